@@ -1,0 +1,36 @@
+/* Long work: how many threads it may use, how far it is, and whether the user gave up on it. */
+#pragma once
+
+#include <stdatomic.h>
+
+#include "core/base/base.h"
+
+enum { JOB_MAX_THREADS = 64 };
+
+struct job {
+    size_t threads; /* 0 counts as 1 */
+    /* Optional. Called often, and only on the thread that started the work. Returns false to cancel. */
+    bool (*watch)(void *context, const char *stage, double fraction);
+    void *context;
+
+    const char *stage;
+    double stage_from, stage_to, fraction;
+    atomic_bool cancelled;
+    int64_t parallel_ns; /* time during which more than one thread had work */
+};
+
+typedef void job_task(void *context, size_t index, size_t worker);
+
+/* Names what happens next, and which part of the whole bar it fills. */
+void job_stage(struct job *job, const char *stage, double from, double to);
+/* Reports progress through the stage, from the starting thread. False once cancelled. */
+bool job_advance(struct job *job, double fraction);
+/* The same, for work that cannot tell how far it is. */
+bool job_continues(struct job *job);
+/* Runs tasks 0 to count - 1, handed out in that order. Worker 0 is the calling thread, and no worker
+ * reaches job_workers(). False if cancelled, in which case some tasks have not run. */
+bool job_run(struct job *job, size_t count, job_task *task, void *context);
+size_t job_workers(const struct job *job);
+
+/* Monotonic. */
+int64_t clock_now_ns(void);

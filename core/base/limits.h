@@ -1,0 +1,18 @@
+/* What input may ask of us. Each limit is far above any real capture; docs/limits.md lists them. */
+#pragma once
+
+#include <stdint.h>
+
+enum {
+    LIMIT_NAME_BYTES = 16384,       /* longer names are cut, and counted */
+    LIMIT_LANES = 100000,           /* nesting depth, and ranges open at once, on one thread: refused */
+    LIMIT_UNFINISHED_LANES = 64,    /* further unfinished ranges of a thread are counted, not drawn */
+    LIMIT_STACK_FRAMES = 2048,      /* a deeper sample is left out, and counted */
+    LIMIT_CSV_LINE_BYTES = 1 << 20, /* refused */
+    LIMIT_OUTPUT_BYTES = 4 << 20,   /* of each output stream; the end is kept */
+};
+
+/* Times beyond this (2.3 years) are damage. Sums and differences of a few of them cannot overflow. */
+#define LIMIT_TIME_NS (INT64_C(1) << 56)
+/* The lengths of all ranges together stay below this, so no total can overflow. */
+#define LIMIT_TOTAL_NS (INT64_C(1) << 61)

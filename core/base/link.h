@@ -1,0 +1,32 @@
+/* Where a finding, a row or a bar leads. Analysis makes links; the panes follow them. */
+#pragma once
+
+#include "core/base/base.h"
+
+enum link_kind {
+    LINK_NONE,
+    LINK_FRAME,         /* index: a frame */
+    LINK_FRAME_LENGTHS, /* span: the frames whose length lies in it */
+    LINK_ZONE,          /* id: a zone */
+    LINK_MODULE,        /* id: a zone of the module */
+    LINK_RANGE,         /* id: a lane; index: a range in it */
+    LINK_TIME,          /* span: a stretch of the timeline */
+    LINK_STACKS,        /* the samples in span, on track id if that is not NO_ID */
+    LINK_ZONE_STACKS,   /* id: the samples inside this zone */
+    LINK_GPU,
+    LINK_KERNEL, /* id: a short name among the GPU's strings */
+    LINK_CAPTURE,
+    LINK_MARKER,  /* the choice of a frame marker */
+    LINK_PROCESS, /* id: a pid */
+    LINK_CHANGE,  /* index: a zone's row in the comparison */
+};
+
+struct link {
+    enum link_kind kind;
+    uint32_t id;
+    size_t index;
+    struct span span;
+};
+
+/* How a line should strike the reader. */
+enum tone { TONE_PLAIN, TONE_QUIET, TONE_STRONG, TONE_GOOD, TONE_WARNING, TONE_BAD };

@@ -1,0 +1,114 @@
+#include "core/base/sort.h"
+
+#include <string.h>
+
+#include "core/base/memory.h"
+
+enum { DIGIT_BITS = 11, DIGITS = 1 << DIGIT_BITS, FEW = 48 };
+
+static void insertion_sort(struct keyed *items, size_t count) {
+    for (size_t i = 1; i < count; i++) {
+        const struct keyed item = items[i];
+        size_t at = i;
+        for (; at && items[at - 1].key > item.key; at--) items[at] = items[at - 1];
+        items[at] = item;
+    }
+}
+
+static void distribute(const struct keyed *from, struct keyed *to, size_t count, int shift) {
+    size_t next[DIGITS] = {0};
+    for (size_t i = 0; i < count; i++) next[from[i].key >> shift & (DIGITS - 1)]++;
+    for (size_t digit = 0, sum = 0; digit < DIGITS; digit++) {
+        const size_t size = next[digit];
+        next[digit] = sum;
+        sum += size;
+    }
+    for (size_t i = 0; i < count; i++) to[next[from[i].key >> shift & (DIGITS - 1)]++] = from[i];
+}
+
+void sort_keyed(struct keyed *items, size_t count) {
+    if (count < FEW) {
+        insertion_sort(items, count);
+        return;
+    }
+    uint64_t varying = 0;
+    bool sorted = true;
+    for (size_t i = 1; i < count; i++) {
+        varying |= items[i].key ^ items[0].key;
+        sorted &= items[i - 1].key <= items[i].key;
+    }
+    if (sorted) return;
+    struct keyed *spare = memory_alloc_bulk(count, sizeof *spare), *from = items, *to = spare;
+    while (varying) {
+        const int shift = __builtin_ctzll(varying);
+        distribute(from, to, count, shift);
+        varying &= ~((uint64_t)(DIGITS - 1) << shift);
+        struct keyed *emptied = from;
+        from = to;
+        to = emptied;
+    }
+    if (from != items) memcpy(items, from, count * sizeof *items);
+    free(spare);
+}
+
+void sort_with(void *items, size_t count, size_t size, int (*compare)(const void *, const void *, void *),
+               const void *context) {
+    if (count > 1) qsort_r(items, count, size, compare, (void *)context);
+}
+
+static int64_t leading_time(const void *items, size_t index, size_t size) {
+    int64_t time = 0;
+    memcpy(&time, (const char *)items + index * size, sizeof time);
+    return time;
+}
+
+void sort_by_leading_time(void *items, size_t count, size_t size) {
+    size_t sorted = 1;
+    while (sorted < count && leading_time(items, sorted - 1, size) <= leading_time(items, sorted, size))
+        sorted++;
+    if (sorted >= count) return;
+    struct keyed *order = memory_alloc_bulk(count, sizeof *order);
+    for (size_t i = 0; i < count; i++) order[i] = (struct keyed){key_rising(leading_time(items, i, size)), i};
+    sort_keyed(order, count);
+    char *old = memory_copy(items, count, size);
+    for (size_t i = 0; i < count; i++) memcpy((char *)items + i * size, old + order[i].value * size, size);
+    free(old);
+    free(order);
+}
+
+/* Each round counts the values into equal buckets and keeps the one that holds the rank. Unlike
+ * quickselect this has no branch to mispredict and no bad input. */
+int64_t select_rank(int64_t *values, size_t count, size_t rank, int64_t low, int64_t high) {
+    while (count >= FEW && low < high) {
+        const int bits = count > 4096 ? DIGIT_BITS : 7;
+        const int shift = MAX(0, 64 - __builtin_clzll((uint64_t)high - (uint64_t)low) - bits);
+        size_t sizes[DIGITS];
+        memset(sizes, 0, sizeof *sizes << bits);
+        for (size_t i = 0; i < count; i++) sizes[((uint64_t)values[i] - (uint64_t)low) >> shift]++;
+        size_t bucket = 0, kept = 0;
+        for (; rank >= sizes[bucket]; bucket++) rank -= sizes[bucket];
+        for (size_t i = 0; i < count; i++) {
+            const int64_t value = values[i];
+            values[kept] = value;
+            kept += ((uint64_t)value - (uint64_t)low) >> shift == bucket;
+        }
+        count = kept;
+        low += (int64_t)(bucket << shift);
+        high = MIN(high, low + ((INT64_C(1) << shift) - 1));
+    }
+    if (low == high) return low;
+    struct keyed few[FEW] = {0};
+    for (size_t i = 0; i < count; i++) few[i] = (struct keyed){key_rising(values[i]), i};
+    insertion_sort(few, count);
+    return values[few[rank].value];
+}
+
+int64_t select_median(int64_t *values, size_t count) {
+    if (!count) return 0;
+    int64_t low = values[0], high = values[0];
+    for (size_t i = 1; i < count; i++) {
+        low = MIN(low, values[i]);
+        high = MAX(high, values[i]);
+    }
+    return select_rank(values, count, count / 2, low, high);
+}

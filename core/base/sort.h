@@ -1,0 +1,55 @@
+/* Sorting, selecting and searching integers. */
+#pragma once
+
+#include "core/base/base.h"
+
+struct keyed {
+    uint64_t key, value;
+};
+
+/* Keys that sort signed numbers upwards and downwards. */
+static inline uint64_t key_rising(int64_t number) {
+    return (uint64_t)number ^ UINT64_C(1) << 63;
+}
+
+static inline uint64_t key_falling(int64_t number) {
+    return ~key_rising(number);
+}
+
+/* Stable, by key. O(n). */
+void sort_keyed(struct keyed *items, size_t count);
+
+/* qsort_r that accepts an empty array. */
+void sort_with(void *items, size_t count, size_t size, int (*compare)(const void *, const void *, void *),
+               const void *context);
+
+/* Stable, by the int64_t that each item starts with. O(n). */
+void sort_by_leading_time(void *items, size_t count, size_t size);
+
+/* The value that would be at `rank` after sorting; all lie in [low, high]. Overwrites `values`. O(n). */
+int64_t select_rank(int64_t *values, size_t count, size_t rank, int64_t low, int64_t high);
+
+/* The same, for callers that don't know the bounds. */
+int64_t select_median(int64_t *values, size_t count);
+
+/* The first index in [from, to) whose value is at least `value`, else `to`. O(log n). */
+static inline size_t search_at_least(const int64_t *sorted, size_t from, size_t to, int64_t value) {
+    while (from < to) {
+        const size_t middle = from + (to - from) / 2;
+        if (sorted[middle] < value)
+            from = middle + 1;
+        else
+            to = middle;
+    }
+    return from;
+}
+
+/* The same answer in O(log distance), for sweeps whose next answer is near `from`. */
+static inline size_t search_ahead(const int64_t *sorted, size_t from, size_t to, int64_t value) {
+    for (size_t step = 1; from < to; step *= 2) {
+        const size_t probe = MIN(from + step, to) - 1;
+        if (sorted[probe] >= value) return search_at_least(sorted, from, probe, value);
+        from = probe + 1;
+    }
+    return to;
+}

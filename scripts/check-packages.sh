@@ -1,0 +1,18 @@
+#!/bin/sh
+# Names the packages that the build lacks. Arguments: the compiler and its flags.
+if ! command -v "$1" >/dev/null; then
+    echo "There is no C compiler called $1. Run: make deps" >&2
+    exit 1
+fi
+missing=0
+for need in curses.h:libncurses-dev:ncurses-devel sqlite3.h:libsqlite3-dev:sqlite-devel \
+    cjson/cJSON.h:libcjson-dev:cjson-devel; do
+    header=${need%%:*}
+    packages=${need#*:}
+    if ! echo "#include <$header>" | "$@" -E -x c - >/dev/null 2>&1; then
+        echo "Missing $header: install ${packages%:*} (Debian, Ubuntu) or ${packages#*:} (Fedora, RHEL)." >&2
+        missing=1
+    fi
+done
+[ "$missing" = 0 ] || echo "make deps installs what is missing." >&2
+exit "$missing"
