@@ -1,0 +1,48 @@
+#include "core/model/gpu.h"
+
+#include <stdio.h>
+#include <strings.h>
+
+#include "core/base/sort.h"
+
+int64_t launched_gpu_ns(const struct launched *launched, struct span span) {
+    if (!launched->count) return 0;
+    const size_t first = search_at_least(launched->time_ns, 0, launched->count, span.start_ns);
+    return launched->sum_ns[search_ahead(launched->time_ns, first, launched->count, span.end_ns)] -
+           launched->sum_ns[first];
+}
+
+bool gpu_is_communication(const char *kernel_name) {
+    return !strncasecmp(kernel_name, "nccl", 4);
+}
+
+const char *work_kind_name(enum work_kind kind, const char *name) {
+    static const char *const names[] = {"kernel", "graph", "copy", "memset"};
+    return gpu_is_communication(name) ? "communication" : names[kind];
+}
+
+struct figure gpu_shape_text(const uint32_t shape[3]) {
+    struct figure out = {""};
+    if (shape[0])
+        snprintf(out.text, sizeof out.text,
+                 shape[2] > 1   ? "%u×%u×%u"
+                 : shape[1] > 1 ? "%u×%u"
+                                : "%u",
+                 shape[0], shape[1], shape[2]);
+    return out;
+}
+
+void launched_free(struct launched *launched) {
+    free(launched->time_ns);
+    free(launched->sum_ns);
+    free(launched->call);
+    *launched = (struct launched){0};
+}
+
+void gpu_free(struct gpu *gpu) {
+    pool_free(&gpu->strings);
+    free(gpu->operations.items);
+    free(gpu->launches.items);
+    free(gpu->calls.items);
+    *gpu = (struct gpu){0};
+}

@@ -1,0 +1,20 @@
+/* Tidying range names, so that one piece of code is one zone. */
+#pragma once
+
+#include "core/base/buffer.h"
+#include "core/base/job.h"
+#include "core/model/trace.h"
+
+#define UNNAMED_ZONE "(unnamed)"
+
+/* The name's length without PyTorch's suffix, which runs from ", seq = N" or ", op_id = N" to the end. */
+size_t name_length_without_suffix(const char *name, size_t length);
+/* Sets `pattern` to the name with each run of digits as "#". False if the name has no digit. */
+bool name_pattern(const char *name, struct buffer *pattern);
+/* Whether the name ends in a number after the word step, iter, iteration, batch or frame. */
+bool name_counts_steps(const char *name);
+bool name_is_gil(const char *name);
+
+/* Merges zones that differ only in a counter. A pattern that folds in one of the traces folds in all,
+ * so that they can be compared. */
+void trace_fold_counters(struct trace *traces, size_t count, struct job *job);

@@ -1,0 +1,32 @@
+/* Gives each range of one track a lane, as the ranges arrive in lane order. A zeroed placer is ready. */
+#pragma once
+
+#include "core/base/memory.h"
+
+struct lane_due {
+    int64_t due;
+    uint32_t lane;
+};
+
+/* A min-heap of lanes. */
+NAMED_ARRAY(lane_heap, struct lane_due);
+
+struct placer {
+    ARRAY(int64_t) open_ends_ns; /* of the enclosing ranges, outermost first */
+    struct lane_heap busy, vacant;
+};
+
+/* The range's depth, or NO_ID if it crosses the range in which it starts. Amortised O(1). */
+static inline uint32_t placer_nest(struct placer *placer, struct span range) {
+    size_t depth = placer->open_ends_ns.count;
+    const int64_t *ends_ns = placer->open_ends_ns.items;
+    while (depth && ends_ns[depth - 1] <= range.start_ns) depth--;
+    placer->open_ends_ns.count = depth;
+    if (depth && range.end_ns > ends_ns[depth - 1]) return NO_ID;
+    ARRAY_PUSH(placer->open_ends_ns, range.end_ns);
+    return (uint32_t)depth;
+}
+
+/* The lowest lane in which the range overlaps nothing. O(log lanes). */
+uint32_t placer_pack(struct placer *placer, struct span range);
+void placer_free(struct placer *placer);

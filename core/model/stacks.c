@@ -1,0 +1,48 @@
+#include "core/model/stacks.h"
+
+uint32_t stacks_add_function(struct stacks *stacks, const char *name, const char *file) {
+    const uint32_t name_id = pool_add_text(&stacks->strings, name),
+                   file_id = pool_add_text(&stacks->strings, file);
+    const uint32_t id =
+        map_find_or_add(&stacks->function_ids, map_pair(name_id, file_id), (uint32_t)stacks->functions.count);
+    if (id == stacks->functions.count)
+        ARRAY_PUSH(stacks->functions, (struct stack_function){name_id, file_id});
+    return id;
+}
+
+uint32_t stacks_add_frame(struct stacks *stacks, uint32_t caller, uint32_t function, uint32_t line) {
+    const uint32_t site =
+        map_find_or_add(&stacks->site_ids, map_pair(function, line), (uint32_t)stacks->sites.count);
+    if (site == stacks->sites.count) ARRAY_PUSH(stacks->sites, (struct stack_site){function, line});
+    const uint32_t frame =
+        map_find_or_add(&stacks->frame_ids, map_pair(caller, site), (uint32_t)stacks->frames.count);
+    if (frame == stacks->frames.count) ARRAY_PUSH(stacks->frames, (struct stack_frame){caller, site});
+    return frame;
+}
+
+const char *stack_source_name(enum stack_source source) {
+    static const char *const names[] = {"python", "cuda", "native"};
+    return names[source];
+}
+
+const char *thread_state_name(enum thread_state state) {
+    static const char *const names[] = {"state unknown", "running", "blocked", "uninterruptible"};
+    return names[state];
+}
+
+void samples_free(struct samples *samples) {
+    free(samples->time_ns);
+    free(samples->items);
+    *samples = (struct samples){0};
+}
+
+void stacks_free(struct stacks *stacks) {
+    pool_free(&stacks->strings);
+    free(stacks->functions.items);
+    free(stacks->sites.items);
+    free(stacks->frames.items);
+    map_free(&stacks->function_ids);
+    map_free(&stacks->site_ids);
+    map_free(&stacks->frame_ids);
+    *stacks = (struct stacks){0};
+}

@@ -1,0 +1,70 @@
+/* Sampled call stacks, kept once each in a trie: a stack is the id of its innermost frame.
+ * Ids depend on the order in which threads parsed the samples, so break ties by name, never by id. */
+#pragma once
+
+#include "core/base/map.h"
+#include "core/base/pool.h"
+
+enum stack_source { STACKS_PYTHON, STACKS_CUDA, STACKS_NATIVE, STACK_SOURCE_COUNT };
+
+enum thread_state { STATE_UNKNOWN, STATE_RUNNING, STATE_BLOCKED, STATE_UNINTERRUPTIBLE };
+
+struct stack_function {
+    uint32_t name, file; /* strings; a native function's file is its library */
+};
+
+/* A line of a function. */
+struct stack_site {
+    uint32_t function;
+    uint32_t line; /* 0 if unknown */
+};
+
+struct stack_frame {
+    uint32_t caller; /* NO_ID at the root; always a lower id */
+    uint32_t site;
+};
+
+struct stacks {
+    struct pool strings;
+    ARRAY(struct stack_function) functions;
+    ARRAY(struct stack_site) sites;
+    ARRAY(struct stack_frame) frames;
+    struct map function_ids, site_ids, frame_ids;
+    size_t sample_counts[STACK_SOURCE_COUNT];
+    int64_t python_interval_ns; /* the usual time between periodic samples */
+};
+
+struct sample {
+    uint32_t stack; /* NO_ID: the thread was in no function */
+    uint32_t call;  /* the CUDA call around a backtrace on CUDA, else NO_ID */
+    enum thread_state state;
+};
+
+/* One thread's samples from one source, in time order. */
+struct samples {
+    int64_t *time_ns;
+    struct sample *items;
+    size_t count;
+};
+
+uint32_t stacks_add_function(struct stacks *stacks, const char *name, const char *file);
+/* The stack that results when `caller` calls `function` and is at `line` in it. */
+uint32_t stacks_add_frame(struct stacks *stacks, uint32_t caller, uint32_t function, uint32_t line);
+
+static inline const struct stack_site *stacks_site_of(const struct stacks *stacks, uint32_t stack) {
+    return &stacks->sites.items[stacks->frames.items[stack].site];
+}
+
+static inline const char *stacks_function_name(const struct stacks *stacks, uint32_t function) {
+    return pool_text(&stacks->strings, stacks->functions.items[function].name);
+}
+
+static inline const char *stacks_function_file(const struct stacks *stacks, uint32_t function) {
+    return pool_text(&stacks->strings, stacks->functions.items[function].file);
+}
+
+/* "python", "cuda" or "native". */
+const char *stack_source_name(enum stack_source source);
+const char *thread_state_name(enum thread_state state);
+void samples_free(struct samples *samples);
+void stacks_free(struct stacks *stacks);
