@@ -1,0 +1,20 @@
+/* Gets an SQLite export for a .nsys-rep, whose own format is private to Nsight Systems. */
+#pragma once
+
+#include "core/base/error.h"
+#include "core/base/job.h"
+
+struct report_export {
+    char *path;    /* the export to read */
+    char *note;    /* why it is temporary, or NULL */
+    char *scratch; /* a folder that report_export_free() removes, or NULL */
+};
+
+/* Uses the .sqlite beside the report if it is newer; otherwise runs nsys export. No file is overwritten,
+ * and an export appears under its real name only when it is complete. */
+bool report_export_make(const char *report, struct report_export *export, struct job *job,
+                        struct error *error);
+void report_export_free(struct report_export *export);
+
+/* The path, to be freed, of a report beside this export that is newer than it; else NULL. */
+char *report_newer_than(const char *export_path);

@@ -1,0 +1,84 @@
+#include "core/read/recognise.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "core/base/text.h"
+
+#define EXPORT_ADVICE "\n  nsys export --type sqlite --include-json true report.nsys-rep"
+#define RECORD_ADVICE "\n  nsys profile --trace=cuda,nvtx -o report PROGRAM"
+
+/* `command`, where there is one, is followed by the file's name and then by `after`. */
+struct foreign {
+    const char *sign;
+    const char *what, *command, *after;
+};
+
+#define TRACY(magic)                                                                                         \
+    { magic, "a Tracy capture. Export its zones, then open the CSV:", "tracy-csvexport -u", " > run.csv" }
+
+static const struct foreign BY_EXTENSION[] = {
+    {".qdstrm",
+     "an unfinished Nsight Systems capture. Import it with the version that recorded it, then open the "
+     ".nsys-rep:",
+     "QdstrmImporter -i", ""},
+    {".ncu-rep",
+     "an Nsight Compute report, which profiles single kernels. For a timeline, record with Nsight "
+     "Systems:" RECORD_ADVICE,
+     NULL, NULL},
+};
+
+static const struct foreign BY_MAGIC[] = {
+    TRACY("tr\xfdP"),
+    TRACY("tlZ\x04"),
+    TRACY("tZst"),
+    {"\x1f\x8b", "compressed with gzip. Unpack it, then open what is inside:", "gunzip --keep --", ""},
+    {"PK\x03\x04",
+     "a zip archive, or a workbook, which is one. Save a workbook as CSV; unpack an archive:", "unzip", ""},
+    {"\x28\xb5\x2f\xfd", "compressed with zstd. Unpack it, then open what is inside:", "unzstd --", ""},
+    {"\xfd"
+     "7zXZ",
+     "compressed with xz. Unpack it, then open what is inside:", "unxz --keep --", ""},
+    {"BZh", "compressed with bzip2. Unpack it, then open what is inside:", "bunzip2 --keep --", ""},
+    {"\x89HDF", "an HDF5 file. Export the report as SQLite instead:" EXPORT_ADVICE, NULL, NULL},
+    {"PAR1", "a Parquet file. Export the report as SQLite instead:" EXPORT_ADVICE, NULL, NULL},
+    {"version https://git-lfs", "a Git LFS pointer, not the capture itself. Fetch it:\n  git lfs pull", NULL,
+     NULL},
+};
+
+enum file_kind recognise(const struct file_head *head) {
+    static const char sqlite[] = "SQLite format 3";
+    /* The first bytes alone are a database cut short, and should be reported as that. */
+    if (head->length >= 6 && !memcmp(head->bytes, sqlite, MIN(head->length, sizeof sqlite)))
+        return FILE_SQLITE;
+    return text_starts_with(head->bytes, "NVIDIA Tegra Profiler Report") ? FILE_NSYS_REPORT : FILE_OTHER;
+}
+
+static bool explain(const struct foreign *kind, const char *path, struct error *error) {
+    struct buffer command = {0};
+    if (kind->command) {
+        buffer_printf(&command, "\n  %s ", kind->command);
+        buffer_add_shell_word(&command, path);
+        buffer_add(&command, kind->after);
+    }
+    error_set(error, "this is %s%s", kind->what, buffer_text(&command));
+    free(command.text);
+    return false;
+}
+
+bool explain_foreign(const char *path, const struct file_head *head, struct error *error) {
+    for (size_t i = 0; i < COUNT_OF(BY_MAGIC); i++)
+        if (text_starts_with(head->bytes, BY_MAGIC[i].sign)) return explain(&BY_MAGIC[i], path, error);
+    for (size_t i = 0; i < COUNT_OF(BY_EXTENSION); i++)
+        if (text_ends_with(path, BY_EXTENSION[i].sign)) return explain(&BY_EXTENSION[i], path, error);
+    const char *text = head->bytes + strspn(head->bytes, " \t\r\n\xef\xbb\xbf");
+    if (*text == '{' || *text == '[')
+        return error_set(error, "this is JSON, perhaps a Chrome or PyTorch profiler trace, which Perfetto "
+                                "opens. For this program, record with Nsight Systems:" RECORD_ADVICE);
+    if (strstr(text, "Time (%)") || strstr(text, "Time(%)") || strstr(text, "(ns)"))
+        return error_set(error, "this is a table from nsys stats, which has totals but no ranges. Open the "
+                                ".sqlite that nsys stats left beside the report, or make one:" EXPORT_ADVICE);
+    return error_set(error,
+                     "this is neither an Nsight Systems export nor a Tracy CSV with its header line. Make "
+                     "one with either of:" EXPORT_ADVICE "\n  tracy-csvexport -u run.tracy > run.csv");
+}
