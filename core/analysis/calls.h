@@ -1,0 +1,24 @@
+/* Finding the ranges of one zone. There is no index by zone: a lane's names are read at memory speed. */
+#pragma once
+
+#include "core/analysis/scope.h"
+#include "core/model/trace.h"
+
+/* The first index in [from, to) with this name, else `to`. */
+size_t lane_find_name(const struct lane *lane, size_t from, size_t to, uint32_t name);
+
+/* Walks a zone's finished ranges that are in scope, lane by lane. Set the first three members. */
+struct call_walk {
+    const struct trace *trace;
+    const struct scope *scope;
+    uint32_t zone;
+
+    const struct lane *lane;
+    struct range_ref call;
+    size_t next, stretch;
+};
+
+bool call_walk_next(struct call_walk *walk);
+
+/* NO_RANGE if the zone has no call in scope. */
+struct range_ref zone_slowest_call(const struct trace *trace, const struct scope *scope, uint32_t zone);

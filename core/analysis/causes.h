@@ -1,0 +1,27 @@
+/* Why a frame was slow: the zones whose self time in it most exceeds their usual self time in a frame. */
+#pragma once
+
+#include "core/analysis/run.h"
+
+enum { MAX_CAUSES = 32, USUAL_FROM_FRAMES = 501 };
+
+struct cause {
+    uint32_t zone;
+    int64_t self_ns, usual_ns, extra_ns;
+    size_t calls;
+    struct range_ref range; /* its call with the most self time */
+};
+
+struct causes {
+    struct cause items[MAX_CAUSES]; /* by extra time, largest first */
+    size_t count;
+};
+
+/* By zone: its median self time in a runtime frame, counting 0 where it is absent. A long run is sampled at
+ * USUAL_FROM_FRAMES evenly spread frames. Needs the run's frames and tracks. The caller frees it. */
+int64_t *causes_find_usual(const struct run *run);
+/* The zones that are shown and took longer than usual. A range counts only up to the frame's end. */
+void causes_of_frame(const struct run *run, size_t frame, struct causes *causes);
+/* The one to name: on the frame's own thread if that explains half as much as the first, since another
+ * thread that waits for a slow frame grows by as much as the frame does. NULL if there is none. */
+const struct cause *causes_chief(const struct run *run, const struct causes *causes);

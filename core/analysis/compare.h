@@ -1,0 +1,86 @@
+/* Two runs side by side: the verdict, what changed, and which change explains it. Index 0 is before. */
+#pragma once
+
+#include "core/analysis/run.h"
+
+/* Rows in each list of changes, without --top. */
+enum { USUAL_CHANGES = 15 };
+
+enum verdict { VERDICT_SAME, VERDICT_SLOWER, VERDICT_FASTER, VERDICT_NOT_COMPARABLE };
+
+/* What the verdict is about. */
+enum measure { MEASURE_FRAME, MEASURE_PERIOD, MEASURE_SPAN, MEASURE_PHASE };
+
+/* A zone, kernel or function in both runs. Names are borrowed from the traces. */
+struct change_row {
+    const char *name;
+    const char *file;       /* of a function */
+    uint32_t ids[MAX_RUNS]; /* NO_ID where the run has none in scope */
+    struct stats totals[MAX_RUNS];
+    /* On the basis: for each frame, or in all. */
+    double time_ns[MAX_RUNS], self_ns[MAX_RUNS], calls[MAX_RUNS], gpu_ns[MAX_RUNS];
+    double lead_self_change_ns; /* on the frames' thread */
+    bool between_frames;        /* most of it runs in the gaps */
+};
+
+NAMED_ARRAY(change_rows, struct change_row);
+
+/* Indexes into a list of rows. */
+NAMED_ARRAY(row_list, size_t);
+
+struct comparison {
+    enum verdict verdict;
+    enum measure measure;
+    bool per_frame; /* the basis; else totals */
+    bool has_self;  /* false with a Tracy summary, whose cause is only likely */
+    bool has_change;
+    double measured_ns[MAX_RUNS], change_percent;
+    char *sentence;
+
+    struct change_rows zones, kernels, functions;
+    struct row_list regressions, improvements, added, removed; /* of zones, largest first */
+    struct row_list causes, offsets; /* zones whose self time moved with the change, and against it */
+    struct row_list kernel_changes;  /* either way, largest first */
+    struct row_list grown_functions;
+
+    const struct change_row *cause_zone, *cause_kernel; /* either may be NULL */
+    char *cause_text;                                   /* NULL if there is no cause */
+    struct findings notices;
+};
+
+void comparison_build(struct comparison *comparison, const struct run runs[MAX_RUNS],
+                      double threshold_percent);
+void comparison_free(struct comparison *comparison);
+
+const char *verdict_name(enum verdict verdict);
+
+/* What a run's totals are divided by on the comparison's basis. */
+static inline double comparison_units(const struct comparison *comparison, const struct run *run) {
+    return comparison->per_frame ? (double)run->frames_in_scope : 1;
+}
+
+static inline double change_of(const double values[MAX_RUNS]) {
+    return values[1] - values[0];
+}
+
+/* The change in self time, or in total time where self time is not recorded. */
+double comparison_own_change_ns(const struct comparison *comparison, const struct change_row *row);
+/* "new", "removed", "called more often", "slower per call", and their opposites. */
+const char *comparison_how(const struct comparison *comparison, const struct change_row *row);
+/* The row of the zone with this name, or NULL. O(rows). */
+const struct change_row *comparison_find_zone(const struct comparison *comparison, const char *name);
+
+/* What one zone calls in either run, and in which order of change. The caller frees both arrays. */
+void comparison_list_children(const struct comparison *comparison, const struct run runs[MAX_RUNS],
+                              const struct change_row *parent, struct change_rows *children,
+                              struct row_list *order);
+
+/* The steps of comparison_build(), each in a file of its own. */
+void comparison_list_changes(struct comparison *comparison, const struct run runs[MAX_RUNS]);
+void comparison_find_cause(struct comparison *comparison, const struct run runs[MAX_RUNS]);
+void comparison_add_notices(struct comparison *comparison, const struct run runs[MAX_RUNS]);
+
+/* Lists the rows for which `weigh` is positive, heaviest first. */
+void row_list_rank(struct row_list *list, const struct change_rows *rows,
+                   double (*weigh)(const struct comparison *, const struct change_row *),
+                   const struct comparison *comparison);

@@ -1,0 +1,95 @@
+/* The stack samples of one source that are in scope, and the tables and trees made of them. */
+#pragma once
+
+#include "core/analysis/scope.h"
+#include "core/base/buffer.h"
+#include "core/base/tree.h"
+#include "core/model/trace.h"
+
+struct run;
+
+struct profile_filter {
+    enum stack_source source;
+    const struct scope *scope;
+    uint32_t zone;  /* only inside this zone's ranges, or NO_ID */
+    uint32_t track; /* only on this thread, or NO_ID */
+};
+
+struct sample_ref {
+    int64_t time_ns;
+    uint32_t track, index;
+};
+
+/* Periodic samples are only counted. Backtraces on CUDA calls can be weighed. */
+enum weight { WEIGHT_COUNT, WEIGHT_CALL_TIME, WEIGHT_GPU_TIME, WEIGHT_KINDS };
+
+/* The samples that share a stack and a kind of CUDA call. */
+struct profile_leaf {
+    uint32_t stack;
+    uint32_t call_name; /* among the GPU's strings, or NO_ID */
+    int64_t weights[WEIGHT_KINDS];
+};
+
+struct profile {
+    const struct trace *trace;
+    enum stack_source source;
+    ARRAY(struct sample_ref) samples; /* in time order */
+    ARRAY(struct profile_leaf) leaves;
+    int64_t totals[WEIGHT_KINDS];
+    size_t idle_hidden;
+};
+
+/* An empty profile results for STACK_SOURCE_COUNT. */
+void profile_build(struct profile *profile, const struct run *run, const struct profile_filter *filter);
+void profile_free(struct profile *profile);
+
+static inline const struct sample *profile_sample(const struct profile *profile, size_t index) {
+    const struct sample_ref *ref = &profile->samples.items[index];
+    return &profile->trace->tracks.items[ref->track].samples[profile->source].items[ref->index];
+}
+
+/* Call time for backtraces on CUDA, else the count. */
+enum weight profile_natural_weight(const struct profile *profile);
+/* What the samples of a source are called: "Python sample". */
+const char *profile_noun(enum stack_source source);
+const char *profile_recording_command(enum stack_source source);
+
+/* How stacks become paths of keys. A key is a function, or with `by_line` a site; CUDA calls follow those. */
+struct profile_view {
+    enum weight weight;
+    bool by_line;
+    bool with_calls;   /* end each path in its CUDA call */
+    bool fold_library; /* keep only the first library frame below the user's own */
+    bool bottom_up;
+    uint32_t focus; /* only stacks through this function, cut at it; or NO_ID */
+};
+
+struct profile_row {
+    uint32_t key;
+    uint32_t depth; /* the least at which it occurs */
+    int64_t self, total;
+    int64_t self_count, total_count;
+};
+
+NAMED_ARRAY(profile_rows, struct profile_row);
+
+/* One row a key, by total and then self, or by self and then total. The caller frees the array. */
+struct profile_rows profile_rows_make(const struct profile *profile, const struct profile_view *view,
+                                      bool by_self);
+void profile_tree_build(struct tree *tree, const struct profile *profile, const struct profile_view *view);
+
+/* What a key stands for. A CUDA call has no function and no file. */
+struct profile_label {
+    uint32_t function; /* or NO_ID */
+    const char *name, *file;
+    uint32_t line;
+};
+
+struct profile_label profile_label_of(const struct profile *profile, const struct profile_view *view,
+                                      uint32_t key);
+/* Adds "encoder.py:406", with as much of the path as tells a library's files apart. */
+void profile_add_place(struct buffer *out, const char *file, uint32_t line);
+/* The standard library, installed packages and the system's shared objects. */
+bool profile_is_library(const char *file);
+/* The line of the function with the most samples at or below it; 0 if lines are not recorded. */
+uint32_t profile_hottest_line(const struct profile *profile, uint32_t function);

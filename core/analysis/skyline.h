@@ -1,0 +1,51 @@
+/* What a lane looks like at any zoom: for each column, the longest range in it. An index of one winner per
+ * 16 ranges, per 256, and so on makes a row cost O(columns * log ranges), whatever it covers. */
+#pragma once
+
+#include "core/base/job.h"
+#include "core/model/trace.h"
+
+/* A match beats any range that is only shown, so that it stays visible from afar. */
+enum rank { RANK_HIDDEN, RANK_SHOWN, RANK_MATCH };
+
+struct skyline_lane {
+    const uint8_t *ranks; /* by the lane's kind of name */
+    uint32_t *winners;    /* all levels, finest first */
+    size_t shown;         /* ranges that are not hidden */
+    int64_t shown_ns;
+};
+
+/* A zeroed skyline is empty. */
+struct skyline {
+    const struct trace *trace;
+    uint8_t *zone_ranks, *function_ranks, *operation_ranks;
+    struct skyline_lane *lanes;
+};
+
+struct skyline_hit {
+    size_t range; /* the lane's count if the column is empty */
+    bool merged;  /* the range is narrower than the column, and shares it */
+};
+
+/* `hidden` is by zone; `search` (optional) is a part of a name, or a glob. O(ranges).
+ * False if the job was cancelled; the skyline is to be freed in any case. */
+bool skyline_build(struct skyline *skyline, const struct trace *trace, const bool *hidden, const char *search,
+                   struct job *job);
+void skyline_free(struct skyline *skyline);
+
+static inline enum rank skyline_rank(const struct skyline *skyline, uint32_t lane, size_t index) {
+    return (enum rank)skyline->lanes[lane].ranks[trace_lane(skyline->trace, lane)->name[index]];
+}
+
+/* The best range in [from, to) that is not hidden: by rank, then length, then the earliest. Else the lane's
+ * count. */
+size_t skyline_best(const struct skyline *skyline, uint32_t lane, size_t from, size_t to);
+/* Column c covers [start + c * step, start + (c + 1) * step). */
+void skyline_draw(const struct skyline *skyline, uint32_t lane, int64_t start_ns, int64_t step_ns,
+                  size_t columns, struct skyline_hit *hits);
+/* The first range from `from` on, or the last before it, that has at least this rank. Else the lane's count.
+ */
+size_t skyline_next(const struct skyline *skyline, uint32_t lane, size_t from, enum rank least);
+size_t skyline_previous(const struct skyline *skyline, uint32_t lane, size_t before, enum rank least);
+/* The range that is not hidden and is open at this time or nearest to it. Else the lane's count. */
+size_t skyline_nearest(const struct skyline *skyline, uint32_t lane, int64_t time_ns);

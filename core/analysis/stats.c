@@ -1,0 +1,176 @@
+/* The lanes are cut into equal parts. One pass counts and sums self time; a second, knowing the counts, lays
+ * each row's lengths side by side; the rest comes from those. */
+#include "core/analysis/stats.h"
+
+#include <math.h>
+
+enum { RANGES_PER_PART = 16384, PARTS_PER_WORKER = 4, RANGES_PER_ROW_OF_A_PART = 12, ROW_TASKS = 512 };
+
+struct tally {
+    int64_t count; /* after the first pass: where the part's next length goes */
+    int64_t self_ns, lead_self_ns, gpu_ns;
+};
+
+struct collection {
+    const struct stats_request *request;
+    ARRAY(const struct lane *) lanes;
+    ARRAY(int64_t) lane_ends; /* running total of their ranges */
+    size_t part_count;
+    struct tally *tallies; /* by part, then row */
+    struct stats *rows;
+    int64_t *lengths_ns;
+    size_t *row_starts;
+};
+
+typedef void lane_pass(const struct collection *collection, struct tally *tallies, const struct lane *lane,
+                       struct scope_walk *walk);
+
+static void count_lane(const struct collection *collection, struct tally *tallies, const struct lane *lane,
+                       struct scope_walk *walk) {
+    const struct stats_request *request = collection->request;
+    const struct lane *child_lane = trace_child_lane(request->trace, lane),
+                      children = child_lane ? *child_lane : (struct lane){0};
+    const struct launched *launched = &trace_track_of(request->trace, lane)->launched;
+    const uint32_t *row_of = request->row_of;
+    const bool leads = lane->track == request->lead_track;
+    size_t child = 0, launch = 0;
+    while (scope_walk_next(walk)) {
+        for (size_t i = walk->from, end = walk->to; i < end; i++) {
+            const struct span range = lane_span(lane, i);
+            const int64_t self_ns = span_length(range) - children_length_ns(&children, &child, range);
+            struct tally *tally = &tallies[row_of ? row_of[lane->name[i]] : lane->name[i]];
+            tally->count++;
+            tally->self_ns += self_ns;
+            tally->lead_self_ns += leads ? self_ns : 0;
+            if (!launched->count) continue;
+            const int64_t gpu_ns = launched_ahead_ns(launched, &launch, range);
+            tally->gpu_ns = MIN(tally->gpu_ns + gpu_ns, LIMIT_TOTAL_NS);
+        }
+    }
+}
+
+static void gather_lane(const struct collection *collection, struct tally *tallies, const struct lane *lane,
+                        struct scope_walk *walk) {
+    const uint32_t *row_of = collection->request->row_of;
+    int64_t *lengths_ns = collection->lengths_ns;
+    while (scope_walk_next(walk))
+        for (size_t i = walk->from, end = walk->to; i < end; i++)
+            lengths_ns[tallies[row_of ? row_of[lane->name[i]] : lane->name[i]].count++] =
+                span_length(lane_span(lane, i));
+}
+
+static void pass_over_part(const struct collection *collection, size_t part, lane_pass *pass) {
+    const size_t total = (size_t)ARRAY_LAST(collection->lane_ends);
+    const size_t from = total * part / collection->part_count,
+                 to = total * (part + 1) / collection->part_count;
+    for (size_t i =
+             search_at_least(collection->lane_ends.items, 0, collection->lanes.count, (int64_t)from + 1);
+         i < collection->lanes.count; i++) {
+        const struct lane *lane = collection->lanes.items[i];
+        const size_t first = (size_t)collection->lane_ends.items[i] - lane->count;
+        if (first >= to) break;
+        struct scope_walk walk = {.scope = collection->request->scope,
+                                  .times_ns = lane->start_ns,
+                                  .to = MAX(from, first) - first,
+                                  .end = MIN(to - first, lane->count)};
+        pass(collection, collection->tallies + part * collection->request->row_count, lane, &walk);
+    }
+}
+
+static void count_part(void *collection, size_t part, size_t worker) {
+    (void)worker;
+    pass_over_part(collection, part, count_lane);
+}
+
+static void gather_part(void *collection, size_t part, size_t worker) {
+    (void)worker;
+    pass_over_part(collection, part, gather_lane);
+}
+
+/* Returns how many ranges are in scope. */
+static size_t add_up_parts(struct collection *collection) {
+    const size_t row_count = collection->request->row_count;
+    size_t at = 0;
+    for (size_t id = 0; id < row_count; id++) {
+        struct stats *row = &collection->rows[id];
+        collection->row_starts[id] = at;
+        for (size_t part = 0; part < collection->part_count; part++) {
+            struct tally *tally = &collection->tallies[part * row_count + id];
+            const int64_t count = tally->count;
+            tally->count = (int64_t)at + row->count;
+            row->count += count;
+            row->self_ns += tally->self_ns;
+            row->lead_self_ns += tally->lead_self_ns;
+            row->gpu_ns = MIN(row->gpu_ns + tally->gpu_ns, LIMIT_TOTAL_NS);
+        }
+        at += (size_t)row->count;
+    }
+    return at;
+}
+
+static void describe(struct stats *row, int64_t *lengths_ns) {
+    const size_t count = (size_t)row->count;
+    int64_t total_ns = 0, min_ns = INT64_MAX, max_ns = 0;
+    for (size_t i = 0; i < count; i++) {
+        total_ns += lengths_ns[i];
+        min_ns = MIN(min_ns, lengths_ns[i]);
+        max_ns = MAX(max_ns, lengths_ns[i]);
+    }
+    const double mean_ns = ratio(total_ns, row->count);
+    double squares = 0;
+    for (size_t i = 0; i < count; i++)
+        squares += ((double)lengths_ns[i] - mean_ns) * ((double)lengths_ns[i] - mean_ns);
+    row->total_ns = total_ns;
+    row->min_ns = min_ns;
+    row->max_ns = max_ns;
+    row->stddev_ns = count > 1 ? sqrt(squares / (double)(count - 1)) : 0;
+    row->median_ns = select_rank(lengths_ns, count, count / 2, min_ns, max_ns);
+}
+
+static void describe_rows(void *context, size_t task, size_t worker) {
+    (void)worker;
+    const struct collection *collection = context;
+    const size_t row_count = collection->request->row_count;
+    for (size_t id = row_count * task / ROW_TASKS; id < row_count * (task + 1) / ROW_TASKS; id++)
+        if (collection->rows[id].count)
+            describe(&collection->rows[id], collection->lengths_ns + collection->row_starts[id]);
+}
+
+static bool collect(struct collection *collection, struct job *job) {
+    const size_t total = (size_t)ARRAY_LAST(collection->lane_ends),
+                 row_count = collection->request->row_count;
+    /* Each part has a tally for every row, so a million names leave room for few parts. */
+    const size_t affordable = MAX(total / (row_count * RANGES_PER_ROW_OF_A_PART), 2);
+    const size_t wanted = MIN(job_workers(job) * PARTS_PER_WORKER, total / RANGES_PER_PART + 1);
+    collection->part_count = MIN(wanted, affordable);
+    collection->tallies = memory_zeroed(collection->part_count * row_count, sizeof *collection->tallies);
+    collection->row_starts = memory_alloc(row_count, sizeof *collection->row_starts);
+    if (!job_run(job, collection->part_count, count_part, collection)) return false;
+    collection->lengths_ns = memory_alloc_bulk(add_up_parts(collection), sizeof *collection->lengths_ns);
+    return job_run(job, collection->part_count, gather_part, collection) &&
+           job_run(job, ROW_TASKS, describe_rows, collection);
+}
+
+struct stats *stats_collect(const struct stats_request *request, struct job *job) {
+    struct collection collection = {.request = request,
+                                    .rows = memory_zeroed(request->row_count, sizeof(struct stats))};
+    int64_t total = 0;
+    for (size_t id = 0; id < request->trace->lanes.count; id++) {
+        const struct lane *lane = &request->trace->lanes.items[id];
+        if (!request->scope->tracks[lane->track] ||
+            !(request->of_gpu_work ? lane->kind == LANE_GPU : lane_is_measured(lane)))
+            continue;
+        total += (int64_t)lane->count;
+        ARRAY_PUSH(collection.lanes, lane);
+        ARRAY_PUSH(collection.lane_ends, total);
+    }
+    const bool done = !total || !request->row_count || collect(&collection, job);
+    free(collection.lanes.items);
+    free(collection.lane_ends.items);
+    free(collection.tallies);
+    free(collection.lengths_ns);
+    free(collection.row_starts);
+    if (done) return collection.rows;
+    free(collection.rows);
+    return NULL;
+}

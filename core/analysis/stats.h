@@ -1,0 +1,53 @@
+/* Statistics of the ranges in a scope, by name. O(ranges), on all the job's threads; the result does not
+ * depend on how many there are. */
+#pragma once
+
+#include "core/analysis/scope.h"
+#include "core/base/job.h"
+#include "core/base/sort.h"
+#include "core/model/trace.h"
+
+struct stats {
+    int64_t count, total_ns, self_ns;
+    int64_t lead_self_ns; /* the part of self_ns that is on the lead track */
+    int64_t gpu_ns;
+    int64_t min_ns, max_ns, median_ns;
+    double stddev_ns;
+};
+
+struct stats_request {
+    const struct trace *trace;
+    const struct scope *scope;
+    bool of_gpu_work;       /* the lanes of streams, instead of the ranges of threads */
+    const uint32_t *row_of; /* optional: the row that each name counts for */
+    size_t row_count;
+    uint32_t lead_track; /* or NO_ID */
+};
+
+/* `row_count` rows for the caller to free, or NULL if the job was cancelled. */
+struct stats *stats_collect(const struct stats_request *request, struct job *job);
+
+/* The children's total length. `*cursor` is a place in `children` at or before the first of them, and is
+ * left after the last, so that a sweep along a lane costs O(1) a range. */
+static inline int64_t children_length_ns(const struct lane *children, size_t *cursor, struct span parent) {
+    size_t at = *cursor;
+    if (at < children->count && children->start_ns[at] < parent.start_ns)
+        at = search_ahead(children->start_ns, at, children->count, parent.start_ns);
+    int64_t length_ns = 0;
+    for (; at < children->count && children->start_ns[at] < parent.end_ns; at++)
+        length_ns += MIN(children->end_ns[at], parent.end_ns) - children->start_ns[at];
+    *cursor = at;
+    return length_ns;
+}
+
+/* launched_gpu_ns() for a sweep along a lane. */
+static inline int64_t launched_ahead_ns(const struct launched *launched, size_t *cursor, struct span range) {
+    const size_t first = search_ahead(launched->time_ns, *cursor, launched->count, range.start_ns);
+    *cursor = search_ahead(launched->time_ns, first, launched->count, range.end_ns);
+    return launched->sum_ns[*cursor] - launched->sum_ns[first];
+}
+
+/* Rounded to the nanosecond; 0 for no items. */
+static inline int64_t mean_of(int64_t total, int64_t count) {
+    return count ? (total + count / 2) / count : 0;
+}

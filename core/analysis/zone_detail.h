@@ -1,0 +1,44 @@
+/* One zone looked at closely. Both calls read the zone's ranges in scope once. */
+#pragma once
+
+#include "core/analysis/run.h"
+
+enum { TREND_POINTS = 64, SLOWEST_CALLS = 20 };
+
+/* Cheap enough to follow the cursor. */
+struct zone_shape {
+    struct histogram lengths;
+    bool logarithmic;
+    double
+        trend[TREND_POINTS]; /* the zone's mean length in each slice of the scope, as a part of the largest */
+    struct range_ref slowest;
+    size_t thread_count;
+    uint32_t busiest_track;
+};
+
+void zone_shape_build(struct zone_shape *shape, const struct run *run, uint32_t zone, size_t bins);
+/* Adds the zone's lengths to a histogram with any edges. */
+void zone_count_lengths(const struct run *run, uint32_t zone, struct histogram *histogram);
+
+/* A caller, a callee or a thread, and its part of the zone. */
+struct zone_share {
+    uint32_t id; /* a zone or a track; NO_ID for calls that have no caller */
+    int64_t count, total_ns;
+};
+
+NAMED_ARRAY(zone_shares, struct zone_share); /* largest first */
+
+/* Hidden zones are looked through: their children count as the callees, and their parent as the caller. */
+struct zone_relatives {
+    struct zone_shares callers, callees, threads;
+    struct range_ref slowest[SLOWEST_CALLS];
+    size_t slowest_count;
+};
+
+void zone_relatives_build(struct zone_relatives *relatives, const struct run *run, uint32_t zone);
+void zone_relatives_free(struct zone_relatives *relatives);
+
+/* Adds "outer > inner > zone" for a range, without the hidden zones. */
+void zone_describe_path(const struct run *run, struct range_ref range, struct buffer *out);
+/* The nearest range around this one that is not hidden. */
+struct range_ref zone_shown_parent(const struct run *run, struct range_ref range);
