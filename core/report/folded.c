@@ -1,0 +1,53 @@
+/* Folded stacks, the input of flame graph tools. */
+#include <inttypes.h>
+#include <string.h>
+
+#include "core/base/text.h"
+#include "core/report/report.h"
+
+void report_write_folded(FILE *out, const struct tree *tree,
+                         void (*label)(const void *context, uint32_t key, struct buffer *name),
+                         const void *context) {
+    struct buffer path = {0}, name = {0};
+    ARRAY(size_t) lengths = {0}; /* of the path at each depth */
+    ARRAY_PUSH(lengths, 0);
+    for (uint32_t id = tree_next(tree, 0, true); id && !ferror(out); id = tree_next(tree, id, true)) {
+        const struct tree_node *node = &tree->nodes.items[id];
+        lengths.count = node->depth;
+        path.length = ARRAY_LAST(lengths);
+        buffer_add(&path, node->depth > 1 ? ";" : "");
+        const size_t from = path.length;
+        buffer_clear(&name);
+        label(context, node->key, &name);
+        text_add_clean(&path, buffer_text(&name));
+        for (char *separator = strchr(path.text + from, ';'); separator; separator = strchr(separator, ';'))
+            *separator = ':';
+        ARRAY_PUSH(lengths, path.length);
+        if (node->self) fprintf(out, "%s %" PRId64 "\n", path.text, node->self);
+    }
+    free(path.text);
+    free(name.text);
+    free(lengths.items);
+}
+
+struct labelling {
+    const struct profile *profile;
+    const struct profile_view *view;
+};
+
+static void label_function(const void *context, uint32_t key, struct buffer *name) {
+    const struct labelling *labelling = context;
+    const struct profile_label label = profile_label_of(labelling->profile, labelling->view, key);
+    buffer_add(name, label.name);
+    if (!*label.file) return;
+    buffer_add(name, " (");
+    profile_add_place(name, label.file, label.line);
+    buffer_add(name, ")");
+}
+
+void report_write_folded_profile(FILE *out, const struct profile *profile, const struct profile_view *view) {
+    struct tree tree = {0};
+    profile_tree_build(&tree, profile, view);
+    report_write_folded(out, &tree, label_function, &(struct labelling){profile, view});
+    tree_free(&tree);
+}

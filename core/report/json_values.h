@@ -1,0 +1,22 @@
+/* Our kinds of value in a cJSON object. Text is cleaned, and times are exact milliseconds. */
+#pragma once
+
+#include <cjson/cJSON.h>
+
+#include "core/report/report.h"
+
+/* NULL becomes null. */
+void json_text(cJSON *object, const char *key, const char *text);
+void json_count(cJSON *object, const char *key, int64_t count);
+void json_ms(cJSON *object, const char *key, int64_t ns);
+/* These are null unless `known`. */
+void json_count_if(cJSON *object, const char *key, bool known, int64_t count);
+void json_ms_if(cJSON *object, const char *key, bool known, int64_t ns);
+void json_real_if(cJSON *object, const char *key, bool known, double number);
+/* Adds an object and returns it; or adds null, and returns NULL. */
+cJSON *json_object_if(cJSON *object, const char *key, bool known);
+/* Appends an object to an array. */
+cJSON *json_item(cJSON *array);
+void json_findings(cJSON *object, const char *key, const struct findings *findings);
+
+void json_add_run(cJSON *root, const struct run *run, const struct report_options *options);

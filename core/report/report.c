@@ -1,0 +1,78 @@
+#include "core/report/report.h"
+
+#include "core/report/sheet_writer.h"
+#include "core/report/sheets.h"
+
+const char *report_format_name(enum report_format format) {
+    static const char *const names[] = {"text", "markdown", "json", "csv", "folded"};
+    return names[format];
+}
+
+size_t report_rows(const struct report_options *options, size_t count, size_t usual) {
+    const size_t most = options->top == TOP_DEFAULT ? usual : options->top;
+    return most ? MIN(count, most) : count;
+}
+
+struct zone_list report_zones(const struct run *run, const struct report_options *options, size_t *left_out) {
+    enum { USUAL_ZONES = 30 };
+    struct zone_list list = zone_list_make(
+        run, &(struct zone_order){.column = options->sort,
+                                  .above_total_ns = options->top == TOP_DEFAULT ? NS_PER_MS : 0});
+    list.count = report_rows(options, list.count, USUAL_ZONES);
+    *left_out = 0;
+    for (uint32_t zone = 0; zone < run_zone_count(run); zone++) *left_out += run_shows_zone(run, zone);
+    *left_out -= list.count;
+    return list;
+}
+
+static void write_sheet(FILE *out, const struct session *session, const struct report_options *options) {
+    struct sheet sheet = {0};
+    if (session->run_count == MAX_RUNS)
+        sheet_add_comparison(&sheet, session, options);
+    else
+        sheet_add_run(&sheet, &session->runs[0], options);
+    if (options->format == REPORT_MARKDOWN)
+        sheet_write_markdown(out, &sheet, options->ascii);
+    else
+        sheet_write_text(out, &sheet, options->ascii);
+    sheet_free(&sheet);
+}
+
+static bool write_folded(FILE *out, const struct session *session, struct error *error) {
+    const struct run *run = &session->runs[0];
+    const char *file = run->trace->capture.file;
+    if (session->run_count > 1)
+        return error_set(error, "--format folded takes one file. Run it once for each, and give both results "
+                                "to your flame graph tool");
+    if (run->source == STACK_SOURCE_COUNT && run->trace->capture.losses.stackless_samples)
+        return error_set(error,
+                         "%s: its Python samples were exported without their stacks. Export again, with nsys "
+                         "2024.5 or later:\n  nsys export --type sqlite --include-json true report.nsys-rep",
+                         file);
+    if (run->source == STACK_SOURCE_COUNT)
+        return error_set(error, "%s: it has no stacks to fold. To record them:\n  %s", file,
+                         profile_recording_command(STACKS_PYTHON));
+    report_write_folded_profile(out, &run->profile,
+                                &(struct profile_view){.weight = profile_natural_weight(&run->profile),
+                                                       .with_calls = true,
+                                                       .focus = NO_ID});
+    return true;
+}
+
+bool report_write(FILE *out, const struct session *session, const struct report_options *options,
+                  struct error *error) {
+    if (options->format == REPORT_FOLDED) return write_folded(out, session, error);
+    if (options->format == REPORT_JSON) {
+        report_write_json(out, session, options);
+    } else if (options->format != REPORT_CSV) {
+        write_sheet(out, session, options);
+    } else if (session->run_count == MAX_RUNS) {
+        report_write_comparison_csv(out, &session->comparison, options);
+    } else {
+        size_t left_out = 0;
+        struct zone_list zones = report_zones(&session->runs[0], options, &left_out);
+        report_write_zones_csv(out, &session->runs[0], &zones);
+        free(zones.items);
+    }
+    return true;
+}

@@ -1,0 +1,51 @@
+/* Prints a session in one of the report formats. Whether the writes succeeded is for the caller to ask of
+ * the stream. */
+#pragma once
+
+#include <stdio.h>
+
+#include "core/analysis/session.h"
+#include "core/analysis/zone_table.h"
+
+enum report_format {
+    REPORT_TEXT,
+    REPORT_MARKDOWN,
+    REPORT_JSON,
+    REPORT_CSV,
+    REPORT_FOLDED,
+    REPORT_FORMAT_COUNT
+};
+
+#define TOP_DEFAULT SIZE_MAX
+
+struct report_options {
+    enum report_format format;
+    enum zone_column sort;
+    size_t top; /* rows in each list; 0 for all */
+    bool ascii;
+};
+
+const char *report_format_name(enum report_format format);
+/* Fails, having written nothing, if the session has nothing to put in this format. */
+bool report_write(FILE *out, const struct session *session, const struct report_options *options,
+                  struct error *error);
+
+/* How many of `count` rows a list shows, where `usual` is its length without --top. */
+size_t report_rows(const struct report_options *options, size_t count, size_t usual);
+/* The zones that a report lists. `*left_out` counts the shown zones that it does not. */
+struct zone_list report_zones(const struct run *run, const struct report_options *options, size_t *left_out);
+
+void report_write_json(FILE *out, const struct session *session, const struct report_options *options);
+void report_write_zones_csv(FILE *out, const struct run *run, const struct zone_list *zones);
+void report_write_frames_csv(FILE *out, const struct run *run, const uint32_t *frames, size_t count);
+void report_write_comparison_csv(FILE *out, const struct comparison *comparison,
+                                 const struct report_options *options);
+/* The ranges of these lanes that overlap the span, without the hidden zones. */
+void report_write_ranges_csv(FILE *out, const struct run *run, const uint32_t *lanes, size_t lane_count,
+                             struct span span);
+
+/* One line for each node with weight of its own: "outer;inner weight". `label` adds a key's name. */
+void report_write_folded(FILE *out, const struct tree *tree,
+                         void (*label)(const void *context, uint32_t key, struct buffer *name),
+                         const void *context);
+void report_write_folded_profile(FILE *out, const struct profile *profile, const struct profile_view *view);

@@ -1,0 +1,20 @@
+/* The command line. */
+#pragma once
+
+#include "core/report/report.h"
+
+struct options {
+    enum { RUN_PROGRAM, SHOW_HELP, SHOW_VERSION } task;
+    const char *files[MAX_RUNS]; /* in argv */
+    size_t file_count;
+    struct query query;
+    struct report_options report;
+    bool format_given, raw_names, no_color, mouse;
+    bool has_gate;
+    double fail_above_percent;
+};
+
+/* The options are to be freed even if this fails. May reorder argv. */
+bool options_parse(struct options *options, int argc, char **argv, struct error *error);
+void options_free(struct options *options);
+void options_write_help(FILE *out);
