@@ -266,7 +266,7 @@ static void find_lagging_process(struct findings *findings, const struct run *ru
 
 static void find_gil_wait(struct findings *findings, const struct run *run) {
     const uint32_t lead = run_lead_track(run);
-    const double share = lead == NO_ID ? 0 : ratio(gil_use_of(run, lead).waiting_ns, run_scope_ns(run));
+    const double share = lead == NO_ID ? 0 : ratio(gil_use_of(run, lead).waiting_ns, run->scope_ns);
     if (share >= 0.05)
         findings_add(findings, "gil-wait", TONE_WARNING, (struct link){.kind = LINK_CAPTURE},
                      string_printf("%s waits for the GIL %s of the time",

@@ -5,12 +5,10 @@
 #include "core/analysis/run.h"
 #include "core/base/units.h"
 
-static const struct link GPU_LINK = {.kind = LINK_GPU};
-
 /* The narrowest zone that holds half of the idle time; failing that, the one that holds the most. The frame
  * itself, and whatever else is nearly always open, says nothing. */
 static uint32_t idlest_zone(const struct run *run, int64_t idle_ns) {
-    const int64_t *in_zone_ns = run->gpu.idle_in_zone_ns, scope_ns = run_scope_ns(run);
+    const int64_t *in_zone_ns = run->gpu.idle_in_zone_ns, scope_ns = run->scope_ns;
     uint32_t best = NO_ID;
     for (uint32_t zone = 0; zone < run_zone_count(run); zone++) {
         if (in_zone_ns[zone] < idle_ns / 5 + 1 || in_zone_ns[zone] > idle_ns || !run_shows_zone(run, zone) ||
@@ -30,7 +28,7 @@ static uint32_t idlest_zone(const struct run *run, int64_t idle_ns) {
 
 static void find_busy_share(struct findings *findings, const struct run *run) {
     const struct gpu_summary *gpu = &run->gpu;
-    const int64_t scope_ns = run_scope_ns(run), busy_ns = gpu->devices.items[gpu->lead_device].busy_ns;
+    const int64_t scope_ns = run->scope_ns, busy_ns = gpu->devices.items[gpu->lead_device].busy_ns;
     const double share = ratio(busy_ns, scope_ns);
     const bool is_low = share < 0.8;
     struct buffer text = {0};
@@ -51,14 +49,14 @@ static void find_busy_share(struct findings *findings, const struct run *run) {
                       units_time(span_length(gpu->gaps[0].span)).text,
                       units_moment(gpu->gaps[0].span.start_ns, NS_PER_MS).text);
     }
-    findings_add(findings, is_low ? "gpu-idle" : "gpu-busy", is_low ? TONE_WARNING : TONE_PLAIN, GPU_LINK,
-                 text.text);
+    findings_add(findings, is_low ? "gpu-idle" : "gpu-busy", is_low ? TONE_WARNING : TONE_PLAIN,
+                 (struct link){.kind = LINK_GPU, .id = is_low}, text.text);
 }
 
 static void find_waiting_zone(struct findings *findings, const struct run *run) {
     for (size_t i = 0; i < run->gpu.waits.count; i++) {
         const struct zone_wait *wait = &run->gpu.waits.items[i];
-        if (wait->total_ns < run_scope_ns(run) / 20) return;
+        if (wait->total_ns < run->scope_ns / 20) return;
         const double share = ratio(wait->total_ns, run->zones[wait->zone].total_ns);
         if (!run_shows_zone(run, wait->zone) || share < 0.25 || share > 1) continue;
         findings_add(findings, "sync-wait", TONE_WARNING, (struct link){.kind = LINK_ZONE, .id = wait->zone},
@@ -78,7 +76,7 @@ static void find_lagging_device(struct findings *findings, const struct run *run
         if (devices[i].compute_ns < devices[least].compute_ns) least = i;
     }
     if (devices[most].compute_ns - devices[least].compute_ns <=
-        MAX(devices[least].compute_ns / 10, run_scope_ns(run) / 20))
+        MAX(devices[least].compute_ns / 10, run->scope_ns / 20))
         return;
     struct buffer text = {0};
     buffer_printf(&text, "GPU %u lags: it computes for %s, against %s on GPU %u",
@@ -86,17 +84,17 @@ static void find_lagging_device(struct findings *findings, const struct run *run
                   units_time(devices[least].compute_ns).text, run->activity.devices.items[least].device);
     if (devices[least].communication_ns > devices[most].communication_ns)
         buffer_printf(&text, ", which spends %s in NCCL", units_time(devices[least].communication_ns).text);
-    findings_add(findings, "device-lags", TONE_WARNING, GPU_LINK, text.text);
+    findings_add(findings, "device-lags", TONE_WARNING, (struct link){.kind = LINK_GPU}, text.text);
 }
 
 void findings_add_gpu(struct findings *findings, const struct run *run) {
     /* Kit renders through Vulkan, so its CUDA work says nothing about how busy the GPU is. */
     const bool is_kit = trace_is_kit(run->trace);
-    if (!run->gpu.devices.count || !run_scope_ns(run)) return;
+    if (!run->gpu.devices.count || !run->scope_ns) return;
     if (!is_kit) find_busy_share(findings, run);
     find_waiting_zone(findings, run);
     if (!is_kit) find_lagging_device(findings, run);
-    if (!run->gpu.kernels.count || (is_kit && run->gpu.kernels_ns < run_scope_ns(run) / 10)) return;
+    if (!run->gpu.kernels.count || (is_kit && run->gpu.kernels_ns < run->scope_ns / 10)) return;
     const struct work_summary *top = &run->gpu.kernels.items[0];
     findings_add(findings, "heaviest-kernel", TONE_PLAIN, (struct link){.kind = LINK_KERNEL, .id = top->name},
                  string_printf("%s takes %s of kernel time: %s in %s",

@@ -143,6 +143,14 @@ size_t *frames_hitches(const struct frames *frames, const struct frame_stats *st
     return hitches;
 }
 
+int64_t *frames_sorted_lengths(const struct frames *frames, const struct frame_stats *stats) {
+    int64_t *lengths_ns = memory_alloc(stats->end - stats->first, sizeof *lengths_ns);
+    for (size_t i = 0, at = 0; i < frames->count; i++)
+        if (is_described(stats, frames->by_length[i].value))
+            lengths_ns[at++] = (int64_t)frames->by_length[i].key;
+    return lengths_ns;
+}
+
 static void find_limited(const struct frames *frames, const struct limit *limit, size_t *first, size_t *end) {
     *first = 0;
     *end = frames->count;

@@ -72,6 +72,9 @@ size_t frames_typical(const struct frames *frames, const struct frame_stats *sta
 size_t *frames_hitches(const struct frames *frames, const struct frame_stats *stats, size_t most,
                        size_t *count);
 
+/* The lengths of the frames described, rising. The caller frees them. */
+int64_t *frames_sorted_lengths(const struct frames *frames, const struct frame_stats *stats);
+
 /* Of the frames that start within the limit. O(frames). */
 struct frame_stats frames_describe(const struct frames *frames, const struct limit *limit);
 /* More than a tenth of the time goes between frames. */

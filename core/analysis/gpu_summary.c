@@ -273,12 +273,19 @@ void kernel_detail_free(struct kernel_detail *detail) {
     *detail = (struct kernel_detail){0};
 }
 
-struct range_ref gpu_first_work_of(const struct trace *trace, uint32_t call) {
-    const uint32_t launch = trace->gpu.calls.items[call].first_work;
-    for (uint32_t id = 0; launch != NO_ID && id < trace->lanes.count; id++) {
+static struct range_ref find_row(const struct trace *trace, enum lane_kind kind, uint32_t row) {
+    for (uint32_t id = 0; row != NO_ID && id < trace->lanes.count; id++) {
         const struct lane *lane = trace_lane(trace, id);
-        for (size_t i = 0; lane->kind == LANE_GPU && i < lane->count; i++)
-            if (lane->row[i] == launch) return (struct range_ref){id, i};
+        for (size_t i = 0; lane->kind == kind && i < lane->count; i++)
+            if (lane->row[i] == row) return (struct range_ref){id, i};
     }
     return NO_RANGE;
+}
+
+struct range_ref gpu_first_work_of(const struct trace *trace, uint32_t call) {
+    return find_row(trace, LANE_GPU, trace->gpu.calls.items[call].first_work);
+}
+
+struct range_ref gpu_range_of_call(const struct trace *trace, uint32_t call) {
+    return find_row(trace, LANE_CALLS, call);
 }

@@ -72,3 +72,5 @@ void kernel_detail_free(struct kernel_detail *detail);
 
 /* The work that a call launched first, or NO_RANGE. O(work). */
 struct range_ref gpu_first_work_of(const struct trace *trace, uint32_t call);
+/* The call itself, in its thread's lane of calls. O(calls). */
+struct range_ref gpu_range_of_call(const struct trace *trace, uint32_t call);

@@ -41,6 +41,10 @@ struct query query_copy(const struct query *query) {
     return copy;
 }
 
+bool query_hides_own(const struct query *query) {
+    return pool_count(&query->hide) || pool_count(&query->only) || pool_count(&query->dropped);
+}
+
 void query_set_marker(struct query *query, const char *marker) {
     free(query->marker);
     query->marker = marker ? memory_string(marker) : NULL;

@@ -54,6 +54,8 @@ enum change { CHANGE_FRAMES, CHANGE_SCOPE, CHANGE_NOISE };
 
 enum change query_change(const struct query *from, const struct query *to);
 struct query query_copy(const struct query *query);
+/* Whether the group "yours" has any rule. */
+bool query_hides_own(const struct query *query);
 void query_set_marker(struct query *query, const char *marker);
 void query_free(struct query *query);
 

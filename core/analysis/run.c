@@ -28,10 +28,6 @@ int64_t run_duration_ns(const struct run *run) {
                                             : run->trace->events_span.end_ns;
 }
 
-int64_t run_scope_ns(const struct run *run) {
-    return scope_length_ns(&run->scope, run->trace->events_span);
-}
-
 void run_describe_limit(const struct run *run, struct buffer *out) {
     const struct frame_stats *stats = &run->frame_stats;
     const int64_t resolution_ns = span_length(run->limit.span) / 100;
@@ -62,47 +58,35 @@ void run_describe_scope(const struct run *run, struct buffer *out) {
     if (left_out) buffer_printf(out, ", %s", chosen == 1 ? name : units_counted(chosen, "thread").text);
 }
 
-static size_t frames_shorter_than(const struct frames *frames, int64_t length_ns) {
-    size_t low = 0, high = frames->count;
-    while (low < high) {
-        const size_t middle = low + (high - low) / 2;
-        if ((int64_t)frames->by_length[middle].key < length_ns)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return low;
-}
-
 void run_count_frames(const struct run *run, struct histogram *histogram) {
-    const struct frames *frames = &run->frames;
     const struct frame_stats *stats = &run->frame_stats;
     const bool of_loading = run->phase == PHASE_LOADING;
-    if (!of_loading) histogram->above = (int64_t)stats->loading;
-    if (of_loading || stats->end - stats->first < frames->count) {
-        for (size_t i = stats->first; i < stats->end; i++)
-            if (frames_is_loading(frames, i) == of_loading)
-                histogram_add(histogram, frames_length_ns(frames, i), 1);
-        return;
-    }
-    for (size_t bin = 0, below = 0; bin < histogram->bin_count; bin++) {
-        const size_t shorter = frames_shorter_than(frames, histogram->edges_ns[bin + 1]),
-                     up_to = MIN(shorter, stats->runtime);
-        histogram_add(histogram, histogram->edges_ns[bin], (int64_t)(up_to - below));
-        below = up_to;
+    const int64_t *lengths_ns = run->frame_lengths_ns + (of_loading ? stats->runtime : 0);
+    const size_t count = of_loading ? stats->loading : stats->runtime;
+    histogram->above = of_loading ? 0 : (int64_t)stats->loading;
+    for (size_t bin = 0, from = 0; bin < histogram->bin_count; bin++) {
+        const size_t to = search_at_least(lengths_ns, from, count, histogram->edges_ns[bin + 1]);
+        histogram_add(histogram, histogram->edges_ns[bin], (int64_t)(to - from));
+        from = to;
     }
 }
 
-void run_frame_histogram(const struct run *run, size_t bins, bool logarithmic, struct histogram *histogram) {
-    const struct frames *frames = &run->frames;
-    struct span lengths = {run->frame_stats.min_ns, run->frame_stats.max_ns};
-    if (run->phase == PHASE_LOADING && run->frame_stats.loading) {
-        const size_t first = frames_shorter_than(frames, (int64_t)frames->loading_above_ns + 1);
-        lengths = (struct span){(int64_t)frames->by_length[MIN(first, frames->count - 1)].key,
-                                (int64_t)frames->by_length[frames->count - 1].key};
+void run_frame_histogram(const struct run *run, size_t rows, bool logarithmic, struct histogram *histogram) {
+    const struct frame_stats *stats = &run->frame_stats;
+    struct span lengths = {stats->min_ns, stats->max_ns};
+    if (run->phase == PHASE_LOADING && stats->loading)
+        lengths = (struct span){run->frame_lengths_ns[stats->runtime],
+                                run->frame_lengths_ns[stats->runtime + stats->loading - 1]};
+    for (size_t bins = HISTOGRAM_MAX_BINS;; bins = MAX(bins * 2 / 3, rows)) {
+        histogram_init(histogram, lengths.start_ns, lengths.end_ns, bins, logarithmic);
+        run_count_frames(run, histogram);
+        size_t filled = 0;
+        for (size_t bin = 0; bin < histogram->bin_count; bin++) filled += histogram->counts[bin] > 0;
+        /* Bins that hold a frame or two each show no shape. */
+        if (bins <= MAX(rows, 1) ||
+            (filled <= rows && filled * filled <= 4 * (run->frame_stats.end - run->frame_stats.first)))
+            return;
     }
-    histogram_init(histogram, lengths.start_ns, lengths.end_ns, bins, logarithmic);
-    if (frames->count) run_count_frames(run, histogram);
 }
 
 void run_release(struct run *run, enum change change) {
@@ -115,6 +99,7 @@ void run_release(struct run *run, enum change change) {
     }
     if (change <= CHANGE_SCOPE) {
         scope_free(&run->scope);
+        free(run->frame_lengths_ns);
         free(run->zones);
         free(run->gap_zones);
         gpu_summary_free(&run->gpu);

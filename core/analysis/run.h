@@ -22,7 +22,9 @@ struct run {
     enum phase phase;
     struct limit limit;
     struct scope scope;
+    int64_t scope_ns; /* its length; for the whole run, from the first event to the last */
     struct frame_stats frame_stats;
+    int64_t *frame_lengths_ns; /* of the frames described, rising: the runtime ones come first */
     size_t frames_in_scope;
     struct stats *zones;
     struct stats *gap_zones; /* of the time between frames; NULL unless some run has such gaps */
@@ -65,15 +67,14 @@ bool run_is_marker(const struct run *run, uint32_t zone);
 uint32_t run_lead_track(const struct run *run);
 /* The recorded duration, else up to the last event. */
 int64_t run_duration_ns(const struct run *run);
-/* The length of the scope; for the whole run, from the first event to the last. */
-int64_t run_scope_ns(const struct run *run);
 /* "runtime", "frames 10-20", "1.5 s to 2.5 s", with the process and threads if they are chosen. */
 void run_describe_scope(const struct run *run, struct buffer *out);
 void run_describe_limit(const struct run *run, struct buffer *out);
 
-/* The described frames' lengths: loading frames count as `above`, unless the phase is loading. */
-void run_frame_histogram(const struct run *run, size_t bins, bool logarithmic, struct histogram *histogram);
-/* Adds those lengths to a histogram with any edges. O(bins log frames) without a limit. */
+/* The described frames' lengths, in the finest bins of which at most `rows` are not empty. Loading frames
+ * count as `above`, unless the phase is loading. */
+void run_frame_histogram(const struct run *run, size_t rows, bool logarithmic, struct histogram *histogram);
+/* Adds those lengths to a histogram with any edges. There must be frames. O(bins log frames). */
 void run_count_frames(const struct run *run, struct histogram *histogram);
 
 /* Frees the parts that `change` replaces, or only forgets them because another run owns them. */

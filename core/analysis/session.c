@@ -192,12 +192,14 @@ static struct stats *zones_in(const struct run *run, const struct scope *scope, 
 static bool measure_scope(struct run *run, struct job *job) {
     run->scope.tracks = run->tracks;
     frames_phase_scope(&run->frames, run->phase, &run->limit, &run->scope);
+    run->scope_ns = scope_length_ns(&run->scope, run->trace->events_span);
     if (trace_is_summary(run->trace)) {
         take_summary(run);
         return true;
     }
     run->frame_stats =
         run->limit.kind == LIMIT_NONE ? run->frames.whole : frames_describe(&run->frames, &run->limit);
+    run->frame_lengths_ns = frames_sorted_lengths(&run->frames, &run->frame_stats);
     for (struct scope_walk walk = {.scope = &run->scope,
                                   .times_ns = run->frames.start_ns,
                                   .end = run->frames.count};

@@ -18,7 +18,7 @@ struct skyline_lane {
 /* A zeroed skyline is empty. */
 struct skyline {
     const struct trace *trace;
-    uint8_t *zone_ranks, *function_ranks, *operation_ranks;
+    uint8_t *zone_ranks, *function_ranks, *string_ranks, *operation_ranks;
     struct skyline_lane *lanes;
 };
 

@@ -1,6 +1,7 @@
 #include "core/base/job.h"
 
 #include <pthread.h>
+#include <signal.h>
 #include <time.h>
 
 enum { WORKER_STACK_BYTES = 1 << 20, WATCH_EVERY_NS = 20000000 };
@@ -76,11 +77,18 @@ bool job_run(struct job *job, size_t count, job_task *task, void *context) {
     pthread_attr_t attributes;
     pthread_attr_init(&attributes);
     pthread_attr_setstacksize(&attributes, WORKER_STACK_BYTES);
+    /* Workers inherit this mask, so that the signals which users send reach the starting thread. */
+    static const int from_users[] = {SIGINT, SIGTERM, SIGHUP, SIGTSTP, SIGWINCH};
+    sigset_t blocked, before;
+    sigemptyset(&blocked);
+    for (size_t i = 0; i < COUNT_OF(from_users); i++) sigaddset(&blocked, from_users[i]);
+    pthread_sigmask(SIG_BLOCK, &blocked, &before);
     /* A thread that cannot start is no error: the others do its share. */
     size_t started = 0;
     while (started + 1 < MIN(job_workers(job), count) &&
            pthread_create(&threads[started], &attributes, start_worker, &crew) == 0)
         started++;
+    pthread_sigmask(SIG_SETMASK, &before, NULL);
     pthread_attr_destroy(&attributes);
     work(&crew, 0);
     for (size_t i = 0; i < started; i++) join_watching(job, threads[i]);

@@ -12,9 +12,8 @@ enum link_kind {
     LINK_RANGE,         /* id: a lane; index: a range in it */
     LINK_TIME,          /* span: a stretch of the timeline */
     LINK_STACKS,        /* the samples in span, on track id if that is not NO_ID */
-    LINK_ZONE_STACKS,   /* id: the samples inside this zone */
-    LINK_GPU,
-    LINK_KERNEL, /* id: a short name among the GPU's strings */
+    LINK_GPU,           /* id: not 0 for its idle time */
+    LINK_KERNEL,        /* id: a short name among the GPU's strings */
     LINK_CAPTURE,
     LINK_MARKER,  /* the choice of a frame marker */
     LINK_PROCESS, /* id: a pid */

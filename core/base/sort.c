@@ -56,6 +56,12 @@ void sort_with(void *items, size_t count, size_t size, int (*compare)(const void
     if (count > 1) qsort_r(items, count, size, compare, (void *)context);
 }
 
+void sort_arrange(void *items, size_t count, size_t size, const struct keyed *order) {
+    char *old = memory_copy(items, count, size);
+    for (size_t i = 0; i < count; i++) memcpy((char *)items + i * size, old + order[i].value * size, size);
+    free(old);
+}
+
 static int64_t leading_time(const void *items, size_t index, size_t size) {
     int64_t time = 0;
     memcpy(&time, (const char *)items + index * size, sizeof time);
@@ -70,9 +76,7 @@ void sort_by_leading_time(void *items, size_t count, size_t size) {
     struct keyed *order = memory_alloc_bulk(count, sizeof *order);
     for (size_t i = 0; i < count; i++) order[i] = (struct keyed){key_rising(leading_time(items, i, size)), i};
     sort_keyed(order, count);
-    char *old = memory_copy(items, count, size);
-    for (size_t i = 0; i < count; i++) memcpy((char *)items + i * size, old + order[i].value * size, size);
-    free(old);
+    sort_arrange(items, count, size, order);
     free(order);
 }
 

@@ -23,6 +23,9 @@ void sort_keyed(struct keyed *items, size_t count);
 void sort_with(void *items, size_t count, size_t size, int (*compare)(const void *, const void *, void *),
                const void *context);
 
+/* Rearranges the items so that the one that was at order[i].value is at i. */
+void sort_arrange(void *items, size_t count, size_t size, const struct keyed *order);
+
 /* Stable, by the int64_t that each item starts with. O(n). */
 void sort_by_leading_time(void *items, size_t count, size_t size);
 

@@ -62,8 +62,8 @@ int text_cells(const char *text) {
 }
 
 char text_ascii_for(uint32_t code_point) {
-    static const wchar_t symbols[] = L"µ×…·→←↑↓▶▸▾▲▼◆▁▂▃▄▅▆▇█▏▎▍▌▋▊▉░▒▓─━│┌┐└┘├┤┬┴╌–•±";
-    static const char ascii[] = "ux~.><^v>+-^v*__..oo##|||####.:%-=|++++++++---~";
+    static const wchar_t symbols[] = L"µ×…·→←↑↓▶▸▾▲▼◆▁▂▃▄▅▆▇█▏▎▍▌▋▊▉░▒▓─━│┌┐└┘├┤┬┴╌–•±◂";
+    static const char ascii[] = "ux~.><^v>+-^v*__..oo##|||####.:%-=|++++++++---~<";
     _Static_assert(COUNT_OF(symbols) == COUNT_OF(ascii), "every symbol has a stand-in");
     const wchar_t *symbol = code_point < 0x80 ? NULL : wcschr(symbols, (wchar_t)code_point);
     return (char)(symbol ? ascii[symbol - symbols] : '\0');

@@ -5,38 +5,58 @@
 #include "core/base/sort.h"
 #include "core/base/text.h"
 
-/* Copies the calls into the trace by thread and start, and returns their (pid, correlation) keys. With
- * backtraces on, the profiler records a call twice, one row inside the other: the outer is kept. */
-static struct keyed *arrange_calls(struct trace *trace, struct call_record *calls, size_t count) {
+static void sort_calls(struct call_record *calls, size_t count) {
     sort_by_leading_time(calls, count, sizeof *calls);
+    size_t sorted = 1;
+    while (sorted < count && calls[sorted - 1].thread <= calls[sorted].thread) sorted++;
+    if (sorted >= count) return;
     struct keyed *order = memory_alloc_bulk(count, sizeof *order);
     for (size_t i = 0; i < count; i++) order[i] = (struct keyed){calls[i].thread, i};
     sort_keyed(order, count);
+    sort_arrange(calls, count, sizeof *calls, order);
+    free(order);
+}
+
+size_t attribution_announce(struct call_record *calls, size_t count, struct builder *builder) {
+    struct batch batch = {0};
+    size_t kept = 0;
+    sort_calls(calls, count);
+    for (size_t i = 0; i < count; i++) {
+        const struct call_record call = calls[i], *last = kept ? &calls[kept - 1] : NULL;
+        /* With backtraces on, the profiler records a call twice, one row inside the other. */
+        if (last && last->thread == call.thread && call.correlation &&
+            last->correlation == call.correlation && call.start_ns < last->end_ns)
+            continue;
+        batch_add(&batch, call.thread, LANE_CALLS,
+                  (struct record){call.start_ns, call.end_ns, call.name, (uint32_t)kept});
+        calls[kept++] = call;
+        if (batch.records.count == BATCH_RECORDS) builder_take(builder, &batch, kept);
+    }
+    builder_take(builder, &batch, kept + 1);
+    batch_free(&batch);
+    return kept;
+}
+
+/* Copies the calls into the trace, and returns their (pid, correlation) keys. */
+static struct keyed *store_calls(struct trace *trace, const struct call_record *calls, size_t count) {
+    struct keyed *keys = memory_alloc_bulk(count, sizeof *keys);
     struct gpu *gpu = &trace->gpu;
     gpu->calls.items = memory_alloc_bulk(count, sizeof *gpu->calls.items);
-    gpu->calls.capacity = count;
-    const struct call_record *last = NULL;
+    gpu->calls.count = gpu->calls.capacity = count;
     uint32_t track = 0;
     for (size_t i = 0; i < count; i++) {
-        const struct call_record *call = &calls[order[i].value];
-        const bool same_thread = last && last->thread == call->thread;
-        if (same_thread && call->correlation && last->correlation == call->correlation &&
-            call->start_ns < last->end_ns)
-            continue;
-        if (!same_thread) track = trace_find_track(trace, call->thread);
+        if (!i || calls[i].thread != calls[i - 1].thread) track = trace_find_track(trace, calls[i].thread);
         struct track *owner = &trace->tracks.items[track];
-        if (!owner->call_count++) owner->first_call = gpu->calls.count;
-        order[gpu->calls.count] = (struct keyed){map_pair(owner->pid, call->correlation), gpu->calls.count};
-        gpu->calls.items[gpu->calls.count++] = (struct cuda_call){.start_ns = call->start_ns,
-                                                                  .end_ns = call->end_ns,
-                                                                  .name = call->name,
-                                                                  .track = track,
-                                                                  .zone = NO_ID,
-                                                                  .first_work = NO_ID};
-        trace->events_span.end_ns = MAX(trace->events_span.end_ns, call->end_ns);
-        last = call;
+        if (!owner->call_count++) owner->first_call = i;
+        keys[i] = (struct keyed){map_pair(owner->pid, calls[i].correlation), i};
+        gpu->calls.items[i] = (struct cuda_call){.start_ns = calls[i].start_ns,
+                                                 .end_ns = calls[i].end_ns,
+                                                 .name = calls[i].name,
+                                                 .track = track,
+                                                 .zone = NO_ID,
+                                                 .first_work = NO_ID};
     }
-    return order;
+    return keys;
 }
 
 /* Work that names no process belongs to the only one that made CUDA calls, if there is only one. */
@@ -171,10 +191,10 @@ static void total_launches(const struct gpu *gpu, struct launch_list *list, stru
     ARRAY_FREE(*list);
 }
 
-void attribution_build(struct trace *trace, struct call_record *calls, size_t call_count,
+void attribution_build(struct trace *trace, const struct call_record *calls, size_t call_count,
                        const struct work_record *work) {
     if (!call_count && !trace->gpu.launches.count) return;
-    struct keyed *call_keys = arrange_calls(trace, calls, call_count);
+    struct keyed *call_keys = store_calls(trace, calls, call_count);
     tie_work(trace, call_keys, work);
     free(call_keys);
 

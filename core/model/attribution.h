@@ -1,7 +1,7 @@
 /* Ties GPU work to the CUDA calls that launched it, and those calls to the ranges that they count for. */
 #pragma once
 
-#include "core/model/trace.h"
+#include "core/model/builder.h"
 
 /* A CUDA call as a reader finds it. */
 struct call_record {
@@ -18,9 +18,13 @@ struct work_record {
     uint32_t correlation;
 };
 
-/* Fills gpu.calls, the call of each of gpu.launches, and each thread's launches. work[i] describes launch i.
- * The trace has its lanes, and a track for every call's thread. Reorders `calls`. Sorts and sweeps: O(n). */
-void attribution_build(struct trace *trace, struct call_record *calls, size_t call_count,
+/* Before builder_finish(): sorts the calls by thread and start, drops the rows that repeat a call, and adds
+ * each thread's lane of calls. Returns how many are left. */
+size_t attribution_announce(struct call_record *calls, size_t count, struct builder *builder);
+
+/* After it: fills gpu.calls, the call of each of gpu.launches, and each thread's launches. work[i] describes
+ * launch i. Sorts and sweeps: O(n). */
+void attribution_build(struct trace *trace, const struct call_record *calls, size_t call_count,
                        const struct work_record *work);
 
 /* Sets each call's zone; to be called once the zones have their final ids. */

@@ -66,7 +66,7 @@ static int compare_pieces(const void *left, const void *right, void *unused) {
 
 static void make_tracks(struct builder *builder, struct trace *trace) {
     for (size_t i = 0; i < builder->pieces.count; i++)
-        builder_sight(builder, builder->pieces.items[i].group >> 3, INT64_MAX);
+        builder_sight(builder, builder->pieces.items[i].group >> KIND_BITS, INT64_MAX);
     /* Keys are below 2^63, so they sort like the times that this function expects. */
     sort_by_leading_time(builder->sightings.items, builder->sightings.count, sizeof(struct sighting));
     for (size_t i = 0; i < builder->sightings.count; i++) {
@@ -126,7 +126,7 @@ static void make_processes(struct trace *trace) {
                            process->main_track == NO_ID ? NULL : &trace->tracks.items[process->main_track]))
             process->main_track = (uint32_t)order[i].value;
         for (uint32_t id = track->first_lane; id < track->first_lane + track->lane_count; id++)
-            if (trace_lane(trace, id)->kind != LANE_GPU)
+            if (trace_lane(trace, id)->kind < LANE_CALLS)
                 process->first_row_ns = MIN(process->first_row_ns, trace_lane(trace, id)->start_ns[0]);
     }
     for (size_t i = 0; i < trace->processes.count; i++)

@@ -10,11 +10,11 @@
 #include "core/model/trace.h"
 
 /* This many records fill one huge page; a batch should be handed over before it holds more. */
-enum { BATCH_RECORDS = 87040 };
+enum { BATCH_RECORDS = 87040, KIND_BITS = 4 };
 
 /* Records of one track and one lane kind, in the order in which they were read. */
 struct piece {
-    uint64_t group; /* track key << 3 | lane kind */
+    uint64_t group; /* track key << KIND_BITS | lane kind */
     uint64_t order; /* of the batch that it came from */
     struct record *records;
     size_t count;
@@ -51,7 +51,7 @@ struct batch {
  * LANE_CROSSING is not for readers: add such ranges as LANE_NESTED. */
 static inline void batch_add(struct batch *batch, uint64_t track_key, enum lane_kind kind,
                              struct record record) {
-    const uint64_t group = track_key << 3 | kind;
+    const uint64_t group = track_key << KIND_BITS | kind;
     if (group != batch->group || !batch->records.count) {
         ARRAY_PUSH(batch->stretches, (struct stretch){group, batch->records.count});
         batch->group = group;

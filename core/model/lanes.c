@@ -141,7 +141,7 @@ static void allocate_lanes(struct plan *plan, struct trace *trace) {
     all->end_ns = new_column(trace, total, sizeof *all->end_ns, huge);
     all->name = new_column(trace, total, sizeof *all->name, huge);
     all->row = new_column(trace, total, sizeof *all->row, huge);
-    const uint32_t track = trace_find_track(trace, plan->pieces[0].group >> 3);
+    const uint32_t track = trace_find_track(trace, plan->pieces[0].group >> KIND_BITS);
     for (size_t packed = 0; packed < 2; packed++) {
         for (size_t slot = packed; slot < plan->sizes.count; slot += 2) {
             const size_t count = plan->sizes.items[slot];
@@ -197,7 +197,7 @@ static bool within_limits(const struct build *build, struct error *error) {
             return error_set(error,
                              "thread %u has more than %d ranges open at once, which is past the limit. Check "
                              "that every push has its pop",
-                             track_from_key(plan->pieces[0].group >> 3).tid, LIMIT_LANES);
+                             track_from_key(plan->pieces[0].group >> KIND_BITS).tid, LIMIT_LANES);
         if (plan->kind != LANE_UNFINISHED) total_ns += plan->total_ns;
         if (total_ns >= (uint64_t)LIMIT_TOTAL_NS)
             return error_set(
@@ -213,7 +213,8 @@ bool lanes_build(struct piece *pieces, size_t count, struct trace *trace, const 
     for (size_t i = 0; i < count; i++) {
         if (!i || pieces[i].group != pieces[i - 1].group)
             ARRAY_PUSH(build.plans,
-                       (struct plan){.pieces = &pieces[i], .kind = (enum lane_kind)(pieces[i].group & 7)});
+                       (struct plan){.pieces = &pieces[i],
+                                     .kind = (enum lane_kind)(pieces[i].group % (1 << KIND_BITS))});
         ARRAY_LAST(build.plans).piece_count++;
     }
     bool ok = job_run(job, build.plans.count, plan_group, &build) && within_limits(&build, error);

@@ -15,14 +15,12 @@ static size_t series_length(const struct sample_list *list, size_t from) {
 static void sort_samples(struct sample_list *list) {
     const size_t count = list->count;
     sort_by_leading_time(list->items, count, sizeof *list->items);
-    struct sample_record *by_time = memory_copy(list->items, count, sizeof *by_time);
     struct keyed *order = memory_alloc(count, sizeof *order);
     for (size_t i = 0; i < count; i++)
-        order[i] = (struct keyed){by_time[i].thread << 2 | by_time[i].source, i};
+        order[i] = (struct keyed){list->items[i].thread << 2 | list->items[i].source, i};
     sort_keyed(order, count);
-    for (size_t i = 0; i < count; i++) list->items[i] = by_time[order[i].value];
+    sort_arrange(list->items, count, sizeof *list->items, order);
     free(order);
-    free(by_time);
 }
 
 static int64_t usual_interval_ns(const struct sample_record *samples, size_t count) {

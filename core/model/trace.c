@@ -2,13 +2,13 @@
 
 #include "core/base/sort.h"
 
-/* Keys leave their top three bits to the builder. */
-#define STREAM_BIT (UINT64_C(1) << 60)
-enum { ID_MASK = 0xffffff, DEVICE_MASK = 0x3ff, STREAM_MASK = 0x3ffffff };
+/* Keys leave their top five bits to the builder. */
+#define STREAM_BIT (UINT64_C(1) << 58)
+enum { ID_MASK = 0xffffff, DEVICE_MASK = 0x3ff, STREAM_MASK = 0xffffff };
 
 const char *lane_kind_name(enum lane_kind kind) {
-    static const char *const names[] = {"unfinished", "push/pop", "crossing", "start/end",
-                                        "GIL",        "marks",    "python",   "GPU"};
+    static const char *const names[] = {"unfinished", "push/pop", "crossing", "start/end", "GIL",
+                                        "marks",      "python",   "CUDA",     "GPU"};
     return names[kind];
 }
 
@@ -17,7 +17,7 @@ uint64_t thread_key(uint32_t pid, uint32_t tid) {
 }
 
 uint64_t stream_key(uint32_t pid, uint32_t device, uint32_t stream) {
-    return STREAM_BIT | (uint64_t)(pid & ID_MASK) << 36 | (uint64_t)(device & DEVICE_MASK) << 26 |
+    return STREAM_BIT | (uint64_t)(pid & ID_MASK) << 34 | (uint64_t)(device & DEVICE_MASK) << 24 |
            (stream & STREAM_MASK);
 }
 
@@ -25,8 +25,8 @@ struct track track_from_key(uint64_t key) {
     if (key & STREAM_BIT)
         return (struct track){.key = key,
                               .is_stream = true,
-                              .pid = key >> 36 & ID_MASK,
-                              .device = key >> 26 & DEVICE_MASK,
+                              .pid = key >> 34 & ID_MASK,
+                              .device = key >> 24 & DEVICE_MASK,
                               .tid = key & STREAM_MASK};
     return (struct track){.key = key, .pid = key >> 24 & ID_MASK, .tid = key & ID_MASK};
 }
@@ -115,6 +115,7 @@ struct range_ref trace_innermost_at(const struct trace *trace, uint32_t track, i
 const char *trace_label(const struct trace *trace, const struct lane *lane, size_t index) {
     const uint32_t name = lane->name[index];
     if (lane->kind == LANE_PYTHON) return stacks_function_name(&trace->stacks, name);
+    if (lane->kind == LANE_CALLS) return pool_text(&trace->gpu.strings, name);
     if (lane->kind == LANE_GPU) return pool_text(&trace->gpu.strings, trace->gpu.operations.items[name].name);
     return trace_zone_name(trace, name);
 }

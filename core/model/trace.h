@@ -16,6 +16,7 @@ enum lane_kind {
     LANE_GIL,
     LANE_MARKS,  /* instants, and ranges of no length */
     LANE_PYTHON, /* runs of periodic samples; names are functions, rows are samples */
+    LANE_CALLS,  /* CUDA calls; names are the GPU's strings, rows are calls */
     LANE_GPU,    /* names are operations, rows are launches */
 };
 

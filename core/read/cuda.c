@@ -187,19 +187,13 @@ static bool read_calls(struct export *export) {
     export->calls.count = export->calls.capacity = rows.count;
     export->trace->capture.losses.damaged_rows += rows.damaged;
     struct map names = {0};
-    int64_t total_ns = 0;
     for (size_t i = 0; i < rows.count; i++) {
         const uint32_t known = map_find(&names, calls[i].name);
         calls[i].name =
             known != NO_ID ? known : map_find_or_add(&names, calls[i].name, call_name(export, calls[i].name));
-        total_ns = MIN(total_ns + calls[i].end_ns - calls[i].start_ns, LIMIT_TOTAL_NS);
-        if (!i || calls[i].thread != calls[i - 1].thread || calls[i].start_ns < calls[i - 1].start_ns)
-            builder_sight(&export->builder, calls[i].thread, calls[i].start_ns);
     }
     map_free(&names);
-    return ok && (total_ns < LIMIT_TOTAL_NS ||
-                  error_set(export->db.error, "its CUDA calls add up to more than 70 years, so its "
-                                              "timestamps are damaged. Export it again"));
+    return ok;
 }
 
 bool read_cuda(struct export *export) {

@@ -29,6 +29,7 @@ static bool read_tables(struct export *export, struct nvtx_result *nvtx) {
 static bool build_model(struct export *export, struct nvtx_result *nvtx) {
     struct trace *trace = export->trace;
     job_stage(export->db.job, "Nesting ranges", 0.88, 1);
+    export->calls.count = attribution_announce(export->calls.items, export->calls.count, &export->builder);
     sampling_announce(&export->samples, &trace->stacks, &export->builder);
     if (!builder_finish(&export->builder, trace, nvtx->zone_ids, export->db.job, export->db.error))
         return false;

@@ -2,6 +2,7 @@
 
 #include <cjson/cJSON.h>
 #include <errno.h>
+#include <malloc.h>
 #include <string.h>
 #include <sys/stat.h>
 
@@ -17,6 +18,10 @@ static void *allocate_for_json(size_t size) {
 
 void load_configure(void) {
     database_configure();
+#ifdef M_MMAP_THRESHOLD
+    /* Left alone, glibc raises this as blocks are freed, and then keeps what we free while building lanes. */
+    mallopt(M_MMAP_THRESHOLD, 1 << 20);
+#endif
     /* Otherwise a lack of memory would pass for malformed JSON. */
     cJSON_InitHooks(&(cJSON_Hooks){.malloc_fn = allocate_for_json, .free_fn = free});
 }

@@ -156,9 +156,9 @@ void sheet_add_gil(struct sheet *sheet, const struct run *run) {
         sheet_cell(sheet, run->trace->tracks.items[id].name);
         sheet_cellf(sheet, "%u", run->trace->tracks.items[id].tid);
         sheet_time(sheet, use.holding_ns);
-        sheet_cell(sheet, units_share(ratio(use.holding_ns, run_scope_ns(run))).text);
+        sheet_cell(sheet, units_share(ratio(use.holding_ns, run->scope_ns)).text);
         sheet_time(sheet, use.waiting_ns);
-        sheet_cell(sheet, units_share(ratio(use.waiting_ns, run_scope_ns(run))).text);
+        sheet_cell(sheet, units_share(ratio(use.waiting_ns, run->scope_ns)).text);
     }
 }
 

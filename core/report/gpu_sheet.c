@@ -29,7 +29,7 @@ void sheet_add_devices(struct sheet *sheet, const struct run *run) {
         const char *name = capture_gpu_name(&run->trace->capture, device->device);
         struct buffer line = {0};
         buffer_printf(&line, "GPU %u%s%s: %s busy; compute %s", device->device, name ? ", " : "",
-                      name ? name : "", units_share(ratio(summary->busy_ns, run_scope_ns(run))).text,
+                      name ? name : "", units_share(ratio(summary->busy_ns, run->scope_ns)).text,
                       units_time(summary->compute_ns).text);
         if (summary->communication_ns)
             buffer_printf(&line, ", communication %s", units_time(summary->communication_ns).text);
@@ -122,7 +122,7 @@ static void add_idle_zones(struct sheet *sheet, const struct run *run, size_t ro
                                             {"GPU idle", COLUMN_NUMBER, 0},
                                             {"Of all idle", COLUMN_NUMBER, 1},
                                             {"", COLUMN_BAR, 2}};
-    const int64_t idle_ns = run_scope_ns(run) - run->gpu.devices.items[run->gpu.lead_device].busy_ns;
+    const int64_t idle_ns = run->scope_ns - run->gpu.devices.items[run->gpu.lead_device].busy_ns;
     ARRAY(struct keyed) order = {0};
     for (uint32_t zone = 0; zone < run_zone_count(run); zone++)
         if (run->gpu.idle_in_zone_ns[zone] > idle_ns / 100 && !run->hidden[zone] && !run_is_marker(run, zone))

@@ -42,7 +42,7 @@ static void add_scope(cJSON *root, const struct run *run) {
     json_ms_if(scope, "end_ms", run->limit.kind == LIMIT_TIME, run->limit.span.end_ns);
     json_count_if(scope, "pid", run->frames.pid != NO_ID, run->frames.pid);
     json_count_if(scope, "frames", run_has_frame_stats(run), (int64_t)run->frames_in_scope);
-    json_ms_if(scope, "length_ms", !trace_is_summary(run->trace), run_scope_ns(run));
+    json_ms_if(scope, "length_ms", !trace_is_summary(run->trace), run->scope_ns);
     json_count(scope, "hidden_zones", (int64_t)run->hidden_in_scope);
     free(text.text);
 }
@@ -192,8 +192,7 @@ static void add_devices(cJSON *gpu, const struct run *run) {
         json_text(device, "name",
                   capture_gpu_name(&run->trace->capture, run->activity.devices.items[i].device));
         json_ms(device, "busy_ms", summary->busy_ns);
-        json_real_if(device, "busy_percent", run_scope_ns(run) > 0,
-                     100 * ratio(summary->busy_ns, run_scope_ns(run)));
+        json_real_if(device, "busy_percent", run->scope_ns > 0, 100 * ratio(summary->busy_ns, run->scope_ns));
         json_ms(device, "compute_ms", summary->compute_ns);
         json_ms(device, "communication_ms", summary->communication_ns);
         json_ms(device, "copy_ms", summary->copy_ns);

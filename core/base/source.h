@@ -1,0 +1,15 @@
+/* Source files that a profile names. The name comes from the profile, so only a regular file that is Python
+ * source, under its real name too, is ever opened. */
+#pragma once
+
+#include "core/base/memory.h"
+
+/* A zeroed source is empty. */
+struct source {
+    char *text;
+    ARRAY(const char *) lines; /* line n is at n - 1 */
+};
+
+/* False, leaving the source empty, if there is no such source file. */
+bool source_read(struct source *source, const char *path);
+void source_free(struct source *source);
