@@ -1,0 +1,33 @@
+#include "tui/widgets/chart.h"
+
+#include <math.h>
+
+#include "core/base/text.h"
+
+static int eighths_of(double fraction, int cells) {
+    return fraction > 0 ? MAX((int)lround(MIN(fraction, 1.0) * cells * 8), 1) : 0;
+}
+
+void chart_bar(struct canvas canvas, int x, int y, int width, struct style style, double fraction) {
+    const int eighths = eighths_of(fraction, width);
+    canvas_repeat(canvas, x, y, eighths / 8, style, L'█');
+    if (eighths % 8 && width > 0)
+        canvas_put(canvas, x + eighths / 8, y, style, (uint32_t)(L'█' + 8 - eighths % 8));
+}
+
+void chart_column(struct canvas canvas, int x, struct style style, double fraction) {
+    for (int left = eighths_of(fraction, canvas.height), y = canvas.height - 1; left > 0; left -= 8, y--)
+        canvas_put(canvas, x, y, style, (uint32_t)(L'▁' - 1 + MIN(left, 8)));
+}
+
+void chart_block(struct canvas canvas, int x, int y, int width, struct style style, bool opens,
+                 const char *label) {
+    /* Without colour a block has no background, so a line shows how far it goes. */
+    canvas_repeat(canvas, x, y, width, style, canvas.grid->color ? ' ' : L'─');
+    canvas_put(canvas, x, y, style, opens ? L'▏' : L'◂');
+    const int room = width - 1;
+    if (room >= 10 || text_cells(label) <= room)
+        canvas_fit(canvas, x + 1, y, room, style, label);
+    else
+        canvas_text(canvas_part(canvas, x + 1, y, room, 1), 0, 0, style, label);
+}

@@ -1,0 +1,11 @@
+/* Bars, columns and labelled blocks. Anything above zero stays visible, however small. */
+#pragma once
+
+#include "tui/widgets/grid.h"
+
+void chart_bar(struct canvas canvas, int x, int y, int width, struct style style, double fraction);
+/* Rises from the canvas's bottom line. */
+void chart_column(struct canvas canvas, int x, struct style style, double fraction);
+/* A stretch of a timeline or flame graph. `opens` says that it starts here, and is not cut off. */
+void chart_block(struct canvas canvas, int x, int y, int width, struct style style, bool opens,
+                 const char *label);

@@ -1,0 +1,36 @@
+/* Shows a sheet: wraps it to the width, scrolls it, searches it, and moves a pointer over its links. */
+#pragma once
+
+#include "tui/widgets/table.h"
+
+/* Where the reader is. Zeroed: at the top. */
+struct sheet_place {
+    size_t top;      /* a line */
+    size_t selected; /* an entry */
+    size_t match;    /* the line last found, plus one */
+};
+
+struct sheet_line {
+    size_t entry;  /* SIZE_MAX for a blank line */
+    char *text;    /* of a paragraph */
+    size_t layout; /* of a table */
+    int part;      /* which line of its entry */
+};
+
+/* A zeroed view is empty. Fill `sheet`, and set `filled`. */
+struct sheet_view {
+    struct sheet sheet;
+    bool filled;
+    int width, height;
+    ARRAY(struct sheet_line) lines;
+    ARRAY(struct table_layout) layouts;
+};
+
+void sheet_view_draw(struct sheet_view *view, struct sheet_place *place, struct canvas canvas,
+                     const char *search);
+/* Handles moving, and going to matches. False for other actions, and if nothing matches. */
+bool sheet_view_act(struct sheet_view *view, struct sheet_place *place, enum action action,
+                    const char *search);
+/* The selected link, if it is on the screen. */
+struct link sheet_view_link(const struct sheet_view *view, const struct sheet_place *place);
+void sheet_view_free(struct sheet_view *view);
