@@ -1,0 +1,407 @@
+/* Pane 2: frame times in order and as a distribution, a list of frames, and why the selected one was slow. */
+#include "core/analysis/causes.h"
+#include "core/base/text.h"
+#include "tui/panes/parts.h"
+
+enum focus { FOCUS_LIST, FOCUS_BINS, FOCUS_CAUSES };
+enum sort { BY_TIME, BY_NUMBER, BY_GPU };
+
+enum { FEWEST_SHOWN = 8 };
+
+/* What decides the list's rows. */
+struct listing {
+    enum sort sort;
+    bool reversed;
+    struct span lengths; /* of the chosen bin; empty for all */
+};
+
+struct state {
+    enum focus focus;
+    struct listing listing;
+    struct cursor list, bins, causes;
+    size_t listed_row;   /* where the list's cursor was left; a click moves it from there */
+    size_t first, shown; /* the chart's frames; 0 shown for all */
+    bool logarithmic;
+    size_t anchor_plus_one; /* where a selection began */
+};
+PANE_STATE_FITS(struct state);
+
+struct cache {
+    bool listed;
+    struct listing listing;
+    ARRAY(uint32_t) rows;
+    size_t caused_plus_one;
+    struct causes causes;
+    size_t bin_count;
+    struct span bin_lengths;
+    struct canvas chart;
+    int chart_columns;
+};
+
+static int64_t gpu_busy_ns(const struct run *run, size_t frame) {
+    return gpu_activity_busy_ns(&run->activity, run->frames.pid, frames_span(&run->frames, frame));
+}
+
+static bool is_listed(const struct run *run, const struct listing *listing, size_t frame) {
+    const int64_t length_ns = frames_length_ns(&run->frames, frame);
+    if (frame < run->frame_stats.first || frame >= run->frame_stats.end) return false;
+    if (span_length(listing->lengths))
+        return length_ns >= listing->lengths.start_ns && length_ns < listing->lengths.end_ns;
+    return run->phase == PHASE_ALL ||
+           run->phase == (frames_is_loading(&run->frames, frame) ? PHASE_LOADING : PHASE_RUNTIME);
+}
+
+static void list_frames(const struct run *run, const struct listing *listing, struct cache *cache) {
+    const struct frames *frames = &run->frames;
+    struct keyed *by_gpu = listing->sort == BY_GPU ? memory_alloc(frames->count, sizeof *by_gpu) : NULL;
+    for (size_t i = 0; by_gpu && i < frames->count; i++)
+        by_gpu[i] = (struct keyed){(uint64_t)gpu_busy_ns(run, i), i};
+    if (by_gpu) sort_keyed(by_gpu, frames->count);
+    const struct keyed *rising = by_gpu ? by_gpu : frames->by_length;
+    cache->rows.count = 0;
+    for (size_t i = 0; i < frames->count; i++) {
+        const size_t at = (listing->sort == BY_NUMBER) == listing->reversed ? frames->count - 1 - i : i;
+        const size_t frame = listing->sort == BY_NUMBER ? at : rising[at].value;
+        if (is_listed(run, listing, frame)) ARRAY_PUSH(cache->rows, (uint32_t)frame);
+    }
+    free(by_gpu);
+    cache->listed = true;
+    cache->listing = *listing;
+}
+
+/* Brings the list, the current frame and its causes into agreement. */
+static void settle(const struct view *view) {
+    struct state *state = view->state;
+    struct cache *cache = view->cache;
+    const struct run *run = view->run;
+    const struct listing *a = &state->listing, *b = &cache->listing;
+    if (!cache->listed || a->sort != b->sort || a->reversed != b->reversed ||
+        a->lengths.start_ns != b->lengths.start_ns || a->lengths.end_ns != b->lengths.end_ns)
+        list_frames(run, a, cache);
+    if (state->list.row != state->listed_row && state->list.row < cache->rows.count)
+        *view->frame = cache->rows.items[state->list.row];
+    if (*view->frame >= run->frames.count)
+        *view->frame =
+            cache->rows.count ? cache->rows.items[0] : MIN(run->frame_stats.first, run->frames.count - 1);
+    if (state->list.row >= cache->rows.count || cache->rows.items[state->list.row] != *view->frame)
+        for (size_t row = 0; row < cache->rows.count; row++)
+            if (cache->rows.items[row] == *view->frame) state->list.row = row;
+    state->listed_row = state->list.row = MIN(state->list.row, cache->rows.count - (cache->rows.count > 0));
+    if (cache->caused_plus_one != *view->frame + 1) causes_of_frame(run, *view->frame, &cache->causes);
+    cache->caused_plus_one = *view->frame + 1;
+    if (state->anchor_plus_one > run->frames.count) state->anchor_plus_one = 0;
+}
+
+/* The chart follows the current frame. */
+static struct frame_chart chart_of(const struct view *view) {
+    struct state *state = view->state;
+    const size_t frame = *view->frame, first = MIN(view->run->frame_stats.first, frame),
+                 end = MAX(view->run->frame_stats.end, frame + 1);
+    const size_t shown = state->shown ? MIN(state->shown, end - first) : end - first;
+    state->first = CLAMP(state->first, MAX(frame + 1, first + shown) - shown, MIN(frame, end - shown));
+    struct frame_chart chart = {.first = state->first,
+                                .end = state->first + shown,
+                                .cursor = frame,
+                                .logarithmic = state->logarithmic};
+    if (state->anchor_plus_one) {
+        chart.selected_first = MIN(frame, state->anchor_plus_one - 1);
+        chart.selected_end = MAX(frame + 1, state->anchor_plus_one);
+    }
+    return chart;
+}
+
+static void draw_chart(const struct view *view, struct canvas canvas) {
+    struct cache *cache = view->cache;
+    const struct frame_chart chart = chart_of(view);
+    char *note = chart.selected_end
+                     ? string_printf("%zu-%zu selected: Enter", chart.selected_first + 1, chart.selected_end)
+                     : string_printf("frames %zu-%zu", chart.first + 1, chart.end);
+    canvas_title(canvas_take_top(&canvas, 1), 0, chart.logarithmic ? "Frame time (log)" : "Frame time", note);
+    free(note);
+    cache->chart = canvas;
+    cache->chart_columns = parts_draw_frame_chart(canvas, view->run, &chart);
+}
+
+static void draw_bins(const struct view *view, struct canvas canvas) {
+    struct state *state = view->state;
+    struct cache *cache = view->cache;
+    canvas_title(canvas_take_top(&canvas, 1), 0, "Distribution",
+                 state->focus == FOCUS_BINS ? "a: list" : "a: bins");
+    if (cache->bin_count) cursor_settle(&state->bins, cache->bin_count, canvas.height);
+    cache->bin_lengths = (struct span){0, 0};
+    cache->bin_count =
+        parts_draw_distribution(canvas, view->run, state->logarithmic,
+                                state->focus == FOCUS_BINS ? state->bins.row : SIZE_MAX, &cache->bin_lengths);
+}
+
+static void draw_list_title(const struct view *view, struct canvas line) {
+    const struct span lengths = ((const struct state *)view->state)->listing.lengths;
+    struct buffer title = {0};
+    buffer_add(&title, units_counted(((const struct cache *)view->cache)->rows.count, "frame").text);
+    if (span_length(lengths))
+        buffer_printf(&title, lengths.end_ns == INT64_MAX ? " over %s" : ", %s to %s",
+                      units_time(lengths.start_ns).text, units_time(lengths.end_ns).text);
+    canvas_title(line, 0, title.text, NULL);
+    free(title.text);
+}
+
+static void draw_list(const struct view *view, struct canvas canvas) {
+    enum { NUMBER, TIME, GPU, KIND, RELATIVE, AT, BAR, COLUMN_COUNT };
+    static const struct column columns[] = {
+        {"Frame", COLUMN_NUMBER, 0}, {"Time", COLUMN_NUMBER, 0},     {"GPU busy", COLUMN_NUMBER, 1},
+        {"", COLUMN_WORD, 2},        {"× median", COLUMN_NUMBER, 4}, {"At", COLUMN_NUMBER, 3},
+        {"", COLUMN_BAR, 5}};
+    static const size_t sorted[] = {[BY_TIME] = TIME, [BY_NUMBER] = NUMBER, [BY_GPU] = GPU};
+    struct state *state = view->state;
+    const struct cache *cache = view->cache;
+    const struct run *run = view->run;
+    const struct frames *frames = &run->frames;
+    const int wanted[COLUMN_COUNT] = {frames->count > 99999 ? 8 : 5,
+                                      8,
+                                      run_has_gpu_work(run) ? 8 : 0,
+                                      frames->whole.loading || frames->whole.hitch_count ? 7 : 0,
+                                      8,
+                                      10,
+                                      1};
+    const struct table_layout layout =
+        table_lay_out(columns, wanted, COLUMN_COUNT, sorted[state->listing.sort], canvas.width);
+    draw_list_title(view, canvas_take_top(&canvas, 1));
+    table_draw_head(canvas_take_top(&canvas, 1), 0, &layout, sorted[state->listing.sort],
+                    state->listing.reversed != (state->listing.sort == BY_NUMBER));
+    cursor_settle(&state->list, cache->rows.count, canvas.height);
+    for (int y = 0; y < canvas.height && state->list.top + (size_t)y < cache->rows.count; y++) {
+        const size_t row = state->list.top + (size_t)y, frame = cache->rows.items[row];
+        const int64_t length_ns = frames_length_ns(frames, frame);
+        char number[32], relative[32];
+        snprintf(number, sizeof number, "%zu", frame + 1);
+        snprintf(relative, sizeof relative, "%.2f×", ratio(length_ns, frames->median_ns));
+        table_draw_text(canvas, y, &layout, NUMBER, PLAIN, number);
+        table_draw_text(canvas, y, &layout, TIME, PLAIN, units_time(length_ns).text);
+        table_draw_text(canvas, y, &layout, GPU, PLAIN, units_time(gpu_busy_ns(run, frame)).text);
+        table_draw_text(canvas, y, &layout, KIND, parts_frame_style(run, frame),
+                        frames_is_loading(frames, frame) ? "loading"
+                        : frames_is_hitch(frames, frame) ? "hitch"
+                                                         : "");
+        table_draw_text(canvas, y, &layout, RELATIVE, QUIET, relative);
+        table_draw_text(canvas, y, &layout, AT, QUIET, units_moment(frames->start_ns[frame], NS_PER_MS).text);
+        table_draw_bar(canvas, y, &layout, BAR, parts_frame_style(run, frame),
+                       ratio(length_ns, run->frame_stats.max_ns));
+        if (row != state->list.row || frame == *view->frame)
+            cursor_mark(&state->list, canvas, y, row, state->focus == FOCUS_LIST);
+    }
+    if (!cache->rows.count) canvas_text(canvas, 2, 0, QUIET, "None in this phase: press p.");
+}
+
+static void draw_causes(const struct view *view, struct canvas canvas) {
+    enum { ZONE, EXTRA, BAR, SELF, USUAL, CALLS, THREAD, COLUMN_COUNT };
+    static const struct column columns[] = {{"Slower than usual", COLUMN_NAME, 0},
+                                            {"By", COLUMN_NUMBER, 0},
+                                            {"", COLUMN_BAR, 4},
+                                            {"Self", COLUMN_NUMBER, 1},
+                                            {"Usual", COLUMN_NUMBER, 2},
+                                            {"Calls", COLUMN_NUMBER, 5},
+                                            {"Thread", COLUMN_NAME, 3}};
+    struct state *state = view->state;
+    const struct run *run = view->run;
+    const struct causes *causes = &((const struct cache *)view->cache)->causes;
+    const int64_t length_ns = frames_length_ns(&run->frames, *view->frame);
+    int wanted[COLUMN_COUNT] = {17, 9, 1, 8, 8, 5, 14};
+    for (size_t i = 0; i < causes->count; i++)
+        wanted[ZONE] = MAX(wanted[ZONE], text_cells(run_zone_name(run, causes->items[i].zone)));
+    /* The zone's name is the answer, so it comes before any column. */
+    for (size_t i = CALLS; i > EXTRA && canvas.width < 70; i--) wanted[i] = wanted[THREAD] = 0;
+    const struct table_layout layout = table_lay_out(columns, wanted, COLUMN_COUNT, NO_COLUMN, canvas.width);
+    char *title = string_printf("Frame %zu: %s, %.1f× the median", *view->frame + 1,
+                                units_time(length_ns).text, ratio(length_ns, run->frames.median_ns));
+    canvas_title(canvas_take_top(&canvas, 1), 0, title, NULL);
+    free(title);
+    table_draw_head(canvas_take_top(&canvas, 1), 0, &layout, NO_COLUMN, false);
+    cursor_settle(&state->causes, causes->count, canvas.height);
+    for (int y = 0; y < canvas.height && state->causes.top + (size_t)y < causes->count; y++) {
+        const struct cause *cause = &causes->items[state->causes.top + (size_t)y];
+        const struct style style = cause->extra_ns < causes->items[0].extra_ns / 10 ? QUIET : PLAIN;
+        table_draw_text(canvas, y, &layout, ZONE, style, run_zone_name(run, cause->zone));
+        table_draw_text(canvas, y, &layout, EXTRA,
+                        cause->extra_ns > run->frames.median_ns / 2 ? BOLD(INK_BAD) : style,
+                        units_time_change(cause->extra_ns).text);
+        table_draw_bar(canvas, y, &layout, BAR, parts_frame_style(run, *view->frame),
+                       ratio(cause->extra_ns, causes->items[0].extra_ns));
+        table_draw_text(canvas, y, &layout, SELF, style, units_time(cause->self_ns).text);
+        table_draw_text(canvas, y, &layout, USUAL, QUIET, units_time(cause->usual_ns).text);
+        table_draw_text(canvas, y, &layout, CALLS, QUIET, units_count(cause->calls).text);
+        table_draw_text(canvas, y, &layout, THREAD, QUIET,
+                        trace_track_of(run->trace, trace_lane(run->trace, cause->range.lane))->name);
+        if (state->focus == FOCUS_CAUSES)
+            cursor_mark(&state->causes, canvas, y, state->causes.top + (size_t)y, true);
+    }
+    if (!causes->count) canvas_text(canvas, 2, 0, QUIET, "No zone took longer than usual.");
+}
+
+static void draw(const struct view *view, struct canvas canvas) {
+    settle(view);
+    struct canvas top = canvas_take_top(&canvas, CLAMP(canvas.height / 2, 4, 18));
+    draw_bins(view, canvas_take_right(&top, CLAMP(top.width / 3, 28, 50)));
+    draw_chart(view, top);
+    draw_causes(view, canvas_take_right(&canvas, canvas.width * 11 / 20));
+    draw_list(view, canvas);
+}
+
+static void zoom(const struct view *view, size_t shown) {
+    struct state *state = view->state;
+    const size_t all = view->run->frame_stats.end - view->run->frame_stats.first;
+    state->shown = shown >= all ? 0 : MAX(shown, (size_t)FEWEST_SHOWN);
+    state->first = *view->frame - MIN(*view->frame, state->shown / 2);
+}
+
+/* By a frame, or by a column where that holds several, landing on its slowest. */
+static void step_in_chart(const struct view *view, bool forwards) {
+    const struct frame_chart chart = chart_of(view);
+    const int columns = MAX(((const struct cache *)view->cache)->chart_columns, 1);
+    const size_t count = chart.end - chart.first, frame = *view->frame;
+    const int column = (int)(((frame - chart.first + 1) * (size_t)columns - 1) / count) + (forwards ? 1 : -1);
+    if (count > (size_t)columns && column >= 0 && column < columns)
+        *view->frame = parts_frame_in_column(view->run, &chart, column, columns);
+    else if (forwards ? frame + 1 < view->run->frame_stats.end : frame > view->run->frame_stats.first)
+        *view->frame = forwards ? frame + 1 : frame - 1;
+}
+
+static void click_chart(const struct view *view) {
+    const struct cache *cache = view->cache;
+    const struct frame_chart chart = chart_of(view);
+    const int column = view->click_x - cache->chart.x - FRAME_CHART_MARGIN,
+              y = view->click_y - cache->chart.y;
+    if (column >= 0 && column < cache->chart_columns && y >= 0 && y < cache->chart.height)
+        *view->frame = parts_frame_in_column(view->run, &chart, column, cache->chart_columns);
+}
+
+static void open(const struct view *view, struct link link) {
+    struct state *state = view->state;
+    const struct cache *cache = view->cache;
+    state->focus = FOCUS_LIST;
+    state->anchor_plus_one = 0;
+    state->listing.lengths = link.kind == LINK_FRAME_LENGTHS ? link.span : (struct span){0, 0};
+    *view->frame = link.kind == LINK_FRAME ? link.index : SIZE_MAX;
+    settle(view);
+    /* A loading frame is not in the runtime's list, so its fellows are listed instead. */
+    if (link.kind == LINK_FRAME && frames_is_loading(&view->run->frames, link.index) &&
+        !is_listed(view->run, &cache->listing, link.index))
+        state->listing.lengths = (struct span){(int64_t)view->run->frames.loading_above_ns + 1, INT64_MAX};
+}
+
+static bool enter(const struct view *view) {
+    struct state *state = view->state;
+    const struct cache *cache = view->cache;
+    if (state->anchor_plus_one) {
+        const struct frame_chart chart = chart_of(view);
+        state->anchor_plus_one = 0;
+        view_limit(view, (struct limit){.kind = LIMIT_FRAMES,
+                                        .first_frame = chart.selected_first,
+                                        .last_frame = chart.selected_end - 1});
+    } else if (state->focus == FOCUS_LIST && cache->causes.count) {
+        view_remember(view);
+        state->focus = FOCUS_CAUSES;
+        state->causes.row = (size_t)(causes_chief(view->run, &cache->causes) - cache->causes.items);
+    } else if (state->focus == FOCUS_LIST) {
+        const struct range_ref range = view->run->frames.ranges[*view->frame];
+        view_follow(view, (struct link){.kind = LINK_RANGE, .id = range.lane, .index = range.index});
+    } else {
+        return false;
+    }
+    return true;
+}
+
+static bool act(const struct view *view, enum action action) {
+    struct state *state = view->state;
+    const struct cache *cache = view->cache;
+    settle(view);
+    const struct frame_chart chart = chart_of(view);
+    switch (action) {
+    case ACT_LEFT:
+    case ACT_RIGHT: step_in_chart(view, action == ACT_RIGHT); return true;
+    case ACT_CLICK: click_chart(view); return true;
+    case ACT_FRAME_CHOSEN: return true;
+    case ACT_ZOOM_IN: zoom(view, (chart.end - chart.first) / 2); return true;
+    case ACT_ZOOM_OUT: zoom(view, (chart.end - chart.first) * 2); return true;
+    case ACT_ZOOM_ALL: state->shown = 0; return true;
+    case ACT_FIT:
+        zoom(view, chart.selected_end ? chart.selected_end - chart.selected_first
+                                      : (size_t)MAX(cache->chart_columns / 3, 1));
+        if (chart.selected_end) state->first = chart.selected_first;
+        return true;
+    case ACT_LOG_SCALE: state->logarithmic = !state->logarithmic; return true;
+    case ACT_VIEW: state->focus = state->focus == FOCUS_BINS ? FOCUS_LIST : FOCUS_BINS; return true;
+    case ACT_SORT:
+        state->listing.sort = (enum sort)((state->listing.sort + 1) % (run_has_gpu_work(view->run) ? 3 : 2));
+        return true;
+    case ACT_REVERSE: state->listing.reversed = !state->listing.reversed; return true;
+    case ACT_SELECT:
+        /* A selection is a stretch of the run, so the list goes into that order. */
+        state->anchor_plus_one = state->anchor_plus_one ? 0 : *view->frame + 1;
+        state->focus = FOCUS_LIST;
+        if (state->anchor_plus_one) state->listing = (struct listing){.sort = BY_NUMBER};
+        return true;
+    case ACT_OPEN: return enter(view);
+    case ACT_BACK:
+    case ACT_CLEAR: {
+        const bool was_selecting = state->anchor_plus_one != 0;
+        state->anchor_plus_one = 0;
+        if (action == ACT_CLEAR) state->listing.lengths = (struct span){0, 0};
+        return was_selecting;
+    }
+    default: break;
+    }
+    if (state->focus == FOCUS_BINS) return cursor_move(&state->bins, action, cache->bin_count);
+    if (state->focus == FOCUS_CAUSES) return cursor_move(&state->causes, action, cache->causes.count);
+    if (!cursor_move(&state->list, action, cache->rows.count)) return false;
+    if (cache->rows.count) *view->frame = cache->rows.items[state->list.row];
+    return true;
+}
+
+static struct link selected(const struct view *view) {
+    const struct state *state = view->state;
+    const struct cache *cache = view->cache;
+    settle(view);
+    if (state->focus == FOCUS_BINS)
+        return span_length(cache->bin_lengths)
+                   ? (struct link){.kind = LINK_FRAME_LENGTHS, .span = cache->bin_lengths}
+                   : NO_LINK;
+    if (state->focus == FOCUS_LIST || state->causes.row >= cache->causes.count)
+        return (struct link){.kind = LINK_FRAME, .index = *view->frame};
+    const struct range_ref range = cache->causes.items[state->causes.row].range;
+    return (struct link){.kind = LINK_RANGE, .id = range.lane, .index = range.index};
+}
+
+static bool explain(const struct view *view, struct sheet *sheet) {
+    if (view->run->frames.count) return false;
+    if (parts_explain_summary(view, sheet, "single frames")) return true;
+    sheet_heading(sheet, "No frames");
+    if (!parts_add_notice(view, sheet, "no-nvtx") && !parts_add_notice(view, sheet, "no-zones"))
+        parts_add_notice(view, sheet, "no-frames");
+    return true;
+}
+
+static void write_frames(const struct view *view, FILE *out) {
+    const struct cache *cache = view->cache;
+    settle(view);
+    report_write_frames_csv(out, view->run, cache->rows.items, cache->rows.count);
+}
+
+static const char *file_type(const struct view *view) {
+    (void)view;
+    return "csv";
+}
+
+static void forget(void *cache) {
+    free(((struct cache *)cache)->rows.items);
+}
+
+const struct pane frames_pane = {.name = "Frames",
+                                 .cache_size = sizeof(struct cache),
+                                 .explain = explain,
+                                 .draw = draw,
+                                 .act = act,
+                                 .selected = selected,
+                                 .open = open,
+                                 .write = write_frames,
+                                 .file_type = file_type,
+                                 .forget = forget};

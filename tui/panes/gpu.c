@@ -1,0 +1,141 @@
+/* Pane 6: what the GPU did. */
+#include <string.h>
+
+#include "core/report/sheets.h"
+#include "tui/panes/parts.h"
+
+enum mode { SUMMARY, KERNELS, IDLE, CALLS, MODE_COUNT };
+
+enum { MOST_ROWS = 5000, SUMMARY_ROWS = 5 };
+
+static const char *const MODE_NAMES[] = {"summary", "kernels", "idle", "calls"};
+static const enum zone_column SORTS[] = {ZONE_TOTAL, ZONE_COUNT, ZONE_MEAN, ZONE_MEDIAN, ZONE_MIN, ZONE_MAX};
+
+/* What decides the page. */
+struct contents {
+    enum mode mode;
+    uint32_t sort;
+    uint32_t kernel_plus_one;
+};
+
+struct state {
+    struct contents contents;
+    struct sheet_place place;
+};
+PANE_STATE_FITS(struct state);
+
+struct cache {
+    struct sheet_view page;
+    struct contents contents;
+    char filter[PROMPT_BYTES];
+};
+
+static bool filters(const struct contents *contents) {
+    return contents->mode == KERNELS && !contents->kernel_plus_one;
+}
+
+static void fill(struct sheet *sheet, const struct view *view, const struct contents *contents) {
+    const struct run *run = view->run;
+    const enum mode mode = contents->mode;
+    const size_t rows = mode == SUMMARY ? SUMMARY_ROWS : MOST_ROWS;
+    if (contents->kernel_plus_one) {
+        sheet_add_kernel(sheet, run, contents->kernel_plus_one - 1, view->job);
+        return;
+    }
+    if (mode == SUMMARY || mode == IDLE) sheet_add_devices(sheet, run);
+    if (mode == SUMMARY || mode == KERNELS)
+        sheet_add_kernels(sheet, run, mode == SUMMARY ? 2 * rows : rows, SORTS[contents->sort],
+                          filters(contents) ? view->filter : NULL);
+    if (mode == SUMMARY || mode == CALLS) sheet_add_copies(sheet, run);
+    if (mode == SUMMARY || mode == IDLE) sheet_add_idle(sheet, run, rows);
+    if (mode == SUMMARY || mode == CALLS) sheet_add_cuda_calls(sheet, run, rows);
+}
+
+static struct sheet_view *page(const struct view *view) {
+    const struct contents *contents = &((const struct state *)view->state)->contents;
+    struct cache *cache = view->cache;
+    if (cache->page.filled && !memcmp(contents, &cache->contents, sizeof *contents) &&
+        (!filters(contents) || !strcmp(cache->filter, view->filter)))
+        return &cache->page;
+    sheet_view_free(&cache->page);
+    fill(&cache->page.sheet, view, contents);
+    cache->page.filled = !view->job->cancelled;
+    cache->contents = *contents;
+    memcpy(cache->filter, view->filter, PROMPT_BYTES);
+    return &cache->page;
+}
+
+static void draw(const struct view *view, struct canvas canvas) {
+    struct state *state = view->state;
+    struct sheet_view *shown = page(view);
+    sheet_view_draw(shown, &state->place, canvas, view->filter);
+    if (!state->contents.kernel_plus_one && !state->place.top)
+        parts_draw_title(canvas,
+                         shown->sheet.entries.count
+                             ? sheet_text_at(&shown->sheet, shown->sheet.entries.items, 0)
+                             : "No copies or calls",
+                         MODE_NAMES, MODE_COUNT, state->contents.mode);
+}
+
+static bool act(const struct view *view, enum action action) {
+    struct state *state = view->state;
+    struct contents *contents = &state->contents;
+    if (action == ACT_VIEW)
+        *state = (struct state){
+            .contents = {.mode = (enum mode)((contents->mode + !contents->kernel_plus_one) % MODE_COUNT),
+                         .sort = contents->sort}};
+    else if (action == ACT_SORT)
+        contents->sort = (contents->sort + 1) % COUNT_OF(SORTS);
+    else
+        return sheet_view_act(page(view), &state->place, action, view->filter);
+    return true;
+}
+
+static struct link selected(const struct view *view) {
+    return sheet_view_link(page(view), &((struct state *)view->state)->place);
+}
+
+static void open(const struct view *view, struct link link) {
+    const bool idles = link.kind == LINK_GPU && link.id && view->run->gpu.gap_count;
+    *(struct state *)view->state =
+        (struct state){.contents = {.mode = idles ? IDLE : SUMMARY,
+                                    .kernel_plus_one = link.kind == LINK_KERNEL ? link.id + 1 : 0}};
+    *view->filter = '\0';
+}
+
+static void change_run(const struct view *view, const struct run *from) {
+    uint32_t *kernel_plus_one = &((struct state *)view->state)->contents.kernel_plus_one;
+    if (*kernel_plus_one)
+        *kernel_plus_one = pool_find_text(&view->run->trace->gpu.strings,
+                                          pool_text(&from->trace->gpu.strings, *kernel_plus_one - 1)) +
+                           1;
+}
+
+static bool explain(const struct view *view, struct sheet *sheet) {
+    if (run_has_gpu_work(view->run)) return false;
+    sheet_heading(sheet, "No CUDA work");
+    if (!parts_add_notice(view, sheet, "kit-no-kernels"))
+        sheet_text(sheet, TONE_PLAIN, "This capture has no CUDA kernels, copies or memsets.");
+    sheet_text(sheet, TONE_PLAIN, "If the program uses CUDA, this records it:");
+    sheet_code(sheet, "nsys profile --trace=cuda,nvtx -o report PROGRAM");
+    return true;
+}
+
+static void write_page(const struct view *view, FILE *out) {
+    parts_write_sheet(view, page(view), out);
+}
+
+static void forget(void *cache) {
+    sheet_view_free(&((struct cache *)cache)->page);
+}
+
+const struct pane gpu_pane = {.name = "GPU",
+                              .cache_size = sizeof(struct cache),
+                              .explain = explain,
+                              .draw = draw,
+                              .act = act,
+                              .selected = selected,
+                              .open = open,
+                              .change_run = change_run,
+                              .write = write_page,
+                              .forget = forget};

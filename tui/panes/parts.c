@@ -1,0 +1,227 @@
+#include "tui/panes/parts.h"
+
+#include <math.h>
+#include <string.h>
+
+#include "core/base/text.h"
+#include "core/base/units.h"
+#include "core/report/sheet_writer.h"
+#include "tui/widgets/chart.h"
+
+struct span parts_whole_run(const struct run *run) {
+    const struct span events = run->trace->events_span;
+    return (struct span){events.start_ns, MAX(events.end_ns, events.start_ns + 1)};
+}
+
+/* One loading frame is enough to shade a slice, so that it cannot vanish in a long run. */
+static enum phase phase_during(const struct run *run, struct span slice) {
+    const struct frames *frames = &run->frames;
+    if (!frames->count) return PHASE_ALL;
+    if (slice.end_ns <= frames->startup.end_ns) return PHASE_STARTUP;
+    if (slice.start_ns >= frames->shutdown.start_ns) return PHASE_SHUTDOWN;
+    for (size_t i = frames_nearest(frames, slice.start_ns);
+         frames->whole.loading && i < frames->count && frames->start_ns[i] < slice.end_ns; i++)
+        if (frames_is_loading(frames, i) && frames->end_ns[i] > slice.start_ns) return PHASE_LOADING;
+    return PHASE_RUNTIME;
+}
+
+void parts_draw_phases(struct canvas line, const struct run *run, const struct span *window) {
+    static const struct {
+        uint32_t symbol;
+        uint16_t ink;
+    } looks[] = {[PHASE_ALL] = {L'█', INK_BAR},
+                 [PHASE_STARTUP] = {L'░', INK_EDGE},
+                 [PHASE_LOADING] = {L'▒', INK_WARNING},
+                 [PHASE_RUNTIME] = {L'█', INK_BAR},
+                 [PHASE_SHUTDOWN] = {L'░', INK_EDGE}};
+    const struct span limit = run->limit.kind == LIMIT_NONE ? ALL_TIME : scope_hull(&run->scope, ALL_TIME);
+    for (int x = 0; x < line.width; x++) {
+        struct span slice = span_slice(parts_whole_run(run), x, line.width);
+        slice.end_ns = MAX(slice.end_ns, slice.start_ns + 1);
+        const enum phase phase = phase_during(run, slice);
+        const bool in_limit = span_length(span_clip(slice, limit)) > 0,
+                   in_window = window && span_length(span_clip(slice, *window)) > 0;
+        const uint32_t faint = phase == PHASE_LOADING                         ? L'━'
+                               : phase == PHASE_RUNTIME || phase == PHASE_ALL ? L'─'
+                                                                              : L'·';
+        if (in_window)
+            canvas_put(line, x, 0, BOLD(INK_ACCENT), L'█');
+        else
+            canvas_put(line, x, 0, STYLE(in_limit ? looks[phase].ink : INK_QUIET),
+                       window || !in_limit ? faint : looks[phase].symbol);
+    }
+}
+
+struct style parts_frame_style(const struct run *run, size_t frame) {
+    return STYLE(frames_is_loading(&run->frames, frame) ? INK_WARNING
+                 : frames_is_hitch(&run->frames, frame) ? INK_BAD
+                                                        : INK_BAR);
+}
+
+static void frames_in_column(const struct frame_chart *chart, int column, int columns, size_t *from,
+                             size_t *to) {
+    const size_t count = chart->end - chart->first;
+    *from = chart->first + count * (size_t)column / (size_t)columns;
+    *to = MAX(chart->first + count * ((size_t)column + 1) / (size_t)columns, *from + 1);
+}
+
+size_t parts_frame_in_column(const struct run *run, const struct frame_chart *chart, int column,
+                             int columns) {
+    size_t slowest = 0, to = 0;
+    frames_in_column(chart, column, columns, &slowest, &to);
+    int64_t slowest_ns = 0;
+    for (size_t i = slowest; i < to; i++) {
+        if (frames_length_ns(&run->frames, i) <= slowest_ns) continue;
+        slowest_ns = frames_length_ns(&run->frames, i);
+        slowest = i;
+    }
+    return slowest;
+}
+
+static void draw_frame_axis(struct canvas axis, const struct frame_chart *chart) {
+    const size_t count = chart->end - chart->first,
+                 step = (size_t)round_step_at_least((int64_t)(count * 10 / (size_t)axis.width) + 1);
+    int free_from = canvas_printf(axis, 0, 0, QUIET, "%zu", chart->first + 1) + 2;
+    for (size_t number = (chart->first / step + 1) * step; number <= chart->end; number += step) {
+        const int x = (int)(((number - 1 - chart->first) * (size_t)axis.width + count - 1) / count);
+        char label[24];
+        const int length = snprintf(label, sizeof label, "%zu", number);
+        if (x >= free_from && x + length <= axis.width) free_from = canvas_text(axis, x, 0, QUIET, label) + 2;
+    }
+}
+
+int parts_draw_frame_chart(struct canvas canvas, const struct run *run, const struct frame_chart *chart) {
+    const struct frames *frames = &run->frames;
+    struct canvas plot =
+        canvas_part(canvas, FRAME_CHART_MARGIN, 0, canvas.width - FRAME_CHART_MARGIN - 1, canvas.height);
+    const struct canvas axis = canvas_take_bottom(&plot, 1);
+    if (chart->first >= chart->end || plot.width < 1 || plot.height < 1) return 0;
+    /* Loading frames run off the top instead of flattening the rest. */
+    const bool fits_loading = chart->logarithmic || run->phase == PHASE_LOADING || !run->frame_stats.runtime;
+    int64_t top_ns = 0, least_ns = INT64_MAX;
+    for (size_t i = chart->first; i < chart->end; i++) {
+        if (fits_loading || !frames_is_loading(frames, i)) top_ns = MAX(top_ns, frames_length_ns(frames, i));
+        least_ns = MIN(least_ns, frames_length_ns(frames, i));
+    }
+    top_ns = MAX(top_ns, least_ns);
+    const double floor_ns = (double)least_ns / 2;
+    const size_t count = chart->end - chart->first;
+    draw_frame_axis(axis, chart);
+    for (int x = 0; x < plot.width; x++) {
+        size_t from = 0, to = 0, next = 0, unused = 0;
+        frames_in_column(chart, x, plot.width, &from, &to);
+        frames_in_column(chart, x + 1, plot.width, &next, &unused);
+        const size_t frame = parts_frame_in_column(run, chart, x, plot.width);
+        const double length_ns = (double)frames_length_ns(frames, frame);
+        const bool has_cursor = chart->cursor >= from && chart->cursor < to,
+                   selected = from < chart->selected_end && to > chart->selected_first;
+        if (selected) canvas_restyle(axis, x, 0, 1, FILLED(INK_SELECTED));
+        /* Wide bars get a gap between them. */
+        if (count * 3 <= (size_t)plot.width && next != from) continue;
+        const struct style style = has_cursor ? BOLD(INK_PLAIN)
+                                   : selected ? STYLE(INK_ACCENT)
+                                              : parts_frame_style(run, frame);
+        chart_column(plot, x, style,
+                     chart->logarithmic ? log(length_ns / floor_ns) / log((double)top_ns / floor_ns)
+                                        : length_ns / (double)top_ns);
+        if (length_ns > (double)top_ns) canvas_put(plot, x, 0, style, L'▲');
+        if (has_cursor) canvas_put(axis, x, 0, BOLD(INK_ACCENT), L'▲');
+    }
+    canvas_text_right(canvas, FRAME_CHART_MARGIN - 1, 0, QUIET, units_time(top_ns).text);
+    const double median_height =
+        chart->logarithmic ? log((double)frames->median_ns / floor_ns) / log((double)top_ns / floor_ns)
+                           : ratio(frames->median_ns, top_ns);
+    const int median_y = plot.height - (int)ceil(CLAMP(median_height, 0.001, 1.0) * plot.height);
+    if (median_y > 0)
+        canvas_text_right(canvas, FRAME_CHART_MARGIN - 1, median_y, QUIET,
+                          units_time(frames->median_ns).text);
+    return plot.width;
+}
+
+static void draw_bin(struct canvas row, const char *label, int64_t count, int64_t tallest, struct style style,
+                     const char *marks) {
+    const int count_end = 11 + text_cells(units_count((uint64_t)tallest).text),
+              bar_room = row.width - count_end - 2;
+    canvas_text_right(row, 10, 0, QUIET, label);
+    canvas_text_right(row, count_end, 0, PLAIN, units_count((uint64_t)count).text);
+    /* The longest bar leaves room for one mark; more are written over its end. */
+    const int bar_width = MAX(bar_room - 4, 1),
+              bar_end = count_end + 1 + (int)ceil(MIN(ratio(count, tallest), 1.0) * bar_width);
+    chart_bar(row, count_end + 1, 0, bar_width, style, ratio(count, tallest));
+    canvas_text(row, MIN(bar_end, row.width - text_cells(marks) - 1), 0, BOLD(INK_PLAIN), marks);
+}
+
+size_t parts_draw_distribution(struct canvas canvas, const struct run *run, bool logarithmic, size_t selected,
+                               struct span *lengths) {
+    const struct frame_stats *stats = &run->frame_stats;
+    const bool of_loading = run->phase == PHASE_LOADING, has_loading_row = stats->loading && !of_loading;
+    struct histogram histogram;
+    run_frame_histogram(run, (size_t)MAX(canvas.height - has_loading_row, 1), logarithmic, &histogram);
+    const int64_t tallest = MAX(histogram.tallest, histogram.above),
+                  loading_from_ns = (int64_t)run->frames.loading_above_ns + 1;
+    size_t row = 0;
+    for (size_t bin = 0; bin < histogram.bin_count + has_loading_row; bin++) {
+        const struct canvas line = canvas_part(canvas, 0, (int)row, canvas.width, 1);
+        struct span held = {loading_from_ns, INT64_MAX};
+        if (bin == histogram.bin_count) {
+            draw_bin(line, "loading", histogram.above, tallest, STYLE(INK_WARNING), "");
+        } else if (histogram.counts[bin]) {
+            char marks[16];
+            held = (struct span){histogram.edges_ns[bin],
+                                 of_loading ? histogram.edges_ns[bin + 1]
+                                            : MIN(histogram.edges_ns[bin + 1], loading_from_ns)};
+            snprintf(marks, sizeof marks, "%s%s%s",
+                     histogram_bin_of(&histogram, stats->p50_ns) == bin ? " p50" : "",
+                     histogram_bin_of(&histogram, stats->p95_ns) == bin ? " p95" : "",
+                     histogram_bin_of(&histogram, stats->p99_ns) == bin ? " p99" : "");
+            draw_bin(line, units_time(held.start_ns).text, histogram.counts[bin], tallest,
+                     STYLE(of_loading                                   ? INK_WARNING
+                           : held.start_ns >= 2 * run->frames.median_ns ? INK_BAD
+                                                                        : INK_BAR),
+                     of_loading ? "" : marks);
+        } else {
+            continue;
+        }
+        if (row++ != selected) continue;
+        canvas_select(line, 0, true);
+        *lengths = held;
+    }
+    return row;
+}
+
+void parts_draw_title(struct canvas line, const char *title, const char *const *names, size_t count,
+                      size_t current) {
+    struct buffer note = {0};
+    buffer_add(&note, "a:");
+    for (size_t i = 0; i < count; i++) buffer_printf(&note, i == current ? " [%s]" : " %s", names[i]);
+    if (text_cells(title) + text_cells(note.text) + 7 > line.width) {
+        buffer_clear(&note);
+        buffer_printf(&note, "[%s] a: %s", names[current], names[(current + 1) % count]);
+    }
+    canvas_title(line, 0, title, note.text);
+    free(note.text);
+}
+
+void parts_write_sheet(const struct view *view, const struct sheet_view *sheet, FILE *out) {
+    sheet_write_text(out, &sheet->sheet, view->options->ascii);
+}
+
+bool parts_explain_summary(const struct view *view, struct sheet *sheet, const char *what) {
+    if (!trace_is_summary(view->run->trace)) return false;
+    sheet_heading(sheet, "Not recorded");
+    sheet_text(sheet, TONE_PLAIN,
+               "A Tracy summary has only totals, so it has no %s. Export every event instead:", what);
+    sheet_code(sheet, "tracy-csvexport -u run.tracy > run.csv");
+    return true;
+}
+
+bool parts_add_notice(const struct view *view, struct sheet *sheet, const char *code) {
+    for (size_t i = 0; i < view->run->notices.count; i++) {
+        const struct finding *notice = &view->run->notices.items[i];
+        if (strcmp(notice->code, code) != 0) continue;
+        sheet_text(sheet, TONE_PLAIN, "%s", notice->text);
+        if (notice->fix) sheet_code(sheet, notice->fix);
+        return true;
+    }
+    return false;
+}
