@@ -16,7 +16,7 @@ LINK = $(CC) $(CFLAGS) $(LDFLAGS) -pthread -o $@ $^ $(LIBRARIES) -lm $(LDLIBS)
 
 SOURCES := $(wildcard core/*/*.c tui/*.c tui/*/*.c)
 # Everything but main() and curses, which is what tests, benchmarks and fuzzers link.
-PORTABLE_SOURCES := $(filter-out tui/main.c tui/term/%,$(SOURCES))
+PORTABLE_SOURCES := $(filter-out tui/main.c tui/viewer.c tui/term/%,$(SOURCES))
 objects = $(patsubst %.c,$(BUILD)/%.o,$(1))
 
 .PHONY: all help deps deps-dev check-packages demo install uninstall clean

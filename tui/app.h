@@ -1,0 +1,75 @@
+/* The viewer without a terminal: keys go in, and a grid comes out. app.c keeps the panes and the way back,
+ * app_keys.c answers keys, app_draw.c paints the frame around a pane, app_pickers.c fills the pickers, and
+ * app_write.c saves a pane. */
+#pragma once
+
+#include "tui/panes/pane.h"
+#include "tui/widgets/picker.h"
+
+enum { SMALLEST_WIDTH = 60, SMALLEST_HEIGHT = 15 };
+
+/* Everything of a pane that Esc restores. */
+struct place {
+    char filter[PROMPT_BYTES];
+    _Alignas(max_align_t) unsigned char state[PANE_STATE_BYTES];
+};
+
+/* One step of the way back. */
+struct step {
+    enum pane_id pane;
+    size_t side, frame;
+    struct place place;
+    bool changed_scope; /* the step that follows set the scope, so going back restores these too */
+    enum phase phase;
+    struct limit limits[MAX_RUNS];
+};
+
+enum app_mode { MODE_BROWSING, MODE_FILTER, MODE_GO_TO, MODE_HELP, MODE_MARKER, MODE_THREADS, MODE_NOISE };
+
+struct app {
+    struct session *session;
+    struct job *job;
+    struct report_options options;
+    enum pane_id pane;
+    size_t side, frame;
+    struct place places[PANE_COUNT];
+    void *caches[PANE_COUNT];
+    uint8_t *track_flags[MAX_RUNS];
+    ARRAY(struct step) steps;
+    enum app_mode mode;
+    char typed[PROMPT_BYTES]; /* where to go; or the filter as it was before editing */
+    struct picker picker;
+    struct sheet_view help;
+    struct sheet_place help_place;
+    char *message;
+    bool quit;
+};
+
+/* The session has had its first query. It and the job stay the caller's. */
+void app_init(struct app *app, struct session *session, struct job *job,
+              const struct report_options *options);
+void app_free(struct app *app);
+/* Draw after every key and click: the next one acts on what was drawn. */
+void app_draw(struct app *app, struct canvas screen);
+void app_press(struct app *app, int key);
+/* `grid` is what was last drawn. */
+void app_click(struct app *app, const struct grid *grid, int x, int y);
+
+/* The screen while a file loads, and the line that shows any other long work. */
+void app_draw_loading(struct canvas screen, const char *file, const char *stage, double fraction);
+void app_draw_progress(struct canvas screen, const char *stage, double fraction);
+
+/* Shared by the app's own files. */
+const struct pane *app_pane(enum pane_id id);
+struct view app_view(struct app *app, enum pane_id id);
+/* Whether the pane has anything to show. If not, and `why` is given, the reason is added to it. */
+bool app_pane_has_data(struct app *app, enum pane_id id, struct sheet *why);
+PRINTF_LIKE(2) void app_say(struct app *app, const char *format, ...);
+bool app_apply(struct app *app, struct query query);
+void app_open(struct app *app, enum pane_id id, struct link link);
+void app_follow(struct app *app, struct link link);
+bool app_go_back(struct app *app);
+void app_change_side(struct app *app, size_t side);
+void app_open_picker(struct app *app, enum app_mode mode);
+void app_press_in_picker(struct app *app, int key, enum action action);
+void app_write_pane(struct app *app);

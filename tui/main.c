@@ -1,0 +1,160 @@
+/* Reads the options, loads the files, and then runs the viewer or prints a report. */
+#include <errno.h>
+#include <signal.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "core/base/cores.h"
+#include "core/base/text.h"
+#include "core/read/load.h"
+#include "tui/options.h"
+#include "tui/term/signals.h"
+#include "tui/viewer.h"
+
+enum status { STATUS_DONE, STATUS_SLOWER, STATUS_ERROR };
+
+struct program {
+    struct options options;
+    struct job job;
+    struct trace traces[MAX_RUNS];
+    struct session session;
+    struct viewer viewer;
+    struct error error;
+};
+
+/* Written before the work begins, because nothing can be allocated when it is needed. */
+static char out_of_memory_message[1024] = "nvtop-report: out of memory\n";
+
+void memory_exhausted(void) {
+    static atomic_flag told = ATOMIC_FLAG_INIT;
+    /* A second thread that runs out waits for the first to finish the program. */
+    while (atomic_flag_test_and_set(&told)) pause();
+    signals_rescue_terminal();
+    fputs(out_of_memory_message, stderr);
+    _exit(STATUS_ERROR);
+}
+
+static void prepare_for_exhaustion(const char *file) {
+    struct buffer name = {0};
+    text_add_fitted(&name, file, 150);
+    snprintf(out_of_memory_message, sizeof out_of_memory_message,
+             "nvtop-report: %s: out of memory. It needs about 35 bytes a range: raise the limit (ulimit -v), "
+             "or export a part with nsys export --times\n",
+             buffer_text(&name));
+    free(name.text);
+}
+
+/* Only a line break that we wrote, before an indented command, is kept; the rest is cleaned like any text. */
+static enum status fail(const struct error *error) {
+    struct buffer message = {0};
+    for (const char *at = error->text; *at;) {
+        const char *next = strstr(at, "\n  ");
+        char *line = string_printf("%.*s", (int)(next ? (size_t)(next - at) : strlen(at)), at);
+        text_add_clean(&message, line);
+        buffer_add(&message, "\n");
+        at += strlen(line) + (next != NULL);
+        free(line);
+    }
+    fprintf(stderr, "nvtop-report: %s", buffer_text(&message));
+    free(message.text);
+    return STATUS_ERROR;
+}
+
+static enum status finish_output(struct error *error) {
+    if (fflush(stdout) == 0 && !ferror(stdout) && fclose(stdout) == 0) return STATUS_DONE;
+    error_set(error, "standard output: %s, so the report is incomplete", strerror(errno));
+    return fail(error);
+}
+
+static bool watch_signals(void *context, const char *stage, double fraction) {
+    (void)context, (void)stage, (void)fraction;
+    return !signals_received();
+}
+
+static bool load(struct program *program) {
+    const struct options *options = &program->options;
+    for (size_t i = 0; i < options->file_count; i++) {
+        struct error cause = {""};
+        program->viewer.loading = options->files[i];
+        prepare_for_exhaustion(options->files[i]);
+        job_stage(&program->job, "Opening", 0, 0);
+        if (!load_file(options->files[i], options->raw_names, &program->traces[i], &program->job, &cause))
+            return error_set(&program->error, "%.400s: %.1600s", options->files[i], cause.text);
+    }
+    load_finish(program->traces, options->file_count, options->raw_names, &program->job);
+    session_init(&program->session, program->traces, options->file_count);
+    if (options->has_gate) program->session.threshold_percent = options->fail_above_percent;
+    return !program->job.cancelled &&
+           session_apply(&program->session, &options->query, &program->job, &program->error);
+}
+
+static enum status browse(struct program *program) {
+    program->job.watch = viewer_watch;
+    program->job.context = &program->viewer;
+    const bool loaded = load(program), cancelled = program->job.cancelled;
+    if (loaded) {
+        struct app app;
+        app_init(&app, &program->session, &program->job, &program->options.report);
+        viewer_run(&program->viewer, &app);
+        app_free(&app);
+    }
+    viewer_close(&program->viewer);
+    signals_release();
+    return loaded || cancelled ? STATUS_DONE : fail(&program->error);
+}
+
+static enum status print(struct program *program) {
+    const struct comparison *comparison = &program->session.comparison;
+    program->job.watch = watch_signals;
+    const bool loaded = load(program);
+    signals_release();
+    if (!loaded || !report_write(stdout, &program->session, &program->options.report, &program->error))
+        return fail(&program->error);
+    const enum status status = finish_output(&program->error);
+    if (status != STATUS_DONE || !program->options.has_gate) return status;
+    if (comparison->verdict != VERDICT_NOT_COMPARABLE)
+        return comparison->verdict == VERDICT_SLOWER ? STATUS_SLOWER : STATUS_DONE;
+    error_set(&program->error,
+              "%.300s and %.300s: --fail-above has no verdict to go by. %.1000s Record the same work in "
+              "both, or name the frames with --marker",
+              program->options.files[0], program->options.files[1], comparison->sentence);
+    return fail(&program->error);
+}
+
+/* NVTOP_REPORT_THREADS overrides the count. */
+static size_t count_threads(void) {
+    const char *chosen = getenv("NVTOP_REPORT_THREADS");
+    int64_t count = 0;
+    return chosen && units_parse_count(chosen, &count) && count > 0 ? (size_t)count : cores_available();
+}
+
+static enum status run(struct program *program) {
+    struct options *options = &program->options;
+    if (options->task == SHOW_HELP) options_write_help(stdout);
+    if (options->task == SHOW_VERSION) puts("nvtop-report " NVTOP_REPORT_VERSION);
+    if (options->task != RUN_PROGRAM) return finish_output(&program->error);
+    const char *no_color = getenv("NO_COLOR");
+    program->job.threads = count_threads();
+    load_configure();
+    signals_catch();
+    const bool browses = !options->format_given && !options->has_gate &&
+                         viewer_open(&program->viewer, options->report.ascii,
+                                     !options->no_color && !(no_color && *no_color), options->mouse);
+    return browses ? browse(program) : print(program);
+}
+
+int main(int argc, char **argv) {
+    /* A full disk and a closed pipe become write errors, which are reported. */
+    signal(SIGPIPE, SIG_IGN);
+    signal(SIGXFSZ, SIG_IGN);
+    const bool utf8 = term_choose_locale();
+    struct program *program = memory_zeroed(1, sizeof *program);
+    const bool parsed = options_parse(&program->options, argc, argv, &program->error);
+    program->options.report.ascii |= !utf8;
+    const enum status status = parsed ? run(program) : fail(&program->error);
+    session_free(&program->session);
+    for (size_t i = 0; i < MAX_RUNS; i++) trace_free(&program->traces[i]);
+    options_free(&program->options);
+    free(program);
+    return (int)status;
+}

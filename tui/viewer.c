@@ -1,0 +1,85 @@
+#include "tui/viewer.h"
+
+#include <string.h>
+
+#include "tui/term/signals.h"
+
+enum { PAINT_EVERY_NS = 40000000, PROGRESS_AFTER_NS = 150000000 };
+
+bool viewer_open(struct viewer *viewer, bool ascii, bool color, bool mouse) {
+    *viewer = (struct viewer){0};
+    if (!term_open(&viewer->term, color, mouse)) return false;
+    viewer->grid.ascii = viewer->busy_grid.ascii = ascii;
+    viewer->grid.color = viewer->term.colors > 0;
+    return true;
+}
+
+static struct canvas begin_paint(struct grid *grid) {
+    int width = 0, height = 0;
+    term_size(&width, &height);
+    return grid_begin(grid, width, height);
+}
+
+/* Progress goes on a copy of the last screen, since the work may have been asked for in the middle of a draw.
+ */
+static void paint_progress(struct viewer *viewer, const char *stage, double fraction) {
+    if (viewer->loading) {
+        app_draw_loading(begin_paint(&viewer->busy_grid), viewer->loading, stage, fraction);
+    } else {
+        const struct canvas screen = grid_begin(&viewer->busy_grid, viewer->grid.width, viewer->grid.height);
+        memcpy(viewer->busy_grid.cells, viewer->grid.cells,
+               (size_t)screen.width * (size_t)screen.height * sizeof(struct cell));
+        app_draw_progress(screen, stage, fraction);
+    }
+    term_show(&viewer->term, &viewer->busy_grid);
+}
+
+bool viewer_watch(void *context, const char *stage, double fraction) {
+    struct viewer *viewer = context;
+    const int64_t now_ns = clock_now_ns();
+    if (signals_received()) return false;
+    if (now_ns - viewer->painted_ns < PAINT_EVERY_NS ||
+        (!viewer->loading && now_ns - viewer->busy_since_ns < PROGRESS_AFTER_NS))
+        return true;
+    viewer->painted_ns = now_ns;
+    paint_progress(viewer, stage, fraction);
+    for (struct event event = term_read(false); event.kind != EVENT_NONE; event = term_read(false)) {
+        /* Behind other keys, a q may be a letter of a filter. */
+        viewer->quit =
+            event.kind == EVENT_KEY && event.key == 'q' && (!viewer->waiting.count || viewer->loading);
+        if (viewer->quit || (event.kind == EVENT_KEY && event.key == PRESS_ESCAPE && !viewer->loading))
+            return false;
+        if (event.kind == EVENT_KEY) ARRAY_PUSH(viewer->waiting, event);
+    }
+    return true;
+}
+
+static struct event next_event(struct viewer *viewer) {
+    if (!viewer->waiting.count) return term_read(false);
+    const struct event first = viewer->waiting.items[0];
+    memmove(viewer->waiting.items, viewer->waiting.items + 1, --viewer->waiting.count * sizeof first);
+    return first;
+}
+
+void viewer_run(struct viewer *viewer, struct app *app) {
+    viewer->loading = NULL;
+    viewer->busy_since_ns = clock_now_ns();
+    while (!app->quit && !viewer->quit && !signals_received()) {
+        app_draw(app, begin_paint(&viewer->grid));
+        /* Queued keys come before painting, so that a slow link never falls behind. */
+        struct event event = next_event(viewer);
+        if (event.kind == EVENT_NONE) term_show(&viewer->term, &viewer->grid);
+        while (event.kind == EVENT_NONE && !viewer->quit && !signals_received()) event = term_read(true);
+        viewer->busy_since_ns = clock_now_ns();
+        if (event.kind == EVENT_GONE) return;
+        if (event.kind == EVENT_KEY) app_press(app, event.key);
+        if (event.kind == EVENT_CLICK) app_click(app, &viewer->grid, event.x, event.y);
+    }
+}
+
+void viewer_close(struct viewer *viewer) {
+    term_close(&viewer->term);
+    grid_free(&viewer->grid);
+    grid_free(&viewer->busy_grid);
+    ARRAY_FREE(viewer->waiting);
+}
