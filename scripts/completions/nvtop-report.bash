@@ -1,0 +1,41 @@
+# shellcheck shell=bash
+# Completion for nvtop-report. It works with or without the bash-completion package.
+
+_nvtop_report() {
+    local word=$2 flag=$3 choices file
+    COMPREPLY=()
+    # Bash splits --flag=value into three words.
+    if [[ ${COMP_WORDS[COMP_CWORD]} == = ]]; then
+        flag=${COMP_WORDS[COMP_CWORD - 1]} word=
+    elif [[ $flag == = ]]; then
+        flag=${COMP_WORDS[COMP_CWORD - 2]}
+    fi
+
+    case $flag in
+    --format) choices='text markdown json csv folded' ;;
+    --phase) choices='all startup loading runtime shutdown' ;;
+    --sort) choices='name count total self mean median min max stddev per_frame gpu' ;;
+    --stacks) choices='python cuda native' ;;
+    --marker | --spike-factor | --frames | --range | --pid | --thread | --hide | --only | --top | --fail-above | :)
+        return
+        ;;
+    *)
+        if [[ $word != -* ]]; then
+            compopt -o filenames 2>/dev/null
+            while IFS= read -r file; do COMPREPLY+=("$file"); done < <(
+                compgen -d -- "$word"
+                compgen -f -- "$word" | grep -E '\.(sqlite3?|db|nsys-rep|qdrep|csv)$'
+            )
+            # A capture is recognised by its content, so any other name may be one.
+            ((${#COMPREPLY[@]})) || compopt -o default 2>/dev/null
+            return 0
+        fi
+        choices='--format --marker --spike-factor --raw-names --phase --frames --range --pid --thread
+            --show-noise --hide --only --sort --top --stacks --fail-above --ascii --no-color --mouse
+            --help --version'
+        ;;
+    esac
+    mapfile -t COMPREPLY < <(compgen -W "$choices" -- "$word")
+}
+
+complete -F _nvtop_report nvtop-report
