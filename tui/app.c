@@ -114,7 +114,7 @@ bool view_apply(const struct view *view, struct query query) {
     return app_apply(view->app, query);
 }
 
-static void remember(struct app *app) {
+static void remember(struct app *app, enum pane_id opened) {
     const struct query *query = &app->session->query;
     if (app->steps.count == MOST_STEPS)
         memmove(app->steps.items, app->steps.items + 1, --app->steps.count * sizeof *app->steps.items);
@@ -122,19 +122,21 @@ static void remember(struct app *app) {
                                          .side = app->side,
                                          .frame = app->frame,
                                          .place = app->places[app->pane],
+                                         .opened = opened,
+                                         .opened_place = app->places[opened],
                                          .phase = query->phase,
                                          .limits = {query->limits[0], query->limits[1]}});
 }
 
 void view_remember(const struct view *view) {
-    remember(view->app);
+    remember(view->app, view->app->pane);
 }
 
 /* Times mean nothing in the other run, so they limit only their own; frames limit both. */
 void view_limit(const struct view *view, struct limit limit) {
     struct app *app = view->app;
     struct query query = query_copy(&app->session->query);
-    remember(app);
+    remember(app, app->pane);
     ARRAY_LAST(app->steps).changed_scope = true;
     query.phase = PHASE_DEFAULT;
     for (size_t side = 0; side < MAX_RUNS; side++)
@@ -168,6 +170,7 @@ bool app_go_back(struct app *app) {
     app_change_side(app, step.side);
     app->pane = step.pane;
     app->frame = step.frame;
+    app->places[step.opened] = step.opened_place;
     app->places[step.pane] = step.place;
     return true;
 }
@@ -180,7 +183,7 @@ static struct link zone_of_change(struct app *app, struct link link) {
 }
 
 void app_open(struct app *app, enum pane_id id, struct link link) {
-    remember(app);
+    remember(app, id);
     if (link.kind == LINK_CHANGE && id != PANE_COMPARE) link = zone_of_change(app, link);
     app->pane = id;
     const struct view view = app_view(app, id);

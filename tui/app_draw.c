@@ -1,4 +1,6 @@
 /* The frame around a pane: the tabs, the scope line and the key bar; and what is drawn over it. */
+#include <string.h>
+
 #include "core/base/text.h"
 #include "tui/app.h"
 #include "tui/keymap.h"
@@ -47,11 +49,14 @@ static void draw_top_line(struct app *app, struct canvas line) {
                                file);
     const int cells = text_cells(name),
               end = draw_tabs(app, line, MIN(cells, app->session->run_count == 1 ? 12 : 18) + 1);
+    char *extension = strrchr(name, '.');
+    if (cells > end - 1 && extension) *extension = '\0';
     canvas_fit(line, 1, 0, end - 1, BOLD(INK_PLAIN), name);
     free(name);
 }
 
-/* `detail`: 2 gives every phase its figure, 1 only the current one, 0 shows the current one alone. */
+/* `detail`: 3 gives every phase its figure, 2 shortens those, 1 keeps only the current one's, and 0 shows
+ * the current phase alone. */
 static int draw_phases(const struct run *run, struct canvas line, int detail) {
     const struct frames *frames = &run->frames;
     const struct figure figures[PHASE_COUNT] = {{""},
@@ -59,11 +64,18 @@ static int draw_phases(const struct run *run, struct canvas line, int detail) {
                                                 units_counted(frames->whole.loading, "frame"),
                                                 units_counted(frames->whole.runtime, "frame"),
                                                 units_time(span_length(frames->shutdown))};
+    const struct figure brief[PHASE_COUNT] = {{""},
+                                              units_moment(span_length(frames->startup), NS_PER_MS * 10),
+                                              units_count(frames->whole.loading),
+                                              units_count(frames->whole.runtime),
+                                              units_moment(span_length(frames->shutdown), NS_PER_MS * 10)};
     int x = 1;
     for (enum phase phase = PHASE_ALL; phase < PHASE_COUNT; phase++) {
         const bool current = phase == run->phase;
         if (!detail && !current) continue;
-        const char *figure = current || detail == 2 ? figures[phase].text : "";
+        const char *figure = detail == 2              ? brief[phase].text
+                             : current || detail == 3 ? figures[phase].text
+                                                      : "";
         x = canvas_printf(line, x, 0, current ? BOLD(INK_ACCENT) : QUIET, current ? "[%s%s%s]" : "%s%s%s",
                           phase_name(phase), *figure ? " " : "", figure) +
             2;
@@ -99,7 +111,7 @@ static void draw_scope_line(const struct app *app, struct canvas line) {
                                     run->phase == PHASE_ALL ? "" : ", ", buffer_text(&text));
         canvas_printf(line, x + 2, 0, QUIET, "%s; c clears", units_time(run->scope_ns).text);
     } else if (run->frames.count) {
-        int detail = 2;
+        int detail = 3;
         while (detail && draw_phases(run, canvas_part(line, 0, 0, line.width, 0), detail) - 2 > line.width)
             detail--;
         draw_phases(run, line, detail);

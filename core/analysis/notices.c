@@ -147,7 +147,7 @@ static void notice_structure(struct findings *notices, const struct run *run) {
                           "(pip install nvtx), and record again."),
             memory_string("import nvtx\nfor step in range(100):\n    with nvtx.annotate(\"step\"):\n        "
                           "with nvtx.annotate(\"forward\"):\n            forward()\n"
-                          "\nnsys profile --trace=cuda,nvtx --python-sampling=true -o report python app.py"));
+                          "\nnsys profile --trace=cuda,nvtx --python-sampling=true python app.py"));
     else if (!has_ranges)
         notify(notices, "no-zones", TONE_WARNING,
                memory_string("The file has a header but no zones. Check that the program was built with "

@@ -257,6 +257,14 @@ static void add_cause(struct sheet *sheet, const struct session *session,
     sheet_table(sheet, columns[comparison->has_self], COUNT_OF(columns[0]));
     add_cause_rows(sheet, session, &comparison->causes, false, options);
     add_cause_rows(sheet, session, &comparison->offsets, true, options);
+    if (comparison->has_self && comparison->cause_zone) {
+        /* A narrow screen drops the table's last column, and this is the path that matters. */
+        struct buffer path = {0};
+        add_path(&path, session, comparison->cause_zone);
+        if (path.text)
+            sheet_text(sheet, TONE_QUIET, "Path: %s > %s", path.text, comparison->cause_zone->name);
+        free(path.text);
+    }
     if (comparison->has_self) return;
     sheet_text(sheet, TONE_QUIET,
                "A Tracy summary has no self time, so a parent moves with its child. For a firm answer, "

@@ -236,7 +236,8 @@ static void add_variants(struct sheet *sheet, const struct run *run, uint32_t na
     for (size_t i = 0; i < count; i++) {
         const struct gpu_operation *operation = &gpu->operations.items[order.items[i].value];
         if (!i || operation->full_name != gpu->operations.items[order.items[i - 1].value].full_name) {
-            sheet_heading(sheet, "%s in", units_time(by_full_name_ns[operation->full_name]).text);
+            sheet_heading(sheet, "%s under this full name",
+                          units_time(by_full_name_ns[operation->full_name]).text);
             sheet_text(sheet, TONE_PLAIN, "%s", gpu_text(run, operation->full_name));
             sheet_table(sheet, columns, COUNT_OF(columns));
         }

@@ -12,7 +12,7 @@ static const struct column SHARE_COLUMNS[][5] = {
      {"Total", COLUMN_NUMBER, 0},
      {"Share", COLUMN_NUMBER, 0},
      {"", COLUMN_BAR, 2}},
-    {{"Calls", COLUMN_NAME, 0},
+    {{"What it calls", COLUMN_NAME, 0},
      {"Calls", COLUMN_NUMBER, 1},
      {"Total", COLUMN_NUMBER, 0},
      {"Share", COLUMN_NUMBER, 0},

@@ -1,4 +1,6 @@
 /* Pane 1: how fast it ran, what is slow and what is odd. */
+#include <string.h>
+
 #include "core/analysis/noise.h"
 #include "core/base/text.h"
 #include "core/report/sheets.h"
@@ -14,12 +16,17 @@ PANE_STATE_FITS(struct state);
 static void add_zones(struct sheet *sheet, const struct run *run) {
     static const struct column columns[] = {
         {"", COLUMN_NAME, 0},   {"", COLUMN_NUMBER, 0}, {"", COLUMN_NUMBER, 1}, {"", COLUMN_BAR, 2},
-        {"", COLUMN_NUMBER, 3}, {"", COLUMN_NUMBER, 4}, {"", COLUMN_NAME, 5}};
+        {"", COLUMN_NUMBER, 4}, {"", COLUMN_NUMBER, 3}, {"", COLUMN_NAME, 5}};
     const bool by_self = zone_column_exists(run, ZONE_SELF);
     struct zone_list zones =
         zone_list_make(run, &(struct zone_order){.column = by_self ? ZONE_SELF : ZONE_TOTAL});
-    const int64_t whole_ns = by_self ? run->scope_ns : run->frame_stats.runtime_ns;
-    int64_t largest_ns = 0;
+    int64_t whole_ns = !run->frames_in_scope ? 0
+                       : by_self             ? run->scope_ns
+                                             : run->frame_stats.runtime_ns,
+            largest_ns = 0;
+    /* Without frames, shares are of all threads' time together. */
+    for (size_t i = 0; !run->frames_in_scope && i < zones.count; i++)
+        whole_ns += run->zones[zones.items[i]].self_ns;
     if (zones.count)
         sheet_heading(sheet, "Where %s goes (%s time)", run->frames_in_scope ? "a frame" : "the time",
                       by_self ? "self" : "total");
@@ -88,6 +95,14 @@ static int draw_figure(struct canvas line, int x, const char *label, const char 
     return canvas_text(line, canvas_text(line, x, 0, QUIET, label) + 1, 0, PLAIN, value) + 2;
 }
 
+/* In tight room a time loses its unit if that is the mean's. */
+static struct figure beside_mean(struct canvas line, const struct frame_stats *stats, int64_t time_ns) {
+    struct figure figure = units_time(time_ns);
+    char *unit = strchr(figure.text, ' ');
+    if (line.width < 110 && unit && text_ends_with(units_time(stats->mean_ns).text, unit)) *unit = '\0';
+    return figure;
+}
+
 static void draw_headline(struct canvas line, const struct run *run) {
     const struct frame_stats *stats = &run->frame_stats;
     if (!stats->runtime) {
@@ -110,12 +125,12 @@ static void draw_headline(struct canvas line, const struct run *run) {
             2;
     x = draw_figure(line, x, "mean", units_time(stats->mean_ns).text);
     if (run->frames.count) {
-        x = draw_figure(line, x, "p50", units_time(stats->p50_ns).text);
-        x = draw_figure(line, x, "p95", units_time(stats->p95_ns).text);
-        x = draw_figure(line, x, "p99", units_time(stats->p99_ns).text);
+        x = draw_figure(line, x, "p50", beside_mean(line, stats, stats->p50_ns).text);
+        x = draw_figure(line, x, "p95", beside_mean(line, stats, stats->p95_ns).text);
+        x = draw_figure(line, x, "p99", beside_mean(line, stats, stats->p99_ns).text);
     }
-    if (stats->max_ns >= 0) x = draw_figure(line, x, "max", units_time(stats->max_ns).text);
-    if (stats->min_ns >= 0) x = draw_figure(line, x, "min", units_time(stats->min_ns).text);
+    if (stats->max_ns >= 0) x = draw_figure(line, x, "max", beside_mean(line, stats, stats->max_ns).text);
+    if (stats->min_ns >= 0) x = draw_figure(line, x, "min", beside_mean(line, stats, stats->min_ns).text);
     if (!run->frames.count) draw_figure(line, x, "marker", run->marker.name);
 }
 

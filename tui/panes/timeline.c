@@ -109,9 +109,16 @@ static void follow_launch(const struct timeline *timeline) {
         return;
     }
     view_remember(timeline->view);
-    const struct span from = timeline_cursor_span(timeline),
-                      to = lane_span(trace_lane(trace, target.lane), target.index);
+    const struct span from = timeline_cursor_span(timeline);
+    struct span to = lane_span(trace_lane(trace, target.lane), target.index);
     timeline_reveal(timeline, target);
+    const struct range_ref around =
+        trace_innermost_at(trace, trace_lane(trace, target.lane)->track, to.start_ns, timeline->run->hidden);
+    if (around.lane != NO_ID &&
+        span_length(lane_span(trace_lane(trace, around.lane), around.index)) / 20 < span_length(to)) {
+        to = lane_span(trace_lane(trace, around.lane), around.index);
+        timeline_fit(timeline, to);
+    }
     /* Both ends stay in view unless the queue between them dwarfs them. */
     const struct span both = {MIN(from.start_ns, to.start_ns), MAX(from.end_ns, to.end_ns)};
     if (span_length(both) / 8 < MAX(span_length(from), span_length(to))) timeline_fit(timeline, both);

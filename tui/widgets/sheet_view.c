@@ -26,7 +26,7 @@ static void wrap_entry(struct sheet_view *view, size_t index) {
     int part = 0;
     do {
         const size_t length = text_line_length(rest, view->width - indent_of(entry->kind) - 1 -
-                                                         (part && entry->kind != ENTRY_TEXT ? 2 : 0));
+                                                         (part && entry->kind == ENTRY_CODE ? 2 : 0));
         ARRAY_PUSH(view->lines, (struct sheet_line){.entry = index,
                                                     .text = string_printf("%.*s", (int)length, rest),
                                                     .part = part++});
@@ -120,7 +120,7 @@ static void draw_line(const struct sheet_view *view, const struct sheet_line *li
     default:
         if (entry->kind == ENTRY_BULLET && !line->part)
             canvas_put(row, 0, 0, style, entry->tone >= TONE_WARNING ? '!' : L'•');
-        canvas_text(row, indent_of(entry->kind) + (line->part && entry->kind != ENTRY_TEXT ? 2 : 0), 0, style,
+        canvas_text(row, indent_of(entry->kind) + (line->part && entry->kind == ENTRY_CODE ? 2 : 0), 0, style,
                     line->text);
         break;
     }
