@@ -1,0 +1,13 @@
+/* The fuzz targets. Each takes any bytes, and stops the program if a promise is broken. libFuzzer drives them
+ * in `make fuzz`; the tests replay tests/fuzz/cases, and a few seeded mutations of those. */
+#pragma once
+
+#include "core/base/base.h"
+
+struct fuzz_target {
+    const char *name;
+    void (*run)(const uint8_t *bytes, size_t length);
+};
+
+/* Ends in a target without a name. */
+extern const struct fuzz_target FUZZ_TARGETS[];

@@ -1,0 +1,53 @@
+# Tests, fuzzers, benchmarks and linters.
+.PHONY: test test-asan test-tsan run-tests fuzz bench lint format screenshots
+
+SUPPORT := $(call objects,$(PORTABLE_SOURCES) $(wildcard tests/support/*.c) tests/fuzz/targets.c)
+TESTS ?= $(patsubst %.c,%,$(wildcard tests/core/*_test.c tests/tui/*_test.c))
+SHELL_TESTS ?= $(wildcard tests/*_test.sh)
+SANITIZE := -O1 -g -fno-omit-frame-pointer -fno-sanitize-recover=all
+ALL_C := $(SOURCES) $(wildcard tests/*/*.c)
+
+$(BUILD)/tests/%_test: $(BUILD)/tests/%_test.o $(SUPPORT)
+	$(LINK) -lcmocka
+
+test: $(PROGRAM) $(addprefix $(BUILD)/,$(TESTS))
+	@tests/run.sh "$(abspath $(PROGRAM))" $(addprefix $(BUILD)/,$(TESTS)) $(SHELL_TESTS)
+
+test-asan:
+	@$(MAKE) --no-print-directory test BUILD=build/asan PROGRAM=build/asan/nvtop-report \
+		CFLAGS="$(SANITIZE) -fsanitize=address,undefined,float-cast-overflow" SHELL_TESTS="tests/cli_test.sh tests/report_file_test.sh"
+
+# ThreadSanitizer needs the address layout of older kernels, which setarch gives it.
+test-tsan:
+	@setarch "$$(uname -m)" -R $(MAKE) --no-print-directory test BUILD=build/tsan PROGRAM=build/tsan/nvtop-report \
+		CFLAGS="$(SANITIZE) -fsanitize=thread" TESTS="tests/core/threads_test tests/core/stats_test" SHELL_TESTS=
+
+FUZZ_SECONDS ?= 600
+FUZZ_TARGETS ?= csv stacks names text options model
+
+$(BUILD)/fuzzer: $(BUILD)/tests/fuzz/entry.o $(SUPPORT)
+	$(LINK) -fsanitize=fuzzer
+
+fuzz:
+	@$(MAKE) --no-print-directory build/fuzz/fuzzer BUILD=build/fuzz CC=clang \
+		CFLAGS="$(SANITIZE) -fsanitize=address,undefined,float-cast-overflow,fuzzer-no-link"
+	tests/fuzz/run.sh build/fuzz $(FUZZ_SECONDS) $(FUZZ_TARGETS)
+
+$(BUILD)/bench: $(call objects,$(wildcard tests/bench/*.c) $(filter-out tui/main.c,$(SOURCES)) tests/support/export_file.c tests/support/basics.c)
+	$(LINK) -lutil
+
+bench: $(PROGRAM) $(BUILD)/bench
+	@mkdir -p build/bench-inputs
+	@$(BUILD)/bench "$(abspath $(PROGRAM))" build/bench-inputs $(BENCH)
+
+lint:
+	@scripts/lint.sh "$(filter-out $(CFLAGS),$(ALL_CFLAGS))" "$(SOURCES)" "$(ALL_C)"
+
+format:
+	clang-format -i $(ALL_C) $(wildcard core/*/*.h tui/*.h tui/*/*.h tests/*/*.h)
+
+$(BUILD)/gpu_demo: $(call objects,tests/demo/gpu_demo.c tests/support/export_file.c tests/support/basics.c $(wildcard core/base/*.c))
+	$(LINK)
+
+screenshots: $(PROGRAM) $(BUILD)/gpu_demo
+	scripts/screenshots.sh "$(abspath $(PROGRAM))" $(BUILD)/gpu_demo $(PICTURES)
