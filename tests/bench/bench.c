@@ -1,0 +1,189 @@
+/* Measures the program beside the floor, and prints a Markdown table.
+ * usage: bench PROGRAM FOLDER [PART...]
+ * A part is kit, shapes, gpu, samples, keys, nsys or huge; or the path of an export to measure. */
+#include <fcntl.h>
+#include <math.h>
+#include <sqlite3.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/resource.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "core/base/cores.h"
+#include "core/base/sort.h"
+#include "core/base/text.h"
+#include "core/read/load.h"
+#include "tests/bench/floor.h"
+#include "tests/bench/inputs.h"
+#include "tests/bench/interactive.h"
+#include "tests/support/basics.h"
+
+#define MILLION INT64_C(1000000)
+
+enum { ROUNDS = 7 };
+
+struct bench {
+    const char *program, *folder;
+};
+
+struct cost {
+    double seconds, bytes, floor_seconds;
+    bool ok;
+};
+
+static struct cost run_once(const char *const *arguments) {
+    struct rusage usage;
+    int status = 0;
+    fflush(stdout);
+    const int64_t began_ns = clock_now_ns();
+    const pid_t child = fork();
+    if (!child)
+        _exit(dup2(open("/dev/null", O_WRONLY), STDOUT_FILENO) < 0
+                  ? 1
+                  : execvp(arguments[0], (char *const *)arguments));
+    REQUIRE(wait4(child, &status, 0, &usage) == child);
+    return (struct cost){.seconds = ratio(clock_now_ns() - began_ns, NS_PER_S),
+                         .bytes = 1024.0 * (double)usage.ru_maxrss,
+                         .ok = status == 0};
+}
+
+static double floor_of(const char *path, enum shape shape) {
+    if (shape == SHAPE_SAMPLES) return floor_seconds(path, "NVTX_EVENTS", "jsonText");
+    const double ranges = floor_seconds(path, "NVTX_EVENTS", FLOOR_NVTX_COLUMNS);
+    if (shape != SHAPE_GPU) return ranges;
+    return ranges +
+           floor_seconds(path, "CUPTI_ACTIVITY_KIND_RUNTIME", "start,end,globalTid,correlationId,nameId") +
+           floor_seconds(path, "CUPTI_ACTIVITY_KIND_KERNEL",
+                         "start,end,deviceId,streamId,correlationId,globalPid,shortName,demangledName,gridX,"
+                         "gridY,gridZ,blockX,blockY,blockZ");
+}
+
+/* Medians of several rounds, each of the floor and then the full text report, after one that warms the cache.
+ */
+static struct cost measure_file(const struct bench *bench, const char *path, enum shape shape) {
+    int64_t ours_ns[ROUNDS], floor_ns[ROUNDS];
+    struct cost cost = {0};
+    for (int round = -1; round < ROUNDS; round++) {
+        floor_ns[MAX(round, 0)] = llround(floor_of(path, shape) * 1e9);
+        const struct cost once =
+            run_once((const char *const[]){bench->program, "--format", "text", path, NULL});
+        REQUIRE(once.ok);
+        ours_ns[MAX(round, 0)] = llround(once.seconds * 1e9);
+        cost.bytes = MAX(cost.bytes, once.bytes);
+    }
+    cost.seconds = ratio(select_median(ours_ns, ROUNDS), NS_PER_S);
+    cost.floor_seconds = ratio(select_median(floor_ns, ROUNDS), NS_PER_S);
+    return cost;
+}
+
+static struct cost measure(const struct bench *bench, enum shape shape, int64_t count) {
+    char *path = input_make(bench->folder, shape, count);
+    const struct cost cost = measure_file(bench, path, shape);
+    free(path);
+    return cost;
+}
+
+static void print_against_floor(const char *what, struct cost cost, const char *target) {
+    printf("| %s | %.2f s: %.2f × the floor of %.2f s; %.0f MB | %s |\n", what, cost.seconds,
+           cost.seconds / cost.floor_seconds, cost.floor_seconds, cost.bytes / 1e6, target);
+}
+
+static void print_growth(const char *what, struct cost small, struct cost large, const char *target) {
+    printf("| %s | %.2f s to %.2f s: %.1f × the time, %.1f × the memory | %s |\n", what, small.seconds,
+           large.seconds, large.seconds / small.seconds, large.bytes / small.bytes, target);
+}
+
+static void bench_kit(const struct bench *bench) {
+    const struct cost plain = measure(bench, SHAPE_KIT, 10 * MILLION),
+                      suffixed = measure(bench, SHAPE_SUFFIX, 10 * MILLION);
+    print_against_floor("full report, 10 million ranges", plain, "1.5 × the floor");
+    printf("| peak memory | %.1f bytes a range | 40 |\n", plain.bytes / 1e7);
+    printf("| peak memory, a PyTorch suffix on every name | %+.1f bytes a range | +12 |\n",
+           (suffixed.bytes - plain.bytes) / 1e7);
+    print_against_floor("full report, with those suffixes", suffixed, "");
+    print_growth("1 to 10 million ranges", measure(bench, SHAPE_KIT, MILLION), plain, "12 ×, 11 ×");
+}
+
+static void bench_shapes(const struct bench *bench) {
+    print_growth("100,000 to a million frames", measure(bench, SHAPE_FRAMES, MILLION / 5),
+                 measure(bench, SHAPE_FRAMES, 2 * MILLION), "n log n: 12 ×");
+    print_growth("200 to 2,000 threads", measure(bench, SHAPE_THREADS, MILLION / 5),
+                 measure(bench, SHAPE_THREADS, 2 * MILLION), "n log n: 12 ×");
+    print_growth("100,000 to a million names", measure(bench, SHAPE_NAMES, MILLION / 10),
+                 measure(bench, SHAPE_NAMES, MILLION), "n log n: 12 ×");
+}
+
+static void bench_interaction(const struct bench *bench) {
+    static const struct {
+        enum shape shape;
+        int64_t count;
+        const char *what;
+    } inputs[] = {{SHAPE_KIT, 10 * MILLION, "10 million ranges"},
+                  {SHAPE_FRAMES, 2 * MILLION, "a million frames"},
+                  {SHAPE_GPU, 5 * MILLION, "2 million kernels"},
+                  {SHAPE_SAMPLES, MILLION, "a million samples"}};
+    for (size_t i = 0; i < COUNT_OF(inputs); i++) {
+        char *path = input_make(bench->folder, inputs[i].shape, inputs[i].count);
+        if (!i) bench_first_paint_and_idle(bench->program, path);
+        bench_keys(path, inputs[i].what);
+        free(path);
+    }
+}
+
+/* nsys stats writes views into the export, so it gets a copy. */
+static void compare_with_nsys(const struct bench *bench, const char *path, double our_seconds) {
+    const char *nsys = getenv("NVTOP_REPORT_NSYS") ? getenv("NVTOP_REPORT_NSYS") : "nsys";
+    char *copy = string_printf("%s/for-nsys.sqlite", bench->folder);
+    const bool ready = run_once((const char *const[]){nsys, "--version", NULL}).ok &&
+                       run_once((const char *const[]){"cp", path, copy, NULL}).ok;
+    const struct cost cost =
+        ready ? run_once((const char *const[]){nsys, "stats", "--report", "nvtx_sum", copy, NULL})
+              : (struct cost){0};
+    if (cost.ok)
+        printf("| against `nsys stats -r nvtx_sum` | %.1f s and %.0f MB: we are %.0f × faster | 20 × |\n",
+               cost.seconds, cost.bytes / 1e6, cost.seconds / our_seconds);
+    else
+        printf("| against `nsys stats -r nvtx_sum` | not measured: %s | 20 × |\n",
+               ready ? "nsys failed" : "no nsys");
+    unlink(copy);
+    free(copy);
+}
+
+static void run_part(const struct bench *bench, const char *part) {
+    if (!strcmp(part, "kit")) {
+        bench_kit(bench);
+    } else if (!strcmp(part, "shapes")) {
+        bench_shapes(bench);
+    } else if (!strcmp(part, "keys")) {
+        bench_interaction(bench);
+    } else if (!strcmp(part, "gpu")) {
+        print_against_floor("5 million ranges, 2 million kernels", measure(bench, SHAPE_GPU, 5 * MILLION),
+                            "2 × the floor");
+    } else if (!strcmp(part, "samples")) {
+        print_against_floor("a million samples, 30 deep", measure(bench, SHAPE_SAMPLES, MILLION),
+                            "3 × reading their text");
+    } else if (!strcmp(part, "huge")) {
+        print_growth("10 to 100 million ranges", measure(bench, SHAPE_KIT, 10 * MILLION),
+                     measure(bench, SHAPE_KIT, 100 * MILLION), "12 ×, 11 ×");
+    } else {
+        char *path =
+            strcmp(part, "nsys") ? memory_string(part) : input_make(bench->folder, SHAPE_KIT, 10 * MILLION);
+        const struct cost cost = measure_file(bench, path, SHAPE_KIT);
+        if (strcmp(part, "nsys") != 0) print_against_floor(text_base_name(path), cost, "1.5 × the floor");
+        compare_with_nsys(bench, path, cost.seconds);
+        free(path);
+    }
+}
+
+int main(int argc, char **argv) {
+    static const char *const usual[] = {"kit", "nsys", "shapes", "gpu", "samples", "keys"};
+    if (argc < 3) return 2;
+    const struct bench bench = {argv[1], argv[2]};
+    load_configure();
+    printf("On %zu cores, with SQLite %s:\n\n| what | measured | target |\n|---|---|---|\n",
+           cores_available(), sqlite3_libversion());
+    for (size_t i = 0; argc == 3 && i < COUNT_OF(usual); i++) run_part(&bench, usual[i]);
+    for (int i = 3; i < argc; i++) run_part(&bench, argv[i]);
+    return 0;
+}

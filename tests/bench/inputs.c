@@ -1,0 +1,170 @@
+#include "tests/bench/inputs.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+#include <unistd.h>
+
+#include "tests/support/basics.h"
+#include "tests/support/export_file.h"
+
+enum {
+    FILLER_GROUPS = 120,
+    FILLER_DEPTH = 4,
+    FILLER_NAMES = 400,
+    KIT_FRAME_RANGES = 3 + FILLER_GROUPS * FILLER_DEPTH,
+    WORKERS = 3,
+    WORKER_RANGES = 3
+};
+
+struct writing {
+    struct export_file file;
+    uint64_t seed;
+    int64_t now_ns, serial;
+    bool suffixed;
+};
+
+static void add_range(struct writing *writing, const char *name, int64_t start_ns, int64_t length_ns) {
+    char suffixed[128];
+    if (writing->suffixed)
+        snprintf(suffixed, sizeof suffixed, "%s, op_id = %" PRId64, name, ++writing->serial);
+    export_range(&writing->file, writing->suffixed ? suffixed : name, start_ns, start_ns + length_ns);
+}
+
+/* Letters only, so that no two fold into one zone. */
+static const char *lettered(char name[64], const char *prefix, int64_t number) {
+    int at = snprintf(name, 32, "%s", prefix);
+    do name[at++] = (char)('a' + number % 26);
+    while (number /= 26);
+    name[at] = '\0';
+    return name;
+}
+
+static void write_kit_frame(struct writing *writing, int64_t frame) {
+    enum { GROUP_NS = 4000 };
+    const int64_t stall_ns = frame % 5000 == 1   ? 20 * MS
+                             : frame % 400 == 25 ? MS
+                                                 : 1000 + random_below(&writing->seed, 40000);
+    const int64_t start_ns = writing->now_ns, length_ns = FILLER_GROUPS * (int64_t)GROUP_NS + stall_ns + 1000;
+    char name[64];
+    add_range(writing, "App Main loop", start_ns, length_ns + 400);
+    add_range(writing, "App Update", start_ns + 200, length_ns);
+    for (int group = 0; group < FILLER_GROUPS; group++) {
+        int64_t at_ns = start_ns + 500 + group * (int64_t)GROUP_NS,
+                left_ns = 2400 + random_below(&writing->seed, 1200);
+        for (int depth = 0; depth < FILLER_DEPTH;
+             depth++, at_ns += 300, left_ns -= 500 + random_below(&writing->seed, 100))
+            add_range(
+                writing,
+                lettered(name, "omni::system::tick_", (group * FILLER_DEPTH + depth * 37) % FILLER_NAMES),
+                at_ns, left_ns);
+    }
+    add_range(writing, "Python GC", start_ns + 500 + FILLER_GROUPS * (int64_t)GROUP_NS, stall_ns);
+    writing->now_ns += length_ns + 900;
+}
+
+static void write_kit(struct writing *writing, int64_t count) {
+    const int64_t frames = count / (KIT_FRAME_RANGES + WORKERS * WORKER_RANGES) + 1,
+                  start_ns = writing->now_ns;
+    for (int64_t frame = 0; frame < frames; frame++) write_kit_frame(writing, frame);
+    const int64_t turn_ns = (writing->now_ns - start_ns) / frames;
+    for (int worker = 1; worker <= WORKERS; worker++) {
+        export_on_thread(&writing->file, 100, 100 + worker);
+        for (int64_t turn = 0; turn < frames; turn++) {
+            const int64_t at_ns = start_ns + turn * turn_ns;
+            add_range(writing, "Thread waiting...", at_ns, turn_ns * 3 / 4);
+            add_range(writing, "Executing task", at_ns + turn_ns * 4 / 5, turn_ns / 8);
+            add_range(writing, "SolveIslandTask", at_ns + turn_ns * 4 / 5 + 100,
+                      2000 + random_below(&writing->seed, 2000));
+        }
+    }
+}
+
+static void write_small_frames(struct writing *writing, enum shape shape, int64_t count) {
+    const int64_t threads = shape == SHAPE_THREADS ? MAX(count / 1000, 1) : 1,
+                  per_frame = shape == SHAPE_NAMES ? 100 : threads;
+    char name[64];
+    for (int64_t done = 0; done < count; done += per_frame + 1) {
+        const int64_t length_ns = (shape == SHAPE_NAMES ? 100000 : 10000) +
+                                  random_below(&writing->seed, 2000) + (done % 100003 == 4) * 15000;
+        export_on_thread(&writing->file, 100, 100);
+        add_range(writing, "App Update", writing->now_ns, length_ns);
+        for (int64_t i = 0; i < per_frame; i++) {
+            export_on_thread(&writing->file, 100, 100 + i % threads);
+            add_range(writing, lettered(name, "work_", shape == SHAPE_NAMES ? done + i : i % 50),
+                      writing->now_ns + 100 + i / threads * 900, 500 + random_below(&writing->seed, 300));
+        }
+        writing->now_ns += length_ns + 100;
+    }
+}
+
+static void write_gpu(struct writing *writing, int64_t count) {
+    enum { GROUPS = 200, GROUP_NS = 20000 };
+    char name[64];
+    for (int64_t step = 0, correlation = 1; step * GROUPS * 5 < count;
+         step++, writing->now_ns += GROUPS * (int64_t)GROUP_NS + 2000) {
+        add_range(writing, "train_step", writing->now_ns, GROUPS * (int64_t)GROUP_NS + 1000);
+        for (int64_t group = 0; group < GROUPS; group++) {
+            const int64_t at_ns = writing->now_ns + 500 + group * GROUP_NS;
+            add_range(writing, lettered(name, "layer_", group), at_ns, 19000);
+            for (int64_t half = 0; half < 2; half++, correlation++) {
+                const int64_t op_ns = at_ns + 500 + half * 9000;
+                add_range(writing, half ? "aten::linear" : "aten::relu", op_ns, 8000);
+                add_range(writing, half ? "aten::addmm" : "aten::clamp", op_ns + 500, 7000);
+                export_call(&writing->file, "cudaLaunchKernel_v7000", correlation, op_ns + 1000,
+                            op_ns + 5000);
+                export_kernel(&writing->file, lettered(name, "kernel_", correlation % 40), correlation, 0,
+                              op_ns + 6000, op_ns + 8000 + random_below(&writing->seed, 6000));
+            }
+        }
+    }
+}
+
+static void write_samples(struct writing *writing, int64_t count) {
+    enum { STACKS = 5000, DEPTH = 30 };
+    char name[64], *stacks[STACKS];
+    for (int i = 0; i < STACKS; i++) {
+        struct buffer json = {0};
+        buffer_printf(&json,
+                      "{\"Python Periodic Sampling\":{\"Thread state ID\":1,\"Thread "
+                      "state\":\"Running\",\"Frames count\":%d,\"Frames\":[",
+                      DEPTH);
+        for (int depth = 0; depth < DEPTH; depth++) {
+            const int function = depth * 50 + (depth < 12 ? (i >> depth) % 50 : 0);
+            const int64_t name_id = export_string(&writing->file, lettered(name, "function_", function)),
+                          file_id =
+                              export_string(&writing->file, lettered(name, "/app/module_", function / 20));
+            buffer_printf(&json, "%s{\"Function\":%" PRId64 ",\"File\":%" PRId64 ",\"Line\":%d}",
+                          depth ? "," : "", name_id, file_id, 10 + (depth ? function % 400 : i / 50));
+        }
+        buffer_add(&json, "]}}");
+        stacks[i] = json.text;
+    }
+    for (int64_t i = 0; i < count; i++)
+        export_sample(&writing->file, writing->now_ns + i * MS, stacks[random_below(&writing->seed, STACKS)]);
+    for (int i = 0; i < STACKS; i++) free(stacks[i]);
+}
+
+char *input_make(const char *folder, enum shape shape, int64_t count) {
+    static const char *const names[] = {"kit", "suffix", "frames", "threads", "names", "gpu", "samples"};
+    char *path = string_printf("%s/%s-%" PRId64 ".sqlite", folder, names[shape], count),
+         *partial = string_printf("%s.partial", path);
+    if (access(path, R_OK) != 0) {
+        fprintf(stderr, "making %s\n", path);
+        unlink(partial);
+        struct writing writing = {
+            .file = export_create(partial), .now_ns = 500 * MS, .suffixed = shape == SHAPE_SUFFIX};
+        writing.file.inline_names = writing.suffixed;
+        if (shape <= SHAPE_SUFFIX)
+            write_kit(&writing, count);
+        else if (shape == SHAPE_GPU)
+            write_gpu(&writing, count);
+        else if (shape == SHAPE_SAMPLES)
+            write_samples(&writing, count);
+        else
+            write_small_frames(&writing, shape, count);
+        REQUIRE(rename(export_finish(&writing.file), path) == 0);
+        sync();
+    }
+    free(partial);
+    return path;
+}

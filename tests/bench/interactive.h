@@ -1,0 +1,8 @@
+/* What the user feels, measured through a pseudo-terminal of 200x50. Each prints rows of a Markdown table. */
+#pragma once
+
+/* First paint, and the processor time and bytes of an idle viewer: from the real program. */
+void bench_first_paint_and_idle(const char *program, const char *path);
+/* From a key to the end of curses' output, in each pane; and the time of a change of scope. In this process.
+ */
+void bench_keys(const char *path, const char *what);
