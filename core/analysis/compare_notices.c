@@ -48,7 +48,7 @@ static void warn_of_relation(struct comparison *comparison, const struct trace *
         a->file_inode && a->file_inode == b->file_inode && a->file_device == b->file_device;
     const bool same_recording = a->has_duration && a->started_ns && a->started_ns == b->started_ns &&
                                 a->duration_ns == b->duration_ns && before->range_count == after->range_count;
-    const bool at_once = a->started_ns && b->started_ns &&
+    const bool at_once = a->started_ns && b->started_ns && a->started_ns != b->started_ns &&
                          a->started_ns - b->started_ns < b->duration_ns / 2 &&
                          b->started_ns - a->started_ns < a->duration_ns / 2;
     if (same_file || same_recording)

@@ -21,10 +21,13 @@ NAMED_ARRAY(findings, struct finding); /* the most pressing first */
 void findings_build(struct findings *findings, const struct run *run);
 void notices_build(struct findings *notices, const struct run *run);
 void findings_add_gpu(struct findings *findings, const struct run *run);
+void notices_add_tracing(struct findings *notices, const struct run *run);
 
 /* Takes ownership of `text`. */
 struct finding *findings_add(struct findings *findings, const char *code, enum tone tone, struct link link,
                              char *text);
+/* One that leads to the Capture pane. Takes ownership of `text` and of `fix`, which may be NULL. */
+void notices_add(struct findings *notices, const char *code, enum tone tone, char *text, char *fix);
 void findings_free(struct findings *findings);
 
 /* A name cut to a length that leaves room for a sentence, and cleaned. */

@@ -3,6 +3,7 @@
 #include <math.h>
 
 #include "core/base/sort.h"
+#include "core/base/units.h"
 
 int64_t round_step_at_least(int64_t value) {
     for (int64_t decade = 1;; decade *= 10) {
@@ -18,7 +19,9 @@ void histogram_init(struct histogram *histogram, int64_t low_ns, int64_t high_ns
     bins = CLAMP(bins, 1, (size_t)HISTOGRAM_MAX_BINS);
     low_ns = MAX(low_ns, 1);
     high_ns = MAX(high_ns, low_ns);
-    int64_t step_ns = round_step_at_least((high_ns - low_ns) / (int64_t)bins + 1);
+    /* Edges any closer would have the same label. */
+    int64_t step_ns =
+        round_step_at_least(MAX((high_ns - low_ns) / (int64_t)bins + 1, units_time_step(high_ns)));
     while (high_ns / step_ns - low_ns / step_ns >= (int64_t)bins) step_ns = round_step_at_least(step_ns + 1);
     const double growth = log((double)(high_ns + 1) / (double)low_ns) / (double)bins;
     histogram->edges_ns[0] = logarithmic ? low_ns : low_ns / step_ns * step_ns;
@@ -28,7 +31,8 @@ void histogram_init(struct histogram *histogram, int64_t low_ns, int64_t high_ns
                                      ? high_ns + 1
                                      : llround((double)low_ns * exp(growth * (double)histogram->bin_count));
         histogram->edges_ns[histogram->bin_count] =
-            logarithmic ? MAX(grown_ns, last_ns + 1) : last_ns + step_ns;
+            logarithmic ? MAX(grown_ns, last_ns + units_time_step(MAX(grown_ns, last_ns)))
+                        : last_ns + step_ns;
     }
 }
 

@@ -66,7 +66,7 @@ const char *kit_zone_meaning(const char *name) {
         {"ComputeGraphImpl::*", "graph evaluation"},
         {"GeoTreeNode::*", "filling the scene; usual in loading and runtime"},
         {"Fabric::*", "filling the scene; usual in loading and runtime"},
-        {"PresentFrame", "presenting; when long, the GPU is behind or the display is virtual"},
+        {"PresentFrame", "presenting; long if the GPU lags or the display is virtual"},
     };
     for (size_t i = 0; i < COUNT_OF(known); i++)
         if (text_matches(name, known[i][0])) return known[i][1];

@@ -2,29 +2,12 @@
 #include <string.h>
 
 #include "core/analysis/noise.h"
-#include "core/analysis/python.h"
+#include "core/analysis/run.h"
 #include "core/base/text.h"
 #include "core/base/units.h"
 
-enum { FLOOD_CALLS_PER_S = 20000, MODULES_NAMED = 3 };
-
-static const struct link CAPTURE_LINK = {.kind = LINK_CAPTURE};
-
-static void notify(struct findings *notices, const char *code, enum tone tone, char *text, char *fix) {
-    findings_add(notices, code, tone, CAPTURE_LINK, text)->fix = fix;
-}
-
-static char *export_command(const struct capture *capture) {
-    const char *name = text_base_name(capture->file), *dot = strrchr(name, '.');
-    char *report = string_printf("%s%.*s.nsys-rep", *name == '-' ? "./" : "",
-                                 (int)(dot ? (size_t)(dot - name) : strlen(name)), name);
-    struct buffer command = {0}, clean = {0};
-    text_add_clean(&clean, report);
-    buffer_add(&command, "nsys export --type sqlite --include-json true --force-overwrite true ");
-    buffer_add_shell_word(&command, buffer_text(&clean));
-    free(report);
-    free(clean.text);
-    return command.text;
+void notices_add(struct findings *notices, const char *code, enum tone tone, char *text, char *fix) {
+    findings_add(notices, code, tone, (struct link){.kind = LINK_CAPTURE}, text)->fix = fix;
 }
 
 static void notice_missing_stacks(struct findings *notices, const struct capture *capture) {
@@ -40,108 +23,48 @@ static void notice_missing_stacks(struct findings *notices, const struct capture
             short_name(capture->exporter).text);
     else
         buffer_add(&text, "Export again with --include-json true.");
-    notify(notices, "python-json-missing", TONE_WARNING, text.text, export_command(capture));
+    notices_add(notices, "python-json-missing", TONE_WARNING, text.text,
+                capture_export_command(capture->file));
 }
 
-/* When and how much Python was traced. */
-struct tracing {
-    int64_t *calls; /* by zone */
-    size_t total;
-    struct span span;
-    bool left_open;
-    int64_t others_end_ns;
-};
-
-static struct tracing measure_tracing(const struct trace *trace, const bool *is_call) {
-    struct tracing tracing = {.calls = memory_zeroed(pool_count(&trace->zones), sizeof(int64_t)),
-                              .span = {INT64_MAX, INT64_MIN},
-                              .others_end_ns = INT64_MIN};
-    for (size_t id = 0; id < trace->lanes.count; id++) {
-        const struct lane *lane = &trace->lanes.items[id];
-        for (size_t i = 0; lane->kind <= LANE_FREE && i < lane->count; i++) {
-            const bool is_open = lane->kind == LANE_UNFINISHED;
-            const int64_t end_ns = is_open ? lane->start_ns[i] : lane->end_ns[i];
-            if (!is_call[lane->name[i]]) {
-                tracing.others_end_ns = MAX(tracing.others_end_ns, end_ns);
-                continue;
-            }
-            tracing.calls[lane->name[i]]++;
-            tracing.total++;
-            tracing.left_open |= is_open;
-            tracing.span = (struct span){MIN(tracing.span.start_ns, lane->start_ns[i]),
-                                         MAX(tracing.span.end_ns, end_ns)};
-        }
-    }
-    return tracing;
+/* The GIL's ranges are the profiler's own. */
+static bool has_own_ranges(const struct trace *trace) {
+    for (size_t i = 0; i < trace->lanes.count; i++)
+        if (trace->lanes.items[i].kind <= LANE_FREE) return true;
+    return trace->summary.count > 0;
 }
 
-static void notice_lost_hook(struct findings *notices, const struct run *run, const struct tracing *tracing) {
-    const int64_t end_ns = run_duration_ns(run), silent_ns = end_ns - tracing->span.end_ns;
-    /* The profiler itself takes a moment to stop, so a short tail proves nothing. */
-    const bool ran_on =
-        tracing->left_open || tracing->others_end_ns > end_ns - silent_ns / 2 || silent_ns > 5 * NS_PER_S;
-    if (silent_ns < NS_PER_S / 2 || silent_ns < span_length(tracing->span) || !ran_on) return;
-    notify(
-        notices, "python-hook-lost", TONE_WARNING,
-        string_printf("Python ranges stop at %s, but the capture runs on to %s. Importing Kit (AppLauncher, "
-                      "carb, isaacsim) replaces the tracing hook. Install it again after that import.",
-                      units_time(tracing->span.end_ns).text, units_time(end_ns).text),
-        memory_string("import sitecustomize; sitecustomize.install()"));
+static void notice_part(struct findings *notices, const struct capture *capture) {
+    if (capture->some_times || capture->some_tables)
+        notices_add(notices, "partial-export", TONE_WARNING,
+                    string_printf("This is only part of the recording: it was exported with %s, so totals "
+                                  "and phases are not the run's. Export it whole to see those.",
+                                  capture->some_times ? "--times" : "--tables"),
+                    capture_export_command(capture->file));
 }
 
-static void notice_flood(struct findings *notices, const struct trace *trace, const struct tracing *tracing) {
-    const double per_second = ratio((int64_t)tracing->total, span_length(tracing->span)) * (double)NS_PER_S;
-    /* A burst of a few milliseconds costs nothing, however dense. */
-    if (tracing->total * 2 <= trace->range_count || per_second <= FLOOD_CALLS_PER_S ||
-        tracing->total < FLOOD_CALLS_PER_S / 10)
-        return;
-    struct pool packages = {0};
-    ARRAY(struct keyed) order = {0};
-    for (uint32_t zone = 0; zone < pool_count(&trace->zones); zone++) {
-        if (!tracing->calls[zone]) continue;
-        const uint32_t id =
-            pool_add(&packages, trace_zone_name(trace, zone), strcspn(trace_zone_name(trace, zone), "."));
-        if (id >= order.count) ARRAY_PUSH(order, (struct keyed){UINT64_MAX, id});
-        order.items[id].key -= (uint64_t)tracing->calls[zone];
-    }
-    sort_keyed(order.items, order.count);
-    struct buffer text = {0}, fix = {0};
-    buffer_printf(&text,
-                  "Traced Python calls flood the capture, %s a second, and slow the program. Most come from",
-                  units_count((uint64_t)per_second).text);
-    buffer_add(&fix, "NVTX_PROFILE_INCLUDE=your_package   # or: NVTX_PROFILE_EXCLUDE=");
-    for (size_t i = 0; i < MIN(order.count, (size_t)MODULES_NAMED); i++) {
-        const struct short_name name = short_name(pool_text(&packages, (uint32_t)order.items[i].value));
-        buffer_printf(&text, "%s %s (%s)", i ? "," : "", name.text,
-                      units_share(ratio((int64_t)~order.items[i].key, (int64_t)tracing->total)).text);
-        buffer_printf(&fix, "%s%s", i ? "," : "", name.text);
-    }
-    buffer_add(&text, ". Record again with a filter.");
-    notify(notices, "python-flood", TONE_WARNING, text.text, fix.text);
-    free(order.items);
-    pool_free(&packages);
-}
-
-static void notice_tracing(struct findings *notices, const struct run *run) {
-    enum { MANY_FUNCTIONS = 5 };
-    if (run->trace->capture.format != FORMAT_NSYS) return;
-    struct traced_python traced;
-    traced_python_find(&traced, run->trace);
-    if (traced.certain || traced.zone_count >= MANY_FUNCTIONS) {
-        const struct tracing tracing = measure_tracing(run->trace, traced.is_call);
-        if (tracing.total && traced.certain) notice_lost_hook(notices, run, &tracing);
-        if (tracing.total) notice_flood(notices, run->trace, &tracing);
-        free(tracing.calls);
-    }
-    free(traced.is_call);
+static void notice_overlap(struct findings *notices, const struct run *run) {
+    const struct frames *frames = &run->frames;
+    size_t count = 0;
+    for (size_t i = 1; i < frames->count; i++) count += frames->start_ns[i] < frames->end_ns[i - 1];
+    if (count * 10 > frames->count)
+        findings_add(notices, "overlapping-frames", TONE_WARNING, (struct link){.kind = LINK_MARKER},
+                     string_printf("Frames overlap: %s of %s begin before the last one ends, so %s runs on "
+                                   "several threads at once, or inside itself. FPS is then not the rate at "
+                                   "which frames begin, which is %s a second.",
+                                   units_count(count).text, units_count(frames->count).text,
+                                   short_name(run->marker.name).text,
+                                   units_rate(ratio(NS_PER_S, frames->whole.period_ns)).text));
 }
 
 static void notice_structure(struct findings *notices, const struct run *run) {
     const struct trace *trace = run->trace;
     const struct capture *capture = &trace->capture;
-    const bool has_ranges = trace->range_count || capture->losses.unfinished || trace->summary.count;
+    const bool has_ranges = has_own_ranges(trace);
+    /* What a partial export lacks may well have been recorded. */
+    if (!has_ranges && (capture->some_times || capture->some_tables)) return;
     if (!has_ranges && capture->format == FORMAT_NSYS)
-        notify(
+        notices_add(
             notices, "no-nvtx", TONE_WARNING,
             memory_string("There are no NVTX ranges, so no frames or zones. Mark the steps of your program "
                           "(pip install nvtx), and record again."),
@@ -149,29 +72,32 @@ static void notice_structure(struct findings *notices, const struct run *run) {
                           "with nvtx.annotate(\"forward\"):\n            forward()\n"
                           "\nnsys profile --trace=cuda,nvtx --python-sampling=true python app.py"));
     else if (!has_ranges)
-        notify(notices, "no-zones", TONE_WARNING,
-               memory_string("The file has a header but no zones. Check that the program was built with "
-                             "TRACY_ENABLE, and export again."),
-               NULL);
+        notices_add(notices, "no-zones", TONE_WARNING,
+                    memory_string("The file has a header but no zones. Check that the program was built with "
+                                  "TRACY_ENABLE, and export again."),
+                    NULL);
     else if (!run_has_frame_stats(run))
         findings_add(notices, "no-frames", TONE_PLAIN, (struct link){.kind = LINK_MARKER},
                      memory_string("No frames: no zone repeats through the run. If one zone is a frame or a "
                                    "step, choose it as the marker, with m or --marker NAME."));
     if (trace_is_summary(trace))
-        notify(notices, "tracy-summary", TONE_PLAIN,
-               memory_string("A Tracy summary does not record phases, a timeline, self time or percentiles. "
-                             "The list of events has them all."),
-               memory_string("tracy-csvexport -u run.tracy > run.csv"));
+        notices_add(
+            notices, "tracy-summary", TONE_PLAIN,
+            memory_string("A Tracy summary does not record phases, a timeline, self time or percentiles. "
+                          "The list of events has them all."),
+            memory_string("tracy-csvexport -u run.tracy > run.csv"));
     if (capture->threads_unknown)
-        notify(notices, "no-threads", TONE_WARNING,
-               memory_string("The file has no thread column, so all zones are nested as if on one thread, "
-                             "and self times may be too small. Export with Tracy 0.10 or later."),
-               memory_string("tracy-csvexport -u run.tracy > run.csv"));
+        notices_add(
+            notices, "no-threads", TONE_WARNING,
+            memory_string("The file has no thread column, so all zones are nested as if on one thread, "
+                          "and self times may be too small. Export with Tracy 0.10 or later."),
+            memory_string("tracy-csvexport -u run.tracy > run.csv"));
     if (capture->format == FORMAT_NSYS && !run_has_gpu_work(run) && trace_is_kit(trace))
-        notify(notices, "kit-no-kernels", TONE_QUIET,
-               memory_string(
-                   "There are no CUDA kernels. That is normal for a Kit app, which renders through Vulkan."),
-               NULL);
+        notices_add(
+            notices, "kit-no-kernels", TONE_QUIET,
+            memory_string(
+                "There are no CUDA kernels. That is normal for a Kit app, which renders through Vulkan."),
+            NULL);
 }
 
 static void notice_losses(struct findings *notices, const struct losses *losses) {
@@ -203,23 +129,27 @@ static void notice_losses(struct findings *notices, const struct losses *losses)
     };
     for (size_t i = 0; i < COUNT_OF(kinds); i++)
         if (kinds[i].count)
-            notify(notices, kinds[i].code, kinds[i].tone,
-                   string_printf("%s %s", units_counted(kinds[i].count, kinds[i].noun).text, kinds[i].what),
-                   NULL);
+            notices_add(
+                notices, kinds[i].code, kinds[i].tone,
+                string_printf("%s %s", units_counted(kinds[i].count, kinds[i].noun).text, kinds[i].what),
+                NULL);
 }
 
 void notices_build(struct findings *notices, const struct run *run) {
     const struct capture *capture = &run->trace->capture;
     if (capture->newer_report)
-        notify(notices, "stale-export", TONE_WARNING,
-               string_printf("This export is older than %s, so it may show an earlier run. Open that report, "
-                             "or export it again.",
-                             short_name(text_base_name(capture->newer_report)).text),
-               export_command(capture));
+        notices_add(
+            notices, "stale-export", TONE_WARNING,
+            string_printf("This export is older than %s, so it may show an earlier run. Open that report, "
+                          "or export it again.",
+                          short_name(text_base_name(capture->newer_report)).text),
+            capture_export_command(capture->file));
     if (capture->export_note)
-        notify(notices, "temporary-export", TONE_PLAIN, memory_string(capture->export_note), NULL);
+        notices_add(notices, "temporary-export", TONE_PLAIN, memory_string(capture->export_note), NULL);
+    notice_part(notices, capture);
     notice_missing_stacks(notices, capture);
-    notice_tracing(notices, run);
+    notices_add_tracing(notices, run);
     notice_structure(notices, run);
+    notice_overlap(notices, run);
     notice_losses(notices, &capture->losses);
 }

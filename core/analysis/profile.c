@@ -96,7 +96,8 @@ const char *profile_noun(enum stack_source source) {
 
 const char *profile_recording_command(enum stack_source source) {
     if (source == STACKS_CUDA)
-        return "nsys profile --trace=cuda,nvtx --cudabacktrace=all --python-backtrace=cuda python app.py";
+        return "nsys profile --trace=cuda,nvtx --cudabacktrace=all:1000 --python-backtrace=cuda python "
+               "app.py";
     if (source == STACKS_NATIVE) return "nsys profile --trace=nvtx --sample=process-tree PROGRAM";
     return "nsys profile --trace=nvtx --python-sampling=true python app.py";
 }

@@ -49,3 +49,11 @@ bool scope_walk_next(struct scope_walk *walk) {
     walk->from = walk->to = walk->end;
     return false;
 }
+
+size_t scope_count_times(const struct scope *scope, const int64_t *times_ns, size_t count) {
+    size_t found = 0;
+    for (struct scope_walk walk = {.scope = scope, .times_ns = times_ns, .end = count};
+         scope_walk_next(&walk);)
+        found += walk.to - walk.from;
+    return found;
+}

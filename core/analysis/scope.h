@@ -47,3 +47,5 @@ struct scope_walk {
 };
 
 bool scope_walk_next(struct scope_walk *walk);
+/* How many of these sorted times are in scope. */
+size_t scope_count_times(const struct scope *scope, const int64_t *times_ns, size_t count);

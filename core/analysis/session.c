@@ -200,11 +200,7 @@ static bool measure_scope(struct run *run, struct job *job) {
     run->frame_stats =
         run->limit.kind == LIMIT_NONE ? run->frames.whole : frames_describe(&run->frames, &run->limit);
     run->frame_lengths_ns = frames_sorted_lengths(&run->frames, &run->frame_stats);
-    for (struct scope_walk walk = {.scope = &run->scope,
-                                  .times_ns = run->frames.start_ns,
-                                  .end = run->frames.count};
-         scope_walk_next(&walk);)
-        run->frames_in_scope += walk.to - walk.from;
+    run->frames_in_scope = scope_count_times(&run->scope, run->frames.start_ns, run->frames.count);
     run->zones = zones_in(run, &run->scope, job);
     return run->zones && gpu_summary_build(&run->gpu, run, job);
 }

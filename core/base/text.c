@@ -173,3 +173,8 @@ int text_distance(const char *a, const char *b) {
     }
     return costs[columns];
 }
+
+char *text_with_extension(const char *path, const char *extension) {
+    const char *dot = strrchr(text_base_name(path), '.');
+    return string_printf("%.*s%s", (int)(dot ? (size_t)(dot - path) : strlen(path)), path, extension);
+}

@@ -35,5 +35,7 @@ bool text_contains(const char *text, const char *part);
 bool text_matches(const char *text, const char *pattern);
 /* The part after the last slash or backslash. */
 const char *text_base_name(const char *path);
+/* A copy of the path, for the caller to free, with another extension such as ".sqlite". */
+char *text_with_extension(const char *path, const char *extension);
 /* Edits that turn one into the other, ignoring case. Looks at the first 64 bytes of each. */
 int text_distance(const char *a, const char *b);

@@ -28,6 +28,12 @@ struct figure units_time(int64_t ns) {
     return out;
 }
 
+int64_t units_time_step(int64_t ns) {
+    int64_t unit = 1;
+    while (unit < NS_PER_S && ns / unit >= 1000) unit *= 1000;
+    return MAX(unit / (ns / unit < 100 ? 100 : ns / unit < 10000 ? 10 : 1), 1);
+}
+
 struct figure units_time_change(int64_t ns) {
     struct figure out;
     snprintf(out.text, sizeof out.text, "%s%.30s", ns > 0 ? "+" : "", units_time(ns).text);

@@ -10,6 +10,8 @@ struct figure {
 
 /* "14.14 ms": at most 8 cells below a day. */
 struct figure units_time(int64_t ns);
+/* The least difference that units_time() shows at this size. */
+int64_t units_time_step(int64_t ns);
 /* "+4.00 ms". */
 struct figure units_time_change(int64_t ns);
 /* A moment, with enough decimals to tell it from one `resolution_ns` away: "1.3112 s". */

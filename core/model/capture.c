@@ -1,9 +1,36 @@
 #include "core/model/capture.h"
 
+#include <string.h>
+
+#include "core/base/text.h"
+
 const char *capture_gpu_name(const struct capture *capture, uint32_t device) {
     for (size_t i = 0; i < capture->gpus.count; i++)
         if (capture->gpus.items[i].id == device) return capture->gpus.items[i].name;
     return NULL;
+}
+
+static void add_path(struct buffer *command, const char *path, const char *extension) {
+    char *renamed = text_with_extension(path, extension);
+    struct buffer clean = {0};
+    buffer_add(&clean, *path == '-' ? "./" : "");
+    text_add_clean(&clean, renamed);
+    buffer_add(command, " ");
+    buffer_add_shell_word(command, clean.text);
+    free(clean.text);
+    free(renamed);
+}
+
+char *capture_export_command(const char *path) {
+    struct buffer command = {0};
+    buffer_add(&command, "nsys export --type sqlite --include-json true --force-overwrite true");
+    /* Left to itself, nsys writes into the current folder. */
+    if (strchr(path, '/')) {
+        buffer_add(&command, " -o");
+        add_path(&command, path, ".sqlite");
+    }
+    add_path(&command, path, text_ends_with(path, ".qdrep") ? ".qdrep" : ".nsys-rep");
+    return command.text;
 }
 
 void losses_add(struct losses *sum, const struct losses *part) {
@@ -19,9 +46,10 @@ void losses_add(struct losses *sum, const struct losses *part) {
 }
 
 void capture_free(struct capture *capture) {
-    char *const strings[] = {capture->file,    capture->export_note, capture->newer_report, capture->exporter,
-                             capture->command, capture->started,     capture->host,         capture->cpu,
-                             capture->cores,   capture->os,          capture->driver};
+    char *const strings[] = {capture->file,         capture->export_note, capture->export_file,
+                             capture->newer_report, capture->exporter,    capture->command,
+                             capture->started,      capture->host,        capture->cpu,
+                             capture->cores,        capture->os,          capture->driver};
     for (size_t i = 0; i < COUNT_OF(strings); i++) free(strings[i]);
     for (size_t i = 0; i < capture->gpus.count; i++) free(capture->gpus.items[i].name);
     for (size_t i = 0; i < capture->diagnostics.count; i++) free(capture->diagnostics.items[i].text);

@@ -40,6 +40,7 @@ struct losses {
 struct capture {
     enum capture_format format;
     char *file;
+    char *export_file;  /* the lasting export that was read for a .nsys-rep */
     char *export_note;  /* how a .nsys-rep became this export, when the user should know */
     char *newer_report; /* a .nsys-rep beside the export that is newer than it */
     uint64_t file_device, file_inode;
@@ -47,6 +48,7 @@ struct capture {
     bool has_duration;
     int64_t started_ns; /* since 1970; 0 if not recorded */
     char *exporter, *command, *started, *host, *cpu, *cores, *os, *driver;
+    bool some_times, some_tables;                   /* exported with --times, or with --tables */
     bool threads_unknown;                           /* the file does not say on which thread a range ran */
     bool has_os_calls, has_vulkan, has_gpu_metrics; /* recorded, but not read */
     ARRAY(struct gpu_info) gpus;
@@ -57,5 +59,7 @@ struct capture {
 
 /* NULL if the file does not name the device. */
 const char *capture_gpu_name(const struct capture *capture, uint32_t device);
+/* The command, to be freed, that exports a report in full. `path` names the report or its export. */
+char *capture_export_command(const char *path);
 void losses_add(struct losses *sum, const struct losses *part);
 void capture_free(struct capture *capture);

@@ -6,6 +6,7 @@
 #include <string.h>
 #include <sys/stat.h>
 
+#include "core/base/text.h"
 #include "core/model/names.h"
 #include "core/read/export.h"
 #include "core/read/nsys_report.h"
@@ -52,17 +53,34 @@ static bool check_unchanged(const char *path, const struct stat *before, struct 
                             "export or copy to finish");
 }
 
-static bool read_report(const char *path, bool raw_names, struct trace *trace, struct job *job,
-                        struct error *error) {
+static bool read_new_export(const char *path, bool raw_names, struct trace *trace, struct job *job,
+                            struct error *error) {
     struct report_export export = {0};
     bool ok = report_export_make(path, &export, job, error);
     if (ok && !read_export(export.path, raw_names, trace, job, error)) {
         const struct error cause = *error;
-        ok = error_set(error, "its export %s cannot be used: %.1500s", export.path, cause.text);
+        ok = error_set(error, "the export that nsys made of it cannot be used: %.1500s", cause.text);
     }
-    if (export.note) trace->capture.export_note = memory_string(export.note);
+    if (export.note)
+        trace->capture.export_note = memory_string(export.note);
+    else if (ok)
+        trace->capture.export_file = memory_string(export.path);
     report_export_free(&export);
     return ok;
+}
+
+/* An export that cannot be read, such as one that was interrupted, is passed over like a stale one. */
+static bool read_report(const char *path, bool raw_names, struct trace *trace, struct job *job,
+                        struct error *error) {
+    char *beside = report_export_find(path);
+    if (!beside) return read_new_export(path, raw_names, trace, job, error);
+    trace->capture.export_file = beside;
+    if (read_export(beside, raw_names, trace, job, error)) return true;
+    trace_free(trace);
+    if (job->cancelled) return false;
+    if (read_new_export(path, raw_names, trace, job, error)) return true;
+    const struct error cause = *error;
+    return error_set(error, "the .sqlite beside it is no whole export, and %.1900s", cause.text);
 }
 
 static bool read_open_file(const char *path, FILE *file, const struct stat *status, bool raw_names,
@@ -76,8 +94,8 @@ static bool read_open_file(const char *path, FILE *file, const struct stat *stat
         trace->capture.newer_report = report_newer_than(path);
         return read_export(path, raw_names, trace, job, error);
     case FILE_NSYS_REPORT:
-        return strstr(path, ".qdstrm") ? explain_foreign(path, &head, error)
-                                       : read_report(path, raw_names, trace, job, error);
+        return text_ends_with(path, ".qdstrm") ? explain_foreign(path, &head, error)
+                                               : read_report(path, raw_names, trace, job, error);
     case FILE_OTHER: break;
     }
     const enum tracy_result result =
@@ -100,11 +118,11 @@ bool load_file(const char *path, bool raw_names, struct trace *trace, struct job
     if (!check_is_file(path, &status, error)) return false;
     FILE *file = fopen(path, "rbe");
     if (!file) return error_set(error, "%s. Check who may read it", strerror(errno));
+    const bool read = read_open_file(path, file, &status, raw_names, trace, job, error);
+    fclose(file);
     trace->capture.file = memory_string(path);
     trace->capture.file_device = status.st_dev;
     trace->capture.file_inode = status.st_ino;
-    const bool read = read_open_file(path, file, &status, raw_names, trace, job, error);
-    fclose(file);
     name_threads(trace);
     /* A file that is changing explains any other failure, so that check comes first. */
     return check_unchanged(path, &status, error) && read && !job->cancelled;

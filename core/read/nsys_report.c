@@ -11,14 +11,10 @@
 
 #include "core/base/memory.h"
 #include "core/base/text.h"
+#include "core/model/capture.h"
 #include "core/read/child.h"
 
 #define SCRATCH_EXPORT "export.sqlite"
-
-static char *with_extension(const char *path, const char *extension) {
-    const char *dot = strrchr(text_base_name(path), '.');
-    return string_printf("%.*s%s", (int)(dot ? (size_t)(dot - path) : strlen(path)), path, extension);
-}
 
 static bool is_newer(const char *path, const char *than) {
     struct stat a, b;
@@ -30,7 +26,7 @@ static bool is_newer(const char *path, const char *than) {
 char *report_newer_than(const char *export_path) {
     static const char *const extensions[] = {".nsys-rep", ".qdrep"};
     for (size_t i = 0; i < COUNT_OF(extensions); i++) {
-        char *report = with_extension(export_path, extensions[i]);
+        char *report = text_with_extension(export_path, extensions[i]);
         if (is_newer(report, export_path)) return report;
         free(report);
     }
@@ -86,16 +82,13 @@ static char *find_nsys(const char *report, struct error *error) {
         is_chosen && strchr(chosen, '/') ? as_program(chosen) : find_on_path(is_chosen ? chosen : "nsys");
     if (!program && !is_chosen) program = find_installed();
     if (program) return program;
-    struct buffer word = {0};
-    buffer_add_shell_word(&word, report);
+    char *command = capture_export_command(report);
     error_set(error,
               "this is an Nsight Systems report, which only nsys can read, and %s. Point NVTOP_REPORT_NSYS "
               "at an nsys at least as new as the recorder, "
-              "or run this where there is one and open the .sqlite:\n  nsys export --type sqlite "
-              "--include-json true %s%s",
-              is_chosen ? "NVTOP_REPORT_NSYS names no program" : "none is installed here",
-              *report == '-' ? "./" : "", word.text);
-    free(word.text);
+              "or run this where there is one and open the .sqlite:\n  %s",
+              is_chosen ? "NVTOP_REPORT_NSYS names no program" : "none is installed here", command);
+    free(command);
     return NULL;
 }
 
@@ -117,8 +110,8 @@ static bool explain_failure(const char *nsys, const char *said, struct error *er
         at += length;
     }
     error_set(error,
-              "%s could not export it. It must be at least as new as the nsys that recorded the report, and "
-              "the disk must have room. It said:%s",
+              "%s could not export it. It must be at least as new as the nsys that recorded the report, the "
+              "report must be whole, and the disk must have room. It said:%s",
               nsys,
               lines.text
                   ? lines.text + (lines.length > MOST_SHOWN_BYTES ? lines.length - MOST_SHOWN_BYTES : 0)
@@ -150,8 +143,11 @@ static bool run_export(const char *nsys, const char *report, const struct report
 }
 
 /* link() never replaces a file. Where the file system has no links, the check before rename() must do. */
-static bool publish(const char *from, const char *to) {
-    struct stat status;
+static bool publish(const char *from, const char *to, const char *report) {
+    struct stat status, own;
+    /* An export holds the environment, so nobody may read it who may not read the report. */
+    if (stat(report, &status) == 0 && stat(from, &own) == 0)
+        chmod(from, own.st_mode & (status.st_mode | S_IRUSR | S_IWUSR) & ACCESSPERMS);
     return link(from, to) == 0 || (errno != EEXIST && lstat(to, &status) != 0 && rename(from, to) == 0);
 }
 
@@ -172,13 +168,17 @@ static bool export_anew(const char *nsys, const char *report, const char *beside
             temporary, strerror(errno));
     export->path = string_printf("%s/" SCRATCH_EXPORT, export->scratch);
     if (!run_export(nsys, report, export, job, error)) return false;
-    if (keep && publish(export->path, beside)) {
+    if (keep && publish(export->path, beside, report)) {
         free(export->path);
         export->path = memory_string(beside);
+    } else if (!strcmp(beside, report)) {
+        export->note = memory_string("This is a report under an export's name, so a temporary export was "
+                                     "used. Rename it to .nsys-rep to keep the next one.");
     } else if (taken || keep) {
-        export->note = string_printf("%s is not an export of this report as it is now, and was left alone. A "
-                                     "temporary export was used; remove that file to keep the next one.",
-                                     beside);
+        export->note =
+            string_printf("%s is no usable export of this report as it is now, and was left alone. A "
+                          "temporary export was used; remove that file to keep the next one.",
+                          beside);
     } else {
         export->note = memory_string("The report's folder is read-only, so a temporary export was used. It "
                                      "is made again at every start.");
@@ -186,13 +186,16 @@ static bool export_anew(const char *nsys, const char *report, const char *beside
     return true;
 }
 
+char *report_export_find(const char *report) {
+    char *beside = text_with_extension(report, ".sqlite");
+    if (strcmp(beside, report) != 0 && access(beside, F_OK) == 0 && !is_newer(report, beside)) return beside;
+    free(beside);
+    return NULL;
+}
+
 bool report_export_make(const char *report, struct report_export *export, struct job *job,
                         struct error *error) {
-    char *beside = with_extension(report, ".sqlite");
-    if (strcmp(beside, report) != 0 && access(beside, F_OK) == 0 && !is_newer(report, beside)) {
-        export->path = beside;
-        return true;
-    }
+    char *beside = text_with_extension(report, ".sqlite");
     char *nsys = find_nsys(report, error);
     const bool ok = nsys && export_anew(nsys, report, beside, export, job, error);
     free(nsys);

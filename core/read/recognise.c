@@ -6,7 +6,7 @@
 #include "core/base/text.h"
 
 #define EXPORT_ADVICE "\n  nsys export --type sqlite --include-json true report.nsys-rep"
-#define RECORD_ADVICE "\n  nsys profile --trace=cuda,nvtx -o report PROGRAM"
+#define RECORD_ADVICE "\n  nsys profile --trace=cuda,nvtx PROGRAM"
 
 /* `command`, where there is one, is followed by the file's name and then by `after`. */
 struct foreign {
@@ -71,6 +71,11 @@ bool explain_foreign(const char *path, const struct file_head *head, struct erro
         if (text_starts_with(head->bytes, BY_MAGIC[i].sign)) return explain(&BY_MAGIC[i], path, error);
     for (size_t i = 0; i < COUNT_OF(BY_EXTENSION); i++)
         if (text_ends_with(path, BY_EXTENSION[i].sign)) return explain(&BY_EXTENSION[i], path, error);
+    /* SQLite writes the first page last. */
+    if (head->length == FILE_HEAD_BYTES && !*head->bytes &&
+        !memcmp(head->bytes, head->bytes + 1, FILE_HEAD_BYTES))
+        return error_set(error, "it starts with zeros, as an export does that is still being written or was "
+                                "interrupted. Wait for nsys export to finish, or run it again");
     const char *text = head->bytes + strspn(head->bytes, " \t\r\n\xef\xbb\xbf");
     if (*text == '{' || *text == '[')
         return error_set(error, "this is JSON, perhaps a Chrome or PyTorch profiler trace, which Perfetto "

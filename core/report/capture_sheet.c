@@ -21,6 +21,7 @@ static void add_facts(struct sheet *sheet, const struct run *run) {
     if (capture->command) sheet_text(sheet, TONE_STRONG, "$ %s", capture->command);
     sheet_table(sheet, FACT_COLUMNS, COUNT_OF(FACT_COLUMNS));
     add_fact(sheet, "File", capture->file);
+    add_fact(sheet, "Read through", capture->export_file);
     add_fact(sheet, "Duration", trace_is_summary(run->trace) ? NULL : units_time(run_duration_ns(run)).text);
     add_fact(sheet, "Started (UTC)", capture->started);
     char *exporter = capture->format == FORMAT_NSYS
@@ -63,7 +64,7 @@ static void add_contents(struct sheet *sheet, const struct trace *trace) {
         {"Python samples", trace->stacks.sample_counts[STACKS_PYTHON] + capture->losses.stackless_samples,
          "--python-sampling=true"},
         {"CUDA backtraces", trace->stacks.sample_counts[STACKS_CUDA],
-         "--cudabacktrace=all --python-backtrace=cuda"},
+         "--cudabacktrace=all:1000 --python-backtrace=cuda"},
         {"Native samples", trace->stacks.sample_counts[STACKS_NATIVE], "--sample=process-tree"},
         {"GIL ranges", by_kind[LANE_GIL], "--trace=python-gil"},
         {"CUDA calls", trace->gpu.calls.count, "--trace=cuda"},
@@ -88,22 +89,32 @@ static void add_contents(struct sheet *sheet, const struct trace *trace) {
                                                                   : " GPU metrics");
 }
 
-/* The ranges in scope on a thread, and the time that its outermost ones cover. */
-static void measure_thread(const struct run *run, const struct track *track, int64_t *count,
-                           int64_t *covered_ns) {
-    *count = *covered_ns = 0;
+/* What a thread has in scope. */
+struct thread_use {
+    size_t ranges, samples, calls;
+    int64_t covered_ns; /* by its outermost ranges */
+};
+
+static struct thread_use measure_thread(const struct run *run, const struct track *track) {
+    struct thread_use use = {0};
     for (uint32_t id = track->first_lane; id < track->first_lane + track->lane_count; id++) {
         const struct lane *lane = trace_lane(run->trace, id);
+        if (lane->kind == LANE_CALLS)
+            use.calls += scope_count_times(&run->scope, lane->start_ns, lane->count);
         int64_t lane_ns = 0;
         for (struct scope_walk walk = {.scope = &run->scope, .times_ns = lane->start_ns, .end = lane->count};
              lane_is_measured(lane) && scope_walk_next(&walk);) {
-            *count += (int64_t)(walk.to - walk.from);
+            use.ranges += walk.to - walk.from;
             /* Outer lanes hold the inner, so the first with a range in scope is enough. */
-            for (size_t i = walk.from; !*covered_ns && i < walk.to; i++)
+            for (size_t i = walk.from; !use.covered_ns && i < walk.to; i++)
                 lane_ns += span_length(lane_span(lane, i));
         }
-        *covered_ns += lane_ns;
+        use.covered_ns += lane_ns;
     }
+    if (run->source != STACK_SOURCE_COUNT)
+        use.samples = scope_count_times(&run->scope, track->samples[run->source].time_ns,
+                                        track->samples[run->source].count);
+    return use;
 }
 
 void sheet_add_threads(struct sheet *sheet, const struct run *run, size_t rows) {
@@ -121,20 +132,16 @@ void sheet_add_threads(struct sheet *sheet, const struct run *run, size_t rows) 
     for (uint32_t id = 0; id < MIN(threads, rows); id++) {
         const struct track *track = &trace->tracks.items[id];
         const struct process *process = trace_find_process(trace, track->pid);
-        int64_t count = 0, covered_ns = 0;
-        size_t samples = 0;
-        measure_thread(run, track, &count, &covered_ns);
-        for (size_t source = 0; source < STACK_SOURCE_COUNT; source++)
-            samples += track->samples[source].count;
+        const struct thread_use use = measure_thread(run, track);
         sheet_row(sheet, run->tracks[id] ? TONE_PLAIN : TONE_QUIET, NO_LINK);
         sheet_cell(sheet, track->name);
         sheet_cell(sheet, process->name ? process->name : "");
         sheet_cellf(sheet, "%.0u", track->pid);
         sheet_cellf(sheet, "%u", track->tid);
-        sheet_cell(sheet, count ? units_count((uint64_t)count).text : "");
-        sheet_cell(sheet, count ? units_time(covered_ns).text : "");
-        sheet_cell(sheet, samples ? units_count(samples).text : "");
-        sheet_cell(sheet, track->call_count ? units_count(track->call_count).text : "");
+        sheet_cell(sheet, use.ranges ? units_count(use.ranges).text : "");
+        sheet_cell(sheet, use.ranges ? units_time(use.covered_ns).text : "");
+        sheet_cell(sheet, use.samples ? units_count(use.samples).text : "");
+        sheet_cell(sheet, use.calls ? units_count(use.calls).text : "");
     }
     sheet_add_more(sheet, threads - MIN(threads, rows), "thread");
 }

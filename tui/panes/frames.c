@@ -209,7 +209,10 @@ static void draw_causes(const struct view *view, struct canvas canvas) {
     for (size_t i = 0; i < causes->count; i++)
         wanted[ZONE] = MAX(wanted[ZONE], text_cells(run_zone_name(run, causes->items[i].zone)));
     /* The zone's name is the answer, so it comes before any column. */
-    for (size_t i = CALLS; i > EXTRA && canvas.width < 70; i--) wanted[i] = wanted[THREAD] = 0;
+    const int spare = canvas.width - wanted[ZONE] - wanted[EXTRA] - 5;
+    if (spare < 44) wanted[THREAD] = wanted[CALLS] = 0;
+    if (spare < 28) wanted[SELF] = wanted[USUAL] = 0;
+    if (spare < 8) wanted[BAR] = 0;
     const struct table_layout layout = table_lay_out(columns, wanted, COLUMN_COUNT, NO_COLUMN, canvas.width);
     char *title = string_printf("Frame %zu: %s, %.1f× the median", *view->frame + 1,
                                 units_time(length_ns).text, ratio(length_ns, run->frames.median_ns));
@@ -375,8 +378,7 @@ static bool explain(const struct view *view, struct sheet *sheet) {
     if (view->run->frames.count) return false;
     if (parts_explain_summary(view, sheet, "single frames")) return true;
     sheet_heading(sheet, "No frames");
-    if (!parts_add_notice(view, sheet, "no-nvtx") && !parts_add_notice(view, sheet, "no-zones"))
-        parts_add_notice(view, sheet, "no-frames");
+    if (!parts_explain_no_ranges(view, sheet)) parts_add_notice(view, sheet, "no-frames");
     return true;
 }
 

@@ -117,7 +117,7 @@ static bool explain(const struct view *view, struct sheet *sheet) {
     if (!parts_add_notice(view, sheet, "kit-no-kernels"))
         sheet_text(sheet, TONE_PLAIN, "This capture has no CUDA kernels, copies or memsets.");
     sheet_text(sheet, TONE_PLAIN, "If the program uses CUDA, this records it:");
-    sheet_code(sheet, "nsys profile --trace=cuda,nvtx -o report PROGRAM");
+    sheet_code(sheet, "nsys profile --trace=cuda,nvtx PROGRAM");
     return true;
 }
 

@@ -215,6 +215,11 @@ bool parts_explain_summary(const struct view *view, struct sheet *sheet, const c
     return true;
 }
 
+bool parts_explain_no_ranges(const struct view *view, struct sheet *sheet) {
+    return parts_add_notice(view, sheet, "no-nvtx") || parts_add_notice(view, sheet, "no-zones") ||
+           (!view->run->trace->range_count && parts_add_notice(view, sheet, "partial-export"));
+}
+
 bool parts_add_notice(const struct view *view, struct sheet *sheet, const char *code) {
     for (size_t i = 0; i < view->run->notices.count; i++) {
         const struct finding *notice = &view->run->notices.items[i];

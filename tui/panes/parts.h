@@ -38,3 +38,5 @@ void parts_write_sheet(const struct view *view, const struct sheet_view *sheet, 
 bool parts_explain_summary(const struct view *view, struct sheet *sheet, const char *what);
 /* Adds the run's notice with this code, if it has one, with its fix. */
 bool parts_add_notice(const struct view *view, struct sheet *sheet, const char *code);
+/* The same for whichever notice says why there are no ranges. */
+bool parts_explain_no_ranges(const struct view *view, struct sheet *sheet);

@@ -269,7 +269,7 @@ static bool explain(const struct view *view, struct sheet *sheet) {
     if (view->run->trace->lanes.count) return false;
     if (parts_explain_summary(view, sheet, "timeline")) return true;
     sheet_heading(sheet, "Nothing to draw");
-    if (!parts_add_notice(view, sheet, "no-nvtx")) parts_add_notice(view, sheet, "no-zones");
+    parts_explain_no_ranges(view, sheet);
     return true;
 }
 

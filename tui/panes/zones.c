@@ -249,8 +249,7 @@ static void change_run(const struct view *view, const struct run *from) {
 static bool explain(const struct view *view, struct sheet *sheet) {
     if (view->run->trace->range_count || view->run->trace->summary.count) return false;
     sheet_heading(sheet, "No zones");
-    if (!parts_add_notice(view, sheet, "no-nvtx") && !parts_add_notice(view, sheet, "no-zones"))
-        parts_add_notice(view, sheet, "unfinished-ranges");
+    if (!parts_explain_no_ranges(view, sheet)) parts_add_notice(view, sheet, "unfinished-ranges");
     return true;
 }
 

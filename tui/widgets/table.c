@@ -3,7 +3,7 @@
 #include "core/base/text.h"
 #include "tui/widgets/chart.h"
 
-enum { GAP = 2, MARGIN = 2, NARROWEST_BAR = 6, WIDEST_BAR = 32, NARROWEST_NAME = 4 };
+enum { GAP = 2, MARGIN = 2, NARROWEST_BAR = 6, READABLE_BAR = 16, WIDEST_BAR = 32, NARROWEST_NAME = 4 };
 
 static int room_used(const struct table_layout *layout) {
     int used = MARGIN - GAP + 1;
@@ -31,7 +31,8 @@ static void adjust(struct table_layout *layout, enum column_kind kind, const int
 struct table_layout table_lay_out(const struct column *columns, const int *wanted, size_t count, size_t kept,
                                   int room) {
     struct table_layout layout = {.columns = columns, .count = count};
-    int narrowest[SHEET_MAX_COLUMNS] = {0}, widest_bars[SHEET_MAX_COLUMNS] = {0};
+    int narrowest[SHEET_MAX_COLUMNS] = {0}, essential[SHEET_MAX_COLUMNS] = {0},
+        readable_bars[SHEET_MAX_COLUMNS] = {0}, widest_bars[SHEET_MAX_COLUMNS] = {0};
     for (size_t i = 0; i < count; i++) {
         const int fair = columns[i].drop ? room / 5 : room * 3 / 8;
         layout.widths[i] = !wanted[i]                       ? 0
@@ -39,6 +40,8 @@ struct table_layout table_lay_out(const struct column *columns, const int *wante
                            : columns[i].kind == COLUMN_NAME ? MIN(wanted[i], MAX(fair, NARROWEST_NAME))
                                                             : wanted[i];
         narrowest[i] = NARROWEST_NAME;
+        essential[i] = columns[i].drop ? 0 : wanted[i];
+        readable_bars[i] = READABLE_BAR;
         widest_bars[i] = WIDEST_BAR;
     }
     while (room_used(&layout) > room) {
@@ -51,6 +54,9 @@ struct table_layout table_lay_out(const struct column *columns, const int *wante
         layout.widths[victim] = 0;
     }
     adjust(&layout, COLUMN_NAME, narrowest, -1, room);
+    /* Names that cannot be dropped come first, then enough of a bar to read, and then the other names. */
+    adjust(&layout, COLUMN_NAME, essential, 1, room);
+    adjust(&layout, COLUMN_BAR, readable_bars, 1, room);
     adjust(&layout, COLUMN_NAME, wanted, 1, room);
     adjust(&layout, COLUMN_BAR, widest_bars, 1, room);
     int x = MARGIN;
