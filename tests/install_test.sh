@@ -1,30 +1,9 @@
 #!/bin/sh
 # Checks make install and uninstall, and that the manual and the completions keep up with the program.
-# Argument: the built program. Run from the repository root.
-set -u
-program=${1:?give the path of the built program}
-case $program in */*) run=$program ;; *) run=./$program ;; esac
+. tests/support/check.sh
 MANUAL=docs/nvtop-report.1
 BASH_COMPLETION=scripts/completions/nvtop-report.bash
 ZSH_COMPLETION=scripts/completions/_nvtop-report
-
-work=$(mktemp -d) || exit 1
-trap 'rm -rf "$work"' EXIT
-trap 'exit 1' HUP INT TERM
-passed=0
-failed=0
-
-check() {
-    what=$1
-    shift
-    if "$@" >"$work/said" 2>&1; then
-        passed=$((passed + 1))
-    else
-        failed=$((failed + 1))
-        echo "FAILED: $what"
-        cat "$work/said"
-    fi
-}
 
 # A calling make's variables and job server stay out, and the program is taken as it is.
 run_make() { env -u MAKEFLAGS -u MFLAGS -u DESTDIR -u PREFIX make -s -o "$program" PROGRAM="$program" "$@"; }
@@ -73,7 +52,7 @@ check "uninstall leaves other files alone" holds "$prefix" <<END
 ./bin/other 644
 END
 
-flags=$("$run" --help | sed -n 's/^  \(--[a-z-]*\).*/\1/p')
+flags=$("$program" --help | sed -n 's/^  \(--[a-z-]*\).*/\1/p')
 check "--help lists flags" test -n "$flags"
 for flag in $flags; do
     check "$flag is in the manual" mentions "$MANUAL" "$flag"
@@ -83,7 +62,7 @@ done
 
 # The program lists a flag's values when it refuses one.
 for flag in --format --phase --sort --stacks; do
-    values=$("$run" "$flag" '?' 2>&1 | sed -n 's/,//g; s/ or / /; s/.* Give //p')
+    values=$("$program" "$flag" '?' 2>&1 | sed -n 's/,//g; s/ or / /; s/.* Give //p')
     check "$flag lists its values" test -n "$values"
     check "zsh completes the values of $flag" grep -- "$flag=.*($values)" "$ZSH_COMPLETION"
     for value in $values; do
@@ -92,6 +71,4 @@ for flag in --format --phase --sort --stacks; do
     done
 done
 check "bash completes a capture" bash_offers --ascii tests/captures/si tests/captures/sim.sqlite
-
-echo "$passed passed, $failed failed"
-[ "$failed" = 0 ]
+finish

@@ -4,6 +4,8 @@
 SUPPORT := $(call objects,$(PORTABLE_SOURCES) $(wildcard tests/support/*.c) tests/fuzz/targets.c)
 TESTS ?= $(patsubst %.c,%,$(wildcard tests/core/*_test.c tests/tui/*_test.c))
 SHELL_TESTS ?= $(wildcard tests/*_test.sh)
+# Captures from real GPUs, which are not ours to distribute: public/*.sqlite and expected/*.json.
+export MORE_CAPTURES ?= ../shared/captures
 SANITIZE := -O1 -g -fno-omit-frame-pointer -fno-sanitize-recover=all
 ALL_C := $(SOURCES) $(wildcard tests/*/*.c)
 

@@ -55,6 +55,12 @@ static void draw_top_line(struct app *app, struct canvas line) {
     free(name);
 }
 
+/* Whole milliseconds, below a second. */
+static struct figure brief_time(int64_t ns) {
+    return ns < 10 * NS_PER_MS || ns >= NS_PER_S ? units_time(ns)
+                                                 : units_moment(ns + NS_PER_MS / 2, NS_PER_MS);
+}
+
 /* `detail`: 3 gives every phase its figure, 2 shortens those, 1 keeps only the current one's, and 0 shows
  * the current phase alone. */
 static int draw_phases(const struct run *run, struct canvas line, int detail) {
@@ -65,10 +71,10 @@ static int draw_phases(const struct run *run, struct canvas line, int detail) {
                                                 units_counted(frames->whole.runtime, "frame"),
                                                 units_time(span_length(frames->shutdown))};
     const struct figure brief[PHASE_COUNT] = {{""},
-                                              units_moment(span_length(frames->startup), NS_PER_MS * 10),
+                                              brief_time(span_length(frames->startup)),
                                               units_count(frames->whole.loading),
                                               units_count(frames->whole.runtime),
-                                              units_moment(span_length(frames->shutdown), NS_PER_MS * 10)};
+                                              brief_time(span_length(frames->shutdown))};
     int x = 1;
     for (enum phase phase = PHASE_ALL; phase < PHASE_COUNT; phase++) {
         const bool current = phase == run->phase;

@@ -31,7 +31,7 @@ void histogram_init(struct histogram *histogram, int64_t low_ns, int64_t high_ns
                                      ? high_ns + 1
                                      : llround((double)low_ns * exp(growth * (double)histogram->bin_count));
         histogram->edges_ns[histogram->bin_count] =
-            logarithmic ? MAX(grown_ns, last_ns + units_time_step(MAX(grown_ns, last_ns)))
+            logarithmic ? MAX(grown_ns, last_ns + units_time_step(MAX(grown_ns, last_ns)) + 1)
                         : last_ns + step_ns;
     }
 }

@@ -195,9 +195,10 @@ static bool within_limits(const struct build *build, struct error *error) {
         const struct plan *plan = &build->plans.items[i];
         if (plan->too_many_lanes)
             return error_set(error,
-                             "thread %u has more than %d ranges open at once, which is past the limit. Check "
+                             "thread %u has more than %s ranges open at once, which is past the limit. Check "
                              "that every push has its pop",
-                             track_from_key(plan->pieces[0].group >> KIND_BITS).tid, LIMIT_LANES);
+                             track_from_key(plan->pieces[0].group >> KIND_BITS).tid,
+                             units_count(LIMIT_LANES).text);
         if (plan->kind != LANE_UNFINISHED) total_ns += plan->total_ns;
         if (total_ns >= (uint64_t)LIMIT_TOTAL_NS)
             return error_set(

@@ -206,6 +206,7 @@ static bool offers(const struct view *view, enum action action) {
     const struct state *state = view->state;
     const bool is_table = !state->detail_plus_one && state->mode == AS_TABLE;
     if (action == ACT_SORT || action == ACT_REVERSE || action == ACT_HIDE_ZONE) return is_table;
+    if (action == ACT_FILTER) return !state->detail_plus_one;
     if (action == ACT_HOT_PATH) return shows_tree(state);
     if (action == ACT_FOLD) return shows_tree(state) && state->mode == AS_TREE;
     return action != ACT_ZOOM_IN || (shows_tree(state) && state->mode == AS_FLAME);

@@ -1,0 +1,20 @@
+#!/bin/sh
+# The formatter and linters on all code, and both compilers' warnings as errors on the source.
+# Arguments: the compiler's flags, the program's sources, and all C files.
+# shellcheck disable=SC2086 # Each argument is a list of words.
+set -eu
+flags=$1 sources=$2 all=$3
+
+echo clang-format
+find core tui tests -name '*.[ch]' -exec clang-format --dry-run -Werror {} +
+echo shellcheck
+find scripts tests \( -name '*.sh' -o -name '*.bash' \) -exec shellcheck -x .ci/run {} +
+for compiler in gcc clang; do
+    echo "$compiler -Werror"
+    # Some of gcc's warnings come only from its optimiser.
+    printf '%s\n' $sources | xargs -P "$(nproc)" -n 1 $compiler $flags -O2 -Werror -S -o /dev/null
+done
+echo clang-tidy
+# shellcheck disable=SC2016 # For the inner shell.
+printf '%s\n' $all | FLAGS=$flags xargs -P "$(nproc)" -n 1 sh -c \
+    'said=$(clang-tidy --quiet "$0" -- $FLAGS 2>&1) || { echo "$said"; exit 1; }'

@@ -1,0 +1,155 @@
+/* Which zone asked for GPU work, and how busy the devices were. */
+#include "tests/support/check.h"
+#include "tests/support/random_trace.h"
+
+static void launch(struct export_file *file, const char *kernel, int64_t correlation, int64_t at_ms,
+                   int device, int64_t start_ms, int64_t length_ms) {
+    export_call(file, "cudaLaunchKernel_v7000", correlation, at_ms * MS, at_ms * MS + 1000);
+    export_kernel(file, kernel, correlation, device, start_ms * MS, (start_ms + length_ms) * MS);
+}
+
+/* Two processes use the same correlation ids, for kernels of 3 and of 5 ms. */
+static struct export_file two_processes(void) {
+    struct export_file file = export_create(scratch_path("gpu.sqlite"));
+    export_range(&file, "first", 0, 10 * MS);
+    launch(&file, "gemm", 1, 1, 0, 20, 3);
+    export_on_thread(&file, 200, 200);
+    export_range(&file, "second", 0, 10 * MS);
+    launch(&file, "ncclAllReduce", 1, 2, 1, 20, 5);
+    return file;
+}
+
+TEST(correlation_ids_are_per_process) {
+    struct export_file file = two_processes();
+    /* With backtraces on, the exporter writes each call twice. */
+    export_sql(&file, "INSERT INTO CUPTI_ACTIVITY_KIND_RUNTIME SELECT * FROM CUPTI_ACTIVITY_KIND_RUNTIME");
+    struct program *program = START(export_finish(&file));
+    assert_number(program, "zones.=first.gpu_ms", 3);
+    assert_number(program, "zones.=second.gpu_ms", 5);
+    assert_number(program, "gpu.calls.=cudaLaunchKernel.count", 2);
+    assert_number(program, "gpu.devices.1.communication_ms", 5);
+    assert_number(program, "gpu.devices.1.compute_ms", 0);
+    program_end(program);
+}
+
+TEST(work_without_its_call_counts_for_no_zone) {
+    struct export_file file = two_processes();
+    export_sql(&file, "DELETE FROM CUPTI_ACTIVITY_KIND_RUNTIME WHERE start = 2000000");
+    struct program *program = START(export_finish(&file));
+    assert_number(program, "zones.=first.gpu_ms", 3);
+    assert_number(program, "zones.=second.gpu_ms", 0);
+    assert_number(program, "gpu.kernels.=ncclAllReduce.total_ms", 5);
+    assert_contains(text_at(program, "notices.=missing-launches.text"), "1 GPU operation");
+    program_end(program);
+}
+
+TEST(without_a_process_column_nothing_is_guessed) {
+    for (int callers = 1; callers <= 2; callers++) {
+        struct export_file file = two_processes();
+        if (callers == 1)
+            export_sql(&file, "DELETE FROM CUPTI_ACTIVITY_KIND_RUNTIME WHERE start = 2000000; DELETE FROM "
+                              "CUPTI_ACTIVITY_KIND_KERNEL WHERE deviceId = 1");
+        export_sql(&file, "ALTER TABLE CUPTI_ACTIVITY_KIND_KERNEL DROP COLUMN globalPid; ALTER TABLE "
+                          "CUPTI_ACTIVITY_KIND_KERNEL DROP COLUMN gridX;"
+                          "ALTER TABLE CUPTI_ACTIVITY_KIND_KERNEL DROP COLUMN shortName");
+        struct program *program = START(export_finish(&file));
+        assert_number(program, "zones.=first.gpu_ms", callers == 1 ? 3 : 0);
+        assert_number(program, "gpu.kernels.=gemm.total_ms", 3);
+        assert_int_equal(program_json(program, "notices.=missing-launches") != NULL, callers == 2);
+        program_end(program);
+    }
+}
+
+TEST(the_backward_pass_gets_another_threads_kernels) {
+    struct export_file file = export_create(scratch_path("backward.sqlite"));
+    export_range(&file, "backward", 0, 100 * MS);
+    export_on_thread(&file, 100, 101);
+    launch(&file, "bare", 1, 5, 0, 10, 1);
+    export_range(&file, "autograd::engine::evaluate_function", 10 * MS, 20 * MS);
+    export_range(&file, "aten::mm", 11 * MS, 19 * MS);
+    launch(&file, "gemm", 2, 12, 0, 20, 2);
+    export_range(&file, "loader", 30 * MS, 40 * MS);
+    launch(&file, "decode", 3, 31, 0, 40, 4);
+    struct program *program = START(export_finish(&file));
+    assert_number(program, "zones.=backward.gpu_ms", 3);
+    assert_number(program, "zones.=aten::mm.gpu_ms", 2);
+    assert_number(program, "zones.=loader.gpu_ms", 4);
+    program_end(program);
+}
+
+TEST(busy_time_is_a_union_and_idling_names_its_zone) {
+    struct export_file file = export_create(scratch_path("idle.sqlite"));
+    export_sql(&file, "CREATE TABLE CUPTI_ACTIVITY_KIND_MEMCPY (start, end, deviceId, streamId, "
+                      "correlationId, globalPid, bytes, copyKind);"
+                      "INSERT INTO CUPTI_ACTIVITY_KIND_MEMCPY VALUES (65000000, 75000000, 0, 8, 99, "
+                      "1677721600, 1000000, 1)");
+    for (int64_t step = 0; step < 5; step++) {
+        export_range(&file, "step", step * 100 * MS, (step + 1) * 100 * MS);
+        export_range(&file, "load", step * 100 * MS, (step * 100 + 69) * MS);
+        export_range(&file, "loss", (step * 100 + 71) * MS, (step * 100 + 99) * MS);
+        launch(&file, "gemm", step * 2 + 1, step * 100 + 69, 0, step * 100 + 70, 28);
+        export_call(&file, "cudaStreamSynchronize_v3020", step * 2 + 2, (step * 100 + 72) * MS,
+                    (step * 100 + 98) * MS);
+    }
+    struct program *program = START(export_finish(&file));
+    assert_number(program, "gpu.devices.0.busy_ms", 145);
+    assert_number(program, "gpu.devices.0.busy_percent", 29);
+    assert_number(program, "gpu.copies.=copy host to device.bytes", 1e6);
+    assert_number(program, "gpu.idle_gaps.0.ms", 72);
+    assert_text(program, "gpu.idle_gaps.0.zone", "load");
+    assert_contains(text_at(program, "findings.=gpu-idle.text"),
+                    "29 % of a frame, and idles mostly during load");
+    assert_contains(text_at(program, "findings.=sync-wait.text"),
+                    "loss spends 93 % of its time waiting in cudaStreamSynchronize");
+    assert_contains(program_press(program, "6"), "gemm");
+    assert_contains(program_press(program, "4"), "GPU 0 s7");
+    assert_contains(program_press(program, "u"), "▶gemm");
+    assert_contains(program_press(program, "u"), "cudaLaunchKernel");
+    program_end(program);
+}
+
+TEST(gpu_time_equals_a_plain_loop) {
+    enum { LAUNCHES = 200 };
+    for (uint64_t round = 0, seed = 0; round < 10; round++) {
+        struct plain_ranges ranges;
+        struct export_file source = export_create(scratch_path("launches.sqlite"));
+        export_sql(
+            &source,
+            "COMMIT; ATTACH '%s' AS random; BEGIN; INSERT INTO NVTX_EVENTS SELECT * FROM random.NVTX_EVENTS;"
+            "UPDATE NVTX_EVENTS SET text = (SELECT value FROM random.StringIds WHERE id = textId), textId = "
+            "NULL WHERE text IS NULL",
+            random_trace_write(round, 150, &ranges));
+        int64_t wanted_ns[RANDOM_ZONES] = {0};
+        for (int64_t id = 1; id <= LAUNCHES; id++) {
+            const int64_t at_ns = random_below(&seed, 700), length_ns = 1 + random_below(&seed, 1000);
+            const int thread = (int)random_below(&seed, RANDOM_THREADS);
+            export_on_thread(&source, 100, 100 + thread);
+            export_call(&source, "cudaLaunchKernel", id, at_ns, at_ns + 1);
+            export_kernel(&source, "k", id, 0, 1000 * id, 1000 * id + length_ns);
+            bool inside_own = false;
+            for (int pass = 0; pass < 2 && !inside_own; pass++) {
+                for (const struct plain_range *range = ranges.items; range < ranges.items + ranges.count;
+                     range++) {
+                    if (range->thread != (pass ? 0 : thread) || at_ns < range->span.start_ns ||
+                        at_ns >= range->span.end_ns)
+                        continue;
+                    wanted_ns[range->zone] += length_ns;
+                    inside_own = true;
+                }
+            }
+        }
+        struct program *program = START("--phase=all", export_finish(&source));
+        const struct run *run = &program->session.runs[0];
+        assert_true(program->loaded);
+        for (int zone = 0; zone < RANDOM_ZONES; zone++)
+            assert_int_equal(run->zones[pool_find_text(&run->trace->zones, random_zone_name(zone))].gpu_ns,
+                             wanted_ns[zone]);
+        program_end(program);
+        free(ranges.items);
+    }
+}
+
+RUN_TESTS(CASE(correlation_ids_are_per_process), CASE(work_without_its_call_counts_for_no_zone),
+          CASE(without_a_process_column_nothing_is_guessed),
+          CASE(the_backward_pass_gets_another_threads_kernels),
+          CASE(busy_time_is_a_union_and_idling_names_its_zone), CASE(gpu_time_equals_a_plain_loop))

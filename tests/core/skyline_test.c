@@ -1,0 +1,67 @@
+/* The timeline's drawing query against a plain loop. */
+#include "core/analysis/skyline.h"
+#include "tests/support/check.h"
+#include "tests/support/random_trace.h"
+
+enum { COLUMNS = 50 };
+
+static enum rank plain_rank(const struct trace *trace, const struct lane *lane, size_t index,
+                            const bool *hidden) {
+    return hidden[lane->name[index]]                                ? RANK_HIDDEN
+           : strcmp(trace_zone_name(trace, lane->name[index]), "c") ? RANK_SHOWN
+                                                                    : RANK_MATCH;
+}
+
+static size_t plain_best(const struct trace *trace, const struct lane *lane, const bool *hidden,
+                         struct span column) {
+    size_t best = lane->count;
+    int64_t best_score = 0;
+    for (size_t i = 0; i < lane->count; i++) {
+        const enum rank rank = plain_rank(trace, lane, i, hidden);
+        const int64_t score = (int64_t)rank * NS_PER_S + span_length(lane_span(lane, i));
+        if (rank == RANK_HIDDEN || !span_length(span_clip(lane_span(lane, i), column)) || score <= best_score)
+            continue;
+        best = i;
+        best_score = score;
+    }
+    return best;
+}
+
+static void check_lane(const struct skyline *skyline, uint32_t id, const bool *hidden, uint64_t *seed) {
+    const struct trace *trace = skyline->trace;
+    const struct lane *lane = trace_lane(trace, id);
+    for (int64_t step_ns = 1; step_ns < trace->ranges_span.end_ns; step_ns *= 5) {
+        const int64_t start_ns =
+            random_below(seed, MAX(trace->ranges_span.end_ns - step_ns * COLUMNS, 1)) - step_ns;
+        struct skyline_hit hits[COLUMNS];
+        skyline_draw(skyline, id, start_ns, step_ns, COLUMNS, hits);
+        for (int64_t x = 0; x < COLUMNS; x++)
+            assert_int_equal(hits[x].range,
+                             plain_best(trace, lane, hidden,
+                                        (struct span){start_ns + x * step_ns, start_ns + (x + 1) * step_ns}));
+    }
+    const size_t from = (size_t)random_below(seed, (int64_t)lane->count + 1);
+    size_t next = from, previous = from;
+    while (next < lane->count && plain_rank(trace, lane, next, hidden) != RANK_MATCH) next++;
+    while (previous && plain_rank(trace, lane, previous - 1, hidden) != RANK_MATCH) previous--;
+    assert_int_equal(skyline_next(skyline, id, from, RANK_MATCH), next);
+    assert_int_equal(skyline_previous(skyline, id, from, RANK_MATCH), previous ? previous - 1 : lane->count);
+}
+
+TEST(each_column_shows_its_best_range) {
+    for (uint64_t round = 0, seed = 0; round < 12; round++) {
+        struct plain_ranges ranges;
+        struct program *program =
+            START("--hide=a", "--hide=b", random_trace_write(round, (size_t)20 << round, &ranges));
+        const struct run *run = &program->session.runs[0];
+        struct skyline skyline = {0};
+        assert_true(program->loaded && skyline_build(&skyline, run->trace, run->hidden, "c", &program->job));
+        for (uint32_t id = 0; id < run->trace->lanes.count; id++)
+            check_lane(&skyline, id, run->hidden, &seed);
+        skyline_free(&skyline);
+        program_end(program);
+        free(ranges.items);
+    }
+}
+
+RUN_TESTS(CASE(each_column_shows_its_best_range))

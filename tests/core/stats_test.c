@@ -1,0 +1,117 @@
+/* Nesting and zone statistics against the definitions, written as plain loops. */
+#include <inttypes.h>
+#include <stdio.h>
+
+#include "core/analysis/zone_tree.h"
+#include "tests/support/check.h"
+#include "tests/support/random_trace.h"
+
+static int compare_ranges(const void *left, const void *right) {
+    const struct span a = ((const struct plain_range *)left)->span,
+                      b = ((const struct plain_range *)right)->span;
+    return a.start_ns != b.start_ns ? ORDER(a.start_ns, b.start_ns) : ORDER(b.end_ns, a.end_ns);
+}
+
+static int compare_lengths(const void *a, const void *b) {
+    return ORDER(*(const int64_t *)a, *(const int64_t *)b);
+}
+
+/* Sorts the ranges, and returns each one's self time. A range that crosses an earlier one becomes free. */
+static int64_t *plain_self_times(const struct plain_ranges *ranges) {
+    qsort(ranges->items, ranges->count, sizeof *ranges->items, compare_ranges);
+    int64_t *self_ns = memory_alloc(ranges->count, sizeof *self_ns);
+    for (size_t i = 0; i < ranges->count; i++) {
+        struct plain_range *range = &ranges->items[i];
+        size_t parent = i;
+        self_ns[i] = span_length(range->span);
+        for (size_t j = 0; j < i; j++) {
+            const struct plain_range *other = &ranges->items[j];
+            if (other->is_free || other->thread != range->thread ||
+                other->span.end_ns <= range->span.start_ns)
+                continue;
+            range->is_free |= other->span.end_ns < range->span.end_ns;
+            parent = j;
+        }
+        if (!range->is_free && parent != i) self_ns[parent] -= span_length(range->span);
+    }
+    return self_ns;
+}
+
+static void check_zone(const struct run *run, const struct plain_ranges *ranges, const int64_t *self_ns,
+                       int zone, struct span scope) {
+    int64_t *lengths_ns = memory_alloc(ranges->count, sizeof *lengths_ns), total_ns = 0, own_ns = 0;
+    size_t count = 0;
+    for (size_t i = 0; i < ranges->count; i++) {
+        const struct span span = ranges->items[i].span;
+        if (ranges->items[i].zone != zone || span.start_ns < scope.start_ns || span.start_ns >= scope.end_ns)
+            continue;
+        total_ns += lengths_ns[count++] = span_length(span);
+        own_ns += self_ns[i];
+    }
+    qsort(lengths_ns, count, sizeof *lengths_ns, compare_lengths);
+    double squares = 0;
+    for (size_t i = 0; i < count; i++)
+        squares += pow((double)lengths_ns[i] - ratio(total_ns, (int64_t)count), 2);
+    const struct stats *stats = &run->zones[pool_find_text(&run->trace->zones, random_zone_name(zone))];
+    assert_int_equal(stats->count, count);
+    assert_int_equal(stats->total_ns, total_ns);
+    assert_int_equal(stats->self_ns, own_ns);
+    if (count) {
+        assert_int_equal(stats->min_ns, lengths_ns[0]);
+        assert_int_equal(stats->median_ns, lengths_ns[count / 2]);
+        assert_int_equal(stats->max_ns, lengths_ns[count - 1]);
+        assert_near(stats->stddev_ns, count > 1 ? sqrt(squares / (double)(count - 1)) : 0, 1e-6);
+    }
+    free(lengths_ns);
+}
+
+static void check_tree_adds_up(struct program *program) {
+    const struct run *run = &program->session.runs[0];
+    struct tree tree = {0};
+    assert_true(zone_tree_build(&tree, run, &program->job));
+    for (uint32_t zone = 0; zone < run_zone_count(run); zone++) {
+        struct stats sum = {0};
+        for (const struct tree_node *node = tree.nodes.items + 1; node < tree.nodes.items + tree.nodes.count;
+             node++) {
+            if (node->key != zone) continue;
+            sum.count += node->count;
+            sum.total_ns += node->total;
+            sum.self_ns += node->self;
+        }
+        assert_int_equal(sum.count, run->zones[zone].count);
+        assert_int_equal(sum.total_ns, run->zones[zone].total_ns);
+        assert_int_equal(sum.self_ns, run->zones[zone].self_ns);
+    }
+    tree_free(&tree);
+}
+
+TEST(statistics_equal_plain_loops) {
+    for (uint64_t round = 0, seed = 0; round < 40; round++) {
+        struct plain_ranges ranges;
+        const char *path = random_trace_write(round, 100 + round * round, &ranges);
+        int64_t *self_ns = plain_self_times(&ranges);
+        const int64_t from_ns = round % 2 ? random_below(&seed, 200) : 0;
+        const struct span scope = {from_ns, from_ns + 50 + random_below(&seed, (int64_t)ranges.count * 8)};
+        char option[64];
+        snprintf(option, sizeof option, "--range=%" PRId64 "ns:%" PRId64 "ns", scope.start_ns, scope.end_ns);
+        struct program *program = program_start(1 + round % 4, (const char *const[]){option, path, NULL});
+        assert_true(program->loaded);
+        for (int zone = 0; zone < RANDOM_ZONES; zone++)
+            check_zone(&program->session.runs[0], &ranges, self_ns, zone, scope);
+        check_tree_adds_up(program);
+        program_end(program);
+        free(self_ns);
+        free(ranges.items);
+    }
+}
+
+TEST(deviations_of_long_ranges_do_not_overflow) {
+    struct export_file file = export_create(scratch_path("long.sqlite"));
+    export_range(&file, "long", 0, 1000 * NS_PER_S);
+    export_range(&file, "long", 1000 * NS_PER_S, 3000 * NS_PER_S);
+    struct program *program = START(export_finish(&file));
+    assert_near(number_at(program, "zones.=long.stddev_ms"), 1e6 / sqrt(2), 1e-5);
+    program_end(program);
+}
+
+RUN_TESTS(CASE(statistics_equal_plain_loops), CASE(deviations_of_long_ranges_do_not_overflow))

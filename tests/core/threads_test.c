@@ -1,0 +1,89 @@
+/* The result does not depend on the number of threads, and work can be cancelled at any point. */
+#include <stdio.h>
+
+#include "core/read/load.h"
+#include "tests/support/check.h"
+
+/* Enough rows in each table for several chunks, with ties in every list. */
+static const char *write_busy_export(void) {
+    struct export_file file = export_create(scratch_path("busy.sqlite"));
+    uint64_t seed = 0;
+    char name[160];
+    for (int64_t i = 0; i < 100000; i++) {
+        const int64_t at_ns = 1000 * i;
+        export_on_thread(&file, 100, 100);
+        if (i % 100 == 0) export_range(&file, "App Update", at_ns, at_ns + 99990);
+        export_on_thread(&file, 100, 100 + random_below(&seed, 5));
+        file.inline_names = i % 2;
+        snprintf(name, sizeof name, "zone %d, op_id = %d", (int)random_below(&seed, 3000), (int)(i % 50));
+        export_range(&file, name, at_ns, at_ns + 900);
+        export_call(&file, "cudaLaunchKernel", i + 1, at_ns + 10, at_ns + 20);
+        export_kernel(&file, i % 3 ? "gemm" : "relu", i + 1, (int)(i % 2), at_ns + 500, at_ns + 800);
+        snprintf(name, sizeof name,
+                 "{\"Python Periodic Sampling\":{\"Frames\":[{\"Function\":%d,\"File\":200,\"Line\":1}]}}",
+                 200 + (int)random_below(&seed, MIN(i, 200) + 1));
+        export_sample(&file, at_ns + 5, name);
+    }
+    return export_finish(&file);
+}
+
+static void check_same_reports(const char *path) {
+    static const size_t counts[] = {2, 7};
+    const char *const arguments[] = {"--top=0", path, NULL};
+    struct program *alone = program_start(1, arguments);
+    for (size_t i = 0; i < COUNT_OF(counts); i++) {
+        struct program *shared = program_start(counts[i], arguments);
+        assert_string_equal(program_report(shared, REPORT_JSON), program_report(alone, REPORT_JSON));
+        assert_string_equal(program_report(shared, REPORT_FOLDED), program_report(alone, REPORT_FOLDED));
+        if (!i) assert_string_equal(program_press(shared, "3a"), program_press(alone, "3a"));
+        if (!i) assert_string_equal(program_press(shared, "4"), program_press(alone, "4"));
+        program_end(shared);
+    }
+    program_end(alone);
+}
+
+TEST(any_number_of_threads_gives_one_result) {
+    check_same_reports(CAPTURE("sim"));
+    check_same_reports(write_busy_export());
+}
+
+static bool cancel_later(void *calls_left, const char *stage, double fraction) {
+    assert_true(stage && fraction >= 0 && fraction <= 1);
+    return --*(int *)calls_left > 0;
+}
+
+TEST(a_load_can_be_cancelled_at_any_point) {
+    int patience = 1;
+    for (bool loaded = false; !loaded; patience++) {
+        int calls_left = patience;
+        struct job job = {.threads = 3, .watch = cancel_later, .context = &calls_left, .stage = "Opening"};
+        struct trace trace = {0};
+        struct error error;
+        loaded = load_file(CAPTURE("sim"), false, &trace, &job, &error);
+        assert_true(loaded != job.cancelled);
+        trace_free(&trace);
+    }
+    assert_true(patience > 4);
+}
+
+TEST(a_cancelled_query_leaves_the_session_as_it_was) {
+    struct program *program = START(CAPTURE("sim"));
+    char *before = memory_string(program_report(program, REPORT_JSON));
+    struct query query = query_copy(&program->session.query);
+    query_set_marker(&query, "PhysX simulate");
+    int patience = 1;
+    for (;; patience++) {
+        int calls_left = patience;
+        struct job job = {.threads = 3, .watch = cancel_later, .context = &calls_left};
+        if (session_apply(&program->session, &query, &job, &program->error)) break;
+        assert_string_equal(program_report(program, REPORT_JSON), before);
+    }
+    assert_true(patience > 2);
+    assert_text(program, "frames.marker", "PhysX simulate");
+    query_free(&query);
+    free(before);
+    program_end(program);
+}
+
+RUN_TESTS(CASE(any_number_of_threads_gives_one_result), CASE(a_load_can_be_cancelled_at_any_point),
+          CASE(a_cancelled_query_leaves_the_session_as_it_was))

@@ -1,0 +1,88 @@
+#!/bin/sh
+# Opening a .nsys-rep, with a stand-in for nsys that does what MOCK says.
+. tests/support/check.sh
+
+cat >"$work/nsys" <<'END'
+#!/bin/sh
+if [ "$2" = --help ]; then
+    [ "$MOCK" = old ] || echo "--include-json"
+    exit
+fi
+echo "$*" >>"$MOCK_FOLDER/calls"
+while [ "$1" != --output ]; do shift; done
+printf '[==50%%   ]\r'
+case $MOCK in
+fail) echo partial >"$2" && echo "Version 2099 is too new" >&2 && exit 1 ;;
+hang) echo partial >"$2" && touch "$MOCK_FOLDER/hanging" && exec sleep 600 ;;
+*) cat "$MOCK_EXPORT" >"$2" ;;
+esac
+END
+chmod +x "$work/nsys"
+mkdir "$work/tmp"
+export NVTOP_REPORT_NSYS="$work/nsys" MOCK=new MOCK_FOLDER="$work" MOCK_EXPORT="$captures/kit-v1.sqlite" TMPDIR="$work/tmp"
+folder="$work/my runs"
+report="$folder/a;b 100%.nsys-rep" export="$folder/a;b 100%.sqlite"
+
+start_over() {
+    rm -rf "$folder" "$work/calls"
+    mkdir "$folder"
+    echo "NVIDIA Tegra Profiler Report" >"$report"
+    touch -d '1 hour ago' "$report"
+}
+leaves() { [ "$(find "$folder" "$work/tmp" -mindepth 1 | wc -l)" = "$1" ]; }
+
+start_over
+chmod 600 "$report"
+check "a report is exported" gives 0 "82.1 fps" "$report"
+check "with JSON" grep -e "--include-json true" "$work/calls"
+check "the export is kept beside it" cmp "$export" "$MOCK_EXPORT"
+check "as private as the report" test "$(stat -c %a "$export")" = 600
+check "and nothing else is" leaves 2
+check "the export is used again" gives 0 "82.1 fps" "$report"
+check "without nsys" test "$(wc -l <"$work/calls")" = 1
+
+cp "$captures/kit-v2.sqlite" "$export"
+touch -d '2 hours ago' "$export"
+check "a stale export is passed over" gives 0 "82.1 fps" "$report"
+check "and that is said" grep "temporary export" "$work/out"
+check "it is not overwritten" cmp "$export" "$captures/kit-v2.sqlite"
+check "the temporary export is removed" leaves 2
+check "opening a stale export warns" gives 0 "older than" "$export"
+head -c 8192 "$MOCK_EXPORT" >"$export"
+check "a broken export is passed over" gives 0 "temporary export" "$report"
+
+start_over
+mv "$report" "$export"
+check "a report is known by its content" gives 0 "Rename it" "$export"
+
+start_over
+MOCK=old
+check "an old nsys exports too" gives 0 "82.1 fps" "$report"
+check "without being asked for JSON" grep -v -e "--include-json" "$work/calls"
+
+start_over
+MOCK=fail
+check "a failure shows what nsys said" gives 2 "Version 2099 is too new" "$report"
+check "and leaves nothing" leaves 1
+
+MOCK=hang
+"$program" "$report" >/dev/null 2>&1 &
+check "nsys starts" soon test -e "$work/hanging"
+kill $!
+wait $! 2>/dev/null
+check "an interruption is no success" test $? != 0
+check "and leaves nothing either" leaves 1
+
+NVTOP_REPORT_NSYS=$work/absent
+check "with no nsys, the command is given" gives 2 "-o '$export' '$report'" "$report"
+
+MOCK=new NVTOP_REPORT_NSYS='' PATH=$work:$PATH
+check "nsys is found on PATH" gives 0 "82.1 fps" "$report"
+
+# Root can write anywhere.
+if [ "$(id -u)" != 0 ]; then
+    start_over
+    chmod a-w "$folder"
+    check "a read-only folder gets a temporary export" gives 0 "read-only" "$report"
+fi
+finish
