@@ -73,6 +73,7 @@ help:
 	@echo 'make test         run the tests; test-asan and test-tsan do so under the sanitizers'
 	@echo 'make install      install under PREFIX ($(PREFIX)); uninstall undoes it'
 	@echo 'make static       build/nvtop-report-static, one file for any node'
+	@echo 'make check-static run that file in an empty chroot'
 	@echo 'make dist         a source tarball and the static program, in build/dist'
 	@echo 'make deps-dev     install the packages that the targets below, and static, need'
 	@echo 'make lint         the formatter, the linters and both compilers; format applies the formatter'

@@ -16,12 +16,11 @@ struct place {
 
 /* One step of the way back. */
 struct step {
-    enum pane_id pane;
+    struct place place, opened_place;
     size_t side, frame;
-    struct place place;
+    enum pane_id pane;
     enum pane_id opened; /* the pane that the step led to, which gets its own place back too */
-    struct place opened_place;
-    bool changed_scope; /* the step that follows set the scope, so going back restores these too */
+    bool changed_scope;  /* the step that follows set the scope, so going back restores these too */
     enum phase phase;
     struct limit limits[MAX_RUNS];
 };

@@ -35,6 +35,7 @@ static void add_lane(const struct run *run, uint32_t id, struct span frame, stru
 
 static void fill_ledger(const struct run *run, size_t frame, struct ledger *ledger) {
     if (!ledger->places) ledger->places = memory_zeroed(run_zone_count(run), sizeof *ledger->places);
+    ARRAY_RESERVE(ledger->zones, 1);
     for (size_t i = 0; i < ledger->zones.count; i++) ledger->places[ledger->zones.items[i].cause.zone] = 0;
     ledger->zones.count = 0;
     for (uint32_t id = 0; id < run->trace->lanes.count; id++) {

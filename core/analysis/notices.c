@@ -77,9 +77,10 @@ static void notice_structure(struct findings *notices, const struct run *run) {
                                   "TRACY_ENABLE, and export again."),
                     NULL);
     else if (!run_has_frame_stats(run))
-        findings_add(notices, "no-frames", TONE_PLAIN, (struct link){.kind = LINK_MARKER},
-                     memory_string("No frames: no zone repeats through the run. If one zone is a frame or a "
-                                   "step, choose it as the marker, with m or --marker NAME."));
+        findings_add(
+            notices, "no-frames", TONE_PLAIN, (struct link){.kind = LINK_MARKER},
+            memory_string("No frames: no repeating zone fills enough of the run. If one zone is a frame or a "
+                          "step, choose it as the marker, with m or --marker NAME."));
     if (trace_is_summary(trace))
         notices_add(
             notices, "tracy-summary", TONE_PLAIN,

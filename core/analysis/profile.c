@@ -215,6 +215,7 @@ struct profile_rows profile_rows_make(const struct profile *profile, const struc
                                       bool by_self) {
     struct profile_rows table = {0};
     if (!profile->leaves.count) return table;
+    ARRAY_RESERVE(table, 1);
     struct pathing pathing = start_pathing(profile, view);
     struct visit {
         uint32_t row_plus_one, leaf_plus_one;

@@ -33,19 +33,20 @@ bool skyline_build(struct skyline *skyline, const struct trace *trace, const boo
                    struct job *job);
 void skyline_free(struct skyline *skyline);
 
-static inline enum rank skyline_rank(const struct skyline *skyline, uint32_t lane, size_t index) {
-    return (enum rank)skyline->lanes[lane].ranks[trace_lane(skyline->trace, lane)->name[index]];
+/* From here on, `id` is a lane's. */
+static inline enum rank skyline_rank(const struct skyline *skyline, uint32_t id, size_t index) {
+    return (enum rank)skyline->lanes[id].ranks[trace_lane(skyline->trace, id)->name[index]];
 }
 
 /* The best range in [from, to) that is not hidden: by rank, then length, then the earliest. Else the lane's
  * count. */
-size_t skyline_best(const struct skyline *skyline, uint32_t lane, size_t from, size_t to);
+size_t skyline_best(const struct skyline *skyline, uint32_t id, size_t from, size_t to);
 /* Column c covers [start + c * step, start + (c + 1) * step). */
-void skyline_draw(const struct skyline *skyline, uint32_t lane, int64_t start_ns, int64_t step_ns,
+void skyline_draw(const struct skyline *skyline, uint32_t id, int64_t start_ns, int64_t step_ns,
                   size_t columns, struct skyline_hit *hits);
 /* The first range from `from` on, or the last before it, that has at least this rank. Else the lane's count.
  */
-size_t skyline_next(const struct skyline *skyline, uint32_t lane, size_t from, enum rank least);
-size_t skyline_previous(const struct skyline *skyline, uint32_t lane, size_t before, enum rank least);
+size_t skyline_next(const struct skyline *skyline, uint32_t id, size_t from, enum rank least);
+size_t skyline_previous(const struct skyline *skyline, uint32_t id, size_t before, enum rank least);
 /* The range that is not hidden and is open at this time or nearest to it. Else the lane's count. */
-size_t skyline_nearest(const struct skyline *skyline, uint32_t lane, int64_t time_ns);
+size_t skyline_nearest(const struct skyline *skyline, uint32_t id, int64_t time_ns);

@@ -13,7 +13,7 @@ struct tally {
 
 struct collection {
     const struct stats_request *request;
-    ARRAY(const struct lane *) lanes;
+    ARRAY(uint32_t) lanes;
     ARRAY(int64_t) lane_ends; /* running total of their ranges */
     size_t part_count;
     struct tally *tallies; /* by part, then row */
@@ -66,7 +66,7 @@ static void pass_over_part(const struct collection *collection, size_t part, lan
     for (size_t i =
              search_at_least(collection->lane_ends.items, 0, collection->lanes.count, (int64_t)from + 1);
          i < collection->lanes.count; i++) {
-        const struct lane *lane = collection->lanes.items[i];
+        const struct lane *lane = trace_lane(collection->request->trace, collection->lanes.items[i]);
         const size_t first = (size_t)collection->lane_ends.items[i] - lane->count;
         if (first >= to) break;
         struct scope_walk walk = {.scope = collection->request->scope,
@@ -155,13 +155,13 @@ struct stats *stats_collect(const struct stats_request *request, struct job *job
     struct collection collection = {.request = request,
                                     .rows = memory_zeroed(request->row_count, sizeof(struct stats))};
     int64_t total = 0;
-    for (size_t id = 0; id < request->trace->lanes.count; id++) {
+    for (uint32_t id = 0; id < request->trace->lanes.count; id++) {
         const struct lane *lane = &request->trace->lanes.items[id];
         if (!request->scope->tracks[lane->track] ||
             !(request->of_gpu_work ? lane->kind == LANE_GPU : lane_is_measured(lane)))
             continue;
         total += (int64_t)lane->count;
-        ARRAY_PUSH(collection.lanes, lane);
+        ARRAY_PUSH(collection.lanes, id);
         ARRAY_PUSH(collection.lane_ends, total);
     }
     const bool done = !total || !request->row_count || collect(&collection, job);

@@ -46,7 +46,7 @@ static bool usable_as_they_are(const struct plan *plan, size_t record_count) {
             (i && record_precedes(&piece->records[0], &piece[-1].records[piece[-1].count - 1])))
             return false;
     }
-    return plan->piece_count == 1 || record_count / plan->piece_count >= SMALL_PIECE;
+    return plan->piece_count == 1 || record_count >= plan->piece_count * SMALL_PIECE;
 }
 
 static void release(struct piece *piece) {

@@ -94,7 +94,7 @@ static bool query(const struct database *db, const char *table, const char *sql,
     int status = sqlite3_prepare_v2(db->connection, sql, -1, &statement, NULL);
     const int count = sqlite3_column_count(statement);
     while (statement && (status = sqlite3_step(statement)) == SQLITE_ROW) {
-        sqlite3_value *values[DATABASE_MAX_COLUMNS];
+        sqlite3_value *values[DATABASE_MAX_COLUMNS] = {0};
         for (int i = 0; i < MIN(count, DATABASE_MAX_COLUMNS); i++)
             values[i] = sqlite3_column_value(statement, i);
         visit(context, values);

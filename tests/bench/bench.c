@@ -33,6 +33,7 @@ struct cost {
 };
 
 static struct cost run_once(const char *const *arguments) {
+    REQUIRE(arguments[0]);
     struct rusage usage;
     int status = 0;
     fflush(stdout);

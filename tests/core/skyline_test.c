@@ -55,7 +55,8 @@ TEST(each_column_shows_its_best_range) {
             START("--hide=a", "--hide=b", random_trace_write(round, (size_t)20 << round, &ranges));
         const struct run *run = &program->session.runs[0];
         struct skyline skyline = {0};
-        assert_true(program->loaded && skyline_build(&skyline, run->trace, run->hidden, "c", &program->job));
+        REQUIRE(program->loaded);
+        assert_true(skyline_build(&skyline, run->trace, run->hidden, "c", &program->job));
         for (uint32_t id = 0; id < run->trace->lanes.count; id++)
             check_lane(&skyline, id, run->hidden, &seed);
         skyline_free(&skyline);

@@ -117,10 +117,10 @@ TEST(one_slow_frame_among_many_stays_visible) {
     struct program *program = START(export_finish(&file));
     const char *top = strstr(program_press(program, "2"), "\n  4.00 µs ");
     assert_non_null(top);
-    /* The chart has 42 columns, and the frame is five eighths along it. */
+    /* The chart has 41 columns, and the frame is five eighths along it. */
     const char *bars = strchr(top, 's') + 2;
-    assert_int_equal(strspn(bars, " "), 26);
-    assert_ptr_equal(strstr(bars, "█ "), bars + 26);
+    assert_int_equal(strspn(bars, " "), 25);
+    assert_ptr_equal(strstr(bars, "█ "), bars + 25);
     program_end(program);
 }
 

@@ -196,7 +196,7 @@ void parts_draw_title(struct canvas line, const char *title, const char *const *
     for (size_t i = 0; i < count; i++) buffer_printf(&note, i == current ? " [%s]" : " %s", names[i]);
     if (text_cells(title) + text_cells(note.text) + 7 > line.width) {
         buffer_clear(&note);
-        buffer_printf(&note, "[%s] a: %s", names[current], names[(current + 1) % count]);
+        buffer_printf(&note, "[%s] a: %s", names[current], names[current + 1 < count ? current + 1 : 0]);
     }
     canvas_title(line, 0, title, note.text);
     free(note.text);

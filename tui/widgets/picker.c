@@ -35,7 +35,7 @@ enum picker_result picker_press(struct picker *picker, int key, enum action acti
 }
 
 void picker_draw(struct picker *picker, struct canvas screen) {
-    const int width = MIN(screen.width - 2, 100),
+    const int width = screen.width < 110 ? screen.width : 100,
               height = MIN(screen.height - 2, (int)MIN(picker->picks.count, 30) + 2 + picker->typing);
     struct canvas inside = canvas_box(
         canvas_part(screen, (screen.width - width) / 2, (screen.height - height) / 2, width, height),
