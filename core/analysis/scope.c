@@ -30,11 +30,6 @@ struct span scope_hull(const struct scope *scope, struct span bounds) {
     return span_clip((struct span){scope->start_ns.items[0], ARRAY_LAST(scope->end_ns)}, bounds);
 }
 
-bool scope_contains(const struct scope *scope, int64_t time_ns) {
-    const size_t index = search_at_least(scope->end_ns.items, 0, scope_count(scope), time_ns + 1);
-    return index < scope_count(scope) && scope->start_ns.items[index] <= time_ns;
-}
-
 bool scope_walk_next(struct scope_walk *walk) {
     const struct scope *scope = walk->scope;
     for (walk->from = walk->to; walk->from < walk->end;) {

@@ -34,8 +34,6 @@ static inline struct span scope_span(const struct scope *scope, size_t index) {
 int64_t scope_length_ns(const struct scope *scope, struct span bounds);
 /* From the first stretch to the last, within `bounds`. */
 struct span scope_hull(const struct scope *scope, struct span bounds);
-/* O(log n). */
-bool scope_contains(const struct scope *scope, int64_t time_ns);
 
 /* Finds the runs [from, to) of a sorted array of times that are in scope, in O(runs * log). Set `scope`,
  * `times_ns` and `end`, and `to` if the walk should not begin at 0. */

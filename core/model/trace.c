@@ -58,7 +58,8 @@ const struct lane *trace_child_lane(const struct trace *trace, const struct lane
     return lane->kind == LANE_NESTED && exists && next->kind == LANE_NESTED && next->depth ? next : NULL;
 }
 
-size_t lane_range_at(const struct lane *lane, int64_t time_ns) {
+/* The range that is open at `time_ns`, or lane->count. O(log n). */
+static size_t lane_range_at(const struct lane *lane, int64_t time_ns) {
     const size_t index = search_at_least(lane->end_ns, 0, lane->count, time_ns + 1);
     return index < lane->count && lane->start_ns[index] <= time_ns ? index : lane->count;
 }

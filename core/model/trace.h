@@ -138,8 +138,6 @@ struct process *trace_find_process(const struct trace *trace, uint32_t pid);
 
 /* The lane that holds the children of this one's ranges, or NULL. */
 const struct lane *trace_child_lane(const struct trace *trace, const struct lane *lane);
-/* The range that is open at `time_ns`, or lane->count. O(log n). */
-size_t lane_range_at(const struct lane *lane, int64_t time_ns);
 struct range_ref trace_parent(const struct trace *trace, struct range_ref range);
 struct range_ref trace_longest_child(const struct trace *trace, struct range_ref range);
 /* The deepest push/pop range open on the track whose zone is not in `skipped` (optional). */
