@@ -2,7 +2,6 @@
 
 #include <math.h>
 
-#include "core/base/sort.h"
 #include "core/base/units.h"
 
 int64_t round_step_at_least(int64_t value) {
@@ -37,7 +36,11 @@ void histogram_init(struct histogram *histogram, int64_t low_ns, int64_t high_ns
 }
 
 size_t histogram_bin_of(const struct histogram *histogram, int64_t length_ns) {
-    return search_at_least(histogram->edges_ns + 1, 0, histogram->bin_count, length_ns + 1);
+    /* A binary search without a branch to mispredict: this runs for every call of a zone. */
+    size_t bin = 0;
+    for (size_t left = histogram->bin_count + 1; left > 1; left -= left / 2)
+        bin += histogram->edges_ns[bin + left / 2] <= length_ns ? left / 2 : 0;
+    return bin;
 }
 
 void histogram_add(struct histogram *histogram, int64_t length_ns, int64_t times) {

@@ -146,7 +146,7 @@ static bool collect(struct collection *collection, struct job *job) {
     collection->tallies = memory_zeroed(collection->part_count * row_count, sizeof *collection->tallies);
     collection->row_starts = memory_alloc(row_count, sizeof *collection->row_starts);
     if (!job_run(job, collection->part_count, count_part, collection)) return false;
-    collection->lengths_ns = memory_alloc_bulk(add_up_parts(collection), sizeof *collection->lengths_ns);
+    collection->lengths_ns = memory_alloc(add_up_parts(collection), sizeof *collection->lengths_ns);
     return job_run(job, collection->part_count, gather_part, collection) &&
            job_run(job, ROW_TASKS, describe_rows, collection);
 }

@@ -40,7 +40,7 @@ static inline int64_t children_length_ns(const struct lane *children, size_t *cu
     return length_ns;
 }
 
-/* launched_gpu_ns() for a sweep along a lane. */
+/* A range's GPU time. `*cursor` is a place in `launched`, kept in the same way. */
 static inline int64_t launched_ahead_ns(const struct launched *launched, size_t *cursor, struct span range) {
     const size_t first = search_ahead(launched->time_ns, *cursor, launched->count, range.start_ns);
     *cursor = search_ahead(launched->time_ns, first, launched->count, range.end_ns);

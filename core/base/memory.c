@@ -4,8 +4,6 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-enum { HUGE_PAGE_BYTES = 2 << 20 };
-
 static size_t bytes_for(size_t count, size_t size) {
     size_t bytes = 0;
     if (__builtin_mul_overflow(count, size, &bytes) || bytes > PTRDIFF_MAX) memory_exhausted();
@@ -39,19 +37,27 @@ char *memory_string(const char *text) {
     return memory_copy(text, strlen(text) + 1, 1);
 }
 
+/* Advice is only ever about speed, so it does not matter if the system refuses it. */
+static void advise_whole_pages(void *block, size_t bytes, int advice) {
+    const size_t page = (size_t)sysconf(_SC_PAGESIZE);
+    const size_t lead = (page - (uintptr_t)block % page) % page;
+    if (bytes >= lead + page) madvise((char *)block + lead, (bytes - lead) / page * page, advice);
+}
+
+void memory_prepare(void *block, size_t bytes) {
+    /* Linux 5.14's MADV_POPULATE_WRITE, which older headers lack. */
+    enum { POPULATE_WRITE = 23, FEWEST_BYTES = 1 << 15 };
+    if (bytes >= FEWEST_BYTES) advise_whole_pages(block, bytes, POPULATE_WRITE);
+}
+
 void *memory_alloc_bulk(size_t count, size_t size) {
-    const size_t bytes = bytes_for(count, size);
-    if (bytes < (size_t)HUGE_PAGE_BYTES / 8 * 7) return memory_alloc(count, size);
-    const size_t rounded = (bytes + HUGE_PAGE_BYTES - 1) / HUGE_PAGE_BYTES * HUGE_PAGE_BYTES;
-    void *block = checked(aligned_alloc(HUGE_PAGE_BYTES, rounded));
-    madvise(block, rounded, MADV_HUGEPAGE);
+    void *block = memory_alloc(count, size);
+    memory_prepare(block, count * size);
     return block;
 }
 
 void memory_discard(void *block, size_t bytes) {
-    const size_t page = (size_t)sysconf(_SC_PAGESIZE);
-    const size_t lead = (page - (uintptr_t)block % page) % page;
-    if (bytes >= lead + page) madvise((char *)block + lead, (bytes - lead) / page * page, MADV_DONTNEED);
+    advise_whole_pages(block, bytes, MADV_DONTNEED);
 }
 
 void *memory_grow(void *items, size_t *capacity, size_t needed, size_t size) {

@@ -16,7 +16,10 @@ NEVER_NULL void *memory_zeroed(size_t count, size_t size);
 NEVER_NULL void *memory_resize(void *items, size_t count, size_t size);
 NEVER_NULL void *memory_copy(const void *items, size_t count, size_t size);
 NEVER_NULL char *memory_string(const char *text);
-/* For blocks that will be filled completely: huge pages spare most of the page faults. */
+/* Takes the page faults of a block that is about to be filled all at once, which is cheaper. Huge pages are
+ * not asked for: in a virtual machine they are often slower than small ones. */
+void memory_prepare(void *block, size_t bytes);
+/* Allocates and prepares. */
 NEVER_NULL void *memory_alloc_bulk(size_t count, size_t size);
 /* Hands the whole pages inside a block back to the system. Its contents are lost. */
 void memory_discard(void *block, size_t bytes);

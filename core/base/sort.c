@@ -57,7 +57,10 @@ void sort_with(void *items, size_t count, size_t size, int (*compare)(const void
 }
 
 void sort_arrange(void *items, size_t count, size_t size, const struct keyed *order) {
-    char *old = memory_copy(items, count, size);
+    size_t in_place = 0;
+    while (in_place < count && order[in_place].value == in_place) in_place++;
+    if (in_place == count) return;
+    char *old = memcpy(memory_alloc_bulk(count, size), items, count * size);
     for (size_t i = 0; i < count; i++) memcpy((char *)items + i * size, old + order[i].value * size, size);
     free(old);
 }

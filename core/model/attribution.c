@@ -191,11 +191,12 @@ static void total_launches(const struct gpu *gpu, struct launch_list *list, stru
     ARRAY_FREE(*list);
 }
 
-void attribution_build(struct trace *trace, const struct call_record *calls, size_t call_count,
-                       const struct work_record *work) {
-    if (!call_count && !trace->gpu.launches.count) return;
-    struct keyed *call_keys = store_calls(trace, calls, call_count);
-    tie_work(trace, call_keys, work);
+void attribution_build(struct trace *trace, struct call_records *calls, struct work_records *work) {
+    if (!calls->count && !trace->gpu.launches.count) return;
+    struct keyed *call_keys = store_calls(trace, calls->items, calls->count);
+    ARRAY_FREE(*calls);
+    tie_work(trace, call_keys, work->items);
+    ARRAY_FREE(*work);
     free(call_keys);
 
     bool *is_autograd = memory_alloc(pool_count(&trace->zones), sizeof *is_autograd);
@@ -227,7 +228,7 @@ void attribution_name_zones(struct trace *trace) {
     /* The main threads' ranges come first, so that a range on the call's own thread replaces them. */
     for (uint32_t id = 0; id < trace->tracks.count; id++) {
         const struct track *track = &trace->tracks.items[id];
-        if (track->is_main && track->launched.count)
+        if (track->is_main && track->launched.count && track->call_count < trace->gpu.calls.count)
             sweep(trace, track, track->launched.time_ns, track->launched.count, name_call,
                   &(struct naming){trace->gpu.calls.items, track->launched.call, id});
     }

@@ -18,14 +18,16 @@ struct work_record {
     uint32_t correlation;
 };
 
+NAMED_ARRAY(call_records, struct call_record);
+NAMED_ARRAY(work_records, struct work_record);
+
 /* Before builder_finish(): sorts the calls by thread and start, drops the rows that repeat a call, and adds
  * each thread's lane of calls. Returns how many are left. */
 size_t attribution_announce(struct call_record *calls, size_t count, struct builder *builder);
 
 /* After it: fills gpu.calls, the call of each of gpu.launches, and each thread's launches. work[i] describes
- * launch i. Sorts and sweeps: O(n). */
-void attribution_build(struct trace *trace, const struct call_record *calls, size_t call_count,
-                       const struct work_record *work);
+ * launch i. Both arrays are emptied as soon as they are used up. Sorts and sweeps: O(n). */
+void attribution_build(struct trace *trace, struct call_records *calls, struct work_records *work);
 
 /* Sets each call's zone; to be called once the zones have their final ids. */
 void attribution_name_zones(struct trace *trace);

@@ -9,7 +9,7 @@
 #include "core/model/records.h"
 #include "core/model/trace.h"
 
-/* This many records fill one huge page; a batch should be handed over before it holds more. */
+/* A batch should be handed over at about this size (2 MB), while it is still in the cache. */
 enum { BATCH_RECORDS = 87040, KIND_BITS = 4 };
 
 /* Records of one track and one lane kind, in the order in which they were read. */

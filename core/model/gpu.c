@@ -3,15 +3,6 @@
 #include <stdio.h>
 #include <strings.h>
 
-#include "core/base/sort.h"
-
-int64_t launched_gpu_ns(const struct launched *launched, struct span span) {
-    if (!launched->count) return 0;
-    const size_t first = search_at_least(launched->time_ns, 0, launched->count, span.start_ns);
-    return launched->sum_ns[search_ahead(launched->time_ns, first, launched->count, span.end_ns)] -
-           launched->sum_ns[first];
-}
-
 bool gpu_is_communication(const char *kernel_name) {
     return !strncasecmp(kernel_name, "nccl", 4);
 }

@@ -44,8 +44,6 @@ struct gpu {
     ARRAY(struct cuda_call) calls; /* by track, then start */
 };
 
-/* O(log n). */
-int64_t launched_gpu_ns(const struct launched *launched, struct span span);
 /* NCCL kernels move data between GPUs; they are not compute. */
 bool gpu_is_communication(const char *kernel_name);
 /* "kernel", "communication", "graph", "copy" or "memset". */

@@ -56,8 +56,9 @@ static void release(struct piece *piece) {
 }
 
 static void join_and_sort(struct plan *plan, size_t record_count) {
-    struct record *all = memory_alloc_bulk(record_count, sizeof *all);
+    struct record *all = memory_alloc(record_count, sizeof *all);
     for (size_t i = 0, at = 0; i < plan->piece_count; at += plan->pieces[i++].count) {
+        memory_prepare(all + at, plan->pieces[i].count * sizeof *all);
         memcpy(all + at, plan->pieces[i].records, plan->pieces[i].count * sizeof *all);
         release(&plan->pieces[i]);
     }
@@ -75,7 +76,7 @@ static uint32_t slot_for(enum lane_kind kind, struct placer *placer, struct span
 }
 
 static void place_slice(struct plan *plan, struct placer *placer, struct slice slice) {
-    slice.slots = memory_alloc(slice.count, sizeof *slice.slots);
+    slice.slots = memory_alloc_bulk(slice.count, sizeof *slice.slots);
     slice.filled = memory_copy(plan->sizes.items, plan->sizes.count, sizeof *slice.filled);
     slice.filled_count = plan->sizes.count;
     const enum lane_kind kind = plan->kind;
@@ -117,30 +118,19 @@ static void plan_group(void *context, size_t index, size_t worker) {
     placer_free(&placer);
 }
 
-/* Every lane that is being filled holds a partly used huge page in each column. That is cheap only where
- * the lanes are few for their size. */
-static bool suits_huge_pages(const struct plan *plan, size_t total) {
-    enum { RANGES_PER_HUGE_PAGE = 1 << 18 };
-    size_t pages = 0;
-    for (size_t slot = 0; slot < plan->sizes.count; slot++)
-        pages += MIN(plan->sizes.items[slot], (size_t)RANGES_PER_HUGE_PAGE);
-    return pages <= total / 4;
-}
-
-static void *new_column(struct trace *trace, size_t count, size_t size, bool huge) {
-    ARRAY_PUSH(trace->columns, huge ? memory_alloc_bulk(count, size) : memory_alloc(count, size));
+static void *new_column(struct trace *trace, size_t count, size_t size) {
+    ARRAY_PUSH(trace->columns, memory_alloc(count, size));
     return ARRAY_LAST(trace->columns);
 }
 
 static void allocate_lanes(struct plan *plan, struct trace *trace) {
     size_t total = 0, at = 0;
     for (size_t slot = 0; slot < plan->sizes.count; slot++) total += plan->sizes.items[slot];
-    const bool huge = suits_huge_pages(plan, total);
     struct lane *all = &plan->columns;
-    all->start_ns = new_column(trace, total, sizeof *all->start_ns, huge);
-    all->end_ns = new_column(trace, total, sizeof *all->end_ns, huge);
-    all->name = new_column(trace, total, sizeof *all->name, huge);
-    all->row = new_column(trace, total, sizeof *all->row, huge);
+    all->start_ns = new_column(trace, total, sizeof *all->start_ns);
+    all->end_ns = new_column(trace, total, sizeof *all->end_ns);
+    all->name = new_column(trace, total, sizeof *all->name);
+    all->row = new_column(trace, total, sizeof *all->row);
     const uint32_t track = trace_find_track(trace, plan->pieces[0].group >> KIND_BITS);
     for (size_t packed = 0; packed < 2; packed++) {
         for (size_t slot = packed; slot < plan->sizes.count; slot += 2) {
@@ -162,6 +152,13 @@ static void allocate_lanes(struct plan *plan, struct trace *trace) {
     }
 }
 
+static void prepare_columns(const struct lane *all, size_t at, size_t count) {
+    memory_prepare(all->start_ns + at, count * sizeof *all->start_ns);
+    memory_prepare(all->end_ns + at, count * sizeof *all->end_ns);
+    memory_prepare(all->name + at, count * sizeof *all->name);
+    memory_prepare(all->row + at, count * sizeof *all->row);
+}
+
 static void copy_slice(void *context, size_t index, size_t worker) {
     (void)worker;
     const struct build *build = context;
@@ -171,6 +168,10 @@ static void copy_slice(void *context, size_t index, size_t worker) {
     const uint32_t *zone_ids = plan->kind <= LANE_MARKS ? build->zone_ids : NULL;
     size_t *next = memory_copy(plan->sizes.items, plan->sizes.count, sizeof *next);
     for (size_t slot = 0; slot < slice->filled_count; slot++) next[slot] += slice->filled[slot];
+    /* The next slice, if it is of this plan, tells how far this one fills each lane. */
+    const struct slice *after = index + 1 < build->slices.count && slice[1].plan == plan ? slice + 1 : NULL;
+    for (size_t slot = 0; after && slot < after->filled_count; slot++)
+        prepare_columns(&all, next[slot], plan->sizes.items[slot] + after->filled[slot] - next[slot]);
     for (size_t i = 0; i < slice->count; i++) {
         if (slice->slots[i] == NO_ID) continue;
         const struct record record = slice->records[i];

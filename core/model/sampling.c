@@ -15,7 +15,7 @@ static size_t series_length(const struct sample_list *list, size_t from) {
 static void sort_samples(struct sample_list *list) {
     const size_t count = list->count;
     sort_by_leading_time(list->items, count, sizeof *list->items);
-    struct keyed *order = memory_alloc(count, sizeof *order);
+    struct keyed *order = memory_alloc_bulk(count, sizeof *order);
     for (size_t i = 0; i < count; i++)
         order[i] = (struct keyed){list->items[i].thread << 2 | list->items[i].source, i};
     sort_keyed(order, count);
@@ -25,7 +25,7 @@ static void sort_samples(struct sample_list *list) {
 
 static int64_t usual_interval_ns(const struct sample_record *samples, size_t count) {
     if (count < 2) return NS_PER_MS;
-    int64_t *intervals = memory_alloc(count - 1, sizeof *intervals);
+    int64_t *intervals = memory_alloc_bulk(count - 1, sizeof *intervals);
     for (size_t i = 0; i + 1 < count; i++) intervals[i] = samples[i + 1].time_ns - samples[i].time_ns;
     const int64_t median_ns = select_median(intervals, count - 1);
     free(intervals);
@@ -87,8 +87,8 @@ void sampling_attach(const struct sample_list *list, struct trace *trace) {
         struct track *track = &trace->tracks.items[trace_find_track(trace, records->thread)];
         struct samples *samples = &track->samples[records->source];
         count = samples->count = series_length(list, from);
-        samples->time_ns = memory_alloc(count, sizeof *samples->time_ns);
-        samples->items = memory_alloc(count, sizeof *samples->items);
+        samples->time_ns = memory_alloc_bulk(count, sizeof *samples->time_ns);
+        samples->items = memory_alloc_bulk(count, sizeof *samples->items);
         for (size_t i = 0; i < count; i++) {
             samples->time_ns[i] = records[i].time_ns;
             samples->items[i] = (struct sample){records[i].stack, NO_ID, (enum thread_state)records[i].state};

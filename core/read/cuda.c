@@ -122,6 +122,8 @@ static void add_work(struct export *export, const struct work_reading *reading, 
     struct batch batch = {0};
     ARRAY_RESERVE(gpu->launches, gpu->launches.count + count);
     ARRAY_RESERVE(export->work, export->work.count + count);
+    memory_prepare(gpu->launches.items + gpu->launches.count, count * sizeof(struct gpu_launch));
+    memory_prepare(export->work.items + export->work.count, count * sizeof(struct work_record));
     for (size_t i = 0; i < count; i++) {
         const struct work_record *work = &rows[i].work;
         const uint32_t launch =

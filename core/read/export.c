@@ -33,7 +33,7 @@ static bool build_model(struct export *export, struct nvtx_result *nvtx) {
     sampling_announce(&export->samples, &trace->stacks, &export->builder);
     if (!builder_finish(&export->builder, trace, nvtx->zone_ids, export->db.job, export->db.error))
         return false;
-    attribution_build(trace, export->calls.items, export->calls.count, export->work.items);
+    attribution_build(trace, &export->calls, &export->work);
     sampling_attach(&export->samples, trace);
     nvtx_apply_notes(nvtx, trace);
     return read_names(export);

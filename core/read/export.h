@@ -22,8 +22,8 @@ struct export {
     struct string_table strings;
     struct builder builder;
     struct sample_list samples;
-    ARRAY(struct call_record) calls;
-    ARRAY(struct work_record) work;
+    struct call_records calls;
+    struct work_records work;
 };
 
 /* False for anything but an integer within LIMIT_TIME_NS of the capture's start. */

@@ -144,14 +144,13 @@ bool scan_run(const struct database *db, struct scan *scan) {
 struct chunk_items {
     int64_t chunk;
     char *items;
-    size_t count;
+    size_t count, first;
 };
 
 struct collector {
     struct scan_items *collection;
     pthread_mutex_t lock;
     ARRAY(struct chunk_items) chunks;
-    size_t total;
     struct gathering {
         _Alignas(64) char *items;
         size_t count, capacity, damaged;
@@ -175,29 +174,36 @@ static void collect_chunk(void *context, size_t worker, size_t chunk) {
     struct collector *collector = context;
     struct gathering *own = &collector->workers[worker];
     if (!own->count) return;
-    const struct chunk_items done = {(int64_t)chunk,
-                                     memory_alloc_bulk(own->count, collector->collection->size), own->count};
+    const struct chunk_items done = {
+        (int64_t)chunk, memory_alloc_bulk(own->count, collector->collection->size), own->count, 0};
     memcpy(done.items, own->items, own->count * collector->collection->size);
     own->count = 0;
     pthread_mutex_lock(&collector->lock);
     ARRAY_PUSH(collector->chunks, done);
-    collector->total += done.count;
     pthread_mutex_unlock(&collector->lock);
 }
 
-static void join_chunks(struct collector *collector) {
+static void place_chunk(void *context, size_t index, size_t worker) {
+    (void)worker;
+    const struct collector *collector = context;
+    const size_t size = collector->collection->size;
+    struct chunk_items *chunk = &collector->chunks.items[index];
+    char *place = (char *)collector->collection->items + chunk->first * size;
+    memory_prepare(place, chunk->count * size);
+    memcpy(place, chunk->items, chunk->count * size);
+    memory_discard(chunk->items, chunk->count * size);
+}
+
+static bool join_chunks(struct collector *collector, struct job *job) {
     struct scan_items *collection = collector->collection;
-    char *all = memory_alloc_bulk(collection->count + collector->total, collection->size);
-    if (collection->count) memcpy(all, collection->items, collection->count * collection->size);
+    size_t count = 0;
     sort_by_leading_time(collector->chunks.items, collector->chunks.count, sizeof(struct chunk_items));
-    for (size_t i = 0; i < collector->chunks.count; i++) {
-        const struct chunk_items *chunk = &collector->chunks.items[i];
-        memcpy(all + collection->count * collection->size, chunk->items, chunk->count * collection->size);
-        collection->count += chunk->count;
-        free(chunk->items);
-    }
-    free(collection->items);
-    collection->items = all;
+    for (size_t i = 0; i < collector->chunks.count; count += collector->chunks.items[i++].count)
+        collector->chunks.items[i].first = count;
+    collection->items = memory_alloc(count, collection->size);
+    const bool ok = job_run(job, collector->chunks.count, place_chunk, collector);
+    collection->count = ok ? count : 0;
+    return ok;
 }
 
 bool scan_collect(const struct database *db, struct scan_items *collection) {
@@ -206,8 +212,9 @@ bool scan_collect(const struct database *db, struct scan_items *collection) {
                                                 .columns = collection->columns,
                                                 .row = collect_row,
                                                 .chunk_done = collect_chunk,
-                                                .context = &collector});
-    if (collector.total) join_chunks(&collector);
+                                                .context = &collector}) &&
+                    join_chunks(&collector, db->job);
+    for (size_t i = 0; i < collector.chunks.count; i++) free(collector.chunks.items[i].items);
     for (size_t i = 0; i < JOB_MAX_THREADS; i++) {
         collection->damaged += collector.workers[i].damaged;
         free(collector.workers[i].items);

@@ -28,7 +28,7 @@ struct scan_items {
     size_t size;
     enum scan_verdict (*convert)(const void *context, size_t worker, sqlite3_value **values, void *item);
     const void *context;
-    /* Results, in rowid order. They are added to what is there; the caller frees `items`. */
+    /* Results, in rowid order. The caller frees `items`. */
     void *items;
     size_t count, damaged;
 };
