@@ -118,7 +118,33 @@ static void measure_device(struct gpu_summary *summary, const struct run *run, s
     }
 }
 
-static void find_idle_zones(struct gpu_summary *summary, const struct run *run) {
+struct idling {
+    const struct run *run;
+    const struct device_activity *device;
+    uint32_t first_lane;
+    int64_t *in_zone_ns[JOB_MAX_THREADS]; /* by worker, then zone */
+};
+
+static void add_idle_time(void *context, size_t index, size_t worker) {
+    struct idling *idling = context;
+    const struct run *run = idling->run;
+    const struct lane *lane = trace_lane(run->trace, idling->first_lane + (uint32_t)index);
+    if (lane->kind != LANE_NESTED) return;
+    if (!idling->in_zone_ns[worker])
+        idling->in_zone_ns[worker] = memory_zeroed(run_zone_count(run), sizeof(int64_t));
+    size_t cursor = 0;
+    for (struct scope_walk walk = walk_lane(run, lane); scope_walk_next(&walk);) {
+        for (size_t i = walk.from; i < walk.to; i++) {
+            const struct span range = span_clip(lane_span(lane, i), scope_span(&run->scope, walk.stretch));
+            const int64_t before_ns = device_busy_before_ns(idling->device, &cursor, range.start_ns);
+            idling->in_zone_ns[worker][lane->name[i]] +=
+                span_length(range) -
+                (device_busy_before_ns(idling->device, &cursor, range.end_ns) - before_ns);
+        }
+    }
+}
+
+static void find_idle_zones(struct gpu_summary *summary, const struct run *run, struct job *job) {
     const uint32_t lead = run_lead_track(run);
     summary->idle_in_zone_ns = memory_zeroed(run_zone_count(run), sizeof *summary->idle_in_zone_ns);
     if (lead == NO_ID) return;
@@ -130,20 +156,14 @@ static void find_idle_zones(struct gpu_summary *summary, const struct run *run) 
                                     summary->devices.items[summary->lead_device].busy_ns))
             summary->lead_device = place;
     }
-    const struct device_activity *device = &run->activity.devices.items[summary->lead_device];
-    for (uint32_t id = track->first_lane; id < track->first_lane + track->lane_count; id++) {
-        const struct lane *lane = trace_lane(run->trace, id);
-        size_t cursor = 0;
-        for (struct scope_walk walk = walk_lane(run, lane);
-             lane->kind == LANE_NESTED && scope_walk_next(&walk);) {
-            for (size_t i = walk.from; i < walk.to; i++) {
-                const struct span range =
-                    span_clip(lane_span(lane, i), scope_span(&run->scope, walk.stretch));
-                const int64_t before_ns = device_busy_before_ns(device, &cursor, range.start_ns);
-                summary->idle_in_zone_ns[lane->name[i]] +=
-                    span_length(range) - (device_busy_before_ns(device, &cursor, range.end_ns) - before_ns);
-            }
-        }
+    struct idling idling = {.run = run,
+                            .device = &run->activity.devices.items[summary->lead_device],
+                            .first_lane = track->first_lane};
+    job_run(job, track->lane_count, add_idle_time, &idling);
+    for (size_t worker = 0; worker < JOB_MAX_THREADS; worker++) {
+        for (uint32_t zone = 0; idling.in_zone_ns[worker] && zone < run_zone_count(run); zone++)
+            summary->idle_in_zone_ns[zone] += idling.in_zone_ns[worker][zone];
+        free(idling.in_zone_ns[worker]);
     }
 }
 
@@ -207,7 +227,7 @@ bool gpu_summary_build(struct gpu_summary *summary, const struct run *run, struc
     if (!run->activity.devices.count) return true;
     ARRAY_EXTEND(summary->devices, run->activity.devices.count);
     for (size_t place = 0; place < summary->devices.count; place++) measure_device(summary, run, place);
-    find_idle_zones(summary, run);
+    find_idle_zones(summary, run, job);
     return list_work(summary, run, job);
 }
 

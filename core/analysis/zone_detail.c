@@ -11,6 +11,13 @@ void zone_count_lengths(const struct run *run, uint32_t zone, struct histogram *
         histogram_add(histogram, span_length(lane_span(walk.lane, walk.call.index)), 1);
 }
 
+/* Leaves out all but one in `stride` of a lane's blocks of ranges. */
+static void skip_to_sampled_block(struct call_walk *walk, size_t stride) {
+    enum { BLOCK = 128 };
+    const size_t round = BLOCK * stride;
+    if (walk->next % round >= BLOCK) walk->next = MIN((walk->next / round + 1) * round, walk->lane->count);
+}
+
 void zone_shape_build(struct zone_shape *shape, const struct run *run, uint32_t zone, size_t bins) {
     const struct stats *stats = &run->zones[zone];
     *shape = (struct zone_shape){
@@ -20,20 +27,26 @@ void zone_shape_build(struct zone_shape *shape, const struct run *run, uint32_t 
     const double points_per_ns = ratio(TREND_POINTS, span_length(hull));
     int64_t totals_ns[TREND_POINTS] = {0}, counts[TREND_POINTS] = {0}, track_ns = 0, busiest_ns = 0;
     uint32_t track = NO_ID;
-    for (struct call_walk walk = calls_of(run, zone); call_walk_next(&walk);) {
+    const size_t stride = (size_t)stats->count / SHAPE_CALLS + 1;
+    int64_t unseen = stats->count, slowest_ns = 0;
+    for (struct call_walk walk = calls_of(run, zone); unseen && call_walk_next(&walk); unseen--) {
+        if (stride > 1) skip_to_sampled_block(&walk, stride);
         const struct span call = lane_span(walk.lane, walk.call.index);
         const size_t point =
             (size_t)MIN((double)(call.start_ns - hull.start_ns) * points_per_ns, TREND_POINTS - 1.0);
         histogram_add(&shape->lengths, span_length(call), 1);
         totals_ns[point] += span_length(call);
         counts[point]++;
-        if (span_length(call) == stats->max_ns && shape->slowest.lane == NO_ID) shape->slowest = walk.call;
+        if (span_length(call) > slowest_ns) shape->slowest = walk.call;
+        slowest_ns = MAX(slowest_ns, span_length(call));
         shape->thread_count += walk.lane->track != track;
         track_ns = span_length(call) + (walk.lane->track == track ? track_ns : 0);
         track = walk.lane->track;
         if (track_ns > busiest_ns) shape->busiest_track = track;
         busiest_ns = MAX(busiest_ns, track_ns);
     }
+    shape->sampled = unseen > 0;
+    if (slowest_ns < stats->max_ns) histogram_add(&shape->lengths, stats->max_ns, 1);
     double largest = 1;
     for (size_t i = 0; i < TREND_POINTS; i++) largest = MAX(largest, ratio(totals_ns[i], counts[i]));
     for (size_t i = 0; i < TREND_POINTS; i++) shape->trend[i] = ratio(totals_ns[i], counts[i]) / largest;

@@ -3,12 +3,12 @@
 
 #include "core/analysis/run.h"
 
-enum { TREND_POINTS = 64, SLOWEST_CALLS = 20 };
+enum { TREND_POINTS = 64, SLOWEST_CALLS = 20, SHAPE_CALLS = 100000 };
 
-/* Cheap enough to follow the cursor. */
+/* Cheap enough to follow the cursor: past SHAPE_CALLS calls, it is of a sample spread evenly over them. */
 struct zone_shape {
     struct histogram lengths;
-    bool logarithmic;
+    bool logarithmic, sampled;
     double
         trend[TREND_POINTS]; /* the zone's mean length in each slice of the scope, as a part of the largest */
     struct range_ref slowest;

@@ -29,11 +29,12 @@ void job_stage(struct job *job, const char *stage, double from, double to) {
     job->stage = stage;
     job->stage_from = from;
     job->stage_to = to;
+    job->fraction = from;
     job_advance(job, 0);
 }
 
 bool job_advance(struct job *job, double fraction) {
-    job->fraction = job->stage_from + (job->stage_to - job->stage_from) * fraction;
+    job->fraction = MAX(job->fraction, job->stage_from + (job->stage_to - job->stage_from) * fraction);
     return job_continues(job);
 }
 
@@ -94,4 +95,22 @@ bool job_run(struct job *job, size_t count, job_task *task, void *context) {
     for (size_t i = 0; i < started; i++) join_watching(job, threads[i]);
     if (started) job->parallel_ns += crew.first_idle_ns - began_ns;
     return !job->cancelled;
+}
+
+struct slicing {
+    job_slice_task *task;
+    void *context;
+    size_t count;
+};
+
+static void run_slice(void *context, size_t index, size_t worker) {
+    (void)worker;
+    const struct slicing *slicing = context;
+    slicing->task(slicing->context, index * JOB_SLICE_ITEMS,
+                  MIN((index + 1) * JOB_SLICE_ITEMS, slicing->count));
+}
+
+bool job_run_slices(struct job *job, size_t count, job_slice_task *task, void *context) {
+    return job_run(job, (count + JOB_SLICE_ITEMS - 1) / JOB_SLICE_ITEMS, run_slice,
+                   &(struct slicing){task, context, count});
 }

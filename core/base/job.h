@@ -5,7 +5,7 @@
 
 #include "core/base/base.h"
 
-enum { JOB_MAX_THREADS = 64 };
+enum { JOB_MAX_THREADS = 64, JOB_SLICE_ITEMS = 1 << 16 };
 
 struct job {
     size_t threads; /* 0 counts as 1 */
@@ -20,16 +20,19 @@ struct job {
 };
 
 typedef void job_task(void *context, size_t index, size_t worker);
+typedef void job_slice_task(void *context, size_t from, size_t to);
 
 /* Names what happens next, and which part of the whole bar it fills. */
 void job_stage(struct job *job, const char *stage, double from, double to);
-/* Reports progress through the stage, from the starting thread. False once cancelled. */
+/* Reports progress through the stage, from the starting thread; it never goes back. False once cancelled. */
 bool job_advance(struct job *job, double fraction);
 /* The same, for work that cannot tell how far it is. */
 bool job_continues(struct job *job);
 /* Runs tasks 0 to count - 1, handed out in that order. Worker 0 is the calling thread, and no worker
  * reaches job_workers(). False if cancelled, in which case some tasks have not run. */
 bool job_run(struct job *job, size_t count, job_task *task, void *context);
+/* The same for a loop over `count` items, cut into parts of JOB_SLICE_ITEMS. */
+bool job_run_slices(struct job *job, size_t count, job_slice_task *task, void *context);
 size_t job_workers(const struct job *job);
 
 /* Monotonic. */

@@ -19,6 +19,7 @@ NEVER_NULL char *memory_string(const char *text);
 /* Takes the page faults of a block that is about to be filled all at once, which is cheaper. Huge pages are
  * not asked for: in a virtual machine they are often slower than small ones. */
 void memory_prepare(void *block, size_t bytes);
+#define MEMORY_PREPARE(items, from, to) memory_prepare((items) + (from), ((to) - (from)) * sizeof *(items))
 /* Allocates and prepares. */
 NEVER_NULL void *memory_alloc_bulk(size_t count, size_t size);
 /* Hands the whole pages inside a block back to the system. Its contents are lost. */

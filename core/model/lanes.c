@@ -58,7 +58,7 @@ static void release(struct piece *piece) {
 static void join_and_sort(struct plan *plan, size_t record_count) {
     struct record *all = memory_alloc(record_count, sizeof *all);
     for (size_t i = 0, at = 0; i < plan->piece_count; at += plan->pieces[i++].count) {
-        memory_prepare(all + at, plan->pieces[i].count * sizeof *all);
+        MEMORY_PREPARE(all, at, at + plan->pieces[i].count);
         memcpy(all + at, plan->pieces[i].records, plan->pieces[i].count * sizeof *all);
         release(&plan->pieces[i]);
     }
@@ -152,11 +152,11 @@ static void allocate_lanes(struct plan *plan, struct trace *trace) {
     }
 }
 
-static void prepare_columns(const struct lane *all, size_t at, size_t count) {
-    memory_prepare(all->start_ns + at, count * sizeof *all->start_ns);
-    memory_prepare(all->end_ns + at, count * sizeof *all->end_ns);
-    memory_prepare(all->name + at, count * sizeof *all->name);
-    memory_prepare(all->row + at, count * sizeof *all->row);
+static void prepare_columns(const struct lane *all, size_t from, size_t to) {
+    MEMORY_PREPARE(all->start_ns, from, to);
+    MEMORY_PREPARE(all->end_ns, from, to);
+    MEMORY_PREPARE(all->name, from, to);
+    MEMORY_PREPARE(all->row, from, to);
 }
 
 static void copy_slice(void *context, size_t index, size_t worker) {
@@ -171,7 +171,7 @@ static void copy_slice(void *context, size_t index, size_t worker) {
     /* The next slice, if it is of this plan, tells how far this one fills each lane. */
     const struct slice *after = index + 1 < build->slices.count && slice[1].plan == plan ? slice + 1 : NULL;
     for (size_t slot = 0; after && slot < after->filled_count; slot++)
-        prepare_columns(&all, next[slot], plan->sizes.items[slot] + after->filled[slot] - next[slot]);
+        prepare_columns(&all, next[slot], plan->sizes.items[slot] + after->filled[slot]);
     for (size_t i = 0; i < slice->count; i++) {
         if (slice->slots[i] == NO_ID) continue;
         const struct record record = slice->records[i];

@@ -114,29 +114,44 @@ static uint32_t operation_of(struct export *export, const struct work_reading *r
     return *id_plus_one - 1;
 }
 
-static void add_work(struct export *export, const struct work_reading *reading, const struct work_row *rows,
+struct work_adding {
+    struct export *export;
+    struct work_row *rows; /* their keys are operations by now */
+    size_t first_launch;
+};
+
+static void add_slice(void *context, size_t from, size_t to) {
+    const struct work_adding *adding = context;
+    struct gpu_launch *launches = adding->export->trace->gpu.launches.items + adding->first_launch;
+    struct work_record *work = adding->export->work.items + adding->first_launch;
+    struct batch batch = {0};
+    MEMORY_PREPARE(launches, from, to);
+    MEMORY_PREPARE(work, from, to);
+    for (size_t i = from; i < to; i++) {
+        const struct work_row *row = &adding->rows[i];
+        launches[i] = (struct gpu_launch){.bytes = row->bytes, .call = NO_ID};
+        work[i] = row->work;
+        batch_add(&batch, row->stream, LANE_GPU,
+                  (struct record){work[i].start_ns, work[i].start_ns + work[i].length_ns, row->key,
+                                  (uint32_t)(adding->first_launch + i)});
+    }
+    memory_discard(adding->rows + from, (to - from) * sizeof *adding->rows);
+    builder_take(&adding->export->builder, &batch, adding->first_launch + from);
+    batch_free(&batch);
+}
+
+static bool add_work(struct export *export, const struct work_reading *reading, struct work_row *rows,
                      size_t count) {
     struct gpu *gpu = &export->trace->gpu;
     const uint32_t first_id = (uint32_t)gpu->operations.count;
     struct pool keys = {0};
-    struct batch batch = {0};
-    ARRAY_RESERVE(gpu->launches, gpu->launches.count + count);
-    ARRAY_RESERVE(export->work, export->work.count + count);
-    memory_prepare(gpu->launches.items + gpu->launches.count, count * sizeof(struct gpu_launch));
-    memory_prepare(export->work.items + export->work.count, count * sizeof(struct work_record));
-    for (size_t i = 0; i < count; i++) {
-        const struct work_record *work = &rows[i].work;
-        const uint32_t launch =
-            (uint32_t)ARRAY_PUSH(gpu->launches, (struct gpu_launch){.bytes = rows[i].bytes, .call = NO_ID});
-        ARRAY_PUSH(export->work, *work);
-        batch_add(&batch, rows[i].stream, LANE_GPU,
-                  (struct record){work->start_ns, work->start_ns + work->length_ns,
-                                  operation_of(export, reading, &keys, first_id, &rows[i]), launch});
-        if (batch.records.count == BATCH_RECORDS || i + 1 == count)
-            builder_take(&export->builder, &batch, launch);
-    }
-    batch_free(&batch);
+    for (size_t i = 0; i < count; i++) rows[i].key = operation_of(export, reading, &keys, first_id, &rows[i]);
     pool_free(&keys);
+    const size_t first = gpu->launches.count;
+    ARRAY_RESERVE(gpu->launches, first + count);
+    ARRAY_RESERVE(export->work, first + count);
+    gpu->launches.count = export->work.count = first + count;
+    return job_run_slices(export->db.job, count, add_slice, &(struct work_adding){export, rows, first});
 }
 
 static bool read_work(struct export *export, enum work_kind kind, const char *table, const char *columns) {
@@ -147,8 +162,7 @@ static bool read_work(struct export *export, enum work_kind kind, const char *ta
                               .size = sizeof(struct work_row),
                               .convert = convert_work,
                               .context = &reading};
-    const bool ok = scan_collect(&export->db, &rows);
-    if (ok) add_work(export, &reading, rows.items, rows.count);
+    const bool ok = scan_collect(&export->db, &rows) && add_work(export, &reading, rows.items, rows.count);
     export->trace->capture.losses.damaged_rows += rows.damaged;
     for (size_t i = 0; i < JOB_MAX_THREADS; i++) {
         pool_free(&workers[i].keys);

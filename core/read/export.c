@@ -1,5 +1,6 @@
 #include "core/read/export.h"
 
+#include "core/model/attribution.h"
 #include "core/read/nvtx.h"
 #include "core/read/nvtx_detail.h"
 
@@ -28,12 +29,13 @@ static bool read_tables(struct export *export, struct nvtx_result *nvtx) {
 
 static bool build_model(struct export *export, struct nvtx_result *nvtx) {
     struct trace *trace = export->trace;
-    job_stage(export->db.job, "Nesting ranges", 0.88, 1);
-    export->calls.count = attribution_announce(export->calls.items, export->calls.count, &export->builder);
+    struct job *job = export->db.job;
+    job_stage(job, "Nesting ranges", 0.88, 1);
     sampling_announce(&export->samples, &trace->stacks, &export->builder);
-    if (!builder_finish(&export->builder, trace, nvtx->zone_ids, export->db.job, export->db.error))
+    if (!correlation_announce(&export->calls, &export->builder, job) ||
+        !builder_finish(&export->builder, trace, nvtx->zone_ids, job, export->db.error) ||
+        !correlation_tie(trace, &export->calls, &export->work, job) || !attribution_build(trace, job))
         return false;
-    attribution_build(trace, &export->calls, &export->work);
     sampling_attach(&export->samples, trace);
     nvtx_apply_notes(nvtx, trace);
     return read_names(export);

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "core/base/limits.h"
-#include "core/model/attribution.h"
+#include "core/model/correlation.h"
 #include "core/model/sampling.h"
 #include "core/read/database.h"
 #include "core/read/string_table.h"

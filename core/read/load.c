@@ -7,6 +7,7 @@
 #include <sys/stat.h>
 
 #include "core/base/text.h"
+#include "core/model/attribution.h"
 #include "core/model/names.h"
 #include "core/read/export.h"
 #include "core/read/nsys_report.h"
@@ -130,5 +131,5 @@ bool load_file(const char *path, bool raw_names, struct trace *trace, struct job
 
 void load_finish(struct trace *traces, size_t count, bool raw_names, struct job *job) {
     if (!raw_names) trace_fold_counters(traces, count, job);
-    for (size_t i = 0; i < count && !job->cancelled; i++) attribution_name_zones(&traces[i]);
+    for (size_t i = 0; i < count && !job->cancelled; i++) attribution_name_zones(&traces[i], job);
 }

@@ -257,7 +257,8 @@ bool read_nvtx(struct export *export, struct nvtx_result *result) {
                  .more = take_more,
                  .chunk_done = finish_chunk,
                  .context = &reading},
-        .namer = {.lock = PTHREAD_MUTEX_INITIALIZER,
+        /* It is held too briefly to be worth sleeping for. */
+        .namer = {.lock = PTHREAD_ADAPTIVE_MUTEX_INITIALIZER_NP,
                   .trace = export->trace,
                   .strings = &export->strings,
                   .raw_names = export->raw_names},

@@ -108,6 +108,22 @@ TEST(busy_time_is_a_union_and_idling_names_its_zone) {
     program_end(program);
 }
 
+TEST(a_call_keeps_all_its_kernels_when_they_are_shared_out) {
+    enum { CALLS = 3, KERNELS_A_CALL = JOB_SLICE_ITEMS * 3 / 4 };
+    struct export_file file = export_create(scratch_path("graphs.sqlite"));
+    for (int64_t call = 0; call < CALLS; call++) {
+        export_range(&file, random_zone_name((int)call), call * 10, call * 10 + 9);
+        export_call(&file, "cudaGraphLaunch", call + 1, call * 10 + 1, call * 10 + 2);
+    }
+    for (int64_t i = 0; i < (int64_t)CALLS * KERNELS_A_CALL; i++)
+        export_kernel(&file, "node", i % CALLS + 1, 0, 100 + i * 10, 101 + i * 10 + i % CALLS);
+    struct program *program = START("--top=0", export_finish(&file));
+    assert_number(program, "zones.=a.gpu_ms", KERNELS_A_CALL * 1e-6);
+    assert_number(program, "zones.=b.gpu_ms", KERNELS_A_CALL * 2e-6);
+    assert_number(program, "zones.=c.gpu_ms", KERNELS_A_CALL * 3e-6);
+    program_end(program);
+}
+
 TEST(gpu_time_equals_a_plain_loop) {
     enum { LAUNCHES = 200 };
     for (uint64_t round = 0, seed = 0; round < 10; round++) {
@@ -152,4 +168,5 @@ TEST(gpu_time_equals_a_plain_loop) {
 RUN_TESTS(CASE(correlation_ids_are_per_process), CASE(work_without_its_call_counts_for_no_zone),
           CASE(without_a_process_column_nothing_is_guessed),
           CASE(the_backward_pass_gets_another_threads_kernels),
-          CASE(busy_time_is_a_union_and_idling_names_its_zone), CASE(gpu_time_equals_a_plain_loop))
+          CASE(busy_time_is_a_union_and_idling_names_its_zone),
+          CASE(a_call_keeps_all_its_kernels_when_they_are_shared_out), CASE(gpu_time_equals_a_plain_loop))

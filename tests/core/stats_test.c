@@ -2,6 +2,7 @@
 #include <inttypes.h>
 #include <stdio.h>
 
+#include "core/analysis/zone_detail.h"
 #include "core/analysis/zone_tree.h"
 #include "tests/support/check.h"
 #include "tests/support/random_trace.h"
@@ -114,4 +115,22 @@ TEST(deviations_of_long_ranges_do_not_overflow) {
     program_end(program);
 }
 
-RUN_TESTS(CASE(statistics_equal_plain_loops), CASE(deviations_of_long_ranges_do_not_overflow))
+TEST(a_sampled_shape_keeps_the_rare_thread_and_the_outlier) {
+    struct export_file file = export_create(scratch_path("shape.sqlite"));
+    for (int64_t i = 0; i < SHAPE_CALLS; i++)
+        export_range(&file, "call", i * 1000, i * 1000 + (i == 200 ? 900 : 100));
+    export_on_thread(&file, 100, 101);
+    export_range(&file, "call", 0, 100);
+    struct program *program = START(export_finish(&file));
+    struct zone_shape shape;
+    REQUIRE(program->loaded);
+    zone_shape_build(&shape, &program->session.runs[0], 0, 16);
+    assert_true(shape.sampled);
+    assert_int_equal(shape.thread_count, 2);
+    assert_int_equal(shape.lengths.counts[shape.lengths.bin_count - 1], 1);
+    for (size_t point = 0; point < TREND_POINTS; point++) assert_near(shape.trend[point], 1, 0);
+    program_end(program);
+}
+
+RUN_TESTS(CASE(a_sampled_shape_keeps_the_rare_thread_and_the_outlier), CASE(statistics_equal_plain_loops),
+          CASE(deviations_of_long_ranges_do_not_overflow))

@@ -133,7 +133,8 @@ static void draw_charts(struct canvas line, const struct run *run, uint32_t zone
         chart_column(line, x, STYLE(INK_BAR), ratio(shape->lengths.counts[bin], shape->lengths.tallest));
     }
     x = canvas_text(line, x + 1, 0, PLAIN, units_time(stats->max_ns).text);
-    x = canvas_printf(line, x, 0, QUIET, "%s   over the run ", shape->logarithmic ? " (log)" : "");
+    x = canvas_printf(line, x, 0, QUIET, "%s   %s ", shape->logarithmic ? " (log)" : "",
+                      shape->sampled ? "run, sampled" : "over the run");
     const int cells = MIN(line.width - x - 1, TREND_POINTS);
     for (int cell = 0; cell < cells; cell++) {
         double tallest = 0;
