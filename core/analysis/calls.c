@@ -1,6 +1,6 @@
 #include "core/analysis/calls.h"
 
-#include "core/base/sort.h"
+#include "core/analysis/stats.h"
 
 size_t lane_find_name(const struct lane *lane, size_t from, size_t to, uint32_t name) {
     enum { BLOCK = 32 };
@@ -20,7 +20,9 @@ bool call_walk_next(struct call_walk *walk) {
     const struct scope *scope = walk->scope;
     for (; walk->call.lane < walk->trace->lanes.count; walk->call.lane++, walk->next = walk->stretch = 0) {
         const struct lane *lane = walk->lane = trace_lane(walk->trace, walk->call.lane);
-        if (!lane_is_measured(lane) || !scope->tracks[lane->track]) continue;
+        if (!lane_is_measured(lane) || !scope->tracks[lane->track] ||
+            walk->lacking & lane_bit(walk->call.lane))
+            continue;
         while ((walk->call.index = lane_find_name(lane, walk->next, lane->count, walk->zone)) < lane->count) {
             const int64_t start_ns = lane->start_ns[walk->call.index];
             walk->stretch =

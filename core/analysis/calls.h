@@ -7,11 +7,13 @@
 /* The first index in [from, to) with this name, else `to`. */
 size_t lane_find_name(const struct lane *lane, size_t from, size_t to, uint32_t name);
 
-/* Walks a zone's finished ranges that are in scope, lane by lane. Set the first three members. */
+/* Walks a zone's finished ranges that are in scope, lane by lane. Set the first three members, and the fourth
+ * if known. */
 struct call_walk {
     const struct trace *trace;
     const struct scope *scope;
     uint32_t zone;
+    uint64_t lacking; /* the lane_bit() of lanes that are without it */
 
     const struct lane *lane;
     struct range_ref call;

@@ -9,6 +9,7 @@ enum { RANGES_PER_PART = 16384, PARTS_PER_WORKER = 4, RANGES_PER_ROW_OF_A_PART =
 struct tally {
     int64_t count; /* after the first pass: where the part's next length goes */
     int64_t self_ns, lead_self_ns, gpu_ns;
+    uint64_t lanes;
 };
 
 struct collection {
@@ -33,6 +34,7 @@ static void count_lane(const struct collection *collection, struct tally *tallie
     const struct launched *launched = &trace_track_of(request->trace, lane)->launched;
     const uint32_t *row_of = request->row_of;
     const bool leads = lane->track == request->lead_track;
+    const uint64_t bit = lane_bit((uint32_t)(lane - request->trace->lanes.items));
     size_t child = 0, launch = 0;
     while (scope_walk_next(walk)) {
         for (size_t i = walk->from, end = walk->to; i < end; i++) {
@@ -40,6 +42,7 @@ static void count_lane(const struct collection *collection, struct tally *tallie
             const int64_t self_ns = span_length(range) - children_length_ns(&children, &child, range);
             struct tally *tally = &tallies[row_of ? row_of[lane->name[i]] : lane->name[i]];
             tally->count++;
+            tally->lanes |= bit;
             tally->self_ns += self_ns;
             tally->lead_self_ns += leads ? self_ns : 0;
             if (!launched->count) continue;
@@ -99,6 +102,7 @@ static size_t add_up_parts(struct collection *collection) {
             const int64_t count = tally->count;
             tally->count = (int64_t)at + row->count;
             row->count += count;
+            row->lanes |= tally->lanes;
             row->self_ns += tally->self_ns;
             row->lead_self_ns += tally->lead_self_ns;
             row->gpu_ns = MIN(row->gpu_ns + tally->gpu_ns, LIMIT_TOTAL_NS);

@@ -13,7 +13,12 @@ struct stats {
     int64_t gpu_ns;
     int64_t min_ns, max_ns, median_ns;
     double stddev_ns;
+    uint64_t lanes; /* the lane_bit() of each lane that has any, so that a search can skip the others */
 };
+
+static inline uint64_t lane_bit(uint32_t lane) {
+    return UINT64_C(1) << lane % 64;
+}
 
 struct stats_request {
     const struct trace *trace;

@@ -3,7 +3,8 @@
 #include "core/analysis/calls.h"
 
 static struct call_walk calls_of(const struct run *run, uint32_t zone) {
-    return (struct call_walk){.trace = run->trace, .scope = &run->scope, .zone = zone};
+    return (struct call_walk){
+        .trace = run->trace, .scope = &run->scope, .zone = zone, .lacking = ~run->zones[zone].lanes};
 }
 
 void zone_count_lengths(const struct run *run, uint32_t zone, struct histogram *histogram) {

@@ -15,6 +15,7 @@ static size_t series_length(const struct sample_list *list, size_t from) {
 static void sort_samples(struct sample_list *list) {
     const size_t count = list->count;
     sort_by_leading_time(list->items, count, sizeof *list->items);
+    if (!count || series_length(list, 0) == count) return;
     struct keyed *order = memory_alloc_bulk(count, sizeof *order);
     for (size_t i = 0; i < count; i++)
         order[i] = (struct keyed){list->items[i].thread << 2 | list->items[i].source, i};
@@ -34,38 +35,39 @@ static int64_t usual_interval_ns(const struct sample_record *samples, size_t cou
 
 /* A sample lasts until the next, unless the sampler paused; neighbours in one function become one range. */
 static void add_python_lane(const struct sample_record *samples, size_t count, int64_t interval_ns,
-                            const struct stacks *stacks, struct batch *batch) {
-    const size_t first = batch->records.count;
+                            const struct stacks *stacks, struct builder *builder) {
+    struct batch batch = {0};
     for (size_t i = 0; i < count; i++) {
         const int64_t start_ns = samples[i].time_ns;
         const bool followed = i + 1 < count && samples[i + 1].time_ns - start_ns <= 2 * interval_ns;
         const int64_t end_ns = followed ? samples[i + 1].time_ns : start_ns + interval_ns;
         if (samples[i].stack == NO_ID || end_ns == start_ns) continue;
         const uint32_t function = stacks_site_of(stacks, samples[i].stack)->function;
-        struct record *last = batch->records.count > first ? &ARRAY_LAST(batch->records) : NULL;
-        if (last && last->name == function && last->end_ns == start_ns)
+        struct record *last = batch.records.count ? &ARRAY_LAST(batch.records) : NULL;
+        if (last && last->name == function && last->end_ns == start_ns) {
             last->end_ns = end_ns;
-        else
-            batch_add(batch, samples[i].thread, LANE_PYTHON,
-                      (struct record){start_ns, end_ns, function, (uint32_t)i});
+            continue;
+        }
+        if (batch.records.count == BATCH_RECORDS) builder_take(builder, &batch, i);
+        batch_add(&batch, samples[i].thread, LANE_PYTHON,
+                  (struct record){start_ns, end_ns, function, (uint32_t)i});
     }
+    builder_take(builder, &batch, count);
+    batch_free(&batch);
 }
 
 void sampling_announce(struct sample_list *list, struct stacks *stacks, struct builder *builder) {
     sort_samples(list);
-    struct batch batch = {0};
     for (size_t from = 0, count = 0, most = 0; from < list->count; from += count) {
         const struct sample_record *samples = &list->items[from];
         count = series_length(list, from);
         builder_sight(builder, samples->thread, samples->time_ns);
         if (samples->source != STACKS_PYTHON) continue;
         const int64_t interval_ns = usual_interval_ns(samples, count);
-        add_python_lane(samples, count, interval_ns, stacks, &batch);
+        add_python_lane(samples, count, interval_ns, stacks, builder);
         if (count > most) stacks->python_interval_ns = interval_ns;
         most = MAX(most, count);
     }
-    builder_take(builder, &batch, 0);
-    batch_free(&batch);
 }
 
 static void find_calls(const struct trace *trace, const struct track *track, struct samples *samples) {

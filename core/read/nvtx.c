@@ -229,6 +229,12 @@ static void settle_marks(struct reading *reading, size_t worker_count, const str
     }
     /* In rowid order, so that ties fall the same way however the rows were shared out. */
     ARRAY(struct keyed) order = {0};
+    size_t count = 0;
+    for (size_t worker = 0; worker < worker_count; worker++) count += reading->workers[worker].marks.count;
+    ARRAY_RESERVE(order, count);
+    ARRAY_RESERVE(reading->export->samples, count);
+    MEMORY_PREPARE(order.items, 0, count);
+    MEMORY_PREPARE(reading->export->samples.items, 0, count);
     for (uint32_t worker = 0; worker < worker_count; worker++)
         for (uint32_t i = 0; i < reading->workers[worker].marks.count; i++)
             ARRAY_PUSH(order, (struct keyed){key_rising(reading->workers[worker].marks.items[i].rowid),

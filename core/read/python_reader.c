@@ -3,10 +3,9 @@
 #include <cjson/cJSON.h>
 #include <string.h>
 
+#include "core/base/hash.h"
 #include "core/base/limits.h"
 #include "core/base/text.h"
-
-enum { CACHE_BYTES = 32 << 20 };
 
 /* A frame as the file has it: two string ids and a line. */
 struct raw_frame {
@@ -177,14 +176,13 @@ typedef bool payload_parser(const struct python_reader *, const char *, size_t, 
 
 static struct python_sample read_payload(struct python_reader *reader, struct python_cache *cache,
                                          const char *bytes, size_t length, payload_parser *parse) {
-    if (cache->bytes > CACHE_BYTES) python_cache_free(cache);
-    const uint32_t id = pool_add(&cache->payloads, bytes, length);
+    const uint32_t id =
+        map_find_or_add(&cache->ids, hash_bytes(bytes, length), (uint32_t)cache->samples.count);
     if (id < cache->samples.count) return cache->samples.items[id];
     struct python_sample sample = {.stack = NO_ID, .outcome = PYTHON_BROKEN, .source = STACK_SOURCE_COUNT};
     struct raw_stack raw;
     raw.depth = 0;
     if (parse(reader, bytes, length, &raw, &sample)) store(reader, &raw, &sample);
-    cache->bytes += length;
     ARRAY_PUSH(cache->samples, sample);
     return sample;
 }
@@ -230,9 +228,8 @@ bool python_read_layouts(struct python_reader *reader, const struct database *db
 }
 
 void python_cache_free(struct python_cache *cache) {
-    pool_free(&cache->payloads);
+    map_free(&cache->ids);
     ARRAY_FREE(cache->samples);
-    cache->bytes = 0;
 }
 
 void python_reader_free(struct python_reader *reader) {

@@ -34,11 +34,11 @@ struct python_reader {
 #define PYTHON_READER_INIT(trie, table)                                                                      \
     { .lock = PTHREAD_MUTEX_INITIALIZER, .stacks = (trie), .strings = (table) }
 
-/* A zeroed cache is empty. */
+/* Payloads are known by a 64-bit hash alone: keeping and comparing them would cost as much as reading them.
+ * The chance that any two of a million share one is 3 in 100 million. A zeroed cache is empty. */
 struct python_cache {
-    struct pool payloads;
+    struct map ids;
     ARRAY(struct python_sample) samples;
-    size_t bytes;
 };
 
 /* The source that a domain, schema or JSON key of this name holds, else STACK_SOURCE_COUNT. */

@@ -2,6 +2,7 @@
 #include <sys/stat.h>
 
 #include "core/base/cores.h"
+#include "core/base/hash.h"
 #include "core/base/text.h"
 #include "tests/support/check.h"
 
@@ -33,6 +34,24 @@ TEST(sorting_and_selecting_equal_qsort) {
         assert_int_equal(search_at_least(sorted, 0, count, sorted[rank]), first);
         assert_int_equal(search_ahead(sorted, 0, count, sorted[rank]), first);
     }
+}
+
+/* The cache of Python stacks relies on this. */
+TEST(payloads_that_differ_a_little_hash_apart) {
+    enum { BYTES = 200 };
+    struct map seen = {0};
+    uint32_t count = 0;
+    for (int first = 0; first < BYTES; first++) {
+        for (int second = first + 1; second < BYTES; second++) {
+            for (int values = 0; values < 16; values++, count++) {
+                unsigned char payload[BYTES] = {0};
+                payload[first] = (unsigned char)(1 << values % 4 * 2);
+                payload[second] = (unsigned char)(1 + values / 4);
+                assert_int_equal(map_find_or_add(&seen, hash_bytes(payload, BYTES), count), count);
+            }
+        }
+    }
+    map_free(&seen);
 }
 
 TEST(figures_read_well) {
@@ -108,7 +127,8 @@ TEST(the_tightest_quota_of_a_cgroup_or_its_parents_counts) {
     assert_int_equal(cores_in_quota(scratch_write_text("member", "0::/\n"), root), SIZE_MAX);
 }
 
-RUN_TESTS(CASE(sorting_and_selecting_equal_qsort), CASE(figures_read_well),
-          CASE(times_need_a_unit_and_a_sane_size), CASE(histogram_bins_cover_their_range_and_differ_in_label),
-          CASE(control_bytes_become_visible), CASE(long_names_are_shortened_in_the_middle_by_cells),
+RUN_TESTS(CASE(sorting_and_selecting_equal_qsort), CASE(payloads_that_differ_a_little_hash_apart),
+          CASE(figures_read_well), CASE(times_need_a_unit_and_a_sane_size),
+          CASE(histogram_bins_cover_their_range_and_differ_in_label), CASE(control_bytes_become_visible),
+          CASE(long_names_are_shortened_in_the_middle_by_cells),
           CASE(the_tightest_quota_of_a_cgroup_or_its_parents_counts))
