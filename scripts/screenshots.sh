@@ -32,7 +32,7 @@ shoot() {
     xdotool mousemove 20 20 sleep 0.8
     for key in "$@"; do xdotool key "$key" sleep 0.1; done
     sleep 0.5
-    import -window "$window" -strip "PNG8:$out/$name.png"
+    import -window "$window" -strip "PNG24:$out/$name.png"
     kill "$terminal"
     wait "$terminal" || true
 }
@@ -41,7 +41,7 @@ shoot overview 110x32 dark sim.sqlite
 shoot overview-80x24-light 80x24 light sim.sqlite
 shoot frames 110x32 dark sim.sqlite Return
 shoot zones 110x26 dark sim.sqlite 3 j j j j j
-shoot flame 110x18 dark hooked.sqlite 3 a a
+shoot flame 110x14 dark sim.sqlite 3 a a j
 shoot timeline 110x24 dark sim.sqlite Return Return Return
 shoot stacks 140x28 dark sim.sqlite Return y H
 shoot gpu 110x36 dark gpu-demo.sqlite 6

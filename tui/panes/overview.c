@@ -45,7 +45,9 @@ static void add_zones(struct sheet *sheet, const struct run *run) {
         sheet_cell(sheet, units_counted((uint64_t)stats->count, "call").text);
         sheet_cellf(sheet, stats->gpu_ns ? "GPU %s" : "%.0s",
                     units_time(mean_of(stats->gpu_ns, (int64_t)MAX(run->frames_in_scope, 1))).text);
-        sheet_cell(sheet, elsewhere ? "on other threads" : meaning ? meaning : "");
+        /* The rest of a meaning is for the Zones pane. */
+        const char *note = elsewhere ? "on other threads" : meaning ? meaning : "";
+        sheet_cellf(sheet, "%.*s", (int)strcspn(note, ";"), note);
     }
     free(zones.items);
 }
