@@ -165,7 +165,7 @@ bool app_go_back(struct app *app) {
         struct query query = query_copy(&app->session->query);
         query.phase = step.phase;
         memcpy(query.limits, step.limits, sizeof query.limits);
-        app_apply(app, query);
+        if (app_apply(app, query)) app_say(app, "The scope is back to what it was before that selection.");
     }
     app_change_side(app, step.side);
     app->pane = step.pane;
@@ -229,7 +229,7 @@ void app_follow(struct app *app, struct link link) {
     case LINK_GPU:
     case LINK_KERNEL: app_open(app, PANE_GPU, link); break;
     case LINK_CAPTURE: app_open(app, PANE_CAPTURE, link); break;
-    case LINK_CHANGE: app_open(app, PANE_COMPARE, link); break;
+    case LINK_CHANGE: app_open(app, link.id ? PANE_ZONES : PANE_COMPARE, link); break;
     case LINK_MARKER: app_open_picker(app, MODE_MARKER); break;
     case LINK_PROCESS: choose_process(app, link.id); break;
     case LINK_NONE: break;

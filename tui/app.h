@@ -38,7 +38,8 @@ struct app {
     uint8_t *track_flags[MAX_RUNS];
     ARRAY(struct step) steps;
     enum app_mode mode;
-    char typed[PROMPT_BYTES]; /* where to go; or the filter as it was before editing */
+    char typed[PROMPT_BYTES]; /* where to go */
+    struct place unfiltered;  /* as it was before the filter was edited */
     struct picker picker;
     struct sheet_view help;
     struct sheet_place help_place;

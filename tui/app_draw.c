@@ -6,18 +6,20 @@
 #include "tui/keymap.h"
 #include "tui/widgets/chart.h"
 
-/* Tabs lose their names, from the last, until the file's name has room. Returns where they start. */
+/* Tabs lose their names, the empty ones first and then from the last, until the file's name has room. Returns
+ * where they start. */
 static int draw_tabs(struct app *app, struct canvas line, int name_cells) {
     const size_t count =
         app->session->run_count == MAX_RUNS || app->pane == PANE_COMPARE ? PANE_COUNT : PANE_COMPARE;
     int lengths[PANE_COUNT], total = 1;
     for (size_t id = 0; id < count; id++)
         total += (lengths[id] = text_cells(app_pane((enum pane_id)id)->name)) + 3;
-    for (int most = 4; most >= 0; most -= 4) {
+    for (int pass = 0; pass < 2; pass++) {
         for (size_t id = count; id-- > 0 && total + 1 + name_cells > line.width;) {
-            if (id == app->pane || lengths[id] <= most + (most > 0)) continue;
-            total -= lengths[id] - most + !most;
-            lengths[id] = most;
+            if (id == app->pane || !lengths[id] || (!pass && app_pane_has_data(app, (enum pane_id)id, NULL)))
+                continue;
+            total -= lengths[id] + 1;
+            lengths[id] = 0;
         }
     }
     const int gap = line.width - name_cells - total >= (int)count + 2;
@@ -31,7 +33,7 @@ static int draw_tabs(struct app *app, struct canvas line, int name_cells) {
         x = canvas_printf(line, x, 0, current || !has_data ? style : BOLD(INK_ACCENT), current ? "[%d" : "%d",
                           id + 1);
         if (lengths[id])
-            x = canvas_printf(line, x, 0, style, " %.*s%s", lengths[id], app_pane((enum pane_id)id)->name,
+            x = canvas_printf(line, x, 0, style, " %s%s", app_pane((enum pane_id)id)->name,
                               current ? "]" : "");
         canvas_hotspot(line, (struct hotspot){.x = from, .width = x - from, .key = '1' + id});
         /* In tight room the brackets stand in for the spaces beside them. */

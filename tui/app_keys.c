@@ -36,7 +36,11 @@ static void change_phase(struct app *app, bool forwards) {
     struct query query = query_copy(&app->session->query);
     query.phase = (enum phase)((run_of(app)->phase + (forwards ? 1 : PHASE_COUNT - 1)) % PHASE_COUNT);
     memset(query.limits, 0, sizeof query.limits);
-    app_apply(app, query);
+    if (!app_apply(app, query) || run_of(app)->phase == PHASE_ALL) return;
+    /* The frame and the timeline's view were in another phase. */
+    app->frame = SIZE_MAX;
+    const struct view view = app_view(app, PANE_TIMELINE);
+    app_pane(PANE_TIMELINE)->change_run(&view, view.run);
 }
 
 /* A pane that does not show single frames hands over to the one that does. */
@@ -161,7 +165,8 @@ static void act(struct app *app, enum action action, int key) {
     case ACT_FILTER:
     case ACT_GO_TO:
         app->mode = action == ACT_FILTER ? MODE_FILTER : MODE_GO_TO;
-        snprintf(app->typed, PROMPT_BYTES, "%s", action == ACT_FILTER ? filter : "");
+        app->unfiltered = app->places[app->pane];
+        *app->typed = '\0';
         if (action == ACT_FILTER) *filter = '\0';
         break;
     case ACT_NEXT_MATCH:
@@ -185,7 +190,7 @@ static void press_in_prompt(struct app *app, int key) {
     }
     app->mode = MODE_BROWSING;
     if (filters && key == PRESS_ESCAPE)
-        memcpy(filter, app->typed, PROMPT_BYTES);
+        app->places[app->pane] = app->unfiltered;
     else if (filters && *filter && !ask_pane(app, ACT_FILTERED))
         app_say(app, "Nothing matches \"%s\".", filter);
     else if (!filters && key == PRESS_ENTER && *app->typed)

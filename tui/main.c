@@ -38,7 +38,8 @@ static void prepare_for_exhaustion(const char *file) {
     struct buffer name = {0};
     text_add_fitted(&name, file, 150);
     snprintf(out_of_memory_message, sizeof out_of_memory_message,
-             "nvtop-report: %s: out of memory. It needs about 35 bytes a range: raise the limit (ulimit -v), "
+             "nvtop-report: %s: out of memory. It needs about 37 bytes a range, and 57 under ulimit -v: "
+             "raise the limit, "
              "or export a part with nsys export --times\n",
              buffer_text(&name));
     free(name.text);

@@ -48,7 +48,7 @@ static const struct {
     {SORT, "sort", "COLUMN", "sort zones by a column, such as self or per_frame (total)"},
     {TOP, "top", "N", "rows in each list; 0 for all (30 zones over 1 ms)"},
     {STACKS, "stacks", "SOURCE", "python, cuda or native"},
-    {FAIL_ABOVE, "fail-above", "PERCENT", "exit 1 if AFTER is slower by more than this"},
+    {FAIL_ABOVE, "fail-above", "PERCENT", "exit 1 if AFTER is clearly slower, by more than this"},
     {ASCII, "ascii", NULL, "draw with ASCII only"},
     {NO_COLOR, "no-color", NULL, "draw without colour"},
     {MOUSE, "mouse", NULL, "click and scroll"},

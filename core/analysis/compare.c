@@ -156,8 +156,12 @@ static void describe_change(const struct comparison *comparison, const struct ru
                           : comparison->has_self                  ? "the span of the work"
                                                                   : "the largest zone";
     if (comparison->verdict == VERDICT_SAME) {
-        buffer_printf(text, "No clear change: %s went from %s to %s (%+.1f %%)", subject, before.text,
-                      after.text, comparison->change_percent);
+        if (fabs(comparison->change_percent) > comparison->threshold_percent)
+            buffer_add(text, "No clear change, given how much frames vary");
+        else
+            buffer_printf(text, "No change beyond %g %%", comparison->threshold_percent);
+        buffer_printf(text, ": %s went from %s to %s (%+.1f %%)", subject, before.text, after.text,
+                      comparison->change_percent);
     } else if (comparison->per_frame) {
         buffer_printf(text, "%s %s %.1f %% (%s to %s a frame)",
                       comparison->measure == MEASURE_FRAME ? "FPS" : "The true frame rate",
@@ -178,11 +182,18 @@ static void write_sentence(struct comparison *comparison, const struct run runs[
     else
         describe_change(comparison, &runs[0], &text);
     if (comparison->cause_text)
-        buffer_printf(&text, "%s because %s", comparison->has_self ? "" : ", likely", comparison->cause_text);
+        buffer_printf(&text, "%s because %s",
+                      !comparison->has_self        ? ", likely"
+                      : comparison->cause_is_minor ? ", in small part"
+                                                   : "",
+                      comparison->cause_text);
+    if (comparison->cause_is_minor)
+        buffer_printf(&text, "; the rest is spread over other zones%s",
+                      runs[0].hidden_in_scope || runs[1].hidden_in_scope ? ", or is in hidden ones" : "");
     const struct frame_stats *a = &runs[0].frame_stats, *b = &runs[1].frame_stats;
     if (!refusal && b->mid_run_loading_ns - a->mid_run_loading_ns > a->mid_run_loading_ns / 20)
-        buffer_printf(&text, "; mid-run loading frames take more time: %s in %zu, up from %s",
-                      units_time(b->mid_run_loading_ns).text, b->mid_run_loading,
+        buffer_printf(&text, "; mid-run loading frames take %s, up from %s",
+                      units_time(b->mid_run_loading_ns).text,
                       a->mid_run_loading ? units_time(a->mid_run_loading_ns).text : "none");
     buffer_add(&text, ".");
     comparison->sentence = text.text;
@@ -190,7 +201,7 @@ static void write_sentence(struct comparison *comparison, const struct run runs[
 
 void comparison_build(struct comparison *comparison, const struct run runs[MAX_RUNS],
                       double threshold_percent) {
-    *comparison = (struct comparison){0};
+    *comparison = (struct comparison){.threshold_percent = threshold_percent};
     choose_measure(comparison, runs);
     const double error_ns = measure_runs(comparison, runs);
     comparison_list_changes(comparison, runs);

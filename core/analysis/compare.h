@@ -34,7 +34,7 @@ struct comparison {
     bool per_frame; /* the basis; else totals */
     bool has_self;  /* false with a Tracy summary, whose cause is only likely */
     bool has_change;
-    double measured_ns[MAX_RUNS], change_percent;
+    double measured_ns[MAX_RUNS], change_percent, threshold_percent;
     char *sentence;
 
     struct change_rows zones, kernels, functions;
@@ -45,6 +45,7 @@ struct comparison {
 
     const struct change_row *cause_zone, *cause_kernel; /* either may be NULL */
     char *cause_text;                                   /* NULL if there is no cause */
+    bool cause_is_minor;                                /* it explains only a small part */
     struct findings notices;
 };
 
@@ -65,8 +66,8 @@ static inline double change_of(const double values[MAX_RUNS]) {
 
 /* The change in self time, or in total time where self time is not recorded. */
 double comparison_own_change_ns(const struct comparison *comparison, const struct change_row *row);
-/* "new", "removed", "called more often", "slower per call", and their opposites. */
-const char *comparison_how(const struct comparison *comparison, const struct change_row *row);
+/* "new", "removed", "called more often", "slower per call", and their opposites; of self time or of total. */
+const char *change_how(const struct change_row *row, bool of_self);
 /* The row of the zone with this name, or NULL. O(rows). */
 const struct change_row *comparison_find_zone(const struct comparison *comparison, const char *name);
 

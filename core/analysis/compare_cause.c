@@ -15,10 +15,10 @@ double comparison_own_change_ns(const struct comparison *comparison, const struc
     return change_of(comparison->has_self ? row->self_ns : row->time_ns);
 }
 
-const char *comparison_how(const struct comparison *comparison, const struct change_row *row) {
+const char *change_how(const struct change_row *row, bool of_self) {
     if (row->ids[0] == NO_ID) return "new";
     if (row->ids[1] == NO_ID) return "removed";
-    const double *time_ns = comparison->has_self ? row->self_ns : row->time_ns;
+    const double *time_ns = of_self ? row->self_ns : row->time_ns;
     const double change_ns = change_of(time_ns),
                  by_calls_ns = change_of(row->calls) * time_ns[0] / row->calls[0];
     if (change_ns > 0) return by_calls_ns > change_ns / 2 ? "called more often" : "slower per call";
@@ -98,11 +98,21 @@ static const struct change_row *cause_among_kernels(const struct comparison *com
 
 static char *describe(const struct comparison *comparison, const struct change_row *row, bool is_kernel) {
     const double change_ns = comparison_own_change_ns(comparison, row);
-    const char *how = comparison_how(comparison, row);
+    const char *how = change_how(row, comparison->has_self);
     return string_printf("%s%s is %s and %s %s%s%s", is_kernel ? "GPU work " : "", short_name(row->name).text,
                          row->ids[1] == NO_ID ? "gone" : how, change_ns > 0 ? "adds" : "saves",
                          units_time(llround(fabs(change_ns))).text, comparison->per_frame ? " a frame" : "",
                          row->between_frames ? ", between frames" : "");
+}
+
+static void put_cause_first(struct comparison *comparison) {
+    size_t *rows = comparison->causes.items;
+    for (size_t i = comparison->causes.count; i > 1; i--) {
+        const size_t row = rows[i - 1];
+        if (&comparison->zones.items[row] != comparison->cause_zone) continue;
+        rows[i - 1] = rows[i - 2];
+        rows[i - 2] = row;
+    }
 }
 
 void comparison_find_cause(struct comparison *comparison, const struct run runs[MAX_RUNS]) {
@@ -126,5 +136,7 @@ void comparison_find_cause(struct comparison *comparison, const struct run runs[
             gap_change_ns > 0 ? "grew" : "shrank", units_time(llround(fabs(gap_change_ns))).text);
     } else if (comparison->cause_zone) {
         comparison->cause_text = describe(comparison, comparison->cause_zone, false);
+        comparison->cause_is_minor = explained_ns < TELLING_SHARE * change_ns;
     }
+    put_cause_first(comparison);
 }

@@ -276,6 +276,7 @@ static void find_gil_wait(struct findings *findings, const struct run *run) {
 
 /* So that a run in which nothing is wrong still leads somewhere. */
 static void find_heaviest(struct findings *findings, const struct run *run) {
+    const size_t frames = run_frames_to_average(run);
     const bool has_self = zone_column_exists(run, ZONE_SELF);
     uint32_t best = NO_ID;
     for (uint32_t zone = 0; zone < run_zone_count(run); zone++) {
@@ -288,10 +289,9 @@ static void find_heaviest(struct findings *findings, const struct run *run) {
         const int64_t time_ns = has_self ? run->zones[best].self_ns : run->zones[best].total_ns;
         char *text = string_printf(
             "%s has the most %s time: %s %s%s", short_name(run_zone_name(run, best)).text,
-            has_self ? "self" : "total",
-            units_time(mean_of(time_ns, (int64_t)MAX(run->frames_in_scope, 1))).text,
-            run->frames_in_scope ? "a frame" : "in ",
-            run->frames_in_scope ? "" : units_counted((uint64_t)run->zones[best].count, "call").text);
+            has_self ? "self" : "total", units_time(mean_of(time_ns, (int64_t)MAX(frames, 1))).text,
+            frames ? "a frame" : "in ",
+            frames ? "" : units_counted((uint64_t)run->zones[best].count, "call").text);
         findings_add(findings, "heaviest-zone", TONE_PLAIN, (struct link){.kind = LINK_ZONE, .id = best},
                      text);
         return;

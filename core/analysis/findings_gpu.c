@@ -45,6 +45,8 @@ static void find_busy_share(struct findings *findings, const struct run *run) {
                       part >= 0.5 ? "mostly" : "most", short_name(run_zone_name(run, zone)).text,
                       units_share(part).text);
     } else if (is_low && gpu->gap_count) {
+        if (run->trace->range_count && gpu->idle_outside_ns > (scope_ns - busy_ns) / 2)
+            buffer_add(&text, ", and idles mostly outside any zone");
         buffer_printf(&text, "; its longest idle gap is %s, at %s",
                       units_time(span_length(gpu->gaps[0].span)).text,
                       units_moment(gpu->gaps[0].span.start_ns, NS_PER_MS).text);

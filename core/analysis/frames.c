@@ -194,6 +194,8 @@ static void find_deviations(const struct frames *frames, struct frame_stats *sta
 struct frame_stats frames_describe(const struct frames *frames, const struct limit *limit) {
     struct frame_stats stats = {0};
     find_limited(frames, limit, &stats.first, &stats.end);
+    size_t first_runtime = 0;
+    while (first_runtime < stats.end && frames_is_loading(frames, first_runtime)) first_runtime++;
     int64_t periods_ns = 0;
     for (size_t i = stats.first; i < stats.end; i++) {
         const int64_t length_ns = frames_length_ns(frames, i);
@@ -201,8 +203,8 @@ struct frame_stats frames_describe(const struct frames *frames, const struct lim
         if (frames_is_loading(frames, i)) {
             stats.loading++;
             stats.loading_ns += length_ns;
-            stats.mid_run_loading += stats.runtime > 0;
-            stats.mid_run_loading_ns += stats.runtime ? length_ns : 0;
+            stats.mid_run_loading += i > first_runtime;
+            stats.mid_run_loading_ns += i > first_runtime ? length_ns : 0;
             continue;
         }
         stats.runtime++;

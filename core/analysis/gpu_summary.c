@@ -123,6 +123,7 @@ struct idling {
     const struct device_activity *device;
     uint32_t first_lane;
     int64_t *in_zone_ns[JOB_MAX_THREADS]; /* by worker, then zone */
+    int64_t in_lane_ns[JOB_MAX_THREADS];  /* the most in any one lane, which is the outermost in scope */
 };
 
 static void add_idle_time(void *context, size_t index, size_t worker) {
@@ -133,15 +134,19 @@ static void add_idle_time(void *context, size_t index, size_t worker) {
     if (!idling->in_zone_ns[worker])
         idling->in_zone_ns[worker] = memory_zeroed(run_zone_count(run), sizeof(int64_t));
     size_t cursor = 0;
+    int64_t lane_ns = 0;
     for (struct scope_walk walk = walk_lane(run, lane); scope_walk_next(&walk);) {
         for (size_t i = walk.from; i < walk.to; i++) {
             const struct span range = span_clip(lane_span(lane, i), scope_span(&run->scope, walk.stretch));
             const int64_t before_ns = device_busy_before_ns(idling->device, &cursor, range.start_ns);
-            idling->in_zone_ns[worker][lane->name[i]] +=
+            const int64_t idle_ns =
                 span_length(range) -
                 (device_busy_before_ns(idling->device, &cursor, range.end_ns) - before_ns);
+            idling->in_zone_ns[worker][lane->name[i]] += idle_ns;
+            lane_ns += idle_ns;
         }
     }
+    idling->in_lane_ns[worker] = MAX(idling->in_lane_ns[worker], lane_ns);
 }
 
 static void find_idle_zones(struct gpu_summary *summary, const struct run *run, struct job *job) {
@@ -160,11 +165,15 @@ static void find_idle_zones(struct gpu_summary *summary, const struct run *run, 
                             .device = &run->activity.devices.items[summary->lead_device],
                             .first_lane = track->first_lane};
     job_run(job, track->lane_count, add_idle_time, &idling);
+    int64_t inside_ns = 0;
     for (size_t worker = 0; worker < JOB_MAX_THREADS; worker++) {
+        inside_ns = MAX(inside_ns, idling.in_lane_ns[worker]);
         for (uint32_t zone = 0; idling.in_zone_ns[worker] && zone < run_zone_count(run); zone++)
             summary->idle_in_zone_ns[zone] += idling.in_zone_ns[worker][zone];
         free(idling.in_zone_ns[worker]);
     }
+    summary->idle_outside_ns =
+        run->scope_ns - summary->devices.items[summary->lead_device].busy_ns - inside_ns;
 }
 
 static int compare_calls(const void *left, const void *right, void *unused) {

@@ -51,6 +51,7 @@ struct gpu_summary {
     size_t gap_count;
     size_t lead_device;       /* the place of the one that the lead thread drives */
     int64_t *idle_in_zone_ns; /* by zone: that device's idle time while the zone was open on that thread */
+    int64_t idle_outside_ns;  /* and while none was that starts in scope */
 };
 
 /* Needs the run's scope and activity. False if the job was cancelled. */

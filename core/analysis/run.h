@@ -58,6 +58,13 @@ static inline bool run_has_frame_stats(const struct run *run) {
     return run->marker.zones.count > 0;
 }
 
+/* The frames to share time out over in a summary of the scope; 0 if it holds startup and shutdown too. */
+static inline size_t run_frames_to_average(const struct run *run) {
+    return run->frames.count && run->phase == PHASE_ALL && run->limit.kind == LIMIT_NONE
+               ? 0
+               : run->frames_in_scope;
+}
+
 static inline bool run_has_gpu_work(const struct run *run) {
     return run->trace->gpu.launches.count > 0;
 }

@@ -205,6 +205,13 @@ static bool measure_scope(struct run *run, struct job *job) {
     return run->zones && gpu_summary_build(&run->gpu, run, job);
 }
 
+/* An end that the user left out is the capture's. */
+static struct limit close_limit(const struct run *run, struct limit limit) {
+    if (limit.span.end_ns >= LIMIT_TIME_NS)
+        limit.span.end_ns = MAX(run->trace->events_span.end_ns + 1, run_duration_ns(run));
+    return limit;
+}
+
 static bool build_scopes(const struct building *building) {
     const struct query *query = building->query;
     bool all_have_frames = true, any_gaps = false;
@@ -212,7 +219,7 @@ static bool build_scopes(const struct building *building) {
     job_stage(building->job, "Adding up zones", 0.2, 0.9);
     for (size_t i = 0; i < building->count; i++) {
         struct run *run = &building->runs[i];
-        run->limit = query->limits[i];
+        run->limit = close_limit(run, query->limits[i]);
         run->phase = query->phase != PHASE_DEFAULT                      ? query->phase
                      : all_have_frames && run->limit.kind == LIMIT_NONE ? PHASE_RUNTIME
                                                                         : PHASE_ALL;

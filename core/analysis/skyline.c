@@ -115,10 +115,16 @@ void skyline_draw(const struct skyline *skyline, uint32_t id, int64_t start_ns, 
     size_t next = search_at_least(lane->start_ns, 0, lane->count, start_ns);
     for (size_t column = 0; column < columns; column++, start_ns += step_ns) {
         /* Those that start in the column, and the one before if it reaches in. */
-        const size_t from = next - (next && lane->end_ns[next - 1] > start_ns);
-        next = search_ahead(lane->start_ns, next, lane->count, start_ns + step_ns);
-        const size_t best = skyline_best(skyline, id, from, next);
-        hits[column] = (struct skyline_hit){best, best < lane->count && next - from > 1 &&
+        size_t from = next - (next && lane->end_ns[next - 1] > start_ns);
+        size_t to = next = search_ahead(lane->start_ns, next, lane->count, start_ns + step_ns);
+        const int64_t middle_ns = start_ns + step_ns / 2;
+        if (from < to && span_length(lane_span(lane, from)) >= step_ns && lane->end_ns[from] <= middle_ns)
+            from++;
+        if (from < to && span_length(lane_span(lane, to - 1)) >= step_ns &&
+            lane->start_ns[to - 1] > middle_ns)
+            to--;
+        const size_t best = skyline_best(skyline, id, from, to);
+        hits[column] = (struct skyline_hit){best, best < lane->count && to - from > 1 &&
                                                       span_length(lane_span(lane, best)) < step_ns};
     }
 }

@@ -41,7 +41,8 @@ static inline enum rank skyline_rank(const struct skyline *skyline, uint32_t id,
 /* The best range in [from, to) that is not hidden: by rank, then length, then the earliest. Else the lane's
  * count. */
 size_t skyline_best(const struct skyline *skyline, uint32_t id, size_t from, size_t to);
-/* Column c covers [start + c * step, start + (c + 1) * step). */
+/* Column c covers [start + c * step, start + (c + 1) * step). A range as wide as a column gets only the
+ * columns whose middle it covers, so that children line up under their parents. */
 void skyline_draw(const struct skyline *skyline, uint32_t id, int64_t start_ns, int64_t step_ns,
                   size_t columns, struct skyline_hit *hits);
 /* The first range from `from` on, or the last before it, that has at least this rank. Else the lane's count.

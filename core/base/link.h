@@ -17,7 +17,7 @@ enum link_kind {
     LINK_CAPTURE,
     LINK_MARKER,  /* the choice of a frame marker */
     LINK_PROCESS, /* id: a pid */
-    LINK_CHANGE,  /* index: a zone's row in the comparison */
+    LINK_CHANGE,  /* index: a zone's row in the comparison; id: not 0 if that row's page is open already */
 };
 
 struct link {

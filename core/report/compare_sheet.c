@@ -1,5 +1,6 @@
 /* The comparison: the verdict and its cause, then the evidence. */
 #include <math.h>
+#include <string.h>
 
 #include "core/analysis/calls.h"
 #include "core/analysis/zone_detail.h"
@@ -113,14 +114,21 @@ static void add_frames(struct sheet *sheet, const struct session *session, const
 }
 
 static void add_figures(struct sheet *sheet, const struct session *session) {
-    const bool per_frame = session->comparison.per_frame;
+    const struct comparison *comparison = &session->comparison;
+    const bool per_frame = comparison->per_frame;
     const struct figures a = figures_of(&session->runs[0], per_frame),
                          b = figures_of(&session->runs[1], per_frame);
     sheet_heading(sheet, "Overall");
     sheet_table(sheet, PAIR_COLUMNS, COUNT_OF(PAIR_COLUMNS));
     add_pair(sheet, "Duration", a.duration, b.duration, true);
+    if (comparison->measure == MEASURE_SPAN && comparison->has_self)
+        add_pair(sheet, "Span of the work", llround(comparison->measured_ns[0]),
+                 llround(comparison->measured_ns[1]), true);
     add_pair(sheet, "Frames", a.frames, b.frames, false);
-    add_pair(sheet, per_frame ? "CUDA busy a frame" : "CUDA busy", a.gpu_busy, b.gpu_busy, true);
+    char *busy = string_printf("CUDA busy%s%s", per_frame ? " a frame" : "",
+                               session->runs[0].gpu.devices.count > 1 ? ", lead GPU" : "");
+    add_pair(sheet, busy, a.gpu_busy, b.gpu_busy, true);
+    free(busy);
     if (a.startup >= 0 || b.startup >= 0) {
         sheet_heading(sheet, "Phases");
         sheet_table(sheet, PAIR_COLUMNS, COUNT_OF(PAIR_COLUMNS));
@@ -230,7 +238,7 @@ static void add_cause_rows(struct sheet *sheet, const struct session *session, c
         sheet_cell(sheet, units_time_change(llround(change_ns)).text);
         sheet_cellf(sheet, "%s%s", offsets ? "offsets " : "",
                     units_share(fabs(change_ns / change_of(comparison->measured_ns))).text);
-        sheet_cell(sheet, comparison_how(comparison, row));
+        sheet_cell(sheet, change_how(row, comparison->has_self));
         sheet_cell(sheet, buffer_text(&path));
         free(path.text);
     }
@@ -302,8 +310,16 @@ void sheet_add_comparison(struct sheet *sheet, const struct session *session,
     else
         sheet_heading(sheet, "Verdict: %s", verdict_name(comparison->verdict));
     sheet_text(sheet, tones[comparison->verdict], "%s", comparison->sentence);
-    sheet_text(sheet, TONE_QUIET, "Before: %s. After: %s. Scope: %s.", session->runs[0].trace->capture.file,
-               session->runs[1].trace->capture.file, scope.text);
+    if (comparison->verdict == VERDICT_NOT_COMPARABLE &&
+        comparison->regressions.count + comparison->improvements.count)
+        sheet_text(sheet, TONE_PLAIN,
+                   "If a zone is one step in both, choose it with m or --marker NAME to compare them step "
+                   "for step.");
+    const char *before = session->runs[0].trace->capture.file, *after = session->runs[1].trace->capture.file;
+    const bool named_apart = strcmp(text_base_name(before), text_base_name(after)) != 0;
+    sheet_text(sheet, TONE_QUIET, "Before: %s. After: %s. Scope: %s.",
+               named_apart ? text_base_name(before) : before, named_apart ? text_base_name(after) : after,
+               scope.text);
     free(scope.text);
     for (size_t i = 0; i < comparison->notices.count; i++)
         sheet_bullet(sheet, TONE_WARNING, NO_LINK, comparison->notices.items[i].text);
@@ -371,7 +387,7 @@ static void add_children(struct sheet *sheet, const struct session *session,
 
 void sheet_add_zone_change(struct sheet *sheet, const struct session *session, const struct change_row *row) {
     const struct comparison *comparison = &session->comparison;
-    sheet_heading(sheet, "%s: %s", row->name, comparison_how(comparison, row));
+    sheet_heading(sheet, "%s: %s", row->name, change_how(row, false));
     sheet_table(sheet, PAIR_COLUMNS, COUNT_OF(PAIR_COLUMNS));
     add_pair(sheet, comparison->per_frame ? "Per frame" : "Total", llround(row->time_ns[0]),
              llround(row->time_ns[1]), true);

@@ -117,6 +117,17 @@ void sheet_add_copies(struct sheet *sheet, const struct run *run) {
     }
 }
 
+static struct link link_to_gap(const struct idle_gap *gap) {
+    return (struct link){.kind = LINK_TIME, .id = gap->track, .span = gap->span};
+}
+
+/* The zone's longest gap, or the zone itself if it has none of the longest. */
+static struct link link_to_gap_in(const struct run *run, uint32_t zone) {
+    for (const struct idle_gap *gap = run->gpu.gaps; gap < run->gpu.gaps + run->gpu.gap_count; gap++)
+        if (gap->device == run->gpu.lead_device && gpu_gap_zone(run, gap) == zone) return link_to_gap(gap);
+    return zone == NO_ID ? NO_LINK : (struct link){.kind = LINK_ZONE, .id = zone};
+}
+
 static void add_idle_zones(struct sheet *sheet, const struct run *run, size_t rows) {
     static const struct column columns[] = {{"While the CPU is in", COLUMN_NAME, 0},
                                             {"GPU idle", COLUMN_NUMBER, 0},
@@ -127,16 +138,23 @@ static void add_idle_zones(struct sheet *sheet, const struct run *run, size_t ro
     for (uint32_t zone = 0; zone < run_zone_count(run); zone++)
         if (run->gpu.idle_in_zone_ns[zone] > idle_ns / 100 && !run->hidden[zone] && !run_is_marker(run, zone))
             ARRAY_PUSH(order, (struct keyed){key_falling(run->gpu.idle_in_zone_ns[zone]), zone});
+    if (run->trace->range_count && run->gpu.idle_outside_ns > idle_ns / 100)
+        ARRAY_PUSH(order, (struct keyed){key_falling(run->gpu.idle_outside_ns), NO_ID});
     sort_keyed(order.items, order.count);
     if (order.count) sheet_table(sheet, columns, COUNT_OF(columns));
+    int64_t listed_ns = 0;
     for (size_t i = 0; i < MIN(order.count, rows); i++) {
         const uint32_t zone = (uint32_t)order.items[i].value;
-        sheet_row(sheet, TONE_PLAIN, (struct link){.kind = LINK_ZONE, .id = zone});
-        sheet_cell(sheet, run_zone_name(run, zone));
-        sheet_time(sheet, run->gpu.idle_in_zone_ns[zone]);
-        sheet_cell(sheet, units_share(ratio(run->gpu.idle_in_zone_ns[zone], idle_ns)).text);
-        sheet_bar(sheet, ratio(run->gpu.idle_in_zone_ns[zone], idle_ns));
+        const int64_t own_ns = zone == NO_ID ? run->gpu.idle_outside_ns : run->gpu.idle_in_zone_ns[zone];
+        sheet_row(sheet, TONE_PLAIN, link_to_gap_in(run, zone));
+        sheet_cell(sheet, zone == NO_ID ? "(no zone)" : run_zone_name(run, zone));
+        sheet_time(sheet, own_ns);
+        sheet_cell(sheet, units_share(ratio(own_ns, idle_ns)).text);
+        sheet_bar(sheet, ratio(own_ns, idle_ns));
+        listed_ns += own_ns;
     }
+    if (listed_ns > idle_ns)
+        sheet_text(sheet, TONE_QUIET, "A zone's time includes that of the zones inside it.");
     free(order.items);
 }
 
@@ -152,7 +170,7 @@ void sheet_add_idle(struct sheet *sheet, const struct run *run, size_t rows) {
     for (size_t i = 0; i < MIN(run->gpu.gap_count, rows); i++) {
         const struct idle_gap *gap = &run->gpu.gaps[i];
         const uint32_t zone = gpu_gap_zone(run, gap);
-        sheet_row(sheet, TONE_PLAIN, (struct link){.kind = LINK_TIME, .id = gap->track, .span = gap->span});
+        sheet_row(sheet, TONE_PLAIN, link_to_gap(gap));
         sheet_time(sheet, span_length(gap->span));
         sheet_cell(sheet, units_moment(gap->span.start_ns, NS_PER_MS / 10).text);
         sheet_count(sheet, run->activity.devices.items[gap->device].device);

@@ -38,7 +38,9 @@ static void add_changes(cJSON *object, const char *key, const struct session *se
                      run_has_gpu_work(&session->runs[0]) && run_has_gpu_work(&session->runs[1]), row->gpu_ns);
         json_count(item, "before_count", totals[0].count);
         json_count(item, "after_count", totals[1].count);
-        json_text(item, "how", comparison_how(comparison, row));
+        json_text(item, "how",
+                  change_how(row, comparison->has_self &&
+                                      (list == &comparison->causes || list == &comparison->offsets)));
     }
 }
 

@@ -75,7 +75,7 @@ static void add_figures(struct sheet *sheet, const struct run *run, uint32_t zon
     struct buffer line = {0};
     buffer_add(&line, units_counted((uint64_t)run->zones[zone].count, "call").text);
     for (enum zone_column column = ZONE_TOTAL; column < ZONE_COLUMN_COUNT; column++) {
-        const char *title = zone_column_title(column);
+        const char *title = column == ZONE_GPU ? "GPU time" : zone_column_title(column);
         if (zone_column_exists(run, column))
             buffer_printf(&line, ", %c%s %s", column == ZONE_GPU ? *title : *title | 0x20, title + 1,
                           zone_figure(run, zone, column).text);

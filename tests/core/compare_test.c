@@ -49,6 +49,19 @@ TEST(a_new_zone_is_the_cause_and_not_its_parents) {
     program_end(program);
 }
 
+TEST(a_parents_total_and_a_hidden_cause_are_told_truly) {
+    struct program *program = START(CAPTURE("kit-v1"), CAPTURE("kit-v2"));
+    assert_text(program, "comparison.regressions.=RtxHydraEngine::render.how", "slower per call");
+    program_end(program);
+    program = START("--hide=rtUpdatePipeline", CAPTURE("kit-v1"), CAPTURE("kit-v2"));
+    assert_contains(text_at(program, "comparison.text"), "in small part because");
+    assert_contains(text_at(program, "comparison.text"), "in hidden ones");
+    program_end(program);
+    program = START("--fail-above=25", CAPTURE("kit-v1"), CAPTURE("kit-v2"));
+    assert_contains(text_at(program, "comparison.text"), "No change beyond 25 %");
+    program_end(program);
+}
+
 TEST(a_rerun_is_the_same_and_has_no_cause) {
     struct program *program = START(CAPTURE("kit-v1"), CAPTURE("kit-v1-rerun"));
     assert_text(program, "comparison.verdict", "same");
@@ -101,6 +114,7 @@ TEST(a_change_within_the_noise_is_no_verdict) {
     struct program *program = compare_loops(before, after);
     assert_number(program, "comparison.change_percent", 30);
     assert_text(program, "comparison.verdict", "same");
+    assert_contains(text_at(program, "comparison.text"), "given how much frames vary");
     assert_non_null(program_json(program, "comparison.notices.=few-frames"));
     program_end(program);
 }
@@ -133,7 +147,8 @@ TEST(runs_without_frames_compare_by_their_span) {
     program_end(program);
 }
 
-RUN_TESTS(CASE(a_new_zone_is_the_cause_and_not_its_parents), CASE(a_rerun_is_the_same_and_has_no_cause),
+RUN_TESTS(CASE(a_new_zone_is_the_cause_and_not_its_parents),
+          CASE(a_parents_total_and_a_hidden_cause_are_told_truly), CASE(a_rerun_is_the_same_and_has_no_cause),
           CASE(the_cause_says_how_it_changed), CASE(a_slower_loader_between_equal_steps_is_slower),
           CASE(a_change_within_the_noise_is_no_verdict), CASE(unlike_runs_get_no_verdict),
           CASE(runs_without_frames_compare_by_their_span))

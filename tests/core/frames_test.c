@@ -76,6 +76,15 @@ TEST(options_choose_the_scope_and_what_is_listed) {
     }
 }
 
+TEST(a_part_of_the_run_keeps_its_place_in_the_whole) {
+    struct program *program = START("--frames=10:20", write_run());
+    assert_contains(text_at(program, "findings.=loading-frames.text"), "mid-run at frame 10");
+    program_end(program);
+    program = START("--range=1ms:", write_run());
+    assert_number(program, "scope.end_ms", 3600000);
+    program_end(program);
+}
+
 TEST(hiding_a_zone_changes_no_numbers) {
     struct program *program = START(write_run());
     assert_null(program_json(program, "zones.=Carbonite::tick"));
@@ -176,7 +185,7 @@ TEST(frames_on_two_threads_get_a_notice) {
 }
 
 RUN_TESTS(CASE(phases_divide_the_run), CASE(options_choose_the_scope_and_what_is_listed),
-          CASE(hiding_a_zone_changes_no_numbers), CASE(a_scope_that_does_not_fit_is_refused),
-          CASE(counters_fold_and_steps_beat_epochs), CASE(frames_are_never_invented),
-          CASE(gaps_between_frames_are_explained), CASE(processes_are_covered_one_at_a_time),
-          CASE(frames_on_two_threads_get_a_notice))
+          CASE(a_part_of_the_run_keeps_its_place_in_the_whole), CASE(hiding_a_zone_changes_no_numbers),
+          CASE(a_scope_that_does_not_fit_is_refused), CASE(counters_fold_and_steps_beat_epochs),
+          CASE(frames_are_never_invented), CASE(gaps_between_frames_are_explained),
+          CASE(processes_are_covered_one_at_a_time), CASE(frames_on_two_threads_get_a_notice))

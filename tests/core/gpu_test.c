@@ -108,6 +108,18 @@ TEST(busy_time_is_a_union_and_idling_names_its_zone) {
     program_end(program);
 }
 
+TEST(idle_time_outside_any_zone_is_listed_and_leads_to_its_gap) {
+    struct export_file file = export_create(scratch_path("outside.sqlite"));
+    export_range(&file, "warm up", 0, 20 * MS);
+    launch(&file, "gemm", 1, 1, 0, 10, 10);
+    launch(&file, "gemm", 2, 99, 0, 110, 10);
+    struct program *program = START(export_finish(&file));
+    assert_contains(text_at(program, "findings.=gpu-idle.text"), "idles mostly outside any zone");
+    assert_contains(program_press(program, "<Enter>"), "▶ (no zone)            90.00 ms         90 %");
+    assert_contains(program_press(program, "<Enter>"), "90.00 ms marked on the ruler");
+    program_end(program);
+}
+
 TEST(a_call_keeps_all_its_kernels_when_they_are_shared_out) {
     enum { CALLS = 3, KERNELS_A_CALL = JOB_SLICE_ITEMS * 3 / 4 };
     struct export_file file = export_create(scratch_path("graphs.sqlite"));
@@ -169,4 +181,5 @@ RUN_TESTS(CASE(correlation_ids_are_per_process), CASE(work_without_its_call_coun
           CASE(without_a_process_column_nothing_is_guessed),
           CASE(the_backward_pass_gets_another_threads_kernels),
           CASE(busy_time_is_a_union_and_idling_names_its_zone),
+          CASE(idle_time_outside_any_zone_is_listed_and_leads_to_its_gap),
           CASE(a_call_keeps_all_its_kernels_when_they_are_shared_out), CASE(gpu_time_equals_a_plain_loop))

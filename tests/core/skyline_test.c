@@ -18,6 +18,10 @@ static size_t plain_best(const struct trace *trace, const struct lane *lane, con
     int64_t best_score = 0;
     for (size_t i = 0; i < lane->count; i++) {
         const enum rank rank = plain_rank(trace, lane, i, hidden);
+        const int64_t middle_ns = column.start_ns + span_length(column) / 2;
+        if (span_length(lane_span(lane, i)) >= span_length(column) &&
+            (lane->start_ns[i] > middle_ns || lane->end_ns[i] <= middle_ns))
+            continue;
         const int64_t score = (int64_t)rank * NS_PER_S + span_length(lane_span(lane, i));
         if (rank == RANK_HIDDEN || !span_length(span_clip(lane_span(lane, i), column)) || score <= best_score)
             continue;

@@ -34,6 +34,7 @@ TEST(both_kinds_of_pair_find_the_new_zone) {
     assert_contains(text_at(pairs[0], "comparison.cause.text"), "likely");
     assert_lacks(text_at(pairs[1], "comparison.cause.text"), "likely");
     for (size_t i = 0; i < COUNT_OF(pairs); i++) {
+        assert_text(pairs[i], "comparison.contributors.0.name", "rtUpdatePipeline");
         assert_text(pairs[i], "comparison.new.0.name", "rtUpdatePipeline");
         assert_text(pairs[i], "comparison.removed.0.name", "LegacyCulling");
         program_end(pairs[i]);

@@ -53,7 +53,8 @@ TEST(phases_noise_and_pickers_drive_every_pane) {
 }
 
 TEST(zones_sort_filter_hide_and_open) {
-    PLAY(START(CAPTURE("sim")), {"3sg", "▶ RtxHydraEngine::render", NULL}, {"/qphy", "0 zones", NULL},
+    PLAY(START(CAPTURE("sim")), {"3sg", "▶ RtxHydraEngine::render", NULL},
+         {"/z<Esc>", "▶ RtxHydraEngine::render", NULL}, {"/qphy", "0 zones", NULL},
          {"<Esc>/phy", "1 zone with \"phy\"", "Rtx"}, {"<Enter><Enter>", "Called by", NULL},
          {"<Esc>cd", "12 zones, 6 hidden", NULL}, {"agH", "▾ Hydra render views", NULL},
          {"g ", "▸ App Update", "Hydra render views"}, {"a", "[flame]", NULL});
@@ -75,7 +76,8 @@ TEST(the_timeline_searches_moves_and_folds) {
          {"/populate<Enter>", "GeoTreeNode::populate ─", NULL}, {"k", "UsdFileOp::open ─", NULL},
          {":1.36s<Enter>", "▏31 ─", NULL}, {" ", "carb.tasking0", "python"},
          {" D", "carb.tasking0", "python"}, {"c", "python", NULL},
-         {"/nothing<Enter>", "Nothing matches", NULL});
+         {"/nothing<Enter>", "Nothing matches", NULL},
+         {"/log_ep<Enter>", "log_episode is in the stacks", NULL}, {"cp", "░ shutdown", "frame 3"});
 }
 
 TEST(stacks_have_their_views) {
@@ -94,7 +96,8 @@ TEST(an_empty_pane_says_why_and_what_to_run) {
 
 TEST(two_runs_open_on_the_verdict) {
     PLAY(START(CAPTURE("kit-v1"), CAPTURE("kit-v2")), {"", "because rtUpdatePipeline", NULL},
-         {"3", "rtUpdatePipeline", "Gizmo"}, {"b", "Gizmo", "rtUpdatePipeline"});
+         {"<Enter>", "Length of a call", NULL}, {"<Enter>", "Called by", NULL},
+         {"<Esc><Esc>3", "rtUpdatePipeline", "Gizmo"}, {"b", "Gizmo", "rtUpdatePipeline"});
 }
 
 TEST(help_lists_the_panes_own_keys) {

@@ -44,7 +44,8 @@ static struct link selected(const struct view *view) {
     const struct link link = sheet_view_link(page(view), &state->place);
     const struct change_row *row =
         link.kind == LINK_NONE && state->zone ? comparison_find_zone(comparison, state->zone) : NULL;
-    return row ? (struct link){.kind = LINK_CHANGE, .index = (size_t)(row - comparison->zones.items)} : link;
+    return row ? (struct link){.kind = LINK_CHANGE, .id = 1, .index = (size_t)(row - comparison->zones.items)}
+               : link;
 }
 
 static void open(const struct view *view, struct link link) {

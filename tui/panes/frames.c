@@ -245,7 +245,8 @@ static void draw(const struct view *view, struct canvas canvas) {
     struct canvas top = canvas_take_top(&canvas, CLAMP(canvas.height / 2, 4, 18));
     draw_bins(view, canvas_take_right(&top, CLAMP(top.width / 3, 28, 50)));
     draw_chart(view, top);
-    draw_causes(view, canvas_take_right(&canvas, canvas.width * 11 / 20));
+    if (view->run->frames_in_scope || view->run->phase == PHASE_ALL)
+        draw_causes(view, canvas_take_right(&canvas, canvas.width * 11 / 20));
     draw_list(view, canvas);
 }
 

@@ -46,9 +46,10 @@ static void fill(struct sheet *sheet, const struct view *view, const struct cont
     if (mode == SUMMARY || mode == KERNELS)
         sheet_add_kernels(sheet, run, mode == SUMMARY ? 2 * rows : rows, SORTS[contents->sort],
                           filters(contents) ? view->filter : NULL);
-    if (mode == SUMMARY || mode == CALLS) sheet_add_copies(sheet, run);
+    if (mode == SUMMARY) sheet_add_copies(sheet, run);
     if (mode == SUMMARY || mode == IDLE) sheet_add_idle(sheet, run, rows);
     if (mode == SUMMARY || mode == CALLS) sheet_add_cuda_calls(sheet, run, rows);
+    if (mode == CALLS) sheet_add_copies(sheet, run);
 }
 
 static struct sheet_view *page(const struct view *view) {
@@ -77,6 +78,11 @@ static void draw(const struct view *view, struct canvas canvas) {
                          MODE_NAMES, MODE_COUNT, state->contents.mode);
 }
 
+static bool offers(const struct view *view, enum action action) {
+    const struct contents *contents = &((const struct state *)view->state)->contents;
+    return action != ACT_SORT || (contents->mode <= KERNELS && !contents->kernel_plus_one);
+}
+
 static bool act(const struct view *view, enum action action) {
     struct state *state = view->state;
     struct contents *contents = &state->contents;
@@ -84,7 +90,7 @@ static bool act(const struct view *view, enum action action) {
         *state = (struct state){
             .contents = {.mode = (enum mode)((contents->mode + !contents->kernel_plus_one) % MODE_COUNT),
                          .sort = contents->sort}};
-    else if (action == ACT_SORT)
+    else if (action == ACT_SORT && offers(view, action))
         contents->sort = (contents->sort + 1) % COUNT_OF(SORTS);
     else
         return sheet_view_act(page(view), &state->place, action, view->filter);
@@ -134,6 +140,7 @@ const struct pane gpu_pane = {.name = "GPU",
                               .explain = explain,
                               .draw = draw,
                               .act = act,
+                              .offers = offers,
                               .selected = selected,
                               .open = open,
                               .change_run = change_run,

@@ -14,21 +14,18 @@ struct state {
 PANE_STATE_FITS(struct state);
 
 static void add_zones(struct sheet *sheet, const struct run *run) {
+    const size_t frames = run_frames_to_average(run);
     static const struct column columns[] = {
         {"", COLUMN_NAME, 0},   {"", COLUMN_NUMBER, 0}, {"", COLUMN_NUMBER, 1}, {"", COLUMN_BAR, 2},
         {"", COLUMN_NUMBER, 4}, {"", COLUMN_NUMBER, 3}, {"", COLUMN_NAME, 5}};
     const bool by_self = zone_column_exists(run, ZONE_SELF);
     struct zone_list zones =
         zone_list_make(run, &(struct zone_order){.column = by_self ? ZONE_SELF : ZONE_TOTAL});
-    int64_t whole_ns = !run->frames_in_scope ? 0
-                       : by_self             ? run->scope_ns
-                                             : run->frame_stats.runtime_ns,
-            largest_ns = 0;
+    int64_t whole_ns = !frames ? 0 : by_self ? run->scope_ns : run->frame_stats.runtime_ns, largest_ns = 0;
     /* Without frames, shares are of all threads' time together. */
-    for (size_t i = 0; !run->frames_in_scope && i < zones.count; i++)
-        whole_ns += run->zones[zones.items[i]].self_ns;
+    for (size_t i = 0; !frames && i < zones.count; i++) whole_ns += run->zones[zones.items[i]].self_ns;
     if (zones.count)
-        sheet_heading(sheet, "Where %s goes (%s time)", run->frames_in_scope ? "a frame" : "the time",
+        sheet_heading(sheet, "Where %s goes (%s time)", frames ? "a frame" : "the time",
                       by_self ? "self" : "total");
     sheet_table(sheet, columns, COUNT_OF(columns));
     for (size_t i = 0; i < MIN(zones.count, (size_t)ZONES_LISTED); i++) {
@@ -39,14 +36,14 @@ static void add_zones(struct sheet *sheet, const struct run *run) {
         largest_ns = MAX(largest_ns, time_ns);
         sheet_row(sheet, TONE_PLAIN, (struct link){.kind = LINK_ZONE, .id = zones.items[i]});
         sheet_cell(sheet, run_zone_name(run, zones.items[i]));
-        sheet_time(sheet, mean_of(time_ns, (int64_t)MAX(run->frames_in_scope, 1)));
+        sheet_time(sheet, mean_of(time_ns, (int64_t)MAX(frames, 1)));
         sheet_cell(sheet, whole_ns ? units_share(ratio(time_ns, whole_ns)).text : "");
         sheet_bar(sheet, ratio(time_ns, largest_ns));
-        sheet_cell(sheet, units_counted((uint64_t)stats->count, "call").text);
+        sheet_cell(sheet, elsewhere ? "other threads" : units_counted((uint64_t)stats->count, "call").text);
         sheet_cellf(sheet, stats->gpu_ns ? "GPU %s" : "%.0s",
-                    units_time(mean_of(stats->gpu_ns, (int64_t)MAX(run->frames_in_scope, 1))).text);
+                    units_time(mean_of(stats->gpu_ns, (int64_t)MAX(frames, 1))).text);
         /* The rest of a meaning is for the Zones pane. */
-        const char *note = elsewhere ? "on other threads" : meaning ? meaning : "";
+        const char *note = meaning ? meaning : "";
         sheet_cellf(sheet, "%.*s", (int)strcspn(note, ";"), note);
     }
     free(zones.items);

@@ -128,27 +128,53 @@ int parts_draw_frame_chart(struct canvas canvas, const struct run *run, const st
         if (has_cursor) canvas_put(axis, x, 0, BOLD(INK_ACCENT), L'▲');
     }
     canvas_text_right(canvas, FRAME_CHART_MARGIN - 1, 0, QUIET, units_time(top_ns).text);
-    const double median_height =
-        chart->logarithmic ? log((double)frames->median_ns / floor_ns) / log((double)top_ns / floor_ns)
-                           : ratio(frames->median_ns, top_ns);
+    const int64_t median_ns = run->frame_stats.runtime ? run->frame_stats.p50_ns : frames->median_ns;
+    const double median_height = chart->logarithmic
+                                     ? log((double)median_ns / floor_ns) / log((double)top_ns / floor_ns)
+                                     : ratio(median_ns, top_ns);
     const int median_y = plot.height - (int)ceil(CLAMP(median_height, 0.001, 1.0) * plot.height);
     if (median_y > 0)
-        canvas_text_right(canvas, FRAME_CHART_MARGIN - 1, median_y, QUIET,
-                          units_time(frames->median_ns).text);
+        canvas_text_right(canvas, FRAME_CHART_MARGIN - 1, median_y, QUIET, units_time(median_ns).text);
     return plot.width;
 }
 
-static void draw_bin(struct canvas row, const char *label, int64_t count, int64_t tallest, struct style style,
-                     const char *marks) {
-    const int count_end = 11 + text_cells(units_count((uint64_t)tallest).text),
-              bar_room = row.width - count_end - 2;
+/* " p50/95": the percentiles that fall in a bin. */
+static struct figure marks_of(const struct run *run, const struct histogram *histogram, size_t bin) {
+    const int64_t values_ns[] = {run->frame_stats.p50_ns, run->frame_stats.p95_ns, run->frame_stats.p99_ns};
+    static const char *const names[] = {"50", "95", "99"};
+    struct figure marks = {""};
+    for (size_t i = 0, at = 0; run->phase != PHASE_LOADING && i < COUNT_OF(names); i++)
+        if (histogram_bin_of(histogram, values_ns[i]) == bin)
+            at +=
+                (size_t)snprintf(marks.text + at, sizeof marks.text - at, "%s%s", at ? "/" : " p", names[i]);
+    return marks;
+}
+
+/* Where the bars start, and how many cells a frame gets so that each bar's marks fit after it. */
+struct bin_scale {
+    int x;
+    double cells_a_frame;
+};
+
+static struct bin_scale scale_bins(const struct run *run, const struct histogram *histogram, int width) {
+    const int64_t tallest = MAX(histogram->tallest, histogram->above);
+    struct bin_scale scale = {.x = 12 + text_cells(units_count((uint64_t)tallest).text)};
+    scale.cells_a_frame = ratio(width - scale.x - 1, tallest);
+    for (size_t bin = 0; bin < histogram->bin_count; bin++) {
+        const int room = width - scale.x - 1 - text_cells(marks_of(run, histogram, bin).text);
+        if (histogram->counts[bin])
+            scale.cells_a_frame = MIN(scale.cells_a_frame, ratio(MAX(room, 1), histogram->counts[bin]));
+    }
+    return scale;
+}
+
+static void draw_bin(struct canvas row, const char *label, int64_t count, struct bin_scale scale,
+                     struct style style, const char *marks) {
+    const double cells = scale.cells_a_frame * (double)count;
     canvas_text_right(row, 10, 0, QUIET, label);
-    canvas_text_right(row, count_end, 0, PLAIN, units_count((uint64_t)count).text);
-    /* The longest bar leaves room for one mark; more are written over its end. */
-    const int bar_width = MAX(bar_room - 4, 1),
-              bar_end = count_end + 1 + (int)ceil(MIN(ratio(count, tallest), 1.0) * bar_width);
-    chart_bar(row, count_end + 1, 0, bar_width, style, ratio(count, tallest));
-    canvas_text(row, MIN(bar_end, row.width - text_cells(marks) - 1), 0, BOLD(INK_PLAIN), marks);
+    canvas_text_right(row, scale.x - 1, 0, PLAIN, units_count((uint64_t)count).text);
+    chart_bar(row, scale.x, 0, row.width, style, cells / MAX(row.width, 1));
+    canvas_text(row, scale.x + (int)ceil(cells - 1e-6), 0, BOLD(INK_PLAIN), marks);
 }
 
 size_t parts_draw_distribution(struct canvas canvas, const struct run *run, bool logarithmic, size_t selected,
@@ -157,28 +183,24 @@ size_t parts_draw_distribution(struct canvas canvas, const struct run *run, bool
     const bool of_loading = run->phase == PHASE_LOADING, has_loading_row = stats->loading && !of_loading;
     struct histogram histogram;
     run_frame_histogram(run, (size_t)MAX(canvas.height - has_loading_row, 1), logarithmic, &histogram);
-    const int64_t tallest = MAX(histogram.tallest, histogram.above),
-                  loading_from_ns = (int64_t)run->frames.loading_above_ns + 1;
+    const struct bin_scale scale = scale_bins(run, &histogram, canvas.width);
+    const int64_t loading_from_ns = (int64_t)run->frames.loading_above_ns + 1;
     size_t row = 0;
     for (size_t bin = 0; bin < histogram.bin_count + has_loading_row; bin++) {
         const struct canvas line = canvas_part(canvas, 0, (int)row, canvas.width, 1);
         struct span held = {loading_from_ns, INT64_MAX};
         if (bin == histogram.bin_count) {
-            draw_bin(line, "loading", histogram.above, tallest, STYLE(INK_WARNING), "");
+            draw_bin(line, "loading", histogram.above, scale, STYLE(INK_WARNING), "");
         } else if (histogram.counts[bin]) {
-            char marks[16];
             held = (struct span){histogram.edges_ns[bin],
                                  of_loading ? histogram.edges_ns[bin + 1]
                                             : MIN(histogram.edges_ns[bin + 1], loading_from_ns)};
-            snprintf(marks, sizeof marks, "%s%s%s",
-                     histogram_bin_of(&histogram, stats->p50_ns) == bin ? " p50" : "",
-                     histogram_bin_of(&histogram, stats->p95_ns) == bin ? " p95" : "",
-                     histogram_bin_of(&histogram, stats->p99_ns) == bin ? " p99" : "");
-            draw_bin(line, units_time(held.start_ns).text, histogram.counts[bin], tallest,
+            draw_bin(line, units_time(held.start_ns || of_loading ? held.start_ns : stats->min_ns).text,
+                     histogram.counts[bin], scale,
                      STYLE(of_loading                                   ? INK_WARNING
                            : held.start_ns >= 2 * run->frames.median_ns ? INK_BAD
                                                                         : INK_BAR),
-                     of_loading ? "" : marks);
+                     marks_of(run, &histogram, bin).text);
         } else {
             continue;
         }

@@ -3,19 +3,20 @@
 #include "tui/panes/parts.h"
 #include "tui/panes/stacks.h"
 
-enum { TOTAL, BAR, SELF, AMOUNT, FUNCTION, COLUMN_COUNT };
+/* The bar and the amount are of the first share: the total, or self where the list is sorted by that. */
+enum { FIRST, BAR, SECOND, AMOUNT, FUNCTION, COLUMN_COUNT };
 
 static struct figure amount_of(const struct stacks_pane *pane, int64_t weight) {
     return pane->cache->view.weight == WEIGHT_COUNT ? units_count((uint64_t)weight) : units_time(weight);
 }
 
 static void draw_weights(const struct stacks_pane *pane, struct canvas row, const struct table_layout *layout,
-                         int64_t total, int64_t self, int64_t measured) {
+                         int64_t first, int64_t second) {
     const int64_t whole = pane->profile->totals[pane->cache->view.weight];
-    table_draw_text(row, 0, layout, TOTAL, PLAIN, units_share(ratio(total, whole)).text);
-    table_draw_bar(row, 0, layout, BAR, STYLE(INK_BAR), ratio(measured, whole));
-    table_draw_text(row, 0, layout, SELF, self ? PLAIN : QUIET, units_share(ratio(self, whole)).text);
-    table_draw_text(row, 0, layout, AMOUNT, QUIET, amount_of(pane, measured).text);
+    table_draw_text(row, 0, layout, FIRST, PLAIN, units_share(ratio(first, whole)).text);
+    table_draw_bar(row, 0, layout, BAR, STYLE(INK_BAR), ratio(first, whole));
+    table_draw_text(row, 0, layout, SECOND, second ? PLAIN : QUIET, units_share(ratio(second, whole)).text);
+    table_draw_text(row, 0, layout, AMOUNT, QUIET, amount_of(pane, first).text);
 }
 
 /* The place goes at the right edge, in the room that the name leaves. The user's own code is bold. */
@@ -37,7 +38,7 @@ static void draw_place(const struct stacks_pane *pane, struct canvas row, uint32
 static void draw_node(const struct outline *outline, struct canvas row, const struct tree_node *node,
                       int name_end) {
     const struct stacks_pane *pane = outline->context;
-    draw_weights(pane, row, outline->layout, node->total, node->self, node->total);
+    draw_weights(pane, row, outline->layout, node->total, node->self);
     draw_place(pane, row, node->key, outline->layout->x[FUNCTION], name_end);
 }
 
@@ -50,8 +51,8 @@ static void draw_flat(const struct stacks_pane *pane, struct canvas canvas,
         const struct profile_row *row = &rows->items[cursor->top + (size_t)y];
         const struct canvas line = canvas_part(canvas, 0, y, canvas.width, 1);
         const int x = layout->x[FUNCTION];
-        draw_weights(pane, line, layout, row->total, row->self,
-                     pane->state->by_total ? row->total : row->self);
+        draw_weights(pane, line, layout, pane->state->by_total ? row->total : row->self,
+                     pane->state->by_total ? row->self : row->total);
         draw_place(pane, line, row->key, x,
                    canvas_fit(line, x, 0, layout->widths[FUNCTION], PLAIN,
                               profile_label_of(pane->profile, &pane->cache->view, row->key).name));
@@ -64,21 +65,21 @@ static void draw_table(const struct stacks_pane *pane, struct canvas canvas) {
     static const char *const amounts[] = {
         [WEIGHT_COUNT] = "Samples", [WEIGHT_CALL_TIME] = "In calls", [WEIGHT_GPU_TIME] = "On GPU"};
     const enum stacks_mode mode = pane->state->mode;
+    const bool self_first = mode == STACKS_FLAT && !pane->state->by_total;
     const struct column columns[] = {
-        {mode == STACKS_BOTTOM_UP ? "Share" : "Total", COLUMN_NUMBER, 0},
+        {mode == STACKS_BOTTOM_UP ? "Share"
+         : self_first             ? "Self"
+                                  : "Total",
+         COLUMN_NUMBER, 0},
         {"", COLUMN_BAR, 1},
-        {"Self", COLUMN_NUMBER, 0},
+        {self_first ? "Total" : "Self", COLUMN_NUMBER, 0},
         {amounts[pane->cache->view.weight], COLUMN_NUMBER, 2},
         {mode == STACKS_BOTTOM_UP ? "Function, and under it its callers" : "Function", COLUMN_NAME, 0}};
     const int wanted[COLUMN_COUNT] = {6, 1, mode == STACKS_BOTTOM_UP ? 0 : 6,
                                       canvas.width >= 90 || pane->cache->view.weight != WEIGHT_COUNT ? 8 : 0,
                                       canvas.width};
     const struct table_layout layout = table_lay_out(columns, wanted, COLUMN_COUNT, NO_COLUMN, canvas.width);
-    table_draw_head(canvas_take_top(&canvas, 1), 0, &layout,
-                    mode != STACKS_FLAT     ? NO_COLUMN
-                    : pane->state->by_total ? TOTAL
-                                            : SELF,
-                    false);
+    table_draw_head(canvas_take_top(&canvas, 1), 0, &layout, mode == STACKS_FLAT ? FIRST : NO_COLUMN, false);
     if (mode == STACKS_FLAT)
         draw_flat(pane, canvas, &layout);
     else

@@ -50,7 +50,9 @@ static void show_start(const struct timeline *timeline) {
     const size_t frame = *timeline->view->frame;
     if (frame < run->frames.count)
         show_frame(timeline, frame, true);
-    else if (run->frames_in_scope && run->phase != PHASE_LOADING)
+    else if (run->frames_in_scope && run->phase == PHASE_LOADING)
+        show_frame(timeline, run->frames.by_length[run->frames.count - 1].value, true);
+    else if (run->frames_in_scope)
         show_frame(timeline, frames_typical(&run->frames, &run->frame_stats), false);
     else
         show_something_typical(timeline);
@@ -63,7 +65,8 @@ static bool begin(struct timeline *timeline, const struct view *view) {
     if (!timeline_prepare(timeline)) return false;
     const bool is_first = !state->started;
     if (is_first)
-        *state = (struct timeline_state){.started = true, .cursor = NO_RANGE, .seen_frame = SIZE_MAX};
+        *state = (struct timeline_state){
+            .started = true, .cursor = NO_RANGE, .seen_frame = SIZE_MAX, .nvtx_colors = state->nvtx_colors};
     if (is_first || (*view->frame != state->seen_frame && *view->frame < view->run->frames.count))
         show_start(timeline);
     timeline_prepare(timeline);
@@ -169,6 +172,18 @@ static bool act_on_cursor(const struct timeline *timeline, enum action action) {
     }
 }
 
+/* The Python lane holds only the innermost function of each sample. */
+static bool refer_to_stacks(const struct view *view) {
+    const struct stacks *stacks = &view->run->trace->stacks;
+    for (uint32_t id = 0; *view->filter && id < stacks->functions.count; id++) {
+        if (!filter_accepts(view->filter, stacks_function_name(stacks, id))) continue;
+        view_say(view, "Not on the timeline, but %s is in the stacks: search for it in 5.",
+                 short_name(stacks_function_name(stacks, id)).text);
+        return true;
+    }
+    return false;
+}
+
 static bool act_on_view(const struct timeline *timeline, enum action action) {
     const struct view *view = timeline->view;
     switch (action) {
@@ -180,7 +195,7 @@ static bool act_on_view(const struct timeline *timeline, enum action action) {
     case ACT_CLICK: timeline_click(timeline, view->click_x, view->click_y); return true;
     case ACT_FILTERED:
     case ACT_NEXT_MATCH:
-    case ACT_PREVIOUS_MATCH: return timeline_find(timeline, action);
+    case ACT_PREVIOUS_MATCH: return timeline_find(timeline, action) || refer_to_stacks(view);
     case ACT_COLORS:
         timeline->state->nvtx_colors = !timeline->state->nvtx_colors;
         view_say(view, timeline->state->nvtx_colors ? "NVTX colours; ranges without one are grey."
@@ -202,6 +217,7 @@ static bool act(const struct view *view, enum action action) {
         for (size_t id = 0; id < timeline.trace->tracks.count; id++)
             view->track_flags[id] &= (uint8_t)~TRACK_HIDDEN;
         timeline.cache->listed = false;
+        state->opened = (struct span){0, 0};
     }
     if (state->selecting && (action == ACT_OPEN || action == ACT_BACK || action == ACT_CLEAR)) {
         state->selecting = false;
@@ -241,6 +257,7 @@ static void open(const struct view *view, struct link link) {
     *view->filter = '\0';
     if (!begin(&timeline, view)) return;
     timeline.state->selecting = false;
+    timeline.state->opened = link.kind == LINK_TIME ? link.span : (struct span){0, 0};
     if (link.kind == LINK_FRAME) {
         show_frame(&timeline, link.index, true);
         return;
@@ -262,7 +279,8 @@ static void open(const struct view *view, struct link link) {
 
 static void change_run(const struct view *view, const struct run *from) {
     (void)from;
-    ((struct timeline_state *)view->state)->started = false;
+    struct timeline_state *state = view->state;
+    *state = (struct timeline_state){.nvtx_colors = state->nvtx_colors};
 }
 
 static bool explain(const struct view *view, struct sheet *sheet) {

@@ -16,6 +16,7 @@ struct timeline_state {
     bool nvtx_colors;
     bool selecting;
     struct span anchor;
+    struct span opened; /* the stretch that a link led to, which the ruler marks */
 };
 
 /* A lane, or with lane NO_ID the heading of the track's process. */

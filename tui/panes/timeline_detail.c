@@ -98,6 +98,8 @@ static char *describe_state(const struct timeline *timeline) {
     if (timeline->state->selecting)
         return string_printf("%s selected: Enter",
                              units_time(span_length(timeline_selection(timeline))).text);
+    if (span_length(span_clip(timeline->state->opened, timeline_window(timeline))))
+        return string_printf("%s marked on the ruler", units_time(span_length(timeline->state->opened)).text);
     if (cache->hidden_threads)
         return string_printf("%s hidden: c", units_counted(cache->hidden_threads, "thread").text);
     return cache->quiet_threads

@@ -1,4 +1,6 @@
 /* Paints the timeline: the strip of the whole run, the rulers, and the lanes. */
+#include <string.h>
+
 #include "core/base/text.h"
 #include "tui/panes/parts.h"
 #include "tui/panes/timeline.h"
@@ -25,10 +27,11 @@ static void draw_time_ruler(const struct timeline *timeline, struct canvas line)
             canvas_printf(line, x, 0, QUIET, "▏%s",
                           x + text_cells(label.text) < line.width ? label.text : "");
     }
-    if (!timeline->state->selecting) return;
-    const struct span selection = timeline_selection(timeline);
-    const int from = column_at(timeline, selection.start_ns);
-    canvas_restyle(line, from, 0, column_at(timeline, selection.end_ns - 1) + 1 - from, FILLED(INK_SELECTED));
+    const struct span marked =
+        timeline->state->selecting ? timeline_selection(timeline) : timeline->state->opened;
+    if (!span_length(marked)) return;
+    const int from = column_at(timeline, marked.start_ns), to = column_at(timeline, marked.end_ns - 1);
+    canvas_restyle(line, from, 0, to + 1 - from, FILLED(INK_SELECTED));
 }
 
 static void draw_phase(const struct timeline *timeline, struct canvas line, struct span span,
@@ -45,14 +48,17 @@ static void draw_frame_ruler(const struct timeline *timeline, struct canvas line
     draw_phase(timeline, line, frames->startup, "startup");
     draw_phase(timeline, line, frames->shutdown, "shutdown");
     const struct span window = timeline_window(timeline);
+    /* Like a range, a frame begins in the first column whose middle it covers. */
+    const int64_t nudge_ns = (timeline->state->step_ns - 1) / 2;
     for (size_t next = frames_nearest(frames, window.start_ns);
          next < frames->count && frames->start_ns[next] < window.end_ns;) {
-        const int x = MAX(column_at(timeline, frames->start_ns[next]), 0);
-        const size_t first = next, end = search_ahead(frames->start_ns, first + 1, frames->count,
-                                                      window.start_ns + (x + 1) * timeline->state->step_ns);
+        const int x = MAX(column_at(timeline, frames->start_ns[next] + nudge_ns), 0);
+        const size_t first = next,
+                     end = search_ahead(frames->start_ns, first + 1, frames->count,
+                                        window.start_ns + (x + 1) * timeline->state->step_ns - nudge_ns);
         const size_t frame =
             parts_frame_in_column(timeline->run, &(struct frame_chart){.first = first, .end = end}, 0, 1);
-        const int width = column_at(timeline, frames->end_ns[end - 1]) - x;
+        const int width = column_at(timeline, frames->end_ns[end - 1] + nudge_ns) - x;
         const bool loads = frames_is_loading(frames, frame);
         const struct style style = loads || frames_is_hitch(frames, frame)
                                        ? BOLD(parts_frame_style(timeline->run, frame).ink)
@@ -164,6 +170,16 @@ static void draw_lane(struct painting *painting, struct canvas line, struct skyl
                0, FILLED(INK_SELECTED), L'▶');
 }
 
+/* With its tid, if another thread of the process has its name. The caller frees it. */
+static char *label_thread(const struct trace *trace, const struct track *track) {
+    for (const struct track *other = trace->tracks.items; other < trace->tracks.items + trace->tracks.count;
+         other++)
+        if (!track->is_main && other != track && other->pid == track->pid &&
+            !strcmp(other->name, track->name))
+            return string_printf("%s %u", track->name, track->tid);
+    return memory_string(track->name);
+}
+
 static void draw_gutter(const struct timeline *timeline, struct canvas gutter, const struct timeline_row *row,
                         bool opens_track) {
     const struct track *track = &timeline->trace->tracks.items[row->track];
@@ -174,7 +190,7 @@ static void draw_gutter(const struct timeline *timeline, struct canvas gutter, c
     if (opens_track) {
         char *name = track->is_stream ? string_printf(gutter.width > 16 ? "GPU %u stream %u" : "GPU %u s%u",
                                                       track->device, track->tid)
-                                      : memory_string(track->name);
+                                      : label_thread(timeline->trace, track);
         canvas_put(gutter, 0, 0, STYLE(INK_ACCENT),
                    flags & TRACK_FOLDED   ? L'▸'
                    : flags & TRACK_PINNED ? '*'
@@ -182,7 +198,8 @@ static void draw_gutter(const struct timeline *timeline, struct canvas gutter, c
         canvas_fit(gutter, 1, 0, gutter.width - 2, BOLD(has_cursor ? INK_ACCENT : INK_PLAIN), name);
         free(name);
     } else if (lane->kind != LANE_NESTED && lane->kind != LANE_GPU &&
-               lane->kind != trace_lane(timeline->trace, row[-1].lane)->kind) {
+               (lane->kind == LANE_UNFINISHED ||
+                lane->kind != trace_lane(timeline->trace, row[-1].lane)->kind)) {
         canvas_text_right(gutter, gutter.width - 1, 0, QUIET, lane_kind_name(lane->kind));
     } else if (lane->kind == LANE_NESTED && lane->depth >= 20 && lane->depth % 5 == 0) {
         canvas_text_right(gutter, gutter.width - 1, 0, QUIET, units_count(lane->depth).text);

@@ -156,7 +156,8 @@ void sheet_view_draw(struct sheet_view *view, struct sheet_place *place, struct 
                 row, (struct hotspot){.width = row.width, .target = &place->selected, .value = line->entry});
         }
         if (search && *search) highlight(row, search);
-        if (search && *search && at + 1 == place->match) canvas_put(row, 0, 0, FILLED(INK_MATCH), L'▶');
+        if (search && *search && at + 1 == place->match && !starts_link(view, at))
+            canvas_put(row, 0, 0, FILLED(INK_MATCH), '/');
     }
     if (place->top) canvas_put(canvas, canvas.width - 1, 0, BOLD(INK_ACCENT), L'↑');
     if (screen_end(view, place) < view->lines.count)
@@ -186,7 +187,9 @@ static bool line_matches(const struct sheet_view *view, size_t at, const char *s
     if (line->entry == BLANK_LINE || line->part) return false;
     const struct sheet_entry *entry = &view->sheet.entries.items[line->entry];
     for (size_t i = 0; i < entry->cell_count; i++)
-        if (text_contains(sheet_text_at(&view->sheet, entry, i), search)) return true;
+        if ((entry->kind != ENTRY_ROW || view->layouts.items[line->layout].widths[i]) &&
+            text_contains(sheet_text_at(&view->sheet, entry, i), search))
+            return true;
     return false;
 }
 
