@@ -6,12 +6,15 @@
 #include "core/read/scan.h"
 
 #define WORK_COLUMNS "!start,!end,deviceId,streamId,correlationId,globalPid,"
-enum { START, END, DEVICE, STREAM, CORRELATION, PROCESS, WHAT, DETAIL, GRID };
+enum { START, END, DEVICE, STREAM, CORRELATION, PROCESS, WHAT, DETAIL };
+/* A kernel has these before the rest. */
+#define SHAPE_COLUMNS "blockZ,blockY,blockX,gridZ,gridY,gridX,"
+enum { SHAPE_VALUES = 6 };
 
 /* The bytes that decide a piece of work's operation. It has no padding, so it can be a pool's key. */
 struct operation_key {
     int64_t what, detail; /* a kernel's two names; else the graph's id or the copy's direction, and nothing */
-    uint32_t shape[6];
+    uint32_t shape[SHAPE_VALUES];
 };
 
 /* What each scanning thread has seen. Operations get their real ids afterwards, in row order. */
@@ -41,15 +44,16 @@ static bool read_span(const struct export_clock *clock, sqlite3_value **values, 
 static enum scan_verdict convert_work(const void *context, size_t worker, sqlite3_value **values,
                                       void *item) {
     const struct work_reading *reading = context;
+    const bool is_kernel = reading->kind == WORK_KERNEL;
     struct span span = {0, 0};
+    if (is_kernel) values += SHAPE_VALUES;
     if (!read_span(reading->clock, values, &span)) return SCAN_DAMAGED;
-    const bool is_kernel = reading->kind == WORK_KERNEL,
-               has_pid = sqlite3_value_type(values[PROCESS]) != SQLITE_NULL;
+    const bool has_pid = sqlite3_value_type(values[PROCESS]) != SQLITE_NULL;
     const uint32_t pid = export_pid(values[PROCESS]);
     struct operation_key key = {.what = value_or(values[WHAT], -1),
                                 .detail = is_kernel ? value_or(values[DETAIL], -1) : 0};
-    for (size_t i = 0; is_kernel && i < COUNT_OF(key.shape); i++)
-        key.shape[i] = (uint32_t)sqlite3_value_int(values[GRID + i]);
+    for (int i = 0; is_kernel && i < SHAPE_VALUES; i++)
+        key.shape[i] = (uint32_t)sqlite3_value_int(values[-1 - i]);
     const int64_t bytes = is_kernel ? 0 : value_or(values[DETAIL], 0);
     *(struct work_row *)item = (struct work_row){
         .work = {span.start_ns, span_length(span), has_pid ? pid : NO_ID,
@@ -175,11 +179,11 @@ static bool read_work(struct export *export, enum work_kind kind, const char *ta
 static enum scan_verdict convert_call(const void *clock, size_t worker, sqlite3_value **values, void *item) {
     (void)worker;
     struct span span = {0, 0};
-    if (!read_span(clock, values, &span)) return SCAN_DAMAGED;
-    const uint64_t name_id = (uint64_t)value_or(values[4], -1);
+    if (!read_span(clock, values + 1, &span)) return SCAN_DAMAGED;
+    const uint64_t name_id = (uint64_t)value_or(values[0], -1);
     *(struct call_record *)item =
-        (struct call_record){span.start_ns, span.end_ns, export_thread(values[2]),
-                             (uint32_t)sqlite3_value_int(values[3]), (uint32_t)MIN(name_id, (uint64_t)NO_ID)};
+        (struct call_record){span.start_ns, span.end_ns, export_thread(values[3]),
+                             (uint32_t)sqlite3_value_int(values[4]), (uint32_t)MIN(name_id, (uint64_t)NO_ID)};
     return SCAN_KEEP;
 }
 
@@ -194,7 +198,7 @@ static uint32_t call_name(struct export *export, uint32_t string_id) {
 
 static bool read_calls(struct export *export) {
     struct scan_items rows = {.table = "CUPTI_ACTIVITY_KIND_RUNTIME",
-                              .columns = "!start,!end,globalTid,correlationId,nameId",
+                              .columns = "nameId,!start,!end,globalTid,correlationId",
                               .size = sizeof(struct call_record),
                               .convert = convert_call,
                               .context = &export->clock};
@@ -214,7 +218,7 @@ static bool read_calls(struct export *export) {
 
 bool read_cuda(struct export *export) {
     return read_work(export, WORK_KERNEL, "CUPTI_ACTIVITY_KIND_KERNEL",
-                     WORK_COLUMNS "shortName,demangledName,gridX,gridY,gridZ,blockX,blockY,blockZ") &&
+                     SHAPE_COLUMNS WORK_COLUMNS "shortName,demangledName") &&
            read_work(export, WORK_GRAPH, "CUPTI_ACTIVITY_KIND_GRAPH_TRACE", WORK_COLUMNS "graphId,none") &&
            read_work(export, WORK_COPY, "CUPTI_ACTIVITY_KIND_MEMCPY", WORK_COLUMNS "copyKind,bytes") &&
            read_work(export, WORK_MEMSET, "CUPTI_ACTIVITY_KIND_MEMSET", WORK_COLUMNS "none,bytes") &&

@@ -18,10 +18,10 @@ enum {
 };
 
 /* Every row's columns, and those read only for a new name or a row that is no range. */
-#define COLUMNS "!start,!end,!eventType,text,globalTid,textId"
-enum { START, END, TYPE, TEXT, THREAD, TEXT_ID, ROWID };
-#define MORE_COLUMNS "category,color,domainId,jsonTextId,jsonText,binaryData"
-enum { CATEGORY, COLOR, DOMAIN, JSON_ID, JSON, BLOB };
+#define COLUMNS "textId,!start,!end,!eventType,text,globalTid"
+enum { TEXT_ID, START, END, TYPE, TEXT, THREAD, ROWID };
+#define MORE_COLUMNS "binaryData,category,color,domainId,jsonTextId,jsonText"
+enum { BLOB, CATEGORY, COLOR, DOMAIN, JSON_ID, JSON };
 
 /* A mark that may be a Python sample. Its domain's name settles that, once all rows are read. */
 struct pending_mark {

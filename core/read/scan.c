@@ -77,7 +77,7 @@ static void scan_chunk(void *context, size_t chunk, size_t worker) {
         scanner->next_rowid = (int64_t)first;
         sqlite3_bind_int64(scanner->statement, 1, (int64_t)first);
         sqlite3_bind_int64(scanner->statement, 2, (int64_t)(first + rest));
-        status = sqlite3_step(scanner->statement);
+        while ((status = sqlite3_step(scanner->statement)) == SQLITE_ROW) continue;
         sqlite3_reset(scanner->statement);
         scanning->scan->chunk_done(scanning->scan->context, worker, chunk);
     }
@@ -103,15 +103,13 @@ static bool find_rowids(const struct database *db, const char *table, int64_t *f
     return status == SQLITE_ROW || database_fail(db, status, table);
 }
 
+/* The count keeps SQLite from handing back each row that it takes more of. */
 static bool write_query(const struct database *db, const struct scan *scan, struct buffer *sql) {
-    buffer_printf(sql, "SELECT 1 FROM %s NOT INDEXED WHERE _rowid_ BETWEEN ? AND ? AND %stake_row(",
-                  scan->table, scan->more ? "CASE WHEN " : "");
+    buffer_add(sql, scan->more ? "SELECT count(take_more(" : "SELECT count((1");
+    if (scan->more && !database_columns(db, scan->table, scan->more_columns, sql)) return false;
+    buffer_printf(sql, ")) FROM %s NOT INDEXED WHERE _rowid_ BETWEEN ? AND ? AND take_row(", scan->table);
     if (!database_columns(db, scan->table, scan->columns, sql)) return false;
     buffer_add(sql, ",_rowid_)");
-    if (!scan->more) return true;
-    buffer_add(sql, " THEN take_more(");
-    if (!database_columns(db, scan->table, scan->more_columns, sql)) return false;
-    buffer_add(sql, ") END");
     return true;
 }
 

@@ -1,5 +1,7 @@
 /* Reads a big table once, in rowid ranges, on all the job's threads. Rows reach C through an SQL function
- * in the WHERE clause, which is much cheaper than stepping, and can leave rare columns unread. */
+ * in the WHERE clause, which is much cheaper than stepping, and can leave rare columns unread.
+ * List first the column that comes last in the table: SQLite then parses a row's header in one go, which
+ * saves a tenth of the work. */
 #pragma once
 
 #include "core/read/database.h"

@@ -101,7 +101,7 @@ TEST(busy_time_is_a_union_and_idling_names_its_zone) {
                     "29 % of a frame, and idles mostly during load");
     assert_contains(text_at(program, "findings.=sync-wait.text"),
                     "loss spends 93 % of its time waiting in cudaStreamSynchronize");
-    assert_contains(program_press(program, "6"), "gemm");
+    assert_contains(program_press(program, "6<Enter>"), "64×2  128");
     assert_contains(program_press(program, "4"), "GPU 0 s7");
     assert_contains(program_press(program, "u"), "▶gemm");
     assert_contains(program_press(program, "u"), "cudaLaunchKernel");
