@@ -91,8 +91,9 @@ static void print_against_floor(const char *what, struct cost cost, const char *
 }
 
 static void print_growth(const char *what, struct cost small, struct cost large, const char *target) {
-    printf("| %s | %.2f s to %.2f s: %.1f × the time, %.1f × the memory | %s |\n", what, small.seconds,
-           large.seconds, large.seconds / small.seconds, large.bytes / small.bytes, target);
+    printf("| %s | %.2f s to %.2f s: %.1f × the time (the floor: %.1f ×), %.1f × the memory | %s |\n", what,
+           small.seconds, large.seconds, large.seconds / small.seconds,
+           large.floor_seconds / small.floor_seconds, large.bytes / small.bytes, target);
 }
 
 static void bench_kit(const struct bench *bench) {
