@@ -41,7 +41,7 @@ shoot overview 110x32 dark sim.sqlite
 shoot overview-80x24-light 80x24 light sim.sqlite
 shoot frames 110x32 dark sim.sqlite Return
 shoot zones 110x26 dark sim.sqlite 3 j j j j j
-shoot flame 110x14 dark sim.sqlite 3 a a j
+shoot flame 110x15 dark sim.sqlite 3 a a j
 shoot timeline 110x24 dark sim.sqlite Return Return Return
 shoot stacks 140x28 dark sim.sqlite Return y H
 shoot gpu 110x36 dark gpu-demo.sqlite 6

@@ -4,12 +4,12 @@
 #include "core/read/load.h"
 #include "tests/support/check.h"
 
-/* Enough rows in each table for several chunks, with ties in every list. */
-static const char *write_busy_export(void) {
+/* Every kind of row, with ties in every list. */
+static const char *write_busy_export(int64_t rows) {
     struct export_file file = export_create(scratch_path("busy.sqlite"));
     uint64_t seed = 0;
     char name[160];
-    for (int64_t i = 0; i < 100000; i++) {
+    for (int64_t i = 0; i < rows; i++) {
         const int64_t at_ns = 1000 * i;
         export_on_thread(&file, 100, 100);
         if (i % 100 == 0) export_range(&file, "App Update", at_ns, at_ns + 99990);
@@ -44,7 +44,8 @@ static void check_same_reports(const char *path) {
 
 TEST(any_number_of_threads_gives_one_result) {
     check_same_reports(CAPTURE("sim"));
-    check_same_reports(write_busy_export());
+    /* Enough for several chunks and slices. */
+    check_same_reports(write_busy_export(100000));
 }
 
 static bool cancel_later(void *calls_left, const char *stage, double fraction) {
@@ -53,13 +54,14 @@ static bool cancel_later(void *calls_left, const char *stage, double fraction) {
 }
 
 TEST(a_load_can_be_cancelled_at_any_point) {
+    const char *path = write_busy_export(1200);
     int patience = 1;
     for (bool loaded = false; !loaded; patience++) {
         int calls_left = patience;
         struct job job = {.threads = 3, .watch = cancel_later, .context = &calls_left, .stage = "Opening"};
         struct trace trace = {0};
         struct error error;
-        loaded = load_file(CAPTURE("sim"), false, &trace, &job, &error);
+        loaded = load_file(path, false, &trace, &job, &error);
         assert_true(loaded != job.cancelled);
         trace_free(&trace);
     }
