@@ -9,11 +9,11 @@ echo clang-format
 find core tui tests -name '*.[ch]' -exec clang-format --dry-run -Werror {} +
 echo shellcheck
 find scripts tests \( -name '*.sh' -o -name '*.bash' \) -exec shellcheck -x .ci/run {} +
-for compiler in gcc clang; do
-    echo "$compiler -Werror"
-    # Some of gcc's warnings come only from its optimiser.
-    printf '%s\n' $sources | xargs -P "$(nproc)" -n 1 $compiler $flags -O2 -Werror -S -o /dev/null
-done
+echo gcc -Werror
+# Some of gcc's warnings come only from its optimiser.
+printf '%s\n' $sources | xargs -P "$(nproc)" -n 1 gcc $flags -O2 -Werror -S -o /dev/null
+echo clang -Werror
+printf '%s\n' $sources | xargs -P "$(nproc)" -n 8 clang $flags -Werror -fsyntax-only
 echo clang-tidy
 # shellcheck disable=SC2016 # For the inner shell.
 printf '%s\n' $all | FLAGS=$flags xargs -P "$(nproc)" -n 1 sh -c \
