@@ -47,7 +47,7 @@ void app_free(struct app *app) {
 struct view app_view(struct app *app, enum pane_id id) {
     return (struct view){.app = app,
                          .session = app->session,
-                         .run = &app->session->runs[app->side],
+                         .run = app_run(app),
                          .side = app->side,
                          .job = app->job,
                          .options = &app->options,
@@ -149,7 +149,7 @@ void view_limit(const struct view *view, struct limit limit) {
 
 void app_change_side(struct app *app, size_t side) {
     if (side == app->side) return;
-    const struct run *from = &app->session->runs[app->side];
+    const struct run *from = app_run(app);
     forget_caches(app);
     app->side = side;
     for (enum pane_id id = PANE_OVERVIEW; id < PANE_COUNT; id++) {
@@ -192,7 +192,7 @@ void app_open(struct app *app, enum pane_id id, struct link link) {
 
 /* From the timeline, a range leads to all of its kind; from anywhere else it leads to the timeline. */
 static void follow_range(struct app *app, struct link link) {
-    const struct trace *trace = app->session->runs[app->side].trace;
+    const struct trace *trace = app_run(app)->trace;
     const struct lane *lane = trace_lane(trace, link.id);
     const uint32_t name = lane->name[link.index];
     if (app->pane != PANE_TIMELINE)

@@ -62,6 +62,10 @@ void app_draw_loading(struct canvas screen, const char *file, const char *stage,
 void app_draw_progress(struct canvas screen, const char *stage, double fraction);
 
 /* Shared by the app's own files. */
+static inline const struct run *app_run(const struct app *app) {
+    return &app->session->runs[app->side];
+}
+
 const struct pane *app_pane(enum pane_id id);
 struct view app_view(struct app *app, enum pane_id id);
 /* Whether the pane has anything to show. If not, and `why` is given, the reason is added to it. */

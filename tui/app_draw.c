@@ -43,7 +43,7 @@ static int draw_tabs(struct app *app, struct canvas line, int name_cells) {
 }
 
 static void draw_top_line(struct app *app, struct canvas line) {
-    const char *file = text_base_name(app->session->runs[app->side].trace->capture.file);
+    const char *file = text_base_name(app_run(app)->trace->capture.file);
     char *name = string_printf("%s%s",
                                app->session->run_count == 1 ? ""
                                : app->side                  ? "after: "
@@ -92,7 +92,7 @@ static int draw_phases(const struct run *run, struct canvas line, int detail) {
 }
 
 static void describe_filters(const struct app *app, struct buffer *text) {
-    const struct run *run = &app->session->runs[app->side];
+    const struct run *run = app_run(app);
     const struct query *query = &app->session->query;
     size_t shown = 0;
     for (size_t group = 0; group < NOISE_YOURS; group++) shown += query->shown[group];
@@ -106,7 +106,7 @@ static void describe_filters(const struct app *app, struct buffer *text) {
 }
 
 static void draw_scope_line(const struct app *app, struct canvas line) {
-    const struct run *run = &app->session->runs[app->side];
+    const struct run *run = app_run(app);
     struct buffer text = {0};
     describe_filters(app, &text);
     const int end = canvas_text_right(line, line.width - 1, 0, QUIET, buffer_text(&text));

@@ -4,10 +4,6 @@
 #include "tui/app.h"
 #include "tui/keymap.h"
 
-static const struct run *run_of(const struct app *app) {
-    return &app->session->runs[app->side];
-}
-
 static bool ask_pane(struct app *app, enum action action) {
     const struct view view = app_view(app, app->pane);
     return app_pane_has_data(app, app->pane, NULL) && app_pane(app->pane)->act(&view, action);
@@ -34,9 +30,9 @@ static bool check_frames(struct app *app) {
 static void change_phase(struct app *app, bool forwards) {
     if (!check_frames(app)) return;
     struct query query = query_copy(&app->session->query);
-    query.phase = (enum phase)((run_of(app)->phase + (forwards ? 1 : PHASE_COUNT - 1)) % PHASE_COUNT);
+    query.phase = (enum phase)((app_run(app)->phase + (forwards ? 1 : PHASE_COUNT - 1)) % PHASE_COUNT);
     memset(query.limits, 0, sizeof query.limits);
-    if (!app_apply(app, query) || run_of(app)->phase == PHASE_ALL) return;
+    if (!app_apply(app, query) || app_run(app)->phase == PHASE_ALL) return;
     /* The frame and the timeline's view were in another phase. */
     app->frame = SIZE_MAX;
     const struct view view = app_view(app, PANE_TIMELINE);
@@ -53,7 +49,7 @@ static void choose_frame(struct app *app, size_t frame) {
 }
 
 static void step_frame(struct app *app, bool forwards) {
-    const struct run *run = run_of(app);
+    const struct run *run = app_run(app);
     if (!run->frames.count)
         check_frames(app);
     else if (app->frame >= run->frames.count)
@@ -65,7 +61,7 @@ static void step_frame(struct app *app, bool forwards) {
 }
 
 static void go_to(struct app *app, const char *text) {
-    const struct run *run = run_of(app);
+    const struct run *run = app_run(app);
     const struct span events = run->trace->events_span;
     int64_t number = 0;
     if (run->frames.count && units_parse_count(text, &number)) {
@@ -95,7 +91,7 @@ static void toggle_noise(struct app *app) {
 }
 
 static void hide_zone(struct app *app) {
-    const struct run *run = run_of(app);
+    const struct run *run = app_run(app);
     const struct link link = selection(app);
     const struct lane *lane = link.kind == LINK_RANGE ? trace_lane(run->trace, link.id) : NULL;
     const char *name = link.kind == LINK_ZONE     ? run_zone_name(run, link.id)

@@ -8,13 +8,9 @@ enum pick_kind { PICK_DEFAULT, PICK_ZONE, PICK_PROCESS, PICK_THREAD, PICK_GROUP,
 
 enum { MOST_MARKERS = 20000 };
 
-static const struct run *run_of(const struct app *app) {
-    return &app->session->runs[app->side];
-}
-
 /* The zones that come nearest to tiling the run are first. */
 static void list_markers(struct app *app) {
-    const struct run *run = run_of(app);
+    const struct run *run = app_run(app);
     struct scope whole = {.tracks = run->tracks};
     scope_add(&whole, ALL_TIME);
     job_stage(app->job, "Looking for markers", 0, 1);
@@ -54,7 +50,7 @@ static void list_markers(struct app *app) {
 }
 
 static void list_threads(struct app *app) {
-    const struct run *run = run_of(app);
+    const struct run *run = app_run(app);
     const struct trace *trace = run->trace;
     picker_add(&app->picker,
                (struct pick){memory_string("(all threads)"), memory_string(""), PICK_PLAIN, PICK_DEFAULT, 0});
@@ -79,7 +75,7 @@ static void list_threads(struct app *app) {
 }
 
 static void list_noise(struct app *app) {
-    const struct run *run = run_of(app);
+    const struct run *run = app_run(app);
     const struct query *query = &app->session->query;
     size_t counts[NOISE_NONE + 1] = {0};
     for (uint32_t zone = 0; zone < run_zone_count(run); zone++)
@@ -161,7 +157,7 @@ static struct query query_with(const struct app *app, const struct pick *pick, b
     } else {
         pool_free(&query.threads);
         if (pick->kind == PICK_THREAD)
-            pick_thread(&query, run_of(app), pick->id, toggles);
+            pick_thread(&query, app_run(app), pick->id, toggles);
         else
             query.pid = pick->kind == PICK_PROCESS ? pick->id : NO_ID;
         if (query.pid == app->session->query.pid) return query;

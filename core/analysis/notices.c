@@ -86,13 +86,13 @@ static void notice_structure(struct findings *notices, const struct run *run) {
             notices, "tracy-summary", TONE_PLAIN,
             memory_string("A Tracy summary does not record phases, a timeline, self time or percentiles. "
                           "The list of events has them all."),
-            memory_string("tracy-csvexport -u run.tracy > run.csv"));
+            memory_string(TRACY_EVENTS_COMMAND));
     if (capture->threads_unknown)
         notices_add(
             notices, "no-threads", TONE_WARNING,
             memory_string("The file has no thread column, so all zones are nested as if on one thread, "
                           "and self times may be too small. Export with Tracy 0.10 or later."),
-            memory_string("tracy-csvexport -u run.tracy > run.csv"));
+            memory_string(TRACY_EVENTS_COMMAND));
     if (capture->format == FORMAT_NSYS && !run_has_gpu_work(run) && trace_is_kit(trace))
         notices_add(
             notices, "kit-no-kernels", TONE_QUIET,

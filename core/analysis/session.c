@@ -139,7 +139,7 @@ static bool check_scope(const struct run *run, struct error *error) {
     if (trace_is_summary(run->trace) && (needs_frames || run->limit.kind != LIMIT_NONE))
         return error_set(error,
                          "%s: a Tracy summary has no phases, frames or times to choose from. Export its "
-                         "events instead:\n  tracy-csvexport -u run.tracy > run.csv",
+                         "events instead:\n  " TRACY_EVENTS_COMMAND,
                          file);
     if (needs_frames && !run->frames.count)
         return error_set(error,

@@ -56,31 +56,28 @@ void sort_with(void *items, size_t count, size_t size, int (*compare)(const void
     if (count > 1) qsort_r(items, count, size, compare, (void *)context);
 }
 
-void sort_arrange(void *items, size_t count, size_t size, const struct keyed *order) {
-    size_t in_place = 0;
-    while (in_place < count && order[in_place].value == in_place) in_place++;
-    if (in_place == count) return;
+void sort_by_key(void *items, size_t count, size_t size, uint64_t (*key_of)(const void *item)) {
+    char *bytes = items;
+    size_t sorted = 1;
+    while (sorted < count && key_of(bytes + (sorted - 1) * size) <= key_of(bytes + sorted * size)) sorted++;
+    if (sorted >= count) return;
+    struct keyed *order = memory_alloc_bulk(count, sizeof *order);
+    for (size_t i = 0; i < count; i++) order[i] = (struct keyed){key_of(bytes + i * size), i};
+    sort_keyed(order, count);
     char *old = memcpy(memory_alloc_bulk(count, size), items, count * size);
-    for (size_t i = 0; i < count; i++) memcpy((char *)items + i * size, old + order[i].value * size, size);
+    for (size_t i = 0; i < count; i++) memcpy(bytes + i * size, old + order[i].value * size, size);
     free(old);
+    free(order);
 }
 
-static int64_t leading_time(const void *items, size_t index, size_t size) {
+static uint64_t leading_time(const void *item) {
     int64_t time = 0;
-    memcpy(&time, (const char *)items + index * size, sizeof time);
-    return time;
+    memcpy(&time, item, sizeof time);
+    return key_rising(time);
 }
 
 void sort_by_leading_time(void *items, size_t count, size_t size) {
-    size_t sorted = 1;
-    while (sorted < count && leading_time(items, sorted - 1, size) <= leading_time(items, sorted, size))
-        sorted++;
-    if (sorted >= count) return;
-    struct keyed *order = memory_alloc_bulk(count, sizeof *order);
-    for (size_t i = 0; i < count; i++) order[i] = (struct keyed){key_rising(leading_time(items, i, size)), i};
-    sort_keyed(order, count);
-    sort_arrange(items, count, size, order);
-    free(order);
+    sort_by_key(items, count, size, leading_time);
 }
 
 /* Each round counts the values into equal buckets and keeps the one that holds the rank. Unlike

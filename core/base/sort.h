@@ -23,11 +23,11 @@ void sort_keyed(struct keyed *items, size_t count);
 void sort_with(void *items, size_t count, size_t size, int (*compare)(const void *, const void *, void *),
                const void *context);
 
-/* Rearranges the items so that the one that was at order[i].value is at i. */
-void sort_arrange(void *items, size_t count, size_t size, const struct keyed *order);
-
 /* Stable, by the int64_t that each item starts with. O(n). */
 void sort_by_leading_time(void *items, size_t count, size_t size);
+
+/* Stable, by what `key_of` says of each item. O(n). */
+void sort_by_key(void *items, size_t count, size_t size, uint64_t (*key_of)(const void *item));
 
 /* The value that would be at `rank` after sorting; all lie in [low, high]. Overwrites `values`. O(n). */
 int64_t select_rank(int64_t *values, size_t count, size_t rank, int64_t low, int64_t high);

@@ -23,7 +23,7 @@ static void add_path(struct buffer *command, const char *path, const char *exten
 
 char *capture_export_command(const char *path) {
     struct buffer command = {0};
-    buffer_add(&command, "nsys export --type sqlite --include-json true --force-overwrite true");
+    buffer_add(&command, NSYS_EXPORT_COMMAND " --force-overwrite true");
     /* Left to itself, nsys writes into the current folder. */
     if (strchr(path, '/')) {
         buffer_add(&command, " -o");

@@ -4,6 +4,10 @@
 
 #include "core/base/memory.h"
 
+/* What messages tell the user to run. */
+#define TRACY_EVENTS_COMMAND "tracy-csvexport -u run.tracy > run.csv"
+#define NSYS_EXPORT_COMMAND "nsys export --type sqlite --include-json true"
+
 enum capture_format { FORMAT_NSYS, FORMAT_TRACY_EVENTS, FORMAT_TRACY_SUMMARY };
 
 struct gpu_info {

@@ -2,16 +2,8 @@
 
 #include "core/base/sort.h"
 
-static void sort_calls(struct call_record *calls, size_t count) {
-    sort_by_leading_time(calls, count, sizeof *calls);
-    size_t sorted = 1;
-    while (sorted < count && calls[sorted - 1].thread <= calls[sorted].thread) sorted++;
-    if (sorted >= count) return;
-    struct keyed *order = memory_alloc_bulk(count, sizeof *order);
-    for (size_t i = 0; i < count; i++) order[i] = (struct keyed){calls[i].thread, i};
-    sort_keyed(order, count);
-    sort_arrange(calls, count, sizeof *calls, order);
-    free(order);
+static uint64_t thread_of(const void *call) {
+    return ((const struct call_record *)call)->thread;
 }
 
 struct announcing {
@@ -33,7 +25,8 @@ static void announce_slice(void *context, size_t from, size_t to) {
 
 bool correlation_announce(struct call_records *calls, struct builder *builder, struct job *job) {
     size_t kept = 0;
-    sort_calls(calls->items, calls->count);
+    sort_by_leading_time(calls->items, calls->count, sizeof *calls->items);
+    sort_by_key(calls->items, calls->count, sizeof *calls->items, thread_of);
     for (size_t i = 0; i < calls->count; i++) {
         const struct call_record call = calls->items[i], *last = kept ? &calls->items[kept - 1] : NULL;
         /* With backtraces on, the profiler records a call twice, one row inside the other. */

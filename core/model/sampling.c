@@ -2,26 +2,16 @@
 
 #include "core/base/sort.h"
 
-static bool same_series(const struct sample_record *a, const struct sample_record *b) {
-    return a->thread == b->thread && a->source == b->source;
+/* One thread's samples from one source. */
+static uint64_t series_of(const void *item) {
+    const struct sample_record *sample = item;
+    return sample->thread << 2 | sample->source;
 }
 
 static size_t series_length(const struct sample_list *list, size_t from) {
     size_t end = from + 1;
-    while (end < list->count && same_series(&list->items[from], &list->items[end])) end++;
+    while (end < list->count && series_of(&list->items[from]) == series_of(&list->items[end])) end++;
     return end - from;
-}
-
-static void sort_samples(struct sample_list *list) {
-    const size_t count = list->count;
-    sort_by_leading_time(list->items, count, sizeof *list->items);
-    if (!count || series_length(list, 0) == count) return;
-    struct keyed *order = memory_alloc_bulk(count, sizeof *order);
-    for (size_t i = 0; i < count; i++)
-        order[i] = (struct keyed){list->items[i].thread << 2 | list->items[i].source, i};
-    sort_keyed(order, count);
-    sort_arrange(list->items, count, sizeof *list->items, order);
-    free(order);
 }
 
 static int64_t usual_interval_ns(const struct sample_record *samples, size_t count) {
@@ -57,7 +47,8 @@ static void add_python_lane(const struct sample_record *samples, size_t count, i
 }
 
 void sampling_announce(struct sample_list *list, struct stacks *stacks, struct builder *builder) {
-    sort_samples(list);
+    sort_by_leading_time(list->items, list->count, sizeof *list->items);
+    sort_by_key(list->items, list->count, sizeof *list->items, series_of);
     for (size_t from = 0, count = 0, most = 0; from < list->count; from += count) {
         const struct sample_record *samples = &list->items[from];
         count = series_length(list, from);

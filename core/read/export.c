@@ -11,7 +11,7 @@ static bool check_is_export(const struct database *db) {
         if (database_has(db, signs[i])) return true;
     return error_set(db->error,
                      "this is an SQLite database, but not an Nsight Systems export. Make one with:\n"
-                     "  nsys export --type sqlite --include-json true report.nsys-rep");
+                     "  " NSYS_EXPORT_COMMAND " report.nsys-rep");
 }
 
 static bool read_tables(struct export *export, struct nvtx_result *nvtx) {

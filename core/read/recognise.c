@@ -4,8 +4,9 @@
 #include <string.h>
 
 #include "core/base/text.h"
+#include "core/model/capture.h"
 
-#define EXPORT_ADVICE "\n  nsys export --type sqlite --include-json true report.nsys-rep"
+#define EXPORT_ADVICE "\n  " NSYS_EXPORT_COMMAND " report.nsys-rep"
 #define RECORD_ADVICE "\n  nsys profile --trace=cuda,nvtx PROGRAM"
 
 /* `command`, where there is one, is followed by the file's name and then by `after`. */
@@ -85,5 +86,5 @@ bool explain_foreign(const char *path, const struct file_head *head, struct erro
                                 ".sqlite that nsys stats left beside the report, or make one:" EXPORT_ADVICE);
     return error_set(error,
                      "this is neither an Nsight Systems export nor a Tracy CSV with its header line. Make "
-                     "one with either of:" EXPORT_ADVICE "\n  tracy-csvexport -u run.tracy > run.csv");
+                     "one with either of:" EXPORT_ADVICE "\n  " TRACY_EVENTS_COMMAND);
 }

@@ -147,7 +147,7 @@ static bool read_rows(struct reading *reading, uint64_t size, struct job *job, s
     if (status == LINE_FAILED) error_set(&cause, "it cannot be read from the disk");
     return error_set(error,
                      "line %zu: %.300s. Correct the line, or export again and open the file as Tracy wrote "
-                     "it:\n  tracy-csvexport -u run.tracy > run.csv",
+                     "it:\n  " TRACY_EVENTS_COMMAND,
                      reading->lines.number, cause.text);
 }
 
@@ -155,7 +155,7 @@ static bool read_table(struct reading *reading, uint64_t size, struct job *job, 
     struct trace *trace = reading->trace;
     if (reading->table.mode == TRACY_MESSAGES)
         return error_set(error, "this is Tracy's list of messages (-m), which has no zones. Export the zones "
-                                "instead:\n  tracy-csvexport -u run.tracy > run.csv");
+                                "instead:\n  " TRACY_EVENTS_COMMAND);
     const bool events = reading->table.mode == TRACY_EVENTS;
     trace->capture.format = events ? FORMAT_TRACY_EVENTS : FORMAT_TRACY_SUMMARY;
     trace->capture.threads_unknown = events && !reading->table.has[TRACY_THREAD];

@@ -277,7 +277,7 @@ static void add_cause(struct sheet *sheet, const struct session *session,
     sheet_text(sheet, TONE_QUIET,
                "A Tracy summary has no self time, so a parent moves with its child. For a firm answer, "
                "export the events:");
-    sheet_code(sheet, "tracy-csvexport -u run.tracy > run.csv");
+    sheet_code(sheet, TRACY_EVENTS_COMMAND);
 }
 
 static void add_run_notices(struct sheet *sheet, const struct session *session) {

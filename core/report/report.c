@@ -52,7 +52,7 @@ static bool write_folded(FILE *out, const struct session *session, struct error 
     if (run->source == STACK_SOURCE_COUNT && run->trace->capture.losses.stackless_samples)
         return error_set(error,
                          "%s: its Python samples were exported without their stacks. Export again, with nsys "
-                         "2024.5 or later:\n  nsys export --type sqlite --include-json true report.nsys-rep",
+                         "2024.5 or later:\n  " NSYS_EXPORT_COMMAND " report.nsys-rep",
                          file);
     if (run->source == STACK_SOURCE_COUNT)
         return error_set(error, "%s: it has no stacks to fold. To record them:\n  %s", file,

@@ -98,7 +98,7 @@ void sheet_add_zone(struct sheet *sheet, const struct run *run, uint32_t zone) {
         sheet_text(
             sheet, TONE_QUIET,
             "A Tracy summary does not record callers, threads or single calls. The list of events does:");
-        sheet_code(sheet, "tracy-csvexport -u run.tracy > run.csv");
+        sheet_code(sheet, TRACY_EVENTS_COMMAND);
         return;
     }
     struct zone_relatives relatives;

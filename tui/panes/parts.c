@@ -233,7 +233,7 @@ bool parts_explain_summary(const struct view *view, struct sheet *sheet, const c
     sheet_heading(sheet, "Not recorded");
     sheet_text(sheet, TONE_PLAIN,
                "A Tracy summary has only totals, so it has no %s. Export every event instead:", what);
-    sheet_code(sheet, "tracy-csvexport -u run.tracy > run.csv");
+    sheet_code(sheet, TRACY_EVENTS_COMMAND);
     return true;
 }
 
