@@ -81,10 +81,10 @@ TEST(the_timeline_searches_moves_and_folds) {
 }
 
 TEST(stacks_have_their_views) {
-    PLAY(START(CAPTURE("sim")), {"5", "3,119 Python samples", NULL}, {"z", "dumps", "_iterencode"},
-         {"L", "sim.py:33", NULL}, {"Lza", "callers", NULL},
-         {"a/log_ep<Enter>", "log_episode", "compute_rewards"}, {"caa", "Sample 1 at", NULL},
-         {"<Right>", "Sample 2 at", NULL});
+    PLAY(START(CAPTURE("sim")), {"5", "3,119 Python samples", NULL}, {"jjfr", "focus on_update", NULL},
+         {"c", "<module>", "focus on_update"}, {"z", "dumps", "_iterencode"}, {"L", "sim.py:33", NULL},
+         {"Lza", "callers", NULL}, {"a/log_ep<Enter>", "log_episode", "compute_rewards"},
+         {"caa", "Sample 1 at", NULL}, {"<Right>", "Sample 2 at", NULL});
 }
 
 TEST(an_empty_pane_says_why_and_what_to_run) {

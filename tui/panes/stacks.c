@@ -199,9 +199,12 @@ static void change_source(const struct view *view) {
     query.source = view->run->source;
     do query.source = (enum stack_source)((query.source + 1) % STACK_SOURCE_COUNT);
     while (!view->run->trace->stacks.sample_counts[query.source]);
-    if (query.source == view->run->source)
+    if (query.source == view->run->source) {
         view_say(view, "This capture has only %ss. Pane 7 says how to record others.",
                  profile_noun(query.source));
+        query_free(&query);
+        return;
+    }
     ((struct stacks_state *)view->state)->focus_plus_one =
         ((struct stacks_state *)view->state)->stepped_plus_one = 0;
     view_apply(view, query);
