@@ -71,6 +71,7 @@ help:
 	@echo 'make deps         install the packages that building and testing need'
 	@echo 'make demo         open the bundled capture'
 	@echo 'make test         run the tests; test-asan and test-tsan do so under the sanitizers'
+	@echo 'make screens      remake tests/screens, the whole screens and reports that the tests expect'
 	@echo 'make install      install under PREFIX ($(PREFIX)); uninstall undoes it'
 	@echo 'make static       build/nvtop-report-static, one file for any node'
 	@echo 'make check-static run that file in an empty chroot'

@@ -1,5 +1,5 @@
 # Tests, fuzzers, benchmarks and linters.
-.PHONY: test test-asan test-tsan run-tests fuzz bench lint format screenshots
+.PHONY: test test-asan test-tsan run-tests fuzz bench lint format screens screenshots
 
 SUPPORT := $(call objects,$(PORTABLE_SOURCES) $(wildcard tests/support/*.c) tests/fuzz/targets.c)
 TESTS ?= $(patsubst %.c,%,$(wildcard tests/core/*_test.c tests/tui/*_test.c))
@@ -14,6 +14,9 @@ $(BUILD)/tests/%_test: $(BUILD)/tests/%_test.o $(SUPPORT)
 
 test: $(PROGRAM) $(addprefix $(BUILD)/,$(TESTS))
 	@tests/run.sh "$(abspath $(PROGRAM))" $(addprefix $(BUILD)/,$(TESTS)) $(SHELL_TESTS)
+
+screens: $(BUILD)/tests/tui/screens_test
+	REMAKE_SCREENS=1 $<
 
 test-asan:
 	@$(MAKE) --no-print-directory test BUILD=build/asan PROGRAM=build/asan/nvtop-report \
