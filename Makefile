@@ -14,7 +14,7 @@ LIBRARIES ?= $(shell $(PKG_CONFIG) --libs ncursesw sqlite3 libcjson 2>/dev/null 
 ALL_CFLAGS = -std=c17 -D_GNU_SOURCE -I. -pthread $(WARNINGS) $(LIBRARY_CFLAGS) $(CPPFLAGS) $(CFLAGS)
 LINK = $(CC) $(CFLAGS) $(LDFLAGS) -pthread -o $@ $^ $(LIBRARIES) -lm $(LDLIBS)
 
-SOURCES := $(wildcard core/*/*.c tui/*.c tui/*/*.c)
+SOURCES := $(sort $(shell find core tui -name '*.c'))
 # Everything but main() and curses, which is what tests, benchmarks and fuzzers link.
 PORTABLE_SOURCES := $(filter-out tui/main.c tui/viewer.c tui/term/%,$(SOURCES))
 objects = $(patsubst %.c,$(BUILD)/%.o,$(1))
@@ -83,4 +83,4 @@ help:
 	@echo 'make screenshots  remake screenshots/'
 
 -include $(wildcard scripts/*.mk tests/*.mk)
--include $(wildcard $(BUILD)/*/*.d $(BUILD)/*/*/*.d)
+-include $(wildcard $(patsubst %.c,$(BUILD)/%.d,$(SOURCES)) $(BUILD)/tests/*/*.d)

@@ -49,7 +49,7 @@ lint:
 	@scripts/lint.sh "$(filter-out $(CFLAGS),$(ALL_CFLAGS))" "$(SOURCES)" "$(ALL_C)"
 
 format:
-	clang-format -i $(ALL_C) $(wildcard core/*/*.h tui/*.h tui/*/*.h tests/*/*.h)
+	clang-format -i $(ALL_C) $(shell find core tui tests -name '*.h')
 
 $(BUILD)/gpu_demo: $(call objects,tests/demo/gpu_demo.c tests/support/export_file.c tests/support/basics.c $(wildcard core/base/*.c))
 	$(LINK)

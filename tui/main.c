@@ -7,7 +7,7 @@
 #include "core/base/cores.h"
 #include "core/base/text.h"
 #include "core/read/load.h"
-#include "tui/options.h"
+#include "core/settings/options.h"
 #include "tui/term/signals.h"
 #include "tui/viewer.h"
 

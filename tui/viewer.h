@@ -1,7 +1,7 @@
 /* Joins the app to a terminal: the loop of keys and paints, and progress while something takes long. */
 #pragma once
 
-#include "tui/app.h"
+#include "tui/app/app.h"
 #include "tui/term/term.h"
 
 struct viewer {

@@ -1,12 +1,12 @@
 /* One capture as the query sees it: everything that the panes and reports share. A session builds runs. */
 #pragma once
 
-#include "core/analysis/findings.h"
-#include "core/analysis/frames.h"
-#include "core/analysis/gpu_summary.h"
+#include "core/analysis/frames/frames.h"
+#include "core/analysis/gpu/gpu_summary.h"
 #include "core/analysis/histogram.h"
-#include "core/analysis/profile.h"
+#include "core/analysis/stacks/profile.h"
 #include "core/analysis/stats.h"
+#include "core/diagnose/findings.h"
 
 struct run {
     const struct trace *trace;

@@ -2,8 +2,8 @@
 
 #include <string.h>
 
-#include "core/analysis/causes.h"
-#include "core/analysis/noise.h"
+#include "core/analysis/frames/causes.h"
+#include "core/analysis/zones/noise.h"
 #include "core/base/text.h"
 #include "core/base/units.h"
 #include "core/model/summary.h"

@@ -1,7 +1,7 @@
 /* One or two traces under one query. Both runs get the same marker, scope and noise. */
 #pragma once
 
-#include "core/analysis/compare.h"
+#include "core/analysis/compare/compare.h"
 #include "core/base/error.h"
 
 struct session {

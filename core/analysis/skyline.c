@@ -1,6 +1,6 @@
 #include "core/analysis/skyline.h"
 
-#include "core/analysis/zone_table.h"
+#include "core/analysis/zones/zone_table.h"
 
 enum { FAN_OUT = 16, RANK_SHIFT = 60 };
 

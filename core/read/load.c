@@ -7,12 +7,12 @@
 #include <sys/stat.h>
 
 #include "core/base/text.h"
-#include "core/model/attribution.h"
+#include "core/build/attribution.h"
 #include "core/model/names.h"
-#include "core/read/export.h"
-#include "core/read/nsys_report.h"
+#include "core/read/nsys/export.h"
+#include "core/read/nsys/nsys_report.h"
 #include "core/read/recognise.h"
-#include "core/read/tracy.h"
+#include "core/read/tracy/tracy.h"
 
 static void *allocate_for_json(size_t size) {
     return memory_alloc(1, size);

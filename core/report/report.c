@@ -1,7 +1,7 @@
 #include "core/report/report.h"
 
-#include "core/report/sheet_writer.h"
-#include "core/report/sheets.h"
+#include "core/report/sheets/sheets.h"
+#include "core/report/writers/sheet_writer.h"
 
 const char *report_format_name(enum report_format format) {
     static const char *const names[] = {"text", "markdown", "json", "csv", "folded"};

@@ -5,7 +5,7 @@
 #include <stdio.h>
 
 #include "core/analysis/session.h"
-#include "core/analysis/zone_table.h"
+#include "core/analysis/zones/zone_table.h"
 
 enum report_format {
     REPORT_TEXT,

@@ -2,8 +2,8 @@
 #include <inttypes.h>
 #include <stdio.h>
 
-#include "core/analysis/zone_detail.h"
-#include "core/analysis/zone_tree.h"
+#include "core/analysis/zones/zone_detail.h"
+#include "core/analysis/zones/zone_tree.h"
 #include "tests/support/check.h"
 #include "tests/support/random_trace.h"
 

@@ -5,7 +5,7 @@
 
 #include "core/base/text.h"
 #include "core/model/names.h"
-#include "core/read/python_reader.h"
+#include "core/read/nsys/python_reader.h"
 #include "core/read/secrets.h"
 #include "tests/support/basics.h"
 #include "tests/support/export_file.h"

@@ -5,7 +5,7 @@
 #include "core/base/text.h"
 #include "core/read/load.h"
 #include "tests/support/basics.h"
-#include "tui/keymap.h"
+#include "tui/app/keymap.h"
 
 struct program *program_start(size_t threads, const char *const *arguments) {
     static bool configured;

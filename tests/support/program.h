@@ -3,8 +3,8 @@
 
 #include <cjson/cJSON.h>
 
-#include "tui/app.h"
-#include "tui/options.h"
+#include "core/settings/options.h"
+#include "tui/app/app.h"
 
 struct program {
     struct options options;

@@ -2,7 +2,7 @@
 #include "core/base/text.h"
 #include "tests/support/captures.h"
 #include "tests/support/check.h"
-#include "tui/keymap.h"
+#include "tui/app/keymap.h"
 
 enum { KEYS = 700, KEYS_A_SIZE = 35 };
 

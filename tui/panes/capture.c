@@ -1,5 +1,5 @@
 /* Pane 7: the recording itself, what went wrong with it, and what the program printed. */
-#include "core/report/sheets.h"
+#include "core/report/sheets/sheets.h"
 #include "tui/panes/parts.h"
 
 enum mode { EVERYTHING, OUTPUT, MODE_COUNT };

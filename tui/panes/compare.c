@@ -1,6 +1,6 @@
 /* Pane 8: whether the second run is slower, and why; and one zone in both runs. */
-#include "core/report/sheet_writer.h"
-#include "core/report/sheets.h"
+#include "core/report/sheets/sheets.h"
+#include "core/report/writers/sheet_writer.h"
 #include "tui/panes/parts.h"
 
 struct state {

@@ -1,5 +1,5 @@
 /* Pane 2: frame times in order and as a distribution, a list of frames, and why the selected one was slow. */
-#include "core/analysis/causes.h"
+#include "core/analysis/frames/causes.h"
 #include "core/base/text.h"
 #include "tui/panes/parts.h"
 

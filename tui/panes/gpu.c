@@ -1,7 +1,7 @@
 /* Pane 6: what the GPU did. */
 #include <string.h>
 
-#include "core/report/sheets.h"
+#include "core/report/sheets/sheets.h"
 #include "tui/panes/parts.h"
 
 enum mode { SUMMARY, KERNELS, IDLE, CALLS, MODE_COUNT };

@@ -1,9 +1,9 @@
 /* Pane 1: how fast it ran, what is slow and what is odd. */
 #include <string.h>
 
-#include "core/analysis/noise.h"
+#include "core/analysis/zones/noise.h"
 #include "core/base/text.h"
-#include "core/report/sheets.h"
+#include "core/report/sheets/sheets.h"
 #include "tui/panes/parts.h"
 
 enum { ZONES_LISTED = 12, KERNELS_LISTED = 6, THREADS_LISTED = 12 };

@@ -5,7 +5,7 @@
 
 #include "core/base/text.h"
 #include "core/base/units.h"
-#include "core/report/sheet_writer.h"
+#include "core/report/writers/sheet_writer.h"
 #include "tui/widgets/chart.h"
 
 struct span parts_whole_run(const struct run *run) {

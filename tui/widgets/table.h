@@ -1,7 +1,7 @@
 /* Tables: which columns fit and how wide they are, and a cursor over rows. */
 #pragma once
 
-#include "core/base/sheet.h"
+#include "core/report/sheet.h"
 #include "tui/widgets/action.h"
 #include "tui/widgets/grid.h"
 

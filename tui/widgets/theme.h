@@ -1,7 +1,7 @@
 /* Colours by role. Text keeps the terminal's own background, and every ink reads on dark and on light. */
 #pragma once
 
-#include "core/base/link.h"
+#include "core/diagnose/link.h"
 
 enum ink {
     INK_PLAIN,

@@ -1,0 +1,233 @@
+/* The verdict, and the sentence that gives it. */
+#include "core/analysis/compare/compare.h"
+
+#include <math.h>
+#include <string.h>
+
+#include "core/base/text.h"
+#include "core/base/units.h"
+
+const char *verdict_name(enum verdict verdict) {
+    static const char *const names[] = {"same", "slower", "faster", "not-comparable"};
+    return names[verdict];
+}
+
+static bool is_empty(const struct run *run) {
+    for (uint32_t zone = 0; zone < run_zone_count(run); zone++)
+        if (run->zones[zone].count) return false;
+    return !run->gpu.kernels.count && !run->gpu.copies.count;
+}
+
+/* From the first start to the last end of the ranges in scope; of the GPU's work if there are no ranges. */
+static int64_t span_of_work_ns(const struct run *run) {
+    struct span span = {INT64_MAX, INT64_MIN};
+    for (size_t id = 0; id < run->trace->lanes.count; id++) {
+        const struct lane *lane = &run->trace->lanes.items[id];
+        if (!run->tracks[lane->track] ||
+            !(run->trace->range_count ? lane_is_measured(lane) : lane->kind == LANE_GPU))
+            continue;
+        for (struct scope_walk walk = {.scope = &run->scope, .times_ns = lane->start_ns, .end = lane->count};
+             scope_walk_next(&walk);)
+            span = (struct span){MIN(span.start_ns, lane->start_ns[walk.from]),
+                                 MAX(span.end_ns, lane->end_ns[walk.to - 1])};
+    }
+    return span.start_ns < span.end_ns ? span_length(span) : 0;
+}
+
+/* A summary has no span; its largest zone stands in for one. */
+static int64_t largest_total_ns(const struct run *run) {
+    int64_t largest_ns = 0;
+    for (uint32_t zone = 0; zone < run_zone_count(run); zone++)
+        if (!run->hidden[zone]) largest_ns = MAX(largest_ns, run->zones[zone].total_ns);
+    return largest_ns;
+}
+
+static int64_t phase_length_ns(const struct run *run) {
+    const struct span bounds = run->phase == PHASE_STARTUP    ? run->frames.startup
+                               : run->phase == PHASE_SHUTDOWN ? run->frames.shutdown
+                                                              : run->trace->events_span;
+    return scope_length_ns(&run->scope, bounds);
+}
+
+static void choose_measure(struct comparison *comparison, const struct run runs[MAX_RUNS]) {
+    const struct frame_stats *a = &runs[0].frame_stats, *b = &runs[1].frame_stats;
+    const bool of_runtime = runs[0].phase == PHASE_ALL || runs[0].phase == PHASE_RUNTIME;
+    comparison->has_self = !trace_is_summary(runs[0].trace) && !trace_is_summary(runs[1].trace);
+    comparison->per_frame =
+        of_runtime && a->runtime && b->runtime && runs[0].frames_in_scope && runs[1].frames_in_scope;
+    if (comparison->per_frame)
+        comparison->measure = a->periods && b->periods && (frame_stats_has_gaps(a) || frame_stats_has_gaps(b))
+                                  ? MEASURE_PERIOD
+                                  : MEASURE_FRAME;
+    else
+        comparison->measure = of_runtime ? MEASURE_SPAN : MEASURE_PHASE;
+}
+
+/* Sets the measure of both runs, and returns the standard error of their difference. */
+static double measure_runs(struct comparison *comparison, const struct run runs[MAX_RUNS]) {
+    double variance = 0;
+    for (size_t side = 0; side < MAX_RUNS; side++) {
+        const struct run *run = &runs[side];
+        const struct frame_stats *stats = &run->frame_stats;
+        double *measured_ns = &comparison->measured_ns[side];
+        switch (comparison->measure) {
+        case MEASURE_FRAME:
+            *measured_ns = ratio(stats->runtime_ns, (int64_t)stats->runtime);
+            variance +=
+                isnan(stats->stddev_ns) ? 0 : stats->stddev_ns * stats->stddev_ns / (double)stats->runtime;
+            break;
+        case MEASURE_PERIOD:
+            *measured_ns = (double)stats->period_ns;
+            variance += stats->period_stddev_ns * stats->period_stddev_ns / (double)stats->periods;
+            break;
+        case MEASURE_SPAN:
+            *measured_ns = (double)(comparison->has_self ? span_of_work_ns(run) : largest_total_ns(run));
+            break;
+        case MEASURE_PHASE: *measured_ns = (double)phase_length_ns(run); break;
+        }
+    }
+    comparison->has_change = comparison->measured_ns[0] > 0;
+    if (comparison->has_change)
+        comparison->change_percent = 100 * change_of(comparison->measured_ns) / comparison->measured_ns[0];
+    return sqrt(variance);
+}
+
+static double weigh_shared(const struct comparison *comparison, const struct change_row *row) {
+    (void)comparison;
+    return row->ids[0] != NO_ID && row->ids[1] != NO_ID ? MAX(row->time_ns[0], row->time_ns[1]) : 0;
+}
+
+/* Runs without frames can be compared only if they did the same work, which their top zones' counts tell. */
+static char *why_work_differs(const struct comparison *comparison) {
+    enum { TOP = 10 };
+    const struct change_rows *rows = comparison->zones.count ? &comparison->zones : &comparison->kernels;
+    struct row_list top = {0};
+    row_list_rank(&top, rows, weigh_shared, comparison);
+    const size_t count = MIN(top.count, (size_t)TOP);
+    const struct change_row *example = NULL;
+    double calls = 0, difference = 0;
+    size_t differing = 0;
+    for (size_t i = 0; i < count; i++) {
+        const struct change_row *row = &rows->items[top.items[i]];
+        const double apart = fabs(change_of(row->calls));
+        calls += row->calls[0];
+        difference += apart;
+        if (apart <= 0.05 * row->calls[0]) continue;
+        if (!differing++) example = row;
+    }
+    free(top.items);
+    if (!count) return memory_string("they have no zone of any size in common");
+    if (!example || (2 * differing < count && difference <= 0.05 * calls)) return NULL;
+    return string_printf("they have no frames, and did different amounts of work (%s ran %s times, then %s)",
+                         short_name(example->name).text, units_count((uint64_t)example->totals[0].count).text,
+                         units_count((uint64_t)example->totals[1].count).text);
+}
+
+/* NULL if they can be compared. */
+static char *why_not_comparable(struct comparison *comparison, const struct run runs[MAX_RUNS]) {
+    const bool had_change = comparison->has_change;
+    comparison->has_change = false;
+    for (size_t side = 0; side < MAX_RUNS; side++)
+        if (is_empty(&runs[side]))
+            return string_printf("%s has nothing in scope",
+                                 short_name(text_base_name(runs[side].trace->capture.file)).text);
+    const char *markers[MAX_RUNS] = {runs[0].marker.name, runs[1].marker.name};
+    if (!markers[0] != !markers[1])
+        return string_printf("only %s has frames",
+                             short_name(text_base_name(runs[!markers[0]].trace->capture.file)).text);
+    if (markers[0] && runs[0].marker.origin != MARKER_CHOSEN && strcmp(markers[0], markers[1]) != 0)
+        return string_printf("their frames are different zones, %s and %s", short_name(markers[0]).text,
+                             short_name(markers[1]).text);
+    if (comparison->measure == MEASURE_SPAN && !runs[0].frame_stats.runtime != !runs[1].frame_stats.runtime)
+        return memory_string("only one has runtime frames in scope");
+    if (!had_change) return memory_string("the first took no time");
+    char *reason = comparison->measure == MEASURE_SPAN ? why_work_differs(comparison) : NULL;
+    comparison->has_change = !reason;
+    return reason;
+}
+
+static void describe_change(const struct comparison *comparison, const struct run *run, struct buffer *text) {
+    const double *measured_ns = comparison->measured_ns;
+    const struct figure before = units_time(llround(measured_ns[0])),
+                        after = units_time(llround(measured_ns[1]));
+    const char *subject = comparison->measure == MEASURE_FRAME    ? "mean frame time"
+                          : comparison->measure == MEASURE_PERIOD ? "the frame period"
+                          : comparison->measure == MEASURE_PHASE  ? phase_name(run->phase)
+                          : comparison->has_self                  ? "the span of the work"
+                                                                  : "the largest zone";
+    if (comparison->verdict == VERDICT_SAME) {
+        if (fabs(comparison->change_percent) > comparison->threshold_percent)
+            buffer_add(text, "No clear change, given how much frames vary");
+        else
+            buffer_printf(text, "No change beyond %g %%", comparison->threshold_percent);
+        buffer_printf(text, ": %s went from %s to %s (%+.1f %%)", subject, before.text, after.text,
+                      comparison->change_percent);
+    } else if (comparison->per_frame) {
+        buffer_printf(text, "%s %s %.1f %% (%s to %s a frame)",
+                      comparison->measure == MEASURE_FRAME ? "FPS" : "The true frame rate",
+                      comparison->verdict == VERDICT_SLOWER ? "fell" : "rose",
+                      fabs(100 * (measured_ns[0] / MAX(measured_ns[1], 1) - 1)), before.text, after.text);
+    } else {
+        buffer_printf(text, "It is %.1f %% %s (%s went from %s to %s)", fabs(comparison->change_percent),
+                      comparison->verdict == VERDICT_SLOWER ? "longer" : "shorter", subject, before.text,
+                      after.text);
+    }
+}
+
+static void write_sentence(struct comparison *comparison, const struct run runs[MAX_RUNS],
+                           const char *refusal) {
+    struct buffer text = {0};
+    if (refusal)
+        buffer_printf(&text, "These runs cannot be compared: %s", refusal);
+    else
+        describe_change(comparison, &runs[0], &text);
+    if (comparison->cause_text)
+        buffer_printf(&text, "%s because %s",
+                      !comparison->has_self        ? ", likely"
+                      : comparison->cause_is_minor ? ", in small part"
+                                                   : "",
+                      comparison->cause_text);
+    if (comparison->cause_is_minor)
+        buffer_printf(&text, "; the rest is spread over other zones%s",
+                      runs[0].hidden_in_scope || runs[1].hidden_in_scope ? ", or is in hidden ones" : "");
+    const struct frame_stats *a = &runs[0].frame_stats, *b = &runs[1].frame_stats;
+    if (!refusal && b->mid_run_loading_ns - a->mid_run_loading_ns > a->mid_run_loading_ns / 20)
+        buffer_printf(&text, "; mid-run loading frames take %s, up from %s",
+                      units_time(b->mid_run_loading_ns).text,
+                      a->mid_run_loading ? units_time(a->mid_run_loading_ns).text : "none");
+    buffer_add(&text, ".");
+    comparison->sentence = text.text;
+}
+
+void comparison_build(struct comparison *comparison, const struct run runs[MAX_RUNS],
+                      double threshold_percent) {
+    *comparison = (struct comparison){.threshold_percent = threshold_percent};
+    choose_measure(comparison, runs);
+    const double error_ns = measure_runs(comparison, runs);
+    comparison_list_changes(comparison, runs);
+    char *refusal = why_not_comparable(comparison, runs);
+    if (refusal)
+        comparison->verdict = VERDICT_NOT_COMPARABLE;
+    else if (fabs(comparison->change_percent) > threshold_percent &&
+             fabs(change_of(comparison->measured_ns)) > 2 * error_ns)
+        comparison->verdict = comparison->change_percent > 0 ? VERDICT_SLOWER : VERDICT_FASTER;
+    comparison_find_cause(comparison, runs);
+    comparison_add_notices(comparison, runs);
+    write_sentence(comparison, runs, refusal);
+    free(refusal);
+}
+
+void comparison_free(struct comparison *comparison) {
+    struct row_list *const lists[] = {&comparison->regressions,    &comparison->improvements,
+                                      &comparison->added,          &comparison->removed,
+                                      &comparison->causes,         &comparison->offsets,
+                                      &comparison->kernel_changes, &comparison->grown_functions};
+    for (size_t i = 0; i < COUNT_OF(lists); i++) free(lists[i]->items);
+    free(comparison->zones.items);
+    free(comparison->kernels.items);
+    free(comparison->functions.items);
+    free(comparison->sentence);
+    free(comparison->cause_text);
+    findings_free(&comparison->notices);
+    *comparison = (struct comparison){0};
+}

@@ -1,0 +1,107 @@
+#include "core/analysis/frames/causes.h"
+
+struct spending {
+    struct cause cause;
+    int64_t most_self_ns;
+};
+
+/* The self time of each zone in one frame. */
+struct ledger {
+    uint32_t *places; /* by zone: its place in `zones`, plus one */
+    ARRAY(struct spending) zones;
+};
+
+static void add_lane(const struct run *run, uint32_t id, struct span frame, struct ledger *ledger) {
+    const struct lane *lane = trace_lane(run->trace, id), *children = trace_child_lane(run->trace, lane);
+    size_t i = search_at_least(lane->start_ns, 0, lane->count, frame.start_ns);
+    if (i == lane->count || lane->start_ns[i] >= frame.end_ns) return;
+    size_t child = children ? search_at_least(children->start_ns, 0, children->count, frame.start_ns) : 0;
+    for (; i < lane->count && lane->start_ns[i] < frame.end_ns; i++) {
+        const struct span range = span_clip(lane_span(lane, i), frame);
+        const int64_t self_ns =
+            span_length(range) - (children ? children_length_ns(children, &child, range) : 0);
+        uint32_t *place = &ledger->places[lane->name[i]];
+        if (!*place)
+            *place = (uint32_t)ARRAY_PUSH(ledger->zones, (struct spending){.cause = {.zone = lane->name[i]},
+                                                                           .most_self_ns = -1}) +
+                     1;
+        struct spending *spent = &ledger->zones.items[*place - 1];
+        spent->cause.self_ns += self_ns;
+        spent->cause.calls++;
+        if (self_ns > spent->most_self_ns) spent->cause.range = (struct range_ref){id, i};
+        spent->most_self_ns = MAX(spent->most_self_ns, self_ns);
+    }
+}
+
+static void fill_ledger(const struct run *run, size_t frame, struct ledger *ledger) {
+    if (!ledger->places) ledger->places = memory_zeroed(run_zone_count(run), sizeof *ledger->places);
+    ARRAY_RESERVE(ledger->zones, 1);
+    for (size_t i = 0; i < ledger->zones.count; i++) ledger->places[ledger->zones.items[i].cause.zone] = 0;
+    ledger->zones.count = 0;
+    for (uint32_t id = 0; id < run->trace->lanes.count; id++) {
+        const struct lane *lane = trace_lane(run->trace, id);
+        if (lane_is_measured(lane) && run->tracks[lane->track])
+            add_lane(run, id, frames_span(&run->frames, frame), ledger);
+    }
+}
+
+static void free_ledger(struct ledger *ledger) {
+    free(ledger->places);
+    free(ledger->zones.items);
+}
+
+int64_t *causes_find_usual(const struct run *run) {
+    const struct frames *frames = &run->frames;
+    int64_t *usual_ns = memory_zeroed(run_zone_count(run), sizeof *usual_ns);
+    const size_t runtime = frames->whole.runtime, wanted = MIN(runtime, (size_t)USUAL_FROM_FRAMES);
+    size_t sampled = 0;
+    struct ledger ledger = {0};
+    ARRAY(struct keyed) spent = {0};
+    for (size_t i = 0, rank = 0; sampled < wanted; i++) {
+        if (frames_is_loading(frames, i) || rank++ != sampled * runtime / wanted) continue;
+        sampled++;
+        fill_ledger(run, i, &ledger);
+        for (size_t at = 0; at < ledger.zones.count; at++)
+            ARRAY_PUSH(spent, (struct keyed){ledger.zones.items[at].cause.zone,
+                                             (uint64_t)ledger.zones.items[at].cause.self_ns});
+    }
+    sort_keyed(spent.items, spent.count);
+    for (size_t from = 0, count = 0; from < spent.count; from += count) {
+        int64_t values[USUAL_FROM_FRAMES];
+        for (count = 0; from + count < spent.count && spent.items[from + count].key == spent.items[from].key;
+             count++)
+            values[count] = (int64_t)spent.items[from + count].value;
+        if (2 * count < sampled) continue;
+        for (size_t i = count; i < sampled; i++) values[i] = 0;
+        usual_ns[spent.items[from].key] = select_median(values, sampled);
+    }
+    free(spent.items);
+    free_ledger(&ledger);
+    return usual_ns;
+}
+
+void causes_of_frame(const struct run *run, size_t frame, struct causes *causes) {
+    struct ledger ledger = {0};
+    fill_ledger(run, frame, &ledger);
+    causes->count = 0;
+    for (size_t i = 0; i < ledger.zones.count; i++) {
+        struct cause cause = ledger.zones.items[i].cause;
+        cause.usual_ns = run->usual_self_ns[cause.zone];
+        cause.extra_ns = cause.self_ns - cause.usual_ns;
+        if (cause.extra_ns <= 0 || run->hidden[cause.zone]) continue;
+        size_t at = causes->count;
+        for (; at && causes->items[at - 1].extra_ns < cause.extra_ns; at--)
+            if (at < MAX_CAUSES) causes->items[at] = causes->items[at - 1];
+        if (at < MAX_CAUSES) causes->items[at] = cause;
+        causes->count += causes->count < MAX_CAUSES;
+    }
+    free_ledger(&ledger);
+}
+
+const struct cause *causes_chief(const struct run *run, const struct causes *causes) {
+    for (size_t i = 0; i < causes->count && causes->items[i].extra_ns >= causes->items[0].extra_ns / 2; i++) {
+        const struct lane *lane = trace_lane(run->trace, causes->items[i].range.lane);
+        if (lane->track == run->frames.track && lane->kind == LANE_NESTED) return &causes->items[i];
+    }
+    return causes->count ? &causes->items[0] : NULL;
+}

@@ -1,0 +1,90 @@
+/* The frames of a run, the phases that they divide it into, and their statistics. */
+#pragma once
+
+#include "core/analysis/frames/marker.h"
+#include "core/analysis/query.h"
+#include "core/analysis/scope.h"
+#include "core/base/sort.h"
+
+/* Mean, percentiles, extremes and period are of the runtime frames. */
+struct frame_stats {
+    size_t first, end; /* the frames that these describe */
+    size_t loading, runtime;
+    int64_t span_ns, loading_ns, runtime_ns;
+    int64_t mid_run_loading_ns; /* in loading frames that follow a runtime frame */
+    size_t mid_run_loading;
+    int64_t mean_ns, p50_ns, p95_ns, p99_ns, min_ns, max_ns;
+    double stddev_ns;
+    size_t periods; /* runtime frames that have a successor */
+    int64_t period_ns;
+    double period_stddev_ns;
+    size_t hitch_count;
+};
+
+struct process_frames {
+    uint32_t pid;
+    struct frame_stats stats;
+};
+
+/* Frames are indexed from 0, by start; people number them from 1. */
+struct frames {
+    size_t count;
+    int64_t *start_ns, *end_ns;
+    struct range_ref *ranges;
+    struct keyed *by_length; /* rising; the value is the frame */
+    int64_t median_ns;
+    double loading_above_ns;
+    uint32_t track; /* the thread with most of the frames, or NO_ID */
+    uint32_t pid;   /* the process that everything covers, or NO_ID for all */
+    struct span startup, shutdown;
+    struct frame_stats whole;               /* of all the frames */
+    ARRAY(struct process_frames) processes; /* filled where several have the marker */
+};
+
+/* `pid` is the user's choice, or NO_ID. */
+void frames_build(struct frames *frames, const struct trace *trace, const struct marker *marker, uint32_t pid,
+                  double spike_factor);
+void frames_free(struct frames *frames);
+
+static inline struct span frames_span(const struct frames *frames, size_t index) {
+    return (struct span){frames->start_ns[index], frames->end_ns[index]};
+}
+
+static inline int64_t frames_length_ns(const struct frames *frames, size_t index) {
+    return frames->end_ns[index] - frames->start_ns[index];
+}
+
+static inline bool frames_is_loading(const struct frames *frames, size_t index) {
+    return (double)frames_length_ns(frames, index) > frames->loading_above_ns;
+}
+
+static inline bool frames_is_hitch(const struct frames *frames, size_t index) {
+    return frames_length_ns(frames, index) > 2 * frames->median_ns && !frames_is_loading(frames, index);
+}
+
+/* The frame that is open at this time, or `count`. */
+size_t frames_at(const struct frames *frames, int64_t time_ns);
+/* The last frame that has started by this time; the first if none has. There must be frames. */
+size_t frames_nearest(const struct frames *frames, int64_t time_ns);
+/* A runtime frame of median length among those described, or the first of them. */
+size_t frames_typical(const struct frames *frames, const struct frame_stats *stats);
+/* Up to `most` hitches among the frames described, slowest first. The caller frees them. */
+size_t *frames_hitches(const struct frames *frames, const struct frame_stats *stats, size_t most,
+                       size_t *count);
+
+/* The lengths of the frames described, rising. The caller frees them. */
+int64_t *frames_sorted_lengths(const struct frames *frames, const struct frame_stats *stats);
+
+/* Of the frames that start within the limit. O(frames). */
+struct frame_stats frames_describe(const struct frames *frames, const struct limit *limit);
+/* More than a tenth of the time goes between frames. */
+bool frame_stats_has_gaps(const struct frame_stats *stats);
+/* So many frames are slow that none of them stands out. */
+bool frame_stats_is_uneven(const struct frame_stats *stats);
+double frame_stats_fps(const struct frame_stats *stats);
+
+/* Adds the part of a phase that is within the limit to an empty scope. */
+void frames_phase_scope(const struct frames *frames, enum phase phase, const struct limit *limit,
+                        struct scope *scope);
+/* Adds the time from each described runtime frame's end to the next frame's start. */
+void frames_gap_scope(const struct frames *frames, const struct frame_stats *stats, struct scope *scope);

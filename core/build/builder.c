@@ -1,0 +1,153 @@
+#include "core/build/builder.h"
+
+#include <string.h>
+
+#include "core/base/buffer.h"
+#include "core/base/limits.h"
+#include "core/base/sort.h"
+#include "core/build/lanes.h"
+
+void batch_free(struct batch *batch) {
+    ARRAY_FREE(batch->records);
+    ARRAY_FREE(batch->stretches);
+}
+
+static size_t stretch_length(const struct batch *batch, size_t index) {
+    const size_t end =
+        index + 1 < batch->stretches.count ? batch->stretches.items[index + 1].from : batch->records.count;
+    return end - batch->stretches.items[index].from;
+}
+
+void builder_take(struct builder *builder, struct batch *batch, uint64_t order) {
+    ARRAY(struct piece) pieces = {0};
+    struct map piece_ids = {0};
+    uint32_t *piece_of = memory_alloc(batch->stretches.count, sizeof *piece_of);
+    for (size_t i = 0; i < batch->stretches.count; i++) {
+        const uint64_t group = batch->stretches.items[i].group;
+        piece_of[i] = map_find_or_add(&piece_ids, group, (uint32_t)pieces.count);
+        if (piece_of[i] >= pieces.count) ARRAY_PUSH(pieces, (struct piece){.group = group, .order = order});
+        pieces.items[piece_of[i]].count += stretch_length(batch, i);
+    }
+    for (size_t i = 0; i < pieces.count; i++) {
+        pieces.items[i].records = memory_alloc_bulk(pieces.items[i].count, sizeof(struct record));
+        pieces.items[i].count = 0;
+    }
+    for (size_t i = 0; pieces.count && i < batch->stretches.count; i++) {
+        struct piece *piece = &pieces.items[piece_of[i]];
+        const size_t length = stretch_length(batch, i);
+        memcpy(piece->records + piece->count, batch->records.items + batch->stretches.items[i].from,
+               length * sizeof(struct record));
+        piece->count += length;
+    }
+    for (size_t i = 0; i < pieces.count; i++)
+        pieces.items[i].sorted = records_sorted(pieces.items[i].records, pieces.items[i].count);
+
+    pthread_mutex_lock(&builder->lock);
+    for (size_t i = 0; i < pieces.count; i++) ARRAY_PUSH(builder->pieces, pieces.items[i]);
+    pthread_mutex_unlock(&builder->lock);
+    batch->records.count = batch->stretches.count = 0;
+    free(piece_of);
+    free(pieces.items);
+    map_free(&piece_ids);
+}
+
+void builder_sight(struct builder *builder, uint64_t track_key, int64_t time_ns) {
+    const uint32_t id =
+        map_find_or_add(&builder->sighting_ids, track_key, (uint32_t)builder->sightings.count);
+    if (id == builder->sightings.count) ARRAY_PUSH(builder->sightings, (struct sighting){track_key, time_ns});
+    builder->sightings.items[id].time_ns = MIN(builder->sightings.items[id].time_ns, time_ns);
+}
+
+static int compare_pieces(const void *left, const void *right, void *unused) {
+    (void)unused;
+    const struct piece *a = left, *b = right;
+    return a->group != b->group ? ORDER(a->group, b->group) : ORDER(a->order, b->order);
+}
+
+static void make_tracks(struct builder *builder, struct trace *trace) {
+    for (size_t i = 0; i < builder->pieces.count; i++)
+        builder_sight(builder, builder->pieces.items[i].group >> KIND_BITS, INT64_MAX);
+    /* Keys are below 2^63, so they sort like the times that this function expects. */
+    sort_by_leading_time(builder->sightings.items, builder->sightings.count, sizeof(struct sighting));
+    for (size_t i = 0; i < builder->sightings.count; i++) {
+        struct track track = track_from_key(builder->sightings.items[i].key);
+        track.first_ns = builder->sightings.items[i].time_ns;
+        track.name = track.is_stream ? string_printf("stream %u", track.tid) : NULL;
+        ARRAY_PUSH(trace->tracks, track);
+    }
+}
+
+static void widen(struct span *span, struct span part) {
+    span->start_ns = MIN(span->start_ns, part.start_ns);
+    span->end_ns = MAX(span->end_ns, part.end_ns);
+}
+
+static void measure_lanes(struct trace *trace) {
+    const struct span nothing = {INT64_MAX, INT64_MIN};
+    trace->ranges_span = trace->events_span = nothing;
+    for (size_t id = 0; id < trace->lanes.count; id++) {
+        const struct lane *lane = &trace->lanes.items[id];
+        struct track *track = &trace->tracks.items[lane->track];
+        const struct span span = {lane->start_ns[0], lane->end_ns[lane->count - 1]};
+        if (!track->lane_count++) track->first_lane = (uint32_t)id;
+        track->first_ns = MIN(track->first_ns, span.start_ns);
+        widen(&trace->events_span,
+              lane->kind == LANE_UNFINISHED ? (struct span){span.start_ns, span.start_ns} : span);
+        if (!lane_is_measured(lane)) continue;
+        widen(&trace->ranges_span, span);
+        trace->range_count += lane->count;
+    }
+    for (size_t i = 0; i < trace->tracks.count; i++) {
+        const int64_t first_ns = trace->tracks.items[i].first_ns;
+        if (first_ns != INT64_MAX) widen(&trace->events_span, (struct span){first_ns, first_ns});
+    }
+    if (!trace->range_count) trace->ranges_span = (struct span){0, 0};
+    if (trace->events_span.start_ns > trace->events_span.end_ns) trace->events_span = (struct span){0, 0};
+}
+
+/* The main thread has tid = pid; failing that, it is the first to record anything. */
+static bool is_better_main(const struct track *track, const struct track *best) {
+    if (track->is_stream) return false;
+    if (!best) return true;
+    return best->tid != best->pid && (track->tid == track->pid || track->first_ns < best->first_ns);
+}
+
+static void make_processes(struct trace *trace) {
+    struct keyed *order = memory_alloc(trace->tracks.count, sizeof *order);
+    for (size_t i = 0; i < trace->tracks.count; i++) order[i] = (struct keyed){trace->tracks.items[i].pid, i};
+    sort_keyed(order, trace->tracks.count);
+    for (size_t i = 0; i < trace->tracks.count; i++) {
+        const struct track *track = &trace->tracks.items[order[i].value];
+        if (!trace->processes.count || ARRAY_LAST(trace->processes).pid != track->pid)
+            ARRAY_PUSH(trace->processes,
+                       (struct process){.pid = track->pid, .main_track = NO_ID, .first_row_ns = INT64_MAX});
+        struct process *process = &ARRAY_LAST(trace->processes);
+        if (is_better_main(track,
+                           process->main_track == NO_ID ? NULL : &trace->tracks.items[process->main_track]))
+            process->main_track = (uint32_t)order[i].value;
+        for (uint32_t id = track->first_lane; id < track->first_lane + track->lane_count; id++)
+            if (trace_lane(trace, id)->kind < LANE_CALLS)
+                process->first_row_ns = MIN(process->first_row_ns, trace_lane(trace, id)->start_ns[0]);
+    }
+    for (size_t i = 0; i < trace->processes.count; i++)
+        if (trace->processes.items[i].main_track != NO_ID)
+            trace->tracks.items[trace->processes.items[i].main_track].is_main = true;
+    free(order);
+}
+
+bool builder_finish(struct builder *builder, struct trace *trace, const uint32_t *zone_ids, struct job *job,
+                    struct error *error) {
+    sort_with(builder->pieces.items, builder->pieces.count, sizeof(struct piece), compare_pieces, NULL);
+    make_tracks(builder, trace);
+    if (!lanes_build(builder->pieces.items, builder->pieces.count, trace, zone_ids, job, error)) return false;
+    measure_lanes(trace);
+    make_processes(trace);
+    return true;
+}
+
+void builder_free(struct builder *builder) {
+    for (size_t i = 0; i < builder->pieces.count; i++) free(builder->pieces.items[i].records);
+    ARRAY_FREE(builder->pieces);
+    ARRAY_FREE(builder->sightings);
+    map_free(&builder->sighting_ids);
+}

@@ -1,0 +1,176 @@
+#include "core/build/correlation.h"
+
+#include "core/base/sort.h"
+
+static uint64_t thread_of(const void *call) {
+    return ((const struct call_record *)call)->thread;
+}
+
+struct announcing {
+    const struct call_record *calls;
+    struct builder *builder;
+};
+
+static void announce_slice(void *context, size_t from, size_t to) {
+    const struct announcing *announcing = context;
+    struct batch batch = {0};
+    for (size_t i = from; i < to; i++) {
+        const struct call_record *call = &announcing->calls[i];
+        batch_add(&batch, call->thread, LANE_CALLS,
+                  (struct record){call->start_ns, call->end_ns, call->name, (uint32_t)i});
+    }
+    builder_take(announcing->builder, &batch, from);
+    batch_free(&batch);
+}
+
+bool correlation_announce(struct call_records *calls, struct builder *builder, struct job *job) {
+    size_t kept = 0;
+    sort_by_leading_time(calls->items, calls->count, sizeof *calls->items);
+    sort_by_key(calls->items, calls->count, sizeof *calls->items, thread_of);
+    for (size_t i = 0; i < calls->count; i++) {
+        const struct call_record call = calls->items[i], *last = kept ? &calls->items[kept - 1] : NULL;
+        /* With backtraces on, the profiler records a call twice, one row inside the other. */
+        if (!last || last->thread != call.thread || !call.correlation ||
+            last->correlation != call.correlation || call.start_ns >= last->end_ns)
+            calls->items[kept++] = call;
+    }
+    calls->count = kept;
+    return job_run_slices(job, kept, announce_slice, &(struct announcing){calls->items, builder});
+}
+
+/* Calls and work are keyed by process and correlation id. */
+struct tying {
+    struct trace *trace;
+    struct call_record *calls;
+    const struct work_record *work;
+    struct keyed *call_keys, *work_keys;
+    uint32_t default_pid;
+    atomic_size_t unlaunched;
+};
+
+static void share_out_calls(struct trace *trace, const struct call_records *calls) {
+    for (size_t from = 0, to = 0; from < calls->count; from = to) {
+        while (to < calls->count && calls->items[to].thread == calls->items[from].thread) to++;
+        struct track *owner = &trace->tracks.items[trace_find_track(trace, calls->items[from].thread)];
+        owner->first_call = from;
+        owner->call_count = to - from;
+    }
+}
+
+static void store_calls(void *context, size_t from, size_t to) {
+    const struct tying *tying = context;
+    const struct call_record *calls = tying->calls;
+    struct cuda_call *stored = tying->trace->gpu.calls.items;
+    uint32_t track = 0;
+    MEMORY_PREPARE(stored, from, to);
+    MEMORY_PREPARE(tying->call_keys, from, to);
+    for (size_t i = from; i < to; i++) {
+        if (i == from || calls[i].thread != calls[i - 1].thread)
+            track = trace_find_track(tying->trace, calls[i].thread);
+        tying->call_keys[i] =
+            (struct keyed){map_pair(tying->trace->tracks.items[track].pid, calls[i].correlation), i};
+        stored[i] = (struct cuda_call){.start_ns = calls[i].start_ns,
+                                       .end_ns = calls[i].end_ns,
+                                       .name = calls[i].name,
+                                       .track = track,
+                                       .zone = NO_ID,
+                                       .first_work = NO_ID};
+    }
+    memory_discard(tying->calls + from, (to - from) * sizeof *calls);
+}
+
+/* Work that names no process belongs to the only one that made CUDA calls, if there is only one. */
+static uint32_t only_caller(const struct trace *trace) {
+    if (!trace->gpu.calls.count) return NO_ID;
+    const uint32_t pid = trace->tracks.items[trace->gpu.calls.items[0].track].pid;
+    return trace->tracks.items[ARRAY_LAST(trace->gpu.calls).track].pid == pid ? pid : NO_ID;
+}
+
+/* Among calls with one key (ids start again when a process execs), the last that began before the work. */
+static uint32_t choose_call(const struct gpu *gpu, const struct keyed *keys, size_t count,
+                            int64_t work_start_ns) {
+    enum { MOST_CONSIDERED = 64 };
+    uint64_t best = keys[0].value;
+    for (size_t i = 1; i < MIN(count, (size_t)MOST_CONSIDERED) && keys[i].key == keys[0].key; i++) {
+        const int64_t start_ns = gpu->calls.items[keys[i].value].start_ns,
+                      best_ns = gpu->calls.items[best].start_ns;
+        if (start_ns <= work_start_ns && (start_ns > best_ns || best_ns > work_start_ns))
+            best = keys[i].value;
+    }
+    return (uint32_t)best;
+}
+
+static void key_work(void *context, size_t from, size_t to) {
+    const struct tying *tying = context;
+    const struct work_record *work = tying->work;
+    MEMORY_PREPARE(tying->work_keys, from, to);
+    for (size_t i = from; i < to; i++)
+        tying->work_keys[i] = (struct keyed){
+            map_pair(work[i].pid == NO_ID ? tying->default_pid : work[i].pid, work[i].correlation), i};
+}
+
+static void sort_keys(void *context, size_t of_work, size_t worker) {
+    (void)worker;
+    const struct tying *tying = context;
+    const struct gpu *gpu = &tying->trace->gpu;
+    sort_keyed(of_work ? tying->work_keys : tying->call_keys,
+               of_work ? gpu->launches.count : gpu->calls.count);
+}
+
+/* The first place whose key is at least `key`. */
+static size_t find_key(const struct keyed *sorted, size_t count, uint64_t key) {
+    size_t at = 0;
+    for (size_t left = count + 1; left > 1; left -= left / 2)
+        at += sorted[at + left / 2 - 1].key < key ? left / 2 : 0;
+    return at;
+}
+
+/* A slice takes all the work of the keys that end in it, so no two slices write to one call. */
+static void tie_slice(void *context, size_t from, size_t to) {
+    struct tying *tying = context;
+    struct gpu *gpu = &tying->trace->gpu;
+    const struct keyed *work_keys = tying->work_keys, *call_keys = tying->call_keys;
+    const struct work_record *work = tying->work;
+    const size_t count = gpu->launches.count,
+                 end = to == count ? count : find_key(work_keys, count, work_keys[to].key);
+    size_t at = find_key(call_keys, gpu->calls.count, work_keys[from].key), unlaunched = 0;
+    for (size_t i = find_key(work_keys, count, work_keys[from].key); i < end; i++) {
+        const uint32_t id = (uint32_t)work_keys[i].value;
+        while (at < gpu->calls.count && call_keys[at].key < work_keys[i].key) at++;
+        if (!work[id].correlation || at == gpu->calls.count || call_keys[at].key != work_keys[i].key) {
+            unlaunched++;
+            continue;
+        }
+        gpu->launches.items[id].call =
+            choose_call(gpu, &call_keys[at], gpu->calls.count - at, work[id].start_ns);
+        struct cuda_call *call = &gpu->calls.items[gpu->launches.items[id].call];
+        call->gpu_ns += work[id].length_ns;
+        if (call->first_work == NO_ID || work[id].start_ns < work[call->first_work].start_ns)
+            call->first_work = id;
+    }
+    tying->unlaunched += unlaunched;
+}
+
+bool correlation_tie(struct trace *trace, struct call_records *calls, struct work_records *work,
+                     struct job *job) {
+    struct gpu *gpu = &trace->gpu;
+    struct tying tying = {.trace = trace,
+                          .calls = calls->items,
+                          .work = work->items,
+                          .call_keys = memory_alloc(calls->count, sizeof(struct keyed)),
+                          .work_keys = memory_alloc(work->count, sizeof(struct keyed))};
+    ARRAY_RESERVE(gpu->calls, calls->count);
+    gpu->calls.count = calls->count;
+    share_out_calls(trace, calls);
+    bool ok = job_run_slices(job, calls->count, store_calls, &tying);
+    ARRAY_FREE(*calls);
+    tying.default_pid = ok ? only_caller(trace) : NO_ID;
+    ok = ok && job_run_slices(job, work->count, key_work, &tying) &&
+         job_run(job, work->count ? 2 : 0, sort_keys, &tying) &&
+         job_run_slices(job, work->count, tie_slice, &tying);
+    trace->capture.losses.unlaunched_work = tying.unlaunched;
+    ARRAY_FREE(*work);
+    free(tying.call_keys);
+    free(tying.work_keys);
+    return ok;
+}

@@ -1,0 +1,108 @@
+/* Notices about Python calls that were traced as ranges. */
+#include <string.h>
+
+#include "core/analysis/zones/python.h"
+#include "core/base/units.h"
+
+enum { FLOOD_CALLS_PER_S = 20000, MODULES_NAMED = 3 };
+
+/* When and how much Python was traced. */
+struct tracing {
+    int64_t *calls; /* by zone */
+    size_t total;
+    struct span span;
+    bool left_open;
+    int64_t others_end_ns;
+};
+
+static struct tracing measure_tracing(const struct trace *trace, const bool *is_call) {
+    struct tracing tracing = {.calls = memory_zeroed(pool_count(&trace->zones), sizeof(int64_t)),
+                              .span = {INT64_MAX, INT64_MIN},
+                              .others_end_ns = INT64_MIN};
+    for (size_t id = 0; id < trace->lanes.count; id++) {
+        const struct lane *lane = &trace->lanes.items[id];
+        for (size_t i = 0; lane->kind <= LANE_FREE && i < lane->count; i++) {
+            const bool is_open = lane->kind == LANE_UNFINISHED;
+            const int64_t end_ns = is_open ? lane->start_ns[i] : lane->end_ns[i];
+            if (!is_call[lane->name[i]]) {
+                tracing.others_end_ns = MAX(tracing.others_end_ns, end_ns);
+                continue;
+            }
+            tracing.calls[lane->name[i]]++;
+            tracing.total++;
+            tracing.left_open |= is_open;
+            tracing.span = (struct span){MIN(tracing.span.start_ns, lane->start_ns[i]),
+                                         MAX(tracing.span.end_ns, end_ns)};
+        }
+    }
+    return tracing;
+}
+
+static void notice_lost_hook(struct findings *notices, const struct run *run, const struct tracing *tracing) {
+    const int64_t end_ns = run_duration_ns(run), silent_ns = end_ns - tracing->span.end_ns;
+    /* The profiler itself takes a moment to stop, so a short tail proves nothing. */
+    const bool ran_on =
+        tracing->left_open || tracing->others_end_ns > end_ns - silent_ns / 2 || silent_ns > 5 * NS_PER_S;
+    if (silent_ns < NS_PER_S / 2 || silent_ns < span_length(tracing->span) || !ran_on) return;
+    notices_add(
+        notices, "python-hook-lost", TONE_WARNING,
+        string_printf("Python ranges stop at %s, but the capture runs on to %s. Importing Kit (AppLauncher, "
+                      "carb, isaacsim) replaces the tracing hook. Install it again after that import.",
+                      units_time(tracing->span.end_ns).text, units_time(end_ns).text),
+        memory_string("import sitecustomize; sitecustomize.install()"));
+}
+
+static void notice_flood(struct findings *notices, const struct trace *trace, const struct tracing *tracing) {
+    const double per_second = ratio((int64_t)tracing->total, span_length(tracing->span)) * (double)NS_PER_S;
+    /* A burst of a few milliseconds costs nothing, however dense. */
+    if (tracing->total * 2 <= trace->range_count || per_second <= FLOOD_CALLS_PER_S ||
+        tracing->total < FLOOD_CALLS_PER_S / 10)
+        return;
+    struct pool packages = {0};
+    ARRAY(struct keyed) order = {0};
+    for (uint32_t zone = 0; zone < pool_count(&trace->zones); zone++) {
+        if (!tracing->calls[zone]) continue;
+        const uint32_t id =
+            pool_add(&packages, trace_zone_name(trace, zone), strcspn(trace_zone_name(trace, zone), "."));
+        if (id >= order.count) ARRAY_PUSH(order, (struct keyed){UINT64_MAX, id});
+        order.items[id].key -= (uint64_t)tracing->calls[zone];
+    }
+    sort_keyed(order.items, order.count);
+    struct buffer text = {0}, fix = {0};
+    buffer_printf(&text,
+                  "Traced Python calls flood the capture, %s a second, and slow the program. Most come from",
+                  units_count((uint64_t)per_second).text);
+    buffer_add(&fix, "NVTX_PROFILE_INCLUDE=your_package   # or: NVTX_PROFILE_EXCLUDE=importlib");
+    for (size_t i = 0; i < MIN(order.count, (size_t)MODULES_NAMED); i++) {
+        const struct short_name name = short_name(pool_text(&packages, (uint32_t)order.items[i].value));
+        const double share = ratio((int64_t)~order.items[i].key, (int64_t)tracing->total);
+        if (i && share < 0.01) break;
+        buffer_printf(&text, "%s %s (%s)", i ? "," : "", name.text, units_share(share).text);
+        /* The script itself is what the user came to see. */
+        if (strcmp(name.text, "__main__") != 0 && strcmp(name.text, "importlib") != 0)
+            buffer_printf(&fix, ",%s", name.text);
+    }
+    buffer_add(&text, ". Record again with a filter.");
+    notices_add(notices, "python-flood", TONE_WARNING, text.text, fix.text);
+    free(order.items);
+    pool_free(&packages);
+}
+
+void notices_add_tracing(struct findings *notices, const struct run *run) {
+    enum { MANY_FUNCTIONS = 5 };
+    if (run->trace->capture.format != FORMAT_NSYS) return;
+    if (pool_find_text(&run->trace->zones, "nvtx.nvtx.__enter__") != NO_ID)
+        notices_add(notices, "python-hook-traces-nvtx", TONE_WARNING,
+                    memory_string("The tracing hook follows the nvtx module itself, which ends your own "
+                                  "nvtx.annotate ranges as soon as they begin. Record again without it."),
+                    memory_string("NVTX_PROFILE_EXCLUDE=importlib,nvtx"));
+    struct traced_python traced;
+    traced_python_find(&traced, run->trace);
+    if (traced.certain || traced.zone_count >= MANY_FUNCTIONS) {
+        const struct tracing tracing = measure_tracing(run->trace, traced.is_call);
+        if (tracing.total && traced.certain) notice_lost_hook(notices, run, &tracing);
+        if (tracing.total) notice_flood(notices, run->trace, &tracing);
+        free(tracing.calls);
+    }
+    free(traced.is_call);
+}

@@ -1,9 +1,0 @@
-/* The builder's heavy half: from pieces of records to the columns of lanes. */
-#pragma once
-
-#include "core/model/builder.h"
-
-/* `pieces` are sorted by group and order, and the trace has its tracks. Records are freed, and set to NULL,
- * as soon as they are copied, so the two forms are never both held in full. */
-bool lanes_build(struct piece *pieces, size_t count, struct trace *trace, const uint32_t *zone_ids,
-                 struct job *job, struct error *error);

@@ -1,0 +1,194 @@
+#include "core/read/nsys/database.h"
+
+#include <fcntl.h>
+#include <inttypes.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "core/base/text.h"
+
+enum { STEPS_BETWEEN_WATCHES = 200000 };
+
+void database_configure(void) {
+    /* The allocator's statistics take a global lock, which would serialise the scanning threads. */
+    sqlite3_config(SQLITE_CONFIG_MEMSTATUS, 0);
+}
+
+static bool has_companion(const char *path, const char *suffix) {
+    char *name = string_printf("%s%s", path, suffix);
+    struct stat status;
+    const bool found = stat(name, &status) == 0 && status.st_size > 0;
+    free(name);
+    return found;
+}
+
+/* "immutable" skips locks and side files. A write-ahead log that holds rows must be read, though, and the
+ * "unix-none" layer with exclusive locking does that in private memory. */
+static char *uri_for(const char *path) {
+    struct buffer uri = {0};
+    buffer_add(&uri, "file://");
+    for (const unsigned char *at = (const unsigned char *)path; *at; at++)
+        buffer_printf(&uri, *at == '/' ? "%c" : "%%%02X", *at);
+    buffer_add(&uri, has_companion(path, "-wal") ? "?mode=ro&vfs=unix-none" : "?immutable=1");
+    return buffer_take(&uri);
+}
+
+/* SQLite would call both of these "malformed"; the user needs to know which it is. */
+static bool check_whole(const char *path, struct error *error) {
+    enum { HEADER_BYTES = 100, RESERVED_LOCK_BYTE = 0x40000001 };
+    unsigned char header[HEADER_BYTES] = {0};
+    struct stat status = {0};
+    struct flock lock = {.l_type = F_RDLCK, .l_whence = SEEK_SET, .l_start = RESERVED_LOCK_BYTE, .l_len = 1};
+    const int file = open(path, O_RDONLY | O_CLOEXEC);
+    const bool has_header =
+        file >= 0 && fstat(file, &status) == 0 && read(file, header, sizeof header) == HEADER_BYTES;
+    const bool locked = file >= 0 && fcntl(file, F_GETLK, &lock) == 0 && lock.l_type != F_UNLCK;
+    if (file >= 0) close(file);
+    if (locked || has_companion(path, "-journal"))
+        return error_set(error, "it is still being written, or its export was interrupted. Wait for nsys "
+                                "export to finish, or run it again");
+    const int64_t page_bytes = header[17] == 1 ? 65536 : header[16] << 8;
+    const int64_t pages = (int64_t)header[28] << 24 | header[29] << 16 | header[30] << 8 | header[31];
+    const bool count_is_valid = !memcmp(header + 24, header + 92, 4) && !has_companion(path, "-wal");
+    if (!has_header || (count_is_valid && pages * page_bytes > status.st_size))
+        return error_set(error,
+                         "it is truncated: it has %" PRId64 " of %" PRId64
+                         " bytes. Let the copy or export finish, or make it again",
+                         (int64_t)status.st_size, MAX(pages * page_bytes, (int64_t)HEADER_BYTES));
+    if (count_is_valid && pages * page_bytes < status.st_size)
+        return error_set(error, "it is longer than its header says, so it is still being written, or its "
+                                "export was interrupted. Wait for nsys export to finish, or run it again");
+    return true;
+}
+
+int database_connect(const struct database *db, sqlite3 **connection) {
+    const int status = sqlite3_open_v2(db->uri, connection,
+                                       SQLITE_OPEN_READONLY | SQLITE_OPEN_URI | SQLITE_OPEN_NOMUTEX, NULL);
+    if (status != SQLITE_OK) return status;
+    sqlite3_db_config(*connection, SQLITE_DBCONFIG_DEFENSIVE, 1, NULL);
+    sqlite3_db_config(*connection, SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, 1, NULL);
+    sqlite3_db_config(*connection, SQLITE_DBCONFIG_ENABLE_TRIGGER, 0, NULL);
+    /* Each page is read once, so a cache that fits the processor's own is the fastest. */
+    return sqlite3_exec(
+        *connection,
+        "PRAGMA locking_mode = EXCLUSIVE; PRAGMA trusted_schema = OFF; PRAGMA query_only = ON;"
+        "PRAGMA cell_size_check = ON; PRAGMA mmap_size = 0; PRAGMA cache_size = -128",
+        NULL, NULL, NULL);
+}
+
+bool database_fail(const struct database *db, int status, const char *table) {
+    if (status == SQLITE_NOMEM) memory_exhausted();
+    if (status == SQLITE_IOERR || status == SQLITE_CANTOPEN)
+        return error_set(db->error, "it cannot be read (%s). Check the disk, or copy it again",
+                         sqlite3_errstr(status));
+    if (status == SQLITE_ERROR)
+        return error_set(db->error, "its table %s is not as nsys writes it. Export the report again", table);
+    return error_set(db->error, "it is damaged: reading %s gave \"%s\". Copy or export it again", table,
+                     sqlite3_errstr(status));
+}
+
+static bool query(const struct database *db, const char *table, const char *sql, database_row *visit,
+                  void *context) {
+    sqlite3_stmt *statement = NULL;
+    int status = sqlite3_prepare_v2(db->connection, sql, -1, &statement, NULL);
+    const int count = sqlite3_column_count(statement);
+    while (statement && (status = sqlite3_step(statement)) == SQLITE_ROW) {
+        sqlite3_value *values[DATABASE_MAX_COLUMNS] = {0};
+        for (int i = 0; i < MIN(count, DATABASE_MAX_COLUMNS); i++)
+            values[i] = sqlite3_column_value(statement, i);
+        visit(context, values);
+    }
+    sqlite3_finalize(statement);
+    return status == SQLITE_DONE || database_fail(db, status, table);
+}
+
+static void note_table(void *context, sqlite3_value **values) {
+    struct database *db = context;
+    pool_add_text(value_or(values[1], 0) > 0 ? &db->tables : &db->not_tables, value_text(values[0]));
+}
+
+static int watch(void *job) {
+    return !job_continues(job);
+}
+
+bool database_open(struct database *db, const char *path, struct job *job, struct error *error) {
+    *db = (struct database){.job = job, .error = error};
+    char *real_path = realpath(path, NULL);
+    if (!real_path) return database_fail(db, SQLITE_CANTOPEN, "");
+    const bool whole = check_whole(real_path, error);
+    db->uri = uri_for(real_path);
+    free(real_path);
+    if (!whole) return false;
+    const int status = database_connect(db, &db->connection);
+    if (status != SQLITE_OK) return database_fail(db, status, "the list of tables");
+    sqlite3_progress_handler(db->connection, STEPS_BETWEEN_WATCHES, watch, job);
+    return query(db, "the list of tables",
+                 "SELECT name, rootpage FROM sqlite_master WHERE type IN ('table', 'view')", note_table, db);
+}
+
+void database_close(struct database *db) {
+    sqlite3_close(db->connection);
+    pool_free(&db->tables);
+    pool_free(&db->not_tables);
+    free(db->uri);
+    *db = (struct database){0};
+}
+
+bool database_has(const struct database *db, const char *table) {
+    return pool_find_text(&db->tables, table) != NO_ID || pool_find_text(&db->not_tables, table) != NO_ID;
+}
+
+static void note_column(void *names, sqlite3_value **values) {
+    pool_add_text(names, value_text(values[1]));
+}
+
+bool database_columns(const struct database *db, const char *table, const char *columns,
+                      struct buffer *list) {
+    if (pool_find_text(&db->not_tables, table) != NO_ID)
+        return error_set(
+            db->error,
+            "its %s is a view, not a table. Open the export as nsys wrote it, or copy the view into a table",
+            table);
+    struct pool present = {0};
+    char *sql = string_printf("PRAGMA table_info(%s)", table);
+    bool ok = query(db, table, sql, note_column, &present);
+    for (const char *name = columns; ok && *name;) {
+        const bool required = *name == '!';
+        name += required;
+        const int length = (int)strcspn(name, ",");
+        if (name != columns + required) buffer_add(list, ",");
+        if (pool_find(&present, name, (size_t)length) != NO_ID)
+            buffer_printf(list, "[%.*s]", length, name);
+        else if (required)
+            ok = error_set(
+                db->error,
+                "its table %s has no column \"%.*s\". Export the report again with nsys export --type sqlite",
+                table, length, name);
+        else
+            buffer_add(list, "NULL");
+        name += length + (name[length] == ',');
+    }
+    free(sql);
+    pool_free(&present);
+    return ok;
+}
+
+bool database_rows(const struct database *db, const char *table, const char *columns, const char *condition,
+                   database_row *visit, void *context) {
+    if (!database_has(db, table)) return true;
+    struct buffer sql = {0};
+    buffer_add(&sql, "SELECT ");
+    bool ok = database_columns(db, table, columns, &sql);
+    buffer_printf(&sql, " FROM %s WHERE %s", table, condition ? condition : "1");
+    ok = ok && query(db, table, sql.text, visit, context);
+    free(sql.text);
+    return ok;
+}
+
+const char *value_text(sqlite3_value *value) {
+    if (sqlite3_value_type(value) == SQLITE_NULL) return "";
+    const char *text = (const char *)sqlite3_value_text(value);
+    if (!text && sqlite3_value_bytes(value)) memory_exhausted();
+    return text ? text : "";
+}

@@ -1,0 +1,52 @@
+/* What the readers of one Nsight Systems export share. Each read_* function fills its part of the trace. */
+#pragma once
+
+#include "core/base/limits.h"
+#include "core/build/correlation.h"
+#include "core/build/sampling.h"
+#include "core/read/nsys/database.h"
+#include "core/read/nsys/string_table.h"
+
+/* How the file's timestamps relate to the start of the capture. */
+struct export_clock {
+    int64_t shift_ns;    /* added by --ts-normalize and --ts-shift */
+    int64_t origin_ns;   /* the raw clock at the start of the capture; 0 if unknown */
+    int64_t duration_ns; /* INT64_MAX if unknown */
+};
+
+struct export {
+    struct database db;
+    struct trace *trace;
+    bool raw_names;
+    struct export_clock clock;
+    struct string_table strings;
+    struct builder builder;
+    struct sample_list samples;
+    struct call_records calls;
+    struct work_records work;
+};
+
+/* False for anything but an integer within LIMIT_TIME_NS of the capture's start. */
+static inline bool export_time(const struct export_clock *clock, sqlite3_value *value, int64_t *time_ns) {
+    return value_integer(value, time_ns) && !__builtin_sub_overflow(*time_ns, clock->shift_ns, time_ns) &&
+           *time_ns > -LIMIT_TIME_NS && *time_ns < LIMIT_TIME_NS;
+}
+
+/* A globalTid or globalPid holds the pid in bits 24 to 47 and the tid below; higher bits name the machine. */
+static inline uint64_t export_thread(sqlite3_value *global_id) {
+    return (uint64_t)sqlite3_value_int64(global_id) & ((UINT64_C(1) << 48) - 1);
+}
+
+static inline uint32_t export_pid(sqlite3_value *global_id) {
+    return (uint32_t)(export_thread(global_id) >> 24);
+}
+
+bool read_clock(struct export *export);
+bool read_facts(struct export *export);
+/* After the tracks exist. Leaves alone the threads that NVTX has named. */
+bool read_names(struct export *export);
+bool read_cuda(struct export *export);
+bool read_native_samples(struct export *export);
+
+/* Reads a whole export. The trace is to be freed even if this fails. */
+bool read_export(const char *path, bool raw_names, struct trace *trace, struct job *job, struct error *error);

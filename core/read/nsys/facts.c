@@ -1,0 +1,223 @@
+/* The small tables: the clock, the command, the host, the program's output, and the names of things. */
+#include <inttypes.h>
+#include <string.h>
+
+#include "core/base/sort.h"
+#include "core/base/text.h"
+#include "core/base/units.h"
+#include "core/read/nsys/export.h"
+#include "core/read/secrets.h"
+
+enum { MOST_DIAGNOSTICS = 1000, MOST_STREAMS = 256, SEVERITY_WARNING = 2, SEVERITY_ERROR = 3 };
+
+struct argument {
+    int64_t position;
+    char *text;
+};
+
+struct stream_ids {
+    int64_t file, content;
+};
+
+struct facts {
+    struct export *export;
+    struct capture *capture;
+    struct secrets secrets;
+    ARRAY(struct argument) arguments;
+    ARRAY(struct stream_ids) stream_ids; /* beside capture->output */
+};
+
+static void keep_first(char **fact, const char *text) {
+    if (!*fact && *text) *fact = string_printf("%.*s", LIMIT_NAME_BYTES, text);
+}
+
+static void take_export_fact(void *context, sqlite3_value **values) {
+    struct export *export = context;
+    const char *name = value_text(values[0]);
+    if (!strcmp(name, "EXPORT_PRODUCT_VERSION"))
+        keep_first(&export->trace->capture.exporter, value_text(values[1]));
+    if (!strcmp(name, "EXPORT_PARAM_TIMES_TO_EXPORT"))
+        export->trace->capture.some_times = *value_text(values[1]);
+    if (!strcmp(name, "EXPORT_PARAM_TABLES_TO_EXPORT"))
+        export->trace->capture.some_tables = *value_text(values[1]);
+    if (!strcmp(name, "EXPORT_CONFIG_TIME_SHIFT")) export->clock.shift_ns = sqlite3_value_int64(values[1]);
+}
+
+static void take_duration(void *context, sqlite3_value **values) {
+    struct export *export = context;
+    struct capture *capture = &export->trace->capture;
+    const int64_t duration_ns = value_or(values[0], 0);
+    if (duration_ns <= capture->duration_ns || duration_ns >= LIMIT_TIME_NS) return;
+    capture->has_duration = true;
+    capture->duration_ns = export->clock.duration_ns = duration_ns;
+    if (!export_time(&export->clock, values[1], &export->clock.origin_ns)) export->clock.origin_ns = 0;
+}
+
+bool read_clock(struct export *export) {
+    export->clock.duration_ns = INT64_MAX;
+    return database_rows(&export->db, "EXPORT_META_DATA", "name,value", NULL, take_export_fact, export) &&
+           database_rows(&export->db, "META_DATA_EXPORT", "name,value", NULL, take_export_fact, export) &&
+           database_rows(&export->db, "ANALYSIS_DETAILS", "duration,startTime", NULL, take_duration, export);
+}
+
+/* Only the keys listed here are shown. The environment is looked at for what must be masked, and no more. */
+static void take_host_fact(void *context, sqlite3_value **values) {
+    struct facts *facts = context;
+    const char *name = value_text(values[0]), *value = value_text(values[1]);
+    if (!strcmp(name, "Hostname")) keep_first(&facts->capture->host, value);
+    if (!strcmp(name, "CpuDescription")) keep_first(&facts->capture->cpu, value);
+    if (!strcmp(name, "CpuCores")) keep_first(&facts->capture->cores, value);
+    if (!strcmp(name, "OsDescription")) keep_first(&facts->capture->os, value);
+    if (!strcmp(name, "NvDriverVersion") && strcmp(value, "0") != 0)
+        keep_first(&facts->capture->driver, value);
+    if (!strcmp(name, "DeviceEnvironment")) secrets_learn(&facts->secrets, value);
+}
+
+static void take_launch_fact(void *context, sqlite3_value **values) {
+    static const char argument[] = "PROCESS_0:ARGUMENT_";
+    struct facts *facts = context;
+    const char *name = value_text(values[0]), *value = value_text(values[1]);
+    int64_t position = -1;
+    if (text_ends_with(name, "ENVIRONMENT_VARIABLE")) secrets_learn(&facts->secrets, value);
+    if (!strcmp(name, "PROCESS_0:COMMAND") ||
+        (text_starts_with(name, argument) && units_parse_count(name + strlen(argument), &position)))
+        ARRAY_PUSH(facts->arguments, (struct argument){position, memory_string(value)});
+}
+
+static void join_command(struct facts *facts) {
+    struct buffer command = {0};
+    sort_by_leading_time(facts->arguments.items, facts->arguments.count, sizeof(struct argument));
+    for (size_t i = 0; i < facts->arguments.count; i++) {
+        char *masked = secrets_mask_argument(&facts->secrets, i ? facts->arguments.items[i - 1].text : "",
+                                             facts->arguments.items[i].text);
+        if (i) buffer_add(&command, " ");
+        buffer_add_shell_word(&command, masked);
+        free(masked);
+    }
+    facts->capture->command = command.text;
+}
+
+static void take_start_time(void *context, sqlite3_value **values) {
+    struct capture *capture = ((struct facts *)context)->capture;
+    const int64_t started_ns = value_or(values[1], 0);
+    keep_first(&capture->started, value_text(values[0]));
+    capture->started_ns = MAX(started_ns, 0);
+}
+
+/* Kernels name a device by its CUDA number, which need not be its id. Adapters without CUDA repeat 0 there,
+ * so the first to claim a number has it. */
+static void take_gpu(void *context, sqlite3_value **values) {
+    enum { MOST_GPUS = 1024 };
+    struct capture *capture = ((struct facts *)context)->capture;
+    if (capture->gpus.count == MOST_GPUS) return;
+    uint32_t id = (uint32_t)value_or(values[3], value_or(values[0], 0));
+    const bool is_nvidia = text_contains(value_text(values[1]), "nvidia");
+    for (size_t i = 0; i < capture->gpus.count; i++) {
+        struct gpu_info *other = &capture->gpus.items[i];
+        if (other->id == id) *(is_nvidia && !text_contains(other->name, "nvidia") ? &other->id : &id) = NO_ID;
+    }
+    ARRAY_PUSH(capture->gpus,
+               (struct gpu_info){id, string_printf("%.200s", value_text(values[1])), value_or(values[2], 0)});
+}
+
+static int compare_gpus(const void *a, const void *b, void *unused) {
+    (void)unused;
+    return ORDER(((const struct gpu_info *)a)->id, ((const struct gpu_info *)b)->id);
+}
+
+static void take_diagnostic(void *context, sqlite3_value **values) {
+    struct facts *facts = context;
+    const int64_t severity = value_or(values[0], 0);
+    if ((severity == SEVERITY_WARNING || severity == SEVERITY_ERROR) &&
+        facts->capture->diagnostics.count < MOST_DIAGNOSTICS)
+        ARRAY_PUSH(facts->capture->diagnostics,
+                   (struct diagnostic){severity == SEVERITY_ERROR,
+                                       secrets_mask_text(&facts->secrets, value_text(values[1]))});
+}
+
+static void take_stream(void *context, sqlite3_value **values) {
+    struct facts *facts = context;
+    if (facts->stream_ids.count == MOST_STREAMS) return;
+    ARRAY_PUSH(facts->stream_ids, (struct stream_ids){value_or(values[1], -1), value_or(values[2], -1)});
+    ARRAY_PUSH(
+        facts->capture->output,
+        (struct output_stream){.pid = export_pid(values[0]), .name = "output", .text = memory_string("")});
+}
+
+static void take_stream_string(void *context, sqlite3_value **values) {
+    struct facts *facts = context;
+    const char *text = value_text(values[1]);
+    const size_t length = strlen(text);
+    for (size_t i = 0; i < facts->stream_ids.count; i++) {
+        struct output_stream *stream = &facts->capture->output.items[i];
+        if (facts->stream_ids.items[i].file == value_or(values[0], -2))
+            stream->name = strstr(text_base_name(text), "stderr") ? "stderr" : "stdout";
+        if (facts->stream_ids.items[i].content != value_or(values[0], -2)) continue;
+        /* Cut at a line's end: half a secret would not be recognised. */
+        const char *kept =
+            length > LIMIT_OUTPUT_BYTES ? strchrnul(text + length - LIMIT_OUTPUT_BYTES, '\n') : text;
+        free(stream->text);
+        stream->text = secrets_mask_text(&facts->secrets, kept);
+        stream->skipped_bytes = (size_t)(kept - text);
+    }
+}
+
+static bool read_output(struct facts *facts) {
+    const struct database *db = &facts->export->db;
+    if (!database_rows(db, "ProcessStreams", "globalPid,filenameId,contentId", NULL, take_stream, facts))
+        return false;
+    struct buffer condition = {0};
+    for (size_t i = 0; i < facts->stream_ids.count; i++)
+        buffer_printf(&condition, "%s%" PRId64 ",%" PRId64, i ? "," : "id IN (",
+                      facts->stream_ids.items[i].file, facts->stream_ids.items[i].content);
+    buffer_add(&condition, ")");
+    const bool ok = !facts->stream_ids.count ||
+                    database_rows(db, "StringIds", "!id,!value", condition.text, take_stream_string, facts);
+    free(condition.text);
+    return ok;
+}
+
+bool read_facts(struct export *export) {
+    const struct database *db = &export->db;
+    struct capture *capture = &export->trace->capture;
+    struct facts facts = {.export = export, .capture = capture};
+    const bool ok =
+        database_rows(db, "TARGET_INFO_SYSTEM_ENV", "name,value", NULL, take_host_fact, &facts) &&
+        database_rows(db, "META_DATA_CAPTURE", "name,value", NULL, take_launch_fact, &facts) &&
+        database_rows(db, "TARGET_INFO_SESSION_START_TIME", "utcTime,utcEpochNs", NULL, take_start_time,
+                      &facts) &&
+        database_rows(db, "TARGET_INFO_GPU", "id,name,totalMemory,cuDevice", NULL, take_gpu, &facts) &&
+        database_rows(db, "DIAGNOSTIC_EVENT", "severity,text", NULL, take_diagnostic, &facts) &&
+        read_output(&facts);
+    join_command(&facts);
+    sort_with(capture->gpus.items, capture->gpus.count, sizeof(struct gpu_info), compare_gpus, NULL);
+    capture->has_os_calls = database_has(db, "OSRT_API");
+    capture->has_vulkan = database_has(db, "VULKAN_API");
+    capture->has_gpu_metrics = database_has(db, "GPU_METRICS");
+    for (size_t i = 0; i < facts.arguments.count; i++) free(facts.arguments.items[i].text);
+    free(facts.arguments.items);
+    free(facts.stream_ids.items);
+    secrets_free(&facts.secrets);
+    return ok;
+}
+
+static void take_thread_name(void *context, sqlite3_value **values) {
+    struct export *export = context;
+    const uint32_t track = trace_find_track(export->trace, export_thread(values[0]));
+    const char *name = string_table_find(&export->strings, value_or(values[1], -1));
+    if (track != NO_ID && name) keep_first(&export->trace->tracks.items[track].name, name);
+}
+
+/* Some exporters put the arguments after the program, and those may hold secrets. */
+static void take_process_name(void *context, sqlite3_value **values) {
+    struct process *process = trace_find_process(((struct export *)context)->trace, export_pid(values[0]));
+    if (!process) return;
+    char *masked = secrets_mask_text(&(struct secrets){0}, value_text(values[1]));
+    keep_first(&process->name, text_base_name(masked));
+    free(masked);
+}
+
+bool read_names(struct export *export) {
+    return database_rows(&export->db, "ThreadNames", "globalTid,nameId", NULL, take_thread_name, export) &&
+           database_rows(&export->db, "PROCESSES", "globalPid,name", NULL, take_process_name, export);
+}

@@ -1,0 +1,219 @@
+#include "core/read/nsys/nsys_report.h"
+
+#include <errno.h>
+#include <ftw.h>
+#include <glob.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "core/base/memory.h"
+#include "core/base/text.h"
+#include "core/model/capture.h"
+#include "core/read/nsys/child.h"
+
+#define SCRATCH_EXPORT "export.sqlite"
+
+static bool is_newer(const char *path, const char *than) {
+    struct stat a, b;
+    if (stat(path, &a) != 0 || stat(than, &b) != 0) return false;
+    return a.st_mtim.tv_sec != b.st_mtim.tv_sec ? a.st_mtim.tv_sec > b.st_mtim.tv_sec
+                                                : a.st_mtim.tv_nsec > b.st_mtim.tv_nsec;
+}
+
+char *report_newer_than(const char *export_path) {
+    static const char *const extensions[] = {".nsys-rep", ".qdrep"};
+    for (size_t i = 0; i < COUNT_OF(extensions); i++) {
+        char *report = text_with_extension(export_path, extensions[i]);
+        if (is_newer(report, export_path)) return report;
+        free(report);
+    }
+    return NULL;
+}
+
+/* Its absolute path, if it is a program. Links are kept: nsys may be a wrapper that looks at its own name. */
+static char *as_program(const char *path) {
+    struct stat status;
+    if (stat(path, &status) != 0 || !S_ISREG(status.st_mode) || access(path, X_OK) != 0) return NULL;
+    char *here = *path == '/' ? NULL : getcwd(NULL, 0);
+    char *program = here ? string_printf("%s/%s", here, path) : memory_string(path);
+    free(here);
+    return program;
+}
+
+static char *find_on_path(const char *name) {
+    const char *folders = getenv("PATH");
+    char *program = NULL;
+    while (!program && folders && *folders) {
+        const int length = (int)strcspn(folders, ":");
+        char *path = string_printf("%.*s/%s", length, folders, name);
+        if (length) program = as_program(path);
+        free(path);
+        folders += length + (folders[length] == ':');
+    }
+    return program;
+}
+
+/* Folders carry their version in their name, so the last match is the newest, which reads the most reports.
+ */
+static char *find_installed(void) {
+    static const char *const patterns[] = {"/opt/nvidia/nsight-systems*/*/bin/nsys",
+                                           "/opt/nvidia/nsight-systems*/*/target-linux-*/nsys",
+                                           "/usr/local/cuda*/bin/nsys",
+                                           "/usr/local/cuda*/nsight-systems-*/bin/nsys",
+                                           "/opt/nvidia/hpc_sdk/*/*/profilers/Nsight_Systems/bin/nsys",
+                                           "/usr/lib/nsight-systems/bin/nsys",
+                                           "/opt/nvidia/nsight-compute/*/host/target-linux-*/nsys"};
+    char *program = NULL;
+    for (size_t i = 0; !program && i < COUNT_OF(patterns); i++) {
+        glob_t found = {0};
+        if (glob(patterns[i], 0, NULL, &found) == 0) program = as_program(found.gl_pathv[found.gl_pathc - 1]);
+        globfree(&found);
+    }
+    return program;
+}
+
+static char *find_nsys(const char *report, struct error *error) {
+    const char *chosen = getenv("NVTOP_REPORT_NSYS");
+    const bool is_chosen = chosen && *chosen;
+    char *program =
+        is_chosen && strchr(chosen, '/') ? as_program(chosen) : find_on_path(is_chosen ? chosen : "nsys");
+    if (!program && !is_chosen) program = find_installed();
+    if (program) return program;
+    char *command = capture_export_command(report);
+    error_set(error,
+              "this is an Nsight Systems report, which only nsys can read, and %s. Point NVTOP_REPORT_NSYS "
+              "at an nsys at least as new as the recorder, "
+              "or run this where there is one and open the .sqlite:\n  %s",
+              is_chosen ? "NVTOP_REPORT_NSYS names no program" : "none is installed here", command);
+    free(command);
+    return NULL;
+}
+
+static char *make_scratch(const char *folder, size_t length) {
+    char *scratch = string_printf("%.*s/.nvtop-report-XXXXXX", (int)length, folder);
+    if (mkdtemp(scratch)) return scratch;
+    free(scratch);
+    return NULL;
+}
+
+/* The last lines that are not progress bars. */
+static bool explain_failure(const char *nsys, const char *said, struct error *error) {
+    enum { MOST_SHOWN_BYTES = 1200 };
+    struct buffer lines = {0};
+    for (const char *at = said; *at; at += *at != '\0') {
+        const size_t length = strcspn(at, "\r\n");
+        if (length && !(*at == '[' && memchr(at, '%', length)))
+            buffer_printf(&lines, "\n  %.*s", (int)length, at);
+        at += length;
+    }
+    error_set(error,
+              "%s could not export it. It must be at least as new as the nsys that recorded the report, the "
+              "report must be whole, and the disk must have room. It said:%s",
+              nsys,
+              lines.text
+                  ? lines.text + (lines.length > MOST_SHOWN_BYTES ? lines.length - MOST_SHOWN_BYTES : 0)
+                  : " nothing");
+    free(lines.text);
+    return false;
+}
+
+/* nsys expands % in the output's name, so it runs inside the scratch folder and writes a plain one. */
+static bool run_export(const char *nsys, const char *report, const struct report_export *export,
+                       struct job *job, struct error *error) {
+    struct buffer said = {0};
+    char *input = realpath(report, NULL);
+    job_stage(job, "Exporting with nsys", 0, 0);
+    child_run((const char *const[]){nsys, "export", "--help", NULL}, export->scratch, job, &said);
+    const bool has_json = strstr(buffer_text(&said), "--include-json") != NULL;
+    const char *const with_json[] = {nsys,   "export",   "--type",       "sqlite", "--include-json",
+                                     "true", "--output", SCRATCH_EXPORT, input,    NULL};
+    const char *const without[] = {nsys,       "export",       "--type", "sqlite",
+                                   "--output", SCRATCH_EXPORT, input,    NULL};
+    buffer_clear(&said);
+    job_stage(job, "Exporting with nsys", 0, 1);
+    const bool ok = (input && child_run(has_json ? with_json : without, export->scratch, job, &said) &&
+                     access(export->path, R_OK) == 0) ||
+                    explain_failure(nsys, buffer_text(&said), error);
+    free(said.text);
+    free(input);
+    return ok;
+}
+
+/* link() never replaces a file. Where the file system has no links, the check before rename() must do. */
+static bool publish(const char *from, const char *to, const char *report) {
+    struct stat status, own;
+    /* An export holds the environment, so nobody may read it who may not read the report. */
+    if (stat(report, &status) == 0 && stat(from, &own) == 0)
+        chmod(from, own.st_mode & (status.st_mode | S_IRUSR | S_IWUSR) & ACCESSPERMS);
+    return link(from, to) == 0 || (errno != EEXIST && lstat(to, &status) != 0 && rename(from, to) == 0);
+}
+
+static bool export_anew(const char *nsys, const char *report, const char *beside,
+                        struct report_export *export, struct job *job, struct error *error) {
+    struct stat status;
+    const bool taken = lstat(beside, &status) == 0;
+    const size_t folder_length = (size_t)(text_base_name(report) - report);
+    if (!taken) export->scratch = make_scratch(folder_length ? report : ".", MAX(folder_length, 1));
+    const bool keep = export->scratch != NULL;
+    const char *temporary = getenv("TMPDIR");
+    if (!temporary || !*temporary) temporary = "/tmp";
+    if (!keep) export->scratch = make_scratch(temporary, strlen(temporary));
+    if (!export->scratch)
+        return error_set(
+            error,
+            "its export can be written neither beside it nor in %s (%s). Set TMPDIR to a folder with room",
+            temporary, strerror(errno));
+    export->path = string_printf("%s/" SCRATCH_EXPORT, export->scratch);
+    if (!run_export(nsys, report, export, job, error)) return false;
+    if (keep && publish(export->path, beside, report)) {
+        free(export->path);
+        export->path = memory_string(beside);
+    } else if (!strcmp(beside, report)) {
+        export->note = memory_string("This is a report under an export's name, so a temporary export was "
+                                     "used. Rename it to .nsys-rep to keep the next one.");
+    } else if (taken || keep) {
+        export->note =
+            string_printf("%s is no usable export of this report as it is now, and was left alone. A "
+                          "temporary export was used; remove that file to keep the next one.",
+                          beside);
+    } else {
+        export->note = memory_string("The report's folder is read-only, so a temporary export was used. It "
+                                     "is made again at every start.");
+    }
+    return true;
+}
+
+char *report_export_find(const char *report) {
+    char *beside = text_with_extension(report, ".sqlite");
+    if (strcmp(beside, report) != 0 && access(beside, F_OK) == 0 && !is_newer(report, beside)) return beside;
+    free(beside);
+    return NULL;
+}
+
+bool report_export_make(const char *report, struct report_export *export, struct job *job,
+                        struct error *error) {
+    char *beside = text_with_extension(report, ".sqlite");
+    char *nsys = find_nsys(report, error);
+    const bool ok = nsys && export_anew(nsys, report, beside, export, job, error);
+    free(nsys);
+    free(beside);
+    return ok;
+}
+
+static int remove_entry(const char *path, const struct stat *status, int type, struct FTW *place) {
+    (void)status, (void)type, (void)place;
+    remove(path);
+    return 0;
+}
+
+void report_export_free(struct report_export *export) {
+    enum { OPEN_FOLDERS = 8 };
+    if (export->scratch) nftw(export->scratch, remove_entry, OPEN_FOLDERS, FTW_DEPTH | FTW_PHYS);
+    free(export->path);
+    free(export->note);
+    free(export->scratch);
+    *export = (struct report_export){0};
+}

@@ -1,0 +1,107 @@
+#include "core/read/nsys/nvtx_detail.h"
+
+#include <inttypes.h>
+
+#define COLUMNS                                                                                              \
+    "text,textId,globalTid,domainId,category,jsonTextId,uint64Value,int64Value,doubleValue,uint32Value,"     \
+    "int32Value,floatValue,jsonText"
+enum {
+    TEXT,
+    TEXT_ID,
+    THREAD,
+    DOMAIN,
+    CATEGORY,
+    JSON_ID,
+    UNSIGNED_PAYLOAD,
+    COLUMN_COUNT = UNSIGNED_PAYLOAD + 7
+};
+
+struct details {
+    sqlite3 *connection;
+    sqlite3_stmt *range, *string;
+    struct nvtx_result nvtx;
+};
+
+static char *column_string(sqlite3_stmt *statement, int column) {
+    const unsigned char *text = sqlite3_column_text(statement, column);
+    return text ? string_printf("%.*s", LIMIT_NAME_BYTES, (const char *)text) : NULL;
+}
+
+static char *registered_string(const struct details *details, int column) {
+    if (!details->string || sqlite3_column_type(details->range, column) != SQLITE_INTEGER) return NULL;
+    sqlite3_bind_int64(details->string, 1, sqlite3_column_int64(details->range, column));
+    char *text = sqlite3_step(details->string) == SQLITE_ROW ? column_string(details->string, 0) : NULL;
+    sqlite3_reset(details->string);
+    return text;
+}
+
+/* The name of the range's domain or category, else its number. Both are per process, and 0 means none. */
+static char *name_of(const struct details *details, int64_t type) {
+    const uint32_t pid = export_pid(sqlite3_column_value(details->range, THREAD));
+    const int64_t domain = sqlite3_column_int64(details->range, DOMAIN),
+                  category = sqlite3_column_int64(details->range, CATEGORY);
+    const int64_t id = type == NVTX_DOMAIN ? domain : category;
+    if (!id) return NULL;
+    const struct nvtx_note *best = NULL;
+    for (size_t i = 0; i < details->nvtx.notes.count; i++) {
+        const struct nvtx_note *note = &details->nvtx.notes.items[i];
+        if (note->type != type || note->thread >> 24 != pid ||
+            (type == NVTX_DOMAIN ? note->domain : note->category) != id)
+            continue;
+        /* Programs often name a category in the default domain and use it in another. */
+        if (note->domain == domain || (!best && note->domain == 0)) best = note;
+    }
+    return best ? memory_string(best->name) : string_printf("%" PRId64, id);
+}
+
+static char *payload_of(const struct details *details) {
+    if (sqlite3_column_type(details->range, UNSIGNED_PAYLOAD) == SQLITE_INTEGER)
+        return string_printf("%" PRIu64, (uint64_t)sqlite3_column_int64(details->range, UNSIGNED_PAYLOAD));
+    for (int column = UNSIGNED_PAYLOAD; column < COLUMN_COUNT; column++)
+        if (sqlite3_column_type(details->range, column) != SQLITE_NULL)
+            return column_string(details->range, column);
+    return registered_string(details, JSON_ID);
+}
+
+static void fetch(void *context, uint32_t row, struct range_detail *detail) {
+    const struct details *details = context;
+    sqlite3_bind_int64(details->range, 1, details->nvtx.first_rowid + row);
+    if (sqlite3_step(details->range) == SQLITE_ROW) {
+        detail->raw_name = column_string(details->range, TEXT);
+        if (!detail->raw_name) detail->raw_name = registered_string(details, TEXT_ID);
+        detail->domain = name_of(details, NVTX_DOMAIN);
+        detail->category = name_of(details, NVTX_CATEGORY);
+        detail->payload = payload_of(details);
+    }
+    sqlite3_reset(details->range);
+}
+
+static void close_details(void *context) {
+    struct details *details = context;
+    sqlite3_finalize(details->range);
+    sqlite3_finalize(details->string);
+    sqlite3_close(details->connection);
+    nvtx_result_free(&details->nvtx);
+    free(details);
+}
+
+bool nvtx_detail_attach(const struct database *db, struct nvtx_result *nvtx, struct trace *trace) {
+    if (!database_has(db, "NVTX_EVENTS")) return true;
+    struct details *details = memory_zeroed(1, sizeof *details);
+    details->nvtx = *nvtx;
+    *nvtx = (struct nvtx_result){0};
+    trace->details = (struct detail_source){fetch, close_details, details};
+
+    struct buffer sql = {0};
+    buffer_add(&sql, "SELECT ");
+    const bool listed = database_columns(db, "NVTX_EVENTS", COLUMNS, &sql);
+    buffer_add(&sql, " FROM NVTX_EVENTS WHERE _rowid_ = ?");
+    int status = database_connect(db, &details->connection);
+    if (status == SQLITE_OK)
+        status = sqlite3_prepare_v2(details->connection, sql.text, -1, &details->range, NULL);
+    if (status == SQLITE_OK && database_has(db, "StringIds"))
+        status = sqlite3_prepare_v2(details->connection, "SELECT value FROM StringIds WHERE id = ?", -1,
+                                    &details->string, NULL);
+    free(sql.text);
+    return listed && (status == SQLITE_OK || database_fail(db, status, "NVTX_EVENTS"));
+}

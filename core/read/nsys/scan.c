@@ -1,0 +1,222 @@
+#include "core/read/nsys/scan.h"
+
+#include <pthread.h>
+#include <string.h>
+
+#include "core/base/sort.h"
+#include "core/build/builder.h"
+
+enum {
+    FEWEST_CHUNK_ROWS = 1024,
+    MOST_CHUNKS = 16384,
+    CHUNKS_PER_WORKER = 4,
+    STEPS_BETWEEN_WATCHES = 4000000
+};
+
+struct scanner {
+    _Alignas(64) const struct scan *scan;
+    struct job *job;
+    size_t worker;
+    sqlite3 *connection;
+    sqlite3_stmt *statement;
+    int64_t next_rowid; /* no row of this chunk may come before it */
+    bool out_of_order;
+};
+
+struct scanning {
+    const struct database *db;
+    const struct scan *scan;
+    const char *sql;
+    int64_t last_rowid;
+    uint64_t chunk_rows;
+    atomic_int status;
+    struct scanner scanners[JOB_MAX_THREADS];
+};
+
+static void take_row(sqlite3_context *call, int count, sqlite3_value **values) {
+    struct scanner *scanner = sqlite3_user_data(call);
+    /* A page that was overwritten by another parses well, but its rowids give it away. */
+    const int64_t rowid = sqlite3_value_int64(values[count - 1]);
+    scanner->out_of_order |= rowid < scanner->next_rowid;
+    scanner->next_rowid = rowid + (rowid < INT64_MAX);
+    if (scanner->scan->row(scanner->scan->context, scanner->worker, values)) sqlite3_result_int(call, 1);
+}
+
+static void take_more(sqlite3_context *call, int count, sqlite3_value **values) {
+    (void)count;
+    const struct scanner *scanner = sqlite3_user_data(call);
+    scanner->scan->more(scanner->scan->context, scanner->worker, values);
+}
+
+static int watch(void *context) {
+    const struct scanner *scanner = context;
+    return scanner->worker == 0 ? !job_continues(scanner->job) : scanner->job->cancelled;
+}
+
+static int prepare(const struct scanning *scanning, struct scanner *scanner) {
+    int status = database_connect(scanning->db, &scanner->connection);
+    if (status == SQLITE_OK)
+        status = sqlite3_create_function(scanner->connection, "take_row", -1, SQLITE_UTF8, scanner, take_row,
+                                         NULL, NULL);
+    if (status == SQLITE_OK)
+        status = sqlite3_create_function(scanner->connection, "take_more", -1, SQLITE_UTF8, scanner,
+                                         take_more, NULL, NULL);
+    if (status != SQLITE_OK) return status;
+    sqlite3_progress_handler(scanner->connection, STEPS_BETWEEN_WATCHES, watch, scanner);
+    return sqlite3_prepare_v2(scanner->connection, scanning->sql, -1, &scanner->statement, NULL);
+}
+
+static void scan_chunk(void *context, size_t chunk, size_t worker) {
+    struct scanning *scanning = context;
+    struct scanner *scanner = &scanning->scanners[worker];
+    if (scanning->status != SQLITE_DONE) return;
+    int status = scanner->statement ? SQLITE_OK : prepare(scanning, scanner);
+    if (status == SQLITE_OK) {
+        const uint64_t first = (uint64_t)scanning->scan->first_rowid + chunk * scanning->chunk_rows;
+        const uint64_t rest = MIN(scanning->chunk_rows - 1, (uint64_t)scanning->last_rowid - first);
+        scanner->next_rowid = (int64_t)first;
+        sqlite3_bind_int64(scanner->statement, 1, (int64_t)first);
+        sqlite3_bind_int64(scanner->statement, 2, (int64_t)(first + rest));
+        while ((status = sqlite3_step(scanner->statement)) == SQLITE_ROW) continue;
+        sqlite3_reset(scanner->statement);
+        scanning->scan->chunk_done(scanning->scan->context, worker, chunk);
+    }
+    if (scanner->out_of_order) status = SQLITE_CORRUPT;
+    if (status != SQLITE_DONE) scanning->status = status;
+}
+
+/* An empty table gives first > last. */
+static bool find_rowids(const struct database *db, const char *table, int64_t *first, int64_t *last) {
+    char *sql =
+        string_printf("SELECT (SELECT min(_rowid_) FROM %s), (SELECT max(_rowid_) FROM %s)", table, table);
+    sqlite3_stmt *statement = NULL;
+    int status = sqlite3_prepare_v2(db->connection, sql, -1, &statement, NULL);
+    if (status == SQLITE_OK) status = sqlite3_step(statement);
+    if (status == SQLITE_ROW) {
+        const bool empty = sqlite3_column_type(statement, 0) == SQLITE_NULL;
+        *first = empty ? 1 : sqlite3_column_int64(statement, 0);
+        *last = sqlite3_column_int64(statement, 1);
+        if (!empty && *first > *last) status = SQLITE_CORRUPT;
+    }
+    sqlite3_finalize(statement);
+    free(sql);
+    return status == SQLITE_ROW || database_fail(db, status, table);
+}
+
+/* The count keeps SQLite from handing back each row that it takes more of. */
+static bool write_query(const struct database *db, const struct scan *scan, struct buffer *sql) {
+    buffer_add(sql, scan->more ? "SELECT count(take_more(" : "SELECT count((1");
+    if (scan->more && !database_columns(db, scan->table, scan->more_columns, sql)) return false;
+    buffer_printf(sql, ")) FROM %s NOT INDEXED WHERE _rowid_ BETWEEN ? AND ? AND take_row(", scan->table);
+    if (!database_columns(db, scan->table, scan->columns, sql)) return false;
+    buffer_add(sql, ",_rowid_)");
+    return true;
+}
+
+bool scan_run(const struct database *db, struct scan *scan) {
+    if (!database_has(db, scan->table)) return true;
+    struct buffer sql = {0};
+    struct scanning scanning = {.db = db, .scan = scan, .status = SQLITE_DONE};
+    bool ok =
+        write_query(db, scan, &sql) && find_rowids(db, scan->table, &scan->first_rowid, &scanning.last_rowid);
+    if (ok && scan->first_rowid <= scanning.last_rowid) {
+        const size_t workers = job_workers(db->job);
+        const uint64_t spread = (uint64_t)scanning.last_rowid - (uint64_t)scan->first_rowid;
+        scanning.chunk_rows = CLAMP(spread / (workers * CHUNKS_PER_WORKER), (uint64_t)FEWEST_CHUNK_ROWS,
+                                    (uint64_t)BATCH_RECORDS);
+        scanning.chunk_rows = MAX(scanning.chunk_rows, spread / MOST_CHUNKS);
+        scanning.sql = sql.text;
+        for (size_t i = 0; i < workers; i++)
+            scanning.scanners[i] = (struct scanner){.scan = scan, .job = db->job, .worker = i};
+        ok = job_run(db->job, spread / scanning.chunk_rows + 1, scan_chunk, &scanning);
+        for (size_t i = 0; i < workers; i++) {
+            sqlite3_finalize(scanning.scanners[i].statement);
+            sqlite3_close(scanning.scanners[i].connection);
+        }
+        ok = ok && (scanning.status == SQLITE_DONE || database_fail(db, scanning.status, scan->table));
+    }
+    free(sql.text);
+    return ok;
+}
+
+struct chunk_items {
+    int64_t chunk;
+    char *items;
+    size_t count, first;
+};
+
+struct collector {
+    struct scan_items *collection;
+    pthread_mutex_t lock;
+    ARRAY(struct chunk_items) chunks;
+    struct gathering {
+        _Alignas(64) char *items;
+        size_t count, capacity, damaged;
+    } workers[JOB_MAX_THREADS];
+};
+
+static bool collect_row(void *context, size_t worker, sqlite3_value **values) {
+    struct collector *collector = context;
+    struct gathering *own = &collector->workers[worker];
+    const struct scan_items *collection = collector->collection;
+    if (own->count == own->capacity)
+        own->items = memory_grow(own->items, &own->capacity, own->count + 1, collection->size);
+    const enum scan_verdict verdict =
+        collection->convert(collection->context, worker, values, own->items + own->count * collection->size);
+    own->count += verdict == SCAN_KEEP;
+    own->damaged += verdict == SCAN_DAMAGED;
+    return false;
+}
+
+static void collect_chunk(void *context, size_t worker, size_t chunk) {
+    struct collector *collector = context;
+    struct gathering *own = &collector->workers[worker];
+    if (!own->count) return;
+    const struct chunk_items done = {
+        (int64_t)chunk, memory_alloc_bulk(own->count, collector->collection->size), own->count, 0};
+    memcpy(done.items, own->items, own->count * collector->collection->size);
+    own->count = 0;
+    pthread_mutex_lock(&collector->lock);
+    ARRAY_PUSH(collector->chunks, done);
+    pthread_mutex_unlock(&collector->lock);
+}
+
+static void place_chunk(void *context, size_t index, size_t worker) {
+    (void)worker;
+    const struct collector *collector = context;
+    const size_t size = collector->collection->size;
+    struct chunk_items *chunk = &collector->chunks.items[index];
+    char *place = (char *)collector->collection->items + chunk->first * size;
+    memory_prepare(place, chunk->count * size);
+    memcpy(place, chunk->items, chunk->count * size);
+    memory_discard(chunk->items, chunk->count * size);
+}
+
+static bool join_chunks(struct collector *collector, struct job *job) {
+    struct scan_items *collection = collector->collection;
+    size_t count = 0;
+    sort_by_leading_time(collector->chunks.items, collector->chunks.count, sizeof(struct chunk_items));
+    for (size_t i = 0; i < collector->chunks.count; count += collector->chunks.items[i++].count)
+        collector->chunks.items[i].first = count;
+    collection->items = memory_alloc(count, collection->size);
+    const bool ok = job_run(job, collector->chunks.count, place_chunk, collector);
+    collection->count = ok ? count : 0;
+    return ok;
+}
+
+bool scan_collect(const struct database *db, struct scan_items *collection) {
+    struct collector collector = {.collection = collection, .lock = PTHREAD_MUTEX_INITIALIZER};
+    const bool ok = scan_run(db, &(struct scan){.table = collection->table,
+                                                .columns = collection->columns,
+                                                .row = collect_row,
+                                                .chunk_done = collect_chunk,
+                                                .context = &collector}) &&
+                    join_chunks(&collector, db->job);
+    for (size_t i = 0; i < collector.chunks.count; i++) free(collector.chunks.items[i].items);
+    for (size_t i = 0; i < JOB_MAX_THREADS; i++) {
+        collection->damaged += collector.workers[i].damaged;
+        free(collector.workers[i].items);
+    }
+    free(collector.chunks.items);
+    return ok;
+}

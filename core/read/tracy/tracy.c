@@ -1,0 +1,192 @@
+#include "core/read/tracy/tracy.h"
+
+#include <inttypes.h>
+#include <math.h>
+#include <string.h>
+
+#include "core/base/limits.h"
+#include "core/build/builder.h"
+#include "core/model/names.h"
+#include "core/model/summary.h"
+#include "core/read/tracy/lines.h"
+#include "core/read/tracy/tracy_table.h"
+
+enum { MOST_TITLE_LINES = 100, LINES_BETWEEN_WATCHES = 16384, MOST_THREADS = 0xffffff };
+
+/* Where a zone is in the source; a range's row is the id of one of these. */
+struct sites {
+    struct pool keys; /* the line, then the name and the file, each ending in a NUL */
+    ARRAY(uint32_t) zones;
+};
+
+struct reading {
+    struct lines lines;
+    struct tracy_table table;
+    struct trace *trace;
+    bool raw_names;
+    struct builder builder;
+    struct batch batch;
+    struct sites *sites;
+    struct buffer key;
+    struct map thread_ids;
+    int64_t total_ns, total_count;
+};
+
+static void fetch_site(void *context, uint32_t row, struct range_detail *detail) {
+    const char *key = pool_text(&((const struct sites *)context)->keys, row);
+    int64_t line = 0;
+    memcpy(&line, key, sizeof line);
+    const char *name = key + sizeof line, *file = name + strlen(name) + 1;
+    detail->raw_name = memory_string(name);
+    if (*file) detail->source = string_printf(line ? "%s:%" PRId64 : "%s", file, line);
+}
+
+static void close_sites(void *context) {
+    struct sites *sites = context;
+    pool_free(&sites->keys);
+    free(sites->zones.items);
+    free(sites);
+}
+
+static uint32_t zone_named(struct reading *reading, const char *name) {
+    size_t length = strlen(name);
+    if (!reading->raw_names) length = name_length_without_suffix(name, length);
+    reading->trace->capture.losses.long_names += length > LIMIT_NAME_BYTES;
+    return length ? pool_add(&reading->trace->zones, name, MIN(length, (size_t)LIMIT_NAME_BYTES))
+                  : pool_add_text(&reading->trace->zones, UNNAMED_ZONE);
+}
+
+static uint32_t site_of(struct reading *reading, const struct tracy_row *row) {
+    const int64_t line = row->filled[TRACY_LINE] ? row->integers[TRACY_LINE] : 0;
+    buffer_clear(&reading->key);
+    buffer_add_bytes(&reading->key, (const char *)&line, sizeof line);
+    buffer_add_bytes(&reading->key, row->name, strlen(row->name) + 1);
+    buffer_add_bytes(&reading->key, row->file.text, row->file.length);
+    const uint32_t site = pool_add(&reading->sites->keys, reading->key.text, reading->key.length);
+    if (site >= reading->sites->zones.count)
+        ARRAY_PUSH(reading->sites->zones, zone_named(reading, row->name));
+    return site;
+}
+
+/* Tracy numbers threads from 1, but forks write the system's ids, which need not fit a key. */
+static uint32_t thread_of(struct reading *reading, const struct tracy_row *row) {
+    const int64_t id = row->filled[TRACY_THREAD] ? row->integers[TRACY_THREAD] : 1;
+    if (id >= 0 && id < MOST_THREADS / 2) return (uint32_t)id;
+    return map_find_or_add(&reading->thread_ids, (uint64_t)id,
+                           MOST_THREADS / 2 + (uint32_t)reading->thread_ids.count);
+}
+
+static bool add_event(struct reading *reading, const struct tracy_row *row, struct error *error) {
+    struct losses *losses = &reading->trace->capture.losses;
+    if (!row->filled[TRACY_LENGTH]) {
+        losses->plot_rows++;
+        return true;
+    }
+    const int64_t start_ns = row->integers[TRACY_START], length_ns = MAX(row->integers[TRACY_LENGTH], 0);
+    if (start_ns <= -LIMIT_TIME_NS || start_ns + length_ns >= LIMIT_TIME_NS)
+        return error_set(error, "its time is years away from the start");
+    losses->not_positive += !length_ns;
+    const uint32_t site = site_of(reading, row);
+    batch_add(&reading->batch, thread_key(0, thread_of(reading, row)), length_ns ? LANE_NESTED : LANE_MARKS,
+              (struct record){start_ns, start_ns + length_ns, reading->sites->zones.items[site], site});
+    if (reading->batch.records.count == BATCH_RECORDS)
+        builder_take(&reading->builder, &reading->batch, reading->lines.number);
+    return true;
+}
+
+static bool add_summary(struct reading *reading, const struct tracy_row *row, struct error *error) {
+    const double stddev_ns = row->filled[TRACY_STDDEV] ? row->reals[TRACY_STDDEV] : NAN;
+    const struct zone_summary zone = {
+        .count = row->integers[TRACY_COUNT],
+        .total_ns = row->integers[TRACY_TOTAL],
+        .min_ns = row->filled[TRACY_MIN] ? MAX(row->integers[TRACY_MIN], -1) : -1,
+        .max_ns = row->filled[TRACY_MAX] ? MAX(row->integers[TRACY_MAX], -1) : -1,
+        .stddev_ns = stddev_ns >= 0 && stddev_ns < (double)LIMIT_TIME_NS ? stddev_ns : NAN,
+    };
+    if (zone.count < 0 || zone.total_ns < 0 || (!zone.count && zone.total_ns))
+        return error_set(error, "its count and total are impossible");
+    reading->total_ns += zone.total_ns;
+    reading->total_count += zone.count;
+    if (reading->total_ns >= LIMIT_TOTAL_NS || reading->total_count >= LIMIT_TOTAL_NS)
+        return error_set(error, "the totals add up to more than 70 years");
+    /* The mean is redundant, which makes it a check that no field has slipped or been rescaled. */
+    const double mean_ns = ratio(zone.total_ns, zone.count);
+    if (zone.count && row->filled[TRACY_MEAN] && fabs(row->reals[TRACY_MEAN] - mean_ns) > 1 + mean_ns / 100) {
+        const double grouped_ns =
+            row->reals[TRACY_MEAN] * 1000; /* "42.987" in a file that groups with points */
+        if (fabs(grouped_ns - mean_ns) > 1.5)
+            return error_set(error,
+                             "its mean is not its total of %" PRId64 " ns over its count of %" PRId64
+                             ", so its fields have slipped or been edited",
+                             zone.total_ns, zone.count);
+    }
+    const uint32_t id = zone_named(reading, row->name);
+    ARRAY_EXTEND(reading->trace->summary, (size_t)id + 1);
+    zone_summary_merge(&reading->trace->summary.items[id], &zone);
+    return true;
+}
+
+static bool read_rows(struct reading *reading, uint64_t size, struct job *job, struct error *error) {
+    struct error cause;
+    struct tracy_row row;
+    enum line_status status = LINE_READ;
+    while ((status = lines_next(&reading->lines)) == LINE_READ) {
+        const char *line = reading->lines.line.text;
+        if (reading->lines.number % LINES_BETWEEN_WATCHES == 0 &&
+            !job_advance(job, ratio((int64_t)reading->lines.bytes_read, (int64_t)size)))
+            return false;
+        if (tracy_table_is_blank(&reading->table, line)) continue;
+        if (!tracy_table_match(&reading->table, line, &row, &cause) ||
+            !(reading->table.mode == TRACY_EVENTS ? add_event : add_summary)(reading, &row, &cause))
+            break;
+    }
+    if (status == LINE_END) return true;
+    if (status == LINE_TOO_LONG)
+        error_set(&cause, "it is longer than the limit of %d bytes", LIMIT_CSV_LINE_BYTES);
+    if (status == LINE_BINARY) error_set(&cause, "it holds a zero byte, so the file is damaged");
+    if (status == LINE_FAILED) error_set(&cause, "it cannot be read from the disk");
+    return error_set(error,
+                     "line %zu: %.300s. Correct the line, or export again and open the file as Tracy wrote "
+                     "it:\n  " TRACY_EVENTS_COMMAND,
+                     reading->lines.number, cause.text);
+}
+
+static bool read_table(struct reading *reading, uint64_t size, struct job *job, struct error *error) {
+    struct trace *trace = reading->trace;
+    if (reading->table.mode == TRACY_MESSAGES)
+        return error_set(error, "this is Tracy's list of messages (-m), which has no zones. Export the zones "
+                                "instead:\n  " TRACY_EVENTS_COMMAND);
+    const bool events = reading->table.mode == TRACY_EVENTS;
+    trace->capture.format = events ? FORMAT_TRACY_EVENTS : FORMAT_TRACY_SUMMARY;
+    trace->capture.threads_unknown = events && !reading->table.has[TRACY_THREAD];
+    reading->sites = memory_zeroed(1, sizeof *reading->sites);
+    trace->details = (struct detail_source){fetch_site, close_sites, reading->sites};
+    job_stage(job, "Reading zones", 0, 0.8);
+    if (!read_rows(reading, size, job, error)) return false;
+    job_stage(job, "Nesting ranges", 0.8, 1);
+    builder_take(&reading->builder, &reading->batch, reading->lines.number);
+    return builder_finish(&reading->builder, trace, NULL, job, error);
+}
+
+enum tracy_result read_tracy(FILE *file, uint64_t size, bool raw_names, struct trace *trace, struct job *job,
+                             struct error *error) {
+    struct reading *reading = memory_zeroed(1, sizeof *reading);
+    reading->trace = trace;
+    reading->raw_names = raw_names;
+    reading->builder = BUILDER_INIT;
+    lines_open(&reading->lines, file);
+    while (reading->table.mode == TRACY_NO_HEADER && reading->lines.number < MOST_TITLE_LINES &&
+           lines_next(&reading->lines) == LINE_READ)
+        tracy_table_read_header(&reading->table, reading->lines.line.text);
+    enum tracy_result result = TRACY_NOT_TRACY;
+    if (reading->table.mode != TRACY_NO_HEADER)
+        result = read_table(reading, size, job, error) ? TRACY_LOADED : TRACY_FAILED;
+    lines_close(&reading->lines);
+    tracy_table_free(&reading->table);
+    builder_free(&reading->builder);
+    batch_free(&reading->batch);
+    map_free(&reading->thread_ids);
+    free(reading->key.text);
+    free(reading);
+    return result;
+}

@@ -1,0 +1,156 @@
+#include "core/report/sheet.h"
+
+#include <string.h>
+
+#include "core/base/text.h"
+#include "core/base/units.h"
+
+static void begin(struct sheet *sheet, enum entry_kind kind, enum tone tone, struct link link) {
+    ARRAY_PUSH(
+        sheet->entries,
+        (struct sheet_entry){.kind = kind, .tone = tone, .link = link, .first_cell = sheet->cells.count});
+}
+
+static void add_cell(struct sheet *sheet, struct sheet_cell cell) {
+    ARRAY_PUSH(sheet->cells, cell);
+    ARRAY_LAST(sheet->entries).cell_count++;
+}
+
+__attribute__((format(printf, 2, 0))) static void add_formatted(struct sheet *sheet, const char *format,
+                                                                va_list arguments) {
+    struct buffer text = {0};
+    buffer_vprintf(&text, format, arguments);
+    add_cell(sheet, (struct sheet_cell){.text = buffer_take(&text)});
+}
+
+void sheet_heading(struct sheet *sheet, const char *format, ...) {
+    begin(sheet, ENTRY_HEADING, TONE_STRONG, NO_LINK);
+    va_list arguments;
+    va_start(arguments, format);
+    add_formatted(sheet, format, arguments);
+    va_end(arguments);
+}
+
+void sheet_text(struct sheet *sheet, enum tone tone, const char *format, ...) {
+    begin(sheet, ENTRY_TEXT, tone, NO_LINK);
+    va_list arguments;
+    va_start(arguments, format);
+    add_formatted(sheet, format, arguments);
+    va_end(arguments);
+}
+
+void sheet_bullet(struct sheet *sheet, enum tone tone, struct link link, const char *text) {
+    begin(sheet, ENTRY_BULLET, tone, link);
+    sheet_cell(sheet, text);
+}
+
+void sheet_code(struct sheet *sheet, const char *lines) {
+    while (*lines) {
+        const size_t length = strcspn(lines, "\n");
+        begin(sheet, ENTRY_CODE, TONE_PLAIN, NO_LINK);
+        sheet_cellf(sheet, "%.*s", (int)(length - (length && lines[length - 1] == '\r')), lines);
+        lines += length + (lines[length] == '\n');
+    }
+}
+
+void sheet_chart(struct sheet *sheet, const double *fractions, size_t count) {
+    begin(sheet, ENTRY_CHART, TONE_PLAIN, NO_LINK);
+    for (size_t i = 0; i < count; i++) sheet_bar(sheet, fractions[i]);
+}
+
+void sheet_table(struct sheet *sheet, const struct column *columns, size_t count) {
+    begin(sheet, ENTRY_TABLE, TONE_PLAIN, NO_LINK);
+    ARRAY_LAST(sheet->entries).columns = columns;
+    ARRAY_LAST(sheet->entries).cell_count = count;
+}
+
+void sheet_row(struct sheet *sheet, enum tone tone, struct link link) {
+    begin(sheet, ENTRY_ROW, tone, link);
+}
+
+void sheet_cell(struct sheet *sheet, const char *text) {
+    add_cell(sheet, (struct sheet_cell){.text = memory_string(text)});
+}
+
+void sheet_cellf(struct sheet *sheet, const char *format, ...) {
+    va_list arguments;
+    va_start(arguments, format);
+    add_formatted(sheet, format, arguments);
+    va_end(arguments);
+}
+
+void sheet_time(struct sheet *sheet, int64_t ns) {
+    sheet_cell(sheet, units_time(ns).text);
+}
+
+void sheet_count(struct sheet *sheet, uint64_t count) {
+    sheet_cell(sheet, units_count(count).text);
+}
+
+void sheet_bar(struct sheet *sheet, double fraction) {
+    add_cell(sheet, (struct sheet_cell){.fraction = CLAMP(fraction, 0.0, 1.0)});
+}
+
+void sheet_free(struct sheet *sheet) {
+    for (size_t i = 0; i < sheet->cells.count; i++) free(sheet->cells.items[i].text);
+    ARRAY_FREE(sheet->cells);
+    ARRAY_FREE(sheet->entries);
+}
+
+static const struct sheet_cell *cell_at(const struct sheet *sheet, const struct sheet_entry *entry,
+                                        size_t cell) {
+    return entry->kind != ENTRY_TABLE && cell < entry->cell_count
+               ? &sheet->cells.items[entry->first_cell + cell]
+               : NULL;
+}
+
+const char *sheet_text_at(const struct sheet *sheet, const struct sheet_entry *entry, size_t cell) {
+    const struct sheet_cell *found = cell_at(sheet, entry, cell);
+    return found && found->text ? found->text : "";
+}
+
+double sheet_fraction_at(const struct sheet *sheet, const struct sheet_entry *entry, size_t cell) {
+    const struct sheet_cell *found = cell_at(sheet, entry, cell);
+    return found ? found->fraction : 0;
+}
+
+size_t sheet_measure_table(const struct sheet *sheet, size_t head, int widths[SHEET_MAX_COLUMNS]) {
+    const struct sheet_entry *table = &sheet->entries.items[head];
+    memset(widths, 0, SHEET_MAX_COLUMNS * sizeof *widths);
+    size_t end = head + 1;
+    for (; end < sheet->entries.count && sheet->entries.items[end].kind == ENTRY_ROW; end++) {
+        const struct sheet_entry *row = &sheet->entries.items[end];
+        for (size_t i = 0; i < table->cell_count; i++) {
+            const int cells =
+                sheet_fraction_at(sheet, row, i) > 0 ? 1 : text_cells(sheet_text_at(sheet, row, i));
+            widths[i] = MAX(widths[i], cells);
+        }
+    }
+    for (size_t i = 0; i < table->cell_count; i++) {
+        const int title = text_cells(table->columns[i].title);
+        if (widths[i]) widths[i] = MAX(widths[i], title);
+    }
+    return end;
+}
+
+double sheet_chart_at(const struct sheet *sheet, const struct sheet_entry *chart, size_t cell, size_t cells) {
+    const size_t from = cell * chart->cell_count / cells,
+                 to = MAX((cell + 1) * chart->cell_count / cells, from + 1);
+    double sum = 0;
+    for (size_t i = from; i < to; i++) sum += sheet_fraction_at(sheet, chart, i);
+    return MIN(sum / (double)(to - from), 1.0);
+}
+
+bool sheet_starts_block(const struct sheet *sheet, size_t index) {
+    const struct sheet_entry *entry = &sheet->entries.items[index];
+    if (!index || entry->kind == ENTRY_HEADING) return index > 0;
+    const bool has_rows = index + 1 < sheet->entries.count && entry[1].kind == ENTRY_ROW;
+    return entry->kind == ENTRY_TABLE && has_rows && entry[-1].kind != ENTRY_HEADING &&
+           sheet_table_has_titles(entry);
+}
+
+bool sheet_table_has_titles(const struct sheet_entry *head) {
+    for (size_t i = 0; i < head->cell_count; i++)
+        if (*head->columns[i].title) return true;
+    return false;
+}

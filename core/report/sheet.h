@@ -1,0 +1,81 @@
+/* A page of headings, paragraphs, tables and charts, before any layout. core/report fills sheets; the
+ * text and Markdown writers and the sheet widget show them, so a pane and a report say the same.
+ * A zeroed sheet is empty. It owns its text, which is not yet cleaned; column lists are borrowed. */
+#pragma once
+
+#include "core/base/memory.h"
+#include "core/diagnose/link.h"
+
+enum column_kind {
+    COLUMN_NUMBER, /* right-aligned */
+    COLUMN_WORD,   /* left-aligned, never shortened */
+    COLUMN_NAME,   /* left-aligned, shortened to fit */
+    COLUMN_BAR,
+};
+
+struct column {
+    const char *title;
+    enum column_kind kind;
+    int drop; /* when room is short the highest goes first; 0 never goes */
+};
+
+enum entry_kind {
+    ENTRY_HEADING,
+    ENTRY_TEXT,   /* a paragraph, wrapped to fit */
+    ENTRY_BULLET, /* the same, as one of a list */
+    ENTRY_CODE,   /* one line, kept as it is */
+    ENTRY_TABLE,  /* the head of the rows that follow */
+    ENTRY_ROW,
+    ENTRY_CHART, /* a series of values from 0 to 1 */
+};
+
+struct sheet_cell {
+    char *text; /* NULL in a bar or a chart */
+    double fraction;
+};
+
+struct sheet_entry {
+    enum entry_kind kind;
+    enum tone tone;
+    struct link link;
+    const struct column *columns;  /* of a table */
+    size_t first_cell, cell_count; /* a table's head has no cells, and counts its columns here */
+};
+
+struct sheet {
+    ARRAY(struct sheet_entry) entries;
+    ARRAY(struct sheet_cell) cells;
+};
+
+enum { SHEET_MAX_COLUMNS = 16 };
+
+PRINTF_LIKE(2) void sheet_heading(struct sheet *sheet, const char *format, ...);
+PRINTF_LIKE(3) void sheet_text(struct sheet *sheet, enum tone tone, const char *format, ...);
+void sheet_bullet(struct sheet *sheet, enum tone tone, struct link link, const char *text);
+/* One entry for each line of `lines`. */
+void sheet_code(struct sheet *sheet, const char *lines);
+void sheet_chart(struct sheet *sheet, const double *fractions, size_t count);
+/* A table whose titles are all empty has no head line. A column that is empty in every row is left out. */
+void sheet_table(struct sheet *sheet, const struct column *columns, size_t count);
+/* Starts a row; then add its cells, in order. Missing cells are empty. */
+void sheet_row(struct sheet *sheet, enum tone tone, struct link link);
+void sheet_cell(struct sheet *sheet, const char *text);
+PRINTF_LIKE(2) void sheet_cellf(struct sheet *sheet, const char *format, ...);
+void sheet_time(struct sheet *sheet, int64_t ns);
+void sheet_count(struct sheet *sheet, uint64_t count);
+void sheet_bar(struct sheet *sheet, double fraction);
+void sheet_free(struct sheet *sheet);
+
+/* Never NULL. */
+const char *sheet_text_at(const struct sheet *sheet, const struct sheet_entry *entry, size_t cell);
+double sheet_fraction_at(const struct sheet *sheet, const struct sheet_entry *entry, size_t cell);
+/* The widest cell or title of each column of the table whose head is entry `head`; 0 for a column with
+ * nothing in it. Returns the entry after its last row. */
+size_t sheet_measure_table(const struct sheet *sheet, size_t head, int widths[SHEET_MAX_COLUMNS]);
+/* The mean of the values that fall in one of a chart's `cells`. */
+double sheet_chart_at(const struct sheet *sheet, const struct sheet_entry *chart, size_t cell, size_t cells);
+/* Whether a blank line belongs before this entry. */
+bool sheet_starts_block(const struct sheet *sheet, size_t index);
+bool sheet_table_has_titles(const struct sheet_entry *head);
+
+#define NO_LINK ((struct link){.kind = LINK_NONE})

@@ -1,0 +1,211 @@
+/* The recording itself: how it was made, what it holds, and what the program and the profiler said. */
+#include <string.h>
+
+#include "core/analysis/zones/python.h"
+#include "core/report/sheets/sheets.h"
+
+enum { MOST_THREADS = 5000 };
+
+static const struct column FACT_COLUMNS[] = {{"", COLUMN_WORD, 0}, {"", COLUMN_NAME, 0}};
+
+static void add_fact(struct sheet *sheet, const char *name, const char *value) {
+    if (!value) return;
+    sheet_row(sheet, TONE_PLAIN, NO_LINK);
+    sheet_cell(sheet, name);
+    sheet_cell(sheet, value);
+}
+
+static void add_facts(struct sheet *sheet, const struct run *run) {
+    const struct capture *capture = &run->trace->capture;
+    sheet_heading(sheet, "Recording");
+    if (capture->command) sheet_text(sheet, TONE_STRONG, "$ %s", capture->command);
+    sheet_table(sheet, FACT_COLUMNS, COUNT_OF(FACT_COLUMNS));
+    add_fact(sheet, "File", capture->file);
+    add_fact(sheet, "Read through", capture->export_file);
+    add_fact(sheet, "Duration", trace_is_summary(run->trace) ? NULL : units_time(run_duration_ns(run)).text);
+    add_fact(sheet, "Started (UTC)", capture->started);
+    char *exporter = capture->format == FORMAT_NSYS
+                         ? string_printf("Nsight Systems %s",
+                                         capture->exporter ? capture->exporter : "(version not recorded)")
+                         : memory_string("Tracy csvexport");
+    char *cpu = capture->cores ? string_printf("%s%s%s cores", capture->cpu ? capture->cpu : "",
+                                               capture->cpu ? ", " : "", capture->cores)
+                               : NULL;
+    add_fact(sheet, "Exporter", exporter);
+    add_fact(sheet, "Host", capture->host);
+    add_fact(sheet, "CPU", cpu ? cpu : capture->cpu);
+    add_fact(sheet, "OS", capture->os);
+    add_fact(sheet, "Driver", capture->driver);
+    for (size_t i = 0, same = 0; i < capture->gpus.count; i += same) {
+        const struct gpu_info *gpu = &capture->gpus.items[i];
+        for (same = 1; i + same < capture->gpus.count && !strcmp(gpu[same].name, gpu->name);) same++;
+        char *text = string_printf("%zu × %s%s%s", same, gpu->name, gpu->memory_bytes > 0 ? ", " : "",
+                                   gpu->memory_bytes > 0 ? units_bytes((double)gpu->memory_bytes).text : "");
+        add_fact(sheet, "GPU", text);
+        free(text);
+    }
+    free(exporter);
+    free(cpu);
+}
+
+static void add_contents(struct sheet *sheet, const struct trace *trace) {
+    static const struct column columns[] = {
+        {"", COLUMN_WORD, 0}, {"", COLUMN_NUMBER, 0}, {"", COLUMN_NAME, 0}};
+    size_t by_kind[LANE_GPU + 1] = {0};
+    for (size_t i = 0; i < trace->lanes.count; i++)
+        by_kind[trace->lanes.items[i].kind] += trace->lanes.items[i].count;
+    const struct capture *capture = &trace->capture;
+    const struct {
+        const char *name;
+        size_t count;
+        const char *flags;
+    } kinds[] = {
+        {"NVTX ranges", trace->range_count + capture->losses.unfinished, "--trace=nvtx"},
+        {"Python samples", trace->stacks.sample_counts[STACKS_PYTHON] + capture->losses.stackless_samples,
+         "--python-sampling=true"},
+        {"CUDA backtraces", trace->stacks.sample_counts[STACKS_CUDA],
+         "--cudabacktrace=all:1000 --python-backtrace=cuda"},
+        {"Native samples", trace->stacks.sample_counts[STACKS_NATIVE], "--sample=process-tree"},
+        {"GIL ranges", by_kind[LANE_GIL], "--trace=python-gil"},
+        {"CUDA calls", trace->gpu.calls.count, "--trace=cuda"},
+        {"GPU work", by_kind[LANE_GPU], "--trace=cuda"},
+    };
+    sheet_heading(sheet, "What was recorded");
+    sheet_table(sheet, columns, COUNT_OF(columns));
+    for (size_t i = 0; i < COUNT_OF(kinds); i++) {
+        sheet_row(sheet, kinds[i].count ? TONE_PLAIN : TONE_QUIET, NO_LINK);
+        sheet_cell(sheet, kinds[i].name);
+        sheet_cell(sheet, kinds[i].count ? units_count(kinds[i].count).text : "none");
+        if (!kinds[i].count) sheet_cell(sheet, kinds[i].flags);
+    }
+    if (capture->has_os_calls || capture->has_vulkan || capture->has_gpu_metrics)
+        sheet_text(sheet, TONE_QUIET, "Also recorded, but not read by this program:%s%s%s.",
+                   capture->has_os_calls ? " OS runtime calls" : "",
+                   !capture->has_vulkan    ? ""
+                   : capture->has_os_calls ? ", Vulkan"
+                                           : " Vulkan",
+                   !capture->has_gpu_metrics                      ? ""
+                   : capture->has_os_calls || capture->has_vulkan ? ", GPU metrics"
+                                                                  : " GPU metrics");
+}
+
+/* What a thread has in scope. */
+struct thread_use {
+    size_t ranges, samples, calls;
+    int64_t covered_ns; /* by its outermost ranges */
+};
+
+static struct thread_use measure_thread(const struct run *run, const struct track *track) {
+    struct thread_use use = {0};
+    for (uint32_t id = track->first_lane; id < track->first_lane + track->lane_count; id++) {
+        const struct lane *lane = trace_lane(run->trace, id);
+        if (lane->kind == LANE_CALLS)
+            use.calls += scope_count_times(&run->scope, lane->start_ns, lane->count);
+        int64_t lane_ns = 0;
+        for (struct scope_walk walk = {.scope = &run->scope, .times_ns = lane->start_ns, .end = lane->count};
+             lane_is_measured(lane) && scope_walk_next(&walk);) {
+            use.ranges += walk.to - walk.from;
+            /* Outer lanes hold the inner, so the first with a range in scope is enough. */
+            for (size_t i = walk.from; !use.covered_ns && i < walk.to; i++)
+                lane_ns += span_length(lane_span(lane, i));
+        }
+        use.covered_ns += lane_ns;
+    }
+    if (run->source != STACK_SOURCE_COUNT)
+        use.samples = scope_count_times(&run->scope, track->samples[run->source].time_ns,
+                                        track->samples[run->source].count);
+    return use;
+}
+
+void sheet_add_threads(struct sheet *sheet, const struct run *run, size_t rows) {
+    static const struct column columns[] = {{"Thread", COLUMN_NAME, 0},    {"Process", COLUMN_NAME, 2},
+                                            {"Pid", COLUMN_NUMBER, 1},     {"Tid", COLUMN_NUMBER, 1},
+                                            {"Ranges", COLUMN_NUMBER, 0},  {"In ranges", COLUMN_NUMBER, 3},
+                                            {"Samples", COLUMN_NUMBER, 4}, {"CUDA calls", COLUMN_NUMBER, 5}};
+    const struct trace *trace = run->trace;
+    size_t threads = 0;
+    while (threads < trace->tracks.count && !trace->tracks.items[threads].is_stream) threads++;
+    if (!threads) return;
+    sheet_heading(sheet, "%s in %s", units_counted(threads, "thread").text,
+                  units_counted(trace->processes.count, "process").text);
+    sheet_table(sheet, columns, COUNT_OF(columns));
+    for (uint32_t id = 0; id < MIN(threads, rows); id++) {
+        const struct track *track = &trace->tracks.items[id];
+        const struct process *process = trace_find_process(trace, track->pid);
+        const struct thread_use use = measure_thread(run, track);
+        sheet_row(sheet, run->tracks[id] ? TONE_PLAIN : TONE_QUIET, NO_LINK);
+        sheet_cell(sheet, track->name);
+        sheet_cell(sheet, process->name ? process->name : "");
+        sheet_cellf(sheet, "%.0u", track->pid);
+        sheet_cellf(sheet, "%u", track->tid);
+        sheet_cell(sheet, use.ranges ? units_count(use.ranges).text : "");
+        sheet_cell(sheet, use.ranges ? units_time(use.covered_ns).text : "");
+        sheet_cell(sheet, use.samples ? units_count(use.samples).text : "");
+        sheet_cell(sheet, use.calls ? units_count(use.calls).text : "");
+    }
+    sheet_add_more(sheet, threads - MIN(threads, rows), "thread");
+}
+
+void sheet_add_gil(struct sheet *sheet, const struct run *run) {
+    static const struct column columns[] = {{"Thread", COLUMN_NAME, 0},    {"Tid", COLUMN_NUMBER, 1},
+                                            {"Holding", COLUMN_NUMBER, 0}, {"", COLUMN_NUMBER, 2},
+                                            {"Waiting", COLUMN_NUMBER, 0}, {"", COLUMN_NUMBER, 2}};
+    bool started = false;
+    for (uint32_t id = 0; id < run->trace->tracks.count; id++) {
+        const struct gil_use use = gil_use_of(run, id);
+        if (!run->tracks[id] || (!use.holding_ns && !use.waiting_ns)) continue;
+        if (!started) {
+            sheet_heading(sheet, "The GIL");
+            sheet_table(sheet, columns, COUNT_OF(columns));
+            started = true;
+        }
+        sheet_row(sheet, TONE_PLAIN, NO_LINK);
+        sheet_cell(sheet, run->trace->tracks.items[id].name);
+        sheet_cellf(sheet, "%u", run->trace->tracks.items[id].tid);
+        sheet_time(sheet, use.holding_ns);
+        sheet_cell(sheet, units_share(ratio(use.holding_ns, run->scope_ns)).text);
+        sheet_time(sheet, use.waiting_ns);
+        sheet_cell(sheet, units_share(ratio(use.waiting_ns, run->scope_ns)).text);
+    }
+}
+
+void sheet_add_output(struct sheet *sheet, const struct run *run) {
+    const struct capture *capture = &run->trace->capture;
+    bool any = false;
+    for (int errors = 0; errors < 2; errors++) {
+        for (size_t i = 0; i < capture->output.count; i++) {
+            const struct output_stream *stream = &capture->output.items[i];
+            if (!*stream->text || (strcmp(stream->name, "stderr") == 0) != errors) continue;
+            sheet_heading(sheet, "The program's %s (process %u)", stream->name, stream->pid);
+            if (stream->skipped_bytes)
+                sheet_text(sheet, TONE_QUIET, "The first %s are left out.",
+                           units_bytes((double)stream->skipped_bytes).text);
+            sheet_code(sheet, stream->text);
+            any = true;
+        }
+    }
+    if (!any) {
+        sheet_heading(sheet, "The program's output");
+        sheet_text(sheet, TONE_QUIET,
+                   capture->output.count ? "It printed nothing." : "Not recorded in this file.");
+    }
+    if (capture->diagnostics.count) sheet_heading(sheet, "The profiler's warnings");
+    for (size_t i = 0; i < capture->diagnostics.count; i++)
+        sheet_bullet(sheet, capture->diagnostics.items[i].is_error ? TONE_BAD : TONE_WARNING, NO_LINK,
+                     capture->diagnostics.items[i].text);
+}
+
+void sheet_add_capture(struct sheet *sheet, const struct run *run) {
+    if (run->notices.count) sheet_heading(sheet, "Notices");
+    for (size_t i = 0; i < run->notices.count; i++) {
+        const struct finding *notice = &run->notices.items[i];
+        sheet_bullet(sheet, notice->tone, notice->link.kind == LINK_CAPTURE ? NO_LINK : notice->link,
+                     notice->text);
+        if (notice->fix) sheet_code(sheet, notice->fix);
+    }
+    add_facts(sheet, run);
+    if (run->trace->capture.format == FORMAT_NSYS) add_contents(sheet, run->trace);
+    sheet_add_threads(sheet, run, MOST_THREADS);
+    sheet_add_gil(sheet, run);
+    if (run->trace->capture.format == FORMAT_NSYS) sheet_add_output(sheet, run);
+}

@@ -1,0 +1,412 @@
+/* The comparison: the verdict and its cause, then the evidence. */
+#include <math.h>
+#include <string.h>
+
+#include "core/analysis/zones/zone_detail.h"
+#include "core/analysis/zones/zone_ranges.h"
+#include "core/base/text.h"
+#include "core/report/sheets/sheets.h"
+
+enum { USUAL_CAUSES = 5, MOST_PATHS = 20, HISTOGRAM_BINS = 12 };
+
+static const struct column PAIR_COLUMNS[] = {{"", COLUMN_NAME, 0},
+                                             {"Before", COLUMN_NUMBER, 0},
+                                             {"After", COLUMN_NUMBER, 0},
+                                             {"Change", COLUMN_NUMBER, 0},
+                                             {"", COLUMN_NUMBER, 1}};
+
+static void add_percent(struct sheet *sheet, double before, double after) {
+    if (before > 0 && after > 0)
+        sheet_cellf(sheet, "%+.1f %%", 100 * (after - before) / before);
+    else
+        sheet_cell(sheet, "");
+}
+
+/* A negative value stands for "not recorded". */
+static void add_pair(struct sheet *sheet, const char *name, int64_t before, int64_t after, bool is_time) {
+    if (before < 0 && after < 0) return;
+    const int64_t values[] = {before, after};
+    sheet_row(sheet, TONE_PLAIN, NO_LINK);
+    sheet_cell(sheet, name);
+    for (size_t side = 0; side < MAX_RUNS; side++)
+        sheet_cell(sheet, values[side] < 0 ? "-"
+                          : is_time        ? units_time(values[side]).text
+                                           : units_count((uint64_t)values[side]).text);
+    if (before < 0 || after < 0) return;
+    if (is_time)
+        sheet_cell(sheet, units_time_change(after - before).text);
+    else
+        sheet_cellf(sheet, after == before ? "%lld" : "%+lld", (long long)(after - before));
+    add_percent(sheet, (double)before, (double)after);
+}
+
+/* The figures of one run that the first tables set side by side; -1 where it has none. */
+struct figures {
+    int64_t duration, frames, startup, loading_frames, loading, shutdown, mean, p50, p95, p99, period,
+        gpu_busy;
+};
+
+static struct figures figures_of(const struct run *run, bool per_frame) {
+    const struct frame_stats *stats = &run->frame_stats;
+    const bool phased = run->frames.count > 0, timed = phased && stats->runtime;
+    return (struct figures){
+        .duration = trace_is_summary(run->trace) ? -1 : run_duration_ns(run),
+        .frames = run_has_frame_stats(run) ? (int64_t)(stats->end - stats->first) : -1,
+        .startup = phased ? span_length(run->frames.startup) : -1,
+        .loading_frames = phased ? (int64_t)stats->loading : -1,
+        .loading = phased ? stats->loading_ns : -1,
+        .shutdown = phased ? span_length(run->frames.shutdown) : -1,
+        .mean = stats->runtime ? stats->mean_ns : -1,
+        .p50 = timed ? stats->p50_ns : -1,
+        .p95 = timed ? stats->p95_ns : -1,
+        .p99 = timed ? stats->p99_ns : -1,
+        .period = stats->periods ? stats->period_ns : -1,
+        .gpu_busy = run->gpu.devices.count ? mean_of(run->gpu.devices.items[run->gpu.lead_device].busy_ns,
+                                                     per_frame ? (int64_t)run->frames_in_scope : 1)
+                                           : -1,
+    };
+}
+
+static void add_histograms(struct sheet *sheet, const struct histogram both[MAX_RUNS]) {
+    static const struct column columns[] = {{"From", COLUMN_NUMBER, 0},
+                                            {"Before", COLUMN_NUMBER, 0},
+                                            {"", COLUMN_BAR, 0},
+                                            {"After", COLUMN_NUMBER, 0},
+                                            {"", COLUMN_BAR, 0}};
+    sheet_table(sheet, columns, COUNT_OF(columns));
+    for (size_t bin = 0; bin < both[0].bin_count; bin++) {
+        if (!both[0].counts[bin] && !both[1].counts[bin]) continue;
+        sheet_row(sheet, TONE_PLAIN, NO_LINK);
+        sheet_time(sheet, both[0].edges_ns[bin]);
+        for (size_t side = 0; side < MAX_RUNS; side++) {
+            sheet_count(sheet, (uint64_t)both[side].counts[bin]);
+            sheet_bar(sheet, ratio(both[side].counts[bin], both[side].tallest));
+        }
+    }
+}
+
+static void add_frames(struct sheet *sheet, const struct session *session, const struct figures *a,
+                       const struct figures *b) {
+    const struct frame_stats *before = &session->runs[0].frame_stats, *after = &session->runs[1].frame_stats;
+    sheet_heading(sheet, session->comparison.has_self ? "Runtime frames" : "Frames");
+    sheet_table(sheet, PAIR_COLUMNS, COUNT_OF(PAIR_COLUMNS));
+    if (before->runtime && after->runtime) {
+        sheet_row(sheet, TONE_PLAIN, NO_LINK);
+        sheet_cell(sheet, "FPS");
+        sheet_cell(sheet, units_rate(frame_stats_fps(before)).text);
+        sheet_cell(sheet, units_rate(frame_stats_fps(after)).text);
+        sheet_cellf(sheet, "%+.1f", frame_stats_fps(after) - frame_stats_fps(before));
+        add_percent(sheet, frame_stats_fps(before), frame_stats_fps(after));
+    }
+    add_pair(sheet, "Mean", a->mean, b->mean, true);
+    add_pair(sheet, "p50", a->p50, b->p50, true);
+    add_pair(sheet, "p95", a->p95, b->p95, true);
+    add_pair(sheet, "p99", a->p99, b->p99, true);
+    if (session->comparison.measure == MEASURE_PERIOD) add_pair(sheet, "Period", a->period, b->period, true);
+    if (a->p50 < 0 || b->p50 < 0 || session->runs[0].phase == PHASE_LOADING) return;
+    struct histogram both[MAX_RUNS];
+    for (size_t side = 0; side < MAX_RUNS; side++) {
+        histogram_init(&both[side], MIN(before->min_ns, after->min_ns), MAX(before->max_ns, after->max_ns),
+                       2 * (size_t)HISTOGRAM_BINS, false);
+        run_count_frames(&session->runs[side], &both[side]);
+    }
+    add_histograms(sheet, both);
+}
+
+static void add_figures(struct sheet *sheet, const struct session *session) {
+    const struct comparison *comparison = &session->comparison;
+    const bool per_frame = comparison->per_frame;
+    const struct figures a = figures_of(&session->runs[0], per_frame),
+                         b = figures_of(&session->runs[1], per_frame);
+    sheet_heading(sheet, "Overall");
+    sheet_table(sheet, PAIR_COLUMNS, COUNT_OF(PAIR_COLUMNS));
+    add_pair(sheet, "Duration", a.duration, b.duration, true);
+    if (comparison->measure == MEASURE_SPAN && comparison->has_self)
+        add_pair(sheet, "Span of the work", llround(comparison->measured_ns[0]),
+                 llround(comparison->measured_ns[1]), true);
+    add_pair(sheet, "Frames", a.frames, b.frames, false);
+    char *busy = string_printf("CUDA busy%s%s", per_frame ? " a frame" : "",
+                               session->runs[0].gpu.devices.count > 1 ? ", lead GPU" : "");
+    add_pair(sheet, busy, a.gpu_busy, b.gpu_busy, true);
+    free(busy);
+    if (a.startup >= 0 || b.startup >= 0) {
+        sheet_heading(sheet, "Phases");
+        sheet_table(sheet, PAIR_COLUMNS, COUNT_OF(PAIR_COLUMNS));
+        add_pair(sheet, "Startup", a.startup, b.startup, true);
+        add_pair(sheet, "Loading frames", a.loading_frames, b.loading_frames, false);
+        add_pair(sheet, "Loading", a.loading, b.loading, true);
+        add_pair(sheet, "Shutdown", a.shutdown, b.shutdown, true);
+    }
+    if (a.mean >= 0 || b.mean >= 0) add_frames(sheet, session, &a, &b);
+}
+
+static struct link link_to(const struct comparison *comparison, const struct change_row *row) {
+    return (struct link){.kind = LINK_CHANGE, .index = (size_t)(row - comparison->zones.items)};
+}
+
+static void add_change_table(struct sheet *sheet, const struct comparison *comparison,
+                             const struct change_rows *rows) {
+    static const struct column columns[][10] = {
+#define CHANGE_COLUMNS(name)                                                                                 \
+    {                                                                                                        \
+        {name, COLUMN_NAME, 0}, {"Before", COLUMN_NUMBER, 1}, {"After", COLUMN_NUMBER, 1},                   \
+            {"Change", COLUMN_NUMBER, 0}, {"", COLUMN_NUMBER, 4}, {"Self", COLUMN_NUMBER, 2},                \
+            {"Per call", COLUMN_NUMBER, 3}, {"GPU", COLUMN_NUMBER, 5}, {"Calls", COLUMN_NUMBER, 6}, {        \
+            "Totals", COLUMN_NUMBER, 7                                                                       \
+        }                                                                                                    \
+    }
+        CHANGE_COLUMNS("Zone"), CHANGE_COLUMNS("Kernel"), CHANGE_COLUMNS("Function")
+#undef CHANGE_COLUMNS
+    };
+    sheet_table(sheet,
+                columns[rows == &comparison->zones     ? 0
+                        : rows == &comparison->kernels ? 1
+                                                       : 2],
+                COUNT_OF(columns[0]));
+}
+
+static void add_change(struct sheet *sheet, const struct comparison *comparison, const struct change_row *row,
+                       bool is_zone) {
+    const struct stats *totals = row->totals;
+    const bool per_call = !comparison->per_frame && !row->file && totals[0].count && totals[1].count;
+    sheet_row(sheet, TONE_PLAIN, is_zone ? link_to(comparison, row) : NO_LINK);
+    sheet_cellf(sheet, row->file ? "%s (%s)" : "%s%s", row->name,
+                row->file             ? row->file
+                : row->between_frames ? " (between frames)"
+                                      : "");
+    for (size_t side = 0; side < MAX_RUNS; side++)
+        sheet_cell(sheet, row->ids[side] == NO_ID ? "-" : units_time(llround(row->time_ns[side])).text);
+    sheet_cell(sheet, units_time_change(llround(change_of(row->time_ns))).text);
+    add_percent(sheet, row->time_ns[0], row->time_ns[1]);
+    sheet_cell(sheet, comparison->has_self && (is_zone || row->file)
+                          ? units_time_change(llround(change_of(row->self_ns))).text
+                          : "");
+    sheet_cell(sheet, per_call ? units_time_change(llround(ratio(totals[1].total_ns, totals[1].count) -
+                                                           ratio(totals[0].total_ns, totals[0].count)))
+                                     .text
+                               : "");
+    sheet_cell(sheet, row->gpu_ns[0] > 0 && row->gpu_ns[1] > 0
+                          ? units_time_change(llround(change_of(row->gpu_ns))).text
+                          : "");
+    if (row->file) return;
+    sheet_cellf(sheet, "%s → %s", units_count((uint64_t)totals[0].count).text,
+                units_count((uint64_t)totals[1].count).text);
+    if (comparison->per_frame)
+        sheet_cellf(sheet, "%s → %s", units_time(totals[0].total_ns).text,
+                    units_time(totals[1].total_ns).text);
+}
+
+static void add_changes(struct sheet *sheet, const char *title, const struct comparison *comparison,
+                        const struct change_rows *rows, const struct row_list *list,
+                        const struct report_options *options) {
+    const size_t count = report_rows(options, list->count, USUAL_CHANGES);
+    if (!count) return;
+    sheet_heading(sheet, "%s, %s", title, comparison->per_frame ? "per frame" : "in total");
+    add_change_table(sheet, comparison, rows);
+    for (size_t i = 0; i < count; i++)
+        add_change(sheet, comparison, &rows->items[list->items[i]], rows == &comparison->zones);
+    sheet_add_more(sheet, list->count - count, "other");
+}
+
+static void add_path(struct buffer *path, const struct session *session, const struct change_row *row) {
+    const size_t side = row->ids[1] != NO_ID;
+    const struct run *run = &session->runs[side];
+    const struct range_ref call = zone_slowest_call(run->trace, &run->scope, row->ids[side]);
+    if (row->between_frames) buffer_add(path, "between frames");
+    if (row->between_frames || call.lane == NO_ID) return;
+    const struct range_ref parent = zone_shown_parent(run, call);
+    if (parent.lane != NO_ID)
+        zone_describe_path(run, parent, path);
+    else
+        buffer_add(path, trace_track_of(run->trace, trace_lane(run->trace, call.lane))->name);
+}
+
+static void add_cause_rows(struct sheet *sheet, const struct session *session, const struct row_list *list,
+                           bool offsets, const struct report_options *options) {
+    const struct comparison *comparison = &session->comparison;
+    for (size_t i = 0; i < report_rows(options, list->count, USUAL_CAUSES); i++) {
+        const struct change_row *row = &comparison->zones.items[list->items[i]];
+        const double change_ns = comparison_own_change_ns(comparison, row);
+        struct buffer path = {0};
+        if (i < MOST_PATHS) add_path(&path, session, row);
+        sheet_row(sheet,
+                  row == comparison->cause_zone ? TONE_STRONG
+                  : offsets                     ? TONE_QUIET
+                                                : TONE_PLAIN,
+                  link_to(comparison, row));
+        sheet_cell(sheet, row->name);
+        sheet_cell(sheet, units_time_change(llround(change_ns)).text);
+        sheet_cellf(sheet, "%s%s", offsets ? "offsets " : "",
+                    units_share(fabs(change_ns / change_of(comparison->measured_ns))).text);
+        sheet_cell(sheet, change_how(row, comparison->has_self));
+        sheet_cell(sheet, buffer_text(&path));
+        free(path.text);
+    }
+}
+
+static void add_cause(struct sheet *sheet, const struct session *session,
+                      const struct report_options *options) {
+    static const struct column columns[][5] = {
+        {{"Zone", COLUMN_NAME, 0},
+         {"Total", COLUMN_NUMBER, 0},
+         {"Of the change", COLUMN_NUMBER, 1},
+         {"How", COLUMN_WORD, 2},
+         {"Inside", COLUMN_NAME, 3}},
+        {{"Zone", COLUMN_NAME, 0},
+         {"Self", COLUMN_NUMBER, 0},
+         {"Of the change", COLUMN_NUMBER, 1},
+         {"How", COLUMN_WORD, 2},
+         {"Inside", COLUMN_NAME, 3}},
+    };
+    const struct comparison *comparison = &session->comparison;
+    if (!comparison->causes.count && !comparison->offsets.count) return;
+    sheet_heading(sheet, "%s, %s", comparison->has_self ? "Root cause" : "Likely root cause",
+                  comparison->per_frame ? "per frame" : "in total");
+    sheet_table(sheet, columns[comparison->has_self], COUNT_OF(columns[0]));
+    add_cause_rows(sheet, session, &comparison->causes, false, options);
+    add_cause_rows(sheet, session, &comparison->offsets, true, options);
+    if (comparison->has_self && comparison->cause_zone) {
+        /* A narrow screen drops the table's last column, and this is the path that matters. */
+        struct buffer path = {0};
+        add_path(&path, session, comparison->cause_zone);
+        if (path.text)
+            sheet_text(sheet, TONE_QUIET, "Path: %s > %s", path.text, comparison->cause_zone->name);
+        free(path.text);
+    }
+    if (comparison->has_self) return;
+    sheet_text(sheet, TONE_QUIET,
+               "A Tracy summary has no self time, so a parent moves with its child. For a firm answer, "
+               "export the events:");
+    sheet_code(sheet, TRACY_EVENTS_COMMAND);
+}
+
+static void add_run_notices(struct sheet *sheet, const struct session *session) {
+    for (size_t side = 0; side < MAX_RUNS; side++) {
+        const struct run *run = &session->runs[side];
+        bool started = false;
+        for (size_t i = 0; i < run->notices.count; i++) {
+            const struct finding *notice = &run->notices.items[i];
+            if (notice->tone == TONE_QUIET) continue;
+            if (!started) sheet_heading(sheet, "Notices on %s", text_base_name(run->trace->capture.file));
+            started = true;
+            sheet_bullet(sheet, notice->tone, NO_LINK, notice->text);
+            if (notice->fix) sheet_code(sheet, notice->fix);
+        }
+    }
+}
+
+void sheet_add_comparison(struct sheet *sheet, const struct session *session,
+                          const struct report_options *options) {
+    static const enum tone tones[] = {[VERDICT_SAME] = TONE_STRONG,
+                                      [VERDICT_SLOWER] = TONE_BAD,
+                                      [VERDICT_FASTER] = TONE_GOOD,
+                                      [VERDICT_NOT_COMPARABLE] = TONE_WARNING};
+    const struct comparison *comparison = &session->comparison;
+    struct buffer scope = {0};
+    run_describe_scope(&session->runs[1], &scope);
+    if (comparison->verdict == VERDICT_SLOWER || comparison->verdict == VERDICT_FASTER)
+        sheet_heading(sheet, "Verdict: %s by %.1f %%", verdict_name(comparison->verdict),
+                      fabs(comparison->change_percent));
+    else
+        sheet_heading(sheet, "Verdict: %s", verdict_name(comparison->verdict));
+    sheet_text(sheet, tones[comparison->verdict], "%s", comparison->sentence);
+    if (comparison->verdict == VERDICT_NOT_COMPARABLE &&
+        comparison->regressions.count + comparison->improvements.count)
+        sheet_text(sheet, TONE_PLAIN,
+                   "If a zone is one step in both, choose it with m or --marker NAME to compare them step "
+                   "for step.");
+    const char *before = session->runs[0].trace->capture.file, *after = session->runs[1].trace->capture.file;
+    const bool named_apart = strcmp(text_base_name(before), text_base_name(after)) != 0;
+    sheet_text(sheet, TONE_QUIET, "Before: %s. After: %s. Scope: %s.",
+               named_apart ? text_base_name(before) : before, named_apart ? text_base_name(after) : after,
+               scope.text);
+    free(scope.text);
+    for (size_t i = 0; i < comparison->notices.count; i++)
+        sheet_bullet(sheet, TONE_WARNING, NO_LINK, comparison->notices.items[i].text);
+    add_cause(sheet, session, options);
+    add_figures(sheet, session);
+    add_changes(sheet, "Regressions", comparison, &comparison->zones, &comparison->regressions, options);
+    add_changes(sheet, "Improvements", comparison, &comparison->zones, &comparison->improvements, options);
+    add_changes(sheet, "New zones", comparison, &comparison->zones, &comparison->added, options);
+    add_changes(sheet, "Removed zones", comparison, &comparison->zones, &comparison->removed, options);
+    add_changes(sheet, "GPU work", comparison, &comparison->kernels, &comparison->kernel_changes, options);
+    add_changes(sheet, "Python functions that grew", comparison, &comparison->functions,
+                &comparison->grown_functions, options);
+    add_run_notices(sheet, session);
+}
+
+static void add_distributions(struct sheet *sheet, const struct session *session,
+                              const struct change_row *row) {
+    struct span lengths = {INT64_MAX, 0};
+    for (size_t side = 0; side < MAX_RUNS; side++) {
+        const struct stats *stats =
+            row->ids[side] == NO_ID ? NULL : &session->runs[side].zones[row->ids[side]];
+        if (stats && stats->count)
+            lengths = (struct span){MIN(lengths.start_ns, stats->min_ns), MAX(lengths.end_ns, stats->max_ns)};
+    }
+    if (!lengths.end_ns) return;
+    struct histogram both[MAX_RUNS];
+    for (size_t side = 0; side < MAX_RUNS; side++) {
+        histogram_init(&both[side], lengths.start_ns, lengths.end_ns, HISTOGRAM_BINS,
+                       lengths.end_ns / 2 > lengths.start_ns);
+        if (row->ids[side] != NO_ID) zone_count_lengths(&session->runs[side], row->ids[side], &both[side]);
+    }
+    sheet_heading(sheet, "Length of a call");
+    add_histograms(sheet, both);
+}
+
+static void add_children(struct sheet *sheet, const struct session *session,
+                         const struct change_row *parent) {
+    static const struct column columns[] = {{"Zone", COLUMN_NAME, 0},
+                                            {"Before", COLUMN_NUMBER, 0},
+                                            {"After", COLUMN_NUMBER, 0},
+                                            {"Change", COLUMN_NUMBER, 0},
+                                            {"", COLUMN_NUMBER, 1}};
+    enum { MOST_CHILDREN = 100 };
+    const struct comparison *comparison = &session->comparison;
+    struct change_rows children = {0};
+    struct row_list order = {0};
+    comparison_list_children(comparison, session->runs, parent, &children, &order);
+    if (order.count)
+        sheet_heading(sheet, "Its children, %s", comparison->per_frame ? "per frame" : "in total");
+    sheet_table(sheet, columns, COUNT_OF(columns));
+    for (size_t i = 0; i < MIN(order.count, (size_t)MOST_CHILDREN); i++) {
+        const struct change_row *child = &children.items[order.items[i]],
+                                *whole = comparison_find_zone(comparison, child->name);
+        sheet_row(sheet, TONE_PLAIN, whole ? link_to(comparison, whole) : NO_LINK);
+        sheet_cell(sheet, child->name);
+        for (size_t side = 0; side < MAX_RUNS; side++)
+            sheet_cell(sheet,
+                       child->ids[side] == NO_ID ? "-" : units_time(llround(child->time_ns[side])).text);
+        sheet_cell(sheet, units_time_change(llround(change_of(child->time_ns))).text);
+        add_percent(sheet, child->time_ns[0], child->time_ns[1]);
+    }
+    free(children.items);
+    free(order.items);
+}
+
+void sheet_add_zone_change(struct sheet *sheet, const struct session *session, const struct change_row *row) {
+    const struct comparison *comparison = &session->comparison;
+    sheet_heading(sheet, "%s: %s", row->name, change_how(row, false));
+    sheet_table(sheet, PAIR_COLUMNS, COUNT_OF(PAIR_COLUMNS));
+    add_pair(sheet, comparison->per_frame ? "Per frame" : "Total", llround(row->time_ns[0]),
+             llround(row->time_ns[1]), true);
+    if (comparison->has_self)
+        add_pair(sheet, comparison->per_frame ? "Self per frame" : "Self", llround(row->self_ns[0]),
+                 llround(row->self_ns[1]), true);
+    add_pair(sheet, "Calls", row->totals[0].count, row->totals[1].count, false);
+    static const enum zone_column columns[] = {ZONE_MEAN, ZONE_MEDIAN, ZONE_MAX, ZONE_GPU};
+    for (size_t i = 0; i < COUNT_OF(columns); i++) {
+        int64_t values[MAX_RUNS];
+        for (size_t side = 0; side < MAX_RUNS; side++) {
+            const struct run *run = &session->runs[side];
+            if (row->ids[side] == NO_ID || !run->zones[row->ids[side]].count ||
+                !zone_value(run, row->ids[side], columns[i], &values[side]))
+                values[side] = -1;
+        }
+        add_pair(sheet, zone_column_title(columns[i]), values[0], values[1], true);
+    }
+    if (!comparison->has_self) return;
+    add_children(sheet, session, row);
+    add_distributions(sheet, session, row);
+}

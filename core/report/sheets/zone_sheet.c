@@ -1,0 +1,142 @@
+/* One zone's callers, callees, threads and slowest calls; and the zones by Python module. */
+#include "core/analysis/zones/noise.h"
+#include "core/analysis/zones/python.h"
+#include "core/analysis/zones/zone_detail.h"
+#include "core/report/sheets/sheets.h"
+
+enum { MOST_RELATIVES = 200 };
+
+static const struct column SHARE_COLUMNS[][5] = {
+    {{"Called by", COLUMN_NAME, 0},
+     {"Calls", COLUMN_NUMBER, 1},
+     {"Total", COLUMN_NUMBER, 0},
+     {"Share", COLUMN_NUMBER, 0},
+     {"", COLUMN_BAR, 2}},
+    {{"What it calls", COLUMN_NAME, 0},
+     {"Calls", COLUMN_NUMBER, 1},
+     {"Total", COLUMN_NUMBER, 0},
+     {"Share", COLUMN_NUMBER, 0},
+     {"", COLUMN_BAR, 2}},
+    {{"On thread", COLUMN_NAME, 0},
+     {"Calls", COLUMN_NUMBER, 1},
+     {"Total", COLUMN_NUMBER, 0},
+     {"Share", COLUMN_NUMBER, 0},
+     {"", COLUMN_BAR, 2}},
+};
+
+static void add_share(struct sheet *sheet, const char *name, struct link link, const struct zone_share *share,
+                      int64_t whole_ns) {
+    sheet_row(sheet, link.kind == LINK_NONE ? TONE_QUIET : TONE_PLAIN, link);
+    sheet_cell(sheet, name);
+    sheet_count(sheet, (uint64_t)share->count);
+    sheet_time(sheet, share->total_ns);
+    sheet_cell(sheet, units_share(ratio(share->total_ns, whole_ns)).text);
+    sheet_bar(sheet, ratio(share->total_ns, whole_ns));
+}
+
+static void add_zone_shares(struct sheet *sheet, const struct run *run, const struct zone_shares *shares,
+                            int64_t whole_ns) {
+    for (size_t i = 0; i < MIN(shares->count, (size_t)MOST_RELATIVES); i++) {
+        const struct zone_share *share = &shares->items[i];
+        if (share->id == NO_ID)
+            add_share(sheet, "(top level)", NO_LINK, share, whole_ns);
+        else
+            add_share(sheet, run_zone_name(run, share->id), (struct link){.kind = LINK_ZONE, .id = share->id},
+                      share, whole_ns);
+    }
+}
+
+static void add_slowest(struct sheet *sheet, const struct run *run, uint32_t zone,
+                        const struct zone_relatives *relatives) {
+    static const struct column columns[] = {
+        {"Slowest calls", COLUMN_NUMBER, 0}, {"× median", COLUMN_NUMBER, 1},
+        {"Self", COLUMN_NUMBER, 2},          {"At", COLUMN_NUMBER, 0},
+        {"Frame", COLUMN_NUMBER, 1},         {"Thread", COLUMN_NAME, 3}};
+    sheet_table(sheet, columns, COUNT_OF(columns));
+    for (size_t i = 0; i < relatives->slowest_count; i++) {
+        const struct range_ref call = relatives->slowest[i];
+        const struct lane *lane = trace_lane(run->trace, call.lane);
+        const struct span span = lane_span(lane, call.index);
+        const size_t frame = frames_at(&run->frames, span.start_ns);
+        sheet_row(sheet, TONE_PLAIN, (struct link){.kind = LINK_RANGE, .id = call.lane, .index = call.index});
+        sheet_time(sheet, span_length(span));
+        sheet_cellf(sheet, "%.1f×", ratio(span_length(span), run->zones[zone].median_ns));
+        sheet_time(sheet, trace_self_ns(run->trace, call));
+        sheet_cell(sheet, units_moment(span.start_ns, NS_PER_MS / 10).text);
+        if (frame < run->frames.count)
+            sheet_cellf(sheet, "%zu", frame + 1);
+        else
+            sheet_cell(sheet, "");
+        sheet_cell(sheet, trace_track_of(run->trace, lane)->name);
+    }
+}
+
+static void add_figures(struct sheet *sheet, const struct run *run, uint32_t zone) {
+    struct buffer line = {0};
+    buffer_add(&line, units_counted((uint64_t)run->zones[zone].count, "call").text);
+    for (enum zone_column column = ZONE_TOTAL; column < ZONE_COLUMN_COUNT; column++) {
+        const char *title = column == ZONE_GPU ? "GPU time" : zone_column_title(column);
+        if (zone_column_exists(run, column))
+            buffer_printf(&line, ", %c%s %s", column == ZONE_GPU ? *title : *title | 0x20, title + 1,
+                          zone_figure(run, zone, column).text);
+    }
+    sheet_text(sheet, TONE_PLAIN, "%s", line.text);
+    free(line.text);
+}
+
+void sheet_add_zone(struct sheet *sheet, const struct run *run, uint32_t zone) {
+    const struct stats *stats = &run->zones[zone];
+    const char *meaning = kit_zone_meaning(run_zone_name(run, zone));
+    sheet_heading(sheet, "%s", run_zone_name(run, zone));
+    if (meaning) sheet_text(sheet, TONE_QUIET, "In Kit: %s.", meaning);
+    if (!stats->count) {
+        sheet_text(sheet, TONE_PLAIN, "None of its ranges starts in this scope. Press p for another phase.");
+        return;
+    }
+    add_figures(sheet, run, zone);
+    if (trace_is_summary(run->trace)) {
+        sheet_text(
+            sheet, TONE_QUIET,
+            "A Tracy summary does not record callers, threads or single calls. The list of events does:");
+        sheet_code(sheet, TRACY_EVENTS_COMMAND);
+        return;
+    }
+    struct zone_relatives relatives;
+    zone_relatives_build(&relatives, run, zone);
+    sheet_table(sheet, SHARE_COLUMNS[0], COUNT_OF(SHARE_COLUMNS[0]));
+    add_zone_shares(sheet, run, &relatives.callers, stats->total_ns);
+    sheet_table(sheet, SHARE_COLUMNS[1], COUNT_OF(SHARE_COLUMNS[1]));
+    add_zone_shares(sheet, run, &relatives.callees, stats->total_ns);
+    add_share(sheet, "(its own time)", NO_LINK,
+              &(struct zone_share){.count = stats->count, .total_ns = stats->self_ns}, stats->total_ns);
+    sheet_table(sheet, SHARE_COLUMNS[2], COUNT_OF(SHARE_COLUMNS[2]));
+    for (size_t i = 0; i < MIN(relatives.threads.count, (size_t)MOST_RELATIVES); i++)
+        add_share(sheet, run->trace->tracks.items[relatives.threads.items[i].id].name, NO_LINK,
+                  &relatives.threads.items[i], stats->total_ns);
+    add_slowest(sheet, run, zone, &relatives);
+    zone_relatives_free(&relatives);
+}
+
+void sheet_add_modules(struct sheet *sheet, const struct run *run, size_t rows) {
+    static const struct column columns[] = {{"Module", COLUMN_NAME, 0},  {"Self", COLUMN_NUMBER, 0},
+                                            {"Share", COLUMN_NUMBER, 1}, {"", COLUMN_BAR, 3},
+                                            {"Calls", COLUMN_NUMBER, 1}, {"Functions", COLUMN_NUMBER, 2}};
+    struct modules modules;
+    modules_build(&modules, run);
+    int64_t whole_ns = 0;
+    for (size_t i = 0; i < modules.count; i++) whole_ns += modules.items[i].self_ns;
+    sheet_heading(sheet, "Zones by Python module");
+    sheet_table(sheet, columns, COUNT_OF(columns));
+    for (size_t i = 0; i < MIN(modules.count, rows); i++) {
+        const struct module_stats *module = &modules.items[i];
+        sheet_row(sheet, TONE_PLAIN, (struct link){.kind = LINK_MODULE, .id = module->first_zone});
+        sheet_cell(sheet, module->name);
+        sheet_time(sheet, module->self_ns);
+        sheet_cell(sheet, units_share(ratio(module->self_ns, whole_ns)).text);
+        sheet_bar(sheet, ratio(module->self_ns, whole_ns));
+        sheet_count(sheet, (uint64_t)module->calls);
+        sheet_count(sheet, module->functions);
+    }
+    sheet_add_more(sheet, modules.count - MIN(modules.count, rows), "module");
+    modules_free(&modules);
+}

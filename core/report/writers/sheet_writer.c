@@ -1,0 +1,163 @@
+#include "core/report/writers/sheet_writer.h"
+
+#include <ctype.h>
+#include <math.h>
+#include <string.h>
+
+#include "core/base/text.h"
+
+enum { NAME_CELLS = 64, BAR_CELLS = 16, CHART_CELLS = 72 };
+
+struct writer {
+    FILE *out;
+    const struct sheet *sheet;
+    bool ascii, markdown;
+    struct buffer line;
+};
+
+static void end_line(struct writer *writer) {
+    while (writer->line.length && writer->line.text[writer->line.length - 1] == ' ')
+        writer->line.text[--writer->line.length] = '\0';
+    struct buffer plain = {0};
+    struct text_reader reader = {.at = buffer_text(&writer->line)};
+    for (uint32_t c = text_next(&reader); c; c = text_next(&reader))
+        text_add_code_point(&plain, writer->ascii && text_ascii_for(c) ? (uint32_t)text_ascii_for(c) : c);
+    fprintf(writer->out, "%s\n", buffer_text(&plain));
+    buffer_clear(&writer->line);
+    free(plain.text);
+}
+
+static void add_escaped(struct buffer *line, const char *text) {
+    struct buffer clean = {0};
+    text_add_clean(&clean, text);
+    const char *start = buffer_text(&clean);
+    for (const char *at = start; *at; at++) {
+        const bool inside_word =
+            at > start && isalnum((unsigned char)at[-1]) && isalnum((unsigned char)at[1]);
+        const bool opens_block = at == start && strchr("#>", *at);
+        if (strchr("\\`*[]|~$<&", *at) || (*at == '_' && !inside_word) || opens_block) buffer_add(line, "\\");
+        buffer_add_bytes(line, at, 1);
+    }
+    free(clean.text);
+}
+
+static void add_words(struct writer *writer, const char *text) {
+    if (writer->markdown)
+        add_escaped(&writer->line, text);
+    else
+        text_add_clean(&writer->line, text);
+}
+
+static void add_bar(struct buffer *line, double fraction) {
+    const long cells = fraction > 0 ? MAX(lround(fraction * BAR_CELLS), 1) : 0;
+    for (long i = 0; i < cells; i++) buffer_add(line, "█");
+}
+
+static void add_chart(struct writer *writer, const struct sheet_entry *entry) {
+    static const char *const levels[] = {" ", "▁", "▂", "▃", "▄", "▅", "▆", "▇", "█"};
+    const size_t cells = MIN(entry->cell_count, (size_t)CHART_CELLS);
+    buffer_add(&writer->line, writer->markdown ? "`│" : "  │");
+    for (size_t i = 0; i < cells; i++)
+        buffer_add(&writer->line, levels[(size_t)ceil(8 * sheet_chart_at(writer->sheet, entry, i, cells))]);
+    buffer_add(&writer->line, writer->markdown ? "│`" : "│");
+}
+
+static void add_cell(struct writer *writer, enum column_kind kind, const char *text, double fraction,
+                     int width) {
+    struct buffer cell = {0};
+    add_bar(&cell, fraction);
+    if (writer->markdown) {
+        add_escaped(&cell, text);
+        buffer_printf(&writer->line, " %s |", buffer_text(&cell));
+    } else {
+        text_add_fitted(&cell, text, width);
+        const int padding = width - text_cells(buffer_text(&cell));
+        buffer_printf(&writer->line, "  %*s%s%*s", kind == COLUMN_NUMBER ? padding : 0, "",
+                      buffer_text(&cell), kind == COLUMN_NUMBER ? 0 : padding, "");
+    }
+    free(cell.text);
+}
+
+/* The head is written as a row of titles. */
+static void write_row(struct writer *writer, const struct sheet_entry *head, const struct sheet_entry *row,
+                      const int *widths) {
+    buffer_add(&writer->line, writer->markdown ? "|" : "");
+    for (size_t i = 0; i < head->cell_count; i++)
+        if (widths[i])
+            add_cell(writer, head->columns[i].kind,
+                     row == head ? head->columns[i].title : sheet_text_at(writer->sheet, row, i),
+                     sheet_fraction_at(writer->sheet, row, i), widths[i]);
+    end_line(writer);
+}
+
+static size_t write_table(struct writer *writer, size_t at) {
+    const struct sheet_entry *head = &writer->sheet->entries.items[at];
+    int widths[SHEET_MAX_COLUMNS];
+    const size_t end = sheet_measure_table(writer->sheet, at, widths);
+    bool is_last = true;
+    for (size_t i = head->cell_count; i-- > 0; is_last &= !widths[i]) {
+        if (widths[i] && head->columns[i].kind == COLUMN_BAR) widths[i] = BAR_CELLS;
+        /* Nothing has to line up after the last column, so it is never shortened. */
+        if (head->columns[i].kind == COLUMN_NAME && !is_last) widths[i] = MIN(widths[i], NAME_CELLS);
+    }
+    if (end == at + 1) return end;
+    if (writer->markdown || sheet_table_has_titles(head)) write_row(writer, head, head, widths);
+    if (writer->markdown) {
+        buffer_add(&writer->line, "|");
+        for (size_t i = 0; i < head->cell_count; i++)
+            buffer_add(&writer->line, !widths[i]                               ? ""
+                                      : head->columns[i].kind == COLUMN_NUMBER ? " ---: |"
+                                                                               : " --- |");
+        end_line(writer);
+    }
+    for (size_t row = at + 1; row < end && !ferror(writer->out); row++)
+        write_row(writer, head, &writer->sheet->entries.items[row], widths);
+    return end;
+}
+
+static void write_entry(struct writer *writer, const struct sheet_entry *entry, bool is_first) {
+    const char *text = sheet_text_at(writer->sheet, entry, 0);
+    const bool bold = writer->markdown && entry->kind == ENTRY_TEXT && entry->tone >= TONE_STRONG;
+    switch (entry->kind) {
+    case ENTRY_HEADING: buffer_add(&writer->line, !writer->markdown ? "" : is_first ? "## " : "### "); break;
+    case ENTRY_BULLET: buffer_add(&writer->line, writer->markdown ? "- " : "  - "); break;
+    case ENTRY_CODE: buffer_add(&writer->line, writer->markdown ? "" : "      "); break;
+    case ENTRY_CHART: add_chart(writer, entry); break;
+    default: buffer_add(&writer->line, bold ? "**" : writer->markdown ? "" : "  "); break;
+    }
+    if (entry->kind == ENTRY_CODE)
+        text_add_clean(&writer->line, text);
+    else
+        add_words(writer, text);
+    buffer_add(&writer->line, bold ? "**" : "");
+    end_line(writer);
+}
+
+static void write_sheet(struct writer *writer) {
+    const struct sheet *sheet = writer->sheet;
+    enum entry_kind last = ENTRY_HEADING;
+    for (size_t at = 0; at < sheet->entries.count;) {
+        const struct sheet_entry *entry = &sheet->entries.items[at];
+        const bool continues = entry->kind == last && (last == ENTRY_BULLET || last == ENTRY_CODE);
+        if (at && (writer->markdown ? !continues : sheet_starts_block(sheet, at))) end_line(writer);
+        if (writer->markdown && entry->kind == ENTRY_CODE && !continues) fputs("```\n", writer->out);
+        last = entry->kind;
+        if (entry->kind == ENTRY_TABLE) {
+            at = write_table(writer, at);
+            continue;
+        }
+        write_entry(writer, entry, !at++);
+        if (writer->markdown && last == ENTRY_CODE &&
+            (at == sheet->entries.count || entry[1].kind != ENTRY_CODE))
+            fputs("```\n", writer->out);
+    }
+    free(writer->line.text);
+}
+
+void sheet_write_text(FILE *out, const struct sheet *sheet, bool ascii) {
+    write_sheet(&(struct writer){.out = out, .sheet = sheet, .ascii = ascii});
+}
+
+void sheet_write_markdown(FILE *out, const struct sheet *sheet, bool ascii) {
+    write_sheet(&(struct writer){.out = out, .sheet = sheet, .ascii = ascii, .markdown = true});
+}

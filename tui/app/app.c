@@ -1,0 +1,241 @@
+#include "tui/app/app.h"
+
+#include <string.h>
+
+#include "core/base/text.h"
+
+enum { MOST_STEPS = 1000 };
+
+const struct pane *app_pane(enum pane_id id) {
+    static const struct pane *const panes[PANE_COUNT] = {&overview_pane, &frames_pane, &zones_pane,
+                                                         &timeline_pane, &stacks_pane, &gpu_pane,
+                                                         &capture_pane,  &compare_pane};
+    return panes[id];
+}
+
+void app_init(struct app *app, struct session *session, struct job *job,
+              const struct report_options *options) {
+    *app = (struct app){.session = session,
+                        .job = job,
+                        .options = *options,
+                        .side = session->run_count - 1,
+                        .frame = SIZE_MAX,
+                        .pane = session->run_count == MAX_RUNS ? PANE_COMPARE : PANE_OVERVIEW};
+    for (enum pane_id id = PANE_OVERVIEW; id < PANE_COUNT; id++)
+        app->caches[id] = memory_zeroed(1, app_pane(id)->cache_size);
+    for (size_t side = 0; side < session->run_count; side++)
+        app->track_flags[side] = memory_zeroed(session->runs[side].trace->tracks.count, 1);
+}
+
+static void forget_caches(struct app *app) {
+    for (enum pane_id id = PANE_OVERVIEW; id < PANE_COUNT; id++) {
+        if (app_pane(id)->forget) app_pane(id)->forget(app->caches[id]);
+        memset(app->caches[id], 0, app_pane(id)->cache_size);
+    }
+}
+
+void app_free(struct app *app) {
+    forget_caches(app);
+    for (size_t id = 0; id < PANE_COUNT; id++) free(app->caches[id]);
+    for (size_t side = 0; side < MAX_RUNS; side++) free(app->track_flags[side]);
+    picker_empty(&app->picker);
+    sheet_view_free(&app->help);
+    free(app->steps.items);
+    free(app->message);
+}
+
+struct view app_view(struct app *app, enum pane_id id) {
+    return (struct view){.app = app,
+                         .session = app->session,
+                         .run = app_run(app),
+                         .side = app->side,
+                         .job = app->job,
+                         .options = &app->options,
+                         .state = app->places[id].state,
+                         .cache = app->caches[id],
+                         .filter = app->places[id].filter,
+                         .typing = app->mode == MODE_FILTER,
+                         .frame = &app->frame,
+                         .track_flags = app->track_flags[app->side]};
+}
+
+bool app_pane_has_data(struct app *app, enum pane_id id, struct sheet *why) {
+    const struct view view = app_view(app, id);
+    struct sheet unread = {0};
+    const bool has_data = !app_pane(id)->explain || !app_pane(id)->explain(&view, why ? why : &unread);
+    sheet_free(&unread);
+    return has_data;
+}
+
+__attribute__((format(printf, 2, 0))) static void say(struct app *app, const char *format,
+                                                      va_list arguments) {
+    struct buffer text = {0};
+    buffer_vprintf(&text, format, arguments);
+    free(app->message);
+    app->message = text.text;
+}
+
+void app_say(struct app *app, const char *format, ...) {
+    va_list arguments;
+    va_start(arguments, format);
+    say(app, format, arguments);
+    va_end(arguments);
+}
+
+void view_say(const struct view *view, const char *format, ...) {
+    va_list arguments;
+    va_start(arguments, format);
+    say(view->app, format, arguments);
+    va_end(arguments);
+}
+
+bool app_apply(struct app *app, struct query query) {
+    struct error error = {""};
+    const bool frames_change = query_change(&app->session->query, &query) == CHANGE_FRAMES;
+    const bool applied = session_apply(app->session, &query, app->job, &error);
+    query_free(&query);
+    if (applied) {
+        forget_caches(app);
+        if (frames_change) app->frame = SIZE_MAX;
+    } else if (app->job->cancelled) {
+        app_say(app, "Cancelled.");
+    } else {
+        /* The screen names the file already, and has one line. */
+        const char *cause =
+            error.text + (app->session->run_count == 1
+                              ? MIN(strlen(app->session->runs[0].trace->capture.file) + 2, strlen(error.text))
+                              : 0);
+        app_say(app, "%.*s", (int)strcspn(cause, "\n"), cause);
+    }
+    return applied;
+}
+
+bool view_apply(const struct view *view, struct query query) {
+    return app_apply(view->app, query);
+}
+
+static void remember(struct app *app, enum pane_id opened) {
+    const struct query *query = &app->session->query;
+    if (app->steps.count == MOST_STEPS)
+        memmove(app->steps.items, app->steps.items + 1, --app->steps.count * sizeof *app->steps.items);
+    ARRAY_PUSH(app->steps, (struct step){.pane = app->pane,
+                                         .side = app->side,
+                                         .frame = app->frame,
+                                         .place = app->places[app->pane],
+                                         .opened = opened,
+                                         .opened_place = app->places[opened],
+                                         .phase = query->phase,
+                                         .limits = {query->limits[0], query->limits[1]}});
+}
+
+void view_remember(const struct view *view) {
+    remember(view->app, view->app->pane);
+}
+
+/* Times mean nothing in the other run, so they limit only their own; frames limit both. */
+void view_limit(const struct view *view, struct limit limit) {
+    struct app *app = view->app;
+    struct query query = query_copy(&app->session->query);
+    remember(app, app->pane);
+    ARRAY_LAST(app->steps).changed_scope = true;
+    query.phase = PHASE_DEFAULT;
+    for (size_t side = 0; side < MAX_RUNS; side++)
+        if (side == app->side || limit.kind == LIMIT_FRAMES) query.limits[side] = limit;
+    if (app_apply(app, query))
+        app_say(app, "That is now the scope of every pane. c clears it.");
+    else
+        app->steps.count--;
+}
+
+void app_change_side(struct app *app, size_t side) {
+    if (side == app->side) return;
+    const struct run *from = app_run(app);
+    forget_caches(app);
+    app->side = side;
+    for (enum pane_id id = PANE_OVERVIEW; id < PANE_COUNT; id++) {
+        const struct view view = app_view(app, id);
+        if (app_pane(id)->change_run) app_pane(id)->change_run(&view, from);
+    }
+}
+
+bool app_go_back(struct app *app) {
+    if (!app->steps.count) return false;
+    const struct step step = app->steps.items[--app->steps.count];
+    if (step.changed_scope) {
+        struct query query = query_copy(&app->session->query);
+        query.phase = step.phase;
+        memcpy(query.limits, step.limits, sizeof query.limits);
+        if (app_apply(app, query)) app_say(app, "The scope is back to what it was before that selection.");
+    }
+    app_change_side(app, step.side);
+    app->pane = step.pane;
+    app->frame = step.frame;
+    app->places[step.opened] = step.opened_place;
+    app->places[step.pane] = step.place;
+    return true;
+}
+
+/* A row of the comparison stands for its zone, in the run that is shown if that has it. */
+static struct link zone_of_change(struct app *app, struct link link) {
+    const struct change_row *row = &app->session->comparison.zones.items[link.index];
+    if (row->ids[app->side] == NO_ID) app_change_side(app, 1 - app->side);
+    return (struct link){.kind = LINK_ZONE, .id = row->ids[app->side]};
+}
+
+void app_open(struct app *app, enum pane_id id, struct link link) {
+    remember(app, id);
+    if (link.kind == LINK_CHANGE && id != PANE_COMPARE) link = zone_of_change(app, link);
+    app->pane = id;
+    const struct view view = app_view(app, id);
+    if (app_pane(id)->open && app_pane_has_data(app, id, NULL)) app_pane(id)->open(&view, link);
+}
+
+/* From the timeline, a range leads to all of its kind; from anywhere else it leads to the timeline. */
+static void follow_range(struct app *app, struct link link) {
+    const struct trace *trace = app_run(app)->trace;
+    const struct lane *lane = trace_lane(trace, link.id);
+    const uint32_t name = lane->name[link.index];
+    if (app->pane != PANE_TIMELINE)
+        app_open(app, PANE_TIMELINE, link);
+    else if (lane->kind == LANE_GPU)
+        app_open(app, PANE_GPU,
+                 (struct link){.kind = LINK_KERNEL, .id = trace->gpu.operations.items[name].name});
+    else if (lane->kind == LANE_PYTHON ||
+             (lane->kind == LANE_CALLS && trace->stacks.sample_counts[STACKS_CUDA]))
+        app_open(app, PANE_STACKS, link);
+    else if (lane_is_measured(lane))
+        app_open(app, PANE_ZONES, (struct link){.kind = LINK_ZONE, .id = name});
+    else
+        app_say(app, lane->kind == LANE_CALLS ? "u goes to the work that this call launched."
+                                              : "This is in no statistic, so there is nothing more to show.");
+}
+
+static void choose_process(struct app *app, uint32_t pid) {
+    struct query query = query_copy(&app->session->query);
+    query.pid = pid;
+    pool_free(&query.threads);
+    if (app_apply(app, query)) app_say(app, "Showing process %u. t chooses another.", pid);
+}
+
+void app_follow(struct app *app, struct link link) {
+    switch (link.kind) {
+    case LINK_FRAME:
+    case LINK_FRAME_LENGTHS: app_open(app, PANE_FRAMES, link); break;
+    case LINK_ZONE:
+    case LINK_MODULE: app_open(app, PANE_ZONES, link); break;
+    case LINK_RANGE: follow_range(app, link); break;
+    case LINK_TIME: app_open(app, PANE_TIMELINE, link); break;
+    case LINK_STACKS: app_open(app, PANE_STACKS, link); break;
+    case LINK_GPU:
+    case LINK_KERNEL: app_open(app, PANE_GPU, link); break;
+    case LINK_CAPTURE: app_open(app, PANE_CAPTURE, link); break;
+    case LINK_CHANGE: app_open(app, link.id ? PANE_ZONES : PANE_COMPARE, link); break;
+    case LINK_MARKER: app_open_picker(app, MODE_MARKER); break;
+    case LINK_PROCESS: choose_process(app, link.id); break;
+    case LINK_NONE: break;
+    }
+}
+
+void view_follow(const struct view *view, struct link link) {
+    app_follow(view->app, link);
+}

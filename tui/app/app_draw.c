@@ -1,0 +1,242 @@
+/* The frame around a pane: the tabs, the scope line and the key bar; and what is drawn over it. */
+#include <string.h>
+
+#include "core/base/text.h"
+#include "tui/app/app.h"
+#include "tui/app/keymap.h"
+#include "tui/widgets/chart.h"
+
+/* Tabs lose their names, the empty ones first and then from the last, until the file's name has room. Returns
+ * where they start. */
+static int draw_tabs(struct app *app, struct canvas line, int name_cells) {
+    const size_t count =
+        app->session->run_count == MAX_RUNS || app->pane == PANE_COMPARE ? PANE_COUNT : PANE_COMPARE;
+    int lengths[PANE_COUNT], total = 1;
+    for (size_t id = 0; id < count; id++)
+        total += (lengths[id] = text_cells(app_pane((enum pane_id)id)->name)) + 3;
+    for (int pass = 0; pass < 2; pass++) {
+        for (size_t id = count; id-- > 0 && total + 1 + name_cells > line.width;) {
+            if (id == app->pane || !lengths[id] || (!pass && app_pane_has_data(app, (enum pane_id)id, NULL)))
+                continue;
+            total -= lengths[id] + 1;
+            lengths[id] = 0;
+        }
+    }
+    const int gap = line.width - name_cells - total >= (int)count + 2;
+    const int start = line.width - total - 1 - gap * (int)count;
+    for (int id = 0, x = start + 1; id < (int)count; id++) {
+        const bool current = id == (int)app->pane, has_data = app_pane_has_data(app, (enum pane_id)id, NULL);
+        const struct style style = current ? (struct style){.ink = INK_SELECTED, .filled = true, .bold = true}
+                                   : has_data ? PLAIN
+                                              : QUIET;
+        const int from = x;
+        x = canvas_printf(line, x, 0, current || !has_data ? style : BOLD(INK_ACCENT), current ? "[%d" : "%d",
+                          id + 1);
+        if (lengths[id])
+            x = canvas_printf(line, x, 0, style, " %s%s", app_pane((enum pane_id)id)->name,
+                              current ? "]" : "");
+        canvas_hotspot(line, (struct hotspot){.x = from, .width = x - from, .key = '1' + id});
+        /* In tight room the brackets stand in for the spaces beside them. */
+        x += gap ? 2 : !current && id + 1 != (int)app->pane;
+    }
+    return start;
+}
+
+static void draw_top_line(struct app *app, struct canvas line) {
+    const char *file = text_base_name(app_run(app)->trace->capture.file);
+    char *name = string_printf("%s%s",
+                               app->session->run_count == 1 ? ""
+                               : app->side                  ? "after: "
+                                                            : "before: ",
+                               file);
+    const int cells = text_cells(name),
+              end = draw_tabs(app, line, MIN(cells, app->session->run_count == 1 ? 12 : 18) + 1);
+    char *extension = strrchr(name, '.');
+    if (cells > end - 1 && extension) *extension = '\0';
+    canvas_fit(line, 1, 0, end - 1, BOLD(INK_PLAIN), name);
+    free(name);
+}
+
+/* Whole milliseconds, below a second. */
+static struct figure brief_time(int64_t ns) {
+    return ns < 10 * NS_PER_MS || ns >= NS_PER_S ? units_time(ns)
+                                                 : units_moment(ns + NS_PER_MS / 2, NS_PER_MS);
+}
+
+/* `detail`: 3 gives every phase its figure, 2 shortens those, 1 keeps only the current one's, and 0 shows
+ * the current phase alone. */
+static int draw_phases(const struct run *run, struct canvas line, int detail) {
+    const struct frames *frames = &run->frames;
+    const struct figure figures[PHASE_COUNT] = {{""},
+                                                units_time(span_length(frames->startup)),
+                                                units_counted(frames->whole.loading, "frame"),
+                                                units_counted(frames->whole.runtime, "frame"),
+                                                units_time(span_length(frames->shutdown))};
+    const struct figure brief[PHASE_COUNT] = {{""},
+                                              brief_time(span_length(frames->startup)),
+                                              units_count(frames->whole.loading),
+                                              units_count(frames->whole.runtime),
+                                              brief_time(span_length(frames->shutdown))};
+    int x = 1;
+    for (enum phase phase = PHASE_ALL; phase < PHASE_COUNT; phase++) {
+        const bool current = phase == run->phase;
+        if (!detail && !current) continue;
+        const char *figure = detail == 2              ? brief[phase].text
+                             : current || detail == 3 ? figures[phase].text
+                                                      : "";
+        x = canvas_printf(line, x, 0, current ? BOLD(INK_ACCENT) : QUIET, current ? "[%s%s%s]" : "%s%s%s",
+                          phase_name(phase), *figure ? " " : "", figure) +
+            2;
+    }
+    return x;
+}
+
+static void describe_filters(const struct app *app, struct buffer *text) {
+    const struct run *run = app_run(app);
+    const struct query *query = &app->session->query;
+    size_t shown = 0;
+    for (size_t group = 0; group < NOISE_YOURS; group++) shown += query->shown[group];
+    if (run->frames.pid != NO_ID) buffer_printf(text, "pid %u  ", run->frames.pid);
+    if (pool_count(&query->threads))
+        buffer_printf(text, "%s  ",
+                      pool_count(&query->threads) == 1
+                          ? short_name(pool_text(&query->threads, 0)).text
+                          : units_counted(pool_count(&query->threads), "thread").text);
+    buffer_add(text, !shown ? "noise hidden" : shown == NOISE_YOURS ? "noise shown" : "some noise");
+}
+
+static void draw_scope_line(const struct app *app, struct canvas line) {
+    const struct run *run = app_run(app);
+    struct buffer text = {0};
+    describe_filters(app, &text);
+    const int end = canvas_text_right(line, line.width - 1, 0, QUIET, buffer_text(&text));
+    line = canvas_part(line, 0, 0, end - 1, 1);
+    buffer_clear(&text);
+    if (run->limit.kind != LIMIT_NONE) {
+        run_describe_limit(run, &text);
+        const int x = canvas_printf(line, 1, 0, BOLD(INK_WARNING), "[%s%s%s]",
+                                    run->phase == PHASE_ALL ? "" : phase_name(run->phase),
+                                    run->phase == PHASE_ALL ? "" : ", ", buffer_text(&text));
+        canvas_printf(line, x + 2, 0, QUIET, "%s; c clears", units_time(run->scope_ns).text);
+    } else if (run->frames.count) {
+        int detail = 3;
+        while (detail && draw_phases(run, canvas_part(line, 0, 0, line.width, 0), detail) - 2 > line.width)
+            detail--;
+        draw_phases(run, line, detail);
+        canvas_hotspot(line, (struct hotspot){.width = line.width, .key = 'p'});
+    } else {
+        canvas_text(line, canvas_text(line, 1, 0, BOLD(INK_ACCENT), "[all]") + 2, 0, QUIET,
+                    trace_is_summary(run->trace) ? "a summary has no phases" : "no frames, so no phases");
+    }
+    free(text.text);
+}
+
+static int draw_key(struct canvas line, int x, const char *keys, const char *word, int key) {
+    const int end = canvas_text(line, canvas_text(line, x, 0, BOLD(INK_ACCENT), keys) + 1, 0, QUIET, word);
+    canvas_hotspot(line, (struct hotspot){.x = x, .width = end - x, .key = key});
+    return end + 2;
+}
+
+static bool is_offered(struct app *app, const struct binding *binding, bool has_data) {
+    const struct view view = app_view(app, app->pane);
+    if (!binding->bar || !(binding->panes >> app->pane & 1)) return false;
+    switch (binding->action) {
+    case ACT_BACK: return app->steps.count > 0;
+    case ACT_OTHER_RUN: return app->session->run_count == MAX_RUNS;
+    case ACT_NEXT_PHASE: return view.run->frames.count > 0;
+    case ACT_MARKER: return view.run->trace->range_count > 0;
+    case ACT_STACKS: return has_data && view.run->source != STACK_SOURCE_COUNT;
+    default:
+        return has_data &&
+               (!app_pane(app->pane)->offers || app_pane(app->pane)->offers(&view, binding->action));
+    }
+}
+
+static void draw_key_bar(struct app *app, struct canvas line, bool has_data) {
+    enum { HELP_AND_QUIT_CELLS = 15 };
+    size_t count = 0;
+    const struct binding *bindings = keymap_bindings(&count);
+    const int end = line.width - HELP_AND_QUIT_CELLS;
+    int x = 1;
+    for (const struct binding *binding = bindings; binding < bindings + count; binding++)
+        if (is_offered(app, binding, has_data) &&
+            x + text_cells(binding->shown) + text_cells(binding->bar) + 3 <= end)
+            x = draw_key(line, x, binding->shown, binding->bar, binding->keys[0]);
+    draw_key(line, draw_key(line, end, "?", "help", '?'), "q", "quit", 'q');
+}
+
+static void draw_bottom_line(struct app *app, struct canvas line, bool has_data) {
+    if (app->mode == MODE_FILTER)
+        prompt_draw(line, "/", app->places[app->pane].filter, "part of a name   Enter keeps   Esc cancels");
+    else if (app->mode == MODE_GO_TO)
+        prompt_draw(line, "Go to", app->typed, "a frame (31) or a time (1.5s, 2500ms)");
+    else if (app->message)
+        canvas_fit(line, 1, 0, line.width - 2, BOLD(INK_WARNING), app->message);
+    else
+        draw_key_bar(app, line, has_data);
+}
+
+static void draw_overlay(struct app *app, struct canvas screen) {
+    enum { HELP_WIDTH = 84 };
+    /* Only the overlay takes clicks. */
+    screen.grid->hotspots.count = 0;
+    if (app->mode != MODE_HELP) {
+        picker_draw(&app->picker, screen);
+        return;
+    }
+    const int width = MIN(screen.width, HELP_WIDTH),
+              height = MIN(screen.height, (int)app->help.sheet.entries.count + 1);
+    sheet_view_draw(&app->help, &app->help_place,
+                    canvas_box(canvas_part(screen, (screen.width - width) / 2, (screen.height - height) / 2,
+                                           width, height),
+                               "Keys", "↑ ↓ scroll   any other key closes"),
+                    NULL);
+}
+
+void app_draw(struct app *app, struct canvas screen) {
+    if (screen.width < SMALLEST_WIDTH || screen.height < SMALLEST_HEIGHT) {
+        canvas_text(screen, 0, 0, BOLD(INK_WARNING), "Terminal too small");
+        canvas_printf(screen, 0, 1, PLAIN, "%dx%d; needs %dx%d", screen.width, screen.height, SMALLEST_WIDTH,
+                      SMALLEST_HEIGHT);
+        canvas_text(screen, 0, 2, QUIET, "q quits");
+        return;
+    }
+    draw_top_line(app, canvas_take_top(&screen, 1));
+    draw_scope_line(app, canvas_take_top(&screen, 1));
+    const struct canvas bottom = canvas_take_bottom(&screen, 1);
+    struct sheet_view why = {0};
+    const bool has_data = app_pane_has_data(app, app->pane, &why.sheet);
+    const struct view view = app_view(app, app->pane);
+    if (has_data)
+        app_pane(app->pane)->draw(&view, screen);
+    else
+        sheet_view_draw(&why, &(struct sheet_place){0}, screen, NULL);
+    sheet_view_free(&why);
+    draw_bottom_line(app, bottom, has_data);
+    if (app->mode >= MODE_HELP) draw_overlay(app, screen);
+}
+
+static void draw_meter(struct canvas line, int x, int width, double fraction) {
+    canvas_repeat(line, x, 0, width, QUIET, L'·');
+    chart_bar(line, x, 0, width, STYLE(INK_BAR), fraction);
+    canvas_printf(line, x + width + 1, 0, PLAIN, "%3.0f %%", 100 * CLAMP(fraction, 0.0, 1.0));
+}
+
+void app_draw_loading(struct canvas screen, const char *file, const char *stage, double fraction) {
+    const int width = MIN(screen.width - 2, 64);
+    const struct canvas middle =
+        canvas_part(screen, (screen.width - width) / 2, screen.height / 2 - 3, width, 6);
+    canvas_fit(middle, canvas_text(middle, 0, 0, BOLD(INK_ACCENT), "nvtop-report") + 2, 0, width,
+               BOLD(INK_PLAIN), text_base_name(file));
+    draw_meter(canvas_part(middle, 0, 2, width, 1), 0, width - 6, fraction);
+    canvas_text(middle, 0, 3, PLAIN, stage);
+    draw_key(canvas_part(middle, 0, 5, width, 1), 0, "q", "quit", 'q');
+}
+
+void app_draw_progress(struct canvas screen, const char *stage, double fraction) {
+    enum { METER_CELLS = 20 };
+    const struct canvas line = canvas_take_bottom(&screen, 1);
+    canvas_repeat(line, 0, 0, line.width, PLAIN, ' ');
+    draw_meter(line, 1, METER_CELLS, fraction);
+    draw_key(line, canvas_text(line, METER_CELLS + 9, 0, PLAIN, stage) + 3, "Esc", "cancel", PRESS_ESCAPE);
+}

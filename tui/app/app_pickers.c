@@ -1,0 +1,185 @@
+/* The pickers for the marker, the threads and the noise. */
+#include <string.h>
+
+#include "core/analysis/zones/noise.h"
+#include "tui/app/app.h"
+
+enum pick_kind { PICK_DEFAULT, PICK_ZONE, PICK_PROCESS, PICK_THREAD, PICK_GROUP, PICK_DROPPED };
+
+enum { MOST_MARKERS = 20000 };
+
+/* The zones that come nearest to tiling the run are first. */
+static void list_markers(struct app *app) {
+    const struct run *run = app_run(app);
+    struct scope whole = {.tracks = run->tracks};
+    scope_add(&whole, ALL_TIME);
+    job_stage(app->job, "Looking for markers", 0, 1);
+    struct stats *collected = trace_is_summary(run->trace)
+                                  ? NULL
+                                  : stats_collect(&(struct stats_request){run->trace, &whole, false, NULL,
+                                                                          run_zone_count(run), NO_ID},
+                                                  app->job);
+    const struct stats *zones = collected ? collected : run->zones;
+    ARRAY(struct keyed) order = {0};
+    for (uint32_t zone = 0; zone < run_zone_count(run); zone++) {
+        const int64_t score_ns =
+            zones[zone].median_ns ? zones[zone].median_ns * zones[zone].count : zones[zone].total_ns;
+        const bool likely = zones[zone].count >= 3 && marker_is_eligible(run_zone_name(run, zone));
+        if (zones[zone].count)
+            ARRAY_PUSH(order,
+                       (struct keyed){key_falling(likely ? score_ns : score_ns - 2 * LIMIT_TOTAL_NS), zone});
+    }
+    sort_keyed(order.items, order.count);
+    picker_add(&app->picker, (struct pick){memory_string("(choose automatically)"),
+                                           memory_string(app->session->query.marker ? "" : "in use"),
+                                           PICK_PLAIN, PICK_DEFAULT, 0});
+    for (size_t i = 0; i < MIN(order.count, (size_t)MOST_MARKERS); i++) {
+        const uint32_t zone = (uint32_t)order.items[i].value;
+        const struct stats *stats = &zones[zone];
+        char *note = string_printf(
+            "%9s × %s%s", units_count((uint64_t)stats->count).text,
+            units_time(stats->median_ns ? stats->median_ns : mean_of(stats->total_ns, stats->count)).text,
+            run_is_marker(run, zone) ? ", the marker" : "");
+        picker_add(&app->picker,
+                   (struct pick){memory_string(run_zone_name(run, zone)), note, PICK_PLAIN, PICK_ZONE, zone});
+        if (run->marker.name ? run_is_marker(run, zone) : !i) app->picker.cursor.row = i + 1;
+    }
+    free(order.items);
+    free(collected);
+    scope_free(&whole);
+}
+
+static void list_threads(struct app *app) {
+    const struct run *run = app_run(app);
+    const struct trace *trace = run->trace;
+    picker_add(&app->picker,
+               (struct pick){memory_string("(all threads)"), memory_string(""), PICK_PLAIN, PICK_DEFAULT, 0});
+    for (uint32_t id = 0; id < trace->tracks.count && !trace->tracks.items[id].is_stream; id++) {
+        const struct track *track = &trace->tracks.items[id];
+        if (trace->processes.count > 1 && (!id || track[-1].pid != track->pid)) {
+            const struct process *process = trace_find_process(trace, track->pid);
+            picker_add(
+                &app->picker,
+                (struct pick){string_printf("process %u %s", track->pid, process->name ? process->name : ""),
+                              memory_string(track->pid == run->frames.pid ? "shown" : ""), PICK_PLAIN,
+                              PICK_PROCESS, track->pid});
+        }
+        size_t ranges = 0;
+        for (uint32_t lane = track->first_lane; lane < track->first_lane + track->lane_count; lane++)
+            ranges += lane_is_measured(trace_lane(trace, lane)) ? trace_lane(trace, lane)->count : 0;
+        picker_add(&app->picker,
+                   (struct pick){memory_string(track->name),
+                                 string_printf("tid %u, %s", track->tid, units_counted(ranges, "range").text),
+                                 run->tracks[id] ? PICK_ON : PICK_OFF, PICK_THREAD, id});
+    }
+}
+
+static void list_noise(struct app *app) {
+    const struct run *run = app_run(app);
+    const struct query *query = &app->session->query;
+    size_t counts[NOISE_NONE + 1] = {0};
+    for (uint32_t zone = 0; zone < run_zone_count(run); zone++)
+        counts[run->noise[zone]] += run->zones[zone].count > 0;
+    for (enum noise_group group = NOISE_IDLE; group < NOISE_GROUP_COUNT; group++)
+        picker_add(&app->picker, (struct pick){string_printf("%-10s%s", noise_group_name(group),
+                                                             units_counted(counts[group], "zone").text),
+                                               memory_string(noise_group_members(group)),
+                                               query->shown[group] ? PICK_OFF : PICK_ON, PICK_GROUP, group});
+    for (uint32_t id = 0; id < pool_count(&query->dropped); id++)
+        picker_add(&app->picker, (struct pick){string_printf("  %s", pool_text(&query->dropped, id)),
+                                               memory_string("hidden with d"), PICK_ON, PICK_DROPPED, id});
+}
+
+static void fill_picker(struct app *app) {
+    struct picker *picker = &app->picker;
+    picker_empty(picker);
+    picker->title = app->mode == MODE_MARKER    ? "Which zone is one frame?"
+                    : app->mode == MODE_THREADS ? "Process and threads"
+                                                : "Hidden as noise";
+    picker->footer = app->mode == MODE_MARKER    ? "Enter choose   / filter   Esc close"
+                     : app->mode == MODE_THREADS ? "Enter only this   Space on or off   / filter   Esc close"
+                                                 : "Space hide or show   Esc close";
+    (app->mode == MODE_MARKER ? list_markers : app->mode == MODE_THREADS ? list_threads : list_noise)(app);
+    picker->cursor.row = MIN(picker->cursor.row, picker->rows.count - (picker->rows.count > 0));
+}
+
+void app_open_picker(struct app *app, enum app_mode mode) {
+    picker_empty(&app->picker);
+    app->picker = (struct picker){0};
+    app->mode = mode;
+    fill_picker(app);
+}
+
+/* By name where that is unique, since a name means the same thread in the other run, and a tid does not. */
+static void add_thread(struct query *query, const struct trace *trace, const struct track *track) {
+    bool by_name = !strpbrk(track->name, "*?[");
+    for (const struct track *other = trace->tracks.items;
+         by_name && other < trace->tracks.items + trace->tracks.count; other++)
+        by_name = other == track || strcmp(other->name, track->name) != 0;
+    char *word = by_name ? memory_string(track->name) : string_printf("%u", track->tid);
+    pool_add_text(&query->threads, word);
+    free(word);
+}
+
+static void pick_thread(struct query *query, const struct run *run, uint32_t picked, bool toggles) {
+    const struct trace *trace = run->trace;
+    const uint32_t pid = trace->tracks.items[picked].pid;
+    const bool changes_process = run->frames.pid != NO_ID && pid != run->frames.pid;
+    if (changes_process) query->pid = pid;
+    bool all = true;
+    for (uint32_t id = 0; id < trace->tracks.count && !trace->tracks.items[id].is_stream; id++) {
+        const bool on = toggles && !changes_process ? run->tracks[id] != (id == picked) : id == picked;
+        if (on) add_thread(query, trace, &trace->tracks.items[id]);
+        all &= on || (run->frames.pid != NO_ID && trace->tracks.items[id].pid != pid);
+    }
+    if (all) pool_free(&query->threads);
+}
+
+static void undrop(struct query *query, uint32_t dropped) {
+    struct pool kept = {0};
+    for (uint32_t id = 0; id < pool_count(&query->dropped); id++)
+        if (id != dropped) pool_add_text(&kept, pool_text(&query->dropped, id));
+    pool_free(&query->dropped);
+    query->dropped = kept;
+}
+
+static struct query query_with(const struct app *app, const struct pick *pick, bool toggles) {
+    struct query query = query_copy(&app->session->query);
+    if (app->mode == MODE_NOISE) {
+        if (pick->kind == PICK_GROUP)
+            query.shown[pick->id] = !query.shown[pick->id];
+        else
+            undrop(&query, pick->id);
+        return query;
+    }
+    if (app->mode == MODE_MARKER) {
+        query_set_marker(&query, pick->kind == PICK_ZONE ? pick->label : NULL);
+    } else {
+        pool_free(&query.threads);
+        if (pick->kind == PICK_THREAD)
+            pick_thread(&query, app_run(app), pick->id, toggles);
+        else
+            query.pid = pick->kind == PICK_PROCESS ? pick->id : NO_ID;
+        if (query.pid == app->session->query.pid) return query;
+    }
+    /* Other frames make the old phase and the old frame numbers meaningless. */
+    query.phase = PHASE_DEFAULT;
+    for (size_t side = 0; side < MAX_RUNS; side++)
+        if (query.limits[side].kind == LIMIT_FRAMES) query.limits[side] = (struct limit){0};
+    return query;
+}
+
+void app_press_in_picker(struct app *app, int key, enum action action) {
+    const bool is_own_key = !app->picker.typing && app->mode == MODE_NOISE && action == ACT_NOISE_GROUPS;
+    const enum picker_result result = is_own_key ? PICKER_CLOSED : picker_press(&app->picker, key, action);
+    if (result == PICKER_STAYS) return;
+    if (result != PICKER_CLOSED)
+        app_apply(app, query_with(app, picker_current(&app->picker), result == PICKER_TOGGLED));
+    if (result != PICKER_CLOSED &&
+        (app->mode == MODE_NOISE || (result == PICKER_TOGGLED && app->mode == MODE_THREADS))) {
+        fill_picker(app);
+    } else {
+        picker_empty(&app->picker);
+        app->mode = MODE_BROWSING;
+    }
+}

@@ -1,0 +1,112 @@
+#include "tui/app/keymap.h"
+
+enum {
+    OVERVIEW = 1 << PANE_OVERVIEW,
+    FRAMES = 1 << PANE_FRAMES,
+    ZONES = 1 << PANE_ZONES,
+    TIMELINE = 1 << PANE_TIMELINE,
+    STACKS = 1 << PANE_STACKS,
+    GPU = 1 << PANE_GPU,
+    CAPTURE = 1 << PANE_CAPTURE,
+    COMPARE = 1 << PANE_COMPARE,
+};
+
+/* clang-format off */
+static const struct binding BINDINGS[] = {
+    {{PRESS_ENTER}, ACT_OPEN, EVERY_PANE, "Enter", "open", "go deeper into what is selected"},
+    {{PRESS_ESCAPE, PRESS_BACKSPACE}, ACT_BACK, EVERY_PANE, "Esc", "back", "go back, to exactly where you were"},
+    {{'b'}, ACT_OTHER_RUN, EVERY_PANE, "b", "other run", "with two files: show before or after"},
+    {{PRESS_RIGHT}, ACT_RIGHT, STACKS, "← →", "sample", "fold and unfold; in the sample view, step"},
+    {{'a'}, ACT_VIEW, ZONES | STACKS | GPU | CAPTURE, "a", "view", "the next view, named in the title"},
+    {{'+', '='}, ACT_ZOOM_IN, FRAMES | TIMELINE | ZONES | STACKS, "+ -", "zoom", "zoom the chart, timeline or flame graph"},
+    {{'-', '_'}, ACT_ZOOM_OUT, FRAMES | TIMELINE | ZONES | STACKS, NULL, NULL, NULL},
+    {{',', '<'}, ACT_PAN_LEFT, TIMELINE, ", .", "pan", "pan left and right"},
+    {{'.', '>'}, ACT_PAN_RIGHT, TIMELINE, NULL, NULL, NULL},
+    {{'u'}, ACT_LAUNCH, TIMELINE, "u", "launch", "from a kernel to its launch; from a range to its kernels"},
+    {{'r'}, ACT_SOURCE, STACKS, "r", "source", "Python samples, backtraces on CUDA, native samples"},
+    {{'e'}, ACT_WEIGHT, STACKS, "e", "weight", "weigh backtraces on CUDA by call time, GPU time or count"},
+    {{'H'}, ACT_HOT_PATH, ZONES | STACKS, "H", "hot path", "follow the hot path down the tree"},
+    {{'z'}, ACT_FOLD_LIBRARY, STACKS, "z", "libraries", "fold library frames, so that your own code stands out"},
+    {{'L'}, ACT_BY_LINE, STACKS, "L", "lines", "group by function or by line"},
+    {{'f'}, ACT_FOCUS, STACKS, "f", "focus", "only the stacks through this function"},
+    {{'s'}, ACT_SORT, FRAMES | ZONES | STACKS | GPU, "s", "sort", "sort by the next column"},
+    {{'S'}, ACT_REVERSE, FRAMES | ZONES | STACKS, "S", NULL, "reverse the order"},
+    {{'/'}, ACT_FILTER, ZONES, "/", "filter", "filter the table as you type, or search the view"},
+    {{'/'}, ACT_FILTER, OVERVIEW, "/", NULL, "search"},
+    {{'/'}, ACT_FILTER, TIMELINE | STACKS | GPU | CAPTURE | COMPARE, "/", "search", "search, or filter a flat list"},
+    {{'n'}, ACT_NEXT_MATCH, EVERY_PANE & ~FRAMES, "n N", NULL, "next and previous match"},
+    {{'N'}, ACT_PREVIOUS_MATCH, EVERY_PANE & ~FRAMES, NULL, NULL, NULL},
+    {{'o'}, ACT_TIMELINE, EVERY_PANE & ~(TIMELINE | CAPTURE), "o", "timeline", "open this in the timeline"},
+    {{'v'}, ACT_SELECT, FRAMES | TIMELINE, "v", "select", "start a selection; move; Enter makes it the scope"},
+    {{'L'}, ACT_LOG_SCALE, FRAMES, "L", "log", "linear or logarithmic frame times"},
+    {{'a'}, ACT_VIEW, FRAMES, "a", "bins", "move between the list and the distribution's bins"},
+    {{'f'}, ACT_FIT, FRAMES | TIMELINE, "f", "fit", "fit the selection"},
+    {{'f'}, ACT_FIT, ZONES, NULL, NULL, NULL},
+    {{'0'}, ACT_ZOOM_ALL, FRAMES | TIMELINE | ZONES | STACKS, "0", NULL, "zoom all the way out"},
+    {{' '}, ACT_FOLD, ZONES | STACKS, "Space", "fold", "fold or unfold"},
+    {{'p'}, ACT_NEXT_PHASE, EVERY_PANE, "p P", "phase", "walk the phases: all, startup, loading, runtime, shutdown"},
+    {{'P'}, ACT_PREVIOUS_PHASE, EVERY_PANE, NULL, NULL, NULL},
+    {{'x'}, ACT_NOISE, EVERY_PANE, "x", "noise", "show or hide the noise"},
+    {{'X'}, ACT_NOISE_GROUPS, EVERY_PANE, "X", NULL, "the noise groups, one by one"},
+    {{'y'}, ACT_STACKS, OVERVIEW | FRAMES | ZONES | TIMELINE | COMPARE, "y", "stacks", "the stacks sampled inside this"},
+    {{'d'}, ACT_HIDE_ZONE, OVERVIEW | FRAMES | ZONES | TIMELINE | COMPARE, "d", "hide", "hide this zone; X brings it back"},
+    {{'J'}, ACT_NEXT_THREAD, TIMELINE, "J K", "thread", "next and previous thread"},
+    {{'K'}, ACT_PREVIOUS_THREAD, TIMELINE, NULL, NULL, NULL},
+    {{'H'}, ACT_HOT_PATH, TIMELINE, "H", NULL, "follow the longest children down"},
+    {{' '}, ACT_FOLD, TIMELINE, "Space", "fold", "fold or unfold this thread"},
+    {{'*'}, ACT_PIN, TIMELINE, "*", "pin", "pin this thread to the top"},
+    {{'D'}, ACT_HIDE_THREAD, TIMELINE, "D", NULL, "hide this thread; c brings it back"},
+    {{'C'}, ACT_COLORS, TIMELINE, "C", NULL, "colour by name, or by NVTX colour"},
+    {{'m'}, ACT_MARKER, EVERY_PANE, "m", "marker", "choose the frame marker"},
+    {{'t'}, ACT_THREADS, EVERY_PANE, "t", "threads", "choose the process and threads"},
+    {{'w'}, ACT_WRITE, EVERY_PANE, "w", "write", "write this pane's data to a new file"},
+    {{'['}, ACT_PREVIOUS_FRAME, EVERY_PANE, "[ ]", NULL, "previous and next frame"},
+    {{']'}, ACT_NEXT_FRAME, EVERY_PANE, NULL, NULL, NULL},
+    {{':'}, ACT_GO_TO, EVERY_PANE, ":", NULL, "go to a frame (31) or a time (1.5s)"},
+    {{'c'}, ACT_CLEAR, EVERY_PANE, "c", NULL, "clear the selected frames or time, and the filter"},
+    {{'1', '2', '3', '4'}, ACT_PANE, EVERY_PANE, "1…8", NULL, "go to a pane"},
+    {{'5', '6', '7', '8'}, ACT_PANE, EVERY_PANE, NULL, NULL, NULL},
+    {{PRESS_TAB}, ACT_NEXT_PANE, EVERY_PANE, "Tab", NULL, "the next pane; with Shift, the previous"},
+    {{PRESS_BACK_TAB}, ACT_PREVIOUS_PANE, EVERY_PANE, NULL, NULL, NULL},
+    {{PRESS_RIGHT}, ACT_RIGHT, FRAMES, "← →", NULL, "the previous and next frame in the chart"},
+    {{PRESS_RIGHT}, ACT_RIGHT, TIMELINE, "← →", NULL, "previous and next range; ↑ ↓ parent, child, other thread"},
+    {{PRESS_UP, 'k'}, ACT_UP, EVERY_PANE, "↑ ↓ ← →", NULL, "move; so do k j h l"},
+    {{PRESS_DOWN, 'j'}, ACT_DOWN, EVERY_PANE, NULL, NULL, NULL},
+    {{PRESS_LEFT, 'h'}, ACT_LEFT, EVERY_PANE, NULL, NULL, NULL},
+    {{PRESS_RIGHT, 'l'}, ACT_RIGHT, EVERY_PANE, NULL, NULL, NULL},
+    {{PRESS_PAGE_UP}, ACT_PAGE_UP, EVERY_PANE, "PgUp PgDn", NULL, "move by a page"},
+    {{PRESS_PAGE_DOWN}, ACT_PAGE_DOWN, EVERY_PANE, NULL, NULL, NULL},
+    {{'g', PRESS_HOME}, ACT_FIRST, EVERY_PANE, "g G", NULL, "the first and the last"},
+    {{'G', PRESS_END}, ACT_LAST, EVERY_PANE, NULL, NULL, NULL},
+    {{'?'}, ACT_HELP, EVERY_PANE, "?", NULL, "this help"},
+    {{'q'}, ACT_QUIT, EVERY_PANE, "q", NULL, "quit"},
+};
+/* clang-format on */
+
+const struct binding *keymap_bindings(size_t *count) {
+    *count = COUNT_OF(BINDINGS);
+    return BINDINGS;
+}
+
+enum action keymap_action(enum pane_id pane, int key) {
+    for (size_t i = 0; key != PRESS_NONE && i < COUNT_OF(BINDINGS); i++)
+        for (size_t at = 0; at < COUNT_OF(BINDINGS[i].keys); at++)
+            if (BINDINGS[i].keys[at] == key && BINDINGS[i].panes >> pane & 1) return BINDINGS[i].action;
+    return ACT_NONE;
+}
+
+void keymap_add_help(struct sheet *sheet, enum pane_id pane, const char *pane_name) {
+    static const struct column columns[] = {{"", COLUMN_NUMBER, 0}, {"", COLUMN_NAME, 0}};
+    for (int everywhere = 0; everywhere < 2; everywhere++) {
+        sheet_heading(sheet, "%s", everywhere ? "Everywhere" : pane_name);
+        sheet_table(sheet, columns, COUNT_OF(columns));
+        for (const struct binding *binding = BINDINGS; binding < BINDINGS + COUNT_OF(BINDINGS); binding++) {
+            if (!binding->shown || !(binding->panes >> pane & 1) ||
+                (binding->panes == EVERY_PANE) != everywhere)
+                continue;
+            sheet_row(sheet, TONE_PLAIN, NO_LINK);
+            sheet_cell(sheet, binding->shown);
+            sheet_cell(sheet, binding->help);
+        }
+    }
+}

@@ -1,0 +1,381 @@
+/* Pane 5: sampled call stacks. This file answers keys and links. */
+#include "tui/panes/stacks/stacks.h"
+
+#include <string.h>
+
+#include "tui/panes/parts.h"
+
+PANE_STATE_FITS(struct stacks_state);
+
+static const char *key_name(const void *context, uint32_t key) {
+    const struct stacks_pane *pane = context;
+    return profile_label_of(pane->profile, &pane->cache->view, key).name;
+}
+
+static void forget_views(struct stacks_cache *cache) {
+    tree_view_free(&cache->tree);
+    ARRAY_FREE(cache->rows);
+    cache->viewed = cache->listed = false;
+}
+
+static void forget(void *memory) {
+    struct stacks_cache *cache = memory;
+    forget_views(cache);
+    profile_free(&cache->own);
+    stack_panel_free(&cache->panel);
+}
+
+static bool same_within(const struct stacks_within *a, const struct stacks_within *b) {
+    return a->kind == b->kind && a->id == b->id && a->span.start_ns == b->span.start_ns &&
+           a->span.end_ns == b->span.end_ns;
+}
+
+static void narrow(struct stacks_cache *cache, const struct run *run, const struct stacks_within *within) {
+    forget(cache);
+    cache->within = *within;
+    cache->narrowed = within->kind != LINK_NONE;
+    if (!cache->narrowed) return;
+    struct scope span = {0};
+    scope_add(&span, within->span);
+    const struct track *track =
+        within->kind == LINK_RANGE ? trace_track_of(run->trace, trace_lane(run->trace, within->id)) : NULL;
+    profile_build(&cache->own, run,
+                  &(struct profile_filter){
+                      run->source, &span, within->kind == LINK_ZONE ? within->id : NO_ID,
+                      track && !track->is_stream ? (uint32_t)(track - run->trace->tracks.items) : NO_ID});
+    scope_free(&span);
+}
+
+static void list_rows(const struct stacks_pane *pane) {
+    struct stacks_cache *cache = pane->cache;
+    free(cache->rows.items);
+    cache->rows = profile_rows_make(pane->profile, &cache->view, !pane->state->by_total);
+    size_t kept = 0;
+    for (size_t i = 0; i < cache->rows.count; i++) {
+        const struct profile_label label =
+            profile_label_of(pane->profile, &cache->view, cache->rows.items[i].key);
+        if (filter_accepts(pane->view->filter, label.name) || filter_accepts(pane->view->filter, label.file))
+            cache->rows.items[kept++] = cache->rows.items[i];
+    }
+    cache->rows.count = kept;
+    cache->listed = true;
+    cache->by_total = pane->state->by_total;
+    memcpy(cache->filter, pane->view->filter, PROMPT_BYTES);
+}
+
+static bool shows_tree(const struct stacks_state *state) {
+    return state->mode != STACKS_FLAT && state->mode != STACKS_SAMPLE;
+}
+
+static struct profile_view view_wanted(const struct stacks_pane *pane) {
+    const struct stacks_state *state = pane->state;
+    const enum weight natural = profile_natural_weight(pane->profile);
+    return (struct profile_view){
+        .weight = natural == WEIGHT_COUNT ? WEIGHT_COUNT
+                                          : (enum weight)((natural + state->weight_turns) % WEIGHT_KINDS),
+        .by_line = state->by_line,
+        /* In the flat list, self time should fall on the line that made the call. */
+        .with_calls = state->mode != STACKS_FLAT,
+        .fold_library = state->fold_library,
+        .bottom_up = state->mode == STACKS_BOTTOM_UP,
+        .focus = state->focus_plus_one - 1,
+    };
+}
+
+/* Builds whatever the state asks for and the cache lacks. */
+static struct stacks_pane begin(const struct view *view) {
+    enum { ROWS_OPEN = 20 };
+    struct stacks_state *state = view->state;
+    struct stacks_cache *cache = view->cache;
+    if (state->generation != view->session->generation) state->tree = (struct tree_place){0};
+    state->generation = view->session->generation;
+    if (!same_within(&cache->within, &state->within)) narrow(cache, view->run, &state->within);
+    const struct stacks_pane pane = {view, state, cache, cache->narrowed ? &cache->own : &view->run->profile};
+    const struct profile_view wanted = view_wanted(&pane), *had = &cache->view;
+    if (!cache->viewed || had->weight != wanted.weight || had->by_line != wanted.by_line ||
+        had->with_calls != wanted.with_calls || had->fold_library != wanted.fold_library ||
+        had->bottom_up != wanted.bottom_up || had->focus != wanted.focus)
+        forget_views(cache);
+    cache->viewed = true;
+    cache->view = wanted;
+    if (shows_tree(state) && !cache->tree.started) {
+        profile_tree_build(&cache->tree.tree, pane.profile, &wanted);
+        tree_view_start(&cache->tree, ROWS_OPEN, key_name);
+    }
+    if (state->mode == STACKS_FLAT &&
+        (!cache->listed || cache->by_total != state->by_total || strcmp(cache->filter, view->filter) != 0))
+        list_rows(&pane);
+    if (state->sample >= pane.profile->samples.count) state->sample = 0;
+    return pane;
+}
+
+uint32_t stacks_selected_key(const struct stacks_pane *pane) {
+    const struct stacks_state *state = pane->state;
+    if (state->mode == STACKS_FLAT)
+        return state->flat.row < pane->cache->rows.count ? pane->cache->rows.items[state->flat.row].key
+                                                         : NO_ID;
+    const struct tree_node *node =
+        shows_tree(state) ? tree_view_selected(&pane->cache->tree, &state->tree) : NULL;
+    return node ? node->key : NO_ID;
+}
+
+static bool leaf_holds(const struct stacks_pane *pane, const struct profile_leaf *leaf,
+                       const struct profile_label *label) {
+    const struct trace *trace = pane->profile->trace;
+    if (label->function == NO_ID)
+        return leaf->call_name == NO_ID ? leaf->stack == NO_ID
+                                        : pool_text(&trace->gpu.strings, leaf->call_name) == label->name;
+    for (uint32_t stack = leaf->stack; stack != NO_ID; stack = trace->stacks.frames.items[stack].caller) {
+        const struct stack_site *site = stacks_site_of(&trace->stacks, stack);
+        if (site->function == label->function && (!label->line || site->line == label->line)) return true;
+    }
+    return false;
+}
+
+const struct profile_leaf *stacks_heaviest_leaf(const struct stacks_pane *pane, uint32_t key) {
+    const struct profile_label label = profile_label_of(pane->profile, &pane->cache->view, key);
+    const enum weight weight = pane->cache->view.weight;
+    const struct profile_leaf *best = NULL;
+    for (size_t i = 0; i < pane->profile->leaves.count; i++) {
+        const struct profile_leaf *leaf = &pane->profile->leaves.items[i];
+        if ((!best || leaf->weights[weight] > best->weights[weight]) && leaf_holds(pane, leaf, &label))
+            best = leaf;
+    }
+    return best;
+}
+
+/* The first sample of the selected function's heaviest stack, or SIZE_MAX. */
+static size_t typical_sample(const struct stacks_pane *pane) {
+    const uint32_t key = stacks_selected_key(pane);
+    const struct profile_leaf *leaf = key == NO_ID ? NULL : stacks_heaviest_leaf(pane, key);
+    for (size_t i = 0; leaf && i < pane->profile->samples.count; i++) {
+        const struct sample *sample = profile_sample(pane->profile, i);
+        if (sample->stack == leaf->stack &&
+            (sample->call == NO_ID ? NO_ID : pane->profile->trace->gpu.calls.items[sample->call].name) ==
+                leaf->call_name)
+            return i;
+    }
+    return SIZE_MAX;
+}
+
+static uint32_t selected_function(const struct stacks_pane *pane) {
+    const uint32_t key = stacks_selected_key(pane);
+    return key == NO_ID ? NO_ID : profile_label_of(pane->profile, &pane->cache->view, key).function;
+}
+
+static void show_sample(const struct stacks_pane *pane) {
+    struct stacks_state *state = pane->state;
+    const size_t sample = typical_sample(pane);
+    const uint32_t function = selected_function(pane);
+    if (sample == SIZE_MAX) return;
+    view_remember(pane->view);
+    state->mode = STACKS_SAMPLE;
+    state->sample = sample;
+    state->stepped_plus_one = function + 1;
+    state->frames = (struct cursor){
+        .row = function == NO_ID ? 0
+                                 : stack_find(&pane->profile->trace->stacks,
+                                              profile_sample(pane->profile, sample)->stack, function)};
+}
+
+static void step_sample(const struct stacks_pane *pane, bool forwards) {
+    struct stacks_state *state = pane->state;
+    for (size_t i = state->sample + (forwards ? 1 : SIZE_MAX); i < pane->profile->samples.count;
+         i += forwards ? 1 : SIZE_MAX) {
+        const size_t place = state->stepped_plus_one ? stack_find(&pane->profile->trace->stacks,
+                                                                  profile_sample(pane->profile, i)->stack,
+                                                                  state->stepped_plus_one - 1)
+                                                     : 0;
+        if (place == SIZE_MAX) continue;
+        state->sample = i;
+        state->frames.row = place;
+        return;
+    }
+    view_say(pane->view, "That is the %s such sample.", forwards ? "last" : "first");
+}
+
+static void change_source(const struct view *view) {
+    struct query query = query_copy(&view->session->query);
+    query.source = view->run->source;
+    do query.source = (enum stack_source)((query.source + 1) % STACK_SOURCE_COUNT);
+    while (!view->run->trace->stacks.sample_counts[query.source]);
+    if (query.source == view->run->source) {
+        view_say(view, "This capture has only %ss. Pane 7 says how to record others.",
+                 profile_noun(query.source));
+        query_free(&query);
+        return;
+    }
+    ((struct stacks_state *)view->state)->focus_plus_one =
+        ((struct stacks_state *)view->state)->stepped_plus_one = 0;
+    view_apply(view, query);
+}
+
+/* The actions that change which tree is shown. */
+static bool reshape(const struct stacks_pane *pane, enum action action) {
+    struct stacks_state *state = pane->state;
+    switch (action) {
+    case ACT_VIEW:
+        state->mode = (enum stacks_mode)((state->mode + 1) % STACKS_MODE_COUNT);
+        state->stepped_plus_one = 0;
+        break;
+    case ACT_BY_LINE: state->by_line = !state->by_line; break;
+    case ACT_FOLD_LIBRARY: state->fold_library = !state->fold_library; break;
+    case ACT_WEIGHT:
+        state->weight_turns = (uint8_t)((state->weight_turns + 1) % WEIGHT_KINDS);
+        if (pane->profile->source != STACKS_CUDA)
+            view_say(pane->view, "Only backtraces on CUDA calls can be weighed; samples are counted.");
+        break;
+    case ACT_FOCUS: {
+        const uint32_t function = selected_function(pane);
+        if (function != NO_ID) view_remember(pane->view);
+        state->focus_plus_one = function + 1 == state->focus_plus_one ? 0 : function + 1;
+        break;
+    }
+    case ACT_CLEAR:
+        state->within = (struct stacks_within){0};
+        state->focus_plus_one = state->stepped_plus_one = 0;
+        break;
+    case ACT_FRAME_CHOSEN:
+        state->within =
+            (struct stacks_within){.kind = LINK_FRAME,
+                                   .index = *pane->view->frame,
+                                   .span = frames_span(&pane->view->run->frames, *pane->view->frame)};
+        break;
+    default: return false;
+    }
+    state->tree = (struct tree_place){0};
+    state->flat = (struct cursor){0};
+    return true;
+}
+
+static bool act(const struct view *view, enum action action) {
+    const struct stacks_pane pane = begin(view);
+    struct stacks_state *state = pane.state;
+    if (reshape(&pane, action)) return true;
+    if (action == ACT_SOURCE) {
+        change_source(view);
+        return true;
+    }
+    if (!pane.profile->samples.count) return false;
+    if (state->mode == STACKS_SAMPLE) {
+        if (action == ACT_LEFT || action == ACT_RIGHT) step_sample(&pane, action == ACT_RIGHT);
+        return action == ACT_LEFT || action == ACT_RIGHT ||
+               cursor_move(&state->frames, action,
+                           stack_depth(&view->run->trace->stacks,
+                                       profile_sample(pane.profile, state->sample)->stack));
+    }
+    if (action == ACT_OPEN) show_sample(&pane);
+    if (action == ACT_SORT || action == ACT_REVERSE) state->by_total = !state->by_total;
+    if (action == ACT_OPEN || action == ACT_SORT || action == ACT_REVERSE) return true;
+    if (state->mode == STACKS_FLAT)
+        return cursor_move(&state->flat,
+                           action == ACT_NEXT_MATCH       ? ACT_DOWN
+                           : action == ACT_PREVIOUS_MATCH ? ACT_UP
+                                                          : action,
+                           pane.cache->rows.count) ||
+               action == ACT_FILTERED;
+    return tree_view_act(&pane.cache->tree, &state->tree, state->mode == STACKS_FLAME, action, view->filter,
+                         &pane);
+}
+
+static bool offers(const struct view *view, enum action action) {
+    const struct stacks_state *state = view->state;
+    size_t sources = 0;
+    for (size_t source = 0; source < STACK_SOURCE_COUNT; source++)
+        sources += view->run->trace->stacks.sample_counts[source] > 0;
+    switch (action) {
+    case ACT_SOURCE: return sources > 1;
+    case ACT_WEIGHT: return view->run->source == STACKS_CUDA;
+    case ACT_SORT: return state->mode == STACKS_FLAT;
+    case ACT_RIGHT: return state->mode == STACKS_SAMPLE;
+    case ACT_ZOOM_IN: return state->mode == STACKS_FLAME;
+    case ACT_FOLD: return state->mode <= STACKS_BOTTOM_UP;
+    case ACT_HOT_PATH: return shows_tree(state);
+    case ACT_FOCUS:
+    case ACT_BY_LINE:
+    case ACT_FOLD_LIBRARY: return state->mode != STACKS_SAMPLE;
+    default: return true;
+    }
+}
+
+static void draw(const struct view *view, struct canvas canvas) {
+    const struct stacks_pane pane = begin(view);
+    stacks_draw(&pane, canvas);
+}
+
+/* A sample stands for the range around it, or for its moment if there is none. */
+static struct link selected(const struct view *view) {
+    const struct stacks_pane pane = begin(view);
+    const size_t index = pane.state->mode == STACKS_SAMPLE ? pane.state->sample : typical_sample(&pane);
+    if (index >= pane.profile->samples.count) return NO_LINK;
+    const struct sample_ref *ref = &pane.profile->samples.items[index];
+    const uint32_t call = profile_sample(pane.profile, index)->call;
+    const struct range_ref range =
+        call != NO_ID ? gpu_range_of_call(view->run->trace, call)
+                      : trace_innermost_at(view->run->trace, ref->track, ref->time_ns, view->run->hidden);
+    if (range.lane != NO_ID) return (struct link){.kind = LINK_RANGE, .id = range.lane, .index = range.index};
+    return (struct link){.kind = LINK_TIME,
+                         .id = ref->track,
+                         .span = {ref->time_ns - 5 * NS_PER_MS, ref->time_ns + 5 * NS_PER_MS}};
+}
+
+static void open(const struct view *view, struct link link) {
+    struct stacks_state *state = view->state;
+    const bool narrows = link.kind == LINK_FRAME || link.kind == LINK_ZONE || link.kind == LINK_RANGE ||
+                         link.kind == LINK_TIME;
+    if (link.kind == LINK_FRAME) link.span = frames_span(&view->run->frames, link.index);
+    if (link.kind == LINK_RANGE) link.span = lane_span(trace_lane(view->run->trace, link.id), link.index);
+    *state = (struct stacks_state){.mode = link.kind == LINK_STACKS       ? STACKS_FLAT
+                                           : state->mode == STACKS_SAMPLE ? STACKS_TOP_DOWN
+                                                                          : state->mode,
+                                   .by_line = state->by_line,
+                                   .fold_library = state->fold_library};
+    if (narrows) state->within = (struct stacks_within){link.kind, link.id, link.index, link.span};
+    *view->filter = '\0';
+}
+
+static void change_run(const struct view *view, const struct run *from) {
+    (void)from;
+    open(view, NO_LINK);
+}
+
+static bool explain(const struct view *view, struct sheet *sheet) {
+    if (view->run->source != STACK_SOURCE_COUNT) return false;
+    sheet_heading(sheet, "No stacks");
+    if (parts_add_notice(view, sheet, "python-json-missing")) return true;
+    static const char *const uses[] = {
+        "Python, a thousand times a second:", "The Python line behind each CUDA call:",
+        "Native code, on the threads that Python cannot see:"};
+    sheet_text(sheet, TONE_PLAIN,
+               "This capture has no sampled call stacks. Nsight Systems records three kinds.");
+    for (enum stack_source source = STACKS_PYTHON; source < STACK_SOURCE_COUNT; source++) {
+        sheet_text(sheet, TONE_QUIET, "%s", uses[source]);
+        sheet_code(sheet, profile_recording_command(source));
+    }
+    return true;
+}
+
+static void write_stacks(const struct view *view, FILE *out) {
+    const struct stacks_pane pane = begin(view);
+    struct profile_view downwards = pane.cache->view;
+    downwards.bottom_up = false;
+    report_write_folded_profile(out, pane.profile, &downwards);
+}
+
+static const char *file_type(const struct view *view) {
+    (void)view;
+    return "folded";
+}
+
+const struct pane stacks_pane = {.name = "Stacks",
+                                 .cache_size = sizeof(struct stacks_cache),
+                                 .explain = explain,
+                                 .draw = draw,
+                                 .act = act,
+                                 .offers = offers,
+                                 .selected = selected,
+                                 .open = open,
+                                 .change_run = change_run,
+                                 .write = write_stacks,
+                                 .file_type = file_type,
+                                 .forget = forget};

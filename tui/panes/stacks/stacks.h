@@ -1,0 +1,61 @@
+/* What the two files of the Stacks pane share: stacks.c answers keys and links, stacks_draw.c paints. */
+#pragma once
+
+#include "tui/panes/stacks/stacks_sample.h"
+#include "tui/widgets/tree_view.h"
+
+enum stacks_mode {
+    STACKS_TOP_DOWN,
+    STACKS_BOTTOM_UP,
+    STACKS_FLAT,
+    STACKS_FLAME,
+    STACKS_SAMPLE,
+    STACKS_MODE_COUNT
+};
+
+/* Samples inside a zone, or inside a span, perhaps of one thread. Zeroed: those in scope. */
+struct stacks_within {
+    enum link_kind kind; /* of the link that chose them */
+    uint32_t id;         /* a zone, a lane or a track */
+    size_t index;
+    struct span span;
+};
+
+struct stacks_state {
+    enum stacks_mode mode;
+    struct stacks_within within;
+    bool by_line, fold_library, by_total;
+    uint8_t weight_turns; /* how often the weight was changed from the natural one */
+    uint32_t focus_plus_one;
+    uint64_t generation; /* of the session, when the places below were valid */
+    struct tree_place tree;
+    struct cursor flat, frames;
+    size_t sample;
+    uint32_t stepped_plus_one; /* step only through the samples in this function */
+};
+
+struct stacks_cache {
+    bool narrowed;
+    struct stacks_within within;
+    struct profile own; /* when narrowed */
+    struct stack_panel panel;
+    bool viewed;
+    struct profile_view view;
+    struct tree_view tree;
+    bool listed, by_total;
+    char filter[PROMPT_BYTES];
+    struct profile_rows rows;
+};
+
+struct stacks_pane {
+    const struct view *view;
+    struct stacks_state *state;
+    struct stacks_cache *cache;
+    const struct profile *profile;
+};
+
+/* The key of the selected row or node, or NO_ID. */
+uint32_t stacks_selected_key(const struct stacks_pane *pane);
+/* The leaf with the most weight among those through a key, or NULL. */
+const struct profile_leaf *stacks_heaviest_leaf(const struct stacks_pane *pane, uint32_t key);
+void stacks_draw(const struct stacks_pane *pane, struct canvas canvas);

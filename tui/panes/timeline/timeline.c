@@ -1,0 +1,327 @@
+/* Pane 4: every thread and GPU stream over time. This file answers keys and links. */
+#include "tui/panes/timeline/timeline.h"
+
+#include "core/analysis/frames/causes.h"
+#include "core/analysis/zones/zone_ranges.h"
+#include "tui/panes/parts.h"
+
+PANE_STATE_FITS(struct timeline_state);
+
+/* A slow frame opens on what made it slow. */
+static void show_frame(const struct timeline *timeline, size_t frame, bool with_cause) {
+    const struct run *run = timeline->run;
+    struct range_ref range = run->frames.ranges[frame];
+    if (with_cause && frames_length_ns(&run->frames, frame) > 2 * run->frames.median_ns) {
+        struct causes causes;
+        causes_of_frame(run, frame, &causes);
+        if (causes.count) range = causes_chief(run, &causes)->range;
+    }
+    timeline_reveal(timeline, range);
+    timeline_fit(timeline, frames_span(&run->frames, frame));
+    timeline->state->seen_frame = *timeline->view->frame = frame;
+}
+
+/* Without frames: the longest of the ranges around the middle of the first busy lane, with its neighbours. */
+static void show_something_typical(const struct timeline *timeline) {
+    enum { AROUND = 32 };
+    const struct timeline_cache *cache = timeline->cache;
+    const struct span hull = scope_hull(&timeline->run->scope, parts_whole_run(timeline->run));
+    for (int pass = 0; pass < 2; pass++) {
+        for (size_t row = 0; row < cache->rows.count; row++) {
+            const uint32_t id = cache->rows.items[row].lane;
+            if (id == NO_ID || (!pass && !lane_is_measured(trace_lane(timeline->trace, id)) &&
+                                trace_lane(timeline->trace, id)->kind != LANE_GPU))
+                continue;
+            const struct lane *lane = trace_lane(timeline->trace, id);
+            const size_t from = search_at_least(lane->start_ns, 0, lane->count, hull.start_ns),
+                         to = search_at_least(lane->start_ns, from, lane->count, hull.end_ns);
+            const size_t middle = from + (to - from) / 2,
+                         best = skyline_best(&cache->skyline, id, MAX(middle, from + AROUND) - AROUND,
+                                             MIN(middle + AROUND, to));
+            if (best == lane->count) continue;
+            timeline_reveal(timeline, (struct range_ref){id, best});
+            return;
+        }
+    }
+}
+
+static void show_start(const struct timeline *timeline) {
+    const struct run *run = timeline->run;
+    const size_t frame = *timeline->view->frame;
+    if (frame < run->frames.count)
+        show_frame(timeline, frame, true);
+    else if (run->frames_in_scope && run->phase == PHASE_LOADING)
+        show_frame(timeline, run->frames.by_length[run->frames.count - 1].value, true);
+    else if (run->frames_in_scope)
+        show_frame(timeline, frames_typical(&run->frames, &run->frame_stats), false);
+    else
+        show_something_typical(timeline);
+}
+
+/* False if the user gave up on the index. */
+static bool begin(struct timeline *timeline, const struct view *view) {
+    struct timeline_state *state = view->state;
+    *timeline = (struct timeline){view, view->run, view->run->trace, state, view->cache};
+    if (!timeline_prepare(timeline)) return false;
+    const bool is_first = !state->started;
+    if (is_first)
+        *state = (struct timeline_state){
+            .started = true, .cursor = NO_RANGE, .seen_frame = SIZE_MAX, .nvtx_colors = state->nvtx_colors};
+    if (is_first || (*view->frame != state->seen_frame && *view->frame < view->run->frames.count))
+        show_start(timeline);
+    timeline_prepare(timeline);
+    timeline_settle(timeline, 0);
+    return true;
+}
+
+/* The frame under the cursor becomes the current one, for the other panes and for [ and ]. */
+static void share_frame(const struct timeline *timeline) {
+    const struct frames *frames = &timeline->run->frames;
+    if (frames->count)
+        timeline->state->seen_frame = *timeline->view->frame =
+            frames_nearest(frames, timeline->state->focus_ns);
+}
+
+static void draw(const struct view *view, struct canvas canvas) {
+    struct timeline timeline;
+    if (begin(&timeline, view))
+        timeline_draw(&timeline, canvas);
+    else
+        canvas_text(canvas, 2, 1, QUIET, "Cancelled. Any key starts it again.");
+}
+
+/* From work to the call that launched it; from a call or a range to the first work that it launched. */
+static void follow_launch(const struct timeline *timeline) {
+    const struct trace *trace = timeline->trace;
+    const struct range_ref cursor = timeline->state->cursor;
+    const struct lane *lane = trace_lane(trace, cursor.lane);
+    size_t first = 0, end = 0;
+    timeline_launches(timeline, &first, &end);
+    const uint32_t call = lane->kind == LANE_GPU ? trace->gpu.launches.items[lane->row[cursor.index]].call
+                          : first < end          ? trace_track_of(trace, lane)->launched.call[first]
+                                                 : NO_ID;
+    if (call == NO_ID) {
+        view_say(timeline->view, lane->kind == LANE_GPU ? "The call that launched this was not recorded."
+                                                        : "This launched no GPU work.");
+        return;
+    }
+    const struct range_ref target =
+        lane->kind == LANE_GPU ? gpu_range_of_call(trace, call) : gpu_first_work_of(trace, call);
+    if (!timeline_wants_track(timeline, trace_lane(trace, target.lane)->track)) {
+        view_say(timeline->view, "That is on a thread that is not chosen. Press t to choose it.");
+        return;
+    }
+    view_remember(timeline->view);
+    const struct span from = timeline_cursor_span(timeline);
+    struct span to = lane_span(trace_lane(trace, target.lane), target.index);
+    timeline_reveal(timeline, target);
+    const struct range_ref around =
+        trace_innermost_at(trace, trace_lane(trace, target.lane)->track, to.start_ns, timeline->run->hidden);
+    if (around.lane != NO_ID &&
+        span_length(lane_span(trace_lane(trace, around.lane), around.index)) / 20 < span_length(to)) {
+        to = lane_span(trace_lane(trace, around.lane), around.index);
+        timeline_fit(timeline, to);
+    }
+    /* Both ends stay in view unless the queue between them dwarfs them. */
+    const struct span both = {MIN(from.start_ns, to.start_ns), MAX(from.end_ns, to.end_ns)};
+    if (span_length(both) / 8 < MAX(span_length(from), span_length(to))) timeline_fit(timeline, both);
+}
+
+static void follow_hot_path(const struct timeline *timeline) {
+    struct range_ref hot = timeline->state->cursor;
+    for (struct range_ref child = trace_longest_child(timeline->trace, hot); child.lane != NO_ID;
+         child = trace_longest_child(timeline->trace, child)) {
+        if (skyline_rank(&timeline->cache->skyline, child.lane, child.index) == RANK_HIDDEN) continue;
+        const bool has_moved = hot.lane != timeline->state->cursor.lane;
+        if (has_moved && span_length(lane_span(trace_lane(timeline->trace, child.lane), child.index)) <
+                             trace_self_ns(timeline->trace, hot))
+            break;
+        hot = child;
+    }
+    if (timeline_row_of(timeline, hot.lane) < timeline->cache->rows.count)
+        timeline_select(timeline, hot);
+    else
+        timeline_reveal(timeline, hot);
+}
+
+static bool act_on_cursor(const struct timeline *timeline, enum action action) {
+    struct timeline_state *state = timeline->state;
+    if (state->cursor.lane == NO_ID) return false;
+    uint8_t *flags = &timeline->view->track_flags[trace_lane(timeline->trace, state->cursor.lane)->track];
+    switch (action) {
+    case ACT_FOLD:
+    case ACT_PIN:
+    case ACT_HIDE_THREAD:
+        *flags ^= action == ACT_FOLD ? TRACK_FOLDED : action == ACT_PIN ? TRACK_PINNED : TRACK_HIDDEN;
+        timeline->cache->listed = false;
+        return true;
+    case ACT_SELECT:
+        state->selecting = !state->selecting;
+        state->anchor = timeline_cursor_span(timeline);
+        return true;
+    case ACT_FIT:
+        if (state->selecting || span_length(timeline_cursor_span(timeline)))
+            timeline_fit(timeline,
+                         state->selecting ? timeline_selection(timeline) : timeline_cursor_span(timeline));
+        else
+            timeline_reveal(timeline, state->cursor);
+        return true;
+    case ACT_LAUNCH: follow_launch(timeline); return true;
+    case ACT_HOT_PATH: follow_hot_path(timeline); return true;
+    default: return timeline_move(timeline, action);
+    }
+}
+
+/* The Python lane holds only the innermost function of each sample. */
+static bool refer_to_stacks(const struct view *view) {
+    const struct stacks *stacks = &view->run->trace->stacks;
+    for (uint32_t id = 0; *view->filter && id < stacks->functions.count; id++) {
+        if (!filter_accepts(view->filter, stacks_function_name(stacks, id))) continue;
+        view_say(view, "Not on the timeline, but %s is in the stacks: search for it in 5.",
+                 short_name(stacks_function_name(stacks, id)).text);
+        return true;
+    }
+    return false;
+}
+
+static bool act_on_view(const struct timeline *timeline, enum action action) {
+    const struct view *view = timeline->view;
+    switch (action) {
+    case ACT_ZOOM_IN:
+    case ACT_ZOOM_OUT: timeline_zoom(timeline, action == ACT_ZOOM_IN); return true;
+    case ACT_ZOOM_ALL: timeline_fit(timeline, parts_whole_run(timeline->run)); return true;
+    case ACT_PAN_LEFT:
+    case ACT_PAN_RIGHT: timeline_pan(timeline, action == ACT_PAN_RIGHT); return true;
+    case ACT_CLICK: timeline_click(timeline, view->click_x, view->click_y); return true;
+    case ACT_FILTERED:
+    case ACT_NEXT_MATCH:
+    case ACT_PREVIOUS_MATCH: return timeline_find(timeline, action) || refer_to_stacks(view);
+    case ACT_COLORS:
+        timeline->state->nvtx_colors = !timeline->state->nvtx_colors;
+        view_say(view, timeline->state->nvtx_colors ? "NVTX colours; ranges without one are grey."
+                                                    : "Colours by name.");
+        return true;
+    default: return act_on_cursor(timeline, action);
+    }
+}
+
+static bool act(const struct view *view, enum action action) {
+    struct timeline timeline;
+    if (!begin(&timeline, view)) return false;
+    struct timeline_state *state = timeline.state;
+    if (action == ACT_FRAME_CHOSEN) {
+        show_frame(&timeline, *view->frame, false);
+        return true;
+    }
+    if (action == ACT_CLEAR) {
+        for (size_t id = 0; id < timeline.trace->tracks.count; id++)
+            view->track_flags[id] &= (uint8_t)~TRACK_HIDDEN;
+        timeline.cache->listed = false;
+        state->opened = (struct span){0, 0};
+    }
+    if (state->selecting && (action == ACT_OPEN || action == ACT_BACK || action == ACT_CLEAR)) {
+        state->selecting = false;
+        if (action == ACT_OPEN)
+            view_limit(view, (struct limit){.kind = LIMIT_TIME, .span = timeline_selection(&timeline)});
+        return true;
+    }
+    const bool handled = act_on_view(&timeline, action);
+    if (handled) share_frame(&timeline);
+    return handled;
+}
+
+static bool offers(const struct view *view, enum action action) {
+    return action != ACT_LAUNCH || run_has_gpu_work(view->run);
+}
+
+static struct link selected(const struct view *view) {
+    struct timeline timeline;
+    if (!begin(&timeline, view) || timeline.state->cursor.lane == NO_ID) return NO_LINK;
+    if (timeline.state->selecting)
+        return (struct link){.kind = LINK_TIME, .id = NO_ID, .span = timeline_selection(&timeline)};
+    return (struct link){
+        .kind = LINK_RANGE, .id = timeline.state->cursor.lane, .index = timeline.state->cursor.index};
+}
+
+static struct range_ref slowest_of(const struct view *view, struct link link) {
+    if (link.kind == LINK_ZONE) return zone_slowest_call(view->run->trace, &view->run->scope, link.id);
+    struct kernel_detail detail;
+    kernel_detail_build(&detail, view->run, link.id, view->job);
+    const struct range_ref slowest = detail.slowest;
+    kernel_detail_free(&detail);
+    return slowest;
+}
+
+static void open(const struct view *view, struct link link) {
+    struct timeline timeline;
+    *view->filter = '\0';
+    if (!begin(&timeline, view)) return;
+    timeline.state->selecting = false;
+    timeline.state->opened = link.kind == LINK_TIME ? link.span : (struct span){0, 0};
+    if (link.kind == LINK_FRAME) {
+        show_frame(&timeline, link.index, true);
+        return;
+    }
+    const struct range_ref range = link.kind == LINK_RANGE ? (struct range_ref){link.id, link.index}
+                                   : link.kind == LINK_ZONE || link.kind == LINK_KERNEL
+                                       ? slowest_of(view, link)
+                                       : NO_RANGE;
+    if (range.lane != NO_ID) timeline_reveal(&timeline, range);
+    if (link.kind == LINK_TIME) {
+        /* A moment is shown at the present zoom. */
+        const int64_t reach_ns =
+            span_length(link.span) ? 0 : span_length(timeline_window(&timeline)) * 5 / 16;
+        timeline_show_span(&timeline, link.id,
+                           (struct span){link.span.start_ns - reach_ns, link.span.end_ns + reach_ns});
+    }
+    share_frame(&timeline);
+}
+
+static void change_run(const struct view *view, const struct run *from) {
+    (void)from;
+    struct timeline_state *state = view->state;
+    *state = (struct timeline_state){.nvtx_colors = state->nvtx_colors};
+}
+
+static bool explain(const struct view *view, struct sheet *sheet) {
+    if (view->run->trace->lanes.count) return false;
+    if (parts_explain_summary(view, sheet, "timeline")) return true;
+    sheet_heading(sheet, "Nothing to draw");
+    parts_explain_no_ranges(view, sheet);
+    return true;
+}
+
+static void write_ranges(const struct view *view, FILE *out) {
+    struct timeline timeline;
+    if (!begin(&timeline, view)) return;
+    ARRAY(uint32_t) lanes = {0};
+    for (size_t row = 0; row < timeline.cache->rows.count; row++)
+        if (timeline.cache->rows.items[row].lane != NO_ID)
+            ARRAY_PUSH(lanes, timeline.cache->rows.items[row].lane);
+    report_write_ranges_csv(out, view->run, lanes.items, lanes.count, timeline_window(&timeline));
+    free(lanes.items);
+}
+
+static const char *file_type(const struct view *view) {
+    (void)view;
+    return "csv";
+}
+
+static void forget(void *memory) {
+    struct timeline_cache *cache = memory;
+    skyline_free(&cache->skyline);
+    free(cache->rows.items);
+}
+
+const struct pane timeline_pane = {.name = "Timeline",
+                                   .cache_size = sizeof(struct timeline_cache),
+                                   .explain = explain,
+                                   .draw = draw,
+                                   .act = act,
+                                   .offers = offers,
+                                   .selected = selected,
+                                   .open = open,
+                                   .change_run = change_run,
+                                   .write = write_ranges,
+                                   .file_type = file_type,
+                                   .forget = forget};

@@ -1,0 +1,140 @@
+/* The lines under the timeline that describe the cursor's range. */
+#include "core/base/text.h"
+#include "tui/panes/timeline/timeline.h"
+
+void timeline_launches(const struct timeline *timeline, size_t *first, size_t *end) {
+    const struct range_ref cursor = timeline->state->cursor;
+    const struct lane *lane = cursor.lane == NO_ID ? NULL : trace_lane(timeline->trace, cursor.lane);
+    *first = *end = 0;
+    if (!lane || (lane->kind > LANE_FREE && lane->kind != LANE_CALLS)) return;
+    const struct launched *launched = &trace_track_of(timeline->trace, lane)->launched;
+    const struct span span = lane_span(lane, cursor.index);
+    *first = search_at_least(launched->time_ns, 0, launched->count, span.start_ns);
+    *end = search_at_least(launched->time_ns, *first, launched->count,
+                           lane->kind == LANE_CALLS ? span.start_ns + 1 : span.end_ns);
+}
+
+static void add_labelled(struct buffer *line, const char *label, const char *value) {
+    if (value && *value) buffer_printf(line, "   %s %s", label, value);
+}
+
+static void describe_work(const struct timeline *timeline, const struct lane *lane, size_t index,
+                          struct buffer *about) {
+    const struct gpu *gpu = &timeline->trace->gpu;
+    const struct gpu_operation *operation = &gpu->operations.items[lane->name[index]];
+    const struct gpu_launch *launch = &gpu->launches.items[lane->row[index]];
+    const struct cuda_call *call = launch->call == NO_ID ? NULL : &gpu->calls.items[launch->call];
+    if (call)
+        buffer_printf(about, "by %s", pool_text(&gpu->strings, call->name));
+    else
+        buffer_add(about, "its launch was not recorded");
+    if (call && call->zone != NO_ID)
+        buffer_printf(about, " in %s", trace_zone_name(timeline->trace, call->zone));
+    if (call && call->start_ns <= lane->start_ns[index])
+        buffer_printf(about, ", %s earlier", units_time(lane->start_ns[index] - call->start_ns).text);
+    add_labelled(about, "grid", gpu_shape_text(operation->grid).text);
+    add_labelled(about, "block", gpu_shape_text(operation->block).text);
+    add_labelled(about, "size", launch->bytes ? units_bytes((double)launch->bytes).text : NULL);
+}
+
+static void describe_samples(const struct timeline *timeline, const struct lane *lane, size_t index,
+                             struct buffer *about) {
+    const struct stacks *stacks = &timeline->trace->stacks;
+    const struct sample *sample =
+        &trace_track_of(timeline->trace, lane)->samples[STACKS_PYTHON].items[lane->row[index]];
+    profile_add_place(about, stacks_function_file(stacks, lane->name[index]),
+                      stacks_site_of(stacks, sample->stack)->line);
+    buffer_printf(about, ", sampled %s", thread_state_name(sample->state));
+    for (uint32_t stack = stacks->frames.items[sample->stack].caller, depth = 0; stack != NO_ID && depth < 12;
+         stack = stacks->frames.items[stack].caller, depth++)
+        buffer_printf(about, "%s%s", depth ? " < " : ", from ",
+                      stacks_function_name(stacks, stacks_site_of(stacks, stack)->function));
+}
+
+static void describe_thread_range(const struct timeline *timeline, const struct lane *lane, size_t index,
+                                  const struct range_detail *detail, struct buffer *about) {
+    const struct track *track = trace_track_of(timeline->trace, lane);
+    size_t first = 0, end = 0;
+    timeline_launches(timeline, &first, &end);
+    buffer_add(about, track->name);
+    if (lane->kind != LANE_NESTED)
+        buffer_printf(about, ", %s", lane->kind == LANE_MARKS ? "a mark" : lane_kind_name(lane->kind));
+    const uint32_t zone =
+        lane->kind == LANE_CALLS ? timeline->trace->gpu.calls.items[lane->row[index]].zone : NO_ID;
+    if (zone != NO_ID) buffer_printf(about, " call in %s", trace_zone_name(timeline->trace, zone));
+    if (first < end)
+        buffer_printf(about, "   GPU %s in %s",
+                      units_time(track->launched.sum_ns[end] - track->launched.sum_ns[first]).text,
+                      units_counted(end - first, "launch").text);
+    add_labelled(about, "domain", detail->domain);
+    add_labelled(about, "category", detail->category);
+    add_labelled(about, "payload", detail->payload);
+    add_labelled(about, "source", detail->source);
+}
+
+static void describe_times(const struct timeline *timeline, struct range_ref range, struct buffer *times) {
+    const struct run *run = timeline->run;
+    const struct lane *lane = trace_lane(timeline->trace, range.lane);
+    const struct span span = lane_span(lane, range.index);
+    const size_t frame = frames_at(&run->frames, span.start_ns);
+    if (lane->kind == LANE_UNFINISHED)
+        buffer_add(times, "unfinished, so in no statistic   ");
+    else if (lane->kind != LANE_MARKS)
+        buffer_add(times, units_time(span_length(span)).text);
+    if (lane_is_measured(lane)) {
+        const int64_t median_ns = run->zones[lane->name[range.index]].median_ns;
+        const double times_median = ratio(span_length(span), median_ns);
+        if (median_ns) buffer_printf(times, ", %.*f× its median", times_median < 9.95, times_median);
+        add_labelled(times, "self", units_time(trace_self_ns(timeline->trace, range)).text);
+    }
+    const int64_t resolution_ns = MIN(timeline->state->step_ns, MAX(span_length(span) / 10, 1));
+    buffer_printf(times, "%sat %s", lane->kind == LANE_UNFINISHED || lane->kind == LANE_MARKS ? "" : "   ",
+                  units_moment(span.start_ns, resolution_ns).text);
+    if (frame < run->frames.count) buffer_printf(times, "   frame %zu", frame + 1);
+}
+
+static char *describe_state(const struct timeline *timeline) {
+    const struct timeline_cache *cache = timeline->cache;
+    if (timeline->state->selecting)
+        return string_printf("%s selected: Enter",
+                             units_time(span_length(timeline_selection(timeline))).text);
+    if (span_length(span_clip(timeline->state->opened, timeline_window(timeline))))
+        return string_printf("%s marked on the ruler", units_time(span_length(timeline->state->opened)).text);
+    if (cache->hidden_threads)
+        return string_printf("%s hidden: c", units_counted(cache->hidden_threads, "thread").text);
+    return cache->quiet_threads
+               ? string_printf("%s only noise: x", units_counted(cache->quiet_threads, "thread").text)
+               : NULL;
+}
+
+void timeline_draw_detail(const struct timeline *timeline, struct canvas canvas) {
+    const struct range_ref range = timeline->state->cursor;
+    if (range.lane == NO_ID) return;
+    const struct trace *trace = timeline->trace;
+    const struct lane *lane = trace_lane(trace, range.lane);
+    struct range_detail detail;
+    struct buffer times = {0}, about = {0};
+    trace_fetch_detail(trace, range, &detail);
+    const char *name =
+        lane->kind == LANE_GPU
+            ? pool_text(&trace->gpu.strings, trace->gpu.operations.items[lane->name[range.index]].full_name)
+        : detail.raw_name && *detail.raw_name ? detail.raw_name
+                                              : trace_label(trace, lane, range.index);
+    describe_times(timeline, range, &times);
+    if (lane->kind == LANE_GPU)
+        describe_work(timeline, lane, range.index, &about);
+    else if (lane->kind == LANE_PYTHON)
+        describe_samples(timeline, lane, range.index, &about);
+    else
+        describe_thread_range(timeline, lane, range.index, &detail, &about);
+    char *note = describe_state(timeline);
+    canvas_title(canvas, 0, name, note);
+    canvas_text(canvas, 2, 1, PLAIN, buffer_text(&times));
+    canvas_text(canvas, 2, 2, QUIET, buffer_text(&about));
+    if (text_cells(buffer_text(&about)) > canvas.width - 2)
+        canvas_put(canvas, canvas.width - 1, 2, QUIET, L'…');
+    free(note);
+    free(times.text);
+    free(about.text);
+    range_detail_free(&detail);
+}

@@ -1,0 +1,278 @@
+/* Paints the timeline: the strip of the whole run, the rulers, and the lanes. */
+#include <string.h>
+
+#include "core/base/text.h"
+#include "tui/panes/parts.h"
+#include "tui/panes/timeline/timeline.h"
+#include "tui/widgets/chart.h"
+
+/* Clamped to one column outside the view on either side. */
+static int column_at(const struct timeline *timeline, int64_t time_ns) {
+    const struct timeline_state *state = timeline->state;
+    return time_ns < state->start_ns ? -1
+                                     : (int)MIN((time_ns - state->start_ns) / state->step_ns,
+                                                (int64_t)timeline->cache->lanes.width);
+}
+
+static void draw_time_ruler(const struct timeline *timeline, struct canvas line) {
+    const struct span window = timeline_window(timeline);
+    const int label_cells =
+        MAX(text_cells(units_moment(window.end_ns, timeline->state->step_ns * 10).text), 8);
+    const int64_t tick_ns = round_step_at_least(timeline->state->step_ns * (label_cells + 3));
+    for (int64_t at_ns = window.start_ns - window.start_ns % tick_ns; at_ns < window.end_ns;
+         at_ns += tick_ns) {
+        const int x = column_at(timeline, at_ns);
+        const struct figure label = units_moment(at_ns, tick_ns);
+        if (x >= 0)
+            canvas_printf(line, x, 0, QUIET, "▏%s",
+                          x + text_cells(label.text) < line.width ? label.text : "");
+    }
+    const struct span marked =
+        timeline->state->selecting ? timeline_selection(timeline) : timeline->state->opened;
+    if (!span_length(marked)) return;
+    const int from = column_at(timeline, marked.start_ns), to = column_at(timeline, marked.end_ns - 1);
+    canvas_restyle(line, from, 0, to + 1 - from, FILLED(INK_SELECTED));
+}
+
+static void draw_phase(const struct timeline *timeline, struct canvas line, struct span span,
+                       const char *name) {
+    const int from = MAX(column_at(timeline, span.start_ns), 0),
+              width = column_at(timeline, span.end_ns) - from;
+    canvas_repeat(line, from, 0, width, STYLE(INK_EDGE), L'░');
+    if (width >= text_cells(name) + 4) canvas_printf(line, from + 1, 0, STYLE(INK_EDGE), " %s ", name);
+}
+
+/* Frames narrower than a column merge, and take the look of the slowest among them. */
+static void draw_frame_ruler(const struct timeline *timeline, struct canvas line) {
+    const struct frames *frames = &timeline->run->frames;
+    draw_phase(timeline, line, frames->startup, "startup");
+    draw_phase(timeline, line, frames->shutdown, "shutdown");
+    const struct span window = timeline_window(timeline);
+    /* Like a range, a frame begins in the first column whose middle it covers. */
+    const int64_t nudge_ns = (timeline->state->step_ns - 1) / 2;
+    for (size_t next = frames_nearest(frames, window.start_ns);
+         next < frames->count && frames->start_ns[next] < window.end_ns;) {
+        const int x = MAX(column_at(timeline, frames->start_ns[next] + nudge_ns), 0);
+        const size_t first = next,
+                     end = search_ahead(frames->start_ns, first + 1, frames->count,
+                                        window.start_ns + (x + 1) * timeline->state->step_ns - nudge_ns);
+        const size_t frame =
+            parts_frame_in_column(timeline->run, &(struct frame_chart){.first = first, .end = end}, 0, 1);
+        const int width = column_at(timeline, frames->end_ns[end - 1] + nudge_ns) - x;
+        const bool loads = frames_is_loading(frames, frame);
+        const struct style style = loads || frames_is_hitch(frames, frame)
+                                       ? BOLD(parts_frame_style(timeline->run, frame).ink)
+                                       : PLAIN;
+        next = end;
+        if (frames->end_ns[end - 1] <= window.start_ns) continue;
+        if (width < 2) {
+            canvas_put(line, x, 0, style.bold ? style : QUIET,
+                       style.bold        ? '!'
+                       : end - first > 1 ? L'▒'
+                                         : L'▏');
+            continue;
+        }
+        char full[96], number[32];
+        snprintf(number, sizeof number, "%zu", end);
+        snprintf(full, sizeof full, "%s  %s%s", number, units_time(frames_length_ns(frames, end - 1)).text,
+                 frames_is_loading(frames, end - 1) ? " loading" : "");
+        canvas_repeat(line, x, 0, width, style.bold ? style : QUIET, loads ? L'▒' : L'─');
+        canvas_put(line, x, 0, style, frames->start_ns[end - 1] < window.start_ns ? L'◂' : L'▏');
+        if (text_cells(number) < width)
+            canvas_printf(canvas_part(line, x + 1, 0, width - 1, 1), 0, 0, style, "%s ",
+                          text_cells(full) < width ? full : number);
+    }
+}
+
+/* What a row needs to know to paint a range. */
+struct painting {
+    const struct timeline *timeline;
+    uint32_t id;
+    const struct lane *lane;
+    const struct launched *launched; /* with [first, end): the launches of the cursor's range */
+    size_t first, end;
+};
+
+static bool is_launched_by_cursor(const struct painting *painting, size_t index) {
+    const struct gpu *gpu = &painting->timeline->trace->gpu;
+    const uint32_t call = painting->lane->kind == LANE_GPU && painting->first < painting->end
+                              ? gpu->launches.items[painting->lane->row[index]].call
+                              : NO_ID;
+    if (call == NO_ID) return false;
+    const int64_t time_ns = gpu->calls.items[call].start_ns;
+    for (size_t at = search_at_least(painting->launched->time_ns, painting->first, painting->end, time_ns);
+         at < painting->end && painting->launched->time_ns[at] == time_ns; at++)
+        if (painting->launched->call[at] == call) return true;
+    return false;
+}
+
+static struct style style_of(const struct painting *painting, size_t index, const char *label) {
+    const struct timeline *timeline = painting->timeline;
+    const uint32_t name = painting->lane->name[index];
+    if (*timeline->view->filter && filter_accepts(timeline->view->filter, label)) return FILLED(INK_MATCH);
+    if (is_launched_by_cursor(painting, index))
+        return (struct style){.ink = INK_ACCENT, .filled = true, .bold = true};
+    if (painting->lane->kind == LANE_UNFINISHED) return FILLED(INK_WARNING);
+    if (!timeline->state->nvtx_colors) return FILLED(theme_ink_for_name(label));
+    const uint32_t color = lane_names_zones(painting->lane) && name < timeline->trace->zone_colors.count
+                               ? timeline->trace->zone_colors.items[name]
+                               : 0;
+    return FILLED(color ? theme_ink_for_argb(color) : INK_QUIET);
+}
+
+/* Paints columns [x, x + width), all of which show one range. `room` runs to the next thing in the row. */
+static void draw_range(const struct painting *painting, struct canvas line, struct skyline_hit hit, int x,
+                       int width, int room) {
+    const struct timeline *timeline = painting->timeline;
+    const struct lane *lane = painting->lane;
+    const char *label = trace_label(timeline->trace, lane, hit.range);
+    const bool is_cursor =
+        timeline->state->cursor.lane == painting->id && timeline->state->cursor.index == hit.range;
+    const struct style style = is_cursor ? FILLED(INK_SELECTED) : style_of(painting, hit.range, label);
+    const struct style unfilled = {.ink = style.ink, .filled = style.ink == INK_MATCH};
+    if (lane->kind == LANE_MARKS) {
+        canvas_put(line, x, 0, style.ink == INK_MATCH ? style : STYLE(INK_ACCENT), L'◆');
+        if (room > 4) canvas_fit(line, x + 1, 0, room - 2, QUIET, label);
+    } else if (hit.merged) {
+        canvas_put(line, x, 0, unfilled, L'▒');
+    } else if (span_length(lane_span(lane, hit.range)) < timeline->state->step_ns) {
+        /* One range alone, too short for a block of its own, which may straddle two columns. */
+        canvas_put(line, x, 0, unfilled, L'▌');
+    } else {
+        char *flagged = lane->kind == LANE_UNFINISHED ? string_printf("%s (unfinished)", label) : NULL;
+        chart_block(line, x, 0, width, style, x > 0 || lane->start_ns[hit.range] >= timeline->state->start_ns,
+                    flagged ? flagged : label);
+        free(flagged);
+    }
+}
+
+static void draw_lane(struct painting *painting, struct canvas line, struct skyline_hit *hits) {
+    const struct timeline *timeline = painting->timeline;
+    const struct timeline_state *state = timeline->state;
+    const size_t none = painting->lane->count;
+    skyline_draw(&timeline->cache->skyline, painting->id, state->start_ns, state->step_ns, (size_t)line.width,
+                 hits);
+    int cursor_x = -1;
+    for (int x = 0, end = 0; x < line.width; x = end) {
+        for (end = x + 1;
+             end < line.width && hits[end].range == hits[x].range && !hits[x].merged && !hits[end].merged;)
+            end++;
+        if (hits[x].range == none) continue;
+        int next = end;
+        while (next < line.width && hits[next].range == none) next++;
+        draw_range(painting, line, hits[x], x, end - x, next - x);
+        if (cursor_x < 0 && state->cursor.lane == painting->id && state->cursor.index == hits[x].range)
+            cursor_x = x;
+    }
+    if (state->cursor.lane != painting->id) return;
+    /* The cursor shows even where a longer neighbour won its column. */
+    canvas_put(line, cursor_x >= 0 ? cursor_x : column_at(timeline, timeline_cursor_span(timeline).start_ns),
+               0, FILLED(INK_SELECTED), L'▶');
+}
+
+/* With its tid, if another thread of the process has its name. The caller frees it. */
+static char *label_thread(const struct trace *trace, const struct track *track) {
+    for (const struct track *other = trace->tracks.items; other < trace->tracks.items + trace->tracks.count;
+         other++)
+        if (!track->is_main && other != track && other->pid == track->pid &&
+            !strcmp(other->name, track->name))
+            return string_printf("%s %u", track->name, track->tid);
+    return memory_string(track->name);
+}
+
+static void draw_gutter(const struct timeline *timeline, struct canvas gutter, const struct timeline_row *row,
+                        bool opens_track) {
+    const struct track *track = &timeline->trace->tracks.items[row->track];
+    const struct lane *lane = trace_lane(timeline->trace, row->lane);
+    const uint8_t flags = timeline->view->track_flags[row->track];
+    const bool has_cursor = timeline->state->cursor.lane != NO_ID &&
+                            trace_lane(timeline->trace, timeline->state->cursor.lane)->track == row->track;
+    if (opens_track) {
+        char *name = track->is_stream ? string_printf(gutter.width > 16 ? "GPU %u stream %u" : "GPU %u s%u",
+                                                      track->device, track->tid)
+                                      : label_thread(timeline->trace, track);
+        canvas_put(gutter, 0, 0, STYLE(INK_ACCENT),
+                   flags & TRACK_FOLDED   ? L'▸'
+                   : flags & TRACK_PINNED ? '*'
+                                          : ' ');
+        canvas_fit(gutter, 1, 0, gutter.width - 2, BOLD(has_cursor ? INK_ACCENT : INK_PLAIN), name);
+        free(name);
+    } else if (lane->kind != LANE_NESTED && lane->kind != LANE_GPU &&
+               (lane->kind == LANE_UNFINISHED ||
+                lane->kind != trace_lane(timeline->trace, row[-1].lane)->kind)) {
+        canvas_text_right(gutter, gutter.width - 1, 0, QUIET, lane_kind_name(lane->kind));
+    } else if (lane->kind == LANE_NESTED && lane->depth >= 20 && lane->depth % 5 == 0) {
+        canvas_text_right(gutter, gutter.width - 1, 0, QUIET, units_count(lane->depth).text);
+    }
+}
+
+/* Pinned rows stay while they take at most half of the room. */
+static void scroll_to_cursor(const struct timeline *timeline, size_t height) {
+    struct timeline_cache *cache = timeline->cache;
+    size_t *top = &timeline->state->top;
+    const size_t fixed = cache->fixed_rows = 2 * cache->pinned_rows <= height ? cache->pinned_rows : 0;
+    const size_t row = timeline_row_of(timeline, timeline->state->cursor.lane),
+                 margin = MIN((height - fixed) / 4, 3);
+    if (row >= fixed && row < cache->rows.count)
+        *top = CLAMP(*top, MAX(row + margin + 1, height) - height, MAX(row - fixed, margin) - margin);
+    *top = MIN(*top, MAX(cache->rows.count, height) - height);
+}
+
+static void draw_rows(const struct timeline *timeline, struct canvas canvas, int gutter) {
+    const struct timeline_cache *cache = timeline->cache;
+    const struct range_ref cursor = timeline->state->cursor;
+    struct painting painting = {
+        .timeline = timeline,
+        .launched =
+            cursor.lane == NO_ID
+                ? NULL
+                : &trace_track_of(timeline->trace, trace_lane(timeline->trace, cursor.lane))->launched};
+    timeline_launches(timeline, &painting.first, &painting.end);
+    struct skyline_hit *hits = memory_alloc((size_t)canvas.width, sizeof *hits);
+    scroll_to_cursor(timeline, (size_t)canvas.height);
+    for (int y = 0; y < canvas.height; y++) {
+        const size_t at = (size_t)y < cache->fixed_rows ? (size_t)y : timeline->state->top + (size_t)y;
+        if (at >= cache->rows.count) break;
+        const struct timeline_row *row = &cache->rows.items[at];
+        if (row->lane == NO_ID) {
+            const struct process *process =
+                trace_find_process(timeline->trace, timeline->trace->tracks.items[row->track].pid);
+            char *title = string_printf("process %u %s", process->pid, process->name ? process->name : "");
+            canvas_title(canvas, y, title, NULL);
+            free(title);
+            continue;
+        }
+        draw_gutter(timeline, canvas_part(canvas, 0, y, gutter, 1), row,
+                    !y || (size_t)y == cache->fixed_rows || row[-1].track != row->track ||
+                        row[-1].lane == NO_ID);
+        painting.id = row->lane;
+        painting.lane = trace_lane(timeline->trace, row->lane);
+        draw_lane(&painting, canvas_part(canvas, gutter, y, cache->lanes.width, 1), hits);
+    }
+    free(hits);
+    if (timeline->state->top)
+        canvas_put(canvas, canvas.width - 1, (int)cache->fixed_rows, BOLD(INK_ACCENT), L'↑');
+    if (timeline->state->top + (size_t)canvas.height < cache->rows.count)
+        canvas_put(canvas, canvas.width - 1, canvas.height - 1, BOLD(INK_ACCENT), L'↓');
+    if (!cache->rows.count)
+        canvas_text(canvas, 2, 1, QUIET,
+                    "Everything is hidden: x shows the noise, and c the hidden threads.");
+}
+
+void timeline_draw(const struct timeline *timeline, struct canvas canvas) {
+    const int gutter = canvas.width >= 120 ? 22 : 15, columns = canvas.width - gutter - 1;
+    timeline_settle(timeline, columns);
+    const struct span window = timeline_window(timeline);
+    const struct canvas rulers = canvas_take_top(&canvas, timeline->run->frames.count ? 3 : 2);
+    timeline_draw_detail(timeline, canvas_take_bottom(&canvas, TIMELINE_DETAIL_LINES));
+    timeline->cache->lanes = canvas_part(canvas, gutter, 0, columns, canvas.height);
+    canvas_text(rulers, 1, 0, QUIET, "whole run");
+    parts_draw_phases(canvas_part(rulers, gutter, 0, columns, 1), timeline->run, &window);
+    canvas_printf(rulers, 1, 1, QUIET, "%s wide", units_time(span_length(window)).text);
+    draw_time_ruler(timeline, canvas_part(rulers, gutter, 1, columns, 1));
+    if (timeline->run->frames.count) {
+        canvas_text(rulers, 1, 2, QUIET, "frames");
+        draw_frame_ruler(timeline, canvas_part(rulers, gutter, 2, columns, 1));
+    }
+    draw_rows(timeline, canvas, gutter);
+}

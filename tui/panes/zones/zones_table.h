@@ -1,0 +1,44 @@
+/* The Zones pane's table, and the strip below it that describes the selected zone. */
+#pragma once
+
+#include "core/analysis/zones/zone_detail.h"
+#include "core/analysis/zones/zone_table.h"
+#include "tui/panes/pane.h"
+
+/* Zeroed: sorted as the command line says, on the first row. */
+struct zones_table_state {
+    bool started;
+    enum zone_column sort;
+    bool reversed;
+    uint32_t zone; /* the selection, which follows its row through a sort; NO_ID for the cursor's row */
+    struct cursor cursor;
+    size_t marked_row; /* where the cursor was left; a click moves it from there */
+};
+
+/* A zeroed cache is empty. */
+struct zones_table_cache {
+    bool listed;
+    enum zone_column sort;
+    bool reversed;
+    char filter[PROMPT_BYTES];
+    struct zone_list zones;
+    int name_cells;
+    int64_t largest_ns;
+    uint32_t shaped_plus_one;
+    struct zone_shape shape;
+};
+
+struct zones_table {
+    const struct view *view;
+    struct zones_table_state *state;
+    struct zones_table_cache *cache;
+};
+
+/* Brings the rows and the selection up to date. Returns the selected zone, or NO_ID. */
+uint32_t zones_table_settle(const struct zones_table *table);
+void zones_table_draw(const struct zones_table *table, struct canvas canvas);
+bool zones_table_act(const struct zones_table *table, enum action action);
+
+enum { ZONE_STRIP_LINES = 3 };
+
+void zones_table_draw_strip(const struct zones_table *table, struct canvas canvas, uint32_t zone);
