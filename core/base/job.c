@@ -97,7 +97,7 @@ bool job_run(struct job *job, size_t count, job_task *task, void *context) {
     return !job->cancelled;
 }
 
-struct slicing {
+struct sliced_loop {
     job_slice_task *task;
     void *context;
     size_t count;
@@ -105,12 +105,12 @@ struct slicing {
 
 static void run_slice(void *context, size_t index, size_t worker) {
     (void)worker;
-    const struct slicing *slicing = context;
-    slicing->task(slicing->context, index * JOB_SLICE_ITEMS,
-                  MIN((index + 1) * JOB_SLICE_ITEMS, slicing->count));
+    const struct sliced_loop *sliced_loop = context;
+    sliced_loop->task(sliced_loop->context, index * JOB_SLICE_ITEMS,
+                      MIN((index + 1) * JOB_SLICE_ITEMS, sliced_loop->count));
 }
 
 bool job_run_slices(struct job *job, size_t count, job_slice_task *task, void *context) {
     return job_run(job, (count + JOB_SLICE_ITEMS - 1) / JOB_SLICE_ITEMS, run_slice,
-                   &(struct slicing){task, context, count});
+                   &(struct sliced_loop){task, context, count});
 }

@@ -7,7 +7,7 @@ enum {
     LIMIT_NAME_BYTES = 16384,       /* longer names are cut, and counted */
     LIMIT_LANES = 100000,           /* nesting depth, and ranges open at once, on one thread: refused */
     LIMIT_UNFINISHED_LANES = 64,    /* further unfinished ranges of a thread are counted, not drawn */
-    LIMIT_STACK_FRAMES = 2048,      /* a deeper sample is left out, and counted */
+    LIMIT_STACK_DEPTH = 2048,       /* a deeper sample is left out, and counted */
     LIMIT_CSV_LINE_BYTES = 1 << 20, /* refused */
     LIMIT_OUTPUT_BYTES = 4 << 20,   /* of each output stream; the end is kept */
 };

@@ -69,22 +69,22 @@ static void list_launches(const struct trace *trace, uint32_t id, const bool *is
     free(around.flags);
 }
 
-struct totalling {
+struct launch_totals {
     const struct gpu *gpu;
     struct timed_call *list;
     const struct launched *launched;
 };
 
 static void fill_launched(void *context, size_t from, size_t to) {
-    const struct totalling *totalling = context;
-    const struct launched *launched = totalling->launched;
+    const struct launch_totals *launch_totals = context;
+    const struct launched *launched = launch_totals->launched;
     MEMORY_PREPARE(launched->time_ns, from, to);
     MEMORY_PREPARE(launched->sum_ns, from, to);
     MEMORY_PREPARE(launched->call, from, to);
     for (size_t i = from; i < to; i++) {
-        launched->time_ns[i] = totalling->list[i].time_ns;
-        launched->call[i] = totalling->list[i].call;
-        launched->sum_ns[i + 1] = totalling->gpu->calls.items[launched->call[i]].gpu_ns;
+        launched->time_ns[i] = launch_totals->list[i].time_ns;
+        launched->call[i] = launch_totals->list[i].call;
+        launched->sum_ns[i + 1] = launch_totals->gpu->calls.items[launched->call[i]].gpu_ns;
     }
 }
 
@@ -96,7 +96,7 @@ static void total_launches(const struct gpu *gpu, struct launch_list *list, stru
     launched->time_ns = memory_alloc(count, sizeof *launched->time_ns);
     launched->sum_ns = memory_zeroed(count + 1, sizeof *launched->sum_ns);
     launched->call = memory_alloc(count, sizeof *launched->call);
-    job_run_slices(job, count, fill_launched, &(struct totalling){gpu, list->items, launched});
+    job_run_slices(job, count, fill_launched, &(struct launch_totals){gpu, list->items, launched});
     for (size_t i = 0; i < count; i++) launched->sum_ns[i + 1] += launched->sum_ns[i];
     ARRAY_FREE(*list);
 }
@@ -116,37 +116,40 @@ bool attribution_build(struct trace *trace, struct job *job) {
     return !job->cancelled;
 }
 
-struct naming {
+struct named_calls {
     struct cuda_call *calls;
     const uint32_t *call_ids; /* NULL: the index is the call */
     uint32_t skipped_track;
 };
 
 static void name_call(void *context, size_t index, const struct lane *lane, uint32_t zone) {
-    const struct naming *naming = context;
-    struct cuda_call *call = &naming->calls[naming->call_ids ? naming->call_ids[index] : index];
-    if (call->track != naming->skipped_track && (lane->kind == LANE_NESTED || call->zone == NO_ID))
+    const struct named_calls *named_calls = context;
+    struct cuda_call *call =
+        &named_calls->calls[named_calls->call_ids ? named_calls->call_ids[index] : index];
+    if (call->track != named_calls->skipped_track && (lane->kind == LANE_NESTED || call->zone == NO_ID))
         call->zone = zone;
 }
 
-struct thread_naming {
+struct thread_calls {
     const struct trace *trace;
     uint32_t id;
 };
 
 static void name_answered_calls(void *context, size_t from, size_t to) {
-    const struct thread_naming *naming = context;
-    const struct track *track = &naming->trace->tracks.items[naming->id];
-    sweep(naming->trace, track, track->launched.time_ns + from, to - from, name_call,
-          &(struct naming){naming->trace->gpu.calls.items, track->launched.call + from, naming->id});
+    const struct thread_calls *named_calls = context;
+    const struct track *track = &named_calls->trace->tracks.items[named_calls->id];
+    sweep(named_calls->trace, track, track->launched.time_ns + from, to - from, name_call,
+          &(struct named_calls){named_calls->trace->gpu.calls.items, track->launched.call + from,
+                                named_calls->id});
 }
 
 static void name_own_calls(void *context, size_t from, size_t to) {
-    const struct thread_naming *naming = context;
-    const struct track *track = &naming->trace->tracks.items[naming->id];
-    struct cuda_call *calls = naming->trace->gpu.calls.items + track->first_call + from;
+    const struct thread_calls *named_calls = context;
+    const struct track *track = &named_calls->trace->tracks.items[named_calls->id];
+    struct cuda_call *calls = named_calls->trace->gpu.calls.items + track->first_call + from;
     int64_t *starts_ns = call_starts(calls, to - from);
-    sweep(naming->trace, track, starts_ns, to - from, name_call, &(struct naming){calls, NULL, NO_ID});
+    sweep(named_calls->trace, track, starts_ns, to - from, name_call,
+          &(struct named_calls){calls, NULL, NO_ID});
     free(starts_ns);
 }
 
@@ -156,10 +159,10 @@ void attribution_name_zones(struct trace *trace, struct job *job) {
         const struct track *track = &trace->tracks.items[id];
         if (track->is_main && track->call_count < trace->gpu.calls.count)
             job_run_slices(job, track->launched.count, name_answered_calls,
-                           &(struct thread_naming){trace, id});
+                           &(struct thread_calls){trace, id});
     }
     for (uint32_t id = 0; id < trace->tracks.count; id++)
         if (trace->tracks.items[id].call_count)
             job_run_slices(job, trace->tracks.items[id].call_count, name_own_calls,
-                           &(struct thread_naming){trace, id});
+                           &(struct thread_calls){trace, id});
 }

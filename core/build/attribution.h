@@ -4,7 +4,7 @@
 #include "core/base/job.h"
 #include "core/model/trace.h"
 
-/* After correlation_tie(): fills each thread's launches. False if the job was cancelled. O(n). */
+/* After correlation_match(): fills each thread's launches. False if the job was cancelled. O(n). */
 bool attribution_build(struct trace *trace, struct job *job);
 /* Sets each call's zone; to be called once the zones have their final ids. */
 void attribution_name_zones(struct trace *trace, struct job *job);

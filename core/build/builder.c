@@ -51,11 +51,12 @@ void builder_take(struct builder *builder, struct batch *batch, uint64_t order) 
     map_free(&piece_ids);
 }
 
-void builder_sight(struct builder *builder, uint64_t track_key, int64_t time_ns) {
+void builder_note_track(struct builder *builder, uint64_t track_key, int64_t time_ns) {
     const uint32_t id =
-        map_find_or_add(&builder->sighting_ids, track_key, (uint32_t)builder->sightings.count);
-    if (id == builder->sightings.count) ARRAY_PUSH(builder->sightings, (struct sighting){track_key, time_ns});
-    builder->sightings.items[id].time_ns = MIN(builder->sightings.items[id].time_ns, time_ns);
+        map_find_or_add(&builder->known_track_ids, track_key, (uint32_t)builder->known_tracks.count);
+    if (id == builder->known_tracks.count)
+        ARRAY_PUSH(builder->known_tracks, (struct known_track){track_key, time_ns});
+    builder->known_tracks.items[id].time_ns = MIN(builder->known_tracks.items[id].time_ns, time_ns);
 }
 
 static int compare_pieces(const void *left, const void *right, void *unused) {
@@ -66,12 +67,13 @@ static int compare_pieces(const void *left, const void *right, void *unused) {
 
 static void make_tracks(struct builder *builder, struct trace *trace) {
     for (size_t i = 0; i < builder->pieces.count; i++)
-        builder_sight(builder, builder->pieces.items[i].group >> KIND_BITS, INT64_MAX);
+        builder_note_track(builder, builder->pieces.items[i].group >> KIND_BITS, INT64_MAX);
     /* Keys are below 2^63, so they sort like the times that this function expects. */
-    sort_by_leading_time(builder->sightings.items, builder->sightings.count, sizeof(struct sighting));
-    for (size_t i = 0; i < builder->sightings.count; i++) {
-        struct track track = track_from_key(builder->sightings.items[i].key);
-        track.first_ns = builder->sightings.items[i].time_ns;
+    sort_by_leading_time(builder->known_tracks.items, builder->known_tracks.count,
+                         sizeof(struct known_track));
+    for (size_t i = 0; i < builder->known_tracks.count; i++) {
+        struct track track = track_from_key(builder->known_tracks.items[i].key);
+        track.first_ns = builder->known_tracks.items[i].time_ns;
         track.name = track.is_stream ? string_printf("stream %u", track.tid) : NULL;
         ARRAY_PUSH(trace->tracks, track);
     }
@@ -148,6 +150,6 @@ bool builder_finish(struct builder *builder, struct trace *trace, const uint32_t
 void builder_free(struct builder *builder) {
     for (size_t i = 0; i < builder->pieces.count; i++) free(builder->pieces.items[i].records);
     ARRAY_FREE(builder->pieces);
-    ARRAY_FREE(builder->sightings);
-    map_free(&builder->sighting_ids);
+    ARRAY_FREE(builder->known_tracks);
+    map_free(&builder->known_track_ids);
 }

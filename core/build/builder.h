@@ -21,7 +21,7 @@ struct piece {
     bool sorted;
 };
 
-struct sighting {
+struct known_track {
     uint64_t key;
     int64_t time_ns;
 };
@@ -29,8 +29,8 @@ struct sighting {
 struct builder {
     pthread_mutex_t lock;
     ARRAY(struct piece) pieces;
-    ARRAY(struct sighting) sightings;
-    struct map sighting_ids;
+    ARRAY(struct known_track) known_tracks;
+    struct map known_track_ids;
 };
 
 struct stretch {
@@ -64,7 +64,7 @@ void batch_free(struct batch *batch);
 /* Empties the batch into the builder. Thread-safe. Ranges that tie keep the order of `order`. */
 void builder_take(struct builder *builder, struct batch *batch, uint64_t order);
 /* Says that a track recorded something at this time, so it exists even with no range. Not thread-safe. */
-void builder_sight(struct builder *builder, uint64_t track_key, int64_t time_ns);
+void builder_note_track(struct builder *builder, uint64_t track_key, int64_t time_ns);
 /* Fills the trace. `zone_ids`, if given, renumbers the names in lanes that name zones. Fails past
  * LIMIT_LANES or LIMIT_TOTAL_NS, or when cancelled. O(n) for sorted input. */
 bool builder_finish(struct builder *builder, struct trace *trace, const uint32_t *zone_ids, struct job *job,

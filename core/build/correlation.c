@@ -6,24 +6,24 @@ static uint64_t thread_of(const void *call) {
     return ((const struct call_record *)call)->thread;
 }
 
-struct announcing {
+struct call_lanes {
     const struct call_record *calls;
     struct builder *builder;
 };
 
-static void announce_slice(void *context, size_t from, size_t to) {
-    const struct announcing *announcing = context;
+static void add_call_slice(void *context, size_t from, size_t to) {
+    const struct call_lanes *call_lanes = context;
     struct batch batch = {0};
     for (size_t i = from; i < to; i++) {
-        const struct call_record *call = &announcing->calls[i];
+        const struct call_record *call = &call_lanes->calls[i];
         batch_add(&batch, call->thread, LANE_CALLS,
                   (struct record){call->start_ns, call->end_ns, call->name, (uint32_t)i});
     }
-    builder_take(announcing->builder, &batch, from);
+    builder_take(call_lanes->builder, &batch, from);
     batch_free(&batch);
 }
 
-bool correlation_announce(struct call_records *calls, struct builder *builder, struct job *job) {
+bool correlation_add_lanes(struct call_records *calls, struct builder *builder, struct job *job) {
     size_t kept = 0;
     sort_by_leading_time(calls->items, calls->count, sizeof *calls->items);
     sort_by_key(calls->items, calls->count, sizeof *calls->items, thread_of);
@@ -35,11 +35,11 @@ bool correlation_announce(struct call_records *calls, struct builder *builder, s
             calls->items[kept++] = call;
     }
     calls->count = kept;
-    return job_run_slices(job, kept, announce_slice, &(struct announcing){calls->items, builder});
+    return job_run_slices(job, kept, add_call_slice, &(struct call_lanes){calls->items, builder});
 }
 
 /* Calls and work are keyed by process and correlation id. */
-struct tying {
+struct matcher {
     struct trace *trace;
     struct call_record *calls;
     const struct work_record *work;
@@ -58,17 +58,17 @@ static void share_out_calls(struct trace *trace, const struct call_records *call
 }
 
 static void store_calls(void *context, size_t from, size_t to) {
-    const struct tying *tying = context;
-    const struct call_record *calls = tying->calls;
-    struct cuda_call *stored = tying->trace->gpu.calls.items;
+    const struct matcher *matcher = context;
+    const struct call_record *calls = matcher->calls;
+    struct cuda_call *stored = matcher->trace->gpu.calls.items;
     uint32_t track = 0;
     MEMORY_PREPARE(stored, from, to);
-    MEMORY_PREPARE(tying->call_keys, from, to);
+    MEMORY_PREPARE(matcher->call_keys, from, to);
     for (size_t i = from; i < to; i++) {
         if (i == from || calls[i].thread != calls[i - 1].thread)
-            track = trace_find_track(tying->trace, calls[i].thread);
-        tying->call_keys[i] =
-            (struct keyed){map_pair(tying->trace->tracks.items[track].pid, calls[i].correlation), i};
+            track = trace_find_track(matcher->trace, calls[i].thread);
+        matcher->call_keys[i] =
+            (struct keyed){map_pair(matcher->trace->tracks.items[track].pid, calls[i].correlation), i};
         stored[i] = (struct cuda_call){.start_ns = calls[i].start_ns,
                                        .end_ns = calls[i].end_ns,
                                        .name = calls[i].name,
@@ -76,7 +76,7 @@ static void store_calls(void *context, size_t from, size_t to) {
                                        .zone = NO_ID,
                                        .first_work = NO_ID};
     }
-    memory_discard(tying->calls + from, (to - from) * sizeof *calls);
+    memory_discard(matcher->calls + from, (to - from) * sizeof *calls);
 }
 
 /* Work that names no process belongs to the only one that made CUDA calls, if there is only one. */
@@ -101,19 +101,19 @@ static uint32_t choose_call(const struct gpu *gpu, const struct keyed *keys, siz
 }
 
 static void key_work(void *context, size_t from, size_t to) {
-    const struct tying *tying = context;
-    const struct work_record *work = tying->work;
-    MEMORY_PREPARE(tying->work_keys, from, to);
+    const struct matcher *matcher = context;
+    const struct work_record *work = matcher->work;
+    MEMORY_PREPARE(matcher->work_keys, from, to);
     for (size_t i = from; i < to; i++)
-        tying->work_keys[i] = (struct keyed){
-            map_pair(work[i].pid == NO_ID ? tying->default_pid : work[i].pid, work[i].correlation), i};
+        matcher->work_keys[i] = (struct keyed){
+            map_pair(work[i].pid == NO_ID ? matcher->default_pid : work[i].pid, work[i].correlation), i};
 }
 
 static void sort_keys(void *context, size_t of_work, size_t worker) {
     (void)worker;
-    const struct tying *tying = context;
-    const struct gpu *gpu = &tying->trace->gpu;
-    sort_keyed(of_work ? tying->work_keys : tying->call_keys,
+    const struct matcher *matcher = context;
+    const struct gpu *gpu = &matcher->trace->gpu;
+    sort_keyed(of_work ? matcher->work_keys : matcher->call_keys,
                of_work ? gpu->launches.count : gpu->calls.count);
 }
 
@@ -126,11 +126,11 @@ static size_t find_key(const struct keyed *sorted, size_t count, uint64_t key) {
 }
 
 /* A slice takes all the work of the keys that end in it, so no two slices write to one call. */
-static void tie_slice(void *context, size_t from, size_t to) {
-    struct tying *tying = context;
-    struct gpu *gpu = &tying->trace->gpu;
-    const struct keyed *work_keys = tying->work_keys, *call_keys = tying->call_keys;
-    const struct work_record *work = tying->work;
+static void match_slice(void *context, size_t from, size_t to) {
+    struct matcher *matcher = context;
+    struct gpu *gpu = &matcher->trace->gpu;
+    const struct keyed *work_keys = matcher->work_keys, *call_keys = matcher->call_keys;
+    const struct work_record *work = matcher->work;
     const size_t count = gpu->launches.count,
                  end = to == count ? count : find_key(work_keys, count, work_keys[to].key);
     size_t at = find_key(call_keys, gpu->calls.count, work_keys[from].key), unlaunched = 0;
@@ -148,29 +148,29 @@ static void tie_slice(void *context, size_t from, size_t to) {
         if (call->first_work == NO_ID || work[id].start_ns < work[call->first_work].start_ns)
             call->first_work = id;
     }
-    tying->unlaunched += unlaunched;
+    matcher->unlaunched += unlaunched;
 }
 
-bool correlation_tie(struct trace *trace, struct call_records *calls, struct work_records *work,
-                     struct job *job) {
+bool correlation_match(struct trace *trace, struct call_records *calls, struct work_records *work,
+                       struct job *job) {
     struct gpu *gpu = &trace->gpu;
-    struct tying tying = {.trace = trace,
-                          .calls = calls->items,
-                          .work = work->items,
-                          .call_keys = memory_alloc(calls->count, sizeof(struct keyed)),
-                          .work_keys = memory_alloc(work->count, sizeof(struct keyed))};
+    struct matcher matcher = {.trace = trace,
+                              .calls = calls->items,
+                              .work = work->items,
+                              .call_keys = memory_alloc(calls->count, sizeof(struct keyed)),
+                              .work_keys = memory_alloc(work->count, sizeof(struct keyed))};
     ARRAY_RESERVE(gpu->calls, calls->count);
     gpu->calls.count = calls->count;
     share_out_calls(trace, calls);
-    bool ok = job_run_slices(job, calls->count, store_calls, &tying);
+    bool ok = job_run_slices(job, calls->count, store_calls, &matcher);
     ARRAY_FREE(*calls);
-    tying.default_pid = ok ? only_caller(trace) : NO_ID;
-    ok = ok && job_run_slices(job, work->count, key_work, &tying) &&
-         job_run(job, work->count ? 2 : 0, sort_keys, &tying) &&
-         job_run_slices(job, work->count, tie_slice, &tying);
-    trace->capture.losses.unlaunched_work = tying.unlaunched;
+    matcher.default_pid = ok ? only_caller(trace) : NO_ID;
+    ok = ok && job_run_slices(job, work->count, key_work, &matcher) &&
+         job_run(job, work->count ? 2 : 0, sort_keys, &matcher) &&
+         job_run_slices(job, work->count, match_slice, &matcher);
+    trace->capture.losses.unlaunched_work = matcher.unlaunched;
     ARRAY_FREE(*work);
-    free(tying.call_keys);
-    free(tying.work_keys);
+    free(matcher.call_keys);
+    free(matcher.work_keys);
     return ok;
 }

@@ -23,8 +23,8 @@ NAMED_ARRAY(work_records, struct work_record);
 
 /* Before builder_finish(): sorts the calls by thread and start, drops the rows that repeat a call, and adds
  * each thread's lane of calls. */
-bool correlation_announce(struct call_records *calls, struct builder *builder, struct job *job);
+bool correlation_add_lanes(struct call_records *calls, struct builder *builder, struct job *job);
 /* After it: fills gpu.calls, and the call of each of gpu.launches; work i describes launch i. Empties both
  * arrays. A sort and a sweep: O(n). */
-bool correlation_tie(struct trace *trace, struct call_records *calls, struct work_records *work,
-                     struct job *job);
+bool correlation_match(struct trace *trace, struct call_records *calls, struct work_records *work,
+                       struct job *job);

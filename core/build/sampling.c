@@ -46,13 +46,13 @@ static void add_python_lane(const struct sample_record *samples, size_t count, i
     batch_free(&batch);
 }
 
-void sampling_announce(struct sample_list *list, struct stacks *stacks, struct builder *builder) {
+void sampling_add_lanes(struct sample_list *list, struct stacks *stacks, struct builder *builder) {
     sort_by_leading_time(list->items, list->count, sizeof *list->items);
     sort_by_key(list->items, list->count, sizeof *list->items, series_of);
     for (size_t from = 0, count = 0, most = 0; from < list->count; from += count) {
         const struct sample_record *samples = &list->items[from];
         count = series_length(list, from);
-        builder_sight(builder, samples->thread, samples->time_ns);
+        builder_note_track(builder, samples->thread, samples->time_ns);
         if (samples->source != STACKS_PYTHON) continue;
         const int64_t interval_ns = usual_interval_ns(samples, count);
         add_python_lane(samples, count, interval_ns, stacks, builder);

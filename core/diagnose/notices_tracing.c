@@ -8,15 +8,15 @@ enum { FLOOD_CALLS_PER_S = 20000, MODULES_NAMED = 3 };
 
 /* When and how much Python was traced. */
 struct tracing {
-    int64_t *calls; /* by zone */
+    int64_t *counts; /* by zone */
     size_t total;
     struct span span;
     bool left_open;
     int64_t others_end_ns;
 };
 
-static struct tracing measure_tracing(const struct trace *trace, const bool *is_call) {
-    struct tracing tracing = {.calls = memory_zeroed(pool_count(&trace->zones), sizeof(int64_t)),
+static struct tracing measure_tracing(const struct trace *trace, const bool *is_traced) {
+    struct tracing tracing = {.counts = memory_zeroed(pool_count(&trace->zones), sizeof(int64_t)),
                               .span = {INT64_MAX, INT64_MIN},
                               .others_end_ns = INT64_MIN};
     for (size_t id = 0; id < trace->lanes.count; id++) {
@@ -24,11 +24,11 @@ static struct tracing measure_tracing(const struct trace *trace, const bool *is_
         for (size_t i = 0; lane->kind <= LANE_FREE && i < lane->count; i++) {
             const bool is_open = lane->kind == LANE_UNFINISHED;
             const int64_t end_ns = is_open ? lane->start_ns[i] : lane->end_ns[i];
-            if (!is_call[lane->name[i]]) {
+            if (!is_traced[lane->name[i]]) {
                 tracing.others_end_ns = MAX(tracing.others_end_ns, end_ns);
                 continue;
             }
-            tracing.calls[lane->name[i]]++;
+            tracing.counts[lane->name[i]]++;
             tracing.total++;
             tracing.left_open |= is_open;
             tracing.span = (struct span){MIN(tracing.span.start_ns, lane->start_ns[i]),
@@ -61,11 +61,11 @@ static void notice_flood(struct findings *notices, const struct trace *trace, co
     struct pool packages = {0};
     ARRAY(struct keyed) order = {0};
     for (uint32_t zone = 0; zone < pool_count(&trace->zones); zone++) {
-        if (!tracing->calls[zone]) continue;
+        if (!tracing->counts[zone]) continue;
         const uint32_t id =
             pool_add(&packages, trace_zone_name(trace, zone), strcspn(trace_zone_name(trace, zone), "."));
         if (id >= order.count) ARRAY_PUSH(order, (struct keyed){UINT64_MAX, id});
-        order.items[id].key -= (uint64_t)tracing->calls[zone];
+        order.items[id].key -= (uint64_t)tracing->counts[zone];
     }
     sort_keyed(order.items, order.count);
     struct buffer text = {0}, fix = {0};
@@ -99,10 +99,10 @@ void notices_add_tracing(struct findings *notices, const struct run *run) {
     struct traced_python traced;
     traced_python_find(&traced, run->trace);
     if (traced.certain || traced.zone_count >= MANY_FUNCTIONS) {
-        const struct tracing tracing = measure_tracing(run->trace, traced.is_call);
+        const struct tracing tracing = measure_tracing(run->trace, traced.is_traced);
         if (tracing.total && traced.certain) notice_lost_hook(notices, run, &tracing);
         if (tracing.total) notice_flood(notices, run->trace, &tracing);
-        free(tracing.calls);
+        free(tracing.counts);
     }
-    free(traced.is_call);
+    free(traced.is_traced);
 }

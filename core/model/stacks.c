@@ -10,14 +10,14 @@ uint32_t stacks_add_function(struct stacks *stacks, const char *name, const char
     return id;
 }
 
-uint32_t stacks_add_frame(struct stacks *stacks, uint32_t caller, uint32_t function, uint32_t line) {
+uint32_t stacks_add_level(struct stacks *stacks, uint32_t caller, uint32_t function, uint32_t line) {
     const uint32_t site =
         map_find_or_add(&stacks->site_ids, map_pair(function, line), (uint32_t)stacks->sites.count);
     if (site == stacks->sites.count) ARRAY_PUSH(stacks->sites, (struct stack_site){function, line});
-    const uint32_t frame =
-        map_find_or_add(&stacks->frame_ids, map_pair(caller, site), (uint32_t)stacks->frames.count);
-    if (frame == stacks->frames.count) ARRAY_PUSH(stacks->frames, (struct stack_frame){caller, site});
-    return frame;
+    const uint32_t level =
+        map_find_or_add(&stacks->level_ids, map_pair(caller, site), (uint32_t)stacks->levels.count);
+    if (level == stacks->levels.count) ARRAY_PUSH(stacks->levels, (struct stack_level){caller, site});
+    return level;
 }
 
 const char *stack_source_name(enum stack_source source) {
@@ -40,9 +40,9 @@ void stacks_free(struct stacks *stacks) {
     pool_free(&stacks->strings);
     free(stacks->functions.items);
     free(stacks->sites.items);
-    free(stacks->frames.items);
+    free(stacks->levels.items);
     map_free(&stacks->function_ids);
     map_free(&stacks->site_ids);
-    map_free(&stacks->frame_ids);
+    map_free(&stacks->level_ids);
     *stacks = (struct stacks){0};
 }

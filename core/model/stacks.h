@@ -1,4 +1,4 @@
-/* Sampled call stacks, kept once each in a trie: a stack is the id of its innermost frame.
+/* Sampled call stacks, kept once each in a trie: a stack is the id of its innermost level.
  * Ids depend on the order in which threads parsed the samples, so break ties by name, never by id. */
 #pragma once
 
@@ -19,7 +19,7 @@ struct stack_site {
     uint32_t line; /* 0 if unknown */
 };
 
-struct stack_frame {
+struct stack_level {
     uint32_t caller; /* NO_ID at the root; always a lower id */
     uint32_t site;
 };
@@ -28,8 +28,8 @@ struct stacks {
     struct pool strings;
     ARRAY(struct stack_function) functions;
     ARRAY(struct stack_site) sites;
-    ARRAY(struct stack_frame) frames;
-    struct map function_ids, site_ids, frame_ids;
+    ARRAY(struct stack_level) levels;
+    struct map function_ids, site_ids, level_ids;
     size_t sample_counts[STACK_SOURCE_COUNT];
     int64_t python_interval_ns; /* the usual time between periodic samples */
 };
@@ -49,10 +49,10 @@ struct samples {
 
 uint32_t stacks_add_function(struct stacks *stacks, const char *name, const char *file);
 /* The stack that results when `caller` calls `function` and is at `line` in it. */
-uint32_t stacks_add_frame(struct stacks *stacks, uint32_t caller, uint32_t function, uint32_t line);
+uint32_t stacks_add_level(struct stacks *stacks, uint32_t caller, uint32_t function, uint32_t line);
 
 static inline const struct stack_site *stacks_site_of(const struct stacks *stacks, uint32_t stack) {
-    return &stacks->sites.items[stacks->frames.items[stack].site];
+    return &stacks->sites.items[stacks->levels.items[stack].site];
 }
 
 static inline const char *stacks_function_name(const struct stacks *stacks, uint32_t function) {

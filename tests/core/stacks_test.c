@@ -50,7 +50,7 @@ TEST(self_and_total_count_each_sample_once) {
 
 TEST(a_bad_sample_costs_only_itself) {
     struct export_file file = export_create(scratch_path("bad.sqlite"));
-    char deep[LIMIT_STACK_FRAMES + 2] = "";
+    char deep[LIMIT_STACK_DEPTH + 2] = "";
     memset(deep, 'f', sizeof deep - 1);
     add_stack(&file, 1 * MS, "Running", "fm");
     add_stack(&file, 2 * MS, "Running", deep);

@@ -117,7 +117,7 @@ TEST(deviations_of_long_ranges_do_not_overflow) {
 
 TEST(a_sampled_shape_keeps_the_rare_thread_and_the_outlier) {
     struct export_file file = export_create(scratch_path("shape.sqlite"));
-    for (int64_t i = 0; i < SHAPE_CALLS; i++)
+    for (int64_t i = 0; i < SHAPE_RANGES; i++)
         export_range(&file, "call", i * 1000, i * 1000 + (i == 200 ? 900 : 100));
     export_on_thread(&file, 100, 101);
     export_range(&file, "call", 0, 100);

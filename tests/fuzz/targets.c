@@ -56,7 +56,7 @@ static void fuzz_stacks(const uint8_t *bytes, size_t length) {
         const struct python_sample sample = as_json ? python_read_json(&reader, &cache, exact, length)
                                                     : python_read_blob(&reader, &cache, exact, length);
         REQUIRE(sample.state <= STATE_UNINTERRUPTIBLE && sample.source <= STACK_SOURCE_COUNT);
-        REQUIRE(sample.outcome != PYTHON_READ || sample.stack == NO_ID || sample.stack < stacks.frames.count);
+        REQUIRE(sample.outcome != PYTHON_READ || sample.stack == NO_ID || sample.stack < stacks.levels.count);
         python_cache_free(&cache);
     }
     free(exact);

@@ -9,7 +9,7 @@ enum sort { BY_TIME, BY_NUMBER, BY_GPU };
 enum { FEWEST_SHOWN = 8 };
 
 /* What decides the list's rows. */
-struct listing {
+struct list_order {
     enum sort sort;
     bool reversed;
     struct span lengths; /* of the chosen bin; empty for all */
@@ -17,7 +17,7 @@ struct listing {
 
 struct state {
     enum focus focus;
-    struct listing listing;
+    struct list_order listing;
     struct cursor list, bins, causes;
     size_t listed_row;   /* where the list's cursor was left; a click moves it from there */
     size_t first, shown; /* the chart's frames; 0 shown for all */
@@ -28,7 +28,7 @@ PANE_STATE_FITS(struct state);
 
 struct cache {
     bool listed;
-    struct listing listing;
+    struct list_order listing;
     ARRAY(uint32_t) rows;
     size_t caused_plus_one;
     struct causes causes;
@@ -42,7 +42,7 @@ static int64_t gpu_busy_ns(const struct run *run, size_t frame) {
     return gpu_activity_busy_ns(&run->activity, run->frames.pid, frames_span(&run->frames, frame));
 }
 
-static bool is_listed(const struct run *run, const struct listing *listing, size_t frame) {
+static bool is_listed(const struct run *run, const struct list_order *listing, size_t frame) {
     const int64_t length_ns = frames_length_ns(&run->frames, frame);
     if (frame < run->frame_stats.first || frame >= run->frame_stats.end) return false;
     if (span_length(listing->lengths))
@@ -51,7 +51,7 @@ static bool is_listed(const struct run *run, const struct listing *listing, size
            run->phase == (frames_is_loading(&run->frames, frame) ? PHASE_LOADING : PHASE_RUNTIME);
 }
 
-static void list_frames(const struct run *run, const struct listing *listing, struct cache *cache) {
+static void list_frames(const struct run *run, const struct list_order *listing, struct cache *cache) {
     const struct frames *frames = &run->frames;
     struct keyed *by_gpu = listing->sort == BY_GPU ? memory_alloc(frames->count, sizeof *by_gpu) : NULL;
     for (size_t i = 0; by_gpu && i < frames->count; i++)
@@ -74,7 +74,7 @@ static void settle(const struct view *view) {
     struct state *state = view->state;
     struct cache *cache = view->cache;
     const struct run *run = view->run;
-    const struct listing *a = &state->listing, *b = &cache->listing;
+    const struct list_order *a = &state->listing, *b = &cache->listing;
     if (!cache->listed || a->sort != b->sort || a->reversed != b->reversed ||
         a->lengths.start_ns != b->lengths.start_ns || a->lengths.end_ns != b->lengths.end_ns)
         list_frames(run, a, cache);
@@ -231,7 +231,7 @@ static void draw_causes(const struct view *view, struct canvas canvas) {
                        ratio(cause->extra_ns, causes->items[0].extra_ns));
         table_draw_text(canvas, y, &layout, SELF, style, units_time(cause->self_ns).text);
         table_draw_text(canvas, y, &layout, USUAL, QUIET, units_time(cause->usual_ns).text);
-        table_draw_text(canvas, y, &layout, CALLS, QUIET, units_count(cause->calls).text);
+        table_draw_text(canvas, y, &layout, CALLS, QUIET, units_count(cause->count).text);
         table_draw_text(canvas, y, &layout, THREAD, QUIET,
                         trace_track_of(run->trace, trace_lane(run->trace, cause->range.lane))->name);
         if (state->focus == FOCUS_CAUSES)
@@ -342,7 +342,7 @@ static bool act(const struct view *view, enum action action) {
         /* A selection is a stretch of the run, so the list goes into that order. */
         state->anchor_plus_one = state->anchor_plus_one ? 0 : *view->frame + 1;
         state->focus = FOCUS_LIST;
-        if (state->anchor_plus_one) state->listing = (struct listing){.sort = BY_NUMBER};
+        if (state->anchor_plus_one) state->listing = (struct list_order){.sort = BY_NUMBER};
         return true;
     case ACT_OPEN: return enter(view);
     case ACT_BACK:

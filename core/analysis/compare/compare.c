@@ -105,19 +105,19 @@ static char *why_work_differs(const struct comparison *comparison) {
     row_list_rank(&top, rows, weigh_shared, comparison);
     const size_t count = MIN(top.count, (size_t)TOP);
     const struct change_row *example = NULL;
-    double calls = 0, difference = 0;
+    double ranges = 0, difference = 0;
     size_t differing = 0;
     for (size_t i = 0; i < count; i++) {
         const struct change_row *row = &rows->items[top.items[i]];
-        const double apart = fabs(change_of(row->calls));
-        calls += row->calls[0];
+        const double apart = fabs(change_of(row->counts));
+        ranges += row->counts[0];
         difference += apart;
-        if (apart <= 0.05 * row->calls[0]) continue;
+        if (apart <= 0.05 * row->counts[0]) continue;
         if (!differing++) example = row;
     }
     free(top.items);
     if (!count) return memory_string("they have no zone of any size in common");
-    if (!example || (2 * differing < count && difference <= 0.05 * calls)) return NULL;
+    if (!example || (2 * differing < count && difference <= 0.05 * ranges)) return NULL;
     return string_printf("they have no frames, and did different amounts of work (%s ran %s times, then %s)",
                          short_name(example->name).text, units_count((uint64_t)example->totals[0].count).text,
                          units_count((uint64_t)example->totals[1].count).text);

@@ -18,7 +18,7 @@ struct change_row {
     uint32_t ids[MAX_RUNS]; /* NO_ID where the run has none in scope */
     struct stats totals[MAX_RUNS];
     /* On the basis: for each frame, or in all. */
-    double time_ns[MAX_RUNS], self_ns[MAX_RUNS], calls[MAX_RUNS], gpu_ns[MAX_RUNS];
+    double time_ns[MAX_RUNS], self_ns[MAX_RUNS], counts[MAX_RUNS], gpu_ns[MAX_RUNS];
     double lead_self_change_ns; /* on the frames' thread */
     bool between_frames;        /* most of it runs in the gaps */
 };

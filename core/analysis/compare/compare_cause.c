@@ -20,9 +20,9 @@ const char *change_how(const struct change_row *row, bool of_self) {
     if (row->ids[1] == NO_ID) return "removed";
     const double *time_ns = of_self ? row->self_ns : row->time_ns;
     const double change_ns = change_of(time_ns),
-                 by_calls_ns = change_of(row->calls) * time_ns[0] / row->calls[0];
-    if (change_ns > 0) return by_calls_ns > change_ns / 2 ? "called more often" : "slower per call";
-    return by_calls_ns < change_ns / 2 ? "called less often" : "faster per call";
+                 by_count_ns = change_of(row->counts) * time_ns[0] / row->counts[0];
+    if (change_ns > 0) return by_count_ns > change_ns / 2 ? "called more often" : "slower per call";
+    return by_count_ns < change_ns / 2 ? "called less often" : "faster per call";
 }
 
 /* Less than a fiftieth of the change is not worth a line. */

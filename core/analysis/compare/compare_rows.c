@@ -8,18 +8,18 @@
 
 #define NEGLIGIBLE_TOTAL_NS (NS_PER_MS / 10)
 
-struct pairing {
+struct row_index {
     struct change_rows *rows;
     struct pool keys;
 };
 
-static struct change_row *row_for(struct pairing *pairing, const char *name, const char *file) {
+static struct change_row *row_for(struct row_index *row_index, const char *name, const char *file) {
     char *key = file ? string_printf("%s\n%s", name, file) : NULL;
-    const uint32_t id = pool_add_text(&pairing->keys, key ? key : name);
+    const uint32_t id = pool_add_text(&row_index->keys, key ? key : name);
     free(key);
-    if (id >= pairing->rows->count)
-        ARRAY_PUSH(*pairing->rows, (struct change_row){.name = name, .file = file, .ids = {NO_ID, NO_ID}});
-    return &pairing->rows->items[id];
+    if (id >= row_index->rows->count)
+        ARRAY_PUSH(*row_index->rows, (struct change_row){.name = name, .file = file, .ids = {NO_ID, NO_ID}});
+    return &row_index->rows->items[id];
 }
 
 static void add_stats(struct change_row *row, size_t side, uint32_t id, const struct stats *stats,
@@ -30,38 +30,38 @@ static void add_stats(struct change_row *row, size_t side, uint32_t id, const st
     row->totals[side].self_ns += stats->self_ns;
     row->time_ns[side] += (double)stats->total_ns / units;
     row->self_ns[side] += (double)stats->self_ns / units;
-    row->calls[side] += (double)stats->count / units;
+    row->counts[side] += (double)stats->count / units;
     row->gpu_ns[side] += (double)stats->gpu_ns / units;
     row->lead_self_change_ns += (double)(side ? stats->lead_self_ns : -stats->lead_self_ns) / units;
 }
 
-static void pair_zones(struct pairing *pairing, const struct comparison *comparison, const struct run *run,
-                       size_t side, double units) {
+static void pair_zones(struct row_index *row_index, const struct comparison *comparison,
+                       const struct run *run, size_t side, double units) {
     /* The runtime scope leaves out the gaps, but a verdict on the period must be explained by them too. */
     const bool with_gaps = comparison->measure == MEASURE_PERIOD && run->gap_zones &&
                            (run->phase == PHASE_RUNTIME || run->limit.kind == LIMIT_FRAMES);
     for (uint32_t zone = 0; zone < run_zone_count(run); zone++) {
         const struct stats *in_gaps = with_gaps && run->gap_zones[zone].count ? &run->gap_zones[zone] : NULL;
         if (run->hidden[zone] || (!run->zones[zone].count && !in_gaps)) continue;
-        struct change_row *row = row_for(pairing, run_zone_name(run, zone), NULL);
+        struct change_row *row = row_for(row_index, run_zone_name(run, zone), NULL);
         add_stats(row, side, zone, &run->zones[zone], units);
         if (in_gaps) add_stats(row, side, zone, in_gaps, (double)MAX(run->frame_stats.periods, 1));
         row->between_frames |= in_gaps && in_gaps->total_ns > run->zones[zone].total_ns;
     }
 }
 
-static void pair_kernels(struct pairing *pairing, const struct run *run, size_t side, double units) {
+static void pair_kernels(struct row_index *row_index, const struct run *run, size_t side, double units) {
     for (size_t i = 0; i < run->gpu.kernels.count + run->gpu.copies.count; i++) {
         const struct work_summary *work = i < run->gpu.kernels.count
                                               ? &run->gpu.kernels.items[i]
                                               : &run->gpu.copies.items[i - run->gpu.kernels.count];
-        add_stats(row_for(pairing, pool_text(&run->trace->gpu.strings, work->name), NULL), side, work->name,
+        add_stats(row_for(row_index, pool_text(&run->trace->gpu.strings, work->name), NULL), side, work->name,
                   &work->stats, units);
     }
 }
 
 /* Samples become time at the run's own sampling interval. Files go by base name: checkouts move. */
-static void pair_functions(struct pairing *pairing, const struct run *run, size_t side, double units) {
+static void pair_functions(struct row_index *row_index, const struct run *run, size_t side, double units) {
     const struct profile_view view = {.focus = NO_ID};
     const int64_t interval_ns = run->trace->stacks.python_interval_ns;
     struct profile profile;
@@ -72,7 +72,7 @@ static void pair_functions(struct pairing *pairing, const struct run *run, size_
         const struct profile_label label = profile_label_of(&profile, &view, row->key);
         const struct stats stats = {
             .count = row->total, .total_ns = row->total * interval_ns, .self_ns = row->self * interval_ns};
-        add_stats(row_for(pairing, label.name, text_base_name(label.file)), side, row->key, &stats, units);
+        add_stats(row_for(row_index, label.name, text_base_name(label.file)), side, row->key, &stats, units);
     }
     free(table.items);
     profile_free(&profile);
@@ -131,8 +131,8 @@ static double weigh_growth(const struct comparison *comparison, const struct cha
 }
 
 void comparison_list_changes(struct comparison *comparison, const struct run runs[MAX_RUNS]) {
-    struct pairing zones = {.rows = &comparison->zones}, kernels = {.rows = &comparison->kernels},
-                   functions = {.rows = &comparison->functions};
+    struct row_index zones = {.rows = &comparison->zones}, kernels = {.rows = &comparison->kernels},
+                     functions = {.rows = &comparison->functions};
     const bool both_sampled = runs[0].trace->stacks.sample_counts[STACKS_PYTHON] &&
                               runs[1].trace->stacks.sample_counts[STACKS_PYTHON];
     for (size_t side = 0; side < MAX_RUNS; side++) {
@@ -160,20 +160,20 @@ static double weigh_child(const struct comparison *comparison, const struct chan
 void comparison_list_children(const struct comparison *comparison, const struct run runs[MAX_RUNS],
                               const struct change_row *parent, struct change_rows *children,
                               struct row_list *order) {
-    struct pairing pairing = {.rows = children};
+    struct row_index row_index = {.rows = children};
     for (size_t side = 0; side < MAX_RUNS; side++) {
         if (parent->ids[side] == NO_ID) continue;
         struct zone_relatives relatives;
         zone_relatives_build(&relatives, &runs[side], parent->ids[side]);
         for (size_t i = 0; i < relatives.callees.count; i++) {
             const struct zone_share *share = &relatives.callees.items[i];
-            add_stats(row_for(&pairing, run_zone_name(&runs[side], share->id), NULL), side, share->id,
+            add_stats(row_for(&row_index, run_zone_name(&runs[side], share->id), NULL), side, share->id,
                       &(struct stats){.count = share->count, .total_ns = share->total_ns},
                       comparison_units(comparison, &runs[side]));
         }
         zone_relatives_free(&relatives);
     }
-    pool_free(&pairing.keys);
+    pool_free(&row_index.keys);
     row_list_rank(order, children, weigh_child, comparison);
 }
 

@@ -1,6 +1,6 @@
 #include "core/analysis/frames/causes.h"
 
-struct spending {
+struct zone_time {
     struct cause cause;
     int64_t most_self_ns;
 };
@@ -8,7 +8,7 @@ struct spending {
 /* The self time of each zone in one frame. */
 struct ledger {
     uint32_t *places; /* by zone: its place in `zones`, plus one */
-    ARRAY(struct spending) zones;
+    ARRAY(struct zone_time) zones;
 };
 
 static void add_lane(const struct run *run, uint32_t id, struct span frame, struct ledger *ledger) {
@@ -22,12 +22,12 @@ static void add_lane(const struct run *run, uint32_t id, struct span frame, stru
             span_length(range) - (children ? children_length_ns(children, &child, range) : 0);
         uint32_t *place = &ledger->places[lane->name[i]];
         if (!*place)
-            *place = (uint32_t)ARRAY_PUSH(ledger->zones, (struct spending){.cause = {.zone = lane->name[i]},
-                                                                           .most_self_ns = -1}) +
+            *place = (uint32_t)ARRAY_PUSH(ledger->zones, (struct zone_time){.cause = {.zone = lane->name[i]},
+                                                                            .most_self_ns = -1}) +
                      1;
-        struct spending *spent = &ledger->zones.items[*place - 1];
+        struct zone_time *spent = &ledger->zones.items[*place - 1];
         spent->cause.self_ns += self_ns;
-        spent->cause.calls++;
+        spent->cause.count++;
         if (self_ns > spent->most_self_ns) spent->cause.range = (struct range_ref){id, i};
         spent->most_self_ns = MAX(spent->most_self_ns, self_ns);
     }

@@ -8,8 +8,8 @@ enum { MAX_CAUSES = 32, USUAL_FROM_FRAMES = 501 };
 struct cause {
     uint32_t zone;
     int64_t self_ns, usual_ns, extra_ns;
-    size_t calls;
-    struct range_ref range; /* its call with the most self time */
+    size_t count;
+    struct range_ref range; /* its range with the most self time */
 };
 
 struct causes {

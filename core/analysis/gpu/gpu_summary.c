@@ -118,7 +118,7 @@ static void measure_device(struct gpu_summary *summary, const struct run *run, s
     }
 }
 
-struct idling {
+struct idle_totals {
     const struct run *run;
     const struct device_activity *device;
     uint32_t first_lane;
@@ -127,26 +127,26 @@ struct idling {
 };
 
 static void add_idle_time(void *context, size_t index, size_t worker) {
-    struct idling *idling = context;
-    const struct run *run = idling->run;
-    const struct lane *lane = trace_lane(run->trace, idling->first_lane + (uint32_t)index);
+    struct idle_totals *idle_totals = context;
+    const struct run *run = idle_totals->run;
+    const struct lane *lane = trace_lane(run->trace, idle_totals->first_lane + (uint32_t)index);
     if (lane->kind != LANE_NESTED) return;
-    if (!idling->in_zone_ns[worker])
-        idling->in_zone_ns[worker] = memory_zeroed(run_zone_count(run), sizeof(int64_t));
+    if (!idle_totals->in_zone_ns[worker])
+        idle_totals->in_zone_ns[worker] = memory_zeroed(run_zone_count(run), sizeof(int64_t));
     size_t cursor = 0;
     int64_t lane_ns = 0;
     for (struct scope_walk walk = walk_lane(run, lane); scope_walk_next(&walk);) {
         for (size_t i = walk.from; i < walk.to; i++) {
             const struct span range = span_clip(lane_span(lane, i), scope_span(&run->scope, walk.stretch));
-            const int64_t before_ns = device_busy_before_ns(idling->device, &cursor, range.start_ns);
+            const int64_t before_ns = device_busy_before_ns(idle_totals->device, &cursor, range.start_ns);
             const int64_t idle_ns =
                 span_length(range) -
-                (device_busy_before_ns(idling->device, &cursor, range.end_ns) - before_ns);
-            idling->in_zone_ns[worker][lane->name[i]] += idle_ns;
+                (device_busy_before_ns(idle_totals->device, &cursor, range.end_ns) - before_ns);
+            idle_totals->in_zone_ns[worker][lane->name[i]] += idle_ns;
             lane_ns += idle_ns;
         }
     }
-    idling->in_lane_ns[worker] = MAX(idling->in_lane_ns[worker], lane_ns);
+    idle_totals->in_lane_ns[worker] = MAX(idle_totals->in_lane_ns[worker], lane_ns);
 }
 
 static void find_idle_zones(struct gpu_summary *summary, const struct run *run, struct job *job) {
@@ -161,16 +161,16 @@ static void find_idle_zones(struct gpu_summary *summary, const struct run *run, 
                                     summary->devices.items[summary->lead_device].busy_ns))
             summary->lead_device = place;
     }
-    struct idling idling = {.run = run,
-                            .device = &run->activity.devices.items[summary->lead_device],
-                            .first_lane = track->first_lane};
-    job_run(job, track->lane_count, add_idle_time, &idling);
+    struct idle_totals idle_totals = {.run = run,
+                                      .device = &run->activity.devices.items[summary->lead_device],
+                                      .first_lane = track->first_lane};
+    job_run(job, track->lane_count, add_idle_time, &idle_totals);
     int64_t inside_ns = 0;
     for (size_t worker = 0; worker < JOB_MAX_THREADS; worker++) {
-        inside_ns = MAX(inside_ns, idling.in_lane_ns[worker]);
-        for (uint32_t zone = 0; idling.in_zone_ns[worker] && zone < run_zone_count(run); zone++)
-            summary->idle_in_zone_ns[zone] += idling.in_zone_ns[worker][zone];
-        free(idling.in_zone_ns[worker]);
+        inside_ns = MAX(inside_ns, idle_totals.in_lane_ns[worker]);
+        for (uint32_t zone = 0; idle_totals.in_zone_ns[worker] && zone < run_zone_count(run); zone++)
+            summary->idle_in_zone_ns[zone] += idle_totals.in_zone_ns[worker][zone];
+        free(idle_totals.in_zone_ns[worker]);
     }
     summary->idle_outside_ns =
         run->scope_ns - summary->devices.items[summary->lead_device].busy_ns - inside_ns;

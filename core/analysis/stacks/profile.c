@@ -9,12 +9,12 @@
 /* The times during which the zone is open on the track. */
 static struct scope zone_scope(const struct run *run, uint32_t zone, const struct track *track) {
     ARRAY(struct span) spans = {0};
-    for (struct call_walk walk = {.trace = run->trace,
+    for (struct zone_walk walk = {.trace = run->trace,
                                  .scope = &run->scope,
                                  .zone = zone,
-                                 .call = {track->first_lane, 0}};
-         call_walk_next(&walk) && walk.call.lane < track->first_lane + track->lane_count;)
-        ARRAY_PUSH(spans, lane_span(walk.lane, walk.call.index));
+                                 .range = {track->first_lane, 0}};
+         zone_walk_next(&walk) && walk.range.lane < track->first_lane + track->lane_count;)
+        ARRAY_PUSH(spans, lane_span(walk.lane, walk.range.index));
     sort_by_leading_time(spans.items, spans.count, sizeof *spans.items);
     struct scope scope = {0};
     for (size_t i = 0; i < spans.count; i++) scope_add(&scope, spans.items[i]);
@@ -144,71 +144,71 @@ struct profile_label profile_label_of(const struct profile *profile, const struc
 }
 
 /* Turns leaves into paths of keys, innermost first. */
-struct pathing {
+struct path_finder {
     const struct profile *profile;
     const struct profile_view *view;
     bool *is_library; /* by function, when folding */
     ARRAY(uint32_t) keys;
 };
 
-static struct pathing start_pathing(const struct profile *profile, const struct profile_view *view) {
+static struct path_finder path_finder_make(const struct profile *profile, const struct profile_view *view) {
     const struct stacks *stacks = &profile->trace->stacks;
-    struct pathing pathing = {.profile = profile, .view = view};
+    struct path_finder path_finder = {.profile = profile, .view = view};
     if (view->fold_library)
-        pathing.is_library = memory_alloc(stacks->functions.count, sizeof *pathing.is_library);
+        path_finder.is_library = memory_alloc(stacks->functions.count, sizeof *path_finder.is_library);
     for (uint32_t id = 0; view->fold_library && id < stacks->functions.count; id++)
-        pathing.is_library[id] = profile_is_library(stacks_function_file(stacks, id));
-    return pathing;
+        path_finder.is_library[id] = profile_is_library(stacks_function_file(stacks, id));
+    return path_finder;
 }
 
-static void end_pathing(struct pathing *pathing) {
-    free(pathing->is_library);
-    free(pathing->keys.items);
+static void path_finder_free(struct path_finder *path_finder) {
+    free(path_finder->is_library);
+    free(path_finder->keys.items);
 }
 
 /* Leaves the path empty if the leaf is outside the focus. */
-static void find_path(struct pathing *pathing, const struct profile_leaf *leaf) {
-    const struct stacks *stacks = &pathing->profile->trace->stacks;
-    const struct profile_view *view = pathing->view;
-    const uint32_t first_call = stack_key_count(pathing->profile, view);
+static void find_path(struct path_finder *path_finder, const struct profile_leaf *leaf) {
+    const struct stacks *stacks = &path_finder->profile->trace->stacks;
+    const struct profile_view *view = path_finder->view;
+    const uint32_t first_call = stack_key_count(path_finder->profile, view);
     size_t focus_end = 0;
-    pathing->keys.count = 0;
+    path_finder->keys.count = 0;
     if (view->with_calls && leaf->call_name != NO_ID)
-        ARRAY_PUSH(pathing->keys, first_call + 1 + leaf->call_name);
-    if (leaf->stack == NO_ID) ARRAY_PUSH(pathing->keys, first_call);
-    for (uint32_t stack = leaf->stack; stack != NO_ID; stack = stacks->frames.items[stack].caller) {
+        ARRAY_PUSH(path_finder->keys, first_call + 1 + leaf->call_name);
+    if (leaf->stack == NO_ID) ARRAY_PUSH(path_finder->keys, first_call);
+    for (uint32_t stack = leaf->stack; stack != NO_ID; stack = stacks->levels.items[stack].caller) {
         const uint32_t function = stacks_site_of(stacks, stack)->function,
-                       caller = stacks->frames.items[stack].caller;
+                       caller = stacks->levels.items[stack].caller;
         const bool focused = function == view->focus;
-        if (pathing->is_library && !focused && pathing->is_library[function] && caller != NO_ID &&
-            pathing->is_library[stacks_site_of(stacks, caller)->function])
+        if (path_finder->is_library && !focused && path_finder->is_library[function] && caller != NO_ID &&
+            path_finder->is_library[stacks_site_of(stacks, caller)->function])
             continue;
         /* Bottom-up shows the focus's callers, and top-down its callees. */
-        if (focused && view->bottom_up && !focus_end) pathing->keys.count = 0;
-        ARRAY_PUSH(pathing->keys, view->by_line ? stacks->frames.items[stack].site : function);
-        if (focused) focus_end = pathing->keys.count;
+        if (focused && view->bottom_up && !focus_end) path_finder->keys.count = 0;
+        ARRAY_PUSH(path_finder->keys, view->by_line ? stacks->levels.items[stack].site : function);
+        if (focused) focus_end = path_finder->keys.count;
     }
-    if (view->focus != NO_ID && (!focus_end || !view->bottom_up)) pathing->keys.count = focus_end;
+    if (view->focus != NO_ID && (!focus_end || !view->bottom_up)) path_finder->keys.count = focus_end;
 }
 
 static int compare_keys(const void *context, uint32_t a, uint32_t b) {
-    const struct pathing *pathing = context;
-    const struct profile_label left = profile_label_of(pathing->profile, pathing->view, a),
-                               right = profile_label_of(pathing->profile, pathing->view, b);
+    const struct path_finder *path_finder = context;
+    const struct profile_label left = profile_label_of(path_finder->profile, path_finder->view, a),
+                               right = profile_label_of(path_finder->profile, path_finder->view, b);
     const int by_name = strcmp(left.name, right.name),
               by_file = by_name ? by_name : strcmp(left.file, right.file);
     return by_file ? by_file : ORDER(left.line, right.line);
 }
 
-static int compare_by_total(const void *left, const void *right, void *pathing) {
+static int compare_by_total(const void *left, const void *right, void *path_finder) {
     const struct profile_row *a = left, *b = right;
     if (a->total != b->total) return ORDER(b->total, a->total);
-    return a->depth != b->depth ? ORDER(a->depth, b->depth) : compare_keys(pathing, a->key, b->key);
+    return a->depth != b->depth ? ORDER(a->depth, b->depth) : compare_keys(path_finder, a->key, b->key);
 }
 
-static int compare_by_self(const void *left, const void *right, void *pathing) {
+static int compare_by_self(const void *left, const void *right, void *path_finder) {
     const struct profile_row *a = left, *b = right;
-    return a->self != b->self ? ORDER(b->self, a->self) : compare_by_total(left, right, pathing);
+    return a->self != b->self ? ORDER(b->self, a->self) : compare_by_total(left, right, path_finder);
 }
 
 struct profile_rows profile_rows_make(const struct profile *profile, const struct profile_view *view,
@@ -216,23 +216,23 @@ struct profile_rows profile_rows_make(const struct profile *profile, const struc
     struct profile_rows table = {0};
     if (!profile->leaves.count) return table;
     ARRAY_RESERVE(table, 1);
-    struct pathing pathing = start_pathing(profile, view);
+    struct path_finder path_finder = path_finder_make(profile, view);
     struct visit {
         uint32_t row_plus_one, leaf_plus_one;
     } *visits = memory_zeroed(stack_key_count(profile, view) + 1 + pool_count(&profile->trace->gpu.strings),
                               sizeof *visits);
     for (uint32_t id = 0; id < profile->leaves.count; id++) {
         const struct profile_leaf *leaf = &profile->leaves.items[id];
-        find_path(&pathing, leaf);
-        for (size_t i = 0; i < pathing.keys.count; i++) {
-            struct visit *visit = &visits[pathing.keys.items[i]];
+        find_path(&path_finder, leaf);
+        for (size_t i = 0; i < path_finder.keys.count; i++) {
+            struct visit *visit = &visits[path_finder.keys.items[i]];
             if (!visit->row_plus_one)
                 visit->row_plus_one =
-                    (uint32_t)ARRAY_PUSH(table,
-                                         (struct profile_row){.key = pathing.keys.items[i], .depth = NO_ID}) +
+                    (uint32_t)ARRAY_PUSH(
+                        table, (struct profile_row){.key = path_finder.keys.items[i], .depth = NO_ID}) +
                     1;
             struct profile_row *row = &table.items[visit->row_plus_one - 1];
-            row->depth = MIN(row->depth, (uint32_t)(pathing.keys.count - i));
+            row->depth = MIN(row->depth, (uint32_t)(path_finder.keys.count - i));
             row->self += i ? 0 : leaf->weights[view->weight];
             row->self_count += i ? 0 : leaf->weights[WEIGHT_COUNT];
             if (visit->leaf_plus_one == id + 1) continue;
@@ -242,28 +242,29 @@ struct profile_rows profile_rows_make(const struct profile *profile, const struc
         }
     }
     sort_with(table.items, table.count, sizeof(struct profile_row),
-              by_self ? compare_by_self : compare_by_total, &pathing);
+              by_self ? compare_by_self : compare_by_total, &path_finder);
     free(visits);
-    end_pathing(&pathing);
+    path_finder_free(&path_finder);
     return table;
 }
 
 void profile_tree_build(struct tree *tree, const struct profile *profile, const struct profile_view *view) {
-    struct pathing pathing = start_pathing(profile, view);
+    struct path_finder path_finder = path_finder_make(profile, view);
     for (const struct profile_leaf *leaf = profile->leaves.items;
          leaf && leaf < profile->leaves.items + profile->leaves.count; leaf++) {
-        find_path(&pathing, leaf);
+        find_path(&path_finder, leaf);
         uint32_t id = 0;
-        for (size_t i = 0; i < pathing.keys.count; i++) {
-            id = tree_child(tree, id, pathing.keys.items[view->bottom_up ? i : pathing.keys.count - 1 - i]);
+        for (size_t i = 0; i < path_finder.keys.count; i++) {
+            id = tree_child(tree, id,
+                            path_finder.keys.items[view->bottom_up ? i : path_finder.keys.count - 1 - i]);
             struct tree_node *node = &tree->nodes.items[id];
             node->total += leaf->weights[view->weight];
             node->count += leaf->weights[WEIGHT_COUNT];
-            if (i + 1 == pathing.keys.count) node->self += leaf->weights[view->weight];
+            if (i + 1 == path_finder.keys.count) node->self += leaf->weights[view->weight];
         }
     }
-    tree_finish(tree, compare_keys, &pathing);
-    end_pathing(&pathing);
+    tree_finish(tree, compare_keys, &path_finder);
+    path_finder_free(&path_finder);
 }
 
 uint32_t profile_hottest_line(const struct profile *profile, uint32_t function) {

@@ -59,7 +59,7 @@ struct profile_view {
     enum weight weight;
     bool by_line;
     bool with_calls;   /* end each path in its CUDA call */
-    bool fold_library; /* keep only the first library frame below the user's own */
+    bool fold_library; /* keep only the first library function below the user's own */
     bool bottom_up;
     uint32_t focus; /* only stacks through this function, cut at it; or NO_ID */
 };

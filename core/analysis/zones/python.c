@@ -28,14 +28,14 @@ static bool only_a_hook_writes(const char *name, size_t module_length) {
 }
 
 void traced_python_find(struct traced_python *traced, const struct trace *trace) {
-    *traced = (struct traced_python){.is_call = memory_zeroed(pool_count(&trace->zones), sizeof(bool))};
+    *traced = (struct traced_python){.is_traced = memory_zeroed(pool_count(&trace->zones), sizeof(bool))};
     for (uint32_t zone = 0; zone < pool_count(&trace->zones); zone++) {
         const char *name = trace_zone_name(trace, zone);
         const size_t length = python_module_length(name);
         /* A layer's range is named after the layer that holds it, which has a range too. A module has none.
          */
         if (!length || pool_find(&trace->zones, name, length) != NO_ID) continue;
-        traced->is_call[zone] = true;
+        traced->is_traced[zone] = true;
         traced->zone_count++;
         traced->certain |= only_a_hook_writes(name, length);
     }
@@ -62,7 +62,7 @@ void modules_build(struct modules *modules, const struct run *run) {
             ARRAY_PUSH(*modules, (struct module_stats){.name = memory_string(pool_text(&names, id)),
                                                        .first_zone = zone});
         modules->items[id].functions++;
-        modules->items[id].calls += run->zones[zone].count;
+        modules->items[id].count += run->zones[zone].count;
         modules->items[id].self_ns += run->zones[zone].self_ns;
     }
     sort_with(modules->items, modules->count, sizeof(struct module_stats), compare_modules, NULL);

@@ -8,7 +8,7 @@ size_t python_module_length(const char *name);
 
 /* The zones that are traced Python calls. PyTorch's ranges for layers have dots too, and are left out. */
 struct traced_python {
-    bool *is_call; /* by zone */
+    bool *is_traced; /* by zone */
     size_t zone_count;
     bool certain; /* some name could only have come from a tracing hook */
 };
@@ -19,7 +19,7 @@ struct module_stats {
     char *name;
     uint32_t first_zone;
     size_t functions;
-    int64_t calls, self_ns;
+    int64_t count, self_ns;
 };
 
 NAMED_ARRAY(modules, struct module_stats);

@@ -2,18 +2,18 @@
 
 #include "core/analysis/zones/zone_ranges.h"
 
-static struct call_walk calls_of(const struct run *run, uint32_t zone) {
-    return (struct call_walk){
+static struct zone_walk ranges_of(const struct run *run, uint32_t zone) {
+    return (struct zone_walk){
         .trace = run->trace, .scope = &run->scope, .zone = zone, .lacking = ~run->zones[zone].lanes};
 }
 
 void zone_count_lengths(const struct run *run, uint32_t zone, struct histogram *histogram) {
-    for (struct call_walk walk = calls_of(run, zone); call_walk_next(&walk);)
-        histogram_add(histogram, span_length(lane_span(walk.lane, walk.call.index)), 1);
+    for (struct zone_walk walk = ranges_of(run, zone); zone_walk_next(&walk);)
+        histogram_add(histogram, span_length(lane_span(walk.lane, walk.range.index)), 1);
 }
 
 /* Leaves out all but one in `stride` of a lane's blocks of ranges. */
-static void skip_to_sampled_block(struct call_walk *walk, size_t stride) {
+static void skip_to_sampled_block(struct zone_walk *walk, size_t stride) {
     enum { BLOCK = 128 };
     const size_t round = BLOCK * stride;
     if (walk->next % round >= BLOCK) walk->next = MIN((walk->next / round + 1) * round, walk->lane->count);
@@ -28,20 +28,20 @@ void zone_shape_build(struct zone_shape *shape, const struct run *run, uint32_t 
     const double points_per_ns = ratio(TREND_POINTS, span_length(hull));
     int64_t totals_ns[TREND_POINTS] = {0}, counts[TREND_POINTS] = {0}, track_ns = 0, busiest_ns = 0;
     uint32_t track = NO_ID;
-    const size_t stride = (size_t)stats->count / SHAPE_CALLS + 1;
+    const size_t stride = (size_t)stats->count / SHAPE_RANGES + 1;
     int64_t unseen = stats->count, slowest_ns = 0;
-    for (struct call_walk walk = calls_of(run, zone); unseen && call_walk_next(&walk); unseen--) {
+    for (struct zone_walk walk = ranges_of(run, zone); unseen && zone_walk_next(&walk); unseen--) {
         if (stride > 1) skip_to_sampled_block(&walk, stride);
-        const struct span call = lane_span(walk.lane, walk.call.index);
+        const struct span range = lane_span(walk.lane, walk.range.index);
         const size_t point =
-            (size_t)MIN((double)(call.start_ns - hull.start_ns) * points_per_ns, TREND_POINTS - 1.0);
-        histogram_add(&shape->lengths, span_length(call), 1);
-        totals_ns[point] += span_length(call);
+            (size_t)MIN((double)(range.start_ns - hull.start_ns) * points_per_ns, TREND_POINTS - 1.0);
+        histogram_add(&shape->lengths, span_length(range), 1);
+        totals_ns[point] += span_length(range);
         counts[point]++;
-        if (span_length(call) > slowest_ns) shape->slowest = walk.call;
-        slowest_ns = MAX(slowest_ns, span_length(call));
+        if (span_length(range) > slowest_ns) shape->slowest = walk.range;
+        slowest_ns = MAX(slowest_ns, span_length(range));
         shape->thread_count += walk.lane->track != track;
-        track_ns = span_length(call) + (walk.lane->track == track ? track_ns : 0);
+        track_ns = span_length(range) + (walk.lane->track == track ? track_ns : 0);
         track = walk.lane->track;
         if (track_ns > busiest_ns) shape->busiest_track = track;
         busiest_ns = MAX(busiest_ns, track_ns);
@@ -73,16 +73,16 @@ void zone_describe_path(const struct run *run, struct range_ref range, struct bu
     while (count--) buffer_printf(out, "%s%s", names[count], count ? " > " : "");
 }
 
-struct sharing {
+struct share_list {
     struct zone_shares *shares;
     struct map places;
 };
 
-static void add_share(struct sharing *sharing, uint32_t id, int64_t length_ns) {
-    const uint32_t place = map_find_or_add(&sharing->places, id, (uint32_t)sharing->shares->count);
-    if (place >= sharing->shares->count) ARRAY_PUSH(*sharing->shares, (struct zone_share){.id = id});
-    sharing->shares->items[place].count++;
-    sharing->shares->items[place].total_ns += length_ns;
+static void add_share(struct share_list *share_list, uint32_t id, int64_t length_ns) {
+    const uint32_t place = map_find_or_add(&share_list->places, id, (uint32_t)share_list->shares->count);
+    if (place >= share_list->shares->count) ARRAY_PUSH(*share_list->shares, (struct zone_share){.id = id});
+    share_list->shares->items[place].count++;
+    share_list->shares->items[place].total_ns += length_ns;
 }
 
 static int compare_shares(const void *left, const void *right, void *unused) {
@@ -91,87 +91,87 @@ static int compare_shares(const void *left, const void *right, void *unused) {
     return a->total_ns != b->total_ns ? ORDER(b->total_ns, a->total_ns) : ORDER(a->id, b->id);
 }
 
-static void finish_shares(struct sharing *sharing) {
-    sort_with(sharing->shares->items, sharing->shares->count, sizeof(struct zone_share), compare_shares,
+static void finish_shares(struct share_list *share_list) {
+    sort_with(share_list->shares->items, share_list->shares->count, sizeof(struct zone_share), compare_shares,
               NULL);
-    map_free(&sharing->places);
+    map_free(&share_list->places);
 }
 
-/* Calls arrive in time order within a lane, so each lane's last place is near its next. */
-struct exploring {
+/* Ranges arrive in time order within a lane, so each lane's last place is near its next. */
+struct relatives_search {
     const struct run *run;
     size_t *places; /* by lane */
     ARRAY(struct range_ref) to_open;
-    struct sharing callers, callees, threads;
+    struct share_list callers, callees, threads;
 };
 
-static size_t seek(struct exploring *exploring, uint32_t id, int64_t time_ns) {
-    const struct lane *lane = trace_lane(exploring->run->trace, id);
-    size_t *place = &exploring->places[id];
+static size_t seek(struct relatives_search *search, uint32_t id, int64_t time_ns) {
+    const struct lane *lane = trace_lane(search->run->trace, id);
+    size_t *place = &search->places[id];
     if (*place && lane->end_ns[*place - 1] > time_ns) *place = 0;
     return *place = search_ahead(lane->end_ns, *place, lane->count, time_ns + 1);
 }
 
-static uint32_t caller_of(struct exploring *exploring, struct range_ref call) {
-    const struct trace *trace = exploring->run->trace;
-    const int64_t start_ns = trace_lane(trace, call.lane)->start_ns[call.index];
-    for (uint32_t id = call.lane; trace_lane(trace, id)->kind == LANE_NESTED && trace_lane(trace, id)->depth;
+static uint32_t caller_of(struct relatives_search *search, struct range_ref range) {
+    const struct trace *trace = search->run->trace;
+    const int64_t start_ns = trace_lane(trace, range.lane)->start_ns[range.index];
+    for (uint32_t id = range.lane; trace_lane(trace, id)->kind == LANE_NESTED && trace_lane(trace, id)->depth;
          id--) {
-        const uint32_t zone = trace_lane(trace, id - 1)->name[seek(exploring, id - 1, start_ns)];
-        if (!exploring->run->hidden[zone]) return zone;
+        const uint32_t zone = trace_lane(trace, id - 1)->name[seek(search, id - 1, start_ns)];
+        if (!search->run->hidden[zone]) return zone;
     }
     return NO_ID;
 }
 
-static void add_callees(struct exploring *exploring, struct range_ref call) {
-    const struct trace *trace = exploring->run->trace;
-    ARRAY_PUSH(exploring->to_open, call);
-    for (size_t next = 0; next < exploring->to_open.count; next++) {
-        const struct range_ref parent = exploring->to_open.items[next];
+static void add_callees(struct relatives_search *search, struct range_ref range) {
+    const struct trace *trace = search->run->trace;
+    ARRAY_PUSH(search->to_open, range);
+    for (size_t next = 0; next < search->to_open.count; next++) {
+        const struct range_ref parent = search->to_open.items[next];
         const struct lane *lane = trace_lane(trace, parent.lane), *children = trace_child_lane(trace, lane);
         if (!children) continue;
-        for (size_t i = seek(exploring, parent.lane + 1, lane->start_ns[parent.index]);
+        for (size_t i = seek(search, parent.lane + 1, lane->start_ns[parent.index]);
              i < children->count && children->start_ns[i] < lane->end_ns[parent.index]; i++) {
-            if (exploring->run->hidden[children->name[i]])
-                ARRAY_PUSH(exploring->to_open, (struct range_ref){parent.lane + 1, i});
+            if (search->run->hidden[children->name[i]])
+                ARRAY_PUSH(search->to_open, (struct range_ref){parent.lane + 1, i});
             else
-                add_share(&exploring->callees, children->name[i], span_length(lane_span(children, i)));
+                add_share(&search->callees, children->name[i], span_length(lane_span(children, i)));
         }
     }
-    exploring->to_open.count = 0;
+    search->to_open.count = 0;
 }
 
 static void consider_slowest(struct zone_relatives *relatives, const struct trace *trace,
-                             struct range_ref call, int64_t length_ns) {
+                             struct range_ref range, int64_t length_ns) {
     size_t at = relatives->slowest_count;
     for (; at; at--) {
         const struct range_ref other = relatives->slowest[at - 1];
         if (span_length(lane_span(trace_lane(trace, other.lane), other.index)) >= length_ns) break;
-        if (at < SLOWEST_CALLS) relatives->slowest[at] = other;
+        if (at < SLOWEST_RANGES) relatives->slowest[at] = other;
     }
-    if (at < SLOWEST_CALLS) relatives->slowest[at] = call;
-    relatives->slowest_count += relatives->slowest_count < SLOWEST_CALLS;
+    if (at < SLOWEST_RANGES) relatives->slowest[at] = range;
+    relatives->slowest_count += relatives->slowest_count < SLOWEST_RANGES;
 }
 
 void zone_relatives_build(struct zone_relatives *relatives, const struct run *run, uint32_t zone) {
     *relatives = (struct zone_relatives){0};
-    struct exploring exploring = {.run = run,
-                                  .places = memory_zeroed(run->trace->lanes.count, sizeof(size_t)),
-                                  .callers = {.shares = &relatives->callers},
-                                  .callees = {.shares = &relatives->callees},
-                                  .threads = {.shares = &relatives->threads}};
-    for (struct call_walk walk = calls_of(run, zone); call_walk_next(&walk);) {
-        const int64_t length_ns = span_length(lane_span(walk.lane, walk.call.index));
-        add_share(&exploring.callers, caller_of(&exploring, walk.call), length_ns);
-        add_share(&exploring.threads, walk.lane->track, length_ns);
-        add_callees(&exploring, walk.call);
-        consider_slowest(relatives, run->trace, walk.call, length_ns);
+    struct relatives_search search = {.run = run,
+                                      .places = memory_zeroed(run->trace->lanes.count, sizeof(size_t)),
+                                      .callers = {.shares = &relatives->callers},
+                                      .callees = {.shares = &relatives->callees},
+                                      .threads = {.shares = &relatives->threads}};
+    for (struct zone_walk walk = ranges_of(run, zone); zone_walk_next(&walk);) {
+        const int64_t length_ns = span_length(lane_span(walk.lane, walk.range.index));
+        add_share(&search.callers, caller_of(&search, walk.range), length_ns);
+        add_share(&search.threads, walk.lane->track, length_ns);
+        add_callees(&search, walk.range);
+        consider_slowest(relatives, run->trace, walk.range, length_ns);
     }
-    finish_shares(&exploring.callers);
-    finish_shares(&exploring.callees);
-    finish_shares(&exploring.threads);
-    free(exploring.places);
-    free(exploring.to_open.items);
+    finish_shares(&search.callers);
+    finish_shares(&search.callees);
+    finish_shares(&search.threads);
+    free(search.places);
+    free(search.to_open.items);
 }
 
 void zone_relatives_free(struct zone_relatives *relatives) {

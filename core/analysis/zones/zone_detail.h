@@ -1,11 +1,11 @@
-/* One zone looked at closely. Both calls read the zone's ranges in scope once. */
+/* One zone looked at closely. Both functions read the zone's ranges in scope once. */
 #pragma once
 
 #include "core/analysis/run.h"
 
-enum { TREND_POINTS = 64, SLOWEST_CALLS = 20, SHAPE_CALLS = 100000 };
+enum { TREND_POINTS = 64, SLOWEST_RANGES = 20, SHAPE_RANGES = 100000 };
 
-/* Cheap enough to follow the cursor: past SHAPE_CALLS calls, it is of a sample spread evenly over them. */
+/* Cheap enough to follow the cursor: past SHAPE_RANGES ranges, it is of a sample spread evenly over them. */
 struct zone_shape {
     struct histogram lengths;
     bool logarithmic, sampled;
@@ -22,7 +22,7 @@ void zone_count_lengths(const struct run *run, uint32_t zone, struct histogram *
 
 /* A caller, a callee or a thread, and its part of the zone. */
 struct zone_share {
-    uint32_t id; /* a zone or a track; NO_ID for calls that have no caller */
+    uint32_t id; /* a zone or a track; NO_ID for ranges that have no caller */
     int64_t count, total_ns;
 };
 
@@ -31,7 +31,7 @@ NAMED_ARRAY(zone_shares, struct zone_share); /* largest first */
 /* Hidden zones are looked through: their children count as the callees, and their parent as the caller. */
 struct zone_relatives {
     struct zone_shares callers, callees, threads;
-    struct range_ref slowest[SLOWEST_CALLS];
+    struct range_ref slowest[SLOWEST_RANGES];
     size_t slowest_count;
 };
 

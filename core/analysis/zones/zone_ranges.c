@@ -16,19 +16,20 @@ size_t lane_find_name(const struct lane *lane, size_t from, size_t to, uint32_t 
     return from;
 }
 
-bool call_walk_next(struct call_walk *walk) {
+bool zone_walk_next(struct zone_walk *walk) {
     const struct scope *scope = walk->scope;
-    for (; walk->call.lane < walk->trace->lanes.count; walk->call.lane++, walk->next = walk->stretch = 0) {
-        const struct lane *lane = walk->lane = trace_lane(walk->trace, walk->call.lane);
+    for (; walk->range.lane < walk->trace->lanes.count; walk->range.lane++, walk->next = walk->stretch = 0) {
+        const struct lane *lane = walk->lane = trace_lane(walk->trace, walk->range.lane);
         if (!lane_is_measured(lane) || !scope->tracks[lane->track] ||
-            walk->lacking & lane_bit(walk->call.lane))
+            walk->lacking & lane_bit(walk->range.lane))
             continue;
-        while ((walk->call.index = lane_find_name(lane, walk->next, lane->count, walk->zone)) < lane->count) {
-            const int64_t start_ns = lane->start_ns[walk->call.index];
+        while ((walk->range.index = lane_find_name(lane, walk->next, lane->count, walk->zone)) <
+               lane->count) {
+            const int64_t start_ns = lane->start_ns[walk->range.index];
             walk->stretch =
                 search_ahead(scope->end_ns.items, walk->stretch, scope_count(scope), start_ns + 1);
             if (walk->stretch == scope_count(scope)) break;
-            walk->next = walk->call.index + 1;
+            walk->next = walk->range.index + 1;
             if (scope->start_ns.items[walk->stretch] <= start_ns) return true;
             walk->next =
                 search_ahead(lane->start_ns, walk->next, lane->count, scope->start_ns.items[walk->stretch]);
@@ -37,12 +38,12 @@ bool call_walk_next(struct call_walk *walk) {
     return false;
 }
 
-struct range_ref zone_slowest_call(const struct trace *trace, const struct scope *scope, uint32_t zone) {
+struct range_ref zone_slowest_range(const struct trace *trace, const struct scope *scope, uint32_t zone) {
     struct range_ref slowest = NO_RANGE;
     int64_t slowest_ns = 0;
-    for (struct call_walk walk = {.trace = trace, .scope = scope, .zone = zone}; call_walk_next(&walk);) {
-        const int64_t length_ns = span_length(lane_span(walk.lane, walk.call.index));
-        if (length_ns > slowest_ns) slowest = walk.call;
+    for (struct zone_walk walk = {.trace = trace, .scope = scope, .zone = zone}; zone_walk_next(&walk);) {
+        const int64_t length_ns = span_length(lane_span(walk.lane, walk.range.index));
+        if (length_ns > slowest_ns) slowest = walk.range;
         slowest_ns = MAX(slowest_ns, length_ns);
     }
     return slowest;

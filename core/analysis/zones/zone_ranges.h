@@ -9,18 +9,18 @@ size_t lane_find_name(const struct lane *lane, size_t from, size_t to, uint32_t 
 
 /* Walks a zone's finished ranges that are in scope, lane by lane. Set the first three members, and the fourth
  * if known. */
-struct call_walk {
+struct zone_walk {
     const struct trace *trace;
     const struct scope *scope;
     uint32_t zone;
     uint64_t lacking; /* the lane_bit() of lanes that are without it */
 
     const struct lane *lane;
-    struct range_ref call;
+    struct range_ref range;
     size_t next, stretch;
 };
 
-bool call_walk_next(struct call_walk *walk);
+bool zone_walk_next(struct zone_walk *walk);
 
-/* NO_RANGE if the zone has no call in scope. */
-struct range_ref zone_slowest_call(const struct trace *trace, const struct scope *scope, uint32_t zone);
+/* NO_RANGE if the zone has no range in scope. */
+struct range_ref zone_slowest_range(const struct trace *trace, const struct scope *scope, uint32_t zone);

@@ -118,29 +118,29 @@ static uint32_t operation_of(struct export *export, const struct work_reading *r
     return *id_plus_one - 1;
 }
 
-struct work_adding {
+struct new_work {
     struct export *export;
     struct work_row *rows; /* their keys are operations by now */
     size_t first_launch;
 };
 
 static void add_slice(void *context, size_t from, size_t to) {
-    const struct work_adding *adding = context;
-    struct gpu_launch *launches = adding->export->trace->gpu.launches.items + adding->first_launch;
-    struct work_record *work = adding->export->work.items + adding->first_launch;
+    const struct new_work *added = context;
+    struct gpu_launch *launches = added->export->trace->gpu.launches.items + added->first_launch;
+    struct work_record *work = added->export->work.items + added->first_launch;
     struct batch batch = {0};
     MEMORY_PREPARE(launches, from, to);
     MEMORY_PREPARE(work, from, to);
     for (size_t i = from; i < to; i++) {
-        const struct work_row *row = &adding->rows[i];
+        const struct work_row *row = &added->rows[i];
         launches[i] = (struct gpu_launch){.bytes = row->bytes, .call = NO_ID};
         work[i] = row->work;
         batch_add(&batch, row->stream, LANE_GPU,
                   (struct record){work[i].start_ns, work[i].start_ns + work[i].length_ns, row->key,
-                                  (uint32_t)(adding->first_launch + i)});
+                                  (uint32_t)(added->first_launch + i)});
     }
-    memory_discard(adding->rows + from, (to - from) * sizeof *adding->rows);
-    builder_take(&adding->export->builder, &batch, adding->first_launch + from);
+    memory_discard(added->rows + from, (to - from) * sizeof *added->rows);
+    builder_take(&added->export->builder, &batch, added->first_launch + from);
     batch_free(&batch);
 }
 
@@ -155,7 +155,7 @@ static bool add_work(struct export *export, const struct work_reading *reading, 
     ARRAY_RESERVE(gpu->launches, first + count);
     ARRAY_RESERVE(export->work, first + count);
     gpu->launches.count = export->work.count = first + count;
-    return job_run_slices(export->db.job, count, add_slice, &(struct work_adding){export, rows, first});
+    return job_run_slices(export->db.job, count, add_slice, &(struct new_work){export, rows, first});
 }
 
 static bool read_work(struct export *export, enum work_kind kind, const char *table, const char *columns) {

@@ -31,10 +31,10 @@ static bool build_model(struct export *export, struct nvtx_result *nvtx) {
     struct trace *trace = export->trace;
     struct job *job = export->db.job;
     job_stage(job, "Nesting ranges", 0.88, 1);
-    sampling_announce(&export->samples, &trace->stacks, &export->builder);
-    if (!correlation_announce(&export->calls, &export->builder, job) ||
+    sampling_add_lanes(&export->samples, &trace->stacks, &export->builder);
+    if (!correlation_add_lanes(&export->calls, &export->builder, job) ||
         !builder_finish(&export->builder, trace, nvtx->zone_ids, job, export->db.error) ||
-        !correlation_tie(trace, &export->calls, &export->work, job) || !attribution_build(trace, job))
+        !correlation_match(trace, &export->calls, &export->work, job) || !attribution_build(trace, job))
         return false;
     sampling_attach(&export->samples, trace);
     nvtx_apply_notes(nvtx, trace);

@@ -1,4 +1,4 @@
-/* CPU samples: COMPOSITE_EVENTS says when and where, SAMPLING_CALLCHAINS has a row for each frame. */
+/* CPU samples: COMPOSITE_EVENTS says when and where, SAMPLING_CALLCHAINS has a row for each level. */
 #include "core/base/sort.h"
 #include "core/base/text.h"
 #include "core/read/nsys/export.h"
@@ -9,7 +9,7 @@ struct native_event {
     uint64_t thread;
 };
 
-struct native_frame {
+struct native_level {
     int64_t id, depth, symbol, module;
 };
 
@@ -24,29 +24,29 @@ static enum scan_verdict convert_event(const void *clock, size_t worker, sqlite3
                : SCAN_DAMAGED;
 }
 
-static enum scan_verdict convert_frame(const void *unused, size_t worker, sqlite3_value **values,
+static enum scan_verdict convert_level(const void *unused, size_t worker, sqlite3_value **values,
                                        void *item) {
     (void)unused, (void)worker;
-    struct native_frame *frame = item;
-    frame->symbol = value_or(values[2], -1);
-    frame->module = value_or(values[3], -1);
-    return value_integer(values[0], &frame->id) && value_integer(values[1], &frame->depth) ? SCAN_KEEP
+    struct native_level *level = item;
+    level->symbol = value_or(values[2], -1);
+    level->module = value_or(values[3], -1);
+    return value_integer(values[0], &level->id) && value_integer(values[1], &level->depth) ? SCAN_KEEP
                                                                                            : SCAN_DAMAGED;
 }
 
 static int compare_depth(const void *a, const void *b, void *unused) {
     (void)unused;
-    return ORDER(((const struct native_frame *)a)->depth, ((const struct native_frame *)b)->depth);
+    return ORDER(((const struct native_level *)a)->depth, ((const struct native_level *)b)->depth);
 }
 
 /* NO_ID if the file does not define the symbol. */
-static uint32_t function_of(struct export *export, struct map *known, const struct native_frame *frame) {
-    const bool cacheable = (uint64_t)frame->symbol < NO_ID && (uint64_t)frame->module < NO_ID;
-    const uint64_t key = map_pair((uint32_t)frame->symbol, (uint32_t)frame->module);
+static uint32_t function_of(struct export *export, struct map *known, const struct native_level *level) {
+    const bool cacheable = (uint64_t)level->symbol < NO_ID && (uint64_t)level->module < NO_ID;
+    const uint64_t key = map_pair((uint32_t)level->symbol, (uint32_t)level->module);
     uint32_t function = cacheable ? map_find(known, key) : NO_ID;
     if (function != NO_ID) return function;
-    const char *symbol = string_table_find(&export->strings, frame->symbol),
-               *module = string_table_find(&export->strings, frame->module);
+    const char *symbol = string_table_find(&export->strings, level->symbol),
+               *module = string_table_find(&export->strings, level->module);
     if (!symbol) return NO_ID;
     /* Bare addresses differ from sample to sample; as one function they at least show the library's share. */
     function =
@@ -56,15 +56,15 @@ static uint32_t function_of(struct export *export, struct map *known, const stru
 }
 
 static void add_sample(struct export *export, struct map *known, const struct native_event *event,
-                       struct native_frame *frames, size_t depth) {
+                       struct native_level *levels, size_t depth) {
     uint32_t stack = NO_ID;
-    bool usable = depth <= LIMIT_STACK_FRAMES, sorted = true;
-    for (size_t i = 1; i < depth; i++) sorted &= frames[i - 1].depth <= frames[i].depth;
-    if (usable && !sorted) sort_with(frames, depth, sizeof *frames, compare_depth, NULL);
+    bool usable = depth <= LIMIT_STACK_DEPTH, sorted = true;
+    for (size_t i = 1; i < depth; i++) sorted &= levels[i - 1].depth <= levels[i].depth;
+    if (usable && !sorted) sort_with(levels, depth, sizeof *levels, compare_depth, NULL);
     for (size_t i = depth; usable && i > 0; i--) {
-        const uint32_t function = function_of(export, known, &frames[i - 1]);
+        const uint32_t function = function_of(export, known, &levels[i - 1]);
         usable = function != NO_ID;
-        if (usable) stack = stacks_add_frame(&export->trace->stacks, stack, function, 0);
+        if (usable) stack = stacks_add_level(&export->trace->stacks, stack, function, 0);
     }
     if (usable)
         ARRAY_PUSH(export->samples, (struct sample_record){event->time_ns, event->thread, stack,
@@ -80,25 +80,25 @@ bool read_native_samples(struct export *export) {
                                     .size = sizeof(struct native_event),
                                     .convert = convert_event,
                                     .context = &export->clock};
-    struct scan_items frame_rows = {.table = "SAMPLING_CALLCHAINS",
+    struct scan_items level_rows = {.table = "SAMPLING_CALLCHAINS",
                                     .columns = "!id,!stackDepth,!symbol,module",
-                                    .size = sizeof(struct native_frame),
-                                    .convert = convert_frame};
-    const bool ok = scan_collect(&export->db, &event_rows) && scan_collect(&export->db, &frame_rows);
+                                    .size = sizeof(struct native_level),
+                                    .convert = convert_level};
+    const bool ok = scan_collect(&export->db, &event_rows) && scan_collect(&export->db, &level_rows);
     struct native_event *events = event_rows.items;
-    struct native_frame *frames = frame_rows.items;
+    struct native_level *levels = level_rows.items;
     struct map known = {0};
     sort_by_leading_time(events, event_rows.count, sizeof *events);
-    sort_by_leading_time(frames, frame_rows.count, sizeof *frames);
-    for (size_t i = 0, at = 0; ok && frames && i < event_rows.count; i++) {
-        while (at < frame_rows.count && frames[at].id < events[i].id) at++;
+    sort_by_leading_time(levels, level_rows.count, sizeof *levels);
+    for (size_t i = 0, at = 0; ok && levels && i < event_rows.count; i++) {
+        while (at < level_rows.count && levels[at].id < events[i].id) at++;
         const size_t first = at;
-        while (at < frame_rows.count && frames[at].id == events[i].id) at++;
-        add_sample(export, &known, &events[i], frames + first, at - first);
+        while (at < level_rows.count && levels[at].id == events[i].id) at++;
+        add_sample(export, &known, &events[i], levels + first, at - first);
     }
-    export->trace->capture.losses.damaged_rows += event_rows.damaged + frame_rows.damaged;
+    export->trace->capture.losses.damaged_rows += event_rows.damaged + level_rows.damaged;
     map_free(&known);
     free(events);
-    free(frames);
+    free(levels);
     return ok;
 }

@@ -214,7 +214,7 @@ static void settle_mark(struct reading *reading, const struct pending_mark *mark
     } else {
         struct losses *losses = &export->trace->capture.losses;
         ++*(mark->sample.outcome == PYTHON_ABSENT ? &losses->stackless_samples : &losses->broken_samples);
-        builder_sight(&export->builder, mark->thread, mark->time_ns);
+        builder_note_track(&export->builder, mark->thread, mark->time_ns);
     }
 }
 

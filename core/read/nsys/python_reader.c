@@ -7,13 +7,13 @@
 #include "core/base/limits.h"
 #include "core/base/text.h"
 
-/* A frame as the file has it: two string ids and a line. */
-struct raw_frame {
+/* A level as the file has it: two string ids and a line. */
+struct raw_level {
     int64_t function, file, line;
 };
 
 struct raw_stack {
-    struct raw_frame frames[LIMIT_STACK_FRAMES]; /* innermost first */
+    struct raw_level levels[LIMIT_STACK_DEPTH]; /* innermost first */
     size_t depth;
 };
 
@@ -39,13 +39,13 @@ static char *unescape_html(const char *text) {
 }
 
 /* NO_ID if either string is unknown. */
-static uint32_t function_of(struct python_reader *reader, const struct raw_frame *frame) {
-    const bool cacheable = (uint64_t)frame->function < NO_ID && (uint64_t)frame->file < NO_ID;
-    const uint64_t key = map_pair((uint32_t)frame->function, (uint32_t)frame->file);
+static uint32_t function_of(struct python_reader *reader, const struct raw_level *level) {
+    const bool cacheable = (uint64_t)level->function < NO_ID && (uint64_t)level->file < NO_ID;
+    const uint64_t key = map_pair((uint32_t)level->function, (uint32_t)level->file);
     uint32_t function = cacheable ? map_find(&reader->functions, key) : NO_ID;
     if (function != NO_ID) return function;
-    const char *escaped_name = string_table_find(reader->strings, frame->function),
-               *escaped_file = string_table_find(reader->strings, frame->file);
+    const char *escaped_name = string_table_find(reader->strings, level->function),
+               *escaped_file = string_table_find(reader->strings, level->file);
     if (!escaped_name || !escaped_file) return NO_ID;
     char *name = unescape_html(escaped_name), *file = unescape_html(escaped_file);
     function = stacks_add_function(reader->stacks, name, file);
@@ -60,11 +60,11 @@ static void store(struct python_reader *reader, const struct raw_stack *raw, str
     size_t left = raw->depth;
     pthread_mutex_lock(&reader->lock);
     for (; left; left--) {
-        const struct raw_frame *frame = &raw->frames[left - 1];
-        const uint32_t function = function_of(reader, frame);
+        const struct raw_level *level = &raw->levels[left - 1];
+        const uint32_t function = function_of(reader, level);
         if (function == NO_ID) break;
-        stack = stacks_add_frame(reader->stacks, stack, function,
-                                 frame->line > 0 && frame->line < INT32_MAX ? (uint32_t)frame->line : 0);
+        stack = stacks_add_level(reader->stacks, stack, function,
+                                 level->line > 0 && level->line < INT32_MAX ? (uint32_t)level->line : 0);
     }
     pthread_mutex_unlock(&reader->lock);
     sample->stack = stack;
@@ -83,16 +83,16 @@ static const char *json_string(const cJSON *object, const char *key) {
     return cJSON_IsString(item) ? item->valuestring : "";
 }
 
-static bool json_frames(const cJSON *frames, struct raw_stack *raw) {
+static bool json_levels(const cJSON *levels, struct raw_stack *raw) {
     /* The exporter writes an array of one as the bare object. */
-    const bool single = cJSON_IsObject(frames);
-    if (!single && !cJSON_IsArray(frames)) return false;
-    for (const cJSON *item = single ? frames : frames->child; item; item = single ? NULL : item->next) {
-        if (raw->depth == LIMIT_STACK_FRAMES || !cJSON_IsObject(item)) return false;
-        struct raw_frame *frame = &raw->frames[raw->depth++];
-        if (!json_integer(item, "Function", &frame->function) || !json_integer(item, "File", &frame->file))
+    const bool single = cJSON_IsObject(levels);
+    if (!single && !cJSON_IsArray(levels)) return false;
+    for (const cJSON *item = single ? levels : levels->child; item; item = single ? NULL : item->next) {
+        if (raw->depth == LIMIT_STACK_DEPTH || !cJSON_IsObject(item)) return false;
+        struct raw_level *level = &raw->levels[raw->depth++];
+        if (!json_integer(item, "Function", &level->function) || !json_integer(item, "File", &level->file))
             return false;
-        if (!json_integer(item, "Line", &frame->line)) frame->line = 0;
+        if (!json_integer(item, "Line", &level->line)) level->line = 0;
     }
     return true;
 }
@@ -112,7 +112,7 @@ static bool parse_json(const struct python_reader *reader, const char *json, siz
                                                             : STATE_UNKNOWN;
         if (*source) sample->source = text_contains(source, "periodic") ? STACKS_PYTHON : STACKS_CUDA;
         int64_t count = -1;
-        ok = json_frames(cJSON_GetObjectItemCaseSensitive(body, "Frames"), raw) ||
+        ok = json_levels(cJSON_GetObjectItemCaseSensitive(body, "Frames"), raw) ||
              (json_integer(body, "Frames count", &count) && !count && !raw->depth);
     }
     cJSON_Delete(root);
@@ -129,7 +129,7 @@ static bool blob_field(const char *blob, size_t length, uint64_t at, size_t size
 
 static struct python_layout layout_for(const struct python_reader *reader, uint64_t domain, uint64_t schema) {
     struct python_layout layout = {
-        .source = STACK_SOURCE_COUNT, .state_at = 8, .source_at = -1, .count_at = 12, .frames_at = 16};
+        .source = STACK_SOURCE_COUNT, .state_at = 8, .source_at = -1, .count_at = 12, .levels_at = 16};
     for (size_t i = 0; i < reader->layouts.count; i++) {
         const struct python_layout *known = &reader->layouts.items[i];
         if ((uint64_t)known->schema != schema) continue;
@@ -143,7 +143,7 @@ static struct python_layout layout_for(const struct python_reader *reader, uint6
 
 static bool parse_blob(const struct python_reader *reader, const char *blob, size_t length,
                        struct raw_stack *raw, struct python_sample *sample) {
-    enum { FRAME_BYTES = 24, EVENT_BASED = 2 };
+    enum { LEVEL_BYTES = 24, EVENT_BASED = 2 };
     uint64_t domain = 0, schema = 0, size = 0, offset = 0, state = 0, source = 0, count = 0;
     if (!blob_field(blob, length, 0, 8, &domain) || !blob_field(blob, length, 8, 8, &schema) ||
         !blob_field(blob, length, 16, 8, &size) || !blob_field(blob, length, 24, 8, &offset) ||
@@ -157,16 +157,16 @@ static bool parse_blob(const struct python_reader *reader, const char *blob, siz
         sample->source = STACKS_CUDA;
     if (blob_field(blob, length, (uint64_t)layout.state_at, 4, &state) && state <= STATE_UNINTERRUPTIBLE)
         sample->state = (uint8_t)state;
-    if (!blob_field(blob, length, (uint64_t)layout.count_at, 4, &count) || count > LIMIT_STACK_FRAMES ||
-        (uint64_t)layout.frames_at > length)
+    if (!blob_field(blob, length, (uint64_t)layout.count_at, 4, &count) || count > LIMIT_STACK_DEPTH ||
+        (uint64_t)layout.levels_at > length)
         return false;
     for (; raw->depth < count; raw->depth++) {
-        const uint64_t at = (uint64_t)layout.frames_at + raw->depth * FRAME_BYTES;
+        const uint64_t at = (uint64_t)layout.levels_at + raw->depth * LEVEL_BYTES;
         uint64_t function = 0, file = 0, line = 0;
         if (!blob_field(blob, length, at, 8, &function) || !blob_field(blob, length, at + 8, 8, &file) ||
             !blob_field(blob, length, at + 16, 4, &line))
             return false;
-        raw->frames[raw->depth] = (struct raw_frame){(int64_t)function, (int64_t)file, (int64_t)line};
+        raw->levels[raw->depth] = (struct raw_level){(int64_t)function, (int64_t)file, (int64_t)line};
     }
     return true;
 }
@@ -216,7 +216,7 @@ static void take_schema_entry(void *context, sqlite3_value **values) {
         if (!strcmp(name, "Thread state")) layout->state_at = offset;
         if (!strcmp(name, "Source")) layout->source_at = offset;
         if (!strcmp(name, "Frames count")) layout->count_at = offset;
-        if (!strcmp(name, "Frames")) layout->frames_at = offset;
+        if (!strcmp(name, "Frames")) layout->levels_at = offset;
     }
 }
 

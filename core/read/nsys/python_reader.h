@@ -20,7 +20,7 @@ struct python_sample {
 struct python_layout {
     int64_t domain, schema;
     enum stack_source source;
-    int64_t state_at, source_at, count_at, frames_at;
+    int64_t state_at, source_at, count_at, levels_at;
 };
 
 struct python_reader {

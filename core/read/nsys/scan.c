@@ -23,7 +23,7 @@ struct scanner {
     bool out_of_order;
 };
 
-struct scanning {
+struct table_scan {
     const struct database *db;
     const struct scan *scan;
     const char *sql;
@@ -33,18 +33,19 @@ struct scanning {
     struct scanner scanners[JOB_MAX_THREADS];
 };
 
-static void take_row(sqlite3_context *call, int count, sqlite3_value **values) {
-    struct scanner *scanner = sqlite3_user_data(call);
+static void take_row(sqlite3_context *sql_context, int count, sqlite3_value **values) {
+    struct scanner *scanner = sqlite3_user_data(sql_context);
     /* A page that was overwritten by another parses well, but its rowids give it away. */
     const int64_t rowid = sqlite3_value_int64(values[count - 1]);
     scanner->out_of_order |= rowid < scanner->next_rowid;
     scanner->next_rowid = rowid + (rowid < INT64_MAX);
-    if (scanner->scan->row(scanner->scan->context, scanner->worker, values)) sqlite3_result_int(call, 1);
+    if (scanner->scan->row(scanner->scan->context, scanner->worker, values))
+        sqlite3_result_int(sql_context, 1);
 }
 
-static void take_more(sqlite3_context *call, int count, sqlite3_value **values) {
+static void take_more(sqlite3_context *sql_context, int count, sqlite3_value **values) {
     (void)count;
-    const struct scanner *scanner = sqlite3_user_data(call);
+    const struct scanner *scanner = sqlite3_user_data(sql_context);
     scanner->scan->more(scanner->scan->context, scanner->worker, values);
 }
 
@@ -53,8 +54,8 @@ static int watch(void *context) {
     return scanner->worker == 0 ? !job_continues(scanner->job) : scanner->job->cancelled;
 }
 
-static int prepare(const struct scanning *scanning, struct scanner *scanner) {
-    int status = database_connect(scanning->db, &scanner->connection);
+static int prepare(const struct table_scan *table_scan, struct scanner *scanner) {
+    int status = database_connect(table_scan->db, &scanner->connection);
     if (status == SQLITE_OK)
         status = sqlite3_create_function(scanner->connection, "take_row", -1, SQLITE_UTF8, scanner, take_row,
                                          NULL, NULL);
@@ -63,26 +64,26 @@ static int prepare(const struct scanning *scanning, struct scanner *scanner) {
                                          take_more, NULL, NULL);
     if (status != SQLITE_OK) return status;
     sqlite3_progress_handler(scanner->connection, STEPS_BETWEEN_WATCHES, watch, scanner);
-    return sqlite3_prepare_v2(scanner->connection, scanning->sql, -1, &scanner->statement, NULL);
+    return sqlite3_prepare_v2(scanner->connection, table_scan->sql, -1, &scanner->statement, NULL);
 }
 
 static void scan_chunk(void *context, size_t chunk, size_t worker) {
-    struct scanning *scanning = context;
-    struct scanner *scanner = &scanning->scanners[worker];
-    if (scanning->status != SQLITE_DONE) return;
-    int status = scanner->statement ? SQLITE_OK : prepare(scanning, scanner);
+    struct table_scan *table_scan = context;
+    struct scanner *scanner = &table_scan->scanners[worker];
+    if (table_scan->status != SQLITE_DONE) return;
+    int status = scanner->statement ? SQLITE_OK : prepare(table_scan, scanner);
     if (status == SQLITE_OK) {
-        const uint64_t first = (uint64_t)scanning->scan->first_rowid + chunk * scanning->chunk_rows;
-        const uint64_t rest = MIN(scanning->chunk_rows - 1, (uint64_t)scanning->last_rowid - first);
+        const uint64_t first = (uint64_t)table_scan->scan->first_rowid + chunk * table_scan->chunk_rows;
+        const uint64_t rest = MIN(table_scan->chunk_rows - 1, (uint64_t)table_scan->last_rowid - first);
         scanner->next_rowid = (int64_t)first;
         sqlite3_bind_int64(scanner->statement, 1, (int64_t)first);
         sqlite3_bind_int64(scanner->statement, 2, (int64_t)(first + rest));
         while ((status = sqlite3_step(scanner->statement)) == SQLITE_ROW) continue;
         sqlite3_reset(scanner->statement);
-        scanning->scan->chunk_done(scanning->scan->context, worker, chunk);
+        table_scan->scan->chunk_done(table_scan->scan->context, worker, chunk);
     }
     if (scanner->out_of_order) status = SQLITE_CORRUPT;
-    if (status != SQLITE_DONE) scanning->status = status;
+    if (status != SQLITE_DONE) table_scan->status = status;
 }
 
 /* An empty table gives first > last. */
@@ -116,24 +117,24 @@ static bool write_query(const struct database *db, const struct scan *scan, stru
 bool scan_run(const struct database *db, struct scan *scan) {
     if (!database_has(db, scan->table)) return true;
     struct buffer sql = {0};
-    struct scanning scanning = {.db = db, .scan = scan, .status = SQLITE_DONE};
-    bool ok =
-        write_query(db, scan, &sql) && find_rowids(db, scan->table, &scan->first_rowid, &scanning.last_rowid);
-    if (ok && scan->first_rowid <= scanning.last_rowid) {
+    struct table_scan table_scan = {.db = db, .scan = scan, .status = SQLITE_DONE};
+    bool ok = write_query(db, scan, &sql) &&
+              find_rowids(db, scan->table, &scan->first_rowid, &table_scan.last_rowid);
+    if (ok && scan->first_rowid <= table_scan.last_rowid) {
         const size_t workers = job_workers(db->job);
-        const uint64_t spread = (uint64_t)scanning.last_rowid - (uint64_t)scan->first_rowid;
-        scanning.chunk_rows = CLAMP(spread / (workers * CHUNKS_PER_WORKER), (uint64_t)FEWEST_CHUNK_ROWS,
-                                    (uint64_t)BATCH_RECORDS);
-        scanning.chunk_rows = MAX(scanning.chunk_rows, spread / MOST_CHUNKS);
-        scanning.sql = sql.text;
+        const uint64_t spread = (uint64_t)table_scan.last_rowid - (uint64_t)scan->first_rowid;
+        table_scan.chunk_rows = CLAMP(spread / (workers * CHUNKS_PER_WORKER), (uint64_t)FEWEST_CHUNK_ROWS,
+                                      (uint64_t)BATCH_RECORDS);
+        table_scan.chunk_rows = MAX(table_scan.chunk_rows, spread / MOST_CHUNKS);
+        table_scan.sql = sql.text;
         for (size_t i = 0; i < workers; i++)
-            scanning.scanners[i] = (struct scanner){.scan = scan, .job = db->job, .worker = i};
-        ok = job_run(db->job, spread / scanning.chunk_rows + 1, scan_chunk, &scanning);
+            table_scan.scanners[i] = (struct scanner){.scan = scan, .job = db->job, .worker = i};
+        ok = job_run(db->job, spread / table_scan.chunk_rows + 1, scan_chunk, &table_scan);
         for (size_t i = 0; i < workers; i++) {
-            sqlite3_finalize(scanning.scanners[i].statement);
-            sqlite3_close(scanning.scanners[i].connection);
+            sqlite3_finalize(table_scan.scanners[i].statement);
+            sqlite3_close(table_scan.scanners[i].connection);
         }
-        ok = ok && (scanning.status == SQLITE_DONE || database_fail(db, scanning.status, scan->table));
+        ok = ok && (table_scan.status == SQLITE_DONE || database_fail(db, table_scan.status, scan->table));
     }
     free(sql.text);
     return ok;
@@ -149,7 +150,7 @@ struct collector {
     struct scan_items *collection;
     pthread_mutex_t lock;
     ARRAY(struct chunk_items) chunks;
-    struct gathering {
+    struct worker_items {
         _Alignas(64) char *items;
         size_t count, capacity, damaged;
     } workers[JOB_MAX_THREADS];
@@ -157,7 +158,7 @@ struct collector {
 
 static bool collect_row(void *context, size_t worker, sqlite3_value **values) {
     struct collector *collector = context;
-    struct gathering *own = &collector->workers[worker];
+    struct worker_items *own = &collector->workers[worker];
     const struct scan_items *collection = collector->collection;
     if (own->count == own->capacity)
         own->items = memory_grow(own->items, &own->capacity, own->count + 1, collection->size);
@@ -170,7 +171,7 @@ static bool collect_row(void *context, size_t worker, sqlite3_value **values) {
 
 static void collect_chunk(void *context, size_t worker, size_t chunk) {
     struct collector *collector = context;
-    struct gathering *own = &collector->workers[worker];
+    struct worker_items *own = &collector->workers[worker];
     if (!own->count) return;
     const struct chunk_items done = {
         (int64_t)chunk, memory_alloc_bulk(own->count, collector->collection->size), own->count, 0};

@@ -211,14 +211,14 @@ static void add_changes(struct sheet *sheet, const char *title, const struct com
 static void add_path(struct buffer *path, const struct session *session, const struct change_row *row) {
     const size_t side = row->ids[1] != NO_ID;
     const struct run *run = &session->runs[side];
-    const struct range_ref call = zone_slowest_call(run->trace, &run->scope, row->ids[side]);
+    const struct range_ref range = zone_slowest_range(run->trace, &run->scope, row->ids[side]);
     if (row->between_frames) buffer_add(path, "between frames");
-    if (row->between_frames || call.lane == NO_ID) return;
-    const struct range_ref parent = zone_shown_parent(run, call);
+    if (row->between_frames || range.lane == NO_ID) return;
+    const struct range_ref parent = zone_shown_parent(run, range);
     if (parent.lane != NO_ID)
         zone_describe_path(run, parent, path);
     else
-        buffer_add(path, trace_track_of(run->trace, trace_lane(run->trace, call.lane))->name);
+        buffer_add(path, trace_track_of(run->trace, trace_lane(run->trace, range.lane))->name);
 }
 
 static void add_cause_rows(struct sheet *sheet, const struct session *session, const struct row_list *list,

@@ -182,7 +182,7 @@ static void add_zones(struct sheet *sheet, const struct run *run, const struct r
     struct traced_python traced;
     traced_python_find(&traced, run->trace);
     if (traced.certain) sheet_add_modules(sheet, run, report_rows(options, SIZE_MAX, USUAL_FUNCTIONS));
-    free(traced.is_call);
+    free(traced.is_traced);
 }
 
 static void add_stacks(struct sheet *sheet, const struct run *run, const struct report_options *options) {

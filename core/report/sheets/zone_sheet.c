@@ -54,14 +54,15 @@ static void add_slowest(struct sheet *sheet, const struct run *run, uint32_t zon
         {"Frame", COLUMN_NUMBER, 1},         {"Thread", COLUMN_NAME, 3}};
     sheet_table(sheet, columns, COUNT_OF(columns));
     for (size_t i = 0; i < relatives->slowest_count; i++) {
-        const struct range_ref call = relatives->slowest[i];
-        const struct lane *lane = trace_lane(run->trace, call.lane);
-        const struct span span = lane_span(lane, call.index);
+        const struct range_ref range = relatives->slowest[i];
+        const struct lane *lane = trace_lane(run->trace, range.lane);
+        const struct span span = lane_span(lane, range.index);
         const size_t frame = frames_at(&run->frames, span.start_ns);
-        sheet_row(sheet, TONE_PLAIN, (struct link){.kind = LINK_RANGE, .id = call.lane, .index = call.index});
+        sheet_row(sheet, TONE_PLAIN,
+                  (struct link){.kind = LINK_RANGE, .id = range.lane, .index = range.index});
         sheet_time(sheet, span_length(span));
         sheet_cellf(sheet, "%.1f×", ratio(span_length(span), run->zones[zone].median_ns));
-        sheet_time(sheet, trace_self_ns(run->trace, call));
+        sheet_time(sheet, trace_self_ns(run->trace, range));
         sheet_cell(sheet, units_moment(span.start_ns, NS_PER_MS / 10).text);
         if (frame < run->frames.count)
             sheet_cellf(sheet, "%zu", frame + 1);
@@ -134,7 +135,7 @@ void sheet_add_modules(struct sheet *sheet, const struct run *run, size_t rows) 
         sheet_time(sheet, module->self_ns);
         sheet_cell(sheet, units_share(ratio(module->self_ns, whole_ns)).text);
         sheet_bar(sheet, ratio(module->self_ns, whole_ns));
-        sheet_count(sheet, (uint64_t)module->calls);
+        sheet_count(sheet, (uint64_t)module->count);
         sheet_count(sheet, module->functions);
     }
     sheet_add_more(sheet, modules.count - MIN(modules.count, rows), "module");

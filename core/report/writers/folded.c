@@ -30,14 +30,14 @@ void report_write_folded(FILE *out, const struct tree *tree,
     free(lengths.items);
 }
 
-struct labelling {
+struct label_source {
     const struct profile *profile;
     const struct profile_view *view;
 };
 
 static void label_function(const void *context, uint32_t key, struct buffer *name) {
-    const struct labelling *labelling = context;
-    const struct profile_label label = profile_label_of(labelling->profile, labelling->view, key);
+    const struct label_source *label_source = context;
+    const struct profile_label label = profile_label_of(label_source->profile, label_source->view, key);
     buffer_add(name, label.name);
     if (!*label.file) return;
     buffer_add(name, " (");
@@ -48,6 +48,6 @@ static void label_function(const void *context, uint32_t key, struct buffer *nam
 void report_write_folded_profile(FILE *out, const struct profile *profile, const struct profile_view *view) {
     struct tree tree = {0};
     profile_tree_build(&tree, profile, view);
-    report_write_folded(out, &tree, label_function, &(struct labelling){profile, view});
+    report_write_folded(out, &tree, label_function, &(struct label_source){profile, view});
     tree_free(&tree);
 }

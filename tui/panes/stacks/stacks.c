@@ -125,7 +125,7 @@ static bool leaf_holds(const struct stacks_pane *pane, const struct profile_leaf
     if (label->function == NO_ID)
         return leaf->call_name == NO_ID ? leaf->stack == NO_ID
                                         : pool_text(&trace->gpu.strings, leaf->call_name) == label->name;
-    for (uint32_t stack = leaf->stack; stack != NO_ID; stack = trace->stacks.frames.items[stack].caller) {
+    for (uint32_t stack = leaf->stack; stack != NO_ID; stack = trace->stacks.levels.items[stack].caller) {
         const struct stack_site *site = stacks_site_of(&trace->stacks, stack);
         if (site->function == label->function && (!label->line || site->line == label->line)) return true;
     }
@@ -172,7 +172,7 @@ static void show_sample(const struct stacks_pane *pane) {
     state->mode = STACKS_SAMPLE;
     state->sample = sample;
     state->stepped_plus_one = function + 1;
-    state->frames = (struct cursor){
+    state->levels = (struct cursor){
         .row = function == NO_ID ? 0
                                  : stack_find(&pane->profile->trace->stacks,
                                               profile_sample(pane->profile, sample)->stack, function)};
@@ -188,7 +188,7 @@ static void step_sample(const struct stacks_pane *pane, bool forwards) {
                                                      : 0;
         if (place == SIZE_MAX) continue;
         state->sample = i;
-        state->frames.row = place;
+        state->levels.row = place;
         return;
     }
     view_say(pane->view, "That is the %s such sample.", forwards ? "last" : "first");
@@ -260,7 +260,7 @@ static bool act(const struct view *view, enum action action) {
     if (state->mode == STACKS_SAMPLE) {
         if (action == ACT_LEFT || action == ACT_RIGHT) step_sample(&pane, action == ACT_RIGHT);
         return action == ACT_LEFT || action == ACT_RIGHT ||
-               cursor_move(&state->frames, action,
+               cursor_move(&state->levels, action,
                            stack_depth(&view->run->trace->stacks,
                                        profile_sample(pane.profile, state->sample)->stack));
     }

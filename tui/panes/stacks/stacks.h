@@ -29,7 +29,7 @@ struct stacks_state {
     uint32_t focus_plus_one;
     uint64_t generation; /* of the session, when the places below were valid */
     struct tree_place tree;
-    struct cursor flat, frames;
+    struct cursor flat, levels;
     size_t sample;
     uint32_t stepped_plus_one; /* step only through the samples in this function */
 };

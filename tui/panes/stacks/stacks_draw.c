@@ -124,7 +124,7 @@ static void draw_sample(const struct stacks_pane *pane, struct canvas canvas) {
                       trace_label(run->trace, trace_lane(run->trace, around.lane), around.index));
     stack_panel_draw(&pane->cache->panel, canvas,
                      &(struct stack_shown){pane->profile, sample->stack, call ? call->name : NO_ID,
-                                           &pane->state->frames, true, NO_ID});
+                                           &pane->state->levels, true, NO_ID});
 }
 
 static void draw_side(const struct stacks_pane *pane, struct canvas canvas) {

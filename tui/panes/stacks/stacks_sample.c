@@ -6,18 +6,18 @@
 
 size_t stack_depth(const struct stacks *stacks, uint32_t stack) {
     size_t depth = 0;
-    for (; stack != NO_ID; stack = stacks->frames.items[stack].caller) depth++;
+    for (; stack != NO_ID; stack = stacks->levels.items[stack].caller) depth++;
     return depth;
 }
 
 size_t stack_find(const struct stacks *stacks, uint32_t stack, uint32_t function) {
-    for (size_t place = 0; stack != NO_ID; stack = stacks->frames.items[stack].caller, place++)
+    for (size_t place = 0; stack != NO_ID; stack = stacks->levels.items[stack].caller, place++)
         if (stacks_site_of(stacks, stack)->function == function) return place;
     return SIZE_MAX;
 }
 
 static uint32_t stack_up(const struct stacks *stacks, uint32_t stack, size_t steps) {
-    for (; stack != NO_ID && steps; steps--) stack = stacks->frames.items[stack].caller;
+    for (; stack != NO_ID && steps; steps--) stack = stacks->levels.items[stack].caller;
     return stack;
 }
 
@@ -66,19 +66,19 @@ static void draw_source(const struct stack_panel *panel, struct canvas canvas, c
     }
 }
 
-static void draw_frames(struct canvas canvas, const struct stack_shown *shown, size_t depth) {
+static void draw_levels(struct canvas canvas, const struct stack_shown *shown, size_t depth) {
     const struct stacks *stacks = &shown->profile->trace->stacks;
     cursor_settle(shown->cursor, depth, canvas.height);
     const uint32_t top = stack_up(stacks, shown->stack, shown->cursor->top);
     int name_cells = 0, y = 0;
     for (uint32_t stack = top; stack != NO_ID && y++ < canvas.height;
-         stack = stacks->frames.items[stack].caller) {
+         stack = stacks->levels.items[stack].caller) {
         const int cells = text_cells(stacks_function_name(stacks, stacks_site_of(stacks, stack)->function));
         name_cells = MAX(name_cells, MIN(cells, canvas.width * 3 / 5));
     }
     y = 0;
     for (uint32_t stack = top; stack != NO_ID && y < canvas.height;
-         stack = stacks->frames.items[stack].caller, y++) {
+         stack = stacks->levels.items[stack].caller, y++) {
         const struct stack_site *site = stacks_site_of(stacks, stack);
         const char *file = stacks_function_file(stacks, site->function);
         struct buffer place = {0};
@@ -118,5 +118,5 @@ void stack_panel_draw(struct stack_panel *panel, struct canvas canvas, const str
             canvas_fit(line, x, 0, line.width - x - 1, QUIET, file);
         }
     }
-    draw_frames(canvas, shown, depth);
+    draw_levels(canvas, shown, depth);
 }

@@ -12,7 +12,7 @@ struct stack_panel {
     int64_t most;
 };
 
-/* Innermost first. With `has_focus` the cursor chooses the frame whose source is shown; otherwise it is put
+/* Innermost first. With `has_focus` the cursor chooses the level whose source is shown; otherwise it is put
  * on `function`. */
 struct stack_shown {
     const struct profile *profile;
@@ -26,5 +26,5 @@ void stack_panel_draw(struct stack_panel *panel, struct canvas canvas, const str
 void stack_panel_free(struct stack_panel *panel);
 
 size_t stack_depth(const struct stacks *stacks, uint32_t stack);
-/* The place of the function's innermost frame in the stack, or SIZE_MAX. */
+/* The place of the function's innermost level in the stack, or SIZE_MAX. */
 size_t stack_find(const struct stacks *stacks, uint32_t stack, uint32_t function);

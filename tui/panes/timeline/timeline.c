@@ -244,7 +244,7 @@ static struct link selected(const struct view *view) {
 }
 
 static struct range_ref slowest_of(const struct view *view, struct link link) {
-    if (link.kind == LINK_ZONE) return zone_slowest_call(view->run->trace, &view->run->scope, link.id);
+    if (link.kind == LINK_ZONE) return zone_slowest_range(view->run->trace, &view->run->scope, link.id);
     struct kernel_detail detail;
     kernel_detail_build(&detail, view->run, link.id, view->job);
     const struct range_ref slowest = detail.slowest;

@@ -45,8 +45,8 @@ static void describe_samples(const struct timeline *timeline, const struct lane 
     profile_add_place(about, stacks_function_file(stacks, lane->name[index]),
                       stacks_site_of(stacks, sample->stack)->line);
     buffer_printf(about, ", sampled %s", thread_state_name(sample->state));
-    for (uint32_t stack = stacks->frames.items[sample->stack].caller, depth = 0; stack != NO_ID && depth < 12;
-         stack = stacks->frames.items[stack].caller, depth++)
+    for (uint32_t stack = stacks->levels.items[sample->stack].caller, depth = 0; stack != NO_ID && depth < 12;
+         stack = stacks->levels.items[stack].caller, depth++)
         buffer_printf(about, "%s%s", depth ? " < " : ", from ",
                       stacks_function_name(stacks, stacks_site_of(stacks, stack)->function));
 }

@@ -85,7 +85,7 @@ static void draw_frame_ruler(const struct timeline *timeline, struct canvas line
 }
 
 /* What a row needs to know to paint a range. */
-struct painting {
+struct row_painter {
     const struct timeline *timeline;
     uint32_t id;
     const struct lane *lane;
@@ -93,42 +93,43 @@ struct painting {
     size_t first, end;
 };
 
-static bool is_launched_by_cursor(const struct painting *painting, size_t index) {
-    const struct gpu *gpu = &painting->timeline->trace->gpu;
-    const uint32_t call = painting->lane->kind == LANE_GPU && painting->first < painting->end
-                              ? gpu->launches.items[painting->lane->row[index]].call
+static bool is_launched_by_cursor(const struct row_painter *row_painter, size_t index) {
+    const struct gpu *gpu = &row_painter->timeline->trace->gpu;
+    const uint32_t call = row_painter->lane->kind == LANE_GPU && row_painter->first < row_painter->end
+                              ? gpu->launches.items[row_painter->lane->row[index]].call
                               : NO_ID;
     if (call == NO_ID) return false;
     const int64_t time_ns = gpu->calls.items[call].start_ns;
-    for (size_t at = search_at_least(painting->launched->time_ns, painting->first, painting->end, time_ns);
-         at < painting->end && painting->launched->time_ns[at] == time_ns; at++)
-        if (painting->launched->call[at] == call) return true;
+    for (size_t at =
+             search_at_least(row_painter->launched->time_ns, row_painter->first, row_painter->end, time_ns);
+         at < row_painter->end && row_painter->launched->time_ns[at] == time_ns; at++)
+        if (row_painter->launched->call[at] == call) return true;
     return false;
 }
 
-static struct style style_of(const struct painting *painting, size_t index, const char *label) {
-    const struct timeline *timeline = painting->timeline;
-    const uint32_t name = painting->lane->name[index];
+static struct style style_of(const struct row_painter *row_painter, size_t index, const char *label) {
+    const struct timeline *timeline = row_painter->timeline;
+    const uint32_t name = row_painter->lane->name[index];
     if (*timeline->view->filter && filter_accepts(timeline->view->filter, label)) return FILLED(INK_MATCH);
-    if (is_launched_by_cursor(painting, index))
+    if (is_launched_by_cursor(row_painter, index))
         return (struct style){.ink = INK_ACCENT, .filled = true, .bold = true};
-    if (painting->lane->kind == LANE_UNFINISHED) return FILLED(INK_WARNING);
+    if (row_painter->lane->kind == LANE_UNFINISHED) return FILLED(INK_WARNING);
     if (!timeline->state->nvtx_colors) return FILLED(theme_ink_for_name(label));
-    const uint32_t color = lane_names_zones(painting->lane) && name < timeline->trace->zone_colors.count
+    const uint32_t color = lane_names_zones(row_painter->lane) && name < timeline->trace->zone_colors.count
                                ? timeline->trace->zone_colors.items[name]
                                : 0;
     return FILLED(color ? theme_ink_for_argb(color) : INK_QUIET);
 }
 
 /* Paints columns [x, x + width), all of which show one range. `room` runs to the next thing in the row. */
-static void draw_range(const struct painting *painting, struct canvas line, struct skyline_hit hit, int x,
-                       int width, int room) {
-    const struct timeline *timeline = painting->timeline;
-    const struct lane *lane = painting->lane;
+static void draw_range(const struct row_painter *row_painter, struct canvas line, struct skyline_hit hit,
+                       int x, int width, int room) {
+    const struct timeline *timeline = row_painter->timeline;
+    const struct lane *lane = row_painter->lane;
     const char *label = trace_label(timeline->trace, lane, hit.range);
     const bool is_cursor =
-        timeline->state->cursor.lane == painting->id && timeline->state->cursor.index == hit.range;
-    const struct style style = is_cursor ? FILLED(INK_SELECTED) : style_of(painting, hit.range, label);
+        timeline->state->cursor.lane == row_painter->id && timeline->state->cursor.index == hit.range;
+    const struct style style = is_cursor ? FILLED(INK_SELECTED) : style_of(row_painter, hit.range, label);
     const struct style unfilled = {.ink = style.ink, .filled = style.ink == INK_MATCH};
     if (lane->kind == LANE_MARKS) {
         canvas_put(line, x, 0, style.ink == INK_MATCH ? style : STYLE(INK_ACCENT), L'◆');
@@ -146,12 +147,12 @@ static void draw_range(const struct painting *painting, struct canvas line, stru
     }
 }
 
-static void draw_lane(struct painting *painting, struct canvas line, struct skyline_hit *hits) {
-    const struct timeline *timeline = painting->timeline;
+static void draw_lane(struct row_painter *row_painter, struct canvas line, struct skyline_hit *hits) {
+    const struct timeline *timeline = row_painter->timeline;
     const struct timeline_state *state = timeline->state;
-    const size_t none = painting->lane->count;
-    skyline_draw(&timeline->cache->skyline, painting->id, state->start_ns, state->step_ns, (size_t)line.width,
-                 hits);
+    const size_t none = row_painter->lane->count;
+    skyline_draw(&timeline->cache->skyline, row_painter->id, state->start_ns, state->step_ns,
+                 (size_t)line.width, hits);
     int cursor_x = -1;
     for (int x = 0, end = 0; x < line.width; x = end) {
         for (end = x + 1;
@@ -160,11 +161,11 @@ static void draw_lane(struct painting *painting, struct canvas line, struct skyl
         if (hits[x].range == none) continue;
         int next = end;
         while (next < line.width && hits[next].range == none) next++;
-        draw_range(painting, line, hits[x], x, end - x, next - x);
-        if (cursor_x < 0 && state->cursor.lane == painting->id && state->cursor.index == hits[x].range)
+        draw_range(row_painter, line, hits[x], x, end - x, next - x);
+        if (cursor_x < 0 && state->cursor.lane == row_painter->id && state->cursor.index == hits[x].range)
             cursor_x = x;
     }
-    if (state->cursor.lane != painting->id) return;
+    if (state->cursor.lane != row_painter->id) return;
     /* The cursor shows even where a longer neighbour won its column. */
     canvas_put(line, cursor_x >= 0 ? cursor_x : column_at(timeline, timeline_cursor_span(timeline).start_ns),
                0, FILLED(INK_SELECTED), L'▶');
@@ -221,13 +222,13 @@ static void scroll_to_cursor(const struct timeline *timeline, size_t height) {
 static void draw_rows(const struct timeline *timeline, struct canvas canvas, int gutter) {
     const struct timeline_cache *cache = timeline->cache;
     const struct range_ref cursor = timeline->state->cursor;
-    struct painting painting = {
+    struct row_painter row_painter = {
         .timeline = timeline,
         .launched =
             cursor.lane == NO_ID
                 ? NULL
                 : &trace_track_of(timeline->trace, trace_lane(timeline->trace, cursor.lane))->launched};
-    timeline_launches(timeline, &painting.first, &painting.end);
+    timeline_launches(timeline, &row_painter.first, &row_painter.end);
     struct skyline_hit *hits = memory_alloc((size_t)canvas.width, sizeof *hits);
     scroll_to_cursor(timeline, (size_t)canvas.height);
     for (int y = 0; y < canvas.height; y++) {
@@ -245,9 +246,9 @@ static void draw_rows(const struct timeline *timeline, struct canvas canvas, int
         draw_gutter(timeline, canvas_part(canvas, 0, y, gutter, 1), row,
                     !y || (size_t)y == cache->fixed_rows || row[-1].track != row->track ||
                         row[-1].lane == NO_ID);
-        painting.id = row->lane;
-        painting.lane = trace_lane(timeline->trace, row->lane);
-        draw_lane(&painting, canvas_part(canvas, gutter, y, cache->lanes.width, 1), hits);
+        row_painter.id = row->lane;
+        row_painter.lane = trace_lane(timeline->trace, row->lane);
+        draw_lane(&row_painter, canvas_part(canvas, gutter, y, cache->lanes.width, 1), hits);
     }
     free(hits);
     if (timeline->state->top)
