@@ -82,7 +82,6 @@ static bool load(struct program *program) {
         if (!load_file(options->files[i], options->raw_names, &program->traces[i], &program->job, &cause))
             return error_set(&program->error, "%.400s: %.1600s", options->files[i], cause.text);
     }
-    load_finish(program->traces, options->file_count, options->raw_names, &program->job);
     session_init(&program->session, program->traces, options->file_count);
     if (options->has_gate) program->session.threshold_percent = options->fail_above_percent;
     return !program->job.cancelled &&

@@ -16,7 +16,7 @@ uint32_t run_lead_track(const struct run *run) {
     /* A launcher script's main thread has no ranges, so one that has is preferred. */
     for (uint32_t id = 0; id < run->trace->tracks.count; id++) {
         const struct track *track = &run->trace->tracks.items[id];
-        if (!track->is_main || !run->tracks[id]) continue;
+        if (!track->thread.is_main || !run->tracks[id]) continue;
         if (track->lane_count) return id;
         best = MIN(best, id);
     }
@@ -51,7 +51,8 @@ void run_describe_scope(const struct run *run, struct buffer *out) {
     const char *name = "";
     for (size_t id = 0; id < run->trace->tracks.count; id++) {
         const struct track *track = &run->trace->tracks.items[id];
-        if (track->is_stream || (run->frames.pid != NO_ID && track->pid != run->frames.pid)) continue;
+        if (track->is_stream || (run->frames.pid != NO_ID && track->process->pid != run->frames.pid))
+            continue;
         if (run->tracks[id]) name = track->name;
         ++*(run->tracks[id] ? &chosen : &left_out);
     }

@@ -53,7 +53,7 @@ static inline bool run_shows_zone(const struct run *run, uint32_t zone) {
     return run->zones[zone].count && !run->hidden[zone];
 }
 
-/* A Tracy summary knows how many frames there were and their mean, though it has none. */
+/* A summary knows how many frames there were and their mean, though it has none. */
 static inline bool run_has_frame_stats(const struct run *run) {
     return run->marker.zones.count > 0;
 }
@@ -66,7 +66,7 @@ static inline size_t run_frames_to_average(const struct run *run) {
 }
 
 static inline bool run_has_gpu_work(const struct run *run) {
-    return run->trace->gpu.launches.count > 0;
+    return run->trace->gpu.work.count > 0;
 }
 
 bool run_is_marker(const struct run *run, uint32_t zone);

@@ -76,8 +76,8 @@ static bool choose_markers(const struct building *building, const uint32_t pids[
 
 static bool thread_matches(const struct track *track, const char *pattern) {
     int64_t tid = 0;
-    return !track->is_stream &&
-           (text_matches(track->name, pattern) || (units_parse_count(pattern, &tid) && tid == track->tid));
+    return !track->is_stream && (text_matches(track->name, pattern) ||
+                                 (units_parse_count(pattern, &tid) && tid == track->thread.tid));
 }
 
 /* Frames may pick a process for the threads; streams follow only a process that the user chose. */
@@ -90,7 +90,8 @@ static void choose_tracks(struct run *run, const struct pool *patterns, uint32_t
         bool named = track->is_stream || !pool_count(patterns);
         for (uint32_t i = 0; !named && i < pool_count(patterns); i++)
             named = thread_matches(track, pool_text(patterns, i));
-        run->tracks[id] = named && (pid == NO_ID || track->pid == pid || (track->is_stream && !track->pid));
+        run->tracks[id] = named && (pid == NO_ID || track->process->pid == pid ||
+                                    (track->is_stream && !track->process->pid));
     }
 }
 
@@ -102,8 +103,9 @@ static bool check_thread(const struct building *building, const char *pattern) {
     struct buffer list = {0};
     for (size_t id = 0, listed = 0; id < run->trace->tracks.count && listed < MOST_LISTED; id++) {
         const struct track *track = &run->trace->tracks.items[id];
-        if (track->is_stream || (run->frames.pid != NO_ID && track->pid != run->frames.pid)) continue;
-        buffer_printf(&list, "\n  %u  ", track->tid);
+        if (track->is_stream || (run->frames.pid != NO_ID && track->process->pid != run->frames.pid))
+            continue;
+        buffer_printf(&list, "\n  %u  ", track->thread.tid);
         text_add_fitted(&list, track->name, 60);
         listed++;
     }
@@ -136,11 +138,10 @@ static bool build_frames(const struct building *building) {
 static bool check_scope(const struct run *run, struct error *error) {
     const char *file = run->trace->capture.file;
     const bool needs_frames = run->phase != PHASE_ALL || run->limit.kind == LIMIT_FRAMES;
-    if (trace_is_summary(run->trace) && (needs_frames || run->limit.kind != LIMIT_NONE))
-        return error_set(error,
-                         "%s: a Tracy summary has no phases, frames or times to choose from. Export its "
-                         "events instead:\n  " TRACY_EVENTS_COMMAND,
-                         file);
+    if (!trace_has(run->trace, HAS_EVENTS) && (needs_frames || run->limit.kind != LIMIT_NONE))
+        return error_set(
+            error, "%s: a %s has no phases, frames or times to choose from. Export its events instead:\n  %s",
+            file, run->trace->capture.format->title, run->trace->capture.format->events_command);
     if (needs_frames && !run->frames.count)
         return error_set(error,
                          "%s: no frames were found, so there is no %s. Name the zone that is one frame with "
@@ -193,7 +194,7 @@ static bool measure_scope(struct run *run, struct job *job) {
     run->scope.tracks = run->tracks;
     frames_phase_scope(&run->frames, run->phase, &run->limit, &run->scope);
     run->scope_ns = scope_length_ns(&run->scope, run->trace->events_span);
-    if (trace_is_summary(run->trace)) {
+    if (!trace_has(run->trace, HAS_EVENTS)) {
         take_summary(run);
         return true;
     }

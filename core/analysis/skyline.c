@@ -32,10 +32,7 @@ static void index_lane(void *context, size_t id, size_t worker) {
     (void)worker;
     const struct skyline *skyline = context;
     const struct lane *lane = &skyline->trace->lanes.items[id];
-    struct skyline_lane own = {.ranks = lane->kind == LANE_GPU      ? skyline->operation_ranks
-                                        : lane->kind == LANE_PYTHON ? skyline->function_ranks
-                                        : lane->kind == LANE_CALLS  ? skyline->string_ranks
-                                                                    : skyline->zone_ranks};
+    struct skyline_lane own = {.ranks = lane_names_zones(lane) ? skyline->zone_ranks : skyline->symbol_ranks};
     for (size_t i = 0; i < lane->count; i++) {
         const bool shown = own.ranks[lane->name[i]] != RANK_HIDDEN;
         own.shown += shown;
@@ -62,19 +59,13 @@ bool skyline_build(struct skyline *skyline, const struct trace *trace, const boo
     *skyline = (struct skyline){
         .trace = trace,
         .zone_ranks = memory_alloc(pool_count(&trace->zones), 1),
-        .function_ranks = memory_alloc(trace->stacks.functions.count, 1),
-        .string_ranks = memory_alloc(pool_count(&trace->gpu.strings), 1),
-        .operation_ranks = memory_alloc(trace->gpu.operations.count, 1),
+        .symbol_ranks = memory_alloc(pool_count(&trace->symbols), 1),
         .lanes = memory_zeroed(trace->lanes.count, sizeof(struct skyline_lane)),
     };
     for (uint32_t id = 0; id < pool_count(&trace->zones); id++)
         skyline->zone_ranks[id] = hidden[id] ? RANK_HIDDEN : rank_of(trace_zone_name(trace, id), search);
-    for (uint32_t id = 0; id < trace->stacks.functions.count; id++)
-        skyline->function_ranks[id] = rank_of(stacks_function_name(&trace->stacks, id), search);
-    for (uint32_t id = 0; id < pool_count(&trace->gpu.strings); id++)
-        skyline->string_ranks[id] = rank_of(pool_text(&trace->gpu.strings, id), search);
-    for (uint32_t id = 0; id < trace->gpu.operations.count; id++)
-        skyline->operation_ranks[id] = skyline->string_ranks[trace->gpu.operations.items[id].name];
+    for (uint32_t id = 0; id < pool_count(&trace->symbols); id++)
+        skyline->symbol_ranks[id] = rank_of(trace_symbol(trace, id), search);
     job_stage(job, "Indexing the timeline", 0, 1);
     return job_run(job, trace->lanes.count, index_lane, skyline);
 }
@@ -84,9 +75,7 @@ void skyline_free(struct skyline *skyline) {
         free(skyline->lanes[id].winners);
     free(skyline->lanes);
     free(skyline->zone_ranks);
-    free(skyline->function_ranks);
-    free(skyline->string_ranks);
-    free(skyline->operation_ranks);
+    free(skyline->symbol_ranks);
     *skyline = (struct skyline){0};
 }
 

@@ -6,7 +6,7 @@
 #include "core/model/trace.h"
 
 /* A match beats any range that is only shown, so that it stays visible from afar. */
-enum rank { RANK_HIDDEN, RANK_SHOWN, RANK_MATCH };
+enum rank { RANK_HIDDEN = 0, RANK_SHOWN = 1, RANK_MATCH = 2 };
 
 struct skyline_lane {
     const uint8_t *ranks; /* by the lane's kind of name */
@@ -18,7 +18,7 @@ struct skyline_lane {
 /* A zeroed skyline is empty. */
 struct skyline {
     const struct trace *trace;
-    uint8_t *zone_ranks, *function_ranks, *string_ranks, *operation_ranks;
+    uint8_t *zone_ranks, *symbol_ranks;
     struct skyline_lane *lanes;
 };
 

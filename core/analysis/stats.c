@@ -40,7 +40,7 @@ static void count_lane(const struct collection *collection, struct tally *tallie
         for (size_t i = walk->from, end = walk->to; i < end; i++) {
             const struct span range = lane_span(lane, i);
             const int64_t self_ns = span_length(range) - children_length_ns(&children, &child, range);
-            struct tally *tally = &tallies[row_of ? row_of[lane->name[i]] : lane->name[i]];
+            struct tally *tally = &tallies[row_of ? row_of[lane->row[i]] : lane->name[i]];
             tally->count++;
             tally->lanes |= bit;
             tally->self_ns += self_ns;
@@ -58,7 +58,7 @@ static void gather_lane(const struct collection *collection, struct tally *talli
     int64_t *lengths_ns = collection->lengths_ns;
     while (scope_walk_next(walk))
         for (size_t i = walk->from, end = walk->to; i < end; i++)
-            lengths_ns[tallies[row_of ? row_of[lane->name[i]] : lane->name[i]].count++] =
+            lengths_ns[tallies[row_of ? row_of[lane->row[i]] : lane->name[i]].count++] =
                 span_length(lane_span(lane, i));
 }
 

@@ -23,8 +23,9 @@ static inline uint64_t lane_bit(uint32_t lane) {
 struct stats_request {
     const struct trace *trace;
     const struct scope *scope;
-    bool of_gpu_work;       /* the lanes of streams, instead of the ranges of threads */
-    const uint32_t *row_of; /* optional: the row that each name counts for */
+    bool of_gpu_work; /* the lanes of streams, instead of the ranges of threads */
+    const uint32_t
+        *row_of; /* optional: by a range's row, the result that it counts for, in place of its name */
     size_t row_count;
     uint32_t lead_track; /* or NO_ID */
 };

@@ -10,7 +10,7 @@ static void sweep(const struct trace *trace, const struct track *track, const in
                   void *context) {
     for (uint32_t id = track->first_lane; id < track->first_lane + track->lane_count; id++) {
         const struct lane *lane = trace_lane(trace, id);
-        if (lane->kind > LANE_FREE) break;
+        if (!kind_is(lane->kind, KIND_ANNOTATION)) continue;
         for (size_t at = 0, range = 0; at < count;) {
             range = search_ahead(lane->end_ns, range, lane->count, times_ns[at] + 1);
             if (range == lane->count) break;
@@ -53,18 +53,18 @@ static void list_launches(const struct trace *trace, uint32_t id, const bool *is
                           struct launch_list *lists) {
     const struct track *track = &trace->tracks.items[id];
     struct surroundings around = {is_autograd, memory_zeroed(track->call_count, 1)};
-    if (!track->is_main) {
+    if (!track->thread.is_main) {
         int64_t *starts_ns = call_starts(trace->gpu.calls.items + track->first_call, track->call_count);
         sweep(trace, track, starts_ns, track->call_count, note_surroundings, &around);
         free(starts_ns);
     }
-    struct launch_list *of_main = &lists[trace_find_process(trace, track->pid)->main_track];
+    struct launch_list *of_main = &lists[track->process->main_track];
     for (size_t i = 0; i < track->call_count; i++) {
         const struct cuda_call *call = &trace->gpu.calls.items[track->first_call + i];
         const struct timed_call launch = {call->start_ns, (uint32_t)(track->first_call + i)};
-        if (call->first_work == NO_ID) continue;
+        if (!call->work_count) continue;
         ARRAY_PUSH(lists[id], launch);
-        if (!track->is_main && around.flags[i] != IN_A_RANGE) ARRAY_PUSH(*of_main, launch);
+        if (!track->thread.is_main && around.flags[i] != IN_A_RANGE) ARRAY_PUSH(*of_main, launch);
     }
     free(around.flags);
 }
@@ -157,7 +157,7 @@ void attribution_name_zones(struct trace *trace, struct job *job) {
     /* The main threads' ranges come first, so that a range on the call's own thread replaces them. */
     for (uint32_t id = 0; id < trace->tracks.count; id++) {
         const struct track *track = &trace->tracks.items[id];
-        if (track->is_main && track->call_count < trace->gpu.calls.count)
+        if (track->thread.is_main && track->call_count < trace->gpu.calls.count)
             job_run_slices(job, track->launched.count, name_answered_calls,
                            &(struct thread_calls){trace, id});
     }

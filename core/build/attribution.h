@@ -6,5 +6,5 @@
 
 /* After correlation_match(): fills each thread's launches. False if the job was cancelled. O(n). */
 bool attribution_build(struct trace *trace, struct job *job);
-/* Sets each call's zone; to be called once the zones have their final ids. */
+/* Sets each call's zone. */
 void attribution_name_zones(struct trace *trace, struct job *job);

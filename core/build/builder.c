@@ -6,6 +6,7 @@
 #include "core/base/limits.h"
 #include "core/base/sort.h"
 #include "core/build/lanes.h"
+#include "core/build/tracks.h"
 
 void batch_free(struct batch *batch) {
     ARRAY_FREE(batch->records);
@@ -62,21 +63,20 @@ void builder_note_track(struct builder *builder, uint64_t track_key, int64_t tim
 static int compare_pieces(const void *left, const void *right, void *unused) {
     (void)unused;
     const struct piece *a = left, *b = right;
-    return a->group != b->group ? ORDER(a->group, b->group) : ORDER(a->order, b->order);
+    if (a->group == b->group) return ORDER(a->order, b->order);
+    if (a->group >> KIND_BITS != b->group >> KIND_BITS) return ORDER(a->group, b->group);
+    return ORDER(KINDS[group_kind(a->group)].place, KINDS[group_kind(b->group)].place);
 }
 
-static void make_tracks(struct builder *builder, struct trace *trace) {
-    for (size_t i = 0; i < builder->pieces.count; i++)
-        builder_note_track(builder, builder->pieces.items[i].group >> KIND_BITS, INT64_MAX);
-    /* Keys are below 2^63, so they sort like the times that this function expects. */
-    sort_by_leading_time(builder->known_tracks.items, builder->known_tracks.count,
-                         sizeof(struct known_track));
-    for (size_t i = 0; i < builder->known_tracks.count; i++) {
-        struct track track = track_from_key(builder->known_tracks.items[i].key);
-        track.first_ns = builder->known_tracks.items[i].time_ns;
-        track.name = track.is_stream ? string_printf("stream %u", track.tid) : NULL;
-        ARRAY_PUSH(trace->tracks, track);
-    }
+static int compare_key(const void *key, const void *known) {
+    return ORDER(*(const uint64_t *)key, ((const struct known_track *)known)->key);
+}
+
+uint32_t builder_track_of(const struct builder *builder, uint64_t track_key) {
+    if (!builder->known_tracks.count) return NO_ID;
+    const struct known_track *found = bsearch(&track_key, builder->known_tracks.items,
+                                              builder->known_tracks.count, sizeof *found, compare_key);
+    return found ? (uint32_t)(found - builder->known_tracks.items) : NO_ID;
 }
 
 static void widen(struct span *span, struct span part) {
@@ -88,13 +88,14 @@ static void measure_lanes(struct trace *trace) {
     const struct span nothing = {INT64_MAX, INT64_MIN};
     trace->ranges_span = trace->events_span = nothing;
     for (size_t id = 0; id < trace->lanes.count; id++) {
-        const struct lane *lane = &trace->lanes.items[id];
+        struct lane *lane = &trace->lanes.items[id];
+        lane->first_event = id ? lane[-1].first_event + (uint32_t)lane[-1].count : 0;
         struct track *track = &trace->tracks.items[lane->track];
         const struct span span = {lane->start_ns[0], lane->end_ns[lane->count - 1]};
         if (!track->lane_count++) track->first_lane = (uint32_t)id;
         track->first_ns = MIN(track->first_ns, span.start_ns);
         widen(&trace->events_span,
-              lane->kind == LANE_UNFINISHED ? (struct span){span.start_ns, span.start_ns} : span);
+              kind_is(lane->kind, KIND_OPEN_ENDED) ? (struct span){span.start_ns, span.start_ns} : span);
         if (!lane_is_measured(lane)) continue;
         widen(&trace->ranges_span, span);
         trace->range_count += lane->count;
@@ -107,43 +108,18 @@ static void measure_lanes(struct trace *trace) {
     if (trace->events_span.start_ns > trace->events_span.end_ns) trace->events_span = (struct span){0, 0};
 }
 
-/* The main thread has tid = pid; failing that, it is the first to record anything. */
-static bool is_better_main(const struct track *track, const struct track *best) {
-    if (track->is_stream) return false;
-    if (!best) return true;
-    return best->tid != best->pid && (track->tid == track->pid || track->first_ns < best->first_ns);
-}
-
-static void make_processes(struct trace *trace) {
-    struct keyed *order = memory_alloc(trace->tracks.count, sizeof *order);
-    for (size_t i = 0; i < trace->tracks.count; i++) order[i] = (struct keyed){trace->tracks.items[i].pid, i};
-    sort_keyed(order, trace->tracks.count);
-    for (size_t i = 0; i < trace->tracks.count; i++) {
-        const struct track *track = &trace->tracks.items[order[i].value];
-        if (!trace->processes.count || ARRAY_LAST(trace->processes).pid != track->pid)
-            ARRAY_PUSH(trace->processes,
-                       (struct process){.pid = track->pid, .main_track = NO_ID, .first_row_ns = INT64_MAX});
-        struct process *process = &ARRAY_LAST(trace->processes);
-        if (is_better_main(track,
-                           process->main_track == NO_ID ? NULL : &trace->tracks.items[process->main_track]))
-            process->main_track = (uint32_t)order[i].value;
-        for (uint32_t id = track->first_lane; id < track->first_lane + track->lane_count; id++)
-            if (trace_lane(trace, id)->kind < LANE_CALLS)
-                process->first_row_ns = MIN(process->first_row_ns, trace_lane(trace, id)->start_ns[0]);
-    }
-    for (size_t i = 0; i < trace->processes.count; i++)
-        if (trace->processes.items[i].main_track != NO_ID)
-            trace->tracks.items[trace->processes.items[i].main_track].is_main = true;
-    free(order);
-}
-
 bool builder_finish(struct builder *builder, struct trace *trace, const uint32_t *zone_ids, struct job *job,
                     struct error *error) {
     sort_with(builder->pieces.items, builder->pieces.count, sizeof(struct piece), compare_pieces, NULL);
-    make_tracks(builder, trace);
-    if (!lanes_build(builder->pieces.items, builder->pieces.count, trace, zone_ids, job, error)) return false;
+    for (size_t i = 0; i < builder->pieces.count; i++)
+        builder_note_track(builder, builder->pieces.items[i].group >> KIND_BITS, INT64_MAX);
+    /* Keys are below 2^63, so they sort like the times that this function expects. */
+    sort_by_leading_time(builder->known_tracks.items, builder->known_tracks.count,
+                         sizeof(struct known_track));
+    tracks_make(trace, builder->known_tracks.items, builder->known_tracks.count);
+    if (!lanes_build(builder, trace, zone_ids, job, error)) return false;
     measure_lanes(trace);
-    make_processes(trace);
+    tracks_describe_processes(trace);
     return true;
 }
 

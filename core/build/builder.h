@@ -7,10 +7,12 @@
 #include "core/base/error.h"
 #include "core/base/job.h"
 #include "core/build/records.h"
+#include "core/build/track_key.h"
 #include "core/model/trace.h"
 
 /* A batch should be handed over at about this size (2 MB), while it is still in the cache. */
-enum { BATCH_RECORDS = 87040, KIND_BITS = 4 };
+enum { BATCH_RECORDS = 87040, KIND_BITS = 64 - TRACK_KEY_BITS };
+_Static_assert(LANE_KIND_COUNT <= 1 << KIND_BITS, "a group holds a track key and a kind");
 
 /* Records of one track and one lane kind, in the order in which they were read. */
 struct piece {
@@ -20,6 +22,10 @@ struct piece {
     size_t count;
     bool sorted;
 };
+
+static inline enum lane_kind group_kind(uint64_t group) {
+    return (enum lane_kind)(group % (1 << KIND_BITS));
+}
 
 struct known_track {
     uint64_t key;
@@ -69,4 +75,6 @@ void builder_note_track(struct builder *builder, uint64_t track_key, int64_t tim
  * LIMIT_LANES or LIMIT_TOTAL_NS, or when cancelled. O(n) for sorted input. */
 bool builder_finish(struct builder *builder, struct trace *trace, const uint32_t *zone_ids, struct job *job,
                     struct error *error);
+/* After that: the track with this key, or NO_ID. O(log tracks). */
+uint32_t builder_track_of(const struct builder *builder, uint64_t track_key);
 void builder_free(struct builder *builder);

@@ -41,17 +41,20 @@ bool correlation_add_lanes(struct call_records *calls, struct builder *builder, 
 /* Calls and work are keyed by process and correlation id. */
 struct matcher {
     struct trace *trace;
+    const struct builder *builder;
     struct call_record *calls;
     const struct work_record *work;
     struct keyed *call_keys, *work_keys;
+    uint32_t *call_of_work;
     uint32_t default_pid;
     atomic_size_t unlaunched;
 };
 
-static void share_out_calls(struct trace *trace, const struct call_records *calls) {
+static void share_out_calls(struct trace *trace, const struct builder *builder,
+                            const struct call_records *calls) {
     for (size_t from = 0, to = 0; from < calls->count; from = to) {
         while (to < calls->count && calls->items[to].thread == calls->items[from].thread) to++;
-        struct track *owner = &trace->tracks.items[trace_find_track(trace, calls->items[from].thread)];
+        struct track *owner = &trace->tracks.items[builder_track_of(builder, calls->items[from].thread)];
         owner->first_call = from;
         owner->call_count = to - from;
     }
@@ -66,15 +69,13 @@ static void store_calls(void *context, size_t from, size_t to) {
     MEMORY_PREPARE(matcher->call_keys, from, to);
     for (size_t i = from; i < to; i++) {
         if (i == from || calls[i].thread != calls[i - 1].thread)
-            track = trace_find_track(matcher->trace, calls[i].thread);
-        matcher->call_keys[i] =
-            (struct keyed){map_pair(matcher->trace->tracks.items[track].pid, calls[i].correlation), i};
+            track = builder_track_of(matcher->builder, calls[i].thread);
+        matcher->call_keys[i] = (struct keyed){map_pair(key_pid(calls[i].thread), calls[i].correlation), i};
         stored[i] = (struct cuda_call){.start_ns = calls[i].start_ns,
                                        .end_ns = calls[i].end_ns,
                                        .name = calls[i].name,
                                        .track = track,
-                                       .zone = NO_ID,
-                                       .first_work = NO_ID};
+                                       .zone = NO_ID};
     }
     memory_discard(matcher->calls + from, (to - from) * sizeof *calls);
 }
@@ -82,8 +83,8 @@ static void store_calls(void *context, size_t from, size_t to) {
 /* Work that names no process belongs to the only one that made CUDA calls, if there is only one. */
 static uint32_t only_caller(const struct trace *trace) {
     if (!trace->gpu.calls.count) return NO_ID;
-    const uint32_t pid = trace->tracks.items[trace->gpu.calls.items[0].track].pid;
-    return trace->tracks.items[ARRAY_LAST(trace->gpu.calls).track].pid == pid ? pid : NO_ID;
+    const uint32_t pid = trace->tracks.items[trace->gpu.calls.items[0].track].process->pid;
+    return trace->tracks.items[ARRAY_LAST(trace->gpu.calls).track].process->pid == pid ? pid : NO_ID;
 }
 
 /* Among calls with one key (ids start again when a process execs), the last that began before the work. */
@@ -114,7 +115,7 @@ static void sort_keys(void *context, size_t of_work, size_t worker) {
     const struct matcher *matcher = context;
     const struct gpu *gpu = &matcher->trace->gpu;
     sort_keyed(of_work ? matcher->work_keys : matcher->call_keys,
-               of_work ? gpu->launches.count : gpu->calls.count);
+               of_work ? gpu->work.count : gpu->calls.count);
 }
 
 /* The first place whose key is at least `key`. */
@@ -131,37 +132,57 @@ static void match_slice(void *context, size_t from, size_t to) {
     struct gpu *gpu = &matcher->trace->gpu;
     const struct keyed *work_keys = matcher->work_keys, *call_keys = matcher->call_keys;
     const struct work_record *work = matcher->work;
-    const size_t count = gpu->launches.count,
+    const size_t count = gpu->work.count,
                  end = to == count ? count : find_key(work_keys, count, work_keys[to].key);
     size_t at = find_key(call_keys, gpu->calls.count, work_keys[from].key), unlaunched = 0;
     for (size_t i = find_key(work_keys, count, work_keys[from].key); i < end; i++) {
         const uint32_t id = (uint32_t)work_keys[i].value;
         while (at < gpu->calls.count && call_keys[at].key < work_keys[i].key) at++;
         if (!work[id].correlation || at == gpu->calls.count || call_keys[at].key != work_keys[i].key) {
+            matcher->call_of_work[id] = NO_ID;
             unlaunched++;
             continue;
         }
-        gpu->launches.items[id].call =
+        matcher->call_of_work[id] =
             choose_call(gpu, &call_keys[at], gpu->calls.count - at, work[id].start_ns);
-        struct cuda_call *call = &gpu->calls.items[gpu->launches.items[id].call];
+        struct cuda_call *call = &gpu->calls.items[matcher->call_of_work[id]];
         call->gpu_ns += work[id].length_ns;
-        if (call->first_work == NO_ID || work[id].start_ns < work[call->first_work].start_ns)
-            call->first_work = id;
+        call->work_count++;
     }
     matcher->unlaunched += unlaunched;
 }
 
-bool correlation_match(struct trace *trace, struct call_records *calls, struct work_records *work,
-                       struct job *job) {
+static void make_edges(struct trace *trace, const uint32_t *call_of_work) {
+    const struct lane *lanes = trace->lanes.items;
+    uint32_t *call_events = memory_alloc_bulk(trace->gpu.calls.count, sizeof *call_events);
+    for (size_t id = 0; id < trace->lanes.count; id++)
+        for (uint32_t i = 0; lanes[id].kind == LANE_CALLS && i < lanes[id].count; i++)
+            call_events[lanes[id].row[i]] = lanes[id].first_event + i;
+    struct edge *edges = memory_alloc_bulk(trace->gpu.work.count, sizeof *edges);
+    size_t count = 0;
+    for (size_t id = 0; id < trace->lanes.count; id++) {
+        for (uint32_t i = 0; lanes[id].kind == LANE_GPU && i < lanes[id].count; i++) {
+            const uint32_t call = call_of_work[lanes[id].row[i]];
+            if (call != NO_ID) edges[count++] = (struct edge){call_events[call], lanes[id].first_event + i};
+        }
+    }
+    free(call_events);
+    trace->edges[EDGE_LAUNCH] = edges_make(edges, count);
+}
+
+bool correlation_match(struct trace *trace, const struct builder *builder, struct call_records *calls,
+                       struct work_records *work, struct job *job) {
     struct gpu *gpu = &trace->gpu;
     struct matcher matcher = {.trace = trace,
+                              .builder = builder,
+                              .call_of_work = memory_alloc(work->count, sizeof(uint32_t)),
                               .calls = calls->items,
                               .work = work->items,
                               .call_keys = memory_alloc(calls->count, sizeof(struct keyed)),
                               .work_keys = memory_alloc(work->count, sizeof(struct keyed))};
     ARRAY_RESERVE(gpu->calls, calls->count);
     gpu->calls.count = calls->count;
-    share_out_calls(trace, calls);
+    share_out_calls(trace, builder, calls);
     bool ok = job_run_slices(job, calls->count, store_calls, &matcher);
     ARRAY_FREE(*calls);
     matcher.default_pid = ok ? only_caller(trace) : NO_ID;
@@ -172,5 +193,7 @@ bool correlation_match(struct trace *trace, struct call_records *calls, struct w
     ARRAY_FREE(*work);
     free(matcher.call_keys);
     free(matcher.work_keys);
+    if (ok) make_edges(trace, matcher.call_of_work);
+    free(matcher.call_of_work);
     return ok;
 }

@@ -8,7 +8,7 @@ struct call_record {
     int64_t start_ns, end_ns;
     uint64_t thread;      /* a track key */
     uint32_t correlation; /* 0 if none */
-    uint32_t name;        /* among the GPU's strings */
+    uint32_t name;        /* among the symbols */
 };
 
 /* What ties a piece of work to its call. */
@@ -24,7 +24,7 @@ NAMED_ARRAY(work_records, struct work_record);
 /* Before builder_finish(): sorts the calls by thread and start, drops the rows that repeat a call, and adds
  * each thread's lane of calls. */
 bool correlation_add_lanes(struct call_records *calls, struct builder *builder, struct job *job);
-/* After it: fills gpu.calls, and the call of each of gpu.launches; work i describes launch i. Empties both
+/* After it: fills gpu.calls, and the launch edges; record i describes row i of gpu.work. Empties both
  * arrays. A sort and a sweep: O(n). */
-bool correlation_match(struct trace *trace, struct call_records *calls, struct work_records *work,
-                       struct job *job);
+bool correlation_match(struct trace *trace, const struct builder *builder, struct call_records *calls,
+                       struct work_records *work, struct job *job);

@@ -25,6 +25,7 @@ struct slice {
 struct plan {
     struct piece *pieces;
     size_t piece_count;
+    uint32_t track;
     enum lane_kind kind;
     ARRAY(struct slice) slices;
     ARRAY(size_t) sizes; /* of each slot; later, where it starts in the columns */
@@ -68,18 +69,18 @@ static void join_and_sort(struct plan *plan, size_t record_count) {
     plan->piece_count = 1;
 }
 
-static uint32_t slot_for(enum lane_kind kind, struct placer *placer, struct span range) {
-    const uint32_t depth = kind == LANE_NESTED ? placer_nest(placer, range) : NO_ID;
+static uint32_t slot_for(struct kind kind, struct placer *placer, struct span range) {
+    const uint32_t depth = kind.flags & KIND_NESTS ? placer_nest(placer, range) : NO_ID;
     if (depth != NO_ID) return 2 * depth;
     const uint32_t lane = placer_pack(placer, range);
-    return kind == LANE_UNFINISHED && lane >= LIMIT_UNFINISHED_LANES ? NO_ID : 2 * lane + 1;
+    return kind.most_lanes && lane >= kind.most_lanes ? NO_ID : 2 * lane + 1;
 }
 
 static void place_slice(struct plan *plan, struct placer *placer, struct slice slice) {
     slice.slots = memory_alloc_bulk(slice.count, sizeof *slice.slots);
     slice.filled = memory_copy(plan->sizes.items, plan->sizes.count, sizeof *slice.filled);
     slice.filled_count = plan->sizes.count;
-    const enum lane_kind kind = plan->kind;
+    const struct kind kind = KINDS[plan->kind];
     uint64_t total_ns = plan->total_ns;
     for (size_t i = 0; i < slice.count; i++) {
         const struct span range = {slice.records[i].start_ns, slice.records[i].end_ns};
@@ -131,7 +132,7 @@ static void allocate_lanes(struct plan *plan, struct trace *trace) {
     all->end_ns = new_column(trace, total, sizeof *all->end_ns);
     all->name = new_column(trace, total, sizeof *all->name);
     all->row = new_column(trace, total, sizeof *all->row);
-    const uint32_t track = trace_find_track(trace, plan->pieces[0].group >> KIND_BITS);
+
     for (size_t packed = 0; packed < 2; packed++) {
         for (size_t slot = packed; slot < plan->sizes.count; slot += 2) {
             const size_t count = plan->sizes.items[slot];
@@ -145,7 +146,7 @@ static void allocate_lanes(struct plan *plan, struct trace *trace) {
                                   .row = all->row + at,
                                   .count = count,
                                   .kind = packed && plan->kind == LANE_NESTED ? LANE_CROSSING : plan->kind,
-                                  .track = track,
+                                  .track = plan->track,
                                   .depth = (uint32_t)(slot / 2)});
             at += count;
         }
@@ -165,7 +166,7 @@ static void copy_slice(void *context, size_t index, size_t worker) {
     struct slice *slice = &build->slices.items[index];
     const struct plan *plan = slice->plan;
     const struct lane all = plan->columns;
-    const uint32_t *zone_ids = plan->kind <= LANE_MARKS ? build->zone_ids : NULL;
+    const uint32_t *zone_ids = kind_is(plan->kind, KIND_ZONE) ? build->zone_ids : NULL;
     size_t *next = memory_copy(plan->sizes.items, plan->sizes.count, sizeof *next);
     for (size_t slot = 0; slot < slice->filled_count; slot++) next[slot] += slice->filled[slot];
     /* The next slice, if it is of this plan, tells how far this one fills each lane. */
@@ -191,16 +192,19 @@ static void copy_slice(void *context, size_t index, size_t worker) {
 }
 
 static bool within_limits(const struct build *build, struct error *error) {
-    uint64_t total_ns = 0;
+    uint64_t total_ns = 0, events = 0;
     for (size_t i = 0; i < build->plans.count; i++) {
         const struct plan *plan = &build->plans.items[i];
         if (plan->too_many_lanes)
             return error_set(error,
                              "thread %u has more than %s ranges open at once, which is past the limit. Check "
                              "that every push has its pop",
-                             track_from_key(plan->pieces[0].group >> KIND_BITS).tid,
-                             units_count(LIMIT_LANES).text);
-        if (plan->kind != LANE_UNFINISHED) total_ns += plan->total_ns;
+                             key_number(plan->pieces[0].group >> KIND_BITS), units_count(LIMIT_LANES).text);
+        for (size_t slot = 0; slot < plan->sizes.count; slot++) events += plan->sizes.items[slot];
+        if (events >= NO_ID)
+            return error_set(error, "it has over 4 billion events, which is past the limit. Export a part "
+                                    "with nsys export --times");
+        if (!kind_is(plan->kind, KIND_OPEN_ENDED)) total_ns += plan->total_ns;
         if (total_ns >= (uint64_t)LIMIT_TOTAL_NS)
             return error_set(
                 error,
@@ -209,14 +213,16 @@ static bool within_limits(const struct build *build, struct error *error) {
     return true;
 }
 
-bool lanes_build(struct piece *pieces, size_t count, struct trace *trace, const uint32_t *zone_ids,
-                 struct job *job, struct error *error) {
+bool lanes_build(struct builder *builder, struct trace *trace, const uint32_t *zone_ids, struct job *job,
+                 struct error *error) {
     struct build build = {.zone_ids = zone_ids};
-    for (size_t i = 0; i < count; i++) {
+    struct piece *pieces = builder->pieces.items;
+    for (size_t i = 0; i < builder->pieces.count; i++) {
         if (!i || pieces[i].group != pieces[i - 1].group)
             ARRAY_PUSH(build.plans,
                        (struct plan){.pieces = &pieces[i],
-                                     .kind = (enum lane_kind)(pieces[i].group % (1 << KIND_BITS))});
+                                     .track = builder_track_of(builder, pieces[i].group >> KIND_BITS),
+                                     .kind = group_kind(pieces[i].group)});
         ARRAY_LAST(build.plans).piece_count++;
     }
     bool ok = job_run(job, build.plans.count, plan_group, &build) && within_limits(&build, error);

@@ -3,7 +3,7 @@
 
 #include "core/build/builder.h"
 
-/* `pieces` are sorted by group and order, and the trace has its tracks. Records are freed, and set to NULL,
+/* The pieces are sorted by group and order, and the trace has its tracks. Records are freed, and set to NULL,
  * as soon as they are copied, so the two forms are never both held in full. */
-bool lanes_build(struct piece *pieces, size_t count, struct trace *trace, const uint32_t *zone_ids,
-                 struct job *job, struct error *error);
+bool lanes_build(struct builder *builder, struct trace *trace, const uint32_t *zone_ids, struct job *job,
+                 struct error *error);

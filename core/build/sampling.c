@@ -25,8 +25,11 @@ static int64_t usual_interval_ns(const struct sample_record *samples, size_t cou
 
 /* A sample lasts until the next, unless the sampler paused; neighbours in one function become one range. */
 static void add_python_lane(const struct sample_record *samples, size_t count, int64_t interval_ns,
-                            const struct stacks *stacks, struct builder *builder) {
+                            struct trace *trace, struct builder *builder) {
+    const struct stacks *stacks = &trace->stacks;
     struct batch batch = {0};
+    struct map symbols = {0}; /* by function */
+    uint32_t last_function = NO_ID;
     for (size_t i = 0; i < count; i++) {
         const int64_t start_ns = samples[i].time_ns;
         const bool followed = i + 1 < count && samples[i + 1].time_ns - start_ns <= 2 * interval_ns;
@@ -34,19 +37,25 @@ static void add_python_lane(const struct sample_record *samples, size_t count, i
         if (samples[i].stack == NO_ID || end_ns == start_ns) continue;
         const uint32_t function = stacks_site_of(stacks, samples[i].stack)->function;
         struct record *last = batch.records.count ? &ARRAY_LAST(batch.records) : NULL;
-        if (last && last->name == function && last->end_ns == start_ns) {
+        if (last && last_function == function && last->end_ns == start_ns) {
             last->end_ns = end_ns;
             continue;
         }
+        uint32_t name = map_find(&symbols, function);
+        if (name == NO_ID)
+            name = map_find_or_add(&symbols, function,
+                                   pool_add_text(&trace->symbols, stacks_function_name(stacks, function)));
+        last_function = function;
         if (batch.records.count == BATCH_RECORDS) builder_take(builder, &batch, i);
         batch_add(&batch, samples[i].thread, LANE_PYTHON,
-                  (struct record){start_ns, end_ns, function, (uint32_t)i});
+                  (struct record){start_ns, end_ns, name, (uint32_t)i});
     }
     builder_take(builder, &batch, count);
     batch_free(&batch);
+    map_free(&symbols);
 }
 
-void sampling_add_lanes(struct sample_list *list, struct stacks *stacks, struct builder *builder) {
+void sampling_add_lanes(struct sample_list *list, struct trace *trace, struct builder *builder) {
     sort_by_leading_time(list->items, list->count, sizeof *list->items);
     sort_by_key(list->items, list->count, sizeof *list->items, series_of);
     for (size_t from = 0, count = 0, most = 0; from < list->count; from += count) {
@@ -55,8 +64,8 @@ void sampling_add_lanes(struct sample_list *list, struct stacks *stacks, struct 
         builder_note_track(builder, samples->thread, samples->time_ns);
         if (samples->source != STACKS_PYTHON) continue;
         const int64_t interval_ns = usual_interval_ns(samples, count);
-        add_python_lane(samples, count, interval_ns, stacks, builder);
-        if (count > most) stacks->python_interval_ns = interval_ns;
+        add_python_lane(samples, count, interval_ns, trace, builder);
+        if (count > most) trace->stacks.python_interval_ns = interval_ns;
         most = MAX(most, count);
     }
 }
@@ -74,10 +83,10 @@ static void find_calls(const struct trace *trace, const struct track *track, str
     }
 }
 
-void sampling_attach(const struct sample_list *list, struct trace *trace) {
+void sampling_attach(const struct sample_list *list, const struct builder *builder, struct trace *trace) {
     for (size_t from = 0, count = 0; from < list->count; from += count) {
         const struct sample_record *records = &list->items[from];
-        struct track *track = &trace->tracks.items[trace_find_track(trace, records->thread)];
+        struct track *track = &trace->tracks.items[builder_track_of(builder, records->thread)];
         struct samples *samples = &track->samples[records->source];
         count = samples->count = series_length(list, from);
         samples->time_ns = memory_alloc_bulk(count, sizeof *samples->time_ns);

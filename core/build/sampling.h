@@ -15,6 +15,6 @@ NAMED_ARRAY(sample_list, struct sample_record);
 
 /* Before builder_finish(): sorts the samples, makes their threads known, and adds each thread's Python lane.
  */
-void sampling_add_lanes(struct sample_list *list, struct stacks *stacks, struct builder *builder);
+void sampling_add_lanes(struct sample_list *list, struct trace *trace, struct builder *builder);
 /* After correlation_match(): hands the samples to their tracks, and finds each backtrace's CUDA call. */
-void sampling_attach(const struct sample_list *list, struct trace *trace);
+void sampling_attach(const struct sample_list *list, const struct builder *builder, struct trace *trace);

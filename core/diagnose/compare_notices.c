@@ -22,9 +22,9 @@ static void warn_if_different(struct comparison *comparison, const char *code, c
 
 /* The device that did the work, or else the first. */
 static const char *gpu_of(const struct run *run) {
-    const struct capture *capture = &run->trace->capture;
-    if (run->activity.devices.count) return capture_gpu_name(capture, run->activity.devices.items[0].device);
-    return capture->gpus.count ? capture->gpus.items[0].name : NULL;
+
+    if (run->activity.devices.count) return run->activity.devices.items[0].device->name;
+    return run->trace->devices.count ? run->trace->devices.items[0].name : NULL;
 }
 
 static bool named_as_ranks(const struct capture *a, const struct capture *b) {
@@ -64,18 +64,20 @@ void comparison_add_notices(struct comparison *comparison, const struct run runs
     const struct trace *before = runs[0].trace, *after = runs[1].trace;
     warn_of_relation(comparison, before, after);
     warn_if_different(comparison, "gpu-differs", "GPU", gpu_of(&runs[0]), gpu_of(&runs[1]));
-    warn_if_different(comparison, "cpu-differs", "CPU", before->capture.cpu, after->capture.cpu);
+    warn_if_different(comparison, "cpu-differs", "CPU", before->host->cpu, after->host->cpu);
     warn_if_different(comparison, "command-differs", "command", before->capture.command,
                       after->capture.command);
     if (before->processes.count && after->processes.count)
         warn_if_different(comparison, "process-count-differs", "number of processes",
                           units_count(before->processes.count).text,
                           units_count(after->processes.count).text);
-    if ((before->capture.format == FORMAT_NSYS) != (after->capture.format == FORMAT_NSYS))
+    const char *profilers[] = {before->capture.format->profiler, after->capture.format->profiler};
+    const int order = strcmp(profilers[0], profilers[1]);
+    if (order)
         warn(comparison, "profiler-differs",
-             memory_string("One run was recorded by Nsight Systems and the other by Tracy, and their "
-                           "overheads differ."));
-    if (comparison->measure <= MEASURE_PERIOD && comparison->has_change &&
+             string_printf("One run was recorded by %s and the other by %s, and their overheads differ.",
+                           profilers[order > 0], profilers[order < 0]));
+    if (comparison->per_frame && comparison->has_change &&
         MIN(runs[0].frame_stats.runtime, runs[1].frame_stats.runtime) < FEW_FRAMES)
         warn(comparison, "few-frames",
              string_printf("There are few frames to judge by: %zu before, %zu after. Record at least %d.",

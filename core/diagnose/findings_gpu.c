@@ -33,7 +33,7 @@ static void find_busy_share(struct findings *findings, const struct run *run) {
     const bool is_low = share < 0.8;
     struct buffer text = {0};
     if (gpu->devices.count > 1)
-        buffer_printf(&text, "GPU %u", run->activity.devices.items[gpu->lead_device].device);
+        buffer_printf(&text, "GPU %u", run->activity.devices.items[gpu->lead_device].device->id);
     else
         buffer_add(&text, "The GPU");
     buffer_printf(&text, " is busy for %s%s of %s", is_low ? "only " : "", units_share(share).text,
@@ -64,7 +64,7 @@ static void find_waiting_zone(struct findings *findings, const struct run *run) 
         findings_add(findings, "sync-wait", TONE_WARNING, (struct link){.kind = LINK_ZONE, .id = wait->zone},
                      string_printf("%s spends %s of its time waiting in %s (%s)",
                                    short_name(run_zone_name(run, wait->zone)).text, units_share(share).text,
-                                   short_name(pool_text(&run->trace->gpu.strings, wait->name)).text,
+                                   short_name(trace_symbol(run->trace, wait->name)).text,
                                    units_time(wait->total_ns).text));
         return;
     }
@@ -82,8 +82,8 @@ static void find_lagging_device(struct findings *findings, const struct run *run
         return;
     struct buffer text = {0};
     buffer_printf(&text, "GPU %u lags: it computes for %s, against %s on GPU %u",
-                  run->activity.devices.items[most].device, units_time(devices[most].compute_ns).text,
-                  units_time(devices[least].compute_ns).text, run->activity.devices.items[least].device);
+                  run->activity.devices.items[most].device->id, units_time(devices[most].compute_ns).text,
+                  units_time(devices[least].compute_ns).text, run->activity.devices.items[least].device->id);
     if (devices[least].communication_ns > devices[most].communication_ns)
         buffer_printf(&text, ", which spends %s in NCCL", units_time(devices[least].communication_ns).text);
     findings_add(findings, "device-lags", TONE_WARNING, (struct link){.kind = LINK_GPU}, text.text);
@@ -100,7 +100,7 @@ void findings_add_gpu(struct findings *findings, const struct run *run) {
     const struct work_summary *top = &run->gpu.kernels.items[0];
     findings_add(findings, "heaviest-kernel", TONE_PLAIN, (struct link){.kind = LINK_KERNEL, .id = top->name},
                  string_printf("%s takes %s of kernel time: %s in %s",
-                               short_name(pool_text(&run->trace->gpu.strings, top->name)).text,
+                               short_name(trace_symbol(run->trace, top->name)).text,
                                units_share(ratio(top->stats.total_ns, run->gpu.kernels_ns)).text,
                                units_time(top->stats.total_ns).text,
                                units_counted((uint64_t)top->stats.count, "launch").text));

@@ -13,7 +13,7 @@ enum link_kind {
     LINK_TIME,          /* span: a stretch of the timeline */
     LINK_STACKS,        /* the samples in span, on track id if that is not NO_ID */
     LINK_GPU,           /* id: not 0 for its idle time */
-    LINK_KERNEL,        /* id: a short name among the GPU's strings */
+    LINK_KERNEL,        /* id: a short name among the symbols */
     LINK_CAPTURE,
     LINK_MARKER,  /* the choice of a frame marker */
     LINK_PROCESS, /* id: a pid */

@@ -30,7 +30,7 @@ static void notice_missing_stacks(struct findings *notices, const struct capture
 /* The GIL's ranges are the profiler's own. */
 static bool has_own_ranges(const struct trace *trace) {
     for (size_t i = 0; i < trace->lanes.count; i++)
-        if (trace->lanes.items[i].kind <= LANE_FREE) return true;
+        if (kind_is(trace->lanes.items[i].kind, KIND_ANNOTATION)) return true;
     return trace->summary.count > 0;
 }
 
@@ -63,7 +63,7 @@ static void notice_structure(struct findings *notices, const struct run *run) {
     const bool has_ranges = has_own_ranges(trace);
     /* What a partial export lacks may well have been recorded. */
     if (!has_ranges && (capture->some_times || capture->some_tables)) return;
-    if (!has_ranges && capture->format == FORMAT_NSYS)
+    if (!has_ranges && trace_has(trace, HAS_NVTX))
         notices_add(
             notices, "no-nvtx", TONE_WARNING,
             memory_string("There are no NVTX ranges, so no frames or zones. Mark the steps of your program "
@@ -81,19 +81,19 @@ static void notice_structure(struct findings *notices, const struct run *run) {
             notices, "no-frames", TONE_PLAIN, (struct link){.kind = LINK_MARKER},
             memory_string("No frames: no repeating zone fills enough of the run. If one zone is a frame or a "
                           "step, choose it as the marker, with m or --marker NAME."));
-    if (trace_is_summary(trace))
+    if (!trace_has(trace, HAS_EVENTS))
         notices_add(
             notices, "tracy-summary", TONE_PLAIN,
             memory_string("A Tracy summary does not record phases, a timeline, self time or percentiles. "
                           "The list of events has them all."),
-            memory_string(TRACY_EVENTS_COMMAND));
+            memory_string(capture->format->events_command));
     if (capture->threads_unknown)
         notices_add(
             notices, "no-threads", TONE_WARNING,
             memory_string("The file has no thread column, so all zones are nested as if on one thread, "
                           "and self times may be too small. Export with Tracy 0.10 or later."),
-            memory_string(TRACY_EVENTS_COMMAND));
-    if (capture->format == FORMAT_NSYS && !run_has_gpu_work(run) && trace_is_kit(trace))
+            memory_string(capture->format->events_command));
+    if (trace_has(trace, HAS_GPU_WORK) && !run_has_gpu_work(run) && trace_is_kit(trace))
         notices_add(
             notices, "kit-no-kernels", TONE_QUIET,
             memory_string(

@@ -21,8 +21,8 @@ static struct tracing measure_tracing(const struct trace *trace, const bool *is_
                               .others_end_ns = INT64_MIN};
     for (size_t id = 0; id < trace->lanes.count; id++) {
         const struct lane *lane = &trace->lanes.items[id];
-        for (size_t i = 0; lane->kind <= LANE_FREE && i < lane->count; i++) {
-            const bool is_open = lane->kind == LANE_UNFINISHED;
+        for (size_t i = 0; kind_is(lane->kind, KIND_ANNOTATION) && i < lane->count; i++) {
+            const bool is_open = kind_is(lane->kind, KIND_OPEN_ENDED);
             const int64_t end_ns = is_open ? lane->start_ns[i] : lane->end_ns[i];
             if (!is_traced[lane->name[i]]) {
                 tracing.others_end_ns = MAX(tracing.others_end_ns, end_ns);
@@ -90,7 +90,7 @@ static void notice_flood(struct findings *notices, const struct trace *trace, co
 
 void notices_add_tracing(struct findings *notices, const struct run *run) {
     enum { MANY_FUNCTIONS = 5 };
-    if (run->trace->capture.format != FORMAT_NSYS) return;
+    if (!trace_has(run->trace, HAS_NVTX)) return;
     if (pool_find_text(&run->trace->zones, "nvtx.nvtx.__enter__") != NO_ID)
         notices_add(notices, "python-hook-traces-nvtx", TONE_WARNING,
                     memory_string("The tracing hook follows the nvtx module itself, which ends your own "

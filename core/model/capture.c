@@ -4,12 +4,6 @@
 
 #include "core/base/text.h"
 
-const char *capture_gpu_name(const struct capture *capture, uint32_t device) {
-    for (size_t i = 0; i < capture->gpus.count; i++)
-        if (capture->gpus.items[i].id == device) return capture->gpus.items[i].name;
-    return NULL;
-}
-
 static void add_path(struct buffer *command, const char *path, const char *extension) {
     char *renamed = text_with_extension(path, extension);
     struct buffer clean = {0};
@@ -48,13 +42,12 @@ void losses_add(struct losses *sum, const struct losses *part) {
 void capture_free(struct capture *capture) {
     char *const strings[] = {capture->file,         capture->export_note, capture->export_file,
                              capture->newer_report, capture->exporter,    capture->command,
-                             capture->started,      capture->host,        capture->cpu,
-                             capture->cores,        capture->os,          capture->driver};
+                             capture->started};
     for (size_t i = 0; i < COUNT_OF(strings); i++) free(strings[i]);
-    for (size_t i = 0; i < capture->gpus.count; i++) free(capture->gpus.items[i].name);
+
     for (size_t i = 0; i < capture->diagnostics.count; i++) free(capture->diagnostics.items[i].text);
     for (size_t i = 0; i < capture->output.count; i++) free(capture->output.items[i].text);
-    free(capture->gpus.items);
+
     free(capture->diagnostics.items);
     free(capture->output.items);
     *capture = (struct capture){0};

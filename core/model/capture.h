@@ -5,15 +5,27 @@
 #include "core/base/memory.h"
 
 /* What messages tell the user to run. */
-#define TRACY_EVENTS_COMMAND "tracy-csvexport -u run.tracy > run.csv"
 #define NSYS_EXPORT_COMMAND "nsys export --type sqlite --include-json true"
 
-enum capture_format { FORMAT_NSYS, FORMAT_TRACY_EVENTS, FORMAT_TRACY_SUMMARY };
+/* What a kind of file can hold, whether or not this one does. */
+enum content {
+    HAS_EVENTS = 1 << 0,      /* single ranges with their times; otherwise only each zone's totals */
+    HAS_MAIN_THREAD = 1 << 1, /* the system's thread ids, which tell the main thread */
+    HAS_NVTX = 1 << 2,
+    HAS_STACKS = 1 << 3,
+    HAS_GPU_WORK = 1 << 4,
+    HAS_RECORDING = 1 << 5, /* how it was recorded: the duration, the exporter's version, the output */
+};
 
-struct gpu_info {
-    uint32_t id;
-    char *name;
-    int64_t memory_bytes; /* 0 if unknown */
+/* How a reader describes its kind of file, so that nothing else needs to know which it is. */
+struct format {
+    const char *key;   /* for programs: "tracy-summary" */
+    const char *title; /* "Tracy summary" */
+    const char *file;  /* "Tracy CSV" */
+    const char *profiler, *exporter;
+    unsigned contents;
+    /* Where the same recording can be exported with more in it: the tool, and a whole command. */
+    const char *events_tool, *events_command;
 };
 
 struct output_stream {
@@ -42,7 +54,7 @@ struct losses {
 };
 
 struct capture {
-    enum capture_format format;
+    const struct format *format;
     char *file;
     char *export_file;  /* the lasting export that was read for a .nsys-rep */
     char *export_note;  /* how a .nsys-rep became this export, when the user should know */
@@ -51,18 +63,16 @@ struct capture {
     int64_t duration_ns; /* if has_duration */
     bool has_duration;
     int64_t started_ns; /* since 1970; 0 if not recorded */
-    char *exporter, *command, *started, *host, *cpu, *cores, *os, *driver;
+    char *exporter, *command, *started;
     bool some_times, some_tables;                   /* exported with --times, or with --tables */
     bool threads_unknown;                           /* the file does not say on which thread a range ran */
     bool has_os_calls, has_vulkan, has_gpu_metrics; /* recorded, but not read */
-    ARRAY(struct gpu_info) gpus;
+
     ARRAY(struct output_stream) output;
     ARRAY(struct diagnostic) diagnostics;
     struct losses losses;
 };
 
-/* NULL if the file does not name the device. */
-const char *capture_gpu_name(const struct capture *capture, uint32_t device);
 /* The command, to be freed, that exports a report in full. `path` names the report or its export. */
 char *capture_export_command(const char *path);
 void losses_add(struct losses *sum, const struct losses *part);

@@ -8,7 +8,8 @@ bool gpu_is_communication(const char *kernel_name) {
 }
 
 const char *work_kind_name(enum work_kind kind, const char *name) {
-    static const char *const names[] = {"kernel", "graph", "copy", "memset"};
+    static const char *const names[] = {
+        [WORK_KERNEL] = "kernel", [WORK_GRAPH] = "graph", [WORK_COPY] = "copy", [WORK_MEMSET] = "memset"};
     return gpu_is_communication(name) ? "communication" : names[kind];
 }
 
@@ -31,9 +32,10 @@ void launched_free(struct launched *launched) {
 }
 
 void gpu_free(struct gpu *gpu) {
-    pool_free(&gpu->strings);
+
     free(gpu->operations.items);
-    free(gpu->launches.items);
+    free(gpu->work.operation);
+    free(gpu->work.bytes);
     free(gpu->calls.items);
     *gpu = (struct gpu){0};
 }

@@ -9,23 +9,24 @@ enum work_kind { WORK_KERNEL, WORK_GRAPH, WORK_COPY, WORK_MEMSET };
 /* What a piece of work does. A kernel has one operation for each full name and launch shape. */
 struct gpu_operation {
     enum work_kind kind;
-    uint32_t name, full_name;   /* strings */
+    uint32_t name, full_name;   /* symbols */
     uint32_t grid[3], block[3]; /* 0 if not recorded */
 };
 
-/* One piece of work. */
-struct gpu_launch {
-    int64_t bytes;
-    uint32_t call; /* NO_ID if it was not recorded */
+/* Every piece of work, in columns. An EDGE_LAUNCH leads to each from its call, if that was recorded. */
+struct gpu_work {
+    uint32_t *operation;
+    int64_t *bytes;
+    size_t count;
 };
 
 struct cuda_call {
     int64_t start_ns, end_ns;
     int64_t gpu_ns; /* of all the work that it launched */
-    uint32_t name;  /* a string */
+    uint32_t name;  /* a symbol */
     uint32_t track;
-    uint32_t zone;       /* the innermost that it counts for, or NO_ID */
-    uint32_t first_work; /* the launch with the earliest start, or NO_ID */
+    uint32_t zone; /* the innermost that it counts for, or NO_ID */
+    uint32_t work_count;
 };
 
 /* The launches that count for one thread's ranges, in time order: its own, and on a main thread those that
@@ -38,11 +39,15 @@ struct launched {
 };
 
 struct gpu {
-    struct pool strings;
+
     ARRAY(struct gpu_operation) operations;
-    ARRAY(struct gpu_launch) launches;
+    struct gpu_work work;
     ARRAY(struct cuda_call) calls; /* by track, then start */
 };
+
+static inline bool work_moves_bytes(enum work_kind kind) {
+    return kind == WORK_COPY || kind == WORK_MEMSET;
+}
 
 /* NCCL kernels move data between GPUs; they are not compute. */
 bool gpu_is_communication(const char *kernel_name);

@@ -14,7 +14,3 @@ bool name_pattern(const char *name, struct buffer *pattern);
 /* Whether the name ends in a number after the word step, iter, iteration, batch or frame. */
 bool name_counts_steps(const char *name);
 bool name_is_gil(const char *name);
-
-/* Merges zones that differ only in a counter. A pattern that folds in one of the traces folds in all,
- * so that they can be compared. */
-void trace_fold_counters(struct trace *traces, size_t count, struct job *job);

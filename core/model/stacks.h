@@ -7,7 +7,8 @@
 
 enum stack_source { STACKS_PYTHON, STACKS_CUDA, STACKS_NATIVE, STACK_SOURCE_COUNT };
 
-enum thread_state { STATE_UNKNOWN, STATE_RUNNING, STATE_BLOCKED, STATE_UNINTERRUPTIBLE };
+/* The numbers are those of the profiler's payloads. */
+enum thread_state { STATE_UNKNOWN = 0, STATE_RUNNING = 1, STATE_BLOCKED = 2, STATE_UNINTERRUPTIBLE = 3 };
 
 struct stack_function {
     uint32_t name, file; /* strings; a native function's file is its library */

@@ -2,44 +2,17 @@
 
 #include "core/base/sort.h"
 
-/* Keys leave their top five bits to the builder. */
-#define STREAM_BIT (UINT64_C(1) << 58)
-enum { ID_MASK = 0xffffff, DEVICE_MASK = 0x3ff, STREAM_MASK = 0xffffff };
-
-const char *lane_kind_name(enum lane_kind kind) {
-    static const char *const names[] = {"unfinished", "push/pop", "crossing", "start/end", "GIL",
-                                        "marks",      "python",   "CUDA",     "GPU"};
-    return names[kind];
+struct range_ref trace_range_of(const struct trace *trace, uint32_t event) {
+    size_t lane = 0;
+    for (size_t left = trace->lanes.count; left > 1; left -= left / 2)
+        lane += trace->lanes.items[lane + left / 2].first_event <= event ? left / 2 : 0;
+    return (struct range_ref){(uint32_t)lane, event - trace->lanes.items[lane].first_event};
 }
 
-uint64_t thread_key(uint32_t pid, uint32_t tid) {
-    return (uint64_t)(pid & ID_MASK) << 24 | (tid & ID_MASK);
-}
-
-uint64_t stream_key(uint32_t pid, uint32_t device, uint32_t stream) {
-    return STREAM_BIT | (uint64_t)(pid & ID_MASK) << 34 | (uint64_t)(device & DEVICE_MASK) << 24 |
-           (stream & STREAM_MASK);
-}
-
-struct track track_from_key(uint64_t key) {
-    if (key & STREAM_BIT)
-        return (struct track){.key = key,
-                              .is_stream = true,
-                              .pid = key >> 34 & ID_MASK,
-                              .device = key >> 24 & DEVICE_MASK,
-                              .tid = key & STREAM_MASK};
-    return (struct track){.key = key, .pid = key >> 24 & ID_MASK, .tid = key & ID_MASK};
-}
-
-static int compare_track(const void *key, const void *track) {
-    return ORDER(*(const uint64_t *)key, ((const struct track *)track)->key);
-}
-
-uint32_t trace_find_track(const struct trace *trace, uint64_t key) {
-    if (!trace->tracks.count) return NO_ID;
-    const struct track *found =
-        bsearch(&key, trace->tracks.items, trace->tracks.count, sizeof *found, compare_track);
-    return found ? (uint32_t)(found - trace->tracks.items) : NO_ID;
+size_t trace_listed_devices(const struct trace *trace) {
+    size_t count = 0;
+    while (count < trace->devices.count && trace->devices.items[count].name) count++;
+    return count;
 }
 
 static int compare_process(const void *pid, const void *process) {
@@ -113,14 +86,6 @@ struct range_ref trace_innermost_at(const struct trace *trace, uint32_t track, i
     return found;
 }
 
-const char *trace_label(const struct trace *trace, const struct lane *lane, size_t index) {
-    const uint32_t name = lane->name[index];
-    if (lane->kind == LANE_PYTHON) return stacks_function_name(&trace->stacks, name);
-    if (lane->kind == LANE_CALLS) return pool_text(&trace->gpu.strings, name);
-    if (lane->kind == LANE_GPU) return pool_text(&trace->gpu.strings, trace->gpu.operations.items[name].name);
-    return trace_zone_name(trace, name);
-}
-
 void trace_fetch_detail(const struct trace *trace, struct range_ref range, struct range_detail *detail) {
     const struct lane *lane = trace_lane(trace, range.lane);
     *detail = (struct range_detail){0};
@@ -137,6 +102,13 @@ void range_detail_free(struct range_detail *detail) {
     *detail = (struct range_detail){0};
 }
 
+static void host_free(struct host *host) {
+    if (!host) return;
+    char *const facts[] = {host->name, host->cpu, host->cores, host->os, host->driver};
+    for (size_t i = 0; i < COUNT_OF(facts); i++) free(facts[i]);
+    free(host);
+}
+
 void trace_free(struct trace *trace) {
     if (trace->details.close) trace->details.close(trace->details.context);
     for (size_t i = 0; i < trace->tracks.count; i++) {
@@ -147,7 +119,13 @@ void trace_free(struct trace *trace) {
     }
     for (size_t i = 0; i < trace->processes.count; i++) free(trace->processes.items[i].name);
     for (size_t i = 0; i < trace->columns.count; i++) free(trace->columns.items[i]);
+    for (size_t i = 0; i < trace->devices.count; i++) free(trace->devices.items[i].name);
+    for (size_t type = 0; type < EDGE_TYPE_COUNT; type++) edges_free(&trace->edges[type]);
+    host_free(trace->host);
+    free(trace->devices.items);
     pool_free(&trace->zones);
+    pool_free(&trace->symbols);
+    pool_free(&trace->counters);
     free(trace->zone_colors.items);
     free(trace->lanes.items);
     free(trace->tracks.items);

@@ -1,43 +1,33 @@
-/* The loaded capture. A reader fills it; after trace_fold_counters() it is read-only, and it owns
+/* The loaded capture. It is read-only once draft_finish() has made it, and it owns
  * everything that it points to. Times are nanoseconds from the start of the capture. */
 #pragma once
 
 #include "core/base/pool.h"
 #include "core/model/capture.h"
+#include "core/model/edges.h"
+#include "core/model/entities.h"
 #include "core/model/gpu.h"
+#include "core/model/kinds.h"
 #include "core/model/stacks.h"
-
-/* In the order in which a track lists its lanes. */
-enum lane_kind {
-    LANE_UNFINISHED,
-    LANE_NESTED,   /* push/pop ranges of one depth; their children are in the next lane */
-    LANE_CROSSING, /* push/pop ranges that outlive the range in which they start */
-    LANE_FREE,     /* start/end ranges */
-    LANE_GIL,
-    LANE_MARKS,  /* instants, and ranges of no length */
-    LANE_PYTHON, /* runs of periodic samples; names are functions, rows are samples */
-    LANE_CALLS,  /* CUDA calls; names are the GPU's strings, rows are calls */
-    LANE_GPU,    /* names are operations, rows are launches */
-};
 
 /* Ranges that are sorted and disjoint, so that both starts and ends can be searched. */
 struct lane {
     int64_t *start_ns, *end_ns;
-    uint32_t *name; /* a zone, unless the kind says otherwise */
+    uint32_t *name; /* what it is called: an id in trace_names_of() */
     uint32_t *row;  /* what the reader needs to fetch the details, or NO_ID */
     size_t count;
     enum lane_kind kind;
     uint32_t track;
     uint32_t depth; /* among the track's lanes of this kind */
+    uint32_t first_event;
 };
 
 /* A thread, or a GPU stream. */
 struct track {
-    uint64_t key;
-    bool is_stream, is_main;
-    uint32_t pid;
-    uint32_t tid;    /* or the stream's id */
-    uint32_t device; /* of a stream */
+    const struct process *process;
+    bool is_stream;
+    struct thread thread; /* zeroed in a stream */
+    struct stream stream; /* zeroed in a thread */
     char *name;
     uint32_t first_lane, lane_count;
     int64_t first_ns; /* when it first recorded anything */
@@ -46,14 +36,7 @@ struct track {
     struct launched launched;
 };
 
-struct process {
-    uint32_t pid;
-    char *name;
-    uint32_t main_track;
-    int64_t first_row_ns; /* its earliest NVTX row of any type, or INT64_MAX */
-};
-
-/* One zone of a Tracy summary, which has these figures instead of ranges. */
+/* One zone of a trace that has these figures instead of events. */
 struct zone_summary {
     int64_t count, total_ns;
     int64_t min_ns, max_ns; /* -1 if not recorded */
@@ -72,13 +55,18 @@ struct detail_source {
 };
 
 struct trace {
-    struct pool zones;                  /* the names of ranges and marks */
-    ARRAY(uint32_t) zone_colors;        /* ARGB of each zone's first range; 0 or missing for none */
-    ARRAY(struct lane) lanes;           /* by track, then kind, then depth */
-    ARRAY(struct track) tracks;         /* threads by pid and tid, then streams */
-    ARRAY(struct process) processes;    /* by pid */
+    struct pool zones;               /* the names of ranges and marks */
+    struct pool symbols;             /* all other names: of calls, GPU work and sampled functions */
+    struct pool counters;            /* the patterns, such as "step #", by which its zones were folded */
+    ARRAY(uint32_t) zone_colors;     /* ARGB of each zone's first range; 0 or missing for none */
+    ARRAY(struct lane) lanes;        /* by track, then kind, then depth */
+    ARRAY(struct track) tracks;      /* threads by pid and tid, then streams */
+    ARRAY(struct process) processes; /* by pid */
+    ARRAY(struct device) devices;    /* those that the file lists, by id; then any others */
+    struct host *host;
+    struct edges edges[EDGE_TYPE_COUNT];
     ARRAY(void *) columns;              /* the memory behind the lanes */
-    ARRAY(struct zone_summary) summary; /* by zone, in a Tracy summary */
+    ARRAY(struct zone_summary) summary; /* by zone, without HAS_EVENTS */
     size_t range_count;                 /* finished ranges */
     struct span ranges_span;            /* first start to last end of those */
     struct span events_span;            /* the same with CUDA calls, GPU work and samples */
@@ -98,11 +86,11 @@ struct range_ref {
 
 /* Whether the lane's ranges count in statistics. */
 static inline bool lane_is_measured(const struct lane *lane) {
-    return lane->kind >= LANE_NESTED && lane->kind <= LANE_GIL;
+    return kind_is(lane->kind, KIND_MEASURED);
 }
 
 static inline bool lane_names_zones(const struct lane *lane) {
-    return lane->kind <= LANE_MARKS;
+    return kind_is(lane->kind, KIND_ZONE);
 }
 
 static inline struct span lane_span(const struct lane *lane, size_t index) {
@@ -121,21 +109,39 @@ static inline const struct track *trace_track_of(const struct trace *trace, cons
     return &trace->tracks.items[lane->track];
 }
 
-static inline bool trace_is_summary(const struct trace *trace) {
-    return trace->capture.format == FORMAT_TRACY_SUMMARY;
+static inline bool trace_has(const struct trace *trace, enum content content) {
+    return (trace->capture.format->contents & content) != 0;
 }
 
-const char *lane_kind_name(enum lane_kind kind);
+static inline const struct pool *trace_names_of(const struct trace *trace, const struct lane *lane) {
+    return lane_names_zones(lane) ? &trace->zones : &trace->symbols;
+}
 
-uint64_t thread_key(uint32_t pid, uint32_t tid);
-uint64_t stream_key(uint32_t pid, uint32_t device, uint32_t stream);
-/* A track with nothing but what its key says. */
-struct track track_from_key(uint64_t key);
+static inline const char *trace_label(const struct trace *trace, const struct lane *lane, size_t index) {
+    return pool_text(trace_names_of(trace, lane), lane->name[index]);
+}
 
-/* NO_ID or NULL if there is none. O(log n). */
-uint32_t trace_find_track(const struct trace *trace, uint64_t key);
+static inline const char *trace_symbol(const struct trace *trace, uint32_t symbol) {
+    return pool_text(&trace->symbols, symbol);
+}
+
+/* Events are numbered through the lanes in order, which is how edges name them. */
+static inline uint32_t trace_event_of(const struct trace *trace, struct range_ref range) {
+    return trace_lane(trace, range.lane)->first_event + (uint32_t)range.index;
+}
+
+/* What a range of a lane of GPU work does. */
+static inline const struct gpu_operation *trace_operation_at(const struct trace *trace,
+                                                             const struct lane *lane, size_t index) {
+    return &trace->gpu.operations.items[trace->gpu.work.operation[lane->row[index]]];
+}
+
+/* O(log lanes). */
+struct range_ref trace_range_of(const struct trace *trace, uint32_t event);
+/* How many devices, from the first, the file lists by name. */
+size_t trace_listed_devices(const struct trace *trace);
+/* NULL if there is none. O(log n). */
 struct process *trace_find_process(const struct trace *trace, uint32_t pid);
-
 /* The lane that holds the children of this one's ranges, or NULL. */
 const struct lane *trace_child_lane(const struct trace *trace, const struct lane *lane);
 struct range_ref trace_parent(const struct trace *trace, struct range_ref range);
@@ -144,8 +150,6 @@ struct range_ref trace_longest_child(const struct trace *trace, struct range_ref
 struct range_ref trace_innermost_at(const struct trace *trace, uint32_t track, int64_t time_ns,
                                     const bool *skipped);
 int64_t trace_self_ns(const struct trace *trace, struct range_ref range);
-/* The zone, function or GPU operation that a lane's name id stands for. */
-const char *trace_label(const struct trace *trace, const struct lane *lane, size_t index);
 
 void trace_fetch_detail(const struct trace *trace, struct range_ref range, struct range_detail *detail);
 void range_detail_free(struct range_detail *detail);

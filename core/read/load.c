@@ -9,9 +9,9 @@
 #include "core/base/text.h"
 #include "core/build/attribution.h"
 #include "core/model/names.h"
+#include "core/read/foreign.h"
 #include "core/read/nsys/export.h"
 #include "core/read/nsys/nsys_report.h"
-#include "core/read/recognise.h"
 #include "core/read/tracy/tracy.h"
 
 static void *allocate_for_json(size_t size) {
@@ -54,82 +54,37 @@ static bool check_unchanged(const char *path, const struct stat *before, struct 
                             "export or copy to finish");
 }
 
-static bool read_new_export(const char *path, bool raw_names, struct trace *trace, struct job *job,
-                            struct error *error) {
-    struct report_export export = {0};
-    bool ok = report_export_make(path, &export, job, error);
-    if (ok && !read_export(export.path, raw_names, trace, job, error)) {
-        const struct error cause = *error;
-        ok = error_set(error, "the export that nsys made of it cannot be used: %.1500s", cause.text);
-    }
-    if (export.note)
-        trace->capture.export_note = memory_string(export.note);
-    else if (ok)
-        trace->capture.export_file = memory_string(export.path);
-    report_export_free(&export);
-    return ok;
+static const struct reader *const READERS[] = {&nsys_export_reader, &nsys_report_reader, &tracy_reader};
+
+static bool rewind_input(const struct input *input, struct error *error) {
+    return (!ferror(input->file) && fseek(input->file, 0, SEEK_SET) == 0) ||
+           error_set(error, "%s. Check the disk, or copy it again", strerror(errno));
 }
 
-/* An export that cannot be read, such as one that was interrupted, is passed over like a stale one. */
-static bool read_report(const char *path, bool raw_names, struct trace *trace, struct job *job,
-                        struct error *error) {
-    char *beside = report_export_find(path);
-    if (!beside) return read_new_export(path, raw_names, trace, job, error);
-    trace->capture.export_file = beside;
-    if (read_export(beside, raw_names, trace, job, error)) return true;
-    trace_free(trace);
-    if (job->cancelled) return false;
-    if (read_new_export(path, raw_names, trace, job, error)) return true;
-    const struct error cause = *error;
-    return error_set(error, "the .sqlite beside it is no whole export, and %.1900s", cause.text);
-}
-
-static bool read_open_file(const char *path, FILE *file, const struct stat *status, bool raw_names,
-                           struct trace *trace, struct job *job, struct error *error) {
-    struct file_head head = {0};
-    head.length = fread(head.bytes, 1, FILE_HEAD_BYTES, file);
-    if (ferror(file) || fseek(file, 0, SEEK_SET) != 0)
-        return error_set(error, "%s. Check the disk, or copy it again", strerror(errno));
-    switch (recognise(&head)) {
-    case FILE_SQLITE:
-        trace->capture.newer_report = report_newer_than(path);
-        return read_export(path, raw_names, trace, job, error);
-    case FILE_NSYS_REPORT:
-        return text_ends_with(path, ".qdstrm") ? explain_foreign(path, &head, error)
-                                               : read_report(path, raw_names, trace, job, error);
-    case FILE_OTHER: break;
+static bool read_input(struct input *input, struct draft *draft, struct job *job, struct error *error) {
+    input->head_length = fread(input->head, 1, FILE_HEAD_BYTES, input->file);
+    for (size_t i = 0; i < COUNT_OF(READERS); i++) {
+        if (!rewind_input(input, error)) return false;
+        if (READERS[i]->probe(input))
+            return rewind_input(input, error) && READERS[i]->read(input, draft, job, error);
     }
-    const enum tracy_result result =
-        read_tracy(file, (uint64_t)status->st_size, raw_names, trace, job, error);
-    return result == TRACY_NOT_TRACY ? explain_foreign(path, &head, error) : result == TRACY_LOADED;
-}
-
-static void name_threads(struct trace *trace) {
-    for (size_t i = 0; i < trace->tracks.count; i++) {
-        struct track *track = &trace->tracks.items[i];
-        const bool is_nsys_main = track->is_main && trace->capture.format == FORMAT_NSYS;
-        if (!track->name)
-            track->name =
-                is_nsys_main ? memory_string("main thread") : string_printf("thread %u", track->tid);
-    }
+    return explain_foreign(input, error);
 }
 
 bool load_file(const char *path, bool raw_names, struct trace *trace, struct job *job, struct error *error) {
     struct stat status;
     if (!check_is_file(path, &status, error)) return false;
-    FILE *file = fopen(path, "rbe");
-    if (!file) return error_set(error, "%s. Check who may read it", strerror(errno));
-    const bool read = read_open_file(path, file, &status, raw_names, trace, job, error);
-    fclose(file);
+    struct input input = {.path = path, .file = fopen(path, "rbe"), .size = (uint64_t)status.st_size};
+    if (!input.file) return error_set(error, "%s. Check who may read it", strerror(errno));
+    struct draft draft;
+    draft_begin(&draft, trace, raw_names);
+    const bool read = read_input(&input, &draft, job, error) && draft_finish(&draft, job, error);
+    draft_free(&draft);
+    fclose(input.file);
     trace->capture.file = memory_string(path);
     trace->capture.file_device = status.st_dev;
     trace->capture.file_inode = status.st_ino;
-    name_threads(trace);
+
     /* A file that is changing explains any other failure, so that check comes first. */
     return check_unchanged(path, &status, error) && read && !job->cancelled;
-}
-
-void load_finish(struct trace *traces, size_t count, bool raw_names, struct job *job) {
-    if (!raw_names) trace_fold_counters(traces, count, job);
-    for (size_t i = 0; i < count && !job->cancelled; i++) attribution_name_zones(&traces[i], job);
 }

@@ -11,5 +11,3 @@ void load_configure(void);
 /* Reads an export, a .nsys-rep (through nsys) or a Tracy CSV into a zeroed trace, which is to be freed even
  * if this fails. After a cancelled job the error means nothing. */
 bool load_file(const char *path, bool raw_names, struct trace *trace, struct job *job, struct error *error);
-/* The last step, for all the traces that will be looked at together: their zones get their final names. */
-void load_finish(struct trace *traces, size_t count, bool raw_names, struct job *job);

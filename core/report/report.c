@@ -44,11 +44,11 @@ static bool write_folded(FILE *out, const struct session *session, struct error 
     if (session->run_count > 1)
         return error_set(error, "--format folded takes one file. Run it once for each, and give both results "
                                 "to your flame graph tool");
-    if (run->trace->capture.format != FORMAT_NSYS)
+    if (!trace_has(run->trace, HAS_STACKS))
         return error_set(error,
-                         "%s: a Tracy CSV has no stacks to fold. For its zones, open the call tree (3, then "
+                         "%s: a %s has no stacks to fold. For its zones, open the call tree (3, then "
                          "a) and press w",
-                         file);
+                         file, run->trace->capture.format->file);
     if (run->source == STACK_SOURCE_COUNT && run->trace->capture.losses.stackless_samples)
         return error_set(error,
                          "%s: its Python samples were exported without their stacks. Export again, with nsys "

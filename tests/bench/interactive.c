@@ -125,7 +125,6 @@ static void load_and_time_keys(const char *path, const char *what, FILE *results
     struct desk desk = {.results = results};
     const int64_t began_ns = clock_now_ns();
     REQUIRE(load_file(path, false, &trace, &job, &error));
-    load_finish(&trace, 1, false, &job);
     session_init(&session, &trace, 1);
     REQUIRE(session_apply(&session, &QUERY_DEFAULT, &job, &error));
     const int64_t serial_ns = clock_now_ns() - began_ns - job.parallel_ns;

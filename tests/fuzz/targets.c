@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "core/base/text.h"
+#include "core/build/folding.h"
 #include "core/model/names.h"
 #include "core/read/nsys/python_reader.h"
 #include "core/read/secrets.h"
@@ -77,7 +78,7 @@ static void fuzz_names(const uint8_t *bytes, size_t length) {
         pool_add(&trace.zones, name, kept);
     }
     const uint32_t before = pool_count(&trace.zones);
-    trace_fold_counters(&trace, 1, &(struct job){0});
+    folding_apply(&trace, &(struct job){0});
     REQUIRE(pool_count(&trace.zones) >= 1 && pool_count(&trace.zones) <= before);
     trace_free(&trace);
     free(pattern.text);

@@ -22,7 +22,6 @@ struct program *program_start(size_t threads, const char *const *arguments) {
         if (!load_file(options->files[i], options->raw_names, &program->traces[i], &program->job,
                        &program->error))
             return program;
-    load_finish(program->traces, options->file_count, options->raw_names, &program->job);
     session_init(&program->session, program->traces, options->file_count);
     if (options->has_gate) program->session.threshold_percent = options->fail_above_percent;
     program->loaded = session_apply(&program->session, &options->query, &program->job, &program->error);

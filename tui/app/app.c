@@ -198,8 +198,7 @@ static void follow_range(struct app *app, struct link link) {
     if (app->pane != PANE_TIMELINE)
         app_open(app, PANE_TIMELINE, link);
     else if (lane->kind == LANE_GPU)
-        app_open(app, PANE_GPU,
-                 (struct link){.kind = LINK_KERNEL, .id = trace->gpu.operations.items[name].name});
+        app_open(app, PANE_GPU, (struct link){.kind = LINK_KERNEL, .id = name});
     else if (lane->kind == LANE_PYTHON ||
              (lane->kind == LANE_CALLS && trace->stacks.sample_counts[STACKS_CUDA]))
         app_open(app, PANE_STACKS, link);

@@ -126,7 +126,8 @@ static void draw_scope_line(const struct app *app, struct canvas line) {
         canvas_hotspot(line, (struct hotspot){.width = line.width, .key = 'p'});
     } else {
         canvas_text(line, canvas_text(line, 1, 0, BOLD(INK_ACCENT), "[all]") + 2, 0, QUIET,
-                    trace_is_summary(run->trace) ? "a summary has no phases" : "no frames, so no phases");
+                    !trace_has(run->trace, HAS_EVENTS) ? "a summary has no phases"
+                                                       : "no frames, so no phases");
     }
     free(text.text);
 }

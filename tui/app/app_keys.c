@@ -19,9 +19,11 @@ static struct link selection(struct app *app) {
 static bool check_frames(struct app *app) {
     for (size_t side = 0; side < app->session->run_count; side++) {
         if (app->session->runs[side].frames.count) continue;
-        app_say(app, trace_is_summary(app->session->runs[side].trace)
-                         ? "A Tracy summary has no frames or phases to step through."
-                         : "There are no frames, and so no phases. Press m to choose a marker.");
+        const struct trace *trace = app->session->runs[side].trace;
+        if (trace_has(trace, HAS_EVENTS))
+            app_say(app, "There are no frames, and so no phases. Press m to choose a marker.");
+        else
+            app_say(app, "A %s has no frames or phases to step through.", trace->capture.format->title);
         return false;
     }
     return true;

@@ -14,7 +14,7 @@ static void list_markers(struct app *app) {
     struct scope whole = {.tracks = run->tracks};
     scope_add(&whole, ALL_TIME);
     job_stage(app->job, "Looking for markers", 0, 1);
-    struct stats *collected = trace_is_summary(run->trace)
+    struct stats *collected = !trace_has(run->trace, HAS_EVENTS)
                                   ? NULL
                                   : stats_collect(&(struct stats_request){run->trace, &whole, false, NULL,
                                                                           run_zone_count(run), NO_ID},
@@ -56,21 +56,21 @@ static void list_threads(struct app *app) {
                (struct pick){memory_string("(all threads)"), memory_string(""), PICK_PLAIN, PICK_DEFAULT, 0});
     for (uint32_t id = 0; id < trace->tracks.count && !trace->tracks.items[id].is_stream; id++) {
         const struct track *track = &trace->tracks.items[id];
-        if (trace->processes.count > 1 && (!id || track[-1].pid != track->pid)) {
-            const struct process *process = trace_find_process(trace, track->pid);
-            picker_add(
-                &app->picker,
-                (struct pick){string_printf("process %u %s", track->pid, process->name ? process->name : ""),
-                              memory_string(track->pid == run->frames.pid ? "shown" : ""), PICK_PLAIN,
-                              PICK_PROCESS, track->pid});
+        if (trace->processes.count > 1 && (!id || track[-1].process->pid != track->process->pid)) {
+            const struct process *process = track->process;
+            picker_add(&app->picker,
+                       (struct pick){string_printf("process %u %s", track->process->pid,
+                                                   process->name ? process->name : ""),
+                                     memory_string(track->process->pid == run->frames.pid ? "shown" : ""),
+                                     PICK_PLAIN, PICK_PROCESS, track->process->pid});
         }
         size_t ranges = 0;
         for (uint32_t lane = track->first_lane; lane < track->first_lane + track->lane_count; lane++)
             ranges += lane_is_measured(trace_lane(trace, lane)) ? trace_lane(trace, lane)->count : 0;
-        picker_add(&app->picker,
-                   (struct pick){memory_string(track->name),
-                                 string_printf("tid %u, %s", track->tid, units_counted(ranges, "range").text),
-                                 run->tracks[id] ? PICK_ON : PICK_OFF, PICK_THREAD, id});
+        picker_add(&app->picker, (struct pick){memory_string(track->name),
+                                               string_printf("tid %u, %s", track->thread.tid,
+                                                             units_counted(ranges, "range").text),
+                                               run->tracks[id] ? PICK_ON : PICK_OFF, PICK_THREAD, id});
     }
 }
 
@@ -116,21 +116,21 @@ static void add_thread(struct query *query, const struct trace *trace, const str
     for (const struct track *other = trace->tracks.items;
          by_name && other < trace->tracks.items + trace->tracks.count; other++)
         by_name = other == track || strcmp(other->name, track->name) != 0;
-    char *word = by_name ? memory_string(track->name) : string_printf("%u", track->tid);
+    char *word = by_name ? memory_string(track->name) : string_printf("%u", track->thread.tid);
     pool_add_text(&query->threads, word);
     free(word);
 }
 
 static void pick_thread(struct query *query, const struct run *run, uint32_t picked, bool toggles) {
     const struct trace *trace = run->trace;
-    const uint32_t pid = trace->tracks.items[picked].pid;
+    const uint32_t pid = trace->tracks.items[picked].process->pid;
     const bool changes_process = run->frames.pid != NO_ID && pid != run->frames.pid;
     if (changes_process) query->pid = pid;
     bool all = true;
     for (uint32_t id = 0; id < trace->tracks.count && !trace->tracks.items[id].is_stream; id++) {
         const bool on = toggles && !changes_process ? run->tracks[id] != (id == picked) : id == picked;
         if (on) add_thread(query, trace, &trace->tracks.items[id]);
-        all &= on || (run->frames.pid != NO_ID && trace->tracks.items[id].pid != pid);
+        all &= on || (run->frames.pid != NO_ID && trace->tracks.items[id].process->pid != pid);
     }
     if (all) pool_free(&query->threads);
 }

@@ -112,9 +112,8 @@ static void open(const struct view *view, struct link link) {
 static void change_run(const struct view *view, const struct run *from) {
     uint32_t *kernel_plus_one = &((struct state *)view->state)->contents.kernel_plus_one;
     if (*kernel_plus_one)
-        *kernel_plus_one = pool_find_text(&view->run->trace->gpu.strings,
-                                          pool_text(&from->trace->gpu.strings, *kernel_plus_one - 1)) +
-                           1;
+        *kernel_plus_one =
+            pool_find_text(&view->run->trace->symbols, trace_symbol(from->trace, *kernel_plus_one - 1)) + 1;
 }
 
 static bool explain(const struct view *view, struct sheet *sheet) {

@@ -106,10 +106,10 @@ static void draw_headline(struct canvas line, const struct run *run) {
     const struct frame_stats *stats = &run->frame_stats;
     if (!stats->runtime) {
         const struct trace *trace = run->trace;
-        const int x =
-            canvas_text(line, 1, 0, BOLD(INK_PLAIN),
-                        trace_is_summary(trace) ? "Tracy summary" : units_time(run_duration_ns(run)).text) +
-            2;
+        const int x = canvas_text(line, 1, 0, BOLD(INK_PLAIN),
+                                  !trace_has(trace, HAS_EVENTS) ? trace->capture.format->title
+                                                                : units_time(run_duration_ns(run)).text) +
+                      2;
         if (trace->range_count)
             canvas_printf(line, x, 0, QUIET, "%s over %s", units_counted(trace->range_count, "range").text,
                           units_time(span_length(trace->ranges_span)).text);

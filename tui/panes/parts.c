@@ -229,11 +229,11 @@ void parts_write_sheet(const struct view *view, const struct sheet_view *sheet, 
 }
 
 bool parts_explain_summary(const struct view *view, struct sheet *sheet, const char *what) {
-    if (!trace_is_summary(view->run->trace)) return false;
+    if (trace_has(view->run->trace, HAS_EVENTS)) return false;
     sheet_heading(sheet, "Not recorded");
-    sheet_text(sheet, TONE_PLAIN,
-               "A Tracy summary has only totals, so it has no %s. Export every event instead:", what);
-    sheet_code(sheet, TRACY_EVENTS_COMMAND);
+    sheet_text(sheet, TONE_PLAIN, "A %s has only totals, so it has no %s. Export every event instead:",
+               view->run->trace->capture.format->title, what);
+    sheet_code(sheet, view->run->trace->capture.format->events_command);
     return true;
 }
 

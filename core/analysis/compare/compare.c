@@ -52,7 +52,7 @@ static int64_t phase_length_ns(const struct run *run) {
 static void choose_measure(struct comparison *comparison, const struct run runs[MAX_RUNS]) {
     const struct frame_stats *a = &runs[0].frame_stats, *b = &runs[1].frame_stats;
     const bool of_runtime = runs[0].phase == PHASE_ALL || runs[0].phase == PHASE_RUNTIME;
-    comparison->has_self = !trace_is_summary(runs[0].trace) && !trace_is_summary(runs[1].trace);
+    comparison->has_self = trace_has(runs[0].trace, HAS_EVENTS) && trace_has(runs[1].trace, HAS_EVENTS);
     comparison->per_frame =
         of_runtime && a->runtime && b->runtime && runs[0].frames_in_scope && runs[1].frames_in_scope;
     if (comparison->per_frame)

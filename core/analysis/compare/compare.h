@@ -32,7 +32,7 @@ struct comparison {
     enum verdict verdict;
     enum measure measure;
     bool per_frame; /* the basis; else totals */
-    bool has_self;  /* false with a Tracy summary, whose cause is only likely */
+    bool has_self;  /* false with a summary, whose cause is only likely */
     bool has_change;
     double measured_ns[MAX_RUNS], change_percent, threshold_percent;
     char *sentence;

@@ -55,7 +55,7 @@ static void pair_kernels(struct row_index *row_index, const struct run *run, siz
         const struct work_summary *work = i < run->gpu.kernels.count
                                               ? &run->gpu.kernels.items[i]
                                               : &run->gpu.copies.items[i - run->gpu.kernels.count];
-        add_stats(row_for(row_index, pool_text(&run->trace->gpu.strings, work->name), NULL), side, work->name,
+        add_stats(row_for(row_index, trace_symbol(run->trace, work->name), NULL), side, work->name,
                   &work->stats, units);
     }
 }

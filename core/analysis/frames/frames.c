@@ -29,9 +29,9 @@ static void find_in_lane(const struct trace *trace, uint32_t id, const struct ma
 /* Consumes the tracks of one process, from `*track` on. */
 static struct found_frames find_in_process(const struct trace *trace, const struct marker *marker,
                                            const bool *is_marker, uint32_t *track) {
-    struct found_frames found = {.pid = trace->tracks.items[*track].pid, .track = NO_ID};
-    for (size_t most = 0; *track < trace->tracks.count && trace->tracks.items[*track].pid == found.pid;
-         ++*track) {
+    struct found_frames found = {.pid = trace->tracks.items[*track].process->pid, .track = NO_ID};
+    for (size_t most = 0;
+         *track < trace->tracks.count && trace->tracks.items[*track].process->pid == found.pid; ++*track) {
         const struct track *owner = &trace->tracks.items[*track];
         const size_t before = found.frames.count;
         for (uint32_t id = owner->first_lane; id < owner->first_lane + owner->lane_count; id++)
@@ -73,7 +73,7 @@ static void find_phases(struct frames *frames, const struct trace *trace) {
     for (size_t i = 0; i < trace->lanes.count; i++) {
         const struct lane *lane = &trace->lanes.items[i];
         if (lane_is_measured(lane) &&
-            (frames->pid == NO_ID || trace_track_of(trace, lane)->pid == frames->pid))
+            (frames->pid == NO_ID || trace_track_of(trace, lane)->process->pid == frames->pid))
             last_ns = MAX(last_ns, lane->end_ns[lane->count - 1]);
     }
     frames->startup = (struct span){MIN(MAX(first_ns, 0), frames->start_ns[0]), frames->start_ns[0]};

@@ -15,7 +15,7 @@ bool marker_is_eligible(const char *name) {
 }
 
 static bool lane_counts(const struct trace *trace, const struct lane *lane, uint32_t pid) {
-    return lane_is_measured(lane) && (pid == NO_ID || trace_track_of(trace, lane)->pid == pid);
+    return lane_is_measured(lane) && (pid == NO_ID || trace_track_of(trace, lane)->process->pid == pid);
 }
 
 static bool has_range(const struct trace *trace, uint32_t zone, uint32_t pid) {
@@ -157,7 +157,8 @@ static void detect(struct marker *marker, const struct trace *trace, uint32_t pi
     struct detection detection = {.trace = trace};
     struct usage *usage = memory_zeroed(pool_count(&trace->zones), sizeof *usage);
     for (uint32_t id = 0; id < trace->tracks.count; id++)
-        if (pid == NO_ID || trace->tracks.items[id].pid == pid) shortlist_track(&detection, id, usage);
+        if (pid == NO_ID || trace->tracks.items[id].process->pid == pid)
+            shortlist_track(&detection, id, usage);
     free(usage);
     job_run(job, detection.candidates.count, score_candidate, &detection);
     sort_with(detection.candidates.items, detection.candidates.count, sizeof(struct candidate),

@@ -4,18 +4,20 @@
 #include "core/build/records.h"
 
 static bool is_work_of(const struct trace *trace, const bool *tracks, const struct lane *lane,
-                       uint32_t device) {
-    return lane->kind == LANE_GPU && tracks[lane->track] && trace_track_of(trace, lane)->device == device;
+                       const struct device *device) {
+    return lane->kind == LANE_GPU && tracks[lane->track] &&
+           trace_track_of(trace, lane)->stream.device == device;
 }
 
-static struct device_activity unite(const struct trace *trace, const bool *tracks, uint32_t device) {
+static struct device_activity unite(const struct trace *trace, const bool *tracks,
+                                    const struct device *device) {
     struct device_activity activity = {.device = device};
     size_t count = 0, most = 0;
     for (const struct lane *lane = trace->lanes.items; lane < trace->lanes.items + trace->lanes.count;
          lane++) {
         if (!is_work_of(trace, tracks, lane, device)) continue;
         count += lane->count;
-        if (lane->count > most) activity.pid = trace_track_of(trace, lane)->pid;
+        if (lane->count > most) activity.pid = trace_track_of(trace, lane)->process->pid;
         most = MAX(most, lane->count);
     }
     struct record *work = memory_alloc_bulk(count, sizeof *work), *next = work;
@@ -37,15 +39,16 @@ static struct device_activity unite(const struct trace *trace, const bool *track
 }
 
 void gpu_activity_build(struct gpu_activity *activity, const struct trace *trace, const bool *tracks) {
-    ARRAY(bool) used = {0};
-    for (size_t id = 0; id < trace->tracks.count; id++) {
-        if (!trace->tracks.items[id].is_stream || !tracks[id]) continue;
-        ARRAY_EXTEND(used, (size_t)trace->tracks.items[id].device + 1);
-        used.items[trace->tracks.items[id].device] = true;
-    }
     *activity = (struct gpu_activity){0};
-    for (uint32_t device = 0; device < used.count; device++)
-        if (used.items[device]) ARRAY_PUSH(activity->devices, unite(trace, tracks, device));
+    ARRAY(struct keyed) used = {0};
+    for (size_t id = 0; id < trace->tracks.count; id++)
+        if (trace->tracks.items[id].is_stream && tracks[id])
+            ARRAY_PUSH(used, (struct keyed){trace->tracks.items[id].stream.device->id, id});
+    sort_keyed(used.items, used.count);
+    for (size_t i = 0; i < used.count; i++)
+        if (!i || used.items[i].key != used.items[i - 1].key)
+            ARRAY_PUSH(activity->devices,
+                       unite(trace, tracks, trace->tracks.items[used.items[i].value].stream.device));
     free(used.items);
 }
 

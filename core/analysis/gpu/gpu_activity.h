@@ -5,7 +5,7 @@
 #include "core/model/trace.h"
 
 struct device_activity {
-    uint32_t device;
+    const struct device *device;
     uint32_t pid;      /* the process with the most work on it */
     struct scope busy; /* stretches only */
     int64_t *sums_ns;  /* running totals of their lengths */

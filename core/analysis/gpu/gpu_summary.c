@@ -3,13 +3,14 @@
 #include <string.h>
 
 #include "core/analysis/run.h"
+#include "core/model/launches.h"
 
 static struct scope_walk walk_lane(const struct run *run, const struct lane *lane) {
     return (struct scope_walk){
         .scope = &run->scope, .times_ns = lane->start_ns, .end = run->tracks[lane->track] ? lane->count : 0};
 }
 
-static size_t device_place(const struct run *run, uint32_t device) {
+static size_t device_place(const struct run *run, const struct device *device) {
     size_t place = 0;
     while (place + 1 < run->activity.devices.count && run->activity.devices.items[place].device != device)
         place++;
@@ -21,20 +22,21 @@ static void add_up_work(struct gpu_summary *summary, const struct run *run, doub
     const struct gpu *gpu = &run->trace->gpu;
     bool *communicates = memory_alloc(gpu->operations.count, sizeof *communicates);
     for (size_t i = 0; i < gpu->operations.count; i++)
-        communicates[i] = gpu_is_communication(pool_text(&gpu->strings, gpu->operations.items[i].name));
+        communicates[i] = gpu_is_communication(trace_symbol(run->trace, gpu->operations.items[i].name));
     for (const struct lane *lane = run->trace->lanes.items;
          lane < run->trace->lanes.items + run->trace->lanes.count; lane++) {
         if (lane->kind != LANE_GPU) continue;
         struct device_summary *device =
-            &summary->devices.items[device_place(run, trace_track_of(run->trace, lane)->device)];
+            &summary->devices.items[device_place(run, trace_track_of(run->trace, lane)->stream.device)];
         for (struct scope_walk walk = walk_lane(run, lane); scope_walk_next(&walk);) {
             for (size_t i = walk.from; i < walk.to; i++) {
-                const struct gpu_operation *operation = &gpu->operations.items[lane->name[i]];
-                const bool copies = operation->kind >= WORK_COPY;
-                *(copies                        ? &device->copy_ns
-                  : communicates[lane->name[i]] ? &device->communication_ns
-                                                : &device->compute_ns) += span_length(lane_span(lane, i));
-                if (copies) bytes[operation->name] += (double)gpu->launches.items[lane->row[i]].bytes;
+                const struct gpu_operation *operation = trace_operation_at(run->trace, lane, i);
+                const bool copies = work_moves_bytes(operation->kind);
+                *(copies                                            ? &device->copy_ns
+                  : communicates[operation - gpu->operations.items] ? &device->communication_ns
+                                                                    : &device->compute_ns) +=
+                    span_length(lane_span(lane, i));
+                if (copies) bytes[operation->name] += (double)gpu->work.bytes[lane->row[i]];
             }
         }
     }
@@ -50,14 +52,13 @@ static int compare_work(const void *left, const void *right, void *unused) {
 
 static bool list_work(struct gpu_summary *summary, const struct run *run, struct job *job) {
     const struct gpu *gpu = &run->trace->gpu;
-    uint32_t *row_of = memory_alloc(gpu->operations.count, sizeof *row_of);
-    for (size_t i = 0; i < gpu->operations.count; i++) row_of[i] = gpu->operations.items[i].name;
+
     struct stats *rows = stats_collect(
-        &(struct stats_request){run->trace, &run->scope, true, row_of, pool_count(&gpu->strings), NO_ID},
+        &(struct stats_request){run->trace, &run->scope, true, NULL, pool_count(&run->trace->symbols), NO_ID},
         job);
-    free(row_of);
+
     if (!rows) return false;
-    double *bytes = memory_zeroed(pool_count(&gpu->strings), sizeof *bytes);
+    double *bytes = memory_zeroed(pool_count(&run->trace->symbols), sizeof *bytes);
     add_up_work(summary, run, bytes);
     for (size_t i = 0; i < gpu->operations.count; i++) {
         const struct gpu_operation *operation = &gpu->operations.items[i];
@@ -65,7 +66,7 @@ static bool list_work(struct gpu_summary *summary, const struct run *run, struct
                                           bytes[operation->name]};
         if (!work.stats.count) continue;
         rows[operation->name].count = 0;
-        if (work.kind >= WORK_COPY) {
+        if (work_moves_bytes(work.kind)) {
             ARRAY_PUSH(summary->copies, work);
         } else {
             ARRAY_PUSH(summary->kernels, work);
@@ -93,7 +94,7 @@ static uint32_t driving_track(const struct run *run, const struct device_activit
     const uint32_t lead = run_lead_track(run);
     const struct process *process = trace_find_process(run->trace, device->pid);
     return !process || process->main_track == NO_ID ||
-                   (lead != NO_ID && run->trace->tracks.items[lead].pid == device->pid)
+                   (lead != NO_ID && run->trace->tracks.items[lead].process->pid == device->pid)
                ? lead
                : process->main_track;
 }
@@ -155,8 +156,8 @@ static void find_idle_zones(struct gpu_summary *summary, const struct run *run, 
     if (lead == NO_ID) return;
     const struct track *track = &run->trace->tracks.items[lead];
     for (size_t place = 0; place < summary->devices.count; place++) {
-        const int own = (run->activity.devices.items[place].pid == track->pid) -
-                        (run->activity.devices.items[summary->lead_device].pid == track->pid);
+        const int own = (run->activity.devices.items[place].pid == track->process->pid) -
+                        (run->activity.devices.items[summary->lead_device].pid == track->process->pid);
         if (own > 0 || (!own && summary->devices.items[place].busy_ns >
                                     summary->devices.items[summary->lead_device].busy_ns))
             summary->lead_device = place;
@@ -199,11 +200,11 @@ static void add_wait(struct gpu_summary *summary, struct map *places, const stru
 
 static void list_calls(struct gpu_summary *summary, const struct run *run) {
     const struct gpu *gpu = &run->trace->gpu;
-    struct call_summary *by_name = memory_zeroed(pool_count(&gpu->strings), sizeof *by_name);
-    bool *waits = memory_alloc(pool_count(&gpu->strings), sizeof *waits);
-    for (uint32_t name = 0; name < pool_count(&gpu->strings); name++)
-        waits[name] = strstr(pool_text(&gpu->strings, name), "Synchronize") ||
-                      strstr(pool_text(&gpu->strings, name), "Memcpy");
+    struct call_summary *by_name = memory_zeroed(pool_count(&run->trace->symbols), sizeof *by_name);
+    bool *waits = memory_alloc(pool_count(&run->trace->symbols), sizeof *waits);
+    for (uint32_t name = 0; name < pool_count(&run->trace->symbols); name++)
+        waits[name] = strstr(trace_symbol(run->trace, name), "Synchronize") ||
+                      strstr(trace_symbol(run->trace, name), "Memcpy");
     struct map wait_places = {0};
     for (size_t id = 0, stretch = 0; id < gpu->calls.count; id++) {
         const struct cuda_call *call = &gpu->calls.items[id];
@@ -221,7 +222,7 @@ static void list_calls(struct gpu_summary *summary, const struct run *run) {
         row->total_ns += call->end_ns - call->start_ns;
         if (waits[call->name] && call->zone != NO_ID) add_wait(summary, &wait_places, call);
     }
-    for (uint32_t name = 0; name < pool_count(&gpu->strings); name++)
+    for (uint32_t name = 0; name < pool_count(&run->trace->symbols); name++)
         if (by_name[name].count) ARRAY_PUSH(summary->calls, by_name[name]);
     sort_with(summary->calls.items, summary->calls.count, sizeof(struct call_summary), compare_calls, NULL);
     sort_with(summary->waits.items, summary->waits.count, sizeof(struct zone_wait), compare_waits, NULL);
@@ -269,8 +270,10 @@ bool kernel_detail_build(struct kernel_detail *detail, const struct run *run, ui
     const struct gpu *gpu = &run->trace->gpu;
     const uint32_t outside = run_zone_count(run);
     *detail = (struct kernel_detail){
-        .by_operation = stats_collect(
-            &(struct stats_request){run->trace, &run->scope, true, NULL, gpu->operations.count, NO_ID}, job),
+        .by_operation =
+            stats_collect(&(struct stats_request){run->trace, &run->scope, true, gpu->work.operation,
+                                                  gpu->operations.count, NO_ID},
+                          job),
         .by_zone_ns = memory_zeroed((size_t)outside + 1, sizeof(int64_t)),
         .by_zone_count = memory_zeroed((size_t)outside + 1, sizeof(int64_t)),
         .slowest = NO_RANGE,
@@ -281,8 +284,8 @@ bool kernel_detail_build(struct kernel_detail *detail, const struct run *run, ui
         for (struct scope_walk walk = walk_lane(run, lane);
              lane->kind == LANE_GPU && scope_walk_next(&walk);) {
             for (size_t i = walk.from; i < walk.to; i++) {
-                if (gpu->operations.items[lane->name[i]].name != name) continue;
-                const uint32_t call = gpu->launches.items[lane->row[i]].call;
+                if (lane->name[i] != name) continue;
+                const uint32_t call = launch_call_of(run->trace, (struct range_ref){id, i});
                 const uint32_t zone = call == NO_ID ? outside : MIN(gpu->calls.items[call].zone, outside);
                 const int64_t length_ns = span_length(lane_span(lane, i));
                 detail->by_zone_ns[zone] += length_ns;
@@ -300,21 +303,4 @@ void kernel_detail_free(struct kernel_detail *detail) {
     free(detail->by_zone_ns);
     free(detail->by_zone_count);
     *detail = (struct kernel_detail){0};
-}
-
-static struct range_ref find_row(const struct trace *trace, enum lane_kind kind, uint32_t row) {
-    for (uint32_t id = 0; row != NO_ID && id < trace->lanes.count; id++) {
-        const struct lane *lane = trace_lane(trace, id);
-        for (size_t i = 0; lane->kind == kind && i < lane->count; i++)
-            if (lane->row[i] == row) return (struct range_ref){id, i};
-    }
-    return NO_RANGE;
-}
-
-struct range_ref gpu_first_work_of(const struct trace *trace, uint32_t call) {
-    return find_row(trace, LANE_GPU, trace->gpu.calls.items[call].first_work);
-}
-
-struct range_ref gpu_range_of_call(const struct trace *trace, uint32_t call) {
-    return find_row(trace, LANE_CALLS, call);
 }

@@ -70,8 +70,3 @@ struct kernel_detail {
 
 bool kernel_detail_build(struct kernel_detail *detail, const struct run *run, uint32_t name, struct job *job);
 void kernel_detail_free(struct kernel_detail *detail);
-
-/* The work that a call launched first, or NO_RANGE. O(work). */
-struct range_ref gpu_first_work_of(const struct trace *trace, uint32_t call);
-/* The call itself, in its thread's lane of calls. O(calls). */
-struct range_ref gpu_range_of_call(const struct trace *trace, uint32_t call);

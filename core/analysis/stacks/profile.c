@@ -27,7 +27,7 @@ static void select_track(struct profile *profile, const struct run *run, const s
     const struct track *track = &run->trace->tracks.items[id];
     const struct samples *samples = &track->samples[filter->source];
     if (!samples->count) return;
-    const bool hides_blocked = filter->source == STACKS_PYTHON && !track->is_main && !run->shows_idle;
+    const bool hides_blocked = filter->source == STACKS_PYTHON && !track->thread.is_main && !run->shows_idle;
     struct scope inside = filter->zone == NO_ID ? (struct scope){0} : zone_scope(run, filter->zone, track);
     for (struct scope_walk walk = {.scope = filter->zone == NO_ID ? filter->scope : &inside,
                                   .times_ns = samples->time_ns,
@@ -133,11 +133,9 @@ struct profile_label profile_label_of(const struct profile *profile, const struc
     const struct stacks *stacks = &profile->trace->stacks;
     const uint32_t first_call = stack_key_count(profile, view);
     if (key >= first_call)
-        return (struct profile_label){NO_ID,
-                                      key == first_call
-                                          ? "(no function)"
-                                          : pool_text(&profile->trace->gpu.strings, key - first_call - 1),
-                                      "", 0};
+        return (struct profile_label){
+            NO_ID, key == first_call ? "(no function)" : trace_symbol(profile->trace, key - first_call - 1),
+            "", 0};
     const struct stack_site site = view->by_line ? stacks->sites.items[key] : (struct stack_site){key, 0};
     return (struct profile_label){site.function, stacks_function_name(stacks, site.function),
                                   stacks_function_file(stacks, site.function), site.line};
@@ -219,7 +217,7 @@ struct profile_rows profile_rows_make(const struct profile *profile, const struc
     struct path_finder path_finder = path_finder_make(profile, view);
     struct visit {
         uint32_t row_plus_one, leaf_plus_one;
-    } *visits = memory_zeroed(stack_key_count(profile, view) + 1 + pool_count(&profile->trace->gpu.strings),
+    } *visits = memory_zeroed(stack_key_count(profile, view) + 1 + pool_count(&profile->trace->symbols),
                               sizeof *visits);
     for (uint32_t id = 0; id < profile->leaves.count; id++) {
         const struct profile_leaf *leaf = &profile->leaves.items[id];

@@ -26,7 +26,7 @@ enum weight { WEIGHT_COUNT, WEIGHT_CALL_TIME, WEIGHT_GPU_TIME, WEIGHT_KINDS };
 /* The samples that share a stack and a kind of CUDA call. */
 struct profile_leaf {
     uint32_t stack;
-    uint32_t call_name; /* among the GPU's strings, or NO_ID */
+    uint32_t call_name; /* among the symbols, or NO_ID */
     int64_t weights[WEIGHT_KINDS];
 };
 

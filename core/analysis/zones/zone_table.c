@@ -22,7 +22,7 @@ const char *zone_column_title(enum zone_column column) {
 bool zone_column_exists(const struct run *run, enum zone_column column) {
     if (column == ZONE_PER_FRAME) return run->frames_in_scope > 0;
     if (column == ZONE_GPU) return run_has_gpu_work(run);
-    return !trace_is_summary(run->trace) || (column != ZONE_SELF && column != ZONE_MEDIAN);
+    return trace_has(run->trace, HAS_EVENTS) || (column != ZONE_SELF && column != ZONE_MEDIAN);
 }
 
 bool zone_value(const struct run *run, uint32_t zone, enum zone_column column, int64_t *value) {

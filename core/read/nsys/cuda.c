@@ -96,9 +96,9 @@ static uint32_t add_operation(struct export *export, enum work_kind kind, const 
                                             : "memset";
     if (!name) name = full_name;
     export->trace->capture.losses.unknown_names += !name;
-    struct gpu_operation operation = {.kind = kind,
-                                      .name = pool_add_text(&gpu->strings, name ? name : "(unnamed kernel)")};
-    operation.full_name = full_name ? pool_add_text(&gpu->strings, full_name) : operation.name;
+    struct gpu_operation operation = {
+        .kind = kind, .name = pool_add_text(&export->trace->symbols, name ? name : "(unnamed kernel)")};
+    operation.full_name = full_name ? pool_add_text(&export->trace->symbols, full_name) : operation.name;
     memcpy(operation.grid, key->shape, sizeof operation.grid);
     memcpy(operation.block, key->shape + 3, sizeof operation.block);
     return (uint32_t)ARRAY_PUSH(gpu->operations, operation);
@@ -121,26 +121,30 @@ static uint32_t operation_of(struct export *export, const struct work_reading *r
 struct new_work {
     struct export *export;
     struct work_row *rows; /* their keys are operations by now */
-    size_t first_launch;
+    size_t first_row;
 };
 
 static void add_slice(void *context, size_t from, size_t to) {
     const struct new_work *added = context;
-    struct gpu_launch *launches = added->export->trace->gpu.launches.items + added->first_launch;
-    struct work_record *work = added->export->work.items + added->first_launch;
+    const struct gpu *gpu = &added->export->trace->gpu;
+    uint32_t *operations = gpu->work.operation + added->first_row;
+    int64_t *bytes = gpu->work.bytes + added->first_row;
+    struct work_record *work = added->export->draft->work.items + added->first_row;
     struct batch batch = {0};
-    MEMORY_PREPARE(launches, from, to);
+    MEMORY_PREPARE(operations, from, to);
+    MEMORY_PREPARE(bytes, from, to);
     MEMORY_PREPARE(work, from, to);
     for (size_t i = from; i < to; i++) {
         const struct work_row *row = &added->rows[i];
-        launches[i] = (struct gpu_launch){.bytes = row->bytes, .call = NO_ID};
+        operations[i] = row->key;
+        bytes[i] = row->bytes;
         work[i] = row->work;
         batch_add(&batch, row->stream, LANE_GPU,
-                  (struct record){work[i].start_ns, work[i].start_ns + work[i].length_ns, row->key,
-                                  (uint32_t)(added->first_launch + i)});
+                  (struct record){work[i].start_ns, work[i].start_ns + work[i].length_ns,
+                                  gpu->operations.items[row->key].name, (uint32_t)(added->first_row + i)});
     }
     memory_discard(added->rows + from, (to - from) * sizeof *added->rows);
-    builder_take(&added->export->builder, &batch, added->first_launch + from);
+    builder_take(&added->export->draft->builder, &batch, added->first_row + from);
     batch_free(&batch);
 }
 
@@ -151,10 +155,11 @@ static bool add_work(struct export *export, const struct work_reading *reading, 
     struct pool keys = {0};
     for (size_t i = 0; i < count; i++) rows[i].key = operation_of(export, reading, &keys, first_id, &rows[i]);
     pool_free(&keys);
-    const size_t first = gpu->launches.count;
-    ARRAY_RESERVE(gpu->launches, first + count);
-    ARRAY_RESERVE(export->work, first + count);
-    gpu->launches.count = export->work.count = first + count;
+    const size_t first = gpu->work.count;
+    gpu->work.operation = memory_resize(gpu->work.operation, first + count, sizeof *gpu->work.operation);
+    gpu->work.bytes = memory_resize(gpu->work.bytes, first + count, sizeof *gpu->work.bytes);
+    ARRAY_RESERVE(export->draft->work, first + count);
+    gpu->work.count = export->draft->work.count = first + count;
     return job_run_slices(export->db.job, count, add_slice, &(struct new_work){export, rows, first});
 }
 
@@ -193,7 +198,7 @@ static uint32_t call_name(struct export *export, uint32_t string_id) {
     if (!name) name = "(unnamed call)";
     const char *version = strrchr(name, '_');
     const bool versioned = version && version[1] == 'v' && strspn(version + 2, "0123456789") >= 4;
-    return pool_add(&export->trace->gpu.strings, name, versioned ? (size_t)(version - name) : strlen(name));
+    return pool_add(&export->trace->symbols, name, versioned ? (size_t)(version - name) : strlen(name));
 }
 
 static bool read_calls(struct export *export) {
@@ -203,8 +208,8 @@ static bool read_calls(struct export *export) {
                               .convert = convert_call,
                               .context = &export->clock};
     const bool ok = scan_collect(&export->db, &rows);
-    struct call_record *calls = export->calls.items = rows.items;
-    export->calls.count = export->calls.capacity = rows.count;
+    struct call_record *calls = export->draft->calls.items = rows.items;
+    export->draft->calls.count = export->draft->calls.capacity = rows.count;
     export->trace->capture.losses.damaged_rows += rows.damaged;
     struct map names = {0};
     for (size_t i = 0; i < rows.count; i++) {

@@ -18,42 +18,32 @@ static bool read_tables(struct export *export, struct nvtx_result *nvtx) {
     struct job *job = export->db.job;
     if (!check_is_export(&export->db) || !read_clock(export) || !read_facts(export)) return false;
     job_stage(job, "Reading names", 0, 0.02);
-    if (!string_table_read(&export->strings, &export->db, export->raw_names)) return false;
+    if (!string_table_read(&export->strings, &export->db, export->draft->raw_names)) return false;
     job_stage(job, "Reading ranges", 0.02, 0.75);
     if (!read_nvtx(export, nvtx)) return false;
     job_stage(job, "Reading GPU work", 0.75, 0.85);
     if (!read_cuda(export)) return false;
     job_stage(job, "Reading samples", 0.85, 0.88);
-    return read_native_samples(export);
+    return read_native_samples(export) && read_names(export);
 }
 
-static bool build_model(struct export *export, struct nvtx_result *nvtx) {
-    struct trace *trace = export->trace;
-    struct job *job = export->db.job;
-    job_stage(job, "Nesting ranges", 0.88, 1);
-    sampling_add_lanes(&export->samples, &trace->stacks, &export->builder);
-    if (!correlation_add_lanes(&export->calls, &export->builder, job) ||
-        !builder_finish(&export->builder, trace, nvtx->zone_ids, job, export->db.error) ||
-        !correlation_match(trace, &export->calls, &export->work, job) || !attribution_build(trace, job))
-        return false;
-    sampling_attach(&export->samples, trace);
-    nvtx_apply_notes(nvtx, trace);
-    return read_names(export);
-}
+static const struct format FORMAT = {
+    .key = "nsys",
+    .title = "Nsight Systems",
+    .file = "Nsight Systems export",
+    .profiler = "Nsight Systems",
+    .exporter = "Nsight Systems",
+    .contents = HAS_EVENTS | HAS_MAIN_THREAD | HAS_NVTX | HAS_STACKS | HAS_GPU_WORK | HAS_RECORDING,
+};
 
-bool read_export(const char *path, bool raw_names, struct trace *trace, struct job *job,
-                 struct error *error) {
-    struct export export = {.trace = trace, .raw_names = raw_names, .builder = BUILDER_INIT};
+bool read_export(const char *path, struct draft *draft, struct job *job, struct error *error) {
+    struct export export = {.draft = draft, .trace = draft->trace};
     struct nvtx_result nvtx = {0};
-    trace->capture.format = FORMAT_NSYS;
+    draft->trace->capture.format = &FORMAT;
     const bool ok = database_open(&export.db, path, job, error) && read_tables(&export, &nvtx) &&
-                    build_model(&export, &nvtx) && nvtx_detail_attach(&export.db, &nvtx, trace);
+                    nvtx_detail_attach(&export.db, &nvtx, draft->trace);
     nvtx_result_free(&nvtx);
     database_close(&export.db);
     string_table_free(&export.strings);
-    builder_free(&export.builder);
-    free(export.samples.items);
-    free(export.calls.items);
-    free(export.work.items);
     return ok;
 }

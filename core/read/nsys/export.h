@@ -3,6 +3,7 @@
 
 #include "core/base/limits.h"
 #include "core/build/correlation.h"
+#include "core/build/draft.h"
 #include "core/build/sampling.h"
 #include "core/read/nsys/database.h"
 #include "core/read/nsys/string_table.h"
@@ -16,14 +17,10 @@ struct export_clock {
 
 struct export {
     struct database db;
-    struct trace *trace;
-    bool raw_names;
+    struct draft *draft;
+    struct trace *trace; /* the draft's */
     struct export_clock clock;
     struct string_table strings;
-    struct builder builder;
-    struct sample_list samples;
-    struct call_records calls;
-    struct work_records work;
 };
 
 /* False for anything but an integer within LIMIT_TIME_NS of the capture's start. */
@@ -43,10 +40,9 @@ static inline uint32_t export_pid(sqlite3_value *global_id) {
 
 bool read_clock(struct export *export);
 bool read_facts(struct export *export);
-/* After the tracks exist. Leaves alone the threads that NVTX has named. */
+/* After read_nvtx(), whose names of threads come first. */
 bool read_names(struct export *export);
 bool read_cuda(struct export *export);
 bool read_native_samples(struct export *export);
 
-/* Reads a whole export. The trace is to be freed even if this fails. */
-bool read_export(const char *path, bool raw_names, struct trace *trace, struct job *job, struct error *error);
+bool read_export(const char *path, struct draft *draft, struct job *job, struct error *error);

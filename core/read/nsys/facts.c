@@ -64,12 +64,12 @@ bool read_clock(struct export *export) {
 static void take_host_fact(void *context, sqlite3_value **values) {
     struct facts *facts = context;
     const char *name = value_text(values[0]), *value = value_text(values[1]);
-    if (!strcmp(name, "Hostname")) keep_first(&facts->capture->host, value);
-    if (!strcmp(name, "CpuDescription")) keep_first(&facts->capture->cpu, value);
-    if (!strcmp(name, "CpuCores")) keep_first(&facts->capture->cores, value);
-    if (!strcmp(name, "OsDescription")) keep_first(&facts->capture->os, value);
+    if (!strcmp(name, "Hostname")) keep_first(&facts->export->trace->host->name, value);
+    if (!strcmp(name, "CpuDescription")) keep_first(&facts->export->trace->host->cpu, value);
+    if (!strcmp(name, "CpuCores")) keep_first(&facts->export->trace->host->cores, value);
+    if (!strcmp(name, "OsDescription")) keep_first(&facts->export->trace->host->os, value);
     if (!strcmp(name, "NvDriverVersion") && strcmp(value, "0") != 0)
-        keep_first(&facts->capture->driver, value);
+        keep_first(&facts->export->trace->host->driver, value);
     if (!strcmp(name, "DeviceEnvironment")) secrets_learn(&facts->secrets, value);
 }
 
@@ -108,21 +108,22 @@ static void take_start_time(void *context, sqlite3_value **values) {
  * so the first to claim a number has it. */
 static void take_gpu(void *context, sqlite3_value **values) {
     enum { MOST_GPUS = 1024 };
-    struct capture *capture = ((struct facts *)context)->capture;
-    if (capture->gpus.count == MOST_GPUS) return;
+    struct trace *trace = ((struct facts *)context)->export->trace;
+    if (trace->devices.count == MOST_GPUS) return;
     uint32_t id = (uint32_t)value_or(values[3], value_or(values[0], 0));
     const bool is_nvidia = text_contains(value_text(values[1]), "nvidia");
-    for (size_t i = 0; i < capture->gpus.count; i++) {
-        struct gpu_info *other = &capture->gpus.items[i];
+    for (size_t i = 0; i < trace->devices.count; i++) {
+        struct device *other = &trace->devices.items[i];
         if (other->id == id) *(is_nvidia && !text_contains(other->name, "nvidia") ? &other->id : &id) = NO_ID;
     }
-    ARRAY_PUSH(capture->gpus,
-               (struct gpu_info){id, string_printf("%.200s", value_text(values[1])), value_or(values[2], 0)});
+    ARRAY_PUSH(trace->devices,
+               (struct device){trace->host, id, string_printf("%.200s", value_text(values[1])),
+                               value_or(values[2], 0)});
 }
 
 static int compare_gpus(const void *a, const void *b, void *unused) {
     (void)unused;
-    return ORDER(((const struct gpu_info *)a)->id, ((const struct gpu_info *)b)->id);
+    return ORDER(((const struct device *)a)->id, ((const struct device *)b)->id);
 }
 
 static void take_diagnostic(void *context, sqlite3_value **values) {
@@ -190,7 +191,8 @@ bool read_facts(struct export *export) {
         database_rows(db, "DIAGNOSTIC_EVENT", "severity,text", NULL, take_diagnostic, &facts) &&
         read_output(&facts);
     join_command(&facts);
-    sort_with(capture->gpus.items, capture->gpus.count, sizeof(struct gpu_info), compare_gpus, NULL);
+    sort_with(export->trace->devices.items, export->trace->devices.count, sizeof(struct device), compare_gpus,
+              NULL);
     capture->has_os_calls = database_has(db, "OSRT_API");
     capture->has_vulkan = database_has(db, "VULKAN_API");
     capture->has_gpu_metrics = database_has(db, "GPU_METRICS");
@@ -201,19 +203,25 @@ bool read_facts(struct export *export) {
     return ok;
 }
 
+static void note_name(struct export *export, struct entity_fact fact, const char *name) {
+    keep_first(&fact.name, name);
+    if (fact.name) ARRAY_PUSH(export->draft->facts, fact);
+}
+
 static void take_thread_name(void *context, sqlite3_value **values) {
     struct export *export = context;
-    const uint32_t track = trace_find_track(export->trace, export_thread(values[0]));
     const char *name = string_table_find(&export->strings, value_or(values[1], -1));
-    if (track != NO_ID && name) keep_first(&export->trace->tracks.items[track].name, name);
+    if (name)
+        note_name(export, (struct entity_fact){.what = FACT_THREAD_NAME, .thread = export_thread(values[0])},
+                  name);
 }
 
 /* Some exporters put the arguments after the program, and those may hold secrets. */
 static void take_process_name(void *context, sqlite3_value **values) {
-    struct process *process = trace_find_process(((struct export *)context)->trace, export_pid(values[0]));
-    if (!process) return;
+
     char *masked = secrets_mask_text(&(struct secrets){0}, value_text(values[1]));
-    keep_first(&process->name, text_base_name(masked));
+    note_name(context, (struct entity_fact){.what = FACT_PROCESS_NAME, .thread = export_thread(values[0])},
+              text_base_name(masked));
     free(masked);
 }
 

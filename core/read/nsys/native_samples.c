@@ -67,8 +67,8 @@ static void add_sample(struct export *export, struct map *known, const struct na
         if (usable) stack = stacks_add_level(&export->trace->stacks, stack, function, 0);
     }
     if (usable)
-        ARRAY_PUSH(export->samples, (struct sample_record){event->time_ns, event->thread, stack,
-                                                           STACKS_NATIVE, STATE_RUNNING});
+        ARRAY_PUSH(export->draft->samples, (struct sample_record){event->time_ns, event->thread, stack,
+                                                                  STACKS_NATIVE, STATE_RUNNING});
     else
         export->trace->capture.losses.broken_samples++;
 }

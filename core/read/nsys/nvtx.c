@@ -194,7 +194,7 @@ static void take_more(void *context, size_t index, sqlite3_value **values) {
 
 static void finish_chunk(void *context, size_t index, size_t chunk) {
     struct reading *reading = context;
-    builder_take(&reading->export->builder, &reading->workers[index].batch, chunk);
+    builder_take(&reading->export->draft->builder, &reading->workers[index].batch, chunk);
 }
 
 static void settle_mark(struct reading *reading, const struct pending_mark *mark,
@@ -209,12 +209,13 @@ static void settle_mark(struct reading *reading, const struct pending_mark *mark
         batch_add(&worker->batch, mark->thread, LANE_MARKS,
                   (struct record){mark->time_ns, mark->time_ns, named.zone, row_of(reading, mark->rowid)});
     } else if (mark->sample.outcome == PYTHON_READ) {
-        ARRAY_PUSH(export->samples, (struct sample_record){mark->time_ns, mark->thread, mark->sample.stack,
-                                                           (uint8_t)source, mark->sample.state});
+        ARRAY_PUSH(export->draft->samples,
+                   (struct sample_record){mark->time_ns, mark->thread, mark->sample.stack, (uint8_t)source,
+                                          mark->sample.state});
     } else {
         struct losses *losses = &export->trace->capture.losses;
         ++*(mark->sample.outcome == PYTHON_ABSENT ? &losses->stackless_samples : &losses->broken_samples);
-        builder_note_track(&export->builder, mark->thread, mark->time_ns);
+        builder_note_track(&export->draft->builder, mark->thread, mark->time_ns);
     }
 }
 
@@ -224,17 +225,16 @@ static void settle_marks(struct reading *reading, size_t worker_count, const str
         const struct nvtx_note *note = &result->notes.items[i];
         const enum stack_source source = python_source_named(note->name);
         if (note->type == NVTX_DOMAIN && source != STACK_SOURCE_COUNT)
-            map_find_or_add(&domains, map_pair((uint32_t)(note->thread >> 24), (uint32_t)note->domain),
-                            source);
+            map_find_or_add(&domains, map_pair(key_pid(note->thread), (uint32_t)note->domain), source);
     }
     /* In rowid order, so that ties fall the same way however the rows were shared out. */
     ARRAY(struct keyed) order = {0};
     size_t count = 0;
     for (size_t worker = 0; worker < worker_count; worker++) count += reading->workers[worker].marks.count;
     ARRAY_RESERVE(order, count);
-    ARRAY_RESERVE(reading->export->samples, count);
+    ARRAY_RESERVE(reading->export->draft->samples, count);
     MEMORY_PREPARE(order.items, 0, count);
-    MEMORY_PREPARE(reading->export->samples.items, 0, count);
+    MEMORY_PREPARE(reading->export->draft->samples.items, 0, count);
     for (uint32_t worker = 0; worker < worker_count; worker++)
         for (uint32_t i = 0; i < reading->workers[worker].marks.count; i++)
             ARRAY_PUSH(order, (struct keyed){key_rising(reading->workers[worker].marks.items[i].rowid),
@@ -243,12 +243,23 @@ static void settle_marks(struct reading *reading, size_t worker_count, const str
     for (size_t i = 0; i < order.count; i++) {
         const struct pending_mark *mark =
             &reading->workers[order.items[i].value >> 32].marks.items[(uint32_t)order.items[i].value];
-        const uint32_t source = map_find(&domains, map_pair((uint32_t)(mark->thread >> 24), mark->domain));
+        const uint32_t source = map_find(&domains, map_pair(key_pid(mark->thread), mark->domain));
         settle_mark(reading, mark, source == NO_ID ? STACK_SOURCE_COUNT : (enum stack_source)source);
     }
     free(order.items);
-    builder_take(&reading->export->builder, &reading->workers[0].batch, UINT64_MAX);
+    builder_take(&reading->export->draft->builder, &reading->workers[0].batch, UINT64_MAX);
     map_free(&domains);
+}
+
+/* From the last row back, since a thread that is named twice keeps its later name. */
+static void note_entities(struct draft *draft, const struct nvtx_result *result) {
+    for (size_t i = result->notes.count; i-- > 0;) {
+        const struct nvtx_note *note = &result->notes.items[i];
+        ARRAY_PUSH(draft->facts, (struct entity_fact){FACT_PROCESS_ALIVE, note->thread, NULL, note->time_ns});
+        if (note->type == NVTX_THREAD_NAME)
+            ARRAY_PUSH(draft->facts,
+                       (struct entity_fact){FACT_THREAD_NAME, note->thread, memory_string(note->name), 0});
+    }
 }
 
 bool read_nvtx(struct export *export, struct nvtx_result *result) {
@@ -267,7 +278,7 @@ bool read_nvtx(struct export *export, struct nvtx_result *result) {
         .namer = {.lock = PTHREAD_ADAPTIVE_MUTEX_INITIALIZER_NP,
                   .trace = export->trace,
                   .strings = &export->strings,
-                  .raw_names = export->raw_names},
+                  .raw_names = export->draft->raw_names},
         .python = PYTHON_READER_INIT(&export->trace->stacks, &export->strings),
         .workers = memory_zeroed(worker_count, sizeof(struct worker)),
     };
@@ -278,7 +289,8 @@ bool read_nvtx(struct export *export, struct nvtx_result *result) {
     }
     sort_by_leading_time(result->notes.items, result->notes.count, sizeof(struct nvtx_note));
     if (ok) settle_marks(&reading, worker_count, result);
-    result->zone_ids = zone_namer_finish(&reading.namer);
+    note_entities(export->draft, result);
+    export->draft->zone_ids = zone_namer_finish(&reading.namer);
     result->first_rowid = reading.scan.first_rowid;
     for (struct worker *worker = reading.workers; worker < reading.workers + worker_count; worker++) {
         batch_free(&worker->batch);
@@ -291,27 +303,9 @@ bool read_nvtx(struct export *export, struct nvtx_result *result) {
     return ok;
 }
 
-void nvtx_apply_notes(const struct nvtx_result *result, struct trace *trace) {
-    for (size_t i = 0; i < result->notes.count; i++) {
-        const struct nvtx_note *note = &result->notes.items[i];
-        struct process *process = trace_find_process(trace, (uint32_t)(note->thread >> 24));
-        if (process) process->first_row_ns = MIN(process->first_row_ns, note->time_ns);
-        const uint32_t track =
-            note->type == NVTX_THREAD_NAME && *note->name ? trace_find_track(trace, note->thread) : NO_ID;
-        if (track == NO_ID) continue;
-        free(trace->tracks.items[track].name);
-        trace->tracks.items[track].name = memory_string(note->name);
-    }
-    /* In a capture of unknown length, what never ended is drawn to the last event. */
-    for (size_t i = 0; !trace->capture.has_duration && i < trace->lanes.count; i++) {
-        const struct lane *lane = &trace->lanes.items[i];
-        if (lane->kind == LANE_UNFINISHED) lane->end_ns[0] = trace->events_span.end_ns + 1;
-    }
-}
-
 void nvtx_result_free(struct nvtx_result *result) {
     for (size_t i = 0; i < result->notes.count; i++) free(result->notes.items[i].name);
     free(result->notes.items);
-    free(result->zone_ids);
+
     *result = (struct nvtx_result){0};
 }

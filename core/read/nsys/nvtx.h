@@ -12,7 +12,7 @@ struct nvtx_note {
 };
 
 struct nvtx_result {
-    uint32_t *zone_ids;            /* for builder_finish() */
+
     int64_t first_rowid;           /* a lane's row counts from it */
     ARRAY(struct nvtx_note) notes; /* in rowid order */
 };
@@ -20,6 +20,5 @@ struct nvtx_result {
 enum { NVTX_CATEGORY = 33, NVTX_THREAD_NAME = 39, NVTX_DOMAIN = 75 };
 
 bool read_nvtx(struct export *export, struct nvtx_result *result);
-/* Names the threads, and dates each process's first row. */
-void nvtx_apply_notes(const struct nvtx_result *result, struct trace *trace);
+
 void nvtx_result_free(struct nvtx_result *result);

@@ -45,7 +45,7 @@ static char *name_of(const struct details *details, int64_t type) {
     const struct nvtx_note *best = NULL;
     for (size_t i = 0; i < details->nvtx.notes.count; i++) {
         const struct nvtx_note *note = &details->nvtx.notes.items[i];
-        if (note->type != type || note->thread >> 24 != pid ||
+        if (note->type != type || key_pid(note->thread) != pid ||
             (type == NVTX_DOMAIN ? note->domain : note->category) != id)
             continue;
         /* Programs often name a category in the default domain and use it in another. */

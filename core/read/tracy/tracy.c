@@ -8,10 +8,20 @@
 #include "core/build/builder.h"
 #include "core/model/names.h"
 #include "core/model/summary.h"
+#include "core/read/reader.h"
 #include "core/read/tracy/lines.h"
 #include "core/read/tracy/tracy_table.h"
 
 enum { MOST_TITLE_LINES = 100, LINES_BETWEEN_WATCHES = 16384, MOST_THREADS = 0xffffff };
+
+#define TRACY_FORMAT(key_, title_, contents_)                                                                \
+    {                                                                                                        \
+        .key = (key_), .title = (title_), .file = "Tracy CSV", .profiler = "Tracy",                          \
+        .exporter = "Tracy csvexport", .contents = (contents_), .events_tool = "tracy-csvexport -u",         \
+        .events_command = TRACY_EVENTS_COMMAND                                                               \
+    }
+static const struct format EVENTS = TRACY_FORMAT("tracy-events", "Tracy events", HAS_EVENTS);
+static const struct format SUMMARY = TRACY_FORMAT("tracy-summary", "Tracy summary", 0);
 
 /* Where a zone is in the source; a range's row is the id of one of these. */
 struct sites {
@@ -24,7 +34,7 @@ struct reading {
     struct tracy_table table;
     struct trace *trace;
     bool raw_names;
-    struct builder builder;
+    struct builder *builder;
     struct batch batch;
     struct sites *sites;
     struct buffer key;
@@ -90,7 +100,7 @@ static bool add_event(struct reading *reading, const struct tracy_row *row, stru
     batch_add(&reading->batch, thread_key(0, thread_of(reading, row)), length_ns ? LANE_NESTED : LANE_MARKS,
               (struct record){start_ns, start_ns + length_ns, reading->sites->zones.items[site], site});
     if (reading->batch.records.count == BATCH_RECORDS)
-        builder_take(&reading->builder, &reading->batch, reading->lines.number);
+        builder_take(reading->builder, &reading->batch, reading->lines.number);
     return true;
 }
 
@@ -157,36 +167,52 @@ static bool read_table(struct reading *reading, uint64_t size, struct job *job, 
         return error_set(error, "this is Tracy's list of messages (-m), which has no zones. Export the zones "
                                 "instead:\n  " TRACY_EVENTS_COMMAND);
     const bool events = reading->table.mode == TRACY_EVENTS;
-    trace->capture.format = events ? FORMAT_TRACY_EVENTS : FORMAT_TRACY_SUMMARY;
+    trace->capture.format = events ? &EVENTS : &SUMMARY;
     trace->capture.threads_unknown = events && !reading->table.has[TRACY_THREAD];
     reading->sites = memory_zeroed(1, sizeof *reading->sites);
     trace->details = (struct detail_source){fetch_site, close_sites, reading->sites};
     job_stage(job, "Reading zones", 0, 0.8);
     if (!read_rows(reading, size, job, error)) return false;
-    job_stage(job, "Nesting ranges", 0.8, 1);
-    builder_take(&reading->builder, &reading->batch, reading->lines.number);
-    return builder_finish(&reading->builder, trace, NULL, job, error);
+
+    builder_take(reading->builder, &reading->batch, reading->lines.number);
+    return true;
 }
 
-enum tracy_result read_tracy(FILE *file, uint64_t size, bool raw_names, struct trace *trace, struct job *job,
-                             struct error *error) {
+/* Reads up to the header line, if there is one. */
+static struct reading *begin_reading(FILE *file) {
     struct reading *reading = memory_zeroed(1, sizeof *reading);
-    reading->trace = trace;
-    reading->raw_names = raw_names;
-    reading->builder = BUILDER_INIT;
     lines_open(&reading->lines, file);
     while (reading->table.mode == TRACY_NO_HEADER && reading->lines.number < MOST_TITLE_LINES &&
            lines_next(&reading->lines) == LINE_READ)
         tracy_table_read_header(&reading->table, reading->lines.line.text);
-    enum tracy_result result = TRACY_NOT_TRACY;
-    if (reading->table.mode != TRACY_NO_HEADER)
-        result = read_table(reading, size, job, error) ? TRACY_LOADED : TRACY_FAILED;
+    return reading;
+}
+
+static void end_reading(struct reading *reading) {
     lines_close(&reading->lines);
     tracy_table_free(&reading->table);
-    builder_free(&reading->builder);
     batch_free(&reading->batch);
     map_free(&reading->thread_ids);
     free(reading->key.text);
     free(reading);
-    return result;
 }
+
+static bool has_header(const struct input *input) {
+    struct reading *reading = begin_reading(input->file);
+    const bool found = reading->table.mode != TRACY_NO_HEADER;
+    end_reading(reading);
+    return found;
+}
+
+static bool read_csv(const struct input *input, struct draft *draft, struct job *job, struct error *error) {
+    struct reading *reading = begin_reading(input->file);
+    reading->trace = draft->trace;
+    reading->raw_names = draft->raw_names;
+    reading->builder = &draft->builder;
+    const bool ok = reading->table.mode == TRACY_NO_HEADER ? error_set(error, "its header line is gone")
+                                                           : read_table(reading, input->size, job, error);
+    end_reading(reading);
+    return ok;
+}
+
+const struct reader tracy_reader = {has_header, read_csv};

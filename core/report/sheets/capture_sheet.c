@@ -22,23 +22,26 @@ static void add_facts(struct sheet *sheet, const struct run *run) {
     sheet_table(sheet, FACT_COLUMNS, COUNT_OF(FACT_COLUMNS));
     add_fact(sheet, "File", capture->file);
     add_fact(sheet, "Read through", capture->export_file);
-    add_fact(sheet, "Duration", trace_is_summary(run->trace) ? NULL : units_time(run_duration_ns(run)).text);
+    add_fact(sheet, "Duration",
+             !trace_has(run->trace, HAS_EVENTS) ? NULL : units_time(run_duration_ns(run)).text);
     add_fact(sheet, "Started (UTC)", capture->started);
-    char *exporter = capture->format == FORMAT_NSYS
-                         ? string_printf("Nsight Systems %s",
+    const struct host *host = run->trace->host;
+    char *exporter = trace_has(run->trace, HAS_RECORDING)
+                         ? string_printf("%s %s", capture->format->exporter,
                                          capture->exporter ? capture->exporter : "(version not recorded)")
-                         : memory_string("Tracy csvexport");
-    char *cpu = capture->cores ? string_printf("%s%s%s cores", capture->cpu ? capture->cpu : "",
-                                               capture->cpu ? ", " : "", capture->cores)
-                               : NULL;
+                         : memory_string(capture->format->exporter);
+    char *cpu = host->cores ? string_printf("%s%s%s cores", host->cpu ? host->cpu : "", host->cpu ? ", " : "",
+                                            host->cores)
+                            : NULL;
     add_fact(sheet, "Exporter", exporter);
-    add_fact(sheet, "Host", capture->host);
-    add_fact(sheet, "CPU", cpu ? cpu : capture->cpu);
-    add_fact(sheet, "OS", capture->os);
-    add_fact(sheet, "Driver", capture->driver);
-    for (size_t i = 0, same = 0; i < capture->gpus.count; i += same) {
-        const struct gpu_info *gpu = &capture->gpus.items[i];
-        for (same = 1; i + same < capture->gpus.count && !strcmp(gpu[same].name, gpu->name);) same++;
+    add_fact(sheet, "Host", host->name);
+    add_fact(sheet, "CPU", cpu ? cpu : host->cpu);
+    add_fact(sheet, "OS", host->os);
+    add_fact(sheet, "Driver", host->driver);
+    const size_t listed = trace_listed_devices(run->trace);
+    for (size_t i = 0, same = 0; i < listed; i += same) {
+        const struct device *gpu = &run->trace->devices.items[i];
+        for (same = 1; i + same < listed && !strcmp(gpu[same].name, gpu->name);) same++;
         char *text = string_printf("%zu × %s%s%s", same, gpu->name, gpu->memory_bytes > 0 ? ", " : "",
                                    gpu->memory_bytes > 0 ? units_bytes((double)gpu->memory_bytes).text : "");
         add_fact(sheet, "GPU", text);
@@ -51,7 +54,7 @@ static void add_facts(struct sheet *sheet, const struct run *run) {
 static void add_contents(struct sheet *sheet, const struct trace *trace) {
     static const struct column columns[] = {
         {"", COLUMN_WORD, 0}, {"", COLUMN_NUMBER, 0}, {"", COLUMN_NAME, 0}};
-    size_t by_kind[LANE_GPU + 1] = {0};
+    size_t by_kind[LANE_KIND_COUNT] = {0};
     for (size_t i = 0; i < trace->lanes.count; i++)
         by_kind[trace->lanes.items[i].kind] += trace->lanes.items[i].count;
     const struct capture *capture = &trace->capture;
@@ -131,13 +134,13 @@ void sheet_add_threads(struct sheet *sheet, const struct run *run, size_t rows) 
     sheet_table(sheet, columns, COUNT_OF(columns));
     for (uint32_t id = 0; id < MIN(threads, rows); id++) {
         const struct track *track = &trace->tracks.items[id];
-        const struct process *process = trace_find_process(trace, track->pid);
+        const struct process *process = track->process;
         const struct thread_use use = measure_thread(run, track);
         sheet_row(sheet, run->tracks[id] ? TONE_PLAIN : TONE_QUIET, NO_LINK);
         sheet_cell(sheet, track->name);
         sheet_cell(sheet, process->name ? process->name : "");
-        sheet_cellf(sheet, "%.0u", track->pid);
-        sheet_cellf(sheet, "%u", track->tid);
+        sheet_cellf(sheet, "%.0u", track->process->pid);
+        sheet_cellf(sheet, "%u", track->thread.tid);
         sheet_cell(sheet, use.ranges ? units_count(use.ranges).text : "");
         sheet_cell(sheet, use.ranges ? units_time(use.covered_ns).text : "");
         sheet_cell(sheet, use.samples ? units_count(use.samples).text : "");
@@ -161,7 +164,7 @@ void sheet_add_gil(struct sheet *sheet, const struct run *run) {
         }
         sheet_row(sheet, TONE_PLAIN, NO_LINK);
         sheet_cell(sheet, run->trace->tracks.items[id].name);
-        sheet_cellf(sheet, "%u", run->trace->tracks.items[id].tid);
+        sheet_cellf(sheet, "%u", run->trace->tracks.items[id].thread.tid);
         sheet_time(sheet, use.holding_ns);
         sheet_cell(sheet, units_share(ratio(use.holding_ns, run->scope_ns)).text);
         sheet_time(sheet, use.waiting_ns);
@@ -204,8 +207,8 @@ void sheet_add_capture(struct sheet *sheet, const struct run *run) {
         if (notice->fix) sheet_code(sheet, notice->fix);
     }
     add_facts(sheet, run);
-    if (run->trace->capture.format == FORMAT_NSYS) add_contents(sheet, run->trace);
+    if (trace_has(run->trace, HAS_RECORDING)) add_contents(sheet, run->trace);
     sheet_add_threads(sheet, run, MOST_THREADS);
     sheet_add_gil(sheet, run);
-    if (run->trace->capture.format == FORMAT_NSYS) sheet_add_output(sheet, run);
+    if (trace_has(run->trace, HAS_RECORDING)) sheet_add_output(sheet, run);
 }

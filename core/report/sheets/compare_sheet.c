@@ -50,7 +50,7 @@ static struct figures figures_of(const struct run *run, bool per_frame) {
     const struct frame_stats *stats = &run->frame_stats;
     const bool phased = run->frames.count > 0, timed = phased && stats->runtime;
     return (struct figures){
-        .duration = trace_is_summary(run->trace) ? -1 : run_duration_ns(run),
+        .duration = !trace_has(run->trace, HAS_EVENTS) ? -1 : run_duration_ns(run),
         .frames = run_has_frame_stats(run) ? (int64_t)(stats->end - stats->first) : -1,
         .startup = phased ? span_length(run->frames.startup) : -1,
         .loading_frames = phased ? (int64_t)stats->loading : -1,
@@ -274,10 +274,13 @@ static void add_cause(struct sheet *sheet, const struct session *session,
         free(path.text);
     }
     if (comparison->has_self) return;
-    sheet_text(sheet, TONE_QUIET,
-               "A Tracy summary has no self time, so a parent moves with its child. For a firm answer, "
-               "export the events:");
-    sheet_code(sheet, TRACY_EVENTS_COMMAND);
+    const struct format *format =
+        session->runs[trace_has(session->runs[0].trace, HAS_EVENTS)].trace->capture.format;
+    sheet_text(
+        sheet, TONE_QUIET,
+        "A %s has no self time, so a parent moves with its child. For a firm answer, export the events:",
+        format->title);
+    sheet_code(sheet, format->events_command);
 }
 
 static void add_run_notices(struct sheet *sheet, const struct session *session) {

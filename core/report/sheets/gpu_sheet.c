@@ -5,7 +5,7 @@
 enum { CHART_POINTS = 1440, MOST_VARIANTS = 200, MOST_LAUNCHERS = 30 };
 
 static const char *gpu_text(const struct run *run, uint32_t string) {
-    return pool_text(&run->trace->gpu.strings, string);
+    return trace_symbol(run->trace, string);
 }
 
 static void add_busy_chart(struct sheet *sheet, const struct run *run, const struct device_activity *device) {
@@ -26,9 +26,9 @@ void sheet_add_devices(struct sheet *sheet, const struct run *run) {
     for (size_t i = 0; i < run->gpu.devices.count; i++) {
         const struct device_activity *device = &run->activity.devices.items[i];
         const struct device_summary *summary = &run->gpu.devices.items[i];
-        const char *name = capture_gpu_name(&run->trace->capture, device->device);
+        const char *name = device->device->name;
         struct buffer line = {0};
-        buffer_printf(&line, "GPU %u%s%s: %s busy; compute %s", device->device, name ? ", " : "",
+        buffer_printf(&line, "GPU %u%s%s: %s busy; compute %s", device->device->id, name ? ", " : "",
                       name ? name : "", units_share(ratio(summary->busy_ns, run->scope_ns)).text,
                       units_time(summary->compute_ns).text);
         if (summary->communication_ns)
@@ -173,7 +173,7 @@ void sheet_add_idle(struct sheet *sheet, const struct run *run, size_t rows) {
         sheet_row(sheet, TONE_PLAIN, link_to_gap(gap));
         sheet_time(sheet, span_length(gap->span));
         sheet_cell(sheet, units_moment(gap->span.start_ns, NS_PER_MS / 10).text);
-        sheet_count(sheet, run->activity.devices.items[gap->device].device);
+        sheet_count(sheet, run->activity.devices.items[gap->device].device->id);
         sheet_cell(sheet, zone != NO_ID             ? run_zone_name(run, zone)
                           : run->trace->range_count ? "(no zone)"
                                                     : "");
@@ -235,7 +235,7 @@ static void add_variants(struct sheet *sheet, const struct run *run, uint32_t na
                                             {"Mean", COLUMN_NUMBER, 2},  {"Median", COLUMN_NUMBER, 4},
                                             {"Min", COLUMN_NUMBER, 5},   {"Max", COLUMN_NUMBER, 3}};
     const struct gpu *gpu = &run->trace->gpu;
-    int64_t *by_full_name_ns = memory_zeroed(pool_count(&gpu->strings), sizeof *by_full_name_ns);
+    int64_t *by_full_name_ns = memory_zeroed(pool_count(&run->trace->symbols), sizeof *by_full_name_ns);
     ARRAY(struct keyed) order = {0};
     for (size_t id = 0; id < gpu->operations.count; id++) {
         if (gpu->operations.items[id].name != name || !detail->by_operation[id].count) continue;

@@ -29,15 +29,12 @@ void sheet_add_findings(struct sheet *sheet, const struct findings *findings, bo
 static void add_title(struct sheet *sheet, const struct run *run) {
     const struct capture *capture = &run->trace->capture;
     struct buffer facts = {0};
-    if (!trace_is_summary(run->trace))
+    if (trace_has(run->trace, HAS_EVENTS))
         buffer_printf(&facts, "%s, %s; ", units_time(run_duration_ns(run)).text,
                       units_counted(run->trace->range_count, "range").text);
-    buffer_printf(&facts, "%s",
-                  capture->format == FORMAT_NSYS           ? "Nsight Systems"
-                  : capture->format == FORMAT_TRACY_EVENTS ? "Tracy events"
-                                                           : "Tracy summary");
+    buffer_add(&facts, capture->format->title);
     if (capture->exporter) buffer_printf(&facts, " %s", capture->exporter);
-    if (capture->gpus.count) buffer_printf(&facts, "; %s", capture->gpus.items[0].name);
+    if (trace_listed_devices(run->trace)) buffer_printf(&facts, "; %s", run->trace->devices.items[0].name);
     buffer_add(&facts, ". Scope: ");
     run_describe_scope(run, &facts);
     sheet_heading(sheet, "%s", capture->file);

@@ -95,11 +95,11 @@ void sheet_add_zone(struct sheet *sheet, const struct run *run, uint32_t zone) {
         return;
     }
     add_figures(sheet, run, zone);
-    if (trace_is_summary(run->trace)) {
-        sheet_text(
-            sheet, TONE_QUIET,
-            "A Tracy summary does not record callers, threads or single calls. The list of events does:");
-        sheet_code(sheet, TRACY_EVENTS_COMMAND);
+    if (!trace_has(run->trace, HAS_EVENTS)) {
+        sheet_text(sheet, TONE_QUIET,
+                   "A %s does not record callers, threads or single calls. The list of events does:",
+                   run->trace->capture.format->title);
+        sheet_code(sheet, run->trace->capture.format->events_command);
         return;
     }
     struct zone_relatives relatives;

@@ -104,12 +104,14 @@ void report_write_ranges_csv(FILE *out, const struct run *run, const uint32_t *l
             write_name(out, trace_label(run->trace, lane, i));
             fputc(',', out);
             write_name(out, track->name);
-            fprintf(out, ",%" PRIu32 ",%" PRIu32 ",%s,%" PRIu32, track->pid, track->tid,
-                    lane_kind_name(lane->kind), lane->depth);
+            fprintf(out, ",%" PRIu32 ",%" PRIu32 ",%s,%" PRIu32, track->process->pid,
+                    track->is_stream ? track->stream.id : track->thread.tid, KINDS[lane->kind].name,
+                    lane->depth);
             write_time(out, lane->start_ns[i]);
             fprintf(out, ",%s\n",
-                    lane->kind == LANE_UNFINISHED ? ""
-                                                  : units_exact_ms(span_length(lane_span(lane, i))).text);
+                    kind_is(lane->kind, KIND_OPEN_ENDED)
+                        ? ""
+                        : units_exact_ms(span_length(lane_span(lane, i))).text);
         }
     }
 }

@@ -9,25 +9,27 @@
 enum { USUAL_ROWS = 30, CAUSES_LISTED = 5 };
 
 static void add_capture(cJSON *root, const struct run *run) {
-    static const char *const kinds[] = {"nsys", "tracy-events", "tracy-summary"};
+    const struct host *host = run->trace->host;
+    const size_t listed = trace_listed_devices(run->trace);
     const struct capture *capture = &run->trace->capture;
     cJSON *object = cJSON_AddObjectToObject(root, "capture");
     json_text(object, "file", capture->file);
-    json_text(object, "kind", kinds[capture->format]);
-    json_ms_if(object, "duration_ms", capture->has_duration || capture->format == FORMAT_TRACY_EVENTS,
+    json_text(object, "kind", capture->format->key);
+    json_ms_if(object, "duration_ms",
+               capture->has_duration ||
+                   (trace_has(run->trace, HAS_EVENTS) && !trace_has(run->trace, HAS_RECORDING)),
                run_duration_ns(run));
     json_text(object, "exporter", capture->exporter);
     json_text(object, "command", capture->command);
-    json_text(object, "host", capture->host);
-    json_text(object, "cpu", capture->cpu);
-    json_text(object, "os", capture->os);
-    json_text(object, "driver", capture->driver);
-    cJSON *gpus =
-        capture->gpus.count ? cJSON_AddArrayToObject(object, "gpus") : cJSON_AddNullToObject(object, "gpus");
-    for (size_t i = 0; i < capture->gpus.count; i++)
-        json_text(json_item(gpus), "name", capture->gpus.items[i].name);
-    json_count_if(object, "ranges", !trace_is_summary(run->trace), (int64_t)run->trace->range_count);
-    json_count_if(object, "processes", !trace_is_summary(run->trace), (int64_t)run->trace->processes.count);
+    json_text(object, "host", host->name);
+    json_text(object, "cpu", host->cpu);
+    json_text(object, "os", host->os);
+    json_text(object, "driver", host->driver);
+    cJSON *gpus = listed ? cJSON_AddArrayToObject(object, "gpus") : cJSON_AddNullToObject(object, "gpus");
+    for (size_t i = 0; i < listed; i++) json_text(json_item(gpus), "name", run->trace->devices.items[i].name);
+    json_count_if(object, "ranges", trace_has(run->trace, HAS_EVENTS), (int64_t)run->trace->range_count);
+    json_count_if(object, "processes", trace_has(run->trace, HAS_EVENTS),
+                  (int64_t)run->trace->processes.count);
 }
 
 static void add_scope(cJSON *root, const struct run *run) {
@@ -42,7 +44,7 @@ static void add_scope(cJSON *root, const struct run *run) {
     json_ms_if(scope, "end_ms", run->limit.kind == LIMIT_TIME, run->limit.span.end_ns);
     json_count_if(scope, "pid", run->frames.pid != NO_ID, run->frames.pid);
     json_count_if(scope, "frames", run_has_frame_stats(run), (int64_t)run->frames_in_scope);
-    json_ms_if(scope, "length_ms", !trace_is_summary(run->trace), run->scope_ns);
+    json_ms_if(scope, "length_ms", trace_has(run->trace, HAS_EVENTS), run->scope_ns);
     json_count(scope, "hidden_zones", (int64_t)run->hidden_in_scope);
     free(text.text);
 }
@@ -162,7 +164,7 @@ static void add_gil(cJSON *root, const struct run *run) {
         if (!array) array = cJSON_AddArrayToObject(root, "gil");
         cJSON *thread = json_item(array);
         json_text(thread, "thread", run->trace->tracks.items[id].name);
-        json_count(thread, "tid", run->trace->tracks.items[id].tid);
+        json_count(thread, "tid", run->trace->tracks.items[id].thread.tid);
         json_ms(thread, "holding_ms", use.holding_ns);
         json_ms(thread, "waiting_ms", use.waiting_ns);
     }
@@ -171,7 +173,7 @@ static void add_gil(cJSON *root, const struct run *run) {
 
 static void add_work(cJSON *array, const struct run *run, const struct work_summary *work) {
     cJSON *item = json_item(array);
-    const char *name = pool_text(&run->trace->gpu.strings, work->name);
+    const char *name = trace_symbol(run->trace, work->name);
     json_text(item, "name", name);
     json_text(item, "kind", work_kind_name(work->kind, name));
     json_count(item, "count", work->stats.count);
@@ -180,7 +182,7 @@ static void add_work(cJSON *array, const struct run *run, const struct work_summ
     json_ms(item, "median_ms", work->stats.median_ns);
     json_ms(item, "min_ms", work->stats.min_ns);
     json_ms(item, "max_ms", work->stats.max_ns);
-    if (work->kind >= WORK_COPY) cJSON_AddNumberToObject(item, "bytes", work->bytes);
+    if (work_moves_bytes(work->kind)) cJSON_AddNumberToObject(item, "bytes", work->bytes);
 }
 
 static void add_devices(cJSON *gpu, const struct run *run) {
@@ -188,9 +190,8 @@ static void add_devices(cJSON *gpu, const struct run *run) {
     for (size_t i = 0; i < run->gpu.devices.count; i++) {
         const struct device_summary *summary = &run->gpu.devices.items[i];
         cJSON *device = json_item(array);
-        json_count(device, "id", run->activity.devices.items[i].device);
-        json_text(device, "name",
-                  capture_gpu_name(&run->trace->capture, run->activity.devices.items[i].device));
+        json_count(device, "id", run->activity.devices.items[i].device->id);
+        json_text(device, "name", run->activity.devices.items[i].device->name);
         json_ms(device, "busy_ms", summary->busy_ns);
         json_real_if(device, "busy_percent", run->scope_ns > 0, 100 * ratio(summary->busy_ns, run->scope_ns));
         json_ms(device, "compute_ms", summary->compute_ns);
@@ -219,7 +220,7 @@ static void add_gpu(cJSON *root, const struct run *run, const struct report_opti
         const struct idle_gap *gap = &summary->gaps[i];
         const uint32_t zone = gpu_gap_zone(run, gap);
         cJSON *item = json_item(gaps);
-        json_count(item, "device", run->activity.devices.items[gap->device].device);
+        json_count(item, "device", run->activity.devices.items[gap->device].device->id);
         json_ms(item, "start_ms", gap->span.start_ns);
         json_ms(item, "ms", span_length(gap->span));
         json_text(item, "zone", zone == NO_ID ? NULL : run_zone_name(run, zone));
@@ -228,7 +229,7 @@ static void add_gpu(cJSON *root, const struct run *run, const struct report_opti
         const struct call_summary *call = &summary->calls.items[i];
         const struct cuda_call *longest = &run->trace->gpu.calls.items[call->longest];
         cJSON *item = json_item(calls);
-        json_text(item, "name", pool_text(&run->trace->gpu.strings, call->name));
+        json_text(item, "name", trace_symbol(run->trace, call->name));
         json_count(item, "count", call->count);
         json_ms(item, "total_ms", call->total_ns);
         json_ms(item, "max_ms", longest->end_ns - longest->start_ns);

@@ -3,6 +3,7 @@
 
 #include <string.h>
 
+#include "core/model/launches.h"
 #include "tui/panes/parts.h"
 
 PANE_STATE_FITS(struct stacks_state);
@@ -124,7 +125,7 @@ static bool leaf_holds(const struct stacks_pane *pane, const struct profile_leaf
     const struct trace *trace = pane->profile->trace;
     if (label->function == NO_ID)
         return leaf->call_name == NO_ID ? leaf->stack == NO_ID
-                                        : pool_text(&trace->gpu.strings, leaf->call_name) == label->name;
+                                        : trace_symbol(trace, leaf->call_name) == label->name;
     for (uint32_t stack = leaf->stack; stack != NO_ID; stack = trace->stacks.levels.items[stack].caller) {
         const struct stack_site *site = stacks_site_of(&trace->stacks, stack);
         if (site->function == label->function && (!label->line || site->line == label->line)) return true;
@@ -311,7 +312,7 @@ static struct link selected(const struct view *view) {
     const struct sample_ref *ref = &pane.profile->samples.items[index];
     const uint32_t call = profile_sample(pane.profile, index)->call;
     const struct range_ref range =
-        call != NO_ID ? gpu_range_of_call(view->run->trace, call)
+        call != NO_ID ? launch_range_of_call(view->run->trace, call)
                       : trace_innermost_at(view->run->trace, ref->track, ref->time_ns, view->run->hidden);
     if (range.lane != NO_ID) return (struct link){.kind = LINK_RANGE, .id = range.lane, .index = range.index};
     return (struct link){.kind = LINK_TIME,

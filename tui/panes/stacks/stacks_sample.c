@@ -99,8 +99,7 @@ void stack_panel_draw(struct stack_panel *panel, struct canvas canvas, const str
     if (!shown->has_focus) shown->cursor->row = stack_find(stacks, shown->stack, shown->function);
     if (shown->cursor->row >= depth) shown->cursor->row = shown->has_focus && depth ? depth - 1 : 0;
     if (shown->call_name != NO_ID)
-        canvas_text(canvas_take_top(&canvas, 1), 2, 0, BOLD(INK_GOOD),
-                    pool_text(&trace->gpu.strings, shown->call_name));
+        canvas_text(canvas_take_top(&canvas, 1), 2, 0, BOLD(INK_GOOD), trace_symbol(trace, shown->call_name));
     const struct stack_site *site =
         depth ? stacks_site_of(stacks, stack_up(stacks, shown->stack, shown->cursor->row)) : NULL;
     if (site && site->line) {

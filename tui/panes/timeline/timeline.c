@@ -3,6 +3,7 @@
 
 #include "core/analysis/frames/causes.h"
 #include "core/analysis/zones/zone_ranges.h"
+#include "core/model/launches.h"
 #include "tui/panes/parts.h"
 
 PANE_STATE_FITS(struct timeline_state);
@@ -97,7 +98,7 @@ static void follow_launch(const struct timeline *timeline) {
     const struct lane *lane = trace_lane(trace, cursor.lane);
     size_t first = 0, end = 0;
     timeline_launches(timeline, &first, &end);
-    const uint32_t call = lane->kind == LANE_GPU ? trace->gpu.launches.items[lane->row[cursor.index]].call
+    const uint32_t call = lane->kind == LANE_GPU ? launch_call_of(trace, cursor)
                           : first < end          ? trace_track_of(trace, lane)->launched.call[first]
                                                  : NO_ID;
     if (call == NO_ID) {
@@ -106,7 +107,7 @@ static void follow_launch(const struct timeline *timeline) {
         return;
     }
     const struct range_ref target =
-        lane->kind == LANE_GPU ? gpu_range_of_call(trace, call) : gpu_first_work_of(trace, call);
+        lane->kind == LANE_GPU ? launch_range_of_call(trace, call) : launch_first_work(trace, call);
     if (!timeline_wants_track(timeline, trace_lane(trace, target.lane)->track)) {
         view_say(timeline->view, "That is on a thread that is not chosen. Press t to choose it.");
         return;

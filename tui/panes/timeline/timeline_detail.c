@@ -1,12 +1,13 @@
 /* The lines under the timeline that describe the cursor's range. */
 #include "core/base/text.h"
+#include "core/model/launches.h"
 #include "tui/panes/timeline/timeline.h"
 
 void timeline_launches(const struct timeline *timeline, size_t *first, size_t *end) {
     const struct range_ref cursor = timeline->state->cursor;
     const struct lane *lane = cursor.lane == NO_ID ? NULL : trace_lane(timeline->trace, cursor.lane);
     *first = *end = 0;
-    if (!lane || (lane->kind > LANE_FREE && lane->kind != LANE_CALLS)) return;
+    if (!lane || (!kind_is(lane->kind, KIND_ANNOTATION) && lane->kind != LANE_CALLS)) return;
     const struct launched *launched = &trace_track_of(timeline->trace, lane)->launched;
     const struct span span = lane_span(lane, cursor.index);
     *first = search_at_least(launched->time_ns, 0, launched->count, span.start_ns);
@@ -21,11 +22,12 @@ static void add_labelled(struct buffer *line, const char *label, const char *val
 static void describe_work(const struct timeline *timeline, const struct lane *lane, size_t index,
                           struct buffer *about) {
     const struct gpu *gpu = &timeline->trace->gpu;
-    const struct gpu_operation *operation = &gpu->operations.items[lane->name[index]];
-    const struct gpu_launch *launch = &gpu->launches.items[lane->row[index]];
-    const struct cuda_call *call = launch->call == NO_ID ? NULL : &gpu->calls.items[launch->call];
+    const struct gpu_operation *operation = trace_operation_at(timeline->trace, lane, index);
+    const int64_t bytes = gpu->work.bytes[lane->row[index]];
+    const uint32_t id = launch_call_of(timeline->trace, timeline->state->cursor);
+    const struct cuda_call *call = id == NO_ID ? NULL : &gpu->calls.items[id];
     if (call)
-        buffer_printf(about, "by %s", pool_text(&gpu->strings, call->name));
+        buffer_printf(about, "by %s", trace_symbol(timeline->trace, call->name));
     else
         buffer_add(about, "its launch was not recorded");
     if (call && call->zone != NO_ID)
@@ -34,7 +36,7 @@ static void describe_work(const struct timeline *timeline, const struct lane *la
         buffer_printf(about, ", %s earlier", units_time(lane->start_ns[index] - call->start_ns).text);
     add_labelled(about, "grid", gpu_shape_text(operation->grid).text);
     add_labelled(about, "block", gpu_shape_text(operation->block).text);
-    add_labelled(about, "size", launch->bytes ? units_bytes((double)launch->bytes).text : NULL);
+    add_labelled(about, "size", bytes ? units_bytes((double)bytes).text : NULL);
 }
 
 static void describe_samples(const struct timeline *timeline, const struct lane *lane, size_t index,
@@ -42,7 +44,7 @@ static void describe_samples(const struct timeline *timeline, const struct lane 
     const struct stacks *stacks = &timeline->trace->stacks;
     const struct sample *sample =
         &trace_track_of(timeline->trace, lane)->samples[STACKS_PYTHON].items[lane->row[index]];
-    profile_add_place(about, stacks_function_file(stacks, lane->name[index]),
+    profile_add_place(about, stacks_function_file(stacks, stacks_site_of(stacks, sample->stack)->function),
                       stacks_site_of(stacks, sample->stack)->line);
     buffer_printf(about, ", sampled %s", thread_state_name(sample->state));
     for (uint32_t stack = stacks->levels.items[sample->stack].caller, depth = 0; stack != NO_ID && depth < 12;
@@ -58,7 +60,7 @@ static void describe_thread_range(const struct timeline *timeline, const struct 
     timeline_launches(timeline, &first, &end);
     buffer_add(about, track->name);
     if (lane->kind != LANE_NESTED)
-        buffer_printf(about, ", %s", lane->kind == LANE_MARKS ? "a mark" : lane_kind_name(lane->kind));
+        buffer_printf(about, ", %s", lane->kind == LANE_MARKS ? "a mark" : KINDS[lane->kind].name);
     const uint32_t zone =
         lane->kind == LANE_CALLS ? timeline->trace->gpu.calls.items[lane->row[index]].zone : NO_ID;
     if (zone != NO_ID) buffer_printf(about, " call in %s", trace_zone_name(timeline->trace, zone));
@@ -77,7 +79,7 @@ static void describe_times(const struct timeline *timeline, struct range_ref ran
     const struct lane *lane = trace_lane(timeline->trace, range.lane);
     const struct span span = lane_span(lane, range.index);
     const size_t frame = frames_at(&run->frames, span.start_ns);
-    if (lane->kind == LANE_UNFINISHED)
+    if (kind_is(lane->kind, KIND_OPEN_ENDED))
         buffer_add(times, "unfinished, so in no statistic   ");
     else if (lane->kind != LANE_MARKS)
         buffer_add(times, units_time(span_length(span)).text);
@@ -88,7 +90,8 @@ static void describe_times(const struct timeline *timeline, struct range_ref ran
         add_labelled(times, "self", units_time(trace_self_ns(timeline->trace, range)).text);
     }
     const int64_t resolution_ns = MIN(timeline->state->step_ns, MAX(span_length(span) / 10, 1));
-    buffer_printf(times, "%sat %s", lane->kind == LANE_UNFINISHED || lane->kind == LANE_MARKS ? "" : "   ",
+    buffer_printf(times, "%sat %s",
+                  kind_is(lane->kind, KIND_OPEN_ENDED) || lane->kind == LANE_MARKS ? "" : "   ",
                   units_moment(span.start_ns, resolution_ns).text);
     if (frame < run->frames.count) buffer_printf(times, "   frame %zu", frame + 1);
 }
@@ -115,11 +118,10 @@ void timeline_draw_detail(const struct timeline *timeline, struct canvas canvas)
     struct range_detail detail;
     struct buffer times = {0}, about = {0};
     trace_fetch_detail(trace, range, &detail);
-    const char *name =
-        lane->kind == LANE_GPU
-            ? pool_text(&trace->gpu.strings, trace->gpu.operations.items[lane->name[range.index]].full_name)
-        : detail.raw_name && *detail.raw_name ? detail.raw_name
-                                              : trace_label(trace, lane, range.index);
+    const char *name = lane->kind == LANE_GPU
+                           ? trace_symbol(trace, trace_operation_at(trace, lane, range.index)->full_name)
+                       : detail.raw_name && *detail.raw_name ? detail.raw_name
+                                                             : trace_label(trace, lane, range.index);
     describe_times(timeline, range, &times);
     if (lane->kind == LANE_GPU)
         describe_work(timeline, lane, range.index, &about);

@@ -2,6 +2,7 @@
 #include <string.h>
 
 #include "core/base/text.h"
+#include "core/model/launches.h"
 #include "tui/panes/parts.h"
 #include "tui/panes/timeline/timeline.h"
 #include "tui/widgets/chart.h"
@@ -95,9 +96,10 @@ struct row_painter {
 
 static bool is_launched_by_cursor(const struct row_painter *row_painter, size_t index) {
     const struct gpu *gpu = &row_painter->timeline->trace->gpu;
-    const uint32_t call = row_painter->lane->kind == LANE_GPU && row_painter->first < row_painter->end
-                              ? gpu->launches.items[row_painter->lane->row[index]].call
-                              : NO_ID;
+    const uint32_t call =
+        row_painter->lane->kind == LANE_GPU && row_painter->first < row_painter->end
+            ? launch_call_of(row_painter->timeline->trace, (struct range_ref){row_painter->id, index})
+            : NO_ID;
     if (call == NO_ID) return false;
     const int64_t time_ns = gpu->calls.items[call].start_ns;
     for (size_t at =
@@ -175,9 +177,9 @@ static void draw_lane(struct row_painter *row_painter, struct canvas line, struc
 static char *label_thread(const struct trace *trace, const struct track *track) {
     for (const struct track *other = trace->tracks.items; other < trace->tracks.items + trace->tracks.count;
          other++)
-        if (!track->is_main && other != track && other->pid == track->pid &&
+        if (!track->thread.is_main && other != track && other->process->pid == track->process->pid &&
             !strcmp(other->name, track->name))
-            return string_printf("%s %u", track->name, track->tid);
+            return string_printf("%s %u", track->name, track->thread.tid);
     return memory_string(track->name);
 }
 
@@ -190,7 +192,7 @@ static void draw_gutter(const struct timeline *timeline, struct canvas gutter, c
                             trace_lane(timeline->trace, timeline->state->cursor.lane)->track == row->track;
     if (opens_track) {
         char *name = track->is_stream ? string_printf(gutter.width > 16 ? "GPU %u stream %u" : "GPU %u s%u",
-                                                      track->device, track->tid)
+                                                      track->stream.device->id, track->stream.id)
                                       : label_thread(timeline->trace, track);
         canvas_put(gutter, 0, 0, STYLE(INK_ACCENT),
                    flags & TRACK_FOLDED   ? L'▸'
@@ -201,7 +203,7 @@ static void draw_gutter(const struct timeline *timeline, struct canvas gutter, c
     } else if (lane->kind != LANE_NESTED && lane->kind != LANE_GPU &&
                (lane->kind == LANE_UNFINISHED ||
                 lane->kind != trace_lane(timeline->trace, row[-1].lane)->kind)) {
-        canvas_text_right(gutter, gutter.width - 1, 0, QUIET, lane_kind_name(lane->kind));
+        canvas_text_right(gutter, gutter.width - 1, 0, QUIET, KINDS[lane->kind].name);
     } else if (lane->kind == LANE_NESTED && lane->depth >= 20 && lane->depth % 5 == 0) {
         canvas_text_right(gutter, gutter.width - 1, 0, QUIET, units_count(lane->depth).text);
     }
@@ -236,8 +238,7 @@ static void draw_rows(const struct timeline *timeline, struct canvas canvas, int
         if (at >= cache->rows.count) break;
         const struct timeline_row *row = &cache->rows.items[at];
         if (row->lane == NO_ID) {
-            const struct process *process =
-                trace_find_process(timeline->trace, timeline->trace->tracks.items[row->track].pid);
+            const struct process *process = timeline->trace->tracks.items[row->track].process;
             char *title = string_printf("process %u %s", process->pid, process->name ? process->name : "");
             canvas_title(canvas, y, title, NULL);
             free(title);

@@ -17,7 +17,7 @@ static int64_t busyness_ns(const struct timeline *timeline, const struct track *
         const struct skyline_lane *lane = &timeline->cache->skyline.lanes[id];
         const enum lane_kind kind = trace_lane(timeline->trace, id)->kind;
         if (lane->shown)
-            busiest_ns = MAX(busiest_ns, kind == LANE_PYTHON || kind == LANE_UNFINISHED ? 0 : lane->shown_ns);
+            busiest_ns = MAX(busiest_ns, kind_is(kind, KIND_SAMPLED | KIND_OPEN_ENDED) ? 0 : lane->shown_ns);
     }
     return busiest_ns;
 }
@@ -26,10 +26,13 @@ static int64_t busyness_ns(const struct timeline *timeline, const struct track *
  * busiest. */
 static uint64_t place_of(const struct timeline *timeline, uint32_t id, uint32_t lead) {
     const struct track *track = &timeline->trace->tracks.items[id];
-    const bool in_lead_process = lead != NO_ID && timeline->trace->tracks.items[lead].pid == track->pid;
-    const uint64_t standing = (in_lead_process ? id == lead : track->is_main) ? 0 : track->is_stream ? 1 : 2;
+    const bool in_lead_process =
+        lead != NO_ID && timeline->trace->tracks.items[lead].process->pid == track->process->pid;
+    const uint64_t standing = (in_lead_process ? id == lead : track->thread.is_main) ? 0
+                              : track->is_stream                                     ? 1
+                                                                                     : 2;
     return (uint64_t) !(timeline->view->track_flags[id] & TRACK_PINNED) << 40 |
-           (uint64_t)!in_lead_process << 32 | (uint64_t)track->pid << 2 | standing;
+           (uint64_t)!in_lead_process << 32 | (uint64_t)track->process->pid << 2 | standing;
 }
 
 static void add_track(const struct timeline *timeline, uint32_t id) {
@@ -65,8 +68,8 @@ static void list_rows(const struct timeline *timeline) {
     for (size_t i = 0; i < order.count; i++) {
         const uint32_t id = (uint32_t)order.items[i].value;
         const bool pinned = timeline->view->track_flags[id] & TRACK_PINNED;
-        if (!pinned && trace->processes.count > 1 && trace->tracks.items[id].pid != pid) {
-            pid = trace->tracks.items[id].pid;
+        if (!pinned && trace->processes.count > 1 && trace->tracks.items[id].process->pid != pid) {
+            pid = trace->tracks.items[id].process->pid;
             ARRAY_PUSH(cache->rows, (struct timeline_row){id, NO_ID});
         }
         add_track(timeline, id);

@@ -40,7 +40,7 @@ static size_t mode_count(const struct view *view) {
         for (uint32_t zone = 0; zone < run_zone_count(view->run) && cache->mode_count == BY_MODULE; zone++)
             cache->mode_count += python_module_length(run_zone_name(view->run, zone)) > 0;
     }
-    return trace_is_summary(view->run->trace) ? 1 : cache->mode_count;
+    return !trace_has(view->run->trace, HAS_EVENTS) ? 1 : cache->mode_count;
 }
 
 static const char *zone_named(const void *run, uint32_t zone) {
@@ -188,7 +188,8 @@ static bool act(const struct view *view, enum action action) {
     if (action == ACT_VIEW ||
         (action == ACT_HOT_PATH && !state->detail_plus_one && state->mode == AS_TABLE)) {
         if (mode_count(view) == 1)
-            view_say(view, "A Tracy summary has no call tree. tracy-csvexport -u gives one.");
+            view_say(view, "A %s has no call tree. %s gives one.", view->run->trace->capture.format->title,
+                     view->run->trace->capture.format->events_tool);
         if (!state->detail_plus_one) state->mode = (enum mode)((state->mode + 1) % mode_count(view));
         state->detail_plus_one = 0;
         settle(view);

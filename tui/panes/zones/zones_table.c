@@ -99,11 +99,11 @@ void zones_table_draw(const struct zones_table *table, struct canvas canvas) {
                     : is_bar || zone_column_exists(run, column) ? COLUMNS[i].width
                                                                 : 0;
         if (column == ZONE_COUNT)
-            wanted[i] =
-                MAX(wanted[i],
-                    text_cells(
-                        units_count(trace_is_summary(run->trace) ? 1000000 : run->trace->range_count).text) -
-                        1);
+            wanted[i] = MAX(
+                wanted[i],
+                text_cells(units_count(!trace_has(run->trace, HAS_EVENTS) ? 1000000 : run->trace->range_count)
+                               .text) -
+                    1);
         if (column == table->state->sort) sorted = i;
     }
     const struct table_layout layout =
@@ -151,12 +151,12 @@ void zones_table_draw_strip(const struct zones_table *table, struct canvas canva
     struct zones_table_cache *cache = table->cache;
     if (zone == NO_ID) return;
     canvas_title(canvas, 0, run_zone_name(run, zone), kit_zone_meaning(run_zone_name(run, zone)));
-    if (trace_is_summary(run->trace)) {
+    if (!trace_has(run->trace, HAS_EVENTS)) {
         canvas_printf(canvas, 2, 1, PLAIN, "min %s, max %s, std dev %s",
                       zone_figure(run, zone, ZONE_MIN).text, zone_figure(run, zone, ZONE_MAX).text,
                       zone_figure(run, zone, ZONE_STDDEV).text);
-        canvas_text(canvas, 2, 2, QUIET,
-                    "Self time and median: not recorded. tracy-csvexport -u gives them.");
+        canvas_printf(canvas, 2, 2, QUIET, "Self time and median: not recorded. %s gives them.",
+                      run->trace->capture.format->events_tool);
         return;
     }
     if (cache->shaped_plus_one != zone + 1) zone_shape_build(&cache->shape, run, zone, BINS);

@@ -1,10 +1,11 @@
-#include "core/read/recognise.h"
+#include "core/read/foreign.h"
 
 #include <stdlib.h>
 #include <string.h>
 
 #include "core/base/text.h"
 #include "core/model/capture.h"
+#include "core/read/tracy/tracy.h"
 
 #define EXPORT_ADVICE "\n  " NSYS_EXPORT_COMMAND " report.nsys-rep"
 #define RECORD_ADVICE "\n  nsys profile --trace=cuda,nvtx PROGRAM"
@@ -47,14 +48,6 @@ static const struct foreign BY_MAGIC[] = {
      NULL},
 };
 
-enum file_kind recognise(const struct file_head *head) {
-    static const char sqlite[] = "SQLite format 3";
-    /* The first bytes alone are a database cut short, and should be reported as that. */
-    if (head->length >= 6 && !memcmp(head->bytes, sqlite, MIN(head->length, sizeof sqlite)))
-        return FILE_SQLITE;
-    return text_starts_with(head->bytes, "NVIDIA Tegra Profiler Report") ? FILE_NSYS_REPORT : FILE_OTHER;
-}
-
 static bool explain(const struct foreign *kind, const char *path, struct error *error) {
     struct buffer command = {0};
     if (kind->command) {
@@ -67,17 +60,18 @@ static bool explain(const struct foreign *kind, const char *path, struct error *
     return false;
 }
 
-bool explain_foreign(const char *path, const struct file_head *head, struct error *error) {
+bool explain_foreign(const struct input *input, struct error *error) {
+    const char *path = input->path;
     for (size_t i = 0; i < COUNT_OF(BY_MAGIC); i++)
-        if (text_starts_with(head->bytes, BY_MAGIC[i].sign)) return explain(&BY_MAGIC[i], path, error);
+        if (text_starts_with(input->head, BY_MAGIC[i].sign)) return explain(&BY_MAGIC[i], path, error);
     for (size_t i = 0; i < COUNT_OF(BY_EXTENSION); i++)
         if (text_ends_with(path, BY_EXTENSION[i].sign)) return explain(&BY_EXTENSION[i], path, error);
     /* SQLite writes the first page last. */
-    if (head->length == FILE_HEAD_BYTES && !*head->bytes &&
-        !memcmp(head->bytes, head->bytes + 1, FILE_HEAD_BYTES))
+    if (input->head_length == FILE_HEAD_BYTES && !*input->head &&
+        !memcmp(input->head, input->head + 1, FILE_HEAD_BYTES))
         return error_set(error, "it starts with zeros, as an export does that is still being written or was "
                                 "interrupted. Wait for nsys export to finish, or run it again");
-    const char *text = head->bytes + strspn(head->bytes, " \t\r\n\xef\xbb\xbf");
+    const char *text = input->head + strspn(input->head, " \t\r\n\xef\xbb\xbf");
     if (*text == '{' || *text == '[')
         return error_set(error, "this is JSON, perhaps a Chrome or PyTorch profiler trace, which Perfetto "
                                 "opens. For this program, record with Nsight Systems:" RECORD_ADVICE);

@@ -1,0 +1,74 @@
+#include "core/build/draft.h"
+
+#include "core/base/buffer.h"
+#include "core/build/attribution.h"
+#include "core/build/folding.h"
+
+void draft_begin(struct draft *draft, struct trace *trace, bool raw_names) {
+    *draft = (struct draft){.trace = trace, .raw_names = raw_names, .builder = BUILDER_INIT};
+    trace->host = memory_zeroed(1, sizeof *trace->host);
+}
+
+void draft_restart(struct draft *draft) {
+    draft_free(draft);
+    trace_free(draft->trace);
+    draft_begin(draft, draft->trace, draft->raw_names);
+}
+
+static void apply_fact(const struct draft *draft, const struct entity_fact *fact) {
+    struct process *process = trace_find_process(draft->trace, key_pid(fact->thread));
+    const uint32_t track = builder_track_of(&draft->builder, fact->thread);
+    char **name = fact->what == FACT_THREAD_NAME && track != NO_ID ? &draft->trace->tracks.items[track].name
+                  : fact->what == FACT_PROCESS_NAME && process     ? &process->name
+                                                                   : NULL;
+    if (name && !*name && *fact->name) *name = memory_string(fact->name);
+    if (process && fact->what == FACT_PROCESS_ALIVE)
+        process->first_row_ns = MIN(process->first_row_ns, fact->time_ns);
+}
+
+static void name_entities(const struct draft *draft) {
+    const struct trace *trace = draft->trace;
+    for (size_t i = 0; i < draft->facts.count; i++) apply_fact(draft, &draft->facts.items[i]);
+    for (size_t i = 0; i < trace->tracks.count; i++) {
+        struct track *track = &trace->tracks.items[i];
+        if (track->name) continue;
+        track->name = track->thread.is_main && trace_has(trace, HAS_MAIN_THREAD)
+                          ? memory_string("main thread")
+                          : string_printf("thread %u", track->thread.tid);
+    }
+}
+
+/* In a capture of unknown length, what never ended is drawn to the last event. */
+static void end_open_ranges(const struct trace *trace) {
+    for (size_t i = 0; !trace->capture.has_duration && i < trace->lanes.count; i++) {
+        const struct lane *lane = &trace->lanes.items[i];
+        if (kind_is(lane->kind, KIND_OPEN_ENDED)) lane->end_ns[0] = trace->events_span.end_ns + 1;
+    }
+}
+
+bool draft_finish(struct draft *draft, struct job *job, struct error *error) {
+    struct trace *trace = draft->trace;
+    job_stage(job, "Nesting ranges", job->stage_to, 1);
+    sampling_add_lanes(&draft->samples, trace, &draft->builder);
+    if (!correlation_add_lanes(&draft->calls, &draft->builder, job) ||
+        !builder_finish(&draft->builder, trace, draft->zone_ids, job, error) ||
+        !correlation_match(trace, &draft->builder, &draft->calls, &draft->work, job) ||
+        !attribution_build(trace, job))
+        return false;
+    sampling_attach(&draft->samples, &draft->builder, trace);
+    end_open_ranges(trace);
+    name_entities(draft);
+    if (!draft->raw_names) folding_apply(trace, job);
+    if (!job->cancelled) attribution_name_zones(trace, job);
+    return !job->cancelled;
+}
+
+void draft_free(struct draft *draft) {
+    for (size_t i = 0; i < draft->facts.count; i++) free(draft->facts.items[i].name);
+    builder_free(&draft->builder);
+    free(draft->zone_ids);
+    free(draft->samples.items);
+    free(draft->calls.items);
+    free(draft->work.items);
+    free(draft->facts.items);
+}

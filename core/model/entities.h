@@ -1,0 +1,35 @@
+/* Who recorded an event: a thread of a process, or a stream of a device, on a host. A trace owns them all.
+ * Strings are NULL where the file does not say. */
+#pragma once
+
+#include <stdbool.h>
+#include <stdint.h>
+
+struct host {
+    char *name, *cpu, *cores, *os, *driver;
+};
+
+struct process {
+    const struct host *host;
+    uint32_t pid;
+    char *name;
+    uint32_t main_track;  /* NO_ID if it has only streams */
+    int64_t first_row_ns; /* its earliest annotation or sample, or INT64_MAX */
+};
+
+struct thread {
+    uint32_t tid;
+    bool is_main;
+};
+
+struct device {
+    const struct host *host;
+    uint32_t id;          /* by which work names it; NO_ID for an adapter that CUDA does not see */
+    char *name;           /* NULL for one that only its work tells of */
+    int64_t memory_bytes; /* 0 if unknown */
+};
+
+struct stream {
+    const struct device *device;
+    uint32_t id;
+};

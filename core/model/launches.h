@@ -1,0 +1,11 @@
+/* From GPU work to the call that launched it, and back. All are O(log n). */
+#pragma once
+
+#include "core/model/trace.h"
+
+/* The place in gpu.calls of the call that launched this work; NO_ID if it was not recorded. */
+uint32_t launch_call_of(const struct trace *trace, struct range_ref work);
+/* The earliest work that a call launched, or NO_RANGE. */
+struct range_ref launch_first_work(const struct trace *trace, uint32_t call);
+/* The call itself, in its thread's lanes. */
+struct range_ref launch_range_of_call(const struct trace *trace, uint32_t call);
