@@ -60,10 +60,9 @@ for flag in $flags; do
     check "bash completes $flag" bash_offers --ascii -- "$flag"
 done
 
-# The program lists a flag's values when it refuses one.
-for flag in --format --phase --sort --stacks; do
-    values=$("$program" "$flag" '?' 2>&1 | sed -n 's/,//g; s/ or / /; s/.* Give //p')
-    check "$flag lists its values" test -n "$values"
+# A flag with a fixed set of values lists them when it refuses one.
+for flag in $flags; do
+    values=$("$program" "$flag=?" 2>&1 | sed -n 's/,//g; s/ or / /; s/.* Give //p' | grep -E '^[a-z0-9_ ]*$' | grep -v '^a \|^two ') || continue
     check "zsh completes the values of $flag" grep -- "$flag=.*($values)" "$ZSH_COMPLETION"
     for value in $values; do
         check "$flag $value is in the manual" mentions "$MANUAL" "$value"

@@ -8,6 +8,7 @@
 #include "core/base/text.h"
 #include "core/read/load.h"
 #include "core/settings/options.h"
+#include "tui/app/keymap.h"
 #include "tui/term/signals.h"
 #include "tui/viewer.h"
 
@@ -16,8 +17,8 @@ enum status { STATUS_DONE, STATUS_SLOWER, STATUS_ERROR };
 struct program {
     struct options options;
     struct job job;
-    struct trace traces[MAX_RUNS];
-    struct session session;
+    struct trace *traces;
+    struct study study;
     struct viewer viewer;
     struct error error;
 };
@@ -74,6 +75,7 @@ static bool watch_signals(void *context, const char *stage, double fraction) {
 
 static bool load(struct program *program) {
     const struct options *options = &program->options;
+    program->traces = memory_zeroed(options->file_count, sizeof *program->traces);
     for (size_t i = 0; i < options->file_count; i++) {
         struct error cause = {""};
         program->viewer.loading = options->files[i];
@@ -82,10 +84,9 @@ static bool load(struct program *program) {
         if (!load_file(options->files[i], options->raw_names, &program->traces[i], &program->job, &cause))
             return error_set(&program->error, "%.400s: %.1600s", options->files[i], cause.text);
     }
-    session_init(&program->session, program->traces, options->file_count);
-    if (options->has_gate) program->session.threshold_percent = options->fail_above_percent;
-    return !program->job.cancelled &&
-           session_apply(&program->session, &options->query, &program->job, &program->error);
+    study_init(&program->study, program->traces, options->file_count, &program->job, keymap_names());
+    if (options->has_gate) program->study.threshold_percent = options->fail_above_percent;
+    return !program->job.cancelled && study_apply(&program->study, &options->query, &program->error);
 }
 
 static enum status browse(struct program *program) {
@@ -94,7 +95,7 @@ static enum status browse(struct program *program) {
     const bool loaded = load(program), cancelled = program->job.cancelled;
     if (loaded) {
         struct app app;
-        app_init(&app, &program->session, &program->job, &program->options.report);
+        app_init(&app, &program->study, &program->job, &program->options.report);
         viewer_run(&program->viewer, &app);
         app_free(&app);
     }
@@ -104,14 +105,15 @@ static enum status browse(struct program *program) {
 }
 
 static enum status print(struct program *program) {
-    const struct comparison *comparison = &program->session.comparison;
+
     program->job.watch = watch_signals;
     const bool loaded = load(program);
     signals_release();
-    if (!loaded || !report_write(stdout, &program->session, &program->options.report, &program->error))
+    if (!loaded || !report_write(stdout, &program->study, &program->options.report, &program->error))
         return fail(&program->error);
     const enum status status = finish_output(&program->error);
     if (status != STATUS_DONE || !program->options.has_gate) return status;
+    const struct comparison *comparison = study_comparison(&program->study);
     if (comparison->verdict != VERDICT_NOT_COMPARABLE)
         return comparison->verdict == VERDICT_SLOWER ? STATUS_SLOWER : STATUS_DONE;
     error_set(&program->error,
@@ -152,8 +154,10 @@ int main(int argc, char **argv) {
     const bool parsed = options_parse(&program->options, argc, argv, &program->error);
     program->options.report.ascii |= !utf8;
     const enum status status = parsed ? run(program) : fail(&program->error);
-    session_free(&program->session);
-    for (size_t i = 0; i < MAX_RUNS; i++) trace_free(&program->traces[i]);
+    study_free(&program->study);
+    for (size_t i = 0; program->traces && i < program->options.file_count; i++)
+        trace_free(&program->traces[i]);
+    free(program->traces);
     options_free(&program->options);
     free(program);
     return (int)status;

@@ -13,16 +13,51 @@ static bool same_limit(const struct limit *a, const struct limit *b) {
            a->span.start_ns == b->span.start_ns && a->span.end_ns == b->span.end_ns;
 }
 
-enum change query_change(const struct query *from, const struct query *to) {
+struct limit query_limit(const struct query *query, size_t run) {
+    return query->limits.count ? query->limits.items[MIN(run, query->limits.count - 1)] : (struct limit){0};
+}
+
+void query_limit_all(struct query *query, struct limit limit) {
+    query->limits.count = 0;
+    if (limit.kind != LIMIT_NONE) ARRAY_PUSH(query->limits, limit);
+}
+
+void query_limit_one(struct query *query, size_t run, struct limit limit) {
+    const struct limit of_the_rest = query_limit(query, SIZE_MAX);
+    while (query->limits.count < run + 2) ARRAY_PUSH(query->limits, of_the_rest);
+    query->limits.items[run] = limit;
+}
+
+struct limits limits_copy(const struct limits *limits) {
+    return (struct limits){memory_copy(limits->items, limits->count, sizeof *limits->items), limits->count,
+                           limits->count};
+}
+
+static bool same_scope(const struct query *a, const struct query *b) {
+    for (size_t run = 0; run < MAX(a->limits.count, b->limits.count); run++) {
+        const struct limit left = query_limit(a, run), right = query_limit(b, run);
+        if (!same_limit(&left, &right)) return false;
+    }
+    return a->phase == b->phase;
+}
+
+static bool same_noise(const struct query *a, const struct query *b) {
+    return !memcmp(a->shown, b->shown, sizeof a->shown) && same_names(&a->hide, &b->hide) &&
+           same_names(&a->only, &b->only) && same_names(&a->dropped, &b->dropped);
+}
+
+unsigned query_changes(const struct query *from, const struct query *to) {
     const bool same_marker =
         from->marker && to->marker ? !strcmp(from->marker, to->marker) : from->marker == to->marker;
-    if (!same_marker || from->spike_factor != to->spike_factor || from->pid != to->pid ||
-        !same_names(&from->threads, &to->threads))
-        return CHANGE_FRAMES;
-    if (from->phase != to->phase || !same_limit(&from->limits[0], &to->limits[0]) ||
-        !same_limit(&from->limits[1], &to->limits[1]))
-        return CHANGE_SCOPE;
-    return CHANGE_NOISE;
+    unsigned changes = 0;
+    if (!same_marker) changes |= QUERY_MARKER;
+    if (from->spike_factor != to->spike_factor) changes |= QUERY_RULES;
+    if (from->pid != to->pid) changes |= QUERY_PROCESS;
+    if (!same_names(&from->threads, &to->threads)) changes |= QUERY_THREADS;
+    if (!same_scope(from, to)) changes |= QUERY_SCOPE;
+    if (!same_noise(from, to)) changes |= QUERY_NOISE;
+    if (from->source != to->source) changes |= QUERY_SOURCE;
+    return changes;
 }
 
 static struct pool copy_names(const struct pool *names) {
@@ -34,6 +69,7 @@ static struct pool copy_names(const struct pool *names) {
 struct query query_copy(const struct query *query) {
     struct query copy = *query;
     copy.marker = query->marker ? memory_string(query->marker) : NULL;
+    copy.limits = limits_copy(&query->limits);
     copy.threads = copy_names(&query->threads);
     copy.hide = copy_names(&query->hide);
     copy.only = copy_names(&query->only);
@@ -52,6 +88,7 @@ void query_set_marker(struct query *query, const char *marker) {
 
 void query_free(struct query *query) {
     query_set_marker(query, NULL);
+    ARRAY_FREE(query->limits);
     pool_free(&query->threads);
     pool_free(&query->hide);
     pool_free(&query->only);

@@ -3,6 +3,7 @@
 
 #include "core/base/pool.h"
 #include "core/model/stacks.h"
+#include "core/settings/knowledge.h"
 
 enum phase {
     PHASE_ALL,
@@ -14,16 +15,6 @@ enum phase {
     PHASE_DEFAULT
 };
 
-enum noise_group {
-    NOISE_IDLE,
-    NOISE_FRAMEWORK,
-    NOISE_SCHEDULER,
-    NOISE_GIL,
-    NOISE_YOURS,
-    NOISE_GROUP_COUNT,
-    NOISE_NONE
-};
-
 /* A stretch of the run that narrows the scope. */
 struct limit {
     enum { LIMIT_NONE, LIMIT_FRAMES, LIMIT_TIME } kind;
@@ -31,7 +22,8 @@ struct limit {
     struct span span;
 };
 
-enum { MAX_RUNS = 2 };
+/* By run. The last stands for any further runs; with none, nothing is limited. */
+NAMED_ARRAY(limits, struct limit);
 
 struct query {
     char *marker; /* NULL: choose one */
@@ -39,7 +31,7 @@ struct query {
     uint32_t pid;        /* NO_ID: choose one where several have frames */
     struct pool threads; /* names, globs and tids; empty for all */
     enum phase phase;
-    struct limit limits[MAX_RUNS];
+    struct limits limits;
     bool shown[NOISE_GROUP_COUNT];
     struct pool hide, only;   /* patterns */
     struct pool dropped;      /* whole names, hidden by key */
@@ -49,10 +41,24 @@ struct query {
 #define QUERY_DEFAULT                                                                                        \
     ((struct query){.spike_factor = 5, .pid = NO_ID, .phase = PHASE_DEFAULT, .source = STACK_SOURCE_COUNT})
 
-/* How much has to be worked out again. Each includes those after it. */
-enum change { CHANGE_FRAMES, CHANGE_SCOPE, CHANGE_NOISE };
+/* What an analysis can depend on. */
+enum query_part {
+    QUERY_MARKER = 1 << 0,
+    QUERY_RULES = 1 << 1, /* which frames are loading */
+    QUERY_PROCESS = 1 << 2,
+    QUERY_THREADS = 1 << 3,
+    QUERY_SCOPE = 1 << 4, /* the phase and the limits */
+    QUERY_NOISE = 1 << 5,
+    QUERY_SOURCE = 1 << 6,
+};
 
-enum change query_change(const struct query *from, const struct query *to);
+/* The parts that differ. */
+unsigned query_changes(const struct query *from, const struct query *to);
+struct limit query_limit(const struct query *query, size_t run);
+void query_limit_all(struct query *query, struct limit limit);
+/* Leaves the limits of the other runs as they are. */
+void query_limit_one(struct query *query, size_t run, struct limit limit);
+struct limits limits_copy(const struct limits *limits);
 struct query query_copy(const struct query *query);
 /* Whether the group "yours" has any rule. */
 bool query_hides_own(const struct query *query);

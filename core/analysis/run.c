@@ -11,12 +11,12 @@ bool run_is_marker(const struct run *run, uint32_t zone) {
 }
 
 uint32_t run_lead_track(const struct run *run) {
-    if (run->frames.count) return run->frames.track;
+    if (run_frames(run)->count) return run_frames(run)->track;
     uint32_t best = NO_ID;
     /* A launcher script's main thread has no ranges, so one that has is preferred. */
     for (uint32_t id = 0; id < run->trace->tracks.count; id++) {
         const struct track *track = &run->trace->tracks.items[id];
-        if (!track->thread.is_main || !run->tracks[id]) continue;
+        if (!track->thread.is_main || !run_tracks(run)[id]) continue;
         if (track->lane_count) return id;
         best = MIN(best, id);
     }
@@ -29,7 +29,7 @@ int64_t run_duration_ns(const struct run *run) {
 }
 
 void run_describe_limit(const struct run *run, struct buffer *out) {
-    const struct frame_stats *stats = &run->frame_stats;
+    const struct frame_stats *stats = run_frame_stats(run);
     const int64_t resolution_ns = span_length(run->limit.span) / 100;
     if (run->limit.kind == LIMIT_TIME)
         buffer_printf(out, "%s to %s", units_moment(run->limit.span.start_ns, resolution_ns).text,
@@ -46,23 +46,24 @@ void run_describe_scope(const struct run *run, struct buffer *out) {
         buffer_printf(out, "%s%s", run->phase == PHASE_ALL ? "the whole run" : phase_name(run->phase),
                       limited ? ", " : "");
     if (limited) run_describe_limit(run, out);
-    if (run->frames.pid != NO_ID) buffer_printf(out, ", process %u", run->frames.pid);
+    if (run_frames(run)->pid != NO_ID) buffer_printf(out, ", process %u", run_frames(run)->pid);
     size_t chosen = 0, left_out = 0;
     const char *name = "";
     for (size_t id = 0; id < run->trace->tracks.count; id++) {
         const struct track *track = &run->trace->tracks.items[id];
-        if (track->is_stream || (run->frames.pid != NO_ID && track->process->pid != run->frames.pid))
+        if (track->is_stream ||
+            (run_frames(run)->pid != NO_ID && track->process->pid != run_frames(run)->pid))
             continue;
-        if (run->tracks[id]) name = track->name;
-        ++*(run->tracks[id] ? &chosen : &left_out);
+        if (run_tracks(run)[id]) name = track->name;
+        ++*(run_tracks(run)[id] ? &chosen : &left_out);
     }
     if (left_out) buffer_printf(out, ", %s", chosen == 1 ? name : units_counted(chosen, "thread").text);
 }
 
 void run_count_frames(const struct run *run, struct histogram *histogram) {
-    const struct frame_stats *stats = &run->frame_stats;
+    const struct frame_stats *stats = run_frame_stats(run);
     const bool of_loading = run->phase == PHASE_LOADING;
-    const int64_t *lengths_ns = run->frame_lengths_ns + (of_loading ? stats->runtime : 0);
+    const int64_t *lengths_ns = run_frame_lengths_ns(run) + (of_loading ? stats->runtime : 0);
     const size_t count = of_loading ? stats->loading : stats->runtime;
     histogram->above = of_loading ? 0 : (int64_t)stats->loading;
     for (size_t bin = 0, from = 0; bin < histogram->bin_count; bin++) {
@@ -73,50 +74,19 @@ void run_count_frames(const struct run *run, struct histogram *histogram) {
 }
 
 void run_frame_histogram(const struct run *run, size_t rows, bool logarithmic, struct histogram *histogram) {
-    const struct frame_stats *stats = &run->frame_stats;
+    const struct frame_stats *stats = run_frame_stats(run);
     struct span lengths = {stats->min_ns, stats->max_ns};
     if (run->phase == PHASE_LOADING && stats->loading)
-        lengths = (struct span){run->frame_lengths_ns[stats->runtime],
-                                run->frame_lengths_ns[stats->runtime + stats->loading - 1]};
+        lengths = (struct span){run_frame_lengths_ns(run)[stats->runtime],
+                                run_frame_lengths_ns(run)[stats->runtime + stats->loading - 1]};
     for (size_t bins = HISTOGRAM_MAX_BINS;; bins = MAX(bins * 2 / 3, rows)) {
         histogram_init(histogram, lengths.start_ns, lengths.end_ns, bins, logarithmic);
         run_count_frames(run, histogram);
         size_t filled = 0;
         for (size_t bin = 0; bin < histogram->bin_count; bin++) filled += histogram->counts[bin] > 0;
         /* Bins that hold a frame or two each show no shape. */
-        if (bins <= MAX(rows, 1) ||
-            (filled <= rows && filled * filled <= 4 * (run->frame_stats.end - run->frame_stats.first)))
+        if (bins <= MAX(rows, 1) || (filled <= rows && filled * filled <= 4 * (run_frame_stats(run)->end -
+                                                                               run_frame_stats(run)->first)))
             return;
     }
-}
-
-void run_release(struct run *run, enum change change) {
-    if (change <= CHANGE_FRAMES) {
-        marker_free(&run->marker);
-        frames_free(&run->frames);
-        free(run->tracks);
-        free(run->usual_self_ns);
-        gpu_activity_free(&run->activity);
-    }
-    if (change <= CHANGE_SCOPE) {
-        scope_free(&run->scope);
-        free(run->frame_lengths_ns);
-        free(run->zones);
-        free(run->gap_zones);
-        gpu_summary_free(&run->gpu);
-    }
-    free(run->noise);
-    free(run->hidden);
-    profile_free(&run->profile);
-    findings_free(&run->findings);
-    findings_free(&run->notices);
-    run_forget(run, change);
-}
-
-void run_forget(struct run *run, enum change change) {
-    /* The members are declared in the order of the changes that replace them. */
-    static const size_t starts[] = {[CHANGE_FRAMES] = offsetof(struct run, marker),
-                                    [CHANGE_SCOPE] = offsetof(struct run, phase),
-                                    [CHANGE_NOISE] = offsetof(struct run, noise)};
-    memset((char *)run + starts[change], 0, sizeof *run - starts[change]);
 }

@@ -1,4 +1,5 @@
-/* One capture as the query sees it: everything that the panes and reports share. A session builds runs. */
+/* One capture as the query sees it: what a study chose for it, and the analyses that panes, reports and rules
+ * share. A copy of a run is the same run. */
 #pragma once
 
 #include "core/analysis/frames/frames.h"
@@ -6,39 +7,80 @@
 #include "core/analysis/histogram.h"
 #include "core/analysis/stacks/profile.h"
 #include "core/analysis/stats.h"
-#include "core/diagnose/findings.h"
+
+#include "core/analysis/analyses.h"
+#include "core/analysis/extent.h"
+#include "core/analysis/zones/noise.h"
+#include "core/settings/key_names.h"
 
 struct run {
     const struct trace *trace;
-
-    /* Follow from the marker, the process and the threads. */
+    const struct query *query;
+    const struct key_names *keys;
+    uint32_t chosen_pid; /* by the user, or NO_ID */
     struct marker marker;
-    struct frames frames;
-    bool *tracks;           /* those that count */
-    int64_t *usual_self_ns; /* by zone: its median self time in a runtime frame */
-    struct gpu_activity activity;
-
-    /* Follow from the phase and the limit too. */
     enum phase phase;
     struct limit limit;
-    struct scope scope;
-    int64_t scope_ns; /* its length; for the whole run, from the first event to the last */
-    struct frame_stats frame_stats;
-    int64_t *frame_lengths_ns; /* of the frames described, rising: the runtime ones come first */
-    size_t frames_in_scope;
-    struct stats *zones;
-    struct stats *gap_zones; /* of the time between frames; NULL unless some run has such gaps */
-    struct gpu_summary gpu;
-
-    /* Follow from the noise and the stack source too. */
-    uint8_t *noise; /* by zone: its enum noise_group */
-    bool *hidden;   /* by zone */
-    size_t hidden_in_scope;
-    bool shows_idle;
     enum stack_source source; /* STACK_SOURCE_COUNT if there are no stacks */
-    struct profile profile;
-    struct findings findings, notices;
+    struct analyses *analyses;
 };
+
+static inline const void *run_result(const struct run *run, enum analysis_id id,
+                                     const struct analysis *analysis) {
+    struct analyses *analyses = run->analyses;
+    return analyses->readable >> id & 1 ? analyses->results[id] : analyses_fetch(analyses, id, analysis, run);
+}
+
+/* Declares an analysis, which its own file defines, and the function that asks for it. */
+#define RUN_RESULT(type, name, id)                                                                           \
+    extern const struct analysis name##_analysis;                                                            \
+    static inline const type *run_##name(const struct run *run) {                                            \
+        return run_result(run, ANALYSIS_##id, &name##_analysis);                                             \
+    }
+
+/* clang-format off */
+RUN_RESULT(struct frames, frames, FRAMES)
+RUN_RESULT(bool, tracks, TRACKS)                     /* by track: whether it counts */
+RUN_RESULT(int64_t, usual_self_ns, USUAL)            /* by zone: its median self time in a runtime frame */
+RUN_RESULT(struct gpu_activity, activity, ACTIVITY)
+RUN_RESULT(struct extent, extent, EXTENT)
+RUN_RESULT(int64_t, frame_lengths_ns, FRAME_LENGTHS) /* of the frames described, rising */
+RUN_RESULT(struct stats, zones, ZONES)
+RUN_RESULT(struct stats, gap_zones, GAP_ZONES)       /* of the time between frames */
+RUN_RESULT(struct gpu_summary, gpu, GPU)
+RUN_RESULT(struct noise, zone_noise, NOISE)
+RUN_RESULT(size_t, hidden_count, HIDDEN_COUNT)
+RUN_RESULT(struct profile, profile, PROFILE)
+/* clang-format on */
+
+static inline const struct scope *run_scope(const struct run *run) {
+    return &run_extent(run)->scope;
+}
+
+static inline int64_t run_scope_ns(const struct run *run) {
+    return run_extent(run)->length_ns;
+}
+
+static inline const struct frame_stats *run_frame_stats(const struct run *run) {
+    return &run_extent(run)->frame_stats;
+}
+
+static inline size_t run_frames_in_scope(const struct run *run) {
+    return run_extent(run)->frames;
+}
+
+/* By zone: its enum noise_group, and whether it is hidden. */
+static inline const uint8_t *run_noise(const struct run *run) {
+    return run_zone_noise(run)->groups;
+}
+
+static inline const bool *run_hidden(const struct run *run) {
+    return run_zone_noise(run)->hidden;
+}
+
+static inline size_t run_hidden_in_scope(const struct run *run) {
+    return *run_hidden_count(run);
+}
 
 static inline uint32_t run_zone_count(const struct run *run) {
     return pool_count(&run->trace->zones);
@@ -50,7 +92,7 @@ static inline const char *run_zone_name(const struct run *run, uint32_t zone) {
 
 /* In scope, and not hidden. */
 static inline bool run_shows_zone(const struct run *run, uint32_t zone) {
-    return run->zones[zone].count && !run->hidden[zone];
+    return run_zones(run)[zone].count && !run_hidden(run)[zone];
 }
 
 /* A summary knows how many frames there were and their mean, though it has none. */
@@ -60,9 +102,13 @@ static inline bool run_has_frame_stats(const struct run *run) {
 
 /* The frames to share time out over in a summary of the scope; 0 if it holds startup and shutdown too. */
 static inline size_t run_frames_to_average(const struct run *run) {
-    return run->frames.count && run->phase == PHASE_ALL && run->limit.kind == LIMIT_NONE
+    return run_frames(run)->count && run->phase == PHASE_ALL && run->limit.kind == LIMIT_NONE
                ? 0
-               : run->frames_in_scope;
+               : run_frames_in_scope(run);
+}
+
+static inline bool run_covers_runtime(const struct run *run) {
+    return run_frames(run)->count && (run->phase == PHASE_ALL || run->phase == PHASE_RUNTIME);
 }
 
 static inline bool run_has_gpu_work(const struct run *run) {
@@ -83,7 +129,3 @@ void run_describe_limit(const struct run *run, struct buffer *out);
 void run_frame_histogram(const struct run *run, size_t rows, bool logarithmic, struct histogram *histogram);
 /* Adds those lengths to a histogram with any edges. There must be frames. O(bins log frames). */
 void run_count_frames(const struct run *run, struct histogram *histogram);
-
-/* Frees the parts that `change` replaces, or only forgets them because another run owns them. */
-void run_release(struct run *run, enum change change);
-void run_forget(struct run *run, enum change change);

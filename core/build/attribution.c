@@ -2,6 +2,7 @@
 
 #include "core/base/sort.h"
 #include "core/base/text.h"
+#include "core/settings/knowledge.h"
 
 /* Calls `visit` for each of the track's lanes of ranges that is open at each of the times, outer lanes first.
  */
@@ -105,7 +106,7 @@ bool attribution_build(struct trace *trace, struct job *job) {
     if (!trace->gpu.calls.count) return true;
     bool *is_autograd = memory_alloc(pool_count(&trace->zones), sizeof *is_autograd);
     for (uint32_t zone = 0; zone < pool_count(&trace->zones); zone++)
-        is_autograd[zone] = text_starts_with(trace_zone_name(trace, zone), "autograd::engine");
+        is_autograd[zone] = known_name_find(DELEGATED_RANGES, trace_zone_name(trace, zone)) != NULL;
     struct launch_list *lists = memory_zeroed(trace->tracks.count, sizeof *lists);
     for (uint32_t id = 0; id < trace->tracks.count; id++)
         if (trace->tracks.items[id].call_count) list_launches(trace, id, is_autograd, lists);

@@ -1,33 +1,39 @@
-/* What the numbers support, in plain words. Findings are about the program; notices are about the capture. */
+/* What the numbers support, in plain words. Findings are about the program; notices are about the capture.
+ * The rules that make both are in rules.c. */
 #pragma once
 
-#include "core/base/buffer.h"
-#include "core/base/memory.h"
+#include "core/analysis/run.h"
 #include "core/diagnose/link.h"
 
-struct run;
+enum severity { SEVERITY_NOTE, SEVERITY_PROBLEM };
 
+/* It owns `text` and `fix`; the other strings are static, or belong to the trace. All but `code` and `text`
+ * may be NULL. */
 struct finding {
     const char *code; /* stable, for programs */
+    enum severity severity;
     enum tone tone;
     struct link link;
     char *text;
-    char *fix; /* lines to type, or NULL */
+    const char *advice; /* what to try, in a line */
+    char *fix;          /* lines to type */
+    int64_t
+        saving_ns; /* the most that mending it could give a frame, or in all without frames; 0 if unknown */
+    const char *zone, *thread, *function;
+    bool has_rank;
+    uint32_t rank;
 };
 
 NAMED_ARRAY(findings, struct finding); /* the most pressing first */
 
-/* Both need everything in the run that comes before them. */
-void findings_build(struct findings *findings, const struct run *run);
-void notices_build(struct findings *notices, const struct run *run);
-void findings_add_gpu(struct findings *findings, const struct run *run);
-void notices_add_tracing(struct findings *notices, const struct run *run);
+/* clang-format off */
+RUN_RESULT(struct findings, findings, FINDINGS)
+RUN_RESULT(struct findings, notices, NOTICES)
+/* clang-format on */
 
-/* Takes ownership of `text`. */
-struct finding *findings_add(struct findings *findings, const char *code, enum tone tone, struct link link,
-                             char *text);
-/* One that leads to the Capture pane. Takes ownership of `text` and of `fix`, which may be NULL. */
-void notices_add(struct findings *notices, const char *code, enum tone tone, char *text, char *fix);
+struct comparison;
+/* Reasons to doubt a comparison. */
+void findings_doubt_comparison(struct findings *notices, const struct comparison *comparison);
 void findings_free(struct findings *findings);
 
 /* A name cut to a length that leaves room for a sentence, and cleaned. */

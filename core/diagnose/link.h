@@ -29,3 +29,7 @@ struct link {
 
 /* How a line should strike the reader. */
 enum tone { TONE_PLAIN, TONE_QUIET, TONE_STRONG, TONE_GOOD, TONE_WARNING, TONE_BAD };
+
+static inline bool tone_alarms(enum tone tone) {
+    return tone == TONE_WARNING || tone == TONE_BAD;
+}

@@ -24,6 +24,7 @@ struct format {
     const char *file;  /* "Tracy CSV" */
     const char *profiler, *exporter;
     unsigned contents;
+    const char *why_empty; /* optional: what to say of a file without ranges */
     /* Where the same recording can be exported with more in it: the tool, and a whole command. */
     const char *events_tool, *events_command;
 };
@@ -64,8 +65,8 @@ struct capture {
     bool has_duration;
     int64_t started_ns; /* since 1970; 0 if not recorded */
     char *exporter, *command, *started;
-    bool some_times, some_tables;                   /* exported with --times, or with --tables */
-    bool threads_unknown;                           /* the file does not say on which thread a range ran */
+    bool some_times, some_tables; /* exported with --times, or with --tables */
+    const char *why_no_threads;   /* static; set if the file does not say on which thread a range ran */
     bool has_os_calls, has_vulkan, has_gpu_metrics; /* recorded, but not read */
 
     ARRAY(struct output_stream) output;

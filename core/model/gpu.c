@@ -3,8 +3,10 @@
 #include <stdio.h>
 #include <strings.h>
 
+#include "core/settings/knowledge.h"
+
 bool gpu_is_communication(const char *kernel_name) {
-    return !strncasecmp(kernel_name, "nccl", 4);
+    return known_name_find(COMMUNICATION_KERNELS, kernel_name) != NULL;
 }
 
 const char *work_kind_name(enum work_kind kind, const char *name) {

@@ -49,7 +49,6 @@ static inline bool work_moves_bytes(enum work_kind kind) {
     return kind == WORK_COPY || kind == WORK_MEMSET;
 }
 
-/* NCCL kernels move data between GPUs; they are not compute. */
 bool gpu_is_communication(const char *kernel_name);
 /* "kernel", "communication", "graph", "copy" or "memset". */
 const char *work_kind_name(enum work_kind kind, const char *name);

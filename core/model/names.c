@@ -4,6 +4,7 @@
 #include <strings.h>
 
 #include "core/model/summary.h"
+#include "core/settings/knowledge.h"
 
 static bool is_digit(char c) {
     return c >= '0' && c <= '9';
@@ -22,7 +23,8 @@ size_t name_length_without_suffix(const char *name, size_t length) {
     const char *end = name + length;
     for (const char *at = memchr(name, ',', length); at; at = memchr(at + 1, ',', (size_t)(end - at - 1))) {
         const size_t left = (size_t)(end - at);
-        if (opens_suffix(at, left, ", seq = ") || opens_suffix(at, left, ", op_id = ")) return length - left;
+        for (const struct known_name *suffix = NAME_SUFFIXES; suffix->text; suffix++)
+            if (opens_suffix(at, left, suffix->text)) return length - left;
     }
     return length;
 }
@@ -41,14 +43,14 @@ bool name_pattern(const char *name, struct buffer *pattern) {
 }
 
 bool name_counts_steps(const char *name) {
-    static const char *const words[] = {"step", "iter", "iteration", "batch", "frame"};
+
     size_t end = strlen(name);
     if (!end || !is_digit(name[end - 1])) return false;
     while (end && is_digit(name[end - 1])) end--;
     while (end && strchr(" _-#:=./", name[end - 1])) end--;
-    for (size_t i = 0; i < COUNT_OF(words); i++) {
-        const size_t length = strlen(words[i]);
-        if (end < length || strncasecmp(name + end - length, words[i], length) != 0) continue;
+    for (const struct known_name *known = STEP_WORDS; known->text; known++) {
+        const size_t length = strlen(known->text);
+        if (end < length || strncasecmp(name + end - length, known->text, length) != 0) continue;
         /* A word of its own: "ProfilerStep 3" counts steps, and "writer 3" does not. */
         const char *word = name + end - length;
         if (word == name || !is_letter(word[-1]) || (word[0] <= 'Z' && word[-1] >= 'a')) return true;
@@ -57,5 +59,5 @@ bool name_counts_steps(const char *name) {
 }
 
 bool name_is_gil(const char *name) {
-    return !strcmp(name, "Holding GIL") || !strcmp(name, "Waiting for GIL");
+    return !strcmp(name, GIL_HOLDING) || !strcmp(name, GIL_WAITING);
 }

@@ -25,12 +25,12 @@ struct zone_list report_zones(const struct run *run, const struct report_options
     return list;
 }
 
-static void write_sheet(FILE *out, const struct session *session, const struct report_options *options) {
+static void write_sheet(FILE *out, const struct study *study, const struct report_options *options) {
     struct sheet sheet = {0};
-    if (session->run_count == MAX_RUNS)
-        sheet_add_comparison(&sheet, session, options);
+    if (study->run_count > 1)
+        sheet_add_comparison(&sheet, study_comparison(study), options);
     else
-        sheet_add_run(&sheet, &session->runs[0], options);
+        sheet_add_run(&sheet, &study->runs[0], options);
     if (options->format == REPORT_MARKDOWN)
         sheet_write_markdown(out, &sheet, options->ascii);
     else
@@ -38,17 +38,18 @@ static void write_sheet(FILE *out, const struct session *session, const struct r
     sheet_free(&sheet);
 }
 
-static bool write_folded(FILE *out, const struct session *session, struct error *error) {
-    const struct run *run = &session->runs[0];
+static bool write_folded(FILE *out, const struct study *study, struct error *error) {
+    const struct run *run = &study->runs[0];
     const char *file = run->trace->capture.file;
-    if (session->run_count > 1)
+    if (study->run_count > 1)
         return error_set(error, "--format folded takes one file. Run it once for each, and give both results "
                                 "to your flame graph tool");
     if (!trace_has(run->trace, HAS_STACKS))
-        return error_set(error,
-                         "%s: a %s has no stacks to fold. For its zones, open the call tree (3, then "
-                         "a) and press w",
-                         file, run->trace->capture.format->file);
+        return error_set(
+            error,
+            "%s: a %s has no stacks to fold. For its zones, open the call tree (%c, then %c) and press %c",
+            file, run->trace->capture.format->file, run->keys->zones_pane, run->keys->next_view,
+            run->keys->write);
     if (run->source == STACK_SOURCE_COUNT && run->trace->capture.losses.stackless_samples)
         return error_set(error,
                          "%s: its Python samples were exported without their stacks. Export again, with nsys "
@@ -57,26 +58,26 @@ static bool write_folded(FILE *out, const struct session *session, struct error 
     if (run->source == STACK_SOURCE_COUNT)
         return error_set(error, "%s: it has no stacks to fold. To record them:\n  %s", file,
                          profile_recording_command(STACKS_PYTHON));
-    report_write_folded_profile(out, &run->profile,
-                                &(struct profile_view){.weight = profile_natural_weight(&run->profile),
+    report_write_folded_profile(out, run_profile(run),
+                                &(struct profile_view){.weight = profile_natural_weight(run_profile(run)),
                                                        .with_calls = true,
                                                        .focus = NO_ID});
     return true;
 }
 
-bool report_write(FILE *out, const struct session *session, const struct report_options *options,
+bool report_write(FILE *out, const struct study *study, const struct report_options *options,
                   struct error *error) {
-    if (options->format == REPORT_FOLDED) return write_folded(out, session, error);
+    if (options->format == REPORT_FOLDED) return write_folded(out, study, error);
     if (options->format == REPORT_JSON) {
-        report_write_json(out, session, options);
+        report_write_json(out, study, options);
     } else if (options->format != REPORT_CSV) {
-        write_sheet(out, session, options);
-    } else if (session->run_count == MAX_RUNS) {
-        report_write_comparison_csv(out, &session->comparison, options);
+        write_sheet(out, study, options);
+    } else if (study->run_count > 1) {
+        report_write_comparison_csv(out, study_comparison(study), options);
     } else {
         size_t left_out = 0;
-        struct zone_list zones = report_zones(&session->runs[0], options, &left_out);
-        report_write_zones_csv(out, &session->runs[0], &zones);
+        struct zone_list zones = report_zones(&study->runs[0], options, &left_out);
+        report_write_zones_csv(out, &study->runs[0], &zones);
         free(zones.items);
     }
     return true;

@@ -1,10 +1,10 @@
-/* Prints a session in one of the report formats. Whether the writes succeeded is for the caller to ask of
+/* Prints a study in one of the report formats. Whether the writes succeeded is for the caller to ask of
  * the stream. */
 #pragma once
 
 #include <stdio.h>
 
-#include "core/analysis/session.h"
+#include "core/analysis/study.h"
 #include "core/analysis/zones/zone_table.h"
 
 enum report_format {
@@ -26,8 +26,8 @@ struct report_options {
 };
 
 const char *report_format_name(enum report_format format);
-/* Fails, having written nothing, if the session has nothing to put in this format. */
-bool report_write(FILE *out, const struct session *session, const struct report_options *options,
+/* Fails, having written nothing, if the study has nothing to put in this format. */
+bool report_write(FILE *out, const struct study *study, const struct report_options *options,
                   struct error *error);
 
 /* How many of `count` rows a list shows, where `usual` is its length without --top. */
@@ -35,7 +35,7 @@ size_t report_rows(const struct report_options *options, size_t count, size_t us
 /* The zones that a report lists. `*left_out` counts the shown zones that it does not. */
 struct zone_list report_zones(const struct run *run, const struct report_options *options, size_t *left_out);
 
-void report_write_json(FILE *out, const struct session *session, const struct report_options *options);
+void report_write_json(FILE *out, const struct study *study, const struct report_options *options);
 void report_write_zones_csv(FILE *out, const struct run *run, const struct zone_list *zones);
 void report_write_frames_csv(FILE *out, const struct run *run, const uint32_t *frames, size_t count);
 void report_write_comparison_csv(FILE *out, const struct comparison *comparison,

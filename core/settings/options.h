@@ -5,11 +5,12 @@
 
 struct options {
     enum { RUN_PROGRAM, SHOW_HELP, SHOW_VERSION } task;
-    const char *files[MAX_RUNS]; /* in argv */
+    const char **files; /* in argv */
     size_t file_count;
     struct query query;
     struct report_options report;
-    bool format_given, raw_names, no_color, mouse;
+    size_t ranges_given;
+    bool format_given, frames_given, raw_names, no_color, mouse;
     bool has_gate;
     double fail_above_percent;
 };

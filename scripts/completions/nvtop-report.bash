@@ -4,7 +4,7 @@
 _nvtop_report() {
     local word=$2 flag=$3 choices file
     COMPREPLY=()
-    # Bash splits --flag=value into three words.
+    # Bash splits a flag, "=" and a value into three words.
     if [[ ${COMP_WORDS[COMP_CWORD]} == = ]]; then
         flag=${COMP_WORDS[COMP_CWORD - 1]} word=
     elif [[ $flag == = ]]; then

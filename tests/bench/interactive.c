@@ -11,6 +11,7 @@
 #include "core/base/cores.h"
 #include "core/read/load.h"
 #include "tests/support/basics.h"
+#include "tui/app/keymap.h"
 #include "tui/viewer.h"
 
 enum { COLUMNS = 200, LINES = 50, KEYS_A_PANE = 600, IDLE_MS = 2000 };
@@ -120,19 +121,20 @@ static void time_keys(struct desk *desk, const char *what) {
 static void load_and_time_keys(const char *path, const char *what, FILE *results) {
     struct job job = {.threads = cores_available()};
     struct trace trace = {0};
-    struct session session;
+    struct study study;
     struct error error;
     struct desk desk = {.results = results};
     const int64_t began_ns = clock_now_ns();
     REQUIRE(load_file(path, false, &trace, &job, &error));
-    session_init(&session, &trace, 1);
-    REQUIRE(session_apply(&session, &QUERY_DEFAULT, &job, &error));
+    study_init(&study, &trace, 1, &job, keymap_names());
+    REQUIRE(study_apply(&study, &QUERY_DEFAULT, &error));
+    run_findings(&study.runs[0]);
     const int64_t serial_ns = clock_now_ns() - began_ns - job.parallel_ns;
     fprintf(results, "| serial part of the load, %s | %s: %s of the work | small |\n", what,
             units_time(serial_ns).text,
             units_share(ratio(serial_ns, serial_ns + job.parallel_ns * (int64_t)job_workers(&job))).text);
     REQUIRE(viewer_open(&desk.viewer, !term_choose_locale(), true, false));
-    app_init(&desk.app, &session, &job, &(struct report_options){.sort = ZONE_TOTAL, .top = TOP_DEFAULT});
+    app_init(&desk.app, &study, &job, &(struct report_options){.sort = ZONE_TOTAL, .top = TOP_DEFAULT});
     time_keys(&desk, what);
     viewer_close(&desk.viewer);
 }

@@ -167,11 +167,12 @@ TEST(gpu_time_equals_a_plain_loop) {
             }
         }
         struct program *program = START("--phase=all", export_finish(&source));
-        const struct run *run = &program->session.runs[0];
+        const struct run *run = &program->study.runs[0];
         assert_true(program->loaded);
         for (int zone = 0; zone < RANDOM_ZONES; zone++)
-            assert_int_equal(run->zones[pool_find_text(&run->trace->zones, random_zone_name(zone))].gpu_ns,
-                             wanted_ns[zone]);
+            assert_int_equal(
+                run_zones(run)[pool_find_text(&run->trace->zones, random_zone_name(zone))].gpu_ns,
+                wanted_ns[zone]);
         program_end(program);
         free(ranges.items);
     }

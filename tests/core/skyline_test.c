@@ -57,12 +57,12 @@ TEST(each_column_shows_its_best_range) {
         struct plain_ranges ranges;
         struct program *program =
             START("--hide=a", "--hide=b", random_trace_write(round, (size_t)20 << round, &ranges));
-        const struct run *run = &program->session.runs[0];
+        const struct run *run = &program->study.runs[0];
         struct skyline skyline = {0};
         REQUIRE(program->loaded);
-        assert_true(skyline_build(&skyline, run->trace, run->hidden, "c", &program->job));
+        assert_true(skyline_build(&skyline, run->trace, run_hidden(run), "c", &program->job));
         for (uint32_t id = 0; id < run->trace->lanes.count; id++)
-            check_lane(&skyline, id, run->hidden, &seed);
+            check_lane(&skyline, id, run_hidden(run), &seed);
         skyline_free(&skyline);
         program_end(program);
         free(ranges.items);

@@ -53,7 +53,7 @@ static void check_zone(const struct run *run, const struct plain_ranges *ranges,
     double squares = 0;
     for (size_t i = 0; i < count; i++)
         squares += pow((double)lengths_ns[i] - ratio(total_ns, (int64_t)count), 2);
-    const struct stats *stats = &run->zones[pool_find_text(&run->trace->zones, random_zone_name(zone))];
+    const struct stats *stats = &run_zones(run)[pool_find_text(&run->trace->zones, random_zone_name(zone))];
     assert_int_equal(stats->count, count);
     assert_int_equal(stats->total_ns, total_ns);
     assert_int_equal(stats->self_ns, own_ns);
@@ -67,7 +67,7 @@ static void check_zone(const struct run *run, const struct plain_ranges *ranges,
 }
 
 static void check_tree_adds_up(struct program *program) {
-    const struct run *run = &program->session.runs[0];
+    const struct run *run = &program->study.runs[0];
     struct tree tree = {0};
     assert_true(zone_tree_build(&tree, run, &program->job));
     for (uint32_t zone = 0; zone < run_zone_count(run); zone++) {
@@ -79,9 +79,9 @@ static void check_tree_adds_up(struct program *program) {
             sum.total_ns += node->total;
             sum.self_ns += node->self;
         }
-        assert_int_equal(sum.count, run->zones[zone].count);
-        assert_int_equal(sum.total_ns, run->zones[zone].total_ns);
-        assert_int_equal(sum.self_ns, run->zones[zone].self_ns);
+        assert_int_equal(sum.count, run_zones(run)[zone].count);
+        assert_int_equal(sum.total_ns, run_zones(run)[zone].total_ns);
+        assert_int_equal(sum.self_ns, run_zones(run)[zone].self_ns);
     }
     tree_free(&tree);
 }
@@ -98,7 +98,7 @@ TEST(statistics_equal_plain_loops) {
         struct program *program = program_start(1 + round % 4, (const char *const[]){option, path, NULL});
         assert_true(program->loaded);
         for (int zone = 0; zone < RANDOM_ZONES; zone++)
-            check_zone(&program->session.runs[0], &ranges, self_ns, zone, scope);
+            check_zone(&program->study.runs[0], &ranges, self_ns, zone, scope);
         check_tree_adds_up(program);
         program_end(program);
         free(self_ns);
@@ -124,7 +124,7 @@ TEST(a_sampled_shape_keeps_the_rare_thread_and_the_outlier) {
     struct program *program = START(export_finish(&file));
     struct zone_shape shape;
     REQUIRE(program->loaded);
-    zone_shape_build(&shape, &program->session.runs[0], 0, 16);
+    zone_shape_build(&shape, &program->study.runs[0], 0, 16);
     assert_true(shape.sampled);
     assert_int_equal(shape.thread_count, 2);
     assert_int_equal(shape.lengths.counts[shape.lengths.bin_count - 1], 1);

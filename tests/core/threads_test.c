@@ -68,16 +68,18 @@ TEST(a_load_can_be_cancelled_at_any_point) {
     assert_true(patience > 4);
 }
 
-TEST(a_cancelled_query_leaves_the_session_as_it_was) {
+TEST(a_cancelled_query_leaves_the_study_as_it_was) {
     struct program *program = START(CAPTURE("sim"));
     char *before = memory_string(program_report(program, REPORT_JSON));
-    struct query query = query_copy(&program->session.query);
+    struct query query = query_copy(program->study.query);
     query_set_marker(&query, "PhysX simulate");
     int patience = 1;
     for (;; patience++) {
         int calls_left = patience;
-        struct job job = {.threads = 3, .watch = cancel_later, .context = &calls_left};
-        if (session_apply(&program->session, &query, &job, &program->error)) break;
+        program->job = (struct job){.threads = 3, .watch = cancel_later, .context = &calls_left};
+        const bool applied = study_apply(&program->study, &query, &program->error);
+        program->job = (struct job){0};
+        if (applied) break;
         assert_string_equal(program_report(program, REPORT_JSON), before);
     }
     assert_true(patience > 2);
@@ -88,4 +90,4 @@ TEST(a_cancelled_query_leaves_the_session_as_it_was) {
 }
 
 RUN_TESTS(CASE(any_number_of_threads_gives_one_result), CASE(a_load_can_be_cancelled_at_any_point),
-          CASE(a_cancelled_query_leaves_the_session_as_it_was))
+          CASE(a_cancelled_query_leaves_the_study_as_it_was))

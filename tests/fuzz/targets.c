@@ -114,8 +114,8 @@ static void fuzz_options(const uint8_t *bytes, size_t length) {
     struct options options;
     struct error error = {""};
     if (options_parse(&options, argc, argv, &error)) {
-        const struct limit *limit = &options.query.limits[1];
-        REQUIRE(options.task != RUN_PROGRAM || (options.file_count >= 1 && options.file_count <= MAX_RUNS));
+        const struct limit last = query_limit(&options.query, 1), *limit = &last;
+        REQUIRE(options.task != RUN_PROGRAM || (options.file_count >= 1 && options.file_count <= SIDES));
         REQUIRE(options.query.spike_factor >= 1 && limit->first_frame <= limit->last_frame &&
                 span_length(limit->span) >= 0);
     } else {

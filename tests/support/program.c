@@ -18,20 +18,23 @@ struct program *program_start(size_t threads, const char *const *arguments) {
     const struct options *options = &program->options;
     program->job.threads = threads;
     if (!options_parse(&program->options, argc, argv, &program->error)) return program;
+    program->traces = memory_zeroed(options->file_count, sizeof *program->traces);
     for (size_t i = 0; i < options->file_count; i++)
         if (!load_file(options->files[i], options->raw_names, &program->traces[i], &program->job,
                        &program->error))
             return program;
-    session_init(&program->session, program->traces, options->file_count);
-    if (options->has_gate) program->session.threshold_percent = options->fail_above_percent;
-    program->loaded = session_apply(&program->session, &options->query, &program->job, &program->error);
+    study_init(&program->study, program->traces, options->file_count, &program->job, keymap_names());
+    if (options->has_gate) program->study.threshold_percent = options->fail_above_percent;
+    program->loaded = study_apply(&program->study, &options->query, &program->error);
     return program;
 }
 
 void program_end(struct program *program) {
     if (program->viewing) app_free(&program->app);
-    session_free(&program->session);
-    for (size_t i = 0; i < MAX_RUNS; i++) trace_free(&program->traces[i]);
+    study_free(&program->study);
+    for (size_t i = 0; program->traces && i < program->options.file_count; i++)
+        trace_free(&program->traces[i]);
+    free(program->traces);
     options_free(&program->options);
     grid_free(&program->grid);
     cJSON_Delete(program->json);
@@ -51,7 +54,7 @@ const char *program_report(struct program *program, enum report_format format) {
     options.format = format;
     free(program->text);
     FILE *out = open_memstream(&program->text, &length);
-    const bool written = report_write(out, &program->session, &options, &program->error);
+    const bool written = report_write(out, &program->study, &options, &program->error);
     fclose(out);
     return written ? program->text : NULL;
 }
@@ -85,8 +88,7 @@ const cJSON *program_json(struct program *program, const char *path) {
 
 void program_view(struct program *program, int width, int height) {
     require_loaded(program);
-    if (!program->viewing)
-        app_init(&program->app, &program->session, &program->job, &program->options.report);
+    if (!program->viewing) app_init(&program->app, &program->study, &program->job, &program->options.report);
     program->viewing = true;
     program->grid.ascii = program->options.report.ascii;
     program->grid.color = !program->options.no_color;

@@ -9,8 +9,8 @@
 struct program {
     struct options options;
     struct job job;
-    struct trace traces[MAX_RUNS];
-    struct session session;
+    struct trace *traces;
+    struct study study;
     struct error error;
     bool loaded, viewing;
     struct app app;

@@ -13,18 +13,18 @@ const struct pane *app_pane(enum pane_id id) {
     return panes[id];
 }
 
-void app_init(struct app *app, struct session *session, struct job *job,
-              const struct report_options *options) {
-    *app = (struct app){.session = session,
+void app_init(struct app *app, struct study *study, struct job *job, const struct report_options *options) {
+    *app = (struct app){.study = study,
                         .job = job,
                         .options = *options,
-                        .side = session->run_count - 1,
+                        .track_flags = memory_alloc(study->run_count, sizeof(uint8_t *)),
+                        .side = study->run_count - 1,
                         .frame = SIZE_MAX,
-                        .pane = session->run_count == MAX_RUNS ? PANE_COMPARE : PANE_OVERVIEW};
+                        .pane = study->run_count > 1 ? PANE_COMPARE : PANE_OVERVIEW};
     for (enum pane_id id = PANE_OVERVIEW; id < PANE_COUNT; id++)
         app->caches[id] = memory_zeroed(1, app_pane(id)->cache_size);
-    for (size_t side = 0; side < session->run_count; side++)
-        app->track_flags[side] = memory_zeroed(session->runs[side].trace->tracks.count, 1);
+    for (size_t side = 0; side < study->run_count; side++)
+        app->track_flags[side] = memory_zeroed(study->runs[side].trace->tracks.count, 1);
 }
 
 static void forget_caches(struct app *app) {
@@ -34,10 +34,20 @@ static void forget_caches(struct app *app) {
     }
 }
 
+void app_forget_cancelled(struct app *app) {
+    if (study_is_partial(app->study)) {
+        forget_caches(app);
+        study_drop_partial(app->study);
+    }
+    app->job->cancelled = false;
+}
+
 void app_free(struct app *app) {
     forget_caches(app);
     for (size_t id = 0; id < PANE_COUNT; id++) free(app->caches[id]);
-    for (size_t side = 0; side < MAX_RUNS; side++) free(app->track_flags[side]);
+    for (size_t side = 0; side < app->study->run_count; side++) free(app->track_flags[side]);
+    for (size_t i = 0; i < app->steps.count; i++) free(app->steps.items[i].limits.items);
+    free(app->track_flags);
     picker_empty(&app->picker);
     sheet_view_free(&app->help);
     free(app->steps.items);
@@ -46,7 +56,7 @@ void app_free(struct app *app) {
 
 struct view app_view(struct app *app, enum pane_id id) {
     return (struct view){.app = app,
-                         .session = app->session,
+                         .study = app->study,
                          .run = app_run(app),
                          .side = app->side,
                          .job = app->job,
@@ -91,8 +101,9 @@ void view_say(const struct view *view, const char *format, ...) {
 
 bool app_apply(struct app *app, struct query query) {
     struct error error = {""};
-    const bool frames_change = query_change(&app->session->query, &query) == CHANGE_FRAMES;
-    const bool applied = session_apply(app->session, &query, app->job, &error);
+    const bool frames_change = query_changes(app->study->query, &query) &
+                               (QUERY_MARKER | QUERY_RULES | QUERY_PROCESS | QUERY_THREADS);
+    const bool applied = study_apply(app->study, &query, &error);
     query_free(&query);
     if (applied) {
         forget_caches(app);
@@ -102,8 +113,8 @@ bool app_apply(struct app *app, struct query query) {
     } else {
         /* The screen names the file already, and has one line. */
         const char *cause =
-            error.text + (app->session->run_count == 1
-                              ? MIN(strlen(app->session->runs[0].trace->capture.file) + 2, strlen(error.text))
+            error.text + (app->study->run_count == 1
+                              ? MIN(strlen(app->study->runs[0].trace->capture.file) + 2, strlen(error.text))
                               : 0);
         app_say(app, "%.*s", (int)strcspn(cause, "\n"), cause);
     }
@@ -115,9 +126,11 @@ bool view_apply(const struct view *view, struct query query) {
 }
 
 static void remember(struct app *app, enum pane_id opened) {
-    const struct query *query = &app->session->query;
-    if (app->steps.count == MOST_STEPS)
+    const struct query *query = app->study->query;
+    if (app->steps.count == MOST_STEPS) {
+        free(app->steps.items[0].limits.items);
         memmove(app->steps.items, app->steps.items + 1, --app->steps.count * sizeof *app->steps.items);
+    }
     ARRAY_PUSH(app->steps, (struct step){.pane = app->pane,
                                          .side = app->side,
                                          .frame = app->frame,
@@ -125,7 +138,7 @@ static void remember(struct app *app, enum pane_id opened) {
                                          .opened = opened,
                                          .opened_place = app->places[opened],
                                          .phase = query->phase,
-                                         .limits = {query->limits[0], query->limits[1]}});
+                                         .limits = limits_copy(&query->limits)});
 }
 
 void view_remember(const struct view *view) {
@@ -135,16 +148,18 @@ void view_remember(const struct view *view) {
 /* Times mean nothing in the other run, so they limit only their own; frames limit both. */
 void view_limit(const struct view *view, struct limit limit) {
     struct app *app = view->app;
-    struct query query = query_copy(&app->session->query);
+    struct query query = query_copy(app->study->query);
     remember(app, app->pane);
     ARRAY_LAST(app->steps).changed_scope = true;
     query.phase = PHASE_DEFAULT;
-    for (size_t side = 0; side < MAX_RUNS; side++)
-        if (side == app->side || limit.kind == LIMIT_FRAMES) query.limits[side] = limit;
+    if (limit.kind == LIMIT_FRAMES)
+        query_limit_all(&query, limit);
+    else
+        query_limit_one(&query, app->side, limit);
     if (app_apply(app, query))
         app_say(app, "That is now the scope of every pane. c clears it.");
     else
-        app->steps.count--;
+        free(app->steps.items[--app->steps.count].limits.items);
 }
 
 void app_change_side(struct app *app, size_t side) {
@@ -162,11 +177,13 @@ bool app_go_back(struct app *app) {
     if (!app->steps.count) return false;
     const struct step step = app->steps.items[--app->steps.count];
     if (step.changed_scope) {
-        struct query query = query_copy(&app->session->query);
+        struct query query = query_copy(app->study->query);
         query.phase = step.phase;
-        memcpy(query.limits, step.limits, sizeof query.limits);
+        free(query.limits.items);
+        query.limits = limits_copy(&step.limits);
         if (app_apply(app, query)) app_say(app, "The scope is back to what it was before that selection.");
     }
+    free(step.limits.items);
     app_change_side(app, step.side);
     app->pane = step.pane;
     app->frame = step.frame;
@@ -177,9 +194,11 @@ bool app_go_back(struct app *app) {
 
 /* A row of the comparison stands for its zone, in the run that is shown if that has it. */
 static struct link zone_of_change(struct app *app, struct link link) {
-    const struct change_row *row = &app->session->comparison.zones.items[link.index];
-    if (row->ids[app->side] == NO_ID) app_change_side(app, 1 - app->side);
-    return (struct link){.kind = LINK_ZONE, .id = row->ids[app->side]};
+    const struct change_row *row = &study_comparison(app->study)->zones.items[link.index];
+    size_t side = app->side == app->study->pair[1];
+    if (row->ids[side] == NO_ID) side = 1 - side;
+    app_change_side(app, app->study->pair[side]);
+    return (struct link){.kind = LINK_ZONE, .id = row->ids[side]};
 }
 
 void app_open(struct app *app, enum pane_id id, struct link link) {
@@ -210,7 +229,7 @@ static void follow_range(struct app *app, struct link link) {
 }
 
 static void choose_process(struct app *app, uint32_t pid) {
-    struct query query = query_copy(&app->session->query);
+    struct query query = query_copy(app->study->query);
     query.pid = pid;
     pool_free(&query.threads);
     if (app_apply(app, query)) app_say(app, "Showing process %u. t chooses another.", pid);

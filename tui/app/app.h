@@ -22,20 +22,20 @@ struct step {
     enum pane_id opened; /* the pane that the step led to, which gets its own place back too */
     bool changed_scope;  /* the step that follows set the scope, so going back restores these too */
     enum phase phase;
-    struct limit limits[MAX_RUNS];
+    struct limits limits; /* owned */
 };
 
 enum app_mode { MODE_BROWSING, MODE_FILTER, MODE_GO_TO, MODE_HELP, MODE_MARKER, MODE_THREADS, MODE_NOISE };
 
 struct app {
-    struct session *session;
+    struct study *study;
     struct job *job;
     struct report_options options;
     enum pane_id pane;
     size_t side, frame;
     struct place places[PANE_COUNT];
     void *caches[PANE_COUNT];
-    uint8_t *track_flags[MAX_RUNS];
+    uint8_t **track_flags; /* by run, then track */
     ARRAY(struct step) steps;
     enum app_mode mode;
     char typed[PROMPT_BYTES]; /* where to go */
@@ -47,9 +47,8 @@ struct app {
     bool quit;
 };
 
-/* The session has had its first query. It and the job stay the caller's. */
-void app_init(struct app *app, struct session *session, struct job *job,
-              const struct report_options *options);
+/* The study has had its first query. It and the job stay the caller's. */
+void app_init(struct app *app, struct study *study, struct job *job, const struct report_options *options);
 void app_free(struct app *app);
 /* Draw after every key and click: the next one acts on what was drawn. */
 void app_draw(struct app *app, struct canvas screen);
@@ -63,7 +62,7 @@ void app_draw_progress(struct canvas screen, const char *stage, double fraction)
 
 /* Shared by the app's own files. */
 static inline const struct run *app_run(const struct app *app) {
-    return &app->session->runs[app->side];
+    return &app->study->runs[app->side];
 }
 
 const struct pane *app_pane(enum pane_id id);
@@ -72,6 +71,8 @@ struct view app_view(struct app *app, enum pane_id id);
 bool app_pane_has_data(struct app *app, enum pane_id id, struct sheet *why);
 PRINTF_LIKE(2) void app_say(struct app *app, const char *format, ...);
 bool app_apply(struct app *app, struct query query);
+/* Forgets whatever was cut short when the user last gave up, so that it is made again. */
+void app_forget_cancelled(struct app *app);
 void app_open(struct app *app, enum pane_id id, struct link link);
 void app_follow(struct app *app, struct link link);
 bool app_go_back(struct app *app);

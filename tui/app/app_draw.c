@@ -9,8 +9,7 @@
 /* Tabs lose their names, the empty ones first and then from the last, until the file's name has room. Returns
  * where they start. */
 static int draw_tabs(struct app *app, struct canvas line, int name_cells) {
-    const size_t count =
-        app->session->run_count == MAX_RUNS || app->pane == PANE_COMPARE ? PANE_COUNT : PANE_COMPARE;
+    const size_t count = app->study->run_count > 1 || app->pane == PANE_COMPARE ? PANE_COUNT : PANE_COMPARE;
     int lengths[PANE_COUNT], total = 1;
     for (size_t id = 0; id < count; id++)
         total += (lengths[id] = text_cells(app_pane((enum pane_id)id)->name)) + 3;
@@ -45,12 +44,12 @@ static int draw_tabs(struct app *app, struct canvas line, int name_cells) {
 static void draw_top_line(struct app *app, struct canvas line) {
     const char *file = text_base_name(app_run(app)->trace->capture.file);
     char *name = string_printf("%s%s",
-                               app->session->run_count == 1 ? ""
-                               : app->side                  ? "after: "
-                                                            : "before: ",
+                               app->study->run_count == 1 ? ""
+                               : app->side                ? "after: "
+                                                          : "before: ",
                                file);
     const int cells = text_cells(name),
-              end = draw_tabs(app, line, MIN(cells, app->session->run_count == 1 ? 12 : 18) + 1);
+              end = draw_tabs(app, line, MIN(cells, app->study->run_count == 1 ? 12 : 18) + 1);
     char *extension = strrchr(name, '.');
     if (cells > end - 1 && extension) *extension = '\0';
     canvas_fit(line, 1, 0, end - 1, BOLD(INK_PLAIN), name);
@@ -66,7 +65,7 @@ static struct figure brief_time(int64_t ns) {
 /* `detail`: 3 gives every phase its figure, 2 shortens those, 1 keeps only the current one's, and 0 shows
  * the current phase alone. */
 static int draw_phases(const struct run *run, struct canvas line, int detail) {
-    const struct frames *frames = &run->frames;
+    const struct frames *frames = run_frames(run);
     const struct figure figures[PHASE_COUNT] = {{""},
                                                 units_time(span_length(frames->startup)),
                                                 units_counted(frames->whole.loading, "frame"),
@@ -93,16 +92,17 @@ static int draw_phases(const struct run *run, struct canvas line, int detail) {
 
 static void describe_filters(const struct app *app, struct buffer *text) {
     const struct run *run = app_run(app);
-    const struct query *query = &app->session->query;
+    const struct query *query = app->study->query;
     size_t shown = 0;
-    for (size_t group = 0; group < NOISE_YOURS; group++) shown += query->shown[group];
-    if (run->frames.pid != NO_ID) buffer_printf(text, "pid %u  ", run->frames.pid);
+    for (size_t group = 0; group < NOISE_GROUP_COUNT; group++)
+        shown += group != NOISE_YOURS && query->shown[group];
+    if (run_frames(run)->pid != NO_ID) buffer_printf(text, "pid %u  ", run_frames(run)->pid);
     if (pool_count(&query->threads))
         buffer_printf(text, "%s  ",
                       pool_count(&query->threads) == 1
                           ? short_name(pool_text(&query->threads, 0)).text
                           : units_counted(pool_count(&query->threads), "thread").text);
-    buffer_add(text, !shown ? "noise hidden" : shown == NOISE_YOURS ? "noise shown" : "some noise");
+    buffer_add(text, !shown ? "noise hidden" : shown == NOISE_GROUP_COUNT - 1 ? "noise shown" : "some noise");
 }
 
 static void draw_scope_line(const struct app *app, struct canvas line) {
@@ -117,8 +117,8 @@ static void draw_scope_line(const struct app *app, struct canvas line) {
         const int x = canvas_printf(line, 1, 0, BOLD(INK_WARNING), "[%s%s%s]",
                                     run->phase == PHASE_ALL ? "" : phase_name(run->phase),
                                     run->phase == PHASE_ALL ? "" : ", ", buffer_text(&text));
-        canvas_printf(line, x + 2, 0, QUIET, "%s; c clears", units_time(run->scope_ns).text);
-    } else if (run->frames.count) {
+        canvas_printf(line, x + 2, 0, QUIET, "%s; c clears", units_time(run_scope_ns(run)).text);
+    } else if (run_frames(run)->count) {
         int detail = 3;
         while (detail && draw_phases(run, canvas_part(line, 0, 0, line.width, 0), detail) - 2 > line.width)
             detail--;
@@ -143,8 +143,8 @@ static bool is_offered(struct app *app, const struct binding *binding, bool has_
     if (!binding->bar || !(binding->panes >> app->pane & 1)) return false;
     switch (binding->action) {
     case ACT_BACK: return app->steps.count > 0;
-    case ACT_OTHER_RUN: return app->session->run_count == MAX_RUNS;
-    case ACT_NEXT_PHASE: return view.run->frames.count > 0;
+    case ACT_OTHER_RUN: return app->study->run_count > 1;
+    case ACT_NEXT_PHASE: return run_frames(view.run)->count > 0;
     case ACT_MARKER: return view.run->trace->range_count > 0;
     case ACT_STACKS: return has_data && view.run->source != STACK_SOURCE_COUNT;
     default:
@@ -213,8 +213,13 @@ void app_draw(struct app *app, struct canvas screen) {
     else
         sheet_view_draw(&why, &(struct sheet_place){0}, screen, NULL);
     sheet_view_free(&why);
+    if (study_is_partial(app->study)) {
+        for (int y = 0; y < screen.height; y++) canvas_repeat(screen, 0, y, screen.width, PLAIN, ' ');
+        canvas_text(screen, 2, 1, QUIET, "Cancelled. Any key starts it again.");
+    }
     draw_bottom_line(app, bottom, has_data);
-    if (app->mode >= MODE_HELP) draw_overlay(app, screen);
+    if (app->mode != MODE_BROWSING && app->mode != MODE_FILTER && app->mode != MODE_GO_TO)
+        draw_overlay(app, screen);
 }
 
 static void draw_meter(struct canvas line, int x, int width, double fraction) {

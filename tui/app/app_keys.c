@@ -17,9 +17,9 @@ static struct link selection(struct app *app) {
 }
 
 static bool check_frames(struct app *app) {
-    for (size_t side = 0; side < app->session->run_count; side++) {
-        if (app->session->runs[side].frames.count) continue;
-        const struct trace *trace = app->session->runs[side].trace;
+    for (size_t side = 0; side < app->study->run_count; side++) {
+        if (run_frames(&app->study->runs[side])->count) continue;
+        const struct trace *trace = app->study->runs[side].trace;
         if (trace_has(trace, HAS_EVENTS))
             app_say(app, "There are no frames, and so no phases. Press m to choose a marker.");
         else
@@ -31,9 +31,9 @@ static bool check_frames(struct app *app) {
 
 static void change_phase(struct app *app, bool forwards) {
     if (!check_frames(app)) return;
-    struct query query = query_copy(&app->session->query);
+    struct query query = query_copy(app->study->query);
     query.phase = (enum phase)((app_run(app)->phase + (forwards ? 1 : PHASE_COUNT - 1)) % PHASE_COUNT);
-    memset(query.limits, 0, sizeof query.limits);
+    query_limit_all(&query, (struct limit){0});
     if (!app_apply(app, query) || app_run(app)->phase == PHASE_ALL) return;
     /* The frame and the timeline's view were in another phase. */
     app->frame = SIZE_MAX;
@@ -52,11 +52,11 @@ static void choose_frame(struct app *app, size_t frame) {
 
 static void step_frame(struct app *app, bool forwards) {
     const struct run *run = app_run(app);
-    if (!run->frames.count)
+    if (!run_frames(run)->count)
         check_frames(app);
-    else if (app->frame >= run->frames.count)
-        choose_frame(app, MIN(run->frame_stats.first, run->frames.count - 1));
-    else if (forwards ? app->frame + 1 < run->frames.count : app->frame > 0)
+    else if (app->frame >= run_frames(run)->count)
+        choose_frame(app, MIN(run_frame_stats(run)->first, run_frames(run)->count - 1));
+    else if (forwards ? app->frame + 1 < run_frames(run)->count : app->frame > 0)
         choose_frame(app, forwards ? app->frame + 1 : app->frame - 1);
     else
         app_say(app, "That is the %s frame.", forwards ? "last" : "first");
@@ -66,25 +66,25 @@ static void go_to(struct app *app, const char *text) {
     const struct run *run = app_run(app);
     const struct span events = run->trace->events_span;
     int64_t number = 0;
-    if (run->frames.count && units_parse_count(text, &number)) {
-        if (number >= 1 && (uint64_t)number <= run->frames.count)
+    if (run_frames(run)->count && units_parse_count(text, &number)) {
+        if (number >= 1 && (uint64_t)number <= run_frames(run)->count)
             choose_frame(app, (size_t)number - 1);
         else
-            app_say(app, "There is no frame %s: they run from 1 to %zu.", text, run->frames.count);
+            app_say(app, "There is no frame %s: they run from 1 to %zu.", text, run_frames(run)->count);
     } else if (!units_parse_time(text, &number)) {
         app_say(app, "Give %sa time with its unit, as in 1.5s or 2500ms.",
-                run->frames.count ? "a frame's number, or " : "");
+                run_frames(run)->count ? "a frame's number, or " : "");
     } else if (number < MIN(events.start_ns, 0) || number > MAX(events.end_ns, run_duration_ns(run))) {
         app_say(app, "The capture ends at %s.", units_time(run_duration_ns(run)).text);
-    } else if (app->pane == PANE_FRAMES && run->frames.count) {
-        choose_frame(app, frames_nearest(&run->frames, number));
+    } else if (app->pane == PANE_FRAMES && run_frames(run)->count) {
+        choose_frame(app, frames_nearest(run_frames(run), number));
     } else {
         app_open(app, PANE_TIMELINE, (struct link){.kind = LINK_TIME, .id = NO_ID, .span = {number, number}});
     }
 }
 
 static void toggle_noise(struct app *app) {
-    struct query query = query_copy(&app->session->query);
+    struct query query = query_copy(app->study->query);
     bool all_shown = true;
     for (size_t group = 0; group < NOISE_GROUP_COUNT; group++)
         all_shown &= query.shown[group] || (group == NOISE_YOURS && !query_hides_own(&query));
@@ -97,26 +97,26 @@ static void hide_zone(struct app *app) {
     const struct link link = selection(app);
     const struct lane *lane = link.kind == LINK_RANGE ? trace_lane(run->trace, link.id) : NULL;
     const char *name = link.kind == LINK_ZONE     ? run_zone_name(run, link.id)
-                       : link.kind == LINK_CHANGE ? app->session->comparison.zones.items[link.index].name
+                       : link.kind == LINK_CHANGE ? study_comparison(app->study)->zones.items[link.index].name
                        : lane && lane_names_zones(lane) ? run_zone_name(run, lane->name[link.index])
                                                         : NULL;
     if (!name) {
         app_say(app, "Select a zone first.");
         return;
     }
-    struct query query = query_copy(&app->session->query);
+    struct query query = query_copy(app->study->query);
     pool_add_text(&query.dropped, name);
     query.shown[NOISE_YOURS] = false;
     if (app_apply(app, query)) app_say(app, "Hid %s. X brings it back.", short_name(name).text);
 }
 
 static void clear(struct app *app) {
-    const struct query *current = &app->session->query;
+    const struct query *current = app->study->query;
     *app->places[app->pane].filter = '\0';
     ask_pane(app, ACT_CLEAR);
-    if (current->limits[0].kind == LIMIT_NONE && current->limits[1].kind == LIMIT_NONE) return;
+    if (!current->limits.count) return;
     struct query query = query_copy(current);
-    memset(query.limits, 0, sizeof query.limits);
+    query_limit_all(&query, (struct limit){0});
     app_apply(app, query);
 }
 
@@ -129,7 +129,7 @@ static void show_help(struct app *app) {
 
 static void act(struct app *app, enum action action, int key) {
     char *filter = app->places[app->pane].filter;
-    const size_t tabs = app->session->run_count == MAX_RUNS ? PANE_COUNT : PANE_COMPARE;
+    const size_t tabs = app->study->run_count > 1 ? PANE_COUNT : PANE_COMPARE;
     switch (action) {
     case ACT_QUIT: app->quit = true; break;
     case ACT_HELP: show_help(app); break;
@@ -152,8 +152,8 @@ static void act(struct app *app, enum action action, int key) {
     case ACT_TIMELINE: app_open(app, PANE_TIMELINE, selection(app)); break;
     case ACT_STACKS: app_open(app, PANE_STACKS, selection(app)); break;
     case ACT_OTHER_RUN:
-        if (app->session->run_count == MAX_RUNS)
-            app_change_side(app, 1 - app->side);
+        if (app->study->run_count > 1)
+            app_change_side(app, app->study->pair[app->side == app->study->pair[0]]);
         else
             app_say(app, "Only one file is open. To compare: nvtop-report BEFORE AFTER");
         break;
@@ -198,7 +198,7 @@ static void press_in_prompt(struct app *app, int key) {
 static void begin_input(struct app *app) {
     free(app->message);
     app->message = NULL;
-    app->job->cancelled = false;
+    app_forget_cancelled(app);
 }
 
 void app_press(struct app *app, int key) {

@@ -11,7 +11,7 @@ enum { MOST_MARKERS = 20000 };
 /* The zones that come nearest to tiling the run are first. */
 static void list_markers(struct app *app) {
     const struct run *run = app_run(app);
-    struct scope whole = {.tracks = run->tracks};
+    struct scope whole = {.tracks = run_tracks(run)};
     scope_add(&whole, ALL_TIME);
     job_stage(app->job, "Looking for markers", 0, 1);
     struct stats *collected = !trace_has(run->trace, HAS_EVENTS)
@@ -19,7 +19,7 @@ static void list_markers(struct app *app) {
                                   : stats_collect(&(struct stats_request){run->trace, &whole, false, NULL,
                                                                           run_zone_count(run), NO_ID},
                                                   app->job);
-    const struct stats *zones = collected ? collected : run->zones;
+    const struct stats *zones = collected ? collected : run_zones(run);
     ARRAY(struct keyed) order = {0};
     for (uint32_t zone = 0; zone < run_zone_count(run); zone++) {
         const int64_t score_ns =
@@ -31,7 +31,7 @@ static void list_markers(struct app *app) {
     }
     sort_keyed(order.items, order.count);
     picker_add(&app->picker, (struct pick){memory_string("(choose automatically)"),
-                                           memory_string(app->session->query.marker ? "" : "in use"),
+                                           memory_string(app->study->query->marker ? "" : "in use"),
                                            PICK_PLAIN, PICK_DEFAULT, 0});
     for (size_t i = 0; i < MIN(order.count, (size_t)MOST_MARKERS); i++) {
         const uint32_t zone = (uint32_t)order.items[i].value;
@@ -58,11 +58,12 @@ static void list_threads(struct app *app) {
         const struct track *track = &trace->tracks.items[id];
         if (trace->processes.count > 1 && (!id || track[-1].process->pid != track->process->pid)) {
             const struct process *process = track->process;
-            picker_add(&app->picker,
-                       (struct pick){string_printf("process %u %s", track->process->pid,
-                                                   process->name ? process->name : ""),
-                                     memory_string(track->process->pid == run->frames.pid ? "shown" : ""),
-                                     PICK_PLAIN, PICK_PROCESS, track->process->pid});
+            picker_add(
+                &app->picker,
+                (struct pick){
+                    string_printf("process %u %s", track->process->pid, process->name ? process->name : ""),
+                    memory_string(track->process->pid == run_frames(run)->pid ? "shown" : ""), PICK_PLAIN,
+                    PICK_PROCESS, track->process->pid});
         }
         size_t ranges = 0;
         for (uint32_t lane = track->first_lane; lane < track->first_lane + track->lane_count; lane++)
@@ -70,21 +71,23 @@ static void list_threads(struct app *app) {
         picker_add(&app->picker, (struct pick){memory_string(track->name),
                                                string_printf("tid %u, %s", track->thread.tid,
                                                              units_counted(ranges, "range").text),
-                                               run->tracks[id] ? PICK_ON : PICK_OFF, PICK_THREAD, id});
+                                               run_tracks(run)[id] ? PICK_ON : PICK_OFF, PICK_THREAD, id});
     }
 }
 
 static void list_noise(struct app *app) {
     const struct run *run = app_run(app);
-    const struct query *query = &app->session->query;
+    const struct query *query = app->study->query;
     size_t counts[NOISE_NONE + 1] = {0};
     for (uint32_t zone = 0; zone < run_zone_count(run); zone++)
-        counts[run->noise[zone]] += run->zones[zone].count > 0;
+        counts[run_noise(run)[zone]] += run_zones(run)[zone].count > 0;
     for (enum noise_group group = NOISE_IDLE; group < NOISE_GROUP_COUNT; group++)
-        picker_add(&app->picker, (struct pick){string_printf("%-10s%s", noise_group_name(group),
-                                                             units_counted(counts[group], "zone").text),
-                                               memory_string(noise_group_members(group)),
-                                               query->shown[group] ? PICK_OFF : PICK_ON, PICK_GROUP, group});
+        picker_add(&app->picker,
+                   (struct pick){string_printf("%-10s%s", NOISE_GROUPS[group].name,
+                                               units_counted(counts[group], "zone").text),
+                                 string_printf("%s%s", NOISE_GROUPS[group].members,
+                                               group == NOISE_YOURS ? ", and zones hidden with d" : ""),
+                                 query->shown[group] ? PICK_OFF : PICK_ON, PICK_GROUP, group});
     for (uint32_t id = 0; id < pool_count(&query->dropped); id++)
         picker_add(&app->picker, (struct pick){string_printf("  %s", pool_text(&query->dropped, id)),
                                                memory_string("hidden with d"), PICK_ON, PICK_DROPPED, id});
@@ -124,13 +127,13 @@ static void add_thread(struct query *query, const struct trace *trace, const str
 static void pick_thread(struct query *query, const struct run *run, uint32_t picked, bool toggles) {
     const struct trace *trace = run->trace;
     const uint32_t pid = trace->tracks.items[picked].process->pid;
-    const bool changes_process = run->frames.pid != NO_ID && pid != run->frames.pid;
+    const bool changes_process = run_frames(run)->pid != NO_ID && pid != run_frames(run)->pid;
     if (changes_process) query->pid = pid;
     bool all = true;
     for (uint32_t id = 0; id < trace->tracks.count && !trace->tracks.items[id].is_stream; id++) {
-        const bool on = toggles && !changes_process ? run->tracks[id] != (id == picked) : id == picked;
+        const bool on = toggles && !changes_process ? run_tracks(run)[id] != (id == picked) : id == picked;
         if (on) add_thread(query, trace, &trace->tracks.items[id]);
-        all &= on || (run->frames.pid != NO_ID && trace->tracks.items[id].process->pid != pid);
+        all &= on || (run_frames(run)->pid != NO_ID && trace->tracks.items[id].process->pid != pid);
     }
     if (all) pool_free(&query->threads);
 }
@@ -144,7 +147,7 @@ static void undrop(struct query *query, uint32_t dropped) {
 }
 
 static struct query query_with(const struct app *app, const struct pick *pick, bool toggles) {
-    struct query query = query_copy(&app->session->query);
+    struct query query = query_copy(app->study->query);
     if (app->mode == MODE_NOISE) {
         if (pick->kind == PICK_GROUP)
             query.shown[pick->id] = !query.shown[pick->id];
@@ -160,12 +163,12 @@ static struct query query_with(const struct app *app, const struct pick *pick, b
             pick_thread(&query, app_run(app), pick->id, toggles);
         else
             query.pid = pick->kind == PICK_PROCESS ? pick->id : NO_ID;
-        if (query.pid == app->session->query.pid) return query;
+        if (query.pid == app->study->query->pid) return query;
     }
     /* Other frames make the old phase and the old frame numbers meaningless. */
     query.phase = PHASE_DEFAULT;
-    for (size_t side = 0; side < MAX_RUNS; side++)
-        if (query.limits[side].kind == LIMIT_FRAMES) query.limits[side] = (struct limit){0};
+    for (size_t side = 0; side < query.limits.count; side++)
+        if (query.limits.items[side].kind == LIMIT_FRAMES) query.limits.items[side] = (struct limit){0};
     return query;
 }
 

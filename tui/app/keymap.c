@@ -95,6 +95,20 @@ enum action keymap_action(enum pane_id pane, int key) {
     return ACT_NONE;
 }
 
+static char key_for(enum action action) {
+    const struct binding *binding = BINDINGS;
+    while (binding->action != action) binding++;
+    return (char)binding->keys[0];
+}
+
+struct key_names keymap_names(void) {
+    return (struct key_names){.marker = key_for(ACT_MARKER),
+                              .phase = key_for(ACT_NEXT_PHASE),
+                              .zones_pane = (char)(key_for(ACT_PANE) + PANE_ZONES),
+                              .next_view = key_for(ACT_VIEW),
+                              .write = key_for(ACT_WRITE)};
+}
+
 void keymap_add_help(struct sheet *sheet, enum pane_id pane, const char *pane_name) {
     static const struct column columns[] = {{"", COLUMN_NUMBER, 0}, {"", COLUMN_NAME, 0}};
     for (int everywhere = 0; everywhere < 2; everywhere++) {

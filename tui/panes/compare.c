@@ -19,12 +19,12 @@ static struct sheet_view *page(const struct view *view) {
     struct cache *cache = view->cache;
     if (cache->page.filled && cache->zone == state->zone) return &cache->page;
     const struct change_row *row =
-        state->zone ? comparison_find_zone(&view->session->comparison, state->zone) : NULL;
+        state->zone ? comparison_find_zone(study_comparison(view->study), state->zone) : NULL;
     sheet_view_free(&cache->page);
     if (row)
-        sheet_add_zone_change(&cache->page.sheet, view->session, row);
+        sheet_add_zone_change(&cache->page.sheet, study_comparison(view->study), row);
     else
-        sheet_add_comparison(&cache->page.sheet, view->session, view->options);
+        sheet_add_comparison(&cache->page.sheet, study_comparison(view->study), view->options);
     cache->page.filled = true;
     cache->zone = state->zone;
     return &cache->page;
@@ -40,7 +40,7 @@ static bool act(const struct view *view, enum action action) {
 
 static struct link selected(const struct view *view) {
     const struct state *state = view->state;
-    const struct comparison *comparison = &view->session->comparison;
+    const struct comparison *comparison = study_comparison(view->study);
     const struct link link = sheet_view_link(page(view), &state->place);
     const struct change_row *row =
         link.kind == LINK_NONE && state->zone ? comparison_find_zone(comparison, state->zone) : NULL;
@@ -50,12 +50,12 @@ static struct link selected(const struct view *view) {
 
 static void open(const struct view *view, struct link link) {
     *(struct state *)view->state =
-        (struct state){.zone = view->session->comparison.zones.items[link.index].name};
+        (struct state){.zone = study_comparison(view->study)->zones.items[link.index].name};
     *view->filter = '\0';
 }
 
 static bool explain(const struct view *view, struct sheet *sheet) {
-    if (view->session->run_count == MAX_RUNS) return false;
+    if (view->study->run_count > 1) return false;
     sheet_heading(sheet, "Nothing to compare with");
     sheet_text(sheet, TONE_PLAIN, "Give two files to see what changed between them:");
     sheet_code(sheet, "nvtop-report before.sqlite after.sqlite");

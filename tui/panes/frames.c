@@ -39,20 +39,20 @@ struct cache {
 };
 
 static int64_t gpu_busy_ns(const struct run *run, size_t frame) {
-    return gpu_activity_busy_ns(&run->activity, run->frames.pid, frames_span(&run->frames, frame));
+    return gpu_activity_busy_ns(run_activity(run), run_frames(run)->pid, frames_span(run_frames(run), frame));
 }
 
 static bool is_listed(const struct run *run, const struct list_order *listing, size_t frame) {
-    const int64_t length_ns = frames_length_ns(&run->frames, frame);
-    if (frame < run->frame_stats.first || frame >= run->frame_stats.end) return false;
+    const int64_t length_ns = frames_length_ns(run_frames(run), frame);
+    if (frame < run_frame_stats(run)->first || frame >= run_frame_stats(run)->end) return false;
     if (span_length(listing->lengths))
         return length_ns >= listing->lengths.start_ns && length_ns < listing->lengths.end_ns;
     return run->phase == PHASE_ALL ||
-           run->phase == (frames_is_loading(&run->frames, frame) ? PHASE_LOADING : PHASE_RUNTIME);
+           run->phase == (frames_is_loading(run_frames(run), frame) ? PHASE_LOADING : PHASE_RUNTIME);
 }
 
 static void list_frames(const struct run *run, const struct list_order *listing, struct cache *cache) {
-    const struct frames *frames = &run->frames;
+    const struct frames *frames = run_frames(run);
     struct keyed *by_gpu = listing->sort == BY_GPU ? memory_alloc(frames->count, sizeof *by_gpu) : NULL;
     for (size_t i = 0; by_gpu && i < frames->count; i++)
         by_gpu[i] = (struct keyed){(uint64_t)gpu_busy_ns(run, i), i};
@@ -80,23 +80,23 @@ static void settle(const struct view *view) {
         list_frames(run, a, cache);
     if (state->list.row != state->listed_row && state->list.row < cache->rows.count)
         *view->frame = cache->rows.items[state->list.row];
-    if (*view->frame >= run->frames.count)
-        *view->frame =
-            cache->rows.count ? cache->rows.items[0] : MIN(run->frame_stats.first, run->frames.count - 1);
+    if (*view->frame >= run_frames(run)->count)
+        *view->frame = cache->rows.count ? cache->rows.items[0]
+                                         : MIN(run_frame_stats(run)->first, run_frames(run)->count - 1);
     if (state->list.row >= cache->rows.count || cache->rows.items[state->list.row] != *view->frame)
         for (size_t row = 0; row < cache->rows.count; row++)
             if (cache->rows.items[row] == *view->frame) state->list.row = row;
     state->listed_row = state->list.row = MIN(state->list.row, cache->rows.count - (cache->rows.count > 0));
     if (cache->caused_plus_one != *view->frame + 1) causes_of_frame(run, *view->frame, &cache->causes);
     cache->caused_plus_one = *view->frame + 1;
-    if (state->anchor_plus_one > run->frames.count) state->anchor_plus_one = 0;
+    if (state->anchor_plus_one > run_frames(run)->count) state->anchor_plus_one = 0;
 }
 
 /* The chart follows the current frame. */
 static struct frame_chart chart_of(const struct view *view) {
     struct state *state = view->state;
-    const size_t frame = *view->frame, first = MIN(view->run->frame_stats.first, frame),
-                 end = MAX(view->run->frame_stats.end, frame + 1);
+    const size_t frame = *view->frame, first = MIN(run_frame_stats(view->run)->first, frame),
+                 end = MAX(run_frame_stats(view->run)->end, frame + 1);
     const size_t shown = state->shown ? MIN(state->shown, end - first) : end - first;
     state->first = CLAMP(state->first, MAX(frame + 1, first + shown) - shown, MIN(frame, end - shown));
     struct frame_chart chart = {.first = state->first,
@@ -155,7 +155,7 @@ static void draw_list(const struct view *view, struct canvas canvas) {
     struct state *state = view->state;
     const struct cache *cache = view->cache;
     const struct run *run = view->run;
-    const struct frames *frames = &run->frames;
+    const struct frames *frames = run_frames(run);
     const int wanted[COLUMN_COUNT] = {frames->count > 99999 ? 8 : 5,
                                       8,
                                       run_has_gpu_work(run) ? 8 : 0,
@@ -185,7 +185,7 @@ static void draw_list(const struct view *view, struct canvas canvas) {
         table_draw_text(canvas, y, &layout, RELATIVE, QUIET, relative);
         table_draw_text(canvas, y, &layout, AT, QUIET, units_moment(frames->start_ns[frame], NS_PER_MS).text);
         table_draw_bar(canvas, y, &layout, BAR, parts_frame_style(run, frame),
-                       ratio(length_ns, run->frame_stats.max_ns));
+                       ratio(length_ns, run_frame_stats(run)->max_ns));
         if (row != state->list.row || frame == *view->frame)
             cursor_mark(&state->list, canvas, y, row, state->focus == FOCUS_LIST);
     }
@@ -204,7 +204,7 @@ static void draw_causes(const struct view *view, struct canvas canvas) {
     struct state *state = view->state;
     const struct run *run = view->run;
     const struct causes *causes = &((const struct cache *)view->cache)->causes;
-    const int64_t length_ns = frames_length_ns(&run->frames, *view->frame);
+    const int64_t length_ns = frames_length_ns(run_frames(run), *view->frame);
     int wanted[COLUMN_COUNT] = {17, 9, 1, 8, 8, 5, 14};
     for (size_t i = 0; i < causes->count; i++)
         wanted[ZONE] = MAX(wanted[ZONE], text_cells(run_zone_name(run, causes->items[i].zone)));
@@ -215,7 +215,7 @@ static void draw_causes(const struct view *view, struct canvas canvas) {
     if (spare < 8) wanted[BAR] = 0;
     const struct table_layout layout = table_lay_out(columns, wanted, COLUMN_COUNT, NO_COLUMN, canvas.width);
     char *title = string_printf("Frame %zu: %s, %.1f× the median", *view->frame + 1,
-                                units_time(length_ns).text, ratio(length_ns, run->frames.median_ns));
+                                units_time(length_ns).text, ratio(length_ns, run_frames(run)->median_ns));
     canvas_title(canvas_take_top(&canvas, 1), 0, title, NULL);
     free(title);
     table_draw_head(canvas_take_top(&canvas, 1), 0, &layout, NO_COLUMN, false);
@@ -225,7 +225,7 @@ static void draw_causes(const struct view *view, struct canvas canvas) {
         const struct style style = cause->extra_ns < causes->items[0].extra_ns / 10 ? QUIET : PLAIN;
         table_draw_text(canvas, y, &layout, ZONE, style, run_zone_name(run, cause->zone));
         table_draw_text(canvas, y, &layout, EXTRA,
-                        cause->extra_ns > run->frames.median_ns / 2 ? BOLD(INK_BAD) : style,
+                        cause->extra_ns > run_frames(run)->median_ns / 2 ? BOLD(INK_BAD) : style,
                         units_time_change(cause->extra_ns).text);
         table_draw_bar(canvas, y, &layout, BAR, parts_frame_style(run, *view->frame),
                        ratio(cause->extra_ns, causes->items[0].extra_ns));
@@ -245,14 +245,14 @@ static void draw(const struct view *view, struct canvas canvas) {
     struct canvas top = canvas_take_top(&canvas, CLAMP(canvas.height / 2, 4, 18));
     draw_bins(view, canvas_take_right(&top, CLAMP(top.width / 3, 28, 50)));
     draw_chart(view, top);
-    if (view->run->frames_in_scope || view->run->phase == PHASE_ALL)
+    if (run_frames_in_scope(view->run) || view->run->phase == PHASE_ALL)
         draw_causes(view, canvas_take_right(&canvas, canvas.width * 11 / 20));
     draw_list(view, canvas);
 }
 
 static void zoom(const struct view *view, size_t shown) {
     struct state *state = view->state;
-    const size_t all = view->run->frame_stats.end - view->run->frame_stats.first;
+    const size_t all = run_frame_stats(view->run)->end - run_frame_stats(view->run)->first;
     state->shown = shown >= all ? 0 : MAX(shown, (size_t)FEWEST_SHOWN);
     state->first = *view->frame - MIN(*view->frame, state->shown / 2);
 }
@@ -265,7 +265,8 @@ static void step_in_chart(const struct view *view, bool forwards) {
     const int column = (int)(((frame - chart.first + 1) * (size_t)columns - 1) / count) + (forwards ? 1 : -1);
     if (count > (size_t)columns && column >= 0 && column < columns)
         *view->frame = parts_frame_in_column(view->run, &chart, column, columns);
-    else if (forwards ? frame + 1 < view->run->frame_stats.end : frame > view->run->frame_stats.first)
+    else if (forwards ? frame + 1 < run_frame_stats(view->run)->end
+                      : frame > run_frame_stats(view->run)->first)
         *view->frame = forwards ? frame + 1 : frame - 1;
 }
 
@@ -287,9 +288,10 @@ static void open(const struct view *view, struct link link) {
     *view->frame = link.kind == LINK_FRAME ? link.index : SIZE_MAX;
     settle(view);
     /* A loading frame is not in the runtime's list, so its fellows are listed instead. */
-    if (link.kind == LINK_FRAME && frames_is_loading(&view->run->frames, link.index) &&
+    if (link.kind == LINK_FRAME && frames_is_loading(run_frames(view->run), link.index) &&
         !is_listed(view->run, &cache->listing, link.index))
-        state->listing.lengths = (struct span){(int64_t)view->run->frames.loading_above_ns + 1, INT64_MAX};
+        state->listing.lengths =
+            (struct span){(int64_t)run_frames(view->run)->loading_above_ns + 1, INT64_MAX};
 }
 
 static bool enter(const struct view *view) {
@@ -306,7 +308,7 @@ static bool enter(const struct view *view) {
         state->focus = FOCUS_CAUSES;
         state->causes.row = (size_t)(causes_chief(view->run, &cache->causes) - cache->causes.items);
     } else if (state->focus == FOCUS_LIST) {
-        const struct range_ref range = view->run->frames.ranges[*view->frame];
+        const struct range_ref range = run_frames(view->run)->ranges[*view->frame];
         view_follow(view, (struct link){.kind = LINK_RANGE, .id = range.lane, .index = range.index});
     } else {
         return false;
@@ -376,7 +378,7 @@ static struct link selected(const struct view *view) {
 }
 
 static bool explain(const struct view *view, struct sheet *sheet) {
-    if (view->run->frames.count) return false;
+    if (run_frames(view->run)->count) return false;
     if (parts_explain_summary(view, sheet, "single frames")) return true;
     sheet_heading(sheet, "No frames");
     if (!parts_explain_no_ranges(view, sheet)) parts_add_notice(view, sheet, "no-frames");

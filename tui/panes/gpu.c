@@ -80,7 +80,8 @@ static void draw(const struct view *view, struct canvas canvas) {
 
 static bool offers(const struct view *view, enum action action) {
     const struct contents *contents = &((const struct state *)view->state)->contents;
-    return action != ACT_SORT || (contents->mode <= KERNELS && !contents->kernel_plus_one);
+    return action != ACT_SORT ||
+           ((contents->mode == SUMMARY || contents->mode == KERNELS) && !contents->kernel_plus_one);
 }
 
 static bool act(const struct view *view, enum action action) {
@@ -102,7 +103,7 @@ static struct link selected(const struct view *view) {
 }
 
 static void open(const struct view *view, struct link link) {
-    const bool idles = link.kind == LINK_GPU && link.id && view->run->gpu.gap_count;
+    const bool idles = link.kind == LINK_GPU && link.id && run_gpu(view->run)->gap_count;
     *(struct state *)view->state =
         (struct state){.contents = {.mode = idles ? IDLE : SUMMARY,
                                     .kernel_plus_one = link.kind == LINK_KERNEL ? link.id + 1 : 0}};

@@ -21,18 +21,21 @@ static void add_zones(struct sheet *sheet, const struct run *run) {
     const bool by_self = zone_column_exists(run, ZONE_SELF);
     struct zone_list zones =
         zone_list_make(run, &(struct zone_order){.column = by_self ? ZONE_SELF : ZONE_TOTAL});
-    int64_t whole_ns = !frames ? 0 : by_self ? run->scope_ns : run->frame_stats.runtime_ns, largest_ns = 0;
+    int64_t whole_ns = !frames   ? 0
+                       : by_self ? run_scope_ns(run)
+                                 : run_frame_stats(run)->runtime_ns,
+            largest_ns = 0;
     /* Without frames, shares are of all threads' time together. */
-    for (size_t i = 0; !frames && i < zones.count; i++) whole_ns += run->zones[zones.items[i]].self_ns;
+    for (size_t i = 0; !frames && i < zones.count; i++) whole_ns += run_zones(run)[zones.items[i]].self_ns;
     if (zones.count)
         sheet_heading(sheet, "Where %s goes (%s time)", frames ? "a frame" : "the time",
                       by_self ? "self" : "total");
     sheet_table(sheet, columns, COUNT_OF(columns));
     for (size_t i = 0; i < MIN(zones.count, (size_t)ZONES_LISTED); i++) {
-        const struct stats *stats = &run->zones[zones.items[i]];
+        const struct stats *stats = &run_zones(run)[zones.items[i]];
         const int64_t time_ns = by_self ? stats->self_ns : stats->total_ns;
         const char *meaning = kit_zone_meaning(run_zone_name(run, zones.items[i]));
-        const bool elsewhere = run->frames.count && stats->lead_self_ns < stats->self_ns / 2;
+        const bool elsewhere = run_frames(run)->count && stats->lead_self_ns < stats->self_ns / 2;
         largest_ns = MAX(largest_ns, time_ns);
         sheet_row(sheet, TONE_PLAIN, (struct link){.kind = LINK_ZONE, .id = zones.items[i]});
         sheet_cell(sheet, run_zone_name(run, zones.items[i]));
@@ -51,9 +54,9 @@ static void add_zones(struct sheet *sheet, const struct run *run) {
 
 /* A warning's fix is shown at once, unless the GPU's work makes the page useful without it. */
 static void add_notices(struct sheet *sheet, const struct run *run, bool warnings) {
-    for (size_t i = 0; i < run->notices.count; i++) {
-        const struct finding *notice = &run->notices.items[i];
-        if ((notice->tone >= TONE_WARNING) != warnings || notice->tone == TONE_QUIET) continue;
+    for (size_t i = 0; i < run_notices(run)->count; i++) {
+        const struct finding *notice = &run_notices(run)->items[i];
+        if ((tone_alarms(notice->tone)) != warnings || notice->tone == TONE_QUIET) continue;
         sheet_bullet(sheet, notice->tone, notice->link, notice->text);
         if (notice->fix && !run_has_gpu_work(run)) sheet_code(sheet, notice->fix);
     }
@@ -66,13 +69,13 @@ static struct sheet_view *page(const struct view *view) {
     if (shown->filled) return shown;
     shown->filled = true;
     sheet_heading(sheet, "Findings");
-    sheet_add_findings(sheet, &run->findings, false);
+    sheet_add_findings(sheet, run_findings(run), false);
     add_notices(sheet, run, true);
     add_notices(sheet, run, false);
     if (sheet->entries.count == 1)
         sheet_text(sheet, TONE_QUIET,
                    "Nothing starts in this scope. Press p for another phase, or c to clear the selection.");
-    if (run->frames.processes.count) {
+    if (run_frames(run)->processes.count) {
         sheet_heading(sheet, "Frames by process");
         sheet_add_process_frames(sheet, run);
     }
@@ -82,9 +85,9 @@ static struct sheet_view *page(const struct view *view) {
         sheet_add_kernels(sheet, run, KERNELS_LISTED, ZONE_TOTAL, NULL);
     }
     sheet_add_threads(sheet, run, THREADS_LISTED);
-    for (size_t i = 0; i < run->notices.count; i++)
-        if (run->notices.items[i].tone == TONE_QUIET)
-            sheet_text(sheet, TONE_QUIET, "%s", run->notices.items[i].text);
+    for (size_t i = 0; i < run_notices(run)->count; i++)
+        if (run_notices(run)->items[i].tone == TONE_QUIET)
+            sheet_text(sheet, TONE_QUIET, "%s", run_notices(run)->items[i].text);
     return shown;
 }
 
@@ -103,7 +106,7 @@ static struct figure beside_mean(struct canvas line, const struct frame_stats *s
 }
 
 static void draw_headline(struct canvas line, const struct run *run) {
-    const struct frame_stats *stats = &run->frame_stats;
+    const struct frame_stats *stats = run_frame_stats(run);
     if (!stats->runtime) {
         const struct trace *trace = run->trace;
         const int x = canvas_text(line, 1, 0, BOLD(INK_PLAIN),
@@ -123,14 +126,14 @@ static void draw_headline(struct canvas line, const struct run *run) {
                           units_rate(ratio(NS_PER_S, stats->period_ns)).text) +
             2;
     x = draw_figure(line, x, "mean", units_time(stats->mean_ns).text);
-    if (run->frames.count) {
+    if (run_frames(run)->count) {
         x = draw_figure(line, x, "p50", beside_mean(line, stats, stats->p50_ns).text);
         x = draw_figure(line, x, "p95", beside_mean(line, stats, stats->p95_ns).text);
         x = draw_figure(line, x, "p99", beside_mean(line, stats, stats->p99_ns).text);
     }
     if (stats->max_ns >= 0) x = draw_figure(line, x, "max", beside_mean(line, stats, stats->max_ns).text);
     if (stats->min_ns >= 0) x = draw_figure(line, x, "min", beside_mean(line, stats, stats->min_ns).text);
-    if (!run->frames.count) draw_figure(line, x, "marker", run->marker.name);
+    if (!run_frames(run)->count) draw_figure(line, x, "marker", run->marker.name);
 }
 
 static void draw_charts(struct canvas canvas, const struct run *run) {
@@ -141,8 +144,8 @@ static void draw_charts(struct canvas canvas, const struct run *run) {
     canvas_title(canvas_take_top(&canvas, 1), 0, "Frame time", note);
     free(note);
     parts_draw_frame_chart(canvas, run,
-                           &(struct frame_chart){.first = run->frame_stats.first,
-                                                 .end = run->frame_stats.end,
+                           &(struct frame_chart){.first = run_frame_stats(run)->first,
+                                                 .end = run_frame_stats(run)->end,
                                                  .cursor = SIZE_MAX});
     canvas_title(canvas_take_top(&right, 1), 0, "Distribution", NULL);
     struct span unused;
@@ -152,13 +155,13 @@ static void draw_charts(struct canvas canvas, const struct run *run) {
 static void draw(const struct view *view, struct canvas canvas) {
     const struct run *run = view->run;
     const bool roomy = canvas.height >= 30;
-    if (run->frames.count)
+    if (run_frames(run)->count)
         parts_draw_phases(canvas_part(canvas_take_top(&canvas, 1 + roomy), 1, 0, canvas.width - 2, 1), run,
                           NULL);
     draw_headline(canvas_take_top(&canvas, 1 + roomy), run);
-    if (run->frames.count && run->frame_stats.end > run->frame_stats.first)
+    if (run_frames(run)->count && run_frame_stats(run)->end > run_frame_stats(run)->first)
         draw_charts(canvas_take_top(&canvas, CLAMP(canvas.height * 3 / 8, 4, 15)), run);
-    canvas_take_top(&canvas, roomy && run->frames.count);
+    canvas_take_top(&canvas, roomy && run_frames(run)->count);
     sheet_view_draw(page(view), &((struct state *)view->state)->place, canvas, view->filter);
 }
 

@@ -30,9 +30,9 @@ struct app;
 /* A pane's arguments. Make no use of `run` or `cache` after view_apply() or view_follow(). */
 struct view {
     struct app *app;
-    const struct session *session;
+    const struct study *study;
     const struct run *run;
-    size_t side; /* which of the session's runs that is */
+    size_t side; /* which of the study's runs that is */
     struct job *job;
     const struct report_options *options;
     /* Cursor, zoom and the like: plain data, zeroed at first, which Esc restores by copying. */

@@ -15,7 +15,7 @@ struct span parts_whole_run(const struct run *run) {
 
 /* One loading frame is enough to shade a slice, so that it cannot vanish in a long run. */
 static enum phase phase_during(const struct run *run, struct span slice) {
-    const struct frames *frames = &run->frames;
+    const struct frames *frames = run_frames(run);
     if (!frames->count) return PHASE_ALL;
     if (slice.end_ns <= frames->startup.end_ns) return PHASE_STARTUP;
     if (slice.start_ns >= frames->shutdown.start_ns) return PHASE_SHUTDOWN;
@@ -34,7 +34,7 @@ void parts_draw_phases(struct canvas line, const struct run *run, const struct s
                  [PHASE_LOADING] = {L'▒', INK_WARNING},
                  [PHASE_RUNTIME] = {L'█', INK_BAR},
                  [PHASE_SHUTDOWN] = {L'░', INK_EDGE}};
-    const struct span limit = run->limit.kind == LIMIT_NONE ? ALL_TIME : scope_hull(&run->scope, ALL_TIME);
+    const struct span limit = run->limit.kind == LIMIT_NONE ? ALL_TIME : scope_hull(run_scope(run), ALL_TIME);
     for (int x = 0; x < line.width; x++) {
         struct span slice = span_slice(parts_whole_run(run), x, line.width);
         slice.end_ns = MAX(slice.end_ns, slice.start_ns + 1);
@@ -53,9 +53,9 @@ void parts_draw_phases(struct canvas line, const struct run *run, const struct s
 }
 
 struct style parts_frame_style(const struct run *run, size_t frame) {
-    return STYLE(frames_is_loading(&run->frames, frame) ? INK_WARNING
-                 : frames_is_hitch(&run->frames, frame) ? INK_BAD
-                                                        : INK_BAR);
+    return STYLE(frames_is_loading(run_frames(run), frame) ? INK_WARNING
+                 : frames_is_hitch(run_frames(run), frame) ? INK_BAD
+                                                           : INK_BAR);
 }
 
 static void frames_in_column(const struct frame_chart *chart, int column, int columns, size_t *from,
@@ -71,8 +71,8 @@ size_t parts_frame_in_column(const struct run *run, const struct frame_chart *ch
     frames_in_column(chart, column, columns, &slowest, &to);
     int64_t slowest_ns = 0;
     for (size_t i = slowest; i < to; i++) {
-        if (frames_length_ns(&run->frames, i) <= slowest_ns) continue;
-        slowest_ns = frames_length_ns(&run->frames, i);
+        if (frames_length_ns(run_frames(run), i) <= slowest_ns) continue;
+        slowest_ns = frames_length_ns(run_frames(run), i);
         slowest = i;
     }
     return slowest;
@@ -91,13 +91,14 @@ static void draw_frame_axis(struct canvas axis, const struct frame_chart *chart)
 }
 
 int parts_draw_frame_chart(struct canvas canvas, const struct run *run, const struct frame_chart *chart) {
-    const struct frames *frames = &run->frames;
+    const struct frames *frames = run_frames(run);
     struct canvas plot =
         canvas_part(canvas, FRAME_CHART_MARGIN, 0, canvas.width - FRAME_CHART_MARGIN - 1, canvas.height);
     const struct canvas axis = canvas_take_bottom(&plot, 1);
     if (chart->first >= chart->end || plot.width < 1 || plot.height < 1) return 0;
     /* Loading frames run off the top instead of flattening the rest. */
-    const bool fits_loading = chart->logarithmic || run->phase == PHASE_LOADING || !run->frame_stats.runtime;
+    const bool fits_loading =
+        chart->logarithmic || run->phase == PHASE_LOADING || !run_frame_stats(run)->runtime;
     int64_t top_ns = 0, least_ns = INT64_MAX;
     for (size_t i = chart->first; i < chart->end; i++) {
         if (fits_loading || !frames_is_loading(frames, i)) top_ns = MAX(top_ns, frames_length_ns(frames, i));
@@ -128,7 +129,8 @@ int parts_draw_frame_chart(struct canvas canvas, const struct run *run, const st
         if (has_cursor) canvas_put(axis, x, 0, BOLD(INK_ACCENT), L'▲');
     }
     canvas_text_right(canvas, FRAME_CHART_MARGIN - 1, 0, QUIET, units_time(top_ns).text);
-    const int64_t median_ns = run->frame_stats.runtime ? run->frame_stats.p50_ns : frames->median_ns;
+    const int64_t median_ns =
+        run_frame_stats(run)->runtime ? run_frame_stats(run)->p50_ns : frames->median_ns;
     const double median_height = chart->logarithmic
                                      ? log((double)median_ns / floor_ns) / log((double)top_ns / floor_ns)
                                      : ratio(median_ns, top_ns);
@@ -140,7 +142,8 @@ int parts_draw_frame_chart(struct canvas canvas, const struct run *run, const st
 
 /* " p50/95": the percentiles that fall in a bin. */
 static struct figure marks_of(const struct run *run, const struct histogram *histogram, size_t bin) {
-    const int64_t values_ns[] = {run->frame_stats.p50_ns, run->frame_stats.p95_ns, run->frame_stats.p99_ns};
+    const int64_t values_ns[] = {run_frame_stats(run)->p50_ns, run_frame_stats(run)->p95_ns,
+                                 run_frame_stats(run)->p99_ns};
     static const char *const names[] = {"50", "95", "99"};
     struct figure marks = {""};
     for (size_t i = 0, at = 0; run->phase != PHASE_LOADING && i < COUNT_OF(names); i++)
@@ -179,12 +182,12 @@ static void draw_bin(struct canvas row, const char *label, int64_t count, struct
 
 size_t parts_draw_distribution(struct canvas canvas, const struct run *run, bool logarithmic, size_t selected,
                                struct span *lengths) {
-    const struct frame_stats *stats = &run->frame_stats;
+    const struct frame_stats *stats = run_frame_stats(run);
     const bool of_loading = run->phase == PHASE_LOADING, has_loading_row = stats->loading && !of_loading;
     struct histogram histogram;
     run_frame_histogram(run, (size_t)MAX(canvas.height - has_loading_row, 1), logarithmic, &histogram);
     const struct bin_scale scale = scale_bins(run, &histogram, canvas.width);
-    const int64_t loading_from_ns = (int64_t)run->frames.loading_above_ns + 1;
+    const int64_t loading_from_ns = (int64_t)run_frames(run)->loading_above_ns + 1;
     size_t row = 0;
     for (size_t bin = 0; bin < histogram.bin_count + has_loading_row; bin++) {
         const struct canvas line = canvas_part(canvas, 0, (int)row, canvas.width, 1);
@@ -197,9 +200,9 @@ size_t parts_draw_distribution(struct canvas canvas, const struct run *run, bool
                                             : MIN(histogram.edges_ns[bin + 1], loading_from_ns)};
             draw_bin(line, units_time(held.start_ns || of_loading ? held.start_ns : stats->min_ns).text,
                      histogram.counts[bin], scale,
-                     STYLE(of_loading                                   ? INK_WARNING
-                           : held.start_ns >= 2 * run->frames.median_ns ? INK_BAD
-                                                                        : INK_BAR),
+                     STYLE(of_loading                                                   ? INK_WARNING
+                           : held.start_ns >= HITCH_FACTOR * run_frames(run)->median_ns ? INK_BAD
+                                                                                        : INK_BAR),
                      marks_of(run, &histogram, bin).text);
         } else {
             continue;
@@ -243,8 +246,8 @@ bool parts_explain_no_ranges(const struct view *view, struct sheet *sheet) {
 }
 
 bool parts_add_notice(const struct view *view, struct sheet *sheet, const char *code) {
-    for (size_t i = 0; i < view->run->notices.count; i++) {
-        const struct finding *notice = &view->run->notices.items[i];
+    for (size_t i = 0; i < run_notices(view->run)->count; i++) {
+        const struct finding *notice = &run_notices(view->run)->items[i];
         if (strcmp(notice->code, code) != 0) continue;
         sheet_text(sheet, TONE_PLAIN, "%s", notice->text);
         if (notice->fix) sheet_code(sheet, notice->fix);

@@ -119,7 +119,7 @@ static void draw_line(const struct sheet_view *view, const struct sheet_line *li
         break;
     default:
         if (entry->kind == ENTRY_BULLET && !line->part)
-            canvas_put(row, 0, 0, style, entry->tone >= TONE_WARNING ? '!' : L'•');
+            canvas_put(row, 0, 0, style, tone_alarms(entry->tone) ? '!' : L'•');
         canvas_text(row, indent_of(entry->kind) + (line->part && entry->kind == ENTRY_CODE ? 2 : 0), 0, style,
                     line->text);
         break;

@@ -14,8 +14,8 @@ const char *verdict_name(enum verdict verdict) {
 
 static bool is_empty(const struct run *run) {
     for (uint32_t zone = 0; zone < run_zone_count(run); zone++)
-        if (run->zones[zone].count) return false;
-    return !run->gpu.kernels.count && !run->gpu.copies.count;
+        if (run_zones(run)[zone].count) return false;
+    return !run_gpu(run)->kernels.count && !run_gpu(run)->copies.count;
 }
 
 /* From the first start to the last end of the ranges in scope; of the GPU's work if there are no ranges. */
@@ -23,10 +23,12 @@ static int64_t span_of_work_ns(const struct run *run) {
     struct span span = {INT64_MAX, INT64_MIN};
     for (size_t id = 0; id < run->trace->lanes.count; id++) {
         const struct lane *lane = &run->trace->lanes.items[id];
-        if (!run->tracks[lane->track] ||
+        if (!run_tracks(run)[lane->track] ||
             !(run->trace->range_count ? lane_is_measured(lane) : lane->kind == LANE_GPU))
             continue;
-        for (struct scope_walk walk = {.scope = &run->scope, .times_ns = lane->start_ns, .end = lane->count};
+        for (struct scope_walk walk = {.scope = run_scope(run),
+                                      .times_ns = lane->start_ns,
+                                      .end = lane->count};
              scope_walk_next(&walk);)
             span = (struct span){MIN(span.start_ns, lane->start_ns[walk.from]),
                                  MAX(span.end_ns, lane->end_ns[walk.to - 1])};
@@ -38,23 +40,23 @@ static int64_t span_of_work_ns(const struct run *run) {
 static int64_t largest_total_ns(const struct run *run) {
     int64_t largest_ns = 0;
     for (uint32_t zone = 0; zone < run_zone_count(run); zone++)
-        if (!run->hidden[zone]) largest_ns = MAX(largest_ns, run->zones[zone].total_ns);
+        if (!run_hidden(run)[zone]) largest_ns = MAX(largest_ns, run_zones(run)[zone].total_ns);
     return largest_ns;
 }
 
 static int64_t phase_length_ns(const struct run *run) {
-    const struct span bounds = run->phase == PHASE_STARTUP    ? run->frames.startup
-                               : run->phase == PHASE_SHUTDOWN ? run->frames.shutdown
+    const struct span bounds = run->phase == PHASE_STARTUP    ? run_frames(run)->startup
+                               : run->phase == PHASE_SHUTDOWN ? run_frames(run)->shutdown
                                                               : run->trace->events_span;
-    return scope_length_ns(&run->scope, bounds);
+    return scope_length_ns(run_scope(run), bounds);
 }
 
-static void choose_measure(struct comparison *comparison, const struct run runs[MAX_RUNS]) {
-    const struct frame_stats *a = &runs[0].frame_stats, *b = &runs[1].frame_stats;
+static void choose_measure(struct comparison *comparison, const struct run runs[SIDES]) {
+    const struct frame_stats *a = run_frame_stats(&runs[0]), *b = run_frame_stats(&runs[1]);
     const bool of_runtime = runs[0].phase == PHASE_ALL || runs[0].phase == PHASE_RUNTIME;
     comparison->has_self = trace_has(runs[0].trace, HAS_EVENTS) && trace_has(runs[1].trace, HAS_EVENTS);
-    comparison->per_frame =
-        of_runtime && a->runtime && b->runtime && runs[0].frames_in_scope && runs[1].frames_in_scope;
+    comparison->per_frame = of_runtime && a->runtime && b->runtime && run_frames_in_scope(&runs[0]) &&
+                            run_frames_in_scope(&runs[1]);
     if (comparison->per_frame)
         comparison->measure = a->periods && b->periods && (frame_stats_has_gaps(a) || frame_stats_has_gaps(b))
                                   ? MEASURE_PERIOD
@@ -64,11 +66,11 @@ static void choose_measure(struct comparison *comparison, const struct run runs[
 }
 
 /* Sets the measure of both runs, and returns the standard error of their difference. */
-static double measure_runs(struct comparison *comparison, const struct run runs[MAX_RUNS]) {
+static double measure_runs(struct comparison *comparison, const struct run runs[SIDES]) {
     double variance = 0;
-    for (size_t side = 0; side < MAX_RUNS; side++) {
+    for (size_t side = 0; side < SIDES; side++) {
         const struct run *run = &runs[side];
-        const struct frame_stats *stats = &run->frame_stats;
+        const struct frame_stats *stats = run_frame_stats(run);
         double *measured_ns = &comparison->measured_ns[side];
         switch (comparison->measure) {
         case MEASURE_FRAME:
@@ -124,21 +126,22 @@ static char *why_work_differs(const struct comparison *comparison) {
 }
 
 /* NULL if they can be compared. */
-static char *why_not_comparable(struct comparison *comparison, const struct run runs[MAX_RUNS]) {
+static char *why_not_comparable(struct comparison *comparison, const struct run runs[SIDES]) {
     const bool had_change = comparison->has_change;
     comparison->has_change = false;
-    for (size_t side = 0; side < MAX_RUNS; side++)
+    for (size_t side = 0; side < SIDES; side++)
         if (is_empty(&runs[side]))
             return string_printf("%s has nothing in scope",
                                  short_name(text_base_name(runs[side].trace->capture.file)).text);
-    const char *markers[MAX_RUNS] = {runs[0].marker.name, runs[1].marker.name};
+    const char *markers[SIDES] = {runs[0].marker.name, runs[1].marker.name};
     if (!markers[0] != !markers[1])
         return string_printf("only %s has frames",
                              short_name(text_base_name(runs[!markers[0]].trace->capture.file)).text);
     if (markers[0] && runs[0].marker.origin != MARKER_CHOSEN && strcmp(markers[0], markers[1]) != 0)
         return string_printf("their frames are different zones, %s and %s", short_name(markers[0]).text,
                              short_name(markers[1]).text);
-    if (comparison->measure == MEASURE_SPAN && !runs[0].frame_stats.runtime != !runs[1].frame_stats.runtime)
+    if (comparison->measure == MEASURE_SPAN &&
+        !run_frame_stats(&runs[0])->runtime != !run_frame_stats(&runs[1])->runtime)
         return memory_string("only one has runtime frames in scope");
     if (!had_change) return memory_string("the first took no time");
     char *reason = comparison->measure == MEASURE_SPAN ? why_work_differs(comparison) : NULL;
@@ -174,8 +177,7 @@ static void describe_change(const struct comparison *comparison, const struct ru
     }
 }
 
-static void write_sentence(struct comparison *comparison, const struct run runs[MAX_RUNS],
-                           const char *refusal) {
+static void write_sentence(struct comparison *comparison, const struct run runs[SIDES], const char *refusal) {
     struct buffer text = {0};
     if (refusal)
         buffer_printf(&text, "These runs cannot be compared: %s", refusal);
@@ -188,9 +190,10 @@ static void write_sentence(struct comparison *comparison, const struct run runs[
                                                    : "",
                       comparison->cause_text);
     if (comparison->cause_is_minor)
-        buffer_printf(&text, "; the rest is spread over other zones%s",
-                      runs[0].hidden_in_scope || runs[1].hidden_in_scope ? ", or is in hidden ones" : "");
-    const struct frame_stats *a = &runs[0].frame_stats, *b = &runs[1].frame_stats;
+        buffer_printf(
+            &text, "; the rest is spread over other zones%s",
+            run_hidden_in_scope(&runs[0]) || run_hidden_in_scope(&runs[1]) ? ", or is in hidden ones" : "");
+    const struct frame_stats *a = run_frame_stats(&runs[0]), *b = run_frame_stats(&runs[1]);
     if (!refusal && b->mid_run_loading_ns - a->mid_run_loading_ns > a->mid_run_loading_ns / 20)
         buffer_printf(&text, "; mid-run loading frames take %s, up from %s",
                       units_time(b->mid_run_loading_ns).text,
@@ -199,9 +202,8 @@ static void write_sentence(struct comparison *comparison, const struct run runs[
     comparison->sentence = text.text;
 }
 
-void comparison_build(struct comparison *comparison, const struct run runs[MAX_RUNS],
-                      double threshold_percent) {
-    *comparison = (struct comparison){.threshold_percent = threshold_percent};
+void comparison_build(struct comparison *comparison, const struct run runs[SIDES], double threshold_percent) {
+    *comparison = (struct comparison){.runs = {runs[0], runs[1]}, .threshold_percent = threshold_percent};
     choose_measure(comparison, runs);
     const double error_ns = measure_runs(comparison, runs);
     comparison_list_changes(comparison, runs);
@@ -212,7 +214,7 @@ void comparison_build(struct comparison *comparison, const struct run runs[MAX_R
              fabs(change_of(comparison->measured_ns)) > 2 * error_ns)
         comparison->verdict = comparison->change_percent > 0 ? VERDICT_SLOWER : VERDICT_FASTER;
     comparison_find_cause(comparison, runs);
-    comparison_add_notices(comparison, runs);
+    findings_doubt_comparison(&comparison->notices, comparison);
     write_sentence(comparison, runs, refusal);
     free(refusal);
 }

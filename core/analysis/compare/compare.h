@@ -2,6 +2,9 @@
 #pragma once
 
 #include "core/analysis/run.h"
+#include "core/diagnose/findings.h"
+
+enum { SIDES = 2 };
 
 /* Rows in each list of changes, without --top. */
 enum { USUAL_CHANGES = 15 };
@@ -14,11 +17,11 @@ enum measure { MEASURE_FRAME, MEASURE_PERIOD, MEASURE_SPAN, MEASURE_PHASE };
 /* A zone, kernel or function in both runs. Names are borrowed from the traces. */
 struct change_row {
     const char *name;
-    const char *file;       /* of a function */
-    uint32_t ids[MAX_RUNS]; /* NO_ID where the run has none in scope */
-    struct stats totals[MAX_RUNS];
+    const char *file;    /* of a function */
+    uint32_t ids[SIDES]; /* NO_ID where the run has none in scope */
+    struct stats totals[SIDES];
     /* On the basis: for each frame, or in all. */
-    double time_ns[MAX_RUNS], self_ns[MAX_RUNS], counts[MAX_RUNS], gpu_ns[MAX_RUNS];
+    double time_ns[SIDES], self_ns[SIDES], counts[SIDES], gpu_ns[SIDES];
     double lead_self_change_ns; /* on the frames' thread */
     bool between_frames;        /* most of it runs in the gaps */
 };
@@ -29,12 +32,13 @@ NAMED_ARRAY(change_rows, struct change_row);
 NAMED_ARRAY(row_list, size_t);
 
 struct comparison {
+    struct run runs[SIDES];
     enum verdict verdict;
     enum measure measure;
     bool per_frame; /* the basis; else totals */
     bool has_self;  /* false with a summary, whose cause is only likely */
     bool has_change;
-    double measured_ns[MAX_RUNS], change_percent, threshold_percent;
+    double measured_ns[SIDES], change_percent, threshold_percent;
     char *sentence;
 
     struct change_rows zones, kernels, functions;
@@ -49,18 +53,17 @@ struct comparison {
     struct findings notices;
 };
 
-void comparison_build(struct comparison *comparison, const struct run runs[MAX_RUNS],
-                      double threshold_percent);
+void comparison_build(struct comparison *comparison, const struct run runs[SIDES], double threshold_percent);
 void comparison_free(struct comparison *comparison);
 
 const char *verdict_name(enum verdict verdict);
 
 /* What a run's totals are divided by on the comparison's basis. */
 static inline double comparison_units(const struct comparison *comparison, const struct run *run) {
-    return comparison->per_frame ? (double)run->frames_in_scope : 1;
+    return comparison->per_frame ? (double)run_frames_in_scope(run) : 1;
 }
 
-static inline double change_of(const double values[MAX_RUNS]) {
+static inline double change_of(const double values[SIDES]) {
     return values[1] - values[0];
 }
 
@@ -72,14 +75,13 @@ const char *change_how(const struct change_row *row, bool of_self);
 const struct change_row *comparison_find_zone(const struct comparison *comparison, const char *name);
 
 /* What one zone calls in either run, and in which order of change. The caller frees both arrays. */
-void comparison_list_children(const struct comparison *comparison, const struct run runs[MAX_RUNS],
+void comparison_list_children(const struct comparison *comparison, const struct run runs[SIDES],
                               const struct change_row *parent, struct change_rows *children,
                               struct row_list *order);
 
 /* The steps of comparison_build(), each in a file of its own. */
-void comparison_list_changes(struct comparison *comparison, const struct run runs[MAX_RUNS]);
-void comparison_find_cause(struct comparison *comparison, const struct run runs[MAX_RUNS]);
-void comparison_add_notices(struct comparison *comparison, const struct run runs[MAX_RUNS]);
+void comparison_list_changes(struct comparison *comparison, const struct run runs[SIDES]);
+void comparison_find_cause(struct comparison *comparison, const struct run runs[SIDES]);
 
 /* Lists the rows for which `weigh` is positive, heaviest first. */
 void row_list_rank(struct row_list *list, const struct change_rows *rows,

@@ -75,17 +75,17 @@ static double on_basis(const struct comparison *comparison, const struct run *ru
 /* A kernel is the cause only if the CPU felt it: by waiting longer in CUDA calls, or because the GPU is what
  * bounds the slower run. */
 static const struct change_row *cause_among_kernels(const struct comparison *comparison,
-                                                    const struct run runs[MAX_RUNS]) {
+                                                    const struct run runs[SIDES]) {
     const double change_ns = fabs(change_of(comparison->measured_ns));
     const struct change_row *best = NULL;
     for (size_t i = 0; !best && i < comparison->kernel_changes.count; i++) {
         const struct change_row *row = &comparison->kernels.items[comparison->kernel_changes.items[i]];
         if (direction(comparison) * change_of(row->time_ns) >= TELLING_SHARE * change_ns) best = row;
     }
-    if (!best || !runs[0].gpu.devices.count || !runs[1].gpu.devices.count) return NULL;
-    double busy_ns[MAX_RUNS], in_calls_ns[MAX_RUNS] = {0, 0};
-    for (size_t side = 0; side < MAX_RUNS; side++) {
-        const struct gpu_summary *gpu = &runs[side].gpu;
+    if (!best || !run_gpu(&runs[0])->devices.count || !run_gpu(&runs[1])->devices.count) return NULL;
+    double busy_ns[SIDES], in_calls_ns[SIDES] = {0, 0};
+    for (size_t side = 0; side < SIDES; side++) {
+        const struct gpu_summary *gpu = run_gpu(&runs[side]);
         busy_ns[side] = on_basis(comparison, &runs[side], gpu->devices.items[gpu->lead_device].busy_ns);
         for (size_t i = 0; i < gpu->calls.count; i++)
             in_calls_ns[side] += on_basis(comparison, &runs[side], gpu->calls.items[i].total_ns);
@@ -115,7 +115,7 @@ static void put_cause_first(struct comparison *comparison) {
     }
 }
 
-void comparison_find_cause(struct comparison *comparison, const struct run runs[MAX_RUNS]) {
+void comparison_find_cause(struct comparison *comparison, const struct run runs[SIDES]) {
     if (comparison->verdict != VERDICT_SLOWER && comparison->verdict != VERDICT_FASTER) return;
     row_list_rank(&comparison->causes, &comparison->zones, weigh_cause, comparison);
     row_list_rank(&comparison->offsets, &comparison->zones, weigh_offset, comparison);
@@ -123,8 +123,9 @@ void comparison_find_cause(struct comparison *comparison, const struct run runs[
         comparison->has_self ? cause_by_self_time(comparison) : cause_by_totals(comparison, &runs[1]);
     comparison->cause_kernel = cause_among_kernels(comparison, runs);
     const double change_ns = fabs(change_of(comparison->measured_ns));
-    const double gap_change_ns = change_of(comparison->measured_ns) -
-                                 (double)(runs[1].frame_stats.mean_ns - runs[0].frame_stats.mean_ns);
+    const double gap_change_ns =
+        change_of(comparison->measured_ns) -
+        (double)(run_frame_stats(&runs[1])->mean_ns - run_frame_stats(&runs[0])->mean_ns);
     const double explained_ns = comparison->cause_zone ? weigh_cause(comparison, comparison->cause_zone) : 0;
     if (comparison->cause_kernel) {
         comparison->cause_text = describe(comparison, comparison->cause_kernel, true);

@@ -38,23 +38,24 @@ static void add_stats(struct change_row *row, size_t side, uint32_t id, const st
 static void pair_zones(struct row_index *row_index, const struct comparison *comparison,
                        const struct run *run, size_t side, double units) {
     /* The runtime scope leaves out the gaps, but a verdict on the period must be explained by them too. */
-    const bool with_gaps = comparison->measure == MEASURE_PERIOD && run->gap_zones &&
+    const bool with_gaps = comparison->measure == MEASURE_PERIOD &&
                            (run->phase == PHASE_RUNTIME || run->limit.kind == LIMIT_FRAMES);
     for (uint32_t zone = 0; zone < run_zone_count(run); zone++) {
-        const struct stats *in_gaps = with_gaps && run->gap_zones[zone].count ? &run->gap_zones[zone] : NULL;
-        if (run->hidden[zone] || (!run->zones[zone].count && !in_gaps)) continue;
+        const struct stats *in_gaps =
+            with_gaps && run_gap_zones(run)[zone].count ? &run_gap_zones(run)[zone] : NULL;
+        if (run_hidden(run)[zone] || (!run_zones(run)[zone].count && !in_gaps)) continue;
         struct change_row *row = row_for(row_index, run_zone_name(run, zone), NULL);
-        add_stats(row, side, zone, &run->zones[zone], units);
-        if (in_gaps) add_stats(row, side, zone, in_gaps, (double)MAX(run->frame_stats.periods, 1));
-        row->between_frames |= in_gaps && in_gaps->total_ns > run->zones[zone].total_ns;
+        add_stats(row, side, zone, &run_zones(run)[zone], units);
+        if (in_gaps) add_stats(row, side, zone, in_gaps, (double)MAX(run_frame_stats(run)->periods, 1));
+        row->between_frames |= in_gaps && in_gaps->total_ns > run_zones(run)[zone].total_ns;
     }
 }
 
 static void pair_kernels(struct row_index *row_index, const struct run *run, size_t side, double units) {
-    for (size_t i = 0; i < run->gpu.kernels.count + run->gpu.copies.count; i++) {
-        const struct work_summary *work = i < run->gpu.kernels.count
-                                              ? &run->gpu.kernels.items[i]
-                                              : &run->gpu.copies.items[i - run->gpu.kernels.count];
+    for (size_t i = 0; i < run_gpu(run)->kernels.count + run_gpu(run)->copies.count; i++) {
+        const struct work_summary *work = i < run_gpu(run)->kernels.count
+                                              ? &run_gpu(run)->kernels.items[i]
+                                              : &run_gpu(run)->copies.items[i - run_gpu(run)->kernels.count];
         add_stats(row_for(row_index, trace_symbol(run->trace, work->name), NULL), side, work->name,
                   &work->stats, units);
     }
@@ -65,7 +66,7 @@ static void pair_functions(struct row_index *row_index, const struct run *run, s
     const struct profile_view view = {.focus = NO_ID};
     const int64_t interval_ns = run->trace->stacks.python_interval_ns;
     struct profile profile;
-    profile_build(&profile, run, &(struct profile_filter){STACKS_PYTHON, &run->scope, NO_ID, NO_ID});
+    profile_build(&profile, run, &(struct profile_filter){STACKS_PYTHON, run_scope(run), NO_ID, NO_ID});
     struct profile_rows table = profile_rows_make(&profile, &view, false);
     for (size_t i = 0; i < table.count; i++) {
         const struct profile_row *row = &table.items[i];
@@ -130,12 +131,12 @@ static double weigh_growth(const struct comparison *comparison, const struct cha
     return change_of(row->time_ns) > 2 * time_ns / sqrt(samples) ? change_of(row->time_ns) : 0;
 }
 
-void comparison_list_changes(struct comparison *comparison, const struct run runs[MAX_RUNS]) {
+void comparison_list_changes(struct comparison *comparison, const struct run runs[SIDES]) {
     struct row_index zones = {.rows = &comparison->zones}, kernels = {.rows = &comparison->kernels},
                      functions = {.rows = &comparison->functions};
     const bool both_sampled = runs[0].trace->stacks.sample_counts[STACKS_PYTHON] &&
                               runs[1].trace->stacks.sample_counts[STACKS_PYTHON];
-    for (size_t side = 0; side < MAX_RUNS; side++) {
+    for (size_t side = 0; side < SIDES; side++) {
         const double units = comparison_units(comparison, &runs[side]);
         pair_zones(&zones, comparison, &runs[side], side, units);
         if (run_has_gpu_work(&runs[0]) && run_has_gpu_work(&runs[1]))
@@ -157,11 +158,11 @@ static double weigh_child(const struct comparison *comparison, const struct chan
     return 1 + weigh_any_change(comparison, row);
 }
 
-void comparison_list_children(const struct comparison *comparison, const struct run runs[MAX_RUNS],
+void comparison_list_children(const struct comparison *comparison, const struct run runs[SIDES],
                               const struct change_row *parent, struct change_rows *children,
                               struct row_list *order) {
     struct row_index row_index = {.rows = children};
-    for (size_t side = 0; side < MAX_RUNS; side++) {
+    for (size_t side = 0; side < SIDES; side++) {
         if (parent->ids[side] == NO_ID) continue;
         struct zone_relatives relatives;
         zone_relatives_build(&relatives, &runs[side], parent->ids[side]);

@@ -40,8 +40,8 @@ static void fill_ledger(const struct run *run, size_t frame, struct ledger *ledg
     ledger->zones.count = 0;
     for (uint32_t id = 0; id < run->trace->lanes.count; id++) {
         const struct lane *lane = trace_lane(run->trace, id);
-        if (lane_is_measured(lane) && run->tracks[lane->track])
-            add_lane(run, id, frames_span(&run->frames, frame), ledger);
+        if (lane_is_measured(lane) && run_tracks(run)[lane->track])
+            add_lane(run, id, frames_span(run_frames(run), frame), ledger);
     }
 }
 
@@ -50,8 +50,10 @@ static void free_ledger(struct ledger *ledger) {
     free(ledger->zones.items);
 }
 
-int64_t *causes_find_usual(const struct run *run) {
-    const struct frames *frames = &run->frames;
+/* A zone counts as 0 where it is absent. A long run is sampled at USUAL_FROM_FRAMES evenly spread frames. */
+static void *find_usual(const struct run *run, struct job *job) {
+    (void)job;
+    const struct frames *frames = run_frames(run);
     int64_t *usual_ns = memory_zeroed(run_zone_count(run), sizeof *usual_ns);
     const size_t runtime = frames->whole.runtime, wanted = MIN(runtime, (size_t)USUAL_FROM_FRAMES);
     size_t sampled = 0;
@@ -80,15 +82,17 @@ int64_t *causes_find_usual(const struct run *run) {
     return usual_ns;
 }
 
+const struct analysis usual_self_ns_analysis = {.needs = NEEDS(FRAMES) | NEEDS(TRACKS), .make = find_usual};
+
 void causes_of_frame(const struct run *run, size_t frame, struct causes *causes) {
     struct ledger ledger = {0};
     fill_ledger(run, frame, &ledger);
     causes->count = 0;
     for (size_t i = 0; i < ledger.zones.count; i++) {
         struct cause cause = ledger.zones.items[i].cause;
-        cause.usual_ns = run->usual_self_ns[cause.zone];
+        cause.usual_ns = run_usual_self_ns(run)[cause.zone];
         cause.extra_ns = cause.self_ns - cause.usual_ns;
-        if (cause.extra_ns <= 0 || run->hidden[cause.zone]) continue;
+        if (cause.extra_ns <= 0 || run_hidden(run)[cause.zone]) continue;
         size_t at = causes->count;
         for (; at && causes->items[at - 1].extra_ns < cause.extra_ns; at--)
             if (at < MAX_CAUSES) causes->items[at] = causes->items[at - 1];
@@ -101,7 +105,7 @@ void causes_of_frame(const struct run *run, size_t frame, struct causes *causes)
 const struct cause *causes_chief(const struct run *run, const struct causes *causes) {
     for (size_t i = 0; i < causes->count && causes->items[i].extra_ns >= causes->items[0].extra_ns / 2; i++) {
         const struct lane *lane = trace_lane(run->trace, causes->items[i].range.lane);
-        if (lane->track == run->frames.track && lane->kind == LANE_NESTED) return &causes->items[i];
+        if (lane->track == run_frames(run)->track && lane->kind == LANE_NESTED) return &causes->items[i];
     }
     return causes->count ? &causes->items[0] : NULL;
 }

@@ -17,9 +17,6 @@ struct causes {
     size_t count;
 };
 
-/* By zone: its median self time in a runtime frame, counting 0 where it is absent. A long run is sampled at
- * USUAL_FROM_FRAMES evenly spread frames. Needs the run's frames and tracks. The caller frees it. */
-int64_t *causes_find_usual(const struct run *run);
 /* The zones that are shown and took longer than usual. A range counts only up to the frame's end. */
 void causes_of_frame(const struct run *run, size_t frame, struct causes *causes);
 /* The one to name: on the frame's own thread if that explains half as much as the first, since another

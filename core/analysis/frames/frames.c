@@ -2,6 +2,7 @@
 
 #include <math.h>
 
+#include "core/analysis/run.h"
 #include "core/analysis/stats.h"
 #include "core/analysis/zones/zone_ranges.h"
 
@@ -259,3 +260,17 @@ void frames_gap_scope(const struct frames *frames, const struct frame_stats *sta
             scope_add(scope, (struct span){covered_ns, frames->start_ns[i + 1]});
     }
 }
+
+static void *make_frames(const struct run *run, struct job *job) {
+    (void)job;
+    struct frames *frames = memory_alloc(1, sizeof *frames);
+    frames_build(frames, run->trace, &run->marker, run->chosen_pid, run->query->spike_factor);
+    return frames;
+}
+
+static void release_frames(void *frames) {
+    frames_free(frames);
+}
+
+const struct analysis frames_analysis = {
+    .inputs = QUERY_MARKER | QUERY_PROCESS | QUERY_RULES, .make = make_frames, .release = release_frames};

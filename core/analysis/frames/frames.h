@@ -6,6 +6,9 @@
 #include "core/analysis/scope.h"
 #include "core/base/sort.h"
 
+/* A frame that takes this many times the median is seen as a stutter. */
+enum { HITCH_FACTOR = 2 };
+
 /* Mean, percentiles, extremes and period are of the runtime frames. */
 struct frame_stats {
     size_t first, end; /* the frames that these describe */
@@ -59,7 +62,8 @@ static inline bool frames_is_loading(const struct frames *frames, size_t index) 
 }
 
 static inline bool frames_is_hitch(const struct frames *frames, size_t index) {
-    return frames_length_ns(frames, index) > 2 * frames->median_ns && !frames_is_loading(frames, index);
+    return frames_length_ns(frames, index) > HITCH_FACTOR * frames->median_ns &&
+           !frames_is_loading(frames, index);
 }
 
 /* The frame that is open at this time, or `count`. */

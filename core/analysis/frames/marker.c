@@ -10,8 +10,7 @@
 enum { FEWEST_REPEATS = 3, STEPS_PER_EPOCH = 10 };
 
 bool marker_is_eligible(const char *name) {
-    return noise_group_of(name) == NOISE_NONE && !text_starts_with(name, "aten::") &&
-           !text_starts_with(name, "autograd::") && strcmp(name, "App::beginUpdate") != 0;
+    return noise_group_of(name) == NOISE_NONE && !known_name_find(NEVER_MARKERS, name);
 }
 
 static bool lane_counts(const struct trace *trace, const struct lane *lane, uint32_t pid) {
@@ -31,6 +30,12 @@ static bool take_named(struct marker *marker, const struct trace *trace, const c
     const uint32_t zone = pool_find_text(&trace->zones, name);
     if (has_range(trace, zone, pid)) ARRAY_PUSH(marker->zones, zone);
     return marker->zones.count > 0;
+}
+
+static bool take_known(struct marker *marker, const struct trace *trace, const struct known_name *list,
+                       uint32_t pid) {
+    while (list->text && !take_named(marker, trace, list->text, pid)) list++;
+    return list->text != NULL;
 }
 
 static void take_matching(struct marker *marker, const struct trace *trace, const char *pattern,
@@ -182,14 +187,20 @@ void marker_choose(struct marker *marker, const struct trace *trace, const char 
     *marker = (struct marker){.origin = pattern ? MARKER_CHOSEN : MARKER_KIT};
     if (pattern) {
         if (!take_named(marker, trace, pattern, pid)) take_matching(marker, trace, pattern, pid);
-    } else if (!take_named(marker, trace, "App Update", pid) &&
-               !take_named(marker, trace, "App Main loop", pid)) {
+    } else if (!take_known(marker, trace, KIT_MARKERS, pid)) {
         marker->origin = MARKER_DETECTED;
         detect(marker, trace, pid, job);
     }
     if (marker->zones.count)
         marker->name = memory_string(
             pattern && marker->zones.count > 1 ? pattern : trace_zone_name(trace, marker->zones.items[0]));
+}
+
+struct marker marker_copy(const struct marker *marker) {
+    struct marker copy = {.origin = marker->origin,
+                          .name = marker->name ? memory_string(marker->name) : NULL};
+    for (size_t i = 0; i < marker->zones.count; i++) ARRAY_PUSH(copy.zones, marker->zones.items[i]);
+    return copy;
 }
 
 void marker_free(struct marker *marker) {

@@ -16,6 +16,7 @@ struct marker {
  * finished range count, in process `pid` unless that is NO_ID. */
 void marker_choose(struct marker *marker, const struct trace *trace, const char *pattern, uint32_t pid,
                    struct job *job);
+struct marker marker_copy(const struct marker *marker);
 void marker_free(struct marker *marker);
 
 /* Whether a zone of this name is worth offering as a marker. */

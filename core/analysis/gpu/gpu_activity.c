@@ -1,5 +1,6 @@
 #include "core/analysis/gpu/gpu_activity.h"
 
+#include "core/analysis/run.h"
 #include "core/base/sort.h"
 #include "core/build/records.h"
 
@@ -38,7 +39,7 @@ static struct device_activity unite(const struct trace *trace, const bool *track
     return activity;
 }
 
-void gpu_activity_build(struct gpu_activity *activity, const struct trace *trace, const bool *tracks) {
+static void gpu_activity_build(struct gpu_activity *activity, const struct trace *trace, const bool *tracks) {
     *activity = (struct gpu_activity){0};
     ARRAY(struct keyed) used = {0};
     for (size_t id = 0; id < trace->tracks.count; id++)
@@ -52,7 +53,7 @@ void gpu_activity_build(struct gpu_activity *activity, const struct trace *trace
     free(used.items);
 }
 
-void gpu_activity_free(struct gpu_activity *activity) {
+static void gpu_activity_free(struct gpu_activity *activity) {
     for (size_t i = 0; i < activity->devices.count; i++) {
         scope_free(&activity->devices.items[i].busy);
         free(activity->devices.items[i].sums_ns);
@@ -81,3 +82,17 @@ int64_t gpu_activity_busy_ns(const struct gpu_activity *activity, uint32_t pid, 
     }
     return own_ns >= 0 ? own_ns : any_ns;
 }
+
+static void *make_activity(const struct run *run, struct job *job) {
+    (void)job;
+    struct gpu_activity *activity = memory_alloc(1, sizeof *activity);
+    gpu_activity_build(activity, run->trace, run_tracks(run));
+    return activity;
+}
+
+static void release_activity(void *activity) {
+    gpu_activity_free(activity);
+}
+
+const struct analysis activity_analysis = {
+    .needs = NEEDS(TRACKS), .make = make_activity, .release = release_activity};

@@ -15,10 +15,6 @@ struct gpu_activity {
     ARRAY(struct device_activity) devices; /* those with work, by id */
 };
 
-/* Of the streams among `tracks`. */
-void gpu_activity_build(struct gpu_activity *activity, const struct trace *trace, const bool *tracks);
-void gpu_activity_free(struct gpu_activity *activity);
-
 /* Busy time before `time_ns`. `*cursor` starts at 0; rising times then cost O(1) each. */
 int64_t device_busy_before_ns(const struct device_activity *device, size_t *cursor, int64_t time_ns);
 int64_t device_busy_ns(const struct device_activity *device, struct span span);

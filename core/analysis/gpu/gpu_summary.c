@@ -6,13 +6,15 @@
 #include "core/model/launches.h"
 
 static struct scope_walk walk_lane(const struct run *run, const struct lane *lane) {
-    return (struct scope_walk){
-        .scope = &run->scope, .times_ns = lane->start_ns, .end = run->tracks[lane->track] ? lane->count : 0};
+    return (struct scope_walk){.scope = run_scope(run),
+                               .times_ns = lane->start_ns,
+                               .end = run_tracks(run)[lane->track] ? lane->count : 0};
 }
 
 static size_t device_place(const struct run *run, const struct device *device) {
     size_t place = 0;
-    while (place + 1 < run->activity.devices.count && run->activity.devices.items[place].device != device)
+    while (place + 1 < run_activity(run)->devices.count &&
+           run_activity(run)->devices.items[place].device != device)
         place++;
     return place;
 }
@@ -53,9 +55,9 @@ static int compare_work(const void *left, const void *right, void *unused) {
 static bool list_work(struct gpu_summary *summary, const struct run *run, struct job *job) {
     const struct gpu *gpu = &run->trace->gpu;
 
-    struct stats *rows = stats_collect(
-        &(struct stats_request){run->trace, &run->scope, true, NULL, pool_count(&run->trace->symbols), NO_ID},
-        job);
+    struct stats *rows = stats_collect(&(struct stats_request){run->trace, run_scope(run), true, NULL,
+                                                               pool_count(&run->trace->symbols), NO_ID},
+                                       job);
 
     if (!rows) return false;
     double *bytes = memory_zeroed(pool_count(&run->trace->symbols), sizeof *bytes);
@@ -100,11 +102,11 @@ static uint32_t driving_track(const struct run *run, const struct device_activit
 }
 
 static void measure_device(struct gpu_summary *summary, const struct run *run, size_t place) {
-    const struct device_activity *device = &run->activity.devices.items[place];
+    const struct device_activity *device = &run_activity(run)->devices.items[place];
     const uint32_t track = driving_track(run, device);
     size_t at = 0;
-    for (size_t i = 0; i < scope_count(&run->scope); i++) {
-        const struct span stretch = span_clip(scope_span(&run->scope, i), run->trace->events_span);
+    for (size_t i = 0; i < scope_count(run_scope(run)); i++) {
+        const struct span stretch = span_clip(scope_span(run_scope(run), i), run->trace->events_span);
         int64_t idle_from_ns = stretch.start_ns;
         at = search_ahead(device->busy.end_ns.items, at, scope_count(&device->busy), stretch.start_ns + 1);
         for (size_t next = at;
@@ -138,7 +140,7 @@ static void add_idle_time(void *context, size_t index, size_t worker) {
     int64_t lane_ns = 0;
     for (struct scope_walk walk = walk_lane(run, lane); scope_walk_next(&walk);) {
         for (size_t i = walk.from; i < walk.to; i++) {
-            const struct span range = span_clip(lane_span(lane, i), scope_span(&run->scope, walk.stretch));
+            const struct span range = span_clip(lane_span(lane, i), scope_span(run_scope(run), walk.stretch));
             const int64_t before_ns = device_busy_before_ns(idle_totals->device, &cursor, range.start_ns);
             const int64_t idle_ns =
                 span_length(range) -
@@ -156,14 +158,14 @@ static void find_idle_zones(struct gpu_summary *summary, const struct run *run, 
     if (lead == NO_ID) return;
     const struct track *track = &run->trace->tracks.items[lead];
     for (size_t place = 0; place < summary->devices.count; place++) {
-        const int own = (run->activity.devices.items[place].pid == track->process->pid) -
-                        (run->activity.devices.items[summary->lead_device].pid == track->process->pid);
+        const int own = (run_activity(run)->devices.items[place].pid == track->process->pid) -
+                        (run_activity(run)->devices.items[summary->lead_device].pid == track->process->pid);
         if (own > 0 || (!own && summary->devices.items[place].busy_ns >
                                     summary->devices.items[summary->lead_device].busy_ns))
             summary->lead_device = place;
     }
     struct idle_totals idle_totals = {.run = run,
-                                      .device = &run->activity.devices.items[summary->lead_device],
+                                      .device = &run_activity(run)->devices.items[summary->lead_device],
                                       .first_lane = track->first_lane};
     job_run(job, track->lane_count, add_idle_time, &idle_totals);
     int64_t inside_ns = 0;
@@ -174,7 +176,7 @@ static void find_idle_zones(struct gpu_summary *summary, const struct run *run, 
         free(idle_totals.in_zone_ns[worker]);
     }
     summary->idle_outside_ns =
-        run->scope_ns - summary->devices.items[summary->lead_device].busy_ns - inside_ns;
+        run_scope_ns(run) - summary->devices.items[summary->lead_device].busy_ns - inside_ns;
 }
 
 static int compare_calls(const void *left, const void *right, void *unused) {
@@ -203,16 +205,15 @@ static void list_calls(struct gpu_summary *summary, const struct run *run) {
     struct call_summary *by_name = memory_zeroed(pool_count(&run->trace->symbols), sizeof *by_name);
     bool *waits = memory_alloc(pool_count(&run->trace->symbols), sizeof *waits);
     for (uint32_t name = 0; name < pool_count(&run->trace->symbols); name++)
-        waits[name] = strstr(trace_symbol(run->trace, name), "Synchronize") ||
-                      strstr(trace_symbol(run->trace, name), "Memcpy");
+        waits[name] = known_name_find(WAITING_CALLS, trace_symbol(run->trace, name)) != NULL;
     struct map wait_places = {0};
     for (size_t id = 0, stretch = 0; id < gpu->calls.count; id++) {
         const struct cuda_call *call = &gpu->calls.items[id];
         if (id && call->track != call[-1].track) stretch = 0;
-        stretch =
-            search_ahead(run->scope.end_ns.items, stretch, scope_count(&run->scope), call->start_ns + 1);
-        if (!run->tracks[call->track] || stretch == scope_count(&run->scope) ||
-            call->start_ns < run->scope.start_ns.items[stretch])
+        stretch = search_ahead(run_scope(run)->end_ns.items, stretch, scope_count(run_scope(run)),
+                               call->start_ns + 1);
+        if (!run_tracks(run)[call->track] || stretch == scope_count(run_scope(run)) ||
+            call->start_ns < run_scope(run)->start_ns.items[stretch])
             continue;
         struct call_summary *row = &by_name[call->name];
         const struct cuda_call *longest = &gpu->calls.items[row->longest];
@@ -231,17 +232,17 @@ static void list_calls(struct gpu_summary *summary, const struct run *run) {
     free(by_name);
 }
 
-bool gpu_summary_build(struct gpu_summary *summary, const struct run *run, struct job *job) {
+static bool gpu_summary_build(struct gpu_summary *summary, const struct run *run, struct job *job) {
     *summary = (struct gpu_summary){0};
     list_calls(summary, run);
-    if (!run->activity.devices.count) return true;
-    ARRAY_EXTEND(summary->devices, run->activity.devices.count);
+    if (!run_activity(run)->devices.count) return true;
+    ARRAY_EXTEND(summary->devices, run_activity(run)->devices.count);
     for (size_t place = 0; place < summary->devices.count; place++) measure_device(summary, run, place);
     find_idle_zones(summary, run, job);
     return list_work(summary, run, job);
 }
 
-void gpu_summary_free(struct gpu_summary *summary) {
+static void gpu_summary_free(struct gpu_summary *summary) {
     free(summary->devices.items);
     free(summary->kernels.items);
     free(summary->copies.items);
@@ -255,10 +256,10 @@ uint32_t gpu_gap_zone(const struct run *run, const struct idle_gap *gap) {
     if (gap->track == NO_ID) return NO_ID;
     const int64_t half_ns = span_length(gap->span) / 2;
     for (struct range_ref range =
-             trace_innermost_at(run->trace, gap->track, gap->span.start_ns + half_ns, run->hidden);
+             trace_innermost_at(run->trace, gap->track, gap->span.start_ns + half_ns, run_hidden(run));
          range.lane != NO_ID; range = trace_parent(run->trace, range)) {
         const struct lane *lane = trace_lane(run->trace, range.lane);
-        if (!run->hidden[lane->name[range.index]] &&
+        if (!run_hidden(run)[lane->name[range.index]] &&
             span_length(span_clip(lane_span(lane, range.index), gap->span)) >= half_ns)
             return lane->name[range.index];
     }
@@ -271,7 +272,7 @@ bool kernel_detail_build(struct kernel_detail *detail, const struct run *run, ui
     const uint32_t outside = run_zone_count(run);
     *detail = (struct kernel_detail){
         .by_operation =
-            stats_collect(&(struct stats_request){run->trace, &run->scope, true, gpu->work.operation,
+            stats_collect(&(struct stats_request){run->trace, run_scope(run), true, gpu->work.operation,
                                                   gpu->operations.count, NO_ID},
                           job),
         .by_zone_ns = memory_zeroed((size_t)outside + 1, sizeof(int64_t)),
@@ -304,3 +305,19 @@ void kernel_detail_free(struct kernel_detail *detail) {
     free(detail->by_zone_count);
     *detail = (struct kernel_detail){0};
 }
+
+static void *make_gpu(const struct run *run, struct job *job) {
+    struct gpu_summary *gpu = memory_alloc(1, sizeof *gpu);
+    gpu_summary_build(gpu, run, job);
+    return gpu;
+}
+
+static void release_gpu(void *gpu) {
+    gpu_summary_free(gpu);
+}
+
+const struct analysis gpu_analysis = {.stage = "Adding up GPU work",
+                                      .needs =
+                                          NEEDS(FRAMES) | NEEDS(TRACKS) | NEEDS(EXTENT) | NEEDS(ACTIVITY),
+                                      .make = make_gpu,
+                                      .release = release_gpu};

@@ -54,9 +54,6 @@ struct gpu_summary {
     int64_t idle_outside_ns;  /* and while none was that starts in scope */
 };
 
-/* Needs the run's scope and activity. False if the job was cancelled. */
-bool gpu_summary_build(struct gpu_summary *summary, const struct run *run, struct job *job);
-void gpu_summary_free(struct gpu_summary *summary);
 /* The innermost zone shown that covers at least half of the gap, or NO_ID. */
 uint32_t gpu_gap_zone(const struct run *run, const struct idle_gap *gap);
 

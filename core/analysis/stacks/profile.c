@@ -10,7 +10,7 @@
 static struct scope zone_scope(const struct run *run, uint32_t zone, const struct track *track) {
     ARRAY(struct span) spans = {0};
     for (struct zone_walk walk = {.trace = run->trace,
-                                 .scope = &run->scope,
+                                 .scope = run_scope(run),
                                  .zone = zone,
                                  .range = {track->first_lane, 0}};
          zone_walk_next(&walk) && walk.range.lane < track->first_lane + track->lane_count;)
@@ -27,7 +27,8 @@ static void select_track(struct profile *profile, const struct run *run, const s
     const struct track *track = &run->trace->tracks.items[id];
     const struct samples *samples = &track->samples[filter->source];
     if (!samples->count) return;
-    const bool hides_blocked = filter->source == STACKS_PYTHON && !track->thread.is_main && !run->shows_idle;
+    const bool hides_blocked =
+        filter->source == STACKS_PYTHON && !track->thread.is_main && !run->query->shown[NOISE_IDLE];
     struct scope inside = filter->zone == NO_ID ? (struct scope){0} : zone_scope(run, filter->zone, track);
     for (struct scope_walk walk = {.scope = filter->zone == NO_ID ? filter->scope : &inside,
                                   .times_ns = samples->time_ns,
@@ -73,7 +74,7 @@ static void weigh_samples(struct profile *profile) {
 void profile_build(struct profile *profile, const struct run *run, const struct profile_filter *filter) {
     *profile = (struct profile){.trace = run->trace, .source = filter->source};
     for (uint32_t id = 0; filter->source < STACK_SOURCE_COUNT && id < run->trace->tracks.count; id++)
-        if (filter->track == NO_ID ? run->tracks[id] : id == filter->track)
+        if (filter->track == NO_ID ? run_tracks(run)[id] : id == filter->track)
             select_track(profile, run, filter, id);
     sort_by_leading_time(profile->samples.items, profile->samples.count, sizeof(struct sample_ref));
     weigh_samples(profile);
@@ -276,3 +277,21 @@ uint32_t profile_hottest_line(const struct profile *profile, uint32_t function) 
     free(table.items);
     return line;
 }
+
+static void *make_profile(const struct run *run, struct job *job) {
+    (void)job;
+    struct profile *profile = memory_alloc(1, sizeof *profile);
+    profile_build(profile, run,
+                  &(struct profile_filter){
+                      .source = run->source, .scope = run_scope(run), .zone = NO_ID, .track = NO_ID});
+    return profile;
+}
+
+static void release_profile(void *profile) {
+    profile_free(profile);
+}
+
+const struct analysis profile_analysis = {.inputs = QUERY_SOURCE | QUERY_NOISE,
+                                          .needs = NEEDS(TRACKS) | NEEDS(EXTENT),
+                                          .make = make_profile,
+                                          .release = release_profile};

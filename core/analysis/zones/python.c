@@ -62,8 +62,8 @@ void modules_build(struct modules *modules, const struct run *run) {
             ARRAY_PUSH(*modules, (struct module_stats){.name = memory_string(pool_text(&names, id)),
                                                        .first_zone = zone});
         modules->items[id].functions++;
-        modules->items[id].count += run->zones[zone].count;
-        modules->items[id].self_ns += run->zones[zone].self_ns;
+        modules->items[id].count += run_zones(run)[zone].count;
+        modules->items[id].self_ns += run_zones(run)[zone].self_ns;
     }
     sort_with(modules->items, modules->count, sizeof(struct module_stats), compare_modules, NULL);
     pool_free(&names);
@@ -76,11 +76,13 @@ void modules_free(struct modules *modules) {
 
 struct gil_use gil_use_of(const struct run *run, uint32_t track) {
     const struct track *owner = &run->trace->tracks.items[track];
-    const uint32_t holding = pool_find_text(&run->trace->zones, "Holding GIL");
+    const uint32_t holding = pool_find_text(&run->trace->zones, GIL_HOLDING);
     struct gil_use use = {0};
     for (uint32_t id = owner->first_lane; id < owner->first_lane + owner->lane_count; id++) {
         const struct lane *lane = trace_lane(run->trace, id);
-        for (struct scope_walk walk = {.scope = &run->scope, .times_ns = lane->start_ns, .end = lane->count};
+        for (struct scope_walk walk = {.scope = run_scope(run),
+                                      .times_ns = lane->start_ns,
+                                      .end = lane->count};
              lane->kind == LANE_GIL && scope_walk_next(&walk);)
             for (size_t i = walk.from; i < walk.to; i++)
                 *(lane->name[i] == holding ? &use.holding_ns : &use.waiting_ns) +=

@@ -4,7 +4,7 @@
 
 static struct zone_walk ranges_of(const struct run *run, uint32_t zone) {
     return (struct zone_walk){
-        .trace = run->trace, .scope = &run->scope, .zone = zone, .lacking = ~run->zones[zone].lanes};
+        .trace = run->trace, .scope = run_scope(run), .zone = zone, .lacking = ~run_zones(run)[zone].lanes};
 }
 
 void zone_count_lengths(const struct run *run, uint32_t zone, struct histogram *histogram) {
@@ -20,11 +20,11 @@ static void skip_to_sampled_block(struct zone_walk *walk, size_t stride) {
 }
 
 void zone_shape_build(struct zone_shape *shape, const struct run *run, uint32_t zone, size_t bins) {
-    const struct stats *stats = &run->zones[zone];
+    const struct stats *stats = &run_zones(run)[zone];
     *shape = (struct zone_shape){
         .slowest = NO_RANGE, .busiest_track = NO_ID, .logarithmic = stats->max_ns / 4 > stats->median_ns};
     histogram_init(&shape->lengths, stats->min_ns, stats->max_ns, bins, shape->logarithmic);
-    const struct span hull = scope_hull(&run->scope, run->trace->ranges_span);
+    const struct span hull = scope_hull(run_scope(run), run->trace->ranges_span);
     const double points_per_ns = ratio(TREND_POINTS, span_length(hull));
     int64_t totals_ns[TREND_POINTS] = {0}, counts[TREND_POINTS] = {0}, track_ns = 0, busiest_ns = 0;
     uint32_t track = NO_ID;
@@ -55,7 +55,7 @@ void zone_shape_build(struct zone_shape *shape, const struct run *run, uint32_t 
 
 struct range_ref zone_shown_parent(const struct run *run, struct range_ref range) {
     do range = trace_parent(run->trace, range);
-    while (range.lane != NO_ID && run->hidden[trace_lane(run->trace, range.lane)->name[range.index]]);
+    while (range.lane != NO_ID && run_hidden(run)[trace_lane(run->trace, range.lane)->name[range.index]]);
     return range;
 }
 
@@ -118,7 +118,7 @@ static uint32_t caller_of(struct relatives_search *search, struct range_ref rang
     for (uint32_t id = range.lane; trace_lane(trace, id)->kind == LANE_NESTED && trace_lane(trace, id)->depth;
          id--) {
         const uint32_t zone = trace_lane(trace, id - 1)->name[seek(search, id - 1, start_ns)];
-        if (!search->run->hidden[zone]) return zone;
+        if (!run_hidden(search->run)[zone]) return zone;
     }
     return NO_ID;
 }
@@ -132,7 +132,7 @@ static void add_callees(struct relatives_search *search, struct range_ref range)
         if (!children) continue;
         for (size_t i = seek(search, parent.lane + 1, lane->start_ns[parent.index]);
              i < children->count && children->start_ns[i] < lane->end_ns[parent.index]; i++) {
-            if (search->run->hidden[children->name[i]])
+            if (run_hidden(search->run)[children->name[i]])
                 ARRAY_PUSH(search->to_open, (struct range_ref){parent.lane + 1, i});
             else
                 add_share(&search->callees, children->name[i], span_length(lane_span(children, i)));

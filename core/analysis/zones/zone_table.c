@@ -20,13 +20,13 @@ const char *zone_column_title(enum zone_column column) {
 }
 
 bool zone_column_exists(const struct run *run, enum zone_column column) {
-    if (column == ZONE_PER_FRAME) return run->frames_in_scope > 0;
+    if (column == ZONE_PER_FRAME) return run_frames_in_scope(run) > 0;
     if (column == ZONE_GPU) return run_has_gpu_work(run);
     return trace_has(run->trace, HAS_EVENTS) || (column != ZONE_SELF && column != ZONE_MEDIAN);
 }
 
 bool zone_value(const struct run *run, uint32_t zone, enum zone_column column, int64_t *value) {
-    const struct stats *stats = &run->zones[zone];
+    const struct stats *stats = &run_zones(run)[zone];
     switch (column) {
     case ZONE_COUNT: *value = stats->count; break;
     case ZONE_TOTAL: *value = stats->total_ns; break;
@@ -36,7 +36,7 @@ bool zone_value(const struct run *run, uint32_t zone, enum zone_column column, i
     case ZONE_MIN: *value = stats->min_ns; break;
     case ZONE_MAX: *value = stats->max_ns; break;
     case ZONE_STDDEV: *value = isnan(stats->stddev_ns) ? -1 : llround(stats->stddev_ns); break;
-    case ZONE_PER_FRAME: *value = mean_of(stats->total_ns, (int64_t)run->frames_in_scope); break;
+    case ZONE_PER_FRAME: *value = mean_of(stats->total_ns, (int64_t)run_frames_in_scope(run)); break;
     case ZONE_GPU: *value = stats->gpu_ns; break;
     default: *value = -1; break;
     }
@@ -65,7 +65,7 @@ struct zone_list zone_list_make(const struct run *run, const struct zone_order *
     ARRAY(struct keyed) rows = {0};
     for (uint32_t zone = 0; zone < run_zone_count(run); zone++) {
         if (!run_shows_zone(run, zone) ||
-            (order->above_total_ns && run->zones[zone].total_ns <= order->above_total_ns))
+            (order->above_total_ns && run_zones(run)[zone].total_ns <= order->above_total_ns))
             continue;
         int64_t value = 0;
         zone_value(run, zone, column, &value);

@@ -17,10 +17,10 @@ static void add_lane(struct tree *tree, const struct run *run, const struct lane
         memset(own, 0, lane->count * sizeof *own);
     }
     size_t child = 0, launch = 0;
-    for (struct scope_walk walk = {.scope = &run->scope, .times_ns = lane->start_ns, .end = lane->count};
+    for (struct scope_walk walk = {.scope = run_scope(run), .times_ns = lane->start_ns, .end = lane->count};
          scope_walk_next(&walk);) {
         for (size_t i = walk.from; i < walk.to; i++) {
-            if (run->hidden[lane->name[i]]) continue;
+            if (run_hidden(run)[lane->name[i]]) continue;
             const struct span range = lane_span(lane, i);
             own[i] = tree_child(tree, own[i], lane->name[i]);
             struct tree_node *node = &tree->nodes.items[own[i]];
@@ -40,7 +40,7 @@ bool zone_tree_build(struct tree *tree, const struct run *run, struct job *job) 
     for (uint32_t id = 0; id < trace->lanes.count && job_advance(job, ratio(id, (int64_t)trace->lanes.count));
          id++) {
         const struct lane *lane = trace_lane(trace, id);
-        if (!lane_is_measured(lane) || !run->tracks[lane->track]) continue;
+        if (!lane_is_measured(lane) || !run_tracks(run)[lane->track]) continue;
         uint32_t *own = memory_alloc_bulk(lane->count, sizeof *own);
         add_lane(tree, run, lane, above, own);
         free(above);

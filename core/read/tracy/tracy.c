@@ -14,11 +14,17 @@
 
 enum { MOST_TITLE_LINES = 100, LINES_BETWEEN_WATCHES = 16384, MOST_THREADS = 0xffffff };
 
+static const char WHY_EMPTY[] = "The file has a header but no zones. Check that the program was built with "
+                                "TRACY_ENABLE, and export again.";
+static const char WHY_NO_THREADS[] =
+    "The file has no thread column, so all zones are nested as if on one thread, and self times may be too "
+    "small. Export with Tracy 0.10 or later.";
+
 #define TRACY_FORMAT(key_, title_, contents_)                                                                \
     {                                                                                                        \
         .key = (key_), .title = (title_), .file = "Tracy CSV", .profiler = "Tracy",                          \
-        .exporter = "Tracy csvexport", .contents = (contents_), .events_tool = "tracy-csvexport -u",         \
-        .events_command = TRACY_EVENTS_COMMAND                                                               \
+        .exporter = "Tracy csvexport", .contents = (contents_), .why_empty = WHY_EMPTY,                      \
+        .events_tool = "tracy-csvexport -u", .events_command = TRACY_EVENTS_COMMAND                          \
     }
 static const struct format EVENTS = TRACY_FORMAT("tracy-events", "Tracy events", HAS_EVENTS);
 static const struct format SUMMARY = TRACY_FORMAT("tracy-summary", "Tracy summary", 0);
@@ -168,7 +174,7 @@ static bool read_table(struct reading *reading, uint64_t size, struct job *job, 
                                 "instead:\n  " TRACY_EVENTS_COMMAND);
     const bool events = reading->table.mode == TRACY_EVENTS;
     trace->capture.format = events ? &EVENTS : &SUMMARY;
-    trace->capture.threads_unknown = events && !reading->table.has[TRACY_THREAD];
+    if (events && !reading->table.has[TRACY_THREAD]) trace->capture.why_no_threads = WHY_NO_THREADS;
     reading->sites = memory_zeroed(1, sizeof *reading->sites);
     trace->details = (struct detail_source){fetch_site, close_sites, reading->sites};
     job_stage(job, "Reading zones", 0, 0.8);

@@ -103,9 +103,11 @@ static struct thread_use measure_thread(const struct run *run, const struct trac
     for (uint32_t id = track->first_lane; id < track->first_lane + track->lane_count; id++) {
         const struct lane *lane = trace_lane(run->trace, id);
         if (lane->kind == LANE_CALLS)
-            use.calls += scope_count_times(&run->scope, lane->start_ns, lane->count);
+            use.calls += scope_count_times(run_scope(run), lane->start_ns, lane->count);
         int64_t lane_ns = 0;
-        for (struct scope_walk walk = {.scope = &run->scope, .times_ns = lane->start_ns, .end = lane->count};
+        for (struct scope_walk walk = {.scope = run_scope(run),
+                                      .times_ns = lane->start_ns,
+                                      .end = lane->count};
              lane_is_measured(lane) && scope_walk_next(&walk);) {
             use.ranges += walk.to - walk.from;
             /* Outer lanes hold the inner, so the first with a range in scope is enough. */
@@ -115,7 +117,7 @@ static struct thread_use measure_thread(const struct run *run, const struct trac
         use.covered_ns += lane_ns;
     }
     if (run->source != STACK_SOURCE_COUNT)
-        use.samples = scope_count_times(&run->scope, track->samples[run->source].time_ns,
+        use.samples = scope_count_times(run_scope(run), track->samples[run->source].time_ns,
                                         track->samples[run->source].count);
     return use;
 }
@@ -136,7 +138,7 @@ void sheet_add_threads(struct sheet *sheet, const struct run *run, size_t rows) 
         const struct track *track = &trace->tracks.items[id];
         const struct process *process = track->process;
         const struct thread_use use = measure_thread(run, track);
-        sheet_row(sheet, run->tracks[id] ? TONE_PLAIN : TONE_QUIET, NO_LINK);
+        sheet_row(sheet, run_tracks(run)[id] ? TONE_PLAIN : TONE_QUIET, NO_LINK);
         sheet_cell(sheet, track->name);
         sheet_cell(sheet, process->name ? process->name : "");
         sheet_cellf(sheet, "%.0u", track->process->pid);
@@ -156,7 +158,7 @@ void sheet_add_gil(struct sheet *sheet, const struct run *run) {
     bool started = false;
     for (uint32_t id = 0; id < run->trace->tracks.count; id++) {
         const struct gil_use use = gil_use_of(run, id);
-        if (!run->tracks[id] || (!use.holding_ns && !use.waiting_ns)) continue;
+        if (!run_tracks(run)[id] || (!use.holding_ns && !use.waiting_ns)) continue;
         if (!started) {
             sheet_heading(sheet, "The GIL");
             sheet_table(sheet, columns, COUNT_OF(columns));
@@ -166,9 +168,9 @@ void sheet_add_gil(struct sheet *sheet, const struct run *run) {
         sheet_cell(sheet, run->trace->tracks.items[id].name);
         sheet_cellf(sheet, "%u", run->trace->tracks.items[id].thread.tid);
         sheet_time(sheet, use.holding_ns);
-        sheet_cell(sheet, units_share(ratio(use.holding_ns, run->scope_ns)).text);
+        sheet_cell(sheet, units_share(ratio(use.holding_ns, run_scope_ns(run))).text);
         sheet_time(sheet, use.waiting_ns);
-        sheet_cell(sheet, units_share(ratio(use.waiting_ns, run->scope_ns)).text);
+        sheet_cell(sheet, units_share(ratio(use.waiting_ns, run_scope_ns(run))).text);
     }
 }
 
@@ -199,9 +201,9 @@ void sheet_add_output(struct sheet *sheet, const struct run *run) {
 }
 
 void sheet_add_capture(struct sheet *sheet, const struct run *run) {
-    if (run->notices.count) sheet_heading(sheet, "Notices");
-    for (size_t i = 0; i < run->notices.count; i++) {
-        const struct finding *notice = &run->notices.items[i];
+    if (run_notices(run)->count) sheet_heading(sheet, "Notices");
+    for (size_t i = 0; i < run_notices(run)->count; i++) {
+        const struct finding *notice = &run_notices(run)->items[i];
         sheet_bullet(sheet, notice->tone, notice->link.kind == LINK_CAPTURE ? NO_LINK : notice->link,
                      notice->text);
         if (notice->fix) sheet_code(sheet, notice->fix);

@@ -28,7 +28,7 @@ static void add_pair(struct sheet *sheet, const char *name, int64_t before, int6
     const int64_t values[] = {before, after};
     sheet_row(sheet, TONE_PLAIN, NO_LINK);
     sheet_cell(sheet, name);
-    for (size_t side = 0; side < MAX_RUNS; side++)
+    for (size_t side = 0; side < SIDES; side++)
         sheet_cell(sheet, values[side] < 0 ? "-"
                           : is_time        ? units_time(values[side]).text
                                            : units_count((uint64_t)values[side]).text);
@@ -47,27 +47,28 @@ struct figures {
 };
 
 static struct figures figures_of(const struct run *run, bool per_frame) {
-    const struct frame_stats *stats = &run->frame_stats;
-    const bool phased = run->frames.count > 0, timed = phased && stats->runtime;
+    const struct frame_stats *stats = run_frame_stats(run);
+    const bool phased = run_frames(run)->count > 0, timed = phased && stats->runtime;
     return (struct figures){
         .duration = !trace_has(run->trace, HAS_EVENTS) ? -1 : run_duration_ns(run),
         .frames = run_has_frame_stats(run) ? (int64_t)(stats->end - stats->first) : -1,
-        .startup = phased ? span_length(run->frames.startup) : -1,
+        .startup = phased ? span_length(run_frames(run)->startup) : -1,
         .loading_frames = phased ? (int64_t)stats->loading : -1,
         .loading = phased ? stats->loading_ns : -1,
-        .shutdown = phased ? span_length(run->frames.shutdown) : -1,
+        .shutdown = phased ? span_length(run_frames(run)->shutdown) : -1,
         .mean = stats->runtime ? stats->mean_ns : -1,
         .p50 = timed ? stats->p50_ns : -1,
         .p95 = timed ? stats->p95_ns : -1,
         .p99 = timed ? stats->p99_ns : -1,
         .period = stats->periods ? stats->period_ns : -1,
-        .gpu_busy = run->gpu.devices.count ? mean_of(run->gpu.devices.items[run->gpu.lead_device].busy_ns,
-                                                     per_frame ? (int64_t)run->frames_in_scope : 1)
-                                           : -1,
+        .gpu_busy = run_gpu(run)->devices.count
+                        ? mean_of(run_gpu(run)->devices.items[run_gpu(run)->lead_device].busy_ns,
+                                  per_frame ? (int64_t)run_frames_in_scope(run) : 1)
+                        : -1,
     };
 }
 
-static void add_histograms(struct sheet *sheet, const struct histogram both[MAX_RUNS]) {
+static void add_histograms(struct sheet *sheet, const struct histogram both[SIDES]) {
     static const struct column columns[] = {{"From", COLUMN_NUMBER, 0},
                                             {"Before", COLUMN_NUMBER, 0},
                                             {"", COLUMN_BAR, 0},
@@ -78,17 +79,18 @@ static void add_histograms(struct sheet *sheet, const struct histogram both[MAX_
         if (!both[0].counts[bin] && !both[1].counts[bin]) continue;
         sheet_row(sheet, TONE_PLAIN, NO_LINK);
         sheet_time(sheet, both[0].edges_ns[bin]);
-        for (size_t side = 0; side < MAX_RUNS; side++) {
+        for (size_t side = 0; side < SIDES; side++) {
             sheet_count(sheet, (uint64_t)both[side].counts[bin]);
             sheet_bar(sheet, ratio(both[side].counts[bin], both[side].tallest));
         }
     }
 }
 
-static void add_frames(struct sheet *sheet, const struct session *session, const struct figures *a,
+static void add_frames(struct sheet *sheet, const struct comparison *comparison, const struct figures *a,
                        const struct figures *b) {
-    const struct frame_stats *before = &session->runs[0].frame_stats, *after = &session->runs[1].frame_stats;
-    sheet_heading(sheet, session->comparison.has_self ? "Runtime frames" : "Frames");
+    const struct frame_stats *before = run_frame_stats(&comparison->runs[0]),
+                             *after = run_frame_stats(&comparison->runs[1]);
+    sheet_heading(sheet, comparison->has_self ? "Runtime frames" : "Frames");
     sheet_table(sheet, PAIR_COLUMNS, COUNT_OF(PAIR_COLUMNS));
     if (before->runtime && after->runtime) {
         sheet_row(sheet, TONE_PLAIN, NO_LINK);
@@ -102,22 +104,21 @@ static void add_frames(struct sheet *sheet, const struct session *session, const
     add_pair(sheet, "p50", a->p50, b->p50, true);
     add_pair(sheet, "p95", a->p95, b->p95, true);
     add_pair(sheet, "p99", a->p99, b->p99, true);
-    if (session->comparison.measure == MEASURE_PERIOD) add_pair(sheet, "Period", a->period, b->period, true);
-    if (a->p50 < 0 || b->p50 < 0 || session->runs[0].phase == PHASE_LOADING) return;
-    struct histogram both[MAX_RUNS];
-    for (size_t side = 0; side < MAX_RUNS; side++) {
+    if (comparison->measure == MEASURE_PERIOD) add_pair(sheet, "Period", a->period, b->period, true);
+    if (a->p50 < 0 || b->p50 < 0 || comparison->runs[0].phase == PHASE_LOADING) return;
+    struct histogram both[SIDES];
+    for (size_t side = 0; side < SIDES; side++) {
         histogram_init(&both[side], MIN(before->min_ns, after->min_ns), MAX(before->max_ns, after->max_ns),
                        2 * (size_t)HISTOGRAM_BINS, false);
-        run_count_frames(&session->runs[side], &both[side]);
+        run_count_frames(&comparison->runs[side], &both[side]);
     }
     add_histograms(sheet, both);
 }
 
-static void add_figures(struct sheet *sheet, const struct session *session) {
-    const struct comparison *comparison = &session->comparison;
+static void add_figures(struct sheet *sheet, const struct comparison *comparison) {
     const bool per_frame = comparison->per_frame;
-    const struct figures a = figures_of(&session->runs[0], per_frame),
-                         b = figures_of(&session->runs[1], per_frame);
+    const struct figures a = figures_of(&comparison->runs[0], per_frame),
+                         b = figures_of(&comparison->runs[1], per_frame);
     sheet_heading(sheet, "Overall");
     sheet_table(sheet, PAIR_COLUMNS, COUNT_OF(PAIR_COLUMNS));
     add_pair(sheet, "Duration", a.duration, b.duration, true);
@@ -126,7 +127,7 @@ static void add_figures(struct sheet *sheet, const struct session *session) {
                  llround(comparison->measured_ns[1]), true);
     add_pair(sheet, "Frames", a.frames, b.frames, false);
     char *busy = string_printf("CUDA busy%s%s", per_frame ? " a frame" : "",
-                               session->runs[0].gpu.devices.count > 1 ? ", lead GPU" : "");
+                               run_gpu(&comparison->runs[0])->devices.count > 1 ? ", lead GPU" : "");
     add_pair(sheet, busy, a.gpu_busy, b.gpu_busy, true);
     free(busy);
     if (a.startup >= 0 || b.startup >= 0) {
@@ -137,7 +138,7 @@ static void add_figures(struct sheet *sheet, const struct session *session) {
         add_pair(sheet, "Loading", a.loading, b.loading, true);
         add_pair(sheet, "Shutdown", a.shutdown, b.shutdown, true);
     }
-    if (a.mean >= 0 || b.mean >= 0) add_frames(sheet, session, &a, &b);
+    if (a.mean >= 0 || b.mean >= 0) add_frames(sheet, comparison, &a, &b);
 }
 
 static struct link link_to(const struct comparison *comparison, const struct change_row *row) {
@@ -174,7 +175,7 @@ static void add_change(struct sheet *sheet, const struct comparison *comparison,
                 row->file             ? row->file
                 : row->between_frames ? " (between frames)"
                                       : "");
-    for (size_t side = 0; side < MAX_RUNS; side++)
+    for (size_t side = 0; side < SIDES; side++)
         sheet_cell(sheet, row->ids[side] == NO_ID ? "-" : units_time(llround(row->time_ns[side])).text);
     sheet_cell(sheet, units_time_change(llround(change_of(row->time_ns))).text);
     add_percent(sheet, row->time_ns[0], row->time_ns[1]);
@@ -208,10 +209,10 @@ static void add_changes(struct sheet *sheet, const char *title, const struct com
     sheet_add_more(sheet, list->count - count, "other");
 }
 
-static void add_path(struct buffer *path, const struct session *session, const struct change_row *row) {
+static void add_path(struct buffer *path, const struct comparison *comparison, const struct change_row *row) {
     const size_t side = row->ids[1] != NO_ID;
-    const struct run *run = &session->runs[side];
-    const struct range_ref range = zone_slowest_range(run->trace, &run->scope, row->ids[side]);
+    const struct run *run = &comparison->runs[side];
+    const struct range_ref range = zone_slowest_range(run->trace, run_scope(run), row->ids[side]);
     if (row->between_frames) buffer_add(path, "between frames");
     if (row->between_frames || range.lane == NO_ID) return;
     const struct range_ref parent = zone_shown_parent(run, range);
@@ -221,14 +222,13 @@ static void add_path(struct buffer *path, const struct session *session, const s
         buffer_add(path, trace_track_of(run->trace, trace_lane(run->trace, range.lane))->name);
 }
 
-static void add_cause_rows(struct sheet *sheet, const struct session *session, const struct row_list *list,
-                           bool offsets, const struct report_options *options) {
-    const struct comparison *comparison = &session->comparison;
+static void add_cause_rows(struct sheet *sheet, const struct comparison *comparison,
+                           const struct row_list *list, bool offsets, const struct report_options *options) {
     for (size_t i = 0; i < report_rows(options, list->count, USUAL_CAUSES); i++) {
         const struct change_row *row = &comparison->zones.items[list->items[i]];
         const double change_ns = comparison_own_change_ns(comparison, row);
         struct buffer path = {0};
-        if (i < MOST_PATHS) add_path(&path, session, row);
+        if (i < MOST_PATHS) add_path(&path, comparison, row);
         sheet_row(sheet,
                   row == comparison->cause_zone ? TONE_STRONG
                   : offsets                     ? TONE_QUIET
@@ -244,7 +244,7 @@ static void add_cause_rows(struct sheet *sheet, const struct session *session, c
     }
 }
 
-static void add_cause(struct sheet *sheet, const struct session *session,
+static void add_cause(struct sheet *sheet, const struct comparison *comparison,
                       const struct report_options *options) {
     static const struct column columns[][5] = {
         {{"Zone", COLUMN_NAME, 0},
@@ -258,24 +258,23 @@ static void add_cause(struct sheet *sheet, const struct session *session,
          {"How", COLUMN_WORD, 2},
          {"Inside", COLUMN_NAME, 3}},
     };
-    const struct comparison *comparison = &session->comparison;
     if (!comparison->causes.count && !comparison->offsets.count) return;
     sheet_heading(sheet, "%s, %s", comparison->has_self ? "Root cause" : "Likely root cause",
                   comparison->per_frame ? "per frame" : "in total");
     sheet_table(sheet, columns[comparison->has_self], COUNT_OF(columns[0]));
-    add_cause_rows(sheet, session, &comparison->causes, false, options);
-    add_cause_rows(sheet, session, &comparison->offsets, true, options);
+    add_cause_rows(sheet, comparison, &comparison->causes, false, options);
+    add_cause_rows(sheet, comparison, &comparison->offsets, true, options);
     if (comparison->has_self && comparison->cause_zone) {
         /* A narrow screen drops the table's last column, and this is the path that matters. */
         struct buffer path = {0};
-        add_path(&path, session, comparison->cause_zone);
+        add_path(&path, comparison, comparison->cause_zone);
         if (path.text)
             sheet_text(sheet, TONE_QUIET, "Path: %s > %s", path.text, comparison->cause_zone->name);
         free(path.text);
     }
     if (comparison->has_self) return;
     const struct format *format =
-        session->runs[trace_has(session->runs[0].trace, HAS_EVENTS)].trace->capture.format;
+        comparison->runs[trace_has(comparison->runs[0].trace, HAS_EVENTS)].trace->capture.format;
     sheet_text(
         sheet, TONE_QUIET,
         "A %s has no self time, so a parent moves with its child. For a firm answer, export the events:",
@@ -283,12 +282,12 @@ static void add_cause(struct sheet *sheet, const struct session *session,
     sheet_code(sheet, format->events_command);
 }
 
-static void add_run_notices(struct sheet *sheet, const struct session *session) {
-    for (size_t side = 0; side < MAX_RUNS; side++) {
-        const struct run *run = &session->runs[side];
+static void add_run_notices(struct sheet *sheet, const struct comparison *comparison) {
+    for (size_t side = 0; side < SIDES; side++) {
+        const struct run *run = &comparison->runs[side];
         bool started = false;
-        for (size_t i = 0; i < run->notices.count; i++) {
-            const struct finding *notice = &run->notices.items[i];
+        for (size_t i = 0; i < run_notices(run)->count; i++) {
+            const struct finding *notice = &run_notices(run)->items[i];
             if (notice->tone == TONE_QUIET) continue;
             if (!started) sheet_heading(sheet, "Notices on %s", text_base_name(run->trace->capture.file));
             started = true;
@@ -298,15 +297,14 @@ static void add_run_notices(struct sheet *sheet, const struct session *session) 
     }
 }
 
-void sheet_add_comparison(struct sheet *sheet, const struct session *session,
+void sheet_add_comparison(struct sheet *sheet, const struct comparison *comparison,
                           const struct report_options *options) {
     static const enum tone tones[] = {[VERDICT_SAME] = TONE_STRONG,
                                       [VERDICT_SLOWER] = TONE_BAD,
                                       [VERDICT_FASTER] = TONE_GOOD,
                                       [VERDICT_NOT_COMPARABLE] = TONE_WARNING};
-    const struct comparison *comparison = &session->comparison;
     struct buffer scope = {0};
-    run_describe_scope(&session->runs[1], &scope);
+    run_describe_scope(&comparison->runs[1], &scope);
     if (comparison->verdict == VERDICT_SLOWER || comparison->verdict == VERDICT_FASTER)
         sheet_heading(sheet, "Verdict: %s by %.1f %%", verdict_name(comparison->verdict),
                       fabs(comparison->change_percent));
@@ -316,9 +314,11 @@ void sheet_add_comparison(struct sheet *sheet, const struct session *session,
     if (comparison->verdict == VERDICT_NOT_COMPARABLE &&
         comparison->regressions.count + comparison->improvements.count)
         sheet_text(sheet, TONE_PLAIN,
-                   "If a zone is one step in both, choose it with m or --marker NAME to compare them step "
-                   "for step.");
-    const char *before = session->runs[0].trace->capture.file, *after = session->runs[1].trace->capture.file;
+                   "If a zone is one step in both, choose it with %c or --marker NAME to compare them step "
+                   "for step.",
+                   comparison->runs[0].keys->marker);
+    const char *before = comparison->runs[0].trace->capture.file,
+               *after = comparison->runs[1].trace->capture.file;
     const bool named_apart = strcmp(text_base_name(before), text_base_name(after)) != 0;
     sheet_text(sheet, TONE_QUIET, "Before: %s. After: %s. Scope: %s.",
                named_apart ? text_base_name(before) : before, named_apart ? text_base_name(after) : after,
@@ -326,8 +326,8 @@ void sheet_add_comparison(struct sheet *sheet, const struct session *session,
     free(scope.text);
     for (size_t i = 0; i < comparison->notices.count; i++)
         sheet_bullet(sheet, TONE_WARNING, NO_LINK, comparison->notices.items[i].text);
-    add_cause(sheet, session, options);
-    add_figures(sheet, session);
+    add_cause(sheet, comparison, options);
+    add_figures(sheet, comparison);
     add_changes(sheet, "Regressions", comparison, &comparison->zones, &comparison->regressions, options);
     add_changes(sheet, "Improvements", comparison, &comparison->zones, &comparison->improvements, options);
     add_changes(sheet, "New zones", comparison, &comparison->zones, &comparison->added, options);
@@ -335,30 +335,30 @@ void sheet_add_comparison(struct sheet *sheet, const struct session *session,
     add_changes(sheet, "GPU work", comparison, &comparison->kernels, &comparison->kernel_changes, options);
     add_changes(sheet, "Python functions that grew", comparison, &comparison->functions,
                 &comparison->grown_functions, options);
-    add_run_notices(sheet, session);
+    add_run_notices(sheet, comparison);
 }
 
-static void add_distributions(struct sheet *sheet, const struct session *session,
+static void add_distributions(struct sheet *sheet, const struct comparison *comparison,
                               const struct change_row *row) {
     struct span lengths = {INT64_MAX, 0};
-    for (size_t side = 0; side < MAX_RUNS; side++) {
+    for (size_t side = 0; side < SIDES; side++) {
         const struct stats *stats =
-            row->ids[side] == NO_ID ? NULL : &session->runs[side].zones[row->ids[side]];
+            row->ids[side] == NO_ID ? NULL : &run_zones(&comparison->runs[side])[row->ids[side]];
         if (stats && stats->count)
             lengths = (struct span){MIN(lengths.start_ns, stats->min_ns), MAX(lengths.end_ns, stats->max_ns)};
     }
     if (!lengths.end_ns) return;
-    struct histogram both[MAX_RUNS];
-    for (size_t side = 0; side < MAX_RUNS; side++) {
+    struct histogram both[SIDES];
+    for (size_t side = 0; side < SIDES; side++) {
         histogram_init(&both[side], lengths.start_ns, lengths.end_ns, HISTOGRAM_BINS,
                        lengths.end_ns / 2 > lengths.start_ns);
-        if (row->ids[side] != NO_ID) zone_count_lengths(&session->runs[side], row->ids[side], &both[side]);
+        if (row->ids[side] != NO_ID) zone_count_lengths(&comparison->runs[side], row->ids[side], &both[side]);
     }
     sheet_heading(sheet, "Length of a call");
     add_histograms(sheet, both);
 }
 
-static void add_children(struct sheet *sheet, const struct session *session,
+static void add_children(struct sheet *sheet, const struct comparison *comparison,
                          const struct change_row *parent) {
     static const struct column columns[] = {{"Zone", COLUMN_NAME, 0},
                                             {"Before", COLUMN_NUMBER, 0},
@@ -366,10 +366,9 @@ static void add_children(struct sheet *sheet, const struct session *session,
                                             {"Change", COLUMN_NUMBER, 0},
                                             {"", COLUMN_NUMBER, 1}};
     enum { MOST_CHILDREN = 100 };
-    const struct comparison *comparison = &session->comparison;
     struct change_rows children = {0};
     struct row_list order = {0};
-    comparison_list_children(comparison, session->runs, parent, &children, &order);
+    comparison_list_children(comparison, comparison->runs, parent, &children, &order);
     if (order.count)
         sheet_heading(sheet, "Its children, %s", comparison->per_frame ? "per frame" : "in total");
     sheet_table(sheet, columns, COUNT_OF(columns));
@@ -378,7 +377,7 @@ static void add_children(struct sheet *sheet, const struct session *session,
                                 *whole = comparison_find_zone(comparison, child->name);
         sheet_row(sheet, TONE_PLAIN, whole ? link_to(comparison, whole) : NO_LINK);
         sheet_cell(sheet, child->name);
-        for (size_t side = 0; side < MAX_RUNS; side++)
+        for (size_t side = 0; side < SIDES; side++)
             sheet_cell(sheet,
                        child->ids[side] == NO_ID ? "-" : units_time(llround(child->time_ns[side])).text);
         sheet_cell(sheet, units_time_change(llround(change_of(child->time_ns))).text);
@@ -388,8 +387,8 @@ static void add_children(struct sheet *sheet, const struct session *session,
     free(order.items);
 }
 
-void sheet_add_zone_change(struct sheet *sheet, const struct session *session, const struct change_row *row) {
-    const struct comparison *comparison = &session->comparison;
+void sheet_add_zone_change(struct sheet *sheet, const struct comparison *comparison,
+                           const struct change_row *row) {
     sheet_heading(sheet, "%s: %s", row->name, change_how(row, false));
     sheet_table(sheet, PAIR_COLUMNS, COUNT_OF(PAIR_COLUMNS));
     add_pair(sheet, comparison->per_frame ? "Per frame" : "Total", llround(row->time_ns[0]),
@@ -400,16 +399,16 @@ void sheet_add_zone_change(struct sheet *sheet, const struct session *session, c
     add_pair(sheet, "Calls", row->totals[0].count, row->totals[1].count, false);
     static const enum zone_column columns[] = {ZONE_MEAN, ZONE_MEDIAN, ZONE_MAX, ZONE_GPU};
     for (size_t i = 0; i < COUNT_OF(columns); i++) {
-        int64_t values[MAX_RUNS];
-        for (size_t side = 0; side < MAX_RUNS; side++) {
-            const struct run *run = &session->runs[side];
-            if (row->ids[side] == NO_ID || !run->zones[row->ids[side]].count ||
+        int64_t values[SIDES];
+        for (size_t side = 0; side < SIDES; side++) {
+            const struct run *run = &comparison->runs[side];
+            if (row->ids[side] == NO_ID || !run_zones(run)[row->ids[side]].count ||
                 !zone_value(run, row->ids[side], columns[i], &values[side]))
                 values[side] = -1;
         }
         add_pair(sheet, zone_column_title(columns[i]), values[0], values[1], true);
     }
     if (!comparison->has_self) return;
-    add_children(sheet, session, row);
-    add_distributions(sheet, session, row);
+    add_children(sheet, comparison, row);
+    add_distributions(sheet, comparison, row);
 }

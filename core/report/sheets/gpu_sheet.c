@@ -9,7 +9,7 @@ static const char *gpu_text(const struct run *run, uint32_t string) {
 }
 
 static void add_busy_chart(struct sheet *sheet, const struct run *run, const struct device_activity *device) {
-    const struct span hull = scope_hull(&run->scope, run->trace->events_span);
+    const struct span hull = scope_hull(run_scope(run), run->trace->events_span);
     double busy[CHART_POINTS];
     for (int i = 0; i < CHART_POINTS; i++) {
         const struct span slice = span_slice(hull, i, CHART_POINTS);
@@ -19,17 +19,17 @@ static void add_busy_chart(struct sheet *sheet, const struct run *run, const str
 }
 
 void sheet_add_devices(struct sheet *sheet, const struct run *run) {
-    const struct span hull = scope_hull(&run->scope, run->trace->events_span);
+    const struct span hull = scope_hull(run_scope(run), run->trace->events_span);
     const int64_t resolution_ns = span_length(hull) / 100;
     sheet_heading(sheet, "CUDA busy, from %s to %s", units_moment(hull.start_ns, resolution_ns).text,
                   units_moment(hull.end_ns, resolution_ns).text);
-    for (size_t i = 0; i < run->gpu.devices.count; i++) {
-        const struct device_activity *device = &run->activity.devices.items[i];
-        const struct device_summary *summary = &run->gpu.devices.items[i];
+    for (size_t i = 0; i < run_gpu(run)->devices.count; i++) {
+        const struct device_activity *device = &run_activity(run)->devices.items[i];
+        const struct device_summary *summary = &run_gpu(run)->devices.items[i];
         const char *name = device->device->name;
         struct buffer line = {0};
         buffer_printf(&line, "GPU %u%s%s: %s busy; compute %s", device->device->id, name ? ", " : "",
-                      name ? name : "", units_share(ratio(summary->busy_ns, run->scope_ns)).text,
+                      name ? name : "", units_share(ratio(summary->busy_ns, run_scope_ns(run))).text,
                       units_time(summary->compute_ns).text);
         if (summary->communication_ns)
             buffer_printf(&line, ", communication %s", units_time(summary->communication_ns).text);
@@ -38,7 +38,7 @@ void sheet_add_devices(struct sheet *sheet, const struct run *run) {
         add_busy_chart(sheet, run, device);
         free(line.text);
     }
-    if (!run->gpu.devices.count) sheet_text(sheet, TONE_PLAIN, "The chosen process has no GPU work.");
+    if (!run_gpu(run)->devices.count) sheet_text(sheet, TONE_PLAIN, "The chosen process has no GPU work.");
     if (trace_is_kit(run->trace))
         sheet_text(sheet, TONE_QUIET,
                    "Kit renders through Vulkan, which is not counted here: little CUDA work is normal.");
@@ -70,7 +70,7 @@ void sheet_add_kernels(struct sheet *sheet, const struct run *run, size_t rows, 
                                             {"", COLUMN_BAR, 5},         {"Count", COLUMN_NUMBER, 1},
                                             {"Mean", COLUMN_NUMBER, 2},  {"Median", COLUMN_NUMBER, 6},
                                             {"Min", COLUMN_NUMBER, 7},   {"Max", COLUMN_NUMBER, 3}};
-    const struct gpu_summary *gpu = &run->gpu;
+    const struct gpu_summary *gpu = run_gpu(run);
     ARRAY(struct keyed) order = {0};
     for (size_t i = 0; i < gpu->kernels.count; i++)
         if (filter_accepts(filter, gpu_text(run, gpu->kernels.items[i].name)))
@@ -102,11 +102,11 @@ void sheet_add_copies(struct sheet *sheet, const struct run *run) {
                                             {"Count", COLUMN_NUMBER, 1},
                                             {"Bytes", COLUMN_NUMBER, 0},
                                             {"Bandwidth", COLUMN_NUMBER, 0}};
-    if (!run->gpu.copies.count) return;
+    if (!run_gpu(run)->copies.count) return;
     sheet_heading(sheet, "Copies");
     sheet_table(sheet, columns, COUNT_OF(columns));
-    for (size_t i = 0; i < run->gpu.copies.count; i++) {
-        const struct work_summary *work = &run->gpu.copies.items[i];
+    for (size_t i = 0; i < run_gpu(run)->copies.count; i++) {
+        const struct work_summary *work = &run_gpu(run)->copies.items[i];
         sheet_row(sheet, TONE_PLAIN, (struct link){.kind = LINK_KERNEL, .id = work->name});
         sheet_cell(sheet, gpu_text(run, work->name));
         sheet_time(sheet, work->stats.total_ns);
@@ -123,8 +123,10 @@ static struct link link_to_gap(const struct idle_gap *gap) {
 
 /* The zone's longest gap, or the zone itself if it has none of the longest. */
 static struct link link_to_gap_in(const struct run *run, uint32_t zone) {
-    for (const struct idle_gap *gap = run->gpu.gaps; gap < run->gpu.gaps + run->gpu.gap_count; gap++)
-        if (gap->device == run->gpu.lead_device && gpu_gap_zone(run, gap) == zone) return link_to_gap(gap);
+    for (const struct idle_gap *gap = run_gpu(run)->gaps; gap < run_gpu(run)->gaps + run_gpu(run)->gap_count;
+         gap++)
+        if (gap->device == run_gpu(run)->lead_device && gpu_gap_zone(run, gap) == zone)
+            return link_to_gap(gap);
     return zone == NO_ID ? NO_LINK : (struct link){.kind = LINK_ZONE, .id = zone};
 }
 
@@ -133,19 +135,22 @@ static void add_idle_zones(struct sheet *sheet, const struct run *run, size_t ro
                                             {"GPU idle", COLUMN_NUMBER, 0},
                                             {"Of all idle", COLUMN_NUMBER, 1},
                                             {"", COLUMN_BAR, 2}};
-    const int64_t idle_ns = run->scope_ns - run->gpu.devices.items[run->gpu.lead_device].busy_ns;
+    const int64_t idle_ns =
+        run_scope_ns(run) - run_gpu(run)->devices.items[run_gpu(run)->lead_device].busy_ns;
     ARRAY(struct keyed) order = {0};
     for (uint32_t zone = 0; zone < run_zone_count(run); zone++)
-        if (run->gpu.idle_in_zone_ns[zone] > idle_ns / 100 && !run->hidden[zone] && !run_is_marker(run, zone))
-            ARRAY_PUSH(order, (struct keyed){key_falling(run->gpu.idle_in_zone_ns[zone]), zone});
-    if (run->trace->range_count && run->gpu.idle_outside_ns > idle_ns / 100)
-        ARRAY_PUSH(order, (struct keyed){key_falling(run->gpu.idle_outside_ns), NO_ID});
+        if (run_gpu(run)->idle_in_zone_ns[zone] > idle_ns / 100 && !run_hidden(run)[zone] &&
+            !run_is_marker(run, zone))
+            ARRAY_PUSH(order, (struct keyed){key_falling(run_gpu(run)->idle_in_zone_ns[zone]), zone});
+    if (run->trace->range_count && run_gpu(run)->idle_outside_ns > idle_ns / 100)
+        ARRAY_PUSH(order, (struct keyed){key_falling(run_gpu(run)->idle_outside_ns), NO_ID});
     sort_keyed(order.items, order.count);
     if (order.count) sheet_table(sheet, columns, COUNT_OF(columns));
     int64_t listed_ns = 0;
     for (size_t i = 0; i < MIN(order.count, rows); i++) {
         const uint32_t zone = (uint32_t)order.items[i].value;
-        const int64_t own_ns = zone == NO_ID ? run->gpu.idle_outside_ns : run->gpu.idle_in_zone_ns[zone];
+        const int64_t own_ns =
+            zone == NO_ID ? run_gpu(run)->idle_outside_ns : run_gpu(run)->idle_in_zone_ns[zone];
         sheet_row(sheet, TONE_PLAIN, link_to_gap_in(run, zone));
         sheet_cell(sheet, zone == NO_ID ? "(no zone)" : run_zone_name(run, zone));
         sheet_time(sheet, own_ns);
@@ -163,17 +168,17 @@ void sheet_add_idle(struct sheet *sheet, const struct run *run, size_t rows) {
                                             {"At", COLUMN_NUMBER, 0},
                                             {"GPU", COLUMN_NUMBER, 1},
                                             {"The CPU was in", COLUMN_NAME, 0}};
-    if (!run->gpu.gap_count || trace_is_kit(run->trace)) return;
+    if (!run_gpu(run)->gap_count || trace_is_kit(run->trace)) return;
     sheet_heading(sheet, "Idle time");
     add_idle_zones(sheet, run, MIN(rows, (size_t)MOST_LAUNCHERS));
     sheet_table(sheet, columns, COUNT_OF(columns));
-    for (size_t i = 0; i < MIN(run->gpu.gap_count, rows); i++) {
-        const struct idle_gap *gap = &run->gpu.gaps[i];
+    for (size_t i = 0; i < MIN(run_gpu(run)->gap_count, rows); i++) {
+        const struct idle_gap *gap = &run_gpu(run)->gaps[i];
         const uint32_t zone = gpu_gap_zone(run, gap);
         sheet_row(sheet, TONE_PLAIN, link_to_gap(gap));
         sheet_time(sheet, span_length(gap->span));
         sheet_cell(sheet, units_moment(gap->span.start_ns, NS_PER_MS / 10).text);
-        sheet_count(sheet, run->activity.devices.items[gap->device].device->id);
+        sheet_count(sheet, run_activity(run)->devices.items[gap->device].device->id);
         sheet_cell(sheet, zone != NO_ID             ? run_zone_name(run, zone)
                           : run->trace->range_count ? "(no zone)"
                                                     : "");
@@ -186,11 +191,11 @@ void sheet_add_cuda_calls(struct sheet *sheet, const struct run *run, size_t row
                                             {"Count", COLUMN_NUMBER, 1},
                                             {"Longest", COLUMN_NUMBER, 0},
                                             {"Which was in", COLUMN_NAME, 2}};
-    if (!run->gpu.calls.count) return;
+    if (!run_gpu(run)->calls.count) return;
     sheet_heading(sheet, "Where the CPU waited: CUDA calls");
     sheet_table(sheet, columns, COUNT_OF(columns));
-    for (size_t i = 0; i < MIN(run->gpu.calls.count, rows); i++) {
-        const struct call_summary *call = &run->gpu.calls.items[i];
+    for (size_t i = 0; i < MIN(run_gpu(run)->calls.count, rows); i++) {
+        const struct call_summary *call = &run_gpu(run)->calls.items[i];
         const struct cuda_call *longest = &run->trace->gpu.calls.items[call->longest];
         sheet_row(sheet, TONE_PLAIN,
                   (struct link){

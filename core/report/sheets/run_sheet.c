@@ -44,14 +44,14 @@ static void add_title(struct sheet *sheet, const struct run *run) {
 }
 
 static void add_frame_times(struct sheet *sheet, const struct run *run) {
-    const struct frame_stats *stats = &run->frame_stats;
+    const struct frame_stats *stats = run_frame_stats(run);
     struct buffer line = {0};
     buffer_printf(&line, "%s fps", units_rate(frame_stats_fps(stats)).text);
     if (frame_stats_has_gaps(stats))
         buffer_printf(&line, " (true rate %s a second, one every %s)",
                       units_rate(ratio(NS_PER_S, stats->period_ns)).text, units_time(stats->period_ns).text);
     buffer_printf(&line, ": mean %s", units_time(stats->mean_ns).text);
-    if (run->frames.count)
+    if (run_frames(run)->count)
         buffer_printf(&line, ", p50 %s, p95 %s, p99 %s", units_time(stats->p50_ns).text,
                       units_time(stats->p95_ns).text, units_time(stats->p99_ns).text);
     if (stats->max_ns >= 0)
@@ -82,13 +82,13 @@ void sheet_add_process_frames(struct sheet *sheet, const struct run *run) {
                                             {"", COLUMN_BAR, 3},         {"p50", COLUMN_NUMBER, 4},
                                             {"p95", COLUMN_NUMBER, 2},   {"Max", COLUMN_NUMBER, 5}};
     int64_t slowest_ns = 0;
-    for (size_t i = 0; i < run->frames.processes.count; i++)
-        slowest_ns = MAX(slowest_ns, run->frames.processes.items[i].stats.mean_ns);
+    for (size_t i = 0; i < run_frames(run)->processes.count; i++)
+        slowest_ns = MAX(slowest_ns, run_frames(run)->processes.items[i].stats.mean_ns);
     sheet_table(sheet, columns, COUNT_OF(columns));
-    for (size_t i = 0; i < run->frames.processes.count; i++) {
-        const struct process_frames *process = &run->frames.processes.items[i];
+    for (size_t i = 0; i < run_frames(run)->processes.count; i++) {
+        const struct process_frames *process = &run_frames(run)->processes.items[i];
         sheet_row(sheet, TONE_PLAIN, (struct link){.kind = LINK_PROCESS, .id = process->pid});
-        sheet_cellf(sheet, "%u%s", process->pid, process->pid == run->frames.pid ? " (shown)" : "");
+        sheet_cellf(sheet, "%u%s", process->pid, process->pid == run_frames(run)->pid ? " (shown)" : "");
         sheet_count(sheet, process->stats.end);
         sheet_cell(sheet, units_rate(frame_stats_fps(&process->stats)).text);
         sheet_time(sheet, process->stats.mean_ns);
@@ -100,20 +100,20 @@ void sheet_add_process_frames(struct sheet *sheet, const struct run *run) {
 }
 
 static void add_frames(struct sheet *sheet, const struct run *run) {
-    const struct frame_stats *stats = &run->frame_stats, *whole = &run->frames.whole;
+    const struct frame_stats *stats = run_frame_stats(run), *whole = &run_frames(run)->whole;
     sheet_heading(sheet, "Frames");
     if (stats->runtime) add_frame_times(sheet, run);
     sheet_text(sheet, TONE_PLAIN, "%s of the marker %s%s.",
                units_counted(stats->end - stats->first, "frame").text, run->marker.name,
                run->marker.origin == MARKER_DETECTED ? ", which was detected" : "");
-    if (!run->frames.count) return;
+    if (!run_frames(run)->count) return;
     sheet_text(sheet, TONE_PLAIN, "Phases: startup %s, loading %s in %s, runtime %s in %s, shutdown %s.",
-               units_time(span_length(run->frames.startup)).text, units_time(whole->loading_ns).text,
+               units_time(span_length(run_frames(run)->startup)).text, units_time(whole->loading_ns).text,
                units_counted(whole->loading, "frame").text, units_time(whole->runtime_ns).text,
                units_counted(whole->runtime, "frame").text,
-               units_time(span_length(run->frames.shutdown)).text);
+               units_time(span_length(run_frames(run)->shutdown)).text);
     if (stats->runtime > 1) add_histogram(sheet, run);
-    if (run->frames.processes.count) sheet_add_process_frames(sheet, run);
+    if (run_frames(run)->processes.count) sheet_add_process_frames(sheet, run);
 }
 
 static void add_hitches(struct sheet *sheet, const struct run *run, const struct report_options *options) {
@@ -123,9 +123,9 @@ static void add_hitches(struct sheet *sheet, const struct run *run, const struct
                                             {"More self time than usual in", COLUMN_NAME, 0}};
     size_t count = 0,
            *hitches =
-               frames_hitches(&run->frames, &run->frame_stats,
-                              report_rows(options, run->frame_stats.hitch_count, USUAL_HITCHES), &count);
-    sheet_heading(sheet, frame_stats_is_uneven(&run->frame_stats) ? "Slowest frames" : "Hitches");
+               frames_hitches(run_frames(run), run_frame_stats(run),
+                              report_rows(options, run_frame_stats(run)->hitch_count, USUAL_HITCHES), &count);
+    sheet_heading(sheet, frame_stats_is_uneven(run_frame_stats(run)) ? "Slowest frames" : "Hitches");
     sheet_table(sheet, columns, COUNT_OF(columns));
     for (size_t i = 0; i < count; i++) {
         struct causes causes;
@@ -138,12 +138,12 @@ static void add_hitches(struct sheet *sheet, const struct run *run, const struct
                           units_time_change(causes.items[at].extra_ns).text);
         sheet_row(sheet, TONE_PLAIN, NO_LINK);
         sheet_cellf(sheet, "%zu", hitches[i] + 1);
-        sheet_time(sheet, frames_length_ns(&run->frames, hitches[i]));
-        sheet_cell(sheet, units_moment(run->frames.start_ns[hitches[i]], NS_PER_MS).text);
+        sheet_time(sheet, frames_length_ns(run_frames(run), hitches[i]));
+        sheet_cell(sheet, units_moment(run_frames(run)->start_ns[hitches[i]], NS_PER_MS).text);
         sheet_cell(sheet, buffer_text(&text));
         free(text.text);
     }
-    sheet_add_more(sheet, run->frame_stats.hitch_count - count, "other");
+    sheet_add_more(sheet, run_frame_stats(run)->hitch_count - count, "other");
     free(hitches);
 }
 
@@ -170,10 +170,10 @@ static void add_zones(struct sheet *sheet, const struct run *run, const struct r
     if (left_out)
         sheet_text(sheet, TONE_QUIET, "%s not listed; --top 0 lists all.",
                    units_counted(left_out, "zone").text);
-    if (run->hidden_in_scope)
+    if (run_hidden_in_scope(run))
         sheet_text(sheet, TONE_QUIET, "%s hidden as noise, or by --hide or --only; see --show-noise.",
-                   units_counted(run->hidden_in_scope, "zone").text);
-    if (!zones.count && !left_out && !run->hidden_in_scope)
+                   units_counted(run_hidden_in_scope(run), "zone").text);
+    if (!zones.count && !left_out && !run_hidden_in_scope(run))
         sheet_text(sheet, TONE_QUIET, "No range starts in this scope.");
     free(zones.items);
     struct traced_python traced;
@@ -188,7 +188,7 @@ static void add_stacks(struct sheet *sheet, const struct run *run, const struct 
                                             {"Samples", COLUMN_NUMBER, 0},
                                             {"Function", COLUMN_NAME, 0},
                                             {"File", COLUMN_NAME, 0}};
-    const struct profile *profile = &run->profile;
+    const struct profile *profile = run_profile(run);
     const struct profile_view view = {.weight = profile_natural_weight(profile), .focus = NO_ID};
     /* A native stack has dozens of wrappers with the same total; there, self time is what tells. */
     struct profile_rows table = profile_rows_make(profile, &view, run->source != STACKS_PYTHON);
@@ -217,9 +217,9 @@ static void add_stacks(struct sheet *sheet, const struct run *run, const struct 
 void sheet_add_run(struct sheet *sheet, const struct run *run, const struct report_options *options) {
     add_title(sheet, run);
     if (run_has_frame_stats(run)) add_frames(sheet, run);
-    if (run->findings.count) sheet_heading(sheet, "Findings");
-    sheet_add_findings(sheet, &run->findings, true);
-    if (run->frame_stats.hitch_count && (run->phase == PHASE_ALL || run->phase == PHASE_RUNTIME))
+    if (run_findings(run)->count) sheet_heading(sheet, "Findings");
+    sheet_add_findings(sheet, run_findings(run), true);
+    if (run_frame_stats(run)->hitch_count && (run->phase == PHASE_ALL || run->phase == PHASE_RUNTIME))
         add_hitches(sheet, run, options);
     if (run->trace->range_count || run->trace->summary.count) add_zones(sheet, run, options);
     if (run->source != STACK_SOURCE_COUNT) add_stacks(sheet, run, options);
@@ -231,6 +231,6 @@ void sheet_add_run(struct sheet *sheet, const struct run *run, const struct repo
         sheet_add_idle(sheet, run, report_rows(options, SIZE_MAX, USUAL_SHORT_LIST));
         sheet_add_cuda_calls(sheet, run, report_rows(options, SIZE_MAX, USUAL_SHORT_LIST));
     }
-    if (run->notices.count) sheet_heading(sheet, "Notices");
-    sheet_add_findings(sheet, &run->notices, true);
+    if (run_notices(run)->count) sheet_heading(sheet, "Notices");
+    sheet_add_findings(sheet, run_notices(run), true);
 }

@@ -32,7 +32,8 @@ void sheet_add_threads(struct sheet *sheet, const struct run *run, size_t rows);
 void sheet_add_gil(struct sheet *sheet, const struct run *run);
 
 /* compare_sheet.c */
-void sheet_add_comparison(struct sheet *sheet, const struct session *session,
+void sheet_add_comparison(struct sheet *sheet, const struct comparison *comparison,
                           const struct report_options *options);
 /* Both runs' distributions of one zone, and its children's changes. */
-void sheet_add_zone_change(struct sheet *sheet, const struct session *session, const struct change_row *row);
+void sheet_add_zone_change(struct sheet *sheet, const struct comparison *comparison,
+                           const struct change_row *row);

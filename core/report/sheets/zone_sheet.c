@@ -57,14 +57,14 @@ static void add_slowest(struct sheet *sheet, const struct run *run, uint32_t zon
         const struct range_ref range = relatives->slowest[i];
         const struct lane *lane = trace_lane(run->trace, range.lane);
         const struct span span = lane_span(lane, range.index);
-        const size_t frame = frames_at(&run->frames, span.start_ns);
+        const size_t frame = frames_at(run_frames(run), span.start_ns);
         sheet_row(sheet, TONE_PLAIN,
                   (struct link){.kind = LINK_RANGE, .id = range.lane, .index = range.index});
         sheet_time(sheet, span_length(span));
-        sheet_cellf(sheet, "%.1f×", ratio(span_length(span), run->zones[zone].median_ns));
+        sheet_cellf(sheet, "%.1f×", ratio(span_length(span), run_zones(run)[zone].median_ns));
         sheet_time(sheet, trace_self_ns(run->trace, range));
         sheet_cell(sheet, units_moment(span.start_ns, NS_PER_MS / 10).text);
-        if (frame < run->frames.count)
+        if (frame < run_frames(run)->count)
             sheet_cellf(sheet, "%zu", frame + 1);
         else
             sheet_cell(sheet, "");
@@ -74,7 +74,7 @@ static void add_slowest(struct sheet *sheet, const struct run *run, uint32_t zon
 
 static void add_figures(struct sheet *sheet, const struct run *run, uint32_t zone) {
     struct buffer line = {0};
-    buffer_add(&line, units_counted((uint64_t)run->zones[zone].count, "call").text);
+    buffer_add(&line, units_counted((uint64_t)run_zones(run)[zone].count, "call").text);
     for (enum zone_column column = ZONE_TOTAL; column < ZONE_COLUMN_COUNT; column++) {
         const char *title = column == ZONE_GPU ? "GPU time" : zone_column_title(column);
         if (zone_column_exists(run, column))
@@ -86,12 +86,13 @@ static void add_figures(struct sheet *sheet, const struct run *run, uint32_t zon
 }
 
 void sheet_add_zone(struct sheet *sheet, const struct run *run, uint32_t zone) {
-    const struct stats *stats = &run->zones[zone];
+    const struct stats *stats = &run_zones(run)[zone];
     const char *meaning = kit_zone_meaning(run_zone_name(run, zone));
     sheet_heading(sheet, "%s", run_zone_name(run, zone));
     if (meaning) sheet_text(sheet, TONE_QUIET, "In Kit: %s.", meaning);
     if (!stats->count) {
-        sheet_text(sheet, TONE_PLAIN, "None of its ranges starts in this scope. Press p for another phase.");
+        sheet_text(sheet, TONE_PLAIN, "None of its ranges starts in this scope. Press %c for another phase.",
+                   run->keys->phase);
         return;
     }
     add_figures(sheet, run, zone);

@@ -50,16 +50,16 @@ void report_write_zones_csv(FILE *out, const struct run *run, const struct zone_
 void report_write_frames_csv(FILE *out, const struct run *run, const uint32_t *frames, size_t count) {
     fputs("frame,kind,start_ms,ms,gpu_busy_ms\n", out);
     for (size_t i = 0; i < count && !ferror(out); i++) {
-        const struct span span = frames_span(&run->frames, frames[i]);
+        const struct span span = frames_span(run_frames(run), frames[i]);
         fprintf(out, "%" PRIu32 ",%s", frames[i] + 1,
-                frames_is_loading(&run->frames, frames[i]) ? "loading"
-                : frames_is_hitch(&run->frames, frames[i]) ? "hitch"
-                                                           : "runtime");
+                frames_is_loading(run_frames(run), frames[i]) ? "loading"
+                : frames_is_hitch(run_frames(run), frames[i]) ? "hitch"
+                                                              : "runtime");
         write_time(out, span.start_ns);
         write_time(out, span_length(span));
         fprintf(out, ",%s\n",
                 run_has_gpu_work(run)
-                    ? units_exact_ms(gpu_activity_busy_ns(&run->activity, run->frames.pid, span)).text
+                    ? units_exact_ms(gpu_activity_busy_ns(run_activity(run), run_frames(run)->pid, span)).text
                     : "");
     }
 }
@@ -71,11 +71,11 @@ static void write_changes(FILE *out, const struct comparison *comparison, const 
         const struct change_row *row = &rows->items[list->items[i]];
         write_name(out, row->name);
         fprintf(out, ",%s,%s", kind, comparison->per_frame ? "per-frame" : "total");
-        for (size_t side = 0; side < MAX_RUNS; side++) write_time(out, llround(row->time_ns[side]));
+        for (size_t side = 0; side < SIDES; side++) write_time(out, llround(row->time_ns[side]));
         write_time(out, llround(change_of(row->time_ns)));
         fprintf(out, ",%s",
                 comparison->has_self ? units_exact_ms(llround(change_of(row->self_ns))).text : "");
-        for (size_t side = 0; side < MAX_RUNS; side++) write_time(out, row->totals[side].total_ns);
+        for (size_t side = 0; side < SIDES; side++) write_time(out, row->totals[side].total_ns);
         fprintf(out, ",%" PRId64 ",%" PRId64 "\n", row->totals[0].count, row->totals[1].count);
     }
 }
@@ -100,7 +100,7 @@ void report_write_ranges_csv(FILE *out, const struct run *run, const uint32_t *l
         const struct track *track = trace_track_of(run->trace, lane);
         for (size_t i = search_at_least(lane->end_ns, 0, lane->count, span.start_ns);
              i < lane->count && lane->start_ns[i] < span.end_ns && !ferror(out); i++) {
-            if (lane_names_zones(lane) && run->hidden[lane->name[i]]) continue;
+            if (lane_names_zones(lane) && run_hidden(run)[lane->name[i]]) continue;
             write_name(out, trace_label(run->trace, lane, i));
             fputc(',', out);
             write_name(out, track->name);

@@ -4,19 +4,18 @@
 
 #include "core/report/writers/json_values.h"
 
-static void add_pair(cJSON *item, const char *suffix, bool known, const double values_ns[MAX_RUNS]) {
+static void add_pair(cJSON *item, const char *suffix, bool known, const double values_ns[SIDES]) {
     static const char *const sides[] = {"before", "after", "delta"};
     for (size_t i = 0; i < COUNT_OF(sides); i++) {
         char key[48];
         snprintf(key, sizeof key, "%s_%s", sides[i], suffix);
-        json_ms_if(item, key, known, llround(i < MAX_RUNS ? values_ns[i] : change_of(values_ns)));
+        json_ms_if(item, key, known, llround(i < SIDES ? values_ns[i] : change_of(values_ns)));
     }
 }
 
-static void add_changes(cJSON *object, const char *key, const struct session *session,
+static void add_changes(cJSON *object, const char *key, const struct comparison *comparison,
                         const struct change_rows *rows, const struct row_list *list,
                         const struct report_options *options) {
-    const struct comparison *comparison = &session->comparison;
     const bool of_zones = rows == &comparison->zones;
     cJSON *array = cJSON_AddArrayToObject(object, key);
     for (size_t i = 0; i < report_rows(options, list->count, USUAL_CHANGES); i++) {
@@ -35,7 +34,8 @@ static void add_changes(cJSON *object, const char *key, const struct session *se
                                   ratio(totals[1].total_ns, totals[1].count)});
         if (of_zones)
             add_pair(item, "gpu_ms",
-                     run_has_gpu_work(&session->runs[0]) && run_has_gpu_work(&session->runs[1]), row->gpu_ns);
+                     run_has_gpu_work(&comparison->runs[0]) && run_has_gpu_work(&comparison->runs[1]),
+                     row->gpu_ns);
         json_count(item, "before_count", totals[0].count);
         json_count(item, "after_count", totals[1].count);
         json_text(item, "how",
@@ -44,9 +44,9 @@ static void add_changes(cJSON *object, const char *key, const struct session *se
     }
 }
 
-static void add_comparison(cJSON *root, const struct session *session, const struct report_options *options) {
+static void add_comparison(cJSON *root, const struct comparison *comparison,
+                           const struct report_options *options) {
     static const char *const measures[] = {"frame", "period", "span", "phase"};
-    const struct comparison *comparison = &session->comparison;
     cJSON *object = cJSON_AddObjectToObject(root, "comparison");
     json_text(object, "verdict", verdict_name(comparison->verdict));
     json_text(object, "text", comparison->sentence);
@@ -62,26 +62,28 @@ static void add_comparison(cJSON *root, const struct session *session, const str
         json_text(cause, "text", text);
         free(text);
     }
-    add_changes(object, "regressions", session, &comparison->zones, &comparison->regressions, options);
-    add_changes(object, "improvements", session, &comparison->zones, &comparison->improvements, options);
-    add_changes(object, "new", session, &comparison->zones, &comparison->added, options);
-    add_changes(object, "removed", session, &comparison->zones, &comparison->removed, options);
-    add_changes(object, "contributors", session, &comparison->zones, &comparison->causes, options);
-    add_changes(object, "offsets", session, &comparison->zones, &comparison->offsets, options);
-    add_changes(object, "kernels", session, &comparison->kernels, &comparison->kernel_changes, options);
-    add_changes(object, "functions", session, &comparison->functions, &comparison->grown_functions, options);
+    add_changes(object, "regressions", comparison, &comparison->zones, &comparison->regressions, options);
+    add_changes(object, "improvements", comparison, &comparison->zones, &comparison->improvements, options);
+    add_changes(object, "new", comparison, &comparison->zones, &comparison->added, options);
+    add_changes(object, "removed", comparison, &comparison->zones, &comparison->removed, options);
+    add_changes(object, "contributors", comparison, &comparison->zones, &comparison->causes, options);
+    add_changes(object, "offsets", comparison, &comparison->zones, &comparison->offsets, options);
+    add_changes(object, "kernels", comparison, &comparison->kernels, &comparison->kernel_changes, options);
+    add_changes(object, "functions", comparison, &comparison->functions, &comparison->grown_functions,
+                options);
     json_findings(object, "notices", &comparison->notices);
 }
 
-void report_write_json(FILE *out, const struct session *session, const struct report_options *options) {
+void report_write_json(FILE *out, const struct study *study, const struct report_options *options) {
     cJSON *root = cJSON_CreateObject();
-    if (session->run_count == 1) {
-        json_add_run(root, &session->runs[0], options);
+    if (study->run_count == 1) {
+        json_add_run(root, &study->runs[0], options);
     } else {
+        const struct comparison *comparison = study_comparison(study);
         json_count(root, "format", 1);
-        json_add_run(cJSON_AddObjectToObject(root, "before"), &session->runs[0], options);
-        json_add_run(cJSON_AddObjectToObject(root, "after"), &session->runs[1], options);
-        add_comparison(root, session, options);
+        json_add_run(cJSON_AddObjectToObject(root, "before"), &comparison->runs[0], options);
+        json_add_run(cJSON_AddObjectToObject(root, "after"), &comparison->runs[1], options);
+        add_comparison(root, comparison, options);
     }
     char *text = cJSON_Print(root);
     if (!text) memory_exhausted();

@@ -38,24 +38,25 @@ static void add_scope(cJSON *root, const struct run *run) {
     run_describe_scope(run, &text);
     json_text(scope, "phase", phase_name(run->phase));
     json_text(scope, "text", text.text);
-    json_count_if(scope, "first_frame", run->limit.kind == LIMIT_FRAMES, (int64_t)run->frame_stats.first + 1);
-    json_count_if(scope, "last_frame", run->limit.kind == LIMIT_FRAMES, (int64_t)run->frame_stats.end);
+    json_count_if(scope, "first_frame", run->limit.kind == LIMIT_FRAMES,
+                  (int64_t)run_frame_stats(run)->first + 1);
+    json_count_if(scope, "last_frame", run->limit.kind == LIMIT_FRAMES, (int64_t)run_frame_stats(run)->end);
     json_ms_if(scope, "start_ms", run->limit.kind == LIMIT_TIME, run->limit.span.start_ns);
     json_ms_if(scope, "end_ms", run->limit.kind == LIMIT_TIME, run->limit.span.end_ns);
-    json_count_if(scope, "pid", run->frames.pid != NO_ID, run->frames.pid);
-    json_count_if(scope, "frames", run_has_frame_stats(run), (int64_t)run->frames_in_scope);
-    json_ms_if(scope, "length_ms", trace_has(run->trace, HAS_EVENTS), run->scope_ns);
-    json_count(scope, "hidden_zones", (int64_t)run->hidden_in_scope);
+    json_count_if(scope, "pid", run_frames(run)->pid != NO_ID, run_frames(run)->pid);
+    json_count_if(scope, "frames", run_has_frame_stats(run), (int64_t)run_frames_in_scope(run));
+    json_ms_if(scope, "length_ms", trace_has(run->trace, HAS_EVENTS), run_scope_ns(run));
+    json_count(scope, "hidden_zones", (int64_t)run_hidden_in_scope(run));
     free(text.text);
 }
 
 static void add_phases(cJSON *root, const struct run *run) {
-    cJSON *phases = json_object_if(root, "phases", run->frames.count > 0);
+    cJSON *phases = json_object_if(root, "phases", run_frames(run)->count > 0);
     if (!phases) return;
-    json_ms(phases, "startup_ms", span_length(run->frames.startup));
-    json_ms(phases, "loading_ms", run->frames.whole.loading_ns);
-    json_ms(phases, "runtime_ms", run->frames.whole.runtime_ns);
-    json_ms(phases, "shutdown_ms", span_length(run->frames.shutdown));
+    json_ms(phases, "startup_ms", span_length(run_frames(run)->startup));
+    json_ms(phases, "loading_ms", run_frames(run)->whole.loading_ns);
+    json_ms(phases, "runtime_ms", run_frames(run)->whole.runtime_ns);
+    json_ms(phases, "shutdown_ms", span_length(run_frames(run)->shutdown));
 }
 
 static void add_frame_stats(cJSON *object, const struct frame_stats *stats, bool has_ranges) {
@@ -77,17 +78,19 @@ static void add_frame_stats(cJSON *object, const struct frame_stats *stats, bool
 }
 
 static void add_hitches(cJSON *frames, const struct run *run, const struct report_options *options) {
-    json_count_if(frames, "hitch_count", run->frames.count > 0, (int64_t)run->frame_stats.hitch_count);
-    cJSON *array = run->frames.count ? cJSON_AddArrayToObject(frames, "hitches")
-                                     : cJSON_AddNullToObject(frames, "hitches");
+    json_count_if(frames, "hitch_count", run_frames(run)->count > 0,
+                  (int64_t)run_frame_stats(run)->hitch_count);
+    cJSON *array = run_frames(run)->count ? cJSON_AddArrayToObject(frames, "hitches")
+                                          : cJSON_AddNullToObject(frames, "hitches");
     size_t count = 0,
-           *hitches = frames_hitches(&run->frames, &run->frame_stats,
-                                     report_rows(options, run->frame_stats.hitch_count, USUAL_ROWS), &count);
+           *hitches =
+               frames_hitches(run_frames(run), run_frame_stats(run),
+                              report_rows(options, run_frame_stats(run)->hitch_count, USUAL_ROWS), &count);
     for (size_t i = 0; i < count; i++) {
         cJSON *hitch = json_item(array);
         json_count(hitch, "frame", (int64_t)hitches[i] + 1);
-        json_ms(hitch, "ms", frames_length_ns(&run->frames, hitches[i]));
-        json_ms(hitch, "start_ms", run->frames.start_ns[hitches[i]]);
+        json_ms(hitch, "ms", frames_length_ns(run_frames(run), hitches[i]));
+        json_ms(hitch, "start_ms", run_frames(run)->start_ns[hitches[i]]);
         struct causes causes;
         causes_of_frame(run, hitches[i], &causes);
         cJSON *list = cJSON_AddArrayToObject(hitch, "causes");
@@ -105,14 +108,14 @@ static void add_frames(cJSON *root, const struct run *run, const struct report_o
     cJSON *frames = json_object_if(root, "frames", run_has_frame_stats(run));
     if (!frames) return;
     json_text(frames, "marker", run->marker.name);
-    add_frame_stats(frames, &run->frame_stats, run->frames.count > 0);
+    add_frame_stats(frames, run_frame_stats(run), run_frames(run)->count > 0);
     add_hitches(frames, run, options);
-    cJSON *processes = run->frames.processes.count ? cJSON_AddArrayToObject(frames, "processes")
-                                                   : cJSON_AddNullToObject(frames, "processes");
-    for (size_t i = 0; i < run->frames.processes.count; i++) {
+    cJSON *processes = run_frames(run)->processes.count ? cJSON_AddArrayToObject(frames, "processes")
+                                                        : cJSON_AddNullToObject(frames, "processes");
+    for (size_t i = 0; i < run_frames(run)->processes.count; i++) {
         cJSON *process = json_item(processes);
-        json_count(process, "pid", run->frames.processes.items[i].pid);
-        add_frame_stats(process, &run->frames.processes.items[i].stats, true);
+        json_count(process, "pid", run_frames(run)->processes.items[i].pid);
+        add_frame_stats(process, &run_frames(run)->processes.items[i].stats, true);
     }
 }
 
@@ -123,7 +126,7 @@ static void add_zones(cJSON *root, const struct run *run, const struct report_op
     for (size_t i = 0; i < zones.count; i++) {
         cJSON *zone = json_item(array);
         json_text(zone, "name", run_zone_name(run, zones.items[i]));
-        json_count(zone, "count", run->zones[zones.items[i]].count);
+        json_count(zone, "count", run_zones(run)[zones.items[i]].count);
         for (enum zone_column column = ZONE_TOTAL; column < ZONE_COLUMN_COUNT; column++) {
             char key[32];
             int64_t value = 0;
@@ -138,13 +141,13 @@ static void add_zones(cJSON *root, const struct run *run, const struct report_op
 static void add_stacks(cJSON *root, const struct run *run, const struct report_options *options) {
     cJSON *stacks = json_object_if(root, "stacks", run->source != STACK_SOURCE_COUNT);
     if (!stacks) return;
-    const struct profile_view view = {.weight = profile_natural_weight(&run->profile), .focus = NO_ID};
-    struct profile_rows table = profile_rows_make(&run->profile, &view, false);
+    const struct profile_view view = {.weight = profile_natural_weight(run_profile(run)), .focus = NO_ID};
+    struct profile_rows table = profile_rows_make(run_profile(run), &view, false);
     json_text(stacks, "source", stack_source_name(run->source));
-    json_count(stacks, "samples", (int64_t)run->profile.samples.count);
+    json_count(stacks, "samples", (int64_t)run_profile(run)->samples.count);
     cJSON *array = cJSON_AddArrayToObject(stacks, "functions");
     for (size_t i = 0; i < report_rows(options, table.count, USUAL_ROWS); i++) {
-        const struct profile_label label = profile_label_of(&run->profile, &view, table.items[i].key);
+        const struct profile_label label = profile_label_of(run_profile(run), &view, table.items[i].key);
         cJSON *function = json_item(array);
         json_text(function, "function", label.name);
         json_text(function, "file", *label.file ? label.file : NULL);
@@ -160,7 +163,7 @@ static void add_gil(cJSON *root, const struct run *run) {
     cJSON *array = NULL;
     for (uint32_t id = 0; id < run->trace->tracks.count; id++) {
         const struct gil_use use = gil_use_of(run, id);
-        if (!run->tracks[id] || (!use.holding_ns && !use.waiting_ns)) continue;
+        if (!run_tracks(run)[id] || (!use.holding_ns && !use.waiting_ns)) continue;
         if (!array) array = cJSON_AddArrayToObject(root, "gil");
         cJSON *thread = json_item(array);
         json_text(thread, "thread", run->trace->tracks.items[id].name);
@@ -187,13 +190,14 @@ static void add_work(cJSON *array, const struct run *run, const struct work_summ
 
 static void add_devices(cJSON *gpu, const struct run *run) {
     cJSON *array = cJSON_AddArrayToObject(gpu, "devices");
-    for (size_t i = 0; i < run->gpu.devices.count; i++) {
-        const struct device_summary *summary = &run->gpu.devices.items[i];
+    for (size_t i = 0; i < run_gpu(run)->devices.count; i++) {
+        const struct device_summary *summary = &run_gpu(run)->devices.items[i];
         cJSON *device = json_item(array);
-        json_count(device, "id", run->activity.devices.items[i].device->id);
-        json_text(device, "name", run->activity.devices.items[i].device->name);
+        json_count(device, "id", run_activity(run)->devices.items[i].device->id);
+        json_text(device, "name", run_activity(run)->devices.items[i].device->name);
         json_ms(device, "busy_ms", summary->busy_ns);
-        json_real_if(device, "busy_percent", run->scope_ns > 0, 100 * ratio(summary->busy_ns, run->scope_ns));
+        json_real_if(device, "busy_percent", run_scope_ns(run) > 0,
+                     100 * ratio(summary->busy_ns, run_scope_ns(run)));
         json_ms(device, "compute_ms", summary->compute_ns);
         json_ms(device, "communication_ms", summary->communication_ns);
         json_ms(device, "copy_ms", summary->copy_ns);
@@ -201,7 +205,7 @@ static void add_devices(cJSON *gpu, const struct run *run) {
 }
 
 static void add_gpu(cJSON *root, const struct run *run, const struct report_options *options) {
-    const struct gpu_summary *summary = &run->gpu;
+    const struct gpu_summary *summary = run_gpu(run);
     cJSON *gpu = json_object_if(root, "gpu", run_has_gpu_work(run));
     if (!gpu) return;
     add_devices(gpu, run);
@@ -220,7 +224,7 @@ static void add_gpu(cJSON *root, const struct run *run, const struct report_opti
         const struct idle_gap *gap = &summary->gaps[i];
         const uint32_t zone = gpu_gap_zone(run, gap);
         cJSON *item = json_item(gaps);
-        json_count(item, "device", run->activity.devices.items[gap->device].device->id);
+        json_count(item, "device", run_activity(run)->devices.items[gap->device].device->id);
         json_ms(item, "start_ms", gap->span.start_ns);
         json_ms(item, "ms", span_length(gap->span));
         json_text(item, "zone", zone == NO_ID ? NULL : run_zone_name(run, zone));
@@ -246,6 +250,6 @@ void json_add_run(cJSON *root, const struct run *run, const struct report_option
     add_stacks(root, run, options);
     add_gil(root, run);
     add_gpu(root, run, options);
-    json_findings(root, "findings", &run->findings);
-    json_findings(root, "notices", &run->notices);
+    json_findings(root, "findings", run_findings(run));
+    json_findings(root, "notices", run_notices(run));
 }

@@ -61,6 +61,13 @@ void json_findings(cJSON *object, const char *key, const struct findings *findin
         text_add_clean(&text, finding->text);
         if (finding->fix) buffer_printf(&text, "\n%s", finding->fix);
         json_text(item, "code", finding->code);
+        json_text(item, "severity", finding->severity == SEVERITY_PROBLEM ? "problem" : "note");
+        json_text(item, "advice", finding->advice);
+        json_ms_if(item, "saving_ms", finding->saving_ns > 0, finding->saving_ns);
+        json_text(item, "zone", finding->zone);
+        json_text(item, "thread", finding->thread);
+        json_text(item, "function", finding->function);
+        json_count_if(item, "rank", finding->has_rank, finding->rank);
         cJSON_AddStringToObject(item, "text", buffer_text(&text));
         free(text.text);
     }

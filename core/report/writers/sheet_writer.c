@@ -117,7 +117,8 @@ static size_t write_table(struct writer *writer, size_t at) {
 
 static void write_entry(struct writer *writer, const struct sheet_entry *entry, bool is_first) {
     const char *text = sheet_text_at(writer->sheet, entry, 0);
-    const bool bold = writer->markdown && entry->kind == ENTRY_TEXT && entry->tone >= TONE_STRONG;
+    const bool bold = writer->markdown && entry->kind == ENTRY_TEXT && entry->tone != TONE_PLAIN &&
+                      entry->tone != TONE_QUIET;
     switch (entry->kind) {
     case ENTRY_HEADING: buffer_add(&writer->line, !writer->markdown ? "" : is_first ? "## " : "### "); break;
     case ENTRY_BULLET: buffer_add(&writer->line, writer->markdown ? "- " : "  - "); break;

@@ -88,10 +88,11 @@ static struct stacks_pane begin(const struct view *view) {
     enum { ROWS_OPEN = 20 };
     struct stacks_state *state = view->state;
     struct stacks_cache *cache = view->cache;
-    if (state->generation != view->session->generation) state->tree = (struct tree_place){0};
-    state->generation = view->session->generation;
+    if (state->generation != view->study->generation) state->tree = (struct tree_place){0};
+    state->generation = view->study->generation;
     if (!same_within(&cache->within, &state->within)) narrow(cache, view->run, &state->within);
-    const struct stacks_pane pane = {view, state, cache, cache->narrowed ? &cache->own : &view->run->profile};
+    const struct stacks_pane pane = {view, state, cache,
+                                     cache->narrowed ? &cache->own : run_profile(view->run)};
     const struct profile_view wanted = view_wanted(&pane), *had = &cache->view;
     if (!cache->viewed || had->weight != wanted.weight || had->by_line != wanted.by_line ||
         had->with_calls != wanted.with_calls || had->fold_library != wanted.fold_library ||
@@ -196,7 +197,7 @@ static void step_sample(const struct stacks_pane *pane, bool forwards) {
 }
 
 static void change_source(const struct view *view) {
-    struct query query = query_copy(&view->session->query);
+    struct query query = query_copy(view->study->query);
     query.source = view->run->source;
     do query.source = (enum stack_source)((query.source + 1) % STACK_SOURCE_COUNT);
     while (!view->run->trace->stacks.sample_counts[query.source]);
@@ -240,7 +241,7 @@ static bool reshape(const struct stacks_pane *pane, enum action action) {
         state->within =
             (struct stacks_within){.kind = LINK_FRAME,
                                    .index = *pane->view->frame,
-                                   .span = frames_span(&pane->view->run->frames, *pane->view->frame)};
+                                   .span = frames_span(run_frames(pane->view->run), *pane->view->frame)};
         break;
     default: return false;
     }
@@ -290,7 +291,7 @@ static bool offers(const struct view *view, enum action action) {
     case ACT_SORT: return state->mode == STACKS_FLAT;
     case ACT_RIGHT: return state->mode == STACKS_SAMPLE;
     case ACT_ZOOM_IN: return state->mode == STACKS_FLAME;
-    case ACT_FOLD: return state->mode <= STACKS_BOTTOM_UP;
+    case ACT_FOLD: return state->mode == STACKS_TOP_DOWN || state->mode == STACKS_BOTTOM_UP;
     case ACT_HOT_PATH: return shows_tree(state);
     case ACT_FOCUS:
     case ACT_BY_LINE:
@@ -313,7 +314,7 @@ static struct link selected(const struct view *view) {
     const uint32_t call = profile_sample(pane.profile, index)->call;
     const struct range_ref range =
         call != NO_ID ? launch_range_of_call(view->run->trace, call)
-                      : trace_innermost_at(view->run->trace, ref->track, ref->time_ns, view->run->hidden);
+                      : trace_innermost_at(view->run->trace, ref->track, ref->time_ns, run_hidden(view->run));
     if (range.lane != NO_ID) return (struct link){.kind = LINK_RANGE, .id = range.lane, .index = range.index};
     return (struct link){.kind = LINK_TIME,
                          .id = ref->track,
@@ -324,7 +325,7 @@ static void open(const struct view *view, struct link link) {
     struct stacks_state *state = view->state;
     const bool narrows = link.kind == LINK_FRAME || link.kind == LINK_ZONE || link.kind == LINK_RANGE ||
                          link.kind == LINK_TIME;
-    if (link.kind == LINK_FRAME) link.span = frames_span(&view->run->frames, link.index);
+    if (link.kind == LINK_FRAME) link.span = frames_span(run_frames(view->run), link.index);
     if (link.kind == LINK_RANGE) link.span = lane_span(trace_lane(view->run->trace, link.id), link.index);
     *state = (struct stacks_state){.mode = link.kind == LINK_STACKS       ? STACKS_FLAT
                                            : state->mode == STACKS_SAMPLE ? STACKS_TOP_DOWN

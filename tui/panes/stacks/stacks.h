@@ -27,7 +27,7 @@ struct stacks_state {
     bool by_line, fold_library, by_total;
     uint8_t weight_turns; /* how often the weight was changed from the natural one */
     uint32_t focus_plus_one;
-    uint64_t generation; /* of the session, when the places below were valid */
+    uint64_t generation; /* of the study, when the places below were valid */
     struct tree_place tree;
     struct cursor flat, levels;
     size_t sample;

@@ -108,14 +108,14 @@ static void draw_sample(const struct stacks_pane *pane, struct canvas canvas) {
     const struct sample_ref *ref = &pane->profile->samples.items[index];
     const struct sample *sample = profile_sample(pane->profile, index);
     const struct cuda_call *call = sample->call == NO_ID ? NULL : &run->trace->gpu.calls.items[sample->call];
-    const struct range_ref around = trace_innermost_at(run->trace, ref->track, ref->time_ns, run->hidden);
-    const size_t frame = frames_at(&run->frames, ref->time_ns);
+    const struct range_ref around = trace_innermost_at(run->trace, ref->track, ref->time_ns, run_hidden(run));
+    const size_t frame = frames_at(run_frames(run), ref->time_ns);
     const struct canvas head = canvas_take_top(&canvas, 2);
     int x = canvas_printf(head, 2, 0, BOLD(INK_PLAIN), "Sample %s at %s", units_count(index + 1).text,
                           units_moment(ref->time_ns, NS_PER_MS / 10).text);
     x = canvas_printf(head, x, 0, PLAIN, ", %s, %s", run->trace->tracks.items[ref->track].name,
                       thread_state_name(sample->state));
-    if (frame < run->frames.count) canvas_printf(head, x, 0, PLAIN, ", frame %zu", frame + 1);
+    if (frame < run_frames(run)->count) canvas_printf(head, x, 0, PLAIN, ", frame %zu", frame + 1);
     x = call ? canvas_printf(head, 2, 1, QUIET, "call %s, GPU %s   ",
                              units_time(call->end_ns - call->start_ns).text, units_time(call->gpu_ns).text)
              : 2;

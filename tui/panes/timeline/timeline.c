@@ -11,14 +11,14 @@ PANE_STATE_FITS(struct timeline_state);
 /* A slow frame opens on what made it slow. */
 static void show_frame(const struct timeline *timeline, size_t frame, bool with_cause) {
     const struct run *run = timeline->run;
-    struct range_ref range = run->frames.ranges[frame];
-    if (with_cause && frames_length_ns(&run->frames, frame) > 2 * run->frames.median_ns) {
+    struct range_ref range = run_frames(run)->ranges[frame];
+    if (with_cause && frames_length_ns(run_frames(run), frame) > HITCH_FACTOR * run_frames(run)->median_ns) {
         struct causes causes;
         causes_of_frame(run, frame, &causes);
         if (causes.count) range = causes_chief(run, &causes)->range;
     }
     timeline_reveal(timeline, range);
-    timeline_fit(timeline, frames_span(&run->frames, frame));
+    timeline_fit(timeline, frames_span(run_frames(run), frame));
     timeline->state->seen_frame = *timeline->view->frame = frame;
 }
 
@@ -26,7 +26,7 @@ static void show_frame(const struct timeline *timeline, size_t frame, bool with_
 static void show_something_typical(const struct timeline *timeline) {
     enum { AROUND = 32 };
     const struct timeline_cache *cache = timeline->cache;
-    const struct span hull = scope_hull(&timeline->run->scope, parts_whole_run(timeline->run));
+    const struct span hull = scope_hull(run_scope(timeline->run), parts_whole_run(timeline->run));
     for (int pass = 0; pass < 2; pass++) {
         for (size_t row = 0; row < cache->rows.count; row++) {
             const uint32_t id = cache->rows.items[row].lane;
@@ -49,12 +49,12 @@ static void show_something_typical(const struct timeline *timeline) {
 static void show_start(const struct timeline *timeline) {
     const struct run *run = timeline->run;
     const size_t frame = *timeline->view->frame;
-    if (frame < run->frames.count)
+    if (frame < run_frames(run)->count)
         show_frame(timeline, frame, true);
-    else if (run->frames_in_scope && run->phase == PHASE_LOADING)
-        show_frame(timeline, run->frames.by_length[run->frames.count - 1].value, true);
-    else if (run->frames_in_scope)
-        show_frame(timeline, frames_typical(&run->frames, &run->frame_stats), false);
+    else if (run_frames_in_scope(run) && run->phase == PHASE_LOADING)
+        show_frame(timeline, run_frames(run)->by_length[run_frames(run)->count - 1].value, true);
+    else if (run_frames_in_scope(run))
+        show_frame(timeline, frames_typical(run_frames(run), run_frame_stats(run)), false);
     else
         show_something_typical(timeline);
 }
@@ -68,7 +68,7 @@ static bool begin(struct timeline *timeline, const struct view *view) {
     if (is_first)
         *state = (struct timeline_state){
             .started = true, .cursor = NO_RANGE, .seen_frame = SIZE_MAX, .nvtx_colors = state->nvtx_colors};
-    if (is_first || (*view->frame != state->seen_frame && *view->frame < view->run->frames.count))
+    if (is_first || (*view->frame != state->seen_frame && *view->frame < run_frames(view->run)->count))
         show_start(timeline);
     timeline_prepare(timeline);
     timeline_settle(timeline, 0);
@@ -77,7 +77,7 @@ static bool begin(struct timeline *timeline, const struct view *view) {
 
 /* The frame under the cursor becomes the current one, for the other panes and for [ and ]. */
 static void share_frame(const struct timeline *timeline) {
-    const struct frames *frames = &timeline->run->frames;
+    const struct frames *frames = run_frames(timeline->run);
     if (frames->count)
         timeline->state->seen_frame = *timeline->view->frame =
             frames_nearest(frames, timeline->state->focus_ns);
@@ -116,8 +116,8 @@ static void follow_launch(const struct timeline *timeline) {
     const struct span from = timeline_cursor_span(timeline);
     struct span to = lane_span(trace_lane(trace, target.lane), target.index);
     timeline_reveal(timeline, target);
-    const struct range_ref around =
-        trace_innermost_at(trace, trace_lane(trace, target.lane)->track, to.start_ns, timeline->run->hidden);
+    const struct range_ref around = trace_innermost_at(trace, trace_lane(trace, target.lane)->track,
+                                                       to.start_ns, run_hidden(timeline->run));
     if (around.lane != NO_ID &&
         span_length(lane_span(trace_lane(trace, around.lane), around.index)) / 20 < span_length(to)) {
         to = lane_span(trace_lane(trace, around.lane), around.index);
@@ -245,7 +245,7 @@ static struct link selected(const struct view *view) {
 }
 
 static struct range_ref slowest_of(const struct view *view, struct link link) {
-    if (link.kind == LINK_ZONE) return zone_slowest_range(view->run->trace, &view->run->scope, link.id);
+    if (link.kind == LINK_ZONE) return zone_slowest_range(view->run->trace, run_scope(view->run), link.id);
     struct kernel_detail detail;
     kernel_detail_build(&detail, view->run, link.id, view->job);
     const struct range_ref slowest = detail.slowest;

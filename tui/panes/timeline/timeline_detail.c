@@ -78,13 +78,13 @@ static void describe_times(const struct timeline *timeline, struct range_ref ran
     const struct run *run = timeline->run;
     const struct lane *lane = trace_lane(timeline->trace, range.lane);
     const struct span span = lane_span(lane, range.index);
-    const size_t frame = frames_at(&run->frames, span.start_ns);
+    const size_t frame = frames_at(run_frames(run), span.start_ns);
     if (kind_is(lane->kind, KIND_OPEN_ENDED))
         buffer_add(times, "unfinished, so in no statistic   ");
     else if (lane->kind != LANE_MARKS)
         buffer_add(times, units_time(span_length(span)).text);
     if (lane_is_measured(lane)) {
-        const int64_t median_ns = run->zones[lane->name[range.index]].median_ns;
+        const int64_t median_ns = run_zones(run)[lane->name[range.index]].median_ns;
         const double times_median = ratio(span_length(span), median_ns);
         if (median_ns) buffer_printf(times, ", %.*f× its median", times_median < 9.95, times_median);
         add_labelled(times, "self", units_time(trace_self_ns(timeline->trace, range)).text);
@@ -93,7 +93,7 @@ static void describe_times(const struct timeline *timeline, struct range_ref ran
     buffer_printf(times, "%sat %s",
                   kind_is(lane->kind, KIND_OPEN_ENDED) || lane->kind == LANE_MARKS ? "" : "   ",
                   units_moment(span.start_ns, resolution_ns).text);
-    if (frame < run->frames.count) buffer_printf(times, "   frame %zu", frame + 1);
+    if (frame < run_frames(run)->count) buffer_printf(times, "   frame %zu", frame + 1);
 }
 
 static char *describe_state(const struct timeline *timeline) {

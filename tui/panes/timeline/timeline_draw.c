@@ -45,7 +45,7 @@ static void draw_phase(const struct timeline *timeline, struct canvas line, stru
 
 /* Frames narrower than a column merge, and take the look of the slowest among them. */
 static void draw_frame_ruler(const struct timeline *timeline, struct canvas line) {
-    const struct frames *frames = &timeline->run->frames;
+    const struct frames *frames = run_frames(timeline->run);
     draw_phase(timeline, line, frames->startup, "startup");
     draw_phase(timeline, line, frames->shutdown, "shutdown");
     const struct span window = timeline_window(timeline);
@@ -265,14 +265,14 @@ void timeline_draw(const struct timeline *timeline, struct canvas canvas) {
     const int gutter = canvas.width >= 120 ? 22 : 15, columns = canvas.width - gutter - 1;
     timeline_settle(timeline, columns);
     const struct span window = timeline_window(timeline);
-    const struct canvas rulers = canvas_take_top(&canvas, timeline->run->frames.count ? 3 : 2);
+    const struct canvas rulers = canvas_take_top(&canvas, run_frames(timeline->run)->count ? 3 : 2);
     timeline_draw_detail(timeline, canvas_take_bottom(&canvas, TIMELINE_DETAIL_LINES));
     timeline->cache->lanes = canvas_part(canvas, gutter, 0, columns, canvas.height);
     canvas_text(rulers, 1, 0, QUIET, "whole run");
     parts_draw_phases(canvas_part(rulers, gutter, 0, columns, 1), timeline->run, &window);
     canvas_printf(rulers, 1, 1, QUIET, "%s wide", units_time(span_length(window)).text);
     draw_time_ruler(timeline, canvas_part(rulers, gutter, 1, columns, 1));
-    if (timeline->run->frames.count) {
+    if (run_frames(timeline->run)->count) {
         canvas_text(rulers, 1, 2, QUIET, "frames");
         draw_frame_ruler(timeline, canvas_part(rulers, gutter, 2, columns, 1));
     }

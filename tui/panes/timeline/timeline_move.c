@@ -154,7 +154,7 @@ void timeline_select(const struct timeline *timeline, struct range_ref range) {
 
 void timeline_reveal(const struct timeline *timeline, struct range_ref range) {
     enum { SMALLEST_PART_OF_A_FRAME = 8, CONTEXT_OF_AN_INSTANT_NS = 50000 };
-    const struct frames *frames = &timeline->run->frames;
+    const struct frames *frames = run_frames(timeline->run);
     const struct span span = span_of(timeline, range);
     const size_t frame = frames_at(frames, span.start_ns);
     const int64_t margin_ns = span_length(span) ? span_length(span) : CONTEXT_OF_AN_INSTANT_NS;

@@ -5,8 +5,8 @@
 
 /* Every process is shown, even where the statistics cover one, unless the user has chosen. */
 bool timeline_wants_track(const struct timeline *timeline, uint32_t track) {
-    const struct query *query = &timeline->view->session->query;
-    return timeline->run->tracks[track] || (query->pid == NO_ID && !pool_count(&query->threads));
+    const struct query *query = timeline->view->study->query;
+    return run_tracks(timeline->run)[track] || (query->pid == NO_ID && !pool_count(&query->threads));
 }
 
 /* How long its busiest lane is in use; -1 if it has nothing to show but samples of a thread that only waits.
@@ -86,8 +86,8 @@ bool timeline_prepare(const struct timeline *timeline) {
     if (!cache->indexed || (!view->typing && strcmp(cache->search, view->filter) != 0)) {
         skyline_free(&cache->skyline);
         memcpy(cache->search, view->filter, PROMPT_BYTES);
-        cache->indexed =
-            skyline_build(&cache->skyline, timeline->trace, timeline->run->hidden, cache->search, view->job);
+        cache->indexed = skyline_build(&cache->skyline, timeline->trace, run_hidden(timeline->run),
+                                       cache->search, view->job);
     }
     if (cache->indexed && !cache->listed) list_rows(timeline);
     return cache->indexed;

@@ -57,8 +57,8 @@ static void settle(const struct view *view) {
     struct state *state = view->state;
     struct cache *cache = view->cache;
     if (state->mode >= mode_count(view)) state->mode = AS_TABLE;
-    if (state->tree_generation != view->session->generation) state->tree = (struct tree_place){0};
-    state->tree_generation = view->session->generation;
+    if (state->tree_generation != view->study->generation) state->tree = (struct tree_place){0};
+    state->tree_generation = view->study->generation;
     if (shows_tree(state) && !cache->tree.started) {
         if (zone_tree_build(&cache->tree.tree, view->run, view->job)) {
             tree_view_start(&cache->tree, ROWS_OPEN, zone_named);
@@ -93,9 +93,9 @@ static void draw_tree_row(const struct outline *outline, struct canvas row, cons
                           int name_end) {
     (void)name_end;
     const struct run *run = outline->context;
-    const double share = ratio(node->total, run->scope_ns);
+    const double share = ratio(node->total, run_scope_ns(run));
     table_draw_text(row, 0, outline->layout, TREE_PER_FRAME, PLAIN,
-                    units_time(mean_of(node->total, (int64_t)run->frames_in_scope)).text);
+                    units_time(mean_of(node->total, (int64_t)run_frames_in_scope(run))).text);
     table_draw_text(row, 0, outline->layout, TREE_TOTAL, PLAIN, units_time(node->total).text);
     table_draw_text(row, 0, outline->layout, TREE_SHARE, PLAIN, units_share(share).text);
     table_draw_bar(row, 0, outline->layout, TREE_BAR, STYLE(INK_BAR), share);
@@ -112,7 +112,7 @@ static void draw_tree(const struct view *view, struct canvas canvas) {
     const struct run *run = view->run;
     const bool wide = canvas.width >= 100;
     const int wanted[TREE_COLUMNS] = {MAX(canvas.width * 2 / 5, 60),
-                                      run->frames_in_scope && (wide || !run_has_gpu_work(run)) ? 9 : 0,
+                                      run_frames_in_scope(run) && (wide || !run_has_gpu_work(run)) ? 9 : 0,
                                       8,
                                       wide ? 6 : 0,
                                       wide,
@@ -133,7 +133,7 @@ static void draw_title(const struct view *view, struct canvas line) {
     buffer_add(&title,
                state->mode == AS_TABLE ? units_counted(table.cache->zones.count, "zone").text : "Zones");
     if (*view->filter && state->mode == AS_TABLE) buffer_printf(&title, " with \"%s\"", view->filter);
-    if (view->run->hidden_in_scope) buffer_printf(&title, ", %zu hidden", view->run->hidden_in_scope);
+    if (run_hidden_in_scope(view->run)) buffer_printf(&title, ", %zu hidden", run_hidden_in_scope(view->run));
     if (mode_count(view) > 1)
         parts_draw_title(line, title.text, MODE_NAMES, mode_count(view), state->mode);
     else

@@ -36,7 +36,7 @@ static void list_zones(const struct zones_table *table) {
     for (size_t i = 0; i < cache->zones.count; i++) {
         const int cells = i < NAMES_MEASURED ? text_cells(run_zone_name(run, cache->zones.items[i])) : 0;
         cache->name_cells = MAX(cache->name_cells, cells);
-        cache->largest_ns = MAX(cache->largest_ns, run->zones[cache->zones.items[i]].total_ns);
+        cache->largest_ns = MAX(cache->largest_ns, run_zones(run)[cache->zones.items[i]].total_ns);
     }
 }
 
@@ -64,12 +64,12 @@ uint32_t zones_table_settle(const struct zones_table *table) {
 static void draw_row(const struct zones_table *table, struct canvas canvas, int y,
                      const struct table_layout *layout, uint32_t zone) {
     const struct run *run = table->view->run;
-    const struct stats *stats = &run->zones[zone];
+    const struct stats *stats = &run_zones(run)[zone];
     for (size_t i = 0; i < COUNT_OF(COLUMNS); i++) {
         const enum zone_column column = COLUMNS[i].column;
         const struct style style = column == table->state->sort ? BOLD(INK_PLAIN) : PLAIN;
         if (column == ZONE_NAME)
-            table_draw_text(canvas, y, layout, i, run->noise[zone] == NOISE_NONE ? PLAIN : QUIET,
+            table_draw_text(canvas, y, layout, i, run_noise(run)[zone] == NOISE_NONE ? PLAIN : QUIET,
                             run_zone_name(run, zone));
         else if (column == BAR_COLUMN)
             table_draw_bar(canvas, y, layout, i, STYLE(INK_BAR),
@@ -117,14 +117,14 @@ void zones_table_draw(const struct zones_table *table, struct canvas canvas) {
     }
     if (!zones->count)
         canvas_text(canvas, 2, 0, QUIET,
-                    *table->view->filter   ? "No zone matches the filter: c clears it."
-                    : run->hidden_in_scope ? "All zones here are hidden: x shows them."
-                                           : "No range starts in this scope: p changes the phase.");
+                    *table->view->filter       ? "No zone matches the filter: c clears it."
+                    : run_hidden_in_scope(run) ? "All zones here are hidden: x shows them."
+                                               : "No range starts in this scope: p changes the phase.");
 }
 
 static void draw_charts(struct canvas line, const struct run *run, uint32_t zone,
                         const struct zone_shape *shape) {
-    const struct stats *stats = &run->zones[zone];
+    const struct stats *stats = &run_zones(run)[zone];
     int x = canvas_text(line, canvas_text(line, 2, 0, QUIET, "per call "), 0, PLAIN,
                         units_time(stats->min_ns).text) +
             1;

@@ -3,8 +3,18 @@
 
 #include "core/analysis/zones/python.h"
 #include "core/base/units.h"
+#include "core/diagnose/rules.h"
 
-enum { FLOOD_CALLS_PER_S = 20000, MODULES_NAMED = 3 };
+/* Each traced call costs microseconds, so this rate shows. A burst of fewer calls costs nothing, however
+ * dense. */
+enum { FLOOD_CALLS_PER_S = 20000, FEWEST_FLOOD_CALLS = 2000, MODULES_NAMED = 3 };
+/* With this many zones named module.function, they are taken for traced calls. */
+enum { MANY_FUNCTIONS = 5 };
+static const double NAMED_MODULE_SHARE = 0.01;
+/* The profiler itself takes a moment to stop, so a short silence proves nothing; a long one needs no other
+ * sign. */
+#define SHORT_SILENCE_NS (NS_PER_S / 2)
+#define LONG_SILENCE_NS (5 * NS_PER_S)
 
 /* When and how much Python was traced. */
 struct tracing {
@@ -38,25 +48,27 @@ static struct tracing measure_tracing(const struct trace *trace, const bool *is_
     return tracing;
 }
 
-static void notice_lost_hook(struct findings *notices, const struct run *run, const struct tracing *tracing) {
+static void report_lost_hook(const struct inquiry *inquiry, const struct tracing *tracing) {
+    const struct run *run = inquiry->run;
     const int64_t end_ns = run_duration_ns(run), silent_ns = end_ns - tracing->span.end_ns;
-    /* The profiler itself takes a moment to stop, so a short tail proves nothing. */
+
     const bool ran_on =
-        tracing->left_open || tracing->others_end_ns > end_ns - silent_ns / 2 || silent_ns > 5 * NS_PER_S;
-    if (silent_ns < NS_PER_S / 2 || silent_ns < span_length(tracing->span) || !ran_on) return;
-    notices_add(
-        notices, "python-hook-lost", TONE_WARNING,
+        tracing->left_open || tracing->others_end_ns > end_ns - silent_ns / 2 || silent_ns > LONG_SILENCE_NS;
+    if (silent_ns < SHORT_SILENCE_NS || silent_ns < span_length(tracing->span) || !ran_on) return;
+    inquiry_notice(
+        inquiry,
         string_printf("Python ranges stop at %s, but the capture runs on to %s. Importing Kit (AppLauncher, "
                       "carb, isaacsim) replaces the tracing hook. Install it again after that import.",
                       units_time(tracing->span.end_ns).text, units_time(end_ns).text),
         memory_string("import sitecustomize; sitecustomize.install()"));
 }
 
-static void notice_flood(struct findings *notices, const struct trace *trace, const struct tracing *tracing) {
+static void report_flood(const struct inquiry *inquiry, const struct tracing *tracing) {
+    const struct trace *trace = inquiry->run->trace;
     const double per_second = ratio((int64_t)tracing->total, span_length(tracing->span)) * (double)NS_PER_S;
-    /* A burst of a few milliseconds costs nothing, however dense. */
+
     if (tracing->total * 2 <= trace->range_count || per_second <= FLOOD_CALLS_PER_S ||
-        tracing->total < FLOOD_CALLS_PER_S / 10)
+        tracing->total < FEWEST_FLOOD_CALLS)
         return;
     struct pool packages = {0};
     ARRAY(struct keyed) order = {0};
@@ -76,33 +88,45 @@ static void notice_flood(struct findings *notices, const struct trace *trace, co
     for (size_t i = 0; i < MIN(order.count, (size_t)MODULES_NAMED); i++) {
         const struct short_name name = short_name(pool_text(&packages, (uint32_t)order.items[i].value));
         const double share = ratio((int64_t)~order.items[i].key, (int64_t)tracing->total);
-        if (i && share < 0.01) break;
+        if (i && share < NAMED_MODULE_SHARE) break;
         buffer_printf(&text, "%s %s (%s)", i ? "," : "", name.text, units_share(share).text);
         /* The script itself is what the user came to see. */
         if (strcmp(name.text, "__main__") != 0 && strcmp(name.text, "importlib") != 0)
             buffer_printf(&fix, ",%s", name.text);
     }
     buffer_add(&text, ". Record again with a filter.");
-    notices_add(notices, "python-flood", TONE_WARNING, text.text, fix.text);
+    inquiry_notice(inquiry, text.text, fix.text);
     free(order.items);
     pool_free(&packages);
 }
 
-void notices_add_tracing(struct findings *notices, const struct run *run) {
-    enum { MANY_FUNCTIONS = 5 };
-    if (!trace_has(run->trace, HAS_NVTX)) return;
-    if (pool_find_text(&run->trace->zones, "nvtx.nvtx.__enter__") != NO_ID)
-        notices_add(notices, "python-hook-traces-nvtx", TONE_WARNING,
-                    memory_string("The tracing hook follows the nvtx module itself, which ends your own "
-                                  "nvtx.annotate ranges as soon as they begin. Record again without it."),
-                    memory_string("NVTX_PROFILE_EXCLUDE=importlib,nvtx"));
+static void examine_tracing(const struct inquiry *inquiry, bool must_be_certain,
+                            void (*report)(const struct inquiry *, const struct tracing *)) {
+    const struct trace *trace = inquiry->run->trace;
+    if (!trace_has(trace, HAS_NVTX)) return;
     struct traced_python traced;
-    traced_python_find(&traced, run->trace);
-    if (traced.certain || traced.zone_count >= MANY_FUNCTIONS) {
-        const struct tracing tracing = measure_tracing(run->trace, traced.is_traced);
-        if (tracing.total && traced.certain) notice_lost_hook(notices, run, &tracing);
-        if (tracing.total) notice_flood(notices, run->trace, &tracing);
+    traced_python_find(&traced, trace);
+    if (traced.certain || (!must_be_certain && traced.zone_count >= MANY_FUNCTIONS)) {
+        const struct tracing tracing = measure_tracing(trace, traced.is_traced);
+        if (tracing.total) report(inquiry, &tracing);
         free(tracing.counts);
     }
     free(traced.is_traced);
+}
+
+void notice_lost_hook(const struct inquiry *inquiry) {
+    examine_tracing(inquiry, true, report_lost_hook);
+}
+
+void notice_flood(const struct inquiry *inquiry) {
+    examine_tracing(inquiry, false, report_flood);
+}
+
+void notice_traced_nvtx(const struct inquiry *inquiry) {
+    const struct trace *trace = inquiry->run->trace;
+    if (!trace_has(trace, HAS_NVTX) || pool_find_text(&trace->zones, "nvtx.nvtx.__enter__") == NO_ID) return;
+    inquiry_notice(inquiry,
+                   memory_string("The tracing hook follows the nvtx module itself, which ends your own "
+                                 "nvtx.annotate ranges as soon as they begin. Record again without it."),
+                   memory_string("NVTX_PROFILE_EXCLUDE=importlib,nvtx"));
 }

@@ -1,0 +1,54 @@
+/* The results that a run keeps. Each is made when it is first asked for, and lasts until something that it
+ * depends on changes. Only the thread that owns the job may be the first to ask. */
+#pragma once
+
+#include "core/base/job.h"
+
+enum analysis_id {
+    ANALYSIS_FRAMES,
+    ANALYSIS_TRACKS,
+    ANALYSIS_USUAL,
+    ANALYSIS_ACTIVITY,
+    ANALYSIS_EXTENT,
+    ANALYSIS_FRAME_LENGTHS,
+    ANALYSIS_ZONES,
+    ANALYSIS_GAP_ZONES,
+    ANALYSIS_GPU,
+    ANALYSIS_NOISE,
+    ANALYSIS_HIDDEN_COUNT,
+    ANALYSIS_PROFILE,
+    ANALYSIS_FINDINGS,
+    ANALYSIS_NOTICES,
+    ANALYSIS_COUNT
+};
+
+#define NEEDS(name) (UINT64_C(1) << ANALYSIS_##name)
+#define NEEDS_ANY UINT64_MAX
+
+struct run;
+
+struct analysis {
+    const char *stage; /* for the progress bar, if it can take long */
+    unsigned inputs;   /* the parts of the query that it reads itself: enum query_part */
+    uint64_t needs;    /* the analyses that it may ask for; asking for another fails an assertion */
+    /* Returns an allocated result, which must be safe to read even if the job was cancelled. */
+    void *(*make)(const struct run *run, struct job *job);
+    void (*release)(void *result); /* optional: frees what the result points to */
+};
+
+struct analyses {
+    uint64_t readable; /* made, and allowed to the analysis that is being made */
+    uint64_t allowed;
+    void *results[ANALYSIS_COUNT];
+    struct kept_result *kept[ANALYSIS_COUNT];
+    struct job *job;
+};
+
+/* Shares with `before` (optional) every result that the changed parts of the query leave true. */
+struct analyses *analyses_make(const struct analyses *before, unsigned changed, struct job *job);
+const void *analyses_fetch(struct analyses *analyses, enum analysis_id id, const struct analysis *analysis,
+                           const struct run *run);
+/* Whether any result was cut short by a cancelled job. */
+bool analyses_are_partial(const struct analyses *analyses);
+void analyses_drop_partial(struct analyses *analyses);
+void analyses_free(struct analyses *analyses);

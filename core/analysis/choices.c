@@ -1,0 +1,160 @@
+#include "core/analysis/choices.h"
+
+#include <string.h>
+
+#include "core/base/text.h"
+
+enum { MOST_LISTED = 12 };
+
+/* Pids differ from run to run, so the other run uses the process in the same place. */
+static bool choose_pids(const struct new_runs *fresh) {
+    size_t place = SIZE_MAX;
+    for (size_t i = 0; i < fresh->count; i++) {
+        const struct trace *trace = fresh->runs[i].trace;
+        const struct process *process = trace_find_process(trace, fresh->query->pid);
+        fresh->runs[i].chosen_pid = process ? process->pid : NO_ID;
+        if (process) place = (size_t)(process - trace->processes.items);
+    }
+    for (size_t i = 0; fresh->query->pid != NO_ID && i < fresh->count; i++) {
+        const struct trace *trace = fresh->runs[i].trace;
+        if (fresh->runs[i].chosen_pid == NO_ID && place < trace->processes.count)
+            fresh->runs[i].chosen_pid = trace->processes.items[place].pid;
+        if (fresh->runs[i].chosen_pid != NO_ID) continue;
+        struct buffer list = {0};
+        for (size_t at = 0; at < MIN(trace->processes.count, (size_t)MOST_LISTED); at++)
+            buffer_printf(&list, "%s%u", at ? ", " : "", trace->processes.items[at].pid);
+        error_set(fresh->error, "%s: it has no process %u. %s%s", trace->capture.file, fresh->query->pid,
+                  list.text ? "Give --pid one of: " : "Leave --pid out", buffer_text(&list));
+        free(list.text);
+        return false;
+    }
+    return true;
+}
+
+/* A run that found another marker, or none, takes this run's if it has that zone. */
+static void offer_marker(const struct new_runs *fresh, const struct run *from, struct run *to) {
+    if (!from->marker.name || (to->marker.name && !strcmp(from->marker.name, to->marker.name))) return;
+    struct marker shared;
+    marker_choose(&shared, to->trace, from->marker.name, to->chosen_pid, fresh->job);
+    shared.origin = from->marker.origin;
+    if (!shared.name) return;
+    marker_free(&to->marker);
+    to->marker = shared;
+}
+
+static bool choose_markers(const struct new_runs *fresh) {
+    struct run *runs = fresh->runs;
+    const char *pattern = fresh->query->marker;
+    bool any = false;
+    job_stage(fresh->job, "Finding frames", 0, 1);
+    for (size_t i = 0; i < fresh->count; i++) {
+        marker_choose(&runs[i].marker, runs[i].trace, pattern, runs[i].chosen_pid, fresh->job);
+        any |= runs[i].marker.name != NULL;
+    }
+    for (size_t from = 0; !pattern && from < fresh->count; from++)
+        for (size_t to = 0; to < fresh->count; to++) offer_marker(fresh, &runs[from], &runs[to]);
+    if (!pattern || any) return true;
+    struct buffer nearest = {0};
+    marker_list_nearest(runs[0].trace, pattern, &nearest);
+    error_set(fresh->error, "%s: no zone with a finished range matches the marker \"%.200s\". %s%s",
+              runs[0].trace->capture.file, pattern,
+              nearest.text ? "The nearest names are:" : "It has no ranges; leave --marker out",
+              buffer_text(&nearest));
+    free(nearest.text);
+    return false;
+}
+
+static bool check_thread(const struct new_runs *fresh, const char *pattern) {
+    for (const struct run *run = fresh->runs; run < fresh->runs + fresh->count; run++)
+        for (size_t id = 0; id < run->trace->tracks.count; id++)
+            if (run_tracks(run)[id] && track_matches(&run->trace->tracks.items[id], pattern)) return true;
+    const struct run *run = fresh->runs;
+    struct buffer list = {0};
+    for (size_t id = 0, listed = 0; id < run->trace->tracks.count && listed < MOST_LISTED; id++) {
+        const struct track *track = &run->trace->tracks.items[id];
+        if (track->is_stream ||
+            (run_frames(run)->pid != NO_ID && track->process->pid != run_frames(run)->pid))
+            continue;
+        buffer_printf(&list, "\n  %u  ", track->thread.tid);
+        text_add_fitted(&list, track->name, 60);
+        listed++;
+    }
+    error_set(fresh->error, "%s: no thread%s matches \"%.200s\". %s%s", run->trace->capture.file,
+              run_frames(run)->pid == NO_ID ? "" : " of the process in scope (see --pid)", pattern,
+              list.text ? "Give --thread a tid or a name, such as:"
+                        : "It records no threads; leave --thread out",
+              buffer_text(&list));
+    free(list.text);
+    return false;
+}
+
+static bool check_scope(const struct run *run, struct error *error) {
+    const char *file = run->trace->capture.file;
+    const bool needs_frames = run->phase != PHASE_ALL || run->limit.kind == LIMIT_FRAMES;
+    if (!trace_has(run->trace, HAS_EVENTS) && (needs_frames || run->limit.kind != LIMIT_NONE))
+        return error_set(
+            error, "%s: a %s has no phases, frames or times to choose from. Export its events instead:\n  %s",
+            file, run->trace->capture.format->title, run->trace->capture.format->events_command);
+    if (needs_frames && !run_frames(run)->count)
+        return error_set(error,
+                         "%s: no frames were found, so there is no %s. Name the zone that is one frame with "
+                         "--marker, or use --range",
+                         file, run->phase == PHASE_ALL ? "frame to choose" : "such phase");
+    if (run->limit.kind == LIMIT_FRAMES && run->limit.first_frame >= run_frames(run)->count)
+        return error_set(error, "%s: there is no frame %zu. Choose from 1 to %zu", file,
+                         run->limit.first_frame + 1, run_frames(run)->count);
+    const struct span events = run->trace->events_span;
+    if (run->limit.kind == LIMIT_TIME &&
+        (run->limit.span.start_ns > events.end_ns || run->limit.span.end_ns <= events.start_ns))
+        return error_set(error, "%s: nothing was recorded in that range. Choose one between %s and %s", file,
+                         units_moment(events.start_ns, NS_PER_MS).text,
+                         units_moment(events.end_ns, NS_PER_MS).text);
+    return true;
+}
+
+/* An end that the user left out is the capture's. */
+static struct limit close_limit(const struct run *run, struct limit limit) {
+    if (limit.span.end_ns >= LIMIT_TIME_NS)
+        limit.span.end_ns = MAX(run->trace->events_span.end_ns + 1, run_duration_ns(run));
+    return limit;
+}
+
+static bool choose_scopes(const struct new_runs *fresh) {
+    const struct query *query = fresh->query;
+    bool all_have_frames = true;
+    for (size_t i = 0; i < fresh->count; i++) all_have_frames &= run_frames(&fresh->runs[i])->count > 0;
+    for (size_t i = 0; i < fresh->count; i++) {
+        struct run *run = &fresh->runs[i];
+        run->limit = close_limit(run, query_limit(query, i));
+        run->phase = query->phase != PHASE_DEFAULT                      ? query->phase
+                     : all_have_frames && run->limit.kind == LIMIT_NONE ? PHASE_RUNTIME
+                                                                        : PHASE_ALL;
+        if (!check_scope(run, fresh->error)) return false;
+    }
+    return true;
+}
+
+static bool choose_sources(const struct new_runs *fresh) {
+    const enum stack_source wanted = fresh->query->source;
+    bool found = wanted == STACK_SOURCE_COUNT;
+    for (struct run *run = fresh->runs; run < fresh->runs + fresh->count; run++) {
+        for (run->source = STACKS_PYTHON; run->source < STACK_SOURCE_COUNT; run->source++)
+            if (run->trace->stacks.sample_counts[run->source] &&
+                (wanted == STACK_SOURCE_COUNT || wanted == run->source))
+                break;
+        found |= run->source == wanted;
+    }
+    return found || error_set(fresh->error, "%s: it has no %s stacks. To record them:\n  %s",
+                              fresh->runs[0].trace->capture.file, stack_source_name(wanted),
+                              profile_recording_command(wanted));
+}
+
+bool choices_make(const struct new_runs *fresh, const struct run *marked_before) {
+    if (!choose_pids(fresh)) return false;
+    for (size_t i = 0; marked_before && i < fresh->count; i++)
+        fresh->runs[i].marker = marker_copy(&marked_before[i].marker);
+    if (!marked_before && !choose_markers(fresh)) return false;
+    for (uint32_t i = 0; i < pool_count(&fresh->query->threads); i++)
+        if (!check_thread(fresh, pool_text(&fresh->query->threads, i))) return false;
+    return choose_scopes(fresh) && choose_sources(fresh);
+}

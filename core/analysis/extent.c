@@ -1,0 +1,80 @@
+#include "core/analysis/extent.h"
+
+#include "core/analysis/run.h"
+#include "core/base/text.h"
+#include "core/model/summary.h"
+
+bool track_matches(const struct track *track, const char *pattern) {
+    int64_t tid = 0;
+    return !track->is_stream && (text_matches(track->name, pattern) ||
+                                 (units_parse_count(pattern, &tid) && tid == track->thread.tid));
+}
+
+/* Frames may pick a process for the threads; streams follow only a process that the user chose. */
+static void *choose_tracks(const struct run *run, struct job *job) {
+    (void)job;
+    const struct trace *trace = run->trace;
+    const struct pool *patterns = &run->query->threads;
+    bool *chosen = memory_alloc(trace->tracks.count, sizeof *chosen);
+    for (size_t id = 0; id < trace->tracks.count; id++) {
+        const struct track *track = &trace->tracks.items[id];
+        const uint32_t pid = track->is_stream ? run->chosen_pid : run_frames(run)->pid,
+                       own = track->process->pid;
+        bool named = track->is_stream || !pool_count(patterns);
+        for (uint32_t i = 0; !named && i < pool_count(patterns); i++)
+            named = track_matches(track, pool_text(patterns, i));
+        chosen[id] = named && (pid == NO_ID || own == pid || (track->is_stream && !own));
+    }
+    return chosen;
+}
+
+const struct analysis tracks_analysis = {
+    .inputs = QUERY_THREADS | QUERY_PROCESS, .needs = NEEDS(FRAMES), .make = choose_tracks};
+
+static struct frame_stats summarise_frames(const struct run *run) {
+    struct zone_summary frame = {0};
+    for (size_t i = 0; i < run->marker.zones.count; i++)
+        zone_summary_merge(&frame, &run->trace->summary.items[run->marker.zones.items[i]]);
+    return (struct frame_stats){.end = (size_t)frame.count,
+                                .runtime = (size_t)frame.count,
+                                .runtime_ns = frame.total_ns,
+                                .mean_ns = mean_of(frame.total_ns, frame.count),
+                                .min_ns = frame.min_ns,
+                                .max_ns = frame.max_ns,
+                                .stddev_ns = frame.stddev_ns};
+}
+
+static void *measure_extent(const struct run *run, struct job *job) {
+    (void)job;
+    const struct frames *frames = run_frames(run);
+    struct extent *extent = memory_zeroed(1, sizeof *extent);
+    extent->scope.tracks = run_tracks(run);
+    frames_phase_scope(frames, run->phase, &run->limit, &extent->scope);
+    extent->length_ns = scope_length_ns(&extent->scope, run->trace->events_span);
+    if (trace_has(run->trace, HAS_EVENTS)) {
+        extent->frame_stats =
+            run->limit.kind == LIMIT_NONE ? frames->whole : frames_describe(frames, &run->limit);
+        extent->frames = scope_count_times(&extent->scope, frames->start_ns, frames->count);
+    } else {
+        extent->frame_stats = summarise_frames(run);
+        extent->frames = extent->frame_stats.runtime;
+    }
+    return extent;
+}
+
+static void release_extent(void *extent) {
+    scope_free(&((struct extent *)extent)->scope);
+}
+
+const struct analysis extent_analysis = {.inputs = QUERY_SCOPE,
+                                         .needs = NEEDS(FRAMES) | NEEDS(TRACKS),
+                                         .make = measure_extent,
+                                         .release = release_extent};
+
+static void *sort_frame_lengths(const struct run *run, struct job *job) {
+    (void)job;
+    return frames_sorted_lengths(run_frames(run), run_frame_stats(run));
+}
+
+const struct analysis frame_lengths_ns_analysis = {.needs = NEEDS(FRAMES) | NEEDS(EXTENT),
+                                                   .make = sort_frame_lengths};

@@ -1,0 +1,14 @@
+/* The part of a run that the query takes in: its tracks, its time and its frames. */
+#pragma once
+
+#include "core/analysis/frames/frames.h"
+
+struct extent {
+    struct scope scope;
+    int64_t length_ns; /* for the whole run, from the first event to the last */
+    struct frame_stats frame_stats;
+    size_t frames; /* that start in scope */
+};
+
+/* Whether a thread has this name, glob or tid. */
+bool track_matches(const struct track *track, const char *pattern);

@@ -1,0 +1,33 @@
+/* Any number of traces under one query. All the runs get the same marker, scope and noise, so that any two
+ * can be compared. */
+#pragma once
+
+#include "core/analysis/compare/compare.h"
+#include "core/analysis/run.h"
+#include "core/base/error.h"
+
+struct study {
+    struct run *runs;
+    size_t run_count;
+    struct query *query;
+    size_t pair[SIDES];       /* the runs that study_comparison() compares: at first, the last two */
+    double threshold_percent; /* a change beyond this can be a verdict */
+    uint64_t generation;      /* rises with every query, so that caches can tell; 0 before the first */
+    struct job *job;
+    struct key_names keys;
+    struct trace **views; /* by run: its trace with the other runs' counters folded, or NULL */
+    struct kept_comparison *comparison;
+};
+
+/* The traces and the job stay the caller's, and the traces are not changed. The study must not move. */
+void study_init(struct study *study, const struct trace *traces, size_t count, struct job *job,
+                struct key_names keys);
+/* Keeps a copy of the query, and every result that it leaves true. If the query does not fit the traces, or
+ * the job is cancelled, the study stays as it was. The error starts with the file's name. */
+bool study_apply(struct study *study, const struct query *query, struct error *error);
+/* Made on demand. It lasts until the query or the pair changes. */
+const struct comparison *study_comparison(const struct study *study);
+/* Whether a result was cut short by a cancelled job. Such a result is safe to read, but is not true. */
+bool study_is_partial(const struct study *study);
+void study_drop_partial(struct study *study);
+void study_free(struct study *study);

@@ -1,0 +1,131 @@
+/* Notices of what is wrong with the capture or missing from it, and what to type to mend that. */
+#include <string.h>
+
+#include "core/base/text.h"
+#include "core/diagnose/rules.h"
+
+/* Frames of one thread never overlap, so one in this many is no accident. */
+enum { OVERLAP_ONE_IN = 10 };
+
+void notice_stale_export(const struct inquiry *inquiry) {
+    const struct capture *capture = &inquiry->run->trace->capture;
+    if (!capture->newer_report) return;
+    inquiry_notice(inquiry,
+                   string_printf("This export is older than %s, so it may show an earlier run. Open that "
+                                 "report, or export it again.",
+                                 short_name(text_base_name(capture->newer_report)).text),
+                   capture_export_command(capture->file));
+}
+
+void notice_temporary_export(const struct inquiry *inquiry) {
+    const char *note = inquiry->run->trace->capture.export_note;
+    if (note) inquiry_notice(inquiry, memory_string(note), NULL);
+}
+
+void notice_partial_export(const struct inquiry *inquiry) {
+    const struct capture *capture = &inquiry->run->trace->capture;
+    if (!capture->some_times && !capture->some_tables) return;
+    inquiry_notice(inquiry,
+                   string_printf("This is only part of the recording: it was exported with %s, so totals and "
+                                 "phases are not the run's. Export it whole to see those.",
+                                 capture->some_times ? "--times" : "--tables"),
+                   capture_export_command(capture->file));
+}
+
+void notice_missing_stacks(const struct inquiry *inquiry) {
+    const struct capture *capture = &inquiry->run->trace->capture;
+    if (!capture->losses.stackless_samples) return;
+    /* Versions are year.number, and 2024.5 was the first with --include-json. */
+    const bool is_old = capture->exporter && strverscmp(capture->exporter, "2024.5") < 0;
+    struct buffer text = {0};
+    buffer_printf(&text, "%s were recorded, but their stacks were not exported. ",
+                  units_counted(capture->losses.stackless_samples, "Python sample").text);
+    if (is_old)
+        buffer_printf(
+            &text, "nsys %s cannot export them: export the same report with a newer nsys (2024.5 or later).",
+            short_name(capture->exporter).text);
+    else
+        buffer_add(&text, "Export again with --include-json true.");
+    inquiry_notice(inquiry, text.text, capture_export_command(capture->file));
+}
+
+/* The GIL's ranges are the profiler's own. */
+static bool has_own_ranges(const struct trace *trace) {
+    for (size_t i = 0; i < trace->lanes.count; i++)
+        if (kind_is(trace->lanes.items[i].kind, KIND_ANNOTATION)) return true;
+    return trace->summary.count > 0;
+}
+
+/* What a partial export lacks may well have been recorded. */
+static bool recorded_no_ranges(const struct trace *trace) {
+    return !has_own_ranges(trace) && !trace->capture.some_times && !trace->capture.some_tables;
+}
+
+void notice_no_nvtx(const struct inquiry *inquiry) {
+    const struct trace *trace = inquiry->run->trace;
+    if (!recorded_no_ranges(trace) || !trace_has(trace, HAS_NVTX)) return;
+    inquiry_notice(inquiry,
+                   memory_string("There are no NVTX ranges, so no frames or zones. Mark the steps of your "
+                                 "program (pip install nvtx), and record again."),
+                   memory_string("import nvtx\n"
+                                 "for step in range(100):\n"
+                                 "    with nvtx.annotate(\"step\"):\n"
+                                 "        with nvtx.annotate(\"forward\"):\n"
+                                 "            forward()\n\n"
+                                 "nsys profile --trace=cuda,nvtx --python-sampling=true python app.py"));
+}
+
+void notice_no_zones(const struct inquiry *inquiry) {
+    const struct trace *trace = inquiry->run->trace;
+    if (recorded_no_ranges(trace) && trace->capture.format->why_empty)
+        inquiry_notice(inquiry, memory_string(trace->capture.format->why_empty), NULL);
+}
+
+void notice_no_frames(const struct inquiry *inquiry) {
+    const struct run *run = inquiry->run;
+    if (!has_own_ranges(run->trace) || run_has_frame_stats(run)) return;
+    char *text = string_printf("No frames: no repeating zone fills enough of the run. If one zone is a frame "
+                               "or a step, choose it as the marker, with %c or --marker NAME.",
+                               run->keys->marker);
+    inquiry_report(inquiry, (struct finding){.link = {.kind = LINK_MARKER}, .text = text});
+}
+
+void notice_summary(const struct inquiry *inquiry) {
+    const struct format *format = inquiry->run->trace->capture.format;
+    if (trace_has(inquiry->run->trace, HAS_EVENTS)) return;
+    inquiry_notice(inquiry,
+                   string_printf("A %s does not record phases, a timeline, self time or percentiles. The "
+                                 "list of events has them all.",
+                                 format->title),
+                   memory_string(format->events_command));
+}
+
+void notice_no_threads(const struct inquiry *inquiry) {
+    const struct capture *capture = &inquiry->run->trace->capture;
+    if (capture->why_no_threads)
+        inquiry_notice(inquiry, memory_string(capture->why_no_threads),
+                       memory_string(capture->format->events_command));
+}
+
+void notice_kit_without_kernels(const struct inquiry *inquiry) {
+    const struct run *run = inquiry->run;
+    if (trace_has(run->trace, HAS_GPU_WORK) && !run_has_gpu_work(run) && trace_is_kit(run->trace))
+        inquiry_notice(
+            inquiry,
+            memory_string(
+                "There are no CUDA kernels. That is normal for a Kit app, which renders through Vulkan."),
+            NULL);
+}
+
+void notice_overlapping_frames(const struct inquiry *inquiry) {
+    const struct frames *frames = run_frames(inquiry->run);
+    size_t count = 0;
+    for (size_t i = 1; i < frames->count; i++) count += frames->start_ns[i] < frames->end_ns[i - 1];
+    if (count * OVERLAP_ONE_IN <= frames->count) return;
+    char *text = string_printf(
+        "Frames overlap: %s of %s begin before the last one ends, so %s runs on several threads at once, or "
+        "inside itself. FPS is then not the rate at which frames begin, which is %s a second.",
+        units_count(count).text, units_count(frames->count).text, short_name(inquiry->run->marker.name).text,
+        units_rate(ratio(NS_PER_S, frames->whole.period_ns)).text);
+    inquiry_report(inquiry, (struct finding){.link = {.kind = LINK_MARKER}, .text = text});
+}

@@ -1,0 +1,64 @@
+/* A rule is a row of the table in rules.c, and a function of the shared analyses. */
+#pragma once
+
+#include "core/diagnose/findings.h"
+
+enum rule_subject { ABOUT_PROGRAM, ABOUT_CAPTURE, ABOUT_COMPARISON };
+
+/* When a rule's findings are problems. */
+enum problem_when {
+    NEVER,
+    IF_COSTLY, /* the saving is PROBLEM_SHARE of the loop or more */
+    ALWAYS,
+};
+
+/* What a rule looks at, and where its findings go. */
+struct inquiry {
+    const struct rule *rule;
+    const struct run *run;               /* NULL for a comparison */
+    const struct comparison *comparison; /* NULL for a run */
+    struct findings *findings;
+};
+
+typedef void rule_check(const struct inquiry *inquiry);
+
+struct rule {
+    const char *code;
+    rule_check *check;
+    enum rule_subject subject;
+    enum tone tone;
+    enum problem_when problem;
+    const char *advice;
+};
+
+/* In the order in which their findings are listed. Ends with a row that has no code. */
+extern const struct rule RULES[];
+
+/* Adds a finding. The rule supplies the code and the severity, and the tone and advice unless the finding has
+ * its own. */
+void inquiry_report(const struct inquiry *inquiry, struct finding finding);
+/* The same for a notice that leads to the facts of the capture. Takes ownership of `text` and `fix`
+ * (optional). */
+void inquiry_notice(const struct inquiry *inquiry, char *text, char *fix);
+/* Time in scope, as a saving. */
+int64_t saving_of(const struct run *run, int64_t total_ns);
+
+/* frame_rules.c */
+rule_check find_hitches, find_uneven_frames, find_frame_gaps, find_loading_frames, find_lagging_process,
+    find_steady_frames;
+/* work_rules.c */
+rule_check find_gil_wait, find_heaviest_zone, find_heaviest_function;
+/* gpu_rules.c */
+rule_check find_idle_gpu, find_busy_gpu, find_sync_wait, find_lagging_device, find_heaviest_kernel;
+/* capture_rules.c */
+rule_check notice_stale_export, notice_temporary_export, notice_partial_export, notice_missing_stacks,
+    notice_no_nvtx, notice_no_zones, notice_no_frames, notice_summary, notice_no_threads,
+    notice_kit_without_kernels, notice_overlapping_frames;
+/* loss_rules.c */
+rule_check notice_damaged_rows, notice_unknown_names, notice_bad_samples, notice_unfinished_ranges,
+    notice_empty_ranges, notice_long_names, notice_missing_launches, notice_plot_rows;
+/* tracing_rules.c */
+rule_check notice_traced_nvtx, notice_lost_hook, notice_flood;
+/* comparison_rules.c */
+rule_check doubt_same_file, doubt_ranks, doubt_gpu, doubt_cpu, doubt_command, doubt_process_count,
+    doubt_profiler, doubt_few_frames;

@@ -1,0 +1,51 @@
+/* What we know of the names that Kit, PyTorch and the profilers write. It is all data, in knowledge.c. */
+#pragma once
+
+#include <stdbool.h>
+#include <stddef.h>
+
+enum noise_group {
+    NOISE_IDLE,
+    NOISE_FRAMEWORK,
+    NOISE_SCHEDULER,
+    NOISE_GIL,
+    NOISE_YOURS,
+    NOISE_GROUP_COUNT,
+    NOISE_NONE
+};
+
+struct known_name {
+    enum { MATCH_WHOLE, MATCH_START, MATCH_START_ANY_CASE, MATCH_PART } match;
+    const char *text; /* NULL ends a list */
+    enum noise_group group;
+    const char *meaning;
+};
+
+/* In order of preference. */
+extern const struct known_name KIT_MARKERS[];
+/* What repeats, but is never a frame. */
+extern const struct known_name NEVER_MARKERS[];
+extern const struct known_name NOISE_NAMES[];
+extern const struct known_name KIT_MEANINGS[];
+/* Ranges in which a helper thread does the main thread's work. */
+extern const struct known_name DELEGATED_RANGES[];
+/* Kernels that move data between GPUs, and are not compute. */
+extern const struct known_name COMMUNICATION_KERNELS[];
+/* CUDA calls in which the CPU waits for the GPU. */
+extern const struct known_name WAITING_CALLS[];
+/* What opens the changing tail of a name, before its number. */
+extern const struct known_name NAME_SUFFIXES[];
+/* Words after which a number counts the turns of a loop. */
+extern const struct known_name STEP_WORDS[];
+
+#define GIL_HOLDING "Holding GIL"
+#define GIL_WAITING "Waiting for GIL"
+
+/* The first of the list that matches, or NULL. */
+const struct known_name *known_name_find(const struct known_name *list, const char *name);
+
+struct noise_group_text {
+    const char *name, *members;
+};
+
+extern const struct noise_group_text NOISE_GROUPS[NOISE_GROUP_COUNT];

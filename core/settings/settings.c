@@ -1,0 +1,205 @@
+#include "core/settings/settings.h"
+
+#include <string.h>
+
+#include "core/base/text.h"
+
+static bool refuse(const struct assignment *given, const char *wanted) {
+    return error_set(given->error, "--%s cannot be \"%.200s\". Give %s", given->setting->name, given->value,
+                     wanted);
+}
+
+static const char *format_at(size_t index) {
+    return index < REPORT_FORMAT_COUNT ? report_format_name((enum report_format)index) : NULL;
+}
+
+static const char *phase_at(size_t index) {
+    return index < PHASE_COUNT ? phase_name((enum phase)index) : NULL;
+}
+
+static const char *column_at(size_t index) {
+    return index < ZONE_COLUMN_COUNT ? zone_column_key((enum zone_column)index) : NULL;
+}
+
+static const char *source_at(size_t index) {
+    return index < STACK_SOURCE_COUNT ? stack_source_name((enum stack_source)index) : NULL;
+}
+
+static bool take_format(const struct assignment *given) {
+    given->options->format_given = true;
+    given->options->report.format = (enum report_format)given->choice;
+    return true;
+}
+
+static bool take_phase(const struct assignment *given) {
+    given->options->query.phase = (enum phase)given->choice;
+    return true;
+}
+
+static bool take_sort(const struct assignment *given) {
+    given->options->report.sort = (enum zone_column)given->choice;
+    return true;
+}
+
+static bool take_stacks(const struct assignment *given) {
+    given->options->query.source = (enum stack_source)given->choice;
+    return true;
+}
+
+/* Cuts a copy of the value at its colon. `*second` is NULL if there is none. */
+static char *split(const char *value, const char **second) {
+    char *first = memory_string(value), *colon = strchr(first, ':');
+    if (colon) *colon = '\0';
+    *second = colon ? colon + 1 : NULL;
+    return first;
+}
+
+static bool take_frames(const struct assignment *given) {
+    const char *second = NULL;
+    char *first = split(given->value, &second);
+    int64_t from = 0, to = INT64_MAX;
+    const bool ok = units_parse_count(first, &from) &&
+                    ((second && !*second) || units_parse_count(second ? second : first, &to)) && from >= 1 &&
+                    to >= from;
+    free(first);
+    if (!ok) return refuse(given, "a frame or a rising pair, counted from 1, as in 31 or 100:200");
+    query_limit_all(
+        &given->options->query,
+        (struct limit){.kind = LIMIT_FRAMES, .first_frame = (size_t)from - 1, .last_frame = (size_t)to - 1});
+    given->options->frames_given = true;
+    return true;
+}
+
+static bool take_range(const struct assignment *given) {
+    const char *second = NULL;
+    char *first = split(given->value, &second);
+    struct span span = {0, LIMIT_TIME_NS};
+    const bool ok = second && (*first || *second) && (!*first || units_parse_time(first, &span.start_ns)) &&
+                    (!*second || units_parse_time(second, &span.end_ns)) && span.start_ns < span.end_ns;
+    free(first);
+    if (!ok) return refuse(given, "two rising times with units (ns, us, ms, s or min), as in 1.5s:2500ms");
+    ARRAY_PUSH(given->options->query.limits, (struct limit){.kind = LIMIT_TIME, .span = span});
+    given->options->ranges_given++;
+    return true;
+}
+
+static bool take_spike_factor(const struct assignment *given) {
+    double *factor = &given->options->query.spike_factor;
+    return (units_parse_number(given->value, factor) && *factor >= 1) ||
+           refuse(given, "a number of at least 1");
+}
+
+static bool take_fail_above(const struct assignment *given) {
+    struct options *options = given->options;
+    char *number =
+        string_printf("%.*s", (int)strlen(given->value) - text_ends_with(given->value, "%"), given->value);
+    options->has_gate =
+        units_parse_number(number, &options->fail_above_percent) && options->fail_above_percent >= 0;
+    free(number);
+    return options->has_gate || refuse(given, "a percentage, as in 5");
+}
+
+static bool take_pid(const struct assignment *given) {
+    int64_t pid = 0;
+    if (!units_parse_count(given->value, &pid) || pid > INT32_MAX) return refuse(given, "a process id");
+    given->options->query.pid = (uint32_t)pid;
+    return true;
+}
+
+static bool take_top(const struct assignment *given) {
+    int64_t rows = 0;
+    if (!units_parse_count(given->value, &rows) || rows > INT32_MAX)
+        return refuse(given, "a number of rows, or 0 for all");
+    given->options->report.top = (size_t)rows;
+    return true;
+}
+
+static bool is_pattern(const struct assignment *given) {
+    return *given->value || refuse(given, "a name or a glob");
+}
+
+static bool take_marker(const struct assignment *given) {
+    query_set_marker(&given->options->query, given->value);
+    return is_pattern(given);
+}
+
+static bool take_thread(const struct assignment *given) {
+    pool_add_text(&given->options->query.threads, given->value);
+    return is_pattern(given);
+}
+
+static bool take_hide(const struct assignment *given) {
+    pool_add_text(&given->options->query.hide, given->value);
+    return is_pattern(given);
+}
+
+static bool take_only(const struct assignment *given) {
+    pool_add_text(&given->options->query.only, given->value);
+    return is_pattern(given);
+}
+
+static bool take_show_noise(const struct assignment *given) {
+    for (size_t group = 0; group < NOISE_GROUP_COUNT; group++)
+        given->options->query.shown[group] = group != NOISE_YOURS;
+    return true;
+}
+
+/* A switch that sets one member of the options. */
+#define SWITCH(function, member, setting)                                                                    \
+    static bool function(const struct assignment *given) {                                                   \
+        given->options->member = (setting);                                                                  \
+        return true;                                                                                         \
+    }
+
+/* clang-format off */
+SWITCH(take_raw_names, raw_names, true)
+SWITCH(take_ascii, report.ascii, true)
+SWITCH(take_no_color, no_color, true)
+SWITCH(take_mouse, mouse, true)
+SWITCH(take_help, task, SHOW_HELP)
+SWITCH(take_version, task, SHOW_VERSION)
+
+const struct setting SETTINGS[] = {
+    {"format", "FORMAT", "print text, markdown, json, csv or folded, and exit", take_format, format_at},
+    {"marker", "NAME", "the zone that is one frame: a whole name or a glob", take_marker, NULL},
+    {"spike-factor", "N", "a frame over N times the median is loading (5)", take_spike_factor, NULL},
+    {"raw-names", NULL, "keep PyTorch suffixes and counters in names", take_raw_names, NULL},
+    {"phase", "PHASE", "all, startup, loading, runtime or shutdown", take_phase, phase_at},
+    {"frames", "N[:M]", "only these frames, both ends included", take_frames, NULL},
+    {"range", "FROM:TO", "only this time, as in 1.5s:2500ms; twice for two runs", take_range, NULL},
+    {"pid", "PID", "only this process", take_pid, NULL},
+    {"thread", "NAME|TID", "only this thread; repeats", take_thread, NULL},
+    {"show-noise", NULL, "show idle, framework, scheduler and GIL zones", take_show_noise, NULL},
+    {"hide", "GLOB", "hide these zones or this Python module; repeats", take_hide, NULL},
+    {"only", "GLOB", "show only these zones or this module; repeats", take_only, NULL},
+    {"sort", "COLUMN", "sort zones by a column, such as self or per_frame (total)", take_sort, column_at},
+    {"top", "N", "rows in each list; 0 for all (30 zones over 1 ms)", take_top, NULL},
+    {"stacks", "SOURCE", "python, cuda or native", take_stacks, source_at},
+    {"fail-above", "PERCENT", "exit 1 if AFTER is clearly slower, by more than this", take_fail_above, NULL},
+    {"ascii", NULL, "draw with ASCII only", take_ascii, NULL},
+    {"no-color", NULL, "draw without colour", take_no_color, NULL},
+    {"mouse", NULL, "click and scroll", take_mouse, NULL},
+    {"help", NULL, "show this help", take_help, NULL},
+    {"version", NULL, "show the version", take_version, NULL},
+    {0},
+};
+/* clang-format on */
+
+/* Finds the value among the choices, or lists them in the error. */
+static bool choose(struct assignment *given) {
+    const char *(*choice_at)(size_t) = given->setting->choice_at;
+    struct buffer names = {0};
+    size_t index = 0;
+    for (; choice_at(index) && strcmp(given->value, choice_at(index)) != 0; index++)
+        buffer_printf(&names, "%s%s", !index ? "" : choice_at(index + 1) ? ", " : " or ", choice_at(index));
+    given->choice = index;
+    const bool found = choice_at(index) || refuse(given, buffer_text(&names));
+    free(names.text);
+    return found;
+}
+
+bool setting_assign(const struct setting *setting, struct options *options, const char *value,
+                    struct error *error) {
+    struct assignment given = {.options = options, .setting = setting, .value = value, .error = error};
+    return (!setting->choice_at || choose(&given)) && setting->take(&given);
+}
