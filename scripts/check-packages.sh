@@ -14,5 +14,17 @@ for need in curses.h:libncurses-dev:ncurses-devel sqlite3.h:libsqlite3-dev:sqlit
         missing=1
     fi
 done
-[ "$missing" = 0 ] || echo "make deps installs what is missing." >&2
-exit "$missing"
+if [ "$missing" != 0 ]; then
+    echo "make deps installs what is missing." >&2
+    exit 1
+fi
+# The oldest that the code is known to build with, which is Ubuntu 20.04's.
+if ! "$@" -E -x c - >/dev/null 2>&1 <<'END'; then
+#include <cjson/cJSON.h>
+#if CJSON_VERSION_MAJOR * 1000000 + CJSON_VERSION_MINOR * 1000 + CJSON_VERSION_PATCH < 1007010
+#error
+#endif
+END
+    echo "cJSON is older than 1.7.10. Install a newer one, and name its folders in CPPFLAGS and LDFLAGS." >&2
+    exit 1
+fi

@@ -41,10 +41,17 @@ static inline void check_near(double value, double wanted, double within, const 
 #define assert_lacks(text, part) check_text(text, part, false, __FILE__, __LINE__)
 #define assert_near(value, wanted, within) check_near(value, wanted, within, __FILE__, __LINE__)
 
+/* cJSON has this from 1.7.13 on, and Ubuntu 20.04 has 1.7.10. */
+#if CJSON_VERSION_MAJOR == 1 && CJSON_VERSION_MINOR == 7 && CJSON_VERSION_PATCH < 13
+static inline double cJSON_GetNumberValue(const cJSON *item) {
+    return cJSON_IsNumber(item) ? item->valuedouble : (double)NAN;
+}
+#endif
+
 /* Values in the program's JSON report, by the paths of program_json(). */
 static inline const char *text_at(struct program *program, const char *path) {
-    const char *text = cJSON_GetStringValue(program_json(program, path));
-    return text ? text : "(no such text)";
+    const cJSON *item = program_json(program, path);
+    return cJSON_IsString(item) ? item->valuestring : "(no such text)";
 }
 
 #define number_at(program, path) cJSON_GetNumberValue(program_json(program, path))

@@ -100,7 +100,12 @@ static bool json_levels(const cJSON *levels, struct raw_stack *raw) {
 static bool parse_json(const struct python_reader *reader, const char *json, size_t length,
                        struct raw_stack *raw, struct python_sample *sample) {
     (void)reader;
-    cJSON *root = cJSON_ParseWithLength(json, length);
+    /* The text need not end in a NUL, and cJSON takes a length only from 1.7.13 on. */
+    char *terminated = memory_alloc(length + 1, 1);
+    memcpy(terminated, json, length);
+    terminated[length] = '\0';
+    cJSON *root = cJSON_Parse(terminated);
+    free(terminated);
     const cJSON *body = cJSON_IsObject(root) ? root->child : NULL;
     if (body) sample->source = (uint8_t)python_source_named(body->string);
     bool ok = sample->source != STACK_SOURCE_COUNT && cJSON_IsObject(body);
