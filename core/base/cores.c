@@ -1,5 +1,6 @@
 #include "core/base/cores.h"
 
+#include <dirent.h>
 #include <limits.h>
 #include <sched.h>
 #include <stdio.h>
@@ -31,26 +32,59 @@ static size_t quota_of(const char *folder) {
     return quota[0] > 0 && quota[1] > 0 ? (size_t)((quota[0] - 1) / quota[1] + 1) : SIZE_MAX;
 }
 
+/* The tightest quota on the cgroup at `path` and on its parents, in the hierarchy mounted at root/mount. */
+static size_t quota_along(const char *root, const char *mount, const char *path) {
+    size_t cores = SIZE_MAX;
+    char folder[PATH_MAX];
+    const size_t mount_length = strlen(root) + 1 + strlen(mount);
+    if (snprintf(folder, sizeof folder, "%s/%s%s", root, mount, path) >= (int)sizeof folder) return cores;
+    for (char *cut = strchr(folder, '\0'); cut && cut >= folder + mount_length; cut = strrchr(folder, '/')) {
+        *cut = '\0';
+        const size_t quota = quota_of(folder);
+        cores = MIN(cores, quota);
+    }
+    return cores;
+}
+
+/* Whether "cpu" itself is in a list such as "cpuacct,cpu". */
+static bool lists_cpu(const char *controllers) {
+    for (const char *at = controllers; *at; at += *at == ',') {
+        const size_t length = strcspn(at, ",");
+        if (length == strlen("cpu") && !strncmp(at, "cpu", length)) return true;
+        at += length;
+    }
+    return false;
+}
+
+/* Version 1 mounts a hierarchy under the list of its controllers, but not always in the kernel's order:
+ * CentOS 7 lists "cpuacct,cpu" and mounts "cpu,cpuacct". */
+static size_t quota_in_version_1(const char *root, const char *path) {
+    size_t cores = SIZE_MAX;
+    DIR *mounts = opendir(root);
+    if (!mounts) return cores;
+    for (const struct dirent *mount = readdir(mounts); mount; mount = readdir(mounts)) {
+        const size_t quota = lists_cpu(mount->d_name) ? quota_along(root, mount->d_name, path) : SIZE_MAX;
+        cores = MIN(cores, quota);
+    }
+    closedir(mounts);
+    return cores;
+}
+
 size_t cores_in_quota(const char *membership, const char *root) {
     size_t cores = SIZE_MAX;
     FILE *file = fopen(membership, "re");
     if (!file) return cores;
-    char line[PATH_MAX / 2], folder[PATH_MAX];
+    char line[PATH_MAX / 2];
     while (fgets(line, sizeof line, file)) {
-        /* "0::/path" for version 2; "4:cpu,cpuacct:/path" for version 1, mounted under that list's name. */
-        char *controllers = strchr(line, ':'), *path = controllers ? strchr(controllers + 1, ':') : NULL;
+        /* "0::/path" for version 2; "4:cpu,cpuacct:/path" for version 1. */
+        char *controllers = strchr(line, ':'), *path = controllers ? strchr(++controllers, ':') : NULL;
         if (!path) continue;
         *path++ = '\0';
         path[strcspn(path, "\n")] = '\0';
-        if (controllers[1] && !strstr(controllers, "cpu")) continue;
-        const int mount_length = snprintf(folder, sizeof folder, "%s/%s", root, controllers + 1);
-        snprintf(folder, sizeof folder, "%s/%s%s", root, controllers + 1, path);
-        for (char *cut = strchr(folder, '\0'); cut && cut >= folder + mount_length;
-             cut = strrchr(folder, '/')) {
-            *cut = '\0';
-            const size_t quota = quota_of(folder);
-            cores = MIN(cores, quota);
-        }
+        const size_t quota = !*controllers            ? quota_along(root, "", path)
+                             : lists_cpu(controllers) ? quota_in_version_1(root, path)
+                                                      : SIZE_MAX;
+        cores = MIN(cores, quota);
     }
     fclose(file);
     return cores;

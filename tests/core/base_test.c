@@ -124,6 +124,11 @@ TEST(the_tightest_quota_of_a_cgroup_or_its_parents_counts) {
     assert_int_equal(cores_in_quota(scratch_write_text("member", "0::/job/step\n"), root), 3);
     assert_int_equal(cores_in_quota(scratch_write_text("member", "5:memory:/x\n4:cpu,cpuacct:/old\n"), root),
                      4);
+    /* CentOS 7's order is not the mount's. The other two controllers only look alike. */
+    assert_int_equal(cores_in_quota(scratch_write_text("member", "4:cpuacct,cpu:/old\n"), root), 4);
+    assert_int_equal(cores_in_quota(scratch_write_text("member", "4:cpu:/old/task\n"), root), 4);
+    assert_int_equal(cores_in_quota(scratch_write_text("member", "3:cpuset:/old\n2:cpuacct:/old\n"), root),
+                     SIZE_MAX);
     assert_int_equal(cores_in_quota(scratch_write_text("member", "0::/\n"), root), SIZE_MAX);
 }
 
