@@ -7,6 +7,7 @@
 #include <unistd.h>
 
 #include "core/base/text.h"
+#include "core/model/capture.h"
 
 enum { STEPS_BETWEEN_WATCHES = 200000 };
 
@@ -21,6 +22,18 @@ static bool has_companion(const char *path, const char *suffix) {
     const bool found = stat(name, &status) == 0 && status.st_size > 0;
     free(name);
     return found;
+}
+
+/* SQLite's own rule. A journal in PERSIST mode outlives its transaction, which ends by zeroing the header. */
+static bool has_hot_journal(const char *path) {
+    if (!has_companion(path, "-journal")) return false;
+    char *name = string_printf("%s-journal", path);
+    const int file = open(name, O_RDONLY | O_CLOEXEC);
+    free(name);
+    unsigned char first = 0;
+    const bool is_finished = file >= 0 && read(file, &first, 1) == 1 && first == 0;
+    if (file >= 0) close(file);
+    return !is_finished;
 }
 
 /* "immutable" skips locks and side files. A write-ahead log that holds rows must be read, though, and the
@@ -45,7 +58,7 @@ static bool check_whole(const char *path, struct error *error) {
         file >= 0 && fstat(file, &status) == 0 && read(file, header, sizeof header) == HEADER_BYTES;
     const bool locked = file >= 0 && fcntl(file, F_GETLK, &lock) == 0 && lock.l_type != F_UNLCK;
     if (file >= 0) close(file);
-    if (locked || has_companion(path, "-journal"))
+    if (locked || has_hot_journal(path))
         return error_set(error, "it is still being written, or its export was interrupted. Wait for nsys "
                                 "export to finish, or run it again");
     const int64_t page_bytes = header[17] == 1 ? 65536 : header[16] << 8;
@@ -137,6 +150,77 @@ void database_close(struct database *db) {
 
 bool database_has(const struct database *db, const char *table) {
     return pool_find_text(&db->tables, table) != NO_ID || pool_find_text(&db->not_tables, table) != NO_ID;
+}
+
+bool database_has_rows(const struct database *db, const char *table) {
+    if (pool_find_text(&db->tables, table) == NO_ID) return database_has(db, table);
+    char *sql = sqlite3_mprintf("SELECT 1 FROM \"%w\" LIMIT 1", table);
+    if (!sql) memory_exhausted();
+    sqlite3_stmt *statement = NULL;
+    int status = sqlite3_prepare_v2(db->connection, sql, -1, &statement, NULL);
+    if (status == SQLITE_OK) status = sqlite3_step(statement);
+    sqlite3_finalize(statement);
+    sqlite3_free(sql);
+    if (status == SQLITE_NOMEM) memory_exhausted();
+    return status != SQLITE_DONE;
+}
+
+typedef bool table_test(const struct database *db, const char *table);
+
+static size_t count_tables(const struct database *db, table_test *test, const char *const *tables,
+                           size_t count) {
+    size_t passed = 0;
+    for (size_t i = 0; i < count; i++) passed += test(db, tables[i]);
+    return passed;
+}
+
+/* An exporter that meets an error commits what it has, so the file is a sound database that only stops
+ * early. It describes the session, then writes the events, and then closes with names and metadata. The lack
+ * of those proves nothing by itself: --tables leaves them out too, and leaves no other sign. */
+static bool stops_early(const struct database *db) {
+    static const char *const closing[] = {"ThreadNames", "ENUM_NSYS_EVENT_TYPE", "META_DATA_CAPTURE",
+                                          "META_DATA_EXPORT", "EXPORT_META_DATA"};
+    static const char *const opening[] = {"StringIds", "TARGET_INFO_SYSTEM_ENV",
+                                          "TARGET_INFO_SESSION_START_TIME", "ANALYSIS_DETAILS"};
+    static const char *const logs[] = {"ANALYSIS_FILE", "ProcessStreams", "DIAGNOSTIC_EVENT"};
+    if (count_tables(db, database_has_rows, closing, COUNT_OF(closing))) return false;
+    /* --lazy=false creates every table before it fills any, and this one never stays empty. */
+    if (database_has(db, "META_DATA_EXPORT")) return true;
+    const size_t opening_count = count_tables(db, database_has, opening, COUNT_OF(opening));
+    const size_t log_count = count_tables(db, database_has, logs, COUNT_OF(logs));
+    const bool stops_before_events =
+        opening_count + log_count == pool_count(&db->tables) + pool_count(&db->not_tables);
+    /* Someone who picks tables might take a few of these, but hardly all of them and nothing of the end. */
+    const bool begins_as_full_export = opening_count == COUNT_OF(opening) && log_count > 1;
+    return stops_before_events || begins_as_full_export;
+}
+
+bool database_check_export(const struct database *db) {
+    static const char *const signs[] = {"NVTX_EVENTS",      "StringIds",        "ANALYSIS_DETAILS",
+                                        "META_DATA_EXPORT", "EXPORT_META_DATA", "CUPTI_ACTIVITY_KIND_KERNEL"};
+    if (!count_tables(db, database_has, signs, COUNT_OF(signs)))
+        return error_set(db->error,
+                         "this is an SQLite database, but not an Nsight Systems export. Make one with:\n"
+                         "  " NSYS_EXPORT_COMMAND " report.nsys-rep");
+    if (stops_early(db))
+        return error_set(
+            db->error,
+            "the export is incomplete: it stops where a failed nsys export does. Export it again, and "
+            "read what nsys says: the report may be damaged, or from a newer nsys. If you use --tables, "
+            "add META_DATA_EXPORT to them:\n"
+            "  " NSYS_EXPORT_COMMAND " --force-overwrite true report.nsys-rep");
+    return true;
+}
+
+static void note_verdict(void *context, sqlite3_value **values) {
+    bool *is_sound = context;
+    *is_sound = !strcmp(value_text(values[0]), "ok");
+}
+
+bool database_check_pages(const struct database *db) {
+    bool is_sound = false;
+    return query(db, "its pages", "PRAGMA quick_check(1)", note_verdict, &is_sound) &&
+           (is_sound || database_fail(db, SQLITE_CORRUPT, "its pages"));
 }
 
 static void note_column(void *names, sqlite3_value **values) {

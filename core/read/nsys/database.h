@@ -27,8 +27,16 @@ int database_connect(const struct database *db, sqlite3 **connection);
 /* Words an SQLite status for the user. Returns false. */
 bool database_fail(const struct database *db, int status, const char *table);
 
+/* Fails on a database that nsys did not write, or that it gave up on. */
+bool database_check_export(const struct database *db);
+/* Fails on a damaged page in any table. It reads the whole file, on one thread. */
+bool database_check_pages(const struct database *db);
+
 /* Also true of a view, so that reading it fails with an explanation. */
 bool database_has(const struct database *db, const char *table);
+/* False for a missing table, and for an empty one, as --lazy=false writes. Like database_has(), it is true of
+ * what cannot be read, and sets no error. */
+bool database_has_rows(const struct database *db, const char *table);
 /* Turns "!start,end" into a select list. A column that the table lacks reads as NULL, or is an error if it
  * is marked with "!". */
 bool database_columns(const struct database *db, const char *table, const char *columns, struct buffer *list);

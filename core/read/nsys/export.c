@@ -4,19 +4,9 @@
 #include "core/read/nsys/nvtx.h"
 #include "core/read/nsys/nvtx_detail.h"
 
-static bool check_is_export(const struct database *db) {
-    static const char *const signs[] = {"NVTX_EVENTS",      "StringIds",        "ANALYSIS_DETAILS",
-                                        "META_DATA_EXPORT", "EXPORT_META_DATA", "CUPTI_ACTIVITY_KIND_KERNEL"};
-    for (size_t i = 0; i < COUNT_OF(signs); i++)
-        if (database_has(db, signs[i])) return true;
-    return error_set(db->error,
-                     "this is an SQLite database, but not an Nsight Systems export. Make one with:\n"
-                     "  " NSYS_EXPORT_COMMAND " report.nsys-rep");
-}
-
 static bool read_tables(struct export *export, struct nvtx_result *nvtx) {
     struct job *job = export->db.job;
-    if (!check_is_export(&export->db) || !read_clock(export) || !read_facts(export)) return false;
+    if (!database_check_export(&export->db) || !read_clock(export) || !read_facts(export)) return false;
     job_stage(job, "Reading names", 0, 0.02);
     if (!string_table_read(&export->strings, &export->db, export->draft->raw_names)) return false;
     job_stage(job, "Reading ranges", 0.02, 0.75);
