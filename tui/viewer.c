@@ -36,8 +36,9 @@ static void paint_progress(struct viewer *viewer, const char *stage, double frac
 
 bool viewer_watch(void *context, const char *stage, double fraction) {
     struct viewer *viewer = context;
-    const int64_t now_ns = clock_now_ns();
+    term_suspend_if_asked(&viewer->term);
     if (signals_received()) return false;
+    const int64_t now_ns = clock_now_ns();
     if (now_ns - viewer->painted_ns < PAINT_EVERY_NS ||
         (!viewer->loading && now_ns - viewer->busy_since_ns < PROGRESS_AFTER_NS))
         return true;
@@ -65,11 +66,16 @@ void viewer_run(struct viewer *viewer, struct app *app) {
     viewer->loading = NULL;
     viewer->busy_since_ns = clock_now_ns();
     while (!app->quit && !viewer->quit && !signals_received()) {
+        if (term_suspend_if_asked(&viewer->term)) continue;
         app_draw(app, begin_paint(&viewer->grid));
+        /* Drawing may run a job, and with it viewer_watch(), which may have left the terminal for good. */
+        if (signals_received()) return;
         /* Queued keys come before painting, so that a slow link never falls behind. */
         struct event event = next_event(viewer);
         if (event.kind == EVENT_NONE) term_show(&viewer->term, &viewer->grid);
-        while (event.kind == EVENT_NONE && !viewer->quit && !signals_received()) event = term_read(true);
+        while (event.kind == EVENT_NONE && !viewer->quit && !signals_received() &&
+               !signals_suspension_asked())
+            event = term_read(true);
         viewer->busy_since_ns = clock_now_ns();
         if (event.kind == EVENT_GONE) return;
         if (event.kind == EVENT_KEY) app_press(app, event.key);

@@ -78,11 +78,12 @@ bool job_run(struct job *job, size_t count, job_task *task, void *context) {
     pthread_attr_t attributes;
     pthread_attr_init(&attributes);
     pthread_attr_setstacksize(&attributes, WORKER_STACK_BYTES);
-    /* Workers inherit this mask, so that the signals which users send reach the starting thread. */
-    static const int from_users[] = {SIGINT, SIGTERM, SIGHUP, SIGTSTP, SIGWINCH};
+    /* Workers inherit this mask, so that signals from outside reach the starting thread. A fault belongs to
+     * the thread that made it, and would skip its handler if it were blocked. */
+    static const int faults[] = {SIGSEGV, SIGBUS, SIGFPE, SIGILL, SIGABRT, SIGTRAP, SIGSYS};
     sigset_t blocked, before;
-    sigemptyset(&blocked);
-    for (size_t i = 0; i < COUNT_OF(from_users); i++) sigaddset(&blocked, from_users[i]);
+    sigfillset(&blocked);
+    for (size_t i = 0; i < COUNT_OF(faults); i++) sigdelset(&blocked, faults[i]);
     pthread_sigmask(SIG_BLOCK, &blocked, &before);
     /* A thread that cannot start is no error: the others do its share. */
     size_t started = 0;

@@ -53,12 +53,14 @@ static void prepare_rescue(const struct termios *modes, bool mouse) {
 bool term_open(struct term *term, bool color, bool mouse) {
     const char *name = getenv("TERM");
     struct termios modes;
-    if (!isatty(STDOUT_FILENO) || tcgetattr(STDIN_FILENO, &modes) != 0 || !name || !*name ||
-        !strcmp(name, "dumb"))
+    if (!isatty(STDOUT_FILENO) || !name || !*name || !strcmp(name, "dumb") || !signals_await_foreground() ||
+        tcgetattr(STDIN_FILENO, &modes) != 0)
         return false;
-    *term = (struct term){.screen = open_screen()};
-    if (!term->screen) return false;
-    const char *addressing = tigetstr("cup");
+    /* Otherwise curses handles Ctrl-Z. It takes the terminal back as soon as the program is continued, which
+     * stops a background job again before it can obey a kill. */
+    signals_catch_suspension();
+    *term = (struct term){.screen = open_screen(), .mouse = mouse};
+    const char *addressing = term->screen ? tigetstr("cup") : NULL;
     if (!addressing || (intptr_t)addressing == -1) {
         term_close(term);
         return false;
@@ -81,12 +83,34 @@ bool term_open(struct term *term, bool color, bool mouse) {
     return true;
 }
 
-void term_close(struct term *term) {
-    if (!term->screen) return;
-    endwin();
-    delscreen(term->screen);
+/* The shell may have taken the terminal already, and waiting for it could be for ever. */
+static void hand_back(void) {
+    const sigset_t before = signals_allow_background_output();
+    if (!isendwin()) endwin();
     signals_guard_terminal(NULL, "");
-    term->screen = NULL;
+    pthread_sigmask(SIG_SETMASK, &before, NULL);
+}
+
+void term_close(struct term *term) {
+    if (term->screen) {
+        hand_back();
+        delscreen(term->screen);
+        term->screen = NULL;
+    }
+    signals_release_suspension();
+}
+
+bool term_suspend_if_asked(const struct term *term) {
+    if (!signals_suspension_asked()) return false;
+    hand_back();
+    signals_suspend();
+    if (!signals_await_foreground()) return true;
+    /* The user may have run stty in the meantime. */
+    struct termios modes;
+    if (tcgetattr(STDIN_FILENO, &modes) == 0) prepare_rescue(&modes, term->mouse);
+    def_shell_mode();
+    refresh();
+    return true;
 }
 
 void term_size(int *width, int *height) {
@@ -158,7 +182,8 @@ struct event term_read(bool wait) {
     pthread_sigmask(SIG_BLOCK, &all, &usual);
     struct pollfd input = {.fd = STDIN_FILENO, .events = POLLIN};
     int code = getch();
-    const bool woken = code == ERR && wait && !signals_received() && ppoll(&input, 1, NULL, &usual) > 0;
+    const bool woken = code == ERR && wait && !signals_received() && !signals_suspension_asked() &&
+                       ppoll(&input, 1, NULL, &usual) > 0;
     if (woken) code = getch();
     pthread_sigmask(SIG_SETMASK, &usual, NULL);
     if (code != ERR) return event_for(code);

@@ -9,6 +9,7 @@ struct term {
     int colors;                /* 0 for none */
     short pairs[INK_COUNT][2]; /* by ink and fill; 0 until first used */
     short pair_count;
+    bool mouse;
 };
 
 struct event {
@@ -21,6 +22,9 @@ bool term_choose_locale(void);
 /* False, with nothing changed, where there is no terminal that can address its cursor. */
 bool term_open(struct term *term, bool color, bool mouse);
 void term_close(struct term *term);
+/* After Ctrl-Z: hands the terminal back, stops, and returns true once continued. The screen is then back,
+ * unless signals_received(), after which only term_close() may be called. */
+bool term_suspend_if_asked(const struct term *term);
 void term_size(int *width, int *height);
 /* Sends only what differs from the screen. */
 void term_show(struct term *term, const struct grid *grid);
