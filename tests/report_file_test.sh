@@ -14,6 +14,10 @@ printf '[==50%%   ]\r'
 case $MOCK in
 fail) echo partial >"$2" && echo "Version 2099 is too new" >&2 && exit 1 ;;
 hang) echo partial >"$2" && touch "$MOCK_FOLDER/hanging" && exec sleep 600 ;;
+full) head -c 8192 "$MOCK_EXPORT" >"$2" && echo "Failed to close database connection" >&2 ;;
+holed) cat "$MOCK_EXPORT" >"$2" && dd if=/dev/zero of="$2" bs=4096 seek=12 count=1 conv=notrunc ;;
+early) cat "${MOCK_EXPORT%/*}/faults/failed-export.sqlite" >"$2" ;;
+empty) : >"$2" ;;
 *) cat "$MOCK_EXPORT" >"$2" ;;
 esac
 END
@@ -65,13 +69,25 @@ MOCK=fail
 check "a failure shows what nsys said" gives 2 "Version 2099 is too new" "$report"
 check "and leaves nothing" leaves 1
 
+# The real nsys exits with 0 when the disk fills during its last write.
+for MOCK in full holed early empty; do
+    start_over
+    check "a $MOCK export fails though nsys claims success" gives 2 "the disk must have room" "$report"
+    check "and is not published" leaves 1
+done
+
 MOCK=hang
-"$program" "$report" >/dev/null 2>&1 &
-check "nsys starts" soon test -e "$work/hanging"
-kill $!
-wait $! 2>/dev/null
-check "an interruption is no success" test $? != 0
-check "and leaves nothing either" leaves 1
+for signal in TERM QUIT USR1 XCPU RTMIN; do
+    start_over
+    rm -f "$work/hanging"
+    # A shell starts background commands with SIGQUIT ignored.
+    bash -c 'ulimit -c 0 && exec env --default-signal=QUIT "$@"' - "$program" "$report" >/dev/null 2>&1 &
+    check "nsys starts" soon test -e "$work/hanging"
+    kill -s $signal $!
+    wait $! 2>/dev/null
+    check "SIG$signal ends the export" test "$(kill -l $?)" = $signal
+    check "and leaves nothing either" leaves 1
+done
 
 NVTOP_REPORT_NSYS=$work/absent
 check "with no nsys, the command is given" gives 2 "-o '$export' '$report'" "$report"

@@ -1,6 +1,7 @@
 #include "core/read/nsys/nsys_report.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <ftw.h>
 #include <glob.h>
 #include <stdio.h>
@@ -13,6 +14,7 @@
 #include "core/base/text.h"
 #include "core/model/capture.h"
 #include "core/read/nsys/child.h"
+#include "core/read/nsys/database.h"
 
 #define SCRATCH_EXPORT "export.sqlite"
 
@@ -120,6 +122,29 @@ static bool explain_failure(const char *nsys, const char *said, struct error *er
     return false;
 }
 
+/* A network file system may only now find that it has no room. Some file systems cannot sync at all. */
+static bool reaches_disk(const char *path) {
+    const int file = open(path, O_RDONLY | O_CLOEXEC);
+    if (file < 0) return false;
+    const bool stored = fsync(file) == 0 || errno == EINVAL || errno == ENOTSUP;
+    const int cause = errno;
+    close(file);
+    errno = cause;
+    return stored;
+}
+
+/* nsys exits with 0 when the disk fills during its last write, so only the file can tell. Reading it all
+ * takes a small part of the time that writing it did. */
+static bool is_whole_export(const char *path, struct job *job) {
+    struct database db;
+    struct error unused; /* it would be about a file that the user never sees */
+    job_stage(job, "Checking the export", 0, 0);
+    const bool whole =
+        database_open(&db, path, job, &unused) && database_check_export(&db) && database_check_pages(&db);
+    database_close(&db);
+    return whole;
+}
+
 /* nsys expands % in the output's name, so it runs inside the scratch folder and writes a plain one. */
 static bool run_export(const char *nsys, const char *report, const struct report_export *export,
                        struct job *job, struct error *error) {
@@ -135,7 +160,7 @@ static bool run_export(const char *nsys, const char *report, const struct report
     buffer_clear(&said);
     job_stage(job, "Exporting with nsys", 0, 1);
     const bool ok = (input && child_run(has_json ? with_json : without, export->scratch, job, &said) &&
-                     access(export->path, R_OK) == 0) ||
+                     is_whole_export(export->path, job)) ||
                     explain_failure(nsys, buffer_text(&said), error);
     free(said.text);
     free(input);
@@ -168,6 +193,9 @@ static bool export_anew(const char *nsys, const char *report, const char *beside
             temporary, strerror(errno));
     export->path = string_printf("%s/" SCRATCH_EXPORT, export->scratch);
     if (!run_export(nsys, report, export, job, error)) return false;
+    if (keep && !reaches_disk(export->path))
+        return error_set(error, "its export could not be stored beside it (%s). Make room on that disk",
+                         strerror(errno));
     if (keep && publish(export->path, beside, report)) {
         free(export->path);
         export->path = memory_string(beside);
