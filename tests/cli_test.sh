@@ -16,27 +16,33 @@ check "a range for each run" gives 0 "2.00 s to 3.00 s" --range 1s:2s --range 2s
 check "no file" gives 2 "--help"
 check "three files" gives 2 "two" "$v1" "$v1" "$v1"
 check "a missing file is named" gives 2 "$work/absent.sqlite: no such file" "$work/absent.sqlite"
+check "a failed export is refused" gives 2 "the export is incomplete" "$captures/faults/failed-export.sqlite"
 check "a control byte in a name stays text" gives 2 'a\e[2Jb' "$(printf 'a\033[2Jb')"
 for option in --colour --format=xml --top=-1 --frames=0 --frames=9:3 --range=1:2 --range=2s:1s --spike-factor=nan \
     --pid=x --sort=size --phase=warmup --fail-above=5; do
     check "$option is refused" gives 2 "${option%=*}" "$option" "$v1"
 done
 
-cannot_write() {
-    "$program" "$v1" 2>"$work/err"
-    [ $? = 2 ] && grep -q incomplete "$work/err"
+to_full_disk() {
+    "$program" "$@" >/dev/full 2>"$work/err"
+    [ $? = 2 ] && grep "No space left on device, so the report is incomplete" "$work/err"
 }
-to_full_disk() { cannot_write >/dev/full; }
 # The reader has come and gone before the program starts.
 to_closed_pipe() (
+    rm -f "$work/pipe"
     mkfifo "$work/pipe"
     : <"$work/pipe" &
     exec >"$work/pipe"
     wait
-    cannot_write
+    "$program" "$@" 2>"$work/err"
+    [ $? = 2 ] && ! grep . "$work/err" >&2
 )
-check "a full disk is an error" to_full_disk
-check "a closed pipe is an error" to_closed_pipe
+for format in text markdown json csv folded; do
+    check "a full disk is an error in $format" to_full_disk --format $format --top 0 "$captures/sim.sqlite"
+    check "a closed pipe ends $format quietly" to_closed_pipe --format $format --top 0 "$captures/sim.sqlite"
+done
+check "a closed pipe ends --help quietly" to_closed_pipe --help
+check "a closed pipe is no verdict of the gate" to_closed_pipe --fail-above 5 "$v1" "$v2"
 
 mkdir "$work/locked"
 cp "$v1" "$work/locked/-run.sqlite"

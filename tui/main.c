@@ -1,5 +1,6 @@
 /* Reads the options, loads the files, and then runs the viewer or prints a report. */
 #include <errno.h>
+#include <poll.h>
 #include <signal.h>
 #include <string.h>
 #include <unistd.h>
@@ -64,7 +65,12 @@ static enum status fail(const struct error *error) {
 
 static enum status finish_output(struct error *error) {
     if (fflush(stdout) == 0 && !ferror(stdout) && fclose(stdout) == 0) return STATUS_DONE;
-    error_set(error, "standard output: %s, so the report is incomplete", strerror(errno));
+    const int cause = errno;
+    /* A reader such as head has seen enough, and needs no telling. The write that failed may be long past,
+     * and its errno with it, so the pipe is asked too. */
+    struct pollfd output = {.fd = STDOUT_FILENO};
+    if (cause == EPIPE || (poll(&output, 1, 0) > 0 && output.revents & POLLERR)) return STATUS_ERROR;
+    error_set(error, "standard output: %s, so the report is incomplete", strerror(cause));
     return fail(error);
 }
 
@@ -146,7 +152,7 @@ static enum status run(struct program *program) {
 }
 
 int main(int argc, char **argv) {
-    /* A full disk and a closed pipe become write errors, which are reported. */
+    /* A full disk and a closed pipe become write errors, so that both end with our own status. */
     signal(SIGPIPE, SIG_IGN);
     signal(SIGXFSZ, SIG_IGN);
     const bool utf8 = term_choose_locale();
