@@ -1,5 +1,6 @@
 #include "core/read/tracy/lines.h"
 
+#include <sqlite3.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -42,40 +43,56 @@ static void add_bytes(struct lines *lines) {
     buffer_add_bytes(&lines->line, (const char *)lines->block + from, lines->block_at - from);
 }
 
-/* A spreadsheet on Windows saves in its code page, of which Latin-1 is the common part. */
-static void convert_latin1(struct buffer *line) {
-    if (text_is_utf8(buffer_text(line))) return;
-    char *bytes = buffer_take(line);
-    for (const char *at = bytes; *at; at++) text_add_code_point(line, (unsigned char)*at);
-    free(bytes);
+/* Turns `units` into the line. SQLite converts, because glibc's iconv loads its UTF-16 and Latin-1 from
+ * shared modules, which the static program cannot count on. With a database in memory, only memory can fail.
+ */
+static void convert_units(struct lines *lines) {
+    if (!lines->echo &&
+        (sqlite3_open(":memory:", &lines->converter) != SQLITE_OK ||
+         sqlite3_prepare_v2(lines->converter, "SELECT ?", -1, &lines->echo, NULL) != SQLITE_OK))
+        memory_exhausted();
+    const int bytes = (int)(lines->units.count * sizeof *lines->units.items);
+    const bool ran =
+        sqlite3_bind_text16(lines->echo, 1, lines->units.items, bytes, SQLITE_STATIC) == SQLITE_OK &&
+        sqlite3_step(lines->echo) == SQLITE_ROW;
+    const unsigned char *text = ran ? sqlite3_column_text(lines->echo, 0) : NULL;
+    if (!text) memory_exhausted();
+    buffer_clear(&lines->line);
+    buffer_add(&lines->line, (const char *)text);
+    sqlite3_reset(lines->echo);
 }
 
 enum line_status lines_next(struct lines *lines) {
     buffer_clear(&lines->line);
     buffer_add(&lines->line, "");
+    lines->units.count = 0;
     lines->number++;
-    int32_t unit = next_unit(lines), high_half = 0;
+    int32_t unit = next_unit(lines);
     if (unit == '\n' && lines->after_cr) unit = next_unit(lines);
     if (unit < 0) return ferror(lines->file) ? LINE_FAILED : LINE_END;
     for (; unit >= 0 && unit != '\n' && unit != '\r'; unit = next_unit(lines)) {
         if (!unit) return LINE_BINARY;
         if (lines->encoding == ENCODING_BYTES)
             add_bytes(lines);
-        else if (unit >= 0xdc00 && unit <= 0xdfff)
-            text_add_code_point(&lines->line,
-                                high_half ? (uint32_t)(0x10000 + ((high_half & 0x3ff) << 10) + (unit & 0x3ff))
-                                          : 0xfffd);
-        else if (unit < 0xd800 || unit > 0xdbff)
-            text_add_code_point(&lines->line, (uint32_t)unit);
-        high_half = unit >= 0xd800 && unit <= 0xdbff ? unit : 0;
-        if (lines->line.length > LIMIT_CSV_LINE_BYTES) return LINE_TOO_LONG;
+        else
+            ARRAY_PUSH(lines->units, (uint16_t)unit);
+        if (lines->line.length + lines->units.count > LIMIT_CSV_LINE_BYTES) return LINE_TOO_LONG;
     }
     lines->after_cr = unit == '\r';
-    if (lines->encoding == ENCODING_BYTES) convert_latin1(&lines->line);
+    /* A spreadsheet on Windows saves in its code page, of which Latin-1 is the common part. Each of its bytes
+     * is a UTF-16 unit. */
+    if (!text_is_utf8(lines->line.text))
+        for (const char *at = lines->line.text; *at; at++) ARRAY_PUSH(lines->units, (unsigned char)*at);
+    if (lines->units.count) convert_units(lines);
     return ferror(lines->file) ? LINE_FAILED : LINE_READ;
 }
 
 void lines_close(struct lines *lines) {
+    sqlite3_finalize(lines->echo);
+    sqlite3_close(lines->converter);
+    lines->echo = NULL;
+    lines->converter = NULL;
+    ARRAY_FREE(lines->units);
     free(lines->line.text);
     lines->line = (struct buffer){0};
 }

@@ -4,6 +4,7 @@
 #include <stdio.h>
 
 #include "core/base/buffer.h"
+#include "core/base/memory.h"
 
 enum line_status { LINE_READ, LINE_END, LINE_TOO_LONG, LINE_BINARY, LINE_FAILED };
 
@@ -16,6 +17,9 @@ struct lines {
     unsigned char block[1 << 16];
     size_t block_at, block_length;
     uint64_t bytes_read;
+    ARRAY(uint16_t) units;     /* of a line that is not UTF-8 */
+    struct sqlite3 *converter; /* opened for the first such line */
+    struct sqlite3_stmt *echo;
 };
 
 /* The file stays the caller's. */
