@@ -2,142 +2,220 @@
 
 #include <ctype.h>
 #include <string.h>
-#include <strings.h>
 
 #include "core/base/text.h"
+#include "core/read/secret_names.h"
+#include "core/read/secret_shapes.h"
 
-enum { SHORTEST_KNOWN_SECRET = 6, MOST_KNOWN_SECRETS = 64, SHORTEST_TOKEN = 16 };
+enum {
+    SHORTEST_KNOWN = 6, /* shorter values, such as "1" and "false", are all over ordinary text */
+    LONGEST_PIECE = 64, /* a longer value is learnt in pieces, which bounds the work at each byte of text */
+    HASH_BITS = 16,     /* the filter stays in the cache, and a thousand secrets pass under 2 % of bytes */
+    ESCAPE = 0x1b,
+};
 
-static const char WORD_BYTES[] = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-.";
-static const char VALUE_ENDS[] = " \t\r\n\"'";
-
-static bool ends_in(const char *key, size_t length, const char *word) {
-    const size_t tail = strlen(word);
-    return length >= tail && !strncasecmp(key + length - tail, word, tail);
+static size_t hash_of_beginning(const char *text) {
+    uint32_t head = 0;
+    uint16_t tail = 0;
+    _Static_assert(sizeof head + sizeof tail == SHORTEST_KNOWN, "every known value has these bytes");
+    memcpy(&head, text, sizeof head);
+    memcpy(&tail, text + sizeof head, sizeof tail);
+    return (size_t)(map_pair(tail, head) * UINT64_C(0x9e3779b97f4a7c15) >> (64 - HASH_BITS));
 }
 
-/* "HF_TOKEN" and "--api-key" are secret; "--max-tokens", "--tokenizer" and "bypass" are not. */
-static bool key_is_secret(const char *key, size_t length) {
-    static const char *const endings[] = {"password", "passwd",     "passphrase",  "secret",       "token",
-                                          "apikey",   "credential", "credentials", "authorization"};
-    static const char *const last_words[] = {"pass", "key", "auth", "pat"};
-    for (size_t i = 0; i < COUNT_OF(endings); i++)
-        if (ends_in(key, length, endings[i])) return true;
-    for (size_t i = 0; i < COUNT_OF(last_words); i++) {
-        if (!ends_in(key, length, last_words[i])) continue;
-        const unsigned char *word = (const unsigned char *)key + length - strlen(last_words[i]);
-        if (word == (const unsigned char *)key || !isalpha(word[-1]) ||
-            (islower(word[-1]) && isupper(word[0])))
-            return true;
-    }
-    /* PWD alone is the working directory. */
-    return length > 3 && ends_in(key, length, "pwd") && !ends_in(key, length, "oldpwd");
+static void learn_piece(struct secrets *secrets, const char *piece, size_t length) {
+    if (length < SHORTEST_KNOWN) return;
+    if (!secrets->may_begin) secrets->may_begin = memory_zeroed((size_t)1 << HASH_BITS, sizeof(bool));
+    secrets->may_begin[hash_of_beginning(piece)] = true;
+    uint32_t node = 0;
+    for (size_t i = 0; i < length; i++)
+        node = map_find_or_add(&secrets->edges, map_pair(node, (unsigned char)piece[i]),
+                               (uint32_t)secrets->edges.count + 1);
+    ARRAY_EXTEND(secrets->is_whole, secrets->edges.count + 1);
+    secrets->is_whole.items[node] = true;
 }
 
-static bool looks_like_token(const char *word, size_t length) {
-    static const char *const prefixes[] = {"hf_", "ghp_",   "gho_",  "ghs_",  "github_pat_", "glpat-",
-                                           "sk-", "nvapi-", "xoxb-", "xoxp-", "AKIA",        "eyJ"};
-    for (size_t i = 0; length >= SHORTEST_TOKEN && i < COUNT_OF(prefixes); i++) {
-        if (!text_starts_with(word, prefixes[i])) continue;
-        /* Random text has capitals or digits; "hf_trainer_config.yaml" has neither. */
-        for (size_t at = strlen(prefixes[i]); at < length; at++)
-            if (isupper((unsigned char)word[at]) || isdigit((unsigned char)word[at])) return true;
+/* Line by line, since a logger puts its own prefix and line ends around the lines of a private key. */
+static void learn_value(struct secrets *secrets, const char *value, size_t length) {
+    for (size_t from = 0, to = 0; from < length; from = ++to) {
+        while (to < length && value[to] != '\n' && value[to] != '\r') to++;
+        const size_t piece = MIN(to - from, (size_t)LONGEST_PIECE);
+        for (size_t at = from; at < to; at += piece) learn_piece(secrets, value + MIN(at, to - piece), piece);
     }
-    return false;
+}
+
+/* A URL holds "p%40ss", and the program that took it apart prints "p@ss". */
+static void learn_decoded(struct secrets *secrets, const char *value, size_t length) {
+    char *decoded = memory_alloc(length, 1);
+    size_t count = 0;
+    for (size_t i = 0; i < length; i++) {
+        decoded[count++] = value[i];
+        if (value[i] != '%' || i + 2 >= length || !isxdigit((unsigned char)value[i + 1]) ||
+            !isxdigit((unsigned char)value[i + 2]))
+            continue;
+        decoded[count - 1] = (char)strtol((const char[]){value[i + 1], value[i + 2], '\0'}, NULL, 16);
+        i += 2;
+    }
+    learn_value(secrets, decoded, count);
+    free(decoded);
+}
+
+/* A variable of any name may hold a secret, as DATABASE_URL and JAVA_OPTS do. */
+static void learn_by_shape(struct secrets *secrets, const char *value, size_t length) {
+    char *text = memory_zeroed(length + 1, 1);
+    bool *hidden = memory_zeroed(length + 1, sizeof *hidden);
+    secret_shapes_mark(memcpy(text, value, length), hidden);
+    for (size_t from = 0, to = 0; from < length; from = ++to) {
+        while (hidden[to]) to++;
+        if (to == from) continue;
+        learn_value(secrets, text + from, to - from);
+        learn_decoded(secrets, text + from, to - from);
+    }
+    free(hidden);
+    free(text);
+}
+
+static void learn_variable(struct secrets *secrets, bool is_secret, const char *value, const char *end) {
+    if (end - value >= 2 && *value == '"' && end[-1] == '"') {
+        value++;
+        end--;
+    }
+    if (is_secret) learn_value(secrets, value, (size_t)(end - value));
+    learn_by_shape(secrets, value, (size_t)(end - value));
+}
+
+/* The first ';' that is followed by another variable, or the end. */
+static const char *end_of_value(const char *value) {
+    const char *at = strchrnul(value, ';');
+    while (*at && at[1 + strcspn(at + 1, "=;")] != '=') at = strchrnul(at + 1, ';');
+    return at;
+}
+
+static void learn_list(struct secrets *secrets, const char *list) {
+    for (const char *at = list; *at; at += *at == ';') {
+        const size_t name = strcspn(at, "=;");
+        if (at[name] != '=') {
+            at += name;
+            continue;
+        }
+        const bool is_secret = secret_name_rate(at, name) != SECRECY_NONE;
+        const char *const value = at + name + 1, *const end = end_of_value(value);
+        learn_variable(secrets, is_secret, value, end);
+        /* In the list, "A=x;B=y" may also be one value. A wrong guess is harmless: nothing prints it. */
+        for (size_t length = 1; is_secret && length <= LONGEST_PIECE && value[length - 1]; length++)
+            if (!value[length] || value[length] == ';') learn_piece(secrets, value, length);
+        at = end;
+    }
 }
 
 void secrets_learn(struct secrets *secrets, const char *environment) {
-    for (const char *at = environment; *at; at += *at == ';') {
-        const size_t entry = strcspn(at, ";"), key = strcspn(at, "=;");
-        const char *value = at + MIN(key + 1, entry), *end = at + entry;
-        if (end - value >= 2 && *value == '"' && end[-1] == '"') {
-            value++;
-            end--;
+    const size_t name = strcspn(environment, "=;");
+    const char *const value = environment + name + (environment[name] == '=');
+    learn_list(secrets, environment);
+    if (*value != '"' || !text_ends_with(value + 1, "\"")) return;
+    learn_variable(secrets, secret_name_rate(environment, name) != SECRECY_NONE, value, strchr(value, '\0'));
+    /* A connection string is a list of its own: "Server=a;Password=b". */
+    char *inside = memory_string(value + 1);
+    inside[strlen(inside) - 1] = '\0';
+    learn_list(secrets, inside);
+    free(inside);
+}
+
+static void mark_known(const struct secrets *secrets, const char *text, size_t length, bool *hidden) {
+    const bool *const may_begin = secrets->may_begin;
+    for (size_t from = 0; may_begin && from + SHORTEST_KNOWN <= length; from++) {
+        if (!may_begin[hash_of_beginning(text + from)]) continue;
+        size_t longest = 0;
+        uint32_t node = 0;
+        for (size_t at = from; at < length; at++) {
+            node = map_find(&secrets->edges, map_pair(node, (unsigned char)text[at]));
+            if (node == NO_ID) break;
+            if (secrets->is_whole.items[node]) longest = at + 1 - from;
         }
-        if (key_is_secret(at, key) && end - value >= SHORTEST_KNOWN_SECRET &&
-            pool_count(&secrets->values) < MOST_KNOWN_SECRETS)
-            pool_add(&secrets->values, value, (size_t)(end - value));
-        at += entry;
+        memset(hidden + from, true, longest);
     }
 }
 
-/* Where the value of the secret named by this word begins, or NULL if the word names none. */
-static const char *secret_value_after(const char *word, size_t length) {
-    const char *at = word + length;
-    if (length == 6 && !strncmp(word, "Bearer ", 7)) return at + 1;
-    if (!key_is_secret(word, length)) return NULL;
-    if (*at == '=') return at + 1;
-    if (word[0] == '-' && *at == ' ' && at[1] != '-') return at + 1;
-    at += *at == '"' || *at == '\'';
-    /* "password: x" hides x, but "forward pass: 3 ms" and "per token: 3 ms" are measurements. */
-    if (*at != ':' || at[1] == ':' || (length <= 4 && islower((unsigned char)*word))) return NULL;
-    at += 1 + strspn(at + 1, " ");
-    if (text_starts_with(at, "Bearer ") || text_starts_with(at, "Basic ")) return strchr(at, ' ') + 1;
-    return strspn(at, "0123456789.") == strcspn(at, VALUE_ENDS) && length <= 5 ? NULL : at;
+/* The length of the colour code or other terminal command at `at`, such as "\e[1;32m" or "\e(B", else 0. */
+static size_t code_length(const char *at) {
+    if (*at != ESCAPE || (at[1] != '[' && at[1] != '(')) return 0;
+    size_t length = 2;
+    while (at[length] >= '0' && at[length] <= '?') length++;
+    return at[length] >= '@' && at[length] <= '~' ? length + 1 : 0;
 }
 
-/* The password in "://user:password@host", or NULL. */
-static const char *url_password(const char *at, size_t *length) {
-    if (!text_starts_with(at, "://")) return NULL;
-    const char *authority = at + 3;
-    const char *sign = memrchr(authority, '@', strcspn(authority, "/ \t\r\n"));
-    const char *colon = sign ? memchr(authority, ':', (size_t)(sign - authority)) : NULL;
-    if (colon) *length = (size_t)(sign - colon - 1);
-    return colon ? colon + 1 : NULL;
+/* How many bytes come before the next terminal command, or the end. */
+static size_t shown_length(const char *text) {
+    const char *at = strchrnul(text, ESCAPE);
+    while (*at && !code_length(at)) at = strchrnul(at + 1, ESCAPE);
+    return (size_t)(at - text);
 }
 
-static char *mask_by_shape(const char *text) {
-    struct buffer out = {0};
+static char *without_codes(const char *text) {
+    char *const shown = memory_alloc(strlen(text) + 1, 1), *end = shown;
     while (*text) {
-        const size_t word = strspn(text, WORD_BYTES);
-        size_t hidden = 0;
-        const char *secret = word ? secret_value_after(text, word) : url_password(text, &hidden);
-        if (word && looks_like_token(text, word)) {
-            secret = text;
-            hidden = word;
-        } else if (word && secret) {
-            const char quote[] = {*secret, '\n', '\0'};
-            const bool quoted = *secret == '"' || *secret == '\'';
-            secret += quoted;
-            hidden = strcspn(secret, quoted ? quote : VALUE_ENDS);
+        const size_t length = shown_length(text);
+        end = mempcpy(end, text, length);
+        text += length + code_length(text + length);
+    }
+    *end = '\0';
+    return shown;
+}
+
+/* Copies the text with one mask for each run of hidden bytes. `hidden` does not count the codes. */
+static char *apply_marks(const char *text, const bool *hidden) {
+    struct buffer out = {0};
+    bool hiding = false;
+    while (*text) {
+        for (size_t left = shown_length(text); left;) {
+            if (*hidden && !hiding) buffer_add(&out, SECRET_MASK);
+            hiding = *hidden;
+            const bool *const change = memchr(hidden, !hiding, left);
+            const size_t run = change ? (size_t)(change - hidden) : left;
+            if (!hiding) buffer_add_bytes(&out, text, run);
+            text += run;
+            hidden += run;
+            left -= run;
         }
-        const size_t kept = hidden ? (size_t)(secret - text) : MAX(word, 1);
-        buffer_add_bytes(&out, text, kept);
-        if (hidden) buffer_add(&out, SECRET_MASK);
-        text += kept + hidden;
+        const size_t code = code_length(text);
+        buffer_add_bytes(&out, text, code);
+        text += code;
     }
     return buffer_take(&out);
 }
 
-char *secrets_mask_text(const struct secrets *secrets, const char *text) {
-    char *current = memory_string(text);
-    for (uint32_t id = 0; id < pool_count(&secrets->values); id++) {
-        const char *value = pool_text(&secrets->values, id), *at = current;
-        struct buffer out = {0};
-        for (const char *found = strstr(at, value); found; found = strstr(at, value)) {
-            buffer_add_bytes(&out, at, (size_t)(found - at));
-            buffer_add(&out, SECRET_MASK);
-            at = found + strlen(value);
-        }
-        buffer_add(&out, at);
-        free(current);
-        current = buffer_take(&out);
-    }
-    char *masked = mask_by_shape(current);
-    free(current);
+/* Secrets are looked for in what a terminal would show, where no colour code parts a name from its value. */
+static char *mask(const struct secrets *secrets, const char *text, bool is_argument) {
+    char *const stripped = strchr(text, ESCAPE) ? without_codes(text) : NULL;
+    const char *const shown = stripped ? stripped : text;
+    const size_t length = strlen(shown);
+    bool *hidden = memory_zeroed(length + 1, sizeof *hidden);
+    mark_known(secrets, shown, length, hidden);
+    secret_shapes_mark(shown, hidden);
+    /* The shell has taken the quotes off, so a value runs to the argument's end, spaces and all. */
+    const size_t name = is_argument ? strcspn(shown, "= ") : length;
+    if (shown[name] == '=' && secret_name_rate(shown, name) != SECRECY_NONE)
+        memset(hidden + name + 1, true, length - name - 1);
+    char *masked = memchr(hidden, true, length) ? apply_marks(text, hidden) : memory_string(text);
+    free(hidden);
+    free(stripped);
     return masked;
 }
 
+char *secrets_mask_text(const struct secrets *secrets, const char *text) {
+    return mask(secrets, text, false);
+}
+
 char *secrets_mask_argument(const struct secrets *secrets, const char *previous, const char *argument) {
-    const bool after_flag =
-        previous[0] == '-' && !strpbrk(previous, "= ") && key_is_secret(previous, strlen(previous));
+    const bool after_flag = previous[0] == '-' && !strpbrk(previous, "= ") &&
+                            secret_name_rate(previous, strlen(previous)) != SECRECY_NONE;
     if (after_flag && !text_starts_with(argument, "--")) return memory_string(SECRET_MASK);
-    const size_t key = strcspn(argument, "= ");
-    if (argument[key] == '=' && key_is_secret(argument, key))
-        return string_printf("%.*s=" SECRET_MASK, (int)key, argument);
-    return secrets_mask_text(secrets, argument);
+    return mask(secrets, argument, true);
 }
 
 void secrets_free(struct secrets *secrets) {
-    pool_free(&secrets->values);
+    map_free(&secrets->edges);
+    free(secrets->is_whole.items);
+    free(secrets->may_begin);
+    *secrets = (struct secrets){0};
 }
