@@ -79,6 +79,7 @@ enum line_status lines_next(struct lines *lines) {
         if (lines->line.length + lines->units.count > LIMIT_CSV_LINE_BYTES) return LINE_TOO_LONG;
     }
     lines->after_cr = unit == '\r';
+    lines->has_end = unit >= 0;
     /* A spreadsheet on Windows saves in its code page, of which Latin-1 is the common part. Each of its bytes
      * is a UTF-16 unit. */
     if (!text_is_utf8(lines->line.text))

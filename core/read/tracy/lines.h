@@ -13,6 +13,7 @@ struct lines {
     enum { ENCODING_BYTES, ENCODING_UTF16_LE, ENCODING_UTF16_BE } encoding;
     struct buffer line;
     size_t number; /* of `line`, from 1 */
+    bool has_end;  /* `line` ended in a line break, and not with the file */
     bool after_cr;
     unsigned char block[1 << 16];
     size_t block_at, block_length;

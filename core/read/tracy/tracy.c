@@ -152,9 +152,16 @@ static bool read_rows(struct reading *reading, uint64_t size, struct job *job, s
             !job_advance(job, ratio((int64_t)reading->lines.bytes_read, (int64_t)size)))
             return false;
         if (tracy_table_is_blank(&reading->table, line)) continue;
-        if (!tracy_table_match(&reading->table, line, &row, &cause) ||
-            !(reading->table.mode == TRACY_EVENTS ? add_event : add_summary)(reading, &row, &cause))
+        if (tracy_table_match(&reading->table, line, &row, &cause)) {
+            if (!(reading->table.mode == TRACY_EVENTS ? add_event : add_summary)(reading, &row, &cause))
+                break;
+        } else if (!tracy_table_continues_text(&reading->table, line)) {
             break;
+        } else if (!reading->lines.has_end) {
+            /* Tracy ends every line, and the first bytes of a row cannot be told from a text. */
+            error_set(&cause, "the file ends in the middle of it");
+            break;
+        }
     }
     if (status == LINE_END) return true;
     if (status == LINE_TOO_LONG)

@@ -7,6 +7,8 @@
 
 #include "core/base/text.h"
 
+static const char GPU_LENGTH_TITLE[] = "gpuexecutiontime";
+
 /* A title is compared by its letters and digits, in lower case. */
 static const struct {
     const char *title;
@@ -31,21 +33,28 @@ static const struct {
     {"nssincestart", TRACY_START},
     {"timefromstartofprogram", TRACY_START},
     {"exectimens", TRACY_LENGTH},
-    {"gpuexecutiontime", TRACY_LENGTH},
+    {GPU_LENGTH_TITLE, TRACY_LENGTH},
     {"thread", TRACY_THREAD},
     {"value", TRACY_VALUE},
     {"messagename", TRACY_MESSAGE},
 };
 
-static enum tracy_role role_titled(struct field title) {
-    char plain[32];
-    size_t length = 0;
-    for (size_t i = 0; i < title.length && length + 1 < sizeof plain; i++)
+struct plain_title {
+    char text[32]; /* longer than any of TITLES */
+};
+
+static struct plain_title plain_title(struct field title) {
+    struct plain_title plain = {{0}};
+    for (size_t i = 0, length = 0; i < title.length && length + 1 < sizeof plain.text; i++)
         if (isalnum((unsigned char)title.text[i]))
-            plain[length++] = (char)tolower((unsigned char)title.text[i]);
-    plain[length] = '\0';
+            plain.text[length++] = (char)tolower((unsigned char)title.text[i]);
+    return plain;
+}
+
+static enum tracy_role role_titled(struct field title) {
+    const struct plain_title plain = plain_title(title);
     for (size_t i = 0; i < COUNT_OF(TITLES); i++)
-        if (!strcmp(plain, TITLES[i].title)) return TITLES[i].role;
+        if (!strcmp(plain.text, TITLES[i].title)) return TITLES[i].role;
     return TRACY_OTHER;
 }
 
@@ -65,10 +74,13 @@ static void try_separator(struct tracy_table *table, const char *line) {
     while (count && strspn(titles[count - 1].text, "\" ") >= titles[count - 1].length) count--;
     if (count > TRACY_MAX_COLUMNS) return;
     bool *has = memset(table->has, 0, sizeof table->has);
+    table->of_gpu = false;
     for (size_t i = 0; i < count; i++) {
         const enum tracy_role role = role_titled(titles[i]);
         table->roles[i] = has[role] ? TRACY_OTHER : role;
         has[role] = true;
+        if (table->roles[i] == TRACY_LENGTH)
+            table->of_gpu = !strcmp(plain_title(titles[i]).text, GPU_LENGTH_TITLE);
     }
     table->column_count = count;
     if (has[TRACY_MESSAGE] && has[TRACY_TOTAL])
@@ -123,6 +135,7 @@ static enum number_status read_field(const struct tracy_table *table, enum tracy
         /* A number here means that the fields have slipped. */
         return field_integer(field, decimal_mark, &number) == NUMBER_READ ? NUMBER_NOT : NUMBER_READ;
     }
+    if (role == TRACY_VALUE) row->filled[role] = field.length > 0;
     if (role < TRACY_LINE) return NUMBER_READ;
     const enum number_status status = role < TRACY_MEAN
                                           ? field_integer(field, decimal_mark, &row->integers[role])
@@ -226,10 +239,51 @@ bool tracy_table_match(struct tracy_table *table, const char *line, struct tracy
         fields_split_raw(&table->fields, line, table->separator);
         found = find_fits(table, row, &furthest);
     }
+    if (found)
+        table->in_text = found == 1 && row->filled[TRACY_LENGTH] && row->filled[TRACY_VALUE] &&
+                         table->roles[table->column_count - 1] == TRACY_VALUE;
     if (found > 1)
         return error_set(
             error, "it can be read in two ways, because its name or text holds numbers between separators");
     return found || explain(table, &furthest, error);
+}
+
+/* Digits alone, as Tracy writes them. A program's own "1, 2, 3" has spaces. */
+static bool is_bare_integer(struct field field) {
+    size_t digits = 0;
+    while (digits < field.length && isdigit((unsigned char)field.text[digits])) digits++;
+    return digits && digits == field.length;
+}
+
+static bool is_file_name(struct field field) {
+    const char *dot = memrchr(field.text, '.', field.length);
+    return dot && dot + 1 < field.text + field.length && isalpha((unsigned char)dot[1]);
+}
+
+/* When in doubt it is a row: a refusal names the line, but a row taken for text would be lost unseen. */
+static bool resembles_row(const struct tracy_table *table) {
+    enum { FEWEST_INTEGERS = 2 }; /* of a zone's four, so that a row with two spoilt ones is still known */
+    const struct field *fields = table->fields.list.items;
+    const size_t count = table->fields.list.count;
+    size_t integers = 0;
+    for (size_t i = 0; i < count; i++) {
+        /* A second export's header, or a name, a source file and a line. */
+        if (count > 1 && role_titled(fields[i]) == TRACY_START) return true;
+        if (!is_bare_integer(fields[i])) continue;
+        if (i >= 2 && is_file_name(fields[i - 1])) return true;
+        integers++;
+    }
+    return count + 1 >= table->column_count && integers >= FEWEST_INTEGERS;
+}
+
+bool tracy_table_continues_text(struct tracy_table *table, const char *line) {
+    if (!table->in_text) return false;
+    /* A zone's rows come together, so a damaged one most often begins like the one before. */
+    const char *const name = buffer_text(&table->name);
+    if (text_starts_with(line, name) && text_starts_with(line + strlen(name), table->separator)) return false;
+    if (!strchr(line, '"') || !fields_split_quoted(&table->fields, line, table->separator))
+        fields_split_raw(&table->fields, line, table->separator);
+    return !resembles_row(table);
 }
 
 void tracy_table_free(struct tracy_table *table) {

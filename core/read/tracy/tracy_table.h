@@ -31,12 +31,14 @@ enum { TRACY_MAX_COLUMNS = 64 };
 
 struct tracy_table {
     enum tracy_mode mode;
+    bool of_gpu; /* the events are GPU zones, from -g: no Tracy writes threads for those */
     char separator[9];
     enum tracy_role roles[TRACY_MAX_COLUMNS];
     size_t column_count;
     bool has[TRACY_ROLE_COUNT];
     struct fields fields;
     struct buffer name;
+    bool in_text; /* the last row was a zone that ended in a text, which may go on */
 };
 
 /* One line's values by role. They are valid until the next line is matched. */
@@ -55,4 +57,7 @@ bool tracy_table_is_blank(const struct tracy_table *table, const char *line);
 /* The error says what is wrong with the line, but not its number. */
 bool tracy_table_match(struct tracy_table *table, const char *line, struct tracy_row *row,
                        struct error *error);
+/* For a line that did not match: whether it is more of the last zone's text, and no damaged row. Tracy joins
+ * a zone's texts with line breaks, and quotes nothing. */
+bool tracy_table_continues_text(struct tracy_table *table, const char *line);
 void tracy_table_free(struct tracy_table *table);
