@@ -1,6 +1,8 @@
 #include "core/analysis/skyline.h"
 
-#include "core/analysis/zones/zone_table.h"
+#include "core/analysis/scope.h"
+#include "core/base/sort.h"
+#include "core/base/text.h"
 
 enum { FAN_OUT = 16, RANK_SHIFT = 60 };
 

@@ -178,3 +178,7 @@ char *text_with_extension(const char *path, const char *extension) {
     const char *dot = strrchr(text_base_name(path), '.');
     return string_printf("%.*s%s", (int)(dot ? (size_t)(dot - path) : strlen(path)), path, extension);
 }
+
+bool filter_accepts(const char *filter, const char *name) {
+    return !filter || !*filter || text_contains(name, filter) || text_matches(name, filter);
+}

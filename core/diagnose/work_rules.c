@@ -1,6 +1,6 @@
 /* Rules about where the time goes, whatever the frames are like. */
 #include "core/analysis/zones/python.h"
-#include "core/analysis/zones/zone_table.h"
+
 #include "core/diagnose/rules.h"
 
 /* Any program with a second Python thread waits a little. */

@@ -5,7 +5,7 @@
 #include <stdio.h>
 
 #include "core/analysis/study.h"
-#include "core/analysis/zones/zone_table.h"
+#include "core/report/tables/zones.h"
 
 enum report_format {
     REPORT_TEXT,

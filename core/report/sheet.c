@@ -60,7 +60,7 @@ void sheet_chart(struct sheet *sheet, const double *fractions, size_t count) {
 
 void sheet_table(struct sheet *sheet, const struct column *columns, size_t count) {
     begin(sheet, ENTRY_TABLE, TONE_PLAIN, NO_LINK);
-    ARRAY_LAST(sheet->entries).columns = columns;
+    ARRAY_LAST(sheet->entries).columns = memory_copy(columns, count, sizeof *columns);
     ARRAY_LAST(sheet->entries).cell_count = count;
 }
 
@@ -93,6 +93,7 @@ void sheet_bar(struct sheet *sheet, double fraction) {
 
 void sheet_free(struct sheet *sheet) {
     for (size_t i = 0; i < sheet->cells.count; i++) free(sheet->cells.items[i].text);
+    for (size_t i = 0; i < sheet->entries.count; i++) free(sheet->entries.items[i].columns);
     ARRAY_FREE(sheet->cells);
     ARRAY_FREE(sheet->entries);
 }
@@ -114,9 +115,9 @@ double sheet_fraction_at(const struct sheet *sheet, const struct sheet_entry *en
     return found ? found->fraction : 0;
 }
 
-size_t sheet_measure_table(const struct sheet *sheet, size_t head, int widths[SHEET_MAX_COLUMNS]) {
+int *sheet_measure_table(const struct sheet *sheet, size_t head, size_t *after) {
     const struct sheet_entry *table = &sheet->entries.items[head];
-    memset(widths, 0, SHEET_MAX_COLUMNS * sizeof *widths);
+    int *widths = memory_zeroed(table->cell_count, sizeof *widths);
     size_t end = head + 1;
     for (; end < sheet->entries.count && sheet->entries.items[end].kind == ENTRY_ROW; end++) {
         const struct sheet_entry *row = &sheet->entries.items[end];
@@ -130,7 +131,8 @@ size_t sheet_measure_table(const struct sheet *sheet, size_t head, int widths[SH
         const int title = text_cells(table->columns[i].title);
         if (widths[i]) widths[i] = MAX(widths[i], title);
     }
-    return end;
+    *after = end;
+    return widths;
 }
 
 double sheet_chart_at(const struct sheet *sheet, const struct sheet_entry *chart, size_t cell, size_t cells) {

@@ -1,6 +1,6 @@
 /* A page of headings, paragraphs, tables and charts, before any layout. core/report fills sheets; the
  * text and Markdown writers and the sheet widget show them, so a pane and a report say the same.
- * A zeroed sheet is empty. It owns its text, which is not yet cleaned; column lists are borrowed. */
+ * A zeroed sheet is empty. It owns its text, which is not yet cleaned; titles are borrowed. */
 #pragma once
 
 #include "core/base/memory.h"
@@ -38,7 +38,7 @@ struct sheet_entry {
     enum entry_kind kind;
     enum tone tone;
     struct link link;
-    const struct column *columns;  /* of a table */
+    struct column *columns;        /* of a table */
     size_t first_cell, cell_count; /* a table's head has no cells, and counts its columns here */
 };
 
@@ -46,8 +46,6 @@ struct sheet {
     ARRAY(struct sheet_entry) entries;
     ARRAY(struct sheet_cell) cells;
 };
-
-enum { SHEET_MAX_COLUMNS = 16 };
 
 PRINTF_LIKE(2) void sheet_heading(struct sheet *sheet, const char *format, ...);
 PRINTF_LIKE(3) void sheet_text(struct sheet *sheet, enum tone tone, const char *format, ...);
@@ -70,8 +68,8 @@ void sheet_free(struct sheet *sheet);
 const char *sheet_text_at(const struct sheet *sheet, const struct sheet_entry *entry, size_t cell);
 double sheet_fraction_at(const struct sheet *sheet, const struct sheet_entry *entry, size_t cell);
 /* The widest cell or title of each column of the table whose head is entry `head`; 0 for a column with
- * nothing in it. Returns the entry after its last row. */
-size_t sheet_measure_table(const struct sheet *sheet, size_t head, int widths[SHEET_MAX_COLUMNS]);
+ * nothing in it. The caller frees them. `*after` gets the entry after its last row. */
+int *sheet_measure_table(const struct sheet *sheet, size_t head, size_t *after);
 /* The mean of the values that fall in one of a chart's `cells`. */
 double sheet_chart_at(const struct sheet *sheet, const struct sheet_entry *chart, size_t cell, size_t cells);
 /* Whether a blank line belongs before this entry. */

@@ -18,7 +18,7 @@ static const char *phase_at(size_t index) {
 }
 
 static const char *column_at(size_t index) {
-    return index < ZONE_COLUMN_COUNT ? zone_column_key((enum zone_column)index) : NULL;
+    return index < ZONE_COLUMN_COUNT ? ZONE_COLUMNS[index].key : NULL;
 }
 
 static const char *source_at(size_t index) {

@@ -9,7 +9,7 @@ TEST(columns_fit_and_go_by_priority) {
     static const int wanted[] = {70, 8, 1, 8, 8, 8};
     enum { KEPT = 5 };
     for (int room = 30; room <= 300; room++) {
-        const struct table_layout layout = table_lay_out(columns, wanted, COUNT_OF(columns), KEPT, room);
+        struct table_layout layout = table_lay_out(columns, wanted, COUNT_OF(columns), KEPT, room);
         int end = 0;
         for (size_t i = 0; i < COUNT_OF(columns); i++) {
             if (!layout.widths[i]) continue;
@@ -21,6 +21,7 @@ TEST(columns_fit_and_go_by_priority) {
         }
         assert_true(end < room && layout.widths[0] && layout.widths[1] && layout.widths[KEPT]);
         if (room >= 140) assert_int_equal(layout.widths[0], wanted[0]);
+        table_layout_free(&layout);
     }
 }
 

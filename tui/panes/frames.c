@@ -1,7 +1,9 @@
 /* Pane 2: frame times in order and as a distribution, a list of frames, and why the selected one was slow. */
 #include "core/analysis/frames/causes.h"
 #include "core/base/text.h"
+#include "core/report/tables/tables.h"
 #include "tui/panes/parts.h"
+#include "tui/widgets/typed_table.h"
 
 enum focus { FOCUS_LIST, FOCUS_BINS, FOCUS_CAUSES };
 enum sort { BY_TIME, BY_NUMBER, BY_GPU };
@@ -145,50 +147,31 @@ static void draw_list_title(const struct view *view, struct canvas line) {
     free(title.text);
 }
 
+static int list_width_of(const void *frames, const struct column_def *column) {
+    return column->type == VALUE_ID && ((const struct frames *)frames)->count > 99999 ? 8 : column->width;
+}
+
 static void draw_list(const struct view *view, struct canvas canvas) {
-    enum { NUMBER, TIME, GPU, KIND, RELATIVE, AT, BAR, COLUMN_COUNT };
-    static const struct column columns[] = {
-        {"Frame", COLUMN_NUMBER, 0}, {"Time", COLUMN_NUMBER, 0},     {"GPU busy", COLUMN_NUMBER, 1},
-        {"", COLUMN_WORD, 2},        {"× median", COLUMN_NUMBER, 4}, {"At", COLUMN_NUMBER, 3},
-        {"", COLUMN_BAR, 5}};
-    static const size_t sorted[] = {[BY_TIME] = TIME, [BY_NUMBER] = NUMBER, [BY_GPU] = GPU};
+    static const enum frame_column sorted[] = {
+        [BY_TIME] = FRAME_LENGTH, [BY_NUMBER] = FRAME_NUMBER, [BY_GPU] = FRAME_GPU};
     struct state *state = view->state;
     const struct cache *cache = view->cache;
-    const struct run *run = view->run;
-    const struct frames *frames = run_frames(run);
-    const int wanted[COLUMN_COUNT] = {frames->count > 99999 ? 8 : 5,
-                                      8,
-                                      run_has_gpu_work(run) ? 8 : 0,
-                                      frames->whole.loading || frames->whole.hitch_count ? 7 : 0,
-                                      8,
-                                      10,
-                                      1};
-    const struct table_layout layout =
-        table_lay_out(columns, wanted, COLUMN_COUNT, sorted[state->listing.sort], canvas.width);
+    struct typed_table list = {.table = frame_table(view->run),
+                               .rising = state->listing.reversed != (state->listing.sort == BY_NUMBER),
+                               .width_of = list_width_of,
+                               .context = run_frames(view->run)};
+    list.sorted = &list.table.columns[sorted[state->listing.sort]];
     draw_list_title(view, canvas_take_top(&canvas, 1));
-    table_draw_head(canvas_take_top(&canvas, 1), 0, &layout, sorted[state->listing.sort],
-                    state->listing.reversed != (state->listing.sort == BY_NUMBER));
+    typed_table_begin(&list, &canvas);
     cursor_settle(&state->list, cache->rows.count, canvas.height);
     for (int y = 0; y < canvas.height && state->list.top + (size_t)y < cache->rows.count; y++) {
         const size_t row = state->list.top + (size_t)y, frame = cache->rows.items[row];
-        const int64_t length_ns = frames_length_ns(frames, frame);
-        char number[32], relative[32];
-        snprintf(number, sizeof number, "%zu", frame + 1);
-        snprintf(relative, sizeof relative, "%.2f×", ratio(length_ns, frames->median_ns));
-        table_draw_text(canvas, y, &layout, NUMBER, PLAIN, number);
-        table_draw_text(canvas, y, &layout, TIME, PLAIN, units_time(length_ns).text);
-        table_draw_text(canvas, y, &layout, GPU, PLAIN, units_time(gpu_busy_ns(run, frame)).text);
-        table_draw_text(canvas, y, &layout, KIND, parts_frame_style(run, frame),
-                        frames_is_loading(frames, frame) ? "loading"
-                        : frames_is_hitch(frames, frame) ? "hitch"
-                                                         : "");
-        table_draw_text(canvas, y, &layout, RELATIVE, QUIET, relative);
-        table_draw_text(canvas, y, &layout, AT, QUIET, units_moment(frames->start_ns[frame], NS_PER_MS).text);
-        table_draw_bar(canvas, y, &layout, BAR, parts_frame_style(run, frame),
-                       ratio(length_ns, run_frame_stats(run)->max_ns));
+        typed_table_draw_row(&list, canvas, y, frame,
+                             (struct row_look){PLAIN, parts_frame_style(view->run, frame), PLAIN});
         if (row != state->list.row || frame == *view->frame)
             cursor_mark(&state->list, canvas, y, row, state->focus == FOCUS_LIST);
     }
+    typed_table_end(&list);
     if (!cache->rows.count) canvas_text(canvas, 2, 0, QUIET, "None in this phase: press p.");
 }
 
@@ -213,7 +196,7 @@ static void draw_causes(const struct view *view, struct canvas canvas) {
     if (spare < 44) wanted[THREAD] = wanted[CALLS] = 0;
     if (spare < 28) wanted[SELF] = wanted[USUAL] = 0;
     if (spare < 8) wanted[BAR] = 0;
-    const struct table_layout layout = table_lay_out(columns, wanted, COLUMN_COUNT, NO_COLUMN, canvas.width);
+    struct table_layout layout = table_lay_out(columns, wanted, COLUMN_COUNT, NO_COLUMN, canvas.width);
     char *title = string_printf("Frame %zu: %s, %.1f× the median", *view->frame + 1,
                                 units_time(length_ns).text, ratio(length_ns, run_frames(run)->median_ns));
     canvas_title(canvas_take_top(&canvas, 1), 0, title, NULL);
@@ -238,6 +221,7 @@ static void draw_causes(const struct view *view, struct canvas canvas) {
             cursor_mark(&state->causes, canvas, y, state->causes.top + (size_t)y, true);
     }
     if (!causes->count) canvas_text(canvas, 2, 0, QUIET, "No zone took longer than usual.");
+    table_layout_free(&layout);
 }
 
 static void draw(const struct view *view, struct canvas canvas) {

@@ -4,6 +4,7 @@
 #include "core/analysis/zones/noise.h"
 #include "core/base/text.h"
 #include "core/report/sheets/sheets.h"
+#include "core/report/tables/tables.h"
 #include "tui/panes/parts.h"
 
 enum { ZONES_LISTED = 12, KERNELS_LISTED = 6, THREADS_LISTED = 12 };
@@ -126,11 +127,11 @@ static void draw_headline(struct canvas line, const struct run *run) {
                           units_rate(ratio(NS_PER_S, stats->period_ns)).text) +
             2;
     x = draw_figure(line, x, "mean", units_time(stats->mean_ns).text);
-    if (run_frames(run)->count) {
-        x = draw_figure(line, x, "p50", beside_mean(line, stats, stats->p50_ns).text);
-        x = draw_figure(line, x, "p95", beside_mean(line, stats, stats->p95_ns).text);
-        x = draw_figure(line, x, "p99", beside_mean(line, stats, stats->p99_ns).text);
-    }
+    const struct table table = frame_stats_table(run);
+    for (const struct column_def *column = NULL;
+         run_frames(run)->count && (column = next_percentile(column));)
+        x = draw_figure(line, x, column->key,
+                        beside_mean(line, stats, table_value(&table, column, 0, NULL).integer).text);
     if (stats->max_ns >= 0) x = draw_figure(line, x, "max", beside_mean(line, stats, stats->max_ns).text);
     if (stats->min_ns >= 0) x = draw_figure(line, x, "min", beside_mean(line, stats, stats->min_ns).text);
     if (!run_frames(run)->count) draw_figure(line, x, "marker", run->marker.name);

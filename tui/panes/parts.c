@@ -5,6 +5,7 @@
 
 #include "core/base/text.h"
 #include "core/base/units.h"
+#include "core/report/tables/tables.h"
 #include "core/report/writers/sheet_writer.h"
 #include "tui/widgets/chart.h"
 
@@ -142,14 +143,14 @@ int parts_draw_frame_chart(struct canvas canvas, const struct run *run, const st
 
 /* " p50/95": the percentiles that fall in a bin. */
 static struct figure marks_of(const struct run *run, const struct histogram *histogram, size_t bin) {
-    const int64_t values_ns[] = {run_frame_stats(run)->p50_ns, run_frame_stats(run)->p95_ns,
-                                 run_frame_stats(run)->p99_ns};
-    static const char *const names[] = {"50", "95", "99"};
+    const struct table table = frame_stats_table(run);
     struct figure marks = {""};
-    for (size_t i = 0, at = 0; run->phase != PHASE_LOADING && i < COUNT_OF(names); i++)
-        if (histogram_bin_of(histogram, values_ns[i]) == bin)
-            at +=
-                (size_t)snprintf(marks.text + at, sizeof marks.text - at, "%s%s", at ? "/" : " p", names[i]);
+    size_t at = 0;
+    for (const struct column_def *column = NULL;
+         run->phase != PHASE_LOADING && (column = next_percentile(column));)
+        if (histogram_bin_of(histogram, table_value(&table, column, 0, NULL).integer) == bin)
+            at += (size_t)snprintf(marks.text + at, sizeof marks.text - at, "%s%s", at ? "/" : " p",
+                                   column->key + 1);
     return marks;
 }
 

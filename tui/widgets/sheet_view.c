@@ -15,6 +15,7 @@ static int indent_of(enum entry_kind kind) {
 
 static void clear_lines(struct sheet_view *view) {
     for (size_t i = 0; i < view->lines.count; i++) free(view->lines.items[i].text);
+    for (size_t i = 0; i < view->layouts.count; i++) table_layout_free(&view->layouts.items[i]);
     view->lines.count = view->layouts.count = 0;
 }
 
@@ -40,14 +41,16 @@ static void lay_out(struct sheet_view *view, int width) {
     view->width = width;
     for (size_t index = 0; index < view->sheet.entries.count; index++) {
         const struct sheet_entry *entry = &view->sheet.entries.items[index];
-        int lines = 1, widths[SHEET_MAX_COLUMNS];
+        int lines = 1;
         if (sheet_starts_block(&view->sheet, index))
             ARRAY_PUSH(view->lines, (struct sheet_line){.entry = BLANK_LINE});
         if (entry->kind == ENTRY_TABLE) {
-            lines =
-                sheet_measure_table(&view->sheet, index, widths) > index + 1 && sheet_table_has_titles(entry);
+            size_t end = 0;
+            int *widths = sheet_measure_table(&view->sheet, index, &end);
+            lines = end > index + 1 && sheet_table_has_titles(entry);
             ARRAY_PUSH(view->layouts,
                        table_lay_out(entry->columns, widths, entry->cell_count, NO_COLUMN, width));
+            free(widths);
         } else if (entry->kind == ENTRY_CHART) {
             lines = CHART_LINES;
         } else if (entry->kind != ENTRY_ROW && entry->kind != ENTRY_HEADING) {

@@ -30,9 +30,11 @@ static void adjust(struct table_layout *layout, enum column_kind kind, const int
 
 struct table_layout table_lay_out(const struct column *columns, const int *wanted, size_t count, size_t kept,
                                   int room) {
-    struct table_layout layout = {.columns = columns, .count = count};
-    int narrowest[SHEET_MAX_COLUMNS] = {0}, essential[SHEET_MAX_COLUMNS] = {0},
-        readable_bars[SHEET_MAX_COLUMNS] = {0}, widest_bars[SHEET_MAX_COLUMNS] = {0};
+    struct table_layout layout = {memory_copy(columns, count, sizeof *columns), count,
+                                  memory_alloc(count, sizeof(int)), memory_alloc(count, sizeof(int))};
+    int *targets = memory_alloc(4 * count, sizeof *targets);
+    int *narrowest = targets, *essential = targets + count, *readable_bars = targets + 2 * count,
+        *widest_bars = targets + 3 * count;
     for (size_t i = 0; i < count; i++) {
         const int fair = columns[i].drop ? room / 5 : room * 3 / 8;
         layout.widths[i] = !wanted[i]                       ? 0
@@ -64,7 +66,14 @@ struct table_layout table_lay_out(const struct column *columns, const int *wante
         layout.x[i] = x;
         x += layout.widths[i] ? layout.widths[i] + GAP : 0;
     }
+    free(targets);
     return layout;
+}
+
+void table_layout_free(struct table_layout *layout) {
+    free(layout->columns);
+    free(layout->x);
+    free(layout->widths);
 }
 
 void table_draw_head(struct canvas canvas, int y, const struct table_layout *layout, size_t sorted,

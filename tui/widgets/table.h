@@ -6,9 +6,9 @@
 #include "tui/widgets/grid.h"
 
 struct table_layout {
-    const struct column *columns;
+    struct column *columns;
     size_t count;
-    int x[SHEET_MAX_COLUMNS], widths[SHEET_MAX_COLUMNS]; /* width 0: dropped */
+    int *x, *widths; /* width 0: dropped */
 };
 
 #define NO_COLUMN SIZE_MAX
@@ -18,6 +18,7 @@ struct table_layout {
  * the screen stays free for the pointer. */
 struct table_layout table_lay_out(const struct column *columns, const int *wanted, size_t count, size_t kept,
                                   int room);
+void table_layout_free(struct table_layout *layout);
 void table_draw_head(struct canvas canvas, int y, const struct table_layout *layout, size_t sorted,
                      bool reversed);
 void table_draw_text(struct canvas canvas, int y, const struct table_layout *layout, size_t column,

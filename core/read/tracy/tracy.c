@@ -20,6 +20,10 @@ static const char WHY_NO_THREADS[] =
     "The file has no thread column, so all zones are nested as if on one thread, and self times may be too "
     "small. Export with Tracy 0.10 or later.";
 
+static const char WHY_GPU_HAS_NONE[] =
+    "These are GPU zones (csvexport -g). The file does not say on which queue each ran, so they are nested "
+    "as if on one, and self times may be too small. For the CPU's zones, export without -g.";
+
 #define TRACY_FORMAT(key_, title_, contents_)                                                                \
     {                                                                                                        \
         .key = (key_), .title = (title_), .file = "Tracy CSV", .profiler = "Tracy",                          \
@@ -181,7 +185,8 @@ static bool read_table(struct reading *reading, uint64_t size, struct job *job, 
                                 "instead:\n  " TRACY_EVENTS_COMMAND);
     const bool events = reading->table.mode == TRACY_EVENTS;
     trace->capture.format = events ? &EVENTS : &SUMMARY;
-    if (events && !reading->table.has[TRACY_THREAD]) trace->capture.why_no_threads = WHY_NO_THREADS;
+    if (events && !reading->table.has[TRACY_THREAD])
+        trace->capture.why_no_threads = reading->table.of_gpu ? WHY_GPU_HAS_NONE : WHY_NO_THREADS;
     reading->sites = memory_zeroed(1, sizeof *reading->sites);
     trace->details = (struct detail_source){fetch_site, close_sites, reading->sites};
     job_stage(job, "Reading zones", 0, 0.8);

@@ -51,6 +51,18 @@ static struct plain_title plain_title(struct field title) {
     return plain;
 }
 
+static const enum {
+    NO_NUMBER,
+    WHOLE_NUMBER,
+    ANY_NUMBER
+} NUMBERS[TRACY_ROLE_COUNT] = {
+    [TRACY_LINE] = WHOLE_NUMBER,   [TRACY_TOTAL] = WHOLE_NUMBER,  [TRACY_COUNT] = WHOLE_NUMBER,
+    [TRACY_MIN] = WHOLE_NUMBER,    [TRACY_MAX] = WHOLE_NUMBER,    [TRACY_START] = WHOLE_NUMBER,
+    [TRACY_LENGTH] = WHOLE_NUMBER, [TRACY_THREAD] = WHOLE_NUMBER, [TRACY_MEAN] = ANY_NUMBER,
+    [TRACY_STDDEV] = ANY_NUMBER,   [TRACY_SHARE] = ANY_NUMBER,    [TRACY_EXTRA_FIGURE] = ANY_NUMBER,
+    [TRACY_MESSAGE] = ANY_NUMBER,
+};
+
 static enum tracy_role role_titled(struct field title) {
     const struct plain_title plain = plain_title(title);
     for (size_t i = 0; i < COUNT_OF(TITLES); i++)
@@ -136,8 +148,8 @@ static enum number_status read_field(const struct tracy_table *table, enum tracy
         return field_integer(field, decimal_mark, &number) == NUMBER_READ ? NUMBER_NOT : NUMBER_READ;
     }
     if (role == TRACY_VALUE) row->filled[role] = field.length > 0;
-    if (role < TRACY_LINE) return NUMBER_READ;
-    const enum number_status status = role < TRACY_MEAN
+    if (!NUMBERS[role]) return NUMBER_READ;
+    const enum number_status status = NUMBERS[role] == WHOLE_NUMBER
                                           ? field_integer(field, decimal_mark, &row->integers[role])
                                           : field_real(field, decimal_mark, &row->reals[role]);
     row->filled[role] = status == NUMBER_READ;

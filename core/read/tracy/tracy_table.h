@@ -8,7 +8,7 @@ enum tracy_role {
     TRACY_OTHER,
     TRACY_NAME,
     TRACY_FILE,
-    TRACY_VALUE, /* text */
+    TRACY_VALUE,
     TRACY_LINE,
     TRACY_TOTAL,
     TRACY_COUNT,
@@ -16,11 +16,11 @@ enum tracy_role {
     TRACY_MAX,
     TRACY_START,
     TRACY_LENGTH,
-    TRACY_THREAD, /* whole numbers */
+    TRACY_THREAD,
     TRACY_MEAN,
     TRACY_STDDEV,
     TRACY_SHARE,
-    TRACY_EXTRA_FIGURE, /* any numbers */
+    TRACY_EXTRA_FIGURE,
     TRACY_MESSAGE,
     TRACY_ROLE_COUNT
 };

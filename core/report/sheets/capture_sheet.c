@@ -152,25 +152,17 @@ void sheet_add_threads(struct sheet *sheet, const struct run *run, size_t rows) 
 }
 
 void sheet_add_gil(struct sheet *sheet, const struct run *run) {
-    static const struct column columns[] = {{"Thread", COLUMN_NAME, 0},    {"Tid", COLUMN_NUMBER, 1},
-                                            {"Holding", COLUMN_NUMBER, 0}, {"", COLUMN_NUMBER, 2},
-                                            {"Waiting", COLUMN_NUMBER, 0}, {"", COLUMN_NUMBER, 2}};
+    const struct table table = gil_table(run);
     bool started = false;
     for (uint32_t id = 0; id < run->trace->tracks.count; id++) {
         const struct gil_use use = gil_use_of(run, id);
         if (!run_tracks(run)[id] || (!use.holding_ns && !use.waiting_ns)) continue;
         if (!started) {
             sheet_heading(sheet, "The GIL");
-            sheet_table(sheet, columns, COUNT_OF(columns));
+            sheet_add_head(sheet, &table);
             started = true;
         }
-        sheet_row(sheet, TONE_PLAIN, NO_LINK);
-        sheet_cell(sheet, run->trace->tracks.items[id].name);
-        sheet_cellf(sheet, "%u", run->trace->tracks.items[id].thread.tid);
-        sheet_time(sheet, use.holding_ns);
-        sheet_cell(sheet, units_share(ratio(use.holding_ns, run_scope_ns(run))).text);
-        sheet_time(sheet, use.waiting_ns);
-        sheet_cell(sheet, units_share(ratio(use.waiting_ns, run_scope_ns(run))).text);
+        sheet_add_row(sheet, &table, id, TONE_PLAIN, NO_LINK);
     }
 }
 

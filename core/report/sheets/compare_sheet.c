@@ -40,15 +40,19 @@ static void add_pair(struct sheet *sheet, const char *name, int64_t before, int6
     add_percent(sheet, (double)before, (double)after);
 }
 
+static int64_t recorded_value(const struct table *table, const struct column_def *column, size_t id) {
+    const struct value value = table_value(table, column, id, NULL);
+    return value.known ? value.integer : -1;
+}
+
 /* The figures of one run that the first tables set side by side; -1 where it has none. */
 struct figures {
-    int64_t duration, frames, startup, loading_frames, loading, shutdown, mean, p50, p95, p99, period,
-        gpu_busy;
+    int64_t duration, frames, startup, loading_frames, loading, shutdown, mean, period, gpu_busy;
 };
 
 static struct figures figures_of(const struct run *run, bool per_frame) {
     const struct frame_stats *stats = run_frame_stats(run);
-    const bool phased = run_frames(run)->count > 0, timed = phased && stats->runtime;
+    const bool phased = run_frames(run)->count > 0;
     return (struct figures){
         .duration = !trace_has(run->trace, HAS_EVENTS) ? -1 : run_duration_ns(run),
         .frames = run_has_frame_stats(run) ? (int64_t)(stats->end - stats->first) : -1,
@@ -57,9 +61,7 @@ static struct figures figures_of(const struct run *run, bool per_frame) {
         .loading = phased ? stats->loading_ns : -1,
         .shutdown = phased ? span_length(run_frames(run)->shutdown) : -1,
         .mean = stats->runtime ? stats->mean_ns : -1,
-        .p50 = timed ? stats->p50_ns : -1,
-        .p95 = timed ? stats->p95_ns : -1,
-        .p99 = timed ? stats->p99_ns : -1,
+
         .period = stats->periods ? stats->period_ns : -1,
         .gpu_busy = run_gpu(run)->devices.count
                         ? mean_of(run_gpu(run)->devices.items[run_gpu(run)->lead_device].busy_ns,
@@ -101,11 +103,15 @@ static void add_frames(struct sheet *sheet, const struct comparison *comparison,
         add_percent(sheet, frame_stats_fps(before), frame_stats_fps(after));
     }
     add_pair(sheet, "Mean", a->mean, b->mean, true);
-    add_pair(sheet, "p50", a->p50, b->p50, true);
-    add_pair(sheet, "p95", a->p95, b->p95, true);
-    add_pair(sheet, "p99", a->p99, b->p99, true);
+    const struct table tables[SIDES] = {frame_stats_table(&comparison->runs[0]),
+                                        frame_stats_table(&comparison->runs[1])};
+    for (const struct column_def *column = NULL; (column = next_percentile(column));)
+        add_pair(sheet, column->key, recorded_value(&tables[0], column, 0),
+                 recorded_value(&tables[1], column, 0), true);
     if (comparison->measure == MEASURE_PERIOD) add_pair(sheet, "Period", a->period, b->period, true);
-    if (a->p50 < 0 || b->p50 < 0 || comparison->runs[0].phase == PHASE_LOADING) return;
+    if (!comparison->has_self || !before->runtime || !after->runtime ||
+        comparison->runs[0].phase == PHASE_LOADING)
+        return;
     struct histogram both[SIDES];
     for (size_t side = 0; side < SIDES; side++) {
         histogram_init(&both[side], MIN(before->min_ns, after->min_ns), MAX(before->max_ns, after->max_ns),
@@ -145,68 +151,19 @@ static struct link link_to(const struct comparison *comparison, const struct cha
     return (struct link){.kind = LINK_CHANGE, .index = (size_t)(row - comparison->zones.items)};
 }
 
-static void add_change_table(struct sheet *sheet, const struct comparison *comparison,
-                             const struct change_rows *rows) {
-    static const struct column columns[][10] = {
-#define CHANGE_COLUMNS(name)                                                                                 \
-    {                                                                                                        \
-        {name, COLUMN_NAME, 0}, {"Before", COLUMN_NUMBER, 1}, {"After", COLUMN_NUMBER, 1},                   \
-            {"Change", COLUMN_NUMBER, 0}, {"", COLUMN_NUMBER, 4}, {"Self", COLUMN_NUMBER, 2},                \
-            {"Per call", COLUMN_NUMBER, 3}, {"GPU", COLUMN_NUMBER, 5}, {"Calls", COLUMN_NUMBER, 6}, {        \
-            "Totals", COLUMN_NUMBER, 7                                                                       \
-        }                                                                                                    \
+static void add_changes(struct sheet *sheet, struct change_list list, const struct report_options *options) {
+    const struct comparison *comparison = list.comparison;
+    const struct table table = change_table(&list);
+    const size_t count = report_rows(options, list.order->count, USUAL_CHANGES);
+    if (!count || !list.title) return;
+    sheet_heading(sheet, "%s, %s", list.title, comparison->per_frame ? "per frame" : "in total");
+    sheet_add_head(sheet, &table);
+    for (size_t i = 0; i < count; i++) {
+        const size_t id = list.order->items[i];
+        sheet_add_row(sheet, &table, id, TONE_PLAIN,
+                      list.rows == &comparison->zones ? link_to(comparison, &list.rows->items[id]) : NO_LINK);
     }
-        CHANGE_COLUMNS("Zone"), CHANGE_COLUMNS("Kernel"), CHANGE_COLUMNS("Function")
-#undef CHANGE_COLUMNS
-    };
-    sheet_table(sheet,
-                columns[rows == &comparison->zones     ? 0
-                        : rows == &comparison->kernels ? 1
-                                                       : 2],
-                COUNT_OF(columns[0]));
-}
-
-static void add_change(struct sheet *sheet, const struct comparison *comparison, const struct change_row *row,
-                       bool is_zone) {
-    const struct stats *totals = row->totals;
-    const bool per_call = !comparison->per_frame && !row->file && totals[0].count && totals[1].count;
-    sheet_row(sheet, TONE_PLAIN, is_zone ? link_to(comparison, row) : NO_LINK);
-    sheet_cellf(sheet, row->file ? "%s (%s)" : "%s%s", row->name,
-                row->file             ? row->file
-                : row->between_frames ? " (between frames)"
-                                      : "");
-    for (size_t side = 0; side < SIDES; side++)
-        sheet_cell(sheet, row->ids[side] == NO_ID ? "-" : units_time(llround(row->time_ns[side])).text);
-    sheet_cell(sheet, units_time_change(llround(change_of(row->time_ns))).text);
-    add_percent(sheet, row->time_ns[0], row->time_ns[1]);
-    sheet_cell(sheet, comparison->has_self && (is_zone || row->file)
-                          ? units_time_change(llround(change_of(row->self_ns))).text
-                          : "");
-    sheet_cell(sheet, per_call ? units_time_change(llround(ratio(totals[1].total_ns, totals[1].count) -
-                                                           ratio(totals[0].total_ns, totals[0].count)))
-                                     .text
-                               : "");
-    sheet_cell(sheet, row->gpu_ns[0] > 0 && row->gpu_ns[1] > 0
-                          ? units_time_change(llround(change_of(row->gpu_ns))).text
-                          : "");
-    if (row->file) return;
-    sheet_cellf(sheet, "%s → %s", units_count((uint64_t)totals[0].count).text,
-                units_count((uint64_t)totals[1].count).text);
-    if (comparison->per_frame)
-        sheet_cellf(sheet, "%s → %s", units_time(totals[0].total_ns).text,
-                    units_time(totals[1].total_ns).text);
-}
-
-static void add_changes(struct sheet *sheet, const char *title, const struct comparison *comparison,
-                        const struct change_rows *rows, const struct row_list *list,
-                        const struct report_options *options) {
-    const size_t count = report_rows(options, list->count, USUAL_CHANGES);
-    if (!count) return;
-    sheet_heading(sheet, "%s, %s", title, comparison->per_frame ? "per frame" : "in total");
-    add_change_table(sheet, comparison, rows);
-    for (size_t i = 0; i < count; i++)
-        add_change(sheet, comparison, &rows->items[list->items[i]], rows == &comparison->zones);
-    sheet_add_more(sheet, list->count - count, "other");
+    sheet_add_more(sheet, list.order->count - count, "other");
 }
 
 static void add_path(struct buffer *path, const struct comparison *comparison, const struct change_row *row) {
@@ -328,13 +285,7 @@ void sheet_add_comparison(struct sheet *sheet, const struct comparison *comparis
         sheet_bullet(sheet, TONE_WARNING, NO_LINK, comparison->notices.items[i].text);
     add_cause(sheet, comparison, options);
     add_figures(sheet, comparison);
-    add_changes(sheet, "Regressions", comparison, &comparison->zones, &comparison->regressions, options);
-    add_changes(sheet, "Improvements", comparison, &comparison->zones, &comparison->improvements, options);
-    add_changes(sheet, "New zones", comparison, &comparison->zones, &comparison->added, options);
-    add_changes(sheet, "Removed zones", comparison, &comparison->zones, &comparison->removed, options);
-    add_changes(sheet, "GPU work", comparison, &comparison->kernels, &comparison->kernel_changes, options);
-    add_changes(sheet, "Python functions that grew", comparison, &comparison->functions,
-                &comparison->grown_functions, options);
+    for (size_t at = 0; at < CHANGE_LISTS; at++) add_changes(sheet, change_list_at(comparison, at), options);
     add_run_notices(sheet, comparison);
 }
 
@@ -402,11 +353,11 @@ void sheet_add_zone_change(struct sheet *sheet, const struct comparison *compari
         int64_t values[SIDES];
         for (size_t side = 0; side < SIDES; side++) {
             const struct run *run = &comparison->runs[side];
-            if (row->ids[side] == NO_ID || !run_zones(run)[row->ids[side]].count ||
-                !zone_value(run, row->ids[side], columns[i], &values[side]))
-                values[side] = -1;
+            const struct table table = zone_table(run, NULL);
+            const bool is_there = row->ids[side] != NO_ID && run_zones(run)[row->ids[side]].count;
+            values[side] = is_there ? recorded_value(&table, &ZONE_COLUMNS[columns[i]], row->ids[side]) : -1;
         }
-        add_pair(sheet, zone_column_title(columns[i]), values[0], values[1], true);
+        add_pair(sheet, ZONE_COLUMNS[columns[i]].title, values[0], values[1], true);
     }
     if (!comparison->has_self) return;
     add_children(sheet, comparison, row);

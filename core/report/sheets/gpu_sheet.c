@@ -1,5 +1,6 @@
 /* The GPU's pages: devices, kernels, copies, idle time and CUDA calls. */
 #include "core/analysis/zones/noise.h"
+#include "core/base/text.h"
 #include "core/report/sheets/sheets.h"
 
 enum { CHART_POINTS = 1440, MOST_VARIANTS = 200, MOST_LAUNCHERS = 30 };
@@ -65,30 +66,19 @@ static int64_t sort_value(const struct stats *stats, enum zone_column column) {
 
 void sheet_add_kernels(struct sheet *sheet, const struct run *run, size_t rows, enum zone_column sort,
                        const char *filter) {
-    static const struct column columns[] = {{"Kernel", COLUMN_NAME, 0},  {"Kind", COLUMN_WORD, 4},
-                                            {"Total", COLUMN_NUMBER, 0}, {"Share", COLUMN_NUMBER, 0},
-                                            {"", COLUMN_BAR, 5},         {"Count", COLUMN_NUMBER, 1},
-                                            {"Mean", COLUMN_NUMBER, 2},  {"Median", COLUMN_NUMBER, 6},
-                                            {"Min", COLUMN_NUMBER, 7},   {"Max", COLUMN_NUMBER, 3}};
+    const struct table table = kernel_table(run);
     const struct gpu_summary *gpu = run_gpu(run);
     ARRAY(struct keyed) order = {0};
     for (size_t i = 0; i < gpu->kernels.count; i++)
         if (filter_accepts(filter, gpu_text(run, gpu->kernels.items[i].name)))
             ARRAY_PUSH(order, (struct keyed){key_falling(sort_value(&gpu->kernels.items[i].stats, sort)), i});
     sort_keyed(order.items, order.count);
-    sheet_heading(sheet, "Kernels by %s", zone_column_key(sort));
-    sheet_table(sheet, columns, COUNT_OF(columns));
-    for (size_t i = 0; i < MIN(order.count, rows); i++) {
-        const struct work_summary *work = &gpu->kernels.items[order.items[i].value];
-        const char *name = gpu_text(run, work->name);
-        sheet_row(sheet, TONE_PLAIN, (struct link){.kind = LINK_KERNEL, .id = work->name});
-        sheet_cell(sheet, name);
-        sheet_cell(sheet, gpu_is_communication(name) ? "comm" : "");
-        sheet_time(sheet, work->stats.total_ns);
-        sheet_cell(sheet, units_share(ratio(work->stats.total_ns, gpu->kernels_ns)).text);
-        sheet_bar(sheet, ratio(work->stats.total_ns, gpu->kernels.items[0].stats.total_ns));
-        add_spread(sheet, &work->stats);
-    }
+    sheet_heading(sheet, "Kernels by %s", ZONE_COLUMNS[sort].key);
+    sheet_add_head(sheet, &table);
+    for (size_t i = 0; i < MIN(order.count, rows); i++)
+        sheet_add_row(
+            sheet, &table, order.items[i].value, TONE_PLAIN,
+            (struct link){.kind = LINK_KERNEL, .id = gpu->kernels.items[order.items[i].value].name});
     if (!order.count)
         sheet_text(sheet, TONE_QUIET, "No kernel %s.",
                    gpu->kernels.count ? "matches the filter" : "ran in this scope");
@@ -97,24 +87,13 @@ void sheet_add_kernels(struct sheet *sheet, const struct run *run, size_t rows, 
 }
 
 void sheet_add_copies(struct sheet *sheet, const struct run *run) {
-    static const struct column columns[] = {{"Direction", COLUMN_NAME, 0},
-                                            {"Total", COLUMN_NUMBER, 0},
-                                            {"Count", COLUMN_NUMBER, 1},
-                                            {"Bytes", COLUMN_NUMBER, 0},
-                                            {"Bandwidth", COLUMN_NUMBER, 0}};
+    const struct table table = copy_table(run);
     if (!run_gpu(run)->copies.count) return;
     sheet_heading(sheet, "Copies");
-    sheet_table(sheet, columns, COUNT_OF(columns));
-    for (size_t i = 0; i < run_gpu(run)->copies.count; i++) {
-        const struct work_summary *work = &run_gpu(run)->copies.items[i];
-        sheet_row(sheet, TONE_PLAIN, (struct link){.kind = LINK_KERNEL, .id = work->name});
-        sheet_cell(sheet, gpu_text(run, work->name));
-        sheet_time(sheet, work->stats.total_ns);
-        sheet_count(sheet, (uint64_t)work->stats.count);
-        if (work->bytes <= 0) continue;
-        sheet_cell(sheet, units_bytes(work->bytes).text);
-        sheet_cellf(sheet, "%s/s", units_bytes(work->bytes * ratio(NS_PER_S, work->stats.total_ns)).text);
-    }
+    sheet_add_head(sheet, &table);
+    for (size_t i = 0; i < run_gpu(run)->copies.count; i++)
+        sheet_add_row(sheet, &table, i, TONE_PLAIN,
+                      (struct link){.kind = LINK_KERNEL, .id = run_gpu(run)->copies.items[i].name});
 }
 
 static struct link link_to_gap(const struct idle_gap *gap) {
@@ -164,47 +143,26 @@ static void add_idle_zones(struct sheet *sheet, const struct run *run, size_t ro
 }
 
 void sheet_add_idle(struct sheet *sheet, const struct run *run, size_t rows) {
-    static const struct column columns[] = {{"Longest gaps", COLUMN_NUMBER, 0},
-                                            {"At", COLUMN_NUMBER, 0},
-                                            {"GPU", COLUMN_NUMBER, 1},
-                                            {"The CPU was in", COLUMN_NAME, 0}};
+    const struct table table = idle_gap_table(run);
     if (!run_gpu(run)->gap_count || trace_is_kit(run->trace)) return;
     sheet_heading(sheet, "Idle time");
     add_idle_zones(sheet, run, MIN(rows, (size_t)MOST_LAUNCHERS));
-    sheet_table(sheet, columns, COUNT_OF(columns));
-    for (size_t i = 0; i < MIN(run_gpu(run)->gap_count, rows); i++) {
-        const struct idle_gap *gap = &run_gpu(run)->gaps[i];
-        const uint32_t zone = gpu_gap_zone(run, gap);
-        sheet_row(sheet, TONE_PLAIN, link_to_gap(gap));
-        sheet_time(sheet, span_length(gap->span));
-        sheet_cell(sheet, units_moment(gap->span.start_ns, NS_PER_MS / 10).text);
-        sheet_count(sheet, run_activity(run)->devices.items[gap->device].device->id);
-        sheet_cell(sheet, zone != NO_ID             ? run_zone_name(run, zone)
-                          : run->trace->range_count ? "(no zone)"
-                                                    : "");
-    }
+    sheet_add_head(sheet, &table);
+    for (size_t i = 0; i < MIN(run_gpu(run)->gap_count, rows); i++)
+        sheet_add_row(sheet, &table, i, TONE_PLAIN, link_to_gap(&run_gpu(run)->gaps[i]));
 }
 
 void sheet_add_cuda_calls(struct sheet *sheet, const struct run *run, size_t rows) {
-    static const struct column columns[] = {{"Call", COLUMN_NAME, 0},
-                                            {"Total", COLUMN_NUMBER, 0},
-                                            {"Count", COLUMN_NUMBER, 1},
-                                            {"Longest", COLUMN_NUMBER, 0},
-                                            {"Which was in", COLUMN_NAME, 2}};
+    const struct table table = cuda_call_table(run);
     if (!run_gpu(run)->calls.count) return;
     sheet_heading(sheet, "Where the CPU waited: CUDA calls");
-    sheet_table(sheet, columns, COUNT_OF(columns));
+    sheet_add_head(sheet, &table);
     for (size_t i = 0; i < MIN(run_gpu(run)->calls.count, rows); i++) {
-        const struct call_summary *call = &run_gpu(run)->calls.items[i];
-        const struct cuda_call *longest = &run->trace->gpu.calls.items[call->longest];
-        sheet_row(sheet, TONE_PLAIN,
-                  (struct link){
-                      .kind = LINK_TIME, .id = longest->track, .span = {longest->start_ns, longest->end_ns}});
-        sheet_cell(sheet, gpu_text(run, call->name));
-        sheet_time(sheet, call->total_ns);
-        sheet_count(sheet, (uint64_t)call->count);
-        sheet_time(sheet, longest->end_ns - longest->start_ns);
-        sheet_cell(sheet, longest->zone == NO_ID ? "" : run_zone_name(run, longest->zone));
+        const struct cuda_call *longest = &run->trace->gpu.calls.items[run_gpu(run)->calls.items[i].longest];
+        sheet_add_row(sheet, &table, i, TONE_PLAIN,
+                      (struct link){.kind = LINK_TIME,
+                                    .id = longest->track,
+                                    .span = {longest->start_ns, longest->end_ns}});
     }
 }
 

@@ -51,9 +51,10 @@ static void add_frame_times(struct sheet *sheet, const struct run *run) {
         buffer_printf(&line, " (true rate %s a second, one every %s)",
                       units_rate(ratio(NS_PER_S, stats->period_ns)).text, units_time(stats->period_ns).text);
     buffer_printf(&line, ": mean %s", units_time(stats->mean_ns).text);
-    if (run_frames(run)->count)
-        buffer_printf(&line, ", p50 %s, p95 %s, p99 %s", units_time(stats->p50_ns).text,
-                      units_time(stats->p95_ns).text, units_time(stats->p99_ns).text);
+    const struct table table = frame_stats_table(run);
+    for (const struct column_def *column = NULL;
+         run_frames(run)->count && (column = next_percentile(column));)
+        buffer_printf(&line, ", %s %s", column->key, table_figure(&table, column, 0).text);
     if (stats->max_ns >= 0)
         buffer_printf(&line, ", min %s, max %s", units_time(stats->min_ns).text,
                       units_time(stats->max_ns).text);
@@ -77,26 +78,11 @@ static void add_histogram(struct sheet *sheet, const struct run *run) {
 }
 
 void sheet_add_process_frames(struct sheet *sheet, const struct run *run) {
-    static const struct column columns[] = {{"Process", COLUMN_WORD, 0}, {"Frames", COLUMN_NUMBER, 2},
-                                            {"FPS", COLUMN_NUMBER, 1},   {"Mean", COLUMN_NUMBER, 0},
-                                            {"", COLUMN_BAR, 3},         {"p50", COLUMN_NUMBER, 4},
-                                            {"p95", COLUMN_NUMBER, 2},   {"Max", COLUMN_NUMBER, 5}};
-    int64_t slowest_ns = 0;
+    const struct table table = process_table(run);
+    sheet_add_head(sheet, &table);
     for (size_t i = 0; i < run_frames(run)->processes.count; i++)
-        slowest_ns = MAX(slowest_ns, run_frames(run)->processes.items[i].stats.mean_ns);
-    sheet_table(sheet, columns, COUNT_OF(columns));
-    for (size_t i = 0; i < run_frames(run)->processes.count; i++) {
-        const struct process_frames *process = &run_frames(run)->processes.items[i];
-        sheet_row(sheet, TONE_PLAIN, (struct link){.kind = LINK_PROCESS, .id = process->pid});
-        sheet_cellf(sheet, "%u%s", process->pid, process->pid == run_frames(run)->pid ? " (shown)" : "");
-        sheet_count(sheet, process->stats.end);
-        sheet_cell(sheet, units_rate(frame_stats_fps(&process->stats)).text);
-        sheet_time(sheet, process->stats.mean_ns);
-        sheet_bar(sheet, ratio(process->stats.mean_ns, slowest_ns));
-        sheet_time(sheet, process->stats.p50_ns);
-        sheet_time(sheet, process->stats.p95_ns);
-        sheet_time(sheet, process->stats.max_ns);
-    }
+        sheet_add_row(sheet, &table, i, TONE_PLAIN,
+                      (struct link){.kind = LINK_PROCESS, .id = run_frames(run)->processes.items[i].pid});
 }
 
 static void add_frames(struct sheet *sheet, const struct run *run) {
@@ -117,56 +103,26 @@ static void add_frames(struct sheet *sheet, const struct run *run) {
 }
 
 static void add_hitches(struct sheet *sheet, const struct run *run, const struct report_options *options) {
-    static const struct column columns[] = {{"Frame", COLUMN_NUMBER, 0},
-                                            {"Time", COLUMN_NUMBER, 0},
-                                            {"At", COLUMN_NUMBER, 0},
-                                            {"More self time than usual in", COLUMN_NAME, 0}};
+    const struct table table = hitch_table(run);
     size_t count = 0,
            *hitches =
                frames_hitches(run_frames(run), run_frame_stats(run),
                               report_rows(options, run_frame_stats(run)->hitch_count, USUAL_HITCHES), &count);
     sheet_heading(sheet, frame_stats_is_uneven(run_frame_stats(run)) ? "Slowest frames" : "Hitches");
-    sheet_table(sheet, columns, COUNT_OF(columns));
-    for (size_t i = 0; i < count; i++) {
-        struct causes causes;
-        struct buffer text = {0};
-        causes_of_frame(run, hitches[i], &causes);
-        for (size_t at = 0;
-             at < MIN(causes.count, 3) && causes.items[at].extra_ns >= causes.items[0].extra_ns / 10; at++)
-            buffer_printf(&text, "%s%s %s", at ? ", " : "",
-                          short_name(run_zone_name(run, causes.items[at].zone)).text,
-                          units_time_change(causes.items[at].extra_ns).text);
-        sheet_row(sheet, TONE_PLAIN, NO_LINK);
-        sheet_cellf(sheet, "%zu", hitches[i] + 1);
-        sheet_time(sheet, frames_length_ns(run_frames(run), hitches[i]));
-        sheet_cell(sheet, units_moment(run_frames(run)->start_ns[hitches[i]], NS_PER_MS).text);
-        sheet_cell(sheet, buffer_text(&text));
-        free(text.text);
-    }
+    sheet_add_head(sheet, &table);
+    for (size_t i = 0; i < count; i++) sheet_add_row(sheet, &table, hitches[i], TONE_PLAIN, NO_LINK);
     sheet_add_more(sheet, run_frame_stats(run)->hitch_count - count, "other");
     free(hitches);
 }
 
 static void add_zones(struct sheet *sheet, const struct run *run, const struct report_options *options) {
-    static const enum zone_column order[] = {ZONE_PER_FRAME, ZONE_TOTAL,  ZONE_SELF, ZONE_GPU, ZONE_COUNT,
-                                             ZONE_MEAN,      ZONE_MEDIAN, ZONE_MIN,  ZONE_MAX, ZONE_STDDEV};
-    static const struct column columns[] = {
-        {"Zone", COLUMN_NAME, 0},   {"Per frame", COLUMN_NUMBER, 0}, {"Total", COLUMN_NUMBER, 0},
-        {"Self", COLUMN_NUMBER, 0}, {"GPU", COLUMN_NUMBER, 0},       {"Count", COLUMN_NUMBER, 0},
-        {"Mean", COLUMN_NUMBER, 0}, {"Median", COLUMN_NUMBER, 0},    {"Min", COLUMN_NUMBER, 0},
-        {"Max", COLUMN_NUMBER, 0},  {"Std dev", COLUMN_NUMBER, 0}};
+    const struct table table = zone_table(run, NULL);
     size_t left_out = 0;
     struct zone_list zones = report_zones(run, options, &left_out);
     sheet_heading(sheet, "Zones");
-    if (zones.count) sheet_table(sheet, columns, COUNT_OF(columns));
-    for (size_t i = 0; i < zones.count; i++) {
-        sheet_row(sheet, TONE_PLAIN, NO_LINK);
-        sheet_cell(sheet, run_zone_name(run, zones.items[i]));
-        for (size_t at = 0; at < COUNT_OF(order); at++)
-            sheet_cell(sheet, zone_column_exists(run, order[at])
-                                  ? zone_figure(run, zones.items[i], order[at]).text
-                                  : "");
-    }
+    if (zones.count) sheet_add_head(sheet, &table);
+    for (size_t i = 0; i < zones.count; i++)
+        sheet_add_row(sheet, &table, zones.items[i], TONE_PLAIN, NO_LINK);
     if (left_out)
         sheet_text(sheet, TONE_QUIET, "%s not listed; --top 0 lists all.",
                    units_counted(left_out, "zone").text);
@@ -183,35 +139,17 @@ static void add_zones(struct sheet *sheet, const struct run *run, const struct r
 }
 
 static void add_stacks(struct sheet *sheet, const struct run *run, const struct report_options *options) {
-    static const struct column columns[] = {{"Self", COLUMN_NUMBER, 0},
-                                            {"Total", COLUMN_NUMBER, 0},
-                                            {"Samples", COLUMN_NUMBER, 0},
-                                            {"Function", COLUMN_NAME, 0},
-                                            {"File", COLUMN_NAME, 0}};
-    const struct profile *profile = run_profile(run);
-    const struct profile_view view = {.weight = profile_natural_weight(profile), .focus = NO_ID};
-    /* A native stack has dozens of wrappers with the same total; there, self time is what tells. */
-    struct profile_rows table = profile_rows_make(profile, &view, run->source != STACKS_PYTHON);
-    const size_t count = report_rows(options, table.count, USUAL_FUNCTIONS);
+    const struct function_list list = function_list_make(run);
+    const struct table table = function_table(run, &list);
+    const size_t count = report_rows(options, list.rows.count, USUAL_FUNCTIONS);
     sheet_heading(sheet, "Stacks");
     sheet_text(sheet, TONE_PLAIN, "%s%s.",
-               units_counted(profile->samples.count, profile_noun(run->source)).text,
-               view.weight == WEIGHT_CALL_TIME ? ", weighed by the time of their calls" : "");
-    sheet_table(sheet, columns, COUNT_OF(columns));
-    for (size_t i = 0; i < count; i++) {
-        const struct profile_label label = profile_label_of(profile, &view, table.items[i].key);
-        struct buffer place = {0};
-        profile_add_place(&place, label.file, 0);
-        sheet_row(sheet, TONE_PLAIN, NO_LINK);
-        sheet_cell(sheet, units_share(ratio(table.items[i].self, profile->totals[view.weight])).text);
-        sheet_cell(sheet, units_share(ratio(table.items[i].total, profile->totals[view.weight])).text);
-        sheet_count(sheet, (uint64_t)table.items[i].total_count);
-        sheet_cell(sheet, label.name);
-        sheet_cell(sheet, buffer_text(&place));
-        free(place.text);
-    }
-    sheet_add_more(sheet, table.count - count, "function");
-    free(table.items);
+               units_counted(run_profile(run)->samples.count, profile_noun(run->source)).text,
+               list.view.weight == WEIGHT_CALL_TIME ? ", weighed by the time of their calls" : "");
+    sheet_add_head(sheet, &table);
+    for (size_t i = 0; i < count; i++) sheet_add_row(sheet, &table, i, TONE_PLAIN, NO_LINK);
+    sheet_add_more(sheet, list.rows.count - count, "function");
+    free(list.rows.items);
 }
 
 void sheet_add_run(struct sheet *sheet, const struct run *run, const struct report_options *options) {

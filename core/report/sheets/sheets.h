@@ -4,6 +4,7 @@
 
 #include "core/report/report.h"
 #include "core/report/sheet.h"
+#include "core/report/tables/tables.h"
 
 /* run_sheet.c */
 void sheet_add_run(struct sheet *sheet, const struct run *run, const struct report_options *options);

@@ -75,8 +75,9 @@ static void add_slowest(struct sheet *sheet, const struct run *run, uint32_t zon
 static void add_figures(struct sheet *sheet, const struct run *run, uint32_t zone) {
     struct buffer line = {0};
     buffer_add(&line, units_counted((uint64_t)run_zones(run)[zone].count, "call").text);
-    for (enum zone_column column = ZONE_TOTAL; column < ZONE_COLUMN_COUNT; column++) {
-        const char *title = column == ZONE_GPU ? "GPU time" : zone_column_title(column);
+    for (enum zone_column column = 0; column < ZONE_COLUMN_COUNT; column++) {
+        if (ZONE_COLUMNS[column].type != VALUE_TIME) continue;
+        const char *title = column == ZONE_GPU ? "GPU time" : ZONE_COLUMNS[column].title;
         if (zone_column_exists(run, column))
             buffer_printf(&line, ", %c%s %s", column == ZONE_GPU ? *title : *title | 0x20, title + 1,
                           zone_figure(run, zone, column).text);

@@ -52,6 +52,25 @@ cJSON *json_item(cJSON *array) {
     return item;
 }
 
+cJSON *json_row(cJSON *object, const struct table *table, size_t id) {
+    struct buffer scratch = {0};
+    for (const struct column_def *column = NULL; (column = table_next(table, FOR_JSON, column));) {
+        const struct value value = table_value(table, column, id, &scratch);
+        const struct figure key = column_key(column, FOR_JSON);
+        if (value_type_is_text(column->type))
+            json_text(object, key.text, value.known ? value.text : NULL);
+        else
+            add_digits(object, key.text, value.known, value_digits(column->type, value));
+    }
+    free(scratch.text);
+    return object;
+}
+
+void json_rows(cJSON *object, const char *key, struct table table, size_t count) {
+    cJSON *array = cJSON_AddArrayToObject(object, key);
+    for (size_t id = 0; id < count; id++) json_row(json_item(array), &table, id);
+}
+
 void json_findings(cJSON *object, const char *key, const struct findings *findings) {
     cJSON *array = cJSON_AddArrayToObject(object, key);
     for (size_t i = 0; i < findings->count; i++) {

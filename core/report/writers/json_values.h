@@ -4,6 +4,7 @@
 #include <cjson/cJSON.h>
 
 #include "core/report/report.h"
+#include "core/report/tables/tables.h"
 
 /* NULL becomes null. */
 void json_text(cJSON *object, const char *key, const char *text);
@@ -17,6 +18,10 @@ void json_real_if(cJSON *object, const char *key, bool known, double number);
 cJSON *json_object_if(cJSON *object, const char *key, bool known);
 /* Appends an object to an array. */
 cJSON *json_item(cJSON *array);
+/* Adds a row's values to an object, and returns the object. */
+cJSON *json_row(cJSON *object, const struct table *table, size_t id);
+/* Adds an array of the rows from 0 to `count`. */
+void json_rows(cJSON *object, const char *key, struct table table, size_t count);
 void json_findings(cJSON *object, const char *key, const struct findings *findings);
 
 void json_add_run(cJSON *root, const struct run *run, const struct report_options *options);

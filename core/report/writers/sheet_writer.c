@@ -92,15 +92,18 @@ static void write_row(struct writer *writer, const struct sheet_entry *head, con
 
 static size_t write_table(struct writer *writer, size_t at) {
     const struct sheet_entry *head = &writer->sheet->entries.items[at];
-    int widths[SHEET_MAX_COLUMNS];
-    const size_t end = sheet_measure_table(writer->sheet, at, widths);
+    size_t end = 0;
+    int *widths = sheet_measure_table(writer->sheet, at, &end);
     bool is_last = true;
     for (size_t i = head->cell_count; i-- > 0; is_last &= !widths[i]) {
         if (widths[i] && head->columns[i].kind == COLUMN_BAR) widths[i] = BAR_CELLS;
         /* Nothing has to line up after the last column, so it is never shortened. */
         if (head->columns[i].kind == COLUMN_NAME && !is_last) widths[i] = MIN(widths[i], NAME_CELLS);
     }
-    if (end == at + 1) return end;
+    if (end == at + 1) {
+        free(widths);
+        return end;
+    }
     if (writer->markdown || sheet_table_has_titles(head)) write_row(writer, head, head, widths);
     if (writer->markdown) {
         buffer_add(&writer->line, "|");
@@ -112,6 +115,7 @@ static size_t write_table(struct writer *writer, size_t at) {
     }
     for (size_t row = at + 1; row < end && !ferror(writer->out); row++)
         write_row(writer, head, &writer->sheet->entries.items[row], widths);
+    free(widths);
     return end;
 }
 

@@ -3,6 +3,7 @@
 
 #include <string.h>
 
+#include "core/base/text.h"
 #include "core/model/launches.h"
 #include "tui/panes/parts.h"
 

@@ -78,13 +78,14 @@ static void draw_table(const struct stacks_pane *pane, struct canvas canvas) {
     const int wanted[COLUMN_COUNT] = {6, 1, mode == STACKS_BOTTOM_UP ? 0 : 6,
                                       canvas.width >= 90 || pane->cache->view.weight != WEIGHT_COUNT ? 8 : 0,
                                       canvas.width};
-    const struct table_layout layout = table_lay_out(columns, wanted, COLUMN_COUNT, NO_COLUMN, canvas.width);
+    struct table_layout layout = table_lay_out(columns, wanted, COLUMN_COUNT, NO_COLUMN, canvas.width);
     table_draw_head(canvas_take_top(&canvas, 1), 0, &layout, mode == STACKS_FLAT ? FIRST : NO_COLUMN, false);
     if (mode == STACKS_FLAT)
         draw_flat(pane, canvas, &layout);
     else
         tree_view_draw_outline(&pane->cache->tree, &pane->state->tree, canvas,
                                &(struct outline){&layout, FUNCTION, draw_node, pane, pane->view->filter});
+    table_layout_free(&layout);
 }
 
 static void draw_flame(const struct stacks_pane *pane, struct canvas canvas) {

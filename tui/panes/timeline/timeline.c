@@ -3,6 +3,7 @@
 
 #include "core/analysis/frames/causes.h"
 #include "core/analysis/zones/zone_ranges.h"
+#include "core/base/text.h"
 #include "core/model/launches.h"
 #include "tui/panes/parts.h"
 

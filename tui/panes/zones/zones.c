@@ -119,10 +119,11 @@ static void draw_tree(const struct view *view, struct canvas canvas) {
                                       8,
                                       run_has_gpu_work(run) ? 8 : 0,
                                       7};
-    const struct table_layout layout = table_lay_out(columns, wanted, TREE_COLUMNS, NO_COLUMN, canvas.width);
+    struct table_layout layout = table_lay_out(columns, wanted, TREE_COLUMNS, NO_COLUMN, canvas.width);
     table_draw_head(canvas_take_top(&canvas, 1), 0, &layout, NO_COLUMN, false);
     tree_view_draw_outline(&((struct cache *)view->cache)->tree, &((struct state *)view->state)->tree, canvas,
                            &(struct outline){&layout, TREE_NAME, draw_tree_row, run, view->filter});
+    table_layout_free(&layout);
 }
 
 static void draw_title(const struct view *view, struct canvas line) {

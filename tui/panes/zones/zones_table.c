@@ -6,18 +6,7 @@
 #include "core/base/text.h"
 #include "core/report/report.h"
 #include "tui/widgets/chart.h"
-
-#define BAR_COLUMN ZONE_COLUMN_COUNT
-
-/* From left to right, which is also the order in which `s` walks them. */
-static const struct {
-    enum zone_column column;
-    int drop, width;
-} COLUMNS[] = {
-    {ZONE_NAME, 0, 0},   {ZONE_PER_FRAME, 1, 9}, {BAR_COLUMN, 6, 1}, {ZONE_TOTAL, 0, 8},
-    {ZONE_SELF, 1, 8},   {ZONE_GPU, 2, 8},       {ZONE_COUNT, 3, 5}, {ZONE_MEAN, 5, 8},
-    {ZONE_MEDIAN, 7, 8}, {ZONE_MIN, 9, 8},       {ZONE_MAX, 4, 8},   {ZONE_STDDEV, 8, 8},
-};
+#include "tui/widgets/typed_table.h"
 
 static void list_zones(const struct zones_table *table) {
     enum { NAMES_MEASURED = 2000 };
@@ -61,22 +50,15 @@ uint32_t zones_table_settle(const struct zones_table *table) {
     return state->zone = zones->items[state->cursor.row];
 }
 
-static void draw_row(const struct zones_table *table, struct canvas canvas, int y,
-                     const struct table_layout *layout, uint32_t zone) {
-    const struct run *run = table->view->run;
-    const struct stats *stats = &run_zones(run)[zone];
-    for (size_t i = 0; i < COUNT_OF(COLUMNS); i++) {
-        const enum zone_column column = COLUMNS[i].column;
-        const struct style style = column == table->state->sort ? BOLD(INK_PLAIN) : PLAIN;
-        if (column == ZONE_NAME)
-            table_draw_text(canvas, y, layout, i, run_noise(run)[zone] == NOISE_NONE ? PLAIN : QUIET,
-                            run_zone_name(run, zone));
-        else if (column == BAR_COLUMN)
-            table_draw_bar(canvas, y, layout, i, STYLE(INK_BAR),
-                           ratio(stats->total_ns, table->cache->largest_ns));
-        else if (layout->widths[i])
-            table_draw_text(canvas, y, layout, i, style, zone_figure(run, zone, column).text);
-    }
+static int width_of(const void *context, const struct column_def *column) {
+    enum { SUMMARY_COUNT = 1000000 };
+    const struct zones_table *table = context;
+    const struct trace *trace = table->view->run->trace;
+    if (column == &ZONE_COLUMNS[ZONE_NAME]) return table->cache->name_cells;
+    if (column != &ZONE_COLUMNS[ZONE_COUNT]) return column->width;
+    const int cells =
+        text_cells(units_count(trace_has(trace, HAS_EVENTS) ? trace->range_count : SUMMARY_COUNT).text);
+    return MAX(column->width, cells - 1);
 }
 
 void zones_table_draw(const struct zones_table *table, struct canvas canvas) {
@@ -84,37 +66,21 @@ void zones_table_draw(const struct zones_table *table, struct canvas canvas) {
     const struct zone_list *zones = &table->cache->zones;
     struct cursor *cursor = &table->state->cursor;
     zones_table_settle(table);
-    struct column columns[COUNT_OF(COLUMNS)];
-    int wanted[COUNT_OF(COLUMNS)];
-    size_t sorted = 0;
-    for (size_t i = 0; i < COUNT_OF(COLUMNS); i++) {
-        const enum zone_column column = COLUMNS[i].column;
-        const bool is_bar = column == BAR_COLUMN;
-        columns[i] = (struct column){is_bar ? "" : zone_column_title(column),
-                                     is_bar                ? COLUMN_BAR
-                                     : column == ZONE_NAME ? COLUMN_NAME
-                                                           : COLUMN_NUMBER,
-                                     COLUMNS[i].drop};
-        wanted[i] = column == ZONE_NAME                         ? table->cache->name_cells
-                    : is_bar || zone_column_exists(run, column) ? COLUMNS[i].width
-                                                                : 0;
-        if (column == ZONE_COUNT)
-            wanted[i] = MAX(
-                wanted[i],
-                text_cells(units_count(!trace_has(run->trace, HAS_EVENTS) ? 1000000 : run->trace->range_count)
-                               .text) -
-                    1);
-        if (column == table->state->sort) sorted = i;
-    }
-    const struct table_layout layout =
-        table_lay_out(columns, wanted, COUNT_OF(COLUMNS), sorted, canvas.width);
-    table_draw_head(canvas_take_top(&canvas, 1), 0, &layout, sorted,
-                    table->state->reversed != (table->state->sort == ZONE_NAME));
+    struct typed_table view = {.table = zone_table(run, &table->cache->largest_ns),
+                               .sorted = &ZONE_COLUMNS[table->state->sort],
+                               .rising = table->state->reversed != (table->state->sort == ZONE_NAME),
+                               .width_of = width_of,
+                               .context = table};
+    typed_table_begin(&view, &canvas);
     cursor_settle(cursor, zones->count, canvas.height);
     for (int y = 0; y < canvas.height && cursor->top + (size_t)y < zones->count; y++) {
-        draw_row(table, canvas, y, &layout, zones->items[cursor->top + (size_t)y]);
+        const uint32_t zone = zones->items[cursor->top + (size_t)y];
+        typed_table_draw_row(&view, canvas, y, zone,
+                             (struct row_look){run_noise(run)[zone] == NOISE_NONE ? PLAIN : QUIET,
+                                               STYLE(INK_BAR), BOLD(INK_PLAIN)});
         cursor_mark(cursor, canvas, y, cursor->top + (size_t)y, true);
     }
+    typed_table_end(&view);
     if (!zones->count)
         canvas_text(canvas, 2, 0, QUIET,
                     *table->view->filter       ? "No zone matches the filter: c clears it."
@@ -184,11 +150,11 @@ bool zones_table_act(const struct zones_table *table, enum action action) {
     if (action == ACT_REVERSE) {
         state->reversed = !state->reversed;
     } else if (action == ACT_SORT) {
-        size_t at = 0;
-        while (COLUMNS[at].column != state->sort) at++;
-        do at = (at + 1) % COUNT_OF(COLUMNS);
-        while (COLUMNS[at].column == BAR_COLUMN || !zone_column_exists(table->view->run, COLUMNS[at].column));
-        state->sort = COLUMNS[at].column;
+        const struct table zones = zone_table(table->view->run, NULL);
+        const struct column_def *column = &ZONE_COLUMNS[state->sort];
+        do column = table_next(&zones, FOR_PEOPLE, column);
+        while (!column || !table_records(&zones, column));
+        state->sort = (enum zone_column)(column - ZONE_COLUMNS);
         state->reversed = false;
     } else {
         const enum action move = action == ACT_NEXT_MATCH       ? ACT_DOWN

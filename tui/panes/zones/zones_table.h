@@ -2,7 +2,7 @@
 #pragma once
 
 #include "core/analysis/zones/zone_detail.h"
-#include "core/analysis/zones/zone_table.h"
+#include "core/report/tables/zones.h"
 #include "tui/panes/pane.h"
 
 /* Zeroed: sorted as the command line says, on the first row. */

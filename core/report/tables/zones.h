@@ -1,8 +1,8 @@
 /* The columns of the zone table, and its rows in order. The pane and every report format use these. */
 #pragma once
 
-#include "core/analysis/run.h"
 #include "core/base/units.h"
+#include "core/report/tables/table.h"
 
 enum zone_column {
     ZONE_NAME,
@@ -16,16 +16,16 @@ enum zone_column {
     ZONE_STDDEV,
     ZONE_PER_FRAME,
     ZONE_GPU,
+    ZONE_BAR,
     ZONE_COLUMN_COUNT
 };
 
-/* For --sort: "total". With "_ms" added to those that are times, it is the JSON key and the CSV title. */
-const char *zone_column_key(enum zone_column column);
-const char *zone_column_title(enum zone_column column);
+extern const struct column_def ZONE_COLUMNS[ZONE_COLUMN_COUNT];
+
+/* Row ids are zones. With `longest_ns`, the total that fills it, there is a bar. */
+struct table zone_table(const struct run *run, const int64_t *longest_ns);
 /* Whether the run records this column at all. */
 bool zone_column_exists(const struct run *run, enum zone_column column);
-/* A count, or nanoseconds. False if it is not recorded. */
-bool zone_value(const struct run *run, uint32_t zone, enum zone_column column, int64_t *value);
 /* "-" if it is not recorded. */
 struct figure zone_figure(const struct run *run, uint32_t zone, enum zone_column column);
 
@@ -40,5 +40,3 @@ NAMED_ARRAY(zone_list, uint32_t);
 
 /* The zones that are shown. The caller frees the array. O(n), or O(n log n) by name. */
 struct zone_list zone_list_make(const struct run *run, const struct zone_order *order);
-/* Whether a name passes a filter that the user typed. */
-bool filter_accepts(const char *filter, const char *name);
