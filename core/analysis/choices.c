@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "core/analysis/frames/candidates.h"
 #include "core/base/text.h"
 
 enum { MOST_LISTED = 12 };
@@ -31,28 +32,74 @@ static bool choose_pids(const struct new_runs *fresh) {
     return true;
 }
 
-/* A run that found another marker, or none, takes this run's if it has that zone. */
-static void offer_marker(const struct new_runs *fresh, const struct run *from, struct run *to) {
-    if (!from->marker.name || (to->marker.name && !strcmp(from->marker.name, to->marker.name))) return;
-    struct marker shared;
-    marker_choose(&shared, to->trace, from->marker.name, to->chosen_pid, fresh->job);
-    shared.origin = from->marker.origin;
-    if (!shared.name) return;
-    marker_free(&to->marker);
-    to->marker = shared;
+static struct marker_request request_for(const struct new_runs *fresh, const struct run *run) {
+    return (struct marker_request){run->trace, run->chosen_pid, fresh->job};
+}
+
+/* Gives every run the marker of this name, if all have it. */
+static bool share_marker(const struct new_runs *fresh, const char *name) {
+    struct marker *markers = memory_zeroed(fresh->count, sizeof *markers);
+    bool shared = true;
+    for (size_t i = 0; shared && i < fresh->count; i++) {
+        const struct marker_request request = request_for(fresh, &fresh->runs[i]);
+        const struct marker *own = &fresh->runs[i].marker;
+        const bool is_own = own->name && own->zones.count && !strcmp(own->name, name);
+        markers[i] = is_own ? marker_copy(own) : marker_named(&request, name);
+        shared = markers[i].name != NULL;
+        if (is_own) continue;
+        markers[i].source = marker_is_kits(&markers[i]) ? MARKER_FRAMEWORK : MARKER_RANGE;
+        markers[i].reason = memory_string("it is the best loop that the runs share");
+    }
+    for (size_t i = 0; i < fresh->count; i++) {
+        marker_free(shared ? &fresh->runs[i].marker : &markers[i]);
+        if (shared) fresh->runs[i].marker = markers[i];
+    }
+    free(markers);
+    return shared;
+}
+
+static bool markers_agree(const struct new_runs *fresh) {
+    const struct marker *first = &fresh->runs[0].marker;
+    for (size_t i = 1; i < fresh->count; i++) {
+        const struct marker *other = &fresh->runs[i].marker;
+        if (!first->name != !other->name ||
+            (first->name && (strcmp(first->name, other->name) != 0 || first->source != other->source)))
+            return false;
+    }
+    return true;
+}
+
+/* Each run's own choice is tried first, and then its runners-up. Runs that share none keep their own. */
+static void agree_on_marker(const struct new_runs *fresh) {
+    bool agreed = markers_agree(fresh);
+    for (size_t i = 0; !agreed && i < fresh->count; i++) {
+        char *name = fresh->runs[i].marker.name ? memory_string(fresh->runs[i].marker.name) : NULL;
+        agreed = name && share_marker(fresh, name);
+        free(name);
+    }
+    for (size_t i = 0; !agreed && i < fresh->count; i++) {
+        const struct marker_request request = request_for(fresh, &fresh->runs[i]);
+        struct candidates candidates =
+            fresh->runs[i].marker.name ? candidates_find(&request) : (struct candidates){0};
+        for (size_t at = 0; !agreed && at < MIN(candidates.count, (size_t)MOST_LISTED); at++)
+            agreed = candidates.items[at].track == candidates.items[0].track &&
+                     share_marker(fresh, candidates.items[at].name);
+        candidates_free(&candidates);
+    }
 }
 
 static bool choose_markers(const struct new_runs *fresh) {
     struct run *runs = fresh->runs;
     const char *pattern = fresh->query->marker;
     bool any = false;
-    job_stage(fresh->job, "Finding frames", 0, 1);
+    if (fresh->query->no_marker) return true;
+    job_stage(fresh->job, "Finding the loop", 0, 1);
     for (size_t i = 0; i < fresh->count; i++) {
-        marker_choose(&runs[i].marker, runs[i].trace, pattern, runs[i].chosen_pid, fresh->job);
+        const struct marker_request request = request_for(fresh, &runs[i]);
+        runs[i].marker = pattern ? marker_named(&request, pattern) : marker_detect(&request);
         any |= runs[i].marker.name != NULL;
     }
-    for (size_t from = 0; !pattern && from < fresh->count; from++)
-        for (size_t to = 0; to < fresh->count; to++) offer_marker(fresh, &runs[from], &runs[to]);
+    if (!pattern) agree_on_marker(fresh);
     if (!pattern || any) return true;
     struct buffer nearest = {0};
     marker_list_nearest(runs[0].trace, pattern, &nearest);
@@ -101,7 +148,7 @@ static bool check_scope(const struct run *run, struct error *error) {
                          "--marker, or use --range",
                          file, run->phase == PHASE_ALL ? "frame to choose" : "such phase");
     if (run->limit.kind == LIMIT_FRAMES && run->limit.first_frame >= run_frames(run)->count)
-        return error_set(error, "%s: there is no frame %zu. Choose from 1 to %zu", file,
+        return error_set(error, in_words(run, "%s: there is no frame %zu. Choose from 1 to %zu"), file,
                          run->limit.first_frame + 1, run_frames(run)->count);
     const struct span events = run->trace->events_span;
     if (run->limit.kind == LIMIT_TIME &&
@@ -154,6 +201,10 @@ bool choices_make(const struct new_runs *fresh, const struct run *marked_before)
     for (size_t i = 0; marked_before && i < fresh->count; i++)
         fresh->runs[i].marker = marker_copy(&marked_before[i].marker);
     if (!marked_before && !choose_markers(fresh)) return false;
+    for (struct run *run = fresh->runs; run < fresh->runs + fresh->count; run++)
+        run->rules = fresh->query->rules != RULES_DEFAULT ? fresh->query->rules
+                     : marker_is_kits(&run->marker)       ? RULES_KIT
+                                                          : RULES_LOOP;
     for (uint32_t i = 0; i < pool_count(&fresh->query->threads); i++)
         if (!check_thread(fresh, pool_text(&fresh->query->threads, i))) return false;
     return choose_scopes(fresh) && choose_sources(fresh);

@@ -35,13 +35,13 @@ static struct frame_stats summarise_frames(const struct run *run) {
     struct zone_summary frame = {0};
     for (size_t i = 0; i < run->marker.zones.count; i++)
         zone_summary_merge(&frame, &run->trace->summary.items[run->marker.zones.items[i]]);
-    return (struct frame_stats){.end = (size_t)frame.count,
-                                .runtime = (size_t)frame.count,
-                                .runtime_ns = frame.total_ns,
-                                .mean_ns = mean_of(frame.total_ns, frame.count),
-                                .min_ns = frame.min_ns,
-                                .max_ns = frame.max_ns,
-                                .stddev_ns = frame.stddev_ns};
+    const struct length_stats lengths = {.total_ns = frame.total_ns,
+                                         .mean_ns = mean_of(frame.total_ns, frame.count),
+                                         .min_ns = frame.min_ns,
+                                         .max_ns = frame.max_ns,
+                                         .stddev_ns = frame.stddev_ns};
+    return (struct frame_stats){
+        .end = (size_t)frame.count, .runtime = (size_t)frame.count, .lengths = lengths, .own = lengths};
 }
 
 static void *measure_extent(const struct run *run, struct job *job) {

@@ -50,8 +50,10 @@ unsigned query_changes(const struct query *from, const struct query *to) {
     const bool same_marker =
         from->marker && to->marker ? !strcmp(from->marker, to->marker) : from->marker == to->marker;
     unsigned changes = 0;
-    if (!same_marker) changes |= QUERY_MARKER;
-    if (from->spike_factor != to->spike_factor) changes |= QUERY_RULES;
+    if (!same_marker || from->no_marker != to->no_marker) changes |= QUERY_MARKER;
+    if (from->spike_factor != to->spike_factor || from->spikes_load != to->spikes_load ||
+        from->rules != to->rules)
+        changes |= QUERY_RULES;
     if (from->pid != to->pid) changes |= QUERY_PROCESS;
     if (!same_names(&from->threads, &to->threads)) changes |= QUERY_THREADS;
     if (!same_scope(from, to)) changes |= QUERY_SCOPE;
@@ -98,4 +100,14 @@ void query_free(struct query *query) {
 const char *phase_name(enum phase phase) {
     static const char *const names[] = {"all", "startup", "loading", "runtime", "shutdown"};
     return names[phase];
+}
+
+const char *rules_name(enum rules rules) {
+    return rules == RULES_KIT ? "kit" : "loop";
+}
+
+const char *statistic_name(enum statistic statistic) {
+    static const char *const names[] = {
+        [STATISTIC_MEAN] = "mean", [STATISTIC_P50] = "p50", [STATISTIC_P95] = "p95", [STATISTIC_P99] = "p99"};
+    return names[statistic];
 }

@@ -25,9 +25,19 @@ struct limit {
 /* By run. The last stands for any further runs; with none, nothing is limited. */
 NAMED_ARRAY(limits, struct limit);
 
+/* Kit's rules are NVIDIA's recipe for frames; the loop's count every moment from one step's start to the
+ * next. */
+enum rules { RULES_KIT, RULES_LOOP, RULES_COUNT, RULES_DEFAULT };
+/* What a verdict judges. */
+enum statistic { STATISTIC_MEAN, STATISTIC_P50, STATISTIC_P95, STATISTIC_P99, STATISTIC_COUNT };
+
 struct query {
     char *marker; /* NULL: choose one */
+    bool no_marker;
+    enum rules rules;
     double spike_factor;
+    bool spikes_load; /* the factor was given, so slow frames are loading under any rules */
+    enum statistic statistic;
     uint32_t pid;        /* NO_ID: choose one where several have frames */
     struct pool threads; /* names, globs and tids; empty for all */
     enum phase phase;
@@ -39,12 +49,16 @@ struct query {
 };
 
 #define QUERY_DEFAULT                                                                                        \
-    ((struct query){.spike_factor = 5, .pid = NO_ID, .phase = PHASE_DEFAULT, .source = STACK_SOURCE_COUNT})
+    ((struct query){.rules = RULES_DEFAULT,                                                                  \
+                    .spike_factor = 5,                                                                       \
+                    .pid = NO_ID,                                                                            \
+                    .phase = PHASE_DEFAULT,                                                                  \
+                    .source = STACK_SOURCE_COUNT})
 
 /* What an analysis can depend on. */
 enum query_part {
     QUERY_MARKER = 1 << 0,
-    QUERY_RULES = 1 << 1, /* which frames are loading */
+    QUERY_RULES = 1 << 1, /* how frames are measured, and which are loading */
     QUERY_PROCESS = 1 << 2,
     QUERY_THREADS = 1 << 3,
     QUERY_SCOPE = 1 << 4, /* the phase and the limits */
@@ -66,3 +80,6 @@ void query_set_marker(struct query *query, const char *marker);
 void query_free(struct query *query);
 
 const char *phase_name(enum phase phase);
+
+const char *rules_name(enum rules rules);
+const char *statistic_name(enum statistic statistic);

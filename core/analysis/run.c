@@ -2,7 +2,38 @@
 
 #include <string.h>
 
+#include "core/base/text.h"
 #include "core/base/units.h"
+
+static bool has_steps(const struct run *run) {
+    return run->marker.source != MARKER_PRESENT && !marker_is_kits(&run->marker) &&
+           !known_name_find(FRAME_WORDS, run->marker.name);
+}
+
+const char *in_words(const struct run *run, const char *phrase) {
+    static const struct {
+        const char *from, *to;
+        bool of_steps;
+    } words[] = {{"frame", "step", true},  {"Frame", "Step", true},       {"fps", "steps/s", true},
+                 {"FPS", "Steps/s", true}, {"loading", "warm-up", false}, {"Loading", "Warm-up", false}};
+    if (run->rules == RULES_KIT || !run->marker.name) return phrase;
+    const bool steps = has_steps(run), warms_up = !run->query->spikes_load;
+    struct buffer text = {0};
+    while (*phrase) {
+        size_t i = 0;
+        while (i < COUNT_OF(words) &&
+               !((words[i].of_steps ? steps : warms_up) && text_starts_with(phrase, words[i].from)))
+            i++;
+        if (i < COUNT_OF(words))
+            buffer_add(&text, words[i].to);
+        else
+            buffer_add_bytes(&text, phrase, 1);
+        phrase += i < COUNT_OF(words) ? strlen(words[i].from) : 1;
+    }
+    const uint32_t id = pool_add_text(run->phrases, buffer_text(&text));
+    free(text.text);
+    return pool_text(run->phrases, id);
+}
 
 bool run_is_marker(const struct run *run, uint32_t zone) {
     for (size_t i = 0; i < run->marker.zones.count; i++)
@@ -35,15 +66,16 @@ void run_describe_limit(const struct run *run, struct buffer *out) {
         buffer_printf(out, "%s to %s", units_moment(run->limit.span.start_ns, resolution_ns).text,
                       units_moment(run->limit.span.end_ns, resolution_ns).text);
     else if (stats->end - stats->first == 1)
-        buffer_printf(out, "frame %zu", stats->end);
+        buffer_printf(out, in_words(run, "frame %zu"), stats->end);
     else
-        buffer_printf(out, "frames %zu-%zu", stats->first + 1, stats->end);
+        buffer_printf(out, in_words(run, "frames %zu-%zu"), stats->first + 1, stats->end);
 }
 
 void run_describe_scope(const struct run *run, struct buffer *out) {
     const bool limited = run->limit.kind != LIMIT_NONE;
     if (run->phase != PHASE_ALL || !limited)
-        buffer_printf(out, "%s%s", run->phase == PHASE_ALL ? "the whole run" : phase_name(run->phase),
+        buffer_printf(out, "%s%s",
+                      run->phase == PHASE_ALL ? "the whole run" : in_words(run, phase_name(run->phase)),
                       limited ? ", " : "");
     if (limited) run_describe_limit(run, out);
     if (run_frames(run)->pid != NO_ID) buffer_printf(out, ", process %u", run_frames(run)->pid);
@@ -75,7 +107,7 @@ void run_count_frames(const struct run *run, struct histogram *histogram) {
 
 void run_frame_histogram(const struct run *run, size_t rows, bool logarithmic, struct histogram *histogram) {
     const struct frame_stats *stats = run_frame_stats(run);
-    struct span lengths = {stats->min_ns, stats->max_ns};
+    struct span lengths = {stats->lengths.min_ns, stats->lengths.max_ns};
     if (run->phase == PHASE_LOADING && stats->loading)
         lengths = (struct span){run_frame_lengths_ns(run)[stats->runtime],
                                 run_frame_lengths_ns(run)[stats->runtime + stats->loading - 1]};

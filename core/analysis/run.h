@@ -17,8 +17,10 @@ struct run {
     const struct trace *trace;
     const struct query *query;
     const struct key_names *keys;
-    uint32_t chosen_pid; /* by the user, or NO_ID */
+    struct pool *phrases; /* keeps what in_words() returns */
+    uint32_t chosen_pid;  /* by the user, or NO_ID */
     struct marker marker;
+    enum rules rules;
     enum phase phase;
     struct limit limit;
     enum stack_source source; /* STACK_SOURCE_COUNT if there are no stacks */
@@ -47,6 +49,7 @@ RUN_RESULT(struct extent, extent, EXTENT)
 RUN_RESULT(int64_t, frame_lengths_ns, FRAME_LENGTHS) /* of the frames described, rising */
 RUN_RESULT(struct stats, zones, ZONES)
 RUN_RESULT(struct stats, gap_zones, GAP_ZONES)       /* of the time between frames */
+RUN_RESULT(bool, work, WORK)                         /* by row of gpu.work: whether it is in scope */
 RUN_RESULT(struct gpu_summary, gpu, GPU)
 RUN_RESULT(struct noise, zone_noise, NOISE)
 RUN_RESULT(size_t, hidden_count, HIDDEN_COUNT)
@@ -97,7 +100,7 @@ static inline bool run_shows_zone(const struct run *run, uint32_t zone) {
 
 /* A summary knows how many frames there were and their mean, though it has none. */
 static inline bool run_has_frame_stats(const struct run *run) {
-    return run->marker.zones.count > 0;
+    return run->marker.name != NULL;
 }
 
 /* The frames to share time out over in a summary of the scope; 0 if it holds startup and shutdown too. */
@@ -114,6 +117,11 @@ static inline bool run_covers_runtime(const struct run *run) {
 static inline bool run_has_gpu_work(const struct run *run) {
     return run->trace->gpu.work.count > 0;
 }
+
+/* One of our own phrases, written in Kit's words, in those of this run's loop: "frame" may become "step",
+ * "fps" "steps/s" and "loading" "warm-up". Never give it a name from a profile. The result lasts as long as
+ * the study. */
+__attribute__((format_arg(2))) const char *in_words(const struct run *run, const char *phrase);
 
 bool run_is_marker(const struct run *run, uint32_t zone);
 /* The thread that the frames are on; without frames, the first main thread that counts. Or NO_ID. */

@@ -53,6 +53,11 @@ static inline int64_t launched_ahead_ns(const struct launched *launched, size_t 
     return launched->sum_ns[*cursor] - launched->sum_ns[first];
 }
 
+static inline size_t launched_within(const struct launched *launched, struct span span) {
+    const size_t first = search_at_least(launched->time_ns, 0, launched->count, span.start_ns);
+    return search_at_least(launched->time_ns, first, launched->count, span.end_ns) - first;
+}
+
 /* Rounded to the nanosecond; 0 for no items. */
 static inline int64_t mean_of(int64_t total, int64_t count) {
     return count ? (total + count / 2) / count : 0;

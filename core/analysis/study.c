@@ -63,6 +63,7 @@ bool study_apply(struct study *study, const struct query *query, struct error *e
         runs[i] = (struct run){.trace = study->runs[i].trace,
                                .query = copy,
                                .keys = &study->keys,
+                               .phrases = &study->phrases,
                                .analyses = analyses_make(study->runs[i].analyses, changed, study->job)};
     const bool ok = choices_make(&(struct new_runs){runs, study->run_count, copy, study->job, error},
                                  changed & (QUERY_MARKER | QUERY_PROCESS) ? NULL : study->runs);
@@ -108,6 +109,7 @@ void study_free(struct study *study) {
     if (study->comparison) drop_comparison(study->comparison);
     free_runs(study->runs, study->run_count, study->query);
     for (size_t i = 0; i < study->run_count; i++) folding_free_view(study->views[i]);
+    pool_free(&study->phrases);
     free(study->views);
     free(study->comparison);
     *study = (struct study){0};

@@ -15,6 +15,7 @@ struct study {
     uint64_t generation;      /* rises with every query, so that caches can tell; 0 before the first */
     struct job *job;
     struct key_names keys;
+    struct pool phrases;
     struct trace **views; /* by run: its trace with the other runs' counters folded, or NULL */
     struct kept_comparison *comparison;
 };

@@ -84,6 +84,14 @@ static void widen(struct span *span, struct span part) {
     span->end_ns = MAX(span->end_ns, part.end_ns);
 }
 
+/* A helper thread's wait can begin before the capture, and end long after it. */
+static struct span part_of_run(const struct trace *trace, const struct lane *lane, struct span span) {
+    if (kind_is(lane->kind, KIND_OPEN_ENDED)) return (struct span){span.start_ns, span.start_ns};
+    if (lane->kind != LANE_OS || !trace->capture.has_duration) return span;
+    return (struct span){CLAMP(span.start_ns, 0, trace->capture.duration_ns),
+                         CLAMP(span.end_ns, 0, trace->capture.duration_ns)};
+}
+
 static void measure_lanes(struct trace *trace) {
     const struct span nothing = {INT64_MAX, INT64_MIN};
     trace->ranges_span = trace->events_span = nothing;
@@ -93,9 +101,8 @@ static void measure_lanes(struct trace *trace) {
         struct track *track = &trace->tracks.items[lane->track];
         const struct span span = {lane->start_ns[0], lane->end_ns[lane->count - 1]};
         if (!track->lane_count++) track->first_lane = (uint32_t)id;
-        track->first_ns = MIN(track->first_ns, span.start_ns);
-        widen(&trace->events_span,
-              kind_is(lane->kind, KIND_OPEN_ENDED) ? (struct span){span.start_ns, span.start_ns} : span);
+        track->first_ns = MIN(track->first_ns, part_of_run(trace, lane, span).start_ns);
+        widen(&trace->events_span, part_of_run(trace, lane, span));
         if (!lane_is_measured(lane)) continue;
         widen(&trace->ranges_span, span);
         trace->range_count += lane->count;

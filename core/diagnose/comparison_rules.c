@@ -116,7 +116,9 @@ void doubt_few_frames(const struct inquiry *inquiry) {
     if (comparison->per_frame && comparison->has_change && MIN(before, after) < FEW_FRAMES)
         inquiry_notice(
             inquiry,
-            string_printf("There are few frames to judge by: %zu before, %zu after. Record at least %d.",
-                          before, after, FEW_FRAMES),
+            string_printf(
+                in_words(&comparison->runs[1],
+                         "There are few frames to judge by: %zu before, %zu after. Record at least %d."),
+                before, after, FEW_FRAMES),
             NULL);
 }

@@ -82,7 +82,8 @@ static void report_slow_frames(const struct inquiry *inquiry, bool uneven) {
         }
         struct buffer text = {0};
         if (uneven)
-            buffer_printf(&text, "Frame times are uneven: %s take over twice the median, worst",
+            buffer_printf(&text,
+                          in_words(run, "Frame times are uneven: %s take over twice the median, worst"),
                           units_share(ratio((int64_t)stats->hitch_count, (int64_t)stats->runtime)).text);
         else if (!named)
             buffer_printf(&text, "%s,%s", units_counted(stats->hitch_count, "hitch").text,
@@ -91,7 +92,7 @@ static void report_slow_frames(const struct inquiry *inquiry, bool uneven) {
             buffer_printf(&text, "%zu of the %s %s another cause,%s", alike_count,
                           count < stats->hitch_count ? "worst" : "hitches", alike_count > 1 ? "have" : "has",
                           alike_count > 1 ? " worst" : "");
-        buffer_printf(&text, " %s at frame %zu",
+        buffer_printf(&text, in_words(run, " %s at frame %zu"),
                       units_time(frames_length_ns(run_frames(run), hitches[i])).text, hitches[i] + 1);
         struct finding finding = blame(run, text, &chiefs[i], alike, alike_count);
         /* The hitches that were not examined are taken to have the same causes, in the same parts. */
@@ -126,12 +127,13 @@ void find_loading_frames(const struct inquiry *inquiry) {
     }
     if (worst == SIZE_MAX) return;
     struct buffer text = {0};
-    buffer_printf(&text, "%s took %s, ", units_counted(stats->loading, "loading frame").text,
+    buffer_printf(&text, "%s took %s, ", units_counted(stats->loading, in_words(run, "loading frame")).text,
                   units_time(stats->loading_ns).text);
     if (stats->mid_run_loading && stats->loading > 1)
         buffer_printf(&text, "%zu of them ", stats->mid_run_loading);
     const size_t rivals = stats->mid_run_loading ? stats->mid_run_loading : stats->loading;
-    buffer_printf(&text, "%s%s at frame %zu", stats->mid_run_loading ? "mid-run" : "at the start",
+    buffer_printf(&text, in_words(run, "%s%s at frame %zu"),
+                  stats->mid_run_loading ? "mid-run" : "at the start",
                   rivals > 1               ? ", worst"
                   : stats->mid_run_loading ? ""
                                            : ",",
@@ -151,9 +153,9 @@ void find_frame_gaps(const struct inquiry *inquiry) {
     if (!run_covers_runtime(run) || !frame_stats_has_gaps(stats)) return;
     struct scope gaps = {0};
     frames_gap_scope(run_frames(run), stats, &gaps);
-    const int64_t gap_ns = stats->period_ns - stats->mean_ns;
+    const int64_t gap_ns = stats->period_ns - stats->own.mean_ns;
     struct buffer text = {0};
-    buffer_printf(&text, "%s goes between frames, so the true rate is %s a second, not %s",
+    buffer_printf(&text, in_words(run, "%s goes between frames, so the true rate is %s a second, not %s"),
                   units_time(gap_ns).text, units_rate(ratio(NS_PER_S, stats->period_ns)).text,
                   units_rate(frame_stats_fps(stats)).text);
     /* The frames' own thread if anything runs there; else what it may be waiting for. */
@@ -193,27 +195,29 @@ void find_lagging_process(const struct inquiry *inquiry) {
     const struct process_frames *slowest = run_frames(run)->processes.items, *fastest = slowest;
     for (size_t i = 0; i < run_frames(run)->processes.count; i++) {
         const struct process_frames *process = &run_frames(run)->processes.items[i];
-        if (process->stats.mean_ns > slowest->stats.mean_ns) slowest = process;
-        if (process->stats.mean_ns < fastest->stats.mean_ns) fastest = process;
+        if (process->stats.lengths.mean_ns > slowest->stats.lengths.mean_ns) slowest = process;
+        if (process->stats.lengths.mean_ns < fastest->stats.lengths.mean_ns) fastest = process;
     }
-    if (slowest == fastest ||
-        slowest->stats.mean_ns - fastest->stats.mean_ns <= fastest->stats.mean_ns / LAG_ONE_IN)
+    if (slowest == fastest || slowest->stats.lengths.mean_ns - fastest->stats.lengths.mean_ns <=
+                                  fastest->stats.lengths.mean_ns / LAG_ONE_IN)
         return;
-    char *text = string_printf("Process %u lags: its frames take %s, against %s in process %u", slowest->pid,
-                               units_time(slowest->stats.mean_ns).text,
-                               units_time(fastest->stats.mean_ns).text, fastest->pid);
+    char *text = string_printf(in_words(run, "Process %u lags: its frames take %s, against %s in process %u"),
+                               slowest->pid, units_time(slowest->stats.lengths.mean_ns).text,
+                               units_time(fastest->stats.lengths.mean_ns).text, fastest->pid);
     inquiry_report(inquiry, (struct finding){.link = {.kind = LINK_PROCESS, .id = slowest->pid},
                                              .text = text,
-                                             .saving_ns = slowest->stats.mean_ns - fastest->stats.mean_ns});
+                                             .saving_ns = slowest->stats.lengths.mean_ns -
+                                                          fastest->stats.lengths.mean_ns});
 }
 
 void find_steady_frames(const struct inquiry *inquiry) {
     const struct run *run = inquiry->run;
     const struct frame_stats *stats = run_frame_stats(run);
-    if (!run_covers_runtime(run) || stats->runtime < 2 || stats->hitch_count) return;
-    inquiry_report(inquiry,
-                   (struct finding){.link = frame_link(frames_typical(run_frames(run), stats)),
-                                    .text = string_printf("No hitches: runtime frames take from %s to %s",
-                                                          units_time(stats->min_ns).text,
-                                                          units_time(stats->max_ns).text)});
+    if (!run_covers_runtime(run) || !frame_stats_is_steady(stats)) return;
+    inquiry_report(
+        inquiry,
+        (struct finding){.link = frame_link(frames_typical(run_frames(run), stats)),
+                         .text = string_printf(in_words(run, "No hitches: runtime frames take from %s to %s"),
+                                               units_time(stats->lengths.min_ns).text,
+                                               units_time(stats->lengths.max_ns).text)});
 }

@@ -60,7 +60,7 @@ static void report_busy_share(const struct inquiry *inquiry, bool is_low) {
     else
         buffer_add(&text, "The GPU");
     buffer_printf(&text, " is busy for %s%s of %s", is_low ? "only " : "", units_share(share).text,
-                  run->phase == PHASE_RUNTIME ? "a frame" : "the time");
+                  run->phase == PHASE_RUNTIME ? in_words(run, "a frame") : "the time");
     const uint32_t zone = is_low ? idlest_zone(run, scope_ns - busy_ns) : NO_ID;
     if (zone != NO_ID) {
         const double part = ratio(gpu->idle_in_zone_ns[zone], scope_ns - busy_ns);

@@ -20,6 +20,9 @@ enum link_kind {
     LINK_CHANGE,  /* index: a zone's row in the comparison; id: not 0 if that row's page is open already */
 };
 
+/* In place of lengths: the loading frames. */
+#define LOADING_LENGTHS ((struct span){0, INT64_MAX})
+
 struct link {
     enum link_kind kind;
     uint32_t id;

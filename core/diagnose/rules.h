@@ -54,6 +54,8 @@ rule_check find_idle_gpu, find_busy_gpu, find_sync_wait, find_lagging_device, fi
 rule_check notice_stale_export, notice_temporary_export, notice_partial_export, notice_missing_stacks,
     notice_no_nvtx, notice_no_zones, notice_no_frames, notice_summary, notice_no_threads,
     notice_kit_without_kernels, notice_overlapping_frames;
+/* loop_rules.c */
+rule_check notice_silent_workers;
 /* loss_rules.c */
 rule_check notice_damaged_rows, notice_unknown_names, notice_bad_samples, notice_unfinished_ranges,
     notice_empty_ranges, notice_long_names, notice_missing_launches, notice_plot_rows;

@@ -45,11 +45,12 @@ void find_heaviest_zone(const struct inquiry *inquiry) {
     const uint32_t zone = wants_heaviest(run) ? heaviest_zone(run) : NO_ID;
     if (zone == NO_ID) return;
     const size_t frames = run_frames_to_average(run);
-    char *text = string_printf(
-        "%s has the most %s time: %s %s%s", short_name(run_zone_name(run, zone)).text,
-        trace_has(run->trace, HAS_EVENTS) ? "self" : "total",
-        units_time(mean_of(own_time_ns(run, zone), (int64_t)MAX(frames, 1))).text, frames ? "a frame" : "in ",
-        frames ? "" : units_counted((uint64_t)run_zones(run)[zone].count, "call").text);
+    char *text =
+        string_printf("%s has the most %s time: %s %s%s", short_name(run_zone_name(run, zone)).text,
+                      trace_has(run->trace, HAS_EVENTS) ? "self" : "total",
+                      units_time(mean_of(own_time_ns(run, zone), (int64_t)MAX(frames, 1))).text,
+                      frames ? in_words(run, "a frame") : "in ",
+                      frames ? "" : units_counted((uint64_t)run_zones(run)[zone].count, "call").text);
     inquiry_report(inquiry, (struct finding){.link = {.kind = LINK_ZONE, .id = zone},
                                              .text = text,
                                              .zone = run_zone_name(run, zone)});

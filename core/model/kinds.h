@@ -15,6 +15,10 @@ enum lane_kind {
     LANE_PYTHON, /* runs of periodic samples in one function; a row is the first of them */
     LANE_CALLS,  /* a row is one of gpu.calls */
     LANE_GPU,    /* a row is one of gpu.work */
+    LANE_OS,
+    LANE_MPI,
+    LANE_VULKAN,
+    LANE_OPENGL,
     LANE_KIND_COUNT
 };
 
@@ -35,6 +39,7 @@ struct kind {
     int place; /* a track lists its lanes by this, and then by depth */
     unsigned flags;
     uint32_t most_lanes; /* on one track, beyond which events are left out; 0 for no such bound */
+    const char *api;     /* of a call: its name for programs */
 };
 
 extern const struct kind KINDS[LANE_KIND_COUNT];

@@ -15,7 +15,7 @@ enum noise_group {
 };
 
 struct known_name {
-    enum { MATCH_WHOLE, MATCH_START, MATCH_START_ANY_CASE, MATCH_PART } match;
+    enum { MATCH_WHOLE, MATCH_START, MATCH_START_ANY_CASE, MATCH_PART, MATCH_WORD } match;
     const char *text; /* NULL ends a list */
     enum noise_group group;
     const char *meaning;
@@ -23,6 +23,15 @@ struct known_name {
 
 /* In order of preference. */
 extern const struct known_name KIT_MARKERS[];
+/* Other frameworks' own steps. */
+extern const struct known_name FRAMEWORK_STEPS[];
+/* Calls that end a frame. */
+extern const struct known_name PRESENT_CALLS[];
+/* Words in a zone's name that say that it is a turn of a loop, a frame, many turns, a part of a model, or a
+ * wait. */
+extern const struct known_name TURN_WORDS[], FRAME_WORDS[], EPOCH_WORDS[], LAYER_WORDS[], IDLE_WORDS[];
+/* Calls and zones that show that workers were forked. */
+extern const struct known_name FORK_SIGNS[];
 /* What repeats, but is never a frame. */
 extern const struct known_name NEVER_MARKERS[];
 extern const struct known_name NOISE_NAMES[];

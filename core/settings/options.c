@@ -48,6 +48,8 @@ static bool check_together(const struct options *options, struct error *error) {
                          "%zu files given. Give one to browse it, or two to compare them; files of several "
                          "ranks are opened one at a time",
                          file_count);
+    if (options->query.marker && options->query.no_marker)
+        return error_set(error, "--marker and --no-marker contradict each other. Give one of them");
     if (options->ranges_given && options->frames_given)
         return error_set(error, "--frames and --range both choose the scope. Give one of them");
     if (options->ranges_given > file_count)

@@ -25,6 +25,24 @@ static const char *source_at(size_t index) {
     return index < STACK_SOURCE_COUNT ? stack_source_name((enum stack_source)index) : NULL;
 }
 
+static const char *rules_at(size_t index) {
+    return index < RULES_COUNT ? rules_name((enum rules)index) : NULL;
+}
+
+static const char *statistic_at(size_t index) {
+    return index < STATISTIC_COUNT ? statistic_name((enum statistic)index) : NULL;
+}
+
+static bool take_rules(const struct assignment *given) {
+    given->options->query.rules = (enum rules)given->choice;
+    return true;
+}
+
+static bool take_statistic(const struct assignment *given) {
+    given->options->query.statistic = (enum statistic)given->choice;
+    return true;
+}
+
 static bool take_format(const struct assignment *given) {
     given->options->format_given = true;
     given->options->report.format = (enum report_format)given->choice;
@@ -84,6 +102,7 @@ static bool take_range(const struct assignment *given) {
 }
 
 static bool take_spike_factor(const struct assignment *given) {
+    given->options->query.spikes_load = true;
     double *factor = &given->options->query.spike_factor;
     return (units_parse_number(given->value, factor) && *factor >= 1) ||
            refuse(given, "a number of at least 1");
@@ -152,6 +171,7 @@ static bool take_show_noise(const struct assignment *given) {
     }
 
 /* clang-format off */
+SWITCH(take_no_marker, query.no_marker, true)
 SWITCH(take_raw_names, raw_names, true)
 SWITCH(take_ascii, report.ascii, true)
 SWITCH(take_no_color, no_color, true)
@@ -161,7 +181,9 @@ SWITCH(take_version, task, SHOW_VERSION)
 
 const struct setting SETTINGS[] = {
     {"format", "FORMAT", "print text, markdown, json, csv or folded, and exit", take_format, format_at},
-    {"marker", "NAME", "the zone that is one frame: a whole name or a glob", take_marker, NULL},
+    {"marker", "NAME", "the zone that is one frame or step: a name or a glob", take_marker, NULL},
+    {"no-marker", NULL, "look for no loop, and add up the whole run", take_no_marker, NULL},
+    {"rules", "RULES", "kit or loop: how frames are measured (by the marker)", take_rules, rules_at},
     {"spike-factor", "N", "a frame over N times the median is loading (5)", take_spike_factor, NULL},
     {"raw-names", NULL, "keep PyTorch suffixes and counters in names", take_raw_names, NULL},
     {"phase", "PHASE", "all, startup, loading, runtime or shutdown", take_phase, phase_at},
@@ -176,6 +198,7 @@ const struct setting SETTINGS[] = {
     {"top", "N", "rows in each list; 0 for all (30 zones over 1 ms)", take_top, NULL},
     {"stacks", "SOURCE", "python, cuda or native", take_stacks, source_at},
     {"fail-above", "PERCENT", "exit 1 if AFTER is clearly slower, by more than this", take_fail_above, NULL},
+    {"statistic", "NAME", "what a verdict judges: mean, p50, p95 or p99 (mean)", take_statistic, statistic_at},
     {"ascii", NULL, "draw with ASCII only", take_ascii, NULL},
     {"no-color", NULL, "draw without colour", take_no_color, NULL},
     {"mouse", NULL, "click and scroll", take_mouse, NULL},

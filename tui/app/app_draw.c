@@ -12,7 +12,7 @@ static int draw_tabs(struct app *app, struct canvas line, int name_cells) {
     const size_t count = app->study->run_count > 1 || app->pane == PANE_COMPARE ? PANE_COUNT : PANE_COMPARE;
     int lengths[PANE_COUNT], total = 1;
     for (size_t id = 0; id < count; id++)
-        total += (lengths[id] = text_cells(app_pane((enum pane_id)id)->name)) + 3;
+        total += (lengths[id] = text_cells(in_words(app_run(app), app_pane((enum pane_id)id)->name))) + 3;
     for (int pass = 0; pass < 2; pass++) {
         for (size_t id = count; id-- > 0 && total + 1 + name_cells > line.width;) {
             if (id == app->pane || !lengths[id] || (!pass && app_pane_has_data(app, (enum pane_id)id, NULL)))
@@ -32,8 +32,8 @@ static int draw_tabs(struct app *app, struct canvas line, int name_cells) {
         x = canvas_printf(line, x, 0, current || !has_data ? style : BOLD(INK_ACCENT), current ? "[%d" : "%d",
                           id + 1);
         if (lengths[id])
-            x = canvas_printf(line, x, 0, style, " %s%s", app_pane((enum pane_id)id)->name,
-                              current ? "]" : "");
+            x = canvas_printf(line, x, 0, style, " %s%s",
+                              in_words(app_run(app), app_pane((enum pane_id)id)->name), current ? "]" : "");
         canvas_hotspot(line, (struct hotspot){.x = from, .width = x - from, .key = '1' + id});
         /* In tight room the brackets stand in for the spaces beside them. */
         x += gap ? 2 : !current && id + 1 != (int)app->pane;
@@ -68,8 +68,8 @@ static int draw_phases(const struct run *run, struct canvas line, int detail) {
     const struct frames *frames = run_frames(run);
     const struct figure figures[PHASE_COUNT] = {{""},
                                                 units_time(span_length(frames->startup)),
-                                                units_counted(frames->whole.loading, "frame"),
-                                                units_counted(frames->whole.runtime, "frame"),
+                                                units_counted(frames->whole.loading, in_words(run, "frame")),
+                                                units_counted(frames->whole.runtime, in_words(run, "frame")),
                                                 units_time(span_length(frames->shutdown))};
     const struct figure brief[PHASE_COUNT] = {{""},
                                               brief_time(span_length(frames->startup)),
@@ -84,7 +84,7 @@ static int draw_phases(const struct run *run, struct canvas line, int detail) {
                              : current || detail == 3 ? figures[phase].text
                                                       : "";
         x = canvas_printf(line, x, 0, current ? BOLD(INK_ACCENT) : QUIET, current ? "[%s%s%s]" : "%s%s%s",
-                          phase_name(phase), *figure ? " " : "", figure) +
+                          in_words(run, phase_name(phase)), *figure ? " " : "", figure) +
             2;
     }
     return x;
@@ -115,7 +115,7 @@ static void draw_scope_line(const struct app *app, struct canvas line) {
     if (run->limit.kind != LIMIT_NONE) {
         run_describe_limit(run, &text);
         const int x = canvas_printf(line, 1, 0, BOLD(INK_WARNING), "[%s%s%s]",
-                                    run->phase == PHASE_ALL ? "" : phase_name(run->phase),
+                                    run->phase == PHASE_ALL ? "" : in_words(run, phase_name(run->phase)),
                                     run->phase == PHASE_ALL ? "" : ", ", buffer_text(&text));
         canvas_printf(line, x + 2, 0, QUIET, "%s; c clears", units_time(run_scope_ns(run)).text);
     } else if (run_frames(run)->count) {
@@ -170,7 +170,8 @@ static void draw_bottom_line(struct app *app, struct canvas line, bool has_data)
     if (app->mode == MODE_FILTER)
         prompt_draw(line, "/", app->places[app->pane].filter, "part of a name   Enter keeps   Esc cancels");
     else if (app->mode == MODE_GO_TO)
-        prompt_draw(line, "Go to", app->typed, "a frame (31) or a time (1.5s, 2500ms)");
+        prompt_draw(line, "Go to", app->typed,
+                    in_words(app_run(app), "a frame (31) or a time (1.5s, 2500ms)"));
     else if (app->message)
         canvas_fit(line, 1, 0, line.width - 2, BOLD(INK_WARNING), app->message);
     else

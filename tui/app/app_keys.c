@@ -59,7 +59,7 @@ static void step_frame(struct app *app, bool forwards) {
     else if (forwards ? app->frame + 1 < run_frames(run)->count : app->frame > 0)
         choose_frame(app, forwards ? app->frame + 1 : app->frame - 1);
     else
-        app_say(app, "That is the %s frame.", forwards ? "last" : "first");
+        app_say(app, in_words(run, "That is the %s frame."), forwards ? "last" : "first");
 }
 
 static void go_to(struct app *app, const char *text) {
@@ -70,10 +70,11 @@ static void go_to(struct app *app, const char *text) {
         if (number >= 1 && (uint64_t)number <= run_frames(run)->count)
             choose_frame(app, (size_t)number - 1);
         else
-            app_say(app, "There is no frame %s: they run from 1 to %zu.", text, run_frames(run)->count);
+            app_say(app, in_words(run, "There is no frame %s: they run from 1 to %zu."), text,
+                    run_frames(run)->count);
     } else if (!units_parse_time(text, &number)) {
         app_say(app, "Give %sa time with its unit, as in 1.5s or 2500ms.",
-                run_frames(run)->count ? "a frame's number, or " : "");
+                run_frames(run)->count ? in_words(run, "a frame's number, or ") : "");
     } else if (number < MIN(events.start_ns, 0) || number > MAX(events.end_ns, run_duration_ns(run))) {
         app_say(app, "The capture ends at %s.", units_time(run_duration_ns(run)).text);
     } else if (app->pane == PANE_FRAMES && run_frames(run)->count) {

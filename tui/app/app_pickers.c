@@ -1,19 +1,56 @@
 /* The pickers for the marker, the threads and the noise. */
 #include <string.h>
 
+#include "core/analysis/frames/candidates.h"
 #include "core/analysis/zones/noise.h"
 #include "tui/app/app.h"
 
-enum pick_kind { PICK_DEFAULT, PICK_ZONE, PICK_PROCESS, PICK_THREAD, PICK_GROUP, PICK_DROPPED };
+enum pick_kind {
+    PICK_DEFAULT,
+    PICK_NO_MARKER,
+    PICK_ZONE,
+    PICK_PROCESS,
+    PICK_THREAD,
+    PICK_GROUP,
+    PICK_DROPPED
+};
 
 enum { MOST_MARKERS = 20000 };
 
-/* The zones that come nearest to tiling the run are first. */
-static void list_markers(struct app *app) {
+static void add_marker(struct app *app, const char *name, size_t count, int64_t total_ns, const char *where) {
+    const struct marker *marker = &app_run(app)->marker;
+    const bool is_used = marker->zones.count && !strcmp(marker->name, name);
+    if (is_used) app->picker.cursor.row = app->picker.picks.count;
+    char *note = string_printf("%9s × %s%s%s", units_count(count).text,
+                               units_time(mean_of(total_ns, (int64_t)count)).text,
+                               is_used ? ", the marker" : "", is_used ? "" : where);
+    picker_add(&app->picker, (struct pick){memory_string(name), note, PICK_PLAIN, PICK_ZONE, 0});
+}
+
+/* The likely loops of every process. */
+static void list_candidates(struct app *app, struct pool *listed) {
+    const struct trace *trace = app_run(app)->trace;
+    struct candidates candidates = candidates_find(&(struct marker_request){trace, NO_ID, app->job});
+    for (size_t i = 0; i < candidates.count; i++) {
+        const struct candidate *candidate = &candidates.items[i];
+        const struct track *track = &trace->tracks.items[candidate->track];
+        if (pool_find_text(listed, candidate->name) != NO_ID) continue;
+        pool_add_text(listed, candidate->name);
+        char *where = trace->processes.count > 1
+                          ? string_printf(", process %u", track->process->pid)
+                          : string_printf(track->thread.is_main ? "%.0s" : ", %s", track->name);
+        add_marker(app, candidate->name, candidate->count, candidate->total_ns, where);
+        free(where);
+    }
+    candidates_free(&candidates);
+}
+
+static void list_other_zones(struct app *app, const struct pool *listed) {
     const struct run *run = app_run(app);
-    struct scope whole = {.tracks = run_tracks(run)};
+    bool *every_track =
+        memset(memory_alloc(run->trace->tracks.count, sizeof(bool)), true, run->trace->tracks.count);
+    struct scope whole = {.tracks = every_track};
     scope_add(&whole, ALL_TIME);
-    job_stage(app->job, "Looking for markers", 0, 1);
     struct stats *collected = !trace_has(run->trace, HAS_EVENTS)
                                   ? NULL
                                   : stats_collect(&(struct stats_request){run->trace, &whole, false, NULL,
@@ -22,31 +59,38 @@ static void list_markers(struct app *app) {
     const struct stats *zones = collected ? collected : run_zones(run);
     ARRAY(struct keyed) order = {0};
     for (uint32_t zone = 0; zone < run_zone_count(run); zone++) {
-        const int64_t score_ns =
-            zones[zone].median_ns ? zones[zone].median_ns * zones[zone].count : zones[zone].total_ns;
-        const bool likely = zones[zone].count >= 3 && marker_is_eligible(run_zone_name(run, zone));
-        if (zones[zone].count)
-            ARRAY_PUSH(order,
-                       (struct keyed){key_falling(likely ? score_ns : score_ns - 2 * LIMIT_TOTAL_NS), zone});
+        if (!zones[zone].count || pool_find_text(listed, run_zone_name(run, zone)) != NO_ID) continue;
+        const bool likely = zones[zone].count > 1 && marker_is_eligible(run_zone_name(run, zone));
+        ARRAY_PUSH(order, (struct keyed){
+                              key_falling(zones[zone].total_ns - (likely ? 0 : 2 * LIMIT_TOTAL_NS)), zone});
     }
     sort_keyed(order.items, order.count);
-    picker_add(&app->picker, (struct pick){memory_string("(choose automatically)"),
-                                           memory_string(app->study->query->marker ? "" : "in use"),
-                                           PICK_PLAIN, PICK_DEFAULT, 0});
     for (size_t i = 0; i < MIN(order.count, (size_t)MOST_MARKERS); i++) {
         const uint32_t zone = (uint32_t)order.items[i].value;
-        const struct stats *stats = &zones[zone];
-        char *note = string_printf(
-            "%9s × %s%s", units_count((uint64_t)stats->count).text,
-            units_time(stats->median_ns ? stats->median_ns : mean_of(stats->total_ns, stats->count)).text,
-            run_is_marker(run, zone) ? ", the marker" : "");
-        picker_add(&app->picker,
-                   (struct pick){memory_string(run_zone_name(run, zone)), note, PICK_PLAIN, PICK_ZONE, zone});
-        if (run->marker.name ? run_is_marker(run, zone) : !i) app->picker.cursor.row = i + 1;
+        add_marker(app, run_zone_name(run, zone), (size_t)zones[zone].count, zones[zone].total_ns, "");
     }
     free(order.items);
     free(collected);
+    free(every_track);
     scope_free(&whole);
+}
+
+static void list_markers(struct app *app) {
+    const struct query *query = app->study->query;
+    const struct marker *marker = &app_run(app)->marker;
+    const char *reason = marker->reason ? marker->reason : "in use: it finds no loop";
+    struct pool listed = {0};
+    job_stage(app->job, "Looking for markers", 0, 1);
+    picker_add(&app->picker, (struct pick){memory_string("(choose automatically)"),
+                                           memory_string(query->marker || query->no_marker ? "" : reason),
+                                           PICK_PLAIN, PICK_DEFAULT, 0});
+    picker_add(&app->picker,
+               (struct pick){memory_string("(no loop)"), memory_string(query->no_marker ? "in use" : ""),
+                             PICK_PLAIN, PICK_NO_MARKER, 0});
+    if (!marker->name) app->picker.cursor.row = app->picker.picks.count;
+    list_candidates(app, &listed);
+    list_other_zones(app, &listed);
+    pool_free(&listed);
 }
 
 static void list_threads(struct app *app) {
@@ -96,7 +140,7 @@ static void list_noise(struct app *app) {
 static void fill_picker(struct app *app) {
     struct picker *picker = &app->picker;
     picker_empty(picker);
-    picker->title = app->mode == MODE_MARKER    ? "Which zone is one frame?"
+    picker->title = app->mode == MODE_MARKER    ? "Which zone is one frame or step?"
                     : app->mode == MODE_THREADS ? "Process and threads"
                                                 : "Hidden as noise";
     picker->footer = app->mode == MODE_MARKER    ? "Enter choose   / filter   Esc close"
@@ -146,6 +190,14 @@ static void undrop(struct query *query, uint32_t dropped) {
     query->dropped = kept;
 }
 
+static bool process_has_marker(const struct app *app, const char *name) {
+    struct marker marker =
+        marker_named(&(struct marker_request){app_run(app)->trace, app_run(app)->chosen_pid, app->job}, name);
+    const bool found = marker.name != NULL;
+    marker_free(&marker);
+    return found;
+}
+
 static struct query query_with(const struct app *app, const struct pick *pick, bool toggles) {
     struct query query = query_copy(app->study->query);
     if (app->mode == MODE_NOISE) {
@@ -157,6 +209,12 @@ static struct query query_with(const struct app *app, const struct pick *pick, b
     }
     if (app->mode == MODE_MARKER) {
         query_set_marker(&query, pick->kind == PICK_ZONE ? pick->label : NULL);
+        query.no_marker = pick->kind == PICK_NO_MARKER;
+        /* The zone may be of another process than the one that was chosen. */
+        if (pick->kind == PICK_ZONE && !process_has_marker(app, pick->label)) {
+            query.pid = NO_ID;
+            pool_free(&query.threads);
+        }
     } else {
         pool_free(&query.threads);
         if (pick->kind == PICK_THREAD)

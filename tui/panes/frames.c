@@ -47,8 +47,10 @@ static int64_t gpu_busy_ns(const struct run *run, size_t frame) {
 static bool is_listed(const struct run *run, const struct list_order *listing, size_t frame) {
     const int64_t length_ns = frames_length_ns(run_frames(run), frame);
     if (frame < run_frame_stats(run)->first || frame >= run_frame_stats(run)->end) return false;
+    if (listing->lengths.end_ns == LOADING_LENGTHS.end_ns) return frames_is_loading(run_frames(run), frame);
     if (span_length(listing->lengths))
-        return length_ns >= listing->lengths.start_ns && length_ns < listing->lengths.end_ns;
+        return length_ns >= listing->lengths.start_ns && length_ns < listing->lengths.end_ns &&
+               frames_is_loading(run_frames(run), frame) == (run->phase == PHASE_LOADING);
     return run->phase == PHASE_ALL ||
            run->phase == (frames_is_loading(run_frames(run), frame) ? PHASE_LOADING : PHASE_RUNTIME);
 }
@@ -117,8 +119,11 @@ static void draw_chart(const struct view *view, struct canvas canvas) {
     const struct frame_chart chart = chart_of(view);
     char *note = chart.selected_end
                      ? string_printf("%zu-%zu selected: Enter", chart.selected_first + 1, chart.selected_end)
-                     : string_printf("frames %zu-%zu", chart.first + 1, chart.end);
-    canvas_title(canvas_take_top(&canvas, 1), 0, chart.logarithmic ? "Frame time (log)" : "Frame time", note);
+                     : string_printf(in_words(view->run, "frames %zu-%zu"), chart.first + 1, chart.end);
+    canvas_title(canvas_take_top(&canvas, 1), 0,
+                 chart.logarithmic ? in_words(view->run, "Frame time (log)")
+                                   : in_words(view->run, "Frame time"),
+                 note);
     free(note);
     cache->chart = canvas;
     cache->chart_columns = parts_draw_frame_chart(canvas, view->run, &chart);
@@ -139,10 +144,14 @@ static void draw_bins(const struct view *view, struct canvas canvas) {
 static void draw_list_title(const struct view *view, struct canvas line) {
     const struct span lengths = ((const struct state *)view->state)->listing.lengths;
     struct buffer title = {0};
-    buffer_add(&title, units_counted(((const struct cache *)view->cache)->rows.count, "frame").text);
-    if (span_length(lengths))
-        buffer_printf(&title, lengths.end_ns == INT64_MAX ? " over %s" : ", %s to %s",
-                      units_time(lengths.start_ns).text, units_time(lengths.end_ns).text);
+    buffer_add(
+        &title,
+        units_counted(((const struct cache *)view->cache)->rows.count, in_words(view->run, "frame")).text);
+    if (lengths.end_ns == LOADING_LENGTHS.end_ns)
+        buffer_add(&title, in_words(view->run, " of loading"));
+    else if (span_length(lengths))
+        buffer_printf(&title, ", %s to %s", units_time(lengths.start_ns).text,
+                      units_time(lengths.end_ns).text);
     canvas_title(line, 0, title.text, NULL);
     free(title.text);
 }
@@ -197,7 +206,7 @@ static void draw_causes(const struct view *view, struct canvas canvas) {
     if (spare < 28) wanted[SELF] = wanted[USUAL] = 0;
     if (spare < 8) wanted[BAR] = 0;
     struct table_layout layout = table_lay_out(columns, wanted, COLUMN_COUNT, NO_COLUMN, canvas.width);
-    char *title = string_printf("Frame %zu: %s, %.1f× the median", *view->frame + 1,
+    char *title = string_printf(in_words(view->run, "Frame %zu: %s, %.1f× the median"), *view->frame + 1,
                                 units_time(length_ns).text, ratio(length_ns, run_frames(run)->median_ns));
     canvas_title(canvas_take_top(&canvas, 1), 0, title, NULL);
     free(title);
@@ -274,8 +283,7 @@ static void open(const struct view *view, struct link link) {
     /* A loading frame is not in the runtime's list, so its fellows are listed instead. */
     if (link.kind == LINK_FRAME && frames_is_loading(run_frames(view->run), link.index) &&
         !is_listed(view->run, &cache->listing, link.index))
-        state->listing.lengths =
-            (struct span){(int64_t)run_frames(view->run)->loading_above_ns + 1, INT64_MAX};
+        state->listing.lengths = LOADING_LENGTHS;
 }
 
 static bool enter(const struct view *view) {

@@ -24,12 +24,12 @@ static void add_zones(struct sheet *sheet, const struct run *run) {
         zone_list_make(run, &(struct zone_order){.column = by_self ? ZONE_SELF : ZONE_TOTAL});
     int64_t whole_ns = !frames   ? 0
                        : by_self ? run_scope_ns(run)
-                                 : run_frame_stats(run)->runtime_ns,
+                                 : run_frame_stats(run)->lengths.total_ns,
             largest_ns = 0;
     /* Without frames, shares are of all threads' time together. */
     for (size_t i = 0; !frames && i < zones.count; i++) whole_ns += run_zones(run)[zones.items[i]].self_ns;
     if (zones.count)
-        sheet_heading(sheet, "Where %s goes (%s time)", frames ? "a frame" : "the time",
+        sheet_heading(sheet, "Where %s goes (%s time)", frames ? in_words(run, "a frame") : "the time",
                       by_self ? "self" : "total");
     sheet_table(sheet, columns, COUNT_OF(columns));
     for (size_t i = 0; i < MIN(zones.count, (size_t)ZONES_LISTED); i++) {
@@ -77,13 +77,17 @@ static struct sheet_view *page(const struct view *view) {
         sheet_text(sheet, TONE_QUIET,
                    "Nothing starts in this scope. Press p for another phase, or c to clear the selection.");
     if (run_frames(run)->processes.count) {
-        sheet_heading(sheet, "Frames by process");
+        sheet_heading(sheet, "%s", in_words(run, "Frames by process"));
         sheet_add_process_frames(sheet, run);
     }
     add_zones(sheet, run);
     if (run_has_gpu_work(run)) {
         sheet_add_devices(sheet, run);
         sheet_add_kernels(sheet, run, KERNELS_LISTED, ZONE_TOTAL, NULL);
+    }
+    if (run_has_frame_stats(run)) {
+        sheet_heading(sheet, "The loop");
+        sheet_add_marker(sheet, run);
     }
     sheet_add_threads(sheet, run, THREADS_LISTED);
     for (size_t i = 0; i < run_notices(run)->count; i++)
@@ -102,7 +106,8 @@ static int draw_figure(struct canvas line, int x, const char *label, const char 
 static struct figure beside_mean(struct canvas line, const struct frame_stats *stats, int64_t time_ns) {
     struct figure figure = units_time(time_ns);
     char *unit = strchr(figure.text, ' ');
-    if (line.width < 110 && unit && text_ends_with(units_time(stats->mean_ns).text, unit)) *unit = '\0';
+    if (line.width < 110 && unit && text_ends_with(units_time(stats->lengths.mean_ns).text, unit))
+        *unit = '\0';
     return figure;
 }
 
@@ -121,28 +126,33 @@ static void draw_headline(struct canvas line, const struct run *run) {
             canvas_fit(line, x, 0, line.width - x - 1, QUIET, trace->capture.command);
         return;
     }
-    int x = canvas_printf(line, 1, 0, BOLD(INK_GOOD), "%s fps", units_rate(frame_stats_fps(stats)).text) + 2;
-    if (frame_stats_has_gaps(stats))
+    int x = canvas_printf(line, 1, 0, BOLD(INK_GOOD), in_words(run, "%s fps"),
+                          units_rate(frame_stats_headline(stats, run->rules)).text) +
+            2;
+    if (run->rules == RULES_KIT && frame_stats_has_gaps(stats))
         x = canvas_printf(line, x, 0, BOLD(INK_WARNING), "true rate %s",
                           units_rate(ratio(NS_PER_S, stats->period_ns)).text) +
             2;
-    x = draw_figure(line, x, "mean", units_time(stats->mean_ns).text);
+    x = draw_figure(line, x, "mean", units_time(stats->lengths.mean_ns).text);
     const struct table table = frame_stats_table(run);
     for (const struct column_def *column = NULL;
          run_frames(run)->count && (column = next_percentile(column));)
-        x = draw_figure(line, x, column->key,
+        x = draw_figure(line, x, column->title,
                         beside_mean(line, stats, table_value(&table, column, 0, NULL).integer).text);
-    if (stats->max_ns >= 0) x = draw_figure(line, x, "max", beside_mean(line, stats, stats->max_ns).text);
-    if (stats->min_ns >= 0) x = draw_figure(line, x, "min", beside_mean(line, stats, stats->min_ns).text);
+    if (stats->lengths.max_ns >= 0)
+        x = draw_figure(line, x, "max", beside_mean(line, stats, stats->lengths.max_ns).text);
+    if (stats->lengths.min_ns >= 0)
+        x = draw_figure(line, x, "min", beside_mean(line, stats, stats->lengths.min_ns).text);
     if (!run_frames(run)->count) draw_figure(line, x, "marker", run->marker.name);
 }
 
 static void draw_charts(struct canvas canvas, const struct run *run) {
     struct canvas right = canvas_take_right(&canvas, CLAMP(canvas.width / 3, 28, 50));
-    char *note =
-        string_printf("marker: %s%s", short_name(run->marker.name).text,
-                      run->marker.origin == MARKER_DETECTED && canvas.width > 70 ? " (detected)" : "");
-    canvas_title(canvas_take_top(&canvas, 1), 0, "Frame time", note);
+    char *note = string_printf("marker: %s%s", short_name(run->marker.name).text,
+                               run->marker.source == MARKER_SEQUENCE                     ? ", …"
+                               : run->marker.source == MARKER_RANGE && canvas.width > 70 ? " (detected)"
+                                                                                         : "");
+    canvas_title(canvas_take_top(&canvas, 1), 0, in_words(run, "Frame time"), note);
     free(note);
     parts_draw_frame_chart(canvas, run,
                            &(struct frame_chart){.first = run_frame_stats(run)->first,

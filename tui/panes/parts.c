@@ -131,7 +131,7 @@ int parts_draw_frame_chart(struct canvas canvas, const struct run *run, const st
     }
     canvas_text_right(canvas, FRAME_CHART_MARGIN - 1, 0, QUIET, units_time(top_ns).text);
     const int64_t median_ns =
-        run_frame_stats(run)->runtime ? run_frame_stats(run)->p50_ns : frames->median_ns;
+        run_frame_stats(run)->runtime ? run_frame_stats(run)->lengths.p50_ns : frames->median_ns;
     const double median_height = chart->logarithmic
                                      ? log((double)median_ns / floor_ns) / log((double)top_ns / floor_ns)
                                      : ratio(median_ns, top_ns);
@@ -150,7 +150,7 @@ static struct figure marks_of(const struct run *run, const struct histogram *his
          run->phase != PHASE_LOADING && (column = next_percentile(column));)
         if (histogram_bin_of(histogram, table_value(&table, column, 0, NULL).integer) == bin)
             at += (size_t)snprintf(marks.text + at, sizeof marks.text - at, "%s%s", at ? "/" : " p",
-                                   column->key + 1);
+                                   column->title + 1);
     return marks;
 }
 
@@ -188,18 +188,17 @@ size_t parts_draw_distribution(struct canvas canvas, const struct run *run, bool
     struct histogram histogram;
     run_frame_histogram(run, (size_t)MAX(canvas.height - has_loading_row, 1), logarithmic, &histogram);
     const struct bin_scale scale = scale_bins(run, &histogram, canvas.width);
-    const int64_t loading_from_ns = (int64_t)run_frames(run)->loading_above_ns + 1;
+
     size_t row = 0;
     for (size_t bin = 0; bin < histogram.bin_count + has_loading_row; bin++) {
         const struct canvas line = canvas_part(canvas, 0, (int)row, canvas.width, 1);
-        struct span held = {loading_from_ns, INT64_MAX};
+        struct span held = LOADING_LENGTHS;
         if (bin == histogram.bin_count) {
-            draw_bin(line, "loading", histogram.above, scale, STYLE(INK_WARNING), "");
+            draw_bin(line, in_words(run, "loading"), histogram.above, scale, STYLE(INK_WARNING), "");
         } else if (histogram.counts[bin]) {
-            held = (struct span){histogram.edges_ns[bin],
-                                 of_loading ? histogram.edges_ns[bin + 1]
-                                            : MIN(histogram.edges_ns[bin + 1], loading_from_ns)};
-            draw_bin(line, units_time(held.start_ns || of_loading ? held.start_ns : stats->min_ns).text,
+            held = (struct span){histogram.edges_ns[bin], histogram.edges_ns[bin + 1]};
+            draw_bin(line,
+                     units_time(held.start_ns || of_loading ? held.start_ns : stats->lengths.min_ns).text,
                      histogram.counts[bin], scale,
                      STYLE(of_loading                                                   ? INK_WARNING
                            : held.start_ns >= HITCH_FACTOR * run_frames(run)->median_ns ? INK_BAD

@@ -57,41 +57,28 @@ static void choose_measure(struct comparison *comparison, const struct run runs[
     comparison->has_self = trace_has(runs[0].trace, HAS_EVENTS) && trace_has(runs[1].trace, HAS_EVENTS);
     comparison->per_frame = of_runtime && a->runtime && b->runtime && run_frames_in_scope(&runs[0]) &&
                             run_frames_in_scope(&runs[1]);
+    if (comparison->per_frame && comparison->has_self) comparison->statistic = runs[0].query->statistic;
+    const bool has_gaps = a->periods && b->periods && (frame_stats_has_gaps(a) || frame_stats_has_gaps(b));
+    const bool by_period = runs[1].rules == RULES_LOOP ? comparison->has_self
+                                                       : has_gaps && comparison->statistic == STATISTIC_MEAN;
     if (comparison->per_frame)
-        comparison->measure = a->periods && b->periods && (frame_stats_has_gaps(a) || frame_stats_has_gaps(b))
-                                  ? MEASURE_PERIOD
-                                  : MEASURE_FRAME;
+        comparison->measure = by_period ? MEASURE_PERIOD : MEASURE_FRAME;
     else
         comparison->measure = of_runtime ? MEASURE_SPAN : MEASURE_PHASE;
 }
 
 /* Sets the measure of both runs, and returns the standard error of their difference. */
 static double measure_runs(struct comparison *comparison, const struct run runs[SIDES]) {
-    double variance = 0;
-    for (size_t side = 0; side < SIDES; side++) {
-        const struct run *run = &runs[side];
-        const struct frame_stats *stats = run_frame_stats(run);
-        double *measured_ns = &comparison->measured_ns[side];
-        switch (comparison->measure) {
-        case MEASURE_FRAME:
-            *measured_ns = ratio(stats->runtime_ns, (int64_t)stats->runtime);
-            variance +=
-                isnan(stats->stddev_ns) ? 0 : stats->stddev_ns * stats->stddev_ns / (double)stats->runtime;
-            break;
-        case MEASURE_PERIOD:
-            *measured_ns = (double)stats->period_ns;
-            variance += stats->period_stddev_ns * stats->period_stddev_ns / (double)stats->periods;
-            break;
-        case MEASURE_SPAN:
-            *measured_ns = (double)(comparison->has_self ? span_of_work_ns(run) : largest_total_ns(run));
-            break;
-        case MEASURE_PHASE: *measured_ns = (double)phase_length_ns(run); break;
-        }
-    }
+    const double error_ns = comparison->per_frame ? comparison_measure_frames(comparison) : 0;
+    for (size_t side = 0; !comparison->per_frame && side < SIDES; side++)
+        comparison->measured_ns[side] =
+            (double)(comparison->measure == MEASURE_PHASE ? phase_length_ns(&runs[side])
+                     : comparison->has_self               ? span_of_work_ns(&runs[side])
+                                                          : largest_total_ns(&runs[side]));
     comparison->has_change = comparison->measured_ns[0] > 0;
     if (comparison->has_change)
         comparison->change_percent = 100 * change_of(comparison->measured_ns) / comparison->measured_ns[0];
-    return sqrt(variance);
+    return error_ns;
 }
 
 static double weigh_shared(const struct comparison *comparison, const struct change_row *row) {
@@ -137,7 +124,7 @@ static char *why_not_comparable(struct comparison *comparison, const struct run 
     if (!markers[0] != !markers[1])
         return string_printf("only %s has frames",
                              short_name(text_base_name(runs[!markers[0]].trace->capture.file)).text);
-    if (markers[0] && runs[0].marker.origin != MARKER_CHOSEN && strcmp(markers[0], markers[1]) != 0)
+    if (markers[0] && runs[0].marker.source != MARKER_OPTION && strcmp(markers[0], markers[1]) != 0)
         return string_printf("their frames are different zones, %s and %s", short_name(markers[0]).text,
                              short_name(markers[1]).text);
     if (comparison->measure == MEASURE_SPAN &&
@@ -153,21 +140,28 @@ static void describe_change(const struct comparison *comparison, const struct ru
     const double *measured_ns = comparison->measured_ns;
     const struct figure before = units_time(llround(measured_ns[0])),
                         after = units_time(llround(measured_ns[1]));
-    const char *subject = comparison->measure == MEASURE_FRAME    ? "mean frame time"
-                          : comparison->measure == MEASURE_PERIOD ? "the frame period"
-                          : comparison->measure == MEASURE_PHASE  ? phase_name(run->phase)
+    const bool is_kit_period = comparison->measure == MEASURE_PERIOD && run->rules == RULES_KIT;
+    const char *subject = comparison->statistic != STATISTIC_MEAN ? statistic_name(comparison->statistic)
+                          : is_kit_period                         ? "the frame period"
+                          : comparison->per_frame                 ? in_words(run, "mean frame time")
+                          : comparison->measure == MEASURE_PHASE  ? in_words(run, phase_name(run->phase))
                           : comparison->has_self                  ? "the span of the work"
                                                                   : "the largest zone";
-    if (comparison->verdict == VERDICT_SAME) {
+    if (comparison->by_loading) {
+        buffer_printf(text, "Runtime frames went from %s to %s, but the run is slower", before.text,
+                      after.text);
+    } else if (comparison->verdict == VERDICT_SAME) {
         if (fabs(comparison->change_percent) > comparison->threshold_percent)
-            buffer_add(text, "No clear change, given how much frames vary");
+            buffer_add(text, in_words(run, "No clear change, given how much frames vary"));
         else
             buffer_printf(text, "No change beyond %g %%", comparison->threshold_percent);
         buffer_printf(text, ": %s went from %s to %s (%+.1f %%)", subject, before.text, after.text,
                       comparison->change_percent);
-    } else if (comparison->per_frame) {
-        buffer_printf(text, "%s %s %.1f %% (%s to %s a frame)",
-                      comparison->measure == MEASURE_FRAME ? "FPS" : "The true frame rate",
+    } else if (comparison->per_frame && comparison->statistic == STATISTIC_MEAN) {
+        buffer_printf(text, in_words(run, "%s %s %.1f %% (%s to %s a frame)"),
+                      is_kit_period             ? "The true frame rate"
+                      : run->rules == RULES_KIT ? "FPS"
+                                                : "The rate",
                       comparison->verdict == VERDICT_SLOWER ? "fell" : "rose",
                       fabs(100 * (measured_ns[0] / MAX(measured_ns[1], 1) - 1)), before.text, after.text);
     } else {
@@ -193,6 +187,7 @@ static void write_sentence(struct comparison *comparison, const struct run runs[
         buffer_printf(
             &text, "; the rest is spread over other zones%s",
             run_hidden_in_scope(&runs[0]) || run_hidden_in_scope(&runs[1]) ? ", or is in hidden ones" : "");
+    if (comparison->tail_text) buffer_printf(&text, "; %s", comparison->tail_text);
     const struct frame_stats *a = run_frame_stats(&runs[0]), *b = run_frame_stats(&runs[1]);
     if (!refusal && b->mid_run_loading_ns - a->mid_run_loading_ns > a->mid_run_loading_ns / 20)
         buffer_printf(&text, "; mid-run loading frames take %s, up from %s",
@@ -200,6 +195,19 @@ static void write_sentence(struct comparison *comparison, const struct run runs[
                       a->mid_run_loading ? units_time(a->mid_run_loading_ns).text : "none");
     buffer_add(&text, ".");
     comparison->sentence = text.text;
+}
+
+/* Kit's rules leave loading out of the mean, so a run that stops to load more often needs a test of its own.
+ */
+static bool loading_grew(const struct comparison *comparison) {
+    const struct frame_stats *a = run_frame_stats(&comparison->runs[0]),
+                             *b = run_frame_stats(&comparison->runs[1]);
+    if (!comparison->per_frame || comparison->statistic != STATISTIC_MEAN) return false;
+    const double bar_ns = comparison->threshold_percent / 100 * comparison->measured_ns[0];
+    return ratio(b->mid_run_loading_ns - a->mid_run_loading_ns, (int64_t)b->runtime) > bar_ns &&
+           ratio(b->mid_run_loading_ns, (int64_t)b->runtime) -
+                   ratio(a->mid_run_loading_ns, (int64_t)a->runtime) >
+               bar_ns;
 }
 
 void comparison_build(struct comparison *comparison, const struct run runs[SIDES], double threshold_percent) {
@@ -214,6 +222,14 @@ void comparison_build(struct comparison *comparison, const struct run runs[SIDES
              fabs(change_of(comparison->measured_ns)) > 2 * error_ns)
         comparison->verdict = comparison->change_percent > 0 ? VERDICT_SLOWER : VERDICT_FASTER;
     comparison_find_cause(comparison, runs);
+    if (!refusal) comparison_find_tail(comparison);
+    comparison->by_loading = !refusal && comparison->verdict != VERDICT_SLOWER && loading_grew(comparison);
+    if (comparison->by_loading) {
+        comparison->verdict = VERDICT_SLOWER;
+        free(comparison->cause_text);
+        comparison->cause_text = NULL;
+        comparison->cause_is_minor = false;
+    }
     findings_doubt_comparison(&comparison->notices, comparison);
     write_sentence(comparison, runs, refusal);
     free(refusal);
@@ -229,6 +245,7 @@ void comparison_free(struct comparison *comparison) {
     free(comparison->kernels.items);
     free(comparison->functions.items);
     free(comparison->sentence);
+    free(comparison->tail_text);
     free(comparison->cause_text);
     findings_free(&comparison->notices);
     *comparison = (struct comparison){0};

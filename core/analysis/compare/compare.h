@@ -38,6 +38,9 @@ struct comparison {
     bool per_frame; /* the basis; else totals */
     bool has_self;  /* false with a summary, whose cause is only likely */
     bool has_change;
+    enum statistic statistic; /* of the frames; the mean wherever there are no single frames */
+    bool by_loading;          /* slower only because mid-run loading grew */
+    char *tail_text;          /* NULL unless the slowest frames got worse */
     double measured_ns[SIDES], change_percent, threshold_percent;
     char *sentence;
 
@@ -81,6 +84,10 @@ void comparison_list_children(const struct comparison *comparison, const struct 
 
 /* The steps of comparison_build(), each in a file of its own. */
 void comparison_list_changes(struct comparison *comparison, const struct run runs[SIDES]);
+/* Sets the measure of both runs to a statistic of their frames, and returns the standard error of the
+ * difference. */
+double comparison_measure_frames(struct comparison *comparison);
+void comparison_find_tail(struct comparison *comparison);
 void comparison_find_cause(struct comparison *comparison, const struct run runs[SIDES]);
 
 /* Lists the rows for which `weigh` is positive, heaviest first. */

@@ -101,7 +101,8 @@ static char *describe(const struct comparison *comparison, const struct change_r
     const char *how = change_how(row, comparison->has_self);
     return string_printf("%s%s is %s and %s %s%s%s", is_kernel ? "GPU work " : "", short_name(row->name).text,
                          row->ids[1] == NO_ID ? "gone" : how, change_ns > 0 ? "adds" : "saves",
-                         units_time(llround(fabs(change_ns))).text, comparison->per_frame ? " a frame" : "",
+                         units_time(llround(fabs(change_ns))).text,
+                         comparison->per_frame ? in_words(&comparison->runs[1], " a frame") : "",
                          row->between_frames ? ", between frames" : "");
 }
 
@@ -125,7 +126,7 @@ void comparison_find_cause(struct comparison *comparison, const struct run runs[
     const double change_ns = fabs(change_of(comparison->measured_ns));
     const double gap_change_ns =
         change_of(comparison->measured_ns) -
-        (double)(run_frame_stats(&runs[1])->mean_ns - run_frame_stats(&runs[0])->mean_ns);
+        (double)(run_frame_stats(&runs[1])->own.mean_ns - run_frame_stats(&runs[0])->own.mean_ns);
     const double explained_ns = comparison->cause_zone ? weigh_cause(comparison, comparison->cause_zone) : 0;
     if (comparison->cause_kernel) {
         comparison->cause_text = describe(comparison, comparison->cause_kernel, true);
@@ -133,7 +134,7 @@ void comparison_find_cause(struct comparison *comparison, const struct run runs[
                direction(comparison) * gap_change_ns >= change_ns / 2) {
         comparison->cause_zone = NULL;
         comparison->cause_text = string_printf(
-            "the time between frames %s by %s, where no zone accounts for it",
+            in_words(&comparison->runs[1], "the time between frames %s by %s, where no zone accounts for it"),
             gap_change_ns > 0 ? "grew" : "shrank", units_time(llround(fabs(gap_change_ns))).text);
     } else if (comparison->cause_zone) {
         comparison->cause_text = describe(comparison, comparison->cause_zone, false);

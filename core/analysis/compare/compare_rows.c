@@ -38,7 +38,7 @@ static void add_stats(struct change_row *row, size_t side, uint32_t id, const st
 static void pair_zones(struct row_index *row_index, const struct comparison *comparison,
                        const struct run *run, size_t side, double units) {
     /* The runtime scope leaves out the gaps, but a verdict on the period must be explained by them too. */
-    const bool with_gaps = comparison->measure == MEASURE_PERIOD &&
+    const bool with_gaps = comparison->measure == MEASURE_PERIOD && run->rules == RULES_KIT &&
                            (run->phase == PHASE_RUNTIME || run->limit.kind == LIMIT_FRAMES);
     for (uint32_t zone = 0; zone < run_zone_count(run); zone++) {
         const struct stats *in_gaps =

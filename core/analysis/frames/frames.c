@@ -2,114 +2,7 @@
 
 #include <math.h>
 
-#include "core/analysis/run.h"
 #include "core/analysis/stats.h"
-#include "core/analysis/zones/zone_ranges.h"
-
-struct found_frame {
-    int64_t start_ns;
-    struct range_ref range;
-};
-
-/* The marker's ranges on one process's threads. */
-struct found_frames {
-    ARRAY(struct found_frame) frames;
-    uint32_t pid, track;
-};
-
-static void find_in_lane(const struct trace *trace, uint32_t id, const struct marker *marker,
-                         const bool *is_marker, struct found_frames *found) {
-    const struct lane *lane = trace_lane(trace, id);
-    for (size_t i = 0; lane_is_measured(lane) && i < lane->count; i++) {
-        if (marker->zones.count == 1) i = lane_find_name(lane, i, lane->count, marker->zones.items[0]);
-        if (i < lane->count && is_marker[lane->name[i]])
-            ARRAY_PUSH(found->frames, (struct found_frame){lane->start_ns[i], {id, i}});
-    }
-}
-
-/* Consumes the tracks of one process, from `*track` on. */
-static struct found_frames find_in_process(const struct trace *trace, const struct marker *marker,
-                                           const bool *is_marker, uint32_t *track) {
-    struct found_frames found = {.pid = trace->tracks.items[*track].process->pid, .track = NO_ID};
-    for (size_t most = 0;
-         *track < trace->tracks.count && trace->tracks.items[*track].process->pid == found.pid; ++*track) {
-        const struct track *owner = &trace->tracks.items[*track];
-        const size_t before = found.frames.count;
-        for (uint32_t id = owner->first_lane; id < owner->first_lane + owner->lane_count; id++)
-            find_in_lane(trace, id, marker, is_marker, &found);
-        if (found.frames.count - before > most) found.track = *track;
-        most = MAX(most, found.frames.count - before);
-    }
-    return found;
-}
-
-static void take_frames(struct frames *frames, const struct trace *trace, const struct found_frames *found,
-                        double spike_factor) {
-    const size_t count = frames->count = found->frames.count;
-    sort_by_leading_time(found->frames.items, count, sizeof(struct found_frame));
-    frames->track = found->track;
-    frames->start_ns = memory_alloc(count, sizeof *frames->start_ns);
-    frames->end_ns = memory_alloc(count, sizeof *frames->end_ns);
-    frames->ranges = memory_alloc(count, sizeof *frames->ranges);
-    frames->by_length = memory_alloc(count, sizeof *frames->by_length);
-    for (size_t i = 0; i < count; i++) {
-        const struct range_ref range = frames->ranges[i] = found->frames.items[i].range;
-        frames->start_ns[i] = found->frames.items[i].start_ns;
-        frames->end_ns[i] = trace_lane(trace, range.lane)->end_ns[range.index];
-        frames->by_length[i] = (struct keyed){(uint64_t)frames_length_ns(frames, i), i};
-    }
-    sort_keyed(frames->by_length, count);
-    frames->median_ns = (int64_t)frames->by_length[count / 2].key;
-    frames->loading_above_ns = spike_factor * (double)frames->median_ns;
-    frames->whole = frames_describe(frames, &(struct limit){0});
-}
-
-static void find_phases(struct frames *frames, const struct trace *trace) {
-    int64_t first_ns = frames->start_ns[0], last_frame_ns = INT64_MIN;
-    for (size_t i = 0; i < frames->count; i++) last_frame_ns = MAX(last_frame_ns, frames->end_ns[i]);
-    int64_t last_ns = last_frame_ns;
-    for (size_t i = 0; i < trace->processes.count; i++)
-        if (frames->pid == NO_ID || trace->processes.items[i].pid == frames->pid)
-            first_ns = MIN(first_ns, trace->processes.items[i].first_row_ns);
-    for (size_t i = 0; i < trace->lanes.count; i++) {
-        const struct lane *lane = &trace->lanes.items[i];
-        if (lane_is_measured(lane) &&
-            (frames->pid == NO_ID || trace_track_of(trace, lane)->process->pid == frames->pid))
-            last_ns = MAX(last_ns, lane->end_ns[lane->count - 1]);
-    }
-    frames->startup = (struct span){MIN(MAX(first_ns, 0), frames->start_ns[0]), frames->start_ns[0]};
-    frames->shutdown = (struct span){last_frame_ns, last_ns};
-}
-
-void frames_build(struct frames *frames, const struct trace *trace, const struct marker *marker, uint32_t pid,
-                  double spike_factor) {
-    *frames = (struct frames){.track = NO_ID, .pid = pid};
-    bool *is_marker = memory_zeroed(pool_count(&trace->zones), sizeof *is_marker);
-    for (size_t i = 0; i < marker->zones.count; i++) is_marker[marker->zones.items[i]] = true;
-    for (uint32_t track = 0; marker->zones.count && track < trace->tracks.count;) {
-        struct found_frames found = find_in_process(trace, marker, is_marker, &track);
-        if (!found.frames.count) continue;
-        struct frames other = {0},
-                      *own = !frames->count && (pid == NO_ID || pid == found.pid) ? frames : &other;
-        take_frames(own, trace, &found, spike_factor);
-        ARRAY_PUSH(frames->processes, (struct process_frames){found.pid, own->whole});
-        frames_free(&other);
-        free(found.frames.items);
-    }
-    free(is_marker);
-    if (frames->processes.count < 2) ARRAY_FREE(frames->processes);
-    if (frames->processes.count && pid == NO_ID) frames->pid = frames->processes.items[0].pid;
-    if (frames->count) find_phases(frames, trace);
-}
-
-void frames_free(struct frames *frames) {
-    free(frames->start_ns);
-    free(frames->end_ns);
-    free(frames->ranges);
-    free(frames->by_length);
-    free(frames->processes.items);
-    *frames = (struct frames){.track = NO_ID, .pid = NO_ID};
-}
 
 size_t frames_nearest(const struct frames *frames, int64_t time_ns) {
     const size_t after = search_at_least(frames->start_ns, 0, frames->count, time_ns + 1);
@@ -128,7 +21,7 @@ static bool is_described(const struct frame_stats *stats, size_t frame) {
 
 size_t frames_typical(const struct frames *frames, const struct frame_stats *stats) {
     for (size_t i = stats->first; i < stats->end; i++)
-        if (frames_length_ns(frames, i) == stats->p50_ns) return i;
+        if (frames_length_ns(frames, i) == stats->lengths.p50_ns && !frames_is_loading(frames, i)) return i;
     return stats->first < frames->count ? stats->first : 0;
 }
 
@@ -146,9 +39,12 @@ size_t *frames_hitches(const struct frames *frames, const struct frame_stats *st
 
 int64_t *frames_sorted_lengths(const struct frames *frames, const struct frame_stats *stats) {
     int64_t *lengths_ns = memory_alloc(stats->end - stats->first, sizeof *lengths_ns);
-    for (size_t i = 0, at = 0; i < frames->count; i++)
-        if (is_described(stats, frames->by_length[i].value))
-            lengths_ns[at++] = (int64_t)frames->by_length[i].key;
+    for (size_t i = 0, runtime = 0, loading = stats->runtime; i < frames->count; i++) {
+        const size_t frame = frames->by_length[i].value;
+        if (is_described(stats, frame))
+            lengths_ns[frames_is_loading(frames, frame) ? loading++ : runtime++] =
+                (int64_t)frames->by_length[i].key;
+    }
     return lengths_ns;
 }
 
@@ -164,32 +60,54 @@ static void find_limited(const struct frames *frames, const struct limit *limit,
     }
 }
 
-static void find_percentiles(const struct frames *frames, struct frame_stats *stats) {
+/* `rising` has every frame, keyed by the length to describe. */
+static struct length_stats describe_lengths(const struct frames *frames, const struct frame_stats *stats,
+                                            const struct keyed *rising, const int64_t *end_ns) {
     const size_t count = stats->runtime;
+    struct length_stats lengths = {0};
     for (size_t i = 0, rank = 0; rank < count; i++) {
-        if (!is_described(stats, frames->by_length[i].value)) continue;
-        const int64_t length_ns = stats->max_ns = (int64_t)frames->by_length[i].key;
-        if (rank == 0) stats->min_ns = length_ns;
-        if (rank == count / 2) stats->p50_ns = length_ns;
-        if (rank == count * 95 / 100) stats->p95_ns = length_ns;
-        if (rank == count * 99 / 100) stats->p99_ns = length_ns;
+        if (!is_described(stats, rising[i].value) ||
+            (stats->loading && frames_is_loading(frames, rising[i].value)))
+            continue;
+        const int64_t length_ns = lengths.max_ns = (int64_t)rising[i].key;
+        lengths.total_ns += length_ns;
+        if (rank == 0) lengths.min_ns = length_ns;
+        if (rank == count / 2) lengths.p50_ns = length_ns;
+        if (rank == count * 95 / 100) lengths.p95_ns = length_ns;
+        if (rank == count * 99 / 100) lengths.p99_ns = length_ns;
         rank++;
     }
+    lengths.mean_ns = mean_of(lengths.total_ns, (int64_t)count);
+    double squares = 0;
+    for (size_t i = stats->first; i < stats->end; i++) {
+        const double off_ns =
+            frames_is_loading(frames, i) ? 0 : (double)(end_ns[i] - frames->start_ns[i] - lengths.mean_ns);
+        squares += off_ns * off_ns;
+    }
+    lengths.stddev_ns = count > 1 ? sqrt(squares / (double)(count - 1)) : 0;
+    return lengths;
 }
 
-static void find_deviations(const struct frames *frames, struct frame_stats *stats) {
-    double squares = 0, period_squares = 0;
-    for (size_t i = stats->first; i < stats->end; i++) {
-        if (frames_is_loading(frames, i)) continue;
-        const double off_ns = (double)(frames_length_ns(frames, i) - stats->mean_ns);
-        const double period_off_ns =
-            i + 1 < frames->count ? (double)(frames->start_ns[i + 1] - frames->start_ns[i] - stats->period_ns)
-                                  : 0;
+static struct length_stats describe_markers(const struct frames *frames, const struct frame_stats *stats) {
+    struct keyed *rising = memory_alloc(frames->count, sizeof *rising);
+    for (size_t i = 0; i < frames->count; i++)
+        rising[i] = (struct keyed){(uint64_t)(frames->own_end_ns[i] - frames->start_ns[i]), i};
+    sort_keyed(rising, frames->count);
+    const struct length_stats lengths = describe_lengths(frames, stats, rising, frames->own_end_ns);
+    free(rising);
+    return lengths;
+}
+
+static double period_deviation_ns(const struct frames *frames, const struct frame_stats *stats) {
+    double squares = 0;
+    for (size_t i = stats->first; i < stats->end && i + 1 < frames->count; i++) {
+        const double off_ns =
+            frames_is_loading(frames, i)
+                ? 0
+                : (double)(frames->start_ns[i + 1] - frames->start_ns[i] - stats->period_ns);
         squares += off_ns * off_ns;
-        period_squares += period_off_ns * period_off_ns;
     }
-    stats->stddev_ns = stats->runtime > 1 ? sqrt(squares / (double)(stats->runtime - 1)) : 0;
-    stats->period_stddev_ns = stats->periods > 1 ? sqrt(period_squares / (double)(stats->periods - 1)) : 0;
+    return stats->periods > 1 ? sqrt(squares / (double)(stats->periods - 1)) : 0;
 }
 
 struct frame_stats frames_describe(const struct frames *frames, const struct limit *limit) {
@@ -209,21 +127,27 @@ struct frame_stats frames_describe(const struct frames *frames, const struct lim
             continue;
         }
         stats.runtime++;
-        stats.runtime_ns += length_ns;
+        stats.stall_count += frames_is_stall(frames, i);
         stats.hitch_count += frames_is_hitch(frames, i);
         if (i + 1 == frames->count) continue;
         stats.periods++;
         periods_ns += frames->start_ns[i + 1] - frames->start_ns[i];
     }
-    stats.mean_ns = mean_of(stats.runtime_ns, (int64_t)stats.runtime);
+
     stats.period_ns = mean_of(periods_ns, (int64_t)stats.periods);
-    find_percentiles(frames, &stats);
-    find_deviations(frames, &stats);
+    stats.period_stddev_ns = period_deviation_ns(frames, &stats);
+    stats.lengths = describe_lengths(frames, &stats, frames->by_length, frames->end_ns);
+    stats.own = frames->own_end_ns == frames->end_ns ? stats.lengths : describe_markers(frames, &stats);
     return stats;
 }
 
 bool frame_stats_has_gaps(const struct frame_stats *stats) {
-    return stats->periods && stats->period_ns - stats->mean_ns > stats->mean_ns / 10;
+    return stats->periods && stats->period_ns - stats->own.mean_ns > stats->own.mean_ns / 10;
+}
+
+bool frame_stats_is_steady(const struct frame_stats *stats) {
+    return stats->runtime > 1 && !stats->hitch_count && !stats->mid_run_loading &&
+           stats->lengths.min_ns * HITCH_FACTOR >= stats->lengths.p50_ns;
 }
 
 bool frame_stats_is_uneven(const struct frame_stats *stats) {
@@ -231,7 +155,17 @@ bool frame_stats_is_uneven(const struct frame_stats *stats) {
 }
 
 double frame_stats_fps(const struct frame_stats *stats) {
-    return ratio((int64_t)stats->runtime, stats->runtime_ns) * (double)NS_PER_S;
+    return ratio((int64_t)stats->runtime, stats->own.total_ns) * (double)NS_PER_S;
+}
+
+double frame_stats_rate(const struct frame_stats *stats, enum rules rules) {
+    return rules == RULES_KIT && stats->periods
+               ? ratio(NS_PER_S, stats->period_ns)
+               : ratio((int64_t)stats->runtime, stats->lengths.total_ns) * (double)NS_PER_S;
+}
+
+double frame_stats_headline(const struct frame_stats *stats, enum rules rules) {
+    return rules == RULES_KIT ? frame_stats_fps(stats) : frame_stats_rate(stats, rules);
 }
 
 void frames_phase_scope(const struct frames *frames, enum phase phase, const struct limit *limit,
@@ -255,22 +189,8 @@ void frames_phase_scope(const struct frames *frames, enum phase phase, const str
 void frames_gap_scope(const struct frames *frames, const struct frame_stats *stats, struct scope *scope) {
     int64_t covered_ns = INT64_MIN;
     for (size_t i = stats->first; i < stats->end && i + 1 < frames->count; i++) {
-        covered_ns = MAX(covered_ns, frames->end_ns[i]);
+        covered_ns = MAX(covered_ns, frames->own_end_ns[i]);
         if (!frames_is_loading(frames, i))
             scope_add(scope, (struct span){covered_ns, frames->start_ns[i + 1]});
     }
 }
-
-static void *make_frames(const struct run *run, struct job *job) {
-    (void)job;
-    struct frames *frames = memory_alloc(1, sizeof *frames);
-    frames_build(frames, run->trace, &run->marker, run->chosen_pid, run->query->spike_factor);
-    return frames;
-}
-
-static void release_frames(void *frames) {
-    frames_free(frames);
-}
-
-const struct analysis frames_analysis = {
-    .inputs = QUERY_MARKER | QUERY_PROCESS | QUERY_RULES, .make = make_frames, .release = release_frames};

@@ -9,19 +9,27 @@
 /* A frame that takes this many times the median is seen as a stutter. */
 enum { HITCH_FACTOR = 2 };
 
-/* Mean, percentiles, extremes and period are of the runtime frames. */
+/* Under the loop's rules one this many times the median is a stall. */
+enum { STALL_FACTOR = 5 };
+
+struct length_stats {
+    int64_t total_ns, mean_ns, p50_ns, p95_ns, p99_ns, min_ns, max_ns;
+    double stddev_ns;
+};
+
+/* Lengths and period are of the runtime frames. */
 struct frame_stats {
     size_t first, end; /* the frames that these describe */
     size_t loading, runtime;
-    int64_t span_ns, loading_ns, runtime_ns;
+    int64_t span_ns, loading_ns;
     int64_t mid_run_loading_ns; /* in loading frames that follow a runtime frame */
     size_t mid_run_loading;
-    int64_t mean_ns, p50_ns, p95_ns, p99_ns, min_ns, max_ns;
-    double stddev_ns;
-    size_t periods; /* runtime frames that have a successor */
+    struct length_stats lengths; /* of the frames */
+    struct length_stats own;     /* of their markers, which under Kit's rules is the same */
+    size_t periods;              /* runtime frames that have a successor */
     int64_t period_ns;
     double period_stddev_ns;
-    size_t hitch_count;
+    size_t hitch_count, stall_count; /* stalls are hitches too */
 };
 
 struct process_frames {
@@ -32,22 +40,20 @@ struct process_frames {
 /* Frames are indexed from 0, by start; people number them from 1. */
 struct frames {
     size_t count;
-    int64_t *start_ns, *end_ns;
+    enum rules rules;
+    int64_t *start_ns, *end_ns; /* under the loop's rules, a frame lasts until the next begins */
+    int64_t *own_end_ns;        /* of its marker */
     struct range_ref *ranges;
     struct keyed *by_length; /* rising; the value is the frame */
     int64_t median_ns;
-    double loading_above_ns;
-    uint32_t track; /* the thread with most of the frames, or NO_ID */
-    uint32_t pid;   /* the process that everything covers, or NO_ID for all */
+    double loading_above_ns; /* infinite where only the warm-up is loading */
+    size_t warm_up;          /* the first so many frames */
+    uint32_t track;          /* the thread with most of the frames, or NO_ID */
+    uint32_t pid;            /* the process that everything covers, or NO_ID for all */
     struct span startup, shutdown;
     struct frame_stats whole;               /* of all the frames */
     ARRAY(struct process_frames) processes; /* filled where several have the marker */
 };
-
-/* `pid` is the user's choice, or NO_ID. */
-void frames_build(struct frames *frames, const struct trace *trace, const struct marker *marker, uint32_t pid,
-                  double spike_factor);
-void frames_free(struct frames *frames);
 
 static inline struct span frames_span(const struct frames *frames, size_t index) {
     return (struct span){frames->start_ns[index], frames->end_ns[index]};
@@ -58,11 +64,17 @@ static inline int64_t frames_length_ns(const struct frames *frames, size_t index
 }
 
 static inline bool frames_is_loading(const struct frames *frames, size_t index) {
-    return (double)frames_length_ns(frames, index) > frames->loading_above_ns;
+    return index < frames->warm_up || (double)frames_length_ns(frames, index) > frames->loading_above_ns;
 }
 
 static inline bool frames_is_hitch(const struct frames *frames, size_t index) {
     return frames_length_ns(frames, index) > HITCH_FACTOR * frames->median_ns &&
+           !frames_is_loading(frames, index);
+}
+
+static inline bool frames_is_stall(const struct frames *frames, size_t index) {
+    return frames->rules == RULES_LOOP &&
+           frames_length_ns(frames, index) > STALL_FACTOR * frames->median_ns &&
            !frames_is_loading(frames, index);
 }
 
@@ -76,19 +88,27 @@ size_t frames_typical(const struct frames *frames, const struct frame_stats *sta
 size_t *frames_hitches(const struct frames *frames, const struct frame_stats *stats, size_t most,
                        size_t *count);
 
-/* The lengths of the frames described, rising. The caller frees them. */
+/* The lengths of the runtime frames described, rising, and then those of the loading frames. The caller frees
+ * them. */
 int64_t *frames_sorted_lengths(const struct frames *frames, const struct frame_stats *stats);
 
 /* Of the frames that start within the limit. O(frames). */
 struct frame_stats frames_describe(const struct frames *frames, const struct limit *limit);
 /* More than a tenth of the time goes between frames. */
 bool frame_stats_has_gaps(const struct frame_stats *stats);
+/* No frame is a hitch, none but the first are loading, and none is far quicker than the rest. */
+bool frame_stats_is_steady(const struct frame_stats *stats);
 /* So many frames are slow that none of them stands out. */
 bool frame_stats_is_uneven(const struct frame_stats *stats);
+/* By the markers' own length. */
 double frame_stats_fps(const struct frame_stats *stats);
+/* Frames a second by the clock. */
+double frame_stats_rate(const struct frame_stats *stats, enum rules rules);
+/* The one of those two that people are told first. */
+double frame_stats_headline(const struct frame_stats *stats, enum rules rules);
 
 /* Adds the part of a phase that is within the limit to an empty scope. */
 void frames_phase_scope(const struct frames *frames, enum phase phase, const struct limit *limit,
                         struct scope *scope);
-/* Adds the time from each described runtime frame's end to the next frame's start. */
+/* Adds the time from each described runtime frame's own end to the next frame's start. */
 void frames_gap_scope(const struct frames *frames, const struct frame_stats *stats, struct scope *scope);

@@ -2,16 +2,19 @@
 
 #include <string.h>
 
-#include "core/analysis/zones/noise.h"
+#include "core/analysis/frames/candidates.h"
 #include "core/analysis/zones/zone_ranges.h"
 #include "core/base/sort.h"
 #include "core/base/text.h"
+#include "core/model/names.h"
+#include "core/settings/knowledge.h"
 
-enum { FEWEST_REPEATS = 3, STEPS_PER_EPOCH = 10 };
-
-bool marker_is_eligible(const char *name) {
-    return noise_group_of(name) == NOISE_NONE && !known_name_find(NEVER_MARKERS, name);
-}
+/* A runner-up with this share of the winner's score is named. */
+static const double CLOSE_SHARE = 0.7;
+/* Below this score a range is a helper's, or only waits: any loop without a range is more likely the real
+ * one. */
+static const double CONVINCING_SCORE = 0.1;
+enum { LANES_TRIED = 8 };
 
 static bool lane_counts(const struct trace *trace, const struct lane *lane, uint32_t pid) {
     return lane_is_measured(lane) && (pid == NO_ID || trace_track_of(trace, lane)->process->pid == pid);
@@ -26,187 +29,186 @@ static bool has_range(const struct trace *trace, uint32_t zone, uint32_t pid) {
     return false;
 }
 
-static bool take_named(struct marker *marker, const struct trace *trace, const char *name, uint32_t pid) {
-    const uint32_t zone = pool_find_text(&trace->zones, name);
-    if (has_range(trace, zone, pid)) ARRAY_PUSH(marker->zones, zone);
-    return marker->zones.count > 0;
-}
-
-static bool take_known(struct marker *marker, const struct trace *trace, const struct known_name *list,
-                       uint32_t pid) {
-    while (list->text && !take_named(marker, trace, list->text, pid)) list++;
-    return list->text != NULL;
-}
-
-static void take_matching(struct marker *marker, const struct trace *trace, const char *pattern,
-                          uint32_t pid) {
-    bool *used = memory_zeroed(pool_count(&trace->zones), sizeof *used);
-    for (size_t zone = 0; zone < trace->summary.count; zone++)
-        used[zone] = trace->summary.items[zone].count > 0;
-    for (size_t id = 0; id < trace->lanes.count; id++) {
+/* Takes the zones with a finished range whose names are accepted. */
+static void take_zones(struct marker *marker, const struct marker_request *request,
+                       bool (*accepts)(const char *name, const void *context), const void *context) {
+    const struct trace *trace = request->trace;
+    enum { UNWANTED, WANTED, FOUND };
+    uint8_t *states = memory_alloc(pool_count(&trace->zones), sizeof *states);
+    bool any = false;
+    for (uint32_t zone = 0; zone < pool_count(&trace->zones); zone++) {
+        const bool is_summed = zone < trace->summary.count && trace->summary.items[zone].count;
+        states[zone] = !accepts(trace_zone_name(trace, zone), context) ? UNWANTED
+                       : is_summed                                     ? FOUND
+                                                                       : WANTED;
+        any |= states[zone] != UNWANTED;
+    }
+    for (size_t id = 0; any && id < trace->lanes.count; id++) {
         const struct lane *lane = &trace->lanes.items[id];
-        if (!lane_counts(trace, lane, pid)) continue;
-        for (size_t i = 0; i < lane->count; i++) used[lane->name[i]] = true;
+        if (!lane_counts(trace, lane, request->pid)) continue;
+        for (size_t i = 0; i < lane->count; i++)
+            if (states[lane->name[i]] == WANTED) states[lane->name[i]] = FOUND;
     }
     for (uint32_t zone = 0; zone < pool_count(&trace->zones); zone++)
-        if (used[zone] && text_matches(trace_zone_name(trace, zone), pattern))
-            ARRAY_PUSH(marker->zones, zone);
-    free(used);
+        if (states[zone] == FOUND) ARRAY_PUSH(marker->zones, zone);
+    free(states);
 }
 
-/* A zone that repeats on one thread. */
-struct candidate {
-    uint32_t zone, track;
-    size_t count;
-    double score_ns; /* median * count, so that one slow call can't win */
-};
-
-struct detection {
-    const struct trace *trace;
-    ARRAY(struct candidate) candidates;
-};
-
-NAMED_ARRAY(span_list, struct span);
-
-static struct span_list ranges_of(const struct trace *trace, const struct candidate *candidate) {
-    const struct track *track = &trace->tracks.items[candidate->track];
-    struct span_list list = {0};
-    for (uint32_t id = track->first_lane; id < track->first_lane + track->lane_count; id++) {
-        const struct lane *lane = trace_lane(trace, id);
-        for (size_t i = 0; lane_is_measured(lane) &&
-                           (i = lane_find_name(lane, i, lane->count, candidate->zone)) < lane->count;
-             i++)
-            ARRAY_PUSH(list, lane_span(lane, i));
-    }
-    sort_by_leading_time(list.items, list.count, sizeof(struct span));
-    return list;
+static bool fits_pattern(const char *name, const void *pattern) {
+    struct buffer numbers = {0};
+    const bool fits = text_matches(name, pattern) || (strchr(pattern, '#') && name_pattern(name, &numbers) &&
+                                                      !strcmp(numbers.text, pattern));
+    free(numbers.text);
+    return fits;
 }
 
-/* Leaves the score at 0 unless the ranges tile their own span and enough of the run. */
-static void score_candidate(void *context, size_t index, size_t worker) {
-    (void)worker;
-    const struct detection *detection = context;
-    struct candidate *candidate = &detection->candidates.items[index];
-    struct span_list list = ranges_of(detection->trace, candidate);
-    const struct span *spans = list.items;
-    int64_t *lengths_ns = memory_alloc(list.count, sizeof *lengths_ns);
-    bool apart = list.count >= FEWEST_REPEATS;
-    for (size_t i = 0; i < list.count; i++) {
-        lengths_ns[i] = span_length(spans[i]);
-        apart &= !i || spans[i].start_ns >= spans[i - 1].end_ns;
-    }
-    if (apart) {
-        const double score_ns = (double)select_median(lengths_ns, list.count) * (double)list.count;
-        const int64_t own_span_ns = ARRAY_LAST(list).end_ns - spans[0].start_ns;
-        if (2 * score_ns >= (double)own_span_ns &&
-            4 * score_ns >= (double)span_length(detection->trace->ranges_span))
-            candidate->score_ns = score_ns;
-    }
-    free(lengths_ns);
-    free(list.items);
+static bool is_known(const char *name, const void *list) {
+    return known_name_find(list, name) != NULL;
 }
 
-struct usage {
-    int64_t total_ns;
-    size_t count;
-};
+static struct marker marker_of_zone(const struct marker_request *request, const char *name) {
+    struct marker marker = {0};
+    const uint32_t zone = pool_find_text(&request->trace->zones, name);
+    if (!has_range(request->trace, zone, request->pid)) return marker;
+    ARRAY_PUSH(marker.zones, zone);
+    marker.name = memory_string(name);
+    return marker;
+}
 
-/* Half of a zone's ranges are at least its median, so its score is at most twice its total. That rules out
- * nearly every zone without a median. */
-static void shortlist_track(struct detection *detection, uint32_t id, struct usage *usage) {
-    const struct trace *trace = detection->trace;
-    const struct track *track = &trace->tracks.items[id];
-    ARRAY(uint32_t) used = {0};
-    for (uint32_t at = track->first_lane; at < track->first_lane + track->lane_count; at++) {
-        const struct lane *lane = trace_lane(trace, at);
-        for (size_t i = 0; lane_is_measured(lane) && i < lane->count; i++) {
-            if (!usage[lane->name[i]].count++) ARRAY_PUSH(used, lane->name[i]);
-            usage[lane->name[i]].total_ns += span_length(lane_span(lane, i));
+struct marker marker_named(const struct marker_request *request, const char *pattern) {
+    struct marker marker = marker_of_zone(request, pattern);
+    if (marker.name) return marker;
+    take_zones(&marker, request, fits_pattern, pattern);
+    if (marker.zones.count)
+        marker.name = memory_string(
+            marker.zones.count > 1 ? pattern : trace_zone_name(request->trace, marker.zones.items[0]));
+    return marker;
+}
+
+static struct marker framework_marker(const struct marker_request *request) {
+    struct marker marker = {0};
+    for (const struct known_name *known = KIT_MARKERS; known->text && !marker.name; known++)
+        marker = marker_of_zone(request, known->text);
+    if (marker.name) {
+        marker.reason = memory_string("it is Kit's own frame");
+    } else {
+        take_zones(&marker, request, is_known, FRAMEWORK_STEPS);
+        if (!marker.zones.count) return marker;
+        struct buffer pattern = {0};
+        const char *first = trace_zone_name(request->trace, marker.zones.items[0]);
+        marker.name =
+            memory_string(marker.zones.count > 1 && name_pattern(first, &pattern) ? pattern.text : first);
+        marker.reason = memory_string("it is the framework's own step");
+        free(pattern.text);
+    }
+    marker.source = MARKER_FRAMEWORK;
+    return marker;
+}
+
+static struct marker range_marker(const struct marker_request *request, const struct candidates *candidates,
+                                  const struct candidate *chosen) {
+    const struct track *track = &request->trace->tracks.items[chosen->track];
+    struct marker marker = marker_named(request, chosen->name);
+    marker.source = MARKER_RANGE;
+    marker.reason = string_printf("it repeats through the run on %s%s",
+                                  track->thread.is_main ? "the main thread" : track->name,
+                                  chosen->has_children ? ", around other zones"
+                                  : chosen->launches   ? ", and launches the GPU's work"
+                                                       : "");
+    for (size_t i = 0; i < candidates->count && !marker.runner_up; i++) {
+        const struct candidate *other = &candidates->items[i];
+        if (other->score >= CLOSE_SHARE * chosen->score && other->stands_alone &&
+            strcmp(other->name, chosen->name) != 0)
+            marker.runner_up = memory_string(other->name);
+    }
+    return marker;
+}
+
+/* One long phase among its siblings is still only a phase, unless its name says otherwise or it alone has
+ * children. */
+static bool is_whole_turn(const struct candidates *candidates, const struct candidate *candidate) {
+    if (!candidate->stands_alone) return false;
+    if (known_name_find(TURN_WORDS, candidate->name)) return true;
+    for (const struct candidate *other = candidates->items; other < candidates->items + candidates->count;
+         other++)
+        if (other != candidate && other->lane == candidate->lane && other->has_children &&
+            2 * other->count > candidate->count)
+            return false;
+    return candidate->has_children;
+}
+
+/* The best candidate that is a loop, alone or with its siblings. */
+static struct marker loop_of_ranges(const struct marker_request *request, const struct candidates *candidates,
+                                    const struct candidate **chosen) {
+    uint32_t tried[LANES_TRIED];
+    size_t tried_count = 0;
+    for (size_t i = 0; i < candidates->count; i++) {
+        const struct candidate *candidate = *chosen = &candidates->items[i];
+        size_t at = 0;
+        while (at < tried_count && tried[at] != candidate->lane) at++;
+        const bool is_whole = is_whole_turn(candidates, candidate);
+        if (!is_whole && !candidate->is_part && at == tried_count && at < LANES_TRIED) {
+            tried[tried_count++] = candidate->lane;
+            const struct marker siblings = loop_of_siblings(request->trace, candidate);
+            if (siblings.name) return siblings;
         }
+        if (candidate->stands_alone) return range_marker(request, candidates, candidate);
     }
-    for (size_t i = 0; i < used.count; i++) {
-        const uint32_t zone = used.items[i];
-        if (usage[zone].count >= FEWEST_REPEATS &&
-            usage[zone].total_ns >= span_length(trace->ranges_span) / 8 &&
-            marker_is_eligible(trace_zone_name(trace, zone)))
-            ARRAY_PUSH(detection->candidates,
-                       (struct candidate){.zone = zone, .track = id, .count = usage[zone].count});
-        usage[zone] = (struct usage){0};
-    }
-    free(used.items);
+    return (struct marker){0};
 }
 
-/* Whether most of `inner`'s ranges lie inside `outer`'s. */
-static bool is_nested_in(const struct trace *trace, const struct candidate *inner,
-                         const struct candidate *outer) {
-    if (inner->track != outer->track) return false;
-    struct span_list steps = ranges_of(trace, inner), epochs = ranges_of(trace, outer);
-    size_t inside = 0;
-    for (size_t i = 0, at = 0; i < steps.count; i++) {
-        while (at < epochs.count && epochs.items[at].end_ns < steps.items[i].end_ns) at++;
-        inside += at < epochs.count && epochs.items[at].start_ns <= steps.items[i].start_ns;
-    }
-    free(steps.items);
-    free(epochs.items);
-    return 2 * inside > inner->count;
+static void prefer(struct marker *marker, struct marker better) {
+    if (!better.name) return;
+    marker_free(marker);
+    *marker = better;
 }
 
-static int compare_scores(const void *left, const void *right, void *unused) {
-    (void)unused;
-    const struct candidate *a = left, *b = right;
-    return a->score_ns != b->score_ns ? ORDER(b->score_ns, a->score_ns)
-                                      : ORDER(map_pair(a->zone, a->track), map_pair(b->zone, b->track));
+struct marker marker_detect(const struct marker_request *request) {
+    struct marker marker = framework_marker(request);
+    if (marker.name) return marker;
+    struct candidates candidates = candidates_find(request);
+    const struct candidate *chosen = NULL;
+    marker = loop_of_ranges(request, &candidates, &chosen);
+    const bool convinces = marker.name && chosen->score >= CONVINCING_SCORE;
+    if (!convinces) prefer(&marker, loop_of_launches(request));
+    if (!convinces || marker.source != MARKER_RANGE || 2 * chosen->total_ns < span_length(chosen->span))
+        prefer(&marker, loop_of_presents(request));
+    candidates_free(&candidates);
+    return marker;
 }
 
-static void detect(struct marker *marker, const struct trace *trace, uint32_t pid, struct job *job) {
-    struct detection detection = {.trace = trace};
-    struct usage *usage = memory_zeroed(pool_count(&trace->zones), sizeof *usage);
-    for (uint32_t id = 0; id < trace->tracks.count; id++)
-        if (pid == NO_ID || trace->tracks.items[id].process->pid == pid)
-            shortlist_track(&detection, id, usage);
-    free(usage);
-    job_run(job, detection.candidates.count, score_candidate, &detection);
-    sort_with(detection.candidates.items, detection.candidates.count, sizeof(struct candidate),
-              compare_scores, NULL);
-    const struct candidate *best = detection.candidates.items;
-    if (detection.candidates.count && best->score_ns > 0) {
-        const struct candidate *chosen = best;
-        for (const struct candidate *other = best + 1;
-             chosen == best && other < best + detection.candidates.count &&
-             other->score_ns >= 0.8 * best->score_ns;
-             other++)
-            if (other->count >= STEPS_PER_EPOCH * best->count && is_nested_in(trace, other, best))
-                chosen = other;
-        ARRAY_PUSH(marker->zones, chosen->zone);
-    }
-    free(detection.candidates.items);
-}
-
-void marker_choose(struct marker *marker, const struct trace *trace, const char *pattern, uint32_t pid,
-                   struct job *job) {
-    *marker = (struct marker){.origin = pattern ? MARKER_CHOSEN : MARKER_KIT};
-    if (pattern) {
-        if (!take_named(marker, trace, pattern, pid)) take_matching(marker, trace, pattern, pid);
-    } else if (!take_known(marker, trace, KIT_MARKERS, pid)) {
-        marker->origin = MARKER_DETECTED;
-        detect(marker, trace, pid, job);
-    }
-    if (marker->zones.count)
-        marker->name = memory_string(
-            pattern && marker->zones.count > 1 ? pattern : trace_zone_name(trace, marker->zones.items[0]));
+static char *copy_text(const char *text) {
+    return text ? memory_string(text) : NULL;
 }
 
 struct marker marker_copy(const struct marker *marker) {
-    struct marker copy = {.origin = marker->origin,
-                          .name = marker->name ? memory_string(marker->name) : NULL};
+    struct marker copy = {.name = copy_text(marker->name),
+                          .source = marker->source,
+                          .reason = copy_text(marker->reason),
+                          .runner_up = copy_text(marker->runner_up)};
     for (size_t i = 0; i < marker->zones.count; i++) ARRAY_PUSH(copy.zones, marker->zones.items[i]);
+    for (size_t i = 0; i < marker->turns.count; i++) ARRAY_PUSH(copy.turns, marker->turns.items[i]);
     return copy;
 }
 
 void marker_free(struct marker *marker) {
     free(marker->zones.items);
+    free(marker->turns.items);
     free(marker->name);
+    free(marker->reason);
+    free(marker->runner_up);
     *marker = (struct marker){0};
+}
+
+const char *marker_source_name(enum marker_source source) {
+    static const char *const names[] = {
+        [MARKER_OPTION] = "option",   [MARKER_FRAMEWORK] = "framework", [MARKER_RANGE] = "range",
+        [MARKER_PRESENT] = "present", [MARKER_SEQUENCE] = "sequence",   [MARKER_LAUNCHES] = "launches"};
+    return names[source];
+}
+
+bool marker_is_kits(const struct marker *marker) {
+    return marker->name && known_name_find(KIT_MARKERS, marker->name);
 }
 
 void marker_list_nearest(const struct trace *trace, const char *pattern, struct buffer *lines) {

@@ -1,25 +1,51 @@
-/* Choosing the zone whose ranges are the frames. */
+/* Choosing the loop: what marks one frame or step. The code calls either a frame. */
 #pragma once
 
 #include "core/base/buffer.h"
 #include "core/base/job.h"
 #include "core/model/trace.h"
 
-/* The zones that mark frames. A glob can name several. */
-struct marker {
-    ARRAY(uint32_t) zones; /* empty: there are no frames */
-    enum { MARKER_CHOSEN, MARKER_KIT, MARKER_DETECTED } origin;
-    char *name; /* the zone's, or the glob if it matches several; NULL without zones */
+/* In order of trust. */
+enum marker_source {
+    MARKER_OPTION,
+    MARKER_FRAMEWORK,
+    MARKER_RANGE,
+    MARKER_PRESENT,
+    MARKER_SEQUENCE,
+    MARKER_LAUNCHES
 };
 
-/* `pattern` if given; else Kit's own marker; else the zone that best tiles a thread's time. Only zones with a
- * finished range count, in process `pid` unless that is NO_ID. */
-void marker_choose(struct marker *marker, const struct trace *trace, const char *pattern, uint32_t pid,
-                   struct job *job);
+/* One turn of a loop that has no range around it. */
+struct turn {
+    struct span span;
+    struct range_ref range; /* what to show of it */
+};
+
+/* Either zones or turns. Zeroed: there is no loop. */
+struct marker {
+    char *name; /* the zone's, or the pattern of several; else that of the turns' first range or call */
+    enum marker_source source;
+    ARRAY(uint32_t) zones;
+    ARRAY(struct turn) turns;
+    char *reason;    /* why it was chosen; NULL if the user did */
+    char *runner_up; /* a name, if another came close */
+};
+
+struct marker_request {
+    const struct trace *trace;
+    uint32_t pid; /* or NO_ID */
+    struct job *job;
+};
+
+/* The zones with a finished range that have this name, glob or pattern of numbers ("step #"). */
+struct marker marker_named(const struct marker_request *request, const char *pattern);
+/* A framework's own step; else a detected range, the present call, or a repeating sequence of ranges or
+ * launches. */
+struct marker marker_detect(const struct marker_request *request);
 struct marker marker_copy(const struct marker *marker);
 void marker_free(struct marker *marker);
-
-/* Whether a zone of this name is worth offering as a marker. */
-bool marker_is_eligible(const char *name);
+/* For programs: "sequence". */
+const char *marker_source_name(enum marker_source source);
+bool marker_is_kits(const struct marker *marker);
 /* Adds a line for each of the few zone names most like `pattern`. */
 void marker_list_nearest(const struct trace *trace, const char *pattern, struct buffer *lines);

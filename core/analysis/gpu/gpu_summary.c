@@ -19,9 +19,29 @@ static size_t device_place(const struct run *run, const struct device *device) {
     return place;
 }
 
+/* The statistics of the work in scope, by operation or by short name. NULL if the job was cancelled. */
+static struct stats *collect_work(const struct run *run, bool by_operation, struct job *job) {
+    const struct gpu *gpu = &run->trace->gpu;
+    const uint32_t count = by_operation ? (uint32_t)gpu->operations.count : pool_count(&run->trace->symbols);
+    const bool *in_scope = run_work(run);
+    uint32_t *row_of = memory_alloc_bulk(gpu->work.count, sizeof *row_of);
+    for (size_t i = 0; i < gpu->work.count; i++)
+        row_of[i] = !in_scope[i]   ? count
+                    : by_operation ? gpu->work.operation[i]
+                                   : gpu->operations.items[gpu->work.operation[i]].name;
+    struct scope always = {.tracks = run_tracks(run)};
+    scope_add(&always, ALL_TIME);
+    struct stats *rows = stats_collect(
+        &(struct stats_request){run->trace, &always, true, row_of, (size_t)count + 1, NO_ID}, job);
+    scope_free(&always);
+    free(row_of);
+    return rows;
+}
+
 /* Splits each device's time by kind of work, and adds up the bytes of each name. */
 static void add_up_work(struct gpu_summary *summary, const struct run *run, double *bytes) {
     const struct gpu *gpu = &run->trace->gpu;
+    const bool *in_scope = run_work(run);
     bool *communicates = memory_alloc(gpu->operations.count, sizeof *communicates);
     for (size_t i = 0; i < gpu->operations.count; i++)
         communicates[i] = gpu_is_communication(trace_symbol(run->trace, gpu->operations.items[i].name));
@@ -30,16 +50,15 @@ static void add_up_work(struct gpu_summary *summary, const struct run *run, doub
         if (lane->kind != LANE_GPU) continue;
         struct device_summary *device =
             &summary->devices.items[device_place(run, trace_track_of(run->trace, lane)->stream.device)];
-        for (struct scope_walk walk = walk_lane(run, lane); scope_walk_next(&walk);) {
-            for (size_t i = walk.from; i < walk.to; i++) {
-                const struct gpu_operation *operation = trace_operation_at(run->trace, lane, i);
-                const bool copies = work_moves_bytes(operation->kind);
-                *(copies                                            ? &device->copy_ns
-                  : communicates[operation - gpu->operations.items] ? &device->communication_ns
-                                                                    : &device->compute_ns) +=
-                    span_length(lane_span(lane, i));
-                if (copies) bytes[operation->name] += (double)gpu->work.bytes[lane->row[i]];
-            }
+        for (size_t i = 0; i < lane->count; i++) {
+            if (!in_scope[lane->row[i]]) continue;
+            const struct gpu_operation *operation = trace_operation_at(run->trace, lane, i);
+            const bool copies = work_moves_bytes(operation->kind);
+            *(copies                                            ? &device->copy_ns
+              : communicates[operation - gpu->operations.items] ? &device->communication_ns
+                                                                : &device->compute_ns) +=
+                span_length(lane_span(lane, i));
+            if (copies) bytes[operation->name] += (double)gpu->work.bytes[lane->row[i]];
         }
     }
     free(communicates);
@@ -55,9 +74,7 @@ static int compare_work(const void *left, const void *right, void *unused) {
 static bool list_work(struct gpu_summary *summary, const struct run *run, struct job *job) {
     const struct gpu *gpu = &run->trace->gpu;
 
-    struct stats *rows = stats_collect(&(struct stats_request){run->trace, run_scope(run), true, NULL,
-                                                               pool_count(&run->trace->symbols), NO_ID},
-                                       job);
+    struct stats *rows = collect_work(run, false, job);
 
     if (!rows) return false;
     double *bytes = memory_zeroed(pool_count(&run->trace->symbols), sizeof *bytes);
@@ -271,10 +288,7 @@ bool kernel_detail_build(struct kernel_detail *detail, const struct run *run, ui
     const struct gpu *gpu = &run->trace->gpu;
     const uint32_t outside = run_zone_count(run);
     *detail = (struct kernel_detail){
-        .by_operation =
-            stats_collect(&(struct stats_request){run->trace, run_scope(run), true, gpu->work.operation,
-                                                  gpu->operations.count, NO_ID},
-                          job),
+        .by_operation = collect_work(run, true, job),
         .by_zone_ns = memory_zeroed((size_t)outside + 1, sizeof(int64_t)),
         .by_zone_count = memory_zeroed((size_t)outside + 1, sizeof(int64_t)),
         .slowest = NO_RANGE,
@@ -282,18 +296,15 @@ bool kernel_detail_build(struct kernel_detail *detail, const struct run *run, ui
     int64_t slowest_ns = -1;
     for (uint32_t id = 0; id < run->trace->lanes.count; id++) {
         const struct lane *lane = trace_lane(run->trace, id);
-        for (struct scope_walk walk = walk_lane(run, lane);
-             lane->kind == LANE_GPU && scope_walk_next(&walk);) {
-            for (size_t i = walk.from; i < walk.to; i++) {
-                if (lane->name[i] != name) continue;
-                const uint32_t call = launch_call_of(run->trace, (struct range_ref){id, i});
-                const uint32_t zone = call == NO_ID ? outside : MIN(gpu->calls.items[call].zone, outside);
-                const int64_t length_ns = span_length(lane_span(lane, i));
-                detail->by_zone_ns[zone] += length_ns;
-                detail->by_zone_count[zone]++;
-                if (length_ns > slowest_ns) detail->slowest = (struct range_ref){id, i};
-                slowest_ns = MAX(slowest_ns, length_ns);
-            }
+        for (size_t i = 0; lane->kind == LANE_GPU && i < lane->count; i++) {
+            if (lane->name[i] != name || !run_work(run)[lane->row[i]]) continue;
+            const uint32_t call = launch_call_of(run->trace, (struct range_ref){id, i});
+            const uint32_t zone = call == NO_ID ? outside : MIN(gpu->calls.items[call].zone, outside);
+            const int64_t length_ns = span_length(lane_span(lane, i));
+            detail->by_zone_ns[zone] += length_ns;
+            detail->by_zone_count[zone]++;
+            if (length_ns > slowest_ns) detail->slowest = (struct range_ref){id, i};
+            slowest_ns = MAX(slowest_ns, length_ns);
         }
     }
     return detail->by_operation != NULL;
@@ -317,7 +328,7 @@ static void release_gpu(void *gpu) {
 }
 
 const struct analysis gpu_analysis = {.stage = "Adding up GPU work",
-                                      .needs =
-                                          NEEDS(FRAMES) | NEEDS(TRACKS) | NEEDS(EXTENT) | NEEDS(ACTIVITY),
+                                      .needs = NEEDS(FRAMES) | NEEDS(TRACKS) | NEEDS(EXTENT) |
+                                               NEEDS(ACTIVITY) | NEEDS(WORK),
                                       .make = make_gpu,
                                       .release = release_gpu};

@@ -9,10 +9,12 @@ static bool read_tables(struct export *export, struct nvtx_result *nvtx) {
     if (!database_check_export(&export->db) || !read_clock(export) || !read_facts(export)) return false;
     job_stage(job, "Reading names", 0, 0.02);
     if (!string_table_read(&export->strings, &export->db, export->draft->raw_names)) return false;
-    job_stage(job, "Reading ranges", 0.02, 0.75);
+    job_stage(job, "Reading ranges", 0.02, 0.7);
     if (!read_nvtx(export, nvtx)) return false;
-    job_stage(job, "Reading GPU work", 0.75, 0.85);
+    job_stage(job, "Reading GPU work", 0.7, 0.78);
     if (!read_cuda(export)) return false;
+    job_stage(job, "Reading calls", 0.78, 0.85);
+    if (!read_api_calls(export)) return false;
     job_stage(job, "Reading samples", 0.85, 0.88);
     return read_native_samples(export) && read_names(export);
 }

@@ -60,7 +60,7 @@ static struct figures figures_of(const struct run *run, bool per_frame) {
         .loading_frames = phased ? (int64_t)stats->loading : -1,
         .loading = phased ? stats->loading_ns : -1,
         .shutdown = phased ? span_length(run_frames(run)->shutdown) : -1,
-        .mean = stats->runtime ? stats->mean_ns : -1,
+        .mean = stats->runtime ? stats->lengths.mean_ns : -1,
 
         .period = stats->periods ? stats->period_ns : -1,
         .gpu_busy = run_gpu(run)->devices.count
@@ -92,30 +92,35 @@ static void add_frames(struct sheet *sheet, const struct comparison *comparison,
                        const struct figures *b) {
     const struct frame_stats *before = run_frame_stats(&comparison->runs[0]),
                              *after = run_frame_stats(&comparison->runs[1]);
-    sheet_heading(sheet, comparison->has_self ? "Runtime frames" : "Frames");
+    sheet_heading(sheet, comparison->has_self ? in_words(&comparison->runs[1], "Runtime frames")
+                                              : in_words(&comparison->runs[1], "Frames"));
     sheet_table(sheet, PAIR_COLUMNS, COUNT_OF(PAIR_COLUMNS));
     if (before->runtime && after->runtime) {
         sheet_row(sheet, TONE_PLAIN, NO_LINK);
-        sheet_cell(sheet, "FPS");
-        sheet_cell(sheet, units_rate(frame_stats_fps(before)).text);
-        sheet_cell(sheet, units_rate(frame_stats_fps(after)).text);
-        sheet_cellf(sheet, "%+.1f", frame_stats_fps(after) - frame_stats_fps(before));
-        add_percent(sheet, frame_stats_fps(before), frame_stats_fps(after));
+        sheet_cell(sheet, in_words(&comparison->runs[1], "FPS"));
+        sheet_cell(sheet, units_rate(frame_stats_headline(before, comparison->runs[1].rules)).text);
+        sheet_cell(sheet, units_rate(frame_stats_headline(after, comparison->runs[1].rules)).text);
+        sheet_cellf(sheet, "%+.1f",
+                    frame_stats_headline(after, comparison->runs[1].rules) -
+                        frame_stats_headline(before, comparison->runs[1].rules));
+        add_percent(sheet, frame_stats_headline(before, comparison->runs[1].rules),
+                    frame_stats_headline(after, comparison->runs[1].rules));
     }
     add_pair(sheet, "Mean", a->mean, b->mean, true);
     const struct table tables[SIDES] = {frame_stats_table(&comparison->runs[0]),
                                         frame_stats_table(&comparison->runs[1])};
     for (const struct column_def *column = NULL; (column = next_percentile(column));)
-        add_pair(sheet, column->key, recorded_value(&tables[0], column, 0),
+        add_pair(sheet, column->title, recorded_value(&tables[0], column, 0),
                  recorded_value(&tables[1], column, 0), true);
-    if (comparison->measure == MEASURE_PERIOD) add_pair(sheet, "Period", a->period, b->period, true);
+    if (comparison->measure == MEASURE_PERIOD && comparison->runs[1].rules == RULES_KIT)
+        add_pair(sheet, "Period", a->period, b->period, true);
     if (!comparison->has_self || !before->runtime || !after->runtime ||
         comparison->runs[0].phase == PHASE_LOADING)
         return;
     struct histogram both[SIDES];
     for (size_t side = 0; side < SIDES; side++) {
-        histogram_init(&both[side], MIN(before->min_ns, after->min_ns), MAX(before->max_ns, after->max_ns),
-                       2 * (size_t)HISTOGRAM_BINS, false);
+        histogram_init(&both[side], MIN(before->lengths.min_ns, after->lengths.min_ns),
+                       MAX(before->lengths.max_ns, after->lengths.max_ns), 2 * (size_t)HISTOGRAM_BINS, false);
         run_count_frames(&comparison->runs[side], &both[side]);
     }
     add_histograms(sheet, both);
@@ -131,8 +136,8 @@ static void add_figures(struct sheet *sheet, const struct comparison *comparison
     if (comparison->measure == MEASURE_SPAN && comparison->has_self)
         add_pair(sheet, "Span of the work", llround(comparison->measured_ns[0]),
                  llround(comparison->measured_ns[1]), true);
-    add_pair(sheet, "Frames", a.frames, b.frames, false);
-    char *busy = string_printf("CUDA busy%s%s", per_frame ? " a frame" : "",
+    add_pair(sheet, in_words(&comparison->runs[1], "Frames"), a.frames, b.frames, false);
+    char *busy = string_printf("CUDA busy%s%s", per_frame ? in_words(&comparison->runs[1], " a frame") : "",
                                run_gpu(&comparison->runs[0])->devices.count > 1 ? ", lead GPU" : "");
     add_pair(sheet, busy, a.gpu_busy, b.gpu_busy, true);
     free(busy);
@@ -140,8 +145,9 @@ static void add_figures(struct sheet *sheet, const struct comparison *comparison
         sheet_heading(sheet, "Phases");
         sheet_table(sheet, PAIR_COLUMNS, COUNT_OF(PAIR_COLUMNS));
         add_pair(sheet, "Startup", a.startup, b.startup, true);
-        add_pair(sheet, "Loading frames", a.loading_frames, b.loading_frames, false);
-        add_pair(sheet, "Loading", a.loading, b.loading, true);
+        add_pair(sheet, in_words(&comparison->runs[1], "Loading frames"), a.loading_frames, b.loading_frames,
+                 false);
+        add_pair(sheet, in_words(&comparison->runs[1], "Loading"), a.loading, b.loading, true);
         add_pair(sheet, "Shutdown", a.shutdown, b.shutdown, true);
     }
     if (a.mean >= 0 || b.mean >= 0) add_frames(sheet, comparison, &a, &b);
@@ -156,7 +162,8 @@ static void add_changes(struct sheet *sheet, struct change_list list, const stru
     const struct table table = change_table(&list);
     const size_t count = report_rows(options, list.order->count, USUAL_CHANGES);
     if (!count || !list.title) return;
-    sheet_heading(sheet, "%s, %s", list.title, comparison->per_frame ? "per frame" : "in total");
+    sheet_heading(sheet, "%s, %s", list.title,
+                  comparison->per_frame ? in_words(&comparison->runs[1], "per frame") : "in total");
     sheet_add_head(sheet, &table);
     for (size_t i = 0; i < count; i++) {
         const size_t id = list.order->items[i];
@@ -217,7 +224,7 @@ static void add_cause(struct sheet *sheet, const struct comparison *comparison,
     };
     if (!comparison->causes.count && !comparison->offsets.count) return;
     sheet_heading(sheet, "%s, %s", comparison->has_self ? "Root cause" : "Likely root cause",
-                  comparison->per_frame ? "per frame" : "in total");
+                  comparison->per_frame ? in_words(&comparison->runs[1], "per frame") : "in total");
     sheet_table(sheet, columns[comparison->has_self], COUNT_OF(columns[0]));
     add_cause_rows(sheet, comparison, &comparison->causes, false, options);
     add_cause_rows(sheet, comparison, &comparison->offsets, true, options);
@@ -262,7 +269,8 @@ void sheet_add_comparison(struct sheet *sheet, const struct comparison *comparis
                                       [VERDICT_NOT_COMPARABLE] = TONE_WARNING};
     struct buffer scope = {0};
     run_describe_scope(&comparison->runs[1], &scope);
-    if (comparison->verdict == VERDICT_SLOWER || comparison->verdict == VERDICT_FASTER)
+    if (!comparison->by_loading &&
+        (comparison->verdict == VERDICT_SLOWER || comparison->verdict == VERDICT_FASTER))
         sheet_heading(sheet, "Verdict: %s by %.1f %%", verdict_name(comparison->verdict),
                       fabs(comparison->change_percent));
     else
@@ -321,7 +329,8 @@ static void add_children(struct sheet *sheet, const struct comparison *compariso
     struct row_list order = {0};
     comparison_list_children(comparison, comparison->runs, parent, &children, &order);
     if (order.count)
-        sheet_heading(sheet, "Its children, %s", comparison->per_frame ? "per frame" : "in total");
+        sheet_heading(sheet, "Its children, %s",
+                      comparison->per_frame ? in_words(&comparison->runs[1], "per frame") : "in total");
     sheet_table(sheet, columns, COUNT_OF(columns));
     for (size_t i = 0; i < MIN(order.count, (size_t)MOST_CHILDREN); i++) {
         const struct change_row *child = &children.items[order.items[i]],
@@ -342,11 +351,11 @@ void sheet_add_zone_change(struct sheet *sheet, const struct comparison *compari
                            const struct change_row *row) {
     sheet_heading(sheet, "%s: %s", row->name, change_how(row, false));
     sheet_table(sheet, PAIR_COLUMNS, COUNT_OF(PAIR_COLUMNS));
-    add_pair(sheet, comparison->per_frame ? "Per frame" : "Total", llround(row->time_ns[0]),
-             llround(row->time_ns[1]), true);
+    add_pair(sheet, comparison->per_frame ? in_words(&comparison->runs[1], "Per frame") : "Total",
+             llround(row->time_ns[0]), llround(row->time_ns[1]), true);
     if (comparison->has_self)
-        add_pair(sheet, comparison->per_frame ? "Self per frame" : "Self", llround(row->self_ns[0]),
-                 llround(row->self_ns[1]), true);
+        add_pair(sheet, comparison->per_frame ? in_words(&comparison->runs[1], "Self per frame") : "Self",
+                 llround(row->self_ns[0]), llround(row->self_ns[1]), true);
     add_pair(sheet, "Calls", row->totals[0].count, row->totals[1].count, false);
     static const enum zone_column columns[] = {ZONE_MEAN, ZONE_MEDIAN, ZONE_MAX, ZONE_GPU};
     for (size_t i = 0; i < COUNT_OF(columns); i++) {

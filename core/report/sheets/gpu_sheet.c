@@ -249,7 +249,8 @@ void sheet_add_kernel(struct sheet *sheet, const struct run *run, uint32_t name,
         if (run->trace->range_count) add_launchers(sheet, run, &detail);
         add_variants(sheet, run, name, &detail);
     } else {
-        sheet_text(sheet, TONE_PLAIN, "It did not run in this scope.");
+        sheet_text(sheet, TONE_PLAIN,
+                   job->cancelled ? "Cancelled. Any key starts it again." : "It did not run in this scope.");
     }
     kernel_detail_free(&detail);
 }

@@ -46,25 +46,25 @@ static void add_title(struct sheet *sheet, const struct run *run) {
 static void add_frame_times(struct sheet *sheet, const struct run *run) {
     const struct frame_stats *stats = run_frame_stats(run);
     struct buffer line = {0};
-    buffer_printf(&line, "%s fps", units_rate(frame_stats_fps(stats)).text);
-    if (frame_stats_has_gaps(stats))
+    buffer_printf(&line, in_words(run, "%s fps"), units_rate(frame_stats_headline(stats, run->rules)).text);
+    if (run->rules == RULES_KIT && frame_stats_has_gaps(stats))
         buffer_printf(&line, " (true rate %s a second, one every %s)",
                       units_rate(ratio(NS_PER_S, stats->period_ns)).text, units_time(stats->period_ns).text);
-    buffer_printf(&line, ": mean %s", units_time(stats->mean_ns).text);
+    buffer_printf(&line, ": mean %s", units_time(stats->lengths.mean_ns).text);
     const struct table table = frame_stats_table(run);
     for (const struct column_def *column = NULL;
          run_frames(run)->count && (column = next_percentile(column));)
-        buffer_printf(&line, ", %s %s", column->key, table_figure(&table, column, 0).text);
-    if (stats->max_ns >= 0)
-        buffer_printf(&line, ", min %s, max %s", units_time(stats->min_ns).text,
-                      units_time(stats->max_ns).text);
+        buffer_printf(&line, ", %s %s", column->title, table_figure(&table, column, 0).text);
+    if (stats->lengths.max_ns >= 0)
+        buffer_printf(&line, ", min %s, max %s", units_time(stats->lengths.min_ns).text,
+                      units_time(stats->lengths.max_ns).text);
     sheet_text(sheet, TONE_STRONG, "%s", line.text);
     free(line.text);
 }
 
 static void add_histogram(struct sheet *sheet, const struct run *run) {
-    static const struct column columns[] = {
-        {"From", COLUMN_NUMBER, 0}, {"Frames", COLUMN_NUMBER, 0}, {"", COLUMN_BAR, 0}};
+    const struct column columns[] = {
+        {"From", COLUMN_NUMBER, 0}, {in_words(run, "Frames"), COLUMN_NUMBER, 0}, {"", COLUMN_BAR, 0}};
     struct histogram histogram;
     run_frame_histogram(run, HISTOGRAM_BINS, false, &histogram);
     sheet_table(sheet, columns, COUNT_OF(columns));
@@ -85,18 +85,34 @@ void sheet_add_process_frames(struct sheet *sheet, const struct run *run) {
                       (struct link){.kind = LINK_PROCESS, .id = run_frames(run)->processes.items[i].pid});
 }
 
+void sheet_add_marker(struct sheet *sheet, const struct run *run) {
+    const struct marker *marker = &run->marker;
+    const struct frame_stats *stats = run_frame_stats(run);
+    struct buffer text = {0};
+    buffer_add(&text, units_counted(stats->end - stats->first, in_words(run, "frame")).text);
+    if (marker->source == MARKER_SEQUENCE || marker->source == MARKER_LAUNCHES)
+        buffer_add(&text, ", with no range around them");
+    else
+        buffer_printf(&text, " of the marker %s", short_name(marker->name).text);
+    if (marker->reason) buffer_printf(&text, ": %s", marker->reason);
+    if (marker->runner_up) buffer_printf(&text, ". %s came close", short_name(marker->runner_up).text);
+    buffer_add(&text, ".");
+    sheet_bullet(sheet, TONE_PLAIN, (struct link){.kind = LINK_MARKER}, text.text);
+    free(text.text);
+}
+
 static void add_frames(struct sheet *sheet, const struct run *run) {
     const struct frame_stats *stats = run_frame_stats(run), *whole = &run_frames(run)->whole;
-    sheet_heading(sheet, "Frames");
+    sheet_heading(sheet, "%s", in_words(run, "Frames"));
     if (stats->runtime) add_frame_times(sheet, run);
-    sheet_text(sheet, TONE_PLAIN, "%s of the marker %s%s.",
-               units_counted(stats->end - stats->first, "frame").text, run->marker.name,
-               run->marker.origin == MARKER_DETECTED ? ", which was detected" : "");
+    sheet_add_marker(sheet, run);
     if (!run_frames(run)->count) return;
-    sheet_text(sheet, TONE_PLAIN, "Phases: startup %s, loading %s in %s, runtime %s in %s, shutdown %s.",
+    sheet_text(sheet, TONE_PLAIN,
+               in_words(run, "Phases: startup %s, loading %s in %s, runtime %s in %s, shutdown %s."),
                units_time(span_length(run_frames(run)->startup)).text, units_time(whole->loading_ns).text,
-               units_counted(whole->loading, "frame").text, units_time(whole->runtime_ns).text,
-               units_counted(whole->runtime, "frame").text,
+               units_counted(whole->loading, in_words(run, "frame")).text,
+               units_time(whole->lengths.total_ns).text,
+               units_counted(whole->runtime, in_words(run, "frame")).text,
                units_time(span_length(run_frames(run)->shutdown)).text);
     if (stats->runtime > 1) add_histogram(sheet, run);
     if (run_frames(run)->processes.count) sheet_add_process_frames(sheet, run);
@@ -108,7 +124,8 @@ static void add_hitches(struct sheet *sheet, const struct run *run, const struct
            *hitches =
                frames_hitches(run_frames(run), run_frame_stats(run),
                               report_rows(options, run_frame_stats(run)->hitch_count, USUAL_HITCHES), &count);
-    sheet_heading(sheet, frame_stats_is_uneven(run_frame_stats(run)) ? "Slowest frames" : "Hitches");
+    sheet_heading(sheet,
+                  frame_stats_is_uneven(run_frame_stats(run)) ? in_words(run, "Slowest frames") : "Hitches");
     sheet_add_head(sheet, &table);
     for (size_t i = 0; i < count; i++) sheet_add_row(sheet, &table, hitches[i], TONE_PLAIN, NO_LINK);
     sheet_add_more(sheet, run_frame_stats(run)->hitch_count - count, "other");

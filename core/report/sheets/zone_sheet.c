@@ -48,10 +48,12 @@ static void add_zone_shares(struct sheet *sheet, const struct run *run, const st
 
 static void add_slowest(struct sheet *sheet, const struct run *run, uint32_t zone,
                         const struct zone_relatives *relatives) {
-    static const struct column columns[] = {
-        {"Slowest calls", COLUMN_NUMBER, 0}, {"× median", COLUMN_NUMBER, 1},
-        {"Self", COLUMN_NUMBER, 2},          {"At", COLUMN_NUMBER, 0},
-        {"Frame", COLUMN_NUMBER, 1},         {"Thread", COLUMN_NAME, 3}};
+    const struct column columns[] = {{"Slowest calls", COLUMN_NUMBER, 0},
+                                     {"× median", COLUMN_NUMBER, 1},
+                                     {"Self", COLUMN_NUMBER, 2},
+                                     {"At", COLUMN_NUMBER, 0},
+                                     {in_words(run, "Frame"), COLUMN_NUMBER, 1},
+                                     {"Thread", COLUMN_NAME, 3}};
     sheet_table(sheet, columns, COUNT_OF(columns));
     for (size_t i = 0; i < relatives->slowest_count; i++) {
         const struct range_ref range = relatives->slowest[i];
@@ -77,7 +79,7 @@ static void add_figures(struct sheet *sheet, const struct run *run, uint32_t zon
     buffer_add(&line, units_counted((uint64_t)run_zones(run)[zone].count, "call").text);
     for (enum zone_column column = 0; column < ZONE_COLUMN_COUNT; column++) {
         if (ZONE_COLUMNS[column].type != VALUE_TIME) continue;
-        const char *title = column == ZONE_GPU ? "GPU time" : ZONE_COLUMNS[column].title;
+        const char *title = column == ZONE_GPU ? "GPU time" : in_words(run, ZONE_COLUMNS[column].title);
         if (zone_column_exists(run, column))
             buffer_printf(&line, ", %c%s %s", column == ZONE_GPU ? *title : *title | 0x20, title + 1,
                           zone_figure(run, zone, column).text);

@@ -19,8 +19,10 @@ static struct value get_kind(const struct row *row) {
 
 static struct value get_odd_kind(const struct row *row) {
     const struct frames *frames = run_frames(row->run);
-    return frames_is_loading(frames, row->id) || frames_is_hitch(frames, row->id) ? get_kind(row)
-                                                                                  : value_text_of(NULL);
+    return value_text_of(frames_is_loading(frames, row->id) ? in_words(row->run, "loading")
+                         : frames_is_stall(frames, row->id) ? "stall"
+                         : frames_is_hitch(frames, row->id) ? "hitch"
+                                                            : NULL);
 }
 
 static bool has_odd_frames(const struct run *run) {
@@ -67,8 +69,8 @@ static struct value get_mean_bar(const struct row *row) {
     const struct frames *frames = run_frames(row->run);
     int64_t slowest_ns = 0;
     for (size_t i = 0; i < frames->processes.count; i++)
-        slowest_ns = MAX(slowest_ns, frames->processes.items[i].stats.mean_ns);
-    return value_ratio(stats(row)->mean_ns, slowest_ns);
+        slowest_ns = MAX(slowest_ns, frames->processes.items[i].stats.lengths.mean_ns);
+    return value_ratio(stats(row)->lengths.mean_ns, slowest_ns);
 }
 
 /* clang-format off */
@@ -77,7 +79,7 @@ GETTER(get_start, value_of(span(row).start_ns))
 GETTER(get_length, value_of(span_length(span(row))))
 GETTER(get_gpu, value_of(gpu_activity_busy_ns(run_activity(row->run), run_frames(row->run)->pid, span(row))))
 GETTER(get_relative, value_ratio(span_length(span(row)), run_frames(row->run)->median_ns))
-GETTER(get_bar, value_ratio(span_length(span(row)), run_frame_stats(row->run)->max_ns))
+GETTER(get_bar, value_ratio(span_length(span(row)), run_frame_stats(row->run)->lengths.max_ns))
 
 static const struct column_def FRAME_COLUMNS[] = {
     [FRAME_NUMBER] = {"frame", VALUE_ID, get_number, 1, "Frame", 0, 5, .csv_place = 1},
@@ -102,33 +104,50 @@ GETTER(get_count, value_of((int64_t)(stats(row)->end - stats(row)->first)))
 GETTER(get_loading, value_if(is_single(row), (int64_t)stats(row)->loading))
 GETTER(get_runtime, value_if(is_single(row), (int64_t)stats(row)->runtime))
 GETTER(get_span, value_if(is_single(row) && stats(row)->end > stats(row)->first, stats(row)->span_ns))
-GETTER(get_mean, of_runtime(row, true, stats(row)->mean_ns))
-GETTER(get_p50, of_runtime(row, is_single(row), stats(row)->p50_ns))
-GETTER(get_p95, of_runtime(row, is_single(row), stats(row)->p95_ns))
-GETTER(get_p99, of_runtime(row, is_single(row), stats(row)->p99_ns))
-GETTER(get_min, of_runtime(row, stats(row)->min_ns >= 0, stats(row)->min_ns))
-GETTER(get_max, of_runtime(row, stats(row)->max_ns >= 0, stats(row)->max_ns))
-GETTER(get_stddev, isnan(stats(row)->stddev_ns) ? value_if(false, 0)
-                                                : of_runtime(row, true, llround(stats(row)->stddev_ns)))
-GETTER(get_fps, value_real_if(stats(row)->runtime_ns > 0, frame_stats_fps(stats(row))))
+GETTER(get_mean, of_runtime(row, true, stats(row)->lengths.mean_ns))
+GETTER(get_p50, of_runtime(row, is_single(row), stats(row)->lengths.p50_ns))
+GETTER(get_p95, of_runtime(row, is_single(row), stats(row)->lengths.p95_ns))
+GETTER(get_p99, of_runtime(row, is_single(row), stats(row)->lengths.p99_ns))
+GETTER(get_max, of_runtime(row, stats(row)->lengths.max_ns >= 0, stats(row)->lengths.max_ns))
+GETTER(get_own_mean, of_runtime(row, true, stats(row)->own.mean_ns))
+GETTER(get_own_p50, of_runtime(row, is_single(row), stats(row)->own.p50_ns))
+GETTER(get_own_p95, of_runtime(row, is_single(row), stats(row)->own.p95_ns))
+GETTER(get_own_p99, of_runtime(row, is_single(row), stats(row)->own.p99_ns))
+GETTER(get_own_min, of_runtime(row, stats(row)->own.min_ns >= 0, stats(row)->own.min_ns))
+GETTER(get_own_max, of_runtime(row, stats(row)->own.max_ns >= 0, stats(row)->own.max_ns))
+GETTER(get_own_stddev, isnan(stats(row)->own.stddev_ns) ? value_if(false, 0)
+                                                        : of_runtime(row, true, llround(stats(row)->own.stddev_ns)))
+GETTER(get_fps, value_real_if(stats(row)->own.total_ns > 0, frame_stats_fps(stats(row))))
+GETTER(get_rate, value_real_if(is_single(row) && stats(row)->runtime, frame_stats_rate(stats(row), row->run->rules)))
+GETTER(get_headline, value_real_if(stats(row)->runtime > 0, frame_stats_headline(stats(row), row->run->rules)))
 GETTER(get_period, value_if(stats(row)->periods > 0, stats(row)->period_ns))
+GETTER(get_stalls, value_if(is_single(row) && row->run->rules == RULES_LOOP, (int64_t)stats(row)->stall_count))
 
+/* People see whole steps. The plain JSON keys are of the marker's own range, which under Kit's rules is the same. */
 static const struct column_def STATS_COLUMNS[] = {
     {"pid", VALUE_ID, get_pid, .flags = OF_PROCESS},
     {NULL, VALUE_WORD, get_process, 1, "Process", .flags = OF_PROCESS},
     {"count", VALUE_COUNT, get_count, 2, "Frames", .drop = 2},
     {"loading", VALUE_COUNT, .get = get_loading},
     {"runtime", VALUE_COUNT, .get = get_runtime},
+    {"stalls", VALUE_COUNT, .get = get_stalls},
     {"span", VALUE_TIME, .get = get_span},
-    {"mean", VALUE_TIME, get_mean, 4, .title = "Mean"},
+    {"mean", VALUE_TIME, .get = get_own_mean},
+    {"p50", VALUE_TIME, .get = get_own_p50},
+    {"p95", VALUE_TIME, .get = get_own_p95},
+    {"p99", VALUE_TIME, .get = get_own_p99},
+    {"min", VALUE_TIME, .get = get_own_min},
+    {"max", VALUE_TIME, .get = get_own_max},
+    {"stddev", VALUE_TIME, .get = get_own_stddev},
+    {"fps", VALUE_RATE, .get = get_fps},
+    {"rate", VALUE_RATE, .get = get_rate},
+    {NULL, VALUE_RATE, get_headline, 3, "FPS", .drop = 1},
+    {"step_mean", VALUE_TIME, get_mean, 4, .title = "Mean"},
     {NULL, VALUE_BAR, get_mean_bar, 5, "", 3, .flags = OF_PROCESS},
-    {"p50", VALUE_TIME, get_p50, 6, "p50", 4, .flags = IS_PERCENTILE},
-    {"p95", VALUE_TIME, get_p95, 7, "p95", 2, .flags = IS_PERCENTILE},
-    {"p99", VALUE_TIME, get_p99, .flags = IS_PERCENTILE},
-    {"min", VALUE_TIME, .get = get_min},
-    {"max", VALUE_TIME, get_max, 8, "Max", .drop = 5},
-    {"stddev", VALUE_TIME, .get = get_stddev},
-    {"fps", VALUE_RATE, get_fps, 3, "FPS", .drop = 1},
+    {"step_p50", VALUE_TIME, get_p50, 6, "p50", 4, .flags = IS_PERCENTILE},
+    {"step_p95", VALUE_TIME, get_p95, 7, "p95", 2, .flags = IS_PERCENTILE},
+    {"step_p99", VALUE_TIME, get_p99, 0, "p99", .flags = IS_PERCENTILE},
+    {"step_max", VALUE_TIME, get_max, 8, "Max", .drop = 5},
     {"period", VALUE_TIME, .get = get_period},
 };
 /* clang-format on */

@@ -90,7 +90,9 @@ const char *table_text(const struct table *table, const struct column_def *colum
 
 struct column table_column(const struct table *table, const struct column_def *column) {
     const char *title = table->name_title && column->place == 1 ? table->name_title : column->title;
-    return (struct column){title ? title : "",
+    return (struct column){!title       ? ""
+                           : table->run ? in_words(table->run, title)
+                                        : title,
                            column->type == VALUE_NAME   ? COLUMN_NAME
                            : column->type == VALUE_WORD ? COLUMN_WORD
                            : column->type == VALUE_BAR  ? COLUMN_BAR

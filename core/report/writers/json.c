@@ -20,6 +20,8 @@ static void add_comparison(cJSON *root, const struct comparison *comparison,
     json_real_if(object, "change_percent", comparison->has_change, comparison->change_percent);
     json_text(object, "basis", comparison->per_frame ? "per-frame" : "total");
     json_text(object, "measure", measures[comparison->measure]);
+    json_text(object, "statistic", comparison->per_frame ? statistic_name(comparison->statistic) : NULL);
+    json_text(object, "tail", comparison->tail_text);
     json_ms_if(object, "before_ms", comparison->has_change, llround(comparison->measured_ns[0]));
     json_ms_if(object, "after_ms", comparison->has_change, llround(comparison->measured_ns[1]));
     json_ms_if(object, "delta_ms", comparison->has_change, llround(change_of(comparison->measured_ns)));

@@ -55,7 +55,7 @@ static void add_phases(cJSON *root, const struct run *run) {
     if (!phases) return;
     json_ms(phases, "startup_ms", span_length(run_frames(run)->startup));
     json_ms(phases, "loading_ms", run_frames(run)->whole.loading_ns);
-    json_ms(phases, "runtime_ms", run_frames(run)->whole.runtime_ns);
+    json_ms(phases, "runtime_ms", run_frames(run)->whole.lengths.total_ns);
     json_ms(phases, "shutdown_ms", span_length(run_frames(run)->shutdown));
 }
 
@@ -88,6 +88,10 @@ static void add_frames(cJSON *root, const struct run *run, const struct report_o
     cJSON *frames = json_object_if(root, "frames", run_has_frame_stats(run));
     if (!frames) return;
     json_text(frames, "marker", run->marker.name);
+    json_text(frames, "rules", rules_name(run->rules));
+    json_text(frames, "source", marker_source_name(run->marker.source));
+    json_text(frames, "reason", run->marker.reason);
+    json_text(frames, "runner_up", run->marker.runner_up);
     const struct table table = frame_stats_table(run);
     json_row(frames, &table, 0);
     add_hitches(frames, run, options);

@@ -53,7 +53,10 @@ static void show_start(const struct timeline *timeline) {
     if (frame < run_frames(run)->count)
         show_frame(timeline, frame, true);
     else if (run_frames_in_scope(run) && run->phase == PHASE_LOADING)
-        show_frame(timeline, run_frames(run)->by_length[run_frames(run)->count - 1].value, true);
+        show_frame(timeline,
+                   run_frames(run)->warm_up ? 0
+                                            : run_frames(run)->by_length[run_frames(run)->count - 1].value,
+                   true);
     else if (run_frames_in_scope(run))
         show_frame(timeline, frames_typical(run_frames(run), run_frame_stats(run)), false);
     else

@@ -93,7 +93,7 @@ static void describe_times(const struct timeline *timeline, struct range_ref ran
     buffer_printf(times, "%sat %s",
                   kind_is(lane->kind, KIND_OPEN_ENDED) || lane->kind == LANE_MARKS ? "" : "   ",
                   units_moment(span.start_ns, resolution_ns).text);
-    if (frame < run_frames(run)->count) buffer_printf(times, "   frame %zu", frame + 1);
+    if (frame < run_frames(run)->count) buffer_printf(times, in_words(run, "   frame %zu"), frame + 1);
 }
 
 static char *describe_state(const struct timeline *timeline) {

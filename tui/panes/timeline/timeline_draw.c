@@ -76,7 +76,7 @@ static void draw_frame_ruler(const struct timeline *timeline, struct canvas line
         char full[96], number[32];
         snprintf(number, sizeof number, "%zu", end);
         snprintf(full, sizeof full, "%s  %s%s", number, units_time(frames_length_ns(frames, end - 1)).text,
-                 frames_is_loading(frames, end - 1) ? " loading" : "");
+                 frames_is_loading(frames, end - 1) ? in_words(timeline->run, " loading") : "");
         canvas_repeat(line, x, 0, width, style.bold ? style : QUIET, loads ? L'▒' : L'─');
         canvas_put(line, x, 0, style, frames->start_ns[end - 1] < window.start_ns ? L'◂' : L'▏');
         if (text_cells(number) < width)
@@ -273,7 +273,7 @@ void timeline_draw(const struct timeline *timeline, struct canvas canvas) {
     canvas_printf(rulers, 1, 1, QUIET, "%s wide", units_time(span_length(window)).text);
     draw_time_ruler(timeline, canvas_part(rulers, gutter, 1, columns, 1));
     if (run_frames(timeline->run)->count) {
-        canvas_text(rulers, 1, 2, QUIET, "frames");
+        canvas_text(rulers, 1, 2, QUIET, in_words(timeline->run, "frames"));
         draw_frame_ruler(timeline, canvas_part(rulers, gutter, 2, columns, 1));
     }
     draw_rows(timeline, canvas, gutter);

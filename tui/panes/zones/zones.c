@@ -105,10 +105,11 @@ static void draw_tree_row(const struct outline *outline, struct canvas row, cons
 }
 
 static void draw_tree(const struct view *view, struct canvas canvas) {
-    static const struct column columns[] = {{"Zone", COLUMN_NAME, 0},    {"Per frame", COLUMN_NUMBER, 3},
-                                            {"Total", COLUMN_NUMBER, 0}, {"Share", COLUMN_NUMBER, 4},
-                                            {"", COLUMN_BAR, 5},         {"Self", COLUMN_NUMBER, 0},
-                                            {"GPU", COLUMN_NUMBER, 1},   {"Count", COLUMN_NUMBER, 2}};
+    const struct column columns[] = {
+        {"Zone", COLUMN_NAME, 0},    {in_words(view->run, "Per frame"), COLUMN_NUMBER, 3},
+        {"Total", COLUMN_NUMBER, 0}, {"Share", COLUMN_NUMBER, 4},
+        {"", COLUMN_BAR, 5},         {"Self", COLUMN_NUMBER, 0},
+        {"GPU", COLUMN_NUMBER, 1},   {"Count", COLUMN_NUMBER, 2}};
     const struct run *run = view->run;
     const bool wide = canvas.width >= 100;
     const int wanted[TREE_COLUMNS] = {MAX(canvas.width * 2 / 5, 60),

@@ -1,0 +1,328 @@
+#include "core/analysis/frames/candidates.h"
+
+#include <string.h>
+
+#include "core/analysis/scope.h"
+#include "core/analysis/stats.h"
+#include "core/analysis/zones/noise.h"
+#include "core/base/sort.h"
+#include "core/model/names.h"
+
+/* Below FEW_REPEATS, ranges must be even to be believed: a model's few layers repeat too. */
+enum { FEWEST_REPEATS = 3, FEW_REPEATS = 8, STEPS_PER_EPOCH = 10 };
+/* Once a loop fills a thread, only so many depths below it are searched, for the steps of an epoch. */
+enum { DEPTHS_BELOW = 2, MOST_EXAMINED = 24, RANGES_SAMPLED = 32 };
+/* A loop's starts spread over at least this share of the run; less if its name says that it is one. */
+static const double LEAST_SPREAD = 0.25, LEAST_NAMED_SPREAD = 0.05;
+/* A zone that fills this share of its own stretch is a turn, whatever is beside it. A name lowers the bar. */
+static const double FILLING_SHARE = 0.75, NAMED_FILLING_SHARE = 0.4;
+/* What a score is multiplied by. */
+static const double HELPER_THREAD = 0.45, WORKER_PROCESS = 0.4, LEAF = 0.7, ONLY_WAITS = 0.1,
+                    NAMED_AS_TURN = 1.3, OF_NUMBERS = 0.9, INSIDE_ANOTHER = 0.05;
+static const double WAITING_SHARE = 0.8, CORNER_SHARE = 0.015;
+/* A capture that went on for longer than this after its last event was only left running. */
+#define MOST_SILENCE_NS NS_PER_S
+
+/* One group of zones on one thread. A group is a zone, or past the zones a pattern of several. */
+struct usage {
+    size_t count, in_lane;
+    int64_t total_ns;
+    struct span span;
+    uint32_t lane, member; /* the first zone seen of it */
+    bool is_mixed;         /* it has several zones */
+    uint32_t parent;       /* the zone that is around most of its ranges, by majority vote; or NO_ID */
+    size_t lead;
+    bool is_enclosed; /* in a loop, of which it is only a part */
+    bool is_epoch;
+};
+
+struct detection {
+    const struct marker_request *request;
+    const struct trace *trace;
+    struct pool patterns;
+    uint32_t *group_of; /* by zone: its pattern's group, or NO_ID */
+    struct usage *usage;
+    ARRAY(uint32_t) used;
+    int64_t run_ns;
+    const struct process *started;
+    struct candidates found;
+};
+
+bool marker_is_eligible(const char *name) {
+    return noise_group_of(name) == NOISE_NONE && !known_name_find(NEVER_MARKERS, name);
+}
+
+bool is_a_corner(const struct trace *trace, struct span span) {
+    return trace->capture.has_duration &&
+           ratio(span_length(span),
+                 MIN(trace->capture.duration_ns, trace->events_span.end_ns + MOST_SILENCE_NS)) < CORNER_SHARE;
+}
+
+static const char *name_of(const struct detection *detection, uint32_t group) {
+    const uint32_t zones = pool_count(&detection->trace->zones);
+    return group < zones ? trace_zone_name(detection->trace, group)
+                         : pool_text(&detection->patterns, group - zones);
+}
+
+static bool is_named(const struct known_name *words, const char *name) {
+    return known_name_find(words, name) != NULL;
+}
+
+/* Imports and set-up leave no ranges or kernels, and are no part of what a loop should fill. */
+static void measure_run(struct detection *detection) {
+    const struct trace *trace = detection->trace;
+    struct span run = {INT64_MAX, INT64_MIN};
+    int64_t started_ns = INT64_MAX;
+    for (const struct lane *lane = trace->lanes.items; lane < trace->lanes.items + trace->lanes.count;
+         lane++) {
+        const bool is_range = lane_is_measured(lane) && kind_is(lane->kind, KIND_ANNOTATION);
+        if (!is_range && !kind_is(lane->kind, KIND_GPU_WORK)) continue;
+        const struct process *process = trace_track_of(trace, lane)->process;
+        if (detection->request->pid != NO_ID && process->pid != detection->request->pid) continue;
+        run = (struct span){MIN(run.start_ns, lane->start_ns[0]),
+                            MAX(run.end_ns, lane->end_ns[lane->count - 1])};
+        if (!is_range || process->first_row_ns >= started_ns) continue;
+        started_ns = process->first_row_ns;
+        detection->started = process;
+    }
+    detection->run_ns = run.start_ns < run.end_ns ? span_length(run) : 0;
+}
+
+static void note_range(struct detection *detection, uint32_t group, uint32_t zone, struct span range,
+                       uint32_t parent, uint32_t lane) {
+    struct usage *usage = &detection->usage[group];
+    if (!usage->count++) {
+        ARRAY_PUSH(detection->used, group);
+        usage->span = range;
+        usage->member = zone;
+    }
+    usage->total_ns += span_length(range);
+    usage->span =
+        (struct span){MIN(usage->span.start_ns, range.start_ns), MAX(usage->span.end_ns, range.end_ns)};
+    usage->is_mixed |= usage->member != zone;
+    if (!usage->lead) usage->parent = parent;
+    usage->lead = usage->parent == parent ? usage->lead + 1 : usage->lead - 1;
+    /* The lane is found by majority vote too. */
+    if (!usage->in_lane) usage->lane = lane;
+    usage->in_lane = usage->lane == lane ? usage->in_lane + 1 : usage->in_lane - 1;
+}
+
+static void note_lane(struct detection *detection, uint32_t id) {
+    const struct lane *lane = trace_lane(detection->trace, id),
+                      *above = lane->kind == LANE_NESTED && lane->depth ? lane - 1 : NULL;
+    for (size_t i = 0, at = 0; i < lane->count; i++) {
+        while (above && above->end_ns[at] <= lane->start_ns[i]) at++;
+        const uint32_t zone = lane->name[i], parent = above ? above->name[at] : NO_ID;
+        note_range(detection, zone, zone, lane_span(lane, i), parent, id);
+        if (detection->group_of[zone] != NO_ID)
+            note_range(detection, detection->group_of[zone], zone, lane_span(lane, i), parent, id);
+    }
+}
+
+static bool repeats(const struct detection *detection, uint32_t group) {
+    const struct usage *usage = &detection->usage[group];
+    if (usage->count < FEWEST_REPEATS || (group >= pool_count(&detection->trace->zones) && !usage->is_mixed))
+        return false;
+    const double spread = ratio(span_length(usage->span), detection->run_ns);
+    if (spread < LEAST_NAMED_SPREAD || usage->total_ns > span_length(usage->span)) return false;
+    const char *name = name_of(detection, group);
+    const bool fills_run = spread >= LEAST_SPREAD && !is_a_corner(detection->trace, usage->span);
+    const bool says_so =
+        is_named(TURN_WORDS, name) && (usage->count >= FEW_REPEATS || spread >= LEAST_SPREAD);
+    return (fills_run || says_so) && marker_is_eligible(name) && !is_named(LAYER_WORDS, name);
+}
+
+/* The loop that a zone's ranges are, by itself or with those that differ in their numbers; or NO_ID. */
+static uint32_t loop_of(const struct detection *detection, uint32_t zone) {
+    if (zone == NO_ID || repeats(detection, zone)) return zone;
+    const uint32_t group = detection->group_of[zone];
+    return group != NO_ID && repeats(detection, group) ? group : NO_ID;
+}
+
+static bool is_epoch_of(const struct detection *detection, uint32_t outer, uint32_t inner) {
+    const struct usage *epochs = &detection->usage[outer], *steps = &detection->usage[inner];
+    if (steps->count < 2 * epochs->count || is_named(TURN_WORDS, name_of(detection, outer))) return false;
+    if (is_named(EPOCH_WORDS, name_of(detection, outer))) return true;
+    const bool fills = ratio(steps->total_ns, epochs->total_ns) >= NAMED_FILLING_SHARE;
+    return fills && steps->count >= STEPS_PER_EPOCH * epochs->count &&
+           (is_named(TURN_WORDS, name_of(detection, inner)) || epochs->count < STEPS_PER_EPOCH);
+}
+
+/* Groups were first seen from the outside in, so a parent is settled before its children. */
+static void settle_nesting(struct detection *detection) {
+    for (size_t i = 0; i < detection->used.count; i++) {
+        const uint32_t group = detection->used.items[i];
+        struct usage *usage = &detection->usage[group];
+        if (usage->parent == NO_ID || usage->parent == group) continue;
+        uint32_t outer = loop_of(detection, usage->parent);
+        const struct usage *parent = &detection->usage[usage->parent];
+        if (outer != NO_ID && !parent->is_enclosed && repeats(detection, group) &&
+            is_epoch_of(detection, outer, group)) {
+            /* "epoch > train > step": what is around the epoch's parts is as much an epoch. */
+            for (int depth = 0; outer != NO_ID && depth <= DEPTHS_BELOW; depth++) {
+                detection->usage[outer].is_epoch = true;
+                outer = loop_of(detection, detection->usage[outer].parent);
+            }
+        } else {
+            const bool is_part_of_epoch = outer != NO_ID && is_named(EPOCH_WORDS, name_of(detection, outer));
+            usage->is_enclosed = parent->is_enclosed || (outer != NO_ID && !is_part_of_epoch);
+        }
+    }
+}
+
+static bool is_member(const struct detection *detection, uint32_t group, uint32_t zone) {
+    return zone == group || detection->group_of[zone] == group;
+}
+
+static int64_t time_in_os_calls(const struct trace *trace, const struct track *track, struct span range) {
+    for (uint32_t id = track->first_lane; id < track->first_lane + track->lane_count; id++) {
+        const struct lane *lane = trace_lane(trace, id);
+        size_t cursor = 0;
+        if (lane->kind == LANE_OS) return children_length_ns(lane, &cursor, range);
+    }
+    return 0;
+}
+
+/* What its ranges are like, and what lies between them. Returns false if they are no loop after all. */
+static bool examine(const struct detection *detection, uint32_t group, struct candidate *candidate) {
+    const struct lane *lane = trace_lane(detection->trace, candidate->lane),
+                      *children = trace_child_lane(detection->trace, lane);
+    const struct track *track = trace_track_of(detection->trace, lane);
+    const size_t stride = candidate->count / RANGES_SAMPLED + 1;
+    ARRAY(int64_t) lengths_ns = {0};
+    int64_t sampled_ns = 0, waiting_ns = 0;
+    size_t seen = 0, others = 0, launches = 0, child = 0;
+    for (size_t i = 0; i < lane->count; i++) {
+        const struct span range = lane_span(lane, i);
+        if (!is_member(detection, group, lane->name[i])) {
+            others += seen && range.start_ns < candidate->span.end_ns;
+            continue;
+        }
+        if (seen++ % stride) continue;
+        ARRAY_PUSH(lengths_ns, span_length(range));
+        sampled_ns += span_length(range);
+        waiting_ns += time_in_os_calls(detection->trace, track, range);
+        candidate->has_children |= children && children_length_ns(children, &child, range);
+        launches += launched_within(&track->launched, range);
+    }
+    const double even_share =
+        ratio(select_median(lengths_ns.items, lengths_ns.count) * (int64_t)lengths_ns.count, sampled_ns);
+    const bool named = is_named(TURN_WORDS, candidate->name);
+    const double filled = ratio(candidate->total_ns, span_length(candidate->span));
+    /* A short range that hands the GPU all its work is a turn; one that launches a small part of it is inside
+     * a turn. */
+    const bool drives_gpu = 2 * launches * stride >= launched_within(&track->launched, candidate->span);
+    candidate->launches = launches > 0;
+    candidate->stands_alone =
+        filled >= (named ? NAMED_FILLING_SHARE : FILLING_SHARE) ||
+        (others * FEWEST_REPEATS <= seen && (named || (drives_gpu && seen >= FEW_REPEATS)));
+    const bool is_leaf = !candidate->has_children && !candidate->launches;
+    if (is_leaf)
+        candidate->score *=
+            is_named(IDLE_WORDS, candidate->name) || ratio(waiting_ns, sampled_ns) >= WAITING_SHARE
+                ? ONLY_WAITS
+                : LEAF;
+    free(lengths_ns.items);
+    return seen >= FEW_REPEATS || named || even_share >= NAMED_FILLING_SHARE;
+}
+
+static double first_score(const struct detection *detection, const struct track *track, uint32_t group) {
+    const struct usage *usage = &detection->usage[group];
+    /* Among zones that all span the run, the one that fills most of it comes first. */
+    double score = ratio(span_length(usage->span), detection->run_ns) *
+                   (1 + ratio(usage->total_ns, span_length(usage->span))) / 2;
+    if (!track->thread.is_main) score *= HELPER_THREAD;
+    if (track->process != detection->started) score *= WORKER_PROCESS;
+    if (is_named(TURN_WORDS, name_of(detection, group))) score *= NAMED_AS_TURN;
+    if (group >= pool_count(&detection->trace->zones)) score *= OF_NUMBERS;
+    return usage->is_enclosed || usage->is_epoch ? score * INSIDE_ANOTHER : score;
+}
+
+static bool is_filled(const struct detection *detection, size_t from) {
+    for (size_t i = from; i < detection->used.count; i++)
+        if (2 * detection->usage[detection->used.items[i]].total_ns >= detection->run_ns &&
+            repeats(detection, detection->used.items[i]))
+            return true;
+    return false;
+}
+
+static void search_track(struct detection *detection, uint32_t id) {
+    const struct track *track = &detection->trace->tracks.items[id];
+    uint32_t deepest = NO_ID;
+    for (uint32_t at = track->first_lane; at < track->first_lane + track->lane_count; at++) {
+        const struct lane *lane = trace_lane(detection->trace, at);
+        const size_t known = detection->used.count;
+        if (!lane_is_measured(lane) || !kind_is(lane->kind, KIND_ANNOTATION) ||
+            (lane->kind == LANE_NESTED && lane->depth > deepest))
+            continue;
+        note_lane(detection, at);
+        if (deepest == NO_ID && is_filled(detection, known)) deepest = lane->depth + DEPTHS_BELOW;
+    }
+    settle_nesting(detection);
+    ARRAY(struct keyed) order = {0};
+    for (size_t i = 0; i < detection->used.count; i++) {
+        const uint32_t group = detection->used.items[i];
+        if (repeats(detection, group))
+            ARRAY_PUSH(
+                order,
+                (struct keyed){key_falling((int64_t)(first_score(detection, track, group) * 1e12)), group});
+    }
+    sort_keyed(order.items, order.count);
+    for (size_t i = 0; i < MIN(order.count, (size_t)MOST_EXAMINED); i++) {
+        const uint32_t group = (uint32_t)order.items[i].value;
+        const struct usage *usage = &detection->usage[group];
+        struct candidate candidate = {.name = memory_string(name_of(detection, group)),
+                                      .track = id,
+                                      .lane = usage->lane,
+                                      .count = usage->count,
+                                      .total_ns = usage->total_ns,
+                                      .span = usage->span,
+                                      .score = first_score(detection, track, group),
+                                      .is_part = usage->is_enclosed};
+        if (examine(detection, group, &candidate))
+            ARRAY_PUSH(detection->found, candidate);
+        else
+            free(candidate.name);
+    }
+    for (size_t i = 0; i < detection->used.count; i++)
+        detection->usage[detection->used.items[i]] = (struct usage){0};
+    detection->used.count = 0;
+    free(order.items);
+}
+
+static int compare_scores(const void *left, const void *right, void *unused) {
+    (void)unused;
+    const struct candidate *a = left, *b = right;
+    return a->score != b->score ? ORDER(b->score, a->score)
+           : a->lane != b->lane ? ORDER(a->lane, b->lane)
+                                : strcmp(a->name, b->name);
+}
+
+struct candidates candidates_find(const struct marker_request *request) {
+    const struct trace *trace = request->trace;
+    const uint32_t zones = pool_count(&trace->zones);
+    struct detection detection = {
+        .request = request, .trace = trace, .group_of = memory_alloc(zones, sizeof(uint32_t))};
+    struct buffer pattern = {0};
+    for (uint32_t zone = 0; zone < zones; zone++)
+        detection.group_of[zone] = name_pattern(trace_zone_name(trace, zone), &pattern)
+                                       ? zones + pool_add_text(&detection.patterns, pattern.text)
+                                       : NO_ID;
+    detection.usage = memory_zeroed((size_t)zones + pool_count(&detection.patterns), sizeof *detection.usage);
+    measure_run(&detection);
+    for (uint32_t id = 0; id < trace->tracks.count && job_continues(request->job); id++)
+        if (request->pid == NO_ID || trace->tracks.items[id].process->pid == request->pid)
+            search_track(&detection, id);
+    sort_with(detection.found.items, detection.found.count, sizeof(struct candidate), compare_scores, NULL);
+    pool_free(&detection.patterns);
+    free(pattern.text);
+    free(detection.group_of);
+    free(detection.usage);
+    free(detection.used.items);
+    return detection.found;
+}
+
+void candidates_free(struct candidates *candidates) {
+    for (size_t i = 0; i < candidates->count; i++) free(candidates->items[i].name);
+    ARRAY_FREE(*candidates);
+}

@@ -1,0 +1,35 @@
+/* The zones that could be the loop, ranked by what speaks for them and against them. */
+#pragma once
+
+#include "core/analysis/frames/marker.h"
+
+/* A zone, or zones that differ only in their numbers, repeating on one thread. */
+struct candidate {
+    char *name;
+    uint32_t track;
+    uint32_t lane; /* the one that holds most of its ranges */
+    size_t count;
+    int64_t total_ns;
+    struct span span;
+    double score;
+    bool has_children, launches;
+    bool is_part;      /* of another candidate's ranges */
+    bool stands_alone; /* it is a turn by itself, and not one part of a turn among its siblings */
+};
+
+NAMED_ARRAY(candidates, struct candidate); /* the best first */
+
+/* O(ranges), and a logarithm for the few that are looked at closely. */
+struct candidates candidates_find(const struct marker_request *request);
+void candidates_free(struct candidates *candidates);
+/* Whether a zone of this name is worth offering as a marker. */
+bool marker_is_eligible(const char *name);
+
+/* Whether a stretch is so small a part of the capture that what repeats in it is not the program's loop. */
+bool is_a_corner(const struct trace *trace, struct span span);
+
+/* bare_loops.c: loops with no range around them. Each returns a zeroed marker if there is none. */
+struct marker loop_of_presents(const struct marker_request *request);
+/* Of the ranges beside the candidate's. */
+struct marker loop_of_siblings(const struct trace *trace, const struct candidate *candidate);
+struct marker loop_of_launches(const struct marker_request *request);

@@ -1,0 +1,153 @@
+#include "core/analysis/frames/sequence.h"
+
+#include "core/base/hash.h"
+#include "core/base/map.h"
+
+/* An anchor is a symbol that comes once a turn: the stretches between its occurrences are then mostly equal.
+ */
+
+/* Chance repeats a short stretch a few times, so a few turns must all be alike, and many must mostly be. */
+enum { FEWEST_TURNS = 4, MANY_TURNS = 10, LIKE_IN_TEN = 7 };
+/* Where every symbol comes several times a turn, runs of this many stand in for symbols. */
+enum { RUN_SYMBOLS = 8 };
+/* The regular turns hold at least the first share of all symbols. A longer period is preferred to the shorter
+ * ones inside it, as a step is to its layers, if it explains the second share of what the best does. */
+static const double LEAST_SHARE = 0.4, RIVAL_SHARE = 0.75;
+
+#define HASH_BASE UINT64_C(0x9e3779b97f4a7c15)
+
+struct search {
+    const struct sequence *sequence;
+    uint64_t *hashes, *powers; /* of each prefix, and of the base */
+    size_t *first_of, *places; /* the places of each anchor symbol, side by side */
+};
+
+struct anchor {
+    uint32_t symbol;
+    size_t length, regular, first_regular;
+};
+
+static uint64_t hash_of(const struct search *search, size_t from, size_t to) {
+    return search->hashes[to] - search->hashes[from] * search->powers[to - from];
+}
+
+static void list_places(struct search *search, const uint32_t *symbols, size_t symbol_count) {
+    const size_t count = search->sequence->count;
+    free(search->first_of);
+    search->first_of = memory_zeroed(symbol_count + 2, sizeof *search->first_of);
+    for (size_t i = 0; i < count; i++) search->first_of[symbols[i] + 2]++;
+    for (size_t symbol = 2; symbol < symbol_count + 2; symbol++)
+        search->first_of[symbol] += search->first_of[symbol - 1];
+    for (size_t i = 0; i < count; i++) search->places[search->first_of[symbols[i] + 1]++] = i;
+}
+
+/* `regular` stays 0 unless the symbol is an anchor. */
+static struct anchor try_anchor(const struct search *search, uint32_t symbol) {
+    const size_t *places = search->places + search->first_of[symbol],
+                 found = search->first_of[symbol + 1] - search->first_of[symbol];
+    struct anchor anchor = {.symbol = symbol};
+    if (found < FEWEST_TURNS) return anchor;
+    uint64_t usual = 0;
+    for (size_t i = 1, lead = 0; i < found; i++) {
+        const uint64_t hash = hash_of(search, places[i - 1], places[i]);
+        if (!lead) usual = hash;
+        lead = hash == usual ? lead + 1 : lead - 1;
+    }
+    size_t regular = 0;
+    for (size_t i = found - 1; i > 0; i--) {
+        if (hash_of(search, places[i - 1], places[i]) != usual) continue;
+        regular++;
+        anchor.first_regular = places[i - 1];
+        anchor.length = places[i] - places[i - 1];
+    }
+    /* The first turn often differs, being the one that sets things up. */
+    const bool alike = found < MANY_TURNS ? regular >= MAX(found - 2, (size_t)FEWEST_TURNS - 1)
+                                          : regular * 10 >= (found - 1) * LIKE_IN_TEN;
+    if (alike && (double)((regular + 1) * anchor.length) >= LEAST_SHARE * (double)search->sequence->count)
+        anchor.regular = regular;
+    return anchor;
+}
+
+static size_t explained_by(struct anchor anchor) {
+    return anchor.regular ? (anchor.regular + 1) * anchor.length : 0;
+}
+
+static bool is_whole_turn(const struct sequence *sequence, struct anchor anchor) {
+    for (size_t i = 0; sequence->ends_turns && i < anchor.length; i++)
+        if (sequence->ends_turns[sequence->symbols[anchor.first_regular + i]]) return true;
+    return !sequence->ends_turns;
+}
+
+static struct anchor best_anchor(const struct search *search, size_t symbol_count) {
+    struct anchor *anchors = memory_alloc(symbol_count, sizeof *anchors), best = {0};
+    for (uint32_t symbol = 0; symbol < symbol_count; symbol++) {
+        anchors[symbol] = try_anchor(search, symbol);
+        if (explained_by(anchors[symbol]) > explained_by(best)) best = anchors[symbol];
+    }
+    const double enough = RIVAL_SHARE * (double)explained_by(best);
+    struct anchor shortest = best, longest = best;
+    for (uint32_t symbol = 0; best.regular && symbol < symbol_count; symbol++) {
+        if ((double)explained_by(anchors[symbol]) < enough) continue;
+        if (anchors[symbol].length < shortest.length) shortest = anchors[symbol];
+        if (anchors[symbol].length > longest.length) longest = anchors[symbol];
+    }
+    free(anchors);
+    return is_whole_turn(search->sequence, shortest) ? shortest : longest;
+}
+
+static struct anchor best_anchor_of_runs(struct search *search) {
+    const size_t count = search->sequence->count;
+    uint32_t *runs = memory_alloc(count, sizeof *runs);
+    struct map ids = {0};
+    for (size_t i = 0; i < count; i++)
+        runs[i] = map_find_or_add(&ids, hash_of(search, i, MIN(i + RUN_SYMBOLS, count)), (uint32_t)ids.count);
+    list_places(search, runs, ids.count);
+    const struct anchor anchor = best_anchor(search, ids.count);
+    map_free(&ids);
+    free(runs);
+    return anchor;
+}
+
+/* The anchor may be anywhere in a turn. The turn begins as far back as the first regular one can be followed.
+ */
+static struct period cut_into_turns(const struct search *search, struct anchor anchor) {
+    const uint32_t *symbols = search->sequence->symbols;
+    const size_t first = anchor.first_regular;
+    size_t lead = 0;
+    while (lead < first && symbols[first - lead - 1] == symbols[first + anchor.length - lead - 1]) lead++;
+    lead %= anchor.length;
+    struct period period = {.length = anchor.length, .regular = anchor.regular + 1, .example = first - lead};
+    for (size_t at = search->first_of[anchor.symbol], floor = 0; at < search->first_of[anchor.symbol + 1];
+         at++) {
+        const size_t place = search->places[at];
+        /* One use of the anchor at start-up, long before the loop, is no turn. */
+        if (place + 2 * anchor.length < first && at + 1 < search->first_of[anchor.symbol + 1] &&
+            search->places[at + 1] - place > 2 * anchor.length)
+            continue;
+        ARRAY_PUSH(period.starts, MAX(place, floor + lead) - lead);
+        floor = place + 1;
+    }
+    return period;
+}
+
+struct period sequence_find_period(const struct sequence *sequence) {
+    const size_t count = sequence->count;
+    struct search search = {.sequence = sequence,
+                            .hashes = memory_zeroed(count + 1, sizeof(uint64_t)),
+                            .powers = memory_alloc(count + 1, sizeof(uint64_t)),
+                            .places = memory_alloc(count, sizeof(size_t))};
+    search.powers[0] = 1;
+    for (size_t i = 0; i < count; i++) {
+        search.hashes[i + 1] = search.hashes[i] * HASH_BASE + hash_integer(sequence->symbols[i]);
+        search.powers[i + 1] = search.powers[i] * HASH_BASE;
+    }
+    list_places(&search, sequence->symbols, sequence->symbol_count);
+    struct anchor anchor = best_anchor(&search, sequence->symbol_count);
+    if (!anchor.regular) anchor = best_anchor_of_runs(&search);
+    const struct period period = anchor.regular ? cut_into_turns(&search, anchor) : (struct period){0};
+    free(search.hashes);
+    free(search.powers);
+    free(search.first_of);
+    free(search.places);
+    return period;
+}

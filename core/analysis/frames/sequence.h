@@ -1,0 +1,22 @@
+/* Finds the period of a sequence of symbols, among start-up work, other passes and odd turns. */
+#pragma once
+
+#include "core/base/memory.h"
+
+struct sequence {
+    const uint32_t *symbols; /* each below symbol_count */
+    size_t count, symbol_count;
+    const bool
+        *ends_turns; /* optional, by symbol: a period that holds one is whole, and no part of a longer one */
+};
+
+/* Zeroed: there is no period. */
+struct period {
+    ARRAY(size_t) starts; /* of each turn, rising */
+    size_t length;        /* of a regular turn, in symbols */
+    size_t regular;       /* how many turns are alike */
+    size_t example;       /* where one of those starts */
+};
+
+/* O(count). The caller frees `starts`. */
+struct period sequence_find_period(const struct sequence *sequence);

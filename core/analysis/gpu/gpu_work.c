@@ -1,0 +1,43 @@
+/* Which GPU work is in scope: under Kit's rules what ran in it, and under the loop's what was launched in it.
+ */
+#include "core/analysis/run.h"
+
+static void choose_by_launch(const struct run *run, bool *chosen) {
+    const struct trace *trace = run->trace;
+    const struct scope *scope = run_scope(run);
+    const struct edges *edges = &trace->edges[EDGE_LAUNCH];
+    size_t stretch = 0;
+    int64_t last_ns = 0;
+    for (size_t i = 0; i < edges->count; i++) {
+        const struct range_ref call = trace_range_of(trace, edges->by_from[i].from),
+                               work = trace_range_of(trace, edges->by_from[i].to);
+        const struct lane *lane = trace_lane(trace, work.lane);
+        const int64_t time_ns = trace_lane(trace, call.lane)->start_ns[call.index];
+        stretch = search_ahead(scope->end_ns.items, time_ns < last_ns ? 0 : stretch, scope_count(scope),
+                               time_ns + 1);
+        last_ns = time_ns;
+        chosen[lane->row[work.index]] = scope->tracks[lane->track] && stretch < scope_count(scope) &&
+                                        scope->start_ns.items[stretch] <= time_ns;
+    }
+}
+
+static void *choose_work(const struct run *run, struct job *job) {
+    (void)job;
+    const struct trace *trace = run->trace;
+    bool *chosen = memory_zeroed(trace->gpu.work.count, sizeof *chosen);
+    for (const struct lane *lane = trace->lanes.items; lane < trace->lanes.items + trace->lanes.count;
+         lane++) {
+        if (lane->kind != LANE_GPU || !run_scope(run)->tracks[lane->track]) continue;
+        for (struct scope_walk walk = {.scope = run_scope(run),
+                                      .times_ns = lane->start_ns,
+                                      .end = lane->count};
+             scope_walk_next(&walk);)
+            for (size_t i = walk.from; i < walk.to; i++) chosen[lane->row[i]] = true;
+    }
+    /* A stretch of time that the user chose means that time, whatever the rules. */
+    if (run->rules == RULES_LOOP && run_frames(run)->count && run->limit.kind != LIMIT_TIME)
+        choose_by_launch(run, chosen);
+    return chosen;
+}
+
+const struct analysis work_analysis = {.needs = NEEDS(FRAMES) | NEEDS(EXTENT), .make = choose_work};

@@ -1,0 +1,125 @@
+/* Calls into the OS, MPI, Vulkan and OpenGL. Their tables are alike, so each is one row here. */
+#include "core/base/sort.h"
+#include "core/read/nsys/export.h"
+#include "core/read/nsys/scan.h"
+
+struct call_table {
+    const char *name, *columns;
+    enum lane_kind kind;
+    int64_t call_class; /* the eventClass of calls, where other rows only mark the start and end of tracing */
+    bool repeats;       /* a call has one row for each of its requests */
+};
+
+#define CALL_COLUMNS(name, chain) chain "," name ",!start,!end,globalTid,eventClass"
+enum { CHAIN, NAME, START, END, THREAD, CLASS };
+enum { ANY_CLASS = -1, OS_CLASS = 27, VULKAN_CLASS = 53, OPENGL_CLASS = 2 };
+
+static const struct call_table TABLES[] = {
+    {"OSRT_API", CALL_COLUMNS("nameId", "callchainId"), LANE_OS, OS_CLASS, false},
+    {"MPI_P2P_EVENTS", CALL_COLUMNS("textId", "none"), LANE_MPI, ANY_CLASS, true},
+    {"MPI_COLLECTIVES_EVENTS", CALL_COLUMNS("textId", "none"), LANE_MPI, ANY_CLASS, false},
+    {"MPI_START_WAIT_EVENTS", CALL_COLUMNS("textId", "none"), LANE_MPI, ANY_CLASS, true},
+    {"MPI_OTHER_EVENTS", CALL_COLUMNS("textId", "none"), LANE_MPI, ANY_CLASS, false},
+    {"VULKAN_API", CALL_COLUMNS("nameId", "none"), LANE_VULKAN, VULKAN_CLASS, false},
+    {"OPENGL_API", CALL_COLUMNS("nameId", "none"), LANE_OPENGL, OPENGL_CLASS, false},
+};
+
+/* Its name and row are the file's ids at first, and then a symbol and a stack. */
+struct call_row {
+    struct record record;
+    uint64_t thread;
+};
+
+struct call_reading {
+    struct export *export;
+    const struct call_table *table;
+    struct call_row *rows;
+    size_t first_order;
+};
+
+static uint32_t small_id(sqlite3_value *value) {
+    const uint64_t id = (uint64_t)value_or(value, -1);
+    return (uint32_t)MIN(id, (uint64_t)NO_ID);
+}
+
+static enum scan_verdict convert_call(const void *context, size_t worker, sqlite3_value **values,
+                                      void *item) {
+    (void)worker;
+    const struct call_reading *reading = context;
+    const struct export_clock *clock = &reading->export->clock;
+    const int64_t wanted = reading->table->call_class;
+    if (wanted != ANY_CLASS && value_or(values[CLASS], wanted) != wanted) return SCAN_SKIP;
+    struct call_row *row = item;
+    *row = (struct call_row){{.name = small_id(values[NAME]), .row = small_id(values[CHAIN])},
+                             export_thread(values[THREAD])};
+    if (!export_time(clock, values[START], &row->record.start_ns)) return SCAN_DAMAGED;
+    if (export_time(clock, values[END], &row->record.end_ns))
+        return row->record.end_ns >= row->record.start_ns ? SCAN_KEEP : SCAN_DAMAGED;
+    if (sqlite3_value_type(values[END]) != SQLITE_NULL) return SCAN_DAMAGED;
+    /* It had not returned when the capture ended. */
+    row->record.end_ns = clock->duration_ns == INT64_MAX ? row->record.start_ns
+                                                         : MAX(row->record.start_ns, clock->duration_ns);
+    return SCAN_KEEP;
+}
+
+static uint64_t thread_of(const void *row) {
+    return ((const struct call_row *)row)->thread;
+}
+
+static size_t drop_repeats(struct call_row *rows, size_t count) {
+    sort_by_leading_time(rows, count, sizeof *rows);
+    sort_by_key(rows, count, sizeof *rows, thread_of);
+    size_t kept = 0;
+    for (size_t i = 0; i < count; i++) {
+        const struct call_row *last = kept ? &rows[kept - 1] : NULL;
+        if (!last || last->thread != rows[i].thread || last->record.start_ns != rows[i].record.start_ns ||
+            last->record.end_ns != rows[i].record.end_ns || last->record.name != rows[i].record.name)
+            rows[kept++] = rows[i];
+    }
+    return kept;
+}
+
+static void name_calls(struct export *export, struct call_row *rows, size_t count) {
+    struct map symbols = {0};
+    for (size_t i = 0; i < count; i++) {
+        const uint32_t id = rows[i].record.name;
+        rows[i].record.name = map_find(&symbols, id);
+        if (rows[i].record.name != NO_ID) continue;
+        const char *name = string_table_find(&export->strings, id);
+        export->trace->capture.losses.unknown_names += !name;
+        rows[i].record.name = map_find_or_add(
+            &symbols, id, pool_add_text(&export->trace->symbols, name ? name : "(unnamed call)"));
+    }
+    map_free(&symbols);
+}
+
+static void add_slice(void *context, size_t from, size_t to) {
+    const struct call_reading *reading = context;
+    struct batch batch = {0};
+    for (size_t i = from; i < to; i++)
+        batch_add(&batch, reading->rows[i].thread, reading->table->kind, reading->rows[i].record);
+    memory_discard(reading->rows + from, (to - from) * sizeof *reading->rows);
+    builder_take(&reading->export->draft->builder, &batch, reading->first_order + from);
+    batch_free(&batch);
+}
+
+bool read_api_calls(struct export *export) {
+    struct call_reading reading = {.export = export};
+    bool ok = true;
+    for (reading.table = TABLES; ok && reading.table < TABLES + COUNT_OF(TABLES); reading.table++) {
+        struct scan_items found = {.table = reading.table->name,
+                                   .columns = reading.table->columns,
+                                   .size = sizeof(struct call_row),
+                                   .convert = convert_call,
+                                   .context = &reading};
+        ok = scan_collect(&export->db, &found);
+        reading.rows = found.items;
+        export->trace->capture.losses.damaged_rows += found.damaged;
+        if (reading.table->repeats) found.count = drop_repeats(reading.rows, found.count);
+        name_calls(export, reading.rows, found.count);
+        ok = ok && job_run_slices(export->db.job, found.count, add_slice, &reading);
+        reading.first_order += found.count;
+        free(found.items);
+    }
+    return ok;
+}
