@@ -1,0 +1,227 @@
+/* The rules about the capture, each on both sides of its condition. */
+#include <fcntl.h>
+#include <inttypes.h>
+#include <sys/stat.h>
+
+#include "core/base/limits.h"
+#include "tests/support/check.h"
+#include "tests/support/rule_cases.h"
+
+#define REPORT_HEAD "NVIDIA Tegra Profiler Report\n"
+#define EVENT_COLUMNS "name,src_file,src_line,ns_since_start,exec_time_ns"
+
+static struct export_file steady_loop(const char *name) {
+    struct export_file file = loop_create(name);
+    loop_add_frames(&file, KIT_MARKER, LOOP_FRAMES);
+    return file;
+}
+
+static const char *dated(const char *path, time_t seconds) {
+    const struct timespec times[] = {{.tv_sec = seconds}, {.tv_sec = seconds}};
+    assert_int_equal(utimensat(AT_FDCWD, path, times, 0), 0);
+    return path;
+}
+
+static struct program *report_beside(bool fires) {
+    struct export_file file = steady_loop("stale.sqlite");
+    dated(scratch_write_text("stale.nsys-rep", REPORT_HEAD), fires ? 1001 : 1000);
+    return START(dated(export_finish(&file), 1000));
+}
+
+/* The stand-in for nsys copies an export that lies beside it. An old file has the export's name, or none. */
+static struct program *export_name_taken(bool fires) {
+    struct export_file file = steady_loop("nsys.sqlite");
+    export_finish(&file);
+    const char *nsys =
+        scratch_write_text("nsys", "#!/bin/sh\n"
+                                   "while [ $# -gt 1 ] && [ \"$1\" != --output ]; do shift; done\n"
+                                   "[ \"$1\" != --output ] || cp \"$0.sqlite\" \"$2\"\n");
+    assert_int_equal(chmod(nsys, S_IRWXU), 0);
+    dated(scratch_write_text(fires ? "taken.sqlite" : "other.sqlite", "old"), 1000);
+    setenv("NVTOP_REPORT_NSYS", nsys, true);
+    struct program *program =
+        START(scratch_write_text(fires ? "taken.nsys-rep" : "free.nsys-rep", REPORT_HEAD));
+    unsetenv("NVTOP_REPORT_NSYS");
+    return program;
+}
+
+static struct program *start_exported_with(const char *option, const char *value) {
+    struct export_file file = steady_loop("part.sqlite");
+    export_sql(&file,
+               "CREATE TABLE META_DATA_EXPORT (name, value);"
+               "INSERT INTO META_DATA_EXPORT VALUES ('EXPORT_PARAM_%s_TO_EXPORT', '%s')",
+               option, value);
+    return START(export_finish(&file));
+}
+
+static struct program *some_times(bool fires) {
+    return start_exported_with("TIMES", fires ? "0s/1s" : "");
+}
+
+static struct program *some_tables(bool fires) {
+    return start_exported_with("TABLES", fires ? "NVTX_EVENTS" : "");
+}
+
+static struct program *stackless_samples(bool fires) {
+    return START(fires ? CAPTURE("train-no-json") : CAPTURE("train-blobs"));
+}
+
+static struct program *traced_nvtx(bool fires) {
+    struct export_file file = steady_loop("traced.sqlite");
+    loop_add_zone(&file, fires ? "nvtx.nvtx.__enter__" : "contextlib.__enter__", MS, MS);
+    return START(export_finish(&file));
+}
+
+/* The capture runs on for half a second after the last traced call, or for just less. */
+static struct program *lost_hook(bool fires) {
+    struct export_file file = loop_create("hook.sqlite");
+    export_range(&file, "__main__.setup", MS, 5 * MS);
+    loop_add_frames(&file, KIT_MARKER, 50);
+    export_sql(&file, "UPDATE ANALYSIS_DETAILS SET duration = %" PRId64, fires ? 505 * MS : 504 * MS);
+    return START(export_finish(&file));
+}
+
+/* 25,000 calls a second, or 16,667. */
+static struct program *flood(bool fires) {
+    struct export_file file = steady_loop("flood.sqlite");
+    const int64_t period_ns = fires ? 40000 : 60000;
+    for (int i = 0; i < 2000; i++)
+        export_range(&file, "posixpath.join", i * period_ns + 1, i * period_ns + 1000);
+    return START(export_finish(&file));
+}
+
+/* The GIL's ranges are not the program's own. */
+static struct program *only_gil_ranges(bool fires) {
+    struct export_file file = loop_create("bare.sqlite");
+    export_range(&file, fires ? GIL_HOLDING : "work", MS, 2 * MS);
+    return START(export_finish(&file));
+}
+
+static struct program *empty_csv(bool fires) {
+    return START(scratch_write_text("empty.csv", fires ? EVENT_COLUMNS ",thread\n"
+                                                       : EVENT_COLUMNS ",thread\nwork,a.cpp,1,10,20,1\n"));
+}
+
+static struct program *no_marker(bool fires) {
+    struct export_file file = loop_create("once.sqlite");
+    export_range(&file, "load", 0, FRAME_NS);
+    export_range(&file, fires ? "solve" : KIT_MARKER, FRAME_NS, 2 * FRAME_NS);
+    return START(export_finish(&file));
+}
+
+static struct program *summary(bool fires) {
+    return START(fires ? TRACY("v1") : TRACY("v1-events"));
+}
+
+static struct program *no_thread_column(bool fires) {
+    return START(scratch_write_text("threads.csv", fires ? EVENT_COLUMNS "\nwork,a.cpp,1,10,20\n"
+                                                         : EVENT_COLUMNS ",thread\nwork,a.cpp,1,10,20,1\n"));
+}
+
+static struct program *kit_without_kernels(bool fires) {
+    struct export_file file = steady_loop("kit.sqlite");
+    export_call(&file, "cudaLaunchKernel", 1, MS, 2 * MS);
+    if (!fires) export_kernel(&file, "gemm", 1, 0, 2 * MS, 3 * MS);
+    return START(export_finish(&file));
+}
+
+/* Three frames of twenty begin before the last one ends, or two. */
+static struct program *overlaps(bool fires) {
+    struct export_file file = loop_create("overlaps.sqlite");
+    for (int i = 0; i < LOOP_FRAMES; i++) {
+        export_on_thread(&file, 100, 100 + i % 2);
+        export_range(&file, KIT_MARKER, i * FRAME_NS, (i + 1) * FRAME_NS + (i < (fires ? 3 : 2) ? MS : 0));
+    }
+    return START(export_finish(&file));
+}
+
+static struct program *start_with_range(const char *name, int64_t start_ns, int64_t end_ns) {
+    struct export_file file = steady_loop("range.sqlite");
+    export_range(&file, name, start_ns, end_ns);
+    return START(export_finish(&file));
+}
+
+static struct program *start_with_first_row(const char *assignment) {
+    struct export_file file = steady_loop("row.sqlite");
+    export_sql(&file, "UPDATE NVTX_EVENTS SET %s WHERE rowid = 1", assignment);
+    return START(export_finish(&file));
+}
+
+static struct program *damaged_time(bool fires) {
+    return start_with_first_row(fires ? "start = 'soon'" : "start = 5");
+}
+
+static struct program *unknown_name(bool fires) {
+    return start_with_first_row(fires ? "textId = 9999" : "textId = 9999, text = 'inline'");
+}
+
+static struct program *cut_sample(bool fires) {
+    struct export_file file = steady_loop("sample.sqlite");
+    loop_add_samples(&file, "update", 0, MS);
+    export_sample(&file, 2 * MS,
+                  fires ? "{\"Python Periodic Sampling\":{\"Frames\":["
+                        : "{\"Python Periodic Sampling\":{\"Frames\":[]}}");
+    return START(export_finish(&file));
+}
+
+static struct program *open_range(bool fires) {
+    return start_with_range("save", LOOP_FRAMES * FRAME_NS, fires ? -1 : NS_PER_S);
+}
+
+static struct program *empty_range(bool fires) {
+    return start_with_range("blink", MS, fires ? MS : MS + 1);
+}
+
+static struct program *long_name(bool fires) {
+    char name[LIMIT_NAME_BYTES + 2] = "";
+    memset(name, 'n', LIMIT_NAME_BYTES + fires);
+    return start_with_range(name, MS, 2 * MS);
+}
+
+static struct program *unlaunched_kernel(bool fires) {
+    struct export_file file = steady_loop("launch.sqlite");
+    export_call(&file, "cudaLaunchKernel", 1, MS, 2 * MS);
+    export_kernel(&file, "gemm", fires ? 2 : 1, 0, 2 * MS, 3 * MS);
+    return START(export_finish(&file));
+}
+
+static struct program *plots(bool fires) {
+    return START(fires ? TRACY("v1-events-with-plots") : TRACY("v1-events"));
+}
+
+static const struct rule_case CASES[] = {
+    {"stale-export", .start = report_beside},
+    {"temporary-export", .start = export_name_taken},
+    {"partial-export", .start = some_times},
+    {"partial-export", .start = some_tables},
+    {"python-json-missing", .start = stackless_samples},
+    {"python-hook-traces-nvtx", .start = traced_nvtx},
+    {"python-hook-lost", .start = lost_hook},
+    {"python-flood", .start = flood},
+    {"no-nvtx", .start = only_gil_ranges},
+    {"no-zones", .start = empty_csv},
+    {"no-frames", .start = no_marker},
+    {"tracy-summary", .start = summary},
+    {"no-threads", .start = no_thread_column},
+    {"kit-no-kernels", .start = kit_without_kernels},
+    {"overlapping-frames", .start = overlaps},
+    {"damaged-rows", .start = damaged_time},
+    {"unknown-names", .start = unknown_name},
+    {"bad-samples", .start = cut_sample},
+    {"unfinished-ranges", .start = open_range},
+    {"empty-ranges", .start = empty_range},
+    {"long-names", .start = long_name},
+    {"missing-launches", .start = unlaunched_kernel},
+    {"plot-rows", .start = plots},
+};
+
+TEST(each_rule_fires_on_its_case_and_not_on_a_near_miss) {
+    assert_int_equal(rule_cases_count_wrong(CASES, COUNT_OF(CASES), ABOUT_CAPTURE), 0);
+}
+
+TEST(every_rule_about_the_capture_has_a_case) {
+    assert_int_equal(rule_cases_count_missing(CASES, COUNT_OF(CASES), ABOUT_CAPTURE), 0);
+}
+
+RUN_TESTS(CASE(each_rule_fires_on_its_case_and_not_on_a_near_miss),
+          CASE(every_rule_about_the_capture_has_a_case))

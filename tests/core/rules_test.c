@@ -1,0 +1,181 @@
+/* The rules about the program, each on both sides of its condition. Frames take 10 ms unless planted. */
+#include "tests/support/check.h"
+#include "tests/support/rule_cases.h"
+
+/* `count` frames from `first` on take `slow_ns`. Their extra time is in the zone physics, in rebuild(). */
+static struct program *start_slow_frames(int first, int count, int64_t slow_ns) {
+    struct export_file file = loop_create("slow.sqlite");
+    int64_t at_ns = 0;
+    for (int i = 0; i < LOOP_FRAMES; i++) {
+        const int64_t end_ns = at_ns + (i >= first && i < first + count ? slow_ns : FRAME_NS);
+        export_range(&file, KIT_MARKER, at_ns, end_ns);
+        export_range(&file, "input", at_ns + MS, at_ns + 3 * MS);
+        export_range(&file, "physics", at_ns + 3 * MS, end_ns - MS);
+        loop_add_samples(&file, "update", at_ns, at_ns + FRAME_NS - MS);
+        loop_add_samples(&file, "rebuild", at_ns + FRAME_NS - MS, end_ns - MS);
+        at_ns = end_ns;
+    }
+    return START(export_finish(&file));
+}
+
+static struct program *one_hitch(bool fires) {
+    return start_slow_frames(10, 1, fires ? 24 * MS : 20 * MS);
+}
+
+static struct program *no_hitch(bool fires) {
+    return one_hitch(!fires);
+}
+
+static struct program *many_hitches(bool fires) {
+    return start_slow_frames(10, fires ? 3 : 2, 30 * MS);
+}
+
+static struct program *few_hitches(bool fires) {
+    return many_hitches(!fires);
+}
+
+static struct program *load_mid_run(bool fires) {
+    return start_slow_frames(10, 1, fires ? 51 * MS : 50 * MS);
+}
+
+static struct program *load_at_start(bool fires) {
+    return start_slow_frames(0, 1, fires ? 51 * MS : 50 * MS);
+}
+
+static struct program *gaps(bool fires) {
+    struct export_file file = loop_create("gaps.sqlite");
+    const int64_t period_ns = FRAME_NS + (fires ? 2 * MS : MS);
+    for (int64_t at_ns = 0; at_ns < LOOP_FRAMES * period_ns; at_ns += period_ns) {
+        export_range(&file, KIT_MARKER, at_ns, at_ns + FRAME_NS);
+        export_range(&file, "save", at_ns + FRAME_NS, at_ns + period_ns);
+        loop_add_samples(&file, "update", at_ns, at_ns + FRAME_NS);
+        loop_add_samples(&file, "write_log", at_ns + FRAME_NS, at_ns + period_ns);
+    }
+    return START(export_finish(&file));
+}
+
+static struct program *two_processes(bool fires) {
+    struct export_file file = loop_create("processes.sqlite");
+    const int64_t slower_ns = fires ? 12 * MS : 11 * MS;
+    loop_add_frames(&file, KIT_MARKER, LOOP_FRAMES);
+    export_on_thread(&file, 200, 200);
+    for (int i = 0; i < LOOP_FRAMES; i++) export_range(&file, KIT_MARKER, i * slower_ns, (i + 1) * slower_ns);
+    return START(export_finish(&file));
+}
+
+/* One kernel at the start of each frame. */
+static void add_kernels(struct export_file *file, int device, int64_t length_ns) {
+    for (int i = 0; i < LOOP_FRAMES; i++) {
+        const int correlation = 1 + device * LOOP_FRAMES + i;
+        export_call(file, "cudaLaunchKernel", correlation, i * FRAME_NS, i * FRAME_NS + 1000);
+        export_kernel(file, "gemm", correlation, device, i * FRAME_NS, i * FRAME_NS + length_ns);
+    }
+}
+
+static struct program *idle_gpu(bool fires) {
+    struct export_file file = loop_create("idle.sqlite");
+    loop_add_frames(&file, "step", LOOP_FRAMES);
+    loop_add_zone(&file, "forward", 0, 7 * MS);
+    loop_add_zone(&file, "load", 7 * MS, 3 * MS);
+    add_kernels(&file, 0, fires ? 15 * MS / 2 : 8 * MS);
+    return START(export_finish(&file), "--marker", "step");
+}
+
+static struct program *busy_gpu(bool fires) {
+    return idle_gpu(!fires);
+}
+
+/* A zone of 8 ms that waits for a quarter of that, or just less. */
+static struct program *start_waiting(bool fires, int64_t period_ns) {
+    struct export_file file = loop_create("wait.sqlite");
+    for (int i = 0; i < LOOP_FRAMES; i++) {
+        const int64_t at_ns = i * period_ns, end_ns = at_ns + (fires ? 4 * MS : 4 * MS - 1000);
+        export_range(&file, KIT_MARKER, at_ns, at_ns + FRAME_NS);
+        export_range(&file, "readback", at_ns + MS, at_ns + 9 * MS);
+        export_call(&file, "cudaLaunchKernel", 2 * i + 1, at_ns, at_ns + 1000);
+        export_kernel(&file, "gemm", 2 * i + 1, 0, at_ns + 1000, end_ns);
+        export_call(&file, "cudaStreamSynchronize", 2 * i + 2, at_ns + 2 * MS, end_ns);
+    }
+    return START(export_finish(&file));
+}
+
+static struct program *costly_wait(bool fires) {
+    return start_waiting(fires, 40 * MS);
+}
+
+/* Just under a twentieth of the period. */
+static struct program *cheap_wait(bool fires) {
+    return start_waiting(fires, 41 * MS);
+}
+
+static struct program *two_devices(bool fires) {
+    struct export_file file = loop_create("devices.sqlite");
+    loop_add_frames(&file, "step", LOOP_FRAMES);
+    add_kernels(&file, 0, 5 * MS);
+    add_kernels(&file, 1, fires ? 6 * MS : 11 * MS / 2);
+    return START(export_finish(&file), "--marker", "step");
+}
+
+static struct program *kit_kernels(bool fires) {
+    struct export_file file = loop_create("kernels.sqlite");
+    loop_add_frames(&file, KIT_MARKER, LOOP_FRAMES);
+    add_kernels(&file, 0, fires ? MS : MS - 1000);
+    return START(export_finish(&file));
+}
+
+static struct program *gil_wait(bool fires) {
+    struct export_file file = loop_create("gil.sqlite");
+    loop_add_frames(&file, KIT_MARKER, LOOP_FRAMES);
+    loop_add_zone(&file, GIL_WAITING, MS, fires ? MS / 2 : MS / 2 - 1000);
+    loop_add_zone(&file, GIL_HOLDING, 2 * MS, 7 * MS);
+    return START(export_finish(&file));
+}
+
+static struct program *only_samples(bool fires) {
+    struct export_file file = loop_create("samples.sqlite");
+    loop_add_samples(&file, "parse", 0, 3 * MS);
+    loop_add_samples(&file, "solve", 3 * MS, 10 * MS);
+    if (!fires) export_range(&file, "work", 0, 10 * MS);
+    return START(export_finish(&file));
+}
+
+/* A saving is the planted extra time, shared over the runtime frames. */
+static const struct rule_case CASES[] = {
+    {"hitches", one_hitch, SEVERITY_PROBLEM, 14.0 / LOOP_FRAMES, "physics", MAIN_THREAD, "rebuild"},
+    {"hitches", few_hitches, SEVERITY_PROBLEM, 2 * 20.0 / LOOP_FRAMES, "physics", MAIN_THREAD, "rebuild"},
+    {"uneven-frames", many_hitches, SEVERITY_PROBLEM, 3 * 20.0 / LOOP_FRAMES, "physics", MAIN_THREAD,
+     "rebuild"},
+    {"frame-gaps", gaps, SEVERITY_PROBLEM, 2, "save", .function = "write_log"},
+    {"loading-frames", load_mid_run, SEVERITY_PROBLEM, 41.0 / (LOOP_FRAMES - 1), "physics", MAIN_THREAD,
+     "rebuild"},
+    {"loading-frames", load_at_start, SEVERITY_NOTE, 0, "physics", MAIN_THREAD, "rebuild"},
+    {"process-lags", two_processes, SEVERITY_PROBLEM, .saving_ms = 2},
+    {"gpu-idle", idle_gpu, SEVERITY_PROBLEM, 2.5, .zone = "load"},
+    {"gpu-busy", .start = busy_gpu},
+    {"sync-wait", costly_wait, SEVERITY_PROBLEM, 2, .zone = "readback"},
+    {"sync-wait", cheap_wait, SEVERITY_NOTE, 2, .zone = "readback"},
+    {"device-lags", two_devices, SEVERITY_PROBLEM, .saving_ms = 1},
+    {"heaviest-kernel", .start = kit_kernels},
+    {"gil-wait", gil_wait, SEVERITY_PROBLEM, 0.5, .thread = MAIN_THREAD},
+    {"steady-frames", .start = no_hitch},
+    {"heaviest-zone", no_hitch, .zone = "physics"},
+    {"heaviest-function", only_samples, .function = "solve"},
+};
+
+TEST(each_rule_fires_on_its_case_and_not_on_a_near_miss) {
+    assert_int_equal(rule_cases_count_wrong(CASES, COUNT_OF(CASES), ABOUT_PROGRAM), 0);
+}
+
+TEST(every_rule_about_the_program_has_a_case) {
+    assert_int_equal(rule_cases_count_missing(CASES, COUNT_OF(CASES), ABOUT_PROGRAM), 0);
+}
+
+/* Otherwise one rule's case could pass for another's. */
+TEST(no_two_rules_share_a_code) {
+    for (const struct rule *rule = RULES; rule->code; rule++)
+        for (const struct rule *earlier = RULES; earlier < rule; earlier++)
+            assert_string_not_equal(earlier->code, rule->code);
+}
+
+RUN_TESTS(CASE(each_rule_fires_on_its_case_and_not_on_a_near_miss),
+          CASE(every_rule_about_the_program_has_a_case), CASE(no_two_rules_share_a_code))
