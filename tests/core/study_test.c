@@ -77,6 +77,11 @@ static const char *write_run(const char *name, int64_t frame_ms) {
         }
         export_range(&file, "exit", at_ns, at_ns + 5 * MS);
     }
+    /* Samples of a blocked thread are noise, and backtraces on CUDA are a second source of stacks. */
+    export_sql(&file, "UPDATE NVTX_EVENTS SET jsonText = replace(jsonText, 'Running', 'Blocking Wait'), "
+                      "globalTid = globalTid + 1 WHERE jsonText NOT NULL AND rowid %% 3 = 0;"
+                      "UPDATE NVTX_EVENTS SET jsonText = replace(jsonText, 'Periodic Sampling', "
+                      "'Backtrace on CUDA') WHERE rowid %% 5 = 0");
     return export_finish(&file);
 }
 
@@ -292,7 +297,7 @@ static void check_random_queries(struct loaded *loaded, uint64_t seed, int count
 }
 
 TEST(after_any_queries_a_study_reports_as_a_fresh_one) {
-    check_random_queries(LOAD(write_run("a.sqlite", 10)), 1000, 200);
+    check_random_queries(LOAD(write_run("a.sqlite", 10)), 1000, 500);
     check_random_queries(
         LOAD(write_run("a.sqlite", 10), write_run("b.sqlite", 12), write_run("c.sqlite", 20)), 20000, 80);
     check_random_queries(LOAD(CAPTURE("sim")), 300000, 30);
