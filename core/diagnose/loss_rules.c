@@ -1,4 +1,5 @@
 /* Notices of what the reader could not use. */
+#include "core/base/limits.h"
 #include "core/diagnose/rules.h"
 
 static const struct losses *losses_of(const struct inquiry *inquiry) {
@@ -26,9 +27,21 @@ void notice_bad_samples(const struct inquiry *inquiry) {
 }
 
 void notice_unfinished_ranges(const struct inquiry *inquiry) {
-    report_loss(inquiry, losses_of(inquiry)->unfinished, "range",
-                "unfinished when the capture ended: drawn on the timeline, and in no statistic. Pop every "
-                "range that is pushed, or record for longer.");
+    const struct trace *trace = inquiry->run->trace;
+    const size_t count = losses_of(inquiry)->unfinished;
+    size_t drawn = 0;
+    for (size_t i = 0; i < trace->lanes.count; i++)
+        if (kind_is(trace->lanes.items[i].kind, KIND_OPEN_ENDED)) drawn += trace->lanes.items[i].count;
+    struct buffer fate = {0};
+    buffer_add(&fate, "unfinished when the capture ended: ");
+    if (drawn < count)
+        buffer_printf(&fate, "in no statistic. The timeline draws %s of them, the first %d of a thread.",
+                      units_count(drawn).text, LIMIT_UNFINISHED_LANES);
+    else
+        buffer_add(&fate, "drawn on the timeline, and in no statistic.");
+    buffer_add(&fate, " Pop every range that is pushed, or record for longer.");
+    report_loss(inquiry, count, "range", fate.text);
+    free(fate.text);
 }
 
 void notice_empty_ranges(const struct inquiry *inquiry) {

@@ -60,7 +60,7 @@ static void report_lost_hook(const struct inquiry *inquiry, const struct tracing
         string_printf("Python ranges stop at %s, but the capture runs on to %s. Importing Kit (AppLauncher, "
                       "carb, isaacsim) replaces the tracing hook. Install it again after that import.",
                       units_time(tracing->span.end_ns).text, units_time(end_ns).text),
-        memory_string("import sitecustomize; sitecustomize.install()"));
+        memory_string("import importlib, sitecustomize; importlib.reload(sitecustomize)"));
 }
 
 static void report_flood(const struct inquiry *inquiry, const struct tracing *tracing) {

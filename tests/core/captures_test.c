@@ -69,7 +69,7 @@ TEST(captures_get_their_notices) {
          "--include-json true --force-overwrite true -o tests/captures/train-no-json.sqlite "
          "tests/captures/train-no-json.nsys-rep"},
         {CAPTURE("train-nsys2023"), "notices.=python-json-missing.text", "newer nsys"},
-        {CAPTURE("hooked-clobbered"), "notices.=python-hook-lost.text", "sitecustomize.install()"},
+        {CAPTURE("hooked-clobbered"), "notices.=python-hook-lost.text", "importlib.reload(sitecustomize)"},
         {CAPTURE("no-nvtx"), "notices.=no-nvtx.text", "nvtx.annotate"},
         {CAPTURE("oddities"), "notices.=unfinished-ranges.text", "in no statistic"},
         {CAPTURE("kit-v1"), "notices.=kit-no-kernels.text", "normal"},
