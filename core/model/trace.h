@@ -46,6 +46,7 @@ struct zone_summary {
 /* What is too rare to keep for each range. Strings are owned, and NULL when not recorded. */
 struct range_detail {
     char *raw_name, *domain, *category, *payload, *source;
+    bool file_changed; /* it was overwritten since it was loaded, so the strings are NULL */
 };
 
 struct detail_source {

@@ -2,6 +2,8 @@
 
 #include <inttypes.h>
 
+#include "core/read/nsys/kept_database.h"
+
 #define COLUMNS                                                                                              \
     "text,textId,globalTid,domainId,category,jsonTextId,uint64Value,int64Value,doubleValue,uint32Value,"     \
     "int32Value,floatValue,jsonText"
@@ -17,7 +19,7 @@ enum {
 };
 
 struct details {
-    sqlite3 *connection;
+    struct kept_database db;
     sqlite3_stmt *range, *string;
     struct nvtx_result nvtx;
 };
@@ -63,8 +65,7 @@ static char *payload_of(const struct details *details) {
     return registered_string(details, JSON_ID);
 }
 
-static void fetch(void *context, uint32_t row, struct range_detail *detail) {
-    const struct details *details = context;
+static void read_row(const struct details *details, uint32_t row, struct range_detail *detail) {
     sqlite3_bind_int64(details->range, 1, details->nvtx.first_rowid + row);
     if (sqlite3_step(details->range) == SQLITE_ROW) {
         detail->raw_name = column_string(details->range, TEXT);
@@ -76,11 +77,19 @@ static void fetch(void *context, uint32_t row, struct range_detail *detail) {
     sqlite3_reset(details->range);
 }
 
+static void fetch(void *context, uint32_t row, struct range_detail *detail) {
+    const struct details *details = context;
+    if (!kept_database_changed(&details->db)) read_row(details, row, detail);
+    if (!kept_database_changed(&details->db)) return;
+    range_detail_free(detail);
+    detail->file_changed = true;
+}
+
 static void close_details(void *context) {
     struct details *details = context;
     sqlite3_finalize(details->range);
     sqlite3_finalize(details->string);
-    sqlite3_close(details->connection);
+    kept_database_close(&details->db);
     nvtx_result_free(&details->nvtx);
     free(details);
 }
@@ -96,11 +105,11 @@ bool nvtx_detail_attach(const struct database *db, struct nvtx_result *nvtx, str
     buffer_add(&sql, "SELECT ");
     const bool listed = database_columns(db, "NVTX_EVENTS", COLUMNS, &sql);
     buffer_add(&sql, " FROM NVTX_EVENTS WHERE _rowid_ = ?");
-    int status = database_connect(db, &details->connection);
+    int status = kept_database_open(&details->db, db);
     if (status == SQLITE_OK)
-        status = sqlite3_prepare_v2(details->connection, sql.text, -1, &details->range, NULL);
+        status = sqlite3_prepare_v2(details->db.connection, sql.text, -1, &details->range, NULL);
     if (status == SQLITE_OK && database_has(db, "StringIds"))
-        status = sqlite3_prepare_v2(details->connection, "SELECT value FROM StringIds WHERE id = ?", -1,
+        status = sqlite3_prepare_v2(details->db.connection, "SELECT value FROM StringIds WHERE id = ?", -1,
                                     &details->string, NULL);
     free(sql.text);
     return listed && (status == SQLITE_OK || database_fail(db, status, "NVTX_EVENTS"));

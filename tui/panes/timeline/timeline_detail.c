@@ -58,6 +58,8 @@ static void describe_thread_range(const struct timeline *timeline, const struct 
     const struct track *track = trace_track_of(timeline->trace, lane);
     size_t first = 0, end = 0;
     timeline_launches(timeline, &first, &end);
+    /* First, where a narrow screen does not cut it off. */
+    if (detail->file_changed) buffer_add(about, "The file has changed: open it again for details.   ");
     buffer_add(about, track->name);
     if (lane->kind != LANE_NESTED)
         buffer_printf(about, ", %s", lane->kind == LANE_MARKS ? "a mark" : KINDS[lane->kind].name);
@@ -132,7 +134,7 @@ void timeline_draw_detail(const struct timeline *timeline, struct canvas canvas)
     char *note = describe_state(timeline);
     canvas_title(canvas, 0, name, note);
     canvas_text(canvas, 2, 1, PLAIN, buffer_text(&times));
-    canvas_text(canvas, 2, 2, QUIET, buffer_text(&about));
+    canvas_text(canvas, 2, 2, detail.file_changed ? STYLE(INK_WARNING) : QUIET, buffer_text(&about));
     if (text_cells(buffer_text(&about)) > canvas.width - 2)
         canvas_put(canvas, canvas.width - 1, 2, QUIET, L'…');
     free(note);
