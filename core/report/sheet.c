@@ -53,6 +53,11 @@ void sheet_code(struct sheet *sheet, const char *lines) {
     }
 }
 
+void sheet_listing(struct sheet *sheet, const char *lines) {
+    begin(sheet, ENTRY_LISTING, TONE_PLAIN, NO_LINK);
+    ARRAY_LAST(sheet->entries).listing = lines;
+}
+
 void sheet_chart(struct sheet *sheet, const double *fractions, size_t count) {
     begin(sheet, ENTRY_CHART, TONE_PLAIN, NO_LINK);
     for (size_t i = 0; i < count; i++) sheet_bar(sheet, fractions[i]);

@@ -1,6 +1,6 @@
 /* A page of headings, paragraphs, tables and charts, before any layout. core/report fills sheets; the
  * text and Markdown writers and the sheet widget show them, so a pane and a report say the same.
- * A zeroed sheet is empty. It owns its text, which is not yet cleaned; titles are borrowed. */
+ * A zeroed sheet is empty. It owns its text, which is not yet cleaned; titles and listings are borrowed. */
 #pragma once
 
 #include "core/base/memory.h"
@@ -21,10 +21,11 @@ struct column {
 
 enum entry_kind {
     ENTRY_HEADING,
-    ENTRY_TEXT,   /* a paragraph, wrapped to fit */
-    ENTRY_BULLET, /* the same, as one of a list */
-    ENTRY_CODE,   /* one line, kept as it is */
-    ENTRY_TABLE,  /* the head of the rows that follow */
+    ENTRY_TEXT,    /* a paragraph, wrapped to fit */
+    ENTRY_BULLET,  /* the same, as one of a list */
+    ENTRY_CODE,    /* one line, kept as it is */
+    ENTRY_LISTING, /* any number of such lines, in one borrowed text */
+    ENTRY_TABLE,   /* the head of the rows that follow */
     ENTRY_ROW,
     ENTRY_CHART, /* a series of values from 0 to 1 */
 };
@@ -39,6 +40,7 @@ struct sheet_entry {
     enum tone tone;
     struct link link;
     struct column *columns;        /* of a table */
+    const char *listing;           /* of a listing, which has no cells */
     size_t first_cell, cell_count; /* a table's head has no cells, and counts its columns here */
 };
 
@@ -52,6 +54,8 @@ PRINTF_LIKE(3) void sheet_text(struct sheet *sheet, enum tone tone, const char *
 void sheet_bullet(struct sheet *sheet, enum tone tone, struct link link, const char *text);
 /* One entry for each line of `lines`. */
 void sheet_code(struct sheet *sheet, const char *lines);
+/* One entry for them all, however many. `lines` must outlive the sheet. */
+void sheet_listing(struct sheet *sheet, const char *lines);
 void sheet_chart(struct sheet *sheet, const double *fractions, size_t count);
 /* A table whose titles are all empty has no head line. A column that is empty in every row is left out. */
 void sheet_table(struct sheet *sheet, const struct column *columns, size_t count);

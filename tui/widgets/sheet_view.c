@@ -8,32 +8,116 @@
 #define BLANK_LINE SIZE_MAX
 
 enum { CHART_LINES = 2 };
+/* Small enough to wrap at a key press, and large enough that a list of passages costs nothing. */
+enum { PASSAGE_BYTES = 16384 };
 
-static int indent_of(enum entry_kind kind) {
-    return kind == ENTRY_CODE ? 4 : 2;
+static int indent_of(enum entry_kind kind, int part) {
+    return kind != ENTRY_CODE && kind != ENTRY_LISTING ? 2 : part ? 6 : 4;
+}
+
+static int room_for(const struct sheet_view *view, enum entry_kind kind, int part) {
+    return view->width - indent_of(kind, part) - 1;
+}
+
+static void empty_lines(struct sheet_lines *lines) {
+    for (size_t i = 0; i < lines->count; i++) free(lines->items[i].text);
+    lines->count = 0;
 }
 
 static void clear_lines(struct sheet_view *view) {
-    for (size_t i = 0; i < view->lines.count; i++) free(view->lines.items[i].text);
+    empty_lines(&view->lines);
+    empty_lines(&view->passage);
     for (size_t i = 0; i < view->layouts.count; i++) table_layout_free(&view->layouts.items[i]);
-    view->lines.count = view->layouts.count = 0;
+    view->line_count = view->layouts.count = 0;
 }
 
-static void wrap_entry(struct sheet_view *view, size_t index) {
-    const struct sheet_entry *entry = &view->sheet.entries.items[index];
+/* Counts the lines that the text takes. With `out`, adds them to it as copies of `first`. */
+static size_t wrap(const struct sheet_view *view, const char *text, struct sheet_line first,
+                   struct sheet_lines *out) {
+    const enum entry_kind kind = view->sheet.entries.items[first.entry].kind;
     struct buffer clean = {0};
-    text_add_clean(&clean, sheet_text_at(&view->sheet, entry, 0));
+    text_add_clean(&clean, text);
     const char *rest = buffer_text(&clean);
-    int part = 0;
+    struct sheet_line line = first;
     do {
-        const size_t length = text_line_length(rest, view->width - indent_of(entry->kind) - 1 -
-                                                         (part && entry->kind == ENTRY_CODE ? 2 : 0));
-        ARRAY_PUSH(view->lines, (struct sheet_line){.entry = index,
-                                                    .text = string_printf("%.*s", (int)length, rest),
-                                                    .part = part++});
+        const size_t length = text_line_length(rest, room_for(view, kind, line.part));
+        if (out) {
+            line.text = string_printf("%.*s", (int)length, rest);
+            ARRAY_PUSH(*out, line);
+        }
+        line.part++;
+        line.number++;
         rest += length + (rest[length] == ' ');
     } while (*rest);
     free(clean.text);
+    return line.number - first.number;
+}
+
+static char *source_of(const struct sheet_line *line) {
+    const size_t length = (size_t)(line->source_end - line->source);
+    char *text = memory_alloc(length + 1, 1);
+    *(char *)mempcpy(text, line->source, length) = '\0';
+    return text;
+}
+
+static bool plainly_fits(const char *at, const char *end, int cells) {
+    if (end - at > cells) return false;
+    while (at < end && *at >= ' ' && *at <= '~') at++;
+    return at == end;
+}
+
+/* Like wrap(). */
+static size_t wrap_passage(const struct sheet_view *view, const struct sheet_line *passage,
+                           struct sheet_lines *out) {
+    const int room = room_for(view, ENTRY_LISTING, 0);
+    struct sheet_line line = *passage;
+    for (; line.source < passage->source_end; line.source = line.source_end + (*line.source_end == '\n')) {
+        line.source_end = strchrnul(line.source, '\n');
+        if (!out && plainly_fits(line.source, line.source_end, room)) {
+            line.number++;
+            continue;
+        }
+        char *text = source_of(&line);
+        line.number += wrap(view, text, line, out);
+        free(text);
+    }
+    return line.number - passage->number;
+}
+
+static void add_line(struct sheet_view *view, struct sheet_line line) {
+    line.number = view->line_count;
+    view->line_count += line.source ? wrap_passage(view, &line, NULL) : 1;
+    ARRAY_PUSH(view->lines, line);
+}
+
+static void add_passages(struct sheet_view *view, size_t entry) {
+    for (const char *at = view->sheet.entries.items[entry].listing; *at;) {
+        const char *end = strchrnul(at + strnlen(at, PASSAGE_BYTES), '\n');
+        end += *end == '\n';
+        add_line(view, (struct sheet_line){.entry = entry, .source = at, .source_end = end});
+        at = end;
+    }
+}
+
+/* The line of that number, or the passage that holds it. O(log lines). */
+static const struct sheet_line *holder_of(const struct sheet_view *view, size_t number) {
+    size_t from = 0, to = view->lines.count;
+    while (to - from > 1) {
+        const size_t middle = from + (to - from) / 2;
+        *(view->lines.items[middle].number <= number ? &from : &to) = middle;
+    }
+    return &view->lines.items[from];
+}
+
+/* It lasts until the next call. */
+static const struct sheet_line *line_at(struct sheet_view *view, size_t number) {
+    const struct sheet_line *holder = holder_of(view, number);
+    if (!holder->source) return holder;
+    if (!view->passage.count || view->passage.items[0].number != holder->number) {
+        empty_lines(&view->passage);
+        wrap_passage(view, holder, &view->passage);
+    }
+    return &view->passage.items[number - holder->number];
 }
 
 static void lay_out(struct sheet_view *view, int width) {
@@ -42,8 +126,7 @@ static void lay_out(struct sheet_view *view, int width) {
     for (size_t index = 0; index < view->sheet.entries.count; index++) {
         const struct sheet_entry *entry = &view->sheet.entries.items[index];
         int lines = 1;
-        if (sheet_starts_block(&view->sheet, index))
-            ARRAY_PUSH(view->lines, (struct sheet_line){.entry = BLANK_LINE});
+        if (sheet_starts_block(&view->sheet, index)) add_line(view, (struct sheet_line){.entry = BLANK_LINE});
         if (entry->kind == ENTRY_TABLE) {
             size_t end = 0;
             int *widths = sheet_measure_table(&view->sheet, index, &end);
@@ -53,41 +136,46 @@ static void lay_out(struct sheet_view *view, int width) {
             free(widths);
         } else if (entry->kind == ENTRY_CHART) {
             lines = CHART_LINES;
+        } else if (entry->kind == ENTRY_LISTING) {
+            add_passages(view, index);
+            lines = 0;
         } else if (entry->kind != ENTRY_ROW && entry->kind != ENTRY_HEADING) {
-            wrap_entry(view, index);
+            view->line_count +=
+                wrap(view, sheet_text_at(&view->sheet, entry, 0),
+                     (struct sheet_line){.number = view->line_count, .entry = index}, &view->lines);
             lines = 0;
         }
         for (int part = 0; part < lines; part++)
-            ARRAY_PUSH(view->lines,
-                       (struct sheet_line){.entry = index, .layout = view->layouts.count - 1, .part = part});
+            add_line(view,
+                     (struct sheet_line){.entry = index, .layout = view->layouts.count - 1, .part = part});
     }
 }
 
 static bool starts_link(const struct sheet_view *view, size_t line) {
-    const struct sheet_line *at = &view->lines.items[line];
+    const struct sheet_line *at = holder_of(view, line);
     return at->entry != BLANK_LINE && !at->part &&
            view->sheet.entries.items[at->entry].link.kind != LINK_NONE;
 }
 
 static size_t screen_end(const struct sheet_view *view, const struct sheet_place *place) {
-    return MIN(place->top + (size_t)view->height, view->lines.count);
+    return MIN(place->top + (size_t)view->height, view->line_count);
 }
 
 /* The line of the selected link if it is on the screen, else the count of lines. */
 static size_t selected_line(const struct sheet_view *view, const struct sheet_place *place) {
     for (size_t line = place->top; line < screen_end(view, place); line++)
-        if (view->lines.items[line].entry == place->selected && starts_link(view, line)) return line;
-    return view->lines.count;
+        if (holder_of(view, line)->entry == place->selected && starts_link(view, line)) return line;
+    return view->line_count;
 }
 
 /* Keeps the screen full, and the pointer on a link that is on it. */
 static void settle(const struct sheet_view *view, struct sheet_place *place) {
-    place->top = MIN(place->top, view->lines.count - MIN(view->lines.count, (size_t)view->height));
-    if (selected_line(view, place) < view->lines.count) return;
+    place->top = MIN(place->top, view->line_count - MIN(view->line_count, (size_t)view->height));
+    if (selected_line(view, place) < view->line_count) return;
     const size_t wanted = place->selected;
     for (size_t line = place->top; line < screen_end(view, place); line++) {
         if (!starts_link(view, line)) continue;
-        place->selected = view->lines.items[line].entry;
+        place->selected = holder_of(view, line)->entry;
         if (place->selected >= wanted) return;
     }
 }
@@ -123,8 +211,7 @@ static void draw_line(const struct sheet_view *view, const struct sheet_line *li
     default:
         if (entry->kind == ENTRY_BULLET && !line->part)
             canvas_put(row, 0, 0, style, tone_alarms(entry->tone) ? '!' : L'•');
-        canvas_text(row, indent_of(entry->kind) + (line->part && entry->kind == ENTRY_CODE ? 2 : 0), 0, style,
-                    line->text);
+        canvas_text(row, indent_of(entry->kind, line->part), 0, style, line->text);
         break;
     }
 }
@@ -148,7 +235,7 @@ void sheet_view_draw(struct sheet_view *view, struct sheet_place *place, struct 
     view->height = canvas.height;
     settle(view, place);
     for (size_t at = place->top; at < screen_end(view, place); at++) {
-        const struct sheet_line *line = &view->lines.items[at];
+        const struct sheet_line *line = line_at(view, at);
         const struct canvas row = canvas_part(canvas, 0, (int)(at - place->top), canvas.width, 1);
         if (line->entry == BLANK_LINE) continue;
         draw_line(view, line, row);
@@ -163,31 +250,39 @@ void sheet_view_draw(struct sheet_view *view, struct sheet_place *place, struct 
             canvas_put(row, 0, 0, FILLED(INK_MATCH), '/');
     }
     if (place->top) canvas_put(canvas, canvas.width - 1, 0, BOLD(INK_ACCENT), L'↑');
-    if (screen_end(view, place) < view->lines.count)
+    if (screen_end(view, place) < view->line_count)
         canvas_put(canvas, canvas.width - 1, canvas.height - 1, BOLD(INK_ACCENT), L'↓');
 }
 
 /* Goes to the next link if it is near, and otherwise scrolls, so that no line is out of reach. */
 static void step(const struct sheet_view *view, struct sheet_place *place, bool down) {
-    const size_t from = selected_line(view, place), end = screen_end(view, place), count = view->lines.count;
+    const size_t from = selected_line(view, place), end = screen_end(view, place), count = view->line_count;
     size_t line = from < count ? from : down ? end - 1 : place->top;
-    do line += down ? 1 : SIZE_MAX;
-    while (line < count && !starts_link(view, line));
-    size_t last = line;
-    while (line < count && last + 1 < count &&
-           view->lines.items[last + 1].entry == view->lines.items[line].entry)
-        last++;
-    if (line < count && (down ? line <= end : line + 1 >= place->top)) {
-        place->selected = view->lines.items[line].entry;
+    bool is_near = true;
+    do {
+        line += down ? 1 : SIZE_MAX;
+        is_near = line < count && (down ? line <= end : line + 1 >= place->top);
+    } while (is_near && !starts_link(view, line));
+    if (is_near) {
+        size_t last = line;
+        while (last + 1 < count && holder_of(view, last + 1)->entry == holder_of(view, line)->entry) last++;
+        place->selected = holder_of(view, line)->entry;
         place->top = MIN(down && last >= end ? place->top + last + 1 - end : place->top, line);
     } else {
         place->top = down ? place->top + 1 : place->top - (place->top > 0);
     }
 }
 
-static bool line_matches(const struct sheet_view *view, size_t at, const char *search) {
-    const struct sheet_line *line = &view->lines.items[at];
+static bool source_matches(const struct sheet_line *line, const char *search) {
+    char *text = source_of(line);
+    const bool matches = text_contains(text, search);
+    free(text);
+    return matches;
+}
+
+static bool line_matches(const struct sheet_view *view, const struct sheet_line *line, const char *search) {
     if (line->entry == BLANK_LINE || line->part) return false;
+    if (line->source) return source_matches(line, search);
     const struct sheet_entry *entry = &view->sheet.entries.items[line->entry];
     for (size_t i = 0; i < entry->cell_count; i++)
         if ((entry->kind != ENTRY_ROW || view->layouts.items[line->layout].widths[i]) &&
@@ -196,14 +291,23 @@ static bool line_matches(const struct sheet_view *view, size_t at, const char *s
     return false;
 }
 
-static bool find(const struct sheet_view *view, struct sheet_place *place, size_t from, bool forwards,
+static bool find(struct sheet_view *view, struct sheet_place *place, size_t from, bool forwards,
                  const char *search) {
-    const size_t count = view->lines.count;
+    const size_t count = view->line_count;
+    const struct sheet_line *promising = NULL;
     for (size_t tried = 0; search && *search && tried < count; tried++) {
         const size_t at = (from + (forwards ? tried : count - tried)) % count;
-        if (!line_matches(view, at, search)) continue;
+        const struct sheet_line *holder = holder_of(view, at);
+        /* A passage without a match is passed over whole, and never wrapped. */
+        if (holder->source && holder != promising && !source_matches(holder, search)) {
+            const size_t end = holder == &ARRAY_LAST(view->lines) ? count : holder[1].number;
+            tried += forwards ? end - 1 - at : at - holder->number;
+            continue;
+        }
+        promising = holder;
+        if (!line_matches(view, line_at(view, at), search)) continue;
         place->match = at + 1;
-        place->selected = view->lines.items[at].entry;
+        place->selected = holder_of(view, at)->entry;
         if (at < place->top || at >= screen_end(view, place))
             place->top = at - MIN(at, (size_t)view->height / 3);
         return true;
@@ -213,7 +317,7 @@ static bool find(const struct sheet_view *view, struct sheet_place *place, size_
 
 bool sheet_view_act(struct sheet_view *view, struct sheet_place *place, enum action action,
                     const char *search) {
-    const size_t page = (size_t)MAX(view->height - 1, 1), count = view->lines.count;
+    const size_t page = (size_t)MAX(view->height - 1, 1), count = view->line_count;
     if (!count) return false;
     switch (action) {
     case ACT_UP:
@@ -232,14 +336,15 @@ bool sheet_view_act(struct sheet_view *view, struct sheet_place *place, enum act
 }
 
 struct link sheet_view_link(const struct sheet_view *view, const struct sheet_place *place) {
-    return selected_line(view, place) < view->lines.count ? view->sheet.entries.items[place->selected].link
-                                                          : NO_LINK;
+    return selected_line(view, place) < view->line_count ? view->sheet.entries.items[place->selected].link
+                                                         : NO_LINK;
 }
 
 void sheet_view_free(struct sheet_view *view) {
     clear_lines(view);
     sheet_free(&view->sheet);
     free(view->lines.items);
+    free(view->passage.items);
     free(view->layouts.items);
     *view = (struct sheet_view){0};
 }

@@ -10,19 +10,26 @@ struct sheet_place {
     size_t match;    /* the line last found, plus one */
 };
 
+/* A line on the screen; or a passage of a listing, which stands for many until they are needed. */
 struct sheet_line {
-    size_t entry;  /* SIZE_MAX for a blank line */
-    char *text;    /* of a paragraph */
-    size_t layout; /* of a table */
-    int part;      /* which line of its entry */
+    size_t number;                   /* of the line, or of the passage's first */
+    size_t entry;                    /* SIZE_MAX for a blank line */
+    char *text;                      /* of a paragraph */
+    size_t layout;                   /* of a table */
+    int part;                        /* which line of its entry, or of one line of a listing */
+    const char *source, *source_end; /* the whole lines of a listing that it shows */
 };
+
+NAMED_ARRAY(sheet_lines, struct sheet_line);
 
 /* A zeroed view is empty. Fill `sheet`, and set `filled`. */
 struct sheet_view {
     struct sheet sheet;
     bool filled;
     int width, height;
-    ARRAY(struct sheet_line) lines;
+    size_t line_count;
+    struct sheet_lines lines;
+    struct sheet_lines passage; /* the lines of the passage that was last needed */
     ARRAY(struct table_layout) layouts;
 };
 

@@ -3,6 +3,7 @@
 #include <ctype.h>
 #include <math.h>
 #include <string.h>
+#include <strings.h>
 
 #include "core/base/text.h"
 
@@ -27,13 +28,60 @@ static void end_line(struct writer *writer) {
     free(plain.text);
 }
 
+static bool is_alphanumeric(char c) {
+    return isalnum((unsigned char)c);
+}
+
+/* At a colon: ":fire:", which is also in "std::thread::id". */
+static bool starts_emoji(const char *at) {
+    const size_t length = strspn(at + 1, "abcdefghijklmnopqrstuvwxyz0123456789_+-");
+    return length && at[1 + length] == ':';
+}
+
+/* Digits alone are far more often a figure of ours than a commit. */
+static bool starts_commit(const char *at) {
+    enum { SHORTEST_HASH = 7, LONGEST_HASH = 40 };
+    const size_t length = strspn(at, "0123456789abcdef");
+    return length >= SHORTEST_HASH && length <= LONGEST_HASH && !is_alphanumeric(at[length]) &&
+           strspn(at, "0123456789") < length;
+}
+
+/* Whether GitHub would make a mention, a link or an emoji of some part of the word. */
+static bool is_live(const char *word, const char *end) {
+    for (const char *at = word; at < end; at++) {
+        if ((*at == '@' && is_alphanumeric(at[1])) || (*at == '#' && isdigit((unsigned char)at[1])) ||
+            (*at == ':' && (text_starts_with(at, "://") || starts_emoji(at))))
+            return true;
+        if (at > word && is_alphanumeric(at[-1])) continue;
+        if ((!strncasecmp(at, "GH-", 3) && isdigit((unsigned char)at[3])) || !strncasecmp(at, "www.", 4) ||
+            starts_commit(at))
+            return true;
+    }
+    return false;
+}
+
+/* The length of the word at `at`, less its closing punctuation. It stops at what a code span cannot hold in a
+ * table. */
+static size_t word_length(const char *at) {
+    size_t length = strcspn(at, " `|\\");
+    while (length && strchr(".,;", at[length - 1])) length--;
+    return length;
+}
+
+/* GitHub finds mentions and references after it has parsed the Markdown, so neither a backslash nor an entity
+ * stops them. A code span does, and unlike a zero-width space it leaves a name as it can be copied. */
 static void add_escaped(struct buffer *line, const char *text) {
     struct buffer clean = {0};
     text_add_clean(&clean, text);
     const char *start = buffer_text(&clean);
     for (const char *at = start; *at; at++) {
-        const bool inside_word =
-            at > start && isalnum((unsigned char)at[-1]) && isalnum((unsigned char)at[1]);
+        const size_t word = at == start || strchr(" `|\\", at[-1]) ? word_length(at) : 0;
+        if (is_live(at, at + word)) {
+            buffer_printf(line, "`%.*s`", (int)word, at);
+            at += word - 1;
+            continue;
+        }
+        const bool inside_word = at > start && is_alphanumeric(at[-1]) && is_alphanumeric(at[1]);
         const bool opens_block = at == start && strchr("#>", *at);
         if (strchr("\\`*[]|~$<&", *at) || (*at == '_' && !inside_word) || opens_block) buffer_add(line, "\\");
         buffer_add_bytes(line, at, 1);
@@ -119,6 +167,21 @@ static size_t write_table(struct writer *writer, size_t at) {
     return end;
 }
 
+/* Indented, which makes it code in Markdown too, and has no fence that a line of it could close. */
+static void write_listing(struct writer *writer, const char *lines) {
+    struct buffer one = {0};
+    while (*lines && !ferror(writer->out)) {
+        const size_t length = strcspn(lines, "\n");
+        buffer_clear(&one);
+        buffer_add_bytes(&one, lines, length);
+        buffer_add(&writer->line, "      ");
+        text_add_clean(&writer->line, buffer_text(&one));
+        end_line(writer);
+        lines += length + (lines[length] == '\n');
+    }
+    free(one.text);
+}
+
 static void write_entry(struct writer *writer, const struct sheet_entry *entry, bool is_first) {
     const char *text = sheet_text_at(writer->sheet, entry, 0);
     const bool bold = writer->markdown && entry->kind == ENTRY_TEXT && entry->tone != TONE_PLAIN &&
@@ -151,7 +214,11 @@ static void write_sheet(struct writer *writer) {
             at = write_table(writer, at);
             continue;
         }
-        write_entry(writer, entry, !at++);
+        if (entry->kind == ENTRY_LISTING)
+            write_listing(writer, entry->listing);
+        else
+            write_entry(writer, entry, !at);
+        at++;
         if (writer->markdown && last == ENTRY_CODE &&
             (at == sheet->entries.count || entry[1].kind != ENTRY_CODE))
             fputs("```\n", writer->out);
