@@ -191,9 +191,16 @@ static bool choose_sources(const struct new_runs *fresh) {
                 break;
         found |= run->source == wanted;
     }
-    return found || error_set(fresh->error, "%s: it has no %s stacks. To record them:\n  %s",
-                              fresh->runs[0].trace->capture.file, stack_source_name(wanted),
-                              profile_recording_command(wanted));
+    if (found) return true;
+    for (const struct run *run = fresh->runs; run < fresh->runs + fresh->count; run++) {
+        const struct losses *losses = &run->trace->capture.losses;
+        if ((wanted == STACKS_PYTHON && losses->stackless_samples > losses->stackless_on_cuda) ||
+            (wanted == STACKS_CUDA && losses->stackless_on_cuda))
+            return capture_fail_without_stacks(&run->trace->capture, fresh->error);
+    }
+    return error_set(fresh->error, "%s: it has no %s stacks. To record them:\n  %s",
+                     fresh->runs[0].trace->capture.file, stack_source_name(wanted),
+                     profile_recording_command(wanted));
 }
 
 bool choices_make(const struct new_runs *fresh, const struct run *marked_before) {

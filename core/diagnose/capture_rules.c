@@ -14,7 +14,7 @@ void notice_stale_export(const struct inquiry *inquiry) {
                    string_printf("This export is older than %s, so it may show an earlier run. Open that "
                                  "report, or export it again.",
                                  short_name(text_base_name(capture->newer_report)).text),
-                   capture_export_command(capture->file));
+                   capture_reexport_command(capture));
 }
 
 void notice_temporary_export(const struct inquiry *inquiry) {
@@ -29,24 +29,19 @@ void notice_partial_export(const struct inquiry *inquiry) {
                    string_printf("This is only part of the recording: it was exported with %s, so totals and "
                                  "phases are not the run's. Export it whole to see those.",
                                  capture->some_times ? "--times" : "--tables"),
-                   capture_export_command(capture->file));
+                   capture_reexport_command(capture));
 }
 
 void notice_missing_stacks(const struct inquiry *inquiry) {
     const struct capture *capture = &inquiry->run->trace->capture;
     if (!capture->losses.stackless_samples) return;
-    /* Versions are year.number, and 2024.5 was the first with --include-json. */
-    const bool is_old = capture->exporter && strverscmp(capture->exporter, "2024.5") < 0;
-    struct buffer text = {0};
-    buffer_printf(&text, "%s were recorded, but their stacks were not exported. ",
-                  units_counted(capture->losses.stackless_samples, "Python sample").text);
-    if (is_old)
-        buffer_printf(
-            &text, "nsys %s cannot export them: export the same report with a newer nsys (2024.5 or later).",
-            short_name(capture->exporter).text);
-    else
-        buffer_add(&text, "Export again with --include-json true.");
-    inquiry_notice(inquiry, text.text, capture_export_command(capture->file));
+    char *advice = capture_stacks_advice(capture);
+    inquiry_notice(inquiry,
+                   string_printf("%s were recorded, but their stacks were not exported. %s",
+                                 units_counted(capture->losses.stackless_samples, "Python sample").text,
+                                 advice),
+                   capture_stacks_command(capture));
+    free(advice);
 }
 
 /* The GIL's ranges are the profiler's own. */

@@ -15,9 +15,9 @@ static void add_path(struct buffer *command, const char *path, const char *exten
     free(renamed);
 }
 
-char *capture_export_command(const char *path) {
+static char *export_command(const char *start, const char *path) {
     struct buffer command = {0};
-    buffer_add(&command, NSYS_EXPORT_COMMAND " --force-overwrite true");
+    buffer_printf(&command, "%s --force-overwrite true", start);
     /* Left to itself, nsys writes into the current folder. */
     if (strchr(path, '/')) {
         buffer_add(&command, " -o");
@@ -27,6 +27,54 @@ char *capture_export_command(const char *path) {
     return command.text;
 }
 
+char *capture_export_command(const char *path) {
+    return export_command(NSYS_EXPORT_COMMAND, path);
+}
+
+static bool exporter_lacks_json(const struct capture *capture) {
+    return capture->exporter && strverscmp(capture->exporter, NSYS_FIRST_WITH_JSON) < 0;
+}
+
+/* A report that was seen may be a .qdrep, which the export's name does not tell. */
+static const char *report_of(const struct capture *capture) {
+    return capture->newer_report ? capture->newer_report : capture->file;
+}
+
+char *capture_reexport_command(const struct capture *capture) {
+    /* The oldest exporters do not record their version. */
+    const bool has_json = capture->exporter && !exporter_lacks_json(capture);
+    return export_command(has_json ? NSYS_EXPORT_COMMAND : NSYS_PLAIN_EXPORT_COMMAND, report_of(capture));
+}
+
+char *capture_stacks_advice(const struct capture *capture) {
+    if (!exporter_lacks_json(capture)) return memory_string("Export again with --include-json true.");
+    return string_printf(
+        "nsys %.40s cannot export them: export the same report with a newer nsys (" NSYS_FIRST_WITH_JSON
+        " or later).",
+        capture->exporter);
+}
+
+char *capture_stacks_command(const struct capture *capture) {
+    /* The nsys on this user's PATH would refuse the flag, so the command must not be one that runs it. */
+    return export_command(exporter_lacks_json(capture) ? "/path/to/newer/" NSYS_EXPORT_COMMAND
+                                                       : NSYS_EXPORT_COMMAND,
+                          report_of(capture));
+}
+
+bool capture_fail_without_stacks(const struct capture *capture, struct error *error) {
+    char *advice = capture_stacks_advice(capture), *command = capture_stacks_command(capture);
+    error_set(error, "%s: its Python samples were exported without their stacks. %s\n  %s", capture->file,
+              advice, command);
+    free(advice);
+    free(command);
+    return false;
+}
+
+const struct output *capture_output(const struct capture *capture) {
+    static const struct output none = {.state = OUTPUT_READ};
+    return capture->output.fetch ? capture->output.fetch(capture->output.context) : &none;
+}
+
 void losses_add(struct losses *sum, const struct losses *part) {
     sum->unfinished += part->unfinished;
     sum->not_positive += part->not_positive;
@@ -34,6 +82,7 @@ void losses_add(struct losses *sum, const struct losses *part) {
     sum->unknown_names += part->unknown_names;
     sum->long_names += part->long_names;
     sum->stackless_samples += part->stackless_samples;
+    sum->stackless_on_cuda += part->stackless_on_cuda;
     sum->broken_samples += part->broken_samples;
     sum->unlaunched_work += part->unlaunched_work;
     sum->plot_rows += part->plot_rows;
@@ -46,9 +95,7 @@ void capture_free(struct capture *capture) {
     for (size_t i = 0; i < COUNT_OF(strings); i++) free(strings[i]);
 
     for (size_t i = 0; i < capture->diagnostics.count; i++) free(capture->diagnostics.items[i].text);
-    for (size_t i = 0; i < capture->output.count; i++) free(capture->output.items[i].text);
-
     free(capture->diagnostics.items);
-    free(capture->output.items);
+    if (capture->output.close) capture->output.close(capture->output.context);
     *capture = (struct capture){0};
 }

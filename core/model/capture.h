@@ -2,10 +2,14 @@
  * The recorded environment is never read into this, and secrets are masked before they get here. */
 #pragma once
 
+#include "core/base/error.h"
 #include "core/base/memory.h"
 
 /* What messages tell the user to run. */
-#define NSYS_EXPORT_COMMAND "nsys export --type sqlite --include-json true"
+#define NSYS_PLAIN_EXPORT_COMMAND "nsys export --type sqlite"
+#define NSYS_EXPORT_COMMAND NSYS_PLAIN_EXPORT_COMMAND " --include-json true"
+/* The first version that has --include-json. Older ones refuse the whole command. */
+#define NSYS_FIRST_WITH_JSON "2024.5"
 
 /* What a kind of file can hold, whether or not this one does. */
 enum content {
@@ -31,9 +35,23 @@ struct format {
 
 struct output_stream {
     uint32_t pid;
-    const char *name; /* "stdout" or "stderr" */
-    char *text;
-    size_t skipped_bytes; /* left off the front */
+    const char *name;                    /* "stdout" or "stderr" */
+    const struct output_stream *same_as; /* an earlier stream that holds the text, or NULL if this one does */
+    char *text;                          /* as a terminal would have left it */
+    size_t skipped_bytes;                /* left off the front */
+};
+
+struct output {
+    enum { OUTPUT_READ, OUTPUT_DAMAGED, OUTPUT_OVERWRITTEN } state; /* overwritten, it has no streams */
+    struct output_stream *streams;
+    size_t count;
+};
+
+/* Reads the output when it is first asked for, and owns it. Zeroed if none was recorded. */
+struct output_source {
+    const struct output *(*fetch)(void *context);
+    void (*close)(void *context);
+    void *context;
 };
 
 struct diagnostic {
@@ -49,6 +67,7 @@ struct losses {
     size_t unknown_names;     /* a string id that the file does not define */
     size_t long_names;        /* cut at LIMIT_NAME_BYTES */
     size_t stackless_samples; /* Python samples whose stacks were not exported */
+    size_t stackless_on_cuda; /* those of them that were taken at CUDA calls */
     size_t broken_samples;
     size_t unlaunched_work; /* GPU work whose launching call is missing */
     size_t plot_rows;       /* in a Tracy CSV */
@@ -66,15 +85,30 @@ struct capture {
     int64_t started_ns; /* since 1970; 0 if not recorded */
     char *exporter, *command, *started;
     bool some_times, some_tables; /* exported with --times, or with --tables */
+    bool sampled_python;          /* recorded with --python-sampling */
     const char *why_no_threads;   /* static; set if the file does not say on which thread a range ran */
     bool has_os_calls, has_vulkan, has_gpu_metrics; /* recorded, but not read */
 
-    ARRAY(struct output_stream) output;
+    struct output_source output;
     ARRAY(struct diagnostic) diagnostics;
+    size_t warnings_left_out; /* of the diagnostics; errors never are */
     struct losses losses;
 };
 
-/* The command, to be freed, that exports a report in full. `path` names the report or its export. */
+/* It lasts as long as the capture. The first call reads it, and may take a while; not for several threads. */
+const struct output *capture_output(const struct capture *capture);
+
+/* These strings are the caller's to free. */
+/* The command that exports a report in full, where we do not know which nsys the user has. `path` names the
+ * report or its export. */
 char *capture_export_command(const char *path);
+/* The same for this capture's report, in a form that the nsys which exported it accepts. */
+char *capture_reexport_command(const struct capture *capture);
+/* How to get the Python stacks that the export lacks: a sentence, and the command that it speaks of. */
+char *capture_stacks_advice(const struct capture *capture);
+char *capture_stacks_command(const struct capture *capture);
+/* Sets the error of one who asked for those stacks. Returns false. */
+bool capture_fail_without_stacks(const struct capture *capture, struct error *error);
+
 void losses_add(struct losses *sum, const struct losses *part);
 void capture_free(struct capture *capture);

@@ -121,6 +121,28 @@ void secrets_learn(struct secrets *secrets, const char *environment) {
     free(inside);
 }
 
+static bool is_value_of_secret_flag(const char *previous, const char *argument) {
+    return previous[0] == '-' && !strpbrk(previous, "= ") && !text_starts_with(argument, "--") &&
+           secret_name_rate(previous, strlen(previous)) != SECRECY_NONE;
+}
+
+/* What follows "--password=" in an argument, or NULL. The shell has taken the quotes off, so the value runs
+ * to the argument's end, spaces and all. */
+static const char *assigned_secret(const char *argument) {
+    const size_t name = strcspn(argument, "= ");
+    return argument[name] == '=' && secret_name_rate(argument, name) != SECRECY_NONE ? argument + name + 1
+                                                                                     : NULL;
+}
+
+void secrets_learn_argument(struct secrets *secrets, const char *previous, const char *argument) {
+    const char *const assigned = assigned_secret(argument);
+    if (is_value_of_secret_flag(previous, argument))
+        learn_value(secrets, argument, strlen(argument));
+    else if (assigned)
+        learn_value(secrets, assigned, strlen(assigned));
+    learn_by_shape(secrets, argument, strlen(argument));
+}
+
 static void mark_known(const struct secrets *secrets, const char *text, size_t length, bool *hidden) {
     const bool *const may_begin = secrets->may_begin;
     for (size_t from = 0; may_begin && from + SHORTEST_KNOWN <= length; from++) {
@@ -192,10 +214,8 @@ static char *mask(const struct secrets *secrets, const char *text, bool is_argum
     bool *hidden = memory_zeroed(length + 1, sizeof *hidden);
     mark_known(secrets, shown, length, hidden);
     secret_shapes_mark(shown, hidden);
-    /* The shell has taken the quotes off, so a value runs to the argument's end, spaces and all. */
-    const size_t name = is_argument ? strcspn(shown, "= ") : length;
-    if (shown[name] == '=' && secret_name_rate(shown, name) != SECRECY_NONE)
-        memset(hidden + name + 1, true, length - name - 1);
+    const char *const value = is_argument ? assigned_secret(shown) : NULL;
+    if (value) memset(hidden + (value - shown), true, strlen(value));
     char *masked = memchr(hidden, true, length) ? apply_marks(text, hidden) : memory_string(text);
     free(hidden);
     free(stripped);
@@ -207,9 +227,7 @@ char *secrets_mask_text(const struct secrets *secrets, const char *text) {
 }
 
 char *secrets_mask_argument(const struct secrets *secrets, const char *previous, const char *argument) {
-    const bool after_flag = previous[0] == '-' && !strpbrk(previous, "= ") &&
-                            secret_name_rate(previous, strlen(previous)) != SECRECY_NONE;
-    if (after_flag && !text_starts_with(argument, "--")) return memory_string(SECRET_MASK);
+    if (is_value_of_secret_flag(previous, argument)) return memory_string(SECRET_MASK);
     return mask(secrets, argument, true);
 }
 

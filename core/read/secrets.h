@@ -1,4 +1,4 @@
-/* Masks passwords and tokens in a capture's command line, output and diagnostics. */
+/* Masks passwords and tokens in a capture's command line, process names, output and diagnostics. */
 #pragma once
 
 #include "core/base/map.h"
@@ -16,6 +16,8 @@ struct secrets {
 /* Remembers the secrets in recorded variables, to mask them anywhere. Takes both of the forms that nsys
  * writes, neither of which escapes anything: NAME=value;NAME=value, and one NAME="value". */
 void secrets_learn(struct secrets *secrets, const char *environment);
+/* The same for one argument of a command: whatever secrets_mask_argument() would hide of it. */
+void secrets_learn_argument(struct secrets *secrets, const char *previous, const char *argument);
 /* A masked copy, for the caller to free. The time is linear in the text, however many secrets are known. */
 char *secrets_mask_text(const struct secrets *secrets, const char *text);
 /* The same for one argument of a command, which is masked whole after a flag such as --password. */

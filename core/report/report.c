@@ -51,10 +51,7 @@ static bool write_folded(FILE *out, const struct study *study, struct error *err
             file, run->trace->capture.format->file, run->keys->zones_pane, run->keys->next_view,
             run->keys->write);
     if (run->source == STACK_SOURCE_COUNT && run->trace->capture.losses.stackless_samples)
-        return error_set(error,
-                         "%s: its Python samples were exported without their stacks. Export again, with nsys "
-                         "2024.5 or later:\n  " NSYS_EXPORT_COMMAND " report.nsys-rep",
-                         file);
+        return capture_fail_without_stacks(&run->trace->capture, error);
     if (run->source == STACK_SOURCE_COUNT)
         return error_set(error, "%s: it has no stacks to fold. To record them:\n  %s", file,
                          profile_recording_command(STACKS_PYTHON));

@@ -1,22 +1,20 @@
-/* The small tables: the clock, the command, the host, the program's output, and the names of things. */
-#include <inttypes.h>
+/* The small tables: the clock, the command, the host, the profiler's warnings, and the names of things. */
 #include <string.h>
 
 #include "core/base/sort.h"
 #include "core/base/text.h"
 #include "core/base/units.h"
 #include "core/read/nsys/export.h"
+#include "core/read/nsys/output.h"
 #include "core/read/secrets.h"
 
-enum { MOST_DIAGNOSTICS = 1000, MOST_STREAMS = 256, SEVERITY_WARNING = 2, SEVERITY_ERROR = 3 };
+/* A warning that is repeated for each process or event says nothing new by then. Errors are all kept. */
+enum { MOST_WARNINGS = 1000 };
+enum { SEVERITY_WARNING = 2, SEVERITY_ERROR = 3 };
 
 struct argument {
     int64_t position;
     char *text;
-};
-
-struct stream_ids {
-    int64_t file, content;
 };
 
 struct facts {
@@ -24,7 +22,7 @@ struct facts {
     struct capture *capture;
     struct secrets secrets;
     ARRAY(struct argument) arguments;
-    ARRAY(struct stream_ids) stream_ids; /* beside capture->output */
+    size_t warning_count;
 };
 
 static void keep_first(char **fact, const char *text) {
@@ -79,17 +77,26 @@ static void take_launch_fact(void *context, sqlite3_value **values) {
     const char *name = value_text(values[0]), *value = value_text(values[1]);
     int64_t position = -1;
     if (text_ends_with(name, "ENVIRONMENT_VARIABLE")) secrets_learn(&facts->secrets, value);
+    if (!strcmp(name, "PYTHON_BACKTRACE_SAMPLING_OPTIONS:COLLECT_SAMPLES"))
+        facts->capture->sampled_python = !strcmp(value, "true");
     if (!strcmp(name, "PROCESS_0:COMMAND") ||
         (text_starts_with(name, argument) && units_parse_count(name + strlen(argument), &position)))
         ARRAY_PUSH(facts->arguments, (struct argument){position, memory_string(value)});
 }
 
+static const char *argument_before(const struct facts *facts, size_t index) {
+    return index ? facts->arguments.items[index - 1].text : "";
+}
+
+/* It learns the command's secrets too, so it comes before anything else is masked. */
 static void join_command(struct facts *facts) {
     struct buffer command = {0};
     sort_by_leading_time(facts->arguments.items, facts->arguments.count, sizeof(struct argument));
+    for (size_t i = 0; i < facts->arguments.count; i++)
+        secrets_learn_argument(&facts->secrets, argument_before(facts, i), facts->arguments.items[i].text);
     for (size_t i = 0; i < facts->arguments.count; i++) {
-        char *masked = secrets_mask_argument(&facts->secrets, i ? facts->arguments.items[i - 1].text : "",
-                                             facts->arguments.items[i].text);
+        char *masked =
+            secrets_mask_argument(&facts->secrets, argument_before(facts, i), facts->arguments.items[i].text);
         if (i) buffer_add(&command, " ");
         buffer_add_shell_word(&command, masked);
         free(masked);
@@ -129,83 +136,52 @@ static int compare_gpus(const void *a, const void *b, void *unused) {
 static void take_diagnostic(void *context, sqlite3_value **values) {
     struct facts *facts = context;
     const int64_t severity = value_or(values[0], 0);
-    if ((severity == SEVERITY_WARNING || severity == SEVERITY_ERROR) &&
-        facts->capture->diagnostics.count < MOST_DIAGNOSTICS)
+    if (severity == SEVERITY_WARNING && ++facts->warning_count > MOST_WARNINGS)
+        facts->capture->warnings_left_out++;
+    else if (severity == SEVERITY_WARNING || severity == SEVERITY_ERROR)
         ARRAY_PUSH(facts->capture->diagnostics,
                    (struct diagnostic){severity == SEVERITY_ERROR,
                                        secrets_mask_text(&facts->secrets, value_text(values[1]))});
 }
 
-static void take_stream(void *context, sqlite3_value **values) {
-    struct facts *facts = context;
-    if (facts->stream_ids.count == MOST_STREAMS) return;
-    ARRAY_PUSH(facts->stream_ids, (struct stream_ids){value_or(values[1], -1), value_or(values[2], -1)});
-    ARRAY_PUSH(
-        facts->capture->output,
-        (struct output_stream){.pid = export_pid(values[0]), .name = "output", .text = memory_string("")});
+static void note_name(struct export *export, struct entity_fact fact, const char *name) {
+    keep_first(&fact.name, name);
+    if (fact.name) ARRAY_PUSH(export->draft->facts, fact);
 }
 
-static void take_stream_string(void *context, sqlite3_value **values) {
-    struct facts *facts = context;
-    const char *text = value_text(values[1]);
-    const size_t length = strlen(text);
-    for (size_t i = 0; i < facts->stream_ids.count; i++) {
-        struct output_stream *stream = &facts->capture->output.items[i];
-        if (facts->stream_ids.items[i].file == value_or(values[0], -2))
-            stream->name = strstr(text_base_name(text), "stderr") ? "stderr" : "stdout";
-        if (facts->stream_ids.items[i].content != value_or(values[0], -2)) continue;
-        /* Cut at a line's end: half a secret would not be recognised. */
-        const char *kept =
-            length > LIMIT_OUTPUT_BYTES ? strchrnul(text + length - LIMIT_OUTPUT_BYTES, '\n') : text;
-        free(stream->text);
-        stream->text = secrets_mask_text(&facts->secrets, kept);
-        stream->skipped_bytes = (size_t)(kept - text);
-    }
-}
-
-static bool read_output(struct facts *facts) {
-    const struct database *db = &facts->export->db;
-    if (!database_rows(db, "ProcessStreams", "globalPid,filenameId,contentId", NULL, take_stream, facts))
-        return false;
-    struct buffer condition = {0};
-    for (size_t i = 0; i < facts->stream_ids.count; i++)
-        buffer_printf(&condition, "%s%" PRId64 ",%" PRId64, i ? "," : "id IN (",
-                      facts->stream_ids.items[i].file, facts->stream_ids.items[i].content);
-    buffer_add(&condition, ")");
-    const bool ok = !facts->stream_ids.count ||
-                    database_rows(db, "StringIds", "!id,!value", condition.text, take_stream_string, facts);
-    free(condition.text);
-    return ok;
+/* Some exporters put the arguments after the program, and those may hold secrets. */
+static void take_process_name(void *context, sqlite3_value **values) {
+    const struct facts *facts = context;
+    char *masked = secrets_mask_text(&facts->secrets, value_text(values[1]));
+    note_name(facts->export,
+              (struct entity_fact){.what = FACT_PROCESS_NAME, .thread = export_thread(values[0])},
+              text_base_name(masked));
+    free(masked);
 }
 
 bool read_facts(struct export *export) {
     const struct database *db = &export->db;
     struct capture *capture = &export->trace->capture;
     struct facts facts = {.export = export, .capture = capture};
-    const bool ok =
-        database_rows(db, "TARGET_INFO_SYSTEM_ENV", "name,value", NULL, take_host_fact, &facts) &&
-        database_rows(db, "META_DATA_CAPTURE", "name,value", NULL, take_launch_fact, &facts) &&
-        database_rows(db, "TARGET_INFO_SESSION_START_TIME", "utcTime,utcEpochNs", NULL, take_start_time,
-                      &facts) &&
-        database_rows(db, "TARGET_INFO_GPU", "id,name,totalMemory,cuDevice", NULL, take_gpu, &facts) &&
-        database_rows(db, "DIAGNOSTIC_EVENT", "severity,text", NULL, take_diagnostic, &facts) &&
-        read_output(&facts);
+    bool ok = database_rows(db, "TARGET_INFO_SYSTEM_ENV", "name,value", NULL, take_host_fact, &facts) &&
+              database_rows(db, "META_DATA_CAPTURE", "name,value", NULL, take_launch_fact, &facts);
     join_command(&facts);
+    ok = ok &&
+         database_rows(db, "TARGET_INFO_SESSION_START_TIME", "utcTime,utcEpochNs", NULL, take_start_time,
+                       &facts) &&
+         database_rows(db, "TARGET_INFO_GPU", "id,name,totalMemory,cuDevice", NULL, take_gpu, &facts) &&
+         database_rows(db, "DIAGNOSTIC_EVENT", "severity,text", NULL, take_diagnostic, &facts) &&
+         database_rows(db, "PROCESSES", "globalPid,name", NULL, take_process_name, &facts) &&
+         output_attach(export, &facts.secrets);
     sort_with(export->trace->devices.items, export->trace->devices.count, sizeof(struct device), compare_gpus,
               NULL);
-    capture->has_os_calls = database_has(db, "OSRT_API");
-    capture->has_vulkan = database_has(db, "VULKAN_API");
-    capture->has_gpu_metrics = database_has(db, "GPU_METRICS");
+    capture->has_os_calls = database_has_rows(db, "OSRT_API");
+    capture->has_vulkan = database_has_rows(db, "VULKAN_API");
+    capture->has_gpu_metrics = database_has_rows(db, "GPU_METRICS");
     for (size_t i = 0; i < facts.arguments.count; i++) free(facts.arguments.items[i].text);
     free(facts.arguments.items);
-    free(facts.stream_ids.items);
     secrets_free(&facts.secrets);
     return ok;
-}
-
-static void note_name(struct export *export, struct entity_fact fact, const char *name) {
-    keep_first(&fact.name, name);
-    if (fact.name) ARRAY_PUSH(export->draft->facts, fact);
 }
 
 static void take_thread_name(void *context, sqlite3_value **values) {
@@ -216,16 +192,6 @@ static void take_thread_name(void *context, sqlite3_value **values) {
                   name);
 }
 
-/* Some exporters put the arguments after the program, and those may hold secrets. */
-static void take_process_name(void *context, sqlite3_value **values) {
-
-    char *masked = secrets_mask_text(&(struct secrets){0}, value_text(values[1]));
-    note_name(context, (struct entity_fact){.what = FACT_PROCESS_NAME, .thread = export_thread(values[0])},
-              text_base_name(masked));
-    free(masked);
-}
-
 bool read_names(struct export *export) {
-    return database_rows(&export->db, "ThreadNames", "globalTid,nameId", NULL, take_thread_name, export) &&
-           database_rows(&export->db, "PROCESSES", "globalPid,name", NULL, take_process_name, export);
+    return database_rows(&export->db, "ThreadNames", "globalTid,nameId", NULL, take_thread_name, export);
 }

@@ -215,8 +215,22 @@ static void settle_mark(struct reading *reading, const struct pending_mark *mark
     } else {
         struct losses *losses = &export->trace->capture.losses;
         ++*(mark->sample.outcome == PYTHON_ABSENT ? &losses->stackless_samples : &losses->broken_samples);
+        losses->stackless_on_cuda += mark->sample.outcome == PYTHON_ABSENT && source == STACKS_CUDA;
         builder_note_track(&export->draft->builder, mark->thread, mark->time_ns);
     }
+}
+
+/* An export cut with --times lacks the rows that name domains. The payload schemas still name Python's, where
+ * the exporter writes them; failing that, the options of the recording tell whose bare marks these are. */
+static enum stack_source source_without_domain(const struct reading *reading,
+                                               const struct pending_mark *mark) {
+    const struct capture *capture = &reading->export->trace->capture;
+    if (!capture->some_times || !mark->domain || mark->sample.outcome != PYTHON_ABSENT)
+        return STACK_SOURCE_COUNT;
+    for (size_t i = 0; i < reading->python.layouts.count; i++)
+        if (reading->python.layouts.items[i].domain == mark->domain)
+            return reading->python.layouts.items[i].source;
+    return capture->sampled_python ? STACKS_PYTHON : STACK_SOURCE_COUNT;
 }
 
 static void settle_marks(struct reading *reading, size_t worker_count, const struct nvtx_result *result) {
@@ -224,7 +238,7 @@ static void settle_marks(struct reading *reading, size_t worker_count, const str
     for (size_t i = 0; i < result->notes.count; i++) {
         const struct nvtx_note *note = &result->notes.items[i];
         const enum stack_source source = python_source_named(note->name);
-        if (note->type == NVTX_DOMAIN && source != STACK_SOURCE_COUNT)
+        if (note->type == NVTX_DOMAIN)
             map_find_or_add(&domains, map_pair(key_pid(note->thread), (uint32_t)note->domain), source);
     }
     /* In rowid order, so that ties fall the same way however the rows were shared out. */
@@ -244,7 +258,8 @@ static void settle_marks(struct reading *reading, size_t worker_count, const str
         const struct pending_mark *mark =
             &reading->workers[order.items[i].value >> 32].marks.items[(uint32_t)order.items[i].value];
         const uint32_t source = map_find(&domains, map_pair(key_pid(mark->thread), mark->domain));
-        settle_mark(reading, mark, source == NO_ID ? STACK_SOURCE_COUNT : (enum stack_source)source);
+        settle_mark(reading, mark,
+                    source == NO_ID ? source_without_domain(reading, mark) : (enum stack_source)source);
     }
     free(order.items);
     builder_take(&reading->export->draft->builder, &reading->workers[0].batch, UINT64_MAX);

@@ -12,7 +12,6 @@ struct nvtx_note {
 };
 
 struct nvtx_result {
-
     int64_t first_rowid;           /* a lane's row counts from it */
     ARRAY(struct nvtx_note) notes; /* in rowid order */
 };

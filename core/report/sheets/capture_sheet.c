@@ -166,30 +166,46 @@ void sheet_add_gil(struct sheet *sheet, const struct run *run) {
     }
 }
 
+/* False if there is nothing in it. */
+static bool add_stream(struct sheet *sheet, const struct output_stream *stream) {
+    const struct output_stream *holder = stream->same_as ? stream->same_as : stream;
+    if (!*holder->text) return false;
+    sheet_heading(sheet, "The program's %s (process %u)", stream->name, stream->pid);
+    if (stream->skipped_bytes)
+        sheet_text(sheet, TONE_QUIET, "The first %s are left out.",
+                   units_bytes((double)stream->skipped_bytes).text);
+    if (stream->same_as)
+        sheet_text(sheet, TONE_QUIET, "The same as the %s of process %u.", holder->name, holder->pid);
+    else
+        sheet_listing(sheet, stream->text);
+    return true;
+}
+
+static void add_streams(struct sheet *sheet, const struct output *output) {
+    bool any = false;
+    for (int errors = 0; errors < 2; errors++)
+        for (size_t i = 0; i < output->count; i++)
+            if ((strcmp(output->streams[i].name, "stderr") == 0) == errors)
+                any |= add_stream(sheet, &output->streams[i]);
+    if (!any) sheet_heading(sheet, "The program's output");
+    if (output->state == OUTPUT_OVERWRITTEN)
+        sheet_text(sheet, TONE_WARNING, "The file has changed: open it again for the output.");
+    else if (output->state == OUTPUT_DAMAGED)
+        sheet_text(sheet, TONE_WARNING, "Some of the output cannot be read. Copy or export the file again.");
+    else if (!any)
+        sheet_text(sheet, TONE_QUIET, output->count ? "It printed nothing." : "Not recorded in this file.");
+}
+
 void sheet_add_output(struct sheet *sheet, const struct run *run) {
     const struct capture *capture = &run->trace->capture;
-    bool any = false;
-    for (int errors = 0; errors < 2; errors++) {
-        for (size_t i = 0; i < capture->output.count; i++) {
-            const struct output_stream *stream = &capture->output.items[i];
-            if (!*stream->text || (strcmp(stream->name, "stderr") == 0) != errors) continue;
-            sheet_heading(sheet, "The program's %s (process %u)", stream->name, stream->pid);
-            if (stream->skipped_bytes)
-                sheet_text(sheet, TONE_QUIET, "The first %s are left out.",
-                           units_bytes((double)stream->skipped_bytes).text);
-            sheet_code(sheet, stream->text);
-            any = true;
-        }
-    }
-    if (!any) {
-        sheet_heading(sheet, "The program's output");
-        sheet_text(sheet, TONE_QUIET,
-                   capture->output.count ? "It printed nothing." : "Not recorded in this file.");
-    }
+    add_streams(sheet, capture_output(capture));
     if (capture->diagnostics.count) sheet_heading(sheet, "The profiler's warnings");
     for (size_t i = 0; i < capture->diagnostics.count; i++)
         sheet_bullet(sheet, capture->diagnostics.items[i].is_error ? TONE_BAD : TONE_WARNING, NO_LINK,
                      capture->diagnostics.items[i].text);
+    if (capture->warnings_left_out)
+        sheet_text(sheet, TONE_QUIET, "Left out: %s. Every error is shown.",
+                   units_counted(capture->warnings_left_out, "later warning").text);
 }
 
 void sheet_add_capture(struct sheet *sheet, const struct run *run) {
