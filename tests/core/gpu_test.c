@@ -178,7 +178,71 @@ TEST(gpu_time_equals_a_plain_loop) {
     }
 }
 
-RUN_TESTS(CASE(correlation_ids_are_per_process), CASE(work_without_its_call_counts_for_no_zone),
+/* Tries every range of the track. A push/pop range replaces `zone`, and any other only fills it. */
+static uint32_t plain_zone_at(const struct trace *trace, uint32_t track, int64_t time_ns, uint32_t zone,
+                              bool *in_autograd) {
+    for (uint32_t id = 0; id < trace->lanes.count; id++) {
+        const struct lane *lane = trace_lane(trace, id);
+        for (size_t i = 0; lane->track == track && kind_is(lane->kind, KIND_ANNOTATION) && i < lane->count;
+             i++) {
+            if (time_ns < lane->start_ns[i] || time_ns >= lane->end_ns[i]) continue;
+            if (lane->kind == LANE_NESTED || zone == NO_ID) zone = lane->name[i];
+            *in_autograd |= strstr(trace_label(trace, lane, i), "autograd") != NULL;
+        }
+    }
+    return zone;
+}
+
+static const char *write_overlaps(uint64_t *seed, int64_t ranges, int64_t launches) {
+    enum { SPAN_NS = 2000, PUSH_POP = 59, START_END = 60 };
+    static const char *const names[] = {
+        "a", "b", "c", "d", "e", "f", "autograd::engine::evaluate_function: G"};
+    struct export_file file = export_create(scratch_path("overlaps.sqlite"));
+    export_range(&file, "setup", 0, 1);
+    for (int64_t i = 0; i < ranges + launches; i++) {
+        const int64_t at_ns = random_below(seed, SPAN_NS);
+        export_on_thread(&file, 100, 100 + random_below(seed, 3));
+        if (i < ranges) {
+            const bool nests = random_below(seed, 4) == 0;
+            const char *name = names[random_below(seed, COUNT_OF(names))];
+            export_event(&file, nests ? PUSH_POP : START_END, name, at_ns,
+                         at_ns + 1 + random_below(seed, nests ? SPAN_NS / 10 : SPAN_NS / 3));
+        } else {
+            export_call(&file, "cudaLaunchKernel", i, at_ns, at_ns + 1);
+            export_kernel(&file, "k", i, 0, SPAN_NS + 10 * i, SPAN_NS + 10 * i + 5);
+        }
+    }
+    return export_finish(&file);
+}
+
+TEST(zones_of_calls_among_overlapping_ranges_equal_a_plain_loop) {
+    enum { LAUNCHES = 400 };
+    for (uint64_t round = 0, seed = 0; round < 20; round++) {
+        struct program *program = START(write_overlaps(&seed, 5 + 15 * (int64_t)round, LAUNCHES));
+        assert_true(program->loaded);
+        const struct trace *trace = program->study.runs[0].trace;
+        const uint32_t main_track = trace->processes.items[0].main_track;
+        size_t for_main = 0;
+        assert_int_equal(trace->gpu.calls.count, LAUNCHES);
+        for (size_t i = 0; i < LAUNCHES; i++) {
+            const struct cuda_call *call = &trace->gpu.calls.items[i];
+            bool in_autograd = false, unused = false;
+            const bool counts_for_main =
+                plain_zone_at(trace, call->track, call->start_ns, NO_ID, &in_autograd) == NO_ID ||
+                in_autograd || call->track == main_track;
+            const uint32_t inherited =
+                counts_for_main ? plain_zone_at(trace, main_track, call->start_ns, NO_ID, &unused) : NO_ID;
+            assert_int_equal(call->zone,
+                             plain_zone_at(trace, call->track, call->start_ns, inherited, &unused));
+            for_main += counts_for_main;
+        }
+        assert_int_equal(trace->tracks.items[main_track].launched.count, for_main);
+        program_end(program);
+    }
+}
+
+RUN_TESTS(CASE(zones_of_calls_among_overlapping_ranges_equal_a_plain_loop),
+          CASE(correlation_ids_are_per_process), CASE(work_without_its_call_counts_for_no_zone),
           CASE(without_a_process_column_nothing_is_guessed),
           CASE(the_backward_pass_gets_another_threads_kernels),
           CASE(busy_time_is_a_union_and_idling_names_its_zone),
