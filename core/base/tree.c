@@ -6,51 +6,76 @@ static void ensure_root(struct tree *tree) {
     if (!tree->nodes.count) ARRAY_PUSH(tree->nodes, (struct tree_node){.key = NO_ID});
 }
 
+uint32_t tree_new_child(struct tree *tree, uint32_t parent, uint32_t key) {
+    ensure_root(tree);
+    const struct tree_node node = {
+        .key = key, .parent = parent, .depth = tree->nodes.items[parent].depth + 1};
+    return (uint32_t)ARRAY_PUSH(tree->nodes, node);
+}
+
 uint32_t tree_child(struct tree *tree, uint32_t parent, uint32_t key) {
     ensure_root(tree);
     const uint32_t id = map_find_or_add(&tree->ids, map_pair(parent, key), (uint32_t)tree->nodes.count);
-    if (id == tree->nodes.count)
-        ARRAY_PUSH(
-            tree->nodes,
-            (struct tree_node){.key = key, .parent = parent, .depth = tree->nodes.items[parent].depth + 1});
-    return id;
+    return id == tree->nodes.count ? tree_new_child(tree, parent, key) : id;
 }
 
-struct tie_break {
-    const struct tree *tree;
+struct sibling_order {
+    struct tree_node *nodes;
     int (*compare_keys)(const void *context, uint32_t a, uint32_t b);
     const void *context;
+    ARRAY(struct keyed) siblings; /* falling totals, and nodes */
 };
 
-static int compare_equals(const void *a, const void *b, void *context) {
-    const struct tie_break *tie = context;
-    const struct tree_node *left = &tie->tree->nodes.items[((const struct keyed *)a)->value],
-                           *right = &tie->tree->nodes.items[((const struct keyed *)b)->value];
-    return left->parent != right->parent ? ORDER(left->parent, right->parent)
-                                         : tie->compare_keys(tie->context, left->key, right->key);
+static int compare_siblings(const void *left, const void *right, void *context) {
+    const struct sibling_order *order = context;
+    const struct keyed *a = left, *b = right;
+    if (a->key != b->key) return ORDER(a->key, b->key);
+    const int by_key = order->compare_keys ? order->compare_keys(order->context, order->nodes[a->value].key,
+                                                                 order->nodes[b->value].key)
+                                           : 0;
+    return by_key ? by_key : ORDER(a->value, b->value);
+}
+
+static void link_first(struct tree_node *nodes, uint32_t id) {
+    nodes[id].next_sibling = nodes[nodes[id].parent].first_child;
+    nodes[nodes[id].parent].first_child = id;
+}
+
+static void sort_children(struct sibling_order *order, struct tree_node *parent) {
+    struct tree_node *nodes = order->nodes;
+    if (!parent->first_child || !nodes[parent->first_child].next_sibling) return;
+    order->siblings.count = 0;
+    for (uint32_t id = parent->first_child; id; id = nodes[id].next_sibling)
+        ARRAY_PUSH(order->siblings, (struct keyed){key_falling(nodes[id].total), id});
+    sort_with(order->siblings.items, order->siblings.count, sizeof(struct keyed), compare_siblings, order);
+    parent->first_child = 0;
+    for (size_t i = order->siblings.count; i > 0; i--)
+        link_first(nodes, (uint32_t)order->siblings.items[i - 1].value);
+}
+
+bool tree_try_finish(struct tree *tree, int (*compare_keys)(const void *context, uint32_t a, uint32_t b),
+                     const void *context, struct job *job) {
+    ensure_root(tree);
+    map_free(&tree->ids);
+    struct tree_node *nodes = tree->nodes.items;
+    const size_t count = tree->nodes.count;
+    struct sibling_order order = {.nodes = nodes, .compare_keys = compare_keys, .context = context};
+    /* Children come after their parent, so going backwards each node has all of its own when it is reached.
+     */
+    for (size_t done = 0; done < count; done++) {
+        if (done % JOB_SLICE_ITEMS == 0 && !job_advance(job, (double)done / (double)count)) break;
+        const uint32_t id = (uint32_t)(count - 1 - done);
+        sort_children(&order, &nodes[id]);
+        if (id) link_first(nodes, id);
+        if (id && !nodes[id].parent) nodes[0].total += nodes[id].total;
+    }
+    free(order.siblings.items);
+    return !job->cancelled;
 }
 
 void tree_finish(struct tree *tree, int (*compare_keys)(const void *context, uint32_t a, uint32_t b),
                  const void *context) {
-    ensure_root(tree);
-    struct tree_node *nodes = tree->nodes.items;
-    const size_t count = tree->nodes.count - 1;
-    struct keyed *order = memory_alloc(count, sizeof *order);
-    for (size_t i = 0; i < count; i++) order[i] = (struct keyed){key_falling(nodes[i + 1].total), i + 1};
-    sort_keyed(order, count);
-    for (size_t from = 0, to = 0; compare_keys && from < count; from = to) {
-        while (to < count && order[to].key == order[from].key) to++;
-        sort_with(order + from, to - from, sizeof *order, compare_equals,
-                  &(struct tie_break){tree, compare_keys, context});
-    }
-    for (size_t i = count; i > 0; i--) {
-        struct tree_node *node = &nodes[order[i - 1].value];
-        node->next_sibling = nodes[node->parent].first_child;
-        nodes[node->parent].first_child = (uint32_t)order[i - 1].value;
-        if (!node->parent) nodes[0].total += node->total;
-    }
-    free(order);
-    map_free(&tree->ids);
+    tree_try_finish(tree, compare_keys, context, &(struct job){0});
 }
 
 uint32_t tree_next(const struct tree *tree, uint32_t node, bool descend) {
