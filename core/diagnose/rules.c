@@ -42,6 +42,8 @@ const struct rule RULES[] = {
      "Export the report again."},
     {"unknown-names", notice_unknown_names, ABOUT_CAPTURE, TONE_WARNING, NEVER,
      "Export the report again."},
+    {"leaf-only-samples", notice_leaf_only_samples, ABOUT_CAPTURE, TONE_PLAIN, NEVER, NULL},
+    {"other-programs", notice_other_programs, ABOUT_CAPTURE, TONE_PLAIN, NEVER, NULL},
     {"bad-samples", notice_bad_samples, ABOUT_CAPTURE, TONE_WARNING, NEVER, NULL},
     {"unfinished-ranges", notice_unfinished_ranges, ABOUT_CAPTURE, TONE_PLAIN, NEVER,
      "Pop every range that is pushed, or record for longer."},

@@ -59,6 +59,8 @@ rule_check notice_silent_workers;
 /* loss_rules.c */
 rule_check notice_damaged_rows, notice_unknown_names, notice_bad_samples, notice_unfinished_ranges,
     notice_empty_ranges, notice_long_names, notice_missing_launches, notice_plot_rows;
+/* sample_rules.c */
+rule_check notice_leaf_only_samples, notice_other_programs;
 /* tracing_rules.c */
 rule_check notice_traced_nvtx, notice_lost_hook, notice_flood;
 /* comparison_rules.c */

@@ -14,9 +14,16 @@ uint32_t stacks_add_level(struct stacks *stacks, uint32_t caller, uint32_t funct
     const uint32_t site =
         map_find_or_add(&stacks->site_ids, map_pair(function, line), (uint32_t)stacks->sites.count);
     if (site == stacks->sites.count) ARRAY_PUSH(stacks->sites, (struct stack_site){function, line});
+    const uint32_t fresh = (uint32_t)stacks->levels.count;
+    /* Most levels have one callee. Keeping those out of the map spares it most of its size and cache misses.
+     */
+    uint32_t *first = caller == NO_ID ? NULL : &stacks->levels.items[caller].first_callee;
+    if (first && *first != NO_ID && stacks->levels.items[*first].site == site) return *first;
+    const bool is_first = first && *first == NO_ID;
+    if (is_first) *first = fresh;
     const uint32_t level =
-        map_find_or_add(&stacks->level_ids, map_pair(caller, site), (uint32_t)stacks->levels.count);
-    if (level == stacks->levels.count) ARRAY_PUSH(stacks->levels, (struct stack_level){caller, site});
+        is_first ? fresh : map_find_or_add(&stacks->level_ids, map_pair(caller, site), fresh);
+    if (level == fresh) ARRAY_PUSH(stacks->levels, (struct stack_level){caller, site, NO_ID});
     return level;
 }
 

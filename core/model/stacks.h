@@ -23,6 +23,7 @@ struct stack_site {
 struct stack_level {
     uint32_t caller; /* NO_ID at the root; always a lower id */
     uint32_t site;
+    uint32_t first_callee; /* or NO_ID; only the later ones are in level_ids */
 };
 
 struct stacks {
@@ -32,6 +33,11 @@ struct stacks {
     ARRAY(struct stack_level) levels;
     struct map function_ids, site_ids, level_ids;
     size_t sample_counts[STACK_SOURCE_COUNT];
+    /* Native samples whose callers were not recorded; they are among sample_counts. 0 if the profiler took a
+     * backtrace with every sample, in which case a stack of one function is as whole as it gets. */
+    size_t leaf_only_samples;
+    /* What system-wide sampling saw of other programs, which is nowhere else in the trace. */
+    size_t other_samples, other_processes;
     int64_t python_interval_ns; /* the usual time between periodic samples */
 };
 
@@ -54,6 +60,13 @@ uint32_t stacks_add_level(struct stacks *stacks, uint32_t caller, uint32_t funct
 
 static inline const struct stack_site *stacks_site_of(const struct stacks *stacks, uint32_t stack) {
     return &stacks->sites.items[stacks->levels.items[stack].site];
+}
+
+/* Whether a sample with this stack says nothing of its callers. */
+static inline bool stacks_is_leaf_only(const struct stacks *stacks, enum stack_source source,
+                                       uint32_t stack) {
+    return source == STACKS_NATIVE && stacks->leaf_only_samples &&
+           (stack == NO_ID || stacks->levels.items[stack].caller == NO_ID);
 }
 
 static inline const char *stacks_function_name(const struct stacks *stacks, uint32_t function) {

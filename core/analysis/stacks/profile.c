@@ -44,10 +44,16 @@ static void select_track(struct profile *profile, const struct run *run, const s
     scope_free(&inside);
 }
 
-static void weigh_samples(struct profile *profile) {
+static bool is_leaf_only(const struct profile *profile, uint32_t stack) {
+    return stacks_is_leaf_only(&profile->trace->stacks, profile->source, stack);
+}
+
+/* Fills `leaf_of` (optional), by sample. */
+static void weigh_samples(struct profile *profile, uint32_t *leaf_of, struct job *job) {
     struct map places = {0};
     uint32_t last_call = NO_ID;
     for (size_t i = 0; i < profile->samples.count; i++) {
+        if (i % JOB_SLICE_ITEMS == 0 && !job_advance(job, (double)i / (double)profile->samples.count)) break;
         const struct sample *sample = profile_sample(profile, i);
         const struct cuda_call *call =
             sample->call == NO_ID ? NULL : &profile->trace->gpu.calls.items[sample->call];
@@ -57,6 +63,9 @@ static void weigh_samples(struct profile *profile) {
         if (place >= profile->leaves.count)
             ARRAY_PUSH(profile->leaves,
                        (struct profile_leaf){.stack = sample->stack, .call_name = call_name});
+        if (leaf_of) leaf_of[i] = place;
+        profile->leaves.items[place].seen++;
+        profile->leaf_only += is_leaf_only(profile, sample->stack);
         /* Two backtraces inside one call must not weigh it twice. */
         const bool weighs = call && sample->call != last_call;
         const int64_t weights[WEIGHT_KINDS] = {1, weighs ? call->end_ns - call->start_ns : 0,
@@ -71,13 +80,56 @@ static void weigh_samples(struct profile *profile) {
     map_free(&places);
 }
 
-void profile_build(struct profile *profile, const struct run *run, const struct profile_filter *filter) {
-    *profile = (struct profile){.trace = run->trace, .source = filter->source};
+/* Lets one thread's whole stacks stand for all its samples. `samples` are its leaves, by rising leaf. */
+static void scale_thread(struct profile *profile, const struct keyed *samples, size_t count) {
+    struct profile_leaf *leaves = profile->leaves.items;
+    uint64_t whole = 0, passed = 0, given = 0;
+    for (size_t i = 0; i < count; i++) whole += !is_leaf_only(profile, leaves[samples[i].value].stack);
+    for (size_t i = 0; whole && i < count; i++) {
+        struct profile_leaf *leaf = &leaves[samples[i].value];
+        passed += !is_leaf_only(profile, leaf->stack);
+        /* Rounding the running sum keeps the thread's count exact, and each stack's right to within one. */
+        const uint64_t due = (passed * count + whole / 2) / whole;
+        leaf->weights[WEIGHT_COUNT] += (int64_t)(due - given) - 1;
+        given = due;
+    }
+}
+
+/* Thread by thread, since one thread's stacks say nothing of where another was. */
+static void scale_whole_stacks(struct profile *profile, const uint32_t *leaf_of, struct job *job) {
+    const size_t count = profile->samples.count;
+    struct keyed *order = memory_alloc(count, sizeof *order);
+    for (size_t i = 0; i < count; i++)
+        order[i] = (struct keyed){map_pair(profile->samples.items[i].track, leaf_of[i]), leaf_of[i]};
+    sort_keyed(order, count);
+    for (size_t from = 0, to = 0; from < count && job_continues(job); from = to) {
+        while (to < count && order[to].key >> 32 == order[from].key >> 32) to++;
+        scale_thread(profile, order + from, to - from);
+    }
+    free(order);
+}
+
+bool profile_try_build(struct profile *profile, const struct run *run, const struct profile_filter *filter,
+                       struct job *job) {
+    const struct profile empty = {.trace = run->trace, .source = filter->source};
+    *profile = empty;
     for (uint32_t id = 0; filter->source < STACK_SOURCE_COUNT && id < run->trace->tracks.count; id++)
         if (filter->track == NO_ID ? run_tracks(run)[id] : id == filter->track)
             select_track(profile, run, filter, id);
     sort_by_leading_time(profile->samples.items, profile->samples.count, sizeof(struct sample_ref));
-    weigh_samples(profile);
+    uint32_t *leaf_of =
+        filter->source == STACKS_NATIVE ? memory_zeroed(profile->samples.count, sizeof *leaf_of) : NULL;
+    weigh_samples(profile, leaf_of, job);
+    if (leaf_of && profile->leaf_only && !job->cancelled) scale_whole_stacks(profile, leaf_of, job);
+    free(leaf_of);
+    if (!job->cancelled) return true;
+    profile_free(profile);
+    *profile = empty;
+    return false;
+}
+
+void profile_build(struct profile *profile, const struct run *run, const struct profile_filter *filter) {
+    profile_try_build(profile, run, filter, &(struct job){0});
 }
 
 void profile_free(struct profile *profile) {
@@ -99,7 +151,8 @@ const char *profile_recording_command(enum stack_source source) {
     if (source == STACKS_CUDA)
         return "nsys profile --trace=cuda,nvtx --cudabacktrace=all:1000 --python-backtrace=cuda python "
                "app.py";
-    if (source == STACKS_NATIVE) return "nsys profile --trace=nvtx --sample=process-tree PROGRAM";
+    if (source == STACKS_NATIVE)
+        return "nsys profile --trace=nvtx --sample=process-tree --samples-per-backtrace=1 PROGRAM";
     return "nsys profile --trace=nvtx --python-sampling=true python app.py";
 }
 
@@ -124,166 +177,12 @@ void profile_add_place(struct buffer *out, const char *file, uint32_t line) {
     if (line) buffer_printf(out, ":%u", line);
 }
 
-static uint32_t stack_key_count(const struct profile *profile, const struct profile_view *view) {
-    return (uint32_t)(view->by_line ? profile->trace->stacks.sites.count
-                                    : profile->trace->stacks.functions.count);
-}
-
-struct profile_label profile_label_of(const struct profile *profile, const struct profile_view *view,
-                                      uint32_t key) {
-    const struct stacks *stacks = &profile->trace->stacks;
-    const uint32_t first_call = stack_key_count(profile, view);
-    if (key >= first_call)
-        return (struct profile_label){
-            NO_ID, key == first_call ? "(no function)" : trace_symbol(profile->trace, key - first_call - 1),
-            "", 0};
-    const struct stack_site site = view->by_line ? stacks->sites.items[key] : (struct stack_site){key, 0};
-    return (struct profile_label){site.function, stacks_function_name(stacks, site.function),
-                                  stacks_function_file(stacks, site.function), site.line};
-}
-
-/* Turns leaves into paths of keys, innermost first. */
-struct path_finder {
-    const struct profile *profile;
-    const struct profile_view *view;
-    bool *is_library; /* by function, when folding */
-    ARRAY(uint32_t) keys;
-};
-
-static struct path_finder path_finder_make(const struct profile *profile, const struct profile_view *view) {
-    const struct stacks *stacks = &profile->trace->stacks;
-    struct path_finder path_finder = {.profile = profile, .view = view};
-    if (view->fold_library)
-        path_finder.is_library = memory_alloc(stacks->functions.count, sizeof *path_finder.is_library);
-    for (uint32_t id = 0; view->fold_library && id < stacks->functions.count; id++)
-        path_finder.is_library[id] = profile_is_library(stacks_function_file(stacks, id));
-    return path_finder;
-}
-
-static void path_finder_free(struct path_finder *path_finder) {
-    free(path_finder->is_library);
-    free(path_finder->keys.items);
-}
-
-/* Leaves the path empty if the leaf is outside the focus. */
-static void find_path(struct path_finder *path_finder, const struct profile_leaf *leaf) {
-    const struct stacks *stacks = &path_finder->profile->trace->stacks;
-    const struct profile_view *view = path_finder->view;
-    const uint32_t first_call = stack_key_count(path_finder->profile, view);
-    size_t focus_end = 0;
-    path_finder->keys.count = 0;
-    if (view->with_calls && leaf->call_name != NO_ID)
-        ARRAY_PUSH(path_finder->keys, first_call + 1 + leaf->call_name);
-    if (leaf->stack == NO_ID) ARRAY_PUSH(path_finder->keys, first_call);
-    for (uint32_t stack = leaf->stack; stack != NO_ID; stack = stacks->levels.items[stack].caller) {
-        const uint32_t function = stacks_site_of(stacks, stack)->function,
-                       caller = stacks->levels.items[stack].caller;
-        const bool focused = function == view->focus;
-        if (path_finder->is_library && !focused && path_finder->is_library[function] && caller != NO_ID &&
-            path_finder->is_library[stacks_site_of(stacks, caller)->function])
-            continue;
-        /* Bottom-up shows the focus's callers, and top-down its callees. */
-        if (focused && view->bottom_up && !focus_end) path_finder->keys.count = 0;
-        ARRAY_PUSH(path_finder->keys, view->by_line ? stacks->levels.items[stack].site : function);
-        if (focused) focus_end = path_finder->keys.count;
-    }
-    if (view->focus != NO_ID && (!focus_end || !view->bottom_up)) path_finder->keys.count = focus_end;
-}
-
-static int compare_keys(const void *context, uint32_t a, uint32_t b) {
-    const struct path_finder *path_finder = context;
-    const struct profile_label left = profile_label_of(path_finder->profile, path_finder->view, a),
-                               right = profile_label_of(path_finder->profile, path_finder->view, b);
-    const int by_name = strcmp(left.name, right.name),
-              by_file = by_name ? by_name : strcmp(left.file, right.file);
-    return by_file ? by_file : ORDER(left.line, right.line);
-}
-
-static int compare_by_total(const void *left, const void *right, void *path_finder) {
-    const struct profile_row *a = left, *b = right;
-    if (a->total != b->total) return ORDER(b->total, a->total);
-    return a->depth != b->depth ? ORDER(a->depth, b->depth) : compare_keys(path_finder, a->key, b->key);
-}
-
-static int compare_by_self(const void *left, const void *right, void *path_finder) {
-    const struct profile_row *a = left, *b = right;
-    return a->self != b->self ? ORDER(b->self, a->self) : compare_by_total(left, right, path_finder);
-}
-
-struct profile_rows profile_rows_make(const struct profile *profile, const struct profile_view *view,
-                                      bool by_self) {
-    struct profile_rows table = {0};
-    if (!profile->leaves.count) return table;
-    ARRAY_RESERVE(table, 1);
-    struct path_finder path_finder = path_finder_make(profile, view);
-    struct visit {
-        uint32_t row_plus_one, leaf_plus_one;
-    } *visits = memory_zeroed(stack_key_count(profile, view) + 1 + pool_count(&profile->trace->symbols),
-                              sizeof *visits);
-    for (uint32_t id = 0; id < profile->leaves.count; id++) {
-        const struct profile_leaf *leaf = &profile->leaves.items[id];
-        find_path(&path_finder, leaf);
-        for (size_t i = 0; i < path_finder.keys.count; i++) {
-            struct visit *visit = &visits[path_finder.keys.items[i]];
-            if (!visit->row_plus_one)
-                visit->row_plus_one =
-                    (uint32_t)ARRAY_PUSH(
-                        table, (struct profile_row){.key = path_finder.keys.items[i], .depth = NO_ID}) +
-                    1;
-            struct profile_row *row = &table.items[visit->row_plus_one - 1];
-            row->depth = MIN(row->depth, (uint32_t)(path_finder.keys.count - i));
-            row->self += i ? 0 : leaf->weights[view->weight];
-            row->self_count += i ? 0 : leaf->weights[WEIGHT_COUNT];
-            if (visit->leaf_plus_one == id + 1) continue;
-            visit->leaf_plus_one = id + 1;
-            row->total += leaf->weights[view->weight];
-            row->total_count += leaf->weights[WEIGHT_COUNT];
-        }
-    }
-    sort_with(table.items, table.count, sizeof(struct profile_row),
-              by_self ? compare_by_self : compare_by_total, &path_finder);
-    free(visits);
-    path_finder_free(&path_finder);
-    return table;
-}
-
-void profile_tree_build(struct tree *tree, const struct profile *profile, const struct profile_view *view) {
-    struct path_finder path_finder = path_finder_make(profile, view);
-    for (const struct profile_leaf *leaf = profile->leaves.items;
-         leaf && leaf < profile->leaves.items + profile->leaves.count; leaf++) {
-        find_path(&path_finder, leaf);
-        uint32_t id = 0;
-        for (size_t i = 0; i < path_finder.keys.count; i++) {
-            id = tree_child(tree, id,
-                            path_finder.keys.items[view->bottom_up ? i : path_finder.keys.count - 1 - i]);
-            struct tree_node *node = &tree->nodes.items[id];
-            node->total += leaf->weights[view->weight];
-            node->count += leaf->weights[WEIGHT_COUNT];
-            if (i + 1 == path_finder.keys.count) node->self += leaf->weights[view->weight];
-        }
-    }
-    tree_finish(tree, compare_keys, &path_finder);
-    path_finder_free(&path_finder);
-}
-
-uint32_t profile_hottest_line(const struct profile *profile, uint32_t function) {
-    const struct profile_view view = {.by_line = true, .focus = NO_ID};
-    struct profile_rows table = profile_rows_make(profile, &view, false);
-    uint32_t line = 0;
-    for (size_t i = 0; i < table.count && !line; i++) {
-        const struct profile_label label = profile_label_of(profile, &view, table.items[i].key);
-        if (label.function == function) line = label.line;
-    }
-    free(table.items);
-    return line;
-}
-
 static void *make_profile(const struct run *run, struct job *job) {
-    (void)job;
     struct profile *profile = memory_alloc(1, sizeof *profile);
-    profile_build(profile, run,
-                  &(struct profile_filter){
-                      .source = run->source, .scope = run_scope(run), .zone = NO_ID, .track = NO_ID});
+    profile_try_build(profile, run,
+                      &(struct profile_filter){
+                          .source = run->source, .scope = run_scope(run), .zone = NO_ID, .track = NO_ID},
+                      job);
     return profile;
 }
 
@@ -291,7 +190,8 @@ static void release_profile(void *profile) {
     profile_free(profile);
 }
 
-const struct analysis profile_analysis = {.inputs = QUERY_SOURCE | QUERY_NOISE,
+const struct analysis profile_analysis = {.stage = "Collecting samples",
+                                          .inputs = QUERY_SOURCE | QUERY_NOISE,
                                           .needs = NEEDS(TRACKS) | NEEDS(EXTENT),
                                           .make = make_profile,
                                           .release = release_profile};

@@ -27,6 +27,9 @@ enum weight { WEIGHT_COUNT, WEIGHT_CALL_TIME, WEIGHT_GPU_TIME, WEIGHT_KINDS };
 struct profile_leaf {
     uint32_t stack;
     uint32_t call_name; /* among the symbols, or NO_ID */
+    int64_t seen;       /* how many they are */
+    /* What they stand for. A thread's leaf-only samples hand their count to its whole stacks, if it has any.
+     */
     int64_t weights[WEIGHT_KINDS];
 };
 
@@ -37,10 +40,14 @@ struct profile {
     ARRAY(struct profile_leaf) leaves;
     int64_t totals[WEIGHT_KINDS];
     size_t idle_hidden;
+    size_t leaf_only; /* of the samples */
 };
 
 /* An empty profile results for STACK_SOURCE_COUNT. */
 void profile_build(struct profile *profile, const struct run *run, const struct profile_filter *filter);
+/* The same, in the job's present stage. False if that was cancelled, which leaves the profile empty. */
+bool profile_try_build(struct profile *profile, const struct run *run, const struct profile_filter *filter,
+                       struct job *job);
 void profile_free(struct profile *profile);
 
 static inline const struct sample *profile_sample(const struct profile *profile, size_t index) {
@@ -73,10 +80,16 @@ struct profile_row {
 
 NAMED_ARRAY(profile_rows, struct profile_row);
 
-/* One row a key, by total and then self, or by self and then total. The caller frees the array. */
+/* One row a key, by total and then self, or by self and then total. The caller frees the array.
+ * Self counts leaf-only samples too, so a total is raised to its self where the whole stacks make it less. */
 struct profile_rows profile_rows_make(const struct profile *profile, const struct profile_view *view,
                                       bool by_self);
-void profile_tree_build(struct tree *tree, const struct profile *profile, const struct profile_view *view);
+/* The same, in the job's present stage. False if that was cancelled, which leaves no rows. */
+bool profile_try_rows(struct profile_rows *rows, const struct profile *profile,
+                      const struct profile_view *view, bool by_self, struct job *job);
+/* Fills an empty tree, by the leaves' weights. False if the job was cancelled; free the tree in any case. */
+bool profile_tree_build(struct tree *tree, const struct profile *profile, const struct profile_view *view,
+                        struct job *job);
 
 /* What a key stands for. A CUDA call has no function and no file. */
 struct profile_label {

@@ -1,13 +1,12 @@
 /* CPU samples: COMPOSITE_EVENTS says when and where, SAMPLING_CALLCHAINS has a row for each level. */
 #include "core/base/sort.h"
 #include "core/base/text.h"
-#include "core/read/nsys/export.h"
+#include "core/read/nsys/own_processes.h"
 #include "core/read/nsys/scan.h"
 
-struct native_event {
-    int64_t id, time_ns;
-    uint64_t thread;
-};
+/* With a backtrace every second sample, half are leaf-only; less a margin for chance. Failures to unwind,
+ * which also leave one function, are far rarer. */
+static const double LEAST_THINNED_SHARE = 0.45;
 
 struct native_level {
     int64_t id, depth, symbol, module;
@@ -73,6 +72,58 @@ static void add_sample(struct export *export, struct map *known, const struct na
         export->trace->capture.losses.broken_samples++;
 }
 
+/* Both arrays are sorted by id. An empty `own` lets all processes count. */
+static void add_samples(struct export *export, const struct scan_items *event_rows,
+                        const struct scan_items *level_rows, const struct map *own) {
+    const struct native_event *events = event_rows->items;
+    struct native_level *levels = level_rows->items;
+    struct stacks *stacks = &export->trace->stacks;
+    struct map known = {0}, others = {0};
+    for (size_t i = 0, at = 0; levels && i < event_rows->count; i++) {
+        if (i % JOB_SLICE_ITEMS == 0 && !job_continues(export->db.job)) break;
+        while (at < level_rows->count && levels[at].id < events[i].id) at++;
+        const size_t first = at;
+        while (at < level_rows->count && levels[at].id == events[i].id) at++;
+        const uint32_t pid = key_pid(events[i].thread);
+        if (!own->count || map_find(own, pid) != NO_ID) {
+            add_sample(export, &known, &events[i], levels + first, at - first);
+        } else {
+            stacks->other_samples++;
+            map_find_or_add(&others, pid, 0);
+        }
+    }
+    stacks->other_processes = others.count;
+    map_free(&others);
+    map_free(&known);
+}
+
+static void take_ratio(void *samples_per_backtrace, sqlite3_value **values) {
+    if (text_ends_with(value_text(values[0]), ":SAMPLES_PER_BACKTRACE"))
+        *(int64_t *)samples_per_backtrace = sqlite3_value_int64(values[1]);
+}
+
+/* Where every sample was unwound, a stack of one function is a failure that depends on the function. Leaving
+ * those out of the trees would hide it, so they are not leaf-only. */
+static bool count_leaf_only(const struct export *export) {
+    struct stacks *stacks = &export->trace->stacks;
+    const struct sample_list *samples = &export->draft->samples;
+    int64_t samples_per_backtrace = 0; /* unknown */
+    if (!database_rows(&export->db, "META_DATA_CAPTURE", "name,value", NULL, take_ratio,
+                       &samples_per_backtrace))
+        return false;
+    size_t all = 0, lone = 0;
+    for (size_t i = 0; i < samples->count; i++) {
+        const struct sample_record *sample = &samples->items[i];
+        if (sample->source != STACKS_NATIVE) continue;
+        all++;
+        lone += sample->stack == NO_ID || stacks->levels.items[sample->stack].caller == NO_ID;
+    }
+    const bool is_thinned = samples_per_backtrace > 0 ? samples_per_backtrace > 1 || lone == all
+                                                      : (double)lone >= LEAST_THINNED_SHARE * (double)all;
+    stacks->leaf_only_samples = is_thinned ? lone : 0;
+    return true;
+}
+
 bool read_native_samples(struct export *export) {
     if (!database_has(&export->db, "SAMPLING_CALLCHAINS")) return true;
     struct scan_items event_rows = {.table = "COMPOSITE_EVENTS",
@@ -84,21 +135,16 @@ bool read_native_samples(struct export *export) {
                                     .columns = "!id,!stackDepth,!symbol,module",
                                     .size = sizeof(struct native_level),
                                     .convert = convert_level};
-    const bool ok = scan_collect(&export->db, &event_rows) && scan_collect(&export->db, &level_rows);
-    struct native_event *events = event_rows.items;
-    struct native_level *levels = level_rows.items;
-    struct map known = {0};
-    sort_by_leading_time(events, event_rows.count, sizeof *events);
-    sort_by_leading_time(levels, level_rows.count, sizeof *levels);
-    for (size_t i = 0, at = 0; ok && levels && i < event_rows.count; i++) {
-        while (at < level_rows.count && levels[at].id < events[i].id) at++;
-        const size_t first = at;
-        while (at < level_rows.count && levels[at].id == events[i].id) at++;
-        add_sample(export, &known, &events[i], levels + first, at - first);
-    }
+    bool ok = scan_collect(&export->db, &event_rows);
+    struct map own = {0};
+    sort_by_leading_time(event_rows.items, event_rows.count, event_rows.size);
+    ok = ok && own_processes_find(export, event_rows.items, event_rows.count, &own) &&
+         scan_collect(&export->db, &level_rows);
+    sort_by_leading_time(level_rows.items, level_rows.count, level_rows.size);
+    if (ok) add_samples(export, &event_rows, &level_rows, &own);
     export->trace->capture.losses.damaged_rows += event_rows.damaged + level_rows.damaged;
-    map_free(&known);
-    free(events);
-    free(levels);
-    return ok;
+    map_free(&own);
+    free(event_rows.items);
+    free(level_rows.items);
+    return ok && !export->db.job->cancelled && count_leaf_only(export);
 }

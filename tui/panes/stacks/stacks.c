@@ -18,6 +18,7 @@ static void forget_views(struct stacks_cache *cache) {
     tree_view_free(&cache->tree);
     ARRAY_FREE(cache->rows);
     cache->viewed = cache->listed = false;
+    cache->heaviest_key_plus_one = 0;
 }
 
 static void forget(void *memory) {
@@ -32,26 +33,36 @@ static bool same_within(const struct stacks_within *a, const struct stacks_withi
            a->span.end_ns == b->span.end_ns;
 }
 
-static void narrow(struct stacks_cache *cache, const struct run *run, const struct stacks_within *within) {
-    forget(cache);
-    cache->within = *within;
-    cache->narrowed = within->kind != LINK_NONE;
-    if (!cache->narrowed) return;
+static bool collect(struct profile *profile, const struct run *run, const struct stacks_within *within,
+                    struct job *job) {
     struct scope span = {0};
     scope_add(&span, within->span);
     const struct track *track =
         within->kind == LINK_RANGE ? trace_track_of(run->trace, trace_lane(run->trace, within->id)) : NULL;
-    profile_build(&cache->own, run,
-                  &(struct profile_filter){
-                      run->source, &span, within->kind == LINK_ZONE ? within->id : NO_ID,
-                      track && !track->is_stream ? (uint32_t)(track - run->trace->tracks.items) : NO_ID});
+    const struct profile_filter filter = {
+        run->source, within->kind == LINK_NONE ? run_scope(run) : &span,
+        within->kind == LINK_ZONE ? within->id : NO_ID,
+        track && !track->is_stream ? (uint32_t)(track - run->trace->tracks.items) : NO_ID};
+    job_stage(job, "Collecting samples", 0, 1);
+    const bool collected = profile_try_build(profile, run, &filter, job);
     scope_free(&span);
+    return collected;
+}
+
+static void narrow(const struct view *view, const struct stacks_within *within) {
+    struct stacks_cache *cache = view->cache;
+    forget(cache);
+    cache->narrowed = within->kind != LINK_NONE;
+    if (cache->narrowed && !collect(&cache->own, view->run, within, view->job)) cache->narrowed = false;
+    cache->within = cache->narrowed ? *within : (struct stacks_within){0};
 }
 
 static void list_rows(const struct stacks_pane *pane) {
     struct stacks_cache *cache = pane->cache;
     free(cache->rows.items);
-    cache->rows = profile_rows_make(pane->profile, &cache->view, !pane->state->by_total);
+    job_stage(pane->view->job, "Listing functions", 0, 1);
+    cache->listed =
+        profile_try_rows(&cache->rows, pane->profile, &cache->view, !pane->state->by_total, pane->view->job);
     size_t kept = 0;
     for (size_t i = 0; i < cache->rows.count; i++) {
         const struct profile_label label =
@@ -60,7 +71,6 @@ static void list_rows(const struct stacks_pane *pane) {
             cache->rows.items[kept++] = cache->rows.items[i];
     }
     cache->rows.count = kept;
-    cache->listed = true;
     cache->by_total = pane->state->by_total;
     memcpy(cache->filter, pane->view->filter, PROMPT_BYTES);
 }
@@ -84,14 +94,16 @@ static struct profile_view view_wanted(const struct stacks_pane *pane) {
     };
 }
 
-/* Builds whatever the state asks for and the cache lacks. */
+/* Builds whatever the state asks for and the cache lacks. Check `given_up` before using the result. */
 static struct stacks_pane begin(const struct view *view) {
     enum { ROWS_OPEN = 20 };
     struct stacks_state *state = view->state;
     struct stacks_cache *cache = view->cache;
     if (state->generation != view->study->generation) state->tree = (struct tree_place){0};
     state->generation = view->study->generation;
-    if (!same_within(&cache->within, &state->within)) narrow(cache, view->run, &state->within);
+    if (!same_within(&cache->within, &state->within)) narrow(view, &state->within);
+    cache->given_up = !same_within(&cache->within, &state->within);
+    if (cache->given_up) return (struct stacks_pane){view, state, cache, &cache->own};
     const struct stacks_pane pane = {view, state, cache,
                                      cache->narrowed ? &cache->own : run_profile(view->run)};
     const struct profile_view wanted = view_wanted(&pane), *had = &cache->view;
@@ -102,13 +114,18 @@ static struct stacks_pane begin(const struct view *view) {
     cache->viewed = true;
     cache->view = wanted;
     if (shows_tree(state) && !cache->tree.started) {
-        profile_tree_build(&cache->tree.tree, pane.profile, &wanted);
-        tree_view_start(&cache->tree, ROWS_OPEN, key_name);
+        if (profile_tree_build(&cache->tree.tree, pane.profile, &wanted, view->job))
+            tree_view_start(&cache->tree, ROWS_OPEN, key_name);
+        else
+            tree_view_free(&cache->tree);
     }
     if (state->mode == STACKS_FLAT &&
         (!cache->listed || cache->by_total != state->by_total || strcmp(cache->filter, view->filter) != 0))
         list_rows(&pane);
-    if (state->sample >= pane.profile->samples.count) state->sample = 0;
+    cache->given_up =
+        study_is_partial(view->study) ||
+        (shows_tree(state) ? !cache->tree.started : state->mode == STACKS_FLAT && !cache->listed);
+    if (!cache->given_up && state->sample >= pane.profile->samples.count) state->sample = 0;
     return pane;
 }
 
@@ -122,28 +139,42 @@ uint32_t stacks_selected_key(const struct stacks_pane *pane) {
     return node ? node->key : NO_ID;
 }
 
-static bool leaf_holds(const struct stacks_pane *pane, const struct profile_leaf *leaf,
-                       const struct profile_label *label) {
-    const struct trace *trace = pane->profile->trace;
-    if (label->function == NO_ID)
-        return leaf->call_name == NO_ID ? leaf->stack == NO_ID
-                                        : trace_symbol(trace, leaf->call_name) == label->name;
-    for (uint32_t stack = leaf->stack; stack != NO_ID; stack = trace->stacks.levels.items[stack].caller) {
-        const struct stack_site *site = stacks_site_of(&trace->stacks, stack);
-        if (site->function == label->function && (!label->line || site->line == label->line)) return true;
+/* By level: whether the label's function, or its line, is there or among the callers. The caller frees it. */
+static bool *levels_through(const struct stacks *stacks, const struct profile_label *label) {
+    bool *through = memory_alloc(stacks->levels.count, sizeof *through);
+    for (uint32_t stack = 0; stack < stacks->levels.count; stack++) {
+        const struct stack_site *site = stacks_site_of(stacks, stack);
+        const uint32_t caller = stacks->levels.items[stack].caller;
+        through[stack] = (site->function == label->function && (!label->line || site->line == label->line)) ||
+                         (caller != NO_ID && through[caller]);
     }
-    return false;
+    return through;
+}
+
+static bool leaf_holds(const struct trace *trace, const struct profile_leaf *leaf,
+                       const struct profile_label *label, const bool *through) {
+    if (label->function != NO_ID) return leaf->stack != NO_ID && through[leaf->stack];
+    return leaf->call_name == NO_ID ? leaf->stack == NO_ID
+                                    : trace_symbol(trace, leaf->call_name) == label->name;
 }
 
 const struct profile_leaf *stacks_heaviest_leaf(const struct stacks_pane *pane, uint32_t key) {
-    const struct profile_label label = profile_label_of(pane->profile, &pane->cache->view, key);
-    const enum weight weight = pane->cache->view.weight;
+    struct stacks_cache *cache = pane->cache;
+    if (cache->heaviest_key_plus_one == key + 1) return cache->heaviest;
+    const struct trace *trace = pane->profile->trace;
+    const struct profile_label label = profile_label_of(pane->profile, &cache->view, key);
+    const enum weight weight = cache->view.weight;
+    bool *through = levels_through(&trace->stacks, &label);
     const struct profile_leaf *best = NULL;
     for (size_t i = 0; i < pane->profile->leaves.count; i++) {
         const struct profile_leaf *leaf = &pane->profile->leaves.items[i];
-        if ((!best || leaf->weights[weight] > best->weights[weight]) && leaf_holds(pane, leaf, &label))
+        if ((!best || leaf->weights[weight] > best->weights[weight]) &&
+            leaf_holds(trace, leaf, &label, through))
             best = leaf;
     }
+    free(through);
+    cache->heaviest_key_plus_one = key + 1;
+    cache->heaviest = best;
     return best;
 }
 
@@ -225,7 +256,7 @@ static bool reshape(const struct stacks_pane *pane, enum action action) {
     case ACT_FOLD_LIBRARY: state->fold_library = !state->fold_library; break;
     case ACT_WEIGHT:
         state->weight_turns = (uint8_t)((state->weight_turns + 1) % WEIGHT_KINDS);
-        if (pane->profile->source != STACKS_CUDA)
+        if (pane->view->run->source != STACKS_CUDA)
             view_say(pane->view, "Only backtraces on CUDA calls can be weighed; samples are counted.");
         break;
     case ACT_FOCUS: {
@@ -252,14 +283,17 @@ static bool reshape(const struct stacks_pane *pane, enum action action) {
 }
 
 static bool act(const struct view *view, enum action action) {
-    const struct stacks_pane pane = begin(view);
-    struct stacks_state *state = pane.state;
-    if (reshape(&pane, action)) return true;
+    struct stacks_state *state = view->state;
+    struct stacks_cache *cache = view->cache;
+    /* After a cancelled build, a key that leads elsewhere must not wait for that build again. */
+    const struct stacks_pane pane =
+        cache->given_up ? (struct stacks_pane){view, state, cache, &cache->own} : begin(view);
+    if (!(cache->given_up && action == ACT_FOCUS) && reshape(&pane, action)) return true;
     if (action == ACT_SOURCE) {
         change_source(view);
         return true;
     }
-    if (!pane.profile->samples.count) return false;
+    if (cache->given_up || !pane.profile->samples.count) return false;
     if (state->mode == STACKS_SAMPLE) {
         if (action == ACT_LEFT || action == ACT_RIGHT) step_sample(&pane, action == ACT_RIGHT);
         return action == ACT_LEFT || action == ACT_RIGHT ||
@@ -303,12 +337,18 @@ static bool offers(const struct view *view, enum action action) {
 
 static void draw(const struct view *view, struct canvas canvas) {
     const struct stacks_pane pane = begin(view);
-    stacks_draw(&pane, canvas);
+    if (pane.cache->given_up)
+        canvas_text(canvas, 2, 1, QUIET, "Cancelled. Any key starts it again.");
+    else
+        stacks_draw(&pane, canvas);
 }
 
 /* A sample stands for the range around it, or for its moment if there is none. */
 static struct link selected(const struct view *view) {
+    const struct stacks_cache *cache = view->cache;
+    if (cache->given_up) return NO_LINK;
     const struct stacks_pane pane = begin(view);
+    if (cache->given_up) return NO_LINK;
     const size_t index = pane.state->mode == STACKS_SAMPLE ? pane.state->sample : typical_sample(&pane);
     if (index >= pane.profile->samples.count) return NO_LINK;
     const struct sample_ref *ref = &pane.profile->samples.items[index];
@@ -358,11 +398,15 @@ static bool explain(const struct view *view, struct sheet *sheet) {
     return true;
 }
 
+/* From a profile of its own, which cannot be cancelled: part of a file would pass for the whole. */
 static void write_stacks(const struct view *view, FILE *out) {
-    const struct stacks_pane pane = begin(view);
-    struct profile_view downwards = pane.cache->view;
+    struct stacks_state *state = view->state;
+    struct profile profile;
+    collect(&profile, view->run, &state->within, &(struct job){0});
+    struct profile_view downwards = view_wanted(&(struct stacks_pane){view, state, view->cache, &profile});
     downwards.bottom_up = false;
-    report_write_folded_profile(out, pane.profile, &downwards);
+    report_write_folded_profile(out, &profile, &downwards);
+    profile_free(&profile);
 }
 
 static const char *file_type(const struct view *view) {

@@ -35,6 +35,7 @@ struct stacks_state {
 };
 
 struct stacks_cache {
+    bool given_up; /* the last build was cancelled, and left nothing to show */
     bool narrowed;
     struct stacks_within within;
     struct profile own; /* when narrowed */
@@ -45,6 +46,8 @@ struct stacks_cache {
     bool listed, by_total;
     char filter[PROMPT_BYTES];
     struct profile_rows rows;
+    uint32_t heaviest_key_plus_one; /* the last answer of stacks_heaviest_leaf(), which each paint asks for */
+    const struct profile_leaf *heaviest;
 };
 
 struct stacks_pane {

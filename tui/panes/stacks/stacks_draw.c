@@ -120,6 +120,8 @@ static void draw_sample(const struct stacks_pane *pane, struct canvas canvas) {
     x = call ? canvas_printf(head, 2, 1, QUIET, "call %s, GPU %s   ",
                              units_time(call->end_ns - call->start_ns).text, units_time(call->gpu_ns).text)
              : 2;
+    if (stacks_is_leaf_only(&run->trace->stacks, pane->profile->source, sample->stack))
+        x = canvas_text(head, x, 1, QUIET, "callers not recorded   ");
     if (around.lane != NO_ID)
         canvas_printf(head, x, 1, QUIET, "inside %s",
                       trace_label(run->trace, trace_lane(run->trace, around.lane), around.index));
@@ -132,10 +134,13 @@ static void draw_side(const struct stacks_pane *pane, struct canvas canvas) {
     const uint32_t key = stacks_selected_key(pane);
     const struct profile_leaf *leaf = key == NO_ID ? NULL : stacks_heaviest_leaf(pane, key);
     if (!leaf) return;
-    canvas_title(canvas_take_top(&canvas, 1), 0, "Its heaviest stack",
-                 units_share(ratio(leaf->weights[pane->cache->view.weight],
-                                   pane->profile->totals[pane->cache->view.weight]))
-                     .text);
+    const enum weight weight = pane->cache->view.weight;
+    const bool has_callers =
+        !stacks_is_leaf_only(&pane->profile->trace->stacks, pane->profile->source, leaf->stack);
+    canvas_title(
+        canvas_take_top(&canvas, 1), 0, has_callers ? "Its heaviest stack" : "Sampled without its callers",
+        units_share(ratio(has_callers ? leaf->weights[weight] : leaf->seen, pane->profile->totals[weight]))
+            .text);
     struct cursor cursor = {0};
     stack_panel_draw(
         &pane->cache->panel, canvas,
@@ -159,6 +164,9 @@ static void draw_title(const struct stacks_pane *pane, struct canvas line) {
     if (state->focus_plus_one)
         buffer_printf(&title, ", focus %s", stacks_function_name(&trace->stacks, state->focus_plus_one - 1));
     if (state->fold_library) buffer_add(&title, ", libraries folded");
+    if (pane->profile->leaf_only)
+        buffer_printf(&title, ", %s with callers",
+                      units_count(pane->profile->samples.count - pane->profile->leaf_only).text);
     if (pane->profile->idle_hidden)
         buffer_printf(&title, ", %s idle hidden", units_count(pane->profile->idle_hidden).text);
     parts_draw_title(line, title.text, names, STACKS_MODE_COUNT, state->mode);

@@ -1,0 +1,35 @@
+/* Notices of samples that count for less than the rest, or not at all. */
+#include "core/diagnose/rules.h"
+
+void notice_leaf_only_samples(const struct inquiry *inquiry) {
+    const struct stacks *stacks = &inquiry->run->trace->stacks;
+    const size_t all = stacks->sample_counts[STACKS_NATIVE], leaf_only = stacks->leaf_only_samples;
+    if (!leaf_only) return;
+    if (leaf_only == all) {
+        inquiry_notice(inquiry,
+                       memory_string("No native sample has its callers, so each total is only the function's "
+                                     "self. For whole stacks, record with:"),
+                       memory_string("nsys profile --backtrace=dwarf --samples-per-backtrace=1 PROGRAM"));
+        return;
+    }
+    inquiry_notice(
+        inquiry,
+        string_printf("Only the innermost function was recorded for %s of %s. Self counts them all; "
+                      "totals, trees and folded stacks are scaled from the other %s. For a stack "
+                      "with every sample, record with:",
+                      units_count(leaf_only).text, units_counted(all, "native sample").text,
+                      units_count(all - leaf_only).text),
+        memory_string(profile_recording_command(STACKS_NATIVE)));
+}
+
+void notice_other_programs(const struct inquiry *inquiry) {
+    const struct stacks *stacks = &inquiry->run->trace->stacks;
+    if (!stacks->other_samples) return;
+    inquiry_notice(inquiry,
+                   string_printf("The whole machine was sampled: %s of %s other %s left out. To sample only "
+                                 "the program and its children, record with:",
+                                 units_counted(stacks->other_samples, "native sample").text,
+                                 units_count(stacks->other_processes).text,
+                                 stacks->other_processes == 1 ? "process" : "processes"),
+                   memory_string(profile_recording_command(STACKS_NATIVE)));
+}
