@@ -13,6 +13,7 @@
 #include "core/base/cores.h"
 #include "core/base/sort.h"
 #include "core/base/text.h"
+#include "core/base/units.h"
 #include "core/read/load.h"
 #include "tests/bench/floor.h"
 #include "tests/bench/inputs.h"
@@ -51,8 +52,12 @@ static struct cost run_once(const char *const *arguments) {
 
 static double floor_of(const char *path, enum shape shape) {
     if (shape == SHAPE_SAMPLES) return floor_seconds(path, "NVTX_EVENTS", "jsonText");
+    if (shape == SHAPE_NATIVE)
+        return floor_seconds(path, "SAMPLING_CALLCHAINS", "id,stackDepth,symbol,module");
+    /* floor_seconds() reads a column whole if its name has "text" in it. */
+    if (shape == SHAPE_OUTPUT) return floor_seconds(path, "StringIds", "CAST(value AS TEXT)");
     const double ranges = floor_seconds(path, "NVTX_EVENTS", FLOOR_NVTX_COLUMNS);
-    if (shape != SHAPE_GPU) return ranges;
+    if (shape != SHAPE_GPU && shape != SHAPE_OVERLAPS) return ranges;
     return ranges +
            floor_seconds(path, "CUPTI_ACTIVITY_KIND_RUNTIME", "start,end,globalTid,correlationId,nameId") +
            floor_seconds(path, "CUPTI_ACTIVITY_KIND_KERNEL",
@@ -107,13 +112,33 @@ static void bench_kit(const struct bench *bench) {
     print_growth("1 to 10 million ranges", measure(bench, SHAPE_KIT, MILLION), plain, "12 ×, 11 ×");
 }
 
+static void bench_tenfold(const struct bench *bench, const char *what, enum shape shape, int64_t count) {
+    const struct cost small = measure(bench, shape, count);
+    print_growth(what, small, measure(bench, shape, 10 * count), "n log n: 12 ×");
+}
+
+static void bench_stacks_pane(const struct bench *bench) {
+    char *small = input_make(bench->folder, SHAPE_NATIVE, MILLION / 10),
+         *large = input_make(bench->folder, SHAPE_NATIVE, MILLION);
+    const struct opening from = bench_open_stacks(small), to = bench_open_stacks(large);
+    printf("| opening the Stacks pane on those | %s to %s: %.1f × the time; at most %s without progress | n "
+           "log n: "
+           "12 ×; 200 ms |\n",
+           units_time(from.took_ns).text, units_time(to.took_ns).text, ratio(to.took_ns, from.took_ns),
+           units_time(to.longest_silence_ns).text);
+    free(small);
+    free(large);
+}
+
 static void bench_shapes(const struct bench *bench) {
-    print_growth("100,000 to a million frames", measure(bench, SHAPE_FRAMES, MILLION / 5),
-                 measure(bench, SHAPE_FRAMES, 2 * MILLION), "n log n: 12 ×");
-    print_growth("200 to 2,000 threads", measure(bench, SHAPE_THREADS, MILLION / 5),
-                 measure(bench, SHAPE_THREADS, 2 * MILLION), "n log n: 12 ×");
-    print_growth("100,000 to a million names", measure(bench, SHAPE_NAMES, MILLION / 10),
-                 measure(bench, SHAPE_NAMES, MILLION), "n log n: 12 ×");
+    bench_tenfold(bench, "100,000 to a million frames", SHAPE_FRAMES, MILLION / 5);
+    bench_tenfold(bench, "200 to 2,000 threads", SHAPE_THREADS, MILLION / 5);
+    bench_tenfold(bench, "100,000 to a million names", SHAPE_NAMES, MILLION / 10);
+    bench_tenfold(bench, "2,000 to 20,000 overlapping ranges, ten launches each", SHAPE_OVERLAPS, 2000);
+    bench_tenfold(bench, "100,000 to a million distinct native stacks", SHAPE_NATIVE, MILLION / 10);
+    bench_stacks_pane(bench);
+    bench_tenfold(bench, "1,000 to 10,000 long repeating zones", SHAPE_LONG_ZONES, 1000);
+    bench_tenfold(bench, "4 to 40 processes with 3.8 MB of output", SHAPE_OUTPUT, 4);
 }
 
 static void bench_interaction(const struct bench *bench) {

@@ -144,8 +144,80 @@ static void write_samples(struct writing *writing, int64_t count) {
     for (int i = 0; i < STACKS; i++) free(stacks[i]);
 }
 
+static void write_overlaps(struct writing *writing, int64_t count) {
+    enum { LAUNCHES_A_RANGE = 10, LAUNCH_NS = 10000, RANGE_NAMES = 50, START_END = 60 };
+    const int64_t launches = count * LAUNCHES_A_RANGE, first_ns = writing->now_ns + count,
+                  last_ns = first_ns + launches * LAUNCH_NS;
+    char name[64];
+    for (int64_t i = 0; i < count; i++)
+        export_event(&writing->file, START_END, lettered(name, "request_", i % RANGE_NAMES),
+                     writing->now_ns + i, last_ns + i);
+    for (int64_t i = 0; i < launches; i++) {
+        const int64_t at_ns = first_ns + i * LAUNCH_NS;
+        export_call(&writing->file, "cudaLaunchKernel_v7000", i + 1, at_ns, at_ns + 3000);
+        export_kernel(&writing->file, "serve", i + 1, 0, at_ns + 4000, at_ns + 9000);
+    }
+}
+
+/* The outer six levels spell the sample's number, ten functions to a level, and the rest follow from it. */
+static void write_native(struct writing *writing, int64_t count) {
+    enum { DEPTH = 12, FUNCTIONS = 1000 };
+    struct export_file *file = &writing->file;
+    char name[64];
+    const int64_t module = export_string(file, "/app/libgame.so"), first_symbol = module + 1;
+    for (int i = 0; i < FUNCTIONS; i++)
+        REQUIRE(export_string(file, lettered(name, "function_", i)) == first_symbol + i);
+    export_range(file, "main", writing->now_ns, writing->now_ns + count * MS);
+    export_sql(file,
+               "CREATE TABLE COMPOSITE_EVENTS (id INTEGER PRIMARY KEY, start, globalTid, cpuCycles);"
+               "CREATE TABLE SAMPLING_CALLCHAINS (id, symbol, module, stackDepth);"
+               "WITH RECURSIVE n(i) AS (SELECT 0 UNION ALL SELECT i + 1 FROM n WHERE i + 1 < %" PRId64 ") "
+               "INSERT INTO COMPOSITE_EVENTS SELECT i, %" PRId64 " + i * 1000000, %" PRId64 ", 1 FROM n",
+               count, writing->now_ns, file->thread);
+    export_sql(file,
+               "CREATE TEMP TABLE levels AS WITH RECURSIVE n(depth, unit) AS (SELECT %d, 1 UNION ALL "
+               "SELECT depth - 1, unit * 10 FROM n WHERE depth > 0) SELECT * FROM n ORDER BY depth;"
+               "INSERT INTO SAMPLING_CALLCHAINS SELECT id, %" PRId64 " + CASE WHEN depth >= 6 "
+               "THEN depth * 10 + id / unit %% 10 ELSE (id * 7919 + depth * 131) %% 997 END, %" PRId64
+               ", depth "
+               "FROM COMPOSITE_EVENTS CROSS JOIN levels",
+               DEPTH - 1, first_symbol, module);
+}
+
+static void write_long_zones(struct writing *writing, int64_t count) {
+    enum { REPEATS = 12 };
+    const int64_t length_ns = 100 * MS;
+    char name[64];
+    for (int repeat = 0; repeat < REPEATS; repeat++, writing->now_ns += length_ns + 1000)
+        for (int64_t depth = 0; depth < count; depth++)
+            add_range(writing, lettered(name, "layer_", depth), writing->now_ns + depth * 10,
+                      length_ns - depth * 20);
+}
+
+static void write_output(struct writing *writing, int64_t count) {
+    enum { OUTPUT_BYTES = 3800000 };
+    struct export_file *file = &writing->file;
+    export_sql(file,
+               "CREATE TABLE ProcessStreams (globalPid INTEGER, filenameId INTEGER, contentId INTEGER)");
+    for (int64_t pid = 100; pid < 100 + count; pid++) {
+        struct buffer text = {0};
+        for (int step = 0; text.length < OUTPUT_BYTES; step++)
+            buffer_printf(&text, "[rank %" PRId64 "] step %d: loss 0.%04" PRId64 ", 812 samples/s\n",
+                          pid - 100, step, random_below(&writing->seed, 10000));
+        char *log = string_printf("/tmp/streams/pid_%" PRId64 "_stdout.log", pid);
+        export_on_thread(file, pid, pid);
+        export_range(file, "train", writing->now_ns, writing->now_ns + 100 * MS);
+        const int64_t log_id = export_string(file, log), text_id = export_string(file, text.text);
+        export_sql(file, "INSERT INTO ProcessStreams VALUES (%" PRId64 ", %" PRId64 ", %" PRId64 ")",
+                   file->thread - pid, log_id, text_id);
+        free(log);
+        free(text.text);
+    }
+}
+
 char *input_make(const char *folder, enum shape shape, int64_t count) {
-    static const char *const names[] = {"kit", "suffix", "frames", "threads", "names", "gpu", "samples"};
+    static const char *const names[] = {"kit",     "suffix",   "frames", "threads",    "names", "gpu",
+                                        "samples", "overlaps", "native", "long-zones", "output"};
     char *path = string_printf("%s/%s-%" PRId64 ".sqlite", folder, names[shape], count),
          *partial = string_printf("%s.partial", path);
     if (access(path, R_OK) != 0) {
@@ -160,6 +232,14 @@ char *input_make(const char *folder, enum shape shape, int64_t count) {
             write_gpu(&writing, count);
         else if (shape == SHAPE_SAMPLES)
             write_samples(&writing, count);
+        else if (shape == SHAPE_OVERLAPS)
+            write_overlaps(&writing, count);
+        else if (shape == SHAPE_NATIVE)
+            write_native(&writing, count);
+        else if (shape == SHAPE_LONG_ZONES)
+            write_long_zones(&writing, count);
+        else if (shape == SHAPE_OUTPUT)
+            write_output(&writing, count);
         else
             write_small_frames(&writing, shape, count);
         REQUIRE(rename(export_finish(&writing.file), path) == 0);

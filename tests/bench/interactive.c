@@ -152,3 +152,53 @@ void bench_keys(const char *path, const char *what) {
     close(terminal);
     fclose(results);
 }
+
+struct silence {
+    int64_t since_ns, longest_ns;
+};
+
+static bool end_silence(void *context, const char *stage, double fraction) {
+    (void)stage, (void)fraction;
+    struct silence *silence = context;
+    const int64_t now_ns = clock_now_ns();
+    *silence = (struct silence){now_ns, MAX(silence->longest_ns, now_ns - silence->since_ns)};
+    return true;
+}
+
+static struct opening open_stacks(const char *path) {
+    struct job job = {.threads = cores_available()};
+    struct trace trace = {0};
+    struct study study;
+    struct error error;
+    struct app app;
+    struct grid grid = {0};
+    REQUIRE(load_file(path, false, &trace, &job, &error));
+    study_init(&study, &trace, 1, &job, keymap_names());
+    REQUIRE(study_apply(&study, &QUERY_DEFAULT, &error));
+    app_init(&app, &study, &job, &(struct report_options){.sort = ZONE_TOTAL, .top = TOP_DEFAULT});
+    const int64_t began_ns = clock_now_ns();
+    struct silence silence = {.since_ns = began_ns};
+    job.watch = end_silence;
+    job.context = &silence;
+    app_press(&app, '5');
+    app_draw(&app, grid_begin(&grid, COLUMNS, LINES));
+    end_silence(&silence, NULL, 1);
+    return (struct opening){silence.since_ns - began_ns, silence.longest_ns};
+}
+
+/* In a child, since the peak memory of this process would count in that of every program it starts later. */
+struct opening bench_open_stacks(const char *path) {
+    struct opening opening;
+    int ends[2];
+    REQUIRE(pipe(ends) == 0);
+    const pid_t child = fork();
+    REQUIRE(child >= 0);
+    if (!child) {
+        opening = open_stacks(path);
+        _exit(write(ends[1], &opening, sizeof opening) != sizeof opening);
+    }
+    close(ends[1]);
+    REQUIRE(read(ends[0], &opening, sizeof opening) == sizeof opening && waitpid(child, NULL, 0) == child);
+    close(ends[0]);
+    return opening;
+}
