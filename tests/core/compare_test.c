@@ -84,7 +84,7 @@ TEST(the_cause_says_how_it_changed) {
         double percent;
         const char *text;
     } cases[] = {
-        {more, 25, "forward is called more often and adds 5.00 ms a frame"},
+        {more, 25, "forward is called more often and adds 5.00 ms a step"},
         {slower, 20, "forward is slower per call and adds 4.00 ms a frame"},
         {kernel, 30, "GPU work gemm is slower per call and adds 6.00 ms a frame"},
     };
@@ -110,29 +110,39 @@ TEST(a_slower_loader_between_equal_steps_is_slower) {
 TEST(a_change_within_the_noise_is_no_verdict) {
     struct loop before = USUAL, after = USUAL;
     before.steps = after.steps = 5;
-    after.jitter_ms = 30;
+    after.jitter_ms = 15;
     struct program *program = compare_loops(before, after);
-    assert_number(program, "comparison.change_percent", 30);
+    assert_number(program, "comparison.change_percent", 15);
     assert_text(program, "comparison.verdict", "same");
-    assert_contains(text_at(program, "comparison.text"), "given how much frames vary");
+    assert_contains(text_at(program, "comparison.text"), "given how much steps vary");
     assert_non_null(program_json(program, "comparison.notices.=few-frames"));
     program_end(program);
 }
 
 TEST(unlike_runs_get_no_verdict) {
-    struct loop one = USUAL, two = USUAL, renamed = USUAL;
+    struct loop one = USUAL, two = USUAL;
     one.steps = 1;
     two.steps = 2;
     one.forward_calls = two.forward_calls = 1;
-    renamed.step_name = "iteration";
+
     struct program *const programs[] = {START(CAPTURE("kit-v1"), CAPTURE("no-nvtx")), compare_loops(one, two),
-                                        compare_loops(USUAL, renamed)};
+                                        START(CAPTURE("kit-v1"), CAPTURE("train"))};
     for (size_t i = 0; i < COUNT_OF(programs); i++) {
         assert_text(programs[i], "comparison.verdict", "not-comparable");
         assert_not_recorded(programs[i], "comparison.change_percent");
         assert_not_recorded(programs[i], "comparison.cause");
         program_end(programs[i]);
     }
+}
+
+TEST(runs_use_a_marker_that_they_share) {
+    struct loop renamed = USUAL;
+    renamed.step_name = "iteration";
+    struct program *program = compare_loops(USUAL, renamed);
+    assert_text(program, "before.frames.marker", "sync");
+    assert_text(program, "after.frames.marker", "sync");
+    assert_text(program, "comparison.verdict", "same");
+    program_end(program);
 }
 
 TEST(runs_without_frames_compare_by_their_span) {
@@ -151,4 +161,4 @@ RUN_TESTS(CASE(a_new_zone_is_the_cause_and_not_its_parents),
           CASE(a_parents_total_and_a_hidden_cause_are_told_truly), CASE(a_rerun_is_the_same_and_has_no_cause),
           CASE(the_cause_says_how_it_changed), CASE(a_slower_loader_between_equal_steps_is_slower),
           CASE(a_change_within_the_noise_is_no_verdict), CASE(unlike_runs_get_no_verdict),
-          CASE(runs_without_frames_compare_by_their_span))
+          CASE(runs_use_a_marker_that_they_share), CASE(runs_without_frames_compare_by_their_span))

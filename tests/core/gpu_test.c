@@ -98,7 +98,7 @@ TEST(busy_time_is_a_union_and_idling_names_its_zone) {
     assert_number(program, "gpu.idle_gaps.0.ms", 72);
     assert_text(program, "gpu.idle_gaps.0.zone", "load");
     assert_contains(text_at(program, "findings.=gpu-idle.text"),
-                    "29 % of a frame, and idles mostly during load");
+                    "29 % of a step, and idles mostly during load");
     assert_contains(text_at(program, "findings.=sync-wait.text"),
                     "loss spends 93 % of its time waiting in cudaStreamSynchronize");
     assert_contains(program_press(program, "6<Enter>"), "64×2  128");

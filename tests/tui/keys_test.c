@@ -67,7 +67,7 @@ TEST(a_selection_becomes_the_scope) {
 }
 
 TEST(a_bin_lists_its_frames) {
-    PLAY(START(CAPTURE("sim")), {"2aG<Enter>", "3 frames over", NULL}, {"L", "Frame time (log)", NULL},
+    PLAY(START(CAPTURE("sim")), {"2aG<Enter>", "3 frames of loading", NULL}, {"L", "Frame time (log)", NULL},
          {":240<Enter>[", "Frame 239", NULL});
 }
 

@@ -11,8 +11,9 @@
 enum { FEWEST_PRESENTS = 4, NAMES_TOLD = 3, NAME_CELLS = 32 };
 /* Hundreds of ranges in a row are a layer's operators, not the phases of a step. */
 enum { MOST_SIBLINGS = 64 };
-/* Launches that never wait for the GPU are steps only if they are nearly all that the thread launched. */
-static const double UNBROKEN_SHARE = 0.8;
+/* The share of all ranges or launches that a loop must hold. A graph stands for many launches, so less will
+ * do; and launches that never wait for the GPU are steps only if they are nearly all. */
+static const double LEAST_SHARE = 0.4, LEAST_GRAPH_SHARE = 0.1, UNBROKEN_SHARE = 0.8;
 /* With fewer launches than this a turn is only a kernel that was started again. A graph is a turn by itself.
  */
 enum { FEWEST_LAUNCHES_A_TURN = 2 };
@@ -94,8 +95,8 @@ static bool account_for_turns(const struct trace *trace, const struct lane *lane
 
 struct marker loop_of_siblings(const struct trace *trace, const struct candidate *candidate) {
     const struct lane *lane = trace_lane(trace, candidate->lane);
-    struct period period =
-        sequence_find_period(&(struct sequence){lane->name, lane->count, pool_count(&trace->zones), NULL});
+    struct period period = sequence_find_period(
+        &(struct sequence){lane->name, lane->count, pool_count(&trace->zones), NULL, LEAST_SHARE});
     struct marker marker = {.source = MARKER_SEQUENCE};
     for (size_t turn = 0; turn < period.starts.count; turn++) {
         const size_t first = period.starts.items[turn];
@@ -190,9 +191,9 @@ struct marker loop_of_launches(const struct marker_request *request) {
     if (!track) return marker;
     const struct gpu *gpu = &trace->gpu;
     struct call_stream stream = stream_of(trace, track);
-    struct period period = sequence_find_period(
-        &(struct sequence){stream.symbols.items, stream.symbols.count,
-                           gpu->operations.count + pool_count(&trace->symbols), stream.ends_turns});
+    struct period period = sequence_find_period(&(struct sequence){
+        stream.symbols.items, stream.symbols.count, gpu->operations.count + pool_count(&trace->symbols),
+        stream.ends_turns, LEAST_GRAPH_SHARE});
     bool waits = false;
     size_t launches = 0, kernels = 0, graphs = 0;
     for (size_t i = 0; i < period.length; i++) {
@@ -203,9 +204,9 @@ struct marker loop_of_launches(const struct marker_request *request) {
         kernels += gpu->operations.items[symbol].kind == WORK_KERNEL;
         graphs += gpu->operations.items[symbol].kind == WORK_GRAPH;
     }
-    const bool is_whole =
-        waits || (double)(period.regular * period.length) >= UNBROKEN_SHARE * (double)stream.symbols.count;
-    if (is_whole && (graphs || (kernels && launches >= FEWEST_LAUNCHES_A_TURN))) {
+    const double share = ratio((int64_t)(period.regular * period.length), (int64_t)stream.symbols.count);
+    if (graphs ||
+        (kernels && launches >= FEWEST_LAUNCHES_A_TURN && share >= (waits ? LEAST_SHARE : UNBROKEN_SHARE))) {
         marker = (struct marker){
             .name = memory_string("GPU launches"),
             .source = MARKER_LAUNCHES,

@@ -33,7 +33,7 @@ struct usage {
     uint32_t parent;       /* the zone that is around most of its ranges, by majority vote; or NO_ID */
     size_t lead;
     bool is_enclosed; /* in a loop, of which it is only a part */
-    bool is_epoch;
+    bool is_epoch, is_in_layer;
 };
 
 struct detection {
@@ -121,7 +121,8 @@ static void note_lane(struct detection *detection, uint32_t id) {
 
 static bool repeats(const struct detection *detection, uint32_t group) {
     const struct usage *usage = &detection->usage[group];
-    if (usage->count < FEWEST_REPEATS || (group >= pool_count(&detection->trace->zones) && !usage->is_mixed))
+    if (usage->count < FEWEST_REPEATS || usage->is_in_layer ||
+        (group >= pool_count(&detection->trace->zones) && !usage->is_mixed))
         return false;
     const double spread = ratio(span_length(usage->span), detection->run_ns);
     if (spread < LEAST_NAMED_SPREAD || usage->total_ns > span_length(usage->span)) return false;
@@ -156,6 +157,9 @@ static void settle_nesting(struct detection *detection) {
         if (usage->parent == NO_ID || usage->parent == group) continue;
         uint32_t outer = loop_of(detection, usage->parent);
         const struct usage *parent = &detection->usage[usage->parent];
+        usage->is_in_layer =
+            parent->is_in_layer ||
+            (parent->count >= FEWEST_REPEATS && is_named(LAYER_WORDS, name_of(detection, usage->parent)));
         if (outer != NO_ID && !parent->is_enclosed && repeats(detection, group) &&
             is_epoch_of(detection, outer, group)) {
             /* "epoch > train > step": what is around the epoch's parts is as much an epoch. */

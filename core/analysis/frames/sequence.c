@@ -10,9 +10,9 @@
 enum { FEWEST_TURNS = 4, MANY_TURNS = 10, LIKE_IN_TEN = 7 };
 /* Where every symbol comes several times a turn, runs of this many stand in for symbols. */
 enum { RUN_SYMBOLS = 8 };
-/* The regular turns hold at least the first share of all symbols. A longer period is preferred to the shorter
- * ones inside it, as a step is to its layers, if it explains the second share of what the best does. */
-static const double LEAST_SHARE = 0.4, RIVAL_SHARE = 0.75;
+/* A longer period is preferred to the shorter ones inside it, as a step is to its layers, if it explains this
+ * share of what the best does. */
+static const double RIVAL_SHARE = 0.75;
 
 #define HASH_BASE UINT64_C(0x9e3779b97f4a7c15)
 
@@ -63,7 +63,8 @@ static struct anchor try_anchor(const struct search *search, uint32_t symbol) {
     /* The first turn often differs, being the one that sets things up. */
     const bool alike = found < MANY_TURNS ? regular >= MAX(found - 2, (size_t)FEWEST_TURNS - 1)
                                           : regular * 10 >= (found - 1) * LIKE_IN_TEN;
-    if (alike && (double)((regular + 1) * anchor.length) >= LEAST_SHARE * (double)search->sequence->count)
+    if (alike && (double)((regular + 1) * anchor.length) >=
+                     search->sequence->least_share * (double)search->sequence->count)
         anchor.regular = regular;
     return anchor;
 }

@@ -8,6 +8,7 @@ struct sequence {
     size_t count, symbol_count;
     const bool
         *ends_turns; /* optional, by symbol: a period that holds one is whole, and no part of a longer one */
+    double least_share; /* of all symbols, that the regular turns must hold */
 };
 
 /* Zeroed: there is no period. */
