@@ -69,6 +69,12 @@ static bool markers_agree(const struct new_runs *fresh) {
     return true;
 }
 
+/* A zone that comes once in each turn of the best loop measures the same loop. */
+static bool could_stand_in(const struct candidate *candidate, const struct candidate *best) {
+    return candidate->track == best->track && candidate->count <= best->count + 1 &&
+           candidate->count + 1 >= best->count;
+}
+
 /* Each run's own choice is tried first, and then its runners-up. Runs that share none keep their own. */
 static void agree_on_marker(const struct new_runs *fresh) {
     bool agreed = markers_agree(fresh);
@@ -82,7 +88,7 @@ static void agree_on_marker(const struct new_runs *fresh) {
         struct candidates candidates =
             fresh->runs[i].marker.name ? candidates_find(&request) : (struct candidates){0};
         for (size_t at = 0; !agreed && at < MIN(candidates.count, (size_t)MOST_LISTED); at++)
-            agreed = candidates.items[at].track == candidates.items[0].track &&
+            agreed = could_stand_in(&candidates.items[at], &candidates.items[0]) &&
                      share_marker(fresh, candidates.items[at].name);
         candidates_free(&candidates);
     }

@@ -10,6 +10,7 @@
 
 #include "core/analysis/analyses.h"
 #include "core/analysis/extent.h"
+#include "core/analysis/waits/waiting.h"
 #include "core/analysis/zones/noise.h"
 #include "core/settings/key_names.h"
 
@@ -54,6 +55,11 @@ RUN_RESULT(struct gpu_summary, gpu, GPU)
 RUN_RESULT(struct noise, zone_noise, NOISE)
 RUN_RESULT(size_t, hidden_count, HIDDEN_COUNT)
 RUN_RESULT(struct profile, profile, PROFILE)
+RUN_RESULT(struct states, states, STATES)
+RUN_RESULT(struct loop_budget, budget, BUDGET)
+RUN_RESULT(struct zone_waiting, zone_waiting, ZONE_WAITING) /* by zone */
+RUN_RESULT(struct api_calls, calls, CALLS)
+RUN_RESULT(struct wait_sites, wait_sites, WAIT_SITES)
 /* clang-format on */
 
 static inline const struct scope *run_scope(const struct run *run) {

@@ -60,6 +60,11 @@ void builder_note_track(struct builder *builder, uint64_t track_key, int64_t tim
     builder->known_tracks.items[id].time_ns = MIN(builder->known_tracks.items[id].time_ns, time_ns);
 }
 
+void builder_note_pieces(struct builder *builder) {
+    for (size_t i = 0; i < builder->pieces.count; i++)
+        builder_note_track(builder, builder->pieces.items[i].group >> KIND_BITS, INT64_MAX);
+}
+
 static int compare_pieces(const void *left, const void *right, void *unused) {
     (void)unused;
     const struct piece *a = left, *b = right;
@@ -101,6 +106,7 @@ static void measure_lanes(struct trace *trace) {
         struct track *track = &trace->tracks.items[lane->track];
         const struct span span = {lane->start_ns[0], lane->end_ns[lane->count - 1]};
         if (!track->lane_count++) track->first_lane = (uint32_t)id;
+        if (kind_is(lane->kind, KIND_UNDRAWN)) continue;
         track->first_ns = MIN(track->first_ns, part_of_run(trace, lane, span).start_ns);
         widen(&trace->events_span, part_of_run(trace, lane, span));
         if (!lane_is_measured(lane)) continue;
@@ -118,8 +124,7 @@ static void measure_lanes(struct trace *trace) {
 bool builder_finish(struct builder *builder, struct trace *trace, const uint32_t *zone_ids, struct job *job,
                     struct error *error) {
     sort_with(builder->pieces.items, builder->pieces.count, sizeof(struct piece), compare_pieces, NULL);
-    for (size_t i = 0; i < builder->pieces.count; i++)
-        builder_note_track(builder, builder->pieces.items[i].group >> KIND_BITS, INT64_MAX);
+    builder_note_pieces(builder);
     /* Keys are below 2^63, so they sort like the times that this function expects. */
     sort_by_leading_time(builder->known_tracks.items, builder->known_tracks.count,
                          sizeof(struct known_track));

@@ -71,6 +71,8 @@ void batch_free(struct batch *batch);
 void builder_take(struct builder *builder, struct batch *batch, uint64_t order);
 /* Says that a track recorded something at this time, so it exists even with no range. Not thread-safe. */
 void builder_note_track(struct builder *builder, uint64_t track_key, int64_t time_ns);
+/* Makes the track of every range taken so far a known one. Not thread-safe. */
+void builder_note_pieces(struct builder *builder);
 /* Fills the trace. `zone_ids`, if given, renumbers the names in lanes that name zones. Fails past
  * LIMIT_LANES or LIMIT_TOTAL_NS, or when cancelled. O(n) for sorted input. */
 bool builder_finish(struct builder *builder, struct trace *trace, const uint32_t *zone_ids, struct job *job,

@@ -31,6 +31,7 @@ static void name_entities(const struct draft *draft) {
     for (size_t i = 0; i < draft->facts.count; i++) apply_fact(draft, &draft->facts.items[i]);
     for (size_t i = 0; i < trace->tracks.count; i++) {
         struct track *track = &trace->tracks.items[i];
+        if (track->name) track->thread.is_profilers = known_name_find(PROFILER_THREADS, track->name) != NULL;
         if (track->name) continue;
         track->name = track->thread.is_main && trace_has(trace, HAS_MAIN_THREAD)
                           ? memory_string("main thread")
@@ -51,7 +52,8 @@ bool draft_finish(struct draft *draft, struct job *job, struct error *error) {
     job_stage(job, "Nesting ranges", job->stage_to, 1);
     sampling_add_lanes(&draft->samples, trace, &draft->builder);
     if (!correlation_add_lanes(&draft->calls, &draft->builder, job) ||
-        !builder_finish(&draft->builder, trace, draft->zone_ids, job, error) ||
+        !scheduling_add_lanes(&draft->switches, trace, &draft->builder, job) ||
+        !builder_finish(&draft->builder, trace, draft->zone_ids.items, job, error) ||
         !correlation_match(trace, &draft->builder, &draft->calls, &draft->work, job) ||
         !attribution_build(trace, job))
         return false;
@@ -66,9 +68,10 @@ bool draft_finish(struct draft *draft, struct job *job, struct error *error) {
 void draft_free(struct draft *draft) {
     for (size_t i = 0; i < draft->facts.count; i++) free(draft->facts.items[i].name);
     builder_free(&draft->builder);
-    free(draft->zone_ids);
+    free(draft->zone_ids.items);
     free(draft->samples.items);
     free(draft->calls.items);
     free(draft->work.items);
+    free(draft->switches.items);
     free(draft->facts.items);
 }

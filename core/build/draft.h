@@ -5,6 +5,7 @@
 #include "core/build/builder.h"
 #include "core/build/correlation.h"
 #include "core/build/sampling.h"
+#include "core/build/scheduling.h"
 
 /* Something that the file says of a thread or of its process. It is passed over if they recorded nothing. */
 struct entity_fact {
@@ -18,10 +19,11 @@ struct draft {
     struct trace *trace; /* the reader fills its names, stacks, host, devices and capture */
     bool raw_names;      /* names stay as they were recorded */
     struct builder builder;
-    uint32_t *zone_ids; /* optional: the zone that each name in the builder stands for */
+    ARRAY(uint32_t) zone_ids; /* optional: the zone that each name in the builder stands for */
     struct sample_list samples;
     struct call_records calls;
     struct work_records work;
+    struct switches switches;
     ARRAY(struct entity_fact) facts;
 };
 

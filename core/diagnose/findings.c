@@ -30,6 +30,20 @@ void inquiry_report(const struct inquiry *inquiry, struct finding finding) {
     ARRAY_PUSH(*inquiry->findings, finding);
 }
 
+void evidence_add(struct evidence *evidence, struct link link, const char *what, const char *figure,
+                  const char *second_figure) {
+    struct clue clue = {.what = memory_string(what), .link = link};
+    snprintf(clue.figures[0].text, sizeof clue.figures[0].text, "%s", figure ? figure : "");
+    snprintf(clue.figures[1].text, sizeof clue.figures[1].text, "%s", second_figure ? second_figure : "");
+    ARRAY_PUSH(*evidence, clue);
+}
+
+void evidence_heading(struct evidence *evidence, const char *heading, const char *title,
+                      const char *second_title) {
+    evidence_add(evidence, (struct link){0}, heading, title, second_title);
+    ARRAY_LAST(*evidence).is_heading = true;
+}
+
 void inquiry_notice(const struct inquiry *inquiry, char *text, char *fix) {
     inquiry_report(inquiry, (struct finding){.link = {.kind = LINK_CAPTURE}, .text = text, .fix = fix});
 }
@@ -75,6 +89,9 @@ void findings_free(struct findings *findings) {
     for (size_t i = 0; i < findings->count; i++) {
         free(findings->items[i].text);
         free(findings->items[i].fix);
+        for (size_t j = 0; j < findings->items[i].evidence.count; j++)
+            free(findings->items[i].evidence.items[j].what);
+        free(findings->items[i].evidence.items);
     }
     ARRAY_FREE(*findings);
 }

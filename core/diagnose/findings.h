@@ -3,12 +3,30 @@
 #pragma once
 
 #include "core/analysis/run.h"
+#include "core/base/units.h"
 #include "core/diagnose/link.h"
 
 enum severity { SEVERITY_NOTE, SEVERITY_PROBLEM };
 
-/* It owns `text` and `fix`; the other strings are static, or belong to the trace. All but `code` and `text`
- * may be NULL. */
+/* One line of evidence: a heading, which titles the figures below it; or a thing, its figures, and where it
+ * leads. */
+struct clue {
+    bool is_heading;
+    char *what;
+    struct figure figures[2];
+    struct link link;
+};
+
+NAMED_ARRAY(evidence, struct clue);
+
+/* The titles and figures may be NULL. */
+void evidence_heading(struct evidence *evidence, const char *heading, const char *title,
+                      const char *second_title);
+void evidence_add(struct evidence *evidence, struct link link, const char *what, const char *figure,
+                  const char *second_figure);
+
+/* It owns `text`, `fix` and `evidence`; the other strings are static, or belong to the trace. All but `code`
+ * and `text` may be NULL. */
 struct finding {
     const char *code; /* stable, for programs */
     enum severity severity;
@@ -22,6 +40,7 @@ struct finding {
     const char *zone, *thread, *function;
     bool has_rank;
     uint32_t rank;
+    struct evidence evidence;
 };
 
 NAMED_ARRAY(findings, struct finding); /* the most pressing first */

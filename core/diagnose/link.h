@@ -15,6 +15,7 @@ enum link_kind {
     LINK_GPU,           /* id: not 0 for its idle time */
     LINK_KERNEL,        /* id: a short name among the symbols */
     LINK_CAPTURE,
+    LINK_FINDING, /* index: one of the run's findings, whose evidence is wanted */
     LINK_MARKER,  /* the choice of a frame marker */
     LINK_PROCESS, /* id: a pid */
     LINK_CHANGE,  /* index: a zone's row in the comparison; id: not 0 if that row's page is open already */

@@ -8,6 +8,8 @@
 /* What messages tell the user to run. */
 #define NSYS_PLAIN_EXPORT_COMMAND "nsys export --type sqlite"
 #define NSYS_EXPORT_COMMAND NSYS_PLAIN_EXPORT_COMMAND " --include-json true"
+/* For a message that cannot know the version. */
+#define NSYS_EXPORT_ADVICE(rest) NSYS_EXPORT_COMMAND rest "   # before 2024.5: without --include-json true"
 /* The first version that has --include-json. Older ones refuse the whole command. */
 #define NSYS_FIRST_WITH_JSON "2024.5"
 
@@ -87,7 +89,7 @@ struct capture {
     bool some_times, some_tables; /* exported with --times, or with --tables */
     bool sampled_python;          /* recorded with --python-sampling */
     const char *why_no_threads;   /* static; set if the file does not say on which thread a range ran */
-    bool has_os_calls, has_vulkan, has_gpu_metrics; /* recorded, but not read */
+    char *unread_tables;          /* those with events that the reader has no use for, as a list in words */
 
     struct output_source output;
     ARRAY(struct diagnostic) diagnostics;

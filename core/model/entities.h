@@ -20,6 +20,7 @@ struct process {
 struct thread {
     uint32_t tid;
     bool is_main;
+    bool is_profilers; /* the profiler started it, for its own work */
 };
 
 struct device {

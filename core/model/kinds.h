@@ -5,6 +5,8 @@
 #include <stdbool.h>
 #include <stdint.h>
 
+#include "core/settings/knowledge.h"
+
 enum lane_kind {
     LANE_NESTED,     /* push/pop ranges of one depth; their children are in the next lane */
     LANE_CROSSING,   /* push/pop ranges that outlive the range in which they start */
@@ -15,10 +17,11 @@ enum lane_kind {
     LANE_PYTHON, /* runs of periodic samples in one function; a row is the first of them */
     LANE_CALLS,  /* a row is one of gpu.calls */
     LANE_GPU,    /* a row is one of gpu.work */
-    LANE_OS,
+    LANE_OS,     /* a row is the stack from which it was called, or NO_ID */
     LANE_MPI,
     LANE_VULKAN,
     LANE_OPENGL,
+    LANE_OFF_CPU, /* from each switch out to the next switch in */
     LANE_KIND_COUNT
 };
 
@@ -32,14 +35,16 @@ enum kind_flag {
     KIND_SAMPLED = 1 << 6, /* inferred from samples, so its length says nothing of how busy a thread is */
     KIND_API_CALL = 1 << 7,
     KIND_GPU_WORK = 1 << 8,
+    KIND_UNDRAWN = 1 << 9, /* only tells the thread's state, and is no part of what the thread did */
 };
 
 struct kind {
     const char *name;
     int place; /* a track lists its lanes by this, and then by depth */
     unsigned flags;
-    uint32_t most_lanes; /* on one track, beyond which events are left out; 0 for no such bound */
-    const char *api;     /* of a call: its name for programs */
+    uint32_t most_lanes;            /* on one track, beyond which events are left out; 0 for no such bound */
+    const char *api;                /* of a call: its name for programs */
+    const struct known_name *waits; /* optional: in which of these events a thread waits, and for what */
 };
 
 extern const struct kind KINDS[LANE_KIND_COUNT];

@@ -110,6 +110,10 @@ static inline const struct track *trace_track_of(const struct trace *trace, cons
     return &trace->tracks.items[lane->track];
 }
 
+static inline struct span trace_span_of(const struct trace *trace, struct range_ref range) {
+    return lane_span(trace_lane(trace, range.lane), range.index);
+}
+
 static inline bool trace_has(const struct trace *trace, enum content content) {
     return (trace->capture.format->contents & content) != 0;
 }

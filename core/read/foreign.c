@@ -7,7 +7,7 @@
 #include "core/model/capture.h"
 #include "core/read/tracy/tracy.h"
 
-#define EXPORT_ADVICE "\n  " NSYS_EXPORT_COMMAND " report.nsys-rep"
+#define EXPORT_ADVICE "\n  " NSYS_EXPORT_ADVICE(" report.nsys-rep")
 #define RECORD_ADVICE "\n  nsys profile --trace=cuda,nvtx PROGRAM"
 
 /* `command`, where there is one, is followed by the file's name and then by `after`. */

@@ -81,7 +81,92 @@ const struct known_name DELEGATED_RANGES[] = {{START("autograd::engine")}, {0}};
 
 const struct known_name COMMUNICATION_KERNELS[] = {{ANY_CASE("nccl")}, {0}};
 
-const struct known_name WAITING_CALLS[] = {{PART("Synchronize")}, {PART("Memcpy")}, {0}};
+#define GPU .part = PART_GPU_WAIT
+#define THREAD .part = PART_THREAD_WAIT
+#define LOCK .part = PART_THREAD_WAIT, .is_lock = true
+#define OTHERS .part = PART_COMMUNICATION
+#define IO .part = PART_IO
+#define IO_OR_PIPE .part = PART_IO, .may_be_pipe = true
+#define SLEEP .part = PART_SLEEP
+
+const struct known_name WAITING_CALLS[] = {{PART("Synchronize"), GPU}, {PART("Memcpy"), GPU}, {0}};
+
+const struct known_name VULKAN_WAITS[] = {
+    {START("vkWait"), GPU}, {START("vkAcquireNextImage"), GPU}, {START("vkQueuePresent"), GPU},
+    {START("vkQueueWaitIdle"), GPU}, {START("vkDeviceWaitIdle"), GPU},
+    {START("vkGetQueryPoolResults"), GPU},
+    {0},
+};
+
+const struct known_name OPENGL_WAITS[] = {
+    {PART("SwapBuffers"), GPU}, {PART("ClientWaitSync"), GPU},
+    {START("glFinish"), GPU}, {START("glReadPixels"), GPU}, {START("glMapBuffer"), GPU},
+    {START("glGetQueryObject"), GPU}, {START("glGetTexImage"), GPU},
+    {0},
+};
+
+const struct known_name GIL_WAITS[] = {{WHOLE(GIL_WAITING), .part = PART_GIL_WAIT}, {0}};
+
+const struct known_name MPI_WAITS[] = {{PART(""), OTHERS}, {0}};
+
+const struct known_name COLLECTIVE_RANGES[] = {
+    {ANY_CASE("nccl"), OTHERS}, {ANY_CASE("rccl"), OTHERS}, {START("MPI_"), OTHERS}, {START("gloo:"), OTHERS},
+    {WORD("allreduce"), OTHERS}, {WORD("all_reduce"), OTHERS}, {WORD("allgather"), OTHERS},
+    {WORD("all_gather"), OTHERS}, {WORD("reduce_scatter"), OTHERS}, {WORD("reducescatter"), OTHERS},
+    {WORD("alltoall"), OTHERS}, {WORD("all_to_all"), OTHERS},
+    {0},
+};
+
+const struct known_name OS_WAITS[] = {
+    {WHOLE("pthread_mutex_lock"), LOCK}, {WHOLE("pthread_spin_lock"), LOCK}, {WHOLE("mtx_lock"), LOCK},
+    {WHOLE("flock"), LOCK}, {WHOLE("lockf"), LOCK},
+    {START("pthread_mutex_timedlock"), LOCK}, {START("pthread_mutex_clocklock"), LOCK},
+    {START("pthread_rwlock_rd"), LOCK}, {START("pthread_rwlock_wr"), LOCK},
+    {START("pthread_rwlock_timed"), LOCK}, {START("pthread_rwlock_clock"), LOCK},
+    {START("pthread_cond_wait"), THREAD}, {START("pthread_cond_timedwait"), THREAD},
+    {START("pthread_cond_clockwait"), THREAD}, {START("pthread_barrier_wait"), THREAD},
+    {START("pthread_join"), THREAD}, {START("pthread_timedjoin"), THREAD}, {START("sem_wait"), THREAD},
+    {START("sem_timedwait"), THREAD}, {START("sem_clockwait"), THREAD}, {START("semop"), THREAD},
+    {START("semtimedop"), THREAD}, {START("futex"), THREAD}, {START("wait"), THREAD},
+    {START("mq_receive"), THREAD}, {START("mq_timedreceive"), THREAD}, {START("msgrcv"), THREAD},
+    {START("system"), THREAD}, {START("pclose"), THREAD}, {START("sigwait"), THREAD},
+    {START("sigtimedwait"), THREAD}, {START("WaitFor"), THREAD}, {START("SleepConditionVariable"), THREAD},
+    {WHOLE("sleep"), SLEEP}, {WHOLE("usleep"), SLEEP}, {WHOLE("nanosleep"), SLEEP},
+    {WHOLE("clock_nanosleep"), SLEEP}, {WHOLE("thrd_sleep"), SLEEP}, {WHOLE("pause"), SLEEP},
+    {WHOLE("sigsuspend"), SLEEP}, {WHOLE("Sleep"), SLEEP}, {WHOLE("SleepEx"), SLEEP},
+    {WHOLE("read"), IO_OR_PIPE}, {WHOLE("readv"), IO_OR_PIPE}, {WHOLE("write"), IO_OR_PIPE},
+    {WHOLE("writev"), IO_OR_PIPE}, {WHOLE("poll"), IO_OR_PIPE}, {WHOLE("ppoll"), IO_OR_PIPE},
+    {WHOLE("select"), IO_OR_PIPE}, {WHOLE("pselect"), IO_OR_PIPE}, {WHOLE("recv"), IO_OR_PIPE},
+    {WHOLE("recvmsg"), IO_OR_PIPE}, {WHOLE("fread"), IO_OR_PIPE}, {WHOLE("fgets"), IO_OR_PIPE},
+    {START("epoll_wait"), IO_OR_PIPE}, {START("epoll_pwait"), IO_OR_PIPE},
+    {START("open"), IO}, {START("fopen"), IO}, {START("pread"), IO}, {START("pwrite"), IO},
+    {START("send"), IO}, {START("recv"), IO}, {START("accept"), IO}, {START("stat"), IO},
+    {START("fstat"), IO}, {START("lstat"), IO}, {START("ftruncate"), IO}, {START("truncate"), IO},
+    {START("rename"), IO}, {START("unlink"), IO}, {START("getc"), IO}, {START("fgetc"), IO},
+    {START("getline"), IO}, {START("getdelim"), IO}, {START("putc"), IO}, {START("fputc"), IO},
+    {START("fputs"), IO}, {START("puts"), IO}, {START("sync"), IO}, {START("aio_"), IO}, {START("io_"), IO},
+    {START("posix_fallocate"), IO}, {START("fallocate"), IO}, {START("readdir"), IO}, {START("mkdir"), IO},
+    {WHOLE("close"), IO}, {WHOLE("fclose"), IO}, {WHOLE("fflush"), IO}, {WHOLE("fwrite"), IO},
+    {WHOLE("fsync"), IO}, {WHOLE("fdatasync"), IO}, {WHOLE("msync"), IO}, {WHOLE("connect"), IO},
+    {WHOLE("getaddrinfo"), IO}, {WHOLE("creat"), IO}, {WHOLE("splice"), IO}, {WHOLE("copy_file_range"), IO},
+    {0},
+};
+
+const struct known_name QUEUE_PLACES[] = {
+    {PART("/multiprocessing/")}, {PART("/concurrent/futures/")}, {PART("/subprocess.py")}, {PART("/dataloader.py")},
+    {PART("DataLoader")}, {0},
+};
+
+const struct known_name COLLECTOR_FUNCTIONS[] = {
+    {START("gc_collect")}, {START("_PyGC_Collect")},
+    {START("collect_with_callback")}, {START("collect_generations")},
+    {START("deduce_unreachable")}, {START("move_unreachable")},
+    {START("subtract_refs")}, {START("update_refs")},
+    {START("visit_decref")}, {START("visit_reachable")},
+    {0},
+};
+
+const struct known_name PROFILER_THREADS[] = {{START("[NSys")}, {START("NSys ")}, {START("CUPTI worker")}, {0}};
 
 const struct known_name NAME_SUFFIXES[] = {{START(", seq = ")}, {START(", op_id = ")}, {0}};
 

@@ -4,6 +4,8 @@
 #include <stdbool.h>
 #include <stddef.h>
 
+#include "core/model/parts.h"
+
 enum noise_group {
     NOISE_IDLE,
     NOISE_FRAMEWORK,
@@ -19,6 +21,9 @@ struct known_name {
     const char *text; /* NULL ends a list */
     enum noise_group group;
     const char *meaning;
+    enum budget_part part; /* of a call or range in which a thread waits */
+    bool may_be_pipe;      /* its file may be another thread's or process's queue */
+    bool is_lock;
 };
 
 /* In order of preference. */
@@ -40,8 +45,14 @@ extern const struct known_name KIT_MEANINGS[];
 extern const struct known_name DELEGATED_RANGES[];
 /* Kernels that move data between GPUs, and are not compute. */
 extern const struct known_name COMMUNICATION_KERNELS[];
-/* CUDA calls in which the CPU waits for the GPU. */
-extern const struct known_name WAITING_CALLS[];
+/* The calls of each API in which a thread waits, and the ranges that are collectives. */
+extern const struct known_name WAITING_CALLS[], OS_WAITS[], MPI_WAITS[], VULKAN_WAITS[], OPENGL_WAITS[],
+    GIL_WAITS[], COLLECTIVE_RANGES[];
+/* Python files, and zones, in which reading or polling is waiting on a queue. */
+extern const struct known_name QUEUE_PLACES[];
+/* Native functions of Python's garbage collector. */
+extern const struct known_name COLLECTOR_FUNCTIONS[];
+extern const struct known_name PROFILER_THREADS[];
 /* What opens the changing tail of a name, before its number. */
 extern const struct known_name NAME_SUFFIXES[];
 /* Words after which a number counts the turns of a loop. */

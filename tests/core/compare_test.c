@@ -85,8 +85,8 @@ TEST(the_cause_says_how_it_changed) {
         const char *text;
     } cases[] = {
         {more, 25, "forward is called more often and adds 5.00 ms a step"},
-        {slower, 20, "forward is slower per call and adds 4.00 ms a frame"},
-        {kernel, 30, "GPU work gemm is slower per call and adds 6.00 ms a frame"},
+        {slower, 20, "forward is slower per call and adds 4.00 ms a step"},
+        {kernel, 30, "GPU work gemm is slower per call and adds 6.00 ms a step"},
     };
     for (size_t i = 0; i < COUNT_OF(cases); i++) {
         struct program *program = compare_loops(USUAL, cases[i].after);

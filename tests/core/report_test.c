@@ -27,9 +27,8 @@ TEST(a_csv_cell_cannot_become_a_formula) {
     for (size_t i = 0; i < COUNT_OF(cases); i++) {
         struct program *program = start_with_name(cases[i][0]);
         assert_contains(program_report(program, REPORT_CSV), cases[i][1]);
-        assert_contains(
-            program->text,
-            "name,count,total_ms,self_ms,mean_ms,median_ms,min_ms,max_ms,stddev_ms,per_frame_ms,gpu_ms\n");
+        assert_contains(program->text, "name,count,total_ms,self_ms,mean_ms,median_ms,min_ms,max_ms,stddev_"
+                                       "ms,per_frame_ms,gpu_ms,waiting_ms,running_ms\n");
         program_end(program);
     }
 }

@@ -35,7 +35,7 @@ TEST(no_pane_shows_a_secret) {
     enum { LINES_TO_SCROLL = 80 }; /* more than either page of the Capture pane has */
     struct program *program = START(CAPTURE("faults/secrets"));
     for (char pane[] = "1"; *pane <= '8'; ++*pane) check_no_leak(program_press(program, pane));
-    static const char *const pages[] = {"7", "v"};
+    static const char *const pages[] = {"7", "a"};
     for (size_t page = 0; page < COUNT_OF(pages); page++) {
         struct buffer seen = {0};
         buffer_add(&seen, program_press(program, pages[page]));

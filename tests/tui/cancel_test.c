@@ -60,6 +60,7 @@ TEST(one_run_shows_nothing_that_was_cut_short) {
     check_cancelling(files, "", "");
     check_cancelling(files, "1", "4");
     check_cancelling(files, "3", "o");
+    check_cancelling(files, "6", "<Enter>");
 }
 
 TEST(a_comparison_shows_nothing_that_was_cut_short) {

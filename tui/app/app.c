@@ -246,6 +246,7 @@ void app_follow(struct app *app, struct link link) {
     case LINK_STACKS: app_open(app, PANE_STACKS, link); break;
     case LINK_GPU:
     case LINK_KERNEL: app_open(app, PANE_GPU, link); break;
+    case LINK_FINDING: app_open(app, PANE_OVERVIEW, link); break;
     case LINK_CAPTURE: app_open(app, PANE_CAPTURE, link); break;
     case LINK_CHANGE: app_open(app, link.id ? PANE_ZONES : PANE_COMPARE, link); break;
     case LINK_MARKER: app_open_picker(app, MODE_MARKER); break;

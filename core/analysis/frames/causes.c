@@ -6,12 +6,12 @@ struct zone_time {
 };
 
 /* The self time of each zone in one frame. */
-struct ledger {
+struct frame_times {
     uint32_t *places; /* by zone: its place in `zones`, plus one */
     ARRAY(struct zone_time) zones;
 };
 
-static void add_lane(const struct run *run, uint32_t id, struct span frame, struct ledger *ledger) {
+static void add_lane(const struct run *run, uint32_t id, struct span frame, struct frame_times *times) {
     const struct lane *lane = trace_lane(run->trace, id), *children = trace_child_lane(run->trace, lane);
     size_t i = search_at_least(lane->start_ns, 0, lane->count, frame.start_ns);
     if (i == lane->count || lane->start_ns[i] >= frame.end_ns) return;
@@ -20,12 +20,12 @@ static void add_lane(const struct run *run, uint32_t id, struct span frame, stru
         const struct span range = span_clip(lane_span(lane, i), frame);
         const int64_t self_ns =
             span_length(range) - (children ? children_length_ns(children, &child, range) : 0);
-        uint32_t *place = &ledger->places[lane->name[i]];
+        uint32_t *place = &times->places[lane->name[i]];
         if (!*place)
-            *place = (uint32_t)ARRAY_PUSH(ledger->zones, (struct zone_time){.cause = {.zone = lane->name[i]},
-                                                                            .most_self_ns = -1}) +
+            *place = (uint32_t)ARRAY_PUSH(times->zones, (struct zone_time){.cause = {.zone = lane->name[i]},
+                                                                           .most_self_ns = -1}) +
                      1;
-        struct zone_time *spent = &ledger->zones.items[*place - 1];
+        struct zone_time *spent = &times->zones.items[*place - 1];
         spent->cause.self_ns += self_ns;
         spent->cause.count++;
         if (self_ns > spent->most_self_ns) spent->cause.range = (struct range_ref){id, i};
@@ -33,21 +33,21 @@ static void add_lane(const struct run *run, uint32_t id, struct span frame, stru
     }
 }
 
-static void fill_ledger(const struct run *run, size_t frame, struct ledger *ledger) {
-    if (!ledger->places) ledger->places = memory_zeroed(run_zone_count(run), sizeof *ledger->places);
-    ARRAY_RESERVE(ledger->zones, 1);
-    for (size_t i = 0; i < ledger->zones.count; i++) ledger->places[ledger->zones.items[i].cause.zone] = 0;
-    ledger->zones.count = 0;
+static void fill_times(const struct run *run, size_t frame, struct frame_times *times) {
+    if (!times->places) times->places = memory_zeroed(run_zone_count(run), sizeof *times->places);
+    ARRAY_RESERVE(times->zones, 1);
+    for (size_t i = 0; i < times->zones.count; i++) times->places[times->zones.items[i].cause.zone] = 0;
+    times->zones.count = 0;
     for (uint32_t id = 0; id < run->trace->lanes.count; id++) {
         const struct lane *lane = trace_lane(run->trace, id);
         if (lane_is_measured(lane) && run_tracks(run)[lane->track])
-            add_lane(run, id, frames_span(run_frames(run), frame), ledger);
+            add_lane(run, id, frames_span(run_frames(run), frame), times);
     }
 }
 
-static void free_ledger(struct ledger *ledger) {
-    free(ledger->places);
-    free(ledger->zones.items);
+static void free_times(struct frame_times *times) {
+    free(times->places);
+    free(times->zones.items);
 }
 
 /* A zone counts as 0 where it is absent. A long run is sampled at USUAL_FROM_FRAMES evenly spread frames. */
@@ -57,15 +57,15 @@ static void *find_usual(const struct run *run, struct job *job) {
     int64_t *usual_ns = memory_zeroed(run_zone_count(run), sizeof *usual_ns);
     const size_t runtime = frames->whole.runtime, wanted = MIN(runtime, (size_t)USUAL_FROM_FRAMES);
     size_t sampled = 0;
-    struct ledger ledger = {0};
+    struct frame_times times = {0};
     ARRAY(struct keyed) spent = {0};
     for (size_t i = 0, rank = 0; sampled < wanted; i++) {
         if (frames_is_loading(frames, i) || rank++ != sampled * runtime / wanted) continue;
         sampled++;
-        fill_ledger(run, i, &ledger);
-        for (size_t at = 0; at < ledger.zones.count; at++)
-            ARRAY_PUSH(spent, (struct keyed){ledger.zones.items[at].cause.zone,
-                                             (uint64_t)ledger.zones.items[at].cause.self_ns});
+        fill_times(run, i, &times);
+        for (size_t at = 0; at < times.zones.count; at++)
+            ARRAY_PUSH(spent, (struct keyed){times.zones.items[at].cause.zone,
+                                             (uint64_t)times.zones.items[at].cause.self_ns});
     }
     sort_keyed(spent.items, spent.count);
     for (size_t from = 0, count = 0; from < spent.count; from += count) {
@@ -78,18 +78,18 @@ static void *find_usual(const struct run *run, struct job *job) {
         usual_ns[spent.items[from].key] = select_median(values, sampled);
     }
     free(spent.items);
-    free_ledger(&ledger);
+    free_times(&times);
     return usual_ns;
 }
 
 const struct analysis usual_self_ns_analysis = {.needs = NEEDS(FRAMES) | NEEDS(TRACKS), .make = find_usual};
 
 void causes_of_frame(const struct run *run, size_t frame, struct causes *causes) {
-    struct ledger ledger = {0};
-    fill_ledger(run, frame, &ledger);
+    struct frame_times times = {0};
+    fill_times(run, frame, &times);
     causes->count = 0;
-    for (size_t i = 0; i < ledger.zones.count; i++) {
-        struct cause cause = ledger.zones.items[i].cause;
+    for (size_t i = 0; i < times.zones.count; i++) {
+        struct cause cause = times.zones.items[i].cause;
         cause.usual_ns = run_usual_self_ns(run)[cause.zone];
         cause.extra_ns = cause.self_ns - cause.usual_ns;
         if (cause.extra_ns <= 0 || run_hidden(run)[cause.zone]) continue;
@@ -99,7 +99,7 @@ void causes_of_frame(const struct run *run, size_t frame, struct causes *causes)
         if (at < MAX_CAUSES) causes->items[at] = cause;
         causes->count += causes->count < MAX_CAUSES;
     }
-    free_ledger(&ledger);
+    free_times(&times);
 }
 
 const struct cause *causes_chief(const struct run *run, const struct causes *causes) {

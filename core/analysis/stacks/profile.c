@@ -22,20 +22,27 @@ static struct scope zone_scope(const struct run *run, uint32_t zone, const struc
     return scope;
 }
 
+enum thread_state profile_state_of(const struct run *run, uint32_t track, const struct samples *samples,
+                                   size_t index) {
+    const enum budget_part part = waits_part_at(&run_states(run)->tracks[track], samples->time_ns[index]);
+    const bool in_call = part == PART_SLEEP || part == PART_THREAD_WAIT || part == PART_IO;
+    return in_call ? STATE_BLOCKED : samples->items[index].state;
+}
+
 static void select_track(struct profile *profile, const struct run *run, const struct profile_filter *filter,
                          uint32_t id) {
     const struct track *track = &run->trace->tracks.items[id];
     const struct samples *samples = &track->samples[filter->source];
     if (!samples->count) return;
     const bool hides_blocked =
-        filter->source == STACKS_PYTHON && !track->thread.is_main && !run->query->shown[NOISE_IDLE];
+        filter->source != STACKS_CUDA && !track->thread.is_main && !run->query->shown[NOISE_IDLE];
     struct scope inside = filter->zone == NO_ID ? (struct scope){0} : zone_scope(run, filter->zone, track);
     for (struct scope_walk walk = {.scope = filter->zone == NO_ID ? filter->scope : &inside,
                                   .times_ns = samples->time_ns,
                                   .end = samples->count};
          scope_walk_next(&walk);) {
         for (size_t i = walk.from; i < walk.to; i++) {
-            if (hides_blocked && samples->items[i].state == STATE_BLOCKED)
+            if (hides_blocked && profile_state_of(run, id, samples, i) == STATE_BLOCKED)
                 profile->idle_hidden++;
             else
                 ARRAY_PUSH(profile->samples, (struct sample_ref){samples->time_ns[i], id, (uint32_t)i});
@@ -192,6 +199,6 @@ static void release_profile(void *profile) {
 
 const struct analysis profile_analysis = {.stage = "Collecting samples",
                                           .inputs = QUERY_SOURCE | QUERY_NOISE,
-                                          .needs = NEEDS(TRACKS) | NEEDS(EXTENT),
+                                          .needs = NEEDS(TRACKS) | NEEDS(EXTENT) | NEEDS(STATES),
                                           .make = make_profile,
                                           .release = release_profile};

@@ -55,6 +55,9 @@ static inline const struct sample *profile_sample(const struct profile *profile,
     return &profile->trace->tracks.items[ref->track].samples[profile->source].items[ref->index];
 }
 
+/* The profiler calls a thread running while it sleeps; its recorded calls know better. */
+enum thread_state profile_state_of(const struct run *run, uint32_t track, const struct samples *samples,
+                                   size_t index);
 /* Call time for backtraces on CUDA, else the count. */
 enum weight profile_natural_weight(const struct profile *profile);
 /* What the samples of a source are called: "Python sample". */

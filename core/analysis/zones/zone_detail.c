@@ -146,7 +146,7 @@ static void consider_slowest(struct zone_relatives *relatives, const struct trac
     size_t at = relatives->slowest_count;
     for (; at; at--) {
         const struct range_ref other = relatives->slowest[at - 1];
-        if (span_length(lane_span(trace_lane(trace, other.lane), other.index)) >= length_ns) break;
+        if (span_length(trace_span_of(trace, other)) >= length_ns) break;
         if (at < SLOWEST_RANGES) relatives->slowest[at] = other;
     }
     if (at < SLOWEST_RANGES) relatives->slowest[at] = range;

@@ -1,5 +1,7 @@
-/* Calls into the OS, MPI, Vulkan and OpenGL. Their tables are alike, so each is one row here. */
+/* Calls into the OS, MPI, Vulkan and OpenGL. Their tables are alike, so each is one row here. And context
+ * switches. */
 #include "core/base/sort.h"
+#include "core/read/nsys/callchains.h"
 #include "core/read/nsys/export.h"
 #include "core/read/nsys/scan.h"
 
@@ -35,6 +37,7 @@ struct call_reading {
     const struct call_table *table;
     struct call_row *rows;
     size_t first_order;
+    struct map stacks; /* by the id of a call chain */
 };
 
 static uint32_t small_id(sqlite3_value *value) {
@@ -96,8 +99,11 @@ static void name_calls(struct export *export, struct call_row *rows, size_t coun
 static void add_slice(void *context, size_t from, size_t to) {
     const struct call_reading *reading = context;
     struct batch batch = {0};
-    for (size_t i = from; i < to; i++)
-        batch_add(&batch, reading->rows[i].thread, reading->table->kind, reading->rows[i].record);
+    for (size_t i = from; i < to; i++) {
+        struct record record = reading->rows[i].record;
+        if (record.row != NO_ID) record.row = map_find(&reading->stacks, record.row);
+        batch_add(&batch, reading->rows[i].thread, reading->table->kind, record);
+    }
     memory_discard(reading->rows + from, (to - from) * sizeof *reading->rows);
     builder_take(&reading->export->draft->builder, &batch, reading->first_order + from);
     batch_free(&batch);
@@ -105,7 +111,7 @@ static void add_slice(void *context, size_t from, size_t to) {
 
 bool read_api_calls(struct export *export) {
     struct call_reading reading = {.export = export};
-    bool ok = true;
+    bool ok = callchains_read(export, "OSRT_CALLCHAINS", &reading.stacks);
     for (reading.table = TABLES; ok && reading.table < TABLES + COUNT_OF(TABLES); reading.table++) {
         struct scan_items found = {.table = reading.table->name,
                                    .columns = reading.table->columns,
@@ -121,5 +127,27 @@ bool read_api_calls(struct export *export) {
         reading.first_order += found.count;
         free(found.items);
     }
+    map_free(&reading.stacks);
+    return ok;
+}
+
+static enum scan_verdict convert_switch(const void *clock, size_t worker, sqlite3_value **values,
+                                        void *item) {
+    (void)worker;
+    int64_t time_ns = 0, is_in = 0;
+    if (!export_time(clock, values[1], &time_ns) || !value_integer(values[2], &is_in)) return SCAN_DAMAGED;
+    *(struct keyed *)item = switch_at(time_ns, export_thread(values[0]), is_in != 0);
+    return SCAN_KEEP;
+}
+
+bool read_switches(struct export *export) {
+    struct scan_items found = {.table = "SCHED_EVENTS",
+                               .columns = "!globalTid,!start,!isSchedIn",
+                               .size = sizeof(struct keyed),
+                               .convert = convert_switch,
+                               .context = &export->clock};
+    const bool ok = scan_collect(&export->db, &found);
+    export->draft->switches = (struct switches){found.items, found.count, found.count};
+    export->trace->capture.losses.damaged_rows += found.damaged;
     return ok;
 }

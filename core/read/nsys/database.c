@@ -201,14 +201,14 @@ bool database_check_export(const struct database *db) {
     if (!count_tables(db, database_has, signs, COUNT_OF(signs)))
         return error_set(db->error,
                          "this is an SQLite database, but not an Nsight Systems export. Make one with:\n"
-                         "  " NSYS_EXPORT_COMMAND " report.nsys-rep");
+                         "  " NSYS_EXPORT_ADVICE(" report.nsys-rep"));
     if (stops_early(db))
         return error_set(
             db->error,
             "the export is incomplete: it stops where a failed nsys export does. Export it again, and "
             "read what nsys says: the report may be damaged, or from a newer nsys. If you use --tables, "
             "add META_DATA_EXPORT to them:\n"
-            "  " NSYS_EXPORT_COMMAND " --force-overwrite true report.nsys-rep");
+            "  " NSYS_EXPORT_ADVICE(" --force-overwrite true report.nsys-rep"));
     return true;
 }
 

@@ -14,7 +14,7 @@ static bool read_tables(struct export *export, struct nvtx_result *nvtx) {
     job_stage(job, "Reading GPU work", 0.7, 0.78);
     if (!read_cuda(export)) return false;
     job_stage(job, "Reading calls", 0.78, 0.85);
-    if (!read_api_calls(export)) return false;
+    if (!read_api_calls(export) || !read_debug_ranges(export) || !read_switches(export)) return false;
     job_stage(job, "Reading samples", 0.85, 0.88);
     return read_native_samples(export) && read_names(export);
 }

@@ -44,6 +44,9 @@ bool read_facts(struct export *export);
 bool read_names(struct export *export);
 bool read_cuda(struct export *export);
 bool read_api_calls(struct export *export);
+bool read_switches(struct export *export);
+/* After read_nvtx(). */
+bool read_debug_ranges(struct export *export);
 bool read_native_samples(struct export *export);
 
 bool read_export(const char *path, struct draft *draft, struct job *job, struct error *error);

@@ -159,6 +159,54 @@ static void take_process_name(void *context, sqlite3_value **values) {
     free(masked);
 }
 
+static bool is_accounted_for(const char *table) {
+    /* Those that are read, and those that only describe others. */
+    static const char *const starts[] = {"ANALYSIS_",
+                                         "COMPOSITE_EVENTS",
+                                         "CUPTI_ACTIVITY_KIND_GRAPH_TRACE",
+                                         "CUPTI_ACTIVITY_KIND_KERNEL",
+                                         "CUPTI_ACTIVITY_KIND_MEM",
+                                         "CUPTI_ACTIVITY_KIND_RUNTIME",
+                                         "DIAGNOSTIC_EVENT",
+                                         "ENUM_",
+                                         "EXPORT_META_DATA",
+                                         "KHR_DEBUG_EVENTS",
+                                         "META_DATA_",
+                                         "MPI_",
+                                         "NVTX_",
+                                         "OPENGL_API",
+                                         "OSRT_API",
+                                         "OSRT_CALLCHAINS",
+                                         "PROCESSES",
+                                         "ProcessStreams",
+                                         "SAMPLING_CALLCHAINS",
+                                         "SCHED_EVENTS",
+                                         "StringIds",
+                                         "TARGET_INFO_",
+                                         "ThreadNames",
+                                         "VULKAN_API",
+                                         "VULKAN_DEBUG_API",
+                                         "sqlite_"};
+    for (size_t i = 0; i < COUNT_OF(starts); i++)
+        if (text_starts_with(table, starts[i])) return true;
+    return false;
+}
+
+static char *list_unread_tables(const struct database *db) {
+    enum { MOST_NAMED = 40 };
+    struct buffer list = {0};
+    for (uint32_t id = 0, named = 0; id < pool_count(&db->tables) && named < MOST_NAMED; id++) {
+        const char *table = pool_text(&db->tables, id);
+        /* The name goes into a query, so it must be one that an exporter would write. */
+        const bool is_plain =
+            *table &&
+            !table[strspn(table, "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789_")];
+        if (is_plain && !is_accounted_for(table) && database_has_rows(db, table))
+            buffer_printf(&list, "%s%.64s", named++ ? ", " : "", table);
+    }
+    return list.text;
+}
+
 bool read_facts(struct export *export) {
     const struct database *db = &export->db;
     struct capture *capture = &export->trace->capture;
@@ -175,9 +223,7 @@ bool read_facts(struct export *export) {
          output_attach(export, &facts.secrets);
     sort_with(export->trace->devices.items, export->trace->devices.count, sizeof(struct device), compare_gpus,
               NULL);
-    capture->has_os_calls = database_has_rows(db, "OSRT_API");
-    capture->has_vulkan = database_has_rows(db, "VULKAN_API");
-    capture->has_gpu_metrics = database_has_rows(db, "GPU_METRICS");
+    capture->unread_tables = list_unread_tables(db);
     for (size_t i = 0; i < facts.arguments.count; i++) free(facts.arguments.items[i].text);
     free(facts.arguments.items);
     secrets_free(&facts.secrets);

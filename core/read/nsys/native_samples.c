@@ -1,16 +1,13 @@
 /* CPU samples: COMPOSITE_EVENTS says when and where, SAMPLING_CALLCHAINS has a row for each level. */
 #include "core/base/sort.h"
 #include "core/base/text.h"
+#include "core/read/nsys/callchains.h"
 #include "core/read/nsys/own_processes.h"
 #include "core/read/nsys/scan.h"
 
 /* With a backtrace every second sample, half are leaf-only; less a margin for chance. Failures to unwind,
  * which also leave one function, are far rarer. */
 static const double LEAST_THINNED_SHARE = 0.45;
-
-struct native_level {
-    int64_t id, depth, symbol, module;
-};
 
 static enum scan_verdict convert_event(const void *clock, size_t worker, sqlite3_value **values, void *item) {
     (void)worker;
@@ -23,49 +20,10 @@ static enum scan_verdict convert_event(const void *clock, size_t worker, sqlite3
                : SCAN_DAMAGED;
 }
 
-static enum scan_verdict convert_level(const void *unused, size_t worker, sqlite3_value **values,
-                                       void *item) {
-    (void)unused, (void)worker;
-    struct native_level *level = item;
-    level->symbol = value_or(values[2], -1);
-    level->module = value_or(values[3], -1);
-    return value_integer(values[0], &level->id) && value_integer(values[1], &level->depth) ? SCAN_KEEP
-                                                                                           : SCAN_DAMAGED;
-}
-
-static int compare_depth(const void *a, const void *b, void *unused) {
-    (void)unused;
-    return ORDER(((const struct native_level *)a)->depth, ((const struct native_level *)b)->depth);
-}
-
-/* NO_ID if the file does not define the symbol. */
-static uint32_t function_of(struct export *export, struct map *known, const struct native_level *level) {
-    const bool cacheable = (uint64_t)level->symbol < NO_ID && (uint64_t)level->module < NO_ID;
-    const uint64_t key = map_pair((uint32_t)level->symbol, (uint32_t)level->module);
-    uint32_t function = cacheable ? map_find(known, key) : NO_ID;
-    if (function != NO_ID) return function;
-    const char *symbol = string_table_find(&export->strings, level->symbol),
-               *module = string_table_find(&export->strings, level->module);
-    if (!symbol) return NO_ID;
-    /* Bare addresses differ from sample to sample; as one function they at least show the library's share. */
-    function =
-        stacks_add_function(&export->trace->stacks, text_starts_with(symbol, "0x") ? "[no symbol]" : symbol,
-                            module ? module : "");
-    return cacheable ? map_find_or_add(known, key, function) : function;
-}
-
 static void add_sample(struct export *export, struct map *known, const struct native_event *event,
                        struct native_level *levels, size_t depth) {
     uint32_t stack = NO_ID;
-    bool usable = depth <= LIMIT_STACK_DEPTH, sorted = true;
-    for (size_t i = 1; i < depth; i++) sorted &= levels[i - 1].depth <= levels[i].depth;
-    if (usable && !sorted) sort_with(levels, depth, sizeof *levels, compare_depth, NULL);
-    for (size_t i = depth; usable && i > 0; i--) {
-        const uint32_t function = function_of(export, known, &levels[i - 1]);
-        usable = function != NO_ID;
-        if (usable) stack = stacks_add_level(&export->trace->stacks, stack, function, 0);
-    }
-    if (usable)
+    if (callchain_add(export, known, levels, depth, &stack))
         ARRAY_PUSH(export->draft->samples, (struct sample_record){event->time_ns, event->thread, stack,
                                                                   STACKS_NATIVE, STATE_RUNNING});
     else
@@ -131,18 +89,14 @@ bool read_native_samples(struct export *export) {
                                     .size = sizeof(struct native_event),
                                     .convert = convert_event,
                                     .context = &export->clock};
-    struct scan_items level_rows = {.table = "SAMPLING_CALLCHAINS",
-                                    .columns = "!id,!stackDepth,!symbol,module",
-                                    .size = sizeof(struct native_level),
-                                    .convert = convert_level};
+    struct scan_items level_rows = {0};
     bool ok = scan_collect(&export->db, &event_rows);
     struct map own = {0};
     sort_by_leading_time(event_rows.items, event_rows.count, event_rows.size);
     ok = ok && own_processes_find(export, event_rows.items, event_rows.count, &own) &&
-         scan_collect(&export->db, &level_rows);
-    sort_by_leading_time(level_rows.items, level_rows.count, level_rows.size);
+         callchains_collect(export, "SAMPLING_CALLCHAINS", &level_rows);
     if (ok) add_samples(export, &event_rows, &level_rows, &own);
-    export->trace->capture.losses.damaged_rows += event_rows.damaged + level_rows.damaged;
+    export->trace->capture.losses.damaged_rows += event_rows.damaged;
     map_free(&own);
     free(event_rows.items);
     free(level_rows.items);

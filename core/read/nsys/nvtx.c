@@ -305,7 +305,8 @@ bool read_nvtx(struct export *export, struct nvtx_result *result) {
     sort_by_leading_time(result->notes.items, result->notes.count, sizeof(struct nvtx_note));
     if (ok) settle_marks(&reading, worker_count, result);
     note_entities(export->draft, result);
-    export->draft->zone_ids = zone_namer_finish(&reading.namer);
+    export->draft->zone_ids.items = zone_namer_finish(&reading.namer);
+    export->draft->zone_ids.count = export->draft->zone_ids.capacity = pool_count(&export->trace->zones);
     result->first_rowid = reading.scan.first_rowid;
     for (struct worker *worker = reading.workers; worker < reading.workers + worker_count; worker++) {
         batch_free(&worker->batch);

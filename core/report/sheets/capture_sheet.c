@@ -71,6 +71,10 @@ static void add_contents(struct sheet *sheet, const struct trace *trace) {
         {"Native samples", trace->stacks.sample_counts[STACKS_NATIVE],
          "--sample=process-tree --samples-per-backtrace=1"},
         {"GIL ranges", by_kind[LANE_GIL], "--trace=python-gil"},
+        {"OS calls", by_kind[LANE_OS], "--trace=osrt"},
+        {"Context switches", by_kind[LANE_OFF_CPU], "--cpuctxsw=process-tree"},
+        {"MPI calls", by_kind[LANE_MPI], "--trace=mpi"},
+        {"Graphics calls", by_kind[LANE_VULKAN] + by_kind[LANE_OPENGL], "--trace=vulkan,opengl"},
         {"CUDA calls", trace->gpu.calls.count, "--trace=cuda"},
         {"GPU work", by_kind[LANE_GPU], "--trace=cuda"},
     };
@@ -82,15 +86,9 @@ static void add_contents(struct sheet *sheet, const struct trace *trace) {
         sheet_cell(sheet, kinds[i].count ? units_count(kinds[i].count).text : "none");
         if (!kinds[i].count) sheet_cell(sheet, kinds[i].flags);
     }
-    if (capture->has_os_calls || capture->has_vulkan || capture->has_gpu_metrics)
-        sheet_text(sheet, TONE_QUIET, "Also recorded, but not read by this program:%s%s%s.",
-                   capture->has_os_calls ? " OS runtime calls" : "",
-                   !capture->has_vulkan    ? ""
-                   : capture->has_os_calls ? ", Vulkan"
-                                           : " Vulkan",
-                   !capture->has_gpu_metrics                      ? ""
-                   : capture->has_os_calls || capture->has_vulkan ? ", GPU metrics"
-                                                                  : " GPU metrics");
+    if (capture->unread_tables)
+        sheet_text(sheet, TONE_QUIET, "Also recorded, but not read by this program: %s.",
+                   capture->unread_tables);
 }
 
 /* What a thread has in scope. */

@@ -237,8 +237,7 @@ void sheet_add_kernel(struct sheet *sheet, const struct run *run, uint32_t name,
     struct kernel_detail detail;
     sheet_heading(sheet, "%s", gpu_text(run, name));
     if (kernel_detail_build(&detail, run, name, job) && detail.slowest.lane != NO_ID) {
-        const struct span slowest =
-            lane_span(trace_lane(run->trace, detail.slowest.lane), detail.slowest.index);
+        const struct span slowest = trace_span_of(run->trace, detail.slowest);
         char *text = string_printf("The slowest took %s, at %s", units_time(span_length(slowest)).text,
                                    units_moment(slowest.start_ns, NS_PER_MS / 10).text);
         sheet_bullet(

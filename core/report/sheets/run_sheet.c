@@ -18,14 +18,6 @@ void sheet_add_more(struct sheet *sheet, size_t left_out, const char *noun) {
     if (left_out) sheet_text(sheet, TONE_QUIET, "%s not listed.", units_counted(left_out, noun).text);
 }
 
-void sheet_add_findings(struct sheet *sheet, const struct findings *findings, bool with_fixes) {
-    for (size_t i = 0; i < findings->count; i++) {
-        const struct finding *finding = &findings->items[i];
-        sheet_bullet(sheet, finding->tone, finding->link, finding->text);
-        if (with_fixes && finding->fix) sheet_code(sheet, finding->fix);
-    }
-}
-
 static void add_title(struct sheet *sheet, const struct run *run) {
     const struct capture *capture = &run->trace->capture;
     struct buffer facts = {0};

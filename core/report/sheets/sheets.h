@@ -8,12 +8,17 @@
 
 /* run_sheet.c */
 void sheet_add_run(struct sheet *sheet, const struct run *run, const struct report_options *options);
-void sheet_add_findings(struct sheet *sheet, const struct findings *findings, bool with_fixes);
+
 /* Which loop was used, and why. */
 void sheet_add_marker(struct sheet *sheet, const struct run *run);
 void sheet_add_process_frames(struct sheet *sheet, const struct run *run);
 /* Says how many rows a table left out, if any. */
 void sheet_add_more(struct sheet *sheet, size_t left_out, const char *noun);
+
+/* finding_sheet.c */
+void sheet_add_findings(struct sheet *sheet, const struct findings *findings, bool with_fixes);
+/* Its evidence must start with a heading. */
+void sheet_add_evidence(struct sheet *sheet, const struct run *run, const struct finding *finding);
 
 /* zone_sheet.c */
 void sheet_add_zone(struct sheet *sheet, const struct run *run, uint32_t zone);

@@ -24,6 +24,10 @@ struct table copy_table(const struct run *run);
 struct table idle_gap_table(const struct run *run);
 struct table cuda_call_table(const struct run *run);
 
+/* calls.c. Ids are places in run_calls(). */
+
+struct table api_call_table(const struct run *run);
+
 /* threads.c */
 
 /* Ids are tracks. */

@@ -15,6 +15,10 @@ static bool has_events(const struct run *run) {
     return trace_has(run->trace, HAS_EVENTS);
 }
 
+static bool has_waits(const struct run *run) {
+    return run_states(run)->shows_any_wait;
+}
+
 static bool has_frames(const struct run *run) {
     return run_frames_in_scope(run) > 0;
 }
@@ -32,21 +36,25 @@ GETTER(get_stddev, isnan(stats(row)->stddev_ns) ? value_or_dash(false, -1)
                                                 : value_of(llround(stats(row)->stddev_ns)))
 GETTER(get_per_frame, value_of(mean_of(stats(row)->total_ns, (int64_t)run_frames_in_scope(row->run))))
 GETTER(get_gpu, value_of(stats(row)->gpu_ns))
+GETTER(get_waiting, value_of(run_zone_waiting(row->run)[row->id].ns))
+GETTER(get_running, value_of(stats(row)->self_ns - run_zone_waiting(row->run)[row->id].ns))
 GETTER(get_bar, value_ratio(stats(row)->total_ns, *(const int64_t *)row->context))
 
 const struct column_def ZONE_COLUMNS[ZONE_COLUMN_COUNT] = {
     
     [ZONE_NAME]      = {"name", VALUE_NAME, get_name, 1, "Zone", .csv_place = 1},
-    [ZONE_COUNT]     = {"count", VALUE_COUNT, get_count, 7, "Count", 3, 5, .csv_place = 2},
+    [ZONE_COUNT]     = {"count", VALUE_COUNT, get_count, 9, "Count", 3, 5, .csv_place = 2},
     [ZONE_TOTAL]     = {"total", VALUE_TIME, get_total, 4, "Total", 0, 8, .csv_place = 3},
     [ZONE_SELF]      = {"self", VALUE_TIME, get_self, 5, "Self", 1, 8, 4, .recorded = has_events},
-    [ZONE_MEAN]      = {"mean", VALUE_TIME, get_mean, 8, "Mean", 5, 8, .csv_place = 5},
-    [ZONE_MEDIAN]    = {"median", VALUE_TIME, get_median, 9, "Median", 7, 8, 6, .recorded = has_events},
-    [ZONE_MIN]       = {"min", VALUE_TIME, get_min, 10, "Min", 9, 8, .csv_place = 7},
-    [ZONE_MAX]       = {"max", VALUE_TIME, get_max, 11, "Max", 4, 8, .csv_place = 8},
-    [ZONE_STDDEV]    = {"stddev", VALUE_TIME, get_stddev, 12, "Std dev", 8, 8, .csv_place = 9},
+    [ZONE_MEAN]      = {"mean", VALUE_TIME, get_mean, 10, "Mean", 5, 8, .csv_place = 5},
+    [ZONE_MEDIAN]    = {"median", VALUE_TIME, get_median, 11, "Median", 7, 8, 6, .recorded = has_events},
+    [ZONE_MIN]       = {"min", VALUE_TIME, get_min, 12, "Min", 9, 8, .csv_place = 7},
+    [ZONE_MAX]       = {"max", VALUE_TIME, get_max, 13, "Max", 4, 8, .csv_place = 8},
+    [ZONE_STDDEV]    = {"stddev", VALUE_TIME, get_stddev, 14, "Std dev", 8, 8, .csv_place = 9},
     [ZONE_PER_FRAME] = {"per_frame", VALUE_TIME, get_per_frame, 2, "Per frame", 1, 9, 10, .recorded = has_frames},
-    [ZONE_GPU]       = {"gpu", VALUE_TIME, get_gpu, 6, "GPU", 2, 8, 11, .recorded = run_has_gpu_work},
+    [ZONE_GPU]       = {"gpu", VALUE_TIME, get_gpu, 8, "GPU", 2, 8, 11, .recorded = run_has_gpu_work},
+    [ZONE_WAITING]   = {"waiting", VALUE_TIME, get_waiting, 7, "Waiting", 1, 8, 12, .recorded = has_waits},
+    [ZONE_RUNNING]   = {"running", VALUE_TIME, get_running, 6, "Running", 5, 8, 13, .recorded = has_waits},
     [ZONE_BAR]       = {NULL, VALUE_BAR, get_bar, 3, "", 6, 1, .flags = IS_BAR | COLUMN_ACCENTED},
 };
 /* clang-format on */

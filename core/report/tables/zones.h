@@ -16,6 +16,8 @@ enum zone_column {
     ZONE_STDDEV,
     ZONE_PER_FRAME,
     ZONE_GPU,
+    ZONE_WAITING,
+    ZONE_RUNNING,
     ZONE_BAR,
     ZONE_COLUMN_COUNT
 };

@@ -101,6 +101,21 @@ static void add_frames(cJSON *root, const struct run *run, const struct report_o
         cJSON_AddNullToObject(frames, "processes");
 }
 
+static void add_budget(cJSON *root, const struct run *run) {
+    const struct loop_budget *budget = run_budget(run);
+    cJSON *object = json_object_if(root, "budget", budget->track != NO_ID);
+    if (!object) return;
+    const int64_t frames = (int64_t)run_frames_to_average(run);
+    json_text(object, "basis", frames ? "per-frame" : "total");
+    json_text(object, "thread", run->trace->tracks.items[budget->track].name);
+    for (enum budget_part part = 0; part < PART_COUNT; part++) {
+        char *key = string_printf("%s_ms", PARTS[part].key);
+        json_ms_if(object, key, run_states(run)->shows[part],
+                   mean_of(budget->budget.ns[part], MAX(frames, 1)));
+        free(key);
+    }
+}
+
 static void add_zones(cJSON *root, const struct run *run, const struct report_options *options) {
     size_t left_out = 0;
     struct zone_list zones = report_zones(run, options, &left_out);
@@ -175,7 +190,9 @@ void json_add_run(cJSON *root, const struct run *run, const struct report_option
     add_scope(root, run);
     add_phases(root, run);
     add_frames(root, run, options);
+    add_budget(root, run);
     add_zones(root, run, options);
+    json_rows(root, "calls", api_call_table(run), report_rows(options, run_calls(run)->count, USUAL_ROWS));
     add_stacks(root, run, options);
     add_gil(root, run);
     add_gpu(root, run, options);

@@ -118,13 +118,12 @@ static void follow_launch(const struct timeline *timeline) {
     }
     view_remember(timeline->view);
     const struct span from = timeline_cursor_span(timeline);
-    struct span to = lane_span(trace_lane(trace, target.lane), target.index);
+    struct span to = trace_span_of(trace, target);
     timeline_reveal(timeline, target);
     const struct range_ref around = trace_innermost_at(trace, trace_lane(trace, target.lane)->track,
                                                        to.start_ns, run_hidden(timeline->run));
-    if (around.lane != NO_ID &&
-        span_length(lane_span(trace_lane(trace, around.lane), around.index)) / 20 < span_length(to)) {
-        to = lane_span(trace_lane(trace, around.lane), around.index);
+    if (around.lane != NO_ID && span_length(trace_span_of(trace, around)) / 20 < span_length(to)) {
+        to = trace_span_of(trace, around);
         timeline_fit(timeline, to);
     }
     /* Both ends stay in view unless the queue between them dwarfs them. */
@@ -138,8 +137,8 @@ static void follow_hot_path(const struct timeline *timeline) {
          child = trace_longest_child(timeline->trace, child)) {
         if (skyline_rank(&timeline->cache->skyline, child.lane, child.index) == RANK_HIDDEN) continue;
         const bool has_moved = hot.lane != timeline->state->cursor.lane;
-        if (has_moved && span_length(lane_span(trace_lane(timeline->trace, child.lane), child.index)) <
-                             trace_self_ns(timeline->trace, hot))
+        if (has_moved &&
+            span_length(trace_span_of(timeline->trace, child)) < trace_self_ns(timeline->trace, hot))
             break;
         hot = child;
     }

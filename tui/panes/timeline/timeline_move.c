@@ -45,9 +45,8 @@ struct span timeline_window(const struct timeline *timeline) {
 
 struct span timeline_cursor_span(const struct timeline *timeline) {
     const struct timeline_state *state = timeline->state;
-    return state->cursor.lane == NO_ID
-               ? (struct span){state->focus_ns, state->focus_ns}
-               : lane_span(trace_lane(timeline->trace, state->cursor.lane), state->cursor.index);
+    return state->cursor.lane == NO_ID ? (struct span){state->focus_ns, state->focus_ns}
+                                       : trace_span_of(timeline->trace, state->cursor);
 }
 
 struct span timeline_selection(const struct timeline *timeline) {
@@ -77,7 +76,7 @@ static struct range_ref nearest_in(const struct timeline *timeline, uint32_t lan
 }
 
 static struct span span_of(const struct timeline *timeline, struct range_ref range) {
-    return lane_span(trace_lane(timeline->trace, range.lane), range.index);
+    return trace_span_of(timeline->trace, range);
 }
 
 /* After its zone or thread was hidden, the cursor goes to the nearest thing above. */

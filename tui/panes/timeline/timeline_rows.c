@@ -38,7 +38,9 @@ static uint64_t place_of(const struct timeline *timeline, uint32_t id, uint32_t 
 static void add_track(const struct timeline *timeline, uint32_t id) {
     const struct track *track = &timeline->trace->tracks.items[id];
     for (uint32_t lane = track->first_lane; lane < track->first_lane + track->lane_count; lane++) {
-        if (!timeline->cache->skyline.lanes[lane].shown) continue;
+        if (!timeline->cache->skyline.lanes[lane].shown ||
+            kind_is(trace_lane(timeline->trace, lane)->kind, KIND_UNDRAWN))
+            continue;
         ARRAY_PUSH(timeline->cache->rows, (struct timeline_row){id, lane});
         if (timeline->view->track_flags[id] & TRACK_FOLDED) return;
     }

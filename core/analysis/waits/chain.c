@@ -1,0 +1,275 @@
+#include "core/analysis/waits/chain.h"
+
+#include "core/analysis/run.h"
+
+enum { WAITS_FOLLOWED = 64, NEIGHBOURS_EXAMINED = 400, MOST_PATH_WAITS = 200 };
+/* A thread is followed on into its own wait if that took this share of the time for which it was waited for.
+ */
+static const double FOLLOWED_SHARE = 0.5;
+
+static struct ledger new_ledger(const struct run *run, bool only_waits) {
+    return (struct ledger){
+        .trace = run->trace, .states = run_states(run), .hidden = run_hidden(run), .only_waits = only_waits};
+}
+
+static const struct known_name *meaning_at(const struct run *run, struct piece_of_time wait) {
+    const struct waits *waits = &run_states(run)->tracks[wait.track];
+    const size_t at = waits_first_after(waits, wait.span.start_ns);
+    return at < waits->count && waits->start_ns[at] < wait.span.end_ns
+               ? wait_meaning(run->trace, waits->event[at])
+               : NULL;
+}
+
+/* Time, and the longest range, by name or by track. */
+struct overlap {
+    int64_t *time_ns;
+    struct range_ref *longest;
+};
+
+static void add_overlap(const struct trace *trace, uint32_t id, struct span wait, struct overlap *overlap,
+                        uint32_t only_name) {
+    const struct lane *lane = trace_lane(trace, id);
+    for (size_t i = search_at_least(lane->end_ns, 0, lane->count, wait.start_ns + 1);
+         i < lane->count && lane->start_ns[i] < wait.end_ns; i++) {
+        if (only_name != NO_ID && lane->name[i] != only_name) continue;
+        const int64_t length_ns = span_length(span_clip(lane_span(lane, i), wait));
+        const uint32_t key = only_name == NO_ID ? lane->name[i] : lane->track;
+        struct range_ref *longest = &overlap->longest[key];
+        if (!overlap->time_ns[key] ||
+            span_length(lane_span(lane, i)) > span_length(trace_span_of(trace, *longest)))
+            *longest = (struct range_ref){id, i};
+        overlap->time_ns[key] += length_ns;
+    }
+}
+
+/* The GPU's work, by name, or the GIL's holders, by thread, that overlap the waits most. Neither needs
+ * guessing. */
+static bool find_overlap(const struct run *run, const struct pieces *waits, enum lane_kind kind,
+                         struct hop *hop) {
+    const struct trace *trace = run->trace;
+    const uint32_t holding = kind == LANE_GIL ? pool_find_text(&trace->zones, GIL_HOLDING) : NO_ID;
+    const size_t keys = kind == LANE_GIL ? trace->tracks.count : pool_count(&trace->symbols);
+    if (!waits->count || !keys || (kind == LANE_GIL && holding == NO_ID)) return false;
+    const struct process *process = trace->tracks.items[waits->items[0].track].process;
+    struct overlap overlap = {.time_ns = memory_zeroed(keys, sizeof(int64_t)),
+                              .longest = memory_zeroed(keys, sizeof(struct range_ref))};
+    for (uint32_t id = 0; id < trace->lanes.count; id++) {
+        const struct track *track = trace_track_of(trace, trace_lane(trace, id));
+        if (trace_lane(trace, id)->kind != kind || (track->process != process && track->process->pid) ||
+            track->thread.is_profilers)
+            continue;
+        for (size_t i = 0; i < waits->count; i++)
+            add_overlap(trace, id, waits->items[i].span, &overlap, holding);
+    }
+    size_t best = 0;
+    int64_t waited_ns = 0;
+    for (size_t key = 0; key < keys; key++) best = overlap.time_ns[key] > overlap.time_ns[best] ? key : best;
+    for (size_t i = 0; i < waits->count; i++) waited_ns += span_length(waits->items[i].span);
+    const bool found = overlap.time_ns[best] > 0;
+    if (found)
+        *hop = (struct hop){.track = trace_lane(trace, overlap.longest[best].lane)->track,
+                            .thread_count = 1,
+                            .zone = NO_ID,
+                            .call = kind == LANE_GPU ? trace_symbol(trace, (uint32_t)best) : NULL,
+                            .share = MIN(ratio(overlap.time_ns[best], waited_ns), 1.0),
+                            .range = overlap.longest[best]};
+    free(overlap.time_ns);
+    free(overlap.longest);
+    return found;
+}
+
+/* Fills the hop with the largest entry of what the other threads did. */
+static void take_largest(const struct run *run, struct ledger *ledger, struct hop *hop) {
+    ledger_sort(ledger);
+    struct ledger_entry *top = &ledger->entries.items[0];
+    /* A thread that shares its core is no less at work. */
+    for (size_t i = ledger->entries.count; top->part == PART_PREEMPTED && i-- > 0;)
+        if (ledger->entries.items[i].part == PART_RUNNING &&
+            ledger->entries.items[i].zone == ledger->entries.items[0].zone)
+            top = &ledger->entries.items[i];
+    const struct piece_of_time longest = pieces_longest(&top->pieces);
+    struct map tracks = {0};
+    for (size_t i = 0; i < top->pieces.count; i++) map_find_or_add(&tracks, top->pieces.items[i].track, 0);
+    *hop = (struct hop){.track = longest.track == NO_ID ? ledger->last_track : longest.track,
+                        .thread_count = tracks.count,
+                        .zone = top->zone,
+                        .part = top->part,
+                        .call = top->call,
+                        .share = ratio(ledger->entries.items[0].ns,
+                                       ledger->budget.ns[PART_RUNNING] + budget_waiting_ns(&ledger->budget)),
+                        .pieces = top->pieces};
+    hop->range = trace_innermost_at(run->trace, hop->track, longest.span.start_ns, run_hidden(run));
+    top->pieces = (struct pieces){0};
+    map_free(&tracks);
+}
+
+static bool find_gil_holder(const struct run *run, const struct pieces *waits, struct hop *hop) {
+    if (!find_overlap(run, waits, LANE_GIL, hop)) return false;
+    const double share = hop->share;
+    struct ledger ledger = new_ledger(run, false);
+    for (size_t i = 0; i < waits->count; i++) ledger_add(&ledger, hop->track, waits->items[i].span);
+    take_largest(run, &ledger, hop);
+    hop->share = share;
+    hop->part = PART_RUNNING;
+    hop->call = NULL;
+    ledger_free(&ledger);
+    return true;
+}
+
+/* A worker that never rests was at this job before anyone waited for it, since it last rested or handed one
+ * over. */
+static int64_t start_of_job(const struct run *run, struct waker waker, struct waking waking,
+                            struct span wait) {
+    const struct lane *lane = trace_lane(run->trace, waking.range.lane);
+    const struct waits *waits = &run_states(run)->tracks[waking.track];
+    int64_t start_ns = wait.start_ns - NEIGHBOURS_EXAMINED * span_length(wait);
+    bool bounded = false;
+    for (size_t i = waking.range.index, seen = 0;
+         waker.is_zone && !bounded && i-- > 0 && seen++ < NEIGHBOURS_EXAMINED;) {
+        bounded = lane->name[i] == waker.name;
+        if (bounded) start_ns = lane->end_ns[i];
+    }
+    for (size_t i = MIN(waits_first_after(waits, wait.start_ns) + 1, waits->count), seen = 0;
+         i-- > 0 && seen++ < NEIGHBOURS_EXAMINED && waits->end_ns[i] > start_ns;) {
+        const bool rests =
+            waits->part[i] != PART_PREEMPTED && waits->part[i] != PART_GIL_WAIT &&
+            waits->start_ns[i] <= wait.start_ns &&
+            trace_innermost_at(run->trace, waking.track, waits->start_ns[i], run_hidden(run)).lane == NO_ID;
+        if (rests) return MIN(waits->end_ns[i], wait.start_ns);
+    }
+    return bounded && run_states(run)->shows[PART_THREAD_WAIT] ? MIN(start_ns, wait.start_ns) : wait.start_ns;
+}
+
+/* Without OS calls, only work that begins inside the supposed wait, and fills it, shows that it is one. */
+static bool is_handed_over(const struct run *run, struct waking waking, struct span wait) {
+    const struct lane *lane = trace_lane(run->trace, waking.range.lane);
+    size_t first = search_at_least(lane->end_ns, 0, lane->count, wait.start_ns + 1);
+    return first < lane->count && lane->start_ns[first] >= wait.start_ns &&
+           2 * children_length_ns(lane, &first, wait) >= span_length(wait);
+}
+
+static bool find_waker(const struct run *run, const struct ledger_entry *entry, const struct pieces *waits,
+                       bool is_lock, struct hop *hop) {
+    const struct waker waker = waker_find(run->trace, run_states(run), &entry->pieces);
+    struct ledger ledger = new_ledger(run, false);
+    size_t woken = 0;
+    for (size_t i = 0; waker.found && i < waits->count; i++) {
+        const struct span wait = waits->items[i].span;
+        const struct waking waking = waker_ending(run->trace, run_states(run), waker, waits->items[i]);
+        if (waking.track == NO_ID || (entry->part == PART_RUNNING && !is_handed_over(run, waking, wait)))
+            continue;
+        const bool only_meanwhile = is_lock || entry->part == PART_RUNNING || entry->part == PART_PREEMPTED;
+        ledger_add(&ledger, waking.track,
+                   (struct span){only_meanwhile ? wait.start_ns : start_of_job(run, waker, waking, wait),
+                                 MIN(waking.time_ns, wait.end_ns)});
+        woken++;
+    }
+    const bool found = ledger.entries.count && 2 * woken >= waits->count;
+    if (found) take_largest(run, &ledger, hop);
+    ledger_free(&ledger);
+    return found;
+}
+
+static bool may_be_wait(const struct run *run, const struct ledger_entry *entry,
+                        const struct known_name *meaning) {
+    if (entry->part == PART_RUNNING) return entry->zone != NO_ID && !run_states(run)->shows[PART_THREAD_WAIT];
+    return entry->part != PART_SLEEP && (entry->part != PART_IO || (meaning && meaning->may_be_pipe));
+}
+
+struct chain chain_follow(const struct run *run, const struct ledger_entry *entry) {
+    struct chain chain = {0};
+    for (struct ledger_entry wait = *entry; chain.count < MOST_HOPS && wait.pieces.count;) {
+        const struct known_name *meaning = meaning_at(run, pieces_longest(&wait.pieces));
+        const bool is_lock = wait.part == PART_THREAD_WAIT && meaning && meaning->is_lock;
+        struct pieces sample = pieces_sample(&wait.pieces, WAITS_FOLLOWED);
+        struct hop *hop = &chain.hops[chain.count];
+        const bool found = wait.part == PART_GPU_WAIT   ? find_overlap(run, &sample, LANE_GPU, hop)
+                           : wait.part == PART_GIL_WAIT ? find_gil_holder(run, &sample, hop)
+                                                        : may_be_wait(run, &wait, meaning) &&
+                                                              find_waker(run, &wait, &sample, is_lock, hop);
+        free(sample.items);
+        if (!chain.count) chain.is_lock = is_lock;
+        if (!found) break;
+        /* Two threads that take turns each wait for the other. */
+        if (hop->track == entry->pieces.items[0].track) {
+            ARRAY_FREE(hop->pieces);
+            break;
+        }
+        chain.count++;
+        if (hop->part == PART_RUNNING || hop->part == PART_PREEMPTED || hop->share < FOLLOWED_SHARE) break;
+        wait = (struct ledger_entry){
+            .zone = hop->zone, .part = hop->part, .call = hop->call, .pieces = hop->pieces};
+    }
+    return chain;
+}
+
+void chain_free(struct chain *chain) {
+    for (size_t i = 0; i < chain->count; i++) free(chain->hops[i].pieces.items);
+    chain->count = 0;
+}
+
+/* One wait proves little, so its waker is sought among the waits around it that are in the same place. */
+static struct waking waking_of(const struct run *run, struct piece_of_time wait, size_t index) {
+    const struct waits *waits = &run_states(run)->tracks[wait.track];
+    struct ledger own = new_ledger(run, true), around = new_ledger(run, true);
+    ledger_add(&own, wait.track, wait.span);
+    ledger_add(&around, wait.track,
+               (struct span){waits->start_ns[index - MIN(index, (size_t)NEIGHBOURS_EXAMINED)],
+                             waits->end_ns[MIN(index + NEIGHBOURS_EXAMINED, waits->count - 1)]});
+    const struct ledger_entry *place =
+        own.entries.count ? ledger_find(&around, &ARRAY_LAST(own.entries)) : NULL;
+    struct waker waker = {0};
+    if (place && may_be_wait(run, place, meaning_at(run, wait)))
+        waker = waker_find(run->trace, run_states(run), &place->pieces);
+    ledger_free(&own);
+    ledger_free(&around);
+    return waker_ending(run->trace, run_states(run), waker, wait);
+}
+
+/* What ended one wait; its track is NO_ID if the capture does not tell. */
+static struct waking end_of_wait(const struct run *run, uint32_t track, size_t index) {
+    const struct waits *waits = &run_states(run)->tracks[track];
+    struct piece_of_time wait = {waits_span(waits, index), track};
+    struct hop hop;
+    if (waits->part[index] != PART_GPU_WAIT && waits->part[index] != PART_GIL_WAIT)
+        return waking_of(run, wait, index);
+    if (!find_overlap(run, &(struct pieces){&wait, 1, 1},
+                      waits->part[index] == PART_GPU_WAIT ? LANE_GPU : LANE_GIL, &hop))
+        return (struct waking){.track = NO_ID, .range = NO_RANGE};
+    return (struct waking){hop.track, wait.span.end_ns, hop.range};
+}
+
+struct range_ref chain_what_ended(const struct run *run, uint32_t track, int64_t time_ns) {
+    const struct waits *waits = &run_states(run)->tracks[track];
+    return waits_part_at(waits, time_ns) == PART_RUNNING
+               ? NO_RANGE
+               : end_of_wait(run, track, waits_first_after(waits, time_ns)).range;
+}
+
+struct pieces chain_critical_path(const struct run *run, uint32_t track, struct span span) {
+    enum { WAIT_ONE_IN = 100 };
+    struct pieces path = {0}, to_walk = {0};
+    size_t followed = 0;
+    ARRAY_PUSH(to_walk, (struct piece_of_time){span, track});
+    while (to_walk.count) {
+        struct piece_of_time piece = to_walk.items[--to_walk.count];
+        const struct waits *waits = &run_states(run)->tracks[piece.track];
+        for (size_t at = waits_first_after(waits, piece.span.start_ns);
+             at < waits->count && waits->start_ns[at] < piece.span.end_ns && followed < MOST_PATH_WAITS;
+             at++) {
+            const struct span wait = span_clip(waits_span(waits, at), piece.span);
+            if (span_length(wait) * WAIT_ONE_IN < span_length(span)) continue;
+            followed++;
+            const struct waking waking = end_of_wait(run, piece.track, at);
+            if (waking.track == NO_ID || (waking.track == track && piece.track != track)) continue;
+            if (wait.start_ns > piece.span.start_ns)
+                ARRAY_PUSH(path, (struct piece_of_time){{piece.span.start_ns, wait.start_ns}, piece.track});
+            ARRAY_PUSH(to_walk, (struct piece_of_time){wait, waking.track});
+            piece.span.start_ns = wait.end_ns;
+        }
+        if (span_length(piece.span) > 0) ARRAY_PUSH(path, piece);
+    }
+    free(to_walk.items);
+    sort_by_leading_time(path.items, path.count, sizeof *path.items);
+    return path;
+}

@@ -1,0 +1,118 @@
+#include "core/analysis/waits/ledger.h"
+
+#include "core/base/hash.h"
+
+/* Names are interned, so the address of a call's name stands for it. */
+static uint64_t key_of(const struct ledger_entry *entry) {
+    return hash_integer((uintptr_t)entry->call) ^ map_pair(entry->zone, entry->part);
+}
+
+static struct ledger_entry *entry_for(struct ledger *ledger, struct ledger_entry like) {
+    const uint32_t place = map_find_or_add(&ledger->places, key_of(&like), (uint32_t)ledger->entries.count);
+    if (place == ledger->entries.count) ARRAY_PUSH(ledger->entries, like);
+    return &ledger->entries.items[place];
+}
+
+/* The innermost zone that is shown at the start of the span, which is shortened to the time for which that
+ * holds. */
+static uint32_t zone_at(struct ledger *ledger, const struct track *track, struct span *span) {
+    uint32_t zone = NO_ID;
+    for (uint32_t at = 0; at < track->lane_count; at++) {
+        const struct lane *lane = trace_lane(ledger->trace, track->first_lane + at);
+        if (lane->kind != LANE_NESTED && lane->kind != LANE_FREE) continue;
+        const size_t index = ledger->cursors.items[at] =
+            search_ahead(lane->end_ns, ledger->cursors.items[at], lane->count, span->start_ns + 1);
+        const bool is_open = index < lane->count && lane->start_ns[index] <= span->start_ns;
+        /* Start/end ranges say what a thread does only where it has no others. */
+        if (lane->kind == LANE_FREE && at && lane[-1].kind != LANE_FREE && lane[-1].kind != LANE_UNFINISHED)
+            break;
+        if (index < lane->count)
+            span->end_ns = MIN(span->end_ns, is_open ? lane->end_ns[index] : lane->start_ns[index]);
+        if (!is_open) break;
+        if (ledger->hidden && ledger->hidden[lane->name[index]]) continue;
+        zone = lane->name[index];
+        if (lane->start_ns[index] == span->start_ns && !ledger->only_waits)
+            entry_for(ledger, (struct ledger_entry){.zone = zone})->ranges++;
+    }
+    return zone;
+}
+
+static void add_stretch(struct ledger *ledger, uint32_t track, struct span stretch, enum budget_part part,
+                        const char *call) {
+    while (stretch.start_ns < stretch.end_ns) {
+        struct span span = stretch;
+        const uint32_t zone = zone_at(ledger, &ledger->trace->tracks.items[track], &span);
+        struct ledger_entry *entry =
+            entry_for(ledger, (struct ledger_entry){.zone = zone, .part = part, .call = call});
+        entry->ns += span_length(span);
+        ledger->budget.ns[part] += span_length(span);
+        ARRAY_PUSH(entry->pieces, (struct piece_of_time){span, track});
+        stretch.start_ns = span.end_ns;
+    }
+}
+
+void ledger_add(struct ledger *ledger, uint32_t track, struct span span) {
+    if (track != ledger->last_track || span.start_ns < ledger->last_ns) ledger->cursors.count = 0;
+    ARRAY_EXTEND(ledger->cursors, ledger->trace->tracks.items[track].lane_count);
+    ledger->last_track = track;
+    ledger->last_ns = span.end_ns;
+    const struct waits *waits = &ledger->states->tracks[track];
+    for (size_t at = waits_first_after(waits, span.start_ns);
+         at < waits->count && waits->start_ns[at] < span.end_ns; at++) {
+        const struct span wait = span_clip(waits_span(waits, at), span);
+        const struct range_ref call = trace_range_of(ledger->trace, waits->event[at]);
+        if (!ledger->only_waits)
+            add_stretch(ledger, track, (struct span){span.start_ns, wait.start_ns}, PART_RUNNING, NULL);
+        add_stretch(ledger, track, wait, waits->part[at],
+                    waits->part[at] == PART_PREEMPTED
+                        ? NULL
+                        : trace_label(ledger->trace, trace_lane(ledger->trace, call.lane), call.index));
+        span.start_ns = wait.end_ns;
+    }
+    if (!ledger->only_waits) add_stretch(ledger, track, span, PART_RUNNING, NULL);
+}
+
+const struct ledger_entry *ledger_find(const struct ledger *ledger, const struct ledger_entry *like) {
+    const uint32_t place = map_find(&ledger->places, key_of(like));
+    return place == NO_ID ? NULL : &ledger->entries.items[place];
+}
+
+static uint64_t size_of(const void *entry) {
+    return key_falling(((const struct ledger_entry *)entry)->ns);
+}
+
+void ledger_sort(struct ledger *ledger) {
+    sort_by_key(ledger->entries.items, ledger->entries.count, sizeof *ledger->entries.items, size_of);
+    map_free(&ledger->places);
+    for (uint32_t i = 0; i < ledger->entries.count; i++)
+        map_find_or_add(&ledger->places, key_of(&ledger->entries.items[i]), i);
+}
+
+void ledger_free(struct ledger *ledger) {
+    for (size_t i = 0; i < ledger->entries.count; i++) free(ledger->entries.items[i].pieces.items);
+    ARRAY_FREE(ledger->entries);
+    ARRAY_FREE(ledger->cursors);
+    map_free(&ledger->places);
+}
+
+struct piece_of_time pieces_longest(const struct pieces *pieces) {
+    struct piece_of_time longest = {.track = NO_ID};
+    for (size_t i = 0; i < pieces->count; i++)
+        if (span_length(pieces->items[i].span) > span_length(longest.span)) longest = pieces->items[i];
+    return longest;
+}
+
+struct pieces pieces_sample(const struct pieces *pieces, size_t most) {
+    struct pieces sample = {0};
+    int64_t total_ns = 0;
+    for (size_t i = 0; i < pieces->count; i++) total_ns += span_length(pieces->items[i].span);
+    const int64_t step_ns = total_ns / (int64_t)most + 1;
+    int64_t until_next_ns = step_ns / 2;
+    for (size_t i = 0; i < pieces->count; i++) {
+        until_next_ns -= span_length(pieces->items[i].span);
+        if (until_next_ns >= 0) continue;
+        ARRAY_PUSH(sample, pieces->items[i]);
+        until_next_ns = step_ns - 1 - (-until_next_ns - 1) % step_ns;
+    }
+    return sample;
+}

@@ -1,0 +1,94 @@
+/* The states as a run keeps them: with the reads and polls that turn out to be waits for another thread. */
+#include "core/analysis/run.h"
+
+/* Whether the thread's Python stack, or its zone, says that it is reading a queue. */
+static bool is_in_queue(const struct trace *trace, const bool *is_queue_function, struct piece_of_time wait) {
+    const struct samples *samples = &trace->tracks.items[wait.track].samples[STACKS_PYTHON];
+    const size_t at =
+        search_at_least(samples->time_ns, 0, samples->count, wait.span.start_ns + span_length(wait.span) / 2);
+    enum { LEVELS_EXAMINED = 3 };
+    const size_t inside = at < samples->count && samples->time_ns[at] < wait.span.end_ns ? at
+                          : at && samples->time_ns[at - 1] >= wait.span.start_ns         ? at - 1
+                                                                                         : SIZE_MAX;
+    /* A worker's own code runs below multiprocessing too, but further from the call. */
+    uint32_t stack = inside == SIZE_MAX ? NO_ID : samples->items[inside].stack;
+    for (int level = 0; stack != NO_ID && level < LEVELS_EXAMINED;
+         stack = trace->stacks.levels.items[stack].caller, level++) {
+        const uint32_t function = stacks_site_of(&trace->stacks, stack)->function;
+        if (is_queue_function[function]) return true;
+        if (!profile_is_library(stacks_function_file(&trace->stacks, function))) break;
+    }
+    return false;
+}
+
+static bool is_pipe(const struct trace *trace, const struct states *states, const bool *is_queue_function,
+                    const struct ledger_entry *entry) {
+    enum { WAITS_ASKED = 9 };
+    const struct piece_of_time longest = pieces_longest(&entry->pieces);
+    const struct waits *waits = &states->tracks[longest.track];
+    const struct known_name *meaning =
+        wait_meaning(trace, waits->event[waits_first_after(waits, longest.span.start_ns)]);
+    if (!meaning || !meaning->may_be_pipe) return false;
+    if (entry->zone != NO_ID && known_name_find(QUEUE_PLACES, trace_zone_name(trace, entry->zone)))
+        return true;
+    struct pieces sample = pieces_sample(&entry->pieces, WAITS_ASKED);
+    size_t votes = 0;
+    for (size_t i = 0; i < sample.count; i++) votes += is_in_queue(trace, is_queue_function, sample.items[i]);
+    free(sample.items);
+    return 2 * votes > sample.count || waker_find(trace, states, &entry->pieces).found;
+}
+
+/* A call does not say what its file is. Where it turns out to be a pipe or a queue, the thread waits for
+ * another thread. */
+static void find_pipes(const struct trace *trace, struct states *states, uint32_t id,
+                       const bool *is_queue_function, size_t *examined) {
+    enum { MOST_EXAMINED = 24 };
+    struct waits *waits = &states->tracks[id];
+    const struct budget whole = waits_budget(waits, trace->events_span);
+    const int64_t least_ns = span_length(trace->events_span) / SITE_ONE_IN;
+    if (*examined >= MOST_EXAMINED || whole.ns[PART_IO] <= least_ns) return;
+    struct ledger ledger = {.trace = trace, .states = states, .only_waits = true};
+    for (size_t i = 0; i < waits->count; i++)
+        if (waits->part[i] == PART_IO) ledger_add(&ledger, id, waits_span(waits, i));
+    for (const struct ledger_entry *entry = ledger.entries.items;
+         entry && entry < ledger.entries.items + ledger.entries.count; entry++) {
+        if (entry->ns <= least_ns || ++*examined > MOST_EXAMINED ||
+            !is_pipe(trace, states, is_queue_function, entry))
+            continue;
+        for (size_t i = 0; i < entry->pieces.count; i++)
+            waits->part[waits_first_after(waits, entry->pieces.items[i].span.start_ns)] = PART_THREAD_WAIT;
+    }
+    waits_mark(waits);
+    ledger_free(&ledger);
+}
+
+static void *make_states(const struct run *run, struct job *job) {
+    const struct trace *trace = run->trace;
+    struct states *states = memory_alloc(1, sizeof *states);
+    states_build(states, trace, job);
+    if (!states->shows[PART_IO]) return states;
+    bool *is_queue_function = memory_alloc(trace->stacks.functions.count, sizeof *is_queue_function);
+    for (uint32_t id = 0; id < trace->stacks.functions.count; id++)
+        is_queue_function[id] =
+            known_name_find(QUEUE_PLACES, stacks_function_file(&trace->stacks, id)) != NULL;
+    /* The search is bounded, so main threads come first, and then those with ranges. */
+    size_t examined = 0;
+    for (int pass = 0; pass < 2; pass++) {
+        for (uint32_t id = 0; id < trace->tracks.count && job_continues(job); id++) {
+            const struct track *track = &trace->tracks.items[id];
+            const bool has_ranges =
+                track->lane_count && lane_names_zones(trace_lane(trace, track->first_lane));
+            if (pass ? has_ranges && !track->thread.is_main : track->thread.is_main)
+                find_pipes(trace, states, id, is_queue_function, &examined);
+        }
+    }
+    free(is_queue_function);
+    return states;
+}
+
+static void release_states(void *states) {
+    states_free(states);
+}
+
+const struct analysis states_analysis = {
+    .stage = "Finding waits", .make = make_states, .release = release_states};

@@ -1,0 +1,194 @@
+#include "core/analysis/waits/states.h"
+
+#include <string.h>
+
+#include "core/model/launches.h"
+
+/* A call that only queues work returns within microseconds. One that takes this long, and whose work starts
+ * later still, stood in a full queue; an asynchronous copy that does was of pageable memory. */
+enum { BLOCKED_CALL_NS = 100000 };
+
+/* clang-format off */
+const struct part_names PARTS[PART_COUNT] = {
+    [PART_RUNNING]       = {"running", "running", NULL},
+    [PART_GPU_WAIT]      = {"gpu_wait", "GPU", "--trace=cuda"},
+    [PART_THREAD_WAIT]   = {"thread_wait", "threads", "--trace=osrt"},
+    [PART_GIL_WAIT]      = {"gil_wait", "GIL", "--trace=python-gil"},
+    [PART_COMMUNICATION] = {"communication", "communication", "--trace=mpi"},
+    [PART_IO]            = {"io", "I/O", "--trace=osrt"},
+    [PART_SLEEP]         = {"sleep", "sleep", "--trace=osrt"},
+    [PART_PREEMPTED]     = {"preempted", "preempted", "--cpuctxsw=process-tree"},
+};
+/* clang-format on */
+
+struct state_build {
+    const struct trace *trace;
+    struct states *states;
+    uint8_t *parts[LANE_KIND_COUNT]; /* by name; NULL for a kind in which nothing waits */
+};
+
+struct found_wait {
+    int64_t start_ns, end_ns;
+    uint32_t event, part;
+};
+
+NAMED_ARRAY(found_waits, struct found_wait);
+
+const struct known_name *wait_meaning(const struct trace *trace, uint32_t event) {
+    const struct range_ref range = trace_range_of(trace, event);
+    const struct lane *lane = trace_lane(trace, range.lane);
+    return KINDS[lane->kind].waits
+               ? known_name_find(KINDS[lane->kind].waits, trace_label(trace, lane, range.index))
+               : NULL;
+}
+
+static uint8_t *parts_by_name(const struct pool *names, const struct known_name *list) {
+    uint8_t *parts = memory_alloc(pool_count(names), sizeof *parts);
+    bool any = false;
+    for (uint32_t id = 0; id < pool_count(names); id++) {
+        const struct known_name *known = known_name_find(list, pool_text(names, id));
+        parts[id] = (uint8_t)(known ? known->part : PART_RUNNING);
+        any |= known != NULL;
+    }
+    if (any) return parts;
+    free(parts);
+    return NULL;
+}
+
+/* A kind of call shows every part in its list; ranges show one only if some range is named for it. */
+static void learn_kinds(struct state_build *build) {
+    const struct trace *trace = build->trace;
+    bool seen[LANE_KIND_COUNT] = {0}, *shows = build->states->shows;
+    for (const struct lane *lane = trace->lanes.items; lane < trace->lanes.items + trace->lanes.count;
+         lane++) {
+        const struct known_name *list = KINDS[lane->kind].waits;
+        shows[PART_PREEMPTED] |= lane->kind == LANE_OFF_CPU;
+        if (seen[lane->kind] || !list) continue;
+        seen[lane->kind] = true;
+        build->parts[lane->kind] = parts_by_name(trace_names_of(trace, lane), list);
+        for (; list->text && (build->parts[lane->kind] || !kind_is(lane->kind, KIND_ANNOTATION)); list++)
+            shows[list->part] = true;
+    }
+    for (enum budget_part part = 0; part < PART_COUNT; part++) build->states->shows_any_wait |= shows[part];
+    shows[PART_RUNNING] = true;
+}
+
+static enum budget_part part_of_cuda_call(const struct trace *trace, const struct lane *lane, size_t index,
+                                          enum budget_part named) {
+    const struct span span = lane_span(lane, index);
+    if (named != PART_RUNNING)
+        return span_length(span) < BLOCKED_CALL_NS && strstr(trace_label(trace, lane, index), "Async")
+                   ? PART_RUNNING
+                   : named;
+    if (span_length(span) < BLOCKED_CALL_NS) return PART_RUNNING;
+    const struct range_ref work = launch_first_work(trace, lane->row[index]);
+    return work.lane != NO_ID &&
+                   trace_lane(trace, work.lane)->start_ns[work.index] > span.end_ns + span_length(span)
+               ? PART_GPU_WAIT
+               : PART_RUNNING;
+}
+
+static int compare_waits(const void *left, const void *right, void *unused) {
+    (void)unused;
+    const struct found_wait *a = left, *b = right;
+    return a->start_ns != b->start_ns ? ORDER(a->start_ns, b->start_ns)
+           : a->end_ns != b->end_ns   ? ORDER(b->end_ns, a->end_ns)
+                                      : ORDER(a->event, b->event);
+}
+
+static struct found_waits find_waits(const struct state_build *build, const struct track *track) {
+    struct found_waits found = {0};
+    size_t sources = 0;
+    for (uint32_t id = track->first_lane; id < track->first_lane + track->lane_count; id++) {
+        const struct lane *lane = trace_lane(build->trace, id);
+        const uint8_t *parts = build->parts[lane->kind];
+        const size_t before = found.count;
+        for (size_t i = 0; (parts || lane->kind == LANE_CALLS) && i < lane->count; i++) {
+            enum budget_part part = parts ? parts[lane->name[i]] : PART_RUNNING;
+            if (lane->kind == LANE_CALLS) part = part_of_cuda_call(build->trace, lane, i, part);
+            if (part != PART_RUNNING)
+                ARRAY_PUSH(found, (struct found_wait){lane->start_ns[i], lane->end_ns[i],
+                                                      lane->first_event + (uint32_t)i, part});
+        }
+        sources += found.count > before;
+    }
+    if (sources < 2) return found;
+    sort_by_leading_time(found.items, found.count, sizeof *found.items);
+    for (size_t from = 0, to = 0; from < found.count; from = to) {
+        while (to < found.count && found.items[to].start_ns == found.items[from].start_ns) to++;
+        sort_with(found.items + from, to - from, sizeof *found.items, compare_waits, NULL);
+    }
+    return found;
+}
+
+/* Takes what is left of a wait after those before it. */
+static void append(struct waits *waits, struct found_wait wait) {
+    if (waits->count) wait.start_ns = MAX(wait.start_ns, waits->end_ns[waits->count - 1]);
+    if (wait.start_ns >= wait.end_ns) return;
+    waits->start_ns[waits->count] = wait.start_ns;
+    waits->end_ns[waits->count] = wait.end_ns;
+    waits->event[waits->count] = wait.event;
+    waits->part[waits->count++] = (uint8_t)wait.part;
+}
+
+static void size_waits(struct waits *waits, size_t count) {
+    waits->start_ns = memory_resize(waits->start_ns, count, sizeof *waits->start_ns);
+    waits->end_ns = memory_resize(waits->end_ns, count, sizeof *waits->end_ns);
+    waits->event = memory_resize(waits->event, count, sizeof *waits->event);
+    waits->part = memory_resize(waits->part, count, sizeof *waits->part);
+}
+
+static void build_track(void *context, size_t id, size_t worker) {
+    (void)worker;
+    const struct state_build *build = context;
+    const struct track *track = &build->trace->tracks.items[id];
+    struct lane off = {0};
+    for (uint32_t lane = track->first_lane; lane < track->first_lane + track->lane_count; lane++)
+        if (trace_lane(build->trace, lane)->kind == LANE_OFF_CPU) off = *trace_lane(build->trace, lane);
+    const struct found_waits found = find_waits(build, track);
+    struct waits waits = {0};
+    /* Each wait can cut a stretch off the CPU in two. */
+    size_waits(&waits, found.count + (off.count ? found.count + off.count : 0));
+    for (size_t i = 0, out = 0; i <= found.count; i++) {
+        const int64_t until_ns = i < found.count ? found.items[i].start_ns : INT64_MAX;
+        for (; out < off.count && off.start_ns[out] < until_ns; out++) {
+            append(&waits, (struct found_wait){off.start_ns[out], MIN(off.end_ns[out], until_ns),
+                                               off.first_event + (uint32_t)out, PART_PREEMPTED});
+            if (off.end_ns[out] > until_ns) break;
+        }
+        if (i < found.count) append(&waits, found.items[i]);
+    }
+    free(found.items);
+    size_waits(&waits, waits.count);
+    waits_mark(&waits);
+    build->states->tracks[id] = waits;
+}
+
+void waits_mark(struct waits *waits) {
+    struct budget sum = {0};
+    waits->marks = memory_resize(waits->marks, waits->count / WAITS_A_MARK + 1, sizeof *waits->marks);
+    for (size_t i = 0; i <= waits->count; i++) {
+        if (i % WAITS_A_MARK == 0) waits->marks[i / WAITS_A_MARK] = sum;
+        if (i < waits->count) sum.ns[waits->part[i]] += span_length(waits_span(waits, i));
+    }
+}
+
+void states_build(struct states *states, const struct trace *trace, struct job *job) {
+    *states = (struct states){.tracks = memory_zeroed(trace->tracks.count, sizeof(struct waits)),
+                              .track_count = trace->tracks.count};
+    struct state_build build = {.trace = trace, .states = states};
+    learn_kinds(&build);
+    if (states->shows_any_wait) job_run(job, trace->tracks.count, build_track, &build);
+    for (size_t kind = 0; kind < LANE_KIND_COUNT; kind++) free(build.parts[kind]);
+}
+
+void states_free(struct states *states) {
+    for (struct waits *waits = states->tracks; waits < states->tracks + states->track_count; waits++) {
+        free(waits->start_ns);
+        free(waits->end_ns);
+        free(waits->event);
+        free(waits->part);
+        free(waits->marks);
+    }
+    free(states->tracks);
+}

@@ -1,0 +1,74 @@
+/* Every thread's state at every moment, and from it the budget of any stretch. It depends on the trace alone.
+ */
+#pragma once
+
+#include "core/analysis/scope.h"
+#include "core/base/job.h"
+#include "core/base/sort.h"
+#include "core/model/trace.h"
+
+/* The parts add up to the stretch. */
+struct budget {
+    int64_t ns[PART_COUNT];
+};
+
+/* One track's waits: sorted, disjoint stretches in which it was not running. The outermost meaning wins. */
+struct waits {
+    int64_t *start_ns, *end_ns;
+    uint32_t *event;      /* the call or range that tells of it; see trace_range_of() */
+    uint8_t *part;        /* enum budget_part */
+    struct budget *marks; /* of all the waits before every WAITS_A_MARK-th */
+    size_t count;
+};
+
+enum { WAITS_A_MARK = 32 };
+
+struct states {
+    struct waits *tracks;
+    size_t track_count;
+    bool shows[PART_COUNT]; /* whether the capture could show the part; if not, running may hide it */
+    bool shows_any_wait;
+};
+
+/* If the job is cancelled, some tracks have no waits. O(events). */
+void states_build(struct states *states, const struct trace *trace, struct job *job);
+void states_free(struct states *states);
+
+static inline struct span waits_span(const struct waits *waits, size_t index) {
+    return (struct span){waits->start_ns[index], waits->end_ns[index]};
+}
+
+/* The first wait that ends after this time, or `count`. */
+static inline size_t waits_first_after(const struct waits *waits, int64_t time_ns) {
+    return search_at_least(waits->end_ns, 0, waits->count, time_ns + 1);
+}
+
+/* Both O(log waits). */
+enum budget_part waits_part_at(const struct waits *waits, int64_t time_ns);
+struct budget waits_budget(const struct waits *waits, struct span span);
+/* Of the part of the scope that lies within `bounds`. */
+struct budget waits_budget_of_scope(const struct waits *waits, const struct scope *scope, struct span bounds);
+/* Makes the marks again, after parts were changed. */
+void waits_mark(struct waits *waits);
+
+/* A sweep along one track's waits, for times that never go back. Set `waits`. */
+struct wait_sweep {
+    const struct waits *waits;
+    size_t at;
+    int64_t waited_ns; /* in the waits before `at` */
+};
+
+/* All the time waited before this moment. Amortised O(1). */
+int64_t wait_sweep_to(struct wait_sweep *sweep, int64_t time_ns);
+
+int64_t budget_waiting_ns(const struct budget *budget);
+enum budget_part budget_largest(const struct budget *budget);
+
+/* For programs, and for people: "gpu_wait" and "GPU". The flag records it; NULL for running. */
+struct part_names {
+    const char *key, *label, *flag;
+};
+
+extern const struct part_names PARTS[PART_COUNT];
+/* What we know of the call or range that a wait is, or NULL. */
+const struct known_name *wait_meaning(const struct trace *trace, uint32_t event);

@@ -1,0 +1,43 @@
+/* What the states come to within a run's scope: the loop's budget, each zone's waiting, the calls, and the
+ * waits that matter. */
+#pragma once
+
+#include "core/analysis/waits/chain.h"
+
+/* Of the lead thread, in all. Zeroed, with no track, if the run has no such thread. */
+struct loop_budget {
+    uint32_t track;
+    struct budget budget;
+    int64_t total_ns;
+};
+
+/* The part of a zone's self time in which its thread was not running. */
+struct zone_waiting {
+    int64_t ns;
+    int64_t lead_ns; /* the part of that on the lead thread */
+};
+
+/* All the calls of one name in scope, on any thread. */
+struct api_call {
+    enum lane_kind kind;
+    uint32_t name; /* a symbol */
+    int64_t count, total_ns;
+    struct range_ref longest;
+};
+
+NAMED_ARRAY(api_calls, struct api_call); /* the most time first */
+
+/* A place where the lead thread waits, and what for. */
+struct wait_site {
+    const struct ledger_entry *entry;
+    struct chain chain;
+};
+
+/* Sites that take one part in SITE_ONE_IN of the scope or more, largest first. */
+enum { SITE_ONE_IN = 100, MOST_SITES = 12 };
+
+struct wait_sites {
+    struct ledger ledger;   /* of all the lead thread's waits */
+    struct ledger inferred; /* of zones that pass for running, where OS calls were not recorded */
+    ARRAY(struct wait_site) sites;
+};
