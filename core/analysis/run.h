@@ -9,6 +9,8 @@
 #include "core/analysis/stats.h"
 
 #include "core/analysis/analyses.h"
+#include "core/analysis/causes/holdups.h"
+#include "core/analysis/causes/patterns.h"
 #include "core/analysis/extent.h"
 #include "core/analysis/waits/waiting.h"
 #include "core/analysis/zones/noise.h"
@@ -60,6 +62,8 @@ RUN_RESULT(struct loop_budget, budget, BUDGET)
 RUN_RESULT(struct zone_waiting, zone_waiting, ZONE_WAITING) /* by zone */
 RUN_RESULT(struct api_calls, calls, CALLS)
 RUN_RESULT(struct wait_sites, wait_sites, WAIT_SITES)
+RUN_RESULT(struct patterns, patterns, PATTERNS)
+RUN_RESULT(struct holdups, holdups, HOLDUPS)
 /* clang-format on */
 
 static inline const struct scope *run_scope(const struct run *run) {

@@ -5,9 +5,6 @@
 #include "core/base/text.h"
 #include "core/diagnose/rules.h"
 
-/* Less of the loop than this is within what two runs of one program differ by. */
-static const double PROBLEM_SHARE = 0.05;
-
 int64_t saving_of(const struct run *run, int64_t total_ns) {
     return mean_of(total_ns, (int64_t)MAX(run_frames_in_scope(run), 1));
 }
@@ -21,11 +18,14 @@ static bool is_costly(const struct run *run, int64_t saving_ns) {
 
 void inquiry_report(const struct inquiry *inquiry, struct finding finding) {
     const struct rule *rule = inquiry->rule;
-    const bool is_problem =
-        rule->problem == ALWAYS || (rule->problem == IF_COSTLY && is_costly(inquiry->run, finding.saving_ns));
+    const bool is_problem = finding.weighing == BY_RULE
+                                ? rule->problem == IF_COSTLY && is_costly(inquiry->run, finding.saving_ns)
+                                : finding.weighing == AS_PROBLEM;
+    if (rule->subject == ABOUT_PROGRAM) finding.text = statement_of(finding.text);
     finding.code = rule->code;
     finding.severity = is_problem ? SEVERITY_PROBLEM : SEVERITY_NOTE;
     if (finding.tone == TONE_PLAIN) finding.tone = rule->tone;
+    if (rule->subject == ABOUT_PROGRAM && !is_problem && tone_alarms(finding.tone)) finding.tone = TONE_PLAIN;
     if (!finding.advice) finding.advice = rule->advice ? rule->advice : finding.fix;
     ARRAY_PUSH(*inquiry->findings, finding);
 }
@@ -63,9 +63,21 @@ static struct findings *inquire_of_run(const struct run *run, enum rule_subject 
     return findings;
 }
 
+static uint64_t by_urgency(const void *item) {
+    const struct finding *finding = item;
+    return key_falling(finding->severity == SEVERITY_PROBLEM ? MAX(finding->saving_ns, 0)
+                       : finding->weighing == AS_ASIDE       ? -2
+                                                             : -1);
+}
+
 static void *make_findings(const struct run *run, struct job *job) {
     (void)job;
-    return inquire_of_run(run, ABOUT_PROGRAM);
+    struct findings *findings = inquire_of_run(run, ABOUT_PROGRAM);
+    sort_by_key(findings->items, findings->count, sizeof *findings->items, by_urgency);
+    /* A calm line is no good news beside a problem. */
+    for (size_t i = 1; i < findings->count && findings->items[0].severity == SEVERITY_PROBLEM; i++)
+        if (findings->items[i].tone == TONE_GOOD) findings->items[i].tone = TONE_PLAIN;
+    return findings;
 }
 
 static void *make_notices(const struct run *run, struct job *job) {
@@ -96,11 +108,24 @@ void findings_free(struct findings *findings) {
     ARRAY_FREE(*findings);
 }
 
+char *statement_of(char *text) {
+    enum { CELLS = 240 };
+    if (text_cells(text) <= CELLS) return text;
+    struct buffer fitted = {0};
+    text_add_fitted(&fitted, text, CELLS);
+    free(text);
+    return fitted.text;
+}
+
 struct short_name short_name(const char *name) {
     enum { CELLS = 64 };
+    return name_within(name, CELLS);
+}
+
+struct short_name name_within(const char *name, int cells) {
     struct buffer fitted = {0};
     struct short_name result;
-    text_add_fitted(&fitted, name, CELLS);
+    text_add_fitted(&fitted, name, cells);
     snprintf(result.text, sizeof result.text, "%s", buffer_text(&fitted));
     free(fitted.text);
     return result;

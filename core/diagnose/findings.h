@@ -8,6 +8,10 @@
 
 enum severity { SEVERITY_NOTE, SEVERITY_PROBLEM };
 
+/* How much is made of a finding. Problems come first, by saving; then notes and asides, in their rules'
+ * order. */
+enum weighing { BY_RULE, AS_PROBLEM, AS_NOTE, AS_ASIDE };
+
 /* One line of evidence: a heading, which titles the figures below it; or a thing, its figures, and where it
  * leads. */
 struct clue {
@@ -30,6 +34,7 @@ void evidence_add(struct evidence *evidence, struct link link, const char *what,
 struct finding {
     const char *code; /* stable, for programs */
     enum severity severity;
+    enum weighing weighing;
     enum tone tone;
     struct link link;
     char *text;
@@ -61,3 +66,7 @@ struct short_name {
 };
 
 struct short_name short_name(const char *name);
+struct short_name name_within(const char *name, int cells);
+
+/* Takes a sentence, and returns it cut to what a finding or a verdict may hold. */
+char *statement_of(char *text);

@@ -1,115 +1,33 @@
-/* Rules about the frames: which are slow, and why. */
-#include "core/analysis/frames/causes.h"
+/* Rules about the time around the runtime frames, and about a loop in which nothing is wrong. */
+#include "core/diagnose/blame.h"
 #include "core/diagnose/rules.h"
-#include "core/diagnose/suspects.h"
 
-/* Enough hitches to find their few causes, and few enough to be instant. */
-enum { HITCHES_EXAMINED = 40, HITCH_KINDS_NAMED = 3 };
-/* A cause holds at least one part in so many of a frame's extra time, and a zone that is named of the gap. */
-enum { CAUSE_ONE_IN = 5, GAP_ZONE_ONE_IN = 20, GAP_ZONES_NAMED = 3 };
+/* Start-up is told of from the first share of the run, and comes first from the second; if it is long at all.
+ */
+static const double TOLD_STARTUP = 0.25, LEADING_STARTUP = 0.5;
+static const int64_t LONG_STARTUP_NS = NS_PER_S / 2;
+/* A thread that runs for this share of its frames is bound by its own work. */
+static const double BUSY_SHARE = 0.8;
 /* Processes that do the same work differ by less than one part in this many. */
 enum { LAG_ONE_IN = 10 };
 
-static struct link frame_link(size_t frame) {
-    return (struct link){.kind = LINK_FRAME, .index = frame};
-}
-
-/* NO_ID if no zone that is shown explains a fifth of the frame's extra time. */
-static struct cause chief_cause(const struct run *run, size_t frame) {
-    struct causes causes;
-    causes_of_frame(run, frame, &causes);
-    const struct cause *chief = causes_chief(run, &causes);
-    return chief && chief->extra_ns >=
-                        (frames_length_ns(run_frames(run), frame) - run_frames(run)->median_ns) / CAUSE_ONE_IN
-               ? *chief
-               : (struct cause){.zone = NO_ID};
-}
-
-static void add_cause(struct buffer *text, const struct run *run, const struct cause *cause) {
-    if (cause->zone == NO_ID)
-        buffer_add(text, run_hidden_in_scope(run) ? ": spread over many zones, or in hidden ones"
-                                                  : ": spread over many zones");
-    else
-        buffer_printf(text, ": %s %s%s", short_name(run_zone_name(run, cause->zone)).text,
-                      units_time_change(cause->extra_ns).text,
-                      run_is_marker(run, cause->zone) ? " of its own" : "");
-}
-
-/* A finding about some slow frames, whose text so far ends at the worst of them. */
-static struct finding blame(const struct run *run, struct buffer text, const struct cause *cause,
-                            struct keyed *frames, size_t count) {
-    struct finding finding = {.link = frame_link(frames[0].key)};
-    add_cause(&text, run, cause);
-    finding.function = suspect_of_frames(&text, run, frames, count);
-    finding.text = text.text;
-    if (cause->zone == NO_ID) return finding;
-    finding.zone = run_zone_name(run, cause->zone);
-    finding.thread = trace_track_of(run->trace, trace_lane(run->trace, cause->range.lane))->name;
-    return finding;
-}
-
-/* What the hitches in scope take beyond the median. */
-static int64_t hitch_excess_ns(const struct run *run) {
-    const struct frames *frames = run_frames(run);
-    int64_t excess_ns = 0;
-    for (size_t i = run_frame_stats(run)->first; i < run_frame_stats(run)->end; i++)
-        if (frames_is_hitch(frames, i)) excess_ns += frames_length_ns(frames, i) - frames->median_ns;
-    return excess_ns;
-}
-
-/* One finding for each chief cause among the worst hitches. */
-static void report_slow_frames(const struct inquiry *inquiry, bool uneven) {
-    const struct run *run = inquiry->run;
-    const struct frame_stats *stats = run_frame_stats(run);
-    if (!run_covers_runtime(run) || frame_stats_is_uneven(stats) != uneven) return;
-    size_t count = 0, *hitches = frames_hitches(run_frames(run), stats, HITCHES_EXAMINED, &count);
-    struct cause chiefs[HITCHES_EXAMINED];
-    bool told[HITCHES_EXAMINED] = {0};
-    for (size_t i = 0; i < count; i++) chiefs[i] = chief_cause(run, hitches[i]);
-    int64_t examined_ns = 0;
-    for (size_t i = 0; i < count; i++)
-        examined_ns += frames_length_ns(run_frames(run), hitches[i]) - run_frames(run)->median_ns;
-    for (size_t i = 0, named = 0; i < count && named < (uneven ? 1 : HITCH_KINDS_NAMED); i++) {
-        if (told[i]) continue;
-        struct keyed alike[HITCHES_EXAMINED];
-        size_t alike_count = 0;
-        int64_t alike_ns = 0;
-        for (size_t j = i; j < count; j++) {
-            if (chiefs[j].zone != chiefs[i].zone) continue;
-            alike[alike_count++] = (struct keyed){hitches[j], 0};
-            alike_ns += frames_length_ns(run_frames(run), hitches[j]) - run_frames(run)->median_ns;
-            told[j] = true;
-        }
-        struct buffer text = {0};
-        if (uneven)
-            buffer_printf(&text,
-                          in_words(run, "Frame times are uneven: %s take over twice the median, worst"),
-                          units_share(ratio((int64_t)stats->hitch_count, (int64_t)stats->runtime)).text);
-        else if (!named)
-            buffer_printf(&text, "%s,%s", units_counted(stats->hitch_count, "hitch").text,
-                          stats->hitch_count > 1 ? " worst" : "");
-        else
-            buffer_printf(&text, "%zu of the %s %s another cause,%s", alike_count,
-                          count < stats->hitch_count ? "worst" : "hitches", alike_count > 1 ? "have" : "has",
-                          alike_count > 1 ? " worst" : "");
-        buffer_printf(&text, in_words(run, " %s at frame %zu"),
-                      units_time(frames_length_ns(run_frames(run), hitches[i])).text, hitches[i] + 1);
-        struct finding finding = blame(run, text, &chiefs[i], alike, alike_count);
-        /* The hitches that were not examined are taken to have the same causes, in the same parts. */
-        finding.saving_ns = saving_of(
-            run, (int64_t)((uneven ? 1 : ratio(alike_ns, examined_ns)) * (double)hitch_excess_ns(run)));
-        inquiry_report(inquiry, finding);
-        named++;
+/* Ends the text with what filled some occasions, or made them longer than the usual ones. Frees both. */
+static struct finding blame_occasions(const struct run *run, struct occasions *these, struct occasions *usual,
+                                      struct buffer text, const char *title) {
+    struct culprit culprit = culprit_find(these, usual, ANY_SUBJECT);
+    if (culprit.is_found) {
+        buffer_add(&text, ": ");
+        blame_add_clause(&text, run, &culprit);
+        if (blame_is_beyond_zone(&culprit))
+            buffer_printf(&text, ", for %s", units_time(culprit.place.ns).text);
     }
-    free(hitches);
-}
+    struct finding finding = blame_finding(run, &culprit, text);
 
-void find_hitches(const struct inquiry *inquiry) {
-    report_slow_frames(inquiry, false);
-}
-
-void find_uneven_frames(const struct inquiry *inquiry) {
-    report_slow_frames(inquiry, true);
+    blame_add_places(&finding.evidence, run, &culprit, title, usual->pieces.count ? "Usually" : NULL);
+    culprit_free(&culprit);
+    occasions_free(these);
+    occasions_free(usual);
+    return finding;
 }
 
 void find_loading_frames(const struct inquiry *inquiry) {
@@ -138,56 +56,96 @@ void find_loading_frames(const struct inquiry *inquiry) {
                   : stats->mid_run_loading ? ""
                                            : ",",
                   worst + 1);
-    const struct cause cause = chief_cause(run, worst);
-    struct finding finding = blame(run, text, &cause, &(struct keyed){worst, 0}, 1);
+    struct occasions slow = occasions_of_frames(run, &worst, 1),
+                     usual = occasions_of_lengths(
+                         run, (struct span){0, HITCH_FACTOR * run_frames(run)->median_ns});
+    struct finding finding = blame_occasions(run, &slow, &usual, text, in_words(run, "That frame"));
+    finding.weighing = stats->mid_run_loading ? BY_RULE : AS_ASIDE;
     if (stats->mid_run_loading) finding.tone = TONE_WARNING;
     finding.saving_ns = saving_of(run, stats->mid_run_loading_ns -
                                            (int64_t)stats->mid_run_loading * run_frames(run)->median_ns);
     inquiry_report(inquiry, finding);
 }
 
+/* The gaps after some ordinary frames. `*usual_ns` gets their median. */
+static struct occasions ordinary_gaps(const struct run *run, int64_t *usual_ns) {
+    const struct frames *frames = run_frames(run);
+    struct occasions gaps = occasions_of_lengths(
+        run, (struct span){0, run->rules == RULES_KIT ? INT64_MAX : HITCH_FACTOR * frames->median_ns});
+    int64_t *lengths_ns = memory_zeroed(gaps.pieces.count + 1, sizeof *lengths_ns);
+    for (size_t i = 0; i < gaps.pieces.count; i++) {
+        const size_t frame = frames_nearest(frames, gaps.pieces.items[i].span.start_ns);
+        const int64_t end_ns = frames->own_end_ns[frame];
+        gaps.pieces.items[i].span = (struct span){
+            end_ns, frame + 1 < frames->count ? MAX(frames->start_ns[frame + 1], end_ns) : end_ns};
+        lengths_ns[i] = span_length(gaps.pieces.items[i].span);
+    }
+    *usual_ns = select_median(lengths_ns, MAX(gaps.pieces.count, 1));
+    free(lengths_ns);
+    return gaps;
+}
+
+/* Under the loop's rules a gap is a part of its step. It is a fault of its own only where no zone, wait or
+ * pattern tells of it. */
+static bool is_unaccounted(const struct run *run, int64_t usual_gap_ns) {
+    const struct holdups *holdups = run_holdups(run);
+    int64_t unranged_ns = 0;
+    for (size_t i = 0; i < holdups->chief.other_count; i++) {
+        const struct contrast *place = &holdups->chief.others[i];
+        if (place->part != PART_RUNNING || run_is_marker(run, place->zone)) continue;
+        const struct range_ref range = trace_innermost_at(run->trace, place->example.track,
+                                                          place->example.span.start_ns, run_hidden(run));
+        const bool holds_frames = range.lane != NO_ID && span_length(trace_span_of(run->trace, range)) >
+                                                             HITCH_FACTOR * holdups->whole_ns;
+        if (place->zone == NO_ID || holds_frames) unranged_ns += place->ns;
+    }
+    return run->marker.source != MARKER_PRESENT && run->marker.source != MARKER_LAUNCHES &&
+           2 * unranged_ns > usual_gap_ns && ratio(usual_gap_ns, holdups->whole_ns) >= PROBLEM_SHARE;
+}
+
 void find_frame_gaps(const struct inquiry *inquiry) {
     const struct run *run = inquiry->run;
-
     const struct frame_stats *stats = run_frame_stats(run);
     if (!run_covers_runtime(run) || !frame_stats_has_gaps(stats)) return;
-    struct scope gaps = {0};
-    frames_gap_scope(run_frames(run), stats, &gaps);
+    int64_t usual_ns = 0;
+    struct occasions gaps = ordinary_gaps(run, &usual_ns);
     const int64_t gap_ns = stats->period_ns - stats->own.mean_ns;
     struct buffer text = {0};
-    buffer_printf(&text, in_words(run, "%s goes between frames, so the true rate is %s a second, not %s"),
-                  units_time(gap_ns).text, units_rate(ratio(NS_PER_S, stats->period_ns)).text,
-                  units_rate(frame_stats_fps(stats)).text);
-    /* The frames' own thread if anything runs there; else what it may be waiting for. */
-    ARRAY(struct keyed) order = {0};
-    for (int pass = 0; pass < 2 && !order.count; pass++) {
-        for (uint32_t zone = 0; zone < run_zone_count(run); zone++) {
-            const int64_t each_ns =
-                mean_of(pass ? run_gap_zones(run)[zone].self_ns : run_gap_zones(run)[zone].lead_self_ns,
-                        (int64_t)stats->periods);
-            if (!run_hidden(run)[zone] && each_ns > gap_ns / GAP_ZONE_ONE_IN)
-                ARRAY_PUSH(order, (struct keyed){~(uint64_t)each_ns, zone});
-        }
-    }
-    sort_keyed(order.items, order.count);
-    for (size_t i = 0; i < MIN(order.count, (size_t)GAP_ZONES_NAMED); i++)
-        buffer_printf(&text, "%s %s %s", i ? "," : ":",
-                      short_name(run_zone_name(run, (uint32_t)order.items[i].value)).text,
-                      units_time((int64_t)~order.items[i].key).text);
-    if (!order.count) buffer_add(&text, ": no zone starts there");
-    const char *function = suspect_of_stretches(&text, run, &gaps);
-    const size_t frame = MIN(frames_typical(run_frames(run), stats), run_frames(run)->count - 2);
-    inquiry_report(
-        inquiry, (struct finding){
-                     .link = {.kind = LINK_TIME,
-                              .id = run_frames(run)->track,
-                              .span = {run_frames(run)->start_ns[frame], run_frames(run)->end_ns[frame + 1]}},
-                     .text = text.text,
-                     .saving_ns = gap_ns,
-                     .zone = order.count ? run_zone_name(run, (uint32_t)order.items[0].value) : NULL,
-                     .function = function});
-    free(order.items);
-    scope_free(&gaps);
+    if (run->rules == RULES_KIT)
+        buffer_printf(&text, "%s goes between frames, so the true rate is %s a second, not %s",
+                      units_time(gap_ns).text, units_rate(ratio(NS_PER_S, stats->period_ns)).text,
+                      units_rate(frame_stats_fps(stats)).text);
+    else
+        buffer_printf(&text, in_words(run, "%s a frame, %s of the loop, is outside %s"),
+                      units_time(gap_ns).text, units_share(ratio(gap_ns, stats->period_ns)).text,
+                      short_name(run->marker.name).text);
+    struct finding finding = blame_occasions(run, &gaps, &(struct occasions){0}, text, "A gap");
+    const bool is_fault = run->rules == RULES_KIT || is_unaccounted(run, usual_ns);
+    finding.saving_ns = run->rules == RULES_KIT || !is_fault ? gap_ns : MIN(gap_ns, usual_ns);
+    finding.weighing = is_fault ? BY_RULE : AS_ASIDE;
+    inquiry_report(inquiry, finding);
+}
+
+void find_long_startup(const struct inquiry *inquiry) {
+    const struct run *run = inquiry->run;
+    const struct frames *frames = run_frames(run);
+    if (!frames->count || run->limit.kind != LIMIT_NONE ||
+        (!run_covers_runtime(run) && run->phase != PHASE_STARTUP))
+        return;
+    const double share = ratio(span_length(frames->startup), run_duration_ns(run));
+    if (share < TOLD_STARTUP || span_length(frames->startup) < LONG_STARTUP_NS) return;
+    struct scope scope = {0};
+    scope_add(&scope, frames->startup);
+    struct occasions startup = occasions_of_scope(run, &scope);
+    struct buffer text = {0};
+    buffer_printf(&text, "Start-up takes %s, %s of the run", units_time(span_length(frames->startup)).text,
+                  units_share(share).text);
+    struct finding finding = blame_occasions(run, &startup, &(struct occasions){0}, text, "In all");
+    if (!finding.evidence.count)
+        finding.link = (struct link){.kind = LINK_TIME, .id = frames->track, .span = frames->startup};
+    finding.weighing = share >= LEADING_STARTUP ? BY_RULE : AS_ASIDE;
+    inquiry_report(inquiry, finding);
+    scope_free(&scope);
 }
 
 void find_lagging_process(const struct inquiry *inquiry) {
@@ -210,14 +168,51 @@ void find_lagging_process(const struct inquiry *inquiry) {
                                                           fastest->stats.lengths.mean_ns});
 }
 
+/* Ends the text with what bounds the loop, unless another finding says so. */
+static void report_calm(const struct inquiry *inquiry, struct buffer text) {
+    const struct run *run = inquiry->run;
+    const struct holdups *holdups = run_holdups(run);
+    const struct culprit *chief = &holdups->chief;
+    const struct figure share = units_share(ratio(chief->place.ns, holdups->whole_ns));
+    const bool tells = chief->is_found && !loop_has_holdup(run, &chief->place);
+    const bool is_busy =
+        run_states(run)->shows[PART_THREAD_WAIT] && !run_has_gpu_work(run) &&
+        ratio(run_budget(run)->budget.ns[PART_RUNNING], run_budget(run)->total_ns) >= BUSY_SHARE;
+    if (tells && blame_is_beyond_zone(chief)) {
+        buffer_printf(&text, ". For %s of that, ", share.text);
+        blame_add_clause(&text, run, chief);
+    } else if (tells) {
+        buffer_printf(&text, "%s %s takes the most, %s", is_busy ? ", bound by the CPU:" : ";",
+                      place_name(run, chief->place.zone).text, share.text);
+        blame_add_suspect(&text, &chief->suspect, ", in ");
+    }
+    struct finding finding = blame_finding(run, tells ? chief : &(struct culprit){0}, text);
+    finding.advice = NULL;
+    if (!tells)
+        finding.link =
+            (struct link){.kind = LINK_FRAME, .index = frames_typical(run_frames(run), run_frame_stats(run))};
+    if (tells) blame_add_places(&finding.evidence, run, chief, in_words(run, "A frame"), NULL);
+    inquiry_report(inquiry, finding);
+}
+
 void find_steady_frames(const struct inquiry *inquiry) {
     const struct run *run = inquiry->run;
     const struct frame_stats *stats = run_frame_stats(run);
-    if (!run_covers_runtime(run) || !frame_stats_is_steady(stats)) return;
-    inquiry_report(
-        inquiry,
-        (struct finding){.link = frame_link(frames_typical(run_frames(run), stats)),
-                         .text = string_printf(in_words(run, "No hitches: runtime frames take from %s to %s"),
-                                               units_time(stats->lengths.min_ns).text,
-                                               units_time(stats->lengths.max_ns).text)});
+    if (!run_covers_runtime(run) || !frame_stats_is_steady(stats) || loop_has_pattern(run)) return;
+    struct buffer text = {0};
+    buffer_printf(&text, in_words(run, "No hitches: a steady %s a frame"),
+                  units_time(stats->lengths.p50_ns).text);
+    report_calm(inquiry, text);
+}
+
+void find_varying_frames(const struct inquiry *inquiry) {
+    const struct run *run = inquiry->run;
+    const struct frame_stats *stats = run_frame_stats(run);
+    if (!run_covers_runtime(run) || !stats->runtime || frame_stats_is_steady(stats) || loop_has_pattern(run))
+        return;
+    struct buffer text = {0};
+    buffer_printf(&text, in_words(run, "Frames vary from %s to %s, with no pattern; the median is %s"),
+                  units_time(stats->lengths.min_ns).text, units_time(stats->lengths.max_ns).text,
+                  units_time(stats->lengths.p50_ns).text);
+    report_calm(inquiry, text);
 }

@@ -2,8 +2,12 @@
 
 /* clang-format off */
 const struct rule RULES[] = {
-    {"hitches", find_hitches, ABOUT_PROGRAM, TONE_BAD, ALWAYS, NULL},
+    {"hitches", find_hitches, ABOUT_PROGRAM, TONE_BAD, IF_COSTLY, NULL},
     {"uneven-frames", find_uneven_frames, ABOUT_PROGRAM, TONE_WARNING, IF_COSTLY, NULL},
+    {"periodic-frames", find_periodic_frames, ABOUT_PROGRAM, TONE_WARNING, IF_COSTLY, NULL},
+    {"two-kinds", find_two_kinds, ABOUT_PROGRAM, TONE_WARNING, IF_COSTLY, NULL},
+    {"drift", find_drift, ABOUT_PROGRAM, TONE_WARNING, IF_COSTLY, NULL},
+    {"step-change", find_step_change, ABOUT_PROGRAM, TONE_WARNING, IF_COSTLY, NULL},
     {"frame-gaps", find_frame_gaps, ABOUT_PROGRAM, TONE_WARNING, IF_COSTLY, NULL},
     {"loading-frames", find_loading_frames, ABOUT_PROGRAM, TONE_PLAIN, IF_COSTLY, NULL},
     {"process-lags", find_lagging_process, ABOUT_PROGRAM, TONE_WARNING, IF_COSTLY, NULL},
@@ -16,7 +20,17 @@ const struct rule RULES[] = {
     {"heaviest-kernel", find_heaviest_kernel, ABOUT_PROGRAM, TONE_PLAIN, NEVER, NULL},
     {"gil-wait", find_gil_wait, ABOUT_PROGRAM, TONE_WARNING, IF_COSTLY,
      "Move the other threads' Python work to a process."},
+    {"rate-capped", find_capped_rate, ABOUT_PROGRAM, TONE_WARNING, IF_COSTLY, NULL},
+    {"thread-wait", find_thread_waits, ABOUT_PROGRAM, TONE_WARNING, IF_COSTLY, NULL},
+    {"io-wait", find_io_waits, ABOUT_PROGRAM, TONE_WARNING, IF_COSTLY, NULL},
+    {"sleep", find_sleeps, ABOUT_PROGRAM, TONE_WARNING, IF_COSTLY, NULL},
+    {"communication-wait", find_communication_waits, ABOUT_PROGRAM, TONE_WARNING, IF_COSTLY, NULL},
+    {"cpu-starved", find_starvation, ABOUT_PROGRAM, TONE_WARNING, IF_COSTLY, NULL},
+    {"garbage-collection", find_garbage_collection, ABOUT_PROGRAM, TONE_WARNING, IF_COSTLY,
+     "Call gc.freeze() after start-up, or raise gc.set_threshold()."},
+    {"long-startup", find_long_startup, ABOUT_PROGRAM, TONE_PLAIN, NEVER, NULL},
     {"steady-frames", find_steady_frames, ABOUT_PROGRAM, TONE_GOOD, NEVER, NULL},
+    {"varying-frames", find_varying_frames, ABOUT_PROGRAM, TONE_PLAIN, NEVER, NULL},
     {"heaviest-zone", find_heaviest_zone, ABOUT_PROGRAM, TONE_PLAIN, NEVER, NULL},
     {"heaviest-function", find_heaviest_function, ABOUT_PROGRAM, TONE_PLAIN, NEVER, NULL},
 

@@ -5,11 +5,13 @@
 
 enum rule_subject { ABOUT_PROGRAM, ABOUT_CAPTURE, ABOUT_COMPARISON };
 
-/* When a rule's findings are problems. */
+/* Less of the loop than this is within what two runs of one program differ by. */
+static const double PROBLEM_SHARE = 0.05;
+
+/* When a rule's findings are problems, unless they weigh themselves. */
 enum problem_when {
     NEVER,
     IF_COSTLY, /* the saving is PROBLEM_SHARE of the loop or more */
-    ALWAYS,
 };
 
 /* What a rule looks at, and where its findings go. */
@@ -31,7 +33,7 @@ struct rule {
     const char *advice;
 };
 
-/* In the order in which their findings are listed. Ends with a row that has no code. */
+/* In the order in which their notes are listed. Ends with a row that has no code. */
 extern const struct rule RULES[];
 
 /* Adds a finding. The rule supplies the code and the severity, and the tone and advice unless the finding has
@@ -43,11 +45,21 @@ void inquiry_notice(const struct inquiry *inquiry, char *text, char *fix);
 /* Time in scope, as a saving. */
 int64_t saving_of(const struct run *run, int64_t total_ns);
 
+/* pattern_rules.c */
+rule_check find_hitches, find_uneven_frames, find_periodic_frames, find_two_kinds, find_drift,
+    find_step_change;
+/* Whether any of those is more than an aside. */
+bool loop_has_pattern(const struct run *run);
+/* wait_rules.c */
+rule_check find_thread_waits, find_io_waits, find_capped_rate, find_sleeps, find_communication_waits,
+    find_gil_wait, find_starvation, find_garbage_collection;
+/* Whether one of those tells of this place, as more than an aside. */
+bool loop_has_holdup(const struct run *run, const struct contrast *place);
 /* frame_rules.c */
-rule_check find_hitches, find_uneven_frames, find_frame_gaps, find_loading_frames, find_lagging_process,
-    find_steady_frames;
+rule_check find_frame_gaps, find_loading_frames, find_long_startup, find_lagging_process, find_steady_frames,
+    find_varying_frames;
 /* work_rules.c */
-rule_check find_gil_wait, find_heaviest_zone, find_heaviest_function;
+rule_check find_heaviest_zone, find_heaviest_function;
 /* gpu_rules.c */
 rule_check find_idle_gpu, find_busy_gpu, find_sync_wait, find_lagging_device, find_heaviest_kernel;
 /* capture_rules.c */

@@ -1,25 +1,7 @@
 /* Rules about where the time goes, whatever the frames are like. */
-#include "core/analysis/zones/python.h"
 
+#include "core/diagnose/blame.h"
 #include "core/diagnose/rules.h"
-
-/* Any program with a second Python thread waits a little. */
-static const double TELLING_GIL_SHARE = 0.05;
-
-void find_gil_wait(const struct inquiry *inquiry) {
-    const struct run *run = inquiry->run;
-    const uint32_t lead = run_lead_track(run);
-    const int64_t waiting_ns = lead == NO_ID ? 0 : gil_use_of(run, lead).waiting_ns;
-    const double share = ratio(waiting_ns, run_scope_ns(run));
-    if (share < TELLING_GIL_SHARE) return;
-    const char *thread = run->trace->tracks.items[lead].name;
-    inquiry_report(inquiry,
-                   (struct finding){.link = {.kind = LINK_CAPTURE},
-                                    .text = string_printf("%s waits for the GIL %s of the time",
-                                                          short_name(thread).text, units_share(share).text),
-                                    .saving_ns = saving_of(run, waiting_ns),
-                                    .thread = thread});
-}
 
 /* The heaviest zone or function is named so that a run without hitches still leads somewhere. */
 static bool wants_heaviest(const struct run *run) {
@@ -27,6 +9,8 @@ static bool wants_heaviest(const struct run *run) {
 }
 
 static int64_t own_time_ns(const struct run *run, uint32_t zone) {
+    /* What other threads do may hold nothing up. */
+    if (run_frames(run)->count) return run_zones(run)[zone].lead_self_ns;
     return trace_has(run->trace, HAS_EVENTS) ? run_zones(run)[zone].self_ns : run_zones(run)[zone].total_ns;
 }
 
@@ -53,12 +37,27 @@ void find_heaviest_zone(const struct inquiry *inquiry) {
                       frames ? "" : units_counted((uint64_t)run_zones(run)[zone].count, "call").text);
     inquiry_report(inquiry, (struct finding){.link = {.kind = LINK_ZONE, .id = zone},
                                              .text = text,
-                                             .zone = run_zone_name(run, zone)});
+                                             .zone = run_zone_name(run, zone),
+                                             .weighing = run_covers_runtime(run) ? AS_ASIDE : BY_RULE});
 }
 
 void find_heaviest_function(const struct inquiry *inquiry) {
     const struct run *run = inquiry->run;
     if (!wants_heaviest(run) || heaviest_zone(run) != NO_ID) return;
+    const struct culprit *chief = &run_holdups(run)->chief;
+    if (chief->is_found && chief->place.part == PART_RUNNING &&
+        (chief->suspect.count || chief->suspect.library) && run->source != STACKS_CUDA) {
+        struct buffer text = {0};
+        const double share = ratio(chief->place.ns, run_holdups(run)->whole_ns);
+        buffer_printf(&text, "%s spends %s of its time running",
+                      short_name(run->trace->tracks.items[chief->place.example.track].name).text,
+                      units_share(chief->suspect.count ? share * chief->suspect.share : share).text);
+        blame_add_suspect(&text, &chief->suspect, " in ");
+        struct finding finding = blame_finding(run, chief, text);
+        finding.link = (struct link){.kind = LINK_STACKS, .id = NO_ID, .span = ALL_TIME};
+        inquiry_report(inquiry, finding);
+        return;
+    }
     const struct profile *profile = run_profile(run);
     const struct profile_view view = {.weight = profile_natural_weight(profile), .focus = NO_ID};
     struct profile_rows table = profile_rows_make(profile, &view, true);

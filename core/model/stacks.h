@@ -10,6 +10,9 @@ enum stack_source { STACKS_PYTHON, STACKS_CUDA, STACKS_NATIVE, STACK_SOURCE_COUN
 /* The numbers are those of the profiler's payloads. */
 enum thread_state { STATE_UNKNOWN = 0, STATE_RUNNING = 1, STATE_BLOCKED = 2, STATE_UNINTERRUPTIBLE = 3 };
 
+/* The name of all the functions of one library that has no symbols. */
+#define NO_SYMBOL "[no symbol]"
+
 struct stack_function {
     uint32_t name, file; /* strings; a native function's file is its library */
 };

@@ -166,6 +166,19 @@ const struct known_name COLLECTOR_FUNCTIONS[] = {
     {0},
 };
 
+const struct known_name DELEGATING_PLACES[] = {{WORD("backward")}, {WORD("bwd")}, {START("pt_autograd")}, {0}};
+
+const struct known_name RUNTIME_LIBRARIES[] = {
+    {START("libc.so")}, {START("libc-")}, {START("ld-")}, {START("libpthread")}, {START("libpython")},
+    {START("python3")}, {WHOLE("python")}, {START("libToolsInjection")}, {START("[")}, {WHOLE("")}, {0},
+};
+
+const struct known_name ENTRY_FUNCTIONS[] = {
+    {WHOLE("main")}, {WHOLE("<module>")}, {WHOLE("_start")}, {START("__libc_start")}, {WHOLE("start_thread")},
+    {START("clone")}, {START("__clone")}, {START("_bootstrap")}, {START("[")}, {START("_PyEval")},
+    {START("PyEval")}, {START("Py_")}, {0},
+};
+
 const struct known_name PROFILER_THREADS[] = {{START("[NSys")}, {START("NSys ")}, {START("CUPTI worker")}, {0}};
 
 const struct known_name NAME_SUFFIXES[] = {{START(", seq = ")}, {START(", op_id = ")}, {0}};

@@ -43,6 +43,8 @@ extern const struct known_name NOISE_NAMES[];
 extern const struct known_name KIT_MEANINGS[];
 /* Ranges in which a helper thread does the main thread's work. */
 extern const struct known_name DELEGATED_RANGES[];
+/* Zones, functions and threads in which a framework does the caller's work on a thread of its own. */
+extern const struct known_name DELEGATING_PLACES[];
 /* Kernels that move data between GPUs, and are not compute. */
 extern const struct known_name COMMUNICATION_KERNELS[];
 /* The calls of each API in which a thread waits, and the ranges that are collectives. */
@@ -52,6 +54,8 @@ extern const struct known_name WAITING_CALLS[], OS_WAITS[], MPI_WAITS[], VULKAN_
 extern const struct known_name QUEUE_PLACES[];
 /* Native functions of Python's garbage collector. */
 extern const struct known_name COLLECTOR_FUNCTIONS[];
+/* What every program runs on, and where every stack begins: naming these tells nothing. */
+extern const struct known_name RUNTIME_LIBRARIES[], ENTRY_FUNCTIONS[];
 extern const struct known_name PROFILER_THREADS[];
 /* What opens the changing tail of a name, before its number. */
 extern const struct known_name NAME_SUFFIXES[];

@@ -78,26 +78,34 @@ static bool find_overlap(const struct run *run, const struct pieces *waits, enum
     return found;
 }
 
-/* Fills the hop with the largest entry of what the other threads did. */
-static void take_largest(const struct run *run, struct ledger *ledger, struct hop *hop) {
+struct guide {
+    chain_guide *choose;
+    void *context;
+};
+
+/* Fills the hop with the largest entry of what the other threads did, or the guide's choice. */
+static void take_largest(const struct run *run, struct ledger *ledger, struct guide guide, struct hop *hop) {
     ledger_sort(ledger);
-    struct ledger_entry *top = &ledger->entries.items[0];
+    const struct ledger_entry *chosen =
+        guide.choose ? guide.choose(guide.context, ledger) : ledger->entries.items;
+    const struct ledger_entry *running = ledger_find(ledger, &(struct ledger_entry){.zone = chosen->zone});
     /* A thread that shares its core is no less at work. */
-    for (size_t i = ledger->entries.count; top->part == PART_PREEMPTED && i-- > 0;)
-        if (ledger->entries.items[i].part == PART_RUNNING &&
-            ledger->entries.items[i].zone == ledger->entries.items[0].zone)
-            top = &ledger->entries.items[i];
+    const bool shares_core =
+        chosen->part == PART_PREEMPTED && running && running->ns && run_states(run)->shows[PART_THREAD_WAIT];
+    struct ledger_entry *top =
+        &ledger->entries.items[(shares_core ? running : chosen) - ledger->entries.items];
     const struct piece_of_time longest = pieces_longest(&top->pieces);
     struct map tracks = {0};
     for (size_t i = 0; i < top->pieces.count; i++) map_find_or_add(&tracks, top->pieces.items[i].track, 0);
-    *hop = (struct hop){.track = longest.track == NO_ID ? ledger->last_track : longest.track,
-                        .thread_count = tracks.count,
-                        .zone = top->zone,
-                        .part = top->part,
-                        .call = top->call,
-                        .share = ratio(ledger->entries.items[0].ns,
-                                       ledger->budget.ns[PART_RUNNING] + budget_waiting_ns(&ledger->budget)),
-                        .pieces = top->pieces};
+    *hop = (struct hop){
+        .track = longest.track == NO_ID ? ledger->last_track : longest.track,
+        .thread_count = tracks.count,
+        .zone = top->zone,
+        .part = top->part,
+        .call = top->call,
+        .ranges = running ? running->ranges : 0,
+        .share = ratio(chosen->ns, ledger->budget.ns[PART_RUNNING] + budget_waiting_ns(&ledger->budget)),
+        .pieces = top->pieces};
     hop->range = trace_innermost_at(run->trace, hop->track, longest.span.start_ns, run_hidden(run));
     top->pieces = (struct pieces){0};
     map_free(&tracks);
@@ -108,7 +116,7 @@ static bool find_gil_holder(const struct run *run, const struct pieces *waits, s
     const double share = hop->share;
     struct ledger ledger = new_ledger(run, false);
     for (size_t i = 0; i < waits->count; i++) ledger_add(&ledger, hop->track, waits->items[i].span);
-    take_largest(run, &ledger, hop);
+    take_largest(run, &ledger, (struct guide){0}, hop);
     hop->share = share;
     hop->part = PART_RUNNING;
     hop->call = NULL;
@@ -149,7 +157,7 @@ static bool is_handed_over(const struct run *run, struct waking waking, struct s
 }
 
 static bool find_waker(const struct run *run, const struct ledger_entry *entry, const struct pieces *waits,
-                       bool is_lock, struct hop *hop) {
+                       bool is_lock, struct guide guide, struct hop *hop) {
     const struct waker waker = waker_find(run->trace, run_states(run), &entry->pieces);
     struct ledger ledger = new_ledger(run, false);
     size_t woken = 0;
@@ -165,7 +173,7 @@ static bool find_waker(const struct run *run, const struct ledger_entry *entry, 
         woken++;
     }
     const bool found = ledger.entries.count && 2 * woken >= waits->count;
-    if (found) take_largest(run, &ledger, hop);
+    if (found) take_largest(run, &ledger, guide, hop);
     ledger_free(&ledger);
     return found;
 }
@@ -177,6 +185,11 @@ static bool may_be_wait(const struct run *run, const struct ledger_entry *entry,
 }
 
 struct chain chain_follow(const struct run *run, const struct ledger_entry *entry) {
+    return chain_follow_guided(run, entry, NULL, NULL);
+}
+
+struct chain chain_follow_guided(const struct run *run, const struct ledger_entry *entry, chain_guide *guide,
+                                 void *context) {
     struct chain chain = {0};
     for (struct ledger_entry wait = *entry; chain.count < MOST_HOPS && wait.pieces.count;) {
         const struct known_name *meaning = meaning_at(run, pieces_longest(&wait.pieces));
@@ -186,7 +199,8 @@ struct chain chain_follow(const struct run *run, const struct ledger_entry *entr
         const bool found = wait.part == PART_GPU_WAIT   ? find_overlap(run, &sample, LANE_GPU, hop)
                            : wait.part == PART_GIL_WAIT ? find_gil_holder(run, &sample, hop)
                                                         : may_be_wait(run, &wait, meaning) &&
-                                                              find_waker(run, &wait, &sample, is_lock, hop);
+                                                              find_waker(run, &wait, &sample, is_lock,
+                                                                         (struct guide){guide, context}, hop);
         free(sample.items);
         if (!chain.count) chain.is_lock = is_lock;
         if (!found) break;

@@ -14,6 +14,7 @@ struct hop {
     enum budget_part part;  /* running, or what it waited for in its turn */
     const char *call;       /* that wait's call; on the GPU, the kernel; else NULL */
     double share;           /* of the time for which it was waited for */
+    size_t ranges;          /* how many of the zone's began in that time */
     struct range_ref range; /* the best example, or NO_RANGE */
     struct pieces pieces;   /* when; of a sample of the waits */
 };
@@ -30,6 +31,10 @@ struct chain {
 /* For an entry of a ledger. One that is running is taken for a wait only where OS calls were not recorded,
  * and another thread's work begins and ends with it. */
 struct chain chain_follow(const struct run *run, const struct ledger_entry *entry);
+/* The same, with a guide (optional) that chooses among what each thread did, from a sorted ledger. */
+typedef struct ledger_entry *chain_guide(void *context, struct ledger *ledger);
+struct chain chain_follow_guided(const struct run *run, const struct ledger_entry *entry, chain_guide *guide,
+                                 void *context);
 void chain_free(struct chain *chain);
 
 static inline const struct hop *chain_end(const struct chain *chain) {

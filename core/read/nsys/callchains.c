@@ -28,9 +28,8 @@ static uint32_t function_of(struct export *export, struct map *known, const stru
                *module = string_table_find(&export->strings, level->module);
     if (!symbol) return NO_ID;
     /* Bare addresses differ from sample to sample; as one function they at least show the library's share. */
-    function =
-        stacks_add_function(&export->trace->stacks, text_starts_with(symbol, "0x") ? "[no symbol]" : symbol,
-                            module ? module : "");
+    function = stacks_add_function(&export->trace->stacks,
+                                   text_starts_with(symbol, "0x") ? NO_SYMBOL : symbol, module ? module : "");
     return cacheable ? map_find_or_add(known, key, function) : function;
 }
 

@@ -1,0 +1,31 @@
+/* Some frames of a run, or some stretches within them, to be set against others of the same run or another.
+ */
+#pragma once
+
+#include "core/analysis/waits/ledger.h"
+#include "core/base/hash.h"
+
+struct run;
+
+/* Zeroed: none. */
+struct occasions {
+    const struct run *run;
+    struct pieces pieces; /* owned */
+    double count;         /* what their time is shared out over */
+};
+
+/* The frame, on the thread that ran it. */
+struct piece_of_time frame_piece(const struct run *run, size_t frame);
+/* How many frames can be walked event by event, in a small part of the time that loading took. */
+size_t frames_affordable(const struct run *run);
+/* An even choice of these frames, which rise: as many as can be afforded. */
+struct occasions occasions_of_frames(const struct run *run, const size_t *frames, size_t count);
+/* The same of the runtime frames in scope with lengths in this range. */
+struct occasions occasions_of_lengths(const struct run *run, struct span lengths_ns);
+/* One occasion, of the lead thread in this scope. Of a long one, slices. */
+struct occasions occasions_of_scope(const struct run *run, const struct scope *scope);
+void occasions_free(struct occasions *occasions);
+
+/* Where their time went; on this track, or with NO_ID on their own. The caller frees it. */
+struct ledger occasions_ledger(const struct occasions *occasions, uint32_t track);
+int64_t pieces_length_ns(const struct pieces *pieces);

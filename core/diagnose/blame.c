@@ -1,0 +1,292 @@
+#include "core/diagnose/blame.h"
+
+#include <math.h>
+#include <stdio.h>
+
+#include "core/base/text.h"
+
+/* A sentence may hold five names. */
+enum { NAME_CELLS = 44, FUNCTION_CELLS = 32, PLACES_LISTED = 6 };
+/* Functions are named from the outside in only while they fit in so many cells. */
+enum { FUNCTIONS_CELLS = 64 };
+/* A zone ran more often if its count grew by this factor, which explains this part of its extra time. */
+static const double MORE_OFTEN = 1.3, OF_EXTRA = 0.65;
+
+static struct short_name brief(const char *name) {
+    return name_within(name, NAME_CELLS);
+}
+
+struct short_name place_name(const struct run *run, uint32_t zone) {
+    if (zone == NO_ID) return brief("code outside any zone");
+    struct short_name name = brief(run_zone_name(run, zone));
+    const size_t length = strlen(name.text);
+    if (run_is_marker(run, zone)) snprintf(name.text + length, sizeof name.text - length, " itself");
+    return name;
+}
+
+static const char *thread_name(const struct run *run, uint32_t track) {
+    return run->trace->tracks.items[track].name;
+}
+
+void blame_add_suspect(struct buffer *text, const struct suspect *suspect, const char *lead_in) {
+    int cells = 0;
+    for (size_t i = 0; i < suspect->count; i++) {
+        const struct short_name name = name_within(suspect->functions[i], FUNCTION_CELLS);
+        cells += text_cells(name.text);
+        if (i && i + 1 < suspect->count && cells + text_cells(suspect->functions[i + 1]) > FUNCTIONS_CELLS)
+            continue;
+        buffer_printf(text, "%s%s", i ? " > " : lead_in, name.text);
+    }
+    if (suspect->file) {
+        struct buffer place = {0};
+        profile_add_place(&place, suspect->file, suspect->line);
+        buffer_printf(text, " (%s)", name_within(buffer_text(&place), FUNCTION_CELLS).text);
+        free(place.text);
+    }
+    if (suspect->library)
+        buffer_printf(text, ", in %s, a library without symbols",
+                      name_within(suspect->library, FUNCTION_CELLS).text);
+    if (suspect->is_collector) buffer_add(text, ", in garbage collection");
+}
+
+bool blame_is_count(const struct contrast *place) {
+    return place->part == PART_RUNNING && place->usual_times > 0 &&
+           place->times >= MORE_OFTEN * place->usual_times && place->times >= 2 &&
+           (place->times / place->usual_times - 1) * (double)place->usual_ns >=
+               OF_EXTRA * (double)contrast_extra_ns(place);
+}
+
+bool blame_is_beyond_zone(const struct culprit *culprit) {
+    return culprit->place.part != PART_RUNNING || culprit->chain.count || culprit->suspect.is_collector;
+}
+
+static struct figure times_figure(double times) {
+    enum { WHOLE_FROM = 10 };
+    static const double NEARLY_WHOLE = 0.15;
+    struct figure figure = units_count((uint64_t)llround(times));
+    if (times < WHOLE_FROM && fabs(times - round(times)) > NEARLY_WHOLE)
+        snprintf(figure.text, sizeof figure.text, "%.1f", times);
+    return figure;
+}
+
+static void add_work(struct buffer *text, const struct run *run, const struct culprit *culprit) {
+    enum { NEGLIGIBLE_ONE_IN = 100 };
+    const struct contrast *place = &culprit->place;
+    const struct short_name name = place_name(run, place->zone);
+    if (culprit->suspect.is_collector) {
+        buffer_add(text, "Python's garbage collector runs, in whichever zone allocates");
+    } else if (blame_is_count(place)) {
+        buffer_printf(text, "%s is called %s times, not %s", name.text, times_figure(place->times).text,
+                      times_figure(place->usual_times).text);
+    } else {
+        buffer_printf(text, "%s takes %s", name.text, units_time(place->ns).text);
+        if (place->usual_ns * NEGLIGIBLE_ONE_IN > place->ns)
+            buffer_printf(text, ", not %s", units_time(place->usual_ns).text);
+        blame_add_suspect(text, &culprit->suspect, ", in ");
+    }
+}
+
+/* "streamer", "4 threads" or "a worker process". */
+static struct short_name other_side(const struct run *run, const struct culprit *culprit,
+                                    const struct hop *hop) {
+    const struct track *tracks = run->trace->tracks.items;
+    const bool abroad = tracks[hop->track].process != tracks[culprit->place.example.track].process;
+    struct short_name name = brief(abroad ? "a worker process" : thread_name(run, hop->track));
+    if (hop->thread_count > 1)
+        snprintf(name.text, sizeof name.text, "%zu worker %s", hop->thread_count,
+                 abroad ? "processes" : "threads");
+    return name;
+}
+
+/* What the thread at the chain's end is doing, after its name and zone. */
+static void add_far_end(struct buffer *text, const struct culprit *culprit) {
+    const struct hop *end = chain_end(&culprit->chain);
+    if (end->call && end->part != PART_RUNNING)
+        buffer_printf(text, ", which %s in %s", end->part == PART_SLEEP ? "sleeps" : "blocks",
+                      brief(end->call).text);
+    blame_add_suspect(text, &culprit->far_suspect, end->part == PART_RUNNING ? ", in " : ", called by ");
+}
+
+static void add_chain(struct buffer *text, const struct run *run, const struct culprit *culprit) {
+    const struct hop *first = culprit->chain.hops, *end = chain_end(&culprit->chain);
+    const struct short_name who = other_side(run, culprit, first);
+    if (culprit->chain.is_lock)
+        buffer_printf(text, "a lock that %s hold%s", who.text, first->thread_count > 1 ? "" : "s");
+    else if (first != end || end->zone == NO_ID)
+        buffer_add(text, who.text);
+    if (culprit->chain.is_lock && first->zone != NO_ID)
+        buffer_printf(text, " in %s", brief(run_zone_name(run, first->zone)).text);
+    if (first != end) buffer_add(text, ", which waits for ");
+    if (run->trace->tracks.items[end->track].is_stream) {
+        buffer_printf(text, "the GPU's %s", brief(end->call).text);
+        return;
+    }
+    if (first != end || (!culprit->chain.is_lock && end->zone != NO_ID))
+        buffer_printf(text, "%s%s%s", end->zone == NO_ID ? "" : brief(run_zone_name(run, end->zone)).text,
+                      end->zone == NO_ID ? "" : " on ", other_side(run, culprit, end).text);
+    add_far_end(text, culprit);
+}
+
+static void add_calls(struct buffer *text, const struct culprit *culprit) {
+    for (size_t i = 0; i < COUNT_OF(culprit->calls) && culprit->calls[i]; i++)
+        buffer_printf(text, "%s%s", i ? " and " : " in ", brief(culprit->calls[i]).text);
+    blame_add_suspect(text, &culprit->suspect, ", called by ");
+}
+
+static void add_gil(struct buffer *text, const struct run *run, const struct culprit *culprit) {
+    const struct hop *end = chain_end(&culprit->chain);
+    buffer_printf(text, "%s waits for the GIL", brief(thread_name(run, culprit->place.example.track)).text);
+    if (!end) return;
+    buffer_printf(text, ", which %s holds", brief(thread_name(run, end->track)).text);
+    if (end->zone != NO_ID) buffer_printf(text, " in %s", brief(run_zone_name(run, end->zone)).text);
+    blame_add_suspect(text, &culprit->far_suspect, end->zone == NO_ID ? " in " : ", in ");
+}
+
+void blame_add_clause(struct buffer *text, const struct run *run, const struct culprit *culprit) {
+    static const char *const verbs[PART_COUNT] = {[PART_GPU_WAIT] = "waits for the GPU",
+                                                  [PART_THREAD_WAIT] = "waits for another thread",
+                                                  [PART_COMMUNICATION] = "waits for other ranks",
+                                                  [PART_IO] = "blocks",
+                                                  [PART_SLEEP] = "sleeps",
+                                                  [PART_PREEMPTED] = "is off the CPU"};
+    const struct contrast *place = &culprit->place;
+    const struct short_name name = place->zone == NO_ID ? brief(thread_name(run, place->example.track))
+                                                        : brief(run_zone_name(run, place->zone));
+    if (place->part == PART_GIL_WAIT) {
+        add_gil(text, run, culprit);
+    } else if (place->is_anywhere) {
+        buffer_printf(text, "%s is preempted: it is ready to run, but something else has its CPU", name.text);
+    } else if (culprit->chain.count) {
+        buffer_printf(text, "%s waits for ", name.text);
+        add_chain(text, run, culprit);
+    } else if (place->part == PART_RUNNING) {
+        add_work(text, run, culprit);
+    } else {
+        buffer_printf(text, "%s %s", name.text,
+                      culprit->chain.is_lock ? "waits for a lock" : verbs[place->part]);
+        if (place->part == PART_PREEMPTED) buffer_add(text, ", preempted or in a wait that was not recorded");
+        add_calls(text, culprit);
+    }
+}
+
+static const char *advice_for(const struct run *run, const struct culprit *culprit) {
+    const struct hop *end = chain_end(&culprit->chain);
+    const struct stacks *stacks = &run->trace->stacks;
+    if (culprit->suspect.is_collector) return "Call gc.freeze() after start-up, or raise gc.set_threshold().";
+    if (culprit->place.part == PART_GIL_WAIT) return "Move the other threads' Python work to a process.";
+    if (culprit->chain.is_lock)
+        return "Do the slow work outside the lock, and hold it only to hand the result over.";
+    if (end && run->trace->tracks.items[end->track].is_stream) return NULL;
+    if (end && run->trace->tracks.items[end->track].process !=
+                   run->trace->tracks.items[culprit->place.example.track].process)
+        return "Add workers, or make their work cheaper.";
+    if (end) return "Start that work earlier, share it out, or make it cheaper.";
+    if (culprit->place.part == PART_IO) return "Move the file or network work to another thread.";
+    if (culprit->place.part == PART_PREEMPTED)
+        return culprit->place.is_anywhere
+                   ? "Run fewer threads or programs on these cores, or pin the loop to its own."
+               : run_states(run)->shows[PART_THREAD_WAIT]
+                   ? NULL
+                   : "Record with --trace=osrt,nvtx to see what it waits for.";
+    if (culprit->suspect.library) return "Install the library's debug symbols, and record again.";
+    const bool is_sampled = stacks->sample_counts[STACKS_PYTHON] || stacks->sample_counts[STACKS_NATIVE];
+    return culprit->place.part == PART_RUNNING && !is_sampled && !blame_is_count(&culprit->place) &&
+                   trace_has(run->trace, HAS_NVTX)
+               ? "Record with --python-sampling=true or --sample=process-tree to see the function."
+               : NULL;
+}
+
+static struct link link_to_range(struct range_ref range, struct piece_of_time otherwise) {
+    return range.lane != NO_ID
+               ? (struct link){.kind = LINK_RANGE, .id = range.lane, .index = range.index}
+               : (struct link){.kind = LINK_TIME, .id = otherwise.track, .span = otherwise.span};
+}
+
+/* The call in which the example waits, else its zone's range. */
+static struct link link_to_place(const struct run *run, const struct contrast *place) {
+    const struct piece_of_time example = place->example;
+    if (example.track == NO_ID) return (struct link){0};
+    const struct waits *waits = &run_states(run)->tracks[example.track];
+    if (place->part == PART_RUNNING || place->part == PART_PREEMPTED)
+        return link_to_range(
+            place->zone == NO_ID
+                ? NO_RANGE
+                : trace_innermost_at(run->trace, example.track, example.span.start_ns, run_hidden(run)),
+            example);
+    return link_to_range(
+        trace_range_of(run->trace, waits->event[waits_first_after(waits, example.span.start_ns)]), example);
+}
+
+static struct link link_to_hop(const struct hop *hop) {
+    return link_to_range(hop->range, pieces_longest(&hop->pieces));
+}
+
+static void add_function_clue(struct evidence *evidence, const struct suspect *suspect,
+                              struct piece_of_time example) {
+    struct buffer text = {0};
+    if (!suspect->count) return;
+    blame_add_suspect(&text, suspect, "  in ");
+    evidence_add(evidence, (struct link){.kind = LINK_STACKS, .id = example.track, .span = example.span},
+                 text.text, NULL, units_share(suspect->share).text);
+    free(text.text);
+}
+
+static void add_step_clue(struct evidence *evidence, const struct run *run, struct link link,
+                          const struct hop *hop, const char *time, const char *share) {
+    const char *state = hop->call                   ? hop->call
+                        : hop->part == PART_RUNNING ? "running"
+                                                    : PARTS[hop->part].label;
+    char *what = string_printf("%s: %s%s%s", brief(thread_name(run, hop->track)).text,
+                               hop->zone == NO_ID ? "" : short_name(run_zone_name(run, hop->zone)).text,
+                               hop->zone == NO_ID ? "" : ", ", short_name(state).text);
+    evidence_add(evidence, link, what, time, share);
+    free(what);
+}
+
+static void add_chain_evidence(struct evidence *evidence, const struct run *run,
+                               const struct culprit *culprit) {
+    const struct contrast *place = &culprit->place;
+    const struct hop own = {
+        .track = place->example.track, .zone = place->zone, .part = place->part, .call = culprit->calls[0]};
+    evidence_heading(evidence, culprit->chain.count ? "Who waits for whom" : "Where", "Time", "Of that");
+    add_step_clue(evidence, run, link_to_place(run, place), &own, units_time(place->ns).text, NULL);
+    add_function_clue(evidence, &culprit->suspect, place->example);
+    for (const struct hop *hop = culprit->chain.hops; hop < culprit->chain.hops + culprit->chain.count; hop++)
+        add_step_clue(evidence, run, link_to_hop(hop), hop, NULL, units_share(hop->share).text);
+    if (culprit->chain.count)
+        add_function_clue(evidence, &culprit->far_suspect,
+                          pieces_longest(&chain_end(&culprit->chain)->pieces));
+}
+
+struct finding blame_finding(const struct run *run, const struct culprit *culprit, struct buffer text) {
+    struct finding finding = {.text = text.text};
+    if (!culprit->is_found) return finding;
+    const struct hop *end = chain_end(&culprit->chain);
+    const struct suspect *suspect = end ? &culprit->far_suspect : &culprit->suspect;
+    const uint32_t zone = end ? end->zone : suspect->is_collector ? NO_ID : culprit->place.zone;
+    finding.link = end ? link_to_hop(end) : link_to_place(run, &culprit->place);
+    finding.advice = advice_for(run, culprit);
+    finding.zone = zone == NO_ID ? NULL : run_zone_name(run, zone);
+    finding.thread = thread_name(run, end ? end->track : culprit->place.example.track);
+    finding.function = suspect->count ? suspect->functions[suspect->count - 1] : NULL;
+    add_chain_evidence(&finding.evidence, run, culprit);
+    return finding;
+}
+
+void blame_add_places(struct evidence *evidence, const struct run *run, const struct culprit *culprit,
+                      const char *title, const char *usual_title) {
+    enum { LISTED_ONE_IN = 50 };
+    if (culprit->other_count)
+        evidence_heading(evidence, usual_title ? "What took longer" : "The largest parts", title,
+                         usual_title);
+    for (size_t i = 0; i < MIN(culprit->other_count, (size_t)PLACES_LISTED); i++) {
+        const struct contrast *place = &culprit->others[i];
+        if (contrast_extra_ns(place) * LISTED_ONE_IN < contrast_extra_ns(culprit->others)) break;
+        char *what =
+            string_printf("%s, %s", place->is_anywhere ? "any zone" : place_name(run, place->zone).text,
+                          PARTS[place->part].label);
+        evidence_add(evidence, link_to_place(run, place), what, units_time(place->ns).text,
+                     usual_title ? units_time(place->usual_ns).text : NULL);
+        free(what);
+    }
+}

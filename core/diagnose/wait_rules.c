@@ -1,0 +1,187 @@
+/* Rules about what holds the loop's thread up all the time. */
+#include "core/analysis/zones/python.h"
+#include "core/diagnose/blame.h"
+#include "core/diagnose/rules.h"
+
+/* Any machine takes a thread's CPU now and then. Without a loop, a main thread may well be there to wait. */
+static const double STARVED_SHARE = 0.1, LOOPLESS_SHARE = 0.3;
+
+static bool is_by_frame(const struct run *run) {
+    return run_covers_runtime(run) && run_frame_stats(run)->runtime;
+}
+
+static void add_cost(struct buffer *text, const struct run *run, int64_t ns) {
+    buffer_printf(text, ": %s%s, %s of the %s", units_time(ns).text,
+                  is_by_frame(run) ? in_words(run, " a frame") : "",
+                  units_share(MIN(ratio(ns, run_holdups(run)->whole_ns), 1.0)).text,
+                  is_by_frame(run) ? "loop" : "time");
+}
+
+/* A pattern has told of it, and the frames outside that pattern lose less by it. */
+static bool is_told(const struct run *run, const struct culprit *wait) {
+    for (size_t i = 0; i < run_patterns(run)->count; i++) {
+        const struct pattern *pattern = &run_patterns(run)->items[i];
+        const struct contrast *place = &pattern->culprit.place;
+        const bool is_same = culprits_are_one(&pattern->culprit, wait) ||
+                             (place->part == wait->place.part && place->zone == wait->place.zone);
+        if (is_same && !pattern->is_spread && place->usual_ns < pattern->saving_ns) return true;
+    }
+    return false;
+}
+
+/* Work that is shared out over a pool, or that a framework does on a thread of its own, is the loop's own
+ * work. */
+static bool is_delegated(const struct run *run, const struct culprit *wait) {
+    const struct hop *end = chain_end(&wait->chain);
+    const struct track *tracks = run->trace->tracks.items;
+    if (wait->chain.is_lock || wait->place.part == PART_GIL_WAIT) return false;
+    if (wait->place.zone != NO_ID && known_name_find(DELEGATING_PLACES, run_zone_name(run, wait->place.zone)))
+        return true;
+    for (size_t i = 0; i < wait->suspect.count; i++)
+        if (known_name_find(DELEGATING_PLACES, wait->suspect.functions[i])) return true;
+    return end && end->part == PART_RUNNING &&
+           tracks[end->track].process == tracks[wait->place.example.track].process &&
+           (end->thread_count > 1 || known_name_find(DELEGATING_PLACES, tracks[end->track].name));
+}
+
+static enum weighing weighing_of(const struct run *run, const struct culprit *wait) {
+    const double share = ratio(wait->place.ns, run_holdups(run)->whole_ns);
+    const bool is_vague =
+        wait->place.part == PART_PREEMPTED && !wait->place.is_anywhere && !wait->chain.count;
+    if (is_told(run, wait) || is_delegated(run, wait) || is_vague ||
+        share < (wait->place.part == PART_PREEMPTED ? STARVED_SHARE : PROBLEM_SHARE))
+        return AS_ASIDE;
+    if (is_by_frame(run)) return BY_RULE;
+    return share >= LOOPLESS_SHARE ? AS_NOTE : AS_ASIDE;
+}
+
+static void report(const struct inquiry *inquiry, const struct culprit *wait, struct buffer text,
+                   const char *advice) {
+    const struct run *run = inquiry->run;
+    struct finding finding = blame_finding(run, wait, text);
+    finding.saving_ns = is_by_frame(run) ? wait->place.ns : saving_of(run, wait->place.ns);
+    finding.weighing = weighing_of(run, wait);
+    if (advice || is_delegated(run, wait)) finding.advice = advice;
+    blame_add_places(&finding.evidence, run, &run_holdups(run)->chief,
+                     is_by_frame(run) ? in_words(run, "A frame") : "In all", NULL);
+    inquiry_report(inquiry, finding);
+}
+
+static void report_plainly(const struct inquiry *inquiry, const struct culprit *wait) {
+    struct buffer text = {0};
+    blame_add_clause(&text, inquiry->run, wait);
+    add_cost(&text, inquiry->run, wait->place.ns);
+    report(inquiry, wait, text, NULL);
+}
+
+/* A zone that is known to wait only by how it ends, or by being switched out, waits for a thread all the
+ * same. */
+static enum budget_part part_of(const struct culprit *wait) {
+    const bool is_implied = wait->place.part == PART_RUNNING || wait->place.part == PART_PREEMPTED;
+    return is_implied && !wait->place.is_anywhere ? PART_THREAD_WAIT : wait->place.part;
+}
+
+static const struct culprit *first_wait(const struct run *run, enum budget_part part) {
+    for (size_t i = 0; i < run_holdups(run)->waits.count; i++)
+        if (part_of(&run_holdups(run)->waits.items[i]) == part) return &run_holdups(run)->waits.items[i];
+    return NULL;
+}
+
+static const struct culprit *limiter_of(const struct run *run) {
+    return run_holdups(run)->is_paced ? first_wait(run, PART_SLEEP) : NULL;
+}
+
+static void report_waits(const struct inquiry *inquiry, enum budget_part part) {
+    const struct run *run = inquiry->run;
+    for (size_t i = 0; i < run_holdups(run)->waits.count; i++) {
+        const struct culprit *wait = &run_holdups(run)->waits.items[i];
+        if (part_of(wait) == part && wait != limiter_of(run) && !is_told(run, wait) &&
+            ratio(wait->place.ns, run_holdups(run)->whole_ns) >= PROBLEM_SHARE)
+            report_plainly(inquiry, wait);
+    }
+}
+
+void find_thread_waits(const struct inquiry *inquiry) {
+    report_waits(inquiry, PART_THREAD_WAIT);
+}
+
+void find_io_waits(const struct inquiry *inquiry) {
+    report_waits(inquiry, PART_IO);
+}
+
+void find_sleeps(const struct inquiry *inquiry) {
+    report_waits(inquiry, PART_SLEEP);
+}
+
+void find_communication_waits(const struct inquiry *inquiry) {
+    report_waits(inquiry, PART_COMMUNICATION);
+}
+
+void find_starvation(const struct inquiry *inquiry) {
+    report_waits(inquiry, PART_PREEMPTED);
+}
+
+void find_capped_rate(const struct inquiry *inquiry) {
+    const struct run *run = inquiry->run;
+    const struct culprit *sleep = limiter_of(run);
+    if (!sleep) return;
+    const int64_t frame_ns = run_frame_stats(run)->lengths.p50_ns,
+                  work_ns = MAX(run_holdups(run)->whole_ns - sleep->place.ns, 1);
+    struct buffer text = {0};
+    buffer_printf(&text, in_words(run, "The rate is capped at %s fps: "),
+                  units_rate(ratio(NS_PER_S, frame_ns)).text);
+    blame_add_clause(&text, run, sleep);
+    buffer_printf(&text, in_words(run, ". The work takes %s of %s, enough for %s fps"),
+                  units_time(work_ns).text, units_time(frame_ns).text,
+                  units_rate(ratio(NS_PER_S, work_ns)).text);
+    report(inquiry, sleep, text, "Raise the cap, or lift it to measure the work itself.");
+}
+
+void find_gil_wait(const struct inquiry *inquiry) {
+    const struct run *run = inquiry->run;
+    const struct culprit *wait = first_wait(run, PART_GIL_WAIT);
+    if (wait && ratio(wait->place.ns, run_holdups(run)->whole_ns) >= PROBLEM_SHARE) {
+        report_plainly(inquiry, wait);
+        return;
+    }
+    /* It may wait only in hitches, or outside the loop. */
+    const uint32_t lead = run_lead_track(run);
+    const double share = lead == NO_ID ? 0 : ratio(gil_use_of(run, lead).waiting_ns, run_scope_ns(run));
+    if (share < PROBLEM_SHARE) return;
+    const char *thread = run->trace->tracks.items[lead].name;
+    inquiry_report(inquiry,
+                   (struct finding){.link = {.kind = LINK_CAPTURE},
+                                    .weighing = AS_ASIDE,
+                                    .thread = thread,
+                                    .text = string_printf("%s waits for the GIL %s of the time",
+                                                          short_name(thread).text, units_share(share).text)});
+}
+
+void find_garbage_collection(const struct inquiry *inquiry) {
+    const struct run *run = inquiry->run;
+    const struct holdups *holdups = run_holdups(run);
+    int64_t steady_ns = holdups->collector_ns;
+    for (size_t i = 0; i < run_patterns(run)->count; i++)
+        if (run_patterns(run)->items[i].culprit.suspect.is_collector)
+            steady_ns -= run_patterns(run)->items[i].saving_ns;
+    if (ratio(steady_ns, holdups->whole_ns) < PROBLEM_SHARE) return;
+    struct buffer text = {0};
+    buffer_add(&text, "Python's garbage collector runs all through, in whichever zone allocates");
+    add_cost(&text, run, holdups->collector_ns);
+    inquiry_report(
+        inquiry, (struct finding){.link = {.kind = LINK_STACKS, .id = run_lead_track(run), .span = ALL_TIME},
+                                  .text = text.text,
+                                  .saving_ns = is_by_frame(run) ? holdups->collector_ns
+                                                                : saving_of(run, holdups->collector_ns),
+                                  .thread = run->trace->tracks.items[run_lead_track(run)].name});
+}
+
+bool loop_has_holdup(const struct run *run, const struct contrast *place) {
+    for (size_t i = 0; i < run_holdups(run)->waits.count; i++) {
+        const struct culprit *wait = &run_holdups(run)->waits.items[i];
+        if (wait->place.part == place->part && (wait->place.zone == place->zone || place->is_anywhere) &&
+            weighing_of(run, wait) != AS_ASIDE)
+            return true;
+    }
+    return false;
+}
