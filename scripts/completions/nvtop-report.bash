@@ -13,8 +13,10 @@ _nvtop_report() {
 
     case $flag in
     --format) choices='text markdown json csv folded' ;;
+    --rules) choices='kit loop' ;;
+    --statistic) choices='mean p50 p95 p99' ;;
     --phase) choices='all startup loading runtime shutdown' ;;
-    --sort) choices='name count total self mean median min max stddev per_frame gpu' ;;
+    --sort) choices='name count total self mean median min max stddev per_frame gpu waiting running' ;;
     --stacks) choices='python cuda native' ;;
     --marker | --spike-factor | --frames | --range | --pid | --thread | --hide | --only | --top | --fail-above | :)
         return
@@ -30,9 +32,9 @@ _nvtop_report() {
             ((${#COMPREPLY[@]})) || compopt -o default 2>/dev/null
             return 0
         fi
-        choices='--format --marker --spike-factor --raw-names --phase --frames --range --pid --thread
-            --show-noise --hide --only --sort --top --stacks --fail-above --ascii --no-color --mouse
-            --help --version'
+        choices='--format --marker --no-marker --rules --spike-factor --raw-names --phase --frames --range
+            --pid --thread --show-noise --hide --only --sort --top --stacks --fail-above --statistic
+            --ascii --no-color --mouse --help --version'
         ;;
     esac
     mapfile -t COMPREPLY < <(compgen -W "$choices" -- "$word")
