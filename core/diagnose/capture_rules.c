@@ -78,7 +78,7 @@ void notice_no_zones(const struct inquiry *inquiry) {
 
 void notice_no_frames(const struct inquiry *inquiry) {
     const struct run *run = inquiry->run;
-    if (!has_own_ranges(run->trace) || run_has_frame_stats(run)) return;
+    if (!has_own_ranges(run->trace) || run_has_frame_stats(run) || run->query->no_marker) return;
     char *text = string_printf("No frames: no repeating zone fills enough of the run. If one zone is a frame "
                                "or a step, choose it as the marker, with %c or --marker NAME.",
                                run->keys->marker);
@@ -118,8 +118,10 @@ void notice_overlapping_frames(const struct inquiry *inquiry) {
     for (size_t i = 1; i < frames->count; i++) count += frames->start_ns[i] < frames->end_ns[i - 1];
     if (count * OVERLAP_ONE_IN <= frames->count) return;
     char *text = string_printf(
-        "Frames overlap: %s of %s begin before the last one ends, so %s runs on several threads at once, or "
-        "inside itself. FPS is then not the rate at which frames begin, which is %s a second.",
+        in_words(inquiry->run, "Frames overlap: %s of %s begin before the last one ends, so %s runs on "
+                               "several threads at once, or "
+                               "inside itself. A frame's length then says little of the rate at which frames "
+                               "begin, which is %s a second."),
         units_count(count).text, units_count(frames->count).text, short_name(inquiry->run->marker.name).text,
         units_rate(ratio(NS_PER_S, frames->whole.period_ns)).text);
     inquiry_report(inquiry, (struct finding){.link = {.kind = LINK_MARKER}, .text = text});

@@ -86,7 +86,7 @@ TEST(an_empty_table_is_not_called_recorded) {
                       "INSERT INTO GPU_METRICS VALUES (1)");
     struct program *program = START(export_finish(&file));
     program_view(program, 100, 60);
-    assert_contains(program_press(program, "7"), "not read by this program: GPU metrics.");
+    assert_contains(program_press(program, "7"), "not read by this program: GPU_METRICS.");
     program_end(program);
 }
 

@@ -189,6 +189,41 @@ static struct program *plots(bool fires) {
     return START(fires ? TRACY("v1-events-with-plots") : TRACY("v1-events"));
 }
 
+/* A loader's iterator waits for workers, one of which recorded a range, or none. */
+static struct program *silent_workers(bool fires) {
+    struct export_file file = steady_loop("workers.sqlite");
+    loop_add_zone(&file, "enumerate(DataLoader)#_MultiProcessingDataLoaderIter.__next__", MS, MS);
+    export_on_thread(&file, 200, 200);
+    if (!fires) export_range(&file, "decode", MS, 2 * MS);
+    return START(export_finish(&file));
+}
+
+/* Two samples of the whole machine, each two deep: one of the program, and one of this process. */
+static struct program *start_with_second_sample(int64_t pid) {
+    struct export_file file = steady_loop("native.sqlite");
+    const int64_t own = file.thread, symbol = export_string(&file, "work");
+    export_on_thread(&file, pid, pid);
+    export_sql(&file,
+               "CREATE TABLE META_DATA_CAPTURE (name, value);"
+               "INSERT INTO META_DATA_CAPTURE VALUES ('PERF_OPTIONS:COLLECTION_MODE', 'SystemWide');"
+               "CREATE TABLE COMPOSITE_EVENTS (id, start, globalTid, cpuCycles);"
+               "CREATE TABLE SAMPLING_CALLCHAINS (id, symbol, module, stackDepth);"
+               "INSERT INTO COMPOSITE_EVENTS VALUES (0, 1000, %" PRId64 ", 1), (1, 2000, %" PRId64 ", 1)",
+               own, file.thread);
+    for (int level = 0; level < 4; level++)
+        export_sql(&file, "INSERT INTO SAMPLING_CALLCHAINS VALUES (%d, %" PRId64 ", NULL, %d)", level / 2,
+                   symbol, level % 2);
+    return START(export_finish(&file));
+}
+
+static struct program *leaf_only(bool fires) {
+    return fires ? START(CAPTURE("faults/leaf-only-samples")) : start_with_second_sample(100);
+}
+
+static struct program *other_programs(bool fires) {
+    return start_with_second_sample(fires ? 900 : 100);
+}
+
 static const struct rule_case CASES[] = {
     {"stale-export", .start = report_beside},
     {"temporary-export", .start = export_name_taken},
@@ -201,6 +236,9 @@ static const struct rule_case CASES[] = {
     {"no-nvtx", .start = only_gil_ranges},
     {"no-zones", .start = empty_csv},
     {"no-frames", .start = no_marker},
+    {"silent-workers", .start = silent_workers},
+    {"leaf-only-samples", .start = leaf_only},
+    {"other-programs", .start = other_programs},
     {"tracy-summary", .start = summary},
     {"no-threads", .start = no_thread_column},
     {"kit-no-kernels", .start = kit_without_kernels},

@@ -23,7 +23,7 @@ TEST(a_csv_cell_cannot_become_a_formula) {
     static const char *const cases[][2] = {{"=1+1", "\n\"'=1+1\",1,2,"},
                                            {" @x", "\n\"' @x\",1,2,"},
                                            {"a,\"b\"", "\n\"a,\"\"b\"\"\",1,2,"},
-                                           {"plain", "\nplain,1,2,2,2,2,2,2,0,,\n"}};
+                                           {"plain", "\nplain,1,2,2,2,2,2,2,0,,,,\n"}};
     for (size_t i = 0; i < COUNT_OF(cases); i++) {
         struct program *program = start_with_name(cases[i][0]);
         assert_contains(program_report(program, REPORT_CSV), cases[i][1]);
