@@ -17,6 +17,8 @@ static const double LEAST_SHARE = 0.4, LEAST_GRAPH_SHARE = 0.1, UNBROKEN_SHARE =
 /* With fewer launches than this a turn is only a kernel that was started again. A graph is a turn by itself.
  */
 enum { FEWEST_LAUNCHES_A_TURN = 2 };
+/* A turn this many times the usual one is the program doing something else. */
+enum { PAUSE_FACTOR = 1000 };
 
 static bool is_wanted(const struct marker_request *request, const struct track *track) {
     return request->pid == NO_ID || track->process->pid == request->pid;
@@ -61,8 +63,8 @@ struct marker loop_of_presents(const struct marker_request *request) {
 }
 
 /* The last of a turn's items: the one before the next turn, or as many as a regular turn has. */
-static size_t last_of_turn(const struct period *period, size_t turn, size_t count) {
-    const size_t next = turn + 1 < period->starts.count ? period->starts.items[turn + 1] : count;
+static size_t last_of_turn(const struct period *period, size_t turn) {
+    const size_t next = turn + 1 < period->starts.count ? period->starts.items[turn + 1] : period->end;
     return MIN(next, period->starts.items[turn] + period->length) - 1;
 }
 
@@ -93,16 +95,25 @@ static bool account_for_turns(const struct trace *trace, const struct lane *lane
     return 2 * filled_ns >= span_length(whole) || 2 * launches >= launched_within(launched, whole);
 }
 
+/* From a range to a later one of its lane, or to the last before that with the same parent. */
+static struct span span_of_siblings(const struct trace *trace, struct range_ref first, size_t last) {
+    const struct lane *lane = trace_lane(trace, first.lane);
+    const struct range_ref parent = trace_parent(trace, first);
+    while (parent.lane != NO_ID && last > first.index &&
+           lane->end_ns[last] > trace_span_of(trace, parent).end_ns)
+        last--;
+    return (struct span){lane->start_ns[first.index], lane->end_ns[last]};
+}
+
 struct marker loop_of_siblings(const struct trace *trace, const struct candidate *candidate) {
     const struct lane *lane = trace_lane(trace, candidate->lane);
     struct period period = sequence_find_period(
         &(struct sequence){lane->name, lane->count, pool_count(&trace->zones), NULL, LEAST_SHARE});
     struct marker marker = {.source = MARKER_SEQUENCE};
     for (size_t turn = 0; turn < period.starts.count; turn++) {
-        const size_t first = period.starts.items[turn];
-        ARRAY_PUSH(marker.turns, (struct turn){{lane->start_ns[first],
-                                                lane->end_ns[last_of_turn(&period, turn, lane->count)]},
-                                               {candidate->lane, first}});
+        const struct range_ref range = {candidate->lane, period.starts.items[turn]};
+        ARRAY_PUSH(marker.turns,
+                   (struct turn){span_of_siblings(trace, range, last_of_turn(&period, turn)), range});
     }
     bool has_own = false;
     size_t eligible = 0;
@@ -184,6 +195,21 @@ static bool is_one_layer(const struct trace *trace, const struct track *track, s
     return false;
 }
 
+/* The stretch that the turns would take without their pauses. A burst of launches at start-up, and one more
+ * at exit, span the run and yet are a corner of it. */
+static struct span span_without_pauses(const struct marker *marker) {
+    const struct turn *turns = marker->turns.items;
+    const size_t count = marker->turns.count - 1;
+    int64_t *periods_ns = memory_alloc(count, sizeof *periods_ns);
+    for (size_t i = 0; i < count; i++) periods_ns[i] = turns[i + 1].span.start_ns - turns[i].span.start_ns;
+    const int64_t usual_ns = select_median(periods_ns, count);
+    struct span span = {turns[0].span.start_ns, turns[0].span.start_ns + usual_ns};
+    for (size_t i = 0; i < count; i++)
+        span.end_ns += periods_ns[i] / PAUSE_FACTOR > usual_ns ? usual_ns : periods_ns[i];
+    free(periods_ns);
+    return span;
+}
+
 struct marker loop_of_launches(const struct marker_request *request) {
     const struct trace *trace = request->trace;
     const struct track *track = busiest_launcher(request);
@@ -215,7 +241,7 @@ struct marker loop_of_launches(const struct marker_request *request) {
                                     period.regular, period.starts.count)};
         for (size_t turn = 0; turn < period.starts.count; turn++) {
             const uint32_t first = stream.calls.items[period.starts.items[turn]],
-                           last = stream.calls.items[last_of_turn(&period, turn, stream.calls.count)];
+                           last = stream.calls.items[last_of_turn(&period, turn)];
             const int64_t start_ns = gpu->calls.items[first].start_ns;
             ARRAY_PUSH(marker.turns,
                        (struct turn){{start_ns, MAX(gpu->calls.items[last].end_ns, start_ns + 1)},
@@ -223,8 +249,7 @@ struct marker loop_of_launches(const struct marker_request *request) {
         }
     }
     if (marker.name && (is_one_layer(trace, track, marker.turns.items[marker.turns.count / 2].span) ||
-                        is_a_corner(trace, (struct span){marker.turns.items[0].span.start_ns,
-                                                         ARRAY_LAST(marker.turns).span.end_ns})))
+                        is_a_corner(trace, span_without_pauses(&marker))))
         marker_free(&marker);
     free(period.starts.items);
     free(stream.symbols.items);

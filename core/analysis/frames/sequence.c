@@ -24,7 +24,7 @@ struct search {
 
 struct anchor {
     uint32_t symbol;
-    size_t length, regular, first_regular;
+    size_t length, regular, first_regular, last_regular;
 };
 
 static uint64_t hash_of(const struct search *search, size_t from, size_t to) {
@@ -56,7 +56,7 @@ static struct anchor try_anchor(const struct search *search, uint32_t symbol) {
     size_t regular = 0;
     for (size_t i = found - 1; i > 0; i--) {
         if (hash_of(search, places[i - 1], places[i]) != usual) continue;
-        regular++;
+        if (!regular++) anchor.last_regular = places[i - 1];
         anchor.first_regular = places[i - 1];
         anchor.length = places[i] - places[i - 1];
     }
@@ -109,15 +109,57 @@ static struct anchor best_anchor_of_runs(struct search *search) {
     return anchor;
 }
 
-/* The anchor may be anywhere in a turn. The turn begins as far back as the first regular one can be followed.
- */
+/* How many symbols of regular turns follow an anchor at `from`, passing over up to `strangers` others. */
+static size_t follow_forward(const struct sequence *sequence, struct anchor anchor, size_t from,
+                             size_t strangers) {
+    const uint32_t *turn = sequence->symbols + anchor.first_regular;
+    size_t count = 0;
+    for (size_t at = from; at < sequence->count; at++) {
+        if (sequence->symbols[at] == turn[count % anchor.length])
+            count++;
+        else if (!strangers--)
+            break;
+    }
+    return count;
+}
+
+/* The same backwards from the first regular turn. */
+static size_t follow_back(const struct sequence *sequence, struct anchor anchor, size_t strangers) {
+    const uint32_t *turn = sequence->symbols + anchor.first_regular;
+    size_t count = 0;
+    for (size_t at = anchor.first_regular; at > 0; at--) {
+        if (sequence->symbols[at - 1] == turn[anchor.length - 1 - count % anchor.length])
+            count++;
+        else if (!strangers--)
+            break;
+    }
+    return count;
+}
+
+/* The anchor may be anywhere in a turn. The turn begins as far back as the first regular one can be followed;
+ * and through an odd first turn too, if the loop ends at the place to which that leads. */
+static size_t symbols_before_anchor(const struct sequence *sequence, struct anchor anchor) {
+    const size_t through_odd = follow_back(sequence, anchor, anchor.length) % anchor.length;
+    return (through_odd + follow_forward(sequence, anchor, anchor.last_regular, anchor.length)) %
+                   anchor.length
+               ? follow_back(sequence, anchor, 0) % anchor.length
+               : through_odd;
+}
+
+/* An odd turn may have more symbols before its anchor than a regular one. */
+static size_t start_of_turn(const struct sequence *sequence, const struct period *period, size_t usual,
+                            size_t floor) {
+    for (size_t back = 0; back <= MIN(usual - floor, period->length); back++)
+        if (sequence->symbols[usual - back] == sequence->symbols[period->example]) return usual - back;
+    return usual;
+}
+
 static struct period cut_into_turns(const struct search *search, struct anchor anchor) {
-    const uint32_t *symbols = search->sequence->symbols;
-    const size_t first = anchor.first_regular;
-    size_t lead = 0;
-    while (lead < first && symbols[first - lead - 1] == symbols[first + anchor.length - lead - 1]) lead++;
-    lead %= anchor.length;
-    struct period period = {.length = anchor.length, .regular = anchor.regular + 1, .example = first - lead};
+    const struct sequence *sequence = search->sequence;
+    const size_t first = anchor.first_regular, lead = symbols_before_anchor(sequence, anchor);
+    struct period period = {.length = anchor.length,
+                            .regular = anchor.regular + 1,
+                            .example = lead ? first + anchor.length - lead : first};
     for (size_t at = search->first_of[anchor.symbol], floor = 0; at < search->first_of[anchor.symbol + 1];
          at++) {
         const size_t place = search->places[at];
@@ -125,9 +167,12 @@ static struct period cut_into_turns(const struct search *search, struct anchor a
         if (place + 2 * anchor.length < first && at + 1 < search->first_of[anchor.symbol + 1] &&
             search->places[at + 1] - place > 2 * anchor.length)
             continue;
-        ARRAY_PUSH(period.starts, MAX(place, floor + lead) - lead);
-        floor = place + 1;
+        const size_t start = start_of_turn(sequence, &period, MAX(place, floor + lead) - lead, floor);
+        ARRAY_PUSH(period.starts, start);
+        period.end = floor = place + 1;
     }
+    const size_t last = period.end - 1, alike = follow_forward(sequence, anchor, last, 0);
+    period.end = last + CLAMP(alike, 1, anchor.length - lead);
     return period;
 }
 

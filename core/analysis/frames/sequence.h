@@ -14,6 +14,7 @@ struct sequence {
 /* Zeroed: there is no period. */
 struct period {
     ARRAY(size_t) starts; /* of each turn, rising */
+    size_t end;           /* of the last turn: as far as it is like a regular one */
     size_t length;        /* of a regular turn, in symbols */
     size_t regular;       /* how many turns are alike */
     size_t example;       /* where one of those starts */
