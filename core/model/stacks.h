@@ -5,6 +5,9 @@
 #include "core/base/map.h"
 #include "core/base/pool.h"
 
+/* The name of every native function of a library that is known only by its address. */
+#define NO_SYMBOL "[no symbol]"
+
 enum stack_source { STACKS_PYTHON, STACKS_CUDA, STACKS_NATIVE, STACK_SOURCE_COUNT };
 
 /* The numbers are those of the profiler's payloads. */

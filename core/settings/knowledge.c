@@ -152,6 +152,8 @@ const struct known_name OS_WAITS[] = {
     {0},
 };
 
+const struct known_name POLLING_CALLS[] = {{PART("poll")}, {PART("select")}, {0}};
+
 const struct known_name QUEUE_PLACES[] = {
     {PART("/multiprocessing/")}, {PART("/concurrent/futures/")}, {PART("/subprocess.py")}, {PART("/dataloader.py")},
     {PART("DataLoader")}, {0},

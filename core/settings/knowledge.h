@@ -73,3 +73,5 @@ struct noise_group_text {
 };
 
 extern const struct noise_group_text NOISE_GROUPS[NOISE_GROUP_COUNT];
+/* OS calls that wait until a pipe or a socket is ready. */
+extern const struct known_name POLLING_CALLS[];

@@ -63,7 +63,8 @@ struct export_file export_create(const char *path) {
 }
 
 const char *export_finish(struct export_file *file) {
-    sqlite3_stmt *const statements[] = {file->event, file->string, file->call, file->kernel};
+    sqlite3_stmt *const statements[] = {file->event,  file->string,  file->call,
+                                        file->kernel, file->os_call, file->context_switch};
     for (size_t i = 0; i < COUNT_OF(statements); i++) sqlite3_finalize(statements[i]);
     export_sql(file, "COMMIT");
     REQUIRE(sqlite3_close(file->db) == SQLITE_OK);
@@ -135,4 +136,29 @@ void export_kernel(struct export_file *file, const char *name, int64_t correlati
            (const int64_t[]){start_ns, end_ns, device, correlation, file->thread >> 24 << 24,
                              export_string(file, name)},
            6);
+}
+
+void export_os_call(struct export_file *file, const char *name, int64_t start_ns, int64_t end_ns) {
+    if (!file->os_call) {
+        export_sql(file,
+                   "CREATE TABLE OSRT_API (start INTEGER, end INTEGER, eventClass INTEGER DEFAULT 27, "
+                   "globalTid INTEGER, correlationId INTEGER, nameId INTEGER, returnValue INTEGER DEFAULT 0, "
+                   "nestingLevel INTEGER DEFAULT 0, callchainId INTEGER)");
+        file->os_call =
+            prepare(file, "INSERT INTO OSRT_API (start, globalTid, nameId, end) VALUES (?,?,?,?)");
+    }
+    insert(file->os_call, (const int64_t[]){start_ns, file->thread, export_string(file, name), end_ns},
+           end_ns < 0 ? 3 : 4);
+}
+
+void export_off_cpu(struct export_file *file, int64_t start_ns, int64_t end_ns) {
+    if (!file->context_switch) {
+        export_sql(file,
+                   "CREATE TABLE SCHED_EVENTS (start INTEGER, cpu INTEGER DEFAULT 0, isSchedIn INTEGER, "
+                   "globalTid INTEGER, threadState INTEGER DEFAULT 0, threadBlock INTEGER)");
+        file->context_switch =
+            prepare(file, "INSERT INTO SCHED_EVENTS (start, isSchedIn, globalTid) VALUES (?,?,?)");
+    }
+    insert(file->context_switch, (const int64_t[]){start_ns, false, file->thread}, 3);
+    if (end_ns >= 0) insert(file->context_switch, (const int64_t[]){end_ns, true, file->thread}, 3);
 }

@@ -10,7 +10,7 @@
 struct export_file {
     const char *path;
     sqlite3 *db;
-    sqlite3_stmt *event, *string, *kernel, *call;
+    sqlite3_stmt *event, *string, *kernel, *call, *os_call, *context_switch;
     struct pool strings;
     int64_t thread;    /* the globalTid of what is added next */
     bool inline_names; /* in `text`, instead of through `textId` */
@@ -35,3 +35,7 @@ void export_call(struct export_file *file, const char *name, int64_t correlation
 /* On stream 7 of a device, for the current thread's process. */
 void export_kernel(struct export_file *file, const char *name, int64_t correlation, int device,
                    int64_t start_ns, int64_t end_ns);
+/* These two make their table when they are first used. A negative end is NULL. */
+void export_os_call(struct export_file *file, const char *name, int64_t start_ns, int64_t end_ns);
+/* A switch out and a switch in. */
+void export_off_cpu(struct export_file *file, int64_t start_ns, int64_t end_ns);

@@ -1,4 +1,6 @@
 /* The states as a run keeps them: with the reads and polls that turn out to be waits for another thread. */
+#include <string.h>
+
 #include "core/analysis/run.h"
 
 /* Whether the thread's Python stack, or its zone, says that it is reading a queue. */
@@ -38,8 +40,27 @@ static bool is_pipe(const struct trace *trace, const struct states *states, cons
     return 2 * votes > sample.count || waker_find(trace, states, &entry->pieces).found;
 }
 
+/* The function that made a poll, or NO_ID. That of a read tells nothing, as it reads files too. */
+static uint32_t poller_of(const struct trace *trace, const struct waits *waits,
+                          const struct ledger_entry *entry) {
+    if (!entry->call || !known_name_find(POLLING_CALLS, entry->call)) return NO_ID;
+    const size_t longest = waits_first_after(waits, pieces_longest(&entry->pieces).span.start_ns);
+    const struct range_ref call = trace_range_of(trace, waits->event[longest]);
+    const struct lane *lane = trace_lane(trace, call.lane);
+    const uint32_t stack = lane->kind == LANE_OS ? lane->row[call.index] : NO_ID,
+                   caller = stack == NO_ID ? NO_ID : trace->stacks.levels.items[stack].caller;
+    if (caller == NO_ID) return NO_ID;
+    const uint32_t function = stacks_site_of(&trace->stacks, caller)->function;
+    return strcmp(stacks_function_name(&trace->stacks, function), NO_SYMBOL) ? function : NO_ID;
+}
+
+static void mark_as_pipe(struct waits *waits, const struct ledger_entry *entry) {
+    for (size_t i = 0; i < entry->pieces.count; i++)
+        waits->part[waits_first_after(waits, entry->pieces.items[i].span.start_ns)] = PART_THREAD_WAIT;
+}
+
 /* A call does not say what its file is. Where it turns out to be a pipe or a queue, the thread waits for
- * another thread. */
+ * another thread; and so it does in any zone where the same function polls. */
 static void find_pipes(const struct trace *trace, struct states *states, uint32_t id,
                        const bool *is_queue_function, size_t *examined) {
     enum { MOST_EXAMINED = 24 };
@@ -50,14 +71,20 @@ static void find_pipes(const struct trace *trace, struct states *states, uint32_
     struct ledger ledger = {.trace = trace, .states = states, .only_waits = true};
     for (size_t i = 0; i < waits->count; i++)
         if (waits->part[i] == PART_IO) ledger_add(&ledger, id, waits_span(waits, i));
+    struct map pollers = {0};
     for (const struct ledger_entry *entry = ledger.entries.items;
          entry && entry < ledger.entries.items + ledger.entries.count; entry++) {
         if (entry->ns <= least_ns || ++*examined > MOST_EXAMINED ||
             !is_pipe(trace, states, is_queue_function, entry))
             continue;
-        for (size_t i = 0; i < entry->pieces.count; i++)
-            waits->part[waits_first_after(waits, entry->pieces.items[i].span.start_ns)] = PART_THREAD_WAIT;
+        mark_as_pipe(waits, entry);
+        const uint32_t poller = poller_of(trace, waits, entry);
+        if (poller != NO_ID) map_find_or_add(&pollers, poller, 0);
     }
+    for (size_t i = 0; pollers.count && i < ledger.entries.count; i++)
+        if (map_find(&pollers, poller_of(trace, waits, &ledger.entries.items[i])) != NO_ID)
+            mark_as_pipe(waits, &ledger.entries.items[i]);
+    map_free(&pollers);
     waits_mark(waits);
     ledger_free(&ledger);
 }

@@ -36,10 +36,13 @@ static void add_range(struct debug_reading *reading, sqlite3_value *thread, int6
 static void take_group(void *context, sqlite3_value **values) {
     struct debug_reading *reading = context;
     struct span span = {0, 0};
-    if (!export_time(&reading->export->clock, values[START], &span.start_ns))
-        reading->export->trace->capture.losses.damaged_rows++;
-    else if (export_time(&reading->export->clock, values[END], &span.end_ns))
+    const struct export_clock *clock = &reading->export->clock;
+    if (sqlite3_value_type(values[END]) == SQLITE_NULL) return;
+    if (export_time(clock, values[START], &span.start_ns) && export_time(clock, values[END], &span.end_ns) &&
+        span.start_ns <= span.end_ns)
         add_range(reading, values[THREAD], value_or(values[TEXT], -1), span);
+    else
+        reading->export->trace->capture.losses.damaged_rows++;
 }
 
 /* A label runs from the end of the call that has its text to the start of the one that has none. */
