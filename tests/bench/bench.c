@@ -1,6 +1,7 @@
 /* Measures the program beside the floor, and prints a Markdown table.
  * usage: bench PROGRAM FOLDER [PART...]
- * A part is kit, shapes, gpu, samples, keys, nsys or huge; or the path of an export to measure. */
+ * A part is kit, shapes, gpu, waits, shares, samples, keys, nsys or huge; or the path of an export to
+ * measure. */
 #include <fcntl.h>
 #include <math.h>
 #include <sqlite3.h>
@@ -18,6 +19,7 @@
 #include "tests/bench/floor.h"
 #include "tests/bench/inputs.h"
 #include "tests/bench/interactive.h"
+#include "tests/bench/shares.h"
 #include "tests/support/basics.h"
 
 #define MILLION INT64_C(1000000)
@@ -57,7 +59,10 @@ static double floor_of(const char *path, enum shape shape) {
     /* floor_seconds() reads a column whole if its name has "text" in it. */
     if (shape == SHAPE_OUTPUT) return floor_seconds(path, "StringIds", "CAST(value AS TEXT)");
     const double ranges = floor_seconds(path, "NVTX_EVENTS", FLOOR_NVTX_COLUMNS);
-    if (shape != SHAPE_GPU && shape != SHAPE_OVERLAPS) return ranges;
+    if (shape == SHAPE_WAITS)
+        return ranges + floor_seconds(path, "OSRT_API", "start,end,eventClass,globalTid,nameId,callchainId") +
+               floor_seconds(path, "SCHED_EVENTS", "start,isSchedIn,globalTid");
+    if (shape != SHAPE_GPU && shape != SHAPE_OVERLAPS && shape != SHAPE_LAUNCHES) return ranges;
     return ranges +
            floor_seconds(path, "CUPTI_ACTIVITY_KIND_RUNTIME", "start,end,globalTid,correlationId,nameId") +
            floor_seconds(path, "CUPTI_ACTIVITY_KIND_KERNEL",
@@ -139,21 +144,40 @@ static void bench_shapes(const struct bench *bench) {
     bench_stacks_pane(bench);
     bench_tenfold(bench, "1,000 to 10,000 long repeating zones", SHAPE_LONG_ZONES, 1000);
     bench_tenfold(bench, "4 to 40 processes with 3.8 MB of output", SHAPE_OUTPUT, 4);
+    bench_tenfold(bench, "200,000 to 2 million sibling ranges, with no marker", SHAPE_SIBLINGS, MILLION / 5);
+    bench_tenfold(bench, "100,000 to a million launches, with no ranges", SHAPE_LAUNCHES, MILLION / 10);
+}
+
+static void bench_waits(const struct bench *bench) {
+    const struct cost cost = measure(bench, SHAPE_WAITS, 5 * MILLION);
+    print_against_floor("5 million ranges, 2 million OS calls, 4 million context switches", cost,
+                        "2 × the floor");
+    printf("| peak memory | %.1f bytes an event | 40 |\n", cost.bytes / 11e6);
+}
+
+static const struct {
+    enum shape shape;
+    int64_t count;
+    const char *what;
+} LARGE_INPUTS[] = {{SHAPE_KIT, 10 * MILLION, "10 million ranges"},
+                    {SHAPE_FRAMES, 2 * MILLION, "a million frames"},
+                    {SHAPE_GPU, 5 * MILLION, "2 million kernels"},
+                    {SHAPE_WAITS, 5 * MILLION, "2 million OS calls"},
+                    {SHAPE_SAMPLES, MILLION, "a million samples"}};
+
+static void bench_analyses(const struct bench *bench) {
+    for (size_t i = 0; i < COUNT_OF(LARGE_INPUTS); i++) {
+        char *path = input_make(bench->folder, LARGE_INPUTS[i].shape, LARGE_INPUTS[i].count);
+        bench_shares(path, LARGE_INPUTS[i].what);
+        free(path);
+    }
 }
 
 static void bench_interaction(const struct bench *bench) {
-    static const struct {
-        enum shape shape;
-        int64_t count;
-        const char *what;
-    } inputs[] = {{SHAPE_KIT, 10 * MILLION, "10 million ranges"},
-                  {SHAPE_FRAMES, 2 * MILLION, "a million frames"},
-                  {SHAPE_GPU, 5 * MILLION, "2 million kernels"},
-                  {SHAPE_SAMPLES, MILLION, "a million samples"}};
-    for (size_t i = 0; i < COUNT_OF(inputs); i++) {
-        char *path = input_make(bench->folder, inputs[i].shape, inputs[i].count);
+    for (size_t i = 0; i < COUNT_OF(LARGE_INPUTS); i++) {
+        char *path = input_make(bench->folder, LARGE_INPUTS[i].shape, LARGE_INPUTS[i].count);
         if (!i) bench_first_paint_and_idle(bench->program, path);
-        bench_keys(path, inputs[i].what);
+        bench_keys(path, LARGE_INPUTS[i].what);
         free(path);
     }
 }
@@ -184,6 +208,10 @@ static void run_part(const struct bench *bench, const char *part) {
         bench_shapes(bench);
     } else if (!strcmp(part, "keys")) {
         bench_interaction(bench);
+    } else if (!strcmp(part, "waits")) {
+        bench_waits(bench);
+    } else if (!strcmp(part, "shares")) {
+        bench_analyses(bench);
     } else if (!strcmp(part, "gpu")) {
         print_against_floor("5 million ranges, 2 million kernels", measure(bench, SHAPE_GPU, 5 * MILLION),
                             "2 × the floor");
@@ -204,7 +232,7 @@ static void run_part(const struct bench *bench, const char *part) {
 }
 
 int main(int argc, char **argv) {
-    static const char *const usual[] = {"kit", "nsys", "shapes", "gpu", "samples", "keys"};
+    static const char *const usual[] = {"kit", "nsys", "shapes", "gpu", "waits", "shares", "samples", "keys"};
     if (argc < 3) return 2;
     const struct bench bench = {argv[1], argv[2]};
     load_configure();

@@ -215,9 +215,58 @@ static void write_output(struct writing *writing, int64_t count) {
     }
 }
 
+static void add_blocking_call(struct writing *writing, const char *name, struct span span) {
+    enum { SWITCH_NS = 1000 };
+    export_os_call(&writing->file, name, span.start_ns, span.end_ns);
+    export_off_cpu(&writing->file, span.start_ns + SWITCH_NS, span.end_ns - SWITCH_NS);
+}
+
+/* In each stage the loop hands a job to its worker, and waits for it. */
+static void write_waits(struct writing *writing, int64_t count) {
+    enum { STAGES = 20, STAGE_NS = 1000000, STAGE_RANGES = 5 };
+    char name[64];
+    for (int64_t stage = 0; stage * STAGE_RANGES < count; stage++, writing->now_ns += STAGE_NS) {
+        const int64_t at_ns = writing->now_ns,
+                      done_ns = at_ns + 400000 + random_below(&writing->seed, 400000);
+        export_on_thread(&writing->file, 100, 100);
+        if (stage % STAGES == 0) add_range(writing, "step", at_ns, STAGES * (int64_t)STAGE_NS);
+        add_range(writing, lettered(name, "stage_", stage % STAGES), at_ns + 1000, STAGE_NS - 2000);
+        add_range(writing, "submit", at_ns + 2000, 90000);
+        add_range(writing, "join", at_ns + 100000, done_ns - at_ns - 70000);
+        add_blocking_call(writing, "pthread_cond_wait", (struct span){at_ns + 110000, done_ns + 20000});
+        export_on_thread(&writing->file, 100, 101);
+        add_range(writing, "job", at_ns + 100000, done_ns - at_ns - 100000);
+        add_range(writing, lettered(name, "solve_", stage % STAGES), at_ns + 110000, 250000);
+        add_blocking_call(writing, "sem_wait", (struct span){done_ns + 5000, at_ns + STAGE_NS + 95000});
+    }
+}
+
+static void write_siblings(struct writing *writing, int64_t count) {
+    static const char *const phases[] = {"load", "forward", "loss", "backward", "optimize"};
+    for (size_t i = 0; i < (size_t)count; i++) {
+        const int64_t length_ns = 100000 + random_below(&writing->seed, 20000);
+        add_range(writing, phases[i % COUNT_OF(phases)], writing->now_ns, length_ns);
+        writing->now_ns += length_ns + 100;
+    }
+}
+
+static void write_launches(struct writing *writing, int64_t count) {
+    enum { CALLS_A_STEP = 41, CALL_NS = 500000 };
+    char name[64];
+    for (int64_t i = 0; i < count; i++, writing->now_ns += CALL_NS) {
+        const bool waits = (i + 1) % CALLS_A_STEP == 0;
+        export_call(&writing->file, waits ? "cudaDeviceSynchronize_v3020" : "cudaLaunchKernel_v7000", i + 1,
+                    writing->now_ns, writing->now_ns + 4000);
+        if (!waits)
+            export_kernel(&writing->file, lettered(name, "kernel_", i % CALLS_A_STEP), i + 1, 0,
+                          writing->now_ns + 5000, writing->now_ns + CALL_NS);
+    }
+}
+
 char *input_make(const char *folder, enum shape shape, int64_t count) {
-    static const char *const names[] = {"kit",     "suffix",   "frames", "threads",    "names", "gpu",
-                                        "samples", "overlaps", "native", "long-zones", "output"};
+    static const char *const names[] = {"kit",    "suffix",  "frames",   "threads", "names",
+                                        "gpu",    "samples", "overlaps", "native",  "long-zones",
+                                        "output", "waits",   "siblings", "launches"};
     char *path = string_printf("%s/%s-%" PRId64 ".sqlite", folder, names[shape], count),
          *partial = string_printf("%s.partial", path);
     if (access(path, R_OK) != 0) {
@@ -240,6 +289,12 @@ char *input_make(const char *folder, enum shape shape, int64_t count) {
             write_long_zones(&writing, count);
         else if (shape == SHAPE_OUTPUT)
             write_output(&writing, count);
+        else if (shape == SHAPE_WAITS)
+            write_waits(&writing, count);
+        else if (shape == SHAPE_SIBLINGS)
+            write_siblings(&writing, count);
+        else if (shape == SHAPE_LAUNCHES)
+            write_launches(&writing, count);
         else
             write_small_frames(&writing, shape, count);
         REQUIRE(rename(export_finish(&writing.file), path) == 0);

@@ -15,8 +15,11 @@ enum shape {
     SHAPE_NATIVE,     /* native samples, 12 frames deep, each of a stack of its own */
     SHAPE_LONG_ZONES, /* zones nested in one another, each of which fills the run with a few repeats */
     SHAPE_OUTPUT,     /* processes that each print 3.8 MB */
+    SHAPE_WAITS, /* two OS calls and four context switches for every five ranges, on a loop and its worker */
+    SHAPE_SIBLINGS, /* steps of five ranges with no range around them */
+    SHAPE_LAUNCHES, /* steps of 40 launches and a wait, with no ranges at all */
 };
 
-/* Writes about `count` ranges, samples, zones or processes, unless the file is there already. The caller
- * frees the path. */
+/* Writes about `count` ranges, calls, samples, zones or processes, unless the file is there already. The
+ * caller frees the path. */
 char *input_make(const char *folder, enum shape shape, int64_t count);

@@ -1,0 +1,5 @@
+/* What finding the loop, and the findings, add to a load. */
+#pragma once
+
+/* Prints rows of a Markdown table. It loads the file in a child, so that this process stays small. */
+void bench_shares(const char *path, const char *what);
