@@ -216,7 +216,7 @@ TEST(the_critical_path_goes_through_the_waker_and_covers_the_step) {
         const bool has_worker = seed % 2;
         struct program *program = start_waiting_loop(seed, has_worker);
         const struct run *run = program->study.runs;
-        const struct span step = frames_span(run_frames(run), 5 * seed);
+        const struct span step = frames_span(run_frames(run), 5 * seed % STEPS);
         const struct pieces path = chain_critical_path(run, 0, step);
         assert_int_equal(path.count, has_worker ? 3 : 1);
         int64_t reached_ns = step.start_ns;

@@ -121,8 +121,8 @@ struct marker loop_of_siblings(const struct trace *trace, const struct candidate
         has_own |= !strcmp(trace_label(trace, lane, period.example + i), candidate->name);
         eligible += marker_is_eligible(trace_label(trace, lane, period.example + i));
     }
-    if (has_own && 2 * eligible > period.length && period.length <= MOST_SIBLINGS && period.length > 1 &&
-        account_for_turns(trace, lane, &marker)) {
+    if (marker.turns.count && has_own && 2 * eligible > period.length && period.length <= MOST_SIBLINGS &&
+        period.length > 1 && account_for_turns(trace, lane, &marker)) {
         marker.name = memory_string(trace_label(trace, lane, period.example));
         marker.reason = describe_siblings(trace, lane->name + period.example, period.length);
     } else {
@@ -217,6 +217,10 @@ struct marker loop_of_launches(const struct marker_request *request) {
     if (!track) return marker;
     const struct gpu *gpu = &trace->gpu;
     struct call_stream stream = stream_of(trace, track);
+    if (!stream.symbols.count) {
+        free(stream.ends_turns);
+        return marker;
+    }
     struct period period = sequence_find_period(&(struct sequence){
         stream.symbols.items, stream.symbols.count, gpu->operations.count + pool_count(&trace->symbols),
         stream.ends_turns, LEAST_GRAPH_SHARE});
@@ -248,8 +252,8 @@ struct marker loop_of_launches(const struct marker_request *request) {
                                      launch_range_of_call(trace, first)});
         }
     }
-    if (marker.name && (is_one_layer(trace, track, marker.turns.items[marker.turns.count / 2].span) ||
-                        is_a_corner(trace, span_without_pauses(&marker))))
+    if (marker.turns.count && (is_one_layer(trace, track, marker.turns.items[marker.turns.count / 2].span) ||
+                               is_a_corner(trace, span_without_pauses(&marker))))
         marker_free(&marker);
     free(period.starts.items);
     free(stream.symbols.items);
