@@ -16,6 +16,8 @@ static const short INKS[INK_NAMED + NAMED_INKS][2] = {
     [INK_EDGE] = {103, MAGENTA},
     [INK_SELECTED] = {25, BLUE},
     [INK_MATCH] = {226, YELLOW},
+    [INK_GIL] = {170, MAGENTA},
+    [INK_IO] = {99, BLUE},
     [INK_NAMED] = {110, CYAN},
     {150, GREEN},
     {180, WHITE},

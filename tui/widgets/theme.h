@@ -14,6 +14,8 @@ enum ink {
     INK_EDGE, /* startup and shutdown */
     INK_SELECTED,
     INK_MATCH,
+    INK_GIL,
+    INK_IO,
     INK_NAMED,      /* the first of NAMED_INKS, which tell names apart */
     INK_EXACT = 64, /* plus a colour of the 256-colour palette */
     INK_COUNT = INK_EXACT + 256,
