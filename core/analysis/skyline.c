@@ -35,7 +35,11 @@ static void index_lane(void *context, size_t id, size_t worker) {
     const struct skyline *skyline = context;
     const struct lane *lane = &skyline->trace->lanes.items[id];
     struct skyline_lane own = {.ranks = lane_names_zones(lane) ? skyline->zone_ranks : skyline->symbol_ranks};
+    int64_t all_ns = 0;
+    own.before_ns = memory_zeroed(lane->count / FAN_OUT + 1, sizeof *own.before_ns);
     for (size_t i = 0; i < lane->count; i++) {
+        all_ns += span_length(lane_span(lane, i));
+        if ((i + 1) % FAN_OUT == 0) own.before_ns[(i + 1) / FAN_OUT] = all_ns;
         const bool shown = own.ranks[lane->name[i]] != RANK_HIDDEN;
         own.shown += shown;
         own.shown_ns += shown ? span_length(lane_span(lane, i)) : 0;
@@ -73,8 +77,10 @@ bool skyline_build(struct skyline *skyline, const struct trace *trace, const boo
 }
 
 void skyline_free(struct skyline *skyline) {
-    for (size_t id = 0; skyline->lanes && id < skyline->trace->lanes.count; id++)
+    for (size_t id = 0; skyline->lanes && id < skyline->trace->lanes.count; id++) {
         free(skyline->lanes[id].winners);
+        free(skyline->lanes[id].before_ns);
+    }
     free(skyline->lanes);
     free(skyline->zone_ranks);
     free(skyline->symbol_ranks);
@@ -118,6 +124,18 @@ void skyline_draw(const struct skyline *skyline, uint32_t id, int64_t start_ns, 
         hits[column] = (struct skyline_hit){best, best < lane->count && to - from > 1 &&
                                                       span_length(lane_span(lane, best)) < step_ns};
     }
+}
+
+static int64_t busy_before_ns(const struct skyline *skyline, uint32_t id, int64_t time_ns) {
+    const struct lane *lane = trace_lane(skyline->trace, id);
+    const size_t ended = search_at_least(lane->end_ns, 0, lane->count, time_ns);
+    int64_t busy_ns = skyline->lanes[id].before_ns[ended / FAN_OUT];
+    for (size_t i = ended - ended % FAN_OUT; i < ended; i++) busy_ns += span_length(lane_span(lane, i));
+    return busy_ns + (ended < lane->count ? MAX(time_ns - lane->start_ns[ended], 0) : 0);
+}
+
+int64_t skyline_busy_ns(const struct skyline *skyline, uint32_t id, struct span span) {
+    return busy_before_ns(skyline, id, span.end_ns) - busy_before_ns(skyline, id, span.start_ns);
 }
 
 static bool holds(const struct skyline *skyline, uint32_t id, size_t from, size_t to, enum rank least) {

@@ -13,6 +13,7 @@ struct skyline_lane {
     uint32_t *winners;    /* all levels, finest first */
     size_t shown;         /* ranges that are not hidden */
     int64_t shown_ns;
+    int64_t *before_ns; /* the length of all the ranges before each finest block */
 };
 
 /* A zeroed skyline is empty. */
@@ -45,6 +46,8 @@ size_t skyline_best(const struct skyline *skyline, uint32_t id, size_t from, siz
  * columns whose middle it covers, so that children line up under their parents. */
 void skyline_draw(const struct skyline *skyline, uint32_t id, int64_t start_ns, int64_t step_ns,
                   size_t columns, struct skyline_hit *hits);
+/* For how much of the span some range of the lane is open, hidden or not. O(log ranges). */
+int64_t skyline_busy_ns(const struct skyline *skyline, uint32_t id, struct span span);
 /* The first range from `from` on, or the last before it, that has at least this rank. Else the lane's count.
  */
 size_t skyline_next(const struct skyline *skyline, uint32_t id, size_t from, enum rank least);

@@ -31,12 +31,20 @@ static size_t plain_best(const struct trace *trace, const struct lane *lane, con
     return best;
 }
 
+static int64_t plain_busy_ns(const struct lane *lane, struct span span) {
+    int64_t busy_ns = 0;
+    for (size_t i = 0; i < lane->count; i++) busy_ns += span_length(span_clip(lane_span(lane, i), span));
+    return busy_ns;
+}
+
 static void check_lane(const struct skyline *skyline, uint32_t id, const bool *hidden, uint64_t *seed) {
     const struct trace *trace = skyline->trace;
     const struct lane *lane = trace_lane(trace, id);
     for (int64_t step_ns = 1; step_ns < trace->ranges_span.end_ns; step_ns *= 5) {
         const int64_t start_ns =
             random_below(seed, MAX(trace->ranges_span.end_ns - step_ns * COLUMNS, 1)) - step_ns;
+        const struct span view = {start_ns, start_ns + step_ns * COLUMNS};
+        assert_int_equal(skyline_busy_ns(skyline, id, view), plain_busy_ns(lane, view));
         struct skyline_hit hits[COLUMNS];
         skyline_draw(skyline, id, start_ns, step_ns, COLUMNS, hits);
         for (int64_t x = 0; x < COLUMNS; x++)
