@@ -108,6 +108,14 @@ static inline bool run_shows_zone(const struct run *run, uint32_t zone) {
     return run_zones(run)[zone].count && !run_hidden(run)[zone];
 }
 
+/* The profiler's own threads are listed only along with the other idle ones. Old versions put the program's
+ * Python samples on one of them. */
+static inline bool run_hides_track(const struct run *run, uint32_t track) {
+    const struct track *thread = &run->trace->tracks.items[track];
+    return thread->thread.is_profilers && !thread->samples[STACKS_PYTHON].count &&
+           !run->query->shown[NOISE_IDLE];
+}
+
 /* A summary knows how many frames there were and their mean, though it has none. */
 static inline bool run_has_frame_stats(const struct run *run) {
     return run->marker.name != NULL;

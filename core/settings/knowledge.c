@@ -54,7 +54,7 @@ const struct known_name NOISE_NAMES[] = {
 };
 
 const struct noise_group_text NOISE_GROUPS[NOISE_GROUP_COUNT] = {
-    [NOISE_IDLE]      = {"idle",      "Thread waiting; blocked Python threads"},
+    [NOISE_IDLE]      = {"idle",      "Thread waiting; blocked threads; the profiler's"},
     [NOISE_FRAMEWORK] = {"framework", "Carbonite::*, carb::*"},
     [NOISE_SCHEDULER] = {"scheduler", "Executing task, Running fiber"},
     [NOISE_GIL]       = {"GIL",       GIL_HOLDING ", " GIL_WAITING},

@@ -109,6 +109,7 @@ static void list_threads(struct app *app) {
                     memory_string(track->process->pid == run_frames(run)->pid ? "shown" : ""), PICK_PLAIN,
                     PICK_PROCESS, track->process->pid});
         }
+        if (run_hides_track(run, id)) continue;
         size_t ranges = 0;
         for (uint32_t lane = track->first_lane; lane < track->first_lane + track->lane_count; lane++)
             ranges += lane_is_measured(trace_lane(trace, lane)) ? trace_lane(trace, lane)->count : 0;

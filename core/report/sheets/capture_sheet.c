@@ -128,12 +128,15 @@ void sheet_add_threads(struct sheet *sheet, const struct run *run, size_t rows) 
                                             {"Samples", COLUMN_NUMBER, 4}, {"CUDA calls", COLUMN_NUMBER, 5}};
     const struct trace *trace = run->trace;
     size_t threads = 0;
-    while (threads < trace->tracks.count && !trace->tracks.items[threads].is_stream) threads++;
+    for (uint32_t id = 0; id < trace->tracks.count; id++)
+        threads += !trace->tracks.items[id].is_stream && !run_hides_track(run, id);
     if (!threads) return;
     sheet_heading(sheet, "%s in %s", units_counted(threads, "thread").text,
                   units_counted(trace->processes.count, "process").text);
     sheet_table(sheet, columns, COUNT_OF(columns));
-    for (uint32_t id = 0; id < MIN(threads, rows); id++) {
+    for (uint32_t id = 0, listed = 0; listed < MIN(threads, rows); id++) {
+        if (run_hides_track(run, id)) continue;
+        listed++;
         const struct track *track = &trace->tracks.items[id];
         const struct process *process = track->process;
         const struct thread_use use = measure_thread(run, track);
