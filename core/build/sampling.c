@@ -83,7 +83,18 @@ static void find_calls(const struct trace *trace, const struct track *track, str
     }
 }
 
+static size_t count_call_chains(const struct trace *trace) {
+    size_t count = 0;
+    for (uint32_t id = 0; id < trace->lanes.count; id++) {
+        const struct lane *lane = trace_lane(trace, id);
+        for (size_t i = 0; lane->kind == LANE_OS && i < lane->count; i++)
+            count += lane_call_chain(lane, i) != NO_ID;
+    }
+    return count;
+}
+
 void sampling_attach(const struct sample_list *list, const struct builder *builder, struct trace *trace) {
+    trace->stacks.sample_counts[STACKS_WAITS] = count_call_chains(trace);
     for (size_t from = 0, count = 0; from < list->count; from += count) {
         const struct sample_record *records = &list->items[from];
         struct track *track = &trace->tracks.items[builder_track_of(builder, records->thread)];

@@ -60,7 +60,10 @@ void find_heaviest_function(const struct inquiry *inquiry) {
     }
     const struct profile *profile = run_profile(run);
     const struct profile_view view = {.weight = profile_natural_weight(profile), .focus = NO_ID};
-    struct profile_rows table = profile_rows_make(profile, &view, true);
+    struct profile running;
+    profile_build_running(&running, run);
+    struct profile_rows table = profile_rows_make(&running, &view, true);
+    profile_free(&running);
     if (table.count) {
         const char *name = profile_label_of(profile, &view, table.items[0].key).name;
         char *text = string_printf("%s is running in %s of the %ss", short_name(name).text,

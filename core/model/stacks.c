@@ -28,7 +28,7 @@ uint32_t stacks_add_level(struct stacks *stacks, uint32_t caller, uint32_t funct
 }
 
 const char *stack_source_name(enum stack_source source) {
-    static const char *const names[] = {"python", "cuda", "native"};
+    static const char *const names[] = {"python", "cuda", "native", "waits"};
     return names[source];
 }
 

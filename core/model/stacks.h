@@ -5,10 +5,13 @@
 #include "core/base/map.h"
 #include "core/base/pool.h"
 
-/* The name of every native function of a library that is known only by its address. */
-#define NO_SYMBOL "[no symbol]"
-
-enum stack_source { STACKS_PYTHON, STACKS_CUDA, STACKS_NATIVE, STACK_SOURCE_COUNT };
+enum stack_source {
+    STACKS_PYTHON,
+    STACKS_CUDA,
+    STACKS_NATIVE,
+    STACKS_WAITS, /* the call chains of OS calls, which are in lanes and not among a track's samples */
+    STACK_SOURCE_COUNT
+};
 
 /* The numbers are those of the profiler's payloads. */
 enum thread_state { STATE_UNKNOWN = 0, STATE_RUNNING = 1, STATE_BLOCKED = 2, STATE_UNINTERRUPTIBLE = 3 };
@@ -83,7 +86,7 @@ static inline const char *stacks_function_file(const struct stacks *stacks, uint
     return pool_text(&stacks->strings, stacks->functions.items[function].file);
 }
 
-/* "python", "cuda" or "native". */
+/* "python", "cuda", "native" or "waits". */
 const char *stack_source_name(enum stack_source source);
 const char *thread_state_name(enum thread_state state);
 void samples_free(struct samples *samples);

@@ -98,6 +98,11 @@ static inline struct span lane_span(const struct lane *lane, size_t index) {
     return (struct span){lane->start_ns[index], lane->end_ns[index]};
 }
 
+/* The stack from which an OS call was made, or NO_ID. */
+static inline uint32_t lane_call_chain(const struct lane *lane, size_t index) {
+    return lane->kind == LANE_OS ? lane->row[index] : NO_ID;
+}
+
 static inline const char *trace_zone_name(const struct trace *trace, uint32_t zone) {
     return pool_text(&trace->zones, zone);
 }

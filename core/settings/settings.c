@@ -196,7 +196,7 @@ const struct setting SETTINGS[] = {
     {"only", "GLOB", "show only these zones or this module; repeats", take_only, NULL},
     {"sort", "COLUMN", "sort zones by a column, such as self or per_frame (total)", take_sort, column_at},
     {"top", "N", "rows in each list; 0 for all (30 zones over 1 ms)", take_top, NULL},
-    {"stacks", "SOURCE", "python, cuda or native", take_stacks, source_at},
+    {"stacks", "SOURCE", "python, cuda, native or waits", take_stacks, source_at},
     {"fail-above", "PERCENT", "exit 1 if AFTER is clearly slower, by more than this", take_fail_above, NULL},
     {"statistic", "NAME", "what a verdict judges: mean, p50, p95 or p99 (mean)", take_statistic, statistic_at},
     {"ascii", NULL, "draw with ASCII only", take_ascii, NULL},

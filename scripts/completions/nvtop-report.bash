@@ -17,7 +17,7 @@ _nvtop_report() {
     --statistic) choices='mean p50 p95 p99' ;;
     --phase) choices='all startup loading runtime shutdown' ;;
     --sort) choices='name count total self mean median min max stddev per_frame gpu waiting running' ;;
-    --stacks) choices='python cuda native' ;;
+    --stacks) choices='python cuda native waits' ;;
     --marker | --spike-factor | --frames | --range | --pid | --thread | --hide | --only | --top | --fail-above | :)
         return
         ;;

@@ -3,8 +3,10 @@
 #include <string.h>
 
 #include "core/analysis/run.h"
+#include "core/analysis/stacks/profile_waits.h"
 #include "core/analysis/zones/zone_ranges.h"
 #include "core/base/text.h"
+#include "core/model/launches.h"
 
 /* The times during which the zone is open on the track. */
 static struct scope zone_scope(const struct run *run, uint32_t zone, const struct track *track) {
@@ -25,29 +27,78 @@ static struct scope zone_scope(const struct run *run, uint32_t zone, const struc
 enum thread_state profile_state_of(const struct run *run, uint32_t track, const struct samples *samples,
                                    size_t index) {
     const enum budget_part part = waits_part_at(&run_states(run)->tracks[track], samples->time_ns[index]);
-    const bool in_call = part == PART_SLEEP || part == PART_THREAD_WAIT || part == PART_IO;
-    return in_call ? STATE_BLOCKED : samples->items[index].state;
+    /* Waits for the GPU and for other ranks usually spin, so there the profiler's word stands. */
+    const bool may_run = part == PART_RUNNING || part == PART_GPU_WAIT || part == PART_COMMUNICATION;
+    return may_run ? samples->items[index].state : STATE_BLOCKED;
+}
+
+struct profile_call profile_call_of(const struct profile *profile, size_t index) {
+    if (profile->source == STACKS_WAITS) {
+        const struct range_ref range = profile_range_of_call(profile, index);
+        return (struct profile_call){
+            .name = trace_lane(profile->trace, range.lane)->name[range.index],
+            .call_ns = profile->waits.items[profile->samples.items[index].index].in_scope_ns};
+    }
+    const uint32_t id = profile_sample(profile, index)->call;
+    if (id == NO_ID) return (struct profile_call){.name = NO_ID};
+    const struct cuda_call *call = &profile->trace->gpu.calls.items[id];
+    return (struct profile_call){call->name, call->end_ns - call->start_ns, call->gpu_ns};
+}
+
+struct range_ref profile_range_of_call(const struct profile *profile, size_t index) {
+    if (profile->source == STACKS_WAITS)
+        return trace_range_of(profile->trace,
+                              profile->waits.items[profile->samples.items[index].index].event);
+    const uint32_t call = profile_sample(profile, index)->call;
+    return call == NO_ID ? NO_RANGE : launch_range_of_call(profile->trace, call);
+}
+
+/* A thread that waits for the GIL or for a CPU has work to do, and is not idle. */
+static bool is_held_up(const struct run *run, uint32_t track, const struct samples *samples, size_t index) {
+    const enum budget_part part = waits_part_at(&run_states(run)->tracks[track], samples->time_ns[index]);
+    return samples->items[index].state != STATE_BLOCKED && (part == PART_GIL_WAIT || part == PART_PREEMPTED);
+}
+
+enum keeps { KEEPS_ALL, KEEPS_BUSY, KEEPS_RUNNING };
+
+static void add_samples(struct profile *profile, const struct run *run, uint32_t track,
+                        const struct scope *scope, enum keeps keeps) {
+    const struct samples *samples = &run->trace->tracks.items[track].samples[profile->source];
+    for (struct scope_walk walk = {.scope = scope, .times_ns = samples->time_ns, .end = samples->count};
+         scope_walk_next(&walk);) {
+        for (size_t i = walk.from; i < walk.to; i++) {
+            if (keeps != KEEPS_ALL && profile_state_of(run, track, samples, i) == STATE_BLOCKED &&
+                (keeps == KEEPS_RUNNING || !is_held_up(run, track, samples, i)))
+                profile->idle_hidden++;
+            else
+                ARRAY_PUSH(profile->samples, (struct sample_ref){samples->time_ns[i], track, (uint32_t)i});
+        }
+    }
+}
+
+/* Most threads wait nearly all the time, for work, and would drown the waits that hold the program up. */
+static bool are_waits_wanted(const struct run *run, const struct profile_filter *filter, uint32_t track) {
+    return track == run_lead_track(run) || track == filter->track || filter->zone != NO_ID ||
+           pool_count(&run->query->threads);
 }
 
 static void select_track(struct profile *profile, const struct run *run, const struct profile_filter *filter,
-                         uint32_t id) {
+                         uint32_t id, bool only_running) {
     const struct track *track = &run->trace->tracks.items[id];
-    const struct samples *samples = &track->samples[filter->source];
-    if (!samples->count) return;
-    const bool hides_blocked =
-        filter->source != STACKS_CUDA && !track->thread.is_main && !run->query->shown[NOISE_IDLE];
+    const bool of_waits = filter->source == STACKS_WAITS;
+    if (of_waits ? only_running : !track->samples[filter->source].count) return;
+    if (only_running && run_hides_track(run, id)) return;
+    const bool may_idle = !track->thread.is_main && !run->query->shown[NOISE_IDLE];
     struct scope inside = filter->zone == NO_ID ? (struct scope){0} : zone_scope(run, filter->zone, track);
-    for (struct scope_walk walk = {.scope = filter->zone == NO_ID ? filter->scope : &inside,
-                                  .times_ns = samples->time_ns,
-                                  .end = samples->count};
-         scope_walk_next(&walk);) {
-        for (size_t i = walk.from; i < walk.to; i++) {
-            if (hides_blocked && profile_state_of(run, id, samples, i) == STATE_BLOCKED)
-                profile->idle_hidden++;
-            else
-                ARRAY_PUSH(profile->samples, (struct sample_ref){samples->time_ns[i], id, (uint32_t)i});
-        }
-    }
+    const struct scope *scope = filter->zone == NO_ID ? filter->scope : &inside;
+    if (of_waits)
+        profile_add_waits(profile, id, scope, may_idle && !are_waits_wanted(run, filter, id));
+    else
+        add_samples(profile, run, id, scope,
+                    filter->source == STACKS_CUDA ? KEEPS_ALL
+                    : only_running                ? KEEPS_RUNNING
+                    : may_idle                    ? KEEPS_BUSY
+                                                  : KEEPS_ALL);
     scope_free(&inside);
 }
 
@@ -62,21 +113,18 @@ static void weigh_samples(struct profile *profile, uint32_t *leaf_of, struct job
     for (size_t i = 0; i < profile->samples.count; i++) {
         if (i % JOB_SLICE_ITEMS == 0 && !job_advance(job, (double)i / (double)profile->samples.count)) break;
         const struct sample *sample = profile_sample(profile, i);
-        const struct cuda_call *call =
-            sample->call == NO_ID ? NULL : &profile->trace->gpu.calls.items[sample->call];
-        const uint32_t call_name = call ? call->name : NO_ID;
+        const struct profile_call call = profile_call_of(profile, i);
         const uint32_t place =
-            map_find_or_add(&places, map_pair(sample->stack, call_name), (uint32_t)profile->leaves.count);
+            map_find_or_add(&places, map_pair(sample->stack, call.name), (uint32_t)profile->leaves.count);
         if (place >= profile->leaves.count)
             ARRAY_PUSH(profile->leaves,
-                       (struct profile_leaf){.stack = sample->stack, .call_name = call_name});
+                       (struct profile_leaf){.stack = sample->stack, .call_name = call.name});
         if (leaf_of) leaf_of[i] = place;
         profile->leaves.items[place].seen++;
         profile->leaf_only += is_leaf_only(profile, sample->stack);
         /* Two backtraces inside one call must not weigh it twice. */
-        const bool weighs = call && sample->call != last_call;
-        const int64_t weights[WEIGHT_KINDS] = {1, weighs ? call->end_ns - call->start_ns : 0,
-                                               weighs ? call->gpu_ns : 0};
+        const bool weighs = sample->call == NO_ID || sample->call != last_call;
+        const int64_t weights[WEIGHT_KINDS] = {1, weighs ? call.call_ns : 0, weighs ? call.gpu_ns : 0};
         last_call = sample->call;
         for (size_t kind = 0; kind < WEIGHT_KINDS; kind++) {
             if (profile->totals[kind] > LIMIT_TOTAL_NS) continue;
@@ -116,13 +164,13 @@ static void scale_whole_stacks(struct profile *profile, const uint32_t *leaf_of,
     free(order);
 }
 
-bool profile_try_build(struct profile *profile, const struct run *run, const struct profile_filter *filter,
-                       struct job *job) {
+static bool build(struct profile *profile, const struct run *run, const struct profile_filter *filter,
+                  bool only_running, struct job *job) {
     const struct profile empty = {.trace = run->trace, .source = filter->source};
     *profile = empty;
     for (uint32_t id = 0; filter->source < STACK_SOURCE_COUNT && id < run->trace->tracks.count; id++)
         if (filter->track == NO_ID ? run_tracks(run)[id] : id == filter->track)
-            select_track(profile, run, filter, id);
+            select_track(profile, run, filter, id, only_running);
     sort_by_leading_time(profile->samples.items, profile->samples.count, sizeof(struct sample_ref));
     uint32_t *leaf_of =
         filter->source == STACKS_NATIVE ? memory_zeroed(profile->samples.count, sizeof *leaf_of) : NULL;
@@ -135,12 +183,28 @@ bool profile_try_build(struct profile *profile, const struct run *run, const str
     return false;
 }
 
+bool profile_try_build(struct profile *profile, const struct run *run, const struct profile_filter *filter,
+                       struct job *job) {
+    return build(profile, run, filter, false, job);
+}
+
+static struct profile_filter filter_of_run(const struct run *run) {
+    return (struct profile_filter){
+        .source = run->source, .scope = run_scope(run), .zone = NO_ID, .track = NO_ID};
+}
+
+void profile_build_running(struct profile *profile, const struct run *run) {
+    const struct profile_filter filter = filter_of_run(run);
+    build(profile, run, &filter, true, &(struct job){0});
+}
+
 void profile_build(struct profile *profile, const struct run *run, const struct profile_filter *filter) {
     profile_try_build(profile, run, filter, &(struct job){0});
 }
 
 void profile_free(struct profile *profile) {
     ARRAY_FREE(profile->samples);
+    ARRAY_FREE(profile->waits);
     ARRAY_FREE(profile->leaves);
 }
 
@@ -149,15 +213,17 @@ enum weight profile_natural_weight(const struct profile *profile) {
 }
 
 const char *profile_noun(enum stack_source source) {
-    return source == STACKS_PYTHON ? "Python sample"
-           : source == STACKS_CUDA ? "CUDA backtrace"
-                                   : "native sample";
+    return source == STACKS_PYTHON  ? "Python sample"
+           : source == STACKS_CUDA  ? "CUDA backtrace"
+           : source == STACKS_WAITS ? "OS call"
+                                    : "native sample";
 }
 
 const char *profile_recording_command(enum stack_source source) {
     if (source == STACKS_CUDA)
         return "nsys profile --trace=cuda,nvtx --cudabacktrace=all:1000 --python-backtrace=cuda python "
                "app.py";
+    if (source == STACKS_WAITS) return "nsys profile --trace=nvtx,osrt --sample=process-tree PROGRAM";
     if (source == STACKS_NATIVE)
         return "nsys profile --trace=nvtx --sample=process-tree --samples-per-backtrace=1 PROGRAM";
     return "nsys profile --trace=nvtx --python-sampling=true python app.py";
@@ -186,10 +252,8 @@ void profile_add_place(struct buffer *out, const char *file, uint32_t line) {
 
 static void *make_profile(const struct run *run, struct job *job) {
     struct profile *profile = memory_alloc(1, sizeof *profile);
-    profile_try_build(profile, run,
-                      &(struct profile_filter){
-                          .source = run->source, .scope = run_scope(run), .zone = NO_ID, .track = NO_ID},
-                      job);
+    const struct profile_filter filter = filter_of_run(run);
+    profile_try_build(profile, run, &filter, job);
     return profile;
 }
 
@@ -199,6 +263,7 @@ static void release_profile(void *profile) {
 
 const struct analysis profile_analysis = {.stage = "Collecting samples",
                                           .inputs = QUERY_SOURCE | QUERY_NOISE,
-                                          .needs = NEEDS(TRACKS) | NEEDS(EXTENT) | NEEDS(STATES),
+                                          .needs =
+                                              NEEDS(TRACKS) | NEEDS(EXTENT) | NEEDS(STATES) | NEEDS(FRAMES),
                                           .make = make_profile,
                                           .release = release_profile};

@@ -20,10 +20,10 @@ struct sample_ref {
     uint32_t track, index;
 };
 
-/* Periodic samples are only counted. Backtraces on CUDA calls can be weighed. */
+/* Periodic samples are only counted. Backtraces on CUDA calls, and waits, can be weighed. */
 enum weight { WEIGHT_COUNT, WEIGHT_CALL_TIME, WEIGHT_GPU_TIME, WEIGHT_KINDS };
 
-/* The samples that share a stack and a kind of CUDA call. */
+/* The samples that share a stack and a kind of call. */
 struct profile_leaf {
     uint32_t stack;
     uint32_t call_name; /* among the symbols, or NO_ID */
@@ -33,10 +33,18 @@ struct profile_leaf {
     int64_t weights[WEIGHT_KINDS];
 };
 
+/* An OS call, as a sample. */
+struct profile_wait {
+    struct sample sample;
+    uint32_t event;
+    int64_t in_scope_ns;
+};
+
 struct profile {
     const struct trace *trace;
     enum stack_source source;
     ARRAY(struct sample_ref) samples; /* in time order */
+    ARRAY(struct profile_wait) waits; /* of STACKS_WAITS: what the samples' indexes refer to */
     ARRAY(struct profile_leaf) leaves;
     int64_t totals[WEIGHT_KINDS];
     size_t idle_hidden;
@@ -48,27 +56,40 @@ void profile_build(struct profile *profile, const struct run *run, const struct 
 /* The same, in the job's present stage. False if that was cancelled, which leaves the profile empty. */
 bool profile_try_build(struct profile *profile, const struct run *run, const struct profile_filter *filter,
                        struct job *job);
+/* The part of the run's profile in which the thread was running. */
+void profile_build_running(struct profile *profile, const struct run *run);
 void profile_free(struct profile *profile);
 
 static inline const struct sample *profile_sample(const struct profile *profile, size_t index) {
     const struct sample_ref *ref = &profile->samples.items[index];
+    if (profile->source == STACKS_WAITS) return &profile->waits.items[ref->index].sample;
     return &profile->trace->tracks.items[ref->track].samples[profile->source].items[ref->index];
 }
 
-/* The profiler calls a thread running while it sleeps; its recorded calls know better. */
+/* The CUDA or OS call that a sample belongs to. */
+struct profile_call {
+    uint32_t name; /* among the symbols; NO_ID if there is none */
+    int64_t call_ns, gpu_ns;
+};
+
+struct profile_call profile_call_of(const struct profile *profile, size_t index);
+/* That call on the timeline, or NO_RANGE. */
+struct range_ref profile_range_of_call(const struct profile *profile, size_t index);
+
+/* The profiler calls a thread running while it sleeps; its recorded calls and switches know better. */
 enum thread_state profile_state_of(const struct run *run, uint32_t track, const struct samples *samples,
                                    size_t index);
-/* Call time for backtraces on CUDA, else the count. */
+/* Call time for backtraces on CUDA and for waits, else the count. */
 enum weight profile_natural_weight(const struct profile *profile);
 /* What the samples of a source are called: "Python sample". */
 const char *profile_noun(enum stack_source source);
 const char *profile_recording_command(enum stack_source source);
 
-/* How stacks become paths of keys. A key is a function, or with `by_line` a site; CUDA calls follow those. */
+/* How stacks become paths of keys. A key is a function, or with `by_line` a site; calls follow those. */
 struct profile_view {
     enum weight weight;
     bool by_line;
-    bool with_calls;   /* end each path in its CUDA call */
+    bool with_calls;   /* end each path in its CUDA or OS call */
     bool fold_library; /* keep only the first library function below the user's own */
     bool bottom_up;
     uint32_t focus; /* only stacks through this function, cut at it; or NO_ID */
@@ -94,7 +115,7 @@ bool profile_try_rows(struct profile_rows *rows, const struct profile *profile,
 bool profile_tree_build(struct tree *tree, const struct profile *profile, const struct profile_view *view,
                         struct job *job);
 
-/* What a key stands for. A CUDA call has no function and no file. */
+/* What a key stands for. A call has no function and no file. */
 struct profile_label {
     uint32_t function; /* or NO_ID */
     const char *name, *file;

@@ -20,10 +20,10 @@ struct profile_label profile_label_of(const struct profile *profile, const struc
                                       uint32_t key) {
     const struct stacks *stacks = &profile->trace->stacks;
     const uint32_t first_call = stack_key_count(profile, view);
+    const char *nowhere = profile->source == STACKS_WAITS ? "(no call chain)" : "(no function)";
     if (key >= first_call)
         return (struct profile_label){
-            NO_ID, key == first_call ? "(no function)" : trace_symbol(profile->trace, key - first_call - 1),
-            "", 0};
+            NO_ID, key == first_call ? nowhere : trace_symbol(profile->trace, key - first_call - 1), "", 0};
     const struct stack_site site = view->by_line ? stacks->sites.items[key] : (struct stack_site){key, 0};
     return (struct profile_label){site.function, stacks_function_name(stacks, site.function),
                                   stacks_function_file(stacks, site.function), site.line};
@@ -249,8 +249,9 @@ bool profile_tree_build(struct tree *tree, const struct profile *profile, const 
         .path_finder = &path_finder,
         .node_plus_one = memory_zeroed(profile->trace->stacks.levels.count, sizeof *descent.node_plus_one),
         /* Native stacks have no lines. */
-        .levels_are_nodes = !view->fold_library && view->focus == NO_ID &&
-                            (view->by_line || profile->source == STACKS_NATIVE)};
+        .levels_are_nodes =
+            !view->fold_library && view->focus == NO_ID &&
+            (view->by_line || profile->source == STACKS_NATIVE || profile->source == STACKS_WAITS)};
     job_stage(job, stage, 0, placing_share);
     for (size_t id = 0; id < profile->leaves.count && goes_on(job, profile, id); id++) {
         const struct profile_leaf *leaf = &profile->leaves.items[id];

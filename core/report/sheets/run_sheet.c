@@ -157,6 +157,9 @@ static void add_stacks(struct sheet *sheet, const struct run *run, const struct 
     if (profile->leaf_only && profile->leaf_only < profile->samples.count)
         sheet_text(sheet, TONE_PLAIN, "%s; totals are scaled from the %s with callers.", samples.text,
                    units_count(profile->samples.count - profile->leaf_only).text);
+    else if (run->source == STACKS_WAITS)
+        sheet_text(sheet, TONE_PLAIN, "%s, weighed by their time%s.", samples.text,
+                   profile->idle_hidden ? "; --show-noise adds those of other threads" : "");
     else
         sheet_text(sheet, TONE_PLAIN, "%s%s.", samples.text,
                    list.view.weight == WEIGHT_CALL_TIME ? ", weighed by the time of their calls" : "");

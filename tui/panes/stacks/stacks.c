@@ -4,7 +4,6 @@
 #include <string.h>
 
 #include "core/base/text.h"
-#include "core/model/launches.h"
 #include "tui/panes/parts.h"
 
 PANE_STATE_FITS(struct stacks_state);
@@ -29,8 +28,8 @@ static void forget(void *memory) {
 }
 
 static bool same_within(const struct stacks_within *a, const struct stacks_within *b) {
-    return a->kind == b->kind && a->id == b->id && a->span.start_ns == b->span.start_ns &&
-           a->span.end_ns == b->span.end_ns;
+    return a->kind == b->kind && a->id == b->id && a->is_chain == b->is_chain &&
+           a->span.start_ns == b->span.start_ns && a->span.end_ns == b->span.end_ns;
 }
 
 static bool collect(struct profile *profile, const struct run *run, const struct stacks_within *within,
@@ -40,7 +39,7 @@ static bool collect(struct profile *profile, const struct run *run, const struct
     const struct track *track =
         within->kind == LINK_RANGE ? trace_track_of(run->trace, trace_lane(run->trace, within->id)) : NULL;
     const struct profile_filter filter = {
-        run->source, within->kind == LINK_NONE ? run_scope(run) : &span,
+        within->is_chain ? STACKS_WAITS : run->source, within->kind == LINK_NONE ? run_scope(run) : &span,
         within->kind == LINK_ZONE ? within->id : NO_ID,
         track && !track->is_stream ? (uint32_t)(track - run->trace->tracks.items) : NO_ID};
     job_stage(job, "Collecting samples", 0, 1);
@@ -79,15 +78,22 @@ static bool shows_tree(const struct stacks_state *state) {
     return state->mode != STACKS_FLAT && state->mode != STACKS_SAMPLE;
 }
 
+/* A wait has no GPU time, which is the last of the weights. */
+static unsigned weight_count(const struct profile *profile) {
+    return profile->source == STACKS_WAITS ? WEIGHT_KINDS - 1 : WEIGHT_KINDS;
+}
+
 static struct profile_view view_wanted(const struct stacks_pane *pane) {
     const struct stacks_state *state = pane->state;
     const enum weight natural = profile_natural_weight(pane->profile);
+    const bool of_waits = pane->profile->source == STACKS_WAITS;
     return (struct profile_view){
-        .weight = natural == WEIGHT_COUNT ? WEIGHT_COUNT
-                                          : (enum weight)((natural + state->weight_turns) % WEIGHT_KINDS),
+        .weight = natural == WEIGHT_COUNT
+                      ? WEIGHT_COUNT
+                      : (enum weight)((natural + state->weight_turns) % weight_count(pane->profile)),
         .by_line = state->by_line,
-        /* In the flat list, self time should fall on the line that made the call. */
-        .with_calls = state->mode != STACKS_FLAT,
+        /* In the flat list, self time should fall on the line that made the call; a wait has no lines. */
+        .with_calls = of_waits || state->mode != STACKS_FLAT,
         .fold_library = state->fold_library,
         .bottom_up = state->mode == STACKS_BOTTOM_UP,
         .focus = state->focus_plus_one - 1,
@@ -183,10 +189,8 @@ static size_t typical_sample(const struct stacks_pane *pane) {
     const uint32_t key = stacks_selected_key(pane);
     const struct profile_leaf *leaf = key == NO_ID ? NULL : stacks_heaviest_leaf(pane, key);
     for (size_t i = 0; leaf && i < pane->profile->samples.count; i++) {
-        const struct sample *sample = profile_sample(pane->profile, i);
-        if (sample->stack == leaf->stack &&
-            (sample->call == NO_ID ? NO_ID : pane->profile->trace->gpu.calls.items[sample->call].name) ==
-                leaf->call_name)
+        if (profile_sample(pane->profile, i)->stack == leaf->stack &&
+            profile_call_of(pane->profile, i).name == leaf->call_name)
             return i;
     }
     return SIZE_MAX;
@@ -229,6 +233,10 @@ static void step_sample(const struct stacks_pane *pane, bool forwards) {
 }
 
 static void change_source(const struct view *view) {
+    struct stacks_state *state = view->state;
+    const bool leaves_chain = state->within.is_chain && view->run->source != STACKS_WAITS;
+    state->within.is_chain = false;
+    if (leaves_chain) return;
     struct query query = query_copy(view->study->query);
     query.source = view->run->source;
     do query.source = (enum stack_source)((query.source + 1) % STACK_SOURCE_COUNT);
@@ -239,9 +247,12 @@ static void change_source(const struct view *view) {
         query_free(&query);
         return;
     }
-    ((struct stacks_state *)view->state)->focus_plus_one =
-        ((struct stacks_state *)view->state)->stepped_plus_one = 0;
+    state->focus_plus_one = state->stepped_plus_one = state->weight_turns = 0;
     view_apply(view, query);
+}
+
+static bool can_be_weighed(const struct run *run) {
+    return run->source == STACKS_CUDA || run->source == STACKS_WAITS;
 }
 
 /* The actions that change which tree is shown. */
@@ -255,9 +266,10 @@ static bool reshape(const struct stacks_pane *pane, enum action action) {
     case ACT_BY_LINE: state->by_line = !state->by_line; break;
     case ACT_FOLD_LIBRARY: state->fold_library = !state->fold_library; break;
     case ACT_WEIGHT:
-        state->weight_turns = (uint8_t)((state->weight_turns + 1) % WEIGHT_KINDS);
-        if (pane->view->run->source != STACKS_CUDA)
-            view_say(pane->view, "Only backtraces on CUDA calls can be weighed; samples are counted.");
+        state->weight_turns = (uint8_t)((state->weight_turns + 1) % weight_count(pane->profile));
+        if (!can_be_weighed(pane->view->run))
+            view_say(pane->view,
+                     "Only backtraces on CUDA calls and waits can be weighed; samples are counted.");
         break;
     case ACT_FOCUS: {
         const uint32_t function = selected_function(pane);
@@ -322,7 +334,7 @@ static bool offers(const struct view *view, enum action action) {
         sources += view->run->trace->stacks.sample_counts[source] > 0;
     switch (action) {
     case ACT_SOURCE: return sources > 1;
-    case ACT_WEIGHT: return view->run->source == STACKS_CUDA;
+    case ACT_WEIGHT: return can_be_weighed(view->run);
     case ACT_SORT: return state->mode == STACKS_FLAT;
     case ACT_RIGHT: return state->mode == STACKS_SAMPLE;
     case ACT_ZOOM_IN: return state->mode == STACKS_FLAME;
@@ -352,10 +364,11 @@ static struct link selected(const struct view *view) {
     const size_t index = pane.state->mode == STACKS_SAMPLE ? pane.state->sample : typical_sample(&pane);
     if (index >= pane.profile->samples.count) return NO_LINK;
     const struct sample_ref *ref = &pane.profile->samples.items[index];
-    const uint32_t call = profile_sample(pane.profile, index)->call;
+    const struct range_ref call = profile_range_of_call(pane.profile, index);
     const struct range_ref range =
-        call != NO_ID ? launch_range_of_call(view->run->trace, call)
-                      : trace_innermost_at(view->run->trace, ref->track, ref->time_ns, run_hidden(view->run));
+        call.lane != NO_ID
+            ? call
+            : trace_innermost_at(view->run->trace, ref->track, ref->time_ns, run_hidden(view->run));
     if (range.lane != NO_ID) return (struct link){.kind = LINK_RANGE, .id = range.lane, .index = range.index};
     return (struct link){.kind = LINK_TIME,
                          .id = ref->track,
@@ -373,7 +386,10 @@ static void open(const struct view *view, struct link link) {
                                                                           : state->mode,
                                    .by_line = state->by_line,
                                    .fold_library = state->fold_library};
-    if (narrows) state->within = (struct stacks_within){link.kind, link.id, link.index, link.span};
+    const bool is_chain = link.kind == LINK_RANGE &&
+                          lane_call_chain(trace_lane(view->run->trace, link.id), link.index) != NO_ID;
+    if (narrows) state->within = (struct stacks_within){link.kind, link.id, link.index, link.span, is_chain};
+    if (is_chain) state->mode = STACKS_SAMPLE;
     *view->filter = '\0';
 }
 
@@ -388,9 +404,9 @@ static bool explain(const struct view *view, struct sheet *sheet) {
     if (parts_add_notice(view, sheet, "python-json-missing")) return true;
     static const char *const uses[] = {
         "Python, a thousand times a second:", "The Python line behind each CUDA call:",
-        "Native code, on the threads that Python cannot see:"};
+        "Native code, on the threads that Python cannot see:", "The native stack behind each long wait:"};
     sheet_text(sheet, TONE_PLAIN,
-               "This capture has no sampled call stacks. Nsight Systems records three kinds.");
+               "This capture has no sampled call stacks. Nsight Systems records four kinds.");
     for (enum stack_source source = STACKS_PYTHON; source < STACK_SOURCE_COUNT; source++) {
         sheet_text(sheet, TONE_QUIET, "%s", uses[source]);
         sheet_code(sheet, profile_recording_command(source));

@@ -19,6 +19,7 @@ struct stacks_within {
     uint32_t id;         /* a zone, a lane or a track */
     size_t index;
     struct span span;
+    bool is_chain; /* the range is an OS call, whose own stack is wanted whatever the source */
 };
 
 struct stacks_state {

@@ -108,26 +108,34 @@ static void draw_sample(const struct stacks_pane *pane, struct canvas canvas) {
     const size_t index = pane->state->sample;
     const struct sample_ref *ref = &pane->profile->samples.items[index];
     const struct sample *sample = profile_sample(pane->profile, index);
-    const struct cuda_call *call = sample->call == NO_ID ? NULL : &run->trace->gpu.calls.items[sample->call];
+    const struct profile_call call = profile_call_of(pane->profile, index);
+    const struct track *track = &run->trace->tracks.items[ref->track];
+    const bool is_wait = pane->profile->source == STACKS_WAITS;
     const struct range_ref around = trace_innermost_at(run->trace, ref->track, ref->time_ns, run_hidden(run));
     const size_t frame = frames_at(run_frames(run), ref->time_ns);
     const struct canvas head = canvas_take_top(&canvas, 2);
-    int x = canvas_printf(head, 2, 0, BOLD(INK_PLAIN), "Sample %s at %s", units_count(index + 1).text,
-                          units_moment(ref->time_ns, NS_PER_MS / 10).text);
-    x = canvas_printf(head, x, 0, PLAIN, ", %s, %s", run->trace->tracks.items[ref->track].name,
-                      thread_state_name(sample->state));
+    int x = canvas_printf(head, 2, 0, BOLD(INK_PLAIN), "%s %s at %s", is_wait ? "Call" : "Sample",
+                          units_count(index + 1).text, units_moment(ref->time_ns, NS_PER_MS / 10).text);
+    x = canvas_printf(head, x, 0, PLAIN, ", %s", track->name);
+    if (!is_wait)
+        x = canvas_printf(head, x, 0, PLAIN, ", %s",
+                          thread_state_name(profile_state_of(
+                              run, ref->track, &track->samples[pane->profile->source], ref->index)));
     if (frame < run_frames(run)->count) canvas_printf(head, x, 0, PLAIN, ", frame %zu", frame + 1);
-    x = call ? canvas_printf(head, 2, 1, QUIET, "call %s, GPU %s   ",
-                             units_time(call->end_ns - call->start_ns).text, units_time(call->gpu_ns).text)
-             : 2;
+    x = 2;
+    if (is_wait)
+        x = canvas_printf(head, x, 1, QUIET, "%s   ", units_time(call.call_ns).text);
+    else if (call.name != NO_ID)
+        x = canvas_printf(head, x, 1, QUIET, "call %s, GPU %s   ", units_time(call.call_ns).text,
+                          units_time(call.gpu_ns).text);
     if (stacks_is_leaf_only(&run->trace->stacks, pane->profile->source, sample->stack))
         x = canvas_text(head, x, 1, QUIET, "callers not recorded   ");
     if (around.lane != NO_ID)
         canvas_printf(head, x, 1, QUIET, "inside %s",
                       trace_label(run->trace, trace_lane(run->trace, around.lane), around.index));
-    stack_panel_draw(&pane->cache->panel, canvas,
-                     &(struct stack_shown){pane->profile, sample->stack, call ? call->name : NO_ID,
-                                           &pane->state->levels, true, NO_ID});
+    stack_panel_draw(
+        &pane->cache->panel, canvas,
+        &(struct stack_shown){pane->profile, sample->stack, call.name, &pane->state->levels, true, NO_ID});
 }
 
 static void draw_side(const struct stacks_pane *pane, struct canvas canvas) {
@@ -154,10 +162,12 @@ static void draw_title(const struct stacks_pane *pane, struct canvas line) {
     const struct stacks_within *within = &state->within;
     const struct trace *trace = pane->profile->trace;
     struct buffer title = {0};
+    if (pane->profile->source == STACKS_WAITS)
+        buffer_printf(&title, "Waits: %s in ", units_time(pane->profile->totals[WEIGHT_CALL_TIME]).text);
     buffer_add(&title, units_counted(pane->profile->samples.count, profile_noun(pane->profile->source)).text);
     if (within->kind == LINK_FRAME) buffer_printf(&title, " in frame %zu", within->index + 1);
     if (within->kind == LINK_ZONE) buffer_printf(&title, " in %s", trace_zone_name(trace, within->id));
-    if (within->kind == LINK_RANGE)
+    if (within->kind == LINK_RANGE && !within->is_chain)
         buffer_printf(&title, " in one %s", trace_label(trace, trace_lane(trace, within->id), within->index));
     if (within->kind == LINK_TIME)
         buffer_printf(&title, " in %s", units_time(span_length(within->span)).text);
@@ -168,7 +178,9 @@ static void draw_title(const struct stacks_pane *pane, struct canvas line) {
         buffer_printf(&title, ", %s with callers",
                       units_count(pane->profile->samples.count - pane->profile->leaf_only).text);
     if (pane->profile->idle_hidden)
-        buffer_printf(&title, ", %s idle hidden", units_count(pane->profile->idle_hidden).text);
+        buffer_printf(&title,
+                      pane->profile->source == STACKS_WAITS ? ", %s on other threads: x" : ", %s idle hidden",
+                      units_count(pane->profile->idle_hidden).text);
     parts_draw_title(line, title.text, names, STACKS_MODE_COUNT, state->mode);
     free(title.text);
 }

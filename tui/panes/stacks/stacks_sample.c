@@ -89,7 +89,11 @@ static void draw_levels(struct canvas canvas, const struct stack_shown *shown, s
         cursor_mark(shown->cursor, canvas, y, shown->cursor->top + (size_t)y, shown->has_focus);
         free(place.text);
     }
-    if (!depth) canvas_text(canvas, 2, 0, QUIET, "The thread was in no function.");
+    if (!depth)
+        canvas_text(canvas, 2, 0, QUIET,
+                    shown->profile->source == STACKS_WAITS
+                        ? "Only longer calls are recorded with their stacks."
+                        : "The thread was in no function.");
 }
 
 void stack_panel_draw(struct stack_panel *panel, struct canvas canvas, const struct stack_shown *shown) {
