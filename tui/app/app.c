@@ -209,6 +209,25 @@ void app_open(struct app *app, enum pane_id id, struct link link) {
     if (app_pane(id)->open && app_pane_has_data(app, id, NULL)) app_pane(id)->open(&view, link);
 }
 
+/* A call leads to its stack; without one, to the zone that made it, or to the samples taken during it. */
+static void follow_call(struct app *app, struct link link) {
+    const struct run *run = app_run(app);
+    const struct lane *lane = trace_lane(run->trace, link.id);
+    const struct range_ref around =
+        trace_innermost_at(run->trace, lane->track, lane->start_ns[link.index], run_hidden(run));
+    const bool has_stack = lane->kind == LANE_CALLS ? run->trace->stacks.sample_counts[STACKS_CUDA] > 0
+                                                    : lane_call_chain(lane, link.index) != NO_ID;
+    if (!has_stack && around.lane != NO_ID)
+        app_open(
+            app, PANE_ZONES,
+            (struct link){.kind = LINK_ZONE, .id = trace_lane(run->trace, around.lane)->name[around.index]});
+    else if (has_stack || run->source == STACKS_PYTHON)
+        app_open(app, PANE_STACKS, link);
+    else
+        app_say(app, lane->kind == LANE_CALLS ? "u goes to the work that this call launched."
+                                              : "This call is in no zone, and its stack was not recorded.");
+}
+
 /* From the timeline, a range leads to all of its kind; from anywhere else it leads to the timeline. */
 static void follow_range(struct app *app, struct link link) {
     const struct trace *trace = app_run(app)->trace;
@@ -218,14 +237,14 @@ static void follow_range(struct app *app, struct link link) {
         app_open(app, PANE_TIMELINE, link);
     else if (lane->kind == LANE_GPU)
         app_open(app, PANE_GPU, (struct link){.kind = LINK_KERNEL, .id = name});
-    else if (lane->kind == LANE_PYTHON ||
-             (lane->kind == LANE_CALLS && trace->stacks.sample_counts[STACKS_CUDA]))
+    else if (kind_is(lane->kind, KIND_API_CALL))
+        follow_call(app, link);
+    else if (lane->kind == LANE_PYTHON)
         app_open(app, PANE_STACKS, link);
     else if (lane_is_measured(lane))
         app_open(app, PANE_ZONES, (struct link){.kind = LINK_ZONE, .id = name});
     else
-        app_say(app, lane->kind == LANE_CALLS ? "u goes to the work that this call launched."
-                                              : "This is in no statistic, so there is nothing more to show.");
+        app_say(app, "This is in no statistic, so there is nothing more to show.");
 }
 
 static void choose_process(struct app *app, uint32_t pid) {

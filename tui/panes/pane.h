@@ -23,7 +23,12 @@ enum pane_id {
 enum { PANE_STATE_BYTES = 256 };
 
 /* What the user has done to a thread on the timeline. */
-enum track_flag { TRACK_FOLDED = 1, TRACK_PINNED = 2, TRACK_HIDDEN = 4 };
+enum track_flag {
+    TRACK_FOLDED = 1,
+    TRACK_PINNED = 2,
+    TRACK_HIDDEN = 4,
+    TRACK_VISITED = 8, /* a link led to it, so it is shown even if it is noise */
+};
 
 struct app;
 

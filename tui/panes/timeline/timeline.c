@@ -21,6 +21,9 @@ static void show_frame(const struct timeline *timeline, size_t frame, bool with_
     timeline_reveal(timeline, range);
     timeline_fit(timeline, frames_span(run_frames(run), frame));
     timeline->state->seen_frame = *timeline->view->frame = frame;
+    if (span_length(timeline->state->lit.span))
+        timeline->state->lit =
+            (struct piece_of_time){frames_span(run_frames(run), frame), run_frames(run)->track};
 }
 
 /* Without frames: the longest of the ranges around the middle of the first busy lane, with its neighbours. */
@@ -70,8 +73,11 @@ static bool begin(struct timeline *timeline, const struct view *view) {
     if (!timeline_prepare(timeline)) return false;
     const bool is_first = !state->started;
     if (is_first)
-        *state = (struct timeline_state){
-            .started = true, .cursor = NO_RANGE, .seen_frame = SIZE_MAX, .nvtx_colors = state->nvtx_colors};
+        *state = (struct timeline_state){.started = true,
+                                         .cursor = NO_RANGE,
+                                         .ender = NO_RANGE,
+                                         .seen_frame = SIZE_MAX,
+                                         .nvtx_colors = state->nvtx_colors};
     if (is_first || (*view->frame != state->seen_frame && *view->frame < run_frames(view->run)->count))
         show_start(timeline);
     timeline_prepare(timeline);
@@ -171,6 +177,13 @@ static bool act_on_cursor(const struct timeline *timeline, enum action action) {
             timeline_reveal(timeline, state->cursor);
         return true;
     case ACT_LAUNCH: follow_launch(timeline); return true;
+    case ACT_WHAT_ENDED: timeline_follow_wait(timeline); return true;
+    case ACT_CRITICAL_PATH:
+        if (span_length(state->lit.span))
+            state->lit = (struct piece_of_time){0};
+        else
+            timeline_light_path(timeline);
+        return true;
     case ACT_HOT_PATH: follow_hot_path(timeline); return true;
     default: return timeline_move(timeline, action);
     }
@@ -219,9 +232,9 @@ static bool act(const struct view *view, enum action action) {
     }
     if (action == ACT_CLEAR) {
         for (size_t id = 0; id < timeline.trace->tracks.count; id++)
-            view->track_flags[id] &= (uint8_t)~TRACK_HIDDEN;
+            view->track_flags[id] &= (uint8_t) ~(TRACK_HIDDEN | TRACK_VISITED);
         timeline.cache->listed = false;
-        state->opened = (struct span){0, 0};
+        state->opened = state->lit.span = (struct span){0, 0};
     }
     if (state->selecting && (action == ACT_OPEN || action == ACT_BACK || action == ACT_CLEAR)) {
         state->selecting = false;
@@ -235,6 +248,7 @@ static bool act(const struct view *view, enum action action) {
 }
 
 static bool offers(const struct view *view, enum action action) {
+    if (action == ACT_WHAT_ENDED || action == ACT_CRITICAL_PATH) return run_states(view->run)->shows_any_wait;
     return action != ACT_LAUNCH || run_has_gpu_work(view->run);
 }
 
@@ -261,6 +275,7 @@ static void open(const struct view *view, struct link link) {
     *view->filter = '\0';
     if (!begin(&timeline, view)) return;
     timeline.state->selecting = false;
+    timeline.state->lit = (struct piece_of_time){0};
     timeline.state->opened = link.kind == LINK_TIME ? link.span : (struct span){0, 0};
     if (link.kind == LINK_FRAME) {
         show_frame(&timeline, link.index, true);
@@ -315,6 +330,7 @@ static void forget(void *memory) {
     struct timeline_cache *cache = memory;
     skyline_free(&cache->skyline);
     free(cache->rows.items);
+    free(cache->path.items);
 }
 
 const struct pane timeline_pane = {.name = "Timeline",

@@ -1,5 +1,6 @@
 /* What the files of the Timeline pane share: timeline_rows.c decides the rows, timeline_move.c moves the view
- * and the cursor, timeline_draw.c and timeline_detail.c paint, and timeline.c answers keys and links. */
+ * and the cursor, timeline_waits.c follows waits, timeline_draw.c, timeline_states.c and timeline_detail.c
+ * paint, and timeline.c answers keys and links. */
 #pragma once
 
 #include "core/analysis/skyline.h"
@@ -16,12 +17,17 @@ struct timeline_state {
     bool nvtx_colors;
     bool selecting;
     struct span anchor;
-    struct span opened; /* the stretch that a link led to, which the ruler marks */
+    struct span opened;             /* the stretch that a link led to, which the ruler marks */
+    struct range_ref waiter, ender; /* the last jump from a wait, which the same key retraces */
+    struct piece_of_time lit;       /* if not empty, the stretch whose critical path is lit */
 };
 
-/* A lane, or with lane NO_ID the heading of the track's process. */
+enum row_kind { ROW_LANE, ROW_STATES, ROW_PROCESS };
+
 struct timeline_row {
-    uint32_t track, lane;
+    enum row_kind kind;
+    uint32_t track;
+    uint32_t lane; /* NO_ID in any but a ROW_LANE */
 };
 
 struct timeline_cache {
@@ -31,6 +37,9 @@ struct timeline_cache {
     ARRAY(struct timeline_row) rows;
     size_t pinned_rows; /* the first rows, which do not scroll */
     size_t quiet_threads, hidden_threads;
+    bool has_legend; /* some row is of states, or is shaded */
+    struct piece_of_time path_of;
+    struct pieces path;
     struct canvas lanes; /* where the rows were last drawn, without the gutter */
     size_t fixed_rows;   /* how many of the pinned rows had room there */
 };
@@ -47,10 +56,19 @@ struct timeline {
 /* Builds the index and the rows if they are out of date. False if the user gave up on that. */
 bool timeline_prepare(const struct timeline *timeline);
 bool timeline_wants_track(const struct timeline *timeline, uint32_t track);
+/* From a thread's first event to its last. Outside that, no wait is no sign that it ran. */
+struct span timeline_life_of(const struct trace *trace, const struct track *track);
+/* Whether the capture can tell a thread at rest from one that runs. */
+bool timeline_sees_rest(const struct timeline *timeline);
+/* Makes sure that a track's rows are listed, if it is among those chosen. */
+void timeline_visit_track(const struct timeline *timeline, uint32_t track);
 /* The row of a lane, or the number of rows. */
 size_t timeline_row_of(const struct timeline *timeline, uint32_t lane);
 
 /* timeline_move.c */
+/* Clamped to one column outside the view on either side. */
+int timeline_column_at(const struct timeline *timeline, int64_t time_ns);
+struct span timeline_column_span(const struct timeline *timeline, int x);
 struct span timeline_window(const struct timeline *timeline);
 struct span timeline_cursor_span(const struct timeline *timeline);
 struct span timeline_selection(const struct timeline *timeline);
@@ -69,6 +87,37 @@ void timeline_show_span(const struct timeline *timeline, uint32_t track, struct 
 bool timeline_move(const struct timeline *timeline, enum action action);
 bool timeline_find(const struct timeline *timeline, enum action action);
 void timeline_click(const struct timeline *timeline, int x, int y);
+
+/* timeline_waits.c */
+/* The state that a call or range stands for, if it is a wait; otherwise PART_RUNNING. */
+enum budget_part timeline_part_of(const struct timeline *timeline, struct range_ref range);
+/* "asleep", "waiting for the GIL". */
+const char *timeline_part_phrase(enum budget_part part);
+void timeline_follow_wait(const struct timeline *timeline);
+/* Lights the path of the frame under the cursor; outside any frame, that of the cursor's range. */
+void timeline_light_path(const struct timeline *timeline);
+/* NULL if none is lit. */
+const struct pieces *timeline_path(const struct timeline *timeline);
+
+/* timeline_states.c */
+/* What was drawn that needs explaining. */
+struct timeline_legend {
+    bool parts[PART_COUNT];
+    bool shades;
+};
+
+/* Whether the lane's cells show how busy it is, where its ranges are narrower than they. */
+static inline bool timeline_shades(const struct lane *lane) {
+    return kind_is(lane->kind, KIND_GPU_WORK | KIND_API_CALL);
+}
+
+uint32_t timeline_shade_at(const struct timeline *timeline, uint32_t lane, int x);
+void timeline_draw_states(const struct timeline *timeline, struct canvas line, uint32_t track,
+                          struct timeline_legend *legend);
+void timeline_draw_legend(const struct timeline *timeline, struct canvas line,
+                          const struct timeline_legend *legend);
+/* Dims what a row of the track shows outside the critical path, if one is lit. */
+void timeline_dim_off_path(const struct timeline *timeline, struct canvas line, uint32_t track);
 
 /* timeline_draw.c */
 void timeline_draw(const struct timeline *timeline, struct canvas canvas);

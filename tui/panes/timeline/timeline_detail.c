@@ -2,6 +2,7 @@
 #include "core/base/text.h"
 #include "core/model/launches.h"
 #include "tui/panes/timeline/timeline.h"
+#include "tui/widgets/states.h"
 
 void timeline_launches(const struct timeline *timeline, size_t *first, size_t *end) {
     const struct range_ref cursor = timeline->state->cursor;
@@ -39,6 +40,22 @@ static void describe_work(const struct timeline *timeline, const struct lane *la
     add_labelled(about, "size", bytes ? units_bytes((double)bytes).text : NULL);
 }
 
+static void add_callers(const struct stacks *stacks, uint32_t stack, struct buffer *about) {
+    enum { MOST_CALLERS = 12 };
+    for (int depth = 0; stack != NO_ID && depth < MOST_CALLERS;
+         stack = stacks->levels.items[stack].caller, depth++)
+        buffer_printf(about, "%s%s", depth ? " < " : ", from ",
+                      stacks_function_name(stacks, stacks_site_of(stacks, stack)->function));
+}
+
+static uint32_t zone_of_call(const struct timeline *timeline, const struct lane *lane, size_t index) {
+    const struct trace *trace = timeline->trace;
+    if (lane->kind == LANE_CALLS) return trace->gpu.calls.items[lane->row[index]].zone;
+    const struct range_ref around =
+        trace_innermost_at(trace, lane->track, lane->start_ns[index], run_hidden(timeline->run));
+    return around.lane == NO_ID ? NO_ID : trace_lane(trace, around.lane)->name[around.index];
+}
+
 static void describe_samples(const struct timeline *timeline, const struct lane *lane, size_t index,
                              struct buffer *about) {
     const struct stacks *stacks = &timeline->trace->stacks;
@@ -46,11 +63,8 @@ static void describe_samples(const struct timeline *timeline, const struct lane 
         &trace_track_of(timeline->trace, lane)->samples[STACKS_PYTHON].items[lane->row[index]];
     profile_add_place(about, stacks_function_file(stacks, stacks_site_of(stacks, sample->stack)->function),
                       stacks_site_of(stacks, sample->stack)->line);
-    buffer_printf(about, ", sampled %s", thread_state_name(sample->state));
-    for (uint32_t stack = stacks->levels.items[sample->stack].caller, depth = 0; stack != NO_ID && depth < 12;
-         stack = stacks->levels.items[stack].caller, depth++)
-        buffer_printf(about, "%s%s", depth ? " < " : ", from ",
-                      stacks_function_name(stacks, stacks_site_of(stacks, stack)->function));
+    if (!timeline_sees_rest(timeline)) buffer_printf(about, ", sampled %s", thread_state_name(sample->state));
+    add_callers(stacks, stacks->levels.items[sample->stack].caller, about);
 }
 
 static void describe_thread_range(const struct timeline *timeline, const struct lane *lane, size_t index,
@@ -63,9 +77,12 @@ static void describe_thread_range(const struct timeline *timeline, const struct 
     buffer_add(about, track->name);
     if (lane->kind != LANE_NESTED)
         buffer_printf(about, ", %s", lane->kind == LANE_MARKS ? "a mark" : KINDS[lane->kind].name);
-    const uint32_t zone =
-        lane->kind == LANE_CALLS ? timeline->trace->gpu.calls.items[lane->row[index]].zone : NO_ID;
-    if (zone != NO_ID) buffer_printf(about, " call in %s", trace_zone_name(timeline->trace, zone));
+    if (kind_is(lane->kind, KIND_API_CALL)) {
+        const uint32_t zone = zone_of_call(timeline, lane, index);
+        buffer_add(about, " call");
+        if (zone != NO_ID) buffer_printf(about, " in %s", trace_zone_name(timeline->trace, zone));
+        add_callers(&timeline->trace->stacks, lane_call_chain(lane, index), about);
+    }
     if (first < end)
         buffer_printf(about, "   GPU %s in %s",
                       units_time(track->launched.sum_ns[end] - track->launched.sum_ns[first]).text,
@@ -80,7 +97,6 @@ static void describe_times(const struct timeline *timeline, struct range_ref ran
     const struct run *run = timeline->run;
     const struct lane *lane = trace_lane(timeline->trace, range.lane);
     const struct span span = lane_span(lane, range.index);
-    const size_t frame = frames_at(run_frames(run), span.start_ns);
     if (kind_is(lane->kind, KIND_OPEN_ENDED))
         buffer_add(times, "unfinished, so in no statistic   ");
     else if (lane->kind != LANE_MARKS)
@@ -91,6 +107,13 @@ static void describe_times(const struct timeline *timeline, struct range_ref ran
         if (median_ns) buffer_printf(times, ", %.*f× its median", times_median < 9.95, times_median);
         add_labelled(times, "self", units_time(trace_self_ns(timeline->trace, range)).text);
     }
+}
+
+static void describe_moment(const struct timeline *timeline, struct range_ref range, struct buffer *times) {
+    const struct run *run = timeline->run;
+    const struct lane *lane = trace_lane(timeline->trace, range.lane);
+    const struct span span = lane_span(lane, range.index);
+    const size_t frame = frames_at(run_frames(run), span.start_ns);
     const int64_t resolution_ns = MIN(timeline->state->step_ns, MAX(span_length(span) / 10, 1));
     buffer_printf(times, "%sat %s",
                   kind_is(lane->kind, KIND_OPEN_ENDED) || lane->kind == LANE_MARKS ? "" : "   ",
@@ -98,11 +121,33 @@ static void describe_times(const struct timeline *timeline, struct range_ref ran
     if (frame < run_frames(run)->count) buffer_printf(times, in_words(run, "   frame %zu"), frame + 1);
 }
 
+/* A wait says what it is for; a range that holds waits, what most of them are for. Returns the column after
+ * it. */
+static int draw_waiting(const struct timeline *timeline, struct canvas line, int x, struct range_ref range) {
+    static const double LEAST_SHARE = 0.05; /* less is no part of why a range took so long */
+    const struct lane *lane = trace_lane(timeline->trace, range.lane);
+    const struct span span = lane_span(lane, range.index);
+    enum budget_part part = timeline_part_of(timeline, range);
+    if (part != PART_RUNNING)
+        return canvas_printf(line, x, 0, STYLE(part_ink(part)), "   %s %s", part_glyph(part),
+                             timeline_part_phrase(part));
+    struct budget budget = waits_budget(&run_states(timeline->run)->tracks[lane->track], span);
+    budget.ns[PART_RUNNING] = 0;
+    part = budget_largest(&budget);
+    const double share = ratio(budget.ns[part], span_length(span));
+    if (share < LEAST_SHARE || kind_is(lane->kind, KIND_OPEN_ENDED)) return x;
+    return canvas_printf(line, x, 0, STYLE(part_ink(part)), "   %s %s %s", part_glyph(part),
+                         units_share(share).text, timeline_part_phrase(part));
+}
+
 static char *describe_state(const struct timeline *timeline) {
     const struct timeline_cache *cache = timeline->cache;
     if (timeline->state->selecting)
         return string_printf("%s selected: Enter",
                              units_time(span_length(timeline_selection(timeline))).text);
+    if (timeline_path(timeline))
+        return string_printf("critical path of %s lit: L",
+                             units_time(span_length(timeline->state->lit.span)).text);
     if (span_length(span_clip(timeline->state->opened, timeline_window(timeline))))
         return string_printf("%s marked on the ruler", units_time(span_length(timeline->state->opened)).text);
     if (cache->hidden_threads)
@@ -118,13 +163,14 @@ void timeline_draw_detail(const struct timeline *timeline, struct canvas canvas)
     const struct trace *trace = timeline->trace;
     const struct lane *lane = trace_lane(trace, range.lane);
     struct range_detail detail;
-    struct buffer times = {0}, about = {0};
+    struct buffer times = {0}, moment = {0}, about = {0};
     trace_fetch_detail(trace, range, &detail);
     const char *name = lane->kind == LANE_GPU
                            ? trace_symbol(trace, trace_operation_at(trace, lane, range.index)->full_name)
                        : detail.raw_name && *detail.raw_name ? detail.raw_name
                                                              : trace_label(trace, lane, range.index);
     describe_times(timeline, range, &times);
+    describe_moment(timeline, range, &moment);
     if (lane->kind == LANE_GPU)
         describe_work(timeline, lane, range.index, &about);
     else if (lane->kind == LANE_PYTHON)
@@ -133,12 +179,17 @@ void timeline_draw_detail(const struct timeline *timeline, struct canvas canvas)
         describe_thread_range(timeline, lane, range.index, &detail, &about);
     char *note = describe_state(timeline);
     canvas_title(canvas, 0, name, note);
-    canvas_text(canvas, 2, 1, PLAIN, buffer_text(&times));
+    const struct canvas line = canvas_part(canvas, 2, 1, canvas.width - 2, 1);
+    const int x = draw_waiting(timeline, line, canvas_text(line, 0, 0, PLAIN, buffer_text(&times)), range);
+    /* The rulers tell the moment too, so it gives way on a narrow screen. */
+    if (x + text_cells(buffer_text(&moment)) <= line.width)
+        canvas_text(line, x, 0, PLAIN, buffer_text(&moment));
     canvas_text(canvas, 2, 2, detail.file_changed ? STYLE(INK_WARNING) : QUIET, buffer_text(&about));
     if (text_cells(buffer_text(&about)) > canvas.width - 2)
         canvas_put(canvas, canvas.width - 1, 2, QUIET, L'…');
     free(note);
     free(times.text);
+    free(moment.text);
     free(about.text);
     range_detail_free(&detail);
 }

@@ -6,14 +6,7 @@
 #include "tui/panes/parts.h"
 #include "tui/panes/timeline/timeline.h"
 #include "tui/widgets/chart.h"
-
-/* Clamped to one column outside the view on either side. */
-static int column_at(const struct timeline *timeline, int64_t time_ns) {
-    const struct timeline_state *state = timeline->state;
-    return time_ns < state->start_ns ? -1
-                                     : (int)MIN((time_ns - state->start_ns) / state->step_ns,
-                                                (int64_t)timeline->cache->lanes.width);
-}
+#include "tui/widgets/states.h"
 
 static void draw_time_ruler(const struct timeline *timeline, struct canvas line) {
     const struct span window = timeline_window(timeline);
@@ -22,7 +15,7 @@ static void draw_time_ruler(const struct timeline *timeline, struct canvas line)
     const int64_t tick_ns = round_step_at_least(timeline->state->step_ns * (label_cells + 3));
     for (int64_t at_ns = window.start_ns - window.start_ns % tick_ns; at_ns < window.end_ns;
          at_ns += tick_ns) {
-        const int x = column_at(timeline, at_ns);
+        const int x = timeline_column_at(timeline, at_ns);
         const struct figure label = units_moment(at_ns, tick_ns);
         if (x >= 0)
             canvas_printf(line, x, 0, QUIET, "▏%s",
@@ -31,14 +24,15 @@ static void draw_time_ruler(const struct timeline *timeline, struct canvas line)
     const struct span marked =
         timeline->state->selecting ? timeline_selection(timeline) : timeline->state->opened;
     if (!span_length(marked)) return;
-    const int from = column_at(timeline, marked.start_ns), to = column_at(timeline, marked.end_ns - 1);
+    const int from = timeline_column_at(timeline, marked.start_ns),
+              to = timeline_column_at(timeline, marked.end_ns - 1);
     canvas_restyle(line, from, 0, to + 1 - from, FILLED(INK_SELECTED));
 }
 
 static void draw_phase(const struct timeline *timeline, struct canvas line, struct span span,
                        const char *name) {
-    const int from = MAX(column_at(timeline, span.start_ns), 0),
-              width = column_at(timeline, span.end_ns) - from;
+    const int from = MAX(timeline_column_at(timeline, span.start_ns), 0),
+              width = timeline_column_at(timeline, span.end_ns) - from;
     canvas_repeat(line, from, 0, width, STYLE(INK_EDGE), L'░');
     if (width >= text_cells(name) + 4) canvas_printf(line, from + 1, 0, STYLE(INK_EDGE), " %s ", name);
 }
@@ -53,13 +47,13 @@ static void draw_frame_ruler(const struct timeline *timeline, struct canvas line
     const int64_t nudge_ns = (timeline->state->step_ns - 1) / 2;
     for (size_t next = frames_nearest(frames, window.start_ns);
          next < frames->count && frames->start_ns[next] < window.end_ns;) {
-        const int x = MAX(column_at(timeline, frames->start_ns[next] + nudge_ns), 0);
+        const int x = MAX(timeline_column_at(timeline, frames->start_ns[next] + nudge_ns), 0);
         const size_t first = next,
                      end = search_ahead(frames->start_ns, first + 1, frames->count,
                                         window.start_ns + (x + 1) * timeline->state->step_ns - nudge_ns);
         const size_t frame =
             parts_frame_in_column(timeline->run, &(struct frame_chart){.first = first, .end = end}, 0, 1);
-        const int width = column_at(timeline, frames->end_ns[end - 1] + nudge_ns) - x;
+        const int width = timeline_column_at(timeline, frames->end_ns[end - 1] + nudge_ns) - x;
         const bool loads = frames_is_loading(frames, frame);
         const struct style style = loads || frames_is_hitch(frames, frame)
                                        ? BOLD(parts_frame_style(timeline->run, frame).ink)
@@ -92,6 +86,7 @@ struct row_painter {
     const struct lane *lane;
     const struct launched *launched; /* with [first, end): the launches of the cursor's range */
     size_t first, end;
+    struct timeline_legend *legend;
 };
 
 static bool is_launched_by_cursor(const struct row_painter *row_painter, size_t index) {
@@ -116,6 +111,10 @@ static struct style style_of(const struct row_painter *row_painter, size_t index
     if (is_launched_by_cursor(row_painter, index))
         return (struct style){.ink = INK_ACCENT, .filled = true, .bold = true};
     if (row_painter->lane->kind == LANE_UNFINISHED) return FILLED(INK_WARNING);
+    if (kind_is(row_painter->lane->kind, KIND_API_CALL)) {
+        const enum budget_part part = timeline_part_of(timeline, (struct range_ref){row_painter->id, index});
+        if (part != PART_RUNNING) return FILLED(part_ink(part));
+    }
     if (!timeline->state->nvtx_colors) return FILLED(theme_ink_for_name(label));
     const uint32_t color = lane_names_zones(row_painter->lane) && name < timeline->trace->zone_colors.count
                                ? timeline->trace->zone_colors.items[name]
@@ -136,6 +135,10 @@ static void draw_range(const struct row_painter *row_painter, struct canvas line
     if (lane->kind == LANE_MARKS) {
         canvas_put(line, x, 0, style.ink == INK_MATCH ? style : STYLE(INK_ACCENT), L'◆');
         if (room > 4) canvas_fit(line, x + 1, 0, room - 2, QUIET, label);
+    } else if (timeline_shades(lane) && span_length(lane_span(lane, hit.range)) < timeline->state->step_ns) {
+        for (int at = x; at < x + width; at++)
+            canvas_put(line, at, 0, unfilled, timeline_shade_at(timeline, row_painter->id, at));
+        row_painter->legend->shades = true;
     } else if (hit.merged) {
         canvas_put(line, x, 0, unfilled, L'▒');
     } else if (span_length(lane_span(lane, hit.range)) < timeline->state->step_ns) {
@@ -167,9 +170,12 @@ static void draw_lane(struct row_painter *row_painter, struct canvas line, struc
         if (cursor_x < 0 && state->cursor.lane == row_painter->id && state->cursor.index == hits[x].range)
             cursor_x = x;
     }
+    timeline_dim_off_path(timeline, line, row_painter->lane->track);
     if (state->cursor.lane != row_painter->id) return;
     /* The cursor shows even where a longer neighbour won its column. */
-    canvas_put(line, cursor_x >= 0 ? cursor_x : column_at(timeline, timeline_cursor_span(timeline).start_ns),
+    canvas_put(line,
+               cursor_x >= 0 ? cursor_x
+                             : timeline_column_at(timeline, timeline_cursor_span(timeline).start_ns),
                0, FILLED(INK_SELECTED), L'▶');
 }
 
@@ -186,7 +192,6 @@ static char *label_thread(const struct trace *trace, const struct track *track) 
 static void draw_gutter(const struct timeline *timeline, struct canvas gutter, const struct timeline_row *row,
                         bool opens_track) {
     const struct track *track = &timeline->trace->tracks.items[row->track];
-    const struct lane *lane = trace_lane(timeline->trace, row->lane);
     const uint8_t flags = timeline->view->track_flags[row->track];
     const bool has_cursor = timeline->state->cursor.lane != NO_ID &&
                             trace_lane(timeline->trace, timeline->state->cursor.lane)->track == row->track;
@@ -200,9 +205,12 @@ static void draw_gutter(const struct timeline *timeline, struct canvas gutter, c
                                           : ' ');
         canvas_fit(gutter, 1, 0, gutter.width - 2, BOLD(has_cursor ? INK_ACCENT : INK_PLAIN), name);
         free(name);
-    } else if (lane->kind != LANE_NESTED && lane->kind != LANE_GPU &&
-               (lane->kind == LANE_UNFINISHED ||
-                lane->kind != trace_lane(timeline->trace, row[-1].lane)->kind)) {
+        return;
+    }
+    const struct lane *lane = trace_lane(timeline->trace, row->lane);
+    if (lane->kind != LANE_NESTED && lane->kind != LANE_GPU &&
+        (lane->kind == LANE_UNFINISHED || row[-1].kind != ROW_LANE ||
+         lane->kind != trace_lane(timeline->trace, row[-1].lane)->kind)) {
         canvas_text_right(gutter, gutter.width - 1, 0, QUIET, KINDS[lane->kind].name);
     } else if (lane->kind == LANE_NESTED && lane->depth >= 20 && lane->depth % 5 == 0) {
         canvas_text_right(gutter, gutter.width - 1, 0, QUIET, units_count(lane->depth).text);
@@ -221,11 +229,13 @@ static void scroll_to_cursor(const struct timeline *timeline, size_t height) {
     *top = MIN(*top, MAX(cache->rows.count, height) - height);
 }
 
-static void draw_rows(const struct timeline *timeline, struct canvas canvas, int gutter) {
+static void draw_rows(const struct timeline *timeline, struct canvas canvas, int gutter,
+                      struct timeline_legend *legend) {
     const struct timeline_cache *cache = timeline->cache;
     const struct range_ref cursor = timeline->state->cursor;
     struct row_painter row_painter = {
         .timeline = timeline,
+        .legend = legend,
         .launched =
             cursor.lane == NO_ID
                 ? NULL
@@ -237,7 +247,7 @@ static void draw_rows(const struct timeline *timeline, struct canvas canvas, int
         const size_t at = (size_t)y < cache->fixed_rows ? (size_t)y : timeline->state->top + (size_t)y;
         if (at >= cache->rows.count) break;
         const struct timeline_row *row = &cache->rows.items[at];
-        if (row->lane == NO_ID) {
+        if (row->kind == ROW_PROCESS) {
             const struct process *process = timeline->trace->tracks.items[row->track].process;
             char *title = string_printf("process %u %s", process->pid, process->name ? process->name : "");
             canvas_title(canvas, y, title, NULL);
@@ -246,10 +256,15 @@ static void draw_rows(const struct timeline *timeline, struct canvas canvas, int
         }
         draw_gutter(timeline, canvas_part(canvas, 0, y, gutter, 1), row,
                     !y || (size_t)y == cache->fixed_rows || row[-1].track != row->track ||
-                        row[-1].lane == NO_ID);
+                        row[-1].kind == ROW_PROCESS);
+        const struct canvas line = canvas_part(canvas, gutter, y, cache->lanes.width, 1);
+        if (row->kind == ROW_STATES) {
+            timeline_draw_states(timeline, line, row->track, legend);
+            continue;
+        }
         row_painter.id = row->lane;
         row_painter.lane = trace_lane(timeline->trace, row->lane);
-        draw_lane(&row_painter, canvas_part(canvas, gutter, y, cache->lanes.width, 1), hits);
+        draw_lane(&row_painter, line, hits);
     }
     free(hits);
     if (timeline->state->top)
@@ -267,6 +282,7 @@ void timeline_draw(const struct timeline *timeline, struct canvas canvas) {
     const struct span window = timeline_window(timeline);
     const struct canvas rulers = canvas_take_top(&canvas, run_frames(timeline->run)->count ? 3 : 2);
     timeline_draw_detail(timeline, canvas_take_bottom(&canvas, TIMELINE_DETAIL_LINES));
+    const struct canvas legend_line = canvas_take_bottom(&canvas, timeline->cache->has_legend);
     timeline->cache->lanes = canvas_part(canvas, gutter, 0, columns, canvas.height);
     canvas_text(rulers, 1, 0, QUIET, "whole run");
     parts_draw_phases(canvas_part(rulers, gutter, 0, columns, 1), timeline->run, &window);
@@ -276,5 +292,7 @@ void timeline_draw(const struct timeline *timeline, struct canvas canvas) {
         canvas_text(rulers, 1, 2, QUIET, in_words(timeline->run, "frames"));
         draw_frame_ruler(timeline, canvas_part(rulers, gutter, 2, columns, 1));
     }
-    draw_rows(timeline, canvas, gutter);
+    struct timeline_legend legend = {0};
+    draw_rows(timeline, canvas, gutter, &legend);
+    timeline_draw_legend(timeline, legend_line, &legend);
 }

@@ -43,6 +43,18 @@ struct span timeline_window(const struct timeline *timeline) {
     return (struct span){state->start_ns, state->start_ns + state->step_ns * columns_of(timeline)};
 }
 
+int timeline_column_at(const struct timeline *timeline, int64_t time_ns) {
+    const struct timeline_state *state = timeline->state;
+    return time_ns < state->start_ns ? -1
+                                     : (int)MIN((time_ns - state->start_ns) / state->step_ns,
+                                                (int64_t)timeline->cache->lanes.width);
+}
+
+struct span timeline_column_span(const struct timeline *timeline, int x) {
+    const int64_t start_ns = timeline->state->start_ns + x * timeline->state->step_ns;
+    return (struct span){start_ns, start_ns + timeline->state->step_ns};
+}
+
 struct span timeline_cursor_span(const struct timeline *timeline) {
     const struct timeline_state *state = timeline->state;
     return state->cursor.lane == NO_ID ? (struct span){state->focus_ns, state->focus_ns}
@@ -157,9 +169,7 @@ void timeline_reveal(const struct timeline *timeline, struct range_ref range) {
     const struct span span = span_of(timeline, range);
     const size_t frame = frames_at(frames, span.start_ns);
     const int64_t margin_ns = span_length(span) ? span_length(span) : CONTEXT_OF_AN_INSTANT_NS;
-    uint8_t *flags = &timeline->view->track_flags[trace_lane(timeline->trace, range.lane)->track];
-    if (*flags & (TRACK_FOLDED | TRACK_HIDDEN)) timeline->cache->listed = false;
-    *flags &= TRACK_PINNED;
+    timeline_visit_track(timeline, trace_lane(timeline->trace, range.lane)->track);
     const bool fills_frame = frame < frames->count && span.end_ns <= frames->end_ns[frame] &&
                              span_length(span) >= frames_length_ns(frames, frame) / SMALLEST_PART_OF_A_FRAME;
     timeline_fit(timeline, fills_frame
@@ -176,6 +186,7 @@ void timeline_show_span(const struct timeline *timeline, uint32_t track, struct 
     state->focus_ns = span.start_ns + span_length(span) / 2;
     state->cursor = NO_RANGE;
     double best = -1;
+    if (track != NO_ID) timeline_visit_track(timeline, track);
     for (size_t row = 0; row < cache->rows.count; row++) {
         if (track == NO_ID) track = cache->rows.items[row].track;
         const struct range_ref range = cache->rows.items[row].track == track
@@ -265,7 +276,8 @@ static struct range_ref match_beyond(const struct timeline *timeline, int64_t ti
     int64_t best_ns = 0;
     for (uint32_t id = 0; id < timeline->trace->lanes.count; id++) {
         const struct lane *lane = trace_lane(timeline->trace, id);
-        if (!timeline_wants_track(timeline, lane->track) ||
+        if (!timeline_wants_track(timeline, lane->track) || kind_is(lane->kind, KIND_UNDRAWN) ||
+            run_hides_track(timeline->run, lane->track) ||
             timeline->view->track_flags[lane->track] & TRACK_HIDDEN)
             continue;
         const size_t split = search_at_least(lane->start_ns, 0, lane->count,

@@ -9,17 +9,47 @@ bool timeline_wants_track(const struct timeline *timeline, uint32_t track) {
     return run_tracks(timeline->run)[track] || (query->pid == NO_ID && !pool_count(&query->threads));
 }
 
-/* How long its busiest lane is in use; -1 if it has nothing to show but samples of a thread that only waits.
- */
-static int64_t busyness_ns(const struct timeline *timeline, const struct track *track) {
+struct span timeline_life_of(const struct trace *trace, const struct track *track) {
+    struct span life = {track->first_ns, track->first_ns};
+    for (uint32_t id = track->first_lane; id < track->first_lane + track->lane_count; id++) {
+        const struct lane *lane = trace_lane(trace, id);
+        if (lane->count)
+            life = (struct span){MIN(life.start_ns, lane->start_ns[0]),
+                                 MAX(life.end_ns, lane->end_ns[lane->count - 1])};
+    }
+    return life;
+}
+
+bool timeline_sees_rest(const struct timeline *timeline) {
+    const bool *shows = run_states(timeline->run)->shows;
+    return shows[PART_THREAD_WAIT] || shows[PART_PREEMPTED];
+}
+
+/* Where rest is not seen, a helper thread would seem to run all the time. */
+static bool has_states(const struct timeline *timeline, uint32_t id) {
+    return run_states(timeline->run)->tracks[id].count &&
+           (timeline_sees_rest(timeline) || timeline->trace->tracks.items[id].thread.is_main ||
+            id == run_lead_track(timeline->run));
+}
+
+/* How long its busiest lane is in use, or it runs if that is less; -1 if it has nothing to show. */
+static int64_t busyness_ns(const struct timeline *timeline, uint32_t track_id) {
+    const struct track *track = &timeline->trace->tracks.items[track_id];
+    const struct budget budget =
+        waits_budget(&run_states(timeline->run)->tracks[track_id], timeline_life_of(timeline->trace, track));
     int64_t busiest_ns = -1;
     for (uint32_t id = track->first_lane; id < track->first_lane + track->lane_count; id++) {
         const struct skyline_lane *lane = &timeline->cache->skyline.lanes[id];
         const enum lane_kind kind = trace_lane(timeline->trace, id)->kind;
-        if (lane->shown)
-            busiest_ns = MAX(busiest_ns, kind_is(kind, KIND_SAMPLED | KIND_OPEN_ENDED) ? 0 : lane->shown_ns);
+        const bool tells = !kind_is(kind, KIND_SAMPLED | KIND_OPEN_ENDED) && kind != LANE_OS;
+        if (lane->shown && !kind_is(kind, KIND_UNDRAWN))
+            busiest_ns = MAX(busiest_ns, tells ? lane->shown_ns : 0);
     }
-    return busiest_ns;
+    return MIN(busiest_ns, budget.ns[PART_RUNNING]);
+}
+
+static bool draws_with_noise(const struct trace *trace, const struct track *track) {
+    return track->lane_count > 1 || !kind_is(trace_lane(trace, track->first_lane)->kind, KIND_UNDRAWN);
 }
 
 /* Pinned tracks; then by process, the frames' first; in a process its lead thread, its streams, and the
@@ -37,12 +67,19 @@ static uint64_t place_of(const struct timeline *timeline, uint32_t id, uint32_t 
 
 static void add_track(const struct timeline *timeline, uint32_t id) {
     const struct track *track = &timeline->trace->tracks.items[id];
+    struct timeline_cache *cache = timeline->cache;
+    const bool folded = timeline->view->track_flags[id] & TRACK_FOLDED;
+    if (!folded && has_states(timeline, id)) {
+        ARRAY_PUSH(cache->rows, (struct timeline_row){ROW_STATES, id, NO_ID});
+        cache->has_legend = true;
+    }
     for (uint32_t lane = track->first_lane; lane < track->first_lane + track->lane_count; lane++) {
-        if (!timeline->cache->skyline.lanes[lane].shown ||
+        if (!cache->skyline.lanes[lane].shown ||
             kind_is(trace_lane(timeline->trace, lane)->kind, KIND_UNDRAWN))
             continue;
-        ARRAY_PUSH(timeline->cache->rows, (struct timeline_row){id, lane});
-        if (timeline->view->track_flags[id] & TRACK_FOLDED) return;
+        ARRAY_PUSH(cache->rows, (struct timeline_row){ROW_LANE, id, lane});
+        cache->has_legend |= timeline_shades(trace_lane(timeline->trace, lane));
+        if (folded) return;
     }
 }
 
@@ -51,11 +88,14 @@ static void list_rows(const struct timeline *timeline) {
     struct timeline_cache *cache = timeline->cache;
     ARRAY(struct keyed) order = {0};
     cache->rows.count = cache->pinned_rows = cache->quiet_threads = cache->hidden_threads = 0;
+    cache->has_legend = false;
     for (uint32_t id = 0; id < trace->tracks.count; id++) {
         if (!timeline_wants_track(timeline, id) || !trace->tracks.items[id].lane_count) continue;
-        const int64_t busy_ns = busyness_ns(timeline, &trace->tracks.items[id]);
-        if (busy_ns < 0)
-            cache->quiet_threads++;
+        const int64_t busy_ns = busyness_ns(timeline, id);
+        const bool is_noise =
+            run_hides_track(timeline->run, id) && !(timeline->view->track_flags[id] & TRACK_VISITED);
+        if (busy_ns < 0 || is_noise)
+            cache->quiet_threads += is_noise || draws_with_noise(trace, &trace->tracks.items[id]);
         else if (timeline->view->track_flags[id] & TRACK_HIDDEN)
             cache->hidden_threads++;
         else
@@ -72,7 +112,7 @@ static void list_rows(const struct timeline *timeline) {
         const bool pinned = timeline->view->track_flags[id] & TRACK_PINNED;
         if (!pinned && trace->processes.count > 1 && trace->tracks.items[id].process->pid != pid) {
             pid = trace->tracks.items[id].process->pid;
-            ARRAY_PUSH(cache->rows, (struct timeline_row){id, NO_ID});
+            ARRAY_PUSH(cache->rows, (struct timeline_row){ROW_PROCESS, id, NO_ID});
         }
         add_track(timeline, id);
         if (pinned) cache->pinned_rows = cache->rows.count;
@@ -93,6 +133,13 @@ bool timeline_prepare(const struct timeline *timeline) {
     }
     if (cache->indexed && !cache->listed) list_rows(timeline);
     return cache->indexed;
+}
+
+void timeline_visit_track(const struct timeline *timeline, uint32_t track) {
+    uint8_t *flags = &timeline->view->track_flags[track];
+    const uint8_t before = *flags;
+    *flags = (uint8_t)((before & TRACK_PINNED) | (run_hides_track(timeline->run, track) ? TRACK_VISITED : 0));
+    if (*flags != before) list_rows(timeline);
 }
 
 size_t timeline_row_of(const struct timeline *timeline, uint32_t lane) {
