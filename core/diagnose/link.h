@@ -14,6 +14,7 @@ enum link_kind {
     LINK_STACKS,        /* the samples in span, on track id if that is not NO_ID */
     LINK_GPU,           /* id: not 0 for its idle time */
     LINK_KERNEL,        /* id: a short name among the symbols */
+    LINK_CALL,          /* id: a call's name among the symbols; index: its enum lane_kind */
     LINK_CAPTURE,
     LINK_FINDING, /* index: one of the run's findings, whose evidence is wanted */
     LINK_MARKER,  /* the choice of a frame marker */

@@ -1,5 +1,6 @@
 #include "core/report/sheet.h"
 
+#include <math.h>
 #include <string.h>
 
 #include "core/base/text.h"
@@ -42,6 +43,24 @@ void sheet_text(struct sheet *sheet, enum tone tone, const char *format, ...) {
 void sheet_bullet(struct sheet *sheet, enum tone tone, struct link link, const char *text) {
     begin(sheet, ENTRY_BULLET, tone, link);
     sheet_cell(sheet, text);
+}
+
+void sheet_remark(struct sheet *sheet, const char *text) {
+    begin(sheet, ENTRY_REMARK, TONE_PLAIN, NO_LINK);
+    sheet_cell(sheet, text);
+}
+
+void sheet_split(struct sheet *sheet, struct link link, const char *label) {
+    begin(sheet, ENTRY_SPLIT, TONE_PLAIN, link);
+    sheet_cell(sheet, label);
+}
+
+void sheet_segment(struct sheet *sheet, enum budget_part look, double fraction, const char *text) {
+    add_cell(sheet, (struct sheet_cell){memory_string(text), CLAMP(fraction, 0.0, 1.0), look});
+}
+
+void sheet_picture(struct sheet *sheet) {
+    begin(sheet, ENTRY_PICTURE, TONE_PLAIN, NO_LINK);
 }
 
 void sheet_code(struct sheet *sheet, const char *lines) {
@@ -148,9 +167,16 @@ double sheet_chart_at(const struct sheet *sheet, const struct sheet_entry *chart
     return MIN(sum / (double)(to - from), 1.0);
 }
 
+int sheet_segment_end(const struct sheet_cell *segments, size_t index, int cells) {
+    double reach = 0;
+    for (size_t i = 0; i <= index; i++) reach += segments[i].fraction;
+    return (int)lround(MIN(reach, 1.0) * cells);
+}
+
 bool sheet_starts_block(const struct sheet *sheet, size_t index) {
     const struct sheet_entry *entry = &sheet->entries.items[index];
-    if (!index || entry->kind == ENTRY_HEADING) return index > 0;
+    if (!index || entry->kind == ENTRY_HEADING || entry->kind == ENTRY_PICTURE) return index > 0;
+    if (entry->kind == ENTRY_SPLIT) return entry[-1].kind != ENTRY_HEADING && entry[-1].kind != ENTRY_SPLIT;
     const bool has_rows = index + 1 < sheet->entries.count && entry[1].kind == ENTRY_ROW;
     return entry->kind == ENTRY_TABLE && has_rows && entry[-1].kind != ENTRY_HEADING &&
            sheet_table_has_titles(entry);

@@ -5,6 +5,7 @@
 
 #include "core/base/memory.h"
 #include "core/diagnose/link.h"
+#include "core/model/parts.h"
 
 enum column_kind {
     COLUMN_NUMBER, /* right-aligned */
@@ -22,17 +23,21 @@ struct column {
 enum entry_kind {
     ENTRY_HEADING,
     ENTRY_TEXT,    /* a paragraph, wrapped to fit */
-    ENTRY_BULLET,  /* the same, as one of a list */
+    ENTRY_BULLET,  /* the same, as one of a list; a second cell is a figure at its right */
+    ENTRY_REMARK,  /* a paragraph that belongs to the bullet before it */
     ENTRY_CODE,    /* one line, kept as it is */
     ENTRY_LISTING, /* any number of such lines, in one borrowed text */
     ENTRY_TABLE,   /* the head of the rows that follow */
     ENTRY_ROW,
-    ENTRY_CHART, /* a series of values from 0 to 1 */
+    ENTRY_CHART,   /* a series of values from 0 to 1 */
+    ENTRY_SPLIT,   /* a label, and one bar in labelled segments */
+    ENTRY_PICTURE, /* room in which a pane draws; never in a report */
 };
 
 struct sheet_cell {
     char *text; /* NULL in a bar or a chart */
     double fraction;
+    enum budget_part look; /* of a segment: the state whose colour it has */
 };
 
 struct sheet_entry {
@@ -52,6 +57,11 @@ struct sheet {
 PRINTF_LIKE(2) void sheet_heading(struct sheet *sheet, const char *format, ...);
 PRINTF_LIKE(3) void sheet_text(struct sheet *sheet, enum tone tone, const char *format, ...);
 void sheet_bullet(struct sheet *sheet, enum tone tone, struct link link, const char *text);
+void sheet_remark(struct sheet *sheet, const char *text);
+/* Starts a bar; then add its segments, whose fractions come to at most 1. */
+void sheet_split(struct sheet *sheet, struct link link, const char *label);
+void sheet_segment(struct sheet *sheet, enum budget_part look, double fraction, const char *text);
+void sheet_picture(struct sheet *sheet);
 /* One entry for each line of `lines`. */
 void sheet_code(struct sheet *sheet, const char *lines);
 /* One entry for them all, however many. `lines` must outlive the sheet. */
@@ -76,8 +86,20 @@ double sheet_fraction_at(const struct sheet *sheet, const struct sheet_entry *en
 int *sheet_measure_table(const struct sheet *sheet, size_t head, size_t *after);
 /* The mean of the values that fall in one of a chart's `cells`. */
 double sheet_chart_at(const struct sheet *sheet, const struct sheet_entry *chart, size_t cell, size_t cells);
+/* Where a segment ends in a bar of `cells`. */
+int sheet_segment_end(const struct sheet_cell *segments, size_t index, int cells);
 /* Whether a blank line belongs before this entry. */
 bool sheet_starts_block(const struct sheet *sheet, size_t index);
 bool sheet_table_has_titles(const struct sheet_entry *head);
+
+/* The `cell_count - 1` segments of a split. */
+static inline const struct sheet_cell *sheet_segments(const struct sheet *sheet,
+                                                      const struct sheet_entry *split) {
+    return sheet->cells.items + split->first_cell + 1;
+}
+
+static inline struct link link_to_range(uint32_t lane, size_t index) {
+    return (struct link){.kind = lane == NO_ID ? LINK_NONE : LINK_RANGE, .id = lane, .index = index};
+}
 
 #define NO_LINK ((struct link){.kind = LINK_NONE})

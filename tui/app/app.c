@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "core/analysis/zones/zone_calls.h"
 #include "core/base/text.h"
 
 enum { MOST_STEPS = 1000 };
@@ -201,9 +202,18 @@ static struct link zone_of_change(struct app *app, struct link link) {
     return (struct link){.kind = LINK_ZONE, .id = row->ids[side]};
 }
 
+/* Only one pane has a page for a finding, or for a call; in the others it stands for its subject. */
+static struct link subject_of(const struct run *run, enum pane_id id, struct link link) {
+    if (link.kind == LINK_FINDING && id != PANE_OVERVIEW) link = run_findings(run)->items[link.index].link;
+    if (link.kind != LINK_CALL || id == PANE_ZONES) return link;
+    const struct api_call *call = calls_find(run, (enum lane_kind)link.index, link.id);
+    return call ? link_to_range(call->longest.lane, call->longest.index) : NO_LINK;
+}
+
 void app_open(struct app *app, enum pane_id id, struct link link) {
     remember(app, id);
     if (link.kind == LINK_CHANGE && id != PANE_COMPARE) link = zone_of_change(app, link);
+    link = subject_of(app_run(app), id, link);
     app->pane = id;
     const struct view view = app_view(app, id);
     if (app_pane(id)->open && app_pane_has_data(app, id, NULL)) app_pane(id)->open(&view, link);
@@ -259,6 +269,7 @@ void app_follow(struct app *app, struct link link) {
     case LINK_FRAME:
     case LINK_FRAME_LENGTHS: app_open(app, PANE_FRAMES, link); break;
     case LINK_ZONE:
+    case LINK_CALL:
     case LINK_MODULE: app_open(app, PANE_ZONES, link); break;
     case LINK_RANGE: follow_range(app, link); break;
     case LINK_TIME: app_open(app, PANE_TIMELINE, link); break;

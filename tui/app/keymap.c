@@ -31,6 +31,7 @@ static const struct binding BINDINGS[] = {
     {{'z'}, ACT_FOLD_LIBRARY, STACKS, "z", "libraries", "fold library frames, so that your own code stands out"},
     {{'L'}, ACT_BY_LINE, STACKS, "L", "lines", "group by function or by line"},
     {{'f'}, ACT_FOCUS, STACKS, "f", "focus", "only the stacks through this function"},
+    {{'C'}, ACT_COLORS, FRAMES, "C", "states", "stack the bars by state: running, or waiting and for what"},
     {{'s'}, ACT_SORT, FRAMES | ZONES | STACKS | GPU, "s", "sort", "sort by the next column"},
     {{'S'}, ACT_REVERSE, FRAMES | ZONES | STACKS, "S", NULL, "reverse the order"},
     {{'/'}, ACT_FILTER, ZONES, "/", "filter", "filter the table as you type, or search the view"},

@@ -2,13 +2,14 @@
 #include "core/analysis/frames/causes.h"
 #include "core/base/text.h"
 #include "core/report/tables/tables.h"
+#include "tui/panes/frame_budget.h"
 #include "tui/panes/parts.h"
 #include "tui/widgets/typed_table.h"
 
 enum focus { FOCUS_LIST, FOCUS_BINS, FOCUS_CAUSES };
 enum sort { BY_TIME, BY_NUMBER, BY_GPU };
 
-enum { FEWEST_SHOWN = 8 };
+enum { FEWEST_SHOWN = 8, FEWEST_LINES_FOR_BUDGET = 8 };
 
 /* What decides the list's rows. */
 struct list_order {
@@ -23,7 +24,7 @@ struct state {
     struct cursor list, bins, causes;
     size_t listed_row;   /* where the list's cursor was left; a click moves it from there */
     size_t first, shown; /* the chart's frames; 0 shown for all */
-    bool logarithmic;
+    bool logarithmic, by_state;
     size_t anchor_plus_one; /* where a selection began */
 };
 PANE_STATE_FITS(struct state);
@@ -32,7 +33,7 @@ struct cache {
     bool listed;
     struct list_order listing;
     ARRAY(uint32_t) rows;
-    size_t caused_plus_one;
+    size_t caused_plus_one, usual_plus_one;
     struct causes causes;
     size_t bin_count;
     struct span bin_lengths;
@@ -93,6 +94,8 @@ static void settle(const struct view *view) {
     state->listed_row = state->list.row = MIN(state->list.row, cache->rows.count - (cache->rows.count > 0));
     if (cache->caused_plus_one != *view->frame + 1) causes_of_frame(run, *view->frame, &cache->causes);
     cache->caused_plus_one = *view->frame + 1;
+    if (!cache->usual_plus_one)
+        cache->usual_plus_one = frames_typical(run_frames(run), &run_frames(run)->whole) + 1;
     if (state->anchor_plus_one > run_frames(run)->count) state->anchor_plus_one = 0;
 }
 
@@ -106,7 +109,8 @@ static struct frame_chart chart_of(const struct view *view) {
     struct frame_chart chart = {.first = state->first,
                                 .end = state->first + shown,
                                 .cursor = frame,
-                                .logarithmic = state->logarithmic};
+                                .logarithmic = state->logarithmic,
+                                .by_state = state->by_state && frame_budget_is_known(view->run)};
     if (state->anchor_plus_one) {
         chart.selected_first = MIN(frame, state->anchor_plus_one - 1);
         chart.selected_end = MAX(frame + 1, state->anchor_plus_one);
@@ -210,6 +214,9 @@ static void draw_causes(const struct view *view, struct canvas canvas) {
                                 units_time(length_ns).text, ratio(length_ns, run_frames(run)->median_ns));
     canvas_title(canvas_take_top(&canvas, 1), 0, title, NULL);
     free(title);
+    if (frame_budget_is_known(run) && canvas.height >= FEWEST_LINES_FOR_BUDGET)
+        frame_budget_draw_beside(&canvas, run, *view->frame,
+                                 ((const struct cache *)view->cache)->usual_plus_one - 1);
     table_draw_head(canvas_take_top(&canvas, 1), 0, &layout, NO_COLUMN, false);
     cursor_settle(&state->causes, causes->count, canvas.height);
     for (int y = 0; y < canvas.height && state->causes.top + (size_t)y < causes->count; y++) {
@@ -327,6 +334,12 @@ static bool act(const struct view *view, enum action action) {
         if (chart.selected_end) state->first = chart.selected_first;
         return true;
     case ACT_LOG_SCALE: state->logarithmic = !state->logarithmic; return true;
+    case ACT_COLORS:
+        if (frame_budget_is_known(view->run))
+            state->by_state = !state->by_state;
+        else
+            view_say(view, "This capture shows no waits. Record them with %s.", PARTS[PART_THREAD_WAIT].flag);
+        return true;
     case ACT_VIEW: state->focus = state->focus == FOCUS_BINS ? FOCUS_LIST : FOCUS_BINS; return true;
     case ACT_SORT:
         state->listing.sort = (enum sort)((state->listing.sort + 1) % (run_has_gpu_work(view->run) ? 3 : 2));

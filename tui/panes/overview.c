@@ -1,86 +1,113 @@
 /* Pane 1: how fast it ran, what is slow and what is odd. */
+#include <limits.h>
 #include <string.h>
 
-#include "core/analysis/zones/noise.h"
+#include "core/base/hash.h"
 #include "core/base/text.h"
 #include "core/report/sheets/sheets.h"
 #include "core/report/tables/tables.h"
 #include "tui/panes/parts.h"
 
-enum { ZONES_LISTED = 12, KERNELS_LISTED = 6, THREADS_LISTED = 12 };
+enum { ZONES_LISTED = 8, KERNELS_LISTED = 6, THREADS_LISTED = 12, CALLS_LISTED = 5, FUNCTIONS_LISTED = 6 };
+/* What stands above the budget must leave it on the smallest usual screen, where a line holds so many cells.
+ */
+enum { OPENING_LINES = 13, OPENING_CELLS = 64, OPENING_FINDINGS = 3 };
 
 struct state {
-    struct sheet_place place;
+    struct sheet_place place, evidence;
+    /* The finding whose evidence is open; by its text as well, since another scope has other findings. */
+    size_t finding_plus_one;
+    uint64_t finding_hash;
 };
 PANE_STATE_FITS(struct state);
 
-static void add_zones(struct sheet *sheet, const struct run *run) {
-    const size_t frames = run_frames_to_average(run);
-    static const struct column columns[] = {
-        {"", COLUMN_NAME, 0},   {"", COLUMN_NUMBER, 0}, {"", COLUMN_NUMBER, 1}, {"", COLUMN_BAR, 2},
-        {"", COLUMN_NUMBER, 4}, {"", COLUMN_NUMBER, 3}, {"", COLUMN_NAME, 5}};
-    const bool by_self = zone_column_exists(run, ZONE_SELF);
-    struct zone_list zones =
-        zone_list_make(run, &(struct zone_order){.column = by_self ? ZONE_SELF : ZONE_TOTAL});
-    int64_t whole_ns = !frames   ? 0
-                       : by_self ? run_scope_ns(run)
-                                 : run_frame_stats(run)->lengths.total_ns,
-            largest_ns = 0;
-    /* Without frames, shares are of all threads' time together. */
-    for (size_t i = 0; !frames && i < zones.count; i++) whole_ns += run_zones(run)[zones.items[i]].self_ns;
-    if (zones.count)
-        sheet_heading(sheet, "Where %s goes (%s time)", frames ? in_words(run, "a frame") : "the time",
-                      by_self ? "self" : "total");
-    sheet_table(sheet, columns, COUNT_OF(columns));
-    for (size_t i = 0; i < MIN(zones.count, (size_t)ZONES_LISTED); i++) {
-        const struct stats *stats = &run_zones(run)[zones.items[i]];
-        const int64_t time_ns = by_self ? stats->self_ns : stats->total_ns;
-        const char *meaning = kit_zone_meaning(run_zone_name(run, zones.items[i]));
-        const bool elsewhere = run_frames(run)->count && stats->lead_self_ns < stats->self_ns / 2;
-        largest_ns = MAX(largest_ns, time_ns);
-        sheet_row(sheet, TONE_PLAIN, (struct link){.kind = LINK_ZONE, .id = zones.items[i]});
-        sheet_cell(sheet, run_zone_name(run, zones.items[i]));
-        sheet_time(sheet, mean_of(time_ns, (int64_t)MAX(frames, 1)));
-        sheet_cell(sheet, whole_ns ? units_share(ratio(time_ns, whole_ns)).text : "");
-        sheet_bar(sheet, ratio(time_ns, largest_ns));
-        sheet_cell(sheet, elsewhere ? "other threads" : units_counted((uint64_t)stats->count, "call").text);
-        sheet_cellf(sheet, stats->gpu_ns ? "GPU %s" : "%.0s",
-                    units_time(mean_of(stats->gpu_ns, (int64_t)MAX(frames, 1))).text);
-        /* The rest of a meaning is for the Zones pane. */
-        const char *note = meaning ? meaning : "";
-        sheet_cellf(sheet, "%.*s", (int)strcspn(note, ";"), note);
-    }
-    free(zones.items);
+struct cache {
+    struct sheet_view summary, evidence;
+    size_t finding_plus_one;
+};
+
+static int lines_of(const char *text) {
+    return text ? text_cells(text) / OPENING_CELLS + 1 : 0;
 }
 
-/* A warning's fix is shown at once, unless the GPU's work makes the page useful without it. */
-static void add_notices(struct sheet *sheet, const struct run *run, bool warnings) {
-    for (size_t i = 0; i < run_notices(run)->count; i++) {
-        const struct finding *notice = &run_notices(run)->items[i];
-        if ((tone_alarms(notice->tone)) != warnings || notice->tone == TONE_QUIET) continue;
+/* Returns how many of the findings it added, and takes their lines off `*lines`. */
+static size_t add_first_findings(struct sheet *sheet, const struct findings *findings, size_t most_notes,
+                                 int *lines) {
+    size_t count = 0;
+    for (; count < findings->count; count++) {
+        const struct finding *finding = &findings->items[count];
+        const int needed = lines_of(finding->text) + (count ? 0 : lines_of(finding->advice));
+        if (count && (needed > *lines || (count >= most_notes && finding->severity != SEVERITY_PROBLEM)))
+            break;
+        sheet_add_finding(sheet, findings, count, !count);
+        *lines -= needed;
+    }
+    return count;
+}
+
+/* Warnings are counted in order; those from `first` on are added, for as long as they fit. Returns the first
+ * that did not. */
+static size_t add_warnings(struct sheet *sheet, const struct run *run, size_t first, int lines,
+                           bool with_fixes) {
+    for (; first < run_notices(run)->count; first++) {
+        const struct finding *notice = &run_notices(run)->items[first];
+        if (!tone_alarms(notice->tone)) continue;
+        lines -= lines_of(notice->text);
+        if (lines < 0) break;
         sheet_bullet(sheet, notice->tone, notice->link, notice->text);
-        if (notice->fix && !run_has_gpu_work(run)) sheet_code(sheet, notice->fix);
+        if (notice->fix && with_fixes) sheet_code(sheet, notice->fix);
+    }
+    return first;
+}
+
+/* Takes back a heading under which nothing was added. */
+static void end_section(struct sheet *sheet) {
+    if (ARRAY_LAST(sheet->entries).kind == ENTRY_HEADING) sheet->entries.count--;
+}
+
+static bool has_chart(const struct run *run) {
+    return run_frames(run)->count && run_frame_stats(run)->end > run_frame_stats(run)->first;
+}
+
+/* Without ranges there are no zones, so the main thread's calls and samples tell where the time goes. */
+static void add_time(struct sheet *sheet, const struct run *run) {
+    const uint32_t lead = run_lead_track(run);
+    if (parts_has_zones(run)) {
+        sheet_add_path(sheet, run, ZONES_LISTED);
+    } else if (lead != NO_ID) {
+        sheet_add_thread_calls(sheet, run, lead, CALLS_LISTED);
+        if (run->source != STACK_SOURCE_COUNT) sheet_add_thread_functions(sheet, run, lead, FUNCTIONS_LISTED);
     }
 }
 
-static struct sheet_view *page(const struct view *view) {
-    struct sheet_view *shown = view->cache;
-    const struct run *run = view->run;
-    struct sheet *sheet = &shown->sheet;
-    if (shown->filled) return shown;
-    shown->filled = true;
-    sheet_heading(sheet, "Findings");
-    sheet_add_findings(sheet, run_findings(run), false);
-    add_notices(sheet, run, true);
-    add_notices(sheet, run, false);
-    if (sheet->entries.count == 1)
+static void fill_summary(struct sheet *sheet, const struct run *run) {
+    const struct findings *findings = run_findings(run), *notices = run_notices(run);
+    int lines = OPENING_LINES;
+    sheet_heading(sheet, "Findings%s", sheet_saving_note(run));
+    const size_t first_findings =
+        add_first_findings(sheet, findings, parts_has_zones(run) ? OPENING_FINDINGS : 1, &lines);
+    const size_t first_warnings = parts_has_zones(run) ? add_warnings(sheet, run, 0, lines, false) : 0;
+    if (parts_has_zones(run) && sheet->entries.count == 1 && !run_scope_ns(run))
         sheet_text(sheet, TONE_QUIET,
                    "Nothing starts in this scope. Press p for another phase, or c to clear the selection.");
+    end_section(sheet);
+    if (sheet_has_budget(run)) sheet_add_budget(sheet, run);
+    if (has_chart(run)) sheet_picture(sheet);
     if (run_frames(run)->processes.count) {
         sheet_heading(sheet, "%s", in_words(run, "Frames by process"));
         sheet_add_process_frames(sheet, run);
     }
-    add_zones(sheet, run);
+    add_time(sheet, run);
+    sheet_heading(sheet, "%s", first_findings < findings->count ? "More findings" : "Notices");
+    for (size_t i = first_findings; i < findings->count; i++) sheet_add_finding(sheet, findings, i, false);
+    add_warnings(sheet, run, first_warnings, INT_MAX, !run_has_gpu_work(run));
+    for (size_t i = 0; i < notices->count; i++) {
+        const struct finding *notice = &notices->items[i];
+        if (tone_alarms(notice->tone) || notice->tone == TONE_QUIET) continue;
+        sheet_bullet(sheet, notice->tone, notice->link, notice->text);
+        if (notice->fix && !run_has_gpu_work(run)) sheet_code(sheet, notice->fix);
+    }
+    end_section(sheet);
     if (run_has_gpu_work(run)) {
         sheet_add_devices(sheet, run);
         sheet_add_kernels(sheet, run, KERNELS_LISTED, ZONE_TOTAL, NULL);
@@ -90,10 +117,43 @@ static struct sheet_view *page(const struct view *view) {
         sheet_add_marker(sheet, run);
     }
     sheet_add_threads(sheet, run, THREADS_LISTED);
-    for (size_t i = 0; i < run_notices(run)->count; i++)
-        if (run_notices(run)->items[i].tone == TONE_QUIET)
-            sheet_text(sheet, TONE_QUIET, "%s", run_notices(run)->items[i].text);
-    return shown;
+    for (size_t i = 0; i < notices->count; i++)
+        if (notices->items[i].tone == TONE_QUIET) sheet_text(sheet, TONE_QUIET, "%s", notices->items[i].text);
+}
+
+static uint64_t hash_of(const struct finding *finding) {
+    return hash_bytes(finding->text, strlen(finding->text));
+}
+
+/* NULL if none is open, or the query has changed so that it is gone. */
+static const struct finding *open_finding(const struct view *view) {
+    const struct state *state = view->state;
+    const struct findings *findings = run_findings(view->run);
+    if (!state->finding_plus_one || state->finding_plus_one > findings->count) return NULL;
+    const struct finding *finding = &findings->items[state->finding_plus_one - 1];
+    return hash_of(finding) == state->finding_hash ? finding : NULL;
+}
+
+static struct sheet_view *page(const struct view *view) {
+    struct cache *cache = view->cache;
+    const struct state *state = view->state;
+    const struct finding *finding = open_finding(view);
+    if (!finding) {
+        if (!cache->summary.filled) fill_summary(&cache->summary.sheet, view->run);
+        cache->summary.filled = true;
+        return &cache->summary;
+    }
+    if (cache->finding_plus_one != state->finding_plus_one) {
+        sheet_view_free(&cache->evidence);
+        sheet_add_evidence(&cache->evidence.sheet, view->run, finding);
+        cache->finding_plus_one = state->finding_plus_one;
+    }
+    return &cache->evidence;
+}
+
+static struct sheet_place *place(const struct view *view) {
+    struct state *state = view->state;
+    return open_finding(view) ? &state->evidence : &state->place;
 }
 
 /* Returns the column after it, or `x` if it does not fit. */
@@ -122,8 +182,9 @@ static void draw_headline(struct canvas line, const struct run *run) {
         if (trace->range_count)
             canvas_printf(line, x, 0, QUIET, "%s over %s", units_counted(trace->range_count, "range").text,
                           units_time(span_length(trace->ranges_span)).text);
-        else if (trace->capture.command)
-            canvas_fit(line, x, 0, line.width - x - 1, QUIET, trace->capture.command);
+        if (parts_has_zones(run)) return;
+        const int end = canvas_text_right(line, line.width - 1, 0, STYLE(INK_WARNING), "no ranges");
+        if (trace->capture.command) canvas_fit(line, x, 0, end - x - 2, QUIET, trace->capture.command);
         return;
     }
     int x = canvas_printf(line, 1, 0, BOLD(INK_GOOD), in_words(run, "%s fps"),
@@ -146,7 +207,8 @@ static void draw_headline(struct canvas line, const struct run *run) {
     if (!run_frames(run)->count) draw_figure(line, x, "marker", run->marker.name);
 }
 
-static void draw_charts(struct canvas canvas, const struct run *run) {
+static void draw_charts(struct canvas canvas, const void *context) {
+    const struct run *run = context;
     struct canvas right = canvas_take_right(&canvas, CLAMP(canvas.width / 3, 28, 50));
     char *note = string_printf("marker: %s%s", short_name(run->marker.name).text,
                                run->marker.source == MARKER_SEQUENCE                     ? ", …"
@@ -170,18 +232,25 @@ static void draw(const struct view *view, struct canvas canvas) {
         parts_draw_phases(canvas_part(canvas_take_top(&canvas, 1 + roomy), 1, 0, canvas.width - 2, 1), run,
                           NULL);
     draw_headline(canvas_take_top(&canvas, 1 + roomy), run);
-    if (run_frames(run)->count && run_frame_stats(run)->end > run_frame_stats(run)->first)
-        draw_charts(canvas_take_top(&canvas, CLAMP(canvas.height * 3 / 8, 4, 15)), run);
-    canvas_take_top(&canvas, roomy && run_frames(run)->count);
-    sheet_view_draw(page(view), &((struct state *)view->state)->place, canvas, view->filter);
+    struct sheet_view *shown = page(view);
+    shown->picture = (struct sheet_picture){CLAMP(canvas.height / 4, 5, 10), draw_charts, run};
+    sheet_view_draw(shown, place(view), canvas, view->filter);
 }
 
 static bool act(const struct view *view, enum action action) {
-    return sheet_view_act(page(view), &((struct state *)view->state)->place, action, view->filter);
+    return sheet_view_act(page(view), place(view), action, view->filter);
 }
 
 static struct link selected(const struct view *view) {
-    return sheet_view_link(page(view), &((struct state *)view->state)->place);
+    return sheet_view_link(page(view), place(view));
+}
+
+static void open(const struct view *view, struct link link) {
+    struct state *state = view->state;
+    state->evidence = (struct sheet_place){0};
+    state->finding_plus_one = link.kind == LINK_FINDING ? link.index + 1 : 0;
+    if (state->finding_plus_one) state->finding_hash = hash_of(&run_findings(view->run)->items[link.index]);
+    *view->filter = '\0';
 }
 
 static void write_report(const struct view *view, FILE *out) {
@@ -191,14 +260,17 @@ static void write_report(const struct view *view, FILE *out) {
     sheet_view_free(&report);
 }
 
-static void forget(void *cache) {
-    sheet_view_free(cache);
+static void forget(void *memory) {
+    struct cache *cache = memory;
+    sheet_view_free(&cache->summary);
+    sheet_view_free(&cache->evidence);
 }
 
 const struct pane overview_pane = {.name = "Overview",
-                                   .cache_size = sizeof(struct sheet_view),
+                                   .cache_size = sizeof(struct cache),
                                    .draw = draw,
                                    .act = act,
                                    .selected = selected,
+                                   .open = open,
                                    .write = write_report,
                                    .forget = forget};

@@ -7,7 +7,12 @@
 #include "core/base/units.h"
 #include "core/report/tables/tables.h"
 #include "core/report/writers/sheet_writer.h"
+#include "tui/panes/frame_budget.h"
 #include "tui/widgets/chart.h"
+
+bool parts_has_zones(const struct run *run) {
+    return run->trace->range_count || run->trace->summary.count;
+}
 
 struct span parts_whole_run(const struct run *run) {
     const struct span events = run->trace->events_span;
@@ -93,6 +98,8 @@ static void draw_frame_axis(struct canvas axis, const struct frame_chart *chart)
 
 int parts_draw_frame_chart(struct canvas canvas, const struct run *run, const struct frame_chart *chart) {
     const struct frames *frames = run_frames(run);
+    const struct canvas legend = canvas_take_top(&canvas, chart->by_state);
+    unsigned parts = 0;
     struct canvas plot =
         canvas_part(canvas, FRAME_CHART_MARGIN, 0, canvas.width - FRAME_CHART_MARGIN - 1, canvas.height);
     const struct canvas axis = canvas_take_bottom(&plot, 1);
@@ -123,12 +130,16 @@ int parts_draw_frame_chart(struct canvas canvas, const struct run *run, const st
         const struct style style = has_cursor ? BOLD(INK_PLAIN)
                                    : selected ? STYLE(INK_ACCENT)
                                               : parts_frame_style(run, frame);
-        chart_column(plot, x, style,
-                     chart->logarithmic ? log(length_ns / floor_ns) / log((double)top_ns / floor_ns)
-                                        : length_ns / (double)top_ns);
+        const double height = chart->logarithmic ? log(length_ns / floor_ns) / log((double)top_ns / floor_ns)
+                                                 : length_ns / (double)top_ns;
+        if (chart->by_state)
+            parts |= frame_budget_draw_column(plot, x, height, run, frame);
+        else
+            chart_column(plot, x, style, height);
         if (length_ns > (double)top_ns) canvas_put(plot, x, 0, style, L'▲');
         if (has_cursor) canvas_put(axis, x, 0, BOLD(INK_ACCENT), L'▲');
     }
+    frame_budget_draw_legend(legend, parts);
     canvas_text_right(canvas, FRAME_CHART_MARGIN - 1, 0, QUIET, units_time(top_ns).text);
     const int64_t median_ns =
         run_frame_stats(run)->runtime ? run_frame_stats(run)->lengths.p50_ns : frames->median_ns;

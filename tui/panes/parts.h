@@ -3,6 +3,8 @@
 
 #include "tui/panes/pane.h"
 
+/* As ranges, or as the figures of a summary. */
+bool parts_has_zones(const struct run *run);
 /* The first to the last event, and never empty. */
 struct span parts_whole_run(const struct run *run);
 /* The run from end to end, shaded by phase. What is out of scope is dimmed; `window` (optional) is marked. */
@@ -15,6 +17,7 @@ struct frame_chart {
     size_t cursor;                       /* SIZE_MAX for none */
     size_t selected_first, selected_end; /* equal for none */
     bool logarithmic;
+    bool by_state; /* the bars are stacked, under a legend */
 };
 
 enum { FRAME_CHART_MARGIN = 10 };

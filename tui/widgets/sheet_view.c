@@ -4,14 +4,16 @@
 
 #include "core/base/text.h"
 #include "tui/widgets/chart.h"
+#include "tui/widgets/split_bar.h"
 
 #define BLANK_LINE SIZE_MAX
 
-enum { CHART_LINES = 2 };
+enum { CHART_LINES = 2, ASIDE_GAP = 2 };
 /* Small enough to wrap at a key press, and large enough that a list of passages costs nothing. */
 enum { PASSAGE_BYTES = 16384 };
 
 static int indent_of(enum entry_kind kind, int part) {
+    if (kind == ENTRY_REMARK) return 4;
     return kind != ENTRY_CODE && kind != ENTRY_LISTING ? 2 : part ? 6 : 4;
 }
 
@@ -35,12 +37,17 @@ static void clear_lines(struct sheet_view *view) {
 static size_t wrap(const struct sheet_view *view, const char *text, struct sheet_line first,
                    struct sheet_lines *out) {
     const enum entry_kind kind = view->sheet.entries.items[first.entry].kind;
+    const int aside =
+        kind == ENTRY_BULLET
+            ? text_cells(sheet_text_at(&view->sheet, &view->sheet.entries.items[first.entry], 1))
+            : 0;
     struct buffer clean = {0};
     text_add_clean(&clean, text);
     const char *rest = buffer_text(&clean);
     struct sheet_line line = first;
     do {
-        const size_t length = text_line_length(rest, room_for(view, kind, line.part));
+        const size_t length =
+            text_line_length(rest, MAX(room_for(view, kind, line.part) - (aside ? aside + ASIDE_GAP : 0), 1));
         if (out) {
             line.text = string_printf("%.*s", (int)length, rest);
             ARRAY_PUSH(*out, line);
@@ -123,6 +130,7 @@ static const struct sheet_line *line_at(struct sheet_view *view, size_t number) 
 static void lay_out(struct sheet_view *view, int width) {
     clear_lines(view);
     view->width = width;
+    view->picture_height = view->picture.height;
     for (size_t index = 0; index < view->sheet.entries.count; index++) {
         const struct sheet_entry *entry = &view->sheet.entries.items[index];
         int lines = 1;
@@ -136,6 +144,10 @@ static void lay_out(struct sheet_view *view, int width) {
             free(widths);
         } else if (entry->kind == ENTRY_CHART) {
             lines = CHART_LINES;
+        } else if (entry->kind == ENTRY_SPLIT) {
+            lines = split_bar_lines(&view->sheet, entry, width);
+        } else if (entry->kind == ENTRY_PICTURE) {
+            lines = view->picture.height;
         } else if (entry->kind == ENTRY_LISTING) {
             add_passages(view, index);
             lines = 0;
@@ -191,6 +203,25 @@ static void draw_chart(const struct sheet_view *view, const struct sheet_line *l
     }
 }
 
+/* A split or a picture is drawn whole, off the screen, so that it can scroll by lines. */
+static void draw_drawing(const struct sheet_view *view, const struct sheet_line *line, struct canvas rest) {
+    const struct sheet_entry *entry = &view->sheet.entries.items[line->entry];
+    const bool is_split = entry->kind == ENTRY_SPLIT;
+    struct grid whole = {.ascii = rest.grid->ascii, .color = rest.grid->color};
+    const struct canvas canvas =
+        grid_begin(&whole, rest.width,
+                   is_split ? split_bar_lines(&view->sheet, entry, rest.width) : view->picture.height);
+    if (is_split)
+        split_bar_draw_entry(canvas, &view->sheet, entry);
+    else
+        view->picture.draw(canvas, view->picture.context);
+    for (int y = 0; y < MIN(whole.height - line->part, rest.height); y++)
+        memcpy(&rest.grid->cells[(size_t)(rest.y + y) * (size_t)rest.grid->width + (size_t)rest.x],
+               &whole.cells[(size_t)(line->part + y) * (size_t)whole.width],
+               (size_t)whole.width * sizeof *whole.cells);
+    grid_free(&whole);
+}
+
 static void draw_line(const struct sheet_view *view, const struct sheet_line *line, struct canvas row) {
     const struct sheet *sheet = &view->sheet;
     const struct sheet_entry *entry = &sheet->entries.items[line->entry];
@@ -212,6 +243,8 @@ static void draw_line(const struct sheet_view *view, const struct sheet_line *li
         if (entry->kind == ENTRY_BULLET && !line->part)
             canvas_put(row, 0, 0, style, tone_alarms(entry->tone) ? '!' : L'•');
         canvas_text(row, indent_of(entry->kind, line->part), 0, style, line->text);
+        if (!line->part)
+            canvas_text_right(row, row.width - 1, 0, BOLD(INK_GOOD), sheet_text_at(sheet, entry, 1));
         break;
     }
 }
@@ -231,14 +264,20 @@ static void highlight(struct canvas row, const char *search) {
 
 void sheet_view_draw(struct sheet_view *view, struct sheet_place *place, struct canvas canvas,
                      const char *search) {
-    if (canvas.width != view->width) lay_out(view, canvas.width);
+    if (canvas.width != view->width || view->picture.height != view->picture_height)
+        lay_out(view, canvas.width);
     view->height = canvas.height;
     settle(view, place);
     for (size_t at = place->top; at < screen_end(view, place); at++) {
         const struct sheet_line *line = line_at(view, at);
         const struct canvas row = canvas_part(canvas, 0, (int)(at - place->top), canvas.width, 1);
         if (line->entry == BLANK_LINE) continue;
-        draw_line(view, line, row);
+        const enum entry_kind kind = view->sheet.entries.items[line->entry].kind;
+        const int y = (int)(at - place->top);
+        if (kind != ENTRY_SPLIT && kind != ENTRY_PICTURE)
+            draw_line(view, line, row);
+        else if (!line->part || !y)
+            draw_drawing(view, line, canvas_part(canvas, 0, y, canvas.width, canvas.height - y));
         if (view->sheet.entries.items[line->entry].link.kind != LINK_NONE) {
             if (line->entry == place->selected && !line->part) canvas_select(row, 0, true);
             if (line->entry == place->selected) canvas_restyle(row, 0, 0, row.width, FILLED(INK_SELECTED));

@@ -22,11 +22,19 @@ struct sheet_line {
 
 NAMED_ARRAY(sheet_lines, struct sheet_line);
 
+/* What stands in a sheet's ENTRY_PICTURE. Set it before each drawing. */
+struct sheet_picture {
+    int height;
+    void (*draw)(struct canvas canvas, const void *context);
+    const void *context;
+};
+
 /* A zeroed view is empty. Fill `sheet`, and set `filled`. */
 struct sheet_view {
     struct sheet sheet;
     bool filled;
-    int width, height;
+    struct sheet_picture picture;
+    int width, height, picture_height; /* as last drawn */
     size_t line_count;
     struct sheet_lines lines;
     struct sheet_lines passage; /* the lines of the passage that was last needed */

@@ -1,25 +1,52 @@
 /* Findings, and the evidence for one. */
 #include "core/report/sheets/sheets.h"
 
+/* A finding with only a fix has that for its advice too, but a fix is shown as code. */
+static bool has_advice(const struct finding *finding) {
+    return finding->advice && finding->advice != finding->fix;
+}
+
+void sheet_add_finding(struct sheet *sheet, const struct findings *findings, size_t index, bool with_advice) {
+    const struct finding *finding = &findings->items[index];
+    sheet_bullet(sheet, finding->tone,
+                 finding->evidence.count ? (struct link){.kind = LINK_FINDING, .index = index}
+                                         : finding->link,
+                 finding->text);
+    if (finding->severity == SEVERITY_PROBLEM && finding->saving_ns > 0)
+        sheet_cell(sheet, units_time_change(-finding->saving_ns).text);
+    if (with_advice && has_advice(finding)) sheet_remark(sheet, finding->advice);
+}
+
 void sheet_add_findings(struct sheet *sheet, const struct findings *findings, bool with_fixes) {
     for (size_t i = 0; i < findings->count; i++) {
         const struct finding *finding = &findings->items[i];
-        sheet_bullet(sheet, finding->tone,
-                     finding->evidence.count ? (struct link){.kind = LINK_FINDING, .index = i}
-                                             : finding->link,
-                     finding->text);
+        sheet_add_finding(sheet, findings, i, finding->severity == SEVERITY_PROBLEM);
         if (with_fixes && finding->fix) sheet_code(sheet, finding->fix);
     }
 }
 
+const char *sheet_saving_note(const struct run *run) {
+    for (size_t i = 0; i < run_findings(run)->count; i++)
+        if (run_findings(run)->items[i].severity == SEVERITY_PROBLEM &&
+            run_findings(run)->items[i].saving_ns > 0)
+            return run_frames_in_scope(run) ? in_words(run, ", and the most that each could save a frame")
+                                            : ", and the most that each could save";
+    return "";
+}
+
 void sheet_add_evidence(struct sheet *sheet, const struct run *run, const struct finding *finding) {
     sheet_heading(sheet, "Finding");
-    sheet_bullet(sheet, finding->tone, finding->link, finding->text);
+    /* The pointer starts on the evidence, if that leads anywhere. */
+    bool leads_on = false;
+    for (size_t i = 0; i < finding->evidence.count; i++)
+        leads_on |= finding->evidence.items[i].link.kind != LINK_NONE;
+    sheet_bullet(sheet, finding->tone, leads_on ? NO_LINK : finding->link, finding->text);
     if (finding->saving_ns > 0)
         sheet_text(sheet, TONE_PLAIN, "Mending it could save up to %s%s.",
                    units_time(finding->saving_ns).text,
                    run_frames_in_scope(run) ? in_words(run, " a frame") : "");
-    if (finding->advice) sheet_text(sheet, TONE_PLAIN, "%s", finding->advice);
+    if (has_advice(finding)) sheet_text(sheet, TONE_PLAIN, "%s", finding->advice);
+    if (finding->fix) sheet_code(sheet, finding->fix);
     for (size_t i = 0; i < finding->evidence.count; i++) {
         const struct clue *clue = &finding->evidence.items[i];
         if (clue->is_heading) {

@@ -9,6 +9,7 @@
 enum {
     USUAL_HITCHES = 5,
     USUAL_FUNCTIONS = 15,
+    USUAL_CALLS = 10,
     USUAL_KERNELS = 15,
     USUAL_SHORT_LIST = 5,
     HISTOGRAM_BINS = 10
@@ -169,15 +170,29 @@ static void add_stacks(struct sheet *sheet, const struct run *run, const struct 
     free(list.rows.items);
 }
 
+/* CUDA's have a table of their own, with the GPU's work. */
+static bool has_calls_beyond_cuda(const struct run *run) {
+    for (size_t i = 0; i < run_calls(run)->count; i++)
+        if (run_calls(run)->items[i].kind != LANE_CALLS || !run_has_gpu_work(run)) return true;
+    return false;
+}
+
 void sheet_add_run(struct sheet *sheet, const struct run *run, const struct report_options *options) {
     add_title(sheet, run);
     if (run_has_frame_stats(run)) add_frames(sheet, run);
-    if (run_findings(run)->count) sheet_heading(sheet, "Findings");
+    if (run_findings(run)->count) sheet_heading(sheet, "Findings%s", sheet_saving_note(run));
     sheet_add_findings(sheet, run_findings(run), true);
+    if (sheet_has_budget(run)) {
+        sheet_heading(sheet, "Budget");
+        sheet_add_budget(sheet, run);
+    }
+    if (trace_has(run->trace, HAS_EVENTS) && run_frames_to_average(run) && run_wait_sites(run)->sites.count)
+        sheet_add_path(sheet, run, report_rows(options, SIZE_MAX, USUAL_CALLS));
     if (run_frame_stats(run)->hitch_count && (run->phase == PHASE_ALL || run->phase == PHASE_RUNTIME))
         add_hitches(sheet, run, options);
     if (run->trace->range_count || run->trace->summary.count) add_zones(sheet, run, options);
     if (run->source != STACK_SOURCE_COUNT) add_stacks(sheet, run, options);
+    if (has_calls_beyond_cuda(run)) sheet_add_calls(sheet, run, report_rows(options, SIZE_MAX, USUAL_CALLS));
     sheet_add_gil(sheet, run);
     if (run_has_gpu_work(run)) {
         sheet_add_devices(sheet, run);

@@ -17,12 +17,47 @@ void sheet_add_more(struct sheet *sheet, size_t left_out, const char *noun);
 
 /* finding_sheet.c */
 void sheet_add_findings(struct sheet *sheet, const struct findings *findings, bool with_fixes);
+/* One of them, with its saving if it is a problem. */
+void sheet_add_finding(struct sheet *sheet, const struct findings *findings, size_t index, bool with_advice);
+/* What to add to "Findings", to explain the savings beside them. */
+const char *sheet_saving_note(const struct run *run);
 /* Its evidence must start with a heading. */
 void sheet_add_evidence(struct sheet *sheet, const struct run *run, const struct finding *finding);
 
 /* zone_sheet.c */
 void sheet_add_zone(struct sheet *sheet, const struct run *run, uint32_t zone);
 void sheet_add_modules(struct sheet *sheet, const struct run *run, size_t rows);
+
+/* wait_sheet.c */
+
+#define OUTSIDE_ZONES "(outside any zone)"
+
+/* A row's time is shared out over the frames, if any; its share is of the whole, and its bar of the longest.
+ */
+struct time_scale {
+    size_t frames;
+    int64_t whole_ns, longest_ns;
+};
+
+/* Three cells: the time, the share and a bar. */
+void sheet_add_time_cells(struct sheet *sheet, const struct time_scale *scale, int64_t ns);
+bool sheet_has_budget(const struct run *run);
+/* The bar, and the states that the capture cannot show. The run must have a budget. */
+void sheet_add_budget(struct sheet *sheet, const struct run *run);
+/* Rows, of a name and those three cells, for the lead thread's waits in a zone (NO_ID: outside any). */
+void sheet_add_sites(struct sheet *sheet, const struct run *run, uint32_t zone,
+                     const struct time_scale *scale);
+void sheet_add_zone_waits(struct sheet *sheet, const struct run *run, uint32_t zone);
+
+/* path_sheet.c */
+void sheet_add_path(struct sheet *sheet, const struct run *run, size_t rows);
+void sheet_add_thread_functions(struct sheet *sheet, const struct run *run, uint32_t track, size_t rows);
+
+/* call_sheet.c */
+void sheet_add_calls(struct sheet *sheet, const struct run *run, size_t rows);
+void sheet_add_call(struct sheet *sheet, const struct run *run, enum lane_kind kind, uint32_t name);
+void sheet_add_zone_calls(struct sheet *sheet, const struct run *run, uint32_t zone);
+void sheet_add_thread_calls(struct sheet *sheet, const struct run *run, uint32_t track, size_t rows);
 
 /* gpu_sheet.c */
 void sheet_add_devices(struct sheet *sheet, const struct run *run);

@@ -106,6 +106,7 @@ void sheet_add_zone(struct sheet *sheet, const struct run *run, uint32_t zone) {
         sheet_code(sheet, run->trace->capture.format->events_command);
         return;
     }
+    sheet_add_zone_waits(sheet, run, zone);
     struct zone_relatives relatives;
     zone_relatives_build(&relatives, run, zone);
     sheet_table(sheet, SHARE_COLUMNS[0], COUNT_OF(SHARE_COLUMNS[0]));
@@ -114,6 +115,7 @@ void sheet_add_zone(struct sheet *sheet, const struct run *run, uint32_t zone) {
     add_zone_shares(sheet, run, &relatives.callees, stats->total_ns);
     add_share(sheet, "(its own time)", NO_LINK,
               &(struct zone_share){.count = stats->count, .total_ns = stats->self_ns}, stats->total_ns);
+    sheet_add_zone_calls(sheet, run, zone);
     sheet_table(sheet, SHARE_COLUMNS[2], COUNT_OF(SHARE_COLUMNS[2]));
     for (size_t i = 0; i < MIN(relatives.threads.count, (size_t)MOST_RELATIVES); i++)
         add_share(sheet, run->trace->tracks.items[relatives.threads.items[i].id].name, NO_LINK,

@@ -7,7 +7,7 @@
 
 #include "core/base/text.h"
 
-enum { NAME_CELLS = 64, BAR_CELLS = 16, CHART_CELLS = 72 };
+enum { NAME_CELLS = 64, BAR_CELLS = 16, CHART_CELLS = 72, SPLIT_CELLS = 40 };
 
 struct writer {
     FILE *out;
@@ -110,6 +110,21 @@ static void add_chart(struct writer *writer, const struct sheet_entry *entry) {
     buffer_add(&writer->line, writer->markdown ? "│`" : "│");
 }
 
+/* After the label. Text has no colour, so segments differ by their place. */
+static void add_split(struct writer *writer, const struct sheet_entry *entry) {
+    static const char *const shades[] = {"█", "░", "▓", "·", "▒", "─", "▄", "▁"};
+    const struct sheet_cell *segments = sheet_segments(writer->sheet, entry);
+    buffer_add(&writer->line, writer->markdown ? " `" : "  ");
+    for (size_t i = 0, x = 0; i + 1 < entry->cell_count; i++)
+        for (; (int)x < sheet_segment_end(segments, i, SPLIT_CELLS); x++)
+            buffer_add(&writer->line, shades[i % COUNT_OF(shades)]);
+    buffer_add(&writer->line, writer->markdown ? "`" : "");
+    for (size_t i = 0; i + 1 < entry->cell_count; i++) {
+        buffer_printf(&writer->line, writer->markdown ? " `%s` " : "  %s ", shades[i % COUNT_OF(shades)]);
+        add_words(writer, segments[i].text);
+    }
+}
+
 static void add_cell(struct writer *writer, enum column_kind kind, const char *text, double fraction,
                      int width) {
     struct buffer cell = {0};
@@ -189,6 +204,7 @@ static void write_entry(struct writer *writer, const struct sheet_entry *entry, 
     switch (entry->kind) {
     case ENTRY_HEADING: buffer_add(&writer->line, !writer->markdown ? "" : is_first ? "## " : "### "); break;
     case ENTRY_BULLET: buffer_add(&writer->line, writer->markdown ? "- " : "  - "); break;
+    case ENTRY_REMARK: buffer_add(&writer->line, writer->markdown ? "  - " : "      "); break;
     case ENTRY_CODE: buffer_add(&writer->line, writer->markdown ? "" : "      "); break;
     case ENTRY_CHART: add_chart(writer, entry); break;
     default: buffer_add(&writer->line, bold ? "**" : writer->markdown ? "" : "  "); break;
@@ -197,8 +213,15 @@ static void write_entry(struct writer *writer, const struct sheet_entry *entry, 
         text_add_clean(&writer->line, text);
     else
         add_words(writer, text);
+    if (entry->kind == ENTRY_SPLIT) add_split(writer, entry);
+    if (entry->kind == ENTRY_BULLET && entry->cell_count > 1)
+        buffer_printf(&writer->line, " (%s)", sheet_text_at(writer->sheet, entry, 1));
     buffer_add(&writer->line, bold ? "**" : "");
     end_line(writer);
+}
+
+static bool is_in_list(enum entry_kind kind) {
+    return kind == ENTRY_BULLET || kind == ENTRY_REMARK;
 }
 
 static void write_sheet(struct writer *writer) {
@@ -206,7 +229,8 @@ static void write_sheet(struct writer *writer) {
     enum entry_kind last = ENTRY_HEADING;
     for (size_t at = 0; at < sheet->entries.count;) {
         const struct sheet_entry *entry = &sheet->entries.items[at];
-        const bool continues = entry->kind == last && (last == ENTRY_BULLET || last == ENTRY_CODE);
+        const bool continues =
+            entry->kind == ENTRY_CODE ? last == ENTRY_CODE : is_in_list(entry->kind) && is_in_list(last);
         if (at && (writer->markdown ? !continues : sheet_starts_block(sheet, at))) end_line(writer);
         if (writer->markdown && entry->kind == ENTRY_CODE && !continues) fputs("```\n", writer->out);
         last = entry->kind;

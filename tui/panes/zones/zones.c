@@ -1,4 +1,5 @@
-/* Pane 3: the zones as a table, a call tree, a flame graph or by Python module; and one zone in detail. */
+/* Pane 3: the zones as a table, a call tree, a flame graph or by Python module; the calls into APIs; and one
+ * zone or call in detail. */
 #include "core/analysis/zones/python.h"
 #include "core/analysis/zones/zone_tree.h"
 #include "core/report/sheets/sheets.h"
@@ -6,26 +7,28 @@
 #include "tui/panes/zones/zones_table.h"
 #include "tui/widgets/tree_view.h"
 
-enum mode { AS_TABLE, AS_TREE, AS_FLAME, BY_MODULE };
+enum mode { AS_TABLE, AS_TREE, AS_FLAME, BY_CALL, BY_MODULE, MODE_COUNT };
 
-static const char *const MODE_NAMES[] = {"table", "tree", "flame", "modules"};
+static const char *const MODE_NAMES[] = {"table", "tree", "flame", "calls", "modules"};
+
+enum { MOST_LISTED = 5000 };
 
 struct state {
     enum mode mode;
-    uint32_t detail_plus_one; /* the zone whose page is open */
+    struct link opened; /* the zone or call whose page is open */
     struct zones_table_state table;
     struct tree_place tree;
     uint64_t tree_generation;
-    struct sheet_place modules, detail;
+    struct sheet_place calls, modules, detail;
 };
 PANE_STATE_FITS(struct state);
 
 struct cache {
     struct zones_table_cache table;
     struct tree_view tree;
-    struct sheet_view modules, detail;
-    uint32_t detail_plus_one;
-    size_t mode_count;
+    struct sheet_view calls, modules, detail;
+    struct link opened;
+    unsigned modes; /* those that the run has, one bit each */
 };
 
 static struct zones_table table_of(const struct view *view) {
@@ -33,14 +36,91 @@ static struct zones_table table_of(const struct view *view) {
                                 &((struct cache *)view->cache)->table};
 }
 
-static size_t mode_count(const struct view *view) {
+static bool has_calls(const struct run *run) {
+    for (uint32_t id = 0; id < run->trace->lanes.count; id++)
+        if (kind_is(trace_lane(run->trace, id)->kind, KIND_API_CALL)) return true;
+    return false;
+}
+
+static unsigned modes_of(const struct run *run) {
+    if (!trace_has(run->trace, HAS_EVENTS)) return 1U << AS_TABLE;
+    if (!parts_has_zones(run)) return 1U << BY_CALL;
+    const unsigned modes =
+        1U << AS_TABLE | 1U << AS_TREE | 1U << AS_FLAME | (has_calls(run) ? 1U << BY_CALL : 0);
+    for (uint32_t zone = 0; zone < run_zone_count(run); zone++)
+        if (python_module_length(run_zone_name(run, zone))) return modes | 1U << BY_MODULE;
+    return modes;
+}
+
+static bool has_mode(const struct view *view, enum mode mode) {
     struct cache *cache = view->cache;
-    if (!cache->mode_count) {
-        cache->mode_count = BY_MODULE;
-        for (uint32_t zone = 0; zone < run_zone_count(view->run) && cache->mode_count == BY_MODULE; zone++)
-            cache->mode_count += python_module_length(run_zone_name(view->run, zone)) > 0;
+    if (!cache->modes) cache->modes = modes_of(view->run);
+    return cache->modes >> mode & 1;
+}
+
+static enum mode mode_after(const struct view *view, enum mode mode) {
+    do mode = (enum mode)((mode + 1) % MODE_COUNT);
+    while (!has_mode(view, mode));
+    return mode;
+}
+
+static void draw_modes(const struct view *view, struct canvas line, const char *title) {
+    const char *names[MODE_COUNT];
+    size_t count = 0, current = 0;
+    for (enum mode mode = 0; mode < MODE_COUNT; mode++) {
+        if (mode == ((const struct state *)view->state)->mode) current = count;
+        if (has_mode(view, mode)) names[count++] = MODE_NAMES[mode];
     }
-    return !trace_has(view->run->trace, HAS_EVENTS) ? 1 : cache->mode_count;
+    if (count > 1)
+        parts_draw_title(line, title, names, count, current);
+    else
+        canvas_title(line, 0, title, NULL);
+}
+
+static bool shows_detail(const struct state *state) {
+    return state->opened.kind != LINK_NONE;
+}
+
+/* The sheet that is shown, and the place in it; both NULL for the table and the trees. */
+struct page {
+    struct sheet_view *sheet;
+    struct sheet_place *place;
+};
+
+static struct page page_of(const struct view *view) {
+    struct state *state = view->state;
+    struct cache *cache = view->cache;
+    if (shows_detail(state)) return (struct page){&cache->detail, &state->detail};
+    if (state->mode == BY_CALL) return (struct page){&cache->calls, &state->calls};
+    return state->mode == BY_MODULE ? (struct page){&cache->modules, &state->modules} : (struct page){0};
+}
+
+static void explain_no_zones(const struct view *view, struct sheet *sheet) {
+    sheet_heading(sheet, "No zones");
+    if (!parts_explain_no_ranges(view, sheet)) parts_add_notice(view, sheet, "unfinished-ranges");
+}
+
+static void fill_page(const struct view *view) {
+    const struct state *state = view->state;
+    struct cache *cache = view->cache;
+    const struct link opened = state->opened;
+    if (opened.kind != cache->opened.kind || opened.id != cache->opened.id ||
+        opened.index != cache->opened.index)
+        sheet_view_free(&cache->detail);
+    cache->opened = opened;
+    struct sheet_view *shown = page_of(view).sheet;
+    if (!shown || shown->filled) return;
+    shown->filled = true;
+    if (opened.kind == LINK_ZONE) {
+        sheet_add_zone(&shown->sheet, view->run, opened.id);
+    } else if (opened.kind == LINK_CALL) {
+        sheet_add_call(&shown->sheet, view->run, (enum lane_kind)opened.index, opened.id);
+    } else if (state->mode == BY_MODULE) {
+        sheet_add_modules(&shown->sheet, view->run, MOST_LISTED);
+    } else {
+        sheet_add_calls(&shown->sheet, view->run, MOST_LISTED);
+        if (!parts_has_zones(view->run)) explain_no_zones(view, &shown->sheet);
+    }
 }
 
 static const char *zone_named(const void *run, uint32_t zone) {
@@ -48,7 +128,7 @@ static const char *zone_named(const void *run, uint32_t zone) {
 }
 
 static bool shows_tree(const struct state *state) {
-    return !state->detail_plus_one && (state->mode == AS_TREE || state->mode == AS_FLAME);
+    return !shows_detail(state) && (state->mode == AS_TREE || state->mode == AS_FLAME);
 }
 
 /* Builds what the mode needs. A tree that the user gave up on leaves the table. */
@@ -56,7 +136,7 @@ static void settle(const struct view *view) {
     enum { ROWS_OPEN = 24 };
     struct state *state = view->state;
     struct cache *cache = view->cache;
-    if (state->mode >= mode_count(view)) state->mode = AS_TABLE;
+    if (!has_mode(view, state->mode)) state->mode = mode_after(view, BY_MODULE);
     if (state->tree_generation != view->study->generation) state->tree = (struct tree_place){0};
     state->tree_generation = view->study->generation;
     if (shows_tree(state) && !cache->tree.started) {
@@ -67,14 +147,7 @@ static void settle(const struct view *view) {
             state->mode = AS_TABLE;
         }
     }
-    if (state->mode == BY_MODULE && !cache->modules.filled)
-        sheet_add_modules(&cache->modules.sheet, view->run, 5000);
-    cache->modules.filled |= state->mode == BY_MODULE;
-    if (state->detail_plus_one && state->detail_plus_one != cache->detail_plus_one) {
-        sheet_view_free(&cache->detail);
-        sheet_add_zone(&cache->detail.sheet, view->run, state->detail_plus_one - 1);
-        cache->detail_plus_one = state->detail_plus_one;
-    }
+    fill_page(view);
 }
 
 enum {
@@ -136,10 +209,7 @@ static void draw_title(const struct view *view, struct canvas line) {
                state->mode == AS_TABLE ? units_counted(table.cache->zones.count, "zone").text : "Zones");
     if (*view->filter && state->mode == AS_TABLE) buffer_printf(&title, " with \"%s\"", view->filter);
     if (run_hidden_in_scope(view->run)) buffer_printf(&title, ", %zu hidden", run_hidden_in_scope(view->run));
-    if (mode_count(view) > 1)
-        parts_draw_title(line, title.text, MODE_NAMES, mode_count(view), state->mode);
-    else
-        canvas_title(line, 0, title.text, NULL);
+    draw_modes(view, line, title.text);
     free(title.text);
 }
 
@@ -157,14 +227,11 @@ static void draw(const struct view *view, struct canvas canvas) {
     struct cache *cache = view->cache;
     const struct zones_table table = table_of(view);
     settle(view);
-    if (state->detail_plus_one) {
-        sheet_view_draw(&cache->detail, &state->detail, canvas, view->filter);
-        return;
-    }
-    if (state->mode == BY_MODULE) {
-        sheet_view_draw(&cache->modules, &state->modules, canvas, view->filter);
-        if (!state->modules.top)
-            parts_draw_title(canvas, "Zones by Python module", MODE_NAMES, mode_count(view), state->mode);
+    const struct page page = page_of(view);
+    if (page.sheet) {
+        sheet_view_draw(page.sheet, page.place, canvas, view->filter);
+        if (!shows_detail(state) && !page.place->top)
+            draw_modes(view, canvas, sheet_text_at(&page.sheet->sheet, page.sheet->sheet.entries.items, 0));
         return;
     }
     draw_title(view, canvas_take_top(&canvas, 1));
@@ -187,19 +254,17 @@ static bool act(const struct view *view, enum action action) {
     struct cache *cache = view->cache;
     const struct zones_table table = table_of(view);
     settle(view);
-    if (action == ACT_VIEW ||
-        (action == ACT_HOT_PATH && !state->detail_plus_one && state->mode == AS_TABLE)) {
-        if (mode_count(view) == 1)
+    if (action == ACT_VIEW || (action == ACT_HOT_PATH && !shows_detail(state) && state->mode == AS_TABLE)) {
+        if (!trace_has(view->run->trace, HAS_EVENTS))
             view_say(view, "A %s has no call tree. %s gives one.", view->run->trace->capture.format->title,
                      view->run->trace->capture.format->events_tool);
-        if (!state->detail_plus_one) state->mode = (enum mode)((state->mode + 1) % mode_count(view));
-        state->detail_plus_one = 0;
+        if (!shows_detail(state)) state->mode = mode_after(view, state->mode);
+        state->opened = NO_LINK;
         settle(view);
         if (action == ACT_VIEW) return true;
     }
-    if (state->detail_plus_one) return sheet_view_act(&cache->detail, &state->detail, action, view->filter);
-    if (state->mode == BY_MODULE)
-        return sheet_view_act(&cache->modules, &state->modules, action, view->filter);
+    const struct page page = page_of(view);
+    if (page.sheet) return sheet_view_act(page.sheet, page.place, action, view->filter);
     if (state->mode == AS_TABLE) return zones_table_act(&table, action);
     return tree_view_act(&cache->tree, &state->tree, state->mode == AS_FLAME, action, view->filter,
                          view->run);
@@ -207,34 +272,32 @@ static bool act(const struct view *view, enum action action) {
 
 static bool offers(const struct view *view, enum action action) {
     const struct state *state = view->state;
-    const bool is_table = !state->detail_plus_one && state->mode == AS_TABLE;
+    const bool is_table = !shows_detail(state) && state->mode == AS_TABLE;
     if (action == ACT_SORT || action == ACT_REVERSE || action == ACT_HIDE_ZONE) return is_table;
-    if (action == ACT_FILTER) return !state->detail_plus_one;
+    if (action == ACT_FILTER) return !shows_detail(state);
     if (action == ACT_HOT_PATH) return shows_tree(state);
     if (action == ACT_FOLD) return shows_tree(state) && state->mode == AS_TREE;
     return action != ACT_ZOOM_IN || (shows_tree(state) && state->mode == AS_FLAME);
 }
 
 static struct link selected(const struct view *view) {
-    const struct state *state = view->state;
-    const struct cache *cache = view->cache;
     settle(view);
-    if (!state->detail_plus_one && state->mode == BY_MODULE)
-        return sheet_view_link(&cache->modules, &state->modules);
-    const struct link on_page =
-        state->detail_plus_one ? sheet_view_link(&cache->detail, &state->detail) : NO_LINK;
-    const uint32_t zone = state->detail_plus_one ? state->detail_plus_one - 1 : selected_zone(view);
-    return on_page.kind != LINK_NONE || zone == NO_ID ? on_page
-                                                      : (struct link){.kind = LINK_ZONE, .id = zone};
+    const struct page page = page_of(view);
+    if (page.sheet) {
+        const struct link link = sheet_view_link(page.sheet, page.place);
+        return link.kind != LINK_NONE ? link : ((const struct state *)view->state)->opened;
+    }
+    const uint32_t zone = selected_zone(view);
+    return zone == NO_ID ? NO_LINK : (struct link){.kind = LINK_ZONE, .id = zone};
 }
 
 static void open(const struct view *view, struct link link) {
     struct state *state = view->state;
-    const char *name = run_zone_name(view->run, link.id);
-    state->detail_plus_one = link.kind == LINK_ZONE ? link.id + 1 : 0;
+    state->opened = link.kind == LINK_ZONE || link.kind == LINK_CALL ? link : NO_LINK;
     state->detail = (struct sheet_place){0};
     *view->filter = '\0';
     if (link.kind != LINK_MODULE) return;
+    const char *name = run_zone_name(view->run, link.id);
     state->mode = AS_TABLE;
     if (python_module_length(name))
         snprintf(view->filter, PROMPT_BYTES, "%.*s.*", (int)python_module_length(name), name);
@@ -242,18 +305,21 @@ static void open(const struct view *view, struct link link) {
 
 static void change_run(const struct view *view, const struct run *from) {
     struct state *state = view->state;
-    const struct pool *zones = &view->run->trace->zones;
+    const struct trace *trace = view->run->trace;
+    struct link *opened = &state->opened;
     if (state->table.started && state->table.zone != NO_ID)
-        state->table.zone = pool_find_text(zones, run_zone_name(from, state->table.zone));
-    if (state->detail_plus_one)
-        state->detail_plus_one = pool_find_text(zones, run_zone_name(from, state->detail_plus_one - 1)) + 1;
+        state->table.zone = pool_find_text(&trace->zones, run_zone_name(from, state->table.zone));
+    if (opened->kind == LINK_ZONE)
+        opened->id = pool_find_text(&trace->zones, run_zone_name(from, opened->id));
+    if (opened->kind == LINK_CALL)
+        opened->id = pool_find_text(&trace->symbols, trace_symbol(from->trace, opened->id));
+    if (opened->id == NO_ID) *opened = NO_LINK;
     state->tree = (struct tree_place){0};
 }
 
 static bool explain(const struct view *view, struct sheet *sheet) {
-    if (view->run->trace->range_count || view->run->trace->summary.count) return false;
-    sheet_heading(sheet, "No zones");
-    if (!parts_explain_no_ranges(view, sheet)) parts_add_notice(view, sheet, "unfinished-ranges");
+    if (parts_has_zones(view->run) || has_calls(view->run)) return false;
+    explain_no_zones(view, sheet);
     return true;
 }
 
@@ -266,8 +332,8 @@ static void write_zones(const struct view *view, FILE *out) {
     const struct cache *cache = view->cache;
     const struct zones_table table = table_of(view);
     zones_table_settle(&table);
-    if (state->detail_plus_one || state->mode == BY_MODULE)
-        parts_write_sheet(view, state->detail_plus_one ? &cache->detail : &cache->modules, out);
+    if (page_of(view).sheet)
+        parts_write_sheet(view, page_of(view).sheet, out);
     else if (state->mode == AS_TABLE)
         report_write_zones_csv(out, view->run, &cache->table.zones);
     else
@@ -277,13 +343,14 @@ static void write_zones(const struct view *view, FILE *out) {
 static const char *file_type(const struct view *view) {
     const struct state *state = view->state;
     settle(view);
-    return shows_tree(state) ? "folded" : state->detail_plus_one || state->mode == BY_MODULE ? "txt" : "csv";
+    return shows_tree(state) ? "folded" : page_of(view).sheet ? "txt" : "csv";
 }
 
 static void forget(void *memory) {
     struct cache *cache = memory;
     free(cache->table.zones.items);
     tree_view_free(&cache->tree);
+    sheet_view_free(&cache->calls);
     sheet_view_free(&cache->modules);
     sheet_view_free(&cache->detail);
 }

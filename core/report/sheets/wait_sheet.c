@@ -1,0 +1,157 @@
+/* The budget as a bar, and waits as rows that say what was waited for. */
+#include <string.h>
+
+#include "core/analysis/zones/zone_calls.h"
+#include "core/report/sheets/sheets.h"
+
+/* A part or a wait smaller than this would round to 0 %. */
+enum { SHOWN_ONE_IN = 200, MOST_WAITS_OF_ZONE = 6 };
+/* Work that fills less of a wait than this is not all that was waited for, so its share is given. */
+static const double WHOLE_SHARE = 0.8;
+
+/* Waits that a program of this kind cannot have are not worth a warning. */
+static bool may_hide(const struct run *run, enum budget_part part) {
+    if (run_states(run)->shows[part]) return false;
+    if (part == PART_GIL_WAIT) return run->trace->stacks.sample_counts[STACKS_PYTHON] > 0;
+    if (part == PART_GPU_WAIT) return run->trace->devices.count > 0;
+    return part != PART_COMMUNICATION;
+}
+
+static void add_hidden_parts(struct sheet *sheet, const struct run *run) {
+    struct buffer list = {0};
+    const char *flag = NULL;
+    for (enum budget_part part = 0; part < PART_COUNT; part++) {
+        if (!may_hide(run, part)) continue;
+        if (flag && strcmp(flag, PARTS[part].flag) != 0) buffer_printf(&list, " (%s)", flag);
+        buffer_printf(&list, "%s%s", flag ? ", " : "",
+                      part == PART_THREAD_WAIT ? "locks"
+                      : part == PART_PREEMPTED ? "preemption"
+                                               : PARTS[part].label);
+        flag = PARTS[part].flag;
+    }
+    if (flag) sheet_text(sheet, TONE_QUIET, "Running may hide %s (%s).", list.text, flag);
+    free(list.text);
+}
+
+bool sheet_has_budget(const struct run *run) {
+    return trace_has(run->trace, HAS_EVENTS) && run_budget(run)->total_ns > 0 &&
+           (run_states(run)->shows_any_wait || trace_has(run->trace, HAS_RECORDING));
+}
+
+void sheet_add_budget(struct sheet *sheet, const struct run *run) {
+    const struct loop_budget *whole = run_budget(run);
+    const size_t frames = run_frames_to_average(run);
+    sheet_split(sheet, NO_LINK,
+                frames                                                  ? in_words(run, "A frame")
+                : run->trace->tracks.items[whole->track].thread.is_main ? "Main thread"
+                                                                        : "Its thread");
+    for (enum budget_part part = 0; part < PART_COUNT; part++) {
+        const int64_t ns = whole->budget.ns[part];
+        if (ns <= whole->total_ns / SHOWN_ONE_IN) continue;
+        char *text =
+            string_printf("%s %s", PARTS[part].label, units_time(mean_of(ns, (int64_t)MAX(frames, 1))).text);
+        sheet_segment(sheet, part, ratio(ns, whole->total_ns), text);
+        free(text);
+    }
+    add_hidden_parts(sheet, run);
+}
+
+/* The longest of the waits: its call, or the stretch of the timeline where it has none. */
+static struct link link_to_wait(const struct run *run, const struct pieces *pieces, bool has_call) {
+    const struct piece_of_time longest = pieces_longest(pieces);
+    if (longest.track == NO_ID) return NO_LINK;
+    if (!has_call) return (struct link){.kind = LINK_TIME, .id = longest.track, .span = longest.span};
+    const struct waits *waits = &run_states(run)->tracks[longest.track];
+    const struct range_ref call =
+        trace_range_of(run->trace, waits->event[waits_first_after(waits, longest.span.start_ns)]);
+    return link_to_range(call.lane, call.index);
+}
+
+static void describe_hop(struct buffer *out, const struct run *run, const struct hop *hop) {
+    const struct track *track = &run->trace->tracks.items[hop->track];
+    if (track->is_stream) {
+        buffer_printf(out, "the GPU: %s", hop->call ? hop->call : track->name);
+    } else {
+        if (hop->zone != NO_ID) buffer_printf(out, "%s on ", run_zone_name(run, hop->zone));
+        if (hop->thread_count > 1)
+            buffer_printf(out, "%zu threads", hop->thread_count);
+        else
+            buffer_add(out, track->name);
+        if (hop->call) buffer_printf(out, ", in %s", hop->call);
+    }
+    if (hop->share < WHOLE_SHARE) buffer_printf(out, " (%s)", units_share(hop->share).text);
+}
+
+void sheet_add_time_cells(struct sheet *sheet, const struct time_scale *scale, int64_t ns) {
+    sheet_time(sheet, mean_of(ns, (int64_t)MAX(scale->frames, 1)));
+    sheet_cell(sheet, scale->whole_ns ? units_share(ratio(ns, scale->whole_ns)).text : "");
+    sheet_bar(sheet, ratio(ns, scale->longest_ns));
+}
+
+static void add_wait(struct sheet *sheet, const struct run *run, const struct wait_site *site,
+                     const struct time_scale *scale, enum tone tone, const char *lead_in) {
+    const struct ledger_entry *entry = site->entry;
+    const struct chain *chain = &site->chain;
+    if (!chain->count) {
+        sheet_row(sheet, tone, link_to_wait(run, &entry->pieces, entry->call != NULL));
+        sheet_cellf(sheet, entry->call ? "%s%s: %s" : "%s%s%.0s", lead_in,
+                    entry->part == PART_THREAD_WAIT ? "waits" : PARTS[entry->part].label,
+                    entry->call ? entry->call : "");
+        sheet_add_time_cells(sheet, scale, entry->ns);
+    }
+    for (size_t i = 0; i < chain->count; i++) {
+        const struct hop *hop = &chain->hops[i];
+        struct buffer text = {0};
+        if (i)
+            buffer_printf(&text, "%*s└ for ", 2 * (int)i, "");
+        else
+            buffer_printf(&text, "%s%s ", lead_in,
+                          entry->part == PART_PREEMPTED  ? "preempted by"
+                          : entry->part == PART_GIL_WAIT ? "GIL held by"
+                          : chain->is_lock               ? "lock held by"
+                                                         : "waits for");
+        describe_hop(&text, run, hop);
+        sheet_row(sheet, tone,
+                  hop->range.lane != NO_ID ? link_to_range(hop->range.lane, hop->range.index)
+                                           : link_to_wait(run, &hop->pieces, hop->call != NULL));
+        sheet_cell(sheet, text.text);
+        if (!i) sheet_add_time_cells(sheet, scale, entry->ns);
+        free(text.text);
+    }
+}
+
+void sheet_add_sites(struct sheet *sheet, const struct run *run, uint32_t zone,
+                     const struct time_scale *scale) {
+    const struct wait_sites *sites = run_wait_sites(run);
+    for (size_t i = 0; i < sites->sites.count; i++)
+        if (sites->sites.items[i].entry->zone == zone)
+            add_wait(sheet, run, &sites->sites.items[i], scale, TONE_QUIET, "└ ");
+}
+
+void sheet_add_zone_waits(struct sheet *sheet, const struct run *run, uint32_t zone) {
+    static const struct column columns[] = {{"Its waits", COLUMN_NAME, 0},
+                                            {"Total", COLUMN_NUMBER, 0},
+                                            {"Share", COLUMN_NUMBER, 1},
+                                            {"", COLUMN_BAR, 2}};
+    const struct time_scale scale = {.whole_ns = run_zones(run)[zone].total_ns,
+                                     .longest_ns = run_zones(run)[zone].total_ns};
+    const struct wait_sites *sites = run_wait_sites(run);
+    struct ledger ledger = zone_waits(run, zone);
+    sheet_table(sheet, columns, COUNT_OF(columns));
+    /* Without OS calls, a wait passes for running. */
+    for (size_t i = 0; i < sites->sites.count; i++)
+        if (sites->sites.items[i].entry->zone == zone && sites->sites.items[i].entry->part == PART_RUNNING)
+            add_wait(sheet, run, &sites->sites.items[i], &scale, TONE_PLAIN, "");
+    for (size_t i = 0; i < MIN(ledger.entries.count, (size_t)MOST_WAITS_OF_ZONE); i++) {
+        const struct ledger_entry *entry = &ledger.entries.items[i];
+        if (entry->ns <= scale.whole_ns / SHOWN_ONE_IN) break;
+        struct wait_site site = {entry, chain_follow(run, entry)};
+        char *inner = entry->zone == zone || entry->zone == NO_ID
+                          ? memory_string("")
+                          : string_printf("in %s, ", short_name(run_zone_name(run, entry->zone)).text);
+        add_wait(sheet, run, &site, &scale, TONE_PLAIN, inner);
+        free(inner);
+        chain_free(&site.chain);
+    }
+    ledger_free(&ledger);
+}

@@ -1,0 +1,91 @@
+#include "tui/widgets/split_bar.h"
+
+#include <math.h>
+
+#include "core/base/text.h"
+#include "tui/widgets/chart.h"
+#include "tui/widgets/states.h"
+
+enum { MARGIN = 2, GAP = 2, SWATCH_CELLS = 2, NARROWEST_BAR = 30 };
+
+void split_bar_cell(struct canvas canvas, int x, int y, enum budget_part look) {
+    canvas_text(canvas, x, y, STYLE(part_ink(look)), part_glyph(look));
+}
+
+void split_bar_draw(struct canvas line, const struct sheet_cell *segments, size_t count) {
+    int x = 0;
+    for (size_t i = 0; i < count; i++) {
+        const int end = sheet_segment_end(segments, i, line.width);
+        for (; x < end; x++) split_bar_cell(line, x, 0, segments[i].look);
+    }
+}
+
+int split_bar_legend(struct canvas canvas, const struct sheet_cell *segments, size_t count) {
+    int x = 0, y = 0;
+    for (size_t i = 0; i < count; i++) {
+        const int cells = SWATCH_CELLS + text_cells(segments[i].text);
+        if (x && x + cells > canvas.width) {
+            x = 0;
+            y++;
+        }
+        if (y < canvas.height) {
+            split_bar_cell(canvas, x, y, segments[i].look);
+            canvas_text(canvas, x + SWATCH_CELLS, y, PLAIN, segments[i].text);
+        }
+        x += cells + GAP;
+    }
+    return y + 1;
+}
+
+void split_bar_column(struct canvas canvas, int x, double fraction, const struct sheet_cell *segments,
+                      size_t count) {
+    const double height = CLAMP(fraction, 0.0, 1.0) * canvas.height;
+    for (int level = 0; count && level < (int)ceil(height); level++) {
+        /* A cell goes to the segment that fills most of it. */
+        const double top = MIN(level + 1.0, height);
+        double start = 0, most = -1;
+        enum budget_part look = segments[0].look;
+        for (size_t i = 0; i < count; i++) {
+            const double end = start + segments[i].fraction * height,
+                         filled = MIN(end, top) - MAX(start, (double)level);
+            if (filled > most) look = segments[i].look;
+            most = MAX(most, filled);
+            start = end;
+        }
+        const struct canvas row = canvas_part(canvas, 0, canvas.height - 1 - level, canvas.width, 1);
+        if (top - level < 1)
+            chart_column(row, x, STYLE(part_ink(look)), top - level);
+        else
+            split_bar_cell(row, x, 0, look);
+    }
+}
+
+struct split_layout {
+    int bar_x, bar_width, legend_x, legend_y;
+};
+
+static struct split_layout lay_out(const struct sheet *sheet, const struct sheet_entry *split, int width) {
+    const int x = MARGIN + text_cells(sheet_text_at(sheet, split, 0)) + GAP, room = width - x - MARGIN;
+    int legend_cells = 0;
+    for (size_t i = 1; i < split->cell_count; i++)
+        legend_cells += GAP + SWATCH_CELLS + text_cells(sheet_text_at(sheet, split, i));
+    return room - legend_cells >= NARROWEST_BAR
+               ? (struct split_layout){x, room - legend_cells, x + room - legend_cells + GAP, 0}
+               : (struct split_layout){x, room, legend_cells - GAP <= room ? x : MARGIN, 1};
+}
+
+int split_bar_lines(const struct sheet *sheet, const struct sheet_entry *split, int width) {
+    const struct split_layout layout = lay_out(sheet, split, width);
+    return layout.legend_y + split_bar_legend((struct canvas){.width = width - layout.legend_x},
+                                              sheet_segments(sheet, split), split->cell_count - 1);
+}
+
+void split_bar_draw_entry(struct canvas canvas, const struct sheet *sheet, const struct sheet_entry *split) {
+    const struct split_layout layout = lay_out(sheet, split, canvas.width);
+    canvas_text(canvas, MARGIN, 0, BOLD(INK_PLAIN), sheet_text_at(sheet, split, 0));
+    split_bar_draw(canvas_part(canvas, layout.bar_x, 0, layout.bar_width, 1), sheet_segments(sheet, split),
+                   split->cell_count - 1);
+    split_bar_legend(canvas_part(canvas, layout.legend_x, layout.legend_y, canvas.width - layout.legend_x,
+                                 canvas.height - layout.legend_y),
+                     sheet_segments(sheet, split), split->cell_count - 1);
+}
