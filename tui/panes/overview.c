@@ -26,6 +26,13 @@ struct cache {
     size_t finding_plus_one;
 };
 
+/* Whether the program marked any ranges; the GIL's are the profiler's. */
+static bool is_annotated(const struct run *run) {
+    for (uint32_t id = 0; id < run->trace->lanes.count; id++)
+        if (kind_is(trace_lane(run->trace, id)->kind, KIND_ANNOTATION)) return true;
+    return run->trace->summary.count > 0;
+}
+
 static int lines_of(const char *text) {
     return text ? text_cells(text) / OPENING_CELLS + 1 : 0;
 }
@@ -72,7 +79,7 @@ static bool has_chart(const struct run *run) {
 /* Without ranges there are no zones, so the main thread's calls and samples tell where the time goes. */
 static void add_time(struct sheet *sheet, const struct run *run) {
     const uint32_t lead = run_lead_track(run);
-    if (parts_has_zones(run)) {
+    if (is_annotated(run)) {
         sheet_add_path(sheet, run, ZONES_LISTED);
     } else if (lead != NO_ID) {
         sheet_add_thread_calls(sheet, run, lead, CALLS_LISTED);
@@ -85,9 +92,9 @@ static void fill_summary(struct sheet *sheet, const struct run *run) {
     int lines = OPENING_LINES;
     sheet_heading(sheet, "Findings%s", sheet_saving_note(run));
     const size_t first_findings =
-        add_first_findings(sheet, findings, parts_has_zones(run) ? OPENING_FINDINGS : 1, &lines);
-    const size_t first_warnings = parts_has_zones(run) ? add_warnings(sheet, run, 0, lines, false) : 0;
-    if (parts_has_zones(run) && sheet->entries.count == 1 && !run_scope_ns(run))
+        add_first_findings(sheet, findings, is_annotated(run) ? OPENING_FINDINGS : 1, &lines);
+    const size_t first_warnings = is_annotated(run) ? add_warnings(sheet, run, 0, lines, false) : 0;
+    if (is_annotated(run) && sheet->entries.count == 1 && !run_scope_ns(run))
         sheet_text(sheet, TONE_QUIET,
                    "Nothing starts in this scope. Press p for another phase, or c to clear the selection.");
     end_section(sheet);
@@ -179,11 +186,12 @@ static void draw_headline(struct canvas line, const struct run *run) {
                                   !trace_has(trace, HAS_EVENTS) ? trace->capture.format->title
                                                                 : units_time(run_duration_ns(run)).text) +
                       2;
-        if (trace->range_count)
+        if (trace->range_count && is_annotated(run))
             canvas_printf(line, x, 0, QUIET, "%s over %s", units_counted(trace->range_count, "range").text,
                           units_time(span_length(trace->ranges_span)).text);
-        if (parts_has_zones(run)) return;
-        const int end = canvas_text_right(line, line.width - 1, 0, STYLE(INK_WARNING), "no ranges");
+        if (is_annotated(run)) return;
+        const int end = canvas_text_right(line, line.width - 1, 0, STYLE(INK_WARNING),
+                                          trace_has(trace, HAS_RECORDING) ? "no NVTX" : "no ranges");
         if (trace->capture.command) canvas_fit(line, x, 0, end - x - 2, QUIET, trace->capture.command);
         return;
     }

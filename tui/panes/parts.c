@@ -10,10 +10,6 @@
 #include "tui/panes/frame_budget.h"
 #include "tui/widgets/chart.h"
 
-bool parts_has_zones(const struct run *run) {
-    return run->trace->range_count || run->trace->summary.count;
-}
-
 struct span parts_whole_run(const struct run *run) {
     const struct span events = run->trace->events_span;
     return (struct span){events.start_ns, MAX(events.end_ns, events.start_ns + 1)};

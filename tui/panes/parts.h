@@ -3,8 +3,6 @@
 
 #include "tui/panes/pane.h"
 
-/* As ranges, or as the figures of a summary. */
-bool parts_has_zones(const struct run *run);
 /* The first to the last event, and never empty. */
 struct span parts_whole_run(const struct run *run);
 /* The run from end to end, shaded by phase. What is out of scope is dimmed; `window` (optional) is marked. */

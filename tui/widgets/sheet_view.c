@@ -279,8 +279,15 @@ void sheet_view_draw(struct sheet_view *view, struct sheet_place *place, struct 
         else if (!line->part || !y)
             draw_drawing(view, line, canvas_part(canvas, 0, y, canvas.width, canvas.height - y));
         if (view->sheet.entries.items[line->entry].link.kind != LINK_NONE) {
-            if (line->entry == place->selected && !line->part) canvas_select(row, 0, true);
-            if (line->entry == place->selected) canvas_restyle(row, 0, 0, row.width, FILLED(INK_SELECTED));
+            /* A split keeps its colours, so only its label is marked. */
+            const int marked =
+                kind == ENTRY_SPLIT
+                    ? text_cells(sheet_text_at(&view->sheet, &view->sheet.entries.items[line->entry], 0)) + 3
+                    : row.width;
+            if (line->entry == place->selected && !line->part)
+                canvas_select(canvas_part(row, 0, 0, marked, 1), 0, true);
+            if (line->entry == place->selected && kind != ENTRY_SPLIT)
+                canvas_restyle(row, 0, 0, row.width, FILLED(INK_SELECTED));
             canvas_hotspot(
                 row, (struct hotspot){.width = row.width, .target = &place->selected, .value = line->entry});
         }

@@ -33,6 +33,30 @@ static void add_hidden_parts(struct sheet *sheet, const struct run *run) {
     free(list.text);
 }
 
+/* The longest of the waits: its call, or the stretch of the timeline where it has none. */
+static struct link link_to_wait(const struct run *run, const struct pieces *pieces, bool has_call) {
+    const struct piece_of_time longest = pieces_longest(pieces);
+    if (longest.track == NO_ID) return NO_LINK;
+    if (!has_call) return (struct link){.kind = LINK_TIME, .id = longest.track, .span = longest.span};
+    const struct waits *waits = &run_states(run)->tracks[longest.track];
+    const struct range_ref call =
+        trace_range_of(run->trace, waits->event[waits_first_after(waits, longest.span.start_ns)]);
+    return link_to_range(call.lane, call.index);
+}
+
+static struct link link_to_hop(const struct run *run, const struct hop *hop) {
+    return hop->range.lane != NO_ID ? link_to_range(hop->range.lane, hop->range.index)
+                                    : link_to_wait(run, &hop->pieces, hop->call != NULL);
+}
+
+/* What the largest wait was for, or else that wait. */
+static struct link link_to_culprit(const struct run *run) {
+    if (!run_wait_sites(run)->sites.count) return NO_LINK;
+    const struct wait_site *site = run_wait_sites(run)->sites.items;
+    return site->chain.count ? link_to_hop(run, chain_end(&site->chain))
+                             : link_to_wait(run, &site->entry->pieces, site->entry->call != NULL);
+}
+
 bool sheet_has_budget(const struct run *run) {
     return trace_has(run->trace, HAS_EVENTS) && run_budget(run)->total_ns > 0 &&
            (run_states(run)->shows_any_wait || trace_has(run->trace, HAS_RECORDING));
@@ -41,7 +65,7 @@ bool sheet_has_budget(const struct run *run) {
 void sheet_add_budget(struct sheet *sheet, const struct run *run) {
     const struct loop_budget *whole = run_budget(run);
     const size_t frames = run_frames_to_average(run);
-    sheet_split(sheet, NO_LINK,
+    sheet_split(sheet, link_to_culprit(run),
                 frames                                                  ? in_words(run, "A frame")
                 : run->trace->tracks.items[whole->track].thread.is_main ? "Main thread"
                                                                         : "Its thread");
@@ -56,18 +80,8 @@ void sheet_add_budget(struct sheet *sheet, const struct run *run) {
     add_hidden_parts(sheet, run);
 }
 
-/* The longest of the waits: its call, or the stretch of the timeline where it has none. */
-static struct link link_to_wait(const struct run *run, const struct pieces *pieces, bool has_call) {
-    const struct piece_of_time longest = pieces_longest(pieces);
-    if (longest.track == NO_ID) return NO_LINK;
-    if (!has_call) return (struct link){.kind = LINK_TIME, .id = longest.track, .span = longest.span};
-    const struct waits *waits = &run_states(run)->tracks[longest.track];
-    const struct range_ref call =
-        trace_range_of(run->trace, waits->event[waits_first_after(waits, longest.span.start_ns)]);
-    return link_to_range(call.lane, call.index);
-}
-
-static void describe_hop(struct buffer *out, const struct run *run, const struct hop *hop) {
+static void describe_hop(struct buffer *out, const struct run *run, const struct hop *hop,
+                         const struct track *waiter) {
     const struct track *track = &run->trace->tracks.items[hop->track];
     if (track->is_stream) {
         buffer_printf(out, "the GPU: %s", hop->call ? hop->call : track->name);
@@ -75,6 +89,8 @@ static void describe_hop(struct buffer *out, const struct run *run, const struct
         if (hop->zone != NO_ID) buffer_printf(out, "%s on ", run_zone_name(run, hop->zone));
         if (hop->thread_count > 1)
             buffer_printf(out, "%zu threads", hop->thread_count);
+        else if (track->process != waiter->process)
+            buffer_printf(out, "%s (pid %u)", track->name, track->process->pid);
         else
             buffer_add(out, track->name);
         if (hop->call) buffer_printf(out, ", in %s", hop->call);
@@ -110,10 +126,9 @@ static void add_wait(struct sheet *sheet, const struct run *run, const struct wa
                           : entry->part == PART_GIL_WAIT ? "GIL held by"
                           : chain->is_lock               ? "lock held by"
                                                          : "waits for");
-        describe_hop(&text, run, hop);
-        sheet_row(sheet, tone,
-                  hop->range.lane != NO_ID ? link_to_range(hop->range.lane, hop->range.index)
-                                           : link_to_wait(run, &hop->pieces, hop->call != NULL));
+        describe_hop(&text, run, hop,
+                     &run->trace->tracks.items[i ? hop[-1].track : entry->pieces.items[0].track]);
+        sheet_row(sheet, TONE_PLAIN, link_to_hop(run, hop));
         sheet_cell(sheet, text.text);
         if (!i) sheet_add_time_cells(sheet, scale, entry->ns);
         free(text.text);

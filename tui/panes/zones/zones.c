@@ -36,6 +36,10 @@ static struct zones_table table_of(const struct view *view) {
                                 &((struct cache *)view->cache)->table};
 }
 
+static bool has_zones(const struct run *run) {
+    return run->trace->range_count || run->trace->summary.count;
+}
+
 static bool has_calls(const struct run *run) {
     for (uint32_t id = 0; id < run->trace->lanes.count; id++)
         if (kind_is(trace_lane(run->trace, id)->kind, KIND_API_CALL)) return true;
@@ -44,7 +48,7 @@ static bool has_calls(const struct run *run) {
 
 static unsigned modes_of(const struct run *run) {
     if (!trace_has(run->trace, HAS_EVENTS)) return 1U << AS_TABLE;
-    if (!parts_has_zones(run)) return 1U << BY_CALL;
+    if (!has_zones(run)) return 1U << BY_CALL;
     const unsigned modes =
         1U << AS_TABLE | 1U << AS_TREE | 1U << AS_FLAME | (has_calls(run) ? 1U << BY_CALL : 0);
     for (uint32_t zone = 0; zone < run_zone_count(run); zone++)
@@ -119,7 +123,7 @@ static void fill_page(const struct view *view) {
         sheet_add_modules(&shown->sheet, view->run, MOST_LISTED);
     } else {
         sheet_add_calls(&shown->sheet, view->run, MOST_LISTED);
-        if (!parts_has_zones(view->run)) explain_no_zones(view, &shown->sheet);
+        if (!has_zones(view->run)) explain_no_zones(view, &shown->sheet);
     }
 }
 
@@ -318,7 +322,7 @@ static void change_run(const struct view *view, const struct run *from) {
 }
 
 static bool explain(const struct view *view, struct sheet *sheet) {
-    if (parts_has_zones(view->run) || has_calls(view->run)) return false;
+    if (has_zones(view->run) || has_calls(view->run)) return false;
     explain_no_zones(view, sheet);
     return true;
 }
