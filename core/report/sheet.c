@@ -115,6 +115,12 @@ void sheet_bar(struct sheet *sheet, double fraction) {
     add_cell(sheet, (struct sheet_cell){.fraction = CLAMP(fraction, 0.0, 1.0)});
 }
 
+void sheet_drop_empty_heading(struct sheet *sheet) {
+    if (!sheet->entries.count || ARRAY_LAST(sheet->entries).kind != ENTRY_HEADING) return;
+    sheet->entries.count--;
+    free(sheet->cells.items[--sheet->cells.count].text);
+}
+
 void sheet_free(struct sheet *sheet) {
     for (size_t i = 0; i < sheet->cells.count; i++) free(sheet->cells.items[i].text);
     for (size_t i = 0; i < sheet->entries.count; i++) free(sheet->entries.items[i].columns);

@@ -76,6 +76,8 @@ PRINTF_LIKE(2) void sheet_cellf(struct sheet *sheet, const char *format, ...);
 void sheet_time(struct sheet *sheet, int64_t ns);
 void sheet_count(struct sheet *sheet, uint64_t count);
 void sheet_bar(struct sheet *sheet, double fraction);
+/* Takes back the last entry if it is a heading, under which nothing was added. */
+void sheet_drop_empty_heading(struct sheet *sheet);
 void sheet_free(struct sheet *sheet);
 
 /* Never NULL. */

@@ -385,7 +385,7 @@ static struct link selected(const struct view *view) {
 static bool explain(const struct view *view, struct sheet *sheet) {
     if (run_frames(view->run)->count) return false;
     if (parts_explain_summary(view, sheet, "single frames")) return true;
-    sheet_heading(sheet, "No frames");
+    sheet_heading(sheet, "%s", in_words(view->run, "No frames"));
     if (!parts_explain_no_ranges(view, sheet)) parts_add_notice(view, sheet, "no-frames");
     return true;
 }

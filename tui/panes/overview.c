@@ -52,39 +52,55 @@ static size_t add_first_findings(struct sheet *sheet, const struct findings *fin
     return count;
 }
 
-/* Warnings are counted in order; those from `first` on are added, for as long as they fit. Returns the first
- * that did not. */
-static size_t add_warnings(struct sheet *sheet, const struct run *run, size_t first, int lines,
-                           bool with_fixes) {
+static int lines_of_code(const char *code) {
+    int lines = lines_of(code);
+    for (; *code; code++) lines += *code == '\n';
+    return lines;
+}
+
+/* A fix of several lines would push the GPU's tables away; the Capture pane has it. */
+static bool shows_fix(const struct run *run, const struct finding *notice) {
+    return notice->fix && (!run_has_gpu_work(run) || !strchr(notice->fix, '\n'));
+}
+
+static void add_notice(struct sheet *sheet, const struct run *run, const struct finding *notice) {
+    sheet_bullet(sheet, notice->tone, notice->link, notice->text);
+    if (shows_fix(run, notice)) sheet_code(sheet, notice->fix);
+}
+
+/* Adds the warnings among the notices from `first` on, while they fit. Returns where it stopped. */
+static size_t add_warnings(struct sheet *sheet, const struct run *run, size_t first, int lines) {
     for (; first < run_notices(run)->count; first++) {
         const struct finding *notice = &run_notices(run)->items[first];
         if (!tone_alarms(notice->tone)) continue;
-        lines -= lines_of(notice->text);
+        lines -= lines_of(notice->text) + (shows_fix(run, notice) ? lines_of_code(notice->fix) : 0);
         if (lines < 0) break;
-        sheet_bullet(sheet, notice->tone, notice->link, notice->text);
-        if (notice->fix && with_fixes) sheet_code(sheet, notice->fix);
+        add_notice(sheet, run, notice);
     }
     return first;
-}
-
-/* Takes back a heading under which nothing was added. */
-static void end_section(struct sheet *sheet) {
-    if (ARRAY_LAST(sheet->entries).kind == ENTRY_HEADING) sheet->entries.count--;
 }
 
 static bool has_chart(const struct run *run) {
     return run_frames(run)->count && run_frame_stats(run)->end > run_frame_stats(run)->first;
 }
 
-/* Without ranges there are no zones, so the main thread's calls and samples tell where the time goes. */
-static void add_time(struct sheet *sheet, const struct run *run) {
-    const uint32_t lead = run_lead_track(run);
-    if (is_annotated(run)) {
-        sheet_add_path(sheet, run, ZONES_LISTED);
-    } else if (lead != NO_ID) {
-        sheet_add_thread_calls(sheet, run, lead, CALLS_LISTED);
-        if (run->source != STACK_SOURCE_COUNT) sheet_add_thread_functions(sheet, run, lead, FUNCTIONS_LISTED);
-    }
+static void add_functions(struct sheet *sheet, const struct run *run, uint32_t track) {
+    if (run->source != STACK_SOURCE_COUNT)
+        sheet_add_thread_functions(sheet, run, track, FUNCTIONS_LISTED);
+    else if (sheet_has_budget(run))
+        sheet_text(sheet, TONE_QUIET,
+                   "To see in which functions: --python-sampling=true, or --sample=process-tree.");
+}
+
+/* Without zones, the main thread's samples and calls tell where the time goes; whichever explain more come
+ * first. */
+static void add_thread_time(struct sheet *sheet, const struct run *run) {
+    const struct loop_budget *whole = run_budget(run);
+    if (whole->track == NO_ID) return;
+    const bool mostly_runs = whole->budget.ns[PART_RUNNING] > budget_waiting_ns(&whole->budget);
+    if (mostly_runs) add_functions(sheet, run, whole->track);
+    sheet_add_thread_calls(sheet, run, whole->track, CALLS_LISTED);
+    if (!mostly_runs) add_functions(sheet, run, whole->track);
 }
 
 static void fill_summary(struct sheet *sheet, const struct run *run) {
@@ -93,28 +109,30 @@ static void fill_summary(struct sheet *sheet, const struct run *run) {
     sheet_heading(sheet, "Findings%s", sheet_saving_note(run));
     const size_t first_findings =
         add_first_findings(sheet, findings, is_annotated(run) ? OPENING_FINDINGS : 1, &lines);
-    const size_t first_warnings = is_annotated(run) ? add_warnings(sheet, run, 0, lines, false) : 0;
+    const size_t first_warnings = is_annotated(run) ? add_warnings(sheet, run, 0, lines) : 0;
     if (is_annotated(run) && sheet->entries.count == 1 && !run_scope_ns(run))
         sheet_text(sheet, TONE_QUIET,
                    "Nothing starts in this scope. Press p for another phase, or c to clear the selection.");
-    end_section(sheet);
+    sheet_drop_empty_heading(sheet);
     if (sheet_has_budget(run)) sheet_add_budget(sheet, run);
     if (has_chart(run)) sheet_picture(sheet);
     if (run_frames(run)->processes.count) {
         sheet_heading(sheet, "%s", in_words(run, "Frames by process"));
         sheet_add_process_frames(sheet, run);
     }
-    add_time(sheet, run);
+    if (is_annotated(run))
+        sheet_add_path(sheet, run, ZONES_LISTED);
+    else
+        add_thread_time(sheet, run);
     sheet_heading(sheet, "%s", first_findings < findings->count ? "More findings" : "Notices");
     for (size_t i = first_findings; i < findings->count; i++) sheet_add_finding(sheet, findings, i, false);
-    add_warnings(sheet, run, first_warnings, INT_MAX, !run_has_gpu_work(run));
+    add_warnings(sheet, run, first_warnings, INT_MAX);
     for (size_t i = 0; i < notices->count; i++) {
         const struct finding *notice = &notices->items[i];
         if (tone_alarms(notice->tone) || notice->tone == TONE_QUIET) continue;
-        sheet_bullet(sheet, notice->tone, notice->link, notice->text);
-        if (notice->fix && !run_has_gpu_work(run)) sheet_code(sheet, notice->fix);
+        add_notice(sheet, run, notice);
     }
-    end_section(sheet);
+    sheet_drop_empty_heading(sheet);
     if (run_has_gpu_work(run)) {
         sheet_add_devices(sheet, run);
         sheet_add_kernels(sheet, run, KERNELS_LISTED, ZONE_TOTAL, NULL);

@@ -1,6 +1,7 @@
 #include "tui/widgets/split_bar.h"
 
 #include <math.h>
+#include <string.h>
 
 #include "core/base/text.h"
 #include "tui/widgets/chart.h"
@@ -9,7 +10,9 @@
 enum { MARGIN = 2, GAP = 2, SWATCH_CELLS = 2, NARROWEST_BAR = 30 };
 
 void split_bar_cell(struct canvas canvas, int x, int y, enum budget_part look) {
-    canvas_text(canvas, x, y, STYLE(part_ink(look)), part_glyph(look));
+    /* A glyph that is no shade makes a bar only on a background. */
+    const bool filled = canvas.grid->color && !strstr("█▓▒", part_glyph(look));
+    canvas_text(canvas, x, y, (struct style){.ink = part_ink(look), .filled = filled}, part_glyph(look));
 }
 
 void split_bar_draw(struct canvas line, const struct sheet_cell *segments, size_t count) {

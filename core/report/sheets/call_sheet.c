@@ -2,7 +2,7 @@
 #include "core/analysis/zones/zone_calls.h"
 #include "core/report/sheets/sheets.h"
 
-enum { MOST_ORIGINS = 12, MOST_CALLS_OF_ZONE = 12, CALLERS_NAMED = 4 };
+enum { MOST_ORIGINS = 12, MOST_CALLS_OF_ZONE = 12, CALLERS_NAMED = 3 };
 
 static struct link link_to_call(enum lane_kind kind, uint32_t name) {
     return (struct link){.kind = LINK_CALL, .id = name, .index = kind};

@@ -122,7 +122,7 @@ static void add_wait(struct sheet *sheet, const struct run *run, const struct wa
             buffer_printf(&text, "%*s└ for ", 2 * (int)i, "");
         else
             buffer_printf(&text, "%s%s ", lead_in,
-                          entry->part == PART_PREEMPTED  ? "preempted by"
+                          entry->part == PART_PREEMPTED  ? "off CPU during"
                           : entry->part == PART_GIL_WAIT ? "GIL held by"
                           : chain->is_lock               ? "lock held by"
                                                          : "waits for");

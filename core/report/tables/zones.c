@@ -54,7 +54,7 @@ const struct column_def ZONE_COLUMNS[ZONE_COLUMN_COUNT] = {
     [ZONE_PER_FRAME] = {"per_frame", VALUE_TIME, get_per_frame, 2, "Per frame", 1, 9, 10, .recorded = has_frames},
     [ZONE_GPU]       = {"gpu", VALUE_TIME, get_gpu, 8, "GPU", 2, 8, 11, .recorded = run_has_gpu_work},
     [ZONE_WAITING]   = {"waiting", VALUE_TIME, get_waiting, 7, "Waiting", 1, 8, 12, .recorded = has_waits},
-    [ZONE_RUNNING]   = {"running", VALUE_TIME, get_running, 6, "Running", 5, 8, 13, .recorded = has_waits},
+    [ZONE_RUNNING]   = {"running", VALUE_TIME, get_running, 6, "Running", 3, 8, 13, .recorded = has_waits},
     [ZONE_BAR]       = {NULL, VALUE_BAR, get_bar, 3, "", 6, 1, .flags = IS_BAR | COLUMN_ACCENTED},
 };
 /* clang-format on */

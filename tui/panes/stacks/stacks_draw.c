@@ -121,7 +121,7 @@ static void draw_sample(const struct stacks_pane *pane, struct canvas canvas) {
         x = canvas_printf(head, x, 0, PLAIN, ", %s",
                           thread_state_name(profile_state_of(
                               run, ref->track, &track->samples[pane->profile->source], ref->index)));
-    if (frame < run_frames(run)->count) canvas_printf(head, x, 0, PLAIN, ", frame %zu", frame + 1);
+    if (frame < run_frames(run)->count) canvas_printf(head, x, 0, PLAIN, in_words(run, ", frame %zu"), frame + 1);
     x = 2;
     if (is_wait)
         x = canvas_printf(head, x, 1, QUIET, "%s   ", units_time(call.call_ns).text);
@@ -165,7 +165,8 @@ static void draw_title(const struct stacks_pane *pane, struct canvas line) {
     if (pane->profile->source == STACKS_WAITS)
         buffer_printf(&title, "Waits: %s in ", units_time(pane->profile->totals[WEIGHT_CALL_TIME]).text);
     buffer_add(&title, units_counted(pane->profile->samples.count, profile_noun(pane->profile->source)).text);
-    if (within->kind == LINK_FRAME) buffer_printf(&title, " in frame %zu", within->index + 1);
+    if (within->kind == LINK_FRAME)
+        buffer_printf(&title, in_words(pane->view->run, " in frame %zu"), within->index + 1);
     if (within->kind == LINK_ZONE) buffer_printf(&title, " in %s", trace_zone_name(trace, within->id));
     if (within->kind == LINK_RANGE && !within->is_chain)
         buffer_printf(&title, " in one %s", trace_label(trace, trace_lane(trace, within->id), within->index));
