@@ -84,23 +84,19 @@ static bool has_chart(const struct run *run) {
     return run_frames(run)->count && run_frame_stats(run)->end > run_frame_stats(run)->first;
 }
 
-static void add_functions(struct sheet *sheet, const struct run *run, uint32_t track) {
-    if (run->source != STACK_SOURCE_COUNT)
-        sheet_add_thread_functions(sheet, run, track, FUNCTIONS_LISTED);
-    else if (sheet_has_budget(run))
-        sheet_text(sheet, TONE_QUIET,
-                   "To see in which functions: --python-sampling=true, or --sample=process-tree.");
-}
-
 /* Without zones, the main thread's samples and calls tell where the time goes; whichever explain more come
  * first. */
 static void add_thread_time(struct sheet *sheet, const struct run *run) {
     const struct loop_budget *whole = run_budget(run);
     if (whole->track == NO_ID) return;
     const bool mostly_runs = whole->budget.ns[PART_RUNNING] > budget_waiting_ns(&whole->budget);
-    if (mostly_runs) add_functions(sheet, run, whole->track);
+    const bool sampled = run->source != STACK_SOURCE_COUNT;
+    if (sampled && mostly_runs) sheet_add_thread_functions(sheet, run, whole->track, FUNCTIONS_LISTED);
     sheet_add_thread_calls(sheet, run, whole->track, CALLS_LISTED);
-    if (!mostly_runs) add_functions(sheet, run, whole->track);
+    if (sampled && !mostly_runs) sheet_add_thread_functions(sheet, run, whole->track, FUNCTIONS_LISTED);
+    if (!sampled && mostly_runs && sheet_has_budget(run))
+        sheet_text(sheet, TONE_QUIET,
+                   "To see which functions ran: --python-sampling=true or --sample=process-tree.");
 }
 
 static void fill_summary(struct sheet *sheet, const struct run *run) {

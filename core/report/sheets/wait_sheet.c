@@ -18,15 +18,16 @@ static bool may_hide(const struct run *run, enum budget_part part) {
 }
 
 static void add_hidden_parts(struct sheet *sheet, const struct run *run) {
+    static const char *const nouns[PART_COUNT] = {[PART_GPU_WAIT] = "GPU waits",
+                                                  [PART_THREAD_WAIT] = "locks",
+                                                  [PART_GIL_WAIT] = "GIL waits",
+                                                  [PART_PREEMPTED] = "preemption"};
     struct buffer list = {0};
     const char *flag = NULL;
     for (enum budget_part part = 0; part < PART_COUNT; part++) {
         if (!may_hide(run, part)) continue;
         if (flag && strcmp(flag, PARTS[part].flag) != 0) buffer_printf(&list, " (%s)", flag);
-        buffer_printf(&list, "%s%s", flag ? ", " : "",
-                      part == PART_THREAD_WAIT ? "locks"
-                      : part == PART_PREEMPTED ? "preemption"
-                                               : PARTS[part].label);
+        buffer_printf(&list, "%s%s", flag ? ", " : "", nouns[part] ? nouns[part] : PARTS[part].label);
         flag = PARTS[part].flag;
     }
     if (flag) sheet_text(sheet, TONE_QUIET, "Running may hide %s (%s).", list.text, flag);
