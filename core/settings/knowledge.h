@@ -17,10 +17,10 @@ enum noise_group {
 };
 
 struct known_name {
-    enum { MATCH_WHOLE, MATCH_START, MATCH_START_ANY_CASE, MATCH_PART, MATCH_WORD } match;
     const char *text; /* NULL ends a list */
-    enum noise_group group;
     const char *meaning;
+    enum { MATCH_WHOLE, MATCH_START, MATCH_START_ANY_CASE, MATCH_PART, MATCH_WORD } match;
+    enum noise_group group;
     enum budget_part part; /* of a call or range in which a thread waits */
     bool may_be_pipe;      /* its file may be another thread's or process's queue */
     bool is_lock;

@@ -193,8 +193,15 @@ static void write_sentence(struct comparison *comparison, const struct run runs[
         buffer_printf(&text, "; mid-run loading frames take %s, up from %s",
                       units_time(b->mid_run_loading_ns).text,
                       a->mid_run_loading ? units_time(a->mid_run_loading_ns).text : "none");
+    if (!refusal && comparison->renamed.count) {
+        const struct change_row *row = &comparison->zones.items[comparison->renamed.items[0]];
+        buffer_printf(&text, "; %s was only renamed %s", short_name(row->other_name).text,
+                      short_name(row->name).text);
+        if (comparison->renamed.count > 1)
+            buffer_printf(&text, ", and so with %zu more", comparison->renamed.count - 1);
+    }
     buffer_add(&text, ".");
-    comparison->sentence = text.text;
+    comparison->sentence = statement_of(text.text);
 }
 
 /* Kit's rules leave loading out of the mean, so a run that stops to load more often needs a test of its own.
@@ -215,6 +222,7 @@ void comparison_build(struct comparison *comparison, const struct run runs[SIDES
     choose_measure(comparison, runs);
     const double error_ns = measure_runs(comparison, runs);
     comparison_list_changes(comparison, runs);
+    comparison_find_renames(comparison);
     char *refusal = why_not_comparable(comparison, runs);
     if (refusal)
         comparison->verdict = VERDICT_NOT_COMPARABLE;
@@ -228,6 +236,7 @@ void comparison_build(struct comparison *comparison, const struct run runs[SIDES
         comparison->verdict = VERDICT_SLOWER;
         free(comparison->cause_text);
         comparison->cause_text = NULL;
+        comparison->cause_function = NULL;
         comparison->cause_is_minor = false;
     }
     findings_doubt_comparison(&comparison->notices, comparison);
@@ -236,10 +245,10 @@ void comparison_build(struct comparison *comparison, const struct run runs[SIDES
 }
 
 void comparison_free(struct comparison *comparison) {
-    struct row_list *const lists[] = {&comparison->regressions,    &comparison->improvements,
-                                      &comparison->added,          &comparison->removed,
-                                      &comparison->causes,         &comparison->offsets,
-                                      &comparison->kernel_changes, &comparison->grown_functions};
+    struct row_list *const lists[] = {
+        &comparison->regressions,    &comparison->improvements,    &comparison->added,
+        &comparison->removed,        &comparison->causes,          &comparison->offsets,
+        &comparison->kernel_changes, &comparison->grown_functions, &comparison->renamed};
     for (size_t i = 0; i < COUNT_OF(lists); i++) free(lists[i]->items);
     free(comparison->zones.items);
     free(comparison->kernels.items);

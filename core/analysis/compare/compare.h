@@ -17,8 +17,9 @@ enum measure { MEASURE_FRAME, MEASURE_PERIOD, MEASURE_SPAN, MEASURE_PHASE };
 /* A zone, kernel or function in both runs. Names are borrowed from the traces. */
 struct change_row {
     const char *name;
-    const char *file;    /* of a function */
-    uint32_t ids[SIDES]; /* NO_ID where the run has none in scope */
+    const char *file;       /* of a function */
+    const char *other_name; /* of a new or removed zone that was only renamed: its name in the other run */
+    uint32_t ids[SIDES];    /* NO_ID where the run has none in scope */
     struct stats totals[SIDES];
     /* On the basis: for each frame, or in all. */
     double time_ns[SIDES], self_ns[SIDES], counts[SIDES], gpu_ns[SIDES];
@@ -46,11 +47,14 @@ struct comparison {
 
     struct change_rows zones, kernels, functions;
     struct row_list regressions, improvements, added, removed; /* of zones, largest first */
-    struct row_list causes, offsets; /* zones whose self time moved with the change, and against it */
-    struct row_list kernel_changes;  /* either way, largest first */
+    struct row_list renamed;                                   /* those of the added that were only renamed */
+    struct row_list causes,
+        offsets; /* zones on the critical path whose self time moved with the change, and against it */
+    struct row_list kernel_changes; /* either way, largest first */
     struct row_list grown_functions;
 
     const struct change_row *cause_zone, *cause_kernel; /* either may be NULL */
+    const char *cause_function;                         /* or NULL */
     char *cause_text;                                   /* NULL if there is no cause */
     bool cause_is_minor;                                /* it explains only a small part */
     struct findings notices;
@@ -87,6 +91,15 @@ void comparison_list_changes(struct comparison *comparison, const struct run run
 /* Sets the measure of both runs to a statistic of their frames, and returns the standard error of the
  * difference. */
 double comparison_measure_frames(struct comparison *comparison);
+void comparison_find_renames(struct comparison *comparison);
+/* Whether the median frame moved far less than the verdict's measure. */
+bool comparison_is_of_tail(const struct comparison *comparison);
+/* In the slower run, against the other. Not found without frames and events. The caller frees it. */
+struct culprit comparison_find_culprit(const struct comparison *comparison);
+char *comparison_describe_culprit(const struct comparison *comparison, const struct culprit *culprit);
+/* False for a zone that the frames do not wait for, such as one that runs by the clock. */
+bool comparison_is_on_path(const struct comparison *comparison, const struct culprit *culprit,
+                           const struct change_row *row);
 void comparison_find_tail(struct comparison *comparison);
 void comparison_find_cause(struct comparison *comparison, const struct run runs[SIDES]);
 

@@ -3,6 +3,7 @@
 
 #include "core/analysis/compare/compare.h"
 #include "core/base/units.h"
+#include "core/diagnose/blame.h"
 
 /* A part of the change below which a zone or kernel is not called its cause. */
 static const double TELLING_SHARE = 0.3;
@@ -16,6 +17,7 @@ double comparison_own_change_ns(const struct comparison *comparison, const struc
 }
 
 const char *change_how(const struct change_row *row, bool of_self) {
+    if (row->other_name) return "renamed";
     if (row->ids[0] == NO_ID) return "new";
     if (row->ids[1] == NO_ID) return "removed";
     const double *time_ns = of_self ? row->self_ns : row->time_ns;
@@ -27,6 +29,7 @@ const char *change_how(const struct change_row *row, bool of_self) {
 
 /* Less than a fiftieth of the change is not worth a line. */
 static double weigh_along(const struct comparison *comparison, const struct change_row *row, double sign) {
+    if (row->other_name) return 0;
     const double along_ns = sign * direction(comparison) * comparison_own_change_ns(comparison, row);
     return along_ns >= fabs(change_of(comparison->measured_ns)) / 50 ? along_ns : 0;
 }
@@ -48,7 +51,10 @@ static const struct change_row *cause_by_self_time(const struct comparison *comp
         most_ns = direction(comparison) * row->lead_self_change_ns;
         on_lead = row;
     }
-    return on_lead ? on_lead : comparison->causes.count ? &rows[comparison->causes.items[0]] : NULL;
+    for (size_t i = 0; !on_lead && i < comparison->causes.count; i++)
+        if (comparison_is_on_path(comparison, &(struct culprit){0}, &rows[comparison->causes.items[i]]))
+            on_lead = &rows[comparison->causes.items[i]];
+    return on_lead;
 }
 
 /* Without self time a parent moves as much as its child, but it is the larger. So of the zones that moved by
@@ -116,6 +122,40 @@ static void put_cause_first(struct comparison *comparison) {
     }
 }
 
+static void keep_on_path(const struct comparison *comparison, const struct culprit *culprit,
+                         struct row_list *list) {
+    size_t kept = 0;
+    for (size_t i = 0; i < list->count; i++)
+        if (comparison_is_on_path(comparison, culprit, &comparison->zones.items[list->items[i]]))
+            list->items[kept++] = list->items[i];
+    list->count = kept;
+}
+
+/* Goes on from the zone that changed: to what it waits for, or to the function in it. */
+static void deepen(struct comparison *comparison, const struct culprit *culprit) {
+    const struct run *run = &comparison->runs[comparison->verdict == VERDICT_SLOWER];
+    const struct hop *end = chain_end(&culprit->chain);
+    const struct suspect *suspect = end ? &culprit->far_suspect : &culprit->suspect;
+    const bool is_told = comparison->cause_zone && !comparison->cause_is_minor;
+    if (!culprit->is_found ||
+        (double)contrast_extra_ns(&culprit->place) < TELLING_SHARE * fabs(change_of(comparison->measured_ns)))
+        return;
+    if (!is_told && !blame_is_beyond_zone(culprit) && !suspect->count && !suspect->library) return;
+    comparison->cause_function = suspect->count ? suspect->functions[suspect->count - 1] : NULL;
+    comparison->cause_is_minor = false;
+    struct buffer text = {0};
+    if (is_told && !blame_is_beyond_zone(culprit)) {
+        buffer_add(&text, comparison->cause_text);
+        if (!blame_is_count(&culprit->place)) blame_add_suspect(&text, suspect, ", in ");
+    }
+    free(comparison->cause_text);
+    comparison->cause_text = text.text ? text.text : comparison_describe_culprit(comparison, culprit);
+    if (end && end->zone != NO_ID && comparison_find_zone(comparison, run_zone_name(run, end->zone)))
+        comparison->cause_zone = comparison_find_zone(comparison, run_zone_name(run, end->zone));
+    else if (!is_told || culprit->place.is_anywhere || suspect->is_collector)
+        comparison->cause_zone = NULL;
+}
+
 void comparison_find_cause(struct comparison *comparison, const struct run runs[SIDES]) {
     if (comparison->verdict != VERDICT_SLOWER && comparison->verdict != VERDICT_FASTER) return;
     row_list_rank(&comparison->causes, &comparison->zones, weigh_cause, comparison);
@@ -140,5 +180,10 @@ void comparison_find_cause(struct comparison *comparison, const struct run runs[
         comparison->cause_text = describe(comparison, comparison->cause_zone, false);
         comparison->cause_is_minor = explained_ns < TELLING_SHARE * change_ns;
     }
+    struct culprit culprit = comparison_find_culprit(comparison);
+    if (!comparison->cause_kernel) deepen(comparison, &culprit);
+    keep_on_path(comparison, &culprit, &comparison->causes);
+    keep_on_path(comparison, &culprit, &comparison->offsets);
+    culprit_free(&culprit);
     put_cause_first(comparison);
 }

@@ -2,14 +2,16 @@
 #include <math.h>
 
 #include "core/analysis/compare/compare.h"
-#include "core/analysis/frames/causes.h"
+#include "core/diagnose/blame.h"
 
 static const size_t PERCENTS[STATISTIC_COUNT] = {
     [STATISTIC_P50] = 50, [STATISTIC_P95] = 95, [STATISTIC_P99] = 99};
 /* A tail is worse when its percentile, as a multiple of the median, grew by this much, in at least so many
  * frames. */
 static const double TAIL_GROWTH = 1.4;
-enum { FEWEST_TAIL_FRAMES = 2, TAIL_FRAMES_EXAMINED = 15 };
+enum { FEWEST_TAIL_FRAMES = 2 };
+/* Its cause holds this part of those frames' extra time. */
+static const double TAIL_CAUSE_SHARE = 0.4;
 
 /* The rank of a percentile varies like a binomial count, and the lengths at the ends of that stretch give its
  * error. */
@@ -65,25 +67,24 @@ double comparison_measure_frames(struct comparison *comparison) {
     return sqrt(counts_stalls ? variance_with_stalls(comparison) : variance);
 }
 
-/* The zone that is the chief cause of most of the slowest frames, or NO_ID. */
-static uint32_t cause_of_tail(const struct run *run, size_t count) {
-    const struct frames *frames = run_frames(run);
-    const struct frame_stats *stats = run_frame_stats(run);
-    uint32_t zones[TAIL_FRAMES_EXAMINED];
-    size_t found = 0;
-    for (size_t i = frames->count; i-- > 0 && found < MIN(count, (size_t)TAIL_FRAMES_EXAMINED);) {
-        const size_t frame = frames->by_length[i].value;
-        if (frame < stats->first || frame >= stats->end || frames_is_loading(frames, frame)) continue;
-        struct causes causes;
-        causes_of_frame(run, frame, &causes);
-        zones[found++] = causes.count ? causes_chief(run, &causes)->zone : NO_ID;
+/* Adds what sets the frames above the bar apart from the run's others, unless that is the verdict's cause. */
+static void add_tail_cause(struct buffer *text, const struct comparison *comparison, int64_t bar_ns) {
+    const struct run *run = &comparison->runs[1];
+    struct occasions slow = occasions_of_lengths(run, (struct span){bar_ns, INT64_MAX}),
+                     usual = occasions_of_lengths(run, (struct span){0, bar_ns});
+    struct culprit culprit = culprit_find(&slow, &usual, ANY_SUBJECT);
+    const double extra_ns = (double)pieces_length_ns(&slow.pieces) / slow.count -
+                            (double)pieces_length_ns(&usual.pieces) / MAX(usual.count, 1);
+    const bool is_told = comparison->verdict == VERDICT_SLOWER && comparison->cause_text &&
+                         !comparison->cause_is_minor && comparison_is_of_tail(comparison);
+    if (culprit.is_found && !is_told &&
+        (double)contrast_extra_ns(&culprit.place) >= TAIL_CAUSE_SHARE * extra_ns) {
+        buffer_add(text, ", as ");
+        blame_add_clause(text, run, &culprit);
     }
-    for (size_t i = 0; i < found; i++) {
-        size_t alike = 0;
-        for (size_t j = 0; j < found; j++) alike += zones[j] == zones[i];
-        if (2 * alike > found) return zones[i];
-    }
-    return NO_ID;
+    culprit_free(&culprit);
+    occasions_free(&slow);
+    occasions_free(&usual);
 }
 
 void comparison_find_tail(struct comparison *comparison) {
@@ -98,9 +99,11 @@ void comparison_find_tail(struct comparison *comparison) {
     const size_t runtime = run_frame_stats(run)->runtime,
                  over = runtime - search_at_least(run_frame_lengths_ns(run), 0, runtime, (int64_t)bar_ns + 1);
     if ((double)to_ns <= bar_ns || over < FEWEST_TAIL_FRAMES) return;
-    const uint32_t zone = cause_of_tail(run, over);
-    comparison->tail_text =
-        string_printf("the tail is worse: %s rose from %s to %s%s%s", of_p99 ? "p99" : "p95",
-                      units_time(from_ns).text, units_time(to_ns).text, zone == NO_ID ? "" : ", in ",
-                      zone == NO_ID ? "" : short_name(run_zone_name(run, zone)).text);
+    const bool is_alone =
+        fabs(ratio(after->p50_ns, before->p50_ns) - 1) <= comparison->threshold_percent / 100;
+    struct buffer text = {0};
+    buffer_printf(&text, "%sthe tail is worse: %s rose from %s to %s", is_alone ? "only " : "",
+                  of_p99 ? "p99" : "p95", units_time(from_ns).text, units_time(to_ns).text);
+    add_tail_cause(&text, comparison, (int64_t)bar_ns + 1);
+    comparison->tail_text = text.text;
 }

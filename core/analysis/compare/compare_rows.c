@@ -105,7 +105,11 @@ static double weigh_regression(const struct comparison *comparison, const struct
 }
 
 static double weigh_improvement(const struct comparison *comparison, const struct change_row *row) {
-    return -weigh_regression(comparison, row);
+    /* Work that runs by the clock is called less often in quicker frames, and may be slower for all that. */
+    const bool is_slower_per_call =
+        row->time_ns[1] * row->counts[0] >
+        row->time_ns[0] * row->counts[1] * (1 + comparison->threshold_percent / 100);
+    return is_slower_per_call ? 0 : -weigh_regression(comparison, row);
 }
 
 static double weigh_added(const struct comparison *comparison, const struct change_row *row) {

@@ -130,6 +130,7 @@ static void add_figures(struct sheet *sheet, const struct comparison *comparison
     const bool per_frame = comparison->per_frame;
     const struct figures a = figures_of(&comparison->runs[0], per_frame),
                          b = figures_of(&comparison->runs[1], per_frame);
+    if (a.mean >= 0 || b.mean >= 0) add_frames(sheet, comparison, &a, &b);
     sheet_heading(sheet, "Overall");
     sheet_table(sheet, PAIR_COLUMNS, COUNT_OF(PAIR_COLUMNS));
     add_pair(sheet, "Duration", a.duration, b.duration, true);
@@ -150,7 +151,6 @@ static void add_figures(struct sheet *sheet, const struct comparison *comparison
         add_pair(sheet, in_words(&comparison->runs[1], "Loading"), a.loading, b.loading, true);
         add_pair(sheet, "Shutdown", a.shutdown, b.shutdown, true);
     }
-    if (a.mean >= 0 || b.mean >= 0) add_frames(sheet, comparison, &a, &b);
 }
 
 static struct link link_to(const struct comparison *comparison, const struct change_row *row) {

@@ -45,8 +45,8 @@ enum column_flag {
     COLUMN_OWN_FLAGS = 1 << 8 /* the first that a table may give its own meaning */
 };
 
-/* NOLINTNEXTLINE(clang-analyzer-optin.performance.Padding): in the order in which rows are written; there are
- * few. */
+/* The members are in the order in which rows are written; there are few rows. */
+/* NOLINTNEXTLINE(clang-analyzer-optin.performance.Padding) */
 struct column_def {
     const char
         *key; /* in JSON, where columns keep this order, and in CSV; times get "_ms". NULL: not in JSON. */

@@ -30,6 +30,7 @@ static void add_comparison(cJSON *root, const struct comparison *comparison,
         char *text = string_printf("%s%s", comparison->has_self ? "" : "likely: ", comparison->cause_text);
         json_text(cause, "zone", comparison->cause_zone ? comparison->cause_zone->name : NULL);
         json_text(cause, "kernel", comparison->cause_kernel ? comparison->cause_kernel->name : NULL);
+        json_text(cause, "function", comparison->cause_function);
         json_text(cause, "text", text);
         free(text);
     }
