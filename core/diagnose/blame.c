@@ -16,11 +16,24 @@ static struct short_name brief(const char *name) {
     return name_within(name, NAME_CELLS);
 }
 
+bool zone_holds_frames(const struct run *run, uint32_t zone) {
+    const struct frames *frames = run_frames(run);
+    const bool has_range = run->marker.source != MARKER_SEQUENCE;
+    if (!frames->count || frames->track == NO_ID) return false;
+    const struct span frame = frames_span(frames, frames->count / 2);
+    for (struct range_ref range = trace_innermost_at(run->trace, frames->track, frame.start_ns, NULL);
+         range.lane != NO_ID; range = trace_parent(run->trace, range))
+        if (trace_lane(run->trace, range.lane)->name[range.index] == zone &&
+            trace_span_of(run->trace, range).end_ns > frame.end_ns)
+            return true;
+    return has_range && run_is_marker(run, zone);
+}
+
 struct short_name place_name(const struct run *run, uint32_t zone) {
     if (zone == NO_ID) return brief("code outside any zone");
     struct short_name name = brief(run_zone_name(run, zone));
     const size_t length = strlen(name.text);
-    if (run_is_marker(run, zone)) snprintf(name.text + length, sizeof name.text - length, " itself");
+    if (zone_holds_frames(run, zone)) snprintf(name.text + length, sizeof name.text - length, " itself");
     return name;
 }
 
@@ -28,10 +41,23 @@ static const char *thread_name(const struct run *run, uint32_t track) {
     return run->trace->tracks.items[track].name;
 }
 
+/* Without the parameters that follow a C++ function's name. */
+static struct short_name function_name(const char *name) {
+    const char *parameters = strrchr(name, '(');
+    char *bare = string_printf("%.*s",
+                               (int)(parameters && parameters > name && parameters == strchr(name, '(')
+                                         ? (size_t)(parameters - name)
+                                         : strlen(name)),
+                               name);
+    const struct short_name fitted = name_within(bare, FUNCTION_CELLS);
+    free(bare);
+    return fitted;
+}
+
 void blame_add_suspect(struct buffer *text, const struct suspect *suspect, const char *lead_in) {
     int cells = 0;
     for (size_t i = 0; i < suspect->count; i++) {
-        const struct short_name name = name_within(suspect->functions[i], FUNCTION_CELLS);
+        const struct short_name name = function_name(suspect->functions[i]);
         cells += text_cells(name.text);
         if (i && i + 1 < suspect->count && cells + text_cells(suspect->functions[i + 1]) > FUNCTIONS_CELLS)
             continue;

@@ -3,6 +3,8 @@
 
 #include "core/diagnose/findings.h"
 
+/* Whether it is the marker, or a zone around many frames: its own time is outside the zones of a frame. */
+bool zone_holds_frames(const struct run *run, uint32_t zone);
 /* A zone as the subject of a sentence; it may be NO_ID. */
 struct short_name place_name(const struct run *run, uint32_t zone);
 /* ", in f > g (file:line)", or the same with other leading words; nothing if the samples do not tell. */

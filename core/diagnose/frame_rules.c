@@ -93,11 +93,7 @@ static bool is_unaccounted(const struct run *run, int64_t usual_gap_ns) {
     for (size_t i = 0; i < holdups->chief.other_count; i++) {
         const struct contrast *place = &holdups->chief.others[i];
         if (place->part != PART_RUNNING || run_is_marker(run, place->zone)) continue;
-        const struct range_ref range = trace_innermost_at(run->trace, place->example.track,
-                                                          place->example.span.start_ns, run_hidden(run));
-        const bool holds_frames = range.lane != NO_ID && span_length(trace_span_of(run->trace, range)) >
-                                                             HITCH_FACTOR * holdups->whole_ns;
-        if (place->zone == NO_ID || holds_frames) unranged_ns += place->ns;
+        if (place->zone == NO_ID || zone_holds_frames(run, place->zone)) unranged_ns += place->ns;
     }
     return run->marker.source != MARKER_PRESENT && run->marker.source != MARKER_LAUNCHES &&
            2 * unranged_ns > usual_gap_ns && ratio(usual_gap_ns, holdups->whole_ns) >= PROBLEM_SHARE;

@@ -43,9 +43,12 @@ static void add_spikes(struct buffer *text, const struct run *run, const struct 
     const bool stalls = are_hitches && run->rules == RULES_LOOP &&
                         pattern->extra_ns > (STALL_FACTOR - 1) * run_frames(run)->median_ns;
     const char *noun = stalls ? "stall" : are_hitches ? "hitch" : in_words(run, "slow frame");
-    if (pattern->rhythm.period)
-        buffer_printf(text, in_words(run, "%s %zu frames, a %s of %s"),
-                      pattern->rhythm.is_exact ? "Every" : "About every", pattern->rhythm.period, noun,
+    const char *every = pattern->rhythm.is_exact ? "Every" : "About every";
+    if (pattern->rhythm.period && !are_hitches)
+        buffer_printf(text, in_words(run, "%s %zu frames, one takes %s longer"), every,
+                      pattern->rhythm.period, units_time(pattern->extra_ns).text);
+    else if (pattern->rhythm.period)
+        buffer_printf(text, in_words(run, "%s %zu frames, a %s of %s"), every, pattern->rhythm.period, noun,
                       extra.text);
     else if (pattern->rhythm.bursts == 1)
         buffer_printf(text, in_words(run, "Frames %zu to %zu take %s longer"), pattern->first_frame + 1,
@@ -122,7 +125,8 @@ static enum weighing weighing_of(const struct run *run, const struct pattern *pa
                    ? AS_PROBLEM
                    : AS_ASIDE;
     const bool is_visible = pattern->hitch_count > 1 || extra >= LONE_HITCH_FACTOR - 1 ||
-                            (pattern->slow_count >= RECURRING && extra >= STUTTER_SHARE);
+                            (pattern->slow_count >= RECURRING && extra >= STUTTER_SHARE &&
+                             (pattern->rhythm.period || 2 * share >= PROBLEM_SHARE));
     return is_visible ? AS_PROBLEM : pattern->rhythm.period || share >= PROBLEM_SHARE ? BY_RULE : AS_ASIDE;
 }
 

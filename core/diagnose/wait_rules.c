@@ -87,15 +87,11 @@ static const struct culprit *first_wait(const struct run *run, enum budget_part 
     return NULL;
 }
 
-static const struct culprit *limiter_of(const struct run *run) {
-    return run_holdups(run)->is_paced ? first_wait(run, PART_SLEEP) : NULL;
-}
-
 static void report_waits(const struct inquiry *inquiry, enum budget_part part) {
     const struct run *run = inquiry->run;
     for (size_t i = 0; i < run_holdups(run)->waits.count; i++) {
         const struct culprit *wait = &run_holdups(run)->waits.items[i];
-        if (part_of(wait) == part && wait != limiter_of(run) && !is_told(run, wait) &&
+        if (part_of(wait) == part && wait != run_holdups(run)->limiter && !is_told(run, wait) &&
             ratio(wait->place.ns, run_holdups(run)->whole_ns) >= PROBLEM_SHARE)
             report_plainly(inquiry, wait);
     }
@@ -123,7 +119,7 @@ void find_starvation(const struct inquiry *inquiry) {
 
 void find_capped_rate(const struct inquiry *inquiry) {
     const struct run *run = inquiry->run;
-    const struct culprit *sleep = limiter_of(run);
+    const struct culprit *sleep = run_holdups(run)->limiter;
     if (!sleep) return;
     const int64_t frame_ns = run_frame_stats(run)->lengths.p50_ns,
                   work_ns = MAX(run_holdups(run)->whole_ns - sleep->place.ns, 1);

@@ -55,7 +55,7 @@ extern const struct known_name QUEUE_PLACES[];
 /* Native functions of Python's garbage collector. */
 extern const struct known_name COLLECTOR_FUNCTIONS[];
 /* What every program runs on, and where every stack begins: naming these tells nothing. */
-extern const struct known_name RUNTIME_LIBRARIES[], ENTRY_FUNCTIONS[];
+extern const struct known_name RUNTIME_LIBRARIES[], INTERPRETERS[], ENTRY_FUNCTIONS[];
 extern const struct known_name PROFILER_THREADS[];
 /* What opens the changing tail of a name, before its number. */
 extern const struct known_name NAME_SUFFIXES[];

@@ -212,7 +212,15 @@ struct culprit culprit_find(const struct occasions *these, const struct occasion
             culprit.suspect = culprit.place.part == PART_RUNNING
                                   ? suspect_at_work(&place, &usual_place, culprit.place.zone)
                                   : suspect_of_waits(&place, culprit.place.zone);
-        follow(&culprit, &place, usual);
+        /* Each call of a conversation has an ending of its own. */
+        const struct ledger_entry *chief_call =
+            culprit.calls[0] && !culprit.place.is_anywhere
+                ? ledger_find(&ledger, &(struct ledger_entry){.zone = culprit.place.zone,
+                                                              .part = culprit.place.part,
+                                                              .call = culprit.calls[0]})
+                : NULL;
+        follow(&culprit, chief_call ? &(struct occasions){run, chief_call->pieces, place.count} : &place,
+               usual);
         occasions_free(&place);
         occasions_free(&usual_place);
     }

@@ -14,8 +14,8 @@ static int64_t middle_half_ns(int64_t *ns, size_t count) {
     return width_ns;
 }
 
-/* A limiter sleeps the less, the more work there was. A fixed sleep varies less than the frame does. */
-static bool is_paced(const struct occasions *frames) {
+/* A limiter waits the less, the more work there was, so the frames vary less than the rest of them does. */
+static bool is_paced(const struct occasions *frames, enum budget_part part) {
     enum { FEWEST_FRAMES = 8 };
     const size_t count = frames->pieces.count;
     if (count < FEWEST_FRAMES) return false;
@@ -24,9 +24,8 @@ static bool is_paced(const struct occasions *frames) {
     for (size_t i = 0; i < count; i++) {
         const struct piece_of_time *frame = &frames->pieces.items[i];
         lengths_ns[i] = span_length(frame->span);
-        awake_ns[i] =
-            lengths_ns[i] -
-            waits_budget(&run_states(frames->run)->tracks[frame->track], frame->span).ns[PART_SLEEP];
+        awake_ns[i] = lengths_ns[i] -
+                      waits_budget(&run_states(frames->run)->tracks[frame->track], frame->span).ns[part];
     }
     const bool paced = 3 * middle_half_ns(lengths_ns, count) < 2 * middle_half_ns(awake_ns, count);
     free(lengths_ns);
@@ -34,12 +33,21 @@ static bool is_paced(const struct occasions *frames) {
     return paced;
 }
 
+/* A result comes from another process through sockets, in the zone that waited for it. */
+static bool is_handover(const struct run *run, const struct culprit *wait, const struct culprit *lesser) {
+    const struct track *tracks = run->trace->tracks.items;
+    return wait->chain.count && lesser->place.part == PART_IO && lesser->place.zone == wait->place.zone &&
+           tracks[wait->chain.hops[0].track].process != tracks[wait->place.example.track].process;
+}
+
 /* Takes the culprit. */
-static void add_wait(struct holdups *holdups, struct culprit culprit) {
+static void add_wait(struct holdups *holdups, const struct run *run, struct culprit culprit) {
     const bool waits = culprit.is_found && (culprit.place.part != PART_RUNNING || culprit.chain.count);
     struct culprit *same = NULL;
     for (size_t i = 0; i < holdups->waits.count; i++)
-        if (culprits_are_one(&holdups->waits.items[i], &culprit)) same = &holdups->waits.items[i];
+        if (culprits_are_one(&holdups->waits.items[i], &culprit) ||
+            is_handover(run, &holdups->waits.items[i], &culprit))
+            same = &holdups->waits.items[i];
     if (same) same->place.ns += culprit.place.ns;
     if (waits && !same)
         ARRAY_PUSH(holdups->waits, culprit);
@@ -57,8 +65,9 @@ static void find_waits(struct holdups *holdups, const struct occasions *ordinary
             (place->part == PART_RUNNING && !may_hide_waits))
             continue;
         examined++;
-        add_wait(holdups, culprit_find(ordinary, &(struct occasions){0},
-                                       (struct subject){!place->is_anywhere, place->zone, place->part}));
+        add_wait(holdups, run,
+                 culprit_find(ordinary, &(struct occasions){0},
+                              (struct subject){!place->is_anywhere, place->zone, place->part}));
     }
 }
 
@@ -85,8 +94,13 @@ static void *make_holdups(const struct run *run, struct job *job) {
         holdups->whole_ns = llround((double)pieces_length_ns(&ordinary.pieces) / ordinary.count);
         holdups->chief = culprit_find(&ordinary, &(struct occasions){0}, ANY_SUBJECT);
         holdups->collector_ns = collector_ns(&ordinary);
-        holdups->is_paced = by_frame && is_paced(&ordinary);
         find_waits(holdups, &ordinary, job);
+        for (size_t i = 0; by_frame && !holdups->limiter && i < holdups->waits.count; i++) {
+            const struct culprit *wait = &holdups->waits.items[i];
+            if (!wait->chain.count && wait->calls[0] && !wait->place.is_anywhere &&
+                wait->place.part != PART_COMMUNICATION && is_paced(&ordinary, wait->place.part))
+                holdups->limiter = wait;
+        }
     }
     occasions_free(&ordinary);
     return holdups;

@@ -7,9 +7,9 @@
 enum { HOLDUP_ONE_IN = 25 };
 
 struct holdups {
-    int64_t whole_ns;            /* of an ordinary frame, or of the scope */
-    struct culprit chief;        /* the largest part of that, of any kind */
-    ARRAY(struct culprit) waits; /* largest first, each cause once; none for the GPU */
-    int64_t collector_ns;        /* in Python's garbage collector */
-    bool is_paced;               /* the frames are steadier than the work in them: a sleep fills them up */
+    int64_t whole_ns;              /* of an ordinary frame, or of the scope */
+    struct culprit chief;          /* the largest part of that, of any kind */
+    ARRAY(struct culprit) waits;   /* largest first, each cause once; none for the GPU */
+    int64_t collector_ns;          /* in Python's garbage collector */
+    const struct culprit *limiter; /* the one of those that fills each frame up to a set length, or NULL */
 };

@@ -92,9 +92,3 @@ struct ledger occasions_ledger(const struct occasions *occasions, uint32_t track
                    occasions->pieces.items[i].span);
     return ledger;
 }
-
-int64_t pieces_length_ns(const struct pieces *pieces) {
-    int64_t total_ns = 0;
-    for (size_t i = 0; i < pieces->count; i++) total_ns += span_length(pieces->items[i].span);
-    return total_ns;
-}

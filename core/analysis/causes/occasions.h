@@ -28,4 +28,3 @@ void occasions_free(struct occasions *occasions);
 
 /* Where their time went; on this track, or with NO_ID on their own. The caller frees it. */
 struct ledger occasions_ledger(const struct occasions *occasions, uint32_t track);
-int64_t pieces_length_ns(const struct pieces *pieces);

@@ -231,8 +231,9 @@ static double shown_part(const struct search *search, const struct lead *lead) {
         if (other != lead && 2 * rise_of(search, &other->shape, search->lengths_ns) >
                                  rise_of(search, &other->shape, other->shape.excess_ns))
             for (size_t i = 0; i < search->count; i++) lengths_ns[i] -= other->shape.excess_ns[i];
-    const double part = ratio(rise_of(search, &lead->shape, lengths_ns),
-                              rise_of(search, &lead->shape, lead->shape.excess_ns));
+    const double part = ratio(
+        MAX(rise_of(search, &lead->shape, lengths_ns), rise_of(search, &lead->shape, search->lengths_ns)),
+        rise_of(search, &lead->shape, lead->shape.excess_ns));
     free(lengths_ns);
     return can_absorb && part < SHOWN_SHARE ? part : 1;
 }

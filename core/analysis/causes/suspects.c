@@ -2,6 +2,7 @@
 
 #include <math.h>
 
+#include "core/analysis/causes/series.h"
 #include "core/analysis/run.h"
 #include "core/base/text.h"
 
@@ -76,6 +77,18 @@ static double share_in(const struct tally *tally, uint64_t key) {
     return place == NO_ID ? 0 : (double)tally->counts.items[place].key / (double)tally->list.count;
 }
 
+/* To sample a Python thread the profiler takes the GIL from it, so the sample lies in the wait that follows.
+ */
+static int64_t end_for_samples(const struct run *run, const struct piece_of_time *piece) {
+    const struct waits *waits = &run_states(run)->tracks[piece->track];
+    int64_t end_ns = piece->span.end_ns;
+    for (size_t at = waits_first_after(waits, end_ns);
+         at < waits->count && waits->start_ns[at] == end_ns && part_strikes_anywhere(run, waits->part[at]);
+         at++)
+        end_ns = waits->end_ns[at];
+    return end_ns;
+}
+
 static struct tally tally_samples(const struct occasions *occasions, enum stack_source source) {
     struct stack_list list = {0};
     size_t total = 0, seen = 0;
@@ -85,7 +98,8 @@ static struct tally tally_samples(const struct occasions *occasions, enum stack_
             const struct samples *samples =
                 &occasions->run->trace->tracks.items[piece->track].samples[source];
             const size_t from = search_at_least(samples->time_ns, 0, samples->count, piece->span.start_ns),
-                         to = search_ahead(samples->time_ns, from, samples->count, piece->span.end_ns);
+                         to = search_ahead(samples->time_ns, from, samples->count,
+                                           end_for_samples(occasions->run, piece));
             if (!pass) total += to - from;
             for (size_t at = from; pass && at < to; at++)
                 if (total <= MOST_SAMPLES || hash_integer(seen++) % total < MOST_SAMPLES)
@@ -112,24 +126,31 @@ static struct tally tally_chains(const struct occasions *occasions) {
     return tally_of(occasions, list, STACKS_PYTHON);
 }
 
-/* What the thread does in the rest of the scope, outside the zone. */
-static struct tally tally_elsewhere(const struct occasions *these, uint32_t zone, enum stack_source source) {
-    const struct run *run = these->run;
-    const uint32_t track = pieces_longest(&these->pieces).track;
+static void list_elsewhere(struct stack_list *list, const struct run *run, uint32_t track, uint32_t zone,
+                           enum stack_source source) {
     const struct samples *samples = &run->trace->tracks.items[track].samples[source];
-    struct stack_list list = {0};
     for (size_t i = 0; i < samples->count; i += samples->count / MOST_SAMPLES + 1) {
         const struct range_ref range =
             trace_innermost_at(run->trace, track, samples->time_ns[i], run_hidden(run));
         if (range.lane != NO_ID && trace_lane(run->trace, range.lane)->name[range.index] != zone)
-            ARRAY_PUSH(list, samples->items[i].stack);
+            ARRAY_PUSH(*list, samples->items[i].stack);
     }
+}
+
+/* What the thread does in other zones; if it has none, what the loop's thread does. */
+static struct tally tally_elsewhere(const struct occasions *these, uint32_t zone, enum stack_source source) {
+    const uint32_t track = pieces_longest(&these->pieces).track, lead = run_lead_track(these->run);
+    struct stack_list list = {0};
+    list_elsewhere(&list, these->run, track, zone, source);
+    if (list.count < ENOUGH_WHOLE_STACKS && lead != NO_ID && lead != track)
+        list_elsewhere(&list, these->run, lead, zone, source);
     return tally_of(these, list, source);
 }
 
 struct hearing {
     struct tally these, usual, elsewhere;
     size_t fewest;
+    const char *thread;
 };
 
 /* The key's part of the extra time; 0 if that is too small, or could be chance. */
@@ -210,10 +231,13 @@ static struct suspect hear(struct hearing hearing) {
             if (!own && !suspect.library && !known_name_find(RUNTIME_LIBRARIES, text_base_name(file)))
                 suspect.library = text_base_name(file);
         } else if (profile_is_library(file) || known_name_find(RUNTIME_LIBRARIES, text_base_name(file))) {
-            if (!own && !everywhere && !known_name_find(ENTRY_FUNCTIONS, name)) called = site;
+            if (!own && !everywhere && !known_name_find(ENTRY_FUNCTIONS, name) &&
+                !known_name_find(INTERPRETERS, text_base_name(file)))
+                called = site;
         } else {
             own = own ? own : site;
-            if (!everywhere && !known_name_find(ENTRY_FUNCTIONS, name) &&
+            const bool names_thread = !strcmp(name, hearing.thread);
+            if (!everywhere && !names_thread && !known_name_find(ENTRY_FUNCTIONS, name) &&
                 (knows_elsewhere || suspect.count < MOST_SUSPECTS))
                 name_caller(&suspect, &hearing, site);
         }
@@ -221,7 +245,8 @@ static struct suspect hear(struct hearing hearing) {
     if (!suspect.count && (called || (own && own->line))) {
         if (called) name_caller(&suspect, &hearing, called);
         if (own && own->line) {
-            name_caller(&suspect, &hearing, own);
+            if (!called || !known_name_find(ENTRY_FUNCTIONS, stacks_function_name(stacks, own->function)))
+                name_caller(&suspect, &hearing, own);
             suspect.file = stacks_function_file(stacks, own->function);
             suspect.line = own->line;
         }
@@ -233,13 +258,18 @@ static struct suspect hear(struct hearing hearing) {
     return suspect;
 }
 
+static const char *thread_of(const struct occasions *these) {
+    return these->run->trace->tracks.items[pieces_longest(&these->pieces).track].name;
+}
+
 static struct suspect hear_samples(const struct occasions *these, const struct occasions *usual,
                                    uint32_t zone, enum stack_source source) {
-    if (!these->pieces.count || !these->run->trace->stacks.sample_counts[source]) return (struct suspect){0};
+    if (!pieces_length_ns(&these->pieces) || !these->run->trace->stacks.sample_counts[source])
+        return (struct suspect){0};
     /* Where the other run was not sampled, nothing says what is new. */
     if (usual->pieces.count && !usual->run->trace->stacks.sample_counts[source]) return (struct suspect){0};
     return hear((struct hearing){tally_samples(these, source), tally_samples(usual, source),
-                                 tally_elsewhere(these, zone, source), FEWEST_SAMPLES});
+                                 tally_elsewhere(these, zone, source), FEWEST_SAMPLES, thread_of(these)});
 }
 
 struct suspect suspect_at_work(const struct occasions *these, const struct occasions *usual, uint32_t zone) {
@@ -253,9 +283,11 @@ struct suspect suspect_at_work(const struct occasions *these, const struct occas
 
 struct suspect suspect_of_waits(const struct occasions *these, uint32_t zone) {
     const struct suspect python = hear_samples(these, &(struct occasions){0}, zone, STACKS_PYTHON);
-    if (python.count || !these->pieces.count) return python;
-    struct suspect native = hear((struct hearing){
-        .these = tally_chains(these), .elsewhere = tally_elsewhere(these, zone, STACKS_NATIVE), .fewest = 1});
+    if (python.count || !pieces_length_ns(&these->pieces)) return python;
+    struct suspect native = hear((struct hearing){.these = tally_chains(these),
+                                                  .elsewhere = tally_elsewhere(these, zone, STACKS_NATIVE),
+                                                  .fewest = 1,
+                                                  .thread = thread_of(these)});
     native.library = NULL;
     return native;
 }

@@ -2,7 +2,7 @@
 
 #include "core/analysis/run.h"
 
-enum { WAITS_FOLLOWED = 64, NEIGHBOURS_EXAMINED = 400, MOST_PATH_WAITS = 200 };
+enum { WAITS_FOLLOWED = 64, NEIGHBOURS_EXAMINED = 400, MOST_PATH_WAITS = 200, MOST_WORKERS = 64 };
 /* A thread is followed on into its own wait if that took this share of the time for which it was waited for.
  */
 static const double FOLLOWED_SHARE = 0.5;
@@ -62,9 +62,8 @@ static bool find_overlap(const struct run *run, const struct pieces *waits, enum
             add_overlap(trace, id, waits->items[i].span, &overlap, holding);
     }
     size_t best = 0;
-    int64_t waited_ns = 0;
     for (size_t key = 0; key < keys; key++) best = overlap.time_ns[key] > overlap.time_ns[best] ? key : best;
-    for (size_t i = 0; i < waits->count; i++) waited_ns += span_length(waits->items[i].span);
+    const int64_t waited_ns = pieces_length_ns(waits);
     const bool found = overlap.time_ns[best] > 0;
     if (found)
         *hop = (struct hop){.track = trace_lane(trace, overlap.longest[best].lane)->track,
@@ -178,6 +177,49 @@ static bool find_waker(const struct run *run, const struct ledger_entry *entry, 
     return found;
 }
 
+/* A worker process hands a result over in several calls and through threads of its own, long after the range
+ * that made it. But if the wait is on a queue, and the other processes are at work all through it, that is
+ * what it waits for. */
+static bool find_workers(const struct run *run, const struct pieces *waits, struct guide guide,
+                         struct hop *hop) {
+    const struct trace *trace = run->trace;
+    struct ledger ledger = new_ledger(run, false);
+    const int64_t waited_ns = pieces_length_ns(waits);
+    for (size_t at = 0, taken = 0; waits->count && at < trace->processes.count && taken < MOST_WORKERS;
+         at++) {
+        const uint32_t track = trace->processes.items[at].main_track;
+        int64_t idle_ns = 0;
+        if (track == NO_ID ||
+            &trace->processes.items[at] == trace->tracks.items[waits->items[0].track].process)
+            continue;
+        struct ledger own = new_ledger(run, false);
+        for (size_t i = 0; i < waits->count; i++) ledger_add(&own, track, waits->items[i].span);
+        for (size_t i = 0; i < own.entries.count; i++) {
+            const struct ledger_entry *entry = &own.entries.items[i];
+            if (entry->zone == NO_ID || entry->part == PART_THREAD_WAIT || run_is_marker(run, entry->zone))
+                idle_ns += entry->ns;
+        }
+        ledger_free(&own);
+        if (ratio(idle_ns, waited_ns) > 1 - FOLLOWED_SHARE) continue;
+        for (size_t i = 0; i < waits->count; i++) ledger_add(&ledger, track, waits->items[i].span);
+        taken++;
+    }
+    const bool found = ledger.entries.count > 0;
+    if (found) {
+        ARRAY_FREE(hop->pieces);
+        take_largest(run, &ledger, guide, hop);
+    }
+    ledger_free(&ledger);
+    return found;
+}
+
+static bool is_on_queue(const struct run *run, const struct ledger_entry *wait,
+                        const struct known_name *meaning) {
+    return wait->part == PART_THREAD_WAIT &&
+           ((meaning && meaning->may_be_pipe) ||
+            (wait->zone != NO_ID && known_name_find(QUEUE_PLACES, run_zone_name(run, wait->zone))));
+}
+
 static bool may_be_wait(const struct run *run, const struct ledger_entry *entry,
                         const struct known_name *meaning) {
     if (entry->part == PART_RUNNING) return entry->zone != NO_ID && !run_states(run)->shows[PART_THREAD_WAIT];
@@ -196,11 +238,13 @@ struct chain chain_follow_guided(const struct run *run, const struct ledger_entr
         const bool is_lock = wait.part == PART_THREAD_WAIT && meaning && meaning->is_lock;
         struct pieces sample = pieces_sample(&wait.pieces, WAITS_FOLLOWED);
         struct hop *hop = &chain.hops[chain.count];
-        const bool found = wait.part == PART_GPU_WAIT   ? find_overlap(run, &sample, LANE_GPU, hop)
-                           : wait.part == PART_GIL_WAIT ? find_gil_holder(run, &sample, hop)
-                                                        : may_be_wait(run, &wait, meaning) &&
-                                                              find_waker(run, &wait, &sample, is_lock,
-                                                                         (struct guide){guide, context}, hop);
+        bool found = wait.part == PART_GPU_WAIT ? find_overlap(run, &sample, LANE_GPU, hop)
+                     : wait.part == PART_GIL_WAIT
+                         ? find_gil_holder(run, &sample, hop)
+                         : may_be_wait(run, &wait, meaning) &&
+                               find_waker(run, &wait, &sample, is_lock, (struct guide){guide, context}, hop);
+        if ((!found || hop->zone == NO_ID) && is_on_queue(run, &wait, meaning))
+            found |= find_workers(run, &sample, (struct guide){guide, context}, hop);
         free(sample.items);
         if (!chain.count) chain.is_lock = is_lock;
         if (!found) break;

@@ -104,9 +104,7 @@ struct piece_of_time pieces_longest(const struct pieces *pieces) {
 
 struct pieces pieces_sample(const struct pieces *pieces, size_t most) {
     struct pieces sample = {0};
-    int64_t total_ns = 0;
-    for (size_t i = 0; i < pieces->count; i++) total_ns += span_length(pieces->items[i].span);
-    const int64_t step_ns = total_ns / (int64_t)most + 1;
+    const int64_t step_ns = pieces_length_ns(pieces) / (int64_t)most + 1;
     int64_t until_next_ns = step_ns / 2;
     for (size_t i = 0; i < pieces->count; i++) {
         until_next_ns -= span_length(pieces->items[i].span);
@@ -115,4 +113,10 @@ struct pieces pieces_sample(const struct pieces *pieces, size_t most) {
         until_next_ns = step_ns - 1 - (-until_next_ns - 1) % step_ns;
     }
     return sample;
+}
+
+int64_t pieces_length_ns(const struct pieces *pieces) {
+    int64_t total_ns = 0;
+    for (size_t i = 0; i < pieces->count; i++) total_ns += span_length(pieces->items[i].span);
+    return total_ns;
 }

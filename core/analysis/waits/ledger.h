@@ -43,6 +43,7 @@ const struct ledger_entry *ledger_find(const struct ledger *ledger, const struct
 /* Puts the largest first. Nothing may be added afterwards. */
 void ledger_sort(struct ledger *ledger);
 void ledger_free(struct ledger *ledger);
+int64_t pieces_length_ns(const struct pieces *pieces);
 struct piece_of_time pieces_longest(const struct pieces *pieces);
 /* Up to `most`, spread evenly over their total length, so that long ones are more often among them. The
  * caller frees them. */
