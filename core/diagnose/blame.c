@@ -30,7 +30,8 @@ bool zone_holds_frames(const struct run *run, uint32_t zone) {
 }
 
 struct short_name place_name(const struct run *run, uint32_t zone) {
-    if (zone == NO_ID) return brief("code outside any zone");
+    if (zone == NO_ID)
+        return brief(run->trace->range_count ? "code outside any zone" : "the thread's own work");
     struct short_name name = brief(run_zone_name(run, zone));
     const size_t length = strlen(name.text);
     if (zone_holds_frames(run, zone)) snprintf(name.text + length, sizeof name.text - length, " itself");
@@ -135,16 +136,17 @@ static void add_far_end(struct buffer *text, const struct culprit *culprit) {
 
 static void add_chain(struct buffer *text, const struct run *run, const struct culprit *culprit) {
     const struct hop *first = culprit->chain.hops, *end = chain_end(&culprit->chain);
+    const bool on_gpu = run->trace->tracks.items[end->track].is_stream;
     const struct short_name who = other_side(run, culprit, first);
     if (culprit->chain.is_lock)
         buffer_printf(text, "a lock that %s hold%s", who.text, first->thread_count > 1 ? "" : "s");
-    else if (first != end || end->zone == NO_ID)
+    else if (first != end || (end->zone == NO_ID && !on_gpu))
         buffer_add(text, who.text);
     if (culprit->chain.is_lock && first->zone != NO_ID)
         buffer_printf(text, " in %s", brief(run_zone_name(run, first->zone)).text);
     if (first != end) buffer_add(text, ", which waits for ");
-    if (run->trace->tracks.items[end->track].is_stream) {
-        buffer_printf(text, "the GPU's %s", brief(end->call).text);
+    if (on_gpu) {
+        buffer_printf(text, "the GPU, most of all for %s", brief(end->call).text);
         return;
     }
     if (first != end || (!culprit->chain.is_lock && end->zone != NO_ID))
@@ -168,6 +170,13 @@ static void add_gil(struct buffer *text, const struct run *run, const struct cul
     blame_add_suspect(text, &culprit->far_suspect, end->zone == NO_ID ? " in " : ", in ");
 }
 
+static bool waits_for_loader(const struct run *run, const struct culprit *culprit) {
+    const struct contrast *place = &culprit->place;
+    return place->part == PART_THREAD_WAIT &&
+           ((place->zone != NO_ID && known_name_find(QUEUE_PLACES, run_zone_name(run, place->zone))) ||
+            (culprit->suspect.file && known_name_find(QUEUE_PLACES, culprit->suspect.file)));
+}
+
 void blame_add_clause(struct buffer *text, const struct run *run, const struct culprit *culprit) {
     static const char *const verbs[PART_COUNT] = {[PART_GPU_WAIT] = "waits for the GPU",
                                                   [PART_THREAD_WAIT] = "waits for another thread",
@@ -176,8 +185,11 @@ void blame_add_clause(struct buffer *text, const struct run *run, const struct c
                                                   [PART_SLEEP] = "sleeps",
                                                   [PART_PREEMPTED] = "is off the CPU"};
     const struct contrast *place = &culprit->place;
-    const struct short_name name = place->zone == NO_ID ? brief(thread_name(run, place->example.track))
-                                                        : brief(run_zone_name(run, place->zone));
+    /* A call may have a range of the same name around it. */
+    const bool is_bare = place->zone == NO_ID ||
+                         (culprit->calls[0] && !strcmp(culprit->calls[0], run_zone_name(run, place->zone)));
+    const struct short_name name =
+        is_bare ? brief(thread_name(run, place->example.track)) : brief(run_zone_name(run, place->zone));
     if (place->part == PART_GIL_WAIT) {
         add_gil(text, run, culprit);
     } else if (place->is_anywhere) {
@@ -189,7 +201,9 @@ void blame_add_clause(struct buffer *text, const struct run *run, const struct c
         add_work(text, run, culprit);
     } else {
         buffer_printf(text, "%s %s", name.text,
-                      culprit->chain.is_lock ? "waits for a lock" : verbs[place->part]);
+                      culprit->chain.is_lock           ? "waits for a lock"
+                      : waits_for_loader(run, culprit) ? "waits for its workers"
+                                                       : verbs[place->part]);
         if (place->part == PART_PREEMPTED) buffer_add(text, ", preempted or in a wait that was not recorded");
         add_calls(text, culprit);
     }
@@ -206,6 +220,9 @@ static const char *advice_for(const struct run *run, const struct culprit *culpr
     if (end && run->trace->tracks.items[end->track].process !=
                    run->trace->tracks.items[culprit->place.example.track].process)
         return "Add workers, or make their work cheaper.";
+    if (!end && waits_for_loader(run, culprit))
+        return "Add workers, or make their work cheaper. To see it, record with "
+               "--trace-fork-before-exec=true.";
     if (end) return "Start that work earlier, share it out, or make it cheaper.";
     if (culprit->place.part == PART_IO) return "Move the file or network work to another thread.";
     if (culprit->place.part == PART_PREEMPTED)

@@ -95,14 +95,15 @@ static bool is_unaccounted(const struct run *run, int64_t usual_gap_ns) {
         if (place->part != PART_RUNNING || run_is_marker(run, place->zone)) continue;
         if (place->zone == NO_ID || zone_holds_frames(run, place->zone)) unranged_ns += place->ns;
     }
-    return run->marker.source != MARKER_PRESENT && run->marker.source != MARKER_LAUNCHES &&
-           2 * unranged_ns > usual_gap_ns && ratio(usual_gap_ns, holdups->whole_ns) >= PROBLEM_SHARE;
+    return 2 * unranged_ns > usual_gap_ns && ratio(usual_gap_ns, holdups->whole_ns) >= PROBLEM_SHARE;
 }
 
 void find_frame_gaps(const struct inquiry *inquiry) {
     const struct run *run = inquiry->run;
     const struct frame_stats *stats = run_frame_stats(run);
-    if (!run_covers_runtime(run) || !frame_stats_has_gaps(stats)) return;
+    const enum marker_source source = run->marker.source;
+    const bool has_range = source != MARKER_PRESENT && source != MARKER_SEQUENCE && source != MARKER_LAUNCHES;
+    if (!run_covers_runtime(run) || !has_range || !frame_stats_has_gaps(stats)) return;
     int64_t usual_ns = 0;
     struct occasions gaps = ordinary_gaps(run, &usual_ns);
     const int64_t gap_ns = stats->period_ns - stats->own.mean_ns;

@@ -53,7 +53,7 @@ static void add_spikes(struct buffer *text, const struct run *run, const struct 
     else if (pattern->rhythm.bursts == 1)
         buffer_printf(text, in_words(run, "Frames %zu to %zu take %s longer"), pattern->first_frame + 1,
                       pattern->last_frame + 1, units_time(pattern->extra_ns).text);
-    else if (telling_of(run, pattern) == AS_UNEVEN)
+    else if (telling_of(run, pattern) == AS_UNEVEN && pattern->slow_count > RECURRING)
         buffer_printf(
             text, in_words(run, "Frame times are uneven, %s of them by %s"),
             units_share(ratio((int64_t)pattern->slow_count, (int64_t)run_frame_stats(run)->runtime)).text,
@@ -68,7 +68,9 @@ static void add_spikes(struct buffer *text, const struct run *run, const struct 
 /* False if that says all there is to say of the cause. */
 static bool add_drift(struct buffer *text, const struct run *run, const struct pattern *pattern) {
     const struct culprit *culprit = &pattern->culprit;
-    const bool is_general = culprit->place.is_anywhere || (pattern->is_spread && pattern->around == NO_ID);
+    const bool is_general =
+        culprit->place.is_anywhere ||
+        (pattern->around == NO_ID && (pattern->is_spread || blame_is_beyond_zone(culprit)));
     const char *verb = pattern->is_falling ? "shrinks" : "grows";
     if (is_general) {
         buffer_printf(text, in_words(run, "Frame time %s through the run, by %s"), verb,
@@ -117,14 +119,21 @@ static enum weighing weighing_of(const struct run *run, const struct pattern *pa
     const double extra = ratio(pattern->extra_ns, lengths->p50_ns),
                  share = ratio(pattern->saving_ns, lengths->mean_ns);
     if (!pattern->is_clear) return frame_stats_is_uneven(run_frame_stats(run)) ? AS_NOTE : AS_ASIDE;
-    if (pattern->is_falling) return share >= MACHINE_SHARE ? BY_RULE : AS_ASIDE;
+    if (pattern->is_falling) return share >= MACHINE_SHARE ? AS_NOTE : AS_ASIDE;
+    /* A thread that runs ahead of the GPU pays for several frames' work in one, and would gain nothing by
+     * paying evenly. */
+    if (pattern->kind == SHAPE_SPIKES && pattern->culprit.place.part == PART_GPU_WAIT &&
+        ratio((int64_t)pattern->slow_count, (int64_t)run_frame_stats(run)->runtime) > MACHINE_SHARE)
+        return AS_ASIDE;
     if (pattern->kind != SHAPE_SPIKES)
         return !may_be_machine(pattern) || share >= MACHINE_SHARE ? BY_RULE : AS_ASIDE;
     if (may_be_machine(pattern))
         return share >= MACHINE_SHARE || (pattern->hitch_count >= RECURRING && 2 * share >= PROBLEM_SHARE)
                    ? AS_PROBLEM
                    : AS_ASIDE;
-    const bool is_visible = pattern->hitch_count > 1 || extra >= LONE_HITCH_FACTOR - 1 ||
+    /* The machine's stalls strike a zone by its length. */
+    const bool is_rare_place = ratio(pattern->culprit.place.usual_ns, lengths->p50_ns) < PROBLEM_SHARE;
+    const bool is_visible = pattern->hitch_count > !is_rare_place || extra >= LONE_HITCH_FACTOR - 1 ||
                             (pattern->slow_count >= RECURRING && extra >= STUTTER_SHARE &&
                              (pattern->rhythm.period || 2 * share >= PROBLEM_SHARE));
     return is_visible ? AS_PROBLEM : pattern->rhythm.period || share >= PROBLEM_SHARE ? BY_RULE : AS_ASIDE;

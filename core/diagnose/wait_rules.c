@@ -4,7 +4,7 @@
 #include "core/diagnose/rules.h"
 
 /* Any machine takes a thread's CPU now and then. Without a loop, a main thread may well be there to wait. */
-static const double STARVED_SHARE = 0.1, LOOPLESS_SHARE = 0.3;
+static const double STARVED_SHARE = 0.1, POOLED_SHARE = 0.15, LOOPLESS_SHARE = 0.3;
 
 static bool is_by_frame(const struct run *run) {
     return run_covers_runtime(run) && run_frame_stats(run)->runtime;
@@ -33,15 +33,20 @@ static bool is_told(const struct run *run, const struct culprit *wait) {
  * work. */
 static bool is_delegated(const struct run *run, const struct culprit *wait) {
     const struct hop *end = chain_end(&wait->chain);
-    const struct track *tracks = run->trace->tracks.items;
     if (wait->chain.is_lock || wait->place.part == PART_GIL_WAIT) return false;
     if (wait->place.zone != NO_ID && known_name_find(DELEGATING_PLACES, run_zone_name(run, wait->place.zone)))
         return true;
     for (size_t i = 0; i < wait->suspect.count; i++)
         if (known_name_find(DELEGATING_PLACES, wait->suspect.functions[i])) return true;
-    return end && end->part == PART_RUNNING &&
-           tracks[end->track].process == tracks[wait->place.example.track].process &&
-           (end->thread_count > 1 || known_name_find(DELEGATING_PLACES, tracks[end->track].name));
+    return end && known_name_find(DELEGATING_PLACES, run->trace->tracks.items[end->track].name);
+}
+
+/* So is work that is shared out over a pool: it bounds the loop, but is no fault. */
+static bool is_pooled(const struct run *run, const struct culprit *wait) {
+    const struct hop *end = chain_end(&wait->chain);
+    const struct track *tracks = run->trace->tracks.items;
+    return end && !wait->chain.is_lock && end->part == PART_RUNNING && end->thread_count > 1 &&
+           tracks[end->track].process == tracks[wait->place.example.track].process;
 }
 
 static enum weighing weighing_of(const struct run *run, const struct culprit *wait) {
@@ -51,7 +56,7 @@ static enum weighing weighing_of(const struct run *run, const struct culprit *wa
     if (is_told(run, wait) || is_delegated(run, wait) || is_vague ||
         share < (wait->place.part == PART_PREEMPTED ? STARVED_SHARE : PROBLEM_SHARE))
         return AS_ASIDE;
-    if (is_by_frame(run)) return BY_RULE;
+    if (is_by_frame(run)) return !is_pooled(run, wait) ? BY_RULE : share >= POOLED_SHARE ? AS_NOTE : AS_ASIDE;
     return share >= LOOPLESS_SHARE ? AS_NOTE : AS_ASIDE;
 }
 

@@ -1,5 +1,6 @@
 /* Rules about where the time goes, whatever the frames are like. */
 
+#include "core/base/text.h"
 #include "core/diagnose/blame.h"
 #include "core/diagnose/rules.h"
 
@@ -65,13 +66,16 @@ void find_heaviest_function(const struct inquiry *inquiry) {
     struct profile_rows table = profile_rows_make(&running, &view, true);
     profile_free(&running);
     if (table.count) {
-        const char *name = profile_label_of(profile, &view, table.items[0].key).name;
-        char *text = string_printf("%s is running in %s of the %ss", short_name(name).text,
+        const struct profile_label label = profile_label_of(profile, &view, table.items[0].key);
+        const bool is_unnamed = !strcmp(label.name, NO_SYMBOL);
+        const char *name = is_unnamed ? text_base_name(label.file) : label.name;
+        char *text = string_printf("%s%s is running in %s of the %ss", short_name(name).text,
+                                   is_unnamed ? ", which has no symbols," : "",
                                    units_share(ratio(table.items[0].self, profile->totals[view.weight])).text,
                                    profile_noun(run->source));
         inquiry_report(inquiry, (struct finding){.link = {.kind = LINK_STACKS, .id = NO_ID, .span = ALL_TIME},
                                                  .text = text,
-                                                 .function = name});
+                                                 .function = is_unnamed ? NULL : name});
     }
     free(table.items);
 }

@@ -180,7 +180,7 @@ const struct known_name INTERPRETERS[] = {{START("libpython")}, {START("python")
 const struct known_name ENTRY_FUNCTIONS[] = {
     {WHOLE("main")}, {WHOLE("<module>")}, {WHOLE("_start")}, {START("__libc_start")}, {WHOLE("start_thread")},
     {START("clone")}, {START("__clone")}, {START("_bootstrap")}, {START("[")}, {START("_PyEval")},
-    {START("PyEval")}, {START("std::")}, {PART("{lambda")}, {START("execute_native_thread")}, {START("Py_")}, {0},
+    {START("PyEval")}, {START("std::")}, {START("void std::")}, {PART("{lambda")}, {START("execute_native_thread")}, {START("Py_")}, {0},
 };
 
 const struct known_name PROFILER_THREADS[] = {{START("[NSys")}, {START("NSys ")}, {START("CUPTI worker")}, {0}};

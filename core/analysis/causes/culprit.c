@@ -13,6 +13,8 @@ static const double TELLING_GROWTH = 0.1;
  */
 static const double GATHERED_SHARE = 0.8;
 enum { FEWEST_GATHERED = 4 };
+/* A scheduler gives a thread that is ready its turn well within this. */
+static const int64_t LONGEST_PREEMPTION_NS = 150 * NS_PER_MS;
 
 /* By name, since the other side may be another trace. */
 static uint64_t key_of(const struct run *run, uint32_t zone, enum budget_part part) {
@@ -168,7 +170,15 @@ static void name_calls(struct culprit *culprit, const struct run *run, const str
 
 /* Some waits make no call that is traced. They gather in one zone, where a lack of CPUs strikes every zone by
  * its work. */
-static void find_untraced_wait(struct contrast *place, const struct ledger *ledger) {
+static void find_untraced_wait(const struct run *run, struct contrast *place, const struct ledger *ledger) {
+    const struct piece_of_time longest = place->example;
+    if (span_length(longest.span) >= LONGEST_PREEMPTION_NS) {
+        const struct range_ref range =
+            trace_innermost_at(run->trace, longest.track, longest.span.start_ns, run_hidden(run));
+        place->zone = range.lane == NO_ID ? NO_ID : trace_lane(run->trace, range.lane)->name[range.index];
+        place->is_anywhere = false;
+        return;
+    }
     for (size_t i = 0; i < ledger->entries.count; i++) {
         const struct ledger_entry *entry = &ledger->entries.items[i];
         if (entry->part != PART_PREEMPTED ||
@@ -207,7 +217,7 @@ struct culprit culprit_find(const struct occasions *these, const struct occasion
                          usual_place = gather(usual, &usual_ledger, group);
         name_calls(&culprit, run, &ledger, group);
         if (culprit.place.is_anywhere && culprit.place.part == PART_PREEMPTED)
-            find_untraced_wait(&culprit.place, &ledger);
+            find_untraced_wait(run, &culprit.place, &ledger);
         if (!culprit.place.is_anywhere)
             culprit.suspect = culprit.place.part == PART_RUNNING
                                   ? suspect_at_work(&place, &usual_place, culprit.place.zone)

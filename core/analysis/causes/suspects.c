@@ -13,6 +13,7 @@ static const double OF_EXTRA = 0.55, OF_ALL = 0.35, CLEAR_ERRORS = 2;
 /* A function in this share of what the thread does in other places is the main loop, or a common helper. */
 static const double EVERYWHERE_SHARE = 0.25;
 static const uint64_t COLLECTOR_KEY = 1;
+static const int64_t HANDOVER_NS = NS_PER_MS;
 
 NAMED_ARRAY(stack_list, uint32_t);
 
@@ -77,13 +78,15 @@ static double share_in(const struct tally *tally, uint64_t key) {
     return place == NO_ID ? 0 : (double)tally->counts.items[place].key / (double)tally->list.count;
 }
 
-/* To sample a Python thread the profiler takes the GIL from it, so the sample lies in the wait that follows.
- */
+/* To sample a Python thread the profiler takes the GIL from it, so the sample lies in the waits that follow:
+ * a brief one to hand the GIL over, and one to get it back. */
 static int64_t end_for_samples(const struct run *run, const struct piece_of_time *piece) {
     const struct waits *waits = &run_states(run)->tracks[piece->track];
     int64_t end_ns = piece->span.end_ns;
     for (size_t at = waits_first_after(waits, end_ns);
-         at < waits->count && waits->start_ns[at] == end_ns && part_strikes_anywhere(run, waits->part[at]);
+         at < waits->count && waits->start_ns[at] == end_ns &&
+         (part_strikes_anywhere(run, waits->part[at]) ||
+          (waits->part[at] == PART_THREAD_WAIT && span_length(waits_span(waits, at)) < HANDOVER_NS));
          at++)
         end_ns = waits->end_ns[at];
     return end_ns;
@@ -242,6 +245,7 @@ static struct suspect hear(struct hearing hearing) {
                 name_caller(&suspect, &hearing, site);
         }
     }
+    suspect.is_own = suspect.count > 0;
     if (!suspect.count && (called || (own && own->line))) {
         if (called) name_caller(&suspect, &hearing, called);
         if (own && own->line) {
@@ -288,8 +292,9 @@ struct suspect suspect_of_waits(const struct occasions *these, uint32_t zone) {
                                                   .elsewhere = tally_elsewhere(these, zone, STACKS_NATIVE),
                                                   .fewest = 1,
                                                   .thread = thread_of(these)});
+    /* The C library's wrapper of a call says no more than the call does. */
     native.library = NULL;
-    return native;
+    return native.is_own ? native : (struct suspect){0};
 }
 
 double collector_share(const struct occasions *these) {

@@ -12,6 +12,7 @@ struct suspect {
     const char *file; /* of the last, if it has lines */
     uint32_t line;
     const char *library; /* the time goes to this one, which has no symbols */
+    bool is_own;         /* the functions are the program's, and special to the place */
     bool is_collector;   /* it goes to Python's garbage collector */
     double share;        /* of the time, or of the extra time */
 };
