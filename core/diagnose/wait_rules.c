@@ -29,8 +29,7 @@ static bool is_told(const struct run *run, const struct culprit *wait) {
     return false;
 }
 
-/* Work that is shared out over a pool, or that a framework does on a thread of its own, is the loop's own
- * work. */
+/* Work that a framework does on a thread of its own is the loop's own work. */
 static bool is_delegated(const struct run *run, const struct culprit *wait) {
     const struct hop *end = chain_end(&wait->chain);
     if (wait->chain.is_lock || wait->place.part == PART_GIL_WAIT) return false;
