@@ -54,6 +54,7 @@ RUN_RESULT(struct stats, zones, ZONES)
 RUN_RESULT(struct stats, gap_zones, GAP_ZONES)       /* of the time between frames */
 RUN_RESULT(bool, work, WORK)                         /* by row of gpu.work: whether it is in scope */
 RUN_RESULT(struct gpu_summary, gpu, GPU)
+RUN_RESULT(struct work_list, short_kernels, SHORT_KERNELS) /* the kernels by short name */
 RUN_RESULT(struct noise, zone_noise, NOISE)
 RUN_RESULT(size_t, hidden_count, HIDDEN_COUNT)
 RUN_RESULT(struct profile, profile, PROFILE)

@@ -140,7 +140,8 @@ static void match_slice(void *context, size_t from, size_t to) {
         while (at < gpu->calls.count && call_keys[at].key < work_keys[i].key) at++;
         if (!work[id].correlation || at == gpu->calls.count || call_keys[at].key != work_keys[i].key) {
             matcher->call_of_work[id] = NO_ID;
-            unlaunched++;
+            const struct gpu_operation *operation = &gpu->operations.items[gpu->work.operation[id]];
+            unlaunched += operation->kind != WORK_GRAPHICS && !(operation->traits & COPY_MIGRATION);
             continue;
         }
         matcher->call_of_work[id] =

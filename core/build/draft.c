@@ -3,6 +3,7 @@
 #include "core/base/buffer.h"
 #include "core/build/attribution.h"
 #include "core/build/folding.h"
+#include "core/build/operations.h"
 
 void draft_begin(struct draft *draft, struct trace *trace, bool raw_names) {
     *draft = (struct draft){.trace = trace, .raw_names = raw_names, .builder = BUILDER_INIT};
@@ -57,6 +58,8 @@ bool draft_finish(struct draft *draft, struct job *job, struct error *error) {
         !correlation_match(trace, &draft->builder, &draft->calls, &draft->work, job) ||
         !attribution_build(trace, job))
         return false;
+    operations_name(trace);
+    operations_count_lost(trace);
     sampling_attach(&draft->samples, &draft->builder, trace);
     end_open_ranges(trace);
     name_entities(draft);

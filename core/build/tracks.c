@@ -40,7 +40,8 @@ void tracks_make(struct trace *trace, const struct known_track *keys, size_t cou
         if (track.is_stream) {
             track.stream = (struct stream){&trace->devices.items[map_find(&device_places, key_device(key))],
                                            key_number(key)};
-            track.name = string_printf("stream %u", track.stream.id);
+            track.name = track.stream.id == GRAPHICS_STREAM ? memory_string("graphics")
+                                                            : string_printf("stream %u", track.stream.id);
         } else {
             track.thread.tid = key_number(key);
         }

@@ -59,6 +59,16 @@ static bool recorded_no_ranges(const struct trace *trace) {
 void notice_no_nvtx(const struct inquiry *inquiry) {
     const struct trace *trace = inquiry->run->trace;
     if (!recorded_no_ranges(trace) || !trace_has(trace, HAS_NVTX)) return;
+    if (trace_is_kit(trace)) {
+        inquiry_report(inquiry,
+                       (struct finding){
+                           .link = {.kind = LINK_CAPTURE},
+                           .text = memory_string(
+                               "This is a Kit app whose profiler was off, so there are no frames or zones."),
+                           .advice = "Record again with Kit's profiler flags.",
+                           .fix = memory_string("nsys profile --trace=cuda,nvtx APP " KIT_PROFILER_FLAGS)});
+        return;
+    }
     inquiry_notice(inquiry,
                    memory_string("There are no NVTX ranges, so no frames or zones. Mark the steps of your "
                                  "program (pip install nvtx), and record again."),

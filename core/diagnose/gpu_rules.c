@@ -1,146 +1,273 @@
-/* Findings about the GPU: how busy it is, when it idles, who waits for it, and which device lags. */
-#include "core/diagnose/findings.h"
+/* The verdict on what bounds the GPU; which device lags; and the heaviest kernel. */
+#include <ctype.h>
 
-#include "core/analysis/run.h"
 #include "core/analysis/zones/noise.h"
-#include "core/base/units.h"
-#include "core/diagnose/rules.h"
+#include "core/diagnose/gpu_words.h"
 
-/* A GPU that is busy for less of the time is worth a warning. */
-static const double LOW_BUSY_SHARE = 0.8;
-/* A zone that is open for more of the scope than the first, and has less than the second to itself, only
- * wraps others. */
-static const double ALWAYS_OPEN_SHARE = 0.85, WRAPPER_SELF_SHARE = 0.5;
-/* The part of a zone that waiting must take before the zone is said to wait. */
-static const double WAITING_SHARE = 0.25;
-/* One part in so many: of the idle time, for a zone to be named; of the scope, for a wait or a lag to matter;
- * of the quickest device's work, for another to lag; and of the scope, for Kit's kernels to be mentioned. */
-enum { IDLE_ZONE_ONE_IN = 5, MATTERS_ONE_IN = 20, LAG_ONE_IN = 10, KIT_KERNELS_ONE_IN = 10 };
+/* One part in so many: of the scope, for a lag to matter; of the quickest device's work, for another to lag;
+ * and of the busy time (in Kit, of the scope), for kernels to be mentioned. */
+enum { MATTERS_ONE_IN = 20, LAG_ONE_IN = 10, KERNELS_ONE_IN = 10 };
+enum { EVIDENCE_KERNELS = 5 };
 
-static bool has_gpu_time(const struct run *run) {
-    return run_gpu(run)->devices.count && run_scope_ns(run);
-}
-
-/* Kit renders through Vulkan, so its CUDA work says nothing about how busy the GPU is. */
-static bool knows_gpu_load(const struct run *run) {
-    return has_gpu_time(run) && !trace_is_kit(run->trace);
-}
-
-/* The narrowest zone that holds half of the idle time; failing that, the one that holds the most. The frame
- * itself, and whatever else is nearly always open, says nothing. */
-static uint32_t idlest_zone(const struct run *run, int64_t idle_ns) {
-    const int64_t *in_zone_ns = run_gpu(run)->idle_in_zone_ns, scope_ns = run_scope_ns(run);
-    uint32_t best = NO_ID;
-    for (uint32_t zone = 0; zone < run_zone_count(run); zone++) {
-        if (in_zone_ns[zone] < idle_ns / IDLE_ZONE_ONE_IN + 1 || in_zone_ns[zone] > idle_ns ||
-            !run_shows_zone(run, zone) || run_is_marker(run, zone))
-            continue;
-        if (ratio(run_zones(run)[zone].total_ns, scope_ns) > ALWAYS_OPEN_SHARE &&
-            ratio(run_zones(run)[zone].self_ns, scope_ns) < WRAPPER_SELF_SHARE)
-            continue;
-        const bool both_hold_half =
-            best != NO_ID && in_zone_ns[best] >= idle_ns / 2 && in_zone_ns[zone] >= idle_ns / 2;
-        if (best == NO_ID || (both_hold_half ? run_zones(run)[zone].total_ns < run_zones(run)[best].total_ns
-                                             : in_zone_ns[zone] > in_zone_ns[best]))
-            best = zone;
-    }
-    return best;
-}
-
-static void report_busy_share(const struct inquiry *inquiry, bool is_low) {
-    const struct run *run = inquiry->run;
-    if (!knows_gpu_load(run)) return;
-    const struct gpu_summary *gpu = run_gpu(run);
-    const int64_t scope_ns = run_scope_ns(run), busy_ns = gpu->devices.items[gpu->lead_device].busy_ns;
-    const double share = ratio(busy_ns, scope_ns);
-    if (is_low != (share < LOW_BUSY_SHARE)) return;
-    struct buffer text = {0};
-    if (gpu->devices.count > 1)
-        buffer_printf(&text, "GPU %u", run_activity(run)->devices.items[gpu->lead_device].device->id);
+static void add_device(struct statement *statement) {
+    const struct run *run = statement->run;
+    if (run_gpu(run)->devices.count > 1)
+        buffer_printf(&statement->text, "GPU %u",
+                      run_activity(run)->devices.items[run_gpu(run)->lead_device].device->id);
     else
-        buffer_add(&text, "The GPU");
-    buffer_printf(&text, " is busy for %s%s of %s", is_low ? "only " : "", units_share(share).text,
+        buffer_add(&statement->text, "the GPU");
+}
+
+/* Without frames, a program's start and end are not held against it. */
+static void add_busy_share(struct statement *statement) {
+    const struct run *run = statement->run;
+    const int64_t outside_ns = run_gpu(run)->idle.total.ns[IDLE_OUTSIDE], busy_ns = lead_device(run)->busy_ns;
+    add_device(statement);
+    buffer_printf(&statement->text, " is busy for %s of %s",
+                  units_share(ratio(busy_ns, run_scope_ns(run))).text,
                   run->phase == PHASE_RUNTIME ? in_words(run, "a frame") : "the time");
-    const uint32_t zone = is_low ? idlest_zone(run, scope_ns - busy_ns) : NO_ID;
-    if (zone != NO_ID) {
-        const double part = ratio(gpu->idle_in_zone_ns[zone], scope_ns - busy_ns);
-        buffer_printf(&text, ", and idles %s during %s (%s of its idle time)",
-                      part >= 0.5 ? "mostly" : "most", short_name(run_zone_name(run, zone)).text,
-                      units_share(part).text);
-    } else if (is_low && gpu->gap_count) {
-        if (run->trace->range_count && gpu->idle_outside_ns > (scope_ns - busy_ns) / 2)
-            buffer_add(&text, ", and idles mostly outside any zone");
-        buffer_printf(&text, "; its longest idle gap is %s, at %s",
-                      units_time(span_length(gpu->gaps[0].span)).text,
-                      units_moment(gpu->gaps[0].span.start_ns, NS_PER_MS).text);
+    if (outside_ns * MATTERS_ONE_IN > run_scope_ns(run))
+        buffer_printf(&statement->text, " (%s from its first work to its last)",
+                      units_share(ratio(busy_ns, run_scope_ns(run) - outside_ns)).text);
+}
+
+static void show_kernels(struct statement *statement) {
+    const struct run *run = statement->run;
+    const struct gpu_summary *gpu = run_gpu(run);
+    evidence_heading(&statement->finding.evidence, "The heaviest kernels", "Total", "Share");
+    for (size_t i = 0; i < MIN(gpu->kernels.count, (size_t)EVIDENCE_KERNELS); i++) {
+        const struct work_summary *kernel = &gpu->kernels.items[i];
+        evidence_add(&statement->finding.evidence, (struct link){.kind = LINK_KERNEL, .id = kernel->name},
+                     trace_symbol(run->trace, kernel->name), units_time(kernel->stats.total_ns).text,
+                     units_share(ratio(kernel->stats.total_ns, gpu->kernels_ns)).text);
     }
-    inquiry_report(inquiry, (struct finding){.link = {.kind = LINK_GPU, .id = is_low},
-                                             .text = text.text,
-                                             .saving_ns = is_low ? saving_of(run, scope_ns - busy_ns) : 0,
-                                             .zone = zone == NO_ID ? NULL : run_zone_name(run, zone)});
+}
+
+static void show_metrics(struct statement *statement) {
+    const struct run *run = statement->run;
+    const uint32_t device = run_activity(run)->devices.items[run_gpu(run)->lead_device].device->id;
+    for (size_t i = 0, shown = 0; i < run->trace->gpu.counters.count; i++) {
+        const struct counter *counter = &run->trace->gpu.counters.items[i];
+        if (counter->device != device || counter->rank < 0) continue;
+        const struct counter_total total = gpu_counter_total(run, counter);
+        if (!shown++) evidence_heading(&statement->finding.evidence, "The GPU's counters", "Mean", "Max");
+        evidence_add(&statement->finding.evidence, (struct link){.kind = LINK_GPU, .id = GPU_PAGE_COUNTERS},
+                     counter->name, counter_figure(counter, counter_mean(&total)).text,
+                     counter_figure(counter, total.max).text);
+    }
+}
+
+static void state_compute(struct statement *statement) {
+    const struct run *run = statement->run;
+    const struct gpu_summary *gpu = run_gpu(run);
+    const struct family_summary *family = gpu->families.items;
+    const struct work_summary *kernel = gpu->kernels.items;
+    while (kernel < gpu->kernels.items + gpu->kernels.count && kernel->family == FAMILY_COMMUNICATION)
+        kernel++;
+    if (kernel == gpu->kernels.items + gpu->kernels.count) return;
+    if (gpu->families.count && family->family != FAMILY_OTHER && family->family != FAMILY_COMMUNICATION &&
+        family->total_ns > kernel->stats.total_ns) {
+        kernel = &gpu->kernels.items[family->heaviest];
+        buffer_printf(&statement->text, "%s takes %s of kernel time, led by %s",
+                      FAMILIES[family->family].name,
+                      units_share(ratio(family->total_ns, gpu->kernels_ns)).text,
+                      short_name(trace_symbol(run->trace, kernel->name)).text);
+    } else {
+        buffer_add(&statement->text, short_name(trace_symbol(run->trace, kernel->name)).text);
+        if (kernel->family != FAMILY_OTHER)
+            buffer_printf(&statement->text, " (%s)", FAMILIES[kernel->family].name);
+        buffer_printf(&statement->text, " takes %s of kernel time",
+                      units_share(ratio(kernel->stats.total_ns, gpu->kernels_ns)).text);
+    }
+    statement->finding.advice = kernel->kind == WORK_GRAPH
+                                    ? "Record with --cuda-graph-trace=node to see the graph's kernels."
+                                    : "Nsight Compute is the next tool: profile that kernel with ncu.";
+    show_kernels(statement);
+}
+
+static void state_graphics(struct statement *statement) {
+    const struct run *run = statement->run;
+    buffer_printf(&statement->text, "drawing takes %s%s",
+                  time_a_frame(run, lead_device(run)->budget_ns[BUSY_GRAPHICS]).text, a_frame(run));
+    statement->finding.advice = "Nsight Graphics is the next tool.";
+}
+
+/* The call in which the zone mostly waits, where that is most of the idle time. */
+static void add_waiting_call(struct statement *statement, uint32_t zone, int64_t idle_ns) {
+    const struct wait_sites *sites = run_wait_sites(statement->run);
+    for (size_t i = 0; i < sites->sites.count; i++) {
+        const struct ledger_entry *entry = sites->sites.items[i].entry;
+        if (entry->zone != zone || !entry->call || entry->part == PART_GPU_WAIT || 2 * entry->ns < idle_ns)
+            continue;
+        buffer_printf(&statement->text, " (%s)", short_name(entry->call).text);
+        return;
+    }
+}
+
+static int64_t length_of(const struct call_site *site) {
+    return site->total_ns;
+}
+
+/* A zone is not blamed for the CUDA call that it happened to make. */
+static void state_slow_call(struct statement *statement, int64_t idle_ns) {
+    const struct run *run = statement->run;
+    const unsigned roles = 1U << CALL_OTHER | 1U << CALL_ALLOCATION | 1U << CALL_LAUNCH;
+    const struct call_site *site = largest_site(run, roles, length_of);
+    if (site && 2 * site->total_ns >= idle_ns && site->total_ns <= 2 * idle_ns) {
+        buffer_printf(&statement->text, ", mostly %s (%s in all)",
+                      short_name(trace_symbol(run->trace, site->name)).text,
+                      units_counted((uint64_t)site->count, "call").text);
+        statement_add_line(statement, site);
+    }
+    statement->finding.advice =
+        run_frames(run)->count
+            ? "Move those calls out of the loop."
+            : "If that is start-up, leave it out with --range, or mark the steps with NVTX.";
+    statement_show_sites(statement, roles);
+}
+
+static void state_idling(struct statement *statement, enum idle_cause cause) {
+    static const char *const doings[IDLE_CAUSE_COUNT] = {[IDLE_INPUT] = "waits for input",
+                                                         [IDLE_RANKS] = "waits for other ranks",
+                                                         [IDLE_IN_CALL] =
+                                                             "is in CUDA calls that give it no work",
+                                                         [IDLE_HOST] = "does other work"};
+    static const char *const advice[IDLE_CAUSE_COUNT] = {
+        [IDLE_INPUT] = "Fetch the next input while the GPU works: more workers, or prefetching.",
+        [IDLE_RANKS] = "Overlap the exchange with GPU work, or even out the ranks.",
+        [IDLE_HOST] = "Shorten that work, or queue GPU work before it so that the two overlap."};
+    const struct run *run = statement->run;
+    const struct gpu_idle *idle = &run_gpu(run)->idle;
+    const int64_t idle_ns = idle->total.ns[cause];
+    buffer_printf(&statement->text, "%s%s of GPU idle time while the CPU %s", time_a_frame(run, idle_ns).text,
+                  a_frame(run), doings[cause]);
+    statement->finding.advice = advice[cause];
+    if (cause == IDLE_IN_CALL) {
+        state_slow_call(statement, idle_ns);
+        return;
+    }
+    const uint32_t zone = idlest_zone(run, cause);
+    if (zone != NO_ID) {
+        buffer_printf(&statement->text, ", %s of it",
+                      units_share(ratio(idle->by_zone[zone].ns[cause], idle_ns)).text);
+        statement_add_zone(statement, zone);
+    } else if (run->trace->range_count && 2 * idle->outside.ns[cause] > idle_ns) {
+        buffer_add(&statement->text, ", mostly outside any zone");
+    }
+    if (cause != IDLE_HOST) add_waiting_call(statement, zone, idle_ns);
+    if (cause == IDLE_HOST && !run_states(run)->shows[PART_IO])
+        statement->finding.advice =
+            "Shorten that work, or overlap it with the GPU's. --trace=osrt shows if it is waiting.";
+    statement_show_idle_zones(statement, cause);
+}
+
+static void state_bound(struct statement *statement) {
+    const struct run *run = statement->run;
+    const enum idle_cause cause = run_gpu(run)->bound_cause;
+    if (cause == IDLE_CAUSE_COUNT) {
+        static void (*const of_work[])(struct statement *) = {[BOUND_COMPUTE] = state_compute,
+                                                              [BOUND_COMMUNICATION] = state_communication,
+                                                              [BOUND_COPY] = state_copies,
+                                                              [BOUND_GRAPHICS] = state_graphics};
+        of_work[run_gpu(run)->bound](statement);
+        return;
+    }
+    const uint32_t track = run_gpu(run)->idle.track;
+    statement->finding.saving_ns = saving_of(run, run_gpu(run)->idle.total.ns[cause]);
+    statement->finding.thread = track == NO_ID ? NULL : run->trace->tracks.items[track].name;
+    statement->finding.link = (struct link){.kind = LINK_GPU, .id = GPU_PAGE_IDLE};
+    if (cause == IDLE_LAUNCHING)
+        state_launches(statement);
+    else if (cause == IDLE_SYNC)
+        state_syncs(statement);
+    else if (cause == IDLE_IN_CALL && allocations_explain_idling(run))
+        state_allocations(statement);
+    else
+        state_idling(statement, cause);
+}
+
+static void report_verdict(const struct inquiry *inquiry, bool is_low) {
+    const struct run *run = inquiry->run;
+    if (!has_gpu_time(run) || run_gpu(run)->bound == BOUND_UNKNOWN ||
+        is_low != (ratio(lead_device(run)->busy_ns, run_scope_ns(run)) < LOW_BUSY_SHARE) ||
+        (is_low && !gpu_load_is_known(run->trace)))
+        return;
+    struct statement statement = {.run = run};
+    const char *bound = gpu_bound_name(run_gpu(run)->bound);
+    buffer_printf(&statement.text, "%c%s-bound: ", toupper((unsigned char)*bound), bound + 1);
+    const size_t opening = statement.text.length;
+    statement_show_budget(&statement);
+    state_bound(&statement);
+    if (statement.text.length > opening) buffer_add(&statement.text, "; ");
+    add_busy_share(&statement);
+    show_metrics(&statement);
+    statement.finding.tone = statement.finding.saving_ns ? TONE_WARNING : TONE_PLAIN;
+    statement_report(inquiry, &statement);
 }
 
 void find_idle_gpu(const struct inquiry *inquiry) {
-    report_busy_share(inquiry, true);
+    report_verdict(inquiry, true);
 }
 
 void find_busy_gpu(const struct inquiry *inquiry) {
-    report_busy_share(inquiry, false);
-}
-
-void find_sync_wait(const struct inquiry *inquiry) {
-    const struct run *run = inquiry->run;
-    for (size_t i = 0; has_gpu_time(run) && i < run_gpu(run)->waits.count; i++) {
-        const struct zone_wait *wait = &run_gpu(run)->waits.items[i];
-        if (wait->total_ns < run_scope_ns(run) / MATTERS_ONE_IN) return;
-        const double share = ratio(wait->total_ns, run_zones(run)[wait->zone].total_ns);
-        if (!run_shows_zone(run, wait->zone) || share < WAITING_SHARE || share > 1) continue;
-        char *text = string_printf("%s spends %s of its time waiting in %s (%s)",
-                                   short_name(run_zone_name(run, wait->zone)).text, units_share(share).text,
-                                   short_name(trace_symbol(run->trace, wait->name)).text,
-                                   units_time(wait->total_ns).text);
-        inquiry_report(inquiry, (struct finding){.link = {.kind = LINK_ZONE, .id = wait->zone},
-                                                 .text = text,
-                                                 .saving_ns = saving_of(run, wait->total_ns),
-                                                 .zone = run_zone_name(run, wait->zone)});
-        return;
-    }
+    report_verdict(inquiry, false);
 }
 
 void find_lagging_device(const struct inquiry *inquiry) {
     const struct run *run = inquiry->run;
-    if (!knows_gpu_load(run)) return;
+    if (!has_gpu_time(run) || !gpu_load_is_known(run->trace)) return;
     const struct device_summary *devices = run_gpu(run)->devices.items;
     size_t most = 0, least = 0;
     for (size_t i = 0; i < run_gpu(run)->devices.count; i++) {
-        if (devices[i].compute_ns > devices[most].compute_ns) most = i;
-        if (devices[i].compute_ns < devices[least].compute_ns) least = i;
+        if (devices[i].work_ns[BUSY_COMPUTE] > devices[most].work_ns[BUSY_COMPUTE]) most = i;
+        if (devices[i].work_ns[BUSY_COMPUTE] < devices[least].work_ns[BUSY_COMPUTE]) least = i;
     }
-    if (devices[most].compute_ns - devices[least].compute_ns <=
-        MAX(devices[least].compute_ns / LAG_ONE_IN, run_scope_ns(run) / MATTERS_ONE_IN))
+    if (devices[most].work_ns[BUSY_COMPUTE] - devices[least].work_ns[BUSY_COMPUTE] <=
+        MAX(devices[least].work_ns[BUSY_COMPUTE] / LAG_ONE_IN, run_scope_ns(run) / MATTERS_ONE_IN))
         return;
     struct buffer text = {0};
     buffer_printf(&text, "GPU %u lags: it computes for %s, against %s on GPU %u",
                   run_activity(run)->devices.items[most].device->id,
-                  units_time(devices[most].compute_ns).text, units_time(devices[least].compute_ns).text,
+                  units_time(devices[most].work_ns[BUSY_COMPUTE]).text,
+                  units_time(devices[least].work_ns[BUSY_COMPUTE]).text,
                   run_activity(run)->devices.items[least].device->id);
-    if (devices[least].communication_ns > devices[most].communication_ns)
-        buffer_printf(&text, ", which spends %s in NCCL", units_time(devices[least].communication_ns).text);
-    inquiry_report(inquiry, (struct finding){.link = {.kind = LINK_GPU},
-                                             .text = text.text,
-                                             .saving_ns = saving_of(run, devices[most].compute_ns -
-                                                                             devices[least].compute_ns)});
+    if (devices[least].work_ns[BUSY_COMMUNICATION] > devices[most].work_ns[BUSY_COMMUNICATION])
+        buffer_printf(&text, ", which spends %s in NCCL",
+                      units_time(devices[least].work_ns[BUSY_COMMUNICATION]).text);
+    inquiry_report(inquiry,
+                   (struct finding){.link = {.kind = LINK_GPU},
+                                    .text = text.text,
+                                    .saving_ns = saving_of(run, devices[most].work_ns[BUSY_COMPUTE] -
+                                                                    devices[least].work_ns[BUSY_COMPUTE])});
 }
 
 void find_heaviest_kernel(const struct inquiry *inquiry) {
     const struct run *run = inquiry->run;
-    if (!has_gpu_time(run) || !run_gpu(run)->kernels.count ||
-        (trace_is_kit(run->trace) && run_gpu(run)->kernels_ns < run_scope_ns(run) / KIT_KERNELS_ONE_IN))
+    const struct gpu_summary *gpu = run_gpu(run);
+    if (!has_gpu_time(run) || !gpu->kernels.count ||
+        gpu->kernels_ns <
+            (trace_is_kit(run->trace) ? run_scope_ns(run) : lead_device(run)->busy_ns) / KERNELS_ONE_IN)
         return;
-    const struct work_summary *top = &run_gpu(run)->kernels.items[0];
-    char *text = string_printf(
-        "%s takes %s of kernel time: %s in %s", short_name(trace_symbol(run->trace, top->name)).text,
-        units_share(ratio(top->stats.total_ns, run_gpu(run)->kernels_ns)).text,
-        units_time(top->stats.total_ns).text, units_counted((uint64_t)top->stats.count, "launch").text);
-    inquiry_report(inquiry, (struct finding){.link = {.kind = LINK_KERNEL, .id = top->name}, .text = text});
+    const struct work_summary *top = &gpu->kernels.items[0];
+    struct statement statement = {.run = run, .finding = {.link = {.kind = LINK_KERNEL, .id = top->name}}};
+    buffer_printf(&statement.text, "%s takes %s of kernel time: %s in %s",
+                  short_name(trace_symbol(run->trace, top->name)).text,
+                  units_share(ratio(top->stats.total_ns, gpu->kernels_ns)).text,
+                  units_time(top->stats.total_ns).text,
+                  units_counted((uint64_t)top->stats.count, "launch").text);
+    const struct family_summary *family = gpu->families.items;
+    if (gpu->bound != BOUND_COMPUTE && gpu->families.count && family->family != FAMILY_OTHER &&
+        family->total_ns > top->stats.total_ns)
+        buffer_printf(&statement.text, "; all %s kernels take %s", FAMILIES[family->family].name,
+                      units_share(ratio(family->total_ns, gpu->kernels_ns)).text);
+    statement_report(inquiry, &statement);
+}
+
+void notice_lost_kernels(const struct inquiry *inquiry) {
+    const size_t lost = inquiry->run->trace->capture.losses.lost_kernels;
+    if (lost)
+        inquiry_notice(inquiry,
+                       string_printf("%s %s no kernel in the file, so the GPU did more than is shown.",
+                                     units_counted(lost, "launch").text, lost == 1 ? "has" : "have"),
+                       NULL);
 }

@@ -12,14 +12,23 @@ enum link_kind {
     LINK_RANGE,         /* id: a lane; index: a range in it */
     LINK_TIME,          /* span: a stretch of the timeline */
     LINK_STACKS,        /* the samples in span, on track id if that is not NO_ID */
-    LINK_GPU,           /* id: not 0 for its idle time */
-    LINK_KERNEL,        /* id: a short name among the symbols */
     LINK_CALL,          /* id: a call's name among the symbols; index: its enum lane_kind */
+    LINK_GPU,           /* id: an enum gpu_page */
+    LINK_KERNEL,        /* id: a variant among the symbols */
     LINK_CAPTURE,
     LINK_FINDING, /* index: one of the run's findings, whose evidence is wanted */
     LINK_MARKER,  /* the choice of a frame marker */
     LINK_PROCESS, /* id: a pid */
     LINK_CHANGE,  /* index: a zone's row in the comparison; id: not 0 if that row's page is open already */
+};
+
+enum gpu_page {
+    GPU_PAGE_SUMMARY,
+    GPU_PAGE_KERNELS,
+    GPU_PAGE_IDLE,
+    GPU_PAGE_CALLS,
+    GPU_PAGE_COUNTERS,
+    GPU_PAGE_COUNT
 };
 
 /* In place of lengths: the loading frames. */

@@ -72,6 +72,7 @@ struct losses {
     size_t stackless_on_cuda; /* those of them that were taken at CUDA calls */
     size_t broken_samples;
     size_t unlaunched_work; /* GPU work whose launching call is missing */
+    size_t lost_kernels;    /* launches whose kernel is missing */
     size_t plot_rows;       /* in a Tracy CSV */
 };
 
@@ -87,6 +88,7 @@ struct capture {
     int64_t started_ns; /* since 1970; 0 if not recorded */
     char *exporter, *command, *started;
     bool some_times, some_tables; /* exported with --times, or with --tables */
+    bool has_kit_threads;         /* whether or not they recorded anything */
     bool sampled_python;          /* recorded with --python-sampling */
     const char *why_no_threads;   /* static; set if the file does not say on which thread a range ran */
     char *unread_tables;          /* those with events that the reader has no use for, as a list in words */

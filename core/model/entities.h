@@ -26,6 +26,7 @@ struct thread {
 struct device {
     const struct host *host;
     uint32_t id;          /* by which work names it; NO_ID for an adapter that CUDA does not see */
+    uint32_t hardware_id; /* by which the file's metrics and graphics name a device that it lists */
     char *name;           /* NULL for one that only its work tells of */
     int64_t memory_bytes; /* 0 if unknown */
 };

@@ -1,18 +1,14 @@
 #include "core/model/gpu.h"
 
 #include <stdio.h>
-#include <strings.h>
-
-#include "core/settings/knowledge.h"
-
-bool gpu_is_communication(const char *kernel_name) {
-    return known_name_find(COMMUNICATION_KERNELS, kernel_name) != NULL;
-}
 
 const char *work_kind_name(enum work_kind kind, const char *name) {
-    static const char *const names[] = {
-        [WORK_KERNEL] = "kernel", [WORK_GRAPH] = "graph", [WORK_COPY] = "copy", [WORK_MEMSET] = "memset"};
-    return gpu_is_communication(name) ? "communication" : names[kind];
+    static const char *const names[] = {[WORK_KERNEL] = "kernel",
+                                        [WORK_GRAPH] = "graph",
+                                        [WORK_COPY] = "copy",
+                                        [WORK_MEMSET] = "memset",
+                                        [WORK_GRAPHICS] = "graphics"};
+    return family_of(name) == FAMILY_COMMUNICATION ? "communication" : names[kind];
 }
 
 struct figure gpu_shape_text(const uint32_t shape[3]) {
@@ -34,7 +30,8 @@ void launched_free(struct launched *launched) {
 }
 
 void gpu_free(struct gpu *gpu) {
-
+    for (size_t i = 0; i < gpu->counters.count; i++) counter_free(&gpu->counters.items[i]);
+    free(gpu->counters.items);
     free(gpu->operations.items);
     free(gpu->work.operation);
     free(gpu->work.bytes);

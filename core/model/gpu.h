@@ -3,14 +3,31 @@
 
 #include "core/base/pool.h"
 #include "core/base/units.h"
+#include "core/model/counter.h"
+#include "core/settings/gpu_knowledge.h"
 
-enum work_kind { WORK_KERNEL, WORK_GRAPH, WORK_COPY, WORK_MEMSET };
+enum work_kind { WORK_KERNEL, WORK_GRAPH, WORK_COPY, WORK_MEMSET, WORK_GRAPHICS };
+
+/* The stream on which a device's graphics work is shown. */
+enum { GRAPHICS_STREAM = 0xffffff };
+
+enum copy_trait {
+    COPY_PAGEABLE = 1 << 0, /* from or to host memory that is not pinned */
+    COPY_UPLOAD = 1 << 1,
+    COPY_WITHIN_DEVICE = 1 << 2,
+    COPY_MIGRATION = 1 << 3, /* of managed memory */
+    COPY_PREFETCH = 1 << 4,  /* a migration that the program asked for */
+};
 
 /* What a piece of work does. A kernel has one operation for each full name and launch shape. */
 struct gpu_operation {
     enum work_kind kind;
     uint32_t name, full_name;   /* symbols */
     uint32_t grid[3], block[3]; /* 0 if not recorded */
+    unsigned traits;            /* of a copy: enum copy_trait */
+    /* A reader leaves these two to draft_finish(). */
+    uint32_t variant; /* a symbol: a wrapper is named for what it wraps. Each has one short name. */
+    enum kernel_family family;
 };
 
 /* Every piece of work, in columns. An EDGE_LAUNCH leads to each from its call, if that was recorded. */
@@ -39,18 +56,21 @@ struct launched {
 };
 
 struct gpu {
-
     ARRAY(struct gpu_operation) operations;
     struct gpu_work work;
     ARRAY(struct cuda_call) calls; /* by track, then start */
+    ARRAY(struct counter) counters;
 };
 
 static inline bool work_moves_bytes(enum work_kind kind) {
     return kind == WORK_COPY || kind == WORK_MEMSET;
 }
 
-bool gpu_is_communication(const char *kernel_name);
-/* "kernel", "communication", "graph", "copy" or "memset". */
+static inline bool work_computes(enum work_kind kind) {
+    return kind == WORK_KERNEL || kind == WORK_GRAPH;
+}
+
+/* "kernel", "communication", "graph", "copy", "memset" or "graphics". */
 const char *work_kind_name(enum work_kind kind, const char *name);
 /* "128×4", leaving out trailing ones; "" if it was not recorded. */
 struct figure gpu_shape_text(const uint32_t shape[3]);

@@ -79,7 +79,7 @@ const struct known_name KIT_MEANINGS[] = {
 
 const struct known_name DELEGATED_RANGES[] = {{START("autograd::engine")}, {0}};
 
-const struct known_name COMMUNICATION_KERNELS[] = {{ANY_CASE("nccl")}, {0}};
+
 
 #define GPU .part = PART_GPU_WAIT
 #define THREAD .part = PART_THREAD_WAIT

@@ -45,8 +45,6 @@ extern const struct known_name KIT_MEANINGS[];
 extern const struct known_name DELEGATED_RANGES[];
 /* Zones, functions and threads in which a framework does the caller's work on a thread of its own. */
 extern const struct known_name DELEGATING_PLACES[];
-/* Kernels that move data between GPUs, and are not compute. */
-extern const struct known_name COMMUNICATION_KERNELS[];
 /* The calls of each API in which a thread waits, and the ranges that are collectives. */
 extern const struct known_name WAITING_CALLS[], OS_WAITS[], MPI_WAITS[], VULKAN_WAITS[], OPENGL_WAITS[],
     GIL_WAITS[], COLLECTIVE_RANGES[];

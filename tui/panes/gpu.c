@@ -4,18 +4,17 @@
 #include "core/report/sheets/sheets.h"
 #include "tui/panes/parts.h"
 
-enum mode { SUMMARY, KERNELS, IDLE, CALLS, MODE_COUNT };
-
 enum { MOST_ROWS = 5000, SUMMARY_ROWS = 5 };
 
-static const char *const MODE_NAMES[] = {"summary", "kernels", "idle", "calls"};
+static const char *const MODE_NAMES[] = {"summary", "kernels", "idle", "calls", "counters"};
 static const enum zone_column SORTS[] = {ZONE_TOTAL, ZONE_COUNT, ZONE_MEAN, ZONE_MEDIAN, ZONE_MIN, ZONE_MAX};
 
 /* What decides the page. */
 struct contents {
-    enum mode mode;
+    enum gpu_page mode;
     uint32_t sort;
-    uint32_t kernel_plus_one;
+    uint32_t symbol_plus_one; /* of the kernel or call whose own page is open */
+    enum link_kind symbol_kind;
 };
 
 struct state {
@@ -31,25 +30,39 @@ struct cache {
 };
 
 static bool filters(const struct contents *contents) {
-    return contents->mode == KERNELS && !contents->kernel_plus_one;
+    return contents->mode == GPU_PAGE_KERNELS && !contents->symbol_plus_one;
+}
+
+static int page_count(const struct run *run) {
+    return run->trace->gpu.counters.count ? GPU_PAGE_COUNT : GPU_PAGE_COUNTERS;
 }
 
 static void fill(struct sheet *sheet, const struct view *view, const struct contents *contents) {
     const struct run *run = view->run;
-    const enum mode mode = contents->mode;
-    const size_t rows = mode == SUMMARY ? SUMMARY_ROWS : MOST_ROWS;
-    if (contents->kernel_plus_one) {
-        sheet_add_kernel(sheet, run, contents->kernel_plus_one - 1, view->job);
+    const enum gpu_page mode = contents->mode;
+    const size_t rows = mode == GPU_PAGE_SUMMARY ? SUMMARY_ROWS : MOST_ROWS;
+    if (contents->symbol_plus_one) {
+        if (contents->symbol_kind == LINK_CALL)
+            sheet_add_cuda_call(sheet, run, contents->symbol_plus_one - 1);
+        else
+            sheet_add_kernel(sheet, run, contents->symbol_plus_one - 1, view->job);
         return;
     }
-    if (mode == SUMMARY || mode == IDLE) sheet_add_devices(sheet, run);
-    if (mode == SUMMARY || mode == KERNELS)
-        sheet_add_kernels(sheet, run, mode == SUMMARY ? 2 * rows : rows, SORTS[contents->sort],
+    if (mode == GPU_PAGE_COUNTERS || !run_has_gpu_work(run)) {
+        sheet_add_counters(sheet, run, NO_ID, true);
+        if (mode != GPU_PAGE_COUNTERS) sheet_add_cuda_calls(sheet, run, MOST_ROWS);
+        return;
+    }
+    if (mode == GPU_PAGE_SUMMARY) sheet_add_gpu_verdict(sheet, run);
+    if (mode == GPU_PAGE_SUMMARY || mode == GPU_PAGE_IDLE) sheet_add_devices(sheet, run);
+    if (mode == GPU_PAGE_SUMMARY || mode == GPU_PAGE_KERNELS)
+        sheet_add_kernels(sheet, run, mode == GPU_PAGE_SUMMARY ? 2 * rows : rows, SORTS[contents->sort],
                           filters(contents) ? view->filter : NULL);
-    if (mode == SUMMARY) sheet_add_copies(sheet, run);
-    if (mode == SUMMARY || mode == IDLE) sheet_add_idle(sheet, run, rows);
-    if (mode == SUMMARY || mode == CALLS) sheet_add_cuda_calls(sheet, run, rows);
-    if (mode == CALLS) sheet_add_copies(sheet, run);
+    if (mode == GPU_PAGE_SUMMARY) sheet_add_copies(sheet, run);
+    if (mode == GPU_PAGE_SUMMARY || mode == GPU_PAGE_IDLE) sheet_add_idle(sheet, run, rows);
+    if (mode == GPU_PAGE_SUMMARY || mode == GPU_PAGE_CALLS) sheet_add_cuda_calls(sheet, run, rows);
+    if (mode == GPU_PAGE_CALLS) sheet_add_copies(sheet, run);
+    if (mode == GPU_PAGE_SUMMARY) sheet_add_counters(sheet, run, NO_ID, false);
 }
 
 static struct sheet_view *page(const struct view *view) {
@@ -70,18 +83,19 @@ static void draw(const struct view *view, struct canvas canvas) {
     struct state *state = view->state;
     struct sheet_view *shown = page(view);
     sheet_view_draw(shown, &state->place, canvas, view->filter);
-    if (!state->contents.kernel_plus_one && !state->place.top)
+    if (!state->contents.symbol_plus_one && !state->place.top && run_has_gpu_work(view->run))
         parts_draw_title(canvas,
                          shown->sheet.entries.count
                              ? sheet_text_at(&shown->sheet, shown->sheet.entries.items, 0)
                              : "No copies or calls",
-                         MODE_NAMES, MODE_COUNT, state->contents.mode);
+                         MODE_NAMES, (size_t)page_count(view->run), state->contents.mode);
 }
 
 static bool offers(const struct view *view, enum action action) {
     const struct contents *contents = &((const struct state *)view->state)->contents;
     return action != ACT_SORT ||
-           ((contents->mode == SUMMARY || contents->mode == KERNELS) && !contents->kernel_plus_one);
+           ((contents->mode == GPU_PAGE_SUMMARY || contents->mode == GPU_PAGE_KERNELS) &&
+            !contents->symbol_plus_one);
 }
 
 static bool act(const struct view *view, enum action action) {
@@ -89,7 +103,8 @@ static bool act(const struct view *view, enum action action) {
     struct contents *contents = &state->contents;
     if (action == ACT_VIEW)
         *state = (struct state){
-            .contents = {.mode = (enum mode)((contents->mode + !contents->kernel_plus_one) % MODE_COUNT),
+            .contents = {.mode = (enum gpu_page)((contents->mode + !contents->symbol_plus_one) %
+                                                 page_count(view->run)),
                          .sort = contents->sort}};
     else if (action == ACT_SORT && offers(view, action))
         contents->sort = (contents->sort + 1) % COUNT_OF(SORTS);
@@ -103,22 +118,25 @@ static struct link selected(const struct view *view) {
 }
 
 static void open(const struct view *view, struct link link) {
-    const bool idles = link.kind == LINK_GPU && link.id && run_gpu(view->run)->gap_count;
-    *(struct state *)view->state =
-        (struct state){.contents = {.mode = idles ? IDLE : SUMMARY,
-                                    .kernel_plus_one = link.kind == LINK_KERNEL ? link.id + 1 : 0}};
+    struct contents contents = {0};
+    if (link.kind == LINK_KERNEL || link.kind == LINK_CALL)
+        contents = (struct contents){.symbol_plus_one = link.id + 1, .symbol_kind = link.kind};
+    else if (link.kind == LINK_GPU)
+        contents.mode = link.id;
+    *(struct state *)view->state = (struct state){.contents = contents};
     *view->filter = '\0';
 }
 
 static void change_run(const struct view *view, const struct run *from) {
-    uint32_t *kernel_plus_one = &((struct state *)view->state)->contents.kernel_plus_one;
-    if (*kernel_plus_one)
-        *kernel_plus_one =
-            pool_find_text(&view->run->trace->symbols, trace_symbol(from->trace, *kernel_plus_one - 1)) + 1;
+    uint32_t *symbol_plus_one = &((struct state *)view->state)->contents.symbol_plus_one;
+    if (*symbol_plus_one)
+        *symbol_plus_one =
+            pool_find_text(&view->run->trace->symbols, trace_symbol(from->trace, *symbol_plus_one - 1)) + 1;
 }
 
 static bool explain(const struct view *view, struct sheet *sheet) {
-    if (run_has_gpu_work(view->run)) return false;
+    const struct trace *trace = view->run->trace;
+    if (run_has_gpu_work(view->run) || trace->gpu.counters.count || trace->gpu.calls.count) return false;
     sheet_heading(sheet, "No CUDA work");
     if (!parts_add_notice(view, sheet, "kit-no-kernels"))
         sheet_text(sheet, TONE_PLAIN, "This capture has no CUDA kernels, copies or memsets.");

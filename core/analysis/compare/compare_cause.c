@@ -93,8 +93,8 @@ static const struct change_row *cause_among_kernels(const struct comparison *com
     for (size_t side = 0; side < SIDES; side++) {
         const struct gpu_summary *gpu = run_gpu(&runs[side]);
         busy_ns[side] = on_basis(comparison, &runs[side], gpu->devices.items[gpu->lead_device].busy_ns);
-        for (size_t i = 0; i < gpu->calls.count; i++)
-            in_calls_ns[side] += on_basis(comparison, &runs[side], gpu->calls.items[i].total_ns);
+        for (size_t i = 0; i < gpu->calls.names.count; i++)
+            in_calls_ns[side] += on_basis(comparison, &runs[side], gpu->calls.names.items[i].total_ns);
     }
     const size_t slower = comparison->verdict == VERDICT_SLOWER;
     const bool felt = direction(comparison) * change_of(in_calls_ns) >= TELLING_SHARE * change_ns ||

@@ -4,10 +4,45 @@
 #include "core/base/sort.h"
 #include "core/build/records.h"
 
+const char *const BUSY_LABELS[BUSY_PART_COUNT] = {"compute", "communication", "copies", "graphics"};
+
 static bool is_work_of(const struct trace *trace, const bool *tracks, const struct lane *lane,
                        const struct device *device) {
     return lane->kind == LANE_GPU && tracks[lane->track] &&
            trace_track_of(trace, lane)->stream.device == device;
+}
+
+static void add_up(struct coverage *coverage) {
+    const size_t count = scope_count(&coverage->stretches);
+    coverage->sums_ns = memory_alloc_bulk(count + 1, sizeof *coverage->sums_ns);
+    coverage->sums_ns[0] = 0;
+    for (size_t i = 0; i < count; i++)
+        coverage->sums_ns[i + 1] = coverage->sums_ns[i] + span_length(scope_span(&coverage->stretches, i));
+}
+
+static void coverage_free(struct coverage *coverage) {
+    scope_free(&coverage->stretches);
+    free(coverage->sums_ns);
+}
+
+/* The work is sorted, and its names are its parts. Between two starts, each part runs until its latest end.
+ */
+static void sweep(struct device_activity *activity, const struct record *work, size_t count) {
+    int64_t until_ns[BUSY_PART_COUNT];
+    for (enum busy_part part = 0; part < BUSY_PART_COUNT; part++) until_ns[part] = INT64_MIN;
+    for (size_t i = 0; i < count; i++) {
+        scope_add(&activity->busy.stretches, (struct span){work[i].start_ns, work[i].end_ns});
+        until_ns[work[i].name] = MAX(until_ns[work[i].name], work[i].end_ns);
+        const int64_t next_ns = i + 1 < count ? work[i + 1].start_ns : INT64_MAX;
+        int64_t from_ns = MAX(work[i].start_ns, until_ns[BUSY_COMPUTE]);
+        for (enum busy_part part = BUSY_COMPUTE + 1; part < BUSY_PART_COUNT; part++) {
+            const int64_t to_ns = MIN(until_ns[part], next_ns);
+            if (to_ns > from_ns) scope_add(&activity->exposed[part].stretches, (struct span){from_ns, to_ns});
+            from_ns = MAX(from_ns, to_ns);
+        }
+    }
+    add_up(&activity->busy);
+    for (enum busy_part part = 0; part < BUSY_PART_COUNT; part++) add_up(&activity->exposed[part]);
 }
 
 static struct device_activity unite(const struct trace *trace, const bool *tracks,
@@ -26,16 +61,13 @@ static struct device_activity unite(const struct trace *trace, const bool *track
          lane++) {
         if (!is_work_of(trace, tracks, lane, device)) continue;
         for (size_t i = 0; i < lane->count; i++)
-            *next++ = (struct record){.start_ns = lane->start_ns[i], .end_ns = lane->end_ns[i]};
+            *next++ = (struct record){.start_ns = lane->start_ns[i],
+                                      .end_ns = lane->end_ns[i],
+                                      .name = busy_part_of(trace_operation_at(trace, lane, i))};
     }
     records_sort(work, count);
-    for (size_t i = 0; i < count; i++)
-        scope_add(&activity.busy, (struct span){work[i].start_ns, work[i].end_ns});
+    sweep(&activity, work, count);
     free(work);
-    activity.sums_ns = memory_alloc_bulk(scope_count(&activity.busy) + 1, sizeof *activity.sums_ns);
-    activity.sums_ns[0] = 0;
-    for (size_t i = 0; i < scope_count(&activity.busy); i++)
-        activity.sums_ns[i + 1] = activity.sums_ns[i] + span_length(scope_span(&activity.busy, i));
     return activity;
 }
 
@@ -55,22 +87,29 @@ static void gpu_activity_build(struct gpu_activity *activity, const struct trace
 
 static void gpu_activity_free(struct gpu_activity *activity) {
     for (size_t i = 0; i < activity->devices.count; i++) {
-        scope_free(&activity->devices.items[i].busy);
-        free(activity->devices.items[i].sums_ns);
+        coverage_free(&activity->devices.items[i].busy);
+        for (enum busy_part part = 0; part < BUSY_PART_COUNT; part++)
+            coverage_free(&activity->devices.items[i].exposed[part]);
     }
     ARRAY_FREE(activity->devices);
 }
 
-int64_t device_busy_before_ns(const struct device_activity *device, size_t *cursor, int64_t time_ns) {
-    const size_t count = scope_count(&device->busy);
-    const size_t at = *cursor = search_ahead(device->busy.end_ns.items, *cursor, count, time_ns + 1);
-    return device->sums_ns[at] + (at < count ? MAX(time_ns - device->busy.start_ns.items[at], 0) : 0);
+static int64_t covered_before_ns(const struct coverage *coverage, size_t *cursor, int64_t time_ns) {
+    const struct scope *stretches = &coverage->stretches;
+    const size_t count = scope_count(stretches);
+    const size_t at = *cursor = search_ahead(stretches->end_ns.items, *cursor, count, time_ns + 1);
+    return coverage->sums_ns[at] + (at < count ? MAX(time_ns - stretches->start_ns.items[at], 0) : 0);
 }
 
-int64_t device_busy_ns(const struct device_activity *device, struct span span) {
+int64_t coverage_ahead_ns(const struct coverage *coverage, size_t *cursor, struct span span) {
+    const int64_t before_ns = covered_before_ns(coverage, cursor, span.start_ns);
+    size_t further = *cursor;
+    return covered_before_ns(coverage, &further, span.end_ns) - before_ns;
+}
+
+int64_t coverage_ns(const struct coverage *coverage, struct span span) {
     size_t cursor = 0;
-    const int64_t before_ns = device_busy_before_ns(device, &cursor, span.start_ns);
-    return device_busy_before_ns(device, &cursor, span.end_ns) - before_ns;
+    return coverage_ahead_ns(coverage, &cursor, span);
 }
 
 int64_t gpu_activity_busy_ns(const struct gpu_activity *activity, uint32_t pid, struct span span) {

@@ -1,69 +1,94 @@
-/* What the GPUs did within a scope, going by when the work ran, and what the CPU did meanwhile. */
+/* What the GPUs did within a scope, what the CPU did meanwhile, and which of them bounds the other. */
 #pragma once
 
-#include "core/analysis/gpu/gpu_activity.h"
+#include "core/analysis/gpu/gpu_idle.h"
 #include "core/analysis/stats.h"
-
-struct run;
 
 enum { IDLE_GAPS = 50 };
 
 struct device_summary {
-    int64_t busy_ns;
-    int64_t compute_ns, communication_ns, copy_ns; /* totals, which overlap where streams do */
+    int64_t busy_ns, idle_ns;
+    int64_t budget_ns[BUSY_PART_COUNT]; /* these add up to `busy_ns` */
+    int64_t work_ns[BUSY_PART_COUNT];   /* totals of the work in scope, which overlap where streams do */
+    struct span longest_gap;            /* between two pieces of its work */
 };
 
-/* All the work of one short name. */
+/* All the work of one name. */
 struct work_summary {
-    uint32_t name;
+    uint32_t name, short_name;
     enum work_kind kind;
+    enum kernel_family family;
     struct stats stats;
     double bytes;
+    int64_t pageable_ns;
+    int64_t fault_count, fault_ns; /* of migrations that the program did not ask for */
+};
+
+NAMED_ARRAY(work_list, struct work_summary); /* the most time first */
+
+struct family_summary {
+    enum kernel_family family;
+    int64_t count, total_ns;
+    uint32_t heaviest; /* its place among the kernels */
 };
 
 struct idle_gap {
     struct span span;
     size_t device;  /* its place in the activity */
-    uint32_t track; /* the thread that drives the device, or NO_ID */
+    uint32_t track; /* the thread that feeds the device, or NO_ID */
 };
 
-/* All the CUDA calls of one name. */
-struct call_summary {
-    uint32_t name;
-    int64_t count, total_ns;
-    uint32_t longest; /* a call */
-};
-
-/* Time that a zone spent in one kind of call that waits for the GPU. */
-struct zone_wait {
-    uint32_t zone, name;
-    int64_t total_ns;
+enum gpu_bound {
+    BOUND_UNKNOWN,
+    BOUND_COMPUTE,
+    BOUND_COMMUNICATION,
+    BOUND_COPY,
+    BOUND_GRAPHICS,
+    BOUND_LAUNCH,
+    BOUND_SYNC,
+    BOUND_INPUT,
+    BOUND_HOST,
 };
 
 struct gpu_summary {
-    ARRAY(struct device_summary) devices; /* as in the activity */
-    ARRAY(struct work_summary) kernels;   /* with graph launches; the most time first, like the next three */
-    ARRAY(struct work_summary) copies;    /* with memsets */
-    ARRAY(struct call_summary) calls;
-    ARRAY(struct zone_wait) waits;
+    ARRAY(struct device_summary) devices;  /* as in the activity */
+    struct work_list kernels;              /* by variant, with graph launches */
+    struct work_list copies;               /* with memsets */
+    ARRAY(struct family_summary) families; /* the most time first */
     int64_t kernels_ns;
+    struct gpu_calls calls;
     struct idle_gap gaps[IDLE_GAPS]; /* longest first */
     size_t gap_count;
-    size_t lead_device;       /* the place of the one that the lead thread drives */
-    int64_t *idle_in_zone_ns; /* by zone: that device's idle time while the zone was open on that thread */
-    int64_t idle_outside_ns;  /* and while none was that starts in scope */
+    size_t lead_device;   /* the place of the one that the lead thread drives */
+    struct gpu_idle idle; /* of that one, as is the bound */
+    enum gpu_bound bound;
+    enum idle_cause bound_cause; /* IDLE_CAUSE_COUNT if the bound is the device's own work */
 };
+
+/* gpu_bound.c */
+
+/* A GPU that is busy for less of the time is held back by something else. */
+#define LOW_BUSY_SHARE 0.8
+
+/* "compute", "launch" and so on; NULL for BOUND_UNKNOWN. */
+const char *gpu_bound_name(enum gpu_bound bound);
+/* False where the device has work that the capture does not show, so that its idle time means nothing. */
+bool gpu_load_is_known(const struct trace *trace);
+/* Sets the bound of an otherwise whole summary. */
+void gpu_find_bound(struct gpu_summary *summary, const struct trace *trace);
+
+/* gpu_kernels.c */
+
+/* Fills the lists of work and of families, and the devices' `work_ns`. */
+void gpu_list_work(struct gpu_summary *summary, const struct run *run, struct job *job);
+/* The statistics of the work in scope, for the caller to free, with each operation counting for the row that
+ * `rows_of_operations` gives. NULL if the job was cancelled. */
+struct stats *gpu_collect_work(const struct run *run, const uint32_t *rows_of_operations, size_t row_count,
+                               struct job *job);
+
+/* gpu_summary.c */
 
 /* The innermost zone shown that covers at least half of the gap, or NO_ID. */
 uint32_t gpu_gap_zone(const struct run *run, const struct idle_gap *gap);
-
-/* One short name's work, split up. */
-struct kernel_detail {
-    struct stats *by_operation;
-    int64_t *by_zone_ns; /* by launching zone; one more for work launched outside any */
-    int64_t *by_zone_count;
-    struct range_ref slowest;
-};
-
-bool kernel_detail_build(struct kernel_detail *detail, const struct run *run, uint32_t name, struct job *job);
-void kernel_detail_free(struct kernel_detail *detail);
+/* A counter over the scope. */
+struct counter_total gpu_counter_total(const struct run *run, const struct counter *counter);

@@ -61,7 +61,7 @@ const struct analysis hidden_count_analysis = {.needs = NEEDS(NOISE) | NEEDS(ZON
 bool trace_is_kit(const struct trace *trace) {
     for (const struct known_name *marker = KIT_MARKERS; marker->text; marker++)
         if (pool_find_text(&trace->zones, marker->text) != NO_ID) return true;
-    return false;
+    return trace->capture.has_kit_threads;
 }
 
 const char *kit_zone_meaning(const char *name) {

@@ -1,4 +1,4 @@
-/* The CUPTI tables: kernels, graph launches, copies and memsets, and the calls that launched them. */
+/* GPU work: kernels, graph launches, copies, memsets and graphics; and the CUDA calls that launched it. */
 #include <stdio.h>
 #include <string.h>
 
@@ -6,14 +6,31 @@
 #include "core/read/nsys/scan.h"
 
 #define WORK_COLUMNS "!start,!end,deviceId,streamId,correlationId,globalPid,"
-enum { START, END, DEVICE, STREAM, CORRELATION, PROCESS, WHAT, DETAIL };
+enum {
+    START,
+    END,
+    DEVICE,
+    STREAM,
+    CORRELATION,
+    PROCESS,
+    WHAT,
+    DETAIL,
+    SOURCE_MEMORY,
+    TARGET_MEMORY,
+    MIGRATION_CAUSE
+};
+/* A batch of graphics commands has no stream, and its correlation ids are not CUDA's. */
+#define GRAPHICS_COLUMNS "!start,!end,gpu,none,none,globalTid,none,textId"
+/* The exporter's numbers. */
+enum { PAGEABLE_MEMORY = 0, USER_PREFETCH = 1 };
+enum { HOST_TO_DEVICE = 1, DEVICE_TO_DEVICE = 8, FIRST_MIGRATION = 11, LAST_MIGRATION = 13 };
 /* A kernel has these before the rest. */
 #define SHAPE_COLUMNS "blockZ,blockY,blockX,gridZ,gridY,gridX,"
 enum { SHAPE_VALUES = 6 };
 
 /* The bytes that decide a piece of work's operation. It has no padding, so it can be a pool's key. */
 struct operation_key {
-    int64_t what, detail; /* a kernel's two names; else the graph's id or the copy's direction, and nothing */
+    int64_t what, detail; /* a kernel's two names; a graph's id; a copy's direction and traits */
     uint32_t shape[SHAPE_VALUES];
 };
 
@@ -30,9 +47,26 @@ struct work_row {
     uint32_t worker, key;
 };
 
-struct work_reading {
-    const struct export_clock *clock;
+struct work_table {
     enum work_kind kind;
+    const char *name, *columns;
+    const char *label; /* what its work is called, where the rows do not say */
+};
+
+static const struct work_table WORK_TABLES[] = {
+    {WORK_KERNEL, "CUPTI_ACTIVITY_KIND_KERNEL", SHAPE_COLUMNS WORK_COLUMNS "shortName,demangledName", NULL},
+    {WORK_GRAPH, "CUPTI_ACTIVITY_KIND_GRAPH_TRACE", WORK_COLUMNS "graphId,none", NULL},
+    {WORK_COPY, "CUPTI_ACTIVITY_KIND_MEMCPY", WORK_COLUMNS "copyKind,bytes,srcKind,dstKind,migrationCause",
+     NULL},
+    {WORK_MEMSET, "CUPTI_ACTIVITY_KIND_MEMSET", WORK_COLUMNS "none,bytes", "memset"},
+    {WORK_GRAPHICS, "OPENGL_WORKLOAD", GRAPHICS_COLUMNS, "OpenGL work"},
+    {WORK_GRAPHICS, "VULKAN_WORKLOAD", GRAPHICS_COLUMNS, "Vulkan work"},
+    {WORK_GRAPHICS, "DX12_WORKLOAD", GRAPHICS_COLUMNS, "Direct3D work"},
+};
+
+struct work_reading {
+    const struct export *export;
+    const struct work_table *table;
     struct work_worker *workers;
 };
 
@@ -41,25 +75,47 @@ static bool read_span(const struct export_clock *clock, sqlite3_value **values, 
            export_time(clock, values[END], &span->end_ns) && span->end_ns >= span->start_ns;
 }
 
+static unsigned copy_traits(sqlite3_value **values) {
+    const int64_t direction = value_or(values[WHAT], -1);
+    if (direction >= FIRST_MIGRATION && direction <= LAST_MIGRATION)
+        return COPY_MIGRATION | (value_or(values[MIGRATION_CAUSE], -1) == USER_PREFETCH ? COPY_PREFETCH : 0);
+    const bool is_pageable = value_or(values[SOURCE_MEMORY], -1) == PAGEABLE_MEMORY ||
+                             value_or(values[TARGET_MEMORY], -1) == PAGEABLE_MEMORY;
+    return (is_pageable ? COPY_PAGEABLE : 0) | (direction == HOST_TO_DEVICE ? COPY_UPLOAD : 0) |
+           (direction == DEVICE_TO_DEVICE ? COPY_WITHIN_DEVICE : 0);
+}
+
+static uint64_t stream_of(const struct work_reading *reading, uint32_t pid, sqlite3_value **values) {
+    const uint32_t device = (uint32_t)sqlite3_value_int(values[DEVICE]);
+    return reading->table->kind == WORK_GRAPHICS
+               ? stream_key(pid, export_hardware_device(reading->export, device), GRAPHICS_STREAM)
+               : stream_key(pid, export_cuda_device(reading->export, pid, device),
+                            (uint32_t)sqlite3_value_int(values[STREAM]));
+}
+
 static enum scan_verdict convert_work(const void *context, size_t worker, sqlite3_value **values,
                                       void *item) {
     const struct work_reading *reading = context;
-    const bool is_kernel = reading->kind == WORK_KERNEL;
+    const enum work_kind kind = reading->table->kind;
+    const bool is_kernel = kind == WORK_KERNEL;
     struct span span = {0, 0};
     if (is_kernel) values += SHAPE_VALUES;
-    if (!read_span(reading->clock, values, &span)) return SCAN_DAMAGED;
+    /* A debug label covers the same time as the work that it names. */
+    if (kind == WORK_GRAPHICS && sqlite3_value_type(values[DETAIL]) != SQLITE_NULL) return SCAN_SKIP;
+    if (!read_span(&reading->export->clock, values, &span)) return SCAN_DAMAGED;
     const bool has_pid = sqlite3_value_type(values[PROCESS]) != SQLITE_NULL;
     const uint32_t pid = export_pid(values[PROCESS]);
     struct operation_key key = {.what = value_or(values[WHAT], -1),
-                                .detail = is_kernel ? value_or(values[DETAIL], -1) : 0};
+                                .detail = is_kernel           ? value_or(values[DETAIL], -1)
+                                          : kind == WORK_COPY ? copy_traits(values)
+                                                              : 0};
     for (int i = 0; is_kernel && i < SHAPE_VALUES; i++)
         key.shape[i] = (uint32_t)sqlite3_value_int(values[-1 - i]);
     const int64_t bytes = is_kernel ? 0 : value_or(values[DETAIL], 0);
     *(struct work_row *)item = (struct work_row){
         .work = {span.start_ns, span_length(span), has_pid ? pid : NO_ID,
                  (uint32_t)sqlite3_value_int(values[CORRELATION])},
-        .stream = stream_key(pid, (uint32_t)sqlite3_value_int(values[DEVICE]),
-                             (uint32_t)sqlite3_value_int(values[STREAM])),
+        .stream = stream_of(reading, pid, values),
         .bytes = MAX(bytes, 0),
         .worker = (uint32_t)worker,
         .key = pool_add(&reading->workers[worker].keys, &key, sizeof key),
@@ -85,7 +141,9 @@ static const char *copy_name(int64_t kind) {
     return names[(uint64_t)kind < COUNT_OF(names) ? kind : 0];
 }
 
-static uint32_t add_operation(struct export *export, enum work_kind kind, const struct operation_key *key) {
+static uint32_t add_operation(struct export *export, const struct work_table *table,
+                              const struct operation_key *key) {
+    const enum work_kind kind = table->kind;
     struct gpu *gpu = &export->trace->gpu;
     char graph[48];
     snprintf(graph, sizeof graph, key->what < 0 ? "graph" : "graph %lld", (long long)key->what);
@@ -93,12 +151,13 @@ static uint32_t add_operation(struct export *export, enum work_kind kind, const 
     const char *name = kind == WORK_KERNEL  ? string_table_find(&export->strings, key->what)
                        : kind == WORK_GRAPH ? graph
                        : kind == WORK_COPY  ? copy_name(key->what)
-                                            : "memset";
+                                            : table->label;
     if (!name) name = full_name;
     export->trace->capture.losses.unknown_names += !name;
     struct gpu_operation operation = {
         .kind = kind, .name = pool_add_text(&export->trace->symbols, name ? name : "(unnamed kernel)")};
     operation.full_name = full_name ? pool_add_text(&export->trace->symbols, full_name) : operation.name;
+    operation.traits = kind == WORK_COPY ? (unsigned)key->detail : 0;
     memcpy(operation.grid, key->shape, sizeof operation.grid);
     memcpy(operation.block, key->shape + 3, sizeof operation.block);
     return (uint32_t)ARRAY_PUSH(gpu->operations, operation);
@@ -113,7 +172,7 @@ static uint32_t operation_of(struct export *export, const struct work_reading *r
         struct operation_key key;
         memcpy(&key, pool_text(&worker->keys, row->key), sizeof key);
         *id_plus_one = first_id + pool_add(keys, &key, sizeof key) + 1;
-        if (*id_plus_one > export->trace->gpu.operations.count) add_operation(export, reading->kind, &key);
+        if (*id_plus_one > export->trace->gpu.operations.count) add_operation(export, reading->table, &key);
     }
     return *id_plus_one - 1;
 }
@@ -163,11 +222,11 @@ static bool add_work(struct export *export, const struct work_reading *reading, 
     return job_run_slices(export->db.job, count, add_slice, &(struct new_work){export, rows, first});
 }
 
-static bool read_work(struct export *export, enum work_kind kind, const char *table, const char *columns) {
+static bool read_work(struct export *export, const struct work_table *table) {
     struct work_worker workers[JOB_MAX_THREADS] = {0};
-    const struct work_reading reading = {&export->clock, kind, workers};
-    struct scan_items rows = {.table = table,
-                              .columns = columns,
+    const struct work_reading reading = {export, table, workers};
+    struct scan_items rows = {.table = table->name,
+                              .columns = table->columns,
                               .size = sizeof(struct work_row),
                               .convert = convert_work,
                               .context = &reading};
@@ -222,10 +281,7 @@ static bool read_calls(struct export *export) {
 }
 
 bool read_cuda(struct export *export) {
-    return read_work(export, WORK_KERNEL, "CUPTI_ACTIVITY_KIND_KERNEL",
-                     SHAPE_COLUMNS WORK_COLUMNS "shortName,demangledName") &&
-           read_work(export, WORK_GRAPH, "CUPTI_ACTIVITY_KIND_GRAPH_TRACE", WORK_COLUMNS "graphId,none") &&
-           read_work(export, WORK_COPY, "CUPTI_ACTIVITY_KIND_MEMCPY", WORK_COLUMNS "copyKind,bytes") &&
-           read_work(export, WORK_MEMSET, "CUPTI_ACTIVITY_KIND_MEMSET", WORK_COLUMNS "none,bytes") &&
-           read_calls(export);
+    for (size_t i = 0; i < COUNT_OF(WORK_TABLES); i++)
+        if (!read_work(export, &WORK_TABLES[i])) return false;
+    return read_calls(export);
 }

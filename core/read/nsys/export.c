@@ -12,7 +12,7 @@ static bool read_tables(struct export *export, struct nvtx_result *nvtx) {
     job_stage(job, "Reading ranges", 0.02, 0.7);
     if (!read_nvtx(export, nvtx)) return false;
     job_stage(job, "Reading GPU work", 0.7, 0.78);
-    if (!read_cuda(export)) return false;
+    if (!read_cuda(export) || !read_counters(export)) return false;
     job_stage(job, "Reading calls", 0.78, 0.85);
     if (!read_api_calls(export) || !read_debug_ranges(export) || !read_switches(export)) return false;
     job_stage(job, "Reading samples", 0.85, 0.88);
@@ -37,5 +37,6 @@ bool read_export(const char *path, struct draft *draft, struct job *job, struct 
     nvtx_result_free(&nvtx);
     database_close(&export.db);
     string_table_free(&export.strings);
+    map_free(&export.cuda_devices);
     return ok;
 }

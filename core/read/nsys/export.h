@@ -21,6 +21,7 @@ struct export {
     struct trace *trace; /* the draft's */
     struct export_clock clock;
     struct string_table strings;
+    struct map cuda_devices; /* by pid and CUDA's id: the device's id. Empty where they are the same. */
 };
 
 /* False for anything but an integer within LIMIT_TIME_NS of the capture's start. */
@@ -42,7 +43,13 @@ bool read_clock(struct export *export);
 bool read_facts(struct export *export);
 /* After read_nvtx(), whose names of threads come first. */
 bool read_names(struct export *export);
+/* Settles the ids of the listed devices. Part of read_facts(). */
+bool read_device_ids(struct export *export);
+/* The id of the device that a process calls by this number, and of the one that the hardware's list does. */
+uint32_t export_cuda_device(const struct export *export, uint32_t pid, uint32_t cuda_id);
+uint32_t export_hardware_device(const struct export *export, uint32_t hardware_id);
 bool read_cuda(struct export *export);
+bool read_counters(struct export *export);
 bool read_api_calls(struct export *export);
 bool read_switches(struct export *export);
 /* After read_nvtx(). */

@@ -124,8 +124,8 @@ static void take_gpu(void *context, sqlite3_value **values) {
         if (other->id == id) *(is_nvidia && !text_contains(other->name, "nvidia") ? &other->id : &id) = NO_ID;
     }
     ARRAY_PUSH(trace->devices,
-               (struct device){trace->host, id, string_printf("%.200s", value_text(values[1])),
-                               value_or(values[2], 0)});
+               (struct device){trace->host, id, (uint32_t)value_or(values[0], 0),
+                               string_printf("%.200s", value_text(values[1])), value_or(values[2], 0)});
 }
 
 static int compare_gpus(const void *a, const void *b, void *unused) {
@@ -163,18 +163,23 @@ static bool is_accounted_for(const char *table) {
     /* Those that are read, and those that only describe others. */
     static const char *const starts[] = {"ANALYSIS_",
                                          "COMPOSITE_EVENTS",
+                                         "CUDA_GPU_MEMORY_USAGE_EVENTS",
+                                         "CUDA_UM_",
                                          "CUPTI_ACTIVITY_KIND_GRAPH_TRACE",
                                          "CUPTI_ACTIVITY_KIND_KERNEL",
                                          "CUPTI_ACTIVITY_KIND_MEM",
                                          "CUPTI_ACTIVITY_KIND_RUNTIME",
                                          "DIAGNOSTIC_EVENT",
+                                         "DX12_WORKLOAD",
                                          "ENUM_",
                                          "EXPORT_META_DATA",
+                                         "GPU_METRICS",
                                          "KHR_DEBUG_EVENTS",
                                          "META_DATA_",
                                          "MPI_",
                                          "NVTX_",
                                          "OPENGL_API",
+                                         "OPENGL_WORKLOAD",
                                          "OSRT_API",
                                          "OSRT_CALLCHAINS",
                                          "PROCESSES",
@@ -185,6 +190,7 @@ static bool is_accounted_for(const char *table) {
                                          "TARGET_INFO_",
                                          "ThreadNames",
                                          "VULKAN_API",
+                                         "VULKAN_WORKLOAD",
                                          "VULKAN_DEBUG_API",
                                          "sqlite_"};
     for (size_t i = 0; i < COUNT_OF(starts); i++)
@@ -218,6 +224,7 @@ bool read_facts(struct export *export) {
          database_rows(db, "TARGET_INFO_SESSION_START_TIME", "utcTime,utcEpochNs", NULL, take_start_time,
                        &facts) &&
          database_rows(db, "TARGET_INFO_GPU", "id,name,totalMemory,cuDevice", NULL, take_gpu, &facts) &&
+         read_device_ids(export) &&
          database_rows(db, "DIAGNOSTIC_EVENT", "severity,text", NULL, take_diagnostic, &facts) &&
          database_rows(db, "PROCESSES", "globalPid,name", NULL, take_process_name, &facts) &&
          output_attach(export, &facts.secrets);
@@ -233,6 +240,7 @@ bool read_facts(struct export *export) {
 static void take_thread_name(void *context, sqlite3_value **values) {
     struct export *export = context;
     const char *name = string_table_find(&export->strings, value_or(values[1], -1));
+    if (name && patterns_match(KIT_THREADS, name)) export->trace->capture.has_kit_threads = true;
     if (name)
         note_name(export, (struct entity_fact){.what = FACT_THREAD_NAME, .thread = export_thread(values[0])},
                   name);

@@ -66,7 +66,14 @@ void sheet_add_kernels(struct sheet *sheet, const struct run *run, size_t rows, 
 void sheet_add_copies(struct sheet *sheet, const struct run *run);
 void sheet_add_idle(struct sheet *sheet, const struct run *run, size_t rows);
 void sheet_add_cuda_calls(struct sheet *sheet, const struct run *run, size_t rows);
+/* Over a zone's ranges, or the scope for NO_ID; the key ones, unless `all`. */
+void sheet_add_counters(struct sheet *sheet, const struct run *run, uint32_t zone, bool all);
+void sheet_add_gpu_verdict(struct sheet *sheet, const struct run *run);
+
+/* gpu_detail_sheet.c */
 void sheet_add_kernel(struct sheet *sheet, const struct run *run, uint32_t name, struct job *job);
+void sheet_add_cuda_call(struct sheet *sheet, const struct run *run, uint32_t name);
+void sheet_add_zone_gpu(struct sheet *sheet, const struct run *run, uint32_t zone);
 
 /* capture_sheet.c */
 void sheet_add_capture(struct sheet *sheet, const struct run *run);

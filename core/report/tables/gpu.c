@@ -1,6 +1,8 @@
 /* Kernels, copies, idle gaps and CUDA calls. */
 #include "core/report/tables/tables.h"
 
+enum { OF_VARIANTS = COLUMN_OWN_FLAGS };
+
 static const struct work_summary *work(const struct row *row) {
     return (const struct work_summary *)row->context + row->id;
 }
@@ -14,11 +16,15 @@ static const struct idle_gap *gap(const struct row *row) {
 }
 
 static const struct call_summary *call(const struct row *row) {
-    return &run_gpu(row->run)->calls.items[row->id];
+    return &run_gpu(row->run)->calls.names.items[row->id];
 }
 
 static const struct cuda_call *longest(const struct row *row) {
     return &row->run->trace->gpu.calls.items[call(row)->longest];
+}
+
+static const struct call_site *main_site(const struct row *row) {
+    return &run_gpu(row->run)->calls.sites.items[call(row)->site];
 }
 
 static struct value zone_or(const struct row *row, uint32_t zone, const char *otherwise) {
@@ -28,7 +34,10 @@ static struct value zone_or(const struct row *row, uint32_t zone, const char *ot
 /* clang-format off */
 GETTER(get_name, value_text_of(work_name(row)))
 GETTER(get_kind, value_text_of(work_kind_name(work(row)->kind, work_name(row))))
-GETTER(get_odd_kind, value_text_of(gpu_is_communication(work_name(row)) ? "comm" : NULL))
+GETTER(get_short_name, value_text_of(trace_symbol(row->run->trace, work(row)->short_name)))
+GETTER(get_family, value_text_of(FAMILIES[work(row)->family].name))
+GETTER(get_known_family, value_text_of(work(row)->family == FAMILY_OTHER ? NULL : FAMILIES[work(row)->family].name))
+GETTER(get_pageable, value_real_if(work(row)->pageable_ns > 0, ratio(work(row)->pageable_ns, work(row)->stats.total_ns)))
 GETTER(get_count, value_of(work(row)->stats.count))
 GETTER(get_total, value_of(work(row)->stats.total_ns))
 GETTER(get_mean, value_of(mean_of(work(row)->stats.total_ns, work(row)->stats.count)))
@@ -45,7 +54,9 @@ GETTER(get_bandwidth,
 static const struct column_def KERNEL_COLUMNS[] = {
     {"name", VALUE_NAME, get_name, 1, .title = "Kernel"},
     {"kind", VALUE_WORD, .get = get_kind},
-    {NULL, VALUE_WORD, get_odd_kind, 2, "Kind", .drop = 4},
+    {"short_name", VALUE_NAME, get_short_name, .flags = OF_VARIANTS},
+    {"family", VALUE_WORD, get_family, .flags = OF_VARIANTS},
+    {NULL, VALUE_WORD, get_known_family, 2, "Family", .drop = 4},
     {"count", VALUE_COUNT, get_count, 6, "Count", .drop = 1},
     {"total", VALUE_TIME, get_total, 3, .title = "Total"},
     {NULL, VALUE_SHARE, get_share, 4, .title = "Share"},
@@ -68,6 +79,7 @@ static const struct column_def COPY_COLUMNS[] = {
     {"bytes", VALUE_BYTES, .get = get_bytes},
     {NULL, VALUE_BYTES, get_any_bytes, 4, .title = "Bytes"},
     {NULL, VALUE_BANDWIDTH, get_bandwidth, 5, .title = "Bandwidth"},
+    {NULL, VALUE_SHARE, get_pageable, 6, "Pageable", .drop = 2},
 };
 
 GETTER(get_gap_device, value_of(run_activity(row->run)->devices.items[gap(row)->device].device->id))
@@ -87,19 +99,26 @@ GETTER(get_call_name, value_text_of(trace_symbol(row->run->trace, call(row)->nam
 GETTER(get_call_count, value_of(call(row)->count))
 GETTER(get_call_total, value_of(call(row)->total_ns))
 GETTER(get_call_max, value_of(longest(row)->end_ns - longest(row)->start_ns))
-GETTER(get_call_zone, zone_or(row, longest(row)->zone, NULL))
+GETTER(get_call_zone, zone_or(row, main_site(row)->zone, NULL))
+GETTER(get_call_zone_share, value_real_if(main_site(row)->zone != NO_ID, ratio(main_site(row)->total_ns, call(row)->total_ns)))
 
 static const struct column_def CALL_COLUMNS[] = {
     {"name", VALUE_NAME, get_call_name, 1, .title = "Call"},
     {"count", VALUE_COUNT, get_call_count, 3, "Count", .drop = 1},
     {"total", VALUE_TIME, get_call_total, 2, .title = "Total"},
     {"max", VALUE_TIME, get_call_max, 4, .title = "Longest"},
-    {NULL, VALUE_NAME, get_call_zone, 5, "Which was in", .drop = 2},
+    {NULL, VALUE_NAME, get_call_zone, 5, "Most time in", .drop = 2},
+    {NULL, VALUE_SHARE, get_call_zone_share, 6, "Share", .drop = 3},
 };
 /* clang-format on */
 
 struct table kernel_table(const struct run *run) {
     return TABLE_OF(KERNEL_COLUMNS, .run = run, .context = run_gpu(run)->kernels.items);
+}
+
+struct table short_kernel_table(const struct run *run) {
+    return TABLE_OF(KERNEL_COLUMNS, .run = run, .context = run_short_kernels(run)->items,
+                    .without = OF_VARIANTS);
 }
 
 struct table copy_table(const struct run *run) {

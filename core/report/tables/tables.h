@@ -20,6 +20,8 @@ const struct column_def *next_percentile(const struct column_def *column);
 /* gpu.c. Ids are places in the summary's list of that name. */
 
 struct table kernel_table(const struct run *run);
+/* Ids are places in run_short_kernels(). */
+struct table short_kernel_table(const struct run *run);
 struct table copy_table(const struct run *run);
 struct table idle_gap_table(const struct run *run);
 struct table cuda_call_table(const struct run *run);

@@ -6,7 +6,7 @@
 #include "core/analysis/zones/python.h"
 #include "core/report/writers/json_values.h"
 
-enum { USUAL_ROWS = 30, USUAL_GAPS = 10, CAUSES_LISTED = 5 };
+enum { CAUSES_LISTED = 5 };
 
 static void add_capture(cJSON *root, const struct run *run) {
     const struct host *host = run->trace->host;
@@ -148,42 +148,6 @@ static void add_gil(cJSON *root, const struct run *run) {
     if (!array) cJSON_AddNullToObject(root, "gil");
 }
 
-static void add_devices(cJSON *gpu, const struct run *run) {
-    cJSON *array = cJSON_AddArrayToObject(gpu, "devices");
-    for (size_t i = 0; i < run_gpu(run)->devices.count; i++) {
-        const struct device_summary *summary = &run_gpu(run)->devices.items[i];
-        cJSON *device = json_item(array);
-        json_count(device, "id", run_activity(run)->devices.items[i].device->id);
-        json_text(device, "name", run_activity(run)->devices.items[i].device->name);
-        json_ms(device, "busy_ms", summary->busy_ns);
-        json_real_if(device, "busy_percent", run_scope_ns(run) > 0,
-                     100 * ratio(summary->busy_ns, run_scope_ns(run)));
-        json_ms(device, "compute_ms", summary->compute_ns);
-        json_ms(device, "communication_ms", summary->communication_ns);
-        json_ms(device, "copy_ms", summary->copy_ns);
-    }
-}
-
-static void add_gpu(cJSON *root, const struct run *run, const struct report_options *options) {
-    const struct gpu_summary *summary = run_gpu(run);
-    cJSON *gpu = json_object_if(root, "gpu", run_has_gpu_work(run));
-    if (!gpu) return;
-    add_devices(gpu, run);
-    /* "kernels" holds kernels alone, so that its totals equal the kernel table's in nsys stats. */
-    cJSON *kernels = cJSON_AddArrayToObject(gpu, "kernels"), *graphs = cJSON_AddArrayToObject(gpu, "graphs");
-    const struct table table = kernel_table(run);
-    size_t listed[2] = {0, 0};
-    for (size_t i = 0; i < summary->kernels.count; i++) {
-        const bool is_graph = summary->kernels.items[i].kind == WORK_GRAPH;
-        if (listed[is_graph]++ < report_rows(options, SIZE_MAX, USUAL_ROWS))
-            json_row(json_item(is_graph ? graphs : kernels), &table, i);
-    }
-    json_rows(gpu, "copies", copy_table(run), summary->copies.count);
-    json_rows(gpu, "idle_gaps", idle_gap_table(run),
-              trace_is_kit(run->trace) ? 0 : report_rows(options, summary->gap_count, USUAL_GAPS));
-    json_rows(gpu, "calls", cuda_call_table(run), report_rows(options, summary->calls.count, USUAL_ROWS));
-}
-
 void json_add_run(cJSON *root, const struct run *run, const struct report_options *options) {
     json_count(root, "format", 1);
     add_capture(root, run);
@@ -195,7 +159,7 @@ void json_add_run(cJSON *root, const struct run *run, const struct report_option
     json_rows(root, "calls", api_call_table(run), report_rows(options, run_calls(run)->count, USUAL_ROWS));
     add_stacks(root, run, options);
     add_gil(root, run);
-    add_gpu(root, run, options);
+    json_add_gpu(root, run, options);
     json_findings(root, "findings", run_findings(run));
     json_findings(root, "notices", run_notices(run));
 }

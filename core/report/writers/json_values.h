@@ -6,6 +6,9 @@
 #include "core/report/report.h"
 #include "core/report/tables/tables.h"
 
+/* How many rows a list has, unless the user says. */
+enum { USUAL_ROWS = 30 };
+
 /* NULL becomes null. */
 void json_text(cJSON *object, const char *key, const char *text);
 void json_count(cJSON *object, const char *key, int64_t count);
@@ -24,4 +27,6 @@ cJSON *json_row(cJSON *object, const struct table *table, size_t id);
 void json_rows(cJSON *object, const char *key, struct table table, size_t count);
 void json_findings(cJSON *object, const char *key, const struct findings *findings);
 
+/* "gpu" and "counters". */
+void json_add_gpu(cJSON *root, const struct run *run, const struct report_options *options);
 void json_add_run(cJSON *root, const struct run *run, const struct report_options *options);

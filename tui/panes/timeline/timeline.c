@@ -6,6 +6,7 @@
 #include "core/base/text.h"
 #include "core/model/launches.h"
 #include "tui/panes/parts.h"
+#include "core/analysis/gpu/gpu_detail.h"
 
 PANE_STATE_FITS(struct timeline_state);
 

@@ -1,0 +1,174 @@
+#include "core/analysis/gpu/gpu_calls.h"
+
+#include "core/analysis/run.h"
+#include "core/model/launches.h"
+
+/* The driver queues an upload of up to so many bytes, and returns. */
+enum { QUEUED_UPLOAD_BYTES = 64000 };
+
+enum name_meaning { NAME_UNSEEN, NAME_PLAIN, NAME_SYNCS, NAME_COPIES, NAME_COPIES_ASYNC, NAME_ALLOCATES };
+
+static enum name_meaning meaning_of(const char *name) {
+    const bool is_async = patterns_match(ASYNC_CALLS, name);
+    if (patterns_match(SYNC_CALLS, name)) return NAME_SYNCS;
+    if (patterns_match(COPY_CALLS, name)) return is_async ? NAME_COPIES_ASYNC : NAME_COPIES;
+    return !is_async && patterns_match(ALLOCATION_CALLS, name) ? NAME_ALLOCATES : NAME_PLAIN;
+}
+
+static enum call_role role_of_copy(const struct trace *trace, uint32_t call, bool is_async) {
+    const struct range_ref work = launch_first_work(trace, call);
+    if (work.lane == NO_ID) return is_async ? CALL_OTHER : CALL_SYNC;
+    const struct lane *lane = trace_lane(trace, work.lane);
+    const unsigned traits = trace_operation_at(trace, lane, work.index)->traits;
+    if (is_async) return traits & COPY_PAGEABLE ? CALL_PAGEABLE_COPY : CALL_LAUNCH;
+    const bool is_queued =
+        traits & COPY_WITHIN_DEVICE ||
+        (traits & COPY_UPLOAD && trace->gpu.work.bytes[lane->row[work.index]] <= QUEUED_UPLOAD_BYTES);
+    return is_queued ? CALL_LAUNCH : CALL_SYNCHRONOUS_COPY;
+}
+
+enum call_role call_role_of(struct call_roles *roles, uint32_t call) {
+    const struct trace *trace = roles->trace;
+    const struct cuda_call *made = &trace->gpu.calls.items[call];
+    if (!roles->by_name) roles->by_name = memory_zeroed(pool_count(&trace->symbols), sizeof *roles->by_name);
+    uint8_t *meaning = &roles->by_name[made->name];
+    if (*meaning == NAME_UNSEEN) *meaning = (uint8_t)meaning_of(trace_symbol(trace, made->name));
+    switch (*meaning) {
+    case NAME_SYNCS: return CALL_SYNC;
+    case NAME_ALLOCATES: return CALL_ALLOCATION;
+    case NAME_COPIES:
+    case NAME_COPIES_ASYNC: return role_of_copy(trace, call, *meaning == NAME_COPIES_ASYNC);
+    default: return made->work_count ? CALL_LAUNCH : CALL_OTHER;
+    }
+}
+
+bool gpu_call_is_in_scope(const struct run *run, const struct cuda_call *call) {
+    const struct scope *scope = run_scope(run);
+    const size_t at = search_at_least(scope->end_ns.items, 0, scope_count(scope), call->start_ns + 1);
+    return scope->tracks[call->track] && at < scope_count(scope) &&
+           scope->start_ns.items[at] <= call->start_ns;
+}
+
+/* A walk along one thread's calls. */
+struct call_walk {
+    struct gpu_calls *calls;
+    const struct run *run;
+    const struct device_activity *device; /* NULL if this thread does not feed it */
+    struct call_roles roles;
+    struct map places[CALL_ROLE_COUNT];
+    size_t busy_cursor;
+    uint32_t unpriced_site; /* of the last blocking call, or NO_ID */
+    struct span unpriced;
+    int64_t limit_ns; /* the end of that call's stretch of the scope */
+    bool after_copy;
+};
+
+static void price_last(struct call_walk *walk, int64_t next_ns) {
+    if (walk->unpriced_site == NO_ID) return;
+    const int64_t start_ns = walk->unpriced.start_ns;
+    /* Nothing is gained by being ahead once the device has had its last work. */
+    const int64_t end_ns = run_frames(walk->run)->count
+                               ? walk->limit_ns
+                               : MIN(walk->limit_ns, device_working_span(walk->device).end_ns);
+    const struct span after = {start_ns, MAX(start_ns, MIN(next_ns, end_ns))};
+    const int64_t idle_ns =
+        span_length(after) - coverage_ahead_ns(&walk->device->busy, &walk->busy_cursor, after);
+    walk->calls->sites.items[walk->unpriced_site].cost_ns += MIN(idle_ns, span_length(walk->unpriced));
+    walk->unpriced_site = NO_ID;
+}
+
+static int64_t exposed_copy_ns(const struct call_walk *walk, uint32_t call) {
+    const struct range_ref work = launch_first_work(walk->run->trace, call);
+    return coverage_ns(&walk->device->exposed[BUSY_COPY], trace_span_of(walk->run->trace, work));
+}
+
+static void add_call(struct call_walk *walk, uint32_t id, int64_t limit_ns) {
+    const struct cuda_call *all = walk->run->trace->gpu.calls.items, *call = &all[id];
+    const enum call_role role = call_role_of(&walk->roles, id);
+    struct gpu_calls *calls = walk->calls;
+    const uint32_t place =
+        map_find_or_add(&walk->places[role], map_pair(call->zone, call->name), (uint32_t)calls->sites.count);
+    if (place == calls->sites.count)
+        ARRAY_PUSH(calls->sites,
+                   (struct call_site){.zone = call->zone, .name = call->name, .role = role, .longest = id});
+    struct call_site *site = &calls->sites.items[place];
+    calls->counts[role]++;
+    site->count++;
+    site->total_ns += span_length(call_span(call));
+    if (span_length(call_span(call)) > span_length(call_span(&all[site->longest]))) site->longest = id;
+    site->after_copies += role == CALL_SYNC && walk->after_copy;
+    if (role != CALL_OTHER) walk->after_copy = role == CALL_PAGEABLE_COPY;
+    if (role == CALL_ALLOCATION && run_frames(walk->run)->count) {
+        const size_t frame = frames_nearest(run_frames(walk->run), call->start_ns);
+        site->frames += !site->frames || frame != site->last_frame;
+        site->last_frame = frame;
+    }
+    if (role <= CALL_OTHER || !walk->device) return;
+    if (role == CALL_PAGEABLE_COPY || role == CALL_SYNCHRONOUS_COPY)
+        site->exposed_ns += exposed_copy_ns(walk, id);
+    price_last(walk, call->start_ns);
+    walk->unpriced_site = place;
+    walk->unpriced = call_span(call);
+    walk->limit_ns = limit_ns;
+}
+
+static void walk_track(struct call_walk *walk, const struct track *track) {
+    const struct scope *scope = run_scope(walk->run);
+    const struct trace *trace = walk->run->trace;
+    walk->busy_cursor = 0;
+    walk->after_copy = false;
+    for (size_t id = track->first_call, stretch = 0; id < track->first_call + track->call_count; id++) {
+        const int64_t start_ns = trace->gpu.calls.items[id].start_ns;
+        stretch = search_ahead(scope->end_ns.items, stretch, scope_count(scope), start_ns + 1);
+        if (stretch == scope_count(scope)) break;
+        if (start_ns >= scope->start_ns.items[stretch])
+            add_call(walk, (uint32_t)id, MIN(scope->end_ns.items[stretch], trace->events_span.end_ns));
+    }
+    price_last(walk, INT64_MAX);
+}
+
+static uint64_t site_size(const void *site) {
+    return key_falling(((const struct call_site *)site)->total_ns);
+}
+
+static uint64_t name_size(const void *name) {
+    return key_falling(((const struct call_summary *)name)->total_ns);
+}
+
+static void add_up_names(struct gpu_calls *calls, const struct cuda_call *all) {
+    struct map places = {0};
+    for (uint32_t id = 0; id < calls->sites.count; id++) {
+        const struct call_site *site = &calls->sites.items[id];
+        const uint32_t place = map_find_or_add(&places, site->name, (uint32_t)calls->names.count);
+        if (place == calls->names.count)
+            ARRAY_PUSH(calls->names,
+                       (struct call_summary){.name = site->name, .longest = site->longest, .site = id});
+        struct call_summary *row = &calls->names.items[place];
+        row->count += site->count;
+        row->total_ns += site->total_ns;
+        if (span_length(call_span(&all[site->longest])) > span_length(call_span(&all[row->longest])))
+            row->longest = site->longest;
+    }
+    map_free(&places);
+    sort_by_key(calls->names.items, calls->names.count, sizeof *calls->names.items, name_size);
+}
+
+void gpu_calls_build(struct gpu_calls *calls, const struct run *run, const struct device_activity *device) {
+    const struct trace *trace = run->trace;
+    struct call_walk walk = {.calls = calls, .run = run, .roles = {.trace = trace}, .unpriced_site = NO_ID};
+    *calls = (struct gpu_calls){0};
+    for (size_t id = 0; id < trace->tracks.count; id++) {
+        const struct track *track = &trace->tracks.items[id];
+        walk.device = device && (!device->pid || device->pid == track->process->pid) ? device : NULL;
+        if (run_tracks(run)[id]) walk_track(&walk, track);
+    }
+    sort_by_key(calls->sites.items, calls->sites.count, sizeof *calls->sites.items, site_size);
+    add_up_names(calls, trace->gpu.calls.items);
+    for (enum call_role role = 0; role < CALL_ROLE_COUNT; role++) map_free(&walk.places[role]);
+    free(walk.roles.by_name);
+}
+
+void gpu_calls_free(struct gpu_calls *calls) {
+    ARRAY_FREE(calls->names);
+    ARRAY_FREE(calls->sites);
+}

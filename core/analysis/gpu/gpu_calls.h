@@ -1,0 +1,66 @@
+/* The CUDA calls in scope, by name and by the zone that made them, with what the blocking ones cost. */
+#pragma once
+
+#include "core/analysis/gpu/gpu_activity.h"
+
+struct run;
+
+/* What a call does to its thread. Those after CALL_OTHER hold it until the GPU has caught up, or may. */
+enum call_role {
+    CALL_LAUNCH, /* queues work, and returns */
+    CALL_OTHER,
+    CALL_SYNC,
+    CALL_PAGEABLE_COPY,    /* asks to be asynchronous, but the memory is not pinned */
+    CALL_SYNCHRONOUS_COPY, /* other than the small uploads and the copies within a device that the driver
+                              queues */
+    CALL_ALLOCATION,
+    CALL_ROLE_COUNT
+};
+
+/* The role of each call, from its name and its work. Set `trace`; free `by_name`. */
+struct call_roles {
+    const struct trace *trace;
+    uint8_t *by_name;
+};
+
+enum call_role call_role_of(struct call_roles *roles, uint32_t call);
+
+/* All the CUDA calls of one name. */
+struct call_summary {
+    uint32_t name;
+    int64_t count, total_ns;
+    uint32_t longest; /* a call */
+    uint32_t site;    /* the place of its largest */
+};
+
+/* Those of one name and role that one zone made itself. */
+struct call_site {
+    uint32_t zone; /* NO_ID outside any */
+    uint32_t name;
+    enum call_role role;
+    int64_t count, total_ns;
+    uint32_t longest;
+    /* Had a blocking call returned at once, its thread would have been ahead by its length, and could have
+     * kept the GPU fed for that long. So it costs the GPU's idle time from its start to the next blocking
+     * call, up to its own length. */
+    int64_t cost_ns;
+    int64_t exposed_ns;   /* of the copies that it launched: the time that nothing computed beside them */
+    int64_t after_copies; /* syncs that came straight after a pageable copy */
+    size_t frames, last_frame; /* allocations: in how many frames there were any, and the last of those */
+};
+
+struct gpu_calls {
+    ARRAY(struct call_summary) names; /* the most time first, like the sites */
+    ARRAY(struct call_site) sites;
+    int64_t counts[CALL_ROLE_COUNT];
+};
+
+/* `device` is the one that costs are judged by, for the calls of its process; or NULL. O(calls). */
+void gpu_calls_build(struct gpu_calls *calls, const struct run *run, const struct device_activity *device);
+void gpu_calls_free(struct gpu_calls *calls);
+/* O(log stretches). */
+bool gpu_call_is_in_scope(const struct run *run, const struct cuda_call *call);
+
+static inline struct span call_span(const struct cuda_call *call) {
+    return (struct span){call->start_ns, call->end_ns};
+}

@@ -1,0 +1,192 @@
+#include "core/analysis/gpu/gpu_detail.h"
+
+#include "core/analysis/zones/zone_ranges.h"
+#include "core/model/launches.h"
+
+struct tallying {
+    struct tallies tallies;
+    struct map places;
+};
+
+static void tally_add(struct tallying *tallying, struct tally part) {
+    const uint32_t place = map_find_or_add(&tallying->places, part.id, (uint32_t)tallying->tallies.count);
+    if (place == tallying->tallies.count) ARRAY_PUSH(tallying->tallies, (struct tally){.id = part.id});
+    tallying->tallies.items[place].count += part.count;
+    tallying->tallies.items[place].total_ns += part.total_ns;
+}
+
+static uint64_t by_total(const void *tally) {
+    return key_falling(((const struct tally *)tally)->total_ns);
+}
+
+static struct tallies tally_finish(struct tallying *tallying) {
+    map_free(&tallying->places);
+    sort_by_key(tallying->tallies.items, tallying->tallies.count, sizeof(struct tally), by_total);
+    return tallying->tallies;
+}
+
+/* The innermost line that is not a library's; failing that, the innermost. */
+static uint32_t own_site(const struct stacks *stacks, uint32_t stack) {
+    for (uint32_t level = stack; level != NO_ID; level = stacks->levels.items[level].caller)
+        if (!profile_is_library(stacks_function_file(stacks, stacks_site_of(stacks, level)->function)))
+            return stacks->levels.items[level].site;
+    return stacks->levels.items[stack].site;
+}
+
+static bool has_python(const struct trace *trace) {
+    return trace->stacks.sample_counts[STACKS_CUDA] || trace->stacks.sample_counts[STACKS_PYTHON];
+}
+
+/* Counts `ns` for the line that made the call, if a stack was taken during it. */
+static void tally_line(struct tallying *lines, const struct trace *trace, const struct cuda_call *call,
+                       int64_t ns) {
+    const enum stack_source source = trace->stacks.sample_counts[STACKS_CUDA] ? STACKS_CUDA : STACKS_PYTHON;
+    const struct samples *samples = &trace->tracks.items[call->track].samples[source];
+    const size_t at = search_at_least(samples->time_ns, 0, samples->count, call->start_ns);
+    if (at < samples->count && samples->time_ns[at] <= call->end_ns && samples->items[at].stack != NO_ID)
+        tally_add(lines, (struct tally){own_site(&trace->stacks, samples->items[at].stack), 1, ns});
+}
+
+struct tallies gpu_call_zones(const struct run *run, uint32_t name) {
+    struct tallying zones = {0};
+    for (size_t i = 0; i < run_gpu(run)->calls.sites.count; i++) {
+        const struct call_site *site = &run_gpu(run)->calls.sites.items[i];
+        if (site->name == name) tally_add(&zones, (struct tally){site->zone, site->count, site->total_ns});
+    }
+    return tally_finish(&zones);
+}
+
+struct tallies gpu_call_lines(const struct run *run, uint32_t name, const struct call_site *site) {
+    const struct trace *trace = run->trace;
+    struct tallying lines = {0};
+    for (size_t id = 0; has_python(trace) && id < trace->gpu.calls.count; id++) {
+        const struct cuda_call *call = &trace->gpu.calls.items[id];
+        if (call->name == name && (!site || call->zone == site->zone) && gpu_call_is_in_scope(run, call))
+            tally_line(&lines, trace, call, span_length(call_span(call)));
+    }
+    return tally_finish(&lines);
+}
+
+const char *gpu_add_line(struct buffer *out, const struct trace *trace, uint32_t site) {
+    const struct stack_site *line = &trace->stacks.sites.items[site];
+    const char *function = stacks_function_name(&trace->stacks, line->function);
+    buffer_printf(out, "%s (", function);
+    profile_add_place(out, stacks_function_file(&trace->stacks, line->function), line->line);
+    buffer_add(out, ")");
+    return function;
+}
+
+bool kernel_detail_build(struct kernel_detail *detail, const struct run *run, uint32_t name,
+                         struct job *job) {
+    const struct trace *trace = run->trace;
+    uint32_t *own_rows = memory_alloc(trace->gpu.operations.count, sizeof *own_rows);
+    for (uint32_t id = 0; id < trace->gpu.operations.count; id++) own_rows[id] = id;
+    *detail = (struct kernel_detail){.by_operation =
+                                         gpu_collect_work(run, own_rows, trace->gpu.operations.count, job),
+                                     .slowest = NO_RANGE};
+    free(own_rows);
+    struct tallying zones = {0}, lines = {0};
+    int64_t slowest_ns = -1;
+    for (uint32_t id = 0; id < trace->lanes.count; id++) {
+        const struct lane *lane = trace_lane(trace, id);
+        for (size_t i = 0; lane->kind == LANE_GPU && i < lane->count; i++) {
+            if (lane->name[i] != name || !run_work(run)[lane->row[i]]) continue;
+            const uint32_t call = launch_call_of(trace, (struct range_ref){id, i});
+            const int64_t length_ns = span_length(lane_span(lane, i));
+            tally_add(&zones, (struct tally){call == NO_ID ? NO_ID : trace->gpu.calls.items[call].zone, 1,
+                                             length_ns});
+            if (call != NO_ID) tally_line(&lines, trace, &trace->gpu.calls.items[call], length_ns);
+            if (length_ns > slowest_ns) detail->slowest = (struct range_ref){id, i};
+            slowest_ns = MAX(slowest_ns, length_ns);
+        }
+    }
+    detail->zones = tally_finish(&zones);
+    detail->lines = tally_finish(&lines);
+    return detail->by_operation != NULL;
+}
+
+void kernel_detail_free(struct kernel_detail *detail) {
+    free(detail->by_operation);
+    free(detail->zones.items);
+    free(detail->lines.items);
+    *detail = (struct kernel_detail){0};
+}
+
+static struct zone_walk walk_zone(const struct run *run, uint32_t zone) {
+    return (struct zone_walk){
+        .trace = run->trace, .scope = run_scope(run), .zone = zone, .lacking = ~run_zones(run)[zone].lanes};
+}
+
+/* The first of the track's calls that starts at this time or later. */
+static size_t first_call_from(const struct trace *trace, const struct track *track, int64_t time_ns) {
+    size_t from = track->first_call, to = from + track->call_count;
+    while (from < to) {
+        const size_t middle = from + (to - from) / 2;
+        if (trace->gpu.calls.items[middle].start_ns < time_ns)
+            from = middle + 1;
+        else
+            to = middle;
+    }
+    return from;
+}
+
+/* A range's calls are its own thread's, and the launches that it answers for. */
+static void mark_calls(const struct trace *trace, const struct track *track, struct span range,
+                       bool *is_inside) {
+    const struct launched *launched = &track->launched;
+    for (size_t id = first_call_from(trace, track, range.start_ns);
+         id < track->first_call + track->call_count && trace->gpu.calls.items[id].start_ns < range.end_ns;
+         id++)
+        is_inside[id] = true;
+    for (size_t at = search_at_least(launched->time_ns, 0, launched->count, range.start_ns);
+         at < launched->count && launched->time_ns[at] < range.end_ns; at++)
+        is_inside[launched->call[at]] = true;
+}
+
+static void tally_work(struct tallying *work, const struct trace *trace, uint32_t call) {
+    const struct edge_list edges =
+        edges_from(&trace->edges[EDGE_LAUNCH], trace_event_of(trace, launch_range_of_call(trace, call)));
+    for (size_t i = 0; i < edges.count; i++) {
+        const struct range_ref range = trace_range_of(trace, edges.items[i].to);
+        tally_add(work, (struct tally){trace_lane(trace, range.lane)->name[range.index], 1,
+                                       span_length(trace_span_of(trace, range))});
+    }
+}
+
+struct zone_gpu zone_gpu_make(const struct run *run, uint32_t zone) {
+    const struct trace *trace = run->trace;
+    if (!trace->gpu.calls.count) return (struct zone_gpu){0};
+    bool *is_inside = memory_zeroed(trace->gpu.calls.count, sizeof *is_inside);
+    for (struct zone_walk walk = walk_zone(run, zone); zone_walk_next(&walk);)
+        mark_calls(trace, trace_track_of(trace, walk.lane), lane_span(walk.lane, walk.range.index),
+                   is_inside);
+    struct tallying work = {0}, calls = {0};
+    for (uint32_t id = 0; id < trace->gpu.calls.count; id++) {
+        const struct cuda_call *call = &trace->gpu.calls.items[id];
+        if (!is_inside[id]) continue;
+        tally_add(&calls, (struct tally){call->name, 1, span_length(call_span(call))});
+        if (call->work_count) tally_work(&work, trace, id);
+    }
+    free(is_inside);
+    return (struct zone_gpu){tally_finish(&work), tally_finish(&calls)};
+}
+
+void zone_gpu_free(struct zone_gpu *gpu) {
+    ARRAY_FREE(gpu->work);
+    ARRAY_FREE(gpu->calls);
+}
+
+int64_t zone_launch_count(const struct run *run, uint32_t zone) {
+    size_t count = 0;
+    for (struct zone_walk walk = walk_zone(run, zone); zone_walk_next(&walk);)
+        count += launched_within(&trace_track_of(run->trace, walk.lane)->launched,
+                                 lane_span(walk.lane, walk.range.index));
+    return (int64_t)count;
+}
+
+struct counter_total zone_counter_total(const struct run *run, uint32_t zone, const struct counter *counter) {
+    struct counter_total total = {0};
+    for (struct zone_walk walk = walk_zone(run, zone); zone_walk_next(&walk);)
+        counter_add_span(&total, counter, lane_span(walk.lane, walk.range.index));
+    return total;
+}

@@ -1,0 +1,43 @@
+/* One kernel, call or zone, split up on demand: by launch shape, by zone, by Python line, by kernel. */
+#pragma once
+
+#include "core/analysis/run.h"
+
+/* The part of something that has one id: a zone (NO_ID outside any), a symbol, or a site among the stacks. */
+struct tally {
+    uint32_t id;
+    int64_t count, total_ns;
+};
+
+NAMED_ARRAY(tallies, struct tally); /* the most time first. The caller frees all that are returned. */
+
+/* One variant's work. */
+struct kernel_detail {
+    struct stats *by_operation;
+    struct tallies zones, lines; /* that launched it */
+    struct range_ref slowest;
+};
+
+/* False if the job was cancelled. Free it in any case. */
+bool kernel_detail_build(struct kernel_detail *detail, const struct run *run, uint32_t name, struct job *job);
+void kernel_detail_free(struct kernel_detail *detail);
+
+/* The innermost zones that made the calls of this name. */
+struct tallies gpu_call_zones(const struct run *run, uint32_t name);
+/* The lines of the user's own Python that made the calls of this name, in this site's zone if `site` is
+ * given. Of the calls that have a backtrace, or else those in which a periodic sample fell. */
+struct tallies gpu_call_lines(const struct run *run, uint32_t name, const struct call_site *site);
+/* "step (train.py:40)". Returns the function's name. */
+const char *gpu_add_line(struct buffer *out, const struct trace *trace, uint32_t site);
+
+/* What was launched, and called, while a zone was open in scope, whatever was open inside it. */
+struct zone_gpu {
+    struct tallies work, calls; /* by symbol */
+};
+
+struct zone_gpu zone_gpu_make(const struct run *run, uint32_t zone);
+void zone_gpu_free(struct zone_gpu *gpu);
+/* O(log n) a range. */
+int64_t zone_launch_count(const struct run *run, uint32_t zone);
+/* Over the zone's ranges. */
+struct counter_total zone_counter_total(const struct run *run, uint32_t zone, const struct counter *counter);

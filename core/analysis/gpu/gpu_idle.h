@@ -1,0 +1,57 @@
+/* Why a device idled: what the thread that feeds it was doing meanwhile, and in which zones. */
+#pragma once
+
+#include "core/analysis/gpu/gpu_calls.h"
+
+/* Each idle nanosecond has exactly one cause. */
+enum idle_cause {
+    IDLE_LAUNCHING, /* the next launch came within LAUNCH_GAP_NS, or the thread was inside it */
+    IDLE_SYNC,      /* a blocking call had drained the queue */
+    IDLE_INPUT,
+    IDLE_RANKS,   /* the thread was in MPI or a collective */
+    IDLE_IN_CALL, /* in another CUDA call, such as cudaMalloc */
+    IDLE_HOST,
+    IDLE_OUTSIDE, /* before the device's first work and after its last, in a run without frames */
+    IDLE_CAUSE_COUNT
+};
+
+/* Even an interpreter under a profiler gets from one launch to the next in this time. In a longer gap it did
+ * something else. */
+enum { LAUNCH_GAP_NS = 200000 };
+
+/* For programs and for people. */
+struct idle_names {
+    const char *key, *label;
+};
+
+extern const struct idle_names IDLE_CAUSES[IDLE_CAUSE_COUNT];
+
+struct idle_split {
+    int64_t ns[IDLE_CAUSE_COUNT];
+};
+
+struct gpu_idle {
+    uint32_t track; /* the thread that feeds the device, or NO_ID */
+    struct idle_split total;
+    struct idle_split outside;  /* while that thread had no range open */
+    struct idle_split *by_zone; /* while it had the zone open, whatever was open inside it */
+    struct span longest[IDLE_CAUSE_COUNT];
+};
+
+/* The thread of the device's process that makes or answers for most launches, or NO_ID. */
+uint32_t gpu_feeding_track(const struct run *run, const struct device_activity *device);
+/* Zeroed but for `track` and `by_zone`. */
+struct gpu_idle gpu_idle_make(const struct run *run, uint32_t track);
+
+/* Adds idle gaps to a `gpu_idle`. They must come in order; each costs O(depth) and O(1) for each call in it.
+ */
+struct idle_sweep;
+
+struct idle_sweep *idle_sweep_begin(struct gpu_idle *idle, const struct run *run,
+                                    const struct device_activity *device);
+void idle_sweep_add(struct idle_sweep *sweep, struct span gap);
+void idle_sweep_end(struct idle_sweep *sweep);
+
+int64_t idle_split_ns(const struct idle_split *split);
+/* Of the causes before `end`. */
+enum idle_cause idle_split_largest(const struct idle_split *split, enum idle_cause end);

@@ -1,0 +1,64 @@
+#include "core/model/kernel_names.h"
+
+#include <ctype.h>
+#include <string.h>
+
+#include "core/base/memory.h"
+#include "core/base/text.h"
+#include "core/settings/gpu_knowledge.h"
+
+static bool is_in_word(char letter) {
+    return isalnum((unsigned char)letter) || letter == '_';
+}
+
+/* What stands between the angle brackets after the kernel's own name, or NULL. The caller frees it. */
+static char *template_arguments(const char *short_name, const char *full_name) {
+    const size_t length = strlen(short_name);
+    const char *at = length ? strstr(full_name, short_name) : NULL;
+    while (at && (at[length] != '<' || (at > full_name && is_in_word(at[-1]))))
+        at = strstr(at + 1, short_name);
+    if (!at) return NULL;
+    const char *first = at + length + 1, *end = first;
+    for (int depth = 1; *end && (*end != '>' || depth > 1); end++) depth += (*end == '<') - (*end == '>');
+    return string_printf("%.*s", (int)(end - first), first);
+}
+
+/* Namespaces and numbers are passed over. The caller frees it. */
+static char *first_telling_word(const char *text) {
+    while (*text) {
+        size_t length = 0;
+        while (is_in_word(text[length])) length++;
+        if (length && !isdigit((unsigned char)*text) && text[length] != ':') {
+            char *word = string_printf("%.*s", (int)length, text);
+            if (!patterns_match(WRAPPER_PLUMBING, word)) return word;
+            free(word);
+        }
+        text += MAX(length, 1);
+    }
+    return NULL;
+}
+
+/* Returns a part of the word, which is never empty. */
+static const char *trim(char *word) {
+    for (const char *const *prefix = WRAPPED_PREFIXES; *prefix; prefix++)
+        if (text_starts_with(word, *prefix) && word[strlen(*prefix)]) word += strlen(*prefix);
+    for (const char *const *suffix = WRAPPED_SUFFIXES; *suffix; suffix++)
+        if (text_ends_with(word, *suffix) && strlen(word) > strlen(*suffix))
+            word[strlen(word) - strlen(*suffix)] = '\0';
+    return word;
+}
+
+char *kernel_wrapped_name(const char *short_name, const char *full_name) {
+    char *arguments = template_arguments(short_name, full_name);
+    if (!arguments) return NULL;
+    const struct wrapper *wrapper = wrapper_find(short_name);
+    /* Any kernel that is given a lambda is a wrapper, and the lambda is known by the function that holds it.
+     */
+    const bool wraps = wrapper || strstr(arguments, "::[lambda") || strstr(arguments, "::{lambda");
+    char *word = wraps ? first_telling_word(arguments) : NULL;
+    const char *tag = wrapper ? wrapper->tag : short_name;
+    char *name = !word ? NULL : tag ? string_printf("%s [%s]", trim(word), tag) : memory_string(word);
+    free(word);
+    free(arguments);
+    return name;
+}

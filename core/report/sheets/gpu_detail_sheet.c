@@ -1,0 +1,140 @@
+/* One kernel's page, one CUDA call's, and the GPU's part of one zone's. */
+#include "core/analysis/gpu/gpu_detail.h"
+#include "core/report/sheets/sheets.h"
+
+enum { MOST_SHAPES = 200, MOST_TALLIES = 12 };
+
+/* `kind` says what the ids are: zones, symbols, or with LINK_NONE lines of Python. */
+static void add_tallies(struct sheet *sheet, const struct run *run, const char *title, enum link_kind kind,
+                        const struct tallies *tallies) {
+    const struct column columns[] = {{title, COLUMN_NAME, 0},
+                                     {"Count", COLUMN_NUMBER, 1},
+                                     {"Total", COLUMN_NUMBER, 0},
+                                     {"", COLUMN_BAR, 2}};
+    const size_t count = MIN(tallies->count, (size_t)MOST_TALLIES);
+    if (count) sheet_table(sheet, columns, COUNT_OF(columns));
+    for (size_t i = 0; i < count; i++) {
+        const struct tally *tally = &tallies->items[i];
+        struct buffer name = {0};
+        if (kind == LINK_NONE)
+            gpu_add_line(&name, run->trace, tally->id);
+        else
+            buffer_add(&name, tally->id == NO_ID  ? "(no zone)"
+                              : kind == LINK_ZONE ? run_zone_name(run, tally->id)
+                                                  : trace_symbol(run->trace, tally->id));
+        sheet_row(sheet, tally->id == NO_ID ? TONE_QUIET : TONE_PLAIN,
+                  tally->id == NO_ID ? NO_LINK : (struct link){.kind = kind, .id = tally->id});
+        sheet_cell(sheet, buffer_text(&name));
+        sheet_count(sheet, (uint64_t)tally->count);
+        sheet_time(sheet, tally->total_ns);
+        sheet_bar(sheet, ratio(tally->total_ns, tallies->items[0].total_ns));
+        free(name.text);
+    }
+    sheet_add_more(sheet, tallies->count - count, "row");
+}
+
+static void add_spread(struct sheet *sheet, const struct stats *stats) {
+    sheet_count(sheet, (uint64_t)stats->count);
+    sheet_time(sheet, mean_of(stats->total_ns, stats->count));
+    sheet_time(sheet, stats->median_ns);
+    sheet_time(sheet, stats->min_ns);
+    sheet_time(sheet, stats->max_ns);
+}
+
+/* Full names run to hundreds of characters, so each is a paragraph above the table of its launch shapes. */
+static void add_shapes(struct sheet *sheet, const struct run *run, uint32_t name,
+                       const struct kernel_detail *detail) {
+    static const struct column columns[] = {{"Grid", COLUMN_WORD, 0},    {"Block", COLUMN_WORD, 0},
+                                            {"Total", COLUMN_NUMBER, 0}, {"Count", COLUMN_NUMBER, 1},
+                                            {"Mean", COLUMN_NUMBER, 2},  {"Median", COLUMN_NUMBER, 4},
+                                            {"Min", COLUMN_NUMBER, 5},   {"Max", COLUMN_NUMBER, 3}};
+    const struct gpu *gpu = &run->trace->gpu;
+    int64_t *by_full_name_ns = memory_zeroed(pool_count(&run->trace->symbols), sizeof *by_full_name_ns);
+    ARRAY(struct keyed) order = {0};
+    for (size_t id = 0; id < gpu->operations.count; id++) {
+        if (gpu->operations.items[id].variant != name || !detail->by_operation[id].count) continue;
+        by_full_name_ns[gpu->operations.items[id].full_name] += detail->by_operation[id].total_ns;
+        ARRAY_PUSH(order, (struct keyed){key_falling(detail->by_operation[id].total_ns), id});
+    }
+    sort_keyed(order.items, order.count);
+    const size_t count = MIN(order.count, (size_t)MOST_SHAPES);
+    for (int pass = 0; pass < 2; pass++) {
+        for (size_t i = 0; i < count; i++) {
+            const uint32_t full_name = gpu->operations.items[order.items[i].value].full_name;
+            order.items[i].key = pass ? key_falling(by_full_name_ns[full_name]) : full_name;
+        }
+        sort_keyed(order.items, count);
+    }
+    for (size_t i = 0; i < count; i++) {
+        const struct gpu_operation *operation = &gpu->operations.items[order.items[i].value];
+        if (!i || operation->full_name != gpu->operations.items[order.items[i - 1].value].full_name) {
+            sheet_heading(sheet, "%s under this full name",
+                          units_time(by_full_name_ns[operation->full_name]).text);
+            sheet_text(sheet, TONE_PLAIN, "%s", trace_symbol(run->trace, operation->full_name));
+            sheet_table(sheet, columns, COUNT_OF(columns));
+        }
+        sheet_row(sheet, TONE_PLAIN, NO_LINK);
+        sheet_cell(sheet, gpu_shape_text(operation->grid).text);
+        sheet_cell(sheet, gpu_shape_text(operation->block).text);
+        sheet_time(sheet, detail->by_operation[order.items[i].value].total_ns);
+        add_spread(sheet, &detail->by_operation[order.items[i].value]);
+    }
+    sheet_add_more(sheet, order.count - count, "launch shape");
+    free(order.items);
+    free(by_full_name_ns);
+}
+
+void sheet_add_kernel(struct sheet *sheet, const struct run *run, uint32_t name, struct job *job) {
+    struct kernel_detail detail;
+    sheet_heading(sheet, "%s", trace_symbol(run->trace, name));
+    if (kernel_detail_build(&detail, run, name, job) && detail.slowest.lane != NO_ID) {
+        const struct span slowest = trace_span_of(run->trace, detail.slowest);
+        char *text = string_printf("The slowest took %s, at %s", units_time(span_length(slowest)).text,
+                                   units_moment(slowest.start_ns, NS_PER_MS / 10).text);
+        sheet_bullet(
+            sheet, TONE_PLAIN,
+            (struct link){.kind = LINK_RANGE, .id = detail.slowest.lane, .index = detail.slowest.index},
+            text);
+        free(text);
+        if (run->trace->range_count) add_tallies(sheet, run, "Launched in", LINK_ZONE, &detail.zones);
+        add_tallies(sheet, run, "Launched from", LINK_NONE, &detail.lines);
+        add_shapes(sheet, run, name, &detail);
+    } else {
+        sheet_text(sheet, TONE_PLAIN,
+                   job->cancelled ? "Cancelled. Any key starts it again." : "It did not run in this scope.");
+    }
+    kernel_detail_free(&detail);
+}
+
+void sheet_add_cuda_call(struct sheet *sheet, const struct run *run, uint32_t name) {
+    const struct gpu_calls *calls = &run_gpu(run)->calls;
+    const struct call_summary *call = NULL;
+    for (size_t i = 0; i < calls->names.count; i++)
+        if (calls->names.items[i].name == name) call = &calls->names.items[i];
+    sheet_heading(sheet, "%s", trace_symbol(run->trace, name));
+    if (!call) {
+        sheet_text(sheet, TONE_PLAIN, "It was not called in this scope.");
+        return;
+    }
+    const struct cuda_call *longest = &run->trace->gpu.calls.items[call->longest];
+    char *text = string_printf("%s in %s; the longest took %s, at %s", units_time(call->total_ns).text,
+                               units_counted((uint64_t)call->count, "call").text,
+                               units_time(span_length(call_span(longest))).text,
+                               units_moment(longest->start_ns, NS_PER_MS / 10).text);
+    sheet_bullet(sheet, TONE_PLAIN,
+                 (struct link){.kind = LINK_TIME, .id = longest->track, .span = call_span(longest)}, text);
+    const struct tallies zones = gpu_call_zones(run, name), lines = gpu_call_lines(run, name, NULL);
+    if (run->trace->range_count) add_tallies(sheet, run, "Called in", LINK_ZONE, &zones);
+    add_tallies(sheet, run, "Called from", LINK_NONE, &lines);
+    free(zones.items);
+    free(lines.items);
+    free(text);
+}
+
+void sheet_add_zone_gpu(struct sheet *sheet, const struct run *run, uint32_t zone) {
+    struct zone_gpu gpu = zone_gpu_make(run, zone);
+    add_tallies(sheet, run, "GPU work that it launches", LINK_KERNEL, &gpu.work);
+    add_tallies(sheet, run, "CUDA calls", LINK_CALL, &gpu.calls);
+    zone_gpu_free(&gpu);
+    sheet_add_counters(sheet, run, zone, false);
+}
