@@ -110,7 +110,7 @@ static void state_site(struct statement *statement, const struct call_site *site
                   short_name(call_name(run, site)).text);
     statement_add_zone(statement, site->zone);
     statement_add_line(statement, site);
-    statement->finding.link = link_to_call(run, site->longest);
+    statement->finding.link = link_to_moment_of(run, site->longest);
     statement->finding.thread = run->trace->tracks.items[statement->finding.link.id].name;
 }
 
@@ -243,7 +243,8 @@ void state_copies(struct statement *statement) {
     buffer_printf(&statement->text, "%s%s of copies with no compute beside them",
                   time_a_frame(run, exposed_ns).text, a_frame(run));
     if (site) {
-        buffer_printf(&statement->text, "; %s is %s%s", time_a_frame(run, site->exposed_ns).text,
+        buffer_printf(&statement->text, ", %s of it by %s%s",
+                      units_share(MIN(ratio(site->exposed_ns, exposed_ns), 1)).text,
                       short_name(call_name(run, site)).text,
                       role == CALL_PAGEABLE_COPY ? " of pageable memory" : "");
         statement_add_zone(statement, site->zone);

@@ -1,5 +1,6 @@
 /* The verdict on what bounds the GPU; which device lags; and the heaviest kernel. */
 #include <ctype.h>
+#include <string.h>
 
 #include "core/analysis/zones/noise.h"
 #include "core/diagnose/gpu_words.h"
@@ -99,38 +100,32 @@ static void add_waiting_call(struct statement *statement, uint32_t zone, int64_t
         const struct ledger_entry *entry = sites->sites.items[i].entry;
         if (entry->zone != zone || !entry->call || entry->part == PART_GPU_WAIT || 2 * entry->ns < idle_ns)
             continue;
-        buffer_printf(&statement->text, " (%s)", short_name(entry->call).text);
+        if (zone == NO_ID || strcmp(entry->call, run_zone_name(statement->run, zone)) != 0)
+            buffer_printf(&statement->text, " (%s)", short_name(entry->call).text);
         return;
     }
-}
-
-static int64_t length_of(const struct call_site *site) {
-    return site->total_ns;
 }
 
 /* A zone is not blamed for the CUDA call that it happened to make. */
 static void state_slow_call(struct statement *statement, int64_t idle_ns) {
     const struct run *run = statement->run;
-    const unsigned roles = 1U << CALL_OTHER | 1U << CALL_ALLOCATION | 1U << CALL_LAUNCH;
-    const struct call_site *site = largest_site(run, roles, length_of);
-    if (site && 2 * site->total_ns >= idle_ns && site->total_ns <= 2 * idle_ns) {
-        buffer_printf(&statement->text, ", mostly %s (%s in all)",
-                      short_name(trace_symbol(run->trace, site->name)).text,
-                      units_counted((uint64_t)site->count, "call").text);
-        statement_add_line(statement, site);
-    }
+    const int64_t *by_call_ns = run_gpu(run)->idle.by_call_ns;
+    uint32_t worst = 0;
+    for (uint32_t name = 0; name < pool_count(&run->trace->symbols); name++)
+        if (by_call_ns[name] > by_call_ns[worst]) worst = name;
+    buffer_printf(&statement->text, ", %s of it in %s", units_share(ratio(by_call_ns[worst], idle_ns)).text,
+                  short_name(trace_symbol(run->trace, worst)).text);
     statement->finding.advice =
         run_frames(run)->count
             ? "Move those calls out of the loop."
             : "If that is start-up, leave it out with --range, or mark the steps with NVTX.";
-    statement_show_sites(statement, roles);
+    statement_show_sites(statement, 1U << CALL_OTHER | 1U << CALL_ALLOCATION | 1U << CALL_LAUNCH);
 }
 
 static void state_idling(struct statement *statement, enum idle_cause cause) {
     static const char *const doings[IDLE_CAUSE_COUNT] = {[IDLE_INPUT] = "waits for input",
                                                          [IDLE_RANKS] = "waits for other ranks",
-                                                         [IDLE_IN_CALL] =
-                                                             "is in CUDA calls that give it no work",
+                                                         [IDLE_IN_CALL] = "is inside slow CUDA calls",
                                                          [IDLE_HOST] = "does other work"};
     static const char *const advice[IDLE_CAUSE_COUNT] = {
         [IDLE_INPUT] = "Fetch the next input while the GPU works: more workers, or prefetching.",

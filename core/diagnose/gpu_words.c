@@ -3,21 +3,18 @@
 #include <math.h>
 #include <stdio.h>
 
-#include "core/base/text.h"
-
 /* A zone that is open for more of the scope than the first, and has less than the second to itself, only
  * wraps others. */
 static const double ALWAYS_OPEN_SHARE = 0.85, WRAPPER_SELF_SHARE = 0.5;
 /* One part in so many of the idle time: for a zone to be named, and to be listed. */
 enum { IDLE_ZONE_ONE_IN = 5, LISTED_ONE_IN = 50 };
-enum { MOST_CELLS = 240, EVIDENCE_ROWS = 8 };
+enum { EVIDENCE_ROWS = 8 };
+/* So many a frame is said to be one. */
+static const double NEARLY_ONE = 0.9;
 
 void statement_report(const struct inquiry *inquiry, struct statement *statement) {
-    struct buffer fitted = {0};
     if (!statement->text.length) return;
-    text_add_fitted(&fitted, statement->text.text, MOST_CELLS);
-    free(statement->text.text);
-    statement->finding.text = fitted.text;
+    statement->finding.text = statement->text.text;
     if (statement->finding.link.kind == LINK_NONE) statement->finding.link.kind = LINK_GPU;
     inquiry_report(inquiry, statement->finding);
 }
@@ -29,7 +26,7 @@ void statement_add_zone(struct statement *statement, uint32_t zone) {
 }
 
 void statement_add_line(struct statement *statement, const struct call_site *site) {
-    const struct tallies lines = gpu_call_lines(statement->run, site->name, site);
+    const struct tallies lines = gpu_site_lines(statement->run, site);
     if (lines.count && 2 * lines.items[0].total_ns >= site->total_ns) {
         buffer_add(&statement->text, ", from ");
         statement->finding.function =
@@ -44,7 +41,7 @@ struct figure time_a_frame(const struct run *run, int64_t total_ns) {
 
 struct figure count_a_frame(const struct run *run, int64_t count, const char *noun) {
     const double mean = ratio(count, (int64_t)MAX(run_frames_in_scope(run), 1));
-    if (mean >= 1) return units_counted((uint64_t)llround(mean), noun);
+    if (mean >= NEARLY_ONE) return units_counted((uint64_t)llround(mean), noun);
     struct figure figure;
     snprintf(figure.text, sizeof figure.text, "%.2g %ss", mean, noun);
     return figure;
@@ -58,7 +55,7 @@ static const char *time_title(const struct run *run) {
     return run_frames_in_scope(run) ? in_words(run, "Per frame") : "Total";
 }
 
-struct link link_to_call(const struct run *run, uint32_t call) {
+struct link link_to_moment_of(const struct run *run, uint32_t call) {
     const struct cuda_call *made = &run->trace->gpu.calls.items[call];
     return (struct link){.kind = LINK_TIME, .id = made->track, .span = call_span(made)};
 }
@@ -143,7 +140,7 @@ void statement_show_sites(struct statement *statement, unsigned roles) {
         char *what = string_printf("%s in %s, %s", trace_symbol(run->trace, site->name),
                                    site->zone == NO_ID ? "no zone" : run_zone_name(run, site->zone),
                                    count_a_frame(run, site->count, "call").text);
-        evidence_add(&statement->finding.evidence, link_to_call(run, site->longest), what,
+        evidence_add(&statement->finding.evidence, link_to_moment_of(run, site->longest), what,
                      time_a_frame(run, site->total_ns).text,
                      site->role > CALL_OTHER ? time_a_frame(run, site->cost_ns).text : NULL);
         free(what);

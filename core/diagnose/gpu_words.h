@@ -43,7 +43,7 @@ uint32_t idlest_zone(const struct run *run, enum idle_cause cause);
 /* The site of these roles (bits) with the most of what `size_of` measures, or NULL if none has any. */
 const struct call_site *largest_site(const struct run *run, unsigned roles,
                                      int64_t (*size_of)(const struct call_site *site));
-struct link link_to_call(const struct run *run, uint32_t call);
+struct link link_to_moment_of(const struct run *run, uint32_t call);
 
 /* gpu_cost_rules.c. Each of these is a finding of its own, unless the verdict says it. */
 void state_launches(struct statement *statement);

@@ -275,7 +275,6 @@ void app_follow(struct app *app, struct link link) {
     case LINK_TIME: app_open(app, PANE_TIMELINE, link); break;
     case LINK_STACKS: app_open(app, PANE_STACKS, link); break;
     case LINK_GPU:
-    case LINK_CALL:
     case LINK_KERNEL: app_open(app, PANE_GPU, link); break;
     case LINK_FINDING: app_open(app, PANE_OVERVIEW, link); break;
     case LINK_CAPTURE: app_open(app, PANE_CAPTURE, link); break;

@@ -13,8 +13,7 @@ static const enum zone_column SORTS[] = {ZONE_TOTAL, ZONE_COUNT, ZONE_MEAN, ZONE
 struct contents {
     enum gpu_page mode;
     uint32_t sort;
-    uint32_t symbol_plus_one; /* of the kernel or call whose own page is open */
-    enum link_kind symbol_kind;
+    uint32_t kernel_plus_one;
 };
 
 struct state {
@@ -30,7 +29,7 @@ struct cache {
 };
 
 static bool filters(const struct contents *contents) {
-    return contents->mode == GPU_PAGE_KERNELS && !contents->symbol_plus_one;
+    return contents->mode == GPU_PAGE_KERNELS && !contents->kernel_plus_one;
 }
 
 static int page_count(const struct run *run) {
@@ -41,11 +40,8 @@ static void fill(struct sheet *sheet, const struct view *view, const struct cont
     const struct run *run = view->run;
     const enum gpu_page mode = contents->mode;
     const size_t rows = mode == GPU_PAGE_SUMMARY ? SUMMARY_ROWS : MOST_ROWS;
-    if (contents->symbol_plus_one) {
-        if (contents->symbol_kind == LINK_CALL)
-            sheet_add_cuda_call(sheet, run, contents->symbol_plus_one - 1);
-        else
-            sheet_add_kernel(sheet, run, contents->symbol_plus_one - 1, view->job);
+    if (contents->kernel_plus_one) {
+        sheet_add_kernel(sheet, run, contents->kernel_plus_one - 1, view->job);
         return;
     }
     if (mode == GPU_PAGE_COUNTERS || !run_has_gpu_work(run)) {
@@ -83,7 +79,7 @@ static void draw(const struct view *view, struct canvas canvas) {
     struct state *state = view->state;
     struct sheet_view *shown = page(view);
     sheet_view_draw(shown, &state->place, canvas, view->filter);
-    if (!state->contents.symbol_plus_one && !state->place.top && run_has_gpu_work(view->run))
+    if (!state->contents.kernel_plus_one && !state->place.top && run_has_gpu_work(view->run))
         parts_draw_title(canvas,
                          shown->sheet.entries.count
                              ? sheet_text_at(&shown->sheet, shown->sheet.entries.items, 0)
@@ -95,7 +91,7 @@ static bool offers(const struct view *view, enum action action) {
     const struct contents *contents = &((const struct state *)view->state)->contents;
     return action != ACT_SORT ||
            ((contents->mode == GPU_PAGE_SUMMARY || contents->mode == GPU_PAGE_KERNELS) &&
-            !contents->symbol_plus_one);
+            !contents->kernel_plus_one);
 }
 
 static bool act(const struct view *view, enum action action) {
@@ -103,7 +99,7 @@ static bool act(const struct view *view, enum action action) {
     struct contents *contents = &state->contents;
     if (action == ACT_VIEW)
         *state = (struct state){
-            .contents = {.mode = (enum gpu_page)((contents->mode + !contents->symbol_plus_one) %
+            .contents = {.mode = (enum gpu_page)((contents->mode + !contents->kernel_plus_one) %
                                                  page_count(view->run)),
                          .sort = contents->sort}};
     else if (action == ACT_SORT && offers(view, action))
@@ -118,20 +114,17 @@ static struct link selected(const struct view *view) {
 }
 
 static void open(const struct view *view, struct link link) {
-    struct contents contents = {0};
-    if (link.kind == LINK_KERNEL || link.kind == LINK_CALL)
-        contents = (struct contents){.symbol_plus_one = link.id + 1, .symbol_kind = link.kind};
-    else if (link.kind == LINK_GPU)
-        contents.mode = link.id;
-    *(struct state *)view->state = (struct state){.contents = contents};
+    *(struct state *)view->state =
+        (struct state){.contents = {.mode = link.kind == LINK_GPU ? link.id : GPU_PAGE_SUMMARY,
+                                    .kernel_plus_one = link.kind == LINK_KERNEL ? link.id + 1 : 0}};
     *view->filter = '\0';
 }
 
 static void change_run(const struct view *view, const struct run *from) {
-    uint32_t *symbol_plus_one = &((struct state *)view->state)->contents.symbol_plus_one;
-    if (*symbol_plus_one)
-        *symbol_plus_one =
-            pool_find_text(&view->run->trace->symbols, trace_symbol(from->trace, *symbol_plus_one - 1)) + 1;
+    uint32_t *kernel_plus_one = &((struct state *)view->state)->contents.kernel_plus_one;
+    if (*kernel_plus_one)
+        *kernel_plus_one =
+            pool_find_text(&view->run->trace->symbols, trace_symbol(from->trace, *kernel_plus_one - 1)) + 1;
 }
 
 static bool explain(const struct view *view, struct sheet *sheet) {

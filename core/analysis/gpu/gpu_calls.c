@@ -59,21 +59,26 @@ struct call_walk {
     size_t busy_cursor;
     uint32_t unpriced_site; /* of the last blocking call, or NO_ID */
     struct span unpriced;
-    int64_t limit_ns; /* the end of that call's stretch of the scope */
+    struct span working; /* when there is anything to gain by being ahead */
+    int64_t limit_ns;    /* the end of that call's stretch of the scope */
     bool after_copy;
 };
 
 static void price_last(struct call_walk *walk, int64_t next_ns) {
     if (walk->unpriced_site == NO_ID) return;
-    const int64_t start_ns = walk->unpriced.start_ns;
-    /* Nothing is gained by being ahead once the device has had its last work. */
-    const int64_t end_ns = run_frames(walk->run)->count
-                               ? walk->limit_ns
-                               : MIN(walk->limit_ns, device_working_span(walk->device).end_ns);
-    const struct span after = {start_ns, MAX(start_ns, MIN(next_ns, end_ns))};
-    const int64_t idle_ns =
-        span_length(after) - coverage_ahead_ns(&walk->device->busy, &walk->busy_cursor, after);
-    walk->calls->sites.items[walk->unpriced_site].cost_ns += MIN(idle_ns, span_length(walk->unpriced));
+    struct call_site *site = &walk->calls->sites.items[walk->unpriced_site];
+    const struct coverage *busy = &walk->device->busy;
+    struct span call = walk->unpriced, after = {call.start_ns, MIN(next_ns, walk->limit_ns)};
+    int64_t lost_ns = span_length(call);
+    if (site->role != CALL_ALLOCATION) {
+        /* Gaps between the work that it waits for are not its doing, nor is time in which it waits for
+         * nothing. */
+        lost_ns = MIN(lost_ns, coverage_ahead_ns(busy, &walk->busy_cursor, call) + LAUNCH_GAP_NS);
+        after.start_ns = MAX(call.start_ns, call.end_ns - LAUNCH_GAP_NS);
+    }
+    after = span_clip(after, walk->working);
+    size_t cursor = walk->busy_cursor;
+    site->cost_ns += MIN(span_length(after) - coverage_ahead_ns(busy, &cursor, after), lost_ns);
     walk->unpriced_site = NO_ID;
 }
 
@@ -157,6 +162,7 @@ void gpu_calls_build(struct gpu_calls *calls, const struct run *run, const struc
     const struct trace *trace = run->trace;
     struct call_walk walk = {.calls = calls, .run = run, .roles = {.trace = trace}, .unpriced_site = NO_ID};
     *calls = (struct gpu_calls){0};
+    walk.working = device && !run_frames(run)->count ? device_working_span(device) : ALL_TIME;
     for (size_t id = 0; id < trace->tracks.count; id++) {
         const struct track *track = &trace->tracks.items[id];
         walk.device = device && (!device->pid || device->pid == track->process->pid) ? device : NULL;

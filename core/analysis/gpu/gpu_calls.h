@@ -5,6 +5,10 @@
 
 struct run;
 
+/* Even an interpreter under a profiler gets from one launch to the next in this time. In a longer gap it did
+ * something else. */
+enum { LAUNCH_GAP_NS = 200000 };
+
 /* What a call does to its thread. Those after CALL_OTHER hold it until the GPU has caught up, or may. */
 enum call_role {
     CALL_LAUNCH, /* queues work, and returns */
@@ -41,7 +45,7 @@ struct call_site {
     int64_t count, total_ns;
     uint32_t longest;
     /* Had a blocking call returned at once, its thread would have been ahead by its length, and could have
-     * kept the GPU fed for that long. So it costs the GPU's idle time from its start to the next blocking
+     * kept the GPU fed for that long. So it costs the GPU's idle time from its return to the next blocking
      * call, up to its own length. */
     int64_t cost_ns;
     int64_t exposed_ns;   /* of the copies that it launched: the time that nothing computed beside them */

@@ -47,21 +47,12 @@ static void tally_line(struct tallying *lines, const struct trace *trace, const 
         tally_add(lines, (struct tally){own_site(&trace->stacks, samples->items[at].stack), 1, ns});
 }
 
-struct tallies gpu_call_zones(const struct run *run, uint32_t name) {
-    struct tallying zones = {0};
-    for (size_t i = 0; i < run_gpu(run)->calls.sites.count; i++) {
-        const struct call_site *site = &run_gpu(run)->calls.sites.items[i];
-        if (site->name == name) tally_add(&zones, (struct tally){site->zone, site->count, site->total_ns});
-    }
-    return tally_finish(&zones);
-}
-
-struct tallies gpu_call_lines(const struct run *run, uint32_t name, const struct call_site *site) {
+struct tallies gpu_site_lines(const struct run *run, const struct call_site *site) {
     const struct trace *trace = run->trace;
     struct tallying lines = {0};
     for (size_t id = 0; has_python(trace) && id < trace->gpu.calls.count; id++) {
         const struct cuda_call *call = &trace->gpu.calls.items[id];
-        if (call->name == name && (!site || call->zone == site->zone) && gpu_call_is_in_scope(run, call))
+        if (call->name == site->name && call->zone == site->zone && gpu_call_is_in_scope(run, call))
             tally_line(&lines, trace, call, span_length(call_span(call)));
     }
     return tally_finish(&lines);
@@ -117,32 +108,6 @@ static struct zone_walk walk_zone(const struct run *run, uint32_t zone) {
         .trace = run->trace, .scope = run_scope(run), .zone = zone, .lacking = ~run_zones(run)[zone].lanes};
 }
 
-/* The first of the track's calls that starts at this time or later. */
-static size_t first_call_from(const struct trace *trace, const struct track *track, int64_t time_ns) {
-    size_t from = track->first_call, to = from + track->call_count;
-    while (from < to) {
-        const size_t middle = from + (to - from) / 2;
-        if (trace->gpu.calls.items[middle].start_ns < time_ns)
-            from = middle + 1;
-        else
-            to = middle;
-    }
-    return from;
-}
-
-/* A range's calls are its own thread's, and the launches that it answers for. */
-static void mark_calls(const struct trace *trace, const struct track *track, struct span range,
-                       bool *is_inside) {
-    const struct launched *launched = &track->launched;
-    for (size_t id = first_call_from(trace, track, range.start_ns);
-         id < track->first_call + track->call_count && trace->gpu.calls.items[id].start_ns < range.end_ns;
-         id++)
-        is_inside[id] = true;
-    for (size_t at = search_at_least(launched->time_ns, 0, launched->count, range.start_ns);
-         at < launched->count && launched->time_ns[at] < range.end_ns; at++)
-        is_inside[launched->call[at]] = true;
-}
-
 static void tally_work(struct tallying *work, const struct trace *trace, uint32_t call) {
     const struct edge_list edges =
         edges_from(&trace->edges[EDGE_LAUNCH], trace_event_of(trace, launch_range_of_call(trace, call)));
@@ -153,27 +118,23 @@ static void tally_work(struct tallying *work, const struct trace *trace, uint32_
     }
 }
 
-struct zone_gpu zone_gpu_make(const struct run *run, uint32_t zone) {
+struct tallies zone_launched_work(const struct run *run, uint32_t zone) {
     const struct trace *trace = run->trace;
-    if (!trace->gpu.calls.count) return (struct zone_gpu){0};
-    bool *is_inside = memory_zeroed(trace->gpu.calls.count, sizeof *is_inside);
-    for (struct zone_walk walk = walk_zone(run, zone); zone_walk_next(&walk);)
-        mark_calls(trace, trace_track_of(trace, walk.lane), lane_span(walk.lane, walk.range.index),
-                   is_inside);
-    struct tallying work = {0}, calls = {0};
-    for (uint32_t id = 0; id < trace->gpu.calls.count; id++) {
-        const struct cuda_call *call = &trace->gpu.calls.items[id];
-        if (!is_inside[id]) continue;
-        tally_add(&calls, (struct tally){call->name, 1, span_length(call_span(call))});
-        if (call->work_count) tally_work(&work, trace, id);
+    struct tallying work = {0};
+    if (!run_zones(run)[zone].gpu_ns) return work.tallies;
+    /* A zone's ranges may lie inside one another. */
+    bool *is_counted = memory_zeroed(trace->gpu.calls.count, sizeof *is_counted);
+    for (struct zone_walk walk = walk_zone(run, zone); zone_walk_next(&walk);) {
+        const struct launched *launched = &trace_track_of(trace, walk.lane)->launched;
+        const struct span range = lane_span(walk.lane, walk.range.index);
+        for (size_t at = search_at_least(launched->time_ns, 0, launched->count, range.start_ns);
+             at < launched->count && launched->time_ns[at] < range.end_ns; at++) {
+            if (!is_counted[launched->call[at]]) tally_work(&work, trace, launched->call[at]);
+            is_counted[launched->call[at]] = true;
+        }
     }
-    free(is_inside);
-    return (struct zone_gpu){tally_finish(&work), tally_finish(&calls)};
-}
-
-void zone_gpu_free(struct zone_gpu *gpu) {
-    ARRAY_FREE(gpu->work);
-    ARRAY_FREE(gpu->calls);
+    free(is_counted);
+    return tally_finish(&work);
 }
 
 int64_t zone_launch_count(const struct run *run, uint32_t zone) {

@@ -1,4 +1,4 @@
-/* One kernel, call or zone, split up on demand: by launch shape, by zone, by Python line, by kernel. */
+/* One kernel, site or zone, split up on demand: by launch shape, by zone, by Python line, by kernel. */
 #pragma once
 
 #include "core/analysis/run.h"
@@ -22,21 +22,14 @@ struct kernel_detail {
 bool kernel_detail_build(struct kernel_detail *detail, const struct run *run, uint32_t name, struct job *job);
 void kernel_detail_free(struct kernel_detail *detail);
 
-/* The innermost zones that made the calls of this name. */
-struct tallies gpu_call_zones(const struct run *run, uint32_t name);
-/* The lines of the user's own Python that made the calls of this name, in this site's zone if `site` is
- * given. Of the calls that have a backtrace, or else those in which a periodic sample fell. */
-struct tallies gpu_call_lines(const struct run *run, uint32_t name, const struct call_site *site);
+/* The lines of the user's own Python that made a site's calls: of those that have a backtrace, or else those
+ * in which a periodic sample fell. */
+struct tallies gpu_site_lines(const struct run *run, const struct call_site *site);
 /* "step (train.py:40)". Returns the function's name. */
 const char *gpu_add_line(struct buffer *out, const struct trace *trace, uint32_t site);
 
-/* What was launched, and called, while a zone was open in scope, whatever was open inside it. */
-struct zone_gpu {
-    struct tallies work, calls; /* by symbol */
-};
-
-struct zone_gpu zone_gpu_make(const struct run *run, uint32_t zone);
-void zone_gpu_free(struct zone_gpu *gpu);
+/* By variant: what was launched while a zone was open in scope, whatever was open inside it. */
+struct tallies zone_launched_work(const struct run *run, uint32_t zone);
 /* O(log n) a range. */
 int64_t zone_launch_count(const struct run *run, uint32_t zone);
 /* Over the zone's ranges. */

@@ -56,7 +56,13 @@ uint32_t gpu_feeding_track(const struct run *run, const struct device_activity *
 
 struct gpu_idle gpu_idle_make(const struct run *run, uint32_t track) {
     return (struct gpu_idle){.track = track,
-                             .by_zone = memory_zeroed(run_zone_count(run), sizeof(struct idle_split))};
+                             .by_zone = memory_zeroed(run_zone_count(run), sizeof(struct idle_split)),
+                             .by_call_ns = memory_zeroed(pool_count(&run->trace->symbols), sizeof(int64_t))};
+}
+
+void gpu_idle_free(struct gpu_idle *idle) {
+    free(idle->by_zone);
+    free(idle->by_call_ns);
 }
 
 static void find_input_ranges(struct idle_sweep *sweep) {
@@ -207,12 +213,14 @@ static void explain(struct idle_sweep *sweep, struct span gap) {
         return;
     }
     for (; id < end; id++) {
-        const struct span call = span_clip(call_span(&sweep->trace->gpu.calls.items[id]), gap);
-        const enum idle_cause cause = cause_of_role(call_role_of(&sweep->roles, id));
-        charge_by_state(sweep, track, (struct span){gap.start_ns, call.start_ns});
+        const struct cuda_call *made = &sweep->trace->gpu.calls.items[id];
+        const struct span call = span_clip(call_span(made), gap);
+        enum idle_cause cause = cause_of_role(call_role_of(&sweep->roles, id));
         /* No launch takes this long for its own sake: the driver is loading or compiling the kernel. */
-        charge(sweep, call,
-               cause == IDLE_LAUNCHING && span_length(call) > LAUNCH_GAP_NS ? IDLE_IN_CALL : cause);
+        if (cause == IDLE_LAUNCHING && span_length(call) > LAUNCH_GAP_NS) cause = IDLE_IN_CALL;
+        if (cause == IDLE_IN_CALL) sweep->idle->by_call_ns[made->name] += span_length(call);
+        charge_by_state(sweep, track, (struct span){gap.start_ns, call.start_ns});
+        charge(sweep, call, cause);
         gap.start_ns = call.end_ns;
     }
     charge_by_state(sweep, track, gap);

@@ -15,10 +15,6 @@ enum idle_cause {
     IDLE_CAUSE_COUNT
 };
 
-/* Even an interpreter under a profiler gets from one launch to the next in this time. In a longer gap it did
- * something else. */
-enum { LAUNCH_GAP_NS = 200000 };
-
 /* For programs and for people. */
 struct idle_names {
     const char *key, *label;
@@ -35,13 +31,15 @@ struct gpu_idle {
     struct idle_split total;
     struct idle_split outside;  /* while that thread had no range open */
     struct idle_split *by_zone; /* while it had the zone open, whatever was open inside it */
+    int64_t *by_call_ns;        /* by symbol: the parts of IDLE_IN_CALL */
     struct span longest[IDLE_CAUSE_COUNT];
 };
 
 /* The thread of the device's process that makes or answers for most launches, or NO_ID. */
 uint32_t gpu_feeding_track(const struct run *run, const struct device_activity *device);
-/* Zeroed but for `track` and `by_zone`. */
+/* With no idle time yet. */
 struct gpu_idle gpu_idle_make(const struct run *run, uint32_t track);
+void gpu_idle_free(struct gpu_idle *idle);
 
 /* Adds idle gaps to a `gpu_idle`. They must come in order; each costs O(depth) and O(1) for each call in it.
  */

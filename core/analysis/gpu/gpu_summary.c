@@ -120,7 +120,7 @@ static void release_gpu(void *result) {
     free(summary->kernels.items);
     free(summary->copies.items);
     free(summary->families.items);
-    free(summary->idle.by_zone);
+    gpu_idle_free(&summary->idle);
     gpu_calls_free(&summary->calls);
 }
 

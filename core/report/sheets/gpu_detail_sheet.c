@@ -1,4 +1,4 @@
-/* One kernel's page, one CUDA call's, and the GPU's part of one zone's. */
+/* One kernel's page, and the GPU's part of one zone's. */
 #include "core/analysis/gpu/gpu_detail.h"
 #include "core/report/sheets/sheets.h"
 
@@ -106,35 +106,8 @@ void sheet_add_kernel(struct sheet *sheet, const struct run *run, uint32_t name,
     kernel_detail_free(&detail);
 }
 
-void sheet_add_cuda_call(struct sheet *sheet, const struct run *run, uint32_t name) {
-    const struct gpu_calls *calls = &run_gpu(run)->calls;
-    const struct call_summary *call = NULL;
-    for (size_t i = 0; i < calls->names.count; i++)
-        if (calls->names.items[i].name == name) call = &calls->names.items[i];
-    sheet_heading(sheet, "%s", trace_symbol(run->trace, name));
-    if (!call) {
-        sheet_text(sheet, TONE_PLAIN, "It was not called in this scope.");
-        return;
-    }
-    const struct cuda_call *longest = &run->trace->gpu.calls.items[call->longest];
-    char *text = string_printf("%s in %s; the longest took %s, at %s", units_time(call->total_ns).text,
-                               units_counted((uint64_t)call->count, "call").text,
-                               units_time(span_length(call_span(longest))).text,
-                               units_moment(longest->start_ns, NS_PER_MS / 10).text);
-    sheet_bullet(sheet, TONE_PLAIN,
-                 (struct link){.kind = LINK_TIME, .id = longest->track, .span = call_span(longest)}, text);
-    const struct tallies zones = gpu_call_zones(run, name), lines = gpu_call_lines(run, name, NULL);
-    if (run->trace->range_count) add_tallies(sheet, run, "Called in", LINK_ZONE, &zones);
-    add_tallies(sheet, run, "Called from", LINK_NONE, &lines);
-    free(zones.items);
-    free(lines.items);
-    free(text);
-}
-
 void sheet_add_zone_gpu(struct sheet *sheet, const struct run *run, uint32_t zone) {
-    struct zone_gpu gpu = zone_gpu_make(run, zone);
-    add_tallies(sheet, run, "GPU work that it launches", LINK_KERNEL, &gpu.work);
-    add_tallies(sheet, run, "CUDA calls", LINK_CALL, &gpu.calls);
-    zone_gpu_free(&gpu);
-    sheet_add_counters(sheet, run, zone, false);
+    const struct tallies work = zone_launched_work(run, zone);
+    add_tallies(sheet, run, "GPU work that it launches", LINK_KERNEL, &work);
+    free(work.items);
 }

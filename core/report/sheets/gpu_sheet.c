@@ -211,8 +211,9 @@ void sheet_add_cuda_calls(struct sheet *sheet, const struct run *run, size_t row
     sheet_heading(sheet, "CUDA calls");
     sheet_add_head(sheet, &table);
     for (size_t i = 0; i < MIN(calls->names.count, rows); i++)
-        sheet_add_row(sheet, &table, i, TONE_PLAIN,
-                      (struct link){.kind = LINK_CALL, .id = calls->names.items[i].name});
+        sheet_add_row(
+            sheet, &table, i, TONE_PLAIN,
+            (struct link){.kind = LINK_CALL, .id = calls->names.items[i].name, .index = LANE_CALLS});
 }
 
 void sheet_add_counters(struct sheet *sheet, const struct run *run, uint32_t zone, bool all) {

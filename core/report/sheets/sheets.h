@@ -72,7 +72,7 @@ void sheet_add_gpu_verdict(struct sheet *sheet, const struct run *run);
 
 /* gpu_detail_sheet.c */
 void sheet_add_kernel(struct sheet *sheet, const struct run *run, uint32_t name, struct job *job);
-void sheet_add_cuda_call(struct sheet *sheet, const struct run *run, uint32_t name);
+
 void sheet_add_zone_gpu(struct sheet *sheet, const struct run *run, uint32_t zone);
 
 /* capture_sheet.c */

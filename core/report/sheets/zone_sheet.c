@@ -120,7 +120,9 @@ void sheet_add_zone(struct sheet *sheet, const struct run *run, uint32_t zone) {
     for (size_t i = 0; i < MIN(relatives.threads.count, (size_t)MOST_RELATIVES); i++)
         add_share(sheet, run->trace->tracks.items[relatives.threads.items[i].id].name, NO_LINK,
                   &relatives.threads.items[i], stats->total_ns);
+    sheet_add_zone_gpu(sheet, run, zone);
     add_slowest(sheet, run, zone, &relatives);
+    sheet_add_counters(sheet, run, zone, false);
     zone_relatives_free(&relatives);
 }
 
