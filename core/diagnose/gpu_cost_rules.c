@@ -79,21 +79,9 @@ void find_tiny_kernels(const struct inquiry *inquiry) {
     statement_report(inquiry, &statement);
 }
 
-static int64_t cost_of(const struct call_site *site) {
-    return site->cost_ns;
-}
-
-static int64_t exposure_of(const struct call_site *site) {
-    return site->exposed_ns;
-}
-
 /* A call that mostly waits for its own copy is that copy's finding. */
 static bool waits_for_other_work(const struct call_site *site) {
     return 2 * site->exposed_ns < site->total_ns;
-}
-
-static int64_t waiting_cost_of(const struct call_site *site) {
-    return waits_for_other_work(site) ? site->cost_ns : 0;
 }
 
 static const char *sync_advice(const struct call_site *site) {
@@ -104,48 +92,65 @@ static const char *sync_advice(const struct call_site *site) {
                                                  : "Wait for the GPU less often, or later.";
 }
 
-static void state_site(struct statement *statement, const struct call_site *site) {
+/* The calls of one name and role in all zones, and the site that has most of their time. */
+struct habit {
+    struct call_site all;
+    const struct call_site *main;
+};
+
+static struct habit habit_of(const struct run *run, uint32_t name, enum call_role role) {
+    struct habit habit = {.all = {.name = name, .role = role}};
+    for (size_t i = 0; i < run_gpu(run)->calls.sites.count; i++) {
+        const struct call_site *site = &run_gpu(run)->calls.sites.items[i];
+        if (site->name != name || site->role != role) continue;
+        if (!habit.main) habit.main = site;
+        habit.all.count += site->count;
+        habit.all.total_ns += site->total_ns;
+        habit.all.cost_ns += site->cost_ns;
+        habit.all.exposed_ns += site->exposed_ns;
+        habit.all.after_copies += site->after_copies;
+    }
+    return habit;
+}
+
+/* Its `main` is NULL if there is none. */
+static struct habit costliest_wait(const struct run *run) {
+    struct habit best = {0};
+    for (size_t i = 0; i < run_gpu(run)->calls.names.count; i++) {
+        for (enum call_role role = CALL_SYNC; role <= CALL_SYNCHRONOUS_COPY; role++) {
+            const struct habit habit = habit_of(run, run_gpu(run)->calls.names.items[i].name, role);
+            if (habit.all.cost_ns > best.all.cost_ns && waits_for_other_work(&habit.all)) best = habit;
+        }
+    }
+    return best;
+}
+
+static void state_habit(struct statement *statement, const struct habit *habit) {
     const struct run *run = statement->run;
-    buffer_printf(&statement->text, "%s%s to %s", count_a_frame(run, site->count, "call").text, a_frame(run),
-                  short_name(call_name(run, site)).text);
-    statement_add_zone(statement, site->zone);
-    statement_add_line(statement, site);
-    statement->finding.link = link_to_moment_of(run, site->longest);
+    const struct call_site *all = &habit->all, *main = habit->main;
+    buffer_printf(&statement->text, "%s%s to %s", count_a_frame(run, all->count, "call").text, a_frame(run),
+                  short_name(call_name(run, all)).text);
+    if (2 * main->total_ns >= all->total_ns) {
+        if (main->count < all->count && main->zone != NO_ID) buffer_add(&statement->text, ", mostly");
+        statement_add_zone(statement, main->zone);
+        statement_add_line(statement, main);
+    }
+    if (all->after_copies == all->count)
+        buffer_add(&statement->text, ", one for each pageable copy");
+    else if (all->role == CALL_PAGEABLE_COPY)
+        buffer_add(&statement->text, ", with pageable memory");
+    statement->finding.link = link_to_moment_of(run, main->longest);
     statement->finding.thread = run->trace->tracks.items[statement->finding.link.id].name;
 }
 
-static void state_blocking(struct statement *statement, const struct call_site *site) {
-    const int64_t cost_ns = site->cost_ns;
-    const struct run *run = statement->run;
-    state_site(statement, site);
-    buffer_printf(&statement->text, "%s: %s of waiting",
-                  site->after_copies == site->count  ? ", one for each pageable copy"
-                  : site->role == CALL_PAGEABLE_COPY ? ", with pageable memory"
-                                                     : "",
-                  time_a_frame(run, site->total_ns).text);
-    if (is_worth_a_line(run, cost_ns)) {
-        if (gpu_load_is_known(run->trace))
-            buffer_printf(&statement->text, ", then the GPU idles for %s", time_a_frame(run, cost_ns).text);
-        statement->finding.tone = TONE_WARNING;
-        statement->finding.advice = sync_advice(site);
-        statement->finding.saving_ns = saving_of(run, cost_ns);
-    } else {
-        buffer_add(&statement->text, ", which costs little as the GPU stays busy");
-    }
-    statement_show_sites(statement, BLOCKING_ROLES);
-}
-
 void state_syncs(struct statement *statement) {
-    const struct call_site *site = largest_site(statement->run, BLOCKING_ROLES, cost_of);
-    if (!site) {
-        buffer_add(&statement->text, "the GPU runs dry at each wait for it");
-        statement->finding.advice = "Wait for the GPU less often, or later.";
-        return;
+    const struct habit habit = costliest_wait(statement->run);
+    if (habit.main) {
+        state_habit(statement, &habit);
+        buffer_add(&statement->text, ", and ");
     }
-    state_site(statement, site);
-    buffer_printf(&statement->text, "%s, and the GPU runs dry at each",
-                  site->after_copies == site->count ? ", one for each pageable copy" : "");
-    statement->finding.advice = sync_advice(site);
+    buffer_add(&statement->text, "each wait leaves the GPU without work");
+    statement->finding.advice = sync_advice(&habit.all);
     statement_show_sites(statement, BLOCKING_ROLES);
 }
 
@@ -165,11 +170,24 @@ void find_sync_wait(const struct inquiry *inquiry) {
     const struct run *run = inquiry->run;
     if (!has_gpu_time(run) || run_gpu(run)->bound == BOUND_SYNC || run->trace->capture.losses.lost_kernels)
         return;
-    const struct call_site *site = largest_site(run, BLOCKING_ROLES, waiting_cost_of);
-    if (!site || !is_worth_a_line(run, site->cost_ns)) site = find_long_wait(run);
-    if (!site) return;
+    struct habit habit = costliest_wait(run);
+    const bool costs = habit.main && is_worth_a_line(run, habit.all.cost_ns);
+    if (!costs) habit.main = find_long_wait(run);
+    if (!habit.main) return;
+    if (!costs) habit.all = *habit.main;
     struct statement statement = {.run = run};
-    state_blocking(&statement, site);
+    state_habit(&statement, &habit);
+    buffer_printf(&statement.text, ": %s of waiting", time_a_frame(run, habit.all.total_ns).text);
+    if (costs) {
+        if (gpu_load_is_known(run->trace))
+            buffer_printf(&statement.text, ", then the GPU idles for %s",
+                          time_a_frame(run, habit.all.cost_ns).text);
+        statement.finding.advice = sync_advice(&habit.all);
+        statement.finding.saving_ns = saving_of(run, habit.all.cost_ns);
+    } else {
+        buffer_add(&statement.text, ", which costs little as the GPU stays busy");
+    }
+    statement_show_sites(&statement, BLOCKING_ROLES);
     statement_report(inquiry, &statement);
 }
 
@@ -231,6 +249,16 @@ static enum call_role copying_role(const struct run *run) {
                : CALL_LAUNCH;
 }
 
+/* NULL if the role has no site with such copies. */
+static const struct call_site *most_exposed_site(const struct run *run, enum call_role role) {
+    const struct call_site *best = NULL;
+    for (size_t i = 0; i < run_gpu(run)->calls.sites.count; i++) {
+        const struct call_site *site = &run_gpu(run)->calls.sites.items[i];
+        if (site->role == role && site->exposed_ns > (best ? best->exposed_ns : 0)) best = site;
+    }
+    return best;
+}
+
 void state_copies(struct statement *statement) {
     const struct run *run = statement->run;
     if (copies_are_faults(run)) {
@@ -239,7 +267,7 @@ void state_copies(struct statement *statement) {
     }
     const int64_t exposed_ns = lead_device(run)->budget_ns[BUSY_COPY];
     const enum call_role role = copying_role(run);
-    const struct call_site *site = largest_site(run, 1U << role, exposure_of);
+    const struct call_site *site = most_exposed_site(run, role);
     buffer_printf(&statement->text, "%s%s of copies with no compute beside them",
                   time_a_frame(run, exposed_ns).text, a_frame(run));
     if (site) {
@@ -335,7 +363,7 @@ void state_allocations(struct statement *statement) {
     if (!site) return;
     buffer_printf(&statement->text, "%s%s lost to allocating in the loop: ", time_a_frame(run, cost_ns).text,
                   a_frame(run));
-    state_site(statement, site);
+    state_habit(statement, &(struct habit){*site, site});
     statement->finding.advice = "Allocate once and reuse the memory, or use a pool (cudaMallocAsync).";
     statement->finding.saving_ns = saving_of(run, cost_ns);
     statement_show_sites(statement, 1U << CALL_ALLOCATION);

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "core/analysis/zones/noise.h"
+#include "core/base/text.h"
 #include "core/diagnose/gpu_words.h"
 
 /* One part in so many: of the scope, for a lag to matter; of the quickest device's work, for another to lag;
@@ -75,7 +76,8 @@ static void state_compute(struct statement *statement) {
                       short_name(trace_symbol(run->trace, kernel->name)).text);
     } else {
         buffer_add(&statement->text, short_name(trace_symbol(run->trace, kernel->name)).text);
-        if (kernel->family != FAMILY_OTHER)
+        if (kernel->family != FAMILY_OTHER &&
+            !text_contains(trace_symbol(run->trace, kernel->name), FAMILIES[kernel->family].name))
             buffer_printf(&statement->text, " (%s)", FAMILIES[kernel->family].name);
         buffer_printf(&statement->text, " takes %s of kernel time",
                       units_share(ratio(kernel->stats.total_ns, gpu->kernels_ns)).text);
@@ -196,7 +198,7 @@ static void report_verdict(const struct inquiry *inquiry, bool is_low) {
     if (statement.text.length > opening) buffer_add(&statement.text, "; ");
     add_busy_share(&statement);
     show_metrics(&statement);
-    statement.finding.tone = statement.finding.saving_ns ? TONE_WARNING : TONE_PLAIN;
+
     statement_report(inquiry, &statement);
 }
 

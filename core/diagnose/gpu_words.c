@@ -146,13 +146,3 @@ void statement_show_sites(struct statement *statement, unsigned roles) {
         free(what);
     }
 }
-
-const struct call_site *largest_site(const struct run *run, unsigned roles,
-                                     int64_t (*size_of)(const struct call_site *site)) {
-    const struct call_site *best = NULL;
-    for (size_t i = 0; i < run_gpu(run)->calls.sites.count; i++) {
-        const struct call_site *site = &run_gpu(run)->calls.sites.items[i];
-        if (roles >> site->role & 1 && size_of(site) > (best ? size_of(best) : 0)) best = site;
-    }
-    return best;
-}

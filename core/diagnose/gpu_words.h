@@ -40,9 +40,7 @@ static inline bool has_gpu_time(const struct run *run) {
 /* The narrowest zone that holds half of the idle time of a cause; failing that, the one that holds the most,
  * if that is a fair part. Or NO_ID. */
 uint32_t idlest_zone(const struct run *run, enum idle_cause cause);
-/* The site of these roles (bits) with the most of what `size_of` measures, or NULL if none has any. */
-const struct call_site *largest_site(const struct run *run, unsigned roles,
-                                     int64_t (*size_of)(const struct call_site *site));
+
 struct link link_to_moment_of(const struct run *run, uint32_t call);
 
 /* gpu_cost_rules.c. Each of these is a finding of its own, unless the verdict says it. */

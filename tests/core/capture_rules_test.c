@@ -5,6 +5,7 @@
 
 #include "core/base/limits.h"
 #include "tests/support/check.h"
+#include "tests/support/gpu_cases.h"
 #include "tests/support/rule_cases.h"
 
 #define REPORT_HEAD "NVIDIA Tegra Profiler Report\n"
@@ -250,6 +251,7 @@ static const struct rule_case CASES[] = {
     {"empty-ranges", .start = empty_range},
     {"long-names", .start = long_name},
     {"missing-launches", .start = unlaunched_kernel},
+    {"lost-kernels", .start = gpu_case_lost_kernels},
     {"plot-rows", .start = plots},
 };
 

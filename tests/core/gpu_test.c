@@ -98,10 +98,10 @@ TEST(busy_time_is_a_union_and_idling_names_its_zone) {
     assert_number(program, "gpu.idle_gaps.0.ms", 72);
     assert_text(program, "gpu.idle_gaps.0.zone", "load");
     assert_contains(text_at(program, "findings.=gpu-idle.text"),
-                    "29 % of a step, and idles mostly during load");
+                    "96 % of it in load; the GPU is busy for 29 % of a step");
     assert_contains(text_at(program, "findings.=sync-wait.text"),
-                    "loss spends 93 % of its time waiting in cudaStreamSynchronize");
-    assert_contains(program_press(program, "6<Enter>"), "64×2  128");
+                    "1 call a step to cudaStreamSynchronize in loss: 26.00 ms of waiting");
+    assert_contains(program_press(program, "6a<Enter>"), "64×2  128");
     assert_contains(program_press(program, "4"), "GPU 0 s7");
     assert_contains(program_press(program, "u"), "▶gemm");
     assert_contains(program_press(program, "u"), "cudaLaunchKernel");
@@ -114,7 +114,7 @@ TEST(idle_time_outside_any_zone_is_listed_and_leads_to_its_gap) {
     launch(&file, "gemm", 1, 1, 0, 10, 10);
     launch(&file, "gemm", 2, 99, 0, 110, 10);
     struct program *program = START(export_finish(&file));
-    assert_contains(text_at(program, "findings.=gpu-idle.text"), "idles mostly outside any zone");
+    assert_contains(text_at(program, "findings.=gpu-idle.text"), "mostly outside any zone");
     assert_contains(program_press(program, "<Enter>"), "▶ (no zone)            90.00 ms         90 %");
     assert_contains(program_press(program, "<Enter>"), "90.00 ms marked on the ruler");
     program_end(program);

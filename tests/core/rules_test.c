@@ -1,5 +1,6 @@
 /* The rules about the program, each on both sides of its condition. Frames take 10 ms unless planted. */
 #include "tests/support/check.h"
+#include "tests/support/gpu_cases.h"
 #include "tests/support/rule_cases.h"
 
 /* `count` frames from `first` on take `slow_ns`. Their extra time is in the zone physics, in rebuild(). */
@@ -85,29 +86,6 @@ static struct program *busy_gpu(bool fires) {
     return idle_gpu(!fires);
 }
 
-/* A zone of 8 ms that waits for a quarter of that, or just less. */
-static struct program *start_waiting(bool fires, int64_t period_ns) {
-    struct export_file file = loop_create("wait.sqlite");
-    for (int i = 0; i < LOOP_FRAMES; i++) {
-        const int64_t at_ns = i * period_ns, end_ns = at_ns + (fires ? 4 * MS : 4 * MS - 1000);
-        export_range(&file, KIT_MARKER, at_ns, at_ns + FRAME_NS);
-        export_range(&file, "readback", at_ns + MS, at_ns + 9 * MS);
-        export_call(&file, "cudaLaunchKernel", 2 * i + 1, at_ns, at_ns + 1000);
-        export_kernel(&file, "gemm", 2 * i + 1, 0, at_ns + 1000, end_ns);
-        export_call(&file, "cudaStreamSynchronize", 2 * i + 2, at_ns + 2 * MS, end_ns);
-    }
-    return START(export_finish(&file));
-}
-
-static struct program *costly_wait(bool fires) {
-    return start_waiting(fires, 40 * MS);
-}
-
-/* Just under a twentieth of the period. */
-static struct program *cheap_wait(bool fires) {
-    return start_waiting(fires, 41 * MS);
-}
-
 static struct program *two_devices(bool fires) {
     struct export_file file = loop_create("devices.sqlite");
     loop_add_frames(&file, "step", LOOP_FRAMES);
@@ -150,10 +128,9 @@ static const struct rule_case CASES[] = {
      "rebuild"},
     {"loading-frames", load_at_start, SEVERITY_NOTE, 0, "physics", MAIN_THREAD, "rebuild"},
     {"process-lags", two_processes, SEVERITY_PROBLEM, .saving_ms = 2},
-    {"gpu-idle", idle_gpu, SEVERITY_PROBLEM, 2.5, .zone = "load"},
+    {"gpu-idle", idle_gpu, SEVERITY_PROBLEM, 2.5, "load", .thread = MAIN_THREAD},
     {"gpu-busy", .start = busy_gpu},
-    {"sync-wait", costly_wait, SEVERITY_PROBLEM, 2, .zone = "readback"},
-    {"sync-wait", cheap_wait, SEVERITY_NOTE, 2, .zone = "readback"},
+    GPU_COST_CASES,
     {"device-lags", two_devices, SEVERITY_PROBLEM, .saving_ms = 1},
     {"heaviest-kernel", .start = kit_kernels},
     {"gil-wait", gil_wait, SEVERITY_PROBLEM, 0.5, .thread = MAIN_THREAD},

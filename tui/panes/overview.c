@@ -111,6 +111,7 @@ static void fill_summary(struct sheet *sheet, const struct run *run) {
                    "Nothing starts in this scope. Press p for another phase, or c to clear the selection.");
     sheet_drop_empty_heading(sheet);
     if (sheet_has_budget(run)) sheet_add_budget(sheet, run);
+    sheet_add_gpu_budget(sheet, run);
     if (has_chart(run)) sheet_picture(sheet);
     if (run_frames(run)->processes.count) {
         sheet_heading(sheet, "%s", in_words(run, "Frames by process"));

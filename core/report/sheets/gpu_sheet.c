@@ -7,7 +7,7 @@
 #include "core/report/sheets/sheets.h"
 
 enum { CHART_POINTS = 1440, MOST_IDLE_ZONES = 30 };
-/* Less of the idle time than one part in so many has no row. */
+/* Less of a whole than one part in so many is not shown. */
 enum { LISTED_ONE_IN = 100 };
 
 static const char *gpu_text(const struct run *run, uint32_t string) {
@@ -50,6 +50,29 @@ void sheet_add_devices(struct sheet *sheet, const struct run *run) {
     if (!run_gpu(run)->devices.count) sheet_text(sheet, TONE_PLAIN, "The chosen process has no GPU work.");
     if (trace_is_kit(run->trace))
         sheet_text(sheet, TONE_QUIET, "Kit renders through Vulkan, so little CUDA work is normal.");
+}
+
+static void add_segment(struct sheet *sheet, const struct run *run, enum budget_part look, const char *label,
+                        int64_t ns) {
+    if (ns <= run_scope_ns(run) / LISTED_ONE_IN) return;
+    char *text = string_printf("%s %s", label,
+                               units_time(mean_of(ns, (int64_t)MAX(run_frames_to_average(run), 1))).text);
+    sheet_segment(sheet, look, ratio(ns, run_scope_ns(run)), text);
+    free(text);
+}
+
+void sheet_add_gpu_budget(struct sheet *sheet, const struct run *run) {
+    static const enum budget_part looks[BUSY_PART_COUNT] = {PART_GPU_WAIT, PART_COMMUNICATION, PART_IO,
+                                                            PART_THREAD_WAIT};
+    const struct gpu_summary *gpu = run_gpu(run);
+    if (!gpu->devices.count || !run_scope_ns(run) || !gpu_load_is_known(run->trace)) return;
+    const struct device_summary *device = &gpu->devices.items[gpu->lead_device];
+    char *label = string_printf("GPU %u", run_activity(run)->devices.items[gpu->lead_device].device->id);
+    sheet_split(sheet, (struct link){.kind = LINK_GPU}, label);
+    for (enum busy_part part = 0; part < BUSY_PART_COUNT; part++)
+        add_segment(sheet, run, looks[part], BUSY_LABELS[part], device->budget_ns[part]);
+    add_segment(sheet, run, PART_SLEEP, "idle", device->idle_ns);
+    free(label);
 }
 
 static int64_t sort_value(const struct stats *stats, enum zone_column column) {

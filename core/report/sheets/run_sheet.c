@@ -185,6 +185,7 @@ void sheet_add_run(struct sheet *sheet, const struct run *run, const struct repo
     if (sheet_has_budget(run)) {
         sheet_heading(sheet, "Budget");
         sheet_add_budget(sheet, run);
+        sheet_add_gpu_budget(sheet, run);
     }
     if (trace_has(run->trace, HAS_EVENTS) && run_frames_to_average(run) && run_wait_sites(run)->sites.count)
         sheet_add_path(sheet, run, report_rows(options, SIZE_MAX, USUAL_CALLS));
@@ -201,6 +202,7 @@ void sheet_add_run(struct sheet *sheet, const struct run *run, const struct repo
         sheet_add_idle(sheet, run, report_rows(options, SIZE_MAX, USUAL_SHORT_LIST));
         sheet_add_cuda_calls(sheet, run, report_rows(options, SIZE_MAX, USUAL_SHORT_LIST));
     }
+    sheet_add_counters(sheet, run, NO_ID, false);
     if (run_notices(run)->count) sheet_heading(sheet, "Notices");
     sheet_add_findings(sheet, run_notices(run), true);
 }

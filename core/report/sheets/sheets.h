@@ -61,6 +61,8 @@ void sheet_add_thread_calls(struct sheet *sheet, const struct run *run, uint32_t
 
 /* gpu_sheet.c */
 void sheet_add_devices(struct sheet *sheet, const struct run *run);
+/* The lead device's time, as one bar. */
+void sheet_add_gpu_budget(struct sheet *sheet, const struct run *run);
 void sheet_add_kernels(struct sheet *sheet, const struct run *run, size_t rows, enum zone_column sort,
                        const char *filter);
 void sheet_add_copies(struct sheet *sheet, const struct run *run);

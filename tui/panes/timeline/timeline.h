@@ -122,6 +122,10 @@ void timeline_dim_off_path(const struct timeline *timeline, struct canvas line, 
 /* timeline_draw.c */
 void timeline_draw(const struct timeline *timeline, struct canvas canvas);
 
+/* timeline_counters.c */
+/* Takes its lines from the bottom of the canvas. */
+void timeline_draw_counters(const struct timeline *timeline, struct canvas *canvas, int gutter, int columns);
+
 /* timeline_detail.c */
 enum { TIMELINE_DETAIL_LINES = 3 };
 void timeline_draw_detail(const struct timeline *timeline, struct canvas canvas);

@@ -189,6 +189,12 @@ static char *label_thread(const struct trace *trace, const struct track *track) 
     return memory_string(track->name);
 }
 
+static char *label_stream(const struct stream *stream, bool has_room) {
+    if (stream->id == GRAPHICS_STREAM)
+        return string_printf(has_room ? "GPU %u graphics" : "GPU %u gfx", stream->device->id);
+    return string_printf(has_room ? "GPU %u stream %u" : "GPU %u s%u", stream->device->id, stream->id);
+}
+
 static void draw_gutter(const struct timeline *timeline, struct canvas gutter, const struct timeline_row *row,
                         bool opens_track) {
     const struct track *track = &timeline->trace->tracks.items[row->track];
@@ -196,8 +202,7 @@ static void draw_gutter(const struct timeline *timeline, struct canvas gutter, c
     const bool has_cursor = timeline->state->cursor.lane != NO_ID &&
                             trace_lane(timeline->trace, timeline->state->cursor.lane)->track == row->track;
     if (opens_track) {
-        char *name = track->is_stream ? string_printf(gutter.width > 16 ? "GPU %u stream %u" : "GPU %u s%u",
-                                                      track->stream.device->id, track->stream.id)
+        char *name = track->is_stream ? label_stream(&track->stream, gutter.width > 16)
                                       : label_thread(timeline->trace, track);
         canvas_put(gutter, 0, 0, STYLE(INK_ACCENT),
                    flags & TRACK_FOLDED   ? L'▸'
@@ -283,6 +288,7 @@ void timeline_draw(const struct timeline *timeline, struct canvas canvas) {
     const struct canvas rulers = canvas_take_top(&canvas, run_frames(timeline->run)->count ? 3 : 2);
     timeline_draw_detail(timeline, canvas_take_bottom(&canvas, TIMELINE_DETAIL_LINES));
     const struct canvas legend_line = canvas_take_bottom(&canvas, timeline->cache->has_legend);
+    timeline_draw_counters(timeline, &canvas, gutter, columns);
     timeline->cache->lanes = canvas_part(canvas, gutter, 0, columns, canvas.height);
     canvas_text(rulers, 1, 0, QUIET, "whole run");
     parts_draw_phases(canvas_part(rulers, gutter, 0, columns, 1), timeline->run, &window);

@@ -1,0 +1,42 @@
+/* Small CUDA programs with one planted cause each, on either side of a rule's condition. Steps take 10 ms. */
+#pragma once
+
+#include "tests/support/rule_cases.h"
+
+/* The exporter's numbers. */
+enum { TO_DEVICE = 1, MIGRATION_TO_DEVICE = 11, PAGEABLE_MEMORY = 0, PINNED_MEMORY = 1, DEVICE_MEMORY = 2 };
+#define US INT64_C(1000)
+
+/* LOOP_FRAMES ranges called "step", and a table for copies. */
+struct export_file gpu_loop_create(void);
+struct program *gpu_loop_start(struct export_file *file);
+/* A launch of 1 µs, and its kernel. */
+void gpu_add_kernel(struct export_file *file, const char *name, int64_t launch_ns, struct span work);
+/* An upload of a megabyte, in a call that lasts as long if it blocks. With no call it is a migration. */
+void gpu_add_copy(struct export_file *file, const char *call, int memory, struct span work);
+
+struct program *gpu_case_sync(bool fires);
+struct program *gpu_case_harmless_sync(bool fires);
+struct program *gpu_case_pageable_copy(bool fires);
+struct program *gpu_case_synchronous_copy(bool fires);
+struct program *gpu_case_pinned_copy(bool fires);
+struct program *gpu_case_migration(bool fires);
+struct program *gpu_case_communication(bool fires);
+struct program *gpu_case_allocation(bool fires);
+struct program *gpu_case_tiny_kernels(bool fires);
+struct program *gpu_case_gap(bool fires);
+struct program *gpu_case_lost_kernels(bool fires);
+
+/* clang-format off */
+#define GPU_COST_CASES \
+    {"sync-wait", gpu_case_sync, SEVERITY_PROBLEM, 1, "readback", .thread = MAIN_THREAD}, \
+    {"sync-wait", gpu_case_harmless_sync, SEVERITY_NOTE, 0, "readback", .thread = MAIN_THREAD}, \
+    {"pageable-copies", gpu_case_pageable_copy, SEVERITY_PROBLEM, 1, .zone = "upload"}, \
+    {"synchronous-copies", gpu_case_synchronous_copy, SEVERITY_PROBLEM, 1, .zone = "upload"}, \
+    {"exposed-copies", gpu_case_pinned_copy, SEVERITY_PROBLEM, .saving_ms = 1}, \
+    {"page-migrations", gpu_case_migration, SEVERITY_PROBLEM, .saving_ms = 1}, \
+    {"exposed-communication", gpu_case_communication, SEVERITY_PROBLEM, .saving_ms = 1}, \
+    {"loop-allocations", gpu_case_allocation, SEVERITY_PROBLEM, 1, "setup", .thread = MAIN_THREAD}, \
+    {"tiny-kernels", gpu_case_tiny_kernels, SEVERITY_PROBLEM, 0.6, .zone = "update"}, \
+    {"gpu-gap", gpu_case_gap, SEVERITY_PROBLEM, .saving_ms = 500}
+/* clang-format on */
