@@ -82,11 +82,11 @@ TEST(an_old_exporter_is_not_given_a_flag_that_it_refuses) {
 
 TEST(an_empty_table_is_not_called_recorded) {
     struct export_file file = export_by("2025.6.3.0");
-    export_sql(&file, "CREATE TABLE OPENMP_API (start); CREATE TABLE GPU_METRICS (timestamp);"
-                      "INSERT INTO GPU_METRICS VALUES (1)");
+    export_sql(&file, "CREATE TABLE OPENMP_API (start); CREATE TABLE NIC_METRICS (timestamp);"
+                      "INSERT INTO NIC_METRICS VALUES (1)");
     struct program *program = START(export_finish(&file));
     program_view(program, 100, 60);
-    assert_contains(program_press(program, "7"), "not read by this program: GPU_METRICS.");
+    assert_contains(program_press(program, "7"), "not read by this program: NIC_METRICS.");
     program_end(program);
 }
 

@@ -71,7 +71,7 @@ TEST(a_kit_app_is_known_by_its_threads_and_never_idles) {
     assert_true(cJSON_IsNull(program_json(program, "gpu.bound")));
     assert_null(program_json(program, "findings.=gpu-idle"));
     assert_null(program_json(program, "findings.=gpu-gap"));
-    assert_contains(program_report(program, FORMAT_TEXT), "--/app/profilerBackend=nvtx");
+    assert_contains(program_report(program, REPORT_TEXT), "--/app/profilerBackend=nvtx");
     program_end(program);
 }
 
