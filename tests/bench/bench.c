@@ -54,6 +54,7 @@ static struct cost run_once(const char *const *arguments) {
 
 static double floor_of(const char *path, enum shape shape) {
     if (shape == SHAPE_SAMPLES) return floor_seconds(path, "NVTX_EVENTS", "jsonText");
+    if (shape == SHAPE_METRICS) return floor_seconds(path, "GPU_METRICS", "timestamp,typeId,metricId,value");
     if (shape == SHAPE_NATIVE)
         return floor_seconds(path, "SAMPLING_CALLCHAINS", "id,stackDepth,symbol,module");
     /* floor_seconds() reads a column whole if its name has "text" in it. */
@@ -148,6 +149,12 @@ static void bench_shapes(const struct bench *bench) {
     bench_tenfold(bench, "100,000 to a million launches, with no ranges", SHAPE_LAUNCHES, MILLION / 10);
 }
 
+static void bench_gpu(const struct bench *bench) {
+    print_against_floor("5 million ranges, 2 million kernels", measure(bench, SHAPE_GPU, 5 * MILLION),
+                        "2 × the floor");
+    print_against_floor("10 million metric samples", measure(bench, SHAPE_METRICS, 10 * MILLION), "160 MB");
+}
+
 static void bench_waits(const struct bench *bench) {
     const struct cost cost = measure(bench, SHAPE_WAITS, 5 * MILLION);
     print_against_floor("5 million ranges, 2 million OS calls, 4 million context switches", cost,
@@ -213,8 +220,7 @@ static void run_part(const struct bench *bench, const char *part) {
     } else if (!strcmp(part, "shares")) {
         bench_analyses(bench);
     } else if (!strcmp(part, "gpu")) {
-        print_against_floor("5 million ranges, 2 million kernels", measure(bench, SHAPE_GPU, 5 * MILLION),
-                            "2 × the floor");
+        bench_gpu(bench);
     } else if (!strcmp(part, "samples")) {
         print_against_floor("a million samples, 30 deep", measure(bench, SHAPE_SAMPLES, MILLION),
                             "3 × reading their text");

@@ -263,10 +263,21 @@ static void write_launches(struct writing *writing, int64_t count) {
     }
 }
 
+static void write_metrics(struct writing *writing, int64_t count) {
+    export_sql(
+        &writing->file,
+        "CREATE TABLE GPU_METRICS AS WITH RECURSIVE n(i) AS (SELECT 0 UNION ALL SELECT i + 1 FROM n LIMIT "
+        "%" PRId64
+        ") SELECT i / 20 * 100000 AS timestamp, 0 AS typeId, i %% 20 AS metricId, i %% 101 AS value FROM n;"
+        "CREATE TABLE TARGET_INFO_GPU_METRICS AS SELECT typeId, metricId, 'metric ' || metricId AS metricName"
+        " FROM GPU_METRICS LIMIT 20",
+        count);
+}
+
 char *input_make(const char *folder, enum shape shape, int64_t count) {
-    static const char *const names[] = {"kit",    "suffix",  "frames",   "threads", "names",
-                                        "gpu",    "samples", "overlaps", "native",  "long-zones",
-                                        "output", "waits",   "siblings", "launches"};
+    static const char *const names[] = {"kit",    "suffix",  "frames",   "threads",  "names",
+                                        "gpu",    "samples", "overlaps", "native",   "long-zones",
+                                        "output", "waits",   "siblings", "launches", "metrics"};
     char *path = string_printf("%s/%s-%" PRId64 ".sqlite", folder, names[shape], count),
          *partial = string_printf("%s.partial", path);
     if (access(path, R_OK) != 0) {
@@ -295,6 +306,8 @@ char *input_make(const char *folder, enum shape shape, int64_t count) {
             write_siblings(&writing, count);
         else if (shape == SHAPE_LAUNCHES)
             write_launches(&writing, count);
+        else if (shape == SHAPE_METRICS)
+            write_metrics(&writing, count);
         else
             write_small_frames(&writing, shape, count);
         REQUIRE(rename(export_finish(&writing.file), path) == 0);

@@ -18,6 +18,7 @@ enum shape {
     SHAPE_WAITS, /* two OS calls and four context switches for every five ranges, on a loop and its worker */
     SHAPE_SIBLINGS, /* steps of five ranges with no range around them */
     SHAPE_LAUNCHES, /* steps of 40 launches and a wait, with no ranges at all */
+    SHAPE_METRICS,  /* samples of 20 GPU metrics */
 };
 
 /* Writes about `count` ranges, calls, samples, zones or processes, unless the file is there already. The

@@ -1,5 +1,6 @@
 /* What bounds the GPU, its budget, the names of kernels, physical devices and counters. */
 #include <inttypes.h>
+#include <string.h>
 
 #include "core/model/kernel_names.h"
 #include "tests/support/check.h"
@@ -193,7 +194,26 @@ TEST(counters_have_means_for_the_scope_and_for_a_zone) {
     program_end(program);
 }
 
-RUN_TESTS(CASE(a_busy_gpu_is_bound_by_its_own_work), CASE(an_idle_gpu_is_bound_by_what_its_thread_does),
+static const char *write_timed_loop(const char *name, int64_t kernel_ns) {
+    struct export_file file = loop_create(name);
+    loop_add_frames(&file, "step", LOOP_FRAMES);
+    loop_add_zone(&file, "forward", 0, MS);
+    for (int64_t at_ns = 0; at_ns < LOOP_FRAMES * FRAME_NS; at_ns += FRAME_NS)
+        gpu_add_kernel(&file, "gemm", at_ns, (struct span){at_ns, at_ns + kernel_ns});
+    return export_finish(&file);
+}
+
+TEST(a_comparison_says_who_launches_the_kernel_that_changed) {
+    struct program *program = START("--marker=step", write_timed_loop("before.sqlite", 2 * MS),
+                                    write_timed_loop("after.sqlite", 5 * MS));
+    const char *table = strstr(program_report(program, REPORT_TEXT), "Who launches gemm");
+    assert_non_null(table);
+    assert_contains(table, "forward  2.00 ms  5.00 ms  +3.00 ms");
+    program_end(program);
+}
+
+RUN_TESTS(CASE(a_comparison_says_who_launches_the_kernel_that_changed),
+          CASE(a_busy_gpu_is_bound_by_its_own_work), CASE(an_idle_gpu_is_bound_by_what_its_thread_does),
           CASE(a_kit_app_is_known_by_its_threads_and_never_idles),
           CASE(the_budget_equals_a_plain_loop_and_idle_time_adds_up),
           CASE(a_wrapper_is_named_for_what_it_wraps), CASE(variants_split_a_short_name),

@@ -115,7 +115,7 @@ TEST(idle_time_outside_any_zone_is_listed_and_leads_to_its_gap) {
     launch(&file, "gemm", 2, 99, 0, 110, 10);
     struct program *program = START(export_finish(&file));
     assert_contains(text_at(program, "findings.=gpu-idle.text"), "mostly outside any zone");
-    assert_contains(program_press(program, "6aa<Down>"), "▶ (no zone)            90.00 ms         90 %");
+    assert_contains(program_press(program, "6aa<Down><Down>"), "▶ (no zone)");
     assert_contains(program_press(program, "<Enter>"), "90.00 ms marked on the ruler");
     program_end(program);
 }

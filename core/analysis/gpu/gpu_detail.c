@@ -67,15 +67,27 @@ const char *gpu_add_line(struct buffer *out, const struct trace *trace, uint32_t
     return function;
 }
 
-bool kernel_detail_build(struct kernel_detail *detail, const struct run *run, uint32_t name,
-                         struct job *job) {
-    const struct trace *trace = run->trace;
-    uint32_t *own_rows = memory_alloc(trace->gpu.operations.count, sizeof *own_rows);
-    for (uint32_t id = 0; id < trace->gpu.operations.count; id++) own_rows[id] = id;
-    *detail = (struct kernel_detail){.by_operation =
-                                         gpu_collect_work(run, own_rows, trace->gpu.operations.count, job),
-                                     .slowest = NO_RANGE};
+void tally_add_name(struct buffer *out, const struct trace *trace, enum tally_subject subject, uint32_t id) {
+    if (subject == OF_LINES)
+        gpu_add_line(out, trace, id);
+    else if (subject == OF_WORK)
+        buffer_add(out, trace_symbol(trace, id));
+    else
+        buffer_add(out, id == NO_ID ? "(no zone)" : trace_zone_name(trace, id));
+}
+
+struct stats *gpu_operation_stats(const struct run *run, struct job *job) {
+    const size_t count = run->trace->gpu.operations.count;
+    uint32_t *own_rows = memory_alloc(count, sizeof *own_rows);
+    for (uint32_t id = 0; id < count; id++) own_rows[id] = id;
+    struct stats *stats = gpu_collect_work(run, own_rows, count, job);
     free(own_rows);
+    return stats;
+}
+
+struct kernel_origins kernel_origins_find(const struct run *run, uint32_t name) {
+    const struct trace *trace = run->trace;
+    struct range_ref slowest = NO_RANGE;
     struct tallying zones = {0}, lines = {0};
     int64_t slowest_ns = -1;
     for (uint32_t id = 0; id < trace->lanes.count; id++) {
@@ -87,20 +99,16 @@ bool kernel_detail_build(struct kernel_detail *detail, const struct run *run, ui
             tally_add(&zones, (struct tally){call == NO_ID ? NO_ID : trace->gpu.calls.items[call].zone, 1,
                                              length_ns});
             if (call != NO_ID) tally_line(&lines, trace, &trace->gpu.calls.items[call], length_ns);
-            if (length_ns > slowest_ns) detail->slowest = (struct range_ref){id, i};
+            if (length_ns > slowest_ns) slowest = (struct range_ref){id, i};
             slowest_ns = MAX(slowest_ns, length_ns);
         }
     }
-    detail->zones = tally_finish(&zones);
-    detail->lines = tally_finish(&lines);
-    return detail->by_operation != NULL;
+    return (struct kernel_origins){tally_finish(&zones), tally_finish(&lines), slowest};
 }
 
-void kernel_detail_free(struct kernel_detail *detail) {
-    free(detail->by_operation);
-    free(detail->zones.items);
-    free(detail->lines.items);
-    *detail = (struct kernel_detail){0};
+void kernel_origins_free(struct kernel_origins *origins) {
+    ARRAY_FREE(origins->zones);
+    ARRAY_FREE(origins->lines);
 }
 
 static struct zone_walk walk_zone(const struct run *run, uint32_t zone) {

@@ -11,16 +11,20 @@ struct tally {
 
 NAMED_ARRAY(tallies, struct tally); /* the most time first. The caller frees all that are returned. */
 
-/* One variant's work. */
-struct kernel_detail {
-    struct stats *by_operation;
-    struct tallies zones, lines; /* that launched it */
-    struct range_ref slowest;
+enum tally_subject { OF_ZONES, OF_WORK, OF_LINES };
+
+void tally_add_name(struct buffer *out, const struct trace *trace, enum tally_subject subject, uint32_t id);
+
+/* Where one variant's work in scope came from. */
+struct kernel_origins {
+    struct tallies zones, lines;
+    struct range_ref slowest; /* NO_RANGE if it has no such work */
 };
 
-/* False if the job was cancelled. Free it in any case. */
-bool kernel_detail_build(struct kernel_detail *detail, const struct run *run, uint32_t name, struct job *job);
-void kernel_detail_free(struct kernel_detail *detail);
+struct kernel_origins kernel_origins_find(const struct run *run, uint32_t name);
+void kernel_origins_free(struct kernel_origins *origins);
+/* By operation, for the caller to free. NULL if the job was cancelled. */
+struct stats *gpu_operation_stats(const struct run *run, struct job *job);
 
 /* The lines of the user's own Python that made a site's calls: of those that have a backtrace, or else those
  * in which a periodic sample fell. */

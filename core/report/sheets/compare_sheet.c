@@ -171,6 +171,8 @@ static void add_changes(struct sheet *sheet, struct change_list list, const stru
                       list.rows == &comparison->zones ? link_to(comparison, &list.rows->items[id]) : NO_LINK);
     }
     sheet_add_more(sheet, list.order->count - count, "other");
+    if (list.rows == &comparison->kernels)
+        sheet_add_kernel_change(sheet, comparison, &list.rows->items[list.order->items[0]]);
 }
 
 static void add_path(struct buffer *path, const struct comparison *comparison, const struct change_row *row) {
@@ -370,5 +372,6 @@ void sheet_add_zone_change(struct sheet *sheet, const struct comparison *compari
     }
     if (!comparison->has_self) return;
     add_children(sheet, comparison, row);
+    sheet_add_zone_work_change(sheet, comparison, row);
     add_distributions(sheet, comparison, row);
 }

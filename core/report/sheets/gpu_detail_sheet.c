@@ -4,9 +4,10 @@
 
 enum { MOST_SHAPES = 200, MOST_TALLIES = 12 };
 
-/* `kind` says what the ids are: zones, symbols, or with LINK_NONE lines of Python. */
-static void add_tallies(struct sheet *sheet, const struct run *run, const char *title, enum link_kind kind,
-                        const struct tallies *tallies) {
+static void add_tallies(struct sheet *sheet, const struct run *run, const char *title,
+                        enum tally_subject subject, const struct tallies *tallies) {
+    static const enum link_kind links[] = {
+        [OF_ZONES] = LINK_ZONE, [OF_WORK] = LINK_KERNEL, [OF_LINES] = LINK_NONE};
     const struct column columns[] = {{title, COLUMN_NAME, 0},
                                      {"Count", COLUMN_NUMBER, 1},
                                      {"Total", COLUMN_NUMBER, 0},
@@ -16,14 +17,9 @@ static void add_tallies(struct sheet *sheet, const struct run *run, const char *
     for (size_t i = 0; i < count; i++) {
         const struct tally *tally = &tallies->items[i];
         struct buffer name = {0};
-        if (kind == LINK_NONE)
-            gpu_add_line(&name, run->trace, tally->id);
-        else
-            buffer_add(&name, tally->id == NO_ID  ? "(no zone)"
-                              : kind == LINK_ZONE ? run_zone_name(run, tally->id)
-                                                  : trace_symbol(run->trace, tally->id));
+        tally_add_name(&name, run->trace, subject, tally->id);
         sheet_row(sheet, tally->id == NO_ID ? TONE_QUIET : TONE_PLAIN,
-                  tally->id == NO_ID ? NO_LINK : (struct link){.kind = kind, .id = tally->id});
+                  tally->id == NO_ID ? NO_LINK : (struct link){.kind = links[subject], .id = tally->id});
         sheet_cell(sheet, buffer_text(&name));
         sheet_count(sheet, (uint64_t)tally->count);
         sheet_time(sheet, tally->total_ns);
@@ -43,7 +39,7 @@ static void add_spread(struct sheet *sheet, const struct stats *stats) {
 
 /* Full names run to hundreds of characters, so each is a paragraph above the table of its launch shapes. */
 static void add_shapes(struct sheet *sheet, const struct run *run, uint32_t name,
-                       const struct kernel_detail *detail) {
+                       const struct stats *by_operation) {
     static const struct column columns[] = {{"Grid", COLUMN_WORD, 0},    {"Block", COLUMN_WORD, 0},
                                             {"Total", COLUMN_NUMBER, 0}, {"Count", COLUMN_NUMBER, 1},
                                             {"Mean", COLUMN_NUMBER, 2},  {"Median", COLUMN_NUMBER, 4},
@@ -52,9 +48,9 @@ static void add_shapes(struct sheet *sheet, const struct run *run, uint32_t name
     int64_t *by_full_name_ns = memory_zeroed(pool_count(&run->trace->symbols), sizeof *by_full_name_ns);
     ARRAY(struct keyed) order = {0};
     for (size_t id = 0; id < gpu->operations.count; id++) {
-        if (gpu->operations.items[id].variant != name || !detail->by_operation[id].count) continue;
-        by_full_name_ns[gpu->operations.items[id].full_name] += detail->by_operation[id].total_ns;
-        ARRAY_PUSH(order, (struct keyed){key_falling(detail->by_operation[id].total_ns), id});
+        if (gpu->operations.items[id].variant != name || !by_operation[id].count) continue;
+        by_full_name_ns[gpu->operations.items[id].full_name] += by_operation[id].total_ns;
+        ARRAY_PUSH(order, (struct keyed){key_falling(by_operation[id].total_ns), id});
     }
     sort_keyed(order.items, order.count);
     const size_t count = MIN(order.count, (size_t)MOST_SHAPES);
@@ -76,8 +72,8 @@ static void add_shapes(struct sheet *sheet, const struct run *run, uint32_t name
         sheet_row(sheet, TONE_PLAIN, NO_LINK);
         sheet_cell(sheet, gpu_shape_text(operation->grid).text);
         sheet_cell(sheet, gpu_shape_text(operation->block).text);
-        sheet_time(sheet, detail->by_operation[order.items[i].value].total_ns);
-        add_spread(sheet, &detail->by_operation[order.items[i].value]);
+        sheet_time(sheet, by_operation[order.items[i].value].total_ns);
+        add_spread(sheet, &by_operation[order.items[i].value]);
     }
     sheet_add_more(sheet, order.count - count, "launch shape");
     free(order.items);
@@ -85,29 +81,31 @@ static void add_shapes(struct sheet *sheet, const struct run *run, uint32_t name
 }
 
 void sheet_add_kernel(struct sheet *sheet, const struct run *run, uint32_t name, struct job *job) {
-    struct kernel_detail detail;
+    struct kernel_origins origins = kernel_origins_find(run, name);
+    struct stats *by_operation = gpu_operation_stats(run, job);
     sheet_heading(sheet, "%s", trace_symbol(run->trace, name));
-    if (kernel_detail_build(&detail, run, name, job) && detail.slowest.lane != NO_ID) {
-        const struct span slowest = trace_span_of(run->trace, detail.slowest);
+    if (by_operation && origins.slowest.lane != NO_ID) {
+        const struct span slowest = trace_span_of(run->trace, origins.slowest);
         char *text = string_printf("The slowest took %s, at %s", units_time(span_length(slowest)).text,
                                    units_moment(slowest.start_ns, NS_PER_MS / 10).text);
         sheet_bullet(
             sheet, TONE_PLAIN,
-            (struct link){.kind = LINK_RANGE, .id = detail.slowest.lane, .index = detail.slowest.index},
+            (struct link){.kind = LINK_RANGE, .id = origins.slowest.lane, .index = origins.slowest.index},
             text);
         free(text);
-        if (run->trace->range_count) add_tallies(sheet, run, "Launched in", LINK_ZONE, &detail.zones);
-        add_tallies(sheet, run, "Launched from", LINK_NONE, &detail.lines);
-        add_shapes(sheet, run, name, &detail);
+        if (run->trace->range_count) add_tallies(sheet, run, "Launched in", OF_ZONES, &origins.zones);
+        add_tallies(sheet, run, "Launched from", OF_LINES, &origins.lines);
+        add_shapes(sheet, run, name, by_operation);
     } else {
         sheet_text(sheet, TONE_PLAIN,
                    job->cancelled ? "Cancelled. Any key starts it again." : "It did not run in this scope.");
     }
-    kernel_detail_free(&detail);
+    kernel_origins_free(&origins);
+    free(by_operation);
 }
 
 void sheet_add_zone_gpu(struct sheet *sheet, const struct run *run, uint32_t zone) {
     const struct tallies work = zone_launched_work(run, zone);
-    add_tallies(sheet, run, "GPU work that it launches", LINK_KERNEL, &work);
+    add_tallies(sheet, run, "GPU work that it launches", OF_WORK, &work);
     free(work.items);
 }

@@ -77,6 +77,12 @@ void sheet_add_kernel(struct sheet *sheet, const struct run *run, uint32_t name,
 
 void sheet_add_zone_gpu(struct sheet *sheet, const struct run *run, uint32_t zone);
 
+/* gpu_change_sheet.c */
+void sheet_add_zone_work_change(struct sheet *sheet, const struct comparison *comparison,
+                                const struct change_row *zone);
+void sheet_add_kernel_change(struct sheet *sheet, const struct comparison *comparison,
+                             const struct change_row *kernel);
+
 /* capture_sheet.c */
 void sheet_add_capture(struct sheet *sheet, const struct run *run);
 void sheet_add_output(struct sheet *sheet, const struct run *run);

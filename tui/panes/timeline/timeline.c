@@ -2,11 +2,11 @@
 #include "tui/panes/timeline/timeline.h"
 
 #include "core/analysis/frames/causes.h"
+#include "core/analysis/gpu/gpu_detail.h"
 #include "core/analysis/zones/zone_ranges.h"
 #include "core/base/text.h"
 #include "core/model/launches.h"
 #include "tui/panes/parts.h"
-#include "core/analysis/gpu/gpu_detail.h"
 
 PANE_STATE_FITS(struct timeline_state);
 
@@ -264,10 +264,9 @@ static struct link selected(const struct view *view) {
 
 static struct range_ref slowest_of(const struct view *view, struct link link) {
     if (link.kind == LINK_ZONE) return zone_slowest_range(view->run->trace, run_scope(view->run), link.id);
-    struct kernel_detail detail;
-    kernel_detail_build(&detail, view->run, link.id, view->job);
-    const struct range_ref slowest = detail.slowest;
-    kernel_detail_free(&detail);
+    struct kernel_origins origins = kernel_origins_find(view->run, link.id);
+    const struct range_ref slowest = origins.slowest;
+    kernel_origins_free(&origins);
     return slowest;
 }
 
