@@ -153,6 +153,9 @@ static void bench_gpu(const struct bench *bench) {
     print_against_floor("5 million ranges, 2 million kernels", measure(bench, SHAPE_GPU, 5 * MILLION),
                         "2 × the floor");
     print_against_floor("10 million metric samples", measure(bench, SHAPE_METRICS, 10 * MILLION), "160 MB");
+    char *path = input_make(bench->folder, SHAPE_GPU, 5 * MILLION);
+    bench_keys(path, "2 million kernels");
+    free(path);
 }
 
 static void bench_waits(const struct bench *bench) {
