@@ -68,6 +68,27 @@ static void find_gaps(struct gpu_summary *summary, const struct run *run, size_t
     }
 }
 
+struct summing {
+    struct gpu_summary *summary;
+    const struct run *run;
+};
+
+/* The two long sweeps write to different members, so they run side by side. */
+static void sweep_calls_or_gaps(void *context, size_t of_gaps, size_t worker) {
+    (void)worker;
+    struct gpu_summary *summary = ((const struct summing *)context)->summary;
+    const struct run *run = ((const struct summing *)context)->run;
+    const struct device_activity *lead = &run_activity(run)->devices.items[summary->lead_device];
+    if (!of_gaps) {
+        gpu_calls_build(&summary->calls, run, lead);
+        return;
+    }
+    struct idle_sweep *sweep = idle_sweep_begin(&summary->idle, run, lead);
+    for (size_t place = 0; place < summary->devices.count; place++)
+        find_gaps(summary, run, place, place == summary->lead_device ? sweep : NULL);
+    idle_sweep_end(sweep);
+}
+
 static void describe_devices(struct gpu_summary *summary, const struct run *run, struct job *job) {
     const struct gpu_activity *activity = run_activity(run);
     for (size_t place = 0; place < activity->devices.count; place++)
@@ -75,10 +96,10 @@ static void describe_devices(struct gpu_summary *summary, const struct run *run,
     summary->lead_device = choose_lead_device(summary, run);
     const struct device_activity *lead = &activity->devices.items[summary->lead_device];
     summary->idle = gpu_idle_make(run, gpu_feeding_track(run, lead));
-    struct idle_sweep *sweep = idle_sweep_begin(&summary->idle, run, lead);
-    for (size_t place = 0; place < activity->devices.count; place++)
-        find_gaps(summary, run, place, place == summary->lead_device ? sweep : NULL);
-    idle_sweep_end(sweep);
+    /* Only this thread may be the first to ask for an analysis. */
+    (void)run_states(run);
+    (void)run_tracks(run);
+    job_run(job, 2, sweep_calls_or_gaps, &(struct summing){summary, run});
     gpu_list_work(summary, run, job);
     gpu_find_bound(summary, run->trace);
 }
@@ -106,11 +127,11 @@ struct counter_total gpu_counter_total(const struct run *run, const struct count
 }
 
 static void *make_gpu(const struct run *run, struct job *job) {
-    const struct gpu_activity *activity = run_activity(run);
     struct gpu_summary summary = {.idle = {.track = NO_ID}, .bound_cause = IDLE_CAUSE_COUNT};
-    if (activity->devices.count) describe_devices(&summary, run, job);
-    gpu_calls_build(&summary.calls, run,
-                    activity->devices.count ? &activity->devices.items[summary.lead_device] : NULL);
+    if (run_activity(run)->devices.count)
+        describe_devices(&summary, run, job);
+    else
+        gpu_calls_build(&summary.calls, run, NULL);
     return memory_copy(&summary, 1, sizeof summary);
 }
 

@@ -2,22 +2,31 @@
  */
 #include "core/analysis/run.h"
 
+/* The lane that holds an event, which is mostly the one that held the last (or NULL). */
+static const struct lane *lane_of(const struct trace *trace, const struct lane *last, uint32_t event) {
+    return last && event >= last->first_event && event - last->first_event < last->count
+               ? last
+               : trace_lane(trace, trace_range_of(trace, event).lane);
+}
+
 static void choose_by_launch(const struct run *run, bool *chosen) {
     const struct trace *trace = run->trace;
     const struct scope *scope = run_scope(run);
     const struct edges *edges = &trace->edges[EDGE_LAUNCH];
     size_t stretch = 0;
     int64_t last_ns = 0;
+    const struct lane *calls = NULL, *lane = NULL;
     for (size_t i = 0; i < edges->count; i++) {
-        const struct range_ref call = trace_range_of(trace, edges->by_from[i].from),
-                               work = trace_range_of(trace, edges->by_from[i].to);
-        const struct lane *lane = trace_lane(trace, work.lane);
-        const int64_t time_ns = trace_lane(trace, call.lane)->start_ns[call.index];
+        const struct edge edge = edges->by_from[i];
+        calls = lane_of(trace, calls, edge.from);
+        lane = lane_of(trace, lane, edge.to);
+        const int64_t time_ns = calls->start_ns[edge.from - calls->first_event];
         stretch = search_ahead(scope->end_ns.items, time_ns < last_ns ? 0 : stretch, scope_count(scope),
                                time_ns + 1);
         last_ns = time_ns;
-        chosen[lane->row[work.index]] = scope->tracks[lane->track] && stretch < scope_count(scope) &&
-                                        scope->start_ns.items[stretch] <= time_ns;
+        chosen[lane->row[edge.to - lane->first_event]] = scope->tracks[lane->track] &&
+                                                         stretch < scope_count(scope) &&
+                                                         scope->start_ns.items[stretch] <= time_ns;
     }
 }
 
