@@ -18,7 +18,7 @@ enum {
 };
 
 static bool is_worth_a_line(const struct run *run, int64_t cost_ns) {
-    return cost_ns * WORTH_ONE_IN >= run_scope_ns(run);
+    return cost_ns > 0 && cost_ns >= run_scope_ns(run) / WORTH_ONE_IN;
 }
 
 static const char *call_name(const struct run *run, const struct call_site *site) {
@@ -157,7 +157,7 @@ void state_syncs(struct statement *statement) {
 static const struct call_site *find_long_wait(const struct run *run) {
     for (size_t i = 0; i < run_gpu(run)->calls.sites.count; i++) {
         const struct call_site *site = &run_gpu(run)->calls.sites.items[i];
-        if (site->total_ns * LONG_WAIT_ONE_IN < run_scope_ns(run)) break;
+        if (site->total_ns < run_scope_ns(run) / LONG_WAIT_ONE_IN) break;
         if (!(BLOCKING_ROLES >> site->role & 1) || !waits_for_other_work(site) || site->zone == NO_ID ||
             !run_shows_zone(run, site->zone))
             continue;
@@ -375,6 +375,28 @@ void find_loop_allocations(const struct inquiry *inquiry) {
     if (has_gpu_time(run) && is_worth_a_line(run, steady_cost_ns(run, &site)) &&
         !(run_gpu(run)->bound_cause == IDLE_IN_CALL && allocations_explain_idling(run)))
         report(inquiry, state_allocations);
+}
+
+/* A zone that looks heavy only for one call into the driver. */
+void find_slow_call(const struct inquiry *inquiry) {
+    const struct run *run = inquiry->run;
+    for (size_t i = 0; i < run_gpu(run)->calls.sites.count; i++) {
+        const struct call_site *site = &run_gpu(run)->calls.sites.items[i];
+        const struct span call = call_span(&run->trace->gpu.calls.items[site->longest]);
+        if ((site->role != CALL_OTHER && site->role != CALL_ALLOCATION) || site->zone == NO_ID ||
+            span_length(call) < run_scope_ns(run) / LONG_WAIT_ONE_IN)
+            continue;
+        const double share = ratio(span_length(call), run_zones(run)[site->zone].self_ns);
+        if (share <= 0.5 || share > 1) continue;
+        struct statement statement = {.run = run, .finding = {.link = link_to_moment_of(run, site->longest)}};
+        buffer_printf(&statement.text, "One %s takes %s, at %s", short_name(call_name(run, site)).text,
+                      units_time(span_length(call)).text, units_moment(call.start_ns, NS_PER_MS).text);
+        statement_add_line(&statement, site);
+        buffer_printf(&statement.text, ": %s of the self time", units_share(share).text);
+        statement_add_zone(&statement, site->zone);
+        statement_report(inquiry, &statement);
+        return;
+    }
 }
 
 /* Where the host bounds the GPU the verdict tells of its gaps, and where there are frames, a gap is a slow

@@ -21,6 +21,7 @@ const struct rule RULES[] = {
     {"page-migrations", find_migrations, ABOUT_PROGRAM, TONE_WARNING, IF_COSTLY, NULL},
     {"loop-allocations", find_loop_allocations, ABOUT_PROGRAM, TONE_WARNING, IF_COSTLY, NULL},
     {"tiny-kernels", find_tiny_kernels, ABOUT_PROGRAM, TONE_WARNING, IF_COSTLY, NULL},
+    {"slow-cuda-call", find_slow_call, ABOUT_PROGRAM, TONE_PLAIN, NEVER, NULL},
     {"gpu-gap", find_long_gap, ABOUT_PROGRAM, TONE_WARNING, IF_COSTLY, NULL},
     {"device-lags", find_lagging_device, ABOUT_PROGRAM, TONE_WARNING, IF_COSTLY,
      "Share the work more evenly between the GPUs."},

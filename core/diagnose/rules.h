@@ -64,7 +64,8 @@ rule_check find_heaviest_zone, find_heaviest_function;
 rule_check find_idle_gpu, find_busy_gpu, find_lagging_device, find_heaviest_kernel, notice_lost_kernels;
 /* gpu_cost_rules.c */
 rule_check find_sync_wait, find_pageable_copies, find_synchronous_copies, find_exposed_copies,
-    find_exposed_communication, find_migrations, find_loop_allocations, find_tiny_kernels, find_long_gap;
+    find_exposed_communication, find_migrations, find_loop_allocations, find_tiny_kernels, find_long_gap,
+    find_slow_call;
 /* capture_rules.c */
 rule_check notice_stale_export, notice_temporary_export, notice_partial_export, notice_missing_stacks,
     notice_no_nvtx, notice_no_zones, notice_no_frames, notice_summary, notice_no_threads,

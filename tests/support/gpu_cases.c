@@ -124,6 +124,13 @@ struct program *gpu_case_tiny_kernels(bool fires) {
     return gpu_loop_start(&file);
 }
 
+struct program *gpu_case_slow_call(bool fires) {
+    struct export_file file = loop_create("call.sqlite");
+    export_range(&file, "exp", 0, 100 * MS);
+    add_call(&file, "cudaFree", (struct span){0, (fires ? 51 : 50) * MS});
+    return START(export_finish(&file));
+}
+
 struct program *gpu_case_gap(bool fires) {
     struct export_file file = loop_create("gap.sqlite");
     const int64_t second_ns = (fires ? 3500 : 3499) * MS;

@@ -24,6 +24,7 @@ struct program *gpu_case_migration(bool fires);
 struct program *gpu_case_communication(bool fires);
 struct program *gpu_case_allocation(bool fires);
 struct program *gpu_case_tiny_kernels(bool fires);
+struct program *gpu_case_slow_call(bool fires);
 struct program *gpu_case_gap(bool fires);
 struct program *gpu_case_lost_kernels(bool fires);
 
@@ -38,5 +39,6 @@ struct program *gpu_case_lost_kernels(bool fires);
     {"exposed-communication", gpu_case_communication, SEVERITY_PROBLEM, .saving_ms = 1}, \
     {"loop-allocations", gpu_case_allocation, SEVERITY_PROBLEM, 1, "setup", .thread = MAIN_THREAD}, \
     {"tiny-kernels", gpu_case_tiny_kernels, SEVERITY_PROBLEM, 0.6, .zone = "update"}, \
+    {"slow-cuda-call", gpu_case_slow_call, .zone = "exp"}, \
     {"gpu-gap", gpu_case_gap, SEVERITY_PROBLEM, .saving_ms = 500}
 /* clang-format on */

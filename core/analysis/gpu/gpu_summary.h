@@ -28,8 +28,8 @@ NAMED_ARRAY(work_list, struct work_summary); /* the most time first */
 
 struct family_summary {
     enum kernel_family family;
-    int64_t count, total_ns;
     uint32_t heaviest; /* its place among the kernels */
+    int64_t count, total_ns;
 };
 
 struct idle_gap {

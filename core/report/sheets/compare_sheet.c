@@ -138,7 +138,7 @@ static void add_figures(struct sheet *sheet, const struct comparison *comparison
         add_pair(sheet, "Span of the work", llround(comparison->measured_ns[0]),
                  llround(comparison->measured_ns[1]), true);
     add_pair(sheet, in_words(&comparison->runs[1], "Frames"), a.frames, b.frames, false);
-    char *busy = string_printf("CUDA busy%s%s", per_frame ? in_words(&comparison->runs[1], " a frame") : "",
+    char *busy = string_printf("GPU busy%s%s", per_frame ? in_words(&comparison->runs[1], " a frame") : "",
                                run_gpu(&comparison->runs[0])->devices.count > 1 ? ", lead GPU" : "");
     add_pair(sheet, busy, a.gpu_busy, b.gpu_busy, true);
     free(busy);
