@@ -13,6 +13,8 @@ has_command infocmp|ncurses-bin|ncurses
 infocmp xterm-256color|ncurses-base|ncurses-base
 has_header sqlite3.h|libsqlite3-dev|sqlite-devel
 has_header cjson/cJSON.h|libcjson-dev|cjson-devel
+has_header yajl/yajl_parse.h|libyajl-dev|yajl-devel
+has_header zlib.h|zlib1g-dev|zlib-devel
 has_header cmocka.h|libcmocka-dev|libcmocka-devel
 has_command tmux|tmux|tmux
 links gcc -fsanitize=address,undefined|gcc|gcc libasan libubsan
@@ -32,6 +34,7 @@ has_command xauth|xauth|xorg-x11-xauth
 has_command import|imagemagick|ImageMagick
 has_font DejaVuSansMono.ttf|fonts-dejavu-core|dejavu-sans-mono-fonts
 has_command xdotool|xdotool|xdotool
+has_command python3|python3|python3
 has_command git|git|git
 has_command readelf|binutils|binutils
 has_command unshare|util-linux|util-linux
