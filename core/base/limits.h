@@ -4,12 +4,17 @@
 #include <stdint.h>
 
 enum {
-    LIMIT_NAME_BYTES = 16384,       /* longer names are cut, and counted */
-    LIMIT_LANES = 100000,           /* nesting depth, and ranges open at once, on one thread: refused */
-    LIMIT_UNFINISHED_LANES = 64,    /* further unfinished ranges of a thread are counted, not drawn */
-    LIMIT_STACK_DEPTH = 2048,       /* a deeper sample is left out, and counted */
-    LIMIT_CSV_LINE_BYTES = 1 << 20, /* refused */
-    LIMIT_OUTPUT_BYTES = 4 << 20,   /* of each output stream; the end is kept */
+    LIMIT_NAME_BYTES = 16384,          /* longer names are cut, and counted */
+    LIMIT_LANES = 100000,              /* nesting depth, and ranges open at once, on one thread: refused */
+    LIMIT_UNFINISHED_LANES = 64,       /* further unfinished ranges of a thread are counted, not drawn */
+    LIMIT_STACK_DEPTH = 2048,          /* a deeper sample is left out, and counted */
+    LIMIT_CSV_LINE_BYTES = 1 << 20,    /* refused */
+    LIMIT_OUTPUT_BYTES = 4 << 20,      /* of each output stream; the end is kept */
+    LIMIT_JSON_DEPTH = 256,            /* of arrays and objects in a Chrome trace: refused */
+    LIMIT_JSON_VALUE_BYTES = 16 << 20, /* of one string, number or stretch of spaces: refused */
+    LIMIT_GZIP_RATIO = 250, /* real traces expand up to 40 times, and endless repeats over 290: refused */
+    LIMIT_GZIP_FREE_BYTES = 32 << 20, /* any ratio is allowed up to this much text */
+    LIMIT_COUNTERS = 4096,            /* of a Chrome trace; events of further ones are counted */
 };
 
 /* Times beyond this (2.3 years) are damage. Sums and differences of a few of them cannot overflow. */

@@ -55,6 +55,7 @@ bool draft_finish(struct draft *draft, struct job *job, struct error *error) {
     if (!correlation_add_lanes(&draft->calls, &draft->builder, job) ||
         !scheduling_add_lanes(&draft->switches, trace, &draft->builder, job) ||
         !builder_finish(&draft->builder, trace, draft->zone_ids.items, job, error) ||
+        !tracing_add_stacks(trace, &draft->traced_calls, job) ||
         !correlation_match(trace, &draft->builder, &draft->calls, &draft->work, job) ||
         !attribution_build(trace, job))
         return false;
@@ -73,6 +74,7 @@ void draft_free(struct draft *draft) {
     builder_free(&draft->builder);
     free(draft->zone_ids.items);
     free(draft->samples.items);
+    free(draft->traced_calls.items);
     free(draft->calls.items);
     free(draft->work.items);
     free(draft->switches.items);

@@ -6,6 +6,7 @@
 #include "core/build/correlation.h"
 #include "core/build/sampling.h"
 #include "core/build/scheduling.h"
+#include "core/build/tracing.h"
 
 /* Something that the file says of a thread or of its process. It is passed over if they recorded nothing. */
 struct entity_fact {
@@ -21,6 +22,7 @@ struct draft {
     struct builder builder;
     ARRAY(uint32_t) zone_ids; /* optional: the zone that each name in the builder stands for */
     struct sample_list samples;
+    struct traced_calls traced_calls; /* optional: by the row of a range */
     struct call_records calls;
     struct work_records work;
     struct switches switches;

@@ -6,24 +6,25 @@ static const struct losses *losses_of(const struct inquiry *inquiry) {
     return &inquiry->run->trace->capture.losses;
 }
 
-static void report_loss(const struct inquiry *inquiry, size_t count, const char *noun, const char *fate) {
+void inquiry_loss(const struct inquiry *inquiry, size_t count, const char *noun, const char *fate) {
     if (count) inquiry_notice(inquiry, string_printf("%s %s", units_counted(count, noun).text, fate), NULL);
 }
 
 void notice_damaged_rows(const struct inquiry *inquiry) {
-    report_loss(inquiry, losses_of(inquiry)->damaged_rows, "row",
-                "left out for a time or type that is no usable number, so figures may be too low. Export the "
-                "report again.");
+    inquiry_loss(
+        inquiry, losses_of(inquiry)->damaged_rows, "row",
+        "left out for a time or type that is no usable number, so figures may be too low. Export the "
+        "report again.");
 }
 
 void notice_unknown_names(const struct inquiry *inquiry) {
-    report_loss(inquiry, losses_of(inquiry)->unknown_names, "name",
-                "missing from the string table, and shown by id. Export the report again.");
+    inquiry_loss(inquiry, losses_of(inquiry)->unknown_names, "name",
+                 "missing from the string table, and shown by id. Export the report again.");
 }
 
 void notice_bad_samples(const struct inquiry *inquiry) {
-    report_loss(inquiry, losses_of(inquiry)->broken_samples, "stack sample",
-                "left out as malformed, too deep, or naming an unknown string. The rest are unaffected.");
+    inquiry_loss(inquiry, losses_of(inquiry)->broken_samples, "stack sample",
+                 "left out as malformed, too deep, or naming an unknown string. The rest are unaffected.");
 }
 
 void notice_unfinished_ranges(const struct inquiry *inquiry) {
@@ -40,25 +41,25 @@ void notice_unfinished_ranges(const struct inquiry *inquiry) {
     else
         buffer_add(&fate, "drawn on the timeline, and in no statistic.");
     buffer_add(&fate, " Pop every range that is pushed, or record for longer.");
-    report_loss(inquiry, count, "range", fate.text);
+    inquiry_loss(inquiry, count, "range", fate.text);
     free(fate.text);
 }
 
 void notice_empty_ranges(const struct inquiry *inquiry) {
-    report_loss(inquiry, losses_of(inquiry)->not_positive, "range",
-                "of zero or negative length: drawn as marks, and in no statistic.");
+    inquiry_loss(inquiry, losses_of(inquiry)->not_positive, "range",
+                 "of zero or negative length: drawn as marks, and in no statistic.");
 }
 
 void notice_long_names(const struct inquiry *inquiry) {
-    report_loss(inquiry, losses_of(inquiry)->long_names, "name",
-                "cut at the limit of 16,384 bytes; names that are equal up to there share a zone.");
+    inquiry_loss(inquiry, losses_of(inquiry)->long_names, "name",
+                 "cut at the limit of 16,384 bytes; names that are equal up to there share a zone.");
 }
 
 void notice_missing_launches(const struct inquiry *inquiry) {
-    report_loss(inquiry, losses_of(inquiry)->unlaunched_work, "GPU operation",
-                "without a recorded launching call: in the GPU's figures, but in no zone's GPU time.");
+    inquiry_loss(inquiry, losses_of(inquiry)->unlaunched_work, "GPU operation",
+                 "without a recorded launching call: in the GPU's figures, but in no zone's GPU time.");
 }
 
 void notice_plot_rows(const struct inquiry *inquiry) {
-    report_loss(inquiry, losses_of(inquiry)->plot_rows, "plot row", "skipped: plots are not zones.");
+    inquiry_loss(inquiry, losses_of(inquiry)->plot_rows, "plot row", "skipped: plots are not zones.");
 }

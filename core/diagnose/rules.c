@@ -74,6 +74,11 @@ const struct rule RULES[] = {
     {"missing-launches", notice_missing_launches, ABOUT_CAPTURE, TONE_PLAIN, NEVER, NULL},
     {"lost-kernels", notice_lost_kernels, ABOUT_CAPTURE, TONE_WARNING, NEVER,
      "Let the program exit by itself, or record with --cuda-flush-interval=1000."},
+    {"trace-left-open", notice_open_trace, ABOUT_CAPTURE, TONE_WARNING, NEVER, NULL},
+    {"trace-overflowed", notice_overflowed_trace, ABOUT_CAPTURE, TONE_WARNING, NEVER, NULL},
+    {"unknown-events", notice_unknown_events, ABOUT_CAPTURE, TONE_PLAIN, NEVER, NULL},
+    {"damaged-events", notice_damaged_events, ABOUT_CAPTURE, TONE_BAD, NEVER, NULL},
+    {"stray-ends", notice_stray_ends, ABOUT_CAPTURE, TONE_PLAIN, NEVER, NULL},
     {"plot-rows", notice_plot_rows, ABOUT_CAPTURE, TONE_QUIET, NEVER, NULL},
 
     {"same-file", doubt_same_file, ABOUT_COMPARISON, TONE_WARNING, NEVER, NULL},

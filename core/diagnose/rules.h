@@ -82,3 +82,10 @@ rule_check notice_traced_nvtx, notice_lost_hook, notice_flood;
 /* comparison_rules.c */
 rule_check doubt_same_file, doubt_ranks, doubt_gpu, doubt_cpu, doubt_command, doubt_process_count,
     doubt_profiler, doubt_few_frames;
+
+/* Reports "3 rows FATE", unless there are none. */
+void inquiry_loss(const struct inquiry *inquiry, size_t count, const char *noun, const char *fate);
+
+/* trace_rules.c */
+rule_check notice_open_trace, notice_overflowed_trace, notice_unknown_events, notice_damaged_events,
+    notice_stray_ends;

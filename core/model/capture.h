@@ -23,6 +23,12 @@ enum content {
     HAS_RECORDING = 1 << 5, /* how it was recorded: the duration, the exporter's version, the output */
 };
 
+/* What to tell a user whose capture lacks something. */
+struct recipe {
+    const char *text;
+    const char *code; /* optional */
+};
+
 /* How a reader describes its kind of file, so that nothing else needs to know which it is. */
 struct format {
     const char *key;   /* for programs: "tracy-summary" */
@@ -33,6 +39,8 @@ struct format {
     const char *why_empty; /* optional: what to say of a file without ranges */
     /* Where the same recording can be exported with more in it: the tool, and a whole command. */
     const char *events_tool, *events_command;
+    /* Set by the formats whose users record with something else than nsys. */
+    struct recipe stacks, gpu;
 };
 
 struct output_stream {
@@ -63,13 +71,14 @@ struct diagnostic {
 
 /* What the reader could not use. Each count that is not 0 becomes a notice. */
 struct losses {
-    size_t unfinished;        /* ranges with no end inside the capture */
-    size_t not_positive;      /* ranges of zero or negative length */
-    size_t damaged_rows;      /* a time that is no integer, or beyond LIMIT_TIME_NS */
-    size_t unknown_names;     /* a string id that the file does not define */
-    size_t long_names;        /* cut at LIMIT_NAME_BYTES */
-    size_t stackless_samples; /* Python samples whose stacks were not exported */
-    size_t stackless_on_cuda; /* those of them that were taken at CUDA calls */
+    size_t unfinished;    /* ranges with no end inside the capture */
+    size_t not_positive;  /* ranges of zero or negative length */
+    size_t damaged_rows;  /* a time that is no integer, or beyond LIMIT_TIME_NS */
+    size_t unknown_names; /* a string id that the file does not define */
+    size_t long_names;    /* cut at LIMIT_NAME_BYTES */
+    size_t unknown_events, damaged_events, stray_ends; /* in a Chrome trace */
+    size_t stackless_samples;                          /* Python samples whose stacks were not exported */
+    size_t stackless_on_cuda;                          /* those of them that were taken at CUDA calls */
     size_t broken_samples;
     size_t unlaunched_work; /* GPU work whose launching call is missing */
     size_t lost_kernels;    /* launches whose kernel is missing */
@@ -85,7 +94,9 @@ struct capture {
     uint64_t file_device, file_inode;
     int64_t duration_ns; /* if has_duration */
     bool has_duration;
-    int64_t started_ns; /* since 1970; 0 if not recorded */
+    int64_t started_ns;         /* since 1970; 0 if not recorded */
+    uint32_t rank, world_size;  /* in a distributed job; the size is 0 if not recorded */
+    bool left_open, overflowed; /* its end is missing, or its beginning */
     char *exporter, *command, *started;
     bool some_times, some_tables; /* exported with --times, or with --tables */
     bool has_kit_threads;         /* whether or not they recorded anything */

@@ -15,6 +15,7 @@ enum lane_kind {
     LANE_GIL,
     LANE_MARKS,  /* instants, and ranges of no length */
     LANE_PYTHON, /* runs of periodic samples in one function; a row is the first of them */
+    LANE_TRACED, /* Python calls of one depth, each with its own start and end */
     LANE_CALLS,  /* a row is one of gpu.calls */
     LANE_GPU,    /* a row is one of gpu.work */
     LANE_OS,     /* a row is the stack from which it was called, or NO_ID */

@@ -19,6 +19,9 @@ enum thread_state { STATE_UNKNOWN = 0, STATE_RUNNING = 1, STATE_BLOCKED = 2, STA
 /* The name of all the functions of one library that has no symbols. */
 #define NO_SYMBOL "[no symbol]"
 
+/* The file of a traced function that is not written in Python. */
+#define BUILT_IN_FILE "<built-in>"
+
 struct stack_function {
     uint32_t name, file; /* strings; a native function's file is its library */
 };
@@ -48,6 +51,9 @@ struct stacks {
     /* What system-wide sampling saw of other programs, which is nowhere else in the trace. */
     size_t other_samples, other_processes;
     int64_t python_interval_ns; /* the usual time between periodic samples */
+    /* Every call was recorded. The lanes' stacks then give exact times, and the samples were taken from them.
+     */
+    bool python_is_traced;
 };
 
 struct sample {

@@ -25,10 +25,14 @@ struct process *trace_find_process(const struct trace *trace, uint32_t pid) {
                    compare_process);
 }
 
-const struct lane *trace_child_lane(const struct trace *trace, const struct lane *lane) {
+const struct lane *trace_inner_calls(const struct trace *trace, const struct lane *lane) {
     const struct lane *next = lane + 1;
     const bool exists = next < trace->lanes.items + trace->lanes.count;
-    return lane->kind == LANE_NESTED && exists && next->kind == LANE_NESTED && next->depth ? next : NULL;
+    return exists && next->kind == lane->kind && next->depth ? next : NULL;
+}
+
+const struct lane *trace_child_lane(const struct trace *trace, const struct lane *lane) {
+    return lane->kind == LANE_NESTED ? trace_inner_calls(trace, lane) : NULL;
 }
 
 /* The range that is open at `time_ns`, or lane->count. O(log n). */
@@ -99,6 +103,7 @@ void range_detail_free(struct range_detail *detail) {
     free(detail->category);
     free(detail->payload);
     free(detail->source);
+    free(detail->shapes);
     *detail = (struct range_detail){0};
 }
 

@@ -13,8 +13,9 @@
 /* Ranges that are sorted and disjoint, so that both starts and ends can be searched. */
 struct lane {
     int64_t *start_ns, *end_ns;
-    uint32_t *name; /* what it is called: an id in trace_names_of() */
-    uint32_t *row;  /* what the reader needs to fetch the details, or NO_ID */
+    uint32_t *name;  /* what it is called: an id in trace_names_of() */
+    uint32_t *row;   /* what the reader needs to fetch the details, or NO_ID */
+    uint32_t *stack; /* the Python stack inside each range, or NO_ID; NULL unless Python was traced here */
     size_t count;
     enum lane_kind kind;
     uint32_t track;
@@ -45,7 +46,7 @@ struct zone_summary {
 
 /* What is too rare to keep for each range. Strings are owned, and NULL when not recorded. */
 struct range_detail {
-    char *raw_name, *domain, *category, *payload, *source;
+    char *raw_name, *domain, *category, *payload, *source, *shapes;
     bool file_changed; /* it was overwritten since it was loaded, so the strings are NULL */
 };
 
@@ -154,6 +155,8 @@ size_t trace_listed_devices(const struct trace *trace);
 struct process *trace_find_process(const struct trace *trace, uint32_t pid);
 /* The lane that holds the children of this one's ranges, or NULL. */
 const struct lane *trace_child_lane(const struct trace *trace, const struct lane *lane);
+/* The same for any kind that nests, Python's traced calls too. */
+const struct lane *trace_inner_calls(const struct trace *trace, const struct lane *lane);
 struct range_ref trace_parent(const struct trace *trace, struct range_ref range);
 struct range_ref trace_longest_child(const struct trace *trace, struct range_ref range);
 /* The deepest push/pop range open on the track whose zone is not in `skipped` (optional). */

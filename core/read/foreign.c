@@ -19,7 +19,15 @@ struct foreign {
 #define TRACY(magic)                                                                                         \
     { magic, "a Tracy capture. Export its zones, then open the CSV:", "tracy-csvexport -u", " > run.csv" }
 
+#define UTF_16(magic)                                                                                        \
+    {                                                                                                        \
+        magic, "JSON in UTF-16, and a Chrome trace must be UTF-8. Convert it:", "iconv -f UTF-16 -t UTF-8",  \
+            " > trace.json"                                                                                  \
+    }
+
 static const struct foreign BY_EXTENSION[] = {
+    {".xplane.pb", "JAX's or TensorFlow's binary profile. Open the .trace.json.gz beside it", NULL, NULL},
+    {".pftrace", "a Perfetto trace in its binary form. Convert it:", "traceconv json", " trace.json"},
     {".qdstrm",
      "an unfinished Nsight Systems capture. Import it with the version that recorded it, then open the "
      ".nsys-rep:",
@@ -34,7 +42,10 @@ static const struct foreign BY_MAGIC[] = {
     TRACY("tr\xfdP"),
     TRACY("tlZ\x04"),
     TRACY("tZst"),
-    {"\x1f\x8b", "compressed with gzip. Unpack it, then open what is inside:", "gunzip --keep --", ""},
+    {"\x1f\x8b", "compressed with gzip, and no Chrome trace. Unpack it, then open what is inside:",
+     "gunzip --keep --", ""},
+    UTF_16("\xff\xfe{"),
+    UTF_16("\xff\xfe["),
     {"PK\x03\x04",
      "a zip archive, or a workbook, which is one. Save a workbook as CSV; unpack an archive:", "unzip", ""},
     {"\x28\xb5\x2f\xfd", "compressed with zstd. Unpack it, then open what is inside:", "unzstd --", ""},
@@ -72,13 +83,11 @@ bool explain_foreign(const struct input *input, struct error *error) {
         return error_set(error, "it starts with zeros, as an export does that is still being written or was "
                                 "interrupted. Wait for nsys export to finish, or run it again");
     const char *text = input->head + strspn(input->head, " \t\r\n\xef\xbb\xbf");
-    if (*text == '{' || *text == '[')
-        return error_set(error, "this is JSON, perhaps a Chrome or PyTorch profiler trace, which Perfetto "
-                                "opens. For this program, record with Nsight Systems:" RECORD_ADVICE);
     if (strstr(text, "Time (%)") || strstr(text, "Time(%)") || strstr(text, "(ns)"))
         return error_set(error, "this is a table from nsys stats, which has totals but no ranges. Open the "
                                 ".sqlite that nsys stats left beside the report, or make one:" EXPORT_ADVICE);
-    return error_set(error,
-                     "this is neither an Nsight Systems export nor a Tracy CSV with its header line. Make "
-                     "one with either of:" EXPORT_ADVICE "\n  " TRACY_EVENTS_COMMAND);
+    return error_set(
+        error,
+        "this is neither an Nsight Systems export, a Chrome trace nor a Tracy CSV with its header line. Make "
+        "one with either of:" EXPORT_ADVICE "\n  " TRACY_EVENTS_COMMAND);
 }

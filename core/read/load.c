@@ -35,13 +35,16 @@ static bool check_is_file(const char *path, struct stat *status, struct error *e
                                          : "%s. Check the path and its permissions",
                          errno == ENOENT ? "no such file" : strerror(errno));
     if (S_ISDIR(status->st_mode))
-        return error_set(error, "this is a folder. Name the .sqlite, .nsys-rep or Tracy CSV file in it");
+        return error_set(
+            error, "this is a folder. Name the .sqlite, .nsys-rep, Chrome trace or Tracy CSV file in it");
     if (!S_ISREG(status->st_mode))
         return error_set(error,
                          "this is a pipe or a device, not a file. Save the capture to a file and open that");
     if (!status->st_size)
-        return error_set(error, "the file is empty. If nsys export is still running, wait for it; otherwise "
-                                "export or copy it again");
+        return error_set(
+            error,
+            "the file is empty. If nsys export or the profiler is still running, wait for it; otherwise "
+            "export or copy it again");
     return true;
 }
 
@@ -54,7 +57,9 @@ static bool check_unchanged(const char *path, const struct stat *before, struct 
                             "export or copy to finish");
 }
 
-static const struct reader *const READERS[] = {&nsys_export_reader, &nsys_report_reader, &tracy_reader};
+/* A title above a CSV's header can begin as JSON does. */
+static const struct reader *const READERS[] = {&nsys_export_reader, &nsys_report_reader, &tracy_reader,
+                                               &chrome_reader};
 
 static bool rewind_input(const struct input *input, struct error *error) {
     return (!ferror(input->file) && fseek(input->file, 0, SEEK_SET) == 0) ||

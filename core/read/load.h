@@ -8,6 +8,6 @@
 /* Call once, before any thread starts. */
 void load_configure(void);
 
-/* Reads an export, a .nsys-rep (through nsys) or a Tracy CSV into a zeroed trace, which is to be freed even
- * if this fails. After a cancelled job the error means nothing. */
+/* Reads an export, a .nsys-rep (through nsys), a Chrome trace or a Tracy CSV into a zeroed trace, which is to
+ * be freed even if this fails. After a cancelled job the error means nothing. */
 bool load_file(const char *path, bool raw_names, struct trace *trace, struct job *job, struct error *error);

@@ -44,6 +44,9 @@ const struct known_name NEVER_MARKERS[] = {
 
 const struct known_name NOISE_NAMES[] = {
     {PART("Thread waiting"),  .group = NOISE_IDLE},
+    {WHOLE("Waiting..."),     .group = NOISE_IDLE},
+    {WHOLE("Wait for task"),  .group = NOISE_IDLE},
+    {WHOLE("Coroutine yield"), .group = NOISE_IDLE},
     {START("Carbonite::"),    .group = NOISE_FRAMEWORK},
     {START("carb::"),         .group = NOISE_FRAMEWORK},
     {WHOLE("Executing task"), .group = NOISE_SCHEDULER},
@@ -153,6 +156,16 @@ const struct known_name OS_WAITS[] = {
 };
 
 const struct known_name POLLING_CALLS[] = {{PART("poll")}, {PART("select")}, {0}};
+
+const struct known_name PYTHON_WAITS[] = {
+    {WHOLE("sleep"), SLEEP}, {WHOLE("lock.acquire"), THREAD}, {WHOLE("RLock.acquire"), THREAD},
+    {WHOLE("SemLock.acquire"), THREAD}, {WHOLE("SimpleQueue.get"), THREAD}, {WHOLE("waitpid"), THREAD},
+    {WHOLE("poll.poll"), IO_OR_PIPE}, {WHOLE("epoll.poll"), IO_OR_PIPE}, {START("socket.recv"), IO_OR_PIPE},
+    {START("socket.send"), IO}, {WHOLE("socket._accept"), IO}, {WHOLE("socket.connect"), IO},
+    {START("BufferedReader.read"), IO}, {START("BufferedWriter."), IO}, {START("FileIO."), IO},
+    {START("TextIOWrapper."), IO}, {WHOLE("fsync"), IO},
+    {0},
+};
 
 const struct known_name QUEUE_PLACES[] = {
     {PART("/multiprocessing/")}, {PART("/concurrent/futures/")}, {PART("/subprocess.py")}, {PART("/dataloader.py")},

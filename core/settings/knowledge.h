@@ -48,6 +48,8 @@ extern const struct known_name DELEGATING_PLACES[];
 /* The calls of each API in which a thread waits, and the ranges that are collectives. */
 extern const struct known_name WAITING_CALLS[], OS_WAITS[], MPI_WAITS[], VULKAN_WAITS[], OPENGL_WAITS[],
     GIL_WAITS[], COLLECTIVE_RANGES[];
+/* The same for traced calls of Python's built-in functions. */
+extern const struct known_name PYTHON_WAITS[];
 /* Python files, and zones, in which reading or polling is waiting on a queue. */
 extern const struct known_name QUEUE_PLACES[];
 /* Native functions of Python's garbage collector. */

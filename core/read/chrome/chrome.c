@@ -1,0 +1,89 @@
+/* The reader of Chrome trace JSON, and what the file says of the recording. */
+#include <string.h>
+#include <time.h>
+
+#include "core/base/limits.h"
+#include "core/read/chrome/intake.h"
+#include "core/read/chrome/scanner.h"
+#include "core/read/chrome/stream.h"
+
+/* A clock that reads later than the year 2001 counts from 1970, and not from a boot. */
+static const int64_t EARLIEST_EPOCH_NS = NS_PER_S * NS_PER_S;
+
+static bool is_json(const struct input *input) {
+    return stream_holds_json(input->path);
+}
+
+static void take_event(void *intake, const struct fields *event) {
+    intake_event(intake, event);
+}
+
+static void take_device(void *intake, const struct fields *device) {
+    gpu_events_add_device(&((struct intake *)intake)->gpu, device);
+}
+
+static bool check_events(const struct intake *intake, const struct trace_scan *scan, struct error *error) {
+    const struct span span = intake->span;
+    if (span.start_ns <= span.end_ns)
+        return (uint64_t)span.end_ns - (uint64_t)span.start_ns < (uint64_t)LIMIT_TIME_NS ||
+               error_set(error,
+                         "its events are more than two years apart, so their times are damaged or come "
+                         "from different clocks. Record it again, and do not merge traces");
+    if (!intake->draft->facts.count && !scan->left_open)
+        return error_set(error, NOT_A_TRACE, "it has no event with a known \"ph\" and a \"ts\"");
+    return error_set(error,
+                     "this Chrome trace has no events, so the profiler stopped before it recorded any. "
+                     "Check that the program runs for longer than the profiler waits");
+}
+
+static void note_start(struct capture *capture, const struct fields *header, int64_t first_ns) {
+    const int64_t started_ns = fields_integer(header, FIELD_BASE_TIME, 0) + first_ns;
+    if (started_ns < EARLIEST_EPOCH_NS) return;
+    capture->started_ns = started_ns;
+    struct tm parts;
+    char text[32];
+    if (gmtime_r(&(time_t){started_ns / NS_PER_S}, &parts) && strftime(text, sizeof text, "%FT%T", &parts))
+        capture->started = memory_string(text);
+}
+
+static enum producer producer_of(const struct intake *intake, const struct fields *header) {
+    const struct pool *zones = &intake->draft->trace->zones;
+    if (fields_have(header, FIELD_OVERFLOW)) return MAX(intake->producer, BY_VIZTRACER);
+    for (const struct known_name *marker = KIT_MARKERS; marker->text; marker++)
+        if (pool_find_text(zones, marker->text) != NO_ID) return MAX(intake->producer, BY_KIT);
+    return intake->producer;
+}
+
+static void describe(struct capture *capture, const struct intake *intake, const struct trace_scan *scan) {
+    const struct fields *header = &scan->header;
+    capture->format = &PRODUCER_FORMATS[producer_of(intake, header)];
+    capture->has_duration = true;
+    capture->duration_ns = span_length(intake->span);
+    note_start(capture, header, intake->span.start_ns);
+    const int64_t rank = fields_integer(header, FIELD_RANK, -1),
+                  world_size = fields_integer(header, FIELD_WORLD_SIZE, 0);
+    if (rank >= 0 && rank < world_size && world_size < NO_ID) {
+        capture->rank = (uint32_t)rank;
+        capture->world_size = (uint32_t)world_size;
+    }
+    capture->left_open = scan->left_open;
+    capture->overflowed = !strcmp(fields_text(header, FIELD_OVERFLOW), "true");
+    capture->losses.unknown_events += scan->stray_values;
+}
+
+static bool read_trace(const struct input *input, struct draft *draft, struct job *job, struct error *error) {
+    struct intake intake;
+    intake_begin(&intake, draft);
+    struct trace_scan scan = {.take_event = take_event, .take_device = take_device, .context = &intake};
+    job_stage(job, "Reading events", 0, 0.9);
+    const bool ok = scanner_run(input, &scan, job, error) && check_events(&intake, &scan, error);
+    if (ok) {
+        intake_finish(&intake);
+        describe(&draft->trace->capture, &intake, &scan);
+    }
+    fields_release(&scan.header);
+    intake_free(&intake);
+    return ok;
+}
+
+const struct reader chrome_reader = {is_json, read_trace};

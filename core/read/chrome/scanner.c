@@ -1,0 +1,233 @@
+#include "core/read/chrome/scanner.h"
+
+#include <string.h>
+
+#include "core/base/limits.h"
+#include "core/read/chrome/stream.h"
+
+/* What an open array or object is. */
+enum place {
+    IN_UNKNOWN,
+    IN_NOTHING,
+    IN_TOP,
+    IN_HEADER, /* an object of the top that has known keys */
+    IN_DEVICES,
+    IN_DEVICE,
+    IN_EVENTS,
+    IN_EVENT,
+    IN_ARGS,
+    IN_FIELD, /* a list that is a field's value */
+    PLACE_COUNT
+};
+
+struct key {
+    const char *text;
+    size_t length;
+    enum field field;
+    enum place opens;
+};
+
+/* clang-format off */
+#define KEY(text, field) {text, sizeof(text) - 1, field, IN_FIELD}
+#define OPENS(text, place) {text, sizeof(text) - 1, FIELD_NONE, place}
+
+static const struct key TOP_KEYS[] = {
+    OPENS("traceEvents", IN_EVENTS), OPENS("deviceProperties", IN_DEVICES), OPENS("distributedInfo", IN_HEADER),
+    OPENS("viztracer_metadata", IN_HEADER), KEY("baseTimeNanoseconds", FIELD_BASE_TIME), {0},
+};
+static const struct key HEADER_KEYS[] = {
+    KEY("rank", FIELD_RANK), KEY("world_size", FIELD_WORLD_SIZE),
+    KEY("overflow", FIELD_OVERFLOW), KEY("baseTimeNanoseconds", FIELD_BASE_TIME), {0},
+};
+static const struct key DEVICE_KEYS[] = {
+    KEY("id", FIELD_ID), KEY("name", FIELD_NAME), KEY("totalGlobalMem", FIELD_BYTES), {0},
+};
+static const struct key EVENT_KEYS[] = {
+    KEY("ph", FIELD_PHASE), KEY("cat", FIELD_CATEGORY), KEY("name", FIELD_NAME), KEY("pid", FIELD_PID),
+    KEY("tid", FIELD_TID), KEY("ts", FIELD_TIME), KEY("dur", FIELD_LENGTH), OPENS("args", IN_ARGS),
+    KEY("id", FIELD_ID), KEY("id2", FIELD_ID), {0},
+};
+static const struct key ARG_KEYS[] = {
+    KEY("correlation", FIELD_CORRELATION), KEY("Input Dims", FIELD_SHAPES), KEY("Input type", FIELD_TYPES),
+    KEY("Input dims", FIELD_SHAPES), KEY("device", FIELD_DEVICE), KEY("stream", FIELD_STREAM),
+    KEY("bytes", FIELD_BYTES), KEY("grid", FIELD_GRID), KEY("block", FIELD_BLOCK), KEY("name", FIELD_GIVEN_NAME),
+    KEY("Call stack", FIELD_CALL_STACK), KEY("file", FIELD_FILE), KEY("line", FIELD_LINE),
+    KEY("step_num", FIELD_STEP), KEY("hlo_op", FIELD_HLO_OP), KEY("hlo_module", FIELD_HLO_MODULE),
+    KEY("Collective name", FIELD_COLLECTIVE), KEY("In msg nelems", FIELD_ELEMENTS_IN),
+    KEY("dtype", FIELD_ELEMENT_TYPE), KEY("Group size", FIELD_GROUP_SIZE),
+    KEY("Bytes", FIELD_MEMORY_CHANGE), KEY("Device Type", FIELD_MEMORY_KIND), KEY("Device Id", FIELD_MEMORY_DEVICE),
+    KEY("Total Allocated", FIELD_ALLOCATED), KEY("Total Reserved", FIELD_RESERVED), {0},
+};
+static const struct key *const KEYS[PLACE_COUNT] = {
+    [IN_TOP] = TOP_KEYS, [IN_HEADER] = HEADER_KEYS, [IN_DEVICE] = DEVICE_KEYS, [IN_EVENT] = EVENT_KEYS,
+    [IN_ARGS] = ARG_KEYS,
+};
+/* clang-format on */
+
+static const struct key UNKNOWN_KEY = {.field = FIELD_NONE, .opens = IN_UNKNOWN};
+
+struct scanner {
+    struct json_listener listener; /* first: it is the callbacks' context */
+    struct trace_scan *scan;
+    enum place places[LIMIT_JSON_DEPTH + 1];
+    size_t depth;
+    const struct key *key; /* the last one read */
+    struct buffer *list;   /* the value that IN_FIELD adds to */
+    struct fields item;    /* the event or device that is open */
+    struct buffer arg;     /* the last key of args that may be a counter's */
+    bool is_bare, has_events, is_closed;
+};
+
+static enum place hear(struct scanner *scanner) {
+    scanner->listener.heard = true;
+    return scanner->places[scanner->depth];
+}
+
+/* One byte more than a name may have is kept, so that a longer one can be told. A call stack has many. */
+static void add_text(struct buffer *value, const char *text, size_t length, size_t most) {
+    if (value->length <= most) buffer_add_bytes(value, text, MIN(length, most + 1 - value->length));
+}
+
+static struct buffer *begin_value(struct scanner *scanner, enum place place) {
+    struct fields *fields = place == IN_TOP || place == IN_HEADER ? &scanner->scan->header : &scanner->item;
+    fields->present |= UINT64_C(1) << scanner->key->field;
+    fields->values[scanner->key->field].length = 0;
+    return &fields->values[scanner->key->field];
+}
+
+static void add_to_list(struct buffer *list, const char *text, size_t length) {
+    if (list->length && list->text[list->length - 1] != '[') add_text(list, ",", 1, LIMIT_NAME_BYTES);
+    add_text(list, text, length, LIMIT_NAME_BYTES);
+}
+
+/* The phase can come after the args. */
+static bool may_be_counter(const struct fields *event) {
+    return !fields_have(event, FIELD_PHASE) || *fields_text(event, FIELD_PHASE) == 'C';
+}
+
+static int take_value(struct scanner *scanner, const char *text, size_t length) {
+    const enum place place = hear(scanner);
+    if (length > LIMIT_JSON_VALUE_BYTES) {
+        scanner->listener.refusal = VALUE_TOO_LONG;
+        return 0;
+    }
+    if (place == IN_FIELD)
+        add_to_list(scanner->list, text, length);
+    else if (KEYS[place] && scanner->key->field != FIELD_NONE)
+        add_text(begin_value(scanner, place), text, length,
+                 scanner->key->field == FIELD_CALL_STACK ? LIMIT_JSON_VALUE_BYTES : LIMIT_NAME_BYTES);
+    else
+        scanner->scan->stray_values += place == IN_EVENTS;
+    return 1;
+}
+
+static int on_string(void *context, const unsigned char *text, size_t length) {
+    return take_value(context, (const char *)text, length);
+}
+
+static int on_number(void *context, const char *text, size_t length) {
+    struct scanner *scanner = context;
+    struct buffer *series = &scanner->item.series;
+    if (hear(scanner) == IN_ARGS && may_be_counter(&scanner->item) &&
+        series->length < LIMIT_JSON_VALUE_BYTES) {
+        buffer_add_bytes(series, scanner->arg.text, strlen(scanner->arg.text) + 1);
+        buffer_add_bytes(series, text, length);
+        buffer_add_bytes(series, "", 1);
+    }
+    return take_value(scanner, text, length);
+}
+
+static int on_boolean(void *context, int value) {
+    const char *text = value ? "true" : "false";
+    return take_value(context, text, strlen(text));
+}
+
+static int on_null(void *context) {
+    hear(context);
+    return 1;
+}
+
+static int on_key(void *context, const unsigned char *text, size_t length) {
+    struct scanner *scanner = context;
+    const enum place place = hear(scanner);
+    const struct key *key = KEYS[place];
+    if (!key) return 1;
+    while (key->text && (key->length != length || memcmp(key->text, text, length) != 0)) key++;
+    scanner->key = key->text ? key : &UNKNOWN_KEY;
+    if (place == IN_ARGS && may_be_counter(&scanner->item)) {
+        scanner->arg.length = 0;
+        add_text(&scanner->arg, (const char *)text, length, LIMIT_NAME_BYTES);
+    }
+    return 1;
+}
+
+static enum place place_inside(const struct scanner *scanner, enum place outer, bool is_array) {
+    switch (outer) {
+    case IN_NOTHING: return is_array ? IN_EVENTS : IN_TOP;
+    case IN_EVENTS: return is_array ? IN_UNKNOWN : IN_EVENT;
+    case IN_DEVICES: return is_array ? IN_UNKNOWN : IN_DEVICE;
+    case IN_FIELD:
+    case IN_UNKNOWN: return outer;
+    default: break;
+    }
+    const enum place place = scanner->key->opens;
+    if (place == IN_FIELD) return is_array || scanner->key->field == FIELD_ID ? IN_FIELD : IN_UNKNOWN;
+    return is_array == (place == IN_EVENTS || place == IN_DEVICES) ? place : IN_UNKNOWN;
+}
+
+static int enter(struct scanner *scanner, bool is_array) {
+    const enum place outer = hear(scanner), place = place_inside(scanner, outer, is_array);
+    if (scanner->depth == LIMIT_JSON_DEPTH) {
+        scanner->listener.refusal = "arrays and objects are nested deeper than the limit of 256";
+        return 0;
+    }
+    scanner->places[++scanner->depth] = place;
+    if (place == IN_EVENT || place == IN_DEVICE) scanner->item.present = scanner->item.series.length = 0;
+    if (place == IN_FIELD && outer != IN_FIELD) scanner->list = begin_value(scanner, outer);
+    if (place == IN_FIELD) add_to_list(scanner->list, "[", 1);
+    scanner->scan->stray_values += outer == IN_EVENTS && is_array;
+    scanner->has_events |= place == IN_EVENTS;
+    scanner->is_bare |= outer == IN_NOTHING && is_array;
+    return 1;
+}
+
+static int on_object(void *context) {
+    return enter(context, false);
+}
+
+static int on_array(void *context) {
+    return enter(context, true);
+}
+
+static int on_end(void *context) {
+    struct scanner *scanner = context;
+    const struct trace_scan *scan = scanner->scan;
+    const enum place place = hear(scanner);
+    scanner->is_closed = !--scanner->depth;
+    if (place == IN_FIELD) add_text(scanner->list, "]", 1, LIMIT_NAME_BYTES);
+    if (place == IN_EVENT) scan->take_event(scan->context, &scanner->item);
+    if (place == IN_DEVICE) scan->take_device(scan->context, &scanner->item);
+    return 1;
+}
+
+static const yajl_callbacks CALLBACKS = {.yajl_null = on_null,
+                                         .yajl_boolean = on_boolean,
+                                         .yajl_number = on_number,
+                                         .yajl_string = on_string,
+                                         .yajl_start_map = on_object,
+                                         .yajl_map_key = on_key,
+                                         .yajl_end_map = on_end,
+                                         .yajl_start_array = on_array,
+                                         .yajl_end_array = on_end};
+
+bool scanner_run(const struct input *input, struct trace_scan *scan, struct job *job, struct error *error) {
+    struct scanner scanner = {
+        .listener = {.callbacks = &CALLBACKS}, .scan = scan, .places = {IN_NOTHING}, .key = &UNKNOWN_KEY};
+    const enum stream_end end = stream_parse(input, &scanner.listener, job, error);
+    fields_release(&scanner.item);
+    free(scanner.arg.text);
+    if (end != STREAM_FAILED && scanner.is_closed && !scanner.has_events)
+        return error_set(error, NOT_A_TRACE, "it has no list called traceEvents");
+    scan->left_open = end == STREAM_OPEN && scanner.is_bare && !scanner.is_closed;
+    return end == STREAM_WHOLE || scan->left_open;
+}
