@@ -28,7 +28,7 @@ test-tsan:
 		CFLAGS="$(SANITIZE) -fsanitize=thread" TESTS="tests/core/threads_test tests/core/stats_test" SHELL_TESTS=
 
 FUZZ_SECONDS ?= 600
-FUZZ_TARGETS ?= csv stacks names text options model
+FUZZ_TARGETS ?= csv chrome stacks names text options model
 
 $(BUILD)/fuzzer: $(BUILD)/tests/fuzz/entry.o $(SUPPORT)
 	$(LINK) -fsanitize=fuzzer

@@ -225,7 +225,42 @@ static struct program *other_programs(bool fires) {
     return start_with_second_sample(fires ? 900 : 100);
 }
 
+static struct program *start_with_events(const char *before, const char *after) {
+    char *text = string_printf("%s[{\"ph\":\"X\",\"name\":\"a\",\"ts\":1,\"dur\":5}%s", before, after);
+    const char *path = scratch_write_text("trace.json", text);
+    free(text);
+    return START(path);
+}
+
+static struct program *open_list(bool fires) {
+    return start_with_events("", fires ? "," : "]");
+}
+
+static struct program *overflow(bool fires) {
+    return start_with_events("{\"traceEvents\":", fires ? "],\"viztracer_metadata\":{\"overflow\":true}}"
+                                                        : "],\"viztracer_metadata\":{\"overflow\":false}}");
+}
+
+static struct program *unknown_event(bool fires) {
+    return start_with_events("", fires ? ",{\"ph\":\"O\",\"ts\":1}]" : ",{\"ph\":\"s\",\"ts\":1},{}]");
+}
+
+static struct program *damaged_event(bool fires) {
+    return start_with_events("",
+                             fires ? ",{\"ph\":\"i\",\"ts\":\"soon\"}]" : ",{\"ph\":\"i\",\"ts\":\"2\"}]");
+}
+
+static struct program *stray_end(bool fires) {
+    return start_with_events("", fires ? ",{\"ph\":\"E\",\"ts\":9}]"
+                                       : ",{\"ph\":\"E\",\"ts\":9},{\"ph\":\"B\",\"ts\":8}]");
+}
+
 static const struct rule_case CASES[] = {
+    {"trace-left-open", .start = open_list},
+    {"trace-overflowed", .start = overflow},
+    {"unknown-events", .start = unknown_event},
+    {"damaged-events", .start = damaged_event},
+    {"stray-ends", .start = stray_end},
     {"stale-export", .start = report_beside},
     {"temporary-export", .start = export_name_taken},
     {"partial-export", .start = some_times},

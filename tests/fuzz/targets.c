@@ -44,6 +44,13 @@ static void fuzz_csv(const uint8_t *bytes, size_t length) {
         exercise(program_start(1, (const char *const[]){path, length % 4 ? NULL : path, NULL}), NULL, 0);
 }
 
+static void fuzz_chrome(const uint8_t *bytes, size_t length) {
+    const char *path = scratch_write("fuzz.json", bytes, length);
+    if (length && *bytes != 'N')
+        exercise(program_start(1, (const char *const[]){path, length % 4 ? NULL : path, NULL}),
+                 bytes + length / 2, length / 2 % 8);
+}
+
 static void fuzz_stacks(const uint8_t *bytes, size_t length) {
     static const char *const names[] = {"main", "&lt;module&gt;", "a.py", "&amp", ""};
     struct stacks stacks = {0};
@@ -216,6 +223,6 @@ static void fuzz_model(const uint8_t *bytes, size_t length) {
 }
 
 const struct fuzz_target FUZZ_TARGETS[] = {
-    {"csv", fuzz_csv},         {"stacks", fuzz_stacks}, {"names", fuzz_names}, {"text", fuzz_text},
-    {"options", fuzz_options}, {"model", fuzz_model},   {NULL, NULL},
+    {"csv", fuzz_csv},   {"chrome", fuzz_chrome},   {"stacks", fuzz_stacks}, {"names", fuzz_names},
+    {"text", fuzz_text}, {"options", fuzz_options}, {"model", fuzz_model},   {NULL, NULL},
 };
