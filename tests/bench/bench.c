@@ -1,6 +1,6 @@
 /* Measures the program beside the floor, and prints a Markdown table.
  * usage: bench PROGRAM FOLDER [PART...]
- * A part is kit, shapes, gpu, waits, shares, samples, keys, nsys or huge; or the path of an export to
+ * A part is kit, shapes, gpu, waits, shares, samples, chrome, keys, nsys or huge; or the path of an export to
  * measure. */
 #include <fcntl.h>
 #include <math.h>
@@ -8,6 +8,7 @@
 #include <stdio.h>
 #include <string.h>
 #include <sys/resource.h>
+#include <sys/stat.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -16,6 +17,7 @@
 #include "core/base/text.h"
 #include "core/base/units.h"
 #include "core/read/load.h"
+#include "tests/bench/chrome_input.h"
 #include "tests/bench/floor.h"
 #include "tests/bench/inputs.h"
 #include "tests/bench/interactive.h"
@@ -211,11 +213,52 @@ static void compare_with_nsys(const struct bench *bench, const char *path, doubl
     free(copy);
 }
 
+/* The quickest of a few rounds, since Python takes long over each. */
+static struct cost quickest(const char *const *arguments) {
+    enum { FEW_ROUNDS = 3 };
+    struct cost best = run_once(arguments);
+    for (int round = 1; best.ok && round < FEW_ROUNDS; round++) {
+        const struct cost once = run_once(arguments);
+        if (once.seconds < best.seconds) best = once;
+    }
+    return best;
+}
+
+static void bench_chrome(const struct bench *bench) {
+    char *small = chrome_input_make(bench->folder, 50 * MILLION),
+         *large = chrome_input_make(bench->folder, 500 * MILLION);
+    const struct cost tenth =
+                          quickest((const char *const[]){bench->program, "--format", "text", small, NULL}),
+                      ours = quickest((const char *const[]){bench->program, "--format", "text", large, NULL}),
+                      python = quickest((const char *const[]){
+                          "python3", "-c",
+                          "import json, os, sys; trace = json.load(open(sys.argv[1])); os._exit(0)", large,
+                          NULL});
+    struct stat status;
+    REQUIRE(tenth.ok && ours.ok && stat(large, &status) == 0);
+    printf("| full report, a PyTorch trace of %.0f MB | %.2f s; %.0f MB, which is %.0f %% of the file | 25 "
+           "%% |\n",
+           (double)status.st_size / 1e6, ours.seconds, ours.bytes / 1e6,
+           100 * ours.bytes / (double)status.st_size);
+    if (python.ok)
+        printf("| against Python's `json.load` | %.1f s and %.0f MB: we are %.1f × faster | 2 × |\n",
+               python.seconds, python.bytes / 1e6, python.seconds / ours.seconds);
+    else
+        printf("| against Python's `json.load` | not measured: python3 failed | 2 × |\n");
+    printf("| a tenth of that trace to all of it | %.2f s to %.2f s: %.1f × the time, %.1f × the memory | 12 "
+           "×, 11 × |\n",
+           tenth.seconds, ours.seconds, ours.seconds / tenth.seconds, ours.bytes / tenth.bytes);
+    free(small);
+    free(large);
+}
+
 static void run_part(const struct bench *bench, const char *part) {
     if (!strcmp(part, "kit")) {
         bench_kit(bench);
     } else if (!strcmp(part, "shapes")) {
         bench_shapes(bench);
+    } else if (!strcmp(part, "chrome")) {
+        bench_chrome(bench);
     } else if (!strcmp(part, "keys")) {
         bench_interaction(bench);
     } else if (!strcmp(part, "waits")) {
@@ -241,7 +284,7 @@ static void run_part(const struct bench *bench, const char *part) {
 }
 
 int main(int argc, char **argv) {
-    static const char *const usual[] = {"kit", "nsys", "shapes", "gpu", "waits", "shares", "samples", "keys"};
+    static const char *const usual[] = {"kit", "nsys", "shapes", "gpu", "waits", "shares", "samples", "chrome", "keys"};
     if (argc < 3) return 2;
     const struct bench bench = {argv[1], argv[2]};
     load_configure();
