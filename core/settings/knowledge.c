@@ -158,7 +158,8 @@ const struct known_name OS_WAITS[] = {
 const struct known_name POLLING_CALLS[] = {{PART("poll")}, {PART("select")}, {0}};
 
 const struct known_name PYTHON_WAITS[] = {
-    {WHOLE("sleep"), SLEEP}, {WHOLE("lock.acquire"), THREAD}, {WHOLE("RLock.acquire"), THREAD},
+    {WHOLE("sleep"), SLEEP}, {WHOLE("time.sleep"), SLEEP},
+    {WHOLE("lock.acquire"), THREAD}, {WHOLE("RLock.acquire"), THREAD},
     {WHOLE("SemLock.acquire"), THREAD}, {WHOLE("SimpleQueue.get"), THREAD}, {WHOLE("waitpid"), THREAD},
     {WHOLE("poll.poll"), IO_OR_PIPE}, {WHOLE("epoll.poll"), IO_OR_PIPE}, {START("socket.recv"), IO_OR_PIPE},
     {START("socket.send"), IO}, {WHOLE("socket._accept"), IO}, {WHOLE("socket.connect"), IO},
