@@ -12,9 +12,9 @@ enum { FIRST_FLAG = 256 };
 void options_write_help(FILE *out) {
     fputs("Usage: nvtop-report [OPTIONS] FILE            browse one run\n"
           "       nvtop-report [OPTIONS] BEFORE AFTER    compare two\n\n"
-          "A file is an Nsight Systems export (.sqlite), a report (.nsys-rep) or a Tracy\n"
-          "CSV. In a terminal this opens the viewer, where ? lists the keys. Otherwise it\n"
-          "prints a text report.\n\n",
+          "A file is an Nsight Systems export (.sqlite), a report (.nsys-rep), a Chrome\n"
+          "trace (.json or .gz, as from torch.profiler) or a Tracy CSV. In a terminal this\n"
+          "opens the viewer, where ? lists the keys. Otherwise it prints a text report.\n\n",
           out);
     for (size_t i = 0; SETTINGS[i].name; i++)
         fprintf(out, "  --%s %-*s %s\n", SETTINGS[i].name, 17 - (int)strlen(SETTINGS[i].name),
