@@ -204,9 +204,14 @@ static bool choose_sources(const struct new_runs *fresh) {
             (wanted == STACKS_CUDA && losses->stackless_on_cuda))
             return capture_fail_without_stacks(&run->trace->capture, fresh->error);
     }
-    return error_set(fresh->error, "%s: it has no %s stacks. To record them:\n  %s",
-                     fresh->runs[0].trace->capture.file, stack_source_name(wanted),
-                     profile_recording_command(wanted));
+    const struct capture *capture = &fresh->runs[0].trace->capture;
+    const char *own_command = capture->format->stacks.code;
+    if (own_command && wanted != STACKS_PYTHON)
+        return error_set(fresh->error, "%s: a %s has only Python stacks. Leave out --stacks", capture->file,
+                         capture->format->file);
+    return error_set(fresh->error, "%s: it has no %s stacks. To record them:\n  %s", capture->file,
+                     stack_source_name(wanted),
+                     own_command ? own_command : profile_recording_command(wanted));
 }
 
 bool choices_make(const struct new_runs *fresh, const struct run *marked_before) {

@@ -233,10 +233,10 @@ static const char *advice_for(const struct run *run, const struct culprit *culpr
                    : "Record with --trace=osrt,nvtx to see what it waits for.";
     if (culprit->suspect.library) return "Install the library's debug symbols, and record again.";
     const bool is_sampled = stacks->sample_counts[STACKS_PYTHON] || stacks->sample_counts[STACKS_NATIVE];
-    return culprit->place.part == PART_RUNNING && !is_sampled && !blame_is_count(&culprit->place) &&
-                   trace_has(run->trace, HAS_NVTX)
+    if (culprit->place.part != PART_RUNNING || is_sampled || blame_is_count(&culprit->place)) return NULL;
+    return trace_has(run->trace, HAS_NVTX)
                ? "Record with --python-sampling=true or --sample=process-tree to see the function."
-               : NULL;
+               : run->trace->capture.format->function_advice;
 }
 
 static struct link link_to_range(struct range_ref range, struct piece_of_time otherwise) {

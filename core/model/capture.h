@@ -41,6 +41,7 @@ struct format {
     const char *events_tool, *events_command;
     /* Set by the formats whose users record with something else than nsys. */
     struct recipe stacks, gpu;
+    const char *function_advice; /* optional: how to learn which function a zone spent its time in */
 };
 
 struct output_stream {

@@ -52,9 +52,10 @@ static bool write_folded(FILE *out, const struct study *study, struct error *err
             run->keys->write);
     if (run->source == STACK_SOURCE_COUNT && run->trace->capture.losses.stackless_samples)
         return capture_fail_without_stacks(&run->trace->capture, error);
+    const struct recipe recipe = run->trace->capture.format->stacks;
     if (run->source == STACK_SOURCE_COUNT)
         return error_set(error, "%s: it has no stacks to fold. To record them:\n  %s", file,
-                         profile_recording_command(STACKS_PYTHON));
+                         recipe.code ? recipe.code : profile_recording_command(STACKS_PYTHON));
     report_write_folded_profile(out, run_profile(run),
                                 &(struct profile_view){.weight = profile_natural_weight(run_profile(run)),
                                                        .with_calls = true,

@@ -20,7 +20,7 @@ TEST(foreign_files_are_named_for_what_they_are) {
         {"empty", "", "is empty"},
         {"run.tracy", "tr\xfdP...", "tracy-csvexport -u"},
         {"zstd", "tZst...", "tracy-csvexport -u"},
-        {"a.gz", "\x1f\x8b...", "gunzip"},
+        {"a.gz", "\x1f\x8b...", "gzip stream is damaged"},
         {"a.zip", "PK\x03\x04...", "unzip"},
         {"a.qdstrm", "...", "QdstrmImporter"},
         {"a.ncu-rep", "...", "Nsight Compute"},

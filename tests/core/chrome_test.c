@@ -69,7 +69,7 @@ TEST(pytorch_steps_operators_and_kernels_count_once_and_exactly) {
 TEST(python_calls_are_weighed_by_their_exact_time) {
     struct program *program = START("--phase=all", chrome_write("a.json", PYTORCH));
     assert_string_equal(program_report(program, REPORT_FOLDED),
-                        "main (train.py:3) 1199993\nmain (train.py:3);sleep (<built-in>) 700007\n");
+                        "main (train.py) 1199993\nmain (train.py);sleep (<built-in>) 700007\n");
     program_end(program);
 }
 

@@ -249,7 +249,7 @@ static void follow_range(struct app *app, struct link link) {
         app_open(app, PANE_GPU, (struct link){.kind = LINK_KERNEL, .id = name});
     else if (kind_is(lane->kind, KIND_API_CALL))
         follow_call(app, link);
-    else if (lane->kind == LANE_PYTHON)
+    else if (lane->kind == LANE_PYTHON || lane->kind == LANE_TRACED)
         app_open(app, PANE_STACKS, link);
     else if (lane_is_measured(lane))
         app_open(app, PANE_ZONES, (struct link){.kind = LINK_ZONE, .id = name});

@@ -337,6 +337,8 @@ static bool act(const struct view *view, enum action action) {
     case ACT_COLORS:
         if (frame_budget_is_known(view->run))
             state->by_state = !state->by_state;
+        else if (!trace_has(view->run->trace, HAS_RECORDING))
+            view_say(view, "This capture shows no waits.");
         else
             view_say(view, "This capture shows no waits. Record them with %s.", PARTS[PART_THREAD_WAIT].flag);
         return true;

@@ -133,6 +133,7 @@ static bool explain(const struct view *view, struct sheet *sheet) {
     sheet_heading(sheet, "No CUDA work");
     if (!parts_add_notice(view, sheet, "kit-no-kernels"))
         sheet_text(sheet, TONE_PLAIN, "This capture has no CUDA kernels, copies or memsets.");
+    if (parts_add_recipe(sheet, view->run->trace->capture.format->gpu)) return true;
     sheet_text(sheet, TONE_PLAIN, "If the program uses CUDA, this records it:");
     sheet_code(sheet, "nsys profile --trace=cuda,nvtx PROGRAM");
     return true;

@@ -262,3 +262,9 @@ bool parts_add_notice(const struct view *view, struct sheet *sheet, const char *
     }
     return false;
 }
+
+bool parts_add_recipe(struct sheet *sheet, struct recipe recipe) {
+    if (recipe.text) sheet_text(sheet, TONE_PLAIN, "%s", recipe.text);
+    if (recipe.code) sheet_code(sheet, recipe.code);
+    return recipe.text != NULL;
+}

@@ -41,3 +41,5 @@ bool parts_explain_summary(const struct view *view, struct sheet *sheet, const c
 bool parts_add_notice(const struct view *view, struct sheet *sheet, const char *code);
 /* The same for whichever notice says why there are no ranges. */
 bool parts_explain_no_ranges(const struct view *view, struct sheet *sheet);
+/* False, adding nothing, if the format has no recipe of its own. */
+bool parts_add_recipe(struct sheet *sheet, struct recipe recipe);

@@ -1,8 +1,10 @@
 #include "core/analysis/stacks/profile.h"
 
+#include <stdio.h>
 #include <string.h>
 
 #include "core/analysis/run.h"
+#include "core/analysis/stacks/profile_traced.h"
 #include "core/analysis/stacks/profile_waits.h"
 #include "core/analysis/zones/zone_ranges.h"
 #include "core/base/text.h"
@@ -86,11 +88,13 @@ static void select_track(struct profile *profile, const struct run *run, const s
                          uint32_t id, bool only_running) {
     const struct track *track = &run->trace->tracks.items[id];
     const bool of_waits = filter->source == STACKS_WAITS;
-    if (of_waits ? only_running : !track->samples[filter->source].count) return;
+    if (of_waits ? only_running : !track->samples[filter->source].count && !profile_is_traced(profile))
+        return;
     if (only_running && run_hides_track(run, id)) return;
     const bool may_idle = !track->thread.is_main && !run->query->shown[NOISE_IDLE];
     struct scope inside = filter->zone == NO_ID ? (struct scope){0} : zone_scope(run, filter->zone, track);
     const struct scope *scope = filter->zone == NO_ID ? filter->scope : &inside;
+    if (profile_is_traced(profile)) profile_time_calls(profile, id, scope, only_running || may_idle);
     if (of_waits)
         profile_add_waits(profile, id, scope, may_idle && !are_waits_wanted(run, filter, id));
     else
@@ -175,6 +179,7 @@ static bool build(struct profile *profile, const struct run *run, const struct p
     uint32_t *leaf_of =
         filter->source == STACKS_NATIVE ? memory_zeroed(profile->samples.count, sizeof *leaf_of) : NULL;
     weigh_samples(profile, leaf_of, job);
+    profile_take_times(profile);
     if (leaf_of && profile->leaf_only && !job->cancelled) scale_whole_stacks(profile, leaf_of, job);
     free(leaf_of);
     if (!job->cancelled) return true;
@@ -219,6 +224,15 @@ const char *profile_noun(enum stack_source source) {
                                     : "native sample";
 }
 
+struct figure profile_size_text(const struct profile *profile) {
+    if (!profile_is_traced(profile))
+        return units_counted(profile->samples.count, profile_noun(profile->source));
+    struct figure out;
+    snprintf(out.text, sizeof out.text, "%.20s of Python calls",
+             units_time(profile->totals[WEIGHT_CALL_TIME]).text);
+    return out;
+}
+
 const char *profile_recording_command(enum stack_source source) {
     if (source == STACKS_CUDA)
         return "nsys profile --trace=cuda,nvtx --cudabacktrace=all:1000 --python-backtrace=cuda python "
@@ -235,7 +249,9 @@ bool profile_is_library(const char *file) {
                                         "/usr/lib",      "/lib/x86_64",   "/lib/aarch64"};
     for (size_t i = 0; i < COUNT_OF(parts); i++)
         if (strstr(file, parts[i])) return true;
-    return *file == '[' || text_starts_with(file, "/lib64/");
+    /* PyTorch's profiler leaves out the folder that a package is installed in. */
+    return *file == '[' || text_starts_with(file, "/lib64/") || text_starts_with(file, "torch/") ||
+           text_starts_with(file, "torchvision/") || !strcmp(file, BUILT_IN_FILE);
 }
 
 void profile_add_place(struct buffer *out, const char *file, uint32_t line) {

@@ -47,6 +47,7 @@ struct profile {
     ARRAY(struct profile_wait) waits; /* of STACKS_WAITS: what the samples' indexes refer to */
     ARRAY(struct profile_leaf) leaves;
     int64_t totals[WEIGHT_KINDS];
+    int64_t *traced_ns; /* by stack, while a profile of traced calls is being built */
     size_t idle_hidden;
     size_t leaf_only; /* of the samples */
 };
@@ -66,6 +67,10 @@ static inline const struct sample *profile_sample(const struct profile *profile,
     return &profile->trace->tracks.items[ref->track].samples[profile->source].items[ref->index];
 }
 
+static inline bool profile_is_traced(const struct profile *profile) {
+    return profile->source == STACKS_PYTHON && profile->trace->stacks.python_is_traced;
+}
+
 /* The CUDA or OS call that a sample belongs to. */
 struct profile_call {
     uint32_t name; /* among the symbols; NO_ID if there is none */
@@ -79,10 +84,12 @@ struct range_ref profile_range_of_call(const struct profile *profile, size_t ind
 /* The profiler calls a thread running while it sleeps; its recorded calls and switches know better. */
 enum thread_state profile_state_of(const struct run *run, uint32_t track, const struct samples *samples,
                                    size_t index);
-/* Call time for backtraces on CUDA and for waits, else the count. */
+/* Call time for backtraces on CUDA, waits and traced calls, else the count. */
 enum weight profile_natural_weight(const struct profile *profile);
 /* What the samples of a source are called: "Python sample". */
 const char *profile_noun(enum stack_source source);
+/* "1,200 Python samples", or for traced calls "1.20 s of Python calls". */
+struct figure profile_size_text(const struct profile *profile);
 const char *profile_recording_command(enum stack_source source);
 
 /* How stacks become paths of keys. A key is a function, or with `by_line` a site; calls follow those. */

@@ -17,8 +17,8 @@ static void add_time(const struct timing *timing, uint32_t stack, int64_t time_n
 /* A call's time is its own stack's, and no longer its parent's. */
 static void time_lane(const struct timing *timing, const struct lane *lane, const struct scope *scope) {
     const struct lane *outer = lane->depth ? lane - 1 : NULL;
-    for (size_t part = 0, first = 0, parent = 0; part < scope->count; part++) {
-        const struct span span = scope->items[part];
+    for (size_t part = 0, first = 0, parent = 0; part < scope_count(scope); part++) {
+        const struct span span = {scope->start_ns.items[part], scope->end_ns.items[part]};
         first = search_ahead(lane->end_ns, first, lane->count, span.start_ns + 1);
         for (size_t i = first; i < lane->count && lane->start_ns[i] < span.end_ns; i++) {
             const int64_t inside_ns = span_length(span_clip(lane_span(lane, i), span));

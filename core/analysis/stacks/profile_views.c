@@ -115,6 +115,11 @@ static int64_t self_count_of(const struct path_finder *path_finder, const struct
     return needs_callers ? leaf->weights[WEIGHT_COUNT] : leaf->seen;
 }
 
+/* A short traced call has time, though no sample fell in it. */
+static bool has_weight(const struct profile_leaf *leaf, enum weight weight) {
+    return leaf->weights[WEIGHT_COUNT] || leaf->weights[weight];
+}
+
 struct visit {
     uint32_t row_plus_one, leaf_plus_one;
 };
@@ -125,7 +130,7 @@ static void add_to_rows(struct profile_rows *rows, struct visit *visits, struct 
     const struct profile_leaf *leaf = &path_finder->profile->leaves.items[id];
     const enum weight weight = path_finder->view->weight;
     const int64_t self_count = self_count_of(path_finder, leaf);
-    if (!self_count && !leaf->weights[WEIGHT_COUNT]) return;
+    if (!self_count && !has_weight(leaf, weight)) return;
     find_path(path_finder, leaf);
     for (size_t i = 0; i < path_finder->keys.count; i++) {
         const uint32_t key = path_finder->keys.items[i];
@@ -135,8 +140,7 @@ static void add_to_rows(struct profile_rows *rows, struct visit *visits, struct 
                 (uint32_t)ARRAY_PUSH(*rows, (struct profile_row){.key = key, .depth = NO_ID}) + 1;
         struct profile_row *row = &rows->items[visit->row_plus_one - 1];
         /* A sample without its callers would pass for a root. */
-        if (leaf->weights[WEIGHT_COUNT])
-            row->depth = MIN(row->depth, (uint32_t)(path_finder->keys.count - i));
+        if (has_weight(leaf, weight)) row->depth = MIN(row->depth, (uint32_t)(path_finder->keys.count - i));
         if (!i) {
             row->self += weight == WEIGHT_COUNT ? self_count : leaf->weights[weight];
             row->self_count += self_count;
@@ -255,7 +259,7 @@ bool profile_tree_build(struct tree *tree, const struct profile *profile, const 
     job_stage(job, stage, 0, placing_share);
     for (size_t id = 0; id < profile->leaves.count && goes_on(job, profile, id); id++) {
         const struct profile_leaf *leaf = &profile->leaves.items[id];
-        if (!leaf->weights[WEIGHT_COUNT]) continue;
+        if (!has_weight(leaf, view->weight)) continue;
         const uint32_t node =
             view->bottom_up ? place_upwards(tree, &path_finder, leaf) : place_downwards(&descent, leaf);
         if (!node) continue;

@@ -34,9 +34,10 @@ const struct format PRODUCER_FORMATS[PRODUCER_COUNT] = {
                               TORCH_PROFILE ")"}},
     [BY_PYTORCH] =
         {CHROME_FORMAT("PyTorch trace", "PyTorch's profiler"), .contents = CALLS_AND_THREADS | HAS_GPU_WORK,
+         .function_advice = "Record with with_stack=True to see the function.",
          .why_empty = "The trace has no operators, so no steps or zones. Add ProfilerActivity.CPU to "
                       "the profiler's activities.",
          .stacks = {"PyTorch's profiler records Python calls when it is asked to:",
                     "torch.profiler.profile(with_stack=True)"},
-         .gpu = {"PyTorch's profiler records it when the program uses a GPU, with:", TORCH_PROFILE ")"}},
+         .gpu = {"PyTorch's profiler records them when the program uses a GPU, with:", TORCH_PROFILE ")"}},
 };

@@ -34,6 +34,9 @@ static void add_facts(struct sheet *sheet, const struct run *run) {
                                             host->cores)
                             : NULL;
     add_fact(sheet, "Exporter", exporter);
+    char *rank = capture->world_size ? string_printf("%u of %u", capture->rank, capture->world_size) : NULL;
+    add_fact(sheet, "Rank", rank);
+    free(rank);
     add_fact(sheet, "Host", host->name);
     add_fact(sheet, "CPU", cpu ? cpu : host->cpu);
     add_fact(sheet, "OS", host->os);

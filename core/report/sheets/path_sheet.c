@@ -106,7 +106,7 @@ void sheet_add_thread_functions(struct sheet *sheet, const struct run *run, uint
     const int64_t whole = profile.totals[view.weight];
     if (functions.count) {
         sheet_heading(sheet, "Functions of %s, in %s", short_name(run->trace->tracks.items[track].name).text,
-                      units_counted(profile.samples.count, profile_noun(run->source)).text);
+                      profile_size_text(&profile).text);
         sheet_table(sheet, columns, COUNT_OF(columns));
     }
     for (size_t i = 0; i < MIN(functions.count, rows) && functions.items[i].self > whole / LISTED_ONE_IN;

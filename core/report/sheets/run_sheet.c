@@ -154,7 +154,7 @@ static void add_stacks(struct sheet *sheet, const struct run *run, const struct 
     const size_t count = report_rows(options, list.rows.count, USUAL_FUNCTIONS);
     sheet_heading(sheet, "Stacks");
     const struct profile *profile = run_profile(run);
-    const struct figure samples = units_counted(profile->samples.count, profile_noun(run->source));
+    const struct figure samples = profile_size_text(profile);
     if (profile->leaf_only && profile->leaf_only < profile->samples.count)
         sheet_text(sheet, TONE_PLAIN, "%s; totals are scaled from the %s with callers.", samples.text,
                    units_count(profile->samples.count - profile->leaf_only).text);
@@ -163,7 +163,9 @@ static void add_stacks(struct sheet *sheet, const struct run *run, const struct 
                    profile->idle_hidden ? "; --show-noise adds those of other threads" : "");
     else
         sheet_text(sheet, TONE_PLAIN, "%s%s.", samples.text,
-                   list.view.weight == WEIGHT_CALL_TIME ? ", weighed by the time of their calls" : "");
+                   run->source == STACKS_CUDA && list.view.weight == WEIGHT_CALL_TIME
+                       ? ", weighed by the time of their calls"
+                       : "");
     sheet_add_head(sheet, &table);
     for (size_t i = 0; i < count; i++) sheet_add_row(sheet, &table, i, TONE_PLAIN, NO_LINK);
     sheet_add_more(sheet, list.rows.count - count, "function");

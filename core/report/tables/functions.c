@@ -22,6 +22,14 @@ static struct value get_place(const struct row *row) {
     return value_text_of(buffer_text(row->scratch));
 }
 
+static bool is_traced(const struct run *run) {
+    return profile_is_traced(run_profile(run));
+}
+
+static bool is_sampled(const struct run *run) {
+    return !is_traced(run);
+}
+
 /* clang-format off */
 GETTER(get_name, value_text_of(label(row).name))
 GETTER(get_file, value_text_of(*label(row).file ? label(row).file : NULL))
@@ -33,11 +41,13 @@ GETTER(get_self_call, value_if(list_of(row)->view.weight == WEIGHT_CALL_TIME, fu
 GETTER(get_total_call, value_if(list_of(row)->view.weight == WEIGHT_CALL_TIME, function(row)->total))
 
 static const struct column_def FUNCTION_COLUMNS[] = {
-    {"function", VALUE_NAME, get_name, 4, .title = "Function"},
+    {"function", VALUE_NAME, get_name, 5, .title = "Function"},
     {"file", VALUE_NAME, .get = get_file},
-    {NULL, VALUE_NAME, get_place, 5, .title = "File"},
+    {NULL, VALUE_NAME, get_place, 6, .title = "File"},
     {"self", VALUE_COUNT, .get = get_self},
-    {"total", VALUE_COUNT, get_total, 3, .title = "Samples"},
+    {"total", VALUE_COUNT, .get = get_total},
+    {NULL, VALUE_COUNT, get_total, 3, .title = "Samples", .recorded = is_sampled},
+    {NULL, VALUE_TIME, get_total_call, 4, .title = "In calls", .recorded = is_traced},
     {NULL, VALUE_SHARE, get_self_share, 1, .title = "Self"},
     {NULL, VALUE_SHARE, get_total_share, 2, .title = "Total"},
     {"self_call", VALUE_TIME, .get = get_self_call},

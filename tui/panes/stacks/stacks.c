@@ -266,8 +266,11 @@ static bool reshape(const struct stacks_pane *pane, enum action action) {
     case ACT_BY_LINE: state->by_line = !state->by_line; break;
     case ACT_FOLD_LIBRARY: state->fold_library = !state->fold_library; break;
     case ACT_WEIGHT:
-        state->weight_turns = (uint8_t)((state->weight_turns + 1) % weight_count(pane->profile));
-        if (!can_be_weighed(pane->view->run))
+        if (can_be_weighed(pane->view->run))
+            state->weight_turns = (uint8_t)((state->weight_turns + 1) % weight_count(pane->profile));
+        else if (profile_is_traced(pane->profile))
+            view_say(pane->view, "Traced calls are always weighed by their time.");
+        else
             view_say(pane->view,
                      "Only backtraces on CUDA calls and waits can be weighed; samples are counted.");
         break;
@@ -401,7 +404,9 @@ static void change_run(const struct view *view, const struct run *from) {
 static bool explain(const struct view *view, struct sheet *sheet) {
     if (view->run->source != STACK_SOURCE_COUNT) return false;
     sheet_heading(sheet, "No stacks");
-    if (parts_add_notice(view, sheet, "python-json-missing")) return true;
+    if (parts_add_notice(view, sheet, "python-json-missing") ||
+        parts_add_recipe(sheet, view->run->trace->capture.format->stacks))
+        return true;
     static const char *const uses[] = {
         "Python, a thousand times a second:", "The Python line behind each CUDA call:",
         "Native code, on the threads that Python cannot see:", "The native stack behind each long wait:"};

@@ -164,7 +164,7 @@ static void draw_title(const struct stacks_pane *pane, struct canvas line) {
     struct buffer title = {0};
     if (pane->profile->source == STACKS_WAITS)
         buffer_printf(&title, "Waits: %s in ", units_time(pane->profile->totals[WEIGHT_CALL_TIME]).text);
-    buffer_add(&title, units_counted(pane->profile->samples.count, profile_noun(pane->profile->source)).text);
+    buffer_add(&title, profile_size_text(pane->profile).text);
     if (within->kind == LINK_FRAME)
         buffer_printf(&title, in_words(pane->view->run, " in frame %zu"), within->index + 1);
     if (within->kind == LINK_ZONE) buffer_printf(&title, " in %s", trace_zone_name(trace, within->id));
@@ -178,7 +178,9 @@ static void draw_title(const struct stacks_pane *pane, struct canvas line) {
     if (pane->profile->leaf_only)
         buffer_printf(&title, ", %s with callers",
                       units_count(pane->profile->samples.count - pane->profile->leaf_only).text);
-    if (pane->profile->idle_hidden)
+    if (pane->profile->idle_hidden && profile_is_traced(pane->profile))
+        buffer_add(&title, ", idle hidden");
+    else if (pane->profile->idle_hidden)
         buffer_printf(&title,
                       pane->profile->source == STACKS_WAITS ? ", %s on other threads: x" : ", %s idle hidden",
                       units_count(pane->profile->idle_hidden).text);
@@ -190,7 +192,7 @@ void stacks_draw(const struct stacks_pane *pane, struct canvas canvas) {
     enum { WIDE = 130 };
     const enum stacks_mode mode = pane->state->mode;
     draw_title(pane, canvas_take_top(&canvas, 1));
-    if (!pane->profile->samples.count) {
+    if (mode == STACKS_SAMPLE ? !pane->profile->samples.count : !pane->profile->leaves.count) {
         canvas_text(canvas, 2, 1, QUIET,
                     pane->state->within.kind != LINK_NONE
                         ? "No sample falls inside it. Esc goes back; c shows all; r changes the source."

@@ -8,7 +8,7 @@ void timeline_launches(const struct timeline *timeline, size_t *first, size_t *e
     const struct range_ref cursor = timeline->state->cursor;
     const struct lane *lane = cursor.lane == NO_ID ? NULL : trace_lane(timeline->trace, cursor.lane);
     *first = *end = 0;
-    if (!lane || (!kind_is(lane->kind, KIND_ANNOTATION) && lane->kind != LANE_CALLS)) return;
+    if (!lane || (!kind_is(lane->kind, KIND_ANNOTATION | KIND_NESTS) && lane->kind != LANE_CALLS)) return;
     const struct launched *launched = &trace_track_of(timeline->trace, lane)->launched;
     const struct span span = lane_span(lane, cursor.index);
     *first = search_at_least(launched->time_ns, 0, launched->count, span.start_ns);
@@ -83,10 +83,17 @@ static void describe_thread_range(const struct timeline *timeline, const struct 
         if (zone != NO_ID) buffer_printf(about, " in %s", trace_zone_name(timeline->trace, zone));
         add_callers(&timeline->trace->stacks, lane_call_chain(lane, index), about);
     }
+    if (lane->kind == LANE_TRACED && lane->stack) {
+        const struct stacks *stacks = &timeline->trace->stacks;
+        const struct stack_site *site = stacks_site_of(stacks, lane->stack[index]);
+        buffer_add(about, " in ");
+        profile_add_place(about, stacks_function_file(stacks, site->function), site->line);
+    }
     if (first < end)
         buffer_printf(about, "   GPU %s in %s",
                       units_time(track->launched.sum_ns[end] - track->launched.sum_ns[first]).text,
                       units_counted(end - first, "launch").text);
+    add_labelled(about, "inputs", detail->shapes);
     add_labelled(about, "domain", detail->domain);
     add_labelled(about, "category", detail->category);
     add_labelled(about, "payload", detail->payload);

@@ -105,6 +105,8 @@ void timeline_follow_wait(const struct timeline *timeline) {
     if (at == waits->count) {
         view_say(timeline->view, run_states(timeline->run)->shows[PART_THREAD_WAIT]
                                      ? "There is no wait in this."
+                                 : !trace_has(timeline->trace, HAS_RECORDING)
+                                     ? "No wait was recorded in this."
                                      : "No wait was recorded in this. Those for threads need --trace=osrt.");
         return;
     }
