@@ -228,7 +228,7 @@ static const char *advice_for(const struct run *run, const struct culprit *culpr
     if (culprit->place.part == PART_PREEMPTED)
         return culprit->place.is_anywhere
                    ? "Run fewer threads or programs on these cores, or pin the loop to its own."
-               : run_states(run)->shows[PART_THREAD_WAIT]
+               : run_states(run)->sees_thread_waits
                    ? NULL
                    : "Record with --trace=osrt,nvtx to see what it waits for.";
     if (culprit->suspect.library) return "Install the library's debug symbols, and record again.";

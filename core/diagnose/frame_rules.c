@@ -173,7 +173,7 @@ static void report_calm(const struct inquiry *inquiry, struct buffer text) {
     const struct figure share = units_share(ratio(chief->place.ns, holdups->whole_ns));
     const bool tells = chief->is_found && !loop_has_holdup(run, &chief->place);
     const bool is_busy =
-        run_states(run)->shows[PART_THREAD_WAIT] && !run_has_gpu_work(run) &&
+        run_states(run)->sees_thread_waits && !run_has_gpu_work(run) &&
         ratio(run_budget(run)->budget.ns[PART_RUNNING], run_budget(run)->total_ns) >= BUSY_SHARE;
     if (tells && blame_is_beyond_zone(chief)) {
         buffer_printf(&text, ". For %s of that, ", share.text);

@@ -57,7 +57,7 @@ static void add_wait(struct holdups *holdups, const struct run *run, struct culp
 
 static void find_waits(struct holdups *holdups, const struct occasions *ordinary, struct job *job) {
     const struct run *run = ordinary->run;
-    const bool may_hide_waits = !run_states(run)->shows[PART_THREAD_WAIT] && run->trace->tracks.count > 1;
+    const bool may_hide_waits = !run_states(run)->sees_thread_waits && run->trace->tracks.count > 1;
     for (size_t i = 0, examined = 0;
          i < holdups->chief.other_count && examined < MOST_WAITS && job_continues(job); i++) {
         const struct contrast *place = &holdups->chief.others[i];

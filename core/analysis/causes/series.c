@@ -6,7 +6,7 @@ enum { STRETCHES = 12, HITCH_ONE_IN = 4, MOST_PLACES = 256 };
 
 bool part_strikes_anywhere(const struct run *run, enum budget_part part) {
     /* Without OS calls, being switched out is most often a wait of the zone's own. */
-    return part == PART_GIL_WAIT || (part == PART_PREEMPTED && run_states(run)->shows[PART_THREAD_WAIT]);
+    return part == PART_GIL_WAIT || (part == PART_PREEMPTED && run_states(run)->sees_thread_waits);
 }
 
 /* Whether an item is in one of STRETCHES runs that hold `most` of `count`, the first and the last among them.

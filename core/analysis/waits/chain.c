@@ -90,7 +90,7 @@ static void take_largest(const struct run *run, struct ledger *ledger, struct gu
     const struct ledger_entry *running = ledger_find(ledger, &(struct ledger_entry){.zone = chosen->zone});
     /* A thread that shares its core is no less at work. */
     const bool shares_core =
-        chosen->part == PART_PREEMPTED && running && running->ns && run_states(run)->shows[PART_THREAD_WAIT];
+        chosen->part == PART_PREEMPTED && running && running->ns && run_states(run)->sees_thread_waits;
     struct ledger_entry *top =
         &ledger->entries.items[(shares_core ? running : chosen) - ledger->entries.items];
     const struct piece_of_time longest = pieces_longest(&top->pieces);
@@ -144,7 +144,7 @@ static int64_t start_of_job(const struct run *run, struct waker waker, struct wa
             trace_innermost_at(run->trace, waking.track, waits->start_ns[i], run_hidden(run)).lane == NO_ID;
         if (rests) return MIN(waits->end_ns[i], wait.start_ns);
     }
-    return bounded && run_states(run)->shows[PART_THREAD_WAIT] ? MIN(start_ns, wait.start_ns) : wait.start_ns;
+    return bounded && run_states(run)->sees_thread_waits ? MIN(start_ns, wait.start_ns) : wait.start_ns;
 }
 
 /* Without OS calls, only work that begins inside the supposed wait, and fills it, shows that it is one. */
@@ -222,7 +222,7 @@ static bool is_on_queue(const struct run *run, const struct ledger_entry *wait,
 
 static bool may_be_wait(const struct run *run, const struct ledger_entry *entry,
                         const struct known_name *meaning) {
-    if (entry->part == PART_RUNNING) return entry->zone != NO_ID && !run_states(run)->shows[PART_THREAD_WAIT];
+    if (entry->part == PART_RUNNING) return entry->zone != NO_ID && !run_states(run)->sees_thread_waits;
     return entry->part != PART_SLEEP && (entry->part != PART_IO || (meaning && meaning->may_be_pipe));
 }
 

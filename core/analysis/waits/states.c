@@ -66,8 +66,10 @@ static void learn_kinds(struct state_build *build) {
         if (seen[lane->kind] || !list) continue;
         seen[lane->kind] = true;
         build->parts[lane->kind] = parts_by_name(trace_names_of(trace, lane), list);
-        for (; list->text && (build->parts[lane->kind] || !kind_is(lane->kind, KIND_ANNOTATION)); list++)
+        for (; list->text && (build->parts[lane->kind] || !kind_is(lane->kind, KIND_ANNOTATION)); list++) {
             shows[list->part] = true;
+            build->states->sees_thread_waits |= list->part == PART_THREAD_WAIT && lane->kind != LANE_TRACED;
+        }
     }
     for (enum budget_part part = 0; part < PART_COUNT; part++) build->states->shows_any_wait |= shows[part];
     shows[PART_RUNNING] = true;

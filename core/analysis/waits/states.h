@@ -28,6 +28,8 @@ struct states {
     size_t track_count;
     bool shows[PART_COUNT]; /* whether the capture could show the part; if not, running may hide it */
     bool shows_any_wait;
+    /* All of them. Traced Python calls show those made from Python, and none inside an operator. */
+    bool sees_thread_waits;
 };
 
 /* If the job is cancelled, some tracks have no waits. O(events). */

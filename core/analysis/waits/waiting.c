@@ -172,7 +172,7 @@ static void *make_sites(const struct run *run, struct job *job) {
         if (entry->ns * SITE_ONE_IN >= run_scope_ns(run))
             ARRAY_PUSH(sites->sites, (struct wait_site){entry, chain_follow(run, entry)});
     }
-    if (!run_states(run)->shows[PART_THREAD_WAIT] && run_frames(run)->count && run->trace->tracks.count > 1)
+    if (!run_states(run)->sees_thread_waits && run_frames(run)->count && run->trace->tracks.count > 1)
         infer_sites(run, lead, sites);
     sort_by_key(sites->sites.items, sites->sites.count, sizeof *sites->sites.items, by_size);
     return sites;

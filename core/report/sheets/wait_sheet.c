@@ -11,6 +11,7 @@ static const double WHOLE_SHARE = 0.8;
 
 /* Waits that a program of this kind cannot have are not worth a warning. */
 static bool may_hide(const struct run *run, enum budget_part part) {
+    if (part == PART_THREAD_WAIT) return !run_states(run)->sees_thread_waits;
     if (run_states(run)->shows[part]) return false;
     if (part == PART_GIL_WAIT) return run->trace->stacks.sample_counts[STACKS_PYTHON] > 0;
     if (part == PART_GPU_WAIT) return run->trace->devices.count > 0;

@@ -21,8 +21,8 @@ struct span timeline_life_of(const struct trace *trace, const struct track *trac
 }
 
 bool timeline_sees_rest(const struct timeline *timeline) {
-    const bool *shows = run_states(timeline->run)->shows;
-    return shows[PART_THREAD_WAIT] || shows[PART_PREEMPTED];
+    const struct states *states = run_states(timeline->run);
+    return states->sees_thread_waits || states->shows[PART_PREEMPTED];
 }
 
 /* Where rest is not seen, a helper thread would seem to run all the time. */
