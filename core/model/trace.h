@@ -155,7 +155,7 @@ size_t trace_listed_devices(const struct trace *trace);
 struct process *trace_find_process(const struct trace *trace, uint32_t pid);
 /* The lane that holds the children of this one's ranges, or NULL. */
 const struct lane *trace_child_lane(const struct trace *trace, const struct lane *lane);
-/* The same for any kind that nests, Python's traced calls too. */
+/* The same for any kind that nests, such as traced Python calls. */
 const struct lane *trace_inner_calls(const struct trace *trace, const struct lane *lane);
 struct range_ref trace_parent(const struct trace *trace, struct range_ref range);
 struct range_ref trace_longest_child(const struct trace *trace, struct range_ref range);

@@ -9,7 +9,7 @@
 #include "tests/support/basics.h"
 
 /* A turn is one layer: two Python calls, two operators, an allocation, a launch, a kernel and their flow. */
-enum { TURNS_A_STEP = 400, TURN_US = 100, TURN_BYTES = 2570, LAYERS = 50, FIRST_US = 1000000000 };
+enum { TURNS_A_STEP = 400, TURN_US = 100, TURN_BYTES = 2500, LAYERS = 50, FIRST_US = 1000000000 };
 
 #define ON_CPU "\"pid\": 4100, \"tid\": 4100"
 #define ON_GPU "\"pid\": 0, \"tid\": 7"

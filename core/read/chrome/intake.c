@@ -159,31 +159,46 @@ static void take_metadata(struct intake *intake, const struct fields *event) {
     owners_take_name(&intake->owners, event, intake->draft);
 }
 
-void intake_event(struct intake *intake, const struct fields *event) {
-    const char *phase = fields_text(event, FIELD_PHASE);
-    int64_t time_ns = 0;
-    if (!event->present) return; /* JAX ends its list with {} */
-    if (!*phase || phase[1] || !strchr("XBEbeSFnTpiIRCMstf", *phase)) {
-        losses_of(intake)->unknown_events++;
-    } else if (*phase == 'M') {
-        take_metadata(intake, event);
-    } else if (strchr("stf", *phase)) {
-        /* Flows only draw arrows. A launch is tied to its work by their correlation id, which is never
-         * stripped. */
-    } else if (!fields_time(event, FIELD_TIME, &time_ns)) {
-        losses_of(intake)->damaged_events++;
-    } else if (*phase == 'X') {
-        take_complete(intake, event, time_ns);
-    } else if (strchr("BEbeSF", *phase)) {
-        add_half(intake, event, strchr("BE", *phase) ? LANE_NESTED : LANE_FREE, strchr("BbS", *phase) != NULL,
-                 time_ns);
-    } else if (*phase != 'C') {
-        take_instant(intake, event, time_ns);
-    } else if (counter_events_add(&intake->counters, event, time_ns)) {
+static void take_counter(struct intake *intake, const struct fields *event, int64_t time_ns) {
+    if (counter_events_add(&intake->counters, event, time_ns))
         note_span(intake, (struct span){time_ns, time_ns});
-    } else {
+    else
         losses_of(intake)->unknown_events++;
+}
+
+static void take_half(struct intake *intake, const struct fields *event, int64_t time_ns) {
+    const char phase = *fields_text(event, FIELD_PHASE);
+    add_half(intake, event, strchr("BE", phase) ? LANE_NESTED : LANE_FREE, strchr("BbS", phase) != NULL,
+             time_ns);
+}
+
+static const struct {
+    const char *letters;
+    void (*take)(struct intake *intake, const struct fields *event, int64_t time_ns);
+} TIMED_PHASES[] = {
+    {"X", take_complete}, {"BEbeSF", take_half}, {"iInRTp", take_instant}, {"C", take_counter}};
+
+static bool is_phase(const struct fields *event, const char *letters) {
+    const char *phase = fields_text(event, FIELD_PHASE);
+    return *phase && !phase[1] && strchr(letters, *phase) != NULL;
+}
+
+void intake_event(struct intake *intake, const struct fields *event) {
+    for (size_t i = 0; i < COUNT_OF(TIMED_PHASES); i++) {
+        if (!is_phase(event, TIMED_PHASES[i].letters)) continue;
+        int64_t time_ns = 0;
+        if (fields_time(event, FIELD_TIME, &time_ns))
+            TIMED_PHASES[i].take(intake, event, time_ns);
+        else
+            losses_of(intake)->damaged_events++;
+        return;
     }
+    /* JAX ends its list with {}. Flows only draw arrows: a launch is tied to its work by their correlation
+     * id, which stays when flows are stripped. */
+    if (is_phase(event, "M"))
+        take_metadata(intake, event);
+    else if (event->present && !is_phase(event, "stf"))
+        losses_of(intake)->unknown_events++;
 }
 
 static void take_pair(void *context, const struct half_range *begin, const struct half_range *end) {

@@ -34,9 +34,7 @@ bool stream_holds_json(const char *path) {
     for (size_t passed = 0; passed <= LIMIT_JSON_VALUE_BYTES; passed += PROBE_BYTES) {
         const int length = gzread(file, text, PROBE_BYTES);
         if (length <= 0) {
-            int status = Z_OK;
-            gzerror(file, &status);
-            is_json = !gzdirect(file) && (status != Z_OK || passed);
+            is_json = !gzdirect(file);
             break;
         }
         text[length] = '\0';
