@@ -82,9 +82,11 @@ static void state_compute(struct statement *statement) {
         buffer_printf(&statement->text, " takes %s of kernel time",
                       units_share(ratio(kernel->stats.total_ns, gpu->kernels_ns)).text);
     }
-    statement->finding.advice = kernel->kind == WORK_GRAPH
-                                    ? "Record with --cuda-graph-trace=node to see the graph's kernels."
-                                    : "Nsight Compute is the next tool: profile that kernel with ncu.";
+    statement->finding.advice =
+        kernel->kind == WORK_GRAPH ? "Record with --cuda-graph-trace=node to see the graph's kernels."
+        : pool_find_text(&statement->run->trace->symbols, "hipLaunchKernel") != NO_ID
+            ? "ROCm Compute Profiler is the next tool: profile that kernel with rocprof-compute."
+            : "Nsight Compute is the next tool: profile that kernel with ncu.";
     show_kernels(statement);
 }
 
@@ -120,7 +122,7 @@ static void state_slow_call(struct statement *statement, int64_t idle_ns) {
     statement->finding.advice =
         run_frames(run)->count
             ? "Move those calls out of the loop."
-            : "If that is start-up, leave it out with --range, or mark the steps with NVTX.";
+            : "If that is start-up, leave it out with --range, or mark the steps with ranges.";
     statement_show_sites(statement, 1U << CALL_OTHER | 1U << CALL_ALLOCATION | 1U << CALL_LAUNCH);
 }
 
@@ -152,7 +154,7 @@ static void state_idling(struct statement *statement, enum idle_cause cause) {
         buffer_add(&statement->text, ", mostly outside any zone");
     }
     if (cause != IDLE_HOST) add_waiting_call(statement, zone, idle_ns);
-    if (cause == IDLE_HOST && !run_states(run)->shows[PART_IO])
+    if (cause == IDLE_HOST && !run_states(run)->shows[PART_IO] && trace_has(run->trace, HAS_RECORDING))
         statement->finding.advice =
             "Shorten that work, or overlap it with the GPU's. --trace=osrt shows if it is waiting.";
     statement_show_idle_zones(statement, cause);

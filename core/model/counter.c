@@ -2,13 +2,14 @@
 
 #include <math.h>
 #include <stdio.h>
+#include <string.h>
 
 #include "core/base/sort.h"
 
 static void add_value(struct counter_total *total, double value, double weight) {
     total->sum += value * weight;
+    total->max = total->weight > 0 ? MAX(total->max, value) : value;
     total->weight += weight;
-    total->max = MAX(total->max, value);
 }
 
 /* A level is 0 until its first value. */
@@ -37,7 +38,7 @@ void counter_add_span(struct counter_total *total, const struct counter *counter
 
 struct figure counter_figure(const struct counter *counter, double value) {
     struct figure figure;
-    if (counter->kind == COUNTER_LEVEL) return units_bytes(value);
+    if (!strcmp(counter->unit, "bytes")) return units_bytes(value);
     snprintf(figure.text, sizeof figure.text, "%.*f%s%s", value < 100 && value > floor(value), value,
              *counter->unit ? " " : "", counter->unit);
     return figure;

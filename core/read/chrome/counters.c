@@ -77,6 +77,9 @@ void counter_events_finish(struct counter_events *counters, struct trace *trace,
                                   .device = series->device,
                                   .rank = id < MOST_RANKED ? (int)id : -1};
         sort_by_leading_time(series->readings.items, series->readings.count, sizeof(struct reading_at));
+        /* What was allocated before the recording was there from its start, and not 0 until the first event.
+         */
+        if (!series->of_changes) series->readings.items[0].time_ns = origin_ns;
         double level = 0;
         for (size_t i = 0; i < series->readings.count; i++) {
             level = (series->of_changes ? level : 0) + series->readings.items[i].value;

@@ -41,6 +41,12 @@ static const char *copy_name(const char *name) {
     return "copy";
 }
 
+/* "Memcpy HtoD (Pageable -> Device)" */
+static unsigned copy_traits(const char *name) {
+    return (strstr(name, "Pageable") ? COPY_PAGEABLE : 0) | (strstr(name, "HtoD") ? COPY_UPLOAD : 0) |
+           (strstr(name, "DtoD") ? COPY_WITHIN_DEVICE : 0);
+}
+
 static void parse_shape(const char *list, uint32_t shape[3]) {
     for (size_t i = 0; i < 3 && (*list == '[' || *list == ','); i++) {
         char *end = NULL;
@@ -58,6 +64,7 @@ static struct gpu_operation make_operation(struct trace *trace, const struct fie
     if (kind == WORK_KERNEL) name = kernel_short_name(full_name, &length);
     struct gpu_operation operation = {.kind = kind, .name = pool_add(&trace->symbols, name, length)};
     operation.full_name = pool_add_text(&trace->symbols, full_name);
+    operation.traits = kind == WORK_COPY ? copy_traits(full_name) : 0;
     parse_shape(fields_text(event, FIELD_GRID), operation.grid);
     parse_shape(fields_text(event, FIELD_BLOCK), operation.block);
     return operation;
