@@ -208,8 +208,12 @@ void find_varying_frames(const struct inquiry *inquiry) {
     if (!run_covers_runtime(run) || !stats->runtime || frame_stats_is_steady(stats) || loop_has_pattern(run))
         return;
     struct buffer text = {0};
-    buffer_printf(&text, in_words(run, "Frames vary from %s to %s, with no pattern; the median is %s"),
-                  units_time(stats->lengths.min_ns).text, units_time(stats->lengths.max_ns).text,
-                  units_time(stats->lengths.p50_ns).text);
+    if (stats->runtime == 1)
+        buffer_printf(&text, in_words(run, "The only frame takes %s"),
+                      units_time(stats->lengths.p50_ns).text);
+    else
+        buffer_printf(&text, in_words(run, "Frames vary from %s to %s, with no pattern; the median is %s"),
+                      units_time(stats->lengths.min_ns).text, units_time(stats->lengths.max_ns).text,
+                      units_time(stats->lengths.p50_ns).text);
     report_calm(inquiry, text);
 }

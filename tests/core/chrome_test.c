@@ -129,6 +129,15 @@ TEST(async_ranges_pair_by_id_across_threads) {
     program_end(program);
 }
 
+TEST(a_last_step_that_the_profiler_cut_short_makes_no_gaps) {
+    struct program *program =
+        START(chrome_write("a.json", "[{'ph':'X','name':'ProfilerStep#1','ts':0,'dur':9000},"
+                                     "{'ph':'X','name':'ProfilerStep#2','ts':9010,'dur':80}]"));
+    assert_number(program, "scope.frames", 2);
+    assert_null(program_json(program, "findings.=frame-gaps"));
+    program_end(program);
+}
+
 enum { RANDOM_EVENTS = 400, FUNCTIONS = 5 };
 
 /* Random calls as shuffled begin and end events, against the time that a naive loop gives each function. */
@@ -213,5 +222,6 @@ RUN_TESTS(CASE(pytorch_steps_operators_and_kernels_count_once_and_exactly),
           CASE(python_calls_are_weighed_by_their_exact_time),
           CASE(no_pane_or_report_shows_unknown_keys_or_speaks_of_nsys),
           CASE(a_kit_trace_has_frames_threads_and_python), CASE(async_ranges_pair_by_id_across_threads),
-          CASE(shuffled_calls_have_the_self_times_of_a_naive_walk), CASE(decimals_are_exact_and_rounded),
+          CASE(shuffled_calls_have_the_self_times_of_a_naive_walk),
+          CASE(a_last_step_that_the_profiler_cut_short_makes_no_gaps), CASE(decimals_are_exact_and_rounded),
           CASE(kernels_get_the_short_names_that_nsys_gives))

@@ -14,6 +14,8 @@ enum { MOST_SIBLINGS = 64 };
 /* The share of all ranges or launches that a loop must hold. A graph stands for many launches, so less will
  * do; and launches that never wait for the GPU are steps only if they are nearly all. */
 static const double LEAST_SHARE = 0.4, LEAST_GRAPH_SHARE = 0.1, UNBROKEN_SHARE = 0.8;
+/* Turns that are all over this soon, in a much longer run, only set something up. */
+enum { SHORTEST_LOOP_NS = 1000000 };
 /* With fewer launches than this a turn is only a kernel that was started again. A graph is a turn by itself.
  */
 enum { FEWEST_LAUNCHES_A_TURN = 2 };
@@ -85,6 +87,7 @@ static bool account_for_turns(const struct trace *trace, const struct lane *lane
                               const struct marker *marker) {
     const struct launched *launched = &trace_track_of(trace, lane)->launched;
     const struct span whole = {marker->turns.items[0].span.start_ns, ARRAY_LAST(marker->turns).span.end_ns};
+    if (span_length(whole) < MIN(SHORTEST_LOOP_NS, span_length(trace->ranges_span) / 2)) return false;
     int64_t filled_ns = 0;
     size_t launches = 0;
     for (size_t i = marker->turns.items[0].range.index; i < lane->count && lane->start_ns[i] < whole.end_ns;

@@ -115,7 +115,7 @@ struct frame_stats frames_describe(const struct frames *frames, const struct lim
     find_limited(frames, limit, &stats.first, &stats.end);
     size_t first_runtime = 0;
     while (first_runtime < stats.end && frames_is_loading(frames, first_runtime)) first_runtime++;
-    int64_t periods_ns = 0;
+    int64_t periods_ns = 0, gaps_ns = 0;
     for (size_t i = stats.first; i < stats.end; i++) {
         const int64_t length_ns = frames_length_ns(frames, i);
         stats.span_ns = MAX(stats.span_ns, frames->end_ns[i] - frames->start_ns[stats.first]);
@@ -132,8 +132,10 @@ struct frame_stats frames_describe(const struct frames *frames, const struct lim
         if (i + 1 == frames->count) continue;
         stats.periods++;
         periods_ns += frames->start_ns[i + 1] - frames->start_ns[i];
+        gaps_ns += frames->start_ns[i + 1] - frames->own_end_ns[i];
     }
 
+    stats.gap_ns = mean_of(gaps_ns, (int64_t)stats.periods);
     stats.period_ns = mean_of(periods_ns, (int64_t)stats.periods);
     stats.period_stddev_ns = period_deviation_ns(frames, &stats);
     stats.lengths = describe_lengths(frames, &stats, frames->by_length, frames->end_ns);
@@ -142,7 +144,9 @@ struct frame_stats frames_describe(const struct frames *frames, const struct lim
 }
 
 bool frame_stats_has_gaps(const struct frame_stats *stats) {
-    return stats->periods && stats->period_ns - stats->own.mean_ns > stats->own.mean_ns / 10;
+    /* The last frame has no period, so a short one would pass for gaps between the others. */
+    return stats->periods &&
+           MIN(stats->gap_ns, stats->period_ns - stats->own.mean_ns) > stats->own.mean_ns / 10;
 }
 
 bool frame_stats_is_steady(const struct frame_stats *stats) {

@@ -28,6 +28,7 @@ struct frame_stats {
     struct length_stats own;     /* of their markers, which under Kit's rules is the same */
     size_t periods;              /* runtime frames that have a successor */
     int64_t period_ns;
+    int64_t gap_ns; /* the mean from a marker's end to the next one's start */
     double period_stddev_ns;
     size_t hitch_count, stall_count; /* stalls are hitches too */
 };
