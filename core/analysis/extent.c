@@ -51,6 +51,7 @@ static void *measure_extent(const struct run *run, struct job *job) {
     extent->scope.tracks = run_tracks(run);
     frames_phase_scope(frames, run->phase, &run->limit, &extent->scope);
     extent->length_ns = scope_length_ns(&extent->scope, run->trace->events_span);
+    extent->gpu_length_ns = scope_length_ns(&extent->scope, run->trace->work_span);
     if (trace_has(run->trace, HAS_EVENTS)) {
         extent->frame_stats =
             run->limit.kind == LIMIT_NONE ? frames->whole : frames_describe(frames, &run->limit);

@@ -5,7 +5,8 @@
 
 struct extent {
     struct scope scope;
-    int64_t length_ns; /* for the whole run, from the first event to the last */
+    int64_t gpu_length_ns; /* the part of it against which a GPU is called busy or idle */
+    int64_t length_ns;     /* for the whole run, from the first event to the last */
     struct frame_stats frame_stats;
     size_t frames; /* that start in scope */
 };

@@ -75,6 +75,10 @@ static inline int64_t run_scope_ns(const struct run *run) {
     return run_extent(run)->length_ns;
 }
 
+static inline int64_t run_gpu_scope_ns(const struct run *run) {
+    return run_extent(run)->gpu_length_ns;
+}
+
 static inline const struct frame_stats *run_frame_stats(const struct run *run) {
     return &run_extent(run)->frame_stats;
 }

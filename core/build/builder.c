@@ -99,7 +99,11 @@ static struct span part_of_run(const struct trace *trace, const struct lane *lan
 
 static void measure_lanes(struct trace *trace) {
     const struct span nothing = {INT64_MAX, INT64_MIN};
-    trace->ranges_span = trace->events_span = nothing;
+    trace->ranges_span = trace->events_span = trace->work_span = nothing;
+    for (size_t i = 0; i < trace->tracks.count; i++) {
+        const int64_t first_ns = trace->tracks.items[i].first_ns;
+        if (first_ns != INT64_MAX) widen(&trace->work_span, (struct span){first_ns, first_ns});
+    }
     for (size_t id = 0; id < trace->lanes.count; id++) {
         struct lane *lane = &trace->lanes.items[id];
         lane->first_event = id ? lane[-1].first_event + (uint32_t)lane[-1].count : 0;
@@ -109,16 +113,16 @@ static void measure_lanes(struct trace *trace) {
         if (kind_is(lane->kind, KIND_UNDRAWN)) continue;
         track->first_ns = MIN(track->first_ns, part_of_run(trace, lane, span).start_ns);
         widen(&trace->events_span, part_of_run(trace, lane, span));
+        if (lane->kind == LANE_CALLS || !kind_is(lane->kind, KIND_API_CALL))
+            widen(&trace->work_span, part_of_run(trace, lane, span));
         if (!lane_is_measured(lane)) continue;
         widen(&trace->ranges_span, span);
         trace->range_count += lane->count;
     }
-    for (size_t i = 0; i < trace->tracks.count; i++) {
-        const int64_t first_ns = trace->tracks.items[i].first_ns;
-        if (first_ns != INT64_MAX) widen(&trace->events_span, (struct span){first_ns, first_ns});
-    }
+    widen(&trace->events_span, trace->work_span);
     if (!trace->range_count) trace->ranges_span = (struct span){0, 0};
     if (trace->events_span.start_ns > trace->events_span.end_ns) trace->events_span = (struct span){0, 0};
+    if (trace->work_span.start_ns > trace->work_span.end_ns) trace->work_span = trace->events_span;
 }
 
 bool builder_finish(struct builder *builder, struct trace *trace, const uint32_t *zone_ids, struct job *job,

@@ -108,6 +108,7 @@ void sampling_attach(const struct sample_list *list, const struct builder *build
         }
         if (records->source == STACKS_CUDA) find_calls(trace, track, samples);
         trace->stacks.sample_counts[records->source] += count;
+        trace->work_span.end_ns = MAX(trace->work_span.end_ns, records[count - 1].time_ns);
         trace->events_span.end_ns = MAX(trace->events_span.end_ns, records[count - 1].time_ns);
     }
 }

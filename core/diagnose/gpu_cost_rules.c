@@ -18,7 +18,7 @@ enum {
 };
 
 static bool is_worth_a_line(const struct run *run, int64_t cost_ns) {
-    return cost_ns > 0 && cost_ns >= run_scope_ns(run) / WORTH_ONE_IN;
+    return cost_ns > 0 && cost_ns >= run_gpu_scope_ns(run) / WORTH_ONE_IN;
 }
 
 static const char *call_name(const struct run *run, const struct call_site *site) {
@@ -157,7 +157,7 @@ void state_syncs(struct statement *statement) {
 static const struct call_site *find_long_wait(const struct run *run) {
     for (size_t i = 0; i < run_gpu(run)->calls.sites.count; i++) {
         const struct call_site *site = &run_gpu(run)->calls.sites.items[i];
-        if (site->total_ns < run_scope_ns(run) / LONG_WAIT_ONE_IN) break;
+        if (site->total_ns < run_gpu_scope_ns(run) / LONG_WAIT_ONE_IN) break;
         if (!(BLOCKING_ROLES >> site->role & 1) || !waits_for_other_work(site) || site->zone == NO_ID ||
             !run_shows_zone(run, site->zone))
             continue;
@@ -384,7 +384,7 @@ void find_slow_call(const struct inquiry *inquiry) {
         const struct call_site *site = &run_gpu(run)->calls.sites.items[i];
         const struct span call = call_span(&run->trace->gpu.calls.items[site->longest]);
         if ((site->role != CALL_OTHER && site->role != CALL_ALLOCATION) || site->zone == NO_ID ||
-            span_length(call) < run_scope_ns(run) / LONG_WAIT_ONE_IN)
+            span_length(call) < run_gpu_scope_ns(run) / LONG_WAIT_ONE_IN)
             continue;
         const double share = ratio(span_length(call), run_zones(run)[site->zone].self_ns);
         if (share <= 0.5 || share > 1) continue;

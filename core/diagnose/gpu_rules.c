@@ -26,11 +26,11 @@ static void add_busy_share(struct statement *statement) {
     const int64_t outside_ns = run_gpu(run)->idle.total.ns[IDLE_OUTSIDE], busy_ns = lead_device(run)->busy_ns;
     add_device(statement);
     buffer_printf(&statement->text, " is busy for %s of %s",
-                  units_share(ratio(busy_ns, run_scope_ns(run))).text,
+                  units_share(ratio(busy_ns, run_gpu_scope_ns(run))).text,
                   run->phase == PHASE_RUNTIME ? in_words(run, "a frame") : "the time");
-    if (outside_ns * MATTERS_ONE_IN > run_scope_ns(run))
+    if (outside_ns * MATTERS_ONE_IN > run_gpu_scope_ns(run))
         buffer_printf(&statement->text, " (%s from its first work to its last)",
-                      units_share(ratio(busy_ns, run_scope_ns(run) - outside_ns)).text);
+                      units_share(ratio(busy_ns, run_gpu_scope_ns(run) - outside_ns)).text);
 }
 
 static void show_kernels(struct statement *statement) {
@@ -106,6 +106,10 @@ static void add_waiting_call(struct statement *statement, uint32_t zone, int64_t
             continue;
         if (zone == NO_ID || strcmp(entry->call, run_zone_name(statement->run, zone)) != 0)
             buffer_printf(&statement->text, " (%s)", short_name(entry->call).text);
+        const struct hop *end = chain_end(&sites->sites.items[i].chain);
+        if (end && end->zone != NO_ID)
+            buffer_printf(&statement->text, ", for %s",
+                          short_name(run_zone_name(statement->run, end->zone)).text);
         return;
     }
 }
@@ -188,7 +192,7 @@ static void state_bound(struct statement *statement) {
 static void report_verdict(const struct inquiry *inquiry, bool is_low) {
     const struct run *run = inquiry->run;
     if (!has_gpu_time(run) || run_gpu(run)->bound == BOUND_UNKNOWN ||
-        is_low != (ratio(lead_device(run)->busy_ns, run_scope_ns(run)) < LOW_BUSY_SHARE) ||
+        is_low != (ratio(lead_device(run)->busy_ns, run_gpu_scope_ns(run)) < LOW_BUSY_SHARE) ||
         (is_low && !gpu_load_is_known(run->trace)))
         return;
     struct statement statement = {.run = run};
@@ -222,7 +226,7 @@ void find_lagging_device(const struct inquiry *inquiry) {
         if (devices[i].work_ns[BUSY_COMPUTE] < devices[least].work_ns[BUSY_COMPUTE]) least = i;
     }
     if (devices[most].work_ns[BUSY_COMPUTE] - devices[least].work_ns[BUSY_COMPUTE] <=
-        MAX(devices[least].work_ns[BUSY_COMPUTE] / LAG_ONE_IN, run_scope_ns(run) / MATTERS_ONE_IN))
+        MAX(devices[least].work_ns[BUSY_COMPUTE] / LAG_ONE_IN, run_gpu_scope_ns(run) / MATTERS_ONE_IN))
         return;
     struct buffer text = {0};
     buffer_printf(&text, "GPU %u lags: it computes for %s, against %s on GPU %u",
@@ -245,7 +249,7 @@ void find_heaviest_kernel(const struct inquiry *inquiry) {
     const struct gpu_summary *gpu = run_gpu(run);
     if (!has_gpu_time(run) || !gpu->kernels.count ||
         gpu->kernels_ns <
-            (trace_is_kit(run->trace) ? run_scope_ns(run) : lead_device(run)->busy_ns) / KERNELS_ONE_IN)
+            (trace_is_kit(run->trace) ? run_gpu_scope_ns(run) : lead_device(run)->busy_ns) / KERNELS_ONE_IN)
         return;
     const struct work_summary *top = &gpu->kernels.items[0];
     struct statement statement = {.run = run, .finding = {.link = {.kind = LINK_KERNEL, .id = top->name}}};

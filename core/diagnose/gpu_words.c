@@ -73,12 +73,12 @@ void statement_show_budget(struct statement *statement) {
     evidence_heading(&statement->finding.evidence, "The GPU's time", time_title(run), "Share");
     for (enum busy_part part = 0; part < BUSY_PART_COUNT; part++)
         show_time(statement, (struct link){.kind = LINK_GPU}, BUSY_LABELS[part],
-                  lead_device(run)->budget_ns[part], run_scope_ns(run));
+                  lead_device(run)->budget_ns[part], run_gpu_scope_ns(run));
     for (enum idle_cause cause = 0; cause < IDLE_CAUSE_COUNT; cause++) {
         char *what = string_printf("idle: %s", IDLE_CAUSES[cause].label);
         show_time(statement,
                   (struct link){.kind = LINK_TIME, .id = idle->track, .span = idle->longest[cause]}, what,
-                  idle->total.ns[cause], run_scope_ns(run));
+                  idle->total.ns[cause], run_gpu_scope_ns(run));
         free(what);
     }
 }
@@ -88,8 +88,8 @@ static bool can_hold_idling(const struct run *run, uint32_t zone, enum idle_caus
     const struct stats *stats = &run_zones(run)[zone];
     return run_gpu(run)->idle.by_zone[zone].ns[cause] <= run_gpu(run)->idle.total.ns[cause] &&
            run_shows_zone(run, zone) && !run_is_marker(run, zone) &&
-           (ratio(stats->total_ns, run_scope_ns(run)) <= ALWAYS_OPEN_SHARE ||
-            ratio(stats->self_ns, run_scope_ns(run)) >= WRAPPER_SELF_SHARE);
+           (ratio(stats->total_ns, run_gpu_scope_ns(run)) <= ALWAYS_OPEN_SHARE ||
+            ratio(stats->self_ns, run_gpu_scope_ns(run)) >= WRAPPER_SELF_SHARE);
 }
 
 uint32_t idlest_zone(const struct run *run, enum idle_cause cause) {

@@ -34,7 +34,7 @@ static inline const struct device_summary *lead_device(const struct run *run) {
 }
 
 static inline bool has_gpu_time(const struct run *run) {
-    return run_gpu(run)->devices.count && run_scope_ns(run);
+    return run_gpu(run)->devices.count && run_gpu_scope_ns(run);
 }
 
 /* The narrowest zone that holds half of the idle time of a cause; failing that, the one that holds the most,

@@ -72,6 +72,8 @@ struct trace {
     size_t range_count;                 /* finished ranges */
     struct span ranges_span;            /* first start to last end of those */
     struct span events_span;            /* the same with CUDA calls, GPU work and samples */
+    struct span
+        work_span; /* that without OS, MPI and graphics calls, which begin long before a GPU is used */
     struct stacks stacks;
     struct gpu gpu;
     struct capture capture;

@@ -127,7 +127,7 @@ static void walk_track(struct call_walk *walk, const struct track *track) {
         stretch = search_ahead(scope->end_ns.items, stretch, scope_count(scope), start_ns + 1);
         if (stretch == scope_count(scope)) break;
         if (start_ns >= scope->start_ns.items[stretch])
-            add_call(walk, (uint32_t)id, MIN(scope->end_ns.items[stretch], trace->events_span.end_ns));
+            add_call(walk, (uint32_t)id, MIN(scope->end_ns.items[stretch], trace->work_span.end_ns));
     }
     price_last(walk, INT64_MAX);
 }

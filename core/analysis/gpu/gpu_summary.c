@@ -3,7 +3,7 @@
 #include "core/analysis/run.h"
 
 static struct span stretch_at(const struct run *run, size_t index) {
-    return span_clip(scope_span(run_scope(run), index), run->trace->events_span);
+    return span_clip(scope_span(run_scope(run), index), run->trace->work_span);
 }
 
 static int64_t covered_in_scope_ns(const struct run *run, const struct coverage *coverage) {
@@ -15,7 +15,7 @@ static int64_t covered_in_scope_ns(const struct run *run, const struct coverage 
 
 static struct device_summary measure_device(const struct run *run, const struct device_activity *activity) {
     struct device_summary device = {.busy_ns = covered_in_scope_ns(run, &activity->busy)};
-    device.idle_ns = run_scope_ns(run) - device.busy_ns;
+    device.idle_ns = run_gpu_scope_ns(run) - device.busy_ns;
     device.budget_ns[BUSY_COMPUTE] = device.busy_ns;
     for (enum busy_part part = BUSY_COMPUTE + 1; part < BUSY_PART_COUNT; part++) {
         device.budget_ns[part] = covered_in_scope_ns(run, &activity->exposed[part]);

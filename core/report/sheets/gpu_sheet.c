@@ -15,7 +15,7 @@ static const char *gpu_text(const struct run *run, uint32_t string) {
 }
 
 static void add_busy_chart(struct sheet *sheet, const struct run *run, const struct device_activity *device) {
-    const struct span hull = scope_hull(run_scope(run), run->trace->events_span);
+    const struct span hull = scope_hull(run_scope(run), run->trace->work_span);
     double busy[CHART_POINTS];
     for (int i = 0; i < CHART_POINTS; i++) {
         const struct span slice = span_slice(hull, i, CHART_POINTS);
@@ -25,7 +25,7 @@ static void add_busy_chart(struct sheet *sheet, const struct run *run, const str
 }
 
 void sheet_add_devices(struct sheet *sheet, const struct run *run) {
-    const struct span hull = scope_hull(run_scope(run), run->trace->events_span);
+    const struct span hull = scope_hull(run_scope(run), run->trace->work_span);
     const int64_t resolution_ns = span_length(hull) / 100;
     sheet_heading(sheet, "GPU busy, from %s to %s", units_moment(hull.start_ns, resolution_ns).text,
                   units_moment(hull.end_ns, resolution_ns).text);
@@ -35,7 +35,7 @@ void sheet_add_devices(struct sheet *sheet, const struct run *run) {
         const char *name = device->device->name;
         struct buffer line = {0};
         buffer_printf(&line, "GPU %u%s%s: %s busy", device->device->id, name ? ", " : "", name ? name : "",
-                      units_share(ratio(summary->busy_ns, run_scope_ns(run))).text);
+                      units_share(ratio(summary->busy_ns, run_gpu_scope_ns(run))).text);
         const char *before = ";";
         for (enum busy_part part = 0; part < BUSY_PART_COUNT; part++) {
             if (!summary->work_ns[part]) continue;
@@ -54,10 +54,10 @@ void sheet_add_devices(struct sheet *sheet, const struct run *run) {
 
 static void add_segment(struct sheet *sheet, const struct run *run, enum budget_part look, const char *label,
                         int64_t ns) {
-    if (ns <= run_scope_ns(run) / LISTED_ONE_IN) return;
+    if (ns <= run_gpu_scope_ns(run) / LISTED_ONE_IN) return;
     char *text = string_printf("%s %s", label,
                                units_time(mean_of(ns, (int64_t)MAX(run_frames_to_average(run), 1))).text);
-    sheet_segment(sheet, look, ratio(ns, run_scope_ns(run)), text);
+    sheet_segment(sheet, look, ratio(ns, run_gpu_scope_ns(run)), text);
     free(text);
 }
 
@@ -65,7 +65,7 @@ void sheet_add_gpu_budget(struct sheet *sheet, const struct run *run) {
     static const enum budget_part looks[BUSY_PART_COUNT] = {PART_GPU_WAIT, PART_COMMUNICATION, PART_IO,
                                                             PART_THREAD_WAIT};
     const struct gpu_summary *gpu = run_gpu(run);
-    if (!gpu->devices.count || !run_scope_ns(run) || !gpu_load_is_known(run->trace)) return;
+    if (!gpu->devices.count || !run_gpu_scope_ns(run) || !gpu_load_is_known(run->trace)) return;
     const struct device_summary *device = &gpu->devices.items[gpu->lead_device];
     char *label = string_printf("GPU %u", run_activity(run)->devices.items[gpu->lead_device].device->id);
     sheet_split(sheet, (struct link){.kind = LINK_GPU}, label);

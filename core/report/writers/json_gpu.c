@@ -16,8 +16,8 @@ static void add_devices(cJSON *gpu, const struct run *run) {
         json_count(device, "id", run_activity(run)->devices.items[i].device->id);
         json_text(device, "name", run_activity(run)->devices.items[i].device->name);
         json_ms(device, "busy_ms", summary->busy_ns);
-        json_real_if(device, "busy_percent", run_scope_ns(run) > 0,
-                     100 * ratio(summary->busy_ns, run_scope_ns(run)));
+        json_real_if(device, "busy_percent", run_gpu_scope_ns(run) > 0,
+                     100 * ratio(summary->busy_ns, run_gpu_scope_ns(run)));
         json_ms(device, "idle_ms", summary->idle_ns);
         for (enum busy_part part = 0; part < BUSY_PART_COUNT; part++)
             json_ms(device, totals[part], summary->work_ns[part]);
