@@ -123,6 +123,14 @@ static bool find_gil_holder(const struct run *run, const struct pieces *waits, s
     return true;
 }
 
+/* Between its ranges a thread may spin, or wait in a way that is not traced. */
+static int64_t next_in_range_ns(const struct trace *trace, struct range_ref later, int64_t time_ns) {
+    while (trace_parent(trace, later).lane != NO_ID) later = trace_parent(trace, later);
+    const struct lane *lane = trace_lane(trace, later.lane);
+    const size_t next = search_at_least(lane->end_ns, 0, later.index, time_ns + 1);
+    return MAX(lane->start_ns[next], time_ns);
+}
+
 /* A worker that never rests was at this job before anyone waited for it, since it last rested or handed one
  * over. */
 static int64_t start_of_job(const struct run *run, struct waker waker, struct waking waking,
@@ -144,7 +152,9 @@ static int64_t start_of_job(const struct run *run, struct waker waker, struct wa
             trace_innermost_at(run->trace, waking.track, waits->start_ns[i], run_hidden(run)).lane == NO_ID;
         if (rests) return MIN(waits->end_ns[i], wait.start_ns);
     }
-    return bounded && run_states(run)->sees_thread_waits ? MIN(start_ns, wait.start_ns) : wait.start_ns;
+    return bounded && run_states(run)->sees_thread_waits
+               ? MIN(next_in_range_ns(run->trace, waking.range, start_ns), wait.start_ns)
+               : wait.start_ns;
 }
 
 /* Without OS calls, only work that begins inside the supposed wait, and fills it, shows that it is one. */
