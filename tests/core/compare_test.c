@@ -54,7 +54,7 @@ TEST(a_parents_total_and_a_hidden_cause_are_told_truly) {
     assert_text(program, "comparison.regressions.=RtxHydraEngine::render.how", "slower per call");
     program_end(program);
     program = START("--hide=rtUpdatePipeline", CAPTURE("kit-v1"), CAPTURE("kit-v2"));
-    assert_contains(text_at(program, "comparison.text"), "in small part because");
+    assert_lacks(text_at(program, "comparison.text"), "because");
     assert_contains(text_at(program, "comparison.text"), "in hidden ones");
     program_end(program);
     program = START("--fail-above=25", CAPTURE("kit-v1"), CAPTURE("kit-v2"));

@@ -183,10 +183,13 @@ static void write_sentence(struct comparison *comparison, const struct run runs[
                       : comparison->cause_is_minor ? ", in small part"
                                                    : "",
                       comparison->cause_text);
+    const bool hides = run_hidden_in_scope(&runs[0]) || run_hidden_in_scope(&runs[1]);
     if (comparison->cause_is_minor)
-        buffer_printf(
-            &text, "; the rest is spread over other zones%s",
-            run_hidden_in_scope(&runs[0]) || run_hidden_in_scope(&runs[1]) ? ", or is in hidden ones" : "");
+        buffer_printf(&text, "; the rest is spread over other zones%s",
+                      hides ? ", or is in hidden ones" : "");
+    else if (hides && !refusal && !comparison->cause_text && !comparison->by_loading &&
+             comparison->verdict != VERDICT_SAME)
+        buffer_add(&text, "; no zone that is shown accounts for it, so it may be in hidden ones");
     if (comparison->tail_text) buffer_printf(&text, "; %s", comparison->tail_text);
     const struct frame_stats *a = run_frame_stats(&runs[0]), *b = run_frame_stats(&runs[1]);
     if (!refusal && b->mid_run_loading_ns - a->mid_run_loading_ns > a->mid_run_loading_ns / 20)
