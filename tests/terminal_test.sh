@@ -32,12 +32,12 @@ has_color() { screen -e | grep -qE '\[(3[0-8]|9[0-7])[;m]'; }
 lacks_color() { ! has_color; }
 
 start "" "$sim"
-check "the first screen names the hitches' cause" shows "frame 31: ScriptComponent::onUpdate"
+check "the first screen names the hitches' cause" shows "+27.32 ms: ScriptComponent::onUpdate"
 check "in colour" has_color
-term send-keys Enter Enter Enter
+term send-keys Down Enter Enter
 check "three keys reach the range" shows "▶ScriptComponent::onUpdate"
 term send-keys Escape
-check "Esc goes back" shows "[2 Frames]"
+check "Esc goes back" shows "[1 Overview]"
 term resize-window -x 40 -y 10
 check "a small window is said to be" shows "60"
 term resize-window -x 160 -y 50

@@ -144,8 +144,8 @@ TEST(a_capture_without_ranges_shows_what_the_main_thread_did) {
     struct program *program = START(CAPTURE("no-nvtx"));
     program_view(program, 80, 24);
     assert_contains(program_press(program, ""), "sleep 200.6 ms");
-    assert_contains(program->text, "▶ Main thread");
-    assert_contains(program_press(program, "j<Enter>"), "clock_nanosleep (OS)");
+    assert_contains(program->text, "▶ python sleeps in clock_nanosleep");
+    assert_contains(program_press(program, "jj<Enter>"), "clock_nanosleep (OS)");
     program_end(program);
 }
 

@@ -33,6 +33,12 @@ static bool is_annotated(const struct run *run) {
     return run->trace->summary.count > 0;
 }
 
+static bool lacks_nvtx(const struct run *run) {
+    for (size_t i = 0; i < run_notices(run)->count; i++)
+        if (!strcmp(run_notices(run)->items[i].code, "no-nvtx")) return true;
+    return false;
+}
+
 static int lines_of(const char *text) {
     return text ? text_cells(text) / OPENING_CELLS + 1 : 0;
 }
@@ -111,6 +117,9 @@ static void fill_summary(struct sheet *sheet, const struct run *run) {
         sheet_text(sheet, TONE_QUIET,
                    "Nothing starts in this scope. Press p for another phase, or c to clear the selection.");
     sheet_drop_empty_heading(sheet);
+    if (lacks_nvtx(run))
+        sheet_text(sheet, TONE_QUIET,
+                   "To see steps and zones, mark them with nvtx.annotate, as shown below.");
     if (sheet_has_budget(run)) sheet_add_budget(sheet, run);
     sheet_add_gpu_budget(sheet, run);
     if (has_chart(run)) sheet_picture(sheet);

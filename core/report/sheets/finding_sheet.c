@@ -36,11 +36,8 @@ const char *sheet_saving_note(const struct run *run) {
 
 void sheet_add_evidence(struct sheet *sheet, const struct run *run, const struct finding *finding) {
     sheet_heading(sheet, "Finding");
-    /* The pointer starts on the evidence, if that leads anywhere. */
-    bool leads_on = false;
-    for (size_t i = 0; i < finding->evidence.count; i++)
-        leads_on |= finding->evidence.items[i].link.kind != LINK_NONE;
-    sheet_bullet(sheet, finding->tone, leads_on ? NO_LINK : finding->link, finding->text);
+    /* The pointer starts here, so that a second Enter reaches the end of the chain. */
+    sheet_bullet(sheet, finding->tone, finding->link, finding->text);
     if (finding->saving_ns > 0)
         sheet_text(sheet, TONE_PLAIN, "Mending it could save up to %s%s.",
                    units_time(finding->saving_ns).text,
