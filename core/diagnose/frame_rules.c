@@ -72,6 +72,9 @@ static struct occasions ordinary_gaps(const struct run *run, int64_t *usual_ns) 
     const struct frames *frames = run_frames(run);
     struct occasions gaps = occasions_of_lengths(
         run, (struct span){0, run->rules == RULES_KIT ? INT64_MAX : HITCH_FACTOR * frames->median_ns});
+    /* No gap follows the last frame. */
+    if (gaps.pieces.count > 1 && ARRAY_LAST(gaps.pieces).span.start_ns == frames->start_ns[frames->count - 1])
+        gaps.count = (double)--gaps.pieces.count;
     int64_t *lengths_ns = memory_zeroed(gaps.pieces.count + 1, sizeof *lengths_ns);
     for (size_t i = 0; i < gaps.pieces.count; i++) {
         const size_t frame = frames_nearest(frames, gaps.pieces.items[i].span.start_ns);
@@ -85,16 +88,22 @@ static struct occasions ordinary_gaps(const struct run *run, int64_t *usual_ns) 
     return gaps;
 }
 
+static bool is_unranged(const struct run *run, const struct contrast *place) {
+    return place->part == PART_RUNNING && !run_is_marker(run, place->zone) &&
+           (place->zone == NO_ID || zone_holds_frames(run, place->zone));
+}
+
 /* Under the loop's rules a gap is a part of its step. It is a fault of its own only where no zone, wait or
  * pattern tells of it. */
 static bool is_unaccounted(const struct run *run, int64_t usual_gap_ns) {
     const struct holdups *holdups = run_holdups(run);
     int64_t unranged_ns = 0;
-    for (size_t i = 0; i < holdups->chief.other_count; i++) {
-        const struct contrast *place = &holdups->chief.others[i];
-        if (place->part != PART_RUNNING || run_is_marker(run, place->zone)) continue;
-        if (place->zone == NO_ID || zone_holds_frames(run, place->zone)) unranged_ns += place->ns;
-    }
+    for (size_t i = 0; i < run_patterns(run)->count; i++)
+        if (is_unranged(run, &run_patterns(run)->items[i].culprit.place) &&
+            pattern_covers_place(&run_patterns(run)->items[i]))
+            return false;
+    for (size_t i = 0; i < holdups->chief.other_count; i++)
+        if (is_unranged(run, &holdups->chief.others[i])) unranged_ns += holdups->chief.others[i].ns;
     return 2 * unranged_ns > usual_gap_ns && ratio(usual_gap_ns, holdups->whole_ns) >= PROBLEM_SHARE;
 }
 

@@ -59,7 +59,8 @@ static void add_spikes(struct buffer *text, const struct run *run, const struct 
             units_share(ratio((int64_t)pattern->slow_count, (int64_t)run_frame_stats(run)->runtime)).text,
             extra.text);
     else
-        buffer_printf(text, "%s of %s", units_counted(pattern->slow_count, noun).text, extra.text);
+        buffer_printf(text, "%s%s of %s", pattern->is_estimate ? "About " : "",
+                      units_counted(pattern->slow_count, noun).text, extra.text);
     if (pattern->rhythm.bursts > 1) buffer_printf(text, ", in %zu bursts", pattern->rhythm.bursts);
     if (pattern->slow_count == 1)
         buffer_printf(text, in_words(run, " at frame %zu"), pattern->worst_frame + 1);

@@ -24,7 +24,7 @@ static bool is_told(const struct run *run, const struct culprit *wait) {
         const struct contrast *place = &pattern->culprit.place;
         const bool is_same = culprits_are_one(&pattern->culprit, wait) ||
                              (place->part == wait->place.part && place->zone == wait->place.zone);
-        if (is_same && !pattern->is_spread && place->usual_ns < pattern->saving_ns) return true;
+        if (is_same && pattern_covers_place(pattern)) return true;
     }
     return false;
 }

@@ -153,7 +153,7 @@ TEST(gaps_between_frames_are_explained) {
     struct program *program = START(export_finish(&file));
     assert_number(program, "frames.period_ms", 25);
     assert_contains(text_at(program, "findings.=frame-gaps.text"),
-                    "40.0 a second, not 50.0: load_batch 4.00 ms");
+                    "5.00 ms a step, 20 % of the loop, is outside train_step: load_batch takes 4.00 ms");
     program_end(program);
 }
 

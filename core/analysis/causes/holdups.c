@@ -71,16 +71,6 @@ static void find_waits(struct holdups *holdups, const struct occasions *ordinary
     }
 }
 
-static int64_t collector_ns(const struct occasions *ordinary) {
-    const struct run *run = ordinary->run;
-    int64_t running_ns = 0;
-    for (size_t i = 0; i < ordinary->pieces.count; i++)
-        running_ns += waits_budget(&run_states(run)->tracks[ordinary->pieces.items[i].track],
-                                   ordinary->pieces.items[i].span)
-                          .ns[PART_RUNNING];
-    return llround(collector_share(ordinary) * (double)running_ns / ordinary->count);
-}
-
 static void *make_holdups(const struct run *run, struct job *job) {
     struct holdups *holdups = memory_zeroed(1, sizeof *holdups);
     const bool by_frame = run_covers_runtime(run) && run_frame_stats(run)->runtime;

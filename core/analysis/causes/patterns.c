@@ -14,12 +14,17 @@ static const double LEAST_COST = 0.02, LEAST_LONE_SPIKE = 0.3;
 /* A wait elsewhere in the frame has absorbed extra work if less than this part of it shows in the frame's
  * length. */
 static const double SHOWN_SHARE = 0.6;
+/* A drift that costs this part of the loop is explained on its own, before it is added to another. */
+static const double COSTLY_DRIFT = 0.04;
+/* Noise moves the frame at which a step is found by up to so many. */
+enum { STEP_SLACK = 3 };
 
 /* A shape, and the place to which it belongs. */
 struct lead {
     struct shape shape;
     size_t place;
     bool is_spread, is_clear;
+    bool is_joined;            /* of one culprit's spikes in several places */
     int64_t cost_ns, chief_ns; /* a frame: in all, and in its place */
     int64_t from_ns, to_ns;
     struct culprit culprit;
@@ -40,13 +45,16 @@ static bool is_hitch(const struct search *search, size_t at) {
 }
 
 static double weight_of(const struct search *search, size_t at) {
-    return search->series.weights[is_hitch(search, at)];
+    return search->series.weights.items[at];
 }
 
 static int64_t cost_of(const struct search *search, const struct shape *shape) {
-    double total_ns = 0;
-    for (size_t i = 0; i < search->count; i++) total_ns += weight_of(search, i) * (double)shape->excess_ns[i];
-    return llround(total_ns / (double)run_frame_stats(search->run)->runtime);
+    double total_ns = 0, frames = 0;
+    for (size_t i = 0; i < search->count; i++) {
+        total_ns += weight_of(search, i) * (double)shape->excess_ns[i];
+        frames += weight_of(search, i);
+    }
+    return llround(total_ns / frames);
 }
 
 static int64_t rise_of(const struct search *search, const struct shape *shape, const int64_t *ns) {
@@ -126,21 +134,45 @@ static uint64_t by_cost(const void *lead) {
 }
 
 static bool share_frames(const struct search *search, const struct lead *a, const struct lead *b) {
+    if (a->shape.kind != b->shape.kind || a->shape.is_falling != b->shape.is_falling) return false;
+    if (a->shape.kind == SHAPE_STEP)
+        return MAX(a->shape.at, b->shape.at) - MIN(a->shape.at, b->shape.at) <= STEP_SLACK;
+    if (a->shape.kind == SHAPE_DRIFT)
+        return ratio(MIN(a->cost_ns, b->cost_ns), search->frame_ns) < COSTLY_DRIFT;
     size_t both = 0, either = 0;
     for (size_t i = 0; i < search->count; i++) {
         both += a->shape.roles[i] == ROLE_SLOW && b->shape.roles[i] == ROLE_SLOW;
         either += a->shape.roles[i] == ROLE_SLOW || b->shape.roles[i] == ROLE_SLOW;
     }
-    return a->shape.kind == b->shape.kind && (double)both >= SAME_FRAMES * (double)either;
+    return (double)both >= SAME_FRAMES * (double)either;
+}
+
+/* All drifts have the same frames, so only what the thread does in them can tell two causes apart. */
+static bool share_drift(const struct search *search, const struct lead *a, const struct lead *b) {
+    (void)search;
+    return a->shape.kind == SHAPE_DRIFT && b->shape.kind == SHAPE_DRIFT &&
+           a->shape.is_falling == b->shape.is_falling && a->culprit.place.part == b->culprit.place.part &&
+           (culprits_are_one(&a->culprit, &b->culprit) ||
+            (!a->culprit.chain.count && !b->culprit.chain.count));
+}
+
+static bool is_on_beat(const struct search *search, const struct shape *a, const struct shape *b) {
+    struct shape both = {.roles = memory_copy(a->roles, search->count, sizeof *a->roles)};
+    for (size_t i = 0; i < search->count; i++)
+        if (b->roles[i] == ROLE_SLOW) both.roles[i] = ROLE_SLOW;
+    const bool is_exact = shape_rhythm(&both, search->series.frames.items, search->count).is_exact;
+    shape_free(&both);
+    return is_exact;
 }
 
 static bool share_culprit(const struct search *search, const struct lead *a, const struct lead *b) {
-    const size_t *frames = search->series.frames.items;
-    /* Strays are kept apart from a rhythm, which they would hide. */
-    return a->shape.kind == SHAPE_SPIKES && b->shape.kind == SHAPE_SPIKES && !a->is_spread && !b->is_spread &&
-           culprits_are_one(&a->culprit, &b->culprit) &&
-           !shape_rhythm(&a->shape, frames, search->count).is_exact &&
-           !shape_rhythm(&b->shape, frames, search->count).is_exact;
+    if (a->shape.kind != SHAPE_SPIKES || b->shape.kind != SHAPE_SPIKES || a->is_spread || b->is_spread ||
+        !culprits_are_one(&a->culprit, &b->culprit))
+        return false;
+    /* Strays are kept apart from a rhythm that they would hide. The collector's rhythm in one zone is chance.
+     */
+    return a->culprit.suspect.is_collector || is_on_beat(search, &a->shape, &b->shape) ||
+           (!is_on_beat(search, &a->shape, &a->shape) && !is_on_beat(search, &b->shape, &b->shape));
 }
 
 static size_t common_ancestor(const struct search *search, size_t a, size_t b) {
@@ -168,9 +200,10 @@ static void merge_leads(struct search *search,
             if (same == share_culprit && lead->shape.roles[at] == ROLE_SLOW)
                 into->shape.roles[at] = ROLE_SLOW;
         }
+        into->is_joined |= same == share_culprit;
         into->cost_ns += lead->cost_ns;
         into->is_clear |= lead->is_clear;
-        if (same == share_frames &&
+        if (same != share_culprit &&
             (into->is_spread || (double)into->chief_ns < CHIEF_SHARE * (double)into->cost_ns)) {
             into->is_spread = true;
             into->place = common_ancestor(search, into->place, lead->place);
@@ -238,6 +271,45 @@ static double shown_part(const struct search *search, const struct lead *lead) {
     return can_absorb && part < SHOWN_SHARE ? part : 1;
 }
 
+/* What strikes one zone after another looks like spikes in each, though in all it may be a drift or a step.
+ */
+static void reshape_joined(const struct search *search, struct lead *lead) {
+    struct sequence_of_times times = {search->series.frames.items,
+                                      memory_copy(lead->shape.excess_ns, search->count, sizeof(int64_t)),
+                                      search->count, search->frame_ns};
+    struct shape shape = {0};
+    if (shape_take(&times, &shape) && shape.kind != SHAPE_SPIKES) {
+        lead->place = 0;
+        lead->from_ns = level_at_edge(lead->shape.excess_ns, search->count, false);
+        lead->to_ns = level_at_edge(lead->shape.excess_ns, search->count, true);
+        shape_free(&lead->shape);
+        lead->shape = shape;
+    } else {
+        shape_free(&shape);
+    }
+    free(times.ns);
+}
+
+/* The first frame of a step's later level. It may lie between two sampled ones, where only the frames'
+ * lengths tell. */
+static size_t frame_of_step(const struct search *search, const struct shape *step) {
+    const struct frames *frames = run_frames(search->run);
+    const size_t from = search->series.frames.items[step->at - 1] + 1,
+                 to = search->series.frames.items[step->at];
+    const int64_t middle_ns = (median_in_role(search->lengths_ns, step->roles, search->count, ROLE_SLOW) +
+                               median_in_role(search->lengths_ns, step->roles, search->count, ROLE_USUAL)) /
+                              2;
+    int64_t wrong = 0, fewest = 0;
+    size_t best = from;
+    for (size_t i = from; i < to; i++) {
+        const bool is_late = (frames_length_ns(frames, i) > middle_ns) != step->is_falling;
+        wrong += is_late && !frames_is_loading(frames, i) ? 1 : -1;
+        if (wrong < fewest) best = i + 1;
+        fewest = MIN(fewest, wrong);
+    }
+    return best;
+}
+
 static struct pattern pattern_of(const struct search *search, const struct lead *lead, double shown) {
     const size_t *frames = search->series.frames.items;
     struct pattern pattern = {
@@ -260,6 +332,7 @@ static struct pattern pattern_of(const struct search *search, const struct lead 
             pattern.usual_frame = frames[i];
         if (lead->shape.roles[i] != ROLE_SLOW) continue;
         slow += weight_of(search, i);
+        pattern.is_estimate |= weight_of(search, i) > 1;
         /* It is this cause's hitch only if it would be none without it. */
         if (is_hitch(search, i) && 3 * lead->shape.excess_ns[i] >= search->lengths_ns[i] - search->frame_ns)
             hitches += weight_of(search, i);
@@ -271,6 +344,10 @@ static struct pattern pattern_of(const struct search *search, const struct lead 
     pattern.slow_count = (size_t)llround(slow);
     pattern.hitch_count = (size_t)llround(hitches);
     if (pattern.kind == SHAPE_SPIKES) pattern.rhythm = shape_rhythm(&lead->shape, frames, search->count);
+    if (pattern.kind == SHAPE_STEP && pattern.is_falling)
+        pattern.last_frame = frame_of_step(search, &lead->shape) - 1;
+    if (pattern.kind == SHAPE_STEP && !pattern.is_falling)
+        pattern.first_frame = frame_of_step(search, &lead->shape);
     return pattern;
 }
 
@@ -292,7 +369,10 @@ static void find_leads(struct search *search, struct job *job) {
         shape_free(&ARRAY_LAST(search->leads).shape);
     for (size_t i = 0; i < search->leads.count && job_continues(job); i++)
         explain(search, &search->leads.items[i]);
+    merge_leads(search, share_drift);
     merge_leads(search, share_culprit);
+    for (size_t i = 0; i < search->leads.count; i++)
+        if (search->leads.items[i].is_joined) reshape_joined(search, &search->leads.items[i]);
 }
 
 static void *make_patterns(const struct run *run, struct job *job) {

@@ -11,6 +11,7 @@ struct pattern {
     bool is_clear; /* false: hitches that are only the tail of the frames' jitter */
     struct rhythm rhythm;
     size_t slow_count, hitch_count;
+    bool is_estimate; /* those two come from a sample */
     size_t first_frame, last_frame, worst_frame,
         usual_frame;        /* a step begins at the first, or ends at the last */
     int64_t extra_ns;       /* in a slow frame */
@@ -20,5 +21,10 @@ struct pattern {
     uint32_t around;        /* the zone that holds it, or NO_ID */
     struct culprit culprit;
 };
+
+/* Whether the pattern is most of what its culprit's place costs, so that nothing else need tell of that. */
+static inline bool pattern_covers_place(const struct pattern *pattern) {
+    return !pattern->is_spread && pattern->culprit.place.usual_ns < pattern->saving_ns;
+}
 
 NAMED_ARRAY(patterns, struct pattern); /* the most costly first */

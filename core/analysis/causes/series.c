@@ -3,6 +3,12 @@
 #include "core/analysis/run.h"
 
 enum { STRETCHES = 12, HITCH_ONE_IN = 4, MOST_PLACES = 256 };
+/* Frames over this many times the median are sampled on their own if they are rare, as a sample of all would
+ * miss their rhythm. */
+static const double LONG_FACTOR = 1.4;
+enum { RARE_ONE_IN = 16 };
+
+enum stratum { ORDINARY, LONG, HITCH, STRATA, LEFT_OUT = STRATA };
 
 bool part_strikes_anywhere(const struct run *run, enum budget_part part) {
     /* Without OS calls, being switched out is most often a wait of the zone's own. */
@@ -17,25 +23,39 @@ static bool is_sampled(size_t index, size_t count, size_t most) {
     return index + length >= count || (index % stride < length && index / stride < STRETCHES - 1);
 }
 
+static enum stratum stratum_of(const struct frames *frames, size_t frame, int64_t long_ns) {
+    if (frames_is_loading(frames, frame)) return LEFT_OUT;
+    if (frames_is_hitch(frames, frame)) return HITCH;
+    /* The last step lacks the gap that the others have. */
+    if (frames->rules == RULES_LOOP && frame + 1 == frames->count) return LEFT_OUT;
+    return frames_length_ns(frames, frame) > long_ns ? LONG : ORDINARY;
+}
+
 static void choose_frames(struct series *series, const struct run *run) {
     const struct frames *frames = run_frames(run);
     const struct frame_stats *stats = run_frame_stats(run);
-    const size_t counts[] = {stats->runtime - stats->hitch_count, stats->hitch_count},
-                 most[] = {frames_affordable(run), frames_affordable(run) / HITCH_ONE_IN};
-    size_t seen[2] = {0, 0}, taken[2] = {0, 0};
-    for (size_t i = stats->first; i < stats->end; i++) {
-        if (frames_is_loading(frames, i)) continue;
-        const bool is_hitch = frames_is_hitch(frames, i);
-        /* The last step lacks the gap that the others have. */
-        if (!is_hitch && frames->rules == RULES_LOOP && i + 1 == frames->count) continue;
-        if (!is_sampled(seen[is_hitch]++, counts[is_hitch], most[is_hitch]) &&
-            !(is_hitch && frames_length_ns(frames, i) == stats->lengths.max_ns && taken[1] <= most[1]))
-            continue;
-        ARRAY_PUSH(series->frames, i);
-        taken[is_hitch]++;
+    const size_t ordinary = frames_affordable(run),
+                 most[STRATA] = {ordinary, ordinary / HITCH_ONE_IN, ordinary / HITCH_ONE_IN};
+    size_t counts[STRATA + 1] = {0}, seen[STRATA] = {0}, taken[STRATA] = {0};
+    int64_t long_ns = (int64_t)(LONG_FACTOR * (double)stats->lengths.p50_ns);
+    for (size_t i = stats->first; i < stats->end; i++) counts[stratum_of(frames, i, long_ns)]++;
+    if (counts[LONG] * RARE_ONE_IN > counts[ORDINARY]) {
+        counts[ORDINARY] += counts[LONG];
+        long_ns = INT64_MAX;
     }
-    for (size_t kind = 0; kind < 2; kind++)
-        series->weights[kind] = ratio((int64_t)seen[kind], (int64_t)taken[kind]);
+    for (size_t i = stats->first; i < stats->end; i++) {
+        const enum stratum stratum = stratum_of(frames, i, long_ns);
+        if (stratum == LEFT_OUT) continue;
+        const bool is_worst = stratum == HITCH && frames_length_ns(frames, i) == stats->lengths.max_ns &&
+                              taken[HITCH] <= most[HITCH];
+        if (!is_sampled(seen[stratum]++, counts[stratum], most[stratum]) && !is_worst) continue;
+        ARRAY_PUSH(series->frames, i);
+        taken[stratum]++;
+    }
+    for (size_t i = 0; i < series->frames.count; i++) {
+        const enum stratum stratum = stratum_of(frames, series->frames.items[i], long_ns);
+        ARRAY_PUSH(series->weights, ratio((int64_t)counts[stratum], (int64_t)taken[stratum]));
+    }
 }
 
 static size_t add_place(struct series *series, struct place place) {
@@ -116,4 +136,5 @@ void series_free(struct series *series) {
     for (size_t i = 0; i < series->places.count; i++) free(series->places.items[i].ns);
     ARRAY_FREE(series->places);
     ARRAY_FREE(series->frames);
+    ARRAY_FREE(series->weights);
 }

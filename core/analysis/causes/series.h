@@ -13,8 +13,8 @@ struct place {
 };
 
 struct series {
-    ARRAY(size_t) frames;       /* rising; some runs of consecutive frames, and hitches */
-    double weights[2];          /* how many frames a sampled one stands for, by whether it is a hitch */
+    ARRAY(size_t) frames;       /* rising; some runs of consecutive frames, and the rare long ones */
+    ARRAY(double) weights;      /* how many frames each of those stands for */
     ARRAY(struct place) places; /* the first stands for the whole frame, and has no time of its own */
 };
 

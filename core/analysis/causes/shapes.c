@@ -10,6 +10,12 @@
 static const double CLEAR_Z = 5;
 /* Spreads of the usual frames by which spikes must stand above them. Halving one broad hump gives under 4. */
 static const double CLEAR_SPREADS = 6;
+/* A spread that is taken from few frames is often too small, so the bar is doubled where there are this few.
+ */
+static const double FEW_USUAL = 6;
+/* Where frames are too few for ranks to be clear, a trend must be this many times the usual move from one to
+ * the next. */
+static const double CLEAR_MOVES = 4;
 static const double MAD_TO_DEVIATION = 1.48;
 /* Parts of a frame: the least trend and the least spike that are worth a word. */
 static const double LEAST_TREND = 0.05, LEAST_SPIKE = 0.1;
@@ -110,6 +116,14 @@ static size_t sharpen(const struct sequence_of_times *times, size_t at, int64_t 
     return best;
 }
 
+static int64_t usual_move_ns(const struct sequence_of_times *times) {
+    int64_t *moves_ns = memory_alloc(times->count - 1, sizeof *moves_ns);
+    for (size_t i = 1; i < times->count; i++) moves_ns[i - 1] = llabs(times->ns[i] - times->ns[i - 1]);
+    const int64_t median_ns = select_median(moves_ns, times->count - 1);
+    free(moves_ns);
+    return median_ns;
+}
+
 static bool find_trend(const struct sequence_of_times *times, const struct ranking *ranking,
                        struct shape *shape) {
     static const double OF_PERFECT = 0.85, LASTING = 0.6;
@@ -132,6 +146,8 @@ static bool find_trend(const struct sequence_of_times *times, const struct ranki
                               median_of(ns, late, count) - median_of(ns, at, late);
     /* A slow stretch in the middle is no trend: the run ends as it began. */
     if (!across_ns || (double)rise_ns / (double)across_ns < LASTING) return false;
+    if (best_z < CLEAR_Z && (double)llabs(across_ns) < CLEAR_MOVES * (double)usual_move_ns(times))
+        return false;
     const bool drifts = (double)within_ns / (double)across_ns >= DRIFT_WITHIN;
     if ((double)llabs(drifts ? rise_ns : across_ns) < LEAST_TREND * (double)times->frame_ns) return false;
     if (drifts)
@@ -181,7 +197,8 @@ static bool find_spikes(const struct sequence_of_times *times, const struct rank
     const double spread_ns =
                      MAD_TO_DEVIATION *
                      (double)(at_rank(times, ranking, cut * 3 / 4) - at_rank(times, ranking, cut / 4)) / 2,
-                 least_ns = MAX(CLEAR_SPREADS * spread_ns, LEAST_SPIKE * (double)times->frame_ns);
+                 least_ns = MAX(CLEAR_SPREADS * (1 + FEW_USUAL / (double)cut) * spread_ns,
+                                LEAST_SPIKE * (double)times->frame_ns);
     if ((double)rise_ns < least_ns || (double)(at_rank(times, ranking, cut) - usual_ns) < least_ns * 2 / 3)
         return false;
     /* Spikes of one cause differ in size. */

@@ -297,10 +297,16 @@ struct suspect suspect_of_waits(const struct occasions *these, uint32_t zone) {
     return native.is_own ? native : (struct suspect){0};
 }
 
-double collector_share(const struct occasions *these) {
+int64_t collector_ns(const struct occasions *these) {
     struct tally tally = tally_samples(these, STACKS_NATIVE);
     const double share = share_in(&tally, COLLECTOR_KEY);
     const bool enough = share * (double)tally.list.count >= ENOUGH_WHOLE_STACKS;
     tally_free(&tally);
-    return enough ? share : 0;
+    if (!enough) return 0;
+    int64_t running_ns = 0;
+    for (const struct piece_of_time *piece = these->pieces.items;
+         piece < these->pieces.items + these->pieces.count; piece++)
+        running_ns +=
+            waits_budget(&run_states(these->run)->tracks[piece->track], piece->span).ns[PART_RUNNING];
+    return llround(share * (double)running_ns / these->count);
 }

@@ -22,5 +22,5 @@ struct suspect {
 struct suspect suspect_at_work(const struct occasions *these, const struct occasions *usual, uint32_t zone);
 /* Who makes the calls in which these stretches wait. */
 struct suspect suspect_of_waits(const struct occasions *these, uint32_t zone);
-/* The share of these stretches that goes to Python's garbage collector. */
-double collector_share(const struct occasions *these);
+/* The time that goes to Python's garbage collector on one of these occasions. */
+int64_t collector_ns(const struct occasions *these);

@@ -53,6 +53,24 @@ static struct subject subject_of_change(const struct comparison *comparison) {
     return (struct subject){true, row ? row->ids[slower] : NO_ID, PART_COUNT};
 }
 
+/* The collector runs in whichever zone allocates, so no one zone's change shows it. Else not found. */
+static struct culprit find_collector(const struct occasions *these, const struct occasions *usual) {
+    if (!these->pieces.count || !usual->pieces.count ||
+        !usual->run->trace->stacks.sample_counts[STACKS_NATIVE])
+        return (struct culprit){0};
+    const struct contrast place = {.zone = NO_ID,
+                                   .part = PART_RUNNING,
+                                   .ns = collector_ns(these),
+                                   .usual_ns = collector_ns(usual),
+                                   .example = pieces_longest(&these->pieces)};
+    const double extra_ns = (double)pieces_length_ns(&these->pieces) / these->count -
+                            (double)pieces_length_ns(&usual->pieces) / usual->count;
+    return (struct culprit){.is_found =
+                                extra_ns > 0 && (double)contrast_extra_ns(&place) >= CHIEF_SHARE * extra_ns,
+                            .place = place,
+                            .suspect.is_collector = true};
+}
+
 struct culprit comparison_find_culprit(const struct comparison *comparison) {
     const size_t slower = slower_side(comparison);
     if (!comparison->per_frame || !comparison->has_self) return (struct culprit){0};
@@ -64,7 +82,8 @@ struct culprit comparison_find_culprit(const struct comparison *comparison) {
     struct occasions these = frames_of(comparison, slower, (struct span){of_tail ? bar_ns : 0, INT64_MAX}),
                      usual = frames_of(comparison, !slower,
                                        (struct span){0, of_tail ? other->p95_ns + 1 : INT64_MAX});
-    const struct culprit culprit = culprit_find(&these, &usual, subject_of_change(comparison));
+    struct culprit culprit = find_collector(&these, &usual);
+    if (!culprit.is_found) culprit = culprit_find(&these, &usual, subject_of_change(comparison));
     occasions_free(&these);
     occasions_free(&usual);
     return culprit;
