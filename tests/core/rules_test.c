@@ -1,6 +1,7 @@
 /* The rules about the program, each on both sides of its condition. Frames take 10 ms unless planted. */
 #include "tests/support/check.h"
 #include "tests/support/gpu_cases.h"
+#include "tests/support/loop_cases.h"
 #include "tests/support/rule_cases.h"
 
 /* `count` frames from `first` on take `slow_ns`. Their extra time is in the zone physics, in rebuild(). */
@@ -123,7 +124,7 @@ static const struct rule_case CASES[] = {
     {"hitches", few_hitches, SEVERITY_PROBLEM, 2 * 20.0 / LOOP_FRAMES, "physics", MAIN_THREAD, "rebuild"},
     {"uneven-frames", many_hitches, SEVERITY_PROBLEM, 3 * 20.0 / LOOP_FRAMES, "physics", MAIN_THREAD,
      "rebuild"},
-    {"frame-gaps", gaps, SEVERITY_PROBLEM, 2, "save", .function = "write_log"},
+    {"frame-gaps", gaps, SEVERITY_PROBLEM, 2, "save", MAIN_THREAD, "write_log"},
     {"loading-frames", load_mid_run, SEVERITY_PROBLEM, 41.0 / (LOOP_FRAMES - 1), "physics", MAIN_THREAD,
      "rebuild"},
     {"loading-frames", load_at_start, SEVERITY_NOTE, 0, "physics", MAIN_THREAD, "rebuild"},
@@ -134,9 +135,10 @@ static const struct rule_case CASES[] = {
     {"device-lags", two_devices, SEVERITY_PROBLEM, .saving_ms = 1},
     {"heaviest-kernel", .start = kit_kernels},
     {"gil-wait", gil_wait, SEVERITY_PROBLEM, 0.5, .thread = MAIN_THREAD},
-    {"steady-frames", .start = no_hitch},
+    {"steady-frames", no_hitch, .zone = "physics", MAIN_THREAD, "update"},
+    LOOP_CASES,
     {"heaviest-zone", no_hitch, .zone = "physics"},
-    {"heaviest-function", only_samples, .function = "solve"},
+    {"heaviest-function", only_samples, .thread = MAIN_THREAD, "solve"},
 };
 
 TEST(each_rule_fires_on_its_case_and_not_on_a_near_miss) {

@@ -63,8 +63,8 @@ struct export_file export_create(const char *path) {
 }
 
 const char *export_finish(struct export_file *file) {
-    sqlite3_stmt *const statements[] = {file->event,  file->string,  file->call,
-                                        file->kernel, file->os_call, file->context_switch};
+    sqlite3_stmt *const statements[] = {file->event,   file->string,         file->call,   file->kernel,
+                                        file->os_call, file->context_switch, file->sample, file->level};
     for (size_t i = 0; i < COUNT_OF(statements); i++) sqlite3_finalize(statements[i]);
     export_sql(file, "COMMIT");
     REQUIRE(sqlite3_close(file->db) == SQLITE_OK);
@@ -161,4 +161,22 @@ void export_off_cpu(struct export_file *file, int64_t start_ns, int64_t end_ns) 
     }
     insert(file->context_switch, (const int64_t[]){start_ns, false, file->thread}, 3);
     if (end_ns >= 0) insert(file->context_switch, (const int64_t[]){end_ns, true, file->thread}, 3);
+}
+
+void export_native_sample(struct export_file *file, int64_t time_ns, const char *function, const char *module,
+                          const char *caller) {
+    if (!file->sample) {
+        export_sql(
+            file,
+            "CREATE TABLE COMPOSITE_EVENTS (id INTEGER PRIMARY KEY, start, globalTid, cpuCycles DEFAULT 1);"
+            "CREATE TABLE SAMPLING_CALLCHAINS (id, symbol, module, stackDepth, originalIP DEFAULT 1)");
+        file->sample = prepare(file, "INSERT INTO COMPOSITE_EVENTS (start, globalTid) VALUES (?,?)");
+        file->level = prepare(
+            file, "INSERT INTO SAMPLING_CALLCHAINS (id, symbol, module, stackDepth) VALUES (?,?,?,?)");
+    }
+    insert(file->sample, (const int64_t[]){time_ns, file->thread}, 2);
+    const int64_t id = sqlite3_last_insert_rowid(file->db);
+    insert(file->level, (const int64_t[]){id, export_string(file, function), export_string(file, module), 0},
+           4);
+    insert(file->level, (const int64_t[]){id, export_string(file, caller), export_string(file, "app"), 1}, 4);
 }

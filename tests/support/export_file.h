@@ -10,7 +10,7 @@
 struct export_file {
     const char *path;
     sqlite3 *db;
-    sqlite3_stmt *event, *string, *kernel, *call, *os_call, *context_switch;
+    sqlite3_stmt *event, *string, *kernel, *call, *os_call, *context_switch, *sample, *level;
     struct pool strings;
     int64_t thread;    /* the globalTid of what is added next */
     bool inline_names; /* in `text`, instead of through `textId` */
@@ -39,3 +39,6 @@ void export_kernel(struct export_file *file, const char *name, int64_t correlati
 void export_os_call(struct export_file *file, const char *name, int64_t start_ns, int64_t end_ns);
 /* A switch out and a switch in. */
 void export_off_cpu(struct export_file *file, int64_t start_ns, int64_t end_ns);
+/* A CPU sample of a function in a module, which one in "app" calls. It too makes its tables. */
+void export_native_sample(struct export_file *file, int64_t time_ns, const char *function, const char *module,
+                          const char *caller);
