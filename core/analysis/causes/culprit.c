@@ -26,7 +26,7 @@ static uint64_t group_of(const struct run *run, const struct ledger_entry *entry
     return key_of(run, part_strikes_anywhere(run, entry->part) ? NO_ID : entry->zone, entry->part);
 }
 
-/* The stretches of a ledger's entries of one group.  */
+/* The stretches of a ledger's entries of one group. */
 static struct occasions gather(const struct occasions *whole, const struct ledger *ledger, uint64_t group) {
     struct occasions part = {.run = whole->run, .count = whole->count};
     for (size_t i = 0; i < ledger->entries.count; i++) {

@@ -43,7 +43,7 @@ struct occasions occasions_of_frames(const struct run *run, const size_t *frames
     /* An even stride could keep in step with something that happens every so many frames. */
     for (size_t i = 0; i < taken; i++) {
         const size_t from = i * count / taken, to = (i + 1) * count / taken;
-        ARRAY_PUSH(occasions.pieces, frame_piece(run, frames[from + hash_integer(i) % (to - from)]));
+        ARRAY_PUSH(occasions.pieces, frame_piece(run, frames[from + hash_integer(i) % MAX(to - from, 1)]));
     }
     return occasions;
 }

@@ -19,7 +19,7 @@ bool part_strikes_anywhere(const struct run *run, enum budget_part part) {
  */
 static bool is_sampled(size_t index, size_t count, size_t most) {
     if (count <= most) return true;
-    const size_t length = MAX(most / STRETCHES, 1), stride = (count - length) / (STRETCHES - 1);
+    const size_t length = MAX(most / STRETCHES, 1), stride = MAX((count - length) / (STRETCHES - 1), 1);
     return index + length >= count || (index % stride < length && index / stride < STRETCHES - 1);
 }
 

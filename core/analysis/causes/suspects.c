@@ -75,7 +75,8 @@ static void tally_free(struct tally *tally) {
 
 static double share_in(const struct tally *tally, uint64_t key) {
     const uint32_t place = map_find(&tally->places, key);
-    return place == NO_ID ? 0 : (double)tally->counts.items[place].key / (double)tally->list.count;
+    return place >= tally->counts.count ? 0
+                                        : (double)tally->counts.items[place].key / (double)tally->list.count;
 }
 
 /* To sample a Python thread the profiler takes the GIL from it, so the sample lies in the waits that follow:
