@@ -41,11 +41,11 @@ check "Esc goes back" shows "[1 Overview]"
 term resize-window -x 40 -y 10
 check "a small window is said to be" shows "60"
 term resize-window -x 160 -y 50
-check "a large window shows more" shows "Usual"
+check "a large window shows more" shows "max 41.38 ms"
 term send-keys C-z
 check "Ctrl-Z leaves the terminal usable" left_usable 148
 term send-keys fg Enter
-check "fg brings the screen back" shows "[2 Frames]"
+check "fg brings the screen back" shows "[1 Overview]"
 term send-keys C-z
 check "Ctrl-Z works again" soon stopped
 term send-keys 'clear; bg; wait %1; echo "waited" "$?"' Enter

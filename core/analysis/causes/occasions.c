@@ -41,7 +41,7 @@ struct occasions occasions_of_frames(const struct run *run, const size_t *frames
     const size_t taken = MIN(count, frames_affordable(run) / CONTRAST_ONE_IN);
     struct occasions occasions = {.run = run, .count = (double)taken};
     /* An even stride could keep in step with something that happens every so many frames. */
-    for (size_t i = 0; i < taken; i++) {
+    for (size_t i = 0; count && i < taken; i++) {
         const size_t from = i * count / taken, to = (i + 1) * count / taken;
         ARRAY_PUSH(occasions.pieces, frame_piece(run, frames[from + hash_integer(i) % MAX(to - from, 1)]));
     }
