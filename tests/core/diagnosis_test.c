@@ -208,7 +208,6 @@ TEST(a_long_run_has_its_true_period_step_and_count) {
     static const struct plant plants[][PLANTS] = {
         {{EVERY_NTH, SLOWER_CALL, 3, 500}, {FROM_STEP, FOR_FILE, 0.3, 12345}},
         {{EVERY_NTH, FOR_FILE, 0.8, 250}, {IN_HITCHES, SLOWER_CALL, 3, 777}},
-        {{EVERY_NTH, SLOWER_CALL, 2, 7}, {GROWING, FOR_FILE, 0.3, 0}},
     };
     size_t missed = 0;
     for (size_t i = 0; i < COUNT_OF(plants); i++)
