@@ -86,6 +86,13 @@ static bool add_drift(struct buffer *text, const struct run *run, const struct p
     return false;
 }
 
+/* A thread that runs ahead of the GPU pays for several frames' work in one, and would gain nothing by paying
+ * evenly. */
+static bool catches_up_with_gpu(const struct run *run, const struct pattern *pattern) {
+    return pattern->kind == SHAPE_SPIKES && pattern->culprit.place.part == PART_GPU_WAIT &&
+           ratio((int64_t)pattern->slow_count, (int64_t)run_frame_stats(run)->runtime) > MACHINE_SHARE;
+}
+
 static struct buffer text_of(const struct run *run, const struct pattern *pattern) {
     static const double TOLD_SHARE = 0.01;
     struct buffer text = {0};
@@ -106,7 +113,8 @@ static struct buffer text_of(const struct run *run, const struct pattern *patter
     else if (wants_cause)
         blame_add_clause(&text, run, &pattern->culprit);
     const double share = ratio(pattern->saving_ns, run_frame_stats(run)->lengths.mean_ns);
-    if (share >= TOLD_SHARE) buffer_printf(&text, "; %s of the loop", units_share(share).text);
+    if (share >= TOLD_SHARE && !catches_up_with_gpu(run, pattern))
+        buffer_printf(&text, "; %s of the loop", units_share(share).text);
     return text;
 }
 
@@ -121,11 +129,7 @@ static enum weighing weighing_of(const struct run *run, const struct pattern *pa
                  share = ratio(pattern->saving_ns, lengths->mean_ns);
     if (!pattern->is_clear) return frame_stats_is_uneven(run_frame_stats(run)) ? AS_NOTE : AS_ASIDE;
     if (pattern->is_falling) return share >= MACHINE_SHARE ? AS_NOTE : AS_ASIDE;
-    /* A thread that runs ahead of the GPU pays for several frames' work in one, and would gain nothing by
-     * paying evenly. */
-    if (pattern->kind == SHAPE_SPIKES && pattern->culprit.place.part == PART_GPU_WAIT &&
-        ratio((int64_t)pattern->slow_count, (int64_t)run_frame_stats(run)->runtime) > MACHINE_SHARE)
-        return AS_ASIDE;
+    if (catches_up_with_gpu(run, pattern)) return AS_ASIDE;
     if (pattern->kind != SHAPE_SPIKES)
         return !may_be_machine(pattern) || share >= MACHINE_SHARE ? BY_RULE : AS_ASIDE;
     if (may_be_machine(pattern))
@@ -157,7 +161,7 @@ static void report_patterns(const struct inquiry *inquiry, enum telling telling)
         if (telling_of(run, pattern) != telling || (weighing == AS_ASIDE && telling == AS_TWO_KINDS))
             continue;
         struct finding finding = blame_finding(run, &pattern->culprit, text_of(run, pattern));
-        finding.saving_ns = pattern->saving_ns;
+        finding.saving_ns = catches_up_with_gpu(run, pattern) ? 0 : pattern->saving_ns;
         finding.weighing = weighing;
         if (pattern->is_spread) {
             finding.zone = pattern->around == NO_ID ? NULL : run_zone_name(run, pattern->around);

@@ -1,5 +1,6 @@
 /* Rules about what holds the loop's thread up all the time. */
 #include "core/analysis/zones/python.h"
+#include "core/base/text.h"
 #include "core/diagnose/blame.h"
 #include "core/diagnose/rules.h"
 
@@ -48,11 +49,34 @@ static bool is_pooled(const struct run *run, const struct culprit *wait) {
            tracks[end->track].process == tracks[wait->place.example.track].process;
 }
 
+/* The profiler's Python sampler takes the GIL for a moment at each sample. */
+static bool is_for_sampler(const struct run *run, const struct culprit *wait) {
+    enum { WAITS_A_SAMPLE = 3 };
+    const struct contrast *place = &wait->place;
+    const struct hop *end = chain_end(&wait->chain);
+    const bool on_gil = place->part == PART_GIL_WAIT || (place->part == PART_THREAD_WAIT &&
+                                                         text_starts_with(wait->calls[0], "pthread_cond_"));
+    return on_gil && (!end || 2 * end->share < 1) &&
+           run->trace->tracks.items[place->example.track].samples[STACKS_PYTHON].count &&
+           (double)place->ns < place->times * (double)NS_PER_MS &&
+           place->times <=
+               WAITS_A_SAMPLE * ratio(run_holdups(run)->whole_ns, run->trace->stacks.python_interval_ns);
+}
+
+/* The GPU's verdict tells of the zone in which its input is waited for. */
+static bool starves_gpu(const struct run *run, const struct culprit *wait) {
+    return run_has_gpu_work(run) && run_gpu(run)->bound == BOUND_INPUT && wait->place.zone != NO_ID &&
+           !wait->chain.is_lock &&
+           2 * run_gpu(run)->idle.by_zone[wait->place.zone].ns[IDLE_INPUT] >
+               run_gpu(run)->idle.total.ns[IDLE_INPUT];
+}
+
 static enum weighing weighing_of(const struct run *run, const struct culprit *wait) {
     const double share = ratio(wait->place.ns, run_holdups(run)->whole_ns);
     const bool is_vague =
         wait->place.part == PART_PREEMPTED && !wait->place.is_anywhere && !wait->chain.count;
-    if (is_told(run, wait) || is_delegated(run, wait) || is_vague ||
+    if (is_told(run, wait) || is_delegated(run, wait) || is_vague || is_for_sampler(run, wait) ||
+        starves_gpu(run, wait) ||
         share < (wait->place.part == PART_PREEMPTED ? STARVED_SHARE : PROBLEM_SHARE))
         return AS_ASIDE;
     if (is_by_frame(run)) return !is_pooled(run, wait) ? BY_RULE : share >= POOLED_SHARE ? AS_NOTE : AS_ASIDE;
@@ -73,9 +97,13 @@ static void report(const struct inquiry *inquiry, const struct culprit *wait, st
 
 static void report_plainly(const struct inquiry *inquiry, const struct culprit *wait) {
     struct buffer text = {0};
-    blame_add_clause(&text, inquiry->run, wait);
+    const bool for_sampler = is_for_sampler(inquiry->run, wait);
+    if (for_sampler)
+        buffer_add(&text, "The profiler's Python sampler takes the GIL, again and again");
+    else
+        blame_add_clause(&text, inquiry->run, wait);
     add_cost(&text, inquiry->run, wait->place.ns);
-    report(inquiry, wait, text, NULL);
+    report(inquiry, wait, text, for_sampler ? "Record with a lower --python-sampling-frequency." : NULL);
 }
 
 /* A zone that is known to wait only by how it ends, or by being switched out, waits for a thread all the

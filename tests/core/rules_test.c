@@ -156,5 +156,19 @@ TEST(no_two_rules_share_a_code) {
             assert_string_not_equal(earlier->code, rule->code);
 }
 
-RUN_TESTS(CASE(each_rule_fires_on_its_case_and_not_on_a_near_miss),
+/* A wait of 40 µs after each sample, as the sampler takes the GIL. */
+TEST(the_samplers_own_cost_is_no_problem) {
+    struct export_file file = loop_create("sampler.sqlite");
+    loop_add_frames(&file, KIT_MARKER, LOOP_FRAMES);
+    loop_add_samples(&file, "update", 0, LOOP_FRAMES * FRAME_NS);
+    for (int64_t at_ns = 0; at_ns < LOOP_FRAMES * FRAME_NS; at_ns += MS / 2)
+        export_range(&file, GIL_WAITING, at_ns + 1000, at_ns + 41000);
+    struct program *program = START(export_finish(&file));
+    const char *report = program_report(program, REPORT_JSON);
+    assert_contains(report, "Python sampler takes the GIL");
+    assert_null(strstr(report, "\"problem\""));
+    program_end(program);
+}
+
+RUN_TESTS(CASE(the_samplers_own_cost_is_no_problem), CASE(each_rule_fires_on_its_case_and_not_on_a_near_miss),
           CASE(every_rule_about_the_program_has_a_case), CASE(no_two_rules_share_a_code))

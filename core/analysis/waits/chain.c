@@ -158,8 +158,12 @@ static int64_t start_of_job(const struct run *run, struct waker waker, struct wa
 }
 
 /* Without OS calls, only work that begins inside the supposed wait, and fills it, shows that it is one. */
-static bool is_handed_over(const struct run *run, struct waking waking, struct span wait) {
+static bool is_handed_over(const struct run *run, struct waking waking, struct piece_of_time piece) {
+    const struct span wait = piece.span;
     const struct lane *lane = trace_lane(run->trace, waking.range.lane);
+    /* Ranks that keep in step end together too. */
+    if (trace_track_of(run->trace, lane)->process != run->trace->tracks.items[piece.track].process)
+        return false;
     size_t first = search_at_least(lane->end_ns, 0, lane->count, wait.start_ns + 1);
     return first < lane->count && lane->start_ns[first] >= wait.start_ns &&
            2 * children_length_ns(lane, &first, wait) >= span_length(wait);
@@ -173,7 +177,8 @@ static bool find_waker(const struct run *run, const struct ledger_entry *entry, 
     for (size_t i = 0; waker.found && i < waits->count; i++) {
         const struct span wait = waits->items[i].span;
         const struct waking waking = waker_ending(run->trace, run_states(run), waker, waits->items[i]);
-        if (waking.track == NO_ID || (entry->part == PART_RUNNING && !is_handed_over(run, waking, wait)))
+        if (waking.track == NO_ID ||
+            (entry->part == PART_RUNNING && !is_handed_over(run, waking, waits->items[i])))
             continue;
         const bool only_meanwhile = is_lock || entry->part == PART_RUNNING || entry->part == PART_PREEMPTED;
         ledger_add(&ledger, waking.track,
@@ -233,7 +238,9 @@ static bool is_on_queue(const struct run *run, const struct ledger_entry *wait,
 static bool may_be_wait(const struct run *run, const struct ledger_entry *entry,
                         const struct known_name *meaning) {
     if (entry->part == PART_RUNNING) return entry->zone != NO_ID && !run_states(run)->sees_thread_waits;
-    return entry->part != PART_SLEEP && (entry->part != PART_IO || (meaning && meaning->may_be_pipe));
+    /* Every rank leaves a collective at once, so its ending tells nothing. */
+    return entry->part != PART_SLEEP && entry->part != PART_COMMUNICATION &&
+           (entry->part != PART_IO || (meaning && meaning->may_be_pipe));
 }
 
 struct chain chain_follow(const struct run *run, const struct ledger_entry *entry) {
