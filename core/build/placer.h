@@ -1,19 +1,11 @@
 /* Gives each range of one track a lane, as the ranges arrive in lane order. A zeroed placer is ready. */
 #pragma once
 
-#include "core/base/memory.h"
-
-struct lane_due {
-    int64_t due;
-    uint32_t lane;
-};
-
-/* A min-heap of lanes. */
-NAMED_ARRAY(lane_heap, struct lane_due);
+#include "core/base/heap.h"
 
 struct placer {
     ARRAY(int64_t) open_ends_ns; /* of the enclosing ranges, outermost first */
-    struct lane_heap busy, vacant;
+    struct heap busy, vacant;
 };
 
 /* The range's depth, or NO_ID if it crosses the range in which it starts. Amortised O(1). */

@@ -1,8 +1,8 @@
 #include "core/analysis/gpu/gpu_activity.h"
 
 #include "core/analysis/run.h"
+#include "core/base/heap.h"
 #include "core/base/sort.h"
-#include "core/build/records.h"
 
 const char *const BUSY_LABELS[BUSY_PART_COUNT] = {"compute", "communication", "copies", "graphics"};
 
@@ -25,49 +25,46 @@ static void coverage_free(struct coverage *coverage) {
     free(coverage->sums_ns);
 }
 
-/* The work is sorted, and its names are its parts. Between two starts, each part runs until its latest end.
- */
-static void sweep(struct device_activity *activity, const struct record *work, size_t count) {
+/* Takes the work of the lanes in order of start. Between two starts, each part runs until its latest end. */
+static void sweep(struct device_activity *activity, const struct trace *trace, struct heap *lanes) {
+    size_t *taken = memory_zeroed(trace->lanes.count, sizeof *taken);
     int64_t until_ns[BUSY_PART_COUNT];
     for (enum busy_part part = 0; part < BUSY_PART_COUNT; part++) until_ns[part] = INT64_MIN;
-    for (size_t i = 0; i < count; i++) {
-        scope_add(&activity->busy.stretches, (struct span){work[i].start_ns, work[i].end_ns});
-        until_ns[work[i].name] = MAX(until_ns[work[i].name], work[i].end_ns);
-        const int64_t next_ns = i + 1 < count ? work[i + 1].start_ns : INT64_MAX;
-        int64_t from_ns = MAX(work[i].start_ns, until_ns[BUSY_COMPUTE]);
+    while (lanes->count) {
+        const uint32_t id = heap_pop(lanes);
+        const struct lane *lane = trace_lane(trace, id);
+        const struct span work = lane_span(lane, taken[id]);
+        const enum busy_part own = busy_part_of(trace_operation_at(trace, lane, taken[id]++));
+        if (taken[id] < lane->count) heap_push(lanes, lane->start_ns[taken[id]], id);
+        scope_add(&activity->busy.stretches, work);
+        until_ns[own] = MAX(until_ns[own], work.end_ns);
+        const int64_t next_ns = lanes->count ? lanes->items[0].due : INT64_MAX;
+        int64_t from_ns = MAX(work.start_ns, until_ns[BUSY_COMPUTE]);
         for (enum busy_part part = BUSY_COMPUTE + 1; part < BUSY_PART_COUNT; part++) {
             const int64_t to_ns = MIN(until_ns[part], next_ns);
             if (to_ns > from_ns) scope_add(&activity->exposed[part].stretches, (struct span){from_ns, to_ns});
             from_ns = MAX(from_ns, to_ns);
         }
     }
-    add_up(&activity->busy);
-    for (enum busy_part part = 0; part < BUSY_PART_COUNT; part++) add_up(&activity->exposed[part]);
+    free(taken);
 }
 
 static struct device_activity unite(const struct trace *trace, const bool *tracks,
                                     const struct device *device) {
     struct device_activity activity = {.device = device};
-    size_t count = 0, most = 0;
-    for (const struct lane *lane = trace->lanes.items; lane < trace->lanes.items + trace->lanes.count;
-         lane++) {
+    struct heap lanes = {0};
+    size_t most = 0;
+    for (uint32_t id = 0; id < trace->lanes.count; id++) {
+        const struct lane *lane = trace_lane(trace, id);
         if (!is_work_of(trace, tracks, lane, device)) continue;
-        count += lane->count;
+        heap_push(&lanes, lane->start_ns[0], id);
         if (lane->count > most) activity.pid = trace_track_of(trace, lane)->process->pid;
         most = MAX(most, lane->count);
     }
-    struct record *work = memory_alloc_bulk(count, sizeof *work), *next = work;
-    for (const struct lane *lane = trace->lanes.items; lane < trace->lanes.items + trace->lanes.count;
-         lane++) {
-        if (!is_work_of(trace, tracks, lane, device)) continue;
-        for (size_t i = 0; i < lane->count; i++)
-            *next++ = (struct record){.start_ns = lane->start_ns[i],
-                                      .end_ns = lane->end_ns[i],
-                                      .name = busy_part_of(trace_operation_at(trace, lane, i))};
-    }
-    records_sort(work, count);
-    sweep(&activity, work, count);
-    free(work);
+    sweep(&activity, trace, &lanes);
+    free(lanes.items);
+    add_up(&activity.busy);
+    for (enum busy_part part = 0; part < BUSY_PART_COUNT; part++) add_up(&activity.exposed[part]);
     return activity;
 }
 

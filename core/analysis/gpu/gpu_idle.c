@@ -66,22 +66,18 @@ void gpu_idle_free(struct gpu_idle *idle) {
 }
 
 static void find_input_ranges(struct idle_sweep *sweep) {
-    enum { UNSEEN, FETCHES, DOES_NOT };
-    uint8_t *meanings = memory_zeroed(run_zone_count(sweep->run), sizeof *meanings);
+    bool *fetches = memory_alloc(run_zone_count(sweep->run), sizeof *fetches), any = false;
+    for (uint32_t zone = 0; zone < run_zone_count(sweep->run); zone++)
+        any |= fetches[zone] = patterns_match(INPUT_ZONES, run_zone_name(sweep->run, zone));
     ARRAY(struct span) ranges = {0};
-    for (const struct lane *lane = sweep->nested; lane && lane < sweep->nested + sweep->depth; lane++) {
-        for (size_t i = 0; i < lane->count; i++) {
-            uint8_t *meaning = &meanings[lane->name[i]];
-            if (*meaning == UNSEEN)
-                *meaning =
-                    patterns_match(INPUT_ZONES, trace_label(sweep->trace, lane, i)) ? FETCHES : DOES_NOT;
-            if (*meaning == FETCHES) ARRAY_PUSH(ranges, lane_span(lane, i));
-        }
-    }
+    for (size_t depth = 0; any && depth < sweep->depth; depth++)
+        for (size_t i = 0; i < sweep->nested[depth].count; i++)
+            if (fetches[sweep->nested[depth].name[i]])
+                ARRAY_PUSH(ranges, lane_span(&sweep->nested[depth], i));
     sort_by_leading_time(ranges.items, ranges.count, sizeof *ranges.items);
     for (size_t i = 0; i < ranges.count; i++) scope_add(&sweep->input, ranges.items[i]);
     free(ranges.items);
-    free(meanings);
+    free(fetches);
 }
 
 struct idle_sweep *idle_sweep_begin(struct gpu_idle *idle, const struct run *run,

@@ -73,7 +73,8 @@ struct summing {
     const struct run *run;
 };
 
-/* The two long sweeps write to different members, so they run side by side. */
+/* The sweep of the calls and their work, and that of the gaps, write to different members, so they run side
+ * by side. */
 static void sweep_calls_or_gaps(void *context, size_t of_gaps, size_t worker) {
     (void)worker;
     struct gpu_summary *summary = ((const struct summing *)context)->summary;
@@ -81,6 +82,7 @@ static void sweep_calls_or_gaps(void *context, size_t of_gaps, size_t worker) {
     const struct device_activity *lead = &run_activity(run)->devices.items[summary->lead_device];
     if (!of_gaps) {
         gpu_calls_build(&summary->calls, run, lead);
+        gpu_list_work(summary, run, &(struct job){0});
         return;
     }
     struct idle_sweep *sweep = idle_sweep_begin(&summary->idle, run, lead);
@@ -99,8 +101,8 @@ static void describe_devices(struct gpu_summary *summary, const struct run *run,
     /* Only this thread may be the first to ask for an analysis. */
     (void)run_states(run);
     (void)run_tracks(run);
+    (void)run_work(run);
     job_run(job, 2, sweep_calls_or_gaps, &(struct summing){summary, run});
-    gpu_list_work(summary, run, job);
     gpu_find_bound(summary, run->trace);
 }
 
