@@ -11,8 +11,10 @@ static bool wants_heaviest(const struct run *run) {
 
 static int64_t own_time_ns(const struct run *run, uint32_t zone) {
     /* What other threads do may hold nothing up, and a wait is no work. */
-if (run_frames(run)->count) return run_zones(run)[zone].lead_self_ns - run_zone_waiting(run)[zone].lead_ns;
-return trace_has(run->trace, HAS_EVENTS) ? run_zones(run)[zone].self_ns - run_zone_waiting(run)[zone].ns : run_zones(run)[zone].total_ns;
+    if (run_frames(run)->count)
+        return run_zones(run)[zone].lead_self_ns - run_zone_waiting(run)[zone].lead_ns;
+    return trace_has(run->trace, HAS_EVENTS) ? run_zones(run)[zone].self_ns - run_zone_waiting(run)[zone].ns
+                                             : run_zones(run)[zone].total_ns;
 }
 
 static uint32_t heaviest_zone(const struct run *run) {
@@ -32,7 +34,9 @@ void find_heaviest_zone(const struct inquiry *inquiry) {
     const size_t frames = run_frames_to_average(run);
     char *text =
         string_printf("%s has the most %s time: %s %s%s", short_name(run_zone_name(run, zone)).text,
-                      !trace_has(run->trace, HAS_EVENTS) ? "total" : run_states(run)->shows_any_wait ? "running" : "self",
+                      !trace_has(run->trace, HAS_EVENTS) ? "total"
+                      : run_states(run)->shows_any_wait  ? "running"
+                                                         : "self",
                       units_time(mean_of(own_time_ns(run, zone), (int64_t)MAX(frames, 1))).text,
                       frames ? in_words(run, "a frame") : "in ",
                       frames ? "" : units_counted((uint64_t)run_zones(run)[zone].count, "call").text);

@@ -284,7 +284,8 @@ static void run_part(const struct bench *bench, const char *part) {
 }
 
 int main(int argc, char **argv) {
-    static const char *const usual[] = {"kit", "nsys", "shapes", "gpu", "waits", "shares", "samples", "chrome", "keys"};
+    static const char *const usual[] = {"kit",    "nsys",    "shapes", "gpu", "waits",
+                                        "shares", "samples", "chrome", "keys"};
     if (argc < 3) return 2;
     const struct bench bench = {argv[1], argv[2]};
     load_configure();

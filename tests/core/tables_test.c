@@ -38,7 +38,7 @@ TEST(top_lists_the_same_functions_in_text_and_json) {
 enum { WIDE_COLUMNS = 40, WIDE_ROWS = 2 };
 
 struct wide_table {
-    char titles[WIDE_COLUMNS][8];
+    char titles[WIDE_COLUMNS][16];
     struct sheet sheet;
 };
 
