@@ -32,7 +32,7 @@ has_color() { screen -e | grep -qE '\[(3[0-8]|9[0-7])[;m]'; }
 lacks_color() { ! has_color; }
 
 start "" "$sim"
-check "the first screen names the hitches' cause" shows "+27.32 ms: ScriptComponent::onUpdate"
+check "the first screen names the hitches' cause" shows "+26.36 ms: ScriptComponent::onUpdate"
 check "in colour" has_color
 term send-keys Down Enter Enter
 check "three keys reach the range" shows "▶ScriptComponent::onUpdate"

@@ -1,10 +1,10 @@
 #include "core/build/placer.h"
 
 uint32_t placer_pack(struct placer *placer, struct span range) {
-    struct heap_entry *only = placer->busy.count == 1 ? placer->busy.items : NULL;
+    struct heap_entry *first = placer->busy.items;
     /* Most events just follow the one before. */
-    if (only && !only->id && only->due <= range.start_ns) {
-        only->due = range.end_ns;
+    if (placer->busy.count == 1 && !first->id && first->due <= range.start_ns) {
+        first->due = range.end_ns;
         return 0;
     }
     while (placer->busy.count && placer->busy.items[0].due <= range.start_ns) {

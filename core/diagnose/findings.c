@@ -109,10 +109,9 @@ void findings_free(struct findings *findings) {
 }
 
 char *statement_of(char *text) {
-    enum { CELLS = 240 };
-    if (text_cells(text) <= CELLS) return text;
+    if (text_cells(text) <= STATEMENT_CELLS) return text;
     struct buffer fitted = {0};
-    text_add_fitted(&fitted, text, CELLS);
+    text_add_fitted(&fitted, text, STATEMENT_CELLS);
     free(text);
     return fitted.text;
 }

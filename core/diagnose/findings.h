@@ -68,5 +68,7 @@ struct short_name {
 struct short_name short_name(const char *name);
 struct short_name name_within(const char *name, int cells);
 
+enum { STATEMENT_CELLS = 240 };
+
 /* Takes a sentence, and returns it cut to what a finding or a verdict may hold. */
 char *statement_of(char *text);

@@ -221,7 +221,7 @@ void find_varying_frames(const struct inquiry *inquiry) {
         buffer_printf(&text, in_words(run, "The only frame takes %s"),
                       units_time(stats->lengths.p50_ns).text);
     else
-        buffer_printf(&text, in_words(run, "Frames vary from %s to %s, with no pattern; the median is %s"),
+        buffer_printf(&text, in_words(run, "Frames vary from %s to %s; the median is %s"),
                       units_time(stats->lengths.min_ns).text, units_time(stats->lengths.max_ns).text,
                       units_time(stats->lengths.p50_ns).text);
     report_calm(inquiry, text);

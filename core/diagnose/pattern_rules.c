@@ -53,7 +53,8 @@ static void add_spikes(struct buffer *text, const struct run *run, const struct 
     else if (pattern->rhythm.bursts == 1)
         buffer_printf(text, in_words(run, "Frames %zu to %zu take %s longer"), pattern->first_frame + 1,
                       pattern->last_frame + 1, units_time(pattern->extra_ns).text);
-    else if (telling_of(run, pattern) == AS_UNEVEN && pattern->slow_count > RECURRING)
+    else if (telling_of(run, pattern) == AS_UNEVEN && pattern->slow_count > RECURRING &&
+             ratio((int64_t)pattern->slow_count, (int64_t)run_frame_stats(run)->runtime) > MACHINE_SHARE)
         buffer_printf(
             text, in_words(run, "Frame times are uneven, %s of them by %s"),
             units_share(ratio((int64_t)pattern->slow_count, (int64_t)run_frame_stats(run)->runtime)).text,

@@ -12,10 +12,16 @@ static bool is_by_frame(const struct run *run) {
 }
 
 static void add_cost(struct buffer *text, const struct run *run, int64_t ns) {
-    buffer_printf(text, ": %s%s, %s of the %s", units_time(ns).text,
+    /* The figures are of the ordinary frames, which hitches can leave far from the mean. */
+    static const double LIKE_MEAN = 0.9;
+    const bool is_typical =
+        ratio(run_holdups(run)->whole_ns, run_frame_stats(run)->lengths.mean_ns) >= LIKE_MEAN;
+    buffer_printf(text, ": %s%s, %s of %s", units_time(ns).text,
                   is_by_frame(run) ? in_words(run, " a frame") : "",
                   units_share(MIN(ratio(ns, run_holdups(run)->whole_ns), 1.0)).text,
-                  is_by_frame(run) ? "loop" : "time");
+                  !is_by_frame(run) ? "the time"
+                  : is_typical      ? "the loop"
+                                    : "an ordinary one");
 }
 
 /* A pattern has told of it, and the frames outside that pattern lose less by it. */

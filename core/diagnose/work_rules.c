@@ -17,12 +17,22 @@ static int64_t own_time_ns(const struct run *run, uint32_t zone) {
                                              : run_zones(run)[zone].total_ns;
 }
 
+/* Without OS calls a wait passes for running, though its ending gives it away. */
+static bool only_waits(const struct run *run, uint32_t zone) {
+    for (size_t i = 0; trace_has(run->trace, HAS_EVENTS) && i < run_holdups(run)->waits.count; i++) {
+        const struct contrast *place = &run_holdups(run)->waits.items[i].place;
+        if (place->zone == zone && place->part == PART_RUNNING) return true;
+    }
+    return false;
+}
+
 static uint32_t heaviest_zone(const struct run *run) {
     uint32_t best = NO_ID;
     for (uint32_t zone = 0; zone < run_zone_count(run); zone++) {
         if (!run_shows_zone(run, zone) || (!trace_has(run->trace, HAS_EVENTS) && run_is_marker(run, zone)))
             continue;
-        if (best == NO_ID || own_time_ns(run, zone) > own_time_ns(run, best)) best = zone;
+        if ((best == NO_ID || own_time_ns(run, zone) > own_time_ns(run, best)) && !only_waits(run, zone))
+            best = zone;
     }
     return best;
 }

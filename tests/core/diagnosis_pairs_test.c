@@ -84,6 +84,19 @@ TEST(a_tail_that_moved_alone_is_told_with_its_cause) {
     }
 }
 
+TEST(a_percentile_and_a_mended_hitch_have_the_hitchs_cause) {
+    struct planted_loop slow = loop_with(1, (struct plant){IN_HITCHES, FOR_LOCK, 3, 8}), plain = slow;
+    plain.take = 0;
+    plain.plants[0].size = 0;
+    const char *paths[SIDES] = {planted_write(&plain), planted_write(&slow)};
+    struct program *program = START("--statistic", "p99", paths[0], paths[1]);
+    assert_contains(study_comparison(&program->study)->cause_text, slow.truths[0].far_zone.text);
+    program_end(program);
+    program = START(paths[1], paths[0]);
+    assert_contains(study_comparison(&program->study)->cause_text, "in a slow step");
+    program_end(program);
+}
+
 TEST(a_rename_is_no_change) {
     for (uint64_t seed = 40; seed < 40 + SEEDS; seed++) {
         struct planted_loop loop = loop_with(seed, (struct plant){0});
@@ -126,6 +139,7 @@ TEST(long_names_leave_the_verdict_within_its_length) {
 
 RUN_TESTS(CASE(a_change_is_followed_to_its_end_either_way),
           CASE(a_workers_smaller_zone_is_the_cause_when_it_grew),
-          CASE(a_tail_that_moved_alone_is_told_with_its_cause), CASE(a_rename_is_no_change),
+          CASE(a_tail_that_moved_alone_is_told_with_its_cause),
+          CASE(a_percentile_and_a_mended_hitch_have_the_hitchs_cause), CASE(a_rename_is_no_change),
           CASE(no_improvement_is_slower_per_call), CASE(tasks_that_run_by_the_clock_are_no_causes),
           CASE(long_names_leave_the_verdict_within_its_length))

@@ -92,7 +92,8 @@ TEST(one_key_goes_to_what_ended_a_wait_and_back) {
     assert_contains(program_press(program, "/cond<Enter>e"), "▶Skin");
     assert_contains(program_press(program, "<Esc>"), "▶pthread_cond_wait");
     assert_contains(program_press(program, "/Skin<Enter>"), "▶Skin");
-    assert_contains(program_press(program, "le"), "There is no wait in this");
+    assert_contains(program_press(program, "le"), "▶pthread_cond_wait");
+    assert_contains(program->text, "This waited for that");
     assert_contains(program_press(program, "/Serve<Enter>e"), "That is I/O");
     program_end(program);
 }

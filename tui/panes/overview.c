@@ -119,7 +119,9 @@ static void fill_summary(struct sheet *sheet, const struct run *run) {
     sheet_drop_empty_heading(sheet);
     if (lacks_nvtx(run))
         sheet_text(sheet, TONE_QUIET,
-                   "To see steps and zones, mark them with nvtx.annotate, as shown below.");
+                   trace_is_kit(run->trace)
+                       ? "This Kit app's profiler was off. To see frames and zones, record as shown below."
+                       : "To see steps and zones, mark them with nvtx.annotate, as shown below.");
     if (sheet_has_budget(run)) sheet_add_budget(sheet, run);
     sheet_add_gpu_budget(sheet, run);
     if (has_chart(run)) sheet_picture(sheet);

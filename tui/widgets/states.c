@@ -16,8 +16,8 @@ static const struct {
 };
 /* clang-format on */
 
-enum ink part_ink(enum budget_part part) {
-    return LOOKS[part].ink;
+uint16_t part_ink(enum budget_part part) {
+    return (uint16_t)LOOKS[part].ink;
 }
 
 const char *part_glyph(enum budget_part part) {

@@ -4,6 +4,6 @@
 #include "core/model/parts.h"
 #include "tui/widgets/theme.h"
 
-enum ink part_ink(enum budget_part part);
+uint16_t part_ink(enum budget_part part);
 /* One cell wide. */
 const char *part_glyph(enum budget_part part);

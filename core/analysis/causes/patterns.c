@@ -310,20 +310,30 @@ static size_t frame_of_step(const struct search *search, const struct shape *ste
     return best;
 }
 
+/* Of the slow frames. It is the mean, as the culprit's times are. */
+static int64_t mean_excess_ns(const struct search *search, const struct shape *shape) {
+    int64_t total_ns = 0, count = 0;
+    for (size_t i = 0; i < search->count; i++) {
+        if (shape->roles[i] != ROLE_SLOW) continue;
+        total_ns += shape->excess_ns[i];
+        count++;
+    }
+    return mean_of(total_ns, MAX(count, 1));
+}
+
 static struct pattern pattern_of(const struct search *search, const struct lead *lead, double shown) {
     const size_t *frames = search->series.frames.items;
-    struct pattern pattern = {
-        .kind = lead->shape.kind,
-        .is_falling = lead->shape.is_falling,
-        .is_clear = lead->is_clear,
-        .first_frame = SIZE_MAX,
-        .extra_ns = (int64_t)(shown * (double)rise_of(search, &lead->shape, lead->shape.excess_ns)),
-        .from_ns = lead->from_ns,
-        .to_ns = lead->to_ns,
-        .saving_ns = (int64_t)(shown * (double)lead->cost_ns),
-        .is_spread = lead->is_spread,
-        .around = search->series.places.items[lead->place].zone,
-        .culprit = lead->culprit};
+    struct pattern pattern = {.kind = lead->shape.kind,
+                              .is_falling = lead->shape.is_falling,
+                              .is_clear = lead->is_clear,
+                              .first_frame = SIZE_MAX,
+                              .extra_ns = (int64_t)(shown * (double)mean_excess_ns(search, &lead->shape)),
+                              .from_ns = lead->from_ns,
+                              .to_ns = lead->to_ns,
+                              .saving_ns = (int64_t)(shown * (double)lead->cost_ns),
+                              .is_spread = lead->is_spread,
+                              .around = search->series.places.items[lead->place].zone,
+                              .culprit = lead->culprit};
     const int64_t usual_ns = median_in_role(search->lengths_ns, lead->shape.roles, search->count, ROLE_USUAL);
     double slow = 0, hitches = 0;
     int64_t worst_ns = INT64_MIN;

@@ -171,7 +171,11 @@ static void describe_change(const struct comparison *comparison, const struct ru
     }
 }
 
-static void write_sentence(struct comparison *comparison, const struct run runs[SIDES], const char *refusal) {
+/* What a sentence that is too long does without, in this order. */
+enum brevity { IN_FULL, WITHOUT_TAIL_CAUSE, WITHOUT_RENAME, WITHOUT_TAIL_FIGURES };
+
+static char *sentence_of(const struct comparison *comparison, const struct run runs[SIDES],
+                         const char *refusal, enum brevity brevity) {
     struct buffer text = {0};
     if (refusal)
         buffer_printf(&text, "These runs cannot be compared: %s", refusal);
@@ -190,13 +194,19 @@ static void write_sentence(struct comparison *comparison, const struct run runs[
     else if (hides && !refusal && !comparison->cause_text && !comparison->by_loading &&
              comparison->verdict != VERDICT_SAME)
         buffer_add(&text, "; no zone that is shown accounts for it, so it may be in hidden ones");
-    if (comparison->tail_text) buffer_printf(&text, "; %s", comparison->tail_text);
+    if (comparison->tail_text && brevity == WITHOUT_TAIL_FIGURES)
+        buffer_add(&text, "; the tail is worse");
+    else if (comparison->tail_text)
+        buffer_printf(&text, "; %.*s",
+                      (int)(brevity == IN_FULL || !comparison->cause_text ? strlen(comparison->tail_text)
+                                                                          : comparison->tail_bytes),
+                      comparison->tail_text);
     const struct frame_stats *a = run_frame_stats(&runs[0]), *b = run_frame_stats(&runs[1]);
     if (!refusal && b->mid_run_loading_ns - a->mid_run_loading_ns > a->mid_run_loading_ns / 20)
         buffer_printf(&text, "; mid-run loading frames take %s, up from %s",
                       units_time(b->mid_run_loading_ns).text,
                       a->mid_run_loading ? units_time(a->mid_run_loading_ns).text : "none");
-    if (!refusal && comparison->renamed.count) {
+    if (!refusal && comparison->renamed.count && brevity < WITHOUT_RENAME) {
         const struct change_row *row = &comparison->zones.items[comparison->renamed.items[0]];
         buffer_printf(&text, "; %s was only renamed %s", short_name(row->other_name).text,
                       short_name(row->name).text);
@@ -204,7 +214,17 @@ static void write_sentence(struct comparison *comparison, const struct run runs[
             buffer_printf(&text, ", and so with %zu more", comparison->renamed.count - 1);
     }
     buffer_add(&text, ".");
-    comparison->sentence = statement_of(text.text);
+    return text.text;
+}
+
+static void write_sentence(struct comparison *comparison, const struct run runs[SIDES], const char *refusal) {
+    char *text = sentence_of(comparison, runs, refusal, IN_FULL);
+    for (enum brevity brevity = WITHOUT_TAIL_CAUSE;
+         brevity <= WITHOUT_TAIL_FIGURES && text_cells(text) > STATEMENT_CELLS; brevity++) {
+        free(text);
+        text = sentence_of(comparison, runs, refusal, brevity);
+    }
+    comparison->sentence = statement_of(text);
 }
 
 /* Kit's rules leave loading out of the mean, so a run that stops to load more often needs a test of its own.

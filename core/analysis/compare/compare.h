@@ -42,6 +42,7 @@ struct comparison {
     enum statistic statistic; /* of the frames; the mean wherever there are no single frames */
     bool by_loading;          /* slower only because mid-run loading grew */
     char *tail_text;          /* NULL unless the slowest frames got worse */
+    size_t tail_bytes;        /* of that text, without its cause */
     double measured_ns[SIDES], change_percent, threshold_percent;
     char *sentence;
 
@@ -74,6 +75,8 @@ static inline double change_of(const double values[SIDES]) {
     return values[1] - values[0];
 }
 
+/* The change that the zones share out among them: the verdict's or, as they are means, the mean frame's. */
+double comparison_shared_change_ns(const struct comparison *comparison);
 /* The change in self time, or in total time where self time is not recorded. */
 double comparison_own_change_ns(const struct comparison *comparison, const struct change_row *row);
 /* "new", "removed", "called more often", "slower per call", and their opposites; of self time or of total. */

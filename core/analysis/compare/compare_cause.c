@@ -12,6 +12,14 @@ static double direction(const struct comparison *comparison) {
     return comparison->verdict == VERDICT_FASTER ? -1 : 1;
 }
 
+double comparison_shared_change_ns(const struct comparison *comparison) {
+    const double measured_ns = change_of(comparison->measured_ns);
+    if (comparison->statistic == STATISTIC_MEAN) return measured_ns;
+    const double mean_ns = (double)(run_frame_stats(&comparison->runs[1])->lengths.mean_ns -
+                                    run_frame_stats(&comparison->runs[0])->lengths.mean_ns);
+    return mean_ns * measured_ns > 0 ? mean_ns : measured_ns;
+}
+
 double comparison_own_change_ns(const struct comparison *comparison, const struct change_row *row) {
     return change_of(comparison->has_self ? row->self_ns : row->time_ns);
 }
@@ -31,7 +39,7 @@ const char *change_how(const struct change_row *row, bool of_self) {
 static double weigh_along(const struct comparison *comparison, const struct change_row *row, double sign) {
     if (row->other_name) return 0;
     const double along_ns = sign * direction(comparison) * comparison_own_change_ns(comparison, row);
-    return along_ns >= fabs(change_of(comparison->measured_ns)) / 50 ? along_ns : 0;
+    return along_ns >= fabs(comparison_shared_change_ns(comparison)) / 50 ? along_ns : 0;
 }
 
 static double weigh_cause(const struct comparison *comparison, const struct change_row *row) {
@@ -44,7 +52,7 @@ static double weigh_offset(const struct comparison *comparison, const struct cha
 
 static const struct change_row *cause_by_self_time(const struct comparison *comparison) {
     const struct change_row *rows = comparison->zones.items, *on_lead = NULL;
-    double most_ns = TELLING_SHARE * fabs(change_of(comparison->measured_ns));
+    double most_ns = TELLING_SHARE * fabs(comparison_shared_change_ns(comparison));
     for (size_t i = 0; i < comparison->causes.count; i++) {
         const struct change_row *row = &rows[comparison->causes.items[i]];
         if (direction(comparison) * row->lead_self_change_ns <= most_ns) continue;
@@ -82,7 +90,7 @@ static double on_basis(const struct comparison *comparison, const struct run *ru
  * bounds the slower run. */
 static const struct change_row *cause_among_kernels(const struct comparison *comparison,
                                                     const struct run runs[SIDES]) {
-    const double change_ns = fabs(change_of(comparison->measured_ns));
+    const double change_ns = fabs(comparison_shared_change_ns(comparison));
     const struct change_row *best = NULL;
     for (size_t i = 0; !best && i < comparison->kernel_changes.count; i++) {
         const struct change_row *row = &comparison->kernels.items[comparison->kernel_changes.items[i]];
@@ -137,8 +145,8 @@ static void deepen(struct comparison *comparison, const struct culprit *culprit)
     const struct hop *end = chain_end(&culprit->chain);
     const struct suspect *suspect = end ? &culprit->far_suspect : &culprit->suspect;
     const bool is_told = comparison->cause_zone && !comparison->cause_is_minor;
-    if (!culprit->is_found ||
-        (double)contrast_extra_ns(&culprit->place) < TELLING_SHARE * fabs(change_of(comparison->measured_ns)))
+    if (!culprit->is_found || (double)contrast_extra_ns(&culprit->place) <
+                                  TELLING_SHARE * fabs(comparison_shared_change_ns(comparison)))
         return;
     if (!is_told && !blame_is_beyond_zone(culprit) && !suspect->count && !suspect->library) return;
     comparison->cause_function = suspect->count ? suspect->functions[suspect->count - 1] : NULL;
@@ -163,14 +171,15 @@ void comparison_find_cause(struct comparison *comparison, const struct run runs[
     comparison->cause_zone =
         comparison->has_self ? cause_by_self_time(comparison) : cause_by_totals(comparison, &runs[1]);
     comparison->cause_kernel = cause_among_kernels(comparison, runs);
-    const double change_ns = fabs(change_of(comparison->measured_ns));
+    const double change_ns = fabs(comparison_shared_change_ns(comparison));
     const double gap_change_ns =
-        change_of(comparison->measured_ns) -
+        comparison_shared_change_ns(comparison) -
         (double)(run_frame_stats(&runs[1])->own.mean_ns - run_frame_stats(&runs[0])->own.mean_ns);
     const double explained_ns = comparison->cause_zone ? weigh_cause(comparison, comparison->cause_zone) : 0;
     if (comparison->cause_kernel) {
         comparison->cause_text = describe(comparison, comparison->cause_kernel, true);
-    } else if (comparison->measure == MEASURE_PERIOD && explained_ns < TELLING_SHARE * change_ns &&
+    } else if (comparison->measure == MEASURE_PERIOD && comparison->statistic == STATISTIC_MEAN &&
+               explained_ns < TELLING_SHARE * change_ns &&
                direction(comparison) * gap_change_ns >= change_ns / 2) {
         comparison->cause_zone = NULL;
         comparison->cause_text = string_printf(

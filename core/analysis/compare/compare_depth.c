@@ -42,7 +42,7 @@ static struct occasions frames_of(const struct comparison *comparison, size_t si
 static struct subject subject_of_change(const struct comparison *comparison) {
     const size_t slower = slower_side(comparison);
     const struct run *run = &comparison->runs[slower], *other = &comparison->runs[!slower];
-    const double change_ns = fabs(change_of(comparison->measured_ns));
+    const double change_ns = fabs(comparison_shared_change_ns(comparison));
     for (enum budget_part part = 0; part < PART_COUNT; part++)
         if (part_strikes_anywhere(run, part) && run_states(other)->shows[part] &&
             (double)run_budget(run)->budget.ns[part] / comparison_units(comparison, run) -
@@ -119,13 +119,11 @@ char *comparison_describe_culprit(const struct comparison *comparison, const str
     const struct run *run = &comparison->runs[slower_side(comparison)];
     struct buffer text = {0};
     const struct figure extra = units_time(contrast_extra_ns(&culprit->place));
+    const char *each = in_words(run, comparison_is_of_tail(comparison) ? "in a slow frame" : "a frame");
     if (comparison->verdict == VERDICT_FASTER)
-        buffer_printf(&text, in_words(run, "%s a frame is saved where, before, "), extra.text);
+        buffer_printf(&text, "the first run lost %s %s to this: ", extra.text, each);
     blame_add_clause(&text, run, culprit);
     if (comparison->verdict != VERDICT_FASTER && blame_is_beyond_zone(culprit))
-        buffer_printf(&text,
-                      in_words(run, comparison_is_of_tail(comparison) ? ", which adds %s to slow frames"
-                                                                      : ", which adds %s a frame"),
-                      extra.text);
+        buffer_printf(&text, ", which adds %s %s", extra.text, each);
     return text.text;
 }

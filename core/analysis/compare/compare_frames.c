@@ -102,8 +102,12 @@ void comparison_find_tail(struct comparison *comparison) {
     const bool is_alone =
         fabs(ratio(after->p50_ns, before->p50_ns) - 1) <= comparison->threshold_percent / 100;
     struct buffer text = {0};
-    buffer_printf(&text, "%sthe tail is worse: %s rose from %s to %s", is_alone ? "only " : "",
+    buffer_printf(&text, "%sthe tail is worse: %s rose from %s to %s",
+                  !is_alone                             ? ""
+                  : comparison->verdict == VERDICT_SAME ? "only "
+                                                        : "the median is unchanged, but ",
                   of_p99 ? "p99" : "p95", units_time(from_ns).text, units_time(to_ns).text);
+    comparison->tail_bytes = text.length;
     add_tail_cause(&text, comparison, (int64_t)bar_ns + 1);
     comparison->tail_text = text.text;
 }

@@ -18,8 +18,9 @@ static void add_lane(const struct run *run, uint32_t id, struct span frame, stru
     size_t child = children ? search_at_least(children->start_ns, 0, children->count, frame.start_ns) : 0;
     for (; i < lane->count && lane->start_ns[i] < frame.end_ns; i++) {
         const struct span range = span_clip(lane_span(lane, i), frame);
-        /* The frame did not wait for what another thread went on with, long after it. */
-        if (lane->track != run_frames(run)->track && lane->end_ns[i] - frame.end_ns > span_length(frame))
+        /* The frame did not wait for a long range that another thread went on with after it. */
+        if (lane->track != run_frames(run)->track && lane->end_ns[i] > frame.end_ns &&
+            span_length(lane_span(lane, i)) > run_frames(run)->median_ns)
             continue;
         const int64_t self_ns =
             span_length(range) - (children ? children_length_ns(children, &child, range) : 0);

@@ -8,7 +8,7 @@
 struct call_table {
     const char *name, *columns;
     enum lane_kind kind;
-    int64_t call_class; /* the eventClass of calls, where other rows only mark the start and end of tracing */
+    int32_t call_class; /* the eventClass of calls, where other rows only mark the start and end of tracing */
     bool repeats;       /* a call has one row for each of its requests */
 };
 

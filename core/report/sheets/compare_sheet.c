@@ -203,7 +203,7 @@ static void add_cause_rows(struct sheet *sheet, const struct comparison *compari
         sheet_cell(sheet, row->name);
         sheet_cell(sheet, units_time_change(llround(change_ns)).text);
         sheet_cellf(sheet, "%s%s", offsets ? "offsets " : "",
-                    units_share(fabs(change_ns / change_of(comparison->measured_ns))).text);
+                    units_share(fabs(change_ns / comparison_shared_change_ns(comparison))).text);
         sheet_cell(sheet, change_how(row, comparison->has_self));
         sheet_cell(sheet, buffer_text(&path));
         free(path.text);
@@ -225,7 +225,12 @@ static void add_cause(struct sheet *sheet, const struct comparison *comparison,
          {"Inside", COLUMN_NAME, 3}},
     };
     if (!comparison->causes.count && !comparison->offsets.count) return;
-    sheet_heading(sheet, "%s, %s", comparison->has_self ? "Root cause" : "Likely root cause",
+    /* The GIL, a lack of CPUs and the garbage collector strike in zones that are not to blame. */
+    const bool are_victims = comparison->cause_text && !comparison->cause_zone && !comparison->cause_kernel;
+    sheet_heading(sheet, "%s, %s",
+                  are_victims            ? "Where it shows"
+                  : comparison->has_self ? "Root cause"
+                                         : "Likely root cause",
                   comparison->per_frame ? in_words(&comparison->runs[1], "per frame") : "in total");
     sheet_table(sheet, columns[comparison->has_self], COUNT_OF(columns[0]));
     add_cause_rows(sheet, comparison, &comparison->causes, false, options);

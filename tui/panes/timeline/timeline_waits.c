@@ -89,6 +89,32 @@ static void go_to_ender(const struct timeline *timeline, struct range_ref ender,
     if (work.lane != NO_ID) timeline_select(timeline, work);
 }
 
+/* From work on another thread to the wait of the loop's thread that it ended. False if there is none. */
+static bool go_to_waiter(const struct timeline *timeline, uint32_t track) {
+    const struct run *run = timeline->run;
+    const uint32_t lead = run_lead_track(run);
+    const struct span span = timeline_cursor_span(timeline);
+    if (lead == NO_ID || lead == track || !timeline_wants_track(timeline, lead) ||
+        budget_largest((struct budget[]){waits_budget(&run_states(run)->tracks[track], span)}) !=
+            PART_RUNNING)
+        return false;
+    const struct waits *waits = &run_states(run)->tracks[lead];
+    const size_t at = chief_wait(waits, span, span.end_ns);
+    const struct range_ref ender =
+        at == waits->count ? NO_RANGE : chain_what_ended(run, lead, waits->start_ns[at]);
+    if (ender.lane == NO_ID || trace_lane(run->trace, ender.lane)->track != track) return false;
+    const struct range_ref call = trace_range_of(run->trace, waits->event[at]);
+    if (skyline_rank(&timeline->cache->skyline, call.lane, call.index) == RANK_HIDDEN ||
+        kind_is(trace_lane(run->trace, call.lane)->kind, KIND_UNDRAWN))
+        return false;
+    view_remember(timeline->view);
+    timeline_visit_track(timeline, lead);
+    timeline_select(timeline, call);
+    view_say(timeline->view, "This waited for that, for %s. e goes back.",
+             units_time(span_length(waits_span(waits, at))).text);
+    return true;
+}
+
 void timeline_follow_wait(const struct timeline *timeline) {
     struct timeline_state *state = timeline->state;
     const struct range_ref cursor = state->cursor;
@@ -100,6 +126,7 @@ void timeline_follow_wait(const struct timeline *timeline) {
         return;
     }
     const uint32_t track = trace_lane(timeline->trace, cursor.lane)->track;
+    if (go_to_waiter(timeline, track)) return;
     const struct waits *waits = &run_states(timeline->run)->tracks[track];
     const size_t at = chief_wait(waits, timeline_cursor_span(timeline), state->focus_ns);
     if (at == waits->count) {
