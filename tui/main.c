@@ -18,7 +18,7 @@ enum status { STATUS_DONE, STATUS_SLOWER, STATUS_ERROR };
 struct program {
     struct options options;
     struct job job;
-    struct trace *traces;
+    struct collection collection;
     struct study study;
     struct viewer viewer;
     struct error error;
@@ -79,20 +79,18 @@ static bool watch_signals(void *context, const char *stage, double fraction) {
     return !signals_received();
 }
 
+static void note_opening(void *context, const char *file) {
+    struct viewer *viewer = context;
+    if (viewer->loading) viewer->loading = file;
+    prepare_for_exhaustion(file);
+}
+
 static bool load(struct program *program) {
-    const struct options *options = &program->options;
-    program->traces = memory_zeroed(options->file_count, sizeof *program->traces);
-    for (size_t i = 0; i < options->file_count; i++) {
-        struct error cause = {""};
-        program->viewer.loading = options->files[i];
-        prepare_for_exhaustion(options->files[i]);
-        job_stage(&program->job, "Opening", 0, 0);
-        if (!load_file(options->files[i], options->raw_names, &program->traces[i], &program->job, &cause))
-            return error_set(&program->error, "%.400s: %.1600s", options->files[i], cause.text);
-    }
-    study_init(&program->study, program->traces, options->file_count, &program->job, keymap_names());
-    if (options->has_gate) program->study.threshold_percent = options->fail_above_percent;
-    return !program->job.cancelled && study_apply(&program->study, &options->query, &program->error);
+    const struct shelf shelf = {
+        .keys = keymap_names(), .job = &program->job, .opening = note_opening, .context = &program->viewer};
+    program->viewer.loading = program->options.files[0];
+    prepare_for_exhaustion(program->options.files[0]);
+    return options_open(&program->options, &program->collection, &program->study, shelf, &program->error);
 }
 
 static enum status browse(struct program *program) {
@@ -119,14 +117,9 @@ static enum status print(struct program *program) {
         return fail(&program->error);
     const enum status status = finish_output(&program->error);
     if (status != STATUS_DONE || !program->options.has_gate) return status;
-    const struct comparison *comparison = study_comparison(&program->study);
-    if (comparison->verdict != VERDICT_NOT_COMPARABLE)
-        return comparison->verdict == VERDICT_SLOWER ? STATUS_SLOWER : STATUS_DONE;
-    error_set(&program->error,
-              "%.300s and %.300s: --fail-above has no verdict to go by. %.1000s Record the same work in "
-              "both, or name the frames with --marker",
-              program->options.files[0], program->options.files[1], comparison->sentence);
-    return fail(&program->error);
+    enum verdict verdict = VERDICT_SAME;
+    if (!collection_judge(&program->collection, &verdict, &program->error)) return fail(&program->error);
+    return verdict == VERDICT_SLOWER ? STATUS_SLOWER : STATUS_DONE;
 }
 
 /* NVTOP_REPORT_THREADS overrides the count. */
@@ -160,10 +153,7 @@ int main(int argc, char **argv) {
     const bool parsed = options_parse(&program->options, argc, argv, &program->error);
     program->options.report.ascii |= !utf8;
     const enum status status = parsed ? run(program) : fail(&program->error);
-    study_free(&program->study);
-    for (size_t i = 0; program->traces && i < program->options.file_count; i++)
-        trace_free(&program->traces[i]);
-    free(program->traces);
+    collection_free(&program->collection);
     options_free(&program->options);
     free(program);
     return (int)status;

@@ -12,6 +12,7 @@
 #include "core/analysis/causes/holdups.h"
 #include "core/analysis/causes/patterns.h"
 #include "core/analysis/extent.h"
+#include "core/analysis/ranks/world.h"
 #include "core/analysis/waits/waiting.h"
 #include "core/analysis/zones/noise.h"
 #include "core/settings/key_names.h"
@@ -65,6 +66,8 @@ RUN_RESULT(struct api_calls, calls, CALLS)
 RUN_RESULT(struct wait_sites, wait_sites, WAIT_SITES)
 RUN_RESULT(struct patterns, patterns, PATTERNS)
 RUN_RESULT(struct holdups, holdups, HOLDUPS)
+RUN_RESULT(struct ranks, ranks, RANKS)
+RUN_RESULT(struct world, world, WORLD)               /* of those, if there are several */
 /* clang-format on */
 
 static inline const struct scope *run_scope(const struct run *run) {

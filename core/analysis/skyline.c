@@ -138,13 +138,13 @@ int64_t skyline_busy_ns(const struct skyline *skyline, uint32_t id, struct span 
     return busy_before_ns(skyline, id, span.end_ns) - busy_before_ns(skyline, id, span.start_ns);
 }
 
-static bool holds(const struct skyline *skyline, uint32_t id, size_t from, size_t to, enum rank least) {
+static bool holds(const struct skyline *skyline, uint32_t id, size_t from, size_t to, enum standing least) {
     const size_t best = skyline_best(skyline, id, from, to);
     return best < trace_lane(skyline->trace, id)->count && skyline_rank(skyline, id, best) >= least;
 }
 
 /* The index tells whether a stretch holds such a range, so both of these bisect: O(log^2 ranges). */
-size_t skyline_next(const struct skyline *skyline, uint32_t id, size_t from, enum rank least) {
+size_t skyline_next(const struct skyline *skyline, uint32_t id, size_t from, enum standing least) {
     size_t to = trace_lane(skyline->trace, id)->count;
     if (!holds(skyline, id, from, to, least)) return to;
     while (skyline_rank(skyline, id, from) < least) {
@@ -154,7 +154,7 @@ size_t skyline_next(const struct skyline *skyline, uint32_t id, size_t from, enu
     return from;
 }
 
-size_t skyline_previous(const struct skyline *skyline, uint32_t id, size_t before, enum rank least) {
+size_t skyline_previous(const struct skyline *skyline, uint32_t id, size_t before, enum standing least) {
     size_t from = 0;
     if (!holds(skyline, id, from, before, least)) return trace_lane(skyline->trace, id)->count;
     while (skyline_rank(skyline, id, before - 1) < least) {

@@ -6,7 +6,7 @@
 #include "core/model/trace.h"
 
 /* A match beats any range that is only shown, so that it stays visible from afar. */
-enum rank { RANK_HIDDEN = 0, RANK_SHOWN = 1, RANK_MATCH = 2 };
+enum standing { RANK_HIDDEN = 0, RANK_SHOWN = 1, RANK_MATCH = 2 };
 
 struct skyline_lane {
     const uint8_t *ranks; /* by the lane's kind of name */
@@ -35,8 +35,8 @@ bool skyline_build(struct skyline *skyline, const struct trace *trace, const boo
 void skyline_free(struct skyline *skyline);
 
 /* From here on, `id` is a lane's. */
-static inline enum rank skyline_rank(const struct skyline *skyline, uint32_t id, size_t index) {
-    return (enum rank)skyline->lanes[id].ranks[trace_lane(skyline->trace, id)->name[index]];
+static inline enum standing skyline_rank(const struct skyline *skyline, uint32_t id, size_t index) {
+    return (enum standing)skyline->lanes[id].ranks[trace_lane(skyline->trace, id)->name[index]];
 }
 
 /* The best range in [from, to) that is not hidden: by rank, then length, then the earliest. Else the lane's
@@ -50,7 +50,7 @@ void skyline_draw(const struct skyline *skyline, uint32_t id, int64_t start_ns, 
 int64_t skyline_busy_ns(const struct skyline *skyline, uint32_t id, struct span span);
 /* The first range from `from` on, or the last before it, that has at least this rank. Else the lane's count.
  */
-size_t skyline_next(const struct skyline *skyline, uint32_t id, size_t from, enum rank least);
-size_t skyline_previous(const struct skyline *skyline, uint32_t id, size_t before, enum rank least);
+size_t skyline_next(const struct skyline *skyline, uint32_t id, size_t from, enum standing least);
+size_t skyline_previous(const struct skyline *skyline, uint32_t id, size_t before, enum standing least);
 /* The range that is not hidden and is open at this time or nearest to it. Else the lane's count. */
 size_t skyline_nearest(const struct skyline *skyline, uint32_t id, int64_t time_ns);

@@ -5,8 +5,6 @@
 #include "core/analysis/choices.h"
 #include "core/build/folding.h"
 
-enum { USUAL_THRESHOLD_PERCENT = 5 };
-
 struct kept_comparison {
     bool made, partial;
     size_t pair[SIDES];
@@ -88,6 +86,7 @@ const struct comparison *study_comparison(const struct study *study) {
     comparison_build(&kept->comparison,
                      (const struct run[]){study->runs[study->pair[0]], study->runs[study->pair[1]]},
                      study->threshold_percent);
+    comparison_blame_ranks(&kept->comparison, study->job_findings);
     memcpy(kept->pair, study->pair, sizeof kept->pair);
     kept->made = true;
     kept->partial = study->job->cancelled || study_is_partial(study);
@@ -103,6 +102,18 @@ bool study_is_partial(const struct study *study) {
 void study_drop_partial(struct study *study) {
     if (study->comparison->partial) drop_comparison(study->comparison);
     for (size_t i = 0; i < study->run_count; i++) analyses_drop_partial(study->runs[i].analyses);
+}
+
+void study_move(struct study *to, struct study *from) {
+    from->generation += to->generation;
+    study_free(to);
+    *to = *from;
+    *from = (struct study){0};
+    for (size_t i = 0; i < to->run_count; i++) {
+        to->runs[i].keys = &to->keys;
+        to->runs[i].phrases = &to->phrases;
+    }
+    drop_comparison(to->comparison);
 }
 
 void study_free(struct study *study) {

@@ -6,6 +6,8 @@
 #include "core/analysis/run.h"
 #include "core/base/error.h"
 
+enum { USUAL_THRESHOLD_PERCENT = 5 };
+
 struct study {
     struct run *runs;
     size_t run_count;
@@ -13,6 +15,8 @@ struct study {
     size_t pair[SIDES];       /* the runs that study_comparison() compares: at first, the last two */
     double threshold_percent; /* a change beyond this can be a verdict */
     uint64_t generation;      /* rises with every query, so that caches can tell; 0 before the first */
+    /* Optional: where each of the pair is one rank of a job, the findings on those jobs. */
+    const struct findings *job_findings[SIDES];
     struct job *job;
     struct key_names keys;
     struct pool phrases;
@@ -20,7 +24,7 @@ struct study {
     struct kept_comparison *comparison;
 };
 
-/* The traces and the job stay the caller's, and the traces are not changed. The study must not move. */
+/* The traces and the job stay the caller's, and the traces are not changed. Only study_move() may move it. */
 void study_init(struct study *study, const struct trace *traces, size_t count, struct job *job,
                 struct key_names keys);
 /* Keeps a copy of the query, and every result that it leaves true. If the query does not fit the traces, or
@@ -31,4 +35,6 @@ const struct comparison *study_comparison(const struct study *study);
 /* Whether a result was cut short by a cancelled job. Such a result is safe to read, but is not true. */
 bool study_is_partial(const struct study *study);
 void study_drop_partial(struct study *study);
+/* Frees `to`, and leaves `from` zeroed. The generation goes on rising. */
+void study_move(struct study *to, struct study *from);
 void study_free(struct study *study);

@@ -14,6 +14,7 @@ enum {
     LIMIT_JSON_VALUE_BYTES = 16 << 20, /* of one string, number or stretch of spaces: refused */
     LIMIT_GZIP_RATIO = 250, /* real traces expand up to 40 times, and endless repeats over 290: refused */
     LIMIT_GZIP_FREE_BYTES = 32 << 20, /* any ratio is allowed up to this much text */
+    LIMIT_FILES = 20000,              /* opened together: refused */
     LIMIT_COUNTERS = 4096,            /* of a Chrome trace; events of further ones are counted */
 };
 

@@ -87,6 +87,13 @@ bool blame_is_beyond_zone(const struct culprit *culprit) {
     return culprit->place.part != PART_RUNNING || culprit->chain.count || culprit->suspect.is_collector;
 }
 
+bool blame_waits_for_ranks(const struct culprit *culprit) {
+    const struct hop *end = chain_end(&culprit->chain);
+    return end ? end->part == PART_COMMUNICATION ||
+                     (end->call && family_of(end->call) == FAMILY_COMMUNICATION)
+               : culprit->place.part == PART_COMMUNICATION;
+}
+
 static struct figure times_figure(double times) {
     enum { WHOLE_FROM = 10 };
     static const double NEARLY_WHOLE = 0.15;
@@ -309,6 +316,7 @@ struct finding blame_finding(const struct run *run, const struct culprit *culpri
     const uint32_t zone = end ? end->zone : suspect->is_collector ? NO_ID : culprit->place.zone;
     finding.link = end ? link_to_hop(end) : link_to_place(run, &culprit->place);
     finding.advice = advice_for(run, culprit);
+    finding.waits_for_ranks = blame_waits_for_ranks(culprit);
     finding.zone = zone == NO_ID ? NULL : run_zone_name(run, zone);
     finding.thread = thread_name(run, end ? end->track : culprit->place.example.track);
     finding.function = suspect->count ? suspect->functions[suspect->count - 1] : NULL;

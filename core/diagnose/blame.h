@@ -15,6 +15,8 @@ void blame_add_clause(struct buffer *text, const struct run *run, const struct c
 bool blame_is_count(const struct contrast *place);
 /* Whether the time went elsewhere than to the zone's own work: to a wait, or to the garbage collector. */
 bool blame_is_beyond_zone(const struct culprit *culprit);
+/* Whether it ends in communication, on the CPU or on the GPU. */
+bool blame_waits_for_ranks(const struct culprit *culprit);
 /* A finding with the culprit as its subject, a link to it, advice, and the chain as evidence. It takes the
  * text. */
 struct finding blame_finding(const struct run *run, const struct culprit *culprit, struct buffer text);

@@ -21,11 +21,13 @@ void inquiry_report(const struct inquiry *inquiry, struct finding finding) {
     const bool is_problem = finding.weighing == BY_RULE
                                 ? rule->problem == IF_COSTLY && is_costly(inquiry->run, finding.saving_ns)
                                 : finding.weighing == AS_PROBLEM;
-    if (rule->subject == ABOUT_PROGRAM) finding.text = statement_of(finding.text);
+    const bool is_notice = rule->subject >= ABOUT_CAPTURE;
+    finding.about = rule->subject;
+    if (!is_notice) finding.text = statement_of(finding.text);
     finding.code = rule->code;
     finding.severity = is_problem ? SEVERITY_PROBLEM : SEVERITY_NOTE;
     if (finding.tone == TONE_PLAIN) finding.tone = rule->tone;
-    if (rule->subject == ABOUT_PROGRAM && !is_problem && tone_alarms(finding.tone)) finding.tone = TONE_PLAIN;
+    if (!is_notice && !is_problem && tone_alarms(finding.tone)) finding.tone = TONE_PLAIN;
     if (!finding.advice) finding.advice = rule->advice ? rule->advice : finding.fix;
     ARRAY_PUSH(*inquiry->findings, finding);
 }
@@ -48,41 +50,72 @@ void inquiry_notice(const struct inquiry *inquiry, char *text, char *fix) {
     inquiry_report(inquiry, (struct finding){.link = {.kind = LINK_CAPTURE}, .text = text, .fix = fix});
 }
 
-static void inquire(struct inquiry inquiry, enum rule_subject subject) {
-    for (inquiry.rule = RULES; inquiry.rule->code; inquiry.rule++)
-        if (inquiry.rule->subject == subject) inquiry.rule->check(&inquiry);
+void findings_inquire(const struct inquiry *inquiry, enum rule_subject subject) {
+    struct inquiry own = *inquiry;
+    for (own.rule = RULES; own.rule->code; own.rule++)
+        if (own.rule->subject == subject) own.rule->check(&own);
 }
 
 void findings_doubt_comparison(struct findings *notices, const struct comparison *comparison) {
-    inquire((struct inquiry){.comparison = comparison, .findings = notices}, ABOUT_COMPARISON);
+    findings_inquire(&(struct inquiry){.comparison = comparison, .findings = notices}, ABOUT_COMPARISON);
 }
 
-static struct findings *inquire_of_run(const struct run *run, enum rule_subject subject) {
+/* Several ranks in one capture get what ranks in several do. */
+static struct findings *inquire_of_run(const struct run *run, enum rule_subject subject,
+                                       enum rule_subject of_ranks) {
     struct findings *findings = memory_zeroed(1, sizeof *findings);
-    inquire((struct inquiry){.run = run, .findings = findings}, subject);
+    const struct inquiry inquiry = {
+        .run = run, .usual_run = run, .world = run_world(run), .findings = findings};
+    if (inquiry.world->peers.count && inquiry.world->matching != NOTHING_TO_MATCH)
+        findings_inquire(&inquiry, of_ranks);
+    findings_inquire(&inquiry, subject);
     return findings;
 }
 
 static uint64_t by_urgency(const void *item) {
     const struct finding *finding = item;
-    return key_falling(finding->severity == SEVERITY_PROBLEM ? MAX(finding->saving_ns, 0)
+    /* Until the ranks are level, mending anything else on one of them gains nothing. */
+    const int64_t head_start_ns = finding->about == ABOUT_RANKS ? LIMIT_TOTAL_NS : 0;
+    return key_falling(finding->severity == SEVERITY_PROBLEM ? MAX(finding->saving_ns, 0) + head_start_ns
                        : finding->weighing == AS_ASIDE       ? -2
                                                              : -1);
 }
 
-static void *make_findings(const struct run *run, struct job *job) {
-    (void)job;
-    struct findings *findings = inquire_of_run(run, ABOUT_PROGRAM);
+void findings_sort(struct findings *findings) {
     sort_by_key(findings->items, findings->count, sizeof *findings->items, by_urgency);
     /* A calm line is no good news beside a problem. */
     for (size_t i = 1; i < findings->count && findings->items[0].severity == SEVERITY_PROBLEM; i++)
         if (findings->items[i].tone == TONE_GOOD) findings->items[i].tone = TONE_PLAIN;
+}
+
+bool finding_is_explained(const struct finding *finding, const struct findings *on_ranks, size_t count) {
+    for (size_t i = 0; i < count; i++) {
+        const struct finding *other = &on_ranks->items[i];
+        if (other->about == ABOUT_RANKS && other->severity == SEVERITY_PROBLEM &&
+            (finding->waits_for_ranks ||
+             (finding->zone && other->zone && !strcmp(finding->zone, other->zone))))
+            return true;
+    }
+    return false;
+}
+
+static void *make_findings(const struct run *run, struct job *job) {
+    (void)job;
+    struct findings *findings = inquire_of_run(run, ABOUT_PROGRAM, ABOUT_RANKS);
+    for (size_t i = 0; i < findings->count; i++) {
+        struct finding *finding = &findings->items[i];
+        if (finding->about != ABOUT_PROGRAM || !finding_is_explained(finding, findings, i)) continue;
+        finding->severity = SEVERITY_NOTE;
+        finding->weighing = AS_ASIDE;
+        finding->tone = TONE_PLAIN;
+    }
+    findings_sort(findings);
     return findings;
 }
 
 static void *make_notices(const struct run *run, struct job *job) {
     (void)job;
-    return inquire_of_run(run, ABOUT_CAPTURE);
+    return inquire_of_run(run, ABOUT_CAPTURE, ABOUT_JOB);
 }
 
 static void release_findings(void *findings) {

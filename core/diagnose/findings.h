@@ -8,6 +8,16 @@
 
 enum severity { SEVERITY_NOTE, SEVERITY_PROBLEM };
 
+enum rule_subject {
+    ABOUT_PROGRAM, /* this and the next two make findings, and the rest notices */
+    ABOUT_RANKS,
+    ABOUT_SERIES,
+    ABOUT_CAPTURE,
+    ABOUT_COMPARISON,
+    ABOUT_JOB,
+    ABOUT_FILES,
+};
+
 /* How much is made of a finding. Problems come first, by saving; then notes and asides, in their rules'
  * order. */
 enum weighing { BY_RULE, AS_PROBLEM, AS_NOTE, AS_ASIDE };
@@ -33,6 +43,7 @@ void evidence_add(struct evidence *evidence, struct link link, const char *what,
  * and `text` may be NULL. */
 struct finding {
     const char *code; /* stable, for programs */
+    enum rule_subject about;
     enum severity severity;
     enum weighing weighing;
     enum tone tone;
@@ -43,6 +54,7 @@ struct finding {
     int64_t
         saving_ns; /* the most that mending it could give a frame, or in all without frames; 0 if unknown */
     const char *zone, *thread, *function;
+    bool waits_for_ranks; /* it may be only a symptom of another rank's fault */
     bool has_rank;
     uint32_t rank;
     struct evidence evidence;
@@ -58,6 +70,13 @@ RUN_RESULT(struct findings, notices, NOTICES)
 struct comparison;
 /* Reasons to doubt a comparison. */
 void findings_doubt_comparison(struct findings *notices, const struct comparison *comparison);
+struct inquiry;
+/* Adds what the rules of one subject find. */
+void findings_inquire(const struct inquiry *inquiry, enum rule_subject subject);
+/* Whether a finding on one process says nothing beyond those on the ranks. */
+bool finding_is_explained(const struct finding *finding, const struct findings *on_ranks, size_t count);
+/* Puts the most pressing first. */
+void findings_sort(struct findings *findings);
 void findings_free(struct findings *findings);
 
 /* A name cut to a length that leaves room for a sentence, and cleaned. */

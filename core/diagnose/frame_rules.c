@@ -8,8 +8,6 @@ static const double TOLD_STARTUP = 0.25, LEADING_STARTUP = 0.5;
 static const int64_t LONG_STARTUP_NS = NS_PER_S / 2;
 /* A thread that runs for this share of its frames is bound by its own work. */
 static const double BUSY_SHARE = 0.8;
-/* Processes that do the same work differ by less than one part in this many. */
-enum { LAG_ONE_IN = 10 };
 
 /* Ends the text with what filled some occasions, or made them longer than the usual ones. Frees both. */
 static struct finding blame_occasions(const struct run *run, struct occasions *these, struct occasions *usual,
@@ -156,22 +154,16 @@ void find_long_startup(const struct inquiry *inquiry) {
 
 void find_lagging_process(const struct inquiry *inquiry) {
     const struct run *run = inquiry->run;
-    const struct process_frames *slowest = run_frames(run)->processes.items, *fastest = slowest;
-    for (size_t i = 0; i < run_frames(run)->processes.count; i++) {
-        const struct process_frames *process = &run_frames(run)->processes.items[i];
-        if (process->stats.lengths.mean_ns > slowest->stats.lengths.mean_ns) slowest = process;
-        if (process->stats.lengths.mean_ns < fastest->stats.lengths.mean_ns) fastest = process;
-    }
-    if (slowest == fastest || slowest->stats.lengths.mean_ns - fastest->stats.lengths.mean_ns <=
-                                  fastest->stats.lengths.mean_ns / LAG_ONE_IN)
-        return;
+    const struct peer *slowest = NULL, *fastest = NULL;
+    if (!run_frames(run)->processes.count || !world_find_laggard(run_world(run), &slowest, &fastest)) return;
+    const int64_t slow_ns = slowest->rank->loop.stats.lengths.mean_ns,
+                  fast_ns = fastest->rank->loop.stats.lengths.mean_ns;
     char *text = string_printf(in_words(run, "Process %u lags: its frames take %s, against %s in process %u"),
-                               slowest->pid, units_time(slowest->stats.lengths.mean_ns).text,
-                               units_time(fastest->stats.lengths.mean_ns).text, fastest->pid);
-    inquiry_report(inquiry, (struct finding){.link = {.kind = LINK_PROCESS, .id = slowest->pid},
+                               slowest->rank->pid, units_time(slow_ns).text, units_time(fast_ns).text,
+                               fastest->rank->pid);
+    inquiry_report(inquiry, (struct finding){.link = {.kind = LINK_PROCESS, .id = slowest->rank->pid},
                                              .text = text,
-                                             .saving_ns = slowest->stats.lengths.mean_ns -
-                                                          fastest->stats.lengths.mean_ns});
+                                             .saving_ns = slow_ns - fast_ns});
 }
 
 /* Ends the text with what bounds the loop, unless another finding says so. */

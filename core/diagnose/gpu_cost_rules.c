@@ -325,6 +325,7 @@ void state_communication(struct statement *statement) {
                          trace_symbol(run->trace, kernel->name), units_time(kernel->stats.total_ns).text,
                          units_count((uint64_t)kernel->stats.count).text);
     }
+    statement->finding.waits_for_ranks = true;
     statement->finding.advice = "Overlap it with compute. Its time includes waiting for the slowest rank.";
     statement->finding.saving_ns = saving_of(run, exposed_ns);
 }

@@ -179,6 +179,7 @@ static void state_bound(struct statement *statement) {
     statement->finding.saving_ns = saving_of(run, run_gpu(run)->idle.total.ns[cause]);
     statement->finding.thread = track == NO_ID ? NULL : run->trace->tracks.items[track].name;
     statement->finding.link = (struct link){.kind = LINK_GPU, .id = GPU_PAGE_IDLE};
+    statement->finding.waits_for_ranks = cause == IDLE_RANKS;
     if (cause == IDLE_LAUNCHING)
         state_launches(statement);
     else if (cause == IDLE_SYNC)

@@ -19,6 +19,10 @@ enum link_kind {
     LINK_FINDING, /* index: one of the run's findings, whose evidence is wanted */
     LINK_MARKER,  /* the choice of a frame marker */
     LINK_PROCESS, /* id: a pid */
+    LINK_RANK,    /* id: a peer of the job; index: a step of the job, or SIZE_MAX */
+    LINK_RANKS,   /* the ranks side by side; index: a finding on the job plus one, or 0 */
+    LINK_COST,    /* a zone across the ranks. id: a peer; index: one of its costs */
+    LINK_RUN,     /* index: a run of the series; id: another to compare it with, plus one, or 0 */
     LINK_CHANGE,  /* index: a zone's row in the comparison; id: not 0 if that row's page is open already */
 };
 

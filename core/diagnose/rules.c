@@ -42,6 +42,21 @@ const struct rule RULES[] = {
     {"heaviest-zone", find_heaviest_zone, ABOUT_PROGRAM, TONE_PLAIN, NEVER, NULL},
     {"heaviest-function", find_heaviest_function, ABOUT_PROGRAM, TONE_PLAIN, NEVER, NULL},
 
+    {"straggler", find_slow_ranks, ABOUT_RANKS, TONE_BAD, NEVER, NULL},
+    {"slow-host", find_slow_host, ABOUT_RANKS, TONE_BAD, NEVER,
+     "Check that host's clocks, cooling and other load, or run without it."},
+    {"moving-straggler", find_moving_straggler, ABOUT_RANKS, TONE_WARNING, NEVER, NULL},
+    {"rank-waits-least", find_least_waiting_rank, ABOUT_RANKS, TONE_WARNING, NEVER,
+     "Record ten steps or more."},
+    {"slow-communication", find_slow_communication, ABOUT_RANKS, TONE_WARNING, NEVER,
+     "Send less or less often, overlap it with work, or check the links."},
+    {"rank-lags", find_lagging_rank, ABOUT_RANKS, TONE_WARNING, IF_COSTLY, NULL},
+    {"ranks-balanced", find_balanced_ranks, ABOUT_RANKS, TONE_GOOD, NEVER, NULL},
+
+    {"run-slower", find_slower_runs, ABOUT_SERIES, TONE_BAD, NEVER, NULL},
+    {"series-steady", find_steady_series, ABOUT_SERIES, TONE_GOOD, NEVER, NULL},
+    {"run-faster", find_faster_runs, ABOUT_SERIES, TONE_GOOD, NEVER, NULL},
+
     {"stale-export", notice_stale_export, ABOUT_CAPTURE, TONE_WARNING, NEVER, NULL},
     {"temporary-export", notice_temporary_export, ABOUT_CAPTURE, TONE_PLAIN, NEVER, NULL},
     {"partial-export", notice_partial_export, ABOUT_CAPTURE, TONE_WARNING, NEVER, NULL},
@@ -90,6 +105,20 @@ const struct rule RULES[] = {
     {"profiler-differs", doubt_profiler, ABOUT_COMPARISON, TONE_WARNING, NEVER, NULL},
     {"few-frames", doubt_few_frames, ABOUT_COMPARISON, TONE_WARNING, NEVER,
      "Record more frames."},
+
+    {"ranks-missing", notice_missing_ranks, ABOUT_JOB, TONE_WARNING, NEVER, NULL},
+    {"ranks-doubled", notice_doubled_ranks, ABOUT_JOB, TONE_WARNING, NEVER, NULL},
+    {"ranks-counted", notice_counted_ranks, ABOUT_JOB, TONE_PLAIN, NEVER, NULL},
+    {"ranks-apart", notice_ranks_apart, ABOUT_JOB, TONE_WARNING, NEVER, NULL},
+    {"collectives-unmatched", notice_unmatched_collectives, ABOUT_JOB, TONE_WARNING, NEVER,
+     "Record all the ranks, over the same steps."},
+    {"no-collectives", notice_no_collectives, ABOUT_JOB, TONE_PLAIN, NEVER, NULL},
+    {"clock-skew", notice_clock_skew, ABOUT_JOB, TONE_PLAIN, NEVER, NULL},
+
+    {"unreadable-file", notice_unreadable_files, ABOUT_FILES, TONE_WARNING, NEVER, NULL},
+    {"other-job", notice_other_jobs, ABOUT_FILES, TONE_WARNING, NEVER, NULL},
+    {"repeated-file", notice_repeated_files, ABOUT_FILES, TONE_PLAIN, NEVER, NULL},
+    {"runs-not-comparable", notice_odd_runs, ABOUT_FILES, TONE_WARNING, NEVER, NULL},
     {0},
 };
 /* clang-format on */

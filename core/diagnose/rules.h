@@ -3,8 +3,6 @@
 
 #include "core/diagnose/findings.h"
 
-enum rule_subject { ABOUT_PROGRAM, ABOUT_CAPTURE, ABOUT_COMPARISON };
-
 /* Less of the loop than this is within what two runs of one program differ by. */
 static const double PROBLEM_SHARE = 0.05;
 
@@ -17,8 +15,12 @@ enum problem_when {
 /* What a rule looks at, and where its findings go. */
 struct inquiry {
     const struct rule *rule;
-    const struct run *run;               /* NULL for a comparison */
-    const struct comparison *comparison; /* NULL for a run */
+    const struct run *run;               /* NULL for a comparison; of a job, the one with its lead rank */
+    const struct run *usual_run;         /* of a job: the one with its usual rank */
+    const struct comparison *comparison; /* these four are NULL where they are not the subject */
+    const struct world *world;
+    const struct trend *trend;
+    const struct omissions *omissions;
     struct findings *findings;
 };
 
@@ -82,6 +84,16 @@ rule_check notice_traced_nvtx, notice_lost_hook, notice_flood;
 /* comparison_rules.c */
 rule_check doubt_same_file, doubt_ranks, doubt_gpu, doubt_cpu, doubt_command, doubt_process_count,
     doubt_profiler, doubt_few_frames;
+
+/* rank_rules.c */
+rule_check find_slow_ranks, find_slow_host, find_moving_straggler, find_least_waiting_rank,
+    find_slow_communication, find_lagging_rank, find_balanced_ranks;
+/* job_rules.c */
+rule_check notice_missing_ranks, notice_doubled_ranks, notice_counted_ranks, notice_ranks_apart,
+    notice_unmatched_collectives, notice_no_collectives, notice_clock_skew, notice_unreadable_files,
+    notice_other_jobs, notice_repeated_files;
+/* series_rules.c */
+rule_check find_slower_runs, find_faster_runs, find_steady_series, notice_odd_runs;
 
 /* Reports "3 rows FATE", unless there are none. */
 void inquiry_loss(const struct inquiry *inquiry, size_t count, const char *noun, const char *fate);

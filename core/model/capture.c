@@ -96,6 +96,7 @@ void capture_free(struct capture *capture) {
 
     for (size_t i = 0; i < capture->diagnostics.count; i++) free(capture->diagnostics.items[i].text);
     free(capture->diagnostics.items);
+    free(capture->rank_claims.items);
     if (capture->output.close) capture->output.close(capture->output.context);
     *capture = (struct capture){0};
 }

@@ -4,6 +4,7 @@
 
 #include "core/base/error.h"
 #include "core/base/memory.h"
+#include "core/model/rank_claims.h"
 
 /* What messages tell the user to run. */
 #define NSYS_PLAIN_EXPORT_COMMAND "nsys export --type sqlite"
@@ -95,8 +96,9 @@ struct capture {
     uint64_t file_device, file_inode;
     int64_t duration_ns; /* if has_duration */
     bool has_duration;
-    int64_t started_ns;         /* since 1970; 0 if not recorded */
-    uint32_t rank, world_size;  /* in a distributed job; the size is 0 if not recorded */
+    int64_t started_ns;  /* since 1970; 0 if not recorded */
+    uint32_t world_size; /* of a distributed job; 0 if not recorded */
+    struct rank_claims rank_claims;
     bool left_open, overflowed; /* its end is missing, or its beginning */
     char *exporter, *command, *started;
     bool some_times, some_tables; /* exported with --times, or with --tables */

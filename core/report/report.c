@@ -26,11 +26,19 @@ struct zone_list report_zones(const struct run *run, const struct report_options
 }
 
 static void write_sheet(FILE *out, const struct study *study, const struct report_options *options) {
+    const enum grouping grouping = report_grouping(options);
     struct sheet sheet = {0};
-    if (study->run_count > 1)
+    if (grouping == GROUPING_JOB)
+        sheet_add_job(&sheet, study->runs, options->collection->groups, options);
+    else if (grouping == GROUPING_SERIES)
+        sheet_add_series(&sheet, &study->runs[study->run_count - 1], options->collection->groups,
+                         options->top);
+    else if (study->run_count > 1)
         sheet_add_comparison(&sheet, study_comparison(study), options);
     else
         sheet_add_run(&sheet, &study->runs[0], options);
+    for (size_t side = 0; grouping == GROUPING_JOBS && side < SIDES; side++)
+        sheet_add_job(&sheet, &study->runs[side], &options->collection->groups[side], options);
     if (options->format == REPORT_MARKDOWN)
         sheet_write_markdown(out, &sheet, options->ascii);
     else
@@ -38,11 +46,11 @@ static void write_sheet(FILE *out, const struct study *study, const struct repor
     sheet_free(&sheet);
 }
 
-static bool write_folded(FILE *out, const struct study *study, struct error *error) {
+static bool write_folded(FILE *out, const struct study *study, bool of_many, struct error *error) {
     const struct run *run = &study->runs[0];
     const char *file = run->trace->capture.file;
-    if (study->run_count > 1)
-        return error_set(error, "--format folded takes one file. Run it once for each, and give both results "
+    if (of_many)
+        return error_set(error, "--format folded takes one file. Run it once for each, and give the results "
                                 "to your flame graph tool");
     if (!trace_has(run->trace, HAS_STACKS))
         return error_set(
@@ -65,11 +73,18 @@ static bool write_folded(FILE *out, const struct study *study, struct error *err
 
 bool report_write(FILE *out, const struct study *study, const struct report_options *options,
                   struct error *error) {
-    if (options->format == REPORT_FOLDED) return write_folded(out, study, error);
+    const enum grouping grouping = report_grouping(options);
+    const struct group *group = options->collection ? options->collection->groups : NULL;
+    if (options->format == REPORT_FOLDED)
+        return write_folded(out, study, study->run_count > 1 || grouping != GROUPING_RUNS, error);
     if (options->format == REPORT_JSON) {
         report_write_json(out, study, options);
     } else if (options->format != REPORT_CSV) {
         write_sheet(out, study, options);
+    } else if (group && grouping == GROUPING_JOB) {
+        report_write_table_csv(out, peer_table(study->runs, &group->world), group->world.peers.count);
+    } else if (group && grouping == GROUPING_SERIES) {
+        report_write_table_csv(out, trend_table(&group->trend), group->trend.points.count);
     } else if (study->run_count > 1) {
         report_write_comparison_csv(out, study_comparison(study), options);
     } else {

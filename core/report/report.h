@@ -4,7 +4,7 @@
 
 #include <stdio.h>
 
-#include "core/analysis/study.h"
+#include "core/collection/collection.h"
 #include "core/report/tables/zones.h"
 
 enum report_format {
@@ -23,7 +23,12 @@ struct report_options {
     enum zone_column sort;
     size_t top; /* rows in each list; 0 for all */
     bool ascii;
+    struct collection *collection; /* optional: that the study is the part in view of */
 };
+
+static inline enum grouping report_grouping(const struct report_options *options) {
+    return options->collection ? options->collection->grouping : GROUPING_RUNS;
+}
 
 const char *report_format_name(enum report_format format);
 /* Fails, having written nothing, if the study has nothing to put in this format. */
@@ -37,6 +42,8 @@ struct zone_list report_zones(const struct run *run, const struct report_options
 
 void report_write_json(FILE *out, const struct study *study, const struct report_options *options);
 void report_write_zones_csv(FILE *out, const struct run *run, const struct zone_list *zones);
+/* The rows from 0 to `count`. */
+void report_write_table_csv(FILE *out, struct table table, size_t count);
 void report_write_frames_csv(FILE *out, const struct run *run, const uint32_t *frames, size_t count);
 void report_write_comparison_csv(FILE *out, const struct comparison *comparison,
                                  const struct report_options *options);

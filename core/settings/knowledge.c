@@ -120,6 +120,11 @@ const struct known_name COLLECTIVE_RANGES[] = {
     {0},
 };
 
+const struct known_name MEETING_CALLS[] = {
+    {START("MPI_All")}, {WHOLE("MPI_Barrier")}, {START("MPI_Reduce_scatter")}, {START("MPI_Win_fence")}, {0},
+};
+const struct known_name NEVER_MEETINGS[] = {{WORD("send")}, {WORD("recv")}, {WORD("init")}, {WORD("destroy")}, {START("c10d::")}, {0}};
+
 const struct known_name OS_WAITS[] = {
     {WHOLE("pthread_mutex_lock"), LOCK}, {WHOLE("pthread_spin_lock"), LOCK}, {WHOLE("mtx_lock"), LOCK},
     {WHOLE("flock"), LOCK}, {WHOLE("lockf"), LOCK},

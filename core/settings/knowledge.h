@@ -48,6 +48,9 @@ extern const struct known_name DELEGATING_PLACES[];
 /* The calls of each API in which a thread waits, and the ranges that are collectives. */
 extern const struct known_name WAITING_CALLS[], OS_WAITS[], MPI_WAITS[], VULKAN_WAITS[], OPENGL_WAITS[],
     GIL_WAITS[], COLLECTIVE_RANGES[];
+/* Of MPI's calls and of those ranges: the ones that no rank leaves before all have come, and the ones that
+ * are no part of a loop's communication. */
+extern const struct known_name MEETING_CALLS[], NEVER_MEETINGS[];
 /* The same for traced calls of Python's built-in functions. */
 extern const struct known_name PYTHON_WAITS[];
 /* Python files, and zones, in which reading or polling is waiting on a queue. */

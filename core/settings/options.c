@@ -2,6 +2,7 @@
 
 #include <getopt.h>
 #include <string.h>
+#include <sys/stat.h>
 
 #include "core/base/text.h"
 #include "core/settings/settings.h"
@@ -11,7 +12,8 @@ enum { FIRST_FLAG = 256 };
 
 void options_write_help(FILE *out) {
     fputs("Usage: nvtop-report [OPTIONS] FILE            browse one run\n"
-          "       nvtop-report [OPTIONS] BEFORE AFTER    compare two\n\n"
+          "       nvtop-report [OPTIONS] BEFORE AFTER    compare two runs, or two jobs\n"
+          "       nvtop-report [OPTIONS] FOLDER|FILE...  the ranks of a job, or a series\n\n"
           "A file is an Nsight Systems export (.sqlite), a report (.nsys-rep), a Chrome\n"
           "trace (.json or .gz, as from torch.profiler) or a Tracy CSV. In a terminal this\n"
           "opens the viewer, where ? lists the keys. Otherwise it prints a text report.\n\n",
@@ -43,19 +45,17 @@ static bool check_together(const struct options *options, struct error *error) {
     const size_t file_count = options->file_count;
     if (!file_count)
         return error_set(error, "no file given. Try: nvtop-report profile.sqlite, or see --help");
-    if (file_count > SIDES)
-        return error_set(error,
-                         "%zu files given. Give one to browse it, or two to compare them; files of several "
-                         "ranks are opened one at a time",
-                         file_count);
+
     if (options->query.marker && options->query.no_marker)
         return error_set(error, "--marker and --no-marker contradict each other. Give one of them");
     if (options->ranges_given && options->frames_given)
         return error_set(error, "--frames and --range both choose the scope. Give one of them");
-    if (options->ranges_given > file_count)
+    if (options->ranges_given > MIN(file_count, (size_t)SIDES))
         return error_set(error, "--range is given %zu times. Give it once, or once for each of two files",
                          options->ranges_given);
-    if (options->has_gate && file_count < SIDES)
+    struct stat status;
+    if (options->has_gate && file_count < SIDES &&
+        (stat(options->files[0], &status) != 0 || !S_ISDIR(status.st_mode)))
         return error_set(error, "--fail-above compares two runs. Give two files: BEFORE AFTER");
     return true;
 }
@@ -91,6 +91,15 @@ bool options_parse(struct options *options, int argc, char **argv, struct error 
     const bool ok = take_arguments(options, argc, argv, flags.items, error);
     free(flags.items);
     return ok && (options->task != RUN_PROGRAM || check_together(options, error));
+}
+
+bool options_open(struct options *options, struct collection *collection, struct study *study,
+                  struct shelf shelf, struct error *error) {
+    shelf.raw_names = options->raw_names;
+    shelf.threshold_percent = options->has_gate ? options->fail_above_percent : USUAL_THRESHOLD_PERCENT;
+    *collection = (struct collection){.study = study, .shelf = shelf, .grouping = options->grouping};
+    options->report.collection = collection;
+    return collection_open(collection, options->files, options->file_count, &options->query, error);
 }
 
 void options_free(struct options *options) {

@@ -9,6 +9,7 @@ struct options {
     size_t file_count;
     struct query query;
     struct report_options report;
+    enum grouping grouping;
     size_t ranges_given;
     bool format_given, frames_given, raw_names, no_color, mouse;
     bool has_gate;
@@ -18,4 +19,7 @@ struct options {
 /* The options are to be freed even if this fails. May reorder argv. */
 bool options_parse(struct options *options, int argc, char **argv, struct error *error);
 void options_free(struct options *options);
+/* Opens the files that they name, into a zeroed study and collection. See collection_open(). */
+bool options_open(struct options *options, struct collection *collection, struct study *study,
+                  struct shelf shelf, struct error *error);
 void options_write_help(FILE *out);

@@ -163,6 +163,21 @@ static bool take_show_noise(const struct assignment *given) {
     return true;
 }
 
+static bool take_grouping(const struct assignment *given, enum grouping grouping) {
+    const enum grouping before = given->options->grouping;
+    given->options->grouping = grouping;
+    return before == GROUPING_UNSAID || before == grouping ||
+           error_set(given->error, "--ranks and --series contradict each other. Give one of them");
+}
+
+static bool take_ranks(const struct assignment *given) {
+    return take_grouping(given, GROUPING_JOB);
+}
+
+static bool take_series(const struct assignment *given) {
+    return take_grouping(given, GROUPING_SERIES);
+}
+
 /* A switch that sets one member of the options. */
 #define SWITCH(function, member, setting)                                                                    \
     static bool function(const struct assignment *given) {                                                   \
@@ -197,6 +212,8 @@ const struct setting SETTINGS[] = {
     {"sort", "COLUMN", "sort zones by a column, such as self or per_frame (total)", take_sort, column_at},
     {"top", "N", "rows in each list; 0 for all (30 zones over 1 ms)", take_top, NULL},
     {"stacks", "SOURCE", "python, cuda, native or waits", take_stacks, source_at},
+    {"ranks", NULL, "the files are the ranks of one job", take_ranks, NULL},
+    {"series", NULL, "the files are runs, one after another", take_series, NULL},
     {"fail-above", "PERCENT", "exit 1 if AFTER is clearly slower, by more than this", take_fail_above, NULL},
     {"statistic", "NAME", "what a verdict judges: mean, p50, p95 or p99 (mean)", take_statistic, statistic_at},
     {"ascii", NULL, "draw with ASCII only", take_ascii, NULL},

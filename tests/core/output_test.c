@@ -31,7 +31,7 @@ static struct program *start_printing(const char *text) {
 }
 
 static const struct output_stream *first_stream(const struct program *program) {
-    return capture_output(&program->traces->capture)->streams;
+    return capture_output(&program->collection.loan.traces->capture)->streams;
 }
 
 TEST(text_is_left_as_a_terminal_would_leave_it) {

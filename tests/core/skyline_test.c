@@ -5,8 +5,8 @@
 
 enum { COLUMNS = 50 };
 
-static enum rank plain_rank(const struct trace *trace, const struct lane *lane, size_t index,
-                            const bool *hidden) {
+static enum standing plain_rank(const struct trace *trace, const struct lane *lane, size_t index,
+                                const bool *hidden) {
     return hidden[lane->name[index]]                                ? RANK_HIDDEN
            : strcmp(trace_zone_name(trace, lane->name[index]), "c") ? RANK_SHOWN
                                                                     : RANK_MATCH;
@@ -17,7 +17,7 @@ static size_t plain_best(const struct trace *trace, const struct lane *lane, con
     size_t best = lane->count;
     int64_t best_score = 0;
     for (size_t i = 0; i < lane->count; i++) {
-        const enum rank rank = plain_rank(trace, lane, i, hidden);
+        const enum standing rank = plain_rank(trace, lane, i, hidden);
         const int64_t middle_ns = column.start_ns + span_length(column) / 2;
         if (span_length(lane_span(lane, i)) >= span_length(column) &&
             (lane->start_ns[i] > middle_ns || lane->end_ns[i] <= middle_ns))

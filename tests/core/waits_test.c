@@ -132,8 +132,8 @@ TEST(a_zones_waiting_equals_a_naive_loop) {
                     waited_ns[i] += threads[i].zones[tick] == zone && threads[i].parts[tick] != PART_RUNNING
                                         ? TICK_NS
                                         : 0;
-            const struct zone_waiting *waiting = &run_zone_waiting(
-                program->study.runs)[pool_find_text(&program->traces->zones, ZONE_NAMES[zone])];
+            const struct zone_waiting *waiting = &run_zone_waiting(program->study.runs)[pool_find_text(
+                &program->collection.loan.traces->zones, ZONE_NAMES[zone])];
             assert_int_equal(waiting->lead_ns, waited_ns[0]);
             assert_int_equal(waiting->ns, waited_ns[0] + waited_ns[1]);
         }

@@ -15,26 +15,18 @@ struct program *program_start(size_t threads, const char *const *arguments) {
     int argc = 1;
     for (; arguments[argc - 1]; argc++) argv[argc] = (char *)arguments[argc - 1];
     struct program *program = memory_zeroed(1, sizeof *program);
-    const struct options *options = &program->options;
+
     program->job.threads = threads;
     if (!options_parse(&program->options, argc, argv, &program->error)) return program;
-    program->traces = memory_zeroed(options->file_count, sizeof *program->traces);
-    for (size_t i = 0; i < options->file_count; i++)
-        if (!load_file(options->files[i], options->raw_names, &program->traces[i], &program->job,
-                       &program->error))
-            return program;
-    study_init(&program->study, program->traces, options->file_count, &program->job, keymap_names());
-    if (options->has_gate) program->study.threshold_percent = options->fail_above_percent;
-    program->loaded = study_apply(&program->study, &options->query, &program->error);
+    program->loaded =
+        options_open(&program->options, &program->collection, &program->study,
+                     (struct shelf){.keys = keymap_names(), .job = &program->job}, &program->error);
     return program;
 }
 
 void program_end(struct program *program) {
     if (program->viewing) app_free(&program->app);
-    study_free(&program->study);
-    for (size_t i = 0; program->traces && i < program->options.file_count; i++)
-        trace_free(&program->traces[i]);
-    free(program->traces);
+    collection_free(&program->collection);
     options_free(&program->options);
     grid_free(&program->grid);
     cJSON_Delete(program->json);

@@ -9,7 +9,7 @@
 struct program {
     struct options options;
     struct job job;
-    struct trace *traces;
+    struct collection collection;
     struct study study;
     struct error error;
     bool loaded, viewing;

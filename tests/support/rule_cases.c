@@ -9,7 +9,11 @@
 /* A subject that is added here needs a table of cases too. */
 static const char *list_about(enum rule_subject subject) {
     switch (subject) {
-    case ABOUT_PROGRAM: return "findings";
+    case ABOUT_PROGRAM:
+    case ABOUT_RANKS:
+    case ABOUT_SERIES: return "findings";
+    case ABOUT_JOB:
+    case ABOUT_FILES:
     case ABOUT_CAPTURE: return "notices";
     case ABOUT_COMPARISON: return "comparison.notices";
     }

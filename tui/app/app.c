@@ -8,47 +8,68 @@
 enum { MOST_STEPS = 1000 };
 
 const struct pane *app_pane(enum pane_id id) {
-    static const struct pane *const panes[PANE_COUNT] = {&overview_pane, &frames_pane, &zones_pane,
-                                                         &timeline_pane, &stacks_pane, &gpu_pane,
-                                                         &capture_pane,  &compare_pane};
+    static const struct pane *const panes[PANE_COUNT] = {&overview_pane, &frames_pane,  &zones_pane,
+                                                         &timeline_pane, &stacks_pane,  &gpu_pane,
+                                                         &capture_pane,  &compare_pane, &ranks_pane};
     return panes[id];
 }
 
+static void make_track_flags(struct app *app) {
+    for (size_t side = 0; side < SIDES; side++) {
+        free(app->track_flags[side]);
+        app->track_flags[side] = side < app->study->run_count
+                                     ? memory_zeroed(app->study->runs[side].trace->tracks.count, 1)
+                                     : NULL;
+    }
+}
+
 void app_init(struct app *app, struct study *study, struct job *job, const struct report_options *options) {
+    const enum grouping grouping = report_grouping(options);
     *app = (struct app){.study = study,
                         .job = job,
                         .options = *options,
-                        .track_flags = memory_alloc(study->run_count, sizeof(uint8_t *)),
                         .side = study->run_count - 1,
                         .frame = SIZE_MAX,
-                        .pane = study->run_count > 1 ? PANE_COMPARE : PANE_OVERVIEW};
+                        .job_side = grouping == GROUPING_JOBS,
+                        .pane = grouping == GROUPING_JOB                              ? PANE_RANKS
+                                : study->run_count > 1 || grouping == GROUPING_SERIES ? PANE_COMPARE
+                                                                                      : PANE_OVERVIEW};
     for (enum pane_id id = PANE_OVERVIEW; id < PANE_COUNT; id++)
         app->caches[id] = memory_zeroed(1, app_pane(id)->cache_size);
-    for (size_t side = 0; side < study->run_count; side++)
-        app->track_flags[side] = memory_zeroed(study->runs[side].trace->tracks.count, 1);
+    make_track_flags(app);
 }
 
-static void forget_caches(struct app *app) {
+void app_forget_caches(struct app *app) {
     for (enum pane_id id = PANE_OVERVIEW; id < PANE_COUNT; id++) {
         if (app_pane(id)->forget) app_pane(id)->forget(app->caches[id]);
         memset(app->caches[id], 0, app_pane(id)->cache_size);
     }
 }
 
+void app_begin_anew(struct app *app, size_t side) {
+    for (size_t i = 0; i < app->steps.count; i++) free(app->steps.items[i].limits.items);
+    app->steps.count = 0;
+    for (enum pane_id id = PANE_OVERVIEW; id < PANE_COUNT; id++)
+        if (id != PANE_RANKS && id != app->pane) app->places[id] = (struct place){0};
+    app->side = MIN(side, app->study->run_count - 1);
+    app->frame = SIZE_MAX;
+    make_track_flags(app);
+}
+
 void app_forget_cancelled(struct app *app) {
     if (study_is_partial(app->study)) {
-        forget_caches(app);
+        app_forget_caches(app);
         study_drop_partial(app->study);
     }
     app->job->cancelled = false;
 }
 
 void app_free(struct app *app) {
-    forget_caches(app);
+    app_forget_caches(app);
     for (size_t id = 0; id < PANE_COUNT; id++) free(app->caches[id]);
-    for (size_t side = 0; side < app->study->run_count; side++) free(app->track_flags[side]);
+    for (size_t side = 0; side < SIDES; side++) free(app->track_flags[side]);
     for (size_t i = 0; i < app->steps.count; i++) free(app->steps.items[i].limits.items);
-    free(app->track_flags);
+
     picker_empty(&app->picker);
     sheet_view_free(&app->help);
     free(app->steps.items);
@@ -57,6 +78,7 @@ void app_free(struct app *app) {
 
 struct view app_view(struct app *app, enum pane_id id) {
     return (struct view){.app = app,
+                         .collection = app->options.collection,
                          .study = app->study,
                          .run = app_run(app),
                          .side = app->side,
@@ -107,7 +129,7 @@ bool app_apply(struct app *app, struct query query) {
     const bool applied = study_apply(app->study, &query, &error);
     query_free(&query);
     if (applied) {
-        forget_caches(app);
+        app_forget_caches(app);
         if (frames_change) app->frame = SIZE_MAX;
     } else if (app->job->cancelled) {
         app_say(app, "Cancelled.");
@@ -132,18 +154,22 @@ static void remember(struct app *app, enum pane_id opened) {
         free(app->steps.items[0].limits.items);
         memmove(app->steps.items, app->steps.items + 1, --app->steps.count * sizeof *app->steps.items);
     }
-    ARRAY_PUSH(app->steps, (struct step){.pane = app->pane,
-                                         .side = app->side,
-                                         .frame = app->frame,
-                                         .place = app->places[app->pane],
-                                         .opened = opened,
-                                         .opened_place = app->places[opened],
-                                         .phase = query->phase,
-                                         .limits = limits_copy(&query->limits)});
+    ARRAY_PUSH(app->steps, (struct way_back){.pane = app->pane,
+                                             .side = app->side,
+                                             .frame = app->frame,
+                                             .place = app->places[app->pane],
+                                             .opened = opened,
+                                             .opened_place = app->places[opened],
+                                             .phase = query->phase,
+                                             .limits = limits_copy(&query->limits)});
 }
 
 void view_remember(const struct view *view) {
     remember(view->app, view->app->pane);
+}
+
+bool view_can_go_back(const struct view *view) {
+    return view->app->steps.count > 0;
 }
 
 /* Times mean nothing in the other run, so they limit only their own; frames limit both. */
@@ -166,8 +192,9 @@ void view_limit(const struct view *view, struct limit limit) {
 void app_change_side(struct app *app, size_t side) {
     if (side == app->side) return;
     const struct run *from = app_run(app);
-    forget_caches(app);
+    app_forget_caches(app);
     app->side = side;
+    if (report_grouping(&app->options) == GROUPING_JOBS) app->job_side = side;
     for (enum pane_id id = PANE_OVERVIEW; id < PANE_COUNT; id++) {
         const struct view view = app_view(app, id);
         if (app_pane(id)->change_run) app_pane(id)->change_run(&view, from);
@@ -176,7 +203,7 @@ void app_change_side(struct app *app, size_t side) {
 
 bool app_go_back(struct app *app) {
     if (!app->steps.count) return false;
-    const struct step step = app->steps.items[--app->steps.count];
+    const struct way_back step = app->steps.items[--app->steps.count];
     if (step.changed_scope) {
         struct query query = query_copy(app->study->query);
         query.phase = step.phase;
@@ -202,15 +229,22 @@ static struct link zone_of_change(struct app *app, struct link link) {
     return (struct link){.kind = LINK_ZONE, .id = row->ids[side]};
 }
 
-/* Only one pane has a page for a finding, or for a call; in the others it stands for its subject. */
+/* Only one pane has a page for a call; in the others it stands for its subject. */
 static struct link subject_of(const struct run *run, enum pane_id id, struct link link) {
-    if (link.kind == LINK_FINDING && id != PANE_OVERVIEW) link = run_findings(run)->items[link.index].link;
+
     if (link.kind != LINK_CALL || id == PANE_ZONES) return link;
     const struct api_call *call = calls_find(run, (enum lane_kind)link.index, link.id);
     return call ? link_to_range(call->longest.lane, call->longest.index) : NO_LINK;
 }
 
 void app_open(struct app *app, enum pane_id id, struct link link) {
+    if (link.kind == LINK_FINDING && id != PANE_OVERVIEW)
+        link = run_findings(app_run(app))->items[link.index].link;
+    /* Those that are about many captures mean nothing to a pane of one. */
+    if ((link.kind == LINK_RUN && id != PANE_COMPARE) ||
+        ((link.kind == LINK_RANKS || link.kind == LINK_COST) && id != PANE_RANKS))
+        link = NO_LINK;
+    if (link.kind == LINK_RANK && id != PANE_RANKS && !app_show_rank(app, &link)) return;
     remember(app, id);
     if (link.kind == LINK_CHANGE && id != PANE_COMPARE) link = zone_of_change(app, link);
     link = subject_of(app_run(app), id, link);
@@ -257,7 +291,7 @@ static void follow_range(struct app *app, struct link link) {
         app_say(app, "This is in no statistic, so there is nothing more to show.");
 }
 
-static void choose_process(struct app *app, uint32_t pid) {
+void app_choose_process(struct app *app, uint32_t pid) {
     struct query query = query_copy(app->study->query);
     query.pid = pid;
     pool_free(&query.threads);
@@ -280,7 +314,11 @@ void app_follow(struct app *app, struct link link) {
     case LINK_CAPTURE: app_open(app, PANE_CAPTURE, link); break;
     case LINK_CHANGE: app_open(app, link.id ? PANE_ZONES : PANE_COMPARE, link); break;
     case LINK_MARKER: app_open_picker(app, MODE_MARKER); break;
-    case LINK_PROCESS: choose_process(app, link.id); break;
+    case LINK_PROCESS: app_choose_process(app, link.id); break;
+    case LINK_RANK: app_open(app, link.index == SIZE_MAX ? PANE_OVERVIEW : PANE_FRAMES, link); break;
+    case LINK_RANKS:
+    case LINK_COST: app_open(app, PANE_RANKS, link); break;
+    case LINK_RUN: app_follow_run(app, link); break;
     case LINK_NONE: break;
     }
 }

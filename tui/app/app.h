@@ -1,6 +1,6 @@
 /* The viewer without a terminal: keys go in, and a grid comes out. app.c keeps the panes and the way back,
- * app_keys.c answers keys, app_draw.c paints the frame around a pane, app_pickers.c fills the pickers, and
- * app_write.c saves a pane. */
+ * app_keys.c answers keys, app_draw.c paints the frame around a pane, app_pickers.c fills the pickers,
+ * app_many.c moves between many captures, and app_write.c saves a pane. */
 #pragma once
 
 #include "tui/panes/pane.h"
@@ -15,7 +15,7 @@ struct place {
 };
 
 /* One step of the way back. */
-struct step {
+struct way_back {
     struct place place, opened_place;
     size_t side, frame;
     enum pane_id pane;
@@ -35,8 +35,10 @@ struct app {
     size_t side, frame;
     struct place places[PANE_COUNT];
     void *caches[PANE_COUNT];
-    uint8_t **track_flags; /* by run, then track */
-    ARRAY(struct step) steps;
+    size_t job_side;             /* which of two jobs is in view */
+    uint64_t tried_generation;   /* the last query under which many captures were read again */
+    uint8_t *track_flags[SIDES]; /* by run, then track */
+    ARRAY(struct way_back) steps;
     enum app_mode mode;
     char typed[PROMPT_BYTES]; /* where to go */
     struct place unfiltered;  /* as it was before the filter was edited */
@@ -73,6 +75,19 @@ PRINTF_LIKE(2) void app_say(struct app *app, const char *format, ...);
 bool app_apply(struct app *app, struct query query);
 /* Forgets whatever was cut short when the user last gave up, so that it is made again. */
 void app_forget_cancelled(struct app *app);
+void app_forget_caches(struct app *app);
+/* After the study has become other runs: forgets the way back, and the places in the other panes. */
+void app_begin_anew(struct app *app, size_t side);
+void app_choose_process(struct app *app, uint32_t pid);
+/* Brings the rank into view, and turns the link into one to its frame, or to nothing. False if it cannot. */
+bool app_show_rank(struct app *app, struct link *link);
+void app_follow_run(struct app *app, struct link link);
+/* Reads many captures again if the pane shows them all, and the query has changed. */
+void app_refresh_collection(struct app *app);
+/* Whether the pane is among the tabs. */
+bool app_has_tab(struct app *app, enum pane_id id);
+/* What the top line calls the run in view. The caller frees it. */
+char *app_run_title(struct app *app);
 void app_open(struct app *app, enum pane_id id, struct link link);
 void app_follow(struct app *app, struct link link);
 bool app_go_back(struct app *app);

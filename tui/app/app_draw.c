@@ -9,21 +9,25 @@
 /* Tabs lose their names, the empty ones first and then from the last, until the file's name has room. Returns
  * where they start. */
 static int draw_tabs(struct app *app, struct canvas line, int name_cells) {
-    const size_t count = app->study->run_count > 1 || app->pane == PANE_COMPARE ? PANE_COUNT : PANE_COMPARE;
-    int lengths[PANE_COUNT], total = 1;
-    for (size_t id = 0; id < count; id++)
-        total += (lengths[id] = text_cells(in_words(app_run(app), app_pane((enum pane_id)id)->name))) + 3;
+    int lengths[PANE_COUNT] = {0}, total = 1, count = 0;
+    for (enum pane_id id = PANE_OVERVIEW; id < PANE_COUNT; id++) {
+        if (!app_has_tab(app, id)) continue;
+        total += (lengths[id] = text_cells(in_words(app_run(app), app_pane(id)->name))) + 3;
+        count++;
+    }
     for (int pass = 0; pass < 2; pass++) {
-        for (size_t id = count; id-- > 0 && total + 1 + name_cells > line.width;) {
-            if (id == app->pane || !lengths[id] || (!pass && app_pane_has_data(app, (enum pane_id)id, NULL)))
+        for (size_t id = PANE_COUNT; id-- > 0 && total + 1 + name_cells > line.width;) {
+            if (id == app->pane || !lengths[id] || (id == PANE_RANKS && line.width >= 80) ||
+                (!pass && app_pane_has_data(app, (enum pane_id)id, NULL)))
                 continue;
             total -= lengths[id] + 1;
             lengths[id] = 0;
         }
     }
-    const int gap = line.width - name_cells - total >= (int)count + 2;
-    const int start = line.width - total - 1 - gap * (int)count;
-    for (int id = 0, x = start + 1; id < (int)count; id++) {
+    const int gap = line.width - name_cells - total >= count + 2;
+    const int start = line.width - total - 1 - gap * count;
+    for (int id = 0, x = start + 1; id < PANE_COUNT; id++) {
+        if (!app_has_tab(app, (enum pane_id)id)) continue;
         const bool current = id == (int)app->pane, has_data = app_pane_has_data(app, (enum pane_id)id, NULL);
         const struct style style = current ? (struct style){.ink = INK_SELECTED, .filled = true, .bold = true}
                                    : has_data ? PLAIN
@@ -42,12 +46,7 @@ static int draw_tabs(struct app *app, struct canvas line, int name_cells) {
 }
 
 static void draw_top_line(struct app *app, struct canvas line) {
-    const char *file = text_base_name(app_run(app)->trace->capture.file);
-    char *name = string_printf("%s%s",
-                               app->study->run_count == 1 ? ""
-                               : app->side                ? "after: "
-                                                          : "before: ",
-                               file);
+    char *name = app_run_title(app);
     const int cells = text_cells(name),
               end = draw_tabs(app, line, MIN(cells, app->study->run_count == 1 ? 12 : 18) + 1);
     char *extension = strrchr(name, '.');
@@ -203,6 +202,7 @@ void app_draw(struct app *app, struct canvas screen) {
         canvas_text(screen, 0, 2, QUIET, "q quits");
         return;
     }
+    app_refresh_collection(app);
     draw_top_line(app, canvas_take_top(&screen, 1));
     draw_scope_line(app, canvas_take_top(&screen, 1));
     const struct canvas bottom = canvas_take_bottom(&screen, 1);

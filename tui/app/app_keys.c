@@ -121,6 +121,13 @@ static void clear(struct app *app) {
     app_apply(app, query);
 }
 
+static void next_pane(struct app *app, bool forwards) {
+    enum pane_id id = app->pane;
+    do id = (enum pane_id)((id + (forwards ? 1 : PANE_COUNT - 1)) % PANE_COUNT);
+    while (!app_has_tab(app, id));
+    app->pane = id;
+}
+
 static void show_help(struct app *app) {
     sheet_view_free(&app->help);
     keymap_add_help(&app->help.sheet, app->pane, app_pane(app->pane)->name);
@@ -130,15 +137,13 @@ static void show_help(struct app *app) {
 
 static void act(struct app *app, enum action action, int key) {
     char *filter = app->places[app->pane].filter;
-    const size_t tabs = app->study->run_count > 1 ? PANE_COUNT : PANE_COMPARE;
+
     switch (action) {
     case ACT_QUIT: app->quit = true; break;
     case ACT_HELP: show_help(app); break;
     case ACT_PANE: app->pane = (enum pane_id)(key - '1'); break;
     case ACT_NEXT_PANE:
-    case ACT_PREVIOUS_PANE:
-        app->pane = (enum pane_id)((app->pane + (action == ACT_NEXT_PANE ? 1 : tabs - 1)) % tabs);
-        break;
+    case ACT_PREVIOUS_PANE: next_pane(app, action == ACT_NEXT_PANE); break;
     case ACT_NEXT_PHASE:
     case ACT_PREVIOUS_PHASE: change_phase(app, action == ACT_NEXT_PHASE); break;
     case ACT_NEXT_FRAME:

@@ -1,10 +1,12 @@
-/* Pane 8: whether the second run is slower, and why; and one zone in both runs. */
+/* Pane 8: whether the second run is slower, and why; one zone in both runs; and before those, a series. */
 #include "core/report/sheets/sheets.h"
 #include "core/report/writers/sheet_writer.h"
 #include "tui/panes/parts.h"
 
 struct state {
     const char *zone; /* whose page is open; a name in a trace, since rows change with the scope */
+    bool has_pair;    /* in a series: two of its runs were chosen */
+    size_t marked_plus_one;
     struct sheet_place place;
 };
 PANE_STATE_FITS(struct state);
@@ -12,16 +14,26 @@ PANE_STATE_FITS(struct state);
 struct cache {
     struct sheet_view page;
     const char *zone;
+    bool is_series;
 };
+
+static bool shows_all(const struct view *view) {
+    return report_grouping(view->options) == GROUPING_SERIES &&
+           (!((const struct state *)view->state)->has_pair || view->study->run_count < SIDES);
+}
 
 static struct sheet_view *page(const struct view *view) {
     const struct state *state = view->state;
     struct cache *cache = view->cache;
-    if (cache->page.filled && cache->zone == state->zone) return &cache->page;
+    if (cache->page.filled && cache->zone == state->zone && cache->is_series == shows_all(view))
+        return &cache->page;
     const struct change_row *row =
         state->zone ? comparison_find_zone(study_comparison(view->study), state->zone) : NULL;
     sheet_view_free(&cache->page);
-    if (row)
+    cache->is_series = shows_all(view);
+    if (cache->is_series)
+        sheet_add_series(&cache->page.sheet, view->run, view->collection->groups, 0);
+    else if (row)
         sheet_add_zone_change(&cache->page.sheet, study_comparison(view->study), row);
     else
         sheet_add_comparison(&cache->page.sheet, study_comparison(view->study), view->options);
@@ -34,14 +46,36 @@ static void draw(const struct view *view, struct canvas canvas) {
     sheet_view_draw(page(view), &((struct state *)view->state)->place, canvas, view->filter);
 }
 
+static void mark(const struct view *view) {
+    struct state *state = view->state;
+    const struct link link = sheet_view_link(page(view), &state->place);
+    if (link.kind != LINK_RUN) return;
+    state->marked_plus_one = state->marked_plus_one == link.index + 1 ? 0 : link.index + 1;
+    if (state->marked_plus_one)
+        view_say(view, "Enter now compares with %s. Space on it again undoes that.",
+                 trend_name(&view->collection->groups[0].trend, link.index));
+    else
+        view_say(view, "Enter compares a run with the median of those before it.");
+}
+
 static bool act(const struct view *view, enum action action) {
-    return sheet_view_act(page(view), &((struct state *)view->state)->place, action, view->filter);
+    struct state *state = view->state;
+    if (action == ACT_SELECT) mark(view);
+
+    return action == ACT_SELECT || sheet_view_act(page(view), &state->place, action, view->filter);
+}
+
+static bool offers(const struct view *view, enum action action) {
+    return action == ACT_SELECT ? shows_all(view)
+                                : !shows_all(view) || (action != ACT_TIMELINE && action != ACT_HIDE_ZONE);
 }
 
 static struct link selected(const struct view *view) {
     const struct state *state = view->state;
+    struct link link = sheet_view_link(page(view), &state->place);
+    if (link.kind == LINK_RUN) link.id = (uint32_t)state->marked_plus_one;
+    if (shows_all(view)) return link;
     const struct comparison *comparison = study_comparison(view->study);
-    const struct link link = sheet_view_link(page(view), &state->place);
     const struct change_row *row =
         link.kind == LINK_NONE && state->zone ? comparison_find_zone(comparison, state->zone) : NULL;
     return row ? (struct link){.kind = LINK_CHANGE, .id = 1, .index = (size_t)(row - comparison->zones.items)}
@@ -49,13 +83,20 @@ static struct link selected(const struct view *view) {
 }
 
 static void open(const struct view *view, struct link link) {
-    *(struct state *)view->state =
-        (struct state){.zone = study_comparison(view->study)->zones.items[link.index].name};
+    *(struct state *)view->state = (struct state){
+        .has_pair = true,
+        .zone =
+            link.kind == LINK_CHANGE ? study_comparison(view->study)->zones.items[link.index].name : NULL};
     *view->filter = '\0';
 }
 
 static bool explain(const struct view *view, struct sheet *sheet) {
-    if (view->study->run_count > 1) return false;
+    if (view->study->run_count > 1 || shows_all(view)) return false;
+    if (report_grouping(view->options) == GROUPING_JOBS) {
+        sheet_heading(sheet, "Several ranks of one job are in view");
+        sheet_text(sheet, TONE_PLAIN, "To compare the jobs again, open a rank in the Ranks pane.");
+        return true;
+    }
     sheet_heading(sheet, "Nothing to compare with");
     sheet_text(sheet, TONE_PLAIN, "Give two files to see what changed between them:");
     sheet_code(sheet, "nvtop-report before.sqlite after.sqlite");
@@ -78,6 +119,8 @@ static void forget(void *cache) {
 const struct pane compare_pane = {.name = "Compare",
                                   .cache_size = sizeof(struct cache),
                                   .explain = explain,
+                                  .shows_all = shows_all,
+                                  .offers = offers,
                                   .draw = draw,
                                   .act = act,
                                   .selected = selected,

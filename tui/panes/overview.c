@@ -109,7 +109,7 @@ static void add_thread_time(struct sheet *sheet, const struct run *run) {
 static void fill_summary(struct sheet *sheet, const struct run *run) {
     const struct findings *findings = run_findings(run), *notices = run_notices(run);
     int lines = OPENING_LINES;
-    sheet_heading(sheet, "Findings%s", sheet_saving_note(run));
+    sheet_heading(sheet, "Findings%s", sheet_saving_note(run, run_findings(run)));
     const size_t first_findings =
         add_first_findings(sheet, findings, is_annotated(run) ? OPENING_FINDINGS : 1, &lines);
     const size_t first_warnings = is_annotated(run) ? add_warnings(sheet, run, 0, lines) : 0;

@@ -17,6 +17,7 @@ enum pane_id {
     PANE_GPU,
     PANE_CAPTURE,
     PANE_COMPARE,
+    PANE_RANKS,
     PANE_COUNT
 };
 
@@ -35,6 +36,7 @@ struct app;
 /* A pane's arguments. Make no use of `run` or `cache` after view_apply() or view_follow(). */
 struct view {
     struct app *app;
+    const struct collection *collection;
     const struct study *study;
     const struct run *run;
     size_t side; /* which of the study's runs that is */
@@ -57,6 +59,8 @@ struct pane {
     size_t cache_size;
     /* If the run has nothing for this pane, says why and how to record it, and returns true. */
     bool (*explain)(const struct view *view, struct sheet *sheet);
+    /* Whether it shows many captures just now, and not the run in view. */
+    bool (*shows_all)(const struct view *view);
     void (*draw)(const struct view *view, struct canvas canvas);
     /* False leaves the action to the program. */
     bool (*act)(const struct view *view, enum action action);
@@ -73,12 +77,19 @@ struct pane {
 };
 
 extern const struct pane overview_pane, frames_pane, zones_pane, timeline_pane, stacks_pane, gpu_pane,
-    capture_pane, compare_pane;
+    capture_pane, compare_pane, ranks_pane;
 
+/* The job that the run in view is part of, or NULL; and its ranks, or else the run's own, of which there may
+ * be none. */
+const struct group *view_job(const struct view *view);
+const struct world *view_world(const struct view *view);
 /* Notes the present place, so that Esc returns to it. */
 void view_remember(const struct view *view);
+bool view_can_go_back(const struct view *view);
 /* The same, and then opens the link in the pane that it belongs to. */
 void view_follow(const struct view *view, struct link link);
+/* The same for some peers of the job, side by side in the timeline, at a step of the job. */
+void view_follow_ranks(const struct view *view, const size_t *peers, size_t count, size_t step);
 /* The same, and then makes this the scope of every pane. */
 void view_limit(const struct view *view, struct limit limit);
 /* Takes ownership of the query. If it does not fit, the user is told and nothing changes. */

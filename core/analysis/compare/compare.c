@@ -217,7 +217,9 @@ static char *sentence_of(const struct comparison *comparison, const struct run r
     return text.text;
 }
 
-static void write_sentence(struct comparison *comparison, const struct run runs[SIDES], const char *refusal) {
+void comparison_write_sentence(struct comparison *comparison, const char *refusal) {
+    const struct run *runs = comparison->runs;
+    free(comparison->sentence);
     char *text = sentence_of(comparison, runs, refusal, IN_FULL);
     for (enum brevity brevity = WITHOUT_TAIL_CAUSE;
          brevity <= WITHOUT_TAIL_FIGURES && text_cells(text) > STATEMENT_CELLS; brevity++) {
@@ -263,7 +265,7 @@ void comparison_build(struct comparison *comparison, const struct run runs[SIDES
         comparison->cause_is_minor = false;
     }
     findings_doubt_comparison(&comparison->notices, comparison);
-    write_sentence(comparison, runs, refusal);
+    comparison_write_sentence(comparison, refusal);
     free(refusal);
 }
 

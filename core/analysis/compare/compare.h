@@ -62,6 +62,9 @@ struct comparison {
 };
 
 void comparison_build(struct comparison *comparison, const struct run runs[SIDES], double threshold_percent);
+/* Makes a straggler, or slow communication, the cause where that explains the change. The findings are those
+ * on the two jobs; where they are NULL, a run that holds several ranks gives its own. */
+void comparison_blame_ranks(struct comparison *comparison, const struct findings *const job_findings[SIDES]);
 void comparison_free(struct comparison *comparison);
 
 const char *verdict_name(enum verdict verdict);
@@ -105,6 +108,9 @@ bool comparison_is_on_path(const struct comparison *comparison, const struct cul
                            const struct change_row *row);
 void comparison_find_tail(struct comparison *comparison);
 void comparison_find_cause(struct comparison *comparison, const struct run runs[SIDES]);
+
+/* `refusal` is NULL if they can be compared. */
+void comparison_write_sentence(struct comparison *comparison, const char *refusal);
 
 /* Lists the rows for which `weigh` is positive, heaviest first. */
 void row_list_rank(struct row_list *list, const struct change_rows *rows,

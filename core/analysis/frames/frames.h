@@ -35,7 +35,7 @@ struct frame_stats {
 
 struct process_frames {
     uint32_t pid;
-    struct frame_stats stats;
+    struct frames *own; /* NULL for the process whose frames hold this list */
 };
 
 /* Frames are indexed from 0, by start; people number them from 1. */

@@ -109,13 +109,21 @@ static void find_phases(struct frames *frames, const struct trace *trace) {
     frames->shutdown = (struct span){last_frame_ns, last_ns};
 }
 
-static void release_frames(void *result) {
-    struct frames *frames = result;
+static void free_lists(struct frames *frames) {
     if (frames->own_end_ns != frames->end_ns) free(frames->own_end_ns);
     free(frames->start_ns);
     free(frames->end_ns);
     free(frames->ranges);
     free(frames->by_length);
+}
+
+static void release_frames(void *result) {
+    struct frames *frames = result;
+    for (size_t i = 0; i < frames->processes.count; i++) {
+        if (frames->processes.items[i].own) free_lists(frames->processes.items[i].own);
+        free(frames->processes.items[i].own);
+    }
+    free_lists(frames);
     free(frames->processes.items);
 }
 
@@ -126,17 +134,20 @@ static void take_ranges(struct frames *frames, const struct run *run) {
     for (uint32_t track = 0; track < run->trace->tracks.count;) {
         struct found_frames found = find_in_process(run, is_marker, &track);
         if (!found.turns.count) continue;
-        struct frames other = {0},
-                      *own = !frames->count && (pid == NO_ID || pid == found.pid) ? frames : &other;
+        struct frames *own =
+            !frames->count && (pid == NO_ID || pid == found.pid) ? frames : memory_zeroed(1, sizeof *own);
         sort_by_leading_time(found.turns.items, found.turns.count, sizeof(struct turn));
         own->track = found.track;
         take_frames(own, run, found.turns.items, found.turns.count);
-        ARRAY_PUSH(frames->processes, (struct process_frames){found.pid, own->whole});
-        release_frames(&other);
+        ARRAY_PUSH(frames->processes, (struct process_frames){found.pid, own == frames ? NULL : own});
         free(found.turns.items);
     }
     free(is_marker);
-    if (frames->processes.count < 2) ARRAY_FREE(frames->processes);
+    if (frames->processes.count == 1) {
+        if (frames->processes.items[0].own) free_lists(frames->processes.items[0].own);
+        free(frames->processes.items[0].own);
+        ARRAY_FREE(frames->processes);
+    }
     if (frames->processes.count && pid == NO_ID) frames->pid = frames->processes.items[0].pid;
 }
 

@@ -12,7 +12,7 @@ static bool is_work_of(const struct trace *trace, const bool *tracks, const stru
            trace_track_of(trace, lane)->stream.device == device;
 }
 
-static void add_up(struct coverage *coverage) {
+void coverage_add_up(struct coverage *coverage) {
     const size_t count = scope_count(&coverage->stretches);
     coverage->sums_ns = memory_alloc_bulk(count + 1, sizeof *coverage->sums_ns);
     coverage->sums_ns[0] = 0;
@@ -20,7 +20,7 @@ static void add_up(struct coverage *coverage) {
         coverage->sums_ns[i + 1] = coverage->sums_ns[i] + span_length(scope_span(&coverage->stretches, i));
 }
 
-static void coverage_free(struct coverage *coverage) {
+void coverage_free(struct coverage *coverage) {
     scope_free(&coverage->stretches);
     free(coverage->sums_ns);
 }
@@ -63,8 +63,8 @@ static struct device_activity unite(const struct trace *trace, const bool *track
     }
     sweep(&activity, trace, &lanes);
     free(lanes.items);
-    add_up(&activity.busy);
-    for (enum busy_part part = 0; part < BUSY_PART_COUNT; part++) add_up(&activity.exposed[part]);
+    coverage_add_up(&activity.busy);
+    for (enum busy_part part = 0; part < BUSY_PART_COUNT; part++) coverage_add_up(&activity.exposed[part]);
     return activity;
 }
 

@@ -34,6 +34,9 @@ static inline enum busy_part busy_part_of(const struct gpu_operation *operation)
                                                        : BUSY_COMPUTE;
 }
 
+/* Call once the stretches are all there. */
+void coverage_add_up(struct coverage *coverage);
+void coverage_free(struct coverage *coverage);
 /* How much of the span is covered. `*cursor` starts at 0; spans whose starts rise then cost O(1) each. */
 int64_t coverage_ahead_ns(const struct coverage *coverage, size_t *cursor, struct span span);
 /* The same in O(log n). */

@@ -184,6 +184,12 @@ void states_build(struct states *states, const struct trace *trace, struct job *
     for (size_t kind = 0; kind < LANE_KIND_COUNT; kind++) free(build.parts[kind]);
 }
 
+struct budget states_mark_unseen(const struct states *states, struct budget budget) {
+    for (enum budget_part part = 0; part < PART_COUNT; part++)
+        if (!states->shows[part]) budget.ns[part] = -1;
+    return budget;
+}
+
 void states_free(struct states *states) {
     for (struct waits *waits = states->tracks; waits < states->tracks + states->track_count; waits++) {
         free(waits->start_ns);

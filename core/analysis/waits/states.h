@@ -63,6 +63,8 @@ struct wait_sweep {
 /* All the time waited before this moment. Amortised O(1). */
 int64_t wait_sweep_to(struct wait_sweep *sweep, int64_t time_ns);
 
+/* With -1 in the parts that the capture cannot show. */
+struct budget states_mark_unseen(const struct states *states, struct budget budget);
 int64_t budget_waiting_ns(const struct budget *budget);
 enum budget_part budget_largest(const struct budget *budget);
 

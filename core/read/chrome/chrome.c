@@ -62,10 +62,9 @@ static void describe(struct capture *capture, const struct intake *intake, const
     note_start(capture, header, intake->span.start_ns);
     const int64_t rank = fields_integer(header, FIELD_RANK, -1),
                   world_size = fields_integer(header, FIELD_WORLD_SIZE, 0);
-    if (rank >= 0 && rank < world_size && world_size < NO_ID) {
-        capture->rank = (uint32_t)rank;
-        capture->world_size = (uint32_t)world_size;
-    }
+    if (world_size > 0 && world_size <= HIGHEST_RANK) capture->world_size = (uint32_t)world_size;
+    if (rank >= 0 && rank < HIGHEST_RANK)
+        ARRAY_PUSH(capture->rank_claims, (struct rank_claim){RANK_RECORDED, NO_ID, (uint32_t)rank});
     capture->left_open = scan->left_open;
     capture->overflowed = !strcmp(fields_text(header, FIELD_OVERFLOW), "true");
     capture->losses.unknown_events += scan->stray_values;

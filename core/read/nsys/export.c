@@ -6,7 +6,9 @@
 
 static bool read_tables(struct export *export, struct nvtx_result *nvtx) {
     struct job *job = export->db.job;
-    if (!database_check_export(&export->db) || !read_clock(export) || !read_facts(export)) return false;
+    if (!database_check_export(&export->db) || !read_clock(export) || !read_facts(export) ||
+        !read_ranks(export))
+        return false;
     job_stage(job, "Reading names", 0, 0.02);
     if (!string_table_read(&export->strings, &export->db, export->draft->raw_names)) return false;
     job_stage(job, "Reading ranges", 0.02, 0.7);

@@ -41,6 +41,7 @@ static inline uint32_t export_pid(sqlite3_value *global_id) {
 
 bool read_clock(struct export *export);
 bool read_facts(struct export *export);
+bool read_ranks(struct export *export);
 /* After read_nvtx(), whose names of threads come first. */
 bool read_names(struct export *export);
 /* Settles the ids of the listed devices. Part of read_facts(). */

@@ -58,7 +58,7 @@ bool read_clock(struct export *export) {
            database_rows(&export->db, "ANALYSIS_DETAILS", "duration,startTime", NULL, take_duration, export);
 }
 
-/* Only the keys listed here are shown. The environment is looked at for what must be masked, and no more. */
+/* Only the keys listed here are shown. The environment is looked at for what must be masked. */
 static void take_host_fact(void *context, sqlite3_value **values) {
     struct facts *facts = context;
     const char *name = value_text(values[0]), *value = value_text(values[1]);

@@ -34,7 +34,9 @@ static void add_facts(struct sheet *sheet, const struct run *run) {
                                             host->cores)
                             : NULL;
     add_fact(sheet, "Exporter", exporter);
-    char *rank = capture->world_size ? string_printf("%u of %u", capture->rank, capture->world_size) : NULL;
+    const struct ranks *ranks = capture->world_size ? run_ranks(run) : NULL;
+    const uint32_t number = ranks && ranks->count == 1 ? ranks->items[0].claims[RANK_RECORDED] : NO_ID;
+    char *rank = number != NO_ID ? string_printf("%u of %u", number, capture->world_size) : NULL;
     add_fact(sheet, "Rank", rank);
     free(rank);
     add_fact(sheet, "Host", host->name);

@@ -268,12 +268,16 @@ static void add_run_notices(struct sheet *sheet, const struct comparison *compar
     }
 }
 
-void sheet_add_comparison(struct sheet *sheet, const struct comparison *comparison,
-                          const struct report_options *options) {
+enum tone sheet_tone_of_verdict(enum verdict verdict) {
     static const enum tone tones[] = {[VERDICT_SAME] = TONE_STRONG,
                                       [VERDICT_SLOWER] = TONE_BAD,
                                       [VERDICT_FASTER] = TONE_GOOD,
                                       [VERDICT_NOT_COMPARABLE] = TONE_WARNING};
+    return tones[verdict];
+}
+
+void sheet_add_comparison(struct sheet *sheet, const struct comparison *comparison,
+                          const struct report_options *options) {
     struct buffer scope = {0};
     run_describe_scope(&comparison->runs[1], &scope);
     if (!comparison->by_loading &&
@@ -282,7 +286,7 @@ void sheet_add_comparison(struct sheet *sheet, const struct comparison *comparis
                       fabs(comparison->change_percent));
     else
         sheet_heading(sheet, "Verdict: %s", verdict_name(comparison->verdict));
-    sheet_text(sheet, tones[comparison->verdict], "%s", comparison->sentence);
+    sheet_text(sheet, sheet_tone_of_verdict(comparison->verdict), "%s", comparison->sentence);
     if (comparison->verdict == VERDICT_NOT_COMPARABLE &&
         comparison->regressions.count + comparison->improvements.count)
         sheet_text(sheet, TONE_PLAIN,
@@ -296,6 +300,7 @@ void sheet_add_comparison(struct sheet *sheet, const struct comparison *comparis
                named_apart ? text_base_name(before) : before, named_apart ? text_base_name(after) : after,
                scope.text);
     free(scope.text);
+    if (report_grouping(options) == GROUPING_JOBS) sheet_add_shown_rank(sheet, options->collection);
     for (size_t i = 0; i < comparison->notices.count; i++)
         sheet_bullet(sheet, TONE_WARNING, NO_LINK, comparison->notices.items[i].text);
     add_cause(sheet, comparison, options);

@@ -25,10 +25,9 @@ void sheet_add_findings(struct sheet *sheet, const struct findings *findings, bo
     }
 }
 
-const char *sheet_saving_note(const struct run *run) {
-    for (size_t i = 0; i < run_findings(run)->count; i++)
-        if (run_findings(run)->items[i].severity == SEVERITY_PROBLEM &&
-            run_findings(run)->items[i].saving_ns > 0)
+const char *sheet_saving_note(const struct run *run, const struct findings *findings) {
+    for (size_t i = 0; i < findings->count; i++)
+        if (findings->items[i].severity == SEVERITY_PROBLEM && findings->items[i].saving_ns > 0)
             return run_frames_in_scope(run) ? in_words(run, ", and the most that each could save a frame")
                                             : ", and the most that each could save";
     return "";

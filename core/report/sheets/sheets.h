@@ -2,6 +2,7 @@
  * table may have. */
 #pragma once
 
+#include "core/collection/collection.h"
 #include "core/report/report.h"
 #include "core/report/sheet.h"
 #include "core/report/tables/tables.h"
@@ -20,7 +21,7 @@ void sheet_add_findings(struct sheet *sheet, const struct findings *findings, bo
 /* One of them, with its saving if it is a problem. */
 void sheet_add_finding(struct sheet *sheet, const struct findings *findings, size_t index, bool with_advice);
 /* What to add to "Findings", to explain the savings beside them. */
-const char *sheet_saving_note(const struct run *run);
+const char *sheet_saving_note(const struct run *run, const struct findings *findings);
 /* Its evidence must start with a heading. */
 void sheet_add_evidence(struct sheet *sheet, const struct run *run, const struct finding *finding);
 
@@ -89,7 +90,29 @@ void sheet_add_output(struct sheet *sheet, const struct run *run);
 void sheet_add_threads(struct sheet *sheet, const struct run *run, size_t rows);
 void sheet_add_gil(struct sheet *sheet, const struct run *run);
 
+/* job_sheet.c. The run only lends its words. */
+void sheet_add_job(struct sheet *sheet, const struct run *run, const struct group *group,
+                   const struct report_options *options);
+/* "4 ranks on 2 hosts". */
+void sheet_describe_world(struct buffer *text, const struct world *world);
+/* The caller frees them. */
+size_t *sheet_order_peers(const struct world *world, bool latest_first);
+enum tone sheet_tone_of_peer(const struct world *world, size_t peer);
+void sheet_add_peers(struct sheet *sheet, const struct run *run, const struct world *world,
+                     const struct report_options *options);
+void sheet_add_costs(struct sheet *sheet, const struct run *run, const struct world *world, size_t rows);
+void sheet_add_collectives(struct sheet *sheet, const struct run *run, const struct world *world,
+                           size_t rows);
+/* One zone on every rank. */
+void sheet_add_cost(struct sheet *sheet, const struct run *run, const struct world *world,
+                    const struct step_cost *like);
+/* The last so many runs; 0 for all. */
+void sheet_add_series(struct sheet *sheet, const struct run *run, const struct group *group, size_t rows);
+/* Which rank of two jobs is compared. */
+void sheet_add_shown_rank(struct sheet *sheet, const struct collection *collection);
+
 /* compare_sheet.c */
+enum tone sheet_tone_of_verdict(enum verdict verdict);
 void sheet_add_comparison(struct sheet *sheet, const struct comparison *comparison,
                           const struct report_options *options);
 /* Both runs' distributions of one zone, and its children's changes. */

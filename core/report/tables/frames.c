@@ -42,17 +42,21 @@ static struct value get_causes(const struct row *row) {
     return value_text_of(buffer_text(row->scratch));
 }
 
-static const struct process_frames *process(const struct row *row) {
-    return (const struct process_frames *)row->context + row->id;
+static const struct rank *process(const struct row *row) {
+    return (const struct rank *)row->context + row->id;
 }
 
 static const struct frame_stats *stats(const struct row *row) {
-    return row->context ? &process(row)->stats : run_frame_stats(row->run);
+    return row->context ? &process(row)->loop.stats : run_frame_stats(row->run);
+}
+
+static enum rules rules_of(const struct row *row) {
+    return row->context ? process(row)->loop.rules : row->run->rules;
 }
 
 /* A summary has figures for its frames, but not the frames. */
 static bool is_single(const struct row *row) {
-    return trace_has(row->run->trace, HAS_EVENTS);
+    return row->context ? process(row)->loop.has_single_frames : trace_has(row->run->trace, HAS_EVENTS);
 }
 
 static struct value of_runtime(const struct row *row, bool known, int64_t time_ns) {
@@ -66,10 +70,10 @@ static struct value get_process(const struct row *row) {
 }
 
 static struct value get_mean_bar(const struct row *row) {
-    const struct frames *frames = run_frames(row->run);
+    const struct ranks *ranks = run_ranks(row->run);
     int64_t slowest_ns = 0;
-    for (size_t i = 0; i < frames->processes.count; i++)
-        slowest_ns = MAX(slowest_ns, frames->processes.items[i].stats.lengths.mean_ns);
+    for (size_t i = 0; i < ranks->count; i++)
+        slowest_ns = MAX(slowest_ns, ranks->items[i].loop.stats.lengths.mean_ns);
     return value_ratio(stats(row)->lengths.mean_ns, slowest_ns);
 }
 
@@ -118,10 +122,10 @@ GETTER(get_own_max, of_runtime(row, stats(row)->own.max_ns >= 0, stats(row)->own
 GETTER(get_own_stddev, isnan(stats(row)->own.stddev_ns) ? value_if(false, 0)
                                                         : of_runtime(row, true, llround(stats(row)->own.stddev_ns)))
 GETTER(get_fps, value_real_if(stats(row)->own.total_ns > 0, frame_stats_fps(stats(row))))
-GETTER(get_rate, value_real_if(is_single(row) && stats(row)->runtime, frame_stats_rate(stats(row), row->run->rules)))
-GETTER(get_headline, value_real_if(stats(row)->runtime > 0, frame_stats_headline(stats(row), row->run->rules)))
+GETTER(get_rate, value_real_if(is_single(row) && stats(row)->runtime, frame_stats_rate(stats(row), rules_of(row))))
+GETTER(get_headline, value_real_if(stats(row)->runtime > 0, frame_stats_headline(stats(row), rules_of(row))))
 GETTER(get_period, value_if(stats(row)->periods > 0, stats(row)->period_ns))
-GETTER(get_stalls, value_if(is_single(row) && row->run->rules == RULES_LOOP, (int64_t)stats(row)->stall_count))
+GETTER(get_stalls, value_if(is_single(row) && rules_of(row) == RULES_LOOP, (int64_t)stats(row)->stall_count))
 
 /* People see whole steps. The plain JSON keys are of the marker's own range, which under Kit's rules is the same. */
 static const struct column_def STATS_COLUMNS[] = {
@@ -165,7 +169,11 @@ struct table frame_stats_table(const struct run *run) {
 }
 
 struct table process_table(const struct run *run) {
-    return TABLE_OF(STATS_COLUMNS, .run = run, .context = run_frames(run)->processes.items);
+    return TABLE_OF(STATS_COLUMNS, .run = run, .context = run_ranks(run)->items);
+}
+
+struct table rank_frames_table(const struct rank *rank) {
+    return TABLE_OF(STATS_COLUMNS, .context = rank, .without = OF_PROCESS);
 }
 
 const struct column_def *next_percentile(const struct column_def *column) {

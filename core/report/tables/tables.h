@@ -2,6 +2,8 @@
 #pragma once
 
 #include "core/analysis/compare/compare.h"
+#include "core/analysis/compare/trend.h"
+#include "core/analysis/ranks/spreads.h"
 #include "core/report/tables/table.h"
 
 /* frames.c */
@@ -14,6 +16,8 @@ enum frame_column { FRAME_NUMBER, FRAME_KIND, FRAME_START, FRAME_LENGTH, FRAME_G
 struct table frame_stats_table(const struct run *run);
 /* Ids are places in the frames' processes. */
 struct table process_table(const struct run *run);
+/* One row, with id 0; not for people. */
+struct table rank_frames_table(const struct rank *rank);
 /* The percentile after this one (NULL: the first) among the columns of those two, or NULL. */
 const struct column_def *next_percentile(const struct column_def *column);
 
@@ -62,3 +66,9 @@ enum { CHANGE_LISTS = 8 };
 
 struct change_list change_list_at(const struct comparison *comparison, size_t index);
 struct table change_table(const struct change_list *list);
+
+/* ranks.c. Ids are places in the peers, the spreads and the points. The run only lends its words. */
+
+struct table peer_table(const struct run *run, const struct world *ranks);
+struct table spread_table(const struct spreads *spreads, const char *title);
+struct table trend_table(const struct trend *runs);

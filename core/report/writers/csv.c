@@ -53,6 +53,11 @@ static void write_table(FILE *out, struct table table, const uint32_t *ids, size
     for (size_t i = 0; i < count && !ferror(out); i++) write_row(out, &table, ids[i]);
 }
 
+void report_write_table_csv(FILE *out, struct table table, size_t count) {
+    write_head(out, &table);
+    for (size_t id = 0; id < count && !ferror(out); id++) write_row(out, &table, id);
+}
+
 void report_write_zones_csv(FILE *out, const struct run *run, const struct zone_list *zones) {
     write_table(out, zone_table(run, NULL), zones->items, zones->count);
 }

@@ -1,4 +1,5 @@
-/* The JSON document: one run, or two and their comparison. Keys may be added, but never removed or changed.
+/* The JSON document: one run, two and their comparison, a job or a series. Keys may be added, but never
+ * removed or changed.
  */
 #include <math.h>
 
@@ -9,6 +10,16 @@ static void add_changes(cJSON *object, struct change_list list, const struct rep
     cJSON *array = cJSON_AddArrayToObject(object, list.key);
     for (size_t i = 0; i < report_rows(options, list.order->count, USUAL_CHANGES); i++)
         json_row(json_item(array), &table, list.order->items[i]);
+}
+
+void json_add_cause(cJSON *object, const char *text, const char *zone, const char *kernel,
+                    const char *function) {
+    cJSON *cause = json_object_if(object, "cause", text != NULL);
+    if (!cause) return;
+    json_text(cause, "zone", zone);
+    json_text(cause, "kernel", kernel);
+    json_text(cause, "function", function);
+    json_text(cause, "text", text);
 }
 
 static void add_comparison(cJSON *root, const struct comparison *comparison,
@@ -25,22 +36,25 @@ static void add_comparison(cJSON *root, const struct comparison *comparison,
     json_ms_if(object, "before_ms", comparison->has_change, llround(comparison->measured_ns[0]));
     json_ms_if(object, "after_ms", comparison->has_change, llround(comparison->measured_ns[1]));
     json_ms_if(object, "delta_ms", comparison->has_change, llround(change_of(comparison->measured_ns)));
-    cJSON *cause = json_object_if(object, "cause", comparison->cause_text != NULL);
-    if (cause) {
-        char *text = string_printf("%s%s", comparison->has_self ? "" : "likely: ", comparison->cause_text);
-        json_text(cause, "zone", comparison->cause_zone ? comparison->cause_zone->name : NULL);
-        json_text(cause, "kernel", comparison->cause_kernel ? comparison->cause_kernel->name : NULL);
-        json_text(cause, "function", comparison->cause_function);
-        json_text(cause, "text", text);
-        free(text);
-    }
+    char *cause = comparison->cause_text
+                      ? string_printf("%s%s", comparison->has_self ? "" : "likely: ", comparison->cause_text)
+                      : NULL;
+    json_add_cause(object, cause, comparison->cause_zone ? comparison->cause_zone->name : NULL,
+                   comparison->cause_kernel ? comparison->cause_kernel->name : NULL,
+                   comparison->cause_function);
+    free(cause);
     for (size_t at = 0; at < CHANGE_LISTS; at++) add_changes(object, change_list_at(comparison, at), options);
     json_findings(object, "notices", &comparison->notices);
 }
 
 void report_write_json(FILE *out, const struct study *study, const struct report_options *options) {
     cJSON *root = cJSON_CreateObject();
-    if (study->run_count == 1) {
+    const enum grouping grouping = report_grouping(options);
+    if (grouping == GROUPING_JOB) {
+        json_add_job(root, study->runs, options->collection->groups);
+    } else if (grouping == GROUPING_SERIES) {
+        json_add_series(root, options->collection->groups);
+    } else if (study->run_count == 1) {
         json_add_run(root, &study->runs[0], options);
     } else {
         const struct comparison *comparison = study_comparison(study);
@@ -49,6 +63,9 @@ void report_write_json(FILE *out, const struct study *study, const struct report
         json_add_run(cJSON_AddObjectToObject(root, "after"), &comparison->runs[1], options);
         add_comparison(root, comparison, options);
     }
+    cJSON *jobs = grouping == GROUPING_JOBS ? cJSON_AddArrayToObject(root, "jobs") : NULL;
+    for (size_t side = 0; jobs && side < SIDES; side++)
+        json_add_job(json_item(jobs), &study->runs[side], &options->collection->groups[side]);
     char *text = cJSON_Print(root);
     if (!text) memory_exhausted();
     fputs(text, out);

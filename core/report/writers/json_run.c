@@ -101,19 +101,23 @@ static void add_frames(cJSON *root, const struct run *run, const struct report_o
         cJSON_AddNullToObject(frames, "processes");
 }
 
-static void add_budget(cJSON *root, const struct run *run) {
-    const struct loop_budget *budget = run_budget(run);
-    cJSON *object = json_object_if(root, "budget", budget->track != NO_ID);
+void json_add_budget(cJSON *root, const char *thread, const struct budget *budget, size_t frames) {
+    cJSON *object = json_object_if(root, "budget", thread != NULL);
     if (!object) return;
-    const int64_t frames = (int64_t)run_frames_to_average(run);
     json_text(object, "basis", frames ? "per-frame" : "total");
-    json_text(object, "thread", run->trace->tracks.items[budget->track].name);
+    json_text(object, "thread", thread);
     for (enum budget_part part = 0; part < PART_COUNT; part++) {
         char *key = string_printf("%s_ms", PARTS[part].key);
-        json_ms_if(object, key, run_states(run)->shows[part],
-                   mean_of(budget->budget.ns[part], MAX(frames, 1)));
+        json_ms_if(object, key, budget->ns[part] >= 0, mean_of(budget->ns[part], (int64_t)MAX(frames, 1)));
         free(key);
     }
+}
+
+static void add_budget(cJSON *root, const struct run *run) {
+    const struct loop_budget *loop = run_budget(run);
+    const struct budget budget = states_mark_unseen(run_states(run), loop->budget);
+    json_add_budget(root, loop->track == NO_ID ? NULL : run->trace->tracks.items[loop->track].name, &budget,
+                    run_frames_to_average(run));
 }
 
 static void add_zones(cJSON *root, const struct run *run, const struct report_options *options) {
@@ -155,6 +159,7 @@ void json_add_run(cJSON *root, const struct run *run, const struct report_option
     add_phases(root, run);
     add_frames(root, run, options);
     add_budget(root, run);
+    json_add_ranks(root, run, run_world(run));
     add_zones(root, run, options);
     json_rows(root, "calls", api_call_table(run), report_rows(options, run_calls(run)->count, USUAL_ROWS));
     add_stacks(root, run, options);

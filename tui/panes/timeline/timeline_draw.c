@@ -234,6 +234,17 @@ static void scroll_to_cursor(const struct timeline *timeline, size_t height) {
     *top = MIN(*top, MAX(cache->rows.count, height) - height);
 }
 
+/* Ranks that were merged for this view have their numbers for names. */
+static char *name_process(const struct timeline *timeline, const struct process *process) {
+    const struct world *world = run_world(timeline->run);
+    const char *name = process->name ? process->name : "";
+    if (timeline->view->collection && timeline->view->collection->shows_several) return memory_string(name);
+    for (size_t i = 0; world_is_judged(world) && i < world->peers.count; i++)
+        if (world->peers.items[i].rank->pid == process->pid)
+            return string_printf("rank %u, process %u %s", world->peers.items[i].number, process->pid, name);
+    return string_printf("process %u %s", process->pid, name);
+}
+
 static void draw_rows(const struct timeline *timeline, struct canvas canvas, int gutter,
                       struct timeline_legend *legend) {
     const struct timeline_cache *cache = timeline->cache;
@@ -254,7 +265,7 @@ static void draw_rows(const struct timeline *timeline, struct canvas canvas, int
         const struct timeline_row *row = &cache->rows.items[at];
         if (row->kind == ROW_PROCESS) {
             const struct process *process = timeline->trace->tracks.items[row->track].process;
-            char *title = string_printf("process %u %s", process->pid, process->name ? process->name : "");
+            char *title = name_process(timeline, process);
             canvas_title(canvas, y, title, NULL);
             free(title);
             continue;

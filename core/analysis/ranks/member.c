@@ -1,0 +1,107 @@
+#include "core/analysis/ranks/member.h"
+
+#include <string.h>
+
+#include "core/base/hash.h"
+
+/* No host's clock is off by more, where a job can run at all. */
+static const int64_t WORST_SKEW_NS = 600 * NS_PER_S;
+
+struct member member_of(const struct run *run) {
+    const struct trace *trace = run->trace;
+    return (struct member){.file = memory_string(trace->capture.file),
+                           .host = trace->host->name ? memory_string(trace->host->name) : NULL,
+                           .started_ns = MIN(trace->capture.started_ns, INT64_MAX / 2),
+                           .duration_ns = run_duration_ns(run),
+                           .world_size = trace->capture.world_size,
+                           .has_events = trace_has(trace, HAS_EVENTS),
+                           .ranks = ranks_copy(run_ranks(run))};
+}
+
+void member_free(struct member *member) {
+    free(member->file);
+    free(member->host);
+    ranks_free(&member->ranks);
+    *member = (struct member){0};
+}
+
+/* What it says of itself; its file's name only if nothing else does. NO_ID if nothing tells. */
+static uint32_t number_of(const struct member *member) {
+    for (enum rank_evidence evidence = 0; evidence <= RANK_COMMUNICATOR; evidence++)
+        if (member->ranks.items[0].claims[evidence] != NO_ID) return member->ranks.items[0].claims[evidence];
+    return rank_in_name(member->file) != NO_ID ? rank_in_name(member->file)
+                                               : member->ranks.items[0].claims[RANK_VARIABLE];
+}
+
+uint64_t member_recording(const struct member *member) {
+    const uint64_t host = member->host ? hash_bytes(member->host, strlen(member->host)) : 0;
+    return hash_integer(hash_integer((uint64_t)member->started_ns + host) +
+                        map_pair(member->ranks.items[0].pid, number_of(member)));
+}
+
+bool members_are_one(const struct member *a, const struct member *b) {
+    return a->started_ns && a->started_ns == b->started_ns && a->duration_ns == b->duration_ns &&
+           member_recording(a) == member_recording(b);
+}
+
+/* The moment at which most of the recordings were running. Returns how many, and sets how many there are. */
+static size_t busiest_moment(const struct members *members, int64_t *moment_ns, size_t *recordings) {
+    ARRAY(struct keyed) edges = {0};
+    struct map seen = {0};
+    for (uint32_t i = 0; i < members->count; i++) {
+        const struct member *member = &members->items[i];
+        if (map_find_or_add(&seen, member_recording(member), i) != i || !member->started_ns) continue;
+        ARRAY_PUSH(edges, (struct keyed){(uint64_t)member->started_ns << 1 | 1, 1});
+        ARRAY_PUSH(edges,
+                   (struct keyed){(uint64_t)(member->started_ns + MAX(member->duration_ns, 1)) << 1, 0});
+    }
+    sort_keyed(edges.items, edges.count);
+    size_t most = 0;
+    for (size_t i = 0, running = 0; i < edges.count; i++) {
+        running = edges.items[i].value ? running + 1 : running - 1;
+        if (running > most) *moment_ns = (int64_t)(edges.items[i].key >> 1);
+        most = MAX(most, running);
+    }
+    *recordings = seen.count;
+    free(edges.items);
+    map_free(&seen);
+    return most;
+}
+
+static uint32_t usual_world_size(const struct members *members, const bool *chosen) {
+    ARRAY(int64_t) sizes = {0};
+    for (size_t i = 0; i < members->count; i++)
+        if (chosen[i] && members->items[i].world_size) ARRAY_PUSH(sizes, members->items[i].world_size);
+    const uint32_t size = sizes.count ? (uint32_t)select_median(sizes.items, sizes.count) : 0;
+    free(sizes.items);
+    return size;
+}
+
+bool *members_find_job(const struct members *members) {
+    int64_t moment_ns = 0;
+    size_t recordings = 0, count = busiest_moment(members, &moment_ns, &recordings);
+    bool *chosen = memory_zeroed(members->count, sizeof *chosen), has_numbers = false;
+    struct map numbers = {0};
+    for (size_t i = 0; i < members->count; i++) {
+        const struct member *member = &members->items[i];
+        chosen[i] = member->started_ns && member->started_ns <= moment_ns &&
+                    moment_ns < member->started_ns + MAX(member->duration_ns, 1);
+        if (chosen[i]) map_find_or_add(&numbers, number_of(member), 0);
+    }
+    const uint32_t size = usual_world_size(members, chosen);
+    for (uint32_t i = 0; i < members->count; i++) {
+        const struct member *member = &members->items[i];
+        const bool is_near = !member->started_ns || llabs(member->started_ns - moment_ns) <= WORST_SKEW_NS;
+        if (!chosen[i] && is_near && number_of(member) != NO_ID &&
+            map_find_or_add(&numbers, number_of(member), i + 1) == i + 1) {
+            chosen[i] = true;
+            count++;
+        }
+        chosen[i] &= !member->world_size || !size || member->world_size == size;
+        has_numbers |= chosen[i] && member->world_size > 1;
+    }
+    map_free(&numbers);
+    if (count > 1 && (has_numbers || 2 * count > recordings)) return chosen;
+    free(chosen);
+    return NULL;
+}

@@ -1,0 +1,82 @@
+#include "core/analysis/ranks/spreads.h"
+
+#include <string.h>
+
+#include "core/analysis/stats.h"
+
+static const struct collective_kind *find_kind(const struct rank *rank, const char *name) {
+    for (size_t i = 0; i < rank->kinds.count; i++)
+        if (rank->kinds.items[i].count && !strcmp(rank->kinds.items[i].name, name))
+            return &rank->kinds.items[i];
+    return NULL;
+}
+
+/* Of a cost, or with NULL of a collective. */
+static struct spread measure(const struct world *world, struct spread spread, const struct step_cost *like) {
+    ARRAY(int64_t) times_ns = {0};
+    for (const struct peer *peer = world->peers.items; peer < world->peers.items + world->peers.count;
+         peer++) {
+        const struct step_cost *cost = like ? rank_find_cost(peer->rank, like->kind, like->name) : NULL;
+        const struct collective_kind *kind = like ? NULL : find_kind(peer->rank, spread.name);
+        if (!cost && !kind) continue;
+        const int64_t time_ns =
+            cost ? cost->mean_ns : mean_of(kind->total_ns, (int64_t)peer->rank->steps.count);
+        if (!times_ns.count || time_ns < spread.least_ns) {
+            spread.least_ns = time_ns;
+            spread.least_on = peer;
+        }
+        if (!times_ns.count || time_ns > spread.most_ns) {
+            spread.most_ns = time_ns;
+            spread.most_on = peer;
+            spread.count = kind ? kind->count : 0;
+        }
+        ARRAY_PUSH(times_ns, time_ns);
+    }
+    spread.median_ns = select_rank(times_ns.items, times_ns.count, (times_ns.count - (like != NULL)) / 2,
+                                   spread.least_ns, spread.most_ns);
+    free(times_ns.items);
+    return spread;
+}
+
+static uint64_t by_excess(const void *item) {
+    const struct spread *spread = item;
+    return key_falling(spread->most_ns - spread->median_ns);
+}
+
+static uint64_t by_median(const void *spread) {
+    return key_falling(((const struct spread *)spread)->median_ns);
+}
+
+struct spreads spreads_of_costs(const struct world *world) {
+    const struct rank *lead = world->peers.items[world->lead].rank;
+    const size_t peers[] = {world->lead, world->usual};
+    struct spreads spreads = {0};
+    for (size_t at = 0; at < COUNT_OF(peers); at++) {
+        const struct rank *rank = world->peers.items[peers[at]].rank;
+        for (size_t i = 0; i < rank->costs.count; i++) {
+            const struct step_cost *cost = &rank->costs.items[i];
+            if (!at || !rank_find_cost(lead, cost->kind, cost->name))
+                ARRAY_PUSH(
+                    spreads,
+                    measure(world, (struct spread){.name = cost->name, .peer = peers[at], .cost = i}, cost));
+        }
+    }
+    sort_by_key(spreads.items, spreads.count, sizeof *spreads.items, by_excess);
+    return spreads;
+}
+
+struct spreads spreads_of_collectives(const struct world *world) {
+    const struct rank *lead = world->peers.items[world->lead].rank,
+                      *usual = world->peers.items[world->usual].rank;
+    const struct rank *const ranks[] = {lead, usual};
+    struct spreads spreads = {0};
+    for (size_t at = 0; at < COUNT_OF(ranks); at++) {
+        for (size_t i = 0; i < ranks[at]->kinds.count; i++) {
+            const struct collective_kind *kind = &ranks[at]->kinds.items[i];
+            if (kind->count && (!at || !find_kind(lead, kind->name)))
+                ARRAY_PUSH(spreads, measure(world, (struct spread){.name = kind->name}, NULL));
+        }
+    }
+    sort_by_key(spreads.items, spreads.count, sizeof *spreads.items, by_median);
+    return spreads;
+}

@@ -1,0 +1,103 @@
+#include "core/analysis/ranks/world.h"
+
+#include "core/analysis/ranks/reduction.h"
+
+static size_t count_hosts(const struct world *world) {
+    struct pool hosts = {0};
+    for (size_t i = 0; i < world->peers.count; i++)
+        if (world->peers.items[i].host) pool_add_text(&hosts, world->peers.items[i].host);
+    const size_t count = pool_count(&hosts);
+    pool_free(&hosts);
+    return count;
+}
+
+static void choose_examples(struct world *world) {
+    ARRAY(struct keyed) order = {0};
+    for (size_t i = 0; i < world->peers.count; i++) {
+        const struct peer *peer = &world->peers.items[i];
+        if (!peer->is_apart)
+            ARRAY_PUSH(order,
+                       (struct keyed){
+                           key_rising(mean_of(peer->total.waited_ns, (int64_t)peer->rank->steps.count)), i});
+    }
+    if (!order.count) return;
+    sort_keyed(order.items, order.count);
+    world->lead = world->stragglers.count ? world->stragglers.items[0] : order.items[0].value;
+    world->usual = order.items[order.count / 2].value;
+    if (world->usual == world->lead)
+        world->usual = order.items[order.items[0].value == world->lead ? order.count - 1 : 0].value;
+    free(order.items);
+    const struct rank *usual = world->peers.items[world->usual].rank;
+    int64_t most_ns = 0;
+    for (size_t i = 0; i < usual->kinds.count; i++) {
+        if (usual->kinds.items[i].total_ns > most_ns) world->meeting_name = usual->kinds.items[i].name;
+        most_ns = MAX(most_ns, usual->kinds.items[i].total_ns);
+    }
+}
+
+void world_build(struct world *world, struct job *job) {
+
+    world->matching = NOTHING_TO_MATCH;
+    world->host_count = count_hosts(world);
+    for (size_t i = 0; i < world->peers.count; i++)
+        world->peers.items[i].total = rank_total(world->peers.items[i].rank);
+    world_number(world);
+    if (world->peers.count < 2) return;
+    const struct meetings meetings = world_meet(world, job);
+    if (world->step_ns > 0 && (world->matching == MATCHED || world->matching == MATCHED_BY_STEP)) {
+        world_measure_lateness(world, &meetings);
+        world_judge(world);
+    }
+    choose_examples(world);
+    free(meetings.places);
+}
+
+uint32_t world_size(const struct world *world) {
+    uint32_t size = 0;
+    for (size_t i = 0; i < world->peers.count; i++)
+        size = MAX(size, MAX(world->peers.items[i].world_size, world->peers.items[i].number + 1));
+    return size;
+}
+
+bool world_find_laggard(const struct world *world, const struct peer **slowest, const struct peer **fastest) {
+    /* Processes that do the same work differ by less than one part in this many. */
+    enum { LAG_ONE_IN = 10 };
+    int64_t most_ns = 0, least_ns = INT64_MAX;
+    for (size_t i = 0; i < world->peers.count; i++) {
+        const struct frame_stats *stats = &world->peers.items[i].rank->loop.stats;
+        if (!stats->runtime) continue;
+        if (stats->lengths.mean_ns > most_ns) *slowest = &world->peers.items[i];
+        if (stats->lengths.mean_ns < least_ns) *fastest = &world->peers.items[i];
+        most_ns = MAX(most_ns, stats->lengths.mean_ns);
+        least_ns = MIN(least_ns, stats->lengths.mean_ns);
+    }
+    return most_ns - least_ns > least_ns / LAG_ONE_IN;
+}
+
+void world_free(struct world *world) {
+    for (size_t i = 0; i < world->peers.count; i++) free(world->peers.items[i].late_ns);
+    free(world->peers.items);
+    free(world->lost_ns);
+    free(world->stragglers.items);
+    *world = (struct world){0};
+}
+
+static void *make_world(const struct run *run, struct job *job) {
+    const struct capture *capture = &run->trace->capture;
+    struct world *world = memory_zeroed(1, sizeof *world);
+    if (!run_has_several_ranks(run)) return world;
+    for (size_t i = 0; i < run_ranks(run)->count; i++)
+        ARRAY_PUSH(world->peers, (struct peer){.rank = &run_ranks(run)->items[i],
+                                               .file = capture->file,
+                                               .host = run->trace->host->name,
+                                               .world_size = capture->world_size});
+    world_build(world, job);
+    return world;
+}
+
+static void release_world(void *world) {
+    world_free(world);
+}
+
+const struct analysis world_analysis = {
+    .needs = NEEDS(FRAMES) | NEEDS(STATES) | NEEDS(RANKS), .make = make_world, .release = release_world};

@@ -1,0 +1,136 @@
+/* The ranks of one job side by side: their numbers, their common clock and steps, and who kept whom waiting.
+ * The rank that waits least between two meetings came last, which needs no clock. */
+#pragma once
+
+#include "core/analysis/ranks/rank.h"
+
+/* A rank in its place. Whoever makes a world sets the first group of members, and keeps what they point to.
+ */
+struct peer {
+    const struct rank *rank;
+    const char *file;
+    const char *host;    /* NULL if not recorded */
+    size_t source;       /* which of the captures it is in */
+    int64_t started_ns;  /* that capture's start since 1970; 0 if not recorded */
+    uint32_t world_size; /* 0 if not recorded */
+
+    struct step total; /* of all its own steps */
+    uint32_t number;
+    bool is_apart;      /* its collectives match none of the others', so it is in no figure of the job */
+    int64_t skew_ns;    /* by which its clock was found to be ahead */
+    int64_t offset_ns;  /* from its own times to the common clock */
+    int64_t step_shift; /* from a step of the job to its own */
+    float
+        *late_ns; /* by step of the job: how long a usual rank waited for it; NULL where nothing is judged */
+    size_t late_steps, last_steps;
+    int64_t late_total_ns; /* in its late steps */
+};
+
+enum matching {
+    MATCHED,
+    MATCHED_BY_STEP, /* there are few collectives or none, but the ranks exchange messages in every step */
+    UNMATCHED,       /* the collectives' ends do not agree */
+    NOTHING_TO_MATCH,
+};
+
+enum balance {
+    BALANCE_UNKNOWN,
+    BALANCED,
+    SLOW_RANKS,
+    SLOW_HOST,
+    MOVING_STRAGGLER,
+    TOO_FEW_STEPS /* to tell which of several late ranks is to blame */
+};
+
+/* What a rank did, while it was late, that the others did not. Zeroed: nothing accounts for it. */
+struct lag_place {
+    const struct step_cost *cost;   /* a zone, or the GPU */
+    const struct step_cost *kernel; /* on that GPU, or NULL */
+    int64_t ns, usual_ns;           /* in a late step */
+};
+
+struct world {
+    ARRAY(struct peer) peers; /* by number */
+    enum rank_evidence evidence;
+    size_t host_count;
+    size_t reference;              /* the peer whose steps the job's are */
+    size_t first_step, step_count; /* those of its steps that all have */
+    int64_t step_ns;               /* their mean */
+    enum matching matching;
+    size_t meeting_count, collective_count; /* matched on all ranks, and all the reference's */
+    const char *meeting_name;               /* the communication in which most time goes, or NULL */
+
+    int64_t late_above_ns; /* less is noise */
+    float *lost_ns;        /* by step: to the last rank */
+    size_t lost_steps;     /* in which that was late, and the time lost in them */
+    int64_t lost_total_ns;
+    /* A step's communication that even the last rank spends, with no work beside it; and the part of that
+     * inside matched collectives, which cannot be waiting. */
+    int64_t least_wait_ns, transfer_ns;
+    enum balance balance;
+    ARRAY(size_t) stragglers; /* peers, the worst first; under MOVING_STRAGGLER, all that were ever late */
+    struct lag_place place;
+    size_t lead;  /* the peer that tells most: the worst straggler, or else the one that waits least */
+    size_t usual; /* one to set it against */
+};
+
+/* Takes `peers`, which it reorders, and fills in the rest. O(ranks × (collectives + steps)). */
+void world_build(struct world *world, struct job *job);
+void world_free(struct world *world);
+
+/* A step of the job among the peer's own, and as the frame of its capture. */
+static inline size_t peer_step(const struct world *world, const struct peer *peer, size_t step) {
+    return (size_t)((int64_t)(world->first_step + step) + peer->step_shift);
+}
+
+static inline size_t peer_frame(const struct world *world, const struct peer *peer, size_t step) {
+    return peer->rank->first_frame + peer_step(world, peer, step);
+}
+
+/* As people count them: by the reference's frames. */
+static inline size_t world_step_number(const struct world *world, size_t step) {
+    return peer_frame(world, &world->peers.items[world->reference], step) + 1;
+}
+
+static inline bool world_has_steps(const struct world *world) {
+    return world->peers.items[world->reference].rank->has_steps;
+}
+
+static inline bool world_is_judged(const struct world *world) {
+    return world->balance != BALANCE_UNKNOWN;
+}
+
+static inline bool peer_is_late(const struct world *world, const struct peer *peer, size_t step) {
+    return peer->late_ns && peer->late_ns[step] > (float)world->late_above_ns;
+}
+
+/* As recorded, or else by the highest rank. */
+uint32_t world_size(const struct world *world);
+/* Whether one's steps take clearly longer than another's, which they can only where nothing keeps them in
+ * step. */
+bool world_find_laggard(const struct world *world, const struct peer **slowest, const struct peer **fastest);
+/* The number that follows "rank" or "worker" in a path, or NO_ID. */
+uint32_t rank_in_name(const char *path);
+
+/* A peer in a step of the job. */
+struct peer_step {
+    size_t peer, step;
+};
+
+/* Where the time of these went, against the other ranks' in the same steps. */
+struct lag_place world_find_place(const struct world *world, const struct peer_step *late, size_t count);
+
+/* The steps of world_build(), each in a file of its own. */
+
+/* Which collective of each peer belongs to each meeting. */
+struct meetings {
+    uint32_t *places; /* by meeting, then by peer */
+    size_t count;
+};
+
+/* Numbers the peers by the best evidence, and sorts them by it. */
+void world_number(struct world *world);
+/* Sets the matching, the clocks and the steps. The caller frees the places. */
+struct meetings world_meet(struct world *world, struct job *job);
+void world_measure_lateness(struct world *world, const struct meetings *meetings);
+void world_judge(struct world *world);

@@ -1,0 +1,42 @@
+/* All that the user opened: one run, two, a job, two jobs or a series. Of many captures only the few in view
+ * are whole, and those are the study. */
+#pragma once
+
+#include "core/collection/sorting.h"
+
+/* Set the first three members, and of the shelf those before its items. */
+struct collection {
+    struct study *study; /* the caller's, zeroed */
+    struct shelf shelf;
+    enum grouping grouping; /* GROUPING_UNSAID, GROUPING_JOB or GROUPING_SERIES; opening settles it */
+
+    const char *const *arguments;
+    size_t argument_count;
+    struct listing listing;
+    struct group groups[SIDES]; /* the second only for two jobs */
+    struct query query;         /* under which they were reduced */
+    struct loan loan;
+    size_t shown[SIDES]; /* in a job, the peer that is in view; in a series, the two runs */
+    bool shows_several;  /* the study's one run is several ranks on the common clock */
+};
+
+/* The arguments stay the caller's. The collection is to be freed even if this fails. */
+bool collection_open(struct collection *collection, const char *const *arguments, size_t count,
+                     const struct query *query, struct error *error);
+/* Whether the study's query has moved on from the one under which the groups were reduced. */
+bool collection_is_stale(const struct collection *collection);
+/* Reduces them again. This and the three that follow change nothing if they fail. */
+bool collection_refresh(struct collection *collection, struct error *error);
+/* Brings a rank of one job into view; beside it, the same rank of the other job if there are two. */
+bool collection_show_rank(struct collection *collection, size_t side, size_t peer, struct error *error);
+/* Several ranks, as the processes of one run. Their times are those of the common clock. */
+bool collection_show_ranks(struct collection *collection, size_t side, const size_t *peers, size_t count,
+                           struct error *error);
+bool collection_show_runs(struct collection *collection, size_t before, size_t after, struct error *error);
+/* What --fail-above goes by. False, with the reason, if there is nothing sound. */
+bool collection_judge(const struct collection *collection, enum verdict *verdict, struct error *error);
+void collection_free(struct collection *collection);
+
+static inline bool collection_has_jobs(const struct collection *collection) {
+    return collection->grouping == GROUPING_JOB || collection->grouping == GROUPING_JOBS;
+}

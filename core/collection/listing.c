@@ -1,0 +1,101 @@
+#include "core/collection/listing.h"
+
+#include <dirent.h>
+#include <errno.h>
+#include <string.h>
+#include <sys/stat.h>
+
+#include "core/base/limits.h"
+#include "core/base/pool.h"
+#include "core/base/text.h"
+
+static const char *const REPORT_ENDINGS[] = {".nsys-rep", ".qdrep", ".qdstrm"};
+
+static bool is_report(const char *path) {
+    for (size_t i = 0; i < COUNT_OF(REPORT_ENDINGS); i++)
+        if (text_ends_with(path, REPORT_ENDINGS[i])) return true;
+    return false;
+}
+
+bool listing_name_promises(const char *path) {
+    const char *name = text_base_name(path);
+    return is_report(name) || text_ends_with(name, ".sqlite") || strstr(name, "trace.json") ||
+           text_ends_with(name, ".summary") || strstr(name, ".summary.json");
+}
+
+static int is_visible(const struct dirent *entry) {
+    return *entry->d_name != '.';
+}
+
+static bool add_folder(struct listing *listing, const char *folder, size_t argument, struct error *error) {
+    struct dirent **entries = NULL;
+    const int count = scandir(folder, &entries, is_visible, versionsort);
+    const size_t before = listing->files.count;
+    if (count < 0)
+        return error_set(error, "%.400s: %s. Check who may read the folder", folder, strerror(errno));
+    for (int i = 0; i < count; i++) {
+        char *path =
+            string_printf("%s%s%s", folder, text_ends_with(folder, "/") ? "" : "/", entries[i]->d_name);
+        struct stat status = {0};
+        /* A broken link may be a rank's. */
+        if (stat(path, &status) != 0 || S_ISREG(status.st_mode))
+            ARRAY_PUSH(listing->files,
+                       (struct listed_file){path, argument, true,
+                                            status.st_mtim.tv_sec * NS_PER_S + status.st_mtim.tv_nsec});
+        else
+            free(path);
+        free(entries[i]);
+    }
+    free(entries);
+    listing->folder_count++;
+    return listing->files.count > before || error_set(error,
+                                                      "%.400s: this folder holds no files. Name the one that "
+                                                      "the captures are in, or the files themselves",
+                                                      folder);
+}
+
+/* The export is the one that can be read without nsys. */
+static void drop_exported(struct listing *listing) {
+    struct pool paths = {0};
+    size_t kept = 0;
+    for (size_t i = 0; i < listing->files.count; i++) pool_add_text(&paths, listing->files.items[i].path);
+    for (size_t i = 0; i < listing->files.count; i++) {
+        const struct listed_file file = listing->files.items[i];
+        char *export = text_with_extension(file.path, ".sqlite"),
+             *report = text_with_extension(file.path, ".nsys-rep");
+        const bool is_exported =
+            is_report(file.path) &&
+            (pool_find_text(&paths, export) != NO_ID ||
+             (strcmp(report, file.path) != 0 && pool_find_text(&paths, report) != NO_ID));
+        if (is_exported)
+            free(file.path);
+        else
+            listing->files.items[kept++] = file;
+        free(export);
+        free(report);
+    }
+    listing->files.count = kept;
+    pool_free(&paths);
+}
+
+bool listing_make(struct listing *listing, const char *const *arguments, size_t count, struct error *error) {
+    for (size_t i = 0; i < count; i++) {
+        struct stat status;
+        if (stat(arguments[i], &status) != 0 || !S_ISDIR(status.st_mode))
+            ARRAY_PUSH(listing->files,
+                       (struct listed_file){.path = memory_string(arguments[i]), .argument = i});
+        else if (!add_folder(listing, arguments[i], i, error))
+            return false;
+        if (listing->files.count > LIMIT_FILES)
+            return error_set(error, "%.400s: that makes more than %d files. Name fewer of them", arguments[i],
+                             LIMIT_FILES);
+    }
+    if (listing->folder_count || count > 2) drop_exported(listing);
+    return true;
+}
+
+void listing_free(struct listing *listing) {
+    for (size_t i = 0; i < listing->files.count; i++) free(listing->files.items[i].path);
+    free(listing->files.items);
+    *listing = (struct listing){0};
+}

@@ -1,0 +1,188 @@
+#include "core/collection/sorting.h"
+
+#include <string.h>
+
+#include "core/base/text.h"
+
+static void omit(struct group *group, struct member *member, struct omission omission) {
+    omission.file = memory_string(member->file);
+    omission.folder = member->folder;
+    ARRAY_PUSH(group->omissions, omission);
+    member_free(member);
+}
+
+static void close_ranks(struct members *members) {
+    size_t kept = 0;
+    for (size_t i = 0; i < members->count; i++)
+        if (members->items[i].file) members->items[kept++] = members->items[i];
+    members->count = kept;
+}
+
+/* Of a capture and its summary, the capture stays, without a word. Two copies are both runs of a series. */
+static void drop_repeats(struct group *group, bool of_job) {
+    struct map firsts = {0};
+    for (uint32_t i = 0; i < group->members.count; i++) {
+        struct member *member = &group->members.items[i],
+                      *first = &group->members.items[map_find_or_add(&firsts, member_recording(member), i)];
+        if (first == member || !members_are_one(first, member)) continue;
+        if (first->has_events == member->has_events) {
+            if (of_job)
+                omit(group, member,
+                     (struct omission){OMITTED_REPEATED, .detail = memory_string(first->file)});
+            continue;
+        }
+        if (!of_job && first->folder != member->folder) continue;
+        const struct member dropped = first->has_events ? *member : *first;
+        if (!first->has_events) *first = *member;
+        *member = dropped;
+        member_free(member);
+    }
+    map_free(&firsts);
+    close_ranks(&group->members);
+}
+
+/* `chosen` may be NULL, for all. */
+static void make_job(struct group *group, const bool *chosen, const struct survey *survey) {
+    for (size_t i = 0; chosen && i < group->members.count; i++)
+        if (!chosen[i]) omit(group, &group->members.items[i], (struct omission){.why = OMITTED_OTHER_JOB});
+    close_ranks(&group->members);
+    drop_repeats(group, true);
+    survey_share_marker(survey, &group->members);
+    group_make_world(group, survey->job);
+}
+
+static uint64_t by_time(const void *item) {
+    const struct member *member = item;
+    return key_rising(member->started_ns ? member->started_ns : member->modified_ns);
+}
+
+static uint64_t by_argument(const void *member) {
+    return ((const struct member *)member)->folder;
+}
+
+static void make_series(struct group *group) {
+    drop_repeats(group, false);
+    sort_by_key(group->members.items, group->members.count, sizeof(struct member), by_time);
+    sort_by_key(group->members.items, group->members.count, sizeof(struct member), by_argument);
+}
+
+/* Moves out the members and omissions of one argument. */
+static void take_folder(struct group *from, size_t argument, const char *folder, struct group *to) {
+    size_t kept = 0;
+    for (size_t i = 0; i < from->members.count; i++) {
+        if (from->members.items[i].folder != argument) continue;
+        ARRAY_PUSH(to->members, from->members.items[i]);
+        from->members.items[i] = (struct member){0};
+    }
+    close_ranks(&from->members);
+    for (size_t i = 0; i < from->omissions.count; i++) {
+        const struct omission omission = from->omissions.items[i];
+        if (omission.folder == argument)
+            ARRAY_PUSH(to->omissions, omission);
+        else
+            from->omissions.items[kept++] = omission;
+    }
+    from->omissions.count = kept;
+    to->name = memory_string(folder);
+}
+
+static bool check_any(const struct group *group, struct error *error) {
+    if (group->members.count) return true;
+    if (group->omissions.count)
+        return error_set(error, "%.400s: %.1500s%s", group->omissions.items[0].file,
+                         group->omissions.items[0].detail,
+                         group->omissions.count > 1 && !strchr(group->omissions.items[0].detail, '\n')
+                             ? ". Nor can any of the others be used"
+                             : "");
+    return error_set(error,
+                     "%.400s: no file in this folder is a capture. It should hold .sqlite or .nsys-rep "
+                     "files, Chrome traces, Tracy CSVs or summaries",
+                     group->name);
+}
+
+static bool make_folder_job(struct group *group, const struct survey *survey, struct error *error) {
+    if (!check_any(group, error)) return false;
+    drop_repeats(group, false);
+    bool *chosen = members_find_job(&group->members);
+    if (!chosen && group->members.count > 1)
+        return error_set(error,
+                         "%.400s: its captures were recorded at different times, so they are not one job. "
+                         "Open the folder alone, or give --series",
+                         group->name);
+    make_job(group, chosen, survey);
+    free(chosen);
+    return true;
+}
+
+/* In a series of jobs, each is stood for by its rank that tells most. */
+static bool keep_leads(struct group *all, const char *const *arguments, size_t count,
+                       const struct survey *survey, struct error *error) {
+    struct members leads = {0};
+    bool ok = true;
+    for (size_t i = 0; ok && i < count; i++) {
+        struct group folder = {0};
+        take_folder(all, i, arguments[i], &folder);
+        bool *chosen = folder.members.count ? members_find_job(&folder.members) : NULL;
+        ok = folder.omissions.count || check_any(&folder, error);
+        if (chosen) make_job(&folder, chosen, survey);
+        for (size_t at = 0; at < folder.members.count; at++) {
+            if (chosen && &folder.members.items[at] != group_member_of(&folder, folder.world.lead)) continue;
+            ARRAY_PUSH(leads, folder.members.items[at]);
+            folder.members.items[at] = (struct member){0};
+        }
+        for (size_t at = 0; at < folder.omissions.count; at++)
+            ARRAY_PUSH(all->omissions, folder.omissions.items[at]);
+        folder.omissions.count = 0;
+        free(chosen);
+        group_free(&folder);
+    }
+    for (size_t i = 0; i < leads.count; i++) ARRAY_PUSH(all->members, leads.items[i]);
+    free(leads.items);
+    return ok;
+}
+
+/* Up to the last slash that they all share; else the first of them. */
+static char *common_name(const char *const *arguments, size_t count) {
+    size_t length = strlen(arguments[0]);
+    for (size_t i = 1; i < count; i++)
+        while (length &&
+               (arguments[0][length - 1] != '/' || strncmp(arguments[0], arguments[i], length) != 0))
+            length--;
+    return length ? string_printf("%.*s", (int)length, arguments[0]) : string_printf("%s …", arguments[0]);
+}
+
+/* Several folders are one job only if it takes in all their files, as when each host has its own. */
+static bool *choose_job(const struct group *all, size_t folders) {
+    bool *chosen = members_find_job(&all->members);
+    for (size_t i = 0; chosen && folders > 1 && i < all->members.count; i++) {
+        if (chosen[i]) continue;
+        free(chosen);
+        return NULL;
+    }
+    return chosen;
+}
+
+bool sorting_make_groups(const struct survey *survey, const char *const *arguments, size_t argument_count,
+                         enum grouping *grouping, struct group groups[SIDES], struct error *error) {
+    struct group all = {.name = common_name(arguments, argument_count)};
+    const size_t folders = survey->listing->folder_count;
+    bool ok = survey_run(survey, &all.members, &all.omissions) && check_any(&all, error);
+    if (ok && (*grouping == GROUPING_JOBS || (*grouping == GROUPING_UNSAID && argument_count == SIDES))) {
+        *grouping = GROUPING_JOBS;
+        for (size_t side = 0; ok && side < SIDES; side++) {
+            take_folder(&all, side, arguments[side], &groups[side]);
+            ok = make_folder_job(&groups[side], survey, error);
+        }
+        group_free(&all);
+        return ok;
+    }
+    bool *chosen = ok && *grouping == GROUPING_UNSAID ? choose_job(&all, folders) : NULL;
+    if (*grouping == GROUPING_UNSAID) *grouping = chosen ? GROUPING_JOB : GROUPING_SERIES;
+    if (ok && *grouping == GROUPING_JOB) make_job(&all, chosen, survey);
+    if (ok && *grouping == GROUPING_SERIES && folders && argument_count > 1)
+        ok = keep_leads(&all, arguments, argument_count, survey, error);
+    if (ok && *grouping == GROUPING_SERIES) make_series(&all);
+    free(chosen);
+    groups[0] = all;
+    return ok;
+}

@@ -1,0 +1,20 @@
+/* Tells what many captures are to each other, and sorts them into groups. */
+#pragma once
+
+#include "core/collection/group.h"
+#include "core/collection/survey.h"
+
+enum grouping {
+    GROUPING_UNSAID,
+    GROUPING_RUNS, /* one run, or a before and an after */
+    GROUPING_JOB,
+    GROUPING_JOBS, /* a before and an after of several ranks each */
+    GROUPING_SERIES,
+};
+
+/* Surveys the files, and fills one group, or two for GROUPING_JOBS. Jobs have their worlds; nothing is
+ * diagnosed yet.
+ * `*grouping` is what the user said, and becomes what they are. The groups are to be freed even if this
+ * fails. */
+bool sorting_make_groups(const struct survey *survey, const char *const *arguments, size_t argument_count,
+                         enum grouping *grouping, struct group groups[SIDES], struct error *error);

@@ -1,0 +1,159 @@
+#include "core/collection/survey.h"
+
+#include <string.h>
+
+#include "core/analysis/study.h"
+#include "core/base/text.h"
+#include "core/model/names.h"
+#include "core/read/load.h"
+
+/* So many captures are whole at once, however many cores there are. */
+enum { MOST_AT_ONCE = 3 };
+
+struct sighting {
+    const char *path;
+    struct member member;
+    char *error;     /* NULL if it was read */
+    bool is_capture; /* though it may not fit the query */
+};
+
+struct round {
+    const struct survey *survey;
+    struct sighting *sightings;
+    size_t count, threads_each;
+    atomic_size_t done;
+    struct job crew;
+};
+
+static bool watch_crew(void *context, const char *stage, double fraction) {
+    (void)stage, (void)fraction;
+    struct round *round = context;
+    return job_advance(round->survey->job, (double)round->done / (double)round->count);
+}
+
+/* Only the thread that began the work may look at the screen. */
+static bool watch_first(void *context, const char *stage, double fraction) {
+    (void)stage, (void)fraction;
+    return job_continues(&((struct round *)context)->crew);
+}
+
+static bool watch_other(void *context, const char *stage, double fraction) {
+    (void)stage, (void)fraction;
+    return !((struct round *)context)->crew.cancelled;
+}
+
+static void sight(void *context, size_t index, size_t worker) {
+    struct round *round = context;
+    struct sighting *sighting = &round->sightings[index];
+    struct job job = {
+        .threads = round->threads_each, .watch = worker ? watch_other : watch_first, .context = round};
+    struct error error = {""};
+    struct trace trace = {0};
+    struct study study = {0};
+    if (load_file(sighting->path, round->survey->raw_names, &trace, &job, &error)) {
+        sighting->is_capture = true;
+        study_init(&study, &trace, 1, &job, round->survey->keys);
+        if (study_apply(&study, round->survey->query, &error)) sighting->member = member_of(&study.runs[0]);
+    }
+    /* The query's errors start with the file's name, and the reader's do not. */
+    const size_t named = text_starts_with(error.text, sighting->path)
+                             ? MIN(strlen(sighting->path) + strlen(": "), strlen(error.text))
+                             : 0;
+    if (!sighting->member.file) sighting->error = memory_string(error.text + named);
+    study_free(&study);
+    trace_free(&trace);
+    round->done++;
+}
+
+static bool sight_all(const struct survey *survey, struct sighting *sightings, size_t count) {
+    const size_t at_once = CLAMP(MIN(job_workers(survey->job), count), 1, (size_t)MOST_AT_ONCE);
+    struct round round = {survey, sightings, count, job_workers(survey->job) / at_once,
+                          .crew = {.threads = at_once, .watch = watch_crew}};
+    round.crew.context = &round;
+    job_stage(survey->job, "Reading the captures", 0, 1);
+    return job_run(&round.crew, count, sight, &round);
+}
+
+/* With its digits as "#", so that one rank's name stands for all. */
+static uint64_t shape_of_name(const char *path) {
+    struct buffer pattern = {0};
+    name_pattern(text_base_name(path), &pattern);
+    const uint64_t shape =
+        pattern.length ? hash_bytes(pattern.text, pattern.length) : hash_bytes(path, strlen(path));
+    free(pattern.text);
+    return shape;
+}
+
+bool survey_run(const struct survey *survey, struct members *members, struct omissions *omissions) {
+    const struct listed_file *files = survey->listing->files.items;
+    const size_t count = survey->listing->files.count;
+    struct sighting *sightings = memory_zeroed(count, sizeof *sightings);
+    struct map shapes = {0};
+    for (size_t i = 0; i < count; i++) sightings[i].path = files[i].path;
+    const bool finished = sight_all(survey, sightings, count);
+    for (size_t i = 0; i < count; i++) {
+        if (!sightings[i].member.file) continue;
+        sightings[i].member.folder = files[i].argument;
+        sightings[i].member.modified_ns = files[i].modified_ns;
+        ARRAY_PUSH(*members, sightings[i].member);
+        map_find_or_add(&shapes, shape_of_name(files[i].path), 0);
+    }
+    for (size_t i = 0; i < count; i++) {
+        if (sightings[i].error &&
+            (!files[i].in_folder || sightings[i].is_capture || listing_name_promises(files[i].path) ||
+             map_find(&shapes, shape_of_name(files[i].path)) != NO_ID))
+            ARRAY_PUSH(*omissions, (struct omission){OMITTED_UNREADABLE, memory_string(files[i].path),
+                                                     files[i].argument, sightings[i].error});
+        else
+            free(sightings[i].error);
+    }
+    map_free(&shapes);
+    free(sightings);
+    return finished;
+}
+
+static const char *marker_of(const struct member *member) {
+    return member->ranks.items[0].loop.marker ? member->ranks.items[0].loop.marker : "";
+}
+
+static const char *commonest_marker(const struct members *members) {
+    struct pool names = {0};
+    size_t *counts = memory_zeroed(members->count, sizeof *counts), most = 0;
+    const char *commonest = "";
+    for (size_t i = 0; i < members->count; i++) {
+        const size_t count = ++counts[pool_add_text(&names, marker_of(&members->items[i]))];
+        if (count <= most || !*marker_of(&members->items[i])) continue;
+        most = count;
+        commonest = marker_of(&members->items[i]);
+    }
+    pool_free(&names);
+    free(counts);
+    return commonest;
+}
+
+void survey_share_marker(const struct survey *survey, struct members *members) {
+    if (survey->query->marker || !*commonest_marker(members)) return;
+    struct query query = query_copy(survey->query);
+    struct survey again = *survey;
+    ARRAY(struct sighting) sightings = {0};
+    again.query = &query;
+    query_set_marker(&query, commonest_marker(members));
+    for (size_t i = 0; i < members->count; i++)
+        if (strcmp(marker_of(&members->items[i]), query.marker) != 0)
+            ARRAY_PUSH(sightings, (struct sighting){.path = members->items[i].file});
+    if (sightings.count) sight_all(&again, sightings.items, sightings.count);
+    for (size_t i = 0, at = 0; at < sightings.count; i++) {
+        struct sighting *sighting = &sightings.items[at];
+        if (members->items[i].file != sighting->path) continue;
+        if (sighting->member.file) {
+            const struct ranks ranks = members->items[i].ranks;
+            members->items[i].ranks = sighting->member.ranks;
+            sighting->member.ranks = ranks;
+        }
+        member_free(&sighting->member);
+        free(sighting->error);
+        at++;
+    }
+    free(sightings.items);
+    query_free(&query);
+}

@@ -1,0 +1,343 @@
+/* Rules about the ranks of a job: who holds it back, when, where and why. */
+#include <math.h>
+#include <string.h>
+
+#include "core/base/text.h"
+#include "core/diagnose/blame.h"
+#include "core/diagnose/rank_words.h"
+#include "core/diagnose/rules.h"
+
+/* The steps that tell when it happens lose this part of what a typical late step does. The rest is noise. */
+static const double OF_TYPICAL = 0.4;
+/* With so many of its steps late, a stretch or the whole run is. */
+static const double NEARLY_ALL = 0.8;
+/* The rank's own diagnosis is told if it accounts for this part of its lateness. */
+static const double TELLING_SHARE = 0.4;
+/* Communication that takes less of a step is the ordinary price of a distributed job. */
+static const double SLOW_COMMUNICATION = 0.2;
+enum { RANKS_LISTED = 8 };
+
+/* The steps in which the job waited for the stragglers. */
+struct delay {
+    ARRAY(size_t) steps;
+    int64_t each_ns;   /* in one of those */
+    int64_t saving_ns; /* a step of the job */
+    size_t worst;      /* for the lead rank */
+};
+
+static const struct peer *peer_at(const struct world *world, size_t index) {
+    return &world->peers.items[index];
+}
+
+static int64_t loss_in(const struct world *world, size_t step) {
+    float most_ns = 0;
+    for (size_t i = 0; i < world->stragglers.count; i++)
+        if (peer_is_late(world, peer_at(world, world->stragglers.items[i]), step))
+            most_ns = MAX(most_ns, peer_at(world, world->stragglers.items[i])->late_ns[step]);
+    return (int64_t)most_ns;
+}
+
+static struct delay delay_of(const struct world *world) {
+    struct keyed *losses = memory_alloc(world->step_count, sizeof *losses);
+    const float *lead_ns = peer_at(world, world->lead)->late_ns;
+    struct delay delay = {0};
+    int64_t total_ns = 0, typical_ns = 0;
+    for (size_t step = 0; step < world->step_count; step++) {
+        losses[step] = (struct keyed){.key = (uint64_t)loss_in(world, step)};
+        total_ns += (int64_t)losses[step].key;
+        if (lead_ns[step] > lead_ns[delay.worst]) delay.worst = step;
+    }
+    sort_keyed(losses, world->step_count);
+    for (int64_t i = 0, sum_ns = 0; 2 * sum_ns < total_ns; sum_ns += typical_ns)
+        typical_ns = (int64_t)losses[i++].key;
+    for (size_t step = 0; step < world->step_count; step++) {
+        if ((double)loss_in(world, step) < OF_TYPICAL * (double)typical_ns) continue;
+        ARRAY_PUSH(delay.steps, step);
+        delay.each_ns += loss_in(world, step);
+    }
+    delay.each_ns = mean_of(delay.each_ns, (int64_t)delay.steps.count);
+    delay.saving_ns = mean_of(total_ns, (int64_t)world->step_count);
+    free(losses);
+    return delay;
+}
+
+static struct rhythm rhythm_of(const struct world *world, const struct delay *delay) {
+    const struct shape shape = {.roles = memory_zeroed(world->step_count, sizeof *shape.roles)};
+    size_t *steps = memory_alloc(world->step_count, sizeof *steps);
+    for (size_t step = 0; step < world->step_count; step++) steps[step] = step;
+    for (size_t i = 0; i < delay->steps.count; i++) shape.roles[delay->steps.items[i]] = ROLE_SLOW;
+    const struct rhythm rhythm = shape_rhythm(&shape, steps, world->step_count);
+    free(shape.roles);
+    free(steps);
+    return rhythm;
+}
+
+/* "by 14 ms a step", "by 20 ms in steps 11 to 20". */
+static void add_when(struct buffer *text, const struct inquiry *inquiry, const struct delay *delay) {
+    const struct world *world = inquiry->world;
+    const struct run *run = inquiry->run;
+    const size_t count = delay->steps.count;
+    const size_t first = count ? world_step_number(world, delay->steps.items[0]) : 0,
+                 last = count ? world_step_number(world, ARRAY_LAST(delay->steps)) : 0;
+    const struct rhythm rhythm = rhythm_of(world, delay);
+    buffer_printf(text, "by %s ", units_time(delay->each_ns).text);
+    if (!world_has_steps(world))
+        buffer_add(text, "in all");
+    else if (world->step_count == 1)
+        buffer_add(text, in_words(run, "in the only frame"));
+    else if ((double)count >= NEARLY_ALL * (double)world->step_count)
+        buffer_add(text, in_words(run, "a frame"));
+    else if (count == 1)
+        buffer_printf(text, in_words(run, "in frame %zu"), first);
+    else if ((double)count >= NEARLY_ALL * (double)(last - first + 1))
+        buffer_printf(text, in_words(run, "in frames %zu to %zu"), first, last);
+    else if (rhythm.period)
+        buffer_printf(text, in_words(run, "%severy %zu frames"), rhythm.is_exact ? "" : "about ",
+                      rhythm.period);
+    else
+        buffer_printf(text, in_words(run, "in %zu of %zu frames"), count, world->step_count);
+}
+
+/* A capture's frames are those of one of its ranks. For another, the occasions move to that one's thread and
+ * steps. */
+static void move_to_rank(struct occasions *occasions, const struct rank *rank) {
+    const struct trace *trace = occasions->run->trace;
+    uint32_t track = NO_ID;
+    for (uint32_t id = 0; id < trace->tracks.count; id++)
+        if (trace->tracks.items[id].process->pid == rank->pid && !trace->tracks.items[id].is_stream &&
+            trace->tracks.items[id].thread.tid == rank->tid)
+            track = id;
+    if (track == NO_ID) occasions->pieces.count = 0;
+    for (size_t i = 0, at = 0; i < occasions->pieces.count; i++) {
+        struct piece_of_time *piece = &occasions->pieces.items[i];
+        if (piece->track == track) continue;
+        rank_step_at(rank, &at, piece->span.start_ns + span_length(piece->span) / 2);
+        if (rank->has_steps)
+            piece->span = (struct span){rank->steps.items[at].start_ns,
+                                        rank->steps.items[at].start_ns + rank->steps.items[at].length_ns};
+        piece->track = track;
+    }
+}
+
+/* Those of the steps in which the lead rank was late, on this rank. */
+static struct occasions occasions_on(const struct inquiry *inquiry, const struct run *run, size_t index,
+                                     const struct delay *delay) {
+    const struct world *world = inquiry->world;
+    const struct peer *peer = peer_at(world, index);
+    const struct frames *frames = run_frames(run);
+    ARRAY(size_t) chosen = {0};
+    for (size_t i = 0; peer->rank->has_steps && frames->count && i < delay->steps.count; i++) {
+        const size_t step = delay->steps.items[i];
+        const struct step own = peer->rank->steps.items[peer_step(world, peer, step)];
+        if (peer_is_late(world, peer_at(world, world->lead), step))
+            ARRAY_PUSH(chosen, frames_nearest(frames, own.start_ns + own.length_ns / 2));
+    }
+    struct occasions occasions = chosen.count ? occasions_of_frames(run, chosen.items, chosen.count)
+                                 : peer->rank->has_steps ? (struct occasions){0}
+                                                         : occasions_of_scope(run, run_scope(run));
+    if (occasions.run) move_to_rank(&occasions, peer->rank);
+    free(chosen.items);
+    return occasions;
+}
+
+/* Goes on into the lead rank's own diagnosis, against a usual rank in the same steps. It takes the text. */
+static struct finding blame_lead(const struct inquiry *inquiry, const struct delay *delay,
+                                 struct buffer text) {
+    const struct world *world = inquiry->world;
+    const struct step_cost *cost = world->place.cost;
+    struct occasions these = occasions_on(inquiry, inquiry->run, world->lead, delay),
+                     usual = occasions_on(inquiry, inquiry->usual_run, world->usual, delay);
+    struct culprit culprit = these.pieces.count && usual.pieces.count
+                                 ? culprit_find(&these, &usual, ANY_SUBJECT)
+                                 : (struct culprit){0};
+    const bool tells = culprit.is_found && !blame_waits_for_ranks(&culprit) &&
+                       (!cost || cost->kind == COST_ZONE) &&
+                       (double)contrast_extra_ns(&culprit.place) >= TELLING_SHARE * (double)delay->each_ns;
+    struct buffer clause = {0};
+    if (tells)
+        blame_add_clause(&clause, these.run, &culprit);
+    else if (cost)
+        lag_add_clause(&clause, &world->place);
+    const bool names_zone = !cost || cost->kind != COST_ZONE ||
+                            text_contains(buffer_text(&clause), short_name(cost->name).text) ||
+                            (tells && culprit.place.zone != NO_ID &&
+                             !strcmp(run_zone_name(these.run, culprit.place.zone), cost->name));
+    if (!names_zone) buffer_printf(&text, ", in %s", short_name(cost->name).text);
+    buffer_printf(&text, ": %s", clause.text ? clause.text : "no one zone accounts for it");
+    if (world->meeting_name)
+        buffer_printf(&text, "; the %s in %s", world->peers.count == 2 ? "other waits" : "others wait",
+                      short_name(world->meeting_name).text);
+    struct finding finding =
+        tells ? blame_finding(these.run, &culprit, text) : (struct finding){.text = text.text};
+    if (tells) blame_add_places(&finding.evidence, these.run, &culprit, "Late rank", "Usual rank");
+    if (cost && cost->kind == COST_ZONE && (!finding.zone || !names_zone)) finding.zone = cost->name;
+    free(clause.text);
+    culprit_free(&culprit);
+    occasions_free(&these);
+    occasions_free(&usual);
+    return finding;
+}
+
+static void add_late_ranks(struct evidence *evidence, const struct inquiry *inquiry) {
+    const struct world *world = inquiry->world;
+    evidence_heading(evidence, "Who came late", in_words(inquiry->run, "Frames"), "Each by");
+    for (size_t i = 0; i < MIN(world->stragglers.count, (size_t)RANKS_LISTED); i++) {
+        const struct peer *peer = peer_at(world, world->stragglers.items[i]);
+        char *what = string_printf("rank %s%s%s", peer_name(world, peer).text, peer->host ? " on " : "",
+                                   peer->host ? short_name(peer->host).text : "");
+        evidence_add(
+            evidence,
+            (struct link){.kind = LINK_RANK, .id = (uint32_t)world->stragglers.items[i], .index = SIZE_MAX},
+            what, units_count(peer->late_steps).text,
+            units_time(mean_of(peer->late_total_ns, (int64_t)peer->late_steps)).text);
+        free(what);
+    }
+}
+
+/* The text so far is the subject and its verb. */
+static void report_delay(const struct inquiry *inquiry, struct buffer text, const char *advice) {
+    const struct world *world = inquiry->world;
+    const struct delay delay = delay_of(world);
+    add_when(&text, inquiry, &delay);
+    struct finding finding = blame_lead(inquiry, &delay, text);
+    const bool is_hitch = world_has_steps(world) &&
+                          delay.each_ns >= peer_at(world, world->reference)->rank->loop.stats.lengths.p50_ns;
+    add_late_ranks(&finding.evidence, inquiry);
+    finding.link = (struct link){.kind = LINK_RANK, .id = (uint32_t)world->lead, .index = delay.worst};
+    finding.saving_ns = delay.saving_ns;
+    finding.weighing =
+        is_hitch || ratio(delay.saving_ns, world->step_ns) >= PROBLEM_SHARE ? AS_PROBLEM : AS_NOTE;
+    finding.has_rank = world->balance != MOVING_STRAGGLER;
+    finding.rank = peer_at(world, world->lead)->number;
+    if (!finding.advice || world->balance == SLOW_HOST) finding.advice = advice;
+    inquiry_report(inquiry, finding);
+    free(delay.steps.items);
+}
+
+static void add_stragglers(struct buffer *text, const struct world *world) {
+    ARRAY(uint32_t) numbers = {0};
+    bool *is_straggler = memory_zeroed(world->peers.count, sizeof *is_straggler);
+    for (size_t i = 0; i < world->stragglers.count; i++) is_straggler[world->stragglers.items[i]] = true;
+    for (size_t i = 0; i < world->peers.count; i++)
+        if (is_straggler[i]) ARRAY_PUSH(numbers, peer_at(world, i)->number);
+    if (numbers.count == 2)
+        buffer_printf(text, "%u and rank %u", numbers.items[0], numbers.items[1]);
+    else
+        ranks_add_list(text, numbers.items, numbers.count);
+    free(is_straggler);
+    free(numbers.items);
+}
+
+void find_slow_ranks(const struct inquiry *inquiry) {
+    const struct world *world = inquiry->world;
+    struct buffer text = {0};
+    if (world->balance != SLOW_RANKS) return;
+    buffer_add(&text, world->stragglers.count > 2 ? "Ranks " : "Rank ");
+    if (world->stragglers.count == 1)
+        buffer_add(&text, peer_name(world, peer_at(world, world->lead)).text);
+    else
+        add_stragglers(&text, world);
+    buffer_printf(&text, " hold%s the job back ", world->stragglers.count == 1 ? "s" : "");
+    const bool on_gpu = world->place.cost && world->place.cost->kind == COST_GPU;
+    report_delay(inquiry, text,
+                 on_gpu ? "Compare that GPU's clocks and its share of the work with the others'."
+                        : "Share the work more evenly between the ranks.");
+}
+
+void find_slow_host(const struct inquiry *inquiry) {
+    const struct world *world = inquiry->world;
+    struct buffer text = {0};
+    if (world->balance != SLOW_HOST) return;
+    buffer_printf(&text, "Host %s, with rank%s ", short_name(peer_at(world, world->lead)->host).text,
+                  world->stragglers.count > 2 ? "s" : "");
+    add_stragglers(&text, world);
+    buffer_add(&text, ", holds the job back ");
+    report_delay(inquiry, text, NULL);
+}
+
+void find_moving_straggler(const struct inquiry *inquiry) {
+    struct buffer text = {0};
+    if (inquiry->world->balance != MOVING_STRAGGLER) return;
+    buffer_add(&text, "Different ranks take turns to hold the job back, ");
+    report_delay(inquiry, text,
+                 "No one rank is to blame: even that work out, or do it on all ranks at once.");
+}
+
+static const char *each_step(const struct inquiry *inquiry) {
+    return world_has_steps(inquiry->world) ? in_words(inquiry->run, "a frame") : "in all";
+}
+
+void find_slow_communication(const struct inquiry *inquiry) {
+    const struct world *world = inquiry->world;
+    if (!world_is_judged(world) || !world->meeting_name ||
+        ratio(world->least_wait_ns, world->step_ns) < SLOW_COMMUNICATION)
+        return;
+    const bool lacks_ranks = world_size(world) > world->peers.count,
+               is_certain = !lacks_ranks && ratio(world->transfer_ns, world->step_ns) >= SLOW_COMMUNICATION;
+    char *text = string_printf(
+        "Communication takes %s %s, %s of the time, even on the rank that comes last, most of it in %s: %s",
+        units_time(world->least_wait_ns).text, each_step(inquiry),
+        units_share(ratio(world->least_wait_ns, world->step_ns)).text, short_name(world->meeting_name).text,
+        is_certain    ? "the transfers themselves are slow"
+        : lacks_ranks ? "it is slow, or waits for a rank that is missing"
+                      : "the messages are slow, or the ranks work in turns");
+    inquiry_report(inquiry, (struct finding){.weighing = AS_PROBLEM,
+                                             .link = {.kind = LINK_RANKS},
+                                             .text = text,
+                                             .saving_ns = world->least_wait_ns});
+}
+
+void find_least_waiting_rank(const struct inquiry *inquiry) {
+    const struct world *world = inquiry->world;
+    if (world->balance != TOO_FEW_STEPS) return;
+    const struct peer *lead = peer_at(world, world->lead), *usual = peer_at(world, world->usual);
+    const int64_t least_ns = mean_of(lead->total.waited_ns, (int64_t)lead->rank->steps.count),
+                  usual_ns = mean_of(usual->total.waited_ns, (int64_t)usual->rank->steps.count);
+    char *text = string_printf(
+        in_words(inquiry->run, "Rank %s waits least for the others, %s a frame against the usual %s, so it "
+                               "comes last; but several ranks are late, and %s cannot show why"),
+        peer_name(world, lead).text, units_time(least_ns).text, units_time(usual_ns).text,
+        units_counted(world->step_count, in_words(inquiry->run, "frame")).text);
+    inquiry_report(
+        inquiry, (struct finding){.weighing = AS_PROBLEM,
+                                  .link = {.kind = LINK_RANK, .id = (uint32_t)world->lead, .index = SIZE_MAX},
+                                  .text = text,
+                                  .saving_ns = usual_ns - least_ns,
+                                  .has_rank = true,
+                                  .rank = lead->number});
+}
+
+void find_lagging_rank(const struct inquiry *inquiry) {
+    const struct world *world = inquiry->world;
+    const struct peer *slowest = NULL, *fastest = NULL;
+    if (world->matching != NOTHING_TO_MATCH || !world_find_laggard(world, &slowest, &fastest)) return;
+    const int64_t slow_ns = slowest->rank->loop.stats.lengths.mean_ns,
+                  fast_ns = fastest->rank->loop.stats.lengths.mean_ns;
+    char *text =
+        string_printf(in_words(inquiry->run, "Rank %s lags: its frames take %s, against %s on rank %s"),
+                      peer_name(world, slowest).text, units_time(slow_ns).text, units_time(fast_ns).text,
+                      peer_name(world, fastest).text);
+    inquiry_report(inquiry, (struct finding){.link = {.kind = LINK_RANK,
+                                                      .id = (uint32_t)(slowest - world->peers.items),
+                                                      .index = SIZE_MAX},
+                                             .text = text,
+                                             .saving_ns = slow_ns - fast_ns,
+                                             .has_rank = true,
+                                             .rank = slowest->number});
+}
+
+void find_balanced_ranks(const struct inquiry *inquiry) {
+    const struct world *world = inquiry->world;
+    double waited_ns = 0;
+    size_t count = 0;
+    if (world->balance != BALANCED) return;
+    for (size_t step = 0; step < world->step_count; step++) waited_ns += (double)world->lost_ns[step];
+    for (size_t i = 0; i < world->peers.count; i++) count += !peer_at(world, i)->is_apart;
+    waited_ns /= (double)world->step_count;
+    char *text =
+        string_printf("The %s are balanced: waiting for whichever comes last takes %s %s, %s of the time%s",
+                      units_counted(count, "rank").text, units_time(llround(waited_ns)).text,
+                      each_step(inquiry), units_share(waited_ns / (double)world->step_ns).text,
+                      waited_ns >= PROBLEM_SHARE * (double)world->step_ns ? ", as all of them jitter" : "");
+    inquiry_report(inquiry, (struct finding){.link = {.kind = LINK_RANKS}, .text = text});
+}

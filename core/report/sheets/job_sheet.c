@@ -1,0 +1,189 @@
+/* A job's ranks side by side, and a series of runs. */
+#include <math.h>
+
+#include "core/base/text.h"
+#include "core/diagnose/rank_words.h"
+#include "core/report/sheets/sheets.h"
+
+enum { USUAL_RANKS = 16, USUAL_SPREADS = 10, USUAL_RUNS = 60 };
+
+void sheet_describe_world(struct buffer *text, const struct world *world) {
+    if (world_size(world) > world->peers.count && world->evidence != RANK_ORDER)
+        buffer_printf(text, "%s of %s ranks", units_count(world->peers.count).text,
+                      units_count(world_size(world)).text);
+    else
+        buffer_add(text, units_counted(world->peers.count, "rank").text);
+    if (world->host_count) buffer_printf(text, " on %s", units_counted(world->host_count, "host").text);
+}
+
+size_t *sheet_order_peers(const struct world *world, bool latest_first) {
+    struct keyed *keys = memory_alloc(world->peers.count, sizeof *keys);
+    size_t *order = memory_alloc(world->peers.count, sizeof *order);
+    for (size_t i = 0; i < world->peers.count; i++)
+        keys[i] = (struct keyed){latest_first ? key_falling(world->peers.items[i].late_total_ns) : 0, i};
+    sort_keyed(keys, world->peers.count);
+    for (size_t i = 0; i < world->peers.count; i++) order[i] = keys[i].value;
+    free(keys);
+    return order;
+}
+
+enum tone sheet_tone_of_peer(const struct world *world, size_t peer) {
+    for (size_t i = 0; world->balance != MOVING_STRAGGLER && i < world->stragglers.count; i++)
+        if (world->stragglers.items[i] == peer) return TONE_BAD;
+    return world->peers.items[peer].is_apart ? TONE_QUIET : TONE_PLAIN;
+}
+
+static struct link link_to_peer(size_t peer) {
+    return (struct link){.kind = LINK_RANK, .id = (uint32_t)peer, .index = SIZE_MAX};
+}
+
+static const char *each_step(const struct run *run, const struct world *world) {
+    return world_has_steps(world) ? in_words(run, "per frame") : "in total";
+}
+
+void sheet_add_peers(struct sheet *sheet, const struct run *run, const struct world *world,
+                     const struct report_options *options) {
+    const struct table table = peer_table(run, world);
+    const size_t count = report_rows(options, world->peers.count, USUAL_RANKS);
+    size_t *order = sheet_order_peers(world, count < world->peers.count);
+    sheet_heading(sheet, "Ranks%s",
+                  count < world->peers.count && world->lost_steps ? ", the latest first" : "");
+    sheet_add_head(sheet, &table);
+    for (size_t i = 0; i < count; i++)
+        sheet_add_row(sheet, &table, order[i], sheet_tone_of_peer(world, order[i]), link_to_peer(order[i]));
+    sheet_add_more(sheet, world->peers.count - count, "rank");
+    free(order);
+}
+
+static void add_spreads(struct sheet *sheet, struct spreads spreads, const char *title, bool are_costs,
+                        size_t rows) {
+    const struct table table = spread_table(&spreads, title);
+    if (spreads.count) sheet_add_head(sheet, &table);
+    for (size_t i = 0; i < MIN(spreads.count, rows); i++)
+        sheet_add_row(sheet, &table, i, TONE_PLAIN,
+                      are_costs ? (struct link){.kind = LINK_COST,
+                                                .id = (uint32_t)spreads.items[i].peer,
+                                                .index = spreads.items[i].cost}
+                                : NO_LINK);
+    sheet_add_more(sheet, spreads.count - MIN(spreads.count, rows), "other");
+    free(spreads.items);
+}
+
+void sheet_add_costs(struct sheet *sheet, const struct run *run, const struct world *world, size_t rows) {
+    sheet_heading(sheet, "Zones across the ranks, %s, without communication", each_step(run, world));
+    add_spreads(sheet, spreads_of_costs(world), "Zone", true, rows);
+}
+
+void sheet_add_collectives(struct sheet *sheet, const struct run *run, const struct world *world,
+                           size_t rows) {
+    sheet_heading(sheet, "Communication, %s", each_step(run, world));
+    add_spreads(sheet, spreads_of_collectives(world), "Call", false, rows);
+    if (world->meeting_count)
+        sheet_text(
+            sheet, TONE_QUIET,
+            "%s of %s ended together on all ranks. The least is nearest to their cost; the rest is waiting.",
+            units_count(world->meeting_count).text,
+            units_counted(world->collective_count, "collective").text);
+}
+
+void sheet_add_cost(struct sheet *sheet, const struct run *run, const struct world *world,
+                    const struct step_cost *like) {
+    static const struct column columns[] = {{"Rank", COLUMN_NUMBER, 0},
+                                            {"Host", COLUMN_NAME, 1},
+                                            {"Time", COLUMN_NUMBER, 0},
+                                            {"", COLUMN_BAR, 0}};
+    ARRAY(struct keyed) order = {0};
+    int64_t most_ns = 0;
+    for (size_t i = 0; i < world->peers.count; i++) {
+        const struct step_cost *cost = rank_find_cost(world->peers.items[i].rank, like->kind, like->name);
+        if (cost) ARRAY_PUSH(order, (struct keyed){key_falling(cost->mean_ns), i});
+        most_ns = MAX(most_ns, cost ? cost->mean_ns : 0);
+    }
+    sort_keyed(order.items, order.count);
+    sheet_heading(sheet, "%s, %s", short_name(like->name).text, each_step(run, world));
+    sheet_table(sheet, columns, COUNT_OF(columns));
+    for (size_t i = 0; i < order.count; i++) {
+        const struct peer *peer = &world->peers.items[order.items[i].value];
+        const int64_t time_ns = rank_find_cost(peer->rank, like->kind, like->name)->mean_ns;
+        sheet_row(sheet, sheet_tone_of_peer(world, order.items[i].value), link_to_peer(order.items[i].value));
+        sheet_cellf(sheet, "%u", peer->number);
+        sheet_cell(sheet, world->host_count > 1 && peer->host ? peer->host : "");
+        sheet_time(sheet, time_ns);
+        sheet_bar(sheet, ratio(time_ns, most_ns));
+    }
+    if (order.count < world->peers.count)
+        sheet_text(sheet, TONE_QUIET, "It is not among the chief zones of %s.",
+                   units_counted(world->peers.count - order.count, "other rank").text);
+    free(order.items);
+}
+
+static void add_notices(struct sheet *sheet, const struct group *group) {
+    if (group->notices.count) sheet_heading(sheet, "Notices");
+    sheet_add_findings(sheet, &group->notices, true);
+}
+
+void sheet_add_job(struct sheet *sheet, const struct run *run, const struct group *group,
+                   const struct report_options *options) {
+    const struct world *world = &group->world;
+    const struct loop_facts *loop = &world->peers.items[world->reference].rank->loop;
+    const size_t rows = report_rows(options, SIZE_MAX, USUAL_SPREADS);
+    struct buffer facts = {0};
+    sheet_describe_world(&facts, world);
+    if (loop->stats.runtime)
+        buffer_printf(&facts, in_words(run, ": %s fps, %s a frame, over %s of the marker %s"),
+                      units_rate(frame_stats_headline(&loop->stats, loop->rules)).text,
+                      units_time(loop->stats.lengths.mean_ns).text,
+                      units_counted(loop->stats.runtime, in_words(run, "frame")).text,
+                      short_name(loop->marker).text);
+    sheet_heading(sheet, "%s", group->name);
+    sheet_text(sheet, TONE_STRONG, "%s.", facts.text);
+    free(facts.text);
+    if (group->findings.count) sheet_heading(sheet, "Findings%s", sheet_saving_note(run, &group->findings));
+    sheet_add_findings(sheet, &group->findings, true);
+    sheet_add_peers(sheet, run, world, options);
+    sheet_add_costs(sheet, run, world, rows);
+    sheet_drop_empty_heading(sheet);
+    sheet_add_collectives(sheet, run, world, rows);
+    sheet_drop_empty_heading(sheet);
+    add_notices(sheet, group);
+}
+
+void sheet_add_series(struct sheet *sheet, const struct run *run, const struct group *group, size_t rows) {
+    const struct trend *trend = &group->trend;
+    const struct table table = trend_table(trend);
+    const size_t count = trend->points.count,
+                 first = count - MIN(count, rows == TOP_DEFAULT ? (size_t)USUAL_RUNS
+                                            : rows              ? rows
+                                                                : count);
+    double *fractions = memory_alloc(count, sizeof *fractions);
+    sheet_heading(sheet, "%s, by %s %s", units_counted(count, "run").text,
+                  ARRAY_LAST(trend->points).is_per_frame ? statistic_name(run->query->statistic) : "the",
+                  ARRAY_LAST(trend->points).is_per_frame ? in_words(run, "frame time") : "span of the work");
+    sheet_add_findings(sheet, &group->findings, true);
+    for (size_t i = 0; i < group->notices.count; i++) sheet_add_finding(sheet, &group->notices, i, false);
+    for (size_t i = 0; i < count; i++)
+        fractions[i] = trend->points.items[i].measured_ns / MAX(trend->most_ns, 1);
+    sheet_heading(sheet, "Each against the median of those before it");
+    if (count > USUAL_RANKS) sheet_chart(sheet, fractions, count);
+    free(fractions);
+    sheet_add_more(sheet, first, "earlier run");
+    sheet_add_head(sheet, &table);
+    for (size_t i = first; i < count; i++)
+        sheet_add_row(sheet, &table, i,
+                      trend->points.items[i].verdict == VERDICT_SAME
+                          ? TONE_PLAIN
+                          : sheet_tone_of_verdict(trend->points.items[i].verdict),
+                      (struct link){.kind = LINK_RUN, .index = i});
+}
+
+void sheet_add_shown_rank(struct sheet *sheet, const struct collection *collection) {
+    const struct world *before = &collection->groups[0].world, *after = &collection->groups[1].world;
+    struct buffer sizes[SIDES] = {{0}};
+    sheet_describe_world(&sizes[0], before);
+    sheet_describe_world(&sizes[1], after);
+    sheet_text(sheet, before->peers.count == after->peers.count ? TONE_QUIET : TONE_WARNING,
+               "Two jobs: %s, then %s. The figures are those of rank %s.", sizes[0].text, sizes[1].text,
+               peer_name(after, &after->peers.items[collection->shown[1]]).text);
+    free(sizes[0].text);
+    free(sizes[1].text);
+}

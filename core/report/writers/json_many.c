@@ -1,0 +1,57 @@
+/* The JSON reports of a job and of a series. Keys may be added here, but never removed or changed. */
+#include "core/report/writers/json_values.h"
+
+static void add_loop(cJSON *object, const struct rank *rank) {
+    cJSON *frames = json_object_if(object, "frames", rank->loop.marker != NULL);
+    if (!frames) return;
+    const struct table table = rank_frames_table(rank);
+    json_text(frames, "marker", rank->loop.marker);
+    json_text(frames, "rules", rules_name(rank->loop.rules));
+    json_text(frames, "source", marker_source_name(rank->loop.source));
+    json_row(frames, &table, 0);
+    json_count_if(frames, "hitch_count", rank->loop.has_single_frames, (int64_t)rank->loop.stats.hitch_count);
+}
+
+void json_add_ranks(cJSON *root, const struct run *run, const struct world *world) {
+    const struct table table = peer_table(run, world);
+    cJSON *array =
+        world->peers.count ? cJSON_AddArrayToObject(root, "ranks") : cJSON_AddNullToObject(root, "ranks");
+    for (size_t i = 0; i < world->peers.count; i++) {
+        const struct rank *rank = world->peers.items[i].rank;
+        cJSON *item = json_row(json_item(array), &table, i);
+        add_loop(item, rank);
+        json_add_budget(item, rank->thread, &rank->budget, rank->budget_frames);
+    }
+}
+
+static void add_spreads(cJSON *root, const char *key, struct spreads spreads) {
+    json_rows(root, key, spread_table(&spreads, NULL), spreads.count);
+    free(spreads.items);
+}
+
+void json_add_job(cJSON *root, const struct run *run, const struct group *group) {
+    json_count(root, "format", 1);
+    json_add_ranks(root, run, &group->world);
+    add_loop(root, group->world.peers.items[group->world.reference].rank);
+    add_spreads(root, "zones", spreads_of_costs(&group->world));
+    add_spreads(root, "collectives", spreads_of_collectives(&group->world));
+    json_findings(root, "findings", &group->findings);
+    json_findings(root, "notices", &group->notices);
+}
+
+void json_add_series(cJSON *root, const struct group *group) {
+    const struct trend *trend = &group->trend;
+    const struct table table = trend_table(trend);
+    json_count(root, "format", 1);
+    cJSON *array = cJSON_AddArrayToObject(root, "series");
+    for (size_t i = 0; i < trend->points.count; i++) {
+        const struct trend_point *point = &trend->points.items[i];
+        cJSON *item = json_row(json_item(array), &table, i);
+        json_add_cause(item, point->cause, point->zone, point->kernel, point->function);
+        add_loop(item, point->member->ranks.items);
+    }
+    json_text(root, "first_slower",
+              trend->first_slower == SIZE_MAX ? NULL : trend->points.items[trend->first_slower].member->file);
+    json_findings(root, "findings", &group->findings);
+    json_findings(root, "notices", &group->notices);
+}
