@@ -8,7 +8,7 @@ shift 2
 wanted=" $* "
 out=${SCREENSHOTS:-$PWD/screenshots}
 work=$(mktemp -d)
-export LANG=C.UTF-8 LC_ALL=C.UTF-8
+export LANG=C.UTF-8 LC_ALL=C.UTF-8 NVTOP_REPORT_NO_CONFIG=1
 trap 'kill "$server" 2>/dev/null; rm -rf "$work"' EXIT
 Xvfb -displayfd 3 -screen 0 2400x1400x24 3>"$work/display" 2>/dev/null &
 server=$!

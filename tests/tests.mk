@@ -20,7 +20,7 @@ screens: $(BUILD)/tests/tui/screens_test
 
 test-asan:
 	@$(MAKE) --no-print-directory test BUILD=build/asan PROGRAM=build/asan/nvtop-report \
-		CFLAGS="$(SANITIZE) -fsanitize=address,undefined,float-cast-overflow" SHELL_TESTS="tests/cli_test.sh tests/report_file_test.sh"
+		CFLAGS="$(SANITIZE) -fsanitize=address,undefined,float-cast-overflow" SHELL_TESTS="tests/cli_test.sh tests/settings_test.sh tests/report_file_test.sh"
 
 # ThreadSanitizer needs the address layout of older kernels, which setarch gives it.
 test-tsan:
@@ -28,7 +28,7 @@ test-tsan:
 		CFLAGS="$(SANITIZE) -fsanitize=thread" TESTS="tests/core/threads_test tests/core/stats_test" SHELL_TESTS=
 
 FUZZ_SECONDS ?= 600
-FUZZ_TARGETS ?= csv chrome stacks names text options model
+FUZZ_TARGETS ?= csv chrome stacks names text options settings model
 
 $(BUILD)/fuzzer: $(BUILD)/tests/fuzz/entry.o $(SUPPORT)
 	$(LINK) -fsanitize=fuzzer
@@ -43,7 +43,7 @@ $(BUILD)/bench: $(call objects,$(wildcard tests/bench/*.c) $(filter-out tui/main
 
 bench: $(PROGRAM) $(BUILD)/bench
 	@mkdir -p build/bench-inputs
-	@$(BUILD)/bench "$(abspath $(PROGRAM))" build/bench-inputs $(BENCH)
+	@NVTOP_REPORT_NO_CONFIG=1 $(BUILD)/bench "$(abspath $(PROGRAM))" build/bench-inputs $(BENCH)
 
 lint:
 	@scripts/lint.sh "$(filter-out $(CFLAGS),$(ALL_CFLAGS))" "$(SOURCES)" "$(ALL_C)"

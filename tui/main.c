@@ -9,11 +9,11 @@
 #include "core/base/text.h"
 #include "core/read/load.h"
 #include "core/settings/options.h"
+#include "tui/app/bookmarks.h"
 #include "tui/app/keymap.h"
+#include "tui/gate.h"
 #include "tui/term/signals.h"
 #include "tui/viewer.h"
-
-enum status { STATUS_DONE, STATUS_SLOWER, STATUS_ERROR };
 
 struct program {
     struct options options;
@@ -113,7 +113,7 @@ static enum status print(struct program *program) {
     program->job.watch = watch_signals;
     const bool loaded = load(program);
     signals_release();
-    if (!loaded || !report_write(stdout, &program->study, &program->options.report, &program->error))
+    if (!loaded || !bookmark_write_report(stdout, &program->study, &program->options.report, &program->error))
         return fail(&program->error);
     const enum status status = finish_output(&program->error);
     if (status != STATUS_DONE || !program->options.has_gate) return status;
@@ -138,10 +138,10 @@ static enum status run(struct program *program) {
     program->job.threads = count_threads();
     load_configure();
     signals_catch();
-    const bool browses = !options->format_given && !options->has_gate &&
-                         viewer_open(&program->viewer, options->report.ascii,
-                                     !options->no_color && !(no_color && *no_color), options->mouse);
-    return browses ? browse(program) : print(program);
+    const bool browses =
+        !options->prints && viewer_open(&program->viewer, options->report.ascii,
+                                        !options->no_color && !(no_color && *no_color), options->mouse);
+    return browses ? browse(program) : gate_conclude(stderr, &program->study, options, print(program));
 }
 
 int main(int argc, char **argv) {
@@ -150,7 +150,9 @@ int main(int argc, char **argv) {
     signal(SIGXFSZ, SIG_IGN);
     const bool utf8 = term_choose_locale();
     struct program *program = memory_zeroed(1, sizeof *program);
-    const bool parsed = options_parse(&program->options, argc, argv, &program->error);
+    const bool parsed = options_parse(&program->options, argc, argv, &program->error) &&
+                        config_load(&program->options, &program->error) &&
+                        bookmark_check(&program->options, &program->error);
     program->options.report.ascii |= !utf8;
     const enum status status = parsed ? run(program) : fail(&program->error);
     collection_free(&program->collection);

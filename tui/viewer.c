@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "tui/term/clipboard.h"
 #include "tui/term/signals.h"
 
 enum { PAINT_EVERY_NS = 40000000, PROGRESS_AFTER_NS = 150000000 };
@@ -62,6 +63,12 @@ static struct event next_event(struct viewer *viewer) {
     return first;
 }
 
+static void offer_to_clipboard(struct dialog *dialog) {
+    if (dialog->for_clipboard) clipboard_offer(dialog->for_clipboard);
+    free(dialog->for_clipboard);
+    dialog->for_clipboard = NULL;
+}
+
 void viewer_run(struct viewer *viewer, struct app *app) {
     viewer->loading = NULL;
     viewer->busy_since_ns = clock_now_ns();
@@ -80,6 +87,7 @@ void viewer_run(struct viewer *viewer, struct app *app) {
         if (event.kind == EVENT_GONE) return;
         if (event.kind == EVENT_KEY) app_press(app, event.key);
         if (event.kind == EVENT_CLICK) app_click(app, &viewer->grid, event.x, event.y);
+        offer_to_clipboard(&app->dialog);
     }
 }
 

@@ -3,7 +3,7 @@
 
 #include "core/base/pool.h"
 #include "core/model/stacks.h"
-#include "core/settings/knowledge.h"
+#include "core/settings/team.h"
 
 enum phase {
     PHASE_ALL,

@@ -150,6 +150,11 @@ bool text_matches(const char *text, const char *pattern) {
     return !strcmp(text, pattern) || (strpbrk(pattern, "*?[") && fnmatch(pattern, text, FNM_NOESCAPE) == 0);
 }
 
+bool text_matches_any_case(const char *text, const char *pattern) {
+    return !strcasecmp(text, pattern) ||
+           (strpbrk(pattern, "*?[") && fnmatch(pattern, text, FNM_NOESCAPE | FNM_CASEFOLD) == 0);
+}
+
 const char *text_base_name(const char *path) {
     const char *name = path;
     for (const char *at = path; *at; at++)

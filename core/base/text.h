@@ -33,6 +33,7 @@ bool text_ends_with(const char *text, const char *suffix);
 bool text_contains(const char *text, const char *part);
 /* The whole name, or a shell glob. */
 bool text_matches(const char *text, const char *pattern);
+bool text_matches_any_case(const char *text, const char *pattern);
 /* Whether a name passes a filter that the user typed: a part of it, or a glob. NULL passes all. */
 bool filter_accepts(const char *filter, const char *name);
 /* The part after the last slash or backslash. */

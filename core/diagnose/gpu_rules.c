@@ -70,15 +70,14 @@ static void state_compute(struct statement *statement) {
     if (gpu->families.count && family->family != FAMILY_OTHER && family->family != FAMILY_COMMUNICATION &&
         family->total_ns > kernel->stats.total_ns) {
         kernel = &gpu->kernels.items[family->heaviest];
-        buffer_printf(&statement->text, "%s takes %s of kernel time, led by %s",
-                      FAMILIES[family->family].name,
+        buffer_printf(&statement->text, "%s takes %s of kernel time, led by %s", family_name(family->family),
                       units_share(ratio(family->total_ns, gpu->kernels_ns)).text,
                       short_name(trace_symbol(run->trace, kernel->name)).text);
     } else {
         buffer_add(&statement->text, short_name(trace_symbol(run->trace, kernel->name)).text);
         if (kernel->family != FAMILY_OTHER &&
-            !text_contains(trace_symbol(run->trace, kernel->name), FAMILIES[kernel->family].name))
-            buffer_printf(&statement->text, " (%s)", FAMILIES[kernel->family].name);
+            !text_contains(trace_symbol(run->trace, kernel->name), family_name(kernel->family)))
+            buffer_printf(&statement->text, " (%s)", family_name(kernel->family));
         buffer_printf(&statement->text, " takes %s of kernel time",
                       units_share(ratio(kernel->stats.total_ns, gpu->kernels_ns)).text);
     }
@@ -262,7 +261,7 @@ void find_heaviest_kernel(const struct inquiry *inquiry) {
     const struct family_summary *family = gpu->families.items;
     if (gpu->bound != BOUND_COMPUTE && gpu->families.count && family->family != FAMILY_OTHER &&
         family->total_ns > top->stats.total_ns)
-        buffer_printf(&statement.text, "; all %s kernels take %s", FAMILIES[family->family].name,
+        buffer_printf(&statement.text, "; all %s kernels take %s", family_name(family->family),
                       units_share(ratio(family->total_ns, gpu->kernels_ns)).text);
     statement_report(inquiry, &statement);
 }

@@ -39,6 +39,7 @@ static void write_sheet(FILE *out, const struct study *study, const struct repor
         sheet_add_run(&sheet, &study->runs[0], options);
     for (size_t side = 0; grouping == GROUPING_JOBS && side < SIDES; side++)
         sheet_add_job(&sheet, &study->runs[side], &options->collection->groups[side], options);
+    sheet_add_settings(&sheet, study, options);
     if (options->format == REPORT_MARKDOWN)
         sheet_write_markdown(out, &sheet, options->ascii);
     else

@@ -18,12 +18,20 @@ enum report_format {
 
 #define TOP_DEFAULT SIZE_MAX
 
+/* Gives the command that opens the viewer on a link of the study's last run. The caller frees it. */
+struct reopener {
+    char *(*command_for)(void *context, struct link link);
+    void *context;
+};
+
 struct report_options {
     enum report_format format;
     enum zone_column sort;
     size_t top; /* rows in each list; 0 for all */
     bool ascii;
     struct collection *collection; /* optional: that the study is the part in view of */
+    const struct options *given;     /* optional: the settings files and the budgets come from here */
+    const struct reopener *reopener; /* optional */
 };
 
 static inline enum grouping report_grouping(const struct report_options *options) {

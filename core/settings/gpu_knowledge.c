@@ -3,10 +3,12 @@
 #include <fnmatch.h>
 #include <stddef.h>
 
+#include "core/settings/team.h"
+
 /* clang-format off */
 #define PATTERNS(...) (const char *const[]){__VA_ARGS__, NULL}
 
-const struct family_knowledge FAMILIES[FAMILY_COUNT] = {
+const struct family_knowledge BUILT_IN_FAMILIES[FAMILY_OF_TEAM] = {
     [FAMILY_COMMUNICATION] = {"communication", PATTERNS("nccl*", "rccl*", "nvshmem*")},
     [FAMILY_ATTENTION]     = {"attention", PATTERNS("*attention*", "*attn*", "*fmha*", "*flash_fwd*", "*flash_bwd*",
                                                     "*sdpa*")},
@@ -98,7 +100,9 @@ const struct wrapper *wrapper_find(const char *short_name) {
 }
 
 enum kernel_family family_of(const char *name) {
+    const enum kernel_family teams = team_family_of(name);
+    if (teams != FAMILY_COUNT) return teams;
     enum kernel_family family = 0;
-    while (family < FAMILY_OTHER && !patterns_match(FAMILIES[family].patterns, name)) family++;
+    while (family < FAMILY_OTHER && !patterns_match(BUILT_IN_FAMILIES[family].patterns, name)) family++;
     return family;
 }

@@ -14,7 +14,8 @@ enum kernel_family {
     FAMILY_REDUCTION,
     FAMILY_ELEMENTWISE,
     FAMILY_OTHER,
-    FAMILY_COUNT
+    FAMILY_OF_TEAM, /* the first of a team's own */
+    FAMILY_COUNT = FAMILY_OF_TEAM + 32
 };
 
 struct family_knowledge {
@@ -22,7 +23,8 @@ struct family_knowledge {
     const char *const *patterns;
 };
 
-extern const struct family_knowledge FAMILIES[FAMILY_COUNT];
+/* family_name() in team.h also knows the team's. */
+extern const struct family_knowledge BUILT_IN_FAMILIES[FAMILY_OF_TEAM];
 
 /* A kernel that only runs what its template arguments name. */
 struct wrapper {

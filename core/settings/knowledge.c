@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "core/base/text.h"
+#include "core/settings/team.h"
 
 /* clang-format off */
 #define WHOLE(name) .match = MATCH_WHOLE, .text = (name)
@@ -56,7 +57,7 @@ const struct known_name NOISE_NAMES[] = {
     {0},
 };
 
-const struct noise_group_text NOISE_GROUPS[NOISE_GROUP_COUNT] = {
+const struct noise_group_text NOISE_GROUPS[NOISE_OF_TEAM] = {
     [NOISE_IDLE]      = {"idle",      "Thread waiting; blocked threads; the profiler's"},
     [NOISE_FRAMEWORK] = {"framework", "Carbonite::*, carb::*"},
     [NOISE_SCHEDULER] = {"scheduler", "Executing task, Running fiber"},
@@ -237,6 +238,8 @@ static bool matches(const struct known_name *known, const char *name) {
 }
 
 const struct known_name *known_name_find(const struct known_name *list, const char *name) {
+    const struct known_name *teams = team_find(list, name);
+    if (teams) return teams;
     for (; list->text; list++)
         if (matches(list, name)) return list;
     return NULL;

@@ -12,7 +12,8 @@ enum noise_group {
     NOISE_SCHEDULER,
     NOISE_GIL,
     NOISE_YOURS,
-    NOISE_GROUP_COUNT,
+    NOISE_OF_TEAM, /* the first of a team's own; noise_group_count() says how many are in use */
+    NOISE_GROUP_COUNT = NOISE_OF_TEAM + 16,
     NOISE_NONE
 };
 
@@ -68,13 +69,13 @@ extern const struct known_name STEP_WORDS[];
 #define GIL_HOLDING "Holding GIL"
 #define GIL_WAITING "Waiting for GIL"
 
-/* The first of the list that matches, or NULL. */
+/* What the team has added to the list and matches; else the first of the list that does; or NULL. */
 const struct known_name *known_name_find(const struct known_name *list, const char *name);
 
 struct noise_group_text {
     const char *name, *members;
 };
 
-extern const struct noise_group_text NOISE_GROUPS[NOISE_GROUP_COUNT];
+extern const struct noise_group_text NOISE_GROUPS[NOISE_OF_TEAM];
 /* OS calls that wait until a pipe or a socket is ready. */
 extern const struct known_name POLLING_CALLS[];

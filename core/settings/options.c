@@ -21,19 +21,20 @@ void options_write_help(FILE *out) {
     for (size_t i = 0; SETTINGS[i].name; i++)
         fprintf(out, "  --%s %-*s %s\n", SETTINGS[i].name, 17 - (int)strlen(SETTINGS[i].name),
                 SETTINGS[i].value ? SETTINGS[i].value : "", SETTINGS[i].help);
-    fputs("\nExit status: 0 done, 1 --fail-above was exceeded, 2 any error.\n", out);
+    fputs("\nOptions are also read from " PROJECT_CONFIG_NAME ", here or in a folder above, and\n"
+          "from ~/.config/nvtop-report/config.ini, as in: hide = Rtx*\n"
+          "Exit status: 0 done, 1 --fail-above or a budget was exceeded, 2 any error.\n",
+          out);
 }
 
 static bool refuse_unknown(const char *word, struct error *error) {
     char *name = string_printf("%.*s", (int)MIN(strcspn(word, "="), 200), word);
-    size_t nearest = 0;
     const char *bare = name + strspn(name, "-");
-    for (size_t i = 0; SETTINGS[i].name; i++)
-        if (text_distance(bare, SETTINGS[i].name) < text_distance(bare, SETTINGS[nearest].name)) nearest = i;
-    if (text_starts_with(name, "--") && !strcmp(bare, SETTINGS[nearest].name))
+    const char *nearest = setting_nearest(bare, 0)->name;
+    if (text_starts_with(name, "--") && !strcmp(bare, nearest))
         error_set(error, "%s takes no value", name);
-    else if (text_distance(bare, SETTINGS[nearest].name) <= 2 && strlen(bare) > 2)
-        error_set(error, "unknown option %s. Did you mean --%s?", name, SETTINGS[nearest].name);
+    else if (text_distance(bare, nearest) <= 2 && strlen(bare) > 2)
+        error_set(error, "unknown option %s. Did you mean --%s?", name, nearest);
     else
         error_set(error, "unknown option %s. See --help; put -- before a file name that starts with a dash",
                   name);
@@ -60,6 +61,12 @@ static bool check_together(const struct options *options, struct error *error) {
     return true;
 }
 
+static bool take_flag(struct options *options, const struct setting *setting, const char *value,
+                      struct error *error) {
+    ARRAY_PUSH(options->flags, (struct choice){.setting = setting, .value = value, .holds = true});
+    return setting_assign(setting, options, value, error);
+}
+
 static bool take_arguments(struct options *options, int argc, char **argv, const struct option *flags,
                            struct error *error) {
     optind = 0;
@@ -71,7 +78,7 @@ static bool take_arguments(struct options *options, int argc, char **argv, const
             options->files[options->file_count++] = optarg;
         else if (found == 'h')
             options->task = SHOW_HELP;
-        else if (!setting_assign(&SETTINGS[found - FIRST_FLAG], options, optarg ? optarg : "", error))
+        else if (!take_flag(options, &SETTINGS[found - FIRST_FLAG], optarg ? optarg : "", error))
             return false;
     }
     while (optind < argc) options->files[options->file_count++] = argv[optind++];
@@ -81,7 +88,8 @@ static bool take_arguments(struct options *options, int argc, char **argv, const
 bool options_parse(struct options *options, int argc, char **argv, struct error *error) {
     *options = (struct options){.files = memory_alloc((size_t)argc, sizeof(char *)),
                                 .query = QUERY_DEFAULT,
-                                .report = {.sort = ZONE_TOTAL, .top = TOP_DEFAULT}};
+                                .program = argv[0],
+                                .report = {.sort = ZONE_TOTAL, .top = TOP_DEFAULT, .given = options}};
     ARRAY(struct option) flags = {0};
     for (int i = 0; SETTINGS[i].name; i++)
         ARRAY_PUSH(flags,
@@ -105,4 +113,8 @@ bool options_open(struct options *options, struct collection *collection, struct
 void options_free(struct options *options) {
     query_free(&options->query);
     free(options->files);
+    free(options->flags.items);
+    pool_free(&options->unhidden);
+    pool_free(&options->unset);
+    config_free(&options->config);
 }

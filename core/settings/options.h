@@ -1,8 +1,11 @@
-/* The command line. */
+/* The command line, and what the settings files add to it. */
 #pragma once
 
 #include "core/report/report.h"
+#include "core/settings/bookmark.h"
+#include "core/settings/config.h"
 
+/* Options must not move once they are parsed. */
 struct options {
     enum { RUN_PROGRAM, SHOW_HELP, SHOW_VERSION } task;
     const char **files; /* in argv */
@@ -11,9 +14,19 @@ struct options {
     struct report_options report;
     enum grouping grouping;
     size_t ranges_given;
-    bool format_given, frames_given, raw_names, no_color, mouse;
+    bool frames_given, raw_names, no_color, mouse;
     bool has_gate;
     double fail_above_percent;
+    bool checks_budgets;
+    bool prints; /* a flag asks for a report, and not for the viewer */
+    struct bookmark bookmark;
+    struct pool unhidden; /* names of noise groups */
+    const char *program;  /* as it was called */
+    struct choices flags; /* as they were given */
+    const char *config_file;
+    bool no_config;
+    struct pool unset; /* keys that no file is to set */
+    struct config config;
 };
 
 /* The options are to be freed even if this fails. May reorder argv. */

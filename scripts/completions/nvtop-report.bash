@@ -18,6 +18,13 @@ _nvtop_report() {
     --phase) choices='all startup loading runtime shutdown' ;;
     --sort) choices='name count total self mean median min max stddev per_frame gpu waiting running' ;;
     --stacks) choices='python cuda native waits' ;;
+    --unhide) choices='idle framework scheduler GIL yours' ;;
+    --pane) choices='overview frames zones timeline stacks gpu capture compare' ;;
+    --config)
+        compopt -o default 2>/dev/null
+        return 0
+        ;;
+    --at | --select | --filter | --unset) return ;;
     --marker | --spike-factor | --frames | --range | --pid | --thread | --hide | --only | --top | --fail-above | :)
         return
         ;;
@@ -34,6 +41,7 @@ _nvtop_report() {
         fi
         choices='--format --marker --no-marker --rules --spike-factor --raw-names --phase --frames --range
             --pid --thread --show-noise --hide --only --sort --top --stacks --fail-above --statistic
+            --unhide --check-budgets --pane --at --select --filter --config --no-config --unset
             --ascii --no-color --mouse --help --version'
         ;;
     esac

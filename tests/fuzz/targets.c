@@ -8,6 +8,7 @@
 #include "core/model/names.h"
 #include "core/read/nsys/python_reader.h"
 #include "core/read/secrets.h"
+#include "core/settings/ini_text.h"
 #include "tests/support/basics.h"
 #include "tests/support/export_file.h"
 #include "tests/support/program.h"
@@ -132,6 +133,35 @@ static void fuzz_options(const uint8_t *bytes, size_t length) {
     free(text);
 }
 
+/* A file is refused with its line, or gives options that hold. Any name that can be written reads back. */
+static void fuzz_settings(const uint8_t *bytes, size_t length) {
+    const char *path = scratch_write("fuzz.ini", bytes, length);
+    struct options options;
+    struct error error = {""};
+    REQUIRE(
+        options_parse(&options, 4, (char *[]){"nvtop-report", "--config", (char *)path, "x", NULL}, &error));
+    if (config_load_from(&options, (struct config_places){0}, &error))
+        REQUIRE(options.task == RUN_PROGRAM && !options.prints && options.config_file == path &&
+                !(options.query.marker && options.query.no_marker) &&
+                noise_group_count() <= NOISE_GROUP_COUNT && *family_name(family_of("kernel")));
+    else
+        REQUIRE(text_starts_with(error.text, path) || strstr(error.text, "has none to check"));
+    options_free(&options);
+
+    char *name = as_string(bytes, length);
+    struct buffer line = {0};
+    struct ini_file file = {0};
+    struct config config = {0};
+    buffer_add(&line, "hide = ");
+    if (*name && ini_text_write(&line, name))
+        REQUIRE(ini_file_parse(&file, path, &line, &error) && config_add_file(&config, &file, &error) &&
+                config_file_of(&config, "hide", name));
+    config_free(&config);
+    ini_file_free(&file);
+    free(line.text);
+    free(name);
+}
+
 /* Mostly a small time, so that rows interact; sometimes what no exporter writes. */
 static struct figure odd_value(uint8_t choice, uint8_t scale) {
     static const char *const odd[] = {"NULL",
@@ -223,6 +253,7 @@ static void fuzz_model(const uint8_t *bytes, size_t length) {
 }
 
 const struct fuzz_target FUZZ_TARGETS[] = {
-    {"csv", fuzz_csv},   {"chrome", fuzz_chrome},   {"stacks", fuzz_stacks}, {"names", fuzz_names},
-    {"text", fuzz_text}, {"options", fuzz_options}, {"model", fuzz_model},   {NULL, NULL},
+    {"csv", fuzz_csv},           {"chrome", fuzz_chrome}, {"stacks", fuzz_stacks},
+    {"names", fuzz_names},       {"text", fuzz_text},     {"options", fuzz_options},
+    {"settings", fuzz_settings}, {"model", fuzz_model},   {NULL, NULL},
 };

@@ -8,6 +8,8 @@ captures=$PWD/tests/captures
 work=$(mktemp -d) || exit 1
 trap 'chmod -R u+w "$work"; rm -rf "$work"' EXIT
 trap 'exit 1' HUP INT TERM
+# The developer's own settings files have no say.
+export NVTOP_REPORT_NO_CONFIG=1
 passed=0
 failed=0
 

@@ -5,13 +5,18 @@
 #include "core/base/text.h"
 #include "core/read/load.h"
 #include "tests/support/basics.h"
+#include "tui/app/bookmarks.h"
 #include "tui/app/keymap.h"
 
 struct program *program_start(size_t threads, const char *const *arguments) {
+    return program_start_in((struct config_places){0}, threads, arguments);
+}
+
+struct program *program_start_in(struct config_places places, size_t threads, const char *const *arguments) {
     static bool configured;
     if (!configured) load_configure();
     configured = true;
-    char *argv[32] = {"nvtop-report"};
+    char *argv[MOST_ARGUMENTS + 1] = {"nvtop-report"};
     int argc = 1;
     for (; arguments[argc - 1]; argc++) argv[argc] = (char *)arguments[argc - 1];
     struct program *program = memory_zeroed(1, sizeof *program);
@@ -46,7 +51,7 @@ const char *program_report(struct program *program, enum report_format format) {
     options.format = format;
     free(program->text);
     FILE *out = open_memstream(&program->text, &length);
-    const bool written = report_write(out, &program->study, &options, &program->error);
+    const bool written = bookmark_write_report(out, &program->study, &options, &program->error);
     fclose(out);
     return written ? program->text : NULL;
 }
@@ -123,7 +128,8 @@ int program_key_for(uint64_t choice) {
     size_t count = 0, keys = 0;
     const struct binding *bindings = keymap_bindings(&count), *binding = &bindings[choice % count];
     while (keys < COUNT_OF(binding->keys) && binding->keys[keys]) keys++;
-    return binding->action == ACT_WRITE || binding->action == ACT_QUIT || !keys
+    return binding->action == ACT_WRITE || binding->action == ACT_SAVE_SETTINGS ||
+                   binding->action == ACT_QUIT || !keys
                ? PRESS_ENTER
                : binding->keys[choice / count % keys];
 }

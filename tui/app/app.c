@@ -4,6 +4,7 @@
 
 #include "core/analysis/zones/zone_calls.h"
 #include "core/base/text.h"
+#include "tui/app/bookmarks.h"
 
 enum { MOST_STEPS = 1000 };
 
@@ -72,6 +73,7 @@ void app_free(struct app *app) {
 
     picker_empty(&app->picker);
     sheet_view_free(&app->help);
+    dialog_close(&app->dialog);
     free(app->steps.items);
     free(app->message);
 }

@@ -3,6 +3,7 @@
  * app_many.c moves between many captures, and app_write.c saves a pane. */
 #pragma once
 
+#include "tui/app/dialog.h"
 #include "tui/panes/pane.h"
 #include "tui/widgets/picker.h"
 
@@ -25,7 +26,16 @@ struct way_back {
     struct limits limits; /* owned */
 };
 
-enum app_mode { MODE_BROWSING, MODE_FILTER, MODE_GO_TO, MODE_HELP, MODE_MARKER, MODE_THREADS, MODE_NOISE };
+enum app_mode {
+    MODE_BROWSING,
+    MODE_FILTER,
+    MODE_GO_TO,
+    MODE_HELP,
+    MODE_MARKER,
+    MODE_THREADS,
+    MODE_NOISE,
+    MODE_DIALOG
+};
 
 struct app {
     struct study *study;
@@ -45,6 +55,7 @@ struct app {
     struct picker picker;
     struct sheet_view help;
     struct sheet_place help_place;
+    struct dialog dialog;
     char *message;
     bool quit;
 };

@@ -93,7 +93,7 @@ static void describe_filters(const struct app *app, struct buffer *text) {
     const struct run *run = app_run(app);
     const struct query *query = app->study->query;
     size_t shown = 0;
-    for (size_t group = 0; group < NOISE_GROUP_COUNT; group++)
+    for (size_t group = 0; group < noise_group_count(); group++)
         shown += group != NOISE_YOURS && query->shown[group];
     if (run_frames(run)->pid != NO_ID) buffer_printf(text, "pid %u  ", run_frames(run)->pid);
     if (pool_count(&query->threads))
@@ -101,7 +101,9 @@ static void describe_filters(const struct app *app, struct buffer *text) {
                       pool_count(&query->threads) == 1
                           ? short_name(pool_text(&query->threads, 0)).text
                           : units_counted(pool_count(&query->threads), "thread").text);
-    buffer_add(text, !shown ? "noise hidden" : shown == NOISE_GROUP_COUNT - 1 ? "noise shown" : "some noise");
+    buffer_add(text, !shown                             ? "noise hidden"
+                     : shown == noise_group_count() - 1 ? "noise shown"
+                                                        : "some noise");
 }
 
 static void draw_scope_line(const struct app *app, struct canvas line) {
@@ -182,7 +184,10 @@ static void draw_overlay(struct app *app, struct canvas screen) {
     /* Only the overlay takes clicks. */
     screen.grid->hotspots.count = 0;
     if (app->mode != MODE_HELP) {
-        picker_draw(&app->picker, screen);
+        if (app->mode == MODE_DIALOG)
+            dialog_draw(&app->dialog, screen);
+        else
+            picker_draw(&app->picker, screen);
         return;
     }
     const int width = MIN(screen.width, HELP_WIDTH),

@@ -87,7 +87,7 @@ static void go_to(struct app *app, const char *text) {
 static void toggle_noise(struct app *app) {
     struct query query = query_copy(app->study->query);
     bool all_shown = true;
-    for (size_t group = 0; group < NOISE_GROUP_COUNT; group++)
+    for (size_t group = 0; group < noise_group_count(); group++)
         all_shown &= query.shown[group] || (group == NOISE_YOURS && !query_hides_own(&query));
     for (size_t group = 0; group < NOISE_GROUP_COUNT; group++) query.shown[group] = !all_shown;
     app_apply(app, query);
@@ -153,6 +153,8 @@ static void act(struct app *app, enum action action, int key) {
     case ACT_MARKER: app_open_picker(app, MODE_MARKER); break;
     case ACT_THREADS: app_open_picker(app, MODE_THREADS); break;
     case ACT_WRITE: app_write_pane(app); break;
+    case ACT_COMMAND: dialog_show_command(app); break;
+    case ACT_SAVE_SETTINGS: dialog_ask_to_save(app); break;
     case ACT_HIDE_ZONE: hide_zone(app); break;
     case ACT_OPEN: app_follow(app, selection(app)); break;
     case ACT_TIMELINE: app_open(app, PANE_TIMELINE, selection(app)); break;
@@ -223,6 +225,7 @@ void app_press(struct app *app, int key) {
         if (!sheet_view_act(&app->help, &app->help_place, key == ' ' ? ACT_PAGE_DOWN : action, NULL))
             app->mode = MODE_BROWSING;
         break;
+    case MODE_DIALOG: dialog_press(app, key, action); break;
     case MODE_MARKER:
     case MODE_THREADS:
     case MODE_NOISE: app_press_in_picker(app, key, action); break;

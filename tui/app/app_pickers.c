@@ -126,13 +126,16 @@ static void list_noise(struct app *app) {
     size_t counts[NOISE_NONE + 1] = {0};
     for (uint32_t zone = 0; zone < run_zone_count(run); zone++)
         counts[run_noise(run)[zone]] += run_zones(run)[zone].count > 0;
-    for (enum noise_group group = NOISE_IDLE; group < NOISE_GROUP_COUNT; group++)
-        picker_add(&app->picker,
-                   (struct pick){string_printf("%-10s%s", NOISE_GROUPS[group].name,
-                                               units_counted(counts[group], "zone").text),
-                                 string_printf("%s%s", NOISE_GROUPS[group].members,
-                                               group == NOISE_YOURS ? ", and zones hidden with d" : ""),
-                                 query->shown[group] ? PICK_OFF : PICK_ON, PICK_GROUP, group});
+    for (enum noise_group group = NOISE_IDLE; group < noise_group_count(); group++) {
+        char *members = noise_group_members(group);
+        picker_add(
+            &app->picker,
+            (struct pick){
+                string_printf("%-9s %s", noise_group_name(group), units_counted(counts[group], "zone").text),
+                string_printf("%s%s", members, group == NOISE_YOURS ? ", and zones hidden with d" : ""),
+                query->shown[group] ? PICK_OFF : PICK_ON, PICK_GROUP, group});
+        free(members);
+    }
     for (uint32_t id = 0; id < pool_count(&query->dropped); id++)
         picker_add(&app->picker, (struct pick){string_printf("  %s", pool_text(&query->dropped, id)),
                                                memory_string("hidden with d"), PICK_ON, PICK_DROPPED, id});

@@ -70,6 +70,8 @@ static const struct binding BINDINGS[] = {
     {{'m'}, ACT_MARKER, EVERY_PANE, "m", "marker", "choose the frame marker"},
     {{'t'}, ACT_THREADS, EVERY_PANE, "t", "threads", "choose the process and threads"},
     {{'w'}, ACT_WRITE, EVERY_PANE, "w", "write", "write this pane's data to a new file"},
+    {{'Y'}, ACT_COMMAND, EVERY_PANE, "Y", NULL, "show and copy the command that reopens this view"},
+    {{'W'}, ACT_SAVE_SETTINGS, EVERY_PANE, "W", NULL, "save the marker and the hide list as settings; it asks first"},
     {{'['}, ACT_PREVIOUS_FRAME, EVERY_PANE, "[ ]", NULL, "previous and next frame"},
     {{']'}, ACT_NEXT_FRAME, EVERY_PANE, NULL, NULL, NULL},
     {{':'}, ACT_GO_TO, EVERY_PANE, ":", NULL, "go to a frame (31) or a time (1.5s)"},

@@ -19,6 +19,7 @@ struct cache {
 static struct sheet_view *page(const struct view *view) {
     const enum mode mode = ((const struct state *)view->state)->mode;
     struct sheet_view *shown = &((struct cache *)view->cache)->pages[mode];
+    if (!shown->filled && mode == EVERYTHING) sheet_add_settings(&shown->sheet, view->study, view->options);
     if (!shown->filled) (mode == OUTPUT ? sheet_add_output : sheet_add_capture)(&shown->sheet, view->run);
     shown->filled = true;
     return shown;
@@ -53,6 +54,12 @@ static void open(const struct view *view, struct link link) {
     *(struct state *)view->state = (struct state){0};
 }
 
+static void list_place(const struct view *view, struct place_words *words) {
+    struct state *state = view->state;
+    state->mode = (enum mode)words_choice(words, MODE_NAMES, MODE_COUNT, state->mode);
+    words_sheet(words, page(view), place(view));
+}
+
 static void write_page(const struct view *view, FILE *out) {
     parts_write_sheet(view, page(view), out);
 }
@@ -67,5 +74,6 @@ const struct pane capture_pane = {.name = "Capture",
                                   .act = act,
                                   .selected = selected,
                                   .open = open,
+                                  .list_place = list_place,
                                   .write = write_page,
                                   .forget = forget};

@@ -103,6 +103,16 @@ static bool explain(const struct view *view, struct sheet *sheet) {
     return true;
 }
 
+static void list_place(const struct view *view, struct place_words *words) {
+    struct state *state = view->state;
+    const char **zone = &words->bookmark.select;
+    if (!words->reading) *zone = state->zone;
+    const struct change_row *row = *zone ? comparison_find_zone(study_comparison(view->study), *zone) : NULL;
+    if (words->reading && row) state->zone = row->name;
+    if (words->reading == (row != NULL)) *zone = NULL;
+    words_sheet(words, page(view), &state->place);
+}
+
 static void write_page(const struct view *view, FILE *out) {
     sheet_write_markdown(out, &page(view)->sheet, view->options->ascii);
 }
@@ -125,6 +135,7 @@ const struct pane compare_pane = {.name = "Compare",
                                   .act = act,
                                   .selected = selected,
                                   .open = open,
+                                  .list_place = list_place,
                                   .write = write_page,
                                   .file_type = file_type,
                                   .forget = forget};

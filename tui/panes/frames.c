@@ -293,6 +293,35 @@ static void open(const struct view *view, struct link link) {
         state->listing.lengths = LOADING_LENGTHS;
 }
 
+static void list_listing(struct list_order *listing, struct place_words *words) {
+    static const char *const sorts[] = {
+        [BY_TIME] = "by-time", [BY_NUMBER] = "by-number", [BY_GPU] = "by-gpu"};
+    listing->sort = (enum sort)words_choice(words, sorts, COUNT_OF(sorts), listing->sort);
+    listing->reversed = words_switch(words, "reversed", listing->reversed);
+    const bool of_loading = words_switch(words, "loading", listing->lengths.end_ns == LOADING_LENGTHS.end_ns);
+    listing->lengths = of_loading ? LOADING_LENGTHS : words_span(words, "lengths", listing->lengths);
+}
+
+static void list_place(const struct view *view, struct place_words *words) {
+    static const char *const parts[] = {
+        [FOCUS_LIST] = "list", [FOCUS_BINS] = "bins", [FOCUS_CAUSES] = "causes"};
+    struct state *state = view->state;
+    const struct frames *frames = run_frames(view->run);
+    state->focus = (enum focus)words_choice(words, parts, COUNT_OF(parts), state->focus);
+    list_listing(&state->listing, words);
+    settle(view);
+    const int64_t start_ns = frames->start_ns[*view->frame], at_ns = words_time(words, start_ns);
+    if (at_ns != start_ns) *view->frame = frames_nearest(frames, at_ns);
+    settle(view);
+    state->list.top = words_number(words, "top", state->list.top, frames->count);
+    size_t *row = state->focus == FOCUS_BINS ? &state->bins.row : &state->causes.row;
+    if (state->focus != FOCUS_LIST) *row = words_number(words, "row", *row, WORDS_ANY);
+    state->shown = words_number(words, "shown", state->shown, WORDS_ANY);
+    if (state->shown) state->first = words_number(words, "after", state->first, frames->count);
+    state->logarithmic = words_switch(words, "log", state->logarithmic);
+    state->by_state = words_switch(words, "states", state->by_state);
+}
+
 static bool enter(const struct view *view) {
     struct state *state = view->state;
     const struct cache *cache = view->cache;
@@ -414,6 +443,7 @@ const struct pane frames_pane = {.name = "Frames",
                                  .act = act,
                                  .selected = selected,
                                  .open = open,
+                                 .list_place = list_place,
                                  .write = write_frames,
                                  .file_type = file_type,
                                  .forget = forget};

@@ -120,6 +120,18 @@ static void open(const struct view *view, struct link link) {
     *view->filter = '\0';
 }
 
+static void list_place(const struct view *view, struct place_words *words) {
+    static const char *const sorts[COUNT_OF(SORTS)] = {"by-total",  "by-count", "by-mean",
+                                                       "by-median", "by-min",   "by-max"};
+    struct state *state = view->state;
+    struct contents *contents = &state->contents;
+    contents->mode = (enum gpu_page)words_choice(words, MODE_NAMES, GPU_PAGE_COUNT, contents->mode);
+    contents->sort = (uint32_t)words_choice(words, sorts, COUNT_OF(sorts), contents->sort);
+    contents->kernel_plus_one =
+        words_select(words, &view->run->trace->symbols, contents->kernel_plus_one - 1) + 1;
+    words_sheet(words, page(view), &state->place);
+}
+
 static void change_run(const struct view *view, const struct run *from) {
     uint32_t *kernel_plus_one = &((struct state *)view->state)->contents.kernel_plus_one;
     if (*kernel_plus_one)
@@ -155,6 +167,7 @@ const struct pane gpu_pane = {.name = "GPU",
                               .offers = offers,
                               .selected = selected,
                               .open = open,
+                              .list_place = list_place,
                               .change_run = change_run,
                               .write = write_page,
                               .forget = forget};

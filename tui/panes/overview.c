@@ -288,6 +288,32 @@ static void open(const struct view *view, struct link link) {
     *view->filter = '\0';
 }
 
+/* A finding goes by its code, and by how many with that code come before it. */
+static void write_finding(const struct view *view, struct place_words *words) {
+    const struct finding *finding = open_finding(view);
+    if (!finding) return;
+    size_t skipped = 0;
+    for (const struct finding *other = run_findings(view->run)->items; other < finding; other++)
+        skipped += !strcmp(other->code, finding->code);
+    words->bookmark.select = finding->code;
+    words_number(words, "skip", skipped, WORDS_ANY);
+}
+
+static void read_finding(const struct view *view, struct place_words *words) {
+    const struct findings *findings = run_findings(view->run);
+    size_t to_skip = words_number(words, "skip", 0, WORDS_ANY);
+    for (size_t i = 0; words->bookmark.select && i < findings->count; i++) {
+        if (strcmp(findings->items[i].code, words->bookmark.select) != 0 || to_skip--) continue;
+        open(view, (struct link){.kind = LINK_FINDING, .index = i});
+        words->bookmark.select = NULL;
+    }
+}
+
+static void list_place(const struct view *view, struct place_words *words) {
+    (words->reading ? read_finding : write_finding)(view, words);
+    words_sheet(words, page(view), place(view));
+}
+
 static void write_report(const struct view *view, FILE *out) {
     struct sheet_view report = {0};
     sheet_add_run(&report.sheet, view->run, view->options);
@@ -307,5 +333,6 @@ const struct pane overview_pane = {.name = "Overview",
                                    .act = act,
                                    .selected = selected,
                                    .open = open,
+                                   .list_place = list_place,
                                    .write = write_report,
                                    .forget = forget};

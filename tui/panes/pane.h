@@ -5,6 +5,7 @@
 #include <stdio.h>
 
 #include "core/report/report.h"
+#include "tui/panes/place_words.h"
 #include "tui/widgets/prompt.h"
 #include "tui/widgets/sheet_view.h"
 
@@ -68,6 +69,8 @@ struct pane {
     bool (*offers)(const struct view *view, enum action action);
     struct link (*selected)(const struct view *view);
     void (*open)(const struct view *view, struct link link);
+    /* Writes the state as words, or reads it from them. Without this the pane reopens at its top. */
+    void (*list_place)(const struct view *view, struct place_words *words);
     /* Rewrites the ids in the state, which are those of `from`, for the view's run. */
     void (*change_run)(const struct view *view, const struct run *from);
     /* Writes what the pane shows. The type is a file extension; "txt" if not given. */

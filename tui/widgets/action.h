@@ -46,6 +46,8 @@ enum action {
     ACT_THREADS,
     ACT_OTHER_RUN,
     ACT_WRITE,
+    ACT_COMMAND,
+    ACT_SAVE_SETTINGS,
     ACT_CLEAR,
     ACT_GO_TO,
     ACT_HELP,

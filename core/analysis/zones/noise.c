@@ -64,7 +64,7 @@ bool trace_is_kit(const struct trace *trace) {
     return trace->capture.has_kit_threads;
 }
 
-const char *kit_zone_meaning(const char *name) {
+const char *zone_meaning(const char *name) {
     const struct known_name *known = known_name_find(KIT_MEANINGS, name);
     return known ? known->meaning : NULL;
 }

@@ -303,6 +303,9 @@ void sheet_add_comparison(struct sheet *sheet, const struct comparison *comparis
     if (report_grouping(options) == GROUPING_JOBS) sheet_add_shown_rank(sheet, options->collection);
     for (size_t i = 0; i < comparison->notices.count; i++)
         sheet_bullet(sheet, TONE_WARNING, NO_LINK, comparison->notices.items[i].text);
+    if (comparison->verdict == VERDICT_SLOWER)
+        sheet_add_command(sheet, options,
+                          comparison->cause_zone ? link_to(comparison, comparison->cause_zone) : NO_LINK);
     add_cause(sheet, comparison, options);
     add_figures(sheet, comparison);
     for (size_t at = 0; at < CHANGE_LISTS; at++) add_changes(sheet, change_list_at(comparison, at), options);

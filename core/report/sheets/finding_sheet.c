@@ -6,22 +6,36 @@ static bool has_advice(const struct finding *finding) {
     return finding->advice && finding->advice != finding->fix;
 }
 
+static struct link link_of(const struct findings *findings, size_t index) {
+    const struct finding *finding = &findings->items[index];
+    return finding->evidence.count ? (struct link){.kind = LINK_FINDING, .index = index} : finding->link;
+}
+
 void sheet_add_finding(struct sheet *sheet, const struct findings *findings, size_t index, bool with_advice) {
     const struct finding *finding = &findings->items[index];
-    sheet_bullet(sheet, finding->tone,
-                 finding->evidence.count ? (struct link){.kind = LINK_FINDING, .index = index}
-                                         : finding->link,
-                 finding->text);
+    sheet_bullet(sheet, finding->tone, link_of(findings, index), finding->text);
     if (finding->severity == SEVERITY_PROBLEM && finding->saving_ns > 0)
         sheet_cell(sheet, units_time_change(-finding->saving_ns).text);
     if (with_advice && has_advice(finding)) sheet_remark(sheet, finding->advice);
 }
 
-void sheet_add_findings(struct sheet *sheet, const struct findings *findings, bool with_fixes) {
+void sheet_add_command(struct sheet *sheet, const struct report_options *options, struct link link) {
+    if (!options->reopener) return;
+    char *command = options->reopener->command_for(options->reopener->context, link);
+    sheet_code(sheet, command);
+    free(command);
+}
+
+void sheet_add_findings(struct sheet *sheet, const struct findings *findings,
+                        const struct report_options *options) {
     for (size_t i = 0; i < findings->count; i++) {
         const struct finding *finding = &findings->items[i];
         sheet_add_finding(sheet, findings, i, finding->severity == SEVERITY_PROBLEM);
-        if (with_fixes && finding->fix) sheet_code(sheet, finding->fix);
+        if (finding->fix) sheet_code(sheet, finding->fix);
+        if (finding->severity != SEVERITY_PROBLEM || !options->reopener) continue;
+        /* Two blocks of code in a row would be taken for one. */
+        if (finding->fix) sheet_text(sheet, TONE_PLAIN, "To see it:");
+        sheet_add_command(sheet, options, link_of(findings, i));
     }
 }
 

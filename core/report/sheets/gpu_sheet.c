@@ -95,7 +95,7 @@ static bool *filter_variants(const struct run *run, const char *filter) {
         passes[operation->variant] = passes[operation->variant] ||
                                      filter_accepts(filter, gpu_text(run, operation->variant)) ||
                                      filter_accepts(filter, gpu_text(run, operation->full_name)) ||
-                                     filter_accepts(filter, FAMILIES[operation->family].name);
+                                     filter_accepts(filter, family_name(operation->family));
     }
     return passes;
 }
@@ -103,8 +103,7 @@ static bool *filter_variants(const struct run *run, const char *filter) {
 static void add_families(struct sheet *sheet, const struct gpu_summary *gpu) {
     struct buffer line = {0};
     for (size_t i = 0; gpu->families.count > 1 && i < gpu->families.count; i++)
-        buffer_printf(&line, "%s%s %s",
-                      i ? ", " : "By family: ", FAMILIES[gpu->families.items[i].family].name,
+        buffer_printf(&line, "%s%s %s", i ? ", " : "By family: ", family_name(gpu->families.items[i].family),
                       units_share(ratio(gpu->families.items[i].total_ns, gpu->kernels_ns)).text);
     if (line.length) sheet_text(sheet, TONE_PLAIN, "%s", line.text);
     free(line.text);

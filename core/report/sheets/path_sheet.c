@@ -58,7 +58,7 @@ static void add_zone(struct sheet *sheet, const struct run *run, struct zone_tim
     sheet_add_time_cells(sheet, scale, time.ns);
     if (!is_zone) return;
     const struct stats *stats = &run_zones(run)[time.zone];
-    const char *meaning = kit_zone_meaning(run_zone_name(run, time.zone));
+    const char *meaning = zone_meaning(run_zone_name(run, time.zone));
     sheet_cell(sheet, units_counted((uint64_t)stats->count, "call").text);
     sheet_cellf(sheet, stats->gpu_ns ? "GPU %s" : "%.0s",
                 units_time(mean_of(stats->gpu_ns, (int64_t)MAX(scale->frames, 1))).text);

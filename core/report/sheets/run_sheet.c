@@ -208,5 +208,5 @@ void sheet_add_run(struct sheet *sheet, const struct run *run, const struct repo
     }
     sheet_add_counters(sheet, run, NO_ID, false);
     if (run_notices(run)->count) sheet_heading(sheet, "Notices");
-    sheet_add_findings(sheet, run_notices(run), true);
+    sheet_add_findings(sheet, run_notices(run), options);
 }

@@ -17,7 +17,10 @@ void sheet_add_process_frames(struct sheet *sheet, const struct run *run);
 void sheet_add_more(struct sheet *sheet, size_t left_out, const char *noun);
 
 /* finding_sheet.c */
-void sheet_add_findings(struct sheet *sheet, const struct findings *findings, bool with_fixes);
+void sheet_add_findings(struct sheet *sheet, const struct findings *findings,
+                        const struct report_options *options);
+/* The command that opens the viewer on a link, if the options have a reopener. */
+void sheet_add_command(struct sheet *sheet, const struct report_options *options, struct link link);
 /* One of them, with its saving if it is a problem. */
 void sheet_add_finding(struct sheet *sheet, const struct findings *findings, size_t index, bool with_advice);
 /* What to add to "Findings", to explain the savings beside them. */
@@ -110,6 +113,10 @@ void sheet_add_cost(struct sheet *sheet, const struct run *run, const struct wor
 void sheet_add_series(struct sheet *sheet, const struct run *run, const struct group *group, size_t rows);
 /* Which rank of two jobs is compared. */
 void sheet_add_shown_rank(struct sheet *sheet, const struct collection *collection);
+/* settings_sheet.c */
+/* The files that were used, what of them was left out, and the zones' budgets. Nothing if there is no file.
+ */
+void sheet_add_settings(struct sheet *sheet, const struct study *study, const struct report_options *options);
 
 /* compare_sheet.c */
 enum tone sheet_tone_of_verdict(enum verdict verdict);

@@ -66,6 +66,7 @@ void report_write_json(FILE *out, const struct study *study, const struct report
     cJSON *jobs = grouping == GROUPING_JOBS ? cJSON_AddArrayToObject(root, "jobs") : NULL;
     for (size_t side = 0; jobs && side < SIDES; side++)
         json_add_job(json_item(jobs), &study->runs[side], &options->collection->groups[side]);
+    json_add_settings(root, study, options);
     char *text = cJSON_Print(root);
     if (!text) memory_exhausted();
     fputs(text, out);

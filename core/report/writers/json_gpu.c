@@ -52,7 +52,7 @@ static void add_families(cJSON *gpu, const struct gpu_summary *summary) {
     cJSON *array = cJSON_AddArrayToObject(gpu, "families");
     for (size_t i = 0; i < summary->families.count; i++) {
         cJSON *family = json_item(array);
-        json_text(family, "name", FAMILIES[summary->families.items[i].family].name);
+        json_text(family, "name", family_name(summary->families.items[i].family));
         json_count(family, "count", summary->families.items[i].count);
         json_ms(family, "total_ms", summary->families.items[i].total_ns);
     }

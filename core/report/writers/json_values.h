@@ -38,4 +38,6 @@ void json_add_job(cJSON *root, const struct run *run, const struct group *group)
 void json_add_series(cJSON *root, const struct group *group);
 /* "gpu" and "counters". */
 void json_add_gpu(cJSON *root, const struct run *run, const struct report_options *options);
+/* "settings" and "zone_budgets". */
+void json_add_settings(cJSON *root, const struct study *study, const struct report_options *options);
 void json_add_run(cJSON *root, const struct run *run, const struct report_options *options);

@@ -8,6 +8,8 @@
 
 PANE_STATE_FITS(struct stacks_state);
 
+const char *const STACKS_MODE_NAMES[] = {"top-down", "bottom-up", "flat", "flame", "sample"};
+
 static const char *key_name(const void *context, uint32_t key) {
     const struct stacks_pane *pane = context;
     return profile_label_of(pane->profile, &pane->cache->view, key).name;
@@ -396,6 +398,20 @@ static void open(const struct view *view, struct link link) {
     *view->filter = '\0';
 }
 
+static void list_place(const struct view *view, struct place_words *words) {
+    struct stacks_state *state = view->state;
+    stacks_list_choices(view, words);
+    const struct stacks_pane pane = begin(view);
+    if (pane.cache->given_up) return;
+    if (shows_tree(state)) {
+        words_tree(words, &pane.cache->tree, &state->tree);
+        return;
+    }
+    if (state->mode == STACKS_SAMPLE)
+        state->sample = words_number(words, "sample", state->sample, pane.profile->samples.count);
+    words_cursor(words, state->mode == STACKS_FLAT ? &state->flat : &state->levels);
+}
+
 static void change_run(const struct view *view, const struct run *from) {
     (void)from;
     open(view, NO_LINK);
@@ -443,6 +459,7 @@ const struct pane stacks_pane = {.name = "Stacks",
                                  .offers = offers,
                                  .selected = selected,
                                  .open = open,
+                                 .list_place = list_place,
                                  .change_run = change_run,
                                  .write = write_stacks,
                                  .file_type = file_type,

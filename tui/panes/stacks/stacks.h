@@ -1,4 +1,5 @@
-/* What the two files of the Stacks pane share: stacks.c answers keys and links, stacks_draw.c paints. */
+/* What the files of the Stacks pane share: stacks.c answers keys and links, stacks_draw.c paints, and
+ * stacks_words.c puts the state in words. */
 #pragma once
 
 #include "tui/panes/stacks/stacks_sample.h"
@@ -12,6 +13,8 @@ enum stacks_mode {
     STACKS_SAMPLE,
     STACKS_MODE_COUNT
 };
+
+extern const char *const STACKS_MODE_NAMES[STACKS_MODE_COUNT];
 
 /* Samples inside a zone, or inside a span, perhaps of one thread. Zeroed: those in scope. */
 struct stacks_within {
@@ -62,4 +65,6 @@ struct stacks_pane {
 uint32_t stacks_selected_key(const struct stacks_pane *pane);
 /* The leaf with the most weight among those through a key, or NULL. */
 const struct profile_leaf *stacks_heaviest_leaf(const struct stacks_pane *pane, uint32_t key);
+/* The part of the state that decides which samples are shown, and how. */
+void stacks_list_choices(const struct view *view, struct place_words *words);
 void stacks_draw(const struct stacks_pane *pane, struct canvas canvas);

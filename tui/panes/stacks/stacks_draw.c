@@ -158,7 +158,6 @@ static void draw_side(const struct stacks_pane *pane, struct canvas canvas) {
 }
 
 static void draw_title(const struct stacks_pane *pane, struct canvas line) {
-    static const char *const names[] = {"top-down", "bottom-up", "flat", "flame", "sample"};
     const struct stacks_state *state = pane->state;
     const struct stacks_within *within = &state->within;
     const struct trace *trace = pane->profile->trace;
@@ -185,7 +184,7 @@ static void draw_title(const struct stacks_pane *pane, struct canvas line) {
         buffer_printf(&title,
                       pane->profile->source == STACKS_WAITS ? ", %s on other threads: x" : ", %s idle hidden",
                       units_count(pane->profile->idle_hidden).text);
-    parts_draw_title(line, title.text, names, STACKS_MODE_COUNT, state->mode);
+    parts_draw_title(line, title.text, STACKS_MODE_NAMES, STACKS_MODE_COUNT, state->mode);
     free(title.text);
 }
 

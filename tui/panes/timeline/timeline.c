@@ -296,6 +296,14 @@ static void open(const struct view *view, struct link link) {
     share_frame(&timeline);
 }
 
+static void list_place(const struct view *view, struct place_words *words) {
+    struct timeline timeline;
+    const int64_t at_ns = words->bookmark.at_ns;
+    if (words->reading && words->bookmark.has_time)
+        open(view, (struct link){.kind = LINK_TIME, .id = NO_ID, .span = {at_ns, at_ns}});
+    if (begin(&timeline, view)) timeline_list_place(&timeline, words);
+}
+
 static void change_run(const struct view *view, const struct run *from) {
     (void)from;
     struct timeline_state *state = view->state;
@@ -341,6 +349,7 @@ const struct pane timeline_pane = {.name = "Timeline",
                                    .offers = offers,
                                    .selected = selected,
                                    .open = open,
+                                   .list_place = list_place,
                                    .change_run = change_run,
                                    .write = write_ranges,
                                    .file_type = file_type,

@@ -119,6 +119,9 @@ void timeline_draw_legend(const struct timeline *timeline, struct canvas line,
 /* Dims what a row of the track shows outside the critical path, if one is lit. */
 void timeline_dim_off_path(const struct timeline *timeline, struct canvas line, uint32_t track);
 
+/* timeline_words.c */
+void timeline_list_place(const struct timeline *timeline, struct place_words *words);
+
 /* timeline_draw.c */
 void timeline_draw(const struct timeline *timeline, struct canvas canvas);
 

@@ -307,6 +307,35 @@ static void open(const struct view *view, struct link link) {
         snprintf(view->filter, PROMPT_BYTES, "%.*s.*", (int)python_module_length(name), name);
 }
 
+/* A zone's page, or a call's. */
+static void list_opened(const struct view *view, struct place_words *words) {
+    struct link *opened = &((struct state *)view->state)->opened;
+    const struct trace *trace = view->run->trace;
+    const size_t kind_plus_one =
+        words_number(words, "call", opened->kind == LINK_CALL ? opened->index + 1 : 0, LANE_KIND_COUNT + 1);
+    if (!kind_plus_one && !words_switch(words, "page", opened->kind == LINK_ZONE)) return;
+    const uint32_t id = words_select(words, kind_plus_one ? &trace->symbols : &trace->zones,
+                                     words->reading ? NO_ID : opened->id);
+    if (!words->reading || id == NO_ID) return;
+    *opened = kind_plus_one ? (struct link){.kind = LINK_CALL, .id = id, .index = kind_plus_one - 1}
+                            : (struct link){.kind = LINK_ZONE, .id = id};
+}
+
+static void list_place(const struct view *view, struct place_words *words) {
+    struct state *state = view->state;
+    const struct zones_table table = table_of(view);
+    state->mode = (enum mode)words_choice(words, MODE_NAMES, MODE_COUNT, state->mode);
+    list_opened(view, words);
+    settle(view);
+    const struct page page = page_of(view);
+    if (page.sheet)
+        words_sheet(words, page.sheet, page.place);
+    else if (shows_tree(state))
+        words_tree(words, &((struct cache *)view->cache)->tree, &state->tree);
+    else
+        zones_table_list_place(&table, words);
+}
+
 static void change_run(const struct view *view, const struct run *from) {
     struct state *state = view->state;
     const struct trace *trace = view->run->trace;
@@ -367,6 +396,7 @@ const struct pane zones_pane = {.name = "Zones",
                                 .offers = offers,
                                 .selected = selected,
                                 .open = open,
+                                .list_place = list_place,
                                 .change_run = change_run,
                                 .write = write_zones,
                                 .file_type = file_type,

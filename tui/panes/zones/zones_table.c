@@ -50,6 +50,21 @@ uint32_t zones_table_settle(const struct zones_table *table) {
     return state->zone = zones->items[state->cursor.row];
 }
 
+void zones_table_list_place(const struct zones_table *table, struct place_words *words) {
+    struct zones_table_state *state = table->state;
+    const uint32_t selected = zones_table_settle(table);
+    for (enum zone_column column = 0; column < ZONE_BAR; column++) {
+        char *word = string_printf("by-%s", ZONE_COLUMNS[column].key);
+        if (words_switch(words, word,
+                         !words->reading && column == state->sort && column != table->view->options->sort))
+            state->sort = column;
+        free(word);
+    }
+    state->reversed = words_switch(words, "reversed", state->reversed);
+    state->zone = words_select(words, &table->view->run->trace->zones, words->reading ? NO_ID : selected);
+    state->cursor.top = words_number(words, "top", state->cursor.top, WORDS_ANY);
+}
+
 static int width_of(const void *context, const struct column_def *column) {
     enum { SUMMARY_COUNT = 1000000 };
     const struct zones_table *table = context;
@@ -116,7 +131,7 @@ void zones_table_draw_strip(const struct zones_table *table, struct canvas canva
     const struct run *run = table->view->run;
     struct zones_table_cache *cache = table->cache;
     if (zone == NO_ID) return;
-    canvas_title(canvas, 0, run_zone_name(run, zone), kit_zone_meaning(run_zone_name(run, zone)));
+    canvas_title(canvas, 0, run_zone_name(run, zone), zone_meaning(run_zone_name(run, zone)));
     if (!trace_has(run->trace, HAS_EVENTS)) {
         canvas_printf(canvas, 2, 1, PLAIN, "min %s, max %s, std dev %s",
                       zone_figure(run, zone, ZONE_MIN).text, zone_figure(run, zone, ZONE_MAX).text,

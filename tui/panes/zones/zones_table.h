@@ -38,6 +38,7 @@ struct zones_table {
 uint32_t zones_table_settle(const struct zones_table *table);
 void zones_table_draw(const struct zones_table *table, struct canvas canvas);
 bool zones_table_act(const struct zones_table *table, enum action action);
+void zones_table_list_place(const struct zones_table *table, struct place_words *words);
 
 enum { ZONE_STRIP_LINES = 3 };
 

@@ -1,0 +1,53 @@
+/* What the settings files did to this view or report. */
+#include "core/report/sheets/sheets.h"
+#include "core/report/zone_budgets.h"
+#include "core/settings/options.h"
+
+enum { USUAL_BUDGETS = 30 };
+
+static struct link link_to(const struct study *study, const struct budget_check *check) {
+    if (check->zone == NO_ID) return NO_LINK;
+    if (study->run_count == 1) return (struct link){.kind = LINK_ZONE, .id = check->zone};
+    const struct comparison *comparison = study_comparison(study);
+    const struct change_row *row =
+        comparison_find_zone(comparison, run_zone_name(&comparison->runs[1], check->zone));
+    return row ? (struct link){.kind = LINK_CHANGE, .index = (size_t)(row - comparison->zones.items)}
+               : NO_LINK;
+}
+
+static void add_budgets(struct sheet *sheet, const struct study *study,
+                        const struct report_options *options) {
+    const struct budget_checks checks = budget_checks_make(study, &options->given->config);
+    const struct table table = budget_table(&checks);
+    const size_t count = report_rows(options, checks.rows.count, USUAL_BUDGETS);
+    size_t at = 0;
+    if (count) sheet_heading(sheet, "Zone budgets%s", study->run_count > 1 ? ", after" : "");
+    for (; at < count && checks.rows.items[at].status != BUDGET_WITHIN; at++) {
+        const struct budget_check *check = &checks.rows.items[at];
+        struct buffer text = {0};
+        budget_check_describe(checks.run, check, &text);
+        buffer_add(&text, ".");
+        sheet_bullet(sheet, check->status == BUDGET_OVER ? TONE_BAD : TONE_WARNING, link_to(study, check),
+                     text.text);
+        if (check->status == BUDGET_OVER) sheet_add_command(sheet, options, link_to(study, check));
+        free(text.text);
+    }
+    if (at < count) sheet_add_head(sheet, &table);
+    for (; at < count; at++)
+        sheet_add_row(sheet, &table, at, TONE_PLAIN, link_to(study, &checks.rows.items[at]));
+    sheet_add_more(sheet, checks.rows.count - count, "other");
+    free(checks.rows.items);
+}
+
+void sheet_add_settings(struct sheet *sheet, const struct study *study,
+                        const struct report_options *options) {
+    const struct config *config = options->given ? &options->given->config : NULL;
+    if (!config || !pool_count(&config->paths)) return;
+    sheet_heading(sheet, "Settings");
+    for (uint32_t id = pool_count(&config->paths); id-- > 0;)
+        sheet_text(sheet, TONE_PLAIN, "%s %s", id + 1 == pool_count(&config->paths) ? "From" : "over",
+                   pool_text(&config->paths, id));
+    for (uint32_t id = 0; id < pool_count(&config->notices); id++)
+        sheet_bullet(sheet, TONE_WARNING, NO_LINK, pool_text(&config->notices, id));
+    add_budgets(sheet, study, options);
+}

@@ -1,0 +1,21 @@
+/* What the settings files did to the JSON report. */
+#include "core/report/writers/json_values.h"
+#include "core/report/zone_budgets.h"
+#include "core/settings/options.h"
+
+static void add_texts(cJSON *object, const char *key, const char *member, const struct pool *texts) {
+    cJSON *array = cJSON_AddArrayToObject(object, key);
+    for (uint32_t id = 0; id < pool_count(texts); id++)
+        json_text(json_item(array), member, pool_text(texts, id));
+}
+
+void json_add_settings(cJSON *root, const struct study *study, const struct report_options *options) {
+    static const struct config none;
+    const struct config *config = options->given ? &options->given->config : &none;
+    cJSON *settings = cJSON_AddObjectToObject(root, "settings");
+    add_texts(settings, "files", "path", &config->paths);
+    add_texts(settings, "notices", "text", &config->notices);
+    const struct budget_checks checks = budget_checks_make(study, config);
+    json_rows(root, "zone_budgets", budget_table(&checks), checks.rows.count);
+    free(checks.rows.items);
+}

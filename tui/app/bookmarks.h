@@ -1,0 +1,15 @@
+/* Views that reopen: the viewer's place as a command line, and the way back from one. */
+#pragma once
+
+#include "core/settings/command.h"
+#include "tui/app/app.h"
+
+/* Whether --pane names a pane. For use before anything is loaded. */
+bool bookmark_check(const struct options *options, struct error *error);
+/* Goes where the options say, and tells what of them, or of the settings files, could not be followed. */
+void bookmark_follow(struct app *app);
+/* The command that reopens the present view. The app's options must have `given`. */
+struct command bookmark_command(struct app *app, const char *program);
+/* report_write(), with such a command under each problem of a Markdown report. */
+bool bookmark_write_report(FILE *out, struct study *study, const struct report_options *options,
+                           struct error *error);
