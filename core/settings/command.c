@@ -9,7 +9,7 @@
 struct composer {
     const struct command_request *request;
     struct command command;
-    ARRAY(const struct setting *) chosen; /* by the flags so far */
+    struct choices chosen; /* by the flags so far */
 };
 
 static bool is_ascii(const char *text) {
@@ -45,7 +45,7 @@ static void add_flag(struct composer *composer, const char *name, const char *va
     buffer_printf(&part, setting->value ? "--%s " : "--%s", name);
     if (setting->value) add_quoted(&part, value, composer->request->given->report.ascii);
     ARRAY_PUSH(composer->command, part.text);
-    ARRAY_PUSH(composer->chosen, setting);
+    ARRAY_PUSH(composer->chosen, (struct choice){.setting = setting});
 }
 
 /* Takes the value. */
@@ -96,7 +96,7 @@ static void add_limits(struct composer *composer) {
 static void add_scope(struct composer *composer) {
     const struct query *query = composer->request->study->query;
     if (query->marker) add_flag(composer, "marker", query->marker);
-    if (query->no_marker) add_flag(composer, "no-marker", NULL);
+    if (query->no_marker) add_flag(composer, "no-marker", "");
     if (query->phase != PHASE_DEFAULT) add_flag(composer, "phase", phase_name(query->phase));
     add_limits(composer);
     if (query->pid != NO_ID) add_made_flag(composer, "pid", string_printf("%u", query->pid));
@@ -146,7 +146,7 @@ static void add_noise(struct composer *composer) {
     bool shows_all = true;
     for (enum noise_group group = 0; group < noise_group_count(); group++)
         shows_all &= query->shown[group] || group == NOISE_YOURS;
-    if (shows_all) add_flag(composer, "show-noise", NULL);
+    if (shows_all) add_flag(composer, "show-noise", "");
     for (enum noise_group group = 0; group < noise_group_count(); group++)
         if (query->shown[group] && (group == NOISE_YOURS ? query_hides_own(query) : !shows_all))
             add_flag(composer, "unhide", noise_group_name(group));
@@ -159,7 +159,7 @@ static void add_noise(struct composer *composer) {
 
 static bool is_overridden(const struct composer *composer, const struct setting *setting) {
     for (size_t i = 0; i < composer->chosen.count; i++)
-        if (config_overrides(composer->chosen.items[i], setting)) return true;
+        if (config_overrides(composer->chosen.items[i].setting, setting)) return true;
     return false;
 }
 

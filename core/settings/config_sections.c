@@ -210,7 +210,7 @@ static bool check_not_setting(const struct pair *pair) {
 
 bool config_take_section_line(const struct config_line *at) {
     const struct section *section = find_section(at);
-    struct pair pair = {.at = at};
+    struct pair pair = {.at = at, .key = ""};
     if (!section || !at->entry->key) return section != NULL;
     if (!read_key(&pair) || !check_not_setting(&pair) ||
         (at->entry->value && !read_part(at, at->entry->value, section->value_kind, &pair.value)))

@@ -263,7 +263,7 @@ const struct setting SETTINGS[] = {
     {"fail-above", "PERCENT", "exit 1 if AFTER is clearly slower, by more than this", take_fail_above, NULL, 0},
     {"check-budgets", NULL, "exit 1 if a zone is over its budget in the settings", take_check_budgets, NULL, 0},
     {"statistic", "NAME", "what a verdict judges: mean, p50, p95 or p99 (mean)", take_statistic, statistic_at, CARRIED},
-    {"pane", "NAME", "open the viewer on this pane, as in timeline or zones:tree", take_pane, NULL, 0},
+    {"pane", "NAME", "open the viewer on this pane, as in gpu or zones:tree", take_pane, NULL, 0},
     {"at", "TIME", "open it at this moment, as in 1.5s", take_at, NULL, 0},
     {"select", "NAME", "open it on this zone, kernel or finding", take_select, NULL, NAMES},
     {"filter", "TEXT", "open it with this filter or search", take_filter, NULL, NAMES},

@@ -130,7 +130,7 @@ TEST(hostile_names_reopen_and_run_nothing) {
                                         "*",
                                         "[a]",
                                         "mod",
-                                        "µs × \xe2\x80\xae"};
+                                        "µs × \xe2\x80\xae\xe2\x80\xac"};
     struct export_file file = export_create(scratch_path("it's $HOME.sqlite"));
     for (int64_t i = 0; i < (int64_t)COUNT_OF(names); i++)
         export_range(&file, names[i], i * 100 * MS, (i * 99 + 90) * MS);

@@ -120,14 +120,15 @@ static void draw_command(const struct command *command, struct canvas screen) {
 }
 
 void dialog_draw(struct dialog *dialog, struct canvas screen) {
-    enum { FRAME_AND_PATH_LINES = 5 };
+    enum { FRAME_LINES = 2, MARGINS_AND_VERB_CELLS = 14 };
     if (!dialog->plan.path) {
         draw_command(&dialog->command, screen);
         return;
     }
     const int width = MIN(screen.width, QUESTION_WIDTH),
+              path_lines = text_cells(dialog->plan.path) / (width - MARGINS_AND_VERB_CELLS) * 2,
               height = (int)MIN((size_t)screen.height,
-                                dialog->question.sheet.entries.count + FRAME_AND_PATH_LINES);
+                                dialog->question.sheet.entries.count + FRAME_LINES + (size_t)path_lines);
     const struct canvas box =
         canvas_part(screen, (screen.width - width) / 2, (screen.height - height) / 2, width, height);
     sheet_view_draw(&dialog->question, &dialog->place,
