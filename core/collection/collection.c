@@ -26,15 +26,9 @@ static bool show(struct collection *collection, const char *const *files, size_t
     query.pid = pid;
     const bool ok =
         shelf_open(&collection->shelf, files, count, &query, collection->study, &collection->loan, error);
-    collection->shows_several &= !ok;
+    if (ok) collection->shows_several = 0;
     query_free(&query);
     return ok;
-}
-
-static size_t peer_with_number(const struct world *world, uint32_t number) {
-    for (size_t i = 0; i < world->peers.count; i++)
-        if (world->peers.items[i].number == number) return i;
-    return world->lead;
 }
 
 bool collection_show_rank(struct collection *collection, size_t side, size_t peer, struct error *error) {
@@ -44,7 +38,7 @@ bool collection_show_rank(struct collection *collection, size_t side, size_t pee
     size_t peers[SIDES] = {peer, peer};
     const char *files[SIDES] = {NULL, NULL};
     if (count == SIDES)
-        peers[!side] = peer_with_number(&groups[!side].world, groups[side].world.peers.items[peer].number);
+        peers[!side] = world_find_peer(&groups[!side].world, groups[side].world.peers.items[peer].number);
     for (size_t i = 0; i < count; i++) files[i] = group_member_of(&groups[i], peers[i])->file;
     if (!show(collection, files, count,
               member->ranks.count > 1 && member->has_events ? groups[side].world.peers.items[peer].rank->pid
@@ -108,7 +102,10 @@ bool collection_show_ranks(struct collection *collection, size_t side, const siz
     query_limit_all(&query, (struct limit){0});
     ok = ok &&
          shelf_open_trace(&collection->shelf, &trace, &query, collection->study, &collection->loan, error);
-    collection->shows_several |= ok;
+    if (ok) {
+        memcpy(collection->several, peers, count * sizeof *peers);
+        collection->shows_several = count;
+    }
     query_free(&query);
     trace_free(&trace);
     return ok;
@@ -179,33 +176,62 @@ bool collection_is_stale(const struct collection *collection) {
 }
 
 static bool open_runs(struct collection *collection, const char *const *files, size_t count,
-                      const struct query *query, struct error *error) {
-    collection->grouping = GROUPING_RUNS;
-    return shelf_open(&collection->shelf, files, count, query, collection->study, &collection->loan, error);
+                      const struct opening *opening, struct error *error) {
+    collection->shelf.fit = opening->fit;
+    collection->shelf.fitter = opening->fitter;
+    const bool ok = shelf_open(&collection->shelf, files, count, opening->query, collection->study,
+                               &collection->loan, error);
+    collection->shelf.fit = NULL;
+    return ok;
 }
 
-bool collection_open(struct collection *collection, const char *const *arguments, size_t count,
-                     const struct query *query, struct error *error) {
-    collection->arguments = arguments;
-    collection->argument_count = count;
-    collection->query = query_copy(query);
-    if (!listing_make(&collection->listing, arguments, count, error)) return false;
-    const bool is_unsaid = collection->grouping == GROUPING_UNSAID;
-    if (!collection->listing.folder_count && (count == 1 || (count == SIDES && is_unsaid)))
-        return open_runs(collection, arguments, count, query, error);
-    if (collection->listing.files.count == 1)
-        return open_runs(collection, (const char *const[]){collection->listing.files.items[0].path}, 1, query,
-                         error);
-    if (query->pid != NO_ID || query->limits.count > 1)
-        return error_set(error,
-                         "%s of one capture, and many are given. Leave it out, or open that capture alone",
-                         query->pid != NO_ID ? "--pid names a process" : "a second --range is a time");
-    if (!collection_refresh(collection, error)) return false;
-    /* A folder may hold one capture among its logs. */
+/* If no capture takes the query, the first that can be read may show what to leave out of it. */
+static bool open_many(struct collection *collection, const struct opening *opening, struct error *error) {
+    const enum grouping grouping = collection->grouping;
+    struct error unused = {""};
+    bool is_fitted = false;
+    if (collection_refresh(collection, error)) return true;
+    for (size_t i = 0; opening->fit && !is_fitted && i < collection->listing.files.count &&
+                       !collection->shelf.job->cancelled;
+         i++)
+        is_fitted = open_runs(collection, (const char *const[]){collection->listing.files.items[i].path}, 1,
+                              opening, &unused);
+    shelf_close(&collection->shelf, collection->study, &collection->loan);
+    if (!is_fitted || !query_changes(&collection->query, opening->query)) return false;
+    query_free(&collection->query);
+    collection->query = query_copy(opening->query);
+    collection->grouping = grouping;
+    return collection_refresh(collection, error);
+}
+
+bool collection_open(struct collection *collection, const struct opening *opening, struct error *error) {
+    const struct listing *listing = &collection->listing;
+    const size_t count = collection->argument_count = opening->argument_count;
     const struct group *group = collection->groups;
-    if (collection->grouping != GROUPING_JOBS && group->members.count == 1 && !group->omissions.count)
-        return open_runs(collection, (const char *const[]){group->members.items[0].file}, 1, query, error);
-    return true;
+    collection->arguments = opening->arguments;
+    collection->query = query_copy(opening->query);
+    if (!listing_make(&collection->listing, opening->arguments, count, error)) return false;
+    const bool are_runs =
+        !listing->folder_count && (count == 1 || (count == SIDES && collection->grouping == GROUPING_UNSAID));
+    const char *only = listing->files.count == 1 ? listing->files.items[0].path : NULL;
+    if (!are_runs && !only) {
+        if (opening->query->pid != NO_ID || opening->query->limits.count > 1)
+            return error_set(
+                error, "%s of one capture, and many are given. Leave it out, or open that capture alone",
+                opening->query->pid != NO_ID ? "--pid names a process" : "a second --range is a time");
+        if (!open_many(collection, opening, error)) return false;
+        /* A folder may hold one capture among its logs. */
+        if (collection->grouping == GROUPING_JOBS || group->members.count > 1 || group->omissions.count)
+            return true;
+        only = group->members.items[0].file;
+    }
+    collection->grouping = GROUPING_RUNS;
+    return open_runs(collection, only ? &only : opening->arguments, only ? 1 : count, opening, error);
+}
+
+bool collection_has_verdict(const struct collection *collection) {
+    return collection->grouping == GROUPING_SERIES ? collection->groups[0].members.count > 1
+                                                   : collection->study->run_count > 1;
 }
 
 static bool check_all_read(const struct group *group, struct error *error) {
@@ -225,8 +251,7 @@ bool collection_judge(const struct collection *collection, enum verdict *verdict
                          "%.400s: these are the ranks of one job, and --fail-above compares runs. Give two "
                          "folders, BEFORE AFTER, or --series if each file is a run",
                          group->name);
-    if (collection->grouping == GROUPING_SERIES ? group->members.count < SIDES
-                                                : collection->study->run_count < SIDES)
+    if (!collection_has_verdict(collection))
         return error_set(error,
                          "%.400s: it holds one run, and --fail-above compares runs. Give an earlier one too",
                          collection->arguments[0]);

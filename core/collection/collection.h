@@ -4,6 +4,8 @@
 
 #include "core/collection/sorting.h"
 
+enum { MOST_RANKS_SHOWN = 8 };
+
 /* Set the first three members, and of the shelf those before its items. */
 struct collection {
     struct study *study; /* the caller's, zeroed */
@@ -17,12 +19,22 @@ struct collection {
     struct query query;         /* under which they were reduced */
     struct loan loan;
     size_t shown[SIDES]; /* in a job, the peer that is in view; in a series, the two runs */
-    bool shows_several;  /* the study's one run is several ranks on the common clock */
+    size_t several[MOST_RANKS_SHOWN],
+        shows_several; /* the peers, if any, that the study's one run is made of */
 };
 
-/* The arguments stay the caller's. The collection is to be freed even if this fails. */
-bool collection_open(struct collection *collection, const char *const *arguments, size_t count,
-                     const struct query *query, struct error *error);
+/* All of it stays the caller's. */
+struct opening {
+    const char *const *arguments;
+    size_t argument_count;
+    const struct query *query;
+    /* Optional: applies that query to the first study, and may change it to fit. */
+    bool (*fit)(void *fitter, struct study *study, struct error *error);
+    void *fitter;
+};
+
+/* The collection is to be freed even if this fails. */
+bool collection_open(struct collection *collection, const struct opening *opening, struct error *error);
 /* Whether the study's query has moved on from the one under which the groups were reduced. */
 bool collection_is_stale(const struct collection *collection);
 /* Reduces them again. This and the three that follow change nothing if they fail. */
@@ -33,6 +45,8 @@ bool collection_show_rank(struct collection *collection, size_t side, size_t pee
 bool collection_show_ranks(struct collection *collection, size_t side, const size_t *peers, size_t count,
                            struct error *error);
 bool collection_show_runs(struct collection *collection, size_t before, size_t after, struct error *error);
+/* Whether there are runs to compare. */
+bool collection_has_verdict(const struct collection *collection);
 /* What --fail-above goes by. False, with the reason, if there is nothing sound. */
 bool collection_judge(const struct collection *collection, enum verdict *verdict, struct error *error);
 void collection_free(struct collection *collection);

@@ -66,7 +66,8 @@ static bool replace(struct shelf *shelf, struct loan fresh, const struct query *
     struct study made;
     study_init(&made, fresh.traces, fresh.count, shelf->job, shelf->keys);
     made.threshold_percent = shelf->threshold_percent;
-    if (shelf->job->cancelled || !study_apply(&made, query, error)) {
+    if (shelf->job->cancelled ||
+        !(shelf->fit ? shelf->fit(shelf->fitter, &made, error) : study_apply(&made, query, error))) {
         shelf_close(shelf, &made, &fresh);
         return false;
     }

@@ -11,6 +11,9 @@ struct shelf {
     /* Optional: told of each file before it is loaded. */
     void (*opening)(void *context, const char *file);
     void *context;
+    /* Optional: gives a new study its query, in place of study_apply(). */
+    bool (*fit)(void *fitter, struct study *study, struct error *error);
+    void *fitter;
     ARRAY(struct shelved *) items;
 };
 

@@ -31,14 +31,14 @@ static void write_sheet(FILE *out, const struct study *study, const struct repor
     if (grouping == GROUPING_JOB)
         sheet_add_job(&sheet, study->runs, options->collection->groups, options);
     else if (grouping == GROUPING_SERIES)
-        sheet_add_series(&sheet, &study->runs[study->run_count - 1], options->collection->groups,
-                         options->top);
+        sheet_add_series(&sheet, &study->runs[study->run_count - 1], options->collection->groups, options);
     else if (study->run_count > 1)
         sheet_add_comparison(&sheet, study_comparison(study), options);
     else
         sheet_add_run(&sheet, &study->runs[0], options);
     for (size_t side = 0; grouping == GROUPING_JOBS && side < SIDES; side++)
-        sheet_add_job(&sheet, &study->runs[side], &options->collection->groups[side], options);
+        sheet_add_job(&sheet, &study->runs[side], &options->collection->groups[side],
+                      side ? options : &(struct report_options){.top = options->top});
     sheet_add_settings(&sheet, study, options);
     if (options->format == REPORT_MARKDOWN)
         sheet_write_markdown(out, &sheet, options->ascii);

@@ -99,7 +99,8 @@ static void add_scope(struct composer *composer) {
     if (query->no_marker) add_flag(composer, "no-marker", "");
     if (query->phase != PHASE_DEFAULT) add_flag(composer, "phase", phase_name(query->phase));
     add_limits(composer);
-    if (query->pid != NO_ID) add_made_flag(composer, "pid", string_printf("%u", query->pid));
+    if (query->pid != NO_ID && report_grouping(&composer->request->given->report) == GROUPING_RUNS)
+        add_made_flag(composer, "pid", string_printf("%u", query->pid));
     for (uint32_t id = 0; id < pool_count(&query->threads); id++)
         add_flag(composer, "thread", pool_text(&query->threads, id));
     if (query->source != STACK_SOURCE_COUNT) add_flag(composer, "stacks", stack_source_name(query->source));

@@ -65,8 +65,7 @@ static bool find_misfits(struct study *study, struct options *options, struct er
 
 bool config_apply(struct study *study, struct options *options, struct error *error) {
     const struct choices *choices = &options->config.choices;
-    if (study->run_count < SIDES && config_choice_of(&options->config, "fail-above"))
-        options->has_gate = false;
+
     if (study_apply(study, &options->query, error)) return true;
     for (size_t i = 0; i < choices->count && !study->job->cancelled; i++)
         if (is_at_risk(&choices->items[i])) return find_misfits(study, options, error);

@@ -101,13 +101,26 @@ bool options_parse(struct options *options, int argc, char **argv, struct error 
     return ok && (options->task != RUN_PROGRAM || check_together(options, error));
 }
 
+static bool fit(void *options, struct study *study, struct error *error) {
+    return config_apply(study, options, error);
+}
+
 bool options_open(struct options *options, struct collection *collection, struct study *study,
                   struct shelf shelf, struct error *error) {
     shelf.raw_names = options->raw_names;
     shelf.threshold_percent = options->has_gate ? options->fail_above_percent : USUAL_THRESHOLD_PERCENT;
     *collection = (struct collection){.study = study, .shelf = shelf, .grouping = options->grouping};
     options->report.collection = collection;
-    return collection_open(collection, options->files, options->file_count, &options->query, error);
+    const struct opening opening = {options->files, options->file_count, &options->query,
+                                    options->config.choices.count ? fit : NULL, options};
+    if (!collection_open(collection, &opening, error)) return false;
+    if (!collection_has_verdict(collection) && config_choice_of(&options->config, "fail-above"))
+        options->has_gate = false;
+    if (collection->grouping != GROUPING_SERIES || !options->config.budgets.count) return true;
+    /* Budgets judge the study's last run. */
+    const size_t last = collection->groups[0].members.count - 1;
+    return collection_show_runs(
+        collection, MIN(collection->groups[0].trend.points.items[last].baseline, last), last, error);
 }
 
 void options_free(struct options *options) {

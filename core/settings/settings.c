@@ -260,6 +260,8 @@ const struct setting SETTINGS[] = {
     {"sort", "COLUMN", "sort zones by a column, such as self or per_frame (total)", take_sort, column_at, CARRIED},
     {"top", "N", "rows in each list; 0 for all (30 zones over 1 ms)", take_top, NULL, CARRIED},
     {"stacks", "SOURCE", "python, cuda, native or waits", take_stacks, source_at, SCOPE},
+    {"ranks", NULL, "the files are the ranks of one job", take_ranks, NULL, FLAG_ONLY | CARRIED},
+    {"series", NULL, "the files are runs, one after another", take_series, NULL, FLAG_ONLY | CARRIED},
     {"fail-above", "PERCENT", "exit 1 if AFTER is clearly slower, by more than this", take_fail_above, NULL, 0},
     {"check-budgets", NULL, "exit 1 if a zone is over its budget in the settings", take_check_budgets, NULL, 0},
     {"statistic", "NAME", "what a verdict judges: mean, p50, p95 or p99 (mean)", take_statistic, statistic_at, CARRIED},

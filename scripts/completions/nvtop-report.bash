@@ -19,7 +19,7 @@ _nvtop_report() {
     --sort) choices='name count total self mean median min max stddev per_frame gpu waiting running' ;;
     --stacks) choices='python cuda native waits' ;;
     --unhide) choices='idle framework scheduler GIL yours' ;;
-    --pane) choices='overview frames zones timeline stacks gpu capture compare' ;;
+    --pane) choices='overview frames zones timeline stacks gpu capture compare ranks' ;;
     --config)
         compopt -o default 2>/dev/null
         return 0

@@ -22,7 +22,10 @@ struct program *program_start_in(struct config_places places, size_t threads, co
     struct program *program = memory_zeroed(1, sizeof *program);
 
     program->job.threads = threads;
-    if (!options_parse(&program->options, argc, argv, &program->error)) return program;
+    if (!options_parse(&program->options, argc, argv, &program->error) ||
+        !config_load_from(&program->options, places, &program->error) ||
+        !bookmark_check(&program->options, &program->error))
+        return program;
     program->loaded =
         options_open(&program->options, &program->collection, &program->study,
                      (struct shelf){.keys = keymap_names(), .job = &program->job}, &program->error);

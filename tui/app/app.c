@@ -38,6 +38,7 @@ void app_init(struct app *app, struct study *study, struct job *job, const struc
     for (enum pane_id id = PANE_OVERVIEW; id < PANE_COUNT; id++)
         app->caches[id] = memory_zeroed(1, app_pane(id)->cache_size);
     make_track_flags(app);
+    bookmark_follow(app);
 }
 
 void app_forget_caches(struct app *app) {

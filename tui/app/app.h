@@ -93,6 +93,8 @@ void app_choose_process(struct app *app, uint32_t pid);
 /* Brings the rank into view, and turns the link into one to its frame, or to nothing. False if it cannot. */
 bool app_show_rank(struct app *app, struct link *link);
 void app_follow_run(struct app *app, struct link link);
+/* The words that say which of many captures are in view. */
+void app_list_shown(struct app *app, struct place_words *words);
 /* Reads many captures again if the pane shows them all, and the query has changed. */
 void app_refresh_collection(struct app *app);
 /* Whether the pane is among the tabs. */

@@ -14,6 +14,11 @@ const struct world *view_world(const struct view *view) {
     return view_job(view) ? &view_job(view)->world : run_world(view->run);
 }
 
+static bool shows_all(struct app *app) {
+    const struct view view = app_view(app, app->pane);
+    return app_pane(app->pane)->shows_all && app_pane(app->pane)->shows_all(&view);
+}
+
 static void say_why_not(struct app *app, const struct error *error) {
     if (app->job->cancelled)
         app_say(app, "Cancelled.");
@@ -58,58 +63,105 @@ static void show_only_ranks(struct app *app, const uint32_t *pids, size_t count)
     }
 }
 
+static bool show_ranks(struct app *app, const size_t *peers, size_t count) {
+    struct error error = {""};
+    app_forget_caches(app);
+    if (!collection_show_ranks(app->options.collection, app->job_side, peers, count, &error)) {
+        say_why_not(app, &error);
+        return false;
+    }
+    app_begin_anew(app, 0);
+    show_only_ranks(app, NULL, 0);
+    return true;
+}
+
 void view_follow_ranks(const struct view *view, const size_t *peers, size_t count, size_t step) {
     struct app *app = view->app;
     const struct world *world = view_world(view);
     const struct peer *reference = &world->peers.items[world->reference];
     struct link link = NO_LINK;
-    struct error error = {""};
-    ARRAY(uint32_t) pids = {0};
     if (step < world->step_count) {
         const struct step own = reference->rank->steps.items[peer_step(world, reference, step)];
         const int64_t start_ns = own.start_ns + (view_job(view) ? reference->offset_ns : 0);
         link = (struct link){.kind = LINK_TIME, .id = NO_ID, .span = {start_ns, start_ns + own.length_ns}};
     }
-    if (view_job(view)) {
-        app_forget_caches(app);
-        if (!collection_show_ranks(app->options.collection, app->job_side, peers, count, &error)) {
-            say_why_not(app, &error);
-            return;
-        }
-        app_begin_anew(app, 0);
-    } else {
+    if (!view_job(view)) {
         struct query query = query_copy(app->study->query);
-        for (size_t i = 0; i < count; i++) ARRAY_PUSH(pids, world->peers.items[peers[i]].rank->pid);
+        uint32_t pids[MOST_RANKS_SHOWN];
+        for (size_t i = 0; i < count; i++) pids[i] = world->peers.items[peers[i]].rank->pid;
         query.pid = NO_ID;
         app_apply(app, query);
+        show_only_ranks(app, pids, count);
+    } else if (!show_ranks(app, peers, count)) {
+        return;
     }
-    show_only_ranks(app, pids.items, pids.count);
-    free(pids.items);
     app_open(app, PANE_TIMELINE, link);
 }
 
-void app_follow_run(struct app *app, struct link link) {
-    struct collection *collection = app->options.collection;
-    const size_t other =
-        link.id ? link.id - 1 : collection->groups[0].trend.points.items[link.index].baseline;
-    const size_t before = MIN(other, link.index),
-                 after = other == SIZE_MAX ? link.index : MAX(other, link.index);
+static bool show_runs(struct app *app, size_t before, size_t after) {
     struct error error = {""};
     app_forget_caches(app);
-    if (!collection_show_runs(collection, before, after, &error)) {
+    const bool ok = collection_show_runs(app->options.collection, before, after, &error);
+    if (ok)
+        app_begin_anew(app, 1);
+    else
         say_why_not(app, &error);
-        return;
+    return ok;
+}
+
+void app_follow_run(struct app *app, struct link link) {
+    const size_t other =
+        link.id ? link.id - 1 : app->options.collection->groups[0].trend.points.items[link.index].baseline;
+    const size_t before = MIN(other, link.index),
+                 after = other == SIZE_MAX ? link.index : MAX(other, link.index);
+    if (show_runs(app, before, after)) app_open(app, before == after ? PANE_OVERVIEW : PANE_COMPARE, link);
+}
+
+/* Runs are counted from 1. */
+static void list_shown_runs(struct app *app, struct place_words *words, bool is_wanted) {
+    const size_t *shown = app->options.collection->shown,
+                 end = app->options.collection->groups[0].members.count + 1;
+    const size_t before = words_number(words, "before", is_wanted ? shown[0] + 1 : 0, end),
+                 after = words_number(words, "after", is_wanted ? shown[1] + 1 : 0, end);
+    if (words->reading && before && after) show_runs(app, before - 1, after - 1);
+}
+
+/* "rank=2", and beside it "and1=0". */
+static void list_shown_ranks(struct app *app, struct place_words *words, bool is_wanted) {
+    const struct collection *collection = app->options.collection;
+    if (collection->grouping == GROUPING_JOBS)
+        app->job_side = !words_switch(words, "first-job", !app->job_side);
+    const struct world *world = &collection->groups[app->job_side].world;
+    size_t peers[MOST_RANKS_SHOWN], count = 0;
+    for (; count < MOST_RANKS_SHOWN; count++) {
+        const size_t shown = !is_wanted                          ? SIZE_MAX
+                             : count < collection->shows_several ? collection->several[count]
+                             : count                             ? SIZE_MAX
+                                                                 : collection->shown[app->job_side];
+        char *key = count ? string_printf("and%zu", count) : memory_string("rank");
+        peers[count] = words_peer(words, key, world, shown);
+        free(key);
+        if (peers[count] == SIZE_MAX) break;
     }
-    app_begin_anew(app, 1);
-    app_open(app, before == after ? PANE_OVERVIEW : PANE_COMPARE, link);
+    if (words->reading && count > 1) show_ranks(app, peers, count);
+    if (words->reading && count == 1)
+        app_show_rank(app, &(struct link){.kind = LINK_RANK, .id = (uint32_t)peers[0], .index = SIZE_MAX});
+}
+
+void app_list_shown(struct app *app, struct place_words *words) {
+    const struct view view = app_view(app, app->pane);
+    const bool is_wanted = !words->reading && !shows_all(app);
+    if (report_grouping(&app->options) == GROUPING_SERIES)
+        list_shown_runs(app, words, is_wanted);
+    else if (view_job(&view))
+        list_shown_ranks(app, words, is_wanted);
 }
 
 void app_refresh_collection(struct app *app) {
     struct collection *collection = app->options.collection;
-    const struct view view = app_view(app, app->pane);
     struct error error = {""};
-    if (!app_pane(app->pane)->shows_all || !app_pane(app->pane)->shows_all(&view) ||
-        app->tried_generation == app->study->generation || !collection_is_stale(collection))
+    if (!shows_all(app) || app->tried_generation == app->study->generation ||
+        !collection_is_stale(collection))
         return;
     app_forget_caches(app);
     if (collection_refresh(collection, &error)) {
@@ -141,8 +193,7 @@ char *app_run_title(struct app *app) {
     const char *file = text_base_name(view.run->trace->capture.file);
     const bool is_pair = app->study->run_count > 1 || report_grouping(&app->options) == GROUPING_JOBS;
     const char *side = !is_pair ? "" : (job ? app->job_side : app->side) ? "after: " : "before: ";
-    if (app_pane(app->pane)->shows_all && app_pane(app->pane)->shows_all(&view))
-        return folder_title(job ? side : "", job ? job->name : collection->groups[0].name);
+    if (shows_all(app)) return folder_title(job ? side : "", job ? job->name : collection->groups[0].name);
     if (job && !collection->shows_several)
         return string_printf("%srank %u", side,
                              job->world.peers.items[collection->shown[app->job_side]].number);

@@ -39,6 +39,7 @@ bool bookmark_check(const struct options *options, struct error *error) {
 
 /* The words of the app, and then the pane's own. */
 static void list_place(struct app *app, struct place_words *words) {
+    app_list_shown(app, words);
     const size_t count = app->study->run_count;
     const size_t run_plus_one =
         words_number(words, "run", app->side + 1 < count ? app->side + 1 : 0, count + 1);
@@ -112,11 +113,27 @@ struct command bookmark_command(struct app *app, const char *program) {
     return command;
 }
 
+static char *command_for_run(const struct app *app, size_t run) {
+    char *pane =
+        string_printf("compare:before=%zu,after=%zu,pair",
+                      app->options.collection->groups[0].trend.points.items[run].baseline + 1, run + 1);
+    struct command command = command_make(
+        &(struct command_request){"nvtop-report", app->options.given, app->study, {.pane = pane}, false});
+    char *text = command_text(&command);
+    command_free(&command);
+    free(pane);
+    return text;
+}
+
 /* Follows the link in a viewer that nobody sees. A report is read on other machines, so it calls the program
  * by its plain name. */
 static char *command_for(void *context, struct link link) {
     struct app *app = context;
-    /* These two would change the query. */
+    const struct view view = app_view(app, app->pane);
+    if (link.kind == LINK_RUN) return command_for_run(app, link.index);
+    /* What would change the study is left to the reader. */
+    if (link.kind == LINK_RANK || (view_job(&view) && link.kind == LINK_FINDING))
+        link = (struct link){.kind = LINK_RANKS, .index = link.kind == LINK_FINDING ? link.index + 1 : 0};
     if (link.kind != LINK_MARKER && link.kind != LINK_PROCESS) app_follow(app, link);
     struct command command = bookmark_command(app, "nvtop-report");
     char *text = command_text(&command);

@@ -32,7 +32,8 @@ static struct sheet_view *page(const struct view *view) {
     sheet_view_free(&cache->page);
     cache->is_series = shows_all(view);
     if (cache->is_series)
-        sheet_add_series(&cache->page.sheet, view->run, view->collection->groups, 0);
+        sheet_add_series(&cache->page.sheet, view->run, view->collection->groups,
+                         &(struct report_options){0});
     else if (row)
         sheet_add_zone_change(&cache->page.sheet, study_comparison(view->study), row);
     else
@@ -106,6 +107,12 @@ static bool explain(const struct view *view, struct sheet *sheet) {
 static void list_place(const struct view *view, struct place_words *words) {
     struct state *state = view->state;
     const char **zone = &words->bookmark.select;
+    if (report_grouping(view->options) == GROUPING_SERIES)
+        state->has_pair = words_switch(words, "pair", state->has_pair);
+    if (shows_all(view)) {
+        words_sheet(words, page(view), &state->place);
+        return;
+    }
     if (!words->reading) *zone = state->zone;
     const struct change_row *row = *zone ? comparison_find_zone(study_comparison(view->study), *zone) : NULL;
     if (words->reading && row) state->zone = row->name;

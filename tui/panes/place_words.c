@@ -61,13 +61,22 @@ size_t words_choice(struct place_words *words, const char *const *names, size_t 
 }
 
 size_t words_number(struct place_words *words, const char *key, size_t value, size_t end) {
-    if (!words->reading && value && value < end)
-        ARRAY_PUSH(words->words, string_printf("%s=%zu", key, value));
+    return words->reading || value ? words_index(words, key, value, end) : value;
+}
+
+size_t words_index(struct place_words *words, const char *key, size_t value, size_t end) {
+    if (!words->reading && value < end) ARRAY_PUSH(words->words, string_printf("%s=%zu", key, value));
     const char *text = value_of_key(words, key);
     int64_t number = 0;
     if (!text || !units_parse_count(text, &number) || (uint64_t)number >= end) return value;
     take_out(words, key, true);
     return (size_t)number;
+}
+
+size_t words_peer(struct place_words *words, const char *key, const struct world *world, size_t peer) {
+    const size_t own = peer < world->peers.count ? world->peers.items[peer].number : SIZE_MAX,
+                 number = words_index(words, key, own, world_size(world));
+    return number == own ? peer : world_find_peer(world, (uint32_t)number);
 }
 
 struct span words_span(struct place_words *words, const char *key, struct span value) {

@@ -5,6 +5,7 @@
  * says, or what they were given if it is absent or out of range. */
 #pragma once
 
+#include "core/analysis/ranks/world.h"
 #include "core/base/pool.h"
 #include "core/settings/bookmark.h"
 #include "tui/widgets/sheet_view.h"
@@ -28,9 +29,13 @@ bool words_switch(struct place_words *words, const char *name, bool value);
 size_t words_choice(struct place_words *words, const char *const *names, size_t count, size_t value);
 /* Below `end`. */
 size_t words_number(struct place_words *words, const char *key, size_t value, size_t end);
+/* The same for a number of which 0 is written, and SIZE_MAX is not. */
+size_t words_index(struct place_words *words, const char *key, size_t value, size_t end);
 struct span words_span(struct place_words *words, const char *key, struct span value);
 /* --select: one of the pool's names, or NO_ID. */
 uint32_t words_select(struct place_words *words, const struct pool *names, uint32_t id);
+/* A peer, by its rank; SIZE_MAX for none. */
+size_t words_peer(struct place_words *words, const char *key, const struct world *world, size_t peer);
 /* --at. */
 int64_t words_time(struct place_words *words, int64_t time_ns);
 

@@ -52,6 +52,12 @@ void world_build(struct world *world, struct job *job) {
     free(meetings.places);
 }
 
+size_t world_find_peer(const struct world *world, uint32_t number) {
+    for (size_t i = 0; i < world->peers.count; i++)
+        if (world->peers.items[i].number == number) return i;
+    return world->lead;
+}
+
 uint32_t world_size(const struct world *world) {
     uint32_t size = 0;
     for (size_t i = 0; i < world->peers.count; i++)

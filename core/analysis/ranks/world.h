@@ -104,6 +104,8 @@ static inline bool peer_is_late(const struct world *world, const struct peer *pe
     return peer->late_ns && peer->late_ns[step] > (float)world->late_above_ns;
 }
 
+/* The first with this number; the lead if none has it. */
+size_t world_find_peer(const struct world *world, uint32_t number);
 /* As recorded, or else by the highest rank. */
 uint32_t world_size(const struct world *world);
 /* Whether one's steps take clearly longer than another's, which they can only where nothing keeps them in

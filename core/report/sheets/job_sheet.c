@@ -117,11 +117,6 @@ void sheet_add_cost(struct sheet *sheet, const struct run *run, const struct wor
     free(order.items);
 }
 
-static void add_notices(struct sheet *sheet, const struct group *group) {
-    if (group->notices.count) sheet_heading(sheet, "Notices");
-    sheet_add_findings(sheet, &group->notices, true);
-}
-
 void sheet_add_job(struct sheet *sheet, const struct run *run, const struct group *group,
                    const struct report_options *options) {
     const struct world *world = &group->world;
@@ -139,27 +134,26 @@ void sheet_add_job(struct sheet *sheet, const struct run *run, const struct grou
     sheet_text(sheet, TONE_STRONG, "%s.", facts.text);
     free(facts.text);
     if (group->findings.count) sheet_heading(sheet, "Findings%s", sheet_saving_note(run, &group->findings));
-    sheet_add_findings(sheet, &group->findings, true);
+    sheet_add_findings(sheet, &group->findings, options);
     sheet_add_peers(sheet, run, world, options);
     sheet_add_costs(sheet, run, world, rows);
     sheet_drop_empty_heading(sheet);
     sheet_add_collectives(sheet, run, world, rows);
     sheet_drop_empty_heading(sheet);
-    add_notices(sheet, group);
+    if (group->notices.count) sheet_heading(sheet, "Notices");
+    sheet_add_findings(sheet, &group->notices, options);
 }
 
-void sheet_add_series(struct sheet *sheet, const struct run *run, const struct group *group, size_t rows) {
+void sheet_add_series(struct sheet *sheet, const struct run *run, const struct group *group,
+                      const struct report_options *options) {
     const struct trend *trend = &group->trend;
     const struct table table = trend_table(trend);
-    const size_t count = trend->points.count,
-                 first = count - MIN(count, rows == TOP_DEFAULT ? (size_t)USUAL_RUNS
-                                            : rows              ? rows
-                                                                : count);
+    const size_t count = trend->points.count, first = count - report_rows(options, count, USUAL_RUNS);
     double *fractions = memory_alloc(count, sizeof *fractions);
     sheet_heading(sheet, "%s, by %s %s", units_counted(count, "run").text,
                   ARRAY_LAST(trend->points).is_per_frame ? statistic_name(run->query->statistic) : "the",
                   ARRAY_LAST(trend->points).is_per_frame ? in_words(run, "frame time") : "span of the work");
-    sheet_add_findings(sheet, &group->findings, true);
+    sheet_add_findings(sheet, &group->findings, options);
     for (size_t i = 0; i < group->notices.count; i++) sheet_add_finding(sheet, &group->notices, i, false);
     for (size_t i = 0; i < count; i++)
         fractions[i] = trend->points.items[i].measured_ns / MAX(trend->most_ns, 1);

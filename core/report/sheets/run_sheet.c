@@ -184,7 +184,7 @@ void sheet_add_run(struct sheet *sheet, const struct run *run, const struct repo
     if (run_has_frame_stats(run)) add_frames(sheet, run);
     if (run_findings(run)->count)
         sheet_heading(sheet, "Findings%s", sheet_saving_note(run, run_findings(run)));
-    sheet_add_findings(sheet, run_findings(run), true);
+    sheet_add_findings(sheet, run_findings(run), options);
     if (world_is_judged(run_world(run))) sheet_add_peers(sheet, run, run_world(run), options);
     if (sheet_has_budget(run)) {
         sheet_heading(sheet, "Budget");

@@ -109,8 +109,8 @@ void sheet_add_collectives(struct sheet *sheet, const struct run *run, const str
 /* One zone on every rank. */
 void sheet_add_cost(struct sheet *sheet, const struct run *run, const struct world *world,
                     const struct step_cost *like);
-/* The last so many runs; 0 for all. */
-void sheet_add_series(struct sheet *sheet, const struct run *run, const struct group *group, size_t rows);
+void sheet_add_series(struct sheet *sheet, const struct run *run, const struct group *group,
+                      const struct report_options *options);
 /* Which rank of two jobs is compared. */
 void sheet_add_shown_rank(struct sheet *sheet, const struct collection *collection);
 /* settings_sheet.c */

@@ -124,6 +124,23 @@ static void open(const struct view *view, struct link link) {
     if (state->page.kind == LINK_NONE) state->mode = RANKS_MAP;
 }
 
+static void list_place(const struct view *view, struct place_words *words) {
+    const struct world *world = view_world(view);
+    struct ranks_state *state = view->state;
+    const struct link was = state->page;
+    state->mode = (enum ranks_mode)words_choice(words, MODE_NAMES, RANKS_MODE_COUNT, state->mode);
+    const size_t finding = words_number(words, "finding", was.kind == LINK_RANKS ? was.index : 0,
+                                        ranks_findings(view)->count + 1),
+                 peer = words_peer(words, "of", world, was.kind == LINK_COST ? was.id : SIZE_MAX),
+                 cost = words_number(words, "zone", was.kind == LINK_COST ? was.index : 0, WORDS_ANY);
+    if (finding) state->page = (struct link){.kind = LINK_RANKS, .index = finding};
+    if (peer != SIZE_MAX) state->page = (struct link){.kind = LINK_COST, .id = (uint32_t)peer, .index = cost};
+    if (shows_map(view))
+        ranks_map_list_place(view, words);
+    else
+        words_sheet(words, page(view), &state->place);
+}
+
 static void change_run(const struct view *view, const struct run *from) {
     (void)from;
     *(struct ranks_state *)view->state = (struct ranks_state){0};
@@ -168,6 +185,7 @@ const struct pane ranks_pane = {.name = "Ranks",
                                 .selected = selected,
                                 .open = open,
                                 .change_run = change_run,
+                                .list_place = list_place,
                                 .write = write_table,
                                 .file_type = file_type,
                                 .forget = forget};

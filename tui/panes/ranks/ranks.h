@@ -3,7 +3,7 @@
 
 #include "tui/panes/parts.h"
 
-enum { MOST_MARKED = 7 };
+enum { MOST_MARKED = MOST_RANKS_SHOWN - 1 };
 
 enum ranks_mode { RANKS_MAP, RANKS_ZONES, RANKS_COMMUNICATION, RANKS_FINDINGS, RANKS_MODE_COUNT };
 
@@ -36,3 +36,4 @@ const struct findings *ranks_notices(const struct view *view);
 void ranks_map_draw(const struct view *view, struct canvas canvas);
 bool ranks_map_act(const struct view *view, enum action action);
 struct link ranks_map_selected(const struct view *view);
+void ranks_map_list_place(const struct view *view, struct place_words *words);

@@ -344,3 +344,16 @@ struct link ranks_map_selected(const struct view *view) {
                                       ? ((const struct ranks_state *)view->state)->step
                                       : SIZE_MAX};
 }
+
+void ranks_map_list_place(const struct view *view, struct place_words *words) {
+    const struct world *world = view_world(view);
+    struct ranks_state *state = view->state;
+    const size_t current = settle(view), first = world_step_number(world, 0);
+    const bool usual_order = world->peers.count > RANKS_BY_NUMBER;
+    state->latest_first = words_switch(words, usual_order ? "by-number" : "latest-first",
+                                       state->latest_first != usual_order) != usual_order;
+    go_to_peer(view, words_peer(words, "on", world, current));
+    state->step =
+        MAX(words_index(words, "step", first + state->step, first + world->step_count), first) - first;
+    state->cursor.top = words_number(words, "top", state->cursor.top, world->peers.count);
+}
