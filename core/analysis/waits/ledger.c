@@ -13,35 +13,23 @@ static struct ledger_entry *entry_for(struct ledger *ledger, struct ledger_entry
     return &ledger->entries.items[place];
 }
 
-/* The innermost zone that is shown at the start of the span, which is shortened to the time for which that
- * holds. */
-static uint32_t zone_at(struct ledger *ledger, const struct track *track, struct span *span) {
-    uint32_t zone = NO_ID;
-    for (uint32_t at = 0; at < track->lane_count; at++) {
-        const struct lane *lane = trace_lane(ledger->trace, track->first_lane + at);
-        if (lane->kind != LANE_NESTED && lane->kind != LANE_FREE) continue;
-        const size_t index = ledger->cursors.items[at] =
-            search_ahead(lane->end_ns, ledger->cursors.items[at], lane->count, span->start_ns + 1);
-        const bool is_open = index < lane->count && lane->start_ns[index] <= span->start_ns;
-        /* Start/end ranges say what a thread does only where it has no others. */
-        if (lane->kind == LANE_FREE && at && lane[-1].kind != LANE_FREE && lane[-1].kind != LANE_UNFINISHED)
-            break;
-        if (index < lane->count)
-            span->end_ns = MIN(span->end_ns, is_open ? lane->end_ns[index] : lane->start_ns[index]);
-        if (!is_open) break;
-        if (ledger->hidden && ledger->hidden[lane->name[index]]) continue;
-        zone = lane->name[index];
-        if (lane->start_ns[index] == span->start_ns && !ledger->only_waits)
-            entry_for(ledger, (struct ledger_entry){.zone = zone})->ranges++;
+static void count_ranges_that_begin(struct ledger *ledger, int64_t time_ns) {
+    const struct nesting *nesting = &ledger->nesting;
+    for (size_t depth = nesting->kept; depth < nesting->depth; depth++) {
+        const struct lane *lane = &nesting->lanes[depth];
+        const struct open_range *range = &nesting->levels.items[depth];
+        if (lane->start_ns[range->index] == time_ns && lane->name[range->index] == range->zone)
+            entry_for(ledger, (struct ledger_entry){.zone = range->zone})->ranges++;
     }
-    return zone;
 }
 
 static void add_stretch(struct ledger *ledger, uint32_t track, struct span stretch, enum budget_part part,
                         const char *call) {
     while (stretch.start_ns < stretch.end_ns) {
-        struct span span = stretch;
-        const uint32_t zone = zone_at(ledger, &ledger->trace->tracks.items[track], &span);
+        nesting_move(&ledger->nesting, stretch.start_ns, ledger->hidden);
+        if (!ledger->only_waits) count_ranges_that_begin(ledger, stretch.start_ns);
+        const struct span span = {stretch.start_ns, MIN(stretch.end_ns, ledger->nesting.until_ns)};
+        const uint32_t zone = nesting_zone(&ledger->nesting);
         struct ledger_entry *entry =
             entry_for(ledger, (struct ledger_entry){.zone = zone, .part = part, .call = call});
         entry->ns += span_length(span);
@@ -52,10 +40,8 @@ static void add_stretch(struct ledger *ledger, uint32_t track, struct span stret
 }
 
 void ledger_add(struct ledger *ledger, uint32_t track, struct span span) {
-    if (track != ledger->last_track || span.start_ns < ledger->last_ns) ledger->cursors.count = 0;
-    ARRAY_EXTEND(ledger->cursors, ledger->trace->tracks.items[track].lane_count);
+    nesting_follow(&ledger->nesting, ledger->trace, &ledger->trace->tracks.items[track]);
     ledger->last_track = track;
-    ledger->last_ns = span.end_ns;
     const struct waits *waits = &ledger->states->tracks[track];
     for (size_t at = waits_first_after(waits, span.start_ns);
          at < waits->count && waits->start_ns[at] < span.end_ns; at++) {
@@ -91,7 +77,7 @@ void ledger_sort(struct ledger *ledger) {
 void ledger_free(struct ledger *ledger) {
     for (size_t i = 0; i < ledger->entries.count; i++) free(ledger->entries.items[i].pieces.items);
     ARRAY_FREE(ledger->entries);
-    ARRAY_FREE(ledger->cursors);
+    nesting_free(&ledger->nesting);
     map_free(&ledger->places);
 }
 

@@ -2,6 +2,7 @@
  * wait. */
 #pragma once
 
+#include "core/analysis/waits/nesting.h"
 #include "core/analysis/waits/states.h"
 #include "core/base/map.h"
 
@@ -31,12 +32,12 @@ struct ledger {
     ARRAY(struct ledger_entry) entries;
     struct budget budget; /* of all the entries */
     struct map places;
-    ARRAY(size_t) cursors;
+    struct nesting nesting;
     uint32_t last_track;
-    int64_t last_ns;
 };
 
-/* O(depth) for each range and wait in the span, if the spans of a track come in order. */
+/* Amortised O(1) for each push/pop range and wait in the span, and for each range that is open at its start
+ * and was not at the end of the last one. */
 void ledger_add(struct ledger *ledger, uint32_t track, struct span span);
 /* The entry for the same place as one of another ledger of the trace, or NULL. */
 const struct ledger_entry *ledger_find(const struct ledger *ledger, const struct ledger_entry *like);
