@@ -2,7 +2,7 @@
  * each row's lengths side by side; the rest comes from those. */
 #include "core/analysis/stats.h"
 
-#include <math.h>
+#include "core/analysis/lengths.h"
 
 enum { RANGES_PER_PART = 16384, PARTS_PER_WORKER = 4, RANGES_PER_ROW_OF_A_PART = 12, ROW_TASKS = 512 };
 
@@ -19,7 +19,8 @@ struct collection {
     size_t part_count;
     struct tally *tallies; /* by part, then row */
     struct stats *rows;
-    int64_t *lengths_ns;
+    struct lengths lengths;
+    atomic_bool *has_long; /* by row */
     size_t *row_starts;
 };
 
@@ -55,11 +56,14 @@ static void count_lane(const struct collection *collection, struct tally *tallie
 static void gather_lane(const struct collection *collection, struct tally *tallies, const struct lane *lane,
                         struct scope_walk *walk) {
     const uint32_t *row_of = collection->request->row_of;
-    int64_t *lengths_ns = collection->lengths_ns;
-    while (scope_walk_next(walk))
-        for (size_t i = walk->from, end = walk->to; i < end; i++)
-            lengths_ns[tallies[row_of ? row_of[lane->row[i]] : lane->name[i]].count++] =
-                span_length(lane_span(lane, i));
+    const struct lengths lengths = collection->lengths;
+    while (scope_walk_next(walk)) {
+        for (size_t i = walk->from, end = walk->to; i < end; i++) {
+            const uint32_t row = row_of ? row_of[lane->row[i]] : lane->name[i];
+            if (lengths_set(lengths, (size_t)tallies[row].count++, span_length(lane_span(lane, i))))
+                collection->has_long[row] = true;
+        }
+    }
 }
 
 static void pass_over_part(const struct collection *collection, size_t part, lane_pass *pass) {
@@ -112,23 +116,20 @@ static size_t add_up_parts(struct collection *collection) {
     return at;
 }
 
-static void describe(struct stats *row, int64_t *lengths_ns) {
-    const size_t count = (size_t)row->count;
-    int64_t total_ns = 0, min_ns = INT64_MAX, max_ns = 0;
-    for (size_t i = 0; i < count; i++) {
-        total_ns += lengths_ns[i];
-        min_ns = MIN(min_ns, lengths_ns[i]);
-        max_ns = MAX(max_ns, lengths_ns[i]);
-    }
-    const double mean_ns = ratio(total_ns, row->count);
-    double squares = 0;
-    for (size_t i = 0; i < count; i++)
-        squares += ((double)lengths_ns[i] - mean_ns) * ((double)lengths_ns[i] - mean_ns);
-    row->total_ns = total_ns;
-    row->min_ns = min_ns;
-    row->max_ns = max_ns;
-    row->stddev_ns = count > 1 ? sqrt(squares / (double)(count - 1)) : 0;
-    row->median_ns = select_rank(lengths_ns, count, count / 2, min_ns, max_ns);
+static void describe(const struct collection *collection, size_t id) {
+    struct stats *row = &collection->rows[id];
+    const struct length_figures figures = lengths_describe(lengths_slice(
+        collection->lengths, collection->row_starts[id], (size_t)row->count, collection->has_long[id]));
+    row->total_ns = figures.total_ns;
+    row->min_ns = figures.min_ns;
+    row->max_ns = figures.max_ns;
+    row->stddev_ns = figures.stddev_ns;
+    row->median_ns = figures.median_ns;
+}
+
+/* Taking the page faults in bulk is cheaper than one at a time as the lengths are scattered. */
+static void prepare_lengths(void *collection, size_t from, size_t to) {
+    MEMORY_PREPARE(((const struct collection *)collection)->lengths.low, from, to);
 }
 
 static void describe_rows(void *context, size_t task, size_t worker) {
@@ -136,8 +137,7 @@ static void describe_rows(void *context, size_t task, size_t worker) {
     const struct collection *collection = context;
     const size_t row_count = collection->request->row_count;
     for (size_t id = row_count * task / ROW_TASKS; id < row_count * (task + 1) / ROW_TASKS; id++)
-        if (collection->rows[id].count)
-            describe(&collection->rows[id], collection->lengths_ns + collection->row_starts[id]);
+        if (collection->rows[id].count) describe(collection, id);
 }
 
 static bool collect(struct collection *collection, struct job *job) {
@@ -150,8 +150,10 @@ static bool collect(struct collection *collection, struct job *job) {
     collection->tallies = memory_zeroed(collection->part_count * row_count, sizeof *collection->tallies);
     collection->row_starts = memory_alloc(row_count, sizeof *collection->row_starts);
     if (!job_run(job, collection->part_count, count_part, collection)) return false;
-    collection->lengths_ns = memory_alloc(add_up_parts(collection), sizeof *collection->lengths_ns);
-    return job_run(job, collection->part_count, gather_part, collection) &&
+    collection->lengths = lengths_make(add_up_parts(collection));
+    collection->has_long = memory_zeroed(row_count, sizeof *collection->has_long);
+    return job_run_slices(job, collection->lengths.count, prepare_lengths, collection) &&
+           job_run(job, collection->part_count, gather_part, collection) &&
            job_run(job, ROW_TASKS, describe_rows, collection);
 }
 
@@ -172,7 +174,8 @@ struct stats *stats_collect(const struct stats_request *request, struct job *job
     free(collection.lanes.items);
     free(collection.lane_ends.items);
     free(collection.tallies);
-    free(collection.lengths_ns);
+    lengths_free(&collection.lengths);
+    free(collection.has_long);
     free(collection.row_starts);
     if (done) return collection.rows;
     free(collection.rows);

@@ -2,6 +2,7 @@
 #include <inttypes.h>
 #include <stdio.h>
 
+#include "core/analysis/lengths.h"
 #include "core/analysis/zones/zone_detail.h"
 #include "core/analysis/zones/zone_tree.h"
 #include "tests/support/check.h"
@@ -106,6 +107,31 @@ TEST(statistics_equal_plain_loops) {
     }
 }
 
+/* Few and many, equal and spread out, short and long, with and without one far above the rest. */
+TEST(lengths_of_any_size_have_the_figures_of_a_sorted_copy) {
+    for (uint64_t round = 0, seed = 0; round < 200; round++) {
+        const size_t count = 1 + (size_t)random_below(&seed, round % 2 ? 9000 : 60);
+        const int64_t least_ns = random_below(&seed, INT64_C(1) << random_below(&seed, 35)),
+                      spread_ns = INT64_C(1) << random_below(&seed, 36);
+        struct lengths lengths = lengths_make(count);
+        int64_t *sorted_ns = memory_alloc(count, sizeof *sorted_ns), total_ns = 0;
+        bool has_long = false;
+        for (size_t i = 0; i < count; i++) {
+            total_ns += sorted_ns[i] =
+                least_ns + random_below(&seed, !i && round % 3 ? spread_ns << 16 : spread_ns);
+            has_long |= lengths_set(lengths, i, sorted_ns[i]);
+        }
+        qsort(sorted_ns, count, sizeof *sorted_ns, compare_lengths);
+        const struct length_figures figures = lengths_describe(lengths_slice(lengths, 0, count, has_long));
+        assert_int_equal(figures.total_ns, total_ns);
+        assert_int_equal(figures.min_ns, sorted_ns[0]);
+        assert_int_equal(figures.median_ns, sorted_ns[count / 2]);
+        assert_int_equal(figures.max_ns, sorted_ns[count - 1]);
+        lengths_free(&lengths);
+        free(sorted_ns);
+    }
+}
+
 TEST(deviations_of_long_ranges_do_not_overflow) {
     struct export_file file = export_create(scratch_path("long.sqlite"));
     export_range(&file, "long", 0, 1000 * NS_PER_S);
@@ -133,4 +159,5 @@ TEST(a_sampled_shape_keeps_the_rare_thread_and_the_outlier) {
 }
 
 RUN_TESTS(CASE(a_sampled_shape_keeps_the_rare_thread_and_the_outlier), CASE(statistics_equal_plain_loops),
+          CASE(lengths_of_any_size_have_the_figures_of_a_sorted_copy),
           CASE(deviations_of_long_ranges_do_not_overflow))
