@@ -10,15 +10,18 @@
 
 /* Below this many records a piece is not worth a task of its own. */
 enum { SMALL_PIECE = 4096 };
+/* Nearly every slot is below this, and is kept in one byte. */
+enum { HIGH_SLOT = UINT8_MAX };
 
 /* A slot is a lane within a group: 2 * depth for a nested lane, 2 * n + 1 for a packed one. */
 struct slice {
     struct plan *plan;
     struct record *records;
     size_t count;
-    struct piece *owner; /* set if the slice is the whole of a piece */
-    uint32_t *slots;     /* of each record; NO_ID leaves it out */
-    size_t *filled;      /* of each slot, before this slice */
+    struct piece *owner;        /* set if the slice is the whole of a piece */
+    uint8_t *slots;             /* of each record, or HIGH_SLOT for the next of `high_slots` */
+    ARRAY(uint32_t) high_slots; /* NO_ID leaves a record out */
+    size_t *filled;             /* of each slot, before this slice */
     size_t filled_count;
 };
 
@@ -84,7 +87,9 @@ static void place_slice(struct plan *plan, struct placer *placer, struct slice s
     uint64_t total_ns = plan->total_ns;
     for (size_t i = 0; i < slice.count; i++) {
         const struct span range = {slice.records[i].start_ns, slice.records[i].end_ns};
-        const uint32_t slot = slice.slots[i] = slot_for(kind, placer, range);
+        const uint32_t slot = slot_for(kind, placer, range);
+        slice.slots[i] = (uint8_t)MIN(slot, HIGH_SLOT);
+        if (slot >= HIGH_SLOT) ARRAY_PUSH(slice.high_slots, slot);
         if (slot >= plan->sizes.count) {
             if (slot == NO_ID) continue;
             plan->too_many_lanes |= slot / 2 >= LIMIT_LANES;
@@ -160,6 +165,13 @@ static void prepare_columns(const struct lane *all, size_t from, size_t to) {
     MEMORY_PREPARE(all->row, from, to);
 }
 
+static void release_slots(struct slice *slice) {
+    if (slice->slots) memory_discard(slice->slots, slice->count * sizeof *slice->slots);
+    free(slice->slots);
+    slice->slots = NULL;
+    ARRAY_FREE(slice->high_slots);
+}
+
 static void copy_slice(void *context, size_t index, size_t worker) {
     (void)worker;
     const struct build *build = context;
@@ -173,18 +185,19 @@ static void copy_slice(void *context, size_t index, size_t worker) {
     const struct slice *after = index + 1 < build->slices.count && slice[1].plan == plan ? slice + 1 : NULL;
     for (size_t slot = 0; after && slot < after->filled_count; slot++)
         prepare_columns(&all, next[slot], plan->sizes.items[slot] + after->filled[slot]);
-    for (size_t i = 0; i < slice->count; i++) {
-        if (slice->slots[i] == NO_ID) continue;
+    for (size_t i = 0, high = 0; i < slice->count; i++) {
+        const uint32_t slot =
+            slice->slots[i] == HIGH_SLOT ? slice->high_slots.items[high++] : slice->slots[i];
+        if (slot == NO_ID) continue;
         const struct record record = slice->records[i];
-        const size_t at = next[slice->slots[i]]++;
+        const size_t at = next[slot]++;
         all.start_ns[at] = record.start_ns;
         all.end_ns[at] = record.end_ns;
         all.name[at] = zone_ids ? zone_ids[record.name] : record.name;
         all.row[at] = record.row;
     }
     free(next);
-    free(slice->slots);
-    slice->slots = NULL;
+    release_slots(slice);
     if (slice->owner)
         release(slice->owner);
     else
@@ -234,7 +247,7 @@ bool lanes_build(struct builder *builder, struct trace *trace, const uint32_t *z
     }
     ok = ok && job_run(job, build.slices.count, copy_slice, &build);
     for (size_t i = 0; i < build.slices.count; i++) {
-        free(build.slices.items[i].slots);
+        release_slots(&build.slices.items[i]);
         free(build.slices.items[i].filled);
     }
     for (size_t i = 0; i < build.plans.count; i++) free(build.plans.items[i].sizes.items);
