@@ -15,8 +15,9 @@ static bool is_letter(char c) {
 }
 
 static bool opens_suffix(const char *at, size_t left, const char *opening) {
-    const size_t length = strlen(opening);
-    return left > length && !memcmp(at, opening, length) && (is_digit(at[length]) || at[length] == '-');
+    size_t same = 0;
+    while (same < left && opening[same] && at[same] == opening[same]) same++;
+    return same < left && !opening[same] && (is_digit(at[same]) || at[same] == '-');
 }
 
 size_t name_length_without_suffix(const char *name, size_t length) {

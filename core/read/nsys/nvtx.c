@@ -68,8 +68,8 @@ static struct named_zone name_row(struct reading *reading, struct worker *worker
         sqlite3_value_type(values[TEXT]) == SQLITE_NULL && value_integer(values[TEXT_ID], &id)
             ? zone_namer_by_id(&reading->namer, &worker->names, id)
             : zone_namer_by_text(&reading->namer, &worker->names, value_text(values[TEXT]));
-    worker->losses.long_names += named.is_cut;
-    worker->losses.unknown_names += named.is_unknown;
+    if (named.is_cut) worker->losses.long_names++;
+    if (named.is_unknown) worker->losses.unknown_names++;
     return named;
 }
 

@@ -8,6 +8,36 @@
 #include "core/base/sort.h"
 #include "core/model/names.h"
 
+/* A name may be in any of so many neighbouring slots, or two that share one would keep evicting each other.
+ */
+enum { NAME_CACHE_WAYS = 4 };
+
+/* The slot that holds the name, or else one that is ready for it but for its `text`, which is NULL. */
+static struct cached_name *slot_for(struct name_cache *cache, const char *text, uint32_t length) {
+    const uint32_t hash = (uint32_t)hash_bytes(text, length);
+    struct cached_name *vacant = &cache->by_text[hash % NAME_CACHE_SLOTS];
+    for (uint32_t way = 0; way < NAME_CACHE_WAYS; way++) {
+        struct cached_name *slot = &cache->by_text[(hash + way) % NAME_CACHE_SLOTS];
+        if (!slot->text) {
+            vacant = slot;
+            break;
+        }
+        if (slot->hash == hash && slot->length == length && !memcmp(slot->text, text, length)) return slot;
+    }
+    *vacant = (struct cached_name){.hash = hash, .length = length};
+    return vacant;
+}
+
+static void fill_slot(struct zone_namer *namer, struct cached_name *slot, const char *text) {
+    pthread_mutex_lock(&namer->lock);
+    const uint32_t zone = pool_add(&namer->trace->zones, text, slot->length);
+    if (zone == namer->first_uses.count)
+        ARRAY_PUSH(namer->first_uses, (struct first_use){.rowid = INT64_MAX, .zone = zone});
+    slot->text = trace_zone_name(namer->trace, zone);
+    pthread_mutex_unlock(&namer->lock);
+    slot->named = (struct named_zone){.zone = zone, .is_gil = name_is_gil(slot->text)};
+}
+
 struct named_zone zone_namer_by_text(struct zone_namer *namer, struct name_cache *cache, const char *text) {
     size_t length = strlen(text);
     if (!namer->raw_names) length = name_length_without_suffix(text, length);
@@ -16,22 +46,10 @@ struct named_zone zone_namer_by_text(struct zone_namer *namer, struct name_cache
         length = strlen(text);
     }
     const bool is_cut = length > LIMIT_NAME_BYTES;
-    length = MIN(length, (size_t)LIMIT_NAME_BYTES);
-    const size_t slot = hash_bytes(text, length) % NAME_CACHE_SLOTS;
-    const bool is_new =
-        cache->by_text[slot].length != length || memcmp(cache->by_text[slot].text, text, length) != 0;
-    if (is_new) {
-        pthread_mutex_lock(&namer->lock);
-        const uint32_t zone = pool_add(&namer->trace->zones, text, length);
-        if (zone == namer->first_uses.count)
-            ARRAY_PUSH(namer->first_uses, (struct first_use){.rowid = INT64_MAX, .zone = zone});
-        cache->by_text[slot].text = trace_zone_name(namer->trace, zone);
-        pthread_mutex_unlock(&namer->lock);
-        cache->by_text[slot].length = length;
-        cache->by_text[slot].named =
-            (struct named_zone){.zone = zone, .is_gil = name_is_gil(cache->by_text[slot].text)};
-    }
-    struct named_zone named = cache->by_text[slot].named;
+    struct cached_name *slot = slot_for(cache, text, (uint32_t)MIN(length, (size_t)LIMIT_NAME_BYTES));
+    const bool is_new = !slot->text;
+    if (is_new) fill_slot(namer, slot, text);
+    struct named_zone named = slot->named;
     named.is_cut = is_cut;
     named.is_new = is_new;
     return named;

@@ -35,9 +35,9 @@ struct name_cache {
         bool filled;
         struct named_zone named;
     } by_id[NAME_CACHE_SLOTS];
-    struct {
+    struct cached_name {
         const char *text;
-        size_t length;
+        uint32_t hash, length;
         struct named_zone named;
     } by_text[NAME_CACHE_SLOTS];
 };
