@@ -59,6 +59,7 @@ RUN_RESULT(struct work_list, short_kernels, SHORT_KERNELS) /* the kernels by sho
 RUN_RESULT(struct noise, zone_noise, NOISE)
 RUN_RESULT(size_t, hidden_count, HIDDEN_COUNT)
 RUN_RESULT(struct profile, profile, PROFILE)
+RUN_RESULT(struct output, output, OUTPUT)            /* what the program printed */
 RUN_RESULT(struct states, states, STATES)
 RUN_RESULT(struct loop_budget, budget, BUDGET)
 RUN_RESULT(struct zone_waiting, zone_waiting, ZONE_WAITING) /* by zone */

@@ -28,6 +28,14 @@ void job_stage(struct job *job, const char *stage, double from, double to);
 bool job_advance(struct job *job, double fraction);
 /* The same, for work that cannot tell how far it is. */
 bool job_continues(struct job *job);
+/* The same for a loop that calls it at each step, with a count of items or bytes that rises. It asks only
+ * after each JOB_SLICE_ITEMS of them. `*asked_at` starts at 0. */
+static inline bool job_continues_at(struct job *job, size_t done, size_t *asked_at) {
+    if (done - *asked_at < JOB_SLICE_ITEMS) return true;
+    *asked_at = done;
+    return job_continues(job);
+}
+
 /* Runs tasks 0 to count - 1, handed out in that order. Worker 0 is the calling thread, and no worker
  * reaches job_workers(). False if cancelled, in which case some tasks have not run. */
 bool job_run(struct job *job, size_t count, job_task *task, void *context);

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "core/base/error.h"
+#include "core/base/job.h"
 #include "core/base/memory.h"
 #include "core/model/rank_claims.h"
 
@@ -61,7 +62,7 @@ struct output {
 
 /* Reads the output when it is first asked for, and owns it. Zeroed if none was recorded. */
 struct output_source {
-    const struct output *(*fetch)(void *context);
+    const struct output *(*fetch)(void *context, struct job *job);
     void (*close)(void *context);
     void *context;
 };
@@ -113,8 +114,9 @@ struct capture {
     struct losses losses;
 };
 
-/* It lasts as long as the capture. The first call reads it, and may take a while; not for several threads. */
-const struct output *capture_output(const struct capture *capture);
+/* Its streams last as long as the capture. The first call reads them; if that is cancelled it gives only
+ * some, and the next call reads on. Not for several threads. */
+const struct output *capture_output(const struct capture *capture, struct job *job);
 
 /* These strings are the caller's to free. */
 /* The command that exports a report in full, where we do not know which nsys the user has. `path` names the

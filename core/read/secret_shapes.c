@@ -252,7 +252,7 @@ static const char *follow_clue(struct scan *scan, const char *last, bool *hidden
     return secret.end;
 }
 
-void secret_shapes_mark(const char *text, bool *hidden) {
+void secret_shapes_mark(const char *text, bool *hidden, struct job *job) {
     bool matters[CLUE_COUNT] = {0};
     add_clue(matters, "://");
     add_clue(matters, "bearer");
@@ -260,7 +260,8 @@ void secret_shapes_mark(const char *text, bool *hidden) {
     for (size_t i = 0; secret_name_word(i); i++) add_clue(matters, secret_name_word(i));
     struct scan scan = {.text = text, .hidden_to = text, .no_sign_to = text};
     uint32_t clue = 0;
-    for (const char *at = text; *at;) {
+    size_t asked_at = 0;
+    for (const char *at = text; *at && job_continues_at(job, (size_t)(at - text), &asked_at);) {
         clue = next_clue(clue, *at);
         at = matters[clue % CLUE_COUNT] ? follow_clue(&scan, at, hidden) : at + 1;
     }

@@ -64,7 +64,7 @@ static void learn_decoded(struct secrets *secrets, const char *value, size_t len
 static void learn_by_shape(struct secrets *secrets, const char *value, size_t length) {
     char *text = memory_zeroed(length + 1, 1);
     bool *hidden = memory_zeroed(length + 1, sizeof *hidden);
-    secret_shapes_mark(memcpy(text, value, length), hidden);
+    secret_shapes_mark(memcpy(text, value, length), hidden, &(struct job){0});
     for (size_t from = 0, to = 0; from < length; from = ++to) {
         while (hidden[to]) to++;
         if (to == from) continue;
@@ -143,9 +143,11 @@ void secrets_learn_argument(struct secrets *secrets, const char *previous, const
     learn_by_shape(secrets, argument, strlen(argument));
 }
 
-static void mark_known(const struct secrets *secrets, const char *text, size_t length, bool *hidden) {
+static void mark_known(const struct secrets *secrets, const char *text, size_t length, bool *hidden,
+                       struct job *job) {
     const bool *const may_begin = secrets->may_begin;
-    for (size_t from = 0; may_begin && from + SHORTEST_KNOWN <= length; from++) {
+    for (size_t from = 0, asked_at = 0;
+         may_begin && from + SHORTEST_KNOWN <= length && job_continues_at(job, from, &asked_at); from++) {
         if (!may_begin[hash_of_beginning(text + from)]) continue;
         size_t longest = 0;
         uint32_t node = 0;
@@ -207,28 +209,34 @@ static char *apply_marks(const char *text, const bool *hidden) {
 }
 
 /* Secrets are looked for in what a terminal would show, where no colour code parts a name from its value. */
-static char *mask(const struct secrets *secrets, const char *text, bool is_argument) {
+static char *mask(const struct secrets *secrets, const char *text, bool is_argument, struct job *job) {
     char *const stripped = strchr(text, ESCAPE) ? without_codes(text) : NULL;
     const char *const shown = stripped ? stripped : text;
     const size_t length = strlen(shown);
     bool *hidden = memory_zeroed(length + 1, sizeof *hidden);
-    mark_known(secrets, shown, length, hidden);
-    secret_shapes_mark(shown, hidden);
+    mark_known(secrets, shown, length, hidden, job);
+    secret_shapes_mark(shown, hidden, job);
     const char *const value = is_argument ? assigned_secret(shown) : NULL;
     if (value) memset(hidden + (value - shown), true, strlen(value));
-    char *masked = memchr(hidden, true, length) ? apply_marks(text, hidden) : memory_string(text);
+    char *masked = job->cancelled                 ? memory_string("")
+                   : memchr(hidden, true, length) ? apply_marks(text, hidden)
+                                                  : memory_string(text);
     free(hidden);
     free(stripped);
     return masked;
 }
 
 char *secrets_mask_text(const struct secrets *secrets, const char *text) {
-    return mask(secrets, text, false);
+    return mask(secrets, text, false, &(struct job){0});
+}
+
+char *secrets_try_mask_text(const struct secrets *secrets, const char *text, struct job *job) {
+    return mask(secrets, text, false, job);
 }
 
 char *secrets_mask_argument(const struct secrets *secrets, const char *previous, const char *argument) {
     if (is_value_of_secret_flag(previous, argument)) return memory_string(SECRET_MASK);
-    return mask(secrets, argument, true);
+    return mask(secrets, argument, true, &(struct job){0});
 }
 
 void secrets_free(struct secrets *secrets) {

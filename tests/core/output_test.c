@@ -31,7 +31,7 @@ static struct program *start_printing(const char *text) {
 }
 
 static const struct output_stream *first_stream(const struct program *program) {
-    return capture_output(&program->collection.loan.traces->capture)->streams;
+    return run_output(program->study.runs)->streams;
 }
 
 TEST(text_is_left_as_a_terminal_would_leave_it) {
@@ -51,7 +51,7 @@ TEST(text_is_left_as_a_terminal_would_leave_it) {
         {"kept\n\033[2J\033[Hmore", "kept\nmore"},
         {"\033[99999999999999999999Aa\033[\nb\033", "a\nb"}};
     for (size_t i = 0; i < COUNT_OF(cases); i++) {
-        char *shown = replay_text(cases[i][0]);
+        char *shown = replay_text(cases[i][0], &(struct job){0});
         assert_string_equal(shown, cases[i][1]);
         free(shown);
     }

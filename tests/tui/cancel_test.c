@@ -63,6 +63,42 @@ TEST(one_run_shows_nothing_that_was_cut_short) {
     check_cancelling(files, "6", "<Enter>");
 }
 
+/* Each stream is long enough to be given up within it, and ends in a secret. */
+static const char *write_output(void) {
+    struct export_file file = loop_create("output.sqlite");
+    export_range(&file, "work", 0, MS);
+    export_sql(&file, "CREATE TABLE ProcessStreams (globalPid, filenameId, contentId)");
+    for (int pid = 100; pid < 103; pid++) {
+        struct buffer text = {0};
+        while (text.length < JOB_SLICE_ITEMS * 3 / 2) buffer_printf(&text, "10 %%\r100 %% of rank %d\n", pid);
+        buffer_add(&text, "password = swordfish\n");
+        export_sql(&file, "INSERT INTO ProcessStreams VALUES (%d << 24, -1, %lld)", pid,
+                   (long long)export_string(&file, text.text));
+        free(text.text);
+    }
+    return export_finish(&file);
+}
+
+TEST(the_output_is_read_on_from_where_it_was_given_up) {
+    check_cancelling((const char *const[]){write_output(), NULL}, "1", "7");
+}
+
+TEST(output_that_was_given_up_is_whole_and_masked_in_the_end) {
+    const char *const files[] = {write_output(), NULL};
+    for (int at = 1, countdown = 0; countdown <= 0; at++) {
+        struct program *program = program_start(1, files);
+        const struct capture *capture = &program->traces->capture;
+        countdown = at;
+        const struct output *output =
+            capture_output(capture, &(struct job){.watch = count_down, .context = &countdown});
+        assert_true(countdown > 0 || output->count < 3);
+        output = capture_output(capture, &(struct job){0});
+        assert_int_equal(output->count, 3);
+        for (size_t i = 0; i < output->count; i++) assert_contains(output->streams[i].text, "password = ***");
+        program_end(program);
+    }
+}
+
 TEST(a_comparison_shows_nothing_that_was_cut_short) {
     const char *const files[] = {write_run("before.sqlite", FRAME_NS), write_run("after.sqlite", 12 * MS),
                                  NULL};
@@ -71,4 +107,7 @@ TEST(a_comparison_shows_nothing_that_was_cut_short) {
     check_cancelling(files, "1", "b");
 }
 
-RUN_TESTS(CASE(one_run_shows_nothing_that_was_cut_short), CASE(a_comparison_shows_nothing_that_was_cut_short))
+RUN_TESTS(CASE(one_run_shows_nothing_that_was_cut_short),
+          CASE(the_output_is_read_on_from_where_it_was_given_up),
+          CASE(output_that_was_given_up_is_whole_and_masked_in_the_end),
+          CASE(a_comparison_shows_nothing_that_was_cut_short))

@@ -22,6 +22,7 @@ static struct sheet_view *page(const struct view *view) {
     if (!shown->filled && mode == EVERYTHING) sheet_add_settings(&shown->sheet, view->study, view->options);
     if (!shown->filled) (mode == OUTPUT ? sheet_add_output : sheet_add_capture)(&shown->sheet, view->run);
     shown->filled = true;
+    shown->job = view->job;
     return shown;
 }
 
@@ -33,7 +34,9 @@ static struct sheet_place *place(const struct view *view) {
 static void draw(const struct view *view, struct canvas canvas) {
     struct sheet_view *shown = page(view);
     sheet_view_draw(shown, place(view), canvas, view->filter);
-    if (!place(view)->top)
+    if (!shown->line_count)
+        canvas_text(canvas, 2, 1, QUIET, "Cancelled. Any key starts it again.");
+    else if (!place(view)->top)
         parts_draw_title(canvas, sheet_text_at(&shown->sheet, shown->sheet.entries.items, 0), MODE_NAMES,
                          MODE_COUNT, ((const struct state *)view->state)->mode);
 }

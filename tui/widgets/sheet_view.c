@@ -97,13 +97,20 @@ static void add_line(struct sheet_view *view, struct sheet_line line) {
     ARRAY_PUSH(view->lines, line);
 }
 
-static void add_passages(struct sheet_view *view, size_t entry) {
+static bool goes_on(const struct sheet_view *view) {
+    return !view->job || job_continues(view->job);
+}
+
+/* False if it was cancelled. */
+static bool add_passages(struct sheet_view *view, size_t entry) {
     for (const char *at = view->sheet.entries.items[entry].listing; *at;) {
+        if (!goes_on(view)) return false;
         const char *end = strchrnul(at + strnlen(at, PASSAGE_BYTES), '\n');
         end += *end == '\n';
         add_line(view, (struct sheet_line){.entry = entry, .source = at, .source_end = end});
         at = end;
     }
+    return true;
 }
 
 /* The line of that number, or the passage that holds it. O(log lines). */
@@ -127,13 +134,16 @@ static const struct sheet_line *line_at(struct sheet_view *view, size_t number) 
     return &view->passage.items[number - holder->number];
 }
 
-static void lay_out(struct sheet_view *view, int width) {
+/* False if it was cancelled. */
+static bool lay_out(struct sheet_view *view, int width) {
+    if (view->job) job_stage(view->job, "Wrapping lines", 0, 1);
     clear_lines(view);
     view->width = width;
     view->picture_height = view->picture.height;
     for (size_t index = 0; index < view->sheet.entries.count; index++) {
         const struct sheet_entry *entry = &view->sheet.entries.items[index];
         int lines = 1;
+        if (view->job) job_advance(view->job, (double)index / (double)view->sheet.entries.count);
         if (sheet_starts_block(&view->sheet, index)) add_line(view, (struct sheet_line){.entry = BLANK_LINE});
         if (entry->kind == ENTRY_TABLE) {
             size_t end = 0;
@@ -149,7 +159,7 @@ static void lay_out(struct sheet_view *view, int width) {
         } else if (entry->kind == ENTRY_PICTURE) {
             lines = view->picture.height;
         } else if (entry->kind == ENTRY_LISTING) {
-            add_passages(view, index);
+            if (!add_passages(view, index)) return false;
             lines = 0;
         } else if (entry->kind != ENTRY_ROW && entry->kind != ENTRY_HEADING) {
             view->line_count +=
@@ -161,6 +171,7 @@ static void lay_out(struct sheet_view *view, int width) {
             add_line(view,
                      (struct sheet_line){.entry = index, .layout = view->layouts.count - 1, .part = part});
     }
+    return true;
 }
 
 static bool starts_link(const struct sheet_view *view, size_t line) {
@@ -264,8 +275,12 @@ static void highlight(struct canvas row, const char *search) {
 
 void sheet_view_draw(struct sheet_view *view, struct sheet_place *place, struct canvas canvas,
                      const char *search) {
-    if (canvas.width != view->width || view->picture.height != view->picture_height)
-        lay_out(view, canvas.width);
+    if ((canvas.width != view->width || view->picture.height != view->picture_height) &&
+        !lay_out(view, canvas.width)) {
+        clear_lines(view);
+        view->width = 0;
+        return;
+    }
     view->height = canvas.height;
     settle(view, place);
     for (size_t at = place->top; at < screen_end(view, place); at++) {
@@ -341,9 +356,12 @@ static bool find(struct sheet_view *view, struct sheet_place *place, size_t from
                  const char *search) {
     const size_t count = view->line_count;
     const struct sheet_line *promising = NULL;
+    if (view->job) job_stage(view->job, "Searching", 0, 1);
     for (size_t tried = 0; search && *search && tried < count; tried++) {
         const size_t at = (from + (forwards ? tried : count - tried)) % count;
         const struct sheet_line *holder = holder_of(view, at);
+        /* Giving up is not the same as finding nothing. */
+        if (view->job && !job_advance(view->job, (double)tried / (double)count)) return true;
         /* A passage without a match is passed over whole, and never wrapped. */
         if (holder->source && holder != promising && !source_matches(holder, search)) {
             const size_t end = holder == &ARRAY_LAST(view->lines) ? count : holder[1].number;

@@ -46,13 +46,13 @@ static char *fetch_string(struct output_reader *reader, int64_t id) {
 
 /* Takes `written`. It is masked twice: overwriting can join the parts of a secret, but it can also wipe out
  * the name or the first bytes by which one is known, and leave the rest. */
-static char *as_shown(const struct secrets *secrets, char *written) {
-    char *masked = secrets_mask_text(secrets, written);
+static char *as_shown(const struct secrets *secrets, char *written, struct job *job) {
+    char *masked = secrets_try_mask_text(secrets, written, job);
     free(written);
     if (!replay_is_needed(masked)) return masked;
-    char *replayed = replay_text(masked);
+    char *replayed = replay_text(masked, job);
     free(masked);
-    masked = secrets_mask_text(secrets, replayed);
+    masked = secrets_try_mask_text(secrets, replayed, job);
     free(replayed);
     return masked;
 }
@@ -72,7 +72,8 @@ static void keep_end(struct output_stream *stream, size_t most_bytes) {
     free(text);
 }
 
-static void read_stream(struct output_reader *reader, size_t index) {
+/* False if it was cancelled. */
+static bool read_stream(struct output_reader *reader, size_t index, struct job *job) {
     const struct stream_row *row = &reader->rows.items[index];
     struct output_stream *stream = &reader->output.streams[index];
     char *file = fetch_string(reader, row->file_id);
@@ -83,10 +84,16 @@ static void read_stream(struct output_reader *reader, size_t index) {
         &reader->output.streams[map_find(&reader->first_rows, (uint64_t)row->content_id)];
     if (first != stream) {
         stream->same_as = first;
-        return;
+        return true;
     }
-    stream->text = as_shown(&reader->secrets, fetch_string(reader, row->content_id));
+    char *const text = as_shown(&reader->secrets, fetch_string(reader, row->content_id), job);
+    if (job->cancelled) {
+        free(text);
+        return false;
+    }
+    stream->text = text;
     keep_end(stream, MIN((size_t)LIMIT_OUTPUT_BYTES, ALL_OUTPUT_BYTES / reader->first_rows.count));
+    return true;
 }
 
 static void drop_streams(struct output *output) {
@@ -95,18 +102,21 @@ static void drop_streams(struct output *output) {
     *output = (struct output){0};
 }
 
-static const struct output *fetch(void *context) {
+static const struct output *fetch(void *context, struct job *job) {
     struct output_reader *reader = context;
     struct output *output = &reader->output;
     if (reader->is_read) return output;
-    reader->is_read = true;
-    output->streams = memory_zeroed(reader->rows.count, sizeof *output->streams);
-    while (output->count < reader->rows.count && !kept_database_changed(&reader->db))
-        read_stream(reader, output->count++);
+    if (!output->streams) output->streams = memory_zeroed(reader->rows.count, sizeof *output->streams);
+    while (output->count < reader->rows.count && !kept_database_changed(&reader->db) &&
+           job_advance(job, (double)output->count / (double)reader->rows.count) &&
+           read_stream(reader, output->count, job))
+        output->count++;
+    reader->is_read = output->count == reader->rows.count;
     /* Another file's output would also hold secrets that we have not learnt. */
     if (kept_database_changed(&reader->db)) {
         drop_streams(output);
         output->state = OUTPUT_OVERWRITTEN;
+        reader->is_read = true;
     }
     return output;
 }

@@ -205,7 +205,7 @@ static void add_streams(struct sheet *sheet, const struct output *output) {
 
 void sheet_add_output(struct sheet *sheet, const struct run *run) {
     const struct capture *capture = &run->trace->capture;
-    add_streams(sheet, capture_output(capture));
+    add_streams(sheet, run_output(run));
     if (capture->diagnostics.count) sheet_heading(sheet, "The profiler's warnings");
     for (size_t i = 0; i < capture->diagnostics.count; i++)
         sheet_bullet(sheet, capture->diagnostics.items[i].is_error ? TONE_BAD : TONE_WARNING, NO_LINK,
