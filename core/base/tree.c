@@ -2,6 +2,9 @@
 
 #include "core/base/sort.h"
 
+/* A tree of millions of nodes is paced by memory: its pages are taken in bulk, and it is read ahead. */
+enum { NODES_PREPARED = 1 << 14, NODES_READ_AHEAD = 64 };
+
 static void ensure_root(struct tree *tree) {
     if (!tree->nodes.count) ARRAY_PUSH(tree->nodes, (struct tree_node){.key = NO_ID});
 }
@@ -10,7 +13,10 @@ uint32_t tree_new_child(struct tree *tree, uint32_t parent, uint32_t key) {
     ensure_root(tree);
     const struct tree_node node = {
         .key = key, .parent = parent, .depth = tree->nodes.items[parent].depth + 1};
-    return (uint32_t)ARRAY_PUSH(tree->nodes, node);
+    const size_t id = ARRAY_PUSH(tree->nodes, node);
+    if (id % NODES_PREPARED == 0)
+        MEMORY_PREPARE(tree->nodes.items, id, MIN(id + NODES_PREPARED, tree->nodes.capacity));
+    return (uint32_t)id;
 }
 
 uint32_t tree_child(struct tree *tree, uint32_t parent, uint32_t key) {
@@ -53,19 +59,26 @@ static void sort_children(struct sibling_order *order, struct tree_node *parent)
         link_first(nodes, (uint32_t)order->siblings.items[i - 1].value);
 }
 
-bool tree_try_finish(struct tree *tree, int (*compare_keys)(const void *context, uint32_t a, uint32_t b),
-                     const void *context, struct job *job) {
+static void add_up(struct tree_node *nodes, struct tree_node *node) {
+    node->total += node->self;
+    if (!node->parent) return;
+    nodes[node->parent].total += node->total;
+    nodes[node->parent].count += node->count;
+}
+
+static bool finish(struct tree *tree, struct sibling_order order, bool adds_up, struct job *job) {
     ensure_root(tree);
     map_free(&tree->ids);
-    struct tree_node *nodes = tree->nodes.items;
+    struct tree_node *nodes = order.nodes = tree->nodes.items;
     const size_t count = tree->nodes.count;
-    struct sibling_order order = {.nodes = nodes, .compare_keys = compare_keys, .context = context};
     /* Children come after their parent, so going backwards each node has all of its own when it is reached.
      */
     for (size_t done = 0; done < count; done++) {
         if (done % JOB_SLICE_ITEMS == 0 && !job_advance(job, (double)done / (double)count)) break;
         const uint32_t id = (uint32_t)(count - 1 - done);
+        __builtin_prefetch(&nodes[id - MIN(id, NODES_READ_AHEAD)]);
         sort_children(&order, &nodes[id]);
+        if (id && adds_up) add_up(nodes, &nodes[id]);
         if (id) link_first(nodes, id);
         if (id && !nodes[id].parent) nodes[0].total += nodes[id].total;
     }
@@ -75,7 +88,14 @@ bool tree_try_finish(struct tree *tree, int (*compare_keys)(const void *context,
 
 void tree_finish(struct tree *tree, int (*compare_keys)(const void *context, uint32_t a, uint32_t b),
                  const void *context) {
-    tree_try_finish(tree, compare_keys, context, &(struct job){0});
+    finish(tree, (struct sibling_order){.compare_keys = compare_keys, .context = context}, false,
+           &(struct job){0});
+}
+
+bool tree_add_up_and_finish(struct tree *tree,
+                            int (*compare_keys)(const void *context, uint32_t a, uint32_t b),
+                            const void *context, struct job *job) {
+    return finish(tree, (struct sibling_order){.compare_keys = compare_keys, .context = context}, true, job);
 }
 
 uint32_t tree_next(const struct tree *tree, uint32_t node, bool descend) {

@@ -17,29 +17,40 @@ static void list_rows(struct tree_view *view) {
         ARRAY_PUSH(view->rows, id);
 }
 
+static size_t count_children(const struct tree_view *view, uint32_t id) {
+    size_t count = 0;
+    for (uint32_t child = node_at(view, id)->first_child; child; child = node_at(view, child)->next_sibling)
+        count++;
+    return count;
+}
+
+static uint64_t by_node(const void *item) {
+    return ((const struct keyed *)item)->value;
+}
+
 void tree_view_start(struct tree_view *view, size_t rows,
                      const char *(*name_of)(const void *context, uint32_t key)) {
-    const size_t count = view->tree.nodes.count;
     view->started = true;
     view->name_of = name_of;
-    view->open = memory_zeroed(count, sizeof *view->open);
-    uint32_t *children = memory_zeroed(count, sizeof *children);
+    view->open = memory_zeroed(view->tree.nodes.count, sizeof *view->open);
     ARRAY(struct keyed) order = {0};
-    for (uint32_t id = 1; id < count; id++) {
-        children[node_at(view, id)->parent]++;
-        if (node_at(view, id)->first_child && node_at(view, id)->total >= node_at(view, 0)->total / 100)
-            ARRAY_PUSH(order, (struct keyed){key_falling(node_at(view, id)->total), id});
+    bool is_heavy = true;
+    for (uint32_t id = tree_next(&view->tree, 0, true); id; id = tree_next(&view->tree, id, is_heavy)) {
+        const struct tree_node *node = node_at(view, id);
+        is_heavy = node->total >= node_at(view, 0)->total / 100;
+        if (is_heavy && node->first_child) ARRAY_PUSH(order, (struct keyed){key_falling(node->total), id});
     }
+    sort_by_key(order.items, order.count, sizeof *order.items, by_node);
     sort_keyed(order.items, order.count);
     view->open[0] = true;
     /* A node with one child tells nothing until it is open, so those are free. */
-    for (size_t i = 0, shown = children[0]; i < order.count; i++) {
+    for (size_t i = 0, shown = count_children(view, 0); i < order.count; i++) {
         const uint32_t id = (uint32_t)order.items[i].value;
-        if (!view->open[node_at(view, id)->parent] || (children[id] > 1 && shown >= rows)) continue;
+        const size_t children = view->open[node_at(view, id)->parent] ? count_children(view, id) : 0;
+        if (!children || (children > 1 && shown >= rows)) continue;
         view->open[id] = true;
-        shown += children[id];
+        shown += children;
     }
-    free(children);
     free(order.items);
     list_rows(view);
 }

@@ -110,19 +110,35 @@ static bool is_leaf_only(const struct profile *profile, uint32_t stack) {
     return stacks_is_leaf_only(&profile->trace->stacks, profile->source, stack);
 }
 
+/* Most samples have no call, and are found by their stack alone: a million keys in a map would miss the
+ * cache. */
+struct leaf_places {
+    uint32_t *plus_one_by_stack;
+    struct map others;
+};
+
+static uint32_t place_leaf(struct profile *profile, struct leaf_places *places, uint32_t stack,
+                           uint32_t call_name) {
+    const uint32_t fresh = (uint32_t)profile->leaves.count;
+    const bool is_plain = stack != NO_ID && call_name == NO_ID;
+    if (is_plain && !places->plus_one_by_stack[stack]) places->plus_one_by_stack[stack] = fresh + 1;
+    const uint32_t place = is_plain ? places->plus_one_by_stack[stack] - 1
+                                    : map_find_or_add(&places->others, map_pair(stack, call_name), fresh);
+    if (place >= fresh)
+        ARRAY_PUSH(profile->leaves, (struct profile_leaf){.stack = stack, .call_name = call_name});
+    return place;
+}
+
 /* Fills `leaf_of` (optional), by sample. */
 static void weigh_samples(struct profile *profile, uint32_t *leaf_of, struct job *job) {
-    struct map places = {0};
+    struct leaf_places places = {.plus_one_by_stack =
+                                     memory_zeroed(profile->trace->stacks.levels.count, sizeof(uint32_t))};
     uint32_t last_call = NO_ID;
     for (size_t i = 0; i < profile->samples.count; i++) {
         if (i % JOB_SLICE_ITEMS == 0 && !job_advance(job, (double)i / (double)profile->samples.count)) break;
         const struct sample *sample = profile_sample(profile, i);
         const struct profile_call call = profile_call_of(profile, i);
-        const uint32_t place =
-            map_find_or_add(&places, map_pair(sample->stack, call.name), (uint32_t)profile->leaves.count);
-        if (place >= profile->leaves.count)
-            ARRAY_PUSH(profile->leaves,
-                       (struct profile_leaf){.stack = sample->stack, .call_name = call.name});
+        const uint32_t place = place_leaf(profile, &places, sample->stack, call.name);
         if (leaf_of) leaf_of[i] = place;
         profile->leaves.items[place].seen++;
         profile->leaf_only += is_leaf_only(profile, sample->stack);
@@ -136,7 +152,8 @@ static void weigh_samples(struct profile *profile, uint32_t *leaf_of, struct job
             profile->totals[kind] += weights[kind];
         }
     }
-    map_free(&places);
+    free(places.plus_one_by_stack);
+    map_free(&places.others);
 }
 
 /* Lets one thread's whole stacks stand for all its samples. `samples` are its leaves, by rising leaf. */

@@ -232,17 +232,6 @@ static uint32_t place_upwards(struct tree *tree, struct path_finder *path_finder
     return node;
 }
 
-/* Children come after their parents, so one pass backwards does it. */
-static void add_up(const struct tree *tree) {
-    for (size_t id = tree->nodes.count; id > 1; id--) {
-        struct tree_node *node = &tree->nodes.items[id - 1];
-        node->total += node->self;
-        if (!node->parent) continue;
-        tree->nodes.items[node->parent].total += node->total;
-        tree->nodes.items[node->parent].count += node->count;
-    }
-}
-
 bool profile_tree_build(struct tree *tree, const struct profile *profile, const struct profile_view *view,
                         struct job *job) {
     static const char stage[] = "Building the call tree";
@@ -268,9 +257,8 @@ bool profile_tree_build(struct tree *tree, const struct profile *profile, const 
     }
     free(descent.node_plus_one);
     free(descent.unplaced.items);
-    add_up(tree);
     job_stage(job, stage, placing_share, 1);
-    const bool finished = tree_try_finish(tree, compare_keys, &path_finder, job);
+    const bool finished = tree_add_up_and_finish(tree, compare_keys, &path_finder, job);
     path_finder_free(&path_finder);
     return finished;
 }
