@@ -8,7 +8,7 @@ enum { RANGES_PER_PART = 16384, PARTS_PER_WORKER = 4, RANGES_PER_ROW_OF_A_PART =
 
 struct tally {
     int64_t count; /* after the first pass: where the part's next length goes */
-    int64_t self_ns, lead_self_ns, gpu_ns;
+    int64_t self_ns, lead_self_ns, gpu_ns, launches;
     uint64_t lanes;
 };
 
@@ -32,23 +32,26 @@ static void count_lane(const struct collection *collection, struct tally *tallie
     const struct stats_request *request = collection->request;
     const struct lane *child_lane = trace_child_lane(request->trace, lane),
                       children = child_lane ? *child_lane : (struct lane){0};
-    const struct launched *launched = &trace_track_of(request->trace, lane)->launched;
+    /* Copies, which the compiler need not read again after each store to a tally. */
+    const struct lane own = *lane;
+    const struct launched launched = trace_track_of(request->trace, lane)->launched;
     const uint32_t *row_of = request->row_of;
     const bool leads = lane->track == request->lead_track;
     const uint64_t bit = lane_bit((uint32_t)(lane - request->trace->lanes.items));
     size_t child = 0, launch = 0;
     while (scope_walk_next(walk)) {
         for (size_t i = walk->from, end = walk->to; i < end; i++) {
-            const struct span range = lane_span(lane, i);
+            const struct span range = lane_span(&own, i);
             const int64_t self_ns = span_length(range) - children_length_ns(&children, &child, range);
-            struct tally *tally = &tallies[row_of ? row_of[lane->row[i]] : lane->name[i]];
+            struct tally *tally = &tallies[row_of ? row_of[own.row[i]] : own.name[i]];
             tally->count++;
             tally->lanes |= bit;
             tally->self_ns += self_ns;
             tally->lead_self_ns += leads ? self_ns : 0;
-            if (!launched->count) continue;
-            const int64_t gpu_ns = launched_ahead_ns(launched, &launch, range);
-            tally->gpu_ns = MIN(tally->gpu_ns + gpu_ns, LIMIT_TOTAL_NS);
+            if (!launched.count) continue;
+            const struct launch_total launches = launched_ahead(&launched, &launch, range);
+            tally->launches += launches.count;
+            tally->gpu_ns = MIN(tally->gpu_ns + launches.gpu_ns, LIMIT_TOTAL_NS);
         }
     }
 }
@@ -109,6 +112,7 @@ static size_t add_up_parts(struct collection *collection) {
             row->lanes |= tally->lanes;
             row->self_ns += tally->self_ns;
             row->lead_self_ns += tally->lead_self_ns;
+            row->launches += tally->launches;
             row->gpu_ns = MIN(row->gpu_ns + tally->gpu_ns, LIMIT_TOTAL_NS);
         }
         at += (size_t)row->count;

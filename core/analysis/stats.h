@@ -10,7 +10,7 @@
 struct stats {
     int64_t count, total_ns, self_ns;
     int64_t lead_self_ns; /* the part of self_ns that is on the lead track */
-    int64_t gpu_ns;
+    int64_t gpu_ns, launches;
     int64_t min_ns, max_ns, median_ns;
     double stddev_ns;
     uint64_t lanes; /* the lane_bit() of each lane that has any, so that a search can skip the others */
@@ -46,11 +46,21 @@ static inline int64_t children_length_ns(const struct lane *children, size_t *cu
     return length_ns;
 }
 
-/* A range's GPU time. `*cursor` is a place in `launched`, kept in the same way. */
-static inline int64_t launched_ahead_ns(const struct launched *launched, size_t *cursor, struct span range) {
+struct launch_total {
+    int64_t count, gpu_ns;
+};
+
+/* What a range launched. `*cursor` is a place in `launched`, kept in the same way. */
+static inline struct launch_total launched_ahead(const struct launched *launched, size_t *cursor,
+                                                 struct span range) {
     const size_t first = search_ahead(launched->time_ns, *cursor, launched->count, range.start_ns);
     *cursor = search_ahead(launched->time_ns, first, launched->count, range.end_ns);
-    return launched->sum_ns[*cursor] - launched->sum_ns[first];
+    return (struct launch_total){(int64_t)(*cursor - first),
+                                 launched->sum_ns[*cursor] - launched->sum_ns[first]};
+}
+
+static inline int64_t launched_ahead_ns(const struct launched *launched, size_t *cursor, struct span range) {
+    return launched_ahead(launched, cursor, range).gpu_ns;
 }
 
 static inline size_t launched_within(const struct launched *launched, struct span span) {

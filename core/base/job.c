@@ -45,6 +45,21 @@ bool job_continues(struct job *job) {
     return !job->cancelled;
 }
 
+bool job_continues_on(struct job *job, size_t worker) {
+    return worker == 0 ? job_continues(job) : !job->cancelled;
+}
+
+static bool watch_outer(void *context, const char *stage, double fraction) {
+    (void)stage, (void)fraction;
+    const struct inner_job *inner = context;
+    return job_continues_on(inner->outer, inner->worker);
+}
+
+struct job *job_begin_inner(struct inner_job *inner, struct job *outer, size_t worker) {
+    *inner = (struct inner_job){{.watch = watch_outer, .context = inner}, outer, worker};
+    return &inner->job;
+}
+
 static void work(struct crew *crew, size_t worker) {
     for (size_t index = crew->next++; index < crew->count && !crew->job->cancelled; index = crew->next++) {
         if (worker == 0) job_advance(crew->job, (double)index / (double)crew->count);

@@ -42,6 +42,17 @@ bool job_run(struct job *job, size_t count, job_task *task, void *context);
 /* The same for a loop over `count` items, cut into parts of JOB_SLICE_ITEMS. */
 bool job_run_slices(struct job *job, size_t count, job_slice_task *task, void *context);
 size_t job_workers(const struct job *job);
+/* job_continues() for a task, on whichever thread it runs. */
+bool job_continues_on(struct job *job, size_t worker);
+
+/* A job of one thread for a long task to hand on, which is cancelled when the task's own job is. */
+struct inner_job {
+    struct job job;
+    struct job *outer;
+    size_t worker;
+};
+
+struct job *job_begin_inner(struct inner_job *inner, struct job *outer, size_t worker);
 
 /* Monotonic. */
 int64_t clock_now_ns(void);

@@ -49,7 +49,10 @@ static inline size_t search_at_least(const int64_t *sorted, size_t from, size_t 
 
 /* The same answer in O(log distance), for sweeps whose next answer is near `from`. */
 static inline size_t search_ahead(const int64_t *sorted, size_t from, size_t to, int64_t value) {
-    for (size_t step = 1; from < to; step *= 2) {
+    enum { TRIED_IN_TURN = 3 };
+    for (const size_t near = MIN(from + TRIED_IN_TURN, to); from < near; from++)
+        if (sorted[from] >= value) return from;
+    for (size_t step = 2; from < to; step *= 2) {
         const size_t probe = MIN(from + step, to) - 1;
         if (sorted[probe] >= value) return search_at_least(sorted, from, probe, value);
         from = probe + 1;

@@ -45,7 +45,7 @@ void state_launches(struct statement *statement) {
     const struct run *run = statement->run;
     const struct gpu_summary *gpu = run_gpu(run);
     const uint32_t zone = idlest_zone(run, IDLE_LAUNCHING);
-    const int64_t launches = zone == NO_ID ? 0 : zone_launch_count(run, zone);
+    const int64_t launches = zone == NO_ID ? 0 : run_zones(run)[zone].launches;
     if (launches) {
         statement->finding.zone = run_zone_name(run, zone);
         buffer_printf(&statement->text, "%s makes %s%s for %s of GPU work in %s",

@@ -56,7 +56,7 @@ struct call_walk {
     const struct device_activity *device; /* NULL if this thread does not feed it */
     struct call_roles roles;
     struct map places[CALL_ROLE_COUNT];
-    size_t busy_cursor;
+    size_t busy_cursor, asked_at;
     uint32_t unpriced_site; /* of the last blocking call, or NO_ID */
     struct span unpriced;
     struct span working; /* when there is anything to gain by being ahead */
@@ -117,12 +117,13 @@ static void add_call(struct call_walk *walk, uint32_t id, int64_t limit_ns) {
     walk->limit_ns = limit_ns;
 }
 
-static void walk_track(struct call_walk *walk, const struct track *track) {
+static void walk_track(struct call_walk *walk, const struct track *track, struct job *job) {
     const struct scope *scope = run_scope(walk->run);
     const struct trace *trace = walk->run->trace;
     walk->busy_cursor = 0;
     walk->after_copy = false;
-    for (size_t id = track->first_call, stretch = 0; id < track->first_call + track->call_count; id++) {
+    for (size_t id = track->first_call, stretch = 0;
+         id < track->first_call + track->call_count && job_continues_at(job, id, &walk->asked_at); id++) {
         const int64_t start_ns = trace->gpu.calls.items[id].start_ns;
         stretch = search_ahead(scope->end_ns.items, stretch, scope_count(scope), start_ns + 1);
         if (stretch == scope_count(scope)) break;
@@ -158,7 +159,8 @@ static void add_up_names(struct gpu_calls *calls, const struct cuda_call *all) {
     sort_by_key(calls->names.items, calls->names.count, sizeof *calls->names.items, name_size);
 }
 
-void gpu_calls_build(struct gpu_calls *calls, const struct run *run, const struct device_activity *device) {
+void gpu_calls_build(struct gpu_calls *calls, const struct run *run, const struct device_activity *device,
+                     struct job *job) {
     const struct trace *trace = run->trace;
     struct call_walk walk = {.calls = calls, .run = run, .roles = {.trace = trace}, .unpriced_site = NO_ID};
     *calls = (struct gpu_calls){0};
@@ -166,7 +168,7 @@ void gpu_calls_build(struct gpu_calls *calls, const struct run *run, const struc
     for (size_t id = 0; id < trace->tracks.count; id++) {
         const struct track *track = &trace->tracks.items[id];
         walk.device = device && (!device->pid || device->pid == track->process->pid) ? device : NULL;
-        if (run_tracks(run)[id]) walk_track(&walk, track);
+        if (run_tracks(run)[id]) walk_track(&walk, track, job);
     }
     sort_by_key(calls->sites.items, calls->sites.count, sizeof *calls->sites.items, site_size);
     add_up_names(calls, trace->gpu.calls.items);

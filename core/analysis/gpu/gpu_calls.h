@@ -2,6 +2,7 @@
 #pragma once
 
 #include "core/analysis/gpu/gpu_activity.h"
+#include "core/base/job.h"
 
 struct run;
 
@@ -60,7 +61,8 @@ struct gpu_calls {
 };
 
 /* `device` is the one that costs are judged by, for the calls of its process; or NULL. O(calls). */
-void gpu_calls_build(struct gpu_calls *calls, const struct run *run, const struct device_activity *device);
+void gpu_calls_build(struct gpu_calls *calls, const struct run *run, const struct device_activity *device,
+                     struct job *job);
 void gpu_calls_free(struct gpu_calls *calls);
 /* O(log stretches). */
 bool gpu_call_is_in_scope(const struct run *run, const struct cuda_call *call);

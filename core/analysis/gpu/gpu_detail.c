@@ -145,20 +145,6 @@ struct tallies zone_launched_work(const struct run *run, uint32_t zone) {
     return tally_finish(&work);
 }
 
-int64_t zone_launch_count(const struct run *run, uint32_t zone) {
-    size_t count = 0, cursor = 0;
-    const struct lane *lane = NULL;
-    for (struct zone_walk walk = walk_zone(run, zone); zone_walk_next(&walk); lane = walk.lane) {
-        const struct launched *launched = &trace_track_of(run->trace, walk.lane)->launched;
-        const struct span range = lane_span(walk.lane, walk.range.index);
-        const size_t first =
-            search_ahead(launched->time_ns, walk.lane == lane ? cursor : 0, launched->count, range.start_ns);
-        cursor = search_ahead(launched->time_ns, first, launched->count, range.end_ns);
-        count += cursor - first;
-    }
-    return (int64_t)count;
-}
-
 struct counter_total zone_counter_total(const struct run *run, uint32_t zone, const struct counter *counter) {
     struct counter_total total = {0};
     for (struct zone_walk walk = walk_zone(run, zone); zone_walk_next(&walk);)

@@ -34,7 +34,5 @@ const char *gpu_add_line(struct buffer *out, const struct trace *trace, uint32_t
 
 /* By variant: what was launched while a zone was open in scope, whatever was open inside it. */
 struct tallies zone_launched_work(const struct run *run, uint32_t zone);
-/* O(ranges). */
-int64_t zone_launch_count(const struct run *run, uint32_t zone);
 /* Over the zone's ranges. */
 struct counter_total zone_counter_total(const struct run *run, uint32_t zone, const struct counter *counter);

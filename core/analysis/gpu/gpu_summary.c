@@ -49,17 +49,18 @@ static void consider_gap(struct gpu_summary *summary, struct idle_gap gap) {
 
 /* `sweep` is optional. */
 static void find_gaps(struct gpu_summary *summary, const struct run *run, size_t place,
-                      struct idle_sweep *sweep) {
+                      struct idle_sweep *sweep, struct job *job) {
     const struct device_activity *device = &run_activity(run)->devices.items[place];
     const struct scope *busy = &device->busy.stretches;
     const size_t count = scope_count(busy);
     struct span *longest = &summary->devices.items[place].longest_gap;
     struct idle_gap gap = {.device = place, .track = gpu_feeding_track(run, device)};
-    for (size_t i = 0, next = 0; i < scope_count(run_scope(run)); i++) {
+    for (size_t i = 0, next = 0, asked_at = 0; i < scope_count(run_scope(run)); i++) {
         const struct span stretch = stretch_at(run, i);
         next = search_ahead(busy->end_ns.items, next, count, stretch.start_ns + 1);
         for (gap.span.start_ns = stretch.start_ns;; gap.span.start_ns = busy->end_ns.items[next++]) {
             gap.span.end_ns = next < count ? MIN(busy->start_ns.items[next], stretch.end_ns) : stretch.end_ns;
+            if (!job_continues_at(job, next, &asked_at)) return;
             consider_gap(summary, gap);
             if (next && next < count && span_length(gap.span) > span_length(*longest)) *longest = gap.span;
             if (sweep && span_length(gap.span) > 0) idle_sweep_add(sweep, gap.span);
@@ -71,23 +72,26 @@ static void find_gaps(struct gpu_summary *summary, const struct run *run, size_t
 struct summing {
     struct gpu_summary *summary;
     const struct run *run;
+    struct job *job;
 };
 
 /* The sweep of the calls and their work, and that of the gaps, write to different members, so they run side
  * by side. */
 static void sweep_calls_or_gaps(void *context, size_t of_gaps, size_t worker) {
-    (void)worker;
-    struct gpu_summary *summary = ((const struct summing *)context)->summary;
-    const struct run *run = ((const struct summing *)context)->run;
+    const struct summing *summing = context;
+    struct gpu_summary *summary = summing->summary;
+    const struct run *run = summing->run;
+    struct inner_job inner;
+    struct job *job = job_begin_inner(&inner, summing->job, worker);
     const struct device_activity *lead = &run_activity(run)->devices.items[summary->lead_device];
     if (!of_gaps) {
-        gpu_calls_build(&summary->calls, run, lead);
-        gpu_list_work(summary, run, &(struct job){0});
+        gpu_calls_build(&summary->calls, run, lead, job);
+        gpu_list_work(summary, run, job);
         return;
     }
     struct idle_sweep *sweep = idle_sweep_begin(&summary->idle, run, lead);
     for (size_t place = 0; place < summary->devices.count; place++)
-        find_gaps(summary, run, place, place == summary->lead_device ? sweep : NULL);
+        find_gaps(summary, run, place, place == summary->lead_device ? sweep : NULL, job);
     idle_sweep_end(sweep);
 }
 
@@ -102,7 +106,7 @@ static void describe_devices(struct gpu_summary *summary, const struct run *run,
     (void)run_states(run);
     (void)run_tracks(run);
     (void)run_work(run);
-    job_run(job, 2, sweep_calls_or_gaps, &(struct summing){summary, run});
+    job_run(job, 2, sweep_calls_or_gaps, &(struct summing){summary, run, job});
     gpu_find_bound(summary, run->trace);
 }
 
@@ -133,7 +137,7 @@ static void *make_gpu(const struct run *run, struct job *job) {
     if (run_activity(run)->devices.count)
         describe_devices(&summary, run, job);
     else
-        gpu_calls_build(&summary.calls, run, NULL);
+        gpu_calls_build(&summary.calls, run, NULL, job);
     return memory_copy(&summary, 1, sizeof summary);
 }
 

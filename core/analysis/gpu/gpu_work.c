@@ -9,14 +9,23 @@ static const struct lane *lane_of(const struct trace *trace, const struct lane *
                : trace_lane(trace, trace_range_of(trace, event).lane);
 }
 
-static void choose_by_launch(const struct run *run, bool *chosen) {
-    const struct trace *trace = run->trace;
-    const struct scope *scope = run_scope(run);
+struct choosing {
+    const struct trace *trace;
+    const struct scope *scope;
+    bool *chosen;
+};
+
+/* No two edges lead to the same work. */
+static void choose_by_launch(void *context, size_t from, size_t to) {
+    const struct choosing *choosing = context;
+    const struct trace *trace = choosing->trace;
+    const struct scope *scope = choosing->scope;
+    bool *chosen = choosing->chosen;
     const struct edges *edges = &trace->edges[EDGE_LAUNCH];
     size_t stretch = 0;
     int64_t last_ns = 0;
     const struct lane *calls = NULL, *lane = NULL;
-    for (size_t i = 0; i < edges->count; i++) {
+    for (size_t i = from; i < to; i++) {
         const struct edge edge = edges->by_from[i];
         calls = lane_of(trace, calls, edge.from);
         lane = lane_of(trace, lane, edge.to);
@@ -31,7 +40,6 @@ static void choose_by_launch(const struct run *run, bool *chosen) {
 }
 
 static void *choose_work(const struct run *run, struct job *job) {
-    (void)job;
     const struct trace *trace = run->trace;
     bool *chosen = memory_zeroed(trace->gpu.work.count, sizeof *chosen);
     for (const struct lane *lane = trace->lanes.items; lane < trace->lanes.items + trace->lanes.count;
@@ -45,7 +53,8 @@ static void *choose_work(const struct run *run, struct job *job) {
     }
     /* A stretch of time that the user chose means that time, whatever the rules. */
     if (run->rules == RULES_LOOP && run_frames(run)->count && run->limit.kind != LIMIT_TIME)
-        choose_by_launch(run, chosen);
+        job_run_slices(job, trace->edges[EDGE_LAUNCH].count, choose_by_launch,
+                       &(struct choosing){trace, run_scope(run), chosen});
     return chosen;
 }
 

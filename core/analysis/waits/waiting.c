@@ -133,15 +133,15 @@ static void infer_sites(const struct run *run, uint32_t lead, struct wait_sites 
         const struct stats *stats = &run_zones(run)[zone];
         if (stats->lead_self_ns * INFERRED_ONE_IN < run_scope_ns(run) || !run_shows_zone(run, zone)) continue;
         taken++;
-        int64_t seen = 0;
-        for (struct zone_walk walk = {.trace = run->trace,
-                                     .scope = run_scope(run),
-                                     .zone = zone,
-                                     .lacking = ~stats->lanes,
-                                     .range = {track->first_lane, 0}};
-             zone_walk_next(&walk) && walk.lane->track == lead;)
-            if (seen++ % (stats->count / RANGES_SAMPLED + 1) == 0 && 2 * stats->self_ns > stats->total_ns)
-                ledger_add(&sites->inferred, lead, lane_span(walk.lane, walk.range.index));
+        if (2 * stats->self_ns <= stats->total_ns) continue;
+        struct zone_walk walk = {.trace = run->trace,
+                                 .scope = run_scope(run),
+                                 .zone = zone,
+                                 .lacking = ~stats->lanes,
+                                 .range = {track->first_lane, 0}};
+        for (bool found = zone_walk_next(&walk); found && walk.lane->track == lead;
+             found = zone_walk_ahead(&walk, (size_t)stats->count / RANGES_SAMPLED + 1))
+            ledger_add(&sites->inferred, lead, lane_span(walk.lane, walk.range.index));
     }
     for (size_t i = 0; i < sites->inferred.entries.count; i++) {
         struct ledger_entry *entry = &sites->inferred.entries.items[i];

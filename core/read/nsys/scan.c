@@ -51,7 +51,7 @@ static void take_more(sqlite3_context *sql_context, int count, sqlite3_value **v
 
 static int watch(void *context) {
     const struct scanner *scanner = context;
-    return scanner->worker == 0 ? !job_continues(scanner->job) : scanner->job->cancelled;
+    return !job_continues_on(scanner->job, scanner->worker);
 }
 
 static int prepare(const struct table_scan *table_scan, struct scanner *scanner) {
