@@ -11,8 +11,10 @@ WARNINGS := -Wall -Wextra -Wpedantic -Wshadow -Wconversion -Wno-sign-conversion 
 # Recursive, so that `make deps` can install pkg-config before anything asks it.
 LIBRARY_CFLAGS ?= $(patsubst -I%,-isystem %,$(filter -I%,$(shell $(PKG_CONFIG) --cflags ncursesw sqlite3 libcjson yajl zlib inih 2>/dev/null)))
 LIBRARIES ?= $(shell $(PKG_CONFIG) --libs ncursesw sqlite3 libcjson yajl zlib inih 2>/dev/null || echo -lncursesw -lsqlite3 -lcjson -lyajl -lz -linih)
-# Reading a row takes a dozen calls into SQLite, and -fno-plt saves a jump in each.
-ALL_CFLAGS = -std=c17 -D_GNU_SOURCE -I. -pthread -fno-plt $(WARNINGS) $(LIBRARY_CFLAGS) $(CPPFLAGS) $(CFLAGS)
+# Reading a row takes a dozen calls into SQLite, and -fno-plt saves a jump in each. The vectoriser of straight code
+# stores a span's halves one by one and loads them as one, which stalls the processor.
+TUNING := -fno-plt -fno-tree-slp-vectorize
+ALL_CFLAGS = -std=c17 -D_GNU_SOURCE -I. -pthread $(TUNING) $(WARNINGS) $(LIBRARY_CFLAGS) $(CPPFLAGS) $(CFLAGS)
 LINK = $(CC) $(CFLAGS) $(LDFLAGS) -pthread -o $@ $^ $(LIBRARIES) -lm $(LDLIBS)
 
 SOURCES := $(sort $(shell find core tui -name '*.c'))

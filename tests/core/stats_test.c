@@ -110,7 +110,7 @@ TEST(statistics_equal_plain_loops) {
         assert_true(program->loaded);
         for (int zone = 0; zone < RANDOM_ZONES; zone++)
             check_zone(&program->study.runs[0], &ranges, self_ns, zone, scope);
-        check_walking_ahead(&program->study.runs[0], round % RANDOM_ZONES, 1 + round % 9);
+        check_walking_ahead(&program->study.runs[0], (uint32_t)round % RANDOM_ZONES, 1 + round % 9);
         check_tree_adds_up(program);
         program_end(program);
         free(self_ns);
