@@ -1,7 +1,7 @@
 # Tests, fuzzers, benchmarks and linters.
 .PHONY: test test-asan test-tsan run-tests fuzz bench lint format screens screenshots
 
-SUPPORT := $(call objects,$(PORTABLE_SOURCES) $(wildcard tests/support/*.c) tests/fuzz/targets.c)
+SUPPORT := $(call objects,$(PORTABLE_SOURCES) $(wildcard tests/support/*.c) tests/fuzz/targets.c tests/fuzz/summary_target.c)
 TESTS ?= $(patsubst %.c,%,$(wildcard tests/core/*_test.c tests/tui/*_test.c))
 SHELL_TESTS ?= $(wildcard tests/*_test.sh)
 # Captures from real GPUs, which are not ours to distribute: public/*.sqlite and expected/*.json.
@@ -28,7 +28,7 @@ test-tsan:
 		CFLAGS="$(SANITIZE) -fsanitize=thread" TESTS="tests/core/threads_test tests/core/stats_test" SHELL_TESTS=
 
 FUZZ_SECONDS ?= 600
-FUZZ_TARGETS ?= csv chrome stacks names text options settings model
+FUZZ_TARGETS ?= csv chrome stacks names text options settings model summary
 
 $(BUILD)/fuzzer: $(BUILD)/tests/fuzz/entry.o $(SUPPORT)
 	$(LINK) -fsanitize=fuzzer

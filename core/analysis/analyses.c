@@ -3,12 +3,13 @@
 #include <assert.h>
 
 #include "core/base/memory.h"
+#include "core/digest/digest.h"
 
 _Static_assert(ANALYSIS_COUNT <= 64, "a set of analyses is one word");
 
 struct kept_result {
-    const struct analysis *analysis;
-    unsigned inputs; /* its own, and those of all that it rests on */
+    const struct analysis *analysis; /* NULL for a result that is only lent */
+    unsigned inputs;                 /* its own, and those of all that it rests on */
     bool partial;
     size_t owners;
 };
@@ -45,9 +46,17 @@ static void make(struct analyses *analyses, enum analysis_id id, const struct an
     analyses->allowed = allowed;
 }
 
+void analyses_lend(struct analyses *analyses, enum analysis_id id, const void *result) {
+    analyses->results[id] = (void *)result;
+    analyses->kept[id] = memory_copy(&(struct kept_result){.owners = 1}, 1, sizeof(struct kept_result));
+}
+
 const void *analyses_fetch(struct analyses *analyses, enum analysis_id id, const struct analysis *analysis,
                            const struct run *run) {
     assert(analyses->allowed >> id & 1);
+    const struct digest *digest = run->trace->digest;
+    if (!analyses->kept[id] && digest && digest->results[id])
+        analyses_lend(analyses, id, digest->results[id]);
     if (!analyses->kept[id]) make(analyses, id, analysis, run);
     analyses->readable |= UINT64_C(1) << id;
     return analyses->results[id];
@@ -56,8 +65,8 @@ const void *analyses_fetch(struct analyses *analyses, enum analysis_id id, const
 static void drop(struct analyses *analyses, size_t id) {
     struct kept_result *kept = analyses->kept[id];
     if (kept && !--kept->owners) {
-        if (kept->analysis->release) kept->analysis->release(analyses->results[id]);
-        free(analyses->results[id]);
+        if (kept->analysis && kept->analysis->release) kept->analysis->release(analyses->results[id]);
+        if (kept->analysis) free(analyses->results[id]);
         free(kept);
     }
     analyses->kept[id] = NULL;

@@ -25,6 +25,7 @@ enum analysis_id {
     ANALYSIS_ZONE_WAITING,
     ANALYSIS_CALLS,
     ANALYSIS_WAIT_SITES,
+    ANALYSIS_SPECIMENS,
     ANALYSIS_PATTERNS,
     ANALYSIS_HOLDUPS,
     ANALYSIS_RANKS,
@@ -58,6 +59,8 @@ struct analyses {
 
 /* Shares with `before` (optional) every result that the changed parts of the query leave true. */
 struct analyses *analyses_make(const struct analyses *before, unsigned changed, struct job *job);
+/* Gives a result that has not been made. It stays the lender's, and must outlast its use. */
+void analyses_lend(struct analyses *analyses, enum analysis_id id, const void *result);
 const void *analyses_fetch(struct analyses *analyses, enum analysis_id id, const struct analysis *analysis,
                            const struct run *run);
 /* Whether any result was cut short by a cancelled job. */

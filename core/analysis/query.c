@@ -8,7 +8,7 @@ static bool same_names(const struct pool *a, const struct pool *b) {
     return pool_count(a) == pool_count(b);
 }
 
-static bool same_limit(const struct limit *a, const struct limit *b) {
+bool limits_are_same(const struct limit *a, const struct limit *b) {
     return a->kind == b->kind && a->first_frame == b->first_frame && a->last_frame == b->last_frame &&
            a->span.start_ns == b->span.start_ns && a->span.end_ns == b->span.end_ns;
 }
@@ -36,7 +36,7 @@ struct limits limits_copy(const struct limits *limits) {
 static bool same_scope(const struct query *a, const struct query *b) {
     for (size_t run = 0; run < MAX(a->limits.count, b->limits.count); run++) {
         const struct limit left = query_limit(a, run), right = query_limit(b, run);
-        if (!same_limit(&left, &right)) return false;
+        if (!limits_are_same(&left, &right)) return false;
     }
     return a->phase == b->phase;
 }

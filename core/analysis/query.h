@@ -68,6 +68,7 @@ enum query_part {
 
 /* The parts that differ. */
 unsigned query_changes(const struct query *from, const struct query *to);
+bool limits_are_same(const struct limit *a, const struct limit *b);
 struct limit query_limit(const struct query *query, size_t run);
 void query_limit_all(struct query *query, struct limit limit);
 /* Leaves the limits of the other runs as they are. */

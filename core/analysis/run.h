@@ -142,7 +142,7 @@ static inline bool run_covers_runtime(const struct run *run) {
 }
 
 static inline bool run_has_gpu_work(const struct run *run) {
-    return run->trace->gpu.work.count > 0;
+    return run->trace->gpu.work.count > 0 || run->trace->events_left_out[LANE_GPU] > 0;
 }
 
 /* One of our own phrases, written in Kit's words, in those of this run's loop: "frame" may become "step",

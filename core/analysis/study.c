@@ -4,6 +4,7 @@
 
 #include "core/analysis/choices.h"
 #include "core/build/folding.h"
+#include "core/digest/digest.h"
 
 struct kept_comparison {
     bool made, partial;
@@ -18,7 +19,8 @@ static void share_counters(struct study *study, const struct trace *traces) {
         for (uint32_t id = 0; id < pool_count(&traces[i].counters); id++)
             pool_add_text(&counters, pool_text(&traces[i].counters, id));
     for (size_t i = 0; i < study->run_count; i++) {
-        study->views[i] = folding_make_view(&traces[i], &counters, study->job);
+        study->views[i] = traces[i].digest ? digest_make_view(&traces[i], &counters)
+                                           : folding_make_view(&traces[i], &counters, study->job);
         study->runs[i].trace = study->views[i] ? study->views[i] : &traces[i];
     }
     pool_free(&counters);
@@ -53,9 +55,13 @@ static void drop_comparison(struct kept_comparison *kept) {
 }
 
 bool study_apply(struct study *study, const struct query *query, struct error *error) {
-    const unsigned changed = study->query ? query_changes(study->query, query) : ~0U;
     struct query *copy = memory_alloc(1, sizeof *copy);
     *copy = query_copy(query);
+    if (!digest_adopt_choices(copy, study->runs, study->run_count, error)) {
+        free_runs(NULL, 0, copy);
+        return false;
+    }
+    const unsigned changed = study->query ? query_changes(study->query, copy) : ~0U;
     struct run *runs = memory_alloc(study->run_count, sizeof *runs);
     for (size_t i = 0; i < study->run_count; i++)
         runs[i] = (struct run){.trace = study->runs[i].trace,
@@ -119,7 +125,8 @@ void study_move(struct study *to, struct study *from) {
 void study_free(struct study *study) {
     if (study->comparison) drop_comparison(study->comparison);
     free_runs(study->runs, study->run_count, study->query);
-    for (size_t i = 0; i < study->run_count; i++) folding_free_view(study->views[i]);
+    for (size_t i = 0; i < study->run_count; i++)
+        (study->views[i] && study->views[i]->digest ? digest_free_view : folding_free_view)(study->views[i]);
     pool_free(&study->phrases);
     free(study->views);
     free(study->comparison);

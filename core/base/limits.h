@@ -15,6 +15,7 @@ enum {
     LIMIT_GZIP_RATIO = 250, /* real traces expand up to 40 times, and endless repeats over 290: refused */
     LIMIT_GZIP_FREE_BYTES = 32 << 20, /* any ratio is allowed up to this much text */
     LIMIT_FILES = 20000,              /* opened together: refused */
+    LIMIT_SUMMARY_BYTES = 64 << 20,   /* of a summary file: refused, and not written */
     LIMIT_COUNTERS = 4096,            /* of a Chrome trace; events of further ones are counted */
     LIMIT_SETTINGS_BYTES = 256 << 10, /* of a settings file: refused */
     LIMIT_SETTINGS_KEY_BYTES = 190, /* before the = of its lines, which is what inih has room for: refused */

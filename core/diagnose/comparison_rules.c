@@ -109,6 +109,18 @@ void doubt_profiler(const struct inquiry *inquiry) {
             NULL);
 }
 
+/* Beside a run without frames a capture is taken whole, but a summary file keeps its phase. */
+void doubt_phase(const struct inquiry *inquiry) {
+    const struct run *runs = inquiry->comparison->runs, *narrower = &runs[runs[0].phase == PHASE_ALL];
+    if (runs[0].phase != runs[1].phase)
+        inquiry_notice(inquiry,
+                       string_printf("%s covers only its %s phase, and the other run covers everything. Make "
+                                     "the summary with --phase all.",
+                                     short_name(text_base_name(narrower->trace->capture.file)).text,
+                                     in_words(narrower, phase_name(narrower->phase))),
+                       NULL);
+}
+
 void doubt_few_frames(const struct inquiry *inquiry) {
     const struct comparison *comparison = inquiry->comparison;
     const size_t before = run_frame_stats(&comparison->runs[0])->runtime,

@@ -2,6 +2,7 @@
 #include <math.h>
 #include <string.h>
 
+#include "core/analysis/causes/specimens.h"
 #include "core/base/text.h"
 #include "core/diagnose/blame.h"
 #include "core/diagnose/rank_words.h"
@@ -132,9 +133,12 @@ static struct occasions occasions_on(const struct inquiry *inquiry, const struct
         if (peer_is_late(world, peer_at(world, world->lead), step))
             ARRAY_PUSH(chosen, frames_nearest(frames, own.start_ns + own.length_ns / 2));
     }
-    struct occasions occasions = chosen.count ? occasions_of_frames(run, chosen.items, chosen.count)
-                                 : peer->rank->has_steps ? (struct occasions){0}
-                                                         : occasions_of_scope(run, run_scope(run));
+    /* Across files only the specimens are searched, so that summaries give the same answer. */
+    struct occasions occasions = !peer->rank->has_steps ? occasions_of_scope(run, run_scope(run))
+                                 : !chosen.count        ? (struct occasions){0}
+                                 : inquiry->omissions
+                                     ? occasions_of_specimens(run, chosen.items, chosen.count)
+                                     : occasions_of_frames(run, chosen.items, chosen.count);
     if (occasions.run) move_to_rank(&occasions, peer->rank);
     free(chosen.items);
     return occasions;

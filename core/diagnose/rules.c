@@ -103,6 +103,7 @@ const struct rule RULES[] = {
     {"command-differs", doubt_command, ABOUT_COMPARISON, TONE_WARNING, NEVER, NULL},
     {"process-count-differs", doubt_process_count, ABOUT_COMPARISON, TONE_WARNING, NEVER, NULL},
     {"profiler-differs", doubt_profiler, ABOUT_COMPARISON, TONE_WARNING, NEVER, NULL},
+    {"phase-differs", doubt_phase, ABOUT_COMPARISON, TONE_WARNING, NEVER, NULL},
     {"few-frames", doubt_few_frames, ABOUT_COMPARISON, TONE_WARNING, NEVER,
      "Record more frames."},
 

@@ -83,7 +83,7 @@ rule_check notice_leaf_only_samples, notice_other_programs;
 rule_check notice_traced_nvtx, notice_lost_hook, notice_flood;
 /* comparison_rules.c */
 rule_check doubt_same_file, doubt_ranks, doubt_gpu, doubt_cpu, doubt_command, doubt_process_count,
-    doubt_profiler, doubt_few_frames;
+    doubt_profiler, doubt_phase, doubt_few_frames;
 
 /* rank_rules.c */
 rule_check find_slow_ranks, find_slow_host, find_moving_straggler, find_least_waiting_rank,

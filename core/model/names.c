@@ -43,6 +43,10 @@ bool name_pattern(const char *name, struct buffer *pattern) {
     return true;
 }
 
+bool name_folds(const char *name, const struct pool *patterns, struct buffer *pattern) {
+    return name_pattern(name, pattern) && pool_find_text(patterns, pattern->text) != NO_ID;
+}
+
 bool name_counts_steps(const char *name) {
 
     size_t end = strlen(name);

@@ -3,6 +3,7 @@
 
 #include "core/base/buffer.h"
 #include "core/base/job.h"
+#include "core/base/pool.h"
 #include "core/model/trace.h"
 
 #define UNNAMED_ZONE "(unnamed)"
@@ -14,3 +15,5 @@ bool name_pattern(const char *name, struct buffer *pattern);
 /* Whether the name ends in a number after the word step, iter, iteration, batch or frame. */
 bool name_counts_steps(const char *name);
 bool name_is_gil(const char *name);
+/* Whether the name's pattern, which is left in `pattern`, is one of these. */
+bool name_folds(const char *name, const struct pool *patterns, struct buffer *pattern);

@@ -9,6 +9,21 @@ struct range_ref trace_range_of(const struct trace *trace, uint32_t event) {
     return (struct range_ref){(uint32_t)lane, event - trace->lanes.items[lane].first_event};
 }
 
+size_t trace_count_events(const struct trace *trace, enum lane_kind kind) {
+    size_t count = trace->events_left_out[kind];
+    for (size_t id = 0; id < trace->lanes.count; id++)
+        if (trace->lanes.items[id].kind == kind) count += trace->lanes.items[id].count;
+    return count;
+}
+
+bool trace_has_events_like(const struct trace *trace, unsigned flags) {
+    for (size_t id = 0; id < trace->lanes.count; id++)
+        if (kind_is(trace->lanes.items[id].kind, flags)) return true;
+    for (enum lane_kind kind = 0; kind < LANE_KIND_COUNT; kind++)
+        if (trace->events_left_out[kind] && kind_is(kind, flags)) return true;
+    return false;
+}
+
 size_t trace_listed_devices(const struct trace *trace) {
     size_t count = 0;
     while (count < trace->devices.count && trace->devices.items[count].name) count++;

@@ -78,6 +78,9 @@ struct trace {
     struct gpu gpu;
     struct capture capture;
     struct detail_source details;
+    /* Of a summary file, which has no lanes: what it stores instead, and how many events its capture had. */
+    struct digest *digest; /* NULL for any other file; closing `details` frees it */
+    size_t events_left_out[LANE_KIND_COUNT];
 };
 
 /* One range of one lane. */
@@ -151,6 +154,10 @@ static inline const struct gpu_operation *trace_operation_at(const struct trace 
 
 /* O(log lanes). */
 struct range_ref trace_range_of(const struct trace *trace, uint32_t event);
+/* How many events of this kind were recorded. O(lanes). */
+size_t trace_count_events(const struct trace *trace, enum lane_kind kind);
+/* Whether any were of a kind with one of these flags. */
+bool trace_has_events_like(const struct trace *trace, unsigned flags);
 /* How many devices, from the first, the file lists by name. */
 size_t trace_listed_devices(const struct trace *trace);
 /* NULL if there is none. O(log n). */

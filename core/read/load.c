@@ -58,8 +58,8 @@ static bool check_unchanged(const char *path, const struct stat *before, struct 
 }
 
 /* A title above a CSV's header can begin as JSON does. */
-static const struct reader *const READERS[] = {&nsys_export_reader, &nsys_report_reader, &tracy_reader,
-                                               &chrome_reader};
+static const struct reader *const READERS[] = {&nsys_export_reader, &nsys_report_reader, &digest_reader,
+                                               &tracy_reader, &chrome_reader};
 
 static bool rewind_input(const struct input *input, struct error *error) {
     return (!ferror(input->file) && fseek(input->file, 0, SEEK_SET) == 0) ||
@@ -83,7 +83,8 @@ bool load_file(const char *path, bool raw_names, struct trace *trace, struct job
     if (!input.file) return error_set(error, "%s. Check who may read it", strerror(errno));
     struct draft draft;
     draft_begin(&draft, trace, raw_names);
-    const bool read = read_input(&input, &draft, job, error) && draft_finish(&draft, job, error);
+    const bool read =
+        read_input(&input, &draft, job, error) && (trace->digest || draft_finish(&draft, job, error));
     draft_free(&draft);
     fclose(input.file);
     trace->capture.file = memory_string(path);

@@ -23,4 +23,4 @@ struct reader {
     bool (*read)(const struct input *input, struct draft *draft, struct job *job, struct error *error);
 };
 
-extern const struct reader nsys_export_reader, nsys_report_reader, tracy_reader, chrome_reader;
+extern const struct reader nsys_export_reader, nsys_report_reader, digest_reader, tracy_reader, chrome_reader;

@@ -1,10 +1,11 @@
 #include "core/report/report.h"
 
+#include "core/digest/digest.h"
 #include "core/report/sheets/sheets.h"
 #include "core/report/writers/sheet_writer.h"
 
 const char *report_format_name(enum report_format format) {
-    static const char *const names[] = {"text", "markdown", "json", "csv", "folded"};
+    static const char *const names[] = {"text", "markdown", "json", "csv", "folded", "summary"};
     return names[format];
 }
 
@@ -65,6 +66,7 @@ static bool write_folded(FILE *out, const struct study *study, bool of_many, str
     if (run->source == STACK_SOURCE_COUNT)
         return error_set(error, "%s: it has no stacks to fold. To record them:\n  %s", file,
                          recipe.code ? recipe.code : profile_recording_command(STACKS_PYTHON));
+    if (run->trace->digest) return digest_refuse(run->trace, "whole stacks", error);
     report_write_folded_profile(out, run_profile(run),
                                 &(struct profile_view){.weight = profile_natural_weight(run_profile(run)),
                                                        .with_calls = true,
@@ -72,12 +74,24 @@ static bool write_folded(FILE *out, const struct study *study, bool of_many, str
     return true;
 }
 
+static bool write_summary(FILE *out, const struct study *study, bool are_many, struct error *error) {
+    if (are_many)
+        return error_set(
+            error, "--format summary takes one file. Run it once for each, and open the summaries together");
+    char *text = digest_text(&study->runs[0], error);
+    if (!text) return false;
+    fputs(text, out);
+    free(text);
+    return true;
+}
+
 bool report_write(FILE *out, const struct study *study, const struct report_options *options,
                   struct error *error) {
     const enum grouping grouping = report_grouping(options);
     const struct group *group = options->collection ? options->collection->groups : NULL;
-    if (options->format == REPORT_FOLDED)
-        return write_folded(out, study, study->run_count > 1 || grouping != GROUPING_RUNS, error);
+    const bool are_many = study->run_count > 1 || grouping != GROUPING_RUNS;
+    if (options->format == REPORT_FOLDED) return write_folded(out, study, are_many, error);
+    if (options->format == REPORT_SUMMARY) return write_summary(out, study, are_many, error);
     if (options->format == REPORT_JSON) {
         report_write_json(out, study, options);
     } else if (options->format != REPORT_CSV) {

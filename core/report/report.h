@@ -13,6 +13,7 @@ enum report_format {
     REPORT_JSON,
     REPORT_CSV,
     REPORT_FOLDED,
+    REPORT_SUMMARY,
     REPORT_FORMAT_COUNT
 };
 
@@ -29,7 +30,7 @@ struct report_options {
     enum zone_column sort;
     size_t top; /* rows in each list; 0 for all */
     bool ascii;
-    struct collection *collection; /* optional: that the study is the part in view of */
+    struct collection *collection;   /* optional: that the study is the part in view of */
     const struct options *given;     /* optional: the settings files and the budgets come from here */
     const struct reopener *reopener; /* optional */
 };

@@ -242,7 +242,7 @@ enum {
 };
 
 const struct setting SETTINGS[] = {
-    {"format", "FORMAT", "print text, markdown, json, csv or folded, and exit", take_format, format_at, 0},
+    {"format", "FORMAT", "print text, markdown, json, csv, folded or summary, and exit", take_format, format_at, 0},
     {"marker", "NAME", "the zone that is one frame or step: a name or a glob", take_marker, NULL, NAMES | SCOPE | SAVED},
     {"no-marker", NULL, "look for no loop, and add up the whole run", take_no_marker, NULL, STEERED | SAVED},
     {"rules", "RULES", "kit or loop: how frames are measured (by the marker)", take_rules, rules_at, CARRIED},

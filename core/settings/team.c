@@ -48,6 +48,11 @@ const char *family_name(enum kernel_family family) {
                                    : pool_text(&installed->families, family - FAMILY_OF_TEAM);
 }
 
+enum kernel_family team_family_named(const char *name) {
+    const uint32_t own = pool_find_text(&installed->families, name);
+    return own == NO_ID ? FAMILY_OTHER : FAMILY_OF_TEAM + own;
+}
+
 char *noise_group_members(enum noise_group group) {
     struct buffer members = {0};
     if (group < NOISE_OF_TEAM) buffer_add(&members, NOISE_GROUPS[group].members);

@@ -38,5 +38,7 @@ enum kernel_family team_family_of(const char *name);
 size_t noise_group_count(void);
 const char *noise_group_name(enum noise_group group);
 const char *family_name(enum kernel_family family);
+/* FAMILY_OTHER if the team has none of that name. */
+enum kernel_family team_family_named(const char *name);
 /* What a group holds, in a few words. The caller frees it. */
 char *noise_group_members(enum noise_group group);

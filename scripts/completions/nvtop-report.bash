@@ -12,7 +12,7 @@ _nvtop_report() {
     fi
 
     case $flag in
-    --format) choices='text markdown json csv folded' ;;
+    --format) choices='text markdown json csv folded summary' ;;
     --rules) choices='kit loop' ;;
     --statistic) choices='mean p50 p95 p99' ;;
     --phase) choices='all startup loading runtime shutdown' ;;
@@ -41,7 +41,7 @@ _nvtop_report() {
         fi
         choices='--format --marker --no-marker --rules --spike-factor --raw-names --phase --frames --range
             --pid --thread --show-noise --hide --only --sort --top --stacks --fail-above --statistic
-            --unhide --check-budgets --pane --at --select --filter --config --no-config --unset
+            --ranks --series --unhide --check-budgets --pane --at --select --filter --config --no-config --unset
             --ascii --no-color --mouse --help --version'
         ;;
     esac

@@ -56,7 +56,7 @@ TEST(pytorch_steps_operators_and_kernels_count_once_and_exactly) {
     const struct trace *trace = program->collection.loan.traces;
     assert_int_equal(trace_span_of(trace, first_range(trace, "aten::mm")).start_ns, 100046);
     assert_int_equal(trace->capture.started_ns, INT64_C(1712195495519000001));
-    assert_int_equal(trace->capture.rank, 1);
+    assert_int_equal(run_ranks(program->study.runs)->items[0].claims[RANK_RECORDED], 1);
     assert_int_equal(trace->gpu.counters.count, 1);
     assert_near((double)trace->gpu.counters.items[0].values.items[1], 40, 0);
     struct range_detail detail;

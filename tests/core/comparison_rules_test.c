@@ -3,6 +3,7 @@
 
 #include "tests/support/check.h"
 #include "tests/support/rule_cases.h"
+#include "tests/support/summaries.h"
 
 enum { ENOUGH_FRAMES = 30 };
 
@@ -76,6 +77,11 @@ static struct program *other_profiler(bool fires) {
     return START(fires ? write_run("before.sqlite", 0, "") : TRACY("v1"), TRACY("v2-events"));
 }
 
+static struct program *summary_of_runtime(bool fires) {
+    return START(fires ? TRACY("v1") : TRACY("v1-events"),
+                 summary_of(START(TRACY("v2-events")), "after.json"));
+}
+
 static struct program *one_frame_short(bool fires) {
     return start_changed(fires ? "DELETE FROM NVTX_EVENTS WHERE rowid = 1" : "");
 }
@@ -90,6 +96,7 @@ static const struct rule_case CASES[] = {
     {"command-differs", .start = other_command},
     {"process-count-differs", .start = more_processes},
     {"profiler-differs", .start = other_profiler},
+    {"phase-differs", .start = summary_of_runtime},
     {"few-frames", .start = one_frame_short},
 };
 

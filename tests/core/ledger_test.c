@@ -73,8 +73,9 @@ TEST(a_ledger_equals_a_naive_loop) {
         uint64_t dice = seed;
         bool hidden[RANDOM_ZONES];
         for (size_t zone = 0; zone < RANDOM_ZONES; zone++) hidden[zone] = !random_below(&dice, 4);
-        struct ledger ledger = {
-            .trace = program->traces, .states = run_states(program->study.runs), .hidden = hidden};
+        struct ledger ledger = {.trace = program->collection.loan.traces,
+                                .states = run_states(program->study.runs),
+                                .hidden = hidden};
         struct plain_ledger plain = {0};
         struct span span = {0};
         uint32_t track = 0;

@@ -39,7 +39,7 @@ static struct loaded *load(const char *const *paths) {
 
 static void unload(struct loaded *loaded) {
     study_free(&loaded->study);
-    for (size_t i = 0; i < loaded->count; i++) trace_free(&loaded->collection.loan.traces[i]);
+    for (size_t i = 0; i < loaded->count; i++) trace_free(&loaded->traces[i]);
     free(loaded);
 }
 
@@ -149,9 +149,9 @@ TEST(a_counter_folds_in_every_run_and_no_trace_is_renamed) {
     const struct run *runs = loaded->study.runs;
     check_names(runs[0].trace, "step #;tail;", "step #;step #;tail;");
     check_names(runs[1].trace, "step #;tail;", "step #;step #;step #;tail;");
-    check_names(&loaded->collection.loan.traces[0], own, own);
-    assert_ptr_equal(runs[1].trace, &loaded->collection.loan.traces[1]);
-    assert_ptr_equal(runs[2].trace, &loaded->collection.loan.traces[2]);
+    check_names(&loaded->traces[0], own, own);
+    assert_ptr_equal(runs[1].trace, &loaded->traces[1]);
+    assert_ptr_equal(runs[2].trace, &loaded->traces[2]);
 
     const struct stats *steps = &run_zones(&runs[0])[pool_find_text(&runs[0].trace->zones, "step #")];
     assert_int_equal(steps->count, 2);
@@ -174,7 +174,7 @@ TEST(a_query_keeps_the_results_that_it_leaves_true) {
     struct study *study = &loaded->study;
     const struct frames *frames = run_frames(study->runs);
     const struct stats *zones = run_zones(study->runs);
-    const uint32_t physics = pool_find_text(&loaded->collection.loan.traces[0].zones, "physics");
+    const uint32_t physics = pool_find_text(&loaded->traces[0].zones, "physics");
     struct query query = QUERY_DEFAULT;
     assert_true(run_shows_zone(study->runs, physics));
 
@@ -240,7 +240,7 @@ static struct limit random_limit(const struct trace *trace, uint64_t *seed) {
 /* Changes one part, since that is what shows a dependency that an analysis has not named. */
 static void change_query(struct query *query, const struct loaded *loaded, uint64_t *seed) {
     const size_t run = (size_t)random_below(seed, (int64_t)loaded->count);
-    const struct trace *trace = &loaded->collection.loan.traces[run];
+    const struct trace *trace = &loaded->traces[run];
     const struct track *track = &trace->tracks.items[random_below(seed, (int64_t)trace->tracks.count)];
     const char *zone = trace_zone_name(trace, (uint32_t)random_below(seed, pool_count(&trace->zones)));
     const bool clears = random_below(seed, 2);

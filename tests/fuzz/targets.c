@@ -123,7 +123,7 @@ static void fuzz_options(const uint8_t *bytes, size_t length) {
     struct error error = {""};
     if (options_parse(&options, argc, argv, &error)) {
         const struct limit last = query_limit(&options.query, 1), *limit = &last;
-        REQUIRE(options.task != RUN_PROGRAM || (options.file_count >= 1 && options.file_count <= SIDES));
+        REQUIRE(options.task != RUN_PROGRAM || options.file_count >= 1);
         REQUIRE(options.query.spike_factor >= 1 && limit->first_frame <= limit->last_frame &&
                 span_length(limit->span) >= 0);
     } else {
@@ -252,8 +252,27 @@ static void fuzz_model(const uint8_t *bytes, size_t length) {
     exercise(program_start(1, (const char *const[]){"--top=0", path, other, NULL}), bytes + 1, key_count);
 }
 
+/* An input that begins as JSON does is the file itself. */
+static void fuzz_summary(const uint8_t *bytes, size_t length) {
+    if (!length) return;
+    const char *path = *bytes == '{' ? scratch_write("fuzz.json", bytes, length)
+                                     : fuzz_edited_summary(bytes, length),
+               *other = *bytes & 0x40 ? fuzz_sound_summary(*bytes + (*bytes >> 4 & 1)) : NULL;
+    const bool is_after = other && *bytes & 0x20;
+    struct program *program =
+        program_start(1, (const char *const[]){*bytes & 0x80 ? "--statistic=p99" : "--top=0",
+                                               is_after ? other : path, is_after ? path : other, NULL});
+    if (program->loaded) {
+        program_view(program, 100, 40);
+        require_harmless(program_press(program, "1<Enter>2<Enter>3<Enter>aa6aaa78<Down><Enter>"));
+    }
+    exercise(program, bytes, MIN(length, 16));
+}
+
 const struct fuzz_target FUZZ_TARGETS[] = {
-    {"csv", fuzz_csv},           {"chrome", fuzz_chrome}, {"stacks", fuzz_stacks},
-    {"names", fuzz_names},       {"text", fuzz_text},     {"options", fuzz_options},
-    {"settings", fuzz_settings}, {"model", fuzz_model},   {NULL, NULL},
+    {"csv", fuzz_csv},           {"chrome", fuzz_chrome},
+    {"stacks", fuzz_stacks},     {"names", fuzz_names},
+    {"text", fuzz_text},         {"options", fuzz_options},
+    {"settings", fuzz_settings}, {"model", fuzz_model},
+    {"summary", fuzz_summary},   {NULL, NULL},
 };

@@ -11,3 +11,8 @@ struct fuzz_target {
 
 /* Ends in a target without a name. */
 extern const struct fuzz_target FUZZ_TARGETS[];
+
+/* summary_target.c. Both return the path of a scratch file. */
+const char *fuzz_sound_summary(size_t choice);
+/* The first byte chooses the sound one, and the rest edit it. */
+const char *fuzz_edited_summary(const uint8_t *bytes, size_t length);

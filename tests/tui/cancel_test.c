@@ -87,7 +87,7 @@ TEST(output_that_was_given_up_is_whole_and_masked_in_the_end) {
     const char *const files[] = {write_output(), NULL};
     for (int at = 1, countdown = 0; countdown <= 0; at++) {
         struct program *program = program_start(1, files);
-        const struct capture *capture = &program->traces->capture;
+        const struct capture *capture = &program->collection.loan.traces->capture;
         countdown = at;
         const struct output *output =
             capture_output(capture, &(struct job){.watch = count_down, .context = &countdown});

@@ -2,6 +2,7 @@
 #include "core/base/text.h"
 #include "tests/support/captures.h"
 #include "tests/support/check.h"
+#include "tests/support/summaries.h"
 #include "tui/app/keymap.h"
 
 enum { KEYS = 700, KEYS_A_SIZE = 35 };
@@ -49,6 +50,21 @@ TEST(random_keys_break_nothing) {
     press_at_random(START(TRACY("v1"), TRACY("v2-events")));
 }
 
+static void browse_summary(const char *path, const char *expected) {
+    (void)expected;
+    press_at_random(START(summary_of(START(path), "browsed.json")));
+}
+
+TEST(random_keys_break_nothing_in_a_summary) {
+    captures_visit(browse_summary);
+    browse_summary(TRACY("v1"), NULL);
+    browse_summary(CAPTURE("faults/wrapper-kernels"), NULL);
+    press_at_random(START(summary_of(START(CAPTURE("kit-v1")), "before.json"), CAPTURE("kit-v2")));
+    press_at_random(START(CAPTURE("diagnosis/c-limiter"), SUMMARY_V1));
+    press_at_random(START(summary_of(START(TRACY("v1")), "before.json"),
+                          summary_of(START(TRACY("v2-events")), "after.json")));
+}
+
 TEST(the_ascii_look_is_complete) {
     struct program *program = START("--ascii", CAPTURE("sim"), CAPTURE("kit-v2"));
     program_view(program, 120, 40);
@@ -69,5 +85,5 @@ TEST(a_small_terminal_says_so_and_keeps_running) {
     program_end(program);
 }
 
-RUN_TESTS(CASE(random_keys_break_nothing), CASE(the_ascii_look_is_complete),
-          CASE(a_small_terminal_says_so_and_keeps_running))
+RUN_TESTS(CASE(random_keys_break_nothing), CASE(random_keys_break_nothing_in_a_summary),
+          CASE(the_ascii_look_is_complete), CASE(a_small_terminal_says_so_and_keeps_running))

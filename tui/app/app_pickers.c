@@ -3,6 +3,7 @@
 
 #include "core/analysis/frames/candidates.h"
 #include "core/analysis/zones/noise.h"
+#include "core/digest/digest.h"
 #include "tui/app/app.h"
 
 enum pick_kind {
@@ -155,6 +156,11 @@ static void fill_picker(struct app *app) {
 }
 
 void app_open_picker(struct app *app, enum app_mode mode) {
+    const struct digest *digest = app_run(app)->trace->digest;
+    if (digest && mode != MODE_NOISE) {
+        app_say(app, "That choice needs the capture, %s.", digest->capture_file);
+        return;
+    }
     picker_empty(&app->picker);
     app->picker = (struct picker){0};
     app->mode = mode;

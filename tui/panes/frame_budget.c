@@ -1,5 +1,6 @@
 #include "tui/panes/frame_budget.h"
 
+#include "core/digest/digest.h"
 #include "tui/widgets/split_bar.h"
 
 /* A state that takes less of a frame than this is not named. */
@@ -10,6 +11,7 @@ bool frame_budget_is_known(const struct run *run) {
 }
 
 static struct budget budget_of(const struct run *run, size_t frame) {
+    if (run->trace->digest) return digest_frame_budget(run, frame);
     return waits_budget(&run_states(run)->tracks[run_lead_track(run)], frames_span(run_frames(run), frame));
 }
 

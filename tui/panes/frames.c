@@ -1,6 +1,7 @@
 /* Pane 2: frame times in order and as a distribution, a list of frames, and why the selected one was slow. */
 #include "core/analysis/frames/causes.h"
 #include "core/base/text.h"
+#include "core/digest/digest.h"
 #include "core/report/tables/tables.h"
 #include "tui/panes/frame_budget.h"
 #include "tui/panes/parts.h"
@@ -231,12 +232,16 @@ static void draw_causes(const struct view *view, struct canvas canvas) {
         table_draw_text(canvas, y, &layout, SELF, style, units_time(cause->self_ns).text);
         table_draw_text(canvas, y, &layout, USUAL, QUIET, units_time(cause->usual_ns).text);
         table_draw_text(canvas, y, &layout, CALLS, QUIET, units_count(cause->count).text);
-        table_draw_text(canvas, y, &layout, THREAD, QUIET,
-                        trace_track_of(run->trace, trace_lane(run->trace, cause->range.lane))->name);
+        table_draw_text(canvas, y, &layout, THREAD, QUIET, run->trace->tracks.items[cause->track].name);
         if (state->focus == FOCUS_CAUSES)
             cursor_mark(&state->causes, canvas, y, state->causes.top + (size_t)y, true);
     }
-    if (!causes->count) canvas_text(canvas, 2, 0, QUIET, "No zone took longer than usual.");
+    if (causes->are_unknown) {
+        canvas_text(canvas, 2, 0, QUIET, "Not in the summary. Open its capture:");
+        canvas_fit(canvas, 2, 1, canvas.width - 3, QUIET, run->trace->digest->capture_file);
+    } else if (!causes->count) {
+        canvas_text(canvas, 2, 0, QUIET, "No zone took longer than usual.");
+    }
     table_layout_free(&layout);
 }
 
@@ -322,6 +327,12 @@ static void list_place(const struct view *view, struct place_words *words) {
     state->by_state = words_switch(words, "states", state->by_state);
 }
 
+/* A summary file has no ranges, and its timeline says where they are. */
+static struct link link_to_event(struct range_ref range) {
+    return (struct link){
+        .kind = range.lane == NO_ID ? LINK_TIME : LINK_RANGE, .id = range.lane, .index = range.index};
+}
+
 static bool enter(const struct view *view) {
     struct state *state = view->state;
     const struct cache *cache = view->cache;
@@ -337,7 +348,7 @@ static bool enter(const struct view *view) {
         state->causes.row = (size_t)(causes_chief(view->run, &cache->causes) - cache->causes.items);
     } else if (state->focus == FOCUS_LIST) {
         const struct range_ref range = run_frames(view->run)->ranges[*view->frame];
-        view_follow(view, (struct link){.kind = LINK_RANGE, .id = range.lane, .index = range.index});
+        view_follow(view, link_to_event(range));
     } else {
         return false;
     }
@@ -409,8 +420,7 @@ static struct link selected(const struct view *view) {
                    : NO_LINK;
     if (state->focus == FOCUS_LIST || state->causes.row >= cache->causes.count)
         return (struct link){.kind = LINK_FRAME, .index = *view->frame};
-    const struct range_ref range = cache->causes.items[state->causes.row].range;
-    return (struct link){.kind = LINK_RANGE, .id = range.lane, .index = range.index};
+    return link_to_event(cache->causes.items[state->causes.row].range);
 }
 
 static bool explain(const struct view *view, struct sheet *sheet) {

@@ -141,7 +141,8 @@ static void change_run(const struct view *view, const struct run *from) {
 
 static bool explain(const struct view *view, struct sheet *sheet) {
     const struct trace *trace = view->run->trace;
-    if (run_has_gpu_work(view->run) || trace->gpu.counters.count || trace->gpu.calls.count) return false;
+    if (run_has_gpu_work(view->run) || trace->gpu.counters.count || trace_count_events(trace, LANE_CALLS))
+        return false;
     sheet_heading(sheet, "No CUDA work");
     if (!parts_add_notice(view, sheet, "kit-no-kernels"))
         sheet_text(sheet, TONE_PLAIN, "This capture has no CUDA kernels, copies or memsets.");

@@ -28,9 +28,7 @@ struct cache {
 
 /* Whether the program marked any ranges; the GIL's are the profiler's. */
 static bool is_annotated(const struct run *run) {
-    for (uint32_t id = 0; id < run->trace->lanes.count; id++)
-        if (kind_is(trace_lane(run->trace, id)->kind, KIND_ANNOTATION)) return true;
-    return run->trace->summary.count > 0;
+    return trace_has_events_like(run->trace, KIND_ANNOTATION) || run->trace->summary.count > 0;
 }
 
 static bool lacks_nvtx(const struct run *run) {

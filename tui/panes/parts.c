@@ -5,6 +5,7 @@
 
 #include "core/base/text.h"
 #include "core/base/units.h"
+#include "core/report/sheets/sheets.h"
 #include "core/report/tables/tables.h"
 #include "core/report/writers/sheet_writer.h"
 #include "tui/panes/frame_budget.h"
@@ -245,6 +246,11 @@ bool parts_explain_summary(const struct view *view, struct sheet *sheet, const c
                view->run->trace->capture.format->title, what);
     sheet_code(sheet, view->run->trace->capture.format->events_command);
     return true;
+}
+
+bool parts_explain_digest(const struct view *view, struct sheet *sheet, const char *what) {
+    if (view->run->trace->digest) sheet_heading(sheet, "Not in the summary");
+    return sheet_add_needs_capture(sheet, view->run, what);
 }
 
 bool parts_explain_no_ranges(const struct view *view, struct sheet *sheet) {

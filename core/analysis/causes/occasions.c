@@ -1,5 +1,6 @@
 #include "core/analysis/causes/occasions.h"
 
+#include "core/analysis/causes/specimens.h"
 #include "core/analysis/run.h"
 
 enum { EVENTS_ALWAYS_WALKED = 150000, WALKED_ONE_IN = 60, FEWEST_FRAMES = 48, MOST_FRAMES = 2048 };
@@ -38,6 +39,7 @@ size_t frames_affordable(const struct run *run) {
 }
 
 struct occasions occasions_of_frames(const struct run *run, const size_t *frames, size_t count) {
+    if (run->trace->digest) return occasions_of_specimens(run, frames, count);
     const size_t taken = MIN(count, frames_affordable(run) / CONTRAST_ONE_IN);
     struct occasions occasions = {.run = run, .count = (double)taken};
     /* An even stride could keep in step with something that happens every so many frames. */
@@ -48,13 +50,18 @@ struct occasions occasions_of_frames(const struct run *run, const size_t *frames
     return occasions;
 }
 
-struct occasions occasions_of_lengths(const struct run *run, struct span lengths_ns) {
+struct frame_list frames_of_lengths(const struct run *run, struct span lengths_ns) {
     const struct frames *frames = run_frames(run);
-    ARRAY(size_t) chosen = {0};
+    struct frame_list chosen = {0};
     for (size_t i = run_frame_stats(run)->first; i < run_frame_stats(run)->end; i++)
         if (frames_length_ns(frames, i) >= lengths_ns.start_ns &&
             frames_length_ns(frames, i) < lengths_ns.end_ns && !frames_is_loading(frames, i))
             ARRAY_PUSH(chosen, i);
+    return chosen;
+}
+
+struct occasions occasions_of_lengths(const struct run *run, struct span lengths_ns) {
+    const struct frame_list chosen = frames_of_lengths(run, lengths_ns);
     const struct occasions occasions = occasions_of_frames(run, chosen.items, chosen.count);
     free(chosen.items);
     return occasions;

@@ -14,11 +14,18 @@ struct occasions {
     double count;         /* what their time is shared out over */
 };
 
+NAMED_ARRAY(frame_list, size_t);
+
+#define ANY_LENGTH ((struct span){0, INT64_MAX})
+
+/* The runtime frames in scope with lengths in this range. The caller frees them. */
+struct frame_list frames_of_lengths(const struct run *run, struct span lengths_ns);
 /* The frame, on the thread that ran it. */
 struct piece_of_time frame_piece(const struct run *run, size_t frame);
 /* How many frames can be walked event by event, in a small part of the time that loading took. */
 size_t frames_affordable(const struct run *run);
-/* An even choice of these frames, which rise: as many as can be afforded. */
+/* An even choice of these frames, which rise: as many as can be afforded. Of a summary file, its specimens
+ * among them. */
 struct occasions occasions_of_frames(const struct run *run, const size_t *frames, size_t count);
 /* The same of the runtime frames in scope with lengths in this range. */
 struct occasions occasions_of_lengths(const struct run *run, struct span lengths_ns);

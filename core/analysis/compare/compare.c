@@ -6,6 +6,7 @@
 
 #include "core/base/text.h"
 #include "core/base/units.h"
+#include "core/digest/digest.h"
 
 const char *verdict_name(enum verdict verdict) {
     static const char *const names[] = {"same", "slower", "faster", "not-comparable"};
@@ -18,8 +19,8 @@ static bool is_empty(const struct run *run) {
     return !run_gpu(run)->kernels.count && !run_gpu(run)->copies.count;
 }
 
-/* From the first start to the last end of the ranges in scope; of the GPU's work if there are no ranges. */
-static int64_t span_of_work_ns(const struct run *run) {
+int64_t span_of_work_ns(const struct run *run) {
+    if (run->trace->digest) return run->trace->digest->span_of_work_ns;
     struct span span = {INT64_MAX, INT64_MIN};
     for (size_t id = 0; id < run->trace->lanes.count; id++) {
         const struct lane *lane = &run->trace->lanes.items[id];

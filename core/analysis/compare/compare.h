@@ -69,6 +69,9 @@ void comparison_free(struct comparison *comparison);
 
 const char *verdict_name(enum verdict verdict);
 
+/* From the first start to the last end of the ranges in scope; of the GPU's work if there are no ranges. */
+int64_t span_of_work_ns(const struct run *run);
+
 /* What a run's totals are divided by on the comparison's basis. */
 static inline double comparison_units(const struct comparison *comparison, const struct run *run) {
     return comparison->per_frame ? (double)run_frames_in_scope(run) : 1;

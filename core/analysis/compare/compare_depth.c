@@ -2,8 +2,9 @@
 #include <math.h>
 
 #include "core/analysis/causes/series.h"
+#include "core/analysis/causes/specimens.h"
 #include "core/analysis/compare/compare.h"
-#include "core/analysis/zones/zone_ranges.h"
+#include "core/analysis/zones/zone_place.h"
 #include "core/diagnose/blame.h"
 
 /* A state that strikes anywhere is the cause if it holds this part of the change. */
@@ -30,7 +31,7 @@ bool comparison_is_of_tail(const struct comparison *comparison) {
 static struct occasions frames_of(const struct comparison *comparison, size_t side, struct span lengths_ns) {
     const struct run *run = &comparison->runs[side];
     const struct frames *frames = run_frames(run);
-    struct occasions occasions = occasions_of_lengths(run, lengths_ns);
+    struct occasions occasions = occasions_of_specimen_lengths(run, lengths_ns);
     for (size_t i = 0; comparison->measure == MEASURE_PERIOD && i < occasions.pieces.count; i++) {
         struct span *span = &occasions.pieces.items[i].span;
         const size_t next = frames_nearest(frames, span->start_ns) + 1;
@@ -83,7 +84,8 @@ struct culprit comparison_find_culprit(const struct comparison *comparison) {
                      usual = frames_of(comparison, !slower,
                                        (struct span){0, of_tail ? other->p95_ns + 1 : INT64_MAX});
     struct culprit culprit = find_collector(&these, &usual);
-    if (!culprit.is_found) culprit = culprit_find(&these, &usual, subject_of_change(comparison));
+    if (!culprit.is_found && these.pieces.count && usual.pieces.count)
+        culprit = culprit_find(&these, &usual, subject_of_change(comparison));
     occasions_free(&these);
     occasions_free(&usual);
     return culprit;
@@ -104,8 +106,7 @@ bool comparison_is_on_path(const struct comparison *comparison, const struct cul
     if (!comparison->per_frame || !comparison->has_self ||
         2 * row->lead_self_change_ns / change_of(row->self_ns) >= 1)
         return true;
-    const struct range_ref range = zone_slowest_range(run->trace, run_scope(run), row->ids[side]);
-    const uint32_t track = range.lane == NO_ID ? NO_ID : trace_lane(run->trace, range.lane)->track;
+    const uint32_t track = zone_place_of(run, row->ids[side]).track;
     bool is_waited_for = false;
     if (side == slower && chain_has(&culprit->chain, row->ids[side], track, &is_waited_for)) return true;
     for (size_t i = 0; i < run_wait_sites(run)->sites.count; i++)
@@ -122,7 +123,7 @@ char *comparison_describe_culprit(const struct comparison *comparison, const str
     const char *each = in_words(run, comparison_is_of_tail(comparison) ? "in a slow frame" : "a frame");
     if (comparison->verdict == VERDICT_FASTER)
         buffer_printf(&text, "the first run lost %s %s to this: ", extra.text, each);
-    blame_add_clause(&text, run, culprit);
+    blame_add_clause(&text, run_of_specimens(run), culprit);
     if (comparison->verdict != VERDICT_FASTER && blame_is_beyond_zone(culprit))
         buffer_printf(&text, ", which adds %s %s", extra.text, each);
     return text.text;

@@ -1,6 +1,7 @@
 /* Two runs' frames side by side: the statistic that the verdict judges, its noise, and the tail. */
 #include <math.h>
 
+#include "core/analysis/causes/specimens.h"
 #include "core/analysis/compare/compare.h"
 #include "core/diagnose/blame.h"
 
@@ -70,17 +71,17 @@ double comparison_measure_frames(struct comparison *comparison) {
 /* Adds what sets the frames above the bar apart from the run's others, unless that is the verdict's cause. */
 static void add_tail_cause(struct buffer *text, const struct comparison *comparison, int64_t bar_ns) {
     const struct run *run = &comparison->runs[1];
-    struct occasions slow = occasions_of_lengths(run, (struct span){bar_ns, INT64_MAX}),
-                     usual = occasions_of_lengths(run, (struct span){0, bar_ns});
+    struct occasions slow = occasions_of_specimen_lengths(run, (struct span){bar_ns, INT64_MAX}),
+                     usual = occasions_of_specimen_lengths(run, (struct span){0, bar_ns});
     struct culprit culprit = culprit_find(&slow, &usual, ANY_SUBJECT);
     const double extra_ns = (double)pieces_length_ns(&slow.pieces) / slow.count -
                             (double)pieces_length_ns(&usual.pieces) / MAX(usual.count, 1);
     const bool is_told = comparison->verdict == VERDICT_SLOWER && comparison->cause_text &&
                          !comparison->cause_is_minor && comparison_is_of_tail(comparison);
-    if (culprit.is_found && !is_told &&
+    if (culprit.is_found && usual.pieces.count && !is_told &&
         (double)contrast_extra_ns(&culprit.place) >= TAIL_CAUSE_SHARE * extra_ns) {
         buffer_add(text, ", as ");
-        blame_add_clause(text, run, &culprit);
+        blame_add_clause(text, slow.run, &culprit);
     }
     culprit_free(&culprit);
     occasions_free(&slow);

@@ -2,8 +2,7 @@
 #include <math.h>
 
 #include "core/analysis/compare/compare.h"
-#include "core/analysis/zones/zone_detail.h"
-#include "core/analysis/zones/zone_ranges.h"
+#include "core/analysis/zones/zone_place.h"
 
 enum { MOST_PAIRED = 20 };
 /* Two runs of one zone differ by less than this part of its time and calls. */
@@ -11,11 +10,10 @@ static const double ALIKE_WITHIN = 0.15;
 
 /* What the zone is inside of: a zone, or else a thread. */
 static const char *surroundings(const struct run *run, uint32_t zone) {
-    const struct range_ref range = zone_slowest_range(run->trace, run_scope(run), zone);
-    if (range.lane == NO_ID) return "";
-    const struct range_ref parent = zone_shown_parent(run, range);
-    return parent.lane != NO_ID ? trace_label(run->trace, trace_lane(run->trace, parent.lane), parent.index)
-                                : trace_track_of(run->trace, trace_lane(run->trace, range.lane))->name;
+    const struct zone_place place = zone_place_of(run, zone);
+    if (place.track == NO_ID) return "";
+    const uint32_t parent = zone_place_parent(run, &place);
+    return parent != NO_ID ? run_zone_name(run, parent) : run->trace->tracks.items[place.track].name;
 }
 
 static double apart(double a, double b) {

@@ -1,5 +1,7 @@
 #include "core/analysis/frames/causes.h"
 
+#include "core/digest/digest.h"
+
 struct zone_time {
     struct cause cause;
     int64_t most_self_ns;
@@ -88,15 +90,17 @@ static void *find_usual(const struct run *run, struct job *job) {
 
 const struct analysis usual_self_ns_analysis = {.needs = NEEDS(FRAMES) | NEEDS(TRACKS), .make = find_usual};
 
-void causes_of_frame(const struct run *run, size_t frame, struct causes *causes) {
+void causes_among_zones(const struct run *run, size_t frame, const bool *hidden, struct causes *causes) {
     struct frame_times times = {0};
     fill_times(run, frame, &times);
     causes->count = 0;
+    causes->are_unknown = false;
     for (size_t i = 0; i < times.zones.count; i++) {
         struct cause cause = times.zones.items[i].cause;
         cause.usual_ns = run_usual_self_ns(run)[cause.zone];
         cause.extra_ns = cause.self_ns - cause.usual_ns;
-        if (cause.extra_ns <= 0 || run_hidden(run)[cause.zone]) continue;
+        if (cause.extra_ns <= 0 || (hidden && hidden[cause.zone])) continue;
+        cause.track = trace_lane(run->trace, cause.range.lane)->track;
         size_t at = causes->count;
         for (; at && causes->items[at - 1].extra_ns < cause.extra_ns; at--)
             if (at < MAX_CAUSES) causes->items[at] = causes->items[at - 1];
@@ -106,10 +110,24 @@ void causes_of_frame(const struct run *run, size_t frame, struct causes *causes)
     free_times(&times);
 }
 
+void causes_of_frame(const struct run *run, size_t frame, struct causes *causes) {
+    if (!run->trace->digest) {
+        causes_among_zones(run, frame, run_hidden(run), causes);
+        return;
+    }
+    const struct digest_slow_frame *stored = digest_slow_frame(run->trace->digest, frame);
+    *causes = (struct causes){.are_unknown = !stored};
+    for (size_t i = 0; stored && i < stored->causes.count; i++)
+        if (!run_hidden(run)[stored->causes.items[i].zone])
+            causes->items[causes->count++] = stored->causes.items[i];
+}
+
 const struct cause *causes_chief(const struct run *run, const struct causes *causes) {
     for (size_t i = 0; i < causes->count && causes->items[i].extra_ns >= causes->items[0].extra_ns / 2; i++) {
-        const struct lane *lane = trace_lane(run->trace, causes->items[i].range.lane);
-        if (lane->track == run_frames(run)->track && lane->kind == LANE_NESTED) return &causes->items[i];
+        const uint32_t lane = causes->items[i].range.lane;
+        if (causes->items[i].track == run_frames(run)->track &&
+            (lane == NO_ID || trace_lane(run->trace, lane)->kind == LANE_NESTED))
+            return &causes->items[i];
     }
     return causes->count ? &causes->items[0] : NULL;
 }

@@ -7,6 +7,9 @@
 /* A busy moment counts for the first of these that runs in it. */
 enum busy_part { BUSY_COMPUTE, BUSY_COMMUNICATION, BUSY_COPY, BUSY_GRAPHICS, BUSY_PART_COUNT };
 
+/* The slices of the scope in a chart of a device's activity. */
+enum { BUSY_CHART_POINTS = 1440 };
+
 extern const char *const BUSY_LABELS[BUSY_PART_COUNT];
 
 /* Stretches of time, with the running totals of their lengths. */

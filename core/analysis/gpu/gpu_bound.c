@@ -1,6 +1,7 @@
 /* What bounds the lead device. */
 #include "core/analysis/gpu/gpu_summary.h"
 #include "core/analysis/zones/noise.h"
+#include "core/digest/digest.h"
 
 /* Idle time that is spread so thinly over its causes that none has one part in so many of the time has no one
  * cause. */
@@ -16,6 +17,7 @@ const char *gpu_bound_name(enum gpu_bound bound) {
 
 /* Kit renders through Vulkan, whether or not that was recorded. */
 bool gpu_load_is_known(const struct trace *trace) {
+    if (trace->digest) return trace->digest->gpu_load_is_known;
     bool draws = false, shows_drawing = false;
     for (const struct lane *lane = trace->lanes.items; lane < trace->lanes.items + trace->lanes.count;
          lane++) {

@@ -154,6 +154,7 @@ static void add_up_names(struct gpu_calls *calls, const struct cuda_call *all) {
         row->total_ns += site->total_ns;
         if (span_length(call_span(&all[site->longest])) > span_length(call_span(&all[row->longest])))
             row->longest = site->longest;
+        row->longest_ns = span_length(call_span(&all[row->longest]));
     }
     map_free(&places);
     sort_by_key(calls->names.items, calls->names.count, sizeof *calls->names.items, name_size);

@@ -33,7 +33,7 @@ enum call_role call_role_of(struct call_roles *roles, uint32_t call);
 /* All the CUDA calls of one name. */
 struct call_summary {
     uint32_t name;
-    int64_t count, total_ns;
+    int64_t count, total_ns, longest_ns;
     uint32_t longest; /* a call */
     uint32_t site;    /* the place of its largest */
 };

@@ -1,6 +1,7 @@
 #include "core/analysis/gpu/gpu_summary.h"
 
 #include "core/analysis/run.h"
+#include "core/digest/digest.h"
 
 static struct span stretch_at(const struct run *run, size_t index) {
     return span_clip(scope_span(run_scope(run), index), run->trace->work_span);
@@ -111,6 +112,7 @@ static void describe_devices(struct gpu_summary *summary, const struct run *run,
 }
 
 uint32_t gpu_gap_zone(const struct run *run, const struct idle_gap *gap) {
+    if (run->trace->digest) return run->trace->digest->gap_zones[gap - run_gpu(run)->gaps];
     if (gap->track == NO_ID) return NO_ID;
     const int64_t half_ns = span_length(gap->span) / 2;
     for (struct range_ref range =
@@ -125,6 +127,8 @@ uint32_t gpu_gap_zone(const struct run *run, const struct idle_gap *gap) {
 }
 
 struct counter_total gpu_counter_total(const struct run *run, const struct counter *counter) {
+    if (run->trace->digest)
+        return run->trace->digest->counter_totals[counter - run->trace->gpu.counters.items];
     struct counter_total total = {0};
     for (size_t i = 0; i < scope_count(run_scope(run)); i++)
         counter_add_span(&total, counter,

@@ -88,7 +88,7 @@ struct stats *gpu_collect_work(const struct run *run, const uint32_t *rows_of_op
 
 /* gpu_summary.c */
 
-/* The innermost zone shown that covers at least half of the gap, or NO_ID. */
+/* The innermost zone shown that covers at least half of one of the run's `gaps`, or NO_ID. */
 uint32_t gpu_gap_zone(const struct run *run, const struct idle_gap *gap);
 /* A counter over the scope. */
 struct counter_total gpu_counter_total(const struct run *run, const struct counter *counter);

@@ -14,7 +14,7 @@ struct member member_of(const struct run *run) {
                            .started_ns = MIN(trace->capture.started_ns, INT64_MAX / 2),
                            .duration_ns = run_duration_ns(run),
                            .world_size = trace->capture.world_size,
-                           .has_events = trace_has(trace, HAS_EVENTS),
+                           .has_events = trace_has(trace, HAS_EVENTS) && !trace->digest,
                            .ranks = ranks_copy(run_ranks(run))};
 }
 

@@ -5,6 +5,7 @@
 
 #include "core/base/text.h"
 #include "core/base/units.h"
+#include "core/digest/digest.h"
 
 /* A step lasts until the next begins, under any rules: the other ranks wait for the gaps too. */
 static void add_steps(struct rank *rank, const struct run *run, const struct frames *frames) {
@@ -88,6 +89,7 @@ static struct rank reduce(const struct run *run, const struct process *process, 
  * has. */
 bool run_has_several_ranks(const struct run *run) {
     const struct trace *trace = run->trace;
+    if (trace->digest) return ((const struct ranks *)trace->digest->results[ANALYSIS_RANKS])->count > 1;
     size_t count = run_frames(run)->processes.count;
     for (size_t i = 0; trace->processes.count > 1 && i < trace->processes.count && count < 2; i++)
         count += process_communicates(run, &trace->processes.items[i]);

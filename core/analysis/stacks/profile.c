@@ -8,6 +8,7 @@
 #include "core/analysis/stacks/profile_waits.h"
 #include "core/analysis/zones/zone_ranges.h"
 #include "core/base/text.h"
+#include "core/digest/digest.h"
 #include "core/model/launches.h"
 
 /* The times during which the zone is open on the track. */
@@ -207,7 +208,8 @@ static bool build(struct profile *profile, const struct run *run, const struct p
 
 bool profile_try_build(struct profile *profile, const struct run *run, const struct profile_filter *filter,
                        struct job *job) {
-    return build(profile, run, filter, false, job);
+    if (run->trace->digest) *profile = digest_profile(run->trace, filter);
+    return run->trace->digest || build(profile, run, filter, false, job);
 }
 
 static struct profile_filter filter_of_run(const struct run *run) {

@@ -49,7 +49,8 @@ struct profile {
     int64_t totals[WEIGHT_KINDS];
     int64_t *traced_ns; /* by stack, while a profile of traced calls is being built */
     size_t idle_hidden;
-    size_t leaf_only; /* of the samples */
+    size_t leaf_only;                      /* of the samples */
+    const struct digest_functions *stored; /* of a summary file, in place of samples: its rows, by weight */
 };
 
 /* An empty profile results for STACK_SOURCE_COUNT. */
@@ -101,6 +102,13 @@ struct profile_view {
     bool bottom_up;
     uint32_t focus; /* only stacks through this function, cut at it; or NO_ID */
 };
+
+/* For a short list of what one thread does. */
+static inline struct profile_view profile_view_of_thread(const struct profile *profile) {
+    return (struct profile_view){.weight = profile_natural_weight(profile),
+                                 .fold_library = profile->source == STACKS_PYTHON,
+                                 .focus = NO_ID};
+}
 
 struct profile_row {
     uint32_t key;

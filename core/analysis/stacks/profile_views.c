@@ -3,6 +3,7 @@
 
 #include "core/analysis/stacks/profile.h"
 #include "core/base/sort.h"
+#include "core/digest/digest.h"
 
 /* A leaf can be a thousand levels deep, so the job hears of progress more often than in a plain loop. */
 enum { LEAVES_A_STEP = 4096 };
@@ -177,8 +178,10 @@ bool profile_try_rows(struct profile_rows *rows, const struct profile *profile,
 
 struct profile_rows profile_rows_make(const struct profile *profile, const struct profile_view *view,
                                       bool by_self) {
-    struct profile_rows rows;
-    profile_try_rows(&rows, profile, view, by_self, &(struct job){0});
+    struct profile_rows rows = {0};
+    for (size_t i = 0; profile->stored && i < profile->stored[view->weight].count; i++)
+        ARRAY_PUSH(rows, profile->stored[view->weight].items[i].row);
+    if (!profile->trace->digest) profile_try_rows(&rows, profile, view, by_self, &(struct job){0});
     return rows;
 }
 

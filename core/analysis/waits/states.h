@@ -30,6 +30,7 @@ struct states {
     bool shows_any_wait;
     /* All of them. Traced Python calls show those made from Python, and none inside an operator. */
     bool sees_thread_waits;
+    const struct scope *recorded; /* of an excerpt: the only time for which it has events; else NULL */
 };
 
 /* If the job is cancelled, some tracks have no waits. O(events). */

@@ -109,8 +109,9 @@ static void *make_calls(const struct run *run, struct job *job) {
                 struct api_call *call = &calls->items[*place - 1];
                 call->count++;
                 call->total_ns += span_length(lane_span(lane, i));
-                if (span_length(lane_span(lane, i)) > span_length(trace_span_of(trace, call->longest)))
+                if (span_length(lane_span(lane, i)) > call->longest_ns)
                     call->longest = (struct range_ref){id, i};
+                call->longest_ns = MAX(call->longest_ns, span_length(lane_span(lane, i)));
             }
         }
     }

@@ -21,7 +21,7 @@ struct zone_waiting {
 struct api_call {
     enum lane_kind kind;
     uint32_t name; /* a symbol */
-    int64_t count, total_ns;
+    int64_t count, total_ns, longest_ns;
     struct range_ref longest;
 };
 

@@ -163,8 +163,10 @@ static double log_chance(const struct search *search, const struct suspect *susp
     const struct span around =
         span_clip((struct span){middle.span.start_ns - reach_ns, middle.span.end_ns + reach_ns},
                   search->trace->events_span);
-    const double rate = ratio((int64_t)MAX(count_endings(search, suspect->waker, middle.track, around), 1),
-                              span_length(around));
+    const double rate =
+        ratio((int64_t)MAX(count_endings(search, suspect->waker, middle.track, around), 1),
+              search->states->recorded ? MAX(scope_length_ns(search->states->recorded, around), 1)
+                                       : span_length(around));
     struct keyed lags[WAITS_EXAMINED];
     for (size_t i = 0; i < suspect->hits; i++) lags[i] = (struct keyed){.key = (uint64_t)suspect->lags_ns[i]};
     sort_keyed(lags, suspect->hits);

@@ -59,20 +59,6 @@ struct range_ref zone_shown_parent(const struct run *run, struct range_ref range
     return range;
 }
 
-void zone_describe_path(const struct run *run, struct range_ref range, struct buffer *out) {
-    enum { MOST_STEPS = 8 };
-    const char *names[MOST_STEPS];
-    size_t count = 0;
-    for (; range.lane != NO_ID && count < MOST_STEPS; range = zone_shown_parent(run, range)) {
-        const struct lane *lane = trace_lane(run->trace, range.lane);
-        names[count++] = run_zone_name(run, lane->name[range.index]);
-        if (run_is_marker(run, lane->name[range.index])) range.lane = NO_ID;
-        if (range.lane == NO_ID) break;
-    }
-    if (range.lane != NO_ID) buffer_add(out, "… > ");
-    while (count--) buffer_printf(out, "%s%s", names[count], count ? " > " : "");
-}
-
 struct share_list {
     struct zone_shares *shares;
     struct map places;

@@ -38,7 +38,5 @@ struct zone_relatives {
 void zone_relatives_build(struct zone_relatives *relatives, const struct run *run, uint32_t zone);
 void zone_relatives_free(struct zone_relatives *relatives);
 
-/* Adds "outer > inner > zone" for a range, without the hidden zones. */
-void zone_describe_path(const struct run *run, struct range_ref range, struct buffer *out);
 /* The nearest range around this one that is not hidden. */
 struct range_ref zone_shown_parent(const struct run *run, struct range_ref range);

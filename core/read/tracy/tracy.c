@@ -5,11 +5,11 @@
 #include <string.h>
 
 #include "core/base/limits.h"
+#include "core/base/lines.h"
 #include "core/build/builder.h"
 #include "core/model/names.h"
 #include "core/model/summary.h"
 #include "core/read/reader.h"
-#include "core/read/tracy/lines.h"
 #include "core/read/tracy/tracy_table.h"
 
 enum { MOST_TITLE_LINES = 100, LINES_BETWEEN_WATCHES = 16384, MOST_THREADS = 0xffffff };

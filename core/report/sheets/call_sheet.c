@@ -79,6 +79,7 @@ void sheet_add_zone_calls(struct sheet *sheet, const struct run *run, uint32_t z
 }
 
 void sheet_add_thread_calls(struct sheet *sheet, const struct run *run, uint32_t track, size_t rows) {
+    if (run->trace->digest && run_calls(run)->count) sheet_add_calls(sheet, run, rows);
     const struct call_shares shares = calls_of_track(run, track);
     if (shares.count) {
         sheet_heading(sheet, "Calls made by %s", short_name(run->trace->tracks.items[track].name).text);
@@ -121,6 +122,7 @@ void sheet_add_call(struct sheet *sheet, const struct run *run, enum lane_kind k
                    run->keys->phase);
         return;
     }
+    if (sheet_add_needs_capture(sheet, run, "single calls, or where they were made")) return;
     const struct span longest = trace_span_of(run->trace, call->longest);
     char *figures = string_printf("%s, %s in all. The longest took %s, at %s.",
                                   units_counted((uint64_t)call->count, "call").text,

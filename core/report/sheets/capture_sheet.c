@@ -1,7 +1,9 @@
 /* The recording itself: how it was made, what it holds, and what the program and the profiler said. */
 #include <string.h>
 
+#include "core/analysis/thread_use.h"
 #include "core/analysis/zones/python.h"
+#include "core/digest/digest.h"
 #include "core/report/sheets/sheets.h"
 
 enum { MOST_THREADS = 5000 };
@@ -21,6 +23,7 @@ static void add_facts(struct sheet *sheet, const struct run *run) {
     if (capture->command) sheet_text(sheet, TONE_STRONG, "$ %s", capture->command);
     sheet_table(sheet, FACT_COLUMNS, COUNT_OF(FACT_COLUMNS));
     add_fact(sheet, "File", capture->file);
+    add_fact(sheet, "Summary of", run->trace->digest ? run->trace->digest->capture_file : NULL);
     add_fact(sheet, "Read through", capture->export_file);
     add_fact(sheet, "Duration",
              !trace_has(run->trace, HAS_EVENTS) ? NULL : units_time(run_duration_ns(run)).text);
@@ -59,9 +62,9 @@ static void add_facts(struct sheet *sheet, const struct run *run) {
 static void add_contents(struct sheet *sheet, const struct trace *trace) {
     static const struct column columns[] = {
         {"", COLUMN_WORD, 0}, {"", COLUMN_NUMBER, 0}, {"", COLUMN_NAME, 0}};
-    size_t by_kind[LANE_KIND_COUNT] = {0};
-    for (size_t i = 0; i < trace->lanes.count; i++)
-        by_kind[trace->lanes.items[i].kind] += trace->lanes.items[i].count;
+    size_t by_kind[LANE_KIND_COUNT];
+    for (enum lane_kind kind = 0; kind < LANE_KIND_COUNT; kind++)
+        by_kind[kind] = trace_count_events(trace, kind);
     const struct capture *capture = &trace->capture;
     const struct {
         const char *name;
@@ -80,7 +83,7 @@ static void add_contents(struct sheet *sheet, const struct trace *trace) {
         {"Context switches", by_kind[LANE_OFF_CPU], "--cpuctxsw=process-tree"},
         {"MPI calls", by_kind[LANE_MPI], "--trace=mpi"},
         {"Graphics calls", by_kind[LANE_VULKAN] + by_kind[LANE_OPENGL], "--trace=vulkan,opengl"},
-        {"CUDA calls", trace->gpu.calls.count, "--trace=cuda"},
+        {"CUDA calls", by_kind[LANE_CALLS], "--trace=cuda"},
         {"GPU work", by_kind[LANE_GPU], "--trace=cuda"},
     };
     sheet_heading(sheet, "What was recorded");
@@ -94,36 +97,6 @@ static void add_contents(struct sheet *sheet, const struct trace *trace) {
     if (capture->unread_tables)
         sheet_text(sheet, TONE_QUIET, "Also recorded, but not read by this program: %s.",
                    capture->unread_tables);
-}
-
-/* What a thread has in scope. */
-struct thread_use {
-    size_t ranges, samples, calls;
-    int64_t covered_ns; /* by its outermost ranges */
-};
-
-static struct thread_use measure_thread(const struct run *run, const struct track *track) {
-    struct thread_use use = {0};
-    for (uint32_t id = track->first_lane; id < track->first_lane + track->lane_count; id++) {
-        const struct lane *lane = trace_lane(run->trace, id);
-        if (lane->kind == LANE_CALLS)
-            use.calls += scope_count_times(run_scope(run), lane->start_ns, lane->count);
-        int64_t lane_ns = 0;
-        for (struct scope_walk walk = {.scope = run_scope(run),
-                                      .times_ns = lane->start_ns,
-                                      .end = lane->count};
-             lane_is_measured(lane) && scope_walk_next(&walk);) {
-            use.ranges += walk.to - walk.from;
-            /* Outer lanes hold the inner, so the first with a range in scope is enough. */
-            for (size_t i = walk.from; !use.covered_ns && i < walk.to; i++)
-                lane_ns += span_length(lane_span(lane, i));
-        }
-        use.covered_ns += lane_ns;
-    }
-    if (run->source != STACK_SOURCE_COUNT)
-        use.samples = scope_count_times(run_scope(run), track->samples[run->source].time_ns,
-                                        track->samples[run->source].count);
-    return use;
 }
 
 void sheet_add_threads(struct sheet *sheet, const struct run *run, size_t rows) {
@@ -144,7 +117,7 @@ void sheet_add_threads(struct sheet *sheet, const struct run *run, size_t rows) 
         listed++;
         const struct track *track = &trace->tracks.items[id];
         const struct process *process = track->process;
-        const struct thread_use use = measure_thread(run, track);
+        const struct thread_use use = thread_use_of(run, id);
         sheet_row(sheet, run_tracks(run)[id] ? TONE_PLAIN : TONE_QUIET, NO_LINK);
         sheet_cell(sheet, track->name);
         sheet_cell(sheet, process->name ? process->name : "");
@@ -205,6 +178,8 @@ static void add_streams(struct sheet *sheet, const struct output *output) {
 
 void sheet_add_output(struct sheet *sheet, const struct run *run) {
     const struct capture *capture = &run->trace->capture;
+    if (run->trace->digest) sheet_heading(sheet, "The program's output");
+    if (sheet_add_needs_capture(sheet, run, "the program's output, or the profiler's warnings")) return;
     add_streams(sheet, run_output(run));
     if (capture->diagnostics.count) sheet_heading(sheet, "The profiler's warnings");
     for (size_t i = 0; i < capture->diagnostics.count; i++)

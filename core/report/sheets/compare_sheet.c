@@ -3,7 +3,7 @@
 #include <string.h>
 
 #include "core/analysis/zones/zone_detail.h"
-#include "core/analysis/zones/zone_ranges.h"
+#include "core/analysis/zones/zone_place.h"
 #include "core/base/text.h"
 #include "core/report/sheets/sheets.h"
 
@@ -178,14 +178,13 @@ static void add_changes(struct sheet *sheet, struct change_list list, const stru
 static void add_path(struct buffer *path, const struct comparison *comparison, const struct change_row *row) {
     const size_t side = row->ids[1] != NO_ID;
     const struct run *run = &comparison->runs[side];
-    const struct range_ref range = zone_slowest_range(run->trace, run_scope(run), row->ids[side]);
+    const struct zone_place place = zone_place_of(run, row->ids[side]);
     if (row->between_frames) buffer_add(path, "between frames");
-    if (row->between_frames || range.lane == NO_ID) return;
-    const struct range_ref parent = zone_shown_parent(run, range);
-    if (parent.lane != NO_ID)
-        zone_describe_path(run, parent, path);
+    if (row->between_frames || place.track == NO_ID) return;
+    if (zone_place_parent(run, &place) != NO_ID)
+        zone_place_describe(run, &place, path);
     else
-        buffer_add(path, trace_track_of(run->trace, trace_lane(run->trace, range.lane))->name);
+        buffer_add(path, run->trace->tracks.items[place.track].name);
 }
 
 static void add_cause_rows(struct sheet *sheet, const struct comparison *comparison,
@@ -384,6 +383,9 @@ void sheet_add_zone_change(struct sheet *sheet, const struct comparison *compari
         add_pair(sheet, ZONE_COLUMNS[columns[i]].title, values[0], values[1], true);
     }
     if (!comparison->has_self) return;
+    for (size_t side = 0; side < SIDES; side++)
+        if (sheet_add_needs_capture(sheet, &comparison->runs[side], "a zone's children or its single calls"))
+            return;
     add_children(sheet, comparison, row);
     sheet_add_zone_work_change(sheet, comparison, row);
     add_distributions(sheet, comparison, row);

@@ -81,9 +81,10 @@ static void add_shapes(struct sheet *sheet, const struct run *run, uint32_t name
 }
 
 void sheet_add_kernel(struct sheet *sheet, const struct run *run, uint32_t name, struct job *job) {
+    sheet_heading(sheet, "%s", trace_symbol(run->trace, name));
+    if (sheet_add_needs_capture(sheet, run, "single launches, or who made them")) return;
     struct kernel_origins origins = kernel_origins_find(run, name);
     struct stats *by_operation = gpu_operation_stats(run, job);
-    sheet_heading(sheet, "%s", trace_symbol(run->trace, name));
     if (by_operation && origins.slowest.lane != NO_ID) {
         const struct span slowest = trace_span_of(run->trace, origins.slowest);
         char *text = string_printf("The slowest took %s, at %s", units_time(span_length(slowest)).text,

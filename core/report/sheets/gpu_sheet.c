@@ -6,7 +6,7 @@
 #include "core/base/text.h"
 #include "core/report/sheets/sheets.h"
 
-enum { CHART_POINTS = 1440, MOST_IDLE_ZONES = 30 };
+enum { MOST_IDLE_ZONES = 30 };
 /* Less of a whole than one part in so many is not shown. */
 enum { LISTED_ONE_IN = 100 };
 
@@ -16,12 +16,12 @@ static const char *gpu_text(const struct run *run, uint32_t string) {
 
 static void add_busy_chart(struct sheet *sheet, const struct run *run, const struct device_activity *device) {
     const struct span hull = scope_hull(run_scope(run), run->trace->work_span);
-    double busy[CHART_POINTS];
-    for (int i = 0; i < CHART_POINTS; i++) {
-        const struct span slice = span_slice(hull, i, CHART_POINTS);
+    double busy[BUSY_CHART_POINTS];
+    for (int i = 0; i < BUSY_CHART_POINTS; i++) {
+        const struct span slice = span_slice(hull, i, BUSY_CHART_POINTS);
         busy[i] = ratio(device_busy_ns(device, slice), span_length(slice));
     }
-    sheet_chart(sheet, busy, CHART_POINTS);
+    sheet_chart(sheet, busy, BUSY_CHART_POINTS);
 }
 
 void sheet_add_devices(struct sheet *sheet, const struct run *run) {

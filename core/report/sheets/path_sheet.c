@@ -99,9 +99,7 @@ void sheet_add_thread_functions(struct sheet *sheet, const struct run *run, uint
                                             {"File", COLUMN_NAME, 2}};
     struct profile profile;
     profile_build(&profile, run, &(struct profile_filter){run->source, run_scope(run), NO_ID, track});
-    const struct profile_view view = {.weight = profile_natural_weight(&profile),
-                                      .fold_library = run->source == STACKS_PYTHON,
-                                      .focus = NO_ID};
+    const struct profile_view view = profile_view_of_thread(&profile);
     const struct profile_rows functions = profile_rows_make(&profile, &view, true);
     const int64_t whole = profile.totals[view.weight];
     if (functions.count) {

@@ -16,6 +16,12 @@ void sheet_add_process_frames(struct sheet *sheet, const struct run *run);
 /* Says how many rows a table left out, if any. */
 void sheet_add_more(struct sheet *sheet, size_t left_out, const char *noun);
 
+/* digest_sheet.c */
+
+/* Says that a summary file lacks something, and names its capture. False, adding nothing, for any other file.
+ */
+bool sheet_add_needs_capture(struct sheet *sheet, const struct run *run, const char *what);
+
 /* finding_sheet.c */
 void sheet_add_findings(struct sheet *sheet, const struct findings *findings,
                         const struct report_options *options);

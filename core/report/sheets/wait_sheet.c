@@ -131,7 +131,9 @@ static void add_wait(struct sheet *sheet, const struct run *run, const struct wa
                           : chain->is_lock               ? "lock held by"
                                                          : "waits for");
         describe_hop(&text, run, hop,
-                     &run->trace->tracks.items[i ? hop[-1].track : entry->pieces.items[0].track]);
+                     &run->trace->tracks.items[i                     ? hop[-1].track
+                                               : entry->pieces.count ? entry->pieces.items[0].track
+                                                                     : run_lead_track(run)]);
         sheet_row(sheet, TONE_PLAIN, link_to_hop(run, hop));
         sheet_cell(sheet, text.text);
         if (!i) sheet_add_time_cells(sheet, scale, entry->ns);

@@ -108,6 +108,7 @@ void sheet_add_zone(struct sheet *sheet, const struct run *run, uint32_t zone) {
         sheet_code(sheet, run->trace->capture.format->events_command);
         return;
     }
+    if (sheet_add_needs_capture(sheet, run, "a zone's waits, callers or single calls")) return;
     sheet_add_zone_waits(sheet, run, zone);
     struct zone_relatives relatives;
     zone_relatives_build(&relatives, run, zone);

@@ -11,7 +11,7 @@ GETTER(get_api_title, value_text_of(KINDS[call(row)->kind].name))
 GETTER(get_name, value_text_of(trace_symbol(row->run->trace, call(row)->name)))
 GETTER(get_count, value_of(call(row)->count))
 GETTER(get_total, value_of(call(row)->total_ns))
-GETTER(get_max, value_of(span_length(trace_span_of(row->run->trace, call(row)->longest))))
+GETTER(get_max, value_of(call(row)->longest_ns))
 
 static const struct column_def CALL_COLUMNS[] = {
     {"api", VALUE_WORD, .get = get_api},

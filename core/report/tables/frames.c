@@ -33,6 +33,7 @@ static struct value get_causes(const struct row *row) {
     enum { MOST_NAMED = 3, NAMED_ONE_IN = 10 };
     struct causes causes;
     causes_of_frame(row->run, row->id, &causes);
+    if (causes.are_unknown) return value_text_of("(not in the summary)");
     for (size_t at = 0; at < MIN(causes.count, (size_t)MOST_NAMED) &&
                         causes.items[at].extra_ns >= causes.items[0].extra_ns / NAMED_ONE_IN;
          at++)

@@ -19,10 +19,6 @@ static const struct call_summary *call(const struct row *row) {
     return &run_gpu(row->run)->calls.names.items[row->id];
 }
 
-static const struct cuda_call *longest(const struct row *row) {
-    return &row->run->trace->gpu.calls.items[call(row)->longest];
-}
-
 static const struct call_site *main_site(const struct row *row) {
     return &run_gpu(row->run)->calls.sites.items[call(row)->site];
 }
@@ -98,7 +94,7 @@ static const struct column_def GAP_COLUMNS[] = {
 GETTER(get_call_name, value_text_of(trace_symbol(row->run->trace, call(row)->name)))
 GETTER(get_call_count, value_of(call(row)->count))
 GETTER(get_call_total, value_of(call(row)->total_ns))
-GETTER(get_call_max, value_of(longest(row)->end_ns - longest(row)->start_ns))
+GETTER(get_call_max, value_of(call(row)->longest_ns))
 GETTER(get_call_zone, zone_or(row, main_site(row)->zone, NULL))
 GETTER(get_call_zone_share, value_real_if(main_site(row)->zone != NO_ID, ratio(main_site(row)->total_ns, call(row)->total_ns)))
 

@@ -69,7 +69,8 @@ static const struct column_def PEER_COLUMNS[] = {
 /* clang-format on */
 
 struct table peer_table(const struct run *run, const struct world *ranks) {
-    const bool is_one_file = ranks->peers.items[0].source == ARRAY_LAST(ranks->peers).source;
+    const bool is_one_file =
+        !ranks->peers.count || ranks->peers.items[0].source == ARRAY_LAST(ranks->peers).source;
     return TABLE_OF(PEER_COLUMNS, .run = run, .context = ranks,
                     .without = (ranks->host_count > 1 ? 0U : OF_HOSTS) |
                                (world_is_judged(ranks) ? 0U : OF_LATENESS) |

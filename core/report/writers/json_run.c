@@ -4,6 +4,7 @@
 #include "core/analysis/frames/causes.h"
 #include "core/analysis/zones/noise.h"
 #include "core/analysis/zones/python.h"
+#include "core/digest/digest.h"
 #include "core/report/writers/json_values.h"
 
 enum { CAUSES_LISTED = 5 };
@@ -14,6 +15,7 @@ static void add_capture(cJSON *root, const struct run *run) {
     const struct capture *capture = &run->trace->capture;
     cJSON *object = cJSON_AddObjectToObject(root, "capture");
     json_text(object, "file", capture->file);
+    if (run->trace->digest) json_text(object, "summary_of", run->trace->digest->capture_file);
     json_text(object, "kind", capture->format->key);
     json_ms_if(object, "duration_ms",
                capture->has_duration ||
@@ -73,7 +75,8 @@ static void add_hitches(cJSON *frames, const struct run *run, const struct repor
         cJSON *hitch = json_row(json_item(array), &table, hitches[i]);
         struct causes causes;
         causes_of_frame(run, hitches[i], &causes);
-        cJSON *list = cJSON_AddArrayToObject(hitch, "causes");
+        cJSON *list = causes.are_unknown ? cJSON_AddNullToObject(hitch, "causes")
+                                         : cJSON_AddArrayToObject(hitch, "causes");
         for (size_t at = 0; at < MIN(causes.count, (size_t)CAUSES_LISTED); at++) {
             cJSON *cause = json_item(list);
             json_text(cause, "zone", run_zone_name(run, causes.items[at].zone));

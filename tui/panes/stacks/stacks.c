@@ -418,7 +418,7 @@ static void change_run(const struct view *view, const struct run *from) {
 }
 
 static bool explain(const struct view *view, struct sheet *sheet) {
-    if (view->run->source != STACK_SOURCE_COUNT) return false;
+    if (view->run->source != STACK_SOURCE_COUNT) return parts_explain_digest(view, sheet, "whole stacks");
     sheet_heading(sheet, "No stacks");
     if (parts_add_notice(view, sheet, "python-json-missing") ||
         parts_add_recipe(sheet, view->run->trace->capture.format->stacks))

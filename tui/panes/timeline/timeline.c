@@ -312,7 +312,9 @@ static void change_run(const struct view *view, const struct run *from) {
 
 static bool explain(const struct view *view, struct sheet *sheet) {
     if (view->run->trace->lanes.count) return false;
-    if (parts_explain_summary(view, sheet, "timeline")) return true;
+    if (parts_explain_summary(view, sheet, "timeline") ||
+        parts_explain_digest(view, sheet, "the events that a timeline draws"))
+        return true;
     sheet_heading(sheet, "Nothing to draw");
     parts_explain_no_ranges(view, sheet);
     return true;

@@ -2,6 +2,8 @@
  * zone or call in detail. */
 #include "core/analysis/zones/python.h"
 #include "core/analysis/zones/zone_tree.h"
+#include "core/base/text.h"
+#include "core/digest/digest.h"
 #include "core/report/sheets/sheets.h"
 #include "tui/panes/parts.h"
 #include "tui/panes/zones/zones_table.h"
@@ -41,16 +43,14 @@ static bool has_zones(const struct run *run) {
 }
 
 static bool has_calls(const struct run *run) {
-    for (uint32_t id = 0; id < run->trace->lanes.count; id++)
-        if (kind_is(trace_lane(run->trace, id)->kind, KIND_API_CALL)) return true;
-    return false;
+    return trace_has_events_like(run->trace, KIND_API_CALL);
 }
 
 static unsigned modes_of(const struct run *run) {
     if (!trace_has(run->trace, HAS_EVENTS)) return 1U << AS_TABLE;
     if (!has_zones(run)) return 1U << BY_CALL;
-    const unsigned modes =
-        1U << AS_TABLE | 1U << AS_TREE | 1U << AS_FLAME | (has_calls(run) ? 1U << BY_CALL : 0);
+    const unsigned modes = 1U << AS_TABLE | (run->trace->digest ? 0 : 1U << AS_TREE | 1U << AS_FLAME) |
+                           (has_calls(run) ? 1U << BY_CALL : 0);
     for (uint32_t zone = 0; zone < run_zone_count(run); zone++)
         if (python_module_length(run_zone_name(run, zone))) return modes | 1U << BY_MODULE;
     return modes;
@@ -262,6 +262,9 @@ static bool act(const struct view *view, enum action action) {
         if (!trace_has(view->run->trace, HAS_EVENTS))
             view_say(view, "A %s has no call tree. %s gives one.", view->run->trace->capture.format->title,
                      view->run->trace->capture.format->events_tool);
+        else if (view->run->trace->digest && !shows_detail(state) && state->mode == AS_TABLE)
+            view_say(view, "The call tree needs the capture, %s.",
+                     text_base_name(view->run->trace->digest->capture_file));
         if (!shows_detail(state)) state->mode = mode_after(view, state->mode);
         state->opened = NO_LINK;
         settle(view);

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "core/analysis/zones/noise.h"
+#include "core/analysis/zones/zone_place.h"
 #include "core/base/text.h"
 #include "core/report/report.h"
 #include "tui/widgets/chart.h"
@@ -126,6 +127,21 @@ static void draw_charts(struct canvas line, const struct run *run, uint32_t zone
     }
 }
 
+/* What a summary file knows of a zone. */
+static void draw_stored_strip(const struct run *run, struct canvas canvas, uint32_t zone) {
+    const struct zone_place place = zone_place_of(run, zone);
+    const uint32_t parent = zone_place_parent(run, &place);
+    canvas_printf(canvas, 2, 1, PLAIN, "median %s, std dev %s, min %s, max %s",
+                  zone_figure(run, zone, ZONE_MEDIAN).text, zone_figure(run, zone, ZONE_STDDEV).text,
+                  zone_figure(run, zone, ZONE_MIN).text, zone_figure(run, zone, ZONE_MAX).text);
+    if (place.track == NO_ID) return;
+    char *where =
+        string_printf("The slowest ran on %s%s%s", run->trace->tracks.items[place.track].name,
+                      parent == NO_ID ? "" : ", inside ", parent == NO_ID ? "" : run_zone_name(run, parent));
+    canvas_fit(canvas, 2, 2, canvas.width - 3, QUIET, where);
+    free(where);
+}
+
 void zones_table_draw_strip(const struct zones_table *table, struct canvas canvas, uint32_t zone) {
     enum { BINS = 16 };
     const struct run *run = table->view->run;
@@ -138,6 +154,10 @@ void zones_table_draw_strip(const struct zones_table *table, struct canvas canva
                       zone_figure(run, zone, ZONE_STDDEV).text);
         canvas_printf(canvas, 2, 2, QUIET, "Self time and median: not recorded. %s gives them.",
                       run->trace->capture.format->events_tool);
+        return;
+    }
+    if (run->trace->digest) {
+        draw_stored_strip(run, canvas, zone);
         return;
     }
     if (cache->shaped_plus_one != zone + 1) zone_shape_build(&cache->shape, run, zone, BINS);

@@ -1,4 +1,4 @@
-#include "core/read/tracy/lines.h"
+#include "core/base/lines.h"
 
 #include <sqlite3.h>
 #include <stdlib.h>

@@ -1,0 +1,11 @@
+/* What a thread has in scope. */
+#pragma once
+
+#include "core/analysis/run.h"
+
+struct thread_use {
+    size_t ranges, samples, calls;
+    int64_t covered_ns; /* by its outermost ranges */
+};
+
+struct thread_use thread_use_of(const struct run *run, uint32_t thread);
