@@ -36,6 +36,12 @@ start_over() {
 leaves() { [ "$(find "$folder" "$work/tmp" -mindepth 1 | wc -l)" = "$1" ]; }
 
 start_over
+echo "NVIDIA Tegra Profiler Report" | tee "$folder/b.nsys-rep" >"$folder/c.nsys-rep"
+check "a folder's reports are exported" gives 0 "the 3 runs" --series "$folder"
+check "and then count once, with their exports" gives 0 "the 3 runs" --series "$folder"
+check "each was exported once" test "$(wc -l <"$work/calls")" = 3
+
+start_over
 chmod 600 "$report"
 check "a report is exported" gives 0 "82.1 fps" "$report"
 check "with JSON" grep -e "--include-json true" "$work/calls"

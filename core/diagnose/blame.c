@@ -2,6 +2,7 @@
 
 #include <math.h>
 #include <stdio.h>
+#include <string.h>
 
 #include "core/base/text.h"
 
@@ -165,7 +166,12 @@ static void add_chain(struct buffer *text, const struct run *run, const struct c
 static void add_calls(struct buffer *text, const struct culprit *culprit) {
     for (size_t i = 0; i < COUNT_OF(culprit->calls) && culprit->calls[i]; i++)
         buffer_printf(text, "%s%s", i ? " and " : " in ", brief(culprit->calls[i]).text);
-    blame_add_suspect(text, &culprit->suspect, ", called by ");
+    /* Traced Python has the call itself on its stack. */
+    struct suspect callers = culprit->suspect;
+    if (callers.count && culprit->calls[0] &&
+        !strcmp(function_name(callers.functions[callers.count - 1]).text, culprit->calls[0]))
+        callers.count--;
+    blame_add_suspect(text, &callers, ", called by ");
 }
 
 static void add_gil(struct buffer *text, const struct run *run, const struct culprit *culprit) {

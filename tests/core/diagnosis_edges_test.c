@@ -77,4 +77,28 @@ TEST(a_summary_has_findings) {
     check_pair(TRACY("v1"), TRACY("v2-events"), "--marker=App Update");
 }
 
-RUN_TESTS(CASE(few_steps_have_findings), CASE(ragged_steps_have_findings), CASE(a_summary_has_findings))
+static struct program *start_switched_out(int64_t offset_ns) {
+    struct export_file file = loop_create("switched.sqlite");
+    export_os_call(&file, "read", 1, 2);
+    for (int64_t step = 0, at_ns = MS; step < 60; step++) {
+        const int64_t off_ns = step % 10 == 5 ? 30 * MS : 0, end_ns = at_ns + FRAME_NS + off_ns;
+        export_range(&file, "step", at_ns, end_ns + MS / 2);
+        export_range(&file, "work", at_ns, end_ns);
+        if (off_ns) export_off_cpu(&file, at_ns + offset_ns, at_ns + offset_ns + off_ns);
+        at_ns = end_ns + MS / 2;
+    }
+    return START(export_finish(&file));
+}
+
+TEST(a_pause_at_the_edge_of_a_range_is_no_lack_of_cpus) {
+    struct program *amid = start_switched_out(FRAME_NS / 2);
+    assert_contains(text_at(amid, "findings.0.text"), "something else has its CPU");
+    program_end(amid);
+    struct program *at_edge = start_switched_out(FRAME_NS - 9000);
+    assert_lacks(text_at(at_edge, "findings.0.text"), "something else has its CPU");
+    assert_text(at_edge, "findings.0.zone", "work");
+    program_end(at_edge);
+}
+
+RUN_TESTS(CASE(a_pause_at_the_edge_of_a_range_is_no_lack_of_cpus), CASE(few_steps_have_findings),
+          CASE(ragged_steps_have_findings), CASE(a_summary_has_findings))

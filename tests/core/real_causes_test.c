@@ -30,7 +30,9 @@ static bool has_any(const char *text, const cJSON *words) {
 
 static void check_statement(struct program *program, const cJSON *truth) {
     const bool is_pair = program->study.run_count == SIDES;
-    const struct findings *findings = run_findings(program->study.runs);
+    const struct findings *findings = collection_has_jobs(&program->collection)
+                                          ? &program->collection.groups[0].findings
+                                          : run_findings(program->study.runs);
     const char *text = is_pair ? study_comparison(&program->study)->sentence : findings->items->text,
                *verdict = cJSON_GetStringValue(cJSON_GetObjectItem(truth, "verdict"));
     bool is_right = !has_any(text, cJSON_GetObjectItem(truth, "must_not"));
@@ -42,7 +44,7 @@ static void check_statement(struct program *program, const cJSON *truth) {
     if (!is_right) fail_msg("%s: %s", cJSON_GetStringValue(cJSON_GetObjectItem(truth, "name")), text);
 }
 
-/* Returns how many cases of one or two runs there are. */
+/* Returns how many cases there are. */
 static size_t check_folder(const char *root) {
     char *path = string_printf("%s/diagnosis/truth.json", root);
     const struct buffer text = file_contents(path);
@@ -51,15 +53,15 @@ static size_t check_folder(const char *root) {
     assert_non_null(truths);
     for (const cJSON *truth = truths->child; truth; truth = truth->next) {
         const cJSON *files = cJSON_GetObjectItem(truth, "files");
-        char *paths[SIDES] = {0};
-        if (cJSON_GetArraySize(files) > SIDES) continue;
+        char *paths[4] = {0};
+        assert_in_range(cJSON_GetArraySize(files), 1, COUNT_OF(paths));
         for (int i = 0; i < cJSON_GetArraySize(files); i++)
             paths[i] = string_printf("%s/diagnosis/%s", root, cJSON_GetArrayItem(files, i)->valuestring);
-        struct program *program = START(paths[0], paths[1]);
+        struct program *program = START(paths[0], paths[1], paths[2], paths[3]);
         assert_true(program->loaded);
         check_statement(program, truth);
         program_end(program);
-        for (size_t i = 0; i < SIDES; i++) free(paths[i]);
+        for (size_t i = 0; i < COUNT_OF(paths); i++) free(paths[i]);
         count++;
     }
     cJSON_Delete(truths);
@@ -78,7 +80,7 @@ TEST(so_it_is_in_the_whole_recordings) {
     const bool is_there = root && access(folder, R_OK) == 0;
     free(folder);
     if (!is_there) skip();
-    assert_in_range(check_folder(root), 25, SIZE_MAX);
+    assert_in_range(check_folder(root), 28, SIZE_MAX);
 }
 
 RUN_TESTS(CASE(the_first_statement_is_the_cause), CASE(so_it_is_in_the_whole_recordings))

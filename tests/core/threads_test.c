@@ -3,6 +3,7 @@
 
 #include "core/read/load.h"
 #include "tests/support/check.h"
+#include "tests/support/planted_job.h"
 
 /* Every kind of row, with ties in every list. */
 static const char *write_busy_export(int64_t rows) {
@@ -89,5 +90,39 @@ TEST(a_cancelled_query_leaves_the_study_as_it_was) {
     program_end(program);
 }
 
-RUN_TESTS(CASE(any_number_of_threads_gives_one_result), CASE(a_load_can_be_cancelled_at_any_point),
+TEST(any_number_of_threads_gives_one_job) {
+    const struct planted_job job = {.ranks = 9,
+                                    .steps = 20,
+                                    .ranks_a_host = 3,
+                                    .transfer_ns = MS,
+                                    .fault = SLOW_RANK,
+                                    .culprit = 4,
+                                    .late_ns = 5 * MS,
+                                    .jitter_ns = MS};
+    const char *const arguments[] = {planted_job_write(&job, "job"), NULL};
+    struct program *alone = program_start(1, arguments), *shared = program_start(7, arguments);
+    assert_number(alone, "findings.0.rank", 4);
+    assert_string_equal(program_report(shared, REPORT_JSON), program_report(alone, REPORT_JSON));
+    program_end(alone);
+    program_end(shared);
+}
+
+TEST(a_cancelled_reload_leaves_the_job_as_it_was) {
+    struct program *program = START(HALO);
+    char *before = memory_string(program_report(program, REPORT_JSON));
+    int patience = 1;
+    for (bool is_done = false; !is_done; patience *= 2) {
+        int calls_left = patience;
+        program->job = (struct job){.threads = 3, .watch = cancel_later, .context = &calls_left};
+        is_done = collection_refresh(&program->collection, &program->error);
+        program->job = (struct job){0};
+        assert_string_equal(program_report(program, REPORT_JSON), before);
+    }
+    assert_true(patience > 2);
+    free(before);
+    program_end(program);
+}
+
+RUN_TESTS(CASE(any_number_of_threads_gives_one_job), CASE(a_cancelled_reload_leaves_the_job_as_it_was),
+          CASE(any_number_of_threads_gives_one_result), CASE(a_load_can_be_cancelled_at_any_point),
           CASE(a_cancelled_query_leaves_the_study_as_it_was))

@@ -2,6 +2,7 @@
 
 #include <ftw.h>
 #include <stdio.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include "core/base/hash.h"
@@ -20,7 +21,7 @@ int64_t random_below(uint64_t *seed, int64_t bound) {
     return (int64_t)(hash_integer(hash_integer(++*seed)) % (uint64_t)bound);
 }
 
-static char *scratch_folder;
+static char *scratch_root;
 static struct pool scratch_paths;
 
 static int remove_entry(const char *path, const struct stat *status, int type, struct FTW *place) {
@@ -29,21 +30,28 @@ static int remove_entry(const char *path, const struct stat *status, int type, s
 }
 
 static void remove_scratch(void) {
-    nftw(scratch_folder, remove_entry, 8, FTW_DEPTH | FTW_PHYS);
+    nftw(scratch_root, remove_entry, 8, FTW_DEPTH | FTW_PHYS);
 }
 
 const char *scratch_path(const char *name) {
-    if (!scratch_folder) {
+    if (!scratch_root) {
         const char *parent = getenv("TMPDIR");
-        scratch_folder = string_printf("%s/nvtop-report-test-XXXXXX", parent ? parent : "/tmp");
-        REQUIRE(mkdtemp(scratch_folder));
+        scratch_root = string_printf("%s/nvtop-report-test-XXXXXX", parent ? parent : "/tmp");
+        REQUIRE(mkdtemp(scratch_root));
         atexit(remove_scratch);
     }
-    char *path = string_printf("%s/%s", scratch_folder, name);
+    char *path = string_printf("%s/%s", scratch_root, name);
     const uint32_t id = pool_add_text(&scratch_paths, path);
     unlink(path);
     free(path);
     return pool_text(&scratch_paths, id);
+}
+
+const char *scratch_folder(const char *name) {
+    const char *path = scratch_path(name);
+    nftw(path, remove_entry, 8, FTW_DEPTH | FTW_PHYS);
+    REQUIRE(mkdir(path, S_IRWXU) == 0);
+    return path;
 }
 
 const char *scratch_write(const char *name, const void *bytes, size_t length) {

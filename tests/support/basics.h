@@ -13,6 +13,8 @@ int64_t random_below(uint64_t *seed, int64_t bound);
 
 /* A path in a folder that is removed at exit. Asking twice for a name gives the same string, and no file. */
 const char *scratch_path(const char *name);
+/* The same for a folder, which is then there and empty. */
+const char *scratch_folder(const char *name);
 const char *scratch_write(const char *name, const void *bytes, size_t length);
 const char *scratch_write_text(const char *name, const char *text);
 /* The whole file; the caller frees its text. */

@@ -16,6 +16,7 @@
 
 #define CAPTURE(name) "tests/captures/" name ".sqlite"
 #define TRACY(name) "tests/captures/tracy/" name ".csv"
+#define HALO "tests/captures/halo"
 
 #define TEST(name) static void name(__attribute__((unused)) void **state)
 #define RUN_TESTS(...)                                                                                       \

@@ -2,6 +2,7 @@
 #include "core/base/text.h"
 #include "tests/support/captures.h"
 #include "tests/support/check.h"
+#include "tests/support/planted_job.h"
 #include "tests/support/summaries.h"
 #include "tui/app/keymap.h"
 
@@ -65,6 +66,23 @@ TEST(random_keys_break_nothing_in_a_summary) {
                           summary_of(START(TRACY("v2-events")), "after.json")));
 }
 
+TEST(random_keys_break_nothing_among_many_files) {
+    const char *plain = planted_job_write(&(struct planted_job){PLAIN_JOB}, "plain");
+    struct program *halo = START(HALO);
+    press_at_random(START(summaries_of(halo, "summaries")));
+    press_at_random(halo);
+    press_at_random(START(
+        plain, planted_job_write(
+                   &(struct planted_job){
+                       .ranks = 3, .steps = 12, .transfer_ns = MS, .fault = TAKING_TURNS, .late_ns = 9 * MS},
+                   "turns")));
+    press_at_random(START(SERIES_OF(0, 0, 2 * MS, 0)));
+    press_at_random(START("--ranks", TRACY("v1"), CAPTURE("no-nvtx"), CAPTURE("oddities")));
+    press_at_random(START("--series", TRACY("v1"), CAPTURE("no-nvtx"), CAPTURE("oddities")));
+    press_at_random(START(CAPTURE("faults/straggler-in-one-file")));
+    browse_summary(CAPTURE("faults/straggler-in-one-file"), NULL);
+}
+
 TEST(the_ascii_look_is_complete) {
     struct program *program = START("--ascii", CAPTURE("sim"), CAPTURE("kit-v2"));
     program_view(program, 120, 40);
@@ -86,4 +104,5 @@ TEST(a_small_terminal_says_so_and_keeps_running) {
 }
 
 RUN_TESTS(CASE(random_keys_break_nothing), CASE(random_keys_break_nothing_in_a_summary),
-          CASE(the_ascii_look_is_complete), CASE(a_small_terminal_says_so_and_keeps_running))
+          CASE(random_keys_break_nothing_among_many_files), CASE(the_ascii_look_is_complete),
+          CASE(a_small_terminal_says_so_and_keeps_running))

@@ -105,6 +105,11 @@ TEST(places_within_panes_reopen) {
          "2vjj<Enter>", "4vl<Enter>");
 }
 
+TEST(ranks_and_series_reopen) {
+    TOUR(START(HALO), "", "kl", "s", "a", "<Enter>", "9aaj", "a<Enter>", "3j", "9o");
+    TOUR(START(CAPTURE("kit-v1"), CAPTURE("kit-v1-rerun"), CAPTURE("kit-v2")), "", "k", "<Enter>", "3j");
+}
+
 TEST(kernels_reopen) {
     struct export_file file = export_create(scratch_path("gpu.sqlite"));
     for (int64_t step = 0, at = 10 * MS; step < 20; step++, at += 10 * MS) {
@@ -286,7 +291,7 @@ TEST(the_completions_know_every_pane) {
 }
 
 RUN_TESTS(CASE(the_completions_know_every_pane), CASE(every_pane_reopens), CASE(places_within_panes_reopen),
-          CASE(kernels_reopen), CASE(the_scope_and_the_noise_reopen),
+          CASE(ranks_and_series_reopen), CASE(kernels_reopen), CASE(the_scope_and_the_noise_reopen),
           CASE(hostile_names_reopen_and_run_nothing),
           CASE(what_was_taken_back_stays_so_under_a_settings_file), CASE(views_reached_by_random_keys_reopen),
           CASE(the_flags_can_be_typed), CASE(any_number_in_a_word_is_safe),

@@ -15,6 +15,8 @@ static const struct tour TOURS[] = {
     {"kit", {CAPTURE("kit-v1")}, {"1", "2", "3", "a", "a", "4", "7", "m"}},
     {"python", {CAPTURE("sim")}, {"1", "5", "a", "a", "a", "a", "6"}},
     {"compare", {CAPTURE("kit-v1"), CAPTURE("kit-v2")}, {"8", "<Enter>"}},
+    {"ranks", {HALO}, {"9", "<Enter>", "<Esc>o", "<Esc>a", "<Enter>", "<Esc>aa"}},
+    {"series", {CAPTURE("kit-v1"), CAPTURE("kit-v1-rerun"), CAPTURE("kit-v2")}, {"8", "<Enter>"}},
     {"tracy-summary", {TRACY("v1")}, {"1", "2", "3"}},
 };
 

@@ -168,6 +168,22 @@ static void name_calls(struct culprit *culprit, const struct run *run, const str
     }
 }
 
+/* The scheduler does not know where a range begins or ends. */
+static bool keeps_to_edges(const struct run *run, const struct pieces *pieces) {
+    static const int64_t EDGE_NS = 100000;
+    int64_t all_ns = 0, at_edges_ns = 0;
+    for (const struct piece_of_time *piece = pieces->items; piece < pieces->items + pieces->count; piece++) {
+        const struct range_ref range =
+            trace_innermost_at(run->trace, piece->track, piece->span.start_ns, run_hidden(run));
+        all_ns += span_length(piece->span);
+        if (range.lane == NO_ID) continue;
+        const struct span around = trace_span_of(run->trace, range);
+        if (MIN(piece->span.start_ns - around.start_ns, around.end_ns - piece->span.end_ns) < EDGE_NS)
+            at_edges_ns += span_length(piece->span);
+    }
+    return ratio(at_edges_ns, all_ns) >= GATHERED_SHARE;
+}
+
 /* Some waits make no call that is traced. They gather in one zone, where a lack of CPUs strikes every zone by
  * its work. */
 static void find_untraced_wait(const struct run *run, struct contrast *place, const struct ledger *ledger) {
@@ -186,7 +202,8 @@ static void find_untraced_wait(const struct run *run, struct contrast *place, co
             continue;
         const struct ledger_entry *running = ledger_find(ledger, &(struct ledger_entry){.zone = entry->zone});
         if (entry->pieces.count < FEWEST_GATHERED ||
-            (running && ratio(running->ns, ledger->budget.ns[PART_RUNNING]) > 1 - GATHERED_SHARE))
+            (running && ratio(running->ns, ledger->budget.ns[PART_RUNNING]) > 1 - GATHERED_SHARE &&
+             !keeps_to_edges(run, &entry->pieces)))
             return;
         place->zone = entry->zone;
         place->is_anywhere = false;

@@ -93,7 +93,7 @@ GETTER(get_most_rank, value_of(spread(row)->most_on->number))
 
 static const struct column_def SPREAD_COLUMNS[] = {
     {"name", VALUE_NAME, get_spread_name, 1, .title = "Name"},
-    {"count", VALUE_COUNT, get_count, 2, "Calls", .drop = 2},
+    {"count", VALUE_COUNT, get_count, 2, "All calls", .drop = 2},
     {"least", VALUE_TIME, get_least, 3, .title = "Least"},
     {"least_rank", VALUE_ID, get_least_rank, 4, "on rank", .drop = 3},
     {"median", VALUE_TIME, get_median, 5, .title = "Median"},
