@@ -38,7 +38,7 @@ fuzz:
 		CFLAGS="$(SANITIZE) -fsanitize=address,undefined,float-cast-overflow,fuzzer-no-link"
 	tests/fuzz/run.sh build/fuzz $(FUZZ_SECONDS) $(FUZZ_TARGETS)
 
-$(BUILD)/bench: $(call objects,$(wildcard tests/bench/*.c) $(filter-out tui/main.c,$(SOURCES)) tests/support/export_file.c tests/support/basics.c)
+$(BUILD)/bench: $(call objects,$(wildcard tests/bench/*.c) $(filter-out tui/main.c,$(SOURCES)) tests/support/export_file.c tests/support/planted_job.c tests/support/basics.c)
 	$(LINK) -lutil
 
 bench: $(PROGRAM) $(BUILD)/bench

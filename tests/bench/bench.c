@@ -1,15 +1,12 @@
 /* Measures the program beside the floor, and prints a Markdown table.
  * usage: bench PROGRAM FOLDER [PART...]
- * A part is kit, shapes, gpu, waits, shares, samples, chrome, keys, nsys or huge; or the path of an export to
- * measure. */
-#include <fcntl.h>
+ * A part is kit, shapes, gpu, waits, shares, samples, chrome, ranks, keys, nsys or huge; or the path of an
+ * export to measure. */
 #include <math.h>
 #include <sqlite3.h>
 #include <stdio.h>
 #include <string.h>
-#include <sys/resource.h>
 #include <sys/stat.h>
-#include <sys/wait.h>
 #include <unistd.h>
 
 #include "core/base/cores.h"
@@ -18,41 +15,17 @@
 #include "core/base/units.h"
 #include "core/read/load.h"
 #include "tests/bench/chrome_input.h"
+#include "tests/bench/cost.h"
 #include "tests/bench/floor.h"
 #include "tests/bench/inputs.h"
 #include "tests/bench/interactive.h"
+#include "tests/bench/many.h"
 #include "tests/bench/shares.h"
 #include "tests/support/basics.h"
 
 #define MILLION INT64_C(1000000)
 
 enum { ROUNDS = 7 };
-
-struct bench {
-    const char *program, *folder;
-};
-
-struct cost {
-    double seconds, bytes, floor_seconds;
-    bool ok;
-};
-
-static struct cost run_once(const char *const *arguments) {
-    REQUIRE(arguments[0]);
-    struct rusage usage;
-    int status = 0;
-    fflush(stdout);
-    const int64_t began_ns = clock_now_ns();
-    const pid_t child = fork();
-    if (!child)
-        _exit(dup2(open("/dev/null", O_WRONLY), STDOUT_FILENO) < 0
-                  ? 1
-                  : execvp(arguments[0], (char *const *)arguments));
-    REQUIRE(wait4(child, &status, 0, &usage) == child);
-    return (struct cost){.seconds = ratio(clock_now_ns() - began_ns, NS_PER_S),
-                         .bytes = 1024.0 * (double)usage.ru_maxrss,
-                         .ok = status == 0};
-}
 
 static double floor_of(const char *path, enum shape shape) {
     if (shape == SHAPE_SAMPLES) return floor_seconds(path, "NVTX_EVENTS", "jsonText");
@@ -112,8 +85,8 @@ static void print_growth(const char *what, struct cost small, struct cost large,
 static void bench_kit(const struct bench *bench) {
     const struct cost plain = measure(bench, SHAPE_KIT, 10 * MILLION),
                       suffixed = measure(bench, SHAPE_SUFFIX, 10 * MILLION);
-    print_against_floor("full report, 10 million ranges", plain, "1.5 × the floor");
-    printf("| peak memory | %.1f bytes a range | 40 |\n", plain.bytes / 1e7);
+    print_against_floor("full report, 10 million ranges", plain, "1.25 × the floor");
+    printf("| peak memory | %.1f bytes a range | 30 |\n", plain.bytes / 1e7);
     printf("| peak memory, a PyTorch suffix on every name | %+.1f bytes a range | +12 |\n",
            (suffixed.bytes - plain.bytes) / 1e7);
     print_against_floor("full report, with those suffixes", suffixed, "");
@@ -128,7 +101,7 @@ static void bench_tenfold(const struct bench *bench, const char *what, enum shap
 static void bench_stacks_pane(const struct bench *bench) {
     char *small = input_make(bench->folder, SHAPE_NATIVE, MILLION / 10),
          *large = input_make(bench->folder, SHAPE_NATIVE, MILLION);
-    const struct opening from = bench_open_stacks(small), to = bench_open_stacks(large);
+    const struct pane_opening from = bench_open_stacks(small), to = bench_open_stacks(large);
     printf("| opening the Stacks pane on those | %s to %s: %.1f × the time; at most %s without progress | n "
            "log n: "
            "12 ×; 200 ms |\n",
@@ -213,17 +186,6 @@ static void compare_with_nsys(const struct bench *bench, const char *path, doubl
     free(copy);
 }
 
-/* The quickest of a few rounds, since Python takes long over each. */
-static struct cost quickest(const char *const *arguments) {
-    enum { FEW_ROUNDS = 3 };
-    struct cost best = run_once(arguments);
-    for (int round = 1; best.ok && round < FEW_ROUNDS; round++) {
-        const struct cost once = run_once(arguments);
-        if (once.seconds < best.seconds) best = once;
-    }
-    return best;
-}
-
 static void bench_chrome(const struct bench *bench) {
     char *small = chrome_input_make(bench->folder, 50 * MILLION),
          *large = chrome_input_make(bench->folder, 500 * MILLION);
@@ -259,6 +221,8 @@ static void run_part(const struct bench *bench, const char *part) {
         bench_shapes(bench);
     } else if (!strcmp(part, "chrome")) {
         bench_chrome(bench);
+    } else if (!strcmp(part, "ranks")) {
+        bench_many(bench);
     } else if (!strcmp(part, "keys")) {
         bench_interaction(bench);
     } else if (!strcmp(part, "waits")) {
@@ -284,8 +248,8 @@ static void run_part(const struct bench *bench, const char *part) {
 }
 
 int main(int argc, char **argv) {
-    static const char *const usual[] = {"kit",    "nsys",    "shapes", "gpu", "waits",
-                                        "shares", "samples", "chrome", "keys"};
+    static const char *const usual[] = {"kit",    "nsys",    "shapes", "gpu",   "waits",
+                                        "shares", "samples", "chrome", "ranks", "keys"};
     if (argc < 3) return 2;
     const struct bench bench = {argv[1], argv[2]};
     load_configure();

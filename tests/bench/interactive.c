@@ -10,6 +10,7 @@
 
 #include "core/base/cores.h"
 #include "core/read/load.h"
+#include "core/settings/options.h"
 #include "tests/support/basics.h"
 #include "tui/app/keymap.h"
 #include "tui/viewer.h"
@@ -139,18 +140,49 @@ static void load_and_time_keys(const char *path, const char *what, FILE *results
     viewer_close(&desk.viewer);
 }
 
-void bench_keys(const char *path, const char *what) {
+static void open_and_time_keys(const char *folder, const char *what, FILE *results) {
+    struct job job = {.threads = cores_available()};
+    struct options options;
+    struct collection collection = {0};
+    struct study study = {0};
+    struct error error;
+    struct desk desk = {.results = results};
+    REQUIRE(options_parse(&options, 2, (char *[]){"nvtop-report", (char *)folder, NULL}, &error));
+    REQUIRE(options_open(&options, &collection, &study, (struct shelf){.keys = keymap_names(), .job = &job},
+                         &error));
+    REQUIRE(viewer_open(&desk.viewer, !term_choose_locale(), true, false));
+    app_init(&desk.app, &study, &job, &options.report);
+    int64_t opening_ns = 0, p99_ns = time_view(&desk, "", "jjjkhlnNsgG", &opening_ns);
+    for (int view = 0; collection_has_jobs(&collection) && view < 3; view++) {
+        const int64_t own_ns = time_view(&desk, "a", "jjk", &opening_ns);
+        p99_ns = MAX(p99_ns, own_ns);
+    }
+    fprintf(results, "| key to paint, p99, in the slowest view of those %s | %s | under 16 ms |\n", what,
+            units_time(p99_ns).text);
+    viewer_close(&desk.viewer);
+}
+
+static void in_terminal(void (*measure)(const char *path, const char *what, FILE *results), const char *path,
+                        const char *what) {
     int terminal = -1, status = 0;
     FILE *results = fdopen(dup(STDOUT_FILENO), "w");
     const pid_t child = fork_in_terminal(&terminal);
     if (!child) {
-        load_and_time_keys(path, what, results);
+        measure(path, what, results);
         _exit(fclose(results));
     }
     drain(terminal, NULL, -1);
     REQUIRE(waitpid(child, &status, 0) == child && status == 0);
     close(terminal);
     fclose(results);
+}
+
+void bench_keys(const char *path, const char *what) {
+    in_terminal(load_and_time_keys, path, what);
+}
+
+void bench_keys_of_many(const char *folder, const char *what) {
+    in_terminal(open_and_time_keys, folder, what);
 }
 
 struct silence {
@@ -165,7 +197,7 @@ static bool end_silence(void *context, const char *stage, double fraction) {
     return true;
 }
 
-static struct opening open_stacks(const char *path) {
+static struct pane_opening open_stacks(const char *path) {
     struct job job = {.threads = cores_available()};
     struct trace trace = {0};
     struct study study;
@@ -183,12 +215,12 @@ static struct opening open_stacks(const char *path) {
     app_press(&app, '5');
     app_draw(&app, grid_begin(&grid, COLUMNS, LINES));
     end_silence(&silence, NULL, 1);
-    return (struct opening){silence.since_ns - began_ns, silence.longest_ns};
+    return (struct pane_opening){silence.since_ns - began_ns, silence.longest_ns};
 }
 
 /* In a child, since the peak memory of this process would count in that of every program it starts later. */
-struct opening bench_open_stacks(const char *path) {
-    struct opening opening;
+struct pane_opening bench_open_stacks(const char *path) {
+    struct pane_opening opening;
     int ends[2];
     REQUIRE(pipe(ends) == 0);
     const pid_t child = fork();

@@ -9,10 +9,13 @@ void bench_first_paint_and_idle(const char *program, const char *path);
  */
 void bench_keys(const char *path, const char *what);
 
-struct opening {
+/* The same in the pane that a folder opens on. */
+void bench_keys_of_many(const char *folder, const char *what);
+
+struct pane_opening {
     int64_t took_ns;
     int64_t longest_silence_ns; /* during which progress could not be drawn, nor Esc be heard */
 };
 
 /* From the key to the Stacks pane's first grid, without a terminal. Prints nothing. */
-struct opening bench_open_stacks(const char *path);
+struct pane_opening bench_open_stacks(const char *path);
