@@ -40,6 +40,9 @@ echo "NVIDIA Tegra Profiler Report" | tee "$folder/b.nsys-rep" >"$folder/c.nsys-
 check "a folder's reports are exported" gives 0 "the 3 runs" --series "$folder"
 check "and then count once, with their exports" gives 0 "the 3 runs" --series "$folder"
 check "each was exported once" test "$(wc -l <"$work/calls")" = 3
+touch -d '2 hours ago' "$folder/b.sqlite"
+check "a report that is newer than its export stands for both" gives 0 "the 3 runs" --series "$folder"
+check "and is exported again" test "$(wc -l <"$work/calls")" -gt 3
 
 start_over
 chmod 600 "$report"

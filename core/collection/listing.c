@@ -27,6 +27,10 @@ static int is_visible(const struct dirent *entry) {
     return *entry->d_name != '.';
 }
 
+static int64_t modified_ns(const struct stat *status) {
+    return status->st_mtim.tv_sec * NS_PER_S + status->st_mtim.tv_nsec;
+}
+
 static bool add_folder(struct listing *listing, const char *folder, size_t argument, struct error *error) {
     struct dirent **entries = NULL;
     const int count = scandir(folder, &entries, is_visible, versionsort);
@@ -39,9 +43,7 @@ static bool add_folder(struct listing *listing, const char *folder, size_t argum
         struct stat status = {0};
         /* A broken link may be a rank's. */
         if (stat(path, &status) != 0 || S_ISREG(status.st_mode))
-            ARRAY_PUSH(listing->files,
-                       (struct listed_file){path, argument, true,
-                                            status.st_mtim.tv_sec * NS_PER_S + status.st_mtim.tv_nsec});
+            ARRAY_PUSH(listing->files, (struct listed_file){path, argument, true, modified_ns(&status)});
         else
             free(path);
         free(entries[i]);
@@ -54,36 +56,47 @@ static bool add_folder(struct listing *listing, const char *folder, size_t argum
                                                       folder);
 }
 
-/* The export is the one that can be read without nsys. */
+static const struct listed_file *find_beside(const struct listing *listing, const struct pool *paths,
+                                             const size_t *places, const char *path, const char *ending) {
+    char *other = text_with_extension(path, ending);
+    const uint32_t id = strcmp(other, path) ? pool_find_text(paths, other) : NO_ID;
+    free(other);
+    return id == NO_ID ? NULL : &listing->files.items[places[id]];
+}
+
+/* The export can be read without nsys, but one that is older than its report is of an earlier run. */
 static void drop_exported(struct listing *listing) {
+    struct listed_file *files = listing->files.items;
     struct pool paths = {0};
-    size_t kept = 0;
-    for (size_t i = 0; i < listing->files.count; i++) pool_add_text(&paths, listing->files.items[i].path);
+    size_t *places = memory_alloc(listing->files.count, sizeof *places), kept = 0;
+    bool *is_dropped = memory_zeroed(listing->files.count, sizeof *is_dropped);
+    for (size_t i = 0; i < listing->files.count; i++) places[pool_add_text(&paths, files[i].path)] = i;
     for (size_t i = 0; i < listing->files.count; i++) {
-        const struct listed_file file = listing->files.items[i];
-        char *export = text_with_extension(file.path, ".sqlite"),
-             *report = text_with_extension(file.path, ".nsys-rep");
-        const bool is_exported =
-            is_report(file.path) &&
-            (pool_find_text(&paths, export) != NO_ID ||
-             (strcmp(report, file.path) != 0 && pool_find_text(&paths, report) != NO_ID));
-        if (is_exported)
-            free(file.path);
+        if (!is_report(files[i].path)) continue;
+        const struct listed_file *export = find_beside(listing, &paths, places, files[i].path, ".sqlite");
+        if (find_beside(listing, &paths, places, files[i].path, ".nsys-rep"))
+            is_dropped[i] = true;
+        else if (export)
+            is_dropped[export->modified_ns < files[i].modified_ns ? (size_t)(export - files) : i] = true;
+    }
+    for (size_t i = 0; i < listing->files.count; i++) {
+        if (is_dropped[i])
+            free(files[i].path);
         else
-            listing->files.items[kept++] = file;
-        free(export);
-        free(report);
+            files[kept++] = files[i];
     }
     listing->files.count = kept;
     pool_free(&paths);
+    free(places);
+    free(is_dropped);
 }
 
 bool listing_make(struct listing *listing, const char *const *arguments, size_t count, struct error *error) {
     for (size_t i = 0; i < count; i++) {
-        struct stat status;
+        struct stat status = {0};
         if (stat(arguments[i], &status) != 0 || !S_ISDIR(status.st_mode))
             ARRAY_PUSH(listing->files,
-                       (struct listed_file){.path = memory_string(arguments[i]), .argument = i});
+                       (struct listed_file){memory_string(arguments[i]), i, false, modified_ns(&status)});
         else if (!add_folder(listing, arguments[i], i, error))
             return false;
         if (listing->files.count > LIMIT_FILES)

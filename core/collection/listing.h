@@ -18,7 +18,7 @@ struct listing {
 };
 
 /* A folder gives its files, by name, but not its folders or hidden files. Among more than two files, a report
- * counts only if its export is not there too. The error starts with the folder's name. */
+ * and its export count once. The error starts with the folder's name. */
 bool listing_make(struct listing *listing, const char *const *arguments, size_t count, struct error *error);
 void listing_free(struct listing *listing);
 /* Whether its name alone says that a file is meant to be a capture. */

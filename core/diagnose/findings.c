@@ -88,12 +88,18 @@ void findings_sort(struct findings *findings) {
         if (findings->items[i].tone == TONE_GOOD) findings->items[i].tone = TONE_PLAIN;
 }
 
+static bool are_equal(const char *a, const char *b) {
+    return a && b && !strcmp(a, b);
+}
+
 bool finding_is_explained(const struct finding *finding, const struct findings *on_ranks, size_t count) {
     for (size_t i = 0; i < count; i++) {
         const struct finding *other = &on_ranks->items[i];
+        const bool is_same = finding->zone ? are_equal(finding->zone, other->zone)
+                                           : are_equal(finding->thread, other->thread) &&
+                                                 are_equal(finding->advice, other->advice);
         if (other->about == ABOUT_RANKS && other->severity == SEVERITY_PROBLEM &&
-            (finding->waits_for_ranks ||
-             (finding->zone && other->zone && !strcmp(finding->zone, other->zone))))
+            (finding->waits_for_ranks || is_same))
             return true;
     }
     return false;

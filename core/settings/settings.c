@@ -242,7 +242,7 @@ enum {
 };
 
 const struct setting SETTINGS[] = {
-    {"format", "FORMAT", "print text, markdown, json, csv, folded or summary, and exit", take_format, format_at, 0},
+    {"format", "FORMAT", "print text, markdown, json, csv, folded or summary", take_format, format_at, 0},
     {"marker", "NAME", "the zone that is one frame or step: a name or a glob", take_marker, NULL, NAMES | SCOPE | SAVED},
     {"no-marker", NULL, "look for no loop, and add up the whole run", take_no_marker, NULL, STEERED | SAVED},
     {"rules", "RULES", "kit or loop: how frames are measured (by the marker)", take_rules, rules_at, CARRIED},
@@ -257,7 +257,7 @@ const struct setting SETTINGS[] = {
     {"unhide", "GROUP", "show one group of noise; repeats", take_unhide, NULL, NAMES | REPEATS | STEERED},
     {"hide", "GLOB", "hide these zones or this Python module; repeats", take_hide, NULL, NAMES | REPEATS | ADDS_UP | SAVED},
     {"only", "GLOB", "show only these zones or this module; repeats", take_only, NULL, NAMES | REPEATS | CARRIED},
-    {"sort", "COLUMN", "sort zones by a column, such as self or per_frame (total)", take_sort, column_at, CARRIED},
+    {"sort", "COLUMN", "sort zones by a column, such as self (total)", take_sort, column_at, CARRIED},
     {"top", "N", "rows in each list; 0 for all (30 zones over 1 ms)", take_top, NULL, CARRIED},
     {"stacks", "SOURCE", "python, cuda, native or waits", take_stacks, source_at, SCOPE},
     {"ranks", NULL, "the files are the ranks of one job", take_ranks, NULL, FLAG_ONLY | CARRIED},
