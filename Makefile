@@ -52,7 +52,7 @@ deps-dev:
 	@scripts/deps.sh --dev
 
 demo: $(PROGRAM)
-	./$(PROGRAM) tests/captures/sim.sqlite
+	./$(PROGRAM) tests/captures/diagnosis/c-mutex.sqlite
 
 INSTALLED := bin/nvtop-report share/man/man1/nvtop-report.1 share/bash-completion/completions/nvtop-report \
 	share/zsh/site-functions/_nvtop-report

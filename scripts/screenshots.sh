@@ -15,7 +15,7 @@ server=$!
 while [ ! -s "$work/display" ]; do sleep 0.1; done
 DISPLAY=:$(cat "$work/display")
 export DISPLAY
-cp tests/captures/*.sqlite tests/captures/diagnosis/c-mutex.sqlite "$work"
+cp -r tests/captures/*.sqlite tests/captures/diagnosis/c-mutex.sqlite tests/captures/halo "$work"
 "$gpu_demo" "$work/gpu-demo.sqlite"
 cd "$work"
 
@@ -37,7 +37,8 @@ shoot() {
     wait "$terminal" || true
 }
 
-shoot overview 110x32 dark sim.sqlite
+shoot overview 110x28 dark c-mutex.sqlite
+shoot hitch 110x32 dark sim.sqlite
 shoot overview-80x24-light 80x24 light sim.sqlite
 shoot frames 110x32 dark sim.sqlite 2
 shoot zones 110x26 dark sim.sqlite 3 j j j j j
@@ -46,6 +47,8 @@ shoot timeline 110x24 dark sim.sqlite j Return Return
 shoot stacks 140x28 dark sim.sqlite j Return Return y H
 shoot evidence 110x24 dark c-mutex.sqlite Return
 shoot wait 110x26 dark c-mutex.sqlite Return Return
+shoot ranks 110x15 dark halo
+shoot ranks-timeline 110x22 dark halo o
 shoot gpu 110x36 dark gpu-demo.sqlite 6
 shoot capture 110x40 dark sim.sqlite 7
 shoot compare 120x44 dark "kit-v1.sqlite kit-v2.sqlite"

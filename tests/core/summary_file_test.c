@@ -27,6 +27,16 @@ TEST(version_1_is_read_for_good) {
     program_end(program);
 }
 
+TEST(so_are_the_ranks_of_version_1) {
+    struct program *program = START("tests/captures/summaries/halo.v1");
+    assert_number(program, "ranks.0.offset_ms", 79.318888);
+    assert_number(program, "ranks.0.collective_ms", 272.679666);
+    assert_number(program, "findings.0.saving_ms", 6.945909);
+    assert_contains(text_at(program, "findings.0.text"),
+                    "Rank 2 holds the job back by 20.58 ms in steps 11 to 20: compute");
+    program_end(program);
+}
+
 /* The version 1 file with the first `old` replaced. */
 static struct program *start_changed(const char *old, const char *replacement) {
     const struct buffer text = file_contents(SUMMARY_V1);
@@ -172,7 +182,8 @@ TEST(numbers_are_packed_as_in_source_maps) {
     free(text.text);
 }
 
-RUN_TESTS(CASE(version_1_is_read_for_good), CASE(a_newer_version_is_refused_and_a_new_key_is_not),
+RUN_TESTS(CASE(version_1_is_read_for_good), CASE(so_are_the_ranks_of_version_1),
+          CASE(a_newer_version_is_refused_and_a_new_key_is_not),
           CASE(a_file_that_is_cut_short_or_too_large_is_refused), CASE(damage_is_named),
           CASE(it_may_be_saved_again_by_other_tools), CASE(what_needs_the_events_names_the_capture),
           CASE(it_holds_no_secret_and_no_output), CASE(a_name_of_any_bytes_comes_back),
