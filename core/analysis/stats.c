@@ -8,7 +8,7 @@ enum { RANGES_PER_PART = 16384, PARTS_PER_WORKER = 4, RANGES_PER_ROW_OF_A_PART =
 
 struct tally {
     int64_t count; /* after the first pass: where the part's next length goes */
-    int64_t self_ns, lead_self_ns, gpu_ns, launches;
+    int64_t self_ns, lead_self_ns, gpu_ns, self_gpu_ns, launches;
     uint64_t lanes;
 };
 
@@ -27,6 +27,16 @@ struct collection {
 typedef void lane_pass(const struct collection *collection, struct tally *tallies, const struct lane *lane,
                        struct scope_walk *walk);
 
+/* `launch` and `child` are places at or before the parent's first. */
+static int64_t launched_by_children_ns(const struct launched *launched, size_t launch,
+                                       const struct lane *children, size_t child, struct span parent) {
+    int64_t gpu_ns = 0;
+    for (child = search_ahead(children->start_ns, child, children->count, parent.start_ns);
+         child < children->count && children->start_ns[child] < parent.end_ns; child++)
+        gpu_ns += launched_ahead_ns(launched, &launch, span_clip(lane_span(children, child), parent));
+    return gpu_ns;
+}
+
 static void count_lane(const struct collection *collection, struct tally *tallies, const struct lane *lane,
                        struct scope_walk *walk) {
     const struct stats_request *request = collection->request;
@@ -42,6 +52,7 @@ static void count_lane(const struct collection *collection, struct tally *tallie
     while (scope_walk_next(walk)) {
         for (size_t i = walk->from, end = walk->to; i < end; i++) {
             const struct span range = lane_span(&own, i);
+            const size_t child_before = child, launch_before = launch;
             const int64_t self_ns = span_length(range) - children_length_ns(&children, &child, range);
             struct tally *tally = &tallies[row_of ? row_of[own.row[i]] : own.name[i]];
             tally->count++;
@@ -51,7 +62,11 @@ static void count_lane(const struct collection *collection, struct tally *tallie
             if (!launched.count) continue;
             const struct launch_total launches = launched_ahead(&launched, &launch, range);
             tally->launches += launches.count;
+            if (!launches.gpu_ns) continue;
+            const int64_t childrens_ns =
+                launched_by_children_ns(&launched, launch_before, &children, child_before, range);
             tally->gpu_ns = MIN(tally->gpu_ns + launches.gpu_ns, LIMIT_TOTAL_NS);
+            tally->self_gpu_ns = MIN(tally->self_gpu_ns + launches.gpu_ns - childrens_ns, LIMIT_TOTAL_NS);
         }
     }
 }
@@ -114,6 +129,7 @@ static size_t add_up_parts(struct collection *collection) {
             row->lead_self_ns += tally->lead_self_ns;
             row->launches += tally->launches;
             row->gpu_ns = MIN(row->gpu_ns + tally->gpu_ns, LIMIT_TOTAL_NS);
+            row->self_gpu_ns = MIN(row->self_gpu_ns + tally->self_gpu_ns, LIMIT_TOTAL_NS);
         }
         at += (size_t)row->count;
     }

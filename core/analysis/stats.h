@@ -11,6 +11,7 @@ struct stats {
     int64_t count, total_ns, self_ns;
     int64_t lead_self_ns; /* the part of self_ns that is on the lead track */
     int64_t gpu_ns, launches;
+    int64_t self_gpu_ns; /* the part of gpu_ns that no child launched */
     int64_t min_ns, max_ns, median_ns;
     double stddev_ns;
     uint64_t lanes; /* the lane_bit() of each lane that has any, so that a search can skip the others */

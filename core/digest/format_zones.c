@@ -28,6 +28,7 @@ void code_stats(struct codec codec, struct stats *stats) {
     code_rare_length(codec, "self_ns", &stats->self_ns);
     code_rare_length(codec, "lead_self_ns", &stats->lead_self_ns);
     code_rare_length(codec, "gpu_ns", &stats->gpu_ns);
+    code_rare_length(codec, "self_gpu_ns", &stats->self_gpu_ns);
     codec_integer(codec, "min_ns", &stats->min_ns, -1, LIMIT_TIME_NS);
     codec_integer(codec, "max_ns", &stats->max_ns, -1, LIMIT_TIME_NS);
     codec_integer(codec, "median_ns", &stats->median_ns, -1, LIMIT_TIME_NS);
@@ -94,6 +95,7 @@ static void merge_stats(struct stats *sum, const struct stats *part) {
                           .self_ns = sum->self_ns + part->self_ns,
                           .lead_self_ns = sum->lead_self_ns + part->lead_self_ns,
                           .gpu_ns = sum->gpu_ns + part->gpu_ns,
+                          .self_gpu_ns = sum->self_gpu_ns + part->self_gpu_ns,
                           .min_ns = both.min_ns,
                           .max_ns = both.max_ns,
                           .median_ns = median_ns,

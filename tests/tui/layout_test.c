@@ -1,6 +1,7 @@
-/* Table layout over all widths, and the grid's clipping. */
+/* Table layout over all widths, the grid's clipping, and what must stay readable where room is tight. */
 #include "tests/support/check.h"
 #include "tui/widgets/table.h"
+#include <inttypes.h>
 
 TEST(columns_fit_and_go_by_priority) {
     static const struct column columns[] = {{"Zone", COLUMN_NAME, 0},  {"Total", COLUMN_NUMBER, 0},
@@ -38,4 +39,52 @@ TEST(wide_characters_are_never_cut_in_half) {
     grid_free(&grid);
 }
 
-RUN_TESTS(CASE(columns_fit_and_go_by_priority), CASE(wide_characters_are_never_cut_in_half))
+TEST(ascii_arrows_stand_apart) {
+    struct program *program = START("--ascii", CAPTURE("sim"));
+    assert_contains(program_press(program, "1"), " v\n");
+    assert_contains(program_press(program, "3"), " Total v ");
+    program_end(program);
+}
+
+TEST(the_users_line_shows_under_a_deep_library) {
+    struct export_file file = export_create(scratch_path("deep.sqlite"));
+    struct buffer json = {0};
+    buffer_add(&json, "{\"Python Periodic Sampling\":{\"Frames\":[");
+    for (int depth = 40; depth >= 0; depth--) {
+        const int64_t function = export_string(&file, depth ? "_wrapped_call_impl" : "run_step"),
+                      source = export_string(
+                          &file,
+                          depth ? "/lib/python3.12/site-packages/torch/nn/modules/module.py" : "train.py");
+        buffer_printf(&json, "{\"Function\":%" PRId64 ",\"File\":%" PRId64 ",\"Line\":%d}%s", function,
+                      source, 145 + depth, depth ? "," : "]}}");
+    }
+    export_sample(&file, MS, json.text);
+    struct program *program = START(export_finish(&file));
+    assert_lacks(program_press(program, "5H"), "modules/m…");
+    assert_contains(program_press(program, "aaaa"), "train.py:145");
+    program_end(program);
+    free(json.text);
+}
+
+TEST(a_row_of_self_time_has_only_its_own_gpu_time) {
+    struct export_file file = export_create(scratch_path("nested.sqlite"));
+    for (int64_t step = 0, at = MS; step < 10; step++, at += 10 * MS) {
+        export_range(&file, "step", at, at + 10 * MS);
+        export_range(&file, "forward", at + 5 * MS, at + 9 * MS);
+        export_call(&file, "cudaLaunchKernel", 2 * step + 1, at + MS, at + MS + 1000);
+        export_kernel(&file, "fill", 2 * step + 1, 0, at + 2 * MS, at + 3 * MS);
+        export_call(&file, "cudaLaunchKernel", 2 * step + 2, at + 6 * MS, at + 6 * MS + 1000);
+        export_kernel(&file, "gemm", 2 * step + 2, 0, at + 7 * MS, at + 9 * MS);
+    }
+    struct program *program = START(export_finish(&file));
+    program_view(program, 160, 50);
+    const char *screen = program_press(program, "");
+    assert_contains(screen, "10 calls  GPU 1.00 ms");
+    assert_contains(screen, "10 calls  GPU 2.00 ms");
+    assert_number(program, "zones.=step.gpu_ms", 30);
+    program_end(program);
+}
+
+RUN_TESTS(CASE(ascii_arrows_stand_apart), CASE(the_users_line_shows_under_a_deep_library),
+          CASE(a_row_of_self_time_has_only_its_own_gpu_time), CASE(columns_fit_and_go_by_priority),
+          CASE(wide_characters_are_never_cut_in_half))

@@ -104,6 +104,20 @@ static void add_thread_time(struct sheet *sheet, const struct run *run) {
         sheet_text(sheet, TONE_QUIET, "To see which functions ran: %s.", how);
 }
 
+static void add_gpu(struct sheet *sheet, const struct run *run) {
+    if (!run_has_gpu_work(run)) return;
+    sheet_add_devices(sheet, run);
+    sheet_add_kernels(sheet, run, KERNELS_LISTED, ZONE_TOTAL, NULL);
+}
+
+/* Whether a problem or a warning is left, from these places on. */
+static bool has_more_alarms(const struct run *run, size_t finding, size_t notice) {
+    while (notice < run_notices(run)->count && !tone_alarms(run_notices(run)->items[notice].tone)) notice++;
+    return notice < run_notices(run)->count ||
+           (finding < run_findings(run)->count &&
+            run_findings(run)->items[finding].severity == SEVERITY_PROBLEM);
+}
+
 static void fill_summary(struct sheet *sheet, const struct run *run) {
     const struct findings *findings = run_findings(run), *notices = run_notices(run);
     int lines = OPENING_LINES;
@@ -131,6 +145,8 @@ static void fill_summary(struct sheet *sheet, const struct run *run) {
         sheet_add_path(sheet, run, ZONES_LISTED);
     else
         add_thread_time(sheet, run);
+    const bool gpu_is_next = !has_more_alarms(run, first_findings, first_warnings);
+    if (gpu_is_next) add_gpu(sheet, run);
     sheet_heading(sheet, "%s", first_findings < findings->count ? "More findings" : "Notices");
     for (size_t i = first_findings; i < findings->count; i++) sheet_add_finding(sheet, findings, i, false);
     add_warnings(sheet, run, first_warnings, INT_MAX);
@@ -140,10 +156,7 @@ static void fill_summary(struct sheet *sheet, const struct run *run) {
         add_notice(sheet, run, notice);
     }
     sheet_drop_empty_heading(sheet);
-    if (run_has_gpu_work(run)) {
-        sheet_add_devices(sheet, run);
-        sheet_add_kernels(sheet, run, KERNELS_LISTED, ZONE_TOTAL, NULL);
-    }
+    if (!gpu_is_next) add_gpu(sheet, run);
     if (run_has_frame_stats(run)) {
         sheet_heading(sheet, "The loop");
         sheet_add_marker(sheet, run);
@@ -258,6 +271,15 @@ static void draw_charts(struct canvas canvas, const void *context) {
     parts_draw_distribution(right, run, false, SIZE_MAX, &unused);
 }
 
+/* Bars that are all alike say no more for being tall. */
+static int chart_rows(const struct run *run, int height) {
+    static const double ALIKE = 1.25;
+    enum { FEWEST_ROWS = 5, MOST_ROWS = 10 };
+    const struct frame_stats *stats = run_frame_stats(run);
+    const bool are_alike = !stats->loading && ratio(stats->lengths.max_ns, stats->lengths.min_ns) <= ALIKE;
+    return are_alike ? FEWEST_ROWS : CLAMP(height / 4, FEWEST_ROWS, MOST_ROWS);
+}
+
 static void draw(const struct view *view, struct canvas canvas) {
     const struct run *run = view->run;
     const bool roomy = canvas.height >= 30;
@@ -266,7 +288,7 @@ static void draw(const struct view *view, struct canvas canvas) {
                           NULL);
     draw_headline(canvas_take_top(&canvas, 1 + roomy), run);
     struct sheet_view *shown = page(view);
-    shown->picture = (struct sheet_picture){CLAMP(canvas.height / 4, 5, 10), draw_charts, run};
+    shown->picture = (struct sheet_picture){chart_rows(run, canvas.height), draw_charts, run};
     sheet_view_draw(shown, place(view), canvas, view->filter);
 }
 

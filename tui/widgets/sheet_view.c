@@ -275,6 +275,9 @@ static void highlight(struct canvas row, const char *search) {
 
 void sheet_view_draw(struct sheet_view *view, struct sheet_place *place, struct canvas canvas,
                      const char *search) {
+    /* In ASCII the arrows are letters, which must not touch the text. */
+    const struct canvas margin = canvas_part(canvas, canvas.width - 1, 0, 1, canvas.height);
+    canvas.width -= canvas.grid->ascii;
     if ((canvas.width != view->width || view->picture.height != view->picture_height) &&
         !lay_out(view, canvas.width)) {
         clear_lines(view);
@@ -310,9 +313,9 @@ void sheet_view_draw(struct sheet_view *view, struct sheet_place *place, struct 
         if (search && *search && at + 1 == place->match && !starts_link(view, at))
             canvas_put(row, 0, 0, FILLED(INK_MATCH), '/');
     }
-    if (place->top) canvas_put(canvas, canvas.width - 1, 0, BOLD(INK_ACCENT), L'↑');
+    if (place->top) canvas_put(margin, 0, 0, BOLD(INK_ACCENT), L'↑');
     if (screen_end(view, place) < view->line_count)
-        canvas_put(canvas, canvas.width - 1, canvas.height - 1, BOLD(INK_ACCENT), L'↓');
+        canvas_put(margin, 0, canvas.height - 1, BOLD(INK_ACCENT), L'↓');
 }
 
 /* Goes to the next link if it is near, and otherwise scrolls, so that no line is out of reach. */

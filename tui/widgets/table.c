@@ -76,15 +76,19 @@ void table_layout_free(struct table_layout *layout) {
     free(layout->widths);
 }
 
+/* In ASCII the arrow is a letter, so a space parts it from the title. */
 void table_draw_head(struct canvas canvas, int y, const struct table_layout *layout, size_t sorted,
                      bool reversed) {
     for (size_t i = 0; i < layout->count; i++) {
         const struct column *column = &layout->columns[i];
-        table_draw_text(canvas, y, layout, i, i == sorted ? BOLD(INK_PLAIN) : QUIET, column->title);
-        const int after =
-            layout->x[i] + (column->kind == COLUMN_NUMBER ? layout->widths[i] : text_cells(column->title));
-        if (i == sorted && layout->widths[i])
-            canvas_put(canvas, after, y, BOLD(INK_ACCENT), reversed ? L'▲' : L'▼');
+        const bool is_number = column->kind == COLUMN_NUMBER, has_arrow = i == sorted && layout->widths[i];
+        const int gap = has_arrow && canvas.grid->ascii, title_cells = text_cells(column->title),
+                  after = layout->x[i] + (is_number ? layout->widths[i] : title_cells + gap);
+        if (gap && is_number)
+            canvas_text_right(canvas, after - gap, y, BOLD(INK_PLAIN), column->title);
+        else
+            table_draw_text(canvas, y, layout, i, i == sorted ? BOLD(INK_PLAIN) : QUIET, column->title);
+        if (has_arrow) canvas_put(canvas, after, y, BOLD(INK_ACCENT), reversed ? L'▲' : L'▼');
     }
 }
 

@@ -273,6 +273,13 @@ bool profile_is_library(const char *file) {
            text_starts_with(file, "torchvision/") || !strcmp(file, BUILT_IN_FILE);
 }
 
+uint32_t profile_own_level(const struct stacks *stacks, uint32_t stack) {
+    for (uint32_t level = stack; level != NO_ID; level = stacks->levels.items[level].caller)
+        if (!profile_is_library(stacks_function_file(stacks, stacks_site_of(stacks, level)->function)))
+            return level;
+    return stack;
+}
+
 void profile_add_place(struct buffer *out, const char *file, uint32_t line) {
     const char *name = text_base_name(file), *from = name;
     if (name > file && text_ends_with(name, ".py") &&

@@ -143,5 +143,7 @@ struct profile_label profile_label_of(const struct profile *profile, const struc
 void profile_add_place(struct buffer *out, const char *file, uint32_t line);
 /* The standard library, installed packages and the system's shared objects. */
 bool profile_is_library(const char *file);
+/* The innermost level of a stack that is in no library; the stack itself if all are. */
+uint32_t profile_own_level(const struct stacks *stacks, uint32_t stack);
 /* The line of the function with the most samples at or below it; 0 if lines are not recorded. */
 uint32_t profile_hottest_line(const struct profile *profile, uint32_t function);

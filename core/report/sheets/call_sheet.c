@@ -19,16 +19,10 @@ void sheet_add_calls(struct sheet *sheet, const struct run *run, size_t rows) {
     if (!calls->count) sheet_text(sheet, TONE_QUIET, "No call starts in this scope.");
 }
 
-static bool is_library_level(const struct stacks *stacks, uint32_t level) {
-    return profile_is_library(stacks_function_file(stacks, stacks_site_of(stacks, level)->function));
-}
-
 /* Adds "save:12 ← step:40 ← main", from the innermost function that is the program's own, if any is. */
 static void add_callers(struct buffer *out, const struct stacks *stacks, uint32_t stack, size_t most) {
-    uint32_t own = stack;
-    while (own != NO_ID && is_library_level(stacks, own)) own = stacks->levels.items[own].caller;
     size_t named = 0;
-    for (uint32_t level = own == NO_ID ? stack : own; level != NO_ID && named < most;
+    for (uint32_t level = profile_own_level(stacks, stack); level != NO_ID && named < most;
          level = stacks->levels.items[level].caller) {
         const struct stack_site *site = stacks_site_of(stacks, level);
         buffer_printf(out, "%s%s", named++ ? " ← " : "", stacks_function_name(stacks, site->function));

@@ -60,8 +60,8 @@ static void add_zone(struct sheet *sheet, const struct run *run, struct zone_tim
     const struct stats *stats = &run_zones(run)[time.zone];
     const char *meaning = zone_meaning(run_zone_name(run, time.zone));
     sheet_cell(sheet, units_counted((uint64_t)stats->count, "call").text);
-    sheet_cellf(sheet, stats->gpu_ns ? "GPU %s" : "%.0s",
-                units_time(mean_of(stats->gpu_ns, (int64_t)MAX(scale->frames, 1))).text);
+    sheet_cellf(sheet, stats->self_gpu_ns ? "GPU %s" : "%.0s",
+                units_time(mean_of(stats->self_gpu_ns, (int64_t)MAX(scale->frames, 1))).text);
     /* The rest of a meaning is for the Zones pane. */
     if (meaning) sheet_cellf(sheet, "%.*s", (int)strcspn(meaning, ";"), meaning);
 }

@@ -25,9 +25,8 @@ static void draw_place(const struct stacks_pane *pane, struct canvas row, uint32
     const struct profile_label label = profile_label_of(pane->profile, &pane->cache->view, key);
     struct buffer place = {0};
     profile_add_place(&place, label.file, label.line);
-    const int cells = text_cells(buffer_text(&place)), room = row.width - name_end - 3;
-    if (room >= MIN(cells, 8))
-        canvas_fit(row, row.width - 1 - MIN(cells, room), 0, room, QUIET, buffer_text(&place));
+    canvas_text_right(row, row.width - 1, 0, QUIET,
+                      place_within(buffer_text(&place), row.width - name_end - 3));
     const bool is_match = *pane->view->filter && text_contains(label.name, pane->view->filter);
     if (!is_match && (label.function == NO_ID || !profile_is_library(label.file)))
         canvas_restyle(row, name_from, 0, name_end - name_from,

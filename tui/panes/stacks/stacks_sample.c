@@ -66,28 +66,51 @@ static void draw_source(const struct stack_panel *panel, struct canvas canvas, c
     }
 }
 
+const char *place_within(const char *place, int cells) {
+    if (text_cells(place) > cells) place = text_base_name(place);
+    return text_cells(place) > cells ? "" : place;
+}
+
+static void draw_level(struct canvas canvas, int y, const struct stacks *stacks, uint32_t level,
+                       int name_cells) {
+    const struct stack_site *site = stacks_site_of(stacks, level);
+    const char *file = stacks_function_file(stacks, site->function);
+    struct buffer place = {0};
+    profile_add_place(&place, file, site->line);
+    canvas_fit(canvas, 2, y, name_cells, profile_is_library(file) ? PLAIN : BOLD(INK_PLAIN),
+               stacks_function_name(stacks, site->function));
+    canvas_text(canvas, name_cells + 4, y, QUIET,
+                place_within(buffer_text(&place), canvas.width - name_cells - 5));
+    free(place.text);
+}
+
+static int name_cells_of(const struct stacks *stacks, uint32_t level, int count) {
+    int cells = 0;
+    for (; level != NO_ID && count-- > 0; level = stacks->levels.items[level].caller)
+        cells = MAX(cells, text_cells(stacks_function_name(stacks, stacks_site_of(stacks, level)->function)));
+    return cells;
+}
+
+/* Under more library frames than fit, the user's own line stays in view at the bottom. */
 static void draw_levels(struct canvas canvas, const struct stack_shown *shown, size_t depth) {
+    enum { PINNED_ROWS = 2 };
     const struct stacks *stacks = &shown->profile->trace->stacks;
+    const uint32_t own = profile_own_level(stacks, shown->stack);
+    const size_t own_place = depth - stack_depth(stacks, own);
     cursor_settle(shown->cursor, depth, canvas.height);
-    const uint32_t top = stack_up(stacks, shown->stack, shown->cursor->top);
-    int name_cells = 0, y = 0;
-    for (uint32_t stack = top; stack != NO_ID && y++ < canvas.height;
-         stack = stacks->levels.items[stack].caller) {
-        const int cells = text_cells(stacks_function_name(stacks, stacks_site_of(stacks, stack)->function));
-        name_cells = MAX(name_cells, MIN(cells, canvas.width * 3 / 5));
-    }
-    y = 0;
-    for (uint32_t stack = top; stack != NO_ID && y < canvas.height;
-         stack = stacks->levels.items[stack].caller, y++) {
-        const struct stack_site *site = stacks_site_of(stacks, stack);
-        const char *file = stacks_function_file(stacks, site->function);
-        struct buffer place = {0};
-        profile_add_place(&place, file, site->line);
-        canvas_fit(canvas, 2, y, name_cells, profile_is_library(file) ? PLAIN : BOLD(INK_PLAIN),
-                   stacks_function_name(stacks, site->function));
-        canvas_fit(canvas, name_cells + 4, y, canvas.width - name_cells - 5, QUIET, buffer_text(&place));
+    const bool pins = canvas.height > PINNED_ROWS && own_place >= shown->cursor->top + (size_t)canvas.height;
+    const int rows = canvas.height - (pins ? PINNED_ROWS : 0);
+    cursor_settle(shown->cursor, depth, rows);
+    uint32_t level = stack_up(stacks, shown->stack, shown->cursor->top);
+    const int longest = MAX(name_cells_of(stacks, level, rows), name_cells_of(stacks, own, pins)),
+              name_cells = MIN(longest, canvas.width * 3 / 5);
+    for (int y = 0; level != NO_ID && y < rows; level = stacks->levels.items[level].caller, y++) {
+        draw_level(canvas, y, stacks, level, name_cells);
         cursor_mark(shown->cursor, canvas, y, shown->cursor->top + (size_t)y, shown->has_focus);
-        free(place.text);
+    }
+    if (pins) {
+        canvas_text(canvas, 2, rows, QUIET, "…");
+        draw_level(canvas, rows + 1, stacks, own, name_cells);
     }
     if (!depth)
         canvas_text(canvas, 2, 0, QUIET,

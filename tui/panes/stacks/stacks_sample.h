@@ -23,6 +23,10 @@ struct stack_shown {
 };
 
 void stack_panel_draw(struct stack_panel *panel, struct canvas canvas, const struct stack_shown *shown);
+/* A file and line as they are, or without the folder, or "": whichever fits first. A cut name would be no
+ * file's. */
+const char *place_within(const char *place, int cells);
+
 void stack_panel_free(struct stack_panel *panel);
 
 size_t stack_depth(const struct stacks *stacks, uint32_t stack);

@@ -42,6 +42,7 @@ static void describe_work(const struct timeline *timeline, const struct lane *la
 
 static void add_callers(const struct stacks *stacks, uint32_t stack, struct buffer *about) {
     enum { MOST_CALLERS = 12 };
+    stack = profile_own_level(stacks, stack);
     for (int depth = 0; stack != NO_ID && depth < MOST_CALLERS;
          stack = stacks->levels.items[stack].caller, depth++)
         buffer_printf(about, "%s%s", depth ? " < " : ", from ",
@@ -160,7 +161,7 @@ static char *describe_state(const struct timeline *timeline) {
     if (cache->hidden_threads)
         return string_printf("%s hidden: c", units_counted(cache->hidden_threads, "thread").text);
     return cache->quiet_threads
-               ? string_printf("%s only noise: x", units_counted(cache->quiet_threads, "thread").text)
+               ? string_printf("%s hidden as noise: x", units_counted(cache->quiet_threads, "thread").text)
                : NULL;
 }
 

@@ -284,9 +284,11 @@ static void draw_rows(const struct timeline *timeline, struct canvas canvas, int
     }
     free(hits);
     if (timeline->state->top)
-        canvas_put(canvas, canvas.width - 1, (int)cache->fixed_rows, BOLD(INK_ACCENT), L'↑');
+        canvas_text_right(canvas, canvas.width, (int)cache->fixed_rows, BOLD(INK_ACCENT),
+                          canvas.grid->ascii ? " ↑" : "↑");
     if (timeline->state->top + (size_t)canvas.height < cache->rows.count)
-        canvas_put(canvas, canvas.width - 1, canvas.height - 1, BOLD(INK_ACCENT), L'↓');
+        canvas_text_right(canvas, canvas.width, canvas.height - 1, BOLD(INK_ACCENT),
+                          canvas.grid->ascii ? " ↓" : "↓");
     if (!cache->rows.count)
         canvas_text(canvas, 2, 1, QUIET,
                     "Everything is hidden: x shows the noise, and c the hidden threads.");
