@@ -8,8 +8,8 @@
 #include <unistd.h>
 
 #include "core/base/limits.h"
-#include "core/base/lines.h"
 #include "core/base/text.h"
+#include "core/read/lines.h"
 #include "core/settings/ini_text.h"
 
 /* What people call the section that needs no heading. */

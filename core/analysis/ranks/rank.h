@@ -30,7 +30,7 @@ struct collective_kind {
     int64_t count, total_ns, max_ns;
 };
 
-enum cost_kind { COST_ZONE, COST_KERNEL, COST_GPU, COST_KIND_COUNT };
+enum cost_kind { COST_ZONE, COST_KERNEL, COST_GPU };
 
 /* What a zone, a kernel or all the GPU's computing took in each step, without the communication in it. */
 struct step_cost {

@@ -145,5 +145,3 @@ void profile_add_place(struct buffer *out, const char *file, uint32_t line);
 bool profile_is_library(const char *file);
 /* The innermost level of a stack that is in no library; the stack itself if all are. */
 uint32_t profile_own_level(const struct stacks *stacks, uint32_t stack);
-/* The line of the function with the most samples at or below it; 0 if lines are not recorded. */
-uint32_t profile_hottest_line(const struct profile *profile, uint32_t function);

@@ -265,15 +265,3 @@ bool profile_tree_build(struct tree *tree, const struct profile *profile, const 
     path_finder_free(&path_finder);
     return finished;
 }
-
-uint32_t profile_hottest_line(const struct profile *profile, uint32_t function) {
-    const struct profile_view view = {.by_line = true, .focus = NO_ID};
-    struct profile_rows table = profile_rows_make(profile, &view, false);
-    uint32_t line = 0;
-    for (size_t i = 0; i < table.count && !line; i++) {
-        const struct profile_label label = profile_label_of(profile, &view, table.items[i].key);
-        if (label.function == function) line = label.line;
-    }
-    free(table.items);
-    return line;
-}

@@ -5,10 +5,10 @@
 #include <string.h>
 
 #include "core/base/limits.h"
-#include "core/base/lines.h"
 #include "core/build/builder.h"
 #include "core/model/names.h"
 #include "core/model/summary.h"
+#include "core/read/lines.h"
 #include "core/read/reader.h"
 #include "core/read/tracy/tracy_table.h"
 

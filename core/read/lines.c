@@ -1,4 +1,4 @@
-#include "core/base/lines.h"
+#include "core/read/lines.h"
 
 #include <sqlite3.h>
 #include <stdlib.h>
