@@ -45,6 +45,8 @@ NEVER_NULL void *memory_grow(void *items, size_t *capacity, size_t needed, size_
 #define ARRAY_EXTEND(array, length)                                                                          \
     ((array).items =                                                                                         \
          memory_extend((array).items, &(array).count, &(array).capacity, length, sizeof *(array).items))
+/* C forbids adding even 0 to the NULL of an empty one. */
+#define ARRAY_END(array) ((array).count ? (array).items + (array).count : (array).items)
 #define ARRAY_LAST(array) ((array).items[(array).count - 1])
 #define ARRAY_FREE(array) (free((array).items), (array).items = NULL, (array).count = (array).capacity = 0)
 

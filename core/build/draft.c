@@ -8,8 +8,6 @@
 void draft_begin(struct draft *draft, struct trace *trace, bool raw_names) {
     *draft = (struct draft){.trace = trace, .raw_names = raw_names, .builder = BUILDER_INIT};
     trace->host = memory_zeroed(1, sizeof *trace->host);
-    /* Loops add the count to this pointer, which C forbids of NULL. */
-    ARRAY_RESERVE(trace->lanes, 1);
 }
 
 void draft_restart(struct draft *draft) {

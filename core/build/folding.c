@@ -135,7 +135,7 @@ static struct trace *copy_names(const struct trace *trace) {
     ARRAY_UNSHARE(view->summary);
     ARRAY_UNSHARE(view->gpu.calls);
     ARRAY_UNSHARE(view->lanes);
-    for (struct lane *lane = view->lanes.items; lane < view->lanes.items + view->lanes.count; lane++)
+    for (struct lane *lane = view->lanes.items; lane < ARRAY_END(view->lanes); lane++)
         if (lane_names_zones(lane)) lane->name = memory_copy(lane->name, lane->count, sizeof *lane->name);
     return view;
 }

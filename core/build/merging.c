@@ -88,8 +88,8 @@ static void copy_process(struct source *source, const struct process *process, c
     map_find_or_add(&merging->pids, pid & KEY_ID_MASK, 0);
     ARRAY_PUSH(merging->draft.facts,
                (struct entity_fact){FACT_PROCESS_NAME, thread_key(pid, pid), memory_string(name), 0});
-    for (const struct track *track = source->from->tracks.items;
-         track < source->from->tracks.items + source->from->tracks.count; track++) {
+    for (const struct track *track = source->from->tracks.items; track < ARRAY_END(source->from->tracks);
+         track++) {
         if (track->process != process) continue;
         const uint64_t key =
             track->is_stream ? stream_key(pid,

@@ -122,7 +122,9 @@ static bool show_first(struct collection *collection, struct error *error) {
     }
     const struct findings *findings = &groups[0].findings;
     const size_t after = findings->count ? findings->items[0].link.index : groups[0].members.count - 1;
-    const size_t before = groups[0].trend.points.items[after].baseline;
+    const size_t before = findings->count && findings->items[0].link.id
+                              ? findings->items[0].link.id - 1
+                              : groups[0].trend.points.items[after].baseline;
     return (before != SIZE_MAX && collection_show_runs(collection, before, after, error)) ||
            collection_show_runs(collection, after, after, error);
 }

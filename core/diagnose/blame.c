@@ -68,7 +68,8 @@ void blame_add_suspect(struct buffer *text, const struct suspect *suspect, const
     if (suspect->file) {
         struct buffer place = {0};
         profile_add_place(&place, suspect->file, suspect->line);
-        buffer_printf(text, " (%s)", name_within(buffer_text(&place), FUNCTION_CELLS).text);
+        buffer_printf(text, " (%s%s)", suspect->is_callers_place ? "from " : "",
+                      name_within(buffer_text(&place), FUNCTION_CELLS).text);
         free(place.text);
     }
     if (suspect->library)
@@ -289,9 +290,7 @@ static void add_function_clue(struct evidence *evidence, const struct suspect *s
 
 static void add_step_clue(struct evidence *evidence, const struct run *run, struct link link,
                           const struct hop *hop, const char *time, const char *share) {
-    const char *state = hop->call                   ? hop->call
-                        : hop->part == PART_RUNNING ? "running"
-                                                    : PARTS[hop->part].label;
+    const char *state = hop->call ? hop->call : PARTS[hop->part].doing;
     char *what = string_printf("%s: %s%s%s", brief(thread_name(run, hop->track)).text,
                                hop->zone == NO_ID ? "" : short_name(run_zone_name(run, hop->zone)).text,
                                hop->zone == NO_ID ? "" : ", ", short_name(state).text);
@@ -341,7 +340,7 @@ void blame_add_places(struct evidence *evidence, const struct run *run, const st
         if (contrast_extra_ns(place) * LISTED_ONE_IN < contrast_extra_ns(culprit->others)) break;
         char *what =
             string_printf("%s, %s", place->is_anywhere ? "any zone" : place_name(run, place->zone).text,
-                          PARTS[place->part].label);
+                          PARTS[place->part].doing);
         evidence_add(evidence, link_to_place(run, place), what, units_time(place->ns).text,
                      usual_title ? units_time(place->usual_ns).text : NULL);
         free(what);

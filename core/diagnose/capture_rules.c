@@ -60,13 +60,14 @@ void notice_no_nvtx(const struct inquiry *inquiry) {
     const struct trace *trace = inquiry->run->trace;
     if (!recorded_no_ranges(trace) || !trace_has(trace, HAS_NVTX)) return;
     if (trace_is_kit(trace)) {
-        inquiry_report(inquiry,
-                       (struct finding){
-                           .link = {.kind = LINK_CAPTURE},
-                           .text = memory_string(
-                               "This is a Kit app whose profiler was off, so there are no frames or zones."),
-                           .advice = "Record again with Kit's profiler flags.",
-                           .fix = memory_string("nsys profile --trace=cuda,nvtx APP " KIT_PROFILER_FLAGS)});
+        inquiry_report(
+            inquiry,
+            (struct finding){
+                .link = {.kind = LINK_CAPTURE},
+                .text = memory_string(
+                    "This is a Kit app whose profiler was off, so there are no frames or zones."),
+                .advice = "Record again with Kit's profiler flags; Isaac Lab takes them in --kit_args.",
+                .fix = memory_string("nsys profile --trace=cuda,nvtx,vulkan,osrt APP " KIT_PROFILER_FLAGS)});
         return;
     }
     inquiry_notice(inquiry,
@@ -77,7 +78,7 @@ void notice_no_nvtx(const struct inquiry *inquiry) {
                                  "    with nvtx.annotate(\"step\"):\n"
                                  "        with nvtx.annotate(\"forward\"):\n"
                                  "            forward()\n\n"
-                                 "nsys profile --trace=cuda,nvtx --python-sampling=true python app.py"));
+                                 "nsys profile --trace=cuda,nvtx,osrt --python-sampling=true python app.py"));
 }
 
 void notice_no_zones(const struct inquiry *inquiry) {

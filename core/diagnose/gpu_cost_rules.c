@@ -67,6 +67,12 @@ void state_launches(struct statement *statement) {
     statement_show_idle_zones(statement, IDLE_LAUNCHING);
 }
 
+/* Otherwise a few long kernels hide them in the zone's figures. */
+static bool launches_are_tiny(const struct run *run, uint32_t zone) {
+    return zone != NO_ID &&
+           mean_of(run_zones(run)[zone].gpu_ns, run_zones(run)[zone].launches) < 2 * (int64_t)TINY_KERNEL_NS;
+}
+
 void find_tiny_kernels(const struct inquiry *inquiry) {
     const struct run *run = inquiry->run;
     if (!has_gpu_time(run) || !gpu_load_is_known(run->trace) || run_gpu(run)->bound == BOUND_LAUNCH ||
@@ -75,6 +81,10 @@ void find_tiny_kernels(const struct inquiry *inquiry) {
         return;
     struct statement statement = {.run = run};
     buffer_add(&statement.text, "Many tiny kernels: ");
+    if (!launches_are_tiny(run, idlest_zone(run, IDLE_LAUNCHING)))
+        buffer_printf(&statement.text, "about %s%s are under %s; ",
+                      count_a_frame(run, count_tiny_kernels(run_gpu(run)), "kernel").text, a_frame(run),
+                      units_time(TINY_KERNEL_NS).text);
     state_launches(&statement);
     statement_report(inquiry, &statement);
 }
@@ -125,11 +135,25 @@ static struct habit costliest_wait(const struct run *run) {
     return best;
 }
 
+/* The processes in scope that launch GPU work. A process's tracks are neighbours. */
+static size_t count_callers(const struct run *run) {
+    const struct process *last = NULL;
+    size_t count = 0;
+    for (size_t id = 0; id < run->trace->tracks.count; id++) {
+        const struct track *track = &run->trace->tracks.items[id];
+        if (!track->launched.count || !run_tracks(run)[id] || track->process == last) continue;
+        last = track->process;
+        count++;
+    }
+    return count;
+}
+
 static void state_habit(struct statement *statement, const struct habit *habit) {
     const struct run *run = statement->run;
     const struct call_site *all = &habit->all, *main = habit->main;
     buffer_printf(&statement->text, "%s%s to %s", count_a_frame(run, all->count, "call").text, a_frame(run),
                   short_name(call_name(run, all)).text);
+    if (count_callers(run) > 1) buffer_printf(&statement->text, " over %zu processes", count_callers(run));
     if (2 * main->total_ns >= all->total_ns) {
         if (main->count < all->count && main->zone != NO_ID) buffer_add(&statement->text, ", mostly");
         statement_add_zone(statement, main->zone);

@@ -10,6 +10,8 @@
  * and of the busy time (in Kit, of the scope), for kernels to be mentioned. */
 enum { MATTERS_ONE_IN = 20, LAG_ONE_IN = 10, KERNELS_ONE_IN = 10 };
 enum { EVIDENCE_KERNELS = 5 };
+/* With this part of all its kind's time, a call is no habit of the loop. */
+static const double ONE_CALL_SHARE = 0.9;
 
 static void add_device(struct statement *statement) {
     const struct run *run = statement->run;
@@ -64,9 +66,8 @@ static void state_compute(struct statement *statement) {
     const struct gpu_summary *gpu = run_gpu(run);
     const struct family_summary *family = gpu->families.items;
     const struct work_summary *kernel = gpu->kernels.items;
-    while (kernel < gpu->kernels.items + gpu->kernels.count && kernel->family == FAMILY_COMMUNICATION)
-        kernel++;
-    if (kernel == gpu->kernels.items + gpu->kernels.count) return;
+    while (kernel < ARRAY_END(gpu->kernels) && kernel->family == FAMILY_COMMUNICATION) kernel++;
+    if (kernel == ARRAY_END(gpu->kernels)) return;
     if (gpu->families.count && family->family != FAMILY_OTHER && family->family != FAMILY_COMMUNICATION &&
         family->total_ns > kernel->stats.total_ns) {
         kernel = &gpu->kernels.items[family->heaviest];
@@ -120,11 +121,17 @@ static void state_slow_call(struct statement *statement, int64_t idle_ns) {
     uint32_t worst = 0;
     for (uint32_t name = 0; name < pool_count(&run->trace->symbols); name++)
         if (by_call_ns[name] > by_call_ns[worst]) worst = name;
-    buffer_printf(&statement->text, ", %s of it in %s", units_share(ratio(by_call_ns[worst], idle_ns)).text,
-                  short_name(trace_symbol(run->trace, worst)).text);
+    bool is_one = false;
+    for (size_t i = 0; i < run_gpu(run)->calls.names.count; i++) {
+        const struct call_summary *calls = &run_gpu(run)->calls.names.items[i];
+        is_one |= calls->name == worst && ratio(calls->longest_ns, calls->total_ns) >= ONE_CALL_SHARE;
+    }
+    buffer_printf(&statement->text, ", %s of it in %s%s", units_share(ratio(by_call_ns[worst], idle_ns)).text,
+                  is_one ? "one call to " : "", short_name(trace_symbol(run->trace, worst)).text);
     statement->finding.advice =
         run_frames(run)->count
-            ? "Move those calls out of the loop."
+            ? is_one ? "A first call loads code or makes a context. Record more steps, after a warm-up."
+                     : "Move those calls out of the loop."
             : "If that is start-up, leave it out with --range, or mark the steps with ranges.";
     statement_show_sites(statement, 1U << CALL_OTHER | 1U << CALL_ALLOCATION | 1U << CALL_LAUNCH);
 }

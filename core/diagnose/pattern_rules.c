@@ -27,14 +27,14 @@ static void add_spread(struct buffer *text, const struct run *run, const struct 
         buffer_printf(text, "the time is in %s, spread over ", place_name(run, pattern->around).text);
     else
         buffer_add(text, "the time is spread over ");
-    for (size_t i = 0; i < count; i++)
-        buffer_printf(text, "%s%s %s",
-                      !i              ? ""
-                      : i + 1 < count ? ", "
-                                      : " and ",
-                      culprit->others[i].is_anywhere ? PARTS[culprit->others[i].part].label
-                                                     : place_name(run, culprit->others[i].zone).text,
-                      units_time_change(contrast_extra_ns(&culprit->others[i])).text);
+    for (size_t i = 0; i < count; i++) {
+        const struct contrast *place = &culprit->others[i];
+        buffer_add(text, !i ? "" : i + 1 < count ? ", " : " and ");
+        buffer_add(text, place->is_anywhere ? PARTS[place->part].label : place_name(run, place->zone).text);
+        if (!place->is_anywhere && place->part != PART_RUNNING)
+            buffer_printf(text, " (%s)", PARTS[place->part].doing);
+        buffer_printf(text, " %s", units_time_change(contrast_extra_ns(place)).text);
+    }
 }
 
 static void add_spikes(struct buffer *text, const struct run *run, const struct pattern *pattern) {

@@ -145,12 +145,15 @@ static struct occasions occasions_on(const struct inquiry *inquiry, const struct
 }
 
 /* Goes on into the lead rank's own diagnosis, against a usual rank in the same steps. It takes the text. */
-static struct finding blame_lead(const struct inquiry *inquiry, const struct delay *delay,
-                                 struct buffer text) {
+static struct finding blame_lead(const struct inquiry *inquiry, const struct delay *delay, struct buffer text,
+                                 const char *advice) {
     const struct world *world = inquiry->world;
     const struct step_cost *cost = world->place.cost;
-    struct occasions these = occasions_on(inquiry, inquiry->run, world->lead, delay),
-                     usual = occasions_on(inquiry, inquiry->usual_run, world->usual, delay);
+    struct occasions these = {0}, usual = {0};
+    if (inquiry->usual_run) {
+        these = occasions_on(inquiry, inquiry->run, world->lead, delay);
+        usual = occasions_on(inquiry, inquiry->usual_run, world->usual, delay);
+    }
     struct culprit culprit = these.pieces.count && usual.pieces.count
                                  ? culprit_find(&these, &usual, ANY_SUBJECT)
                                  : (struct culprit){0};
@@ -174,6 +177,9 @@ static struct finding blame_lead(const struct inquiry *inquiry, const struct del
     struct finding finding =
         tells ? blame_finding(these.run, &culprit, text) : (struct finding){.text = text.text};
     if (tells) blame_add_places(&finding.evidence, these.run, &culprit, "Late rank", "Usual rank");
+    /* Work can be shared out, but a wait cannot, nor what was not found. */
+    if (!finding.advice && (tells ? culprit.place.part == PART_RUNNING : cost && inquiry->usual_run))
+        finding.advice = advice;
     if (cost && cost->kind == COST_ZONE && (!finding.zone || !names_zone)) finding.zone = cost->name;
     free(clause.text);
     culprit_free(&culprit);
@@ -203,7 +209,7 @@ static void report_delay(const struct inquiry *inquiry, struct buffer text, cons
     const struct world *world = inquiry->world;
     const struct delay delay = delay_of(world);
     add_when(&text, inquiry, &delay);
-    struct finding finding = blame_lead(inquiry, &delay, text);
+    struct finding finding = blame_lead(inquiry, &delay, text, advice);
     const bool is_hitch = world_has_steps(world) &&
                           delay.each_ns >= peer_at(world, world->reference)->rank->loop.stats.lengths.p50_ns;
     add_late_ranks(&finding.evidence, inquiry);
@@ -213,7 +219,7 @@ static void report_delay(const struct inquiry *inquiry, struct buffer text, cons
         is_hitch || ratio(delay.saving_ns, world->step_ns) >= PROBLEM_SHARE ? AS_PROBLEM : AS_NOTE;
     finding.has_rank = world->balance != MOVING_STRAGGLER;
     finding.rank = peer_at(world, world->lead)->number;
-    if (!finding.advice || world->balance == SLOW_HOST) finding.advice = advice;
+    if (world->balance == SLOW_HOST) finding.advice = advice;
     inquiry_report(inquiry, finding);
     free(delay.steps.items);
 }
@@ -232,9 +238,29 @@ static void add_stragglers(struct buffer *text, const struct world *world) {
     free(numbers.items);
 }
 
+/* Each is told as the one straggler of a job. Its capture is not at hand, so the cause stops at the zone. */
+static void report_also_late(const struct inquiry *inquiry) {
+    for (size_t i = 0; i < inquiry->world->also_late_count; i++) {
+        struct world world = *inquiry->world;
+        struct inquiry own = *inquiry;
+        struct buffer text = {0};
+        world.balance = SLOW_RANKS;
+        world.lead = world.also_late[i].peer;
+        world.place = world.also_late[i].place;
+        world.stragglers.items = &world.lead;
+        world.stragglers.count = 1;
+        own.world = &world;
+        own.usual_run = NULL;
+        buffer_printf(&text, "Rank %s holds the job back ",
+                      peer_name(&world, peer_at(&world, world.lead)).text);
+        report_delay(&own, text, NULL);
+    }
+}
+
 void find_slow_ranks(const struct inquiry *inquiry) {
     const struct world *world = inquiry->world;
     struct buffer text = {0};
+    report_also_late(inquiry);
     if (world->balance != SLOW_RANKS) return;
     buffer_add(&text, world->stragglers.count > 2 ? "Ranks " : "Rank ");
     if (world->stragglers.count == 1)

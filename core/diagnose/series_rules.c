@@ -16,34 +16,44 @@ static const char *each_frame(const struct inquiry *inquiry, const struct trend_
 }
 
 /* Runs [from, to) all have one verdict. */
-static void report_spell(const struct inquiry *inquiry, size_t from, size_t to) {
+static void report_spell(const struct inquiry *inquiry, const struct trend_point *point, size_t from,
+                         size_t to) {
     const struct trend *trend = inquiry->trend;
-    const struct trend_point *point = &trend->points.items[from],
-                             *baseline = &trend->points.items[point->baseline];
+    const bool is_again = point != &trend->points.items[from];
+    const struct trend_point *baseline = &trend->points.items[point->baseline];
     const bool is_slower = point->verdict == VERDICT_SLOWER, lasts = to == trend->points.count;
     struct buffer text = {0};
-    buffer_printf(&text, "%s is %s%s", name_of(trend, from).text,
+    buffer_printf(&text, "%s is %s%s%s", name_of(trend, from).text,
                   from == trend->first_slower ? "the first run that is clearly " : "",
-                  verdict_name(point->verdict));
+                  verdict_name(point->verdict), is_again ? " again" : "");
     if (fabs(point->change_percent) > trend->threshold_percent)
         buffer_printf(&text, ", by %.1f %% (%s to %s%s)", fabs(point->change_percent),
                       units_time(llround(baseline->measured_ns)).text,
                       units_time(llround(point->measured_ns)).text, each_frame(inquiry, point));
     if (point->cause) buffer_printf(&text, ": %s", point->cause);
-    if (is_slower && !lasts)
+    /* A further step may have been taken back while the first remains. */
+    if (is_slower && !lasts && !is_again)
         buffer_printf(&text, "; it passed with %s", name_of(trend, to).text);
-    else if (is_slower && to - from > 1)
+    else if (is_slower && lasts && to - from > 1)
         buffer_add(&text, "; it has stayed slower");
     inquiry_report(
         inquiry,
         (struct finding){
             .weighing = is_slower && lasts ? AS_PROBLEM : AS_NOTE,
-            .link = {.kind = LINK_RUN, .index = from},
+            .link = {.kind = LINK_RUN, .index = from, .id = is_again ? (uint32_t)from : 0},
             .text = text.text,
             .advice = point->doubt,
             .saving_ns = is_slower && lasts ? llround(MAX(point->measured_ns - baseline->measured_ns, 0)) : 0,
             .zone = point->zone,
             .function = point->function});
+}
+
+/* The first run after `at` that is nearer to the one before that than to it; at most `to`. */
+static size_t end_of_step(const struct trend *trend, size_t at, size_t to) {
+    const struct trend_point *points = trend->points.items;
+    const double middle_ns = (points[at - 1].measured_ns + points[at].measured_ns) / 2;
+    while (at < to && points[at].measured_ns >= middle_ns) at++;
+    return at;
 }
 
 static void report_spells(const struct inquiry *inquiry, enum verdict verdict) {
@@ -52,7 +62,10 @@ static void report_spells(const struct inquiry *inquiry, enum verdict verdict) {
         size_t from = to;
         while (from > 1 && trend->points.items[from - 1].verdict == verdict) from--;
         if (from < to && (told++ < MOST_SPELLS || from == trend->first_slower))
-            report_spell(inquiry, from, to);
+            report_spell(inquiry, &trend->points.items[from], from, to);
+        for (size_t at = to; at-- > from;)
+            if (trend->points.items[at].again && told++ < MOST_SPELLS)
+                report_spell(inquiry, trend->points.items[at].again, at, end_of_step(trend, at, to));
         to = from - 1;
     }
 }

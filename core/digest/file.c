@@ -118,7 +118,7 @@ struct trace *digest_make_view(const struct trace *trace, const struct pool *cou
     if (pool_count(counters) == pool_count(&trace->counters) || !any_zone_folds(trace, counters)) return NULL;
     struct trace *view = memory_zeroed(1, sizeof *view);
     view->host = memory_zeroed(1, sizeof *view->host);
-    ARRAY_RESERVE(view->lanes, 1);
+
     char *text = write_text(trace, trace->digest);
     const bool is_read = read_text(text, strlen(text), counters, view, &(struct error){""});
     free(text);

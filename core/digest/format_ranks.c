@@ -164,6 +164,7 @@ static void code_rank(struct codec codec, void *item) {
         read_steps(codec, rank);
         read_collectives(codec, rank);
     }
+    codec_flag(codec, "has_all_zones", &rank->has_all_zones);
     codec.context = rank;
     CODEC_LIST(codec, "costs", rank->costs, code_cost, 0);
     if (codec_has_read(codec)) rank_average_costs(rank);

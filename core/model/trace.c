@@ -42,7 +42,7 @@ struct process *trace_find_process(const struct trace *trace, uint32_t pid) {
 
 const struct lane *trace_inner_calls(const struct trace *trace, const struct lane *lane) {
     const struct lane *next = lane + 1;
-    const bool exists = next < trace->lanes.items + trace->lanes.count;
+    const bool exists = next < ARRAY_END(trace->lanes);
     return exists && next->kind == lane->kind && next->depth ? next : NULL;
 }
 

@@ -132,7 +132,7 @@ TEST(async_ranges_pair_by_id_across_threads) {
 TEST(a_last_step_that_the_profiler_cut_short_makes_no_gaps) {
     struct program *program =
         START(chrome_write("a.json", "[{'ph':'X','name':'ProfilerStep#1','ts':0,'dur':9000},"
-                                     "{'ph':'X','name':'ProfilerStep#2','ts':9010,'dur':80}]"));
+                                     "{'ph':'X','name':'ProfilerStep#2','ts':9010,'dur':800}]"));
     assert_number(program, "scope.frames", 2);
     assert_null(program_json(program, "findings.=frame-gaps"));
     program_end(program);

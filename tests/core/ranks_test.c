@@ -42,9 +42,11 @@ static struct program *start_more(const char *name) {
 
 TEST(real_jobs_have_their_answers) {
     check_first(start_more("recorded/ranks/ddp"),
-                "Rank 1 holds the job back by 20.19 ms a step: load sleeps in sleep (ddp.py");
-    check_first(start_more("public/ranks/kineto-dlrm"), "Rank 7 waits least");
-    struct program *program = start_more("public/ranks/saxpy-2021");
+                "Rank 1 holds the job back by 20.19 ms a step: load sleeps in sleep (from ddp.py");
+    struct program *program = start_more("public/ranks/kineto-dlrm");
+    assert_number(program, "ranks.7.last_steps", 1);
+    check_first(program, "Rank 7 waits least");
+    program = start_more("public/ranks/saxpy-2021");
     assert_number(program, "ranks.0.rank", 0);
     assert_number(program, "ranks.1.rank", 1);
     assert_contains(text_at(program, "notices.=ranks-counted.text"), "call themselves rank 0");
@@ -100,6 +102,18 @@ TEST(seeded_jobs_get_their_culprit_or_no_alarm) {
         }
         program_end(program);
     }
+}
+
+TEST(two_ranks_with_two_causes_get_a_finding_each) {
+    struct program *program =
+        START(planted_job_write(&(struct planted_job){ONE_SLOW, .checkpoint_ns = 9 * MS}, "job"));
+    assert_contains(text_at(program, "findings.1.text"),
+                    "Rank 0 holds the job back by 9.00 ms every 5 steps: checkpoint takes 9.00 ms");
+    assert_number(program, "zones.=checkpoint.median_ms", 0);
+    assert_number(program, "zones.=checkpoint.most_ms", 1.8);
+    assert_contains(program_press(program, "<Enter>"),
+                    "Against the other ranks: compute takes 12.00 ms, not 8.00 ms");
+    check_first(program, "Rank 2 holds the job back by 4.00 ms a step: compute");
 }
 
 TEST(summaries_of_ranks_give_the_same_findings) {
@@ -168,5 +182,6 @@ TEST(two_folders_compare_two_jobs) {
 RUN_TESTS(CASE(a_recorded_straggler_is_found_with_its_steps_and_zone),
           CASE(ranks_in_one_file_get_the_same_analysis), CASE(real_jobs_have_their_answers),
           CASE(a_rank_is_known_by_a_table_a_variable_or_a_name), CASE(a_hosts_clock_changes_no_answer),
-          CASE(seeded_jobs_get_their_culprit_or_no_alarm), CASE(summaries_of_ranks_give_the_same_findings),
-          CASE(a_folder_counts_each_recording_once), CASE(two_folders_compare_two_jobs))
+          CASE(seeded_jobs_get_their_culprit_or_no_alarm), CASE(two_ranks_with_two_causes_get_a_finding_each),
+          CASE(summaries_of_ranks_give_the_same_findings), CASE(a_folder_counts_each_recording_once),
+          CASE(two_folders_compare_two_jobs))

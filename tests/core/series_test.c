@@ -25,6 +25,19 @@ TEST(a_folder_is_in_order_of_recording_and_the_first_slower_run_has_its_cause) {
     program_end(program);
 }
 
+TEST(a_further_step_up_is_told_too) {
+    struct program *program = START(SERIES_OF(0, 0, 0, 2 * MS, 2 * MS, 7 * MS));
+    assert_contains(text_at(program, "findings.0.text"),
+                    "u.sqlite is slower again, by 41.7 % (12.00 ms to 17.00 ms a step): load");
+    assert_contains(text_at(program, "findings.1.text"), "w.sqlite is the first run");
+    assert_number(program, "series.5.change_percent", 70);
+    program_end(program);
+    program = START(SERIES_OF(0, 0, 0, 2 * MS, 2 * MS, 7 * MS, 2 * MS));
+    assert_contains(text_at(program, "findings.0.text"), "w.sqlite is the first run");
+    assert_text(program, "findings.1.severity", "note");
+    program_end(program);
+}
+
 TEST(files_stay_in_the_order_given) {
     struct program *program = START(CAPTURE("kit-v2"), CAPTURE("kit-v1"), CAPTURE("kit-v1-rerun"));
     assert_text(program, "series.0.file", CAPTURE("kit-v2"));
@@ -64,6 +77,6 @@ TEST(summaries_give_the_same_verdicts_and_causes) {
 }
 
 RUN_TESTS(CASE(a_folder_is_in_order_of_recording_and_the_first_slower_run_has_its_cause),
-          CASE(files_stay_in_the_order_given), CASE(a_change_within_the_noise_of_earlier_runs_is_none),
-          CASE(the_gate_judges_the_last_run), CASE(a_creep_is_caught_though_no_night_shows_it),
-          CASE(summaries_give_the_same_verdicts_and_causes))
+          CASE(a_further_step_up_is_told_too), CASE(files_stay_in_the_order_given),
+          CASE(a_change_within_the_noise_of_earlier_runs_is_none), CASE(the_gate_judges_the_last_run),
+          CASE(a_creep_is_caught_though_no_night_shows_it), CASE(summaries_give_the_same_verdicts_and_causes))

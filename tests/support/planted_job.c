@@ -5,7 +5,7 @@
 #include "core/base/hash.h"
 #include "tests/support/basics.h"
 
-enum { FIRST_PID = 1000, TURN_STEPS = 3 };
+enum { FIRST_PID = 1000, TURN_STEPS = 3, CHECKPOINT_STEPS = 5 };
 
 static int host_of(const struct planted_job *job, int rank) {
     return job->ranks_a_host ? rank / job->ranks_a_host : 0;
@@ -55,13 +55,16 @@ static void add_facts(const struct planted_job *job, int rank, struct export_fil
 /* Returns when it ends. */
 static int64_t add_step(const struct planted_job *job, int rank, int step, struct export_file *file,
                         int64_t start_ns) {
-    const int64_t loaded_ns = start_ns + JOB_LOAD_NS + job->extra_load_ns,
+    const int64_t pause_ns = step % CHECKPOINT_STEPS == CHECKPOINT_STEPS - 1 ? job->checkpoint_ns : 0,
+                  load_ns = JOB_LOAD_NS + job->extra_load_ns,
+                  loaded_ns = start_ns + (rank ? 0 : pause_ns) + load_ns,
                   own_ns = compute_ns(job, rank, step);
-    int64_t longest_ns = own_ns;
+    int64_t last_ns = loaded_ns + own_ns;
     for (int other = 0; !job->never_meets && other < job->ranks; other++)
-        longest_ns = MAX(longest_ns, compute_ns(job, other, step));
-    const int64_t end_ns = loaded_ns + longest_ns + job->transfer_ns;
-    export_range(file, "load", start_ns, loaded_ns);
+        last_ns = MAX(last_ns, start_ns + (other ? 0 : pause_ns) + load_ns + compute_ns(job, other, step));
+    const int64_t end_ns = last_ns + job->transfer_ns;
+    if (!rank && pause_ns) export_range(file, "checkpoint", start_ns, start_ns + pause_ns);
+    export_range(file, "load", loaded_ns - load_ns, loaded_ns);
     for (int part = 0; part < job->parts; part++)
         export_range(file, "layer", loaded_ns + own_ns * part / job->parts + 1,
                      loaded_ns + own_ns * (part + 1) / job->parts - 1);

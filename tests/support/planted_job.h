@@ -21,6 +21,7 @@ struct planted_job {
     int first_step, end_step; /* of the fault, from 0; an end of 0 is the job's */
     int64_t late_ns;          /* in compute */
     int64_t extra_load_ns;    /* on all ranks */
+    int64_t checkpoint_ns;    /* on rank 0, before every fifth step's load */
     int64_t transfer_ns;      /* the shortest all_reduce */
     int64_t skew_ns;          /* by which the last host's clock is ahead */
     int64_t later_ns;         /* than JOB_EPOCH_NS, when it starts */

@@ -2,6 +2,7 @@
 #include <string.h>
 
 #include "core/base/text.h"
+#include "core/diagnose/rank_words.h"
 #include "tui/app/app.h"
 
 const struct group *view_job(const struct view *view) {
@@ -35,16 +36,25 @@ bool app_show_rank(struct app *app, struct link *link) {
     const struct link to_frame =
         has_step ? (struct link){.kind = LINK_FRAME, .index = peer_frame(world, peer, link->index)} : NO_LINK;
     struct error error = {""};
+    struct buffer why = {0};
+    if (has_step && peer_is_late(world, peer, link->index)) {
+        const struct lag_place place = world_find_place(world, &(struct peer_step){link->id, link->index}, 1);
+        if (place.cost) lag_add_clause(&why, &place);
+    }
     if (!view_job(&view)) {
         app_choose_process(app, peer->rank->pid);
     } else if (collection->shows_several || collection->shown[app->job_side] != link->id) {
         app_forget_caches(app);
         if (!collection_show_rank(collection, app->job_side, link->id, &error)) {
             say_why_not(app, &error);
+            free(why.text);
             return false;
         }
         app_begin_anew(app, app->job_side);
     }
+    /* The other panes set a rank against itself. */
+    if (why.text) app_say(app, "Against the other ranks: %s", why.text);
+    free(why.text);
     *link = to_frame.index < run_frames(app_run(app))->count ? to_frame : NO_LINK;
     return true;
 }

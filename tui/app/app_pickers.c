@@ -170,8 +170,8 @@ void app_open_picker(struct app *app, enum app_mode mode) {
 /* By name where that is unique, since a name means the same thread in the other run, and a tid does not. */
 static void add_thread(struct query *query, const struct trace *trace, const struct track *track) {
     bool by_name = !strpbrk(track->name, "*?[");
-    for (const struct track *other = trace->tracks.items;
-         by_name && other < trace->tracks.items + trace->tracks.count; other++)
+    for (const struct track *other = trace->tracks.items; by_name && other < ARRAY_END(trace->tracks);
+         other++)
         by_name = other == track || strcmp(other->name, track->name) != 0;
     char *word = by_name ? memory_string(track->name) : string_printf("%u", track->thread.tid);
     pool_add_text(&query->threads, word);

@@ -132,8 +132,8 @@ static void fill_summary(struct sheet *sheet, const struct run *run) {
     if (lacks_nvtx(run))
         sheet_text(sheet, TONE_QUIET,
                    trace_is_kit(run->trace)
-                       ? "This Kit app's profiler was off. To see frames and zones, record as shown below."
-                       : "To see steps and zones, mark them with nvtx.annotate, as shown below.");
+                       ? "This Kit app's profiler was off, so it has no frames: 7 shows the flags."
+                       : "To see steps and zones, mark them with nvtx.annotate: 7 shows how.");
     if (sheet_has_budget(run)) sheet_add_budget(sheet, run);
     sheet_add_gpu_budget(sheet, run);
     if (has_chart(run)) sheet_picture(sheet);

@@ -172,7 +172,7 @@ static void name_calls(struct culprit *culprit, const struct run *run, const str
 static bool keeps_to_edges(const struct run *run, const struct pieces *pieces) {
     static const int64_t EDGE_NS = 100000;
     int64_t all_ns = 0, at_edges_ns = 0;
-    for (const struct piece_of_time *piece = pieces->items; piece < pieces->items + pieces->count; piece++) {
+    for (const struct piece_of_time *piece = pieces->items; piece < ARRAY_END(*pieces); piece++) {
         const struct range_ref range =
             trace_innermost_at(run->trace, piece->track, piece->span.start_ns, run_hidden(run));
         all_ns += span_length(piece->span);

@@ -224,8 +224,7 @@ static struct occasions occasions_in_role(const struct search *search, const str
     for (size_t i = 0; i < search->count; i++) {
         if (lead->shape.roles[i] != role) continue;
         bool is_clean = true;
-        for (const struct lead *other = search->leads.items;
-             other < search->leads.items + search->leads.count; other++)
+        for (const struct lead *other = search->leads.items; other < ARRAY_END(search->leads); other++)
             is_clean &=
                 other == lead || other->shape.kind != SHAPE_SPIKES || other->shape.roles[i] != ROLE_SLOW;
         ARRAY_PUSH(all, search->series.frames.items[i]);
@@ -259,8 +258,7 @@ static double shown_part(const struct search *search, const struct lead *lead) {
                             ratio(budget_waiting_ns(&budget->budget), budget->total_ns) >= LEAST_COST;
     int64_t *lengths_ns = memory_copy(search->lengths_ns, search->count, sizeof *lengths_ns);
     /* Another cause in other frames must not pass for that. */
-    for (const struct lead *other = search->leads.items; other < search->leads.items + search->leads.count;
-         other++)
+    for (const struct lead *other = search->leads.items; other < ARRAY_END(search->leads); other++)
         if (other != lead && 2 * rise_of(search, &other->shape, search->lengths_ns) >
                                  rise_of(search, &other->shape, other->shape.excess_ns))
             for (size_t i = 0; i < search->count; i++) lengths_ns[i] -= other->shape.excess_ns[i];

@@ -254,6 +254,7 @@ static struct suspect hear(struct hearing hearing) {
                 name_caller(&suspect, &hearing, own);
             suspect.file = stacks_function_file(stacks, own->function);
             suspect.line = own->line;
+            suspect.is_callers_place = called != NULL;
         }
     }
     free(path.items);
@@ -305,8 +306,7 @@ int64_t collector_ns(const struct occasions *these) {
     tally_free(&tally);
     if (!enough) return 0;
     int64_t running_ns = 0;
-    for (const struct piece_of_time *piece = these->pieces.items;
-         piece < these->pieces.items + these->pieces.count; piece++)
+    for (const struct piece_of_time *piece = these->pieces.items; piece < ARRAY_END(these->pieces); piece++)
         running_ns +=
             waits_budget(&run_states(these->run)->tracks[piece->track], piece->span).ns[PART_RUNNING];
     return llround(share * (double)running_ns / these->count);

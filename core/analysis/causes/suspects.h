@@ -11,10 +11,11 @@ struct suspect {
     size_t count;
     const char *file; /* of the last, if it has lines */
     uint32_t line;
-    const char *library; /* the time goes to this one, which has no symbols */
-    bool is_own;         /* the functions are the program's, and special to the place */
-    bool is_collector;   /* it goes to Python's garbage collector */
-    double share;        /* of the time, or of the extra time */
+    bool is_callers_place; /* they are instead of the line that called it, a library function */
+    const char *library;   /* the time goes to this one, which has no symbols */
+    bool is_own;           /* the functions are the program's, and special to the place */
+    bool is_collector;     /* it goes to Python's garbage collector */
+    double share;          /* of the time, or of the extra time */
 };
 
 /* What takes longer in these stretches than in the usual ones; if those are zeroed, what fills them. They

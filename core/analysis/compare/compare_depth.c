@@ -72,6 +72,23 @@ static struct culprit find_collector(const struct occasions *these, const struct
                             .suspect.is_collector = true};
 }
 
+static bool chain_has(const struct chain *chain, uint32_t zone, uint32_t track, bool *on_track) {
+    for (size_t i = 0; i < chain->count; i++) {
+        *on_track |= chain->hops[i].track == track;
+        if (chain->hops[i].zone == zone) return true;
+    }
+    return false;
+}
+
+/* A zone on another thread has no place in the loop's own time, but the wait for it has. Else not found. */
+static struct culprit find_wait_for(const struct occasions *these, const struct occasions *usual,
+                                    uint32_t zone) {
+    struct culprit culprit = culprit_find(these, usual, ANY_SUBJECT);
+    if (chain_has(&culprit.chain, zone, NO_ID, &(bool){false})) return culprit;
+    culprit_free(&culprit);
+    return (struct culprit){0};
+}
+
 struct culprit comparison_find_culprit(const struct comparison *comparison) {
     const size_t slower = slower_side(comparison);
     if (!comparison->per_frame || !comparison->has_self) return (struct culprit){0};
@@ -84,19 +101,15 @@ struct culprit comparison_find_culprit(const struct comparison *comparison) {
                      usual = frames_of(comparison, !slower,
                                        (struct span){0, of_tail ? other->p95_ns + 1 : INT64_MAX});
     struct culprit culprit = find_collector(&these, &usual);
-    if (!culprit.is_found && these.pieces.count && usual.pieces.count)
-        culprit = culprit_find(&these, &usual, subject_of_change(comparison));
+    if (!culprit.is_found && these.pieces.count && usual.pieces.count) {
+        const struct subject subject = subject_of_change(comparison);
+        culprit = culprit_find(&these, &usual, subject);
+        if (!culprit.is_found && subject.has_zone && subject.zone != NO_ID)
+            culprit = find_wait_for(&these, &usual, subject.zone);
+    }
     occasions_free(&these);
     occasions_free(&usual);
     return culprit;
-}
-
-static bool chain_has(const struct chain *chain, uint32_t zone, uint32_t track, bool *on_track) {
-    for (size_t i = 0; i < chain->count; i++) {
-        *on_track |= chain->hops[i].track == track;
-        if (chain->hops[i].zone == zone) return true;
-    }
-    return false;
 }
 
 bool comparison_is_on_path(const struct comparison *comparison, const struct culprit *culprit,

@@ -115,6 +115,23 @@ static void judge(struct trend *trend, size_t at, trend_comparer *compare, void 
     }
 }
 
+static void free_strings(const struct trend_point *point) {
+    char *const strings[] = {point->refusal, point->cause,    point->zone,
+                             point->kernel,  point->function, point->doubt};
+    for (size_t at = 0; at < COUNT_OF(strings); at++) free(strings[at]);
+}
+
+static void judge_again(struct trend *trend, size_t at, trend_comparer *compare, void *context) {
+    struct trend_point *point = &trend->points.items[at], first = *point;
+    *point = (struct trend_point){first.member, first.measured_ns, first.is_per_frame, .baseline = at - 1};
+    if (point->measured_ns > point[-1].measured_ns) judge(trend, at, compare, context);
+    if (point->verdict == VERDICT_SLOWER)
+        first.again = memory_copy(point, 1, sizeof *point);
+    else
+        free_strings(point);
+    *point = first;
+}
+
 static void start_anew(struct baselines *baselines, size_t run) {
     baselines->count = 0;
     ARRAY_PUSH(*baselines, run);
@@ -144,6 +161,8 @@ struct trend trend_make(const struct members *members, enum statistic statistic,
             judge(&trend, i, compare, context);
             if (point->verdict != VERDICT_NOT_COMPARABLE) start_anew(&baselines, i - 1);
         }
+        if (point->verdict == VERDICT_SLOWER && point[-1].verdict == VERDICT_SLOWER)
+            judge_again(&trend, i, compare, context);
         /* A slower run never becomes the measure of later ones. Two faster ones in a row do. */
         const bool starts_anew = point->verdict == VERDICT_FASTER && point[-1].verdict == VERDICT_FASTER;
         if (starts_anew) start_anew(&baselines, i - 1);
@@ -159,9 +178,9 @@ struct trend trend_make(const struct members *members, enum statistic statistic,
 void trend_free(struct trend *trend) {
     for (size_t i = 0; i < trend->points.count; i++) {
         const struct trend_point *point = &trend->points.items[i];
-        char *const strings[] = {point->refusal, point->cause,    point->zone,
-                                 point->kernel,  point->function, point->doubt};
-        for (size_t at = 0; at < COUNT_OF(strings); at++) free(strings[at]);
+        free_strings(point);
+        if (point->again) free_strings(point->again);
+        free(point->again);
     }
     ARRAY_FREE(trend->points);
 }

@@ -16,6 +16,8 @@ struct trend_point {
     double change_percent;
     char *refusal, *cause, *zone, *kernel, *function;
     char *doubt; /* the first reason to doubt that verdict */
+    /* Where it is clearly slower even than the slower run before it: the same point, set against that one. */
+    struct trend_point *again;
 };
 
 struct trend {

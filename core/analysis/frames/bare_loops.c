@@ -173,8 +173,8 @@ static struct call_stream stream_of(const struct trace *trace, const struct trac
 
 static const struct track *busiest_launcher(const struct marker_request *request) {
     const struct track *best = NULL;
-    for (const struct track *track = request->trace->tracks.items;
-         track < request->trace->tracks.items + request->trace->tracks.count; track++)
+    for (const struct track *track = request->trace->tracks.items; track < ARRAY_END(request->trace->tracks);
+         track++)
         if (is_wanted(request, track) && track->call_count &&
             track->launched.count > (best ? best->launched.count : 0))
             best = track;

@@ -73,8 +73,7 @@ static void measure_run(struct detection *detection) {
     const struct trace *trace = detection->trace;
     struct span run = {INT64_MAX, INT64_MIN};
     int64_t started_ns = INT64_MAX;
-    for (const struct lane *lane = trace->lanes.items; lane < trace->lanes.items + trace->lanes.count;
-         lane++) {
+    for (const struct lane *lane = trace->lanes.items; lane < ARRAY_END(trace->lanes); lane++) {
         const bool is_range = lane_is_measured(lane) && kind_is(lane->kind, KIND_ANNOTATION);
         if (!is_range && !kind_is(lane->kind, KIND_GPU_WORK)) continue;
         const struct process *process = trace_track_of(trace, lane)->process;

@@ -127,6 +127,15 @@ static void release_frames(void *result) {
     free(frames->processes.items);
 }
 
+/* PyTorch's profiler opens one more step at the last call of step(), and closes it on its way out. */
+static bool ends_in_stub(const struct found_frames *found) {
+    enum { STUB_ONE_IN = 20 };
+    const int64_t last_ns = span_length(ARRAY_LAST(found->turns).span);
+    for (size_t i = 0; i + 1 < found->turns.count; i++)
+        if (last_ns >= span_length(found->turns.items[i].span) / STUB_ONE_IN) return false;
+    return found->turns.count > 1;
+}
+
 static void take_ranges(struct frames *frames, const struct run *run) {
     const uint32_t pid = run->chosen_pid;
     bool *is_marker = memory_zeroed(run_zone_count(run), sizeof *is_marker);
@@ -137,6 +146,8 @@ static void take_ranges(struct frames *frames, const struct run *run) {
         struct frames *own =
             !frames->count && (pid == NO_ID || pid == found.pid) ? frames : memory_zeroed(1, sizeof *own);
         sort_by_leading_time(found.turns.items, found.turns.count, sizeof(struct turn));
+        if (run->marker.source == MARKER_FRAMEWORK && run->rules == RULES_LOOP && ends_in_stub(&found))
+            found.turns.count--;
         own->track = found.track;
         take_frames(own, run, found.turns.items, found.turns.count);
         ARRAY_PUSH(frames->processes, (struct process_frames){found.pid, own == frames ? NULL : own});

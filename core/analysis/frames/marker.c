@@ -23,7 +23,7 @@ static bool lane_counts(const struct trace *trace, const struct lane *lane, uint
 static bool has_range(const struct trace *trace, uint32_t zone, uint32_t pid) {
     if (zone == NO_ID) return false;
     if (zone < trace->summary.count) return trace->summary.items[zone].count > 0;
-    for (const struct lane *lane = trace->lanes.items; lane < trace->lanes.items + trace->lanes.count; lane++)
+    for (const struct lane *lane = trace->lanes.items; lane < ARRAY_END(trace->lanes); lane++)
         if (lane_counts(trace, lane, pid) && lane_find_name(lane, 0, lane->count, zone) < lane->count)
             return true;
     return false;
@@ -129,8 +129,7 @@ static struct marker range_marker(const struct marker_request *request, const st
 static bool is_whole_turn(const struct candidates *candidates, const struct candidate *candidate) {
     if (!candidate->stands_alone) return false;
     if (known_name_find(TURN_WORDS, candidate->name)) return true;
-    for (const struct candidate *other = candidates->items; other < candidates->items + candidates->count;
-         other++)
+    for (const struct candidate *other = candidates->items; other < ARRAY_END(*candidates); other++)
         if (other != candidate && other->lane == candidate->lane && other->has_children &&
             2 * other->count > candidate->count)
             return false;

@@ -19,8 +19,7 @@ const char *gpu_bound_name(enum gpu_bound bound) {
 bool gpu_load_is_known(const struct trace *trace) {
     if (trace->digest) return trace->digest->gpu_load_is_known;
     bool draws = false, shows_drawing = false;
-    for (const struct lane *lane = trace->lanes.items; lane < trace->lanes.items + trace->lanes.count;
-         lane++) {
+    for (const struct lane *lane = trace->lanes.items; lane < ARRAY_END(trace->lanes); lane++) {
         draws |= lane->kind == LANE_VULKAN || lane->kind == LANE_OPENGL;
         shows_drawing |= lane->kind == LANE_GPU && trace_track_of(trace, lane)->stream.id == GRAPHICS_STREAM;
     }

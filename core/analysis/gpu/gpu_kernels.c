@@ -97,7 +97,7 @@ void gpu_list_work(struct gpu_summary *summary, const struct run *run, struct jo
     const struct trace *trace = run->trace;
     uint32_t *rows_of_operations = memory_alloc(trace->gpu.operations.count, sizeof *rows_of_operations);
     const struct work_list all = group_work(run, true, rows_of_operations, job);
-    for (const struct lane *lane = trace->lanes.items; lane < trace->lanes.items + trace->lanes.count; lane++)
+    for (const struct lane *lane = trace->lanes.items; lane < ARRAY_END(trace->lanes); lane++)
         for (size_t place = 0; lane->kind == LANE_GPU && place < summary->devices.count; place++)
             if (run_activity(run)->devices.items[place].device == trace_track_of(trace, lane)->stream.device)
                 add_up_lane(run, lane, &summary->devices.items[place], &all, rows_of_operations);

@@ -42,8 +42,7 @@ static void choose_by_launch(void *context, size_t from, size_t to) {
 static void *choose_work(const struct run *run, struct job *job) {
     const struct trace *trace = run->trace;
     bool *chosen = memory_zeroed(trace->gpu.work.count, sizeof *chosen);
-    for (const struct lane *lane = trace->lanes.items; lane < trace->lanes.items + trace->lanes.count;
-         lane++) {
+    for (const struct lane *lane = trace->lanes.items; lane < ARRAY_END(trace->lanes); lane++) {
         if (lane->kind != LANE_GPU || !run_scope(run)->tracks[lane->track]) continue;
         for (struct scope_walk walk = {.scope = run_scope(run),
                                       .times_ns = lane->start_ns,

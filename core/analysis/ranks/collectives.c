@@ -109,7 +109,7 @@ static void take_exchanges(struct rank *rank, const struct exchanges *exchanges,
     int64_t covered_ns = INT64_MIN;
     const int64_t before_ns =
         coverage_ns(coverage, (struct span){ALL_TIME.start_ns, rank->steps.items[0].start_ns});
-    for (const struct exchange *one = exchanges->items; one < exchanges->items + exchanges->count; one++) {
+    for (const struct exchange *one = exchanges->items; one < ARRAY_END(*exchanges); one++) {
         const uint32_t step = rank_step_at(rank, &cursor, one->called_ns),
                        kind = map_find_or_add(&kinds, (uintptr_t)one->name, (uint32_t)rank->kinds.count);
         if (step != NO_ID)

@@ -177,17 +177,46 @@ static void count_late(const struct measuring *measuring) {
     }
 }
 
-void world_measure_lateness(struct world *world, const struct meetings *meetings) {
+/* Forgets any lateness that was measured before. */
+static struct measuring begin(struct world *world) {
     struct measuring measuring = {.world = world,
                                   .waits_ns = memory_alloc(world->peers.count, sizeof(int64_t)),
                                   .scratch_ns = memory_alloc(world->peers.count, sizeof(int64_t))};
-    int64_t exposed_ns = INT64_MAX;
     for (size_t i = 0; i < world->peers.count; i++) {
         struct peer *peer = &world->peers.items[i];
         if (peer->is_apart) continue;
+        free(peer->late_ns);
         peer->late_ns = memory_zeroed(world->step_count, sizeof *peer->late_ns);
-        exposed_ns = MIN(exposed_ns, peer->rank->exposed_ns / (int64_t)peer->rank->steps.count);
+        peer->late_steps = peer->last_steps = 0;
+        peer->late_total_ns = 0;
         ARRAY_PUSH(measuring.active, i);
+    }
+    free(world->lost_ns);
+    world->lost_ns = memory_zeroed(world->step_count, sizeof *world->lost_ns);
+    world->lost_steps = 0;
+    world->lost_total_ns = 0;
+    return measuring;
+}
+
+static void finish(struct measuring *measuring) {
+    count_late(measuring);
+    free(measuring->active.items);
+    free(measuring->waits_ns);
+    free(measuring->scratch_ns);
+}
+
+void world_measure_waits(struct world *world) {
+    struct measuring measuring = begin(world);
+    measure_by_step(&measuring);
+    finish(&measuring);
+}
+
+void world_measure_lateness(struct world *world, const struct meetings *meetings) {
+    struct measuring measuring = begin(world);
+    int64_t exposed_ns = INT64_MAX;
+    for (size_t i = 0; i < measuring.active.count; i++) {
+        const struct rank *rank = active_peer(&measuring, i)->rank;
+        exposed_ns = MIN(exposed_ns, rank->exposed_ns / (int64_t)rank->steps.count);
     }
     if (world->matching == MATCHED)
         measure_by_meeting(&measuring, meetings);
@@ -201,11 +230,7 @@ void world_measure_lateness(struct world *world, const struct meetings *meetings
     world->late_above_ns = llround(MAX(LATE_SHARE * (double)world->step_ns, LATE_DEVIATIONS * noise_ns));
     if (is_always_behind(&measuring, noise_ns, &behind_ns))
         world->late_above_ns = MIN(world->late_above_ns, behind_ns / 2);
-    world->lost_ns = memory_zeroed(world->step_count, sizeof *world->lost_ns);
     world->least_wait_ns = MIN(measuring.least_wait_ns / (int64_t)world->step_count, exposed_ns);
     world->transfer_ns = MIN(measuring.transfer_ns / (int64_t)world->step_count, world->least_wait_ns);
-    count_late(&measuring);
-    free(measuring.active.items);
-    free(measuring.waits_ns);
-    free(measuring.scratch_ns);
+    finish(&measuring);
 }

@@ -126,7 +126,7 @@ static void correct_clocks(const struct gathering *gathering) {
 
 static void set_offsets(struct world *world) {
     int64_t least_ns = INT64_MAX;
-    for (struct peer *peer = world->peers.items; peer < world->peers.items + world->peers.count; peer++) {
+    for (struct peer *peer = world->peers.items; peer < ARRAY_END(world->peers); peer++) {
         peer->offset_ns = -clock_ahead_ns(world, peer) - peer->skew_ns;
         least_ns = MIN(least_ns, peer->offset_ns);
     }

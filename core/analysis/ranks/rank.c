@@ -17,7 +17,7 @@ static void detach(struct rank *rank) {
     ARRAY_DETACH(rank->costs);
     for (size_t i = 0; i < rank->kinds.count; i++)
         rank->kinds.items[i].name = memory_string(rank->kinds.items[i].name);
-    for (struct step_cost *cost = rank->costs.items; cost < rank->costs.items + rank->costs.count; cost++) {
+    for (struct step_cost *cost = rank->costs.items; cost < ARRAY_END(rank->costs); cost++) {
         cost->name = memory_string(cost->name);
         cost->us = memory_copy(cost->us, rank->steps.count, sizeof *cost->us);
     }

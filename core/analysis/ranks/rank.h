@@ -60,6 +60,7 @@ struct rank {
     ARRAY(struct collective) collectives; /* by end; of very many, the last of each step */
     ARRAY(struct collective_kind) kinds;
     ARRAY(struct step_cost) costs; /* the largest, and those that vary most */
+    bool has_all_zones;            /* so that one that is not among those took no time */
 };
 
 /* By pid. A capture of one process has one, whether or not it is part of a job. */

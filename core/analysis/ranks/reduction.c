@@ -52,11 +52,10 @@ static void add_claims(const struct reduction *reduction) {
     const struct rank_claims *claims = &trace->capture.rank_claims;
     struct rank *rank = reduction->rank;
     memset(rank->claims, 0xff, sizeof rank->claims);
-    for (const struct rank_claim *claim = claims->items; claim < claims->items + claims->count; claim++)
+    for (const struct rank_claim *claim = claims->items; claim < ARRAY_END(*claims); claim++)
         if (claim->pid == NO_ID ? !reduction->process : claim->pid == rank->pid)
             rank->claims[claim->evidence] = claim->rank;
-    for (const struct track *track = trace->tracks.items; track < trace->tracks.items + trace->tracks.count;
-         track++) {
+    for (const struct track *track = trace->tracks.items; track < ARRAY_END(trace->tracks); track++) {
         int64_t number = 0;
         if (reduction_has_track(reduction, track) && text_starts_with(track->name, thread_name) &&
             units_parse_count(track->name + strlen(thread_name), &number) && number < HIGHEST_RANK)
@@ -102,8 +101,8 @@ static void reduce_unmarked(struct ranks *ranks, const struct run *run) {
         ARRAY_PUSH(*ranks, reduce(run, NULL, run_frames(run), run_lead_track(run)));
         return;
     }
-    for (const struct process *process = trace->processes.items;
-         process < trace->processes.items + trace->processes.count; process++)
+    for (const struct process *process = trace->processes.items; process < ARRAY_END(trace->processes);
+         process++)
         if (process_communicates(run, process))
             ARRAY_PUSH(*ranks, reduce(run, process, run_frames(run), process->main_track));
 }

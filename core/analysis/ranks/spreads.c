@@ -14,13 +14,13 @@ static const struct collective_kind *find_kind(const struct rank *rank, const ch
 /* Of a cost, or with NULL of a collective. */
 static struct spread measure(const struct world *world, struct spread spread, const struct step_cost *like) {
     ARRAY(int64_t) times_ns = {0};
-    for (const struct peer *peer = world->peers.items; peer < world->peers.items + world->peers.count;
-         peer++) {
+    for (const struct peer *peer = world->peers.items; peer < ARRAY_END(world->peers); peer++) {
         const struct step_cost *cost = like ? rank_find_cost(peer->rank, like->kind, like->name) : NULL;
         const struct collective_kind *kind = like ? NULL : find_kind(peer->rank, spread.name);
-        if (!cost && !kind) continue;
-        const int64_t time_ns =
-            cost ? cost->mean_ns : mean_of(kind->total_ns, (int64_t)peer->rank->steps.count);
+        if (!cost && !kind && !(like && like->kind == COST_ZONE && peer->rank->has_all_zones)) continue;
+        const int64_t time_ns = cost   ? cost->mean_ns
+                                : kind ? mean_of(kind->total_ns, (int64_t)peer->rank->steps.count)
+                                       : 0;
         if (!times_ns.count || time_ns < spread.least_ns) {
             spread.least_ns = time_ns;
             spread.least_on = peer;
@@ -47,18 +47,24 @@ static uint64_t by_median(const void *spread) {
     return key_falling(((const struct spread *)spread)->median_ns);
 }
 
+/* Of the ranks that are named, and a usual one. */
 struct spreads spreads_of_costs(const struct world *world) {
-    const struct rank *lead = world->peers.items[world->lead].rank;
-    const size_t peers[] = {world->lead, world->usual};
+    size_t peers[2 + MOST_ALSO_LATE] = {world->lead, world->usual}, count = 2;
+    for (size_t i = 0; i < world->also_late_count; i++) peers[count++] = world->also_late[i].peer;
     struct spreads spreads = {0};
-    for (size_t at = 0; at < COUNT_OF(peers); at++) {
+    for (size_t at = 0; at < count; at++) {
         const struct rank *rank = world->peers.items[peers[at]].rank;
         for (size_t i = 0; i < rank->costs.count; i++) {
             const struct step_cost *cost = &rank->costs.items[i];
-            if (!at || !rank_find_cost(lead, cost->kind, cost->name))
-                ARRAY_PUSH(
-                    spreads,
-                    measure(world, (struct spread){.name = cost->name, .peer = peers[at], .cost = i}, cost));
+            size_t first = 0;
+            while (!rank_find_cost(world->peers.items[peers[first]].rank, cost->kind, cost->name)) first++;
+            if (first == at)
+                ARRAY_PUSH(spreads, measure(world,
+                                            (struct spread){.name = cost->name,
+                                                            .peer = peers[at],
+                                                            .cost = i,
+                                                            .is_kernel = cost->kind == COST_KERNEL},
+                                            cost));
         }
     }
     sort_by_key(spreads.items, spreads.count, sizeof *spreads.items, by_excess);

@@ -5,6 +5,7 @@
 
 struct spread {
     const char *name;
+    bool is_kernel;
     size_t peer, cost; /* of a zone: where it was found */
     int64_t count;     /* of a collective, on the rank with most time in it; else 0 */
     int64_t least_ns, median_ns, most_ns;

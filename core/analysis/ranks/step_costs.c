@@ -144,14 +144,14 @@ void reduction_add_costs(const struct reduction *reduction) {
     if (!rank->steps.count) return;
     struct costing zones = {reduction, COST_ZONE, &trace->zones, {0}},
                    kernels = {reduction, COST_KERNEL, &trace->symbols, {0}};
-    for (const struct lane *lane = trace->lanes.items; lane < trace->lanes.items + trace->lanes.count;
-         lane++) {
+    for (const struct lane *lane = trace->lanes.items; lane < ARRAY_END(trace->lanes); lane++) {
         if (lane->track == reduction->track && lane_is_measured(lane)) ARRAY_PUSH(zones.lanes, lane);
         if (lane->kind == LANE_GPU && reduction_has_track(reduction, trace_track_of(trace, lane)))
             ARRAY_PUSH(kernels.lanes, lane);
     }
     const size_t most = CLAMP(MOST_FIGURES / rank->steps.count, (size_t)FEWEST_ZONES, (size_t)MOST_ZONES);
     add_costs(&zones, most);
+    rank->has_all_zones = rank->costs.count < most;
     add_costs(&kernels, most / ZONES_A_KERNEL);
     if (kernels.lanes.count) add_gpu(&kernels);
     for (size_t at = 0; at < rank->costs.count; at++)

@@ -5,6 +5,8 @@
 
 /* Less of the job's time than this is no imbalance, unless a step was held up for as long again. */
 static const double TOLD_SHARE = 0.03;
+/* A rank with a cause of its own is told of from this part of the job's time. */
+static const double ALSO_TOLD_SHARE = 0.05;
 /* A rank is named beside the worst if it is late by this part of that; together they must be last this often.
  */
 static const double OF_WORST = 0.4, OF_LOSS = 0.7;
@@ -111,6 +113,46 @@ static const struct peer *straggler(const struct world *world, size_t place) {
     return &world->peers.items[world->stragglers.items[place]];
 }
 
+static struct lag_place place_of_peer(const struct world *world, size_t peer) {
+    ARRAY(struct peer_step) late = {0};
+    for (size_t step = 0; step < world->step_count; step++)
+        if (peer_is_late(world, &world->peers.items[peer], step))
+            ARRAY_PUSH(late, (struct peer_step){peer, step});
+    const struct lag_place place = world_find_place(world, late.items, late.count);
+    free(late.items);
+    return place;
+}
+
+/* Takes out of the stragglers those that are late again and again, and somewhere else than the worst. */
+static void set_apart_other_causes(struct world *world) {
+    enum { MOST_TRIED = 8 };
+    const struct step_cost *worst = place_of_peer(world, world->stragglers.items[0]).cost;
+    size_t kept = 1;
+    for (size_t i = 1; i < world->stragglers.count; i++) {
+        const struct peer *peer = straggler(world, i);
+        const bool matters = worst && i < MOST_TRIED && world->also_late_count < MOST_ALSO_LATE &&
+                             peer->late_steps >= FEWEST_OF_SEVERAL &&
+                             (double)peer->late_total_ns >=
+                                 ALSO_TOLD_SHARE * (double)world->step_ns * (double)world->step_count;
+        const struct lag_place place =
+            matters ? place_of_peer(world, world->stragglers.items[i]) : (struct lag_place){0};
+        if (place.cost && strcmp(place.cost->name, worst->name) != 0)
+            world->also_late[world->also_late_count++] =
+                (struct also_late){world->stragglers.items[i], place};
+        else
+            world->stragglers.items[kept++] = world->stragglers.items[i];
+    }
+    world->stragglers.count = kept;
+}
+
+/* What the job lost in a step to any rank but those. */
+static float loss_to_stragglers(const struct world *world, size_t step) {
+    float loss_ns = 0;
+    for (size_t i = 0; i < world->stragglers.count; i++)
+        loss_ns = MAX(loss_ns, straggler(world, i)->late_ns[step]);
+    return loss_ns > (float)world->late_above_ns ? loss_ns : 0;
+}
+
 /* Of the first so many stragglers, the latest in a step. */
 static size_t latest_of(const struct world *world, size_t count, size_t step) {
     size_t latest = 0;
@@ -122,19 +164,20 @@ static size_t latest_of(const struct world *world, size_t count, size_t step) {
 /* How many of the worst are to blame; 0 if no few of them are. */
 static size_t count_to_blame(const struct world *world) {
     size_t count = 1, active = 0;
-    double their_loss_ns = 0;
+    double their_loss_ns = 0, loss_ns = 0;
     while (count < world->stragglers.count && (double)straggler(world, count)->late_total_ns >=
                                                   OF_WORST * (double)straggler(world, 0)->late_total_ns)
         count++;
     for (size_t i = 0; i < world->peers.count; i++) active += !world->peers.items[i].is_apart;
-    for (size_t step = 0; step < world->step_count; step++)
-        if (world->lost_ns[step] > (float)world->late_above_ns)
+    for (size_t step = 0; step < world->step_count; step++) {
+        const float lost_ns = loss_to_stragglers(world, step);
+        loss_ns += (double)lost_ns;
+        if (lost_ns > 0)
             their_loss_ns += (double)world->peers.items[latest_of(world, count, step)].late_ns[step];
+    }
     const bool is_chance = count > 1 && straggler(world, count - 1)->late_steps <
                                             MIN((size_t)FEWEST_OF_SEVERAL, world->lost_steps);
-    return 2 * count <= active && !is_chance && their_loss_ns >= OF_LOSS * (double)world->lost_total_ns
-               ? count
-               : 0;
+    return 2 * count <= active && !is_chance && their_loss_ns >= OF_LOSS * loss_ns ? count : 0;
 }
 
 static bool are_one_host(const struct world *world) {
@@ -160,6 +203,7 @@ void world_judge(struct world *world) {
     world->balance = BALANCED;
     if (!world->lost_steps || !is_worth_telling(world)) return;
     list_ever_late(world);
+    set_apart_other_causes(world);
     const size_t to_blame = count_to_blame(world);
     if (to_blame) world->stragglers.count = to_blame;
     world->balance = !to_blame ? MOVING_STRAGGLER : are_one_host(world) ? SLOW_HOST : SLOW_RANKS;

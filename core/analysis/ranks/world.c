@@ -47,6 +47,7 @@ void world_build(struct world *world, struct job *job) {
     if (world->step_ns > 0 && (world->matching == MATCHED || world->matching == MATCHED_BY_STEP)) {
         world_measure_lateness(world, &meetings);
         world_judge(world);
+        if (world->balance == TOO_FEW_STEPS) world_measure_waits(world);
     }
     choose_examples(world);
     free(meetings.places);

@@ -49,6 +49,14 @@ struct lag_place {
     int64_t ns, usual_ns;           /* in a late step */
 };
 
+/* A rank that is late for a reason of its own. */
+struct also_late {
+    size_t peer;
+    struct lag_place place;
+};
+
+enum { MOST_ALSO_LATE = 3 };
+
 struct world {
     ARRAY(struct peer) peers; /* by number */
     enum rank_evidence evidence;
@@ -70,6 +78,8 @@ struct world {
     enum balance balance;
     ARRAY(size_t) stragglers; /* peers, the worst first; under MOVING_STRAGGLER, all that were ever late */
     struct lag_place place;
+    struct also_late also_late[MOST_ALSO_LATE]; /* these are not among the stragglers */
+    size_t also_late_count;
     size_t lead;  /* the peer that tells most: the worst straggler, or else the one that waits least */
     size_t usual; /* one to set it against */
 };
@@ -135,4 +145,6 @@ void world_number(struct world *world);
 /* Sets the matching, the clocks and the steps. The caller frees the places. */
 struct meetings world_meet(struct world *world, struct job *job);
 void world_measure_lateness(struct world *world, const struct meetings *meetings);
+/* Replaces that by how much less than a usual rank each waited in a whole step. */
+void world_measure_waits(struct world *world);
 void world_judge(struct world *world);

@@ -72,8 +72,8 @@ static void find_pipes(const struct trace *trace, struct states *states, uint32_
     for (size_t i = 0; i < waits->count; i++)
         if (waits->part[i] == PART_IO) ledger_add(&ledger, id, waits_span(waits, i));
     struct map pollers = {0};
-    for (const struct ledger_entry *entry = ledger.entries.items;
-         entry && entry < ledger.entries.items + ledger.entries.count; entry++) {
+    for (const struct ledger_entry *entry = ledger.entries.items; entry && entry < ARRAY_END(ledger.entries);
+         entry++) {
         if (entry->ns <= least_ns || ++*examined > MOST_EXAMINED ||
             !is_pipe(trace, states, is_queue_function, entry))
             continue;

@@ -10,14 +10,14 @@ enum { BLOCKED_CALL_NS = 100000 };
 
 /* clang-format off */
 const struct part_names PARTS[PART_COUNT] = {
-    [PART_RUNNING]       = {"running", "running", NULL},
-    [PART_GPU_WAIT]      = {"gpu_wait", "GPU", "--trace=cuda"},
-    [PART_THREAD_WAIT]   = {"thread_wait", "threads", "--trace=osrt"},
-    [PART_GIL_WAIT]      = {"gil_wait", "GIL", "--trace=python-gil"},
-    [PART_COMMUNICATION] = {"communication", "communication", "--trace=mpi"},
-    [PART_IO]            = {"io", "I/O", "--trace=osrt"},
-    [PART_SLEEP]         = {"sleep", "sleep", "--trace=osrt"},
-    [PART_PREEMPTED]     = {"preempted", "preempted", "--cpuctxsw=process-tree"},
+    [PART_RUNNING]       = {"running", "running", NULL, "running"},
+    [PART_GPU_WAIT]      = {"gpu_wait", "GPU", "--trace=cuda", "waiting for the GPU"},
+    [PART_THREAD_WAIT]   = {"thread_wait", "threads", "--trace=osrt", "waiting for a thread"},
+    [PART_GIL_WAIT]      = {"gil_wait", "GIL", "--trace=python-gil", "waiting for the GIL"},
+    [PART_COMMUNICATION] = {"communication", "communication", "--trace=mpi", "communicating"},
+    [PART_IO]            = {"io", "I/O", "--trace=osrt", "in I/O"},
+    [PART_SLEEP]         = {"sleep", "sleep", "--trace=osrt", "asleep"},
+    [PART_PREEMPTED]     = {"preempted", "preempted", "--cpuctxsw=process-tree", "preempted"},
 };
 /* clang-format on */
 
@@ -59,8 +59,7 @@ static uint8_t *parts_by_name(const struct pool *names, const struct known_name 
 static void learn_kinds(struct state_build *build) {
     const struct trace *trace = build->trace;
     bool seen[LANE_KIND_COUNT] = {0}, *shows = build->states->shows;
-    for (const struct lane *lane = trace->lanes.items; lane < trace->lanes.items + trace->lanes.count;
-         lane++) {
+    for (const struct lane *lane = trace->lanes.items; lane < ARRAY_END(trace->lanes); lane++) {
         const struct known_name *list = KINDS[lane->kind].waits;
         shows[PART_PREEMPTED] |= lane->kind == LANE_OFF_CPU;
         if (seen[lane->kind] || !list) continue;

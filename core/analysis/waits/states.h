@@ -72,6 +72,7 @@ enum budget_part budget_largest(const struct budget *budget);
 /* For programs, and for people: "gpu_wait" and "GPU". The flag records it; NULL for running. */
 struct part_names {
     const char *key, *label, *flag;
+    const char *doing; /* what a thread in it is */
 };
 
 extern const struct part_names PARTS[PART_COUNT];

@@ -112,8 +112,8 @@ static struct suspects round_up(const struct search *search, const struct pieces
     struct map places = {0};
     for (size_t i = 0; i < waits->count; i++) {
         list_endings(search, waits->items[i], &endings);
-        for (const struct ending *ending = endings.items;
-             endings.count && ending < endings.items + endings.count; ending++) {
+        for (const struct ending *ending = endings.items; endings.count && ending < ARRAY_END(endings);
+             ending++) {
             const uint32_t place = map_find_or_add(
                 &places, map_pair(ending->waker.is_zone, ending->waker.name), (uint32_t)suspects.count);
             if (place >= suspects.count) ARRAY_PUSH(suspects, (struct suspect){.waker = ending->waker});
@@ -137,8 +137,8 @@ static size_t count_endings(const struct search *search, struct waker waker, uin
                             struct span span) {
     const struct trace *trace = search->trace;
     size_t count = 0;
-    for (const struct lane *lane = trace->lanes.items;
-         waker.is_zone && lane < trace->lanes.items + trace->lanes.count; lane++) {
+    for (const struct lane *lane = trace->lanes.items; waker.is_zone && lane < ARRAY_END(trace->lanes);
+         lane++) {
         if (lane->track == waiter || !has_endings(lane)) continue;
         for (size_t i = search_at_least(lane->end_ns, 0, lane->count, span.start_ns);
              i < lane->count && lane->end_ns[i] <= span.end_ns; i++)

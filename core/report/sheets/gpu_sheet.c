@@ -43,6 +43,8 @@ void sheet_add_devices(struct sheet *sheet, const struct run *run) {
                           units_time(summary->work_ns[part]).text);
             before = ",";
         }
+        if (summary->work_ns[BUSY_COMPUTE] > run_gpu_scope_ns(run))
+            buffer_add(&line, ", on streams that overlap");
         sheet_text(sheet, TONE_STRONG, "%s", line.text);
         add_busy_chart(sheet, run, device);
         free(line.text);

@@ -5,6 +5,8 @@
 
 /* A row of less than this is not where the time goes. */
 enum { LISTED_ONE_IN = 200 };
+/* Rows that pass the whole by more than this part of it need a word. */
+enum { OVERLAP_ONE_IN = 20 };
 
 struct zone_time {
     uint32_t zone; /* NO_ID: outside those that are shown */
@@ -88,6 +90,11 @@ void sheet_add_path(struct sheet *sheet, const struct run *run, size_t rows) {
         add_zone(sheet, run, times.items[i], &scale);
         if (by_self) sheet_add_sites(sheet, run, times.items[i].zone, &scale);
     }
+    int64_t sum_ns = 0;
+    for (size_t i = 0; i < times.count; i++) sum_ns += times.items[i].ns;
+    if (on_path && sum_ns > scale.whole_ns + scale.whole_ns / OVERLAP_ONE_IN)
+        sheet_text(sheet, TONE_QUIET, "Some of these overlap without nesting, so they add up to %s.",
+                   units_share(ratio(sum_ns, scale.whole_ns)).text);
     free(times.items);
 }
 

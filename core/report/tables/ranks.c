@@ -84,6 +84,7 @@ static const struct spread *spread(const struct row *row) {
 
 /* clang-format off */
 GETTER(get_spread_name, value_text_of(spread(row)->name))
+GETTER(get_spread_kind, value_text_of(spread(row)->is_kernel ? "GPU" : NULL))
 GETTER(get_count, value_if(spread(row)->count > 0, spread(row)->count))
 GETTER(get_least, value_of(spread(row)->least_ns))
 GETTER(get_median, value_of(spread(row)->median_ns))
@@ -93,6 +94,7 @@ GETTER(get_most_rank, value_of(spread(row)->most_on->number))
 
 static const struct column_def SPREAD_COLUMNS[] = {
     {"name", VALUE_NAME, get_spread_name, 1, .title = "Name"},
+    {"on", VALUE_NAME, get_spread_kind, 8, "On", .drop = 2},
     {"count", VALUE_COUNT, get_count, 2, "All calls", .drop = 2},
     {"least", VALUE_TIME, get_least, 3, .title = "Least"},
     {"least_rank", VALUE_ID, get_least_rank, 4, "on rank", .drop = 3},

@@ -181,8 +181,7 @@ static void draw_lane(struct row_painter *row_painter, struct canvas line, struc
 
 /* With its tid, if another thread of the process has its name. The caller frees it. */
 static char *label_thread(const struct trace *trace, const struct track *track) {
-    for (const struct track *other = trace->tracks.items; other < trace->tracks.items + trace->tracks.count;
-         other++)
+    for (const struct track *other = trace->tracks.items; other < ARRAY_END(trace->tracks); other++)
         if (!track->thread.is_main && other != track && other->process->pid == track->process->pid &&
             !strcmp(other->name, track->name))
             return string_printf("%s %u", track->name, track->thread.tid);

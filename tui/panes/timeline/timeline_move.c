@@ -101,8 +101,7 @@ static void rescue_cursor(const struct timeline *timeline) {
     const uint32_t track =
         state->cursor.lane == NO_ID ? NO_ID : trace_lane(timeline->trace, state->cursor.lane)->track;
     uint32_t lane = NO_ID;
-    for (const struct timeline_row *row = cache->rows.items;
-         row && row < cache->rows.items + cache->rows.count; row++)
+    for (const struct timeline_row *row = cache->rows.items; row && row < ARRAY_END(cache->rows); row++)
         if (lane == NO_ID ||
             (row->track == track && row->lane != NO_ID &&
              (row->lane <= state->cursor.lane || trace_lane(timeline->trace, lane)->track != track)))
