@@ -1,5 +1,5 @@
 #!/bin/sh
-# The formatter and linters on all code, and both compilers' warnings as errors on the source.
+# The formatter and linters on all code, and clang's warnings as errors on the source.
 # Arguments: the compiler's flags, the program's sources, and all C files.
 # shellcheck disable=SC2086 # Each argument is a list of words.
 set -eu
@@ -9,9 +9,6 @@ echo clang-format
 find core tui tests -name '*.[ch]' -exec clang-format --dry-run -Werror {} +
 echo shellcheck
 find scripts tests \( -name '*.sh' -o -name '*.bash' \) -exec shellcheck -x .ci/run {} +
-echo gcc -Werror
-# Some of gcc's warnings come only from its optimiser.
-printf '%s\n' $sources | xargs -P "$(nproc)" -n 1 gcc $flags -O2 -Werror -S -o /dev/null
 echo clang -Werror
 printf '%s\n' $sources | xargs -P "$(nproc)" -n 8 clang $flags -Werror -fsyntax-only
 echo clang-tidy

@@ -6,7 +6,7 @@ TESTS ?= $(patsubst %.c,%,$(wildcard tests/core/*_test.c tests/tui/*_test.c))
 SHELL_TESTS ?= $(wildcard tests/*_test.sh)
 # Captures from real GPUs, which are not ours to distribute: public/*.sqlite and expected/*.json.
 export MORE_CAPTURES ?= ../shared/captures
-SANITIZE := -O1 -g -fno-omit-frame-pointer -fno-sanitize-recover=all
+SANITIZE := -O1 -g1 -fno-omit-frame-pointer -fno-sanitize-recover=all
 ALL_C := $(SOURCES) $(wildcard tests/*/*.c)
 
 $(BUILD)/tests/%_test: $(BUILD)/tests/%_test.o $(SUPPORT)
@@ -45,7 +45,9 @@ bench: $(PROGRAM) $(BUILD)/bench
 	@mkdir -p build/bench-inputs
 	@NVTOP_REPORT_NO_CONFIG=1 $(BUILD)/bench "$(abspath $(PROGRAM))" build/bench-inputs $(BENCH)
 
+# Some of gcc's warnings come only from its optimiser, so its check is a build.
 lint:
+	@$(MAKE) --no-print-directory all CC=gcc CFLAGS='-O2 -g -Werror'
 	@scripts/lint.sh "$(filter-out $(CFLAGS),$(ALL_CFLAGS))" "$(SOURCES)" "$(ALL_C)"
 
 format:

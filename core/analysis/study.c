@@ -113,13 +113,13 @@ void study_drop_partial(struct study *study) {
 void study_move(struct study *to, struct study *from) {
     from->generation += to->generation;
     study_free(to);
+    drop_comparison(from->comparison);
     *to = *from;
     *from = (struct study){0};
     for (size_t i = 0; i < to->run_count; i++) {
         to->runs[i].keys = &to->keys;
         to->runs[i].phrases = &to->phrases;
     }
-    drop_comparison(to->comparison);
 }
 
 void study_free(struct study *study) {

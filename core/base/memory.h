@@ -35,10 +35,12 @@ NEVER_NULL void *memory_grow(void *items, size_t *capacity, size_t needed, size_
         type *items;                                                                                         \
         size_t count, capacity;                                                                              \
     }
+/* By its type, since the linter takes the size of an item that is a pointer for a slip. */
+#define ARRAY_ITEM_SIZE(array) sizeof(__typeof__(*(array).items)[1])
 #define ARRAY_RESERVE(array, needed)                                                                         \
     ((array).items = (array).items && (needed) <= (array).capacity                                           \
                          ? (array).items                                                                     \
-                         : memory_grow((array).items, &(array).capacity, needed, sizeof *(array).items))
+                         : memory_grow((array).items, &(array).capacity, needed, ARRAY_ITEM_SIZE(array)))
 #define ARRAY_PUSH(array, ...)                                                                               \
     (ARRAY_RESERVE(array, (array).count + 1), (array).items[(array).count] = (__VA_ARGS__), (array).count++)
 /* Lengthens the array to at least `length` with zeroed items. */

@@ -10,10 +10,10 @@ enum { DIGEST_MOST_ZONES = 3000 };
 /* An analysis whose result is stored under "results", and recalled in place of being made. */
 struct stored_result {
     const char *key;
-    enum analysis_id id;
     const struct analysis *analysis;
     size_t size;
     item_codec *code; /* what it reads must belong to the digest: the analysis's `release` is not called */
+    enum analysis_id id;
     bool is_optional; /* files without it are sound; the analysis is then made from a trace without lanes */
 };
 
@@ -40,14 +40,14 @@ void code_stats(struct codec codec, struct stats *stats);
 bool *heaviest_zones(const struct digest *digest, bool all);
 
 /* format_frames.c */
-void code_frames(struct codec codec, void *frames);
+void code_frames(struct codec codec, void *item);
 
 /* format_ranks.c */
-void code_ranks(struct codec codec, void *ranks);
+void code_ranks(struct codec codec, void *item);
 
 /* format_gpu.c */
 void code_activity(struct codec codec, void *activity);
-void code_gpu(struct codec codec, void *summary);
+void code_gpu(struct codec codec, void *item);
 void code_short_kernels(struct codec codec, void *list);
 
 /* format_findings.c */

@@ -143,7 +143,7 @@ static void code_track(struct codec codec, void *item) {
     struct process *process = trace_find_process(trace, pid);
     /* Threads come before streams. */
     codec_check(codec, "stream", is_stream || !id || !track[-1].is_stream);
-    if (!codec_check(codec, "pid", process != NULL) || codec_writes(codec)) return;
+    if (!codec_check(codec, "pid", process != NULL) || codec_writes(codec) || !process) return;
     track->is_stream = is_stream;
     track->process = process;
     if (track->thread.is_main) process->main_track = (uint32_t)id;

@@ -159,12 +159,12 @@ TEST(it_holds_no_secret_and_no_output) {
 }
 
 TEST(a_name_of_any_bytes_comes_back) {
-    static const char name[] = "\033[2J\xff\xe2\x80\xae";
+    static const char name[] = "\033[2J\xff\xe2\x80\xae\xe2\x80\xac";
     struct export_file file = export_create(scratch_path("bytes.sqlite"));
     export_range(&file, name, 0, MS);
     struct program *program = START(summary_of(START(export_finish(&file)), "bytes.json"));
     assert_string_equal(run_zone_name(program->study.runs, 0), name);
-    assert_contains(program_report(program, REPORT_SUMMARY), "{\"hex\":\"1b5b324affe280ae\"}");
+    assert_contains(program_report(program, REPORT_SUMMARY), "{\"hex\":\"1b5b324affe280aee280ac\"}");
     program_end(program);
 }
 

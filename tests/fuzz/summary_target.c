@@ -78,8 +78,9 @@ static cJSON *edited(cJSON *node, uint8_t how, size_t amount) {
         node->valuestring[amount % strlen(node->valuestring)] = (char)('+' + how / 3);
         return NULL;
     }
+    const int factor = how / 4;
     if (how % 4 && cJSON_IsNumber(node))
-        return cJSON_CreateNumber(how % 4 == 1 ? (double)amount : node->valuedouble * (how / 4));
+        return cJSON_CreateNumber(how % 4 == 1 ? (double)amount : node->valuedouble * factor);
     if (how % 4 == 1 && cJSON_IsArray(node) && node->child) {
         cJSON_AddItemToArray(node, cJSON_Duplicate(node->child, true));
         return NULL;
@@ -101,6 +102,7 @@ const char *fuzz_edited_summary(const uint8_t *bytes, size_t length) {
     for (size_t at = 1; at + EDIT_BYTES <= MIN(length, 1 + (size_t)EDIT_BYTES * MOST_EDITS);
          at += EDIT_BYTES) {
         list_nodes(root, &nodes, &parents);
+        REQUIRE(nodes.count > 1);
         const size_t place = 1 + ((size_t)bytes[at] << 8 | bytes[at + 1]) % (nodes.count - 1);
         edit(parents.items[place], nodes.items[place], bytes[at + 2],
              (size_t)bytes[at + 3] << 8 | bytes[at + 4]);

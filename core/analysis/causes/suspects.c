@@ -224,7 +224,7 @@ static struct suspect hear(struct hearing hearing) {
     struct suspect suspect = {.is_collector = part_of(&hearing, COLLECTOR_KEY) >= OF_EXTRA};
     struct stack_list path = blamed_path(&hearing);
     const struct stack_site *own = NULL, *called = NULL;
-    for (size_t i = 0; i < path.count; i++) {
+    for (size_t i = 0; stacks && i < path.count; i++) {
         const struct stack_site *site = &stacks->sites.items[path.items[i]];
         const char *name = stacks_function_name(stacks, site->function),
                    *file = stacks_function_file(stacks, site->function);

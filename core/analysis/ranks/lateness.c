@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "core/analysis/ranks/world.h"
+#include "core/analysis/stats.h"
 
 /* A rank is late if it is behind by this part of a step, and by so many deviations of the ranks' ordinary
  * jitter. */
@@ -153,7 +154,7 @@ static bool is_always_behind(const struct measuring *measuring, double noise_ns,
         most_ns = MAX(most_ns, measuring->waits_ns[i]);
         measuring->waits_ns[i] = -measuring->waits_ns[i];
     }
-    *behind_ns = (most_ns + median_wait(measuring)) / (int64_t)world->step_count;
+    *behind_ns = mean_of(most_ns + median_wait(measuring), (int64_t)world->step_count);
     return (double)*behind_ns > MAX(LATE_SHARE * (double)world->step_ns,
                                     LATE_DEVIATIONS * noise_ns / sqrt((double)world->step_count));
 }
@@ -182,6 +183,7 @@ static struct measuring begin(struct world *world) {
     struct measuring measuring = {.world = world,
                                   .waits_ns = memory_alloc(world->peers.count, sizeof(int64_t)),
                                   .scratch_ns = memory_alloc(world->peers.count, sizeof(int64_t))};
+    ARRAY_RESERVE(measuring.active, world->peers.count);
     for (size_t i = 0; i < world->peers.count; i++) {
         struct peer *peer = &world->peers.items[i];
         if (peer->is_apart) continue;
@@ -230,7 +232,8 @@ void world_measure_lateness(struct world *world, const struct meetings *meetings
     world->late_above_ns = llround(MAX(LATE_SHARE * (double)world->step_ns, LATE_DEVIATIONS * noise_ns));
     if (is_always_behind(&measuring, noise_ns, &behind_ns))
         world->late_above_ns = MIN(world->late_above_ns, behind_ns / 2);
-    world->least_wait_ns = MIN(measuring.least_wait_ns / (int64_t)world->step_count, exposed_ns);
-    world->transfer_ns = MIN(measuring.transfer_ns / (int64_t)world->step_count, world->least_wait_ns);
+    world->least_wait_ns = MIN(mean_of(measuring.least_wait_ns, (int64_t)world->step_count), exposed_ns);
+    world->transfer_ns =
+        MIN(mean_of(measuring.transfer_ns, (int64_t)world->step_count), world->least_wait_ns);
     finish(&measuring);
 }

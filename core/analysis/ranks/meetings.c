@@ -173,8 +173,10 @@ static size_t choose_reference(const struct world *world, size_t from) {
     for (size_t i = 0; i < count; i++) counts[i] = (int64_t)world->peers.items[i].rank->collectives.count;
     const size_t middle = (size_t)select_median(counts, count);
     free(counts);
-    while (world->peers.items[from % count].rank->collectives.count != middle) from++;
-    return from % count;
+    for (size_t i = 0; i < count; i++)
+        if (world->peers.items[(from + i) % count].rank->collectives.count == middle)
+            return (from + i) % count;
+    return 0;
 }
 
 /* Messages between pairs of ranks match nothing, but a step's waiting can be compared if all have the same

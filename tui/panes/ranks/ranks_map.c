@@ -103,7 +103,7 @@ static int column_of(const struct world *world, size_t step, int columns) {
 
 static void draw_shade(struct canvas line, int x, double share, bool is_late) {
     static const wchar_t shades[] = L"░▒▓█";
-    const int level = CLAMP((int)(share * (COUNT_OF(shades) - 1)), 0, (int)COUNT_OF(shades) - 2);
+    const int levels = COUNT_OF(shades) - 1, level = CLAMP((int)(share * levels), 0, levels - 1);
     canvas_put(line, x, 0, !is_late ? QUIET : STYLE(level ? INK_BAD : INK_WARNING),
                is_late ? (uint32_t)shades[level] : L'·');
 }
