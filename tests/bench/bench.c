@@ -241,7 +241,7 @@ static void run_part(const struct bench *bench, const char *part) {
         char *path =
             strcmp(part, "nsys") ? memory_string(part) : input_make(bench->folder, SHAPE_KIT, 10 * MILLION);
         const struct cost cost = measure_file(bench, path, SHAPE_KIT);
-        if (strcmp(part, "nsys") != 0) print_against_floor(text_base_name(path), cost, "1.5 × the floor");
+        if (strcmp(part, "nsys") != 0) print_against_floor(text_base_name(path), cost, "1.25 × the floor");
         compare_with_nsys(bench, path, cost.seconds);
         free(path);
     }
