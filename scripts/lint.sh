@@ -12,8 +12,8 @@ find scripts tests \( -name '*.sh' -o -name '*.bash' \) -exec shellcheck -x .ci/
 echo clang -Werror
 printf '%s\n' $sources | xargs -P "$(nproc)" -n 8 clang $flags -Werror -fsyntax-only
 echo clang-tidy
-# A third of the analyser's usual budget of paths a function keeps the whole of CI within ten minutes.
-flags="$flags -Xclang -analyzer-config -Xclang max-nodes=75000"
+# The analyser takes most of the time, in proportion to the steps that it may explore in a function.
+flags="$flags -Xclang -analyzer-config -Xclang max-nodes=${ANALYSER_STEPS:-75000}"
 # shellcheck disable=SC2016 # For the inner shell.
 printf '%s\n' $all | FLAGS=$flags xargs -P "$(nproc)" -n 1 sh -c \
     'said=$(clang-tidy --quiet "$0" -- $FLAGS 2>&1) || { echo "$said"; exit 1; }'

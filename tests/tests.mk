@@ -6,7 +6,7 @@ TESTS ?= $(patsubst %.c,%,$(wildcard tests/core/*_test.c tests/tui/*_test.c))
 SHELL_TESTS ?= $(wildcard tests/*_test.sh)
 # Captures from real GPUs, which are not ours to distribute: public/*.sqlite and expected/*.json.
 export MORE_CAPTURES ?= ../shared/captures
-SANITIZE := -O1 -g1 -fno-omit-frame-pointer -fno-sanitize-recover=all
+SANITIZE := -Og -g1 -fno-omit-frame-pointer -fno-sanitize-recover=all
 ALL_C := $(SOURCES) $(wildcard tests/*/*.c)
 
 $(BUILD)/tests/%_test: $(BUILD)/tests/%_test.o $(SUPPORT)
@@ -47,7 +47,7 @@ bench: $(PROGRAM) $(BUILD)/bench
 
 # Some of gcc's warnings come only from its optimiser, so its check is a build.
 lint:
-	@$(MAKE) --no-print-directory all CC=gcc CFLAGS='-O2 -g -Werror'
+	@$(MAKE) --no-print-directory all CC=gcc CFLAGS='-O2 -Werror'
 	@scripts/lint.sh "$(filter-out $(CFLAGS),$(ALL_CFLAGS))" "$(SOURCES)" "$(ALL_C)"
 
 format:
