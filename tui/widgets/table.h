@@ -31,6 +31,11 @@ struct cursor {
     size_t page; /* rows on the screen when it was last drawn */
 };
 
+/* Every row of a filtered list matches, so the next match is the next row. */
+static inline enum action match_as_move(enum action action) {
+    return action == ACT_NEXT_MATCH ? ACT_DOWN : action == ACT_PREVIOUS_MATCH ? ACT_UP : action;
+}
+
 /* False if the action is no move up or down. */
 bool cursor_move(struct cursor *cursor, enum action action, size_t count);
 /* Keeps the cursor on a row, and that row on the screen. */

@@ -322,11 +322,7 @@ static bool act(const struct view *view, enum action action) {
     if (action == ACT_SORT || action == ACT_REVERSE) state->by_total = !state->by_total;
     if (action == ACT_OPEN || action == ACT_SORT || action == ACT_REVERSE) return true;
     if (state->mode == STACKS_FLAT)
-        return cursor_move(&state->flat,
-                           action == ACT_NEXT_MATCH       ? ACT_DOWN
-                           : action == ACT_PREVIOUS_MATCH ? ACT_UP
-                                                          : action,
-                           pane.cache->rows.count) ||
+        return cursor_move(&state->flat, match_as_move(action), pane.cache->rows.count) ||
                action == ACT_FILTERED;
     return tree_view_act(&pane.cache->tree, &state->tree, state->mode == STACKS_FLAME, action, view->filter,
                          &pane);

@@ -192,10 +192,8 @@ bool zones_table_act(const struct zones_table *table, enum action action) {
         state->sort = (enum zone_column)(column - ZONE_COLUMNS);
         state->reversed = false;
     } else {
-        const enum action move = action == ACT_NEXT_MATCH       ? ACT_DOWN
-                                 : action == ACT_PREVIOUS_MATCH ? ACT_UP
-                                                                : action;
-        return cursor_move(&state->cursor, move, table->cache->zones.count) || action == ACT_FILTERED;
+        return cursor_move(&state->cursor, match_as_move(action), table->cache->zones.count) ||
+               action == ACT_FILTERED;
     }
     return true;
 }
