@@ -81,6 +81,12 @@ TEST(the_timeline_searches_moves_and_folds) {
          {"/log_ep<Enter>", "log_episode is in the stacks", NULL}, {"cp", "░ shutdown", "frame 3"});
 }
 
+TEST(a_kernel_found_by_its_full_name_is_a_match) {
+    PLAY(START(CAPTURE("faults/wrapper-kernels")), {"6a/Kernel2<Enter>", "▶ demo_gemm_nn", "Nothing matches"},
+         {"n", "▶ demo_conv_fprop", "Nothing matches"}, {"N", "▶ demo_gemm_nn", "Nothing matches"},
+         {"/absent<Enter>", "No kernel matches the filter", "demo_gemm_nn"});
+}
+
 TEST(stacks_have_their_views) {
     PLAY(START(CAPTURE("sim")), {"5", "3,119 Python samples", NULL}, {"jjfr", "focus on_update", NULL},
          {"c", "<module>", "focus on_update"}, {"z", "dumps", "_iterencode"}, {"L", "sim.py:33", NULL},
@@ -149,7 +155,8 @@ TEST(writing_a_pane_never_overwrites) {
 RUN_TESTS(CASE(three_keys_reach_the_slow_range_and_escape_retraces_them),
           CASE(phases_noise_and_pickers_drive_every_pane), CASE(zones_sort_filter_hide_and_open),
           CASE(a_selection_becomes_the_scope), CASE(a_bin_lists_its_frames),
-          CASE(the_timeline_searches_moves_and_folds), CASE(stacks_have_their_views),
-          CASE(an_empty_pane_says_why_and_what_to_run), CASE(two_runs_open_on_the_verdict),
-          CASE(help_lists_the_panes_own_keys), CASE(five_thousand_nested_ranges_scroll),
-          CASE(one_slow_frame_among_many_stays_visible), CASE(writing_a_pane_never_overwrites))
+          CASE(the_timeline_searches_moves_and_folds), CASE(a_kernel_found_by_its_full_name_is_a_match),
+          CASE(stacks_have_their_views), CASE(an_empty_pane_says_why_and_what_to_run),
+          CASE(two_runs_open_on_the_verdict), CASE(help_lists_the_panes_own_keys),
+          CASE(five_thousand_nested_ranges_scroll), CASE(one_slow_frame_among_many_stays_visible),
+          CASE(writing_a_pane_never_overwrites))

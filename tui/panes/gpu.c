@@ -104,6 +104,10 @@ static bool act(const struct view *view, enum action action) {
                          .sort = contents->sort}};
     else if (action == ACT_SORT && offers(view, action))
         contents->sort = (contents->sort + 1) % COUNT_OF(SORTS);
+    else if (filters(contents) && *view->filter)
+        /* The filter matches full names, which a search of the page would not find. */
+        return sheet_view_act(page(view), &state->place, match_as_move(action), view->filter) ||
+               action == ACT_FILTERED;
     else
         return sheet_view_act(page(view), &state->place, action, view->filter);
     return true;
