@@ -12,7 +12,7 @@ find scripts tests \( -name '*.sh' -o -name '*.bash' \) -exec shellcheck -x .ci/
 echo clang -Werror
 printf '%s\n' $sources | xargs -P "$(nproc)" -n 8 clang $flags -Werror -fsyntax-only
 echo clang-tidy
-# The analyser takes most of the time, in proportion to the steps that it may explore in a function.
+# The analyser takes most of the time, and more with every step that it may explore in a function.
 flags="$flags -Xclang -analyzer-config -Xclang max-nodes=${ANALYSER_STEPS:-75000}"
 # shellcheck disable=SC2016 # For the inner shell.
 printf '%s\n' $all | FLAGS=$flags xargs -P "$(nproc)" -n 1 sh -c \
