@@ -219,9 +219,12 @@ static bool choose_sources(const struct new_runs *fresh) {
     if (own_command && wanted != STACKS_PYTHON)
         return error_set(fresh->error, "%s: a %s has only Python stacks. Leave out --stacks", capture->file,
                          capture->format->file);
+    const char *command = own_command ? own_command : profile_recording_command(fresh->runs[0].trace, wanted);
+    if (!command)
+        return error_set(fresh->error, "%s: nsys records no %s stacks on Windows. Leave out --stacks",
+                         capture->file, stack_source_name(wanted));
     return error_set(fresh->error, "%s: it has no %s stacks. To record them:\n  %s", capture->file,
-                     stack_source_name(wanted),
-                     own_command ? own_command : profile_recording_command(wanted));
+                     stack_source_name(wanted), command);
 }
 
 bool choices_make(const struct new_runs *fresh, const struct run *marked_before) {

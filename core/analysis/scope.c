@@ -12,6 +12,11 @@ void scope_add(struct scope *scope, struct span span) {
     ARRAY_PUSH(scope->end_ns, span.end_ns);
 }
 
+bool scope_holds(const struct scope *scope, int64_t time_ns) {
+    const size_t at = search_at_least(scope->end_ns.items, 0, scope_count(scope), time_ns + 1);
+    return at < scope_count(scope) && scope->start_ns.items[at] <= time_ns;
+}
+
 void scope_free(struct scope *scope) {
     ARRAY_FREE(scope->start_ns);
     ARRAY_FREE(scope->end_ns);

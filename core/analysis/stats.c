@@ -37,6 +37,21 @@ static int64_t launched_by_children_ns(const struct launched *launched, size_t l
     return gpu_ns;
 }
 
+/* Whether the range lies in another of its zone that is in scope, and that so counts its launches already.
+ * `cursors` holds a place in each lane above, for ranges that come in order. */
+static bool is_within_itself(const struct scope *scope, const struct lane *lane, size_t index,
+                             size_t *cursors) {
+    for (uint32_t up = 1; lane->kind == LANE_NESTED && up <= lane->depth; up++) {
+        const struct lane *outer = lane - up;
+        const size_t at = cursors[up - 1] =
+            search_ahead(outer->end_ns, cursors[up - 1], outer->count, lane->start_ns[index] + 1);
+        if (at < outer->count && outer->name[at] == lane->name[index] &&
+            scope_holds(scope, outer->start_ns[at]))
+            return true;
+    }
+    return false;
+}
+
 static void count_lane(const struct collection *collection, struct tally *tallies, const struct lane *lane,
                        struct scope_walk *walk) {
     const struct stats_request *request = collection->request;
@@ -48,7 +63,7 @@ static void count_lane(const struct collection *collection, struct tally *tallie
     const uint32_t *row_of = request->row_of;
     const bool leads = lane->track == request->lead_track;
     const uint64_t bit = lane_bit((uint32_t)(lane - request->trace->lanes.items));
-    size_t child = 0, launch = 0;
+    size_t child = 0, launch = 0, *outer = launched.count ? memory_zeroed(lane->depth, sizeof *outer) : NULL;
     while (scope_walk_next(walk)) {
         for (size_t i = walk->from, end = walk->to; i < end; i++) {
             const struct span range = lane_span(&own, i);
@@ -61,14 +76,16 @@ static void count_lane(const struct collection *collection, struct tally *tallie
             tally->lead_self_ns += leads ? self_ns : 0;
             if (!launched.count) continue;
             const struct launch_total launches = launched_ahead(&launched, &launch, range);
-            tally->launches += launches.count;
-            if (!launches.gpu_ns) continue;
+            if (!launches.count) continue;
             const int64_t childrens_ns =
                 launched_by_children_ns(&launched, launch_before, &children, child_before, range);
-            tally->gpu_ns = MIN(tally->gpu_ns + launches.gpu_ns, LIMIT_TOTAL_NS);
             tally->self_gpu_ns = MIN(tally->self_gpu_ns + launches.gpu_ns - childrens_ns, LIMIT_TOTAL_NS);
+            if (is_within_itself(request->scope, lane, i, outer)) continue;
+            tally->launches += launches.count;
+            tally->gpu_ns = MIN(tally->gpu_ns + launches.gpu_ns, LIMIT_TOTAL_NS);
         }
     }
+    free(outer);
 }
 
 static void gather_lane(const struct collection *collection, struct tally *tallies, const struct lane *lane,

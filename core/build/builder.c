@@ -97,7 +97,7 @@ static struct span part_of_run(const struct trace *trace, const struct lane *lan
                          CLAMP(span.end_ns, 0, trace->capture.duration_ns)};
 }
 
-static void measure_lanes(struct trace *trace) {
+void builder_measure(struct trace *trace) {
     const struct span nothing = {INT64_MAX, INT64_MIN};
     trace->ranges_span = trace->events_span = trace->work_span = nothing;
     for (size_t i = 0; i < trace->tracks.count; i++) {
@@ -123,6 +123,7 @@ static void measure_lanes(struct trace *trace) {
     if (!trace->range_count) trace->ranges_span = (struct span){0, 0};
     if (trace->events_span.start_ns > trace->events_span.end_ns) trace->events_span = (struct span){0, 0};
     if (trace->work_span.start_ns > trace->work_span.end_ns) trace->work_span = trace->events_span;
+    tracks_describe_processes(trace);
 }
 
 bool builder_finish(struct builder *builder, struct trace *trace, const uint32_t *zone_ids, struct job *job,
@@ -133,10 +134,7 @@ bool builder_finish(struct builder *builder, struct trace *trace, const uint32_t
     sort_by_leading_time(builder->known_tracks.items, builder->known_tracks.count,
                          sizeof(struct known_track));
     tracks_make(trace, builder->known_tracks.items, builder->known_tracks.count);
-    if (!lanes_build(builder, trace, zone_ids, job, error)) return false;
-    measure_lanes(trace);
-    tracks_describe_processes(trace);
-    return true;
+    return lanes_build(builder, trace, zone_ids, job, error);
 }
 
 void builder_free(struct builder *builder) {

@@ -77,6 +77,8 @@ void builder_note_pieces(struct builder *builder);
  * LIMIT_LANES or LIMIT_TOTAL_NS, or when cancelled. O(n) for sorted input. */
 bool builder_finish(struct builder *builder, struct trace *trace, const uint32_t *zone_ids, struct job *job,
                     struct error *error);
-/* After that: the track with this key, or NO_ID. O(log tracks). */
+/* After that, once: numbers the events, and finds the spans of the trace and the lanes of each track. */
+void builder_measure(struct trace *trace);
+/* After builder_finish(): the track with this key, or NO_ID. O(log tracks). */
 uint32_t builder_track_of(const struct builder *builder, uint64_t track_key);
 void builder_free(struct builder *builder);

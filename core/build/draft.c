@@ -2,8 +2,10 @@
 
 #include "core/base/buffer.h"
 #include "core/build/attribution.h"
+#include "core/build/blocking.h"
 #include "core/build/folding.h"
 #include "core/build/operations.h"
+#include "core/build/overlong.h"
 
 void draft_begin(struct draft *draft, struct trace *trace, bool raw_names) {
     *draft = (struct draft){.trace = trace, .raw_names = raw_names, .builder = BUILDER_INIT};
@@ -54,13 +56,17 @@ bool draft_finish(struct draft *draft, struct job *job, struct error *error) {
     sampling_add_lanes(&draft->samples, trace, &draft->builder);
     if (!correlation_add_lanes(&draft->calls, &draft->builder, job) ||
         !scheduling_add_lanes(&draft->switches, trace, &draft->builder, job) ||
-        !builder_finish(&draft->builder, trace, draft->zone_ids.items, job, error) ||
-        !tracing_add_stacks(trace, &draft->traced_calls, job) ||
+        !builder_finish(&draft->builder, trace, draft->zone_ids.items, job, error))
+        return false;
+    overlong_cut(trace, &draft->work);
+    builder_measure(trace);
+    if (!tracing_add_stacks(trace, &draft->traced_calls, job) ||
         !correlation_match(trace, &draft->builder, &draft->calls, &draft->work, job) ||
         !attribution_build(trace, job))
         return false;
     operations_name(trace);
     operations_count_lost(trace);
+    blocking_classify(trace);
     sampling_attach(&draft->samples, &draft->builder, trace);
     end_open_ranges(trace);
     name_entities(draft);

@@ -3,9 +3,10 @@
 #include "core/base/buffer.h"
 #include "core/model/kernel_names.h"
 
-/* A capture that stops while work is queued lacks its last kernels. More than one launch in so many is a
- * loss. */
-enum { LOST_ONE_IN = 4 };
+/* A capture that stops while work is queued lacks its last kernels, so only more than one launch in so many
+ * is a loss. Nothing excuses a launch before one whose kernel is there, but under 5 % of them change no
+ * verdict. */
+enum { LOST_ONE_IN = 4, LOST_EARLY_ONE_IN = 20 };
 
 /* `owners` holds the short name of each variant. */
 static uint32_t variant_of(struct pool *symbols, struct map *owners, const struct gpu_operation *operation) {
@@ -67,19 +68,26 @@ static enum launch_meaning meaning_of(const char *name) {
 void operations_count_lost(struct trace *trace) {
     const struct cuda_call *calls = trace->gpu.calls.items;
     uint8_t *meanings = memory_zeroed(pool_count(&trace->symbols), sizeof *meanings);
-    size_t launches = 0, lost = 0;
+    size_t launches = 0, lost = 0, lost_early = 0, lost_lately = 0;
     bool in_graph = false;
     for (size_t id = 0; id < trace->gpu.calls.count; id++) {
         uint8_t *meaning = &meanings[calls[id].name];
         if (*meaning == UNSEEN) *meaning = (uint8_t)meaning_of(trace_symbol(trace, calls[id].name));
-        if (id && calls[id].track != calls[id - 1].track) in_graph = false;
+        if (id && calls[id].track != calls[id - 1].track) {
+            in_graph = false;
+            lost_lately = 0;
+        }
         in_graph = *meaning == BEGINS_GRAPH || (in_graph && *meaning != ENDS_GRAPH);
         if (*meaning != LAUNCHES || in_graph) continue;
         launches++;
         lost += !calls[id].work_count;
+        if (calls[id].work_count) lost_early += lost_lately;
+        lost_lately = calls[id].work_count ? 0 : lost_lately + 1;
     }
     /* Work that could not be tied to its call may be theirs. */
     lost -= MIN(lost, trace->capture.losses.unlaunched_work);
-    trace->capture.losses.lost_kernels = lost * LOST_ONE_IN > launches ? lost : 0;
+    lost_early -= MIN(lost_early, trace->capture.losses.unlaunched_work);
+    trace->capture.losses.lost_kernels =
+        lost * LOST_ONE_IN > launches || lost_early * LOST_EARLY_ONE_IN > launches ? lost : 0;
     free(meanings);
 }

@@ -235,14 +235,16 @@ static const char *advice_for(const struct run *run, const struct culprit *culpr
                    run->trace->tracks.items[culprit->place.example.track].process)
         return "Add workers, or make their work cheaper.";
     if (!end && waits_for_loader(run, culprit))
-        return "Add workers, or make their work cheaper. To see it, record with "
-               "--trace-fork-before-exec=true.";
+        return trace_can_record(run->trace, "--trace-fork-before-exec")
+                   ? "Add workers, or make their work cheaper. To see it, record with "
+                     "--trace-fork-before-exec=true."
+                   : "Add workers, or make their work cheaper.";
     if (end) return "Start that work earlier, share it out, or make it cheaper.";
     if (culprit->place.part == PART_IO) return "Move the file or network work to another thread.";
     if (culprit->place.part == PART_PREEMPTED)
         return culprit->place.is_anywhere
                    ? "Run fewer threads or programs on these cores, or pin the loop to its own."
-               : run_states(run)->sees_thread_waits
+               : run_states(run)->sees_thread_waits || !trace_can_record(run->trace, "--trace=osrt")
                    ? NULL
                    : "Record with --trace=osrt,nvtx to see what it waits for.";
     if (culprit->suspect.library) return "Install the library's debug symbols, and record again.";

@@ -59,6 +59,7 @@ static bool recorded_no_ranges(const struct trace *trace) {
 void notice_no_nvtx(const struct inquiry *inquiry) {
     const struct trace *trace = inquiry->run->trace;
     if (!recorded_no_ranges(trace) || !trace_has(trace, HAS_NVTX)) return;
+    const char *os_calls = trace_can_record(trace, "osrt") ? ",osrt" : "";
     if (trace_is_kit(trace)) {
         inquiry_report(
             inquiry,
@@ -67,18 +68,20 @@ void notice_no_nvtx(const struct inquiry *inquiry) {
                 .text = memory_string(
                     "This is a Kit app whose profiler was off, so there are no frames or zones."),
                 .advice = "Record again with Kit's profiler flags; Isaac Lab takes them in --kit_args.",
-                .fix = memory_string("nsys profile --trace=cuda,nvtx,vulkan,osrt APP " KIT_PROFILER_FLAGS)});
+                .fix = string_printf("nsys profile --trace=cuda,nvtx,vulkan%s APP " KIT_PROFILER_FLAGS,
+                                     os_calls)});
         return;
     }
     inquiry_notice(inquiry,
                    memory_string("There are no NVTX ranges, so no frames or zones. Mark the steps of your "
                                  "program (pip install nvtx), and record again."),
-                   memory_string("import nvtx\n"
+                   string_printf("import nvtx\n"
                                  "for step in range(100):\n"
                                  "    with nvtx.annotate(\"step\"):\n"
                                  "        with nvtx.annotate(\"forward\"):\n"
                                  "            forward()\n\n"
-                                 "nsys profile --trace=cuda,nvtx,osrt --python-sampling=true python app.py"));
+                                 "nsys profile --trace=cuda,nvtx%s --python-sampling=true python app.py",
+                                 os_calls));
 }
 
 void notice_no_zones(const struct inquiry *inquiry) {

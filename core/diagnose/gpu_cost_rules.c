@@ -14,8 +14,10 @@ enum { TINY_KERNEL_NS = 10000, MANY_KERNELS = 100 };
 
 enum {
     COPY_ROLES = 1 << CALL_PAGEABLE_COPY | 1 << CALL_SYNCHRONOUS_COPY,
-    BLOCKING_ROLES = COPY_ROLES | 1 << CALL_SYNC,
+    BLOCKING_ROLES = COPY_ROLES | 1 << CALL_SYNC | 1 << CALL_IMPLICIT_SYNC | 1 << CALL_POLL,
 };
+
+static const char ALLOCATION_ADVICE[] = "Allocate once and reuse the memory, or use a memory pool.";
 
 static bool is_worth_a_line(const struct run *run, int64_t cost_ns) {
     return cost_ns > 0 && cost_ns >= run_gpu_scope_ns(run) / WORTH_ONE_IN;
@@ -91,13 +93,14 @@ void find_tiny_kernels(const struct inquiry *inquiry) {
 
 /* A call that mostly waits for its own copy is that copy's finding. */
 static bool waits_for_other_work(const struct call_site *site) {
-    return 2 * site->exposed_ns < site->total_ns;
+    return site_waits(site) && 2 * site->exposed_ns < site->total_ns;
 }
 
 static const char *sync_advice(const struct call_site *site) {
     return site->role == CALL_PAGEABLE_COPY || 2 * site->after_copies > site->count
                ? "Keep that data on the GPU, or copy it from pinned memory without waiting "
                  "(non_blocking=True)."
+           : site->role == CALL_ALLOCATION       ? ALLOCATION_ADVICE
            : site->role == CALL_SYNCHRONOUS_COPY ? "Copy asynchronously, with pinned memory, and wait later."
                                                  : "Wait for the GPU less often, or later.";
 }
@@ -116,6 +119,7 @@ static struct habit habit_of(const struct run *run, uint32_t name, enum call_rol
         if (!habit.main) habit.main = site;
         habit.all.count += site->count;
         habit.all.total_ns += site->total_ns;
+        habit.all.blocked_ns += site->blocked_ns;
         habit.all.cost_ns += site->cost_ns;
         habit.all.exposed_ns += site->exposed_ns;
         habit.all.after_copies += site->after_copies;
@@ -125,9 +129,9 @@ static struct habit habit_of(const struct run *run, uint32_t name, enum call_rol
 
 /* Its `main` is NULL if there is none. */
 static struct habit costliest_wait(const struct run *run) {
-    struct habit best = {0};
+    struct habit best = {.all = {.role = CALL_SYNC}};
     for (size_t i = 0; i < run_gpu(run)->calls.names.count; i++) {
-        for (enum call_role role = CALL_SYNC; role <= CALL_SYNCHRONOUS_COPY; role++) {
+        for (enum call_role role = CALL_SYNC; role < CALL_ROLE_COUNT; role++) {
             const struct habit habit = habit_of(run, run_gpu(run)->calls.names.items[i].name, role);
             if (habit.all.cost_ns > best.all.cost_ns && waits_for_other_work(&habit.all)) best = habit;
         }
@@ -175,16 +179,14 @@ void state_syncs(struct statement *statement) {
     }
     buffer_add(&statement->text, "each wait leaves the GPU without work");
     statement->finding.advice = sync_advice(&habit.all);
-    statement_show_sites(statement, BLOCKING_ROLES);
+    statement_show_sites(statement, BLOCKING_ROLES | 1U << habit.all.role);
 }
 
 static const struct call_site *find_long_wait(const struct run *run) {
     for (size_t i = 0; i < run_gpu(run)->calls.sites.count; i++) {
         const struct call_site *site = &run_gpu(run)->calls.sites.items[i];
         if (site->total_ns < run_gpu_scope_ns(run) / LONG_WAIT_ONE_IN) break;
-        if (!(BLOCKING_ROLES >> site->role & 1) || !waits_for_other_work(site) || site->zone == NO_ID ||
-            !run_shows_zone(run, site->zone))
-            continue;
+        if (!waits_for_other_work(site) || site->zone == NO_ID || !run_shows_zone(run, site->zone)) continue;
         if (ratio(site->total_ns, run_zones(run)[site->zone].total_ns) >= WAITING_SHARE) return site;
     }
     return NULL;
@@ -211,7 +213,7 @@ void find_sync_wait(const struct inquiry *inquiry) {
     } else {
         buffer_add(&statement.text, ", which costs little as the GPU stays busy");
     }
-    statement_show_sites(&statement, BLOCKING_ROLES);
+    statement_show_sites(&statement, BLOCKING_ROLES | 1U << habit.all.role);
     statement_report(inquiry, &statement);
 }
 
@@ -388,8 +390,9 @@ void state_allocations(struct statement *statement) {
     if (!site) return;
     buffer_printf(&statement->text, "%s%s lost to allocating in the loop: ", time_a_frame(run, cost_ns).text,
                   a_frame(run));
+    if (2 * site->cost_ns < cost_ns) buffer_add(&statement->text, "the largest part is ");
     state_habit(statement, &(struct habit){*site, site});
-    statement->finding.advice = "Allocate once and reuse the memory, or use a pool (cudaMallocAsync).";
+    statement->finding.advice = ALLOCATION_ADVICE;
     statement->finding.saving_ns = saving_of(run, cost_ns);
     statement_show_sites(statement, 1U << CALL_ALLOCATION);
 }

@@ -61,6 +61,20 @@ static void show_metrics(struct statement *statement) {
     }
 }
 
+/* By the name of the lead device, or else by those of the calls. */
+static const struct gpu_maker *maker_of(const struct run *run) {
+    const struct gpu_summary *gpu = run_gpu(run);
+    const char *device = run_activity(run)->devices.items[gpu->lead_device].device->name;
+    const struct gpu_maker *maker = GPU_MAKERS;
+    for (; maker->devices; maker++)
+        if (device && patterns_match(maker->devices, device)) return maker;
+    for (maker = GPU_MAKERS; maker->calls; maker++)
+        for (size_t i = 0; i < gpu->calls.names.count; i++)
+            if (patterns_match(maker->calls, trace_symbol(run->trace, gpu->calls.names.items[i].name)))
+                return maker;
+    return maker;
+}
+
 static void state_compute(struct statement *statement) {
     const struct run *run = statement->run;
     const struct gpu_summary *gpu = run_gpu(run);
@@ -82,11 +96,9 @@ static void state_compute(struct statement *statement) {
         buffer_printf(&statement->text, " takes %s of kernel time",
                       units_share(ratio(kernel->stats.total_ns, gpu->kernels_ns)).text);
     }
-    statement->finding.advice =
-        kernel->kind == WORK_GRAPH ? "Record with --cuda-graph-trace=node to see the graph's kernels."
-        : pool_find_text(&statement->run->trace->symbols, "hipLaunchKernel") != NO_ID
-            ? "ROCm Compute Profiler is the next tool: profile that kernel with rocprof-compute."
-            : "Nsight Compute is the next tool: profile that kernel with ncu.";
+    statement->finding.advice = kernel->kind == WORK_GRAPH
+                                    ? "Record with --cuda-graph-trace=node to see the graph's kernels."
+                                    : maker_of(run)->kernel_advice;
     show_kernels(statement);
 }
 
@@ -94,7 +106,7 @@ static void state_graphics(struct statement *statement) {
     const struct run *run = statement->run;
     buffer_printf(&statement->text, "drawing takes %s%s",
                   time_a_frame(run, lead_device(run)->budget_ns[BUSY_GRAPHICS]).text, a_frame(run));
-    statement->finding.advice = "Nsight Graphics is the next tool.";
+    statement->finding.advice = maker_of(run)->graphics_advice;
 }
 
 /* The call in which the zone mostly waits, where that is most of the idle time. */
@@ -164,7 +176,8 @@ static void state_idling(struct statement *statement, enum idle_cause cause) {
         buffer_add(&statement->text, ", mostly outside any zone");
     }
     if (cause != IDLE_HOST) add_waiting_call(statement, zone, idle_ns);
-    if (cause == IDLE_HOST && !run_states(run)->shows[PART_IO] && trace_has(run->trace, HAS_RECORDING))
+    if (cause == IDLE_HOST && !run_states(run)->shows[PART_IO] &&
+        trace_can_record(run->trace, PARTS[PART_IO].flag))
         statement->finding.advice =
             "Shorten that work, or overlap it with the GPU's. --trace=osrt shows if it is waiting.";
     statement_show_idle_zones(statement, cause);
@@ -229,26 +242,26 @@ void find_lagging_device(const struct inquiry *inquiry) {
     const struct device_summary *devices = run_gpu(run)->devices.items;
     size_t most = 0, least = 0;
     for (size_t i = 0; i < run_gpu(run)->devices.count; i++) {
-        if (devices[i].work_ns[BUSY_COMPUTE] > devices[most].work_ns[BUSY_COMPUTE]) most = i;
-        if (devices[i].work_ns[BUSY_COMPUTE] < devices[least].work_ns[BUSY_COMPUTE]) least = i;
+        if (devices[i].budget_ns[BUSY_COMPUTE] > devices[most].budget_ns[BUSY_COMPUTE]) most = i;
+        if (devices[i].budget_ns[BUSY_COMPUTE] < devices[least].budget_ns[BUSY_COMPUTE]) least = i;
     }
-    if (devices[most].work_ns[BUSY_COMPUTE] - devices[least].work_ns[BUSY_COMPUTE] <=
-        MAX(devices[least].work_ns[BUSY_COMPUTE] / LAG_ONE_IN, run_gpu_scope_ns(run) / MATTERS_ONE_IN))
+    if (devices[most].budget_ns[BUSY_COMPUTE] - devices[least].budget_ns[BUSY_COMPUTE] <=
+        MAX(devices[least].budget_ns[BUSY_COMPUTE] / LAG_ONE_IN, run_gpu_scope_ns(run) / MATTERS_ONE_IN))
         return;
     struct buffer text = {0};
     buffer_printf(&text, "GPU %u lags: it computes for %s, against %s on GPU %u",
                   run_activity(run)->devices.items[most].device->id,
-                  units_time(devices[most].work_ns[BUSY_COMPUTE]).text,
-                  units_time(devices[least].work_ns[BUSY_COMPUTE]).text,
+                  units_time(devices[most].budget_ns[BUSY_COMPUTE]).text,
+                  units_time(devices[least].budget_ns[BUSY_COMPUTE]).text,
                   run_activity(run)->devices.items[least].device->id);
     if (devices[least].work_ns[BUSY_COMMUNICATION] > devices[most].work_ns[BUSY_COMMUNICATION])
-        buffer_printf(&text, ", which spends %s in NCCL",
+        buffer_printf(&text, ", which spends %s in collectives",
                       units_time(devices[least].work_ns[BUSY_COMMUNICATION]).text);
     inquiry_report(inquiry,
                    (struct finding){.link = {.kind = LINK_GPU},
                                     .text = text.text,
-                                    .saving_ns = saving_of(run, devices[most].work_ns[BUSY_COMPUTE] -
-                                                                    devices[least].work_ns[BUSY_COMPUTE])});
+                                    .saving_ns = saving_of(run, devices[most].budget_ns[BUSY_COMPUTE] -
+                                                                    devices[least].budget_ns[BUSY_COMPUTE])});
 }
 
 void find_heaviest_kernel(const struct inquiry *inquiry) {
@@ -274,10 +287,22 @@ void find_heaviest_kernel(const struct inquiry *inquiry) {
 }
 
 void notice_lost_kernels(const struct inquiry *inquiry) {
-    const size_t lost = inquiry->run->trace->capture.losses.lost_kernels;
-    if (lost)
-        inquiry_notice(inquiry,
-                       string_printf("%s %s no kernel in the file, so the GPU did more than is shown.",
-                                     units_counted(lost, "launch").text, lost == 1 ? "has" : "have"),
-                       NULL);
+    const struct trace *trace = inquiry->run->trace;
+    const size_t lost = trace->capture.losses.lost_kernels;
+    if (!lost) return;
+    inquiry_report(
+        inquiry,
+        (struct finding){
+            .link = {.kind = LINK_CAPTURE},
+            .text = string_printf("%s %s no kernel in the file, so the GPU did more than is shown.",
+                                  units_counted(lost, "launch").text, lost == 1 ? "has" : "have"),
+            .advice = trace_can_record(trace, "--cuda-flush-interval")
+                          ? "Let the program exit by itself, or record with --cuda-flush-interval=1000."
+                          : "Give the profiler's schedule a warm-up step, and synchronise before it stops."});
+}
+
+void notice_overlong_kernels(const struct inquiry *inquiry) {
+    inquiry_loss(inquiry, inquiry->run->trace->capture.losses.overlong_kernels, "kernel",
+                 "recorded as outlasting later work of the same stream, which cannot be: counted at the "
+                 "kernel's usual length, or up to the next work.");
 }

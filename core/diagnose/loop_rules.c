@@ -13,7 +13,7 @@ static bool has_known(const struct pool *names, const struct known_name *list) {
 void notice_silent_workers(const struct inquiry *inquiry) {
     const struct run *run = inquiry->run;
     const struct trace *trace = run->trace;
-    if (trace->processes.count != 1 || !trace_has(trace, HAS_NVTX)) return;
+    if (trace->processes.count != 1 || !trace_can_record(trace, "--trace-fork-before-exec")) return;
     if (!has_known(&trace->zones, FORK_SIGNS) &&
         !(has_known(&trace->symbols, FORK_SIGNS) && run_frames(run)->count))
         return;

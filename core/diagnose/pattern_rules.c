@@ -39,7 +39,9 @@ static void add_spread(struct buffer *text, const struct run *run, const struct 
 
 static void add_spikes(struct buffer *text, const struct run *run, const struct pattern *pattern) {
     const struct figure extra = units_time_change(pattern->extra_ns);
-    const bool are_hitches = 2 * pattern->hitch_count >= pattern->slow_count;
+    /* A rhythm is named for most of its frames, but what is counted as hitches is hitches alone. */
+    const bool are_hitches = pattern->rhythm.period ? 2 * pattern->hitch_count >= pattern->slow_count
+                                                    : pattern->hitch_count == pattern->slow_count;
     const bool stalls = are_hitches && run->rules == RULES_LOOP &&
                         pattern->extra_ns > (STALL_FACTOR - 1) * run_frames(run)->median_ns;
     const char *noun = stalls ? "stall" : are_hitches ? "hitch" : in_words(run, "slow frame");

@@ -64,6 +64,7 @@ rule_check find_frame_gaps, find_loading_frames, find_long_startup, find_lagging
 rule_check find_heaviest_zone, find_heaviest_function;
 /* gpu_rules.c */
 rule_check find_idle_gpu, find_busy_gpu, find_lagging_device, find_heaviest_kernel, notice_lost_kernels;
+rule_check notice_overlong_kernels;
 /* gpu_cost_rules.c */
 rule_check find_sync_wait, find_pageable_copies, find_synchronous_copies, find_exposed_copies,
     find_exposed_communication, find_migrations, find_loop_allocations, find_tiny_kernels, find_long_gap,

@@ -36,10 +36,20 @@ static bool is_told(const struct run *run, const struct culprit *wait) {
     return false;
 }
 
-/* Work that a framework does on a thread of its own is the loop's own work. */
+/* A zone that is known to wait only by how it ends, or by being switched out, waits for a thread all the
+ * same. */
+static enum budget_part part_of(const struct culprit *wait) {
+    const bool is_implied = wait->place.part == PART_RUNNING || wait->place.part == PART_PREEMPTED;
+    return is_implied && !wait->place.is_anywhere ? PART_THREAD_WAIT : wait->place.part;
+}
+
+/* Work that a framework does on a thread of its own is the loop's own work. A file or a sleep is not, on
+ * either thread. */
 static bool is_delegated(const struct run *run, const struct culprit *wait) {
     const struct hop *end = chain_end(&wait->chain);
-    if (wait->chain.is_lock || wait->place.part == PART_GIL_WAIT) return false;
+    if (wait->chain.is_lock || part_of(wait) != PART_THREAD_WAIT ||
+        (end && (end->part == PART_IO || end->part == PART_SLEEP)))
+        return false;
     if (wait->place.zone != NO_ID && known_name_find(DELEGATING_PLACES, run_zone_name(run, wait->place.zone)))
         return true;
     for (size_t i = 0; i < wait->suspect.count; i++)
@@ -110,13 +120,6 @@ static void report_plainly(const struct inquiry *inquiry, const struct culprit *
         blame_add_clause(&text, inquiry->run, wait);
     add_cost(&text, inquiry->run, wait->place.ns);
     report(inquiry, wait, text, for_sampler ? "Record with a lower --python-sampling-frequency." : NULL);
-}
-
-/* A zone that is known to wait only by how it ends, or by being switched out, waits for a thread all the
- * same. */
-static enum budget_part part_of(const struct culprit *wait) {
-    const bool is_implied = wait->place.part == PART_RUNNING || wait->place.part == PART_PREEMPTED;
-    return is_implied && !wait->place.is_anywhere ? PART_THREAD_WAIT : wait->place.part;
 }
 
 static const struct culprit *first_wait(const struct run *run, enum budget_part part) {

@@ -193,6 +193,7 @@ static bool build_lanes(struct unpacking *unpacking) {
     builder_take(&builder, &unpacking->batch, 0);
     const bool built =
         builder_finish(&builder, &unpacking->open->built, NULL, &(struct job){0}, &(struct error){""});
+    if (built) builder_measure(&unpacking->open->built);
     builder_free(&builder);
     return built;
 }

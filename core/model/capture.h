@@ -83,9 +83,10 @@ struct losses {
     size_t stackless_samples;                          /* Python samples whose stacks were not exported */
     size_t stackless_on_cuda;                          /* those of them that were taken at CUDA calls */
     size_t broken_samples;
-    size_t unlaunched_work; /* GPU work whose launching call is missing */
-    size_t lost_kernels;    /* launches whose kernel is missing */
-    size_t plot_rows;       /* in a Tracy CSV */
+    size_t unlaunched_work;  /* GPU work whose launching call is missing */
+    size_t lost_kernels;     /* launches whose kernel is missing */
+    size_t overlong_kernels; /* shortened, as they outlasted later work of their stream */
+    size_t plot_rows;        /* in a Tracy CSV */
 };
 
 struct capture {

@@ -36,5 +36,6 @@ void gpu_free(struct gpu *gpu) {
     free(gpu->work.operation);
     free(gpu->work.bytes);
     free(gpu->calls.items);
+    free(gpu->effects);
     *gpu = (struct gpu){0};
 }

@@ -46,6 +46,25 @@ struct cuda_call {
     uint32_t work_count;
 };
 
+/* What a call does to its thread. */
+enum call_role {
+    CALL_LAUNCH, /* queues work, and returns */
+    CALL_OTHER,
+    CALL_SYNC,
+    CALL_PAGEABLE_COPY,    /* asks to be asynchronous, but the memory is not pinned */
+    CALL_SYNCHRONOUS_COPY, /* other than the small uploads and the copies within a device that the driver
+                              queues */
+    CALL_IMPLICIT_SYNC,    /* was seen to wait for work, although its name does not say so */
+    CALL_POLL,             /* one of a loop of queries that was seen to do so */
+    CALL_ALLOCATION,
+    CALL_ROLE_COUNT
+};
+
+struct call_effect {
+    uint8_t role; /* enum call_role */
+    bool blocks;  /* the thread waited for the GPU in it, as an allocation or a launch may too */
+};
+
 /* The launches that count for one thread's ranges, in time order: its own, and on a main thread those that
  * it answers for. A range's GPU time is a difference of two sums. */
 struct launched {
@@ -59,8 +78,29 @@ struct gpu {
     ARRAY(struct gpu_operation) operations;
     struct gpu_work work;
     ARRAY(struct cuda_call) calls; /* by track, then start */
+    struct call_effect *effects;   /* by call */
     ARRAY(struct counter) counters;
 };
+
+static inline struct span call_span(const struct cuda_call *call) {
+    return (struct span){call->start_ns, call->end_ns};
+}
+
+static inline bool role_always_blocks(enum call_role role) {
+    return role >= CALL_SYNC && role <= CALL_POLL;
+}
+
+/* Whether the thread had no time for other work between two calls. */
+static inline bool call_follows_closely(const struct cuda_call *last, const struct cuda_call *call) {
+    enum { LOOP_GAP_NS = 20000 }; /* ample for one turn of an empty Python loop under a profiler */
+    return call->track == last->track && call->start_ns - last->end_ns <= LOOP_GAP_NS;
+}
+
+/* Whether a call and the one before it are in one loop of queries, which is a single wait. */
+static inline bool gpu_poll_continues(const struct gpu *gpu, uint32_t call) {
+    return call && gpu->effects[call].role == CALL_POLL && gpu->effects[call - 1].role == CALL_POLL &&
+           call_follows_closely(&gpu->calls.items[call - 1], &gpu->calls.items[call]);
+}
 
 static inline bool work_moves_bytes(enum work_kind kind) {
     return kind == WORK_COPY || kind == WORK_MEMSET;

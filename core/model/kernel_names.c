@@ -7,6 +7,32 @@
 #include "core/base/text.h"
 #include "core/settings/gpu_knowledge.h"
 
+const char *kernel_short_name(const char *name, size_t *length) {
+    static const char anonymous[] = "(anonymous namespace)";
+    const char *start = name, *end = NULL, *at = name;
+    const bool is_signature = strpbrk(name, "(<") != NULL || strstr(name, "::") != NULL;
+    for (int depth = 0, parentheses = 0; is_signature && *at; at++) {
+        if (text_starts_with(at, anonymous)) {
+            at += strlen(anonymous) - 1;
+        } else if (parentheses || (depth && *at == '(')) {
+            /* In an expression among template arguments, < and > are operators. */
+            parentheses += (*at == '(') - (*at == ')');
+        } else if (*at == '<' || *at == '>') {
+            if (!end) end = at;
+            depth += *at == '<' ? 1 : -1;
+        } else if (!depth && *at == '(') {
+            break;
+        } else if (!depth && (*at == ':' || *at == ' ')) {
+            start = at + 1;
+            end = NULL;
+        }
+    }
+    *length = (size_t)((end ? end : at) - start);
+    if (*length) return start;
+    *length = strlen(name);
+    return name;
+}
+
 static bool is_in_word(char letter) {
     return isalnum((unsigned char)letter) || letter == '_';
 }
@@ -48,7 +74,18 @@ static const char *trim(char *word) {
     return word;
 }
 
+/* "deep_ep::dispatch" for a kernel whose own name is in a namespace that we keep, or NULL. */
+static char *qualified_name(const char *short_name, const char *full_name) {
+    for (const char *const *space = KEPT_NAMESPACES; *space; space++) {
+        const char *at = strstr(full_name, *space);
+        if (at && at < full_name + strcspn(full_name, "<(")) return string_printf("%s%s", *space, short_name);
+    }
+    return NULL;
+}
+
 char *kernel_wrapped_name(const char *short_name, const char *full_name) {
+    char *qualified = qualified_name(short_name, full_name);
+    if (qualified) return qualified;
     char *arguments = template_arguments(short_name, full_name);
     if (!arguments) return NULL;
     const struct wrapper *wrapper = wrapper_find(short_name);

@@ -13,7 +13,7 @@ const struct kind KINDS[LANE_KIND_COUNT] = {
     [LANE_MARKS] = {"marks", 50, .flags = KIND_ZONE | KIND_INSTANT},
     [LANE_PYTHON] = {"python", 60, .flags = KIND_SAMPLED},
     [LANE_TRACED] = {"Python call", 75, KIND_NESTS, .waits = PYTHON_WAITS},
-    [LANE_CALLS] = {"CUDA", 70, KIND_API_CALL, .api = "cuda", .waits = WAITING_CALLS},
+    [LANE_CALLS] = {"CUDA", 70, KIND_API_CALL, .api = "cuda"},
     [LANE_OFF_CPU] = {"off CPU", 90, .flags = KIND_UNDRAWN},
     [LANE_GPU] = {"GPU", 80, .flags = KIND_GPU_WORK},
     [LANE_MPI] = {"MPI", 71, KIND_API_CALL, .api = "mpi", .waits = MPI_WAITS},

@@ -1,6 +1,7 @@
 #include "core/model/trace.h"
 
 #include "core/base/sort.h"
+#include "core/base/text.h"
 
 struct range_ref trace_range_of(const struct trace *trace, uint32_t event) {
     size_t lane = 0;
@@ -22,6 +23,11 @@ bool trace_has_events_like(const struct trace *trace, unsigned flags) {
     for (enum lane_kind kind = 0; kind < LANE_KIND_COUNT; kind++)
         if (trace->events_left_out[kind] && kind_is(kind, flags)) return true;
     return false;
+}
+
+bool trace_can_record(const struct trace *trace, const char *flags) {
+    const bool on_windows = trace->host->os && text_contains(trace->host->os, "Windows");
+    return trace_has(trace, HAS_RECORDING) && !(on_windows && patterns_match(LINUX_ONLY_FLAGS, flags));
 }
 
 size_t trace_listed_devices(const struct trace *trace) {

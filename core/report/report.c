@@ -65,7 +65,7 @@ static bool write_folded(FILE *out, const struct study *study, bool of_many, str
     const struct recipe recipe = run->trace->capture.format->stacks;
     if (run->source == STACK_SOURCE_COUNT)
         return error_set(error, "%s: it has no stacks to fold. To record them:\n  %s", file,
-                         recipe.code ? recipe.code : profile_recording_command(STACKS_PYTHON));
+                         recipe.code ? recipe.code : profile_recording_command(run->trace, STACKS_PYTHON));
     if (run->trace->digest) return digest_refuse(run->trace, "whole stacks", error);
     report_write_folded_profile(out, run_profile(run),
                                 &(struct profile_view){.weight = profile_natural_weight(run_profile(run)),

@@ -38,12 +38,28 @@ extern const char *const WRAPPER_PLUMBING[];
 /* Plain text, not patterns: what is cut from either end of a wrapped name. */
 extern const char *const WRAPPED_PREFIXES[], *const WRAPPED_SUFFIXES[];
 
-/* CUDA calls that must start a kernel; that only wait; that copy; that return before their work is done; that
- * get or free memory; and that begin and end the recording of a graph, in which launches start nothing. */
-extern const char *const KERNEL_LAUNCH_CALLS[],
-    *const SYNC_CALLS[], *const COPY_CALLS[], *const ASYNC_CALLS[], *const ALLOCATION_CALLS[],
-                                                                        *const GRAPH_BEGIN_CALLS[],
-                                                                            *const GRAPH_END_CALLS[];
+/* Plain text too: the namespaces without which a kernel's short name says too little. */
+extern const char *const KEPT_NAMESPACES[];
+
+/* Calls of CUDA, HIP or oneAPI that must start a kernel; that only wait; and that ask whether work is done.
+ */
+extern const char *const KERNEL_LAUNCH_CALLS[], *const SYNC_CALLS[], *const QUERY_CALLS[];
+/* Those that copy; that return before their work is done; and that get or free memory. */
+extern const char *const COPY_CALLS[], *const ASYNC_CALLS[], *const ALLOCATION_CALLS[];
+/* Those that begin and end the recording of a graph, in which launches start nothing. */
+extern const char *const GRAPH_BEGIN_CALLS[], *const GRAPH_END_CALLS[];
+
+/* The names of a maker's calls and devices, and its tools for a slow kernel and for slow drawing. */
+struct gpu_maker {
+    const char *const *calls, *const *devices;
+    const char *kernel_advice, *graphics_advice;
+};
+
+/* The last has no patterns, and stands for any other maker. */
+extern const struct gpu_maker GPU_MAKERS[];
+/* The flags of nsys profile that it lacks on Windows. */
+extern const char *const LINUX_ONLY_FLAGS[];
+
 /* Zones that fetch a step's input, and OS calls in which a thread waits for some. */
 extern const char *const INPUT_ZONES[], *const INPUT_CALLS[];
 /* Zones that update a model's weights. */

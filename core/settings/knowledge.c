@@ -93,8 +93,6 @@ const struct known_name DELEGATED_RANGES[] = {{START("autograd::engine")}, {0}};
 #define IO_OR_PIPE .part = PART_IO, .may_be_pipe = true
 #define SLEEP .part = PART_SLEEP
 
-const struct known_name WAITING_CALLS[] = {{PART("Synchronize"), GPU}, {PART("Memcpy"), GPU}, {0}};
-
 const struct known_name VULKAN_WAITS[] = {
     {START("vkWait"), GPU}, {START("vkAcquireNextImage"), GPU}, {START("vkQueuePresent"), GPU},
     {START("vkQueueWaitIdle"), GPU}, {START("vkDeviceWaitIdle"), GPU},
@@ -114,7 +112,8 @@ const struct known_name GIL_WAITS[] = {{WHOLE(GIL_WAITING), .part = PART_GIL_WAI
 const struct known_name MPI_WAITS[] = {{PART(""), OTHERS}, {0}};
 
 const struct known_name COLLECTIVE_RANGES[] = {
-    {ANY_CASE("nccl"), OTHERS}, {ANY_CASE("rccl"), OTHERS}, {START("MPI_"), OTHERS}, {START("gloo:"), OTHERS},
+    {START("ncclComm"), OTHERS}, {ANY_CASE("nccl"), OTHERS, .only_queues = true},
+    {ANY_CASE("rccl"), OTHERS, .only_queues = true}, {START("MPI_"), OTHERS}, {START("gloo:"), OTHERS},
     {WORD("allreduce"), OTHERS}, {WORD("all_reduce"), OTHERS}, {WORD("allgather"), OTHERS},
     {WORD("all_gather"), OTHERS}, {WORD("reduce_scatter"), OTHERS}, {WORD("reducescatter"), OTHERS},
     {WORD("alltoall"), OTHERS}, {WORD("all_to_all"), OTHERS},

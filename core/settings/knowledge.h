@@ -25,6 +25,7 @@ struct known_name {
     enum budget_part part; /* of a call or range in which a thread waits */
     bool may_be_pipe;      /* its file may be another thread's or process's queue */
     bool is_lock;
+    bool only_queues; /* a collective that runs as a kernel, which a later call may launch */
 };
 
 /* In order of preference. */
@@ -46,9 +47,9 @@ extern const struct known_name KIT_MEANINGS[];
 extern const struct known_name DELEGATED_RANGES[];
 /* Zones, functions and threads in which a framework does the caller's work on a thread of its own. */
 extern const struct known_name DELEGATING_PLACES[];
-/* The calls of each API in which a thread waits, and the ranges that are collectives. */
-extern const struct known_name WAITING_CALLS[], OS_WAITS[], MPI_WAITS[], VULKAN_WAITS[], OPENGL_WAITS[],
-    GIL_WAITS[], COLLECTIVE_RANGES[];
+/* The calls in which a thread waits, and the ranges that are collectives. For CUDA's, see blocking.h. */
+extern const struct known_name OS_WAITS[], MPI_WAITS[], VULKAN_WAITS[], OPENGL_WAITS[], GIL_WAITS[],
+    COLLECTIVE_RANGES[];
 /* Of MPI's calls and of those ranges: the ones that no rank leaves before all have come, and the ones that
  * are no part of a loop's communication. */
 extern const struct known_name MEETING_CALLS[], NEVER_MEETINGS[];

@@ -127,7 +127,56 @@ TEST(markdown_mentions_and_links_nothing) {
     program_end(program);
 }
 
-RUN_TESTS(CASE(stacks_that_were_recorded_need_only_another_export),
+TEST(windows_is_not_told_of_flags_that_only_linux_has) {
+    static const char *const flags[] = {"osrt", "--trace=mpi", "--cudabacktrace", "--samples-per-backtrace"};
+    for (int on_windows = 0; on_windows < 2; on_windows++) {
+        struct export_file file = export_create(scratch_path("system.sqlite"));
+        export_sql(&file,
+                   "CREATE TABLE TARGET_INFO_SYSTEM_ENV AS SELECT 'OsDescription' AS name, '%s' AS value",
+                   on_windows ? "Windows 10.0.26200" : "Ubuntu 24.04");
+        export_call(&file, "cudaLaunchKernel", 1, 0, 1000);
+        export_kernel(&file, "gemm", 1, 0, 0, MS);
+        export_call(&file, "cudaLaunchKernel", 2, 9 * MS, 9 * MS + 1000);
+        export_kernel(&file, "gemm", 2, 0, 9 * MS, 10 * MS);
+        struct program *program = START(export_finish(&file));
+        struct buffer shown = {0};
+        buffer_add(&shown, program_report(program, REPORT_TEXT));
+        program_view(program, 200, 100);
+        for (char pane[] = "1"; *pane <= '9'; ++*pane) buffer_add(&shown, program_press(program, pane));
+        for (size_t i = 0; i < COUNT_OF(flags); i++)
+            check_text(shown.text, flags[i], !on_windows, __FILE__, __LINE__);
+        free(shown.text);
+        program_end(program);
+    }
+}
+
+/* Three slow steps have one cause, and only `count` of them take over twice the median. */
+static struct program *start_with_hitches(int count) {
+    struct export_file file = export_create(scratch_path("hitches.sqlite"));
+    int64_t at_ns = 0;
+    for (int step = 0, slow = 0; step < 60; step++) {
+        const int64_t length_ns = step != 7 && step != 20 && step != 51 ? 10 * MS
+                                  : slow++ < count                      ? 22 * MS
+                                                                        : 19 * MS;
+        export_range(&file, "step", at_ns, at_ns + length_ns);
+        export_range(&file, "update", at_ns + 5 * MS, at_ns + length_ns);
+        at_ns += length_ns;
+    }
+    return START(export_finish(&file));
+}
+
+TEST(only_hitches_are_counted_as_hitches) {
+    for (int count = 2; count <= 3; count++) {
+        struct program *program = start_with_hitches(count);
+        assert_number(program, "frames.hitch_count", count);
+        assert_contains(text_at(program, "findings.=hitches.text"),
+                        count == 3 ? "3 hitches" : "3 slow steps");
+        program_end(program);
+    }
+}
+
+RUN_TESTS(CASE(windows_is_not_told_of_flags_that_only_linux_has), CASE(only_hitches_are_counted_as_hitches),
+          CASE(stacks_that_were_recorded_need_only_another_export),
           CASE(a_cut_export_still_tells_of_its_python_samples),
           CASE(without_schemas_bare_marks_are_samples_only_if_python_was_sampled),
           CASE(an_old_exporter_is_not_given_a_flag_that_it_refuses),

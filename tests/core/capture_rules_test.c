@@ -287,6 +287,8 @@ static const struct rule_case CASES[] = {
     {"long-names", .start = long_name},
     {"missing-launches", .start = unlaunched_kernel},
     {"lost-kernels", .start = gpu_case_lost_kernels},
+    {"lost-kernels", .start = gpu_case_first_kernels_lost},
+    {"overlong-kernels", .start = gpu_case_overlong_kernel},
     {"plot-rows", .start = plots},
 };
 

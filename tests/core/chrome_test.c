@@ -1,7 +1,6 @@
 /* Chrome traces of each producer, and their right answers. */
 #include <inttypes.h>
 
-#include "core/read/chrome/gpu_events.h"
 #include "tests/support/check.h"
 #include "tests/support/chrome_file.h"
 
@@ -203,25 +202,9 @@ TEST(decimals_are_exact_and_rounded) {
     }
 }
 
-TEST(kernels_get_the_short_names_that_nsys_gives) {
-    static const char *const names[][2] = {
-        {"void at::native::(anonymous namespace)::pool<float, f(int)::{lambda()#1}>(int)", "pool"},
-        {"std::enable_if<!(false), void>::type internal::gemvx::kernel<int>(a<b>)", "kernel"},
-        {"ncclKernel_AllReduce(ncclDevComm*)", "ncclKernel_AllReduce"},
-        {"Cijk_Ailk [clone .kd]", "Cijk_Ailk [clone .kd]"},
-        {"(odd)", "(odd)"}};
-    for (size_t i = 0; i < COUNT_OF(names); i++) {
-        size_t length = 0;
-        const char *name = kernel_short_name(names[i][0], &length);
-        assert_int_equal(length, strlen(names[i][1]));
-        assert_memory_equal(name, names[i][1], length);
-    }
-}
-
 RUN_TESTS(CASE(pytorch_steps_operators_and_kernels_count_once_and_exactly),
           CASE(python_calls_are_weighed_by_their_exact_time),
           CASE(no_pane_or_report_shows_unknown_keys_or_speaks_of_nsys),
           CASE(a_kit_trace_has_frames_threads_and_python), CASE(async_ranges_pair_by_id_across_threads),
           CASE(shuffled_calls_have_the_self_times_of_a_naive_walk),
-          CASE(a_last_step_that_the_profiler_cut_short_makes_no_gaps), CASE(decimals_are_exact_and_rounded),
-          CASE(kernels_get_the_short_names_that_nsys_gives))
+          CASE(a_last_step_that_the_profiler_cut_short_makes_no_gaps), CASE(decimals_are_exact_and_rounded))

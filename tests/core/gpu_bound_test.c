@@ -93,6 +93,7 @@ TEST(the_budget_equals_a_plain_loop_and_idle_time_adds_up) {
             for (int64_t slot = from; slot < to; slot++) parts[slot] = MIN(parts[slot], part);
         }
         for (int slot = 0; slot < SLOTS; slot++) wanted_ns[parts[slot]] += SLOT_NS;
+        export_sql(&file, "UPDATE CUPTI_ACTIVITY_KIND_KERNEL SET streamId = 10 + rowid");
         struct program *program = gpu_loop_start(&file);
         const struct run *run = &program->study.runs[0];
         const struct gpu_summary *gpu = run_gpu(run);

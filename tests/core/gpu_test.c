@@ -136,6 +136,22 @@ TEST(a_call_keeps_all_its_kernels_when_they_are_shared_out) {
     program_end(program);
 }
 
+/* What a push/pop range launches inside another of its zone is counted by that one. */
+static void take_off_repeats(const struct trace *trace, int zone, int64_t *gpu_ns) {
+    const uint32_t name = pool_find_text(&trace->zones, random_zone_name(zone));
+    for (uint32_t id = 0; id < trace->lanes.count; id++) {
+        const struct lane *lane = trace_lane(trace, id);
+        for (size_t i = 0; lane->kind == LANE_NESTED && i < lane->count; i++) {
+            struct range_ref outer = trace_parent(trace, (struct range_ref){id, i});
+            while (outer.lane != NO_ID && trace_lane(trace, outer.lane)->name[outer.index] != name)
+                outer = trace_parent(trace, outer);
+            const struct launched *launched = &trace_track_of(trace, lane)->launched;
+            if (lane->name[i] == name && outer.lane != NO_ID && launched->count)
+                *gpu_ns -= launched_ahead_ns(launched, &(size_t){0}, lane_span(lane, i));
+        }
+    }
+}
+
 TEST(gpu_time_equals_a_plain_loop) {
     enum { LAUNCHES = 200 };
     for (uint64_t round = 0, seed = 0; round < 10; round++) {
@@ -169,6 +185,7 @@ TEST(gpu_time_equals_a_plain_loop) {
         struct program *program = START("--phase=all", export_finish(&source));
         const struct run *run = &program->study.runs[0];
         assert_true(program->loaded);
+        for (int zone = 0; zone < RANDOM_ZONES; zone++) take_off_repeats(run->trace, zone, &wanted_ns[zone]);
         for (int zone = 0; zone < RANDOM_ZONES; zone++)
             assert_int_equal(
                 run_zones(run)[pool_find_text(&run->trace->zones, random_zone_name(zone))].gpu_ns,

@@ -148,3 +148,23 @@ struct program *gpu_case_lost_kernels(bool fires) {
                (fires ? 14 : 15) * FRAME_NS);
     return gpu_loop_start(&file);
 }
+
+struct program *gpu_case_first_kernels_lost(bool fires) {
+    struct export_file file = gpu_loop_create();
+    for (int64_t at_ns = 0; at_ns < LOOP_FRAMES * FRAME_NS; at_ns += FRAME_NS)
+        gpu_add_kernel(&file, "gemm", at_ns, (struct span){at_ns, at_ns + FRAME_NS});
+    export_sql(&file, "DELETE FROM CUPTI_ACTIVITY_KIND_KERNEL WHERE start < %" PRId64,
+               (fires ? 2 : 1) * FRAME_NS);
+    return gpu_loop_start(&file);
+}
+
+/* Each step has 5 ms of kernels. One of them is recorded as a second long, or else overlaps the next one. */
+struct program *gpu_case_overlong_kernel(bool fires) {
+    struct export_file file = gpu_loop_create();
+    for (int64_t at_ns = 0; at_ns < LOOP_FRAMES * FRAME_NS; at_ns += FRAME_NS) {
+        const int64_t length_ns = at_ns != 3 * FRAME_NS ? MS : fires ? 1000 * MS : 3 * MS;
+        gpu_add_kernel(&file, "attention", at_ns, (struct span){at_ns, at_ns + length_ns});
+        gpu_add_kernel(&file, "gemm", at_ns + MS, (struct span){at_ns + 2 * MS, at_ns + 6 * MS});
+    }
+    return gpu_loop_start(&file);
+}

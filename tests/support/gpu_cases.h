@@ -27,6 +27,8 @@ struct program *gpu_case_tiny_kernels(bool fires);
 struct program *gpu_case_slow_call(bool fires);
 struct program *gpu_case_gap(bool fires);
 struct program *gpu_case_lost_kernels(bool fires);
+struct program *gpu_case_first_kernels_lost(bool fires);
+struct program *gpu_case_overlong_kernel(bool fires);
 
 /* clang-format off */
 #define GPU_COST_CASES \

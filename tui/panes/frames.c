@@ -377,7 +377,7 @@ static bool act(const struct view *view, enum action action) {
     case ACT_COLORS:
         if (frame_budget_is_known(view->run))
             state->by_state = !state->by_state;
-        else if (!trace_has(view->run->trace, HAS_RECORDING))
+        else if (!trace_can_record(view->run->trace, PARTS[PART_THREAD_WAIT].flag))
             view_say(view, "This capture shows no waits.");
         else
             view_say(view, "This capture shows no waits. Record them with %s.", PARTS[PART_THREAD_WAIT].flag);

@@ -148,7 +148,6 @@ static struct call_stream stream_of(const struct trace *trace, const struct trac
     const uint32_t operations = (uint32_t)gpu->operations.count;
     struct call_stream stream = {
         .ends_turns = memory_zeroed((size_t)operations + pool_count(&trace->symbols), sizeof(bool))};
-    bool *waits = mark_symbols(trace, WAITING_CALLS);
     uint32_t *launched = memory_alloc(track->call_count, sizeof *launched);
     const struct edges *edges = &trace->edges[EDGE_LAUNCH];
     for (size_t i = edges->count; i-- > 0;) {
@@ -160,13 +159,12 @@ static struct call_stream stream_of(const struct trace *trace, const struct trac
     }
     for (size_t i = 0; i < track->call_count; i++) {
         const struct cuda_call *call = &gpu->calls.items[track->first_call + i];
-        if (!call->work_count && !waits[call->name]) continue;
+        if (!call->work_count && gpu->effects[track->first_call + i].role != CALL_SYNC) continue;
         const uint32_t symbol = call->work_count ? launched[i] : operations + call->name;
         ARRAY_PUSH(stream.symbols, symbol);
         ARRAY_PUSH(stream.calls, (uint32_t)(track->first_call + i));
         stream.ends_turns[symbol] = !call->work_count || gpu->operations.items[symbol].kind == WORK_GRAPH;
     }
-    free(waits);
     free(launched);
     return stream;
 }

@@ -3,50 +3,8 @@
 #include "core/analysis/run.h"
 #include "core/model/launches.h"
 
-/* The driver queues an upload of up to so many bytes, and returns. */
-enum { QUEUED_UPLOAD_BYTES = 64000 };
-
-enum name_meaning { NAME_UNSEEN, NAME_PLAIN, NAME_SYNCS, NAME_COPIES, NAME_COPIES_ASYNC, NAME_ALLOCATES };
-
-static enum name_meaning meaning_of(const char *name) {
-    const bool is_async = patterns_match(ASYNC_CALLS, name);
-    if (patterns_match(SYNC_CALLS, name)) return NAME_SYNCS;
-    if (patterns_match(COPY_CALLS, name)) return is_async ? NAME_COPIES_ASYNC : NAME_COPIES;
-    return !is_async && patterns_match(ALLOCATION_CALLS, name) ? NAME_ALLOCATES : NAME_PLAIN;
-}
-
-static enum call_role role_of_copy(const struct trace *trace, uint32_t call, bool is_async) {
-    const struct range_ref work = launch_first_work(trace, call);
-    if (work.lane == NO_ID) return is_async ? CALL_OTHER : CALL_SYNC;
-    const struct lane *lane = trace_lane(trace, work.lane);
-    const unsigned traits = trace_operation_at(trace, lane, work.index)->traits;
-    if (is_async) return traits & COPY_PAGEABLE ? CALL_PAGEABLE_COPY : CALL_LAUNCH;
-    const bool is_queued =
-        traits & COPY_WITHIN_DEVICE ||
-        (traits & COPY_UPLOAD && trace->gpu.work.bytes[lane->row[work.index]] <= QUEUED_UPLOAD_BYTES);
-    return is_queued ? CALL_LAUNCH : CALL_SYNCHRONOUS_COPY;
-}
-
-enum call_role call_role_of(struct call_roles *roles, uint32_t call) {
-    const struct trace *trace = roles->trace;
-    const struct cuda_call *made = &trace->gpu.calls.items[call];
-    if (!roles->by_name) roles->by_name = memory_zeroed(pool_count(&trace->symbols), sizeof *roles->by_name);
-    uint8_t *meaning = &roles->by_name[made->name];
-    if (*meaning == NAME_UNSEEN) *meaning = (uint8_t)meaning_of(trace_symbol(trace, made->name));
-    switch (*meaning) {
-    case NAME_SYNCS: return CALL_SYNC;
-    case NAME_ALLOCATES: return CALL_ALLOCATION;
-    case NAME_COPIES:
-    case NAME_COPIES_ASYNC: return role_of_copy(trace, call, *meaning == NAME_COPIES_ASYNC);
-    default: return made->work_count ? CALL_LAUNCH : CALL_OTHER;
-    }
-}
-
 bool gpu_call_is_in_scope(const struct run *run, const struct cuda_call *call) {
-    const struct scope *scope = run_scope(run);
-    const size_t at = search_at_least(scope->end_ns.items, 0, scope_count(scope), call->start_ns + 1);
-    return scope->tracks[call->track] && at < scope_count(scope) &&
-           scope->start_ns.items[at] <= call->start_ns;
+    return run_scope(run)->tracks[call->track] && scope_holds(run_scope(run), call->start_ns);
 }
 
 /* A walk along one thread's calls. */
@@ -54,7 +12,6 @@ struct call_walk {
     struct gpu_calls *calls;
     const struct run *run;
     const struct device_activity *device; /* NULL if this thread does not feed it */
-    struct call_roles roles;
     struct map places[CALL_ROLE_COUNT];
     size_t busy_cursor, asked_at;
     uint32_t unpriced_site; /* of the last blocking call, or NO_ID */
@@ -89,7 +46,8 @@ static int64_t exposed_copy_ns(const struct call_walk *walk, uint32_t call) {
 
 static void add_call(struct call_walk *walk, uint32_t id, int64_t limit_ns) {
     const struct cuda_call *all = walk->run->trace->gpu.calls.items, *call = &all[id];
-    const enum call_role role = call_role_of(&walk->roles, id);
+    const struct call_effect effect = walk->run->trace->gpu.effects[id];
+    const enum call_role role = effect.role;
     struct gpu_calls *calls = walk->calls;
     const uint32_t place =
         map_find_or_add(&walk->places[role], map_pair(call->zone, call->name), (uint32_t)calls->sites.count);
@@ -100,6 +58,7 @@ static void add_call(struct call_walk *walk, uint32_t id, int64_t limit_ns) {
     calls->counts[role]++;
     site->count++;
     site->total_ns += span_length(call_span(call));
+    if (effect.blocks) site->blocked_ns += span_length(call_span(call));
     if (span_length(call_span(call)) > span_length(call_span(&all[site->longest]))) site->longest = id;
     site->after_copies += role == CALL_SYNC && walk->after_copy;
     if (role != CALL_OTHER) walk->after_copy = role == CALL_PAGEABLE_COPY;
@@ -111,6 +70,10 @@ static void add_call(struct call_walk *walk, uint32_t id, int64_t limit_ns) {
     if (role <= CALL_OTHER || !walk->device) return;
     if (role == CALL_PAGEABLE_COPY || role == CALL_SYNCHRONOUS_COPY)
         site->exposed_ns += exposed_copy_ns(walk, id);
+    if (walk->unpriced_site == place && gpu_poll_continues(&walk->run->trace->gpu, id)) {
+        walk->unpriced.end_ns = call->end_ns;
+        return;
+    }
     price_last(walk, call->start_ns);
     walk->unpriced_site = place;
     walk->unpriced = call_span(call);
@@ -163,7 +126,7 @@ static void add_up_names(struct gpu_calls *calls, const struct cuda_call *all) {
 void gpu_calls_build(struct gpu_calls *calls, const struct run *run, const struct device_activity *device,
                      struct job *job) {
     const struct trace *trace = run->trace;
-    struct call_walk walk = {.calls = calls, .run = run, .roles = {.trace = trace}, .unpriced_site = NO_ID};
+    struct call_walk walk = {.calls = calls, .run = run, .unpriced_site = NO_ID};
     *calls = (struct gpu_calls){0};
     walk.working = device && !run_frames(run)->count ? device_working_span(device) : ALL_TIME;
     for (size_t id = 0; id < trace->tracks.count; id++) {
@@ -174,7 +137,6 @@ void gpu_calls_build(struct gpu_calls *calls, const struct run *run, const struc
     sort_by_key(calls->sites.items, calls->sites.count, sizeof *calls->sites.items, site_size);
     add_up_names(calls, trace->gpu.calls.items);
     for (enum call_role role = 0; role < CALL_ROLE_COUNT; role++) map_free(&walk.places[role]);
-    free(walk.roles.by_name);
 }
 
 void gpu_calls_free(struct gpu_calls *calls) {

@@ -10,26 +10,6 @@ struct run;
  * something else. */
 enum { LAUNCH_GAP_NS = 200000 };
 
-/* What a call does to its thread. Those after CALL_OTHER hold it until the GPU has caught up, or may. */
-enum call_role {
-    CALL_LAUNCH, /* queues work, and returns */
-    CALL_OTHER,
-    CALL_SYNC,
-    CALL_PAGEABLE_COPY,    /* asks to be asynchronous, but the memory is not pinned */
-    CALL_SYNCHRONOUS_COPY, /* other than the small uploads and the copies within a device that the driver
-                              queues */
-    CALL_ALLOCATION,
-    CALL_ROLE_COUNT
-};
-
-/* The role of each call, from its name and its work. Set `trace`; free `by_name`. */
-struct call_roles {
-    const struct trace *trace;
-    uint8_t *by_name;
-};
-
-enum call_role call_role_of(struct call_roles *roles, uint32_t call);
-
 /* All the CUDA calls of one name. */
 struct call_summary {
     uint32_t name;
@@ -44,6 +24,7 @@ struct call_site {
     uint32_t name;
     enum call_role role;
     int64_t count, total_ns;
+    int64_t blocked_ns; /* in those that blocked */
     uint32_t longest;
     /* Had a blocking call returned at once, its thread would have been ahead by its length, and could have
      * kept the GPU fed for that long. So it costs the GPU's idle time from its return to the next blocking
@@ -67,6 +48,7 @@ void gpu_calls_free(struct gpu_calls *calls);
 /* O(log stretches). */
 bool gpu_call_is_in_scope(const struct run *run, const struct cuda_call *call);
 
-static inline struct span call_span(const struct cuda_call *call) {
-    return (struct span){call->start_ns, call->end_ns};
+/* Whether the calls mostly wait for work to end. A launch in a full queue leaves the GPU with plenty. */
+static inline bool site_waits(const struct call_site *site) {
+    return site->role != CALL_LAUNCH && 2 * site->blocked_ns > site->total_ns;
 }

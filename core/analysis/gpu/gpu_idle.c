@@ -18,7 +18,6 @@ struct idle_sweep {
     const struct trace *trace;
     const struct track *track; /* NULL if no thread feeds the device */
     struct span working;
-    struct call_roles roles;
     struct map wait_causes;    /* by the symbol of an OS call */
     struct scope input;        /* the thread's ranges that fetch input */
     const struct lane *nested; /* its outermost push/pop lane */
@@ -88,7 +87,6 @@ struct idle_sweep *idle_sweep_begin(struct gpu_idle *idle, const struct run *run
                                .trace = trace,
                                .track = idle->track == NO_ID ? NULL : &trace->tracks.items[idle->track],
                                .working = run_frames(run)->count ? ALL_TIME : device_working_span(device),
-                               .roles = {.trace = trace},
                                .call_cursors = memory_zeroed(trace->tracks.count, sizeof(size_t))};
     for (uint32_t i = 0; sweep.track && i < sweep.track->lane_count; i++) {
         const struct lane *lane = trace_lane(trace, sweep.track->first_lane + i);
@@ -100,7 +98,6 @@ struct idle_sweep *idle_sweep_begin(struct gpu_idle *idle, const struct run *run
 }
 
 void idle_sweep_end(struct idle_sweep *sweep) {
-    free(sweep->roles.by_name);
     map_free(&sweep->wait_causes);
     scope_free(&sweep->input);
     free(sweep->lane_cursors);
@@ -194,24 +191,29 @@ static uint32_t calls_in(struct idle_sweep *sweep, uint32_t id, struct span gap,
     return (uint32_t)(track->first_call + first);
 }
 
-static enum idle_cause cause_of_role(enum call_role role) {
-    return role == CALL_LAUNCH                             ? IDLE_LAUNCHING
-           : role == CALL_OTHER || role == CALL_ALLOCATION ? IDLE_IN_CALL
-                                                           : IDLE_SYNC;
+static enum idle_cause cause_of_call(const struct idle_sweep *sweep, uint32_t call) {
+    const enum call_role role = sweep->trace->gpu.effects[call].role;
+    return role == CALL_LAUNCH ? IDLE_LAUNCHING : role_always_blocks(role) ? IDLE_SYNC : IDLE_IN_CALL;
+}
+
+/* Whether the call returned only once the work before it had ended. */
+static bool drained_queue(const struct idle_sweep *sweep, uint32_t call) {
+    const struct call_effect effect = sweep->trace->gpu.effects[call];
+    return effect.blocks && effect.role != CALL_LAUNCH;
 }
 
 static void explain(struct idle_sweep *sweep, struct span gap) {
     const uint32_t track = launcher_of(sweep, gap);
     uint32_t end = 0, id = calls_in(sweep, track, gap, &end);
     if (span_length(gap) <= LAUNCH_GAP_NS) {
-        while (id < end && cause_of_role(call_role_of(&sweep->roles, id)) != IDLE_SYNC) id++;
+        while (id < end && !drained_queue(sweep, id)) id++;
         charge(sweep, gap, id < end ? IDLE_SYNC : IDLE_LAUNCHING);
         return;
     }
     for (; id < end; id++) {
         const struct cuda_call *made = &sweep->trace->gpu.calls.items[id];
         const struct span call = span_clip(call_span(made), gap);
-        enum idle_cause cause = cause_of_role(call_role_of(&sweep->roles, id));
+        enum idle_cause cause = cause_of_call(sweep, id);
         /* No launch takes this long for its own sake: the driver is loading or compiling the kernel. */
         if (cause == IDLE_LAUNCHING && span_length(call) > LAUNCH_GAP_NS) cause = IDLE_IN_CALL;
         if (cause == IDLE_IN_CALL) sweep->idle->by_call_ns[made->name] += span_length(call);

@@ -252,14 +252,16 @@ struct figure profile_size_text(const struct profile *profile) {
     return out;
 }
 
-const char *profile_recording_command(enum stack_source source) {
-    if (source == STACKS_CUDA)
-        return "nsys profile --trace=cuda,nvtx --cudabacktrace=all:1000 --python-backtrace=cuda python "
-               "app.py";
-    if (source == STACKS_WAITS) return "nsys profile --trace=nvtx,osrt --sample=process-tree PROGRAM";
-    if (source == STACKS_NATIVE)
-        return "nsys profile --trace=nvtx --sample=process-tree --samples-per-backtrace=1 PROGRAM";
-    return "nsys profile --trace=nvtx --python-sampling=true python app.py";
+const char *profile_recording_command(const struct trace *trace, enum stack_source source) {
+    static const char *const commands[STACK_SOURCE_COUNT] = {
+        [STACKS_PYTHON] = "nsys profile --trace=nvtx --python-sampling=true python app.py",
+        [STACKS_CUDA] =
+            "nsys profile --trace=cuda,nvtx --cudabacktrace=all:1000 --python-backtrace=cuda python app.py",
+        [STACKS_NATIVE] = "nsys profile --trace=nvtx --sample=process-tree --samples-per-backtrace=1 PROGRAM",
+        [STACKS_WAITS] = "nsys profile --trace=nvtx,osrt --sample=process-tree PROGRAM"};
+    if (!trace_has(trace, HAS_RECORDING) || trace_can_record(trace, commands[source]))
+        return commands[source];
+    return source == STACKS_NATIVE ? "nsys profile --trace=nvtx --sample=process-tree PROGRAM" : NULL;
 }
 
 bool profile_is_library(const char *file) {

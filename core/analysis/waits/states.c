@@ -1,12 +1,6 @@
 #include "core/analysis/waits/states.h"
 
-#include <string.h>
-
 #include "core/model/launches.h"
-
-/* A call that only queues work returns within microseconds. One that takes this long, and whose work starts
- * later still, stood in a full queue; an asynchronous copy that does was of pageable memory. */
-enum { BLOCKED_CALL_NS = 100000 };
 
 /* clang-format off */
 const struct part_names PARTS[PART_COUNT] = {
@@ -25,6 +19,7 @@ struct state_build {
     const struct trace *trace;
     struct states *states;
     uint8_t *parts[LANE_KIND_COUNT]; /* by name; NULL for a kind in which nothing waits */
+    bool communicates_on_gpu;
 };
 
 struct found_wait {
@@ -62,6 +57,7 @@ static void learn_kinds(struct state_build *build) {
     for (const struct lane *lane = trace->lanes.items; lane < ARRAY_END(trace->lanes); lane++) {
         const struct known_name *list = KINDS[lane->kind].waits;
         shows[PART_PREEMPTED] |= lane->kind == LANE_OFF_CPU;
+        shows[PART_GPU_WAIT] |= lane->kind == LANE_CALLS;
         if (seen[lane->kind] || !list) continue;
         seen[lane->kind] = true;
         build->parts[lane->kind] = parts_by_name(trace_names_of(trace, lane), list);
@@ -72,21 +68,56 @@ static void learn_kinds(struct state_build *build) {
     }
     for (enum budget_part part = 0; part < PART_COUNT; part++) build->states->shows_any_wait |= shows[part];
     shows[PART_RUNNING] = true;
+    for (size_t i = 0; i < trace->gpu.operations.count; i++)
+        build->communicates_on_gpu |= trace->gpu.operations.items[i].family == FAMILY_COMMUNICATION;
 }
 
-static enum budget_part part_of_cuda_call(const struct trace *trace, const struct lane *lane, size_t index,
-                                          enum budget_part named) {
-    const struct span span = lane_span(lane, index);
-    if (named != PART_RUNNING)
-        return span_length(span) < BLOCKED_CALL_NS && strstr(trace_label(trace, lane, index), "Async")
-                   ? PART_RUNNING
-                   : named;
-    if (span_length(span) < BLOCKED_CALL_NS) return PART_RUNNING;
-    const struct range_ref work = launch_first_work(trace, lane->row[index]);
+static bool launches_collective(const struct trace *trace, uint32_t call) {
+    const struct range_ref work = launch_first_work(trace, call);
     return work.lane != NO_ID &&
-                   trace_lane(trace, work.lane)->start_ns[work.index] > span.end_ns + span_length(span)
-               ? PART_GPU_WAIT
-               : PART_RUNNING;
+           trace_operation_at(trace, trace_lane(trace, work.lane), work.index)->family ==
+               FAMILY_COMMUNICATION;
+}
+
+/* Whether a collective's range leaves the waiting to a kernel, and does not block on it. `*call` is a call of
+ * the thread at or before the range's first. */
+static bool only_queues(const struct trace *trace, const struct lane *lane, size_t index, size_t *call) {
+    const struct track *track = trace_track_of(trace, lane);
+    const size_t end = track->first_call + track->call_count;
+    const struct cuda_call *calls = trace->gpu.calls.items;
+    bool has_launched = false;
+    while (*call < end && calls[*call].start_ns < lane->start_ns[index]) ++*call;
+    for (; *call < end && calls[*call].start_ns < lane->end_ns[index]; ++*call) {
+        if (has_launched && role_always_blocks(trace->gpu.effects[*call].role)) return false;
+        has_launched = has_launched || launches_collective(trace, (uint32_t)*call);
+    }
+    return has_launched ||
+           known_name_find(KINDS[lane->kind].waits, trace_label(trace, lane, index))->only_queues;
+}
+
+static void add_named_waits(struct found_waits *found, const struct state_build *build,
+                            const struct lane *lane) {
+    const uint8_t *parts = build->parts[lane->kind];
+    const bool may_queue = build->communicates_on_gpu && kind_is(lane->kind, KIND_ANNOTATION);
+    size_t call = trace_track_of(build->trace, lane)->first_call;
+    for (size_t i = 0; parts && i < lane->count; i++) {
+        const enum budget_part part = parts[lane->name[i]];
+        if (part != PART_RUNNING && !(may_queue && only_queues(build->trace, lane, i, &call)))
+            ARRAY_PUSH(*found, (struct found_wait){lane->start_ns[i], lane->end_ns[i],
+                                                   lane->first_event + (uint32_t)i, part});
+    }
+}
+
+static void add_blocking_calls(struct found_waits *found, const struct gpu *gpu, const struct lane *lane) {
+    for (size_t i = 0; i < lane->count; i++) {
+        if (!gpu->effects[lane->row[i]].blocks) continue;
+        if (i && lane->row[i - 1] + 1 == lane->row[i] && gpu_poll_continues(gpu, lane->row[i]) &&
+            found->count)
+            ARRAY_LAST(*found).end_ns = lane->end_ns[i];
+        else
+            ARRAY_PUSH(*found, (struct found_wait){lane->start_ns[i], lane->end_ns[i],
+                                                   lane->first_event + (uint32_t)i, PART_GPU_WAIT});
+    }
 }
 
 static int compare_waits(const void *left, const void *right, void *unused) {
@@ -102,15 +133,11 @@ static struct found_waits find_waits(const struct state_build *build, const stru
     size_t sources = 0;
     for (uint32_t id = track->first_lane; id < track->first_lane + track->lane_count; id++) {
         const struct lane *lane = trace_lane(build->trace, id);
-        const uint8_t *parts = build->parts[lane->kind];
         const size_t before = found.count;
-        for (size_t i = 0; (parts || lane->kind == LANE_CALLS) && i < lane->count; i++) {
-            enum budget_part part = parts ? parts[lane->name[i]] : PART_RUNNING;
-            if (lane->kind == LANE_CALLS) part = part_of_cuda_call(build->trace, lane, i, part);
-            if (part != PART_RUNNING)
-                ARRAY_PUSH(found, (struct found_wait){lane->start_ns[i], lane->end_ns[i],
-                                                      lane->first_event + (uint32_t)i, part});
-        }
+        if (lane->kind == LANE_CALLS)
+            add_blocking_calls(&found, &build->trace->gpu, lane);
+        else
+            add_named_waits(&found, build, lane);
         sources += found.count > before;
     }
     if (sources < 2) return found;

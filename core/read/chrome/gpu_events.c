@@ -4,31 +4,9 @@
 
 #include "core/base/sort.h"
 #include "core/base/text.h"
+#include "core/model/kernel_names.h"
 
 enum { LARGEST_ELEMENT_BYTES = 16 };
-
-const char *kernel_short_name(const char *name, size_t *length) {
-    static const char anonymous[] = "(anonymous namespace)";
-    const char *start = name, *end = NULL, *at = name;
-    const bool is_signature = strpbrk(name, "(<") != NULL || strstr(name, "::") != NULL;
-    for (int depth = 0; is_signature && *at; at++) {
-        if (text_starts_with(at, anonymous)) {
-            at += strlen(anonymous) - 1;
-        } else if (*at == '<' || *at == '>') {
-            if (!end) end = at;
-            depth += *at == '<' ? 1 : -1;
-        } else if (!depth && *at == '(') {
-            break;
-        } else if (!depth && (*at == ':' || *at == ' ')) {
-            start = at + 1;
-            end = NULL;
-        }
-    }
-    *length = (size_t)((end ? end : at) - start);
-    if (*length) return start;
-    *length = strlen(name);
-    return name;
-}
 
 static const char *copy_name(const char *name) {
     static const char *const names[][2] = {

@@ -23,6 +23,3 @@ void gpu_events_add_device(const struct gpu_events *gpu, const struct fields *de
 /* Hands the work to the draft, as that of this process. */
 void gpu_events_finish(struct gpu_events *gpu, uint32_t pid);
 void gpu_events_free(struct gpu_events *gpu);
-
-/* A kernel's function without its return type, namespaces, template arguments and parameters. */
-const char *kernel_short_name(const char *name, size_t *length);

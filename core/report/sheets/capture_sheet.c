@@ -77,7 +77,9 @@ static void add_contents(struct sheet *sheet, const struct trace *trace) {
         {"CUDA backtraces", trace->stacks.sample_counts[STACKS_CUDA],
          "--cudabacktrace=all:1000 --python-backtrace=cuda"},
         {"Native samples", trace->stacks.sample_counts[STACKS_NATIVE],
-         "--sample=process-tree --samples-per-backtrace=1"},
+         trace_can_record(trace, "--samples-per-backtrace=1")
+             ? "--sample=process-tree --samples-per-backtrace=1"
+             : "--sample=process-tree"},
         {"GIL ranges", by_kind[LANE_GIL], "--trace=python-gil"},
         {"OS calls", by_kind[LANE_OS], "--trace=osrt"},
         {"Context switches", by_kind[LANE_OFF_CPU], "--cpuctxsw=process-tree"},
@@ -92,7 +94,7 @@ static void add_contents(struct sheet *sheet, const struct trace *trace) {
         sheet_row(sheet, kinds[i].count ? TONE_PLAIN : TONE_QUIET, NO_LINK);
         sheet_cell(sheet, kinds[i].name);
         sheet_cell(sheet, kinds[i].count ? units_count(kinds[i].count).text : "none");
-        if (!kinds[i].count) sheet_cell(sheet, kinds[i].flags);
+        if (!kinds[i].count && trace_can_record(trace, kinds[i].flags)) sheet_cell(sheet, kinds[i].flags);
     }
     if (capture->unread_tables)
         sheet_text(sheet, TONE_QUIET, "Also recorded, but not read by this program: %s.",

@@ -38,13 +38,12 @@ void sheet_add_devices(struct sheet *sheet, const struct run *run) {
                       units_share(ratio(summary->busy_ns, run_gpu_scope_ns(run))).text);
         const char *before = ";";
         for (enum busy_part part = 0; part < BUSY_PART_COUNT; part++) {
-            if (!summary->work_ns[part]) continue;
-            buffer_printf(&line, "%s %s %s", before, BUSY_LABELS[part],
-                          units_time(summary->work_ns[part]).text);
+            /* Kernels that run side by side count once, as in the bar. */
+            const int64_t ns = part == BUSY_COMPUTE ? summary->budget_ns[part] : summary->work_ns[part];
+            if (!ns) continue;
+            buffer_printf(&line, "%s %s %s", before, BUSY_LABELS[part], units_time(ns).text);
             before = ",";
         }
-        if (summary->work_ns[BUSY_COMPUTE] > run_gpu_scope_ns(run))
-            buffer_add(&line, ", on streams that overlap");
         sheet_text(sheet, TONE_STRONG, "%s", line.text);
         add_busy_chart(sheet, run, device);
         free(line.text);

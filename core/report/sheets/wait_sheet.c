@@ -25,14 +25,14 @@ static void add_hidden_parts(struct sheet *sheet, const struct run *run) {
                                                   [PART_PREEMPTED] = "preemption"};
     struct buffer list = {0};
     const char *flag = NULL;
-    const bool has_flags = trace_has(run->trace, HAS_RECORDING);
     for (enum budget_part part = 0; part < PART_COUNT; part++) {
         if (!may_hide(run, part)) continue;
-        if (flag && has_flags && strcmp(flag, PARTS[part].flag) != 0) buffer_printf(&list, " (%s)", flag);
+        if (flag && trace_can_record(run->trace, flag) && strcmp(flag, PARTS[part].flag) != 0)
+            buffer_printf(&list, " (%s)", flag);
         buffer_printf(&list, "%s%s", flag ? ", " : "", nouns[part] ? nouns[part] : PARTS[part].label);
         flag = PARTS[part].flag;
     }
-    if (flag && has_flags) buffer_printf(&list, " (%s)", flag);
+    if (flag && trace_can_record(run->trace, flag)) buffer_printf(&list, " (%s)", flag);
     if (flag) sheet_text(sheet, TONE_QUIET, "Running may hide %s.", list.text);
     free(list.text);
 }

@@ -21,6 +21,7 @@ static void add_devices(cJSON *gpu, const struct run *run) {
         json_ms(device, "idle_ms", summary->idle_ns);
         for (enum busy_part part = 0; part < BUSY_PART_COUNT; part++)
             json_ms(device, totals[part], summary->work_ns[part]);
+        json_ms(device, "compute_union_ms", summary->budget_ns[BUSY_COMPUTE]);
         for (enum busy_part part = BUSY_COMPUTE + 1; part < BUSY_PART_COUNT; part++)
             json_ms(device, exposed[part], summary->budget_ns[part]);
     }

@@ -422,11 +422,12 @@ static bool explain(const struct view *view, struct sheet *sheet) {
     static const char *const uses[] = {
         "Python, a thousand times a second:", "The Python line behind each CUDA call:",
         "Native code, on the threads that Python cannot see:", "The native stack behind each long wait:"};
-    sheet_text(sheet, TONE_PLAIN,
-               "This capture has no sampled call stacks. Nsight Systems records four kinds.");
+    sheet_text(sheet, TONE_PLAIN, "This capture has no sampled call stacks. Nsight Systems records these:");
     for (enum stack_source source = STACKS_PYTHON; source < STACK_SOURCE_COUNT; source++) {
+        const char *command = profile_recording_command(view->run->trace, source);
+        if (!command) continue;
         sheet_text(sheet, TONE_QUIET, "%s", uses[source]);
-        sheet_code(sheet, profile_recording_command(source));
+        sheet_code(sheet, command);
     }
     return true;
 }
