@@ -91,6 +91,7 @@ const struct rule RULES[] = {
     {"overlong-kernels", notice_overlong_kernels, ABOUT_CAPTURE, TONE_WARNING, NEVER, NULL},
     {"trace-left-open", notice_open_trace, ABOUT_CAPTURE, TONE_WARNING, NEVER, NULL},
     {"trace-overflowed", notice_overflowed_trace, ABOUT_CAPTURE, TONE_WARNING, NEVER, NULL},
+    {"mended-json", notice_mended_json, ABOUT_CAPTURE, TONE_PLAIN, NEVER, NULL},
     {"unknown-events", notice_unknown_events, ABOUT_CAPTURE, TONE_PLAIN, NEVER, NULL},
     {"damaged-events", notice_damaged_events, ABOUT_CAPTURE, TONE_BAD, NEVER, NULL},
     {"stray-ends", notice_stray_ends, ABOUT_CAPTURE, TONE_PLAIN, NEVER, NULL},

@@ -101,4 +101,4 @@ void inquiry_loss(const struct inquiry *inquiry, size_t count, const char *noun,
 
 /* trace_rules.c */
 rule_check notice_open_trace, notice_overflowed_trace, notice_unknown_events, notice_damaged_events,
-    notice_stray_ends;
+    notice_stray_ends, notice_mended_json;

@@ -72,6 +72,13 @@ struct diagnostic {
     char *text;
 };
 
+/* What was invalid in a Chrome trace's JSON. */
+struct mends {
+    size_t texts;  /* not escaped, and read as they stand */
+    size_t values; /* empty or no JSON, and left out */
+    size_t commas; /* with nothing before or after them */
+};
+
 /* What the reader could not use. Each count that is not 0 becomes a notice. */
 struct losses {
     size_t unfinished;    /* ranges with no end inside the capture */
@@ -113,6 +120,7 @@ struct capture {
     ARRAY(struct diagnostic) diagnostics;
     size_t warnings_left_out; /* of the diagnostics; errors never are */
     struct losses losses;
+    struct mends mends;
 };
 
 /* Its streams last as long as the capture. The first call reads them; if that is cancelled it gives only

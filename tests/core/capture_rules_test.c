@@ -255,11 +255,16 @@ static struct program *stray_end(bool fires) {
                                        : ",{\"ph\":\"E\",\"ts\":9},{\"ph\":\"B\",\"ts\":8}]");
 }
 
+static struct program *invalid_json(bool fires) {
+    return start_with_events("", fires ? ",]" : "]");
+}
+
 static const struct rule_case CASES[] = {
     {"trace-left-open", .start = open_list},
     {"trace-overflowed", .start = overflow},
     {"unknown-events", .start = unknown_event},
     {"damaged-events", .start = damaged_event},
+    {"mended-json", .start = invalid_json},
     {"stray-ends", .start = stray_end},
     {"stale-export", .start = report_beside},
     {"temporary-export", .start = export_name_taken},

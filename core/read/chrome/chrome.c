@@ -65,24 +65,51 @@ static void describe(struct capture *capture, const struct intake *intake, const
     if (world_size > 0 && world_size <= HIGHEST_RANK) capture->world_size = (uint32_t)world_size;
     if (rank >= 0 && rank < HIGHEST_RANK)
         ARRAY_PUSH(capture->rank_claims, (struct rank_claim){RANK_RECORDED, NO_ID, (uint32_t)rank});
+    sources_claim_ranks(&intake->sources, &capture->rank_claims);
     capture->left_open = scan->left_open;
     capture->overflowed = !strcmp(fields_text(header, FIELD_OVERFLOW), "true");
     capture->losses.unknown_events += scan->stray_values;
 }
 
-static bool read_trace(const struct input *input, struct draft *draft, struct job *job, struct error *error) {
+/* What one reading of a file can show to be needed in the next. Sound files are read once, and pay for
+ * neither. */
+struct remedies {
+    bool mends_json, drops_time_zero;
+};
+
+enum outcome { READ, FAILED, READ_AGAIN };
+
+static enum outcome read_once(const struct input *input, struct draft *draft, struct remedies *remedies,
+                              struct job *job, struct error *error) {
     struct intake intake;
-    intake_begin(&intake, draft);
-    struct trace_scan scan = {.take_event = take_event, .take_device = take_device, .context = &intake};
-    job_stage(job, "Reading events", 0, 0.9);
-    const bool ok = scanner_run(input, &scan, job, error) && check_events(&intake, &scan, error);
-    if (ok) {
+    intake_begin(&intake, draft, remedies->drops_time_zero);
+    struct trace_scan scan = {.take_event = take_event,
+                              .take_device = take_device,
+                              .context = &intake,
+                              .mends = remedies->mends_json ? &draft->trace->capture.mends : NULL};
+    const bool scanned = scanner_run(input, &scan, job, error);
+    enum outcome outcome = READ_AGAIN;
+    if (scan.is_malformed && !remedies->mends_json)
+        remedies->mends_json = true;
+    else if (scanned && !remedies->drops_time_zero && intake_has_false_zero(&intake))
+        remedies->drops_time_zero = true;
+    else
+        outcome = scanned && check_events(&intake, &scan, error) ? READ : FAILED;
+    if (outcome == READ) {
         intake_finish(&intake);
         describe(&draft->trace->capture, &intake, &scan);
     }
     fields_release(&scan.header);
     intake_free(&intake);
-    return ok;
+    return outcome;
+}
+
+static bool read_trace(const struct input *input, struct draft *draft, struct job *job, struct error *error) {
+    for (struct remedies remedies = {0};; draft_restart(draft)) {
+        job_stage(job, "Reading events", 0, 0.9);
+        const enum outcome outcome = read_once(input, draft, &remedies, job, error);
+        if (outcome != READ_AGAIN) return outcome == READ;
+    }
 }
 
 const struct reader chrome_reader = {is_json, read_trace};

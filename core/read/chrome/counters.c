@@ -5,6 +5,8 @@
 
 #include "core/base/limits.h"
 #include "core/base/sort.h"
+#include "core/read/chrome/sources.h"
+#include "core/read/secrets.h"
 
 /* The values of c10::DeviceType. AMD's builds say CUDA too. */
 enum { MEMORY_OF_CPU = 0, MOST_RANKED = 6 };
@@ -51,6 +53,9 @@ static bool add_bytes(struct counter_events *counters, const struct fields *even
     buffer_clear(&counters->name);
     buffer_add(&counters->name, what);
     buffer_add(&counters->name, of_cpu ? " on the CPU" : "");
+    const char *pid = fields_text(event, FIELD_PID);
+    const int label = (int)source_label_length(pid);
+    if (label) buffer_printf(&counters->name, " %.*s", label - 1, pid);
     /* After a NUL, so that it tells series apart and is no part of their name. */
     buffer_add_bytes(&counters->name, "", 1);
     buffer_add_bytes(&counters->name, (const char *)&device, sizeof device);
@@ -71,7 +76,8 @@ bool counter_events_add_memory(struct counter_events *counters, const struct fie
 void counter_events_finish(struct counter_events *counters, struct trace *trace, int64_t origin_ns) {
     for (uint32_t id = 0; id < counters->series.count; id++) {
         struct counter_series *series = &counters->series.items[id];
-        struct counter counter = {.name = memory_string(pool_text(&counters->names, id)),
+        char *name = secrets_mask_text(&(struct secrets){0}, pool_text(&counters->names, id));
+        struct counter counter = {.name = name,
                                   .unit = series->unit,
                                   .kind = COUNTER_LEVEL,
                                   .device = series->device,

@@ -5,17 +5,22 @@
 #include "core/base/limits.h"
 #include "core/base/text.h"
 
-enum role { ROLE_RANGE, ROLE_OPERATOR, ROLE_CALL, ROLE_WORK, ROLE_REPEAT };
+enum role { ROLE_RANGE, ROLE_OPERATOR, ROLE_CALL, ROLE_WORK, ROLE_INSTANT, ROLE_REPEAT };
+
+/* A trace that really starts at 0 is not then silent for both a minute and ten times as long as all the rest.
+ * An event at 0 that lasts over an hour explains no more of that silence: only its end was timed. */
+static const int64_t FALSE_ZERO_SILENCE_NS = 60 * NS_PER_S, LONGEST_FROM_ZERO_NS = 3600 * NS_PER_S;
+enum { FALSE_ZERO_FACTOR = 10 };
 
 struct category {
     const char *name;
     enum role role;
-    enum field needs; /* tells PyTorch's category from another program's of the same name */
+    enum field needs; /* tells the category from another program's of the same name */
     enum work_kind work;
 };
 
 /* clang-format off */
-static const struct category PYTORCH_CATEGORIES[] = {
+static const struct category CATEGORIES[] = {
     {"cpu_op", ROLE_OPERATOR, .needs = FIELD_NAME},
     {"user_annotation", ROLE_OPERATOR, .needs = FIELD_NAME},
     {"Operator", ROLE_OPERATOR, .needs = FIELD_NAME},
@@ -25,9 +30,14 @@ static const struct category PYTORCH_CATEGORIES[] = {
     {"kernel", ROLE_WORK, FIELD_CORRELATION, WORK_KERNEL},
     {"Kernel", ROLE_WORK, FIELD_CORRELATION, WORK_KERNEL},
     {"gpu_memcpy", ROLE_WORK, FIELD_NAME, WORK_COPY},
+    {"kernel", ROLE_WORK, FIELD_EXTERNAL_ID, WORK_KERNEL},
+    {"Kernel", ROLE_WORK, FIELD_STREAM, WORK_KERNEL},
+    {"Node", ROLE_OPERATOR, .needs = FIELD_ONNX_OP},
     {"Memcpy", ROLE_WORK, FIELD_CORRELATION, WORK_COPY},
     {"gpu_memset", ROLE_WORK, FIELD_NAME, WORK_MEMSET},
     {"Memset", ROLE_WORK, FIELD_CORRELATION, WORK_MEMSET},
+    /* PyTorch's exporter in Python writes these as ranges that last until the recording ends. */
+    {"cpu_instant_event", ROLE_INSTANT, .needs = FIELD_NAME},
     /* Drawn on GPU rows, but only what the CPU's ranges and calls say already. */
     {"gpu_user_annotation", ROLE_REPEAT, .needs = FIELD_NAME},
     {"cuda_sync", ROLE_REPEAT, .needs = FIELD_NAME},
@@ -36,12 +46,18 @@ static const struct category PYTORCH_CATEGORIES[] = {
 /* clang-format on */
 
 static const struct category *category_of(const struct fields *event) {
-    static const struct category other = {.role = ROLE_RANGE}, repeat = {.role = ROLE_REPEAT};
+    static const struct category other = {.role = ROLE_RANGE}, repeat = {.role = ROLE_REPEAT},
+                                 call = {.role = ROLE_CALL};
     const char *name = fields_text(event, FIELD_CATEGORY), *process = fields_text(event, FIELD_PID);
-    for (size_t i = 0; i < COUNT_OF(PYTORCH_CATEGORIES); i++)
-        if (*name == *PYTORCH_CATEGORIES[i].name && !strcmp(name, PYTORCH_CATEGORIES[i].name) &&
-            fields_have(event, PYTORCH_CATEGORIES[i].needs))
-            return &PYTORCH_CATEGORIES[i];
+    for (size_t i = 0; i < COUNT_OF(CATEGORIES); i++)
+        if (*name == *CATEGORIES[i].name && !strcmp(name, CATEGORIES[i].name) &&
+            fields_have(event, CATEGORIES[i].needs))
+            return &CATEGORIES[i];
+    /* Other vendors' calls, such as xpu_runtime. */
+    if (fields_have(event, FIELD_CORRELATION) &&
+        (text_ends_with(name, "_runtime") || text_ends_with(name, "_driver")))
+        return &call;
+    process += source_label_length(process);
     /* The span of the recording, the profiler's own work, and the autograd profiler's copy of each operator.
      */
     return (!strcmp(name, "Trace") && !strcmp(fields_text(event, FIELD_TID), "PyTorch Profiler")) ||
@@ -58,9 +74,23 @@ static void note_producer(struct intake *intake, enum producer producer) {
     intake->producer = MAX(intake->producer, producer);
 }
 
+static void widen(struct span *whole, struct span part) {
+    *whole = (struct span){MIN(whole->start_ns, part.start_ns), MAX(whole->end_ns, part.end_ns)};
+}
+
 static void note_span(struct intake *intake, struct span span) {
-    intake->span.start_ns = MIN(intake->span.start_ns, span.start_ns);
-    intake->span.end_ns = MAX(intake->span.end_ns, span.end_ns);
+    widen(&intake->span, span);
+    if (span.start_ns)
+        widen(&intake->timed_span, span);
+    else
+        intake->zero_end_ns = MAX(intake->zero_end_ns, span.end_ns);
+}
+
+bool intake_has_false_zero(const struct intake *intake) {
+    const struct span timed = intake->timed_span;
+    if (intake->zero_end_ns < 0 || timed.start_ns < 0 || timed.start_ns > timed.end_ns) return false;
+    const int64_t silence_ns = timed.start_ns - MIN(intake->zero_end_ns, LONGEST_FROM_ZERO_NS);
+    return silence_ns > FALSE_ZERO_SILENCE_NS && silence_ns / FALSE_ZERO_FACTOR > span_length(timed);
 }
 
 static void add_record(struct intake *intake, uint64_t thread, enum lane_kind kind, struct record record) {
@@ -91,8 +121,15 @@ static struct record name_range(struct intake *intake, const struct fields *even
 static void add_range(struct intake *intake, const struct fields *event, enum lane_kind kind,
                       struct span span) {
     const struct record named = name_range(intake, event, &kind);
-    add_record(intake, owners_thread(&intake->owners, event), kind,
-               (struct record){span.start_ns, span.end_ns, named.name, named.row});
+    uint64_t thread = owners_thread(&intake->owners, event);
+    /* PyTorch gives pid 0 to Python threads that never ran an operator. It writes them after the operators.
+     */
+    if (kind == LANE_TRACED && !key_pid(thread)) {
+        const uint32_t source = sources_find(&intake->sources, event),
+                       pid = intake->sources.list.items[source].pid;
+        if (pid != NO_ID) thread = thread_key(pid, key_number(thread));
+    }
+    add_record(intake, thread, kind, (struct record){span.start_ns, span.end_ns, named.name, named.row});
 }
 
 static void add_half(struct intake *intake, const struct fields *event, enum lane_kind kind, bool begins,
@@ -120,10 +157,30 @@ static bool stands_for_instant(const struct fields *event) {
     return decimal_parse(fields_text(event, FIELD_LENGTH), ps_digits_in_us, &length_ps) && length_ps > 0;
 }
 
+static void take_instant(struct intake *intake, const struct fields *event, int64_t time_ns) {
+    const char *name = fields_text(event, FIELD_NAME);
+    if (!strcmp(name, "Record Window End") || !strcmp(name, "Iteration Start: PyTorch Profiler")) return;
+    note_span(intake, (struct span){time_ns, time_ns});
+    if (strcmp(name, "[memory]") != 0 || !counter_events_add_memory(&intake->counters, event, time_ns))
+        add_range(intake, event, LANE_MARKS, (struct span){time_ns, time_ns});
+}
+
+static void take_host_event(struct intake *intake, const struct fields *event, enum role role,
+                            struct span span) {
+    const uint64_t thread = owners_thread(&intake->owners, event);
+    sources_note(&intake->sources, event, key_pid(thread), role == ROLE_CALL);
+    if (role == ROLE_CALL)
+        gpu_events_add_call(&intake->gpu, event, thread, span);
+    else
+        gpu_events_add_operator(&intake->gpu, event, thread, span.start_ns);
+}
+
 static void take_complete(struct intake *intake, const struct fields *event, int64_t start_ns) {
     const struct category *category = category_of(event);
-    if (category->role != ROLE_RANGE) note_producer(intake, BY_PYTORCH);
-    if (category->role == ROLE_REPEAT) return;
+    if (category->role != ROLE_RANGE)
+        note_producer(intake, fields_have(event, FIELD_ONNX_OP) ? BY_ONNX : BY_PYTORCH);
+    if (category->role == ROLE_INSTANT) take_instant(intake, event, start_ns);
+    if (category->role == ROLE_INSTANT || category->role == ROLE_REPEAT) return;
     const bool of_gpu = category->role == ROLE_CALL || category->role == ROLE_WORK;
     int64_t length_ns = 0;
     /* CUPTI gives the time 0 to what it could not time. */
@@ -134,22 +191,12 @@ static void take_complete(struct intake *intake, const struct fields *event, int
     }
     const struct span span = {start_ns, start_ns + MAX(length_ns, 0)};
     note_span(intake, span);
-    if (intake->host_pid == NO_ID && (category->role == ROLE_OPERATOR || category->role == ROLE_CALL))
-        intake->host_pid = key_pid(owners_thread(&intake->owners, event));
+    if (category->role == ROLE_OPERATOR || category->role == ROLE_CALL)
+        take_host_event(intake, event, category->role, span);
     if (category->role == ROLE_WORK)
-        gpu_events_add_work(&intake->gpu, event, category->work, span);
-    else if (category->role == ROLE_CALL)
-        gpu_events_add_call(&intake->gpu, event, owners_thread(&intake->owners, event), span);
-    else
+        gpu_events_add_work(&intake->gpu, event, category->work, sources_find(&intake->sources, event), span);
+    if (!of_gpu)
         add_range(intake, event, !length_ns && stands_for_instant(event) ? LANE_MARKS : LANE_NESTED, span);
-}
-
-static void take_instant(struct intake *intake, const struct fields *event, int64_t time_ns) {
-    const char *name = fields_text(event, FIELD_NAME);
-    if (!strcmp(name, "Record Window End") || !strcmp(name, "Iteration Start: PyTorch Profiler")) return;
-    note_span(intake, (struct span){time_ns, time_ns});
-    if (strcmp(name, "[memory]") != 0 || !counter_events_add_memory(&intake->counters, event, time_ns))
-        add_range(intake, event, LANE_MARKS, (struct span){time_ns, time_ns});
 }
 
 static void take_metadata(struct intake *intake, const struct fields *event) {
@@ -187,7 +234,7 @@ void intake_event(struct intake *intake, const struct fields *event) {
     for (size_t i = 0; i < COUNT_OF(TIMED_PHASES); i++) {
         if (!is_phase(event, TIMED_PHASES[i].letters)) continue;
         int64_t time_ns = 0;
-        if (fields_time(event, FIELD_TIME, &time_ns))
+        if (fields_time(event, FIELD_TIME, &time_ns) && (time_ns || !intake->drops_time_zero))
             TIMED_PHASES[i].take(intake, event, time_ns);
         else
             losses_of(intake)->damaged_events++;
@@ -225,7 +272,7 @@ static void count_from(struct draft *draft, int64_t origin_ns) {
     for (size_t i = 0; i < draft->work.count; i++) draft->work.items[i].start_ns -= origin_ns;
 }
 
-/* PyTorch gives pid 0 to Python threads that never ran an operator. */
+/* For the Python threads of pid 0 that came before any operator. */
 static void adopt_python_threads(struct draft *draft, uint32_t pid) {
     for (size_t id = 0; id < draft->builder.pieces.count; id++) {
         uint64_t *group = &draft->builder.pieces.items[id].group;
@@ -236,25 +283,31 @@ static void adopt_python_threads(struct draft *draft, uint32_t pid) {
 
 void intake_finish(struct intake *intake) {
     struct draft *draft = intake->draft;
-    const uint32_t pid = intake->host_pid == NO_ID ? 0 : intake->host_pid;
+    const uint32_t unlabelled = pool_find_text(&intake->sources.labels, ""),
+                   pid = unlabelled == NO_ID ? NO_ID : intake->sources.list.items[unlabelled].pid;
     losses_of(intake)->stray_ends = pairs_join(&intake->halves, take_pair, intake);
     ARRAY_FREE(intake->halves);
     builder_take(&draft->builder, &intake->batch, intake->batches);
     count_from(draft, intake->span.start_ns);
-    adopt_python_threads(draft, pid);
-    gpu_events_finish(&intake->gpu, pid);
+    if (pid != NO_ID) adopt_python_threads(draft, pid);
+    gpu_events_finish(&intake->gpu, &intake->sources, intake->span.start_ns);
     counter_events_finish(&intake->counters, draft->trace, intake->span.start_ns);
     owners_name_the_rest(&intake->owners, draft);
 }
 
-void intake_begin(struct intake *intake, struct draft *draft) {
-    *intake = (struct intake){
-        .draft = draft, .gpu = {.draft = draft}, .span = {INT64_MAX, INT64_MIN}, .host_pid = NO_ID};
+void intake_begin(struct intake *intake, struct draft *draft, bool drops_time_zero) {
+    *intake = (struct intake){.draft = draft,
+                              .gpu = {.draft = draft},
+                              .span = {INT64_MAX, INT64_MIN},
+                              .timed_span = {INT64_MAX, INT64_MIN},
+                              .zero_end_ns = -1,
+                              .drops_time_zero = drops_time_zero};
     sites_begin(&intake->sites, draft);
 }
 
 void intake_free(struct intake *intake) {
     owners_free(&intake->owners);
+    sources_free(&intake->sources);
     sites_free(&intake->sites);
     gpu_events_free(&intake->gpu);
     counter_events_free(&intake->counters);

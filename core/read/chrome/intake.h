@@ -12,6 +12,7 @@
 struct intake {
     struct draft *draft;
     struct owners owners;
+    struct sources sources;
     struct sites sites;
     struct gpu_events gpu;
     struct counter_events counters;
@@ -21,12 +22,16 @@ struct intake {
     struct batch batch;
     uint64_t batches;
     struct span span;       /* of all events that were kept; backwards if none was */
-    uint32_t host_pid;      /* of the first operator or call, or NO_ID */
+    struct span timed_span; /* of those that do not begin at 0 */
+    int64_t zero_end_ns;    /* the last end of those that do; -1 if there is none */
+    bool drops_time_zero;
     enum producer producer; /* of several signs, the last in the enum counts */
 };
 
-void intake_begin(struct intake *intake, struct draft *draft);
+void intake_begin(struct intake *intake, struct draft *draft, bool drops_time_zero);
 void intake_event(struct intake *intake, const struct fields *event);
+/* Whether some events have the time 0 because they were not timed, while the others are on a real clock. */
+bool intake_has_false_zero(const struct intake *intake);
 /* Counts all times from the start of `span`, which must be shorter than LIMIT_TIME_NS. */
 void intake_finish(struct intake *intake);
 void intake_free(struct intake *intake);

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "core/base/text.h"
+#include "core/read/chrome/sources.h"
 #include "core/read/secrets.h"
 
 /* Linux's ids stay below 2^22, so the upper half of a key's ids is free for the odd ones. */
@@ -17,9 +18,19 @@ static uint32_t id_of(struct owners *owners, const char *text) {
     return FIRST_ODD_ID + pool_add_text(&owners->odd_ids, text) % FIRST_ODD_ID;
 }
 
+/* A pid under a rank's label keeps its number, unless another rank had it first. 0 is no process. */
+static uint32_t pid_of(struct owners *owners, const char *text, size_t label) {
+    const uint32_t pid = id_of(owners, text + label);
+    if (!label || !pid) return pid;
+    const uint32_t id = pool_add_text(&owners->labelled_pids, text);
+    return map_find_or_add(&owners->first_with_pid, pid, id) == id ? pid : id_of(owners, text);
+}
+
 uint64_t owners_thread(struct owners *owners, const struct fields *event) {
-    const uint32_t pid = id_of(owners, fields_text(event, FIELD_PID)),
-                   tid = id_of(owners, fields_text(event, FIELD_TID)),
+    const char *process = fields_text(event, FIELD_PID), *thread = fields_text(event, FIELD_TID);
+    const size_t label = source_label_length(process);
+    const uint32_t pid = pid_of(owners, process, label),
+                   tid = label && !strcmp(thread, process + label) ? pid : id_of(owners, thread),
                    fresh = (uint32_t)owners->odd_keys.count;
     const uint64_t key = thread_key(pid, tid);
     if (MAX(pid, tid) >= FIRST_ODD_ID && map_find_or_add(&owners->odd_threads, key, fresh) == fresh)
@@ -45,8 +56,12 @@ void owners_take_name(struct owners *owners, const struct fields *event, struct 
 static char *name_after(const struct owners *owners, uint32_t id, const char *noun) {
     if (id < FIRST_ODD_ID) return memory_string("");
     const char *text = pool_text(&owners->odd_ids, id - FIRST_ODD_ID);
-    return isdigit((unsigned char)text[*text == '-']) ? string_printf("%s %s", noun, text)
-                                                      : memory_string(text);
+    /* An id can be a command line. */
+    char *masked = secrets_mask_text(&(struct secrets){0}, text);
+    if (!isdigit((unsigned char)text[*text == '-'])) return masked;
+    char *name = string_printf("%s %s", noun, masked);
+    free(masked);
+    return name;
 }
 
 void owners_name_the_rest(const struct owners *owners, struct draft *draft) {
@@ -63,6 +78,8 @@ void owners_name_the_rest(const struct owners *owners, struct draft *draft) {
 
 void owners_free(struct owners *owners) {
     pool_free(&owners->odd_ids);
+    pool_free(&owners->labelled_pids);
+    map_free(&owners->first_with_pid);
     map_free(&owners->odd_threads);
     free(owners->odd_keys.items);
 }

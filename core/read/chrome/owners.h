@@ -7,6 +7,8 @@
 /* A zeroed set is empty. */
 struct owners {
     struct pool odd_ids; /* those that fit no key */
+    struct pool labelled_pids;
+    struct map first_with_pid; /* by number: the first of those that had it */
     struct map odd_threads;
     ARRAY(uint64_t) odd_keys;
 };

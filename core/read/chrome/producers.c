@@ -31,6 +31,12 @@ const struct format PRODUCER_FORMATS[PRODUCER_COUNT] = {
                       .stacks = {"Its filters left no Python call. Record without them:", "viztracer app.py"},
                       .gpu = {"viztracer's own events are all the CPU's. PyTorch's profiler records kernels:",
                               TORCH_PROFILE ")"}},
+    [BY_ONNX] = {CHROME_FORMAT("ONNX Runtime trace", "ONNX Runtime's profiler"),
+                 .contents = CALLS_AND_THREADS | HAS_GPU_WORK,
+                 .why_empty = "The trace has no nodes. Run the session before end_profiling().",
+                 .stacks = {"ONNX Runtime's profiler records no Python calls.", NULL},
+                 .gpu = {"ONNX Runtime records kernels only if it was built with:",
+                         "--enable_cuda_profiling"}},
     [BY_PYTORCH] =
         {CHROME_FORMAT("PyTorch trace", "PyTorch's profiler"), .contents = CALLS_AND_THREADS | HAS_GPU_WORK,
          .function_advice = "Record with with_stack=True to see the function.",

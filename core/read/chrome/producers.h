@@ -3,6 +3,6 @@
 
 #include "core/model/capture.h"
 
-enum producer { BY_UNKNOWN, BY_KIT, BY_JAX, BY_VIZTRACER, BY_PYTORCH, PRODUCER_COUNT };
+enum producer { BY_UNKNOWN, BY_KIT, BY_JAX, BY_VIZTRACER, BY_PYTORCH, BY_ONNX, PRODUCER_COUNT };
 
 extern const struct format PRODUCER_FORMATS[PRODUCER_COUNT];

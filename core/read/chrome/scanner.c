@@ -48,6 +48,7 @@ static const struct key EVENT_KEYS[] = {
     KEY("id", FIELD_ID), KEY("id2", FIELD_ID), {0},
 };
 static const struct key ARG_KEYS[] = {
+    KEY("External id", FIELD_EXTERNAL_ID), KEY("external id", FIELD_EXTERNAL_ID), KEY("op_name", FIELD_ONNX_OP),
     KEY("correlation", FIELD_CORRELATION), KEY("Input Dims", FIELD_SHAPES), KEY("Input type", FIELD_TYPES),
     KEY("Input dims", FIELD_SHAPES), KEY("device", FIELD_DEVICE), KEY("stream", FIELD_STREAM),
     KEY("bytes", FIELD_BYTES), KEY("grid", FIELD_GRID), KEY("block", FIELD_BLOCK), KEY("name", FIELD_GIVEN_NAME),
@@ -56,7 +57,9 @@ static const struct key ARG_KEYS[] = {
     KEY("Collective name", FIELD_COLLECTIVE), KEY("In msg nelems", FIELD_ELEMENTS_IN),
     KEY("dtype", FIELD_ELEMENT_TYPE), KEY("Group size", FIELD_GROUP_SIZE),
     KEY("Bytes", FIELD_MEMORY_CHANGE), KEY("Device Type", FIELD_MEMORY_KIND), KEY("Device Id", FIELD_MEMORY_DEVICE),
-    KEY("Total Allocated", FIELD_ALLOCATED), KEY("Total Reserved", FIELD_RESERVED), {0},
+    KEY("Total Allocated", FIELD_ALLOCATED), KEY("Total Reserved", FIELD_RESERVED),
+    KEY("grid_x", FIELD_GRID_X), KEY("grid_y", FIELD_GRID_Y), KEY("grid_z", FIELD_GRID_Z),
+    KEY("block_x", FIELD_BLOCK_X), KEY("block_y", FIELD_BLOCK_Y), KEY("block_z", FIELD_BLOCK_Z), {0},
 };
 static const struct key *const KEYS[PLACE_COUNT] = {
     [IN_TOP] = TOP_KEYS, [IN_HEADER] = HEADER_KEYS, [IN_DEVICE] = DEVICE_KEYS, [IN_EVENT] = EVENT_KEYS,
@@ -223,11 +226,12 @@ static const yajl_callbacks CALLBACKS = {.yajl_null = on_null,
 bool scanner_run(const struct input *input, struct trace_scan *scan, struct job *job, struct error *error) {
     struct scanner scanner = {
         .listener = {.callbacks = &CALLBACKS}, .scan = scan, .places = {IN_NOTHING}, .key = &UNKNOWN_KEY};
-    const enum stream_end end = stream_parse(input, &scanner.listener, job, error);
+    const enum stream_end end = stream_parse(input, &scanner.listener, scan->mends, job, error);
     fields_release(&scanner.item);
     free(scanner.arg.text);
     if (end != STREAM_FAILED && scanner.is_closed && !scanner.has_events)
         return error_set(error, NOT_A_TRACE, "it has no list called traceEvents");
+    scan->is_malformed = end == STREAM_MALFORMED;
     scan->left_open = end == STREAM_OPEN && scanner.is_bare && !scanner.is_closed;
     return end == STREAM_WHOLE || scan->left_open;
 }

@@ -9,10 +9,12 @@ struct trace_scan {
     void (*take_event)(void *context, const struct fields *event);
     void (*take_device)(void *context, const struct fields *device);
     void *context;
+    struct mends *mends; /* if set, invalid JSON is mended, and counted there */
 
     /* The results. The caller frees the header. */
     struct fields header;
     bool left_open;      /* a bare array without its closing bracket, which the format allows */
+    bool is_malformed;   /* why it failed */
     size_t stray_values; /* among the events, but no objects */
 };
 

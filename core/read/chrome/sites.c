@@ -4,6 +4,7 @@
 
 #include "core/base/limits.h"
 #include "core/model/names.h"
+#include "core/read/secrets.h"
 
 /* A key is this, and then the name, category, shapes, types, source and payload, each ending in a NUL. */
 struct key_head {
@@ -25,8 +26,8 @@ static const char *next_part(const char **at) {
     return part;
 }
 
-static char *copy_if_any(const char *text) {
-    return *text ? memory_string(text) : NULL;
+static char *mask_if_any(const char *text) {
+    return *text ? secrets_mask_text(&(struct secrets){0}, text) : NULL;
 }
 
 /* The length of the list's next item, which may be a list itself. */
@@ -53,12 +54,13 @@ static char *describe_shapes(const char *shapes, const char *types) {
 
 static void fetch_site(void *context, uint32_t row, struct range_detail *detail) {
     const char *at = pool_text(context, row) + sizeof(struct key_head);
-    detail->raw_name = copy_if_any(next_part(&at));
-    detail->category = copy_if_any(next_part(&at));
+    const char *name = next_part(&at);
+    detail->raw_name = *name ? memory_string(name) : NULL;
+    detail->category = mask_if_any(next_part(&at));
     const char *shapes = next_part(&at);
     detail->shapes = describe_shapes(shapes, next_part(&at));
-    detail->source = copy_if_any(next_part(&at));
-    detail->payload = copy_if_any(at);
+    detail->source = mask_if_any(next_part(&at));
+    detail->payload = mask_if_any(at);
 }
 
 static void close_sites(void *context) {

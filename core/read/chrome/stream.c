@@ -6,6 +6,7 @@
 
 #include "core/base/buffer.h"
 #include "core/base/limits.h"
+#include "core/read/chrome/mender.h"
 
 /* yajl scans an unfinished value again with each piece, so small pieces would make long values slow. */
 enum { PIECE_BYTES = 1 << 20, PROBE_BYTES = 4096 };
@@ -18,6 +19,8 @@ struct stream_state {
     struct json_listener *listener;
     uint64_t bytes, lines, line_start; /* passed so far; where the present line begins */
     uint64_t unheard_bytes;
+    struct mender *mender;  /* optional */
+    struct buffer unmended; /* what it could not yet use */
 };
 
 static size_t mark_length(const char *text, size_t length) {
@@ -66,20 +69,38 @@ static enum stream_end refuse(const struct stream_state *stream, const char *cau
     return STREAM_FAILED;
 }
 
+/* The message quotes nothing from the file, which may hold secrets. */
 static enum stream_end explain_parser(const struct stream_state *stream, struct error *error) {
     if (stream->listener->refusal) return refuse(stream, stream->listener->refusal, error);
-    /* The short form quotes nothing from the file, which may hold secrets. */
-    unsigned char *message = yajl_get_error(stream->parser, 0, NULL, 0);
-    size_t length = strlen((char *)message);
-    while (length && strchr(". \n", message[length - 1])) length--;
-    char *cause = string_printf("this is not valid JSON (%.*s)", (int)length, (char *)message);
-    fail_here(stream, cause, "Correct it there, or save the trace again", error);
-    free(cause);
-    yajl_free_error(stream->parser, message);
+    fail_here(stream, "this is not valid JSON, and there is no telling how much is missing here",
+              "If this is a copy, copy it again. If the profiler wrote it so, saving again does not help: "
+              "correct this place, or the name or metadata that the program gave",
+              error);
     return STREAM_MALFORMED;
 }
 
-static enum stream_end finish(const struct stream_state *stream, struct error *error) {
+static bool parse_text(struct stream_state *stream, const char *text, size_t length) {
+    const bool parsed = yajl_parse(stream->parser, (const unsigned char *)text, length) == yajl_status_ok;
+    pass(stream, text, parsed ? length : MIN(yajl_get_bytes_consumed(stream->parser), length));
+    return parsed;
+}
+
+/* Lines and columns stay those of the file. */
+static bool parse_mended(struct stream_state *stream, const char *text, size_t length, bool is_last) {
+    struct mender *mender = stream->mender;
+    struct buffer *rest = &stream->unmended;
+    buffer_add_bytes(rest, text, length);
+    buffer_clear(&mender->out);
+    const size_t used = mender_take(mender, rest, is_last);
+    pass(stream, rest->text, used + mender->is_stuck);
+    rest->length -= used;
+    memmove(rest->text, rest->text + used, rest->length + 1);
+    return yajl_parse(stream->parser, (const unsigned char *)buffer_text(&mender->out), mender->out.length) ==
+               yajl_status_ok &&
+           !mender->is_stuck;
+}
+
+static enum stream_end finish(struct stream_state *stream, struct error *error) {
     int status = Z_OK;
     gzerror(stream->file, &status);
     if (status == Z_MEM_ERROR) memory_exhausted();
@@ -91,6 +112,8 @@ static enum stream_end finish(const struct stream_state *stream, struct error *e
                   COPY_AGAIN, error);
         return STREAM_FAILED;
     }
+    if (stream->mender && !parse_mended(stream, "", 0, true)) return explain_parser(stream, error);
+    pass(stream, buffer_text(&stream->unmended), stream->unmended.length);
     if (yajl_complete_parse(stream->parser) == yajl_status_ok) return STREAM_WHOLE;
     fail_here(stream, "the trace is cut short here, before its closing bracket", COPY_AGAIN, error);
     return STREAM_OPEN;
@@ -104,12 +127,12 @@ static bool expands_too_far(const struct stream_state *stream) {
 static enum stream_end parse_pieces(struct stream_state *stream, char *piece, uint64_t size, struct job *job,
                                     struct error *error) {
     for (int length = 0; (length = gzread(stream->file, piece, PIECE_BYTES)) > 0;) {
-        const size_t skipped = stream->bytes ? 0 : mark_length(piece, (size_t)length),
+        const size_t skipped =
+                         stream->bytes || stream->unmended.length ? 0 : mark_length(piece, (size_t)length),
                      rest = (size_t)length - skipped;
         stream->listener->heard = false;
-        const bool parsed =
-            yajl_parse(stream->parser, (unsigned char *)piece + skipped, rest) == yajl_status_ok;
-        pass(stream, piece + skipped, parsed ? rest : MIN(yajl_get_bytes_consumed(stream->parser), rest));
+        const bool parsed = stream->mender ? parse_mended(stream, piece + skipped, rest, false)
+                                           : parse_text(stream, piece + skipped, rest);
         if (!parsed) return explain_parser(stream, error);
         stream->unheard_bytes = stream->listener->heard ? 0 : stream->unheard_bytes + rest;
         if (stream->unheard_bytes > LIMIT_JSON_VALUE_BYTES) return refuse(stream, VALUE_TOO_LONG, error);
@@ -138,9 +161,11 @@ static void parser_release(void *unused, void *block) {
     free(block);
 }
 
-enum stream_end stream_parse(const struct input *input, struct json_listener *listener, struct job *job,
-                             struct error *error) {
-    struct stream_state stream = {.file = gzopen(input->path, "rbe"), .listener = listener};
+enum stream_end stream_parse(const struct input *input, struct json_listener *listener, struct mends *mends,
+                             struct job *job, struct error *error) {
+    struct mender mender = {0};
+    struct stream_state stream = {
+        .file = gzopen(input->path, "rbe"), .listener = listener, .mender = mends ? &mender : NULL};
     if (!stream.file) {
         error_set(error, "%s. Check who may read it", strerror(errno));
         return STREAM_FAILED;
@@ -152,6 +177,9 @@ enum stream_end stream_parse(const struct input *input, struct json_listener *li
     yajl_config(stream.parser, yajl_dont_validate_strings, 1);
     char *piece = memory_alloc(PIECE_BYTES, 1);
     const enum stream_end end = parse_pieces(&stream, piece, input->size, job, error);
+    if (mends) *mends = mender.mends;
+    free(mender.out.text);
+    free(stream.unmended.text);
     free(piece);
     yajl_free(stream.parser);
     gzclose(stream.file);

@@ -3,6 +3,7 @@
 
 #include <yajl/yajl_parse.h>
 
+#include "core/model/capture.h"
 #include "core/read/reader.h"
 
 /* What the callbacks, which get it as their context, and the stream tell each other. */
@@ -23,6 +24,7 @@ enum stream_end {
 
 /* Whether the file's text begins as a JSON array or object does. */
 bool stream_holds_json(const char *path);
-/* Sets the error, with the place, for every end but STREAM_WHOLE. */
-enum stream_end stream_parse(const struct input *input, struct json_listener *listener, struct job *job,
-                             struct error *error);
+/* Sets the error, with the place, for every end but STREAM_WHOLE. With `mends`, invalid JSON is mended on the
+ * way, which is slower, and counted there. */
+enum stream_end stream_parse(const struct input *input, struct json_listener *listener, struct mends *mends,
+                             struct job *job, struct error *error);
