@@ -32,6 +32,7 @@ TEST(each_fault_is_mended_wherever_a_piece_of_the_file_ends) {
          "[{'name':'{\\'a\\': \\'b\\', \\'name\\': \\'c\\'}(1): f','ts':1}]"},
         {"[{'name':'a 5' disk','ts':1},{'name':'say 'hi''}]",
          "[{'name':'a 5\\' disk','ts':1},{'name':'say \\'hi\\''}]"},
+        {"[{'a':['b', ]c']}]", "[{'a':['b\\', ]c']}]"},
         {"[{'name':'f('}')','ts':1}]", "[{'name':'f(\\'}\\')','ts':1}]"},
         {"[{'name':'a\nb\x1b'}]", "[{'name':'a\\u000ab\\u001b'}]"},
         {"[{'a':'t\\nn\\mod.py','b':'C:\\temp\\','c':'t\\nn\\f.py(1): g','d':'C:\\users'}]",

@@ -27,7 +27,7 @@ static char closer_of(const struct mender *mender) {
 }
 
 static bool begins_key(struct mender *mender, const char *at) {
-    if (*at != '"') return is_end(mender, at);
+    if (*at != '"') return false;
     at += 1 + strcspn(at + 1, "\"");
     if (*at) at = skip(at + 1, SPACES);
     return *at == ':' || is_end(mender, at);
@@ -43,7 +43,7 @@ static bool may_follow(struct mender *mender, const char *at, bool is_key) {
         at = skip(at + 1, SPACES);
         return is_among(*at, ",]}") || is_end(mender, at);
     }
-    return has_comma ? closer_of(mender) == ']' || begins_key(mender, at) : is_end(mender, at);
+    return is_end(mender, at) || (has_comma && (closer_of(mender) == ']' || begins_key(mender, at)));
 }
 
 /* A damaged value that reaches one of these keys has lost its end. Inside brackets of its own, most of them
