@@ -8,10 +8,10 @@
 #include "core/base/cores.h"
 #include "core/base/text.h"
 #include "core/read/load.h"
+#include "core/settings/gate.h"
 #include "core/settings/options.h"
 #include "tui/app/bookmarks.h"
 #include "tui/app/keymap.h"
-#include "tui/gate.h"
 #include "tui/term/signals.h"
 #include "tui/viewer.h"
 
@@ -108,18 +108,40 @@ static enum status browse(struct program *program) {
     return loaded || cancelled ? STATUS_DONE : fail(&program->error);
 }
 
-static enum status print(struct program *program) {
+static void tell(const char *text) {
+    struct buffer clean = {0};
+    text_add_clean(&clean, text);
+    fprintf(stderr, "nvtop-report: %s\n", buffer_text(&clean));
+    free(clean.text);
+}
 
+/* What follows a report on stderr: the budgets that are not met, and the settings' notices if its format has
+ * no place for them. */
+static void tell_the_rest(const struct options *options, const struct gate *gate) {
+    const enum report_format format = options->report.format;
+    const bool has_notices = format == REPORT_TEXT || format == REPORT_MARKDOWN || format == REPORT_JSON;
+    for (uint32_t id = 0; !has_notices && id < pool_count(&options->config.notices); id++)
+        tell(pool_text(&options->config.notices, id));
+    for (size_t i = 0; i < gate->complaints.count; i++) tell(gate->complaints.items[i]);
+}
+
+static enum status print(struct program *program) {
     program->job.watch = watch_signals;
     const bool loaded = load(program);
     signals_release();
-    if (!loaded || !bookmark_write_report(stdout, &program->study, &program->options.report, &program->error))
-        return fail(&program->error);
-    const enum status status = finish_output(&program->error);
-    if (status != STATUS_DONE || !program->options.has_gate) return status;
-    enum verdict verdict = VERDICT_SAME;
-    if (!collection_judge(&program->collection, &verdict, &program->error)) return fail(&program->error);
-    return verdict == VERDICT_SLOWER ? STATUS_SLOWER : STATUS_DONE;
+    if (!loaded) return fail(&program->error);
+    struct gate gate = gate_judge(&program->options);
+    if (gate.reason) tell(gate.reason);
+    enum status status =
+        bookmark_write_report(stdout, &program->study, &program->options.report, &program->error)
+            ? finish_output(&program->error)
+            : fail(&program->error);
+    if (status == STATUS_DONE) {
+        tell_the_rest(&program->options, &gate);
+        status = gate.status;
+    }
+    gate_free(&gate);
+    return status;
 }
 
 /* NVTOP_REPORT_THREADS overrides the count. */
@@ -141,7 +163,7 @@ static enum status run(struct program *program) {
     const bool browses =
         !options->prints && viewer_open(&program->viewer, options->report.ascii,
                                         !options->no_color && !(no_color && *no_color), options->mouse);
-    return browses ? browse(program) : gate_conclude(stderr, &program->study, options, print(program));
+    return browses ? browse(program) : print(program);
 }
 
 int main(int argc, char **argv) {

@@ -8,21 +8,39 @@
 
 enum { MOST_LISTED = 12 };
 
-/* Pids differ from run to run, so the other run uses the process in the same place. */
+static bool has_ranges(const struct trace *trace, const struct process *process) {
+    for (const struct lane *lane = trace->lanes.items; lane < ARRAY_END(trace->lanes); lane++)
+        if (lane_is_measured(lane) && trace_track_of(trace, lane)->process == process) return true;
+    return false;
+}
+
+/* Pids differ from run to run, and helpers come and go. So this is the process of another run that has the
+ * same place among those with ranges, or among those without. NO_ID if there is none. */
+static uint32_t find_counterpart(const struct trace *from, const struct process *process,
+                                 const struct trace *to) {
+    const bool ranges = has_ranges(from, process);
+    size_t earlier = 0;
+    for (const struct process *other = from->processes.items; other < process; other++)
+        earlier += has_ranges(from, other) == ranges;
+    for (const struct process *other = to->processes.items; other < ARRAY_END(to->processes); other++)
+        if ((!from->lanes.count || has_ranges(to, other) == ranges) && !earlier--) return other->pid;
+    return NO_ID;
+}
 static bool choose_pids(const struct new_runs *fresh) {
-    size_t place = SIZE_MAX;
+    const struct trace *named_in = NULL;
     for (size_t i = 0; i < fresh->count; i++) {
         const struct trace *trace = fresh->runs[i].trace;
         const struct process *process = trace_find_process(trace, fresh->query->pid);
         fresh->runs[i].chosen_pid = process ? process->pid : NO_ID;
-        if (process) place = (size_t)(process - trace->processes.items);
+        if (process) named_in = trace;
     }
     for (size_t i = 0; fresh->query->pid != NO_ID && i < fresh->count; i++) {
         const struct trace *trace = fresh->runs[i].trace;
         if (trace->digest) fresh->runs[i].chosen_pid = trace->digest->choices.pid;
         if (trace->digest) continue;
-        if (fresh->runs[i].chosen_pid == NO_ID && place < trace->processes.count)
-            fresh->runs[i].chosen_pid = trace->processes.items[place].pid;
+        if (fresh->runs[i].chosen_pid == NO_ID && named_in)
+            fresh->runs[i].chosen_pid =
+                find_counterpart(named_in, trace_find_process(named_in, fresh->query->pid), trace);
         if (fresh->runs[i].chosen_pid != NO_ID) continue;
         struct buffer list = {0};
         for (size_t at = 0; at < MIN(trace->processes.count, (size_t)MOST_LISTED); at++)

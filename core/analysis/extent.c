@@ -10,20 +10,25 @@ bool track_matches(const struct track *track, const char *pattern) {
                                  (units_parse_count(pattern, &tid) && tid == track->thread.tid));
 }
 
+bool track_is_named(const struct track *track, const struct pool *patterns) {
+    bool named = track->is_stream || !pool_count(patterns);
+    for (uint32_t i = 0; !named && i < pool_count(patterns); i++)
+        named = track_matches(track, pool_text(patterns, i));
+    return named;
+}
+
 /* Frames may pick a process for the threads; streams follow only a process that the user chose. */
 static void *choose_tracks(const struct run *run, struct job *job) {
     (void)job;
     const struct trace *trace = run->trace;
-    const struct pool *patterns = &run->query->threads;
+
     bool *chosen = memory_alloc(trace->tracks.count, sizeof *chosen);
     for (size_t id = 0; id < trace->tracks.count; id++) {
         const struct track *track = &trace->tracks.items[id];
         const uint32_t pid = track->is_stream ? run->chosen_pid : run_frames(run)->pid,
                        own = track->process->pid;
-        bool named = track->is_stream || !pool_count(patterns);
-        for (uint32_t i = 0; !named && i < pool_count(patterns); i++)
-            named = track_matches(track, pool_text(patterns, i));
-        chosen[id] = named && (pid == NO_ID || own == pid || (track->is_stream && !own));
+        chosen[id] = track_is_named(track, &run->query->threads) &&
+                     (pid == NO_ID || own == pid || (track->is_stream && !own));
     }
     return chosen;
 }

@@ -13,3 +13,6 @@ struct extent {
 
 /* Whether a thread has this name, glob or tid. */
 bool track_matches(const struct track *track, const char *pattern);
+
+/* Whether it is a stream, or a thread that matches one of these; any thread, if there are none. */
+bool track_is_named(const struct track *track, const struct pool *patterns);

@@ -99,6 +99,11 @@ const struct comparison *study_comparison(const struct study *study) {
     return &kept->comparison;
 }
 
+void study_withhold_verdict(struct study *study, const char *reason) {
+    study_comparison(study);
+    comparison_withhold(&study->comparison->comparison, reason);
+}
+
 bool study_is_partial(const struct study *study) {
     for (size_t i = 0; i < study->run_count; i++)
         if (analyses_are_partial(study->runs[i].analyses)) return true;

@@ -32,6 +32,8 @@ void study_init(struct study *study, const struct trace *traces, size_t count, s
 bool study_apply(struct study *study, const struct query *query, struct error *error);
 /* Made on demand. It lasts until the query or the pair changes. */
 const struct comparison *study_comparison(const struct study *study);
+/* Puts the reason why a gate has no verdict in place of that comparison's. */
+void study_withhold_verdict(struct study *study, const char *reason);
 /* Whether a result was cut short by a cancelled job. Such a result is safe to read, but is not true. */
 bool study_is_partial(const struct study *study);
 void study_drop_partial(struct study *study);

@@ -5,6 +5,7 @@
 
 struct error {
     char text[2048];
+    bool is_foreign; /* the file is not damaged, but is no capture */
 };
 
 /* Always returns false, so that `return error_set(...)` ends a failing function. */

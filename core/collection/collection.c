@@ -111,10 +111,16 @@ bool collection_show_ranks(struct collection *collection, size_t side, const siz
     return ok;
 }
 
-/* Of two jobs, the slower one's lead rank is compared; of a series, the last run that began a slower spell.
- */
+/* Of two jobs, the rank that became slower is compared, or else the slower job's lead rank; of a series, the
+ * last run that began a slower spell. */
 static bool show_first(struct collection *collection, struct error *error) {
     const struct group *groups = collection->groups;
+    if (collection->grouping == GROUPING_JOBS) {
+        const struct criteria criteria = criteria_of(&collection->query, collection->shelf.threshold_percent);
+        collection->judgement = judgement_make(&groups[0].world, &groups[1].world, &criteria);
+        if (collection->judgement.change.verdict == VERDICT_SLOWER)
+            return collection_show_rank(collection, 1, collection->judgement.peers[1], error);
+    }
     if (collection_has_jobs(collection)) {
         const size_t side =
             collection->grouping == GROUPING_JOBS && groups[1].world.step_ns >= groups[0].world.step_ns;
@@ -150,8 +156,9 @@ static void swap_groups(struct collection *collection, struct group groups[SIDES
 /* The bench is cleared last, so that what is on it need not be loaded again to be shown. */
 bool collection_refresh(struct collection *collection, struct error *error) {
     struct query query = query_for_any(collection);
-    const struct survey survey = {&collection->listing, &query, collection->shelf.keys,
-                                  collection->shelf.raw_names, collection->shelf.job};
+    const struct survey survey = {&collection->listing,   &query,
+                                  collection->shelf.keys, collection->shelf.raw_names,
+                                  collection->shelf.job,  collection->budgets};
     struct bench bench = {.shelf = &collection->shelf, .query = &query};
     struct group groups[SIDES] = {{0}};
     bool ok = sorting_make_groups(&survey, collection->arguments, collection->argument_count,
@@ -187,10 +194,26 @@ static bool open_runs(struct collection *collection, const char *const *files, s
     return ok;
 }
 
+/* Brings the process that became slower into view, for its cause. Summaries cannot change theirs. */
+static void show_slower_process(struct study *study) {
+    if (study->run_count < SIDES || !run_frames(&study->runs[1])->processes.count) return;
+    const struct comparison *comparison = study_comparison(study);
+    if (comparison->other_pid == NO_ID || comparison->verdict != VERDICT_SLOWER ||
+        doubt_is_grave(&comparison->judgement.doubt))
+        return;
+    struct query query = query_copy(study->query);
+    struct error unused = {0};
+    query.pid = comparison->other_pid;
+    const bool is_shown = study_apply(study, &query, &unused);
+    query.pid = NO_ID;
+    if (is_shown && study_comparison(study)->verdict != VERDICT_SLOWER) study_apply(study, &query, &unused);
+    query_free(&query);
+}
+
 /* If no capture takes the query, the first that can be read may show what to leave out of it. */
 static bool open_many(struct collection *collection, const struct opening *opening, struct error *error) {
     const enum grouping grouping = collection->grouping;
-    struct error unused = {""};
+    struct error unused = {0};
     bool is_fitted = false;
     if (collection_refresh(collection, error)) return true;
     for (size_t i = 0; opening->fit && !is_fitted && i < collection->listing.files.count &&
@@ -228,7 +251,10 @@ bool collection_open(struct collection *collection, const struct opening *openin
         only = group->members.items[0].file;
     }
     collection->grouping = GROUPING_RUNS;
-    return open_runs(collection, only ? &only : opening->arguments, only ? 1 : count, opening, error);
+    if (!open_runs(collection, only ? &only : opening->arguments, only ? 1 : count, opening, error))
+        return false;
+    show_slower_process(collection->study);
+    return true;
 }
 
 bool collection_has_verdict(const struct collection *collection) {
@@ -236,37 +262,30 @@ bool collection_has_verdict(const struct collection *collection) {
                                                    : collection->study->run_count > 1;
 }
 
-static bool check_all_read(const struct group *group, struct error *error) {
-    for (size_t i = 0; i < group->omissions.count; i++)
-        if (group->omissions.items[i].why == OMITTED_UNREADABLE)
-            return error_set(error,
-                             "%.400s: --fail-above needs every file, and this one cannot be used: %.1400s",
-                             group->omissions.items[i].file, group->omissions.items[i].detail);
-    return true;
+static void merge_budgets(struct budget_checks *checks, const struct members *members,
+                          const struct world *world) {
+    for (const struct member *member = members->items; member < ARRAY_END(*members); member++)
+        for (const struct peer *peer = world->peers.items; peer < ARRAY_END(world->peers); peer++)
+            if (peer->rank == member->ranks.items)
+                budget_checks_merge(checks, &member->budgets,
+                                    world->peers.count > 1 && member->ranks.count == 1 ? peer->number
+                                                                                       : NO_ID);
 }
 
-bool collection_judge(const struct collection *collection, enum verdict *verdict, struct error *error) {
-    const struct group *group = collection->groups;
-    if (!check_all_read(&group[0], error) || !check_all_read(&group[1], error)) return false;
-    if (collection->grouping == GROUPING_JOB)
-        return error_set(error,
-                         "%.400s: these are the ranks of one job, and --fail-above compares runs. Give two "
-                         "folders, BEFORE AFTER, or --series if each file is a run",
-                         group->name);
-    if (!collection_has_verdict(collection))
-        return error_set(error,
-                         "%.400s: it holds one run, and --fail-above compares runs. Give an earlier one too",
-                         collection->arguments[0]);
-    const struct trend_point *last =
-        collection->grouping == GROUPING_SERIES ? &ARRAY_LAST(group->trend.points) : NULL;
-    *verdict = last ? last->verdict : study_comparison(collection->study)->verdict;
-    return *verdict != VERDICT_NOT_COMPARABLE ||
-           error_set(error,
-                     "%.300s and %.300s: --fail-above has no verdict to go by. %.1000s Record the same work "
-                     "in both, or name the frames with --marker",
-                     last ? group->members.items[last->baseline].file : collection->arguments[0],
-                     last ? last->member->file : collection->arguments[1],
-                     last ? last->refusal : study_comparison(collection->study)->sentence);
+struct budget_checks collection_check_budgets(const struct collection *collection) {
+    const struct group *group = &collection->groups[collection->grouping == GROUPING_JOBS];
+    struct budget_checks checks = {0};
+    if (collection->grouping == GROUPING_RUNS) {
+        checks =
+            budget_checks_of_run(&collection->study->runs[collection->study->pair[1]], collection->budgets);
+    } else if (collection->budgets->count) {
+        const struct world *world =
+            collection_has_jobs(collection) ? &group->world : &ARRAY_LAST(group->trend.points).world;
+        merge_budgets(&checks, &group->members, world);
+        merge_budgets(&checks, &group->fellows, world);
+    }
+    budget_checks_finish(&checks, collection->budgets);
+    return checks;
 }
 
 void collection_free(struct collection *collection) {

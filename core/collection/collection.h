@@ -6,11 +6,12 @@
 
 enum { MOST_RANKS_SHOWN = 8 };
 
-/* Set the first three members, and of the shelf those before its items. */
+/* Set the first four members, and of the shelf those before its items. */
 struct collection {
     struct study *study; /* the caller's, zeroed */
     struct shelf shelf;
     enum grouping grouping; /* GROUPING_UNSAID, GROUPING_JOB or GROUPING_SERIES; opening settles it */
+    const struct zone_budgets *budgets; /* the caller's */
 
     const char *const *arguments;
     size_t argument_count;
@@ -18,7 +19,8 @@ struct collection {
     struct group groups[SIDES]; /* the second only for two jobs */
     struct query query;         /* under which they were reduced */
     struct loan loan;
-    size_t shown[SIDES]; /* in a job, the peer that is in view; in a series, the two runs */
+    struct judgement judgement; /* of two jobs */
+    size_t shown[SIDES];        /* in a job, the peer that is in view; in a series, the two runs */
     size_t several[MOST_RANKS_SHOWN],
         shows_several; /* the peers, if any, that the study's one run is made of */
 };
@@ -47,8 +49,8 @@ bool collection_show_ranks(struct collection *collection, size_t side, const siz
 bool collection_show_runs(struct collection *collection, size_t before, size_t after, struct error *error);
 /* Whether there are runs to compare. */
 bool collection_has_verdict(const struct collection *collection);
-/* What --fail-above goes by. False, with the reason, if there is nothing sound. */
-bool collection_judge(const struct collection *collection, enum verdict *verdict, struct error *error);
+/* Of the newest run or job, on all its ranks; those that are not met first. The caller frees them. */
+struct budget_checks collection_check_budgets(const struct collection *collection);
 void collection_free(struct collection *collection);
 
 static inline bool collection_has_jobs(const struct collection *collection) {

@@ -13,13 +13,8 @@ static bool put_on_bench(struct bench *bench, const struct member *a, const stru
 }
 
 void group_make_world(struct group *group, struct job *job) {
-    for (size_t at = 0; at < group->members.count; at++) {
-        const struct member *member = &group->members.items[at];
-        for (size_t i = 0; i < member->ranks.count; i++)
-            ARRAY_PUSH(group->world.peers,
-                       (struct peer){&member->ranks.items[i], member->file, member->host, at,
-                                     member->started_ns, .world_size = member->world_size});
-    }
+    for (size_t i = 0; i < group->members.count; i++)
+        member_add_peers(&group->members.items[i], i, &group->world);
     job_stage(job, "Matching the ranks", 0, 1);
     world_build(&group->world, job);
 }
@@ -106,18 +101,21 @@ bool group_diagnose_job(struct group *group, struct bench *bench, struct error *
     return !bench->shelf->job->cancelled;
 }
 
-static const struct comparison *compare(void *context, const struct member *before,
-                                        const struct member *after, struct error *error) {
+static const struct comparison *compare(void *context, const char *before, const char *after,
+                                        struct error *error) {
     struct bench *bench = context;
-    return !bench->shelf->job->cancelled && put_on_bench(bench, before, after, error)
+    return !bench->shelf->job->cancelled &&
+                   shelf_open(bench->shelf, (const char *const[]){before, after}, SIDES, bench->query,
+                              &bench->study, &bench->loan, error)
                ? study_comparison(&bench->study)
                : NULL;
 }
 
 bool group_diagnose_series(struct group *group, struct bench *bench, struct error *error) {
     const struct member *last = &ARRAY_LAST(group->members);
-    group->trend =
-        trend_make(&group->members, bench->query->statistic, bench->shelf->threshold_percent, compare, bench);
+    group->trend = trend_make(&group->members, &group->fellows,
+                              criteria_of(bench->query, bench->shelf->threshold_percent), compare, bench);
+    group->trend.is_unordered = group->is_unordered;
     if (bench->shelf->job->cancelled || (!bench->study.run_count && !put_on_bench(bench, last, last, error)))
         return false;
     struct inquiry inquiry = {.run = &bench->study.runs[bench->study.run_count - 1],
@@ -141,7 +139,9 @@ void group_free(struct group *group) {
         free(group->omissions.items[i].file);
         free(group->omissions.items[i].detail);
     }
+    for (size_t i = 0; i < group->fellows.count; i++) member_free(&group->fellows.items[i]);
     free(group->members.items);
+    free(group->fellows.items);
     free(group->omissions.items);
     pool_free(&group->strings);
     free(group->name);

@@ -9,6 +9,8 @@
 struct group {
     char *name; /* its folder, or what its files' paths have in common */
     struct members members;
+    struct members fellows; /* in a series of jobs, the files that are not their job's lead */
+    bool is_unordered;      /* only modification times put the series in order */
     struct omissions omissions;
     struct world world; /* of a job; a peer's source is its member */
     struct trend trend; /* of a series */

@@ -51,7 +51,7 @@ static bool lend_file(struct shelf *shelf, const char *file, struct loan *loan, 
         return true;
     }
     struct shelved *item = add_empty(shelf);
-    struct error cause = {""};
+    struct error cause = {0};
     if (shelf->opening) shelf->opening(shelf->context, file);
     job_stage(shelf->job, "Opening", 0, 0);
     if (!load_file(file, shelf->raw_names, &item->trace, shelf->job, &cause))

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "core/base/text.h"
+#include "core/model/names.h"
 
 static void omit(struct group *group, struct member *member, struct omission omission) {
     omission.file = memory_string(member->file);
@@ -51,19 +52,47 @@ static void make_job(struct group *group, const bool *chosen, const struct surve
     group_make_world(group, survey->job);
 }
 
-static uint64_t by_time(const void *item) {
-    const struct member *member = item;
-    return key_rising(member->started_ns ? member->started_ns : member->modified_ns);
+/* What puts the runs of one folder in order, the most trusted first. */
+enum order { BY_RECORDED_START, BY_NUMBERED_NAME, BY_MODIFICATION };
+
+static bool differ_only_in_numbers(const char *a, const char *b) {
+    struct buffer patterns[SIDES] = {{0}};
+    const bool alike = name_pattern(text_base_name(a), &patterns[0]) &&
+                       name_pattern(text_base_name(b), &patterns[1]) &&
+                       !strcmp(patterns[0].text, patterns[1].text);
+    free(patterns[0].text);
+    free(patterns[1].text);
+    return alike;
 }
 
-static uint64_t by_argument(const void *member) {
-    return ((const struct member *)member)->folder;
+static enum order order_of(const struct member *members, size_t count) {
+    bool have_starts = true, have_numbers = true;
+    for (size_t i = 0; i < count; i++) {
+        have_starts &= members[i].started_ns != 0;
+        have_numbers &= differ_only_in_numbers(members[0].file, members[i].file);
+    }
+    return have_starts || count == 1 ? BY_RECORDED_START : have_numbers ? BY_NUMBERED_NAME : BY_MODIFICATION;
 }
 
+static int compare_runs(const void *left, const void *right, void *context) {
+    const struct member *a = left, *b = right;
+    const enum order order = *(const enum order *)context;
+    const int by_time = order == BY_RECORDED_START ? ORDER(a->started_ns, b->started_ns)
+                        : order == BY_MODIFICATION ? ORDER(a->modified_ns, b->modified_ns)
+                                                   : 0;
+    return by_time ? by_time : strverscmp(a->file, b->file);
+}
+
+/* The members are in the order of the arguments, and each folder's are sorted among themselves. */
 static void make_series(struct group *group) {
     drop_repeats(group, false);
-    sort_by_key(group->members.items, group->members.count, sizeof(struct member), by_time);
-    sort_by_key(group->members.items, group->members.count, sizeof(struct member), by_argument);
+    struct member *members = group->members.items;
+    for (size_t from = 0, to = 0; from < group->members.count; from = to) {
+        while (to < group->members.count && members[to].folder == members[from].folder) to++;
+        const enum order order = order_of(members + from, to - from);
+        sort_with(members + from, to - from, sizeof *members, compare_runs, &order);
+        group->is_unordered |= order == BY_MODIFICATION;
+    }
 }
 
 /* Moves out the members and omissions of one argument. */
@@ -126,8 +155,9 @@ static bool keep_leads(struct group *all, const char *const *arguments, size_t c
         ok = folder.omissions.count || check_any(&folder, error);
         if (chosen) make_job(&folder, chosen, survey);
         for (size_t at = 0; at < folder.members.count; at++) {
-            if (chosen && &folder.members.items[at] != group_member_of(&folder, folder.world.lead)) continue;
-            ARRAY_PUSH(leads, folder.members.items[at]);
+            const bool leads_job =
+                !chosen || &folder.members.items[at] == group_member_of(&folder, folder.world.lead);
+            ARRAY_PUSH(*(leads_job ? &leads : &all->fellows), folder.members.items[at]);
             folder.members.items[at] = (struct member){0};
         }
         for (size_t at = 0; at < folder.omissions.count; at++)

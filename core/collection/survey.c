@@ -15,6 +15,7 @@ struct sighting {
     struct member member;
     char *error;     /* NULL if it was read */
     bool is_capture; /* though it may not fit the query */
+    bool is_foreign; /* sound, but of another kind */
 };
 
 struct round {
@@ -47,19 +48,23 @@ static void sight(void *context, size_t index, size_t worker) {
     struct sighting *sighting = &round->sightings[index];
     struct job job = {
         .threads = round->threads_each, .watch = worker ? watch_other : watch_first, .context = round};
-    struct error error = {""};
+    struct error error = {0};
     struct trace trace = {0};
     struct study study = {0};
     if (load_file(sighting->path, round->survey->raw_names, &trace, &job, &error)) {
         sighting->is_capture = true;
         study_init(&study, &trace, 1, &job, round->survey->keys);
-        if (study_apply(&study, round->survey->query, &error)) sighting->member = member_of(&study.runs[0]);
+        if (study_apply(&study, round->survey->query, &error)) {
+            sighting->member = member_of(&study.runs[0]);
+            sighting->member.budgets = budget_checks_of_run(&study.runs[0], round->survey->budgets);
+        }
     }
     /* The query's errors start with the file's name, and the reader's do not. */
     const size_t named = text_starts_with(error.text, sighting->path)
                              ? MIN(strlen(sighting->path) + strlen(": "), strlen(error.text))
                              : 0;
     if (!sighting->member.file) sighting->error = memory_string(error.text + named);
+    sighting->is_foreign = error.is_foreign;
     study_free(&study);
     trace_free(&trace);
     round->done++;
@@ -84,6 +89,11 @@ static uint64_t shape_of_name(const char *path) {
     return shape;
 }
 
+static uint64_t hash_of_ending(const char *path) {
+    const char *dot = strrchr(text_base_name(path), '.');
+    return dot ? hash_bytes(dot, strlen(dot)) : 0;
+}
+
 bool survey_run(const struct survey *survey, struct members *members, struct omissions *omissions) {
     const struct listed_file *files = survey->listing->files.items;
     const size_t count = survey->listing->files.count;
@@ -97,11 +107,13 @@ bool survey_run(const struct survey *survey, struct members *members, struct omi
         sightings[i].member.modified_ns = files[i].modified_ns;
         ARRAY_PUSH(*members, sightings[i].member);
         map_find_or_add(&shapes, shape_of_name(files[i].path), 0);
+        map_find_or_add(&shapes, hash_of_ending(files[i].path), 0);
     }
     for (size_t i = 0; i < count; i++) {
         if (sightings[i].error &&
             (!files[i].in_folder || sightings[i].is_capture || listing_name_promises(files[i].path) ||
-             map_find(&shapes, shape_of_name(files[i].path)) != NO_ID))
+             map_find(&shapes, shape_of_name(files[i].path)) != NO_ID ||
+             (!sightings[i].is_foreign && map_find(&shapes, hash_of_ending(files[i].path)) != NO_ID)))
             ARRAY_PUSH(*omissions, (struct omission){OMITTED_UNREADABLE, memory_string(files[i].path),
                                                      files[i].argument, sightings[i].error});
         else
@@ -146,9 +158,11 @@ void survey_share_marker(const struct survey *survey, struct members *members) {
         struct sighting *sighting = &sightings.items[at];
         if (members->items[i].file != sighting->path) continue;
         if (sighting->member.file) {
-            const struct ranks ranks = members->items[i].ranks;
-            members->items[i].ranks = sighting->member.ranks;
-            sighting->member.ranks = ranks;
+            const struct member old = members->items[i];
+            members->items[i] = sighting->member;
+            members->items[i].folder = old.folder;
+            members->items[i].modified_ns = old.modified_ns;
+            sighting->member = old;
         }
         member_free(&sighting->member);
         free(sighting->error);

@@ -10,6 +10,7 @@ struct survey {
     struct key_names keys;
     bool raw_names;
     struct job *job;
+    const struct zone_budgets *budgets;
 };
 
 /* Adds a member for each capture, in order, and an omission for each file that should be one and cannot be

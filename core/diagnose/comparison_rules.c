@@ -4,6 +4,7 @@
 #include "core/analysis/compare/compare.h"
 #include "core/base/text.h"
 #include "core/base/units.h"
+#include "core/diagnose/doubt_words.h"
 #include "core/diagnose/rules.h"
 #include "core/model/names.h"
 
@@ -133,4 +134,16 @@ void doubt_few_frames(const struct inquiry *inquiry) {
                          "There are few frames to judge by: %zu before, %zu after. Record at least %d."),
                 before, after, FEW_FRAMES),
             NULL);
+}
+
+/* The sentence or another notice tells of the other doubts. */
+void doubt_verdict(const struct inquiry *inquiry) {
+    const struct comparison *comparison = inquiry->comparison;
+    const struct doubt *doubt = &comparison->judgement.doubt;
+    if (comparison->verdict != VERDICT_NOT_COMPARABLE && doubt->kind > DOUBT_FLAWED &&
+        doubt->kind < DOUBT_FEW_STEPS)
+        inquiry_notice(inquiry,
+                       doubt_text(&comparison->runs[1], doubt, trace_on(inquiry, 0)->capture.file,
+                                  trace_on(inquiry, 1)->capture.file, comparison->threshold_percent),
+                       NULL);
 }

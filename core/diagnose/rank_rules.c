@@ -356,11 +356,30 @@ void find_lagging_rank(const struct inquiry *inquiry) {
                                              .rank = slowest->number});
 }
 
+void find_stopped_rank(const struct inquiry *inquiry) {
+    const struct world *world = inquiry->world;
+    size_t usual_steps = 0;
+    const struct peer *peer = world_find_stopped(world, &usual_steps);
+    if (!peer) return;
+    char *text = string_printf(
+        "Rank %s stops after %s, while others go on to %s: it died, or its recording ended early",
+        peer_name(world, peer).text,
+        units_counted(peer->rank->loop.stats.end, in_words(inquiry->run, "frame")).text,
+        units_count(usual_steps).text);
+    inquiry_report(inquiry, (struct finding){.weighing = AS_PROBLEM,
+                                             .link = {.kind = LINK_RANK,
+                                                      .id = (uint32_t)(peer - world->peers.items),
+                                                      .index = SIZE_MAX},
+                                             .text = text,
+                                             .has_rank = true,
+                                             .rank = peer->number});
+}
+
 void find_balanced_ranks(const struct inquiry *inquiry) {
     const struct world *world = inquiry->world;
     double waited_ns = 0;
     size_t count = 0;
-    if (world->balance != BALANCED) return;
+    if (world->balance != BALANCED || world_find_stopped(world, &(size_t){0})) return;
     for (size_t step = 0; step < world->step_count; step++) waited_ns += (double)world->lost_ns[step];
     for (size_t i = 0; i < world->peers.count; i++) count += !peer_at(world, i)->is_apart;
     waited_ns /= (double)world->step_count;

@@ -42,6 +42,8 @@ const struct rule RULES[] = {
     {"heaviest-zone", find_heaviest_zone, ABOUT_PROGRAM, TONE_PLAIN, NEVER, NULL},
     {"heaviest-function", find_heaviest_function, ABOUT_PROGRAM, TONE_PLAIN, NEVER, NULL},
 
+    {"rank-stopped", find_stopped_rank, ABOUT_RANKS, TONE_BAD, NEVER,
+     "Read that rank's output, and record the job again."},
     {"straggler", find_slow_ranks, ABOUT_RANKS, TONE_BAD, NEVER, NULL},
     {"slow-host", find_slow_host, ABOUT_RANKS, TONE_BAD, NEVER,
      "Check that host's clocks, cooling and other load, or run without it."},
@@ -107,6 +109,7 @@ const struct rule RULES[] = {
     {"phase-differs", doubt_phase, ABOUT_COMPARISON, TONE_WARNING, NEVER, NULL},
     {"few-frames", doubt_few_frames, ABOUT_COMPARISON, TONE_WARNING, NEVER,
      "Record more frames."},
+    {"partly-judged", doubt_verdict, ABOUT_COMPARISON, TONE_WARNING, NEVER, NULL},
 
     {"ranks-missing", notice_missing_ranks, ABOUT_JOB, TONE_WARNING, NEVER, NULL},
     {"ranks-doubled", notice_doubled_ranks, ABOUT_JOB, TONE_WARNING, NEVER, NULL},
@@ -120,6 +123,7 @@ const struct rule RULES[] = {
     {"unreadable-file", notice_unreadable_files, ABOUT_FILES, TONE_WARNING, NEVER, NULL},
     {"other-job", notice_other_jobs, ABOUT_FILES, TONE_WARNING, NEVER, NULL},
     {"repeated-file", notice_repeated_files, ABOUT_FILES, TONE_PLAIN, NEVER, NULL},
+    {"runs-unordered", notice_unordered_runs, ABOUT_FILES, TONE_WARNING, NEVER, NULL},
     {"runs-not-comparable", notice_odd_runs, ABOUT_FILES, TONE_WARNING, NEVER, NULL},
     {0},
 };

@@ -84,17 +84,17 @@ rule_check notice_leaf_only_samples, notice_other_programs;
 rule_check notice_traced_nvtx, notice_lost_hook, notice_flood;
 /* comparison_rules.c */
 rule_check doubt_same_file, doubt_ranks, doubt_gpu, doubt_cpu, doubt_command, doubt_process_count,
-    doubt_profiler, doubt_phase, doubt_few_frames;
+    doubt_profiler, doubt_phase, doubt_few_frames, doubt_verdict;
 
 /* rank_rules.c */
 rule_check find_slow_ranks, find_slow_host, find_moving_straggler, find_least_waiting_rank,
-    find_slow_communication, find_lagging_rank, find_balanced_ranks;
+    find_slow_communication, find_lagging_rank, find_stopped_rank, find_balanced_ranks;
 /* job_rules.c */
 rule_check notice_missing_ranks, notice_doubled_ranks, notice_counted_ranks, notice_ranks_apart,
     notice_unmatched_collectives, notice_no_collectives, notice_clock_skew, notice_unreadable_files,
     notice_other_jobs, notice_repeated_files;
 /* series_rules.c */
-rule_check find_slower_runs, find_faster_runs, find_steady_series, notice_odd_runs;
+rule_check find_slower_runs, find_faster_runs, find_steady_series, notice_odd_runs, notice_unordered_runs;
 
 /* Reports "3 rows FATE", unless there are none. */
 void inquiry_loss(const struct inquiry *inquiry, size_t count, const char *noun, const char *fate);

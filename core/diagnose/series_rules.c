@@ -2,6 +2,7 @@
 #include <math.h>
 
 #include "core/analysis/compare/trend.h"
+#include "core/diagnose/doubt_words.h"
 #include "core/diagnose/rules.h"
 
 /* A series that went up and down more often is told from its end. */
@@ -20,32 +21,32 @@ static void report_spell(const struct inquiry *inquiry, const struct trend_point
                          size_t to) {
     const struct trend *trend = inquiry->trend;
     const bool is_again = point != &trend->points.items[from];
-    const struct trend_point *baseline = &trend->points.items[point->baseline];
-    const bool is_slower = point->verdict == VERDICT_SLOWER, lasts = to == trend->points.count;
+    size_t next = to;
+    while (next < trend->points.count && trend_point_is_in_doubt(&trend->points.items[next])) next++;
+    const bool is_slower = point->verdict == VERDICT_SLOWER, lasts = next == trend->points.count;
     struct buffer text = {0};
     buffer_printf(&text, "%s is %s%s%s", name_of(trend, from).text,
                   from == trend->first_slower ? "the first run that is clearly " : "",
                   verdict_name(point->verdict), is_again ? " again" : "");
-    if (fabs(point->change_percent) > trend->threshold_percent)
+    if (fabs(point->change_percent) > trend->criteria.threshold_percent)
         buffer_printf(&text, ", by %.1f %% (%s to %s%s)", fabs(point->change_percent),
-                      units_time(llround(baseline->measured_ns)).text,
-                      units_time(llround(point->measured_ns)).text, each_frame(inquiry, point));
+                      units_time(llround(point->compared_ns[0])).text,
+                      units_time(llround(point->compared_ns[1])).text, each_frame(inquiry, point));
     if (point->cause) buffer_printf(&text, ": %s", point->cause);
     /* A further step may have been taken back while the first remains. */
-    if (is_slower && !lasts && !is_again)
-        buffer_printf(&text, "; it passed with %s", name_of(trend, to).text);
+    if (is_slower && !lasts && !is_again && trend->points.items[next].verdict != VERDICT_SLOWER)
+        buffer_printf(&text, "; it passed with %s", name_of(trend, next).text);
     else if (is_slower && lasts && to - from > 1)
         buffer_add(&text, "; it has stayed slower");
     inquiry_report(
         inquiry,
-        (struct finding){
-            .weighing = is_slower && lasts ? AS_PROBLEM : AS_NOTE,
-            .link = {.kind = LINK_RUN, .index = from, .id = is_again ? (uint32_t)from : 0},
-            .text = text.text,
-            .advice = point->doubt,
-            .saving_ns = is_slower && lasts ? llround(MAX(point->measured_ns - baseline->measured_ns, 0)) : 0,
-            .zone = point->zone,
-            .function = point->function});
+        (struct finding){.weighing = is_slower && lasts ? AS_PROBLEM : AS_NOTE,
+                         .link = {.kind = LINK_RUN, .index = from, .id = is_again ? (uint32_t)from : 0},
+                         .text = text.text,
+                         .advice = point->caveat,
+                         .saving_ns = is_slower && lasts ? llround(MAX(change_of(point->compared_ns), 0)) : 0,
+                         .zone = point->zone,
+                         .function = point->function});
 }
 
 /* The first run after `at` that is nearer to the one before that than to it; at most `to`. */
@@ -102,12 +103,16 @@ void notice_odd_runs(const struct inquiry *inquiry) {
     const struct trend *trend = inquiry->trend;
     for (size_t i = trend ? trend->points.count : 0, told = 0; i-- > 0 && told < MOST_SPELLS;) {
         const struct trend_point *point = &trend->points.items[i];
-        if (!point->refusal) continue;
-        inquiry_report(
-            inquiry,
-            (struct finding){.link = {.kind = LINK_RUN, .index = i},
-                             .text = string_printf("%s has no verdict against %s. %s", name_of(trend, i).text,
-                                                   name_of(trend, point->baseline).text, point->refusal)});
+        if (point->verdict != VERDICT_NOT_COMPARABLE &&
+            !(i + 1 == trend->points.count && trend_point_is_in_doubt(point)))
+            continue;
+        inquiry_report(inquiry, (struct finding){.link = {.kind = LINK_RUN, .index = i},
+                                                 .text = doubt_text_of_point(inquiry->run, trend, i)});
         told++;
     }
+}
+
+void notice_unordered_runs(const struct inquiry *inquiry) {
+    if (inquiry->trend && inquiry->trend->is_unordered)
+        inquiry_report(inquiry, (struct finding){.text = memory_string(UNORDERED_RUNS)});
 }

@@ -192,7 +192,7 @@ static bool build_lanes(struct unpacking *unpacking) {
         builder_note_track(&builder, key_of(id), INT64_MAX);
     builder_take(&builder, &unpacking->batch, 0);
     const bool built =
-        builder_finish(&builder, &unpacking->open->built, NULL, &(struct job){0}, &(struct error){""});
+        builder_finish(&builder, &unpacking->open->built, NULL, &(struct job){0}, &(struct error){0});
     if (built) builder_measure(&unpacking->open->built);
     builder_free(&builder);
     return built;

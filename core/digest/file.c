@@ -120,7 +120,7 @@ struct trace *digest_make_view(const struct trace *trace, const struct pool *cou
     view->host = memory_zeroed(1, sizeof *view->host);
 
     char *text = write_text(trace, trace->digest);
-    const bool is_read = read_text(text, strlen(text), counters, view, &(struct error){""});
+    const bool is_read = read_text(text, strlen(text), counters, view, &(struct error){0});
     free(text);
     view->capture.file = memory_string(trace->capture.file);
     view->capture.file_device = trace->capture.file_device;

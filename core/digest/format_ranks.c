@@ -46,10 +46,12 @@ static void code_claims(struct codec codec, uint32_t *claims) {
     static const char *const keys[RANK_EVIDENCE_COUNT] = {[RANK_RECORDED] = "recorded",
                                                           [RANK_COMMUNICATOR] = "communicator",
                                                           [RANK_VARIABLE] = "variable",
+                                                          [RANK_MPI_VARIABLE] = "mpi_variable",
+                                                          [RANK_SLURM_VARIABLE] = "slurm_variable",
                                                           [RANK_THREAD_NAME] = "thread_name"};
     for (enum rank_evidence evidence = 0; evidence < RANK_EVIDENCE_COUNT; evidence++) {
         if (!codec_writes(codec)) claims[evidence] = NO_ID;
-        if (!keys[evidence]) continue;
+        if (!keys[evidence] || (!codec_writes(codec) && !codec_has(codec, keys[evidence]))) continue;
         codec_number(codec, keys[evidence], &claims[evidence]);
         codec_check(codec, keys[evidence], claims[evidence] < HIGHEST_RANK || claims[evidence] == NO_ID);
     }
@@ -147,6 +149,41 @@ static void read_collectives(struct codec codec, struct rank *rank) {
     codec_check(codec, "collectives", !text.damaged && (rank->steps.count || !rank->collectives.count));
 }
 
+/* Release 1.1 did not store the work that the steps do not cover. The end of the ranges, and the GPU's busy
+ * time spread evenly over the steps, are the nearest that its files have. */
+static void estimate_overhang(struct codec codec, struct rank *rank) {
+    const struct gpu_summary *gpu = codec.coding->digest->results[ANALYSIS_GPU];
+    if (!rank->has_steps || coded_frames(codec)->processes.count) return;
+    const struct step last = ARRAY_LAST(rank->steps);
+    const int64_t launched_ns =
+                      gpu->devices.count ? gpu->devices.items[gpu->lead_device].work_ns[BUSY_COMPUTE] : 0,
+                  queued_ns = MAX(MIN(launched_ns,
+                                      codec.coding->trace->work_span.end_ns - rank->steps.items[0].start_ns) -
+                                      rank_total(rank).length_ns,
+                                  0);
+    for (size_t i = 0; i < rank->steps.count; i++)
+        rank->steps.items[i].queued_ns = queued_ns / (int64_t)rank->steps.count;
+    rank->after_loop_ns =
+        MAX(codec.coding->trace->ranges_span.end_ns - (last.start_ns + last.length_ns + queued_ns), 0);
+}
+
+static void code_overhang(struct codec codec, struct rank *rank) {
+    if (codec_has_read(codec) && !codec_has(codec, "after_loop_ns")) {
+        estimate_overhang(codec, rank);
+        return;
+    }
+    codec_length(codec, "after_loop_ns", &rank->after_loop_ns);
+    if (codec_writes(codec) ? !rank_total(rank).queued_ns : !codec_has(codec, "queued_ns")) return;
+    int64_t *written_ns = memory_alloc(rank->steps.count, sizeof *written_ns), *queued_ns = written_ns;
+    for (size_t i = 0; i < rank->steps.count; i++) written_ns[i] = rank->steps.items[i].queued_ns;
+    codec_column(codec, "queued_ns", &queued_ns, rank->steps.count, -LIMIT_TIME_NS, LIMIT_TIME_NS);
+    for (size_t i = 0; i < rank->steps.count && codec_has_read(codec); i++) {
+        rank->steps.items[i].queued_ns = queued_ns[i];
+        codec_add_length(codec, "queued_ns", llabs(queued_ns[i]));
+    }
+    free(written_ns);
+}
+
 static void code_rank(struct codec codec, void *item) {
     struct rank *rank = item;
     codec_number(codec, "pid", &rank->pid);
@@ -164,6 +201,7 @@ static void code_rank(struct codec codec, void *item) {
         read_steps(codec, rank);
         read_collectives(codec, rank);
     }
+    code_overhang(codec, rank);
     codec_flag(codec, "has_all_zones", &rank->has_all_zones);
     codec.context = rank;
     CODEC_LIST(codec, "costs", rank->costs, code_cost, 0);

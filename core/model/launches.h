@@ -1,4 +1,4 @@
-/* From GPU work to the call that launched it, and back. All are O(log n). */
+/* From GPU work to the call that launched it, and back, in O(log n). */
 #pragma once
 
 #include "core/model/trace.h"
@@ -9,3 +9,15 @@ uint32_t launch_call_of(const struct trace *trace, struct range_ref work);
 struct range_ref launch_first_work(const struct trace *trace, uint32_t call);
 /* The call itself, in its thread's lanes. */
 struct range_ref launch_range_of_call(const struct trace *trace, uint32_t call);
+
+/* Walks all the GPU work that has a launch, lane by lane, in O(1) each. Set `trace`. */
+struct launch_walk {
+    const struct trace *trace;
+    size_t next;
+    const struct lane *calls, *lane; /* of the call, and of the work */
+    size_t index;                    /* of the work in its lane */
+    struct span work;
+    int64_t call_ns;
+};
+
+bool launch_walk_next(struct launch_walk *walk);

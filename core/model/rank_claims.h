@@ -7,7 +7,9 @@
 enum rank_evidence {
     RANK_RECORDED,     /* by the profiler, from MPI or torch.distributed */
     RANK_COMMUNICATOR, /* in MPI's table of communicators */
-    RANK_VARIABLE,     /* in one of a few variables that launchers set */
+    RANK_VARIABLE,     /* torchrun's RANK */
+    RANK_MPI_VARIABLE, /* in one of the variables that MPI's launchers set */
+    RANK_SLURM_VARIABLE,
     RANK_THREAD_NAME,
     RANK_FILE_NAME,
     RANK_ORDER, /* nothing tells, so the ranks are counted off */

@@ -86,6 +86,7 @@ bool explain_foreign(const struct input *input, struct error *error) {
     if (strstr(text, "Time (%)") || strstr(text, "Time(%)") || strstr(text, "(ns)"))
         return error_set(error, "this is a table from nsys stats, which has totals but no ranges. Open the "
                                 ".sqlite that nsys stats left beside the report, or make one:" EXPORT_ADVICE);
+    error->is_foreign = true;
     return error_set(
         error,
         "this is neither an Nsight Systems export, a Chrome trace nor a Tracy CSV with its header line. Make "

@@ -29,6 +29,10 @@ struct zone_list report_zones(const struct run *run, const struct report_options
 static void write_sheet(FILE *out, const struct study *study, const struct report_options *options) {
     const enum grouping grouping = report_grouping(options);
     struct sheet sheet = {0};
+    if (options->unjudged && !options->verdict_is_withheld) {
+        sheet_heading(&sheet, "Not judged");
+        sheet_text(&sheet, TONE_WARNING, "%s", options->unjudged);
+    }
     if (grouping == GROUPING_JOB)
         sheet_add_job(&sheet, study->runs, options->collection->groups, options);
     else if (grouping == GROUPING_SERIES)
@@ -97,15 +101,16 @@ bool report_write(FILE *out, const struct study *study, const struct report_opti
     } else if (options->format != REPORT_CSV) {
         write_sheet(out, study, options);
     } else if (group && grouping == GROUPING_JOB) {
-        report_write_table_csv(out, peer_table(study->runs, &group->world), group->world.peers.count);
+        report_write_table_csv(out, peer_table(study->runs, &group->world), group->world.peers.count,
+                               options->unjudged);
     } else if (group && grouping == GROUPING_SERIES) {
-        report_write_table_csv(out, trend_table(&group->trend), group->trend.points.count);
+        report_write_table_csv(out, trend_table(&group->trend), group->trend.points.count, options->unjudged);
     } else if (study->run_count > 1) {
         report_write_comparison_csv(out, study_comparison(study), options);
     } else {
         size_t left_out = 0;
         struct zone_list zones = report_zones(&study->runs[0], options, &left_out);
-        report_write_zones_csv(out, &study->runs[0], &zones);
+        report_write_zones_csv(out, &study->runs[0], &zones, options->unjudged);
         free(zones.items);
     }
     return true;

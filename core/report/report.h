@@ -30,8 +30,10 @@ struct report_options {
     enum zone_column sort;
     size_t top; /* rows in each list; 0 for all */
     bool ascii;
-    struct collection *collection;   /* optional: that the study is the part in view of */
-    const struct options *given;     /* optional: the settings files and the budgets come from here */
+    const char *unjudged;          /* optional: why a gate could not judge, which every format tells first */
+    bool verdict_is_withheld;      /* the comparison tells that, in place of its verdict */
+    struct collection *collection; /* optional: that the study is the part in view of */
+    const struct options *given;   /* optional: the settings files and the budgets come from here */
     const struct reopener *reopener; /* optional */
 };
 
@@ -50,9 +52,11 @@ size_t report_rows(const struct report_options *options, size_t count, size_t us
 struct zone_list report_zones(const struct run *run, const struct report_options *options, size_t *left_out);
 
 void report_write_json(FILE *out, const struct study *study, const struct report_options *options);
-void report_write_zones_csv(FILE *out, const struct run *run, const struct zone_list *zones);
+/* `unjudged` is optional, as in the options. */
+void report_write_zones_csv(FILE *out, const struct run *run, const struct zone_list *zones,
+                            const char *unjudged);
 /* The rows from 0 to `count`. */
-void report_write_table_csv(FILE *out, struct table table, size_t count);
+void report_write_table_csv(FILE *out, struct table table, size_t count, const char *unjudged);
 void report_write_frames_csv(FILE *out, const struct run *run, const uint32_t *frames, size_t count);
 void report_write_comparison_csv(FILE *out, const struct comparison *comparison,
                                  const struct report_options *options);

@@ -4,7 +4,7 @@
 #pragma once
 
 #include "core/analysis/study.h"
-#include "core/report/tables/zones.h"
+#include "core/analysis/zones/zone_budgets.h"
 #include "core/settings/ini_file.h"
 #include "core/settings/team.h"
 
@@ -25,21 +25,12 @@ struct choice {
 
 NAMED_ARRAY(choices, struct choice);
 
-/* The most time that each zone of this name or glob may take. */
-struct zone_budget {
-    const char *zone;
-    enum zone_column measure;
-    int64_t most_ns;
-    const char *path;
-    size_t line;
-};
-
 /* A zeroed config has no files. It must not move once it is loaded. */
 struct config {
     struct pool paths;      /* of the files that were read, the weakest first */
     char *save_path;        /* where the viewer would save; NULL for nowhere */
     struct choices choices; /* of those files */
-    ARRAY(struct zone_budget) budgets;
+    struct zone_budgets budgets;
     struct team team;
     struct query of_flags; /* as it was before any file had a say */
     struct pool notices;

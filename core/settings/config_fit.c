@@ -49,7 +49,7 @@ static bool find_misfits(struct study *study, struct options *options, struct er
     for (const struct setting *setting = SETTINGS; setting->name; setting++) {
         for (size_t i = 0; i < choices->count && !study->job->cancelled; i++) {
             struct choice *choice = &choices->items[i];
-            struct error cause = {""};
+            struct error cause = {0};
             if (choice->setting != setting || !is_at_risk(choice)) continue;
             choice->misfit = false;
             if (try_without_misfits(study, options, &cause)) {

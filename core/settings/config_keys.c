@@ -71,7 +71,7 @@ static void tighten(char *value) {
 /* Every line is tried, so that a mistake shows even where a flag overrides it. */
 static bool check_value(const struct config_line *at, const struct choice *choice) {
     struct options trial = {0};
-    struct error cause = {""};
+    struct error cause = {0};
     const bool ok = setting_assign(choice->setting, &trial, choice->value, &cause);
     options_free(&trial);
     return ok || CONFIG_FAIL(at, "%s", cause.text + strspn(cause.text, "-"));

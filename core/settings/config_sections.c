@@ -108,17 +108,17 @@ static bool take_collective(const struct pair *pair) {
 static bool read_budget(const char *value, struct zone_budget *budget) {
     static const struct {
         const char *ending;
-        enum zone_column measure;
-    } measures[] = {{"-per-frame", ZONE_PER_FRAME},
-                    {"-per-step", ZONE_PER_FRAME},
-                    {"/frame", ZONE_PER_FRAME},
-                    {"/step", ZONE_PER_FRAME},
-                    {"-total", ZONE_TOTAL},
-                    {"-mean", ZONE_MEAN},
-                    {"-per-call", ZONE_MEAN},
-                    {"-median", ZONE_MEDIAN},
-                    {"-max", ZONE_MAX},
-                    {"", ZONE_PER_FRAME}};
+        enum budget_measure measure;
+    } measures[] = {{"-per-frame", BUDGET_PER_FRAME},
+                    {"-per-step", BUDGET_PER_FRAME},
+                    {"/frame", BUDGET_PER_FRAME},
+                    {"/step", BUDGET_PER_FRAME},
+                    {"-total", BUDGET_TOTAL},
+                    {"-mean", BUDGET_MEAN},
+                    {"-per-call", BUDGET_MEAN},
+                    {"-median", BUDGET_MEDIAN},
+                    {"-max", BUDGET_MAX},
+                    {"", BUDGET_PER_FRAME}};
     char *words = ini_word(value);
     size_t i = 0;
     while (!text_ends_with(words, measures[i].ending)) i++;

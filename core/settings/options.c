@@ -110,18 +110,16 @@ bool options_open(struct options *options, struct collection *collection, struct
                   struct shelf shelf, struct error *error) {
     shelf.raw_names = options->raw_names;
     shelf.threshold_percent = options->has_gate ? options->fail_above_percent : USUAL_THRESHOLD_PERCENT;
-    *collection = (struct collection){.study = study, .shelf = shelf, .grouping = options->grouping};
+    *collection = (struct collection){
+        .study = study, .shelf = shelf, .grouping = options->grouping, .budgets = &options->config.budgets};
     options->report.collection = collection;
     const struct opening opening = {options->files, options->file_count, &options->query,
                                     options->config.choices.count ? fit : NULL, options};
     if (!collection_open(collection, &opening, error)) return false;
-    if (!collection_has_verdict(collection) && config_choice_of(&options->config, "fail-above"))
+    if (!collection_has_verdict(collection) && !collection->groups[0].omissions.count &&
+        config_choice_of(&options->config, "fail-above"))
         options->has_gate = false;
-    if (collection->grouping != GROUPING_SERIES || !options->config.budgets.count) return true;
-    /* Budgets judge the study's last run. */
-    const size_t last = collection->groups[0].members.count - 1;
-    return collection_show_runs(
-        collection, MIN(collection->groups[0].trend.points.items[last].baseline, last), last, error);
+    return true;
 }
 
 void options_free(struct options *options) {

@@ -86,7 +86,13 @@ static struct program *one_frame_short(bool fires) {
     return start_changed(fires ? "DELETE FROM NVTX_EVENTS WHERE rowid = 1" : "");
 }
 
+static struct program *cut_short(bool fires) {
+    return start_changed(fires ? "DELETE FROM NVTX_EVENTS WHERE rowid > 14"
+                               : "DELETE FROM NVTX_EVENTS WHERE rowid > 15");
+}
+
 static const struct rule_case CASES[] = {
+    {"partly-judged", .start = cut_short},
     {"same-file", .start = one_file},
     {"same-file", .start = one_recording},
     {"ranks-of-one-job", .start = recorded_at_once},

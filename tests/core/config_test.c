@@ -13,7 +13,7 @@
 static char *read_as(const void *bytes, size_t length) {
     struct ini_file file;
     struct config config = {0};
-    struct error error = {""};
+    struct error error = {0};
     struct buffer said = {0};
     const bool ok = ini_file_parse(&file, "f", &(struct buffer){(char *)bytes, length, length}, &error) &&
                     config_add_file(&config, &file, &error);
@@ -23,7 +23,7 @@ static char *read_as(const void *bytes, size_t length) {
     for (size_t i = 0; ok && i < config.budgets.count; i++)
         buffer_printf(&said, "%s<%s %s|", config.budgets.items[i].zone,
                       units_time(config.budgets.items[i].most_ns).text,
-                      ZONE_COLUMNS[config.budgets.items[i].measure].key);
+                      budget_measure_name(config.budgets.items[i].measure));
     buffer_add(&said, error.text);
     config_free(&config);
     ini_file_free(&file);

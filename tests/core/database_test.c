@@ -110,7 +110,7 @@ TEST(an_empty_table_has_no_rows) {
                                     "CREATE VIEW endless AS WITH RECURSIVE r(n) AS (SELECT 1 UNION ALL "
                                     "SELECT n + 1 FROM r) SELECT n FROM r WHERE n < 0");
     struct job job = {0};
-    struct error error = {""};
+    struct error error = {0};
     struct database db;
     assert_true(database_open(&db, path, &job, &error));
     assert_true(database_has_rows(&db, "StringIds"));

@@ -1,5 +1,6 @@
 /* Every rule about ranks, series and files: a case where it fires, and a near miss. */
 #include "tests/support/check.h"
+#include "tests/support/gated_runs.h"
 #include "tests/support/planted_job.h"
 #include "tests/support/rule_cases.h"
 
@@ -116,7 +117,20 @@ static struct program *odd_run(bool fires) {
                  fires ? CAPTURE("no-nvtx") : CAPTURE("kit-v2"));
 }
 
+static struct program *stopping(bool fires) {
+    return START(gated_run_write(
+        &(struct gated_run){.steps = 40, .ranks = 3, .night = 1, .short_steps = fires ? 30 : 38}, "job"));
+}
+
+static struct program *unordered(bool fires) {
+    const char *folder = scratch_folder("nights");
+    gated_run_write(&(struct gated_run){.steps = 10}, "nights/a1.sqlite");
+    gated_run_write(&(struct gated_run){.steps = 10}, fires ? "nights/b1.sqlite" : "nights/a2.sqlite");
+    return START(folder);
+}
+
 static const struct rule_case ON_RANKS[] = {
+    {"rank-stopped", stopping, .severity = SEVERITY_PROBLEM},
     {"straggler", one_slow, SEVERITY_PROBLEM, 4, .zone = "compute", .thread = "main thread"},
     {"slow-host", slow_node, SEVERITY_PROBLEM, 4, .zone = "compute", .thread = "main thread"},
     {"moving-straggler", taking_turns, SEVERITY_PROBLEM, 2, .zone = "compute", .thread = "main thread"},
@@ -143,9 +157,8 @@ static const struct rule_case ON_JOBS[] = {
 };
 
 static const struct rule_case ON_FILES[] = {
-    {"unreadable-file", .start = unreadable},
-    {"other-job", .start = other_job},
-    {"repeated-file", .start = repeated},
+    {"unreadable-file", .start = unreadable},  {"other-job", .start = other_job},
+    {"repeated-file", .start = repeated},      {"runs-unordered", .start = unordered},
     {"runs-not-comparable", .start = odd_run},
 };
 

@@ -4,10 +4,10 @@
 #include "tests/support/planted_job.h"
 #include "tests/support/summaries.h"
 
-/* Ends the program. */
+/* Of the last run. Ends the program. */
 static enum verdict judge(struct program *program) {
-    enum verdict verdict = VERDICT_NOT_COMPARABLE;
-    assert_true(program->loaded && collection_judge(&program->collection, &verdict, &program->error));
+    assert_true(program->loaded);
+    const enum verdict verdict = ARRAY_LAST(program->collection.groups[0].trend.points).verdict;
     program_end(program);
     return verdict;
 }

@@ -15,7 +15,7 @@ struct loaded {
 };
 
 static void apply(struct study *study, const struct query *query) {
-    struct error error = {""};
+    struct error error = {0};
     if (!study_apply(study, query, &error)) fail_msg("%s", error.text);
 }
 
@@ -26,7 +26,7 @@ static void open_study(struct study *study, struct loaded *loaded, const struct 
 
 static struct loaded *load(const char *const *paths) {
     struct loaded *loaded = memory_zeroed(1, sizeof *loaded);
-    struct error error = {""};
+    struct error error = {0};
     loaded->job.threads = 2;
     for (; paths[loaded->count]; loaded->count++)
         if (!load_file(paths[loaded->count], false, &loaded->traces[loaded->count], &loaded->job, &error))

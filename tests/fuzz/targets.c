@@ -120,7 +120,7 @@ static void fuzz_options(const uint8_t *bytes, size_t length) {
     int argc = 1;
     while (rest && argc < 15) argv[argc++] = strsep(&rest, "\n");
     struct options options;
-    struct error error = {""};
+    struct error error = {0};
     if (options_parse(&options, argc, argv, &error)) {
         const struct limit last = query_limit(&options.query, 1), *limit = &last;
         REQUIRE(options.task != RUN_PROGRAM || options.file_count >= 1);
@@ -137,7 +137,7 @@ static void fuzz_options(const uint8_t *bytes, size_t length) {
 static void fuzz_settings(const uint8_t *bytes, size_t length) {
     const char *path = scratch_write("fuzz.ini", bytes, length);
     struct options options;
-    struct error error = {""};
+    struct error error = {0};
     REQUIRE(
         options_parse(&options, 4, (char *[]){"nvtop-report", "--config", (char *)path, "x", NULL}, &error));
     if (config_load_from(&options, (struct config_places){0}, &error))

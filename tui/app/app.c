@@ -126,7 +126,7 @@ void view_say(const struct view *view, const char *format, ...) {
 }
 
 bool app_apply(struct app *app, struct query query) {
-    struct error error = {""};
+    struct error error = {0};
     const bool frames_change = query_changes(app->study->query, &query) &
                                (QUERY_MARKER | QUERY_RULES | QUERY_PROCESS | QUERY_THREADS);
     const bool applied = study_apply(app->study, &query, &error);

@@ -35,7 +35,7 @@ bool app_show_rank(struct app *app, struct link *link) {
     const bool has_step = link->index < world->step_count && peer->rank->has_steps && !peer->is_apart;
     const struct link to_frame =
         has_step ? (struct link){.kind = LINK_FRAME, .index = peer_frame(world, peer, link->index)} : NO_LINK;
-    struct error error = {""};
+    struct error error = {0};
     struct buffer why = {0};
     if (has_step && peer_is_late(world, peer, link->index)) {
         const struct lag_place place = world_find_place(world, &(struct peer_step){link->id, link->index}, 1);
@@ -74,7 +74,7 @@ static void show_only_ranks(struct app *app, const uint32_t *pids, size_t count)
 }
 
 static bool show_ranks(struct app *app, const size_t *peers, size_t count) {
-    struct error error = {""};
+    struct error error = {0};
     app_forget_caches(app);
     if (!collection_show_ranks(app->options.collection, app->job_side, peers, count, &error)) {
         say_why_not(app, &error);
@@ -109,7 +109,7 @@ void view_follow_ranks(const struct view *view, const size_t *peers, size_t coun
 }
 
 static bool show_runs(struct app *app, size_t before, size_t after) {
-    struct error error = {""};
+    struct error error = {0};
     app_forget_caches(app);
     const bool ok = collection_show_runs(app->options.collection, before, after, &error);
     if (ok)
@@ -169,7 +169,7 @@ void app_list_shown(struct app *app, struct place_words *words) {
 
 void app_refresh_collection(struct app *app) {
     struct collection *collection = app->options.collection;
-    struct error error = {""};
+    struct error error = {0};
     if (!shows_all(app) || app->tried_generation == app->study->generation ||
         !collection_is_stale(collection))
         return;

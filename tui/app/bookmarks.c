@@ -4,7 +4,6 @@
 #include <string.h>
 
 #include "core/base/text.h"
-#include "core/report/zone_budgets.h"
 
 static void add_pane_name(struct buffer *out, enum pane_id id) {
     for (const char *at = app_pane(id)->name; *at; at++)
@@ -66,10 +65,10 @@ static void tell_of_leftovers(struct app *app, const struct place_words *words) 
 }
 
 static void tell_of_settings(struct app *app, const struct config *config) {
-    const struct budget_checks checks = budget_checks_make(app->study, config);
+    struct budget_checks checks = collection_check_budgets(app->options.collection);
     size_t over = 0;
-    for (size_t i = 0; i < checks.rows.count; i++) over += checks.rows.items[i].status == BUDGET_OVER;
-    free(checks.rows.items);
+    for (size_t i = 0; i < checks.count; i++) over += checks.items[i].status == BUDGET_OVER;
+    budget_checks_free(&checks);
     if (pool_count(&config->notices))
         app_say(app, "This capture does not fit all of the settings. Pane %d says why.", PANE_CAPTURE + 1);
     else if (over)

@@ -23,7 +23,7 @@ static void fill_question(struct sheet *sheet, const struct save_plan *plan) {
 void dialog_ask_to_save(struct app *app) {
     if (!app->options.given) return;
     struct dialog *dialog = &app->dialog;
-    struct error error = {""};
+    struct error error = {0};
     if (!save_plan_make(&dialog->plan, &app->options.given->config, app->study, app_run(app), &error)) {
         app_say(app, "Cannot save: %s.", error.text);
     } else if (!dialog->plan.changes.length) {
@@ -38,7 +38,7 @@ void dialog_ask_to_save(struct app *app) {
 }
 
 static void answer(struct app *app, bool agrees) {
-    struct error error = {""};
+    struct error error = {0};
     if (!agrees) {
         app_say(app, "Nothing was saved.");
     } else if (save_plan_carry_out(&app->dialog.plan, &error)) {

@@ -4,16 +4,13 @@
 #include <math.h>
 #include <string.h>
 
+#include "core/analysis/ranks/member.h"
 #include "core/base/text.h"
 #include "core/base/units.h"
 #include "core/digest/digest.h"
 
-const char *verdict_name(enum verdict verdict) {
-    static const char *const names[] = {"same", "slower", "faster", "not-comparable"};
-    return names[verdict];
-}
-
 static bool is_empty(const struct run *run) {
+    if (run_frames_in_scope(run)) return false;
     for (uint32_t zone = 0; zone < run_zone_count(run); zone++)
         if (run_zones(run)[zone].count) return false;
     return !run_gpu(run)->kernels.count && !run_gpu(run)->copies.count;
@@ -24,14 +21,13 @@ int64_t span_of_work_ns(const struct run *run) {
     struct span span = {INT64_MAX, INT64_MIN};
     for (size_t id = 0; id < run->trace->lanes.count; id++) {
         const struct lane *lane = &run->trace->lanes.items[id];
-        if (!run_tracks(run)[lane->track] ||
-            !(run->trace->range_count ? lane_is_measured(lane) : lane->kind == LANE_GPU))
-            continue;
+        if (!run_tracks(run)[lane->track] || !(lane_is_measured(lane) || lane->kind == LANE_GPU)) continue;
+        const bool can_begin = lane_is_measured(lane) || !run->trace->range_count;
         for (struct scope_walk walk = {.scope = run_scope(run),
                                       .times_ns = lane->start_ns,
                                       .end = lane->count};
              scope_walk_next(&walk);)
-            span = (struct span){MIN(span.start_ns, lane->start_ns[walk.from]),
+            span = (struct span){can_begin ? MIN(span.start_ns, lane->start_ns[walk.from]) : span.start_ns,
                                  MAX(span.end_ns, lane->end_ns[walk.to - 1])};
     }
     return span.start_ns < span.end_ns ? span_length(span) : 0;
@@ -52,34 +48,66 @@ static int64_t phase_length_ns(const struct run *run) {
     return scope_length_ns(run_scope(run), bounds);
 }
 
-static void choose_measure(struct comparison *comparison, const struct run runs[SIDES]) {
-    const struct frame_stats *a = run_frame_stats(&runs[0]), *b = run_frame_stats(&runs[1]);
-    const bool of_runtime = runs[0].phase == PHASE_ALL || runs[0].phase == PHASE_RUNTIME;
-    comparison->has_self = trace_has(runs[0].trace, HAS_EVENTS) && trace_has(runs[1].trace, HAS_EVENTS);
-    comparison->per_frame = of_runtime && a->runtime && b->runtime && run_frames_in_scope(&runs[0]) &&
-                            run_frames_in_scope(&runs[1]);
-    if (comparison->per_frame && comparison->has_self) comparison->statistic = runs[0].query->statistic;
-    const bool has_gaps = a->periods && b->periods && (frame_stats_has_gaps(a) || frame_stats_has_gaps(b));
-    const bool by_period = runs[1].rules == RULES_LOOP ? comparison->has_self
-                                                       : has_gaps && comparison->statistic == STATISTIC_MEAN;
-    if (comparison->per_frame)
-        comparison->measure = by_period ? MEASURE_PERIOD : MEASURE_FRAME;
-    else
-        comparison->measure = of_runtime ? MEASURE_SPAN : MEASURE_PHASE;
+static bool is_of_runtime(const struct run *run) {
+    return run->phase == PHASE_ALL || run->phase == PHASE_RUNTIME;
 }
 
-/* Sets the measure of both runs, and returns the standard error of their difference. */
-static double measure_runs(struct comparison *comparison, const struct run runs[SIDES]) {
-    const double error_ns = comparison->per_frame ? comparison_measure_frames(comparison) : 0;
-    for (size_t side = 0; !comparison->per_frame && side < SIDES; side++)
-        comparison->measured_ns[side] =
-            (double)(comparison->measure == MEASURE_PHASE ? phase_length_ns(&runs[side])
-                     : comparison->has_self               ? span_of_work_ns(&runs[side])
-                                                          : largest_total_ns(&runs[side]));
-    comparison->has_change = comparison->measured_ns[0] > 0;
-    if (comparison->has_change)
-        comparison->change_percent = 100 * change_of(comparison->measured_ns) / comparison->measured_ns[0];
-    return error_ns;
+int64_t run_work_ns(const struct run *run, bool by_events) {
+    return !is_of_runtime(run) ? phase_length_ns(run)
+           : by_events         ? span_of_work_ns(run)
+                               : largest_total_ns(run);
+}
+
+/* The processes that the user has not ruled out, led by the one in view. */
+static struct world line_up(const struct run *run, const struct member *member) {
+    const uint32_t track = run_lead_track(run),
+                   shown = track == NO_ID ? NO_ID : run->trace->tracks.items[track].process->pid;
+    struct world world = {0};
+    member_add_peers(member, 0, &world);
+    world_number(&world);
+    for (size_t i = 0; i < world.peers.count; i++)
+        if (world.peers.items[i].rank->pid == shown) world.lead = i;
+    if (run->chosen_pid == NO_ID) return world;
+    world.peers.items[0] = world.peers.items[world.lead];
+    world.peers.count = 1;
+    world.lead = 0;
+    return world;
+}
+
+static void judge_processes(struct comparison *comparison, const struct criteria *criteria) {
+    struct member members[SIDES] = {member_of(&comparison->runs[0]), member_of(&comparison->runs[1])};
+    struct world worlds[SIDES] = {line_up(&comparison->runs[0], &members[0]),
+                                  line_up(&comparison->runs[1], &members[1])};
+    comparison->judgement = judgement_make(&worlds[0], &worlds[1], criteria);
+    const size_t worst = comparison->judgement.peers[1];
+    comparison->other_pid =
+        worst == worlds[1].lead || !comparison->per_frame ? NO_ID : worlds[1].peers.items[worst].rank->pid;
+    for (size_t side = 0; side < SIDES; side++) {
+        world_free(&worlds[side]);
+        member_free(&members[side]);
+    }
+}
+
+static void measure_runs(struct comparison *comparison, const struct run runs[SIDES]) {
+    const struct criteria criteria = criteria_of(runs[0].query, comparison->threshold_percent);
+    struct pace_change *change = &comparison->judgement.change;
+    comparison->has_self = trace_has(runs[0].trace, HAS_EVENTS) && trace_has(runs[1].trace, HAS_EVENTS);
+    comparison->per_frame = is_of_runtime(&runs[0]) && run_frame_stats(&runs[0])->runtime &&
+                            run_frame_stats(&runs[1])->runtime && run_frames_in_scope(&runs[0]) &&
+                            run_frames_in_scope(&runs[1]);
+    if (comparison->per_frame && comparison->has_self) comparison->statistic = criteria.statistic;
+    judge_processes(comparison, &criteria);
+    if (!comparison->per_frame) {
+        *change = pace_compare_spans(run_work_ns(&runs[0], comparison->has_self),
+                                     run_work_ns(&runs[1], comparison->has_self), &criteria);
+        change->measure = is_of_runtime(&runs[0]) ? MEASURE_SPAN : MEASURE_PHASE;
+    }
+    comparison->verdict = change->verdict;
+    comparison->measure = change->measure;
+    comparison->by_loading = change->by != BY_MEASURE;
+    comparison->has_change = change->measured_ns[0] > 0;
+    comparison->change_percent = change->change_percent;
+    memcpy(comparison->measured_ns, change->measured_ns, sizeof change->measured_ns);
 }
 
 static double weigh_shared(const struct comparison *comparison, const struct change_row *row) {
@@ -149,8 +177,8 @@ static void describe_change(const struct comparison *comparison, const struct ru
                           : comparison->has_self                  ? "the span of the work"
                                                                   : "the largest zone";
     if (comparison->by_loading) {
-        buffer_printf(text, "Runtime frames went from %s to %s, but the run is slower", before.text,
-                      after.text);
+        buffer_printf(text, in_words(run, "Runtime frames went from %s to %s, but the run is slower"),
+                      before.text, after.text);
     } else if (comparison->verdict == VERDICT_SAME) {
         if (fabs(comparison->change_percent) > comparison->threshold_percent)
             buffer_add(text, in_words(run, "No clear change, given how much frames vary"));
@@ -188,6 +216,11 @@ static char *sentence_of(const struct comparison *comparison, const struct run r
                       : comparison->cause_is_minor ? ", in small part"
                                                    : "",
                       comparison->cause_text);
+    if (!refusal && comparison->other_pid != NO_ID) {
+        buffer_printf(&text, " in process %u; the figures below are another's, and --pid %u gives its own.",
+                      comparison->other_pid, comparison->other_pid);
+        return text.text;
+    }
     const bool hides = run_hidden_in_scope(&runs[0]) || run_hidden_in_scope(&runs[1]);
     if (comparison->cause_is_minor)
         buffer_printf(&text, "; the rest is spread over other zones%s",
@@ -207,6 +240,12 @@ static char *sentence_of(const struct comparison *comparison, const struct run r
         buffer_printf(&text, "; mid-run loading frames take %s, up from %s",
                       units_time(b->mid_run_loading_ns).text,
                       a->mid_run_loading ? units_time(a->mid_run_loading_ns).text : "none");
+    if (!refusal && comparison->judgement.change.by == BY_LONG_START)
+        buffer_printf(&text, "; its first %s are slow and take %s, up from %s",
+                      units_counted(b->loading - b->mid_run_loading, in_words(&runs[1], "frame")).text,
+                      units_time(b->loading_ns - b->mid_run_loading_ns).text,
+                      a->loading > a->mid_run_loading ? units_time(a->loading_ns - a->mid_run_loading_ns).text
+                                                      : "none");
     if (!refusal && comparison->renamed.count && brevity < WITHOUT_RENAME) {
         const struct change_row *row = &comparison->zones.items[comparison->renamed.items[0]];
         buffer_printf(&text, "; %s was only renamed %s", short_name(row->other_name).text,
@@ -230,44 +269,33 @@ void comparison_write_sentence(struct comparison *comparison, const char *refusa
     comparison->sentence = statement_of(text);
 }
 
-/* Kit's rules leave loading out of the mean, so a run that stops to load more often needs a test of its own.
- */
-static bool loading_grew(const struct comparison *comparison) {
-    const struct frame_stats *a = run_frame_stats(&comparison->runs[0]),
-                             *b = run_frame_stats(&comparison->runs[1]);
-    if (!comparison->per_frame || comparison->statistic != STATISTIC_MEAN) return false;
-    const double bar_ns = comparison->threshold_percent / 100 * comparison->measured_ns[0];
-    return ratio(b->mid_run_loading_ns - a->mid_run_loading_ns, (int64_t)b->runtime) > bar_ns &&
-           ratio(b->mid_run_loading_ns, (int64_t)b->runtime) -
-                   ratio(a->mid_run_loading_ns, (int64_t)a->runtime) >
-               bar_ns;
-}
-
 void comparison_build(struct comparison *comparison, const struct run runs[SIDES], double threshold_percent) {
     *comparison = (struct comparison){.runs = {runs[0], runs[1]}, .threshold_percent = threshold_percent};
-    choose_measure(comparison, runs);
-    const double error_ns = measure_runs(comparison, runs);
+    measure_runs(comparison, runs);
     comparison_list_changes(comparison, runs);
     comparison_find_renames(comparison);
     char *refusal = why_not_comparable(comparison, runs);
-    if (refusal)
-        comparison->verdict = VERDICT_NOT_COMPARABLE;
-    else if (fabs(comparison->change_percent) > threshold_percent &&
-             fabs(change_of(comparison->measured_ns)) > 2 * error_ns)
-        comparison->verdict = comparison->change_percent > 0 ? VERDICT_SLOWER : VERDICT_FASTER;
-    comparison_find_cause(comparison, runs);
-    if (!refusal) comparison_find_tail(comparison);
-    comparison->by_loading = !refusal && comparison->verdict != VERDICT_SLOWER && loading_grew(comparison);
-    if (comparison->by_loading) {
-        comparison->verdict = VERDICT_SLOWER;
-        free(comparison->cause_text);
-        comparison->cause_text = NULL;
-        comparison->cause_function = NULL;
-        comparison->cause_is_minor = false;
+    if (refusal) comparison->verdict = VERDICT_NOT_COMPARABLE;
+    if (!refusal && comparison->other_pid == NO_ID) {
+        if (!comparison->by_loading) comparison_find_cause(comparison, runs);
+        comparison_find_tail(comparison);
     }
     findings_doubt_comparison(&comparison->notices, comparison);
     comparison_write_sentence(comparison, refusal);
     free(refusal);
+}
+
+void comparison_withhold(struct comparison *comparison, const char *reason) {
+    if (comparison->verdict == VERDICT_NOT_COMPARABLE && strstr(reason, comparison->sentence)) return;
+    comparison->verdict = VERDICT_NOT_COMPARABLE;
+    comparison->causes.count = comparison->offsets.count = 0;
+    free(comparison->cause_text);
+    comparison->cause_text = NULL;
+    free(comparison->sentence);
+    comparison->sentence = memory_string(reason);
+    /* The notice of a doubt comes last, and would only repeat the reason. */
+    if (comparison->notices.count && strstr(reason, ARRAY_LAST(comparison->notices).text))
+        free(comparison->notices.items[--comparison->notices.count].text);
 }
 
 void comparison_free(struct comparison *comparison) {

@@ -1,18 +1,12 @@
 /* Two runs side by side: the verdict, what changed, and which change explains it. Index 0 is before. */
 #pragma once
 
+#include "core/analysis/compare/judgement.h"
 #include "core/analysis/run.h"
 #include "core/diagnose/findings.h"
 
-enum { SIDES = 2 };
-
 /* Rows in each list of changes, without --top. */
 enum { USUAL_CHANGES = 15 };
-
-enum verdict { VERDICT_SAME, VERDICT_SLOWER, VERDICT_FASTER, VERDICT_NOT_COMPARABLE };
-
-/* What the verdict is about. */
-enum measure { MEASURE_FRAME, MEASURE_PERIOD, MEASURE_SPAN, MEASURE_PHASE };
 
 /* A zone, kernel or function in both runs. Names are borrowed from the traces. */
 struct change_row {
@@ -39,10 +33,13 @@ struct comparison {
     bool per_frame; /* the basis; else totals */
     bool has_self;  /* false with a summary, whose cause is only likely */
     bool has_change;
-    enum statistic statistic; /* of the frames; the mean wherever there are no single frames */
-    bool by_loading;          /* slower only because mid-run loading grew */
-    char *tail_text;          /* NULL unless the slowest frames got worse */
-    size_t tail_bytes;        /* of that text, without its cause */
+    enum statistic statistic;   /* of the frames; the mean wherever there are no single frames */
+    bool by_loading;            /* slower only by the steps that the measure leaves out */
+    struct judgement judgement; /* of all the processes */
+    uint32_t
+        other_pid; /* the process that the verdict is about, where that is not the one in view; else NO_ID */
+    char *tail_text;   /* NULL unless the slowest frames got worse */
+    size_t tail_bytes; /* of that text, without its cause */
     double measured_ns[SIDES], change_percent, threshold_percent;
     char *sentence;
 
@@ -67,18 +64,17 @@ void comparison_build(struct comparison *comparison, const struct run runs[SIDES
 void comparison_blame_ranks(struct comparison *comparison, const struct findings *const job_findings[SIDES]);
 void comparison_free(struct comparison *comparison);
 
-const char *verdict_name(enum verdict verdict);
+/* Puts the reason why a gate has no verdict in the verdict's place. */
+void comparison_withhold(struct comparison *comparison, const char *reason);
+/* What a verdict judges of a run without steps. Not `by_events`, it is the largest zone's total. */
+int64_t run_work_ns(const struct run *run, bool by_events);
 
-/* From the first start to the last end of the ranges in scope; of the GPU's work if there are no ranges. */
+/* From the first range in scope, or without ranges the first GPU work, to the last end of either. */
 int64_t span_of_work_ns(const struct run *run);
 
 /* What a run's totals are divided by on the comparison's basis. */
 static inline double comparison_units(const struct comparison *comparison, const struct run *run) {
     return comparison->per_frame ? (double)run_frames_in_scope(run) : 1;
-}
-
-static inline double change_of(const double values[SIDES]) {
-    return values[1] - values[0];
 }
 
 /* The change that the zones share out among them: the verdict's or, as they are means, the mean frame's. */
@@ -97,9 +93,7 @@ void comparison_list_children(const struct comparison *comparison, const struct 
 
 /* The steps of comparison_build(), each in a file of its own. */
 void comparison_list_changes(struct comparison *comparison, const struct run runs[SIDES]);
-/* Sets the measure of both runs to a statistic of their frames, and returns the standard error of the
- * difference. */
-double comparison_measure_frames(struct comparison *comparison);
+
 void comparison_find_renames(struct comparison *comparison);
 /* Whether the median frame moved far less than the verdict's measure. */
 bool comparison_is_of_tail(const struct comparison *comparison);

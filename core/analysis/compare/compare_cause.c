@@ -97,6 +97,7 @@ static const struct change_row *cause_among_kernels(const struct comparison *com
         if (direction(comparison) * change_of(row->time_ns) >= TELLING_SHARE * change_ns) best = row;
     }
     if (!best || !run_gpu(&runs[0])->devices.count || !run_gpu(&runs[1])->devices.count) return NULL;
+    if (comparison->judgement.change.is_gpu_paced) return best;
     double busy_ns[SIDES], in_calls_ns[SIDES] = {0, 0};
     for (size_t side = 0; side < SIDES; side++) {
         const struct gpu_summary *gpu = run_gpu(&runs[side]);
@@ -179,7 +180,7 @@ void comparison_find_cause(struct comparison *comparison, const struct run runs[
     if (comparison->cause_kernel) {
         comparison->cause_text = describe(comparison, comparison->cause_kernel, true);
     } else if (comparison->measure == MEASURE_PERIOD && comparison->statistic == STATISTIC_MEAN &&
-               explained_ns < TELLING_SHARE * change_ns &&
+               !comparison->judgement.change.is_gpu_paced && explained_ns < TELLING_SHARE * change_ns &&
                direction(comparison) * gap_change_ns >= change_ns / 2) {
         comparison->cause_zone = NULL;
         comparison->cause_text = string_printf(

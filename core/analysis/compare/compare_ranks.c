@@ -15,7 +15,7 @@ static const struct findings *findings_on(const struct run *run, const struct fi
 
 void comparison_blame_ranks(struct comparison *comparison, const struct findings *const job_findings[SIDES]) {
     if ((comparison->verdict != VERDICT_SLOWER && comparison->verdict != VERDICT_FASTER) ||
-        comparison->by_loading)
+        comparison->by_loading || comparison->other_pid != NO_ID)
         return;
     const size_t slower = comparison->verdict == VERDICT_SLOWER;
     const struct findings *found = findings_on(&comparison->runs[slower], job_findings[slower]),

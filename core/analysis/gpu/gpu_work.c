@@ -1,13 +1,7 @@
 /* Which GPU work is in scope: under Kit's rules what ran in it, and under the loop's what was launched in it.
  */
 #include "core/analysis/run.h"
-
-/* The lane that holds an event, which is mostly the one that held the last (or NULL). */
-static const struct lane *lane_of(const struct trace *trace, const struct lane *last, uint32_t event) {
-    return last && event >= last->first_event && event - last->first_event < last->count
-               ? last
-               : trace_lane(trace, trace_range_of(trace, event).lane);
-}
+#include "core/model/launches.h"
 
 struct choosing {
     const struct trace *trace;
@@ -18,24 +12,17 @@ struct choosing {
 /* No two edges lead to the same work. */
 static void choose_by_launch(void *context, size_t from, size_t to) {
     const struct choosing *choosing = context;
-    const struct trace *trace = choosing->trace;
     const struct scope *scope = choosing->scope;
-    bool *chosen = choosing->chosen;
-    const struct edges *edges = &trace->edges[EDGE_LAUNCH];
     size_t stretch = 0;
     int64_t last_ns = 0;
-    const struct lane *calls = NULL, *lane = NULL;
-    for (size_t i = from; i < to; i++) {
-        const struct edge edge = edges->by_from[i];
-        calls = lane_of(trace, calls, edge.from);
-        lane = lane_of(trace, lane, edge.to);
-        const int64_t time_ns = calls->start_ns[edge.from - calls->first_event];
-        stretch = search_ahead(scope->end_ns.items, time_ns < last_ns ? 0 : stretch, scope_count(scope),
-                               time_ns + 1);
-        last_ns = time_ns;
-        chosen[lane->row[edge.to - lane->first_event]] = scope->tracks[lane->track] &&
-                                                         stretch < scope_count(scope) &&
-                                                         scope->start_ns.items[stretch] <= time_ns;
+    for (struct launch_walk walk = {.trace = choosing->trace, .next = from};
+         walk.next < to && launch_walk_next(&walk);) {
+        stretch = search_ahead(scope->end_ns.items, walk.call_ns < last_ns ? 0 : stretch, scope_count(scope),
+                               walk.call_ns + 1);
+        last_ns = walk.call_ns;
+        choosing->chosen[walk.lane->row[walk.index]] = scope->tracks[walk.lane->track] &&
+                                                       stretch < scope_count(scope) &&
+                                                       scope->start_ns.items[stretch] <= walk.call_ns;
     }
 }
 

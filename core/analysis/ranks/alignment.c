@@ -104,7 +104,11 @@ static size_t nearest(const struct kind_list *list, size_t from, int64_t time_ns
  * when the recordings began at different steps. */
 static struct fit best_fit(const struct kind_list *own, const struct kind_list *other, int64_t clock_ahead_ns,
                            int64_t slack_ns) {
-    const size_t count = own->end_ns.count, middle = count / 2;
+    const size_t count = own->end_ns.count;
+    /* The shorter recording may not reach the middle of the longer. */
+    const size_t middle = other->end_ns.count < count
+                              ? nearest(own, 0, other->end_ns.items[other->end_ns.count / 2] - clock_ahead_ns)
+                              : count / 2;
     const int64_t surplus = (int64_t)other->end_ns.count - (int64_t)count,
                   by_clock = (int64_t)nearest(other, 0, own->end_ns.items[middle] + clock_ahead_ns) -
                              (int64_t)middle;

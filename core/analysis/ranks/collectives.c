@@ -81,9 +81,10 @@ static struct coverage cover(struct exchanges *exchanges) {
     return coverage;
 }
 
-static bool is_meeting(const char *name, bool on_gpu) {
-    return on_gpu || (text_starts_with(name, "MPI_") ? known_name_find(MEETING_CALLS, name) != NULL
-                                                     : !known_name_find(NEVER_MEETINGS, name));
+/* A message joins only two ranks, as the stages of a pipeline are joined. */
+static bool is_meeting(const char *name) {
+    return text_starts_with(name, "MPI_") ? known_name_find(MEETING_CALLS, name) != NULL
+                                          : !known_name_find(NEVER_MEETINGS, name);
 }
 
 static uint64_t by_end(const void *collective) {
@@ -102,7 +103,7 @@ static void thin_out(struct rank *rank) {
 }
 
 static void take_exchanges(struct rank *rank, const struct exchanges *exchanges,
-                           const struct coverage *coverage, bool on_gpu) {
+                           const struct coverage *coverage) {
     struct map kinds = {0};
     bool meets[MOST_KINDS] = {0};
     size_t cursor = 0;
@@ -119,7 +120,7 @@ static void take_exchanges(struct rank *rank, const struct exchanges *exchanges,
         if (kind >= MOST_KINDS) continue;
         if (kind == rank->kinds.count) {
             ARRAY_PUSH(rank->kinds, (struct collective_kind){.name = memory_string(one->name)});
-            meets[kind] = is_meeting(one->name, on_gpu);
+            meets[kind] = is_meeting(one->name);
         }
         struct collective_kind *total = &rank->kinds.items[kind];
         if (step != NO_ID)
@@ -145,8 +146,7 @@ void reduction_add_communication(struct reduction *reduction) {
     struct coverage kernels = cover(&on_gpu);
     reduction->on_cpu = cover(&on_cpu);
     if (rank->steps.count)
-        take_exchanges(rank, on_gpu.count ? &on_gpu : &on_cpu, on_gpu.count ? &kernels : &reduction->on_cpu,
-                       on_gpu.count > 0);
+        take_exchanges(rank, on_gpu.count ? &on_gpu : &on_cpu, on_gpu.count ? &kernels : &reduction->on_cpu);
     /* A library's own thread may communicate while the loop's computes, and only the loop's waiting is
      * certain. */
     rank->exposed_ns = MAX(rank->budget.ns[PART_COMMUNICATION], 0);

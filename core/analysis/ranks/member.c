@@ -2,35 +2,74 @@
 
 #include <string.h>
 
+#include "core/analysis/compare/compare.h"
 #include "core/base/hash.h"
 
 /* No host's clock is off by more, where a job can run at all. */
 static const int64_t WORST_SKEW_NS = 600 * NS_PER_S;
 
+/* By the notices, which a summary has too. */
+unsigned run_flaws(const struct run *run) {
+    static const struct {
+        const char *code;
+        enum flaw flaw;
+    } flaws[] = {{"stale-export", FLAW_STALE},
+                 {"trace-left-open", FLAW_LEFT_OPEN},
+                 {"damaged-rows", FLAW_DAMAGED},
+                 {"damaged-events", FLAW_DAMAGED},
+                 {"lost-kernels", FLAW_LOST_KERNELS}};
+    unsigned found = 0;
+    for (size_t at = 0; at < run_notices(run)->count; at++)
+        for (size_t i = 0; i < COUNT_OF(flaws); i++)
+            if (!strcmp(run_notices(run)->items[at].code, flaws[i].code)) found |= 1U << flaws[i].flaw;
+    return found;
+}
+
 struct member member_of(const struct run *run) {
     const struct trace *trace = run->trace;
-    return (struct member){.file = memory_string(trace->capture.file),
-                           .host = trace->host->name ? memory_string(trace->host->name) : NULL,
-                           .started_ns = MIN(trace->capture.started_ns, INT64_MAX / 2),
-                           .duration_ns = run_duration_ns(run),
-                           .world_size = trace->capture.world_size,
-                           .has_events = trace_has(trace, HAS_EVENTS) && !trace->digest,
-                           .ranks = ranks_copy(run_ranks(run))};
+    return (struct member){
+        .file = memory_string(trace->capture.file),
+        .host = trace->host->name ? memory_string(trace->host->name) : NULL,
+        .started_ns = MIN(trace->capture.started_ns, INT64_MAX / 2),
+        .duration_ns = run_duration_ns(run),
+        .work_ns = pace_is_known(run_ranks(run)->items) ? 0 : run_work_ns(run, trace_has(trace, HAS_EVENTS)),
+        .flaws = run_flaws(run),
+        .world_size = trace->capture.world_size,
+        .has_events = trace_has(trace, HAS_EVENTS) && !trace->digest,
+        .ranks = ranks_copy(run_ranks(run))};
 }
 
 void member_free(struct member *member) {
     free(member->file);
     free(member->host);
     ranks_free(&member->ranks);
+    budget_checks_free(&member->budgets);
     *member = (struct member){0};
 }
 
-/* What it says of itself; its file's name only if nothing else does. NO_ID if nothing tells. */
+void member_add_peers(const struct member *member, size_t source, struct world *world) {
+    for (size_t i = 0; i < member->ranks.count; i++)
+        ARRAY_PUSH(world->peers, (struct peer){.rank = &member->ranks.items[i],
+                                               .file = member->file,
+                                               .host = member->host,
+                                               .source = source,
+                                               .started_ns = member->started_ns,
+                                               .world_size = member->world_size,
+                                               .flaws = member->flaws,
+                                               .work_ns = member->work_ns});
+}
+
+/* What it says of itself; else its file's name; else the highest of its launchers' variables, since one that
+ * is the same in every rank is 0. NO_ID if nothing tells. */
 static uint32_t number_of(const struct member *member) {
+    const uint32_t *claims = member->ranks.items[0].claims;
     for (enum rank_evidence evidence = 0; evidence <= RANK_COMMUNICATOR; evidence++)
-        if (member->ranks.items[0].claims[evidence] != NO_ID) return member->ranks.items[0].claims[evidence];
-    return rank_in_name(member->file) != NO_ID ? rank_in_name(member->file)
-                                               : member->ranks.items[0].claims[RANK_VARIABLE];
+        if (claims[evidence] != NO_ID) return claims[evidence];
+    uint32_t number = NO_ID;
+    for (enum rank_evidence evidence = RANK_VARIABLE; evidence <= RANK_SLURM_VARIABLE; evidence++)
+        if (claims[evidence] != NO_ID && (number == NO_ID || claims[evidence] > number))
+            number = claims[evidence];
+    return rank_in_name(member->file) != NO_ID ? rank_in_name(member->file) : number;
 }
 
 uint64_t member_recording(const struct member *member) {

@@ -60,6 +60,7 @@ struct step rank_total(const struct rank *rank) {
     for (size_t i = 0; i < rank->steps.count; i++) {
         total.length_ns += rank->steps.items[i].length_ns;
         total.waited_ns += rank->steps.items[i].waited_ns;
+        total.queued_ns += rank->steps.items[i].queued_ns;
     }
     return total;
 }

@@ -43,6 +43,9 @@ struct step_cost {
 struct step {
     int64_t start_ns, length_ns;
     int64_t waited_ns; /* in communication */
+    /* By how much the GPU fell further behind the host in it. 0 in every step of a loop that the GPU keeps up
+     * with. */
+    int64_t queued_ns;
 };
 
 struct rank {
@@ -56,6 +59,9 @@ struct rank {
     ARRAY(struct step) steps;
     bool has_steps;
     size_t first_frame;
+    /* How long ranges and GPU work go on after the last step; without steps, how long unfinished ranges do
+     * after all else. */
+    int64_t after_loop_ns;
     int64_t exposed_ns; /* the part of their communication that no work of its own ran beside */
     ARRAY(struct collective) collectives; /* by end; of very many, the last of each step */
     ARRAY(struct collective_kind) kinds;
@@ -75,7 +81,7 @@ void rank_average_costs(struct rank *rank);
 /* The step in which a time lies, or NO_ID. `*cursor` starts at 0, and is left at the nearest step; times that
  * rise then cost O(1) each. */
 uint32_t rank_step_at(const struct rank *rank, size_t *cursor, int64_t time_ns);
-/* The time in communication in all its steps, and their length. */
+/* The sums over all its steps. */
 struct step rank_total(const struct rank *rank);
 
 static inline int64_t step_own_ns(struct step step) {

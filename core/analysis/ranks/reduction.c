@@ -15,13 +15,14 @@ static void add_steps(struct rank *rank, const struct run *run, const struct fra
         const struct span span = scope_hull(run_scope(run), run->trace->events_span);
 
         if (span_length(span) > 0)
-            ARRAY_PUSH(rank->steps, (struct step){span.start_ns, span_length(span), 0});
+            ARRAY_PUSH(rank->steps, (struct step){.start_ns = span.start_ns, .length_ns = span_length(span)});
         return;
     }
     for (rank->first_frame = stats->first; frames_is_loading(frames, rank->first_frame);) rank->first_frame++;
     for (size_t i = rank->first_frame; i < stats->end; i++) {
         const int64_t end_ns = i + 1 < frames->count ? frames->start_ns[i + 1] : frames->end_ns[i];
-        ARRAY_PUSH(rank->steps, (struct step){frames->start_ns[i], end_ns - frames->start_ns[i], 0});
+        ARRAY_PUSH(rank->steps,
+                   (struct step){.start_ns = frames->start_ns[i], .length_ns = end_ns - frames->start_ns[i]});
     }
 }
 
@@ -76,6 +77,7 @@ static struct rank reduce(const struct run *run, const struct process *process, 
     struct reduction reduction = {.run = run, .process = process, .track = track, .rank = &rank};
     add_claims(&reduction);
     add_steps(&rank, run, frames);
+    reduction_add_overhang(&reduction);
     add_budget(&reduction, frames);
     reduction_add_communication(&reduction);
     reduction_add_costs(&reduction);

@@ -26,5 +26,8 @@ void reduction_add_communication(struct reduction *reduction);
 /* Whether any thread of the process communicates. */
 bool process_communicates(const struct run *run, const struct process *process);
 
+/* overhang.c. Fills the steps' queued time, and the time after the loop. */
+void reduction_add_overhang(const struct reduction *reduction);
+
 /* step_costs.c. After that. */
 void reduction_add_costs(const struct reduction *reduction);

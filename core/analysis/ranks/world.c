@@ -81,6 +81,29 @@ bool world_find_laggard(const struct world *world, const struct peer **slowest, 
     return most_ns - least_ns > least_ns / LAG_ONE_IN;
 }
 
+static int64_t last_moment_ns(const struct peer *peer) {
+    return peer->offset_ns + ARRAY_LAST(peer->rank->steps).start_ns + ARRAY_LAST(peer->rank->steps).length_ns;
+}
+
+/* A slow rank has fewer steps in the same time, and a quick one ends sooner. One that stopped does both. */
+const struct peer *world_find_stopped(const struct world *world, size_t *usual_steps) {
+    ARRAY(struct keyed) ends = {0};
+    for (size_t i = 0; i < world->peers.count; i++)
+        if (world->peers.items[i].rank->has_steps && !world->peers.items[i].is_apart)
+            ARRAY_PUSH(ends, (struct keyed){key_rising(last_moment_ns(&world->peers.items[i])), i});
+    if (!ends.count) return NULL;
+    sort_keyed(ends.items, ends.count);
+    const struct peer *first = &world->peers.items[ends.items[0].value],
+                      *usual = &world->peers.items[ends.items[ends.count / 2].value];
+    free(ends.items);
+    *usual_steps = usual->rank->loop.stats.end;
+    return (double)(first->rank->loop.stats.end + 1) < SHORTEST_RANK * (double)*usual_steps &&
+                   (double)(last_moment_ns(usual) - last_moment_ns(first)) >
+                       (1 - SHORTEST_RANK) * (double)usual->total.length_ns
+               ? first
+               : NULL;
+}
+
 void world_free(struct world *world) {
     for (size_t i = 0; i < world->peers.count; i++) free(world->peers.items[i].late_ns);
     free(world->peers.items);

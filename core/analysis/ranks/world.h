@@ -4,6 +4,12 @@
 
 #include "core/analysis/ranks/rank.h"
 
+/* What can be wrong with a capture as a whole. */
+enum flaw { FLAW_STALE, FLAW_LEFT_OPEN, FLAW_DAMAGED, FLAW_LOST_KERNELS, FLAW_COUNT };
+
+/* The ranks of a job keep step. One with less than this share of the others' steps stopped early. */
+static const double SHORTEST_RANK = 0.9;
+
 /* A rank in its place. Whoever makes a world sets the first group of members, and keeps what they point to.
  */
 struct peer {
@@ -13,6 +19,8 @@ struct peer {
     size_t source;       /* which of the captures it is in */
     int64_t started_ns;  /* that capture's start since 1970; 0 if not recorded */
     uint32_t world_size; /* 0 if not recorded */
+    unsigned flaws;      /* that capture's: a bit for each enum flaw */
+    int64_t work_ns;     /* what a verdict judges of it, if it has no steps */
 
     struct step total; /* of all its own steps */
     uint32_t number;
@@ -121,6 +129,9 @@ uint32_t world_size(const struct world *world);
 /* Whether one's steps take clearly longer than another's, which they can only where nothing keeps them in
  * step. */
 bool world_find_laggard(const struct world *world, const struct peer **slowest, const struct peer **fastest);
+/* The peer that stops soonest, if it stops well before most of them do; else NULL. Sets the usual count of
+ * steps. */
+const struct peer *world_find_stopped(const struct world *world, size_t *usual_steps);
 /* The number that follows "rank" or "worker" in a path, or NO_ID. */
 uint32_t rank_in_name(const char *path);
 

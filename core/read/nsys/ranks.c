@@ -5,15 +5,22 @@
 #include "core/base/units.h"
 #include "core/read/nsys/export.h"
 
-/* The launcher that is nearest to the program comes first: under mpirun, Slurm's is the same in every rank.
- */
-static const char *const VARIABLES[] = {"RANK=",        "OMPI_COMM_WORLD_RANK=", "PMIX_RANK=",   "PMI_RANK=",
-                                        "PALS_RANKID=", "MV2_COMM_WORLD_RANK=",  "SLURM_PROCID="};
+/* Launchers nest, and any one's variable can be the same in every rank. So each launcher makes a claim of its
+ * own. */
+static const struct {
+    const char *prefix;
+    enum rank_evidence evidence;
+} VARIABLES[] = {{"RANK=", RANK_VARIABLE},
+                 {"OMPI_COMM_WORLD_RANK=", RANK_MPI_VARIABLE},
+                 {"PMIX_RANK=", RANK_MPI_VARIABLE},
+                 {"PMI_RANK=", RANK_MPI_VARIABLE},
+                 {"PALS_RANKID=", RANK_MPI_VARIABLE},
+                 {"MV2_COMM_WORLD_RANK=", RANK_MPI_VARIABLE},
+                 {"SLURM_PROCID=", RANK_SLURM_VARIABLE}};
 
 struct rank_facts {
     struct capture *capture;
-    size_t variable; /* the best that was seen */
-    int64_t variable_rank, communicator_rank;
+    int64_t variables[COUNT_OF(VARIABLES)], communicator_rank; /* -1 where there is none */
     bool communicators_differ;
 };
 
@@ -40,29 +47,28 @@ static void take_variable(void *context, sqlite3_value **values) {
     struct rank_facts *facts = context;
     const char *setting = value_text(values[1]);
     if (!text_ends_with(value_text(values[0]), "ENVIRONMENT_VARIABLE")) return;
-    for (size_t i = 0; i < facts->variable; i++) {
-        if (!text_starts_with(setting, VARIABLES[i])) continue;
-        const char *value = setting + strlen(VARIABLES[i]);
+    for (size_t i = 0; i < COUNT_OF(VARIABLES); i++) {
+        if (!text_starts_with(setting, VARIABLES[i].prefix)) continue;
+        const char *value = setting + strlen(VARIABLES[i].prefix);
         value += *value == '"';
         char *digits = string_printf("%.*s", (int)strcspn(value, "\""), value);
-        int64_t rank = 0;
-        if (units_parse_count(digits, &rank)) {
-            facts->variable = i;
-            facts->variable_rank = rank;
-        }
+        if (!units_parse_count(digits, &facts->variables[i])) facts->variables[i] = -1;
         free(digits);
     }
 }
 
 bool read_ranks(struct export *export) {
     struct capture *capture = &export->trace->capture;
-    struct rank_facts facts = {capture, COUNT_OF(VARIABLES), -1, -1, false};
+    struct rank_facts facts = {.capture = capture, .communicator_rank = -1};
+    memset(facts.variables, 0xff, sizeof facts.variables);
     if (!database_rows(&export->db, "MPI_RANKS", "globalTid,rank", NULL, take_rank, &facts) ||
         !database_rows(&export->db, "MPI_COMMUNICATORS", "rank,parentHandle,size", NULL, take_communicator,
                        &facts) ||
         !database_rows(&export->db, "META_DATA_CAPTURE", "name,value", NULL, take_variable, &facts))
         return false;
     if (!facts.communicators_differ) claim(capture, RANK_COMMUNICATOR, NO_ID, facts.communicator_rank);
-    claim(capture, RANK_VARIABLE, NO_ID, facts.variable_rank);
+    /* Of two claims of one kind, the later counts. */
+    for (size_t i = COUNT_OF(VARIABLES); i-- > 0;)
+        claim(capture, VARIABLES[i].evidence, NO_ID, facts.variables[i]);
     return true;
 }

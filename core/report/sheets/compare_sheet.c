@@ -286,7 +286,7 @@ void sheet_add_comparison(struct sheet *sheet, const struct comparison *comparis
     else
         sheet_heading(sheet, "Verdict: %s", verdict_name(comparison->verdict));
     sheet_text(sheet, sheet_tone_of_verdict(comparison->verdict), "%s", comparison->sentence);
-    if (comparison->verdict == VERDICT_NOT_COMPARABLE &&
+    if (comparison->verdict == VERDICT_NOT_COMPARABLE && !comparison->has_change &&
         comparison->regressions.count + comparison->improvements.count)
         sheet_text(sheet, TONE_PLAIN,
                    "If a zone is one step in both, choose it with %c or --marker NAME to compare them step "

@@ -157,7 +157,7 @@ void sheet_add_series(struct sheet *sheet, const struct run *run, const struct g
     for (size_t i = 0; i < group->notices.count; i++) sheet_add_finding(sheet, &group->notices, i, false);
     for (size_t i = 0; i < count; i++)
         fractions[i] = trend->points.items[i].measured_ns / MAX(trend->most_ns, 1);
-    sheet_heading(sheet, "Each against the median of those before it");
+    sheet_heading(sheet, "Each against the best median of those before it");
     if (count > USUAL_RANKS) sheet_chart(sheet, fractions, count);
     free(fractions);
     sheet_add_more(sheet, first, "earlier run");

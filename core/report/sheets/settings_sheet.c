@@ -1,31 +1,32 @@
 /* What the settings files did to this view or report. */
 #include "core/report/sheets/sheets.h"
-#include "core/report/zone_budgets.h"
+#include "core/report/tables/budgets.h"
 #include "core/settings/options.h"
 
 enum { USUAL_BUDGETS = 30 };
 
 static struct link link_to(const struct study *study, const struct budget_check *check) {
-    if (check->zone == NO_ID) return NO_LINK;
-    if (study->run_count == 1) return (struct link){.kind = LINK_ZONE, .id = check->zone};
+    if (!check->zone) return NO_LINK;
+    const uint32_t zone = pool_find_text(&study->runs[0].trace->zones, check->zone);
+    if (study->run_count == 1) return zone == NO_ID ? NO_LINK : (struct link){.kind = LINK_ZONE, .id = zone};
     const struct comparison *comparison = study_comparison(study);
-    const struct change_row *row =
-        comparison_find_zone(comparison, run_zone_name(&comparison->runs[1], check->zone));
+    const struct change_row *row = comparison_find_zone(comparison, check->zone);
     return row ? (struct link){.kind = LINK_CHANGE, .index = (size_t)(row - comparison->zones.items)}
                : NO_LINK;
 }
 
 static void add_budgets(struct sheet *sheet, const struct study *study,
                         const struct report_options *options) {
-    const struct budget_checks checks = budget_checks_make(study, &options->given->config);
-    const struct table table = budget_table(&checks);
-    const size_t count = report_rows(options, checks.rows.count, USUAL_BUDGETS);
+    const struct run *run = &study->runs[study->pair[1]];
+    struct budget_checks checks = collection_check_budgets(options->collection);
+    const struct table table = budget_table(run, &checks);
+    const size_t count = report_rows(options, checks.count, USUAL_BUDGETS);
     size_t at = 0;
     if (count) sheet_heading(sheet, "Zone budgets%s", study->run_count > 1 ? ", after" : "");
-    for (; at < count && checks.rows.items[at].status != BUDGET_WITHIN; at++) {
-        const struct budget_check *check = &checks.rows.items[at];
+    for (; at < count && checks.items[at].status != BUDGET_WITHIN; at++) {
+        const struct budget_check *check = &checks.items[at];
         struct buffer text = {0};
-        budget_check_describe(checks.run, check, &text);
+        budget_check_describe(run, check, &text);
         buffer_add(&text, ".");
         sheet_bullet(sheet, check->status == BUDGET_OVER ? TONE_BAD : TONE_WARNING, link_to(study, check),
                      text.text);
@@ -33,10 +34,9 @@ static void add_budgets(struct sheet *sheet, const struct study *study,
         free(text.text);
     }
     if (at < count) sheet_add_head(sheet, &table);
-    for (; at < count; at++)
-        sheet_add_row(sheet, &table, at, TONE_PLAIN, link_to(study, &checks.rows.items[at]));
-    sheet_add_more(sheet, checks.rows.count - count, "other");
-    free(checks.rows.items);
+    for (; at < count; at++) sheet_add_row(sheet, &table, at, TONE_PLAIN, link_to(study, &checks.items[at]));
+    sheet_add_more(sheet, checks.count - count, "other");
+    budget_checks_free(&checks);
 }
 
 void sheet_add_settings(struct sheet *sheet, const struct study *study,

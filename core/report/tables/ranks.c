@@ -126,9 +126,9 @@ static struct value get_baseline(const struct row *row) {
 }
 
 static struct value get_odd_verdict(const struct row *row) {
-    return value_text_of(point(row)->verdict == VERDICT_SAME ? NULL
-                         : point(row)->refusal               ? "no verdict"
-                                                             : verdict_name(point(row)->verdict));
+    return value_text_of(point(row)->verdict == VERDICT_SAME             ? NULL
+                         : point(row)->verdict == VERDICT_NOT_COMPARABLE ? "no verdict"
+                                                                         : verdict_name(point(row)->verdict));
 }
 
 /* clang-format off */

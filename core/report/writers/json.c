@@ -50,6 +50,7 @@ static void add_comparison(cJSON *root, const struct comparison *comparison,
 void report_write_json(FILE *out, const struct study *study, const struct report_options *options) {
     cJSON *root = cJSON_CreateObject();
     const enum grouping grouping = report_grouping(options);
+    if (options->unjudged) json_text(root, "not_judged", options->unjudged);
     if (grouping == GROUPING_JOB) {
         json_add_job(root, study->runs, options->collection->groups);
     } else if (grouping == GROUPING_SERIES) {

@@ -1,6 +1,6 @@
 /* What the settings files did to the JSON report. */
+#include "core/report/tables/budgets.h"
 #include "core/report/writers/json_values.h"
-#include "core/report/zone_budgets.h"
 #include "core/settings/options.h"
 
 static void add_texts(cJSON *object, const char *key, const char *member, const struct pool *texts) {
@@ -15,7 +15,8 @@ void json_add_settings(cJSON *root, const struct study *study, const struct repo
     cJSON *settings = cJSON_AddObjectToObject(root, "settings");
     add_texts(settings, "files", "path", &config->paths);
     add_texts(settings, "notices", "text", &config->notices);
-    const struct budget_checks checks = budget_checks_make(study, config);
-    json_rows(root, "zone_budgets", budget_table(&checks), checks.rows.count);
-    free(checks.rows.items);
+    struct budget_checks checks =
+        options->collection ? collection_check_budgets(options->collection) : (struct budget_checks){0};
+    json_rows(root, "zone_budgets", budget_table(&study->runs[study->pair[1]], &checks), checks.count);
+    budget_checks_free(&checks);
 }

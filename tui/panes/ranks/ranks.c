@@ -160,7 +160,7 @@ static bool shows_all(const struct view *view) {
 }
 
 static void write_table(const struct view *view, FILE *out) {
-    report_write_table_csv(out, peer_table(view->run, view_world(view)), view_world(view)->peers.count);
+    report_write_table_csv(out, peer_table(view->run, view_world(view)), view_world(view)->peers.count, NULL);
 }
 
 static const char *file_type(const struct view *view) {

@@ -371,7 +371,7 @@ static void write_zones(const struct view *view, FILE *out) {
     if (page_of(view).sheet)
         parts_write_sheet(view, page_of(view).sheet, out);
     else if (state->mode == AS_TABLE)
-        report_write_zones_csv(out, view->run, &cache->table.zones);
+        report_write_zones_csv(out, view->run, &cache->table.zones, NULL);
     else
         report_write_folded(out, &cache->tree.tree, label_zone, view->run);
 }

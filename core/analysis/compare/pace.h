@@ -1,0 +1,52 @@
+/* Whether one loop is slower than another: the one measure behind every verdict on steps, for two runs, the
+ * ranks of two jobs, and a series. It reads reduced ranks, so captures and summaries get the same answer. */
+#pragma once
+
+#include "core/analysis/ranks/rank.h"
+
+enum { SIDES = 2 };
+
+/* A change is clear of the noise from this many standard errors. */
+static const double CLEAR_ERRORS = 2;
+
+enum verdict { VERDICT_SAME, VERDICT_SLOWER, VERDICT_FASTER, VERDICT_NOT_COMPARABLE };
+
+/* What a verdict is about. */
+enum measure { MEASURE_FRAME, MEASURE_PERIOD, MEASURE_SPAN, MEASURE_PHASE };
+
+struct criteria {
+    enum statistic statistic;
+    double threshold_percent;
+    bool of_whole_run; /* the user chose no scope, so what follows the loop matters too */
+    double noise;      /* the standard error that a series has shown between runs, as a share; else 0 */
+};
+
+struct pace_change {
+    enum verdict verdict;
+    enum measure measure;
+    double measured_ns[SIDES];
+    double change_percent, error_percent; /* the error is one standard error of the change */
+    /* The verdict is `same`, but the noise could hide a change of twice the threshold. */
+    bool is_unclear;
+    bool is_gpu_paced; /* in either run the host ran ahead, and the GPU set the rate */
+    /* Slower only by the time in steps that the measure leaves out. */
+    enum { BY_MEASURE, BY_MID_RUN_LOADING, BY_LONG_START } by;
+    struct length_stats steps[SIDES]; /* the percentiles of the steps that were judged */
+};
+
+/* Whether it has steps to judge, or at least their mean. */
+bool pace_is_known(const struct rank *rank);
+/* Both must have a known pace. O(steps). */
+struct pace_change pace_compare(const struct rank *before, const struct rank *after,
+                                const struct criteria *criteria);
+/* The verdict on two lengths that were each measured once. */
+struct pace_change pace_compare_spans(int64_t before_ns, int64_t after_ns, const struct criteria *criteria);
+/* The slow steps at the start, which the measure leaves out: how many, and their time. */
+size_t pace_warm_up_steps(const struct rank *rank);
+int64_t pace_warm_up_ns(const struct rank *rank);
+
+const char *verdict_name(enum verdict verdict);
+
+static inline double change_of(const double values[SIDES]) {
+    return values[1] - values[0];
+}
