@@ -1,4 +1,5 @@
 /* Reasons to doubt a comparison. */
+#include <ctype.h>
 #include <string.h>
 
 #include "core/analysis/compare/compare.h"
@@ -140,10 +141,11 @@ void doubt_few_frames(const struct inquiry *inquiry) {
 void doubt_verdict(const struct inquiry *inquiry) {
     const struct comparison *comparison = inquiry->comparison;
     const struct doubt *doubt = &comparison->judgement.doubt;
-    if (comparison->verdict != VERDICT_NOT_COMPARABLE && doubt->kind > DOUBT_FLAWED &&
-        doubt->kind < DOUBT_FEW_STEPS)
-        inquiry_notice(inquiry,
-                       doubt_text(&comparison->runs[1], doubt, trace_on(inquiry, 0)->capture.file,
-                                  trace_on(inquiry, 1)->capture.file, comparison->threshold_percent),
-                       NULL);
+    if (comparison->verdict == VERDICT_NOT_COMPARABLE || doubt->kind <= DOUBT_FLAWED ||
+        doubt->kind >= DOUBT_FEW_STEPS)
+        return;
+    char *text = doubt_text(&comparison->runs[1], doubt, "the first run", "the second run",
+                            comparison->threshold_percent);
+    *text = (char)toupper((unsigned char)*text);
+    inquiry_notice(inquiry, text, NULL);
 }

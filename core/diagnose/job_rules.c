@@ -90,8 +90,10 @@ void notice_no_collectives(const struct inquiry *inquiry) {
             inquiry,
             (struct finding){
                 .text = memory_string("No communication was recorded, so who waits for whom cannot be told."),
-                .advice = "Record with --trace=mpi or cuda, or put a range named all_reduce around the "
-                          "collective."});
+                .advice = trace_can_record(inquiry->run->trace, "--trace=mpi")
+                              ? "Record with --trace=mpi or cuda, or put a range named all_reduce around the "
+                                "collective."
+                              : "Put a range named all_reduce around the collective."});
     else if (world->matching == MATCHED_BY_STEP && !world->meeting_count)
         report(inquiry, memory_string(in_words(inquiry->run,
                                                "No collectives could be matched, so the ranks' waiting is "

@@ -149,8 +149,8 @@ static void read_collectives(struct codec codec, struct rank *rank) {
     codec_check(codec, "collectives", !text.damaged && (rank->steps.count || !rank->collectives.count));
 }
 
-/* Release 1.1 did not store the work that the steps do not cover. The end of the ranges, and the GPU's busy
- * time spread evenly over the steps, are the nearest that its files have. */
+/* A file of release 1.1 lacks the work that the steps do not cover. The end of the ranges, and the kernels'
+ * time spread evenly over the steps, are the nearest that it has. */
 static void estimate_overhang(struct codec codec, struct rank *rank) {
     const struct gpu_summary *gpu = codec.coding->digest->results[ANALYSIS_GPU];
     if (!rank->has_steps || coded_frames(codec)->processes.count) return;

@@ -1,6 +1,7 @@
 /* Chrome traces of each producer, and their right answers. */
 #include <inttypes.h>
 
+#include "core/read/chrome/fields.h"
 #include "tests/support/check.h"
 #include "tests/support/chrome_file.h"
 

@@ -160,7 +160,7 @@ TEST(modification_times_put_no_series_in_order) {
 }
 
 TEST(a_damaged_or_empty_run_is_no_log) {
-    static const char trace[] = "[{\"ph\":\"X\",\"name\":\"a\",\"pid\":1,\"tid\":1,\"ts\":1,\"dur\":5}]";
+    static const char trace[] = "[{\"ph\":\"X\",\"name\":\"a\",\"pid\":1,\"tid\":1,\"ts\":1,\"dur\":5000}]";
     const char *folder = scratch_folder("commits");
     scratch_write_text("commits/1.json", trace);
     scratch_write_text("commits/2.json", trace);

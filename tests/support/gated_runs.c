@@ -57,7 +57,8 @@ static int64_t add_rank(const struct gated_run *run, int rank, struct export_fil
     int64_t now_ns = MS, gpu_ns = 0;
     export_on_thread(file, FIRST_PID + rank, FIRST_PID + rank);
     for (int step = 0; step < steps; step++) now_ns = add_step(run, rank, step, file, now_ns, &gpu_ns);
-    if (run->after_loop_ns) export_range(file, "evaluate", now_ns, now_ns + run->after_loop_ns);
+    if (run->after_loop_ns)
+        export_range(file, "evaluate", now_ns + MS / 2, now_ns + MS / 2 + run->after_loop_ns);
     if (run->hang_ns) export_range(file, "step", now_ns, now_ns + run->hang_ns);
     return MAX(now_ns, gpu_ns) + run->after_loop_ns + (run->hang_ns ? run->hang_ns : MS);
 }

@@ -294,7 +294,7 @@ void comparison_withhold(struct comparison *comparison, const char *reason) {
     free(comparison->sentence);
     comparison->sentence = memory_string(reason);
     /* The notice of a doubt comes last, and would only repeat the reason. */
-    if (comparison->notices.count && strstr(reason, ARRAY_LAST(comparison->notices).text))
+    if (comparison->notices.count && !strcmp(ARRAY_LAST(comparison->notices).code, "partly-judged"))
         free(comparison->notices.items[--comparison->notices.count].text);
 }
 

@@ -29,7 +29,8 @@ static bool check_events(const struct intake *intake, const struct trace_scan *s
                error_set(error,
                          "its events are more than two years apart, so their times are damaged or come "
                          "from different clocks. Record it again, and do not merge traces");
-    if (!intake->draft->facts.count && !scan->left_open)
+    error->is_foreign = !intake->draft->facts.count && !scan->left_open;
+    if (error->is_foreign)
         return error_set(error, NOT_A_TRACE, "it has no event with a known \"ph\" and a \"ts\"");
     return error_set(error,
                      "this Chrome trace has no events, so the profiler stopped before it recorded any. "
@@ -108,6 +109,8 @@ static bool read_trace(const struct input *input, struct draft *draft, struct jo
     for (struct remedies remedies = {0};; draft_restart(draft)) {
         job_stage(job, "Reading events", 0, 0.9);
         const enum outcome outcome = read_once(input, draft, &remedies, job, error);
+        /* Bare brackets are what is left of a run that recorded nothing. */
+        error->is_foreign &= strspn(input->head, "[]{} \t\r\n") < input->head_length;
         if (outcome != READ_AGAIN) return outcome == READ;
     }
 }

@@ -229,8 +229,8 @@ bool scanner_run(const struct input *input, struct trace_scan *scan, struct job 
     const enum stream_end end = stream_parse(input, &scanner.listener, scan->mends, job, error);
     fields_release(&scanner.item);
     free(scanner.arg.text);
-    if (end != STREAM_FAILED && scanner.is_closed && !scanner.has_events)
-        return error_set(error, NOT_A_TRACE, "it has no list called traceEvents");
+    error->is_foreign = end != STREAM_FAILED && scanner.is_closed && !scanner.has_events;
+    if (error->is_foreign) return error_set(error, NOT_A_TRACE, "it has no list called traceEvents");
     scan->is_malformed = end == STREAM_MALFORMED;
     scan->left_open = end == STREAM_OPEN && scanner.is_bare && !scanner.is_closed;
     return end == STREAM_WHOLE || scan->left_open;
