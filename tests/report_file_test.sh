@@ -27,21 +27,23 @@ export NVTOP_REPORT_NSYS="$work/nsys" MOCK=new MOCK_FOLDER="$work" MOCK_EXPORT="
 folder="$work/my runs"
 report="$folder/a;b 100%.nsys-rep" export="$folder/a;b 100%.sqlite"
 
+# It has the session id of MOCK_EXPORT.
+recording="NVIDIA Tegra Profiler Report 13128c8e-4c91-4b0e-82d8-2cbfe55e8527"
+
 start_over() {
     rm -rf "$folder" "$work/calls"
     mkdir "$folder"
-    echo "NVIDIA Tegra Profiler Report" >"$report"
-    touch -d '1 hour ago' "$report"
+    echo "$recording" >"$report"
 }
 leaves() { [ "$(find "$folder" "$work/tmp" -mindepth 1 | wc -l)" = "$1" ]; }
 
 start_over
-echo "NVIDIA Tegra Profiler Report" | tee "$folder/b.nsys-rep" >"$folder/c.nsys-rep"
+echo "$recording" | tee "$folder/b.nsys-rep" >"$folder/c.nsys-rep"
 check "a folder's reports are exported" gives 0 "the 3 runs" --series "$folder"
 check "and then count once, with their exports" gives 0 "the 3 runs" --series "$folder"
 check "each was exported once" test "$(wc -l <"$work/calls")" = 3
-touch -d '2 hours ago' "$folder/b.sqlite"
-check "a report that is newer than its export stands for both" gives 0 "the 3 runs" --series "$folder"
+cp "$captures/kit-v2.sqlite" "$folder/b.sqlite"
+check "a report beside another recording's export stands for both" gives 0 "the 3 runs" --series "$folder"
 check "and is exported again" test "$(wc -l <"$work/calls")" -gt 3
 
 start_over
@@ -51,16 +53,16 @@ check "with JSON" grep -e "--include-json true" "$work/calls"
 check "the export is kept beside it" cmp "$export" "$MOCK_EXPORT"
 check "as private as the report" test "$(stat -c %a "$export")" = 600
 check "and nothing else is" leaves 2
-check "the export is used again" gives 0 "82.1 fps" "$report"
+touch -d '2 hours ago' "$export"
+check "the export is used again, though it is older" gives 0 "82.1 fps" "$report"
 check "without nsys" test "$(wc -l <"$work/calls")" = 1
 
 cp "$captures/kit-v2.sqlite" "$export"
-touch -d '2 hours ago' "$export"
-check "a stale export is passed over" gives 0 "82.1 fps" "$report"
+check "a newer export of another recording is passed over" gives 0 "82.1 fps" "$report"
 check "and that is said" grep "temporary export" "$work/out"
 check "it is not overwritten" cmp "$export" "$captures/kit-v2.sqlite"
 check "the temporary export is removed" leaves 2
-check "opening a stale export warns" gives 0 "older than" "$export"
+check "opening that export warns" gives 0 "another recording" "$export"
 head -c 8192 "$MOCK_EXPORT" >"$export"
 check "a broken export is passed over" gives 0 "temporary export" "$report"
 
@@ -100,6 +102,9 @@ done
 
 NVTOP_REPORT_NSYS=$work/absent
 check "with no nsys, the command is given" gives 2 "-o '$export' '$report'" "$report"
+cp "$captures/kit-v2.sqlite" "$export"
+check "and another recording's export is no way out" gives 2 "no whole export of this recording" "$report"
+rm -f "$export"
 
 MOCK=new NVTOP_REPORT_NSYS='' PATH=$work:$PATH
 check "nsys is found on PATH" gives 0 "82.1 fps" "$report"

@@ -8,6 +8,7 @@
 #include "core/base/limits.h"
 #include "core/base/pool.h"
 #include "core/base/text.h"
+#include "core/read/nsys/pairing.h"
 
 static const char *const REPORT_ENDINGS[] = {".nsys-rep", ".qdrep", ".qdstrm"};
 
@@ -64,7 +65,7 @@ static const struct listed_file *find_beside(const struct listing *listing, cons
     return id == NO_ID ? NULL : &listing->files.items[places[id]];
 }
 
-/* The export can be read without nsys, but one that is older than its report is of an earlier run. */
+/* An export stands for its report, since it can be read without nsys, but only if it is of that recording. */
 static void drop_exported(struct listing *listing) {
     struct listed_file *files = listing->files.items;
     struct pool paths = {0};
@@ -77,7 +78,9 @@ static void drop_exported(struct listing *listing) {
         if (find_beside(listing, &paths, places, files[i].path, ".nsys-rep"))
             is_dropped[i] = true;
         else if (export)
-            is_dropped[export->modified_ns < files[i].modified_ns ? (size_t)(export - files) : i] = true;
+            is_dropped[pairing_of(files[i].path, export->path) == PAIRING_SAME ? i
+                                                                               : (size_t)(export - files)] =
+                true;
     }
     for (size_t i = 0; i < listing->files.count; i++) {
         if (is_dropped[i])

@@ -10,11 +10,12 @@ enum { OVERLAP_ONE_IN = 10 };
 void notice_stale_export(const struct inquiry *inquiry) {
     const struct capture *capture = &inquiry->run->trace->capture;
     if (!capture->newer_report) return;
-    inquiry_notice(inquiry,
-                   string_printf("This export is older than %s, so it may show an earlier run. Open that "
-                                 "report, or export it again.",
-                                 short_name(text_base_name(capture->newer_report)).text),
-                   capture_reexport_command(capture));
+    inquiry_notice(
+        inquiry,
+        string_printf("This export is of another recording than %s, which lies beside it. Open that "
+                      "report, or export it again.",
+                      short_name(text_base_name(capture->newer_report)).text),
+        capture_reexport_command(capture));
 }
 
 void notice_temporary_export(const struct inquiry *inquiry) {

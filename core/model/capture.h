@@ -101,7 +101,7 @@ struct capture {
     char *file;
     char *export_file;  /* the lasting export that was read for a .nsys-rep */
     char *export_note;  /* how a .nsys-rep became this export, when the user should know */
-    char *newer_report; /* a .nsys-rep beside the export that is newer than it */
+    char *newer_report; /* a .nsys-rep beside the export that is another recording */
     uint64_t file_device, file_inode;
     int64_t duration_ns; /* if has_duration */
     bool has_duration;

@@ -1,5 +1,4 @@
 /* The rules about the capture, each on both sides of its condition. */
-#include <fcntl.h>
 #include <inttypes.h>
 #include <sys/stat.h>
 
@@ -17,16 +16,11 @@ static struct export_file steady_loop(const char *name) {
     return file;
 }
 
-static const char *dated(const char *path, time_t seconds) {
-    const struct timespec times[] = {{.tv_sec = seconds}, {.tv_sec = seconds}};
-    assert_int_equal(utimensat(AT_FDCWD, path, times, 0), 0);
-    return path;
-}
-
 static struct program *report_beside(bool fires) {
     struct export_file file = steady_loop("stale.sqlite");
-    dated(scratch_write_text("stale.nsys-rep", REPORT_HEAD), fires ? 1001 : 1000);
-    return START(dated(export_finish(&file), 1000));
+    scratch_write_text("stale.nsys-rep",
+                       fires ? REPORT_HEAD "-52\006Offset" : REPORT_HEAD "-90000000000002\006Offset");
+    return START(export_finish(&file));
 }
 
 /* The stand-in for nsys copies an export that lies beside it. An old file has the export's name, or none. */
@@ -38,7 +32,7 @@ static struct program *export_name_taken(bool fires) {
                                    "while [ $# -gt 1 ] && [ \"$1\" != --output ]; do shift; done\n"
                                    "[ \"$1\" != --output ] || cp \"$0.sqlite\" \"$2\"\n");
     assert_int_equal(chmod(nsys, S_IRWXU), 0);
-    dated(scratch_write_text(fires ? "taken.sqlite" : "other.sqlite", "old"), 1000);
+    scratch_write_text(fires ? "taken.sqlite" : "other.sqlite", "old");
     setenv("NVTOP_REPORT_NSYS", nsys, true);
     struct program *program =
         START(scratch_write_text(fires ? "taken.nsys-rep" : "free.nsys-rep", REPORT_HEAD));

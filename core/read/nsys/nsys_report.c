@@ -18,23 +18,6 @@
 
 #define SCRATCH_EXPORT "export.sqlite"
 
-static bool is_newer(const char *path, const char *than) {
-    struct stat a, b;
-    if (stat(path, &a) != 0 || stat(than, &b) != 0) return false;
-    return a.st_mtim.tv_sec != b.st_mtim.tv_sec ? a.st_mtim.tv_sec > b.st_mtim.tv_sec
-                                                : a.st_mtim.tv_nsec > b.st_mtim.tv_nsec;
-}
-
-char *report_newer_than(const char *export_path) {
-    static const char *const extensions[] = {".nsys-rep", ".qdrep"};
-    for (size_t i = 0; i < COUNT_OF(extensions); i++) {
-        char *report = text_with_extension(export_path, extensions[i]);
-        if (is_newer(report, export_path)) return report;
-        free(report);
-    }
-    return NULL;
-}
-
 /* Its absolute path, if it is a program. Links are kept: nsys may be a wrapper that looks at its own name. */
 static char *as_program(const char *path) {
     struct stat status;
@@ -204,21 +187,14 @@ static bool export_anew(const char *nsys, const char *report, const char *beside
                                      "used. Rename it to .nsys-rep to keep the next one.");
     } else if (taken || keep) {
         export->note =
-            string_printf("%s is no usable export of this report as it is now, and was left alone. A "
-                          "temporary export was used; remove that file to keep the next one.",
+            string_printf("%s is no usable export of this recording, and was left alone. A "
+                          "temporary export was used; move or remove that file to keep the next one.",
                           beside);
     } else {
         export->note = memory_string("The report's folder is read-only, so a temporary export was used. It "
                                      "is made again at every start.");
     }
     return true;
-}
-
-char *report_export_find(const char *report) {
-    char *beside = text_with_extension(report, ".sqlite");
-    if (strcmp(beside, report) != 0 && access(beside, F_OK) == 0 && !is_newer(report, beside)) return beside;
-    free(beside);
-    return NULL;
 }
 
 bool report_export_make(const char *report, struct report_export *export, struct job *job,

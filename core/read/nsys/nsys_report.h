@@ -10,13 +10,8 @@ struct report_export {
     char *scratch; /* a folder that report_export_free() removes, or NULL */
 };
 
-/* The path, to be freed, of the .sqlite beside the report if that is not older; else NULL. */
-char *report_export_find(const char *report);
 /* Runs nsys export. No file is overwritten, and an export appears under its real name only when it is
  * complete. */
 bool report_export_make(const char *report, struct report_export *export, struct job *job,
                         struct error *error);
 void report_export_free(struct report_export *export);
-
-/* The path, to be freed, of a report beside this export that is newer than it; else NULL. */
-char *report_newer_than(const char *export_path);

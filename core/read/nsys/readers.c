@@ -1,9 +1,11 @@
 /* The two files of Nsight Systems: an SQLite export, and a report, which is read through an export. */
 #include <string.h>
+#include <unistd.h>
 
 #include "core/base/text.h"
 #include "core/read/nsys/export.h"
 #include "core/read/nsys/nsys_report.h"
+#include "core/read/nsys/pairing.h"
 #include "core/read/reader.h"
 
 /* The first bytes alone are a database cut short, and should be reported as that. */
@@ -14,7 +16,7 @@ static bool is_sqlite(const struct input *input) {
 
 static bool read_sqlite(const struct input *input, struct draft *draft, struct job *job,
                         struct error *error) {
-    draft->trace->capture.newer_report = report_newer_than(input->path);
+    draft->trace->capture.newer_report = pairing_find_other_report(input->path);
     return read_export(input->path, draft, job, error);
 }
 
@@ -41,19 +43,25 @@ static bool read_new_export(const char *path, struct draft *draft, struct job *j
     return ok;
 }
 
-/* An export that cannot be read, such as one that was interrupted, is passed over like a stale one. */
+/* An export that cannot be read, such as one that was interrupted, is passed over like another recording's.
+ */
 static bool read_report(const struct input *input, struct draft *draft, struct job *job,
                         struct error *error) {
-    const char *path = input->path;
-    char *beside = report_export_find(path);
-    if (!beside) return read_new_export(path, draft, job, error);
-    draft->trace->capture.export_file = beside;
-    if (read_export(beside, draft, job, error)) return true;
-    draft_restart(draft);
-    if (job->cancelled) return false;
-    if (read_new_export(path, draft, job, error)) return true;
+    char *beside = text_with_extension(input->path, ".sqlite");
+    const bool is_there = strcmp(beside, input->path) != 0 && access(beside, F_OK) == 0;
+    if (is_there && pairing_of(input->path, beside) == PAIRING_SAME) {
+        draft->trace->capture.export_file = beside;
+        if (read_export(beside, draft, job, error)) return true;
+        draft_restart(draft);
+        if (job->cancelled) return false;
+    } else {
+        free(beside);
+    }
+    if (read_new_export(input->path, draft, job, error)) return true;
     const struct error cause = *error;
-    return error_set(error, "the .sqlite beside it is no whole export, and %.1900s", cause.text);
+    return is_there &&
+           error_set(error, "the .sqlite beside it is no whole export of this recording, and %.1900s",
+                     cause.text);
 }
 
 const struct reader nsys_report_reader = {is_report, read_report};
