@@ -14,6 +14,7 @@ struct database {
     struct pool tables, not_tables; /* the second: views and virtual tables, which could run for ever */
     struct job *job;
     struct error *error;
+    struct machines *machines; /* set before a scan, which adds the owners of its rows */
 };
 
 /* Call once, before any thread starts. */

@@ -6,6 +6,7 @@
 
 static bool read_tables(struct export *export, struct nvtx_result *nvtx) {
     struct job *job = export->db.job;
+    export->db.machines = &export->machines;
     if (!database_check_export(&export->db) || !read_clock(export) || !read_facts(export) ||
         !read_ranks(export))
         return false;
@@ -18,7 +19,8 @@ static bool read_tables(struct export *export, struct nvtx_result *nvtx) {
     job_stage(job, "Reading calls", 0.78, 0.85);
     if (!read_api_calls(export) || !read_debug_ranges(export) || !read_switches(export)) return false;
     job_stage(job, "Reading samples", 0.85, 0.88);
-    return read_native_samples(export) && read_names(export);
+    return read_native_samples(export) && read_names(export) &&
+           machines_check(&export->machines, export->db.error);
 }
 
 static const struct format FORMAT = {
@@ -39,6 +41,7 @@ bool read_export(const char *path, struct draft *draft, struct job *job, struct 
     nvtx_result_free(&nvtx);
     database_close(&export.db);
     string_table_free(&export.strings);
+    machines_free(&export.machines);
     map_free(&export.cuda_devices);
     return ok;
 }

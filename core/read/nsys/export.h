@@ -6,6 +6,7 @@
 #include "core/build/draft.h"
 #include "core/build/sampling.h"
 #include "core/read/nsys/database.h"
+#include "core/read/nsys/machines.h"
 #include "core/read/nsys/string_table.h"
 
 /* How the file's timestamps relate to the start of the capture. */
@@ -21,6 +22,7 @@ struct export {
     struct trace *trace; /* the draft's */
     struct export_clock clock;
     struct string_table strings;
+    struct machines machines;
     struct map cuda_devices; /* by pid and CUDA's id: the device's id. Empty where they are the same. */
 };
 

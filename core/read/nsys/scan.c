@@ -5,12 +5,19 @@
 
 #include "core/base/sort.h"
 #include "core/build/builder.h"
+#include "core/read/nsys/machines.h"
 
 enum {
     FEWEST_CHUNK_ROWS = 1024,
     MOST_CHUNKS = 16384,
     CHUNKS_PER_WORKER = 4,
     STEPS_BETWEEN_WATCHES = 4000000
+};
+
+/* Where a row says whose it is. GPU work has a process, and all else a thread. */
+struct owner_column {
+    int index; /* -1 for none */
+    bool is_gpu_work;
 };
 
 struct scanner {
@@ -21,6 +28,9 @@ struct scanner {
     sqlite3_stmt *statement;
     int64_t next_rowid; /* no row of this chunk may come before it */
     bool out_of_order;
+    struct owner_column owner;
+    int64_t last_process; /* with its machine; most rows follow one of the same process */
+    struct machines machines;
 };
 
 struct table_scan {
@@ -33,12 +43,27 @@ struct table_scan {
     struct scanner scanners[JOB_MAX_THREADS];
 };
 
+static struct owner_column find_owner_column(const char *columns) {
+    const char *process = strstr(columns, "globalPid"),
+               *name = process ? process : strstr(columns, "globalTid");
+    struct owner_column owner = {name ? 0 : -1, process != NULL};
+    for (const char *at = columns; name && at < name; at++) owner.index += *at == ',';
+    return owner;
+}
+
+static void note_owner(struct scanner *scanner, int64_t global_id) {
+    if (global_id >> 24 == scanner->last_process) return;
+    scanner->last_process = global_id >> 24;
+    machines_note(&scanner->machines, global_id, scanner->owner.is_gpu_work);
+}
+
 static void take_row(sqlite3_context *sql_context, int count, sqlite3_value **values) {
     struct scanner *scanner = sqlite3_user_data(sql_context);
     /* A page that was overwritten by another parses well, but its rowids give it away. */
     const int64_t rowid = sqlite3_value_int64(values[count - 1]);
     scanner->out_of_order |= rowid < scanner->next_rowid;
     scanner->next_rowid = rowid + (rowid < INT64_MAX);
+    if (scanner->owner.index >= 0) note_owner(scanner, sqlite3_value_int64(values[scanner->owner.index]));
     if (scanner->scan->row(scanner->scan->context, scanner->worker, values))
         sqlite3_result_int(sql_context, 1);
 }
@@ -128,11 +153,13 @@ bool scan_run(const struct database *db, struct scan *scan) {
         table_scan.chunk_rows = MAX(table_scan.chunk_rows, spread / MOST_CHUNKS);
         table_scan.sql = sql.text;
         for (size_t i = 0; i < workers; i++)
-            table_scan.scanners[i] = (struct scanner){.scan = scan, .job = db->job, .worker = i};
+            table_scan.scanners[i] = (struct scanner){
+                .scan = scan, .job = db->job, .worker = i, .owner = find_owner_column(scan->columns)};
         ok = job_run(db->job, spread / table_scan.chunk_rows + 1, scan_chunk, &table_scan);
         for (size_t i = 0; i < workers; i++) {
             sqlite3_finalize(table_scan.scanners[i].statement);
             sqlite3_close(table_scan.scanners[i].connection);
+            machines_join(db->machines, &table_scan.scanners[i].machines);
         }
         ok = ok && (table_scan.status == SQLITE_DONE || database_fail(db, table_scan.status, scan->table));
     }
