@@ -18,16 +18,53 @@ static bool is_there(const char *path) {
     return lstat(path, &facts) == 0;
 }
 
-/* The nearest project file; or else, in the folder itself, the one that saving would make. */
-static char *project_path(const char *folder) {
-    const int whole = strcmp(folder, "/") != 0 ? (int)strlen(folder) : 0;
+/* Root's files count, since root could change any other file too. */
+static bool is_strangers_entry(const char *path, uid_t user) {
+    struct stat entry, folder;
+    char *folder_path = string_printf("%.*s.", (int)(text_base_name(path) - path), path);
+    const bool is_open = stat(folder_path, &folder) == 0 && folder.st_mode & S_IWOTH;
+    free(folder_path);
+    return is_open && lstat(path, &entry) == 0 && entry.st_uid != user && entry.st_uid != 0;
+}
+
+bool config_is_strangers(const struct config *config, const char *path) {
+    char *target = realpath(path, NULL);
+    const bool is_strangers =
+        is_strangers_entry(path, config->user) || (target && is_strangers_entry(target, config->user));
+    free(target);
+    return is_strangers;
+}
+
+static void note_ignored(struct config *config, const char *path) {
+    char *notice =
+        string_printf("Ignored %s, as it is another user's, in a folder where anyone may write. If "
+                      "you trust it, name it with --config.",
+                      path);
+    pool_add_text(&config->notices, notice);
+    free(notice);
+}
+
+/* The nearest that is no stranger's, or NULL. `whole` is the length of the folder's path, and 0 for the root.
+ */
+static char *find_project_file(struct config *config, const char *folder, int whole) {
     for (int length = whole; length >= 0; length--) {
         if (length < whole && folder[length] != '/') continue;
         char *path = string_printf("%.*s/" PROJECT_CONFIG_NAME, length, folder);
-        if (is_there(path)) return path;
+        if (is_there(path)) {
+            if (!config_is_strangers(config, path)) return path;
+            note_ignored(config, path);
+        }
         free(path);
     }
-    return string_printf("%.*s/" PROJECT_CONFIG_NAME, whole, folder);
+    return NULL;
+}
+
+/* Returns whether there is a project's file. If not, saving would make one in the folder itself. */
+static bool choose_save_path(struct config *config, const char *folder) {
+    const int whole = strcmp(folder, "/") != 0 ? (int)strlen(folder) : 0;
+    char *found = find_project_file(config, folder, whole);
+    config->save_path = found ? found : string_printf("%.*s/" PROJECT_CONFIG_NAME, whole, folder);
+    return found != NULL;
 }
 
 bool config_add_file(struct config *config, const struct ini_file *file, struct error *error) {
@@ -56,8 +93,10 @@ static bool read_files(struct options *options, struct config_places places, str
         config->save_path = memory_string(options->config_file);
         return read_file(config, options->config_file, error);
     }
-    config->save_path = places.folder ? project_path(places.folder) : NULL;
-    const char *const paths[] = {places.user_file, config->save_path};
+    const bool has_project = places.folder && choose_save_path(config, places.folder);
+    /* Nothing was to be read, so nothing was ignored. */
+    if (options->no_config) pool_free(&config->notices);
+    const char *const paths[] = {places.user_file, has_project ? config->save_path : NULL};
     for (size_t i = 0; !options->no_config && i < COUNT_OF(paths); i++)
         if (paths[i] && is_there(paths[i]) && !read_file(config, paths[i], error)) return false;
     return true;
@@ -109,11 +148,15 @@ static bool unhide_groups(struct options *options, struct error *error) {
 bool config_load_from(struct options *options, struct config_places places, struct error *error) {
     struct config *config = &options->config;
     if (options->task != RUN_PROGRAM) return true;
+    config->user = places.user;
     if (!read_files(options, places, error)) return false;
     if (options->checks_budgets && !config->budgets.count)
         return error_set(
-            error, "--check-budgets has none to check. Give them under [budgets] in " PROJECT_CONFIG_NAME
-                   ", as in: Physics = 4ms");
+            error,
+            "--check-budgets has none to check. Give them under [budgets] in " PROJECT_CONFIG_NAME
+            ", as in: Physics = 4ms%s%.1000s",
+            pool_count(&config->notices) ? ". " : "",
+            pool_count(&config->notices) ? pool_text(&config->notices, 0) : "");
     team_install(&config->team);
     config->of_flags = query_copy(&options->query);
     return lay_under_flags(options, error) && unhide_groups(options, error);
@@ -130,7 +173,7 @@ bool config_load(struct options *options, struct error *error) {
     const char *ignores = getenv("NVTOP_REPORT_NO_CONFIG");
     options->no_config |= ignores && *ignores && !options->config_file;
     char *folder = getcwd(NULL, 0), *user_file = user_path();
-    const bool ok = config_load_from(options, (struct config_places){folder, user_file}, error);
+    const bool ok = config_load_from(options, (struct config_places){folder, user_file, geteuid()}, error);
     free(folder);
     free(user_file);
     return ok;

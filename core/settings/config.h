@@ -3,6 +3,8 @@
  * lines, and config_fit.c leaves out what a capture cannot take. */
 #pragma once
 
+#include <sys/types.h>
+
 #include "core/analysis/study.h"
 #include "core/analysis/zones/zone_budgets.h"
 #include "core/settings/ini_file.h"
@@ -35,12 +37,14 @@ struct config {
     struct query of_flags; /* as it was before any file had a say */
     struct pool notices;
     struct pool texts;
+    uid_t user;
 };
 
-/* Where to look. Either may be NULL. */
+/* Where to look. Either path may be NULL. */
 struct config_places {
     const char *folder; /* an absolute path, searched upwards for the project's file */
     const char *user_file;
+    uid_t user; /* who runs the program */
 };
 
 /* Reads the files that the options call for, gives the options whatever no flag has chosen, and installs the
@@ -79,5 +83,7 @@ bool config_take_key(const struct config_line *at);
 bool config_take_section_line(const struct config_line *at);
 /* Whether a later file's choice of one setting ends an earlier one's choice of the other. */
 bool config_overrides(const struct setting *later, const struct setting *earlier);
+/* Whether the file, or the one that it links to, is another user's in a folder where anyone may write. */
+bool config_is_strangers(const struct config *config, const char *path);
 /* A copy that lasts as long as the config. */
 const char *config_keep(struct config *config, const char *text);

@@ -141,6 +141,12 @@ bool save_plan_make(struct save_plan *plan, const struct config *config, const s
     *plan = (struct save_plan){0};
     if (!config->save_path)
         return error_set(error, "there is no working directory. Name a file with --config");
+    /* A file that --config named has been read, and is trusted. */
+    if (pool_find_text(&config->paths, config->save_path) == NO_ID &&
+        config_is_strangers(config, config->save_path))
+        return error_set(
+            error, "%.600s is another user's. Work in a folder of your own, or name a file with --config",
+            config->save_path);
     struct stat facts;
     struct ini_file file = {0};
     struct editor editor = {.plan = plan, .file = &file, .error = error};

@@ -173,7 +173,7 @@ static struct program *start_layered(const char *users, const char *projects, co
     const char *path = scratch_write_text(PROJECT_CONFIG_NAME, projects);
     char *folder = string_printf("%.*s/far/below", (int)(strrchr(path, '/') - path), path);
     struct program *program =
-        program_start_in((struct config_places){folder, scratch_write_text("user.ini", users)}, 2,
+        program_start_in((struct config_places){folder, scratch_write_text("user.ini", users), geteuid()}, 2,
                          (const char *const[]){KIT, flag, NULL});
     free(folder);
     assert_true(program->loaded);
@@ -217,7 +217,7 @@ TEST(what_a_capture_cannot_take_is_left_out) {
     assert_rows(program, "settings.notices", 4);
     assert_contains(text_at(program, "settings.notices.0.text"), "Ignored marker = absent, as no zone");
     assert_false(program->options.has_gate);
-    assert_contains(program_press(program, ""), "does not fit all of the settings");
+    assert_contains(program_press(program, ""), "Some settings were ignored");
     assert_contains(program_press(program, "7"), "team.ini:2");
     assert_contains(program_press(program, "W"), "already have");
     program_end(program);
@@ -287,8 +287,63 @@ TEST(saving_follows_a_link_and_yields_to_another_writer) {
     program_end(program);
 }
 
-RUN_TESTS(CASE(a_file_reads_as_people_type_it), CASE(a_mistake_gets_its_line_and_cause),
-          CASE(the_file_of_release_1_1_reads_the_same), CASE(a_teams_knowledge_reaches_the_reports_and_panes),
+/* Only root can give a file away. Anyone else makes it another user's by running as another user. */
+static struct program *start_as_other_user(const char *folder, const char *file, const char *flag) {
+    enum { OTHER_USER = 54321 };
+    REQUIRE(geteuid() != 0 || lchown(file, OTHER_USER, (gid_t)-1) == 0);
+    return program_start_in((struct config_places){.folder = folder, .user = geteuid() + 1}, 2,
+                            (const char *const[]){KIT, flag, NULL});
+}
+
+/* Takes the program. */
+static void check_ignored(struct program *program, int files, int notices) {
+    assert_rows(program, "settings.files", files);
+    assert_rows(program, "settings.notices", notices);
+    program_end(program);
+}
+
+TEST(another_users_file_is_ignored_where_anyone_may_write) {
+    const char *team = scratch_folder("team"), *open = scratch_folder("team/open"),
+               *own = scratch_folder("team/open/own"),
+               *left = scratch_write_text("team/open/" PROJECT_CONFIG_NAME, "top = 7\n");
+    REQUIRE(chmod(team, 0775) == 0 && chmod(own, 0755) == 0 && chmod(open, 01777) == 0);
+    struct program *program = start_as_other_user(own, left, NULL);
+    assert_int_not_equal(program->options.report.top, 7);
+    assert_contains(text_at(program, "settings.notices.0.text"), left);
+    assert_contains(program_report(program, REPORT_TEXT), "Ignored ");
+    assert_contains(program_press(program, ""), "Some settings were ignored");
+    assert_contains(program->options.config.save_path, "/own/");
+    check_ignored(program, 0, 1);
+    program = start_as_other_user(open, left, NULL);
+    assert_lacks(program_press(program, "W"), "y saves");
+    check_ignored(program, 0, 1);
+    assert_refused(start_as_other_user(own, left, "--check-budgets"), "another user's");
+    check_ignored(start_as_other_user(own, left, "--no-config"), 0, 0);
+    char *named = string_printf("--config=%s", left);
+    program = start_as_other_user(own, left, named);
+    assert_contains(program_press(program, "W"), "y saves");
+    check_ignored(program, 1, 0);
+    free(named);
+
+    struct stat facts;
+    REQUIRE(stat(left, &facts) == 0);
+    check_ignored(program_start_in((struct config_places){.folder = own, .user = facts.st_uid}, 2,
+                                   (const char *const[]){KIT, NULL}),
+                  1, 0);
+    /* The search goes on to a colleague's file, past a link that leads to the ignored one. */
+    const char *colleagues = scratch_write_text("team/" PROJECT_CONFIG_NAME, "top = 3\n");
+    REQUIRE(symlink(left, scratch_path("team/open/own/" PROJECT_CONFIG_NAME)) == 0);
+    program = start_as_other_user(own, colleagues, NULL);
+    assert_int_equal(program->options.report.top, 3);
+    check_ignored(program, 1, 2);
+    /* Another user's link is ignored too, whatever it leads to. */
+    REQUIRE(unlink(left) == 0 && symlink(colleagues, left) == 0 && chmod(open, 0777) == 0);
+    check_ignored(start_as_other_user(open, left, NULL), 1, 1);
+}
+
+RUN_TESTS(CASE(another_users_file_is_ignored_where_anyone_may_write), CASE(a_file_reads_as_people_type_it),
+          CASE(a_mistake_gets_its_line_and_cause), CASE(the_file_of_release_1_1_reads_the_same),
+          CASE(a_teams_knowledge_reaches_the_reports_and_panes),
           CASE(flags_lie_over_the_project_and_that_over_the_user),
           CASE(what_a_capture_cannot_take_is_left_out), CASE(budgets_judge_the_later_run),
           CASE(saving_keeps_the_other_lines), CASE(saving_follows_a_link_and_yields_to_another_writer))

@@ -70,7 +70,7 @@ static void tell_of_settings(struct app *app, const struct config *config) {
     for (size_t i = 0; i < checks.count; i++) over += checks.items[i].status == BUDGET_OVER;
     budget_checks_free(&checks);
     if (pool_count(&config->notices))
-        app_say(app, "This capture does not fit all of the settings. Pane %d says why.", PANE_CAPTURE + 1);
+        app_say(app, "Some settings were ignored. Pane %d says why.", PANE_CAPTURE + 1);
     else if (over)
         app_say(app, "%s exceeded. Pane %d lists them.", units_counted(over, "zone budget").text,
                 PANE_CAPTURE + 1);

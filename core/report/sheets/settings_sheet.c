@@ -42,7 +42,7 @@ static void add_budgets(struct sheet *sheet, const struct study *study,
 void sheet_add_settings(struct sheet *sheet, const struct study *study,
                         const struct report_options *options) {
     const struct config *config = options->given ? &options->given->config : NULL;
-    if (!config || !pool_count(&config->paths)) return;
+    if (!config || (!pool_count(&config->paths) && !pool_count(&config->notices))) return;
     sheet_heading(sheet, "Settings");
     for (uint32_t id = pool_count(&config->paths); id-- > 0;)
         sheet_text(sheet, TONE_PLAIN, "%s %s", id + 1 == pool_count(&config->paths) ? "From" : "over",
