@@ -18,13 +18,25 @@ bool codec_check(struct codec codec, const char *key, bool holds) {
     struct coding *coding = codec.coding;
     if (holds || !codec_has_read(codec)) return !coding->failed;
     coding->failed = true;
-    const char *subject = key ? key : codec.place;
+    const char *subject = coding->fault = key ? key : codec.place;
     const bool has_place = key && codec.place;
     return error_set(coding->error,
                      "this summary is damaged: \"%s\"%s%s%s is missing or has an impossible value. Copy it "
                      "again, or make it "
                      "again with --format summary",
                      subject, has_place ? " in \"" : "", has_place ? codec.place : "", has_place ? "\"" : "");
+}
+
+bool codec_spend(struct codec codec, size_t count, size_t size) {
+    struct coding *coding = codec.coding;
+    if (!codec_has_read(codec)) return !coding->failed;
+    coding->failed = count > coding->spare_bytes / size;
+    if (coding->failed)
+        return error_set(coding->error,
+                         "this summary holds more values than a summary of its size may, which is "
+                         "past the limit. Make it again with --format summary");
+    coding->spare_bytes -= count * size;
+    return true;
 }
 
 /* NULL if it is absent or null, or once reading has failed. */
@@ -81,8 +93,8 @@ void codec_list(struct codec codec, const char *key, void *array, size_t item_si
             code(traits & LIST_OF_VALUES ? list : codec_object(list, NULL), items.items + i * item_size);
         return;
     }
-    if (!codec_check(codec, key, cJSON_IsArray(node))) return;
     items.count = items.capacity = (size_t)cJSON_GetArraySize(node);
+    if (!codec_check(codec, key, cJSON_IsArray(node)) || !codec_spend(codec, items.count, item_size)) return;
     items.items = memory_zeroed(items.count, item_size);
     if (!(traits & LIST_NOT_KEPT)) arena_keep(&codec.coding->digest->arena, items.items);
     memcpy(array, &items, sizeof items);
@@ -162,9 +174,14 @@ void codec_length(struct codec codec, const char *key, int64_t *ns) {
     codec_add_length(codec, key, *ns);
 }
 
+void codec_total(struct codec codec, const char *key, int64_t *ns) {
+    codec_integer(codec, key, ns, 0, LIMIT_TOTAL_NS);
+    codec_add_length(codec, key, *ns);
+}
+
 void codec_lengths(struct codec codec, const char *key, int64_t *ns, const char *const *words, size_t count) {
     codec = codec_object(codec, key);
-    for (size_t i = 0; i < count; i++) codec_length(codec, words[i], &ns[i]);
+    for (size_t i = 0; i < count; i++) codec_total(codec, words[i], &ns[i]);
 }
 
 void codec_time(struct codec codec, const char *key, int64_t *ns) {
@@ -205,11 +222,17 @@ static const char *get_string(struct codec codec, const char *key) {
     return codec_check(codec, key, cJSON_IsString(node)) ? node->valuestring : "";
 }
 
+/* The same for packed numbers that will be unpacked into arrays, which grow by doubling. */
+static const char *get_packed(struct codec codec, const char *key) {
+    const char *text = get_string(codec, key);
+    return codec_spend(codec, packed_count(text), 2 * sizeof(int64_t)) ? text : "";
+}
+
 void codec_packed(struct codec codec, const char *key, const char **text) {
     if (codec_writes(codec))
         put(codec, key, cJSON_CreateString(*text));
     else
-        *text = arena_keep(&codec.coding->digest->arena, memory_string(get_string(codec, key)));
+        *text = arena_keep(&codec.coding->digest->arena, memory_string(get_packed(codec, key)));
 }
 
 /* Takes the text. */
@@ -227,7 +250,8 @@ void codec_column(struct codec codec, const char *key, int64_t **values, size_t 
         return;
     }
     struct unpacker text = {.at = get_string(codec, key)};
-    if (!codec_check(codec, key, count <= strlen(text.at))) return;
+    if (!codec_check(codec, key, count <= strlen(text.at)) || !codec_spend(codec, count, sizeof **values))
+        return;
     *values = codec_allocate(codec, count, sizeof **values);
     for (size_t i = 0; i < count; i++) (*values)[i] = packed_take(&text, low, high);
     codec_check(codec, key, !text.damaged && !*text.at);
@@ -242,7 +266,7 @@ void codec_stretches(struct codec codec, const char *key, struct scope *scope) {
         put_buffer(codec, key, text);
         return;
     }
-    struct unpacker text = {.at = get_string(codec, key)};
+    struct unpacker text = {.at = get_packed(codec, key)};
     while (packed_has_more(&text)) scope_add(scope, packed_take_span(&text, false));
     arena_keep(&codec.coding->digest->arena, scope->start_ns.items);
     arena_keep(&codec.coding->digest->arena, scope->end_ns.items);

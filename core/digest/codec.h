@@ -16,7 +16,9 @@ struct coding {
     struct error *error;
     const struct pool *folding; /* optional, while reading: zones that fit these patterns are merged */
     bool *lists_zone;           /* while writing, by zone: it gets a row */
-    int64_t total_ns; /* of all the lengths read, which is bounded so that no sum of them can overflow */
+    int64_t total_ns;   /* of all the lengths read, which is bounded so that no sum of them can overflow */
+    size_t spare_bytes; /* while reading: the memory that the rest of the file may still take */
+    const char *fault;  /* after a failure, the key of the impossible value; NULL if the memory ran out */
 };
 
 /* A place in the file. */
@@ -39,6 +41,8 @@ static inline bool codec_has_read(struct codec codec) {
 
 /* While reading, fails unless the condition holds of this key. Returns whether all is well. */
 bool codec_check(struct codec codec, const char *key, bool holds);
+/* While reading, fails if so many items would take more memory than is spare. Returns whether all is well. */
+bool codec_spend(struct codec codec, size_t count, size_t size);
 /* Whether the file being read has this key, with anything but null. */
 bool codec_has(struct codec codec, const char *key);
 /* Zeroed, and owned by the digest. */
@@ -70,7 +74,9 @@ void codec_index(struct codec codec, const char *key, size_t *index, size_t coun
 /* A number that the system gave, such as a pid. NO_ID is null. */
 void codec_number(struct codec codec, const char *key, uint32_t *number);
 void codec_length(struct codec codec, const char *key, int64_t *ns);
-/* An object with a length for each word. */
+/* A sum of lengths, which may overlap or be on many threads. */
+void codec_total(struct codec codec, const char *key, int64_t *ns);
+/* An object with a total for each word. */
 void codec_lengths(struct codec codec, const char *key, int64_t *ns, const char *const *words, size_t count);
 /* A moment, or a length that may be negative. */
 void codec_time(struct codec codec, const char *key, int64_t *ns);

@@ -106,8 +106,8 @@ struct digest *digest_gather(const struct run *run);
 
 /* file.c */
 
-/* The summary of a run, which may be a summary's, for the caller to free. NULL if it would be too large to
- * read. */
+/* The summary of a run, which may be a summary's, for the caller to free. NULL if it could not be read
+ * again. */
 char *digest_text(const struct run *run, struct error *error);
 /* Makes a trace of that text, which ends in a NUL after `length` bytes. The trace is zeroed but for its host,
  * and is to be freed in any case. The caller names its file. */

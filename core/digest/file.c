@@ -44,20 +44,6 @@ static char *write_text(const struct trace *trace, struct digest *digest) {
     return text;
 }
 
-char *digest_text(const struct run *run, struct error *error) {
-    struct digest *gathered = run->trace->digest ? NULL : digest_gather(run);
-    char *text = write_text(run->trace, gathered ? gathered : run->trace->digest);
-    if (gathered) digest_free(gathered);
-    if (strlen(text) <= LIMIT_SUMMARY_BYTES) return text;
-    free(text);
-    error_set(error,
-              "%.400s: its summary would be over %d MB, which is past the limit. Export a part of the "
-              "capture, or name a "
-              "longer step with --marker",
-              run->trace->capture.file, LIMIT_SUMMARY_BYTES >> 20);
-    return NULL;
-}
-
 static bool check_version(struct codec file) {
     const char *kind = NULL, *writer = NULL;
     int64_t version = 0;
@@ -77,30 +63,88 @@ static void close_digest(void *digest) {
     digest_free(digest);
 }
 
-static bool read_text(const char *text, size_t length, const struct pool *folding, struct trace *trace,
-                      struct error *error) {
+/* One more than the commas and opening brackets outside strings, which is at least the number of values. */
+static size_t count_values(const char *text) {
+    size_t count = 1;
+    for (bool in_string = false; *text; text++) {
+        if (*text == '"')
+            in_string = !in_string;
+        else if (!in_string)
+            count += *text == ',' || *text == '[' || *text == '{';
+        else if (*text == '\\' && text[1])
+            text++;
+    }
+    return count;
+}
+
+static bool read_json(struct coding *coding, const char *text, size_t length) {
+    /* A node of cJSON's, its key and its text, with what malloc adds to each. */
+    enum { VALUE_BYTES = 144 };
+    struct codec file = {.coding = coding};
+    if (!codec_spend(file, count_values(text), VALUE_BYTES)) return false;
+    const char *end = text;
+    file.node = cJSON_ParseWithOpts(text, &end, true);
+    const bool is_json = file.node && end == text + length, is_known = is_json && check_version(file);
+    if (is_known) code_body(file);
+    cJSON_Delete(file.node);
+    if (is_json) return is_known && !coding->failed;
+    return error_set(coding->error,
+                     "this summary is cut short or damaged: its JSON breaks off near byte %zu of %zu. Copy "
+                     "it again, or make it again with --format summary",
+                     (size_t)(end - text), length);
+}
+
+static struct coding begin_reading(struct trace *trace, size_t length, struct error *error) {
     struct digest *digest = trace->digest = memory_zeroed(1, sizeof *digest);
     digest->choices.asked = QUERY_DEFAULT;
     trace->details = (struct detail_source){.close = close_digest, .context = digest};
     trace->capture.format = &digest->format;
-    const char *end = text;
-    cJSON *root = cJSON_ParseWithOpts(text, &end, true);
-    struct coding coding = {
-        .reading = true, .digest = digest, .trace = trace, .error = error, .folding = folding};
-    const struct codec file = {.coding = &coding, .node = root};
-    const bool is_json = root && end == text + length, is_known = is_json && check_version(file);
-    if (is_known) code_body(file);
-    cJSON_Delete(root);
-    if (is_json) return is_known && !coding.failed;
-    return error_set(error,
-                     "this summary is cut short or damaged: its JSON breaks off near byte %zu of %zu. Copy "
-                     "it again, or make it "
-                     "again with --format summary",
-                     (size_t)(end - text), length);
+    const size_t allowed_bytes = LIMIT_SUMMARY_FREE_MEMORY + LIMIT_SUMMARY_GROWTH * length;
+    return (struct coding){.reading = true,
+                           .digest = digest,
+                           .trace = trace,
+                           .error = error,
+                           .spare_bytes = MIN(allowed_bytes, (size_t)LIMIT_SUMMARY_MEMORY)};
 }
 
 bool digest_parse(const char *text, size_t length, struct trace *trace, struct error *error) {
-    return read_text(text, length, NULL, trace, error);
+    struct coding coding = begin_reading(trace, length, error);
+    return read_json(&coding, text, length);
+}
+
+static struct trace *empty_trace(void) {
+    struct trace *trace = memory_zeroed(1, sizeof *trace);
+    trace->host = memory_zeroed(1, sizeof *trace->host);
+    return trace;
+}
+
+/* A capture is often deleted once it has a summary, so the reader must accept the text now. */
+static bool check_opens(const char *text, const char *file, struct error *error) {
+    const size_t length = strlen(text);
+    struct trace *copy = empty_trace();
+    struct coding coding = begin_reading(copy, length, error);
+    const bool opens = length <= LIMIT_SUMMARY_BYTES && read_json(&coding, text, length);
+    if (!opens && coding.fault)
+        error_set(error,
+                  "%.400s: a summary cannot hold its \"%s\", so none is written. Keep the capture instead",
+                  file, coding.fault);
+    else if (!opens)
+        error_set(
+            error,
+            "%.400s: its summary would be past the limit of %d MB, or of %d MB of memory to read. Export a "
+            "part of the capture, or name a longer step with --marker",
+            file, LIMIT_SUMMARY_BYTES >> 20, LIMIT_SUMMARY_MEMORY >> 20);
+    digest_free_view(copy);
+    return opens;
+}
+
+char *digest_text(const struct run *run, struct error *error) {
+    struct digest *gathered = run->trace->digest ? NULL : digest_gather(run);
+    char *text = write_text(run->trace, gathered ? gathered : run->trace->digest);
+    if (gathered) digest_free(gathered);
+    if (check_opens(text, run->trace->capture.file, error)) return text;
+    free(text);
+    return NULL;
 }
 
 static bool any_zone_folds(const struct trace *trace, const struct pool *counters) {
@@ -116,11 +160,12 @@ static bool any_zone_folds(const struct trace *trace, const struct pool *counter
  * everything. */
 struct trace *digest_make_view(const struct trace *trace, const struct pool *counters) {
     if (pool_count(counters) == pool_count(&trace->counters) || !any_zone_folds(trace, counters)) return NULL;
-    struct trace *view = memory_zeroed(1, sizeof *view);
-    view->host = memory_zeroed(1, sizeof *view->host);
-
+    struct trace *view = empty_trace();
     char *text = write_text(trace, trace->digest);
-    const bool is_read = read_text(text, strlen(text), counters, view, &(struct error){0});
+    struct error unused;
+    struct coding coding = begin_reading(view, strlen(text), &unused);
+    coding.folding = counters;
+    const bool is_read = read_json(&coding, text, strlen(text));
     free(text);
     view->capture.file = memory_string(trace->capture.file);
     view->capture.file_device = trace->capture.file_device;

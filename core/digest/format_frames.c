@@ -54,6 +54,8 @@ static void code_times(struct codec codec, struct frames *frames) {
                  2 * LIMIT_TIME_NS);
     codec_column(codec, "marker_ns", &columns.lengths_ns, frames->count, 1, LIMIT_TIME_NS);
     codec_column(codec, "tails_ns", &columns.tails_ns, frames->count, 0, LIMIT_TIME_NS);
+    /* Sorting them by length takes a second copy. */
+    codec_spend(codec, frames->count, sizeof *frames->ranges + 2 * sizeof *frames->by_length);
     if (codec_has_read(codec)) take_columns(codec, frames, columns);
     if (!codec_writes(codec)) return;
     free(columns.pauses_ns);
@@ -79,7 +81,7 @@ static void code_cause(struct codec codec, void *item) {
     codec_zone(codec, "zone", &cause->zone, REQUIRED);
     codec_track(codec, "track", &cause->track, REQUIRED);
     codec_count(codec, "count", &cause->count);
-    codec_length(codec, "self_ns", &cause->self_ns);
+    codec_total(codec, "self_ns", &cause->self_ns);
     codec_integer(codec, "usual_ns", &cause->usual_ns, 0, cause->self_ns - 1);
     if (!codec_has_read(codec)) return;
     cause->extra_ns = cause->self_ns - cause->usual_ns;

@@ -67,7 +67,7 @@ static void code_work(struct codec codec, void *item) {
     code_stats(codec, &work->stats);
     if (!work_moves_bytes(work->kind)) return;
     codec_real(codec, "bytes", &work->bytes, -(double)FLT_MAX, (double)FLT_MAX, REQUIRED);
-    codec_length(codec, "pageable_ns", &work->pageable_ns);
+    codec_total(codec, "pageable_ns", &work->pageable_ns);
 }
 
 void code_short_kernels(struct codec codec, void *list) {
@@ -78,7 +78,7 @@ static void code_family(struct codec codec, void *item) {
     struct family_summary *family = item;
     code_family_of(codec, &family->family);
     codec_tally(codec, "count", &family->count);
-    codec_length(codec, "total_ns", &family->total_ns);
+    codec_total(codec, "total_ns", &family->total_ns);
 }
 
 static void join_other_families(struct gpu_summary *gpu) {
@@ -104,10 +104,10 @@ static void code_call(struct codec codec, void *item) {
     struct call_site site = codec_writes(codec) ? calls->sites.items[call->site] : (struct call_site){0};
     codec_symbol(codec, "name", &call->name);
     codec_tally(codec, "count", &call->count);
-    codec_length(codec, "total_ns", &call->total_ns);
+    codec_total(codec, "total_ns", &call->total_ns);
     codec_length(codec, "max_ns", &call->longest_ns);
     codec_zone(codec, "chief_zone", &site.zone, NULLABLE);
-    codec_length(codec, "in_chief_zone_ns", &site.total_ns);
+    codec_total(codec, "in_chief_zone_ns", &site.total_ns);
     if (codec_has_read(codec)) call->site = (uint32_t)ARRAY_PUSH(calls->sites, site);
 }
 
@@ -209,7 +209,7 @@ void code_gpu(struct codec codec, void *item) {
     codec_flag(codec, "load_is_known", &codec.coding->digest->gpu_load_is_known);
     CODEC_WORD_OR(codec, "bound", summary->bound, bounds, BOUND_UNKNOWN);
     CODEC_WORD_OR(codec, "bound_cause", summary->bound_cause, CAUSE_WORDS, IDLE_CAUSE_COUNT);
-    codec_length(codec, "kernels_ns", &summary->kernels_ns);
+    codec_total(codec, "kernels_ns", &summary->kernels_ns);
     CODEC_LIST(codec, "kernels", summary->kernels, code_work, 0);
     CODEC_LIST(codec, "copies", summary->copies, code_work, 0);
     CODEC_LIST(codec, "families", summary->families, code_family, 0);

@@ -4,7 +4,7 @@
 #include "core/digest/packed.h"
 
 static void code_lengths(struct codec codec, struct length_stats *lengths) {
-    codec_length(codec, "total_ns", &lengths->total_ns);
+    codec_total(codec, "total_ns", &lengths->total_ns);
     codec_length(codec, "mean_ns", &lengths->mean_ns);
     codec_length(codec, "p50_ns", &lengths->p50_ns);
     codec_length(codec, "p95_ns", &lengths->p95_ns);
@@ -29,8 +29,8 @@ static void code_loop(struct codec codec, struct loop_facts *loop) {
     codec_count(codec, "stalls", &stats->stall_count);
     codec_count(codec, "periods", &stats->periods);
     codec_length(codec, "span_ns", &stats->span_ns);
-    codec_length(codec, "loading_ns", &stats->loading_ns);
-    codec_length(codec, "mid_run_loading_ns", &stats->mid_run_loading_ns);
+    codec_total(codec, "loading_ns", &stats->loading_ns);
+    codec_total(codec, "mid_run_loading_ns", &stats->mid_run_loading_ns);
     codec_length(codec, "period_ns", &stats->period_ns);
     codec_time(codec, "gap_ns", &stats->gap_ns);
     codec_real(codec, "period_stddev_ns", &stats->period_stddev_ns, 0, (double)LIMIT_TIME_NS, REQUIRED);
@@ -70,7 +70,7 @@ static void code_kind(struct codec codec, void *item) {
     struct collective_kind *kind = item;
     codec_kept_text(codec, "name", &kind->name, REQUIRED);
     codec_tally(codec, "count", &kind->count);
-    codec_length(codec, "total_ns", &kind->total_ns);
+    codec_total(codec, "total_ns", &kind->total_ns);
     codec_length(codec, "max_ns", &kind->max_ns);
 }
 
@@ -193,7 +193,7 @@ static void code_rank(struct codec codec, void *item) {
     code_rank_budget(codec, rank);
     codec_flag(codec, "has_steps", &rank->has_steps);
     codec_count(codec, "frames_before_steps", &rank->first_frame);
-    codec_length(codec, "exposed_ns", &rank->exposed_ns);
+    codec_total(codec, "exposed_ns", &rank->exposed_ns);
     CODEC_LIST(codec, "communication", rank->kinds, code_kind, 0);
     if (codec_writes(codec)) {
         write_times(codec, rank);

@@ -115,7 +115,7 @@ static void code_thread(struct codec codec, struct thread *thread, struct digest
     codec_count(codec, "ranges", &figures->use.ranges);
     codec_count(codec, "samples", &figures->use.samples);
     codec_count(codec, "cuda_calls", &figures->use.calls);
-    codec_length(codec, "in_ranges_ns", &figures->use.covered_ns);
+    codec_total(codec, "in_ranges_ns", &figures->use.covered_ns);
     if (!codec_object_if(codec, "gil", figures->gil.holding_ns || figures->gil.waiting_ns, &codec)) return;
     codec_length(codec, "holding_ns", &figures->gil.holding_ns);
     codec_length(codec, "waiting_ns", &figures->gil.waiting_ns);

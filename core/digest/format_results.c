@@ -30,7 +30,7 @@ static void code_call(struct codec codec, void *item) {
     codec_check(codec, "api", kind_is(call->kind, KIND_API_CALL));
     codec_symbol(codec, "name", &call->name);
     codec_tally(codec, "count", &call->count);
-    codec_length(codec, "total_ns", &call->total_ns);
+    codec_total(codec, "total_ns", &call->total_ns);
     codec_length(codec, "max_ns", &call->longest_ns);
     if (codec_has_read(codec)) call->longest = NO_RANGE;
 }

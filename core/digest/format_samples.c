@@ -10,8 +10,8 @@ static void code_function(struct codec codec, void *item) {
     struct profile_row *row = &function->row;
     codec_text(codec, "name", &function->name, REQUIRED);
     codec_text(codec, "file", &function->file, REQUIRED);
-    codec_length(codec, "self", &row->self);
-    codec_length(codec, "total", &row->total);
+    codec_total(codec, "self", &row->self);
+    codec_total(codec, "total", &row->total);
     codec_tally(codec, "self_count", &row->self_count);
     codec_tally(codec, "total_count", &row->total_count);
     if (codec_has_read(codec)) row->key = stacks_add_function(stacks, function->name, function->file);

@@ -18,17 +18,17 @@ bool *heaviest_zones(const struct digest *digest, bool all) {
 }
 
 /* Left out where it is 0, as it is in most rows. */
-static void code_rare_length(struct codec codec, const char *key, int64_t *ns) {
-    if (codec_writes(codec) ? *ns != 0 : codec_has(codec, key)) codec_length(codec, key, ns);
+static void code_rare_total(struct codec codec, const char *key, int64_t *ns) {
+    if (codec_writes(codec) ? *ns != 0 : codec_has(codec, key)) codec_total(codec, key, ns);
 }
 
 void code_stats(struct codec codec, struct stats *stats) {
     codec_tally(codec, "count", &stats->count);
-    codec_length(codec, "total_ns", &stats->total_ns);
-    code_rare_length(codec, "self_ns", &stats->self_ns);
-    code_rare_length(codec, "lead_self_ns", &stats->lead_self_ns);
-    code_rare_length(codec, "gpu_ns", &stats->gpu_ns);
-    code_rare_length(codec, "self_gpu_ns", &stats->self_gpu_ns);
+    codec_total(codec, "total_ns", &stats->total_ns);
+    code_rare_total(codec, "self_ns", &stats->self_ns);
+    code_rare_total(codec, "lead_self_ns", &stats->lead_self_ns);
+    code_rare_total(codec, "gpu_ns", &stats->gpu_ns);
+    code_rare_total(codec, "self_gpu_ns", &stats->self_gpu_ns);
     codec_integer(codec, "min_ns", &stats->min_ns, -1, LIMIT_TIME_NS);
     codec_integer(codec, "max_ns", &stats->max_ns, -1, LIMIT_TIME_NS);
     codec_integer(codec, "median_ns", &stats->median_ns, -1, LIMIT_TIME_NS);
@@ -57,8 +57,8 @@ static void code_zone(struct codec codec, void *item) {
     if (zone->track != NO_ID) code_surroundings(codec, zone);
     if (codec_object_if(codec, "in_scope", zone->stats.count > 0, &inner)) {
         code_stats(inner, &zone->stats);
-        code_rare_length(inner, "waiting_ns", &zone->waiting.ns);
-        code_rare_length(inner, "lead_waiting_ns", &zone->waiting.lead_ns);
+        code_rare_total(inner, "waiting_ns", &zone->waiting.ns);
+        code_rare_total(inner, "lead_waiting_ns", &zone->waiting.lead_ns);
     }
     if (codec_object_if(codec, "between_frames", zone->in_gaps.count > 0, &inner))
         code_stats(inner, &zone->in_gaps);

@@ -24,6 +24,12 @@ static int value_of_digit(char digit) {
     return digit == '+' ? 62 : digit == '/' ? 63 : -1;
 }
 
+size_t packed_count(const char *text) {
+    size_t count = 0;
+    for (; *text; text++) count += value_of_digit(*text) < CONTINUES;
+    return count;
+}
+
 int64_t packed_take(struct unpacker *unpacker, int64_t low, int64_t high) {
     uint64_t bits = 0;
     for (int place = 0; place < MOST_DIGITS; place++) {

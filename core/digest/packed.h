@@ -10,6 +10,9 @@ void packed_add(struct buffer *text, int64_t number);
 /* Two numbers: the start, from `*last_end_ns`, and the length. Leaves its end in `*last_end_ns`. */
 void packed_add_span(struct buffer *text, int64_t *last_end_ns, struct span span);
 
+/* How many numbers a text holds. */
+size_t packed_count(const char *text);
+
 /* Set `at`. */
 struct unpacker {
     const char *at;

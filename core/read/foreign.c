@@ -42,7 +42,7 @@ static const struct foreign BY_MAGIC[] = {
     TRACY("tr\xfdP"),
     TRACY("tlZ\x04"),
     TRACY("tZst"),
-    {"\x1f\x8b", "compressed with gzip, and no Chrome trace. Unpack it, then open what is inside:",
+    {"\x1f\x8b", "compressed with gzip, and no Chrome trace or summary. Unpack it, then open what is inside:",
      "gunzip --keep --", ""},
     UTF_16("\xff\xfe{"),
     UTF_16("\xff\xfe["),

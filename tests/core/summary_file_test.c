@@ -3,6 +3,7 @@
 
 #include "core/digest/packed.h"
 #include "tests/support/check.h"
+#include "tests/support/chrome_file.h"
 #include "tests/support/summaries.h"
 
 TEST(version_1_is_read_for_good) {
@@ -67,6 +68,110 @@ TEST(a_file_that_is_cut_short_or_too_large_is_refused) {
     assert_int_equal(truncate(path, LIMIT_SUMMARY_BYTES + 1), 0);
     assert_refused(START(path), "past the limit");
     free(text.text);
+}
+
+TEST(it_may_be_gzipped) {
+    const struct buffer text = file_contents(SUMMARY_V1);
+    const char *path = chrome_write_gzip("packed.json.gz", "", text.text, 1);
+    struct program *program = START(path);
+    assert_number(program, "frames.step_p99_ms", 45.270233);
+    program_end(program);
+    const struct buffer packed = file_contents(path);
+    assert_refused(START(scratch_write("cut.gz", packed.text, packed.length - 4)),
+                   "gzip stream is cut short");
+    assert_refused(
+        START(chrome_write_gzip("endless.gz", "", text.text, LIMIT_SUMMARY_BYTES / text.length + 1)),
+        "over 64 MB");
+    free(packed.text);
+    free(text.text);
+}
+
+TEST(what_would_take_far_more_memory_than_its_size_is_refused) {
+    enum { REPEATS = 3000000 };
+    static const struct {
+        const char *after, *opening, *item, *closing;
+    } floods[] = {
+        {"\"version\":1", ",\"later\":[", "0,", "0]"},
+        {"\"results\":{\"frames\":{",
+         "\"count\":3000000,\"pauses_ns\":\"@\",\"tails_ns\":\"@\",\"marker_ns\":\"", "C", "\","},
+    };
+    for (size_t i = 0; i < COUNT_OF(floods); i++) {
+        struct buffer flood = {0}, text = {0};
+        for (size_t at = 0; at < REPEATS; at++) buffer_add(&flood, floods[i].item);
+        buffer_add(&text, floods[i].after);
+        for (const char *at = floods[i].opening; *at; at++)
+            buffer_add(&text, *at == '@' ? flood.text : (const char[]){*at, '\0'});
+        buffer_add(&text, flood.text);
+        buffer_add(&text, floods[i].closing);
+        assert_refused(start_changed(floods[i].after, text.text),
+                       "more values than a summary of its size may");
+        free(flood.text);
+        free(text.text);
+    }
+}
+
+/* Steps, ranges, launches and waits that nest, cross and tie, in units from a nanosecond to hours. */
+static const char *write_odd_run(uint64_t seed) {
+    static const char *const names[] = {"step", "",           "a\033[2J\xff", "two\nlines",
+                                        "\"\\", "all_reduce", "item 1",       "item 2"};
+    static const int64_t units_ns[] = {1, 1000, MS, 10000000 * MS};
+    struct export_file file = export_create(scratch_path("odd.sqlite"));
+    export_sql(&file, "DELETE FROM ANALYSIS_DETAILS");
+    const int64_t unit_ns = units_ns[random_below(&seed, COUNT_OF(units_ns))];
+    for (int64_t thread = 1 + random_below(&seed, 4), id = 1; thread > 0; thread--) {
+        export_on_thread(&file, 100 + thread / 2, 100 + thread);
+        const char *marker = names[random_below(&seed, 4)];
+        for (int64_t step = random_below(&seed, 30), at = -50 * random_below(&seed, 2); step >= 0;
+             step--, id++) {
+            const int64_t length = random_below(&seed, 9) ? 50 : 1 + random_below(&seed, 400),
+                          start_ns = (at + random_below(&seed, length)) * unit_ns,
+                          end_ns = start_ns + random_below(&seed, length) * unit_ns;
+            const char *name = names[random_below(&seed, COUNT_OF(names))];
+            export_range(&file, marker, at * unit_ns, (at + length) * unit_ns);
+            export_range(&file, name, start_ns, end_ns);
+            export_call(&file, id % 3 ? "cudaLaunchKernel" : "cudaStreamSynchronize", id, start_ns, end_ns);
+            if (id % 3)
+                export_kernel(&file, id % 2 ? name : "ncclKernel_AllReduce", id, 0, end_ns,
+                              end_ns + 20 * unit_ns);
+            if (id % 5 == 0) export_os_call(&file, "pthread_cond_wait", start_ns, end_ns);
+            at += length + random_below(&seed, 3);
+        }
+    }
+    return export_finish(&file);
+}
+
+TEST(the_summary_of_any_run_opens) {
+    static const char *const options[] = {"--rules=loop", "--rules=kit", "--phase=all", "--no-marker"};
+    for (uint64_t seed = 0; seed < 120; seed++) {
+        struct program *program = START(options[seed % COUNT_OF(options)], write_odd_run(seed << 32));
+        const size_t ranges = program->study.runs->trace->range_count;
+        if (!program_report(program, REPORT_SUMMARY)) fail_msg("%s", program->error.text);
+        program = START(summary_of(program, "odd.json"));
+        assert_true(program->loaded);
+        assert_int_equal(program->study.runs->trace->range_count, ranges);
+        program_end(program);
+    }
+}
+
+/* So many threads are each in one range for a year. */
+static struct program *start_years(int64_t threads) {
+    struct export_file file = export_create(scratch_path("years.sqlite"));
+    export_sql(&file, "DELETE FROM ANALYSIS_DETAILS");
+    for (int64_t thread = 0; thread < threads; thread++) {
+        export_on_thread(&file, 100, 100 + thread);
+        export_range(&file, "serve", 0, NS_PER_S * 3600 * 24 * 365);
+    }
+    return START(export_finish(&file));
+}
+
+TEST(a_total_may_pass_the_limit_of_one_time_and_what_would_not_open_is_not_written) {
+    struct program *program = START(summary_of(start_years(5), "years.json"));
+    assert_number(program, "zones.=serve.total_ms", 5 * 365 * 24 * 3600e3);
+    program_end(program);
+    program = start_years(60);
+    assert_null(program_report(program, REPORT_SUMMARY));
+    assert_contains(program->error.text, "so none is written");
+    program_end(program);
 }
 
 TEST(damage_is_named) {
@@ -182,7 +287,10 @@ TEST(numbers_are_packed_as_in_source_maps) {
     free(text.text);
 }
 
-RUN_TESTS(CASE(version_1_is_read_for_good), CASE(so_are_the_ranks_of_version_1),
+RUN_TESTS(CASE(it_may_be_gzipped), CASE(what_would_take_far_more_memory_than_its_size_is_refused),
+          CASE(the_summary_of_any_run_opens),
+          CASE(a_total_may_pass_the_limit_of_one_time_and_what_would_not_open_is_not_written),
+          CASE(version_1_is_read_for_good), CASE(so_are_the_ranks_of_version_1),
           CASE(a_newer_version_is_refused_and_a_new_key_is_not),
           CASE(a_file_that_is_cut_short_or_too_large_is_refused), CASE(damage_is_named),
           CASE(it_may_be_saved_again_by_other_tools), CASE(what_needs_the_events_names_the_capture),
