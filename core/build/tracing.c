@@ -38,22 +38,14 @@ static int64_t lane_total_ns(const struct lane *lane) {
     return total_ns;
 }
 
-static uint32_t stack_at(const struct trace *trace, const struct lane *lane, size_t index, int64_t time_ns) {
-    for (const struct lane *inner = NULL; (inner = trace_inner_calls(trace, lane)) != NULL; lane = inner) {
-        const size_t at = search_at_least(inner->end_ns, 0, inner->count, time_ns + 1);
-        if (at == inner->count || inner->start_ns[at] > time_ns) break;
-        index = at;
-    }
-    return lane->stack[index];
-}
-
 static void sample_track(struct trace *trace, const struct lane *lane, int64_t interval_ns) {
     ARRAY(int64_t) times_ns = {0};
     ARRAY(struct sample) items = {0};
     int64_t due_ns = 0; /* counted in traced time, so that gaps cannot add samples */
     for (size_t i = 0; i < lane->count; due_ns -= span_length(lane_span(lane, i++))) {
         for (; due_ns < span_length(lane_span(lane, i)); due_ns += interval_ns) {
-            const uint32_t stack = stack_at(trace, lane, i, lane->start_ns[i] + due_ns);
+            const struct range_ref call = trace_deepest_at(trace, lane, lane->start_ns[i] + due_ns);
+            const uint32_t stack = trace_lane(trace, call.lane)->stack[call.index];
             if (stack == NO_ID) continue;
             ARRAY_PUSH(times_ns, lane->start_ns[i] + due_ns);
             ARRAY_PUSH(items, (struct sample){stack, NO_ID, STATE_UNKNOWN});

@@ -62,10 +62,37 @@ static size_t lane_range_at(const struct lane *lane, int64_t time_ns) {
     return index < lane->count && lane->start_ns[index] <= time_ns ? index : lane->count;
 }
 
+struct range_ref trace_ancestor(const struct trace *trace, struct range_ref range, uint32_t depth) {
+    const struct lane *lane = trace_lane(trace, range.lane);
+    if (lane->depth <= depth) return range;
+    const uint32_t id = range.lane - (lane->depth - depth);
+    return (struct range_ref){id, lane_range_at(trace_lane(trace, id), lane->start_ns[range.index])};
+}
+
 struct range_ref trace_parent(const struct trace *trace, struct range_ref range) {
     const struct lane *lane = trace_lane(trace, range.lane);
-    if (lane->kind != LANE_NESTED || !lane->depth) return NO_RANGE;
-    return (struct range_ref){range.lane - 1, lane_range_at(lane - 1, lane->start_ns[range.index])};
+    return lane->kind == LANE_NESTED && lane->depth ? trace_ancestor(trace, range, lane->depth - 1)
+                                                    : NO_RANGE;
+}
+
+/* A range is open only inside one of each lesser depth, so the depths can be bisected. */
+struct range_ref trace_deepest_at(const struct trace *trace, const struct lane *outermost, int64_t time_ns) {
+    const struct track *owner = &trace->tracks.items[outermost->track];
+    const uint32_t first = (uint32_t)(outermost - trace->lanes.items);
+    struct range_ref found = NO_RANGE;
+    for (uint32_t low = first, high = owner->first_lane + owner->lane_count; low < high;) {
+        const uint32_t id = low + (high - low) / 2;
+        const struct lane *lane = trace_lane(trace, id);
+        const bool is_inside = lane->kind == outermost->kind && lane->depth == id - first;
+        const size_t index = is_inside ? lane_range_at(lane, time_ns) : lane->count;
+        if (index == lane->count) {
+            high = id;
+        } else {
+            found = (struct range_ref){id, index};
+            low = id + 1;
+        }
+    }
+    return found;
 }
 
 /* Returns the children's total length, and the longest of them. */
@@ -100,14 +127,12 @@ int64_t trace_self_ns(const struct trace *trace, struct range_ref range) {
 struct range_ref trace_innermost_at(const struct trace *trace, uint32_t track, int64_t time_ns,
                                     const bool *skipped) {
     const struct track *owner = &trace->tracks.items[track];
-    struct range_ref found = NO_RANGE;
-    for (uint32_t id = owner->first_lane; id < owner->first_lane + owner->lane_count; id++) {
-        const struct lane *lane = trace_lane(trace, id);
-        if (lane->kind != LANE_NESTED) continue;
-        const size_t index = lane_range_at(lane, time_ns);
-        if (index == lane->count) break;
-        if (!skipped || !skipped[lane->name[index]]) found = (struct range_ref){id, index};
-    }
+    uint32_t id = owner->first_lane;
+    while (id < owner->first_lane + owner->lane_count && trace_lane(trace, id)->kind != LANE_NESTED) id++;
+    if (id == owner->first_lane + owner->lane_count) return NO_RANGE;
+    struct range_ref found = trace_deepest_at(trace, trace_lane(trace, id), time_ns);
+    while (skipped && found.lane != NO_ID && skipped[trace_lane(trace, found.lane)->name[found.index]])
+        found = trace_parent(trace, found);
     return found;
 }
 

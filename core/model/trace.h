@@ -169,6 +169,10 @@ const struct lane *trace_child_lane(const struct trace *trace, const struct lane
 /* The same for any kind that nests, such as traced Python calls. */
 const struct lane *trace_inner_calls(const struct trace *trace, const struct lane *lane);
 struct range_ref trace_parent(const struct trace *trace, struct range_ref range);
+/* The range at this depth around a push/pop range; itself if it is no deeper. */
+struct range_ref trace_ancestor(const struct trace *trace, struct range_ref range, uint32_t depth);
+/* The deepest range that is open in a lane of depth 0 or in those inside it. O(log depth * log n). */
+struct range_ref trace_deepest_at(const struct trace *trace, const struct lane *outermost, int64_t time_ns);
 struct range_ref trace_longest_child(const struct trace *trace, struct range_ref range);
 /* The deepest push/pop range open on the track whose zone is not in `skipped` (optional). */
 struct range_ref trace_innermost_at(const struct trace *trace, uint32_t track, int64_t time_ns,

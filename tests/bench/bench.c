@@ -1,7 +1,7 @@
 /* Measures the program beside the floor, and prints a Markdown table.
  * usage: bench PROGRAM FOLDER [PART...]
- * A part is kit, shapes, gpu, waits, shares, samples, chrome, ranks, keys, nsys or huge; or the path of an
- * export to measure. */
+ * A part is kit, shapes, gpu, waits, shares, samples, chrome, depth, ranks, keys, nsys or huge; or the path
+ * of an export to measure. */
 #include <math.h>
 #include <sqlite3.h>
 #include <stdio.h>
@@ -214,6 +214,20 @@ static void bench_chrome(const struct bench *bench) {
     free(large);
 }
 
+static void bench_depth(const struct bench *bench, bool as_zones) {
+    struct cost costs[2];
+    for (size_t i = 0; i < COUNT_OF(costs); i++) {
+        char *path = chrome_input_make_deep(bench->folder, i ? 20000 : 2000, as_zones);
+        costs[i] = quickest((const char *const[]){bench->program, "--format", "summary", path, NULL});
+        REQUIRE(costs[i].ok);
+        free(path);
+    }
+    printf("| a summary of Python %s, 2,000 to 20,000 deep | %.2f s to %.2f s: %.1f × the time, %.1f × the "
+           "memory | n log n: 12 × |\n",
+           as_zones ? "ranges" : "calls", costs[0].seconds, costs[1].seconds,
+           costs[1].seconds / costs[0].seconds, costs[1].bytes / costs[0].bytes);
+}
+
 static void run_part(const struct bench *bench, const char *part) {
     if (!strcmp(part, "kit")) {
         bench_kit(bench);
@@ -221,6 +235,9 @@ static void run_part(const struct bench *bench, const char *part) {
         bench_shapes(bench);
     } else if (!strcmp(part, "chrome")) {
         bench_chrome(bench);
+    } else if (!strcmp(part, "depth")) {
+        bench_depth(bench, false);
+        bench_depth(bench, true);
     } else if (!strcmp(part, "ranks")) {
         bench_many(bench);
     } else if (!strcmp(part, "keys")) {
@@ -248,8 +265,8 @@ static void run_part(const struct bench *bench, const char *part) {
 }
 
 int main(int argc, char **argv) {
-    static const char *const usual[] = {"kit",    "nsys",    "shapes", "gpu",   "waits",
-                                        "shares", "samples", "chrome", "ranks", "keys"};
+    static const char *const usual[] = {"kit",     "nsys",   "shapes", "gpu",   "waits", "shares",
+                                        "samples", "chrome", "depth",  "ranks", "keys"};
     if (argc < 3) return 2;
     const struct bench bench = {argv[1], argv[2]};
     load_configure();

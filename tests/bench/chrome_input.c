@@ -103,3 +103,24 @@ char *chrome_input_make(const char *folder, int64_t bytes) {
     free(unfinished);
     return path;
 }
+
+char *chrome_input_make_deep(const char *folder, int depth, bool as_zones) {
+    enum { STEPS = 12, SLOW_ONE_IN = 5 };
+    char *path = string_printf("%s/deep-%s-%d.json", folder, as_zones ? "zones" : "calls", depth);
+    struct writer writer = {.file = fopen(path, "we")};
+    REQUIRE(writer.file);
+    fputs("[\n", writer.file);
+    for (int64_t step = 1, at_us = FIRST_US; step <= STEPS; step++) {
+        const int64_t level_us = step % SLOW_ONE_IN ? 25 : 100, end_us = at_us + 2 * level_us * (depth + 1);
+        put_range(&writer, "user_annotation", string_printf("ProfilerStep#%d", (int)step), ON_CPU,
+                  (struct span){at_us, end_us}, memory_string(""));
+        for (int level = 1; level <= depth; level++)
+            put_range(&writer, as_zones ? "user_annotation" : "python_function",
+                      string_printf(as_zones ? "deep.f%d" : "deep.py(1): f%d", level), ON_CPU,
+                      (struct span){at_us + level * level_us, end_us - level * level_us}, memory_string(""));
+        at_us = end_us + 2;
+    }
+    fputs("  {}\n]\n", writer.file);
+    REQUIRE(fclose(writer.file) == 0);
+    return path;
+}

@@ -7,6 +7,7 @@
 #include "core/read/secrets.h"
 #include "core/read/source.h"
 #include "tests/support/check.h"
+#include "tests/support/chrome_file.h"
 
 /* `functions` are letters, innermost first. */
 static void add_stack(struct export_file *file, int64_t time_ns, const char *state, const char *functions) {
@@ -132,7 +133,32 @@ TEST(only_python_source_is_opened) {
     source_free(&source);
 }
 
-RUN_TESTS(CASE(self_and_total_count_each_sample_once), CASE(a_bad_sample_costs_only_itself),
+TEST(traced_calls_of_any_depth_are_sampled_in_the_deepest_one_that_a_stack_holds) {
+    enum { DEPTH = 20000, STEP_US = 5 };
+    struct buffer text = {0};
+    for (int i = 0; i < DEPTH; i++)
+        buffer_printf(
+            &text,
+            "%c{'ph':'X','cat':'python_function','name':'m.py(1): f%d','pid':1,'tid':1,'ts':%d,'dur':%d}",
+            i ? ',' : '[', i, i * STEP_US, 2 * (DEPTH - i) * STEP_US);
+    buffer_add(&text, "]");
+    struct program *program = START(chrome_write("deep.json", text.text));
+    const struct trace *trace = program->study.runs->trace;
+    const struct samples *samples = &trace->tracks.items[0].samples[STACKS_PYTHON];
+    assert_int_equal(samples->count, 2 * DEPTH);
+    for (size_t i = 0; i < samples->count; i++) {
+        const char *name = stacks_function_name(
+            &trace->stacks, stacks_site_of(&trace->stacks, samples->items[i].stack)->function);
+        const size_t depth = MIN(i, samples->count - 1 - i);
+        assert_int_equal(strtol(name + 1, NULL, 10), MIN(depth, (size_t)LIMIT_STACK_DEPTH - 1));
+    }
+    assert_non_null(program_report(program, REPORT_SUMMARY));
+    program_end(program);
+    free(text.text);
+}
+
+RUN_TESTS(CASE(traced_calls_of_any_depth_are_sampled_in_the_deepest_one_that_a_stack_holds),
+          CASE(self_and_total_count_each_sample_once), CASE(a_bad_sample_costs_only_itself),
           CASE(a_flood_names_its_modules_and_the_filter),
           CASE(gil_ranges_are_nobodys_children_and_not_the_programs_own),
           CASE(secrets_are_masked_and_measurements_are_not), CASE(only_python_source_is_opened))

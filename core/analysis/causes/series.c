@@ -63,11 +63,13 @@ static size_t add_place(struct series *series, struct place place) {
     return ARRAY_PUSH(series->places, place);
 }
 
-/* A zone has one place, under the zone around the range in which it was first met. */
+/* A zone has one place, under the zone around the range in which it was first met. Ranges nested deeper
+ * than there are places count as the one around them. */
 static size_t place_of_range(struct series *series, const struct run *run, struct map *known,
                              struct range_ref range) {
     ARRAY(uint32_t) missing = {0};
     uint32_t place = NO_ID;
+    range = trace_ancestor(run->trace, range, MOST_PLACES);
     for (; range.lane != NO_ID && place == NO_ID; range = trace_parent(run->trace, range)) {
         const uint32_t zone = trace_lane(run->trace, range.lane)->name[range.index];
         place = map_find(known, zone);

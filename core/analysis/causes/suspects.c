@@ -176,7 +176,10 @@ static double part_of(const struct hearing *hearing, uint64_t key) {
 static struct stack_list blamed_path(const struct hearing *hearing) {
     const struct stacks *stacks = hearing->these.stacks;
     struct stack_list best = {0}, path = {0};
+    if (!hearing->these.list.count) return best;
     double best_blame = 0;
+    /* By function: the last stack that it was counted in, plus one. */
+    size_t *last_stacks = memory_zeroed(stacks->functions.count, sizeof *last_stacks);
     for (size_t i = 0; i < hearing->these.list.count; i++) {
         double blame = 0;
         path.count = 0;
@@ -184,10 +187,8 @@ static struct stack_list blamed_path(const struct hearing *hearing) {
              level = stacks->levels.items[level].caller) {
             const struct stack_site *site = stacks_site_of(stacks, level);
             const double part = part_of(hearing, key_of(stacks, site->function, 0));
-            bool again = false;
-            for (size_t j = 0; part > 0 && j < path.count; j++)
-                again |= stacks->sites.items[path.items[j]].function == site->function;
-            if (part <= 0 || again) continue;
+            if (part <= 0 || last_stacks[site->function] == i + 1) continue;
+            last_stacks[site->function] = i + 1;
             blame += part + share_in(&hearing->these, key_of(stacks, site->function, site->line)) /
                                 LIMIT_STACK_DEPTH;
             ARRAY_PUSH(path, stacks->levels.items[level].site);
@@ -198,6 +199,7 @@ static struct stack_list blamed_path(const struct hearing *hearing) {
         path = worse;
         best_blame = blame;
     }
+    free(last_stacks);
     free(path.items);
     return best;
 }
