@@ -44,7 +44,8 @@ static bool add_folder(struct listing *listing, const char *folder, size_t argum
         struct stat status = {0};
         /* A broken link may be a rank's. */
         if (stat(path, &status) != 0 || S_ISREG(status.st_mode))
-            ARRAY_PUSH(listing->files, (struct listed_file){path, argument, true, modified_ns(&status)});
+            ARRAY_PUSH(listing->files,
+                       (struct listed_file){path, argument, true, modified_ns(&status), false});
         else
             free(path);
         free(entries[i]);
@@ -75,12 +76,11 @@ static void drop_exported(struct listing *listing) {
     for (size_t i = 0; i < listing->files.count; i++) {
         if (!is_report(files[i].path)) continue;
         const struct listed_file *export = find_beside(listing, &paths, places, files[i].path, ".sqlite");
-        if (find_beside(listing, &paths, places, files[i].path, ".nsys-rep"))
+        if (find_beside(listing, &paths, places, files[i].path, ".nsys-rep") ||
+            (export && pairing_of(files[i].path, export->path) == PAIRING_SAME))
             is_dropped[i] = true;
         else if (export)
-            is_dropped[pairing_of(files[i].path, export->path) == PAIRING_SAME ? i
-                                                                               : (size_t)(export - files)] =
-                true;
+            is_dropped[export - files] = files[i].hides_export = true;
     }
     for (size_t i = 0; i < listing->files.count; i++) {
         if (is_dropped[i])
@@ -98,8 +98,8 @@ bool listing_make(struct listing *listing, const char *const *arguments, size_t 
     for (size_t i = 0; i < count; i++) {
         struct stat status = {0};
         if (stat(arguments[i], &status) != 0 || !S_ISDIR(status.st_mode))
-            ARRAY_PUSH(listing->files,
-                       (struct listed_file){memory_string(arguments[i]), i, false, modified_ns(&status)});
+            ARRAY_PUSH(listing->files, (struct listed_file){memory_string(arguments[i]), i, false,
+                                                            modified_ns(&status), false});
         else if (!add_folder(listing, arguments[i], i, error))
             return false;
         if (listing->files.count > LIMIT_FILES)

@@ -9,6 +9,7 @@ struct listed_file {
     size_t argument;
     bool in_folder; /* it was not named itself */
     int64_t modified_ns;
+    bool hides_export; /* a report, beside which a .sqlite of its name was left out */
 };
 
 /* A zeroed listing is empty. */

@@ -119,6 +119,12 @@ bool survey_run(const struct survey *survey, struct members *members, struct omi
         else
             free(sightings[i].error);
     }
+    /* A report that is opened alone tells of that itself. */
+    for (size_t i = 0; count > 1 && i < count; i++)
+        if (files[i].hides_export && sightings[i].member.file)
+            ARRAY_PUSH(*omissions,
+                       (struct omission){OMITTED_EXPORT, text_with_extension(files[i].path, ".sqlite"),
+                                         files[i].argument, memory_string(files[i].path)});
     map_free(&shapes);
     free(sightings);
     return finished;

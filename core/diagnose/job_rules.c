@@ -117,6 +117,9 @@ void notice_clock_skew(const struct inquiry *inquiry) {
 static char *describe(const struct omission *omission) {
     if (omission->why == OMITTED_UNREADABLE)
         return string_printf("%s is left out: %s", omission->file, omission->detail);
+    if (omission->why == OMITTED_EXPORT)
+        return string_printf("%s is left out: it is no export of %s. Rename it to open both.", omission->file,
+                             omission->detail);
     if (omission->why == OMITTED_REPEATED)
         return string_printf("%s is left out: it is the same recording as %s.", omission->file,
                              omission->detail);
@@ -155,4 +158,8 @@ void notice_other_jobs(const struct inquiry *inquiry) {
 
 void notice_repeated_files(const struct inquiry *inquiry) {
     report_omissions(inquiry, OMITTED_REPEATED);
+}
+
+void notice_other_exports(const struct inquiry *inquiry) {
+    report_omissions(inquiry, OMITTED_EXPORT);
 }

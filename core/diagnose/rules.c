@@ -124,6 +124,7 @@ const struct rule RULES[] = {
     {"other-job", notice_other_jobs, ABOUT_FILES, TONE_WARNING, NEVER, NULL},
     {"repeated-file", notice_repeated_files, ABOUT_FILES, TONE_PLAIN, NEVER, NULL},
     {"runs-unordered", notice_unordered_runs, ABOUT_FILES, TONE_WARNING, NEVER, NULL},
+    {"other-export", notice_other_exports, ABOUT_FILES, TONE_WARNING, NEVER, NULL},
     {"runs-not-comparable", notice_odd_runs, ABOUT_FILES, TONE_WARNING, NEVER, NULL},
     {0},
 };

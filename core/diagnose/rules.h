@@ -92,7 +92,7 @@ rule_check find_slow_ranks, find_slow_host, find_moving_straggler, find_least_wa
 /* job_rules.c */
 rule_check notice_missing_ranks, notice_doubled_ranks, notice_counted_ranks, notice_ranks_apart,
     notice_unmatched_collectives, notice_no_collectives, notice_clock_skew, notice_unreadable_files,
-    notice_other_jobs, notice_repeated_files;
+    notice_other_jobs, notice_repeated_files, notice_other_exports;
 /* series_rules.c */
 rule_check find_slower_runs, find_faster_runs, find_steady_series, notice_odd_runs, notice_unordered_runs;
 

@@ -1,4 +1,6 @@
 /* Every rule about ranks, series and files: a case where it fires, and a near miss. */
+#include <sys/stat.h>
+
 #include "tests/support/check.h"
 #include "tests/support/gated_runs.h"
 #include "tests/support/planted_job.h"
@@ -112,6 +114,25 @@ static struct program *repeated(bool fires) {
     return start_with(NULL, (struct planted_job){PLAIN_JOB}, fires ? 3 : 4, "job/more.sqlite");
 }
 
+/* The report has kit-v1's session id, and the stand-in for nsys exports it as that. */
+static struct program *export_beside(bool fires) {
+    const char *nsys =
+        scratch_write_text("nsys", "#!/bin/sh\n[ \"$2\" = --help ] || cp \"$0.sqlite\" export.sqlite\n");
+    const struct buffer own = file_contents(CAPTURE("kit-v1")),
+                        beside = file_contents(fires ? CAPTURE("sim") : CAPTURE("kit-v1"));
+    scratch_write("nsys.sqlite", own.text, own.length);
+    REQUIRE(chmod(nsys, S_IRWXU) == 0 && setenv("NVTOP_REPORT_NSYS", nsys, true) == 0);
+    struct program *program =
+        START("--series", scratch_write("run.sqlite", beside.text, beside.length),
+              scratch_write_text("run.nsys-rep",
+                                 "NVIDIA Tegra Profiler Report 13128c8e-4c91-4b0e-82d8-2cbfe55e8527"),
+              CAPTURE("kit-v1-rerun"), CAPTURE("kit-v2"));
+    unsetenv("NVTOP_REPORT_NSYS");
+    free(own.text);
+    free(beside.text);
+    return program;
+}
+
 static struct program *odd_run(bool fires) {
     return START("--series", CAPTURE("kit-v1"), CAPTURE("kit-v1-rerun"),
                  fires ? CAPTURE("no-nvtx") : CAPTURE("kit-v2"));
@@ -157,9 +178,9 @@ static const struct rule_case ON_JOBS[] = {
 };
 
 static const struct rule_case ON_FILES[] = {
-    {"unreadable-file", .start = unreadable},  {"other-job", .start = other_job},
-    {"repeated-file", .start = repeated},      {"runs-unordered", .start = unordered},
-    {"runs-not-comparable", .start = odd_run},
+    {"unreadable-file", .start = unreadable}, {"other-job", .start = other_job},
+    {"repeated-file", .start = repeated},     {"runs-unordered", .start = unordered},
+    {"other-export", .start = export_beside}, {"runs-not-comparable", .start = odd_run},
 };
 
 static const struct {

@@ -22,7 +22,7 @@ NAMED_ARRAY(members, struct member);
 
 /* A file that was given, or found in a folder, and is not among the members. It owns its strings. */
 struct omission {
-    enum { OMITTED_UNREADABLE, OMITTED_OTHER_JOB, OMITTED_REPEATED } why;
+    enum { OMITTED_UNREADABLE, OMITTED_OTHER_JOB, OMITTED_REPEATED, OMITTED_EXPORT } why;
     char *file;
     size_t folder;
     char *detail; /* the error, or the file that it repeats; else NULL */
