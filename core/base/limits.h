@@ -16,11 +16,10 @@ enum {
     LIMIT_GZIP_FREE_BYTES = 32 << 20, /* any ratio is allowed up to this much text */
     LIMIT_FILES = 20000,              /* opened together: refused */
     LIMIT_SUMMARY_BYTES = 64 << 20,   /* of a summary file: refused, and not written */
-    /* Reading a summary may take this much memory: so many times its size, on top of the free amount, and at
-     * most the last. Past that it is refused, and not written. Real ones take up to 12 times their size. */
+    /* Reading a summary may take this much memory: so many times its size, on top of the free amount. Past
+       that it is refused, and not written. Real ones take up to 12 times their size. */
     LIMIT_SUMMARY_GROWTH = 16,
     LIMIT_SUMMARY_FREE_MEMORY = 32 << 20,
-    LIMIT_SUMMARY_MEMORY = 384 << 20,
     LIMIT_COUNTERS = 4096,            /* of a Chrome trace; events of further ones are counted */
     LIMIT_SETTINGS_BYTES = 256 << 10, /* of a settings file: refused */
     LIMIT_SETTINGS_KEY_BYTES = 190, /* before the = of its lines, which is what inih has room for: refused */

@@ -99,12 +99,12 @@ static struct coding begin_reading(struct trace *trace, size_t length, struct er
     digest->choices.asked = QUERY_DEFAULT;
     trace->details = (struct detail_source){.close = close_digest, .context = digest};
     trace->capture.format = &digest->format;
-    const size_t allowed_bytes = LIMIT_SUMMARY_FREE_MEMORY + LIMIT_SUMMARY_GROWTH * length;
+
     return (struct coding){.reading = true,
                            .digest = digest,
                            .trace = trace,
                            .error = error,
-                           .spare_bytes = MIN(allowed_bytes, (size_t)LIMIT_SUMMARY_MEMORY)};
+                           .spare_bytes = LIMIT_SUMMARY_FREE_MEMORY + LIMIT_SUMMARY_GROWTH * length};
 }
 
 bool digest_parse(const char *text, size_t length, struct trace *trace, struct error *error) {
@@ -129,11 +129,10 @@ static bool check_opens(const char *text, const char *file, struct error *error)
                   "%.400s: a summary cannot hold its \"%s\", so none is written. Keep the capture instead",
                   file, coding.fault);
     else if (!opens)
-        error_set(
-            error,
-            "%.400s: its summary would be past the limit of %d MB, or of %d MB of memory to read. Export a "
-            "part of the capture, or name a longer step with --marker",
-            file, LIMIT_SUMMARY_BYTES >> 20, LIMIT_SUMMARY_MEMORY >> 20);
+        error_set(error,
+                  "%.400s: its summary would be past the limit of %d MB. Export a part of the capture, or "
+                  "name a longer step with --marker",
+                  file, LIMIT_SUMMARY_BYTES >> 20);
     digest_free_view(copy);
     return opens;
 }
