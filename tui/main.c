@@ -7,9 +7,9 @@
 
 #include "core/base/cores.h"
 #include "core/base/text.h"
-#include "core/read/load.h"
-#include "core/settings/gate.h"
-#include "core/settings/options.h"
+#include "core/collection/load.h"
+#include "core/command/gate.h"
+#include "core/command/options.h"
 #include "tui/app/bookmarks.h"
 #include "tui/app/keymap.h"
 #include "tui/term/signals.h"

@@ -3,7 +3,7 @@
 #include <assert.h>
 
 #include "core/base/memory.h"
-#include "core/digest/digest.h"
+#include "core/summary/digest.h"
 
 _Static_assert(ANALYSIS_COUNT <= 64, "a set of analyses is one word");
 

@@ -4,7 +4,7 @@
 
 #include "core/analysis/frames/candidates.h"
 #include "core/base/text.h"
-#include "core/digest/digest.h"
+#include "core/summary/digest.h"
 
 enum { MOST_LISTED = 12 };
 

@@ -1,6 +1,7 @@
 #include "core/analysis/extent.h"
 
 #include "core/analysis/run.h"
+#include "core/analysis/stats.h"
 #include "core/base/text.h"
 #include "core/model/summary.h"
 

@@ -2,8 +2,8 @@
 #pragma once
 
 #include "core/base/pool.h"
+#include "core/knowledge/team.h"
 #include "core/model/stacks.h"
-#include "core/settings/team.h"
 
 enum phase {
     PHASE_ALL,

@@ -3,19 +3,12 @@
 #pragma once
 
 #include "core/analysis/frames/frames.h"
-#include "core/analysis/gpu/gpu_summary.h"
 #include "core/analysis/histogram.h"
-#include "core/analysis/stacks/profile.h"
-#include "core/analysis/stats.h"
 
 #include "core/analysis/analyses.h"
-#include "core/analysis/causes/holdups.h"
-#include "core/analysis/causes/patterns.h"
 #include "core/analysis/extent.h"
-#include "core/analysis/ranks/world.h"
-#include "core/analysis/waits/waiting.h"
+#include "core/analysis/key_names.h"
 #include "core/analysis/zones/noise.h"
-#include "core/settings/key_names.h"
 
 struct run {
     const struct trace *trace;
@@ -44,32 +37,11 @@ static inline const void *run_result(const struct run *run, enum analysis_id id,
         return run_result(run, ANALYSIS_##id, &name##_analysis);                                             \
     }
 
-/* clang-format off */
 RUN_RESULT(struct frames, frames, FRAMES)
-RUN_RESULT(bool, tracks, TRACKS)                     /* by track: whether it counts */
-RUN_RESULT(int64_t, usual_self_ns, USUAL)            /* by zone: its median self time in a runtime frame */
-RUN_RESULT(struct gpu_activity, activity, ACTIVITY)
+RUN_RESULT(bool, tracks, TRACKS) /* by track: whether it counts */
 RUN_RESULT(struct extent, extent, EXTENT)
 RUN_RESULT(int64_t, frame_lengths_ns, FRAME_LENGTHS) /* of the frames described, rising */
-RUN_RESULT(struct stats, zones, ZONES)
-RUN_RESULT(struct stats, gap_zones, GAP_ZONES)       /* of the time between frames */
-RUN_RESULT(bool, work, WORK)                         /* by row of gpu.work: whether it is in scope */
-RUN_RESULT(struct gpu_summary, gpu, GPU)
-RUN_RESULT(struct work_list, short_kernels, SHORT_KERNELS) /* the kernels by short name */
 RUN_RESULT(struct noise, zone_noise, NOISE)
-RUN_RESULT(size_t, hidden_count, HIDDEN_COUNT)
-RUN_RESULT(struct profile, profile, PROFILE)
-RUN_RESULT(struct output, output, OUTPUT)            /* what the program printed */
-RUN_RESULT(struct states, states, STATES)
-RUN_RESULT(struct loop_budget, budget, BUDGET)
-RUN_RESULT(struct zone_waiting, zone_waiting, ZONE_WAITING) /* by zone */
-RUN_RESULT(struct api_calls, calls, CALLS)
-RUN_RESULT(struct wait_sites, wait_sites, WAIT_SITES)
-RUN_RESULT(struct patterns, patterns, PATTERNS)
-RUN_RESULT(struct holdups, holdups, HOLDUPS)
-RUN_RESULT(struct ranks, ranks, RANKS)
-RUN_RESULT(struct world, world, WORLD)               /* of those, if there are several */
-/* clang-format on */
 
 static inline const struct scope *run_scope(const struct run *run) {
     return &run_extent(run)->scope;
@@ -100,21 +72,12 @@ static inline const bool *run_hidden(const struct run *run) {
     return run_zone_noise(run)->hidden;
 }
 
-static inline size_t run_hidden_in_scope(const struct run *run) {
-    return *run_hidden_count(run);
-}
-
 static inline uint32_t run_zone_count(const struct run *run) {
     return pool_count(&run->trace->zones);
 }
 
 static inline const char *run_zone_name(const struct run *run, uint32_t zone) {
     return trace_zone_name(run->trace, zone);
-}
-
-/* In scope, and not hidden. */
-static inline bool run_shows_zone(const struct run *run, uint32_t zone) {
-    return run_zones(run)[zone].count && !run_hidden(run)[zone];
 }
 
 /* The profiler's own threads are listed only along with the other idle ones. Old versions put the program's

@@ -1,6 +1,6 @@
 #include "core/analysis/thread_use.h"
 
-#include "core/digest/digest.h"
+#include "core/summary/digest.h"
 
 struct thread_use thread_use_of(const struct run *run, uint32_t thread) {
     if (run->trace->digest) return run->trace->digest->threads.items[thread].use;

@@ -2,7 +2,7 @@
 
 #include "core/base/sort.h"
 #include "core/base/text.h"
-#include "core/settings/knowledge.h"
+#include "core/knowledge/knowledge.h"
 
 /* Finds one range around each of some rising times. A time that has its range is stepped over from then on,
  * so the work does not grow with the number of ranges that are open at once. */

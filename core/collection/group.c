@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "core/base/text.h"
+#include "core/diagnose/causes/stragglers.h"
 #include "core/diagnose/rank_words.h"
 #include "core/diagnose/rules.h"
 
@@ -16,7 +17,7 @@ void group_make_world(struct group *group, struct job *job) {
     for (size_t i = 0; i < group->members.count; i++)
         member_add_peers(&group->members.items[i], i, &group->world);
     job_stage(job, "Matching the ranks", 0, 1);
-    world_build(&group->world, job);
+    world_diagnose(&group->world, job);
 }
 
 static const char *keep(struct group *group, const char *text) {

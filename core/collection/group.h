@@ -2,8 +2,8 @@
  * group owns all of it, and needs no capture to stay whole. */
 #pragma once
 
-#include "core/analysis/compare/trend.h"
 #include "core/collection/shelf.h"
+#include "core/diagnose/compare/trend.h"
 
 /* Zeroed: empty. */
 struct group {

@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-#include "core/read/load.h"
+#include "core/collection/load.h"
 
 struct shelved {
     struct trace trace;

@@ -1,7 +1,7 @@
 /* The captures that are whole just now. Each is loaded once, however many studies look at it. */
 #pragma once
 
-#include "core/analysis/study.h"
+#include "core/diagnose/study.h"
 
 struct shelf {
     bool raw_names;

@@ -2,10 +2,10 @@
 
 #include <string.h>
 
-#include "core/analysis/study.h"
 #include "core/base/text.h"
+#include "core/collection/load.h"
+#include "core/diagnose/study.h"
 #include "core/model/names.h"
-#include "core/read/load.h"
 
 /* So many captures are whole at once, however many cores there are. */
 enum { MOST_AT_ONCE = 3 };

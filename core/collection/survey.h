@@ -1,8 +1,8 @@
 /* Loads many captures, a few at a time, and keeps of each only its member. */
 #pragma once
 
-#include "core/analysis/ranks/member.h"
 #include "core/collection/listing.h"
+#include "core/diagnose/compare/member.h"
 
 struct survey {
     const struct listing *listing;

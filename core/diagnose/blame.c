@@ -4,6 +4,7 @@
 #include <stdio.h>
 #include <string.h>
 
+#include "core/analysis/stacks/profile.h"
 #include "core/base/text.h"
 
 /* A sentence may hold five names. */

@@ -1,6 +1,7 @@
 /* A culprit in words, and as a finding's subject, advice and evidence. */
 #pragma once
 
+#include "core/diagnose/causes/culprit.h"
 #include "core/diagnose/findings.h"
 
 /* Whether it is the marker, or a zone around many frames: its own time is outside the zones of a frame. */

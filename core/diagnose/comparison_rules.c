@@ -2,9 +2,10 @@
 #include <ctype.h>
 #include <string.h>
 
-#include "core/analysis/compare/compare.h"
+#include "core/analysis/gpu/gpu_activity.h"
 #include "core/base/text.h"
 #include "core/base/units.h"
+#include "core/diagnose/compare/compare.h"
 #include "core/diagnose/doubt_words.h"
 #include "core/diagnose/rules.h"
 #include "core/model/names.h"

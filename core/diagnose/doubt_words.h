@@ -1,7 +1,7 @@
 /* Why two runs or jobs could not be judged in full, in words. */
 #pragma once
 
-#include "core/analysis/compare/trend.h"
+#include "core/diagnose/compare/trend.h"
 
 /* A sentence or two, with what to do. `run` gives the word for a step. The caller frees them. */
 char *doubt_text(const struct run *run, const struct doubt *doubt, const char *before, const char *after,

@@ -3,6 +3,7 @@
 #include <stdio.h>
 
 #include "core/base/text.h"
+#include "core/diagnose/causes/stragglers.h"
 #include "core/diagnose/rules.h"
 
 int64_t saving_of(const struct run *run, int64_t total_ns) {

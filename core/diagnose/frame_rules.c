@@ -1,5 +1,9 @@
 /* Rules about the time around the runtime frames, and about a loop in which nothing is wrong. */
+#include "core/analysis/waits/waiting.h"
 #include "core/diagnose/blame.h"
+#include "core/diagnose/causes/holdups.h"
+#include "core/diagnose/causes/patterns.h"
+#include "core/diagnose/causes/stragglers.h"
 #include "core/diagnose/rules.h"
 
 /* Start-up is told of from the first share of the run, and comes first from the second; if it is long at all.

@@ -1,5 +1,6 @@
 /* What wastes the GPU's time, each priced by what it costs the step: launches, syncs, copies, communication,
  * allocations, migrations and long gaps. */
+#include "core/analysis/zones/zone_stats.h"
 #include "core/diagnose/gpu_words.h"
 
 /* One part in so many of the scope: for a cost to be worth a line, and for a wait to be, though it costs

@@ -2,6 +2,7 @@
 #include <ctype.h>
 #include <string.h>
 
+#include "core/analysis/waits/waiting.h"
 #include "core/analysis/zones/noise.h"
 #include "core/base/text.h"
 #include "core/diagnose/gpu_words.h"

@@ -1,4 +1,5 @@
 #include "core/diagnose/gpu_words.h"
+#include "core/analysis/zones/zone_stats.h"
 
 #include <math.h>
 #include <stdio.h>

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "core/analysis/gpu/gpu_detail.h"
+#include "core/analysis/gpu/gpu_summary.h"
 #include "core/diagnose/rules.h"
 
 /* It says nothing while its text is empty. Set `run`. */

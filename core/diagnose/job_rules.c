@@ -1,5 +1,5 @@
 /* Notices on a job's ranks, and on the files that were left out of a job or a series. */
-#include "core/analysis/ranks/member.h"
+#include "core/diagnose/compare/member.h"
 
 #include "core/base/text.h"
 #include "core/diagnose/rank_words.h"

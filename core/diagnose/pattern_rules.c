@@ -1,6 +1,7 @@
 /* Rules about when the loop is slower than it usually is. Each pattern makes one finding, under one of these.
  */
 #include "core/diagnose/blame.h"
+#include "core/diagnose/causes/patterns.h"
 #include "core/diagnose/rules.h"
 
 /* The machine makes a slow frame now and then. A lone one is seen only from this many times the usual length.

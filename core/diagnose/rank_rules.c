@@ -2,9 +2,10 @@
 #include <math.h>
 #include <string.h>
 
-#include "core/analysis/causes/specimens.h"
 #include "core/base/text.h"
 #include "core/diagnose/blame.h"
+#include "core/diagnose/causes/shapes.h"
+#include "core/diagnose/kept/specimens.h"
 #include "core/diagnose/rank_words.h"
 #include "core/diagnose/rules.h"
 

@@ -1,6 +1,7 @@
 /* Ranks in words. */
 #pragma once
 
+#include "core/analysis/ranks/world.h"
 #include "core/diagnose/findings.h"
 
 /* "2"; where the numbers were only counted off, "2 (process 71)" or "2 (a.sqlite)". */

@@ -1,6 +1,8 @@
 /* A rule is a row of the table in rules.c, and a function of the shared analyses. */
 #pragma once
 
+#include "core/diagnose/causes/culprit.h"
+#include "core/diagnose/compare/trend.h"
 #include "core/diagnose/findings.h"
 
 /* Less of the loop than this is within what two runs of one program differ by. */

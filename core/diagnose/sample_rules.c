@@ -1,4 +1,5 @@
 /* Notices of samples that count for less than the rest, or not at all. */
+#include "core/analysis/stacks/profile.h"
 #include "core/diagnose/rules.h"
 
 void notice_leaf_only_samples(const struct inquiry *inquiry) {

@@ -1,7 +1,7 @@
 /* Rules about a series of runs. */
 #include <math.h>
 
-#include "core/analysis/compare/trend.h"
+#include "core/diagnose/compare/trend.h"
 #include "core/diagnose/doubt_words.h"
 #include "core/diagnose/rules.h"
 

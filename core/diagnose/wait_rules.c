@@ -1,7 +1,10 @@
 /* Rules about what holds the loop's thread up all the time. */
+#include "core/analysis/gpu/gpu_summary.h"
 #include "core/analysis/zones/python.h"
 #include "core/base/text.h"
 #include "core/diagnose/blame.h"
+#include "core/diagnose/causes/holdups.h"
+#include "core/diagnose/causes/patterns.h"
 #include "core/diagnose/rules.h"
 
 /* Any machine takes a thread's CPU now and then. Without a loop, a main thread may well be there to wait. */

@@ -1,7 +1,11 @@
 /* Rules about where the time goes, whatever the frames are like. */
 
+#include "core/analysis/stacks/profile.h"
+#include "core/analysis/waits/waiting.h"
+#include "core/analysis/zones/zone_stats.h"
 #include "core/base/text.h"
 #include "core/diagnose/blame.h"
+#include "core/diagnose/causes/holdups.h"
 #include "core/diagnose/rules.h"
 
 /* The heaviest zone or function is named so that a run without hitches still leads somewhere. */

@@ -3,8 +3,8 @@
 
 #include "core/base/pool.h"
 #include "core/base/units.h"
+#include "core/knowledge/gpu_knowledge.h"
 #include "core/model/counter.h"
-#include "core/settings/gpu_knowledge.h"
 
 enum work_kind { WORK_KERNEL, WORK_GRAPH, WORK_COPY, WORK_MEMSET, WORK_GRAPHICS };
 

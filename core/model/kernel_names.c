@@ -5,7 +5,7 @@
 
 #include "core/base/memory.h"
 #include "core/base/text.h"
-#include "core/settings/gpu_knowledge.h"
+#include "core/knowledge/gpu_knowledge.h"
 
 const char *kernel_short_name(const char *name, size_t *length) {
     static const char anonymous[] = "(anonymous namespace)";

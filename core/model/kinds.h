@@ -5,7 +5,7 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-#include "core/settings/knowledge.h"
+#include "core/knowledge/knowledge.h"
 
 enum lane_kind {
     LANE_NESTED,     /* push/pop ranges of one depth; their children are in the next lane */

@@ -3,8 +3,8 @@
 #include <string.h>
 #include <strings.h>
 
+#include "core/knowledge/knowledge.h"
 #include "core/model/summary.h"
-#include "core/settings/knowledge.h"
 
 static bool is_digit(char c) {
     return c >= '0' && c <= '9';

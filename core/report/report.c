@@ -1,8 +1,9 @@
 #include "core/report/report.h"
 
-#include "core/digest/digest.h"
+#include "core/analysis/zones/zone_stats.h"
 #include "core/report/sheets/sheets.h"
 #include "core/report/writers/sheet_writer.h"
+#include "core/summary/digest.h"
 
 const char *report_format_name(enum report_format format) {
     static const char *const names[] = {"text", "markdown", "json", "csv", "folded", "summary"};

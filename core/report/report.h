@@ -4,6 +4,7 @@
 
 #include <stdio.h>
 
+#include "core/analysis/stacks/profile.h"
 #include "core/collection/collection.h"
 #include "core/report/tables/zones.h"
 
@@ -33,7 +34,9 @@ struct report_options {
     const char *unjudged;          /* optional: why a gate could not judge, which every format tells first */
     bool verdict_is_withheld;      /* the comparison tells that, in place of its verdict */
     struct collection *collection; /* optional: that the study is the part in view of */
-    const struct options *given;   /* optional: the settings files and the budgets come from here */
+    const struct pool *settings_files,
+        *settings_notices;           /* optional: the files that applied, and what was wrong */
+    const struct options *given;     /* optional: what the viewer was started with */
     const struct reopener *reopener; /* optional */
 };
 

@@ -5,7 +5,7 @@
 
 #include "core/base/memory.h"
 #include "core/diagnose/link.h"
-#include "core/model/parts.h"
+#include "core/knowledge/parts.h"
 
 enum column_kind {
     COLUMN_NUMBER, /* right-aligned */

@@ -13,7 +13,7 @@
 #include "core/base/sort.h"
 #include "core/base/text.h"
 #include "core/base/units.h"
-#include "core/read/load.h"
+#include "core/collection/load.h"
 #include "tests/bench/chrome_input.h"
 #include "tests/bench/cost.h"
 #include "tests/bench/floor.h"

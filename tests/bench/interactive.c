@@ -9,8 +9,8 @@
 #include <unistd.h>
 
 #include "core/base/cores.h"
-#include "core/read/load.h"
-#include "core/settings/options.h"
+#include "core/collection/load.h"
+#include "core/command/options.h"
 #include "tests/support/basics.h"
 #include "tui/app/keymap.h"
 #include "tui/viewer.h"

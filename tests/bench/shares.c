@@ -5,11 +5,12 @@
 #include <unistd.h>
 
 #include "core/analysis/frames/candidates.h"
-#include "core/analysis/study.h"
+#include "core/analysis/zones/zone_stats.h"
 #include "core/base/cores.h"
+#include "core/collection/load.h"
+#include "core/command/options.h"
 #include "core/diagnose/findings.h"
-#include "core/read/load.h"
-#include "core/settings/options.h"
+#include "core/diagnose/study.h"
 #include "tests/support/basics.h"
 #include "tui/app/keymap.h"
 

@@ -3,7 +3,7 @@
 #include <unistd.h>
 
 #include "core/base/text.h"
-#include "core/settings/settings.h"
+#include "core/command/settings.h"
 #include "tests/support/check.h"
 
 #define KIT CAPTURE("kit-v1")

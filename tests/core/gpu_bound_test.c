@@ -2,6 +2,7 @@
 #include <inttypes.h>
 #include <string.h>
 
+#include "core/analysis/gpu/gpu_summary.h"
 #include "core/model/kernel_names.h"
 #include "tests/support/check.h"
 #include "tests/support/gpu_cases.h"

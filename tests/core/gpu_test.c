@@ -1,4 +1,5 @@
 /* Which zone asked for GPU work, and how busy the devices were. */
+#include "core/analysis/zones/zone_stats.h"
 #include "tests/support/check.h"
 #include "tests/support/random_trace.h"
 

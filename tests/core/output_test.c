@@ -3,6 +3,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "core/analysis/output.h"
 #include "core/base/limits.h"
 #include "core/base/text.h"
 #include "core/read/nsys/replay.h"

@@ -71,7 +71,7 @@ TEST(a_folder_keeps_an_export_only_for_its_own_report_whatever_their_times) {
                       0) == 0);
     write_export("runs/b.sqlite", WITH_SESSION(SESSION));
     struct listing listing = {0};
-    assert_true(listing_make(&listing, &folder, 1, &(struct error){""}));
+    assert_true(listing_make(&listing, &folder, 1, &(struct error){0}));
     assert_int_equal(listing.files.count, 2);
     assert_contains(listing.files.items[0].path, "a.sqlite");
     assert_contains(listing.files.items[1].path, "b.nsys-rep");

@@ -1,7 +1,7 @@
 /* The manual and the completions against the table of settings, in both directions. */
 #include <stdio.h>
 
-#include "core/settings/settings.h"
+#include "core/command/settings.h"
 #include "tests/support/check.h"
 
 /* Without the backslashes that roff puts before dashes. */

@@ -5,6 +5,7 @@
 #include "core/analysis/lengths.h"
 #include "core/analysis/zones/zone_detail.h"
 #include "core/analysis/zones/zone_ranges.h"
+#include "core/analysis/zones/zone_stats.h"
 #include "core/analysis/zones/zone_tree.h"
 #include "tests/support/check.h"
 #include "tests/support/random_trace.h"

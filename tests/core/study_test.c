@@ -1,5 +1,7 @@
 /* A study of several traces: what it compares, what it keeps, and what it must forget. */
-#include "core/read/load.h"
+#include "core/analysis/gpu/gpu_summary.h"
+#include "core/analysis/zones/zone_stats.h"
+#include "core/collection/load.h"
 #include "tests/support/check.h"
 #include "tests/support/rule_cases.h"
 #include "tui/app/keymap.h"

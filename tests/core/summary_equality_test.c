@@ -1,8 +1,8 @@
 /* A summary gives the figures, verdicts and causes that its capture gives. */
-#include "core/analysis/causes/specimens.h"
 #include "core/diagnose/blame.h"
-#include "core/digest/digest.h"
-#include "core/digest/format.h"
+#include "core/diagnose/kept/specimens.h"
+#include "core/summary/digest.h"
+#include "core/summary/format.h"
 #include "tests/support/captures.h"
 #include "tests/support/check.h"
 #include "tests/support/planted_loop.h"

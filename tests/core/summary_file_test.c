@@ -1,7 +1,8 @@
 /* The summary as a file: version 1 for good, what it refuses, and what it keeps secret. */
 #include <unistd.h>
 
-#include "core/digest/packed.h"
+#include "core/analysis/output.h"
+#include "core/base/packed.h"
 #include "tests/support/check.h"
 #include "tests/support/chrome_file.h"
 #include "tests/support/summaries.h"

@@ -1,7 +1,7 @@
 /* The result does not depend on the number of threads, and work can be cancelled at any point. */
 #include <stdio.h>
 
-#include "core/read/load.h"
+#include "core/collection/load.h"
 #include "tests/support/check.h"
 #include "tests/support/planted_job.h"
 

@@ -1,6 +1,7 @@
 /* States and budgets against a naive loop; and who is, and is not, named as the cause of a wait. */
 #include <inttypes.h>
 
+#include "core/analysis/waits/waiting.h"
 #include "tests/support/check.h"
 #include "tests/support/rule_cases.h"
 

@@ -5,10 +5,10 @@
 
 #include "core/base/text.h"
 #include "core/build/folding.h"
+#include "core/command/ini_text.h"
 #include "core/model/names.h"
 #include "core/read/nsys/python_reader.h"
 #include "core/read/secrets.h"
-#include "core/settings/ini_text.h"
 #include "tests/support/basics.h"
 #include "tests/support/export_file.h"
 #include "tests/support/program.h"

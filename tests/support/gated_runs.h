@@ -1,7 +1,7 @@
 /* Writes seeded runs, jobs and series for the gate, in which one part of a step can be made slower. */
 #pragma once
 
-#include "core/settings/gate.h"
+#include "core/command/gate.h"
 #include "tests/support/program.h"
 
 enum slowed_part {

@@ -3,7 +3,7 @@
 #include <string.h>
 
 #include "core/base/text.h"
-#include "core/read/load.h"
+#include "core/collection/load.h"
 #include "tests/support/basics.h"
 #include "tui/app/bookmarks.h"
 #include "tui/app/keymap.h"

@@ -3,7 +3,7 @@
 
 #include <cjson/cJSON.h>
 
-#include "core/settings/options.h"
+#include "core/command/options.h"
 #include "tui/app/app.h"
 
 enum { MOST_ARGUMENTS = 255 };

@@ -2,6 +2,7 @@
 #include <string.h>
 
 #include "core/base/text.h"
+#include "core/diagnose/causes/stragglers.h"
 #include "core/diagnose/rank_words.h"
 #include "tui/app/app.h"
 

@@ -3,7 +3,8 @@
 
 #include "core/analysis/frames/candidates.h"
 #include "core/analysis/zones/noise.h"
-#include "core/digest/digest.h"
+#include "core/analysis/zones/zone_stats.h"
+#include "core/summary/digest.h"
 #include "tui/app/app.h"
 
 enum pick_kind {

@@ -1,7 +1,7 @@
 /* Views that reopen: the viewer's place as a command line, and the way back from one. */
 #pragma once
 
-#include "core/settings/command.h"
+#include "core/command/command.h"
 #include "tui/app/app.h"
 
 /* Whether --pane names a pane. For use before anything is loaded. */

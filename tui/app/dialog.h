@@ -1,8 +1,8 @@
 /* What is laid over a pane to show the view's command, or to ask whether to save the settings. */
 #pragma once
 
-#include "core/settings/command.h"
-#include "core/settings/config_save.h"
+#include "core/command/command.h"
+#include "core/command/config_save.h"
 #include "tui/widgets/sheet_view.h"
 
 struct app;

@@ -1,6 +1,6 @@
 #include "tui/panes/frame_budget.h"
 
-#include "core/digest/digest.h"
+#include "core/summary/digest.h"
 #include "tui/widgets/split_bar.h"
 
 /* A state that takes less of a frame than this is not named. */

@@ -1,8 +1,7 @@
 /* Pane 2: frame times in order and as a distribution, a list of frames, and why the selected one was slow. */
-#include "core/analysis/frames/causes.h"
 #include "core/base/text.h"
-#include "core/digest/digest.h"
 #include "core/report/tables/tables.h"
+#include "core/summary/digest.h"
 #include "tui/panes/frame_budget.h"
 #include "tui/panes/parts.h"
 #include "tui/widgets/typed_table.h"

@@ -2,6 +2,7 @@
 #include <limits.h>
 #include <string.h>
 
+#include "core/analysis/waits/waiting.h"
 #include "core/base/hash.h"
 #include "core/base/text.h"
 #include "core/report/sheets/sheets.h"

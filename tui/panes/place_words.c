@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-#include "core/settings/command.h"
+#include "core/command/command.h"
 
 struct place_words words_parse(const char *text, struct bookmark bookmark) {
     struct place_words words = {.reading = true, .bookmark = bookmark};

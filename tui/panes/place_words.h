@@ -7,7 +7,7 @@
 
 #include "core/analysis/ranks/world.h"
 #include "core/base/pool.h"
-#include "core/settings/bookmark.h"
+#include "core/command/bookmark.h"
 #include "tui/widgets/sheet_view.h"
 #include "tui/widgets/tree_view.h"
 

@@ -5,8 +5,8 @@
 #include "core/analysis/frames/sequence.h"
 #include "core/analysis/stats.h"
 #include "core/base/text.h"
+#include "core/knowledge/knowledge.h"
 #include "core/model/launches.h"
-#include "core/settings/knowledge.h"
 
 enum { FEWEST_PRESENTS = 4, NAMES_TOLD = 3, NAME_CELLS = 32 };
 /* Hundreds of ranges in a row are a layer's operators, not the phases of a step. */

@@ -6,8 +6,8 @@
 #include "core/analysis/zones/zone_ranges.h"
 #include "core/base/sort.h"
 #include "core/base/text.h"
+#include "core/knowledge/knowledge.h"
 #include "core/model/names.h"
-#include "core/settings/knowledge.h"
 
 /* A runner-up with this share of the winner's score is named. */
 static const double CLOSE_SHARE = 0.7;

@@ -1,6 +1,7 @@
 /* When each device was busy, and with what: the union of its work over all its streams. */
 #pragma once
 
+#include "core/analysis/run.h"
 #include "core/analysis/scope.h"
 #include "core/model/trace.h"
 
@@ -55,3 +56,5 @@ static inline int64_t device_busy_ns(const struct device_activity *device, struc
 static inline struct span device_working_span(const struct device_activity *device) {
     return scope_hull(&device->busy.stretches, ALL_TIME);
 }
+
+RUN_RESULT(struct gpu_activity, activity, ACTIVITY)

@@ -1,7 +1,7 @@
 /* What bounds the lead device. */
 #include "core/analysis/gpu/gpu_summary.h"
 #include "core/analysis/zones/noise.h"
-#include "core/digest/digest.h"
+#include "core/summary/digest.h"
 
 /* Idle time that is spread so thinly over its causes that none has one part in so many of the time has no one
  * cause. */

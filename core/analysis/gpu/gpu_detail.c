@@ -1,6 +1,9 @@
 #include "core/analysis/gpu/gpu_detail.h"
 
+#include "core/analysis/gpu/gpu_summary.h"
+#include "core/analysis/stacks/profile.h"
 #include "core/analysis/zones/zone_ranges.h"
+#include "core/analysis/zones/zone_stats.h"
 #include "core/model/launches.h"
 
 struct tallying {

@@ -1,7 +1,9 @@
 /* One kernel, site or zone, split up on demand: by launch shape, by zone, by Python line, by kernel. */
 #pragma once
 
+#include "core/analysis/gpu/gpu_calls.h"
 #include "core/analysis/run.h"
+#include "core/analysis/stats.h"
 
 /* The part of something that has one id: a zone (NO_ID outside any), a symbol, or a site among the stacks. */
 struct tally {

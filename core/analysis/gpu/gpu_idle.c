@@ -1,6 +1,7 @@
 #include "core/analysis/gpu/gpu_idle.h"
 
 #include "core/analysis/run.h"
+#include "core/analysis/waits/states.h"
 
 const struct idle_names IDLE_CAUSES[IDLE_CAUSE_COUNT] = {
     [IDLE_LAUNCHING] = {"launch", "launching"},

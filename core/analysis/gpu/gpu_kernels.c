@@ -1,4 +1,5 @@
 /* The work in scope, by name and by family. */
+#include "core/analysis/gpu/gpu_summary.h"
 #include "core/analysis/run.h"
 
 struct stats *gpu_collect_work(const struct run *run, const uint32_t *rows_of_operations, size_t row_count,

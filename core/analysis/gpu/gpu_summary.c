@@ -1,7 +1,7 @@
 #include "core/analysis/gpu/gpu_summary.h"
 
 #include "core/analysis/run.h"
-#include "core/digest/digest.h"
+#include "core/summary/digest.h"
 
 static struct span stretch_at(const struct run *run, size_t index) {
     return span_clip(scope_span(run_scope(run), index), run->trace->work_span);

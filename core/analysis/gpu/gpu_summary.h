@@ -2,6 +2,7 @@
 #pragma once
 
 #include "core/analysis/gpu/gpu_idle.h"
+#include "core/analysis/run.h"
 #include "core/analysis/stats.h"
 
 enum { IDLE_GAPS = 50 };
@@ -92,3 +93,7 @@ struct stats *gpu_collect_work(const struct run *run, const uint32_t *rows_of_op
 uint32_t gpu_gap_zone(const struct run *run, const struct idle_gap *gap);
 /* A counter over the scope. */
 struct counter_total gpu_counter_total(const struct run *run, const struct counter *counter);
+
+RUN_RESULT(bool, work, WORK) /* by row of gpu.work: whether it is in scope */
+RUN_RESULT(struct gpu_summary, gpu, GPU)
+RUN_RESULT(struct work_list, short_kernels, SHORT_KERNELS) /* the kernels by short name */

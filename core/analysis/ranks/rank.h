@@ -3,6 +3,7 @@
 #pragma once
 
 #include "core/analysis/frames/frames.h"
+#include "core/analysis/run.h"
 #include "core/analysis/waits/states.h"
 
 enum { NS_PER_US = 1000 };
@@ -87,3 +88,5 @@ struct step rank_total(const struct rank *rank);
 static inline int64_t step_own_ns(struct step step) {
     return step.length_ns - step.waited_ns;
 }
+
+RUN_RESULT(struct ranks, ranks, RANKS)

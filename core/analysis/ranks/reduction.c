@@ -5,7 +5,7 @@
 
 #include "core/base/text.h"
 #include "core/base/units.h"
-#include "core/digest/digest.h"
+#include "core/summary/digest.h"
 
 /* A step lasts until the next begins, under any rules: the other ranks wait for the gaps too. */
 static void add_steps(struct rank *rank, const struct run *run, const struct frames *frames) {

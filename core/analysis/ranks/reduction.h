@@ -1,6 +1,8 @@
 /* What the files that reduce a process to a rank share. */
 #pragma once
 
+#include "core/analysis/gpu/gpu_activity.h"
+#include "core/analysis/ranks/rank.h"
 #include "core/analysis/run.h"
 
 struct reduction {

@@ -1,5 +1,6 @@
 /* What a rank's chief zones and kernels took in each step. */
 #include "core/analysis/ranks/reduction.h"
+#include "core/analysis/stats.h"
 
 /* So many figures keep a summary small. A long run has fewer zones in it. */
 enum { MOST_FIGURES = 60000, FEWEST_ZONES = 4, MOST_ZONES = 24, ZONES_A_KERNEL = 4 };

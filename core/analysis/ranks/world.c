@@ -11,30 +11,6 @@ static size_t count_hosts(const struct world *world) {
     return count;
 }
 
-static void choose_examples(struct world *world) {
-    ARRAY(struct keyed) order = {0};
-    for (size_t i = 0; i < world->peers.count; i++) {
-        const struct peer *peer = &world->peers.items[i];
-        if (!peer->is_apart)
-            ARRAY_PUSH(order,
-                       (struct keyed){
-                           key_rising(mean_of(peer->total.waited_ns, (int64_t)peer->rank->steps.count)), i});
-    }
-    if (!order.count) return;
-    sort_keyed(order.items, order.count);
-    world->lead = world->stragglers.count ? world->stragglers.items[0] : order.items[0].value;
-    world->usual = order.items[order.count / 2].value;
-    if (world->usual == world->lead)
-        world->usual = order.items[order.items[0].value == world->lead ? order.count - 1 : 0].value;
-    free(order.items);
-    const struct rank *usual = world->peers.items[world->usual].rank;
-    int64_t most_ns = 0;
-    for (size_t i = 0; i < usual->kinds.count; i++) {
-        if (usual->kinds.items[i].total_ns > most_ns) world->meeting_name = usual->kinds.items[i].name;
-        most_ns = MAX(most_ns, usual->kinds.items[i].total_ns);
-    }
-}
-
 void world_build(struct world *world, struct job *job) {
 
     world->matching = NOTHING_TO_MATCH;
@@ -44,12 +20,7 @@ void world_build(struct world *world, struct job *job) {
     world_number(world);
     if (world->peers.count < 2) return;
     const struct meetings meetings = world_meet(world, job);
-    if (world->step_ns > 0 && (world->matching == MATCHED || world->matching == MATCHED_BY_STEP)) {
-        world_measure_lateness(world, &meetings);
-        world_judge(world);
-        if (world->balance == TOO_FEW_STEPS) world_measure_waits(world);
-    }
-    choose_examples(world);
+    if (world_is_matched(world)) world_measure_lateness(world, &meetings);
     free(meetings.places);
 }
 
@@ -111,23 +82,3 @@ void world_free(struct world *world) {
     free(world->stragglers.items);
     *world = (struct world){0};
 }
-
-static void *make_world(const struct run *run, struct job *job) {
-    const struct capture *capture = &run->trace->capture;
-    struct world *world = memory_zeroed(1, sizeof *world);
-    if (!run_has_several_ranks(run)) return world;
-    for (size_t i = 0; i < run_ranks(run)->count; i++)
-        ARRAY_PUSH(world->peers, (struct peer){.rank = &run_ranks(run)->items[i],
-                                               .file = capture->file,
-                                               .host = run->trace->host->name,
-                                               .world_size = capture->world_size});
-    world_build(world, job);
-    return world;
-}
-
-static void release_world(void *world) {
-    world_free(world);
-}
-
-const struct analysis world_analysis = {
-    .needs = NEEDS(FRAMES) | NEEDS(STATES) | NEEDS(RANKS), .make = make_world, .release = release_world};

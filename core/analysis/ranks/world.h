@@ -92,7 +92,7 @@ struct world {
     size_t usual; /* one to set it against */
 };
 
-/* Takes `peers`, which it reorders, and fills in the rest. O(ranks × (collectives + steps)). */
+/* Takes `peers`, which it reorders, and measures how late each is. O(ranks × (collectives + steps)). */
 void world_build(struct world *world, struct job *job);
 void world_free(struct world *world);
 
@@ -112,6 +112,10 @@ static inline size_t world_step_number(const struct world *world, size_t step) {
 
 static inline bool world_has_steps(const struct world *world) {
     return world->peers.items[world->reference].rank->has_steps;
+}
+
+static inline bool world_is_matched(const struct world *world) {
+    return world->step_ns > 0 && (world->matching == MATCHED || world->matching == MATCHED_BY_STEP);
 }
 
 static inline bool world_is_judged(const struct world *world) {
@@ -135,14 +139,6 @@ const struct peer *world_find_stopped(const struct world *world, size_t *usual_s
 /* The number that follows "rank" or "worker" in a path, or NO_ID. */
 uint32_t rank_in_name(const char *path);
 
-/* A peer in a step of the job. */
-struct peer_step {
-    size_t peer, step;
-};
-
-/* Where the time of these went, against the other ranks' in the same steps. */
-struct lag_place world_find_place(const struct world *world, const struct peer_step *late, size_t count);
-
 /* The steps of world_build(), each in a file of its own. */
 
 /* Which collective of each peer belongs to each meeting. */
@@ -158,4 +154,3 @@ struct meetings world_meet(struct world *world, struct job *job);
 void world_measure_lateness(struct world *world, const struct meetings *meetings);
 /* Replaces that by how much less than a usual rank each waited in a whole step. */
 void world_measure_waits(struct world *world);
-void world_judge(struct world *world);

@@ -8,8 +8,8 @@
 #include "core/analysis/stacks/profile_waits.h"
 #include "core/analysis/zones/zone_ranges.h"
 #include "core/base/text.h"
-#include "core/digest/digest.h"
 #include "core/model/launches.h"
+#include "core/summary/digest.h"
 
 /* The times during which the zone is open on the track. */
 static struct scope zone_scope(const struct run *run, uint32_t zone, const struct track *track) {

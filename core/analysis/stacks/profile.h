@@ -1,12 +1,11 @@
 /* The stack samples of one source that are in scope, and the tables and trees made of them. */
 #pragma once
 
+#include "core/analysis/run.h"
 #include "core/analysis/scope.h"
 #include "core/base/buffer.h"
 #include "core/base/tree.h"
 #include "core/model/trace.h"
-
-struct run;
 
 struct profile_filter {
     enum stack_source source;
@@ -146,3 +145,5 @@ void profile_add_place(struct buffer *out, const char *file, uint32_t line);
 bool profile_is_library(const char *file);
 /* The innermost level of a stack that is in no library; the stack itself if all are. */
 uint32_t profile_own_level(const struct stacks *stacks, uint32_t stack);
+
+RUN_RESULT(struct profile, profile, PROFILE)

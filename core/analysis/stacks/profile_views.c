@@ -3,7 +3,7 @@
 
 #include "core/analysis/stacks/profile.h"
 #include "core/base/sort.h"
-#include "core/digest/digest.h"
+#include "core/summary/digest.h"
 
 /* A leaf can be a thousand levels deep, so the job hears of progress more often than in a plain loop. */
 enum { LEAVES_A_STEP = 4096 };

@@ -1,6 +1,7 @@
 #include "core/analysis/waits/chain.h"
 
 #include "core/analysis/run.h"
+#include "core/analysis/stats.h"
 
 enum { WAITS_FOLLOWED = 64, NEIGHBOURS_EXAMINED = 400, MOST_PATH_WAITS = 200, MOST_WORKERS = 64 };
 /* A thread is followed on into its own wait if that took this share of the time for which it was waited for.

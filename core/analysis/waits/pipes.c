@@ -2,6 +2,8 @@
 #include <string.h>
 
 #include "core/analysis/run.h"
+#include "core/analysis/stacks/profile.h"
+#include "core/analysis/waits/waiting.h"
 
 /* Whether the thread's Python stack, or its zone, says that it is reading a queue. */
 static bool is_in_queue(const struct trace *trace, const bool *is_queue_function, struct piece_of_time wait) {

@@ -2,6 +2,7 @@
  */
 #pragma once
 
+#include "core/analysis/run.h"
 #include "core/analysis/scope.h"
 #include "core/base/job.h"
 #include "core/base/sort.h"
@@ -78,3 +79,5 @@ struct part_names {
 extern const struct part_names PARTS[PART_COUNT];
 /* What we know of the call or range that a wait is, or NULL. */
 const struct known_name *wait_meaning(const struct trace *trace, uint32_t event);
+
+RUN_RESULT(struct states, states, STATES)

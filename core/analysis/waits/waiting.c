@@ -2,6 +2,7 @@
 
 #include "core/analysis/run.h"
 #include "core/analysis/zones/zone_ranges.h"
+#include "core/analysis/zones/zone_stats.h"
 
 /* Frames are whole even where the last one reaches past the last event. */
 static struct span bounds_of(const struct run *run) {

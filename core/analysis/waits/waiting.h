@@ -2,6 +2,7 @@
  * waits that matter. */
 #pragma once
 
+#include "core/analysis/run.h"
 #include "core/analysis/waits/chain.h"
 
 /* Of the lead thread, in all. Zeroed, with no track, if the run has no such thread. */
@@ -41,3 +42,8 @@ struct wait_sites {
     struct ledger inferred; /* of zones that pass for running, where OS calls were not recorded */
     ARRAY(struct wait_site) sites;
 };
+
+RUN_RESULT(struct loop_budget, budget, BUDGET)
+RUN_RESULT(struct zone_waiting, zone_waiting, ZONE_WAITING) /* by zone */
+RUN_RESULT(struct api_calls, calls, CALLS)
+RUN_RESULT(struct wait_sites, wait_sites, WAIT_SITES)

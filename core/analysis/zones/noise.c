@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "core/analysis/run.h"
+#include "core/analysis/zones/zone_stats.h"
 #include "core/base/text.h"
 #include "core/model/names.h"
 

@@ -3,8 +3,9 @@
 #include <ctype.h>
 #include <string.h>
 
+#include "core/analysis/zones/zone_stats.h"
 #include "core/base/text.h"
-#include "core/digest/digest.h"
+#include "core/summary/digest.h"
 
 size_t python_module_length(const char *name) {
     const char *last_dot = strrchr(name, '.');

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "core/analysis/run.h"
+#include "core/analysis/zones/zone_stats.h"
 #include "core/base/text.h"
 
 /* The figures of one process's zones. Each array goes by zone. */

@@ -1,6 +1,7 @@
 #include "core/analysis/zones/zone_calls.h"
 
 #include "core/analysis/zones/zone_ranges.h"
+#include "core/analysis/zones/zone_stats.h"
 
 struct tally {
     const struct trace *trace;

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "core/analysis/run.h"
+#include "core/analysis/waits/waiting.h"
 
 /* Some calls that have one thing in common. */
 struct call_share {

@@ -1,6 +1,7 @@
 #include "core/analysis/zones/zone_detail.h"
 
 #include "core/analysis/zones/zone_ranges.h"
+#include "core/analysis/zones/zone_stats.h"
 
 static struct zone_walk ranges_of(const struct run *run, uint32_t zone) {
     return (struct zone_walk){

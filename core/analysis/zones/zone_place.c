@@ -1,7 +1,7 @@
 #include "core/analysis/zones/zone_place.h"
 
 #include "core/analysis/zones/zone_ranges.h"
-#include "core/digest/digest.h"
+#include "core/summary/digest.h"
 
 struct zone_place zone_place_of_range(const struct trace *trace, struct range_ref range) {
     if (range.lane == NO_ID) return (struct zone_place){.track = NO_ID};

@@ -1,5 +1,6 @@
 /* The statistics of every zone, in scope and between frames. */
 #include "core/analysis/run.h"
+#include "core/analysis/stats.h"
 
 static struct stats *zones_in(const struct run *run, const struct scope *scope, struct job *job) {
     struct stats *zones = stats_collect(&(struct stats_request){.trace = run->trace,

@@ -1,4 +1,5 @@
 #include "core/analysis/zones/zone_tree.h"
+#include "core/analysis/stats.h"
 
 #include <string.h>
 

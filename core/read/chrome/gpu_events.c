@@ -4,9 +4,9 @@
 
 #include "core/base/sort.h"
 #include "core/base/text.h"
+#include "core/knowledge/gpu_knowledge.h"
 #include "core/model/kernel_names.h"
 #include "core/read/secrets.h"
-#include "core/settings/gpu_knowledge.h"
 
 enum { LARGEST_ELEMENT_BYTES = 16 };
 

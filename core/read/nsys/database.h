@@ -7,6 +7,7 @@
 #include "core/base/error.h"
 #include "core/base/job.h"
 #include "core/base/pool.h"
+#include "core/read/nsys/machines.h"
 
 struct database {
     char *uri;

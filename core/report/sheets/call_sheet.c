@@ -1,5 +1,6 @@
 /* Calls into any API: all of them, those of a zone or a thread, and who made those of one name. */
 #include "core/analysis/zones/zone_calls.h"
+#include "core/analysis/zones/zone_stats.h"
 #include "core/report/sheets/sheets.h"
 
 enum { MOST_ORIGINS = 12, MOST_CALLS_OF_ZONE = 12, CALLERS_NAMED = 3 };

@@ -1,10 +1,11 @@
 /* The recording itself: how it was made, what it holds, and what the program and the profiler said. */
 #include <string.h>
 
+#include "core/analysis/output.h"
 #include "core/analysis/thread_use.h"
 #include "core/analysis/zones/python.h"
-#include "core/digest/digest.h"
 #include "core/report/sheets/sheets.h"
+#include "core/summary/digest.h"
 
 enum { MOST_THREADS = 5000 };
 

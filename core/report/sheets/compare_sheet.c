@@ -2,8 +2,10 @@
 #include <math.h>
 #include <string.h>
 
+#include "core/analysis/gpu/gpu_summary.h"
 #include "core/analysis/zones/zone_detail.h"
 #include "core/analysis/zones/zone_place.h"
+#include "core/analysis/zones/zone_stats.h"
 #include "core/base/text.h"
 #include "core/report/sheets/sheets.h"
 

@@ -1,7 +1,7 @@
 /* What a summary file cannot show. */
 #include "core/base/text.h"
-#include "core/digest/digest.h"
 #include "core/report/sheets/sheets.h"
+#include "core/summary/digest.h"
 
 bool sheet_add_needs_capture(struct sheet *sheet, const struct run *run, const char *what) {
     if (!run->trace->digest) return false;

@@ -2,6 +2,7 @@
 #include <string.h>
 
 #include "core/analysis/gpu/gpu_detail.h"
+#include "core/analysis/gpu/gpu_summary.h"
 #include "core/analysis/zones/noise.h"
 #include "core/base/text.h"
 #include "core/report/sheets/sheets.h"

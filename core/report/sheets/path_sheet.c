@@ -1,6 +1,8 @@
 /* Where the time goes: along a frame's critical path, or in one thread's functions. */
 #include <string.h>
 
+#include "core/analysis/waits/waiting.h"
+#include "core/analysis/zones/zone_stats.h"
 #include "core/report/sheets/sheets.h"
 
 /* A row of less than this is not where the time goes. */

@@ -1,9 +1,11 @@
 /* The text and Markdown report of one run. */
 #include <math.h>
 
-#include "core/analysis/frames/causes.h"
+#include "core/analysis/waits/waiting.h"
 #include "core/analysis/zones/python.h"
+#include "core/analysis/zones/zone_stats.h"
 #include "core/base/text.h"
+#include "core/diagnose/causes/stragglers.h"
 #include "core/report/sheets/sheets.h"
 
 enum {

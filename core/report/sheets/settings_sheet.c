@@ -1,7 +1,6 @@
 /* What the settings files did to this view or report. */
 #include "core/report/sheets/sheets.h"
 #include "core/report/tables/budgets.h"
-#include "core/settings/options.h"
 
 enum { USUAL_BUDGETS = 30 };
 
@@ -41,13 +40,13 @@ static void add_budgets(struct sheet *sheet, const struct study *study,
 
 void sheet_add_settings(struct sheet *sheet, const struct study *study,
                         const struct report_options *options) {
-    const struct config *config = options->given ? &options->given->config : NULL;
-    if (!config || (!pool_count(&config->paths) && !pool_count(&config->notices))) return;
+    const struct pool *files = options->settings_files, *notices = options->settings_notices;
+    if (!files || (!pool_count(files) && !pool_count(notices))) return;
     sheet_heading(sheet, "Settings");
-    for (uint32_t id = pool_count(&config->paths); id-- > 0;)
-        sheet_text(sheet, TONE_PLAIN, "%s %s", id + 1 == pool_count(&config->paths) ? "From" : "over",
-                   pool_text(&config->paths, id));
-    for (uint32_t id = 0; id < pool_count(&config->notices); id++)
-        sheet_bullet(sheet, TONE_WARNING, NO_LINK, pool_text(&config->notices, id));
+    for (uint32_t id = pool_count(files); id-- > 0;)
+        sheet_text(sheet, TONE_PLAIN, "%s %s", id + 1 == pool_count(files) ? "From" : "over",
+                   pool_text(files, id));
+    for (uint32_t id = 0; id < pool_count(notices); id++)
+        sheet_bullet(sheet, TONE_WARNING, NO_LINK, pool_text(notices, id));
     add_budgets(sheet, study, options);
 }

@@ -2,6 +2,7 @@
 #include <string.h>
 
 #include "core/analysis/zones/zone_calls.h"
+#include "core/analysis/zones/zone_stats.h"
 #include "core/report/sheets/sheets.h"
 
 /* A part or a wait smaller than this would round to 0 %. */

@@ -2,6 +2,7 @@
 #include "core/analysis/zones/noise.h"
 #include "core/analysis/zones/python.h"
 #include "core/analysis/zones/zone_detail.h"
+#include "core/analysis/zones/zone_stats.h"
 #include "core/report/sheets/sheets.h"
 
 enum { MOST_RELATIVES = 200 };

@@ -1,4 +1,5 @@
 /* Calls into any API, by name. */
+#include "core/analysis/waits/waiting.h"
 #include "core/report/tables/tables.h"
 
 static const struct api_call *call(const struct row *row) {

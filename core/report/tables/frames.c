@@ -1,7 +1,8 @@
 /* Single frames, and the statistics of many. */
 #include <math.h>
 
-#include "core/analysis/frames/causes.h"
+#include "core/analysis/gpu/gpu_activity.h"
+#include "core/diagnose/causes/frame_causes.h"
 #include "core/report/tables/tables.h"
 
 enum { OF_PROCESS = COLUMN_OWN_FLAGS, IS_PERCENTILE = COLUMN_OWN_FLAGS << 1 };

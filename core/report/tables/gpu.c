@@ -1,4 +1,5 @@
 /* Kernels, copies, idle gaps and CUDA calls. */
+#include "core/analysis/gpu/gpu_summary.h"
 #include "core/report/tables/tables.h"
 
 enum { OF_VARIANTS = COLUMN_OWN_FLAGS };

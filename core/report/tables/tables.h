@@ -1,9 +1,10 @@
 /* The tables, other than the zones'. Each says what its row ids are, and borrows what it is given. */
 #pragma once
 
-#include "core/analysis/compare/compare.h"
-#include "core/analysis/compare/trend.h"
 #include "core/analysis/ranks/spreads.h"
+#include "core/analysis/stacks/profile.h"
+#include "core/diagnose/compare/compare.h"
+#include "core/diagnose/compare/trend.h"
 #include "core/report/tables/table.h"
 
 /* frames.c */

@@ -3,6 +3,8 @@
 #include <math.h>
 #include <string.h>
 
+#include "core/analysis/waits/waiting.h"
+#include "core/analysis/zones/zone_stats.h"
 #include "core/base/text.h"
 
 enum { IS_BAR = COLUMN_OWN_FLAGS };

@@ -3,7 +3,6 @@
 #include <math.h>
 #include <string.h>
 
-#include "core/analysis/frames/causes.h"
 #include "core/base/text.h"
 #include "core/report/report.h"
 #include "core/report/tables/tables.h"

@@ -1,11 +1,12 @@
 /* The JSON report of one run. Keys may be added here, but never removed or changed. */
 #include <math.h>
 
-#include "core/analysis/frames/causes.h"
 #include "core/analysis/zones/noise.h"
 #include "core/analysis/zones/python.h"
-#include "core/digest/digest.h"
+#include "core/analysis/zones/zone_stats.h"
+#include "core/diagnose/causes/stragglers.h"
 #include "core/report/writers/json_values.h"
+#include "core/summary/digest.h"
 
 enum { CAUSES_LISTED = 5 };
 

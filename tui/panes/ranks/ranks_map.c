@@ -3,6 +3,7 @@
 #include <math.h>
 
 #include "core/base/text.h"
+#include "core/diagnose/causes/stragglers.h"
 #include "core/diagnose/rank_words.h"
 #include "core/report/sheets/sheets.h"
 #include "tui/panes/ranks/ranks.h"

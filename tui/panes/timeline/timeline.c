@@ -1,10 +1,10 @@
 /* Pane 4: every thread and GPU stream over time. This file answers keys and links. */
 #include "tui/panes/timeline/timeline.h"
 
-#include "core/analysis/frames/causes.h"
 #include "core/analysis/gpu/gpu_detail.h"
 #include "core/analysis/zones/zone_ranges.h"
 #include "core/base/text.h"
+#include "core/diagnose/causes/frame_causes.h"
 #include "core/model/launches.h"
 #include "tui/panes/parts.h"
 

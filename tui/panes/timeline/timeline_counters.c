@@ -1,6 +1,7 @@
 /* The key counters of one device, as lanes under the timeline's rows. */
 #include <string.h>
 
+#include "core/analysis/gpu/gpu_summary.h"
 #include "tui/panes/timeline/timeline.h"
 #include "tui/widgets/chart.h"
 

@@ -1,4 +1,5 @@
 /* The lines under the timeline that describe the cursor's range. */
+#include "core/analysis/zones/zone_stats.h"
 #include "core/base/text.h"
 #include "core/model/launches.h"
 #include "tui/panes/timeline/timeline.h"

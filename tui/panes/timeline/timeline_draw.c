@@ -2,6 +2,7 @@
 #include <string.h>
 
 #include "core/base/text.h"
+#include "core/diagnose/causes/stragglers.h"
 #include "core/model/launches.h"
 #include "tui/panes/parts.h"
 #include "tui/panes/timeline/timeline.h"

@@ -1,10 +1,11 @@
 /* Pane 3: the zones as a table, a call tree, a flame graph or by Python module; the calls into APIs; and one
  * zone or call in detail. */
 #include "core/analysis/zones/python.h"
+#include "core/analysis/zones/zone_stats.h"
 #include "core/analysis/zones/zone_tree.h"
 #include "core/base/text.h"
-#include "core/digest/digest.h"
 #include "core/report/sheets/sheets.h"
+#include "core/summary/digest.h"
 #include "tui/panes/parts.h"
 #include "tui/panes/zones/zones_table.h"
 #include "tui/widgets/tree_view.h"

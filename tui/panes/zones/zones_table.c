@@ -4,6 +4,7 @@
 
 #include "core/analysis/zones/noise.h"
 #include "core/analysis/zones/zone_place.h"
+#include "core/analysis/zones/zone_stats.h"
 #include "core/base/text.h"
 #include "core/report/report.h"
 #include "tui/widgets/chart.h"

@@ -1,0 +1,18 @@
+/* Each zone's figures within a run's scope. */
+#pragma once
+
+#include "core/analysis/run.h"
+#include "core/analysis/stats.h"
+
+RUN_RESULT(struct stats, zones, ZONES)
+RUN_RESULT(struct stats, gap_zones, GAP_ZONES) /* of the time between frames */
+RUN_RESULT(size_t, hidden_count, HIDDEN_COUNT)
+
+static inline size_t run_hidden_in_scope(const struct run *run) {
+    return *run_hidden_count(run);
+}
+
+/* In scope, and not hidden. */
+static inline bool run_shows_zone(const struct run *run, uint32_t zone) {
+    return run_zones(run)[zone].count && !run_hidden(run)[zone];
+}

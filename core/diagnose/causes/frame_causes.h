@@ -1,0 +1,30 @@
+/* Why a frame was slow: the zones whose self time in it most exceeds their usual self time in a frame. */
+#pragma once
+
+#include "core/analysis/run.h"
+
+enum { MAX_CAUSES = 32, USUAL_FROM_FRAMES = 501 };
+
+struct cause {
+    uint32_t zone;
+    int64_t self_ns, usual_ns, extra_ns;
+    size_t count;
+    struct range_ref range; /* its range with the most self time; NO_RANGE in a summary file */
+    uint32_t track;         /* of that range */
+};
+
+struct causes {
+    struct cause items[MAX_CAUSES]; /* by extra time, largest first */
+    size_t count;
+    bool are_unknown; /* a summary file has those of its slowest frames only */
+};
+
+/* The zones that are shown and took longer than usual. A range counts only up to the frame's end. */
+void causes_of_frame(const struct run *run, size_t frame, struct causes *causes);
+/* The same from the events, without the zones in `hidden` (optional). */
+void causes_among_zones(const struct run *run, size_t frame, const bool *hidden, struct causes *causes);
+/* The one to name: on the frame's own thread if that explains half as much as the first, since another
+ * thread that waits for a slow frame grows by as much as the frame does. NULL if there is none. */
+const struct cause *causes_chief(const struct run *run, const struct causes *causes);
+
+RUN_RESULT(int64_t, usual_self_ns, USUAL) /* by zone: its median self time in a runtime frame */

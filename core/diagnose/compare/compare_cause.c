@@ -1,0 +1,200 @@
+/* Which zone or kernel explains a verdict. */
+#include <math.h>
+
+#include "core/analysis/gpu/gpu_summary.h"
+#include "core/base/units.h"
+#include "core/diagnose/blame.h"
+#include "core/diagnose/compare/compare.h"
+
+/* A part of the change below which a zone or kernel is not called its cause. */
+static const double TELLING_SHARE = 0.3;
+
+static double direction(const struct comparison *comparison) {
+    return comparison->verdict == VERDICT_FASTER ? -1 : 1;
+}
+
+double comparison_shared_change_ns(const struct comparison *comparison) {
+    const double measured_ns = change_of(comparison->measured_ns);
+    if (comparison->statistic == STATISTIC_MEAN) return measured_ns;
+    const double mean_ns = (double)(run_frame_stats(&comparison->runs[1])->lengths.mean_ns -
+                                    run_frame_stats(&comparison->runs[0])->lengths.mean_ns);
+    return mean_ns * measured_ns > 0 ? mean_ns : measured_ns;
+}
+
+double comparison_own_change_ns(const struct comparison *comparison, const struct change_row *row) {
+    return change_of(comparison->has_self ? row->self_ns : row->time_ns);
+}
+
+const char *change_how(const struct change_row *row, bool of_self) {
+    if (row->other_name) return "renamed";
+    if (row->ids[0] == NO_ID) return "new";
+    if (row->ids[1] == NO_ID) return "removed";
+    const double *time_ns = of_self ? row->self_ns : row->time_ns;
+    const double change_ns = change_of(time_ns),
+                 by_count_ns = change_of(row->counts) * time_ns[0] / row->counts[0];
+    if (change_ns > 0) return by_count_ns > change_ns / 2 ? "called more often" : "slower per call";
+    return by_count_ns < change_ns / 2 ? "called less often" : "faster per call";
+}
+
+/* Less than a fiftieth of the change is not worth a line. */
+static double weigh_along(const struct comparison *comparison, const struct change_row *row, double sign) {
+    if (row->other_name) return 0;
+    const double along_ns = sign * direction(comparison) * comparison_own_change_ns(comparison, row);
+    return along_ns >= fabs(comparison_shared_change_ns(comparison)) / 50 ? along_ns : 0;
+}
+
+static double weigh_cause(const struct comparison *comparison, const struct change_row *row) {
+    return weigh_along(comparison, row, 1);
+}
+
+static double weigh_offset(const struct comparison *comparison, const struct change_row *row) {
+    return weigh_along(comparison, row, -1);
+}
+
+static const struct change_row *cause_by_self_time(const struct comparison *comparison) {
+    const struct change_row *rows = comparison->zones.items, *on_lead = NULL;
+    double most_ns = TELLING_SHARE * fabs(comparison_shared_change_ns(comparison));
+    for (size_t i = 0; i < comparison->causes.count; i++) {
+        const struct change_row *row = &rows[comparison->causes.items[i]];
+        if (direction(comparison) * row->lead_self_change_ns <= most_ns) continue;
+        most_ns = direction(comparison) * row->lead_self_change_ns;
+        on_lead = row;
+    }
+    for (size_t i = 0; !on_lead && i < comparison->causes.count; i++)
+        if (comparison_is_on_path(comparison, &(struct culprit){0}, &rows[comparison->causes.items[i]]))
+            on_lead = &rows[comparison->causes.items[i]];
+    return on_lead;
+}
+
+/* Without self time a parent moves as much as its child, but it is the larger. So of the zones that moved by
+ * half as much as any, the smallest is the likely cause. */
+static const struct change_row *cause_by_totals(const struct comparison *comparison,
+                                                const struct run *after) {
+    const struct change_row *best = NULL;
+    double most_ns = 0;
+    for (size_t i = 0; i < comparison->causes.count; i++) {
+        const struct change_row *row = &comparison->zones.items[comparison->causes.items[i]];
+        if (run_is_marker(after, row->ids[1])) continue;
+        most_ns = MAX(most_ns, weigh_cause(comparison, row));
+        if (weigh_cause(comparison, row) >= most_ns / 2 &&
+            (!best || row->time_ns[0] + row->time_ns[1] < best->time_ns[0] + best->time_ns[1]))
+            best = row;
+    }
+    return best;
+}
+
+static double on_basis(const struct comparison *comparison, const struct run *run, int64_t time_ns) {
+    return (double)time_ns / comparison_units(comparison, run);
+}
+
+/* A kernel is the cause only if the CPU felt it: by waiting longer in CUDA calls, or because the GPU is what
+ * bounds the slower run. */
+static const struct change_row *cause_among_kernels(const struct comparison *comparison,
+                                                    const struct run runs[SIDES]) {
+    const double change_ns = fabs(comparison_shared_change_ns(comparison));
+    const struct change_row *best = NULL;
+    for (size_t i = 0; !best && i < comparison->kernel_changes.count; i++) {
+        const struct change_row *row = &comparison->kernels.items[comparison->kernel_changes.items[i]];
+        if (direction(comparison) * change_of(row->time_ns) >= TELLING_SHARE * change_ns) best = row;
+    }
+    if (!best || !run_gpu(&runs[0])->devices.count || !run_gpu(&runs[1])->devices.count) return NULL;
+    if (comparison->judgement.change.is_gpu_paced) return best;
+    double busy_ns[SIDES], in_calls_ns[SIDES] = {0, 0};
+    for (size_t side = 0; side < SIDES; side++) {
+        const struct gpu_summary *gpu = run_gpu(&runs[side]);
+        busy_ns[side] = on_basis(comparison, &runs[side], gpu->devices.items[gpu->lead_device].busy_ns);
+        for (size_t i = 0; i < gpu->calls.names.count; i++)
+            in_calls_ns[side] += on_basis(comparison, &runs[side], gpu->calls.names.items[i].total_ns);
+    }
+    const size_t slower = comparison->verdict == VERDICT_SLOWER;
+    const bool felt = direction(comparison) * change_of(in_calls_ns) >= TELLING_SHARE * change_ns ||
+                      busy_ns[slower] >= 0.7 * comparison->measured_ns[slower];
+    return felt && direction(comparison) * change_of(busy_ns) >= change_ns / 2 ? best : NULL;
+}
+
+static char *describe(const struct comparison *comparison, const struct change_row *row, bool is_kernel) {
+    const double change_ns = comparison_own_change_ns(comparison, row);
+    const char *how = change_how(row, comparison->has_self);
+    return string_printf("%s%s is %s and %s %s%s%s", is_kernel ? "GPU work " : "", short_name(row->name).text,
+                         row->ids[1] == NO_ID ? "gone" : how, change_ns > 0 ? "adds" : "saves",
+                         units_time(llround(fabs(change_ns))).text,
+                         comparison->per_frame ? in_words(&comparison->runs[1], " a frame") : "",
+                         row->between_frames ? ", between frames" : "");
+}
+
+static void put_cause_first(struct comparison *comparison) {
+    size_t *rows = comparison->causes.items;
+    for (size_t i = comparison->causes.count; i > 1; i--) {
+        const size_t row = rows[i - 1];
+        if (&comparison->zones.items[row] != comparison->cause_zone) continue;
+        rows[i - 1] = rows[i - 2];
+        rows[i - 2] = row;
+    }
+}
+
+static void keep_on_path(const struct comparison *comparison, const struct culprit *culprit,
+                         struct row_list *list) {
+    size_t kept = 0;
+    for (size_t i = 0; i < list->count; i++)
+        if (comparison_is_on_path(comparison, culprit, &comparison->zones.items[list->items[i]]))
+            list->items[kept++] = list->items[i];
+    list->count = kept;
+}
+
+/* Goes on from the zone that changed: to what it waits for, or to the function in it. */
+static void deepen(struct comparison *comparison, const struct culprit *culprit) {
+    const struct run *run = &comparison->runs[comparison->verdict == VERDICT_SLOWER];
+    const struct hop *end = chain_end(&culprit->chain);
+    const struct suspect *suspect = end ? &culprit->far_suspect : &culprit->suspect;
+    const bool is_told = comparison->cause_zone && !comparison->cause_is_minor;
+    if (!culprit->is_found || (double)contrast_extra_ns(&culprit->place) <
+                                  TELLING_SHARE * fabs(comparison_shared_change_ns(comparison)))
+        return;
+    if (!is_told && !blame_is_beyond_zone(culprit) && !suspect->count && !suspect->library) return;
+    comparison->cause_function = suspect->count ? suspect->functions[suspect->count - 1] : NULL;
+    comparison->cause_is_minor = false;
+    struct buffer text = {0};
+    if (is_told && !blame_is_beyond_zone(culprit)) {
+        buffer_add(&text, comparison->cause_text);
+        if (!blame_is_count(&culprit->place)) blame_add_suspect(&text, suspect, ", in ");
+    }
+    free(comparison->cause_text);
+    comparison->cause_text = text.text ? text.text : comparison_describe_culprit(comparison, culprit);
+    if (end && end->zone != NO_ID && comparison_find_zone(comparison, run_zone_name(run, end->zone)))
+        comparison->cause_zone = comparison_find_zone(comparison, run_zone_name(run, end->zone));
+    else if (!is_told || culprit->place.is_anywhere || suspect->is_collector)
+        comparison->cause_zone = NULL;
+}
+
+void comparison_find_cause(struct comparison *comparison, const struct run runs[SIDES]) {
+    if (comparison->verdict != VERDICT_SLOWER && comparison->verdict != VERDICT_FASTER) return;
+    row_list_rank(&comparison->causes, &comparison->zones, weigh_cause, comparison);
+    row_list_rank(&comparison->offsets, &comparison->zones, weigh_offset, comparison);
+    comparison->cause_zone =
+        comparison->has_self ? cause_by_self_time(comparison) : cause_by_totals(comparison, &runs[1]);
+    comparison->cause_kernel = cause_among_kernels(comparison, runs);
+    const double change_ns = fabs(comparison_shared_change_ns(comparison));
+    const double gap_change_ns =
+        comparison_shared_change_ns(comparison) -
+        (double)(run_frame_stats(&runs[1])->own.mean_ns - run_frame_stats(&runs[0])->own.mean_ns);
+    const double explained_ns = comparison->cause_zone ? weigh_cause(comparison, comparison->cause_zone) : 0;
+    if (comparison->cause_kernel) {
+        comparison->cause_text = describe(comparison, comparison->cause_kernel, true);
+    } else if (comparison->measure == MEASURE_PERIOD && comparison->statistic == STATISTIC_MEAN &&
+               !comparison->judgement.change.is_gpu_paced && explained_ns < TELLING_SHARE * change_ns &&
+               direction(comparison) * gap_change_ns >= change_ns / 2) {
+        comparison->cause_zone = NULL;
+        comparison->cause_text = string_printf(
+            in_words(&comparison->runs[1], "the time between frames %s by %s, where no zone accounts for it"),
+            gap_change_ns > 0 ? "grew" : "shrank", units_time(llround(fabs(gap_change_ns))).text);
+    } else if (comparison->cause_zone) {
+        comparison->cause_text = describe(comparison, comparison->cause_zone, false);
+        comparison->cause_is_minor = explained_ns < TELLING_SHARE * change_ns;
+    }
+    struct culprit culprit = comparison_find_culprit(comparison);
+    if (!comparison->cause_kernel) deepen(comparison, &culprit);
+    keep_on_path(comparison, &culprit, &comparison->causes);
+    keep_on_path(comparison, &culprit, &comparison->offsets);
+    culprit_free(&culprit);
+    put_cause_first(comparison);
+}

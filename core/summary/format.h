@@ -1,0 +1,63 @@
+/* The parts of a summary file. Each function writes its part, or reads it. Every key and word in them is a
+ * promise: add to them, but change none. */
+#pragma once
+
+#include "core/summary/codec.h"
+
+/* Those with the most time are listed, and any others that the file names. */
+enum { DIGEST_MOST_ZONES = 3000 };
+
+/* An analysis whose result is stored under "results", and recalled in place of being made. */
+struct stored_result {
+    const char *key;
+    const struct analysis *analysis;
+    size_t size;
+    item_codec *code; /* what it reads must belong to the digest: the analysis's `release` is not called */
+    enum analysis_id id;
+    bool is_optional; /* files without it are sound; the analysis is then made from a trace without lanes */
+};
+
+/* format_results.c. In the order in which they are read; a NULL key ends it. */
+extern const struct stored_result STORED_RESULTS[];
+void code_results(struct codec file);
+
+/* format_words.c */
+extern const char *const STATE_WORDS[PART_COUNT], *const EVENT_WORDS[LANE_KIND_COUNT],
+                                                      *const SOURCE_WORDS[STACK_SOURCE_COUNT];
+
+/* format_recording.c */
+void code_recording(struct codec file);
+/* "device": a place in the list of devices. */
+void code_device_of(struct codec codec, const struct device **device);
+
+/* format_choices.c */
+void code_choices(struct codec file);
+
+/* format_zones.c. Zones are read first and written last, when it is known which the other parts name. */
+void code_zones(struct codec file);
+void code_stats(struct codec codec, struct stats *stats);
+/* By zone: whether it gets a row in any case. The caller frees it. */
+bool *heaviest_zones(const struct digest *digest, bool all);
+
+/* format_frames.c */
+void code_frames(struct codec codec, void *item);
+
+/* format_ranks.c */
+void code_ranks(struct codec codec, void *item);
+
+/* format_gpu.c */
+void code_activity(struct codec codec, void *activity);
+void code_gpu(struct codec codec, void *item);
+void code_short_kernels(struct codec codec, void *list);
+
+/* format_findings.c */
+void code_findings(struct codec codec, void *findings);
+
+/* format_samples.c */
+void code_profiles(struct codec file);
+void code_excerpt(struct codec file);
+
+/* The frames, which have been coded. */
+static inline const struct frames *coded_frames(struct codec codec) {
+    return codec.coding->digest->results[ANALYSIS_FRAMES];
+}

@@ -1,0 +1,123 @@
+/* "frames" among the results: every frame's times and waits, and the causes of the slowest. */
+#include <float.h>
+#include <math.h>
+
+#include "core/summary/format.h"
+
+/* By frame. */
+struct frame_columns {
+    int64_t *pauses_ns;  /* from the end of the one before, or from 0; negative where they overlap */
+    int64_t *lengths_ns; /* of the marker */
+    int64_t *tails_ns;   /* from the marker's end to the frame's */
+};
+
+static struct frame_columns columns_of(const struct frames *frames) {
+    const struct frame_columns columns = {memory_alloc(frames->count, sizeof(int64_t)),
+                                          memory_alloc(frames->count, sizeof(int64_t)),
+                                          memory_alloc(frames->count, sizeof(int64_t))};
+    for (size_t i = 0; i < frames->count; i++) {
+        columns.pauses_ns[i] = frames->start_ns[i] - (i ? frames->end_ns[i - 1] : 0);
+        columns.lengths_ns[i] = frames->own_end_ns[i] - frames->start_ns[i];
+        columns.tails_ns[i] = frames->end_ns[i] - frames->own_end_ns[i];
+    }
+    return columns;
+}
+
+/* The columns become the frames' own. */
+static void take_columns(struct codec codec, struct frames *frames, struct frame_columns columns) {
+    frames->start_ns = columns.pauses_ns;
+    frames->own_end_ns = columns.lengths_ns;
+    frames->end_ns = columns.tails_ns;
+    frames->ranges = codec_allocate(codec, frames->count, sizeof *frames->ranges);
+    frames->by_length = codec_allocate(codec, frames->count, sizeof *frames->by_length);
+    for (size_t i = 0; i < frames->count && codec_has_read(codec); i++) {
+        frames->start_ns[i] += i ? frames->end_ns[i - 1] : 0;
+        frames->own_end_ns[i] += frames->start_ns[i];
+        frames->end_ns[i] += frames->own_end_ns[i];
+        frames->ranges[i] = NO_RANGE;
+        frames->by_length[i] = (struct keyed){(uint64_t)frames_length_ns(frames, i), i};
+        codec_check(codec, "pauses_ns",
+                    frames->start_ns[i] >= (i ? frames->start_ns[i - 1] : -LIMIT_TIME_NS) &&
+                        frames->end_ns[i] <= LIMIT_TIME_NS);
+        codec_add_length(codec, "marker_ns", frames_length_ns(frames, i));
+    }
+    if (!codec_has_read(codec)) return;
+    sort_keyed(frames->by_length, frames->count);
+    frames->median_ns = (int64_t)frames->by_length[frames->count / 2].key;
+    frames->whole = frames_describe(frames, &(struct limit){0});
+    codec_check(codec, "warm_up", frames->whole.runtime > 0);
+}
+
+static void code_times(struct codec codec, struct frames *frames) {
+    struct frame_columns columns = codec_writes(codec) ? columns_of(frames) : (struct frame_columns){0};
+    codec_column(codec, "pauses_ns", &columns.pauses_ns, frames->count, -2 * LIMIT_TIME_NS,
+                 2 * LIMIT_TIME_NS);
+    codec_column(codec, "marker_ns", &columns.lengths_ns, frames->count, 1, LIMIT_TIME_NS);
+    codec_column(codec, "tails_ns", &columns.tails_ns, frames->count, 0, LIMIT_TIME_NS);
+    /* Sorting them by length takes a second copy. */
+    codec_spend(codec, frames->count, sizeof *frames->ranges + 2 * sizeof *frames->by_length);
+    if (codec_has_read(codec)) take_columns(codec, frames, columns);
+    if (!codec_writes(codec)) return;
+    free(columns.pauses_ns);
+    free(columns.lengths_ns);
+    free(columns.tails_ns);
+}
+
+static void code_frame_waits(struct codec codec, const struct frames *frames) {
+    int64_t **waits_ns = codec.coding->digest->frame_waits_ns;
+    for (enum budget_part part = PART_RUNNING + 1; part < PART_COUNT; part++)
+        if (codec_writes(codec) ? waits_ns[part] != NULL : codec_has(codec, STATE_WORDS[part]))
+            codec_column(codec, STATE_WORDS[part], &waits_ns[part], frames->count, 0, LIMIT_TIME_NS);
+    for (size_t frame = 0; frame < frames->count && codec_has_read(codec); frame++) {
+        int64_t waited_ns = 0;
+        for (enum budget_part part = 0; part < PART_COUNT; part++)
+            waited_ns += waits_ns[part] ? waits_ns[part][frame] : 0;
+        codec_check(codec, NULL, waited_ns <= frames_length_ns(frames, frame));
+    }
+}
+
+static void code_cause(struct codec codec, void *item) {
+    struct cause *cause = item;
+    codec_zone(codec, "zone", &cause->zone, REQUIRED);
+    codec_track(codec, "track", &cause->track, REQUIRED);
+    codec_count(codec, "count", &cause->count);
+    codec_total(codec, "self_ns", &cause->self_ns);
+    codec_integer(codec, "usual_ns", &cause->usual_ns, 0, cause->self_ns - 1);
+    if (!codec_has_read(codec)) return;
+    cause->extra_ns = cause->self_ns - cause->usual_ns;
+    cause->range = NO_RANGE;
+}
+
+static void code_slow_frame(struct codec codec, void *item) {
+    struct digest_slow_frame *slow = item;
+    codec_index(codec, "frame", &slow->frame, coded_frames(codec)->count, 1);
+    CODEC_LIST(codec, "causes", slow->causes, code_cause, 0);
+    codec_check(codec, "causes", slow->causes.count <= MAX_CAUSES);
+}
+
+/* Their figures are among the ranks'. */
+static void code_process_frames(struct codec codec, void *process) {
+    codec_number(codec, "pid", &((struct process_frames *)process)->pid);
+}
+
+void code_frames(struct codec codec, void *item) {
+    struct frames *frames = item;
+    struct digest *digest = codec.coding->digest;
+    codec_count(codec, "count", &frames->count);
+    codec_check(codec, "count",
+                !frames->count ||
+                    (digest->choices.marker.name && trace_has(codec.coding->trace, HAS_EVENTS)));
+    codec_track(codec, "track", &frames->track, frames->count ? REQUIRED : NULLABLE);
+    codec_number(codec, "pid", &frames->pid);
+    CODEC_LIST(codec, "processes", frames->processes, code_process_frames, 0);
+    if (codec_has_read(codec)) frames->rules = digest->choices.rules;
+    if (!frames->count) return;
+    codec_index(codec, "warm_up", &frames->warm_up, frames->count, 0);
+    codec_real(codec, "loading_above_ns", &frames->loading_above_ns, 0, DBL_MAX, NULLABLE);
+    if (isnan(frames->loading_above_ns)) frames->loading_above_ns = INFINITY;
+    codec_span(codec, "startup", &frames->startup);
+    codec_span(codec, "shutdown", &frames->shutdown);
+    code_times(codec, frames);
+    code_frame_waits(codec_object(codec, "waits_ns"), frames);
+    CODEC_LIST(codec, "slowest", digest->slow_frames, code_slow_frame, 0);
+}

@@ -1,0 +1,113 @@
+/* "results": the table of stored analyses, and those of them that are about waits. */
+#include "core/analysis/ranks/rank.h"
+#include "core/diagnose/findings.h"
+#include "core/summary/format.h"
+
+/* The waits themselves are not stored, but only which of them the capture can show. */
+static void code_states(struct codec codec, void *item) {
+    struct states *states = item;
+    const struct codec shows = codec_object(codec, "shows");
+    for (enum budget_part part = 0; part < PART_COUNT; part++)
+        codec_flag(shows, STATE_WORDS[part], &states->shows[part]);
+    codec_flag(codec, "shows_any_wait", &states->shows_any_wait);
+    codec_flag(codec, "shows_all_thread_waits", &states->sees_thread_waits);
+    if (!codec_has_read(codec)) return;
+    states->track_count = codec.coding->trace->tracks.count;
+    states->tracks = codec_allocate(codec, states->track_count, sizeof *states->tracks);
+}
+
+static void code_budget(struct codec codec, void *item) {
+    struct loop_budget *budget = item;
+    codec_track(codec, "track", &budget->track, NULLABLE);
+    codec_lengths(codec, "ns", budget->budget.ns, STATE_WORDS, PART_COUNT);
+    if (!codec_has_read(codec)) return;
+    budget->total_ns = budget->budget.ns[PART_RUNNING] + budget_waiting_ns(&budget->budget);
+    codec_check(codec, "track", budget->track != NO_ID || !budget->total_ns);
+}
+
+static void code_call(struct codec codec, void *item) {
+    struct api_call *call = item;
+    CODEC_WORD(codec, "api", call->kind, EVENT_WORDS);
+    codec_check(codec, "api", kind_is(call->kind, KIND_API_CALL));
+    codec_symbol(codec, "name", &call->name);
+    codec_tally(codec, "count", &call->count);
+    codec_total(codec, "total_ns", &call->total_ns);
+    codec_length(codec, "max_ns", &call->longest_ns);
+    if (codec_has_read(codec)) call->longest = NO_RANGE;
+}
+
+static void code_calls(struct codec codec, void *calls) {
+    CODEC_LIST(codec, "items", *(struct api_calls *)calls, code_call, 0);
+}
+
+static void code_entry(struct codec codec, void *item) {
+    struct ledger_entry *entry = item;
+    codec_zone(codec, "zone", &entry->zone, NULLABLE);
+    CODEC_WORD(codec, "state", entry->part, STATE_WORDS);
+    codec_text(codec, "call", &entry->call, NULLABLE);
+    codec_length(codec, "ns", &entry->ns);
+}
+
+static void code_hop(struct codec codec, void *item) {
+    struct hop *hop = item;
+    codec_track(codec, "track", &hop->track, REQUIRED);
+    codec_count(codec, "threads", &hop->thread_count);
+    codec_zone(codec, "zone", &hop->zone, NULLABLE);
+    CODEC_WORD(codec, "state", hop->part, STATE_WORDS);
+    codec_text(codec, "call", &hop->call, NULLABLE);
+    codec_real(codec, "share", &hop->share, 0, 1, REQUIRED);
+    if (codec_has_read(codec)) hop->range = NO_RANGE;
+}
+
+static void code_site(struct codec codec, void *item) {
+    struct wait_site *site = item;
+    struct chain *chain = &site->chain;
+    ARRAY(struct hop) hops = {chain->hops, chain->count, 0};
+    if (!codec_writes(codec)) site->entry = codec_allocate(codec, 1, sizeof *site->entry);
+    code_entry(codec, (void *)site->entry);
+    codec_flag(codec, "is_lock", &chain->is_lock);
+    CODEC_LIST(codec, "waits_for", hops, code_hop, 0);
+    codec_check(codec, "waits_for", hops.count <= MOST_HOPS);
+    for (; codec_has_read(codec) && chain->count < hops.count; chain->count++)
+        chain->hops[chain->count] = hops.items[chain->count];
+}
+
+static void code_wait_sites(struct codec codec, void *item) {
+    struct wait_sites *sites = item;
+    const struct loop_budget *budget = codec.coding->digest->results[ANALYSIS_BUDGET];
+    CODEC_LIST(codec, "by_zone", sites->ledger.entries, code_entry, 0);
+    CODEC_LIST(codec, "largest", sites->sites, code_site, 0);
+    codec_check(codec, "largest", !sites->sites.count || budget->track != NO_ID);
+}
+
+#define STORED(key_, id_, name, type, code_)                                                                 \
+    .key = (key_), .id = ANALYSIS_##id_, .analysis = &name##_analysis, .size = sizeof(type), .code = (code_)
+
+/* clang-format off */
+const struct stored_result STORED_RESULTS[] = {
+    {STORED("frames", FRAMES, frames, struct frames, code_frames)},
+    {STORED("states", STATES, states, struct states, code_states)},
+    {STORED("budget", BUDGET, budget, struct loop_budget, code_budget)},
+    {STORED("calls", CALLS, calls, struct api_calls, code_calls)},
+    {STORED("waits", WAIT_SITES, wait_sites, struct wait_sites, code_wait_sites)},
+    {STORED("gpu_activity", ACTIVITY, activity, struct gpu_activity, code_activity)},
+    {STORED("gpu", GPU, gpu, struct gpu_summary, code_gpu)},
+    {STORED("kernels_by_short_name", SHORT_KERNELS, short_kernels, struct work_list, code_short_kernels)},
+    {STORED("ranks", RANKS, ranks, struct ranks, code_ranks)},
+    {STORED("findings", FINDINGS, findings, struct findings, code_findings)},
+    {STORED("notices", NOTICES, notices, struct findings, code_findings)},
+    {0},
+};
+/* clang-format on */
+
+void code_results(struct codec file) {
+    const struct codec codec = codec_object(file, "results");
+    void **results = file.coding->digest->results;
+    for (const struct stored_result *stored = STORED_RESULTS; stored->key && !file.coding->failed; stored++) {
+        if (codec_writes(codec) ? !results[stored->id]
+                                : stored->is_optional && !codec_has(codec, stored->key))
+            continue;
+        if (!codec_writes(codec)) results[stored->id] = codec_allocate(codec, 1, stored->size);
+        stored->code(codec_object(codec, stored->key), results[stored->id]);
+    }
+}

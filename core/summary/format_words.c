@@ -1,0 +1,30 @@
+/* The words that several parts of the file share. They are kept apart from those on the screen, which may
+ * change. */
+#include "core/summary/format.h"
+
+_Static_assert(PART_COUNT == 8 && STACK_SOURCE_COUNT == 4 && LANE_KIND_COUNT == 15,
+               "a new value needs a word here");
+
+const char *const STATE_WORDS[PART_COUNT] = {
+    [PART_RUNNING] = "running",   [PART_GPU_WAIT] = "gpu_wait",           [PART_THREAD_WAIT] = "thread_wait",
+    [PART_GIL_WAIT] = "gil_wait", [PART_COMMUNICATION] = "communication", [PART_IO] = "io",
+    [PART_SLEEP] = "sleep",       [PART_PREEMPTED] = "preempted"};
+
+const char *const EVENT_WORDS[LANE_KIND_COUNT] = {[LANE_NESTED] = "push_pop",
+                                                  [LANE_CROSSING] = "crossing",
+                                                  [LANE_FREE] = "start_end",
+                                                  [LANE_UNFINISHED] = "unfinished",
+                                                  [LANE_GIL] = "gil",
+                                                  [LANE_MARKS] = "mark",
+                                                  [LANE_PYTHON] = "python_run",
+                                                  [LANE_TRACED] = "python_call",
+                                                  [LANE_CALLS] = "cuda",
+                                                  [LANE_GPU] = "gpu_work",
+                                                  [LANE_OS] = "os",
+                                                  [LANE_MPI] = "mpi",
+                                                  [LANE_VULKAN] = "vulkan",
+                                                  [LANE_OPENGL] = "opengl",
+                                                  [LANE_OFF_CPU] = "off_cpu"};
+
+const char *const SOURCE_WORDS[STACK_SOURCE_COUNT] = {
+    [STACKS_PYTHON] = "python", [STACKS_CUDA] = "cuda", [STACKS_NATIVE] = "native", [STACKS_WAITS] = "waits"};
