@@ -17,7 +17,7 @@
 
 struct program {
     struct options options;
-    struct job job;
+    struct task task;
     struct collection collection;
     struct study study;
     struct viewer viewer;
@@ -86,20 +86,21 @@ static void note_opening(void *context, const char *file) {
 }
 
 static bool load(struct program *program) {
-    const struct shelf shelf = {
-        .keys = keymap_names(), .job = &program->job, .opening = note_opening, .context = &program->viewer};
+    const struct trace_cache trace_cache = {
+        .keys = keymap_names(), .task = &program->task, .opening = note_opening, .context = &program->viewer};
     program->viewer.loading = program->options.files[0];
     prepare_for_exhaustion(program->options.files[0]);
-    return options_open(&program->options, &program->collection, &program->study, shelf, &program->error);
+    return options_open(&program->options, &program->collection, &program->study, trace_cache,
+                        &program->error);
 }
 
 static enum status browse(struct program *program) {
-    program->job.watch = viewer_watch;
-    program->job.context = &program->viewer;
-    const bool loaded = load(program), cancelled = program->job.cancelled;
+    program->task.watch = viewer_watch;
+    program->task.context = &program->viewer;
+    const bool loaded = load(program), cancelled = program->task.cancelled;
     if (loaded) {
         struct app app;
-        app_init(&app, &program->study, &program->job, &program->options.report);
+        app_init(&app, &program->study, &program->task, &program->options.report);
         viewer_run(&program->viewer, &app);
         app_free(&app);
     }
@@ -126,7 +127,7 @@ static void tell_the_rest(const struct options *options, const struct gate *gate
 }
 
 static enum status print(struct program *program) {
-    program->job.watch = watch_signals;
+    program->task.watch = watch_signals;
     const bool loaded = load(program);
     signals_release();
     if (!loaded) return fail(&program->error);
@@ -153,11 +154,11 @@ static size_t count_threads(void) {
 
 static enum status run(struct program *program) {
     struct options *options = &program->options;
-    if (options->task == SHOW_HELP) options_write_help(stdout);
-    if (options->task == SHOW_VERSION) puts("nvtop-report " NVTOP_REPORT_VERSION);
-    if (options->task != RUN_PROGRAM) return finish_output(&program->error);
+    if (options->action == SHOW_HELP) options_write_help(stdout);
+    if (options->action == SHOW_VERSION) puts("nvtop-report " NVTOP_REPORT_VERSION);
+    if (options->action != RUN_PROGRAM) return finish_output(&program->error);
     const char *no_color = getenv("NO_COLOR");
-    program->job.threads = count_threads();
+    program->task.threads = count_threads();
     load_configure();
     signals_catch();
     const bool browses =

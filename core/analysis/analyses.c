@@ -3,7 +3,7 @@
 #include <assert.h>
 
 #include "core/base/memory.h"
-#include "core/summary/digest.h"
+#include "core/summary/summary.h"
 
 _Static_assert(ANALYSIS_COUNT <= 64, "a set of analyses is one word");
 
@@ -14,10 +14,10 @@ struct kept_result {
     size_t owners;
 };
 
-struct analyses *analyses_make(const struct analyses *before, unsigned changed, struct job *job) {
+struct analyses *analyses_make(const struct analyses *before, unsigned changed, struct task *task) {
     struct analyses *analyses = memory_zeroed(1, sizeof *analyses);
     analyses->allowed = NEEDS_ANY;
-    analyses->job = job;
+    analyses->task = task;
     for (size_t id = 0; before && id < ANALYSIS_COUNT; id++) {
         struct kept_result *kept = before->kept[id];
         if (!kept || kept->partial || kept->inputs & changed) continue;
@@ -33,9 +33,9 @@ static void make(struct analyses *analyses, enum analysis_id id, const struct an
     const uint64_t readable = analyses->readable, allowed = analyses->allowed;
     analyses->allowed = analysis->needs & ~(UINT64_C(1) << id);
     analyses->readable &= analyses->allowed;
-    if (analysis->stage) job_stage(analyses->job, analysis->stage, 0, 1);
-    analyses->results[id] = analysis->make(run, analyses->job);
-    struct kept_result kept = {analysis, analysis->inputs, analyses->job->cancelled, 1};
+    if (analysis->stage) task_stage(analyses->task, analysis->stage, 0, 1);
+    analyses->results[id] = analysis->make(run, analyses->task);
+    struct kept_result kept = {analysis, analysis->inputs, analyses->task->cancelled, 1};
     for (size_t other = 0; other < ANALYSIS_COUNT; other++) {
         if (!(analyses->readable >> other & 1)) continue;
         kept.inputs |= analyses->kept[other]->inputs;
@@ -54,9 +54,9 @@ void analyses_lend(struct analyses *analyses, enum analysis_id id, const void *r
 const void *analyses_fetch(struct analyses *analyses, enum analysis_id id, const struct analysis *analysis,
                            const struct run *run) {
     assert(analyses->allowed >> id & 1);
-    const struct digest *digest = run->trace->digest;
-    if (!analyses->kept[id] && digest && digest->results[id])
-        analyses_lend(analyses, id, digest->results[id]);
+    const struct summary *summary = run->trace->summary;
+    if (!analyses->kept[id] && summary && summary->results[id])
+        analyses_lend(analyses, id, summary->results[id]);
     if (!analyses->kept[id]) make(analyses, id, analysis, run);
     analyses->readable |= UINT64_C(1) << id;
     return analyses->results[id];

@@ -1,8 +1,8 @@
 /* The results that a run keeps. Each is made when it is first asked for, and lasts until something that it
- * depends on changes. Only the thread that owns the job may be the first to ask. */
+ * depends on changes. Only the thread that owns the task may be the first to ask. */
 #pragma once
 
-#include "core/base/job.h"
+#include "core/base/task.h"
 
 enum analysis_id {
     ANALYSIS_FRAMES,
@@ -21,15 +21,15 @@ enum analysis_id {
     ANALYSIS_PROFILE,
     ANALYSIS_OUTPUT,
     ANALYSIS_STATES,
-    ANALYSIS_BUDGET,
+    ANALYSIS_BREAKDOWN,
     ANALYSIS_ZONE_WAITING,
     ANALYSIS_CALLS,
     ANALYSIS_WAIT_SITES,
-    ANALYSIS_SPECIMENS,
+    ANALYSIS_KEPT_STEPS,
     ANALYSIS_PATTERNS,
-    ANALYSIS_HOLDUPS,
+    ANALYSIS_STEADY_WAITS,
     ANALYSIS_RANKS,
-    ANALYSIS_WORLD,
+    ANALYSIS_JOB,
     ANALYSIS_FINDINGS,
     ANALYSIS_NOTICES,
     ANALYSIS_COUNT
@@ -44,8 +44,8 @@ struct analysis {
     const char *stage; /* for the progress bar, if it can take long */
     unsigned inputs;   /* the parts of the query that it reads itself: enum query_part */
     uint64_t needs;    /* the analyses that it may ask for; asking for another fails an assertion */
-    /* Returns an allocated result, which must be safe to read even if the job was cancelled. */
-    void *(*make)(const struct run *run, struct job *job);
+    /* Returns an allocated result, which must be safe to read even if the task was cancelled. */
+    void *(*make)(const struct run *run, struct task *task);
     void (*release)(void *result); /* optional: frees what the result points to */
 };
 
@@ -54,16 +54,16 @@ struct analyses {
     uint64_t allowed;
     void *results[ANALYSIS_COUNT];
     struct kept_result *kept[ANALYSIS_COUNT];
-    struct job *job;
+    struct task *task;
 };
 
 /* Shares with `before` (optional) every result that the changed parts of the query leave true. */
-struct analyses *analyses_make(const struct analyses *before, unsigned changed, struct job *job);
+struct analyses *analyses_make(const struct analyses *before, unsigned changed, struct task *task);
 /* Gives a result that has not been made. It stays the lender's, and must outlast its use. */
 void analyses_lend(struct analyses *analyses, enum analysis_id id, const void *result);
 const void *analyses_fetch(struct analyses *analyses, enum analysis_id id, const struct analysis *analysis,
                            const struct run *run);
-/* Whether any result was cut short by a cancelled job. */
+/* Whether any result was cut short by a cancelled task. */
 bool analyses_are_partial(const struct analyses *analyses);
 void analyses_drop_partial(struct analyses *analyses);
 void analyses_free(struct analyses *analyses);

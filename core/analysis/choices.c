@@ -4,7 +4,7 @@
 
 #include "core/analysis/frames/candidates.h"
 #include "core/base/text.h"
-#include "core/summary/digest.h"
+#include "core/summary/summary.h"
 
 enum { MOST_LISTED = 12 };
 
@@ -36,8 +36,8 @@ static bool choose_pids(const struct new_runs *fresh) {
     }
     for (size_t i = 0; fresh->query->pid != NO_ID && i < fresh->count; i++) {
         const struct trace *trace = fresh->runs[i].trace;
-        if (trace->digest) fresh->runs[i].chosen_pid = trace->digest->choices.pid;
-        if (trace->digest) continue;
+        if (trace->summary) fresh->runs[i].chosen_pid = trace->summary->choices.pid;
+        if (trace->summary) continue;
         if (fresh->runs[i].chosen_pid == NO_ID && named_in)
             fresh->runs[i].chosen_pid =
                 find_counterpart(named_in, trace_find_process(named_in, fresh->query->pid), trace);
@@ -54,7 +54,7 @@ static bool choose_pids(const struct new_runs *fresh) {
 }
 
 static struct marker_request request_for(const struct new_runs *fresh, const struct run *run) {
-    return (struct marker_request){run->trace, run->chosen_pid, fresh->job};
+    return (struct marker_request){run->trace, run->chosen_pid, fresh->task};
 }
 
 /* Gives every run the marker of this name, if all have it. */
@@ -65,9 +65,9 @@ static bool share_marker(const struct new_runs *fresh, const char *name) {
         const struct marker_request request = request_for(fresh, &fresh->runs[i]);
         const struct marker *own = &fresh->runs[i].marker;
         const bool is_own = own->name && own->zones.count && !strcmp(own->name, name);
-        markers[i] = is_own                  ? marker_copy(own)
-                     : request.trace->digest ? (struct marker){0}
-                                             : marker_named(&request, name);
+        markers[i] = is_own                   ? marker_copy(own)
+                     : request.trace->summary ? (struct marker){0}
+                                              : marker_named(&request, name);
         shared = markers[i].name != NULL;
         if (is_own) continue;
         markers[i].source = marker_is_kits(&markers[i]) ? MARKER_FRAMEWORK : MARKER_RANGE;
@@ -122,11 +122,11 @@ static bool choose_markers(const struct new_runs *fresh) {
     const char *pattern = fresh->query->marker;
     bool any = false;
     if (fresh->query->no_marker) return true;
-    job_stage(fresh->job, "Finding the loop", 0, 1);
+    task_stage(fresh->task, "Finding the loop", 0, 1);
     for (size_t i = 0; i < fresh->count; i++) {
         const struct marker_request request = request_for(fresh, &runs[i]);
-        const struct digest *digest = runs[i].trace->digest;
-        runs[i].marker = digest    ? marker_copy(&digest->choices.marker)
+        const struct summary *summary = runs[i].trace->summary;
+        runs[i].marker = summary   ? marker_copy(&summary->choices.marker)
                          : pattern ? marker_named(&request, pattern)
                                    : marker_detect(&request);
         any |= runs[i].marker.name != NULL;
@@ -208,7 +208,7 @@ static bool choose_scopes(const struct new_runs *fresh) {
         run->phase = query->phase != PHASE_DEFAULT                      ? query->phase
                      : all_have_frames && run->limit.kind == LIMIT_NONE ? PHASE_RUNTIME
                                                                         : PHASE_ALL;
-        if (run->trace->digest) run->phase = run->trace->digest->choices.phase;
+        if (run->trace->summary) run->phase = run->trace->summary->choices.phase;
         if (!check_scope(run, fresh->error)) return false;
     }
     return true;
@@ -222,7 +222,7 @@ static bool choose_sources(const struct new_runs *fresh) {
             if (run->trace->stacks.sample_counts[run->source] &&
                 (wanted == STACK_SOURCE_COUNT || wanted == run->source))
                 break;
-        if (run->trace->digest) run->source = run->trace->digest->choices.source;
+        if (run->trace->summary) run->source = run->trace->summary->choices.source;
         found |= run->source == wanted;
     }
     if (found) return true;
@@ -251,10 +251,10 @@ bool choices_make(const struct new_runs *fresh, const struct run *marked_before)
         fresh->runs[i].marker = marker_copy(&marked_before[i].marker);
     if (!marked_before && !choose_markers(fresh)) return false;
     for (struct run *run = fresh->runs; run < fresh->runs + fresh->count; run++)
-        run->rules = run->trace->digest                     ? run->trace->digest->choices.rules
-                     : fresh->query->rules != RULES_DEFAULT ? fresh->query->rules
-                     : marker_is_kits(&run->marker)         ? RULES_KIT
-                                                            : RULES_LOOP;
+        run->frame_model = run->trace->summary ? run->trace->summary->choices.frame_model
+                           : fresh->query->frame_model != FRAME_MODEL_DEFAULT ? fresh->query->frame_model
+                           : marker_is_kits(&run->marker)                     ? FRAME_MODEL_KIT
+                                                                              : FRAME_MODEL_LOOP;
     for (uint32_t i = 0; i < pool_count(&fresh->query->threads); i++)
         if (!check_thread(fresh, pool_text(&fresh->query->threads, i))) return false;
     return choose_scopes(fresh) && choose_sources(fresh);

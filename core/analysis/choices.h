@@ -9,7 +9,7 @@ struct new_runs {
     struct run *runs;
     size_t count;
     const struct query *query;
-    struct job *job;
+    struct task *task;
     struct error *error;
 };
 

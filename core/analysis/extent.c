@@ -3,7 +3,7 @@
 #include "core/analysis/run.h"
 #include "core/analysis/stats.h"
 #include "core/base/text.h"
-#include "core/model/summary.h"
+#include "core/model/totals.h"
 
 bool track_matches(const struct track *track, const char *pattern) {
     int64_t tid = 0;
@@ -19,8 +19,8 @@ bool track_is_named(const struct track *track, const struct pool *patterns) {
 }
 
 /* Frames may pick a process for the threads; streams follow only a process that the user chose. */
-static void *choose_tracks(const struct run *run, struct job *job) {
-    (void)job;
+static void *choose_tracks(const struct run *run, struct task *task) {
+    (void)task;
     const struct trace *trace = run->trace;
 
     bool *chosen = memory_alloc(trace->tracks.count, sizeof *chosen);
@@ -38,9 +38,9 @@ const struct analysis tracks_analysis = {
     .inputs = QUERY_THREADS | QUERY_PROCESS, .needs = NEEDS(FRAMES), .make = choose_tracks};
 
 static struct frame_stats summarise_frames(const struct run *run) {
-    struct zone_summary frame = {0};
+    struct zone_totals frame = {0};
     for (size_t i = 0; i < run->marker.zones.count; i++)
-        zone_summary_merge(&frame, &run->trace->summary.items[run->marker.zones.items[i]]);
+        zone_totals_merge(&frame, &run->trace->totals.items[run->marker.zones.items[i]]);
     const struct length_stats lengths = {.total_ns = frame.total_ns,
                                          .mean_ns = mean_of(frame.total_ns, frame.count),
                                          .min_ns = frame.min_ns,
@@ -50,8 +50,8 @@ static struct frame_stats summarise_frames(const struct run *run) {
         .end = (size_t)frame.count, .runtime = (size_t)frame.count, .lengths = lengths, .own = lengths};
 }
 
-static void *measure_extent(const struct run *run, struct job *job) {
-    (void)job;
+static void *measure_extent(const struct run *run, struct task *task) {
+    (void)task;
     const struct frames *frames = run_frames(run);
     struct extent *extent = memory_zeroed(1, sizeof *extent);
     extent->scope.tracks = run_tracks(run);
@@ -78,8 +78,8 @@ const struct analysis extent_analysis = {.inputs = QUERY_SCOPE,
                                          .make = measure_extent,
                                          .release = release_extent};
 
-static void *sort_frame_lengths(const struct run *run, struct job *job) {
-    (void)job;
+static void *sort_frame_lengths(const struct run *run, struct task *task) {
+    (void)task;
     return frames_sorted_lengths(run_frames(run), run_frame_stats(run));
 }
 

@@ -52,8 +52,8 @@ unsigned query_changes(const struct query *from, const struct query *to) {
     unsigned changes = 0;
     if (!same_marker || from->no_marker != to->no_marker) changes |= QUERY_MARKER;
     if (from->spike_factor != to->spike_factor || from->spikes_load != to->spikes_load ||
-        from->rules != to->rules)
-        changes |= QUERY_RULES;
+        from->frame_model != to->frame_model)
+        changes |= QUERY_FRAME_MODEL;
     if (from->pid != to->pid) changes |= QUERY_PROCESS;
     if (!same_names(&from->threads, &to->threads)) changes |= QUERY_THREADS;
     if (!same_scope(from, to)) changes |= QUERY_SCOPE;
@@ -102,8 +102,8 @@ const char *phase_name(enum phase phase) {
     return names[phase];
 }
 
-const char *rules_name(enum rules rules) {
-    return rules == RULES_KIT ? "kit" : "loop";
+const char *frame_model_name(enum frame_model frame_model) {
+    return frame_model == FRAME_MODEL_KIT ? "kit" : "loop";
 }
 
 const char *statistic_name(enum statistic statistic) {

@@ -27,14 +27,14 @@ NAMED_ARRAY(limits, struct limit);
 
 /* Kit's rules are NVIDIA's recipe for frames; the loop's count every moment from one step's start to the
  * next. */
-enum rules { RULES_KIT, RULES_LOOP, RULES_COUNT, RULES_DEFAULT };
+enum frame_model { FRAME_MODEL_KIT, FRAME_MODEL_LOOP, FRAME_MODEL_COUNT, FRAME_MODEL_DEFAULT };
 /* What a verdict judges. */
 enum statistic { STATISTIC_MEAN, STATISTIC_P50, STATISTIC_P95, STATISTIC_P99, STATISTIC_COUNT };
 
 struct query {
     char *marker; /* NULL: choose one */
     bool no_marker;
-    enum rules rules;
+    enum frame_model frame_model;
     double spike_factor;
     bool spikes_load; /* the factor was given, so slow frames are loading under any rules */
     enum statistic statistic;
@@ -49,7 +49,7 @@ struct query {
 };
 
 #define QUERY_DEFAULT                                                                                        \
-    ((struct query){.rules = RULES_DEFAULT,                                                                  \
+    ((struct query){.frame_model = FRAME_MODEL_DEFAULT,                                                      \
                     .spike_factor = 5,                                                                       \
                     .pid = NO_ID,                                                                            \
                     .phase = PHASE_DEFAULT,                                                                  \
@@ -58,7 +58,7 @@ struct query {
 /* What an analysis can depend on. */
 enum query_part {
     QUERY_MARKER = 1 << 0,
-    QUERY_RULES = 1 << 1, /* how frames are measured, and which are loading */
+    QUERY_FRAME_MODEL = 1 << 1, /* how frames are measured, and which are loading */
     QUERY_PROCESS = 1 << 2,
     QUERY_THREADS = 1 << 3,
     QUERY_SCOPE = 1 << 4, /* the phase and the limits */
@@ -82,5 +82,5 @@ void query_free(struct query *query);
 
 const char *phase_name(enum phase phase);
 
-const char *rules_name(enum rules rules);
+const char *frame_model_name(enum frame_model frame_model);
 const char *statistic_name(enum statistic statistic);

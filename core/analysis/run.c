@@ -16,7 +16,7 @@ const char *in_words(const struct run *run, const char *phrase) {
         bool of_steps;
     } words[] = {{"frame", "step", true},  {"Frame", "Step", true},       {"fps", "steps/s", true},
                  {"FPS", "Steps/s", true}, {"loading", "warm-up", false}, {"Loading", "Warm-up", false}};
-    if (run->rules == RULES_KIT || !run->marker.name) return phrase;
+    if (run->frame_model == FRAME_MODEL_KIT || !run->marker.name) return phrase;
     const bool steps = has_steps(run), warms_up = !run->query->spikes_load;
     struct buffer text = {0};
     while (*phrase) {

@@ -17,7 +17,7 @@ struct run {
     struct pool *phrases; /* keeps what in_words() returns */
     uint32_t chosen_pid;  /* by the user, or NO_ID */
     struct marker marker;
-    enum rules rules;
+    enum frame_model frame_model;
     enum phase phase;
     struct limit limit;
     enum stack_source source; /* STACK_SOURCE_COUNT if there are no stacks */

@@ -61,7 +61,7 @@ static uint8_t rank_of(const char *name, const char *search) {
 }
 
 bool skyline_build(struct skyline *skyline, const struct trace *trace, const bool *hidden, const char *search,
-                   struct job *job) {
+                   struct task *task) {
     *skyline = (struct skyline){
         .trace = trace,
         .zone_ranks = memory_alloc(pool_count(&trace->zones), 1),
@@ -72,8 +72,8 @@ bool skyline_build(struct skyline *skyline, const struct trace *trace, const boo
         skyline->zone_ranks[id] = hidden[id] ? RANK_HIDDEN : rank_of(trace_zone_name(trace, id), search);
     for (uint32_t id = 0; id < pool_count(&trace->symbols); id++)
         skyline->symbol_ranks[id] = rank_of(trace_symbol(trace, id), search);
-    job_stage(job, "Indexing the timeline", 0, 1);
-    return job_run(job, trace->lanes.count, index_lane, skyline);
+    task_stage(task, "Indexing the timeline", 0, 1);
+    return task_run(task, trace->lanes.count, index_lane, skyline);
 }
 
 void skyline_free(struct skyline *skyline) {

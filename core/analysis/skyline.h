@@ -2,7 +2,7 @@
  * 16 ranges, per 256, and so on makes a row cost O(columns * log ranges), whatever it covers. */
 #pragma once
 
-#include "core/base/job.h"
+#include "core/base/task.h"
 #include "core/model/trace.h"
 
 /* A match beats any range that is only shown, so that it stays visible from afar. */
@@ -29,9 +29,9 @@ struct skyline_hit {
 };
 
 /* `hidden` is by zone; `search` (optional) is a part of a name, or a glob. O(ranges).
- * False if the job was cancelled; the skyline is to be freed in any case. */
+ * False if the task was cancelled; the skyline is to be freed in any case. */
 bool skyline_build(struct skyline *skyline, const struct trace *trace, const bool *hidden, const char *search,
-                   struct job *job);
+                   struct task *task);
 void skyline_free(struct skyline *skyline);
 
 /* From here on, `id` is a lane's. */

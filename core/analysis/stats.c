@@ -177,24 +177,24 @@ static void describe_rows(void *context, size_t task, size_t worker) {
         if (collection->rows[id].count) describe(collection, id);
 }
 
-static bool collect(struct collection *collection, struct job *job) {
+static bool collect(struct collection *collection, struct task *task) {
     const size_t total = (size_t)ARRAY_LAST(collection->lane_ends),
                  row_count = collection->request->row_count;
     /* Each part has a tally for every row, so a million names leave room for few parts. */
     const size_t affordable = MAX(total / (row_count * RANGES_PER_ROW_OF_A_PART), 2);
-    const size_t wanted = MIN(job_workers(job) * PARTS_PER_WORKER, total / RANGES_PER_PART + 1);
+    const size_t wanted = MIN(task_workers(task) * PARTS_PER_WORKER, total / RANGES_PER_PART + 1);
     collection->part_count = MIN(wanted, affordable);
     collection->tallies = memory_zeroed(collection->part_count * row_count, sizeof *collection->tallies);
     collection->row_starts = memory_alloc(row_count, sizeof *collection->row_starts);
-    if (!job_run(job, collection->part_count, count_part, collection)) return false;
+    if (!task_run(task, collection->part_count, count_part, collection)) return false;
     collection->lengths = lengths_make(add_up_parts(collection));
     collection->has_long = memory_zeroed(row_count, sizeof *collection->has_long);
-    return job_run_slices(job, collection->lengths.count, prepare_lengths, collection) &&
-           job_run(job, collection->part_count, gather_part, collection) &&
-           job_run(job, ROW_TASKS, describe_rows, collection);
+    return task_run_slices(task, collection->lengths.count, prepare_lengths, collection) &&
+           task_run(task, collection->part_count, gather_part, collection) &&
+           task_run(task, ROW_TASKS, describe_rows, collection);
 }
 
-struct stats *stats_collect(const struct stats_request *request, struct job *job) {
+struct stats *stats_collect(const struct stats_request *request, struct task *task) {
     struct collection collection = {.request = request,
                                     .rows = memory_zeroed(request->row_count, sizeof(struct stats))};
     int64_t total = 0;
@@ -207,7 +207,7 @@ struct stats *stats_collect(const struct stats_request *request, struct job *job
         ARRAY_PUSH(collection.lanes, id);
         ARRAY_PUSH(collection.lane_ends, total);
     }
-    const bool done = !total || !request->row_count || collect(&collection, job);
+    const bool done = !total || !request->row_count || collect(&collection, task);
     free(collection.lanes.items);
     free(collection.lane_ends.items);
     free(collection.tallies);

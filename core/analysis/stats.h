@@ -3,8 +3,8 @@
 #pragma once
 
 #include "core/analysis/scope.h"
-#include "core/base/job.h"
 #include "core/base/sort.h"
+#include "core/base/task.h"
 #include "core/model/trace.h"
 
 struct stats {
@@ -31,8 +31,8 @@ struct stats_request {
     uint32_t lead_track; /* or NO_ID */
 };
 
-/* `row_count` rows for the caller to free, or NULL if the job was cancelled. */
-struct stats *stats_collect(const struct stats_request *request, struct job *job);
+/* `row_count` rows for the caller to free, or NULL if the task was cancelled. */
+struct stats *stats_collect(const struct stats_request *request, struct task *task);
 
 /* The children's total length. `*cursor` is a place in `children` at or before the first of them, and is
  * left after the last, so that a sweep along a lane costs O(1) a range. */

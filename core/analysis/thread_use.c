@@ -1,9 +1,9 @@
 #include "core/analysis/thread_use.h"
 
-#include "core/summary/digest.h"
+#include "core/summary/summary.h"
 
 struct thread_use thread_use_of(const struct run *run, uint32_t thread) {
-    if (run->trace->digest) return run->trace->digest->threads.items[thread].use;
+    if (run->trace->summary) return run->trace->summary->threads.items[thread].use;
     const struct track *track = &run->trace->tracks.items[thread];
     struct thread_use use = {0};
     for (uint32_t id = track->first_lane; id < track->first_lane + track->lane_count; id++) {

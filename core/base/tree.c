@@ -66,7 +66,7 @@ static void add_up(struct tree_node *nodes, struct tree_node *node) {
     nodes[node->parent].count += node->count;
 }
 
-static bool finish(struct tree *tree, struct sibling_order order, bool adds_up, struct job *job) {
+static bool finish(struct tree *tree, struct sibling_order order, bool adds_up, struct task *task) {
     ensure_root(tree);
     map_free(&tree->ids);
     struct tree_node *nodes = order.nodes = tree->nodes.items;
@@ -74,7 +74,7 @@ static bool finish(struct tree *tree, struct sibling_order order, bool adds_up, 
     /* Children come after their parent, so going backwards each node has all of its own when it is reached.
      */
     for (size_t done = 0; done < count; done++) {
-        if (done % JOB_SLICE_ITEMS == 0 && !job_advance(job, (double)done / (double)count)) break;
+        if (done % TASK_SLICE_ITEMS == 0 && !task_advance(task, (double)done / (double)count)) break;
         const uint32_t id = (uint32_t)(count - 1 - done);
         __builtin_prefetch(&nodes[id - MIN(id, NODES_READ_AHEAD)]);
         sort_children(&order, &nodes[id]);
@@ -83,19 +83,19 @@ static bool finish(struct tree *tree, struct sibling_order order, bool adds_up, 
         if (id && !nodes[id].parent) nodes[0].total += nodes[id].total;
     }
     free(order.siblings.items);
-    return !job->cancelled;
+    return !task->cancelled;
 }
 
 void tree_finish(struct tree *tree, int (*compare_keys)(const void *context, uint32_t a, uint32_t b),
                  const void *context) {
     finish(tree, (struct sibling_order){.compare_keys = compare_keys, .context = context}, false,
-           &(struct job){0});
+           &(struct task){0});
 }
 
 bool tree_add_up_and_finish(struct tree *tree,
                             int (*compare_keys)(const void *context, uint32_t a, uint32_t b),
-                            const void *context, struct job *job) {
-    return finish(tree, (struct sibling_order){.compare_keys = compare_keys, .context = context}, true, job);
+                            const void *context, struct task *task) {
+    return finish(tree, (struct sibling_order){.compare_keys = compare_keys, .context = context}, true, task);
 }
 
 uint32_t tree_next(const struct tree *tree, uint32_t node, bool descend) {

@@ -2,9 +2,9 @@
  * is empty. */
 #pragma once
 
-#include "core/base/job.h"
 #include "core/base/map.h"
 #include "core/base/memory.h"
+#include "core/base/task.h"
 
 struct tree_node {
     uint32_t key, parent, depth;        /* the root's children have depth 1 */
@@ -29,7 +29,7 @@ void tree_finish(struct tree *tree, int (*compare_keys)(const void *context, uin
  * stage. False if that was cancelled; the tree can then only be freed. */
 bool tree_add_up_and_finish(struct tree *tree,
                             int (*compare_keys)(const void *context, uint32_t a, uint32_t b),
-                            const void *context, struct job *job);
+                            const void *context, struct task *task);
 /* The next node in depth-first order, not entering `node` unless `descend`; 0 after the last. */
 uint32_t tree_next(const struct tree *tree, uint32_t node, bool descend);
 /* Follows the heaviest child for as long as it outweighs the node's self. */

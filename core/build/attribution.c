@@ -97,12 +97,12 @@ NAMED_ARRAY(launch_list, struct timed_call);
 /* A launch counts for its own thread. It also counts for the main thread if it was made outside any range,
  * or by the autograd engine, which runs the main thread's backward pass on a thread of its own. */
 static void list_launches(const struct trace *trace, uint32_t id, const bool *is_autograd,
-                          struct launch_list *lists, struct job *job) {
+                          struct launch_list *lists, struct task *task) {
     const struct track *track = &trace->tracks.items[id];
     bool *is_for_main = memory_zeroed(track->call_count, sizeof *is_for_main);
     if (!track->thread.is_main)
-        job_run_slices(job, track->call_count, find_delegated,
-                       &(struct delegation){trace, track, is_autograd, is_for_main});
+        task_run_slices(task, track->call_count, find_delegated,
+                        &(struct delegation){trace, track, is_autograd, is_for_main});
     struct launch_list *of_main = &lists[track->process->main_track];
     for (size_t i = 0; i < track->call_count; i++) {
         const struct cuda_call *call = &trace->gpu.calls.items[track->first_call + i];
@@ -134,31 +134,31 @@ static void fill_launched(void *context, size_t from, size_t to) {
 }
 
 static void total_launches(const struct gpu *gpu, struct launch_list *list, struct launched *launched,
-                           struct job *job) {
+                           struct task *task) {
     const size_t count = launched->count = list->count;
     if (!count) return;
     sort_by_leading_time(list->items, count, sizeof *list->items);
     launched->time_ns = memory_alloc(count, sizeof *launched->time_ns);
     launched->sum_ns = memory_zeroed(count + 1, sizeof *launched->sum_ns);
     launched->call = memory_alloc(count, sizeof *launched->call);
-    job_run_slices(job, count, fill_launched, &(struct launch_totals){gpu, list->items, launched});
+    task_run_slices(task, count, fill_launched, &(struct launch_totals){gpu, list->items, launched});
     for (size_t i = 0; i < count; i++) launched->sum_ns[i + 1] += launched->sum_ns[i];
     ARRAY_FREE(*list);
 }
 
-bool attribution_build(struct trace *trace, struct job *job) {
+bool attribution_build(struct trace *trace, struct task *task) {
     if (!trace->gpu.calls.count) return true;
     bool *is_autograd = memory_alloc(pool_count(&trace->zones), sizeof *is_autograd);
     for (uint32_t zone = 0; zone < pool_count(&trace->zones); zone++)
         is_autograd[zone] = known_name_find(DELEGATED_RANGES, trace_zone_name(trace, zone)) != NULL;
     struct launch_list *lists = memory_zeroed(trace->tracks.count, sizeof *lists);
-    for (uint32_t id = 0; id < trace->tracks.count && !job->cancelled; id++)
-        if (trace->tracks.items[id].call_count) list_launches(trace, id, is_autograd, lists, job);
+    for (uint32_t id = 0; id < trace->tracks.count && !task->cancelled; id++)
+        if (trace->tracks.items[id].call_count) list_launches(trace, id, is_autograd, lists, task);
     for (size_t id = 0; id < trace->tracks.count; id++)
-        total_launches(&trace->gpu, &lists[id], &trace->tracks.items[id].launched, job);
+        total_launches(&trace->gpu, &lists[id], &trace->tracks.items[id].launched, task);
     free(lists);
     free(is_autograd);
-    return !job->cancelled;
+    return !task->cancelled;
 }
 
 /* Only a push/pop range replaces a zone that the call has already. */
@@ -194,16 +194,16 @@ static void name_own_calls(void *context, size_t from, size_t to) {
     free(starts_ns);
 }
 
-void attribution_name_zones(struct trace *trace, struct job *job) {
+void attribution_name_zones(struct trace *trace, struct task *task) {
     /* The main threads' ranges come first, so that a range on the call's own thread replaces them. */
     for (uint32_t id = 0; id < trace->tracks.count; id++) {
         const struct track *track = &trace->tracks.items[id];
         if (track->thread.is_main && track->call_count < trace->gpu.calls.count)
-            job_run_slices(job, track->launched.count, name_answered_calls,
-                           &(struct thread_calls){trace, id});
+            task_run_slices(task, track->launched.count, name_answered_calls,
+                            &(struct thread_calls){trace, id});
     }
     for (uint32_t id = 0; id < trace->tracks.count; id++)
         if (trace->tracks.items[id].call_count)
-            job_run_slices(job, trace->tracks.items[id].call_count, name_own_calls,
-                           &(struct thread_calls){trace, id});
+            task_run_slices(task, trace->tracks.items[id].call_count, name_own_calls,
+                            &(struct thread_calls){trace, id});
 }

@@ -22,13 +22,13 @@ enum name_meaning {
 };
 
 /* A long call, or a loop of queries, whose name does not say whether it waited. */
-struct suspect {
+struct hot_function {
     int64_t end_ns, start_ns;
     uint32_t first_call, call_count;
     bool polls, waited;
 };
 
-NAMED_ARRAY(suspects, struct suspect);
+NAMED_ARRAY(hot_functions, struct hot_function);
 
 static enum name_meaning meaning_of(const char *name) {
     const bool is_async = patterns_match(ASYNC_CALLS, name);
@@ -68,17 +68,17 @@ static bool stood_in_queue(const struct trace *trace, uint32_t call) {
     return work.lane != NO_ID && trace_span_of(trace, work).start_ns > span.end_ns + span_length(span);
 }
 
-static void keep_if_long(struct suspects *suspects, struct suspect suspect) {
-    if (suspect.call_count && suspect.end_ns - suspect.start_ns >= LONG_CALL_NS)
-        ARRAY_PUSH(*suspects, suspect);
+static void keep_if_long(struct hot_functions *hot_functions, struct hot_function hot_function) {
+    if (hot_function.call_count && hot_function.end_ns - hot_function.start_ns >= LONG_CALL_NS)
+        ARRAY_PUSH(*hot_functions, hot_function);
 }
 
 /* Gives every call its effect by name, and returns those that need evidence, by their ends. */
-static struct suspects classify_by_name(const struct trace *trace) {
+static struct hot_functions classify_by_name(const struct trace *trace) {
     const struct gpu *gpu = &trace->gpu;
     uint8_t *meanings = memory_zeroed(pool_count(&trace->symbols), sizeof *meanings);
-    struct suspects suspects = {0};
-    struct suspect open = {0};
+    struct hot_functions hot_functions = {0};
+    struct hot_function open = {0};
     for (uint32_t id = 0; id < gpu->calls.count; id++) {
         const struct cuda_call *call = &gpu->calls.items[id];
         uint8_t *meaning = &meanings[call->name];
@@ -88,16 +88,16 @@ static struct suspects classify_by_name(const struct trace *trace) {
         gpu->effects[id] = (struct call_effect){(uint8_t)role, blocks};
         const bool polls = *meaning == NAME_QUERIES;
         if (!polls || !open.polls || !call_follows_closely(call - 1, call)) {
-            keep_if_long(&suspects, open);
-            open = (struct suspect){.start_ns = call->start_ns, .first_call = id, .polls = polls};
+            keep_if_long(&hot_functions, open);
+            open = (struct hot_function){.start_ns = call->start_ns, .first_call = id, .polls = polls};
         }
         open.end_ns = call->end_ns;
         open.call_count += !blocks;
     }
-    keep_if_long(&suspects, open);
+    keep_if_long(&hot_functions, open);
     free(meanings);
-    sort_by_leading_time(suspects.items, suspects.count, sizeof *suspects.items);
-    return suspects;
+    sort_by_leading_time(hot_functions.items, hot_functions.count, sizeof *hot_functions.items);
+    return hot_functions;
 }
 
 /* Whether nothing that was launched before this time is left behind the work in its lane. */
@@ -109,50 +109,54 @@ static bool drains_queue(const struct trace *trace, struct range_ref work, int64
 
 /* The work ended during the suspect. A busy GPU ends some work near the end of any call, so it must also be
  * the last in its queue, except for a loop of queries, which may be about any event. */
-static bool waited_for(const struct trace *trace, const struct suspect *suspect, struct range_ref work) {
+static bool waited_for(const struct trace *trace, const struct hot_function *hot_function,
+                       struct range_ref work) {
     const struct span span = trace_span_of(trace, work);
-    const int64_t length_ns = suspect->end_ns - suspect->start_ns;
-    if (suspect->end_ns - span.end_ns > length_ns / RETURN_ONE_IN) return false;
+    const int64_t length_ns = hot_function->end_ns - hot_function->start_ns;
+    if (hot_function->end_ns - span.end_ns > length_ns / RETURN_ONE_IN) return false;
     const uint32_t launch = launch_call_of(trace, work);
     if (launch == NO_ID) return false;
-    if (launch == suspect->first_call) return 2 * span_length(span) > length_ns;
+    if (launch == hot_function->first_call) return 2 * span_length(span) > length_ns;
     const struct cuda_call *calls = trace->gpu.calls.items;
     const struct track *tracks = trace->tracks.items;
-    return calls[launch].start_ns < suspect->start_ns &&
-           tracks[calls[launch].track].process == tracks[calls[suspect->first_call].track].process &&
-           (suspect->polls || drains_queue(trace, work, suspect->start_ns));
+    return calls[launch].start_ns < hot_function->start_ns &&
+           tracks[calls[launch].track].process == tracks[calls[hot_function->first_call].track].process &&
+           (hot_function->polls || drains_queue(trace, work, hot_function->start_ns));
 }
 
-static void seek_evidence(const struct trace *trace, uint32_t id, const struct suspects *suspects,
+static void seek_evidence(const struct trace *trace, uint32_t id, const struct hot_functions *hot_functions,
                           const int64_t *ends_ns) {
     const struct lane *lane = trace_lane(trace, id);
     for (size_t i = 0, first = 0; i < lane->count; i++) {
-        first = search_ahead(ends_ns, first, suspects->count, lane->end_ns[i]);
-        for (size_t at = first; at < suspects->count && ends_ns[at] - lane->end_ns[i] <= SLOWEST_RETURN_NS;
-             at++) {
-            struct suspect *suspect = &suspects->items[at];
-            suspect->waited = suspect->waited || waited_for(trace, suspect, (struct range_ref){id, i});
+        first = search_ahead(ends_ns, first, hot_functions->count, lane->end_ns[i]);
+        for (size_t at = first;
+             at < hot_functions->count && ends_ns[at] - lane->end_ns[i] <= SLOWEST_RETURN_NS; at++) {
+            struct hot_function *hot_function = &hot_functions->items[at];
+            hot_function->waited =
+                hot_function->waited || waited_for(trace, hot_function, (struct range_ref){id, i});
         }
     }
 }
 
-static void mark_blocking(const struct gpu *gpu, const struct suspect *suspect) {
-    for (uint32_t id = suspect->first_call; id < suspect->first_call + suspect->call_count; id++) {
+static void mark_blocking(const struct gpu *gpu, const struct hot_function *hot_function) {
+    for (uint32_t id = hot_function->first_call; id < hot_function->first_call + hot_function->call_count;
+         id++) {
         struct call_effect *effect = &gpu->effects[id];
         effect->blocks = true;
-        if (effect->role != CALL_ALLOCATION) effect->role = suspect->polls ? CALL_POLL : CALL_IMPLICIT_SYNC;
+        if (effect->role != CALL_ALLOCATION)
+            effect->role = hot_function->polls ? CALL_POLL : CALL_IMPLICIT_SYNC;
     }
 }
 
 void blocking_classify(struct trace *trace) {
     trace->gpu.effects = memory_alloc(trace->gpu.calls.count, sizeof *trace->gpu.effects);
-    const struct suspects suspects = classify_by_name(trace);
-    int64_t *ends_ns = memory_alloc(suspects.count, sizeof *ends_ns);
-    for (size_t i = 0; i < suspects.count; i++) ends_ns[i] = suspects.items[i].end_ns;
-    for (uint32_t id = 0; suspects.count && id < trace->lanes.count; id++)
-        if (trace_lane(trace, id)->kind == LANE_GPU) seek_evidence(trace, id, &suspects, ends_ns);
-    for (size_t i = 0; i < suspects.count; i++)
-        if (suspects.items[i].waited) mark_blocking(&trace->gpu, &suspects.items[i]);
+    const struct hot_functions hot_functions = classify_by_name(trace);
+    int64_t *ends_ns = memory_alloc(hot_functions.count, sizeof *ends_ns);
+    for (size_t i = 0; i < hot_functions.count; i++) ends_ns[i] = hot_functions.items[i].end_ns;
+    for (uint32_t id = 0; hot_functions.count && id < trace->lanes.count; id++)
+        if (trace_lane(trace, id)->kind == LANE_GPU) seek_evidence(trace, id, &hot_functions, ends_ns);
+    for (size_t i = 0; i < hot_functions.count; i++)
+        if (hot_functions.items[i].waited) mark_blocking(&trace->gpu, &hot_functions.items[i]);
     free(ends_ns);
-    free(suspects.items);
+    free(hot_functions.items);
 }

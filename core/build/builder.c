@@ -126,7 +126,7 @@ void builder_measure(struct trace *trace) {
     tracks_describe_processes(trace);
 }
 
-bool builder_finish(struct builder *builder, struct trace *trace, const uint32_t *zone_ids, struct job *job,
+bool builder_finish(struct builder *builder, struct trace *trace, const uint32_t *zone_ids, struct task *task,
                     struct error *error) {
     sort_with(builder->pieces.items, builder->pieces.count, sizeof(struct piece), compare_pieces, NULL);
     builder_note_pieces(builder);
@@ -134,7 +134,7 @@ bool builder_finish(struct builder *builder, struct trace *trace, const uint32_t
     sort_by_leading_time(builder->known_tracks.items, builder->known_tracks.count,
                          sizeof(struct known_track));
     tracks_make(trace, builder->known_tracks.items, builder->known_tracks.count);
-    return lanes_build(builder, trace, zone_ids, job, error);
+    return lanes_build(builder, trace, zone_ids, task, error);
 }
 
 void builder_free(struct builder *builder) {

@@ -5,7 +5,7 @@
 #include <pthread.h>
 
 #include "core/base/error.h"
-#include "core/base/job.h"
+#include "core/base/task.h"
 #include "core/build/records.h"
 #include "core/build/track_key.h"
 #include "core/model/trace.h"
@@ -75,7 +75,7 @@ void builder_note_track(struct builder *builder, uint64_t track_key, int64_t tim
 void builder_note_pieces(struct builder *builder);
 /* Fills the trace. `zone_ids`, if given, renumbers the names in lanes that name zones. Fails past
  * LIMIT_LANES or LIMIT_TOTAL_NS, or when cancelled. O(n) for sorted input. */
-bool builder_finish(struct builder *builder, struct trace *trace, const uint32_t *zone_ids, struct job *job,
+bool builder_finish(struct builder *builder, struct trace *trace, const uint32_t *zone_ids, struct task *task,
                     struct error *error);
 /* After that, once: numbers the events, and finds the spans of the trace and the lanes of each track. */
 void builder_measure(struct trace *trace);

@@ -23,7 +23,7 @@ static void add_call_slice(void *context, size_t from, size_t to) {
     batch_free(&batch);
 }
 
-bool correlation_add_lanes(struct call_records *calls, struct builder *builder, struct job *job) {
+bool correlation_add_lanes(struct call_records *calls, struct builder *builder, struct task *task) {
     size_t kept = 0;
     sort_by_leading_time(calls->items, calls->count, sizeof *calls->items);
     sort_by_key(calls->items, calls->count, sizeof *calls->items, thread_of);
@@ -35,7 +35,7 @@ bool correlation_add_lanes(struct call_records *calls, struct builder *builder, 
             calls->items[kept++] = call;
     }
     calls->count = kept;
-    return job_run_slices(job, kept, add_call_slice, &(struct call_lanes){calls->items, builder});
+    return task_run_slices(task, kept, add_call_slice, &(struct call_lanes){calls->items, builder});
 }
 
 /* Calls and work are keyed by process and correlation id. */
@@ -172,7 +172,7 @@ static void make_edges(struct trace *trace, const uint32_t *call_of_work) {
 }
 
 bool correlation_match(struct trace *trace, const struct builder *builder, struct call_records *calls,
-                       struct work_records *work, struct job *job) {
+                       struct work_records *work, struct task *task) {
     struct gpu *gpu = &trace->gpu;
     struct matcher matcher = {.trace = trace,
                               .builder = builder,
@@ -184,12 +184,12 @@ bool correlation_match(struct trace *trace, const struct builder *builder, struc
     ARRAY_RESERVE(gpu->calls, calls->count);
     gpu->calls.count = calls->count;
     share_out_calls(trace, builder, calls);
-    bool ok = job_run_slices(job, calls->count, store_calls, &matcher);
+    bool ok = task_run_slices(task, calls->count, store_calls, &matcher);
     ARRAY_FREE(*calls);
     matcher.default_pid = ok ? only_caller(trace) : NO_ID;
-    ok = ok && job_run_slices(job, work->count, key_work, &matcher) &&
-         job_run(job, work->count ? 2 : 0, sort_keys, &matcher) &&
-         job_run_slices(job, work->count, match_slice, &matcher);
+    ok = ok && task_run_slices(task, work->count, key_work, &matcher) &&
+         task_run(task, work->count ? 2 : 0, sort_keys, &matcher) &&
+         task_run_slices(task, work->count, match_slice, &matcher);
     trace->capture.losses.unlaunched_work = matcher.unlaunched;
     ARRAY_FREE(*work);
     free(matcher.call_keys);

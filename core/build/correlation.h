@@ -1,4 +1,4 @@
-/* Ties GPU work to the CUDA calls that launched it. Both steps return false if the job was cancelled. */
+/* Ties GPU work to the CUDA calls that launched it. Both steps return false if the task was cancelled. */
 #pragma once
 
 #include "core/build/builder.h"
@@ -23,8 +23,8 @@ NAMED_ARRAY(work_records, struct work_record);
 
 /* Before builder_finish(): sorts the calls by thread and start, drops the rows that repeat a call, and adds
  * each thread's lane of calls. */
-bool correlation_add_lanes(struct call_records *calls, struct builder *builder, struct job *job);
+bool correlation_add_lanes(struct call_records *calls, struct builder *builder, struct task *task);
 /* After it: fills gpu.calls, and the launch edges; record i describes row i of gpu.work. Empties both
  * arrays. A sort and a sweep: O(n). */
 bool correlation_match(struct trace *trace, const struct builder *builder, struct call_records *calls,
-                       struct work_records *work, struct job *job);
+                       struct work_records *work, struct task *task);

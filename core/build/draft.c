@@ -50,19 +50,19 @@ static void end_open_ranges(const struct trace *trace) {
     }
 }
 
-bool draft_finish(struct draft *draft, struct job *job, struct error *error) {
+bool draft_finish(struct draft *draft, struct task *task, struct error *error) {
     struct trace *trace = draft->trace;
-    job_stage(job, "Nesting ranges", job->stage_to, 1);
+    task_stage(task, "Nesting ranges", task->stage_to, 1);
     sampling_add_lanes(&draft->samples, trace, &draft->builder);
-    if (!correlation_add_lanes(&draft->calls, &draft->builder, job) ||
-        !scheduling_add_lanes(&draft->switches, trace, &draft->builder, job) ||
-        !builder_finish(&draft->builder, trace, draft->zone_ids.items, job, error))
+    if (!correlation_add_lanes(&draft->calls, &draft->builder, task) ||
+        !scheduling_add_lanes(&draft->switches, trace, &draft->builder, task) ||
+        !builder_finish(&draft->builder, trace, draft->zone_ids.items, task, error))
         return false;
     overlong_cut(trace, &draft->work);
     builder_measure(trace);
-    if (!tracing_add_stacks(trace, &draft->traced_calls, job) ||
-        !correlation_match(trace, &draft->builder, &draft->calls, &draft->work, job) ||
-        !attribution_build(trace, job))
+    if (!tracing_add_stacks(trace, &draft->traced_calls, task) ||
+        !correlation_match(trace, &draft->builder, &draft->calls, &draft->work, task) ||
+        !attribution_build(trace, task))
         return false;
     operations_name(trace);
     operations_count_lost(trace);
@@ -70,9 +70,9 @@ bool draft_finish(struct draft *draft, struct job *job, struct error *error) {
     sampling_attach(&draft->samples, &draft->builder, trace);
     end_open_ranges(trace);
     name_entities(draft);
-    if (!draft->raw_names) folding_apply(trace, job);
-    if (!job->cancelled) attribution_name_zones(trace, job);
-    return !job->cancelled;
+    if (!draft->raw_names) folding_apply(trace, task);
+    if (!task->cancelled) attribution_name_zones(trace, task);
+    return !task->cancelled;
 }
 
 void draft_free(struct draft *draft) {

@@ -34,5 +34,5 @@ void draft_begin(struct draft *draft, struct trace *trace, bool raw_names);
 /* Empties the draft and its trace, for another try. */
 void draft_restart(struct draft *draft);
 /* Fails past a limit, or when cancelled. */
-bool draft_finish(struct draft *draft, struct job *job, struct error *error);
+bool draft_finish(struct draft *draft, struct task *task, struct error *error);
 void draft_free(struct draft *draft);

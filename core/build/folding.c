@@ -1,7 +1,7 @@
 #include "core/build/folding.h"
 
 #include "core/model/names.h"
-#include "core/model/summary.h"
+#include "core/model/totals.h"
 
 enum { FEWEST_TO_FOLD = 3 };
 
@@ -23,8 +23,8 @@ static bool is_in_doubt(const struct family *family) {
 
 static void find_recurrence(const struct trace *trace, struct families *families) {
     struct family *items = families->items.items;
-    for (size_t zone = 0; zone < trace->summary.count; zone++)
-        if (families->of_zone[zone] != NO_ID && trace->summary.items[zone].count > 1)
+    for (size_t zone = 0; zone < trace->totals.count; zone++)
+        if (families->of_zone[zone] != NO_ID && trace->totals.items[zone].count > 1)
             items[families->of_zone[zone]].recurs = true;
     uint32_t *last_track = memory_zeroed(pool_count(&trace->zones), sizeof *last_track);
     for (size_t id = 0; id < trace->lanes.count; id++) {
@@ -73,7 +73,7 @@ static void rename_lane(void *context, size_t index, size_t worker) {
 }
 
 static void fold(struct trace *trace, const struct families *families, const struct pool *folding,
-                 struct job *job) {
+                 struct task *task) {
     const uint32_t count = pool_count(&trace->zones);
     uint32_t *new_ids = memory_alloc(count, sizeof *new_ids);
     struct pool zones = {0};
@@ -87,14 +87,14 @@ static void fold(struct trace *trace, const struct families *families, const str
         /* New ids never exceed old ones, so the tables by zone can be rewritten in place. */
         if (id == fresh && zone < trace->zone_colors.count)
             trace->zone_colors.items[id] = trace->zone_colors.items[zone];
-        if (zone >= trace->summary.count) continue;
+        if (zone >= trace->totals.count) continue;
         if (id == fresh)
-            trace->summary.items[id] = trace->summary.items[zone];
+            trace->totals.items[id] = trace->totals.items[zone];
         else
-            zone_summary_merge(&trace->summary.items[id], &trace->summary.items[zone]);
+            zone_totals_merge(&trace->totals.items[id], &trace->totals.items[zone]);
     }
-    trace->summary.count = MIN(trace->summary.count, pool_count(&zones));
-    job_run(job, trace->lanes.count, rename_lane, &(struct renaming){trace, new_ids});
+    trace->totals.count = MIN(trace->totals.count, pool_count(&zones));
+    task_run(task, trace->lanes.count, rename_lane, &(struct renaming){trace, new_ids});
     for (size_t i = 0; i < trace->gpu.calls.count; i++) {
         uint32_t *zone = &trace->gpu.calls.items[i].zone;
         if (*zone != NO_ID) *zone = new_ids[*zone];
@@ -110,7 +110,7 @@ static void free_families(struct families *families) {
     free(families->of_zone);
 }
 
-void folding_apply(struct trace *trace, struct job *job) {
+void folding_apply(struct trace *trace, struct task *task) {
     struct families families = {0};
     find_families(trace, &families);
     for (uint32_t id = 0; id < families.items.count; id++) {
@@ -118,7 +118,7 @@ void folding_apply(struct trace *trace, struct job *job) {
         if (family->members >= FEWEST_TO_FOLD && (family->counts_steps || !family->recurs))
             pool_add_text(&trace->counters, pool_text(&families.patterns, id));
     }
-    if (pool_count(&trace->counters)) fold(trace, &families, &trace->counters, job);
+    if (pool_count(&trace->counters)) fold(trace, &families, &trace->counters, task);
     free_families(&families);
 }
 
@@ -132,7 +132,7 @@ static struct trace *copy_names(const struct trace *trace) {
     for (uint32_t zone = 0; zone < pool_count(&trace->zones); zone++)
         pool_add_text(&view->zones, trace_zone_name(trace, zone));
     ARRAY_UNSHARE(view->zone_colors);
-    ARRAY_UNSHARE(view->summary);
+    ARRAY_UNSHARE(view->totals);
     ARRAY_UNSHARE(view->gpu.calls);
     ARRAY_UNSHARE(view->lanes);
     for (struct lane *lane = view->lanes.items; lane < ARRAY_END(view->lanes); lane++)
@@ -140,7 +140,7 @@ static struct trace *copy_names(const struct trace *trace) {
     return view;
 }
 
-struct trace *folding_make_view(const struct trace *trace, const struct pool *counters, struct job *job) {
+struct trace *folding_make_view(const struct trace *trace, const struct pool *counters, struct task *task) {
     if (pool_count(counters) == pool_count(&trace->counters)) return NULL;
     struct families families = {0};
     find_families(trace, &families);
@@ -148,7 +148,7 @@ struct trace *folding_make_view(const struct trace *trace, const struct pool *co
     for (uint32_t id = 0; id < pool_count(counters); id++)
         changes |= pool_find_text(&families.patterns, pool_text(counters, id)) != NO_ID;
     struct trace *view = changes ? copy_names(trace) : NULL;
-    if (view) fold(view, &families, counters, job);
+    if (view) fold(view, &families, counters, task);
     free_families(&families);
     return view;
 }
@@ -159,7 +159,7 @@ void folding_free_view(struct trace *view) {
         if (lane_names_zones(&view->lanes.items[id])) free(view->lanes.items[id].name);
     pool_free(&view->zones);
     free(view->zone_colors.items);
-    free(view->summary.items);
+    free(view->totals.items);
     free(view->gpu.calls.items);
     free(view->lanes.items);
     free(view);

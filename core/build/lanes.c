@@ -226,7 +226,7 @@ static bool within_limits(const struct build *build, struct error *error) {
     return true;
 }
 
-bool lanes_build(struct builder *builder, struct trace *trace, const uint32_t *zone_ids, struct job *job,
+bool lanes_build(struct builder *builder, struct trace *trace, const uint32_t *zone_ids, struct task *task,
                  struct error *error) {
     struct build build = {.zone_ids = zone_ids};
     struct piece *pieces = builder->pieces.items;
@@ -238,14 +238,14 @@ bool lanes_build(struct builder *builder, struct trace *trace, const uint32_t *z
                                      .kind = group_kind(pieces[i].group)});
         ARRAY_LAST(build.plans).piece_count++;
     }
-    bool ok = job_run(job, build.plans.count, plan_group, &build) && within_limits(&build, error);
+    bool ok = task_run(task, build.plans.count, plan_group, &build) && within_limits(&build, error);
     for (size_t i = 0; i < build.plans.count; i++) {
         struct plan *plan = &build.plans.items[i];
         if (ok) allocate_lanes(plan, trace);
         for (size_t j = 0; j < plan->slices.count; j++) ARRAY_PUSH(build.slices, plan->slices.items[j]);
         ARRAY_FREE(plan->slices);
     }
-    ok = ok && job_run(job, build.slices.count, copy_slice, &build);
+    ok = ok && task_run(task, build.slices.count, copy_slice, &build);
     for (size_t i = 0; i < build.slices.count; i++) {
         release_slots(&build.slices.items[i]);
         free(build.slices.items[i].filled);

@@ -122,9 +122,9 @@ void merging_add(struct merging *merging, const struct trace *from, uint32_t pid
     free(source.symbols);
 }
 
-bool merging_finish(struct merging *merging, struct job *job, struct error *error) {
-    job_stage(job, "Merging the ranks", 0, 0.5);
-    return draft_finish(&merging->draft, job, error);
+bool merging_finish(struct merging *merging, struct task *task, struct error *error) {
+    task_stage(task, "Merging the ranks", 0, 0.5);
+    return draft_finish(&merging->draft, task, error);
 }
 
 void merging_free(struct merging *merging) {

@@ -15,5 +15,5 @@ void merging_begin(struct merging *merging, struct trace *trace);
 /* Adds one process, or with NO_ID all, under a name. Nothing points into `from` afterwards. */
 void merging_add(struct merging *merging, const struct trace *from, uint32_t pid, int64_t offset_ns,
                  const char *name);
-bool merging_finish(struct merging *merging, struct job *job, struct error *error);
+bool merging_finish(struct merging *merging, struct task *task, struct error *error);
 void merging_free(struct merging *merging);

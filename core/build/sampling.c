@@ -104,7 +104,7 @@ void sampling_attach(const struct sample_list *list, const struct builder *build
         samples->items = memory_alloc_bulk(count, sizeof *samples->items);
         for (size_t i = 0; i < count; i++) {
             samples->time_ns[i] = records[i].time_ns;
-            samples->items[i] = (struct sample){records[i].stack, NO_ID, (enum thread_state)records[i].state};
+            samples->items[i] = (struct sample){records[i].stack, NO_ID, (enum sample_state)records[i].state};
         }
         if (records->source == STACKS_CUDA) find_calls(trace, track, samples);
         trace->stacks.sample_counts[records->source] += count;

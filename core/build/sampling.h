@@ -8,7 +8,7 @@ struct sample_record {
     uint64_t thread; /* a track key */
     uint32_t stack;
     uint8_t source; /* enum stack_source */
-    uint8_t state;  /* enum thread_state */
+    uint8_t state;  /* enum sample_state */
 };
 
 NAMED_ARRAY(sample_list, struct sample_record);

@@ -3,7 +3,7 @@
 #define ON_CPU INT64_MIN
 
 bool scheduling_add_lanes(struct switches *switches, struct trace *trace, struct builder *builder,
-                          struct job *job) {
+                          struct task *task) {
     if (!switches->count) return true;
     builder_note_pieces(builder);
     const uint32_t name = pool_add_text(&trace->symbols, "(switched out)");
@@ -26,11 +26,11 @@ bool scheduling_add_lanes(struct switches *switches, struct trace *trace, struct
         builder_take(builder, &batch, i);
         memory_discard(switches->items + handed, (i - handed) * sizeof *switches->items);
         handed = i;
-        if (!job_continues(job)) break;
+        if (!task_continues(task)) break;
     }
     builder_take(builder, &batch, switches->count);
     batch_free(&batch);
     free(out_since_ns);
     ARRAY_FREE(*switches);
-    return !job->cancelled;
+    return !task->cancelled;
 }

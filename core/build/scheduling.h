@@ -11,6 +11,6 @@ static inline struct keyed switch_at(int64_t time_ns, uint64_t thread, bool is_i
 }
 
 /* After all other events are in the builder: a thread that recorded nothing else gets no track. Empties the
- * switches. False if the job was cancelled. */
+ * switches. False if the task was cancelled. */
 bool scheduling_add_lanes(struct switches *switches, struct trace *trace, struct builder *builder,
-                          struct job *job);
+                          struct task *task);

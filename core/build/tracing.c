@@ -48,7 +48,7 @@ static void sample_track(struct trace *trace, const struct lane *lane, int64_t i
             const uint32_t stack = trace_lane(trace, call.lane)->stack[call.index];
             if (stack == NO_ID) continue;
             ARRAY_PUSH(times_ns, lane->start_ns[i] + due_ns);
-            ARRAY_PUSH(items, (struct sample){stack, NO_ID, STATE_UNKNOWN});
+            ARRAY_PUSH(items, (struct sample){stack, NO_ID, SAMPLE_UNKNOWN});
         }
     }
     trace->tracks.items[lane->track].samples[STACKS_PYTHON] =
@@ -56,20 +56,20 @@ static void sample_track(struct trace *trace, const struct lane *lane, int64_t i
     trace->stacks.sample_counts[STACKS_PYTHON] += items.count;
 }
 
-bool tracing_add_stacks(struct trace *trace, const struct traced_calls *calls, struct job *job) {
+bool tracing_add_stacks(struct trace *trace, const struct traced_calls *calls, struct task *task) {
     if (!calls->count || !trace->stacks.functions.count) return true;
     int64_t total_ns = 0;
     for (size_t id = 0; id < trace->tracks.count; id++) {
         struct lane *lane = outermost_lane(trace, &trace->tracks.items[id]);
         if (lane) total_ns += lane_total_ns(lane);
-        for (; lane && job_continues(job); lane = trace_inner_calls(trace, lane) ? lane + 1 : NULL)
+        for (; lane && task_continues(task); lane = trace_inner_calls(trace, lane) ? lane + 1 : NULL)
             stack_lane(trace, lane, calls);
     }
     trace->stacks.python_is_traced = true;
     trace->stacks.python_interval_ns = MAX(total_ns / MOST_SAMPLES, SHORTEST_INTERVAL_NS);
-    for (size_t id = 0; id < trace->tracks.count && job_continues(job); id++) {
+    for (size_t id = 0; id < trace->tracks.count && task_continues(task); id++) {
         const struct lane *lane = outermost_lane(trace, &trace->tracks.items[id]);
         if (lane) sample_track(trace, lane, trace->stacks.python_interval_ns);
     }
-    return !job->cancelled;
+    return !task->cancelled;
 }

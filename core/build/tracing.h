@@ -1,7 +1,7 @@
 /* Makes stacks of Python calls that were traced, each with its start and end, instead of sampled. */
 #pragma once
 
-#include "core/base/job.h"
+#include "core/base/task.h"
 #include "core/model/trace.h"
 
 /* What the ranges with one row say of Python. With neither id, they leave the stack as it is around them. */
@@ -14,4 +14,4 @@ NAMED_ARRAY(traced_calls, struct traced_call);
 
 /* After builder_finish(): gives the ranges their stacks, and samples those at a steady rate for the analyses
  * that ask what a thread was doing at a moment. `calls` is by row. O(ranges). False if cancelled. */
-bool tracing_add_stacks(struct trace *trace, const struct traced_calls *calls, struct job *job);
+bool tracing_add_stacks(struct trace *trace, const struct traced_calls *calls, struct task *task);

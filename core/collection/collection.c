@@ -24,8 +24,8 @@ static bool show(struct collection *collection, const char *const *files, size_t
                  struct error *error) {
     struct query query = query_for_any(collection);
     query.pid = pid;
-    const bool ok =
-        shelf_open(&collection->shelf, files, count, &query, collection->study, &collection->loan, error);
+    const bool ok = trace_cache_open(&collection->trace_cache, files, count, &query, collection->study,
+                                     &collection->held_traces, error);
     if (ok) collection->shows_several = 0;
     query_free(&query);
     return ok;
@@ -33,15 +33,15 @@ static bool show(struct collection *collection, const char *const *files, size_t
 
 bool collection_show_rank(struct collection *collection, size_t side, size_t peer, struct error *error) {
     const struct group *groups = collection->groups;
-    const struct member *member = group_member_of(&groups[side], peer);
+    const struct reduced_run *member = group_member_of(&groups[side], peer);
     const size_t count = collection->grouping == GROUPING_JOBS ? SIDES : 1;
     size_t peers[SIDES] = {peer, peer};
     const char *files[SIDES] = {NULL, NULL};
     if (count == SIDES)
-        peers[!side] = world_find_peer(&groups[!side].world, groups[side].world.peers.items[peer].number);
+        peers[!side] = job_find_peer(&groups[!side].job, groups[side].job.peers.items[peer].number);
     for (size_t i = 0; i < count; i++) files[i] = group_member_of(&groups[i], peers[i])->file;
     if (!show(collection, files, count,
-              member->ranks.count > 1 && member->has_events ? groups[side].world.peers.items[peer].rank->pid
+              member->ranks.count > 1 && member->has_events ? groups[side].job.peers.items[peer].rank->pid
                                                             : NO_ID,
               error))
         return false;
@@ -53,7 +53,7 @@ bool collection_show_rank(struct collection *collection, size_t side, size_t pee
 }
 
 bool collection_show_runs(struct collection *collection, size_t before, size_t after, struct error *error) {
-    const struct member *members = collection->groups[0].members.items;
+    const struct reduced_run *members = collection->groups[0].members.items;
     if (!show(collection, (const char *const[]){members[before].file, members[after].file},
               before == after ? 1 : SIDES, NO_ID, error))
         return false;
@@ -65,20 +65,21 @@ bool collection_show_runs(struct collection *collection, size_t before, size_t a
 /* One at a time, so that only the merged trace and one capture are ever whole. */
 static bool merge_peer(struct collection *collection, struct merging *merging, const struct group *group,
                        size_t index, struct error *error) {
-    const struct peer *peer = &group->world.peers.items[index];
+    const struct peer *peer = &group->job.peers.items[index];
     struct study study = {0};
-    struct loan loan = {0};
+    struct held_traces held_traces = {0};
     if (!group_member_of(group, index)->has_events)
         return error_set(error, "%.400s has no events to draw. Open the captures themselves",
                          text_base_name(peer->file));
-    if (!shelf_open(&collection->shelf, &peer->file, 1, &collection->query, &study, &loan, error))
+    if (!trace_cache_open(&collection->trace_cache, &peer->file, 1, &collection->query, &study, &held_traces,
+                          error))
         return false;
     char *name = string_printf("rank %u", peer->number);
     merging_add(merging, study.runs[0].trace,
                 group_member_of(group, index)->ranks.count > 1 ? peer->rank->pid : NO_ID, peer->offset_ns,
                 name);
     free(name);
-    shelf_close(&collection->shelf, &study, &loan);
+    trace_cache_close(&collection->trace_cache, &study, &held_traces);
     return true;
 }
 
@@ -91,17 +92,17 @@ bool collection_show_ranks(struct collection *collection, size_t side, const siz
     bool ok = true;
     merging_begin(&merging, &trace);
     for (size_t i = 0; ok && i < count; i++) {
-        buffer_printf(&name, "%s%u", i ? ", " : "ranks ", group->world.peers.items[peers[i]].number);
+        buffer_printf(&name, "%s%u", i ? ", " : "ranks ", group->job.peers.items[peers[i]].number);
         ok = merge_peer(collection, &merging, group, peers[i], error);
     }
     trace.capture.file = buffer_take(&name);
-    ok = ok && merging_finish(&merging, collection->shelf.job, error);
+    ok = ok && merging_finish(&merging, collection->trace_cache.task, error);
     merging_free(&merging);
     struct query query = query_for_any(collection);
     query.source = STACK_SOURCE_COUNT;
     query_limit_all(&query, (struct limit){0});
-    ok = ok &&
-         shelf_open_trace(&collection->shelf, &trace, &query, collection->study, &collection->loan, error);
+    ok = ok && trace_cache_open_trace(&collection->trace_cache, &trace, &query, collection->study,
+                                      &collection->held_traces, error);
     if (ok) {
         memcpy(collection->several, peers, count * sizeof *peers);
         collection->shows_several = count;
@@ -116,15 +117,16 @@ bool collection_show_ranks(struct collection *collection, size_t side, const siz
 static bool show_first(struct collection *collection, struct error *error) {
     const struct group *groups = collection->groups;
     if (collection->grouping == GROUPING_JOBS) {
-        const struct criteria criteria = criteria_of(&collection->query, collection->shelf.threshold_percent);
-        collection->judgement = judgement_make(&groups[0].world, &groups[1].world, &criteria);
+        const struct criteria criteria =
+            criteria_of(&collection->query, collection->trace_cache.threshold_percent);
+        collection->judgement = judgement_make(&groups[0].job, &groups[1].job, &criteria);
         if (collection->judgement.change.verdict == VERDICT_SLOWER)
             return collection_show_rank(collection, 1, collection->judgement.peers[1], error);
     }
     if (collection_has_jobs(collection)) {
         const size_t side =
-            collection->grouping == GROUPING_JOBS && groups[1].world.step_ns >= groups[0].world.step_ns;
-        return collection_show_rank(collection, side, groups[side].world.lead, error);
+            collection->grouping == GROUPING_JOBS && groups[1].job.step_ns >= groups[0].job.step_ns;
+        return collection_show_rank(collection, side, groups[side].job.lead, error);
     }
     const struct findings *findings = &groups[0].findings;
     const size_t after = findings->count ? findings->items[0].link.index : groups[0].members.count - 1;
@@ -135,11 +137,11 @@ static bool show_first(struct collection *collection, struct error *error) {
            collection_show_runs(collection, after, after, error);
 }
 
-static bool diagnose(struct group groups[SIDES], enum grouping grouping, struct bench *bench,
+static bool diagnose(struct group groups[SIDES], enum grouping grouping, struct member_study *member_study,
                      struct error *error) {
-    if (grouping == GROUPING_SERIES) return group_diagnose_series(&groups[0], bench, error);
-    return group_diagnose_job(&groups[0], bench, error) &&
-           (grouping == GROUPING_JOB || group_diagnose_job(&groups[1], bench, error));
+    if (grouping == GROUPING_SERIES) return group_diagnose_series(&groups[0], member_study, error);
+    return group_diagnose_job(&groups[0], member_study, error) &&
+           (grouping == GROUPING_JOB || group_diagnose_job(&groups[1], member_study, error));
 }
 
 static void swap_groups(struct collection *collection, struct group groups[SIDES], struct query *query) {
@@ -156,20 +158,20 @@ static void swap_groups(struct collection *collection, struct group groups[SIDES
 /* The bench is cleared last, so that what is on it need not be loaded again to be shown. */
 bool collection_refresh(struct collection *collection, struct error *error) {
     struct query query = query_for_any(collection);
-    const struct survey survey = {&collection->listing,   &query,
-                                  collection->shelf.keys, collection->shelf.raw_names,
-                                  collection->shelf.job,  collection->budgets};
-    struct bench bench = {.shelf = &collection->shelf, .query = &query};
+    const struct bulk_load bulk_load = {&collection->listing,         &query,
+                                        collection->trace_cache.keys, collection->trace_cache.raw_names,
+                                        collection->trace_cache.task, collection->budgets};
+    struct member_study member_study = {.trace_cache = &collection->trace_cache, .query = &query};
     struct group groups[SIDES] = {{0}};
-    bool ok = sorting_make_groups(&survey, collection->arguments, collection->argument_count,
+    bool ok = sorting_make_groups(&bulk_load, collection->arguments, collection->argument_count,
                                   &collection->grouping, groups, error) &&
-              !survey.job->cancelled && diagnose(groups, collection->grouping, &bench, error);
+              !bulk_load.task->cancelled && diagnose(groups, collection->grouping, &member_study, error);
     if (ok) {
         swap_groups(collection, groups, &query);
         ok = show_first(collection, error);
         if (!ok) swap_groups(collection, groups, &query);
     }
-    shelf_close(bench.shelf, &bench.study, &bench.loan);
+    trace_cache_close(member_study.trace_cache, &member_study.study, &member_study.held_traces);
     for (size_t side = 0; side < SIDES; side++) group_free(&groups[side]);
     query_free(&query);
     return ok;
@@ -178,19 +180,19 @@ bool collection_refresh(struct collection *collection, struct error *error) {
 bool collection_is_stale(const struct collection *collection) {
     if (collection->grouping == GROUPING_RUNS) return false;
     struct query query = query_for_any(collection);
-    const bool is_stale =
-        query_changes(&collection->query, &query) & (QUERY_MARKER | QUERY_RULES | QUERY_SCOPE | QUERY_NOISE);
+    const bool is_stale = query_changes(&collection->query, &query) &
+                          (QUERY_MARKER | QUERY_FRAME_MODEL | QUERY_SCOPE | QUERY_NOISE);
     query_free(&query);
     return is_stale;
 }
 
 static bool open_runs(struct collection *collection, const char *const *files, size_t count,
                       const struct opening *opening, struct error *error) {
-    collection->shelf.fit = opening->fit;
-    collection->shelf.fitter = opening->fitter;
-    const bool ok = shelf_open(&collection->shelf, files, count, opening->query, collection->study,
-                               &collection->loan, error);
-    collection->shelf.fit = NULL;
+    collection->trace_cache.fit = opening->fit;
+    collection->trace_cache.fitter = opening->fitter;
+    const bool ok = trace_cache_open(&collection->trace_cache, files, count, opening->query,
+                                     collection->study, &collection->held_traces, error);
+    collection->trace_cache.fit = NULL;
     return ok;
 }
 
@@ -217,11 +219,11 @@ static bool open_many(struct collection *collection, const struct opening *openi
     bool is_fitted = false;
     if (collection_refresh(collection, error)) return true;
     for (size_t i = 0; opening->fit && !is_fitted && i < collection->listing.files.count &&
-                       !collection->shelf.job->cancelled;
+                       !collection->trace_cache.task->cancelled;
          i++)
         is_fitted = open_runs(collection, (const char *const[]){collection->listing.files.items[i].path}, 1,
                               opening, &unused);
-    shelf_close(&collection->shelf, collection->study, &collection->loan);
+    trace_cache_close(&collection->trace_cache, collection->study, &collection->held_traces);
     if (!is_fitted || !query_changes(&collection->query, opening->query)) return false;
     query_free(&collection->query);
     collection->query = query_copy(opening->query);
@@ -262,14 +264,13 @@ bool collection_has_verdict(const struct collection *collection) {
                                                    : collection->study->run_count > 1;
 }
 
-static void merge_budgets(struct budget_checks *checks, const struct members *members,
-                          const struct world *world) {
-    for (const struct member *member = members->items; member < ARRAY_END(*members); member++)
-        for (const struct peer *peer = world->peers.items; peer < ARRAY_END(world->peers); peer++)
+static void merge_budgets(struct budget_checks *checks, const struct reduced_runs *members,
+                          const struct job *job) {
+    for (const struct reduced_run *member = members->items; member < ARRAY_END(*members); member++)
+        for (const struct peer *peer = job->peers.items; peer < ARRAY_END(job->peers); peer++)
             if (peer->rank == member->ranks.items)
                 budget_checks_merge(checks, &member->budgets,
-                                    world->peers.count > 1 && member->ranks.count == 1 ? peer->number
-                                                                                       : NO_ID);
+                                    job->peers.count > 1 && member->ranks.count == 1 ? peer->number : NO_ID);
 }
 
 struct budget_checks collection_check_budgets(const struct collection *collection) {
@@ -279,17 +280,18 @@ struct budget_checks collection_check_budgets(const struct collection *collectio
         checks =
             budget_checks_of_run(&collection->study->runs[collection->study->pair[1]], collection->budgets);
     } else if (collection->budgets->count) {
-        const struct world *world =
-            collection_has_jobs(collection) ? &group->world : &ARRAY_LAST(group->trend.points).world;
-        merge_budgets(&checks, &group->members, world);
-        merge_budgets(&checks, &group->fellows, world);
+        const struct job *job =
+            collection_has_jobs(collection) ? &group->job : &ARRAY_LAST(group->trend.points).job;
+        merge_budgets(&checks, &group->members, job);
+        merge_budgets(&checks, &group->fellows, job);
     }
     budget_checks_finish(&checks, collection->budgets);
     return checks;
 }
 
 void collection_free(struct collection *collection) {
-    if (collection->study) shelf_close(&collection->shelf, collection->study, &collection->loan);
+    if (collection->study)
+        trace_cache_close(&collection->trace_cache, collection->study, &collection->held_traces);
     for (size_t side = 0; side < SIDES; side++) group_free(&collection->groups[side]);
     listing_free(&collection->listing);
     query_free(&collection->query);

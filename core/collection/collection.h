@@ -6,10 +6,10 @@
 
 enum { MOST_RANKS_SHOWN = 8 };
 
-/* Set the first four members, and of the shelf those before its items. */
+/* Set the first four members, and of the trace cache those before its items. */
 struct collection {
     struct study *study; /* the caller's, zeroed */
-    struct shelf shelf;
+    struct trace_cache trace_cache;
     enum grouping grouping; /* GROUPING_UNSAID, GROUPING_JOB or GROUPING_SERIES; opening settles it */
     const struct zone_budgets *budgets; /* the caller's */
 
@@ -18,7 +18,7 @@ struct collection {
     struct listing listing;
     struct group groups[SIDES]; /* the second only for two jobs */
     struct query query;         /* under which they were reduced */
-    struct loan loan;
+    struct held_traces held_traces;
     struct judgement judgement; /* of two jobs */
     size_t shown[SIDES];        /* in a job, the peer that is in view; in a series, the two runs */
     size_t several[MOST_RANKS_SHOWN],

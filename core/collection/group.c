@@ -7,17 +7,18 @@
 #include "core/diagnose/rank_words.h"
 #include "core/diagnose/rules.h"
 
-static bool put_on_bench(struct bench *bench, const struct member *a, const struct member *b,
-                         struct error *error) {
-    return shelf_open(bench->shelf, (const char *const[]){a->file, b->file}, a == b ? 1 : SIDES, bench->query,
-                      &bench->study, &bench->loan, error);
+static bool study_members(struct member_study *member_study, const struct reduced_run *a,
+                          const struct reduced_run *b, struct error *error) {
+    return trace_cache_open(member_study->trace_cache, (const char *const[]){a->file, b->file},
+                            a == b ? 1 : SIDES, member_study->query, &member_study->study,
+                            &member_study->held_traces, error);
 }
 
-void group_make_world(struct group *group, struct job *job) {
+void group_make_job(struct group *group, struct task *task) {
     for (size_t i = 0; i < group->members.count; i++)
-        member_add_peers(&group->members.items[i], i, &group->world);
-    job_stage(job, "Matching the ranks", 0, 1);
-    world_diagnose(&group->world, job);
+        reduced_run_add_peers(&group->members.items[i], i, &group->job);
+    task_stage(task, "Matching the ranks", 0, 1);
+    job_diagnose(&group->job, task);
 }
 
 static const char *keep(struct group *group, const char *text) {
@@ -29,7 +30,7 @@ static void detach(struct group *group, struct finding *finding) {
     const struct link to_lead =
         finding->link.kind == LINK_RANK
             ? finding->link
-            : (struct link){.kind = LINK_RANK, .id = (uint32_t)group->world.lead, .index = SIZE_MAX};
+            : (struct link){.kind = LINK_RANK, .id = (uint32_t)group->job.lead, .index = SIZE_MAX};
     finding->code = keep(group, finding->code);
     finding->zone = keep(group, finding->zone);
     finding->thread = keep(group, finding->thread);
@@ -43,11 +44,11 @@ static void detach(struct group *group, struct finding *finding) {
 }
 
 static void add_copy(struct group *group, struct findings *list, struct finding copy) {
-    const struct world *world = &group->world;
-    const struct peer *lead = &world->peers.items[world->lead];
+    const struct job *job = &group->job;
+    const struct peer *lead = &job->peers.items[job->lead];
     const bool advice_is_fix = copy.advice == copy.fix;
-    copy.has_rank = world->balance != BALANCED || list == &group->notices;
-    copy.text = copy.has_rank ? string_printf("On rank %s: %s", peer_name(world, lead).text, copy.text)
+    copy.has_rank = job->balance != BALANCED || list == &group->notices;
+    copy.text = copy.has_rank ? string_printf("On rank %s: %s", peer_name(job, lead).text, copy.text)
                               : memory_string(copy.text);
     if (list == &group->findings) copy.text = statement_of(copy.text);
     copy.fix = copy.fix ? memory_string(copy.fix) : NULL;
@@ -70,7 +71,7 @@ static void add_lead_findings(struct group *group, const struct run *run) {
     for (size_t i = 0; i < own->count; i++) {
         const struct finding *finding = &own->items[i];
         if (finding->about != ABOUT_PROGRAM || finding_is_explained(finding, &group->findings, on_ranks) ||
-            (finding->waits_for_ranks && world_is_judged(&group->world)))
+            (finding->waits_for_ranks && job_is_judged(&group->job)))
             continue;
         if (finding->severity == SEVERITY_PROBLEM ||
             (!has_problem && finding->weighing != AS_ASIDE && group->findings.count == on_ranks))
@@ -81,15 +82,15 @@ static void add_lead_findings(struct group *group, const struct run *run) {
             add_copy(group, &group->notices, run_notices(run)->items[i]);
 }
 
-bool group_diagnose_job(struct group *group, struct bench *bench, struct error *error) {
-    const struct world *world = &group->world;
-    const struct member *lead = group_member_of(group, world->lead);
-    if (!put_on_bench(bench, world->stragglers.count ? group_member_of(group, world->usual) : lead, lead,
-                      error))
+bool group_diagnose_job(struct group *group, struct member_study *member_study, struct error *error) {
+    const struct job *job = &group->job;
+    const struct reduced_run *lead = group_member_of(group, job->lead);
+    if (!study_members(member_study, job->stragglers.count ? group_member_of(group, job->usual) : lead, lead,
+                       error))
         return false;
-    struct inquiry inquiry = {.run = &bench->study.runs[bench->study.run_count - 1],
-                              .usual_run = bench->study.runs,
-                              .world = world,
+    struct inquiry inquiry = {.run = &member_study->study.runs[member_study->study.run_count - 1],
+                              .usual_run = member_study->study.runs,
+                              .job = job,
                               .omissions = &group->omissions,
                               .findings = &group->findings};
     findings_inquire(&inquiry, ABOUT_RANKS);
@@ -99,27 +100,30 @@ bool group_diagnose_job(struct group *group, struct bench *bench, struct error *
     findings_inquire(&inquiry, ABOUT_JOB);
     add_lead_findings(group, inquiry.run);
     findings_sort(&group->findings);
-    return !bench->shelf->job->cancelled;
+    return !member_study->trace_cache->task->cancelled;
 }
 
 static const struct comparison *compare(void *context, const char *before, const char *after,
                                         struct error *error) {
-    struct bench *bench = context;
-    return !bench->shelf->job->cancelled &&
-                   shelf_open(bench->shelf, (const char *const[]){before, after}, SIDES, bench->query,
-                              &bench->study, &bench->loan, error)
-               ? study_comparison(&bench->study)
+    struct member_study *member_study = context;
+    return !member_study->trace_cache->task->cancelled &&
+                   trace_cache_open(member_study->trace_cache, (const char *const[]){before, after}, SIDES,
+                                    member_study->query, &member_study->study, &member_study->held_traces,
+                                    error)
+               ? study_comparison(&member_study->study)
                : NULL;
 }
 
-bool group_diagnose_series(struct group *group, struct bench *bench, struct error *error) {
-    const struct member *last = &ARRAY_LAST(group->members);
+bool group_diagnose_series(struct group *group, struct member_study *member_study, struct error *error) {
+    const struct reduced_run *last = &ARRAY_LAST(group->members);
     group->trend = trend_make(&group->members, &group->fellows,
-                              criteria_of(bench->query, bench->shelf->threshold_percent), compare, bench);
+                              criteria_of(member_study->query, member_study->trace_cache->threshold_percent),
+                              compare, member_study);
     group->trend.is_unordered = group->is_unordered;
-    if (bench->shelf->job->cancelled || (!bench->study.run_count && !put_on_bench(bench, last, last, error)))
+    if (member_study->trace_cache->task->cancelled ||
+        (!member_study->study.run_count && !study_members(member_study, last, last, error)))
         return false;
-    struct inquiry inquiry = {.run = &bench->study.runs[bench->study.run_count - 1],
+    struct inquiry inquiry = {.run = &member_study->study.runs[member_study->study.run_count - 1],
                               .trend = &group->trend,
                               .omissions = &group->omissions,
                               .findings = &group->findings};
@@ -133,14 +137,14 @@ bool group_diagnose_series(struct group *group, struct bench *bench, struct erro
 void group_free(struct group *group) {
     findings_free(&group->findings);
     findings_free(&group->notices);
-    world_free(&group->world);
+    job_free(&group->job);
     trend_free(&group->trend);
-    for (size_t i = 0; i < group->members.count; i++) member_free(&group->members.items[i]);
+    for (size_t i = 0; i < group->members.count; i++) reduced_run_free(&group->members.items[i]);
     for (size_t i = 0; i < group->omissions.count; i++) {
         free(group->omissions.items[i].file);
         free(group->omissions.items[i].detail);
     }
-    for (size_t i = 0; i < group->fellows.count; i++) member_free(&group->fellows.items[i]);
+    for (size_t i = 0; i < group->fellows.count; i++) reduced_run_free(&group->fellows.items[i]);
     free(group->members.items);
     free(group->fellows.items);
     free(group->omissions.items);

@@ -58,7 +58,7 @@ static bool check_unchanged(const char *path, const struct stat *before, struct 
 }
 
 /* A title above a CSV's header can begin as JSON does. */
-static const struct reader *const READERS[] = {&nsys_export_reader, &nsys_report_reader, &digest_reader,
+static const struct reader *const READERS[] = {&nsys_export_reader, &nsys_report_reader, &summary_reader,
                                                &tracy_reader, &chrome_reader};
 
 static bool rewind_input(const struct input *input, struct error *error) {
@@ -66,17 +66,18 @@ static bool rewind_input(const struct input *input, struct error *error) {
            error_set(error, "%s. Check the disk, or copy it again", strerror(errno));
 }
 
-static bool read_input(struct input *input, struct draft *draft, struct job *job, struct error *error) {
+static bool read_input(struct input *input, struct draft *draft, struct task *task, struct error *error) {
     input->head_length = fread(input->head, 1, FILE_HEAD_BYTES, input->file);
     for (size_t i = 0; i < COUNT_OF(READERS); i++) {
         if (!rewind_input(input, error)) return false;
         if (READERS[i]->probe(input))
-            return rewind_input(input, error) && READERS[i]->read(input, draft, job, error);
+            return rewind_input(input, error) && READERS[i]->read(input, draft, task, error);
     }
     return explain_foreign(input, error);
 }
 
-bool load_file(const char *path, bool raw_names, struct trace *trace, struct job *job, struct error *error) {
+bool load_file(const char *path, bool raw_names, struct trace *trace, struct task *task,
+               struct error *error) {
     struct stat status;
     if (!check_is_file(path, &status, error)) return false;
     struct input input = {.path = path, .file = fopen(path, "rbe"), .size = (uint64_t)status.st_size};
@@ -84,7 +85,7 @@ bool load_file(const char *path, bool raw_names, struct trace *trace, struct job
     struct draft draft;
     draft_begin(&draft, trace, raw_names);
     const bool read =
-        read_input(&input, &draft, job, error) && (trace->digest || draft_finish(&draft, job, error));
+        read_input(&input, &draft, task, error) && (trace->summary || draft_finish(&draft, task, error));
     draft_free(&draft);
     fclose(input.file);
     trace->capture.file = memory_string(path);
@@ -92,5 +93,5 @@ bool load_file(const char *path, bool raw_names, struct trace *trace, struct job
     trace->capture.file_inode = status.st_ino;
 
     /* A file that is changing explains any other failure, so that check comes first. */
-    return check_unchanged(path, &status, error) && read && !job->cancelled;
+    return check_unchanged(path, &status, error) && read && !task->cancelled;
 }

@@ -5,14 +5,14 @@
 #include "core/base/text.h"
 #include "core/model/names.h"
 
-static void omit(struct group *group, struct member *member, struct omission omission) {
+static void omit(struct group *group, struct reduced_run *member, struct omission omission) {
     omission.file = memory_string(member->file);
     omission.folder = member->folder;
     ARRAY_PUSH(group->omissions, omission);
-    member_free(member);
+    reduced_run_free(member);
 }
 
-static void close_ranks(struct members *members) {
+static void close_ranks(struct reduced_runs *members) {
     size_t kept = 0;
     for (size_t i = 0; i < members->count; i++)
         if (members->items[i].file) members->items[kept++] = members->items[i];
@@ -23,9 +23,10 @@ static void close_ranks(struct members *members) {
 static void drop_repeats(struct group *group, bool of_job) {
     struct map firsts = {0};
     for (uint32_t i = 0; i < group->members.count; i++) {
-        struct member *member = &group->members.items[i],
-                      *first = &group->members.items[map_find_or_add(&firsts, member_recording(member), i)];
-        if (first == member || !members_are_one(first, member)) continue;
+        struct reduced_run *member = &group->members.items[i],
+                           *first = &group->members
+                                         .items[map_find_or_add(&firsts, reduced_run_recording(member), i)];
+        if (first == member || !reduced_runs_are_one(first, member)) continue;
         if (first->has_events == member->has_events) {
             if (of_job)
                 omit(group, member,
@@ -33,23 +34,23 @@ static void drop_repeats(struct group *group, bool of_job) {
             continue;
         }
         if (!of_job && first->folder != member->folder) continue;
-        const struct member dropped = first->has_events ? *member : *first;
+        const struct reduced_run dropped = first->has_events ? *member : *first;
         if (!first->has_events) *first = *member;
         *member = dropped;
-        member_free(member);
+        reduced_run_free(member);
     }
     map_free(&firsts);
     close_ranks(&group->members);
 }
 
 /* `chosen` may be NULL, for all. */
-static void make_job(struct group *group, const bool *chosen, const struct survey *survey) {
+static void make_job(struct group *group, const bool *chosen, const struct bulk_load *bulk_load) {
     for (size_t i = 0; chosen && i < group->members.count; i++)
         if (!chosen[i]) omit(group, &group->members.items[i], (struct omission){.why = OMITTED_OTHER_JOB});
     close_ranks(&group->members);
     drop_repeats(group, true);
-    survey_share_marker(survey, &group->members);
-    group_make_world(group, survey->job);
+    bulk_load_share_marker(bulk_load, &group->members);
+    group_make_job(group, bulk_load->task);
 }
 
 /* What puts the runs of one folder in order, the most trusted first. */
@@ -65,7 +66,7 @@ static bool differ_only_in_numbers(const char *a, const char *b) {
     return alike;
 }
 
-static enum order order_of(const struct member *members, size_t count) {
+static enum order order_of(const struct reduced_run *members, size_t count) {
     bool have_starts = true, have_numbers = true;
     for (size_t i = 0; i < count; i++) {
         have_starts &= members[i].started_ns != 0;
@@ -75,7 +76,7 @@ static enum order order_of(const struct member *members, size_t count) {
 }
 
 static int compare_runs(const void *left, const void *right, void *context) {
-    const struct member *a = left, *b = right;
+    const struct reduced_run *a = left, *b = right;
     const enum order order = *(const enum order *)context;
     const int by_time = order == BY_RECORDED_START ? ORDER(a->started_ns, b->started_ns)
                         : order == BY_MODIFICATION ? ORDER(a->modified_ns, b->modified_ns)
@@ -86,7 +87,7 @@ static int compare_runs(const void *left, const void *right, void *context) {
 /* The members are in the order of the arguments, and each folder's are sorted among themselves. */
 static void make_series(struct group *group) {
     drop_repeats(group, false);
-    struct member *members = group->members.items;
+    struct reduced_run *members = group->members.items;
     for (size_t from = 0, to = 0; from < group->members.count; from = to) {
         while (to < group->members.count && members[to].folder == members[from].folder) to++;
         const enum order order = order_of(members + from, to - from);
@@ -101,7 +102,7 @@ static void take_folder(struct group *from, size_t argument, const char *folder,
     for (size_t i = 0; i < from->members.count; i++) {
         if (from->members.items[i].folder != argument) continue;
         ARRAY_PUSH(to->members, from->members.items[i]);
-        from->members.items[i] = (struct member){0};
+        from->members.items[i] = (struct reduced_run){0};
     }
     close_ranks(&from->members);
     for (size_t i = 0; i < from->omissions.count; i++) {
@@ -129,36 +130,36 @@ static bool check_any(const struct group *group, struct error *error) {
                      group->name);
 }
 
-static bool make_folder_job(struct group *group, const struct survey *survey, struct error *error) {
+static bool make_folder_job(struct group *group, const struct bulk_load *bulk_load, struct error *error) {
     if (!check_any(group, error)) return false;
     drop_repeats(group, false);
-    bool *chosen = members_find_job(&group->members);
+    bool *chosen = reduced_runs_find_job(&group->members);
     if (!chosen && group->members.count > 1)
         return error_set(error,
                          "%.400s: its captures were recorded at different times, so they are not one job. "
                          "Open the folder alone, or give --series",
                          group->name);
-    make_job(group, chosen, survey);
+    make_job(group, chosen, bulk_load);
     free(chosen);
     return true;
 }
 
 /* In a series of jobs, each is stood for by its rank that tells most. */
 static bool keep_leads(struct group *all, const char *const *arguments, size_t count,
-                       const struct survey *survey, struct error *error) {
-    struct members leads = {0};
+                       const struct bulk_load *bulk_load, struct error *error) {
+    struct reduced_runs leads = {0};
     bool ok = true;
     for (size_t i = 0; ok && i < count; i++) {
         struct group folder = {0};
         take_folder(all, i, arguments[i], &folder);
-        bool *chosen = folder.members.count ? members_find_job(&folder.members) : NULL;
+        bool *chosen = folder.members.count ? reduced_runs_find_job(&folder.members) : NULL;
         ok = folder.omissions.count || check_any(&folder, error);
-        if (chosen) make_job(&folder, chosen, survey);
+        if (chosen) make_job(&folder, chosen, bulk_load);
         for (size_t at = 0; at < folder.members.count; at++) {
             const bool leads_job =
-                !chosen || &folder.members.items[at] == group_member_of(&folder, folder.world.lead);
+                !chosen || &folder.members.items[at] == group_member_of(&folder, folder.job.lead);
             ARRAY_PUSH(*(leads_job ? &leads : &all->fellows), folder.members.items[at]);
-            folder.members.items[at] = (struct member){0};
+            folder.members.items[at] = (struct reduced_run){0};
         }
         for (size_t at = 0; at < folder.omissions.count; at++)
             ARRAY_PUSH(all->omissions, folder.omissions.items[at]);
@@ -183,7 +184,7 @@ static char *common_name(const char *const *arguments, size_t count) {
 
 /* Several folders are one job only if it takes in all their files, as when each host has its own. */
 static bool *choose_job(const struct group *all, size_t folders) {
-    bool *chosen = members_find_job(&all->members);
+    bool *chosen = reduced_runs_find_job(&all->members);
     for (size_t i = 0; chosen && folders > 1 && i < all->members.count; i++) {
         if (chosen[i]) continue;
         free(chosen);
@@ -192,25 +193,26 @@ static bool *choose_job(const struct group *all, size_t folders) {
     return chosen;
 }
 
-bool sorting_make_groups(const struct survey *survey, const char *const *arguments, size_t argument_count,
-                         enum grouping *grouping, struct group groups[SIDES], struct error *error) {
+bool sorting_make_groups(const struct bulk_load *bulk_load, const char *const *arguments,
+                         size_t argument_count, enum grouping *grouping, struct group groups[SIDES],
+                         struct error *error) {
     struct group all = {.name = common_name(arguments, argument_count)};
-    const size_t folders = survey->listing->folder_count;
-    bool ok = survey_run(survey, &all.members, &all.omissions) && check_any(&all, error);
+    const size_t folders = bulk_load->listing->folder_count;
+    bool ok = bulk_load_run(bulk_load, &all.members, &all.omissions) && check_any(&all, error);
     if (ok && (*grouping == GROUPING_JOBS || (*grouping == GROUPING_UNSAID && argument_count == SIDES))) {
         *grouping = GROUPING_JOBS;
         for (size_t side = 0; ok && side < SIDES; side++) {
             take_folder(&all, side, arguments[side], &groups[side]);
-            ok = make_folder_job(&groups[side], survey, error);
+            ok = make_folder_job(&groups[side], bulk_load, error);
         }
         group_free(&all);
         return ok;
     }
     bool *chosen = ok && *grouping == GROUPING_UNSAID ? choose_job(&all, folders) : NULL;
     if (*grouping == GROUPING_UNSAID) *grouping = chosen ? GROUPING_JOB : GROUPING_SERIES;
-    if (ok && *grouping == GROUPING_JOB) make_job(&all, chosen, survey);
+    if (ok && *grouping == GROUPING_JOB) make_job(&all, chosen, bulk_load);
     if (ok && *grouping == GROUPING_SERIES && folders && argument_count > 1)
-        ok = keep_leads(&all, arguments, argument_count, survey, error);
+        ok = keep_leads(&all, arguments, argument_count, bulk_load, error);
     if (ok && *grouping == GROUPING_SERIES) make_series(&all);
     free(chosen);
     groups[0] = all;

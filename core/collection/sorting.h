@@ -1,8 +1,8 @@
 /* Tells what many captures are to each other, and sorts them into groups. */
 #pragma once
 
+#include "core/collection/bulk_load.h"
 #include "core/collection/group.h"
-#include "core/collection/survey.h"
 
 enum grouping {
     GROUPING_UNSAID,
@@ -12,9 +12,10 @@ enum grouping {
     GROUPING_SERIES,
 };
 
-/* Surveys the files, and fills one group, or two for GROUPING_JOBS. Jobs have their worlds; nothing is
+/* Surveys the files, and fills one group, or two for GROUPING_JOBS. Jobs have their jobs; nothing is
  * diagnosed yet.
  * `*grouping` is what the user said, and becomes what they are. The groups are to be freed even if this
  * fails. */
-bool sorting_make_groups(const struct survey *survey, const char *const *arguments, size_t argument_count,
-                         enum grouping *grouping, struct group groups[SIDES], struct error *error);
+bool sorting_make_groups(const struct bulk_load *bulk_load, const char *const *arguments,
+                         size_t argument_count, enum grouping *grouping, struct group groups[SIDES],
+                         struct error *error);

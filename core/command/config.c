@@ -147,7 +147,7 @@ static bool unhide_groups(struct options *options, struct error *error) {
 
 bool config_load_from(struct options *options, struct config_places places, struct error *error) {
     struct config *config = &options->config;
-    if (options->task != RUN_PROGRAM) return true;
+    if (options->action != RUN_PROGRAM) return true;
     config->user = places.user;
     if (!read_files(options, places, error)) return false;
     if (options->checks_budgets && !config->budgets.count)

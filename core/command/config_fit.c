@@ -47,7 +47,7 @@ static bool find_misfits(struct study *study, struct options *options, struct er
     for (size_t i = 0; i < choices->count; i++) choices->items[i].misfit = is_at_risk(&choices->items[i]);
     bool applied = try_without_misfits(study, options, error);
     for (const struct setting *setting = SETTINGS; setting->name; setting++) {
-        for (size_t i = 0; i < choices->count && !study->job->cancelled; i++) {
+        for (size_t i = 0; i < choices->count && !study->task->cancelled; i++) {
             struct choice *choice = &choices->items[i];
             struct error cause = {0};
             if (choice->setting != setting || !is_at_risk(choice)) continue;
@@ -60,14 +60,14 @@ static bool find_misfits(struct study *study, struct options *options, struct er
             add_notice(&options->config, study, choice, cause.text);
         }
     }
-    return applied && !study->job->cancelled;
+    return applied && !study->task->cancelled;
 }
 
 bool config_apply(struct study *study, struct options *options, struct error *error) {
     const struct choices *choices = &options->config.choices;
 
     if (study_apply(study, &options->query, error)) return true;
-    for (size_t i = 0; i < choices->count && !study->job->cancelled; i++)
+    for (size_t i = 0; i < choices->count && !study->task->cancelled; i++)
         if (is_at_risk(&choices->items[i])) return find_misfits(study, options, error);
     return false;
 }

@@ -95,7 +95,7 @@ static bool take_collective(const struct pair *pair) {
     const bool of_ranges = !pair->value || !strcasecmp(pair->key, "zone"),
                of_kernels = !pair->value || !strcasecmp(pair->key, "kernel");
     if (of_ranges)
-        add_name(pair, COLLECTIVE_RANGES, (struct known_name){.text = pattern, .part = PART_COMMUNICATION});
+        add_name(pair, COLLECTIVE_RANGES, (struct known_name){.text = pattern, .part = STATE_COMMUNICATION});
     if (of_kernels) add_kernel(pair, pattern, FAMILY_COMMUNICATION);
     return of_ranges || of_kernels ||
            CONFIG_FAIL(

@@ -45,7 +45,7 @@ static char *judge_series(const struct collection *collection, enum verdict *ver
 static char *judge_pair(const struct collection *collection, enum verdict *verdict) {
     const struct comparison *comparison = study_comparison(collection->study);
     const struct group *groups = collection->groups;
-    const bool has_others = groups[0].world.peers.count > 1 || groups[1].world.peers.count > 1;
+    const bool has_others = groups[0].job.peers.count > 1 || groups[1].job.peers.count > 1;
     const struct judgement *judgement = has_others ? &collection->judgement : &comparison->judgement;
     const struct doubt *doubt = &judgement->doubt;
     *verdict = judgement->change.verdict;
@@ -64,12 +64,11 @@ static char *judge_pair(const struct collection *collection, enum verdict *verdi
 static char *why_not_whole(const struct collection *collection) {
     const struct group *group = &collection->groups[collection->grouping == GROUPING_JOBS];
     const struct run *run = &collection->study->runs[collection->study->pair[1]];
-    const struct world *world = collection_has_jobs(collection) ? &group->world
-                                : collection->grouping == GROUPING_SERIES
-                                    ? &ARRAY_LAST(group->trend.points).world
-                                    : NULL;
+    const struct job *job = collection_has_jobs(collection)           ? &group->job
+                            : collection->grouping == GROUPING_SERIES ? &ARRAY_LAST(group->trend.points).job
+                                                                      : NULL;
     const char *name = collection->arguments[collection->argument_count - 1];
-    const struct doubt doubt = world ? doubt_of_job(world) : doubt_of_flaws(run_flaws(run));
+    const struct doubt doubt = job ? doubt_of_job(job) : doubt_of_flaws(run_flaws(run));
     return doubt.kind == DOUBT_NONE ? NULL : doubt_text(run, &doubt, name, name, 0);
 }
 

@@ -78,7 +78,7 @@ static bool take_arguments(struct options *options, int argc, char **argv, const
         if (found == 1)
             options->files[options->file_count++] = optarg;
         else if (found == 'h')
-            options->task = SHOW_HELP;
+            options->action = SHOW_HELP;
         else if (!take_flag(options, &SETTINGS[found - FIRST_FLAG], optarg ? optarg : "", error))
             return false;
     }
@@ -103,7 +103,7 @@ bool options_parse(struct options *options, int argc, char **argv, struct error 
     ARRAY_PUSH(flags, (struct option){0});
     const bool ok = take_arguments(options, argc, argv, flags.items, error);
     free(flags.items);
-    return ok && (options->task != RUN_PROGRAM || check_together(options, error));
+    return ok && (options->action != RUN_PROGRAM || check_together(options, error));
 }
 
 static bool fit(void *options, struct study *study, struct error *error) {
@@ -111,11 +111,13 @@ static bool fit(void *options, struct study *study, struct error *error) {
 }
 
 bool options_open(struct options *options, struct collection *collection, struct study *study,
-                  struct shelf shelf, struct error *error) {
-    shelf.raw_names = options->raw_names;
-    shelf.threshold_percent = options->has_gate ? options->fail_above_percent : USUAL_THRESHOLD_PERCENT;
-    *collection = (struct collection){
-        .study = study, .shelf = shelf, .grouping = options->grouping, .budgets = &options->config.budgets};
+                  struct trace_cache trace_cache, struct error *error) {
+    trace_cache.raw_names = options->raw_names;
+    trace_cache.threshold_percent = options->has_gate ? options->fail_above_percent : USUAL_THRESHOLD_PERCENT;
+    *collection = (struct collection){.study = study,
+                                      .trace_cache = trace_cache,
+                                      .grouping = options->grouping,
+                                      .budgets = &options->config.budgets};
     options->report.collection = collection;
     const struct opening opening = {options->files, options->file_count, &options->query,
                                     options->config.choices.count ? fit : NULL, options};

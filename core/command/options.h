@@ -7,7 +7,7 @@
 
 /* Options must not move once they are parsed. */
 struct options {
-    enum { RUN_PROGRAM, SHOW_HELP, SHOW_VERSION } task;
+    enum { RUN_PROGRAM, SHOW_HELP, SHOW_VERSION } action;
     const char **files; /* in argv */
     size_t file_count;
     struct query query;
@@ -34,5 +34,5 @@ bool options_parse(struct options *options, int argc, char **argv, struct error 
 void options_free(struct options *options);
 /* Opens the files that they name, into a zeroed study and collection. See collection_open(). */
 bool options_open(struct options *options, struct collection *collection, struct study *study,
-                  struct shelf shelf, struct error *error);
+                  struct trace_cache trace_cache, struct error *error);
 void options_write_help(FILE *out);

@@ -25,16 +25,16 @@ static const char *source_at(size_t index) {
     return index < STACK_SOURCE_COUNT ? stack_source_name((enum stack_source)index) : NULL;
 }
 
-static const char *rules_at(size_t index) {
-    return index < RULES_COUNT ? rules_name((enum rules)index) : NULL;
+static const char *frame_model_at(size_t index) {
+    return index < FRAME_MODEL_COUNT ? frame_model_name((enum frame_model)index) : NULL;
 }
 
 static const char *statistic_at(size_t index) {
     return index < STATISTIC_COUNT ? statistic_name((enum statistic)index) : NULL;
 }
 
-static bool take_rules(const struct assignment *given) {
-    given->options->query.rules = (enum rules)given->choice;
+static bool take_frame_model(const struct assignment *given) {
+    given->options->query.frame_model = (enum frame_model)given->choice;
     return true;
 }
 
@@ -233,8 +233,8 @@ SWITCH(take_raw_names, raw_names, true)
 SWITCH(take_ascii, report.ascii, true)
 SWITCH(take_no_color, no_color, true)
 SWITCH(take_mouse, mouse, true)
-SWITCH(take_help, task, SHOW_HELP)
-SWITCH(take_version, task, SHOW_VERSION)
+SWITCH(take_help, action, SHOW_HELP)
+SWITCH(take_version, action, SHOW_VERSION)
 
 enum {
     FLAG_ONLY = SETTING_FLAG_ONLY, NAMES = SETTING_NAMES, REPEATS = SETTING_REPEATS, ADDS_UP = SETTING_ADDS_UP,
@@ -245,7 +245,7 @@ const struct setting SETTINGS[] = {
     {"format", "FORMAT", "print text, markdown, json, csv, folded or summary", take_format, format_at, 0},
     {"marker", "NAME", "the zone that is one frame or step: a name or a glob", take_marker, NULL, NAMES | SCOPE | SAVED},
     {"no-marker", NULL, "look for no loop, and add up the whole run", take_no_marker, NULL, STEERED | SAVED},
-    {"rules", "RULES", "kit or loop: how frames are measured (by the marker)", take_rules, rules_at, CARRIED},
+    {"rules", "RULES", "kit or loop: how frames are measured (by the marker)", take_frame_model, frame_model_at, CARRIED},
     {"spike-factor", "N", "a frame over N times the median is loading (5)", take_spike_factor, NULL, CARRIED},
     {"raw-names", NULL, "keep PyTorch suffixes and counters in names", take_raw_names, NULL, CARRIED},
     {"phase", "PHASE", "all, startup, loading, runtime or shutdown", take_phase, phase_at, SCOPE},

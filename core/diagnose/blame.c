@@ -57,44 +57,46 @@ static struct short_name function_name(const char *name) {
     return fitted;
 }
 
-void blame_add_suspect(struct buffer *text, const struct suspect *suspect, const char *lead_in) {
+void blame_add_hot_function(struct buffer *text, const struct hot_function *hot_function,
+                            const char *lead_in) {
     int cells = 0;
-    for (size_t i = 0; i < suspect->count; i++) {
-        const struct short_name name = function_name(suspect->functions[i]);
+    for (size_t i = 0; i < hot_function->count; i++) {
+        const struct short_name name = function_name(hot_function->functions[i]);
         cells += text_cells(name.text);
-        if (i && i + 1 < suspect->count && cells + text_cells(suspect->functions[i + 1]) > FUNCTIONS_CELLS)
+        if (i && i + 1 < hot_function->count &&
+            cells + text_cells(hot_function->functions[i + 1]) > FUNCTIONS_CELLS)
             continue;
         buffer_printf(text, "%s%s", i ? " > " : lead_in, name.text);
     }
-    if (suspect->file) {
+    if (hot_function->file) {
         struct buffer place = {0};
-        profile_add_place(&place, suspect->file, suspect->line);
-        buffer_printf(text, " (%s%s)", suspect->is_callers_place ? "from " : "",
+        profile_add_place(&place, hot_function->file, hot_function->line);
+        buffer_printf(text, " (%s%s)", hot_function->is_callers_place ? "from " : "",
                       name_within(buffer_text(&place), FUNCTION_CELLS).text);
         free(place.text);
     }
-    if (suspect->library)
+    if (hot_function->library)
         buffer_printf(text, ", in %s, a library without symbols",
-                      name_within(suspect->library, FUNCTION_CELLS).text);
-    if (suspect->is_collector) buffer_add(text, ", in garbage collection");
+                      name_within(hot_function->library, FUNCTION_CELLS).text);
+    if (hot_function->is_collector) buffer_add(text, ", in garbage collection");
 }
 
 bool blame_is_count(const struct contrast *place) {
-    return place->part == PART_RUNNING && place->usual_times > 0 &&
+    return place->part == STATE_RUNNING && place->usual_times > 0 &&
            place->times >= MORE_OFTEN * place->usual_times && place->times >= 2 &&
            (place->times / place->usual_times - 1) * (double)place->usual_ns >=
                OF_EXTRA * (double)contrast_extra_ns(place);
 }
 
-bool blame_is_beyond_zone(const struct culprit *culprit) {
-    return culprit->place.part != PART_RUNNING || culprit->chain.count || culprit->suspect.is_collector;
+bool blame_is_beyond_zone(const struct cause *cause) {
+    return cause->place.part != STATE_RUNNING || cause->chain.count || cause->hot_function.is_collector;
 }
 
-bool blame_waits_for_ranks(const struct culprit *culprit) {
-    const struct hop *end = chain_end(&culprit->chain);
-    return end ? end->part == PART_COMMUNICATION ||
+bool blame_waits_for_ranks(const struct cause *cause) {
+    const struct hop *end = chain_end(&cause->chain);
+    return end ? end->part == STATE_COMMUNICATION ||
                      (end->call && family_of(end->call) == FAMILY_COMMUNICATION)
-               : culprit->place.part == PART_COMMUNICATION;
+               : cause->place.part == STATE_COMMUNICATION;
 }
 
 static struct figure times_figure(double times) {
@@ -106,11 +108,11 @@ static struct figure times_figure(double times) {
     return figure;
 }
 
-static void add_work(struct buffer *text, const struct run *run, const struct culprit *culprit) {
+static void add_work(struct buffer *text, const struct run *run, const struct cause *cause) {
     enum { NEGLIGIBLE_ONE_IN = 100 };
-    const struct contrast *place = &culprit->place;
+    const struct contrast *place = &cause->place;
     const struct short_name name = place_name(run, place->zone);
-    if (culprit->suspect.is_collector) {
+    if (cause->hot_function.is_collector) {
         buffer_add(text, "Python's garbage collector runs, in whichever zone allocates");
     } else if (blame_is_count(place)) {
         buffer_printf(text, "%s is called %s times, not %s", name.text, times_figure(place->times).text,
@@ -119,15 +121,14 @@ static void add_work(struct buffer *text, const struct run *run, const struct cu
         buffer_printf(text, "%s takes %s", name.text, units_time(place->ns).text);
         if (place->usual_ns * NEGLIGIBLE_ONE_IN > place->ns)
             buffer_printf(text, ", not %s", units_time(place->usual_ns).text);
-        blame_add_suspect(text, &culprit->suspect, ", in ");
+        blame_add_hot_function(text, &cause->hot_function, ", in ");
     }
 }
 
 /* "streamer", "4 threads" or "a worker process". */
-static struct short_name other_side(const struct run *run, const struct culprit *culprit,
-                                    const struct hop *hop) {
+static struct short_name other_side(const struct run *run, const struct cause *cause, const struct hop *hop) {
     const struct track *tracks = run->trace->tracks.items;
-    const bool abroad = tracks[hop->track].process != tracks[culprit->place.example.track].process;
+    const bool abroad = tracks[hop->track].process != tracks[cause->place.example.track].process;
     struct short_name name = brief(abroad ? "a worker process" : thread_name(run, hop->track));
     if (hop->thread_count > 1)
         snprintf(name.text, sizeof name.text, "%zu worker %s", hop->thread_count,
@@ -136,121 +137,124 @@ static struct short_name other_side(const struct run *run, const struct culprit 
 }
 
 /* What the thread at the chain's end is doing, after its name and zone. */
-static void add_far_end(struct buffer *text, const struct culprit *culprit) {
-    const struct hop *end = chain_end(&culprit->chain);
-    if (end->call && end->part != PART_RUNNING)
-        buffer_printf(text, ", which %s in %s", end->part == PART_SLEEP ? "sleeps" : "blocks",
+static void add_far_end(struct buffer *text, const struct cause *cause) {
+    const struct hop *end = chain_end(&cause->chain);
+    if (end->call && end->part != STATE_RUNNING)
+        buffer_printf(text, ", which %s in %s", end->part == STATE_SLEEP ? "sleeps" : "blocks",
                       brief(end->call).text);
-    blame_add_suspect(text, &culprit->far_suspect, end->part == PART_RUNNING ? ", in " : ", called by ");
+    blame_add_hot_function(text, &cause->far_hot_function,
+                           end->part == STATE_RUNNING ? ", in " : ", called by ");
 }
 
-static void add_chain(struct buffer *text, const struct run *run, const struct culprit *culprit) {
-    const struct hop *first = culprit->chain.hops, *end = chain_end(&culprit->chain);
+static void add_chain(struct buffer *text, const struct run *run, const struct cause *cause) {
+    const struct hop *first = cause->chain.hops, *end = chain_end(&cause->chain);
     const bool on_gpu = run->trace->tracks.items[end->track].is_stream;
-    const struct short_name who = other_side(run, culprit, first);
-    if (culprit->chain.is_lock)
+    const struct short_name who = other_side(run, cause, first);
+    if (cause->chain.is_lock)
         buffer_printf(text, "a lock that %s hold%s", who.text, first->thread_count > 1 ? "" : "s");
     else if (first != end || (end->zone == NO_ID && !on_gpu))
         buffer_add(text, who.text);
-    if (culprit->chain.is_lock && first->zone != NO_ID)
+    if (cause->chain.is_lock && first->zone != NO_ID)
         buffer_printf(text, " in %s", brief(run_zone_name(run, first->zone)).text);
     if (first != end) buffer_add(text, ", which waits for ");
     if (on_gpu) {
         buffer_printf(text, "the GPU, most of all for %s", brief(end->call).text);
         return;
     }
-    if (first != end || (!culprit->chain.is_lock && end->zone != NO_ID))
+    if (first != end || (!cause->chain.is_lock && end->zone != NO_ID))
         buffer_printf(text, "%s%s%s", end->zone == NO_ID ? "" : brief(run_zone_name(run, end->zone)).text,
-                      end->zone == NO_ID ? "" : " on ", other_side(run, culprit, end).text);
-    add_far_end(text, culprit);
+                      end->zone == NO_ID ? "" : " on ", other_side(run, cause, end).text);
+    add_far_end(text, cause);
 }
 
-static void add_calls(struct buffer *text, const struct culprit *culprit) {
-    for (size_t i = 0; i < COUNT_OF(culprit->calls) && culprit->calls[i]; i++)
-        buffer_printf(text, "%s%s", i ? " and " : " in ", brief(culprit->calls[i]).text);
+static void add_calls(struct buffer *text, const struct cause *cause) {
+    for (size_t i = 0; i < COUNT_OF(cause->calls) && cause->calls[i]; i++)
+        buffer_printf(text, "%s%s", i ? " and " : " in ", brief(cause->calls[i]).text);
     /* Traced Python has the call itself on its stack. */
-    struct suspect callers = culprit->suspect;
-    if (callers.count && culprit->calls[0] &&
-        !strcmp(function_name(callers.functions[callers.count - 1]).text, culprit->calls[0]))
+    struct hot_function callers = cause->hot_function;
+    if (callers.count && cause->calls[0] &&
+        !strcmp(function_name(callers.functions[callers.count - 1]).text, cause->calls[0]))
         callers.count--;
-    blame_add_suspect(text, &callers, ", called by ");
+    blame_add_hot_function(text, &callers, ", called by ");
 }
 
-static void add_gil(struct buffer *text, const struct run *run, const struct culprit *culprit) {
-    const struct hop *end = chain_end(&culprit->chain);
-    buffer_printf(text, "%s waits for the GIL", brief(thread_name(run, culprit->place.example.track)).text);
+static void add_gil(struct buffer *text, const struct run *run, const struct cause *cause) {
+    const struct hop *end = chain_end(&cause->chain);
+    buffer_printf(text, "%s waits for the GIL", brief(thread_name(run, cause->place.example.track)).text);
     if (!end) return;
     buffer_printf(text, ", which %s holds", brief(thread_name(run, end->track)).text);
     if (end->zone != NO_ID) buffer_printf(text, " in %s", brief(run_zone_name(run, end->zone)).text);
-    blame_add_suspect(text, &culprit->far_suspect, end->zone == NO_ID ? " in " : ", in ");
+    blame_add_hot_function(text, &cause->far_hot_function, end->zone == NO_ID ? " in " : ", in ");
 }
 
-static bool waits_for_loader(const struct run *run, const struct culprit *culprit) {
-    const struct contrast *place = &culprit->place;
-    return place->part == PART_THREAD_WAIT &&
+static bool waits_for_loader(const struct run *run, const struct cause *cause) {
+    const struct contrast *place = &cause->place;
+    return place->part == STATE_THREAD_WAIT &&
            ((place->zone != NO_ID && known_name_find(QUEUE_PLACES, run_zone_name(run, place->zone))) ||
-            (culprit->suspect.file && known_name_find(QUEUE_PLACES, culprit->suspect.file)));
+            (cause->hot_function.file && known_name_find(QUEUE_PLACES, cause->hot_function.file)));
 }
 
-void blame_add_clause(struct buffer *text, const struct run *run, const struct culprit *culprit) {
-    static const char *const verbs[PART_COUNT] = {[PART_GPU_WAIT] = "waits for the GPU",
-                                                  [PART_THREAD_WAIT] = "waits for another thread",
-                                                  [PART_COMMUNICATION] = "waits for other ranks",
-                                                  [PART_IO] = "blocks",
-                                                  [PART_SLEEP] = "sleeps",
-                                                  [PART_PREEMPTED] = "is off the CPU"};
-    const struct contrast *place = &culprit->place;
+void blame_add_clause(struct buffer *text, const struct run *run, const struct cause *cause) {
+    static const char *const verbs[STATE_COUNT] = {[STATE_GPU_WAIT] = "waits for the GPU",
+                                                   [STATE_THREAD_WAIT] = "waits for another thread",
+                                                   [STATE_COMMUNICATION] = "waits for other ranks",
+                                                   [STATE_IO] = "blocks",
+                                                   [STATE_SLEEP] = "sleeps",
+                                                   [STATE_PREEMPTED] = "is off the CPU"};
+    const struct contrast *place = &cause->place;
     /* A call may have a range of the same name around it. */
     const bool is_bare = place->zone == NO_ID ||
-                         (culprit->calls[0] && !strcmp(culprit->calls[0], run_zone_name(run, place->zone)));
+                         (cause->calls[0] && !strcmp(cause->calls[0], run_zone_name(run, place->zone)));
     const struct short_name name =
         is_bare ? brief(thread_name(run, place->example.track)) : brief(run_zone_name(run, place->zone));
-    if (place->part == PART_GIL_WAIT) {
-        add_gil(text, run, culprit);
+    if (place->part == STATE_GIL_WAIT) {
+        add_gil(text, run, cause);
     } else if (place->is_anywhere) {
         buffer_printf(text, "%s is preempted: it is ready to run, but something else has its CPU", name.text);
-    } else if (culprit->chain.count) {
+    } else if (cause->chain.count) {
         buffer_printf(text, "%s waits for ", name.text);
-        add_chain(text, run, culprit);
-    } else if (place->part == PART_RUNNING) {
-        add_work(text, run, culprit);
+        add_chain(text, run, cause);
+    } else if (place->part == STATE_RUNNING) {
+        add_work(text, run, cause);
     } else {
         buffer_printf(text, "%s %s", name.text,
-                      culprit->chain.is_lock           ? "waits for a lock"
-                      : waits_for_loader(run, culprit) ? "waits for its workers"
-                                                       : verbs[place->part]);
-        if (place->part == PART_PREEMPTED) buffer_add(text, ", preempted or in a wait that was not recorded");
-        add_calls(text, culprit);
+                      cause->chain.is_lock           ? "waits for a lock"
+                      : waits_for_loader(run, cause) ? "waits for its workers"
+                                                     : verbs[place->part]);
+        if (place->part == STATE_PREEMPTED)
+            buffer_add(text, ", preempted or in a wait that was not recorded");
+        add_calls(text, cause);
     }
 }
 
-static const char *advice_for(const struct run *run, const struct culprit *culprit) {
-    const struct hop *end = chain_end(&culprit->chain);
+static const char *advice_for(const struct run *run, const struct cause *cause) {
+    const struct hop *end = chain_end(&cause->chain);
     const struct stacks *stacks = &run->trace->stacks;
-    if (culprit->suspect.is_collector) return "Call gc.freeze() after start-up, or raise gc.set_threshold().";
-    if (culprit->place.part == PART_GIL_WAIT) return "Move the other threads' Python work to a process.";
-    if (culprit->chain.is_lock)
+    if (cause->hot_function.is_collector)
+        return "Call gc.freeze() after start-up, or raise gc.set_threshold().";
+    if (cause->place.part == STATE_GIL_WAIT) return "Move the other threads' Python work to a process.";
+    if (cause->chain.is_lock)
         return "Do the slow work outside the lock, and hold it only to hand the result over.";
     if (end && run->trace->tracks.items[end->track].is_stream) return NULL;
     if (end && run->trace->tracks.items[end->track].process !=
-                   run->trace->tracks.items[culprit->place.example.track].process)
+                   run->trace->tracks.items[cause->place.example.track].process)
         return "Add workers, or make their work cheaper.";
-    if (!end && waits_for_loader(run, culprit))
+    if (!end && waits_for_loader(run, cause))
         return trace_can_record(run->trace, "--trace-fork-before-exec")
                    ? "Add workers, or make their work cheaper. To see it, record with "
                      "--trace-fork-before-exec=true."
                    : "Add workers, or make their work cheaper.";
     if (end) return "Start that work earlier, share it out, or make it cheaper.";
-    if (culprit->place.part == PART_IO) return "Move the file or network work to another thread.";
-    if (culprit->place.part == PART_PREEMPTED)
-        return culprit->place.is_anywhere
+    if (cause->place.part == STATE_IO) return "Move the file or network work to another thread.";
+    if (cause->place.part == STATE_PREEMPTED)
+        return cause->place.is_anywhere
                    ? "Run fewer threads or programs on these cores, or pin the loop to its own."
                : run_states(run)->sees_thread_waits || !trace_can_record(run->trace, "--trace=osrt")
                    ? NULL
                    : "Record with --trace=osrt,nvtx to see what it waits for.";
-    if (culprit->suspect.library) return "Install the library's debug symbols, and record again.";
+    if (cause->hot_function.library) return "Install the library's debug symbols, and record again.";
     const bool is_sampled = stacks->sample_counts[STACKS_PYTHON] || stacks->sample_counts[STACKS_NATIVE];
-    if (culprit->place.part != PART_RUNNING || is_sampled || blame_is_count(&culprit->place)) return NULL;
+    if (cause->place.part != STATE_RUNNING || is_sampled || blame_is_count(&cause->place)) return NULL;
     return trace_has(run->trace, HAS_NVTX)
                ? "Record with --python-sampling=true or --sample=process-tree to see the function."
                : run->trace->capture.format->function_advice;
@@ -267,7 +271,7 @@ static struct link link_to_place(const struct run *run, const struct contrast *p
     const struct piece_of_time example = place->example;
     if (example.track == NO_ID) return (struct link){0};
     const struct waits *waits = &run_states(run)->tracks[example.track];
-    if (place->part == PART_RUNNING || place->part == PART_PREEMPTED)
+    if (place->part == STATE_RUNNING || place->part == STATE_PREEMPTED)
         return link_to_range(
             place->zone == NO_ID
                 ? NO_RANGE
@@ -281,13 +285,13 @@ static struct link link_to_hop(const struct hop *hop) {
     return link_to_range(hop->range, pieces_longest(&hop->pieces));
 }
 
-static void add_function_clue(struct evidence *evidence, const struct suspect *suspect,
+static void add_function_clue(struct evidence *evidence, const struct hot_function *hot_function,
                               struct piece_of_time example) {
     struct buffer text = {0};
-    if (!suspect->count) return;
-    blame_add_suspect(&text, suspect, "  in ");
+    if (!hot_function->count) return;
+    blame_add_hot_function(&text, hot_function, "  in ");
     evidence_add(evidence, (struct link){.kind = LINK_STACKS, .id = example.track, .span = example.span},
-                 text.text, NULL, units_share(suspect->share).text);
+                 text.text, NULL, units_share(hot_function->share).text);
     free(text.text);
 }
 
@@ -301,46 +305,45 @@ static void add_step_clue(struct evidence *evidence, const struct run *run, stru
     free(what);
 }
 
-static void add_chain_evidence(struct evidence *evidence, const struct run *run,
-                               const struct culprit *culprit) {
-    const struct contrast *place = &culprit->place;
+static void add_chain_evidence(struct evidence *evidence, const struct run *run, const struct cause *cause) {
+    const struct contrast *place = &cause->place;
     const struct hop own = {
-        .track = place->example.track, .zone = place->zone, .part = place->part, .call = culprit->calls[0]};
-    evidence_heading(evidence, culprit->chain.count ? "Who waits for whom" : "Where", "Time", "Of that");
+        .track = place->example.track, .zone = place->zone, .part = place->part, .call = cause->calls[0]};
+    evidence_heading(evidence, cause->chain.count ? "Who waits for whom" : "Where", "Time", "Of that");
     add_step_clue(evidence, run, link_to_place(run, place), &own, units_time(place->ns).text, NULL);
-    add_function_clue(evidence, &culprit->suspect, place->example);
-    for (const struct hop *hop = culprit->chain.hops; hop < culprit->chain.hops + culprit->chain.count; hop++)
+    add_function_clue(evidence, &cause->hot_function, place->example);
+    for (const struct hop *hop = cause->chain.hops; hop < cause->chain.hops + cause->chain.count; hop++)
         add_step_clue(evidence, run, link_to_hop(hop), hop, NULL, units_share(hop->share).text);
-    if (culprit->chain.count)
-        add_function_clue(evidence, &culprit->far_suspect,
-                          pieces_longest(&chain_end(&culprit->chain)->pieces));
+    if (cause->chain.count)
+        add_function_clue(evidence, &cause->far_hot_function,
+                          pieces_longest(&chain_end(&cause->chain)->pieces));
 }
 
-struct finding blame_finding(const struct run *run, const struct culprit *culprit, struct buffer text) {
+struct finding blame_finding(const struct run *run, const struct cause *cause, struct buffer text) {
     struct finding finding = {.text = text.text};
-    if (!culprit->is_found) return finding;
-    const struct hop *end = chain_end(&culprit->chain);
-    const struct suspect *suspect = end ? &culprit->far_suspect : &culprit->suspect;
-    const uint32_t zone = end ? end->zone : suspect->is_collector ? NO_ID : culprit->place.zone;
-    finding.link = end ? link_to_hop(end) : link_to_place(run, &culprit->place);
-    finding.advice = advice_for(run, culprit);
-    finding.waits_for_ranks = blame_waits_for_ranks(culprit);
+    if (!cause->is_found) return finding;
+    const struct hop *end = chain_end(&cause->chain);
+    const struct hot_function *hot_function = end ? &cause->far_hot_function : &cause->hot_function;
+    const uint32_t zone = end ? end->zone : hot_function->is_collector ? NO_ID : cause->place.zone;
+    finding.link = end ? link_to_hop(end) : link_to_place(run, &cause->place);
+    finding.advice = advice_for(run, cause);
+    finding.waits_for_ranks = blame_waits_for_ranks(cause);
     finding.zone = zone == NO_ID ? NULL : run_zone_name(run, zone);
-    finding.thread = thread_name(run, end ? end->track : culprit->place.example.track);
-    finding.function = suspect->count ? suspect->functions[suspect->count - 1] : NULL;
-    add_chain_evidence(&finding.evidence, run, culprit);
+    finding.thread = thread_name(run, end ? end->track : cause->place.example.track);
+    finding.function = hot_function->count ? hot_function->functions[hot_function->count - 1] : NULL;
+    add_chain_evidence(&finding.evidence, run, cause);
     return finding;
 }
 
-void blame_add_places(struct evidence *evidence, const struct run *run, const struct culprit *culprit,
+void blame_add_places(struct evidence *evidence, const struct run *run, const struct cause *cause,
                       const char *title, const char *usual_title) {
     enum { LISTED_ONE_IN = 50 };
-    if (culprit->other_count)
+    if (cause->other_count)
         evidence_heading(evidence, usual_title ? "What took longer" : "The largest parts", title,
                          usual_title);
-    for (size_t i = 0; i < MIN(culprit->other_count, (size_t)PLACES_LISTED); i++) {
-        const struct contrast *place = &culprit->others[i];
-        if (contrast_extra_ns(place) * LISTED_ONE_IN < contrast_extra_ns(culprit->others)) break;
+    for (size_t i = 0; i < MIN(cause->other_count, (size_t)PLACES_LISTED); i++) {
+        const struct contrast *place = &cause->others[i];
+        if (contrast_extra_ns(place) * LISTED_ONE_IN < contrast_extra_ns(cause->others)) break;
         char *what =
             string_printf("%s, %s", place->is_anywhere ? "any zone" : place_name(run, place->zone).text,
                           PARTS[place->part].doing);

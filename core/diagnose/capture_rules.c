@@ -49,7 +49,7 @@ void notice_missing_stacks(const struct inquiry *inquiry) {
 static bool has_own_ranges(const struct trace *trace) {
     for (size_t i = 0; i < trace->lanes.count; i++)
         if (kind_is(trace->lanes.items[i].kind, KIND_ANNOTATION)) return true;
-    return trace->summary.count > 0;
+    return trace->totals.count > 0;
 }
 
 /* What a partial export lacks may well have been recorded. */
@@ -100,7 +100,7 @@ void notice_no_frames(const struct inquiry *inquiry) {
     inquiry_report(inquiry, (struct finding){.link = {.kind = LINK_MARKER}, .text = text});
 }
 
-void notice_summary(const struct inquiry *inquiry) {
+void notice_totals(const struct inquiry *inquiry) {
     const struct format *format = inquiry->run->trace->capture.format;
     if (trace_has(inquiry->run->trace, HAS_EVENTS)) return;
     inquiry_notice(inquiry,

@@ -65,9 +65,8 @@ void findings_doubt_comparison(struct findings *notices, const struct comparison
 static struct findings *inquire_of_run(const struct run *run, enum rule_subject subject,
                                        enum rule_subject of_ranks) {
     struct findings *findings = memory_zeroed(1, sizeof *findings);
-    const struct inquiry inquiry = {
-        .run = run, .usual_run = run, .world = run_world(run), .findings = findings};
-    if (inquiry.world->peers.count && inquiry.world->matching != NOTHING_TO_MATCH)
+    const struct inquiry inquiry = {.run = run, .usual_run = run, .job = run_job(run), .findings = findings};
+    if (inquiry.job->peers.count && inquiry.job->matching != NOTHING_TO_MATCH)
         findings_inquire(&inquiry, of_ranks);
     findings_inquire(&inquiry, subject);
     return findings;
@@ -106,8 +105,8 @@ bool finding_is_explained(const struct finding *finding, const struct findings *
     return false;
 }
 
-static void *make_findings(const struct run *run, struct job *job) {
-    (void)job;
+static void *make_findings(const struct run *run, struct task *task) {
+    (void)task;
     struct findings *findings = inquire_of_run(run, ABOUT_PROGRAM, ABOUT_RANKS);
     for (size_t i = 0; i < findings->count; i++) {
         struct finding *finding = &findings->items[i];
@@ -120,8 +119,8 @@ static void *make_findings(const struct run *run, struct job *job) {
     return findings;
 }
 
-static void *make_notices(const struct run *run, struct job *job) {
-    (void)job;
+static void *make_notices(const struct run *run, struct task *task) {
+    (void)task;
     return inquire_of_run(run, ABOUT_CAPTURE, ABOUT_JOB);
 }
 

@@ -1,8 +1,8 @@
 /* Rules about the time around the runtime frames, and about a loop in which nothing is wrong. */
 #include "core/analysis/waits/waiting.h"
 #include "core/diagnose/blame.h"
-#include "core/diagnose/causes/holdups.h"
 #include "core/diagnose/causes/patterns.h"
+#include "core/diagnose/causes/steady_waits.h"
 #include "core/diagnose/causes/stragglers.h"
 #include "core/diagnose/rules.h"
 
@@ -14,21 +14,20 @@ static const int64_t LONG_STARTUP_NS = NS_PER_S / 2;
 static const double BUSY_SHARE = 0.8;
 
 /* Ends the text with what filled some occasions, or made them longer than the usual ones. Frees both. */
-static struct finding blame_occasions(const struct run *run, struct occasions *these, struct occasions *usual,
-                                      struct buffer text, const char *title) {
-    struct culprit culprit = culprit_find(these, usual, ANY_SUBJECT);
-    if (culprit.is_found) {
+static struct finding blame_span_set(const struct run *run, struct span_set *these, struct span_set *usual,
+                                     struct buffer text, const char *title) {
+    struct cause cause = cause_find(these, usual, ANY_SUBJECT);
+    if (cause.is_found) {
         buffer_add(&text, ": ");
-        blame_add_clause(&text, run, &culprit);
-        if (blame_is_beyond_zone(&culprit))
-            buffer_printf(&text, ", for %s", units_time(culprit.place.ns).text);
+        blame_add_clause(&text, run, &cause);
+        if (blame_is_beyond_zone(&cause)) buffer_printf(&text, ", for %s", units_time(cause.place.ns).text);
     }
-    struct finding finding = blame_finding(run, &culprit, text);
+    struct finding finding = blame_finding(run, &cause, text);
 
-    blame_add_places(&finding.evidence, run, &culprit, title, usual->pieces.count ? "Usually" : NULL);
-    culprit_free(&culprit);
-    occasions_free(these);
-    occasions_free(usual);
+    blame_add_places(&finding.evidence, run, &cause, title, usual->pieces.count ? "Usually" : NULL);
+    cause_free(&cause);
+    span_set_free(these);
+    span_set_free(usual);
     return finding;
 }
 
@@ -58,10 +57,10 @@ void find_loading_frames(const struct inquiry *inquiry) {
                   : stats->mid_run_loading ? ""
                                            : ",",
                   worst + 1);
-    struct occasions slow = occasions_of_frames(run, &worst, 1),
-                     usual = occasions_of_lengths(
-                         run, (struct span){0, HITCH_FACTOR * run_frames(run)->median_ns});
-    struct finding finding = blame_occasions(run, &slow, &usual, text, in_words(run, "That frame"));
+    struct span_set slow = span_set_of_frames(run, &worst, 1),
+                    usual =
+                        span_set_of_lengths(run, (struct span){0, HITCH_FACTOR * run_frames(run)->median_ns});
+    struct finding finding = blame_span_set(run, &slow, &usual, text, in_words(run, "That frame"));
     finding.weighing = stats->mid_run_loading ? BY_RULE : AS_ASIDE;
     if (stats->mid_run_loading) finding.tone = TONE_WARNING;
     finding.saving_ns = saving_of(run, stats->mid_run_loading_ns -
@@ -70,10 +69,11 @@ void find_loading_frames(const struct inquiry *inquiry) {
 }
 
 /* The gaps after some ordinary frames. `*usual_ns` gets their median. */
-static struct occasions ordinary_gaps(const struct run *run, int64_t *usual_ns) {
+static struct span_set ordinary_gaps(const struct run *run, int64_t *usual_ns) {
     const struct frames *frames = run_frames(run);
-    struct occasions gaps = occasions_of_lengths(
-        run, (struct span){0, run->rules == RULES_KIT ? INT64_MAX : HITCH_FACTOR * frames->median_ns});
+    struct span_set gaps = span_set_of_lengths(
+        run,
+        (struct span){0, run->frame_model == FRAME_MODEL_KIT ? INT64_MAX : HITCH_FACTOR * frames->median_ns});
     /* No gap follows the last frame. */
     if (gaps.pieces.count > 1 && ARRAY_LAST(gaps.pieces).span.start_ns == frames->start_ns[frames->count - 1])
         gaps.count = (double)--gaps.pieces.count;
@@ -91,22 +91,22 @@ static struct occasions ordinary_gaps(const struct run *run, int64_t *usual_ns) 
 }
 
 static bool is_unranged(const struct run *run, const struct contrast *place) {
-    return place->part == PART_RUNNING && !run_is_marker(run, place->zone) &&
+    return place->part == STATE_RUNNING && !run_is_marker(run, place->zone) &&
            (place->zone == NO_ID || zone_holds_frames(run, place->zone));
 }
 
 /* Under the loop's rules a gap is a part of its step. It is a fault of its own only where no zone, wait or
  * pattern tells of it. */
 static bool is_unaccounted(const struct run *run, int64_t usual_gap_ns) {
-    const struct holdups *holdups = run_holdups(run);
+    const struct steady_waits *steady_waits = run_steady_waits(run);
     int64_t unranged_ns = 0;
     for (size_t i = 0; i < run_patterns(run)->count; i++)
-        if (is_unranged(run, &run_patterns(run)->items[i].culprit.place) &&
+        if (is_unranged(run, &run_patterns(run)->items[i].cause.place) &&
             pattern_covers_place(&run_patterns(run)->items[i]))
             return false;
-    for (size_t i = 0; i < holdups->chief.other_count; i++)
-        if (is_unranged(run, &holdups->chief.others[i])) unranged_ns += holdups->chief.others[i].ns;
-    return 2 * unranged_ns > usual_gap_ns && ratio(usual_gap_ns, holdups->whole_ns) >= PROBLEM_SHARE;
+    for (size_t i = 0; i < steady_waits->chief.other_count; i++)
+        if (is_unranged(run, &steady_waits->chief.others[i])) unranged_ns += steady_waits->chief.others[i].ns;
+    return 2 * unranged_ns > usual_gap_ns && ratio(usual_gap_ns, steady_waits->whole_ns) >= PROBLEM_SHARE;
 }
 
 void find_frame_gaps(const struct inquiry *inquiry) {
@@ -116,10 +116,10 @@ void find_frame_gaps(const struct inquiry *inquiry) {
     const bool has_range = source != MARKER_PRESENT && source != MARKER_SEQUENCE && source != MARKER_LAUNCHES;
     if (!run_covers_runtime(run) || !has_range || !frame_stats_has_gaps(stats)) return;
     int64_t usual_ns = 0;
-    struct occasions gaps = ordinary_gaps(run, &usual_ns);
+    struct span_set gaps = ordinary_gaps(run, &usual_ns);
     const int64_t gap_ns = stats->period_ns - stats->own.mean_ns;
     struct buffer text = {0};
-    if (run->rules == RULES_KIT)
+    if (run->frame_model == FRAME_MODEL_KIT)
         buffer_printf(&text, "%s goes between frames, so the true rate is %s a second, not %s",
                       units_time(gap_ns).text, units_rate(ratio(NS_PER_S, stats->period_ns)).text,
                       units_rate(frame_stats_fps(stats)).text);
@@ -127,9 +127,9 @@ void find_frame_gaps(const struct inquiry *inquiry) {
         buffer_printf(&text, in_words(run, "%s a frame, %s of the loop, is outside %s"),
                       units_time(gap_ns).text, units_share(ratio(gap_ns, stats->period_ns)).text,
                       short_name(run->marker.name).text);
-    struct finding finding = blame_occasions(run, &gaps, &(struct occasions){0}, text, "A gap");
-    const bool is_fault = run->rules == RULES_KIT || is_unaccounted(run, usual_ns);
-    finding.saving_ns = run->rules == RULES_KIT || !is_fault ? gap_ns : MIN(gap_ns, usual_ns);
+    struct finding finding = blame_span_set(run, &gaps, &(struct span_set){0}, text, "A gap");
+    const bool is_fault = run->frame_model == FRAME_MODEL_KIT || is_unaccounted(run, usual_ns);
+    finding.saving_ns = run->frame_model == FRAME_MODEL_KIT || !is_fault ? gap_ns : MIN(gap_ns, usual_ns);
     finding.weighing = is_fault ? BY_RULE : AS_ASIDE;
     inquiry_report(inquiry, finding);
 }
@@ -144,11 +144,11 @@ void find_long_startup(const struct inquiry *inquiry) {
     if (share < TOLD_STARTUP || span_length(frames->startup) < LONG_STARTUP_NS) return;
     struct scope scope = {0};
     scope_add(&scope, frames->startup);
-    struct occasions startup = occasions_of_scope(run, &scope);
+    struct span_set startup = span_set_of_scope(run, &scope);
     struct buffer text = {0};
     buffer_printf(&text, "Start-up takes %s, %s of the run", units_time(span_length(frames->startup)).text,
                   units_share(share).text);
-    struct finding finding = blame_occasions(run, &startup, &(struct occasions){0}, text, "In all");
+    struct finding finding = blame_span_set(run, &startup, &(struct span_set){0}, text, "In all");
     if (!finding.evidence.count)
         finding.link = (struct link){.kind = LINK_TIME, .id = frames->track, .span = frames->startup};
     finding.weighing = share >= LEADING_STARTUP ? BY_RULE : AS_ASIDE;
@@ -159,7 +159,7 @@ void find_long_startup(const struct inquiry *inquiry) {
 void find_lagging_process(const struct inquiry *inquiry) {
     const struct run *run = inquiry->run;
     const struct peer *slowest = NULL, *fastest = NULL;
-    if (!run_frames(run)->processes.count || !world_find_laggard(run_world(run), &slowest, &fastest)) return;
+    if (!run_frames(run)->processes.count || !job_find_laggard(run_job(run), &slowest, &fastest)) return;
     const int64_t slow_ns = slowest->rank->loop.stats.lengths.mean_ns,
                   fast_ns = fastest->rank->loop.stats.lengths.mean_ns;
     char *text = string_printf(in_words(run, "Process %u lags: its frames take %s, against %s in process %u"),
@@ -173,22 +173,22 @@ void find_lagging_process(const struct inquiry *inquiry) {
 /* Ends the text with what bounds the loop, unless another finding says so. */
 static void report_calm(const struct inquiry *inquiry, struct buffer text) {
     const struct run *run = inquiry->run;
-    const struct holdups *holdups = run_holdups(run);
-    const struct culprit *chief = &holdups->chief;
-    const struct figure share = units_share(ratio(chief->place.ns, holdups->whole_ns));
-    const bool tells = chief->is_found && !loop_has_holdup(run, &chief->place);
+    const struct steady_waits *steady_waits = run_steady_waits(run);
+    const struct cause *chief = &steady_waits->chief;
+    const struct figure share = units_share(ratio(chief->place.ns, steady_waits->whole_ns));
+    const bool tells = chief->is_found && !loop_has_steady_wait(run, &chief->place);
     const bool is_busy =
         run_states(run)->sees_thread_waits && !run_has_gpu_work(run) &&
-        ratio(run_budget(run)->budget.ns[PART_RUNNING], run_budget(run)->total_ns) >= BUSY_SHARE;
+        ratio(run_breakdown(run)->breakdown.ns[STATE_RUNNING], run_breakdown(run)->total_ns) >= BUSY_SHARE;
     if (tells && blame_is_beyond_zone(chief)) {
         buffer_printf(&text, ". For %s of that, ", share.text);
         blame_add_clause(&text, run, chief);
     } else if (tells) {
         buffer_printf(&text, "%s %s takes the most, %s", is_busy ? ", bound by the CPU:" : ";",
                       place_name(run, chief->place.zone).text, share.text);
-        blame_add_suspect(&text, &chief->suspect, ", in ");
+        blame_add_hot_function(&text, &chief->hot_function, ", in ");
     }
-    struct finding finding = blame_finding(run, tells ? chief : &(struct culprit){0}, text);
+    struct finding finding = blame_finding(run, tells ? chief : &(struct cause){0}, text);
     finding.advice = NULL;
     if (!tells)
         finding.link =

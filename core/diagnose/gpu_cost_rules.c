@@ -34,7 +34,7 @@ static void report(const struct inquiry *inquiry, void (*state)(struct statement
     statement_report(inquiry, &statement);
 }
 
-static int64_t count_tiny_kernels(const struct gpu_summary *gpu) {
+static int64_t count_tiny_kernels(const struct gpu_figures *gpu) {
     int64_t count = 0;
     for (size_t i = 0; i < gpu->kernels.count; i++)
         if (gpu->kernels.items[i].stats.max_ns < TINY_KERNEL_NS)
@@ -46,7 +46,7 @@ static int64_t count_tiny_kernels(const struct gpu_summary *gpu) {
 
 void state_launches(struct statement *statement) {
     const struct run *run = statement->run;
-    const struct gpu_summary *gpu = run_gpu(run);
+    const struct gpu_figures *gpu = run_gpu(run);
     const uint32_t zone = idlest_zone(run, IDLE_LAUNCHING);
     const int64_t launches = zone == NO_ID ? 0 : run_zones(run)[zone].launches;
     if (launches) {
@@ -218,7 +218,7 @@ void find_sync_wait(const struct inquiry *inquiry) {
     statement_report(inquiry, &statement);
 }
 
-static int64_t fault_time_ns(const struct gpu_summary *gpu) {
+static int64_t fault_time_ns(const struct gpu_figures *gpu) {
     int64_t sum_ns = 0;
     for (size_t i = 0; i < gpu->copies.count; i++) sum_ns += gpu->copies.items[i].fault_ns;
     return sum_ns;
@@ -232,7 +232,7 @@ static void show_copies(struct statement *statement) {
     const struct run *run = statement->run;
     evidence_heading(&statement->finding.evidence, "The copies, in all", "Time", "Bytes");
     for (size_t i = 0; i < run_gpu(run)->copies.count; i++) {
-        const struct work_summary *copies = &run_gpu(run)->copies.items[i];
+        const struct work_figures *copies = &run_gpu(run)->copies.items[i];
         evidence_add(&statement->finding.evidence, (struct link){.kind = LINK_KERNEL, .id = copies->name},
                      trace_symbol(run->trace, copies->name), units_time(copies->stats.total_ns).text,
                      units_bytes(copies->bytes).text);
@@ -338,7 +338,7 @@ void find_exposed_copies(const struct inquiry *inquiry) {
 
 void state_communication(struct statement *statement) {
     const struct run *run = statement->run;
-    const struct gpu_summary *gpu = run_gpu(run);
+    const struct gpu_figures *gpu = run_gpu(run);
     const int64_t exposed_ns = lead_device(run)->budget_ns[BUSY_COMMUNICATION];
     const double covered = 1 - MIN(ratio(exposed_ns, lead_device(run)->work_ns[BUSY_COMMUNICATION]), 1);
     buffer_printf(&statement->text, "%s%s of communication with no compute beside it (%s is overlapped)",
@@ -346,7 +346,7 @@ void state_communication(struct statement *statement) {
                   covered > 0 ? units_share(covered).text : "none");
     evidence_heading(&statement->finding.evidence, "The kernels, on all GPUs", "Total", "Count");
     for (size_t i = 0; i < gpu->kernels.count; i++) {
-        const struct work_summary *kernel = &gpu->kernels.items[i];
+        const struct work_figures *kernel = &gpu->kernels.items[i];
         if (kernel->family == FAMILY_COMMUNICATION)
             evidence_add(&statement->finding.evidence, (struct link){.kind = LINK_KERNEL, .id = kernel->name},
                          trace_symbol(run->trace, kernel->name), units_time(kernel->stats.total_ns).text,
@@ -433,7 +433,7 @@ void find_slow_call(const struct inquiry *inquiry) {
 void find_long_gap(const struct inquiry *inquiry) {
     const struct run *run = inquiry->run;
     if (!has_gpu_time(run) || !gpu_load_is_known(run->trace) || run_frames(run)->count) return;
-    const struct gpu_summary *gpu = run_gpu(run);
+    const struct gpu_figures *gpu = run_gpu(run);
     const struct idle_gap gap = {lead_device(run)->longest_gap, gpu->lead_device, gpu->idle.track};
     if (span_length(gap.span) < LONG_GAP_NS ||
         (gpu->bound_cause > IDLE_SYNC && gpu->bound_cause < IDLE_CAUSE_COUNT))

@@ -38,10 +38,10 @@ static void add_busy_share(struct statement *statement) {
 
 static void show_kernels(struct statement *statement) {
     const struct run *run = statement->run;
-    const struct gpu_summary *gpu = run_gpu(run);
+    const struct gpu_figures *gpu = run_gpu(run);
     evidence_heading(&statement->finding.evidence, "The heaviest kernels", "Total", "Share");
     for (size_t i = 0; i < MIN(gpu->kernels.count, (size_t)EVIDENCE_KERNELS); i++) {
-        const struct work_summary *kernel = &gpu->kernels.items[i];
+        const struct work_figures *kernel = &gpu->kernels.items[i];
         evidence_add(&statement->finding.evidence, (struct link){.kind = LINK_KERNEL, .id = kernel->name},
                      trace_symbol(run->trace, kernel->name), units_time(kernel->stats.total_ns).text,
                      units_share(ratio(kernel->stats.total_ns, gpu->kernels_ns)).text);
@@ -64,7 +64,7 @@ static void show_metrics(struct statement *statement) {
 
 /* By the name of the lead device, or else by those of the calls. */
 static const struct gpu_maker *maker_of(const struct run *run) {
-    const struct gpu_summary *gpu = run_gpu(run);
+    const struct gpu_figures *gpu = run_gpu(run);
     const char *device = run_activity(run)->devices.items[gpu->lead_device].device->name;
     const struct gpu_maker *maker = GPU_MAKERS;
     for (; maker->devices; maker++)
@@ -78,9 +78,9 @@ static const struct gpu_maker *maker_of(const struct run *run) {
 
 static void state_compute(struct statement *statement) {
     const struct run *run = statement->run;
-    const struct gpu_summary *gpu = run_gpu(run);
-    const struct family_summary *family = gpu->families.items;
-    const struct work_summary *kernel = gpu->kernels.items;
+    const struct gpu_figures *gpu = run_gpu(run);
+    const struct family_figures *family = gpu->families.items;
+    const struct work_figures *kernel = gpu->kernels.items;
     while (kernel < ARRAY_END(gpu->kernels) && kernel->family == FAMILY_COMMUNICATION) kernel++;
     if (kernel == ARRAY_END(gpu->kernels)) return;
     if (gpu->families.count && family->family != FAMILY_OTHER && family->family != FAMILY_COMMUNICATION &&
@@ -115,7 +115,7 @@ static void add_waiting_call(struct statement *statement, uint32_t zone, int64_t
     const struct wait_sites *sites = run_wait_sites(statement->run);
     for (size_t i = 0; i < sites->sites.count; i++) {
         const struct ledger_entry *entry = sites->sites.items[i].entry;
-        if (entry->zone != zone || !entry->call || entry->part == PART_GPU_WAIT || 2 * entry->ns < idle_ns)
+        if (entry->zone != zone || !entry->call || entry->part == STATE_GPU_WAIT || 2 * entry->ns < idle_ns)
             continue;
         if (zone == NO_ID || strcmp(entry->call, run_zone_name(statement->run, zone)) != 0)
             buffer_printf(&statement->text, " (%s)", short_name(entry->call).text);
@@ -136,7 +136,7 @@ static void state_slow_call(struct statement *statement, int64_t idle_ns) {
         if (by_call_ns[name] > by_call_ns[worst]) worst = name;
     bool is_one = false;
     for (size_t i = 0; i < run_gpu(run)->calls.names.count; i++) {
-        const struct call_summary *calls = &run_gpu(run)->calls.names.items[i];
+        const struct call_figures *calls = &run_gpu(run)->calls.names.items[i];
         is_one |= calls->name == worst && ratio(calls->longest_ns, calls->total_ns) >= ONE_CALL_SHARE;
     }
     buffer_printf(&statement->text, ", %s of it in %s%s", units_share(ratio(by_call_ns[worst], idle_ns)).text,
@@ -177,8 +177,8 @@ static void state_idling(struct statement *statement, enum idle_cause cause) {
         buffer_add(&statement->text, ", mostly outside any zone");
     }
     if (cause != IDLE_HOST) add_waiting_call(statement, zone, idle_ns);
-    if (cause == IDLE_HOST && !run_states(run)->shows[PART_IO] &&
-        trace_can_record(run->trace, PARTS[PART_IO].flag))
+    if (cause == IDLE_HOST && !run_states(run)->shows[STATE_IO] &&
+        trace_can_record(run->trace, PARTS[STATE_IO].flag))
         statement->finding.advice =
             "Shorten that work, or overlap it with the GPU's. --trace=osrt shows if it is waiting.";
     statement_show_idle_zones(statement, cause);
@@ -220,7 +220,7 @@ static void report_verdict(const struct inquiry *inquiry, bool is_low) {
     const char *bound = gpu_bound_name(run_gpu(run)->bound);
     buffer_printf(&statement.text, "%c%s-bound: ", toupper((unsigned char)*bound), bound + 1);
     const size_t opening = statement.text.length;
-    statement_show_budget(&statement);
+    statement_show_breakdown(&statement);
     state_bound(&statement);
     if (statement.text.length > opening) buffer_add(&statement.text, "; ");
     add_busy_share(&statement);
@@ -240,7 +240,7 @@ void find_busy_gpu(const struct inquiry *inquiry) {
 void find_lagging_device(const struct inquiry *inquiry) {
     const struct run *run = inquiry->run;
     if (!has_gpu_time(run) || !gpu_load_is_known(run->trace)) return;
-    const struct device_summary *devices = run_gpu(run)->devices.items;
+    const struct device_figures *devices = run_gpu(run)->devices.items;
     size_t most = 0, least = 0;
     for (size_t i = 0; i < run_gpu(run)->devices.count; i++) {
         if (devices[i].budget_ns[BUSY_COMPUTE] > devices[most].budget_ns[BUSY_COMPUTE]) most = i;
@@ -267,19 +267,19 @@ void find_lagging_device(const struct inquiry *inquiry) {
 
 void find_heaviest_kernel(const struct inquiry *inquiry) {
     const struct run *run = inquiry->run;
-    const struct gpu_summary *gpu = run_gpu(run);
+    const struct gpu_figures *gpu = run_gpu(run);
     if (!has_gpu_time(run) || !gpu->kernels.count ||
         gpu->kernels_ns <
             (trace_is_kit(run->trace) ? run_gpu_scope_ns(run) : lead_device(run)->busy_ns) / KERNELS_ONE_IN)
         return;
-    const struct work_summary *top = &gpu->kernels.items[0];
+    const struct work_figures *top = &gpu->kernels.items[0];
     struct statement statement = {.run = run, .finding = {.link = {.kind = LINK_KERNEL, .id = top->name}}};
     buffer_printf(&statement.text, "%s takes %s of kernel time: %s in %s",
                   short_name(trace_symbol(run->trace, top->name)).text,
                   units_share(ratio(top->stats.total_ns, gpu->kernels_ns)).text,
                   units_time(top->stats.total_ns).text,
                   units_counted((uint64_t)top->stats.count, "launch").text);
-    const struct family_summary *family = gpu->families.items;
+    const struct family_figures *family = gpu->families.items;
     if (gpu->bound != BOUND_COMPUTE && gpu->families.count && family->family != FAMILY_OTHER &&
         family->total_ns > top->stats.total_ns)
         buffer_printf(&statement.text, "; all %s kernels take %s", family_name(family->family),

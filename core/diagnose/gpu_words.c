@@ -68,7 +68,7 @@ static void show_time(struct statement *statement, struct link link, const char 
                      units_share(ratio(ns, whole_ns)).text);
 }
 
-void statement_show_budget(struct statement *statement) {
+void statement_show_breakdown(struct statement *statement) {
     const struct run *run = statement->run;
     const struct gpu_idle *idle = &run_gpu(run)->idle;
     evidence_heading(&statement->finding.evidence, "The GPU's time", time_title(run), "Share");

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "core/analysis/gpu/gpu_detail.h"
-#include "core/analysis/gpu/gpu_summary.h"
+#include "core/analysis/gpu/gpu_figures.h"
 #include "core/diagnose/rules.h"
 
 /* It says nothing while its text is empty. Set `run`. */
@@ -21,7 +21,7 @@ void statement_add_zone(struct statement *statement, uint32_t zone);
 void statement_add_line(struct statement *statement, const struct call_site *site);
 /* Evidence: the lead device's budget; the zones in which it idles for a cause; and the largest sites of some
  * roles, given as bits. */
-void statement_show_budget(struct statement *statement);
+void statement_show_breakdown(struct statement *statement);
 void statement_show_idle_zones(struct statement *statement, enum idle_cause cause);
 void statement_show_sites(struct statement *statement, unsigned roles);
 
@@ -30,7 +30,7 @@ struct figure time_a_frame(const struct run *run, int64_t total_ns);
 struct figure count_a_frame(const struct run *run, int64_t count, const char *noun);
 const char *a_frame(const struct run *run);
 
-static inline const struct device_summary *lead_device(const struct run *run) {
+static inline const struct device_figures *lead_device(const struct run *run) {
     return &run_gpu(run)->devices.items[run_gpu(run)->lead_device];
 }
 

@@ -1,5 +1,5 @@
 /* Notices on a job's ranks, and on the files that were left out of a job or a series. */
-#include "core/diagnose/compare/member.h"
+#include "core/diagnose/compare/reduced_run.h"
 
 #include "core/base/text.h"
 #include "core/diagnose/rank_words.h"
@@ -27,21 +27,21 @@ static void report_ranks(const struct inquiry *inquiry, struct numbers numbers, 
 }
 
 void notice_missing_ranks(const struct inquiry *inquiry) {
-    const struct world *world = inquiry->world;
+    const struct job *job = inquiry->job;
     struct numbers missing = {0};
-    const uint32_t size = world_size(world);
-    for (uint32_t number = 0, at = 0; world->evidence != RANK_ORDER && number < size; number++) {
-        while (at < world->peers.count && world->peers.items[at].number < number) at++;
-        if (at == world->peers.count || world->peers.items[at].number != number) ARRAY_PUSH(missing, number);
+    const uint32_t size = job_size(job);
+    for (uint32_t number = 0, at = 0; job->evidence != RANK_ORDER && number < size; number++) {
+        while (at < job->peers.count && job->peers.items[at].number < number) at++;
+        if (at == job->peers.count || job->peers.items[at].number != number) ARRAY_PUSH(missing, number);
     }
     report_ranks(inquiry, missing,
                  "missing. Waiting for a rank that is not here looks like slow communication.");
 }
 
 void notice_doubled_ranks(const struct inquiry *inquiry) {
-    const struct peer *peers = inquiry->world->peers.items;
+    const struct peer *peers = inquiry->job->peers.items;
     struct numbers doubled = {0};
-    for (size_t i = 1; i < inquiry->world->peers.count; i++)
+    for (size_t i = 1; i < inquiry->job->peers.count; i++)
         if (peers[i].number == peers[i - 1].number &&
             (!doubled.count || ARRAY_LAST(doubled) != peers[i].number))
             ARRAY_PUSH(doubled, peers[i].number);
@@ -49,43 +49,43 @@ void notice_doubled_ranks(const struct inquiry *inquiry) {
 }
 
 void notice_counted_ranks(const struct inquiry *inquiry) {
-    const struct world *world = inquiry->world;
+    const struct job *job = inquiry->job;
     const bool all_claim_one =
-        world->peers.count > 1 && world->peers.items[0].rank->claims[RANK_THREAD_NAME] != NO_ID;
-    if (world->evidence == RANK_ORDER && world->peers.count > 1)
+        job->peers.count > 1 && job->peers.items[0].rank->claims[RANK_THREAD_NAME] != NO_ID;
+    if (job->evidence == RANK_ORDER && job->peers.count > 1)
         report(inquiry,
                memory_string(
                    "Nothing says which rank is which, so they are numbered in order, by file and process."));
-    else if (world->evidence == RANK_FILE_NAME && all_claim_one)
+    else if (job->evidence == RANK_FILE_NAME && all_claim_one)
         report(inquiry,
                string_printf(
                    "Several files call themselves rank %u, so the ranks are taken from the files' names.",
-                   world->peers.items[0].rank->claims[RANK_THREAD_NAME]));
+                   job->peers.items[0].rank->claims[RANK_THREAD_NAME]));
 }
 
 void notice_ranks_apart(const struct inquiry *inquiry) {
     struct numbers apart = {0};
-    for (size_t i = 0; i < inquiry->world->peers.count; i++)
-        if (inquiry->world->peers.items[i].is_apart) ARRAY_PUSH(apart, inquiry->world->peers.items[i].number);
+    for (size_t i = 0; i < inquiry->job->peers.count; i++)
+        if (inquiry->job->peers.items[i].is_apart) ARRAY_PUSH(apart, inquiry->job->peers.items[i].number);
     report_ranks(
         inquiry, apart,
         "left out of the diagnosis: the collectives do not match the others', as if from another job.");
 }
 
 void notice_unmatched_collectives(const struct inquiry *inquiry) {
-    const struct world *world = inquiry->world;
-    if (world->matching == UNMATCHED || (world->matching == MATCHED && !world_is_judged(world)))
+    const struct job *job = inquiry->job;
+    if (job->matching == UNMATCHED || (job->matching == MATCHED && !job_is_judged(job)))
         report(inquiry, string_printf("The ranks' collectives cannot be matched: %s. So no rank is blamed, "
                                       "and the clocks are as recorded.",
-                                      world->matching == MATCHED ? "they share no step"
-                                      : world->collective_count
+                                      job->matching == MATCHED ? "they share no step"
+                                      : job->collective_count
                                           ? "their ends do not agree"
                                           : "they exchange only single messages, in different steps"));
 }
 
 void notice_no_collectives(const struct inquiry *inquiry) {
-    const struct world *world = inquiry->world;
-    if (world->matching == NOTHING_TO_MATCH && world->peers.count > 1)
+    const struct job *job = inquiry->job;
+    if (job->matching == NOTHING_TO_MATCH && job->peers.count > 1)
         inquiry_report(
             inquiry,
             (struct finding){
@@ -94,7 +94,7 @@ void notice_no_collectives(const struct inquiry *inquiry) {
                               ? "Record with --trace=mpi or cuda, or put a range named all_reduce around the "
                                 "collective."
                               : "Put a range named all_reduce around the collective."});
-    else if (world->matching == MATCHED_BY_STEP && !world->meeting_count)
+    else if (job->matching == MATCHED_BY_STEP && !job->meeting_count)
         report(inquiry, memory_string(in_words(inquiry->run,
                                                "No collectives could be matched, so the ranks' waiting is "
                                                "compared frame by frame, and the clocks are as recorded.")));
@@ -103,15 +103,15 @@ void notice_no_collectives(const struct inquiry *inquiry) {
 void notice_clock_skew(const struct inquiry *inquiry) {
     /* Less is within what the ends of collectives differ by anyway. */
     static const int64_t TOLD_SKEW_NS = NS_PER_MS;
-    const struct world *world = inquiry->world;
-    const struct peer *worst = world->peers.items;
-    for (size_t i = 0; i < world->peers.count; i++)
-        if (llabs(world->peers.items[i].skew_ns) > llabs(worst->skew_ns)) worst = &world->peers.items[i];
+    const struct job *job = inquiry->job;
+    const struct peer *worst = job->peers.items;
+    for (size_t i = 0; i < job->peers.count; i++)
+        if (llabs(job->peers.items[i].skew_ns) > llabs(worst->skew_ns)) worst = &job->peers.items[i];
     if (llabs(worst->skew_ns) >= TOLD_SKEW_NS && worst->started_ns)
         report(inquiry, string_printf("The clocks differ, rank %u's by %s from rank %u's. They were "
                                       "corrected by the ends of the collectives.",
                                       worst->number, units_time(llabs(worst->skew_ns)).text,
-                                      world->peers.items[world->reference].number));
+                                      job->peers.items[job->reference].number));
 }
 
 static char *describe(const struct omission *omission) {

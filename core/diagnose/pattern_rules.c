@@ -22,17 +22,17 @@ static enum telling telling_of(const struct run *run, const struct pattern *patt
 }
 
 static void add_spread(struct buffer *text, const struct run *run, const struct pattern *pattern) {
-    const struct culprit *culprit = &pattern->culprit;
-    const size_t count = MIN(culprit->other_count, (size_t)PLACES_NAMED);
+    const struct cause *cause = &pattern->cause;
+    const size_t count = MIN(cause->other_count, (size_t)PLACES_NAMED);
     if (pattern->around != NO_ID && !run_is_marker(run, pattern->around))
         buffer_printf(text, "the time is in %s, spread over ", place_name(run, pattern->around).text);
     else
         buffer_add(text, "the time is spread over ");
     for (size_t i = 0; i < count; i++) {
-        const struct contrast *place = &culprit->others[i];
+        const struct contrast *place = &cause->others[i];
         buffer_add(text, !i ? "" : i + 1 < count ? ", " : " and ");
         buffer_add(text, place->is_anywhere ? PARTS[place->part].label : place_name(run, place->zone).text);
-        if (!place->is_anywhere && place->part != PART_RUNNING)
+        if (!place->is_anywhere && place->part != STATE_RUNNING)
             buffer_printf(text, " (%s)", PARTS[place->part].doing);
         buffer_printf(text, " %s", units_time_change(contrast_extra_ns(place)).text);
     }
@@ -43,7 +43,7 @@ static void add_spikes(struct buffer *text, const struct run *run, const struct 
     /* A rhythm is named for most of its frames, but what is counted as hitches is hitches alone. */
     const bool are_hitches = pattern->rhythm.period ? 2 * pattern->hitch_count >= pattern->slow_count
                                                     : pattern->hitch_count == pattern->slow_count;
-    const bool stalls = are_hitches && run->rules == RULES_LOOP &&
+    const bool stalls = are_hitches && run->frame_model == FRAME_MODEL_LOOP &&
                         pattern->extra_ns > (STALL_FACTOR - 1) * run_frames(run)->median_ns;
     const char *noun = stalls ? "stall" : are_hitches ? "hitch" : in_words(run, "slow frame");
     const char *every = pattern->rhythm.is_exact ? "Every" : "About every";
@@ -72,10 +72,9 @@ static void add_spikes(struct buffer *text, const struct run *run, const struct 
 
 /* False if that says all there is to say of the cause. */
 static bool add_drift(struct buffer *text, const struct run *run, const struct pattern *pattern) {
-    const struct culprit *culprit = &pattern->culprit;
-    const bool is_general =
-        culprit->place.is_anywhere ||
-        (pattern->around == NO_ID && (pattern->is_spread || blame_is_beyond_zone(culprit)));
+    const struct cause *cause = &pattern->cause;
+    const bool is_general = cause->place.is_anywhere ||
+                            (pattern->around == NO_ID && (pattern->is_spread || blame_is_beyond_zone(cause)));
     const char *verb = pattern->is_falling ? "shrinks" : "grows";
     if (is_general) {
         buffer_printf(text, in_words(run, "Frame time %s through the run, by %s"), verb,
@@ -85,15 +84,15 @@ static bool add_drift(struct buffer *text, const struct run *run, const struct p
     buffer_printf(text, in_words(run, "%s %s through the run, from %s to %s a frame"),
                   place_name(run, pattern->around).text, verb, units_time(pattern->from_ns).text,
                   units_time(pattern->to_ns).text);
-    if (pattern->is_spread || blame_is_beyond_zone(culprit) || blame_is_count(&culprit->place)) return true;
-    blame_add_suspect(text, &culprit->suspect, ", in ");
+    if (pattern->is_spread || blame_is_beyond_zone(cause) || blame_is_count(&cause->place)) return true;
+    blame_add_hot_function(text, &cause->hot_function, ", in ");
     return false;
 }
 
 /* A thread that runs ahead of the GPU pays for several frames' work in one, and would gain nothing by paying
  * evenly. */
 static bool catches_up_with_gpu(const struct run *run, const struct pattern *pattern) {
-    return pattern->kind == SHAPE_SPIKES && pattern->culprit.place.part == PART_GPU_WAIT &&
+    return pattern->kind == SHAPE_SPIKES && pattern->cause.place.part == STATE_GPU_WAIT &&
            ratio((int64_t)pattern->slow_count, (int64_t)run_frame_stats(run)->runtime) > MACHINE_SHARE;
 }
 
@@ -115,7 +114,7 @@ static struct buffer text_of(const struct run *run, const struct pattern *patter
     if (pattern->is_spread)
         add_spread(&text, run, pattern);
     else if (wants_cause)
-        blame_add_clause(&text, run, &pattern->culprit);
+        blame_add_clause(&text, run, &pattern->cause);
     const double share = ratio(pattern->saving_ns, run_frame_stats(run)->lengths.mean_ns);
     if (share >= TOLD_SHARE && !catches_up_with_gpu(run, pattern))
         buffer_printf(&text, "; %s of the loop", units_share(share).text);
@@ -123,8 +122,8 @@ static struct buffer text_of(const struct run *run, const struct pattern *patter
 }
 
 static bool may_be_machine(const struct pattern *pattern) {
-    return !pattern->rhythm.period && (pattern->culprit.place.part == PART_PREEMPTED ||
-                                       (pattern->is_spread && pattern->around == NO_ID));
+    return !pattern->rhythm.period &&
+           (pattern->cause.place.part == STATE_PREEMPTED || (pattern->is_spread && pattern->around == NO_ID));
 }
 
 static enum weighing weighing_of(const struct run *run, const struct pattern *pattern) {
@@ -141,7 +140,7 @@ static enum weighing weighing_of(const struct run *run, const struct pattern *pa
                    ? AS_PROBLEM
                    : AS_ASIDE;
     /* The machine's stalls strike a zone by its length. */
-    const bool is_rare_place = ratio(pattern->culprit.place.usual_ns, lengths->p50_ns) < PROBLEM_SHARE;
+    const bool is_rare_place = ratio(pattern->cause.place.usual_ns, lengths->p50_ns) < PROBLEM_SHARE;
     const bool is_visible = pattern->hitch_count > !is_rare_place || extra >= LONE_HITCH_FACTOR - 1 ||
                             (pattern->slow_count >= RECURRING && extra >= STUTTER_SHARE &&
                              (pattern->rhythm.period || 2 * share >= PROBLEM_SHARE));
@@ -164,15 +163,14 @@ static void report_patterns(const struct inquiry *inquiry, enum telling telling)
         /* Small slow frames without a rhythm are the jitter of any machine. */
         if (telling_of(run, pattern) != telling || (weighing == AS_ASIDE && telling == AS_TWO_KINDS))
             continue;
-        struct finding finding = blame_finding(run, &pattern->culprit, text_of(run, pattern));
+        struct finding finding = blame_finding(run, &pattern->cause, text_of(run, pattern));
         finding.saving_ns = catches_up_with_gpu(run, pattern) ? 0 : pattern->saving_ns;
         finding.weighing = weighing;
         if (pattern->is_spread) {
             finding.zone = pattern->around == NO_ID ? NULL : run_zone_name(run, pattern->around);
             finding.function = finding.advice = NULL;
         }
-        blame_add_places(&finding.evidence, run, &pattern->culprit, in_words(run, "Slow frames"),
-                         "The others");
+        blame_add_places(&finding.evidence, run, &pattern->cause, in_words(run, "Slow frames"), "The others");
         evidence_heading(&finding.evidence, "Examples", "Length", NULL);
         add_frame_clue(&finding.evidence, run, "The worst", pattern->worst_frame);
         add_frame_clue(&finding.evidence, run, "A usual one", pattern->usual_frame);

@@ -5,7 +5,7 @@
 #include "core/base/text.h"
 #include "core/diagnose/blame.h"
 #include "core/diagnose/causes/shapes.h"
-#include "core/diagnose/kept/specimens.h"
+#include "core/diagnose/kept/kept_steps.h"
 #include "core/diagnose/rank_words.h"
 #include "core/diagnose/rules.h"
 
@@ -27,48 +27,48 @@ struct delay {
     size_t worst;      /* for the lead rank */
 };
 
-static const struct peer *peer_at(const struct world *world, size_t index) {
-    return &world->peers.items[index];
+static const struct peer *peer_at(const struct job *job, size_t index) {
+    return &job->peers.items[index];
 }
 
-static int64_t loss_in(const struct world *world, size_t step) {
+static int64_t loss_in(const struct job *job, size_t step) {
     float most_ns = 0;
-    for (size_t i = 0; i < world->stragglers.count; i++)
-        if (peer_is_late(world, peer_at(world, world->stragglers.items[i]), step))
-            most_ns = MAX(most_ns, peer_at(world, world->stragglers.items[i])->late_ns[step]);
+    for (size_t i = 0; i < job->stragglers.count; i++)
+        if (peer_is_late(job, peer_at(job, job->stragglers.items[i]), step))
+            most_ns = MAX(most_ns, peer_at(job, job->stragglers.items[i])->late_ns[step]);
     return (int64_t)most_ns;
 }
 
-static struct delay delay_of(const struct world *world) {
-    struct keyed *losses = memory_alloc(world->step_count, sizeof *losses);
-    const float *lead_ns = peer_at(world, world->lead)->late_ns;
+static struct delay delay_of(const struct job *job) {
+    struct keyed *losses = memory_alloc(job->step_count, sizeof *losses);
+    const float *lead_ns = peer_at(job, job->lead)->late_ns;
     struct delay delay = {0};
     int64_t total_ns = 0, typical_ns = 0;
-    for (size_t step = 0; step < world->step_count; step++) {
-        losses[step] = (struct keyed){.key = (uint64_t)loss_in(world, step)};
+    for (size_t step = 0; step < job->step_count; step++) {
+        losses[step] = (struct keyed){.key = (uint64_t)loss_in(job, step)};
         total_ns += (int64_t)losses[step].key;
         if (lead_ns[step] > lead_ns[delay.worst]) delay.worst = step;
     }
-    sort_keyed(losses, world->step_count);
+    sort_keyed(losses, job->step_count);
     for (int64_t i = 0, sum_ns = 0; 2 * sum_ns < total_ns; sum_ns += typical_ns)
         typical_ns = (int64_t)losses[i++].key;
-    for (size_t step = 0; step < world->step_count; step++) {
-        if ((double)loss_in(world, step) < OF_TYPICAL * (double)typical_ns) continue;
+    for (size_t step = 0; step < job->step_count; step++) {
+        if ((double)loss_in(job, step) < OF_TYPICAL * (double)typical_ns) continue;
         ARRAY_PUSH(delay.steps, step);
-        delay.each_ns += loss_in(world, step);
+        delay.each_ns += loss_in(job, step);
     }
     delay.each_ns = mean_of(delay.each_ns, (int64_t)delay.steps.count);
-    delay.saving_ns = mean_of(total_ns, (int64_t)world->step_count);
+    delay.saving_ns = mean_of(total_ns, (int64_t)job->step_count);
     free(losses);
     return delay;
 }
 
-static struct rhythm rhythm_of(const struct world *world, const struct delay *delay) {
-    const struct shape shape = {.roles = memory_zeroed(world->step_count, sizeof *shape.roles)};
-    size_t *steps = memory_alloc(world->step_count, sizeof *steps);
-    for (size_t step = 0; step < world->step_count; step++) steps[step] = step;
+static struct rhythm rhythm_of(const struct job *job, const struct delay *delay) {
+    const struct shape shape = {.roles = memory_zeroed(job->step_count, sizeof *shape.roles)};
+    size_t *steps = memory_alloc(job->step_count, sizeof *steps);
+    for (size_t step = 0; step < job->step_count; step++) steps[step] = step;
     for (size_t i = 0; i < delay->steps.count; i++) shape.roles[delay->steps.items[i]] = ROLE_SLOW;
-    const struct rhythm rhythm = shape_rhythm(&shape, steps, world->step_count);
+    const struct rhythm rhythm = shape_rhythm(&shape, steps, job->step_count);
     free(shape.roles);
     free(steps);
     return rhythm;
@@ -76,18 +76,18 @@ static struct rhythm rhythm_of(const struct world *world, const struct delay *de
 
 /* "by 14 ms a step", "by 20 ms in steps 11 to 20". */
 static void add_when(struct buffer *text, const struct inquiry *inquiry, const struct delay *delay) {
-    const struct world *world = inquiry->world;
+    const struct job *job = inquiry->job;
     const struct run *run = inquiry->run;
     const size_t count = delay->steps.count;
-    const size_t first = count ? world_step_number(world, delay->steps.items[0]) : 0,
-                 last = count ? world_step_number(world, ARRAY_LAST(delay->steps)) : 0;
-    const struct rhythm rhythm = rhythm_of(world, delay);
+    const size_t first = count ? job_step_number(job, delay->steps.items[0]) : 0,
+                 last = count ? job_step_number(job, ARRAY_LAST(delay->steps)) : 0;
+    const struct rhythm rhythm = rhythm_of(job, delay);
     buffer_printf(text, "by %s ", units_time(delay->each_ns).text);
-    if (!world_has_steps(world))
+    if (!job_has_steps(job))
         buffer_add(text, "in all");
-    else if (world->step_count == 1)
+    else if (job->step_count == 1)
         buffer_add(text, in_words(run, "in the only frame"));
-    else if ((double)count >= NEARLY_ALL * (double)world->step_count)
+    else if ((double)count >= NEARLY_ALL * (double)job->step_count)
         buffer_add(text, in_words(run, "a frame"));
     else if (count == 1)
         buffer_printf(text, in_words(run, "in frame %zu"), first);
@@ -97,21 +97,21 @@ static void add_when(struct buffer *text, const struct inquiry *inquiry, const s
         buffer_printf(text, in_words(run, "%severy %zu frames"), rhythm.is_exact ? "" : "about ",
                       rhythm.period);
     else
-        buffer_printf(text, in_words(run, "in %zu of %zu frames"), count, world->step_count);
+        buffer_printf(text, in_words(run, "in %zu of %zu frames"), count, job->step_count);
 }
 
 /* A capture's frames are those of one of its ranks. For another, the occasions move to that one's thread and
  * steps. */
-static void move_to_rank(struct occasions *occasions, const struct rank *rank) {
-    const struct trace *trace = occasions->run->trace;
+static void move_to_rank(struct span_set *span_set, const struct rank *rank) {
+    const struct trace *trace = span_set->run->trace;
     uint32_t track = NO_ID;
     for (uint32_t id = 0; id < trace->tracks.count; id++)
         if (trace->tracks.items[id].process->pid == rank->pid && !trace->tracks.items[id].is_stream &&
             trace->tracks.items[id].thread.tid == rank->tid)
             track = id;
-    if (track == NO_ID) occasions->pieces.count = 0;
-    for (size_t i = 0, at = 0; i < occasions->pieces.count; i++) {
-        struct piece_of_time *piece = &occasions->pieces.items[i];
+    if (track == NO_ID) span_set->pieces.count = 0;
+    for (size_t i = 0, at = 0; i < span_set->pieces.count; i++) {
+        struct piece_of_time *piece = &span_set->pieces.items[i];
         if (piece->track == track) continue;
         rank_step_at(rank, &at, piece->span.start_ns + span_length(piece->span) / 2);
         if (rank->has_steps)
@@ -122,83 +122,81 @@ static void move_to_rank(struct occasions *occasions, const struct rank *rank) {
 }
 
 /* Those of the steps in which the lead rank was late, on this rank. */
-static struct occasions occasions_on(const struct inquiry *inquiry, const struct run *run, size_t index,
-                                     const struct delay *delay) {
-    const struct world *world = inquiry->world;
-    const struct peer *peer = peer_at(world, index);
+static struct span_set span_set_on(const struct inquiry *inquiry, const struct run *run, size_t index,
+                                   const struct delay *delay) {
+    const struct job *job = inquiry->job;
+    const struct peer *peer = peer_at(job, index);
     const struct frames *frames = run_frames(run);
     ARRAY(size_t) chosen = {0};
     for (size_t i = 0; peer->rank->has_steps && frames->count && i < delay->steps.count; i++) {
         const size_t step = delay->steps.items[i];
-        const struct step own = peer->rank->steps.items[peer_step(world, peer, step)];
-        if (peer_is_late(world, peer_at(world, world->lead), step))
+        const struct step own = peer->rank->steps.items[peer_step(job, peer, step)];
+        if (peer_is_late(job, peer_at(job, job->lead), step))
             ARRAY_PUSH(chosen, frames_nearest(frames, own.start_ns + own.length_ns / 2));
     }
-    /* Across files only the specimens are searched, so that summaries give the same answer. */
-    struct occasions occasions = !peer->rank->has_steps ? occasions_of_scope(run, run_scope(run))
-                                 : !chosen.count        ? (struct occasions){0}
-                                 : inquiry->omissions
-                                     ? occasions_of_specimens(run, chosen.items, chosen.count)
-                                     : occasions_of_frames(run, chosen.items, chosen.count);
-    if (occasions.run) move_to_rank(&occasions, peer->rank);
+    /* Across files only the kept steps are searched, so that summaries give the same answer. */
+    struct span_set span_set = !peer->rank->has_steps ? span_set_of_scope(run, run_scope(run))
+                               : !chosen.count        ? (struct span_set){0}
+                               : inquiry->omissions ? span_set_of_kept_steps(run, chosen.items, chosen.count)
+                                                    : span_set_of_frames(run, chosen.items, chosen.count);
+    if (span_set.run) move_to_rank(&span_set, peer->rank);
     free(chosen.items);
-    return occasions;
+    return span_set;
 }
 
 /* Goes on into the lead rank's own diagnosis, against a usual rank in the same steps. It takes the text. */
 static struct finding blame_lead(const struct inquiry *inquiry, const struct delay *delay, struct buffer text,
                                  const char *advice) {
-    const struct world *world = inquiry->world;
-    const struct step_cost *cost = world->place.cost;
-    struct occasions these = {0}, usual = {0};
+    const struct job *job = inquiry->job;
+    const struct step_cost *cost = job->place.cost;
+    struct span_set these = {0}, usual = {0};
     if (inquiry->usual_run) {
-        these = occasions_on(inquiry, inquiry->run, world->lead, delay);
-        usual = occasions_on(inquiry, inquiry->usual_run, world->usual, delay);
+        these = span_set_on(inquiry, inquiry->run, job->lead, delay);
+        usual = span_set_on(inquiry, inquiry->usual_run, job->usual, delay);
     }
-    struct culprit culprit = these.pieces.count && usual.pieces.count
-                                 ? culprit_find(&these, &usual, ANY_SUBJECT)
-                                 : (struct culprit){0};
-    const bool tells = culprit.is_found && !blame_waits_for_ranks(&culprit) &&
+    struct cause cause = these.pieces.count && usual.pieces.count ? cause_find(&these, &usual, ANY_SUBJECT)
+                                                                  : (struct cause){0};
+    const bool tells = cause.is_found && !blame_waits_for_ranks(&cause) &&
                        (!cost || cost->kind == COST_ZONE) &&
-                       (double)contrast_extra_ns(&culprit.place) >= TELLING_SHARE * (double)delay->each_ns;
+                       (double)contrast_extra_ns(&cause.place) >= TELLING_SHARE * (double)delay->each_ns;
     struct buffer clause = {0};
     if (tells)
-        blame_add_clause(&clause, these.run, &culprit);
+        blame_add_clause(&clause, these.run, &cause);
     else if (cost)
-        lag_add_clause(&clause, &world->place);
+        lag_add_clause(&clause, &job->place);
     const bool names_zone = !cost || cost->kind != COST_ZONE ||
                             text_contains(buffer_text(&clause), short_name(cost->name).text) ||
-                            (tells && culprit.place.zone != NO_ID &&
-                             !strcmp(run_zone_name(these.run, culprit.place.zone), cost->name));
+                            (tells && cause.place.zone != NO_ID &&
+                             !strcmp(run_zone_name(these.run, cause.place.zone), cost->name));
     if (!names_zone) buffer_printf(&text, ", in %s", short_name(cost->name).text);
     buffer_printf(&text, ": %s", clause.text ? clause.text : "no one zone accounts for it");
-    if (world->meeting_name)
-        buffer_printf(&text, "; the %s in %s", world->peers.count == 2 ? "other waits" : "others wait",
-                      short_name(world->meeting_name).text);
+    if (job->meeting_name)
+        buffer_printf(&text, "; the %s in %s", job->peers.count == 2 ? "other waits" : "others wait",
+                      short_name(job->meeting_name).text);
     struct finding finding =
-        tells ? blame_finding(these.run, &culprit, text) : (struct finding){.text = text.text};
-    if (tells) blame_add_places(&finding.evidence, these.run, &culprit, "Late rank", "Usual rank");
+        tells ? blame_finding(these.run, &cause, text) : (struct finding){.text = text.text};
+    if (tells) blame_add_places(&finding.evidence, these.run, &cause, "Late rank", "Usual rank");
     /* Work can be shared out, but a wait cannot, nor what was not found. */
-    if (!finding.advice && (tells ? culprit.place.part == PART_RUNNING : cost && inquiry->usual_run))
+    if (!finding.advice && (tells ? cause.place.part == STATE_RUNNING : cost && inquiry->usual_run))
         finding.advice = advice;
     if (cost && cost->kind == COST_ZONE && (!finding.zone || !names_zone)) finding.zone = cost->name;
     free(clause.text);
-    culprit_free(&culprit);
-    occasions_free(&these);
-    occasions_free(&usual);
+    cause_free(&cause);
+    span_set_free(&these);
+    span_set_free(&usual);
     return finding;
 }
 
 static void add_late_ranks(struct evidence *evidence, const struct inquiry *inquiry) {
-    const struct world *world = inquiry->world;
+    const struct job *job = inquiry->job;
     evidence_heading(evidence, "Who came late", in_words(inquiry->run, "Frames"), "Each by");
-    for (size_t i = 0; i < MIN(world->stragglers.count, (size_t)RANKS_LISTED); i++) {
-        const struct peer *peer = peer_at(world, world->stragglers.items[i]);
-        char *what = string_printf("rank %s%s%s", peer_name(world, peer).text, peer->host ? " on " : "",
+    for (size_t i = 0; i < MIN(job->stragglers.count, (size_t)RANKS_LISTED); i++) {
+        const struct peer *peer = peer_at(job, job->stragglers.items[i]);
+        char *what = string_printf("rank %s%s%s", peer_name(job, peer).text, peer->host ? " on " : "",
                                    peer->host ? short_name(peer->host).text : "");
         evidence_add(
             evidence,
-            (struct link){.kind = LINK_RANK, .id = (uint32_t)world->stragglers.items[i], .index = SIZE_MAX},
+            (struct link){.kind = LINK_RANK, .id = (uint32_t)job->stragglers.items[i], .index = SIZE_MAX},
             what, units_count(peer->late_steps).text,
             units_time(mean_of(peer->late_total_ns, (int64_t)peer->late_steps)).text);
         free(what);
@@ -207,30 +205,30 @@ static void add_late_ranks(struct evidence *evidence, const struct inquiry *inqu
 
 /* The text so far is the subject and its verb. */
 static void report_delay(const struct inquiry *inquiry, struct buffer text, const char *advice) {
-    const struct world *world = inquiry->world;
-    const struct delay delay = delay_of(world);
+    const struct job *job = inquiry->job;
+    const struct delay delay = delay_of(job);
     add_when(&text, inquiry, &delay);
     struct finding finding = blame_lead(inquiry, &delay, text, advice);
-    const bool is_hitch = world_has_steps(world) &&
-                          delay.each_ns >= peer_at(world, world->reference)->rank->loop.stats.lengths.p50_ns;
+    const bool is_hitch =
+        job_has_steps(job) && delay.each_ns >= peer_at(job, job->reference)->rank->loop.stats.lengths.p50_ns;
     add_late_ranks(&finding.evidence, inquiry);
-    finding.link = (struct link){.kind = LINK_RANK, .id = (uint32_t)world->lead, .index = delay.worst};
+    finding.link = (struct link){.kind = LINK_RANK, .id = (uint32_t)job->lead, .index = delay.worst};
     finding.saving_ns = delay.saving_ns;
     finding.weighing =
-        is_hitch || ratio(delay.saving_ns, world->step_ns) >= PROBLEM_SHARE ? AS_PROBLEM : AS_NOTE;
-    finding.has_rank = world->balance != MOVING_STRAGGLER;
-    finding.rank = peer_at(world, world->lead)->number;
-    if (world->balance == SLOW_HOST) finding.advice = advice;
+        is_hitch || ratio(delay.saving_ns, job->step_ns) >= PROBLEM_SHARE ? AS_PROBLEM : AS_NOTE;
+    finding.has_rank = job->balance != MOVING_STRAGGLER;
+    finding.rank = peer_at(job, job->lead)->number;
+    if (job->balance == SLOW_HOST) finding.advice = advice;
     inquiry_report(inquiry, finding);
     free(delay.steps.items);
 }
 
-static void add_stragglers(struct buffer *text, const struct world *world) {
+static void add_stragglers(struct buffer *text, const struct job *job) {
     ARRAY(uint32_t) numbers = {0};
-    bool *is_straggler = memory_zeroed(world->peers.count, sizeof *is_straggler);
-    for (size_t i = 0; i < world->stragglers.count; i++) is_straggler[world->stragglers.items[i]] = true;
-    for (size_t i = 0; i < world->peers.count; i++)
-        if (is_straggler[i]) ARRAY_PUSH(numbers, peer_at(world, i)->number);
+    bool *is_straggler = memory_zeroed(job->peers.count, sizeof *is_straggler);
+    for (size_t i = 0; i < job->stragglers.count; i++) is_straggler[job->stragglers.items[i]] = true;
+    for (size_t i = 0; i < job->peers.count; i++)
+        if (is_straggler[i]) ARRAY_PUSH(numbers, peer_at(job, i)->number);
     if (numbers.count == 2)
         buffer_printf(text, "%u and rank %u", numbers.items[0], numbers.items[1]);
     else
@@ -241,115 +239,114 @@ static void add_stragglers(struct buffer *text, const struct world *world) {
 
 /* Each is told as the one straggler of a job. Its capture is not at hand, so the cause stops at the zone. */
 static void report_also_late(const struct inquiry *inquiry) {
-    for (size_t i = 0; i < inquiry->world->also_late_count; i++) {
-        struct world world = *inquiry->world;
+    for (size_t i = 0; i < inquiry->job->also_late_count; i++) {
+        struct job job = *inquiry->job;
         struct inquiry own = *inquiry;
         struct buffer text = {0};
-        world.balance = SLOW_RANKS;
-        world.lead = world.also_late[i].peer;
-        world.place = world.also_late[i].place;
-        world.stragglers.items = &world.lead;
-        world.stragglers.count = 1;
-        own.world = &world;
+        job.balance = SLOW_RANKS;
+        job.lead = job.also_late[i].peer;
+        job.place = job.also_late[i].place;
+        job.stragglers.items = &job.lead;
+        job.stragglers.count = 1;
+        own.job = &job;
         own.usual_run = NULL;
-        buffer_printf(&text, "Rank %s holds the job back ",
-                      peer_name(&world, peer_at(&world, world.lead)).text);
+        buffer_printf(&text, "Rank %s holds the job back ", peer_name(&job, peer_at(&job, job.lead)).text);
         report_delay(&own, text, NULL);
     }
 }
 
 void find_slow_ranks(const struct inquiry *inquiry) {
-    const struct world *world = inquiry->world;
+    const struct job *job = inquiry->job;
     struct buffer text = {0};
     report_also_late(inquiry);
-    if (world->balance != SLOW_RANKS) return;
-    buffer_add(&text, world->stragglers.count > 2 ? "Ranks " : "Rank ");
-    if (world->stragglers.count == 1)
-        buffer_add(&text, peer_name(world, peer_at(world, world->lead)).text);
+    if (job->balance != SLOW_RANKS) return;
+    buffer_add(&text, job->stragglers.count > 2 ? "Ranks " : "Rank ");
+    if (job->stragglers.count == 1)
+        buffer_add(&text, peer_name(job, peer_at(job, job->lead)).text);
     else
-        add_stragglers(&text, world);
-    buffer_printf(&text, " hold%s the job back ", world->stragglers.count == 1 ? "s" : "");
-    const bool on_gpu = world->place.cost && world->place.cost->kind == COST_GPU;
+        add_stragglers(&text, job);
+    buffer_printf(&text, " hold%s the job back ", job->stragglers.count == 1 ? "s" : "");
+    const bool on_gpu = job->place.cost && job->place.cost->kind == COST_GPU;
     report_delay(inquiry, text,
                  on_gpu ? "Compare that GPU's clocks and its share of the work with the others'."
                         : "Share the work more evenly between the ranks.");
 }
 
 void find_slow_host(const struct inquiry *inquiry) {
-    const struct world *world = inquiry->world;
+    const struct job *job = inquiry->job;
     struct buffer text = {0};
-    if (world->balance != SLOW_HOST) return;
-    buffer_printf(&text, "Host %s, with rank%s ", short_name(peer_at(world, world->lead)->host).text,
-                  world->stragglers.count > 2 ? "s" : "");
-    add_stragglers(&text, world);
+    if (job->balance != SLOW_HOST) return;
+    buffer_printf(&text, "Host %s, with rank%s ", short_name(peer_at(job, job->lead)->host).text,
+                  job->stragglers.count > 2 ? "s" : "");
+    add_stragglers(&text, job);
     buffer_add(&text, ", holds the job back ");
     report_delay(inquiry, text, NULL);
 }
 
 void find_moving_straggler(const struct inquiry *inquiry) {
     struct buffer text = {0};
-    if (inquiry->world->balance != MOVING_STRAGGLER) return;
+    if (inquiry->job->balance != MOVING_STRAGGLER) return;
     buffer_add(&text, "Different ranks take turns to hold the job back, ");
     report_delay(inquiry, text,
                  "No one rank is to blame: even that work out, or do it on all ranks at once.");
 }
 
 static const char *each_step(const struct inquiry *inquiry) {
-    return world_has_steps(inquiry->world) ? in_words(inquiry->run, "a frame") : "in all";
+    return job_has_steps(inquiry->job) ? in_words(inquiry->run, "a frame") : "in all";
 }
 
 void find_slow_communication(const struct inquiry *inquiry) {
-    const struct world *world = inquiry->world;
-    if (!world_is_judged(world) || !world->meeting_name ||
-        ratio(world->least_wait_ns, world->step_ns) < SLOW_COMMUNICATION)
+    const struct job *job = inquiry->job;
+    if (!job_is_judged(job) || !job->meeting_name ||
+        ratio(job->least_wait_ns, job->step_ns) < SLOW_COMMUNICATION)
         return;
-    const bool lacks_ranks = world_size(world) > world->peers.count,
-               is_certain = !lacks_ranks && ratio(world->transfer_ns, world->step_ns) >= SLOW_COMMUNICATION;
+    const bool lacks_ranks = job_size(job) > job->peers.count,
+               is_certain = !lacks_ranks && ratio(job->transfer_ns, job->step_ns) >= SLOW_COMMUNICATION;
     char *text = string_printf(
         "Communication takes %s %s, %s of the time, even on the rank that comes last, most of it in %s: %s",
-        units_time(world->least_wait_ns).text, each_step(inquiry),
-        units_share(ratio(world->least_wait_ns, world->step_ns)).text, short_name(world->meeting_name).text,
+        units_time(job->least_wait_ns).text, each_step(inquiry),
+        units_share(ratio(job->least_wait_ns, job->step_ns)).text, short_name(job->meeting_name).text,
         is_certain    ? "the transfers themselves are slow"
         : lacks_ranks ? "it is slow, or waits for a rank that is missing"
                       : "the messages are slow, or the ranks work in turns");
     inquiry_report(inquiry, (struct finding){.weighing = AS_PROBLEM,
                                              .link = {.kind = LINK_RANKS},
                                              .text = text,
-                                             .saving_ns = world->least_wait_ns});
+                                             .saving_ns = job->least_wait_ns});
 }
 
 void find_least_waiting_rank(const struct inquiry *inquiry) {
-    const struct world *world = inquiry->world;
-    if (world->balance != TOO_FEW_STEPS) return;
-    const struct peer *lead = peer_at(world, world->lead), *usual = peer_at(world, world->usual);
+    const struct job *job = inquiry->job;
+    if (job->balance != TOO_FEW_STEPS) return;
+    const struct peer *lead = peer_at(job, job->lead), *usual = peer_at(job, job->usual);
     const int64_t least_ns = mean_of(lead->total.waited_ns, (int64_t)lead->rank->steps.count),
                   usual_ns = mean_of(usual->total.waited_ns, (int64_t)usual->rank->steps.count);
     char *text = string_printf(
         in_words(inquiry->run, "Rank %s waits least for the others, %s a frame against the usual %s, so it "
                                "comes last; but several ranks are late, and %s cannot show why"),
-        peer_name(world, lead).text, units_time(least_ns).text, units_time(usual_ns).text,
-        units_counted(world->step_count, in_words(inquiry->run, "frame")).text);
-    inquiry_report(
-        inquiry, (struct finding){.weighing = AS_PROBLEM,
-                                  .link = {.kind = LINK_RANK, .id = (uint32_t)world->lead, .index = SIZE_MAX},
-                                  .text = text,
-                                  .saving_ns = usual_ns - least_ns,
-                                  .has_rank = true,
-                                  .rank = lead->number});
+        peer_name(job, lead).text, units_time(least_ns).text, units_time(usual_ns).text,
+        units_counted(job->step_count, in_words(inquiry->run, "frame")).text);
+    inquiry_report(inquiry,
+                   (struct finding){.weighing = AS_PROBLEM,
+                                    .link = {.kind = LINK_RANK, .id = (uint32_t)job->lead, .index = SIZE_MAX},
+                                    .text = text,
+                                    .saving_ns = usual_ns - least_ns,
+                                    .has_rank = true,
+                                    .rank = lead->number});
 }
 
 void find_lagging_rank(const struct inquiry *inquiry) {
-    const struct world *world = inquiry->world;
+    const struct job *job = inquiry->job;
     const struct peer *slowest = NULL, *fastest = NULL;
-    if (world->matching != NOTHING_TO_MATCH || !world_find_laggard(world, &slowest, &fastest)) return;
+    if (job->matching != NOTHING_TO_MATCH || !job_find_laggard(job, &slowest, &fastest)) return;
     const int64_t slow_ns = slowest->rank->loop.stats.lengths.mean_ns,
                   fast_ns = fastest->rank->loop.stats.lengths.mean_ns;
     char *text =
         string_printf(in_words(inquiry->run, "Rank %s lags: its frames take %s, against %s on rank %s"),
-                      peer_name(world, slowest).text, units_time(slow_ns).text, units_time(fast_ns).text,
-                      peer_name(world, fastest).text);
+                      peer_name(job, slowest).text, units_time(slow_ns).text, units_time(fast_ns).text,
+                      peer_name(job, fastest).text);
     inquiry_report(inquiry, (struct finding){.link = {.kind = LINK_RANK,
-                                                      .id = (uint32_t)(slowest - world->peers.items),
+                                                      .id = (uint32_t)(slowest - job->peers.items),
                                                       .index = SIZE_MAX},
                                              .text = text,
                                              .saving_ns = slow_ns - fast_ns,
@@ -358,18 +355,18 @@ void find_lagging_rank(const struct inquiry *inquiry) {
 }
 
 void find_stopped_rank(const struct inquiry *inquiry) {
-    const struct world *world = inquiry->world;
+    const struct job *job = inquiry->job;
     size_t usual_steps = 0;
-    const struct peer *peer = world_find_stopped(world, &usual_steps);
+    const struct peer *peer = job_find_stopped(job, &usual_steps);
     if (!peer) return;
     char *text = string_printf(
         "Rank %s stops after %s, while others go on to %s: it died, or its recording ended early",
-        peer_name(world, peer).text,
+        peer_name(job, peer).text,
         units_counted(peer->rank->loop.stats.end, in_words(inquiry->run, "frame")).text,
         units_count(usual_steps).text);
     inquiry_report(inquiry, (struct finding){.weighing = AS_PROBLEM,
                                              .link = {.kind = LINK_RANK,
-                                                      .id = (uint32_t)(peer - world->peers.items),
+                                                      .id = (uint32_t)(peer - job->peers.items),
                                                       .index = SIZE_MAX},
                                              .text = text,
                                              .has_rank = true,
@@ -377,17 +374,17 @@ void find_stopped_rank(const struct inquiry *inquiry) {
 }
 
 void find_balanced_ranks(const struct inquiry *inquiry) {
-    const struct world *world = inquiry->world;
+    const struct job *job = inquiry->job;
     double waited_ns = 0;
     size_t count = 0;
-    if (world->balance != BALANCED || world_find_stopped(world, &(size_t){0})) return;
-    for (size_t step = 0; step < world->step_count; step++) waited_ns += (double)world->lost_ns[step];
-    for (size_t i = 0; i < world->peers.count; i++) count += !peer_at(world, i)->is_apart;
-    waited_ns /= (double)world->step_count;
+    if (job->balance != BALANCED || job_find_stopped(job, &(size_t){0})) return;
+    for (size_t step = 0; step < job->step_count; step++) waited_ns += (double)job->lost_ns[step];
+    for (size_t i = 0; i < job->peers.count; i++) count += !peer_at(job, i)->is_apart;
+    waited_ns /= (double)job->step_count;
     char *text =
         string_printf("The %s are balanced: waiting for whichever comes last takes %s %s, %s of the time%s",
                       units_counted(count, "rank").text, units_time(llround(waited_ns)).text,
-                      each_step(inquiry), units_share(waited_ns / (double)world->step_ns).text,
-                      waited_ns >= PROBLEM_SHARE * (double)world->step_ns ? ", as all of them jitter" : "");
+                      each_step(inquiry), units_share(waited_ns / (double)job->step_ns).text,
+                      waited_ns >= PROBLEM_SHARE * (double)job->step_ns ? ", as all of them jitter" : "");
     inquiry_report(inquiry, (struct finding){.link = {.kind = LINK_RANKS}, .text = text});
 }

@@ -6,11 +6,11 @@
 
 enum { FILE_CELLS = 32, MOST_LISTED = 6 };
 
-struct short_name peer_name(const struct world *world, const struct peer *peer) {
+struct short_name peer_name(const struct job *job, const struct peer *peer) {
     struct short_name name;
-    if (world->evidence != RANK_ORDER)
+    if (job->evidence != RANK_ORDER)
         snprintf(name.text, sizeof name.text, "%u", peer->number);
-    else if (peer->source == world->peers.items[peer == world->peers.items && world->peers.count > 1].source)
+    else if (peer->source == job->peers.items[peer == job->peers.items && job->peers.count > 1].source)
         snprintf(name.text, sizeof name.text, "%u (process %u)", peer->number, peer->rank->pid);
     else
         snprintf(name.text, sizeof name.text, "%u (%.200s)", peer->number,

@@ -73,7 +73,7 @@ const struct rule RULES[] = {
      "Name the zone that is one step with --marker."},
     {"silent-workers", notice_silent_workers, ABOUT_CAPTURE, TONE_PLAIN, NEVER,
      "Record with --trace-fork-before-exec=true."},
-    {"tracy-summary", notice_summary, ABOUT_CAPTURE, TONE_PLAIN, NEVER, NULL},
+    {"tracy-summary", notice_totals, ABOUT_CAPTURE, TONE_PLAIN, NEVER, NULL},
     {"no-threads", notice_no_threads, ABOUT_CAPTURE, TONE_WARNING, NEVER, NULL},
     {"kit-no-kernels", notice_kit_without_kernels, ABOUT_CAPTURE, TONE_QUIET, NEVER, NULL},
     {"overlapping-frames", notice_overlapping_frames, ABOUT_CAPTURE, TONE_WARNING, NEVER, NULL},

@@ -1,7 +1,7 @@
 /* A rule is a row of the table in rules.c, and a function of the shared analyses. */
 #pragma once
 
-#include "core/diagnose/causes/culprit.h"
+#include "core/diagnose/causes/cause.h"
 #include "core/diagnose/compare/trend.h"
 #include "core/diagnose/findings.h"
 
@@ -20,7 +20,7 @@ struct inquiry {
     const struct run *run;               /* NULL for a comparison; of a job, the one with its lead rank */
     const struct run *usual_run;         /* of a job: the one with its usual rank */
     const struct comparison *comparison; /* these four are NULL where they are not the subject */
-    const struct world *world;
+    const struct job *job;
     const struct trend *trend;
     const struct omissions *omissions;
     struct findings *findings;
@@ -58,7 +58,7 @@ bool loop_has_pattern(const struct run *run);
 rule_check find_thread_waits, find_io_waits, find_capped_rate, find_sleeps, find_communication_waits,
     find_gil_wait, find_starvation, find_garbage_collection;
 /* Whether one of those tells of this place, as more than an aside. */
-bool loop_has_holdup(const struct run *run, const struct contrast *place);
+bool loop_has_steady_wait(const struct run *run, const struct contrast *place);
 /* frame_rules.c */
 rule_check find_frame_gaps, find_loading_frames, find_long_startup, find_lagging_process, find_steady_frames,
     find_varying_frames;
@@ -73,7 +73,7 @@ rule_check find_sync_wait, find_pageable_copies, find_synchronous_copies, find_e
     find_slow_call;
 /* capture_rules.c */
 rule_check notice_stale_export, notice_temporary_export, notice_partial_export, notice_missing_stacks,
-    notice_no_nvtx, notice_no_zones, notice_no_frames, notice_summary, notice_no_threads,
+    notice_no_nvtx, notice_no_zones, notice_no_frames, notice_totals, notice_no_threads,
     notice_kit_without_kernels, notice_overlapping_frames;
 /* loop_rules.c */
 rule_check notice_silent_workers;

@@ -5,7 +5,7 @@
 #include "core/analysis/choices.h"
 #include "core/analysis/zones/zone_stats.h"
 #include "core/build/folding.h"
-#include "core/summary/digest.h"
+#include "core/summary/summary.h"
 
 struct kept_comparison {
     bool made, partial;
@@ -20,20 +20,20 @@ static void share_counters(struct study *study, const struct trace *traces) {
         for (uint32_t id = 0; id < pool_count(&traces[i].counters); id++)
             pool_add_text(&counters, pool_text(&traces[i].counters, id));
     for (size_t i = 0; i < study->run_count; i++) {
-        study->views[i] = traces[i].digest ? digest_make_view(&traces[i], &counters)
-                                           : folding_make_view(&traces[i], &counters, study->job);
+        study->views[i] = traces[i].summary ? summary_make_view(&traces[i], &counters)
+                                            : folding_make_view(&traces[i], &counters, study->task);
         study->runs[i].trace = study->views[i] ? study->views[i] : &traces[i];
     }
     pool_free(&counters);
 }
 
-void study_init(struct study *study, const struct trace *traces, size_t count, struct job *job,
+void study_init(struct study *study, const struct trace *traces, size_t count, struct task *task,
                 struct key_names keys) {
     *study = (struct study){.runs = memory_zeroed(count, sizeof(struct run)),
                             .run_count = count,
                             .pair = {MAX(count, SIDES) - SIDES, count - 1},
                             .threshold_percent = USUAL_THRESHOLD_PERCENT,
-                            .job = job,
+                            .task = task,
                             .keys = keys,
                             .views = memory_zeroed(count, sizeof(struct trace *)),
                             .comparison = memory_zeroed(1, sizeof(struct kept_comparison))};
@@ -58,7 +58,7 @@ static void drop_comparison(struct kept_comparison *kept) {
 bool study_apply(struct study *study, const struct query *query, struct error *error) {
     struct query *copy = memory_alloc(1, sizeof *copy);
     *copy = query_copy(query);
-    if (!digest_adopt_choices(copy, study->runs, study->run_count, error)) {
+    if (!summary_impose_choices(copy, study->runs, study->run_count, error)) {
         free_runs(NULL, 0, copy);
         return false;
     }
@@ -69,12 +69,12 @@ bool study_apply(struct study *study, const struct query *query, struct error *e
                                .query = copy,
                                .keys = &study->keys,
                                .phrases = &study->phrases,
-                               .analyses = analyses_make(study->runs[i].analyses, changed, study->job)};
-    const bool ok = choices_make(&(struct new_runs){runs, study->run_count, copy, study->job, error},
+                               .analyses = analyses_make(study->runs[i].analyses, changed, study->task)};
+    const bool ok = choices_make(&(struct new_runs){runs, study->run_count, copy, study->task, error},
                                  changed & (QUERY_MARKER | QUERY_PROCESS) ? NULL : study->runs);
     /* Nearly every view needs these, and this is the last moment at which giving up undoes the query. */
     for (size_t i = 0; ok && i < study->run_count; i++) run_zones(&runs[i]);
-    if (!ok || !job_continues(study->job)) {
+    if (!ok || !task_continues(study->task)) {
         free_runs(runs, study->run_count, copy);
         return false;
     }
@@ -96,7 +96,7 @@ const struct comparison *study_comparison(const struct study *study) {
     comparison_blame_ranks(&kept->comparison, study->job_findings);
     memcpy(kept->pair, study->pair, sizeof kept->pair);
     kept->made = true;
-    kept->partial = study->job->cancelled || study_is_partial(study);
+    kept->partial = study->task->cancelled || study_is_partial(study);
     return &kept->comparison;
 }
 
@@ -132,7 +132,8 @@ void study_free(struct study *study) {
     if (study->comparison) drop_comparison(study->comparison);
     free_runs(study->runs, study->run_count, study->query);
     for (size_t i = 0; i < study->run_count; i++)
-        (study->views[i] && study->views[i]->digest ? digest_free_view : folding_free_view)(study->views[i]);
+        (study->views[i] && study->views[i]->summary ? summary_free_view
+                                                     : folding_free_view)(study->views[i]);
     pool_free(&study->phrases);
     free(study->views);
     free(study->comparison);

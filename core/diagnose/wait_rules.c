@@ -1,10 +1,10 @@
 /* Rules about what holds the loop's thread up all the time. */
-#include "core/analysis/gpu/gpu_summary.h"
+#include "core/analysis/gpu/gpu_figures.h"
 #include "core/analysis/zones/python.h"
 #include "core/base/text.h"
 #include "core/diagnose/blame.h"
-#include "core/diagnose/causes/holdups.h"
 #include "core/diagnose/causes/patterns.h"
+#include "core/diagnose/causes/steady_waits.h"
 #include "core/diagnose/rules.h"
 
 /* Any machine takes a thread's CPU now and then. Without a loop, a main thread may well be there to wait. */
@@ -18,21 +18,21 @@ static void add_cost(struct buffer *text, const struct run *run, int64_t ns) {
     /* The figures are of the ordinary frames, which hitches can leave far from the mean. */
     static const double LIKE_MEAN = 0.9;
     const bool is_typical =
-        ratio(run_holdups(run)->whole_ns, run_frame_stats(run)->lengths.mean_ns) >= LIKE_MEAN;
+        ratio(run_steady_waits(run)->whole_ns, run_frame_stats(run)->lengths.mean_ns) >= LIKE_MEAN;
     buffer_printf(text, ": %s%s, %s of %s", units_time(ns).text,
                   is_by_frame(run) ? in_words(run, " a frame") : "",
-                  units_share(MIN(ratio(ns, run_holdups(run)->whole_ns), 1.0)).text,
+                  units_share(MIN(ratio(ns, run_steady_waits(run)->whole_ns), 1.0)).text,
                   !is_by_frame(run) ? "the time"
                   : is_typical      ? "the loop"
                                     : "an ordinary one");
 }
 
 /* A pattern has told of it, and the frames outside that pattern lose less by it. */
-static bool is_told(const struct run *run, const struct culprit *wait) {
+static bool is_told(const struct run *run, const struct cause *wait) {
     for (size_t i = 0; i < run_patterns(run)->count; i++) {
         const struct pattern *pattern = &run_patterns(run)->items[i];
-        const struct contrast *place = &pattern->culprit.place;
-        const bool is_same = culprits_are_one(&pattern->culprit, wait) ||
+        const struct contrast *place = &pattern->cause.place;
+        const bool is_same = causes_are_one(&pattern->cause, wait) ||
                              (place->part == wait->place.part && place->zone == wait->place.zone);
         if (is_same && pattern_covers_place(pattern)) return true;
     }
@@ -41,80 +41,80 @@ static bool is_told(const struct run *run, const struct culprit *wait) {
 
 /* A zone that is known to wait only by how it ends, or by being switched out, waits for a thread all the
  * same. */
-static enum budget_part part_of(const struct culprit *wait) {
-    const bool is_implied = wait->place.part == PART_RUNNING || wait->place.part == PART_PREEMPTED;
-    return is_implied && !wait->place.is_anywhere ? PART_THREAD_WAIT : wait->place.part;
+static enum thread_state part_of(const struct cause *wait) {
+    const bool is_implied = wait->place.part == STATE_RUNNING || wait->place.part == STATE_PREEMPTED;
+    return is_implied && !wait->place.is_anywhere ? STATE_THREAD_WAIT : wait->place.part;
 }
 
 /* Work that a framework does on a thread of its own is the loop's own work. A file or a sleep is not, on
  * either thread. */
-static bool is_delegated(const struct run *run, const struct culprit *wait) {
+static bool is_delegated(const struct run *run, const struct cause *wait) {
     const struct hop *end = chain_end(&wait->chain);
-    if (wait->chain.is_lock || part_of(wait) != PART_THREAD_WAIT ||
-        (end && (end->part == PART_IO || end->part == PART_SLEEP)))
+    if (wait->chain.is_lock || part_of(wait) != STATE_THREAD_WAIT ||
+        (end && (end->part == STATE_IO || end->part == STATE_SLEEP)))
         return false;
     if (wait->place.zone != NO_ID && known_name_find(DELEGATING_PLACES, run_zone_name(run, wait->place.zone)))
         return true;
-    for (size_t i = 0; i < wait->suspect.count; i++)
-        if (known_name_find(DELEGATING_PLACES, wait->suspect.functions[i])) return true;
+    for (size_t i = 0; i < wait->hot_function.count; i++)
+        if (known_name_find(DELEGATING_PLACES, wait->hot_function.functions[i])) return true;
     return end && known_name_find(DELEGATING_PLACES, run->trace->tracks.items[end->track].name);
 }
 
 /* So is work that is shared out over a pool: it bounds the loop, but is no fault. */
-static bool is_pooled(const struct run *run, const struct culprit *wait) {
+static bool is_pooled(const struct run *run, const struct cause *wait) {
     const struct hop *end = chain_end(&wait->chain);
     const struct track *tracks = run->trace->tracks.items;
-    return end && !wait->chain.is_lock && end->part == PART_RUNNING && end->thread_count > 1 &&
+    return end && !wait->chain.is_lock && end->part == STATE_RUNNING && end->thread_count > 1 &&
            tracks[end->track].process == tracks[wait->place.example.track].process;
 }
 
 /* The profiler's Python sampler takes the GIL for a moment at each sample. */
-static bool is_for_sampler(const struct run *run, const struct culprit *wait) {
+static bool is_for_sampler(const struct run *run, const struct cause *wait) {
     enum { WAITS_A_SAMPLE = 3 };
     const struct contrast *place = &wait->place;
     const struct hop *end = chain_end(&wait->chain);
-    const bool on_gil = place->part == PART_GIL_WAIT || (place->part == PART_THREAD_WAIT &&
-                                                         text_starts_with(wait->calls[0], "pthread_cond_"));
+    const bool on_gil = place->part == STATE_GIL_WAIT || (place->part == STATE_THREAD_WAIT &&
+                                                          text_starts_with(wait->calls[0], "pthread_cond_"));
     return on_gil && (!end || 2 * end->share < 1) &&
            run->trace->tracks.items[place->example.track].samples[STACKS_PYTHON].count &&
            (double)place->ns < place->times * (double)NS_PER_MS &&
            place->times <=
-               WAITS_A_SAMPLE * ratio(run_holdups(run)->whole_ns, run->trace->stacks.python_interval_ns);
+               WAITS_A_SAMPLE * ratio(run_steady_waits(run)->whole_ns, run->trace->stacks.python_interval_ns);
 }
 
 /* The GPU's verdict tells of the zone in which its input is waited for. */
-static bool starves_gpu(const struct run *run, const struct culprit *wait) {
+static bool starves_gpu(const struct run *run, const struct cause *wait) {
     return run_has_gpu_work(run) && run_gpu(run)->bound == BOUND_INPUT && wait->place.zone != NO_ID &&
            !wait->chain.is_lock &&
            2 * run_gpu(run)->idle.by_zone[wait->place.zone].ns[IDLE_INPUT] >
                run_gpu(run)->idle.total.ns[IDLE_INPUT];
 }
 
-static enum weighing weighing_of(const struct run *run, const struct culprit *wait) {
-    const double share = ratio(wait->place.ns, run_holdups(run)->whole_ns);
+static enum weighing weighing_of(const struct run *run, const struct cause *wait) {
+    const double share = ratio(wait->place.ns, run_steady_waits(run)->whole_ns);
     const bool is_vague =
-        wait->place.part == PART_PREEMPTED && !wait->place.is_anywhere && !wait->chain.count;
+        wait->place.part == STATE_PREEMPTED && !wait->place.is_anywhere && !wait->chain.count;
     if (is_told(run, wait) || is_delegated(run, wait) || is_vague || is_for_sampler(run, wait) ||
         starves_gpu(run, wait) ||
-        share < (wait->place.part == PART_PREEMPTED ? STARVED_SHARE : PROBLEM_SHARE))
+        share < (wait->place.part == STATE_PREEMPTED ? STARVED_SHARE : PROBLEM_SHARE))
         return AS_ASIDE;
     if (is_by_frame(run)) return !is_pooled(run, wait) ? BY_RULE : share >= POOLED_SHARE ? AS_NOTE : AS_ASIDE;
     return share >= LOOPLESS_SHARE ? AS_NOTE : AS_ASIDE;
 }
 
-static void report(const struct inquiry *inquiry, const struct culprit *wait, struct buffer text,
+static void report(const struct inquiry *inquiry, const struct cause *wait, struct buffer text,
                    const char *advice) {
     const struct run *run = inquiry->run;
     struct finding finding = blame_finding(run, wait, text);
     finding.saving_ns = is_by_frame(run) ? wait->place.ns : saving_of(run, wait->place.ns);
     finding.weighing = weighing_of(run, wait);
     if (advice || is_delegated(run, wait)) finding.advice = advice;
-    blame_add_places(&finding.evidence, run, &run_holdups(run)->chief,
+    blame_add_places(&finding.evidence, run, &run_steady_waits(run)->chief,
                      is_by_frame(run) ? in_words(run, "A frame") : "In all", NULL);
     inquiry_report(inquiry, finding);
 }
 
-static void report_plainly(const struct inquiry *inquiry, const struct culprit *wait) {
+static void report_plainly(const struct inquiry *inquiry, const struct cause *wait) {
     struct buffer text = {0};
     const bool for_sampler = is_for_sampler(inquiry->run, wait);
     if (for_sampler)
@@ -125,48 +125,49 @@ static void report_plainly(const struct inquiry *inquiry, const struct culprit *
     report(inquiry, wait, text, for_sampler ? "Record with a lower --python-sampling-frequency." : NULL);
 }
 
-static const struct culprit *first_wait(const struct run *run, enum budget_part part) {
-    for (size_t i = 0; i < run_holdups(run)->waits.count; i++)
-        if (part_of(&run_holdups(run)->waits.items[i]) == part) return &run_holdups(run)->waits.items[i];
+static const struct cause *first_wait(const struct run *run, enum thread_state part) {
+    for (size_t i = 0; i < run_steady_waits(run)->waits.count; i++)
+        if (part_of(&run_steady_waits(run)->waits.items[i]) == part)
+            return &run_steady_waits(run)->waits.items[i];
     return NULL;
 }
 
-static void report_waits(const struct inquiry *inquiry, enum budget_part part) {
+static void report_waits(const struct inquiry *inquiry, enum thread_state part) {
     const struct run *run = inquiry->run;
-    for (size_t i = 0; i < run_holdups(run)->waits.count; i++) {
-        const struct culprit *wait = &run_holdups(run)->waits.items[i];
-        if (part_of(wait) == part && wait != run_holdups(run)->limiter && !is_told(run, wait) &&
-            ratio(wait->place.ns, run_holdups(run)->whole_ns) >= PROBLEM_SHARE)
+    for (size_t i = 0; i < run_steady_waits(run)->waits.count; i++) {
+        const struct cause *wait = &run_steady_waits(run)->waits.items[i];
+        if (part_of(wait) == part && wait != run_steady_waits(run)->limiter && !is_told(run, wait) &&
+            ratio(wait->place.ns, run_steady_waits(run)->whole_ns) >= PROBLEM_SHARE)
             report_plainly(inquiry, wait);
     }
 }
 
 void find_thread_waits(const struct inquiry *inquiry) {
-    report_waits(inquiry, PART_THREAD_WAIT);
+    report_waits(inquiry, STATE_THREAD_WAIT);
 }
 
 void find_io_waits(const struct inquiry *inquiry) {
-    report_waits(inquiry, PART_IO);
+    report_waits(inquiry, STATE_IO);
 }
 
 void find_sleeps(const struct inquiry *inquiry) {
-    report_waits(inquiry, PART_SLEEP);
+    report_waits(inquiry, STATE_SLEEP);
 }
 
 void find_communication_waits(const struct inquiry *inquiry) {
-    report_waits(inquiry, PART_COMMUNICATION);
+    report_waits(inquiry, STATE_COMMUNICATION);
 }
 
 void find_starvation(const struct inquiry *inquiry) {
-    report_waits(inquiry, PART_PREEMPTED);
+    report_waits(inquiry, STATE_PREEMPTED);
 }
 
 void find_capped_rate(const struct inquiry *inquiry) {
     const struct run *run = inquiry->run;
-    const struct culprit *sleep = run_holdups(run)->limiter;
+    const struct cause *sleep = run_steady_waits(run)->limiter;
     if (!sleep) return;
     const int64_t frame_ns = run_frame_stats(run)->lengths.p50_ns,
-                  work_ns = MAX(run_holdups(run)->whole_ns - sleep->place.ns, 1);
+                  work_ns = MAX(run_steady_waits(run)->whole_ns - sleep->place.ns, 1);
     struct buffer text = {0};
     buffer_printf(&text, in_words(run, "The rate is capped at %s fps: "),
                   units_rate(ratio(NS_PER_S, frame_ns)).text);
@@ -179,8 +180,8 @@ void find_capped_rate(const struct inquiry *inquiry) {
 
 void find_gil_wait(const struct inquiry *inquiry) {
     const struct run *run = inquiry->run;
-    const struct culprit *wait = first_wait(run, PART_GIL_WAIT);
-    if (wait && ratio(wait->place.ns, run_holdups(run)->whole_ns) >= PROBLEM_SHARE) {
+    const struct cause *wait = first_wait(run, STATE_GIL_WAIT);
+    if (wait && ratio(wait->place.ns, run_steady_waits(run)->whole_ns) >= PROBLEM_SHARE) {
         report_plainly(inquiry, wait);
         return;
     }
@@ -199,26 +200,26 @@ void find_gil_wait(const struct inquiry *inquiry) {
 
 void find_garbage_collection(const struct inquiry *inquiry) {
     const struct run *run = inquiry->run;
-    const struct holdups *holdups = run_holdups(run);
-    int64_t steady_ns = holdups->collector_ns;
+    const struct steady_waits *steady_waits = run_steady_waits(run);
+    int64_t steady_ns = steady_waits->collector_ns;
     for (size_t i = 0; i < run_patterns(run)->count; i++)
-        if (run_patterns(run)->items[i].culprit.suspect.is_collector)
+        if (run_patterns(run)->items[i].cause.hot_function.is_collector)
             steady_ns -= run_patterns(run)->items[i].saving_ns;
-    if (ratio(steady_ns, holdups->whole_ns) < PROBLEM_SHARE) return;
+    if (ratio(steady_ns, steady_waits->whole_ns) < PROBLEM_SHARE) return;
     struct buffer text = {0};
     buffer_add(&text, "Python's garbage collector runs all through, in whichever zone allocates");
-    add_cost(&text, run, holdups->collector_ns);
+    add_cost(&text, run, steady_waits->collector_ns);
     inquiry_report(
         inquiry, (struct finding){.link = {.kind = LINK_STACKS, .id = run_lead_track(run), .span = ALL_TIME},
                                   .text = text.text,
-                                  .saving_ns = is_by_frame(run) ? holdups->collector_ns
-                                                                : saving_of(run, holdups->collector_ns),
+                                  .saving_ns = is_by_frame(run) ? steady_waits->collector_ns
+                                                                : saving_of(run, steady_waits->collector_ns),
                                   .thread = run->trace->tracks.items[run_lead_track(run)].name});
 }
 
-bool loop_has_holdup(const struct run *run, const struct contrast *place) {
-    for (size_t i = 0; i < run_holdups(run)->waits.count; i++) {
-        const struct culprit *wait = &run_holdups(run)->waits.items[i];
+bool loop_has_steady_wait(const struct run *run, const struct contrast *place) {
+    for (size_t i = 0; i < run_steady_waits(run)->waits.count; i++) {
+        const struct cause *wait = &run_steady_waits(run)->waits.items[i];
         if (wait->place.part == place->part && (wait->place.zone == place->zone || place->is_anywhere) &&
             weighing_of(run, wait) != AS_ASIDE)
             return true;

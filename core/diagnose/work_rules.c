@@ -5,7 +5,7 @@
 #include "core/analysis/zones/zone_stats.h"
 #include "core/base/text.h"
 #include "core/diagnose/blame.h"
-#include "core/diagnose/causes/holdups.h"
+#include "core/diagnose/causes/steady_waits.h"
 #include "core/diagnose/rules.h"
 
 /* The heaviest zone or function is named so that a run without hitches still leads somewhere. */
@@ -23,9 +23,9 @@ static int64_t own_time_ns(const struct run *run, uint32_t zone) {
 
 /* Without OS calls a wait passes for running, though its ending gives it away. */
 static bool only_waits(const struct run *run, uint32_t zone) {
-    for (size_t i = 0; trace_has(run->trace, HAS_EVENTS) && i < run_holdups(run)->waits.count; i++) {
-        const struct contrast *place = &run_holdups(run)->waits.items[i].place;
-        if (place->zone == zone && place->part == PART_RUNNING) return true;
+    for (size_t i = 0; trace_has(run->trace, HAS_EVENTS) && i < run_steady_waits(run)->waits.count; i++) {
+        const struct contrast *place = &run_steady_waits(run)->waits.items[i].place;
+        if (place->zone == zone && place->part == STATE_RUNNING) return true;
     }
     return false;
 }
@@ -63,15 +63,16 @@ void find_heaviest_zone(const struct inquiry *inquiry) {
 void find_heaviest_function(const struct inquiry *inquiry) {
     const struct run *run = inquiry->run;
     if (!wants_heaviest(run) || heaviest_zone(run) != NO_ID) return;
-    const struct culprit *chief = &run_holdups(run)->chief;
-    if (chief->is_found && chief->place.part == PART_RUNNING &&
-        (chief->suspect.count || chief->suspect.library) && run->source != STACKS_CUDA) {
+    const struct cause *chief = &run_steady_waits(run)->chief;
+    if (chief->is_found && chief->place.part == STATE_RUNNING &&
+        (chief->hot_function.count || chief->hot_function.library) && run->source != STACKS_CUDA) {
         struct buffer text = {0};
-        const double share = ratio(chief->place.ns, run_holdups(run)->whole_ns);
-        buffer_printf(&text, "%s spends %s of its time running",
-                      short_name(run->trace->tracks.items[chief->place.example.track].name).text,
-                      units_share(chief->suspect.count ? share * chief->suspect.share : share).text);
-        blame_add_suspect(&text, &chief->suspect, " in ");
+        const double share = ratio(chief->place.ns, run_steady_waits(run)->whole_ns);
+        buffer_printf(
+            &text, "%s spends %s of its time running",
+            short_name(run->trace->tracks.items[chief->place.example.track].name).text,
+            units_share(chief->hot_function.count ? share * chief->hot_function.share : share).text);
+        blame_add_hot_function(&text, &chief->hot_function, " in ");
         struct finding finding = blame_finding(run, chief, text);
         finding.link = (struct link){.kind = LINK_STACKS, .id = NO_ID, .span = ALL_TIME};
         inquiry_report(inquiry, finding);

@@ -85,13 +85,13 @@ const struct known_name DELEGATED_RANGES[] = {{START("autograd::engine")}, {0}};
 
 
 
-#define GPU .part = PART_GPU_WAIT
-#define THREAD .part = PART_THREAD_WAIT
-#define LOCK .part = PART_THREAD_WAIT, .is_lock = true
-#define OTHERS .part = PART_COMMUNICATION
-#define IO .part = PART_IO
-#define IO_OR_PIPE .part = PART_IO, .may_be_pipe = true
-#define SLEEP .part = PART_SLEEP
+#define GPU .part = STATE_GPU_WAIT
+#define THREAD .part = STATE_THREAD_WAIT
+#define LOCK .part = STATE_THREAD_WAIT, .is_lock = true
+#define OTHERS .part = STATE_COMMUNICATION
+#define IO .part = STATE_IO
+#define IO_OR_PIPE .part = STATE_IO, .may_be_pipe = true
+#define SLEEP .part = STATE_SLEEP
 
 const struct known_name VULKAN_WAITS[] = {
     {START("vkWait"), GPU}, {START("vkAcquireNextImage"), GPU}, {START("vkQueuePresent"), GPU},
@@ -107,7 +107,7 @@ const struct known_name OPENGL_WAITS[] = {
     {0},
 };
 
-const struct known_name GIL_WAITS[] = {{WHOLE(GIL_WAITING), .part = PART_GIL_WAIT}, {0}};
+const struct known_name GIL_WAITS[] = {{WHOLE(GIL_WAITING), .part = STATE_GIL_WAIT}, {0}};
 
 const struct known_name MPI_WAITS[] = {{PART(""), OTHERS}, {0}};
 

@@ -4,7 +4,7 @@
 #include <stdbool.h>
 #include <stddef.h>
 
-#include "core/knowledge/parts.h"
+#include "core/knowledge/thread_state.h"
 
 enum noise_group {
     NOISE_IDLE,
@@ -22,8 +22,8 @@ struct known_name {
     const char *meaning;
     enum { MATCH_WHOLE, MATCH_START, MATCH_START_ANY_CASE, MATCH_PART, MATCH_WORD } match;
     enum noise_group group;
-    enum budget_part part; /* of a call or range in which a thread waits */
-    bool may_be_pipe;      /* its file may be another thread's or process's queue */
+    enum thread_state part; /* of a call or range in which a thread waits */
+    bool may_be_pipe;       /* its file may be another thread's or process's queue */
     bool is_lock;
     bool only_queues; /* a collective that runs as a kernel, which a later call may launch */
 };

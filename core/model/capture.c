@@ -70,9 +70,9 @@ bool capture_fail_without_stacks(const struct capture *capture, struct error *er
     return false;
 }
 
-const struct output *capture_output(const struct capture *capture, struct job *job) {
+const struct output *capture_output(const struct capture *capture, struct task *task) {
     static const struct output none = {.state = OUTPUT_READ};
-    return capture->output.fetch ? capture->output.fetch(capture->output.context, job) : &none;
+    return capture->output.fetch ? capture->output.fetch(capture->output.context, task) : &none;
 }
 
 void losses_add(struct losses *sum, const struct losses *part) {

@@ -3,8 +3,8 @@
 #pragma once
 
 #include "core/base/error.h"
-#include "core/base/job.h"
 #include "core/base/memory.h"
+#include "core/base/task.h"
 #include "core/model/rank_claims.h"
 
 /* What messages tell the user to run. */
@@ -62,7 +62,7 @@ struct output {
 
 /* Reads the output when it is first asked for, and owns it. Zeroed if none was recorded. */
 struct output_source {
-    const struct output *(*fetch)(void *context, struct job *job);
+    const struct output *(*fetch)(void *context, struct task *task);
     void (*close)(void *context);
     void *context;
 };
@@ -125,7 +125,7 @@ struct capture {
 
 /* Its streams last as long as the capture. The first call reads them; if that is cancelled it gives only
  * some, and the next call reads on. Not for several threads. */
-const struct output *capture_output(const struct capture *capture, struct job *job);
+const struct output *capture_output(const struct capture *capture, struct task *task);
 
 /* These strings are the caller's to free. */
 /* The command that exports a report in full, where we do not know which nsys the user has. `path` names the

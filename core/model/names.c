@@ -4,7 +4,7 @@
 #include <strings.h>
 
 #include "core/knowledge/knowledge.h"
-#include "core/model/summary.h"
+#include "core/model/totals.h"
 
 static bool is_digit(char c) {
     return c >= '0' && c <= '9';

@@ -2,8 +2,8 @@
 #pragma once
 
 #include "core/base/buffer.h"
-#include "core/base/job.h"
 #include "core/base/pool.h"
+#include "core/base/task.h"
 #include "core/model/trace.h"
 
 #define UNNAMED_ZONE "(unnamed)"

@@ -32,7 +32,7 @@ const char *stack_source_name(enum stack_source source) {
     return names[source];
 }
 
-const char *thread_state_name(enum thread_state state) {
+const char *sample_state_name(enum sample_state state) {
     static const char *const names[] = {"state unknown", "running", "blocked", "uninterruptible"};
     return names[state];
 }

@@ -14,7 +14,7 @@ enum stack_source {
 };
 
 /* The numbers are those of the profiler's payloads. */
-enum thread_state { STATE_UNKNOWN = 0, STATE_RUNNING = 1, STATE_BLOCKED = 2, STATE_UNINTERRUPTIBLE = 3 };
+enum sample_state { SAMPLE_UNKNOWN = 0, SAMPLE_RUNNING = 1, SAMPLE_BLOCKED = 2, SAMPLE_UNINTERRUPTIBLE = 3 };
 
 /* The name of all the functions of one library that has no symbols. */
 #define NO_SYMBOL "[no symbol]"
@@ -59,7 +59,7 @@ struct stacks {
 struct sample {
     uint32_t stack; /* NO_ID: the thread was in no function */
     uint32_t call;  /* the CUDA call around a backtrace on CUDA, else NO_ID */
-    enum thread_state state;
+    enum sample_state state;
 };
 
 /* One thread's samples from one source, in time order. */
@@ -94,6 +94,6 @@ static inline const char *stacks_function_file(const struct stacks *stacks, uint
 
 /* "python", "cuda", "native" or "waits". */
 const char *stack_source_name(enum stack_source source);
-const char *thread_state_name(enum thread_state state);
+const char *sample_state_name(enum sample_state state);
 void samples_free(struct samples *samples);
 void stacks_free(struct stacks *stacks);

@@ -182,7 +182,7 @@ void trace_free(struct trace *trace) {
     free(trace->tracks.items);
     free(trace->processes.items);
     free(trace->columns.items);
-    free(trace->summary.items);
+    free(trace->totals.items);
     stacks_free(&trace->stacks);
     gpu_free(&trace->gpu);
     capture_free(&trace->capture);

@@ -38,7 +38,7 @@ struct track {
 };
 
 /* One zone of a trace that has these figures instead of events. */
-struct zone_summary {
+struct zone_totals {
     int64_t count, total_ns;
     int64_t min_ns, max_ns; /* -1 if not recorded */
     double stddev_ns;       /* NAN if not recorded */
@@ -67,11 +67,11 @@ struct trace {
     ARRAY(struct device) devices;    /* those that the file lists, by id; then any others */
     struct host *host;
     struct edges edges[EDGE_TYPE_COUNT];
-    ARRAY(void *) columns;              /* the memory behind the lanes */
-    ARRAY(struct zone_summary) summary; /* by zone, without HAS_EVENTS */
-    size_t range_count;                 /* finished ranges */
-    struct span ranges_span;            /* first start to last end of those */
-    struct span events_span;            /* the same with CUDA calls, GPU work and samples */
+    ARRAY(void *) columns;            /* the memory behind the lanes */
+    ARRAY(struct zone_totals) totals; /* by zone, without HAS_EVENTS */
+    size_t range_count;               /* finished ranges */
+    struct span ranges_span;          /* first start to last end of those */
+    struct span events_span;          /* the same with CUDA calls, GPU work and samples */
     struct span
         work_span; /* that without OS, MPI and graphics calls, which begin long before a GPU is used */
     struct stacks stacks;
@@ -79,7 +79,7 @@ struct trace {
     struct capture capture;
     struct detail_source details;
     /* Of a summary file, which has no lanes: what it stores instead, and how many events its capture had. */
-    struct digest *digest; /* NULL for any other file; closing `details` frees it */
+    struct summary *summary; /* NULL for any other file; closing `details` frees it */
     size_t events_left_out[LANE_KIND_COUNT];
 };
 

@@ -20,7 +20,8 @@ struct reader {
     /* Whether the file is of this reader's kind, by its content. May move the file's position. */
     bool (*probe)(const struct input *input);
     /* Fills the draft, and sets `capture.format`. It has the first nine tenths or so of the job's bar. */
-    bool (*read)(const struct input *input, struct draft *draft, struct job *job, struct error *error);
+    bool (*read)(const struct input *input, struct draft *draft, struct task *task, struct error *error);
 };
 
-extern const struct reader nsys_export_reader, nsys_report_reader, digest_reader, tracy_reader, chrome_reader;
+extern const struct reader nsys_export_reader, nsys_report_reader, summary_reader, tracy_reader,
+    chrome_reader;

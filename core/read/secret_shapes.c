@@ -200,7 +200,7 @@ static struct stretch url_password(struct scan *scan, const char *authority) {
     if (*at != ':') return NOTHING;
     const char *const start = ++at, *sign = NULL;
     while (is_digit(*at)) at++;
-    /* In "host:5000/image@digest" it is a port. */
+    /* In "host:5000/image@summary" it is a port. */
     if (at > start && at - start <= MOST_FIGURE_DIGITS && (*at == '/' || *at == ',' || *at == '\''))
         return NOTHING;
     for (; !ends_url(*at) && !(sign && *at == '/'); at++)
@@ -252,7 +252,7 @@ static const char *follow_clue(struct scan *scan, const char *last, bool *hidden
     return secret.end;
 }
 
-void secret_shapes_mark(const char *text, bool *hidden, struct job *job) {
+void secret_shapes_mark(const char *text, bool *hidden, struct task *task) {
     bool matters[CLUE_COUNT] = {0};
     add_clue(matters, "://");
     add_clue(matters, "bearer");
@@ -261,7 +261,7 @@ void secret_shapes_mark(const char *text, bool *hidden, struct job *job) {
     struct scan scan = {.text = text, .hidden_to = text, .no_sign_to = text};
     uint32_t clue = 0;
     size_t asked_at = 0;
-    for (const char *at = text; *at && job_continues_at(job, (size_t)(at - text), &asked_at);) {
+    for (const char *at = text; *at && task_continues_at(task, (size_t)(at - text), &asked_at);) {
         clue = next_clue(clue, *at);
         at = matters[clue % CLUE_COUNT] ? follow_clue(&scan, at, hidden) : at + 1;
     }

@@ -64,7 +64,7 @@ static void learn_decoded(struct secrets *secrets, const char *value, size_t len
 static void learn_by_shape(struct secrets *secrets, const char *value, size_t length) {
     char *text = memory_zeroed(length + 1, 1);
     bool *hidden = memory_zeroed(length + 1, sizeof *hidden);
-    secret_shapes_mark(memcpy(text, value, length), hidden, &(struct job){0});
+    secret_shapes_mark(memcpy(text, value, length), hidden, &(struct task){0});
     for (size_t from = 0, to = 0; from < length; from = ++to) {
         while (hidden[to]) to++;
         if (to == from) continue;
@@ -144,10 +144,10 @@ void secrets_learn_argument(struct secrets *secrets, const char *previous, const
 }
 
 static void mark_known(const struct secrets *secrets, const char *text, size_t length, bool *hidden,
-                       struct job *job) {
+                       struct task *task) {
     const bool *const may_begin = secrets->may_begin;
     for (size_t from = 0, asked_at = 0;
-         may_begin && from + SHORTEST_KNOWN <= length && job_continues_at(job, from, &asked_at); from++) {
+         may_begin && from + SHORTEST_KNOWN <= length && task_continues_at(task, from, &asked_at); from++) {
         if (!may_begin[hash_of_beginning(text + from)]) continue;
         size_t longest = 0;
         uint32_t node = 0;
@@ -209,16 +209,16 @@ static char *apply_marks(const char *text, const bool *hidden) {
 }
 
 /* Secrets are looked for in what a terminal would show, where no colour code parts a name from its value. */
-static char *mask(const struct secrets *secrets, const char *text, bool is_argument, struct job *job) {
+static char *mask(const struct secrets *secrets, const char *text, bool is_argument, struct task *task) {
     char *const stripped = strchr(text, ESCAPE) ? without_codes(text) : NULL;
     const char *const shown = stripped ? stripped : text;
     const size_t length = strlen(shown);
     bool *hidden = memory_zeroed(length + 1, sizeof *hidden);
-    mark_known(secrets, shown, length, hidden, job);
-    secret_shapes_mark(shown, hidden, job);
+    mark_known(secrets, shown, length, hidden, task);
+    secret_shapes_mark(shown, hidden, task);
     const char *const value = is_argument ? assigned_secret(shown) : NULL;
     if (value) memset(hidden + (value - shown), true, strlen(value));
-    char *masked = job->cancelled                 ? memory_string("")
+    char *masked = task->cancelled                ? memory_string("")
                    : memchr(hidden, true, length) ? apply_marks(text, hidden)
                                                   : memory_string(text);
     free(hidden);
@@ -227,16 +227,16 @@ static char *mask(const struct secrets *secrets, const char *text, bool is_argum
 }
 
 char *secrets_mask_text(const struct secrets *secrets, const char *text) {
-    return mask(secrets, text, false, &(struct job){0});
+    return mask(secrets, text, false, &(struct task){0});
 }
 
-char *secrets_try_mask_text(const struct secrets *secrets, const char *text, struct job *job) {
-    return mask(secrets, text, false, job);
+char *secrets_try_mask_text(const struct secrets *secrets, const char *text, struct task *task) {
+    return mask(secrets, text, false, task);
 }
 
 char *secrets_mask_argument(const struct secrets *secrets, const char *previous, const char *argument) {
     if (is_value_of_secret_flag(previous, argument)) return memory_string(SECRET_MASK);
-    return mask(secrets, argument, true, &(struct job){0});
+    return mask(secrets, argument, true, &(struct task){0});
 }
 
 void secrets_free(struct secrets *secrets) {

@@ -1,9 +1,9 @@
 /* Masks passwords and tokens in a capture's command line, process names, output and diagnostics. */
 #pragma once
 
-#include "core/base/job.h"
 #include "core/base/map.h"
 #include "core/base/memory.h"
+#include "core/base/task.h"
 
 #define SECRET_MASK "***"
 
@@ -21,8 +21,8 @@ void secrets_learn(struct secrets *secrets, const char *environment);
 void secrets_learn_argument(struct secrets *secrets, const char *previous, const char *argument);
 /* A masked copy, for the caller to free. The time is linear in the text, however many secrets are known. */
 char *secrets_mask_text(const struct secrets *secrets, const char *text);
-/* The same for a long text. The copy is empty if the job was cancelled. */
-char *secrets_try_mask_text(const struct secrets *secrets, const char *text, struct job *job);
+/* The same for a long text. The copy is empty if the task was cancelled. */
+char *secrets_try_mask_text(const struct secrets *secrets, const char *text, struct task *task);
 /* The same for one argument of a command, which is masked whole after a flag such as --password. */
 char *secrets_mask_argument(const struct secrets *secrets, const char *previous, const char *argument);
 void secrets_free(struct secrets *secrets);

@@ -3,7 +3,7 @@
 #include "core/analysis/zones/zone_stats.h"
 #include "core/report/sheets/sheets.h"
 #include "core/report/writers/sheet_writer.h"
-#include "core/summary/digest.h"
+#include "core/summary/summary.h"
 
 const char *report_format_name(enum report_format format) {
     static const char *const names[] = {"text", "markdown", "json", "csv", "folded", "summary"};
@@ -71,7 +71,7 @@ static bool write_folded(FILE *out, const struct study *study, bool of_many, str
     if (run->source == STACK_SOURCE_COUNT)
         return error_set(error, "%s: it has no stacks to fold. To record them:\n  %s", file,
                          recipe.code ? recipe.code : profile_recording_command(run->trace, STACKS_PYTHON));
-    if (run->trace->digest) return digest_refuse(run->trace, "whole stacks", error);
+    if (run->trace->summary) return summary_refuse(run->trace, "whole stacks", error);
     report_write_folded_profile(out, run_profile(run),
                                 &(struct profile_view){.weight = profile_natural_weight(run_profile(run)),
                                                        .with_calls = true,
@@ -83,7 +83,7 @@ static bool write_summary(FILE *out, const struct study *study, bool are_many, s
     if (are_many)
         return error_set(
             error, "--format summary takes one file. Run it once for each, and open the summaries together");
-    char *text = digest_text(&study->runs[0], error);
+    char *text = summary_text(&study->runs[0], error);
     if (!text) return false;
     fputs(text, out);
     free(text);
@@ -102,7 +102,7 @@ bool report_write(FILE *out, const struct study *study, const struct report_opti
     } else if (options->format != REPORT_CSV) {
         write_sheet(out, study, options);
     } else if (group && grouping == GROUPING_JOB) {
-        report_write_table_csv(out, peer_table(study->runs, &group->world), group->world.peers.count,
+        report_write_table_csv(out, peer_table(study->runs, &group->job), group->job.peers.count,
                                options->unjudged);
     } else if (group && grouping == GROUPING_SERIES) {
         report_write_table_csv(out, trend_table(&group->trend), group->trend.points.count, options->unjudged);

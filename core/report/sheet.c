@@ -55,7 +55,7 @@ void sheet_split(struct sheet *sheet, struct link link, const char *label) {
     sheet_cell(sheet, label);
 }
 
-void sheet_segment(struct sheet *sheet, enum budget_part look, double fraction, const char *text) {
+void sheet_segment(struct sheet *sheet, enum thread_state look, double fraction, const char *text) {
     add_cell(sheet, (struct sheet_cell){memory_string(text), CLAMP(fraction, 0.0, 1.0), look});
 }
 

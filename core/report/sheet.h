@@ -5,7 +5,7 @@
 
 #include "core/base/memory.h"
 #include "core/diagnose/link.h"
-#include "core/knowledge/parts.h"
+#include "core/knowledge/thread_state.h"
 
 enum column_kind {
     COLUMN_NUMBER, /* right-aligned */
@@ -37,7 +37,7 @@ enum entry_kind {
 struct sheet_cell {
     char *text; /* NULL in a bar or a chart */
     double fraction;
-    enum budget_part look; /* of a segment: the state whose colour it has */
+    enum thread_state look; /* of a segment: the state whose colour it has */
 };
 
 struct sheet_entry {
@@ -60,7 +60,7 @@ void sheet_bullet(struct sheet *sheet, enum tone tone, struct link link, const c
 void sheet_remark(struct sheet *sheet, const char *text);
 /* Starts a bar; then add its segments, whose fractions come to at most 1. */
 void sheet_split(struct sheet *sheet, struct link link, const char *label);
-void sheet_segment(struct sheet *sheet, enum budget_part look, double fraction, const char *text);
+void sheet_segment(struct sheet *sheet, enum thread_state look, double fraction, const char *text);
 void sheet_picture(struct sheet *sheet);
 /* One entry for each line of `lines`. */
 void sheet_code(struct sheet *sheet, const char *lines);

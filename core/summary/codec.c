@@ -60,7 +60,7 @@ bool codec_has(struct codec codec, const char *key) {
 }
 
 void *codec_allocate(struct codec codec, size_t count, size_t size) {
-    return arena_zeroed(&codec.coding->digest->arena, count, size);
+    return arena_zeroed(&codec.coding->summary->arena, count, size);
 }
 
 static struct codec inside(struct codec codec, const char *key, cJSON *node) {
@@ -96,7 +96,7 @@ void codec_list(struct codec codec, const char *key, void *array, size_t item_si
     items.count = items.capacity = (size_t)cJSON_GetArraySize(node);
     if (!codec_check(codec, key, cJSON_IsArray(node)) || !codec_spend(codec, items.count, item_size)) return;
     items.items = memory_zeroed(items.count, item_size);
-    if (!(traits & LIST_NOT_KEPT)) arena_keep(&codec.coding->digest->arena, items.items);
+    if (!(traits & LIST_NOT_KEPT)) arena_keep(&codec.coding->summary->arena, items.items);
     memcpy(array, &items, sizeof items);
     char *item = items.items;
     for (list.node = node->child; list.node && codec_has_read(codec);
@@ -232,7 +232,7 @@ void codec_packed(struct codec codec, const char *key, const char **text) {
     if (codec_writes(codec))
         put(codec, key, cJSON_CreateString(*text));
     else
-        *text = arena_keep(&codec.coding->digest->arena, memory_string(get_packed(codec, key)));
+        *text = arena_keep(&codec.coding->summary->arena, memory_string(get_packed(codec, key)));
 }
 
 /* Takes the text. */
@@ -268,8 +268,8 @@ void codec_stretches(struct codec codec, const char *key, struct scope *scope) {
     }
     struct unpacker text = {.at = get_packed(codec, key)};
     while (packed_has_more(&text)) scope_add(scope, packed_take_span(&text, false));
-    arena_keep(&codec.coding->digest->arena, scope->start_ns.items);
-    arena_keep(&codec.coding->digest->arena, scope->end_ns.items);
+    arena_keep(&codec.coding->summary->arena, scope->start_ns.items);
+    arena_keep(&codec.coding->summary->arena, scope->end_ns.items);
     codec_check(codec, key, !text.damaged);
 }
 
@@ -318,7 +318,7 @@ static const char *code_text(struct codec codec, const char *key, const char *te
 }
 
 void codec_text(struct codec codec, const char *key, const char **text, enum presence presence) {
-    struct pool *texts = &codec.coding->digest->texts;
+    struct pool *texts = &codec.coding->summary->texts;
     const char *read = code_text(codec, key, *text, presence);
     if (read) *text = pool_text(texts, pool_add_text(texts, read));
 }
@@ -358,7 +358,7 @@ int codec_word(struct codec codec, const char *key, int value, const char *const
 }
 
 const char *codec_folded_name(struct codec codec, const char *name) {
-    struct pool *texts = &codec.coding->digest->texts;
+    struct pool *texts = &codec.coding->summary->texts;
     struct buffer pattern = {0};
     if (codec.coding->folding && name_folds(name, codec.coding->folding, &pattern))
         name = pool_text(texts, pool_add_text(texts, pattern.text));

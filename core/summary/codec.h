@@ -6,12 +6,12 @@
 
 #include <cjson/cJSON.h>
 
-#include "core/summary/digest.h"
+#include "core/summary/summary.h"
 
 /* What all the codecs of one file share. */
 struct coding {
     bool reading, failed;
-    struct digest *digest;
+    struct summary *summary;
     struct trace *trace;
     struct error *error;
     const struct pool *folding; /* optional, while reading: zones that fit these patterns are merged */
@@ -45,7 +45,7 @@ bool codec_check(struct codec codec, const char *key, bool holds);
 bool codec_spend(struct codec codec, size_t count, size_t size);
 /* Whether the file being read has this key, with anything but null. */
 bool codec_has(struct codec codec, const char *key);
-/* Zeroed, and owned by the digest. */
+/* Zeroed, and owned by the summary. */
 void *codec_allocate(struct codec codec, size_t count, size_t size);
 
 struct codec codec_object(struct codec codec, const char *key);
@@ -56,7 +56,7 @@ typedef void item_codec(struct codec codec, void *item);
 
 enum list_trait {
     LIST_OF_VALUES = 1 << 0, /* and not of objects */
-    LIST_NOT_KEPT = 1 << 1,  /* the array that is read is the caller's to free, and not the digest's */
+    LIST_NOT_KEPT = 1 << 1,  /* the array that is read is the caller's to free, and not the summary's */
 };
 
 /* `array` is any ARRAY. Items are zeroed before they are read. */
@@ -85,7 +85,7 @@ void codec_span(struct codec codec, const char *key, struct span *span);
 void codec_real(struct codec codec, const char *key, double *value, double low, double high,
                 enum presence presence);
 void codec_flag(struct codec codec, const char *key, bool *flag);
-/* `count` packed numbers. Those that are read belong to the digest. */
+/* `count` packed numbers. Those that are read belong to the summary. */
 void codec_column(struct codec codec, const char *key, int64_t **values, size_t count, int64_t low,
                   int64_t high);
 /* Sorted, disjoint stretches. */
@@ -93,9 +93,9 @@ void codec_stretches(struct codec codec, const char *key, struct scope *scope);
 /* Counts a length that was read in some other way towards `total_ns`. */
 void codec_add_length(struct codec codec, const char *key, int64_t ns);
 
-/* Text that is read belongs to the digest. */
+/* Text that is read belongs to the summary. */
 void codec_text(struct codec codec, const char *key, const char **text, enum presence presence);
-/* The same for a member that its struct would own, if the digest did not. */
+/* The same for a member that its struct would own, if the summary did not. */
 void codec_kept_text(struct codec codec, const char *key, char **text, enum presence presence);
 /* Text that is read is the caller's to free. */
 void codec_string(struct codec codec, const char *key, char **text, enum presence presence);

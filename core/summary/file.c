@@ -10,7 +10,7 @@ static void code_body(struct codec file) {
     code_choices(file);
     code_results(file);
     code_profiles(file);
-    code_excerpt(file);
+    code_kept_events(file);
     if (codec_writes(file)) code_zones(file);
 }
 
@@ -28,14 +28,14 @@ static char *print_by_lines(const cJSON *root) {
     return text.text;
 }
 
-/* Writing changes neither the trace nor the digest. */
-static char *write_text(const struct trace *trace, struct digest *digest) {
-    struct coding coding = {.digest = digest,
+/* Writing changes neither the trace nor the summary. */
+static char *write_text(const struct trace *trace, struct summary *summary) {
+    struct coding coding = {.summary = summary,
                             .trace = (struct trace *)trace,
-                            .lists_zone = heaviest_zones(digest, trace->digest != NULL)};
+                            .lists_zone = heaviest_zones(summary, trace->summary != NULL)};
     const struct codec file = {.coding = &coding, .node = cJSON_CreateObject()};
-    codec_text(file, "kind", &(const char *){DIGEST_KIND}, REQUIRED);
-    codec_tally(file, "version", &(int64_t){DIGEST_VERSION});
+    codec_text(file, "kind", &(const char *){SUMMARY_KIND}, REQUIRED);
+    codec_tally(file, "version", &(int64_t){SUMMARY_VERSION});
     codec_text(file, "written_by", &(const char *){"nvtop-report " NVTOP_REPORT_VERSION}, REQUIRED);
     code_body(file);
     char *text = print_by_lines(file.node);
@@ -48,19 +48,19 @@ static bool check_version(struct codec file) {
     const char *kind = NULL, *writer = NULL;
     int64_t version = 0;
     codec_text(file, "kind", &kind, REQUIRED);
-    codec_check(file, "kind", kind && !strcmp(kind, DIGEST_KIND));
+    codec_check(file, "kind", kind && !strcmp(kind, SUMMARY_KIND));
     codec_integer(file, "version", &version, 1, INT64_MAX);
-    if (version <= DIGEST_VERSION) return codec_has_read(file);
+    if (version <= SUMMARY_VERSION) return codec_has_read(file);
     codec_text(file, "written_by", &writer, NULLABLE);
     return error_set(file.coding->error,
                      "this summary has version %lld of the format, and nvtop-report " NVTOP_REPORT_VERSION
                      " reads up to version %d. "
                      "Open it with %.60s or later, or make it again from its capture with this program",
-                     (long long)version, DIGEST_VERSION, writer ? writer : "the program that wrote it");
+                     (long long)version, SUMMARY_VERSION, writer ? writer : "the program that wrote it");
 }
 
-static void close_digest(void *digest) {
-    digest_free(digest);
+static void close_summary(void *summary) {
+    summary_free(summary);
 }
 
 /* One more than the commas and opening brackets outside strings, which is at least the number of values. */
@@ -95,19 +95,19 @@ static bool read_json(struct coding *coding, const char *text, size_t length) {
 }
 
 static struct coding begin_reading(struct trace *trace, size_t length, struct error *error) {
-    struct digest *digest = trace->digest = memory_zeroed(1, sizeof *digest);
-    digest->choices.asked = QUERY_DEFAULT;
-    trace->details = (struct detail_source){.close = close_digest, .context = digest};
-    trace->capture.format = &digest->format;
+    struct summary *summary = trace->summary = memory_zeroed(1, sizeof *summary);
+    summary->choices.asked = QUERY_DEFAULT;
+    trace->details = (struct detail_source){.close = close_summary, .context = summary};
+    trace->capture.format = &summary->format;
 
     return (struct coding){.reading = true,
-                           .digest = digest,
+                           .summary = summary,
                            .trace = trace,
                            .error = error,
                            .spare_bytes = LIMIT_SUMMARY_FREE_MEMORY + LIMIT_SUMMARY_GROWTH * length};
 }
 
-bool digest_parse(const char *text, size_t length, struct trace *trace, struct error *error) {
+bool summary_parse(const char *text, size_t length, struct trace *trace, struct error *error) {
     struct coding coding = begin_reading(trace, length, error);
     return read_json(&coding, text, length);
 }
@@ -133,14 +133,14 @@ static bool check_opens(const char *text, const char *file, struct error *error)
                   "%.400s: its summary would be past the limit of %d MB. Export a part of the capture, or "
                   "name a longer step with --marker",
                   file, LIMIT_SUMMARY_BYTES >> 20);
-    digest_free_view(copy);
+    summary_free_view(copy);
     return opens;
 }
 
-char *digest_text(const struct run *run, struct error *error) {
-    struct digest *gathered = run->trace->digest ? NULL : digest_gather(run);
-    char *text = write_text(run->trace, gathered ? gathered : run->trace->digest);
-    if (gathered) digest_free(gathered);
+char *summary_text(const struct run *run, struct error *error) {
+    struct summary *gathered = run->trace->summary ? NULL : summary_gather(run);
+    char *text = write_text(run->trace, gathered ? gathered : run->trace->summary);
+    if (gathered) summary_free(gathered);
     if (check_opens(text, run->trace->capture.file, error)) return text;
     free(text);
     return NULL;
@@ -157,10 +157,10 @@ static bool any_zone_folds(const struct trace *trace, const struct pool *counter
 
 /* The file names its zones wherever it speaks of them, so reading it again under other names renumbers
  * everything. */
-struct trace *digest_make_view(const struct trace *trace, const struct pool *counters) {
+struct trace *summary_make_view(const struct trace *trace, const struct pool *counters) {
     if (pool_count(counters) == pool_count(&trace->counters) || !any_zone_folds(trace, counters)) return NULL;
     struct trace *view = empty_trace();
-    char *text = write_text(trace, trace->digest);
+    char *text = write_text(trace, trace->summary);
     struct error unused;
     struct coding coding = begin_reading(view, strlen(text), &unused);
     coding.folding = counters;
@@ -169,11 +169,11 @@ struct trace *digest_make_view(const struct trace *trace, const struct pool *cou
     view->capture.file = memory_string(trace->capture.file);
     view->capture.file_device = trace->capture.file_device;
     view->capture.file_inode = trace->capture.file_inode;
-    if (!is_read) digest_free_view(view);
+    if (!is_read) summary_free_view(view);
     return is_read ? view : NULL;
 }
 
-void digest_free_view(struct trace *view) {
+void summary_free_view(struct trace *view) {
     trace_free(view);
     free(view);
 }

@@ -5,14 +5,14 @@
 #include "core/summary/codec.h"
 
 /* Those with the most time are listed, and any others that the file names. */
-enum { DIGEST_MOST_ZONES = 3000 };
+enum { SUMMARY_MOST_ZONES = 3000 };
 
 /* An analysis whose result is stored under "results", and recalled in place of being made. */
 struct stored_result {
     const char *key;
     const struct analysis *analysis;
     size_t size;
-    item_codec *code; /* what it reads must belong to the digest: the analysis's `release` is not called */
+    item_codec *code; /* what it reads must belong to the summary: the analysis's `release` is not called */
     enum analysis_id id;
     bool is_optional; /* files without it are sound; the analysis is then made from a trace without lanes */
 };
@@ -22,8 +22,8 @@ extern const struct stored_result STORED_RESULTS[];
 void code_results(struct codec file);
 
 /* format_words.c */
-extern const char *const STATE_WORDS[PART_COUNT], *const EVENT_WORDS[LANE_KIND_COUNT],
-                                                      *const SOURCE_WORDS[STACK_SOURCE_COUNT];
+extern const char *const STATE_WORDS[STATE_COUNT], *const EVENT_WORDS[LANE_KIND_COUNT],
+                                                       *const SOURCE_WORDS[STACK_SOURCE_COUNT];
 
 /* format_recording.c */
 void code_recording(struct codec file);
@@ -37,7 +37,7 @@ void code_choices(struct codec file);
 void code_zones(struct codec file);
 void code_stats(struct codec codec, struct stats *stats);
 /* By zone: whether it gets a row in any case. The caller frees it. */
-bool *heaviest_zones(const struct digest *digest, bool all);
+bool *heaviest_zones(const struct summary *summary, bool all);
 
 /* format_frames.c */
 void code_frames(struct codec codec, void *item);
@@ -55,9 +55,9 @@ void code_findings(struct codec codec, void *findings);
 
 /* format_samples.c */
 void code_profiles(struct codec file);
-void code_excerpt(struct codec file);
+void code_kept_events(struct codec file);
 
 /* The frames, which have been coded. */
 static inline const struct frames *coded_frames(struct codec codec) {
-    return codec.coding->digest->results[ANALYSIS_FRAMES];
+    return codec.coding->summary->results[ANALYSIS_FRAMES];
 }

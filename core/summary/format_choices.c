@@ -4,7 +4,7 @@
 
 #include "core/summary/format.h"
 
-static const char *const RULES_WORDS[] = {[RULES_KIT] = "kit", [RULES_LOOP] = "loop"};
+static const char *const FRAME_MODEL_WORDS[] = {[FRAME_MODEL_KIT] = "kit", [FRAME_MODEL_LOOP] = "loop"};
 static const char *const PHASE_WORDS[] = {[PHASE_ALL] = "all",
                                           [PHASE_STARTUP] = "startup",
                                           [PHASE_LOADING] = "loading",
@@ -34,7 +34,7 @@ static void code_options(struct codec codec, struct query *asked) {
     double spike_factor = asked->spikes_load ? asked->spike_factor : (double)NAN;
     codec_string(codec, "marker", &asked->marker, NULLABLE);
     codec_flag(codec, "no_marker", &asked->no_marker);
-    CODEC_WORD_OR(codec, "rules", asked->rules, RULES_WORDS, RULES_DEFAULT);
+    CODEC_WORD_OR(codec, "rules", asked->frame_model, FRAME_MODEL_WORDS, FRAME_MODEL_DEFAULT);
     codec_real(codec, "spike_factor", &spike_factor, 1, DBL_MAX, NULLABLE);
     CODEC_WORD_OR(codec, "phase", asked->phase, PHASE_WORDS, PHASE_DEFAULT);
     codec_texts(codec, "threads", &asked->threads);
@@ -75,15 +75,15 @@ static void code_marker(struct codec codec, struct marker *marker) {
 }
 
 void code_choices(struct codec file) {
-    struct digest_choices *choices = &file.coding->digest->choices;
+    struct summary_choices *choices = &file.coding->summary->choices;
     code_options(codec_object(file, "options"), &choices->asked);
     const struct codec scope = codec_object(file, "scope");
     struct codec marker;
     if (codec_object_if(scope, "marker", choices->marker.name != NULL, &marker))
         code_marker(marker, &choices->marker);
-    codec_length(scope, "span_of_work_ns", &file.coding->digest->span_of_work_ns);
+    codec_length(scope, "span_of_work_ns", &file.coding->summary->span_of_work_ns);
     codec_number(scope, "pid", &choices->pid);
-    CODEC_WORD(scope, "rules", choices->rules, RULES_WORDS);
+    CODEC_WORD(scope, "rules", choices->frame_model, FRAME_MODEL_WORDS);
     CODEC_WORD(scope, "phase", choices->phase, PHASE_WORDS);
     CODEC_WORD_OR(scope, "stacks", choices->source, SOURCE_WORDS, STACK_SOURCE_COUNT);
 }

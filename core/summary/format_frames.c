@@ -64,20 +64,20 @@ static void code_times(struct codec codec, struct frames *frames) {
 }
 
 static void code_frame_waits(struct codec codec, const struct frames *frames) {
-    int64_t **waits_ns = codec.coding->digest->frame_waits_ns;
-    for (enum budget_part part = PART_RUNNING + 1; part < PART_COUNT; part++)
+    int64_t **waits_ns = codec.coding->summary->frame_waits_ns;
+    for (enum thread_state part = STATE_RUNNING + 1; part < STATE_COUNT; part++)
         if (codec_writes(codec) ? waits_ns[part] != NULL : codec_has(codec, STATE_WORDS[part]))
             codec_column(codec, STATE_WORDS[part], &waits_ns[part], frames->count, 0, LIMIT_TIME_NS);
     for (size_t frame = 0; frame < frames->count && codec_has_read(codec); frame++) {
         int64_t waited_ns = 0;
-        for (enum budget_part part = 0; part < PART_COUNT; part++)
+        for (enum thread_state part = 0; part < STATE_COUNT; part++)
             waited_ns += waits_ns[part] ? waits_ns[part][frame] : 0;
         codec_check(codec, NULL, waited_ns <= frames_length_ns(frames, frame));
     }
 }
 
 static void code_cause(struct codec codec, void *item) {
-    struct cause *cause = item;
+    struct frame_cause *cause = item;
     codec_zone(codec, "zone", &cause->zone, REQUIRED);
     codec_track(codec, "track", &cause->track, REQUIRED);
     codec_count(codec, "count", &cause->count);
@@ -89,7 +89,7 @@ static void code_cause(struct codec codec, void *item) {
 }
 
 static void code_slow_frame(struct codec codec, void *item) {
-    struct digest_slow_frame *slow = item;
+    struct summary_slow_frame *slow = item;
     codec_index(codec, "frame", &slow->frame, coded_frames(codec)->count, 1);
     CODEC_LIST(codec, "causes", slow->causes, code_cause, 0);
     codec_check(codec, "causes", slow->causes.count <= MAX_CAUSES);
@@ -102,15 +102,15 @@ static void code_process_frames(struct codec codec, void *process) {
 
 void code_frames(struct codec codec, void *item) {
     struct frames *frames = item;
-    struct digest *digest = codec.coding->digest;
+    struct summary *summary = codec.coding->summary;
     codec_count(codec, "count", &frames->count);
     codec_check(codec, "count",
                 !frames->count ||
-                    (digest->choices.marker.name && trace_has(codec.coding->trace, HAS_EVENTS)));
+                    (summary->choices.marker.name && trace_has(codec.coding->trace, HAS_EVENTS)));
     codec_track(codec, "track", &frames->track, frames->count ? REQUIRED : NULLABLE);
     codec_number(codec, "pid", &frames->pid);
     CODEC_LIST(codec, "processes", frames->processes, code_process_frames, 0);
-    if (codec_has_read(codec)) frames->rules = digest->choices.rules;
+    if (codec_has_read(codec)) frames->frame_model = summary->choices.frame_model;
     if (!frames->count) return;
     codec_index(codec, "warm_up", &frames->warm_up, frames->count, 0);
     codec_real(codec, "loading_above_ns", &frames->loading_above_ns, 0, DBL_MAX, NULLABLE);
@@ -119,5 +119,5 @@ void code_frames(struct codec codec, void *item) {
     codec_span(codec, "shutdown", &frames->shutdown);
     code_times(codec, frames);
     code_frame_waits(codec_object(codec, "waits_ns"), frames);
-    CODEC_LIST(codec, "slowest", digest->slow_frames, code_slow_frame, 0);
+    CODEC_LIST(codec, "slowest", summary->slow_frames, code_slow_frame, 0);
 }

@@ -38,7 +38,7 @@ static void code_device_activity(struct codec codec, void *item) {
     codec_stretches(codec, "busy", &device->busy.stretches);
     if (!codec_has_read(codec)) return;
     coverage_add_up(&device->busy);
-    arena_keep(&codec.coding->digest->arena, device->busy.sums_ns);
+    arena_keep(&codec.coding->summary->arena, device->busy.sums_ns);
 }
 
 void code_activity(struct codec codec, void *activity) {
@@ -46,7 +46,7 @@ void code_activity(struct codec codec, void *activity) {
 }
 
 static void code_device(struct codec codec, void *item) {
-    struct device_summary *device = item;
+    struct device_figures *device = item;
     codec_length(codec, "busy_ns", &device->busy_ns);
     codec_length(codec, "idle_ns", &device->idle_ns);
     codec_lengths(codec, "budget_ns", device->budget_ns, BUSY_WORDS, BUSY_PART_COUNT);
@@ -59,7 +59,7 @@ static void code_work(struct codec codec, void *item) {
                                         [WORK_COPY] = "copy",
                                         [WORK_MEMSET] = "memset",
                                         [WORK_GRAPHICS] = "graphics"};
-    struct work_summary *work = item;
+    struct work_figures *work = item;
     codec_symbol(codec, "name", &work->name);
     codec_symbol(codec, "short_name", &work->short_name);
     CODEC_WORD(codec, "kind", work->kind, kinds);
@@ -75,17 +75,17 @@ void code_short_kernels(struct codec codec, void *list) {
 }
 
 static void code_family(struct codec codec, void *item) {
-    struct family_summary *family = item;
+    struct family_figures *family = item;
     code_family_of(codec, &family->family);
     codec_tally(codec, "count", &family->count);
     codec_total(codec, "total_ns", &family->total_ns);
 }
 
-static void join_other_families(struct gpu_summary *gpu) {
-    struct family_summary *other = NULL;
+static void join_other_families(struct gpu_figures *gpu) {
+    struct family_figures *other = NULL;
     size_t kept = 0;
     for (size_t i = 0; i < gpu->families.count; i++) {
-        const struct family_summary family = gpu->families.items[i];
+        const struct family_figures family = gpu->families.items[i];
         if (other && family.family == FAMILY_OTHER) {
             other->count += family.count;
             other->total_ns += family.total_ns;
@@ -100,7 +100,7 @@ static void join_other_families(struct gpu_summary *gpu) {
 /* Of the places from which a call is made, only the largest is kept. The context is the calls. */
 static void code_call(struct codec codec, void *item) {
     struct gpu_calls *calls = codec.context;
-    struct call_summary *call = item;
+    struct call_figures *call = item;
     struct call_site site = codec_writes(codec) ? calls->sites.items[call->site] : (struct call_site){0};
     codec_symbol(codec, "name", &call->name);
     codec_tally(codec, "count", &call->count);
@@ -114,7 +114,7 @@ static void code_call(struct codec codec, void *item) {
 static void code_calls(struct codec codec, struct gpu_calls *calls) {
     codec.context = calls;
     CODEC_LIST(codec, "calls", calls->names, code_call, 0);
-    if (!codec_writes(codec)) arena_keep(&codec.coding->digest->arena, calls->sites.items);
+    if (!codec_writes(codec)) arena_keep(&codec.coding->summary->arena, calls->sites.items);
     codec = codec_object(codec, "blocking_calls");
     codec_tally(codec, "syncs", &calls->counts[CALL_SYNC]);
     codec_tally(codec, "pageable_copies", &calls->counts[CALL_PAGEABLE_COPY]);
@@ -129,24 +129,24 @@ struct gap_row {
 
 /* The context is the summary. */
 static void code_gap(struct codec codec, void *item) {
-    const struct gpu_summary *summary = codec.context;
+    const struct gpu_figures *figures = codec.context;
     struct gap_row *row = item;
-    codec_index(codec, "device", &row->gap.device, summary->devices.count, 0);
+    codec_index(codec, "device", &row->gap.device, figures->devices.count, 0);
     codec_span(codec, "span", &row->gap.span);
     codec_track(codec, "track", &row->gap.track, NULLABLE);
     codec_zone(codec, "zone", &row->zone, NULLABLE);
 }
 
-static void code_gaps(struct codec codec, struct gpu_summary *summary) {
-    uint32_t *zones = codec.coding->digest->gap_zones;
+static void code_gaps(struct codec codec, struct gpu_figures *figures) {
+    uint32_t *zones = codec.coding->summary->gap_zones;
     ARRAY(struct gap_row) rows = {0};
-    for (size_t i = 0; i < summary->gap_count; i++)
-        ARRAY_PUSH(rows, (struct gap_row){summary->gaps[i], zones[i]});
-    codec.context = summary;
+    for (size_t i = 0; i < figures->gap_count; i++)
+        ARRAY_PUSH(rows, (struct gap_row){figures->gaps[i], zones[i]});
+    codec.context = figures;
     CODEC_LIST(codec, "gaps", rows, code_gap, LIST_NOT_KEPT);
     codec_check(codec, "gaps", rows.count <= IDLE_GAPS);
-    for (size_t i = 0; codec_has_read(codec) && i < rows.count; summary->gap_count = ++i) {
-        summary->gaps[i] = rows.items[i].gap;
+    for (size_t i = 0; codec_has_read(codec) && i < rows.count; figures->gap_count = ++i) {
+        figures->gaps[i] = rows.items[i].gap;
         zones[i] = rows.items[i].zone;
     }
     free(rows.items);
@@ -187,7 +187,7 @@ static void code_idle(struct codec codec, struct gpu_idle *idle) {
 /* The filter of the table of kernels goes through the operations. */
 static void add_operations(struct gpu *gpu, const struct work_list *kernels) {
     for (size_t i = 0; i < kernels->count; i++) {
-        const struct work_summary *work = &kernels->items[i];
+        const struct work_figures *work = &kernels->items[i];
         ARRAY_PUSH(gpu->operations, (struct gpu_operation){.kind = work->kind,
                                                            .name = work->short_name,
                                                            .full_name = work->short_name,
@@ -201,21 +201,21 @@ void code_gpu(struct codec codec, void *item) {
                                          [BOUND_COPY] = "copy",       [BOUND_GRAPHICS] = "graphics",
                                          [BOUND_LAUNCH] = "launch",   [BOUND_SYNC] = "sync",
                                          [BOUND_INPUT] = "input",     [BOUND_HOST] = "host"};
-    struct gpu_summary *summary = item;
-    const struct gpu_activity *activity = codec.coding->digest->results[ANALYSIS_ACTIVITY];
-    CODEC_LIST(codec, "devices", summary->devices, code_device, 0);
-    codec_check(codec, "devices", summary->devices.count == activity->devices.count);
-    codec_index(codec, "lead_device", &summary->lead_device, MAX(summary->devices.count, 1), 0);
-    codec_flag(codec, "load_is_known", &codec.coding->digest->gpu_load_is_known);
-    CODEC_WORD_OR(codec, "bound", summary->bound, bounds, BOUND_UNKNOWN);
-    CODEC_WORD_OR(codec, "bound_cause", summary->bound_cause, CAUSE_WORDS, IDLE_CAUSE_COUNT);
-    codec_total(codec, "kernels_ns", &summary->kernels_ns);
-    CODEC_LIST(codec, "kernels", summary->kernels, code_work, 0);
-    CODEC_LIST(codec, "copies", summary->copies, code_work, 0);
-    CODEC_LIST(codec, "families", summary->families, code_family, 0);
-    if (codec_has_read(codec)) join_other_families(summary);
-    code_calls(codec, &summary->calls);
-    code_gaps(codec, summary);
-    code_idle(codec_object(codec, "idle"), &summary->idle);
-    if (codec_has_read(codec)) add_operations(&codec.coding->trace->gpu, &summary->kernels);
+    struct gpu_figures *figures = item;
+    const struct gpu_activity *activity = codec.coding->summary->results[ANALYSIS_ACTIVITY];
+    CODEC_LIST(codec, "devices", figures->devices, code_device, 0);
+    codec_check(codec, "devices", figures->devices.count == activity->devices.count);
+    codec_index(codec, "lead_device", &figures->lead_device, MAX(figures->devices.count, 1), 0);
+    codec_flag(codec, "load_is_known", &codec.coding->summary->gpu_load_is_known);
+    CODEC_WORD_OR(codec, "bound", figures->bound, bounds, BOUND_UNKNOWN);
+    CODEC_WORD_OR(codec, "bound_cause", figures->bound_cause, CAUSE_WORDS, IDLE_CAUSE_COUNT);
+    codec_total(codec, "kernels_ns", &figures->kernels_ns);
+    CODEC_LIST(codec, "kernels", figures->kernels, code_work, 0);
+    CODEC_LIST(codec, "copies", figures->copies, code_work, 0);
+    CODEC_LIST(codec, "families", figures->families, code_family, 0);
+    if (codec_has_read(codec)) join_other_families(figures);
+    code_calls(codec, &figures->calls);
+    code_gaps(codec, figures);
+    code_idle(codec_object(codec, "idle"), &figures->idle);
+    if (codec_has_read(codec)) add_operations(&codec.coding->trace->gpu, &figures->kernels);
 }

@@ -17,7 +17,7 @@ static void code_lengths(struct codec codec, struct length_stats *lengths) {
 
 /* The marker and the rules are those of the file's scope. */
 static void code_loop(struct codec codec, struct loop_facts *loop) {
-    const struct digest_choices *choices = &codec.coding->digest->choices;
+    const struct summary_choices *choices = &codec.coding->summary->choices;
     struct frame_stats *stats = &loop->stats;
     codec_flag(codec, "has_single_frames", &loop->has_single_frames);
     codec_count(codec, "before_scope", &stats->first);
@@ -40,7 +40,7 @@ static void code_loop(struct codec codec, struct loop_facts *loop) {
     if (!codec_has_read(codec)) return;
     loop->marker = choices->marker.name;
     loop->source = choices->marker.source;
-    loop->rules = choices->rules;
+    loop->frame_model = choices->frame_model;
 }
 
 static void code_claims(struct codec codec, uint32_t *claims) {
@@ -58,13 +58,13 @@ static void code_claims(struct codec codec, uint32_t *claims) {
     }
 }
 
-static void code_rank_budget(struct codec codec, struct rank *rank) {
+static void code_rank_breakdown(struct codec codec, struct rank *rank) {
     if (!codec_object_if(codec, "budget", rank->thread != NULL, &codec)) return;
     codec_kept_text(codec, "thread", &rank->thread, REQUIRED);
-    codec_count(codec, "frames", &rank->budget_frames);
+    codec_count(codec, "frames", &rank->breakdown_frames);
     codec = codec_object(codec, "ns");
-    for (enum budget_part part = 0; part < PART_COUNT; part++)
-        codec_integer(codec, STATE_WORDS[part], &rank->budget.ns[part], -1, LIMIT_TIME_NS);
+    for (enum thread_state part = 0; part < STATE_COUNT; part++)
+        codec_integer(codec, STATE_WORDS[part], &rank->breakdown.ns[part], -1, LIMIT_TIME_NS);
 }
 
 static void code_kind(struct codec codec, void *item) {
@@ -127,7 +127,7 @@ static void read_steps(struct codec codec, struct rank *rank) {
         codec_add_length(codec, "steps", step.length_ns + step.waited_ns);
         ARRAY_PUSH(rank->steps, step);
     }
-    arena_keep(&codec.coding->digest->arena, rank->steps.items);
+    arena_keep(&codec.coding->summary->arena, rank->steps.items);
     codec_check(codec, "steps",
                 !text.damaged && (rank->has_steps ? rank->steps.count > 0 : rank->steps.count <= 1));
 }
@@ -146,14 +146,14 @@ static void read_collectives(struct codec codec, struct rank *rank) {
         codec_add_length(codec, "collectives", one.end_ns - one.start_ns);
         ARRAY_PUSH(rank->collectives, one);
     }
-    arena_keep(&codec.coding->digest->arena, rank->collectives.items);
+    arena_keep(&codec.coding->summary->arena, rank->collectives.items);
     codec_check(codec, "collectives", !text.damaged && (rank->steps.count || !rank->collectives.count));
 }
 
 /* A file of release 1.1 lacks the work that the steps do not cover. The end of the ranges, and the kernels'
  * time spread evenly over the steps, are the nearest that it has. */
 static void estimate_overhang(struct codec codec, struct rank *rank) {
-    const struct gpu_summary *gpu = codec.coding->digest->results[ANALYSIS_GPU];
+    const struct gpu_figures *gpu = codec.coding->summary->results[ANALYSIS_GPU];
     if (!rank->has_steps || coded_frames(codec)->processes.count) return;
     const struct step last = ARRAY_LAST(rank->steps);
     const int64_t launched_ns =
@@ -191,7 +191,7 @@ static void code_rank(struct codec codec, void *item) {
     codec_number(codec, "tid", &rank->tid);
     code_claims(codec_object(codec, "number_by"), rank->claims);
     code_loop(codec_object(codec, "loop"), &rank->loop);
-    code_rank_budget(codec, rank);
+    code_rank_breakdown(codec, rank);
     codec_flag(codec, "has_steps", &rank->has_steps);
     codec_count(codec, "frames_before_steps", &rank->first_frame);
     codec_total(codec, "exposed_ns", &rank->exposed_ns);

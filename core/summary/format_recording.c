@@ -108,7 +108,7 @@ void code_device_of(struct codec codec, const struct device **device) {
     if (codec_has_read(codec)) *device = &trace->devices.items[place];
 }
 
-static void code_thread(struct codec codec, struct thread *thread, struct digest_thread *figures) {
+static void code_thread(struct codec codec, struct thread *thread, struct summary_thread *figures) {
     codec_number(codec, "tid", &thread->tid);
     codec_flag(codec, "is_main", &thread->is_main);
     codec_flag(codec, "is_profilers", &thread->is_profilers);
@@ -123,12 +123,12 @@ static void code_thread(struct codec codec, struct thread *thread, struct digest
 
 static void code_track(struct codec codec, void *item) {
     const struct trace *trace = codec.coding->trace;
-    struct digest *digest = codec.coding->digest;
+    struct summary *summary = codec.coding->summary;
     struct track *track = item;
     const size_t id = (size_t)(track - trace->tracks.items);
-    if (!digest->threads.items)
-        digest->threads.items =
-            codec_allocate(codec, digest->threads.count = trace->tracks.count, sizeof(struct digest_thread));
+    if (!summary->threads.items)
+        summary->threads.items = codec_allocate(codec, summary->threads.count = trace->tracks.count,
+                                                sizeof(struct summary_thread));
     uint32_t pid = track->process ? track->process->pid : 0;
     codec_string(codec, "name", &track->name, REQUIRED);
     codec_number(codec, "pid", &pid);
@@ -138,7 +138,7 @@ static void code_track(struct codec codec, void *item) {
         codec_number(stream, "id", &track->stream.id);
         code_device_of(stream, &track->stream.device);
     } else {
-        code_thread(codec, &track->thread, &digest->threads.items[id]);
+        code_thread(codec, &track->thread, &summary->threads.items[id]);
     }
     struct process *process = trace_find_process(trace, pid);
     /* Threads come before streams. */
@@ -153,11 +153,11 @@ static void code_counter(struct codec codec, void *item) {
     static const char *const kinds[] = {
         [COUNTER_SAMPLED] = "sampled", [COUNTER_LEVEL] = "level", [COUNTER_EVENTS] = "events"};
     const struct gpu *gpu = &codec.coding->trace->gpu;
-    struct digest *digest = codec.coding->digest;
+    struct summary *summary = codec.coding->summary;
     struct counter *counter = item;
-    if (!digest->counter_totals)
-        digest->counter_totals = codec_allocate(codec, gpu->counters.count, sizeof(struct counter_total));
-    struct counter_total *total = &digest->counter_totals[counter - gpu->counters.items];
+    if (!summary->counter_totals)
+        summary->counter_totals = codec_allocate(codec, gpu->counters.count, sizeof(struct counter_total));
+    struct counter_total *total = &summary->counter_totals[counter - gpu->counters.items];
     bool is_key = counter->rank >= 0;
     codec_string(codec, "name", &counter->name, REQUIRED);
     codec_text(codec, "unit", &counter->unit, REQUIRED);
@@ -174,8 +174,8 @@ static void code_counter(struct codec codec, void *item) {
 void code_recording(struct codec file) {
     struct trace *trace = file.coding->trace;
     const struct codec codec = codec_object(file, "recording");
-    codec_text(codec, "file", &file.coding->digest->capture_file, REQUIRED);
-    code_format(codec_object(codec, "format"), &file.coding->digest->format);
+    codec_text(codec, "file", &file.coding->summary->capture_file, REQUIRED);
+    code_format(codec_object(codec, "format"), &file.coding->summary->format);
     code_host(codec_object(codec, "host"), trace->host);
     code_facts(codec, &trace->capture);
     codec_count(codec, "ranges", &trace->range_count);

@@ -7,7 +7,7 @@
 static void code_states(struct codec codec, void *item) {
     struct states *states = item;
     const struct codec shows = codec_object(codec, "shows");
-    for (enum budget_part part = 0; part < PART_COUNT; part++)
+    for (enum thread_state part = 0; part < STATE_COUNT; part++)
         codec_flag(shows, STATE_WORDS[part], &states->shows[part]);
     codec_flag(codec, "shows_any_wait", &states->shows_any_wait);
     codec_flag(codec, "shows_all_thread_waits", &states->sees_thread_waits);
@@ -16,13 +16,14 @@ static void code_states(struct codec codec, void *item) {
     states->tracks = codec_allocate(codec, states->track_count, sizeof *states->tracks);
 }
 
-static void code_budget(struct codec codec, void *item) {
-    struct loop_budget *budget = item;
-    codec_track(codec, "track", &budget->track, NULLABLE);
-    codec_lengths(codec, "ns", budget->budget.ns, STATE_WORDS, PART_COUNT);
+static void code_breakdown(struct codec codec, void *item) {
+    struct loop_breakdown *breakdown = item;
+    codec_track(codec, "track", &breakdown->track, NULLABLE);
+    codec_lengths(codec, "ns", breakdown->breakdown.ns, STATE_WORDS, STATE_COUNT);
     if (!codec_has_read(codec)) return;
-    budget->total_ns = budget->budget.ns[PART_RUNNING] + budget_waiting_ns(&budget->budget);
-    codec_check(codec, "track", budget->track != NO_ID || !budget->total_ns);
+    breakdown->total_ns =
+        breakdown->breakdown.ns[STATE_RUNNING] + breakdown_waiting_ns(&breakdown->breakdown);
+    codec_check(codec, "track", breakdown->track != NO_ID || !breakdown->total_ns);
 }
 
 static void code_call(struct codec codec, void *item) {
@@ -74,10 +75,10 @@ static void code_site(struct codec codec, void *item) {
 
 static void code_wait_sites(struct codec codec, void *item) {
     struct wait_sites *sites = item;
-    const struct loop_budget *budget = codec.coding->digest->results[ANALYSIS_BUDGET];
+    const struct loop_breakdown *breakdown = codec.coding->summary->results[ANALYSIS_BREAKDOWN];
     CODEC_LIST(codec, "by_zone", sites->ledger.entries, code_entry, 0);
     CODEC_LIST(codec, "largest", sites->sites, code_site, 0);
-    codec_check(codec, "largest", !sites->sites.count || budget->track != NO_ID);
+    codec_check(codec, "largest", !sites->sites.count || breakdown->track != NO_ID);
 }
 
 #define STORED(key_, id_, name, type, code_)                                                                 \
@@ -87,11 +88,11 @@ static void code_wait_sites(struct codec codec, void *item) {
 const struct stored_result STORED_RESULTS[] = {
     {STORED("frames", FRAMES, frames, struct frames, code_frames)},
     {STORED("states", STATES, states, struct states, code_states)},
-    {STORED("budget", BUDGET, budget, struct loop_budget, code_budget)},
+    {STORED("budget", BREAKDOWN, breakdown, struct loop_breakdown, code_breakdown)},
     {STORED("calls", CALLS, calls, struct api_calls, code_calls)},
     {STORED("waits", WAIT_SITES, wait_sites, struct wait_sites, code_wait_sites)},
     {STORED("gpu_activity", ACTIVITY, activity, struct gpu_activity, code_activity)},
-    {STORED("gpu", GPU, gpu, struct gpu_summary, code_gpu)},
+    {STORED("gpu", GPU, gpu, struct gpu_figures, code_gpu)},
     {STORED("kernels_by_short_name", SHORT_KERNELS, short_kernels, struct work_list, code_short_kernels)},
     {STORED("ranks", RANKS, ranks, struct ranks, code_ranks)},
     {STORED("findings", FINDINGS, findings, struct findings, code_findings)},
@@ -102,7 +103,7 @@ const struct stored_result STORED_RESULTS[] = {
 
 void code_results(struct codec file) {
     const struct codec codec = codec_object(file, "results");
-    void **results = file.coding->digest->results;
+    void **results = file.coding->summary->results;
     for (const struct stored_result *stored = STORED_RESULTS; stored->key && !file.coding->failed; stored++) {
         if (codec_writes(codec) ? !results[stored->id]
                                 : stored->is_optional && !codec_has(codec, stored->key))

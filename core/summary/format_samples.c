@@ -1,4 +1,4 @@
-/* "profiles": the tables of sampled functions. "specimens": the excerpt. */
+/* "profiles": the tables of sampled functions. "kept steps": the excerpt. */
 #include "core/summary/format.h"
 
 static const char *const WEIGHT_WORDS[WEIGHT_KINDS] = {
@@ -6,7 +6,7 @@ static const char *const WEIGHT_WORDS[WEIGHT_KINDS] = {
 
 static void code_function(struct codec codec, void *item) {
     struct stacks *stacks = &codec.coding->trace->stacks;
-    struct digest_function *function = item;
+    struct summary_function *function = item;
     struct profile_row *row = &function->row;
     codec_text(codec, "name", &function->name, REQUIRED);
     codec_text(codec, "file", &function->file, REQUIRED);
@@ -18,7 +18,7 @@ static void code_function(struct codec codec, void *item) {
 }
 
 /* A comparison turns Python's samples into time. */
-static void check_sampled_time(struct codec codec, const struct digest_functions *functions) {
+static void check_sampled_time(struct codec codec, const struct summary_functions *functions) {
     const int64_t interval_ns = MAX(codec.coding->trace->stacks.python_interval_ns, 1);
     for (size_t i = 0; i < functions->count && codec_has_read(codec); i++) {
         const int64_t samples = MAX(functions->items[i].row.self, functions->items[i].row.total);
@@ -28,7 +28,7 @@ static void check_sampled_time(struct codec codec, const struct digest_functions
 }
 
 static void code_profile(struct codec codec, void *item) {
-    struct digest_profile *stored = item;
+    struct summary_profile *stored = item;
     struct profile *profile = &stored->profile;
     CODEC_WORD(codec, "source", profile->source, SOURCE_WORDS);
     codec_track(codec, "track", &stored->track, NULLABLE);
@@ -43,11 +43,11 @@ static void code_profile(struct codec codec, void *item) {
 }
 
 void code_profiles(struct codec file) {
-    CODEC_LIST(file, "profiles", file.coding->digest->profiles, code_profile, 0);
+    CODEC_LIST(file, "profiles", file.coding->summary->profiles, code_profile, 0);
 }
 
 static void code_label(struct codec codec, void *item) {
-    struct excerpt_label *label = item;
+    struct kept_events_label *label = item;
     CODEC_WORD(codec, "kind", label->kind, EVENT_WORDS);
     codec_check(codec, "kind",
                 label->kind != LANE_CROSSING &&
@@ -60,31 +60,31 @@ static void code_label(struct codec codec, void *item) {
         codec.coding->lists_zone[pool_find_text(&codec.coding->trace->zones, label->name)] = true;
 }
 
-static void code_excerpt_function(struct codec codec, void *item) {
-    struct excerpt_function *function = item;
+static void code_kept_events_function(struct codec codec, void *item) {
+    struct kept_events_function *function = item;
     codec_text(codec, "name", &function->name, REQUIRED);
     codec_text(codec, "file", &function->file, REQUIRED);
 }
 
-static void code_excerpt_track(struct codec codec, void *item) {
-    struct excerpt_track *track = item;
+static void code_kept_events_track(struct codec codec, void *item) {
+    struct kept_events_track *track = item;
     codec_track(codec, "track", &track->track, REQUIRED);
     codec_packed(codec, "ranges", &track->ranges);
     codec_packed(codec, "waits", &track->waits);
-    for (size_t i = 0; i < EXCERPT_SOURCES; i++)
-        codec_packed(codec, SOURCE_WORDS[EXCERPT_SOURCE_OF[i]], &track->samples[i]);
+    for (size_t i = 0; i < KEPT_EVENTS_SOURCES; i++)
+        codec_packed(codec, SOURCE_WORDS[KEPT_EVENTS_SOURCE_OF[i]], &track->samples[i]);
 }
 
-void code_excerpt(struct codec file) {
-    struct excerpt *excerpt = &file.coding->digest->excerpt;
+void code_kept_events(struct codec file) {
+    struct kept_events *kept_events = &file.coding->summary->kept_events;
     const struct codec codec = codec_object(file, "specimens");
-    codec_packed(codec, "frames", &excerpt->specimens);
-    codec_packed(codec, "stretches", &excerpt->stretches);
-    CODEC_LIST(codec, "labels", excerpt->labels, code_label, 0);
-    CODEC_LIST(codec, "functions", excerpt->functions, code_excerpt_function, 0);
-    codec_packed(codec, "stacks", &excerpt->stacks);
-    CODEC_LIST(codec, "tracks", excerpt->tracks, code_excerpt_track, 0);
+    codec_packed(codec, "frames", &kept_events->kept_steps);
+    codec_packed(codec, "stretches", &kept_events->stretches);
+    CODEC_LIST(codec, "labels", kept_events->labels, code_label, 0);
+    CODEC_LIST(codec, "functions", kept_events->functions, code_kept_events_function, 0);
+    codec_packed(codec, "stacks", &kept_events->stacks);
+    CODEC_LIST(codec, "tracks", kept_events->tracks, code_kept_events_track, 0);
     if (codec_has_read(file))
         codec_check(file, "specimens",
-                    excerpt_is_sound(excerpt, file.coding->trace, coded_frames(file)->count));
+                    kept_events_is_sound(kept_events, file.coding->trace, coded_frames(file)->count));
 }

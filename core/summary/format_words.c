@@ -2,13 +2,17 @@
  * change. */
 #include "core/summary/format.h"
 
-_Static_assert(PART_COUNT == 8 && STACK_SOURCE_COUNT == 4 && LANE_KIND_COUNT == 15,
+_Static_assert(STATE_COUNT == 8 && STACK_SOURCE_COUNT == 4 && LANE_KIND_COUNT == 15,
                "a new value needs a word here");
 
-const char *const STATE_WORDS[PART_COUNT] = {
-    [PART_RUNNING] = "running",   [PART_GPU_WAIT] = "gpu_wait",           [PART_THREAD_WAIT] = "thread_wait",
-    [PART_GIL_WAIT] = "gil_wait", [PART_COMMUNICATION] = "communication", [PART_IO] = "io",
-    [PART_SLEEP] = "sleep",       [PART_PREEMPTED] = "preempted"};
+const char *const STATE_WORDS[STATE_COUNT] = {[STATE_RUNNING] = "running",
+                                              [STATE_GPU_WAIT] = "gpu_wait",
+                                              [STATE_THREAD_WAIT] = "thread_wait",
+                                              [STATE_GIL_WAIT] = "gil_wait",
+                                              [STATE_COMMUNICATION] = "communication",
+                                              [STATE_IO] = "io",
+                                              [STATE_SLEEP] = "sleep",
+                                              [STATE_PREEMPTED] = "preempted"};
 
 const char *const EVENT_WORDS[LANE_KIND_COUNT] = {[LANE_NESTED] = "push_pop",
                                                   [LANE_CROSSING] = "crossing",

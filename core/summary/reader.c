@@ -5,11 +5,11 @@
 
 #include "core/base/text.h"
 #include "core/read/reader.h"
-#include "core/summary/digest.h"
+#include "core/summary/summary.h"
 
 #define BYTE_ORDER_MARK "\xef\xbb\xbf"
 #define SPACES " \t\r\n"
-#define QUOTED_KIND "\"" DIGEST_KIND "\""
+#define QUOTED_KIND "\"" SUMMARY_KIND "\""
 
 /* Adds up to `most` bytes of the file, which may be gzipped. Returns NULL, or why it stopped early. */
 static const char *read_text(const char *path, size_t most, struct buffer *text) {
@@ -71,21 +71,21 @@ static bool parse_file(const char *path, struct trace *trace, struct error *erro
                   "this summary is over %d MB, which is past the limit. Make it again with --format summary",
                   LIMIT_SUMMARY_BYTES >> 20);
     else
-        parsed = digest_parse(buffer_text(&text), text.length, trace, error);
+        parsed = summary_parse(buffer_text(&text), text.length, trace, error);
     free(text.text);
     return parsed;
 }
 
-static bool read_digest(const struct input *input, struct draft *draft, struct job *job,
-                        struct error *error) {
-    (void)job;
+static bool read_summary(const struct input *input, struct draft *draft, struct task *task,
+                         struct error *error) {
+    (void)task;
     struct trace *trace = draft->trace;
     const bool parsed = parse_file(input->path, trace, error);
     if (parsed && draft->raw_names && pool_count(&trace->counters))
         return error_set(error,
                          "this summary was made without --raw-names. For that, use its capture, %.1000s",
-                         trace->digest->capture_file);
+                         trace->summary->capture_file);
     return parsed;
 }
 
-const struct reader digest_reader = {probe, read_digest};
+const struct reader summary_reader = {probe, read_summary};

@@ -7,7 +7,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "core/base/job.h"
+#include "core/base/task.h"
 #include "core/base/units.h"
 #include "tests/support/basics.h"
 

@@ -5,7 +5,7 @@
 #include <string.h>
 
 #include "core/base/cores.h"
-#include "core/base/job.h"
+#include "core/base/task.h"
 #include "tests/support/basics.h"
 
 struct reading {
@@ -54,15 +54,16 @@ static void read_part(void *context, size_t part, size_t worker) {
 }
 
 double floor_seconds(const char *path, const char *table, const char *columns) {
-    struct job job = {.threads = cores_available()};
+    struct task task = {.threads = cores_available()};
     char *count = string_printf("SELECT max(rowid) FROM %s", table),
          *sql = string_printf("SELECT swallow(%s) FROM %s WHERE rowid BETWEEN ? AND ?", columns, table);
     const char *text = strcasestr(columns, "text");
     int text_column = text ? 0 : -1;
     for (const char *at = columns; text && at < text; at++) text_column += *at == ',';
     const int64_t began_ns = clock_now_ns();
-    struct reading reading = {path, sql, ask(path, count, -1, 0, 0), (int64_t)job_workers(&job), text_column};
-    job_run(&job, job_workers(&job), read_part, &reading);
+    struct reading reading = {path, sql, ask(path, count, -1, 0, 0), (int64_t)task_workers(&task),
+                              text_column};
+    task_run(&task, task_workers(&task), read_part, &reading);
     free(count);
     free(sql);
     return ratio(clock_now_ns() - began_ns, NS_PER_S);

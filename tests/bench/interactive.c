@@ -120,38 +120,38 @@ static void time_keys(struct desk *desk, const char *what) {
 }
 
 static void load_and_time_keys(const char *path, const char *what, FILE *results) {
-    struct job job = {.threads = cores_available()};
+    struct task task = {.threads = cores_available()};
     struct trace trace = {0};
     struct study study;
     struct error error;
     struct desk desk = {.results = results};
     const int64_t began_ns = clock_now_ns();
-    REQUIRE(load_file(path, false, &trace, &job, &error));
-    study_init(&study, &trace, 1, &job, keymap_names());
+    REQUIRE(load_file(path, false, &trace, &task, &error));
+    study_init(&study, &trace, 1, &task, keymap_names());
     REQUIRE(study_apply(&study, &QUERY_DEFAULT, &error));
     run_findings(&study.runs[0]);
-    const int64_t serial_ns = clock_now_ns() - began_ns - job.parallel_ns;
+    const int64_t serial_ns = clock_now_ns() - began_ns - task.parallel_ns;
     fprintf(results, "| serial part of the load, %s | %s: %s of the work | small |\n", what,
             units_time(serial_ns).text,
-            units_share(ratio(serial_ns, serial_ns + job.parallel_ns * (int64_t)job_workers(&job))).text);
+            units_share(ratio(serial_ns, serial_ns + task.parallel_ns * (int64_t)task_workers(&task))).text);
     REQUIRE(viewer_open(&desk.viewer, !term_choose_locale(), true, false));
-    app_init(&desk.app, &study, &job, &(struct report_options){.sort = ZONE_TOTAL, .top = TOP_DEFAULT});
+    app_init(&desk.app, &study, &task, &(struct report_options){.sort = ZONE_TOTAL, .top = TOP_DEFAULT});
     time_keys(&desk, what);
     viewer_close(&desk.viewer);
 }
 
 static void open_and_time_keys(const char *folder, const char *what, FILE *results) {
-    struct job job = {.threads = cores_available()};
+    struct task task = {.threads = cores_available()};
     struct options options;
     struct collection collection = {0};
     struct study study = {0};
     struct error error;
     struct desk desk = {.results = results};
     REQUIRE(options_parse(&options, 2, (char *[]){"nvtop-report", (char *)folder, NULL}, &error));
-    REQUIRE(options_open(&options, &collection, &study, (struct shelf){.keys = keymap_names(), .job = &job},
-                         &error));
+    REQUIRE(options_open(&options, &collection, &study,
+                         (struct trace_cache){.keys = keymap_names(), .task = &task}, &error));
     REQUIRE(viewer_open(&desk.viewer, !term_choose_locale(), true, false));
-    app_init(&desk.app, &study, &job, &options.report);
+    app_init(&desk.app, &study, &task, &options.report);
     int64_t opening_ns = 0, p99_ns = time_view(&desk, "", "jjjkhlnNsgG", &opening_ns);
     for (int view = 0; collection_has_jobs(&collection) && view < 3; view++) {
         const int64_t own_ns = time_view(&desk, "a", "jjk", &opening_ns);
@@ -198,20 +198,20 @@ static bool end_silence(void *context, const char *stage, double fraction) {
 }
 
 static struct pane_opening open_stacks(const char *path) {
-    struct job job = {.threads = cores_available()};
+    struct task task = {.threads = cores_available()};
     struct trace trace = {0};
     struct study study;
     struct error error;
     struct app app;
     struct grid grid = {0};
-    REQUIRE(load_file(path, false, &trace, &job, &error));
-    study_init(&study, &trace, 1, &job, keymap_names());
+    REQUIRE(load_file(path, false, &trace, &task, &error));
+    study_init(&study, &trace, 1, &task, keymap_names());
     REQUIRE(study_apply(&study, &QUERY_DEFAULT, &error));
-    app_init(&app, &study, &job, &(struct report_options){.sort = ZONE_TOTAL, .top = TOP_DEFAULT});
+    app_init(&app, &study, &task, &(struct report_options){.sort = ZONE_TOTAL, .top = TOP_DEFAULT});
     const int64_t began_ns = clock_now_ns();
     struct silence silence = {.since_ns = began_ns};
-    job.watch = end_silence;
-    job.context = &silence;
+    task.watch = end_silence;
+    task.context = &silence;
     app_press(&app, '5');
     app_draw(&app, grid_begin(&grid, COLUMNS, LINES));
     end_silence(&silence, NULL, 1);

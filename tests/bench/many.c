@@ -45,7 +45,7 @@ static char *make_folder(const struct bench *bench, int count, int steps, int pa
                                     .transfer_ns = MS,
                                     .jitter_ns = MS / 2,
                                     .fault = SLOW_RANK,
-                                    .culprit = count / 3,
+                                    .cause = count / 3,
                                     .first_step = steps / 4,
                                     .end_step = steps / 2,
                                     .late_ns = 6 * MS};

@@ -28,21 +28,21 @@ static void print_share(const char *part, const char *what, int64_t took_ns, int
 
 /* The load is all that the first screen needs without findings: reading, the frames and the zones. */
 static void measure_shares(const char *path, const char *what) {
-    struct job job = {.threads = cores_available()};
+    struct task task = {.threads = cores_available()};
     struct options options = {0};
     struct error error = {0};
     struct trace trace = {0};
     struct study study;
     REQUIRE(options_parse(&options, 2, (char *[]){"nvtop-report", (char *)path, NULL}, &error));
     int64_t since_ns = clock_now_ns();
-    REQUIRE(load_file(path, false, &trace, &job, &error));
-    study_init(&study, &trace, 1, &job, keymap_names());
+    REQUIRE(load_file(path, false, &trace, &task, &error));
+    study_init(&study, &trace, 1, &task, keymap_names());
     REQUIRE(study_apply(&study, &options.query, &error));
     run_zones(study.runs);
     const int64_t load_ns = lap_ns(&since_ns);
     run_findings(study.runs);
     const int64_t findings_ns = lap_ns(&since_ns);
-    const struct marker_request request = {&trace, NO_ID, &job};
+    const struct marker_request request = {&trace, NO_ID, &task};
     struct marker marker = marker_detect(&request);
     /* A framework's marker ends the search early, so it is made anyway. */
     struct candidates candidates =

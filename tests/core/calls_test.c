@@ -38,7 +38,7 @@ static struct program *start_with_calls(const struct call_table *table, const ch
 }
 
 static size_t damaged_rows(const struct program *program) {
-    return program->collection.loan.traces->capture.losses.damaged_rows;
+    return program->collection.held_traces.traces->capture.losses.damaged_rows;
 }
 
 TEST(an_absent_or_empty_table_shows_nothing) {

@@ -69,7 +69,8 @@ TEST(a_long_gzipped_trace_with_every_fault_keeps_its_events_and_says_what_was_me
     struct program *program = START("--top=0", chrome_write_gzip("a.gz", text.text, "", 0));
     assert_number(program, "zones.0.count", 20000);
     assert_text(program, "zones.0.name", "f(\"x\")\\q");
-    assert_int_equal(program->collection.loan.traces->capture.started_ns, INT64_C(1712195495519689047));
+    assert_int_equal(program->collection.held_traces.traces->capture.started_ns,
+                     INT64_C(1712195495519689047));
     const char *const parts[] = {"20,000 texts", "40,001 values", "1 stray comma", "No event was left out",
                                  "again does not help"};
     for (size_t i = 0; i < COUNT_OF(parts); i++)

@@ -53,7 +53,7 @@ TEST(pytorch_steps_operators_and_kernels_count_once_and_exactly) {
     assert_number(program, "gpu.devices.0.busy_ms", 0.30025);
     assert_text(program, "gpu.devices.0.name", "Test GPU");
     assert_text(program, "gpu.kernels.0.name", "gemm");
-    const struct trace *trace = program->collection.loan.traces;
+    const struct trace *trace = program->collection.held_traces.traces;
     assert_int_equal(trace_span_of(trace, first_range(trace, "aten::mm")).start_ns, 100046);
     assert_int_equal(trace->capture.started_ns, INT64_C(1712195495519000001));
     assert_int_equal(run_ranks(program->study.runs)->items[0].claims[RANK_RECORDED], 1);
@@ -108,7 +108,7 @@ TEST(a_kit_trace_has_frames_threads_and_python) {
     assert_number(program, "zones.=App Update.mean_ms", 10);
     assert_null(program_json(program, "zones.=Wait for task"));
     assert_text(program, "stacks.functions.0.function", "tick");
-    assert_string_equal(program->collection.loan.traces->tracks.items[1].name, "carb.tasking3");
+    assert_string_equal(program->collection.held_traces.traces->tracks.items[1].name, "carb.tasking3");
     free(text.text);
     program_end(program);
 }
@@ -124,8 +124,8 @@ TEST(async_ranges_pair_by_id_across_threads) {
     assert_number(program, "zones.=one.total_ms", 4);
     assert_number(program, "zones.=two.total_ms", 7);
     assert_non_null(program_json(program, "notices.=unfinished-ranges"));
-    assert_string_equal(program->collection.loan.traces->gpu.counters.items[0].name, "queue depth");
-    assert_string_equal(ARRAY_LAST(program->collection.loan.traces->tracks).name, "worker");
+    assert_string_equal(program->collection.held_traces.traces->gpu.counters.items[0].name, "queue depth");
+    assert_string_equal(ARRAY_LAST(program->collection.held_traces.traces->tracks).name, "worker");
     program_end(program);
 }
 

@@ -30,7 +30,7 @@ TEST(a_kernel_is_tied_to_its_operator_by_whatever_the_trace_has) {
     };
     for (size_t i = 0; i < COUNT_OF(cases); i++) {
         struct program *program = OPEN(cases[i].text);
-        const struct trace *trace = program->collection.loan.traces;
+        const struct trace *trace = program->collection.held_traces.traces;
         assert_int_equal(program_json(program, "notices.=missing-launches") == NULL, cases[i].call != NULL);
         assert_int_equal(trace->gpu.calls.count, cases[i].call != NULL);
         if (cases[i].call) {
@@ -55,7 +55,7 @@ TEST(onnx_runtimes_kernels_and_copies_belong_to_the_node_before_them) {
     assert_number(program, "zones.=syscall.count", 1);
     assert_number(program, "gpu.devices.0.compute_ms", 0.9);
     assert_contains(program_report(program, REPORT_TEXT), "ONNX Runtime trace");
-    const struct trace *trace = program->collection.loan.traces;
+    const struct trace *trace = program->collection.held_traces.traces;
     assert_int_equal(trace->devices.items[0].id, 0);
     assert_int_equal(trace->gpu.operations.items[0].block[0], 256);
     program_end(program);
@@ -67,7 +67,7 @@ TEST(memory_events_written_as_ranges_are_readings) {
                               "'ts':120,'dur':9000,'args':{'Total Allocated':64,'Device Type':0}}]");
     assert_number(program, "capture.ranges", 1);
     assert_number(program, "capture.duration_ms", 0.05);
-    assert_near((double)program->collection.loan.traces->gpu.counters.items[0].values.items[0], 64, 0);
+    assert_near((double)program->collection.held_traces.traces->gpu.counters.items[0].values.items[0], 64, 0);
     program_end(program);
 }
 
@@ -127,7 +127,7 @@ TEST(merged_ranks_keep_their_own_launches_devices_and_numbers) {
                  {{"TP00-PP01", "TP01-PP00", "TP00-PP00"}, {2, 1, 0}}};
     for (size_t i = 0; i < COUNT_OF(cases); i++) {
         struct program *program = open_merged(cases[i].labels);
-        const struct trace *trace = program->collection.loan.traces;
+        const struct trace *trace = program->collection.held_traces.traces;
         const struct ranks *ranks = run_ranks(program->study.runs);
         assert_int_equal(trace->devices.count, 3);
         assert_int_equal(trace->processes.items[0].pid, 9);
@@ -157,8 +157,8 @@ TEST(secrets_in_ids_and_other_free_text_are_masked_everywhere) {
     program_view(program, 160, 50);
     for (char pane[] = "1"; *pane <= '8'; ++*pane) assert_lacks(program_press(program, pane), "HIDDEN");
     struct range_detail detail = {0};
-    program->collection.loan.traces->details.fetch(program->collection.loan.traces->details.context, 0,
-                                                   &detail);
+    program->collection.held_traces.traces->details.fetch(
+        program->collection.held_traces.traces->details.context, 0, &detail);
     assert_string_equal(detail.category, "token=***");
     assert_string_equal(detail.source, "https://u:***@h/a.py");
     assert_string_equal(detail.payload, "token=***");

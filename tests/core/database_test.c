@@ -109,10 +109,10 @@ TEST(an_empty_table_has_no_rows) {
                                     "CREATE TABLE OSRT_API (start); CREATE TABLE \"odd \"\"name\" (start);"
                                     "CREATE VIEW endless AS WITH RECURSIVE r(n) AS (SELECT 1 UNION ALL "
                                     "SELECT n + 1 FROM r) SELECT n FROM r WHERE n < 0");
-    struct job job = {0};
+    struct task task = {0};
     struct error error = {0};
     struct database db;
-    assert_true(database_open(&db, path, &job, &error));
+    assert_true(database_open(&db, path, &task, &error));
     assert_true(database_has_rows(&db, "StringIds"));
     assert_true(database_has(&db, "OSRT_API"));
     assert_false(database_has_rows(&db, "OSRT_API"));

@@ -109,7 +109,7 @@ static void for_each_seed(void (*check)(const struct trace *trace, const struct 
     for (uint64_t seed = 0; seed < SEEDS; seed++) {
         struct planted_launch planted[LAUNCHES];
         struct program *program = start_launches(seed << 32, planted);
-        check(program->collection.loan.traces, planted);
+        check(program->collection.held_traces.traces, planted);
         program_end(program);
     }
 }

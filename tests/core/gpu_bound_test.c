@@ -2,7 +2,7 @@
 #include <inttypes.h>
 #include <string.h>
 
-#include "core/analysis/gpu/gpu_summary.h"
+#include "core/analysis/gpu/gpu_figures.h"
 #include "core/model/kernel_names.h"
 #include "tests/support/check.h"
 #include "tests/support/gpu_cases.h"
@@ -97,7 +97,7 @@ TEST(the_budget_equals_a_plain_loop_and_idle_time_adds_up) {
         export_sql(&file, "UPDATE CUPTI_ACTIVITY_KIND_KERNEL SET streamId = 10 + rowid");
         struct program *program = gpu_loop_start(&file);
         const struct run *run = &program->study.runs[0];
-        const struct gpu_summary *gpu = run_gpu(run);
+        const struct gpu_figures *gpu = run_gpu(run);
         for (int part = 0; part < IDLE; part++)
             assert_int_equal(gpu->devices.items[0].budget_ns[part], wanted_ns[part]);
         assert_int_equal(gpu->devices.items[0].idle_ns, wanted_ns[IDLE]);

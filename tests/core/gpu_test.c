@@ -122,7 +122,7 @@ TEST(idle_time_outside_any_zone_is_listed_and_leads_to_its_gap) {
 }
 
 TEST(a_call_keeps_all_its_kernels_when_they_are_shared_out) {
-    enum { CALLS = 3, KERNELS_A_CALL = JOB_SLICE_ITEMS * 3 / 4 };
+    enum { CALLS = 3, KERNELS_A_CALL = TASK_SLICE_ITEMS * 3 / 4 };
     struct export_file file = export_create(scratch_path("graphs.sqlite"));
     for (int64_t call = 0; call < CALLS; call++) {
         export_range(&file, random_zone_name((int)call), call * 10, call * 10 + 9);

@@ -20,12 +20,12 @@ static struct program *start_with(const char *option, struct planted_job other, 
 }
 
 static struct program *one_slow(bool fires) {
-    return START_JOB(PLAIN_JOB, .fault = SLOW_RANK, .culprit = 2, .late_ns = fires ? 4 * MS : MS / 5);
+    return START_JOB(PLAIN_JOB, .fault = SLOW_RANK, .cause = 2, .late_ns = fires ? 4 * MS : MS / 5);
 }
 
 static struct program *slow_node(bool fires) {
     return START_JOB(.ranks = 8, .steps = 30, .transfer_ns = MS, .ranks_a_host = 2,
-                     .fault = fires ? SLOW_NODE : TWO_LATE, .culprit = 1, .late_ns = 4 * MS);
+                     .fault = fires ? SLOW_NODE : TWO_LATE, .cause = 1, .late_ns = 4 * MS);
 }
 
 static struct program *taking_turns(bool fires) {
@@ -46,7 +46,7 @@ static struct program *slow_transfer(bool fires) {
 }
 
 static struct program *lagging(bool fires) {
-    return START_JOB(PLAIN_JOB, .never_meets = true, .fault = SLOW_RANK, .culprit = 1,
+    return START_JOB(PLAIN_JOB, .never_meets = true, .fault = SLOW_RANK, .cause = 1,
                      .late_ns = fires ? 4 * MS : MS / 10);
 }
 

@@ -73,7 +73,7 @@ TEST(a_ledger_equals_a_naive_loop) {
         uint64_t dice = seed;
         bool hidden[RANDOM_ZONES];
         for (size_t zone = 0; zone < RANDOM_ZONES; zone++) hidden[zone] = !random_below(&dice, 4);
-        struct ledger ledger = {.trace = program->collection.loan.traces,
+        struct ledger ledger = {.trace = program->collection.held_traces.traces,
                                 .states = run_states(program->study.runs),
                                 .hidden = hidden};
         struct plain_ledger plain = {0};

@@ -126,7 +126,7 @@ TEST(loading_that_grew_makes_a_kit_run_slower) {
 
 TEST(the_rules_say_which_slow_steps_are_left_out) {
     static const struct {
-        const char *marker, *option, *rules, *word;
+        const char *marker, *option, *frame_model, *word;
         double loading, stalls;
     } cases[] = {{"step", "--top=0", "loop", "steps/s", 1, 3},
                  {"step", "--rules=kit", "kit", "fps", 4, 0},
@@ -137,7 +137,7 @@ TEST(the_rules_say_which_slow_steps_are_left_out) {
     for (size_t i = 0; i < COUNT_OF(cases); i++) {
         const struct stalling_loop loop = {cases[i].marker, 0, 50, 10 * FRAME_NS};
         struct program *program = START(cases[i].option, write_stalling_loop("rules.sqlite", loop));
-        assert_text(program, "frames.rules", cases[i].rules);
+        assert_text(program, "frames.rules", cases[i].frame_model);
         assert_number(program, "frames.loading", cases[i].loading);
         assert_number(program, "frames.hitch_count", cases[i].stalls);
         assert_contains(program_report(program, REPORT_TEXT), cases[i].word);

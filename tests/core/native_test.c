@@ -159,7 +159,7 @@ TEST(all_count_in_a_process_tree_and_where_nothing_was_launched) {
 static void check_tree_against_rows(const struct profile *profile, const struct profile_view *view) {
     struct tree tree = {0};
     struct profile_rows rows = profile_rows_make(profile, view, false);
-    assert_true(profile_tree_build(&tree, profile, view, &(struct job){0}));
+    assert_true(profile_tree_build(&tree, profile, view, &(struct task){0}));
     const struct tree_node *nodes = tree.nodes.items;
     int64_t all = 0;
     for (const struct profile_row *row = rows.items; row < rows.items + rows.count; row++) {
@@ -216,11 +216,11 @@ TEST(a_cancelled_view_shows_nothing_and_the_next_key_shows_it_whole) {
             struct program *program = START(LEAF_ONLY);
             program_view(program, 140, 40);
             program_press(program, ways[way][0]);
-            program->job.watch = cancel_at_zero;
-            program->job.context = &checks_left;
+            program->task.watch = cancel_at_zero;
+            program->task.context = &checks_left;
             const char *screen = program_press(program, ways[way][1]);
             if (at < 0) whole = memory_string(screen);
-            if (program->job.cancelled) {
+            if (program->task.cancelled) {
                 cancelled++;
                 assert_contains(screen, "Cancelled.");
                 assert_lacks(screen, "%");

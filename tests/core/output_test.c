@@ -52,7 +52,7 @@ TEST(text_is_left_as_a_terminal_would_leave_it) {
         {"kept\n\033[2J\033[Hmore", "kept\nmore"},
         {"\033[99999999999999999999Aa\033[\nb\033", "a\nb"}};
     for (size_t i = 0; i < COUNT_OF(cases); i++) {
-        char *shown = replay_text(cases[i][0], &(struct job){0});
+        char *shown = replay_text(cases[i][0], &(struct task){0});
         assert_string_equal(shown, cases[i][1]);
         free(shown);
     }

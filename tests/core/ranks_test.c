@@ -6,7 +6,7 @@
 #include "tests/support/planted_job.h"
 #include "tests/support/summaries.h"
 
-#define ONE_SLOW PLAIN_JOB, .fault = SLOW_RANK, .culprit = 2, .late_ns = 4 * MS
+#define ONE_SLOW PLAIN_JOB, .fault = SLOW_RANK, .cause = 2, .late_ns = 4 * MS
 
 /* Ends the program. */
 static void check_first(struct program *program, const char *part) {
@@ -81,7 +81,7 @@ TEST(a_hosts_clock_changes_no_answer) {
     program_end(plain);
 }
 
-TEST(seeded_jobs_get_their_culprit_or_no_alarm) {
+TEST(seeded_jobs_get_their_cause_or_no_alarm) {
     for (uint64_t seed = 0, round = 0; round < 24; round++) {
         struct planted_job job = {.ranks = 3 + (int)random_below(&seed, 8),
                                   .steps = 20 + (int)random_below(&seed, 40),
@@ -92,11 +92,11 @@ TEST(seeded_jobs_get_their_culprit_or_no_alarm) {
                                   .skew_ns = random_below(&seed, 100 * MS),
                                   .jitter_ns = random_below(&seed, 2 * MS),
                                   .seed = round << 32};
-        job.culprit = (int)random_below(&seed, job.ranks);
+        job.cause = (int)random_below(&seed, job.ranks);
         struct program *program = START(planted_job_write(&job, "job"));
         assert_text(program, "findings.0.code", job.fault ? "straggler" : "ranks-balanced");
         if (job.fault) {
-            assert_number(program, "findings.0.rank", job.culprit);
+            assert_number(program, "findings.0.rank", job.cause);
             assert_near(number_at(program, "findings.0.saving_ms") * MS, (double)job.late_ns,
                         0.5 * (double)job.jitter_ns + 1000);
         }
@@ -128,7 +128,7 @@ TEST(summaries_of_ranks_give_the_same_findings) {
                                                 .ranks_a_host = 2,
                                                 .skew_ns = 20 * MS,
                                                 .fault = SLOW_RANK,
-                                                .culprit = 1,
+                                                .cause = 1,
                                                 .first_step = 700,
                                                 .end_step = 900,
                                                 .late_ns = 9 * MS,
@@ -182,6 +182,6 @@ TEST(two_folders_compare_two_jobs) {
 RUN_TESTS(CASE(a_recorded_straggler_is_found_with_its_steps_and_zone),
           CASE(ranks_in_one_file_get_the_same_analysis), CASE(real_jobs_have_their_answers),
           CASE(a_rank_is_known_by_a_table_a_variable_or_a_name), CASE(a_hosts_clock_changes_no_answer),
-          CASE(seeded_jobs_get_their_culprit_or_no_alarm), CASE(two_ranks_with_two_causes_get_a_finding_each),
+          CASE(seeded_jobs_get_their_cause_or_no_alarm), CASE(two_ranks_with_two_causes_get_a_finding_each),
           CASE(summaries_of_ranks_give_the_same_findings), CASE(a_folder_counts_each_recording_once),
           CASE(two_folders_compare_two_jobs))

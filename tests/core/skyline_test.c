@@ -68,7 +68,7 @@ TEST(each_column_shows_its_best_range) {
         const struct run *run = &program->study.runs[0];
         struct skyline skyline = {0};
         REQUIRE(program->loaded);
-        assert_true(skyline_build(&skyline, run->trace, run_hidden(run), "c", &program->job));
+        assert_true(skyline_build(&skyline, run->trace, run_hidden(run), "c", &program->task));
         for (uint32_t id = 0; id < run->trace->lanes.count; id++)
             check_lane(&skyline, id, run_hidden(run), &seed);
         skyline_free(&skyline);

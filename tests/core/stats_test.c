@@ -72,7 +72,7 @@ static void check_zone(const struct run *run, const struct plain_ranges *ranges,
 static void check_tree_adds_up(struct program *program) {
     const struct run *run = &program->study.runs[0];
     struct tree tree = {0};
-    assert_true(zone_tree_build(&tree, run, &program->job));
+    assert_true(zone_tree_build(&tree, run, &program->task));
     for (uint32_t zone = 0; zone < run_zone_count(run); zone++) {
         struct stats sum = {0};
         for (const struct tree_node *node = tree.nodes.items + 1; node < tree.nodes.items + tree.nodes.count;

@@ -1,5 +1,5 @@
 /* A study of several traces: what it compares, what it keeps, and what it must forget. */
-#include "core/analysis/gpu/gpu_summary.h"
+#include "core/analysis/gpu/gpu_figures.h"
 #include "core/analysis/zones/zone_stats.h"
 #include "core/collection/load.h"
 #include "tests/support/check.h"
@@ -10,7 +10,7 @@ enum { MOST_TRACES = 4 };
 
 /* The command line takes two files, so these are loaded without it. */
 struct loaded {
-    struct job job;
+    struct task task;
     struct trace traces[MOST_TRACES];
     size_t count;
     struct study study;
@@ -22,16 +22,16 @@ static void apply(struct study *study, const struct query *query) {
 }
 
 static void open_study(struct study *study, struct loaded *loaded, const struct query *query) {
-    study_init(study, loaded->traces, loaded->count, &loaded->job, keymap_names());
+    study_init(study, loaded->traces, loaded->count, &loaded->task, keymap_names());
     apply(study, query);
 }
 
 static struct loaded *load(const char *const *paths) {
     struct loaded *loaded = memory_zeroed(1, sizeof *loaded);
     struct error error = {0};
-    loaded->job.threads = 2;
+    loaded->task.threads = 2;
     for (; paths[loaded->count]; loaded->count++)
-        if (!load_file(paths[loaded->count], false, &loaded->traces[loaded->count], &loaded->job, &error))
+        if (!load_file(paths[loaded->count], false, &loaded->traces[loaded->count], &loaded->task, &error))
             fail_msg("%s", error.text);
     open_study(&loaded->study, loaded, &QUERY_DEFAULT);
     return loaded;
@@ -164,7 +164,7 @@ TEST(a_counter_folds_in_every_run_and_no_trace_is_renamed) {
     assert_int_equal(study_comparison(&loaded->study)->removed.count, 0);
 
     study_free(&loaded->study);
-    study_init(&loaded->study, loaded->traces, 1, &loaded->job, keymap_names());
+    study_init(&loaded->study, loaded->traces, 1, &loaded->task, keymap_names());
     apply(&loaded->study, &QUERY_DEFAULT);
     check_names(loaded->study.runs[0].trace, own, own);
     unload(loaded);
@@ -211,7 +211,7 @@ TEST(results_are_made_on_demand_and_once) {
     const struct run *runs = loaded->study.runs;
     for (size_t run = 0; run < loaded->count; run++)
         for (size_t i = 0; i < COUNT_OF(unasked); i++) assert_false(is_made(&runs[run], unasked[i]));
-    const struct gpu_summary *gpu = run_gpu(&runs[1]);
+    const struct gpu_figures *gpu = run_gpu(&runs[1]);
     assert_true(is_made(&runs[1], ANALYSIS_GPU));
     assert_false(is_made(&runs[1], ANALYSIS_PROFILE));
     assert_false(is_made(&runs[2], ANALYSIS_GPU));
@@ -317,10 +317,10 @@ static int later(int at) {
     return at + 1 + at / 6;
 }
 
-static void cancel_after(struct job *job, int *countdown) {
-    job->threads = 1; /* so that the job asks equally often each time */
-    job->watch = count_down;
-    job->context = countdown;
+static void cancel_after(struct task *task, int *countdown) {
+    task->threads = 1; /* so that the job asks equally often each time */
+    task->watch = count_down;
+    task->context = countdown;
 }
 
 TEST(a_cancelled_result_is_marked_and_made_again) {
@@ -330,15 +330,15 @@ TEST(a_cancelled_result_is_marked_and_made_again) {
     int at = 1, countdown = 0;
     for (;; at = later(at)) {
         countdown = 0;
-        cancel_after(&loaded->job, &countdown);
+        cancel_after(&loaded->task, &countdown);
         study_free(study);
         open_study(study, loaded, &QUERY_DEFAULT);
         countdown = at;
         free(json_of(study));
-        loaded->job.watch = NULL;
-        if (!loaded->job.cancelled) break;
+        loaded->task.watch = NULL;
+        if (!loaded->task.cancelled) break;
         assert_true(study_is_partial(study));
-        loaded->job.cancelled = false;
+        loaded->task.cancelled = false;
         /* A new query does not inherit it either. */
         if (at % 2)
             study_drop_partial(study);
@@ -361,17 +361,17 @@ TEST(a_cancelled_query_changes_nothing) {
     struct error error;
     query_set_marker(&query, "physics");
     int at = 1, countdown = at;
-    cancel_after(&loaded->job, &countdown);
+    cancel_after(&loaded->task, &countdown);
     for (; !study_apply(&loaded->study, &query, &error); countdown = at = later(at)) {
-        assert_true(loaded->job.cancelled);
-        loaded->job.cancelled = false;
+        assert_true(loaded->task.cancelled);
+        loaded->task.cancelled = false;
         char *after = json_of(&loaded->study);
         assert_string_equal(after, before);
         free(after);
     }
     assert_true(at > 2);
-    assert_false(loaded->job.cancelled);
-    loaded->job.watch = NULL;
+    assert_false(loaded->task.cancelled);
+    loaded->task.watch = NULL;
     check_as_fresh(loaded);
     query_free(&query);
     free(before);

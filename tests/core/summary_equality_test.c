@@ -1,8 +1,8 @@
 /* A summary gives the figures, verdicts and causes that its capture gives. */
 #include "core/diagnose/blame.h"
-#include "core/diagnose/kept/specimens.h"
-#include "core/summary/digest.h"
+#include "core/diagnose/kept/kept_steps.h"
 #include "core/summary/format.h"
+#include "core/summary/summary.h"
 #include "tests/support/captures.h"
 #include "tests/support/check.h"
 #include "tests/support/planted_loop.h"
@@ -151,16 +151,16 @@ TEST(names_fold_in_a_summary_as_they_do_beside_it) {
     check_pair(write_counted_steps("two.sqlite", 2, 20 * MS), many, "forward", 1);
 }
 
-static size_t count_specimens(const char *path) {
+static size_t count_kept_steps(const char *path) {
     struct program *program = START(path);
-    struct occasions occasions = occasions_of_specimen_lengths(program->study.runs, ANY_LENGTH);
-    const size_t count = occasions.pieces.count;
-    occasions_free(&occasions);
+    struct span_set span_set = span_set_of_kept_step_lengths(program->study.runs, ANY_LENGTH);
+    const size_t count = span_set.pieces.count;
+    span_set_free(&span_set);
     program_end(program);
     return count;
 }
 
-TEST(runs_too_long_for_an_excerpt_compare_alike_and_rightly) {
+TEST(runs_too_long_for_an_kept_events_compare_alike_and_rightly) {
     static const struct plant plants[] = {{ALWAYS, IN_FUNCTION, 0.5, 0},
                                           {ALWAYS, FOR_WORKER, 0.5, 0},
                                           {AT_RANDOM, FOR_LOCK, 3, 15},
@@ -180,32 +180,32 @@ TEST(runs_too_long_for_an_excerpt_compare_alike_and_rightly) {
         const struct plant_truth *truth = changed.truths;
         const char *const causes[] = {truth->function.text, truth->far_zone.text, truth->far_zone.text,
                                       "fsync", "GIL"};
-        assert_in_range(count_specimens(after), 8, LONG_RUN_STEPS / 2);
+        assert_in_range(count_kept_steps(after), 8, LONG_RUN_STEPS / 2);
         check_pair(before, after, causes[i], 2);
     }
 }
 
-TEST(chosen_frames_of_a_summary_have_a_culprit) {
+TEST(chosen_frames_of_a_summary_have_a_cause) {
     struct program *program = START(SUMMARY_V1);
     const struct run *run = program->study.runs;
     size_t count = 0, *worst = frames_hitches(run_frames(run), run_frame_stats(run), 1, &count);
-    struct occasions slow = occasions_of_frames(run, worst, count),
-                     usual = occasions_of_lengths(
-                         run, (struct span){0, HITCH_FACTOR * run_frames(run)->median_ns});
-    struct culprit culprit = culprit_find(&slow, &usual, ANY_SUBJECT);
+    struct span_set slow = span_set_of_frames(run, worst, count),
+                    usual =
+                        span_set_of_lengths(run, (struct span){0, HITCH_FACTOR * run_frames(run)->median_ns});
+    struct cause cause = cause_find(&slow, &usual, ANY_SUBJECT);
     struct buffer text = {0};
-    blame_add_clause(&text, slow.run, &culprit);
+    blame_add_clause(&text, slow.run, &cause);
     assert_contains(text.text, "Scene waits for a lock that streamer holds in CommitTiles");
     free(text.text);
     free(worst);
-    culprit_free(&culprit);
-    occasions_free(&slow);
-    occasions_free(&usual);
+    cause_free(&cause);
+    span_set_free(&slow);
+    span_set_free(&usual);
     program_end(program);
 }
 
 TEST(the_lightest_zones_are_left_out_and_that_is_said) {
-    enum { ZONES = DIGEST_MOST_ZONES + 500 };
+    enum { ZONES = SUMMARY_MOST_ZONES + 500 };
     struct export_file file = export_create(scratch_path("zones.sqlite"));
     for (int i = 0; i < ZONES; i++)
         export_range(
@@ -215,7 +215,7 @@ TEST(the_lightest_zones_are_left_out_and_that_is_said) {
     const char *path = export_finish(&file), *summary = summary_of(START("--no-marker", path), "zones.json");
     struct program *whole = START("--top=30", "--no-marker", path), *stored = START("--top=30", summary);
     assert_same_json(program_json(whole, "zones"), program_json(stored, "zones"));
-    assert_int_equal(run_zone_count(stored->study.runs), DIGEST_MOST_ZONES);
+    assert_int_equal(run_zone_count(stored->study.runs), SUMMARY_MOST_ZONES);
     assert_contains(text_at(stored, "notices.=summary-zones.text"),
                     "3,000 zones with the most time, of 3,500");
     program_end(whole);
@@ -225,6 +225,6 @@ TEST(the_lightest_zones_are_left_out_and_that_is_said) {
 RUN_TESTS(CASE(a_summary_reports_what_its_capture_does_and_is_always_the_same),
           CASE(the_choices_that_it_was_made_with_are_adopted), CASE(zones_can_be_hidden_sorted_and_listed),
           CASE(recorded_pairs_compare_alike), CASE(names_fold_in_a_summary_as_they_do_beside_it),
-          CASE(runs_too_long_for_an_excerpt_compare_alike_and_rightly),
-          CASE(chosen_frames_of_a_summary_have_a_culprit),
+          CASE(runs_too_long_for_an_kept_events_compare_alike_and_rightly),
+          CASE(chosen_frames_of_a_summary_have_a_cause),
           CASE(the_lightest_zones_are_left_out_and_that_is_said))

@@ -216,8 +216,8 @@ TEST(it_may_be_saved_again_by_other_tools) {
     for (const char *at = indented; *at; at++) buffer_printf(&saved, "%s%c", *at == '\n' ? "\r" : "", *at);
     struct program *first = START(SUMMARY_V1), *second = START(scratch_write_text("saved.txt", saved.text));
     assert_string_equal(program_report(first, REPORT_CSV), program_report(second, REPORT_CSV));
-    assert_int_equal(first->collection.loan.traces->capture.started_ns,
-                     second->collection.loan.traces->capture.started_ns);
+    assert_int_equal(first->collection.held_traces.traces->capture.started_ns,
+                     second->collection.held_traces.traces->capture.started_ns);
     program_end(first);
     program_end(second);
     cJSON_free(indented);

@@ -59,11 +59,11 @@ TEST(a_load_can_be_cancelled_at_any_point) {
     int patience = 1;
     for (bool loaded = false; !loaded; patience++) {
         int calls_left = patience;
-        struct job job = {.threads = 3, .watch = cancel_later, .context = &calls_left, .stage = "Opening"};
+        struct task task = {.threads = 3, .watch = cancel_later, .context = &calls_left, .stage = "Opening"};
         struct trace trace = {0};
         struct error error;
-        loaded = load_file(path, false, &trace, &job, &error);
-        assert_true(loaded != job.cancelled);
+        loaded = load_file(path, false, &trace, &task, &error);
+        assert_true(loaded != task.cancelled);
         trace_free(&trace);
     }
     assert_true(patience > 4);
@@ -77,9 +77,9 @@ TEST(a_cancelled_query_leaves_the_study_as_it_was) {
     int patience = 1;
     for (;; patience++) {
         int calls_left = patience;
-        program->job = (struct job){.threads = 3, .watch = cancel_later, .context = &calls_left};
+        program->task = (struct task){.threads = 3, .watch = cancel_later, .context = &calls_left};
         const bool applied = study_apply(&program->study, &query, &program->error);
-        program->job = (struct job){0};
+        program->task = (struct task){0};
         if (applied) break;
         assert_string_equal(program_report(program, REPORT_JSON), before);
     }
@@ -96,7 +96,7 @@ TEST(any_number_of_threads_gives_one_job) {
                                     .ranks_a_host = 3,
                                     .transfer_ns = MS,
                                     .fault = SLOW_RANK,
-                                    .culprit = 4,
+                                    .cause = 4,
                                     .late_ns = 5 * MS,
                                     .jitter_ns = MS};
     const char *const arguments[] = {planted_job_write(&job, "job"), NULL};
@@ -113,9 +113,9 @@ TEST(a_cancelled_reload_leaves_the_job_as_it_was) {
     int patience = 1;
     for (bool is_done = false; !is_done; patience *= 2) {
         int calls_left = patience;
-        program->job = (struct job){.threads = 3, .watch = cancel_later, .context = &calls_left};
+        program->task = (struct task){.threads = 3, .watch = cancel_later, .context = &calls_left};
         is_done = collection_refresh(&program->collection, &program->error);
-        program->job = (struct job){0};
+        program->task = (struct task){0};
         assert_string_equal(program_report(program, REPORT_JSON), before);
     }
     assert_true(patience > 2);

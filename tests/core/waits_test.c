@@ -9,26 +9,26 @@ enum { TICKS = 1500, TICK_NS = 1000, SEEDS = 10, ZONES = 4 };
 
 struct plain_wait {
     struct span ticks;
-    enum budget_part part;
+    enum thread_state part;
 };
 
 struct plain_thread {
-    enum budget_part parts[TICKS];
+    enum thread_state parts[TICKS];
     int zones[TICKS]; /* the innermost, or -1 */
 };
 
 static const char *const ZONE_NAMES[ZONES] = {"outer", "middle", "inner", "leaf"};
 
-static void write_wait(struct export_file *file, enum budget_part part, struct span span) {
-    static const char *const os_calls[PART_COUNT] = {[PART_RUNNING] = "pthread_create",
-                                                     [PART_THREAD_WAIT] = "sem_wait",
-                                                     [PART_IO] = "fsync",
-                                                     [PART_SLEEP] = "nanosleep"};
+static void write_wait(struct export_file *file, enum thread_state part, struct span span) {
+    static const char *const os_calls[STATE_COUNT] = {[STATE_RUNNING] = "pthread_create",
+                                                      [STATE_THREAD_WAIT] = "sem_wait",
+                                                      [STATE_IO] = "fsync",
+                                                      [STATE_SLEEP] = "nanosleep"};
     if (os_calls[part])
         export_os_call(file, os_calls[part], span.start_ns, span.end_ns);
-    else if (part == PART_GPU_WAIT)
+    else if (part == STATE_GPU_WAIT)
         export_call(file, "cudaStreamSynchronize_v3020", span.start_ns, span.start_ns, span.end_ns);
-    else if (part == PART_GIL_WAIT)
+    else if (part == STATE_GIL_WAIT)
         export_range(file, GIL_WAITING, span.start_ns, span.end_ns);
     else
         export_sql(file,
@@ -43,18 +43,18 @@ static void write_random_waits(struct export_file *file, uint64_t *seed, struct 
     ARRAY(struct plain_wait) waits = {0};
     for (int64_t at = 1; at < TICKS - 60; at += 1 + random_below(seed, 14)) {
         const struct plain_wait wait = {{at, at + 1 + random_below(seed, random_below(seed, 5) ? 6 : 50)},
-                                        (enum budget_part)random_below(seed, PART_PREEMPTED)};
+                                        (enum thread_state)random_below(seed, STATE_PREEMPTED)};
         write_wait(file, wait.part, (struct span){at * TICK_NS, wait.ticks.end_ns * TICK_NS});
         ARRAY_PUSH(waits, wait);
     }
     for (int64_t at = 1, end = 0; at < TICKS - 60; at = end + 1 + random_below(seed, 30)) {
         end = at + 1 + random_below(seed, 30);
         export_off_cpu(file, at * TICK_NS, end * TICK_NS);
-        ARRAY_PUSH(waits, (struct plain_wait){{at, end}, PART_PREEMPTED});
+        ARRAY_PUSH(waits, (struct plain_wait){{at, end}, STATE_PREEMPTED});
     }
     for (int64_t tick = 0; tick < TICKS; tick++) {
-        thread->parts[tick] = PART_RUNNING;
-        for (size_t i = 0; i < waits.count && thread->parts[tick] == PART_RUNNING; i++)
+        thread->parts[tick] = STATE_RUNNING;
+        for (size_t i = 0; i < waits.count && thread->parts[tick] == STATE_RUNNING; i++)
             if (waits.items[i].ticks.start_ns <= tick && tick < waits.items[i].ticks.end_ns)
                 thread->parts[tick] = waits.items[i].part;
     }
@@ -89,11 +89,11 @@ static const char *write_random_threads(uint64_t seed, struct plain_thread *thre
     return export_finish(&file);
 }
 
-static void check_budget(struct budget budget, const struct plain_thread *thread, struct span ticks) {
-    struct budget wanted = {0};
+static void check_budget(struct breakdown breakdown, const struct plain_thread *thread, struct span ticks) {
+    struct breakdown wanted = {0};
     for (int64_t tick = ticks.start_ns; tick < ticks.end_ns; tick++)
         wanted.ns[thread->parts[tick]] += TICK_NS;
-    for (size_t part = 0; part < PART_COUNT; part++) assert_int_equal(budget.ns[part], wanted.ns[part]);
+    for (size_t part = 0; part < STATE_COUNT; part++) assert_int_equal(breakdown.ns[part], wanted.ns[part]);
 }
 
 TEST(budgets_equal_a_naive_loop) {
@@ -103,18 +103,18 @@ TEST(budgets_equal_a_naive_loop) {
             START("--no-marker", write_random_threads(seed, threads, COUNT_OF(threads)));
         const struct run *run = program->study.runs;
         for (int64_t tick = 0; tick < TICKS; tick++) {
-            const enum budget_part part = waits_part_at(run_states(run)->tracks, tick * TICK_NS);
+            const enum thread_state part = waits_state_at(run_states(run)->tracks, tick * TICK_NS);
             if (part != threads->parts[tick])
                 fail_msg("seed %d, tick %d: %s, not %s", (int)seed, (int)tick, PARTS[part].key,
                          PARTS[threads->parts[tick]].key);
         }
-        check_budget(run_budget(run)->budget, threads, (struct span){0, TICKS});
+        check_budget(run_breakdown(run)->breakdown, threads, (struct span){0, TICKS});
         uint64_t dice = seed;
         for (size_t i = 0; i < 200; i++) {
             const struct waits *waits = &run_states(run)->tracks[i % 2];
             const int64_t from = random_below(&dice, TICKS),
                           to = from + random_below(&dice, TICKS - from + 1);
-            check_budget(waits_budget(waits, (struct span){from * TICK_NS, to * TICK_NS}), &threads[i % 2],
+            check_budget(waits_breakdown(waits, (struct span){from * TICK_NS, to * TICK_NS}), &threads[i % 2],
                          (struct span){from, to});
         }
         program_end(program);
@@ -130,11 +130,11 @@ TEST(a_zones_waiting_equals_a_naive_loop) {
             int64_t waited_ns[2] = {0};
             for (size_t i = 0; i < COUNT_OF(threads); i++)
                 for (size_t tick = 0; tick < TICKS; tick++)
-                    waited_ns[i] += threads[i].zones[tick] == zone && threads[i].parts[tick] != PART_RUNNING
+                    waited_ns[i] += threads[i].zones[tick] == zone && threads[i].parts[tick] != STATE_RUNNING
                                         ? TICK_NS
                                         : 0;
             const struct zone_waiting *waiting = &run_zone_waiting(program->study.runs)[pool_find_text(
-                &program->collection.loan.traces->zones, ZONE_NAMES[zone])];
+                &program->collection.held_traces.traces->zones, ZONE_NAMES[zone])];
             assert_int_equal(waiting->lead_ns, waited_ns[0]);
             assert_int_equal(waiting->ns, waited_ns[0] + waited_ns[1]);
         }

@@ -64,7 +64,7 @@ static void fuzz_stacks(const uint8_t *bytes, size_t length) {
     for (int as_json = 0; length && as_json < 2; as_json++) {
         const struct python_sample sample = as_json ? python_read_json(&reader, &cache, exact, length)
                                                     : python_read_blob(&reader, &cache, exact, length);
-        REQUIRE(sample.state <= STATE_UNINTERRUPTIBLE && sample.source <= STACK_SOURCE_COUNT);
+        REQUIRE(sample.state <= SAMPLE_UNINTERRUPTIBLE && sample.source <= STACK_SOURCE_COUNT);
         REQUIRE(sample.outcome != PYTHON_READ || sample.stack == NO_ID || sample.stack < stacks.levels.count);
         python_cache_free(&cache);
     }
@@ -86,7 +86,7 @@ static void fuzz_names(const uint8_t *bytes, size_t length) {
         pool_add(&trace.zones, name, kept);
     }
     const uint32_t before = pool_count(&trace.zones);
-    folding_apply(&trace, &(struct job){0});
+    folding_apply(&trace, &(struct task){0});
     REQUIRE(pool_count(&trace.zones) >= 1 && pool_count(&trace.zones) <= before);
     trace_free(&trace);
     free(pattern.text);
@@ -123,7 +123,7 @@ static void fuzz_options(const uint8_t *bytes, size_t length) {
     struct error error = {0};
     if (options_parse(&options, argc, argv, &error)) {
         const struct limit last = query_limit(&options.query, 1), *limit = &last;
-        REQUIRE(options.task != RUN_PROGRAM || options.file_count >= 1);
+        REQUIRE(options.action != RUN_PROGRAM || options.file_count >= 1);
         REQUIRE(options.query.spike_factor >= 1 && limit->first_frame <= limit->last_frame &&
                 span_length(limit->span) >= 0);
     } else {
@@ -141,7 +141,7 @@ static void fuzz_settings(const uint8_t *bytes, size_t length) {
     REQUIRE(
         options_parse(&options, 4, (char *[]){"nvtop-report", "--config", (char *)path, "x", NULL}, &error));
     if (config_load_from(&options, (struct config_places){0}, &error))
-        REQUIRE(options.task == RUN_PROGRAM && !options.prints && options.config_file == path &&
+        REQUIRE(options.action == RUN_PROGRAM && !options.prints && options.config_file == path &&
                 !(options.query.marker && options.query.no_marker) &&
                 noise_group_count() <= NOISE_GROUP_COUNT && *family_name(family_of("kernel")));
     else

@@ -15,10 +15,10 @@ static bool is_late(const struct planted_job *job, int rank, int step) {
     if (step < job->first_step || (job->end_step && step >= job->end_step)) return false;
     switch (job->fault) {
     case NO_FAULT: break;
-    case SLOW_RANK: return rank == job->culprit;
-    case SLOW_NODE: return host_of(job, rank) == job->culprit;
+    case SLOW_RANK: return rank == job->cause;
+    case SLOW_NODE: return host_of(job, rank) == job->cause;
     case TAKING_TURNS: return step % TURN_STEPS == 0 && rank == step / TURN_STEPS % job->ranks;
-    case TWO_LATE: return rank == job->culprit || rank == job->culprit + 1;
+    case TWO_LATE: return rank == job->cause || rank == job->cause + 1;
     }
     return false;
 }

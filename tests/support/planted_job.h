@@ -17,7 +17,7 @@ struct planted_job {
     int ranks_a_host; /* 0: one host has all */
     enum job_numbering numbering;
     enum job_fault fault;
-    int culprit;              /* the rank, or under SLOW_NODE the host */
+    int cause;                /* the rank, or under SLOW_NODE the host */
     int first_step, end_step; /* of the fault, from 0; an end of 0 is the job's */
     int64_t late_ns;          /* in compute */
     int64_t extra_load_ns;    /* on all ranks */

@@ -21,14 +21,14 @@ struct program *program_start_in(struct config_places places, size_t threads, co
     for (; arguments[argc - 1]; argc++) argv[argc] = (char *)arguments[argc - 1];
     struct program *program = memory_zeroed(1, sizeof *program);
 
-    program->job.threads = threads;
+    program->task.threads = threads;
     if (!options_parse(&program->options, argc, argv, &program->error) ||
         !config_load_from(&program->options, places, &program->error) ||
         !bookmark_check(&program->options, &program->error))
         return program;
     program->loaded =
         options_open(&program->options, &program->collection, &program->study,
-                     (struct shelf){.keys = keymap_names(), .job = &program->job}, &program->error);
+                     (struct trace_cache){.keys = keymap_names(), .task = &program->task}, &program->error);
     return program;
 }
 
@@ -88,7 +88,7 @@ const cJSON *program_json(struct program *program, const char *path) {
 
 void program_view(struct program *program, int width, int height) {
     require_loaded(program);
-    if (!program->viewing) app_init(&program->app, &program->study, &program->job, &program->options.report);
+    if (!program->viewing) app_init(&program->app, &program->study, &program->task, &program->options.report);
     program->viewing = true;
     program->grid.ascii = program->options.report.ascii;
     program->grid.color = !program->options.no_color;

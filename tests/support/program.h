@@ -10,7 +10,7 @@ enum { MOST_ARGUMENTS = 255 };
 
 struct program {
     struct options options;
-    struct job job;
+    struct task task;
     struct collection collection;
     struct study study;
     struct error error;

@@ -11,7 +11,7 @@ const char *summary_of(struct program *program, const char *name) {
 }
 
 const char *summaries_of(const struct program *program, const char *folder) {
-    const struct members *members = &program->collection.groups[0].members;
+    const struct reduced_runs *members = &program->collection.groups[0].members;
     const char *path = scratch_folder(folder);
     for (size_t i = 0; i < members->count; i++) {
         char *name = string_printf("%s/%s.json", folder, text_base_name(members->items[i].file));

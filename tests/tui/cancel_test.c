@@ -42,10 +42,10 @@ static void check_cancelling(const char *const *files, const char *keys, const c
     for (int at = 1; cancelled; at += 1 + at / 6) {
         struct program *program = start_at(files, keys);
         int countdown = at;
-        program->job.watch = count_down;
-        program->job.context = &countdown;
+        program->task.watch = count_down;
+        program->task.context = &countdown;
         const char *screen = program_press(program, last);
-        program->job.watch = NULL;
+        program->task.watch = NULL;
         cancelled = countdown <= 0;
         assert_true(cancelled || at > 1);
         if (!strstr(screen, CANCELLED)) assert_string_equal(screen, wanted);
@@ -70,7 +70,8 @@ static const char *write_output(void) {
     export_sql(&file, "CREATE TABLE ProcessStreams (globalPid, filenameId, contentId)");
     for (int pid = 100; pid < 103; pid++) {
         struct buffer text = {0};
-        while (text.length < JOB_SLICE_ITEMS * 3 / 2) buffer_printf(&text, "10 %%\r100 %% of rank %d\n", pid);
+        while (text.length < TASK_SLICE_ITEMS * 3 / 2)
+            buffer_printf(&text, "10 %%\r100 %% of rank %d\n", pid);
         buffer_add(&text, "password = swordfish\n");
         export_sql(&file, "INSERT INTO ProcessStreams VALUES (%d << 24, -1, %lld)", pid,
                    (long long)export_string(&file, text.text));
@@ -87,12 +88,12 @@ TEST(output_that_was_given_up_is_whole_and_masked_in_the_end) {
     const char *const files[] = {write_output(), NULL};
     for (int at = 1, countdown = 0; countdown <= 0; at++) {
         struct program *program = program_start(1, files);
-        const struct capture *capture = &program->collection.loan.traces->capture;
+        const struct capture *capture = &program->collection.held_traces.traces->capture;
         countdown = at;
         const struct output *output =
-            capture_output(capture, &(struct job){.watch = count_down, .context = &countdown});
+            capture_output(capture, &(struct task){.watch = count_down, .context = &countdown});
         assert_true(countdown > 0 || output->count < 3);
-        output = capture_output(capture, &(struct job){0});
+        output = capture_output(capture, &(struct task){0});
         assert_int_equal(output->count, 3);
         for (size_t i = 0; i < output->count; i++) assert_contains(output->streams[i].text, "password = ***");
         program_end(program);

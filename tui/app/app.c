@@ -24,10 +24,10 @@ static void make_track_flags(struct app *app) {
     }
 }
 
-void app_init(struct app *app, struct study *study, struct job *job, const struct report_options *options) {
+void app_init(struct app *app, struct study *study, struct task *task, const struct report_options *options) {
     const enum grouping grouping = report_grouping(options);
     *app = (struct app){.study = study,
-                        .job = job,
+                        .task = task,
                         .options = *options,
                         .side = study->run_count - 1,
                         .frame = SIZE_MAX,
@@ -63,7 +63,7 @@ void app_forget_cancelled(struct app *app) {
         app_forget_caches(app);
         study_drop_partial(app->study);
     }
-    app->job->cancelled = false;
+    app->task->cancelled = false;
 }
 
 void app_free(struct app *app) {
@@ -85,7 +85,7 @@ struct view app_view(struct app *app, enum pane_id id) {
                          .study = app->study,
                          .run = app_run(app),
                          .side = app->side,
-                         .job = app->job,
+                         .task = app->task,
                          .options = &app->options,
                          .state = app->places[id].state,
                          .cache = app->caches[id],
@@ -128,13 +128,13 @@ void view_say(const struct view *view, const char *format, ...) {
 bool app_apply(struct app *app, struct query query) {
     struct error error = {0};
     const bool frames_change = query_changes(app->study->query, &query) &
-                               (QUERY_MARKER | QUERY_RULES | QUERY_PROCESS | QUERY_THREADS);
+                               (QUERY_MARKER | QUERY_FRAME_MODEL | QUERY_PROCESS | QUERY_THREADS);
     const bool applied = study_apply(app->study, &query, &error);
     query_free(&query);
     if (applied) {
         app_forget_caches(app);
         if (frames_change) app->frame = SIZE_MAX;
-    } else if (app->job->cancelled) {
+    } else if (app->task->cancelled) {
         app_say(app, "Cancelled.");
     } else {
         /* The screen names the file already, and has one line. */

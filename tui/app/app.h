@@ -39,7 +39,7 @@ enum app_mode {
 
 struct app {
     struct study *study;
-    struct job *job;
+    struct task *task;
     struct report_options options;
     enum pane_id pane;
     size_t side, frame;
@@ -61,7 +61,7 @@ struct app {
 };
 
 /* The study has had its first query. It and the job stay the caller's. */
-void app_init(struct app *app, struct study *study, struct job *job, const struct report_options *options);
+void app_init(struct app *app, struct study *study, struct task *task, const struct report_options *options);
 void app_free(struct app *app);
 /* Draw after every key and click: the next one acts on what was drawn. */
 void app_draw(struct app *app, struct canvas screen);

@@ -12,8 +12,8 @@ const struct group *view_job(const struct view *view) {
                : NULL;
 }
 
-const struct world *view_world(const struct view *view) {
-    return view_job(view) ? &view_job(view)->world : run_world(view->run);
+const struct job *view_ranks(const struct view *view) {
+    return view_job(view) ? &view_job(view)->job : run_job(view->run);
 }
 
 static bool shows_all(struct app *app) {
@@ -22,7 +22,7 @@ static bool shows_all(struct app *app) {
 }
 
 static void say_why_not(struct app *app, const struct error *error) {
-    if (app->job->cancelled)
+    if (app->task->cancelled)
         app_say(app, "Cancelled.");
     else
         app_say(app, "%.*s", (int)strcspn(error->text, "\n"), error->text);
@@ -31,15 +31,15 @@ static void say_why_not(struct app *app, const struct error *error) {
 bool app_show_rank(struct app *app, struct link *link) {
     struct collection *collection = app->options.collection;
     struct view view = app_view(app, app->pane);
-    const struct world *world = view_world(&view);
-    const struct peer *peer = &world->peers.items[link->id];
-    const bool has_step = link->index < world->step_count && peer->rank->has_steps && !peer->is_apart;
+    const struct job *job = view_ranks(&view);
+    const struct peer *peer = &job->peers.items[link->id];
+    const bool has_step = link->index < job->step_count && peer->rank->has_steps && !peer->is_apart;
     const struct link to_frame =
-        has_step ? (struct link){.kind = LINK_FRAME, .index = peer_frame(world, peer, link->index)} : NO_LINK;
+        has_step ? (struct link){.kind = LINK_FRAME, .index = peer_frame(job, peer, link->index)} : NO_LINK;
     struct error error = {0};
     struct buffer why = {0};
-    if (has_step && peer_is_late(world, peer, link->index)) {
-        const struct lag_place place = world_find_place(world, &(struct peer_step){link->id, link->index}, 1);
+    if (has_step && peer_is_late(job, peer, link->index)) {
+        const struct lag_place place = job_find_place(job, &(struct peer_step){link->id, link->index}, 1);
         if (place.cost) lag_add_clause(&why, &place);
     }
     if (!view_job(&view)) {
@@ -69,7 +69,7 @@ static void show_only_ranks(struct app *app, const uint32_t *pids, size_t count)
         bool is_chosen = !count;
         for (size_t i = 0; i < count; i++) is_chosen |= pids[i] == track->process->pid;
         const bool tells = track->is_stream || track->thread.is_main || id == run_lead_track(app_run(app)) ||
-                           waits_budget(&states->tracks[id], ALL_TIME).ns[PART_COMMUNICATION];
+                           waits_breakdown(&states->tracks[id], ALL_TIME).ns[STATE_COMMUNICATION];
         app->track_flags[app->side][id] = is_chosen && tells ? 0 : TRACK_HIDDEN;
     }
 }
@@ -88,18 +88,18 @@ static bool show_ranks(struct app *app, const size_t *peers, size_t count) {
 
 void view_follow_ranks(const struct view *view, const size_t *peers, size_t count, size_t step) {
     struct app *app = view->app;
-    const struct world *world = view_world(view);
-    const struct peer *reference = &world->peers.items[world->reference];
+    const struct job *job = view_ranks(view);
+    const struct peer *reference = &job->peers.items[job->reference];
     struct link link = NO_LINK;
-    if (step < world->step_count) {
-        const struct step own = reference->rank->steps.items[peer_step(world, reference, step)];
+    if (step < job->step_count) {
+        const struct step own = reference->rank->steps.items[peer_step(job, reference, step)];
         const int64_t start_ns = own.start_ns + (view_job(view) ? reference->offset_ns : 0);
         link = (struct link){.kind = LINK_TIME, .id = NO_ID, .span = {start_ns, start_ns + own.length_ns}};
     }
     if (!view_job(view)) {
         struct query query = query_copy(app->study->query);
         uint32_t pids[MOST_RANKS_SHOWN];
-        for (size_t i = 0; i < count; i++) pids[i] = world->peers.items[peers[i]].rank->pid;
+        for (size_t i = 0; i < count; i++) pids[i] = job->peers.items[peers[i]].rank->pid;
         query.pid = NO_ID;
         app_apply(app, query);
         show_only_ranks(app, pids, count);
@@ -142,7 +142,7 @@ static void list_shown_ranks(struct app *app, struct place_words *words, bool is
     const struct collection *collection = app->options.collection;
     if (collection->grouping == GROUPING_JOBS)
         app->job_side = !words_switch(words, "first-job", !app->job_side);
-    const struct world *world = &collection->groups[app->job_side].world;
+    const struct job *job = &collection->groups[app->job_side].job;
     size_t peers[MOST_RANKS_SHOWN], count = 0;
     for (; count < MOST_RANKS_SHOWN; count++) {
         const size_t shown = !is_wanted                          ? SIZE_MAX
@@ -150,7 +150,7 @@ static void list_shown_ranks(struct app *app, struct place_words *words, bool is
                              : count                             ? SIZE_MAX
                                                                  : collection->shown[app->job_side];
         char *key = count ? string_printf("and%zu", count) : memory_string("rank");
-        peers[count] = words_peer(words, key, world, shown);
+        peers[count] = words_peer(words, key, job, shown);
         free(key);
         if (peers[count] == SIZE_MAX) break;
     }
@@ -181,7 +181,7 @@ void app_refresh_collection(struct app *app) {
         app_begin_anew(app, collection_has_jobs(collection) ? app->job_side : 1);
     } else {
         say_why_not(app, &error);
-        app->job->cancelled = false;
+        app->task->cancelled = false;
     }
     app->tried_generation = app->study->generation;
 }
@@ -207,6 +207,6 @@ char *app_run_title(struct app *app) {
     if (shows_all(app)) return folder_title(job ? side : "", job ? job->name : collection->groups[0].name);
     if (job && !collection->shows_several)
         return string_printf("%srank %u", side,
-                             job->world.peers.items[collection->shown[app->job_side]].number);
+                             job->job.peers.items[collection->shown[app->job_side]].number);
     return string_printf("%s%s", side, file);
 }

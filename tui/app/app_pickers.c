@@ -4,7 +4,7 @@
 #include "core/analysis/frames/candidates.h"
 #include "core/analysis/zones/noise.h"
 #include "core/analysis/zones/zone_stats.h"
-#include "core/summary/digest.h"
+#include "core/summary/summary.h"
 #include "tui/app/app.h"
 
 enum pick_kind {
@@ -32,7 +32,7 @@ static void add_marker(struct app *app, const char *name, size_t count, int64_t 
 /* The likely loops of every process. */
 static void list_candidates(struct app *app, struct pool *listed) {
     const struct trace *trace = app_run(app)->trace;
-    struct candidates candidates = candidates_find(&(struct marker_request){trace, NO_ID, app->job});
+    struct candidates candidates = candidates_find(&(struct marker_request){trace, NO_ID, app->task});
     for (size_t i = 0; i < candidates.count; i++) {
         const struct candidate *candidate = &candidates.items[i];
         const struct track *track = &trace->tracks.items[candidate->track];
@@ -57,7 +57,7 @@ static void list_other_zones(struct app *app, const struct pool *listed) {
                                   ? NULL
                                   : stats_collect(&(struct stats_request){run->trace, &whole, false, NULL,
                                                                           run_zone_count(run), NO_ID},
-                                                  app->job);
+                                                  app->task);
     const struct stats *zones = collected ? collected : run_zones(run);
     ARRAY(struct keyed) order = {0};
     for (uint32_t zone = 0; zone < run_zone_count(run); zone++) {
@@ -82,7 +82,7 @@ static void list_markers(struct app *app) {
     const struct marker *marker = &app_run(app)->marker;
     const char *reason = marker->reason ? marker->reason : "in use: it finds no loop";
     struct pool listed = {0};
-    job_stage(app->job, "Looking for markers", 0, 1);
+    task_stage(app->task, "Looking for markers", 0, 1);
     picker_add(&app->picker, (struct pick){memory_string("(choose automatically)"),
                                            memory_string(query->marker || query->no_marker ? "" : reason),
                                            PICK_PLAIN, PICK_DEFAULT, 0});
@@ -157,9 +157,9 @@ static void fill_picker(struct app *app) {
 }
 
 void app_open_picker(struct app *app, enum app_mode mode) {
-    const struct digest *digest = app_run(app)->trace->digest;
-    if (digest && mode != MODE_NOISE) {
-        app_say(app, "That choice needs the capture, %s.", digest->capture_file);
+    const struct summary *summary = app_run(app)->trace->summary;
+    if (summary && mode != MODE_NOISE) {
+        app_say(app, "That choice needs the capture, %s.", summary->capture_file);
         return;
     }
     picker_empty(&app->picker);
@@ -202,8 +202,8 @@ static void undrop(struct query *query, uint32_t dropped) {
 }
 
 static bool process_has_marker(const struct app *app, const char *name) {
-    struct marker marker =
-        marker_named(&(struct marker_request){app_run(app)->trace, app_run(app)->chosen_pid, app->job}, name);
+    struct marker marker = marker_named(
+        &(struct marker_request){app_run(app)->trace, app_run(app)->chosen_pid, app->task}, name);
     const bool found = marker.name != NULL;
     marker_free(&marker);
     return found;

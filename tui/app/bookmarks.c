@@ -149,7 +149,7 @@ bool bookmark_write_report(FILE *out, struct study *study, const struct report_o
     struct report_options own = *options;
     struct app app;
     own.given = NULL;
-    app_init(&app, study, study->job, &own);
+    app_init(&app, study, study->task, &own);
     own.given = app.options.given = options->given;
     own.reopener = &(struct reopener){command_for, &app};
     const bool written = report_write(out, study, &own, error);

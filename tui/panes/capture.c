@@ -22,7 +22,7 @@ static struct sheet_view *page(const struct view *view) {
     if (!shown->filled && mode == EVERYTHING) sheet_add_settings(&shown->sheet, view->study, view->options);
     if (!shown->filled) (mode == OUTPUT ? sheet_add_output : sheet_add_capture)(&shown->sheet, view->run);
     shown->filled = true;
-    shown->job = view->job;
+    shown->task = view->task;
     return shown;
 }
 

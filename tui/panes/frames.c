@@ -1,15 +1,15 @@
 /* Pane 2: frame times in order and as a distribution, a list of frames, and why the selected one was slow. */
 #include "core/base/text.h"
 #include "core/report/tables/tables.h"
-#include "core/summary/digest.h"
-#include "tui/panes/frame_budget.h"
+#include "core/summary/summary.h"
+#include "tui/panes/frame_breakdown.h"
 #include "tui/panes/parts.h"
 #include "tui/widgets/typed_table.h"
 
 enum focus { FOCUS_LIST, FOCUS_BINS, FOCUS_CAUSES };
 enum sort { BY_TIME, BY_NUMBER, BY_GPU };
 
-enum { FEWEST_SHOWN = 8, FEWEST_LINES_FOR_BUDGET = 8 };
+enum { FEWEST_SHOWN = 8, FEWEST_LINES_FOR_BREAKDOWN = 8 };
 
 /* What decides the list's rows. */
 struct list_order {
@@ -34,7 +34,7 @@ struct cache {
     struct list_order listing;
     ARRAY(uint32_t) rows;
     size_t caused_plus_one, usual_plus_one;
-    struct causes causes;
+    struct frame_causes causes;
     size_t bin_count;
     struct span bin_lengths;
     struct canvas chart;
@@ -110,7 +110,7 @@ static struct frame_chart chart_of(const struct view *view) {
                                 .end = state->first + shown,
                                 .cursor = frame,
                                 .logarithmic = state->logarithmic,
-                                .by_state = state->by_state && frame_budget_is_known(view->run)};
+                                .by_state = state->by_state && frame_breakdown_is_known(view->run)};
     if (state->anchor_plus_one) {
         chart.selected_first = MIN(frame, state->anchor_plus_one - 1);
         chart.selected_end = MAX(frame + 1, state->anchor_plus_one);
@@ -199,7 +199,7 @@ static void draw_causes(const struct view *view, struct canvas canvas) {
                                             {"Thread", COLUMN_NAME, 3}};
     struct state *state = view->state;
     const struct run *run = view->run;
-    const struct causes *causes = &((const struct cache *)view->cache)->causes;
+    const struct frame_causes *causes = &((const struct cache *)view->cache)->causes;
     const int64_t length_ns = frames_length_ns(run_frames(run), *view->frame);
     int wanted[COLUMN_COUNT] = {17, 9, 1, 8, 8, 5, 14};
     for (size_t i = 0; i < causes->count; i++)
@@ -214,13 +214,13 @@ static void draw_causes(const struct view *view, struct canvas canvas) {
                                 units_time(length_ns).text, ratio(length_ns, run_frames(run)->median_ns));
     canvas_title(canvas_take_top(&canvas, 1), 0, title, NULL);
     free(title);
-    if (frame_budget_is_known(run) && canvas.height >= FEWEST_LINES_FOR_BUDGET)
-        frame_budget_draw_beside(&canvas, run, *view->frame,
-                                 ((const struct cache *)view->cache)->usual_plus_one - 1);
+    if (frame_breakdown_is_known(run) && canvas.height >= FEWEST_LINES_FOR_BREAKDOWN)
+        frame_breakdown_draw_beside(&canvas, run, *view->frame,
+                                    ((const struct cache *)view->cache)->usual_plus_one - 1);
     table_draw_head(canvas_take_top(&canvas, 1), 0, &layout, NO_COLUMN, false);
     cursor_settle(&state->causes, causes->count, canvas.height);
     for (int y = 0; y < canvas.height && state->causes.top + (size_t)y < causes->count; y++) {
-        const struct cause *cause = &causes->items[state->causes.top + (size_t)y];
+        const struct frame_cause *cause = &causes->items[state->causes.top + (size_t)y];
         const struct style style = cause->extra_ns < causes->items[0].extra_ns / 10 ? QUIET : PLAIN;
         table_draw_text(canvas, y, &layout, ZONE, style, run_zone_name(run, cause->zone));
         table_draw_text(canvas, y, &layout, EXTRA,
@@ -237,7 +237,7 @@ static void draw_causes(const struct view *view, struct canvas canvas) {
     }
     if (causes->are_unknown) {
         canvas_text(canvas, 2, 0, QUIET, "Not in the summary. Open its capture:");
-        canvas_fit(canvas, 2, 1, canvas.width - 3, QUIET, run->trace->digest->capture_file);
+        canvas_fit(canvas, 2, 1, canvas.width - 3, QUIET, run->trace->summary->capture_file);
     } else if (!causes->count) {
         canvas_text(canvas, 2, 0, QUIET, "No zone took longer than usual.");
     }
@@ -374,12 +374,13 @@ static bool act(const struct view *view, enum action action) {
         return true;
     case ACT_LOG_SCALE: state->logarithmic = !state->logarithmic; return true;
     case ACT_COLORS:
-        if (frame_budget_is_known(view->run))
+        if (frame_breakdown_is_known(view->run))
             state->by_state = !state->by_state;
-        else if (!trace_can_record(view->run->trace, PARTS[PART_THREAD_WAIT].flag))
+        else if (!trace_can_record(view->run->trace, PARTS[STATE_THREAD_WAIT].flag))
             view_say(view, "This capture shows no waits.");
         else
-            view_say(view, "This capture shows no waits. Record them with %s.", PARTS[PART_THREAD_WAIT].flag);
+            view_say(view, "This capture shows no waits. Record them with %s.",
+                     PARTS[STATE_THREAD_WAIT].flag);
         return true;
     case ACT_VIEW: state->focus = state->focus == FOCUS_BINS ? FOCUS_LIST : FOCUS_BINS; return true;
     case ACT_SORT:
@@ -424,7 +425,7 @@ static struct link selected(const struct view *view) {
 
 static bool explain(const struct view *view, struct sheet *sheet) {
     if (run_frames(view->run)->count) return false;
-    if (parts_explain_summary(view, sheet, "single frames")) return true;
+    if (parts_explain_totals(view, sheet, "single frames")) return true;
     sheet_heading(sheet, "%s", in_words(view->run, "No frames"));
     if (!parts_explain_no_ranges(view, sheet)) parts_add_notice(view, sheet, "no-frames");
     return true;

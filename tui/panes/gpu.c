@@ -41,7 +41,7 @@ static void fill(struct sheet *sheet, const struct view *view, const struct cont
     const enum gpu_page mode = contents->mode;
     const size_t rows = mode == GPU_PAGE_SUMMARY ? SUMMARY_ROWS : MOST_ROWS;
     if (contents->kernel_plus_one) {
-        sheet_add_kernel(sheet, run, contents->kernel_plus_one - 1, view->job);
+        sheet_add_kernel(sheet, run, contents->kernel_plus_one - 1, view->task);
         return;
     }
     if (mode == GPU_PAGE_COUNTERS || !run_has_gpu_work(run)) {
@@ -69,7 +69,7 @@ static struct sheet_view *page(const struct view *view) {
         return &cache->page;
     sheet_view_free(&cache->page);
     fill(&cache->page.sheet, view, contents);
-    cache->page.filled = !view->job->cancelled;
+    cache->page.filled = !view->task->cancelled;
     cache->contents = *contents;
     memcpy(cache->filter, view->filter, PROMPT_BYTES);
     return &cache->page;

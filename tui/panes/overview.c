@@ -29,7 +29,7 @@ struct cache {
 
 /* Whether the program marked any ranges; the GIL's are the profiler's. */
 static bool is_annotated(const struct run *run) {
-    return trace_has_events_like(run->trace, KIND_ANNOTATION) || run->trace->summary.count > 0;
+    return trace_has_events_like(run->trace, KIND_ANNOTATION) || run->trace->totals.count > 0;
 }
 
 static bool lacks_nvtx(const struct run *run) {
@@ -92,16 +92,16 @@ static bool has_chart(const struct run *run) {
 /* Without zones, the main thread's samples and calls tell where the time goes; whichever explain more come
  * first. */
 static void add_thread_time(struct sheet *sheet, const struct run *run) {
-    const struct loop_budget *whole = run_budget(run);
+    const struct loop_breakdown *whole = run_breakdown(run);
     if (whole->track == NO_ID) return;
-    const bool mostly_runs = whole->budget.ns[PART_RUNNING] > budget_waiting_ns(&whole->budget);
+    const bool mostly_runs = whole->breakdown.ns[STATE_RUNNING] > breakdown_waiting_ns(&whole->breakdown);
     const bool sampled = run->source != STACK_SOURCE_COUNT;
     if (sampled && mostly_runs) sheet_add_thread_functions(sheet, run, whole->track, FUNCTIONS_LISTED);
     sheet_add_thread_calls(sheet, run, whole->track, CALLS_LISTED);
     if (sampled && !mostly_runs) sheet_add_thread_functions(sheet, run, whole->track, FUNCTIONS_LISTED);
     const char *how = trace_has(run->trace, HAS_RECORDING) ? "--python-sampling=true or --sample=process-tree"
                                                            : run->trace->capture.format->stacks.code;
-    if (!sampled && mostly_runs && sheet_has_budget(run) && how)
+    if (!sampled && mostly_runs && sheet_has_breakdown(run) && how)
         sheet_text(sheet, TONE_QUIET, "To see which functions ran: %s.", how);
 }
 
@@ -135,8 +135,8 @@ static void fill_summary(struct sheet *sheet, const struct run *run) {
                    trace_is_kit(run->trace)
                        ? "This Kit app's profiler was off, so it has no frames: 7 shows the flags."
                        : "To see steps and zones, mark them with nvtx.annotate: 7 shows how.");
-    if (sheet_has_budget(run)) sheet_add_budget(sheet, run);
-    sheet_add_gpu_budget(sheet, run);
+    if (sheet_has_breakdown(run)) sheet_add_breakdown(sheet, run);
+    sheet_add_gpu_breakdown(sheet, run);
     if (has_chart(run)) sheet_picture(sheet);
     if (run_frames(run)->processes.count) {
         sheet_heading(sheet, "%s", in_words(run, "Frames by process"));
@@ -235,9 +235,9 @@ static void draw_headline(struct canvas line, const struct run *run) {
         return;
     }
     int x = canvas_printf(line, 1, 0, BOLD(INK_GOOD), in_words(run, "%s fps"),
-                          units_rate(frame_stats_headline(stats, run->rules)).text) +
+                          units_rate(frame_stats_headline(stats, run->frame_model)).text) +
             2;
-    if (run->rules == RULES_KIT && frame_stats_has_gaps(stats))
+    if (run->frame_model == FRAME_MODEL_KIT && frame_stats_has_gaps(stats))
         x = canvas_printf(line, x, 0, BOLD(INK_WARNING), "true rate %s",
                           units_rate(ratio(NS_PER_S, stats->period_ns)).text) +
             2;

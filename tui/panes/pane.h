@@ -41,7 +41,7 @@ struct view {
     const struct study *study;
     const struct run *run;
     size_t side; /* which of the study's runs that is */
-    struct job *job;
+    struct task *task;
     const struct report_options *options;
     /* Cursor, zoom and the like: plain data, zeroed at first, which Esc restores by copying. */
     void *state;
@@ -85,7 +85,7 @@ extern const struct pane overview_pane, frames_pane, zones_pane, timeline_pane, 
 /* The job that the run in view is part of, or NULL; and its ranks, or else the run's own, of which there may
  * be none. */
 const struct group *view_job(const struct view *view);
-const struct world *view_world(const struct view *view);
+const struct job *view_ranks(const struct view *view);
 /* Notes the present place, so that Esc returns to it. */
 void view_remember(const struct view *view);
 bool view_can_go_back(const struct view *view);

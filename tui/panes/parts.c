@@ -8,7 +8,7 @@
 #include "core/report/sheets/sheets.h"
 #include "core/report/tables/tables.h"
 #include "core/report/writers/sheet_writer.h"
-#include "tui/panes/frame_budget.h"
+#include "tui/panes/frame_breakdown.h"
 #include "tui/widgets/chart.h"
 
 struct span parts_whole_run(const struct run *run) {
@@ -130,13 +130,13 @@ int parts_draw_frame_chart(struct canvas canvas, const struct run *run, const st
         const double height = chart->logarithmic ? log(length_ns / floor_ns) / log((double)top_ns / floor_ns)
                                                  : length_ns / (double)top_ns;
         if (chart->by_state)
-            parts |= frame_budget_draw_column(plot, x, height, run, frame);
+            parts |= frame_breakdown_draw_column(plot, x, height, run, frame);
         else
             chart_column(plot, x, style, height);
         if (length_ns > (double)top_ns) canvas_put(plot, x, 0, style, L'▲');
         if (has_cursor) canvas_put(axis, x, 0, BOLD(INK_ACCENT), L'▲');
     }
-    frame_budget_draw_legend(legend, parts);
+    frame_breakdown_draw_legend(legend, parts);
     canvas_text_right(canvas, FRAME_CHART_MARGIN - 1, 0, QUIET, units_time(top_ns).text);
     const int64_t median_ns =
         run_frame_stats(run)->runtime ? run_frame_stats(run)->lengths.p50_ns : frames->median_ns;
@@ -239,7 +239,7 @@ void parts_write_sheet(const struct view *view, const struct sheet_view *sheet, 
     sheet_write_text(out, &sheet->sheet, view->options->ascii);
 }
 
-bool parts_explain_summary(const struct view *view, struct sheet *sheet, const char *what) {
+bool parts_explain_totals(const struct view *view, struct sheet *sheet, const char *what) {
     if (trace_has(view->run->trace, HAS_EVENTS)) return false;
     sheet_heading(sheet, "Not recorded");
     sheet_text(sheet, TONE_PLAIN, "A %s has only totals, so it has no %s. Export every event instead:",
@@ -248,8 +248,8 @@ bool parts_explain_summary(const struct view *view, struct sheet *sheet, const c
     return true;
 }
 
-bool parts_explain_digest(const struct view *view, struct sheet *sheet, const char *what) {
-    if (view->run->trace->digest) sheet_heading(sheet, "Not in the summary");
+bool parts_explain_summary(const struct view *view, struct sheet *sheet, const char *what) {
+    if (view->run->trace->summary) sheet_heading(sheet, "Not in the summary");
     return sheet_add_needs_capture(sheet, view->run, what);
 }
 

@@ -36,9 +36,9 @@ void parts_draw_title(struct canvas line, const char *title, const char *const *
 /* Writes a sheet as a text report would. */
 void parts_write_sheet(const struct view *view, const struct sheet_view *sheet, FILE *out);
 /* Why a summary file cannot fill a pane. False for any other file. */
-bool parts_explain_digest(const struct view *view, struct sheet *sheet, const char *what);
-/* The same for a Tracy summary. */
 bool parts_explain_summary(const struct view *view, struct sheet *sheet, const char *what);
+/* The same for a Tracy summary. */
+bool parts_explain_totals(const struct view *view, struct sheet *sheet, const char *what);
 /* Adds the run's notice with this code, if it has one, with its fix. */
 bool parts_add_notice(const struct view *view, struct sheet *sheet, const char *code);
 /* The same for whichever notice says why there are no ranges. */

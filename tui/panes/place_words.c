@@ -73,10 +73,10 @@ size_t words_index(struct place_words *words, const char *key, size_t value, siz
     return (size_t)number;
 }
 
-size_t words_peer(struct place_words *words, const char *key, const struct world *world, size_t peer) {
-    const size_t own = peer < world->peers.count ? world->peers.items[peer].number : SIZE_MAX,
-                 number = words_index(words, key, own, world_size(world));
-    return number == own ? peer : world_find_peer(world, (uint32_t)number);
+size_t words_peer(struct place_words *words, const char *key, const struct job *job, size_t peer) {
+    const size_t own = peer < job->peers.count ? job->peers.items[peer].number : SIZE_MAX,
+                 number = words_index(words, key, own, job_size(job));
+    return number == own ? peer : job_find_peer(job, (uint32_t)number);
 }
 
 struct span words_span(struct place_words *words, const char *key, struct span value) {

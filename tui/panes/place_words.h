@@ -5,7 +5,7 @@
  * says, or what they were given if it is absent or out of range. */
 #pragma once
 
-#include "core/analysis/ranks/world.h"
+#include "core/analysis/ranks/job.h"
 #include "core/base/pool.h"
 #include "core/command/bookmark.h"
 #include "tui/widgets/sheet_view.h"
@@ -35,7 +35,7 @@ struct span words_span(struct place_words *words, const char *key, struct span v
 /* --select: one of the pool's names, or NO_ID. */
 uint32_t words_select(struct place_words *words, const struct pool *names, uint32_t id);
 /* A peer, by its rank; SIZE_MAX for none. */
-size_t words_peer(struct place_words *words, const char *key, const struct world *world, size_t peer);
+size_t words_peer(struct place_words *words, const char *key, const struct job *job, size_t peer);
 /* --at. */
 int64_t words_time(struct place_words *words, int64_t time_ns);
 

@@ -98,7 +98,7 @@ static void add_line(struct sheet_view *view, struct sheet_line line) {
 }
 
 static bool goes_on(const struct sheet_view *view) {
-    return !view->job || job_continues(view->job);
+    return !view->task || task_continues(view->task);
 }
 
 /* False if it was cancelled. */
@@ -136,14 +136,14 @@ static const struct sheet_line *line_at(struct sheet_view *view, size_t number) 
 
 /* False if it was cancelled. */
 static bool lay_out(struct sheet_view *view, int width) {
-    if (view->job) job_stage(view->job, "Wrapping lines", 0, 1);
+    if (view->task) task_stage(view->task, "Wrapping lines", 0, 1);
     clear_lines(view);
     view->width = width;
     view->picture_height = view->picture.height;
     for (size_t index = 0; index < view->sheet.entries.count; index++) {
         const struct sheet_entry *entry = &view->sheet.entries.items[index];
         int lines = 1;
-        if (view->job) job_advance(view->job, (double)index / (double)view->sheet.entries.count);
+        if (view->task) task_advance(view->task, (double)index / (double)view->sheet.entries.count);
         if (sheet_starts_block(&view->sheet, index)) add_line(view, (struct sheet_line){.entry = BLANK_LINE});
         if (entry->kind == ENTRY_TABLE) {
             size_t end = 0;
@@ -359,12 +359,12 @@ static bool find(struct sheet_view *view, struct sheet_place *place, size_t from
                  const char *search) {
     const size_t count = view->line_count;
     const struct sheet_line *promising = NULL;
-    if (view->job) job_stage(view->job, "Searching", 0, 1);
+    if (view->task) task_stage(view->task, "Searching", 0, 1);
     for (size_t tried = 0; search && *search && tried < count; tried++) {
         const size_t at = (from + (forwards ? tried : count - tried)) % count;
         const struct sheet_line *holder = holder_of(view, at);
         /* Giving up is not the same as finding nothing. */
-        if (view->job && !job_advance(view->job, (double)tried / (double)count)) return true;
+        if (view->task && !task_advance(view->task, (double)tried / (double)count)) return true;
         /* A passage without a match is passed over whole, and never wrapped. */
         if (holder->source && holder != promising && !source_matches(holder, search)) {
             const size_t end = holder == &ARRAY_LAST(view->lines) ? count : holder[1].number;

@@ -1,7 +1,7 @@
 /* Shows a sheet: wraps it to the width, scrolls it, searches it, and moves a pointer over its links. */
 #pragma once
 
-#include "core/base/job.h"
+#include "core/base/task.h"
 #include "tui/widgets/table.h"
 
 /* Where the reader is. Zeroed: at the top. */
@@ -34,7 +34,7 @@ struct sheet_picture {
 struct sheet_view {
     struct sheet sheet;
     bool filled;
-    struct job *job; /* optional: lets the user give up on wrapping or searching a long listing */
+    struct task *task; /* optional: lets the user give up on wrapping or searching a long listing */
     struct sheet_picture picture;
     int width, height, picture_height; /* as last drawn */
     size_t line_count;
@@ -43,7 +43,7 @@ struct sheet_view {
     ARRAY(struct table_layout) layouts;
 };
 
-/* If the job is cancelled while it wraps, it draws nothing and has no lines until it is drawn again. */
+/* If the task is cancelled while it wraps, it draws nothing and has no lines until it is drawn again. */
 void sheet_view_draw(struct sheet_view *view, struct sheet_place *place, struct canvas canvas,
                      const char *search);
 /* Handles moving, and going to matches. False for other actions, and if nothing matches. */

@@ -9,10 +9,10 @@
 
 enum { MARGIN = 2, GAP = 2, SWATCH_CELLS = 2, NARROWEST_BAR = 30 };
 
-void split_bar_cell(struct canvas canvas, int x, int y, enum budget_part look) {
+void split_bar_cell(struct canvas canvas, int x, int y, enum thread_state look) {
     /* A glyph that is no shade makes a bar only on a background. */
-    const bool filled = canvas.grid->color && !strstr("█▓▒", part_glyph(look));
-    canvas_text(canvas, x, y, (struct style){.ink = part_ink(look), .filled = filled}, part_glyph(look));
+    const bool filled = canvas.grid->color && !strstr("█▓▒", state_glyph(look));
+    canvas_text(canvas, x, y, (struct style){.ink = state_ink(look), .filled = filled}, state_glyph(look));
 }
 
 void split_bar_draw(struct canvas line, const struct sheet_cell *segments, size_t count) {
@@ -47,7 +47,7 @@ void split_bar_column(struct canvas canvas, int x, double fraction, const struct
         /* A cell goes to the segment that fills most of it. */
         const double top = MIN(level + 1.0, height);
         double start = 0, most = -1;
-        enum budget_part look = segments[0].look;
+        enum thread_state look = segments[0].look;
         for (size_t i = 0; i < count; i++) {
             const double end = start + segments[i].fraction * height,
                          filled = MIN(end, top) - MAX(start, (double)level);
@@ -57,7 +57,7 @@ void split_bar_column(struct canvas canvas, int x, double fraction, const struct
         }
         const struct canvas row = canvas_part(canvas, 0, canvas.height - 1 - level, canvas.width, 1);
         if (top - level < 1)
-            chart_column(row, x, STYLE(part_ink(look)), top - level);
+            chart_column(row, x, STYLE(state_ink(look)), top - level);
         else
             split_bar_cell(row, x, 0, look);
     }

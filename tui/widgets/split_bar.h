@@ -4,7 +4,7 @@
 #include "core/report/sheet.h"
 #include "tui/widgets/grid.h"
 
-void split_bar_cell(struct canvas canvas, int x, int y, enum budget_part look);
+void split_bar_cell(struct canvas canvas, int x, int y, enum thread_state look);
 void split_bar_draw(struct canvas line, const struct sheet_cell *segments, size_t count);
 /* Wraps to the canvas's width. Returns the lines that it needs, whatever the canvas's height. */
 int split_bar_legend(struct canvas canvas, const struct sheet_cell *segments, size_t count);

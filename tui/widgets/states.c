@@ -4,22 +4,22 @@
 static const struct {
     enum ink ink;
     const char *glyph;
-} LOOKS[PART_COUNT] = {
-    [PART_RUNNING]       = {INK_GOOD, "█"},
-    [PART_GPU_WAIT]      = {INK_ACCENT, "▓"},
-    [PART_THREAD_WAIT]   = {INK_WARNING, "▒"},
-    [PART_GIL_WAIT]      = {INK_GIL, "+"},
-    [PART_COMMUNICATION] = {INK_BAR, "~"},
-    [PART_IO]            = {INK_IO, "="},
-    [PART_SLEEP]         = {INK_QUIET, "·"},
-    [PART_PREEMPTED]     = {INK_BAD, "×"},
+} LOOKS[STATE_COUNT] = {
+    [STATE_RUNNING]       = {INK_GOOD, "█"},
+    [STATE_GPU_WAIT]      = {INK_ACCENT, "▓"},
+    [STATE_THREAD_WAIT]   = {INK_WARNING, "▒"},
+    [STATE_GIL_WAIT]      = {INK_GIL, "+"},
+    [STATE_COMMUNICATION] = {INK_BAR, "~"},
+    [STATE_IO]            = {INK_IO, "="},
+    [STATE_SLEEP]         = {INK_QUIET, "·"},
+    [STATE_PREEMPTED]     = {INK_BAD, "×"},
 };
 /* clang-format on */
 
-uint16_t part_ink(enum budget_part part) {
+uint16_t state_ink(enum thread_state part) {
     return (uint16_t)LOOKS[part].ink;
 }
 
-const char *part_glyph(enum budget_part part) {
+const char *state_glyph(enum thread_state part) {
     return LOOKS[part].glyph;
 }

@@ -313,7 +313,7 @@ struct candidates candidates_find(const struct marker_request *request) {
                                        : NO_ID;
     detection.usage = memory_zeroed((size_t)zones + pool_count(&detection.patterns), sizeof *detection.usage);
     measure_run(&detection);
-    for (uint32_t id = 0; id < trace->tracks.count && job_continues(request->job); id++)
+    for (uint32_t id = 0; id < trace->tracks.count && task_continues(request->task); id++)
         if (request->pid == NO_ID || trace->tracks.items[id].process->pid == request->pid)
             search_track(&detection, id);
     sort_with(detection.found.items, detection.found.count, sizeof(struct candidate), compare_scores, NULL);

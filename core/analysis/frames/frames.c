@@ -162,14 +162,14 @@ double frame_stats_fps(const struct frame_stats *stats) {
     return ratio((int64_t)stats->runtime, stats->own.total_ns) * (double)NS_PER_S;
 }
 
-double frame_stats_rate(const struct frame_stats *stats, enum rules rules) {
-    return rules == RULES_KIT && stats->periods
+double frame_stats_rate(const struct frame_stats *stats, enum frame_model frame_model) {
+    return frame_model == FRAME_MODEL_KIT && stats->periods
                ? ratio(NS_PER_S, stats->period_ns)
                : ratio((int64_t)stats->runtime, stats->lengths.total_ns) * (double)NS_PER_S;
 }
 
-double frame_stats_headline(const struct frame_stats *stats, enum rules rules) {
-    return rules == RULES_KIT ? frame_stats_fps(stats) : frame_stats_rate(stats, rules);
+double frame_stats_headline(const struct frame_stats *stats, enum frame_model frame_model) {
+    return frame_model == FRAME_MODEL_KIT ? frame_stats_fps(stats) : frame_stats_rate(stats, frame_model);
 }
 
 void frames_phase_scope(const struct frames *frames, enum phase phase, const struct limit *limit,

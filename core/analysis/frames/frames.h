@@ -41,7 +41,7 @@ struct process_frames {
 /* Frames are indexed from 0, by start; people number them from 1. */
 struct frames {
     size_t count;
-    enum rules rules;
+    enum frame_model frame_model;
     int64_t *start_ns, *end_ns; /* under the loop's rules, a frame lasts until the next begins */
     int64_t *own_end_ns;        /* of its marker */
     struct range_ref *ranges;
@@ -74,7 +74,7 @@ static inline bool frames_is_hitch(const struct frames *frames, size_t index) {
 }
 
 static inline bool frames_is_stall(const struct frames *frames, size_t index) {
-    return frames->rules == RULES_LOOP &&
+    return frames->frame_model == FRAME_MODEL_LOOP &&
            frames_length_ns(frames, index) > STALL_FACTOR * frames->median_ns &&
            !frames_is_loading(frames, index);
 }
@@ -104,9 +104,9 @@ bool frame_stats_is_uneven(const struct frame_stats *stats);
 /* By the markers' own length. */
 double frame_stats_fps(const struct frame_stats *stats);
 /* Frames a second by the clock. */
-double frame_stats_rate(const struct frame_stats *stats, enum rules rules);
+double frame_stats_rate(const struct frame_stats *stats, enum frame_model frame_model);
 /* The one of those two that people are told first. */
-double frame_stats_headline(const struct frame_stats *stats, enum rules rules);
+double frame_stats_headline(const struct frame_stats *stats, enum frame_model frame_model);
 
 /* Adds the part of a phase that is within the limit to an empty scope. */
 void frames_phase_scope(const struct frames *frames, enum phase phase, const struct limit *limit,

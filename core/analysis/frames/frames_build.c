@@ -63,7 +63,7 @@ static void extend_to_next(struct frames *frames, const struct capture *capture)
 static void take_frames(struct frames *frames, const struct run *run, const struct turn *turns,
                         size_t count) {
     frames->count = count;
-    frames->rules = run->rules;
+    frames->frame_model = run->frame_model;
     frames->start_ns = memory_alloc(count, sizeof *frames->start_ns);
     frames->end_ns = memory_alloc(count, sizeof *frames->end_ns);
     frames->ranges = memory_alloc(count, sizeof *frames->ranges);
@@ -73,15 +73,16 @@ static void take_frames(struct frames *frames, const struct run *run, const stru
         frames->start_ns[i] = turns[i].span.start_ns;
         frames->end_ns[i] = turns[i].span.end_ns;
     }
-    frames->own_end_ns =
-        run->rules == RULES_LOOP ? memory_copy(frames->end_ns, count, sizeof(int64_t)) : frames->end_ns;
-    if (run->rules == RULES_LOOP) extend_to_next(frames, &run->trace->capture);
+    frames->own_end_ns = run->frame_model == FRAME_MODEL_LOOP
+                             ? memory_copy(frames->end_ns, count, sizeof(int64_t))
+                             : frames->end_ns;
+    if (run->frame_model == FRAME_MODEL_LOOP) extend_to_next(frames, &run->trace->capture);
     for (size_t i = 0; i < count; i++)
         frames->by_length[i] = (struct keyed){(uint64_t)frames_length_ns(frames, i), i};
     sort_keyed(frames->by_length, count);
     frames->median_ns = (int64_t)frames->by_length[count / 2].key;
     frames->loading_above_ns = run->query->spike_factor * (double)frames->median_ns;
-    if (run->rules == RULES_LOOP && !run->query->spikes_load) {
+    if (run->frame_model == FRAME_MODEL_LOOP && !run->query->spikes_load) {
         while (frames_is_loading(frames, frames->warm_up)) frames->warm_up++;
         frames->loading_above_ns = INFINITY;
     }
@@ -94,8 +95,9 @@ static void find_phases(struct frames *frames, const struct trace *trace) {
     int64_t last_ns = last_frame_ns;
     for (size_t i = 0; i < trace->processes.count; i++)
         if (frames->pid == NO_ID || trace->processes.items[i].pid == frames->pid)
-            first_ns = MIN(first_ns, frames->rules == RULES_LOOP ? trace->events_span.start_ns
-                                                                 : trace->processes.items[i].first_row_ns);
+            first_ns = MIN(first_ns, frames->frame_model == FRAME_MODEL_LOOP
+                                         ? trace->events_span.start_ns
+                                         : trace->processes.items[i].first_row_ns);
     for (size_t i = 0; i < trace->lanes.count; i++) {
         const struct lane *lane = &trace->lanes.items[i];
         if (lane_is_measured(lane) &&
@@ -104,7 +106,7 @@ static void find_phases(struct frames *frames, const struct trace *trace) {
     }
     /* Kit's recipe goes by the ranges. Any other program starts and stops with whatever it first and last
      * did. */
-    if (frames->rules == RULES_LOOP) last_ns = MAX(last_ns, trace->events_span.end_ns);
+    if (frames->frame_model == FRAME_MODEL_LOOP) last_ns = MAX(last_ns, trace->events_span.end_ns);
     frames->startup = (struct span){MIN(MAX(first_ns, 0), frames->start_ns[0]), frames->start_ns[0]};
     frames->shutdown = (struct span){last_frame_ns, last_ns};
 }
@@ -146,7 +148,8 @@ static void take_ranges(struct frames *frames, const struct run *run) {
         struct frames *own =
             !frames->count && (pid == NO_ID || pid == found.pid) ? frames : memory_zeroed(1, sizeof *own);
         sort_by_leading_time(found.turns.items, found.turns.count, sizeof(struct turn));
-        if (run->marker.source == MARKER_FRAMEWORK && run->rules == RULES_LOOP && ends_in_stub(&found))
+        if (run->marker.source == MARKER_FRAMEWORK && run->frame_model == FRAME_MODEL_LOOP &&
+            ends_in_stub(&found))
             found.turns.count--;
         own->track = found.track;
         take_frames(own, run, found.turns.items, found.turns.count);
@@ -162,10 +165,10 @@ static void take_ranges(struct frames *frames, const struct run *run) {
     if (frames->processes.count && pid == NO_ID) frames->pid = frames->processes.items[0].pid;
 }
 
-static void *make_frames(const struct run *run, struct job *job) {
-    (void)job;
+static void *make_frames(const struct run *run, struct task *task) {
+    (void)task;
     struct frames *frames = memory_alloc(1, sizeof *frames);
-    *frames = (struct frames){.rules = run->rules, .track = NO_ID, .pid = run->chosen_pid};
+    *frames = (struct frames){.frame_model = run->frame_model, .track = NO_ID, .pid = run->chosen_pid};
     if (run->marker.zones.count) take_ranges(frames, run);
     if (run->marker.turns.count) {
         frames->track = trace_lane(run->trace, run->marker.turns.items[0].range.lane)->track;
@@ -175,5 +178,6 @@ static void *make_frames(const struct run *run, struct job *job) {
     return frames;
 }
 
-const struct analysis frames_analysis = {
-    .inputs = QUERY_MARKER | QUERY_PROCESS | QUERY_RULES, .make = make_frames, .release = release_frames};
+const struct analysis frames_analysis = {.inputs = QUERY_MARKER | QUERY_PROCESS | QUERY_FRAME_MODEL,
+                                         .make = make_frames,
+                                         .release = release_frames};

@@ -22,7 +22,7 @@ static bool lane_counts(const struct trace *trace, const struct lane *lane, uint
 
 static bool has_range(const struct trace *trace, uint32_t zone, uint32_t pid) {
     if (zone == NO_ID) return false;
-    if (zone < trace->summary.count) return trace->summary.items[zone].count > 0;
+    if (zone < trace->totals.count) return trace->totals.items[zone].count > 0;
     for (const struct lane *lane = trace->lanes.items; lane < ARRAY_END(trace->lanes); lane++)
         if (lane_counts(trace, lane, pid) && lane_find_name(lane, 0, lane->count, zone) < lane->count)
             return true;
@@ -37,7 +37,7 @@ static void take_zones(struct marker *marker, const struct marker_request *reque
     uint8_t *states = memory_alloc(pool_count(&trace->zones), sizeof *states);
     bool any = false;
     for (uint32_t zone = 0; zone < pool_count(&trace->zones); zone++) {
-        const bool is_summed = zone < trace->summary.count && trace->summary.items[zone].count;
+        const bool is_summed = zone < trace->totals.count && trace->totals.items[zone].count;
         states[zone] = !accepts(trace_zone_name(trace, zone), context) ? UNWANTED
                        : is_summed                                     ? FOUND
                                                                        : WANTED;

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "core/base/buffer.h"
-#include "core/base/job.h"
+#include "core/base/task.h"
 #include "core/model/trace.h"
 
 /* In order of trust. */
@@ -34,7 +34,7 @@ struct marker {
 struct marker_request {
     const struct trace *trace;
     uint32_t pid; /* or NO_ID */
-    struct job *job;
+    struct task *task;
 };
 
 /* The zones with a finished range that have this name, glob or pattern of numbers ("step #"). */

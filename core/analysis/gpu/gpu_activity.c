@@ -119,8 +119,8 @@ int64_t gpu_activity_busy_ns(const struct gpu_activity *activity, uint32_t pid, 
     return own_ns >= 0 ? own_ns : any_ns;
 }
 
-static void *make_activity(const struct run *run, struct job *job) {
-    (void)job;
+static void *make_activity(const struct run *run, struct task *task) {
+    (void)task;
     struct gpu_activity *activity = memory_alloc(1, sizeof *activity);
     gpu_activity_build(activity, run->trace, run_tracks(run));
     return activity;

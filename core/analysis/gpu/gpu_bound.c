@@ -1,7 +1,7 @@
 /* What bounds the lead device. */
-#include "core/analysis/gpu/gpu_summary.h"
+#include "core/analysis/gpu/gpu_figures.h"
 #include "core/analysis/zones/noise.h"
-#include "core/summary/digest.h"
+#include "core/summary/summary.h"
 
 /* Idle time that is spread so thinly over its causes that none has one part in so many of the time has no one
  * cause. */
@@ -17,7 +17,7 @@ const char *gpu_bound_name(enum gpu_bound bound) {
 
 /* Kit renders through Vulkan, whether or not that was recorded. */
 bool gpu_load_is_known(const struct trace *trace) {
-    if (trace->digest) return trace->digest->gpu_load_is_known;
+    if (trace->summary) return trace->summary->gpu_load_is_known;
     bool draws = false, shows_drawing = false;
     for (const struct lane *lane = trace->lanes.items; lane < ARRAY_END(trace->lanes); lane++) {
         draws |= lane->kind == LANE_VULKAN || lane->kind == LANE_OPENGL;
@@ -26,19 +26,19 @@ bool gpu_load_is_known(const struct trace *trace) {
     return !trace_is_kit(trace) && !trace->capture.losses.lost_kernels && (shows_drawing || !draws);
 }
 
-void gpu_find_bound(struct gpu_summary *summary, const struct trace *trace) {
+void gpu_find_bound(struct gpu_figures *figures, const struct trace *trace) {
     static const enum gpu_bound of_part[BUSY_PART_COUNT] = {BOUND_COMPUTE, BOUND_COMMUNICATION, BOUND_COPY,
                                                             BOUND_GRAPHICS};
     static const enum gpu_bound of_cause[IDLE_OUTSIDE] = {
         [IDLE_LAUNCHING] = BOUND_LAUNCH,    [IDLE_SYNC] = BOUND_SYNC,    [IDLE_INPUT] = BOUND_INPUT,
         [IDLE_RANKS] = BOUND_COMMUNICATION, [IDLE_IN_CALL] = BOUND_HOST, [IDLE_HOST] = BOUND_HOST};
-    const struct device_summary *device = &summary->devices.items[summary->lead_device];
-    const int64_t *causes_ns = summary->idle.total.ns;
+    const struct device_figures *device = &figures->devices.items[figures->lead_device];
+    const int64_t *causes_ns = figures->idle.total.ns;
     const int64_t idle_ns = device->idle_ns - causes_ns[IDLE_OUTSIDE], whole_ns = device->busy_ns + idle_ns;
     const bool idles = ratio(device->busy_ns, whole_ns) < LOW_BUSY_SHARE;
     if (!whole_ns || (idles && !gpu_load_is_known(trace))) return;
     enum busy_part part = BUSY_COMPUTE;
-    const enum idle_cause cause = idle_split_largest(&summary->idle.total, IDLE_OUTSIDE);
+    const enum idle_cause cause = idle_split_largest(&figures->idle.total, IDLE_OUTSIDE);
     for (enum busy_part other = 0; other < BUSY_PART_COUNT; other++)
         if (device->budget_ns[other] > device->budget_ns[part]) part = other;
 
@@ -47,9 +47,9 @@ void gpu_find_bound(struct gpu_summary *summary, const struct trace *trace) {
         device->budget_ns[BUSY_COPY] > device->budget_ns[BUSY_COMMUNICATION] ? BUSY_COPY : BUSY_COMMUNICATION;
     const bool starves = idles && causes_ns[cause] * CAUSE_ONE_IN >= whole_ns;
     if (starves && causes_ns[cause] >= device->budget_ns[loss]) {
-        summary->bound = of_cause[cause];
-        summary->bound_cause = cause;
+        figures->bound = of_cause[cause];
+        figures->bound_cause = cause;
     } else {
-        summary->bound = of_part[starves ? loss : part];
+        figures->bound = of_part[starves ? loss : part];
     }
 }

@@ -80,13 +80,13 @@ static void add_call(struct call_walk *walk, uint32_t id, int64_t limit_ns) {
     walk->limit_ns = limit_ns;
 }
 
-static void walk_track(struct call_walk *walk, const struct track *track, struct job *job) {
+static void walk_track(struct call_walk *walk, const struct track *track, struct task *task) {
     const struct scope *scope = run_scope(walk->run);
     const struct trace *trace = walk->run->trace;
     walk->busy_cursor = 0;
     walk->after_copy = false;
     for (size_t id = track->first_call, stretch = 0;
-         id < track->first_call + track->call_count && job_continues_at(job, id, &walk->asked_at); id++) {
+         id < track->first_call + track->call_count && task_continues_at(task, id, &walk->asked_at); id++) {
         const int64_t start_ns = trace->gpu.calls.items[id].start_ns;
         stretch = search_ahead(scope->end_ns.items, stretch, scope_count(scope), start_ns + 1);
         if (stretch == scope_count(scope)) break;
@@ -101,7 +101,7 @@ static uint64_t site_size(const void *site) {
 }
 
 static uint64_t name_size(const void *name) {
-    return key_falling(((const struct call_summary *)name)->total_ns);
+    return key_falling(((const struct call_figures *)name)->total_ns);
 }
 
 static void add_up_names(struct gpu_calls *calls, const struct cuda_call *all) {
@@ -111,8 +111,8 @@ static void add_up_names(struct gpu_calls *calls, const struct cuda_call *all) {
         const uint32_t place = map_find_or_add(&places, site->name, (uint32_t)calls->names.count);
         if (place == calls->names.count)
             ARRAY_PUSH(calls->names,
-                       (struct call_summary){.name = site->name, .longest = site->longest, .site = id});
-        struct call_summary *row = &calls->names.items[place];
+                       (struct call_figures){.name = site->name, .longest = site->longest, .site = id});
+        struct call_figures *row = &calls->names.items[place];
         row->count += site->count;
         row->total_ns += site->total_ns;
         if (span_length(call_span(&all[site->longest])) > span_length(call_span(&all[row->longest])))
@@ -124,7 +124,7 @@ static void add_up_names(struct gpu_calls *calls, const struct cuda_call *all) {
 }
 
 void gpu_calls_build(struct gpu_calls *calls, const struct run *run, const struct device_activity *device,
-                     struct job *job) {
+                     struct task *task) {
     const struct trace *trace = run->trace;
     struct call_walk walk = {.calls = calls, .run = run, .unpriced_site = NO_ID};
     *calls = (struct gpu_calls){0};
@@ -132,7 +132,7 @@ void gpu_calls_build(struct gpu_calls *calls, const struct run *run, const struc
     for (size_t id = 0; id < trace->tracks.count; id++) {
         const struct track *track = &trace->tracks.items[id];
         walk.device = device && (!device->pid || device->pid == track->process->pid) ? device : NULL;
-        if (run_tracks(run)[id]) walk_track(&walk, track, job);
+        if (run_tracks(run)[id]) walk_track(&walk, track, task);
     }
     sort_by_key(calls->sites.items, calls->sites.count, sizeof *calls->sites.items, site_size);
     add_up_names(calls, trace->gpu.calls.items);

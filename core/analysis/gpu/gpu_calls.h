@@ -2,7 +2,7 @@
 #pragma once
 
 #include "core/analysis/gpu/gpu_activity.h"
-#include "core/base/job.h"
+#include "core/base/task.h"
 
 struct run;
 
@@ -11,7 +11,7 @@ struct run;
 enum { LAUNCH_GAP_NS = 200000 };
 
 /* All the CUDA calls of one name. */
-struct call_summary {
+struct call_figures {
     uint32_t name;
     int64_t count, total_ns, longest_ns;
     uint32_t longest; /* a call */
@@ -36,14 +36,14 @@ struct call_site {
 };
 
 struct gpu_calls {
-    ARRAY(struct call_summary) names; /* the most time first, like the sites */
+    ARRAY(struct call_figures) names; /* the most time first, like the sites */
     ARRAY(struct call_site) sites;
     int64_t counts[CALL_ROLE_COUNT];
 };
 
 /* `device` is the one that costs are judged by, for the calls of its process; or NULL. O(calls). */
 void gpu_calls_build(struct gpu_calls *calls, const struct run *run, const struct device_activity *device,
-                     struct job *job);
+                     struct task *task);
 void gpu_calls_free(struct gpu_calls *calls);
 /* O(log stretches). */
 bool gpu_call_is_in_scope(const struct run *run, const struct cuda_call *call);

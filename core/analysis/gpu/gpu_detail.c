@@ -1,6 +1,6 @@
 #include "core/analysis/gpu/gpu_detail.h"
 
-#include "core/analysis/gpu/gpu_summary.h"
+#include "core/analysis/gpu/gpu_figures.h"
 #include "core/analysis/stacks/profile.h"
 #include "core/analysis/zones/zone_ranges.h"
 #include "core/analysis/zones/zone_stats.h"
@@ -79,11 +79,11 @@ void tally_add_name(struct buffer *out, const struct trace *trace, enum tally_su
         buffer_add(out, id == NO_ID ? "(no zone)" : trace_zone_name(trace, id));
 }
 
-struct stats *gpu_operation_stats(const struct run *run, struct job *job) {
+struct stats *gpu_operation_stats(const struct run *run, struct task *task) {
     const size_t count = run->trace->gpu.operations.count;
     uint32_t *own_rows = memory_alloc(count, sizeof *own_rows);
     for (uint32_t id = 0; id < count; id++) own_rows[id] = id;
-    struct stats *stats = gpu_collect_work(run, own_rows, count, job);
+    struct stats *stats = gpu_collect_work(run, own_rows, count, task);
     free(own_rows);
     return stats;
 }

@@ -25,8 +25,8 @@ struct kernel_origins {
 
 struct kernel_origins kernel_origins_find(const struct run *run, uint32_t name);
 void kernel_origins_free(struct kernel_origins *origins);
-/* By operation, for the caller to free. NULL if the job was cancelled. */
-struct stats *gpu_operation_stats(const struct run *run, struct job *job);
+/* By operation, for the caller to free. NULL if the task was cancelled. */
+struct stats *gpu_operation_stats(const struct run *run, struct task *task);
 
 /* The lines of the user's own Python that made a site's calls: of those that have a backtrace, or else those
  * in which a periodic sample fell. */

@@ -1,9 +1,9 @@
 /* The work in scope, by name and by family. */
-#include "core/analysis/gpu/gpu_summary.h"
+#include "core/analysis/gpu/gpu_figures.h"
 #include "core/analysis/run.h"
 
 struct stats *gpu_collect_work(const struct run *run, const uint32_t *rows_of_operations, size_t row_count,
-                               struct job *job) {
+                               struct task *task) {
     const struct gpu_work *work = &run->trace->gpu.work;
     const bool *in_scope = run_work(run);
     uint32_t *row_of = memory_alloc_bulk(work->count, sizeof *row_of);
@@ -12,7 +12,7 @@ struct stats *gpu_collect_work(const struct run *run, const uint32_t *rows_of_op
     struct scope always = {.tracks = run_tracks(run)};
     scope_add(&always, ALL_TIME);
     struct stats *rows =
-        stats_collect(&(struct stats_request){run->trace, &always, true, row_of, row_count + 1, NO_ID}, job);
+        stats_collect(&(struct stats_request){run->trace, &always, true, row_of, row_count + 1, NO_ID}, task);
     scope_free(&always);
     free(row_of);
     return rows;
@@ -20,7 +20,7 @@ struct stats *gpu_collect_work(const struct run *run, const uint32_t *rows_of_op
 
 /* One row for each name, in no order, and some without work. `rows_of_operations` is filled. */
 static struct work_list group_work(const struct run *run, bool by_variant, uint32_t *rows_of_operations,
-                                   struct job *job) {
+                                   struct task *task) {
     const struct gpu *gpu = &run->trace->gpu;
     struct work_list list = {0};
     struct map places = {0};
@@ -30,12 +30,12 @@ static struct work_list group_work(const struct run *run, bool by_variant, uint3
         const uint32_t name = by_variant ? operation->variant : operation->name;
         rows_of_operations[i] = map_find_or_add(&places, name, (uint32_t)list.count);
         if (rows_of_operations[i] == list.count)
-            ARRAY_PUSH(list, (struct work_summary){.name = name,
+            ARRAY_PUSH(list, (struct work_figures){.name = name,
                                                    .short_name = operation->name,
                                                    .kind = operation->kind,
                                                    .family = operation->family});
     }
-    struct stats *rows = gpu_collect_work(run, rows_of_operations, list.count, job);
+    struct stats *rows = gpu_collect_work(run, rows_of_operations, list.count, task);
     for (size_t i = 0; rows && i < list.count; i++) list.items[i].stats = rows[i];
     free(rows);
     map_free(&places);
@@ -43,7 +43,7 @@ static struct work_list group_work(const struct run *run, bool by_variant, uint3
 }
 
 static uint64_t by_total(const void *work) {
-    return key_falling(((const struct work_summary *)work)->stats.total_ns);
+    return key_falling(((const struct work_figures *)work)->stats.total_ns);
 }
 
 static struct work_list pick(const struct work_list *all, bool (*wanted)(enum work_kind kind)) {
@@ -54,7 +54,7 @@ static struct work_list pick(const struct work_list *all, bool (*wanted)(enum wo
     return list;
 }
 
-static void add_up_lane(const struct run *run, const struct lane *lane, struct device_summary *device,
+static void add_up_lane(const struct run *run, const struct lane *lane, struct device_figures *device,
                         const struct work_list *all, const uint32_t *rows_of_operations) {
     const struct gpu *gpu = &run->trace->gpu;
     const bool *in_scope = run_work(run);
@@ -64,7 +64,7 @@ static void add_up_lane(const struct run *run, const struct lane *lane, struct d
         const int64_t length_ns = span_length(lane_span(lane, i));
         device->work_ns[busy_part_of(operation)] += length_ns;
         if (!work_moves_bytes(operation->kind)) continue;
-        struct work_summary *copies = &all->items[rows_of_operations[operation - gpu->operations.items]];
+        struct work_figures *copies = &all->items[rows_of_operations[operation - gpu->operations.items]];
         const bool is_fault = (operation->traits & (COPY_MIGRATION | COPY_PREFETCH)) == COPY_MIGRATION;
         copies->bytes += (double)gpu->work.bytes[lane->row[i]];
         copies->pageable_ns += operation->traits & COPY_PAGEABLE ? length_ns : 0;
@@ -74,44 +74,44 @@ static void add_up_lane(const struct run *run, const struct lane *lane, struct d
 }
 
 static uint64_t family_size(const void *family) {
-    return key_falling(((const struct family_summary *)family)->total_ns);
+    return key_falling(((const struct family_figures *)family)->total_ns);
 }
 
 /* A graph's kernels are not recorded, so it has no family. */
-static void list_families(struct gpu_summary *summary) {
-    struct family_summary families[FAMILY_COUNT] = {0};
-    for (uint32_t i = 0; i < summary->kernels.count; i++) {
-        const struct work_summary *kernel = &summary->kernels.items[i];
-        struct family_summary *family = &families[kernel->family];
-        summary->kernels_ns += kernel->stats.total_ns;
+static void list_families(struct gpu_figures *figures) {
+    struct family_figures families[FAMILY_COUNT] = {0};
+    for (uint32_t i = 0; i < figures->kernels.count; i++) {
+        const struct work_figures *kernel = &figures->kernels.items[i];
+        struct family_figures *family = &families[kernel->family];
+        figures->kernels_ns += kernel->stats.total_ns;
         if (kernel->kind != WORK_KERNEL) continue;
-        if (!family->count) *family = (struct family_summary){.family = kernel->family, .heaviest = i};
+        if (!family->count) *family = (struct family_figures){.family = kernel->family, .heaviest = i};
         family->count += kernel->stats.count;
         family->total_ns += kernel->stats.total_ns;
     }
     for (enum kernel_family family = 0; family < FAMILY_COUNT; family++)
-        if (families[family].count) ARRAY_PUSH(summary->families, families[family]);
-    sort_by_key(summary->families.items, summary->families.count, sizeof *families, family_size);
+        if (families[family].count) ARRAY_PUSH(figures->families, families[family]);
+    sort_by_key(figures->families.items, figures->families.count, sizeof *families, family_size);
 }
 
-void gpu_list_work(struct gpu_summary *summary, const struct run *run, struct job *job) {
+void gpu_list_work(struct gpu_figures *figures, const struct run *run, struct task *task) {
     const struct trace *trace = run->trace;
     uint32_t *rows_of_operations = memory_alloc(trace->gpu.operations.count, sizeof *rows_of_operations);
-    const struct work_list all = group_work(run, true, rows_of_operations, job);
+    const struct work_list all = group_work(run, true, rows_of_operations, task);
     for (const struct lane *lane = trace->lanes.items; lane < ARRAY_END(trace->lanes); lane++)
-        for (size_t place = 0; lane->kind == LANE_GPU && place < summary->devices.count; place++)
+        for (size_t place = 0; lane->kind == LANE_GPU && place < figures->devices.count; place++)
             if (run_activity(run)->devices.items[place].device == trace_track_of(trace, lane)->stream.device)
-                add_up_lane(run, lane, &summary->devices.items[place], &all, rows_of_operations);
-    summary->kernels = pick(&all, work_computes);
-    summary->copies = pick(&all, work_moves_bytes);
-    list_families(summary);
+                add_up_lane(run, lane, &figures->devices.items[place], &all, rows_of_operations);
+    figures->kernels = pick(&all, work_computes);
+    figures->copies = pick(&all, work_moves_bytes);
+    list_families(figures);
     free(all.items);
     free(rows_of_operations);
 }
 
-static void *make_short_kernels(const struct run *run, struct job *job) {
+static void *make_short_kernels(const struct run *run, struct task *task) {
     uint32_t *rows_of_operations = memory_alloc(run->trace->gpu.operations.count, sizeof *rows_of_operations);
-    const struct work_list all = group_work(run, false, rows_of_operations, job),
+    const struct work_list all = group_work(run, false, rows_of_operations, task),
                            kernels = pick(&all, work_computes);
     free(all.items);
     free(rows_of_operations);

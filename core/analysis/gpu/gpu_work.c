@@ -26,7 +26,7 @@ static void choose_by_launch(void *context, size_t from, size_t to) {
     }
 }
 
-static void *choose_work(const struct run *run, struct job *job) {
+static void *choose_work(const struct run *run, struct task *task) {
     const struct trace *trace = run->trace;
     bool *chosen = memory_zeroed(trace->gpu.work.count, sizeof *chosen);
     for (const struct lane *lane = trace->lanes.items; lane < ARRAY_END(trace->lanes); lane++) {
@@ -38,9 +38,9 @@ static void *choose_work(const struct run *run, struct job *job) {
             for (size_t i = walk.from; i < walk.to; i++) chosen[lane->row[i]] = true;
     }
     /* A stretch of time that the user chose means that time, whatever the rules. */
-    if (run->rules == RULES_LOOP && run_frames(run)->count && run->limit.kind != LIMIT_TIME)
-        job_run_slices(job, trace->edges[EDGE_LAUNCH].count, choose_by_launch,
-                       &(struct choosing){trace, run_scope(run), chosen});
+    if (run->frame_model == FRAME_MODEL_LOOP && run_frames(run)->count && run->limit.kind != LIMIT_TIME)
+        task_run_slices(task, trace->edges[EDGE_LAUNCH].count, choose_by_launch,
+                        &(struct choosing){trace, run_scope(run), chosen});
     return chosen;
 }
 

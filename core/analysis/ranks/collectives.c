@@ -46,7 +46,7 @@ static struct exchanges find_on_gpu(const struct reduction *reduction) {
 
 static void add_waits(struct exchanges *found, const struct trace *trace, const struct waits *waits) {
     for (size_t i = 0; i < waits->count; i++) {
-        if (waits->part[i] != PART_COMMUNICATION) continue;
+        if (waits->part[i] != STATE_COMMUNICATION) continue;
         const struct range_ref range = trace_range_of(trace, waits->event[i]);
         const struct lane *lane = trace_lane(trace, range.lane);
         ARRAY_PUSH(*found, (struct exchange){waits_span(waits, i), waits->start_ns[i],
@@ -58,7 +58,7 @@ static struct exchanges find_on_cpu(const struct reduction *reduction) {
     const struct trace *trace = reduction->run->trace;
     const struct states *states = run_states(reduction->run);
     struct exchanges found = {0};
-    for (size_t id = 0; states->shows[PART_COMMUNICATION] && id < trace->tracks.count; id++)
+    for (size_t id = 0; states->shows[STATE_COMMUNICATION] && id < trace->tracks.count; id++)
         if (reduction_has_track(reduction, &trace->tracks.items[id]))
             add_waits(&found, trace, &states->tracks[id]);
     return found;
@@ -149,7 +149,7 @@ void reduction_add_communication(struct reduction *reduction) {
         take_exchanges(rank, on_gpu.count ? &on_gpu : &on_cpu, on_gpu.count ? &kernels : &reduction->on_cpu);
     /* A library's own thread may communicate while the loop's computes, and only the loop's waiting is
      * certain. */
-    rank->exposed_ns = MAX(rank->budget.ns[PART_COMMUNICATION], 0);
+    rank->exposed_ns = MAX(rank->breakdown.ns[STATE_COMMUNICATION], 0);
     reduction->on_gpu = kernels;
     free(on_cpu.items);
     free(on_gpu.items);

@@ -2,7 +2,7 @@
 #include <string.h>
 
 #include "core/analysis/ranks/alignment.h"
-#include "core/analysis/ranks/world.h"
+#include "core/analysis/ranks/job.h"
 
 /* By chance, three ends in ten agree. A few collectives must nearly all match; of many, the rest may be those
  * of smaller groups. */
@@ -12,7 +12,7 @@ enum { MANY_MATCHED = 12 };
 enum { APART_ONE_IN = 3 };
 
 struct gathering {
-    struct world *world;
+    struct job *job;
     struct yardstick yardstick;
     struct alignment *alignments; /* by peer */
 };
@@ -23,8 +23,8 @@ static bool is_enough(size_t matched, size_t tried) {
 }
 
 /* Its times less the reference's, by the clocks. Where one is not recorded, the captures begin together. */
-static int64_t clock_ahead_ns(const struct world *world, const struct peer *peer) {
-    const int64_t reference_ns = world->peers.items[world->reference].started_ns;
+static int64_t clock_ahead_ns(const struct job *job, const struct peer *peer) {
+    const int64_t reference_ns = job->peers.items[job->reference].started_ns;
     return peer->started_ns && reference_ns
                ? CLAMP(reference_ns - peer->started_ns, -LIMIT_TIME_NS, LIMIT_TIME_NS)
                : 0;
@@ -33,9 +33,9 @@ static int64_t clock_ahead_ns(const struct world *world, const struct peer *peer
 static void align(void *context, size_t index, size_t worker) {
     (void)worker;
     const struct gathering *gathering = context;
-    const struct peer *peer = &gathering->world->peers.items[index];
+    const struct peer *peer = &gathering->job->peers.items[index];
     gathering->alignments[index] =
-        alignment_find(&gathering->yardstick, peer->rank, clock_ahead_ns(gathering->world, peer));
+        alignment_find(&gathering->yardstick, peer->rank, clock_ahead_ns(gathering->job, peer));
 }
 
 /* Another run of a steady program keeps nearly the same beat. So a rank that the clocks put at another time
@@ -43,46 +43,46 @@ static void align(void *context, size_t index, size_t worker) {
 static bool fits(const struct gathering *gathering, size_t index) {
     static const double CLOSE_MISFIT = 0.1;
     const struct alignment *alignment = &gathering->alignments[index];
-    const struct peer *peer = &gathering->world->peers.items[index];
+    const struct peer *peer = &gathering->job->peers.items[index];
     const bool is_far =
-        peer->started_ns && llabs(alignment->ahead_ns - clock_ahead_ns(gathering->world, peer)) >
+        peer->started_ns && llabs(alignment->ahead_ns - clock_ahead_ns(gathering->job, peer)) >
                                 MAX(peer->total.length_ns, NS_PER_S);
     return is_enough(alignment->matched, alignment->tried) && (!is_far || alignment->misfit <= CLOSE_MISFIT);
 }
 
 static void disperse(struct gathering *gathering) {
-    for (size_t i = 0; gathering->alignments && i < gathering->world->peers.count; i++)
+    for (size_t i = 0; gathering->alignments && i < gathering->job->peers.count; i++)
         free(gathering->alignments[i].places);
     free(gathering->alignments);
     yardstick_free(&gathering->yardstick);
 }
 
 /* Matches all with one of them. False, with none set apart, if too many do not fit it. */
-static bool gather(struct gathering *gathering, size_t reference, struct job *job) {
-    struct world *world = gathering->world;
-    const size_t count = world->peers.count;
+static bool gather(struct gathering *gathering, size_t reference, struct task *task) {
+    struct job *job = gathering->job;
+    const size_t count = job->peers.count;
     disperse(gathering);
-    world->reference = reference;
-    gathering->yardstick = yardstick_make(world->peers.items[reference].rank);
+    job->reference = reference;
+    gathering->yardstick = yardstick_make(job->peers.items[reference].rank);
     gathering->alignments = memory_zeroed(count, sizeof *gathering->alignments);
-    job_run(job, count, align, gathering);
+    task_run(task, count, align, gathering);
     size_t apart = 0;
     for (size_t i = 0; i < count; i++) apart += !fits(gathering, i);
-    if (apart * APART_ONE_IN > count || job->cancelled) return false;
-    for (size_t i = 0; i < count; i++) world->peers.items[i].is_apart = !fits(gathering, i);
+    if (apart * APART_ONE_IN > count || task->cancelled) return false;
+    for (size_t i = 0; i < count; i++) job->peers.items[i].is_apart = !fits(gathering, i);
     return true;
 }
 
 static struct meetings list_meetings(const struct gathering *gathering) {
-    struct world *world = gathering->world;
-    const size_t peers = world->peers.count;
+    struct job *job = gathering->job;
+    const size_t peers = job->peers.count;
     const size_t count = gathering->yardstick.rank->collectives.count;
     struct meetings meetings = {.places = memory_alloc(count * peers, sizeof(uint32_t))};
     for (size_t at = 0; at < count; at++) {
         bool is_shared = true;
         for (size_t i = 0; is_shared && i < peers; i++) {
             meetings.places[meetings.count * peers + i] = gathering->alignments[i].places[at];
-            is_shared = gathering->alignments[i].places[at] != NO_ID || world->peers.items[i].is_apart;
+            is_shared = gathering->alignments[i].places[at] != NO_ID || job->peers.items[i].is_apart;
         }
         meetings.count += is_shared;
     }
@@ -96,18 +96,18 @@ static bool share_a_clock(const struct peer *a, const struct peer *b) {
 /* The ranks of a host share its skew, unless one is off by far more than collectives are: containers on
  * different machines can have one name. */
 static void correct_clocks(const struct gathering *gathering) {
-    const struct world *world = gathering->world;
-    const size_t count = world->peers.count;
-    struct peer *peers = world->peers.items;
+    const struct job *job = gathering->job;
+    const size_t count = job->peers.count;
+    struct peer *peers = job->peers.items;
     int64_t *skews_ns = memory_alloc(count, sizeof *skews_ns), slack_ns = 0;
     bool *is_done = memory_zeroed(count, sizeof *is_done);
     for (size_t i = 0; i < gathering->yardstick.rank->collectives.count; i++)
         slack_ns = MAX(slack_ns, gathering->yardstick.slack_ns[i]);
     for (size_t i = 0; i < count; i++)
         peers[i].skew_ns =
-            peers[i].is_apart ? 0 : gathering->alignments[i].ahead_ns - clock_ahead_ns(world, &peers[i]);
+            peers[i].is_apart ? 0 : gathering->alignments[i].ahead_ns - clock_ahead_ns(job, &peers[i]);
     for (size_t turn = 0; turn < count; turn++) {
-        const size_t first = (world->reference + turn) % count;
+        const size_t first = (job->reference + turn) % count;
         size_t mates = 0;
         for (size_t i = 0; !is_done[first] && i < count; i++)
             if (!is_done[i] && !peers[i].is_apart && share_a_clock(&peers[first], &peers[i]))
@@ -124,24 +124,23 @@ static void correct_clocks(const struct gathering *gathering) {
     free(is_done);
 }
 
-static void set_offsets(struct world *world) {
+static void set_offsets(struct job *job) {
     int64_t least_ns = INT64_MAX;
-    for (struct peer *peer = world->peers.items; peer < ARRAY_END(world->peers); peer++) {
-        peer->offset_ns = -clock_ahead_ns(world, peer) - peer->skew_ns;
+    for (struct peer *peer = job->peers.items; peer < ARRAY_END(job->peers); peer++) {
+        peer->offset_ns = -clock_ahead_ns(job, peer) - peer->skew_ns;
         least_ns = MIN(least_ns, peer->offset_ns);
     }
-    for (size_t i = 0; i < world->peers.count; i++) world->peers.items[i].offset_ns -= least_ns;
+    for (size_t i = 0; i < job->peers.count; i++) job->peers.items[i].offset_ns -= least_ns;
 }
 
 /* By the steps in which its meetings were called; without any, by the steps' numbers. */
-static int64_t step_shift_of(const struct world *world, const struct meetings *meetings, size_t index) {
-    const struct rank *own = world->peers.items[index].rank,
-                      *reference = world->peers.items[world->reference].rank;
+static int64_t step_shift_of(const struct job *job, const struct meetings *meetings, size_t index) {
+    const struct rank *own = job->peers.items[index].rank, *reference = job->peers.items[job->reference].rank;
     ARRAY(int64_t) shifts = {0};
-    for (size_t at = 0; !world->peers.items[index].is_apart && at < meetings->count; at++) {
-        const uint32_t *places = meetings->places + at * world->peers.count;
+    for (size_t at = 0; !job->peers.items[index].is_apart && at < meetings->count; at++) {
+        const uint32_t *places = meetings->places + at * job->peers.count;
         const uint32_t step = own->collectives.items[places[index]].step,
-                       reference_step = reference->collectives.items[places[world->reference]].step;
+                       reference_step = reference->collectives.items[places[job->reference]].step;
         if (step != NO_ID && reference_step != NO_ID) ARRAY_PUSH(shifts, (int64_t)step - reference_step);
     }
     const int64_t shift = shifts.count ? select_median(shifts.items, shifts.count)
@@ -150,41 +149,40 @@ static int64_t step_shift_of(const struct world *world, const struct meetings *m
     return shift;
 }
 
-static void share_steps(struct world *world, const struct meetings *meetings) {
-    const struct rank *reference = world->peers.items[world->reference].rank;
+static void share_steps(struct job *job, const struct meetings *meetings) {
+    const struct rank *reference = job->peers.items[job->reference].rank;
     int64_t from = 0, to = (int64_t)reference->steps.count, total_ns = 0;
-    for (size_t i = 0; i < world->peers.count; i++) {
-        struct peer *peer = &world->peers.items[i];
-        peer->step_shift = step_shift_of(world, meetings, i);
+    for (size_t i = 0; i < job->peers.count; i++) {
+        struct peer *peer = &job->peers.items[i];
+        peer->step_shift = step_shift_of(job, meetings, i);
         if (peer->is_apart) continue;
         from = MAX(from, -peer->step_shift);
         to = MIN(to, (int64_t)peer->rank->steps.count - peer->step_shift);
     }
-    world->first_step = (size_t)from;
-    world->step_count = (size_t)MAX(to - from, 0);
+    job->first_step = (size_t)from;
+    job->step_count = (size_t)MAX(to - from, 0);
     for (int64_t i = from; i < to; i++) total_ns += reference->steps.items[i].length_ns;
-    world->step_ns = world->step_count ? total_ns / (int64_t)world->step_count : 0;
+    job->step_ns = job->step_count ? total_ns / (int64_t)job->step_count : 0;
 }
 
 /* The first peer from this one on that has the middle count of collectives. */
-static size_t choose_reference(const struct world *world, size_t from) {
-    const size_t count = world->peers.count;
+static size_t choose_reference(const struct job *job, size_t from) {
+    const size_t count = job->peers.count;
     int64_t *counts = memory_alloc(count, sizeof *counts);
-    for (size_t i = 0; i < count; i++) counts[i] = (int64_t)world->peers.items[i].rank->collectives.count;
+    for (size_t i = 0; i < count; i++) counts[i] = (int64_t)job->peers.items[i].rank->collectives.count;
     const size_t middle = (size_t)select_median(counts, count);
     free(counts);
     for (size_t i = 0; i < count; i++)
-        if (world->peers.items[(from + i) % count].rank->collectives.count == middle)
-            return (from + i) % count;
+        if (job->peers.items[(from + i) % count].rank->collectives.count == middle) return (from + i) % count;
     return 0;
 }
 
 /* Messages between pairs of ranks match nothing, but a step's waiting can be compared if all have the same
  * steps. */
-static bool have_same_steps(const struct world *world) {
-    const struct rank *reference = world->peers.items[world->reference].rank;
-    for (size_t i = 0; i < world->peers.count; i++) {
-        const struct rank *rank = world->peers.items[i].rank;
+static bool have_same_steps(const struct job *job) {
+    const struct rank *reference = job->peers.items[job->reference].rank;
+    for (size_t i = 0; i < job->peers.count; i++) {
+        const struct rank *rank = job->peers.items[i].rank;
         if (!rank->has_steps || rank->loop.stats.end != reference->loop.stats.end ||
             !rank_total(rank).waited_ns)
             return false;
@@ -192,35 +190,34 @@ static bool have_same_steps(const struct world *world) {
     return true;
 }
 
-static enum matching matching_of(const struct world *world, const struct meetings *meetings) {
-    const struct rank *reference = world->peers.items[world->reference].rank;
+static enum matching matching_of(const struct job *job, const struct meetings *meetings) {
+    const struct rank *reference = job->peers.items[job->reference].rank;
     size_t in_steps = 0;
     for (size_t i = 0; i < reference->collectives.count; i++)
         in_steps += reference->collectives.items[i].step != NO_ID;
     const bool are_rare = 2 * in_steps < reference->steps.count || !in_steps;
     /* Among many ranks, some one is often a moment late to leave, so that few meetings are shared by all. */
     if (meetings->count)
-        return (are_rare || 2 * meetings->count < world->step_count) && world_has_steps(world)
-                   ? MATCHED_BY_STEP
-                   : MATCHED;
-    if (are_rare && have_same_steps(world)) return MATCHED_BY_STEP;
+        return (are_rare || 2 * meetings->count < job->step_count) && job_has_steps(job) ? MATCHED_BY_STEP
+                                                                                         : MATCHED;
+    if (are_rare && have_same_steps(job)) return MATCHED_BY_STEP;
     return rank_total(reference).waited_ns ? UNMATCHED : NOTHING_TO_MATCH;
 }
 
-struct meetings world_meet(struct world *world, struct job *job) {
-    struct gathering gathering = {.world = world};
+struct meetings job_meet(struct job *job, struct task *task) {
+    struct gathering gathering = {.job = job};
     struct meetings meetings = {0};
-    const size_t first = choose_reference(world, 0), second = choose_reference(world, first + 1);
+    const size_t first = choose_reference(job, 0), second = choose_reference(job, first + 1);
     /* The first may itself be from another job. */
-    if (gather(&gathering, first, job) || (world->peers.count > 2 && gather(&gathering, second, job)))
+    if (gather(&gathering, first, task) || (job->peers.count > 2 && gather(&gathering, second, task)))
         meetings = list_meetings(&gathering);
-    world->collective_count = gathering.yardstick.rank->collectives.count;
+    job->collective_count = gathering.yardstick.rank->collectives.count;
     if (meetings.count) correct_clocks(&gathering);
-    for (size_t i = 0; !meetings.count && i < world->peers.count; i++) world->peers.items[i].is_apart = false;
+    for (size_t i = 0; !meetings.count && i < job->peers.count; i++) job->peers.items[i].is_apart = false;
     disperse(&gathering);
-    set_offsets(world);
-    share_steps(world, &meetings);
-    world->meeting_count = meetings.count;
-    world->matching = matching_of(world, &meetings);
+    set_offsets(job);
+    share_steps(job, &meetings);
+    job->meeting_count = meetings.count;
+    job->matching = matching_of(job, &meetings);
     return meetings;
 }

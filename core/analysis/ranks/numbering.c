@@ -2,7 +2,7 @@
 #include <ctype.h>
 #include <string.h>
 
-#include "core/analysis/ranks/world.h"
+#include "core/analysis/ranks/job.h"
 #include "core/base/map.h"
 #include "core/base/text.h"
 
@@ -38,12 +38,12 @@ static uint32_t nth_number(const char *name, size_t place) {
 }
 
 /* How many different numbers the peers have; 0 if one has none. */
-static size_t count_distinct(const struct world *world, uint32_t *highest) {
+static size_t count_distinct(const struct job *job, uint32_t *highest) {
     struct map seen = {0};
     *highest = 0;
-    for (size_t i = 0; i < world->peers.count; i++) {
-        *highest = MAX(*highest, world->peers.items[i].number);
-        map_find_or_add(&seen, world->peers.items[i].number, 0);
+    for (size_t i = 0; i < job->peers.count; i++) {
+        *highest = MAX(*highest, job->peers.items[i].number);
+        map_find_or_add(&seen, job->peers.items[i].number, 0);
     }
     const size_t distinct = *highest == NO_ID ? 0 : seen.count;
     map_free(&seen);
@@ -52,25 +52,24 @@ static size_t count_distinct(const struct world *world, uint32_t *highest) {
 
 /* A launcher's variable, a thread's name and a file's can be the same in every rank, and then tell nothing.
  */
-static bool number_by(struct world *world, enum rank_evidence evidence) {
+static bool number_by(struct job *job, enum rank_evidence evidence) {
     uint32_t highest = 0;
-    for (size_t i = 0; i < world->peers.count; i++) {
-        struct peer *peer = &world->peers.items[i];
+    for (size_t i = 0; i < job->peers.count; i++) {
+        struct peer *peer = &job->peers.items[i];
         peer->number = evidence == RANK_ORDER       ? (uint32_t)i
                        : evidence == RANK_FILE_NAME ? rank_in_name(peer->file)
                                                     : peer->rank->claims[evidence];
     }
-    const size_t distinct = count_distinct(world, &highest);
-    return evidence <= RANK_COMMUNICATOR ? distinct > 0 : 2 * distinct > world->peers.count;
+    const size_t distinct = count_distinct(job, &highest);
+    return evidence <= RANK_COMMUNICATOR ? distinct > 0 : 2 * distinct > job->peers.count;
 }
 
-static bool number_by_bare_names(struct world *world) {
+static bool number_by_bare_names(struct job *job) {
     for (size_t place = 0; place < MOST_NUMBERS_IN_NAME; place++) {
         uint32_t highest = 0;
-        for (size_t i = 0; i < world->peers.count; i++)
-            world->peers.items[i].number = nth_number(text_base_name(world->peers.items[i].file), place);
-        if (count_distinct(world, &highest) == world->peers.count &&
-            highest < SPARSEST_NAMES * world->peers.count)
+        for (size_t i = 0; i < job->peers.count; i++)
+            job->peers.items[i].number = nth_number(text_base_name(job->peers.items[i].file), place);
+        if (count_distinct(job, &highest) == job->peers.count && highest < SPARSEST_NAMES * job->peers.count)
             return true;
     }
     return false;
@@ -80,8 +79,8 @@ static uint64_t by_number(const void *peer) {
     return ((const struct peer *)peer)->number;
 }
 
-void world_number(struct world *world) {
-    for (world->evidence = 0; !number_by(world, world->evidence); world->evidence++)
-        if (world->evidence == RANK_FILE_NAME && number_by_bare_names(world)) break;
-    sort_by_key(world->peers.items, world->peers.count, sizeof *world->peers.items, by_number);
+void job_number(struct job *job) {
+    for (job->evidence = 0; !number_by(job, job->evidence); job->evidence++)
+        if (job->evidence == RANK_FILE_NAME && number_by_bare_names(job)) break;
+    sort_by_key(job->peers.items, job->peers.count, sizeof *job->peers.items, by_number);
 }

@@ -12,7 +12,7 @@ enum { NS_PER_US = 1000 };
 struct loop_facts {
     char *marker; /* NULL if there is no loop */
     enum marker_source source;
-    enum rules rules;
+    enum frame_model frame_model;
     bool has_single_frames;
     struct frame_stats stats;
 };
@@ -53,9 +53,9 @@ struct rank {
     uint32_t pid, tid;                    /* of the thread that its steps are on */
     uint32_t claims[RANK_EVIDENCE_COUNT]; /* its number by each; NO_ID where that says nothing */
     struct loop_facts loop;
-    char *thread;         /* NULL if it has none, and so no budget */
-    struct budget budget; /* of the scope; -1 in the parts that the capture cannot show */
-    size_t budget_frames; /* to share that out over; 0 for a total */
+    char *thread;               /* NULL if it has none, and so no budget */
+    struct breakdown breakdown; /* of the scope; -1 in the parts that the capture cannot show */
+    size_t breakdown_frames;    /* to share that out over; 0 for a total */
     /* The frames in scope, after the warm-up. Without any, one step stands for the whole scope. */
     ARRAY(struct step) steps;
     bool has_steps;

@@ -5,7 +5,7 @@
 
 #include "core/base/text.h"
 #include "core/base/units.h"
-#include "core/summary/digest.h"
+#include "core/summary/summary.h"
 
 /* A step lasts until the next begins, under any rules: the other ranks wait for the gaps too. */
 static void add_steps(struct rank *rank, const struct run *run, const struct frames *frames) {
@@ -31,19 +31,19 @@ static void add_budget(const struct reduction *reduction, const struct frames *f
     struct rank *rank = reduction->rank;
     if (reduction->track == NO_ID) return;
     rank->thread = memory_string(run->trace->tracks.items[reduction->track].name);
-    if (reduction->track == run_budget(run)->track) {
-        rank->budget = run_budget(run)->budget;
-        rank->budget_frames = run_frames_to_average(run);
+    if (reduction->track == run_breakdown(run)->track) {
+        rank->breakdown = run_breakdown(run)->breakdown;
+        rank->breakdown_frames = run_frames_to_average(run);
     } else {
         struct scope scope = {0};
         frames_phase_scope(frames, run->phase, &run->limit, &scope);
-        rank->budget = waits_budget_of_scope(&run_states(run)->tracks[reduction->track], &scope,
-                                             run->trace->events_span);
-        rank->budget_frames =
+        rank->breakdown = waits_breakdown_of_scope(&run_states(run)->tracks[reduction->track], &scope,
+                                                   run->trace->events_span);
+        rank->breakdown_frames =
             run_frames_to_average(run) ? scope_count_times(&scope, frames->start_ns, frames->count) : 0;
         scope_free(&scope);
     }
-    rank->budget = states_mark_unseen(run_states(run), rank->budget);
+    rank->breakdown = states_mark_unseen(run_states(run), rank->breakdown);
 }
 
 /* What is said of the whole file tells nothing of one rank among several. */
@@ -70,7 +70,7 @@ static struct rank reduce(const struct run *run, const struct process *process, 
                         .tid = track == NO_ID ? 0 : run->trace->tracks.items[track].thread.tid,
                         .loop = {.marker = run->marker.name ? memory_string(run->marker.name) : NULL,
                                  .source = run->marker.source,
-                                 .rules = run->rules,
+                                 .frame_model = run->frame_model,
                                  .has_single_frames = frames->count > 0,
                                  .stats = frames == run_frames(run) ? *run_frame_stats(run)
                                                                     : frames_describe(frames, &run->limit)}};
@@ -90,7 +90,7 @@ static struct rank reduce(const struct run *run, const struct process *process, 
  * has. */
 bool run_has_several_ranks(const struct run *run) {
     const struct trace *trace = run->trace;
-    if (trace->digest) return ((const struct ranks *)trace->digest->results[ANALYSIS_RANKS])->count > 1;
+    if (trace->summary) return ((const struct ranks *)trace->summary->results[ANALYSIS_RANKS])->count > 1;
     size_t count = run_frames(run)->processes.count;
     for (size_t i = 0; trace->processes.count > 1 && i < trace->processes.count && count < 2; i++)
         count += process_communicates(run, &trace->processes.items[i]);
@@ -109,13 +109,13 @@ static void reduce_unmarked(struct ranks *ranks, const struct run *run) {
             ARRAY_PUSH(*ranks, reduce(run, process, run_frames(run), process->main_track));
 }
 
-static void *make_ranks(const struct run *run, struct job *job) {
+static void *make_ranks(const struct run *run, struct task *task) {
     const struct frames *frames = run_frames(run);
     struct ranks *ranks = memory_zeroed(1, sizeof *ranks);
     for (size_t i = 0; i < frames->processes.count; i++) {
         const struct process_frames *process = &frames->processes.items[i];
         const struct frames *own = process->own ? process->own : frames;
-        job_advance(job, (double)i / (double)frames->processes.count);
+        task_advance(task, (double)i / (double)frames->processes.count);
         ARRAY_PUSH(*ranks, reduce(run, trace_find_process(run->trace, process->pid), own, own->track));
     }
     if (!ranks->count) reduce_unmarked(ranks, run);
@@ -127,8 +127,8 @@ static void release_ranks(void *ranks) {
 }
 
 const struct analysis ranks_analysis = {.stage = "Timing the ranks",
-                                        .inputs = QUERY_MARKER | QUERY_RULES | QUERY_SCOPE,
+                                        .inputs = QUERY_MARKER | QUERY_FRAME_MODEL | QUERY_SCOPE,
                                         .needs = NEEDS(FRAMES) | NEEDS(TRACKS) | NEEDS(EXTENT) |
-                                                 NEEDS(STATES) | NEEDS(BUDGET) | NEEDS(NOISE),
+                                                 NEEDS(STATES) | NEEDS(BREAKDOWN) | NEEDS(NOISE),
                                         .make = make_ranks,
                                         .release = release_ranks};

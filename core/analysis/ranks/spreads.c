@@ -12,9 +12,9 @@ static const struct collective_kind *find_kind(const struct rank *rank, const ch
 }
 
 /* Of a cost, or with NULL of a collective. */
-static struct spread measure(const struct world *world, struct spread spread, const struct step_cost *like) {
+static struct spread measure(const struct job *job, struct spread spread, const struct step_cost *like) {
     ARRAY(int64_t) times_ns = {0};
-    for (const struct peer *peer = world->peers.items; peer < ARRAY_END(world->peers); peer++) {
+    for (const struct peer *peer = job->peers.items; peer < ARRAY_END(job->peers); peer++) {
         const struct step_cost *cost = like ? rank_find_cost(peer->rank, like->kind, like->name) : NULL;
         const struct collective_kind *kind = like ? NULL : find_kind(peer->rank, spread.name);
         if (!cost && !kind && !(like && like->kind == COST_ZONE && peer->rank->has_all_zones)) continue;
@@ -48,18 +48,18 @@ static uint64_t by_median(const void *spread) {
 }
 
 /* Of the ranks that are named, and a usual one. */
-struct spreads spreads_of_costs(const struct world *world) {
-    size_t peers[2 + MOST_ALSO_LATE] = {world->lead, world->usual}, count = 2;
-    for (size_t i = 0; i < world->also_late_count; i++) peers[count++] = world->also_late[i].peer;
+struct spreads spreads_of_costs(const struct job *job) {
+    size_t peers[2 + MOST_ALSO_LATE] = {job->lead, job->usual}, count = 2;
+    for (size_t i = 0; i < job->also_late_count; i++) peers[count++] = job->also_late[i].peer;
     struct spreads spreads = {0};
     for (size_t at = 0; at < count; at++) {
-        const struct rank *rank = world->peers.items[peers[at]].rank;
+        const struct rank *rank = job->peers.items[peers[at]].rank;
         for (size_t i = 0; i < rank->costs.count; i++) {
             const struct step_cost *cost = &rank->costs.items[i];
             size_t first = 0;
-            while (!rank_find_cost(world->peers.items[peers[first]].rank, cost->kind, cost->name)) first++;
+            while (!rank_find_cost(job->peers.items[peers[first]].rank, cost->kind, cost->name)) first++;
             if (first == at)
-                ARRAY_PUSH(spreads, measure(world,
+                ARRAY_PUSH(spreads, measure(job,
                                             (struct spread){.name = cost->name,
                                                             .peer = peers[at],
                                                             .cost = i,
@@ -71,16 +71,15 @@ struct spreads spreads_of_costs(const struct world *world) {
     return spreads;
 }
 
-struct spreads spreads_of_collectives(const struct world *world) {
-    const struct rank *lead = world->peers.items[world->lead].rank,
-                      *usual = world->peers.items[world->usual].rank;
+struct spreads spreads_of_collectives(const struct job *job) {
+    const struct rank *lead = job->peers.items[job->lead].rank, *usual = job->peers.items[job->usual].rank;
     const struct rank *const ranks[] = {lead, usual};
     struct spreads spreads = {0};
     for (size_t at = 0; at < COUNT_OF(ranks); at++) {
         for (size_t i = 0; i < ranks[at]->kinds.count; i++) {
             const struct collective_kind *kind = &ranks[at]->kinds.items[i];
             if (kind->count && (!at || !find_kind(lead, kind->name)))
-                ARRAY_PUSH(spreads, measure(world, (struct spread){.name = kind->name}, NULL));
+                ARRAY_PUSH(spreads, measure(job, (struct spread){.name = kind->name}, NULL));
         }
     }
     sort_by_key(spreads.items, spreads.count, sizeof *spreads.items, by_median);

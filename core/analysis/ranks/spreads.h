@@ -1,7 +1,7 @@
 /* One zone's or collective's time in a step, across the ranks. */
 #pragma once
 
-#include "core/analysis/ranks/world.h"
+#include "core/analysis/ranks/job.h"
 
 struct spread {
     const char *name;
@@ -16,5 +16,5 @@ NAMED_ARRAY(spreads, struct spread);
 
 /* Those that the lead rank or the usual one has, over the ranks that have them. Zones go by how far the most
  * is from the median, and collectives by the median. The caller frees the items. */
-struct spreads spreads_of_costs(const struct world *world);
-struct spreads spreads_of_collectives(const struct world *world);
+struct spreads spreads_of_costs(const struct job *job);
+struct spreads spreads_of_collectives(const struct job *job);

@@ -9,7 +9,7 @@
 #include "core/analysis/zones/zone_ranges.h"
 #include "core/base/text.h"
 #include "core/model/launches.h"
-#include "core/summary/digest.h"
+#include "core/summary/summary.h"
 
 /* The times during which the zone is open on the track. */
 static struct scope zone_scope(const struct run *run, uint32_t zone, const struct track *track) {
@@ -27,12 +27,12 @@ static struct scope zone_scope(const struct run *run, uint32_t zone, const struc
     return scope;
 }
 
-enum thread_state profile_state_of(const struct run *run, uint32_t track, const struct samples *samples,
+enum sample_state profile_state_of(const struct run *run, uint32_t track, const struct samples *samples,
                                    size_t index) {
-    const enum budget_part part = waits_part_at(&run_states(run)->tracks[track], samples->time_ns[index]);
+    const enum thread_state part = waits_state_at(&run_states(run)->tracks[track], samples->time_ns[index]);
     /* Waits for the GPU and for other ranks usually spin, so there the profiler's word stands. */
-    const bool may_run = part == PART_RUNNING || part == PART_GPU_WAIT || part == PART_COMMUNICATION;
-    return may_run ? samples->items[index].state : STATE_BLOCKED;
+    const bool may_run = part == STATE_RUNNING || part == STATE_GPU_WAIT || part == STATE_COMMUNICATION;
+    return may_run ? samples->items[index].state : SAMPLE_BLOCKED;
 }
 
 struct profile_call profile_call_of(const struct profile *profile, size_t index) {
@@ -58,8 +58,9 @@ struct range_ref profile_range_of_call(const struct profile *profile, size_t ind
 
 /* A thread that waits for the GIL or for a CPU has work to do, and is not idle. */
 static bool is_held_up(const struct run *run, uint32_t track, const struct samples *samples, size_t index) {
-    const enum budget_part part = waits_part_at(&run_states(run)->tracks[track], samples->time_ns[index]);
-    return samples->items[index].state != STATE_BLOCKED && (part == PART_GIL_WAIT || part == PART_PREEMPTED);
+    const enum thread_state part = waits_state_at(&run_states(run)->tracks[track], samples->time_ns[index]);
+    return samples->items[index].state != SAMPLE_BLOCKED &&
+           (part == STATE_GIL_WAIT || part == STATE_PREEMPTED);
 }
 
 enum keeps { KEEPS_ALL, KEEPS_BUSY, KEEPS_RUNNING };
@@ -70,7 +71,7 @@ static void add_samples(struct profile *profile, const struct run *run, uint32_t
     for (struct scope_walk walk = {.scope = scope, .times_ns = samples->time_ns, .end = samples->count};
          scope_walk_next(&walk);) {
         for (size_t i = walk.from; i < walk.to; i++) {
-            if (keeps != KEEPS_ALL && profile_state_of(run, track, samples, i) == STATE_BLOCKED &&
+            if (keeps != KEEPS_ALL && profile_state_of(run, track, samples, i) == SAMPLE_BLOCKED &&
                 (keeps == KEEPS_RUNNING || !is_held_up(run, track, samples, i)))
                 profile->idle_hidden++;
             else
@@ -131,12 +132,13 @@ static uint32_t place_leaf(struct profile *profile, struct leaf_places *places, 
 }
 
 /* Fills `leaf_of` (optional), by sample. */
-static void weigh_samples(struct profile *profile, uint32_t *leaf_of, struct job *job) {
+static void weigh_samples(struct profile *profile, uint32_t *leaf_of, struct task *task) {
     struct leaf_places places = {.plus_one_by_stack =
                                      memory_zeroed(profile->trace->stacks.levels.count, sizeof(uint32_t))};
     uint32_t last_call = NO_ID;
     for (size_t i = 0; i < profile->samples.count; i++) {
-        if (i % JOB_SLICE_ITEMS == 0 && !job_advance(job, (double)i / (double)profile->samples.count)) break;
+        if (i % TASK_SLICE_ITEMS == 0 && !task_advance(task, (double)i / (double)profile->samples.count))
+            break;
         const struct sample *sample = profile_sample(profile, i);
         const struct profile_call call = profile_call_of(profile, i);
         const uint32_t place = place_leaf(profile, &places, sample->stack, call.name);
@@ -173,13 +175,13 @@ static void scale_thread(struct profile *profile, const struct keyed *samples, s
 }
 
 /* Thread by thread, since one thread's stacks say nothing of where another was. */
-static void scale_whole_stacks(struct profile *profile, const uint32_t *leaf_of, struct job *job) {
+static void scale_whole_stacks(struct profile *profile, const uint32_t *leaf_of, struct task *task) {
     const size_t count = profile->samples.count;
     struct keyed *order = memory_alloc(count, sizeof *order);
     for (size_t i = 0; i < count; i++)
         order[i] = (struct keyed){map_pair(profile->samples.items[i].track, leaf_of[i]), leaf_of[i]};
     sort_keyed(order, count);
-    for (size_t from = 0, to = 0; from < count && job_continues(job); from = to) {
+    for (size_t from = 0, to = 0; from < count && task_continues(task); from = to) {
         while (to < count && order[to].key >> 32 == order[from].key >> 32) to++;
         scale_thread(profile, order + from, to - from);
     }
@@ -187,7 +189,7 @@ static void scale_whole_stacks(struct profile *profile, const uint32_t *leaf_of,
 }
 
 static bool build(struct profile *profile, const struct run *run, const struct profile_filter *filter,
-                  bool only_running, struct job *job) {
+                  bool only_running, struct task *task) {
     const struct profile empty = {.trace = run->trace, .source = filter->source};
     *profile = empty;
     for (uint32_t id = 0; filter->source < STACK_SOURCE_COUNT && id < run->trace->tracks.count; id++)
@@ -196,20 +198,20 @@ static bool build(struct profile *profile, const struct run *run, const struct p
     sort_by_leading_time(profile->samples.items, profile->samples.count, sizeof(struct sample_ref));
     uint32_t *leaf_of =
         filter->source == STACKS_NATIVE ? memory_zeroed(profile->samples.count, sizeof *leaf_of) : NULL;
-    weigh_samples(profile, leaf_of, job);
+    weigh_samples(profile, leaf_of, task);
     profile_take_times(profile);
-    if (leaf_of && profile->leaf_only && !job->cancelled) scale_whole_stacks(profile, leaf_of, job);
+    if (leaf_of && profile->leaf_only && !task->cancelled) scale_whole_stacks(profile, leaf_of, task);
     free(leaf_of);
-    if (!job->cancelled) return true;
+    if (!task->cancelled) return true;
     profile_free(profile);
     *profile = empty;
     return false;
 }
 
 bool profile_try_build(struct profile *profile, const struct run *run, const struct profile_filter *filter,
-                       struct job *job) {
-    if (run->trace->digest) *profile = digest_profile(run->trace, filter);
-    return run->trace->digest || build(profile, run, filter, false, job);
+                       struct task *task) {
+    if (run->trace->summary) *profile = summary_profile(run->trace, filter);
+    return run->trace->summary || build(profile, run, filter, false, task);
 }
 
 static struct profile_filter filter_of_run(const struct run *run) {
@@ -219,11 +221,11 @@ static struct profile_filter filter_of_run(const struct run *run) {
 
 void profile_build_running(struct profile *profile, const struct run *run) {
     const struct profile_filter filter = filter_of_run(run);
-    build(profile, run, &filter, true, &(struct job){0});
+    build(profile, run, &filter, true, &(struct task){0});
 }
 
 void profile_build(struct profile *profile, const struct run *run, const struct profile_filter *filter) {
-    profile_try_build(profile, run, filter, &(struct job){0});
+    profile_try_build(profile, run, filter, &(struct task){0});
 }
 
 void profile_free(struct profile *profile) {
@@ -294,10 +296,10 @@ void profile_add_place(struct buffer *out, const char *file, uint32_t line) {
     if (line) buffer_printf(out, ":%u", line);
 }
 
-static void *make_profile(const struct run *run, struct job *job) {
+static void *make_profile(const struct run *run, struct task *task) {
     struct profile *profile = memory_alloc(1, sizeof *profile);
     const struct profile_filter filter = filter_of_run(run);
-    profile_try_build(profile, run, &filter, job);
+    profile_try_build(profile, run, &filter, task);
     return profile;
 }
 

@@ -48,15 +48,15 @@ struct profile {
     int64_t totals[WEIGHT_KINDS];
     int64_t *traced_ns; /* by stack, while a profile of traced calls is being built */
     size_t idle_hidden;
-    size_t leaf_only;                      /* of the samples */
-    const struct digest_functions *stored; /* of a summary file, in place of samples: its rows, by weight */
+    size_t leaf_only;                       /* of the samples */
+    const struct summary_functions *stored; /* of a summary file, in place of samples: its rows, by weight */
 };
 
 /* An empty profile results for STACK_SOURCE_COUNT. */
 void profile_build(struct profile *profile, const struct run *run, const struct profile_filter *filter);
 /* The same, in the job's present stage. False if that was cancelled, which leaves the profile empty. */
 bool profile_try_build(struct profile *profile, const struct run *run, const struct profile_filter *filter,
-                       struct job *job);
+                       struct task *task);
 /* The part of the run's profile in which the thread was running. */
 void profile_build_running(struct profile *profile, const struct run *run);
 void profile_free(struct profile *profile);
@@ -82,7 +82,7 @@ struct profile_call profile_call_of(const struct profile *profile, size_t index)
 struct range_ref profile_range_of_call(const struct profile *profile, size_t index);
 
 /* The profiler calls a thread running while it sleeps; its recorded calls and switches know better. */
-enum thread_state profile_state_of(const struct run *run, uint32_t track, const struct samples *samples,
+enum sample_state profile_state_of(const struct run *run, uint32_t track, const struct samples *samples,
                                    size_t index);
 /* Call time for backtraces on CUDA, waits and traced calls, else the count. */
 enum weight profile_natural_weight(const struct profile *profile);
@@ -125,10 +125,10 @@ struct profile_rows profile_rows_make(const struct profile *profile, const struc
                                       bool by_self);
 /* The same, in the job's present stage. False if that was cancelled, which leaves no rows. */
 bool profile_try_rows(struct profile_rows *rows, const struct profile *profile,
-                      const struct profile_view *view, bool by_self, struct job *job);
-/* Fills an empty tree, by the leaves' weights. False if the job was cancelled; free the tree in any case. */
+                      const struct profile_view *view, bool by_self, struct task *task);
+/* Fills an empty tree, by the leaves' weights. False if the task was cancelled; free the tree in any case. */
 bool profile_tree_build(struct tree *tree, const struct profile *profile, const struct profile_view *view,
-                        struct job *job);
+                        struct task *task);
 
 /* What a key stands for. A call has no function and no file. */
 struct profile_label {

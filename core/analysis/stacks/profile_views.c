@@ -3,13 +3,13 @@
 
 #include "core/analysis/stacks/profile.h"
 #include "core/base/sort.h"
-#include "core/summary/digest.h"
+#include "core/summary/summary.h"
 
 /* A leaf can be a thousand levels deep, so the job hears of progress more often than in a plain loop. */
 enum { LEAVES_A_STEP = 4096 };
 
-static bool goes_on(struct job *job, const struct profile *profile, size_t leaf) {
-    return leaf % LEAVES_A_STEP || job_advance(job, (double)leaf / (double)profile->leaves.count);
+static bool goes_on(struct task *task, const struct profile *profile, size_t leaf) {
+    return leaf % LEAVES_A_STEP || task_advance(task, (double)leaf / (double)profile->leaves.count);
 }
 
 static uint32_t stack_key_count(const struct profile *profile, const struct profile_view *view) {
@@ -154,16 +154,16 @@ static void add_to_rows(struct profile_rows *rows, struct visit *visits, struct 
 }
 
 bool profile_try_rows(struct profile_rows *rows, const struct profile *profile,
-                      const struct profile_view *view, bool by_self, struct job *job) {
+                      const struct profile_view *view, bool by_self, struct task *task) {
     *rows = (struct profile_rows){0};
-    if (!profile->leaves.count) return !job->cancelled;
+    if (!profile->leaves.count) return !task->cancelled;
     ARRAY_RESERVE(*rows, 1);
     struct path_finder path_finder = path_finder_make(profile, view);
     struct visit *visits = memory_zeroed(
         stack_key_count(profile, view) + 1 + pool_count(&profile->trace->symbols), sizeof *visits);
-    for (uint32_t id = 0; id < profile->leaves.count && goes_on(job, profile, id); id++)
+    for (uint32_t id = 0; id < profile->leaves.count && goes_on(task, profile, id); id++)
         add_to_rows(rows, visits, &path_finder, id);
-    if (job->cancelled) rows->count = 0;
+    if (task->cancelled) rows->count = 0;
     for (size_t i = 0; i < rows->count; i++) {
         struct profile_row *row = &rows->items[i];
         row->total = MAX(row->total, row->self);
@@ -173,7 +173,7 @@ bool profile_try_rows(struct profile_rows *rows, const struct profile *profile,
               &path_finder);
     free(visits);
     path_finder_free(&path_finder);
-    return !job->cancelled;
+    return !task->cancelled;
 }
 
 struct profile_rows profile_rows_make(const struct profile *profile, const struct profile_view *view,
@@ -181,7 +181,7 @@ struct profile_rows profile_rows_make(const struct profile *profile, const struc
     struct profile_rows rows = {0};
     for (size_t i = 0; profile->stored && i < profile->stored[view->weight].count; i++)
         ARRAY_PUSH(rows, profile->stored[view->weight].items[i].row);
-    if (!profile->trace->digest) profile_try_rows(&rows, profile, view, by_self, &(struct job){0});
+    if (!profile->trace->summary) profile_try_rows(&rows, profile, view, by_self, &(struct task){0});
     return rows;
 }
 
@@ -236,7 +236,7 @@ static uint32_t place_upwards(struct tree *tree, struct path_finder *path_finder
 }
 
 bool profile_tree_build(struct tree *tree, const struct profile *profile, const struct profile_view *view,
-                        struct job *job) {
+                        struct task *task) {
     static const char stage[] = "Building the call tree";
     const double placing_share = 0.7; /* of the time, roughly; sorting takes the rest */
     struct path_finder path_finder = path_finder_make(profile, view);
@@ -248,8 +248,8 @@ bool profile_tree_build(struct tree *tree, const struct profile *profile, const 
         .levels_are_nodes =
             !view->fold_library && view->focus == NO_ID &&
             (view->by_line || profile->source == STACKS_NATIVE || profile->source == STACKS_WAITS)};
-    job_stage(job, stage, 0, placing_share);
-    for (size_t id = 0; id < profile->leaves.count && goes_on(job, profile, id); id++) {
+    task_stage(task, stage, 0, placing_share);
+    for (size_t id = 0; id < profile->leaves.count && goes_on(task, profile, id); id++) {
         const struct profile_leaf *leaf = &profile->leaves.items[id];
         if (!has_weight(leaf, view->weight)) continue;
         const uint32_t node =
@@ -260,8 +260,8 @@ bool profile_tree_build(struct tree *tree, const struct profile *profile, const 
     }
     free(descent.node_plus_one);
     free(descent.unplaced.items);
-    job_stage(job, stage, placing_share, 1);
-    const bool finished = tree_add_up_and_finish(tree, compare_keys, &path_finder, job);
+    task_stage(task, stage, placing_share, 1);
+    const bool finished = tree_add_up_and_finish(tree, compare_keys, &path_finder, task);
     path_finder_free(&path_finder);
     return finished;
 }

@@ -28,7 +28,7 @@ void profile_add_waits(struct profile *profile, uint32_t track, const struct sco
             ARRAY_PUSH(profile->samples,
                        (struct sample_ref){span.start_ns, track, (uint32_t)profile->waits.count});
             ARRAY_PUSH(profile->waits,
-                       (struct profile_wait){.sample = {lane_call_chain(lane, next), NO_ID, STATE_BLOCKED},
+                       (struct profile_wait){.sample = {lane_call_chain(lane, next), NO_ID, SAMPLE_BLOCKED},
                                              .event = trace_event_of(trace, (struct range_ref){id, next}),
                                              .in_scope_ns = scope_length_ns(scope, span)});
         }

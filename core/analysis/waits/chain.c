@@ -91,21 +91,21 @@ static void take_largest(const struct run *run, struct ledger *ledger, struct gu
     const struct ledger_entry *running = ledger_find(ledger, &(struct ledger_entry){.zone = chosen->zone});
     /* A thread that shares its core is no less at work. */
     const bool shares_core =
-        chosen->part == PART_PREEMPTED && running && running->ns && run_states(run)->sees_thread_waits;
+        chosen->part == STATE_PREEMPTED && running && running->ns && run_states(run)->sees_thread_waits;
     struct ledger_entry *top =
         &ledger->entries.items[(shares_core ? running : chosen) - ledger->entries.items];
     const struct piece_of_time longest = pieces_longest(&top->pieces);
     struct map tracks = {0};
     for (size_t i = 0; i < top->pieces.count; i++) map_find_or_add(&tracks, top->pieces.items[i].track, 0);
-    *hop = (struct hop){
-        .track = longest.track == NO_ID ? ledger->last_track : longest.track,
-        .thread_count = tracks.count,
-        .zone = top->zone,
-        .part = top->part,
-        .call = top->call,
-        .ranges = running ? running->ranges : 0,
-        .share = ratio(chosen->ns, ledger->budget.ns[PART_RUNNING] + budget_waiting_ns(&ledger->budget)),
-        .pieces = top->pieces};
+    *hop = (struct hop){.track = longest.track == NO_ID ? ledger->last_track : longest.track,
+                        .thread_count = tracks.count,
+                        .zone = top->zone,
+                        .part = top->part,
+                        .call = top->call,
+                        .ranges = running ? running->ranges : 0,
+                        .share = ratio(chosen->ns, ledger->breakdown.ns[STATE_RUNNING] +
+                                                       breakdown_waiting_ns(&ledger->breakdown)),
+                        .pieces = top->pieces};
     hop->range = trace_innermost_at(run->trace, hop->track, longest.span.start_ns, run_hidden(run));
     top->pieces = (struct pieces){0};
     map_free(&tracks);
@@ -118,7 +118,7 @@ static bool find_gil_holder(const struct run *run, const struct pieces *waits, s
     for (size_t i = 0; i < waits->count; i++) ledger_add(&ledger, hop->track, waits->items[i].span);
     take_largest(run, &ledger, (struct guide){0}, hop);
     hop->share = share;
-    hop->part = PART_RUNNING;
+    hop->part = STATE_RUNNING;
     hop->call = NULL;
     ledger_free(&ledger);
     return true;
@@ -148,7 +148,7 @@ static int64_t start_of_job(const struct run *run, struct waker waker, struct wa
     for (size_t i = MIN(waits_first_after(waits, wait.start_ns) + 1, waits->count), seen = 0;
          i-- > 0 && seen++ < NEIGHBOURS_EXAMINED && waits->end_ns[i] > start_ns;) {
         const bool rests =
-            waits->part[i] != PART_PREEMPTED && waits->part[i] != PART_GIL_WAIT &&
+            waits->part[i] != STATE_PREEMPTED && waits->part[i] != STATE_GIL_WAIT &&
             waits->start_ns[i] <= wait.start_ns &&
             trace_innermost_at(run->trace, waking.track, waits->start_ns[i], run_hidden(run)).lane == NO_ID;
         if (rests) return MIN(waits->end_ns[i], wait.start_ns);
@@ -179,9 +179,9 @@ static bool find_waker(const struct run *run, const struct ledger_entry *entry, 
         const struct span wait = waits->items[i].span;
         const struct waking waking = waker_ending(run->trace, run_states(run), waker, waits->items[i]);
         if (waking.track == NO_ID ||
-            (entry->part == PART_RUNNING && !is_handed_over(run, waking, waits->items[i])))
+            (entry->part == STATE_RUNNING && !is_handed_over(run, waking, waits->items[i])))
             continue;
-        const bool only_meanwhile = is_lock || entry->part == PART_RUNNING || entry->part == PART_PREEMPTED;
+        const bool only_meanwhile = is_lock || entry->part == STATE_RUNNING || entry->part == STATE_PREEMPTED;
         ledger_add(&ledger, waking.track,
                    (struct span){only_meanwhile ? wait.start_ns : start_of_job(run, waker, waking, wait),
                                  MIN(waking.time_ns, wait.end_ns)});
@@ -212,7 +212,7 @@ static bool find_workers(const struct run *run, const struct pieces *waits, stru
         for (size_t i = 0; i < waits->count; i++) ledger_add(&own, track, waits->items[i].span);
         for (size_t i = 0; i < own.entries.count; i++) {
             const struct ledger_entry *entry = &own.entries.items[i];
-            if (entry->zone == NO_ID || entry->part == PART_THREAD_WAIT || run_is_marker(run, entry->zone))
+            if (entry->zone == NO_ID || entry->part == STATE_THREAD_WAIT || run_is_marker(run, entry->zone))
                 idle_ns += entry->ns;
         }
         ledger_free(&own);
@@ -231,17 +231,17 @@ static bool find_workers(const struct run *run, const struct pieces *waits, stru
 
 static bool is_on_queue(const struct run *run, const struct ledger_entry *wait,
                         const struct known_name *meaning) {
-    return wait->part == PART_THREAD_WAIT &&
+    return wait->part == STATE_THREAD_WAIT &&
            ((meaning && meaning->may_be_pipe) ||
             (wait->zone != NO_ID && known_name_find(QUEUE_PLACES, run_zone_name(run, wait->zone))));
 }
 
 static bool may_be_wait(const struct run *run, const struct ledger_entry *entry,
                         const struct known_name *meaning) {
-    if (entry->part == PART_RUNNING) return entry->zone != NO_ID && !run_states(run)->sees_thread_waits;
+    if (entry->part == STATE_RUNNING) return entry->zone != NO_ID && !run_states(run)->sees_thread_waits;
     /* Every rank leaves a collective at once, so its ending tells nothing. */
-    return entry->part != PART_SLEEP && entry->part != PART_COMMUNICATION &&
-           (entry->part != PART_IO || (meaning && meaning->may_be_pipe));
+    return entry->part != STATE_SLEEP && entry->part != STATE_COMMUNICATION &&
+           (entry->part != STATE_IO || (meaning && meaning->may_be_pipe));
 }
 
 struct chain chain_follow(const struct run *run, const struct ledger_entry *entry) {
@@ -253,11 +253,11 @@ struct chain chain_follow_guided(const struct run *run, const struct ledger_entr
     struct chain chain = {0};
     for (struct ledger_entry wait = *entry; chain.count < MOST_HOPS && wait.pieces.count;) {
         const struct known_name *meaning = meaning_at(run, pieces_longest(&wait.pieces));
-        const bool is_lock = wait.part == PART_THREAD_WAIT && meaning && meaning->is_lock;
+        const bool is_lock = wait.part == STATE_THREAD_WAIT && meaning && meaning->is_lock;
         struct pieces sample = pieces_sample(&wait.pieces, WAITS_FOLLOWED);
         struct hop *hop = &chain.hops[chain.count];
-        bool found = wait.part == PART_GPU_WAIT ? find_overlap(run, &sample, LANE_GPU, hop)
-                     : wait.part == PART_GIL_WAIT
+        bool found = wait.part == STATE_GPU_WAIT ? find_overlap(run, &sample, LANE_GPU, hop)
+                     : wait.part == STATE_GIL_WAIT
                          ? find_gil_holder(run, &sample, hop)
                          : may_be_wait(run, &wait, meaning) &&
                                find_waker(run, &wait, &sample, is_lock, (struct guide){guide, context}, hop);
@@ -272,7 +272,7 @@ struct chain chain_follow_guided(const struct run *run, const struct ledger_entr
             break;
         }
         chain.count++;
-        if (hop->part == PART_RUNNING || hop->part == PART_PREEMPTED || hop->share < FOLLOWED_SHARE) break;
+        if (hop->part == STATE_RUNNING || hop->part == STATE_PREEMPTED || hop->share < FOLLOWED_SHARE) break;
         wait = (struct ledger_entry){
             .zone = hop->zone, .part = hop->part, .call = hop->call, .pieces = hop->pieces};
     }
@@ -307,17 +307,17 @@ static struct waking end_of_wait(const struct run *run, uint32_t track, size_t i
     const struct waits *waits = &run_states(run)->tracks[track];
     struct piece_of_time wait = {waits_span(waits, index), track};
     struct hop hop;
-    if (waits->part[index] != PART_GPU_WAIT && waits->part[index] != PART_GIL_WAIT)
+    if (waits->part[index] != STATE_GPU_WAIT && waits->part[index] != STATE_GIL_WAIT)
         return waking_of(run, wait, index);
     if (!find_overlap(run, &(struct pieces){&wait, 1, 1},
-                      waits->part[index] == PART_GPU_WAIT ? LANE_GPU : LANE_GIL, &hop))
+                      waits->part[index] == STATE_GPU_WAIT ? LANE_GPU : LANE_GIL, &hop))
         return (struct waking){.track = NO_ID, .range = NO_RANGE};
     return (struct waking){hop.track, wait.span.end_ns, hop.range};
 }
 
 struct range_ref chain_what_ended(const struct run *run, uint32_t track, int64_t time_ns) {
     const struct waits *waits = &run_states(run)->tracks[track];
-    return waits_part_at(waits, time_ns) == PART_RUNNING
+    return waits_state_at(waits, time_ns) == STATE_RUNNING
                ? NO_RANGE
                : end_of_wait(run, track, waits_first_after(waits, time_ns)).range;
 }

@@ -11,7 +11,7 @@ struct hop {
     uint32_t track;         /* the one that did most of it */
     size_t thread_count;    /* more than 1 for a pool */
     uint32_t zone;          /* where it spent most of that time; NO_ID outside any, and on the GPU */
-    enum budget_part part;  /* running, or what it waited for in its turn */
+    enum thread_state part; /* running, or what it waited for in its turn */
     const char *call;       /* that wait's call; on the GPU, the kernel; else NULL */
     double share;           /* of the time for which it was waited for */
     size_t ranges;          /* how many of the zone's began in that time */

@@ -23,7 +23,7 @@ static void count_ranges_that_begin(struct ledger *ledger, int64_t time_ns) {
     }
 }
 
-static void add_stretch(struct ledger *ledger, uint32_t track, struct span stretch, enum budget_part part,
+static void add_stretch(struct ledger *ledger, uint32_t track, struct span stretch, enum thread_state part,
                         const char *call) {
     while (stretch.start_ns < stretch.end_ns) {
         nesting_move(&ledger->nesting, stretch.start_ns, ledger->hidden);
@@ -33,7 +33,7 @@ static void add_stretch(struct ledger *ledger, uint32_t track, struct span stret
         struct ledger_entry *entry =
             entry_for(ledger, (struct ledger_entry){.zone = zone, .part = part, .call = call});
         entry->ns += span_length(span);
-        ledger->budget.ns[part] += span_length(span);
+        ledger->breakdown.ns[part] += span_length(span);
         ARRAY_PUSH(entry->pieces, (struct piece_of_time){span, track});
         stretch.start_ns = span.end_ns;
     }
@@ -48,14 +48,14 @@ void ledger_add(struct ledger *ledger, uint32_t track, struct span span) {
         const struct span wait = span_clip(waits_span(waits, at), span);
         const struct range_ref call = trace_range_of(ledger->trace, waits->event[at]);
         if (!ledger->only_waits)
-            add_stretch(ledger, track, (struct span){span.start_ns, wait.start_ns}, PART_RUNNING, NULL);
+            add_stretch(ledger, track, (struct span){span.start_ns, wait.start_ns}, STATE_RUNNING, NULL);
         add_stretch(ledger, track, wait, waits->part[at],
-                    waits->part[at] == PART_PREEMPTED
+                    waits->part[at] == STATE_PREEMPTED
                         ? NULL
                         : trace_label(ledger->trace, trace_lane(ledger->trace, call.lane), call.index));
         span.start_ns = wait.end_ns;
     }
-    if (!ledger->only_waits) add_stretch(ledger, track, span, PART_RUNNING, NULL);
+    if (!ledger->only_waits) add_stretch(ledger, track, span, STATE_RUNNING, NULL);
 }
 
 const struct ledger_entry *ledger_find(const struct ledger *ledger, const struct ledger_entry *like) {

@@ -16,7 +16,7 @@ NAMED_ARRAY(pieces, struct piece_of_time);
 
 struct ledger_entry {
     uint32_t zone; /* NO_ID outside any */
-    enum budget_part part;
+    enum thread_state part;
     const char *call; /* the name of the call or range in which it waited; NULL while running or preempted */
     int64_t ns;
     size_t ranges; /* of a running entry: how many of the zone's ranges began */
@@ -30,7 +30,7 @@ struct ledger {
     const bool *hidden; /* optional, by zone: these are looked through */
     bool only_waits;
     ARRAY(struct ledger_entry) entries;
-    struct budget budget; /* of all the entries */
+    struct breakdown breakdown; /* of all the entries */
     struct map places;
     struct nesting nesting;
     uint32_t last_track;

@@ -58,7 +58,7 @@ static uint32_t poller_of(const struct trace *trace, const struct waits *waits,
 
 static void mark_as_pipe(struct waits *waits, const struct ledger_entry *entry) {
     for (size_t i = 0; i < entry->pieces.count; i++)
-        waits->part[waits_first_after(waits, entry->pieces.items[i].span.start_ns)] = PART_THREAD_WAIT;
+        waits->part[waits_first_after(waits, entry->pieces.items[i].span.start_ns)] = STATE_THREAD_WAIT;
 }
 
 /* A call does not say what its file is. Where it turns out to be a pipe or a queue, the thread waits for
@@ -67,12 +67,12 @@ static void find_pipes(const struct trace *trace, struct states *states, uint32_
                        const bool *is_queue_function, size_t *examined) {
     enum { MOST_EXAMINED = 24 };
     struct waits *waits = &states->tracks[id];
-    const struct budget whole = waits_budget(waits, trace->events_span);
+    const struct breakdown whole = waits_breakdown(waits, trace->events_span);
     const int64_t least_ns = span_length(trace->events_span) / SITE_ONE_IN;
-    if (*examined >= MOST_EXAMINED || whole.ns[PART_IO] <= least_ns) return;
+    if (*examined >= MOST_EXAMINED || whole.ns[STATE_IO] <= least_ns) return;
     struct ledger ledger = {.trace = trace, .states = states, .only_waits = true};
     for (size_t i = 0; i < waits->count; i++)
-        if (waits->part[i] == PART_IO) ledger_add(&ledger, id, waits_span(waits, i));
+        if (waits->part[i] == STATE_IO) ledger_add(&ledger, id, waits_span(waits, i));
     struct map pollers = {0};
     for (const struct ledger_entry *entry = ledger.entries.items; entry && entry < ARRAY_END(ledger.entries);
          entry++) {
@@ -91,11 +91,11 @@ static void find_pipes(const struct trace *trace, struct states *states, uint32_
     ledger_free(&ledger);
 }
 
-static void *make_states(const struct run *run, struct job *job) {
+static void *make_states(const struct run *run, struct task *task) {
     const struct trace *trace = run->trace;
     struct states *states = memory_alloc(1, sizeof *states);
-    states_build(states, trace, job);
-    if (!states->shows[PART_IO]) return states;
+    states_build(states, trace, task);
+    if (!states->shows[STATE_IO]) return states;
     bool *is_queue_function = memory_alloc(trace->stacks.functions.count, sizeof *is_queue_function);
     for (uint32_t id = 0; id < trace->stacks.functions.count; id++)
         is_queue_function[id] =
@@ -103,7 +103,7 @@ static void *make_states(const struct run *run, struct job *job) {
     /* The search is bounded, so main threads come first, and then those with ranges. */
     size_t examined = 0;
     for (int pass = 0; pass < 2; pass++) {
-        for (uint32_t id = 0; id < trace->tracks.count && job_continues(job); id++) {
+        for (uint32_t id = 0; id < trace->tracks.count && task_continues(task); id++) {
             const struct track *track = &trace->tracks.items[id];
             const bool has_ranges =
                 track->lane_count && lane_names_zones(trace_lane(trace, track->first_lane));

@@ -3,15 +3,15 @@
 #include "core/model/launches.h"
 
 /* clang-format off */
-const struct part_names PARTS[PART_COUNT] = {
-    [PART_RUNNING]       = {"running", "running", NULL, "running"},
-    [PART_GPU_WAIT]      = {"gpu_wait", "GPU", "--trace=cuda", "waiting for the GPU"},
-    [PART_THREAD_WAIT]   = {"thread_wait", "threads", "--trace=osrt", "waiting for a thread"},
-    [PART_GIL_WAIT]      = {"gil_wait", "GIL", "--trace=python-gil", "waiting for the GIL"},
-    [PART_COMMUNICATION] = {"communication", "communication", "--trace=mpi", "communicating"},
-    [PART_IO]            = {"io", "I/O", "--trace=osrt", "in I/O"},
-    [PART_SLEEP]         = {"sleep", "sleep", "--trace=osrt", "asleep"},
-    [PART_PREEMPTED]     = {"preempted", "preempted", "--cpuctxsw=process-tree", "preempted"},
+const struct part_names PARTS[STATE_COUNT] = {
+    [STATE_RUNNING]       = {"running", "running", NULL, "running"},
+    [STATE_GPU_WAIT]      = {"gpu_wait", "GPU", "--trace=cuda", "waiting for the GPU"},
+    [STATE_THREAD_WAIT]   = {"thread_wait", "threads", "--trace=osrt", "waiting for a thread"},
+    [STATE_GIL_WAIT]      = {"gil_wait", "GIL", "--trace=python-gil", "waiting for the GIL"},
+    [STATE_COMMUNICATION] = {"communication", "communication", "--trace=mpi", "communicating"},
+    [STATE_IO]            = {"io", "I/O", "--trace=osrt", "in I/O"},
+    [STATE_SLEEP]         = {"sleep", "sleep", "--trace=osrt", "asleep"},
+    [STATE_PREEMPTED]     = {"preempted", "preempted", "--cpuctxsw=process-tree", "preempted"},
 };
 /* clang-format on */
 
@@ -42,7 +42,7 @@ static uint8_t *parts_by_name(const struct pool *names, const struct known_name 
     bool any = false;
     for (uint32_t id = 0; id < pool_count(names); id++) {
         const struct known_name *known = known_name_find(list, pool_text(names, id));
-        parts[id] = (uint8_t)(known ? known->part : PART_RUNNING);
+        parts[id] = (uint8_t)(known ? known->part : STATE_RUNNING);
         any |= known != NULL;
     }
     if (any) return parts;
@@ -56,18 +56,18 @@ static void learn_kinds(struct state_build *build) {
     bool seen[LANE_KIND_COUNT] = {0}, *shows = build->states->shows;
     for (const struct lane *lane = trace->lanes.items; lane < ARRAY_END(trace->lanes); lane++) {
         const struct known_name *list = KINDS[lane->kind].waits;
-        shows[PART_PREEMPTED] |= lane->kind == LANE_OFF_CPU;
-        shows[PART_GPU_WAIT] |= lane->kind == LANE_CALLS;
+        shows[STATE_PREEMPTED] |= lane->kind == LANE_OFF_CPU;
+        shows[STATE_GPU_WAIT] |= lane->kind == LANE_CALLS;
         if (seen[lane->kind] || !list) continue;
         seen[lane->kind] = true;
         build->parts[lane->kind] = parts_by_name(trace_names_of(trace, lane), list);
         for (; list->text && (build->parts[lane->kind] || !kind_is(lane->kind, KIND_ANNOTATION)); list++) {
             shows[list->part] = true;
-            build->states->sees_thread_waits |= list->part == PART_THREAD_WAIT && lane->kind != LANE_TRACED;
+            build->states->sees_thread_waits |= list->part == STATE_THREAD_WAIT && lane->kind != LANE_TRACED;
         }
     }
-    for (enum budget_part part = 0; part < PART_COUNT; part++) build->states->shows_any_wait |= shows[part];
-    shows[PART_RUNNING] = true;
+    for (enum thread_state part = 0; part < STATE_COUNT; part++) build->states->shows_any_wait |= shows[part];
+    shows[STATE_RUNNING] = true;
     for (size_t i = 0; i < trace->gpu.operations.count; i++)
         build->communicates_on_gpu |= trace->gpu.operations.items[i].family == FAMILY_COMMUNICATION;
 }
@@ -101,8 +101,8 @@ static void add_named_waits(struct found_waits *found, const struct state_build 
     const bool may_queue = build->communicates_on_gpu && kind_is(lane->kind, KIND_ANNOTATION);
     size_t call = trace_track_of(build->trace, lane)->first_call;
     for (size_t i = 0; parts && i < lane->count; i++) {
-        const enum budget_part part = parts[lane->name[i]];
-        if (part != PART_RUNNING && !(may_queue && only_queues(build->trace, lane, i, &call)))
+        const enum thread_state part = parts[lane->name[i]];
+        if (part != STATE_RUNNING && !(may_queue && only_queues(build->trace, lane, i, &call)))
             ARRAY_PUSH(*found, (struct found_wait){lane->start_ns[i], lane->end_ns[i],
                                                    lane->first_event + (uint32_t)i, part});
     }
@@ -116,7 +116,7 @@ static void add_blocking_calls(struct found_waits *found, const struct gpu *gpu,
             ARRAY_LAST(*found).end_ns = lane->end_ns[i];
         else
             ARRAY_PUSH(*found, (struct found_wait){lane->start_ns[i], lane->end_ns[i],
-                                                   lane->first_event + (uint32_t)i, PART_GPU_WAIT});
+                                                   lane->first_event + (uint32_t)i, STATE_GPU_WAIT});
     }
 }
 
@@ -181,7 +181,7 @@ static void build_track(void *context, size_t id, size_t worker) {
         const int64_t until_ns = i < found.count ? found.items[i].start_ns : INT64_MAX;
         for (; out < off.count && off.start_ns[out] < until_ns; out++) {
             append(&waits, (struct found_wait){off.start_ns[out], MIN(off.end_ns[out], until_ns),
-                                               off.first_event + (uint32_t)out, PART_PREEMPTED});
+                                               off.first_event + (uint32_t)out, STATE_PREEMPTED});
             if (off.end_ns[out] > until_ns) break;
         }
         if (i < found.count) append(&waits, found.items[i]);
@@ -193,7 +193,7 @@ static void build_track(void *context, size_t id, size_t worker) {
 }
 
 void waits_mark(struct waits *waits) {
-    struct budget sum = {0};
+    struct breakdown sum = {0};
     waits->marks = memory_resize(waits->marks, waits->count / WAITS_A_MARK + 1, sizeof *waits->marks);
     for (size_t i = 0; i <= waits->count; i++) {
         if (i % WAITS_A_MARK == 0) waits->marks[i / WAITS_A_MARK] = sum;
@@ -201,19 +201,19 @@ void waits_mark(struct waits *waits) {
     }
 }
 
-void states_build(struct states *states, const struct trace *trace, struct job *job) {
+void states_build(struct states *states, const struct trace *trace, struct task *task) {
     *states = (struct states){.tracks = memory_zeroed(trace->tracks.count, sizeof(struct waits)),
                               .track_count = trace->tracks.count};
     struct state_build build = {.trace = trace, .states = states};
     learn_kinds(&build);
-    if (states->shows_any_wait) job_run(job, trace->tracks.count, build_track, &build);
+    if (states->shows_any_wait) task_run(task, trace->tracks.count, build_track, &build);
     for (size_t kind = 0; kind < LANE_KIND_COUNT; kind++) free(build.parts[kind]);
 }
 
-struct budget states_mark_unseen(const struct states *states, struct budget budget) {
-    for (enum budget_part part = 0; part < PART_COUNT; part++)
-        if (!states->shows[part]) budget.ns[part] = -1;
-    return budget;
+struct breakdown states_mark_unseen(const struct states *states, struct breakdown breakdown) {
+    for (enum thread_state part = 0; part < STATE_COUNT; part++)
+        if (!states->shows[part]) breakdown.ns[part] = -1;
+    return breakdown;
 }
 
 void states_free(struct states *states) {

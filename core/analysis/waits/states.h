@@ -4,21 +4,21 @@
 
 #include "core/analysis/run.h"
 #include "core/analysis/scope.h"
-#include "core/base/job.h"
 #include "core/base/sort.h"
+#include "core/base/task.h"
 #include "core/model/trace.h"
 
 /* The parts add up to the stretch. */
-struct budget {
-    int64_t ns[PART_COUNT];
+struct breakdown {
+    int64_t ns[STATE_COUNT];
 };
 
 /* One track's waits: sorted, disjoint stretches in which it was not running. The outermost meaning wins. */
 struct waits {
     int64_t *start_ns, *end_ns;
-    uint32_t *event;      /* the call or range that tells of it; see trace_range_of() */
-    uint8_t *part;        /* enum budget_part */
-    struct budget *marks; /* of all the waits before every WAITS_A_MARK-th */
+    uint32_t *event;         /* the call or range that tells of it; see trace_range_of() */
+    uint8_t *part;           /* enum thread_state */
+    struct breakdown *marks; /* of all the waits before every WAITS_A_MARK-th */
     size_t count;
 };
 
@@ -27,15 +27,15 @@ enum { WAITS_A_MARK = 32 };
 struct states {
     struct waits *tracks;
     size_t track_count;
-    bool shows[PART_COUNT]; /* whether the capture could show the part; if not, running may hide it */
+    bool shows[STATE_COUNT]; /* whether the capture could show the part; if not, running may hide it */
     bool shows_any_wait;
     /* All of them. Traced Python calls show those made from Python, and none inside an operator. */
     bool sees_thread_waits;
     const struct scope *recorded; /* of an excerpt: the only time for which it has events; else NULL */
 };
 
-/* If the job is cancelled, some tracks have no waits. O(events). */
-void states_build(struct states *states, const struct trace *trace, struct job *job);
+/* If the task is cancelled, some tracks have no waits. O(events). */
+void states_build(struct states *states, const struct trace *trace, struct task *task);
 void states_free(struct states *states);
 
 static inline struct span waits_span(const struct waits *waits, size_t index) {
@@ -48,10 +48,11 @@ static inline size_t waits_first_after(const struct waits *waits, int64_t time_n
 }
 
 /* Both O(log waits). */
-enum budget_part waits_part_at(const struct waits *waits, int64_t time_ns);
-struct budget waits_budget(const struct waits *waits, struct span span);
+enum thread_state waits_state_at(const struct waits *waits, int64_t time_ns);
+struct breakdown waits_breakdown(const struct waits *waits, struct span span);
 /* Of the part of the scope that lies within `bounds`. */
-struct budget waits_budget_of_scope(const struct waits *waits, const struct scope *scope, struct span bounds);
+struct breakdown waits_breakdown_of_scope(const struct waits *waits, const struct scope *scope,
+                                          struct span bounds);
 /* Makes the marks again, after parts were changed. */
 void waits_mark(struct waits *waits);
 
@@ -66,9 +67,9 @@ struct wait_sweep {
 int64_t wait_sweep_to(struct wait_sweep *sweep, int64_t time_ns);
 
 /* With -1 in the parts that the capture cannot show. */
-struct budget states_mark_unseen(const struct states *states, struct budget budget);
-int64_t budget_waiting_ns(const struct budget *budget);
-enum budget_part budget_largest(const struct budget *budget);
+struct breakdown states_mark_unseen(const struct states *states, struct breakdown breakdown);
+int64_t breakdown_waiting_ns(const struct breakdown *breakdown);
+enum thread_state breakdown_largest(const struct breakdown *breakdown);
 
 /* For programs, and for people: "gpu_wait" and "GPU". The flag records it; NULL for running. */
 struct part_names {
@@ -76,7 +77,7 @@ struct part_names {
     const char *doing; /* what a thread in it is */
 };
 
-extern const struct part_names PARTS[PART_COUNT];
+extern const struct part_names PARTS[STATE_COUNT];
 /* What we know of the call or range that a wait is, or NULL. */
 const struct known_name *wait_meaning(const struct trace *trace, uint32_t event);
 

@@ -11,25 +11,25 @@ static struct span bounds_of(const struct run *run) {
     return bounds;
 }
 
-static void *make_budget(const struct run *run, struct job *job) {
-    (void)job;
-    struct loop_budget budget = {.track = run_lead_track(run)};
-    if (budget.track != NO_ID)
-        budget.budget =
-            waits_budget_of_scope(&run_states(run)->tracks[budget.track], run_scope(run), bounds_of(run));
-    budget.total_ns = budget.budget.ns[PART_RUNNING] + budget_waiting_ns(&budget.budget);
-    return memory_copy(&budget, 1, sizeof budget);
+static void *make_breakdown(const struct run *run, struct task *task) {
+    (void)task;
+    struct loop_breakdown breakdown = {.track = run_lead_track(run)};
+    if (breakdown.track != NO_ID)
+        breakdown.breakdown = waits_breakdown_of_scope(&run_states(run)->tracks[breakdown.track],
+                                                       run_scope(run), bounds_of(run));
+    breakdown.total_ns = breakdown.breakdown.ns[STATE_RUNNING] + breakdown_waiting_ns(&breakdown.breakdown);
+    return memory_copy(&breakdown, 1, sizeof breakdown);
 }
 
-const struct analysis budget_analysis = {
-    .needs = NEEDS(FRAMES) | NEEDS(TRACKS) | NEEDS(EXTENT) | NEEDS(STATES), .make = make_budget};
+const struct analysis breakdown_analysis = {
+    .needs = NEEDS(FRAMES) | NEEDS(TRACKS) | NEEDS(EXTENT) | NEEDS(STATES), .make = make_breakdown};
 
 struct waiting_totals {
     const struct trace *trace;
     const struct states *states;
     const struct scope *scope;
     uint32_t lead;
-    struct zone_waiting *by_worker[JOB_MAX_THREADS];
+    struct zone_waiting *by_worker[TASK_MAX_THREADS];
 };
 
 static int64_t waited_in(struct wait_sweep *sweep, struct span span) {
@@ -62,12 +62,12 @@ static void add_up_lane(void *context, size_t id, size_t worker) {
     }
 }
 
-static void *make_zone_waiting(const struct run *run, struct job *job) {
+static void *make_zone_waiting(const struct run *run, struct task *task) {
     struct waiting_totals totals = {
         .trace = run->trace, .states = run_states(run), .scope = run_scope(run), .lead = run_lead_track(run)};
     struct zone_waiting *zones = memory_zeroed(run_zone_count(run), sizeof *zones);
-    if (totals.states->shows_any_wait) job_run(job, run->trace->lanes.count, add_up_lane, &totals);
-    for (size_t worker = 0; worker < JOB_MAX_THREADS; worker++) {
+    if (totals.states->shows_any_wait) task_run(task, run->trace->lanes.count, add_up_lane, &totals);
+    for (size_t worker = 0; worker < TASK_MAX_THREADS; worker++) {
         for (uint32_t zone = 0; totals.by_worker[worker] && zone < run_zone_count(run); zone++) {
             zones[zone].ns += totals.by_worker[worker][zone].ns;
             zones[zone].lead_ns += totals.by_worker[worker][zone].lead_ns;
@@ -86,12 +86,12 @@ static uint64_t by_total(const void *call) {
     return key_falling(((const struct api_call *)call)->total_ns);
 }
 
-static void *make_calls(const struct run *run, struct job *job) {
+static void *make_calls(const struct run *run, struct task *task) {
     const struct trace *trace = run->trace;
     struct api_calls *calls = memory_zeroed(1, sizeof *calls);
     uint32_t *places[LANE_KIND_COUNT] = {0}; /* by symbol: its place, plus one */
     ARRAY_RESERVE(*calls, 1);
-    for (uint32_t id = 0; id < trace->lanes.count && job_continues(job); id++) {
+    for (uint32_t id = 0; id < trace->lanes.count && task_continues(task); id++) {
         const struct lane *lane = trace_lane(trace, id);
         if (!kind_is(lane->kind, KIND_API_CALL) || !run_scope(run)->tracks[lane->track]) continue;
         if (!places[lane->kind])
@@ -147,7 +147,7 @@ static void infer_sites(const struct run *run, uint32_t lead, struct wait_sites 
     }
     for (size_t i = 0; i < sites->inferred.entries.count; i++) {
         struct ledger_entry *entry = &sites->inferred.entries.items[i];
-        if (entry->part != PART_RUNNING || entry->zone == NO_ID) continue;
+        if (entry->part != STATE_RUNNING || entry->zone == NO_ID) continue;
         entry->ns = run_zones(run)[entry->zone].lead_self_ns - run_zone_waiting(run)[entry->zone].lead_ns;
         if (entry->ns * INFERRED_ONE_IN < run_scope_ns(run)) continue;
         const struct chain chain = chain_follow(run, entry);
@@ -159,7 +159,7 @@ static uint64_t by_size(const void *site) {
     return key_falling(((const struct wait_site *)site)->entry->ns);
 }
 
-static void *make_sites(const struct run *run, struct job *job) {
+static void *make_sites(const struct run *run, struct task *task) {
     struct wait_sites *sites = memory_zeroed(1, sizeof *sites);
     const uint32_t lead = run_lead_track(run);
     sites->ledger = sites->inferred =
@@ -169,7 +169,8 @@ static void *make_sites(const struct run *run, struct job *job) {
     for (size_t i = 0; run_states(run)->tracks[lead].count && i < scope_count(run_scope(run)); i++)
         ledger_add(&sites->ledger, lead, span_clip(scope_span(run_scope(run), i), bounds_of(run)));
     ledger_sort(&sites->ledger);
-    for (size_t i = 0; i < MIN(sites->ledger.entries.count, (size_t)MOST_SITES) && job_continues(job); i++) {
+    for (size_t i = 0; i < MIN(sites->ledger.entries.count, (size_t)MOST_SITES) && task_continues(task);
+         i++) {
         const struct ledger_entry *entry = &sites->ledger.entries.items[i];
         if (entry->ns * SITE_ONE_IN >= run_scope_ns(run))
             ARRAY_PUSH(sites->sites, (struct wait_site){entry, chain_follow(run, entry)});

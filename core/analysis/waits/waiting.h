@@ -6,9 +6,9 @@
 #include "core/analysis/waits/chain.h"
 
 /* Of the lead thread, in all. Zeroed, with no track, if the run has no such thread. */
-struct loop_budget {
+struct loop_breakdown {
     uint32_t track;
-    struct budget budget;
+    struct breakdown breakdown;
     int64_t total_ns;
 };
 
@@ -43,7 +43,7 @@ struct wait_sites {
     ARRAY(struct wait_site) sites;
 };
 
-RUN_RESULT(struct loop_budget, budget, BUDGET)
+RUN_RESULT(struct loop_breakdown, breakdown, BREAKDOWN)
 RUN_RESULT(struct zone_waiting, zone_waiting, ZONE_WAITING) /* by zone */
 RUN_RESULT(struct api_calls, calls, CALLS)
 RUN_RESULT(struct wait_sites, wait_sites, WAIT_SITES)

@@ -41,8 +41,8 @@ static bool is_closing(const struct lane *lane, size_t index, int64_t window_ns)
 }
 
 static bool goes_idle(const struct waits *waits, size_t index) {
-    return (waits->part[index] == PART_THREAD_WAIT || waits->part[index] == PART_SLEEP ||
-            waits->part[index] == PART_IO) &&
+    return (waits->part[index] == STATE_THREAD_WAIT || waits->part[index] == STATE_SLEEP ||
+            waits->part[index] == STATE_IO) &&
            span_length(waits_span(waits, index)) >= LEAST_LAG_NS;
 }
 
@@ -79,8 +79,9 @@ static void list_on_track(const struct search *search, uint32_t id, struct span 
                                      {id, waits->start_ns[i], trace_range_of(search->trace, waits->event[i])},
                                      false});
     if (endings->count == before) return;
-    const struct budget budget = waits_budget(waits, wait);
-    const bool was_working = 2 * (budget.ns[PART_RUNNING] + budget.ns[PART_PREEMPTED]) >= span_length(wait);
+    const struct breakdown breakdown = waits_breakdown(waits, wait);
+    const bool was_working =
+        2 * (breakdown.ns[STATE_RUNNING] + breakdown.ns[STATE_PREEMPTED]) >= span_length(wait);
     size_t kept = before;
     for (size_t i = before; i < endings->count; i++) {
         endings->items[i].was_working = was_working;
@@ -98,16 +99,16 @@ static void list_endings(const struct search *search, struct piece_of_time wait,
     }
 }
 
-struct suspect {
+struct hot_function {
     struct waker waker;
     size_t hits, working, last_wait;
     int64_t lags_ns[WAITS_EXAMINED];
 };
 
-NAMED_ARRAY(suspects, struct suspect);
+NAMED_ARRAY(hot_functions, struct hot_function);
 
-static struct suspects round_up(const struct search *search, const struct pieces *waits) {
-    struct suspects suspects = {0};
+static struct hot_functions round_up(const struct search *search, const struct pieces *waits) {
+    struct hot_functions hot_functions = {0};
     struct endings endings = {0};
     struct map places = {0};
     for (size_t i = 0; i < waits->count; i++) {
@@ -115,21 +116,23 @@ static struct suspects round_up(const struct search *search, const struct pieces
         for (const struct ending *ending = endings.items; endings.count && ending < ARRAY_END(endings);
              ending++) {
             const uint32_t place = map_find_or_add(
-                &places, map_pair(ending->waker.is_zone, ending->waker.name), (uint32_t)suspects.count);
-            if (place >= suspects.count) ARRAY_PUSH(suspects, (struct suspect){.waker = ending->waker});
-            struct suspect *suspect = &suspects.items[place];
+                &places, map_pair(ending->waker.is_zone, ending->waker.name), (uint32_t)hot_functions.count);
+            if (place >= hot_functions.count)
+                ARRAY_PUSH(hot_functions, (struct hot_function){.waker = ending->waker});
+            struct hot_function *hot_function = &hot_functions.items[place];
             const int64_t lag_ns = llabs(waits->items[i].span.end_ns - ending->waking.time_ns);
-            if (suspect->last_wait != i + 1) {
-                suspect->lags_ns[suspect->hits++] = lag_ns;
-                suspect->working += ending->was_working;
+            if (hot_function->last_wait != i + 1) {
+                hot_function->lags_ns[hot_function->hits++] = lag_ns;
+                hot_function->working += ending->was_working;
             }
-            suspect->last_wait = i + 1;
-            suspect->lags_ns[suspect->hits - 1] = MIN(suspect->lags_ns[suspect->hits - 1], lag_ns);
+            hot_function->last_wait = i + 1;
+            hot_function->lags_ns[hot_function->hits - 1] =
+                MIN(hot_function->lags_ns[hot_function->hits - 1], lag_ns);
         }
     }
     free(endings.items);
     map_free(&places);
-    return suspects;
+    return hot_functions;
 }
 
 /* How often such an ending comes within a span, on any thread but the waiter's. */
@@ -154,7 +157,7 @@ static size_t count_endings(const struct search *search, struct waker waker, uin
 }
 
 /* The logarithm of the chance that endings as frequent as these would come as close to as many waits. */
-static double log_chance(const struct search *search, const struct suspect *suspect,
+static double log_chance(const struct search *search, const struct hot_function *hot_function,
                          const struct pieces *waits) {
     /* The rate is taken around each wait, since a thread may be busy only then. */
     enum { WINDOWS_AROUND = 300 };
@@ -164,14 +167,16 @@ static double log_chance(const struct search *search, const struct suspect *susp
         span_clip((struct span){middle.span.start_ns - reach_ns, middle.span.end_ns + reach_ns},
                   search->trace->events_span);
     const double rate =
-        ratio((int64_t)MAX(count_endings(search, suspect->waker, middle.track, around), 1),
+        ratio((int64_t)MAX(count_endings(search, hot_function->waker, middle.track, around), 1),
               search->states->recorded ? MAX(scope_length_ns(search->states->recorded, around), 1)
                                        : span_length(around));
     struct keyed lags[WAITS_EXAMINED];
-    for (size_t i = 0; i < suspect->hits; i++) lags[i] = (struct keyed){.key = (uint64_t)suspect->lags_ns[i]};
-    sort_keyed(lags, suspect->hits);
+    for (size_t i = 0; i < hot_function->hits; i++)
+        lags[i] = (struct keyed){.key = (uint64_t)hot_function->lags_ns[i]};
+    sort_keyed(lags, hot_function->hits);
     double best = 0;
-    for (size_t hits = (size_t)ceil(LEAST_HIT_SHARE * (double)waits->count); hits <= suspect->hits; hits++) {
+    for (size_t hits = (size_t)ceil(LEAST_HIT_SHARE * (double)waits->count); hits <= hot_function->hits;
+         hits++) {
         const double chance =
             MIN(rate * (double)(MAX(lags[hits - 1].key, (uint64_t)LEAST_LAG_NS) + TRAILING_NS), 1.0);
         double sum = (double)hits * log(chance);
@@ -181,30 +186,31 @@ static double log_chance(const struct search *search, const struct suspect *susp
     return best;
 }
 
-static uint64_t by_hits(const void *suspect) {
-    return ~(uint64_t)((const struct suspect *)suspect)->hits;
+static uint64_t by_hits(const void *hot_function) {
+    return ~(uint64_t)((const struct hot_function *)hot_function)->hits;
 }
 
 static struct waker find_within(const struct search *search, const struct pieces *waits) {
-    struct suspects suspects = round_up(search, waits);
-    sort_by_key(suspects.items, suspects.count, sizeof *suspects.items, by_hits);
+    struct hot_functions hot_functions = round_up(search, waits);
+    sort_by_key(hot_functions.items, hot_functions.count, sizeof *hot_functions.items, by_hits);
     struct waker best = {0};
     double best_score = 0;
     const bool few = waits->count < FEW_WAITS;
-    for (size_t i = 0; i < MIN(suspects.count, (size_t)CANDIDATES_WEIGHED); i++) {
-        const struct suspect *suspect = &suspects.items[i];
-        if ((double)suspect->hits < LEAST_HIT_SHARE * (double)waits->count ||
-            (few && suspect->working < suspect->hits))
+    for (size_t i = 0; i < MIN(hot_functions.count, (size_t)CANDIDATES_WEIGHED); i++) {
+        const struct hot_function *hot_function = &hot_functions.items[i];
+        if ((double)hot_function->hits < LEAST_HIT_SHARE * (double)waits->count ||
+            (few && hot_function->working < hot_function->hits))
             continue;
-        const double chance = log_chance(search, suspect, waits);
+        const double chance = log_chance(search, hot_function, waits);
         if (chance > log(few ? CHANCE_ALLOWED_FOR_FEW : CHANCE_ALLOWED)) continue;
         /* Several threads can wait for one thing. The one that worked meanwhile is that thing. */
-        const double score = -chance * (1 + ratio((int64_t)suspect->working, (int64_t)suspect->hits)) *
-                             (suspect->waker.is_zone ? 2 : 1);
-        if (score > best_score) best = suspect->waker;
+        const double score = -chance *
+                             (1 + ratio((int64_t)hot_function->working, (int64_t)hot_function->hits)) *
+                             (hot_function->waker.is_zone ? 2 : 1);
+        if (score > best_score) best = hot_function->waker;
         best_score = MAX(best_score, score);
     }
-    free(suspects.items);
+    free(hot_functions.items);
     return best;
 }
 

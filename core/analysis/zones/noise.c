@@ -22,8 +22,8 @@ static bool any_matches(const struct pool *patterns, const char *name) {
     return false;
 }
 
-static void *classify(const struct run *run, struct job *job) {
-    (void)job;
+static void *classify(const struct run *run, struct task *task) {
+    (void)task;
     const struct trace *trace = run->trace;
     const struct query *query = run->query;
     const struct noise noise = {memory_alloc(pool_count(&trace->zones), sizeof(uint8_t)),
@@ -49,8 +49,8 @@ static void release_noise(void *noise) {
 const struct analysis zone_noise_analysis = {
     .inputs = QUERY_NOISE, .make = classify, .release = release_noise};
 
-static void *count_hidden(const struct run *run, struct job *job) {
-    (void)job;
+static void *count_hidden(const struct run *run, struct task *task) {
+    (void)task;
     size_t count = 0;
     for (uint32_t zone = 0; zone < run_zone_count(run); zone++)
         count += run_hidden(run)[zone] && run_zones(run)[zone].count;

@@ -5,7 +5,7 @@
 
 #include "core/analysis/zones/zone_stats.h"
 #include "core/base/text.h"
-#include "core/summary/digest.h"
+#include "core/summary/summary.h"
 
 size_t python_module_length(const char *name) {
     const char *last_dot = strrchr(name, '.');
@@ -77,7 +77,7 @@ void modules_free(struct modules *modules) {
 }
 
 struct gil_use gil_use_of(const struct run *run, uint32_t track) {
-    if (run->trace->digest) return run->trace->digest->threads.items[track].gil;
+    if (run->trace->summary) return run->trace->summary->threads.items[track].gil;
     const struct track *owner = &run->trace->tracks.items[track];
     const uint32_t holding = pool_find_text(&run->trace->zones, GIL_HOLDING);
     struct gil_use use = {0};

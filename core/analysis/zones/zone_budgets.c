@@ -89,7 +89,7 @@ static struct stats *collect(const struct run *run, struct scope *scope) {
     struct stats *stats = stats_collect(
         &(struct stats_request){
             .trace = run->trace, .scope = scope, .row_count = run_zone_count(run), .lead_track = NO_ID},
-        run->analyses->job);
+        run->analyses->task);
     scope_free(scope);
     return stats ? stats : memory_zeroed(run_zone_count(run), sizeof *stats);
 }
@@ -143,8 +143,8 @@ static const struct frames *frames_of_process(const struct frames *frames, uint3
 static void check_stored(struct budget_checks *checks, const struct run *run,
                          const struct zone_budgets *budgets) {
     struct stats *in_frames = memory_copy(run_zones(run), run_zone_count(run), sizeof *in_frames);
-    for (uint32_t zone = 0; run->rules == RULES_KIT && !has_own_scope(run) && zone < run_zone_count(run);
-         zone++) {
+    for (uint32_t zone = 0;
+         run->frame_model == FRAME_MODEL_KIT && !has_own_scope(run) && zone < run_zone_count(run); zone++) {
         in_frames[zone].count += run_gap_zones(run)[zone].count;
         in_frames[zone].total_ns += run_gap_zones(run)[zone].total_ns;
     }

@@ -1,7 +1,7 @@
 #include "core/analysis/zones/zone_place.h"
 
 #include "core/analysis/zones/zone_ranges.h"
-#include "core/summary/digest.h"
+#include "core/summary/summary.h"
 
 struct zone_place zone_place_of_range(const struct trace *trace, struct range_ref range) {
     if (range.lane == NO_ID) return (struct zone_place){.track = NO_ID};
@@ -12,9 +12,9 @@ struct zone_place zone_place_of_range(const struct trace *trace, struct range_re
 }
 
 struct zone_place zone_place_of(const struct run *run, uint32_t zone) {
-    if (!run->trace->digest)
+    if (!run->trace->summary)
         return zone_place_of_range(run->trace, zone_slowest_range(run->trace, run_scope(run), zone));
-    const struct digest_zone *stored = &run->trace->digest->zones.items[zone];
+    const struct summary_zone *stored = &run->trace->summary->zones.items[zone];
     struct zone_place place = {.track = stored->track};
     for (; place.depth < stored->depth; place.depth++)
         place.around[place.depth] = stored->around[place.depth];

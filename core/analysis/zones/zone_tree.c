@@ -34,12 +34,12 @@ static void add_lane(struct tree *tree, const struct run *run, const struct lane
     }
 }
 
-bool zone_tree_build(struct tree *tree, const struct run *run, struct job *job) {
+bool zone_tree_build(struct tree *tree, const struct run *run, struct task *task) {
     const struct trace *trace = run->trace;
     uint32_t *above = NULL;
-    job_stage(job, "Building the call tree", 0, 1);
-    for (uint32_t id = 0; id < trace->lanes.count && job_advance(job, ratio(id, (int64_t)trace->lanes.count));
-         id++) {
+    task_stage(task, "Building the call tree", 0, 1);
+    for (uint32_t id = 0;
+         id < trace->lanes.count && task_advance(task, ratio(id, (int64_t)trace->lanes.count)); id++) {
         const struct lane *lane = trace_lane(trace, id);
         if (!lane_is_measured(lane) || !run_tracks(run)[lane->track]) continue;
         uint32_t *own = memory_alloc_bulk(lane->count, sizeof *own);
@@ -49,5 +49,5 @@ bool zone_tree_build(struct tree *tree, const struct run *run, struct job *job) 
     }
     free(above);
     tree_finish(tree, NULL, NULL);
-    return !job->cancelled;
+    return !task->cancelled;
 }

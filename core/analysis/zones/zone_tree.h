@@ -5,5 +5,5 @@
 #include "core/base/tree.h"
 
 /* A range that is hidden or out of scope is left out, and its children move up. O(ranges).
- * False if the job was cancelled; the tree is to be freed in any case. */
-bool zone_tree_build(struct tree *tree, const struct run *run, struct job *job);
+ * False if the task was cancelled; the tree is to be freed in any case. */
+bool zone_tree_build(struct tree *tree, const struct run *run, struct task *task);

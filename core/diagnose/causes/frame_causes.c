@@ -1,9 +1,9 @@
 #include "core/diagnose/causes/frame_causes.h"
 
-#include "core/summary/digest.h"
+#include "core/summary/summary.h"
 
 struct zone_time {
-    struct cause cause;
+    struct frame_cause cause;
     int64_t most_self_ns;
 };
 
@@ -57,8 +57,8 @@ static void free_times(struct frame_times *times) {
 }
 
 /* A zone counts as 0 where it is absent. A long run is sampled at USUAL_FROM_FRAMES evenly spread frames. */
-static void *find_usual(const struct run *run, struct job *job) {
-    (void)job;
+static void *find_usual(const struct run *run, struct task *task) {
+    (void)task;
     const struct frames *frames = run_frames(run);
     int64_t *usual_ns = memory_zeroed(run_zone_count(run), sizeof *usual_ns);
     const size_t runtime = frames->whole.runtime, wanted = MIN(runtime, (size_t)USUAL_FROM_FRAMES);
@@ -90,13 +90,14 @@ static void *find_usual(const struct run *run, struct job *job) {
 
 const struct analysis usual_self_ns_analysis = {.needs = NEEDS(FRAMES) | NEEDS(TRACKS), .make = find_usual};
 
-void causes_among_zones(const struct run *run, size_t frame, const bool *hidden, struct causes *causes) {
+void causes_among_zones(const struct run *run, size_t frame, const bool *hidden,
+                        struct frame_causes *causes) {
     struct frame_times times = {0};
     fill_times(run, frame, &times);
     causes->count = 0;
     causes->are_unknown = false;
     for (size_t i = 0; i < times.zones.count; i++) {
-        struct cause cause = times.zones.items[i].cause;
+        struct frame_cause cause = times.zones.items[i].cause;
         cause.usual_ns = run_usual_self_ns(run)[cause.zone];
         cause.extra_ns = cause.self_ns - cause.usual_ns;
         if (cause.extra_ns <= 0 || (hidden && hidden[cause.zone])) continue;
@@ -110,19 +111,19 @@ void causes_among_zones(const struct run *run, size_t frame, const bool *hidden,
     free_times(&times);
 }
 
-void causes_of_frame(const struct run *run, size_t frame, struct causes *causes) {
-    if (!run->trace->digest) {
+void causes_of_frame(const struct run *run, size_t frame, struct frame_causes *causes) {
+    if (!run->trace->summary) {
         causes_among_zones(run, frame, run_hidden(run), causes);
         return;
     }
-    const struct digest_slow_frame *stored = digest_slow_frame(run->trace->digest, frame);
-    *causes = (struct causes){.are_unknown = !stored};
+    const struct summary_slow_frame *stored = summary_slow_frame(run->trace->summary, frame);
+    *causes = (struct frame_causes){.are_unknown = !stored};
     for (size_t i = 0; stored && i < stored->causes.count; i++)
         if (!run_hidden(run)[stored->causes.items[i].zone])
             causes->items[causes->count++] = stored->causes.items[i];
 }
 
-const struct cause *causes_chief(const struct run *run, const struct causes *causes) {
+const struct frame_cause *causes_chief(const struct run *run, const struct frame_causes *causes) {
     for (size_t i = 0; i < causes->count && causes->items[i].extra_ns >= causes->items[0].extra_ns / 2; i++) {
         const uint32_t lane = causes->items[i].range.lane;
         if (causes->items[i].track == run_frames(run)->track &&

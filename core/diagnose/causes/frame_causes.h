@@ -5,7 +5,7 @@
 
 enum { MAX_CAUSES = 32, USUAL_FROM_FRAMES = 501 };
 
-struct cause {
+struct frame_cause {
     uint32_t zone;
     int64_t self_ns, usual_ns, extra_ns;
     size_t count;
@@ -13,18 +13,18 @@ struct cause {
     uint32_t track;         /* of that range */
 };
 
-struct causes {
-    struct cause items[MAX_CAUSES]; /* by extra time, largest first */
+struct frame_causes {
+    struct frame_cause items[MAX_CAUSES]; /* by extra time, largest first */
     size_t count;
     bool are_unknown; /* a summary file has those of its slowest frames only */
 };
 
 /* The zones that are shown and took longer than usual. A range counts only up to the frame's end. */
-void causes_of_frame(const struct run *run, size_t frame, struct causes *causes);
+void causes_of_frame(const struct run *run, size_t frame, struct frame_causes *causes);
 /* The same from the events, without the zones in `hidden` (optional). */
-void causes_among_zones(const struct run *run, size_t frame, const bool *hidden, struct causes *causes);
+void causes_among_zones(const struct run *run, size_t frame, const bool *hidden, struct frame_causes *causes);
 /* The one to name: on the frame's own thread if that explains half as much as the first, since another
  * thread that waits for a slow frame grows by as much as the frame does. NULL if there is none. */
-const struct cause *causes_chief(const struct run *run, const struct causes *causes);
+const struct frame_cause *causes_chief(const struct run *run, const struct frame_causes *causes);
 
 RUN_RESULT(int64_t, usual_self_ns, USUAL) /* by zone: its median self time in a runtime frame */

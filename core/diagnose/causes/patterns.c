@@ -26,10 +26,10 @@ struct lead {
     struct shape shape;
     size_t place;
     bool is_spread, is_clear;
-    bool is_joined;            /* of one culprit's spikes in several places */
+    bool is_joined;            /* of one cause's spikes in several places */
     int64_t cost_ns, chief_ns; /* a frame: in all, and in its place */
     int64_t from_ns, to_ns;
-    struct culprit culprit;
+    struct cause cause;
 };
 
 struct search {
@@ -153,9 +153,8 @@ static bool share_frames(const struct search *search, const struct lead *a, cons
 static bool share_drift(const struct search *search, const struct lead *a, const struct lead *b) {
     (void)search;
     return a->shape.kind == SHAPE_DRIFT && b->shape.kind == SHAPE_DRIFT &&
-           a->shape.is_falling == b->shape.is_falling && a->culprit.place.part == b->culprit.place.part &&
-           (culprits_are_one(&a->culprit, &b->culprit) ||
-            (!a->culprit.chain.count && !b->culprit.chain.count));
+           a->shape.is_falling == b->shape.is_falling && a->cause.place.part == b->cause.place.part &&
+           (causes_are_one(&a->cause, &b->cause) || (!a->cause.chain.count && !b->cause.chain.count));
 }
 
 static bool is_on_beat(const struct search *search, const struct shape *a, const struct shape *b) {
@@ -167,13 +166,13 @@ static bool is_on_beat(const struct search *search, const struct shape *a, const
     return is_exact;
 }
 
-static bool share_culprit(const struct search *search, const struct lead *a, const struct lead *b) {
+static bool share_cause(const struct search *search, const struct lead *a, const struct lead *b) {
     if (a->shape.kind != SHAPE_SPIKES || b->shape.kind != SHAPE_SPIKES || a->is_spread || b->is_spread ||
-        !culprits_are_one(&a->culprit, &b->culprit))
+        !causes_are_one(&a->cause, &b->cause))
         return false;
     /* Strays are kept apart from a rhythm that they would hide. The collector's rhythm in one zone is chance.
      */
-    return a->culprit.suspect.is_collector || is_on_beat(search, &a->shape, &b->shape) ||
+    return a->cause.hot_function.is_collector || is_on_beat(search, &a->shape, &b->shape) ||
            (!is_on_beat(search, &a->shape, &a->shape) && !is_on_beat(search, &b->shape, &b->shape));
 }
 
@@ -199,13 +198,12 @@ static void merge_leads(struct search *search,
         }
         for (size_t at = 0; at < search->count; at++) {
             into->shape.excess_ns[at] += lead->shape.excess_ns[at];
-            if (same == share_culprit && lead->shape.roles[at] == ROLE_SLOW)
-                into->shape.roles[at] = ROLE_SLOW;
+            if (same == share_cause && lead->shape.roles[at] == ROLE_SLOW) into->shape.roles[at] = ROLE_SLOW;
         }
-        into->is_joined |= same == share_culprit;
+        into->is_joined |= same == share_cause;
         into->cost_ns += lead->cost_ns;
         into->is_clear |= lead->is_clear;
-        if (same != share_culprit &&
+        if (same != share_cause &&
             (into->is_spread || (double)into->chief_ns < CHIEF_SHARE * (double)into->cost_ns)) {
             into->is_spread = true;
             into->place = common_ancestor(search, into->place, lead->place);
@@ -213,15 +211,15 @@ static void merge_leads(struct search *search,
             into->to_ns += lead->to_ns;
         }
         shape_free(&lead->shape);
-        culprit_free(&lead->culprit);
+        cause_free(&lead->cause);
     }
     search->leads.count = kept;
     sort_by_key(search->leads.items, kept, sizeof *search->leads.items, by_cost);
 }
 
 /* Frames that are slow for another reason too are left out, if there are enough others. */
-static struct occasions occasions_in_role(const struct search *search, const struct lead *lead,
-                                          enum role role) {
+static struct span_set span_set_in_role(const struct search *search, const struct lead *lead,
+                                        enum role role) {
     ARRAY(size_t) all = {0}, clean = {0};
     for (size_t i = 0; i < search->count; i++) {
         if (lead->shape.roles[i] != role) continue;
@@ -232,32 +230,33 @@ static struct occasions occasions_in_role(const struct search *search, const str
         ARRAY_PUSH(all, search->series.frames.items[i]);
         if (is_clean) ARRAY_PUSH(clean, search->series.frames.items[i]);
     }
-    const struct occasions occasions = 3 * clean.count >= all.count
-                                           ? occasions_of_frames(search->run, clean.items, clean.count)
-                                           : occasions_of_frames(search->run, all.items, all.count);
+    const struct span_set span_set = 3 * clean.count >= all.count
+                                         ? span_set_of_frames(search->run, clean.items, clean.count)
+                                         : span_set_of_frames(search->run, all.items, all.count);
     free(all.items);
     free(clean.items);
-    return occasions;
+    return span_set;
 }
 
 static void explain(const struct search *search, struct lead *lead) {
     const struct place *place = &search->series.places.items[lead->place];
-    struct occasions slow = occasions_in_role(search, lead, ROLE_SLOW),
-                     usual = occasions_in_role(search, lead, ROLE_USUAL);
-    lead->culprit =
-        culprit_find(&slow, &usual,
-                     lead->is_spread ? ANY_SUBJECT
-                                     : (struct subject){place->part == PART_COUNT, place->zone, place->part});
-    occasions_free(&slow);
-    occasions_free(&usual);
+    struct span_set slow = span_set_in_role(search, lead, ROLE_SLOW),
+                    usual = span_set_in_role(search, lead, ROLE_USUAL);
+    lead->cause =
+        cause_find(&slow, &usual,
+                   lead->is_spread ? ANY_SUBJECT
+                                   : (struct subject){place->part == STATE_COUNT, place->zone, place->part});
+    span_set_free(&slow);
+    span_set_free(&usual);
 }
 
 /* The part of a lead's extra time by which its frames are longer. A limiter's sleep, or a wait for a worker,
  * may make up for it. */
 static double shown_part(const struct search *search, const struct lead *lead) {
-    const struct loop_budget *budget = run_budget(search->run);
-    const bool can_absorb = !run_states(search->run)->shows[PART_SLEEP] ||
-                            ratio(budget_waiting_ns(&budget->budget), budget->total_ns) >= LEAST_COST;
+    const struct loop_breakdown *breakdown = run_breakdown(search->run);
+    const bool can_absorb =
+        !run_states(search->run)->shows[STATE_SLEEP] ||
+        ratio(breakdown_waiting_ns(&breakdown->breakdown), breakdown->total_ns) >= LEAST_COST;
     int64_t *lengths_ns = memory_copy(search->lengths_ns, search->count, sizeof *lengths_ns);
     /* Another cause in other frames must not pass for that. */
     for (const struct lead *other = search->leads.items; other < ARRAY_END(search->leads); other++)
@@ -310,7 +309,7 @@ static size_t frame_of_step(const struct search *search, const struct shape *ste
     return best;
 }
 
-/* Of the slow frames. It is the mean, as the culprit's times are. */
+/* Of the slow frames. It is the mean, as the cause's times are. */
 static int64_t mean_excess_ns(const struct search *search, const struct shape *shape) {
     int64_t total_ns = 0, count = 0;
     for (size_t i = 0; i < search->count; i++) {
@@ -333,7 +332,7 @@ static struct pattern pattern_of(const struct search *search, const struct lead 
                               .saving_ns = (int64_t)(shown * (double)lead->cost_ns),
                               .is_spread = lead->is_spread,
                               .around = search->series.places.items[lead->place].zone,
-                              .culprit = lead->culprit};
+                              .cause = lead->cause};
     const int64_t usual_ns = median_in_role(search->lengths_ns, lead->shape.roles, search->count, ROLE_USUAL);
     double slow = 0, hitches = 0;
     int64_t worst_ns = INT64_MIN;
@@ -361,12 +360,12 @@ static struct pattern pattern_of(const struct search *search, const struct lead 
     return pattern;
 }
 
-static void find_leads(struct search *search, struct job *job) {
+static void find_leads(struct search *search, struct task *task) {
     const size_t places = search->series.places.count;
     search->rest_ns = memory_alloc(places, sizeof *search->rest_ns);
     for (size_t at = 0; at < places; at++)
         search->rest_ns[at] = memory_copy(search->series.places.items[at].ns, search->count, sizeof(int64_t));
-    for (size_t at = places; at-- > 0 && job_continues(job);) {
+    for (size_t at = places; at-- > 0 && task_continues(task);) {
         search_place(search, at);
         for (size_t i = 0; at && i < search->count; i++)
             search->rest_ns[search->series.places.items[at].parent][i] += search->rest_ns[at][i];
@@ -377,15 +376,15 @@ static void find_leads(struct search *search, struct job *job) {
     merge_leads(search, share_frames);
     for (; search->leads.count > MOST_EXPLAINED; search->leads.count--)
         shape_free(&ARRAY_LAST(search->leads).shape);
-    for (size_t i = 0; i < search->leads.count && job_continues(job); i++)
+    for (size_t i = 0; i < search->leads.count && task_continues(task); i++)
         explain(search, &search->leads.items[i]);
     merge_leads(search, share_drift);
-    merge_leads(search, share_culprit);
+    merge_leads(search, share_cause);
     for (size_t i = 0; i < search->leads.count; i++)
         if (search->leads.items[i].is_joined) reshape_joined(search, &search->leads.items[i]);
 }
 
-static void *make_patterns(const struct run *run, struct job *job) {
+static void *make_patterns(const struct run *run, struct task *task) {
     static const double LEAST_SHOWN = 0.04;
     struct patterns *patterns = memory_zeroed(1, sizeof *patterns);
     if (!run_covers_runtime(run) || run_frame_stats(run)->runtime < 2 || run_frames(run)->track == NO_ID)
@@ -396,16 +395,16 @@ static void *make_patterns(const struct run *run, struct job *job) {
     search.lengths_ns = memory_alloc(search.count, sizeof *search.lengths_ns);
     for (size_t i = 0; i < search.count; i++)
         search.lengths_ns[i] = frames_length_ns(run_frames(run), search.series.frames.items[i]);
-    find_leads(&search, job);
+    find_leads(&search, task);
     for (size_t i = 0; i < search.leads.count; i++) {
         struct lead *lead = &search.leads.items[i];
         const struct pattern pattern = pattern_of(&search, lead, shown_part(&search, lead));
-        if (lead->culprit.is_found &&
+        if (lead->cause.is_found &&
             ratio(pattern.kind == SHAPE_DRIFT ? 2 * pattern.saving_ns : pattern.extra_ns, search.frame_ns) >=
                 LEAST_SHOWN)
             ARRAY_PUSH(*patterns, pattern);
         else
-            culprit_free(&lead->culprit);
+            cause_free(&lead->cause);
     }
     for (size_t i = 0; i < search.leads.count; i++) shape_free(&search.leads.items[i].shape);
     free(search.leads.items);
@@ -416,12 +415,12 @@ static void *make_patterns(const struct run *run, struct job *job) {
 
 static void release_patterns(void *result) {
     struct patterns *patterns = result;
-    for (size_t i = 0; i < patterns->count; i++) culprit_free(&patterns->items[i].culprit);
+    for (size_t i = 0; i < patterns->count; i++) cause_free(&patterns->items[i].cause);
     free(patterns->items);
 }
 
 const struct analysis patterns_analysis = {.stage = "Comparing frames",
                                            .needs = NEEDS(FRAMES) | NEEDS(TRACKS) | NEEDS(EXTENT) |
-                                                    NEEDS(STATES) | NEEDS(NOISE) | NEEDS(BUDGET),
+                                                    NEEDS(STATES) | NEEDS(NOISE) | NEEDS(BREAKDOWN),
                                            .make = make_patterns,
                                            .release = release_patterns};

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "core/analysis/run.h"
-#include "core/diagnose/causes/culprit.h"
+#include "core/diagnose/causes/cause.h"
 #include "core/diagnose/causes/shapes.h"
 
 struct pattern {
@@ -18,14 +18,14 @@ struct pattern {
     int64_t extra_ns;       /* in a slow frame */
     int64_t from_ns, to_ns; /* of a drift: the place's time at the two ends */
     int64_t saving_ns;      /* a frame */
-    bool is_spread;         /* no one place holds most of it, and the culprit is only the largest */
+    bool is_spread;         /* no one place holds most of it, and the cause is only the largest */
     uint32_t around;        /* the zone that holds it, or NO_ID */
-    struct culprit culprit;
+    struct cause cause;
 };
 
-/* Whether the pattern is most of what its culprit's place costs, so that nothing else need tell of that. */
+/* Whether the pattern is most of what its cause's place costs, so that nothing else need tell of that. */
 static inline bool pattern_covers_place(const struct pattern *pattern) {
-    return !pattern->is_spread && pattern->culprit.place.usual_ns < pattern->saving_ns;
+    return !pattern->is_spread && pattern->cause.place.usual_ns < pattern->saving_ns;
 }
 
 NAMED_ARRAY(patterns, struct pattern); /* the most costly first */

@@ -10,9 +10,9 @@ enum { RARE_ONE_IN = 16 };
 
 enum stratum { ORDINARY, LONG, HITCH, STRATA, LEFT_OUT = STRATA };
 
-bool part_strikes_anywhere(const struct run *run, enum budget_part part) {
+bool state_strikes_anywhere(const struct run *run, enum thread_state part) {
     /* Without OS calls, being switched out is most often a wait of the zone's own. */
-    return part == PART_GIL_WAIT || (part == PART_PREEMPTED && run_states(run)->sees_thread_waits);
+    return part == STATE_GIL_WAIT || (part == STATE_PREEMPTED && run_states(run)->sees_thread_waits);
 }
 
 /* Whether an item is in one of STRETCHES runs that hold `most` of `count`, the first and the last among them.
@@ -27,7 +27,7 @@ static enum stratum stratum_of(const struct frames *frames, size_t frame, int64_
     if (frames_is_loading(frames, frame)) return LEFT_OUT;
     if (frames_is_hitch(frames, frame)) return HITCH;
     /* The last step lacks the gap that the others have. */
-    if (frames->rules == RULES_LOOP && frame + 1 == frames->count) return LEFT_OUT;
+    if (frames->frame_model == FRAME_MODEL_LOOP && frame + 1 == frames->count) return LEFT_OUT;
     return frames_length_ns(frames, frame) > long_ns ? LONG : ORDINARY;
 }
 
@@ -80,7 +80,7 @@ static size_t place_of_range(struct series *series, const struct run *run, struc
         const uint32_t zone = missing.items[--missing.count], fresh = (uint32_t)series->places.count;
         const uint32_t found = map_find_or_add(known, zone, fresh);
         if (found == fresh)
-            add_place(series, (struct place){.zone = zone, .part = PART_COUNT, .parent = place});
+            add_place(series, (struct place){.zone = zone, .part = STATE_COUNT, .parent = place});
         place = found;
     }
     free(missing.items);
@@ -89,7 +89,7 @@ static size_t place_of_range(struct series *series, const struct run *run, struc
 
 static size_t place_of_entry(struct series *series, const struct run *run, struct map *known,
                              const struct ledger_entry *entry) {
-    const bool anywhere = part_strikes_anywhere(run, entry->part);
+    const bool anywhere = state_strikes_anywhere(run, entry->part);
     const struct piece_of_time example = pieces_longest(&entry->pieces);
     const struct range_ref range =
         trace_innermost_at(run->trace, example.track, example.span.start_ns, run_hidden(run));
@@ -98,7 +98,7 @@ static size_t place_of_entry(struct series *series, const struct run *run, struc
     const uint32_t place = map_find_or_add(known, anywhere ? map_pair(1, entry->part) : entry->zone, fresh);
     if (place == fresh)
         add_place(series, (struct place){.zone = anywhere ? NO_ID : entry->zone,
-                                         .part = anywhere ? entry->part : PART_COUNT});
+                                         .part = anywhere ? entry->part : STATE_COUNT});
     return place;
 }
 
@@ -106,7 +106,7 @@ struct series series_make(const struct run *run) {
     struct series series = {0};
     choose_frames(&series, run);
     const size_t count = series.frames.count;
-    struct occasions all = {.run = run};
+    struct span_set all = {.run = run};
     int64_t *starts_ns = memory_alloc(count, sizeof *starts_ns);
     for (size_t i = 0; i < count; i++) {
         struct piece_of_time piece = frame_piece(run, series.frames.items[i]);
@@ -115,10 +115,10 @@ struct series series_make(const struct run *run) {
         starts_ns[i] = piece.span.start_ns;
         ARRAY_PUSH(all.pieces, piece);
     }
-    struct ledger ledger = occasions_ledger(&all, NO_ID);
+    struct ledger ledger = span_set_ledger(&all, NO_ID);
     ledger_sort(&ledger);
     struct map known = {0};
-    add_place(&series, (struct place){.zone = NO_ID, .part = PART_COUNT, .parent = SIZE_MAX});
+    add_place(&series, (struct place){.zone = NO_ID, .part = STATE_COUNT, .parent = SIZE_MAX});
     for (size_t i = 0; i < ledger.entries.count && ledger.entries.items[i].ns; i++) {
         const struct pieces *pieces = &ledger.entries.items[i].pieces;
         const size_t place = place_of_entry(&series, run, &known, &ledger.entries.items[i]);
@@ -129,7 +129,7 @@ struct series series_make(const struct run *run) {
     }
     map_free(&known);
     ledger_free(&ledger);
-    occasions_free(&all);
+    span_set_free(&all);
     free(starts_ns);
     return series;
 }

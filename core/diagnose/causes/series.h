@@ -2,14 +2,14 @@
  */
 #pragma once
 
-#include "core/diagnose/causes/occasions.h"
+#include "core/diagnose/causes/span_set.h"
 
 /* A zone's self time; or, as they strike in any zone, all the waits for the GIL or for a CPU. */
 struct place {
     uint32_t zone;
-    enum budget_part part; /* PART_COUNT for a zone */
-    size_t parent;         /* an earlier place, or SIZE_MAX */
-    int64_t *ns;           /* by sampled frame */
+    enum thread_state part; /* STATE_COUNT for a zone */
+    size_t parent;          /* an earlier place, or SIZE_MAX */
+    int64_t *ns;            /* by sampled frame */
 };
 
 struct series {
@@ -21,4 +21,4 @@ struct series {
 struct series series_make(const struct run *run);
 void series_free(struct series *series);
 /* Whether time in this state belongs to the thread and not to the zone that it struck. */
-bool part_strikes_anywhere(const struct run *run, enum budget_part part);
+bool state_strikes_anywhere(const struct run *run, enum thread_state part);

@@ -7,8 +7,8 @@
 #include "core/analysis/zones/zone_stats.h"
 #include "core/base/text.h"
 #include "core/base/units.h"
-#include "core/diagnose/compare/member.h"
-#include "core/summary/digest.h"
+#include "core/diagnose/compare/reduced_run.h"
+#include "core/summary/summary.h"
 
 static bool is_empty(const struct run *run) {
     if (run_frames_in_scope(run)) return false;
@@ -18,7 +18,7 @@ static bool is_empty(const struct run *run) {
 }
 
 int64_t span_of_work_ns(const struct run *run) {
-    if (run->trace->digest) return run->trace->digest->span_of_work_ns;
+    if (run->trace->summary) return run->trace->summary->span_of_work_ns;
     struct span span = {INT64_MAX, INT64_MIN};
     for (size_t id = 0; id < run->trace->lanes.count; id++) {
         const struct lane *lane = &run->trace->lanes.items[id];
@@ -60,32 +60,33 @@ int64_t run_work_ns(const struct run *run, bool by_events) {
 }
 
 /* The processes that the user has not ruled out, led by the one in view. */
-static struct world line_up(const struct run *run, const struct member *member) {
+static struct job line_up(const struct run *run, const struct reduced_run *member) {
     const uint32_t track = run_lead_track(run),
                    shown = track == NO_ID ? NO_ID : run->trace->tracks.items[track].process->pid;
-    struct world world = {0};
-    member_add_peers(member, 0, &world);
-    world_number(&world);
-    for (size_t i = 0; i < world.peers.count; i++)
-        if (world.peers.items[i].rank->pid == shown) world.lead = i;
-    if (run->chosen_pid == NO_ID) return world;
-    world.peers.items[0] = world.peers.items[world.lead];
-    world.peers.count = 1;
-    world.lead = 0;
-    return world;
+    struct job job = {0};
+    reduced_run_add_peers(member, 0, &job);
+    job_number(&job);
+    for (size_t i = 0; i < job.peers.count; i++)
+        if (job.peers.items[i].rank->pid == shown) job.lead = i;
+    if (run->chosen_pid == NO_ID) return job;
+    job.peers.items[0] = job.peers.items[job.lead];
+    job.peers.count = 1;
+    job.lead = 0;
+    return job;
 }
 
 static void judge_processes(struct comparison *comparison, const struct criteria *criteria) {
-    struct member members[SIDES] = {member_of(&comparison->runs[0]), member_of(&comparison->runs[1])};
-    struct world worlds[SIDES] = {line_up(&comparison->runs[0], &members[0]),
-                                  line_up(&comparison->runs[1], &members[1])};
-    comparison->judgement = judgement_make(&worlds[0], &worlds[1], criteria);
+    struct reduced_run members[SIDES] = {reduced_run_of(&comparison->runs[0]),
+                                         reduced_run_of(&comparison->runs[1])};
+    struct job jobs[SIDES] = {line_up(&comparison->runs[0], &members[0]),
+                              line_up(&comparison->runs[1], &members[1])};
+    comparison->judgement = judgement_make(&jobs[0], &jobs[1], criteria);
     const size_t worst = comparison->judgement.peers[1];
     comparison->other_pid =
-        worst == worlds[1].lead || !comparison->per_frame ? NO_ID : worlds[1].peers.items[worst].rank->pid;
+        worst == jobs[1].lead || !comparison->per_frame ? NO_ID : jobs[1].peers.items[worst].rank->pid;
     for (size_t side = 0; side < SIDES; side++) {
-        world_free(&worlds[side]);
-        member_free(&members[side]);
+        job_free(&jobs[side]);
+        reduced_run_free(&members[side]);
     }
 }
 
@@ -170,7 +171,7 @@ static void describe_change(const struct comparison *comparison, const struct ru
     const double *measured_ns = comparison->measured_ns;
     const struct figure before = units_time(llround(measured_ns[0])),
                         after = units_time(llround(measured_ns[1]));
-    const bool is_kit_period = comparison->measure == MEASURE_PERIOD && run->rules == RULES_KIT;
+    const bool is_kit_period = comparison->measure == MEASURE_PERIOD && run->frame_model == FRAME_MODEL_KIT;
     const char *subject = comparison->statistic != STATISTIC_MEAN ? statistic_name(comparison->statistic)
                           : is_kit_period                         ? "the frame period"
                           : comparison->per_frame                 ? in_words(run, "mean frame time")
@@ -189,9 +190,9 @@ static void describe_change(const struct comparison *comparison, const struct ru
                       comparison->change_percent);
     } else if (comparison->per_frame && comparison->statistic == STATISTIC_MEAN) {
         buffer_printf(text, in_words(run, "%s %s %.1f %% (%s to %s a frame)"),
-                      is_kit_period             ? "The true frame rate"
-                      : run->rules == RULES_KIT ? "FPS"
-                                                : "The rate",
+                      is_kit_period                         ? "The true frame rate"
+                      : run->frame_model == FRAME_MODEL_KIT ? "FPS"
+                                                            : "The rate",
                       comparison->verdict == VERDICT_SLOWER ? "fell" : "rose",
                       fabs(100 * (measured_ns[0] / MAX(measured_ns[1], 1) - 1)), before.text, after.text);
     } else {

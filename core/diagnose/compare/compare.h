@@ -3,7 +3,7 @@
 
 #include "core/analysis/run.h"
 #include "core/analysis/stats.h"
-#include "core/diagnose/causes/culprit.h"
+#include "core/diagnose/causes/cause.h"
 #include "core/diagnose/compare/judgement.h"
 #include "core/diagnose/findings.h"
 
@@ -100,10 +100,10 @@ void comparison_find_renames(struct comparison *comparison);
 /* Whether the median frame moved far less than the verdict's measure. */
 bool comparison_is_of_tail(const struct comparison *comparison);
 /* In the slower run, against the other. Not found without frames and events. The caller frees it. */
-struct culprit comparison_find_culprit(const struct comparison *comparison);
-char *comparison_describe_culprit(const struct comparison *comparison, const struct culprit *culprit);
+struct cause comparison_find_deep_cause(const struct comparison *comparison);
+char *comparison_describe_deep_cause(const struct comparison *comparison, const struct cause *cause);
 /* False for a zone that the frames do not wait for, such as one that runs by the clock. */
-bool comparison_is_on_path(const struct comparison *comparison, const struct culprit *culprit,
+bool comparison_is_on_path(const struct comparison *comparison, const struct cause *cause,
                            const struct change_row *row);
 void comparison_find_tail(struct comparison *comparison);
 void comparison_find_cause(struct comparison *comparison, const struct run runs[SIDES]);

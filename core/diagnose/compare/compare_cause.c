@@ -1,7 +1,7 @@
 /* Which zone or kernel explains a verdict. */
 #include <math.h>
 
-#include "core/analysis/gpu/gpu_summary.h"
+#include "core/analysis/gpu/gpu_figures.h"
 #include "core/base/units.h"
 #include "core/diagnose/blame.h"
 #include "core/diagnose/compare/compare.h"
@@ -61,7 +61,7 @@ static const struct change_row *cause_by_self_time(const struct comparison *comp
         on_lead = row;
     }
     for (size_t i = 0; !on_lead && i < comparison->causes.count; i++)
-        if (comparison_is_on_path(comparison, &(struct culprit){0}, &rows[comparison->causes.items[i]]))
+        if (comparison_is_on_path(comparison, &(struct cause){0}, &rows[comparison->causes.items[i]]))
             on_lead = &rows[comparison->causes.items[i]];
     return on_lead;
 }
@@ -101,7 +101,7 @@ static const struct change_row *cause_among_kernels(const struct comparison *com
     if (comparison->judgement.change.is_gpu_paced) return best;
     double busy_ns[SIDES], in_calls_ns[SIDES] = {0, 0};
     for (size_t side = 0; side < SIDES; side++) {
-        const struct gpu_summary *gpu = run_gpu(&runs[side]);
+        const struct gpu_figures *gpu = run_gpu(&runs[side]);
         busy_ns[side] = on_basis(comparison, &runs[side], gpu->devices.items[gpu->lead_device].busy_ns);
         for (size_t i = 0; i < gpu->calls.names.count; i++)
             in_calls_ns[side] += on_basis(comparison, &runs[side], gpu->calls.names.items[i].total_ns);
@@ -132,37 +132,38 @@ static void put_cause_first(struct comparison *comparison) {
     }
 }
 
-static void keep_on_path(const struct comparison *comparison, const struct culprit *culprit,
+static void keep_on_path(const struct comparison *comparison, const struct cause *cause,
                          struct row_list *list) {
     size_t kept = 0;
     for (size_t i = 0; i < list->count; i++)
-        if (comparison_is_on_path(comparison, culprit, &comparison->zones.items[list->items[i]]))
+        if (comparison_is_on_path(comparison, cause, &comparison->zones.items[list->items[i]]))
             list->items[kept++] = list->items[i];
     list->count = kept;
 }
 
 /* Goes on from the zone that changed: to what it waits for, or to the function in it. */
-static void deepen(struct comparison *comparison, const struct culprit *culprit) {
+static void deepen(struct comparison *comparison, const struct cause *cause) {
     const struct run *run = &comparison->runs[comparison->verdict == VERDICT_SLOWER];
-    const struct hop *end = chain_end(&culprit->chain);
-    const struct suspect *suspect = end ? &culprit->far_suspect : &culprit->suspect;
+    const struct hop *end = chain_end(&cause->chain);
+    const struct hot_function *hot_function = end ? &cause->far_hot_function : &cause->hot_function;
     const bool is_told = comparison->cause_zone && !comparison->cause_is_minor;
-    if (!culprit->is_found || (double)contrast_extra_ns(&culprit->place) <
-                                  TELLING_SHARE * fabs(comparison_shared_change_ns(comparison)))
+    if (!cause->is_found || (double)contrast_extra_ns(&cause->place) <
+                                TELLING_SHARE * fabs(comparison_shared_change_ns(comparison)))
         return;
-    if (!is_told && !blame_is_beyond_zone(culprit) && !suspect->count && !suspect->library) return;
-    comparison->cause_function = suspect->count ? suspect->functions[suspect->count - 1] : NULL;
+    if (!is_told && !blame_is_beyond_zone(cause) && !hot_function->count && !hot_function->library) return;
+    comparison->cause_function =
+        hot_function->count ? hot_function->functions[hot_function->count - 1] : NULL;
     comparison->cause_is_minor = false;
     struct buffer text = {0};
-    if (is_told && !blame_is_beyond_zone(culprit)) {
+    if (is_told && !blame_is_beyond_zone(cause)) {
         buffer_add(&text, comparison->cause_text);
-        if (!blame_is_count(&culprit->place)) blame_add_suspect(&text, suspect, ", in ");
+        if (!blame_is_count(&cause->place)) blame_add_hot_function(&text, hot_function, ", in ");
     }
     free(comparison->cause_text);
-    comparison->cause_text = text.text ? text.text : comparison_describe_culprit(comparison, culprit);
+    comparison->cause_text = text.text ? text.text : comparison_describe_deep_cause(comparison, cause);
     if (end && end->zone != NO_ID && comparison_find_zone(comparison, run_zone_name(run, end->zone)))
         comparison->cause_zone = comparison_find_zone(comparison, run_zone_name(run, end->zone));
-    else if (!is_told || culprit->place.is_anywhere || suspect->is_collector)
+    else if (!is_told || cause->place.is_anywhere || hot_function->is_collector)
         comparison->cause_zone = NULL;
 }
 
@@ -191,10 +192,10 @@ void comparison_find_cause(struct comparison *comparison, const struct run runs[
         comparison->cause_text = describe(comparison, comparison->cause_zone, false);
         comparison->cause_is_minor = explained_ns < TELLING_SHARE * change_ns;
     }
-    struct culprit culprit = comparison_find_culprit(comparison);
-    if (!comparison->cause_kernel) deepen(comparison, &culprit);
-    keep_on_path(comparison, &culprit, &comparison->causes);
-    keep_on_path(comparison, &culprit, &comparison->offsets);
-    culprit_free(&culprit);
+    struct cause cause = comparison_find_deep_cause(comparison);
+    if (!comparison->cause_kernel) deepen(comparison, &cause);
+    keep_on_path(comparison, &cause, &comparison->causes);
+    keep_on_path(comparison, &cause, &comparison->offsets);
+    cause_free(&cause);
     put_cause_first(comparison);
 }

@@ -6,7 +6,7 @@
 #include "core/diagnose/blame.h"
 #include "core/diagnose/causes/series.h"
 #include "core/diagnose/compare/compare.h"
-#include "core/diagnose/kept/specimens.h"
+#include "core/diagnose/kept/kept_steps.h"
 
 /* A state that strikes anywhere is the cause if it holds this part of the change. */
 static const double CHIEF_SHARE = 0.5;
@@ -29,48 +29,48 @@ bool comparison_is_of_tail(const struct comparison *comparison) {
 }
 
 /* Under Kit's rules a frame ends with its marker, though the verdict may be on its period. */
-static struct occasions frames_of(const struct comparison *comparison, size_t side, struct span lengths_ns) {
+static struct span_set frames_of(const struct comparison *comparison, size_t side, struct span lengths_ns) {
     const struct run *run = &comparison->runs[side];
     const struct frames *frames = run_frames(run);
-    struct occasions occasions = occasions_of_specimen_lengths(run, lengths_ns);
-    for (size_t i = 0; comparison->measure == MEASURE_PERIOD && i < occasions.pieces.count; i++) {
-        struct span *span = &occasions.pieces.items[i].span;
+    struct span_set span_set = span_set_of_kept_step_lengths(run, lengths_ns);
+    for (size_t i = 0; comparison->measure == MEASURE_PERIOD && i < span_set.pieces.count; i++) {
+        struct span *span = &span_set.pieces.items[i].span;
         const size_t next = frames_nearest(frames, span->start_ns) + 1;
         if (next < frames->count) span->end_ns = MAX(span->end_ns, frames->start_ns[next]);
     }
-    return occasions;
+    return span_set;
 }
 
 static struct subject subject_of_change(const struct comparison *comparison) {
     const size_t slower = slower_side(comparison);
     const struct run *run = &comparison->runs[slower], *other = &comparison->runs[!slower];
     const double change_ns = fabs(comparison_shared_change_ns(comparison));
-    for (enum budget_part part = 0; part < PART_COUNT; part++)
-        if (part_strikes_anywhere(run, part) && run_states(other)->shows[part] &&
-            (double)run_budget(run)->budget.ns[part] / comparison_units(comparison, run) -
-                    (double)run_budget(other)->budget.ns[part] / comparison_units(comparison, other) >=
+    for (enum thread_state part = 0; part < STATE_COUNT; part++)
+        if (state_strikes_anywhere(run, part) && run_states(other)->shows[part] &&
+            (double)run_breakdown(run)->breakdown.ns[part] / comparison_units(comparison, run) -
+                    (double)run_breakdown(other)->breakdown.ns[part] / comparison_units(comparison, other) >=
                 CHIEF_SHARE * change_ns)
             return (struct subject){.part = part};
     const struct change_row *row = comparison->cause_is_minor ? NULL : comparison->cause_zone;
-    return (struct subject){true, row ? row->ids[slower] : NO_ID, PART_COUNT};
+    return (struct subject){true, row ? row->ids[slower] : NO_ID, STATE_COUNT};
 }
 
 /* The collector runs in whichever zone allocates, so no one zone's change shows it. Else not found. */
-static struct culprit find_collector(const struct occasions *these, const struct occasions *usual) {
+static struct cause find_collector(const struct span_set *these, const struct span_set *usual) {
     if (!these->pieces.count || !usual->pieces.count ||
         !usual->run->trace->stacks.sample_counts[STACKS_NATIVE])
-        return (struct culprit){0};
+        return (struct cause){0};
     const struct contrast place = {.zone = NO_ID,
-                                   .part = PART_RUNNING,
+                                   .part = STATE_RUNNING,
                                    .ns = collector_ns(these),
                                    .usual_ns = collector_ns(usual),
                                    .example = pieces_longest(&these->pieces)};
     const double extra_ns = (double)pieces_length_ns(&these->pieces) / these->count -
                             (double)pieces_length_ns(&usual->pieces) / usual->count;
-    return (struct culprit){.is_found =
-                                extra_ns > 0 && (double)contrast_extra_ns(&place) >= CHIEF_SHARE * extra_ns,
-                            .place = place,
-                            .suspect.is_collector = true};
+    return (struct cause){.is_found =
+                              extra_ns > 0 && (double)contrast_extra_ns(&place) >= CHIEF_SHARE * extra_ns,
+                          .place = place,
+                          .hot_function.is_collector = true};
 }
 
 static bool chain_has(const struct chain *chain, uint32_t zone, uint32_t track, bool *on_track) {
@@ -82,38 +82,37 @@ static bool chain_has(const struct chain *chain, uint32_t zone, uint32_t track, 
 }
 
 /* A zone on another thread has no place in the loop's own time, but the wait for it has. Else not found. */
-static struct culprit find_wait_for(const struct occasions *these, const struct occasions *usual,
-                                    uint32_t zone) {
-    struct culprit culprit = culprit_find(these, usual, ANY_SUBJECT);
-    if (chain_has(&culprit.chain, zone, NO_ID, &(bool){false})) return culprit;
-    culprit_free(&culprit);
-    return (struct culprit){0};
+static struct cause find_wait_for(const struct span_set *these, const struct span_set *usual, uint32_t zone) {
+    struct cause cause = cause_find(these, usual, ANY_SUBJECT);
+    if (chain_has(&cause.chain, zone, NO_ID, &(bool){false})) return cause;
+    cause_free(&cause);
+    return (struct cause){0};
 }
 
-struct culprit comparison_find_culprit(const struct comparison *comparison) {
+struct cause comparison_find_deep_cause(const struct comparison *comparison) {
     const size_t slower = slower_side(comparison);
-    if (!comparison->per_frame || !comparison->has_self) return (struct culprit){0};
+    if (!comparison->per_frame || !comparison->has_self) return (struct cause){0};
     const struct length_stats *lengths = &run_frame_stats(&comparison->runs[slower])->lengths,
                               *other = &run_frame_stats(&comparison->runs[!slower])->lengths;
     const bool of_tail = comparison_is_of_tail(comparison);
     const int64_t bar_ns =
         MIN(MAX(other->p95_ns, lengths->p50_ns + (int64_t)lengths->stddev_ns), lengths->max_ns);
-    struct occasions these = frames_of(comparison, slower, (struct span){of_tail ? bar_ns : 0, INT64_MAX}),
-                     usual = frames_of(comparison, !slower,
-                                       (struct span){0, of_tail ? other->p95_ns + 1 : INT64_MAX});
-    struct culprit culprit = find_collector(&these, &usual);
-    if (!culprit.is_found && these.pieces.count && usual.pieces.count) {
+    struct span_set these = frames_of(comparison, slower, (struct span){of_tail ? bar_ns : 0, INT64_MAX}),
+                    usual = frames_of(comparison, !slower,
+                                      (struct span){0, of_tail ? other->p95_ns + 1 : INT64_MAX});
+    struct cause cause = find_collector(&these, &usual);
+    if (!cause.is_found && these.pieces.count && usual.pieces.count) {
         const struct subject subject = subject_of_change(comparison);
-        culprit = culprit_find(&these, &usual, subject);
-        if (!culprit.is_found && subject.has_zone && subject.zone != NO_ID)
-            culprit = find_wait_for(&these, &usual, subject.zone);
+        cause = cause_find(&these, &usual, subject);
+        if (!cause.is_found && subject.has_zone && subject.zone != NO_ID)
+            cause = find_wait_for(&these, &usual, subject.zone);
     }
-    occasions_free(&these);
-    occasions_free(&usual);
-    return culprit;
+    span_set_free(&these);
+    span_set_free(&usual);
+    return cause;
 }
 
-bool comparison_is_on_path(const struct comparison *comparison, const struct culprit *culprit,
+bool comparison_is_on_path(const struct comparison *comparison, const struct cause *cause,
                            const struct change_row *row) {
     const size_t slower = slower_side(comparison), side = row->ids[slower] != NO_ID ? slower : !slower;
     const struct run *run = &comparison->runs[side];
@@ -122,7 +121,7 @@ bool comparison_is_on_path(const struct comparison *comparison, const struct cul
         return true;
     const uint32_t track = zone_place_of(run, row->ids[side]).track;
     bool is_waited_for = false;
-    if (side == slower && chain_has(&culprit->chain, row->ids[side], track, &is_waited_for)) return true;
+    if (side == slower && chain_has(&cause->chain, row->ids[side], track, &is_waited_for)) return true;
     for (size_t i = 0; i < run_wait_sites(run)->sites.count; i++)
         chain_has(&run_wait_sites(run)->sites.items[i].chain, NO_ID, track, &is_waited_for);
     const double *frame_ns = comparison->measured_ns;
@@ -130,15 +129,15 @@ bool comparison_is_on_path(const struct comparison *comparison, const struct cul
     return is_waited_for && fabs(change_of(row->self_ns) - by_clock_ns) > CLOCK_SLACK * fabs(by_clock_ns);
 }
 
-char *comparison_describe_culprit(const struct comparison *comparison, const struct culprit *culprit) {
+char *comparison_describe_deep_cause(const struct comparison *comparison, const struct cause *cause) {
     const struct run *run = &comparison->runs[slower_side(comparison)];
     struct buffer text = {0};
-    const struct figure extra = units_time(contrast_extra_ns(&culprit->place));
+    const struct figure extra = units_time(contrast_extra_ns(&cause->place));
     const char *each = in_words(run, comparison_is_of_tail(comparison) ? "in a slow frame" : "a frame");
     if (comparison->verdict == VERDICT_FASTER)
         buffer_printf(&text, "the first run lost %s %s to this: ", extra.text, each);
-    blame_add_clause(&text, run_of_specimens(run), culprit);
-    if (comparison->verdict != VERDICT_FASTER && blame_is_beyond_zone(culprit))
+    blame_add_clause(&text, run_of_kept_steps(run), cause);
+    if (comparison->verdict != VERDICT_FASTER && blame_is_beyond_zone(cause))
         buffer_printf(&text, ", which adds %s %s", extra.text, each);
     return text.text;
 }

@@ -11,7 +11,7 @@ static const double TELLING_SHARE = 0.5;
 
 static const struct findings *findings_on(const struct run *run, const struct findings *of_job) {
     static const struct findings none = {0};
-    return of_job ? of_job : run_world(run)->peers.count ? run_findings(run) : &none;
+    return of_job ? of_job : run_job(run)->peers.count ? run_findings(run) : &none;
 }
 
 void comparison_blame_ranks(struct comparison *comparison, const struct findings *const job_findings[SIDES]) {

@@ -2,7 +2,7 @@
 #include <math.h>
 #include <string.h>
 
-#include "core/analysis/gpu/gpu_summary.h"
+#include "core/analysis/gpu/gpu_figures.h"
 #include "core/analysis/stacks/profile.h"
 #include "core/analysis/zones/zone_detail.h"
 #include "core/analysis/zones/zone_stats.h"
@@ -41,7 +41,7 @@ static void add_stats(struct change_row *row, size_t side, uint32_t id, const st
 static void pair_zones(struct row_index *row_index, const struct comparison *comparison,
                        const struct run *run, size_t side, double units) {
     /* The runtime scope leaves out the gaps, but a verdict on the period must be explained by them too. */
-    const bool with_gaps = comparison->measure == MEASURE_PERIOD && run->rules == RULES_KIT &&
+    const bool with_gaps = comparison->measure == MEASURE_PERIOD && run->frame_model == FRAME_MODEL_KIT &&
                            (run->phase == PHASE_RUNTIME || run->limit.kind == LIMIT_FRAMES);
     for (uint32_t zone = 0; zone < run_zone_count(run); zone++) {
         const struct stats *in_gaps =
@@ -56,7 +56,7 @@ static void pair_zones(struct row_index *row_index, const struct comparison *com
 
 static void pair_kernels(struct row_index *row_index, const struct run *run, size_t side, double units) {
     for (size_t i = 0; i < run_gpu(run)->kernels.count + run_gpu(run)->copies.count; i++) {
-        const struct work_summary *work = i < run_gpu(run)->kernels.count
+        const struct work_figures *work = i < run_gpu(run)->kernels.count
                                               ? &run_gpu(run)->kernels.items[i]
                                               : &run_gpu(run)->copies.items[i - run_gpu(run)->kernels.count];
         add_stats(row_for(row_index, trace_symbol(run->trace, work->name), NULL), side, work->name,

@@ -3,7 +3,7 @@
 
 #include "core/diagnose/blame.h"
 #include "core/diagnose/compare/compare.h"
-#include "core/diagnose/kept/specimens.h"
+#include "core/diagnose/kept/kept_steps.h"
 
 /* A tail is worse when its percentile, as a multiple of the median, grew by this much, in at least so many
  * frames. */
@@ -15,21 +15,21 @@ static const double TAIL_CAUSE_SHARE = 0.4;
 /* Adds what sets the frames above the bar apart from the run's others, unless that is the verdict's cause. */
 static void add_tail_cause(struct buffer *text, const struct comparison *comparison, int64_t bar_ns) {
     const struct run *run = &comparison->runs[1];
-    struct occasions slow = occasions_of_specimen_lengths(run, (struct span){bar_ns, INT64_MAX}),
-                     usual = occasions_of_specimen_lengths(run, (struct span){0, bar_ns});
-    struct culprit culprit = culprit_find(&slow, &usual, ANY_SUBJECT);
+    struct span_set slow = span_set_of_kept_step_lengths(run, (struct span){bar_ns, INT64_MAX}),
+                    usual = span_set_of_kept_step_lengths(run, (struct span){0, bar_ns});
+    struct cause cause = cause_find(&slow, &usual, ANY_SUBJECT);
     const double extra_ns = (double)pieces_length_ns(&slow.pieces) / slow.count -
                             (double)pieces_length_ns(&usual.pieces) / MAX(usual.count, 1);
     const bool is_told = comparison->verdict == VERDICT_SLOWER && comparison->cause_text &&
                          !comparison->cause_is_minor && comparison_is_of_tail(comparison);
-    if (culprit.is_found && usual.pieces.count && !is_told &&
-        (double)contrast_extra_ns(&culprit.place) >= TAIL_CAUSE_SHARE * extra_ns) {
+    if (cause.is_found && usual.pieces.count && !is_told &&
+        (double)contrast_extra_ns(&cause.place) >= TAIL_CAUSE_SHARE * extra_ns) {
         buffer_add(text, ", as ");
-        blame_add_clause(text, slow.run, &culprit);
+        blame_add_clause(text, slow.run, &cause);
     }
-    culprit_free(&culprit);
-    occasions_free(&slow);
-    occasions_free(&usual);
+    cause_free(&cause);
+    span_set_free(&slow);
+    span_set_free(&usual);
 }
 
 void comparison_find_tail(struct comparison *comparison) {

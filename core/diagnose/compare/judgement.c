@@ -11,7 +11,7 @@ static const double SHORTEST_RUN = 0.5;
 enum { STEPS_OF_SLACK = 2 };
 
 struct judging {
-    const struct world *worlds[SIDES];
+    const struct job *jobs[SIDES];
     const struct criteria *criteria;
     struct judgement judgement;
     double most_steps, most_time; /* of any rank, as a share of the same rank's in the baseline */
@@ -25,7 +25,7 @@ struct criteria criteria_of(const struct query *query, double threshold_percent)
 }
 
 static bool has_one_each(const struct judging *judging) {
-    return judging->worlds[0]->peers.count == 1 && judging->worlds[1]->peers.count == 1;
+    return judging->jobs[0]->peers.count == 1 && judging->jobs[1]->peers.count == 1;
 }
 
 /* `peer` is one of this side's, but for a rank that is missing there. */
@@ -33,7 +33,7 @@ static void doubt(struct judging *judging, enum doubt_kind kind, size_t side, co
                   int64_t first, int64_t second) {
     struct doubt *gravest = &judging->judgement.doubt;
     if (gravest->kind != DOUBT_NONE && gravest->kind <= kind) return;
-    const bool is_counted = judging->worlds[kind == DOUBT_RANK_MISSING ? 0 : side]->evidence == RANK_ORDER;
+    const bool is_counted = judging->jobs[kind == DOUBT_RANK_MISSING ? 0 : side]->evidence == RANK_ORDER;
     *gravest = (struct doubt){kind,
                               side,
                               has_one_each(judging) ? NO_ID : peer->number,
@@ -42,39 +42,39 @@ static void doubt(struct judging *judging, enum doubt_kind kind, size_t side, co
 }
 
 /* Peers are sorted by number. NULL if none has it. */
-static const struct peer *find_number(const struct world *world, uint32_t number) {
-    size_t from = 0, to = world->peers.count;
+static const struct peer *find_number(const struct job *job, uint32_t number) {
+    size_t from = 0, to = job->peers.count;
     while (from < to) {
         const size_t middle = from + (to - from) / 2;
-        if (world->peers.items[middle].number < number)
+        if (job->peers.items[middle].number < number)
             from = middle + 1;
         else
             to = middle;
     }
-    return from < world->peers.count && world->peers.items[from].number == number ? &world->peers.items[from]
-                                                                                  : NULL;
+    return from < job->peers.count && job->peers.items[from].number == number ? &job->peers.items[from]
+                                                                              : NULL;
 }
 
 /* A rank that the baseline lacks is set against one that it has. */
 static const struct peer *baseline_of(const struct judging *judging, const struct peer *peer) {
-    const struct peer *same = find_number(judging->worlds[0], peer->number);
-    return same ? same : &judging->worlds[0]->peers.items[judging->worlds[0]->lead];
+    const struct peer *same = find_number(judging->jobs[0], peer->number);
+    return same ? same : &judging->jobs[0]->peers.items[judging->jobs[0]->lead];
 }
 
 static void check_ranks(struct judging *judging, size_t side) {
-    const struct world *world = judging->worlds[side];
-    for (const struct peer *peer = world->peers.items; peer < ARRAY_END(world->peers); peer++) {
+    const struct job *job = judging->jobs[side];
+    for (const struct peer *peer = job->peers.items; peer < ARRAY_END(job->peers); peer++) {
         /* What the profiler loses of every run hides no change. */
         const unsigned flaws = peer->flaws & (side ? ~baseline_of(judging, peer)->flaws : 0U);
         for (enum flaw flaw = 0; flaw < FLAW_COUNT; flaw++)
             if ((flaw <= FLAW_LEFT_OPEN ? peer->flaws : flaws) >> flaw & 1)
                 doubt(judging, DOUBT_FLAWED, side, peer, flaw, 0);
-        if (peer > world->peers.items && peer->number == peer[-1].number)
+        if (peer > job->peers.items && peer->number == peer[-1].number)
             doubt(judging, DOUBT_RANK_DOUBLED, side, peer, 0, 0);
         if (peer->is_apart) doubt(judging, DOUBT_RANK_APART, side, peer, 0, 0);
-        if (!side && !has_one_each(judging) && !find_number(judging->worlds[1], peer->number))
-            doubt(judging, DOUBT_RANK_MISSING, 1, peer, (int64_t)world->peers.count,
-                  (int64_t)judging->worlds[1]->peers.count);
+        if (!side && !has_one_each(judging) && !find_number(judging->jobs[1], peer->number))
+            doubt(judging, DOUBT_RANK_MISSING, 1, peer, (int64_t)job->peers.count,
+                  (int64_t)judging->jobs[1]->peers.count);
     }
 }
 
@@ -146,9 +146,9 @@ static bool is_worse(const struct pace_change *change, const struct pace_change 
                : badness[change->verdict] > badness[than->verdict];
 }
 
-struct judgement judgement_make(const struct world *before, const struct world *after,
+struct judgement judgement_make(const struct job *before, const struct job *after,
                                 const struct criteria *criteria) {
-    struct judging judging = {.worlds = {before, after}, .criteria = criteria};
+    struct judging judging = {.jobs = {before, after}, .criteria = criteria};
     struct judgement *judgement = &judging.judgement;
     check_ranks(&judging, 1);
     check_ranks(&judging, 0);
@@ -175,17 +175,17 @@ struct doubt doubt_of_flaws(unsigned flaws) {
     return (struct doubt){0};
 }
 
-struct doubt doubt_of_job(const struct world *world) {
-    struct judging judging = {.worlds = {world, world}};
+struct doubt doubt_of_job(const struct job *job) {
+    struct judging judging = {.jobs = {job, job}};
     size_t usual_steps = 0;
-    const struct peer *stopped = world_find_stopped(world, &usual_steps);
+    const struct peer *stopped = job_find_stopped(job, &usual_steps);
     check_ranks(&judging, 1);
     if (stopped) doubt(&judging, DOUBT_CUT_SHORT, 1, stopped, (int64_t)usual_steps, steps_of(stopped->rank));
     for (uint32_t number = 0;
-         world->peers.count > 1 && number < world_size(world) && judging.judgement.doubt.kind == DOUBT_NONE;
+         job->peers.count > 1 && number < job_size(job) && judging.judgement.doubt.kind == DOUBT_NONE;
          number++)
-        if (!find_number(world, number))
+        if (!find_number(job, number))
             judging.judgement.doubt = (struct doubt){
-                DOUBT_RANK_MISSING, 1, number, NO_ID, {world_size(world), (int64_t)world->peers.count}};
+                DOUBT_RANK_MISSING, 1, number, NO_ID, {job_size(job), (int64_t)job->peers.count}};
     return judging.judgement.doubt;
 }

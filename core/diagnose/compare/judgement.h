@@ -2,7 +2,7 @@
  * judgement is plain data. */
 #pragma once
 
-#include "core/analysis/ranks/world.h"
+#include "core/analysis/ranks/job.h"
 #include "core/diagnose/compare/pace.h"
 
 /* The gravest first. */
@@ -35,13 +35,13 @@ struct judgement {
     struct doubt doubt;        /* the gravest */
 };
 
-/* The worlds need only their peers and those peers' numbers. O(steps of all ranks). */
-struct judgement judgement_make(const struct world *before, const struct world *after,
+/* The jobs need only their peers and those peers' numbers. O(steps of all ranks). */
+struct judgement judgement_make(const struct job *before, const struct job *after,
                                 const struct criteria *criteria);
 
 /* What shows, without a baseline, that a capture or a job is not whole. */
 struct doubt doubt_of_flaws(unsigned flaws);
-struct doubt doubt_of_job(const struct world *world);
+struct doubt doubt_of_job(const struct job *job);
 
 /* Whether even `slower` would be a guess. */
 static inline bool doubt_is_grave(const struct doubt *doubt) {

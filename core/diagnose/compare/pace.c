@@ -72,9 +72,9 @@ static void drop_longest(struct judged *judged, size_t count) {
 /* Each step lasts until the next begins, or until the GPU has done its work if the host ran ahead. */
 static struct judged judge_steps(const struct rank *rank, const struct rank *other) {
     const struct frame_stats *stats = &rank->loop.stats;
-    const size_t shared = rank->loop.rules == RULES_KIT ? 0 : count_shared_warm_up(rank, other);
+    const size_t shared = rank->loop.frame_model == FRAME_MODEL_KIT ? 0 : count_shared_warm_up(rank, other);
     /* Kit's last frame has no period. */
-    const bool by_periods = rank->loop.rules == RULES_KIT && stats->periods;
+    const bool by_periods = rank->loop.frame_model == FRAME_MODEL_KIT && stats->periods;
     double total_ns =
         by_periods ? (double)stats->period_ns * (double)stats->periods : (double)stats->lengths.total_ns;
     struct judged judged = {.rank = rank, .left_out = pace_warm_up_steps(rank) + shared};
@@ -236,7 +236,7 @@ static struct pace_change compare_steps(const struct rank *const ranks[SIDES],
         free(judged->rising);
     }
     give_verdict(&change, error_ns, criteria);
-    if (ranks[1]->loop.rules != RULES_KIT) return change;
+    if (ranks[1]->loop.frame_model != FRAME_MODEL_KIT) return change;
     /* Kit's users know the frame's own length. The period takes its place where that would hide something. */
     const struct pace_change of_frames = compare_frames(ranks, error_ns, statistic, criteria);
     const bool has_gaps =

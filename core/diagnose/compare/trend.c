@@ -92,17 +92,17 @@ static void take_cause(struct trend_point *point, const struct comparison *compa
  * without steps did the same work. */
 static void judge(const struct judging *judging, size_t at) {
     struct trend_point *point = &judging->trend->points.items[at];
-    const struct world *before = &judging->trend->points.items[point->baseline].world;
+    const struct job *before = &judging->trend->points.items[point->baseline].job;
     struct criteria criteria = judging->trend->criteria;
     criteria.noise = noise_at(judging->trend, at);
-    const struct judgement judgement = judgement_make(before, &point->world, &criteria);
+    const struct judgement judgement = judgement_make(before, &point->job, &criteria);
     const bool seeks_loop = judgement.doubt.kind == DOUBT_OTHER_LOOP &&
-                            ARRAY_LAST(point->world.peers).file == point->world.peers.items[0].file;
+                            ARRAY_LAST(point->job.peers).file == point->job.peers.items[0].file;
     take_judgement(point, &judgement);
     if (doubt_is_grave(&point->doubt) ? !seeks_loop : point->verdict == VERDICT_SAME && point->is_per_frame)
         return;
     struct error error = {0};
-    const struct peer *peer = &point->world.peers.items[judgement.peers[1]];
+    const struct peer *peer = &point->job.peers.items[judgement.peers[1]];
     const struct comparison *comparison =
         judging->compare(judging->context, before->peers.items[judgement.peers[0]].file, peer->file, &error);
     if (!comparison || comparison->verdict == VERDICT_NOT_COMPARABLE) {
@@ -114,7 +114,7 @@ static void judge(const struct judging *judging, size_t at) {
     }
     if (seeks_loop) take_judgement(point, &comparison->judgement);
     if (point->verdict != VERDICT_SAME && point->verdict == comparison->verdict)
-        take_cause(point, comparison, judgement.peers[1] == point->world.lead ? NO_ID : peer->number);
+        take_cause(point, comparison, judgement.peers[1] == point->job.lead ? NO_ID : peer->number);
 }
 
 static void free_strings(const struct trend_point *point) {
@@ -125,7 +125,7 @@ static void free_strings(const struct trend_point *point) {
 
 /* The same run, yet to be judged against the one before it. */
 static struct trend_point against_last(const struct trend_point *point, size_t at) {
-    return (struct trend_point){point->member,   point->world,        point->measured_ns,
+    return (struct trend_point){point->member,   point->job,          point->measured_ns,
                                 point->level_ns, point->is_per_frame, .baseline = at - 1};
 }
 
@@ -175,29 +175,29 @@ static void count_run(struct judging *judging, size_t at) {
         ARRAY_PUSH(judging->counted, at);
 }
 
-static struct trend_point point_of(const struct member *member, const struct members *fellows,
+static struct trend_point point_of(const struct reduced_run *member, const struct reduced_runs *fellows,
                                    const struct criteria *criteria) {
     struct trend_point point = {
         .member = member, .is_per_frame = pace_is_known(member->ranks.items), .baseline = SIZE_MAX};
-    member_add_peers(member, 0, &point.world);
+    reduced_run_add_peers(member, 0, &point.job);
     for (size_t i = 0; i < fellows->count; i++)
         if (fellows->items[i].folder == member->folder)
-            member_add_peers(&fellows->items[i], i + 1, &point.world);
-    world_number(&point.world);
-    for (size_t i = 0; i < point.world.peers.count; i++) {
-        const struct peer *peer = &point.world.peers.items[i];
+            reduced_run_add_peers(&fellows->items[i], i + 1, &point.job);
+    job_number(&point.job);
+    for (size_t i = 0; i < point.job.peers.count; i++) {
+        const struct peer *peer = &point.job.peers.items[i];
         const double measured_ns = pace_is_known(peer->rank)
                                        ? pace_compare(peer->rank, peer->rank, criteria).measured_ns[0]
                                        : (double)peer->work_ns;
-        point.level_ns += measured_ns / (double)point.world.peers.count;
+        point.level_ns += measured_ns / (double)point.job.peers.count;
         if (peer->rank != member->ranks.items) continue;
-        point.world.lead = i;
+        point.job.lead = i;
         point.measured_ns = measured_ns;
     }
     return point;
 }
 
-struct trend trend_make(const struct members *members, const struct members *fellows,
+struct trend trend_make(const struct reduced_runs *members, const struct reduced_runs *fellows,
                         struct criteria criteria, trend_comparer *compare, void *context) {
     struct trend trend = {.criteria = criteria, .first_slower = SIZE_MAX};
     struct judging judging = {.trend = &trend, .compare = compare, .context = context};
@@ -225,14 +225,14 @@ void trend_free(struct trend *trend) {
         free_strings(point);
         if (point->again) free_strings(point->again);
         free(point->again);
-        world_free(&point->world);
+        job_free(&point->job);
     }
     ARRAY_FREE(trend->points);
 }
 
 const char *trend_name(const struct trend *trend, size_t point) {
     const char *file = trend->points.items[point].member->file, *name = text_base_name(file);
-    const struct member *first = trend->points.items[0].member, *last = ARRAY_LAST(trend->points).member;
+    const struct reduced_run *first = trend->points.items[0].member, *last = ARRAY_LAST(trend->points).member;
     const size_t length = (size_t)(text_base_name(first->file) - first->file);
     const bool needs_folder = (size_t)(text_base_name(last->file) - last->file) != length ||
                               strncmp(first->file, last->file, length) != 0;

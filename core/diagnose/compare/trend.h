@@ -2,12 +2,12 @@
 #pragma once
 
 #include "core/diagnose/compare/compare.h"
-#include "core/diagnose/compare/member.h"
+#include "core/diagnose/compare/reduced_run.h"
 
 /* It owns its strings, which are NULL where there is nothing to say. */
 struct trend_point {
-    const struct member *member;
-    struct world world; /* only the peers: the member's ranks, and the others of its job */
+    const struct reduced_run *member;
+    struct job job;     /* only the peers: the member's ranks, and the others of its job */
     double measured_ns; /* what a verdict judges, of the lead rank; 0 if unknown */
     double level_ns;    /* the mean of that over all the ranks */
     bool is_per_frame;
@@ -36,7 +36,7 @@ typedef const struct comparison *trend_comparer(void *context, const char *befor
 
 /* Only runs that moved are compared in full. Where a member stands for a job, `fellows` has that job's other
  * files, with the same folder. Both are borrowed. */
-struct trend trend_make(const struct members *members, const struct members *fellows,
+struct trend trend_make(const struct reduced_runs *members, const struct reduced_runs *fellows,
                         struct criteria criteria, trend_comparer *compare, void *context);
 void trend_free(struct trend *trend);
 /* The file's name, with its folder where the runs are in different ones. */

@@ -81,14 +81,14 @@ struct remedies {
 enum outcome { READ, FAILED, READ_AGAIN };
 
 static enum outcome read_once(const struct input *input, struct draft *draft, struct remedies *remedies,
-                              struct job *job, struct error *error) {
+                              struct task *task, struct error *error) {
     struct intake intake;
     intake_begin(&intake, draft, remedies->drops_time_zero);
     struct trace_scan scan = {.take_event = take_event,
                               .take_device = take_device,
                               .context = &intake,
                               .mends = remedies->mends_json ? &draft->trace->capture.mends : NULL};
-    const bool scanned = scanner_run(input, &scan, job, error);
+    const bool scanned = scanner_run(input, &scan, task, error);
     enum outcome outcome = READ_AGAIN;
     if (scan.is_malformed && !remedies->mends_json)
         remedies->mends_json = true;
@@ -105,10 +105,11 @@ static enum outcome read_once(const struct input *input, struct draft *draft, st
     return outcome;
 }
 
-static bool read_trace(const struct input *input, struct draft *draft, struct job *job, struct error *error) {
+static bool read_trace(const struct input *input, struct draft *draft, struct task *task,
+                       struct error *error) {
     for (struct remedies remedies = {0};; draft_restart(draft)) {
-        job_stage(job, "Reading events", 0, 0.9);
-        const enum outcome outcome = read_once(input, draft, &remedies, job, error);
+        task_stage(task, "Reading events", 0, 0.9);
+        const enum outcome outcome = read_once(input, draft, &remedies, task, error);
         /* Bare brackets are what is left of a run that recorded nothing. */
         error->is_foreign &= strspn(input->head, "[]{} \t\r\n") < input->head_length;
         if (outcome != READ_AGAIN) return outcome == READ;

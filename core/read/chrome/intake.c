@@ -273,7 +273,7 @@ static void count_from(struct draft *draft, int64_t origin_ns) {
 }
 
 /* For the Python threads of pid 0 that came before any operator. */
-static void adopt_python_threads(struct draft *draft, uint32_t pid) {
+static void impose_python_threads(struct draft *draft, uint32_t pid) {
     for (size_t id = 0; id < draft->builder.pieces.count; id++) {
         uint64_t *group = &draft->builder.pieces.items[id].group;
         if (group_kind(*group) == LANE_TRACED && !key_pid(*group >> KIND_BITS))
@@ -289,7 +289,7 @@ void intake_finish(struct intake *intake) {
     ARRAY_FREE(intake->halves);
     builder_take(&draft->builder, &intake->batch, intake->batches);
     count_from(draft, intake->span.start_ns);
-    if (pid != NO_ID) adopt_python_threads(draft, pid);
+    if (pid != NO_ID) impose_python_threads(draft, pid);
     gpu_events_finish(&intake->gpu, &intake->sources, intake->span.start_ns);
     counter_events_finish(&intake->counters, draft->trace, intake->span.start_ns);
     owners_name_the_rest(&intake->owners, draft);

@@ -223,10 +223,10 @@ static const yajl_callbacks CALLBACKS = {.yajl_null = on_null,
                                          .yajl_start_array = on_array,
                                          .yajl_end_array = on_end};
 
-bool scanner_run(const struct input *input, struct trace_scan *scan, struct job *job, struct error *error) {
+bool scanner_run(const struct input *input, struct trace_scan *scan, struct task *task, struct error *error) {
     struct scanner scanner = {
         .listener = {.callbacks = &CALLBACKS}, .scan = scan, .places = {IN_NOTHING}, .key = &UNKNOWN_KEY};
-    const enum stream_end end = stream_parse(input, &scanner.listener, scan->mends, job, error);
+    const enum stream_end end = stream_parse(input, &scanner.listener, scan->mends, task, error);
     fields_release(&scanner.item);
     free(scanner.arg.text);
     error->is_foreign = end != STREAM_FAILED && scanner.is_closed && !scanner.has_events;

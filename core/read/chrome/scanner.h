@@ -22,4 +22,4 @@ struct trace_scan {
     "this is JSON, but not a Chrome trace: %s. Open the file that torch.profiler's export_chrome_trace(), "  \
     "Kit's CPU profiler, JAX or viztracer wrote"
 
-bool scanner_run(const struct input *input, struct trace_scan *scan, struct job *job, struct error *error);
+bool scanner_run(const struct input *input, struct trace_scan *scan, struct task *task, struct error *error);

@@ -124,8 +124,8 @@ static bool expands_too_far(const struct stream_state *stream) {
            stream->bytes / LIMIT_GZIP_RATIO > (uint64_t)gzoffset(stream->file);
 }
 
-static enum stream_end parse_pieces(struct stream_state *stream, char *piece, uint64_t size, struct job *job,
-                                    struct error *error) {
+static enum stream_end parse_pieces(struct stream_state *stream, char *piece, uint64_t size,
+                                    struct task *task, struct error *error) {
     for (int length = 0; (length = gzread(stream->file, piece, PIECE_BYTES)) > 0;) {
         const size_t skipped =
                          stream->bytes || stream->unmended.length ? 0 : mark_length(piece, (size_t)length),
@@ -141,7 +141,7 @@ static enum stream_end parse_pieces(struct stream_state *stream, char *piece, ui
                       "If it is a real trace, unpack it with gunzip and open that", error);
             return STREAM_FAILED;
         }
-        if (!job_advance(job, ratio(gzoffset(stream->file), (int64_t)size))) return STREAM_FAILED;
+        if (!task_advance(task, ratio(gzoffset(stream->file), (int64_t)size))) return STREAM_FAILED;
     }
     return finish(stream, error);
 }
@@ -162,7 +162,7 @@ static void parser_release(void *unused, void *block) {
 }
 
 enum stream_end stream_parse(const struct input *input, struct json_listener *listener, struct mends *mends,
-                             struct job *job, struct error *error) {
+                             struct task *task, struct error *error) {
     struct mender mender = {0};
     struct stream_state stream = {
         .file = gzopen(input->path, "rbe"), .listener = listener, .mender = mends ? &mender : NULL};
@@ -176,7 +176,7 @@ enum stream_end stream_parse(const struct input *input, struct json_listener *li
     /* Broken UTF-8 in a name is shown as escapes, like that of any other file. */
     yajl_config(stream.parser, yajl_dont_validate_strings, 1);
     char *piece = memory_alloc(PIECE_BYTES, 1);
-    const enum stream_end end = parse_pieces(&stream, piece, input->size, job, error);
+    const enum stream_end end = parse_pieces(&stream, piece, input->size, task, error);
     if (mends) *mends = mender.mends;
     free(mender.out.text);
     free(stream.unmended.text);

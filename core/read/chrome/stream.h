@@ -27,4 +27,4 @@ bool stream_holds_json(const char *path);
 /* Sets the error, with the place, for every end but STREAM_WHOLE. With `mends`, invalid JSON is mended on the
  * way, which is slower, and counted there. */
 enum stream_end stream_parse(const struct input *input, struct json_listener *listener, struct mends *mends,
-                             struct job *job, struct error *error);
+                             struct task *task, struct error *error);

@@ -123,7 +123,7 @@ bool read_api_calls(struct export *export) {
         export->trace->capture.losses.damaged_rows += found.damaged;
         if (reading.table->repeats) found.count = drop_repeats(reading.rows, found.count);
         name_calls(export, reading.rows, found.count);
-        ok = ok && job_run_slices(export->db.job, found.count, add_slice, &reading);
+        ok = ok && task_run_slices(export->db.task, found.count, add_slice, &reading);
         reading.first_order += found.count;
         free(found.items);
     }

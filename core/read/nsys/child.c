@@ -45,7 +45,7 @@ static bool take_output(int from, struct buffer *said) {
     return length > 0 || (length < 0 && errno == EINTR);
 }
 
-bool child_run(const char *const arguments[], const char *folder, struct job *job, struct buffer *said) {
+bool child_run(const char *const arguments[], const char *folder, struct task *task, struct buffer *said) {
     int ends[2] = {-1, -1};
     const pid_t child = pipe2(ends, O_CLOEXEC) == 0 ? fork() : -1;
     if (child == 0) become(arguments, folder, ends[1]);
@@ -54,7 +54,7 @@ bool child_run(const char *const arguments[], const char *folder, struct job *jo
     struct pollfd output = {.fd = ends[0], .events = POLLIN};
     int status = -1;
     for (bool running = child > 0; running;) {
-        if (!job_advance(job, last_percentage(said))) {
+        if (!task_advance(task, last_percentage(said))) {
             kill(-child, SIGKILL);
             kill(child, SIGKILL);
             while (waitpid(child, &status, 0) < 0 && errno == EINTR) continue;
@@ -68,5 +68,5 @@ bool child_run(const char *const arguments[], const char *folder, struct job *jo
             output.fd = -1;
     }
     if (ends[0] >= 0) close(ends[0]);
-    return status == 0 && !job->cancelled;
+    return status == 0 && !task->cancelled;
 }

@@ -2,9 +2,9 @@
 #pragma once
 
 #include "core/base/buffer.h"
-#include "core/base/job.h"
+#include "core/base/task.h"
 
 /* Runs `arguments` in `folder`, with no terminal, and adds its stdout and stderr to `said`. The last
- * percentage that it prints moves the job's bar. A cancelled job kills it and all that it started.
+ * percentage that it prints moves the job's bar. A cancelled task kills it and all that it started.
  * True if it exited with 0. */
-bool child_run(const char *const arguments[], const char *folder, struct job *job, struct buffer *said);
+bool child_run(const char *const arguments[], const char *folder, struct task *task, struct buffer *said);

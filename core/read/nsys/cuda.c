@@ -219,11 +219,11 @@ static bool add_work(struct export *export, const struct work_reading *reading, 
     gpu->work.bytes = memory_resize(gpu->work.bytes, first + count, sizeof *gpu->work.bytes);
     ARRAY_RESERVE(export->draft->work, first + count);
     gpu->work.count = export->draft->work.count = first + count;
-    return job_run_slices(export->db.job, count, add_slice, &(struct new_work){export, rows, first});
+    return task_run_slices(export->db.task, count, add_slice, &(struct new_work){export, rows, first});
 }
 
 static bool read_work(struct export *export, const struct work_table *table) {
-    struct work_worker workers[JOB_MAX_THREADS] = {0};
+    struct work_worker workers[TASK_MAX_THREADS] = {0};
     const struct work_reading reading = {export, table, workers};
     struct scan_items rows = {.table = table->name,
                               .columns = table->columns,
@@ -232,7 +232,7 @@ static bool read_work(struct export *export, const struct work_table *table) {
                               .context = &reading};
     const bool ok = scan_collect(&export->db, &rows) && add_work(export, &reading, rows.items, rows.count);
     export->trace->capture.losses.damaged_rows += rows.damaged;
-    for (size_t i = 0; i < JOB_MAX_THREADS; i++) {
+    for (size_t i = 0; i < TASK_MAX_THREADS; i++) {
         pool_free(&workers[i].keys);
         free(workers[i].operations.items);
     }

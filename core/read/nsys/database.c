@@ -121,12 +121,12 @@ static void note_table(void *context, sqlite3_value **values) {
     pool_add_text(value_or(values[1], 0) > 0 ? &db->tables : &db->not_tables, value_text(values[0]));
 }
 
-static int watch(void *job) {
-    return !job_continues(job);
+static int watch(void *task) {
+    return !task_continues(task);
 }
 
-bool database_open(struct database *db, const char *path, struct job *job, struct error *error) {
-    *db = (struct database){.job = job, .error = error};
+bool database_open(struct database *db, const char *path, struct task *task, struct error *error) {
+    *db = (struct database){.task = task, .error = error};
     char *real_path = realpath(path, NULL);
     if (!real_path) return database_fail(db, SQLITE_CANTOPEN, "");
     const bool whole = check_whole(real_path, error);
@@ -135,7 +135,7 @@ bool database_open(struct database *db, const char *path, struct job *job, struc
     if (!whole) return false;
     const int status = database_connect(db, &db->connection);
     if (status != SQLITE_OK) return database_fail(db, status, "the list of tables");
-    sqlite3_progress_handler(db->connection, STEPS_BETWEEN_WATCHES, watch, job);
+    sqlite3_progress_handler(db->connection, STEPS_BETWEEN_WATCHES, watch, task);
     return query(db, "the list of tables",
                  "SELECT name, rootpage FROM sqlite_master WHERE type IN ('table', 'view')", note_table, db);
 }

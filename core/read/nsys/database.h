@@ -5,15 +5,15 @@
 
 #include "core/base/buffer.h"
 #include "core/base/error.h"
-#include "core/base/job.h"
 #include "core/base/pool.h"
+#include "core/base/task.h"
 #include "core/read/nsys/machines.h"
 
 struct database {
     char *uri;
     sqlite3 *connection;
     struct pool tables, not_tables; /* the second: views and virtual tables, which could run for ever */
-    struct job *job;
+    struct task *task;
     struct error *error;
     struct machines *machines; /* set before a scan, which adds the owners of its rows */
 };
@@ -22,7 +22,7 @@ struct database {
 void database_configure(void);
 
 /* `job` and `error` serve every later call. Close the database even if this fails. */
-bool database_open(struct database *db, const char *path, struct job *job, struct error *error);
+bool database_open(struct database *db, const char *path, struct task *task, struct error *error);
 void database_close(struct database *db);
 /* One more connection, for another thread. Returns an SQLite status; close `*connection` in any case. */
 int database_connect(const struct database *db, sqlite3 **connection);

@@ -5,20 +5,20 @@
 #include "core/read/nsys/nvtx_detail.h"
 
 static bool read_tables(struct export *export, struct nvtx_result *nvtx) {
-    struct job *job = export->db.job;
+    struct task *task = export->db.task;
     export->db.machines = &export->machines;
     if (!database_check_export(&export->db) || !read_clock(export) || !read_facts(export) ||
         !read_ranks(export))
         return false;
-    job_stage(job, "Reading names", 0, 0.02);
+    task_stage(task, "Reading names", 0, 0.02);
     if (!string_table_read(&export->strings, &export->db, export->draft->raw_names)) return false;
-    job_stage(job, "Reading ranges", 0.02, 0.7);
+    task_stage(task, "Reading ranges", 0.02, 0.7);
     if (!read_nvtx(export, nvtx)) return false;
-    job_stage(job, "Reading GPU work", 0.7, 0.78);
+    task_stage(task, "Reading GPU work", 0.7, 0.78);
     if (!read_cuda(export) || !read_counters(export)) return false;
-    job_stage(job, "Reading calls", 0.78, 0.85);
+    task_stage(task, "Reading calls", 0.78, 0.85);
     if (!read_api_calls(export) || !read_debug_ranges(export) || !read_switches(export)) return false;
-    job_stage(job, "Reading samples", 0.85, 0.88);
+    task_stage(task, "Reading samples", 0.85, 0.88);
     return read_native_samples(export) && read_names(export) &&
            machines_check(&export->machines, export->db.error);
 }
@@ -32,11 +32,11 @@ static const struct format FORMAT = {
     .contents = HAS_EVENTS | HAS_MAIN_THREAD | HAS_NVTX | HAS_STACKS | HAS_GPU_WORK | HAS_RECORDING,
 };
 
-bool read_export(const char *path, struct draft *draft, struct job *job, struct error *error) {
+bool read_export(const char *path, struct draft *draft, struct task *task, struct error *error) {
     struct export export = {.draft = draft, .trace = draft->trace};
     struct nvtx_result nvtx = {0};
     draft->trace->capture.format = &FORMAT;
-    const bool ok = database_open(&export.db, path, job, error) && read_tables(&export, &nvtx) &&
+    const bool ok = database_open(&export.db, path, task, error) && read_tables(&export, &nvtx) &&
                     nvtx_detail_attach(&export.db, &nvtx, draft->trace);
     nvtx_result_free(&nvtx);
     database_close(&export.db);

@@ -59,4 +59,4 @@ bool read_switches(struct export *export);
 bool read_debug_ranges(struct export *export);
 bool read_native_samples(struct export *export);
 
-bool read_export(const char *path, struct draft *draft, struct job *job, struct error *error);
+bool read_export(const char *path, struct draft *draft, struct task *task, struct error *error);

@@ -25,7 +25,7 @@ static void add_sample(struct export *export, struct map *known, const struct na
     uint32_t stack = NO_ID;
     if (callchain_add(export, known, levels, depth, &stack))
         ARRAY_PUSH(export->draft->samples, (struct sample_record){event->time_ns, event->thread, stack,
-                                                                  STACKS_NATIVE, STATE_RUNNING});
+                                                                  STACKS_NATIVE, SAMPLE_RUNNING});
     else
         export->trace->capture.losses.broken_samples++;
 }
@@ -38,7 +38,7 @@ static void add_samples(struct export *export, const struct scan_items *event_ro
     struct stacks *stacks = &export->trace->stacks;
     struct map known = {0}, others = {0};
     for (size_t i = 0, at = 0; levels && i < event_rows->count; i++) {
-        if (i % JOB_SLICE_ITEMS == 0 && !job_continues(export->db.job)) break;
+        if (i % TASK_SLICE_ITEMS == 0 && !task_continues(export->db.task)) break;
         while (at < level_rows->count && levels[at].id < events[i].id) at++;
         const size_t first = at;
         while (at < level_rows->count && levels[at].id == events[i].id) at++;
@@ -100,5 +100,5 @@ bool read_native_samples(struct export *export) {
     map_free(&own);
     free(event_rows.items);
     free(level_rows.items);
-    return ok && !export->db.job->cancelled && count_leaf_only(export);
+    return ok && !export->db.task->cancelled && count_leaf_only(export);
 }

@@ -118,32 +118,32 @@ static bool reaches_disk(const char *path) {
 
 /* nsys exits with 0 when the disk fills during its last write, so only the file can tell. Reading it all
  * takes a small part of the time that writing it did. */
-static bool is_whole_export(const char *path, struct job *job) {
+static bool is_whole_export(const char *path, struct task *task) {
     struct database db;
     struct error unused; /* it would be about a file that the user never sees */
-    job_stage(job, "Checking the export", 0, 0);
+    task_stage(task, "Checking the export", 0, 0);
     const bool whole =
-        database_open(&db, path, job, &unused) && database_check_export(&db) && database_check_pages(&db);
+        database_open(&db, path, task, &unused) && database_check_export(&db) && database_check_pages(&db);
     database_close(&db);
     return whole;
 }
 
 /* nsys expands % in the output's name, so it runs inside the scratch folder and writes a plain one. */
 static bool run_export(const char *nsys, const char *report, const struct report_export *export,
-                       struct job *job, struct error *error) {
+                       struct task *task, struct error *error) {
     struct buffer said = {0};
     char *input = realpath(report, NULL);
-    job_stage(job, "Exporting with nsys", 0, 0);
-    child_run((const char *const[]){nsys, "export", "--help", NULL}, export->scratch, job, &said);
+    task_stage(task, "Exporting with nsys", 0, 0);
+    child_run((const char *const[]){nsys, "export", "--help", NULL}, export->scratch, task, &said);
     const bool has_json = strstr(buffer_text(&said), "--include-json") != NULL;
     const char *const with_json[] = {nsys,   "export",   "--type",       "sqlite", "--include-json",
                                      "true", "--output", SCRATCH_EXPORT, input,    NULL};
     const char *const without[] = {nsys,       "export",       "--type", "sqlite",
                                    "--output", SCRATCH_EXPORT, input,    NULL};
     buffer_clear(&said);
-    job_stage(job, "Exporting with nsys", 0, 1);
-    const bool ok = (input && child_run(has_json ? with_json : without, export->scratch, job, &said) &&
-                     is_whole_export(export->path, job)) ||
+    task_stage(task, "Exporting with nsys", 0, 1);
+    const bool ok = (input && child_run(has_json ? with_json : without, export->scratch, task, &said) &&
+                     is_whole_export(export->path, task)) ||
                     explain_failure(nsys, buffer_text(&said), error);
     free(said.text);
     free(input);
@@ -160,7 +160,7 @@ static bool publish(const char *from, const char *to, const char *report) {
 }
 
 static bool export_anew(const char *nsys, const char *report, const char *beside,
-                        struct report_export *export, struct job *job, struct error *error) {
+                        struct report_export *export, struct task *task, struct error *error) {
     struct stat status;
     const bool taken = lstat(beside, &status) == 0;
     const size_t folder_length = (size_t)(text_base_name(report) - report);
@@ -175,7 +175,7 @@ static bool export_anew(const char *nsys, const char *report, const char *beside
             "its export can be written neither beside it nor in %s (%s). Set TMPDIR to a folder with room",
             temporary, strerror(errno));
     export->path = string_printf("%s/" SCRATCH_EXPORT, export->scratch);
-    if (!run_export(nsys, report, export, job, error)) return false;
+    if (!run_export(nsys, report, export, task, error)) return false;
     if (keep && !reaches_disk(export->path))
         return error_set(error, "its export could not be stored beside it (%s). Make room on that disk",
                          strerror(errno));
@@ -197,11 +197,11 @@ static bool export_anew(const char *nsys, const char *report, const char *beside
     return true;
 }
 
-bool report_export_make(const char *report, struct report_export *export, struct job *job,
+bool report_export_make(const char *report, struct report_export *export, struct task *task,
                         struct error *error) {
     char *beside = text_with_extension(report, ".sqlite");
     char *nsys = find_nsys(report, error);
-    const bool ok = nsys && export_anew(nsys, report, beside, export, job, error);
+    const bool ok = nsys && export_anew(nsys, report, beside, export, task, error);
     free(nsys);
     free(beside);
     return ok;

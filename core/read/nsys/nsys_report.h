@@ -2,7 +2,7 @@
 #pragma once
 
 #include "core/base/error.h"
-#include "core/base/job.h"
+#include "core/base/task.h"
 
 struct report_export {
     char *path;    /* the export to read */
@@ -12,6 +12,6 @@ struct report_export {
 
 /* Runs nsys export. No file is overwritten, and an export appears under its real name only when it is
  * complete. */
-bool report_export_make(const char *report, struct report_export *export, struct job *job,
+bool report_export_make(const char *report, struct report_export *export, struct task *task,
                         struct error *error);
 void report_export_free(struct report_export *export);

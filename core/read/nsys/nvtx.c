@@ -278,7 +278,7 @@ static void note_entities(struct draft *draft, const struct nvtx_result *result)
 }
 
 bool read_nvtx(struct export *export, struct nvtx_result *result) {
-    const size_t worker_count = job_workers(export->db.job);
+    const size_t worker_count = task_workers(export->db.task);
     struct reading reading = {
         .export = export,
         .clock = export->clock,

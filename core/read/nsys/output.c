@@ -46,13 +46,13 @@ static char *fetch_string(struct output_reader *reader, int64_t id) {
 
 /* Takes `written`. It is masked twice: overwriting can join the parts of a secret, but it can also wipe out
  * the name or the first bytes by which one is known, and leave the rest. */
-static char *as_shown(const struct secrets *secrets, char *written, struct job *job) {
-    char *masked = secrets_try_mask_text(secrets, written, job);
+static char *as_shown(const struct secrets *secrets, char *written, struct task *task) {
+    char *masked = secrets_try_mask_text(secrets, written, task);
     free(written);
     if (!replay_is_needed(masked)) return masked;
-    char *replayed = replay_text(masked, job);
+    char *replayed = replay_text(masked, task);
     free(masked);
-    masked = secrets_try_mask_text(secrets, replayed, job);
+    masked = secrets_try_mask_text(secrets, replayed, task);
     free(replayed);
     return masked;
 }
@@ -73,7 +73,7 @@ static void keep_end(struct output_stream *stream, size_t most_bytes) {
 }
 
 /* False if it was cancelled. */
-static bool read_stream(struct output_reader *reader, size_t index, struct job *job) {
+static bool read_stream(struct output_reader *reader, size_t index, struct task *task) {
     const struct stream_row *row = &reader->rows.items[index];
     struct output_stream *stream = &reader->output.streams[index];
     char *file = fetch_string(reader, row->file_id);
@@ -86,8 +86,8 @@ static bool read_stream(struct output_reader *reader, size_t index, struct job *
         stream->same_as = first;
         return true;
     }
-    char *const text = as_shown(&reader->secrets, fetch_string(reader, row->content_id), job);
-    if (job->cancelled) {
+    char *const text = as_shown(&reader->secrets, fetch_string(reader, row->content_id), task);
+    if (task->cancelled) {
         free(text);
         return false;
     }
@@ -102,14 +102,14 @@ static void drop_streams(struct output *output) {
     *output = (struct output){0};
 }
 
-static const struct output *fetch(void *context, struct job *job) {
+static const struct output *fetch(void *context, struct task *task) {
     struct output_reader *reader = context;
     struct output *output = &reader->output;
     if (reader->is_read) return output;
     if (!output->streams) output->streams = memory_zeroed(reader->rows.count, sizeof *output->streams);
     while (output->count < reader->rows.count && !kept_database_changed(&reader->db) &&
-           job_advance(job, (double)output->count / (double)reader->rows.count) &&
-           read_stream(reader, output->count, job))
+           task_advance(task, (double)output->count / (double)reader->rows.count) &&
+           read_stream(reader, output->count, task))
         output->count++;
     reader->is_read = output->count == reader->rows.count;
     /* Another file's output would also hold secrets that we have not learnt. */

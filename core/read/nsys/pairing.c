@@ -33,9 +33,9 @@ static void take_session(void *context, sqlite3_value **values) {
 static bool read_marks(const char *export_path, struct marks *marks) {
     struct trace trace = {0};
     struct export export = {.trace = &trace};
-    struct job job = {0};
+    struct task task = {0};
     struct error unused;
-    const bool ok = database_open(&export.db, export_path, &job, &unused) && read_clock(&export) &&
+    const bool ok = database_open(&export.db, export_path, &task, &unused) && read_clock(&export) &&
                     database_rows(&export.db, "META_DATA_CAPTURE", "name,value",
                                   "name = 'PROFILING_SESSION_UUID'", take_session, &marks->session);
     /* The 2 is the byte that introduces the label. */

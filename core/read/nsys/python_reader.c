@@ -111,10 +111,10 @@ static bool parse_json(const struct python_reader *reader, const char *json, siz
     bool ok = sample->source != STACK_SOURCE_COUNT && cJSON_IsObject(body);
     if (ok) {
         const char *state = json_string(body, "Thread state"), *source = json_string(body, "Source");
-        sample->state = !strcmp(state, "Running")           ? STATE_RUNNING
-                        : !strcmp(state, "Blocking Wait")   ? STATE_BLOCKED
-                        : !strcmp(state, "Uninterruptible") ? STATE_UNINTERRUPTIBLE
-                                                            : STATE_UNKNOWN;
+        sample->state = !strcmp(state, "Running")           ? SAMPLE_RUNNING
+                        : !strcmp(state, "Blocking Wait")   ? SAMPLE_BLOCKED
+                        : !strcmp(state, "Uninterruptible") ? SAMPLE_UNINTERRUPTIBLE
+                                                            : SAMPLE_UNKNOWN;
         if (*source) sample->source = text_contains(source, "periodic") ? STACKS_PYTHON : STACKS_CUDA;
         int64_t count = -1;
         ok = json_levels(cJSON_GetObjectItemCaseSensitive(body, "Frames"), raw) ||
@@ -160,7 +160,7 @@ static bool parse_blob(const struct python_reader *reader, const char *blob, siz
     sample->source = (uint8_t)layout.source;
     if (blob_field(blob, length, (uint64_t)layout.source_at, 4, &source) && source == EVENT_BASED)
         sample->source = STACKS_CUDA;
-    if (blob_field(blob, length, (uint64_t)layout.state_at, 4, &state) && state <= STATE_UNINTERRUPTIBLE)
+    if (blob_field(blob, length, (uint64_t)layout.state_at, 4, &state) && state <= SAMPLE_UNINTERRUPTIBLE)
         sample->state = (uint8_t)state;
     if (!blob_field(blob, length, (uint64_t)layout.count_at, 4, &count) || count > LIMIT_STACK_DEPTH ||
         (uint64_t)layout.levels_at > length)

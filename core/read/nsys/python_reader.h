@@ -13,7 +13,7 @@ struct python_sample {
     uint32_t stack;
     uint8_t outcome; /* enum python_outcome */
     uint8_t source;  /* enum stack_source; STACK_SOURCE_COUNT if the payload does not say that it is Python */
-    uint8_t state;   /* enum thread_state */
+    uint8_t state;   /* enum sample_state */
 };
 
 /* Where a payload schema keeps its fields; -1 for one that it lacks. */

@@ -120,10 +120,10 @@ bool replay_is_needed(const char *text) {
     return strpbrk(text, "\r\b\033") != NULL;
 }
 
-char *replay_text(const char *text, struct job *job) {
+char *replay_text(const char *text, struct task *task) {
     struct screen screen = {0};
     const char *const start = text;
-    for (size_t asked_at = 0; *text && job_continues_at(job, (size_t)(text - start), &asked_at);) {
+    for (size_t asked_at = 0; *text && task_continues_at(task, (size_t)(text - start), &asked_at);) {
         switch (*text) {
         case ESCAPE: text = follow_code(&screen, text + 1); continue;
         case '\n': start_line(&screen); break;

@@ -22,7 +22,7 @@ struct owner_column {
 
 struct scanner {
     _Alignas(64) const struct scan *scan;
-    struct job *job;
+    struct task *task;
     size_t worker;
     sqlite3 *connection;
     sqlite3_stmt *statement;
@@ -40,7 +40,7 @@ struct table_scan {
     int64_t last_rowid;
     uint64_t chunk_rows;
     atomic_int status;
-    struct scanner scanners[JOB_MAX_THREADS];
+    struct scanner scanners[TASK_MAX_THREADS];
 };
 
 static struct owner_column find_owner_column(const char *columns) {
@@ -76,7 +76,7 @@ static void take_more(sqlite3_context *sql_context, int count, sqlite3_value **v
 
 static int watch(void *context) {
     const struct scanner *scanner = context;
-    return !job_continues_on(scanner->job, scanner->worker);
+    return !task_continues_on(scanner->task, scanner->worker);
 }
 
 static int prepare(const struct table_scan *table_scan, struct scanner *scanner) {
@@ -146,7 +146,7 @@ bool scan_run(const struct database *db, struct scan *scan) {
     bool ok = write_query(db, scan, &sql) &&
               find_rowids(db, scan->table, &scan->first_rowid, &table_scan.last_rowid);
     if (ok && scan->first_rowid <= table_scan.last_rowid) {
-        const size_t workers = job_workers(db->job);
+        const size_t workers = task_workers(db->task);
         const uint64_t spread = (uint64_t)table_scan.last_rowid - (uint64_t)scan->first_rowid;
         table_scan.chunk_rows = CLAMP(spread / (workers * CHUNKS_PER_WORKER), (uint64_t)FEWEST_CHUNK_ROWS,
                                       (uint64_t)BATCH_RECORDS);
@@ -154,8 +154,8 @@ bool scan_run(const struct database *db, struct scan *scan) {
         table_scan.sql = sql.text;
         for (size_t i = 0; i < workers; i++)
             table_scan.scanners[i] = (struct scanner){
-                .scan = scan, .job = db->job, .worker = i, .owner = find_owner_column(scan->columns)};
-        ok = job_run(db->job, spread / table_scan.chunk_rows + 1, scan_chunk, &table_scan);
+                .scan = scan, .task = db->task, .worker = i, .owner = find_owner_column(scan->columns)};
+        ok = task_run(db->task, spread / table_scan.chunk_rows + 1, scan_chunk, &table_scan);
         for (size_t i = 0; i < workers; i++) {
             sqlite3_finalize(table_scan.scanners[i].statement);
             sqlite3_close(table_scan.scanners[i].connection);
@@ -180,7 +180,7 @@ struct collector {
     struct worker_items {
         _Alignas(64) char *items;
         size_t count, capacity, damaged;
-    } workers[JOB_MAX_THREADS];
+    } workers[TASK_MAX_THREADS];
 };
 
 static bool collect_row(void *context, size_t worker, sqlite3_value **values) {
@@ -220,14 +220,14 @@ static void place_chunk(void *context, size_t index, size_t worker) {
     memory_discard(chunk->items, chunk->count * size);
 }
 
-static bool join_chunks(struct collector *collector, struct job *job) {
+static bool join_chunks(struct collector *collector, struct task *task) {
     struct scan_items *collection = collector->collection;
     size_t count = 0;
     sort_by_leading_time(collector->chunks.items, collector->chunks.count, sizeof(struct chunk_items));
     for (size_t i = 0; i < collector->chunks.count; count += collector->chunks.items[i++].count)
         collector->chunks.items[i].first = count;
     collection->items = memory_alloc(count, collection->size);
-    const bool ok = job_run(job, collector->chunks.count, place_chunk, collector);
+    const bool ok = task_run(task, collector->chunks.count, place_chunk, collector);
     collection->count = ok ? count : 0;
     return ok;
 }
@@ -239,9 +239,9 @@ bool scan_collect(const struct database *db, struct scan_items *collection) {
                                                 .row = collect_row,
                                                 .chunk_done = collect_chunk,
                                                 .context = &collector}) &&
-                    join_chunks(&collector, db->job);
+                    join_chunks(&collector, db->task);
     for (size_t i = 0; i < collector.chunks.count; i++) free(collector.chunks.items[i].items);
-    for (size_t i = 0; i < JOB_MAX_THREADS; i++) {
+    for (size_t i = 0; i < TASK_MAX_THREADS; i++) {
         collection->damaged += collector.workers[i].damaged;
         free(collector.workers[i].items);
     }

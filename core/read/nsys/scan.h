@@ -10,7 +10,7 @@ struct scan {
     const char *table;
     const char *columns;      /* as for database_columns(); the row's rowid follows them as one more value */
     const char *more_columns; /* optional: read only for rows on which `row` returns true */
-    /* `worker` is below job_workers(), and no two threads use the same one at once. */
+    /* `worker` is below task_workers(), and no two threads use the same one at once. */
     bool (*row)(void *context, size_t worker, sqlite3_value **values);
     void (*more)(void *context, size_t worker, sqlite3_value **values);
     /* Follows the rows of each chunk. Chunks are numbered in rowid order. */

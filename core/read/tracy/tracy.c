@@ -7,7 +7,7 @@
 #include "core/base/limits.h"
 #include "core/build/builder.h"
 #include "core/model/names.h"
-#include "core/model/summary.h"
+#include "core/model/totals.h"
 #include "core/read/lines.h"
 #include "core/read/reader.h"
 #include "core/read/tracy/tracy_table.h"
@@ -116,7 +116,7 @@ static bool add_event(struct reading *reading, const struct tracy_row *row, stru
 
 static bool add_summary(struct reading *reading, const struct tracy_row *row, struct error *error) {
     const double stddev_ns = row->filled[TRACY_STDDEV] ? row->reals[TRACY_STDDEV] : NAN;
-    const struct zone_summary zone = {
+    const struct zone_totals zone = {
         .count = row->integers[TRACY_COUNT],
         .total_ns = row->integers[TRACY_TOTAL],
         .min_ns = row->filled[TRACY_MIN] ? MAX(row->integers[TRACY_MIN], -1) : -1,
@@ -141,19 +141,19 @@ static bool add_summary(struct reading *reading, const struct tracy_row *row, st
                              zone.total_ns, zone.count);
     }
     const uint32_t id = zone_named(reading, row->name);
-    ARRAY_EXTEND(reading->trace->summary, (size_t)id + 1);
-    zone_summary_merge(&reading->trace->summary.items[id], &zone);
+    ARRAY_EXTEND(reading->trace->totals, (size_t)id + 1);
+    zone_totals_merge(&reading->trace->totals.items[id], &zone);
     return true;
 }
 
-static bool read_rows(struct reading *reading, uint64_t size, struct job *job, struct error *error) {
+static bool read_rows(struct reading *reading, uint64_t size, struct task *task, struct error *error) {
     struct error cause;
     struct tracy_row row;
     enum line_status status = LINE_READ;
     while ((status = lines_next(&reading->lines)) == LINE_READ) {
         const char *line = reading->lines.line.text;
         if (reading->lines.number % LINES_BETWEEN_WATCHES == 0 &&
-            !job_advance(job, ratio((int64_t)reading->lines.bytes_read, (int64_t)size)))
+            !task_advance(task, ratio((int64_t)reading->lines.bytes_read, (int64_t)size)))
             return false;
         if (tracy_table_is_blank(&reading->table, line)) continue;
         if (tracy_table_match(&reading->table, line, &row, &cause)) {
@@ -178,7 +178,7 @@ static bool read_rows(struct reading *reading, uint64_t size, struct job *job, s
                      reading->lines.number, cause.text);
 }
 
-static bool read_table(struct reading *reading, uint64_t size, struct job *job, struct error *error) {
+static bool read_table(struct reading *reading, uint64_t size, struct task *task, struct error *error) {
     struct trace *trace = reading->trace;
     if (reading->table.mode == TRACY_MESSAGES)
         return error_set(error, "this is Tracy's list of messages (-m), which has no zones. Export the zones "
@@ -189,8 +189,8 @@ static bool read_table(struct reading *reading, uint64_t size, struct job *job, 
         trace->capture.why_no_threads = reading->table.of_gpu ? WHY_GPU_HAS_NONE : WHY_NO_THREADS;
     reading->sites = memory_zeroed(1, sizeof *reading->sites);
     trace->details = (struct detail_source){fetch_site, close_sites, reading->sites};
-    job_stage(job, "Reading zones", 0, 0.8);
-    if (!read_rows(reading, size, job, error)) return false;
+    task_stage(task, "Reading zones", 0, 0.8);
+    if (!read_rows(reading, size, task, error)) return false;
 
     builder_take(reading->builder, &reading->batch, reading->lines.number);
     return true;
@@ -222,13 +222,13 @@ static bool has_header(const struct input *input) {
     return found;
 }
 
-static bool read_csv(const struct input *input, struct draft *draft, struct job *job, struct error *error) {
+static bool read_csv(const struct input *input, struct draft *draft, struct task *task, struct error *error) {
     struct reading *reading = begin_reading(input->file);
     reading->trace = draft->trace;
     reading->raw_names = draft->raw_names;
     reading->builder = &draft->builder;
     const bool ok = reading->table.mode == TRACY_NO_HEADER ? error_set(error, "its header line is gone")
-                                                           : read_table(reading, input->size, job, error);
+                                                           : read_table(reading, input->size, task, error);
     end_reading(reading);
     return ok;
 }

@@ -100,7 +100,7 @@ static void try_separator(struct tracy_table *table, const char *line) {
     else if (has[TRACY_NAME] && has[TRACY_START] && has[TRACY_LENGTH])
         table->mode = TRACY_EVENTS;
     else if (has[TRACY_NAME] && has[TRACY_TOTAL] && has[TRACY_COUNT])
-        table->mode = TRACY_SUMMARY;
+        table->mode = TRACY_TOTALS;
 }
 
 /* Any run of punctuation between two words may be the separator; the right one reveals the titles. */
@@ -128,7 +128,7 @@ bool tracy_table_is_blank(const struct tracy_table *table, const char *line) {
 }
 
 static bool is_required(const struct tracy_table *table, enum tracy_role role) {
-    return table->mode == TRACY_SUMMARY ? role == TRACY_TOTAL || role == TRACY_COUNT : role == TRACY_START;
+    return table->mode == TRACY_TOTALS ? role == TRACY_TOTAL || role == TRACY_COUNT : role == TRACY_START;
 }
 
 /* Why a way of reading a line fails. The one that got furthest makes the message. */

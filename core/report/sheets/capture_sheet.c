@@ -5,7 +5,7 @@
 #include "core/analysis/thread_use.h"
 #include "core/analysis/zones/python.h"
 #include "core/report/sheets/sheets.h"
-#include "core/summary/digest.h"
+#include "core/summary/summary.h"
 
 enum { MOST_THREADS = 5000 };
 
@@ -24,7 +24,7 @@ static void add_facts(struct sheet *sheet, const struct run *run) {
     if (capture->command) sheet_text(sheet, TONE_STRONG, "$ %s", capture->command);
     sheet_table(sheet, FACT_COLUMNS, COUNT_OF(FACT_COLUMNS));
     add_fact(sheet, "File", capture->file);
-    add_fact(sheet, "Summary of", run->trace->digest ? run->trace->digest->capture_file : NULL);
+    add_fact(sheet, "Summary of", run->trace->summary ? run->trace->summary->capture_file : NULL);
     add_fact(sheet, "Read through", capture->export_file);
     add_fact(sheet, "Duration",
              !trace_has(run->trace, HAS_EVENTS) ? NULL : units_time(run_duration_ns(run)).text);
@@ -181,7 +181,7 @@ static void add_streams(struct sheet *sheet, const struct output *output) {
 
 void sheet_add_output(struct sheet *sheet, const struct run *run) {
     const struct capture *capture = &run->trace->capture;
-    if (run->trace->digest) sheet_heading(sheet, "The program's output");
+    if (run->trace->summary) sheet_heading(sheet, "The program's output");
     if (sheet_add_needs_capture(sheet, run, "the program's output, or the profiler's warnings")) return;
     add_streams(sheet, run_output(run));
     if (capture->diagnostics.count) sheet_heading(sheet, "The profiler's warnings");

@@ -2,7 +2,7 @@
 #include <math.h>
 #include <string.h>
 
-#include "core/analysis/gpu/gpu_summary.h"
+#include "core/analysis/gpu/gpu_figures.h"
 #include "core/analysis/zones/zone_detail.h"
 #include "core/analysis/zones/zone_place.h"
 #include "core/analysis/zones/zone_stats.h"
@@ -100,13 +100,13 @@ static void add_frames(struct sheet *sheet, const struct comparison *comparison,
     if (before->runtime && after->runtime) {
         sheet_row(sheet, TONE_PLAIN, NO_LINK);
         sheet_cell(sheet, in_words(&comparison->runs[1], "FPS"));
-        sheet_cell(sheet, units_rate(frame_stats_headline(before, comparison->runs[1].rules)).text);
-        sheet_cell(sheet, units_rate(frame_stats_headline(after, comparison->runs[1].rules)).text);
+        sheet_cell(sheet, units_rate(frame_stats_headline(before, comparison->runs[1].frame_model)).text);
+        sheet_cell(sheet, units_rate(frame_stats_headline(after, comparison->runs[1].frame_model)).text);
         sheet_cellf(sheet, "%+.1f",
-                    frame_stats_headline(after, comparison->runs[1].rules) -
-                        frame_stats_headline(before, comparison->runs[1].rules));
-        add_percent(sheet, frame_stats_headline(before, comparison->runs[1].rules),
-                    frame_stats_headline(after, comparison->runs[1].rules));
+                    frame_stats_headline(after, comparison->runs[1].frame_model) -
+                        frame_stats_headline(before, comparison->runs[1].frame_model));
+        add_percent(sheet, frame_stats_headline(before, comparison->runs[1].frame_model),
+                    frame_stats_headline(after, comparison->runs[1].frame_model));
     }
     add_pair(sheet, "Mean", a->mean, b->mean, true);
     const struct table tables[SIDES] = {frame_stats_table(&comparison->runs[0]),
@@ -114,7 +114,7 @@ static void add_frames(struct sheet *sheet, const struct comparison *comparison,
     for (const struct column_def *column = NULL; (column = next_percentile(column));)
         add_pair(sheet, column->title, recorded_value(&tables[0], column, 0),
                  recorded_value(&tables[1], column, 0), true);
-    if (comparison->measure == MEASURE_PERIOD && comparison->runs[1].rules == RULES_KIT)
+    if (comparison->measure == MEASURE_PERIOD && comparison->runs[1].frame_model == FRAME_MODEL_KIT)
         add_pair(sheet, "Period", a->period, b->period, true);
     if (!comparison->has_self || !before->runtime || !after->runtime ||
         comparison->runs[0].phase == PHASE_LOADING)

@@ -80,11 +80,11 @@ static void add_shapes(struct sheet *sheet, const struct run *run, uint32_t name
     free(by_full_name_ns);
 }
 
-void sheet_add_kernel(struct sheet *sheet, const struct run *run, uint32_t name, struct job *job) {
+void sheet_add_kernel(struct sheet *sheet, const struct run *run, uint32_t name, struct task *task) {
     sheet_heading(sheet, "%s", trace_symbol(run->trace, name));
     if (sheet_add_needs_capture(sheet, run, "single launches, or who made them")) return;
     struct kernel_origins origins = kernel_origins_find(run, name);
-    struct stats *by_operation = gpu_operation_stats(run, job);
+    struct stats *by_operation = gpu_operation_stats(run, task);
     if (by_operation && origins.slowest.lane != NO_ID) {
         const struct span slowest = trace_span_of(run->trace, origins.slowest);
         char *text = string_printf("The slowest took %s, at %s", units_time(span_length(slowest)).text,
@@ -99,7 +99,7 @@ void sheet_add_kernel(struct sheet *sheet, const struct run *run, uint32_t name,
         add_shapes(sheet, run, name, by_operation);
     } else {
         sheet_text(sheet, TONE_PLAIN,
-                   job->cancelled ? "Cancelled. Any key starts it again." : "It did not run in this scope.");
+                   task->cancelled ? "Cancelled. Any key starts it again." : "It did not run in this scope.");
     }
     kernel_origins_free(&origins);
     free(by_operation);

@@ -2,7 +2,7 @@
 #include <string.h>
 
 #include "core/analysis/gpu/gpu_detail.h"
-#include "core/analysis/gpu/gpu_summary.h"
+#include "core/analysis/gpu/gpu_figures.h"
 #include "core/analysis/zones/noise.h"
 #include "core/base/text.h"
 #include "core/report/sheets/sheets.h"
@@ -32,15 +32,15 @@ void sheet_add_devices(struct sheet *sheet, const struct run *run) {
                   units_moment(hull.end_ns, resolution_ns).text);
     for (size_t i = 0; i < run_gpu(run)->devices.count; i++) {
         const struct device_activity *device = &run_activity(run)->devices.items[i];
-        const struct device_summary *summary = &run_gpu(run)->devices.items[i];
+        const struct device_figures *figures = &run_gpu(run)->devices.items[i];
         const char *name = device->device->name;
         struct buffer line = {0};
         buffer_printf(&line, "GPU %u%s%s: %s busy", device->device->id, name ? ", " : "", name ? name : "",
-                      units_share(ratio(summary->busy_ns, run_gpu_scope_ns(run))).text);
+                      units_share(ratio(figures->busy_ns, run_gpu_scope_ns(run))).text);
         const char *before = ";";
         for (enum busy_part part = 0; part < BUSY_PART_COUNT; part++) {
             /* Kernels that run side by side count once, as in the bar. */
-            const int64_t ns = part == BUSY_COMPUTE ? summary->budget_ns[part] : summary->work_ns[part];
+            const int64_t ns = part == BUSY_COMPUTE ? figures->budget_ns[part] : figures->work_ns[part];
             if (!ns) continue;
             buffer_printf(&line, "%s %s %s", before, BUSY_LABELS[part], units_time(ns).text);
             before = ",";
@@ -54,7 +54,7 @@ void sheet_add_devices(struct sheet *sheet, const struct run *run) {
         sheet_text(sheet, TONE_QUIET, "Kit renders through Vulkan, so little CUDA work is normal.");
 }
 
-static void add_segment(struct sheet *sheet, const struct run *run, enum budget_part look, const char *label,
+static void add_segment(struct sheet *sheet, const struct run *run, enum thread_state look, const char *label,
                         int64_t ns) {
     if (ns <= run_gpu_scope_ns(run) / LISTED_ONE_IN) return;
     char *text = string_printf("%s %s", label,
@@ -63,17 +63,17 @@ static void add_segment(struct sheet *sheet, const struct run *run, enum budget_
     free(text);
 }
 
-void sheet_add_gpu_budget(struct sheet *sheet, const struct run *run) {
-    static const enum budget_part looks[BUSY_PART_COUNT] = {PART_GPU_WAIT, PART_COMMUNICATION, PART_IO,
-                                                            PART_THREAD_WAIT};
-    const struct gpu_summary *gpu = run_gpu(run);
+void sheet_add_gpu_breakdown(struct sheet *sheet, const struct run *run) {
+    static const enum thread_state looks[BUSY_PART_COUNT] = {STATE_GPU_WAIT, STATE_COMMUNICATION, STATE_IO,
+                                                             STATE_THREAD_WAIT};
+    const struct gpu_figures *gpu = run_gpu(run);
     if (!gpu->devices.count || !run_gpu_scope_ns(run) || !gpu_load_is_known(run->trace)) return;
-    const struct device_summary *device = &gpu->devices.items[gpu->lead_device];
+    const struct device_figures *device = &gpu->devices.items[gpu->lead_device];
     char *label = string_printf("GPU %u", run_activity(run)->devices.items[gpu->lead_device].device->id);
     sheet_split(sheet, (struct link){.kind = LINK_GPU}, label);
     for (enum busy_part part = 0; part < BUSY_PART_COUNT; part++)
         add_segment(sheet, run, looks[part], BUSY_LABELS[part], device->budget_ns[part]);
-    add_segment(sheet, run, PART_SLEEP, "idle", device->idle_ns);
+    add_segment(sheet, run, STATE_SLEEP, "idle", device->idle_ns);
     free(label);
 }
 
@@ -102,7 +102,7 @@ static bool *filter_variants(const struct run *run, const char *filter) {
     return passes;
 }
 
-static void add_families(struct sheet *sheet, const struct gpu_summary *gpu) {
+static void add_families(struct sheet *sheet, const struct gpu_figures *gpu) {
     struct buffer line = {0};
     for (size_t i = 0; gpu->families.count > 1 && i < gpu->families.count; i++)
         buffer_printf(&line, "%s%s %s", i ? ", " : "By family: ", family_name(gpu->families.items[i].family),
@@ -114,7 +114,7 @@ static void add_families(struct sheet *sheet, const struct gpu_summary *gpu) {
 void sheet_add_kernels(struct sheet *sheet, const struct run *run, size_t rows, enum zone_column sort,
                        const char *filter) {
     const struct table table = kernel_table(run);
-    const struct gpu_summary *gpu = run_gpu(run);
+    const struct gpu_figures *gpu = run_gpu(run);
     ARRAY(struct keyed) order = {0};
     bool *passes = filter_variants(run, filter);
     for (size_t i = 0; i < gpu->kernels.count; i++)

@@ -7,51 +7,50 @@
 
 enum { USUAL_RANKS = 16, USUAL_SPREADS = 10, USUAL_RUNS = 60 };
 
-void sheet_describe_world(struct buffer *text, const struct world *world) {
-    if (world_size(world) > world->peers.count && world->evidence != RANK_ORDER)
-        buffer_printf(text, "%s of %s ranks", units_count(world->peers.count).text,
-                      units_count(world_size(world)).text);
+void sheet_describe_job(struct buffer *text, const struct job *job) {
+    if (job_size(job) > job->peers.count && job->evidence != RANK_ORDER)
+        buffer_printf(text, "%s of %s ranks", units_count(job->peers.count).text,
+                      units_count(job_size(job)).text);
     else
-        buffer_add(text, units_counted(world->peers.count, "rank").text);
-    if (world->host_count) buffer_printf(text, " on %s", units_counted(world->host_count, "host").text);
+        buffer_add(text, units_counted(job->peers.count, "rank").text);
+    if (job->host_count) buffer_printf(text, " on %s", units_counted(job->host_count, "host").text);
 }
 
-size_t *sheet_order_peers(const struct world *world, bool latest_first) {
-    struct keyed *keys = memory_alloc(world->peers.count, sizeof *keys);
-    size_t *order = memory_alloc(world->peers.count, sizeof *order);
-    for (size_t i = 0; i < world->peers.count; i++)
-        keys[i] = (struct keyed){latest_first ? key_falling(world->peers.items[i].late_total_ns) : 0, i};
-    sort_keyed(keys, world->peers.count);
-    for (size_t i = 0; i < world->peers.count; i++) order[i] = keys[i].value;
+size_t *sheet_order_peers(const struct job *job, bool latest_first) {
+    struct keyed *keys = memory_alloc(job->peers.count, sizeof *keys);
+    size_t *order = memory_alloc(job->peers.count, sizeof *order);
+    for (size_t i = 0; i < job->peers.count; i++)
+        keys[i] = (struct keyed){latest_first ? key_falling(job->peers.items[i].late_total_ns) : 0, i};
+    sort_keyed(keys, job->peers.count);
+    for (size_t i = 0; i < job->peers.count; i++) order[i] = keys[i].value;
     free(keys);
     return order;
 }
 
-enum tone sheet_tone_of_peer(const struct world *world, size_t peer) {
-    for (size_t i = 0; world->balance != MOVING_STRAGGLER && i < world->stragglers.count; i++)
-        if (world->stragglers.items[i] == peer) return TONE_BAD;
-    return world->peers.items[peer].is_apart ? TONE_QUIET : TONE_PLAIN;
+enum tone sheet_tone_of_peer(const struct job *job, size_t peer) {
+    for (size_t i = 0; job->balance != MOVING_STRAGGLER && i < job->stragglers.count; i++)
+        if (job->stragglers.items[i] == peer) return TONE_BAD;
+    return job->peers.items[peer].is_apart ? TONE_QUIET : TONE_PLAIN;
 }
 
 static struct link link_to_peer(size_t peer) {
     return (struct link){.kind = LINK_RANK, .id = (uint32_t)peer, .index = SIZE_MAX};
 }
 
-static const char *each_step(const struct run *run, const struct world *world) {
-    return world_has_steps(world) ? in_words(run, "per frame") : "in total";
+static const char *each_step(const struct run *run, const struct job *job) {
+    return job_has_steps(job) ? in_words(run, "per frame") : "in total";
 }
 
-void sheet_add_peers(struct sheet *sheet, const struct run *run, const struct world *world,
+void sheet_add_peers(struct sheet *sheet, const struct run *run, const struct job *job,
                      const struct report_options *options) {
-    const struct table table = peer_table(run, world);
-    const size_t count = report_rows(options, world->peers.count, USUAL_RANKS);
-    size_t *order = sheet_order_peers(world, count < world->peers.count);
-    sheet_heading(sheet, "Ranks%s",
-                  count < world->peers.count && world->lost_steps ? ", the latest first" : "");
+    const struct table table = peer_table(run, job);
+    const size_t count = report_rows(options, job->peers.count, USUAL_RANKS);
+    size_t *order = sheet_order_peers(job, count < job->peers.count);
+    sheet_heading(sheet, "Ranks%s", count < job->peers.count && job->lost_steps ? ", the latest first" : "");
     sheet_add_head(sheet, &table);
     for (size_t i = 0; i < count; i++)
-        sheet_add_row(sheet, &table, order[i], sheet_tone_of_peer(world, order[i]), link_to_peer(order[i]));
-    sheet_add_more(sheet, world->peers.count - count, "rank");
+        sheet_add_row(sheet, &table, order[i], sheet_tone_of_peer(job, order[i]), link_to_peer(order[i]));
+    sheet_add_more(sheet, job->peers.count - count, "rank");
     free(order);
 }
 
@@ -69,24 +68,22 @@ static void add_spreads(struct sheet *sheet, struct spreads spreads, const char 
     free(spreads.items);
 }
 
-void sheet_add_costs(struct sheet *sheet, const struct run *run, const struct world *world, size_t rows) {
-    sheet_heading(sheet, "Zones across the ranks, %s, without communication", each_step(run, world));
-    add_spreads(sheet, spreads_of_costs(world), "Zone", true, rows);
+void sheet_add_costs(struct sheet *sheet, const struct run *run, const struct job *job, size_t rows) {
+    sheet_heading(sheet, "Zones across the ranks, %s, without communication", each_step(run, job));
+    add_spreads(sheet, spreads_of_costs(job), "Zone", true, rows);
 }
 
-void sheet_add_collectives(struct sheet *sheet, const struct run *run, const struct world *world,
-                           size_t rows) {
-    sheet_heading(sheet, "Communication, %s", each_step(run, world));
-    add_spreads(sheet, spreads_of_collectives(world), "Call", false, rows);
-    if (world->meeting_count)
+void sheet_add_collectives(struct sheet *sheet, const struct run *run, const struct job *job, size_t rows) {
+    sheet_heading(sheet, "Communication, %s", each_step(run, job));
+    add_spreads(sheet, spreads_of_collectives(job), "Call", false, rows);
+    if (job->meeting_count)
         sheet_text(
             sheet, TONE_QUIET,
             "%s of %s ended together on all ranks. The least is nearest to their cost; the rest is waiting.",
-            units_count(world->meeting_count).text,
-            units_counted(world->collective_count, "collective").text);
+            units_count(job->meeting_count).text, units_counted(job->collective_count, "collective").text);
 }
 
-void sheet_add_cost(struct sheet *sheet, const struct run *run, const struct world *world,
+void sheet_add_cost(struct sheet *sheet, const struct run *run, const struct job *job,
                     const struct step_cost *like) {
     static const struct column columns[] = {{"Rank", COLUMN_NUMBER, 0},
                                             {"Host", COLUMN_NAME, 1},
@@ -94,39 +91,39 @@ void sheet_add_cost(struct sheet *sheet, const struct run *run, const struct wor
                                             {"", COLUMN_BAR, 0}};
     ARRAY(struct keyed) order = {0};
     int64_t most_ns = 0;
-    for (size_t i = 0; i < world->peers.count; i++) {
-        const struct step_cost *cost = rank_find_cost(world->peers.items[i].rank, like->kind, like->name);
+    for (size_t i = 0; i < job->peers.count; i++) {
+        const struct step_cost *cost = rank_find_cost(job->peers.items[i].rank, like->kind, like->name);
         if (cost) ARRAY_PUSH(order, (struct keyed){key_falling(cost->mean_ns), i});
         most_ns = MAX(most_ns, cost ? cost->mean_ns : 0);
     }
     sort_keyed(order.items, order.count);
-    sheet_heading(sheet, "%s, %s", short_name(like->name).text, each_step(run, world));
+    sheet_heading(sheet, "%s, %s", short_name(like->name).text, each_step(run, job));
     sheet_table(sheet, columns, COUNT_OF(columns));
     for (size_t i = 0; i < order.count; i++) {
-        const struct peer *peer = &world->peers.items[order.items[i].value];
+        const struct peer *peer = &job->peers.items[order.items[i].value];
         const int64_t time_ns = rank_find_cost(peer->rank, like->kind, like->name)->mean_ns;
-        sheet_row(sheet, sheet_tone_of_peer(world, order.items[i].value), link_to_peer(order.items[i].value));
+        sheet_row(sheet, sheet_tone_of_peer(job, order.items[i].value), link_to_peer(order.items[i].value));
         sheet_cellf(sheet, "%u", peer->number);
-        sheet_cell(sheet, world->host_count > 1 && peer->host ? peer->host : "");
+        sheet_cell(sheet, job->host_count > 1 && peer->host ? peer->host : "");
         sheet_time(sheet, time_ns);
         sheet_bar(sheet, ratio(time_ns, most_ns));
     }
-    if (order.count < world->peers.count)
+    if (order.count < job->peers.count)
         sheet_text(sheet, TONE_QUIET, "It is not among the chief zones of %s.",
-                   units_counted(world->peers.count - order.count, "other rank").text);
+                   units_counted(job->peers.count - order.count, "other rank").text);
     free(order.items);
 }
 
 void sheet_add_job(struct sheet *sheet, const struct run *run, const struct group *group,
                    const struct report_options *options) {
-    const struct world *world = &group->world;
-    const struct loop_facts *loop = &world->peers.items[world->reference].rank->loop;
+    const struct job *job = &group->job;
+    const struct loop_facts *loop = &job->peers.items[job->reference].rank->loop;
     const size_t rows = report_rows(options, SIZE_MAX, USUAL_SPREADS);
     struct buffer facts = {0};
-    sheet_describe_world(&facts, world);
+    sheet_describe_job(&facts, job);
     if (loop->stats.runtime)
         buffer_printf(&facts, in_words(run, ": %s fps, %s a frame, over %s of the marker %s"),
-                      units_rate(frame_stats_headline(&loop->stats, loop->rules)).text,
+                      units_rate(frame_stats_headline(&loop->stats, loop->frame_model)).text,
                       units_time(loop->stats.lengths.mean_ns).text,
                       units_counted(loop->stats.runtime, in_words(run, "frame")).text,
                       short_name(loop->marker).text);
@@ -135,10 +132,10 @@ void sheet_add_job(struct sheet *sheet, const struct run *run, const struct grou
     free(facts.text);
     if (group->findings.count) sheet_heading(sheet, "Findings%s", sheet_saving_note(run, &group->findings));
     sheet_add_findings(sheet, &group->findings, options);
-    sheet_add_peers(sheet, run, world, options);
-    sheet_add_costs(sheet, run, world, rows);
+    sheet_add_peers(sheet, run, job, options);
+    sheet_add_costs(sheet, run, job, rows);
     sheet_drop_empty_heading(sheet);
-    sheet_add_collectives(sheet, run, world, rows);
+    sheet_add_collectives(sheet, run, job, rows);
     sheet_drop_empty_heading(sheet);
     if (group->notices.count) sheet_heading(sheet, "Notices");
     sheet_add_findings(sheet, &group->notices, options);
@@ -171,10 +168,10 @@ void sheet_add_series(struct sheet *sheet, const struct run *run, const struct g
 }
 
 void sheet_add_shown_rank(struct sheet *sheet, const struct collection *collection) {
-    const struct world *before = &collection->groups[0].world, *after = &collection->groups[1].world;
+    const struct job *before = &collection->groups[0].job, *after = &collection->groups[1].job;
     struct buffer sizes[SIDES] = {{0}};
-    sheet_describe_world(&sizes[0], before);
-    sheet_describe_world(&sizes[1], after);
+    sheet_describe_job(&sizes[0], before);
+    sheet_describe_job(&sizes[1], after);
     sheet_text(sheet, before->peers.count == after->peers.count ? TONE_QUIET : TONE_WARNING,
                "Two jobs: %s, then %s. The figures are those of rank %s.", sizes[0].text, sizes[1].text,
                peer_name(after, &after->peers.items[collection->shown[1]]).text);

@@ -22,7 +22,7 @@ NAMED_ARRAY(zone_times, struct zone_time);
 static struct zone_times times_on_path(const struct run *run) {
     const struct ledger *waits = &run_wait_sites(run)->ledger;
     int64_t *waited_ns = memory_zeroed(run_zone_count(run) + 1, sizeof *waited_ns),
-            rest_ns = run_budget(run)->total_ns;
+            rest_ns = run_breakdown(run)->total_ns;
     for (size_t i = 0; i < waits->entries.count; i++)
         waited_ns[MIN(waits->entries.items[i].zone, run_zone_count(run))] += waits->entries.items[i].ns;
     struct zone_times times = {0};

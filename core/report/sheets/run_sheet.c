@@ -41,8 +41,9 @@ static void add_title(struct sheet *sheet, const struct run *run) {
 static void add_frame_times(struct sheet *sheet, const struct run *run) {
     const struct frame_stats *stats = run_frame_stats(run);
     struct buffer line = {0};
-    buffer_printf(&line, in_words(run, "%s fps"), units_rate(frame_stats_headline(stats, run->rules)).text);
-    if (run->rules == RULES_KIT && frame_stats_has_gaps(stats))
+    buffer_printf(&line, in_words(run, "%s fps"),
+                  units_rate(frame_stats_headline(stats, run->frame_model)).text);
+    if (run->frame_model == FRAME_MODEL_KIT && frame_stats_has_gaps(stats))
         buffer_printf(&line, " (true rate %s a second, one every %s)",
                       units_rate(ratio(NS_PER_S, stats->period_ns)).text, units_time(stats->period_ns).text);
     buffer_printf(&line, ": mean %s", units_time(stats->lengths.mean_ns).text);
@@ -187,17 +188,17 @@ void sheet_add_run(struct sheet *sheet, const struct run *run, const struct repo
     if (run_findings(run)->count)
         sheet_heading(sheet, "Findings%s", sheet_saving_note(run, run_findings(run)));
     sheet_add_findings(sheet, run_findings(run), options);
-    if (world_is_judged(run_world(run))) sheet_add_peers(sheet, run, run_world(run), options);
-    if (sheet_has_budget(run)) {
+    if (job_is_judged(run_job(run))) sheet_add_peers(sheet, run, run_job(run), options);
+    if (sheet_has_breakdown(run)) {
         sheet_heading(sheet, "Budget");
-        sheet_add_budget(sheet, run);
-        sheet_add_gpu_budget(sheet, run);
+        sheet_add_breakdown(sheet, run);
+        sheet_add_gpu_breakdown(sheet, run);
     }
     if (trace_has(run->trace, HAS_EVENTS) && run_frames_to_average(run) && run_wait_sites(run)->sites.count)
         sheet_add_path(sheet, run, report_rows(options, SIZE_MAX, USUAL_CALLS));
     if (run_frame_stats(run)->hitch_count && (run->phase == PHASE_ALL || run->phase == PHASE_RUNTIME))
         add_hitches(sheet, run, options);
-    if (run->trace->range_count || run->trace->summary.count) add_zones(sheet, run, options);
+    if (run->trace->range_count || run->trace->totals.count) add_zones(sheet, run, options);
     if (run->source != STACK_SOURCE_COUNT) add_stacks(sheet, run, options);
     if (has_calls_beyond_cuda(run)) sheet_add_calls(sheet, run, report_rows(options, SIZE_MAX, USUAL_CALLS));
     sheet_add_gil(sheet, run);

@@ -51,9 +51,9 @@ struct time_scale {
 
 /* Three cells: the time, the share and a bar. */
 void sheet_add_time_cells(struct sheet *sheet, const struct time_scale *scale, int64_t ns);
-bool sheet_has_budget(const struct run *run);
+bool sheet_has_breakdown(const struct run *run);
 /* The bar, and the states that the capture cannot show. The run must have a budget. */
-void sheet_add_budget(struct sheet *sheet, const struct run *run);
+void sheet_add_breakdown(struct sheet *sheet, const struct run *run);
 /* Rows, of a name and those three cells, for the lead thread's waits in a zone (NO_ID: outside any). */
 void sheet_add_sites(struct sheet *sheet, const struct run *run, uint32_t zone,
                      const struct time_scale *scale);
@@ -72,7 +72,7 @@ void sheet_add_thread_calls(struct sheet *sheet, const struct run *run, uint32_t
 /* gpu_sheet.c */
 void sheet_add_devices(struct sheet *sheet, const struct run *run);
 /* The lead device's time, as one bar. */
-void sheet_add_gpu_budget(struct sheet *sheet, const struct run *run);
+void sheet_add_gpu_breakdown(struct sheet *sheet, const struct run *run);
 void sheet_add_kernels(struct sheet *sheet, const struct run *run, size_t rows, enum zone_column sort,
                        const char *filter);
 void sheet_add_copies(struct sheet *sheet, const struct run *run);
@@ -83,7 +83,7 @@ void sheet_add_counters(struct sheet *sheet, const struct run *run, uint32_t zon
 void sheet_add_gpu_verdict(struct sheet *sheet, const struct run *run);
 
 /* gpu_detail_sheet.c */
-void sheet_add_kernel(struct sheet *sheet, const struct run *run, uint32_t name, struct job *job);
+void sheet_add_kernel(struct sheet *sheet, const struct run *run, uint32_t name, struct task *task);
 
 void sheet_add_zone_gpu(struct sheet *sheet, const struct run *run, uint32_t zone);
 
@@ -103,17 +103,16 @@ void sheet_add_gil(struct sheet *sheet, const struct run *run);
 void sheet_add_job(struct sheet *sheet, const struct run *run, const struct group *group,
                    const struct report_options *options);
 /* "4 ranks on 2 hosts". */
-void sheet_describe_world(struct buffer *text, const struct world *world);
+void sheet_describe_job(struct buffer *text, const struct job *job);
 /* The caller frees them. */
-size_t *sheet_order_peers(const struct world *world, bool latest_first);
-enum tone sheet_tone_of_peer(const struct world *world, size_t peer);
-void sheet_add_peers(struct sheet *sheet, const struct run *run, const struct world *world,
+size_t *sheet_order_peers(const struct job *job, bool latest_first);
+enum tone sheet_tone_of_peer(const struct job *job, size_t peer);
+void sheet_add_peers(struct sheet *sheet, const struct run *run, const struct job *job,
                      const struct report_options *options);
-void sheet_add_costs(struct sheet *sheet, const struct run *run, const struct world *world, size_t rows);
-void sheet_add_collectives(struct sheet *sheet, const struct run *run, const struct world *world,
-                           size_t rows);
+void sheet_add_costs(struct sheet *sheet, const struct run *run, const struct job *job, size_t rows);
+void sheet_add_collectives(struct sheet *sheet, const struct run *run, const struct job *job, size_t rows);
 /* One zone on every rank. */
-void sheet_add_cost(struct sheet *sheet, const struct run *run, const struct world *world,
+void sheet_add_cost(struct sheet *sheet, const struct run *run, const struct job *job,
                     const struct step_cost *like);
 void sheet_add_series(struct sheet *sheet, const struct run *run, const struct group *group,
                       const struct report_options *options);

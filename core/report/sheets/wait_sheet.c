@@ -11,22 +11,22 @@ enum { SHOWN_ONE_IN = 200, MOST_WAITS_OF_ZONE = 6 };
 static const double WHOLE_SHARE = 0.8;
 
 /* Waits that a program of this kind cannot have are not worth a warning. */
-static bool may_hide(const struct run *run, enum budget_part part) {
-    if (part == PART_THREAD_WAIT) return !run_states(run)->sees_thread_waits;
+static bool may_hide(const struct run *run, enum thread_state part) {
+    if (part == STATE_THREAD_WAIT) return !run_states(run)->sees_thread_waits;
     if (run_states(run)->shows[part]) return false;
-    if (part == PART_GIL_WAIT) return run->trace->stacks.sample_counts[STACKS_PYTHON] > 0;
-    if (part == PART_GPU_WAIT) return run->trace->devices.count > 0;
-    return part != PART_COMMUNICATION;
+    if (part == STATE_GIL_WAIT) return run->trace->stacks.sample_counts[STACKS_PYTHON] > 0;
+    if (part == STATE_GPU_WAIT) return run->trace->devices.count > 0;
+    return part != STATE_COMMUNICATION;
 }
 
 static void add_hidden_parts(struct sheet *sheet, const struct run *run) {
-    static const char *const nouns[PART_COUNT] = {[PART_GPU_WAIT] = "GPU waits",
-                                                  [PART_THREAD_WAIT] = "locks",
-                                                  [PART_GIL_WAIT] = "GIL waits",
-                                                  [PART_PREEMPTED] = "preemption"};
+    static const char *const nouns[STATE_COUNT] = {[STATE_GPU_WAIT] = "GPU waits",
+                                                   [STATE_THREAD_WAIT] = "locks",
+                                                   [STATE_GIL_WAIT] = "GIL waits",
+                                                   [STATE_PREEMPTED] = "preemption"};
     struct buffer list = {0};
     const char *flag = NULL;
-    for (enum budget_part part = 0; part < PART_COUNT; part++) {
+    for (enum thread_state part = 0; part < STATE_COUNT; part++) {
         if (!may_hide(run, part)) continue;
         if (flag && trace_can_record(run->trace, flag) && strcmp(flag, PARTS[part].flag) != 0)
             buffer_printf(&list, " (%s)", flag);
@@ -55,27 +55,27 @@ static struct link link_to_hop(const struct run *run, const struct hop *hop) {
 }
 
 /* What the largest wait was for, or else that wait. */
-static struct link link_to_culprit(const struct run *run) {
+static struct link link_to_cause(const struct run *run) {
     if (!run_wait_sites(run)->sites.count) return NO_LINK;
     const struct wait_site *site = run_wait_sites(run)->sites.items;
     return site->chain.count ? link_to_hop(run, chain_end(&site->chain))
                              : link_to_wait(run, &site->entry->pieces, site->entry->call != NULL);
 }
 
-bool sheet_has_budget(const struct run *run) {
-    return trace_has(run->trace, HAS_EVENTS) && run_budget(run)->total_ns > 0 &&
+bool sheet_has_breakdown(const struct run *run) {
+    return trace_has(run->trace, HAS_EVENTS) && run_breakdown(run)->total_ns > 0 &&
            (run_states(run)->shows_any_wait || trace_has(run->trace, HAS_RECORDING));
 }
 
-void sheet_add_budget(struct sheet *sheet, const struct run *run) {
-    const struct loop_budget *whole = run_budget(run);
+void sheet_add_breakdown(struct sheet *sheet, const struct run *run) {
+    const struct loop_breakdown *whole = run_breakdown(run);
     const size_t frames = run_frames_to_average(run);
-    sheet_split(sheet, link_to_culprit(run),
+    sheet_split(sheet, link_to_cause(run),
                 frames                                                  ? in_words(run, "A frame")
                 : run->trace->tracks.items[whole->track].thread.is_main ? "Main thread"
                                                                         : "Its thread");
-    for (enum budget_part part = 0; part < PART_COUNT; part++) {
-        const int64_t ns = whole->budget.ns[part];
+    for (enum thread_state part = 0; part < STATE_COUNT; part++) {
+        const int64_t ns = whole->breakdown.ns[part];
         if (ns <= whole->total_ns / SHOWN_ONE_IN) continue;
         char *text =
             string_printf("%s %s", PARTS[part].label, units_time(mean_of(ns, (int64_t)MAX(frames, 1))).text);
@@ -116,7 +116,7 @@ static void add_wait(struct sheet *sheet, const struct run *run, const struct wa
     if (!chain->count) {
         sheet_row(sheet, tone, link_to_wait(run, &entry->pieces, entry->call != NULL));
         sheet_cellf(sheet, entry->call ? "%s%s: %s" : "%s%s%.0s", lead_in,
-                    entry->part == PART_THREAD_WAIT ? "waits" : PARTS[entry->part].label,
+                    entry->part == STATE_THREAD_WAIT ? "waits" : PARTS[entry->part].label,
                     entry->call ? entry->call : "");
         sheet_add_time_cells(sheet, scale, entry->ns);
     }
@@ -127,10 +127,10 @@ static void add_wait(struct sheet *sheet, const struct run *run, const struct wa
             buffer_printf(&text, "%*s└ for ", 2 * (int)i, "");
         else
             buffer_printf(&text, "%s%s ", lead_in,
-                          entry->part == PART_PREEMPTED  ? "off CPU during"
-                          : entry->part == PART_GIL_WAIT ? "GIL held by"
-                          : chain->is_lock               ? "lock held by"
-                                                         : "waits for");
+                          entry->part == STATE_PREEMPTED  ? "off CPU during"
+                          : entry->part == STATE_GIL_WAIT ? "GIL held by"
+                          : chain->is_lock                ? "lock held by"
+                                                          : "waits for");
         describe_hop(&text, run, hop,
                      &run->trace->tracks.items[i                     ? hop[-1].track
                                                : entry->pieces.count ? entry->pieces.items[0].track
@@ -162,7 +162,7 @@ void sheet_add_zone_waits(struct sheet *sheet, const struct run *run, uint32_t z
     sheet_table(sheet, columns, COUNT_OF(columns));
     /* Without OS calls, a wait passes for running. */
     for (size_t i = 0; i < sites->sites.count; i++)
-        if (sites->sites.items[i].entry->zone == zone && sites->sites.items[i].entry->part == PART_RUNNING)
+        if (sites->sites.items[i].entry->zone == zone && sites->sites.items[i].entry->part == STATE_RUNNING)
             add_wait(sheet, run, &sites->sites.items[i], &scale, TONE_PLAIN, "");
     for (size_t i = 0; i < MIN(ledger.entries.count, (size_t)MOST_WAITS_OF_ZONE); i++) {
         const struct ledger_entry *entry = &ledger.entries.items[i];

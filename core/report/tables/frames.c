@@ -32,7 +32,7 @@ static bool has_odd_frames(const struct run *run) {
 
 static struct value get_causes(const struct row *row) {
     enum { MOST_NAMED = 3, NAMED_ONE_IN = 10 };
-    struct causes causes;
+    struct frame_causes causes;
     causes_of_frame(row->run, row->id, &causes);
     if (causes.are_unknown) return value_text_of("(not in the summary)");
     for (size_t at = 0; at < MIN(causes.count, (size_t)MOST_NAMED) &&
@@ -52,8 +52,8 @@ static const struct frame_stats *stats(const struct row *row) {
     return row->context ? &process(row)->loop.stats : run_frame_stats(row->run);
 }
 
-static enum rules rules_of(const struct row *row) {
-    return row->context ? process(row)->loop.rules : row->run->rules;
+static enum frame_model frame_model_of(const struct row *row) {
+    return row->context ? process(row)->loop.frame_model : row->run->frame_model;
 }
 
 /* A summary has figures for its frames, but not the frames. */
@@ -124,10 +124,10 @@ GETTER(get_own_max, of_runtime(row, stats(row)->own.max_ns >= 0, stats(row)->own
 GETTER(get_own_stddev, isnan(stats(row)->own.stddev_ns) ? value_if(false, 0)
                                                         : of_runtime(row, true, llround(stats(row)->own.stddev_ns)))
 GETTER(get_fps, value_real_if(stats(row)->own.total_ns > 0, frame_stats_fps(stats(row))))
-GETTER(get_rate, value_real_if(is_single(row) && stats(row)->runtime, frame_stats_rate(stats(row), rules_of(row))))
-GETTER(get_headline, value_real_if(stats(row)->runtime > 0, frame_stats_headline(stats(row), rules_of(row))))
+GETTER(get_rate, value_real_if(is_single(row) && stats(row)->runtime, frame_stats_rate(stats(row), frame_model_of(row))))
+GETTER(get_headline, value_real_if(stats(row)->runtime > 0, frame_stats_headline(stats(row), frame_model_of(row))))
 GETTER(get_period, value_if(stats(row)->periods > 0, stats(row)->period_ns))
-GETTER(get_stalls, value_if(is_single(row) && rules_of(row) == RULES_LOOP, (int64_t)stats(row)->stall_count))
+GETTER(get_stalls, value_if(is_single(row) && frame_model_of(row) == FRAME_MODEL_LOOP, (int64_t)stats(row)->stall_count))
 
 /* People see whole steps. The plain JSON keys are of the marker's own range, which under Kit's rules is the same. */
 static const struct column_def STATS_COLUMNS[] = {

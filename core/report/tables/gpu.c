@@ -1,11 +1,11 @@
 /* Kernels, copies, idle gaps and CUDA calls. */
-#include "core/analysis/gpu/gpu_summary.h"
+#include "core/analysis/gpu/gpu_figures.h"
 #include "core/report/tables/tables.h"
 
 enum { OF_VARIANTS = COLUMN_OWN_FLAGS };
 
-static const struct work_summary *work(const struct row *row) {
-    return (const struct work_summary *)row->context + row->id;
+static const struct work_figures *work(const struct row *row) {
+    return (const struct work_figures *)row->context + row->id;
 }
 
 static const char *work_name(const struct row *row) {
@@ -16,7 +16,7 @@ static const struct idle_gap *gap(const struct row *row) {
     return &run_gpu(row->run)->gaps[row->id];
 }
 
-static const struct call_summary *call(const struct row *row) {
+static const struct call_figures *call(const struct row *row) {
     return &run_gpu(row->run)->calls.names.items[row->id];
 }
 

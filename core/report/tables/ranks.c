@@ -12,12 +12,12 @@ enum {
     OF_WAITS = COLUMN_OWN_FLAGS << 4
 };
 
-static const struct world *world(const struct row *row) {
+static const struct job *job(const struct row *row) {
     return row->context;
 }
 
 static const struct peer *peer(const struct row *row) {
-    return &world(row)->peers.items[row->id];
+    return &job(row)->peers.items[row->id];
 }
 
 static struct value per_step(const struct row *row, int64_t total_ns) {
@@ -31,7 +31,7 @@ static struct value if_judged(const struct row *row, int64_t figure) {
 
 static struct value get_last_share(const struct row *row) {
     return value_real_if(peer(row)->late_ns != NULL,
-                         ratio((int64_t)peer(row)->last_steps, (int64_t)world(row)->step_count));
+                         ratio((int64_t)peer(row)->last_steps, (int64_t)job(row)->step_count));
 }
 
 /* clang-format off */
@@ -43,7 +43,7 @@ GETTER(get_pid, value_of(peer(row)->rank->pid))
 GETTER(get_offset, value_of(peer(row)->offset_ns))
 GETTER(get_step, per_step(row, peer(row)->total.length_ns))
 GETTER(get_waits, per_step(row, peer(row)->total.waited_ns))
-GETTER(get_collective, value_if(world(row)->matching != NOTHING_TO_MATCH, peer(row)->total.waited_ns))
+GETTER(get_collective, value_if(job(row)->matching != NOTHING_TO_MATCH, peer(row)->total.waited_ns))
 GETTER(get_late_steps, if_judged(row, (int64_t)peer(row)->late_steps))
 GETTER(get_last_steps, if_judged(row, (int64_t)peer(row)->last_steps))
 GETTER(get_late, if_judged(row, peer(row)->late_total_ns))
@@ -68,12 +68,12 @@ static const struct column_def PEER_COLUMNS[] = {
 };
 /* clang-format on */
 
-struct table peer_table(const struct run *run, const struct world *ranks) {
+struct table peer_table(const struct run *run, const struct job *ranks) {
     const bool is_one_file =
         !ranks->peers.count || ranks->peers.items[0].source == ARRAY_LAST(ranks->peers).source;
     return TABLE_OF(PEER_COLUMNS, .run = run, .context = ranks,
                     .without = (ranks->host_count > 1 ? 0U : OF_HOSTS) |
-                               (world_is_judged(ranks) ? 0U : OF_LATENESS) |
+                               (job_is_judged(ranks) ? 0U : OF_LATENESS) |
                                (ranks->step_count > 1 ? 0U : OF_STEPS) | (is_one_file ? OF_FILES : 0U) |
                                (ranks->matching == NOTHING_TO_MATCH ? OF_WAITS : 0U));
 }

@@ -70,6 +70,6 @@ struct table change_table(const struct change_list *list);
 
 /* ranks.c. Ids are places in the peers, the spreads and the points. The run only lends its words. */
 
-struct table peer_table(const struct run *run, const struct world *ranks);
+struct table peer_table(const struct run *run, const struct job *ranks);
 struct table spread_table(const struct spreads *spreads, const char *title);
 struct table trend_table(const struct trend *runs);

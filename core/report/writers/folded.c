@@ -47,7 +47,7 @@ static void label_function(const void *context, uint32_t key, struct buffer *nam
 
 void report_write_folded_profile(FILE *out, const struct profile *profile, const struct profile_view *view) {
     struct tree tree = {0};
-    profile_tree_build(&tree, profile, view, &(struct job){0});
+    profile_tree_build(&tree, profile, view, &(struct task){0});
     report_write_folded(out, &tree, label_function, &(struct label_source){profile, view});
     tree_free(&tree);
 }

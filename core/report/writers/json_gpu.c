@@ -1,5 +1,5 @@
 /* The GPU's part of a run's JSON report. Keys may be added here, but never removed or changed. */
-#include "core/analysis/gpu/gpu_summary.h"
+#include "core/analysis/gpu/gpu_figures.h"
 #include "core/analysis/zones/noise.h"
 #include "core/report/writers/json_values.h"
 
@@ -12,30 +12,30 @@ static void add_devices(cJSON *gpu, const struct run *run) {
                                                          "exposed_graphics_ms"};
     cJSON *array = cJSON_AddArrayToObject(gpu, "devices");
     for (size_t i = 0; i < run_gpu(run)->devices.count; i++) {
-        const struct device_summary *summary = &run_gpu(run)->devices.items[i];
+        const struct device_figures *figures = &run_gpu(run)->devices.items[i];
         cJSON *device = json_item(array);
         json_count(device, "id", run_activity(run)->devices.items[i].device->id);
         json_text(device, "name", run_activity(run)->devices.items[i].device->name);
-        json_ms(device, "busy_ms", summary->busy_ns);
+        json_ms(device, "busy_ms", figures->busy_ns);
         json_real_if(device, "busy_percent", run_gpu_scope_ns(run) > 0,
-                     100 * ratio(summary->busy_ns, run_gpu_scope_ns(run)));
-        json_ms(device, "idle_ms", summary->idle_ns);
+                     100 * ratio(figures->busy_ns, run_gpu_scope_ns(run)));
+        json_ms(device, "idle_ms", figures->idle_ns);
         for (enum busy_part part = 0; part < BUSY_PART_COUNT; part++)
-            json_ms(device, totals[part], summary->work_ns[part]);
-        json_ms(device, "compute_union_ms", summary->budget_ns[BUSY_COMPUTE]);
+            json_ms(device, totals[part], figures->work_ns[part]);
+        json_ms(device, "compute_union_ms", figures->budget_ns[BUSY_COMPUTE]);
         for (enum busy_part part = BUSY_COMPUTE + 1; part < BUSY_PART_COUNT; part++)
-            json_ms(device, exposed[part], summary->budget_ns[part]);
+            json_ms(device, exposed[part], figures->budget_ns[part]);
     }
 }
 
 static void add_idle(cJSON *gpu, const struct run *run) {
-    const struct gpu_summary *summary = run_gpu(run);
-    cJSON *idle = json_object_if(gpu, "idle", summary->devices.count && gpu_load_is_known(run->trace));
+    const struct gpu_figures *figures = run_gpu(run);
+    cJSON *idle = json_object_if(gpu, "idle", figures->devices.count && gpu_load_is_known(run->trace));
     if (!idle) return;
-    json_count(idle, "device", run_activity(run)->devices.items[summary->lead_device].device->id);
+    json_count(idle, "device", run_activity(run)->devices.items[figures->lead_device].device->id);
     for (enum idle_cause cause = 0; cause < IDLE_CAUSE_COUNT; cause++) {
         char *key = string_printf("%s_ms", IDLE_CAUSES[cause].key);
-        json_ms(idle, key, summary->idle.total.ns[cause]);
+        json_ms(idle, key, figures->idle.total.ns[cause]);
         free(key);
     }
 }
@@ -50,13 +50,13 @@ static void add_work(cJSON *gpu, const char *key, const struct table table, cons
     }
 }
 
-static void add_families(cJSON *gpu, const struct gpu_summary *summary) {
+static void add_families(cJSON *gpu, const struct gpu_figures *figures) {
     cJSON *array = cJSON_AddArrayToObject(gpu, "families");
-    for (size_t i = 0; i < summary->families.count; i++) {
+    for (size_t i = 0; i < figures->families.count; i++) {
         cJSON *family = json_item(array);
-        json_text(family, "name", family_name(summary->families.items[i].family));
-        json_count(family, "count", summary->families.items[i].count);
-        json_ms(family, "total_ms", summary->families.items[i].total_ns);
+        json_text(family, "name", family_name(figures->families.items[i].family));
+        json_count(family, "count", figures->families.items[i].count);
+        json_ms(family, "total_ms", figures->families.items[i].total_ns);
     }
 }
 
@@ -76,28 +76,28 @@ static void add_counters(cJSON *root, const struct run *run) {
 }
 
 void json_add_gpu(cJSON *root, const struct run *run, const struct report_options *options) {
-    const struct gpu_summary *summary = run_gpu(run);
+    const struct gpu_figures *figures = run_gpu(run);
     cJSON *gpu =
         json_object_if(root, "gpu", run_has_gpu_work(run) || run->trace->capture.losses.lost_kernels);
     add_counters(root, run);
     if (!gpu) return;
     const size_t most = report_rows(options, SIZE_MAX, USUAL_ROWS);
-    json_text(gpu, "bound", gpu_bound_name(summary->bound));
+    json_text(gpu, "bound", gpu_bound_name(figures->bound));
     add_devices(gpu, run);
     add_idle(gpu, run);
     /* "kernels" holds kernels alone, so that its totals equal the kernel table's in nsys stats. */
     add_work(gpu, "kernels", short_kernel_table(run), run_short_kernels(run), WORK_KERNEL, most);
     add_work(gpu, "graphs", short_kernel_table(run), run_short_kernels(run), WORK_GRAPH, most);
-    add_work(gpu, "variants", kernel_table(run), &summary->kernels, WORK_KERNEL, most);
-    add_families(gpu, summary);
-    json_rows(gpu, "copies", copy_table(run), summary->copies.count);
+    add_work(gpu, "variants", kernel_table(run), &figures->kernels, WORK_KERNEL, most);
+    add_families(gpu, figures);
+    json_rows(gpu, "copies", copy_table(run), figures->copies.count);
     json_rows(gpu, "idle_gaps", idle_gap_table(run),
-              trace_is_kit(run->trace) ? 0 : report_rows(options, summary->gap_count, USUAL_GAPS));
+              trace_is_kit(run->trace) ? 0 : report_rows(options, figures->gap_count, USUAL_GAPS));
     json_rows(gpu, "calls", cuda_call_table(run),
-              report_rows(options, summary->calls.names.count, USUAL_ROWS));
+              report_rows(options, figures->calls.names.count, USUAL_ROWS));
     cJSON *blocking = cJSON_AddObjectToObject(gpu, "blocking_calls");
-    json_count(blocking, "syncs", summary->calls.counts[CALL_SYNC]);
-    json_count(blocking, "pageable_copies", summary->calls.counts[CALL_PAGEABLE_COPY]);
-    json_count(blocking, "synchronous_copies", summary->calls.counts[CALL_SYNCHRONOUS_COPY]);
-    json_count(blocking, "allocations", summary->calls.counts[CALL_ALLOCATION]);
+    json_count(blocking, "syncs", figures->calls.counts[CALL_SYNC]);
+    json_count(blocking, "pageable_copies", figures->calls.counts[CALL_PAGEABLE_COPY]);
+    json_count(blocking, "synchronous_copies", figures->calls.counts[CALL_SYNCHRONOUS_COPY]);
+    json_count(blocking, "allocations", figures->calls.counts[CALL_ALLOCATION]);
 }

@@ -6,21 +6,21 @@ static void add_loop(cJSON *object, const struct rank *rank) {
     if (!frames) return;
     const struct table table = rank_frames_table(rank);
     json_text(frames, "marker", rank->loop.marker);
-    json_text(frames, "rules", rules_name(rank->loop.rules));
+    json_text(frames, "rules", frame_model_name(rank->loop.frame_model));
     json_text(frames, "source", marker_source_name(rank->loop.source));
     json_row(frames, &table, 0);
     json_count_if(frames, "hitch_count", rank->loop.has_single_frames, (int64_t)rank->loop.stats.hitch_count);
 }
 
-void json_add_ranks(cJSON *root, const struct run *run, const struct world *world) {
-    const struct table table = peer_table(run, world);
+void json_add_ranks(cJSON *root, const struct run *run, const struct job *job) {
+    const struct table table = peer_table(run, job);
     cJSON *array =
-        world->peers.count ? cJSON_AddArrayToObject(root, "ranks") : cJSON_AddNullToObject(root, "ranks");
-    for (size_t i = 0; i < world->peers.count; i++) {
-        const struct rank *rank = world->peers.items[i].rank;
+        job->peers.count ? cJSON_AddArrayToObject(root, "ranks") : cJSON_AddNullToObject(root, "ranks");
+    for (size_t i = 0; i < job->peers.count; i++) {
+        const struct rank *rank = job->peers.items[i].rank;
         cJSON *item = json_row(json_item(array), &table, i);
         add_loop(item, rank);
-        json_add_budget(item, rank->thread, &rank->budget, rank->budget_frames);
+        json_add_breakdown(item, rank->thread, &rank->breakdown, rank->breakdown_frames);
     }
 }
 
@@ -31,10 +31,10 @@ static void add_spreads(cJSON *root, const char *key, struct spreads spreads) {
 
 void json_add_job(cJSON *root, const struct run *run, const struct group *group) {
     json_count(root, "format", 1);
-    json_add_ranks(root, run, &group->world);
-    add_loop(root, group->world.peers.items[group->world.reference].rank);
-    add_spreads(root, "zones", spreads_of_costs(&group->world));
-    add_spreads(root, "collectives", spreads_of_collectives(&group->world));
+    json_add_ranks(root, run, &group->job);
+    add_loop(root, group->job.peers.items[group->job.reference].rank);
+    add_spreads(root, "zones", spreads_of_costs(&group->job));
+    add_spreads(root, "collectives", spreads_of_collectives(&group->job));
     json_findings(root, "findings", &group->findings);
     json_findings(root, "notices", &group->notices);
 }

@@ -6,7 +6,7 @@
 #include "core/analysis/zones/zone_stats.h"
 #include "core/diagnose/causes/stragglers.h"
 #include "core/report/writers/json_values.h"
-#include "core/summary/digest.h"
+#include "core/summary/summary.h"
 
 enum { CAUSES_LISTED = 5 };
 
@@ -16,7 +16,7 @@ static void add_capture(cJSON *root, const struct run *run) {
     const struct capture *capture = &run->trace->capture;
     cJSON *object = cJSON_AddObjectToObject(root, "capture");
     json_text(object, "file", capture->file);
-    if (run->trace->digest) json_text(object, "summary_of", run->trace->digest->capture_file);
+    if (run->trace->summary) json_text(object, "summary_of", run->trace->summary->capture_file);
     json_text(object, "kind", capture->format->key);
     json_ms_if(object, "duration_ms",
                capture->has_duration ||
@@ -74,7 +74,7 @@ static void add_hitches(cJSON *frames, const struct run *run, const struct repor
     const struct table table = hitch_table(run);
     for (size_t i = 0; i < count; i++) {
         cJSON *hitch = json_row(json_item(array), &table, hitches[i]);
-        struct causes causes;
+        struct frame_causes causes;
         causes_of_frame(run, hitches[i], &causes);
         cJSON *list = causes.are_unknown ? cJSON_AddNullToObject(hitch, "causes")
                                          : cJSON_AddArrayToObject(hitch, "causes");
@@ -92,7 +92,7 @@ static void add_frames(cJSON *root, const struct run *run, const struct report_o
     cJSON *frames = json_object_if(root, "frames", run_has_frame_stats(run));
     if (!frames) return;
     json_text(frames, "marker", run->marker.name);
-    json_text(frames, "rules", rules_name(run->rules));
+    json_text(frames, "rules", frame_model_name(run->frame_model));
     json_text(frames, "source", marker_source_name(run->marker.source));
     json_text(frames, "reason", run->marker.reason);
     json_text(frames, "runner_up", run->marker.runner_up);
@@ -105,23 +105,24 @@ static void add_frames(cJSON *root, const struct run *run, const struct report_o
         cJSON_AddNullToObject(frames, "processes");
 }
 
-void json_add_budget(cJSON *root, const char *thread, const struct budget *budget, size_t frames) {
+void json_add_breakdown(cJSON *root, const char *thread, const struct breakdown *breakdown, size_t frames) {
     cJSON *object = json_object_if(root, "budget", thread != NULL);
     if (!object) return;
     json_text(object, "basis", frames ? "per-frame" : "total");
     json_text(object, "thread", thread);
-    for (enum budget_part part = 0; part < PART_COUNT; part++) {
+    for (enum thread_state part = 0; part < STATE_COUNT; part++) {
         char *key = string_printf("%s_ms", PARTS[part].key);
-        json_ms_if(object, key, budget->ns[part] >= 0, mean_of(budget->ns[part], (int64_t)MAX(frames, 1)));
+        json_ms_if(object, key, breakdown->ns[part] >= 0,
+                   mean_of(breakdown->ns[part], (int64_t)MAX(frames, 1)));
         free(key);
     }
 }
 
 static void add_budget(cJSON *root, const struct run *run) {
-    const struct loop_budget *loop = run_budget(run);
-    const struct budget budget = states_mark_unseen(run_states(run), loop->budget);
-    json_add_budget(root, loop->track == NO_ID ? NULL : run->trace->tracks.items[loop->track].name, &budget,
-                    run_frames_to_average(run));
+    const struct loop_breakdown *loop = run_breakdown(run);
+    const struct breakdown breakdown = states_mark_unseen(run_states(run), loop->breakdown);
+    json_add_breakdown(root, loop->track == NO_ID ? NULL : run->trace->tracks.items[loop->track].name,
+                       &breakdown, run_frames_to_average(run));
 }
 
 static void add_zones(cJSON *root, const struct run *run, const struct report_options *options) {
@@ -163,7 +164,7 @@ void json_add_run(cJSON *root, const struct run *run, const struct report_option
     add_phases(root, run);
     add_frames(root, run, options);
     add_budget(root, run);
-    json_add_ranks(root, run, run_world(run));
+    json_add_ranks(root, run, run_job(run));
     add_zones(root, run, options);
     json_rows(root, "calls", api_call_table(run), report_rows(options, run_calls(run)->count, USUAL_ROWS));
     add_stacks(root, run, options);

@@ -31,9 +31,9 @@ void json_findings(cJSON *object, const char *key, const struct findings *findin
 void json_add_cause(cJSON *object, const char *text, const char *zone, const char *kernel,
                     const char *function);
 /* "budget", which is null without a thread. Parts below 0 are null; with 0 frames, it is a total. */
-void json_add_budget(cJSON *root, const char *thread, const struct budget *budget, size_t frames);
+void json_add_breakdown(cJSON *root, const char *thread, const struct breakdown *breakdown, size_t frames);
 /* "ranks", which is null if there are none. */
-void json_add_ranks(cJSON *root, const struct run *run, const struct world *world);
+void json_add_ranks(cJSON *root, const struct run *run, const struct job *job);
 void json_add_job(cJSON *root, const struct run *run, const struct group *group);
 void json_add_series(cJSON *root, const struct group *group);
 /* "gpu" and "counters". */

@@ -31,17 +31,17 @@ static void add_findings(struct sheet *sheet, const struct findings *findings) {
 
 static void fill_page(struct sheet *sheet, const struct view *view) {
     const struct ranks_state *state = view->state;
-    const struct world *world = view_world(view);
+    const struct job *job = view_ranks(view);
     const struct link page = state->page;
-    if (page.kind == LINK_COST && page.id < world->peers.count &&
-        page.index < world->peers.items[page.id].rank->costs.count) {
-        sheet_add_cost(sheet, view->run, world, &world->peers.items[page.id].rank->costs.items[page.index]);
+    if (page.kind == LINK_COST && page.id < job->peers.count &&
+        page.index < job->peers.items[page.id].rank->costs.count) {
+        sheet_add_cost(sheet, view->run, job, &job->peers.items[page.id].rank->costs.items[page.index]);
     } else if (page.kind == LINK_RANKS && page.index <= ranks_findings(view)->count) {
         sheet_add_evidence(sheet, view->run, &ranks_findings(view)->items[page.index - 1]);
     } else if (state->mode == RANKS_ZONES) {
-        sheet_add_costs(sheet, view->run, world, SIZE_MAX);
+        sheet_add_costs(sheet, view->run, job, SIZE_MAX);
     } else if (state->mode == RANKS_COMMUNICATION) {
-        sheet_add_collectives(sheet, view->run, world, SIZE_MAX);
+        sheet_add_collectives(sheet, view->run, job, SIZE_MAX);
     } else {
         sheet_heading(sheet, "Findings%s", sheet_saving_note(view->run, ranks_findings(view)));
         add_findings(sheet, ranks_findings(view));
@@ -68,13 +68,13 @@ static struct sheet_view *page(const struct view *view) {
 
 static void draw(const struct view *view, struct canvas canvas) {
     struct ranks_state *state = view->state;
-    const struct world *world = view_world(view);
-    const struct loop_facts *loop = &world->peers.items[world->reference].rank->loop;
+    const struct job *job = view_ranks(view);
+    const struct loop_facts *loop = &job->peers.items[job->reference].rank->loop;
     struct buffer title = {0};
-    sheet_describe_world(&title, world);
+    sheet_describe_job(&title, job);
     if (loop->stats.runtime && canvas.width >= 80)
         buffer_printf(&title, in_words(view->run, ", %s fps"),
-                      units_rate(frame_stats_headline(&loop->stats, loop->rules)).text);
+                      units_rate(frame_stats_headline(&loop->stats, loop->frame_model)).text);
     parts_draw_title(canvas_take_top(&canvas, 1), title.text, MODE_NAMES, RANKS_MODE_COUNT, state->mode);
     free(title.text);
     if (view_job(view) && collection_is_stale(view->collection))
@@ -105,10 +105,10 @@ static bool act(const struct view *view, enum action action) {
 }
 
 static bool offers(const struct view *view, enum action action) {
-    const struct world *world = view_world(view);
-    if (action == ACT_RIGHT) return shows_map(view) && world_is_judged(world) && world->step_count > 1;
-    if (action == ACT_NEXT_MATCH) return shows_map(view) && world->lost_steps;
-    if (action == ACT_SORT) return shows_map(view) && world->lost_steps;
+    const struct job *job = view_ranks(view);
+    if (action == ACT_RIGHT) return shows_map(view) && job_is_judged(job) && job->step_count > 1;
+    if (action == ACT_NEXT_MATCH) return shows_map(view) && job->lost_steps;
+    if (action == ACT_SORT) return shows_map(view) && job->lost_steps;
     return shows_map(view) || (action != ACT_SELECT && action != ACT_TIMELINE);
 }
 
@@ -125,13 +125,13 @@ static void open(const struct view *view, struct link link) {
 }
 
 static void list_place(const struct view *view, struct place_words *words) {
-    const struct world *world = view_world(view);
+    const struct job *job = view_ranks(view);
     struct ranks_state *state = view->state;
     const struct link was = state->page;
     state->mode = (enum ranks_mode)words_choice(words, MODE_NAMES, RANKS_MODE_COUNT, state->mode);
     const size_t finding = words_number(words, "finding", was.kind == LINK_RANKS ? was.index : 0,
                                         ranks_findings(view)->count + 1),
-                 peer = words_peer(words, "of", world, was.kind == LINK_COST ? was.id : SIZE_MAX),
+                 peer = words_peer(words, "of", job, was.kind == LINK_COST ? was.id : SIZE_MAX),
                  cost = words_number(words, "zone", was.kind == LINK_COST ? was.index : 0, WORDS_ANY);
     if (finding) state->page = (struct link){.kind = LINK_RANKS, .index = finding};
     if (peer != SIZE_MAX) state->page = (struct link){.kind = LINK_COST, .id = (uint32_t)peer, .index = cost};
@@ -147,7 +147,7 @@ static void change_run(const struct view *view, const struct run *from) {
 }
 
 static bool explain(const struct view *view, struct sheet *sheet) {
-    if (view_world(view)->peers.count) return false;
+    if (view_ranks(view)->peers.count) return false;
     sheet_heading(sheet, "One rank");
     sheet_text(sheet, TONE_PLAIN,
                "To see which rank holds a job back, open the folder that has a capture of each:");
@@ -160,7 +160,7 @@ static bool shows_all(const struct view *view) {
 }
 
 static void write_table(const struct view *view, FILE *out) {
-    report_write_table_csv(out, peer_table(view->run, view_world(view)), view_world(view)->peers.count, NULL);
+    report_write_table_csv(out, peer_table(view->run, view_ranks(view)), view_ranks(view)->peers.count, NULL);
 }
 
 static const char *file_type(const struct view *view) {

@@ -35,7 +35,7 @@ static bool same_within(const struct stacks_within *a, const struct stacks_withi
 }
 
 static bool collect(struct profile *profile, const struct run *run, const struct stacks_within *within,
-                    struct job *job) {
+                    struct task *task) {
     struct scope span = {0};
     scope_add(&span, within->span);
     const struct track *track =
@@ -44,8 +44,8 @@ static bool collect(struct profile *profile, const struct run *run, const struct
         within->is_chain ? STACKS_WAITS : run->source, within->kind == LINK_NONE ? run_scope(run) : &span,
         within->kind == LINK_ZONE ? within->id : NO_ID,
         track && !track->is_stream ? (uint32_t)(track - run->trace->tracks.items) : NO_ID};
-    job_stage(job, "Collecting samples", 0, 1);
-    const bool collected = profile_try_build(profile, run, &filter, job);
+    task_stage(task, "Collecting samples", 0, 1);
+    const bool collected = profile_try_build(profile, run, &filter, task);
     scope_free(&span);
     return collected;
 }
@@ -54,16 +54,16 @@ static void narrow(const struct view *view, const struct stacks_within *within) 
     struct stacks_cache *cache = view->cache;
     forget(cache);
     cache->narrowed = within->kind != LINK_NONE;
-    if (cache->narrowed && !collect(&cache->own, view->run, within, view->job)) cache->narrowed = false;
+    if (cache->narrowed && !collect(&cache->own, view->run, within, view->task)) cache->narrowed = false;
     cache->within = cache->narrowed ? *within : (struct stacks_within){0};
 }
 
 static void list_rows(const struct stacks_pane *pane) {
     struct stacks_cache *cache = pane->cache;
     free(cache->rows.items);
-    job_stage(pane->view->job, "Listing functions", 0, 1);
+    task_stage(pane->view->task, "Listing functions", 0, 1);
     cache->listed =
-        profile_try_rows(&cache->rows, pane->profile, &cache->view, !pane->state->by_total, pane->view->job);
+        profile_try_rows(&cache->rows, pane->profile, &cache->view, !pane->state->by_total, pane->view->task);
     size_t kept = 0;
     for (size_t i = 0; i < cache->rows.count; i++) {
         const struct profile_label label =
@@ -122,7 +122,7 @@ static struct stacks_pane begin(const struct view *view) {
     cache->viewed = true;
     cache->view = wanted;
     if (shows_tree(state) && !cache->tree.started) {
-        if (profile_tree_build(&cache->tree.tree, pane.profile, &wanted, view->job))
+        if (profile_tree_build(&cache->tree.tree, pane.profile, &wanted, view->task))
             tree_view_start(&cache->tree, ROWS_OPEN, key_name);
         else
             tree_view_free(&cache->tree);
@@ -414,7 +414,7 @@ static void change_run(const struct view *view, const struct run *from) {
 }
 
 static bool explain(const struct view *view, struct sheet *sheet) {
-    if (view->run->source != STACK_SOURCE_COUNT) return parts_explain_digest(view, sheet, "whole stacks");
+    if (view->run->source != STACK_SOURCE_COUNT) return parts_explain_summary(view, sheet, "whole stacks");
     sheet_heading(sheet, "No stacks");
     if (parts_add_notice(view, sheet, "python-json-missing") ||
         parts_add_recipe(sheet, view->run->trace->capture.format->stacks))
@@ -436,7 +436,7 @@ static bool explain(const struct view *view, struct sheet *sheet) {
 static void write_stacks(const struct view *view, FILE *out) {
     struct stacks_state *state = view->state;
     struct profile profile;
-    collect(&profile, view->run, &state->within, &(struct job){0});
+    collect(&profile, view->run, &state->within, &(struct task){0});
     struct profile_view downwards = view_wanted(&(struct stacks_pane){view, state, view->cache, &profile});
     downwards.bottom_up = false;
     report_write_folded_profile(out, &profile, &downwards);

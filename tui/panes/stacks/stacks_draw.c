@@ -118,7 +118,7 @@ static void draw_sample(const struct stacks_pane *pane, struct canvas canvas) {
     x = canvas_printf(head, x, 0, PLAIN, ", %s", track->name);
     if (!is_wait)
         x = canvas_printf(head, x, 0, PLAIN, ", %s",
-                          thread_state_name(profile_state_of(
+                          sample_state_name(profile_state_of(
                               run, ref->track, &track->samples[pane->profile->source], ref->index)));
     if (frame < run_frames(run)->count)
         canvas_printf(head, x, 0, PLAIN, in_words(run, ", frame %zu"), frame + 1);

@@ -15,7 +15,7 @@ static void show_frame(const struct timeline *timeline, size_t frame, bool with_
     const struct run *run = timeline->run;
     struct range_ref range = run_frames(run)->ranges[frame];
     if (with_cause && frames_length_ns(run_frames(run), frame) > HITCH_FACTOR * run_frames(run)->median_ns) {
-        struct causes causes;
+        struct frame_causes causes;
         causes_of_frame(run, frame, &causes);
         if (causes.count) range = causes_chief(run, &causes)->range;
     }
@@ -312,8 +312,8 @@ static void change_run(const struct view *view, const struct run *from) {
 
 static bool explain(const struct view *view, struct sheet *sheet) {
     if (view->run->trace->lanes.count) return false;
-    if (parts_explain_summary(view, sheet, "timeline") ||
-        parts_explain_digest(view, sheet, "the events that a timeline draws"))
+    if (parts_explain_totals(view, sheet, "timeline") ||
+        parts_explain_summary(view, sheet, "the events that a timeline draws"))
         return true;
     sheet_heading(sheet, "Nothing to draw");
     parts_explain_no_ranges(view, sheet);

@@ -89,10 +89,10 @@ bool timeline_find(const struct timeline *timeline, enum action action);
 void timeline_click(const struct timeline *timeline, int x, int y);
 
 /* timeline_waits.c */
-/* The state that a call or range stands for, if it is a wait; otherwise PART_RUNNING. */
-enum budget_part timeline_part_of(const struct timeline *timeline, struct range_ref range);
+/* The state that a call or range stands for, if it is a wait; otherwise STATE_RUNNING. */
+enum thread_state timeline_part_of(const struct timeline *timeline, struct range_ref range);
 /* "asleep", "waiting for the GIL". */
-const char *timeline_part_phrase(enum budget_part part);
+const char *timeline_part_phrase(enum thread_state part);
 void timeline_follow_wait(const struct timeline *timeline);
 /* Lights the path of the frame under the cursor; outside any frame, that of the cursor's range. */
 void timeline_light_path(const struct timeline *timeline);
@@ -102,7 +102,7 @@ const struct pieces *timeline_path(const struct timeline *timeline);
 /* timeline_states.c */
 /* What was drawn that needs explaining. */
 struct timeline_legend {
-    bool parts[PART_COUNT];
+    bool parts[STATE_COUNT];
     bool shades;
 };
 

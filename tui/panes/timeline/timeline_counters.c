@@ -1,7 +1,7 @@
 /* The key counters of one device, as lanes under the timeline's rows. */
 #include <string.h>
 
-#include "core/analysis/gpu/gpu_summary.h"
+#include "core/analysis/gpu/gpu_figures.h"
 #include "tui/panes/timeline/timeline.h"
 #include "tui/widgets/chart.h"
 
@@ -13,7 +13,7 @@ static uint32_t shown_device(const struct timeline *timeline) {
     const struct trace *trace = timeline->trace;
     const uint32_t lane = timeline->state->cursor.lane;
     const struct track *track = lane == NO_ID ? NULL : trace_track_of(trace, trace_lane(trace, lane));
-    const struct gpu_summary *gpu = run_gpu(timeline->run);
+    const struct gpu_figures *gpu = run_gpu(timeline->run);
     return track && track->is_stream ? track->stream.device->id
            : gpu->devices.count      ? run_activity(timeline->run)->devices.items[gpu->lead_device].device->id
                                      : trace->gpu.counters.items[0].device;

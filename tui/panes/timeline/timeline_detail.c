@@ -65,7 +65,7 @@ static void describe_samples(const struct timeline *timeline, const struct lane 
         &trace_track_of(timeline->trace, lane)->samples[STACKS_PYTHON].items[lane->row[index]];
     profile_add_place(about, stacks_function_file(stacks, stacks_site_of(stacks, sample->stack)->function),
                       stacks_site_of(stacks, sample->stack)->line);
-    if (!timeline_sees_rest(timeline)) buffer_printf(about, ", sampled %s", thread_state_name(sample->state));
+    if (!timeline_sees_rest(timeline)) buffer_printf(about, ", sampled %s", sample_state_name(sample->state));
     add_callers(stacks, stacks->levels.items[sample->stack].caller, about);
 }
 
@@ -136,16 +136,16 @@ static int draw_waiting(const struct timeline *timeline, struct canvas line, int
     static const double LEAST_SHARE = 0.05; /* less is no part of why a range took so long */
     const struct lane *lane = trace_lane(timeline->trace, range.lane);
     const struct span span = lane_span(lane, range.index);
-    enum budget_part part = timeline_part_of(timeline, range);
-    if (part != PART_RUNNING)
-        return canvas_printf(line, x, 0, STYLE(part_ink(part)), "   %s %s", part_glyph(part),
+    enum thread_state part = timeline_part_of(timeline, range);
+    if (part != STATE_RUNNING)
+        return canvas_printf(line, x, 0, STYLE(state_ink(part)), "   %s %s", state_glyph(part),
                              timeline_part_phrase(part));
-    struct budget budget = waits_budget(&run_states(timeline->run)->tracks[lane->track], span);
-    budget.ns[PART_RUNNING] = 0;
-    part = budget_largest(&budget);
-    const double share = ratio(budget.ns[part], span_length(span));
+    struct breakdown breakdown = waits_breakdown(&run_states(timeline->run)->tracks[lane->track], span);
+    breakdown.ns[STATE_RUNNING] = 0;
+    part = breakdown_largest(&breakdown);
+    const double share = ratio(breakdown.ns[part], span_length(span));
     if (share < LEAST_SHARE || kind_is(lane->kind, KIND_OPEN_ENDED)) return x;
-    return canvas_printf(line, x, 0, STYLE(part_ink(part)), "   %s %s %s", part_glyph(part),
+    return canvas_printf(line, x, 0, STYLE(state_ink(part)), "   %s %s %s", state_glyph(part),
                          units_share(share).text, timeline_part_phrase(part));
 }
 

@@ -113,8 +113,8 @@ static struct style style_of(const struct row_painter *row_painter, size_t index
         return (struct style){.ink = INK_ACCENT, .filled = true, .bold = true};
     if (row_painter->lane->kind == LANE_UNFINISHED) return FILLED(INK_WARNING);
     if (kind_is(row_painter->lane->kind, KIND_API_CALL)) {
-        const enum budget_part part = timeline_part_of(timeline, (struct range_ref){row_painter->id, index});
-        if (part != PART_RUNNING) return FILLED(part_ink(part));
+        const enum thread_state part = timeline_part_of(timeline, (struct range_ref){row_painter->id, index});
+        if (part != STATE_RUNNING) return FILLED(state_ink(part));
     }
     if (!timeline->state->nvtx_colors) return FILLED(theme_ink_for_name(label));
     const uint32_t color = lane_names_zones(row_painter->lane) && name < timeline->trace->zone_colors.count
@@ -236,12 +236,12 @@ static void scroll_to_cursor(const struct timeline *timeline, size_t height) {
 
 /* Ranks that were merged for this view have their numbers for names. */
 static char *name_process(const struct timeline *timeline, const struct process *process) {
-    const struct world *world = run_world(timeline->run);
+    const struct job *job = run_job(timeline->run);
     const char *name = process->name ? process->name : "";
     if (timeline->view->collection && timeline->view->collection->shows_several) return memory_string(name);
-    for (size_t i = 0; world_is_judged(world) && i < world->peers.count; i++)
-        if (world->peers.items[i].rank->pid == process->pid)
-            return string_printf("rank %u, process %u %s", world->peers.items[i].number, process->pid, name);
+    for (size_t i = 0; job_is_judged(job) && i < job->peers.count; i++)
+        if (job->peers.items[i].rank->pid == process->pid)
+            return string_printf("rank %u, process %u %s", job->peers.items[i].number, process->pid, name);
     return string_printf("process %u %s", process->pid, name);
 }
 

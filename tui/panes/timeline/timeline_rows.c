@@ -22,7 +22,7 @@ struct span timeline_life_of(const struct trace *trace, const struct track *trac
 
 bool timeline_sees_rest(const struct timeline *timeline) {
     const struct states *states = run_states(timeline->run);
-    return states->sees_thread_waits || states->shows[PART_PREEMPTED];
+    return states->sees_thread_waits || states->shows[STATE_PREEMPTED];
 }
 
 /* Where rest is not seen, a helper thread would seem to run all the time. */
@@ -35,8 +35,8 @@ static bool has_states(const struct timeline *timeline, uint32_t id) {
 /* How long its busiest lane is in use, or it runs if that is less; -1 if it has nothing to show. */
 static int64_t busyness_ns(const struct timeline *timeline, uint32_t track_id) {
     const struct track *track = &timeline->trace->tracks.items[track_id];
-    const struct budget budget =
-        waits_budget(&run_states(timeline->run)->tracks[track_id], timeline_life_of(timeline->trace, track));
+    const struct breakdown breakdown = waits_breakdown(&run_states(timeline->run)->tracks[track_id],
+                                                       timeline_life_of(timeline->trace, track));
     int64_t busiest_ns = -1;
     for (uint32_t id = track->first_lane; id < track->first_lane + track->lane_count; id++) {
         const struct skyline_lane *lane = &timeline->cache->skyline.lanes[id];
@@ -45,7 +45,7 @@ static int64_t busyness_ns(const struct timeline *timeline, uint32_t track_id) {
         if (lane->shown && !kind_is(kind, KIND_UNDRAWN))
             busiest_ns = MAX(busiest_ns, tells ? lane->shown_ns : 0);
     }
-    return MIN(busiest_ns, budget.ns[PART_RUNNING]);
+    return MIN(busiest_ns, breakdown.ns[STATE_RUNNING]);
 }
 
 static bool draws_with_noise(const struct trace *trace, const struct track *track) {
@@ -129,7 +129,7 @@ bool timeline_prepare(const struct timeline *timeline) {
         skyline_free(&cache->skyline);
         memcpy(cache->search, view->filter, PROMPT_BYTES);
         cache->indexed = skyline_build(&cache->skyline, timeline->trace, run_hidden(timeline->run),
-                                       cache->search, view->job);
+                                       cache->search, view->task);
     }
     if (cache->indexed && !cache->listed) list_rows(timeline);
     return cache->indexed;

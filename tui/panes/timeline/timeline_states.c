@@ -26,9 +26,9 @@ void timeline_draw_states(const struct timeline *timeline, struct canvas line, u
     for (int x = 0; x < line.width; x++) {
         const struct span column = span_clip(timeline_column_span(timeline, x), life);
         if (span_length(column) <= 0) continue;
-        const struct budget budget = waits_budget(waits, column);
-        const enum budget_part part = budget_largest(&budget);
-        canvas_text(line, x, 0, STYLE(part_ink(part)), part_glyph(part));
+        const struct breakdown breakdown = waits_breakdown(waits, column);
+        const enum thread_state part = breakdown_largest(&breakdown);
+        canvas_text(line, x, 0, STYLE(state_ink(part)), state_glyph(part));
         legend->parts[part] = true;
     }
     timeline_dim_off_path(timeline, line, track);
@@ -38,11 +38,11 @@ void timeline_draw_legend(const struct timeline *timeline, struct canvas line,
                           const struct timeline_legend *legend) {
     static const char shades_label[] = " idle to busy";
     int x = 0;
-    for (enum budget_part part = PART_RUNNING; part < PART_COUNT; part++) {
+    for (enum thread_state part = STATE_RUNNING; part < STATE_COUNT; part++) {
         if (!legend->parts[part]) continue;
-        x = canvas_text(line, x + 2, 0, STYLE(part_ink(part)), part_glyph(part));
+        x = canvas_text(line, x + 2, 0, STYLE(state_ink(part)), state_glyph(part));
         x = canvas_printf(line, x, 0, QUIET, " %s",
-                          part == PART_RUNNING && !timeline_sees_rest(timeline)
+                          part == STATE_RUNNING && !timeline_sees_rest(timeline)
                               ? "running, or a wait not recorded"
                               : PARTS[part].label);
     }

@@ -2,28 +2,28 @@
 #include "core/base/text.h"
 #include "tui/panes/timeline/timeline.h"
 
-enum budget_part timeline_part_of(const struct timeline *timeline, struct range_ref range) {
+enum thread_state timeline_part_of(const struct timeline *timeline, struct range_ref range) {
     const struct lane *lane = trace_lane(timeline->trace, range.lane);
     const struct waits *waits = &run_states(timeline->run)->tracks[lane->track];
     const struct span span = lane_span(lane, range.index);
     const size_t at = waits_first_after(waits, span.end_ns - 1);
-    if (at == waits->count) return PART_RUNNING;
+    if (at == waits->count) return STATE_RUNNING;
     /* A call inside another wait takes that one's meaning. */
     const bool is_inside = kind_is(lane->kind, KIND_API_CALL) && waits->start_ns[at] <= span.start_ns;
     return is_inside || waits->event[at] == trace_event_of(timeline->trace, range) ? waits->part[at]
-                                                                                   : PART_RUNNING;
+                                                                                   : STATE_RUNNING;
 }
 
-const char *timeline_part_phrase(enum budget_part part) {
-    static const char *const phrases[PART_COUNT] = {
-        [PART_RUNNING] = "running",
-        [PART_GPU_WAIT] = "waiting for the GPU",
-        [PART_THREAD_WAIT] = "waiting for a thread",
-        [PART_GIL_WAIT] = "waiting for the GIL",
-        [PART_COMMUNICATION] = "communicating",
-        [PART_IO] = "waiting for I/O",
-        [PART_SLEEP] = "asleep",
-        [PART_PREEMPTED] = "preempted",
+const char *timeline_part_phrase(enum thread_state part) {
+    static const char *const phrases[STATE_COUNT] = {
+        [STATE_RUNNING] = "running",
+        [STATE_GPU_WAIT] = "waiting for the GPU",
+        [STATE_THREAD_WAIT] = "waiting for a thread",
+        [STATE_GIL_WAIT] = "waiting for the GIL",
+        [STATE_COMMUNICATION] = "communicating",
+        [STATE_IO] = "waiting for I/O",
+        [STATE_SLEEP] = "asleep",
+        [STATE_PREEMPTED] = "preempted",
     };
     return phrases[part];
 }
@@ -32,9 +32,9 @@ const char *timeline_part_phrase(enum budget_part part) {
  * focus compete. */
 static size_t chief_wait(const struct waits *waits, struct span span, int64_t focus_ns) {
     enum { MOST_EITHER_SIDE = 100000 };
-    struct budget budget = waits_budget(waits, span);
-    budget.ns[PART_RUNNING] = 0;
-    const enum budget_part part = budget_largest(&budget);
+    struct breakdown breakdown = waits_breakdown(waits, span);
+    breakdown.ns[STATE_RUNNING] = 0;
+    const enum thread_state part = breakdown_largest(&breakdown);
     const size_t middle = waits_first_after(waits, CLAMP(focus_ns, span.start_ns, span.end_ns)),
                  end = MIN(middle + MOST_EITHER_SIDE, waits->count);
     size_t chief = waits->count;
@@ -50,12 +50,12 @@ static size_t chief_wait(const struct waits *waits, struct span span, int64_t fo
     return chief;
 }
 
-static void say_why_not(const struct timeline *timeline, enum budget_part part) {
-    view_say(timeline->view, part == PART_SLEEP ? "A sleep ends by itself: nobody kept the thread waiting."
-                             : part == PART_PREEMPTED
+static void say_why_not(const struct timeline *timeline, enum thread_state part) {
+    view_say(timeline->view, part == STATE_SLEEP ? "A sleep ends by itself: nobody kept the thread waiting."
+                             : part == STATE_PREEMPTED
                                  ? "The thread was off its CPU, and in no call. The capture does not say why."
-                             : part == PART_IO ? "That is I/O: no thread in the capture is seen to end it."
-                             : part == PART_COMMUNICATION
+                             : part == STATE_IO ? "That is I/O: no thread in the capture is seen to end it."
+                             : part == STATE_COMMUNICATION
                                  ? "That waits for another rank, which is not in this capture."
                                  : "The capture does not tell what ended that wait.");
 }
@@ -95,8 +95,8 @@ static bool go_to_waiter(const struct timeline *timeline, uint32_t track) {
     const uint32_t lead = run_lead_track(run);
     const struct span span = timeline_cursor_span(timeline);
     if (lead == NO_ID || lead == track || !timeline_wants_track(timeline, lead) ||
-        budget_largest((struct budget[]){waits_budget(&run_states(run)->tracks[track], span)}) !=
-            PART_RUNNING)
+        breakdown_largest((struct breakdown[]){waits_breakdown(&run_states(run)->tracks[track], span)}) !=
+            STATE_RUNNING)
         return false;
     const struct waits *waits = &run_states(run)->tracks[lead];
     const size_t at = chief_wait(waits, span, span.end_ns);
@@ -152,7 +152,7 @@ void timeline_follow_wait(const struct timeline *timeline) {
     state->ender = state->cursor;
     view_say(timeline->view, "This kept %s waiting%s for %s. e goes back.",
              short_name(timeline->trace->tracks.items[track].name).text,
-             waits->part[at] == PART_GIL_WAIT ? " on the GIL" : "", units_time(span_length(wait)).text);
+             waits->part[at] == STATE_GIL_WAIT ? " on the GIL" : "", units_time(span_length(wait)).text);
 }
 
 void timeline_light_path(const struct timeline *timeline) {

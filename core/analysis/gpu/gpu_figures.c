@@ -1,0 +1,162 @@
+#include "core/analysis/gpu/gpu_figures.h"
+
+#include "core/analysis/run.h"
+#include "core/summary/summary.h"
+
+static struct span stretch_at(const struct run *run, size_t index) {
+    return span_clip(scope_span(run_scope(run), index), run->trace->work_span);
+}
+
+static int64_t covered_in_scope_ns(const struct run *run, const struct coverage *coverage) {
+    int64_t sum_ns = 0;
+    for (size_t i = 0, cursor = 0; i < scope_count(run_scope(run)); i++)
+        sum_ns += coverage_ahead_ns(coverage, &cursor, stretch_at(run, i));
+    return sum_ns;
+}
+
+static struct device_figures measure_device(const struct run *run, const struct device_activity *activity) {
+    struct device_figures device = {.busy_ns = covered_in_scope_ns(run, &activity->busy)};
+    device.idle_ns = run_gpu_scope_ns(run) - device.busy_ns;
+    device.budget_ns[BUSY_COMPUTE] = device.busy_ns;
+    for (enum busy_part part = BUSY_COMPUTE + 1; part < BUSY_PART_COUNT; part++) {
+        device.budget_ns[part] = covered_in_scope_ns(run, &activity->exposed[part]);
+        device.budget_ns[BUSY_COMPUTE] -= device.budget_ns[part];
+    }
+    return device;
+}
+
+/* The busiest of the lead thread's process, or else of all. */
+static size_t choose_lead_device(const struct gpu_figures *figures, const struct run *run) {
+    const struct device_activity *devices = run_activity(run)->devices.items;
+    const uint32_t lead = run_lead_track(run),
+                   pid = lead == NO_ID ? NO_ID : run->trace->tracks.items[lead].process->pid;
+    size_t best = 0;
+    for (size_t place = 0; place < figures->devices.count; place++) {
+        const int own = (devices[place].pid == pid) - (devices[best].pid == pid);
+        if (own > 0 || (!own && figures->devices.items[place].busy_ns > figures->devices.items[best].busy_ns))
+            best = place;
+    }
+    return best;
+}
+
+static void consider_gap(struct gpu_figures *figures, struct idle_gap gap) {
+    if (span_length(gap.span) <= 0) return;
+    size_t at = figures->gap_count;
+    for (; at && span_length(figures->gaps[at - 1].span) < span_length(gap.span); at--)
+        if (at < IDLE_GAPS) figures->gaps[at] = figures->gaps[at - 1];
+    if (at < IDLE_GAPS) figures->gaps[at] = gap;
+    figures->gap_count += figures->gap_count < IDLE_GAPS;
+}
+
+/* `sweep` is optional. */
+static void find_gaps(struct gpu_figures *figures, const struct run *run, size_t place,
+                      struct idle_sweep *sweep, struct task *task) {
+    const struct device_activity *device = &run_activity(run)->devices.items[place];
+    const struct scope *busy = &device->busy.stretches;
+    const size_t count = scope_count(busy);
+    struct span *longest = &figures->devices.items[place].longest_gap;
+    struct idle_gap gap = {.device = place, .track = gpu_feeding_track(run, device)};
+    for (size_t i = 0, next = 0, asked_at = 0; i < scope_count(run_scope(run)); i++) {
+        const struct span stretch = stretch_at(run, i);
+        next = search_ahead(busy->end_ns.items, next, count, stretch.start_ns + 1);
+        for (gap.span.start_ns = stretch.start_ns;; gap.span.start_ns = busy->end_ns.items[next++]) {
+            gap.span.end_ns = next < count ? MIN(busy->start_ns.items[next], stretch.end_ns) : stretch.end_ns;
+            if (!task_continues_at(task, next, &asked_at)) return;
+            consider_gap(figures, gap);
+            if (next && next < count && span_length(gap.span) > span_length(*longest)) *longest = gap.span;
+            if (sweep && span_length(gap.span) > 0) idle_sweep_add(sweep, gap.span);
+            if (next == count || busy->end_ns.items[next] >= stretch.end_ns) break;
+        }
+    }
+}
+
+struct summing {
+    struct gpu_figures *figures;
+    const struct run *run;
+    struct task *task;
+};
+
+/* The sweep of the calls and their work, and that of the gaps, write to different members, so they run side
+ * by side. */
+static void sweep_calls_or_gaps(void *context, size_t of_gaps, size_t worker) {
+    const struct summing *summing = context;
+    struct gpu_figures *figures = summing->figures;
+    const struct run *run = summing->run;
+    struct inner_task inner;
+    struct task *task = task_begin_inner(&inner, summing->task, worker);
+    const struct device_activity *lead = &run_activity(run)->devices.items[figures->lead_device];
+    if (!of_gaps) {
+        gpu_calls_build(&figures->calls, run, lead, task);
+        gpu_list_work(figures, run, task);
+        return;
+    }
+    struct idle_sweep *sweep = idle_sweep_begin(&figures->idle, run, lead);
+    for (size_t place = 0; place < figures->devices.count; place++)
+        find_gaps(figures, run, place, place == figures->lead_device ? sweep : NULL, task);
+    idle_sweep_end(sweep);
+}
+
+static void describe_devices(struct gpu_figures *figures, const struct run *run, struct task *task) {
+    const struct gpu_activity *activity = run_activity(run);
+    for (size_t place = 0; place < activity->devices.count; place++)
+        ARRAY_PUSH(figures->devices, measure_device(run, &activity->devices.items[place]));
+    figures->lead_device = choose_lead_device(figures, run);
+    const struct device_activity *lead = &activity->devices.items[figures->lead_device];
+    figures->idle = gpu_idle_make(run, gpu_feeding_track(run, lead));
+    /* Only this thread may be the first to ask for an analysis. */
+    (void)run_states(run);
+    (void)run_tracks(run);
+    (void)run_work(run);
+    task_run(task, 2, sweep_calls_or_gaps, &(struct summing){figures, run, task});
+    gpu_find_bound(figures, run->trace);
+}
+
+uint32_t gpu_gap_zone(const struct run *run, const struct idle_gap *gap) {
+    if (run->trace->summary) return run->trace->summary->gap_zones[gap - run_gpu(run)->gaps];
+    if (gap->track == NO_ID) return NO_ID;
+    const int64_t half_ns = span_length(gap->span) / 2;
+    for (struct range_ref range =
+             trace_innermost_at(run->trace, gap->track, gap->span.start_ns + half_ns, run_hidden(run));
+         range.lane != NO_ID; range = trace_parent(run->trace, range)) {
+        const struct lane *lane = trace_lane(run->trace, range.lane);
+        if (!run_hidden(run)[lane->name[range.index]] &&
+            span_length(span_clip(lane_span(lane, range.index), gap->span)) >= half_ns)
+            return lane->name[range.index];
+    }
+    return NO_ID;
+}
+
+struct counter_total gpu_counter_total(const struct run *run, const struct counter *counter) {
+    if (run->trace->summary)
+        return run->trace->summary->counter_totals[counter - run->trace->gpu.counters.items];
+    struct counter_total total = {0};
+    for (size_t i = 0; i < scope_count(run_scope(run)); i++)
+        counter_add_span(&total, counter,
+                         counter->kind == COUNTER_LEVEL ? stretch_at(run, i) : scope_span(run_scope(run), i));
+    return total;
+}
+
+static void *make_gpu(const struct run *run, struct task *task) {
+    struct gpu_figures figures = {.idle = {.track = NO_ID}, .bound_cause = IDLE_CAUSE_COUNT};
+    if (run_activity(run)->devices.count)
+        describe_devices(&figures, run, task);
+    else
+        gpu_calls_build(&figures.calls, run, NULL, task);
+    return memory_copy(&figures, 1, sizeof figures);
+}
+
+static void release_gpu(void *result) {
+    struct gpu_figures *figures = result;
+    free(figures->devices.items);
+    free(figures->kernels.items);
+    free(figures->copies.items);
+    free(figures->families.items);
+    gpu_idle_free(&figures->idle);
+    gpu_calls_free(&figures->calls);
+}
+
+const struct analysis gpu_analysis = {.stage = "Adding up GPU work",
+                                      .needs = NEEDS(FRAMES) | NEEDS(TRACKS) | NEEDS(EXTENT) |
+                                               NEEDS(ACTIVITY) | NEEDS(WORK) | NEEDS(STATES),
+                                      .make = make_gpu,
+                                      .release = release_gpu};

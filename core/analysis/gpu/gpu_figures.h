@@ -1,0 +1,99 @@
+/* What the GPUs did within a scope, what the CPU did meanwhile, and which of them bounds the other. */
+#pragma once
+
+#include "core/analysis/gpu/gpu_idle.h"
+#include "core/analysis/run.h"
+#include "core/analysis/stats.h"
+
+enum { IDLE_GAPS = 50 };
+
+struct device_figures {
+    int64_t busy_ns, idle_ns;
+    int64_t budget_ns[BUSY_PART_COUNT]; /* these add up to `busy_ns` */
+    int64_t work_ns[BUSY_PART_COUNT];   /* totals of the work in scope, which overlap where streams do */
+    struct span longest_gap;            /* between two pieces of its work */
+};
+
+/* All the work of one name. */
+struct work_figures {
+    uint32_t name, short_name;
+    enum work_kind kind;
+    enum kernel_family family;
+    struct stats stats;
+    double bytes;
+    int64_t pageable_ns;
+    int64_t fault_count, fault_ns; /* of migrations that the program did not ask for */
+};
+
+NAMED_ARRAY(work_list, struct work_figures); /* the most time first */
+
+struct family_figures {
+    enum kernel_family family;
+    uint32_t heaviest; /* its place among the kernels */
+    int64_t count, total_ns;
+};
+
+struct idle_gap {
+    struct span span;
+    size_t device;  /* its place in the activity */
+    uint32_t track; /* the thread that feeds the device, or NO_ID */
+};
+
+enum gpu_bound {
+    BOUND_UNKNOWN,
+    BOUND_COMPUTE,
+    BOUND_COMMUNICATION,
+    BOUND_COPY,
+    BOUND_GRAPHICS,
+    BOUND_LAUNCH,
+    BOUND_SYNC,
+    BOUND_INPUT,
+    BOUND_HOST,
+};
+
+struct gpu_figures {
+    ARRAY(struct device_figures) devices;  /* as in the activity */
+    struct work_list kernels;              /* by variant, with graph launches */
+    struct work_list copies;               /* with memsets */
+    ARRAY(struct family_figures) families; /* the most time first */
+    int64_t kernels_ns;
+    struct gpu_calls calls;
+    struct idle_gap gaps[IDLE_GAPS]; /* longest first */
+    size_t gap_count;
+    size_t lead_device;   /* the place of the one that the lead thread drives */
+    struct gpu_idle idle; /* of that one, as is the bound */
+    enum gpu_bound bound;
+    enum idle_cause bound_cause; /* IDLE_CAUSE_COUNT if the bound is the device's own work */
+};
+
+/* gpu_bound.c */
+
+/* A GPU that is busy for less of the time is held back by something else. */
+#define LOW_BUSY_SHARE 0.8
+
+/* "compute", "launch" and so on; NULL for BOUND_UNKNOWN. */
+const char *gpu_bound_name(enum gpu_bound bound);
+/* False where the device has work that the capture does not show, so that its idle time means nothing. */
+bool gpu_load_is_known(const struct trace *trace);
+/* Sets the bound of an otherwise whole summary. */
+void gpu_find_bound(struct gpu_figures *figures, const struct trace *trace);
+
+/* gpu_kernels.c */
+
+/* Fills the lists of work and of families, and the devices' `work_ns`. */
+void gpu_list_work(struct gpu_figures *figures, const struct run *run, struct task *task);
+/* The statistics of the work in scope, for the caller to free, with each operation counting for the row that
+ * `rows_of_operations` gives. NULL if the task was cancelled. */
+struct stats *gpu_collect_work(const struct run *run, const uint32_t *rows_of_operations, size_t row_count,
+                               struct task *task);
+
+/* gpu_summary.c */
+
+/* The innermost zone shown that covers at least half of one of the run's `gaps`, or NO_ID. */
+uint32_t gpu_gap_zone(const struct run *run, const struct idle_gap *gap);
+/* A counter over the scope. */
+struct counter_total gpu_counter_total(const struct run *run, const struct counter *counter);
+
+RUN_RESULT(bool, work, WORK) /* by row of gpu.work: whether it is in scope */
+RUN_RESULT(struct gpu_figures, gpu, GPU)
+RUN_RESULT(struct work_list, short_kernels, SHORT_KERNELS) /* the kernels by short name */

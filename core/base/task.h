@@ -1,0 +1,58 @@
+/* Long work: how many threads it may use, how far it is, and whether the user gave up on it. */
+#pragma once
+
+#include <stdatomic.h>
+
+#include "core/base/base.h"
+
+enum { TASK_MAX_THREADS = 64, TASK_SLICE_ITEMS = 1 << 16 };
+
+struct task {
+    size_t threads; /* 0 counts as 1 */
+    /* Optional. Called often, and only on the thread that started the work. Returns false to cancel. */
+    bool (*watch)(void *context, const char *stage, double fraction);
+    void *context;
+
+    const char *stage;
+    double stage_from, stage_to, fraction;
+    atomic_bool cancelled;
+    int64_t parallel_ns; /* time during which more than one thread had work */
+};
+
+typedef void task_item_function(void *context, size_t index, size_t worker);
+typedef void task_slice_function(void *context, size_t from, size_t to);
+
+/* Names what happens next, and which part of the whole bar it fills. */
+void task_stage(struct task *task, const char *stage, double from, double to);
+/* Reports progress through the stage, from the starting thread; it never goes back. False once cancelled. */
+bool task_advance(struct task *task, double fraction);
+/* The same, for work that cannot tell how far it is. */
+bool task_continues(struct task *task);
+/* The same for a loop that calls it at each step, with a count of items or bytes that rises. It asks only
+ * after each TASK_SLICE_ITEMS of them. `*asked_at` starts at 0. */
+static inline bool task_continues_at(struct task *task, size_t done, size_t *asked_at) {
+    if (done - *asked_at < TASK_SLICE_ITEMS) return true;
+    *asked_at = done;
+    return task_continues(task);
+}
+
+/* Runs tasks 0 to count - 1, handed out in that order. Worker 0 is the calling thread, and no worker
+ * reaches task_workers(). False if cancelled, in which case some tasks have not run. */
+bool task_run(struct task *task, size_t count, task_item_function *function, void *context);
+/* The same for a loop over `count` items, cut into parts of TASK_SLICE_ITEMS. */
+bool task_run_slices(struct task *task, size_t count, task_slice_function *function, void *context);
+size_t task_workers(const struct task *task);
+/* task_continues() for a task, on whichever thread it runs. */
+bool task_continues_on(struct task *task, size_t worker);
+
+/* A task of one thread for a long task to hand on, which is cancelled when the task's own task is. */
+struct inner_task {
+    struct task task;
+    struct task *outer;
+    size_t worker;
+};
+
+struct task *task_begin_inner(struct inner_task *inner, struct task *outer, size_t worker);
+
+/* Monotonic. */
+int64_t clock_now_ns(void);

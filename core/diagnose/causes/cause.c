@@ -1,0 +1,271 @@
+#include "core/diagnose/causes/cause.h"
+
+#include <math.h>
+
+#include "core/analysis/run.h"
+#include "core/diagnose/causes/series.h"
+
+/* A second call is named if it has one part in so many of the first one's time. */
+enum { SECOND_CALL_ONE_IN = 5 };
+/* On another thread, the zone that grew is named in place of the largest if it grew by this part of that. */
+static const double TELLING_GROWTH = 0.1;
+/* Being switched out is a wait of one zone's own if the zone has this part of it, and far less of the work.
+ */
+static const double GATHERED_SHARE = 0.8;
+enum { FEWEST_GATHERED = 4 };
+/* A scheduler gives a thread that is ready its turn well within this. */
+static const int64_t LONGEST_PREEMPTION_NS = 150 * NS_PER_MS;
+
+/* By name, since the other side may be another trace. */
+static uint64_t key_of(const struct run *run, uint32_t zone, enum thread_state part) {
+    const char *name = zone == NO_ID ? "" : run_zone_name(run, zone);
+    return hash_integer(hash_bytes(name, strlen(name)) + part);
+}
+
+static uint64_t group_of(const struct run *run, const struct ledger_entry *entry) {
+    return key_of(run, state_strikes_anywhere(run, entry->part) ? NO_ID : entry->zone, entry->part);
+}
+
+/* The stretches of a ledger's entries of one group. */
+static struct span_set gather(const struct span_set *whole, const struct ledger *ledger, uint64_t group) {
+    struct span_set part = {.run = whole->run, .count = whole->count};
+    for (size_t i = 0; i < ledger->entries.count; i++) {
+        const struct ledger_entry *entry = &ledger->entries.items[i];
+        for (size_t j = 0; j < entry->pieces.count && (j || group_of(whole->run, entry) == group); j++)
+            ARRAY_PUSH(part.pieces, entry->pieces.items[j]);
+    }
+    sort_by_leading_time(part.pieces.items, part.pieces.count, sizeof *part.pieces.items);
+    return part;
+}
+
+NAMED_ARRAY(contrasts, struct contrast);
+
+static uint64_t by_extra(const void *contrast) {
+    return key_falling(contrast_extra_ns(contrast));
+}
+
+static double times_of(const struct ledger_entry *entry, const struct span_set *span_set) {
+    return (double)(entry->part == STATE_RUNNING ? entry->ranges : entry->pieces.count) / span_set->count;
+}
+
+static struct contrasts contrast_ledgers(const struct span_set *these, const struct ledger *ledger,
+                                         const struct span_set *usual, const struct ledger *usual_ledger) {
+    struct contrasts rows = {0};
+    struct map places = {0};
+    for (size_t i = 0; i < ledger->entries.count; i++) {
+        const struct ledger_entry *entry = &ledger->entries.items[i];
+        const bool anywhere = state_strikes_anywhere(these->run, entry->part);
+        const uint32_t place = map_find_or_add(&places, group_of(these->run, entry), (uint32_t)rows.count);
+        if (place >= rows.count)
+            ARRAY_PUSH(rows, (struct contrast){.zone = anywhere ? NO_ID : entry->zone,
+                                               .part = entry->part,
+                                               .is_anywhere = anywhere,
+                                               .example = pieces_longest(&entry->pieces)});
+        rows.items[place].ns += llround((double)entry->ns / these->count);
+        rows.items[place].times += times_of(entry, these);
+    }
+    for (size_t i = 0; i < usual_ledger->entries.count; i++) {
+        const struct ledger_entry *entry = &usual_ledger->entries.items[i];
+        const uint32_t place = map_find(&places, group_of(usual->run, entry));
+        if (place >= rows.count) continue;
+        rows.items[place].usual_ns += llround((double)entry->ns / usual->count);
+        rows.items[place].usual_times += times_of(entry, usual);
+    }
+    map_free(&places);
+    sort_by_key(rows.items, rows.count, sizeof *rows.items, by_extra);
+    return rows;
+}
+
+/* The thread that has the same place among those of its name. */
+static uint32_t counterpart(const struct trace *from, uint32_t track, const struct trace *to) {
+    const char *name = from->tracks.items[track].name;
+    size_t earlier = 0;
+    if (from == to) return track;
+    for (uint32_t id = 0; id < track; id++) earlier += !strcmp(from->tracks.items[id].name, name);
+    for (uint32_t id = 0; id < to->tracks.count; id++)
+        if (!strcmp(to->tracks.items[id].name, name) && !earlier--) return id;
+    return NO_ID;
+}
+
+/* What the thread that was last waited for does in the usual frames. */
+struct far_side {
+    const struct run *run;
+    const struct span_set *usual;
+    struct ledger ledger;
+};
+
+/* The stretches of a zone there, shared out over its ranges. Zeroed if it has none. */
+static struct span_set usual_ranges(const struct far_side *side, uint32_t zone, enum thread_state part) {
+    struct span_set per_range = {.run = side->usual->run};
+    for (size_t i = 0; zone != NO_ID && i < side->ledger.entries.count; i++)
+        if (group_of(per_range.run, &side->ledger.entries.items[i]) == key_of(side->run, zone, STATE_RUNNING))
+            per_range.count += (double)side->ledger.entries.items[i].ranges;
+    return per_range.count > 0 ? gather(&per_range, &side->ledger, key_of(side->run, zone, part))
+                               : (struct span_set){0};
+}
+
+/* Of what another thread did while it was waited for, the part that is not as it usually is. */
+static struct ledger_entry *choose_grown(void *context, struct ledger *ledger) {
+    enum { ENTRIES_WEIGHED = 12 };
+    struct far_side *side = context;
+    struct ledger_entry *best = ledger->entries.items;
+    const uint32_t track = counterpart(side->run->trace, ledger->last_track, side->usual->run->trace);
+    ledger_free(&side->ledger);
+    if (track == NO_ID) return best;
+    side->ledger = span_set_ledger(side->usual, track);
+    double most_ns = TELLING_GROWTH * (double)best->ns;
+    for (size_t i = 0; i < MIN(ledger->entries.count, (size_t)ENTRIES_WEIGHED); i++) {
+        struct ledger_entry *entry = &ledger->entries.items[i];
+        if (entry->part == STATE_PREEMPTED) continue;
+        const struct ledger_entry *running = ledger_find(ledger, &(struct ledger_entry){.zone = entry->zone});
+        struct span_set usual = usual_ranges(side, entry->zone, entry->part);
+        const double extra_ns =
+            (double)entry->ns -
+            (usual.run && running
+                 ? (double)running->ranges * (double)pieces_length_ns(&usual.pieces) / usual.count
+                 : 0);
+        if (extra_ns > most_ns) best = entry;
+        most_ns = MAX(most_ns, extra_ns);
+        span_set_free(&usual);
+    }
+    return best;
+}
+
+static void follow(struct cause *cause, const struct span_set *place, const struct span_set *usual) {
+    struct far_side side = {.run = place->run, .usual = usual};
+    const struct ledger_entry entry = {.zone = cause->place.zone,
+                                       .part = cause->place.part,
+                                       .call = cause->calls[0],
+                                       .pieces = place->pieces};
+    cause->chain = chain_follow_guided(place->run, &entry, usual->pieces.count ? choose_grown : NULL, &side);
+    const struct hop *end = chain_end(&cause->chain);
+    if (end && end->pieces.count) {
+        const struct span_set far = {place->run, end->pieces, (double)MAX(end->ranges, 1)};
+        struct span_set far_usual =
+            end->ranges ? usual_ranges(&side, end->zone, end->part) : (struct span_set){0};
+        if ((double)pieces_length_ns(&far.pieces) / far.count <
+            (1 + TELLING_GROWTH) * (double)pieces_length_ns(&far_usual.pieces) / MAX(far_usual.count, 1))
+            span_set_free(&far_usual);
+        cause->far_hot_function = end->part == STATE_RUNNING
+                                      ? hot_function_at_work(&far, &far_usual, end->zone)
+                                      : hot_function_of_waits(&far, end->zone);
+        span_set_free(&far_usual);
+    }
+    ledger_free(&side.ledger);
+}
+
+/* The ledger is sorted. */
+static void name_calls(struct cause *cause, const struct run *run, const struct ledger *ledger,
+                       uint64_t group) {
+    int64_t first_ns = 0;
+    for (size_t i = 0, named = 0; i < ledger->entries.count && named < COUNT_OF(cause->calls); i++) {
+        const struct ledger_entry *entry = &ledger->entries.items[i];
+        if (!entry->call || group_of(run, entry) != group || entry->call == cause->calls[0] ||
+            entry->ns * SECOND_CALL_ONE_IN < first_ns)
+            continue;
+        first_ns = MAX(first_ns, entry->ns);
+        cause->calls[named++] = entry->call;
+    }
+}
+
+/* The scheduler does not know where a range begins or ends. */
+static bool keeps_to_edges(const struct run *run, const struct pieces *pieces) {
+    static const int64_t EDGE_NS = 100000;
+    int64_t all_ns = 0, at_edges_ns = 0;
+    for (const struct piece_of_time *piece = pieces->items; piece < ARRAY_END(*pieces); piece++) {
+        const struct range_ref range =
+            trace_innermost_at(run->trace, piece->track, piece->span.start_ns, run_hidden(run));
+        all_ns += span_length(piece->span);
+        if (range.lane == NO_ID) continue;
+        const struct span around = trace_span_of(run->trace, range);
+        if (MIN(piece->span.start_ns - around.start_ns, around.end_ns - piece->span.end_ns) < EDGE_NS)
+            at_edges_ns += span_length(piece->span);
+    }
+    return ratio(at_edges_ns, all_ns) >= GATHERED_SHARE;
+}
+
+/* Some waits make no call that is traced. They gather in one zone, where a lack of CPUs strikes every zone by
+ * its work. */
+static void find_untraced_wait(const struct run *run, struct contrast *place, const struct ledger *ledger) {
+    const struct piece_of_time longest = place->example;
+    if (span_length(longest.span) >= LONGEST_PREEMPTION_NS) {
+        const struct range_ref range =
+            trace_innermost_at(run->trace, longest.track, longest.span.start_ns, run_hidden(run));
+        place->zone = range.lane == NO_ID ? NO_ID : trace_lane(run->trace, range.lane)->name[range.index];
+        place->is_anywhere = false;
+        return;
+    }
+    for (size_t i = 0; i < ledger->entries.count; i++) {
+        const struct ledger_entry *entry = &ledger->entries.items[i];
+        if (entry->part != STATE_PREEMPTED ||
+            ratio(entry->ns, ledger->breakdown.ns[STATE_PREEMPTED]) < GATHERED_SHARE)
+            continue;
+        const struct ledger_entry *running = ledger_find(ledger, &(struct ledger_entry){.zone = entry->zone});
+        if (entry->pieces.count < FEWEST_GATHERED ||
+            (running && ratio(running->ns, ledger->breakdown.ns[STATE_RUNNING]) > 1 - GATHERED_SHARE &&
+             !keeps_to_edges(run, &entry->pieces)))
+            return;
+        place->zone = entry->zone;
+        place->is_anywhere = false;
+    }
+}
+
+static bool is_subject(const struct contrast *contrast, struct subject subject) {
+    return (subject.part == STATE_COUNT || subject.part == contrast->part) &&
+           (!subject.has_zone || (subject.zone == contrast->zone && !contrast->is_anywhere));
+}
+
+struct cause cause_find(const struct span_set *these, const struct span_set *usual, struct subject subject) {
+    const struct run *run = these->run;
+    struct ledger ledger = span_set_ledger(these, NO_ID), usual_ledger = span_set_ledger(usual, NO_ID);
+    ledger_sort(&ledger);
+    struct contrasts rows = contrast_ledgers(these, &ledger, usual, &usual_ledger);
+    struct cause cause = {0};
+    for (size_t i = 0; i < rows.count && contrast_extra_ns(&rows.items[i]) > 0; i++) {
+        if (cause.other_count < MOST_CONTRASTS) cause.others[cause.other_count++] = rows.items[i];
+        if (cause.is_found || !is_subject(&rows.items[i], subject)) continue;
+        cause.is_found = true;
+        cause.place = rows.items[i];
+    }
+    if (cause.is_found) {
+        const uint64_t group = key_of(run, cause.place.zone, cause.place.part);
+        struct span_set place = gather(these, &ledger, group),
+                        usual_place = gather(usual, &usual_ledger, group);
+        name_calls(&cause, run, &ledger, group);
+        if (cause.place.is_anywhere && cause.place.part == STATE_PREEMPTED)
+            find_untraced_wait(run, &cause.place, &ledger);
+        if (!cause.place.is_anywhere)
+            cause.hot_function = cause.place.part == STATE_RUNNING
+                                     ? hot_function_at_work(&place, &usual_place, cause.place.zone)
+                                     : hot_function_of_waits(&place, cause.place.zone);
+        /* Each call of a conversation has an ending of its own. */
+        const struct ledger_entry *chief_call =
+            cause.calls[0] && !cause.place.is_anywhere
+                ? ledger_find(&ledger, &(struct ledger_entry){.zone = cause.place.zone,
+                                                              .part = cause.place.part,
+                                                              .call = cause.calls[0]})
+                : NULL;
+        follow(&cause, chief_call ? &(struct span_set){run, chief_call->pieces, place.count} : &place, usual);
+        span_set_free(&place);
+        span_set_free(&usual_place);
+    }
+    free(rows.items);
+    ledger_free(&ledger);
+    ledger_free(&usual_ledger);
+    return cause;
+}
+
+void cause_free(struct cause *cause) {
+    chain_free(&cause->chain);
+}
+
+bool causes_are_one(const struct cause *a, const struct cause *b) {
+    const struct hop *a_end = chain_end(&a->chain), *b_end = chain_end(&b->chain);
+    if (!a->is_found || !b->is_found || a->place.part != b->place.part) return false;
+    if (a->hot_function.is_collector || b->hot_function.is_collector)
+        return a->hot_function.is_collector == b->hot_function.is_collector;
+    if (a->place.is_anywhere || b->place.is_anywhere) return a->place.is_anywhere == b->place.is_anywhere;
+    if (a_end && b_end)
+        return a_end->zone == b_end->zone && (a_end->zone != NO_ID || a_end->track == b_end->track);
+    return a->place.zone == b->place.zone;
+}

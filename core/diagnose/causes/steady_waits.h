@@ -1,0 +1,18 @@
+/* What holds the lead thread up all the time: in an ordinary frame, or without frames in the whole scope. */
+#pragma once
+
+#include "core/analysis/run.h"
+#include "core/diagnose/causes/cause.h"
+
+/* A wait is examined if it takes one part in so many. */
+enum { STEADY_WAIT_ONE_IN = 25 };
+
+struct steady_waits {
+    int64_t whole_ns;            /* of an ordinary frame, or of the scope */
+    struct cause chief;          /* the largest part of that, of any kind */
+    ARRAY(struct cause) waits;   /* largest first, each cause once; none for the GPU */
+    int64_t collector_ns;        /* in Python's garbage collector */
+    const struct cause *limiter; /* the one of those that fills each frame up to a set length, or NULL */
+};
+
+RUN_RESULT(struct steady_waits, steady_waits, STEADY_WAITS)

@@ -1,0 +1,81 @@
+#include "tui/panes/frame_breakdown.h"
+
+#include "core/summary/summary.h"
+#include "tui/widgets/split_bar.h"
+
+/* A state that takes less of a frame than this is not named. */
+enum { NAMED_ONE_IN = 50 };
+
+bool frame_breakdown_is_known(const struct run *run) {
+    return run_states(run)->shows_any_wait && run_lead_track(run) != NO_ID;
+}
+
+static struct breakdown breakdown_of(const struct run *run, size_t frame) {
+    if (run->trace->summary) return summary_frame_breakdown(run, frame);
+    return waits_breakdown(&run_states(run)->tracks[run_lead_track(run)],
+                           frames_span(run_frames(run), frame));
+}
+
+static void fill_segments(struct sheet_cell segments[STATE_COUNT], const struct breakdown *breakdown,
+                          int64_t whole_ns) {
+    for (enum thread_state part = 0; part < STATE_COUNT; part++)
+        segments[part] = (struct sheet_cell){.fraction = ratio(breakdown->ns[part], whole_ns), .look = part};
+}
+
+unsigned frame_breakdown_draw_column(struct canvas plot, int x, double fraction, const struct run *run,
+                                     size_t frame) {
+    const struct breakdown breakdown = breakdown_of(run, frame);
+    const int64_t length_ns = frames_length_ns(run_frames(run), frame);
+    struct sheet_cell segments[STATE_COUNT];
+    unsigned parts = 0;
+    fill_segments(segments, &breakdown, length_ns);
+    split_bar_column(plot, x, fraction, segments, STATE_COUNT);
+    for (enum thread_state part = 0; part < STATE_COUNT; part++)
+        if (breakdown.ns[part] > length_ns / NAMED_ONE_IN) parts |= 1U << part;
+    return parts;
+}
+
+static int draw_key(struct canvas line, int x, enum thread_state part) {
+    split_bar_cell(line, x, 0, part);
+    return canvas_text(line, x + 2, 0, PLAIN, PARTS[part].label);
+}
+
+void frame_breakdown_draw_legend(struct canvas line, unsigned parts) {
+    int x = 2;
+    for (enum thread_state part = 0; part < STATE_COUNT; part++)
+        if (parts >> part & 1) x = draw_key(line, x, part) + 2;
+}
+
+static void draw_bar(struct canvas line, const char *label, const struct breakdown *breakdown,
+                     int64_t whole_ns) {
+    enum { BAR_X = 8 };
+    struct sheet_cell segments[STATE_COUNT];
+    fill_segments(segments, breakdown, whole_ns);
+    canvas_text(line, 2, 0, QUIET, label);
+    split_bar_draw(canvas_part(line, BAR_X, 0, line.width - BAR_X - 1, 1), segments, STATE_COUNT);
+}
+
+void frame_breakdown_draw_beside(struct canvas *canvas, const struct run *run, size_t frame, size_t usual) {
+    enum { FIGURE_END = 26, LINES_A_STATE = 3, ROOMY_LINES = 14 };
+    const struct breakdown own = breakdown_of(run, frame), other = breakdown_of(run, usual);
+    const int64_t whole_ns =
+        MAX(frames_length_ns(run_frames(run), frame), frames_length_ns(run_frames(run), usual));
+    const int most_states = canvas->height / LINES_A_STATE;
+    const bool roomy = canvas->height >= ROOMY_LINES;
+    draw_bar(canvas_take_top(canvas, 1), "This", &own, whole_ns);
+    draw_bar(canvas_take_top(canvas, 1), "Usual", &other, whole_ns);
+    struct breakdown unnamed;
+    for (enum thread_state part = 0; part < STATE_COUNT; part++)
+        unnamed.ns[part] = MAX(own.ns[part], other.ns[part]);
+    for (int named = 0; named < most_states; named++) {
+        const enum thread_state part = breakdown_largest(&unnamed);
+        if (unnamed.ns[part] <= whole_ns / NAMED_ONE_IN) break;
+        unnamed.ns[part] = 0;
+        const struct canvas line = canvas_take_top(canvas, 1);
+        draw_key(line, 2, part);
+        canvas_text_right(line, FIGURE_END, 0, PLAIN, units_time(own.ns[part]).text);
+        canvas_printf(line, FIGURE_END + 2, 0, QUIET, "usual %s",
+                      other.ns[part] ? units_time(other.ns[part]).text : "none");
+    }
+    canvas_take_top(canvas, roomy);
+}
