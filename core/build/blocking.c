@@ -22,13 +22,13 @@ enum name_meaning {
 };
 
 /* A long call, or a loop of queries, whose name does not say whether it waited. */
-struct hot_function {
+struct candidate {
     int64_t end_ns, start_ns;
     uint32_t first_call, call_count;
     bool polls, waited;
 };
 
-NAMED_ARRAY(hot_functions, struct hot_function);
+NAMED_ARRAY(candidates, struct candidate);
 
 static enum name_meaning meaning_of(const char *name) {
     const bool is_async = patterns_match(ASYNC_CALLS, name);
@@ -68,17 +68,17 @@ static bool stood_in_queue(const struct trace *trace, uint32_t call) {
     return work.lane != NO_ID && trace_span_of(trace, work).start_ns > span.end_ns + span_length(span);
 }
 
-static void keep_if_long(struct hot_functions *hot_functions, struct hot_function hot_function) {
-    if (hot_function.call_count && hot_function.end_ns - hot_function.start_ns >= LONG_CALL_NS)
-        ARRAY_PUSH(*hot_functions, hot_function);
+static void keep_if_long(struct candidates *candidates, struct candidate candidate) {
+    if (candidate.call_count && candidate.end_ns - candidate.start_ns >= LONG_CALL_NS)
+        ARRAY_PUSH(*candidates, candidate);
 }
 
 /* Gives every call its effect by name, and returns those that need evidence, by their ends. */
-static struct hot_functions classify_by_name(const struct trace *trace) {
+static struct candidates classify_by_name(const struct trace *trace) {
     const struct gpu *gpu = &trace->gpu;
     uint8_t *meanings = memory_zeroed(pool_count(&trace->symbols), sizeof *meanings);
-    struct hot_functions hot_functions = {0};
-    struct hot_function open = {0};
+    struct candidates candidates = {0};
+    struct candidate open = {0};
     for (uint32_t id = 0; id < gpu->calls.count; id++) {
         const struct cuda_call *call = &gpu->calls.items[id];
         uint8_t *meaning = &meanings[call->name];
@@ -88,16 +88,16 @@ static struct hot_functions classify_by_name(const struct trace *trace) {
         gpu->effects[id] = (struct call_effect){(uint8_t)role, blocks};
         const bool polls = *meaning == NAME_QUERIES;
         if (!polls || !open.polls || !call_follows_closely(call - 1, call)) {
-            keep_if_long(&hot_functions, open);
-            open = (struct hot_function){.start_ns = call->start_ns, .first_call = id, .polls = polls};
+            keep_if_long(&candidates, open);
+            open = (struct candidate){.start_ns = call->start_ns, .first_call = id, .polls = polls};
         }
         open.end_ns = call->end_ns;
         open.call_count += !blocks;
     }
-    keep_if_long(&hot_functions, open);
+    keep_if_long(&candidates, open);
     free(meanings);
-    sort_by_leading_time(hot_functions.items, hot_functions.count, sizeof *hot_functions.items);
-    return hot_functions;
+    sort_by_leading_time(candidates.items, candidates.count, sizeof *candidates.items);
+    return candidates;
 }
 
 /* Whether nothing that was launched before this time is left behind the work in its lane. */
@@ -107,56 +107,52 @@ static bool drains_queue(const struct trace *trace, struct range_ref work, int64
     return next != NO_ID && trace->gpu.calls.items[next].start_ns >= time_ns;
 }
 
-/* The work ended during the suspect. A busy GPU ends some work near the end of any call, so it must also be
+/* The work ended during the call. A busy GPU ends some work near the end of any call, so it must also be
  * the last in its queue, except for a loop of queries, which may be about any event. */
-static bool waited_for(const struct trace *trace, const struct hot_function *hot_function,
-                       struct range_ref work) {
+static bool waited_for(const struct trace *trace, const struct candidate *candidate, struct range_ref work) {
     const struct span span = trace_span_of(trace, work);
-    const int64_t length_ns = hot_function->end_ns - hot_function->start_ns;
-    if (hot_function->end_ns - span.end_ns > length_ns / RETURN_ONE_IN) return false;
+    const int64_t length_ns = candidate->end_ns - candidate->start_ns;
+    if (candidate->end_ns - span.end_ns > length_ns / RETURN_ONE_IN) return false;
     const uint32_t launch = launch_call_of(trace, work);
     if (launch == NO_ID) return false;
-    if (launch == hot_function->first_call) return 2 * span_length(span) > length_ns;
+    if (launch == candidate->first_call) return 2 * span_length(span) > length_ns;
     const struct cuda_call *calls = trace->gpu.calls.items;
     const struct track *tracks = trace->tracks.items;
-    return calls[launch].start_ns < hot_function->start_ns &&
-           tracks[calls[launch].track].process == tracks[calls[hot_function->first_call].track].process &&
-           (hot_function->polls || drains_queue(trace, work, hot_function->start_ns));
+    return calls[launch].start_ns < candidate->start_ns &&
+           tracks[calls[launch].track].process == tracks[calls[candidate->first_call].track].process &&
+           (candidate->polls || drains_queue(trace, work, candidate->start_ns));
 }
 
-static void seek_evidence(const struct trace *trace, uint32_t id, const struct hot_functions *hot_functions,
+static void seek_evidence(const struct trace *trace, uint32_t id, const struct candidates *candidates,
                           const int64_t *ends_ns) {
     const struct lane *lane = trace_lane(trace, id);
     for (size_t i = 0, first = 0; i < lane->count; i++) {
-        first = search_ahead(ends_ns, first, hot_functions->count, lane->end_ns[i]);
-        for (size_t at = first;
-             at < hot_functions->count && ends_ns[at] - lane->end_ns[i] <= SLOWEST_RETURN_NS; at++) {
-            struct hot_function *hot_function = &hot_functions->items[at];
-            hot_function->waited =
-                hot_function->waited || waited_for(trace, hot_function, (struct range_ref){id, i});
+        first = search_ahead(ends_ns, first, candidates->count, lane->end_ns[i]);
+        for (size_t at = first; at < candidates->count && ends_ns[at] - lane->end_ns[i] <= SLOWEST_RETURN_NS;
+             at++) {
+            struct candidate *candidate = &candidates->items[at];
+            candidate->waited = candidate->waited || waited_for(trace, candidate, (struct range_ref){id, i});
         }
     }
 }
 
-static void mark_blocking(const struct gpu *gpu, const struct hot_function *hot_function) {
-    for (uint32_t id = hot_function->first_call; id < hot_function->first_call + hot_function->call_count;
-         id++) {
+static void mark_blocking(const struct gpu *gpu, const struct candidate *candidate) {
+    for (uint32_t id = candidate->first_call; id < candidate->first_call + candidate->call_count; id++) {
         struct call_effect *effect = &gpu->effects[id];
         effect->blocks = true;
-        if (effect->role != CALL_ALLOCATION)
-            effect->role = hot_function->polls ? CALL_POLL : CALL_IMPLICIT_SYNC;
+        if (effect->role != CALL_ALLOCATION) effect->role = candidate->polls ? CALL_POLL : CALL_IMPLICIT_SYNC;
     }
 }
 
 void blocking_classify(struct trace *trace) {
     trace->gpu.effects = memory_alloc(trace->gpu.calls.count, sizeof *trace->gpu.effects);
-    const struct hot_functions hot_functions = classify_by_name(trace);
-    int64_t *ends_ns = memory_alloc(hot_functions.count, sizeof *ends_ns);
-    for (size_t i = 0; i < hot_functions.count; i++) ends_ns[i] = hot_functions.items[i].end_ns;
-    for (uint32_t id = 0; hot_functions.count && id < trace->lanes.count; id++)
-        if (trace_lane(trace, id)->kind == LANE_GPU) seek_evidence(trace, id, &hot_functions, ends_ns);
-    for (size_t i = 0; i < hot_functions.count; i++)
-        if (hot_functions.items[i].waited) mark_blocking(&trace->gpu, &hot_functions.items[i]);
+    const struct candidates candidates = classify_by_name(trace);
+    int64_t *ends_ns = memory_alloc(candidates.count, sizeof *ends_ns);
+    for (size_t i = 0; i < candidates.count; i++) ends_ns[i] = candidates.items[i].end_ns;
+    for (uint32_t id = 0; candidates.count && id < trace->lanes.count; id++)
+        if (trace_lane(trace, id)->kind == LANE_GPU) seek_evidence(trace, id, &candidates, ends_ns);
+    for (size_t i = 0; i < candidates.count; i++)
+        if (candidates.items[i].waited) mark_blocking(&trace->gpu, &candidates.items[i]);
     free(ends_ns);
-    free(hot_functions.items);
+    free(candidates.items);
 }

@@ -11,8 +11,6 @@
 enum { NAME_CELLS = 44, FUNCTION_CELLS = 32, PLACES_LISTED = 6 };
 /* Functions are named from the outside in only while they fit in so many cells. */
 enum { FUNCTIONS_CELLS = 64 };
-/* A zone ran more often if its count grew by this factor, which explains this part of its extra time. */
-static const double MORE_OFTEN = 1.3, OF_EXTRA = 0.65;
 
 static struct short_name brief(const char *name) {
     return name_within(name, NAME_CELLS);
@@ -81,13 +79,6 @@ void blame_add_hot_function(struct buffer *text, const struct hot_function *hot_
     if (hot_function->is_collector) buffer_add(text, ", in garbage collection");
 }
 
-bool blame_is_count(const struct contrast *place) {
-    return place->part == STATE_RUNNING && place->usual_times > 0 &&
-           place->times >= MORE_OFTEN * place->usual_times && place->times >= 2 &&
-           (place->times / place->usual_times - 1) * (double)place->usual_ns >=
-               OF_EXTRA * (double)contrast_extra_ns(place);
-}
-
 bool blame_is_beyond_zone(const struct cause *cause) {
     return cause->place.part != STATE_RUNNING || cause->chain.count || cause->hot_function.is_collector;
 }
@@ -110,11 +101,11 @@ static struct figure times_figure(double times) {
 
 static void add_work(struct buffer *text, const struct run *run, const struct cause *cause) {
     enum { NEGLIGIBLE_ONE_IN = 100 };
-    const struct contrast *place = &cause->place;
+    const struct place *place = &cause->place;
     const struct short_name name = place_name(run, place->zone);
     if (cause->hot_function.is_collector) {
         buffer_add(text, "Python's garbage collector runs, in whichever zone allocates");
-    } else if (blame_is_count(place)) {
+    } else if (place_ran_more_often(place)) {
         buffer_printf(text, "%s is called %s times, not %s", name.text, times_figure(place->times).text,
                       times_figure(place->usual_times).text);
     } else {
@@ -188,7 +179,7 @@ static void add_gil(struct buffer *text, const struct run *run, const struct cau
 }
 
 static bool waits_for_loader(const struct run *run, const struct cause *cause) {
-    const struct contrast *place = &cause->place;
+    const struct place *place = &cause->place;
     return place->part == STATE_THREAD_WAIT &&
            ((place->zone != NO_ID && known_name_find(QUEUE_PLACES, run_zone_name(run, place->zone))) ||
             (cause->hot_function.file && known_name_find(QUEUE_PLACES, cause->hot_function.file)));
@@ -201,7 +192,7 @@ void blame_add_clause(struct buffer *text, const struct run *run, const struct c
                                                    [STATE_IO] = "blocks",
                                                    [STATE_SLEEP] = "sleeps",
                                                    [STATE_PREEMPTED] = "is off the CPU"};
-    const struct contrast *place = &cause->place;
+    const struct place *place = &cause->place;
     /* A call may have a range of the same name around it. */
     const bool is_bare = place->zone == NO_ID ||
                          (cause->calls[0] && !strcmp(cause->calls[0], run_zone_name(run, place->zone)));
@@ -254,7 +245,7 @@ static const char *advice_for(const struct run *run, const struct cause *cause) 
                    : "Record with --trace=osrt,nvtx to see what it waits for.";
     if (cause->hot_function.library) return "Install the library's debug symbols, and record again.";
     const bool is_sampled = stacks->sample_counts[STACKS_PYTHON] || stacks->sample_counts[STACKS_NATIVE];
-    if (cause->place.part != STATE_RUNNING || is_sampled || blame_is_count(&cause->place)) return NULL;
+    if (cause->place.part != STATE_RUNNING || is_sampled || place_ran_more_often(&cause->place)) return NULL;
     return trace_has(run->trace, HAS_NVTX)
                ? "Record with --python-sampling=true or --sample=process-tree to see the function."
                : run->trace->capture.format->function_advice;
@@ -267,7 +258,7 @@ static struct link link_to_range(struct range_ref range, struct piece_of_time ot
 }
 
 /* The call in which the example waits, else its zone's range. */
-static struct link link_to_place(const struct run *run, const struct contrast *place) {
+static struct link link_to_place(const struct run *run, const struct place *place) {
     const struct piece_of_time example = place->example;
     if (example.track == NO_ID) return (struct link){0};
     const struct waits *waits = &run_states(run)->tracks[example.track];
@@ -306,7 +297,7 @@ static void add_step_clue(struct evidence *evidence, const struct run *run, stru
 }
 
 static void add_chain_evidence(struct evidence *evidence, const struct run *run, const struct cause *cause) {
-    const struct contrast *place = &cause->place;
+    const struct place *place = &cause->place;
     const struct hop own = {
         .track = place->example.track, .zone = place->zone, .part = place->part, .call = cause->calls[0]};
     evidence_heading(evidence, cause->chain.count ? "Who waits for whom" : "Where", "Time", "Of that");
@@ -342,8 +333,8 @@ void blame_add_places(struct evidence *evidence, const struct run *run, const st
         evidence_heading(evidence, usual_title ? "What took longer" : "The largest parts", title,
                          usual_title);
     for (size_t i = 0; i < MIN(cause->other_count, (size_t)PLACES_LISTED); i++) {
-        const struct contrast *place = &cause->others[i];
-        if (contrast_extra_ns(place) * LISTED_ONE_IN < contrast_extra_ns(cause->others)) break;
+        const struct place *place = &cause->others[i];
+        if (place_extra_ns(place) * LISTED_ONE_IN < place_extra_ns(cause->others)) break;
         char *what =
             string_printf("%s, %s", place->is_anywhere ? "any zone" : place_name(run, place->zone).text,
                           PARTS[place->part].doing);

@@ -13,8 +13,7 @@ void blame_add_hot_function(struct buffer *text, const struct hot_function *hot_
                             const char *lead_in);
 /* "Scene waits for a lock that streamer holds in Commit", "Cull takes 15 ms, not 1 ms, in f". */
 void blame_add_clause(struct buffer *text, const struct run *run, const struct cause *cause);
-/* Whether the zone's time grew because it ran more often. */
-bool blame_is_count(const struct contrast *place);
+
 /* Whether the time went elsewhere than to the zone's own work: to a wait, or to the garbage collector. */
 bool blame_is_beyond_zone(const struct cause *cause);
 /* Whether it ends in communication, on the CPU or on the GPU. */

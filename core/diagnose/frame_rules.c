@@ -90,7 +90,7 @@ static struct span_set ordinary_gaps(const struct run *run, int64_t *usual_ns) {
     return gaps;
 }
 
-static bool is_unranged(const struct run *run, const struct contrast *place) {
+static bool is_unranged(const struct run *run, const struct place *place) {
     return place->part == STATE_RUNNING && !run_is_marker(run, place->zone) &&
            (place->zone == NO_ID || zone_holds_frames(run, place->zone));
 }

@@ -29,12 +29,12 @@ static void add_spread(struct buffer *text, const struct run *run, const struct 
     else
         buffer_add(text, "the time is spread over ");
     for (size_t i = 0; i < count; i++) {
-        const struct contrast *place = &cause->others[i];
+        const struct place *place = &cause->others[i];
         buffer_add(text, !i ? "" : i + 1 < count ? ", " : " and ");
         buffer_add(text, place->is_anywhere ? PARTS[place->part].label : place_name(run, place->zone).text);
         if (!place->is_anywhere && place->part != STATE_RUNNING)
             buffer_printf(text, " (%s)", PARTS[place->part].doing);
-        buffer_printf(text, " %s", units_time_change(contrast_extra_ns(place)).text);
+        buffer_printf(text, " %s", units_time_change(place_extra_ns(place)).text);
     }
 }
 
@@ -84,7 +84,7 @@ static bool add_drift(struct buffer *text, const struct run *run, const struct p
     buffer_printf(text, in_words(run, "%s %s through the run, from %s to %s a frame"),
                   place_name(run, pattern->around).text, verb, units_time(pattern->from_ns).text,
                   units_time(pattern->to_ns).text);
-    if (pattern->is_spread || blame_is_beyond_zone(cause) || blame_is_count(&cause->place)) return true;
+    if (pattern->is_spread || blame_is_beyond_zone(cause) || place_ran_more_often(&cause->place)) return true;
     blame_add_hot_function(text, &cause->hot_function, ", in ");
     return false;
 }

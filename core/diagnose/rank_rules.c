@@ -13,8 +13,7 @@
 static const double OF_TYPICAL = 0.4;
 /* With so many of its steps late, a stretch or the whole run is. */
 static const double NEARLY_ALL = 0.8;
-/* The rank's own diagnosis is told if it accounts for this part of its lateness. */
-static const double TELLING_SHARE = 0.4;
+
 /* Communication that takes less of a step is the ordinary price of a distributed job. */
 static const double SLOW_COMMUNICATION = 0.2;
 enum { RANKS_LISTED = 8 };
@@ -158,7 +157,7 @@ static struct finding blame_lead(const struct inquiry *inquiry, const struct del
                                                                   : (struct cause){0};
     const bool tells = cause.is_found && !blame_waits_for_ranks(&cause) &&
                        (!cost || cost->kind == COST_ZONE) &&
-                       (double)contrast_extra_ns(&cause.place) >= TELLING_SHARE * (double)delay->each_ns;
+                       (double)place_extra_ns(&cause.place) >= TELLING_SHARE * (double)delay->each_ns;
     struct buffer clause = {0};
     if (tells)
         blame_add_clause(&clause, these.run, &cause);

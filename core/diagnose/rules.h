@@ -58,7 +58,7 @@ bool loop_has_pattern(const struct run *run);
 rule_check find_thread_waits, find_io_waits, find_capped_rate, find_sleeps, find_communication_waits,
     find_gil_wait, find_starvation, find_garbage_collection;
 /* Whether one of those tells of this place, as more than an aside. */
-bool loop_has_steady_wait(const struct run *run, const struct contrast *place);
+bool loop_has_steady_wait(const struct run *run, const struct place *place);
 /* frame_rules.c */
 rule_check find_frame_gaps, find_loading_frames, find_long_startup, find_lagging_process, find_steady_frames,
     find_varying_frames;

@@ -31,7 +31,7 @@ static void add_cost(struct buffer *text, const struct run *run, int64_t ns) {
 static bool is_told(const struct run *run, const struct cause *wait) {
     for (size_t i = 0; i < run_patterns(run)->count; i++) {
         const struct pattern *pattern = &run_patterns(run)->items[i];
-        const struct contrast *place = &pattern->cause.place;
+        const struct place *place = &pattern->cause.place;
         const bool is_same = causes_are_one(&pattern->cause, wait) ||
                              (place->part == wait->place.part && place->zone == wait->place.zone);
         if (is_same && pattern_covers_place(pattern)) return true;
@@ -71,7 +71,7 @@ static bool is_pooled(const struct run *run, const struct cause *wait) {
 /* The profiler's Python sampler takes the GIL for a moment at each sample. */
 static bool is_for_sampler(const struct run *run, const struct cause *wait) {
     enum { WAITS_A_SAMPLE = 3 };
-    const struct contrast *place = &wait->place;
+    const struct place *place = &wait->place;
     const struct hop *end = chain_end(&wait->chain);
     const bool on_gil = place->part == STATE_GIL_WAIT || (place->part == STATE_THREAD_WAIT &&
                                                           text_starts_with(wait->calls[0], "pthread_cond_"));
@@ -217,7 +217,7 @@ void find_garbage_collection(const struct inquiry *inquiry) {
                                   .thread = run->trace->tracks.items[run_lead_track(run)].name});
 }
 
-bool loop_has_steady_wait(const struct run *run, const struct contrast *place) {
+bool loop_has_steady_wait(const struct run *run, const struct place *place) {
     for (size_t i = 0; i < run_steady_waits(run)->waits.count; i++) {
         const struct cause *wait = &run_steady_waits(run)->waits.items[i];
         if (wait->place.part == place->part && (wait->place.zone == place->zone || place->is_anywhere) &&

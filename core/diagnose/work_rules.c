@@ -24,7 +24,7 @@ static int64_t own_time_ns(const struct run *run, uint32_t zone) {
 /* Without OS calls a wait passes for running, though its ending gives it away. */
 static bool only_waits(const struct run *run, uint32_t zone) {
     for (size_t i = 0; trace_has(run->trace, HAS_EVENTS) && i < run_steady_waits(run)->waits.count; i++) {
-        const struct contrast *place = &run_steady_waits(run)->waits.items[i].place;
+        const struct place *place = &run_steady_waits(run)->waits.items[i].place;
         if (place->zone == zone && place->part == STATE_RUNNING) return true;
     }
     return false;

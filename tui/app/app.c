@@ -52,7 +52,7 @@ void app_begin_anew(struct app *app, size_t side) {
     for (size_t i = 0; i < app->steps.count; i++) free(app->steps.items[i].limits.items);
     app->steps.count = 0;
     for (enum pane_id id = PANE_OVERVIEW; id < PANE_COUNT; id++)
-        if (id != PANE_RANKS && id != app->pane) app->places[id] = (struct place){0};
+        if (id != PANE_RANKS && id != app->pane) app->places[id] = (struct view_place){0};
     app->side = MIN(side, app->study->run_count - 1);
     app->frame = SIZE_MAX;
     make_track_flags(app);

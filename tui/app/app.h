@@ -10,14 +10,14 @@
 enum { SMALLEST_WIDTH = 60, SMALLEST_HEIGHT = 15 };
 
 /* Everything of a pane that Esc restores. */
-struct place {
+struct view_place {
     char filter[PROMPT_BYTES];
     _Alignas(max_align_t) unsigned char state[PANE_STATE_BYTES];
 };
 
 /* One step of the way back. */
 struct way_back {
-    struct place place, opened_place;
+    struct view_place place, opened_place;
     size_t side, frame;
     enum pane_id pane;
     enum pane_id opened; /* the pane that the step led to, which gets its own place back too */
@@ -43,15 +43,15 @@ struct app {
     struct report_options options;
     enum pane_id pane;
     size_t side, frame;
-    struct place places[PANE_COUNT];
+    struct view_place places[PANE_COUNT];
     void *caches[PANE_COUNT];
     size_t job_side;             /* which of two jobs is in view */
     uint64_t tried_generation;   /* the last query under which many captures were read again */
     uint8_t *track_flags[SIDES]; /* by run, then track */
     ARRAY(struct way_back) steps;
     enum app_mode mode;
-    char typed[PROMPT_BYTES]; /* where to go */
-    struct place unfiltered;  /* as it was before the filter was edited */
+    char typed[PROMPT_BYTES];     /* where to go */
+    struct view_place unfiltered; /* as it was before the filter was edited */
     struct picker picker;
     struct sheet_view help;
     struct sheet_place help_place;

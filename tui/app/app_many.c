@@ -176,8 +176,8 @@ void app_refresh_collection(struct app *app) {
         return;
     app_forget_caches(app);
     if (collection_refresh(collection, &error)) {
-        app->places[PANE_RANKS] = (struct place){0};
-        app->places[PANE_COMPARE] = (struct place){0};
+        app->places[PANE_RANKS] = (struct view_place){0};
+        app->places[PANE_COMPARE] = (struct view_place){0};
         app_begin_anew(app, collection_has_jobs(collection) ? app->job_side : 1);
     } else {
         say_why_not(app, &error);

@@ -99,16 +99,16 @@ static void list_endings(const struct search *search, struct piece_of_time wait,
     }
 }
 
-struct hot_function {
+struct candidate {
     struct waker waker;
     size_t hits, working, last_wait;
     int64_t lags_ns[WAITS_EXAMINED];
 };
 
-NAMED_ARRAY(hot_functions, struct hot_function);
+NAMED_ARRAY(candidates, struct candidate);
 
-static struct hot_functions round_up(const struct search *search, const struct pieces *waits) {
-    struct hot_functions hot_functions = {0};
+static struct candidates round_up(const struct search *search, const struct pieces *waits) {
+    struct candidates candidates = {0};
     struct endings endings = {0};
     struct map places = {0};
     for (size_t i = 0; i < waits->count; i++) {
@@ -116,23 +116,21 @@ static struct hot_functions round_up(const struct search *search, const struct p
         for (const struct ending *ending = endings.items; endings.count && ending < ARRAY_END(endings);
              ending++) {
             const uint32_t place = map_find_or_add(
-                &places, map_pair(ending->waker.is_zone, ending->waker.name), (uint32_t)hot_functions.count);
-            if (place >= hot_functions.count)
-                ARRAY_PUSH(hot_functions, (struct hot_function){.waker = ending->waker});
-            struct hot_function *hot_function = &hot_functions.items[place];
+                &places, map_pair(ending->waker.is_zone, ending->waker.name), (uint32_t)candidates.count);
+            if (place >= candidates.count) ARRAY_PUSH(candidates, (struct candidate){.waker = ending->waker});
+            struct candidate *candidate = &candidates.items[place];
             const int64_t lag_ns = llabs(waits->items[i].span.end_ns - ending->waking.time_ns);
-            if (hot_function->last_wait != i + 1) {
-                hot_function->lags_ns[hot_function->hits++] = lag_ns;
-                hot_function->working += ending->was_working;
+            if (candidate->last_wait != i + 1) {
+                candidate->lags_ns[candidate->hits++] = lag_ns;
+                candidate->working += ending->was_working;
             }
-            hot_function->last_wait = i + 1;
-            hot_function->lags_ns[hot_function->hits - 1] =
-                MIN(hot_function->lags_ns[hot_function->hits - 1], lag_ns);
+            candidate->last_wait = i + 1;
+            candidate->lags_ns[candidate->hits - 1] = MIN(candidate->lags_ns[candidate->hits - 1], lag_ns);
         }
     }
     free(endings.items);
     map_free(&places);
-    return hot_functions;
+    return candidates;
 }
 
 /* How often such an ending comes within a span, on any thread but the waiter's. */
@@ -157,7 +155,7 @@ static size_t count_endings(const struct search *search, struct waker waker, uin
 }
 
 /* The logarithm of the chance that endings as frequent as these would come as close to as many waits. */
-static double log_chance(const struct search *search, const struct hot_function *hot_function,
+static double log_chance(const struct search *search, const struct candidate *candidate,
                          const struct pieces *waits) {
     /* The rate is taken around each wait, since a thread may be busy only then. */
     enum { WINDOWS_AROUND = 300 };
@@ -167,15 +165,15 @@ static double log_chance(const struct search *search, const struct hot_function 
         span_clip((struct span){middle.span.start_ns - reach_ns, middle.span.end_ns + reach_ns},
                   search->trace->events_span);
     const double rate =
-        ratio((int64_t)MAX(count_endings(search, hot_function->waker, middle.track, around), 1),
+        ratio((int64_t)MAX(count_endings(search, candidate->waker, middle.track, around), 1),
               search->states->recorded ? MAX(scope_length_ns(search->states->recorded, around), 1)
                                        : span_length(around));
     struct keyed lags[WAITS_EXAMINED];
-    for (size_t i = 0; i < hot_function->hits; i++)
-        lags[i] = (struct keyed){.key = (uint64_t)hot_function->lags_ns[i]};
-    sort_keyed(lags, hot_function->hits);
+    for (size_t i = 0; i < candidate->hits; i++)
+        lags[i] = (struct keyed){.key = (uint64_t)candidate->lags_ns[i]};
+    sort_keyed(lags, candidate->hits);
     double best = 0;
-    for (size_t hits = (size_t)ceil(LEAST_HIT_SHARE * (double)waits->count); hits <= hot_function->hits;
+    for (size_t hits = (size_t)ceil(LEAST_HIT_SHARE * (double)waits->count); hits <= candidate->hits;
          hits++) {
         const double chance =
             MIN(rate * (double)(MAX(lags[hits - 1].key, (uint64_t)LEAST_LAG_NS) + TRAILING_NS), 1.0);
@@ -186,31 +184,30 @@ static double log_chance(const struct search *search, const struct hot_function 
     return best;
 }
 
-static uint64_t by_hits(const void *hot_function) {
-    return ~(uint64_t)((const struct hot_function *)hot_function)->hits;
+static uint64_t by_hits(const void *candidate) {
+    return ~(uint64_t)((const struct candidate *)candidate)->hits;
 }
 
 static struct waker find_within(const struct search *search, const struct pieces *waits) {
-    struct hot_functions hot_functions = round_up(search, waits);
-    sort_by_key(hot_functions.items, hot_functions.count, sizeof *hot_functions.items, by_hits);
+    struct candidates candidates = round_up(search, waits);
+    sort_by_key(candidates.items, candidates.count, sizeof *candidates.items, by_hits);
     struct waker best = {0};
     double best_score = 0;
     const bool few = waits->count < FEW_WAITS;
-    for (size_t i = 0; i < MIN(hot_functions.count, (size_t)CANDIDATES_WEIGHED); i++) {
-        const struct hot_function *hot_function = &hot_functions.items[i];
-        if ((double)hot_function->hits < LEAST_HIT_SHARE * (double)waits->count ||
-            (few && hot_function->working < hot_function->hits))
+    for (size_t i = 0; i < MIN(candidates.count, (size_t)CANDIDATES_WEIGHED); i++) {
+        const struct candidate *candidate = &candidates.items[i];
+        if ((double)candidate->hits < LEAST_HIT_SHARE * (double)waits->count ||
+            (few && candidate->working < candidate->hits))
             continue;
-        const double chance = log_chance(search, hot_function, waits);
+        const double chance = log_chance(search, candidate, waits);
         if (chance > log(few ? CHANCE_ALLOWED_FOR_FEW : CHANCE_ALLOWED)) continue;
         /* Several threads can wait for one thing. The one that worked meanwhile is that thing. */
-        const double score = -chance *
-                             (1 + ratio((int64_t)hot_function->working, (int64_t)hot_function->hits)) *
-                             (hot_function->waker.is_zone ? 2 : 1);
-        if (score > best_score) best = hot_function->waker;
+        const double score = -chance * (1 + ratio((int64_t)candidate->working, (int64_t)candidate->hits)) *
+                             (candidate->waker.is_zone ? 2 : 1);
+        if (score > best_score) best = candidate->waker;
         best_score = MAX(best_score, score);
     }
-    free(hot_functions.items);
+    free(candidates.items);
     return best;
 }
 

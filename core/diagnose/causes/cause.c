@@ -3,7 +3,7 @@
 #include <math.h>
 
 #include "core/analysis/run.h"
-#include "core/diagnose/causes/series.h"
+#include "core/diagnose/causes/sampled_steps.h"
 
 /* A second call is named if it has one part in so many of the first one's time. */
 enum { SECOND_CALL_ONE_IN = 5 };
@@ -38,42 +38,16 @@ static struct span_set gather(const struct span_set *whole, const struct ledger 
     return part;
 }
 
-NAMED_ARRAY(contrasts, struct contrast);
-
-static uint64_t by_extra(const void *contrast) {
-    return key_falling(contrast_extra_ns(contrast));
-}
-
-static double times_of(const struct ledger_entry *entry, const struct span_set *span_set) {
-    return (double)(entry->part == STATE_RUNNING ? entry->ranges : entry->pieces.count) / span_set->count;
-}
-
-static struct contrasts contrast_ledgers(const struct span_set *these, const struct ledger *ledger,
-                                         const struct span_set *usual, const struct ledger *usual_ledger) {
-    struct contrasts rows = {0};
-    struct map places = {0};
+/* A table of one step, which stands for all the ledger's stretches. */
+static struct step_table table_of(const struct run *run, const struct ledger *ledger) {
+    struct step_table table = {0};
     for (size_t i = 0; i < ledger->entries.count; i++) {
         const struct ledger_entry *entry = &ledger->entries.items[i];
-        const bool anywhere = state_strikes_anywhere(these->run, entry->part);
-        const uint32_t place = map_find_or_add(&places, group_of(these->run, entry), (uint32_t)rows.count);
-        if (place >= rows.count)
-            ARRAY_PUSH(rows, (struct contrast){.zone = anywhere ? NO_ID : entry->zone,
-                                               .part = entry->part,
-                                               .is_anywhere = anywhere,
-                                               .example = pieces_longest(&entry->pieces)});
-        rows.items[place].ns += llround((double)entry->ns / these->count);
-        rows.items[place].times += times_of(entry, these);
+        const size_t times = entry->part == STATE_RUNNING ? entry->ranges : entry->pieces.count;
+        step_table_add(&table, step_table_row(&table, place_of_entry(run, entry)),
+                       (struct step_time){.ns = entry->ns, .times = (double)times});
     }
-    for (size_t i = 0; i < usual_ledger->entries.count; i++) {
-        const struct ledger_entry *entry = &usual_ledger->entries.items[i];
-        const uint32_t place = map_find(&places, group_of(usual->run, entry));
-        if (place >= rows.count) continue;
-        rows.items[place].usual_ns += llround((double)entry->ns / usual->count);
-        rows.items[place].usual_times += times_of(entry, usual);
-    }
-    map_free(&places);
-    sort_by_key(rows.items, rows.count, sizeof *rows.items, by_extra);
-    return rows;
+    return table;
 }
 
 /* The thread that has the same place among those of its name. */
@@ -186,7 +160,7 @@ static bool keeps_to_edges(const struct run *run, const struct pieces *pieces) {
 
 /* Some waits make no call that is traced. They gather in one zone, where a lack of CPUs strikes every zone by
  * its work. */
-static void find_untraced_wait(const struct run *run, struct contrast *place, const struct ledger *ledger) {
+static void find_untraced_wait(const struct run *run, struct place *place, const struct ledger *ledger) {
     const struct piece_of_time longest = place->example;
     if (span_length(longest.span) >= LONGEST_PREEMPTION_NS) {
         const struct range_ref range =
@@ -210,19 +184,24 @@ static void find_untraced_wait(const struct run *run, struct contrast *place, co
     }
 }
 
-static bool is_subject(const struct contrast *contrast, struct subject subject) {
-    return (subject.part == STATE_COUNT || subject.part == contrast->part) &&
-           (!subject.has_zone || (subject.zone == contrast->zone && !contrast->is_anywhere));
+static bool is_subject(const struct place *place, struct subject subject) {
+    return (subject.part == STATE_COUNT || subject.part == place->part) &&
+           (!subject.has_zone || (subject.zone == place->zone && !place->is_anywhere));
 }
 
 struct cause cause_find(const struct span_set *these, const struct span_set *usual, struct subject subject) {
     const struct run *run = these->run;
     struct ledger ledger = span_set_ledger(these, NO_ID), usual_ledger = span_set_ledger(usual, NO_ID);
     ledger_sort(&ledger);
-    struct contrasts rows = contrast_ledgers(these, &ledger, usual, &usual_ledger);
+    struct step_table table = table_of(run, &ledger), usual_table = table_of(usual->run, &usual_ledger);
+    const struct contrast rows =
+        contrast_make((struct step_set){&table, .end = 1, .count = these->count},
+                      (struct step_set){&usual_table, .end = 1, .count = usual->count});
+    step_table_free(&table);
+    step_table_free(&usual_table);
     struct cause cause = {0};
-    for (size_t i = 0; i < rows.count && contrast_extra_ns(&rows.items[i]) > 0; i++) {
-        if (cause.other_count < MOST_CONTRASTS) cause.others[cause.other_count++] = rows.items[i];
+    for (size_t i = 0; i < rows.count && place_extra_ns(&rows.items[i]) > 0; i++) {
+        if (cause.other_count < MOST_PLACES_KEPT) cause.others[cause.other_count++] = rows.items[i];
         if (cause.is_found || !is_subject(&rows.items[i], subject)) continue;
         cause.is_found = true;
         cause.place = rows.items[i];

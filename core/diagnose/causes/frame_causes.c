@@ -1,5 +1,6 @@
 #include "core/diagnose/causes/frame_causes.h"
 
+#include "core/diagnose/causes/step_table.h"
 #include "core/summary/summary.h"
 
 struct zone_time {
@@ -60,30 +61,22 @@ static void free_times(struct frame_times *times) {
 static void *find_usual(const struct run *run, struct task *task) {
     (void)task;
     const struct frames *frames = run_frames(run);
-    int64_t *usual_ns = memory_zeroed(run_zone_count(run), sizeof *usual_ns);
     const size_t runtime = frames->whole.runtime, wanted = MIN(runtime, (size_t)USUAL_FROM_FRAMES);
-    size_t sampled = 0;
     struct frame_times times = {0};
-    ARRAY(struct keyed) spent = {0};
-    for (size_t i = 0, rank = 0; sampled < wanted; i++) {
-        if (frames_is_loading(frames, i) || rank++ != sampled * runtime / wanted) continue;
-        sampled++;
+    struct step_table table = {0};
+    for (size_t i = 0, rank = 0, step = 0; step < wanted; i++) {
+        if (frames_is_loading(frames, i) || rank++ != step * runtime / wanted) continue;
         fill_times(run, i, &times);
-        for (size_t at = 0; at < times.zones.count; at++)
-            ARRAY_PUSH(spent, (struct keyed){times.zones.items[at].cause.zone,
-                                             (uint64_t)times.zones.items[at].cause.self_ns});
+        for (const struct zone_time *spent = times.zones.items; spent < ARRAY_END(times.zones); spent++)
+            step_table_add(&table, step_table_row(&table, (struct place){.id = spent->cause.zone}),
+                           (struct step_time){.step = step, .ns = spent->cause.self_ns});
+        step++;
     }
-    sort_keyed(spent.items, spent.count);
-    for (size_t from = 0, count = 0; from < spent.count; from += count) {
-        int64_t values[USUAL_FROM_FRAMES];
-        for (count = 0; from + count < spent.count && spent.items[from + count].key == spent.items[from].key;
-             count++)
-            values[count] = (int64_t)spent.items[from + count].value;
-        if (2 * count < sampled) continue;
-        for (size_t i = count; i < sampled; i++) values[i] = 0;
-        usual_ns[spent.items[from].key] = select_median(values, sampled);
-    }
-    free(spent.items);
+    int64_t *usual_ns = memory_zeroed(run_zone_count(run), sizeof *usual_ns);
+    for (size_t row = 0; row < table.rows.count; row++)
+        usual_ns[table.rows.items[row].place.id] =
+            step_set_usual((struct step_set){&table, .end = wanted, .by_median = true}, row).ns;
+    step_table_free(&table);
     free_times(&times);
     return usual_ns;
 }
@@ -93,21 +86,25 @@ const struct analysis usual_self_ns_analysis = {.needs = NEEDS(FRAMES) | NEEDS(T
 void causes_among_zones(const struct run *run, size_t frame, const bool *hidden,
                         struct frame_causes *causes) {
     struct frame_times times = {0};
+    struct step_table table = {0};
     fill_times(run, frame, &times);
-    causes->count = 0;
-    causes->are_unknown = false;
     for (size_t i = 0; i < times.zones.count; i++) {
-        struct frame_cause cause = times.zones.items[i].cause;
-        cause.usual_ns = run_usual_self_ns(run)[cause.zone];
-        cause.extra_ns = cause.self_ns - cause.usual_ns;
-        if (cause.extra_ns <= 0 || (hidden && hidden[cause.zone])) continue;
-        cause.track = trace_lane(run->trace, cause.range.lane)->track;
-        size_t at = causes->count;
-        for (; at && causes->items[at - 1].extra_ns < cause.extra_ns; at--)
-            if (at < MAX_CAUSES) causes->items[at] = causes->items[at - 1];
-        if (at < MAX_CAUSES) causes->items[at] = cause;
-        causes->count += causes->count < MAX_CAUSES;
+        const struct frame_cause *spent = &times.zones.items[i].cause;
+        if (!hidden || !hidden[spent->zone])
+            step_table_add_pair(&table, (struct place){.id = i}, spent->self_ns,
+                                run_usual_self_ns(run)[spent->zone]);
     }
+    const struct contrast contrast = contrast_of_pairs(&table);
+    *causes = (struct frame_causes){0};
+    for (size_t i = 0; i < MIN(contrast.count, (size_t)MAX_CAUSES) && place_extra_ns(&contrast.items[i]) > 0;
+         i++) {
+        struct frame_cause cause = times.zones.items[contrast.items[i].id].cause;
+        cause.usual_ns = contrast.items[i].usual_ns;
+        cause.extra_ns = place_extra_ns(&contrast.items[i]);
+        cause.track = trace_lane(run->trace, cause.range.lane)->track;
+        causes->items[causes->count++] = cause;
+    }
+    free(contrast.items);
     free_times(&times);
 }
 
@@ -124,11 +121,14 @@ void causes_of_frame(const struct run *run, size_t frame, struct frame_causes *c
 }
 
 const struct frame_cause *causes_chief(const struct run *run, const struct frame_causes *causes) {
-    for (size_t i = 0; i < causes->count && causes->items[i].extra_ns >= causes->items[0].extra_ns / 2; i++) {
-        const uint32_t lane = causes->items[i].range.lane;
-        if (causes->items[i].track == run_frames(run)->track &&
-            (lane == NO_ID || trace_lane(run->trace, lane)->kind == LANE_NESTED))
-            return &causes->items[i];
+    struct place places[MAX_CAUSES];
+    for (size_t i = 0; i < causes->count; i++) {
+        const struct frame_cause *cause = &causes->items[i];
+        const bool is_nested =
+            cause->range.lane == NO_ID || trace_lane(run->trace, cause->range.lane)->kind == LANE_NESTED;
+        places[i] = (struct place){.is_background = cause->track != run_frames(run)->track || !is_nested,
+                                   .ns = cause->extra_ns};
     }
-    return causes->count ? &causes->items[0] : NULL;
+    const struct place *chief = contrast_chief(&(struct contrast){places, causes->count, 0}, OWN_TIMES, 0);
+    return chief ? &causes->items[chief - places] : NULL;
 }

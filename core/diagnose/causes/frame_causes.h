@@ -23,8 +23,7 @@ struct frame_causes {
 void causes_of_frame(const struct run *run, size_t frame, struct frame_causes *causes);
 /* The same from the events, without the zones in `hidden` (optional). */
 void causes_among_zones(const struct run *run, size_t frame, const bool *hidden, struct frame_causes *causes);
-/* The one to name: on the frame's own thread if that explains half as much as the first, since another
- * thread that waits for a slow frame grows by as much as the frame does. NULL if there is none. */
+/* The one to name, or NULL. */
 const struct frame_cause *causes_chief(const struct run *run, const struct frame_causes *causes);
 
 RUN_RESULT(int64_t, usual_self_ns, USUAL) /* by zone: its median self time in a runtime frame */

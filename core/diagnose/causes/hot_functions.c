@@ -5,7 +5,7 @@
 #include "core/analysis/run.h"
 #include "core/analysis/stacks/profile.h"
 #include "core/base/text.h"
-#include "core/diagnose/causes/series.h"
+#include "core/diagnose/causes/sampled_steps.h"
 
 /* Fewer samples than the first may be chance, and more than the last tell nothing new. */
 enum { FEWEST_SAMPLES = 3, ENOUGH_WHOLE_STACKS = 8, MOST_SAMPLES = 1000 };

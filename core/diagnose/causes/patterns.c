@@ -5,12 +5,11 @@
 #include "core/analysis/run.h"
 #include "core/analysis/stats.h"
 #include "core/analysis/waits/waiting.h"
-#include "core/diagnose/causes/series.h"
+#include "core/diagnose/causes/sampled_steps.h"
 
 enum { SHAPES_A_PLACE = 3, MOST_EXPLAINED = 10 };
-/* A place is to blame if it holds this part of the extra time. Two sets of frames are one if they share this
- * part. */
-static const double CHIEF_SHARE = 0.6, SAME_FRAMES = 0.7;
+/* Two sets of frames are one if they share this part. */
+static const double SAME_FRAMES = 0.7;
 /* Spikes are worth explaining if they cost this part of the loop, or add this part to a frame. */
 static const double LEAST_COST = 0.02, LEAST_LONE_SPIKE = 0.3;
 /* A wait elsewhere in the frame has absorbed extra work if less than this part of it shows in the frame's
@@ -34,20 +33,21 @@ struct lead {
 
 struct search {
     const struct run *run;
-    struct series series;
+    struct sampled_steps steps;
     size_t count;
     int64_t frame_ns;
     int64_t *lengths_ns;
+    int64_t **own_ns;  /* by place, then by step */
     int64_t **rest_ns; /* by place: its time and its descendants', less the shapes that were found in them */
     ARRAY(struct lead) leads;
 };
 
 static bool is_hitch(const struct search *search, size_t at) {
-    return frames_is_hitch(run_frames(search->run), search->series.frames.items[at]);
+    return frames_is_hitch(run_frames(search->run), search->steps.frames.items[at]);
 }
 
 static double weight_of(const struct search *search, size_t at) {
-    return search->series.weights.items[at];
+    return search->steps.weights.items[at];
 }
 
 static int64_t cost_of(const struct search *search, const struct shape *shape) {
@@ -68,12 +68,11 @@ static int64_t rise_of(const struct search *search, const struct shape *shape, c
 static void find_chief(const struct search *search, struct lead *lead) {
     const int64_t least_ns =
         (int64_t)(CHIEF_SHARE * (double)rise_of(search, &lead->shape, lead->shape.excess_ns));
-    for (size_t at = lead->place + 1; at < search->series.places.count; at++)
-        if (search->series.places.items[at].parent == lead->place &&
+    for (size_t at = lead->place + 1; at < search->steps.parents.count; at++)
+        if (search->steps.parents.items[at] == lead->place &&
             rise_of(search, &lead->shape, search->rest_ns[at]) >= least_ns)
             lead->place = at;
-    lead->is_spread =
-        !lead->place || rise_of(search, &lead->shape, search->series.places.items[lead->place].ns) < least_ns;
+    lead->is_spread = !lead->place || rise_of(search, &lead->shape, search->own_ns[lead->place]) < least_ns;
 }
 
 static bool is_worth_telling(const struct search *search, const struct lead *lead) {
@@ -87,7 +86,7 @@ static void add_lead(struct search *search, struct lead lead) {
     int64_t *whole_ns = memory_copy(ns, search->count, sizeof *ns);
     for (size_t i = 0; i < search->count; i++) whole_ns[i] += lead.shape.excess_ns[i];
     find_chief(search, &lead);
-    const int64_t *shown_ns = lead.is_spread ? whole_ns : search->series.places.items[lead.place].ns;
+    const int64_t *shown_ns = lead.is_spread ? whole_ns : search->own_ns[lead.place];
     lead.from_ns = level_at_edge(shown_ns, search->count, false);
     lead.to_ns = level_at_edge(shown_ns, search->count, true);
     free(whole_ns);
@@ -95,7 +94,7 @@ static void add_lead(struct search *search, struct lead lead) {
 }
 
 static void search_place(struct search *search, size_t place) {
-    struct sequence_of_times times = {search->series.frames.items, search->rest_ns[place], search->count,
+    struct sequence_of_times times = {search->steps.frames.items, search->rest_ns[place], search->count,
                                       search->frame_ns};
     struct lead lead = {.place = place, .is_clear = true};
     for (int found = 0; found < SHAPES_A_PLACE && shape_take(&times, &lead.shape); found++) {
@@ -161,7 +160,7 @@ static bool is_on_beat(const struct search *search, const struct shape *a, const
     struct shape both = {.roles = memory_copy(a->roles, search->count, sizeof *a->roles)};
     for (size_t i = 0; i < search->count; i++)
         if (b->roles[i] == ROLE_SLOW) both.roles[i] = ROLE_SLOW;
-    const bool is_exact = shape_rhythm(&both, search->series.frames.items, search->count).is_exact;
+    const bool is_exact = shape_rhythm(&both, search->steps.frames.items, search->count).is_exact;
     shape_free(&both);
     return is_exact;
 }
@@ -179,7 +178,7 @@ static bool share_cause(const struct search *search, const struct lead *a, const
 static size_t common_ancestor(const struct search *search, size_t a, size_t b) {
     while (a != b) {
         size_t *later = a > b ? &a : &b;
-        *later = search->series.places.items[*later].parent;
+        *later = search->steps.parents.items[*later];
     }
     return a;
 }
@@ -227,8 +226,8 @@ static struct span_set span_set_in_role(const struct search *search, const struc
         for (const struct lead *other = search->leads.items; other < ARRAY_END(search->leads); other++)
             is_clean &=
                 other == lead || other->shape.kind != SHAPE_SPIKES || other->shape.roles[i] != ROLE_SLOW;
-        ARRAY_PUSH(all, search->series.frames.items[i]);
-        if (is_clean) ARRAY_PUSH(clean, search->series.frames.items[i]);
+        ARRAY_PUSH(all, search->steps.frames.items[i]);
+        if (is_clean) ARRAY_PUSH(clean, search->steps.frames.items[i]);
     }
     const struct span_set span_set = 3 * clean.count >= all.count
                                          ? span_set_of_frames(search->run, clean.items, clean.count)
@@ -239,7 +238,7 @@ static struct span_set span_set_in_role(const struct search *search, const struc
 }
 
 static void explain(const struct search *search, struct lead *lead) {
-    const struct place *place = &search->series.places.items[lead->place];
+    const struct place *place = &search->steps.table.rows.items[lead->place].place;
     struct span_set slow = span_set_in_role(search, lead, ROLE_SLOW),
                     usual = span_set_in_role(search, lead, ROLE_USUAL);
     lead->cause =
@@ -273,7 +272,7 @@ static double shown_part(const struct search *search, const struct lead *lead) {
 /* What strikes one zone after another looks like spikes in each, though in all it may be a drift or a step.
  */
 static void reshape_joined(const struct search *search, struct lead *lead) {
-    struct sequence_of_times times = {search->series.frames.items,
+    struct sequence_of_times times = {search->steps.frames.items,
                                       memory_copy(lead->shape.excess_ns, search->count, sizeof(int64_t)),
                                       search->count, search->frame_ns};
     struct shape shape = {0};
@@ -293,8 +292,8 @@ static void reshape_joined(const struct search *search, struct lead *lead) {
  * lengths tell. */
 static size_t frame_of_step(const struct search *search, const struct shape *step) {
     const struct frames *frames = run_frames(search->run);
-    const size_t from = search->series.frames.items[step->at - 1] + 1,
-                 to = search->series.frames.items[step->at];
+    const size_t from = search->steps.frames.items[step->at - 1] + 1,
+                 to = search->steps.frames.items[step->at];
     const int64_t middle_ns = (median_in_role(search->lengths_ns, step->roles, search->count, ROLE_SLOW) +
                                median_in_role(search->lengths_ns, step->roles, search->count, ROLE_USUAL)) /
                               2;
@@ -321,7 +320,7 @@ static int64_t mean_excess_ns(const struct search *search, const struct shape *s
 }
 
 static struct pattern pattern_of(const struct search *search, const struct lead *lead, double shown) {
-    const size_t *frames = search->series.frames.items;
+    const size_t *frames = search->steps.frames.items;
     struct pattern pattern = {.kind = lead->shape.kind,
                               .is_falling = lead->shape.is_falling,
                               .is_clear = lead->is_clear,
@@ -331,7 +330,7 @@ static struct pattern pattern_of(const struct search *search, const struct lead 
                               .to_ns = lead->to_ns,
                               .saving_ns = (int64_t)(shown * (double)lead->cost_ns),
                               .is_spread = lead->is_spread,
-                              .around = search->series.places.items[lead->place].zone,
+                              .around = search->steps.table.rows.items[lead->place].place.zone,
                               .cause = lead->cause};
     const int64_t usual_ns = median_in_role(search->lengths_ns, lead->shape.roles, search->count, ROLE_USUAL);
     double slow = 0, hitches = 0;
@@ -361,17 +360,24 @@ static struct pattern pattern_of(const struct search *search, const struct lead 
 }
 
 static void find_leads(struct search *search, struct task *task) {
-    const size_t places = search->series.places.count;
+    const size_t places = search->steps.parents.count;
     search->rest_ns = memory_alloc(places, sizeof *search->rest_ns);
-    for (size_t at = 0; at < places; at++)
-        search->rest_ns[at] = memory_copy(search->series.places.items[at].ns, search->count, sizeof(int64_t));
+    search->own_ns = memory_alloc(places, sizeof *search->own_ns);
+    for (size_t at = 0; at < places; at++) {
+        search->own_ns[at] = step_table_times(&search->steps.table, at, search->count);
+        search->rest_ns[at] = memory_copy(search->own_ns[at], search->count, sizeof(int64_t));
+    }
     for (size_t at = places; at-- > 0 && task_continues(task);) {
         search_place(search, at);
         for (size_t i = 0; at && i < search->count; i++)
-            search->rest_ns[search->series.places.items[at].parent][i] += search->rest_ns[at][i];
+            search->rest_ns[search->steps.parents.items[at]][i] += search->rest_ns[at][i];
     }
     add_other_hitches(search);
-    for (size_t at = 0; at < places; at++) free(search->rest_ns[at]);
+    for (size_t at = 0; at < places; at++) {
+        free(search->own_ns[at]);
+        free(search->rest_ns[at]);
+    }
+    free((void *)search->own_ns);
     free((void *)search->rest_ns);
     merge_leads(search, share_frames);
     for (; search->leads.count > MOST_EXPLAINED; search->leads.count--)
@@ -390,11 +396,11 @@ static void *make_patterns(const struct run *run, struct task *task) {
     if (!run_covers_runtime(run) || run_frame_stats(run)->runtime < 2 || run_frames(run)->track == NO_ID)
         return patterns;
     struct search search = {
-        .run = run, .series = series_make(run), .frame_ns = run_frame_stats(run)->lengths.p50_ns};
-    search.count = search.series.frames.count;
+        .run = run, .steps = sampled_steps_make(run), .frame_ns = run_frame_stats(run)->lengths.p50_ns};
+    search.count = search.steps.frames.count;
     search.lengths_ns = memory_alloc(search.count, sizeof *search.lengths_ns);
     for (size_t i = 0; i < search.count; i++)
-        search.lengths_ns[i] = frames_length_ns(run_frames(run), search.series.frames.items[i]);
+        search.lengths_ns[i] = frames_length_ns(run_frames(run), search.steps.frames.items[i]);
     find_leads(&search, task);
     for (size_t i = 0; i < search.leads.count; i++) {
         struct lead *lead = &search.leads.items[i];
@@ -409,7 +415,7 @@ static void *make_patterns(const struct run *run, struct task *task) {
     for (size_t i = 0; i < search.leads.count; i++) shape_free(&search.leads.items[i].shape);
     free(search.leads.items);
     free(search.lengths_ns);
-    series_free(&search.series);
+    sampled_steps_free(&search.steps);
     return patterns;
 }
 

@@ -61,7 +61,7 @@ static void find_waits(struct steady_waits *steady_waits, const struct span_set 
     const bool may_hide_waits = !run_states(run)->sees_thread_waits && run->trace->tracks.count > 1;
     for (size_t i = 0, examined = 0;
          i < steady_waits->chief.other_count && examined < MOST_WAITS && task_continues(task); i++) {
-        const struct contrast *place = &steady_waits->chief.others[i];
+        const struct place *place = &steady_waits->chief.others[i];
         if (place->ns * STEADY_WAIT_ONE_IN < steady_waits->whole_ns || place->part == STATE_GPU_WAIT ||
             (place->part == STATE_RUNNING && !may_hide_waits))
             continue;

@@ -4,6 +4,7 @@
 #include "core/analysis/ranks/job.h"
 #include "core/analysis/ranks/reduction.h"
 #include "core/analysis/stats.h"
+#include "core/diagnose/causes/step_table.h"
 #include "core/diagnose/causes/stragglers.h"
 
 /* Less of the job's time than this is no imbalance, unless a step was held up for as long again. */
@@ -17,19 +18,8 @@ static const double OF_WORST = 0.4, OF_LOSS = 0.7;
 enum { FEWEST_OF_SEVERAL = 3 };
 /* A host is slow if this part of its ranks are. */
 static const double OF_HOST = 0.75;
-/* A place accounts for the lateness from this part of it; and one inside another, from this part of that
- * one's. */
-static const double TELLING_SHARE = 0.4, INNER_SHARE = 0.7;
+
 enum { MOST_EXAMINED = 512, MOST_OTHERS = 5 };
-
-struct tally {
-    const struct step_cost *cost;
-    int64_t us, usual_us;
-};
-
-static int64_t extra_us(const struct tally *tally) {
-    return tally->us - tally->usual_us;
-}
 
 /* The median over a few of the ranks that were not late. One that lacks the cost has next to none of it. */
 static int64_t usual_us(const struct job *job, const struct step_cost *cost, struct peer_step late) {
@@ -45,60 +35,42 @@ static int64_t usual_us(const struct job *job, const struct step_cost *cost, str
                  : cost->us[peer_step(job, &job->peers.items[late.peer], late.step)];
 }
 
-NAMED_ARRAY(tallies, struct tally);
-
-static void add_tallies(struct tallies *tallies, const struct job *job, struct peer_step late) {
-    const struct peer *peer = &job->peers.items[late.peer];
-    for (size_t at = 0; at < peer->rank->costs.count; at++) {
-        const struct step_cost *cost = &peer->rank->costs.items[at];
-        size_t i = 0;
-        while (i < tallies->count && (tallies->items[i].cost->kind != cost->kind ||
-                                      strcmp(tallies->items[i].cost->name, cost->name) != 0))
-            i++;
-        if (i == tallies->count) ARRAY_PUSH(*tallies, (struct tally){.cost = cost});
-        tallies->items[i].us += cost->us[peer_step(job, peer, late.step)];
-        tallies->items[i].usual_us += usual_us(job, cost, late);
+/* The cost of one kind that grew most in the late steps, if it explains `grown_ns` a step; else zeroed. */
+static struct lag_place find_grown(const struct job *job, const struct peer_step *late, size_t count,
+                                   enum cost_kind kind, double grown_ns) {
+    const size_t taken = MIN(count, (size_t)MOST_EXAMINED);
+    struct step_table table = {0};
+    for (size_t i = 0; i < taken; i++) {
+        const struct peer_step one = late[i * count / taken];
+        const struct peer *peer = &job->peers.items[one.peer];
+        for (const struct step_cost *cost = peer->rank->costs.items; cost < ARRAY_END(peer->rank->costs);
+             cost++)
+            if (cost->kind == kind)
+                step_table_add_pair(&table, (struct place){.name = cost->name},
+                                    cost->us[peer_step(job, peer, one.step)] * NS_PER_US,
+                                    usual_us(job, cost, one) * NS_PER_US);
     }
-}
-
-/* A parent grows with its child, but is the larger. NULL if none grew by `least_us`. */
-static const struct tally *innermost_grown(const struct tallies *tallies, enum cost_kind kind,
-                                           double least_us) {
-    const struct tally *best = NULL;
-    int64_t most_us = 0;
-    for (size_t i = 0; i < tallies->count; i++)
-        if (tallies->items[i].cost->kind == kind) most_us = MAX(most_us, extra_us(&tallies->items[i]));
-    for (size_t i = 0; most_us && i < tallies->count; i++) {
-        const struct tally *tally = &tallies->items[i];
-        const double bar_us = MAX(least_us, (kind == COST_ZONE ? INNER_SHARE : 1) * (double)most_us);
-        if (tally->cost->kind == kind && (double)extra_us(tally) >= bar_us && (!best || tally->us < best->us))
-            best = tally;
-    }
-    return best;
+    const struct contrast contrast = contrast_of_pairs(&table);
+    const struct place *chief = contrast_chief(&contrast, kind == COST_ZONE ? NESTED_TIMES : OWN_TIMES,
+                                               TELLING_SHARE * grown_ns * (double)taken);
+    struct lag_place place = {0};
+    for (size_t i = 0; chief && !place.cost; i++)
+        place =
+            (struct lag_place){.cost = rank_find_cost(job->peers.items[late[i].peer].rank, kind, chief->name),
+                               .ns = chief->ns / (int64_t)taken,
+                               .usual_ns = chief->usual_ns / (int64_t)taken};
+    free(contrast.items);
+    return place;
 }
 
 struct lag_place job_find_place(const struct job *job, const struct peer_step *late, size_t count) {
-    const size_t taken = MIN(count, (size_t)MOST_EXAMINED);
-    struct tallies tallies = {0};
-    double late_us = 0;
-    for (size_t i = 0; i < taken; i++) {
-        const struct peer_step one = late[i * count / taken];
-        add_tallies(&tallies, job, one);
-        late_us += (double)job->peers.items[one.peer].late_ns[one.step] / NS_PER_US;
-    }
+    double late_ns = 0;
+    for (size_t i = 0; i < count; i++)
+        late_ns += (double)job->peers.items[late[i].peer].late_ns[late[i].step] / (double)count;
     /* A zone that waits for a slow GPU is only where it shows. */
-    const struct tally *on_gpu = innermost_grown(&tallies, COST_GPU, TELLING_SHARE * late_us),
-                       *best =
-                           on_gpu ? on_gpu : innermost_grown(&tallies, COST_ZONE, TELLING_SHARE * late_us),
-                       *kernel = on_gpu ? innermost_grown(&tallies, COST_KERNEL,
-                                                          TELLING_SHARE * (double)extra_us(on_gpu))
-                                        : NULL;
-    struct lag_place place = {0};
-    if (best && taken)
-        place = (struct lag_place){best->cost, kernel ? kernel->cost : NULL,
-                                   best->us * NS_PER_US / (int64_t)taken,
-                                   best->usual_us * NS_PER_US / (int64_t)taken};
-    free(tallies.items);
+    struct lag_place place = find_grown(job, late, count, COST_GPU, late_ns);
+    if (!place.cost) return find_grown(job, late, count, COST_ZONE, late_ns);
+    place.kernel = find_grown(job, late, count, COST_KERNEL, (double)(place.ns - place.usual_ns)).cost;
     return place;
 }
 

@@ -6,9 +6,6 @@
 #include "core/diagnose/blame.h"
 #include "core/diagnose/compare/compare.h"
 
-/* A part of the change below which a zone or kernel is not called its cause. */
-static const double TELLING_SHARE = 0.3;
-
 static double direction(const struct comparison *comparison) {
     return comparison->verdict == VERDICT_FASTER ? -1 : 1;
 }
@@ -51,36 +48,27 @@ static double weigh_offset(const struct comparison *comparison, const struct cha
     return weigh_along(comparison, row, -1);
 }
 
-static const struct change_row *cause_by_self_time(const struct comparison *comparison) {
-    const struct change_row *rows = comparison->zones.items, *on_lead = NULL;
-    double most_ns = TELLING_SHARE * fabs(comparison_shared_change_ns(comparison));
+/* Among the zones that moved with the verdict and that the frames depend on. */
+static const struct change_row *find_chief_zone(const struct comparison *comparison) {
+    const size_t slower = comparison->verdict == VERDICT_SLOWER;
+    struct step_table table = {0};
     for (size_t i = 0; i < comparison->causes.count; i++) {
-        const struct change_row *row = &rows[comparison->causes.items[i]];
-        if (direction(comparison) * row->lead_self_change_ns <= most_ns) continue;
-        most_ns = direction(comparison) * row->lead_self_change_ns;
-        on_lead = row;
+        const size_t id = comparison->causes.items[i];
+        const struct change_row *row = &comparison->zones.items[id];
+        const double *ns = comparison->has_self ? row->self_ns : row->time_ns;
+        const bool is_background = direction(comparison) * row->lead_self_change_ns <
+                                   TELLING_SHARE * fabs(comparison_shared_change_ns(comparison));
+        if (comparison->has_self
+                ? !is_background || comparison_is_on_path(comparison, &(struct cause){0}, row)
+                : !run_is_marker(&comparison->runs[1], row->ids[1]))
+            step_table_add_pair(&table, (struct place){.id = id, .is_background = is_background},
+                                llround(ns[slower]), llround(ns[!slower]));
     }
-    for (size_t i = 0; !on_lead && i < comparison->causes.count; i++)
-        if (comparison_is_on_path(comparison, &(struct cause){0}, &rows[comparison->causes.items[i]]))
-            on_lead = &rows[comparison->causes.items[i]];
-    return on_lead;
-}
-
-/* Without self time a parent moves as much as its child, but it is the larger. So of the zones that moved by
- * half as much as any, the smallest is the likely cause. */
-static const struct change_row *cause_by_totals(const struct comparison *comparison,
-                                                const struct run *after) {
-    const struct change_row *best = NULL;
-    double most_ns = 0;
-    for (size_t i = 0; i < comparison->causes.count; i++) {
-        const struct change_row *row = &comparison->zones.items[comparison->causes.items[i]];
-        if (run_is_marker(after, row->ids[1])) continue;
-        most_ns = MAX(most_ns, weigh_cause(comparison, row));
-        if (weigh_cause(comparison, row) >= most_ns / 2 &&
-            (!best || row->time_ns[0] + row->time_ns[1] < best->time_ns[0] + best->time_ns[1]))
-            best = row;
-    }
-    return best;
+    const struct contrast contrast = contrast_of_pairs(&table);
+    const struct place *chief = contrast_chief(&contrast, comparison->has_self ? OWN_TIMES : NESTED_TIMES, 0);
+    const struct change_row *row = chief ? &comparison->zones.items[chief->id] : NULL;
+    free(contrast.items);
+    return row;
 }
 
 static double on_basis(const struct comparison *comparison, const struct run *run, int64_t time_ns) {
@@ -147,8 +135,8 @@ static void deepen(struct comparison *comparison, const struct cause *cause) {
     const struct hop *end = chain_end(&cause->chain);
     const struct hot_function *hot_function = end ? &cause->far_hot_function : &cause->hot_function;
     const bool is_told = comparison->cause_zone && !comparison->cause_is_minor;
-    if (!cause->is_found || (double)contrast_extra_ns(&cause->place) <
-                                TELLING_SHARE * fabs(comparison_shared_change_ns(comparison)))
+    if (!cause->is_found ||
+        (double)place_extra_ns(&cause->place) < TELLING_SHARE * fabs(comparison_shared_change_ns(comparison)))
         return;
     if (!is_told && !blame_is_beyond_zone(cause) && !hot_function->count && !hot_function->library) return;
     comparison->cause_function =
@@ -157,7 +145,7 @@ static void deepen(struct comparison *comparison, const struct cause *cause) {
     struct buffer text = {0};
     if (is_told && !blame_is_beyond_zone(cause)) {
         buffer_add(&text, comparison->cause_text);
-        if (!blame_is_count(&cause->place)) blame_add_hot_function(&text, hot_function, ", in ");
+        if (!place_ran_more_often(&cause->place)) blame_add_hot_function(&text, hot_function, ", in ");
     }
     free(comparison->cause_text);
     comparison->cause_text = text.text ? text.text : comparison_describe_deep_cause(comparison, cause);
@@ -171,8 +159,7 @@ void comparison_find_cause(struct comparison *comparison, const struct run runs[
     if (comparison->verdict != VERDICT_SLOWER && comparison->verdict != VERDICT_FASTER) return;
     row_list_rank(&comparison->causes, &comparison->zones, weigh_cause, comparison);
     row_list_rank(&comparison->offsets, &comparison->zones, weigh_offset, comparison);
-    comparison->cause_zone =
-        comparison->has_self ? cause_by_self_time(comparison) : cause_by_totals(comparison, &runs[1]);
+    comparison->cause_zone = find_chief_zone(comparison);
     comparison->cause_kernel = cause_among_kernels(comparison, runs);
     const double change_ns = fabs(comparison_shared_change_ns(comparison));
     const double gap_change_ns =

@@ -4,12 +4,10 @@
 #include "core/analysis/waits/waiting.h"
 #include "core/analysis/zones/zone_place.h"
 #include "core/diagnose/blame.h"
-#include "core/diagnose/causes/series.h"
+#include "core/diagnose/causes/sampled_steps.h"
 #include "core/diagnose/compare/compare.h"
 #include "core/diagnose/kept/kept_steps.h"
 
-/* A state that strikes anywhere is the cause if it holds this part of the change. */
-static const double CHIEF_SHARE = 0.5;
 /* The change is in the tail if the median made less than this part of it. */
 static const double MEDIAN_SHARE = 0.35;
 /* Work runs by the clock if its share of the time moved by less than this part of what a fixed load's would.
@@ -60,15 +58,15 @@ static struct cause find_collector(const struct span_set *these, const struct sp
     if (!these->pieces.count || !usual->pieces.count ||
         !usual->run->trace->stacks.sample_counts[STACKS_NATIVE])
         return (struct cause){0};
-    const struct contrast place = {.zone = NO_ID,
-                                   .part = STATE_RUNNING,
-                                   .ns = collector_ns(these),
-                                   .usual_ns = collector_ns(usual),
-                                   .example = pieces_longest(&these->pieces)};
+    const struct place place = {.zone = NO_ID,
+                                .part = STATE_RUNNING,
+                                .ns = collector_ns(these),
+                                .usual_ns = collector_ns(usual),
+                                .example = pieces_longest(&these->pieces)};
     const double extra_ns = (double)pieces_length_ns(&these->pieces) / these->count -
                             (double)pieces_length_ns(&usual->pieces) / usual->count;
     return (struct cause){.is_found =
-                              extra_ns > 0 && (double)contrast_extra_ns(&place) >= CHIEF_SHARE * extra_ns,
+                              extra_ns > 0 && (double)place_extra_ns(&place) >= CHIEF_SHARE * extra_ns,
                           .place = place,
                           .hot_function.is_collector = true};
 }
@@ -132,7 +130,7 @@ bool comparison_is_on_path(const struct comparison *comparison, const struct cau
 char *comparison_describe_deep_cause(const struct comparison *comparison, const struct cause *cause) {
     const struct run *run = &comparison->runs[slower_side(comparison)];
     struct buffer text = {0};
-    const struct figure extra = units_time(contrast_extra_ns(&cause->place));
+    const struct figure extra = units_time(place_extra_ns(&cause->place));
     const char *each = in_words(run, comparison_is_of_tail(comparison) ? "in a slow frame" : "a frame");
     if (comparison->verdict == VERDICT_FASTER)
         buffer_printf(&text, "the first run lost %s %s to this: ", extra.text, each);

@@ -6,9 +6,6 @@
 #include "core/diagnose/causes/stragglers.h"
 #include "core/diagnose/compare/compare.h"
 
-/* A finding explains the change if its cost grew by this part of it. */
-static const double TELLING_SHARE = 0.5;
-
 static const struct findings *findings_on(const struct run *run, const struct findings *of_job) {
     static const struct findings none = {0};
     return of_job ? of_job : run_job(run)->peers.count ? run_findings(run) : &none;
@@ -22,7 +19,7 @@ void comparison_blame_ranks(struct comparison *comparison, const struct findings
     const struct findings *found = findings_on(&comparison->runs[slower], job_findings[slower]),
                           *other = findings_on(&comparison->runs[!slower], job_findings[!slower]);
     const struct finding *best = NULL;
-    double most_ns = TELLING_SHARE * fabs(comparison_shared_change_ns(comparison));
+    double most_ns = CHIEF_SHARE * fabs(comparison_shared_change_ns(comparison));
     for (size_t i = 0; i < found->count; i++) {
         const struct finding *finding = &found->items[i];
         double grown_ns = finding->about == ABOUT_RANKS ? (double)finding->saving_ns : 0;

@@ -23,7 +23,7 @@ static void add_tail_cause(struct buffer *text, const struct comparison *compari
     const bool is_told = comparison->verdict == VERDICT_SLOWER && comparison->cause_text &&
                          !comparison->cause_is_minor && comparison_is_of_tail(comparison);
     if (cause.is_found && usual.pieces.count && !is_told &&
-        (double)contrast_extra_ns(&cause.place) >= TAIL_CAUSE_SHARE * extra_ns) {
+        (double)place_extra_ns(&cause.place) >= TAIL_CAUSE_SHARE * extra_ns) {
         buffer_add(text, ", as ");
         blame_add_clause(text, slow.run, &cause);
     }

@@ -1,4 +1,4 @@
-#include "core/diagnose/causes/series.h"
+#include "core/diagnose/causes/sampled_steps.h"
 
 #include "core/analysis/run.h"
 
@@ -31,7 +31,7 @@ static enum stratum stratum_of(const struct frames *frames, size_t frame, int64_
     return frames_length_ns(frames, frame) > long_ns ? LONG : ORDINARY;
 }
 
-static void choose_frames(struct series *series, const struct run *run) {
+static void choose_frames(struct sampled_steps *steps, const struct run *run) {
     const struct frames *frames = run_frames(run);
     const struct frame_stats *stats = run_frame_stats(run);
     const size_t ordinary = frames_affordable(run),
@@ -49,24 +49,35 @@ static void choose_frames(struct series *series, const struct run *run) {
         const bool is_worst = stratum == HITCH && frames_length_ns(frames, i) == stats->lengths.max_ns &&
                               taken[HITCH] <= most[HITCH];
         if (!is_sampled(seen[stratum]++, counts[stratum], most[stratum]) && !is_worst) continue;
-        ARRAY_PUSH(series->frames, i);
+        ARRAY_PUSH(steps->frames, i);
         taken[stratum]++;
     }
-    for (size_t i = 0; i < series->frames.count; i++) {
-        const enum stratum stratum = stratum_of(frames, series->frames.items[i], long_ns);
-        ARRAY_PUSH(series->weights, ratio((int64_t)counts[stratum], (int64_t)taken[stratum]));
+    for (size_t i = 0; i < steps->frames.count; i++) {
+        const enum stratum stratum = stratum_of(frames, steps->frames.items[i], long_ns);
+        ARRAY_PUSH(steps->weights, ratio((int64_t)counts[stratum], (int64_t)taken[stratum]));
     }
 }
 
-static size_t add_place(struct series *series, struct place place) {
-    place.ns = memory_zeroed(series->frames.count, sizeof *place.ns);
-    return ARRAY_PUSH(series->places, place);
+struct place place_of_entry(const struct run *run, const struct ledger_entry *entry) {
+    const bool anywhere = state_strikes_anywhere(run, entry->part);
+    const uint32_t zone = anywhere ? NO_ID : entry->zone;
+    return (struct place){.name = zone == NO_ID ? NULL : run_zone_name(run, zone),
+                          .part = entry->part,
+                          .zone = zone,
+                          .is_anywhere = anywhere,
+                          .example = pieces_longest(&entry->pieces)};
+}
+
+static size_t add_row(struct sampled_steps *steps, struct place place, size_t parent) {
+    const size_t row = step_table_row(&steps->table, place);
+    if (row == steps->parents.count) ARRAY_PUSH(steps->parents, parent);
+    return row;
 }
 
 /* A zone has one place, under the zone around the range in which it was first met. Ranges nested deeper
  * than there are places count as the one around them. */
-static size_t place_of_range(struct series *series, const struct run *run, struct map *known,
-                             struct range_ref range) {
+static size_t row_of_range(struct sampled_steps *steps, const struct run *run, struct map *known,
+                           struct range_ref range) {
     ARRAY(uint32_t) missing = {0};
     uint32_t place = NO_ID;
     range = trace_ancestor(run->trace, range, MOST_PLACES);
@@ -76,67 +87,61 @@ static size_t place_of_range(struct series *series, const struct run *run, struc
         if (place == NO_ID && !run_hidden(run)[zone]) ARRAY_PUSH(missing, zone);
     }
     place = place == NO_ID ? 0 : place;
-    while (missing.count && series->places.count < MOST_PLACES) {
-        const uint32_t zone = missing.items[--missing.count], fresh = (uint32_t)series->places.count;
-        const uint32_t found = map_find_or_add(known, zone, fresh);
-        if (found == fresh)
-            add_place(series, (struct place){.zone = zone, .part = STATE_COUNT, .parent = place});
-        place = found;
+    while (missing.count && steps->parents.count < MOST_PLACES) {
+        const uint32_t zone = missing.items[--missing.count];
+        const struct place whole_zone = {.name = run_zone_name(run, zone), .part = STATE_COUNT, .zone = zone};
+        place = map_find_or_add(known, zone, (uint32_t)add_row(steps, whole_zone, place));
     }
     free(missing.items);
     return place;
 }
 
-static size_t place_of_entry(struct series *series, const struct run *run, struct map *known,
-                             const struct ledger_entry *entry) {
-    const bool anywhere = state_strikes_anywhere(run, entry->part);
-    const struct piece_of_time example = pieces_longest(&entry->pieces);
+static size_t row_of_entry(struct sampled_steps *steps, const struct run *run, struct map *known,
+                           const struct ledger_entry *entry) {
+    struct place place = place_of_entry(run, entry);
     const struct range_ref range =
-        trace_innermost_at(run->trace, example.track, example.span.start_ns, run_hidden(run));
-    if (!anywhere && range.lane != NO_ID) return place_of_range(series, run, known, range);
-    const uint32_t fresh = (uint32_t)series->places.count;
-    const uint32_t place = map_find_or_add(known, anywhere ? map_pair(1, entry->part) : entry->zone, fresh);
-    if (place == fresh)
-        add_place(series, (struct place){.zone = anywhere ? NO_ID : entry->zone,
-                                         .part = anywhere ? entry->part : STATE_COUNT});
-    return place;
+        trace_innermost_at(run->trace, place.example.track, place.example.span.start_ns, run_hidden(run));
+    if (!place.is_anywhere && range.lane != NO_ID) return row_of_range(steps, run, known, range);
+    if (!place.is_anywhere) place.part = STATE_COUNT;
+    return add_row(steps, place, 0);
 }
 
-struct series series_make(const struct run *run) {
-    struct series series = {0};
-    choose_frames(&series, run);
-    const size_t count = series.frames.count;
+struct sampled_steps sampled_steps_make(const struct run *run) {
+    struct sampled_steps steps = {0};
+    choose_frames(&steps, run);
+    const size_t count = steps.frames.count;
     struct span_set all = {.run = run};
     int64_t *starts_ns = memory_alloc(count, sizeof *starts_ns);
     for (size_t i = 0; i < count; i++) {
-        struct piece_of_time piece = frame_piece(run, series.frames.items[i]);
+        struct piece_of_time piece = frame_piece(run, steps.frames.items[i]);
         if (i + 1 < count)
-            piece.span.end_ns = MIN(piece.span.end_ns, run_frames(run)->start_ns[series.frames.items[i + 1]]);
+            piece.span.end_ns = MIN(piece.span.end_ns, run_frames(run)->start_ns[steps.frames.items[i + 1]]);
         starts_ns[i] = piece.span.start_ns;
         ARRAY_PUSH(all.pieces, piece);
     }
     struct ledger ledger = span_set_ledger(&all, NO_ID);
     ledger_sort(&ledger);
     struct map known = {0};
-    add_place(&series, (struct place){.zone = NO_ID, .part = STATE_COUNT, .parent = SIZE_MAX});
+    add_row(&steps, (struct place){.zone = NO_ID, .part = STATE_COUNT, .id = 1}, SIZE_MAX);
     for (size_t i = 0; i < ledger.entries.count && ledger.entries.items[i].ns; i++) {
         const struct pieces *pieces = &ledger.entries.items[i].pieces;
-        const size_t place = place_of_entry(&series, run, &known, &ledger.entries.items[i]);
+        const size_t row = row_of_entry(&steps, run, &known, &ledger.entries.items[i]);
         for (size_t j = 0, next = 0; j < pieces->count; j++) {
             next = search_ahead(starts_ns, next, count, pieces->items[j].span.start_ns + 1);
-            series.places.items[place].ns[next - 1] += span_length(pieces->items[j].span);
+            step_table_add(&steps.table, row,
+                           (struct step_time){.step = next - 1, .ns = span_length(pieces->items[j].span)});
         }
     }
     map_free(&known);
     ledger_free(&ledger);
     span_set_free(&all);
     free(starts_ns);
-    return series;
+    return steps;
 }
 
-void series_free(struct series *series) {
-    for (size_t i = 0; i < series->places.count; i++) free(series->places.items[i].ns);
-    ARRAY_FREE(series->places);
-    ARRAY_FREE(series->frames);
-    ARRAY_FREE(series->weights);
+void sampled_steps_free(struct sampled_steps *steps) {
+    step_table_free(&steps->table);
+    ARRAY_FREE(steps->parents);
+    ARRAY_FREE(steps->frames);
+    ARRAY_FREE(steps->weights);
 }
