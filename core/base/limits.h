@@ -22,7 +22,6 @@ enum {
     LIMIT_SUMMARY_FREE_MEMORY = 32 << 20,
     LIMIT_COUNTERS = 4096,            /* of a Chrome trace; events of further ones are counted */
     LIMIT_SETTINGS_BYTES = 256 << 10, /* of a settings file: refused */
-    LIMIT_SETTINGS_KEY_BYTES = 190, /* before the = of its lines, which is what inih has room for: refused */
 };
 
 /* Times beyond this (2.3 years) are damage. Sums and differences of a few of them cannot overflow. */

@@ -2,7 +2,6 @@
 
 #include <errno.h>
 #include <fcntl.h>
-#include <ini.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -16,18 +15,6 @@
 static const char *const TOP_SECTIONS[] = {"settings", "options",  "general",
                                            "default",  "defaults", "nvtop-report"};
 
-/* Feeds inih one line at a time, and takes what it makes of each. */
-struct feed {
-    struct ini_file *file;
-    struct error *error;
-    size_t line; /* the one last given, from 1 */
-    char *text;  /* that line, with plain blanks and no indent */
-    bool is_top; /* its section is that of the flags, whose keys have no colons */
-    bool is_heading, is_bare;
-    bool is_awaited; /* inih has not yet called back for it */
-    bool failed;
-};
-
 bool ini_fail(const struct ini_file *file, size_t line, struct error *error, const char *format, ...) {
     struct buffer cause = {0};
     va_list arguments;
@@ -39,87 +26,42 @@ bool ini_fail(const struct ini_file *file, size_t line, struct error *error, con
     return false;
 }
 
-static bool refuse(struct feed *feed, const char *cause) {
-    feed->failed = true;
-    return ini_fail(feed->file, feed->line, feed->error, "%s", cause);
-}
-
-/* inih ignores whatever follows the bracket. */
-static bool check_heading(struct feed *feed) {
-    const char *end = strchr(feed->text, ']');
-    if (!end) return refuse(feed, "this heading lacks its closing ]");
-    return ini_is_comment(end + 1) ||
-           refuse(
-               feed,
-               "a heading needs a line of its own. If this is a name that starts with [, put it in quotes");
-}
-
-/* Overwrites what is part of a name but looks like syntax, and cuts off the comment. */
-static void mask(char *text, bool keys_have_colons) {
-    memset(text, 'x', ini_quoted_length(text));
-    for (char *at = text + 1; *at; at++)
-        if (*at == ';' && strchr(INI_BLANKS, at[-1])) memset(at, '\0', strlen(at));
-    const bool has_equals = strchr(text, '=') != NULL;
-    for (char *at = text; keys_have_colons && *at; at++)
-        if (*at == ':' && (has_equals || !at[1] || !strchr(INI_BLANKS, at[1]))) *at = 'x';
-}
-
-/* inih's lines are short, so it gets only as much as it needs to find the key. The value is taken from the
- * whole line. */
-static bool give_pair(struct feed *feed, char *out, size_t room) {
-    char *masked = string_printf("%s ", feed->text);
-    mask(masked, !feed->is_top);
-    const size_t key_length = strcspn(masked, "=:");
-    feed->is_bare = !masked[key_length];
-    const bool fits = feed->is_bare || key_length <= MIN((size_t)LIMIT_SETTINGS_KEY_BYTES, room - 4);
-    snprintf(out, room, "%.*s\n", (int)key_length + 1, feed->is_bare ? "x=" : masked);
-    free(masked);
-    return fits || refuse(feed, "this name is too long to stand before an =. Shorten it with a *");
-}
-
-static bool advance(struct feed *feed) {
-    while (feed->line < feed->file->lines.count) {
-        free(feed->text);
-        feed->text = ini_tidy_line(feed->file->lines.items[feed->line++]);
-        if (!ini_is_comment(feed->text)) return true;
+/* The = or : after the key, or NULL where the key stands alone. Neither counts inside quotes or a comment. The
+ * keys of sections are names such as Solver::step, so there a colon counts only before a blank, on a line that
+ * has no =. */
+static const char *find_separator(const char *text, bool keys_have_colons) {
+    const char *colon = NULL;
+    for (const char *at = text + ini_quoted_length(text); *at; at++) {
+        if (*at == '=' || (*at == ':' && !keys_have_colons)) return at;
+        if (*at == ';' && at > text && strchr(INI_BLANKS, at[-1])) break;
+        if (*at == ':' && !colon && (!at[1] || strchr(INI_BLANKS, at[1]))) colon = at;
     }
-    return false;
+    return colon;
 }
 
-static char *give_line(char *out, int room, void *context) {
-    struct feed *feed = context;
-    /* inih tells of a section only along with a key, so a heading is followed by one. */
-    if (feed->is_awaited && feed->is_heading && !feed->is_bare) {
-        feed->is_bare = true;
-        snprintf(out, (size_t)room, "x=\n");
-        return out;
-    }
-    if (feed->is_awaited) refuse(feed, "this is not a line of the form key = value");
-    if (feed->failed || !advance(feed)) return NULL;
-    feed->is_awaited = true;
-    feed->is_heading = *feed->text == '[';
-    if (!feed->is_heading) return give_pair(feed, out, (size_t)room) ? out : NULL;
-    feed->is_bare = false;
-    snprintf(out, (size_t)room, "%.*s]\n", MIN((int)strcspn(feed->text, "]"), room - 4), feed->text);
-    return check_heading(feed) ? out : NULL;
+static void add_pair(struct ini_file *file, size_t line, const char *text) {
+    const char *section = file->entries.count ? ARRAY_LAST(file->entries).section : "";
+    const char *separator = find_separator(text, *section != '\0');
+    size_t key_length = separator ? (size_t)(separator - text) : strlen(text);
+    while (separator && key_length && strchr(INI_BLANKS, text[key_length - 1])) key_length--;
+    ARRAY_PUSH(file->entries, (struct ini_entry){.line = line,
+                                                 .section = memory_string(section),
+                                                 .key = string_printf("%.*s", (int)key_length, text),
+                                                 .value = separator ? memory_string(separator + 1) : NULL});
 }
 
-static int take_pair(void *context, const char *section, const char *key, const char *value) {
-    (void)value;
-    struct feed *feed = context;
-    struct ini_entry entry = {.line = feed->line, .section = ini_word(section)};
+static bool add_heading(struct ini_file *file, size_t line, char *text, struct error *error) {
+    char *end = strchr(text, ']');
+    if (!end) return ini_fail(file, line, error, "this heading lacks its closing ]");
+    if (!ini_is_comment(end + 1))
+        return ini_fail(file, line, error,
+                        "a heading needs a line of its own. If this is a name that starts with [, put it in quotes");
+    *end = '\0';
+    char *section = ini_word(text + 1);
     for (size_t i = 0; i < COUNT_OF(TOP_SECTIONS); i++)
-        if (!strcmp(entry.section, TOP_SECTIONS[i])) *entry.section = '\0';
-    if (!feed->is_heading)
-        entry.key = string_printf("%.*s", (int)strlen(feed->is_bare ? feed->text : key), feed->text);
-    if (!feed->is_bare) {
-        const char *separator = feed->text + strlen(key);
-        entry.value = memory_string(separator + strspn(separator, INI_BLANKS) + 1);
-    }
-    feed->is_top = !*entry.section;
-    feed->is_awaited = false;
-    ARRAY_PUSH(feed->file->entries, entry);
-    return 1;
+        if (!strcmp(section, TOP_SECTIONS[i])) *section = '\0';
+    ARRAY_PUSH(file->entries, (struct ini_entry){.line = line, .section = section});
+    return true;
 }
 
 static bool decode(struct ini_file *file, struct error *error) {
@@ -142,11 +84,16 @@ bool ini_file_parse(struct ini_file *file, const char *path, const struct buffer
                     struct error *error) {
     *file = (struct ini_file){.path = memory_string(path)};
     buffer_add_bytes(&file->bytes, bytes->text, bytes->length);
-    if (!decode(file, error)) return false;
-    struct feed feed = {.file = file, .error = error, .is_top = true};
-    const bool parsed = ini_parse_stream(give_line, &feed, take_pair, &feed) == 0;
-    free(feed.text);
-    return !feed.failed && (parsed || error_set(error, "%.600s: one of its headings cannot be read", path));
+    bool ok = decode(file, error);
+    for (size_t i = 0; ok && i < file->lines.count; i++) {
+        char *text = ini_tidy_line(file->lines.items[i]);
+        if (*text == '[')
+            ok = add_heading(file, i + 1, text, error);
+        else if (!ini_is_comment(text))
+            add_pair(file, i + 1, text);
+        free(text);
+    }
+    return ok;
 }
 
 /* NULL, or why not. Opening does not block, so a pipe with no writer is refused like any other. */

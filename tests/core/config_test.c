@@ -115,10 +115,16 @@ TEST(a_mistake_gets_its_line_and_cause) {
     buffer_add(&groups, "[noise]\n");
     for (int i = 0; i < NOISE_GROUP_COUNT; i++) buffer_printf(&groups, "own%d = a\n", i);
     assert_refused(WITH(groups.text, KIT), "one noise group too many");
-    buffer_clear(&groups);
-    buffer_printf(&groups, "[budgets]\n%0191d = 1ms", 0);
-    assert_refused(WITH(groups.text, KIT), ":2: this name is too long");
     free(groups.text);
+}
+
+TEST(a_key_may_be_as_long_as_a_kernels_signature) {
+    char *name = string_printf("ns::kernel<%01000d>", 0), *text = string_printf("[meanings]\n%s = long\n", name);
+    struct program *program = WITH(text, KIT);
+    assert_string_equal(zone_meaning(name), "long");
+    program_end(program);
+    free(text);
+    free(name);
 }
 
 TEST(the_file_of_release_1_1_reads_the_same) {
