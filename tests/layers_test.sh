@@ -2,7 +2,7 @@
 # Each folder includes only itself and those before it in this list.
 # shellcheck source=tests/support/check.sh
 . tests/support/check.sh
-layers="core/base core/knowledge core/model core/build core/read core/analysis core/diagnose core/summary
+layers="core/base core/knowledge core/model core/build core/read core/analysis core/graph core/diagnose core/summary
 core/collection core/report core/command tui"
 
 has_no_include() {
@@ -19,4 +19,6 @@ done
 for folder in core/*; do
     check "$folder has a place in the list" test "${earlier#*" $folder "}" != "$earlier"
 done
+check "only what is shown to the user asks whether a trace is a summary" \
+    test -z "$(grep -rl summary_of core/analysis core/graph core/diagnose)"
 finish

@@ -2,8 +2,8 @@
 
 #include <assert.h>
 
+#include "core/analysis/lender.h"
 #include "core/base/memory.h"
-#include "core/summary/summary.h"
 
 _Static_assert(ANALYSIS_COUNT <= 64, "a set of analyses is one word");
 
@@ -54,9 +54,7 @@ void analyses_lend(struct analyses *analyses, enum analysis_id id, const void *r
 const void *analyses_fetch(struct analyses *analyses, enum analysis_id id, const struct analysis *analysis,
                            const struct run *run) {
     assert(analyses->allowed >> id & 1);
-    const struct summary *summary = run->trace->summary;
-    if (!analyses->kept[id] && summary && summary->results[id])
-        analyses_lend(analyses, id, summary->results[id]);
+    if (!analyses->kept[id] && lent_result(run, id)) analyses_lend(analyses, id, lent_result(run, id));
     if (!analyses->kept[id]) make(analyses, id, analysis, run);
     analyses->readable |= UINT64_C(1) << id;
     return analyses->results[id];

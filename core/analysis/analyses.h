@@ -1,5 +1,6 @@
-/* The results that a run keeps. Each is made when it is first asked for, and lasts until something that it
- * depends on changes. Only the thread that owns the task may be the first to ask. */
+/* The results that a run keeps. Each is made when it is first asked for, unless the reader lends it
+ * (lender.h), and lasts until something that it depends on changes. Only the thread that owns the task may be
+ * the first to ask. */
 #pragma once
 
 #include "core/base/task.h"
@@ -13,18 +14,28 @@ enum analysis_id {
     ANALYSIS_FRAME_LENGTHS,
     ANALYSIS_ZONES,
     ANALYSIS_GAP_ZONES,
+    ANALYSIS_ZONE_PLACES,
+    ANALYSIS_THREAD_USE,
+    ANALYSIS_GIL_USE,
+    ANALYSIS_SPAN_OF_WORK,
     ANALYSIS_WORK,
     ANALYSIS_GPU,
     ANALYSIS_SHORT_KERNELS,
+    ANALYSIS_IDLE_ZONES,
+    ANALYSIS_COUNTER_TOTALS,
     ANALYSIS_NOISE,
     ANALYSIS_HIDDEN_COUNT,
     ANALYSIS_PROFILE,
+    ANALYSIS_PROFILE_TABLES,
     ANALYSIS_OUTPUT,
     ANALYSIS_STATES,
     ANALYSIS_BREAKDOWN,
+    ANALYSIS_FRAME_WAITS,
     ANALYSIS_ZONE_WAITING,
     ANALYSIS_CALLS,
     ANALYSIS_WAIT_SITES,
+    ANALYSIS_KEPT_CAUSES,
+    ANALYSIS_KEPT_EVENTS,
     ANALYSIS_KEPT_STEPS,
     ANALYSIS_PATTERNS,
     ANALYSIS_STEADY_WAITS,

@@ -3,8 +3,9 @@
 #include <string.h>
 
 #include "core/analysis/frames/candidates.h"
+#include "core/analysis/lender.h"
+#include "core/analysis/stacks/profile.h"
 #include "core/base/text.h"
-#include "core/summary/summary.h"
 
 enum { MOST_LISTED = 12 };
 
@@ -26,18 +27,19 @@ static uint32_t find_counterpart(const struct trace *from, const struct process 
         if ((!from->lanes.count || has_ranges(to, other) == ranges) && !earlier--) return other->pid;
     return NO_ID;
 }
+
 static bool choose_pids(const struct new_runs *fresh) {
     const struct trace *named_in = NULL;
     for (size_t i = 0; i < fresh->count; i++) {
         const struct trace *trace = fresh->runs[i].trace;
         const struct process *process = trace_find_process(trace, fresh->query->pid);
-        fresh->runs[i].chosen_pid = process ? process->pid : NO_ID;
+        const struct fixed_choices *fixed = fixed_choices_of(&fresh->runs[i]);
+        fresh->runs[i].chosen_pid = fixed ? fixed->pid : process ? process->pid : NO_ID;
         if (process) named_in = trace;
     }
     for (size_t i = 0; fresh->query->pid != NO_ID && i < fresh->count; i++) {
         const struct trace *trace = fresh->runs[i].trace;
-        if (trace->summary) fresh->runs[i].chosen_pid = trace->summary->choices.pid;
-        if (trace->summary) continue;
+        if (fixed_choices_of(&fresh->runs[i])) continue;
         if (fresh->runs[i].chosen_pid == NO_ID && named_in)
             fresh->runs[i].chosen_pid =
                 find_counterpart(named_in, trace_find_process(named_in, fresh->query->pid), trace);
@@ -65,9 +67,9 @@ static bool share_marker(const struct new_runs *fresh, const char *name) {
         const struct marker_request request = request_for(fresh, &fresh->runs[i]);
         const struct marker *own = &fresh->runs[i].marker;
         const bool is_own = own->name && own->zones.count && !strcmp(own->name, name);
-        markers[i] = is_own                   ? marker_copy(own)
-                     : request.trace->summary ? (struct marker){0}
-                                              : marker_named(&request, name);
+        markers[i] = is_own                              ? marker_copy(own)
+                     : fixed_choices_of(&fresh->runs[i]) ? (struct marker){0}
+                                                         : marker_named(&request, name);
         shared = markers[i].name != NULL;
         if (is_own) continue;
         markers[i].source = marker_is_kits(&markers[i]) ? MARKER_FRAMEWORK : MARKER_RANGE;
@@ -125,8 +127,8 @@ static bool choose_markers(const struct new_runs *fresh) {
     task_stage(fresh->task, "Finding the loop", 0, 1);
     for (size_t i = 0; i < fresh->count; i++) {
         const struct marker_request request = request_for(fresh, &runs[i]);
-        const struct summary *summary = runs[i].trace->summary;
-        runs[i].marker = summary   ? marker_copy(&summary->choices.marker)
+        const struct fixed_choices *fixed = fixed_choices_of(&runs[i]);
+        runs[i].marker = fixed     ? marker_copy(&fixed->marker)
                          : pattern ? marker_named(&request, pattern)
                                    : marker_detect(&request);
         any |= runs[i].marker.name != NULL;
@@ -208,7 +210,7 @@ static bool choose_scopes(const struct new_runs *fresh) {
         run->phase = query->phase != PHASE_DEFAULT                      ? query->phase
                      : all_have_frames && run->limit.kind == LIMIT_NONE ? PHASE_RUNTIME
                                                                         : PHASE_ALL;
-        if (run->trace->summary) run->phase = run->trace->summary->choices.phase;
+        if (fixed_choices_of(run)) run->phase = fixed_choices_of(run)->phase;
         if (!check_scope(run, fresh->error)) return false;
     }
     return true;
@@ -222,7 +224,7 @@ static bool choose_sources(const struct new_runs *fresh) {
             if (run->trace->stacks.sample_counts[run->source] &&
                 (wanted == STACK_SOURCE_COUNT || wanted == run->source))
                 break;
-        if (run->trace->summary) run->source = run->trace->summary->choices.source;
+        if (fixed_choices_of(run)) run->source = fixed_choices_of(run)->source;
         found |= run->source == wanted;
     }
     if (found) return true;
@@ -251,7 +253,7 @@ bool choices_make(const struct new_runs *fresh, const struct run *marked_before)
         fresh->runs[i].marker = marker_copy(&marked_before[i].marker);
     if (!marked_before && !choose_markers(fresh)) return false;
     for (struct run *run = fresh->runs; run < fresh->runs + fresh->count; run++)
-        run->frame_model = run->trace->summary ? run->trace->summary->choices.frame_model
+        run->frame_model = fixed_choices_of(run) ? fixed_choices_of(run)->frame_model
                            : fresh->query->frame_model != FRAME_MODEL_DEFAULT ? fresh->query->frame_model
                            : marker_is_kits(&run->marker)                     ? FRAME_MODEL_KIT
                                                                               : FRAME_MODEL_LOOP;

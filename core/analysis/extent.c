@@ -37,7 +37,7 @@ static void *choose_tracks(const struct run *run, struct task *task) {
 const struct analysis tracks_analysis = {
     .inputs = QUERY_THREADS | QUERY_PROCESS, .needs = NEEDS(FRAMES), .make = choose_tracks};
 
-static struct frame_stats summarise_frames(const struct run *run) {
+static struct frame_stats describe_frames(const struct run *run) {
     struct zone_totals frame = {0};
     for (size_t i = 0; i < run->marker.zones.count; i++)
         zone_totals_merge(&frame, &run->trace->totals.items[run->marker.zones.items[i]]);
@@ -63,7 +63,7 @@ static void *measure_extent(const struct run *run, struct task *task) {
             run->limit.kind == LIMIT_NONE ? frames->whole : frames_describe(frames, &run->limit);
         extent->frames = scope_count_times(&extent->scope, frames->start_ns, frames->count);
     } else {
-        extent->frame_stats = summarise_frames(run);
+        extent->frame_stats = describe_frames(run);
         extent->frames = extent->frame_stats.runtime;
     }
     return extent;

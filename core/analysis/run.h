@@ -88,12 +88,13 @@ static inline bool run_hides_track(const struct run *run, uint32_t track) {
            !run->query->shown[NOISE_IDLE];
 }
 
-/* A summary knows how many frames there were and their mean, though it has none. */
+/* A table of totals knows how many frames there were and their mean, though it has none. */
 static inline bool run_has_frame_stats(const struct run *run) {
     return run->marker.name != NULL;
 }
 
-/* The frames to share time out over in a summary of the scope; 0 if it holds startup and shutdown too. */
+/* The frames to share time out over in figures for the whole scope; 0 if it holds startup and shutdown too.
+ */
 static inline size_t run_frames_to_average(const struct run *run) {
     return run_frames(run)->count && run->phase == PHASE_ALL && run->limit.kind == LIMIT_NONE
                ? 0

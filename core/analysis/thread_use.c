@@ -1,9 +1,6 @@
 #include "core/analysis/thread_use.h"
 
-#include "core/summary/summary.h"
-
-struct thread_use thread_use_of(const struct run *run, uint32_t thread) {
-    if (run->trace->summary) return run->trace->summary->threads.items[thread].use;
+static struct thread_use measure_thread(const struct run *run, uint32_t thread) {
     const struct track *track = &run->trace->tracks.items[thread];
     struct thread_use use = {0};
     for (uint32_t id = track->first_lane; id < track->first_lane + track->lane_count; id++) {
@@ -27,3 +24,13 @@ struct thread_use thread_use_of(const struct run *run, uint32_t thread) {
                                         track->samples[run->source].count);
     return use;
 }
+
+static void *make_thread_use(const struct run *run, struct task *task) {
+    (void)task;
+    struct thread_use *uses = memory_alloc(run->trace->tracks.count, sizeof *uses);
+    for (uint32_t id = 0; id < run->trace->tracks.count; id++) uses[id] = measure_thread(run, id);
+    return uses;
+}
+
+const struct analysis thread_use_analysis = {
+    .inputs = QUERY_SOURCE, .needs = NEEDS(EXTENT), .make = make_thread_use};

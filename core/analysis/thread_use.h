@@ -8,4 +8,4 @@ struct thread_use {
     int64_t covered_ns; /* by its outermost ranges */
 };
 
-struct thread_use thread_use_of(const struct run *run, uint32_t thread);
+RUN_RESULT(struct thread_use, thread_use, THREAD_USE) /* by track */

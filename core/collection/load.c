@@ -85,7 +85,7 @@ bool load_file(const char *path, bool raw_names, struct trace *trace, struct tas
     struct draft draft;
     draft_begin(&draft, trace, raw_names);
     const bool read =
-        read_input(&input, &draft, task, error) && (trace->summary || draft_finish(&draft, task, error));
+        read_input(&input, &draft, task, error) && (trace->lender || draft_finish(&draft, task, error));
     draft_free(&draft);
     fclose(input.file);
     trace->capture.file = memory_string(path);

@@ -78,7 +78,7 @@ static bool launches_are_tiny(const struct run *run, uint32_t zone) {
 
 void find_tiny_kernels(const struct inquiry *inquiry) {
     const struct run *run = inquiry->run;
-    if (!has_gpu_time(run) || !gpu_load_is_known(run->trace) || run_gpu(run)->bound == BOUND_LAUNCH ||
+    if (!has_gpu_time(run) || !run_gpu(run)->load_is_known || run_gpu(run)->bound == BOUND_LAUNCH ||
         !is_worth_a_line(run, run_gpu(run)->idle.total.ns[IDLE_LAUNCHING]) ||
         saving_of(run, count_tiny_kernels(run_gpu(run))) < MANY_KERNELS)
         return;
@@ -206,7 +206,7 @@ void find_sync_wait(const struct inquiry *inquiry) {
     state_habit(&statement, &habit);
     buffer_printf(&statement.text, ": %s of waiting", time_a_frame(run, habit.all.total_ns).text);
     if (costs) {
-        if (gpu_load_is_known(run->trace))
+        if (run_gpu(run)->load_is_known)
             buffer_printf(&statement.text, ", then the GPU idles for %s",
                           time_a_frame(run, habit.all.cost_ns).text);
         statement.finding.advice = sync_advice(&habit.all);
@@ -432,7 +432,7 @@ void find_slow_call(const struct inquiry *inquiry) {
  * one. */
 void find_long_gap(const struct inquiry *inquiry) {
     const struct run *run = inquiry->run;
-    if (!has_gpu_time(run) || !gpu_load_is_known(run->trace) || run_frames(run)->count) return;
+    if (!has_gpu_time(run) || !run_gpu(run)->load_is_known || run_frames(run)->count) return;
     const struct gpu_figures *gpu = run_gpu(run);
     const struct idle_gap gap = {lead_device(run)->longest_gap, gpu->lead_device, gpu->idle.track};
     if (span_length(gap.span) < LONG_GAP_NS ||

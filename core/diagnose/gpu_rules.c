@@ -214,7 +214,7 @@ static void report_verdict(const struct inquiry *inquiry, bool is_low) {
     const struct run *run = inquiry->run;
     if (!has_gpu_time(run) || run_gpu(run)->bound == BOUND_UNKNOWN ||
         is_low != (ratio(lead_device(run)->busy_ns, run_gpu_scope_ns(run)) < LOW_BUSY_SHARE) ||
-        (is_low && !gpu_load_is_known(run->trace)))
+        (is_low && !run_gpu(run)->load_is_known))
         return;
     struct statement statement = {.run = run};
     const char *bound = gpu_bound_name(run_gpu(run)->bound);
@@ -239,7 +239,7 @@ void find_busy_gpu(const struct inquiry *inquiry) {
 
 void find_lagging_device(const struct inquiry *inquiry) {
     const struct run *run = inquiry->run;
-    if (!has_gpu_time(run) || !gpu_load_is_known(run->trace)) return;
+    if (!has_gpu_time(run) || !run_gpu(run)->load_is_known) return;
     const struct device_figures *devices = run_gpu(run)->devices.items;
     size_t most = 0, least = 0;
     for (size_t i = 0; i < run_gpu(run)->devices.count; i++) {

@@ -3,9 +3,9 @@
 #include <string.h>
 
 #include "core/analysis/choices.h"
+#include "core/analysis/lender.h"
 #include "core/analysis/zones/zone_stats.h"
 #include "core/build/folding.h"
-#include "core/summary/summary.h"
 
 struct kept_comparison {
     bool made, partial;
@@ -20,8 +20,8 @@ static void share_counters(struct study *study, const struct trace *traces) {
         for (uint32_t id = 0; id < pool_count(&traces[i].counters); id++)
             pool_add_text(&counters, pool_text(&traces[i].counters, id));
     for (size_t i = 0; i < study->run_count; i++) {
-        study->views[i] = traces[i].summary ? summary_make_view(&traces[i], &counters)
-                                            : folding_make_view(&traces[i], &counters, study->task);
+        study->views[i] = traces[i].lender ? traces[i].lender->make_view(&traces[i], &counters)
+                                           : folding_make_view(&traces[i], &counters, study->task);
         study->runs[i].trace = study->views[i] ? study->views[i] : &traces[i];
     }
     pool_free(&counters);
@@ -58,7 +58,7 @@ static void drop_comparison(struct kept_comparison *kept) {
 bool study_apply(struct study *study, const struct query *query, struct error *error) {
     struct query *copy = memory_alloc(1, sizeof *copy);
     *copy = query_copy(query);
-    if (!summary_impose_choices(copy, study->runs, study->run_count, error)) {
+    if (!lenders_impose_choices(copy, study->runs, study->run_count, error)) {
         free_runs(NULL, 0, copy);
         return false;
     }
@@ -132,8 +132,8 @@ void study_free(struct study *study) {
     if (study->comparison) drop_comparison(study->comparison);
     free_runs(study->runs, study->run_count, study->query);
     for (size_t i = 0; i < study->run_count; i++)
-        (study->views[i] && study->views[i]->summary ? summary_free_view
-                                                     : folding_free_view)(study->views[i]);
+        (study->views[i] && study->views[i]->lender ? study->views[i]->lender->free_view
+                                                    : folding_free_view)(study->views[i]);
     pool_free(&study->phrases);
     free(study->views);
     free(study->comparison);

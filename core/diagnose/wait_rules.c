@@ -187,7 +187,7 @@ void find_gil_wait(const struct inquiry *inquiry) {
     }
     /* It may wait only in hitches, or outside the loop. */
     const uint32_t lead = run_lead_track(run);
-    const double share = lead == NO_ID ? 0 : ratio(gil_use_of(run, lead).waiting_ns, run_scope_ns(run));
+    const double share = lead == NO_ID ? 0 : ratio(run_gil_use(run)[lead].waiting_ns, run_scope_ns(run));
     if (share < PROBLEM_SHARE) return;
     const char *thread = run->trace->tracks.items[lead].name;
     inquiry_report(inquiry,

@@ -23,6 +23,8 @@ enum content {
     HAS_STACKS = 1 << 3,
     HAS_GPU_WORK = 1 << 4,
     HAS_RECORDING = 1 << 5, /* how it was recorded: the duration, the exporter's version, the output */
+    /* Of one trace, and not of a format: those single events are in it, and not only results made of them. */
+    HAS_LANES = 1 << 6,
 };
 
 /* What to tell a user whose capture lacks something. */
@@ -99,6 +101,7 @@ struct losses {
 struct capture {
     const struct format *format;
     char *file;
+    char *summary_of;   /* the capture that a summary file was made of */
     char *export_file;  /* the lasting export that was read for a .nsys-rep */
     char *export_note;  /* how a .nsys-rep became this export, when the user should know */
     char *newer_report; /* a .nsys-rep beside the export that is another recording */

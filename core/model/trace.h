@@ -78,9 +78,9 @@ struct trace {
     struct gpu gpu;
     struct capture capture;
     struct detail_source details;
-    /* Of a summary file, which has no lanes: what it stores instead, and how many events its capture had. */
-    struct summary *summary; /* NULL for any other file; closing `details` frees it */
-    size_t events_left_out[LANE_KIND_COUNT];
+    /* Set where the file stores results in place of lanes. Closing `details` frees it. */
+    struct lender *lender;
+    size_t events_left_out[LANE_KIND_COUNT]; /* how many events those results were made of */
 };
 
 /* One range of one lane. */
@@ -126,7 +126,8 @@ static inline struct span trace_span_of(const struct trace *trace, struct range_
 }
 
 static inline bool trace_has(const struct trace *trace, enum content content) {
-    return (trace->capture.format->contents & content) != 0;
+    const unsigned contents = trace->capture.format->contents;
+    return content == HAS_LANES ? (contents & HAS_EVENTS) && !trace->lender : (contents & content) != 0;
 }
 
 static inline const struct pool *trace_names_of(const struct trace *trace, const struct lane *lane) {

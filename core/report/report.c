@@ -71,7 +71,9 @@ static bool write_folded(FILE *out, const struct study *study, bool of_many, str
     if (run->source == STACK_SOURCE_COUNT)
         return error_set(error, "%s: it has no stacks to fold. To record them:\n  %s", file,
                          recipe.code ? recipe.code : profile_recording_command(run->trace, STACKS_PYTHON));
-    if (run->trace->summary) return summary_refuse(run->trace, "whole stacks", error);
+    if (run->trace->capture.summary_of)
+        return error_set(error, "%.400s: a summary does not hold whole stacks. Use its capture, %.1000s",
+                         file, run->trace->capture.summary_of);
     report_write_folded_profile(out, run_profile(run),
                                 &(struct profile_view){.weight = profile_natural_weight(run_profile(run)),
                                                        .with_calls = true,

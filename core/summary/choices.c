@@ -1,38 +1,10 @@
-/* A summary's figures hold for one choice of loop and scope. That choice becomes the study's. */
+/* A summary's figures hold for one choice of loop and scope. This refuses a query that asks for another. */
 #include <string.h>
 
 #include "core/diagnose/findings.h"
-#include "core/summary/summary.h"
+#include "core/summary/format.h"
 
-static void impose(struct query *query, const struct summary_choices *made) {
-    const struct query *asked = &made->asked;
-    if (!query->marker && !query->no_marker) {
-        query_set_marker(query, asked->marker);
-        query->no_marker = asked->no_marker;
-    }
-    if (query->frame_model == FRAME_MODEL_DEFAULT) query->frame_model = asked->frame_model;
-    if (!query->spikes_load && asked->spikes_load) {
-        query->spikes_load = true;
-        query->spike_factor = asked->spike_factor;
-    }
-    if (query->pid == NO_ID) query->pid = made->pid;
-    if (query->phase == PHASE_DEFAULT) query->phase = asked->phase;
-    if (pool_count(&query->threads)) return;
-    for (uint32_t i = 0; i < pool_count(&asked->threads); i++)
-        pool_add_text(&query->threads, pool_text(&asked->threads, i));
-}
-
-/* Each summary keeps its own limit, and the captures get the first. */
-static void impose_limits(struct query *query, const struct run *runs, size_t count) {
-    struct limit first = {0};
-    for (size_t i = 0; i < count && first.kind == LIMIT_NONE; i++)
-        if (runs[i].trace->summary) first = query_limit(&runs[i].trace->summary->choices.asked, 0);
-    for (size_t i = 0; i < count && first.kind != LIMIT_NONE; i++)
-        ARRAY_PUSH(query->limits,
-                   runs[i].trace->summary ? query_limit(&runs[i].trace->summary->choices.asked, 0) : first);
-}
-
-static bool has_marker(const struct query *query, const struct summary_choices *made) {
+static bool has_marker(const struct query *query, const struct fixed_choices *made) {
     if (query->no_marker) return !made->marker.name;
     return !query->marker || (made->asked.marker && !strcmp(query->marker, made->asked.marker)) ||
            (made->marker.zones.count && !strcmp(query->marker, made->marker.name));
@@ -40,7 +12,7 @@ static bool has_marker(const struct query *query, const struct summary_choices *
 
 /* Pids differ from run to run, so another run's stands for whichever process was chosen in this one. */
 static bool has_process(const struct query *query, const struct trace *trace) {
-    const uint32_t pid = trace->summary->choices.pid;
+    const uint32_t pid = trace->lender->choices.pid;
     if (query->pid == NO_ID || query->pid == pid || trace->processes.count == 1) return true;
     return pid != NO_ID && !trace_find_process(trace, query->pid);
 }
@@ -62,7 +34,7 @@ static void describe_threads(const struct pool *threads, struct buffer *out) {
  * none. */
 static void describe_conflict(const struct query *query, const struct trace *trace, size_t run,
                               struct buffer *out) {
-    const struct summary_choices *made = &trace->summary->choices;
+    const struct fixed_choices *made = &trace->lender->choices;
     const struct limit limit = query_limit(query, run), own_limit = query_limit(&made->asked, 0);
     if (!has_marker(query, made))
         buffer_printf(out, made->marker.name ? "with the marker %s" : "without a marker%s",
@@ -86,19 +58,12 @@ static void describe_conflict(const struct query *query, const struct trace *tra
         buffer_printf(out, "without --stacks %s", stack_source_name(query->source));
 }
 
-bool summary_impose_choices(struct query *query, const struct run *runs, size_t count, struct error *error) {
-    for (size_t i = 0; i < count; i++)
-        if (runs[i].trace->summary) impose(query, &runs[i].trace->summary->choices);
-    if (!query->limits.count) impose_limits(query, runs, count);
-    for (size_t i = 0; i < count; i++) {
-        const struct trace *trace = runs[i].trace;
-        struct buffer how = {0};
-        if (trace->summary) describe_conflict(query, trace, i, &how);
-        if (!how.text) continue;
-        error_set(error, "%.400s: this summary was made %.400s. For another choice, use its capture, %.1000s",
-                  trace->capture.file, how.text, trace->summary->capture_file);
-        free(how.text);
-        return false;
-    }
-    return true;
+bool summary_accepts(const struct trace *trace, const struct query *query, size_t run, struct error *error) {
+    struct buffer how = {0};
+    describe_conflict(query, trace, run, &how);
+    if (!how.text) return true;
+    error_set(error, "%.400s: this summary was made %.400s. For another choice, use its capture, %.1000s",
+              trace->capture.file, how.text, trace->capture.summary_of);
+    free(how.text);
+    return false;
 }

@@ -59,6 +59,14 @@ bool codec_has(struct codec codec, const char *key) {
     return get(codec, key) != NULL;
 }
 
+bool codec_is_present(struct codec codec, const char *key, bool exists) {
+    return codec_writes(codec) ? exists : codec_has(codec, key);
+}
+
+void *codec_keep(struct codec codec, void *memory) {
+    return arena_keep(&codec.coding->summary->arena, memory);
+}
+
 void *codec_allocate(struct codec codec, size_t count, size_t size) {
     return arena_zeroed(&codec.coding->summary->arena, count, size);
 }
@@ -74,7 +82,7 @@ struct codec codec_object(struct codec codec, const char *key) {
 }
 
 bool codec_object_if(struct codec codec, const char *key, bool exists, struct codec *inner) {
-    if (!(codec_writes(codec) ? exists : codec_has(codec, key))) return false;
+    if (!codec_is_present(codec, key, exists)) return false;
     *inner = codec_object(codec, key);
     return !codec.coding->failed;
 }
@@ -96,7 +104,7 @@ void codec_list(struct codec codec, const char *key, void *array, size_t item_si
     items.count = items.capacity = (size_t)cJSON_GetArraySize(node);
     if (!codec_check(codec, key, cJSON_IsArray(node)) || !codec_spend(codec, items.count, item_size)) return;
     items.items = memory_zeroed(items.count, item_size);
-    if (!(traits & LIST_NOT_KEPT)) arena_keep(&codec.coding->summary->arena, items.items);
+    if (!(traits & LIST_NOT_KEPT)) codec_keep(codec, items.items);
     memcpy(array, &items, sizeof items);
     char *item = items.items;
     for (list.node = node->child; list.node && codec_has_read(codec);
@@ -232,7 +240,7 @@ void codec_packed(struct codec codec, const char *key, const char **text) {
     if (codec_writes(codec))
         put(codec, key, cJSON_CreateString(*text));
     else
-        *text = arena_keep(&codec.coding->summary->arena, memory_string(get_packed(codec, key)));
+        *text = codec_keep(codec, memory_string(get_packed(codec, key)));
 }
 
 /* Takes the text. */
@@ -268,8 +276,8 @@ void codec_stretches(struct codec codec, const char *key, struct scope *scope) {
     }
     struct unpacker text = {.at = get_packed(codec, key)};
     while (packed_has_more(&text)) scope_add(scope, packed_take_span(&text, false));
-    arena_keep(&codec.coding->summary->arena, scope->start_ns.items);
-    arena_keep(&codec.coding->summary->arena, scope->end_ns.items);
+    codec_keep(codec, scope->start_ns.items);
+    codec_keep(codec, scope->end_ns.items);
     codec_check(codec, key, !text.damaged);
 }
 

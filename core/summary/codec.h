@@ -5,8 +5,19 @@
 #pragma once
 
 #include <cjson/cJSON.h>
+#include <stdio.h>
 
-#include "core/summary/summary.h"
+#include "core/analysis/lender.h"
+#include "core/base/arena.h"
+
+/* One that was read owns all that it points to, and belongs to its trace. One that was gathered borrows from
+ * its run. */
+struct summary {
+    struct lender lender; /* first, so that a trace's lender is its summary */
+    struct format format;
+    struct arena arena;
+    struct pool texts;
+};
 
 /* What all the codecs of one file share. */
 struct coding {
@@ -45,6 +56,10 @@ bool codec_check(struct codec codec, const char *key, bool holds);
 bool codec_spend(struct codec codec, size_t count, size_t size);
 /* Whether the file being read has this key, with anything but null. */
 bool codec_has(struct codec codec, const char *key);
+/* Whether a key that is written only if it `exists` is there. */
+bool codec_is_present(struct codec codec, const char *key, bool exists);
+/* Gives memory to the summary. Returns it. */
+void *codec_keep(struct codec codec, void *memory);
 /* Zeroed, and owned by the summary. */
 void *codec_allocate(struct codec codec, size_t count, size_t size);
 

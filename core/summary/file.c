@@ -3,6 +3,7 @@
 
 #include "core/model/names.h"
 #include "core/summary/format.h"
+#include "core/summary/summary.h"
 
 static void code_body(struct codec file) {
     code_recording(file);
@@ -30,10 +31,9 @@ static char *print_by_lines(const cJSON *root) {
 
 /* Writing changes neither the trace nor the summary. */
 static char *write_text(const struct trace *trace, struct summary *summary) {
-    struct coding coding = {.summary = summary,
-                            .trace = (struct trace *)trace,
-                            .lists_zone = heaviest_zones(summary, trace->summary != NULL)};
+    struct coding coding = {.summary = summary, .trace = (struct trace *)trace};
     const struct codec file = {.coding = &coding, .node = cJSON_CreateObject()};
+    coding.lists_zone = heaviest_zones(file);
     codec_text(file, "kind", &(const char *){SUMMARY_KIND}, REQUIRED);
     codec_tally(file, "version", &(int64_t){SUMMARY_VERSION});
     codec_text(file, "written_by", &(const char *){"nvtop-report " NVTOP_REPORT_VERSION}, REQUIRED);
@@ -59,8 +59,13 @@ static bool check_version(struct codec file) {
                      (long long)version, SUMMARY_VERSION, writer ? writer : "the program that wrote it");
 }
 
-static void close_summary(void *summary) {
-    summary_free(summary);
+static void free_summary(void *context) {
+    struct summary *summary = context;
+    query_free(&summary->lender.choices.asked);
+    marker_free(&summary->lender.choices.marker);
+    arena_free(&summary->arena);
+    pool_free(&summary->texts);
+    free(summary);
 }
 
 /* One more than the commas and opening brackets outside strings, which is at least the number of values. */
@@ -94,10 +99,24 @@ static bool read_json(struct coding *coding, const char *text, size_t length) {
                      (size_t)(end - text), length);
 }
 
+static void free_view(struct trace *view) {
+    trace_free(view);
+    free(view);
+}
+
+static struct trace *make_view(const struct trace *trace, const struct pool *counters);
+
 static struct coding begin_reading(struct trace *trace, size_t length, struct error *error) {
-    struct summary *summary = trace->summary = memory_zeroed(1, sizeof *summary);
-    summary->choices.asked = QUERY_DEFAULT;
-    trace->details = (struct detail_source){.close = close_summary, .context = summary};
+    struct summary *summary = memory_zeroed(1, sizeof *summary);
+    summary->lender = (struct lender){.choices.asked = QUERY_DEFAULT,
+                                      .accepts = summary_accepts,
+                                      .make_view = make_view,
+                                      .free_view = free_view};
+    for (const struct stored_result *stored = STORED_RESULTS; stored->analysis; stored++)
+        if (stored->size)
+            summary->lender.results[stored->id] = arena_zeroed(&summary->arena, 1, stored->size);
+    trace->lender = &summary->lender;
+    trace->details = (struct detail_source){.close = free_summary, .context = summary};
     trace->capture.format = &summary->format;
 
     return (struct coding){.reading = true,
@@ -133,14 +152,15 @@ static bool check_opens(const char *text, const char *file, struct error *error)
                   "%.400s: its summary would be past the limit of %d MB. Export a part of the capture, or "
                   "name a longer step with --marker",
                   file, LIMIT_SUMMARY_BYTES >> 20);
-    summary_free_view(copy);
+    free_view(copy);
     return opens;
 }
 
 char *summary_text(const struct run *run, struct error *error) {
-    struct summary *gathered = run->trace->summary ? NULL : summary_gather(run);
-    char *text = write_text(run->trace, gathered ? gathered : run->trace->summary);
-    if (gathered) summary_free(gathered);
+    struct summary *gathered = memory_zeroed(1, sizeof *gathered);
+    if (!run->trace->lender) summary_gather(gathered, run);
+    char *text = write_text(run->trace, run->trace->lender ? (struct summary *)run->trace->lender : gathered);
+    free_summary(gathered);
     if (check_opens(text, run->trace->capture.file, error)) return text;
     free(text);
     return NULL;
@@ -157,10 +177,10 @@ static bool any_zone_folds(const struct trace *trace, const struct pool *counter
 
 /* The file names its zones wherever it speaks of them, so reading it again under other names renumbers
  * everything. */
-struct trace *summary_make_view(const struct trace *trace, const struct pool *counters) {
+static struct trace *make_view(const struct trace *trace, const struct pool *counters) {
     if (pool_count(counters) == pool_count(&trace->counters) || !any_zone_folds(trace, counters)) return NULL;
     struct trace *view = empty_trace();
-    char *text = write_text(trace, trace->summary);
+    char *text = write_text(trace, (struct summary *)trace->lender);
     struct error unused;
     struct coding coding = begin_reading(view, strlen(text), &unused);
     coding.folding = counters;
@@ -169,11 +189,6 @@ struct trace *summary_make_view(const struct trace *trace, const struct pool *co
     view->capture.file = memory_string(trace->capture.file);
     view->capture.file_device = trace->capture.file_device;
     view->capture.file_inode = trace->capture.file_inode;
-    if (!is_read) summary_free_view(view);
+    if (!is_read) free_view(view);
     return is_read ? view : NULL;
-}
-
-void summary_free_view(struct trace *view) {
-    trace_free(view);
-    free(view);
 }

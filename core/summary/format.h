@@ -2,22 +2,23 @@
  * promise: add to them, but change none. */
 #pragma once
 
+#include "core/analysis/stats.h"
 #include "core/summary/codec.h"
 
 /* Those with the most time are listed, and any others that the file names. */
 enum { SUMMARY_MOST_ZONES = 3000 };
 
-/* An analysis whose result is stored under "results", and recalled in place of being made. */
+/* An analysis whose result is stored, and lent in place of being made. */
 struct stored_result {
-    const char *key;
+    const char *key; /* under "results"; NULL, and no `code`, where another part of the file holds it */
     const struct analysis *analysis;
-    size_t size;
+    size_t size;      /* 0 for an array that its part allocates */
     item_codec *code; /* what it reads must belong to the summary: the analysis's `release` is not called */
     enum analysis_id id;
     bool is_optional; /* files without it are sound; the analysis is then made from a trace without lanes */
 };
 
-/* format_results.c. In the order in which they are read; a NULL key ends it. */
+/* format_results.c. In the order in which they are read; a NULL analysis ends it. */
 extern const struct stored_result STORED_RESULTS[];
 void code_results(struct codec file);
 
@@ -37,7 +38,7 @@ void code_choices(struct codec file);
 void code_zones(struct codec file);
 void code_stats(struct codec codec, struct stats *stats);
 /* By zone: whether it gets a row in any case. The caller frees it. */
-bool *heaviest_zones(const struct summary *summary, bool all);
+bool *heaviest_zones(struct codec file);
 
 /* format_frames.c */
 void code_frames(struct codec codec, void *item);
@@ -57,7 +58,16 @@ void code_findings(struct codec codec, void *findings);
 void code_profiles(struct codec file);
 void code_kept_events(struct codec file);
 
+/* choices.c. A lender's `accepts`. */
+bool summary_accepts(const struct trace *trace, const struct query *query, size_t run, struct error *error);
+
+/* gather.c. Fills a zeroed summary from a run of a capture. */
+void summary_gather(struct summary *summary, const struct run *run);
+
+/* The result of an analysis, as it is being written or read. */
+#define CODED(codec, id) ((codec).coding->summary->lender.results[ANALYSIS_##id])
+
 /* The frames, which have been coded. */
 static inline const struct frames *coded_frames(struct codec codec) {
-    return codec.coding->summary->results[ANALYSIS_FRAMES];
+    return CODED(codec, FRAMES);
 }

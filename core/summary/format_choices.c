@@ -23,7 +23,7 @@ static void code_limit(struct codec codec, struct query *asked) {
     struct codec frames;
     if (codec_object_if(codec, "frames", limit.kind == LIMIT_FRAMES, &frames)) {
         code_frame_limit(frames, &limit);
-    } else if (codec_writes(codec) ? limit.kind == LIMIT_TIME : codec_has(codec, "range")) {
+    } else if (codec_is_present(codec, "range", limit.kind == LIMIT_TIME)) {
         codec_span(codec, "range", &limit.span);
         limit.kind = LIMIT_TIME;
     }
@@ -75,13 +75,13 @@ static void code_marker(struct codec codec, struct marker *marker) {
 }
 
 void code_choices(struct codec file) {
-    struct summary_choices *choices = &file.coding->summary->choices;
+    struct fixed_choices *choices = &file.coding->summary->lender.choices;
     code_options(codec_object(file, "options"), &choices->asked);
     const struct codec scope = codec_object(file, "scope");
     struct codec marker;
     if (codec_object_if(scope, "marker", choices->marker.name != NULL, &marker))
         code_marker(marker, &choices->marker);
-    codec_length(scope, "span_of_work_ns", &file.coding->summary->span_of_work_ns);
+    codec_length(scope, "span_of_work_ns", CODED(file, SPAN_OF_WORK));
     codec_number(scope, "pid", &choices->pid);
     CODEC_WORD(scope, "rules", choices->frame_model, FRAME_MODEL_WORDS);
     CODEC_WORD(scope, "phase", choices->phase, PHASE_WORDS);

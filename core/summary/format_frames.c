@@ -2,6 +2,8 @@
 #include <float.h>
 #include <math.h>
 
+#include "core/analysis/waits/frame_waits.h"
+#include "core/diagnose/kept/kept_causes.h"
 #include "core/summary/format.h"
 
 /* By frame. */
@@ -64,9 +66,9 @@ static void code_times(struct codec codec, struct frames *frames) {
 }
 
 static void code_frame_waits(struct codec codec, const struct frames *frames) {
-    int64_t **waits_ns = codec.coding->summary->frame_waits_ns;
+    int64_t **waits_ns = ((struct frame_waits *)CODED(codec, FRAME_WAITS))->ns;
     for (enum thread_state part = STATE_RUNNING + 1; part < STATE_COUNT; part++)
-        if (codec_writes(codec) ? waits_ns[part] != NULL : codec_has(codec, STATE_WORDS[part]))
+        if (codec_is_present(codec, STATE_WORDS[part], waits_ns[part] != NULL))
             codec_column(codec, STATE_WORDS[part], &waits_ns[part], frames->count, 0, LIMIT_TIME_NS);
     for (size_t frame = 0; frame < frames->count && codec_has_read(codec); frame++) {
         int64_t waited_ns = 0;
@@ -89,7 +91,7 @@ static void code_cause(struct codec codec, void *item) {
 }
 
 static void code_slow_frame(struct codec codec, void *item) {
-    struct summary_slow_frame *slow = item;
+    struct slow_frame *slow = item;
     codec_index(codec, "frame", &slow->frame, coded_frames(codec)->count, 1);
     CODEC_LIST(codec, "causes", slow->causes, code_cause, 0);
     codec_check(codec, "causes", slow->causes.count <= MAX_CAUSES);
@@ -102,15 +104,14 @@ static void code_process_frames(struct codec codec, void *process) {
 
 void code_frames(struct codec codec, void *item) {
     struct frames *frames = item;
-    struct summary *summary = codec.coding->summary;
+    const struct fixed_choices *choices = &codec.coding->summary->lender.choices;
     codec_count(codec, "count", &frames->count);
     codec_check(codec, "count",
-                !frames->count ||
-                    (summary->choices.marker.name && trace_has(codec.coding->trace, HAS_EVENTS)));
+                !frames->count || (choices->marker.name && trace_has(codec.coding->trace, HAS_EVENTS)));
     codec_track(codec, "track", &frames->track, frames->count ? REQUIRED : NULLABLE);
     codec_number(codec, "pid", &frames->pid);
     CODEC_LIST(codec, "processes", frames->processes, code_process_frames, 0);
-    if (codec_has_read(codec)) frames->frame_model = summary->choices.frame_model;
+    if (codec_has_read(codec)) frames->frame_model = choices->frame_model;
     if (!frames->count) return;
     codec_index(codec, "warm_up", &frames->warm_up, frames->count, 0);
     codec_real(codec, "loading_above_ns", &frames->loading_above_ns, 0, DBL_MAX, NULLABLE);
@@ -119,5 +120,5 @@ void code_frames(struct codec codec, void *item) {
     codec_span(codec, "shutdown", &frames->shutdown);
     code_times(codec, frames);
     code_frame_waits(codec_object(codec, "waits_ns"), frames);
-    CODEC_LIST(codec, "slowest", summary->slow_frames, code_slow_frame, 0);
+    CODEC_LIST(codec, "slowest", *(struct slow_frames *)CODED(codec, KEPT_CAUSES), code_slow_frame, 0);
 }

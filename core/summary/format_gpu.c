@@ -1,6 +1,7 @@
 /* "gpu_activity", "gpu" and "kernels_by_short_name" among the results. */
 #include <float.h>
 
+#include "core/analysis/gpu/gpu_figures.h"
 #include "core/knowledge/team.h"
 #include "core/summary/format.h"
 
@@ -26,8 +27,7 @@ static void code_family_of(struct codec codec, enum kernel_family *family) {
     enum kernel_family built_in = MIN(*family, FAMILY_OTHER);
     const char *own = built_in == *family ? NULL : family_name(*family);
     CODEC_WORD(codec, "family", built_in, FAMILY_WORDS);
-    if (own || (!codec_writes(codec) && codec_has(codec, "team_family")))
-        codec_text(codec, "team_family", &own, REQUIRED);
+    if (codec_is_present(codec, "team_family", own != NULL)) codec_text(codec, "team_family", &own, REQUIRED);
     if (codec_has_read(codec)) *family = own ? team_family_named(own) : built_in;
 }
 
@@ -38,7 +38,7 @@ static void code_device_activity(struct codec codec, void *item) {
     codec_stretches(codec, "busy", &device->busy.stretches);
     if (!codec_has_read(codec)) return;
     coverage_add_up(&device->busy);
-    arena_keep(&codec.coding->summary->arena, device->busy.sums_ns);
+    codec_keep(codec, device->busy.sums_ns);
 }
 
 void code_activity(struct codec codec, void *activity) {
@@ -114,7 +114,7 @@ static void code_call(struct codec codec, void *item) {
 static void code_calls(struct codec codec, struct gpu_calls *calls) {
     codec.context = calls;
     CODEC_LIST(codec, "calls", calls->names, code_call, 0);
-    if (!codec_writes(codec)) arena_keep(&codec.coding->summary->arena, calls->sites.items);
+    if (!codec_writes(codec)) codec_keep(codec, calls->sites.items);
     codec = codec_object(codec, "blocking_calls");
     codec_tally(codec, "syncs", &calls->counts[CALL_SYNC]);
     codec_tally(codec, "pageable_copies", &calls->counts[CALL_PAGEABLE_COPY]);
@@ -127,7 +127,7 @@ struct gap_row {
     uint32_t zone;
 };
 
-/* The context is the summary. */
+/* The context is the GPU's figures. */
 static void code_gap(struct codec codec, void *item) {
     const struct gpu_figures *figures = codec.context;
     struct gap_row *row = item;
@@ -138,7 +138,7 @@ static void code_gap(struct codec codec, void *item) {
 }
 
 static void code_gaps(struct codec codec, struct gpu_figures *figures) {
-    uint32_t *zones = codec.coding->summary->gap_zones;
+    uint32_t *zones = CODED(codec, IDLE_ZONES);
     ARRAY(struct gap_row) rows = {0};
     for (size_t i = 0; i < figures->gap_count; i++)
         ARRAY_PUSH(rows, (struct gap_row){figures->gaps[i], zones[i]});
@@ -202,11 +202,11 @@ void code_gpu(struct codec codec, void *item) {
                                          [BOUND_LAUNCH] = "launch",   [BOUND_SYNC] = "sync",
                                          [BOUND_INPUT] = "input",     [BOUND_HOST] = "host"};
     struct gpu_figures *figures = item;
-    const struct gpu_activity *activity = codec.coding->summary->results[ANALYSIS_ACTIVITY];
+    const struct gpu_activity *activity = CODED(codec, ACTIVITY);
     CODEC_LIST(codec, "devices", figures->devices, code_device, 0);
     codec_check(codec, "devices", figures->devices.count == activity->devices.count);
     codec_index(codec, "lead_device", &figures->lead_device, MAX(figures->devices.count, 1), 0);
-    codec_flag(codec, "load_is_known", &codec.coding->summary->gpu_load_is_known);
+    codec_flag(codec, "load_is_known", &figures->load_is_known);
     CODEC_WORD_OR(codec, "bound", figures->bound, bounds, BOUND_UNKNOWN);
     CODEC_WORD_OR(codec, "bound_cause", figures->bound_cause, CAUSE_WORDS, IDLE_CAUSE_COUNT);
     codec_total(codec, "kernels_ns", &figures->kernels_ns);

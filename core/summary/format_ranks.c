@@ -1,5 +1,6 @@
 /* "ranks" among the results: each process's steps, collectives and costs, to set beside other ranks and runs.
  */
+#include "core/analysis/gpu/gpu_figures.h"
 #include "core/analysis/ranks/rank.h"
 #include "core/base/packed.h"
 #include "core/summary/format.h"
@@ -17,7 +18,7 @@ static void code_lengths(struct codec codec, struct length_stats *lengths) {
 
 /* The marker and the rules are those of the file's scope. */
 static void code_loop(struct codec codec, struct loop_facts *loop) {
-    const struct summary_choices *choices = &codec.coding->summary->choices;
+    const struct fixed_choices *choices = &codec.coding->summary->lender.choices;
     struct frame_stats *stats = &loop->stats;
     codec_flag(codec, "has_single_frames", &loop->has_single_frames);
     codec_count(codec, "before_scope", &stats->first);
@@ -52,7 +53,7 @@ static void code_claims(struct codec codec, uint32_t *claims) {
                                                           [RANK_THREAD_NAME] = "thread_name"};
     for (enum rank_evidence evidence = 0; evidence < RANK_EVIDENCE_COUNT; evidence++) {
         if (!codec_writes(codec)) claims[evidence] = NO_ID;
-        if (!keys[evidence] || (!codec_writes(codec) && !codec_has(codec, keys[evidence]))) continue;
+        if (!keys[evidence] || !codec_is_present(codec, keys[evidence], true)) continue;
         codec_number(codec, keys[evidence], &claims[evidence]);
         codec_check(codec, keys[evidence], claims[evidence] < HIGHEST_RANK || claims[evidence] == NO_ID);
     }
@@ -127,7 +128,7 @@ static void read_steps(struct codec codec, struct rank *rank) {
         codec_add_length(codec, "steps", step.length_ns + step.waited_ns);
         ARRAY_PUSH(rank->steps, step);
     }
-    arena_keep(&codec.coding->summary->arena, rank->steps.items);
+    codec_keep(codec, rank->steps.items);
     codec_check(codec, "steps",
                 !text.damaged && (rank->has_steps ? rank->steps.count > 0 : rank->steps.count <= 1));
 }
@@ -146,14 +147,14 @@ static void read_collectives(struct codec codec, struct rank *rank) {
         codec_add_length(codec, "collectives", one.end_ns - one.start_ns);
         ARRAY_PUSH(rank->collectives, one);
     }
-    arena_keep(&codec.coding->summary->arena, rank->collectives.items);
+    codec_keep(codec, rank->collectives.items);
     codec_check(codec, "collectives", !text.damaged && (rank->steps.count || !rank->collectives.count));
 }
 
 /* A file of release 1.1 lacks the work that the steps do not cover. The end of the ranges, and the kernels'
  * time spread evenly over the steps, are the nearest that it has. */
 static void estimate_overhang(struct codec codec, struct rank *rank) {
-    const struct gpu_figures *gpu = codec.coding->summary->results[ANALYSIS_GPU];
+    const struct gpu_figures *gpu = CODED(codec, GPU);
     if (!rank->has_steps || coded_frames(codec)->processes.count) return;
     const struct step last = ARRAY_LAST(rank->steps);
     const int64_t launched_ns =
@@ -174,7 +175,7 @@ static void code_overhang(struct codec codec, struct rank *rank) {
         return;
     }
     codec_length(codec, "after_loop_ns", &rank->after_loop_ns);
-    if (codec_writes(codec) ? !rank_total(rank).queued_ns : !codec_has(codec, "queued_ns")) return;
+    if (!codec_is_present(codec, "queued_ns", rank_total(rank).queued_ns != 0)) return;
     int64_t *written_ns = memory_alloc(rank->steps.count, sizeof *written_ns), *queued_ns = written_ns;
     for (size_t i = 0; i < rank->steps.count; i++) written_ns[i] = rank->steps.items[i].queued_ns;
     codec_column(codec, "queued_ns", &queued_ns, rank->steps.count, -LIMIT_TIME_NS, LIMIT_TIME_NS);

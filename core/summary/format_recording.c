@@ -2,6 +2,8 @@
 #include <float.h>
 #include <math.h>
 
+#include "core/analysis/thread_use.h"
+#include "core/analysis/zones/python.h"
 #include "core/summary/format.h"
 
 static void code_recipe(struct codec codec, const char *key, struct recipe *recipe) {
@@ -67,7 +69,7 @@ static void code_facts(struct codec codec, struct capture *capture) {
 static void code_event_counts(struct codec codec, struct trace *trace) {
     for (enum lane_kind kind = 0; kind < LANE_KIND_COUNT; kind++) {
         size_t count = trace_count_events(trace, kind);
-        if (codec_writes(codec) ? count > 0 : codec_has(codec, EVENT_WORDS[kind]))
+        if (codec_is_present(codec, EVENT_WORDS[kind], count > 0))
             codec_count(codec, EVENT_WORDS[kind], &count);
         if (codec_has_read(codec)) trace->events_left_out[kind] = count;
     }
@@ -108,27 +110,32 @@ void code_device_of(struct codec codec, const struct device **device) {
     if (codec_has_read(codec)) *device = &trace->devices.items[place];
 }
 
-static void code_thread(struct codec codec, struct thread *thread, struct summary_thread *figures) {
+/* An item of a result that is an array of `count`. While reading, the first call allocates it. */
+static void *item_of(struct codec codec, void **result, size_t index, size_t count, size_t size) {
+    if (!*result) *result = codec_allocate(codec, count, size);
+    return (char *)*result + index * size;
+}
+
+static void code_thread(struct codec codec, struct thread *thread, size_t track) {
+    const size_t count = codec.coding->trace->tracks.count;
+    struct thread_use *use = item_of(codec, &CODED(codec, THREAD_USE), track, count, sizeof *use);
+    struct gil_use *gil = item_of(codec, &CODED(codec, GIL_USE), track, count, sizeof *gil);
     codec_number(codec, "tid", &thread->tid);
     codec_flag(codec, "is_main", &thread->is_main);
     codec_flag(codec, "is_profilers", &thread->is_profilers);
-    codec_count(codec, "ranges", &figures->use.ranges);
-    codec_count(codec, "samples", &figures->use.samples);
-    codec_count(codec, "cuda_calls", &figures->use.calls);
-    codec_total(codec, "in_ranges_ns", &figures->use.covered_ns);
-    if (!codec_object_if(codec, "gil", figures->gil.holding_ns || figures->gil.waiting_ns, &codec)) return;
-    codec_length(codec, "holding_ns", &figures->gil.holding_ns);
-    codec_length(codec, "waiting_ns", &figures->gil.waiting_ns);
+    codec_count(codec, "ranges", &use->ranges);
+    codec_count(codec, "samples", &use->samples);
+    codec_count(codec, "cuda_calls", &use->calls);
+    codec_total(codec, "in_ranges_ns", &use->covered_ns);
+    if (!codec_object_if(codec, "gil", gil->holding_ns || gil->waiting_ns, &codec)) return;
+    codec_length(codec, "holding_ns", &gil->holding_ns);
+    codec_length(codec, "waiting_ns", &gil->waiting_ns);
 }
 
 static void code_track(struct codec codec, void *item) {
     const struct trace *trace = codec.coding->trace;
-    struct summary *summary = codec.coding->summary;
     struct track *track = item;
     const size_t id = (size_t)(track - trace->tracks.items);
-    if (!summary->threads.items)
-        summary->threads.items = codec_allocate(codec, summary->threads.count = trace->tracks.count,
-                                                sizeof(struct summary_thread));
     uint32_t pid = track->process ? track->process->pid : 0;
     codec_string(codec, "name", &track->name, REQUIRED);
     codec_number(codec, "pid", &pid);
@@ -138,7 +145,7 @@ static void code_track(struct codec codec, void *item) {
         codec_number(stream, "id", &track->stream.id);
         code_device_of(stream, &track->stream.device);
     } else {
-        code_thread(codec, &track->thread, &summary->threads.items[id]);
+        code_thread(codec, &track->thread, id);
     }
     struct process *process = trace_find_process(trace, pid);
     /* Threads come before streams. */
@@ -153,11 +160,10 @@ static void code_counter(struct codec codec, void *item) {
     static const char *const kinds[] = {
         [COUNTER_SAMPLED] = "sampled", [COUNTER_LEVEL] = "level", [COUNTER_EVENTS] = "events"};
     const struct gpu *gpu = &codec.coding->trace->gpu;
-    struct summary *summary = codec.coding->summary;
     struct counter *counter = item;
-    if (!summary->counter_totals)
-        summary->counter_totals = codec_allocate(codec, gpu->counters.count, sizeof(struct counter_total));
-    struct counter_total *total = &summary->counter_totals[counter - gpu->counters.items];
+    struct counter_total *total =
+        item_of(codec, &CODED(codec, COUNTER_TOTALS), (size_t)(counter - gpu->counters.items),
+                gpu->counters.count, sizeof *total);
     bool is_key = counter->rank >= 0;
     codec_string(codec, "name", &counter->name, REQUIRED);
     codec_text(codec, "unit", &counter->unit, REQUIRED);
@@ -174,7 +180,8 @@ static void code_counter(struct codec codec, void *item) {
 void code_recording(struct codec file) {
     struct trace *trace = file.coding->trace;
     const struct codec codec = codec_object(file, "recording");
-    codec_text(codec, "file", &file.coding->summary->capture_file, REQUIRED);
+    const bool is_of_capture = codec_writes(codec) && !trace->capture.summary_of;
+    codec_string(codec, "file", is_of_capture ? &trace->capture.file : &trace->capture.summary_of, REQUIRED);
     code_format(codec_object(codec, "format"), &file.coding->summary->format);
     code_host(codec_object(codec, "host"), trace->host);
     code_facts(codec, &trace->capture);

@@ -1,6 +1,17 @@
 /* "results": the table of stored analyses, and those of them that are about waits. */
+#include "core/analysis/gpu/gpu_figures.h"
 #include "core/analysis/ranks/rank.h"
+#include "core/analysis/stacks/profile_tables.h"
+#include "core/analysis/thread_use.h"
+#include "core/analysis/waits/frame_waits.h"
+#include "core/analysis/waits/waiting.h"
+#include "core/analysis/zones/python.h"
+#include "core/analysis/zones/zone_place.h"
+#include "core/analysis/zones/zone_stats.h"
+#include "core/diagnose/compare/compare.h"
 #include "core/diagnose/findings.h"
+#include "core/diagnose/kept/kept_causes.h"
+#include "core/diagnose/kept/kept_events.h"
 #include "core/summary/format.h"
 
 /* The waits themselves are not stored, but only which of them the capture can show. */
@@ -75,7 +86,7 @@ static void code_site(struct codec codec, void *item) {
 
 static void code_wait_sites(struct codec codec, void *item) {
     struct wait_sites *sites = item;
-    const struct loop_breakdown *breakdown = codec.coding->summary->results[ANALYSIS_BREAKDOWN];
+    const struct loop_breakdown *breakdown = CODED(codec, BREAKDOWN);
     CODEC_LIST(codec, "by_zone", sites->ledger.entries, code_entry, 0);
     CODEC_LIST(codec, "largest", sites->sites, code_site, 0);
     codec_check(codec, "largest", !sites->sites.count || breakdown->track != NO_ID);
@@ -83,6 +94,8 @@ static void code_wait_sites(struct codec codec, void *item) {
 
 #define STORED(key_, id_, name, type, code_)                                                                 \
     .key = (key_), .id = ANALYSIS_##id_, .analysis = &name##_analysis, .size = sizeof(type), .code = (code_)
+
+#define HELD_ELSEWHERE(id_, name, size_) .id = ANALYSIS_##id_, .analysis = &name##_analysis, .size = (size_)
 
 /* clang-format off */
 const struct stored_result STORED_RESULTS[] = {
@@ -97,18 +110,32 @@ const struct stored_result STORED_RESULTS[] = {
     {STORED("ranks", RANKS, ranks, struct ranks, code_ranks)},
     {STORED("findings", FINDINGS, findings, struct findings, code_findings)},
     {STORED("notices", NOTICES, notices, struct findings, code_findings)},
+    {HELD_ELSEWHERE(THREAD_USE, thread_use, 0)},
+    {HELD_ELSEWHERE(GIL_USE, gil_use, 0)},
+    {HELD_ELSEWHERE(COUNTER_TOTALS, counter_totals, 0)},
+    {HELD_ELSEWHERE(ZONES, zones, 0)},
+    {HELD_ELSEWHERE(GAP_ZONES, gap_zones, 0)},
+    {HELD_ELSEWHERE(ZONE_WAITING, zone_waiting, 0)},
+    {HELD_ELSEWHERE(ZONE_PLACES, zone_places, sizeof(struct zone_places))},
+    {HELD_ELSEWHERE(SPAN_OF_WORK, span_of_work_ns, sizeof(int64_t))},
+    {HELD_ELSEWHERE(FRAME_WAITS, frame_waits, sizeof(struct frame_waits))},
+    {HELD_ELSEWHERE(KEPT_CAUSES, kept_causes, sizeof(struct slow_frames))},
+    {HELD_ELSEWHERE(IDLE_ZONES, idle_zones, IDLE_GAPS * sizeof(uint32_t))},
+    {HELD_ELSEWHERE(PROFILE_TABLES, profile_tables, sizeof(struct profile_tables))},
+    {HELD_ELSEWHERE(KEPT_EVENTS, kept_events, sizeof(struct kept_events))},
     {0},
 };
 /* clang-format on */
 
 void code_results(struct codec file) {
     const struct codec codec = codec_object(file, "results");
-    void **results = file.coding->summary->results;
-    for (const struct stored_result *stored = STORED_RESULTS; stored->key && !file.coding->failed; stored++) {
-        if (codec_writes(codec) ? !results[stored->id]
-                                : stored->is_optional && !codec_has(codec, stored->key))
-            continue;
-        if (!codec_writes(codec)) results[stored->id] = codec_allocate(codec, 1, stored->size);
-        stored->code(codec_object(codec, stored->key), results[stored->id]);
+    for (const struct stored_result *stored = STORED_RESULTS; stored->analysis && !file.coding->failed;
+         stored++) {
+        void **result = &file.coding->summary->lender.results[stored->id];
+        if (!stored->key) continue;
+        if (stored->is_optional && !codec_is_present(codec, stored->key, *result != NULL))
+            *result = NULL;
+        else
+            stored->code(codec_object(codec, stored->key), *result);
     }
 }

@@ -1,4 +1,6 @@
-/* "profiles": the tables of sampled functions. "kept steps": the excerpt. */
+/* "profiles": the tables of sampled functions. "specimens": the events of the kept steps. */
+#include "core/analysis/stacks/profile_tables.h"
+#include "core/diagnose/kept/kept_events.h"
 #include "core/summary/format.h"
 
 static const char *const WEIGHT_WORDS[WEIGHT_KINDS] = {
@@ -6,7 +8,7 @@ static const char *const WEIGHT_WORDS[WEIGHT_KINDS] = {
 
 static void code_function(struct codec codec, void *item) {
     struct stacks *stacks = &codec.coding->trace->stacks;
-    struct summary_function *function = item;
+    struct named_row *function = item;
     struct profile_row *row = &function->row;
     codec_text(codec, "name", &function->name, REQUIRED);
     codec_text(codec, "file", &function->file, REQUIRED);
@@ -18,32 +20,34 @@ static void code_function(struct codec codec, void *item) {
 }
 
 /* A comparison turns Python's samples into time. */
-static void check_sampled_time(struct codec codec, const struct summary_functions *functions) {
+static void check_sampled_time(struct codec codec, const struct profile_table *table) {
     const int64_t interval_ns = MAX(codec.coding->trace->stacks.python_interval_ns, 1);
-    for (size_t i = 0; i < functions->count && codec_has_read(codec); i++) {
-        const int64_t samples = MAX(functions->items[i].row.self, functions->items[i].row.total);
+    for (size_t i = 0; i < table->rows[WEIGHT_COUNT].count && codec_has_read(codec); i++) {
+        const struct profile_row *row = &table->rows[WEIGHT_COUNT].items[i].row;
+        const int64_t samples = MAX(row->self, row->total);
         if (codec_check(codec, "count", samples <= LIMIT_TIME_NS / interval_ns))
             codec_add_length(codec, "count", samples * interval_ns);
     }
 }
 
 static void code_profile(struct codec codec, void *item) {
-    struct summary_profile *stored = item;
-    struct profile *profile = &stored->profile;
+    struct profile_table *table = item;
+    struct profile *profile = &table->profile;
     CODEC_WORD(codec, "source", profile->source, SOURCE_WORDS);
-    codec_track(codec, "track", &stored->track, NULLABLE);
+    codec_track(codec, "track", &table->track, NULLABLE);
     codec_count(codec, "samples", &profile->samples.count);
     codec_count(codec, "leaf_only", &profile->leaf_only);
     codec_count(codec, "idle_hidden", &profile->idle_hidden);
     codec_lengths(codec, "totals", profile->totals, WEIGHT_WORDS, WEIGHT_KINDS);
     codec = codec_object(codec, "functions_by");
     for (enum weight weight = 0; weight < WEIGHT_KINDS; weight++)
-        CODEC_LIST(codec, WEIGHT_WORDS[weight], stored->functions[weight], code_function, 0);
-    if (profile->source == STACKS_PYTHON) check_sampled_time(codec, &stored->functions[WEIGHT_COUNT]);
+        CODEC_LIST(codec, WEIGHT_WORDS[weight], table->rows[weight], code_function, 0);
+    if (profile->source == STACKS_PYTHON) check_sampled_time(codec, table);
 }
 
 void code_profiles(struct codec file) {
-    CODEC_LIST(file, "profiles", file.coding->summary->profiles, code_profile, 0);
+    struct profile_tables *all = CODED(file, PROFILE_TABLES);
+    CODEC_LIST(file, "profiles", all->tables, code_profile, 0);
 }
 
 static void code_label(struct codec codec, void *item) {
@@ -76,7 +80,7 @@ static void code_kept_events_track(struct codec codec, void *item) {
 }
 
 void code_kept_events(struct codec file) {
-    struct kept_events *kept_events = &file.coding->summary->kept_events;
+    struct kept_events *kept_events = CODED(file, KEPT_EVENTS);
     const struct codec codec = codec_object(file, "specimens");
     codec_packed(codec, "frames", &kept_events->kept_steps);
     codec_packed(codec, "stretches", &kept_events->stretches);

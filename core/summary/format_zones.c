@@ -1,25 +1,48 @@
 /* "zones": each zone's figures in scope, and where it runs. */
+#include "core/analysis/waits/waiting.h"
 #include "core/analysis/zones/zone_place.h"
 #include "core/model/totals.h"
 #include "core/summary/format.h"
 
-bool *heaviest_zones(const struct summary *summary, bool all) {
-    const size_t count = summary->zones.count;
+struct zone_row {
+    const char *name;
+    struct stats stats, in_gaps;
+    struct zone_waiting waiting;
+    struct zone_place place;
+};
+
+struct zone_list {
+    ARRAY(struct zone_row) rows;
+    uint32_t *row_of_zone; /* while writing; NO_ID for a zone that gets no row */
+};
+
+static struct zone_row row_of(struct codec file, uint32_t zone) {
+    const struct stats *in_scope = CODED(file, ZONES), *in_gaps = CODED(file, GAP_ZONES);
+    const struct zone_waiting *waiting = CODED(file, ZONE_WAITING);
+    const struct zone_places *places = CODED(file, ZONE_PLACES);
+    return (struct zone_row){trace_zone_name(file.coding->trace, zone), in_scope[zone], in_gaps[zone],
+                             waiting[zone], places->by_zone[zone]};
+}
+
+/* A summary that is written again keeps all the zones that it has. */
+bool *heaviest_zones(struct codec file) {
+    const uint32_t count = pool_count(&file.coding->trace->zones);
     struct keyed *order = memory_alloc(count, sizeof *order);
-    for (size_t zone = 0; zone < count; zone++) {
-        const struct summary_zone *row = &summary->zones.items[zone];
-        order[zone] = (struct keyed){key_falling(row->stats.total_ns + row->in_gaps.total_ns), zone};
+    for (uint32_t zone = 0; zone < count; zone++) {
+        const struct zone_row row = row_of(file, zone);
+        order[zone] = (struct keyed){key_falling(row.stats.total_ns + row.in_gaps.total_ns), zone};
     }
     sort_keyed(order, count);
     bool *is_heavy = memory_alloc(count, sizeof *is_heavy);
-    for (size_t i = 0; i < count; i++) is_heavy[order[i].value] = all || i < SUMMARY_MOST_ZONES;
+    for (size_t i = 0; i < count; i++)
+        is_heavy[order[i].value] = file.coding->trace->lender || i < SUMMARY_MOST_ZONES;
     free(order);
     return is_heavy;
 }
 
 /* Left out where it is 0, as it is in most rows. */
 static void code_rare_total(struct codec codec, const char *key, int64_t *ns) {
-    if (codec_writes(codec) ? *ns != 0 : codec_has(codec, key)) codec_total(codec, key, ns);
+    if (codec_is_present(codec, key, *ns != 0)) codec_total(codec, key, ns);
 }
 
 void code_stats(struct codec codec, struct stats *stats) {
@@ -35,26 +58,27 @@ void code_stats(struct codec codec, struct stats *stats) {
     codec_real(codec, "stddev_ns", &stats->stddev_ns, 0, (double)LIMIT_TIME_NS, NULLABLE);
 }
 
-/* While writing, the context gives each zone's row, or NO_ID. */
-static void code_surroundings(struct codec codec, struct summary_zone *zone) {
-    const uint32_t *rows = codec.context;
+/* The context is the list. */
+static void code_surroundings(struct codec codec, struct zone_place *zone) {
+    const struct zone_list *list = codec.context;
+    const uint32_t *rows = list->row_of_zone;
     int64_t written[MOST_AROUND], *around = written;
     size_t depth = 0;
     for (uint32_t i = 0; i < zone->depth; i++)
         if (rows[zone->around[i]] != NO_ID) written[depth++] = rows[zone->around[i]];
     codec_index(codec, "depth", &depth, MOST_AROUND + 1, 0);
-    codec_column(codec, "inside", &around, depth, 0, (int64_t)codec.coding->summary->zones.count - 1);
+    codec_column(codec, "inside", &around, depth, 0, (int64_t)list->rows.count - 1);
     if (!codec_has_read(codec)) return;
     zone->around = codec_allocate(codec, depth, sizeof *zone->around);
     for (; zone->depth < depth; zone->depth++) zone->around[zone->depth] = (uint32_t)around[zone->depth];
 }
 
 static void code_zone(struct codec codec, void *item) {
-    struct summary_zone *zone = item;
+    struct zone_row *zone = item;
     struct codec inner;
     codec_text(codec, "name", &zone->name, REQUIRED);
-    codec_track(codec, "track", &zone->track, NULLABLE);
-    if (zone->track != NO_ID) code_surroundings(codec, zone);
+    codec_track(codec, "track", &zone->place.track, NULLABLE);
+    if (zone->place.track != NO_ID) code_surroundings(codec, &zone->place);
     if (codec_object_if(codec, "in_scope", zone->stats.count > 0, &inner)) {
         code_stats(inner, &zone->stats);
         code_rare_total(inner, "waiting_ns", &zone->waiting.ns);
@@ -64,16 +88,12 @@ static void code_zone(struct codec codec, void *item) {
         code_stats(inner, &zone->in_gaps);
 }
 
-static void write_zones(struct codec file) {
-    const struct summary *summary = file.coding->summary;
-    uint32_t *rows = file.context = memory_alloc(summary->zones.count, sizeof *rows);
-    ARRAY(struct summary_zone) listed = {0};
-    for (size_t zone = 0; zone < summary->zones.count; zone++)
-        rows[zone] =
-            file.coding->lists_zone[zone] ? (uint32_t)ARRAY_PUSH(listed, summary->zones.items[zone]) : NO_ID;
-    CODEC_LIST(file, "zones", listed, code_zone, 0);
-    free(listed.items);
-    free(rows);
+static void choose_rows(struct codec file, struct zone_list *list) {
+    const uint32_t count = pool_count(&file.coding->trace->zones);
+    list->row_of_zone = memory_alloc(count, sizeof *list->row_of_zone);
+    for (uint32_t zone = 0; zone < count; zone++)
+        list->row_of_zone[zone] =
+            file.coding->lists_zone[zone] ? (uint32_t)ARRAY_PUSH(list->rows, row_of(file, zone)) : NO_ID;
 }
 
 static struct zone_totals totals_of(const struct stats *stats) {
@@ -102,64 +122,45 @@ static void merge_stats(struct stats *sum, const struct stats *part) {
                           .stddev_ns = both.stddev_ns};
 }
 
-static void merge_zones(struct summary_zone *sum, const struct summary_zone *part) {
-    if (part->stats.max_ns > sum->stats.max_ns) {
-        sum->track = part->track;
-        sum->depth = part->depth;
-        sum->around = part->around;
+/* Gives the rows their ids, and makes the results by zone. Rows that fold into one name become one zone. */
+static void take_rows(struct codec file, const struct zone_row *rows, size_t count) {
+    struct trace *trace = file.coding->trace;
+    struct stats *in_scope = CODED(file, ZONES) = codec_allocate(file, count, sizeof *in_scope);
+    struct stats *in_gaps = CODED(file, GAP_ZONES) = codec_allocate(file, count, sizeof *in_gaps);
+    struct zone_waiting *waiting = CODED(file, ZONE_WAITING) = codec_allocate(file, count, sizeof *waiting);
+    struct zone_places *places = CODED(file, ZONE_PLACES);
+    places->by_zone = codec_allocate(file, count, sizeof *places->by_zone);
+    uint32_t *ids = memory_alloc(count, sizeof *ids);
+    for (size_t i = 0; i < count; i++) {
+        const uint32_t fresh = pool_count(&trace->zones);
+        const uint32_t id = ids[i] = pool_add_text(&trace->zones, codec_folded_name(file, rows[i].name));
+        if (id == fresh || rows[i].stats.max_ns > in_scope[id].max_ns) places->by_zone[id] = rows[i].place;
+        if (id == fresh) {
+            in_scope[id] = rows[i].stats;
+            in_gaps[id] = rows[i].in_gaps;
+        } else if (codec_check(file, "zones",
+                               file.coding->folding &&
+                                   MAX(in_scope[id].count, in_gaps[id].count) < LIMIT_TIME_NS)) {
+            merge_stats(&in_scope[id], &rows[i].stats);
+            merge_stats(&in_gaps[id], &rows[i].in_gaps);
+        }
+        waiting[id].ns += rows[i].waiting.ns;
+        waiting[id].lead_ns += rows[i].waiting.lead_ns;
     }
-    merge_stats(&sum->stats, &part->stats);
-    merge_stats(&sum->in_gaps, &part->in_gaps);
-    sum->waiting.ns += part->waiting.ns;
-    sum->waiting.lead_ns += part->waiting.lead_ns;
-}
-
-/* Gives the rows their ids. Those that fold into one name become one. */
-static void name_zones(struct codec file) {
-    struct summary *summary = file.coding->summary;
-    struct summary_zone *zones = summary->zones.items;
-    uint32_t *ids = memory_alloc(summary->zones.count, sizeof *ids);
-    size_t kept = 0;
-    for (size_t row = 0; row < summary->zones.count; row++) {
-        zones[row].name = codec_folded_name(file, zones[row].name);
-        ids[row] = pool_add_text(&file.coding->trace->zones, zones[row].name);
-        if (ids[row] == kept)
-            zones[kept++] = zones[row];
-        else if (codec_check(file, "zones",
-                             file.coding->folding && zones[ids[row]].stats.count < LIMIT_TIME_NS &&
-                                 zones[ids[row]].in_gaps.count < LIMIT_TIME_NS))
-            merge_zones(&zones[ids[row]], &zones[row]);
+    for (uint32_t id = 0; id < pool_count(&trace->zones); id++) {
+        const struct zone_place *place = &places->by_zone[id];
+        for (uint32_t i = 0; i < place->depth; i++) place->around[i] = ids[place->around[i]];
+        if (!trace_has(trace, HAS_EVENTS)) ARRAY_PUSH(trace->totals, totals_of(&in_scope[id]));
     }
-    summary->zones.count = kept;
-    for (size_t id = 0; id < kept; id++)
-        for (uint32_t i = 0; i < zones[id].depth; i++) zones[id].around[i] = ids[zones[id].around[i]];
     free(ids);
 }
 
-static void read_zones(struct codec file) {
-    struct summary *summary = file.coding->summary;
-    struct trace *trace = file.coding->trace;
-    CODEC_LIST(file, "zones", summary->zones, code_zone, 0);
-    if (codec_has_read(file)) name_zones(file);
-    const size_t count = summary->zones.count;
-    struct stats *in_scope = summary->results[ANALYSIS_ZONES] = codec_allocate(file, count, sizeof *in_scope),
-                 *in_gaps = summary->results[ANALYSIS_GAP_ZONES] =
-                     codec_allocate(file, count, sizeof *in_gaps);
-    struct zone_waiting *waiting = summary->results[ANALYSIS_ZONE_WAITING] =
-        codec_allocate(file, count, sizeof *waiting);
-    for (size_t id = 0; id < count && codec_has_read(file); id++) {
-        const struct summary_zone *zone = &summary->zones.items[id];
-
-        in_scope[id] = zone->stats;
-        in_gaps[id] = zone->in_gaps;
-        waiting[id] = zone->waiting;
-        if (!trace_has(trace, HAS_EVENTS)) ARRAY_PUSH(trace->totals, totals_of(&zone->stats));
-    }
-}
-
 void code_zones(struct codec file) {
-    if (codec_writes(file))
-        write_zones(file);
-    else
-        read_zones(file);
+    struct zone_list list = {0};
+    file.context = &list;
+    if (codec_writes(file)) choose_rows(file, &list);
+    CODEC_LIST(file, "zones", list.rows, code_zone, LIST_NOT_KEPT);
+    if (codec_has_read(file)) take_rows(file, list.rows.items, list.rows.count);
+    free(list.rows.items);
+    free(list.row_of_zone);
 }

@@ -84,7 +84,7 @@ static bool read_summary(const struct input *input, struct draft *draft, struct 
     if (parsed && draft->raw_names && pool_count(&trace->counters))
         return error_set(error,
                          "this summary was made without --raw-names. For that, use its capture, %.1000s",
-                         trace->summary->capture_file);
+                         trace->capture.summary_of);
     return parsed;
 }
 

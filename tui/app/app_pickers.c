@@ -4,7 +4,6 @@
 #include "core/analysis/frames/candidates.h"
 #include "core/analysis/zones/noise.h"
 #include "core/analysis/zones/zone_stats.h"
-#include "core/summary/summary.h"
 #include "tui/app/app.h"
 
 enum pick_kind {
@@ -157,9 +156,9 @@ static void fill_picker(struct app *app) {
 }
 
 void app_open_picker(struct app *app, enum app_mode mode) {
-    const struct summary *summary = app_run(app)->trace->summary;
-    if (summary && mode != MODE_NOISE) {
-        app_say(app, "That choice needs the capture, %s.", summary->capture_file);
+    const char *capture_file = app_run(app)->trace->capture.summary_of;
+    if (capture_file && mode != MODE_NOISE) {
+        app_say(app, "That choice needs the capture, %s.", capture_file);
         return;
     }
     picker_empty(&app->picker);

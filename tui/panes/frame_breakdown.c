@@ -1,6 +1,6 @@
 #include "tui/panes/frame_breakdown.h"
 
-#include "core/summary/summary.h"
+#include "core/analysis/waits/frame_waits.h"
 #include "tui/widgets/split_bar.h"
 
 /* A state that takes less of a frame than this is not named. */
@@ -8,12 +8,6 @@ enum { NAMED_ONE_IN = 50 };
 
 bool frame_breakdown_is_known(const struct run *run) {
     return run_states(run)->shows_any_wait && run_lead_track(run) != NO_ID;
-}
-
-static struct breakdown breakdown_of(const struct run *run, size_t frame) {
-    if (run->trace->summary) return summary_frame_breakdown(run, frame);
-    return waits_breakdown(&run_states(run)->tracks[run_lead_track(run)],
-                           frames_span(run_frames(run), frame));
 }
 
 static void fill_segments(struct sheet_cell segments[STATE_COUNT], const struct breakdown *breakdown,
@@ -24,7 +18,7 @@ static void fill_segments(struct sheet_cell segments[STATE_COUNT], const struct 
 
 unsigned frame_breakdown_draw_column(struct canvas plot, int x, double fraction, const struct run *run,
                                      size_t frame) {
-    const struct breakdown breakdown = breakdown_of(run, frame);
+    const struct breakdown breakdown = frame_waits_breakdown(run, frame);
     const int64_t length_ns = frames_length_ns(run_frames(run), frame);
     struct sheet_cell segments[STATE_COUNT];
     unsigned parts = 0;
@@ -57,7 +51,7 @@ static void draw_bar(struct canvas line, const char *label, const struct breakdo
 
 void frame_breakdown_draw_beside(struct canvas *canvas, const struct run *run, size_t frame, size_t usual) {
     enum { FIGURE_END = 26, LINES_A_STATE = 3, ROOMY_LINES = 14 };
-    const struct breakdown own = breakdown_of(run, frame), other = breakdown_of(run, usual);
+    const struct breakdown own = frame_waits_breakdown(run, frame), other = frame_waits_breakdown(run, usual);
     const int64_t whole_ns =
         MAX(frames_length_ns(run_frames(run), frame), frames_length_ns(run_frames(run), usual));
     const int most_states = canvas->height / LINES_A_STATE;

@@ -1,7 +1,8 @@
 /* Pane 2: frame times in order and as a distribution, a list of frames, and why the selected one was slow. */
+#include "core/analysis/gpu/gpu_activity.h"
 #include "core/base/text.h"
+#include "core/diagnose/causes/frame_causes.h"
 #include "core/report/tables/tables.h"
-#include "core/summary/summary.h"
 #include "tui/panes/frame_breakdown.h"
 #include "tui/panes/parts.h"
 #include "tui/widgets/typed_table.h"
@@ -237,7 +238,7 @@ static void draw_causes(const struct view *view, struct canvas canvas) {
     }
     if (causes->are_unknown) {
         canvas_text(canvas, 2, 0, QUIET, "Not in the summary. Open its capture:");
-        canvas_fit(canvas, 2, 1, canvas.width - 3, QUIET, run->trace->summary->capture_file);
+        canvas_fit(canvas, 2, 1, canvas.width - 3, QUIET, run->trace->capture.summary_of);
     } else if (!causes->count) {
         canvas_text(canvas, 2, 0, QUIET, "No zone took longer than usual.");
     }

@@ -249,7 +249,7 @@ bool parts_explain_totals(const struct view *view, struct sheet *sheet, const ch
 }
 
 bool parts_explain_summary(const struct view *view, struct sheet *sheet, const char *what) {
-    if (view->run->trace->summary) sheet_heading(sheet, "Not in the summary");
+    if (view->run->trace->capture.summary_of) sheet_heading(sheet, "Not in the summary");
     return sheet_add_needs_capture(sheet, view->run, what);
 }
 

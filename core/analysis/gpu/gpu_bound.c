@@ -1,7 +1,6 @@
 /* What bounds the lead device. */
 #include "core/analysis/gpu/gpu_figures.h"
 #include "core/analysis/zones/noise.h"
-#include "core/summary/summary.h"
 
 /* Idle time that is spread so thinly over its causes that none has one part in so many of the time has no one
  * cause. */
@@ -16,8 +15,7 @@ const char *gpu_bound_name(enum gpu_bound bound) {
 }
 
 /* Kit renders through Vulkan, whether or not that was recorded. */
-bool gpu_load_is_known(const struct trace *trace) {
-    if (trace->summary) return trace->summary->gpu_load_is_known;
+bool gpu_shows_all_work(const struct trace *trace) {
     bool draws = false, shows_drawing = false;
     for (const struct lane *lane = trace->lanes.items; lane < ARRAY_END(trace->lanes); lane++) {
         draws |= lane->kind == LANE_VULKAN || lane->kind == LANE_OPENGL;
@@ -26,7 +24,7 @@ bool gpu_load_is_known(const struct trace *trace) {
     return !trace_is_kit(trace) && !trace->capture.losses.lost_kernels && (shows_drawing || !draws);
 }
 
-void gpu_find_bound(struct gpu_figures *figures, const struct trace *trace) {
+void gpu_find_bound(struct gpu_figures *figures) {
     static const enum gpu_bound of_part[BUSY_PART_COUNT] = {BOUND_COMPUTE, BOUND_COMMUNICATION, BOUND_COPY,
                                                             BOUND_GRAPHICS};
     static const enum gpu_bound of_cause[IDLE_OUTSIDE] = {
@@ -36,7 +34,7 @@ void gpu_find_bound(struct gpu_figures *figures, const struct trace *trace) {
     const int64_t *causes_ns = figures->idle.total.ns;
     const int64_t idle_ns = device->idle_ns - causes_ns[IDLE_OUTSIDE], whole_ns = device->busy_ns + idle_ns;
     const bool idles = ratio(device->busy_ns, whole_ns) < LOW_BUSY_SHARE;
-    if (!whole_ns || (idles && !gpu_load_is_known(trace))) return;
+    if (!whole_ns || (idles && !figures->load_is_known)) return;
     enum busy_part part = BUSY_COMPUTE;
     const enum idle_cause cause = idle_split_largest(&figures->idle.total, IDLE_OUTSIDE);
     for (enum busy_part other = 0; other < BUSY_PART_COUNT; other++)

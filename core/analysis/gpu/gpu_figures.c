@@ -1,7 +1,7 @@
 #include "core/analysis/gpu/gpu_figures.h"
 
 #include "core/analysis/run.h"
-#include "core/summary/summary.h"
+#include "core/analysis/waits/states.h"
 
 static struct span stretch_at(const struct run *run, size_t index) {
     return span_clip(scope_span(run_scope(run), index), run->trace->work_span);
@@ -108,11 +108,10 @@ static void describe_devices(struct gpu_figures *figures, const struct run *run,
     (void)run_tracks(run);
     (void)run_work(run);
     task_run(task, 2, sweep_calls_or_gaps, &(struct summing){figures, run, task});
-    gpu_find_bound(figures, run->trace);
+    gpu_find_bound(figures);
 }
 
 uint32_t gpu_gap_zone(const struct run *run, const struct idle_gap *gap) {
-    if (run->trace->summary) return run->trace->summary->gap_zones[gap - run_gpu(run)->gaps];
     if (gap->track == NO_ID) return NO_ID;
     const int64_t half_ns = span_length(gap->span) / 2;
     for (struct range_ref range =
@@ -126,18 +125,35 @@ uint32_t gpu_gap_zone(const struct run *run, const struct idle_gap *gap) {
     return NO_ID;
 }
 
-struct counter_total gpu_counter_total(const struct run *run, const struct counter *counter) {
-    if (run->trace->summary)
-        return run->trace->summary->counter_totals[counter - run->trace->gpu.counters.items];
-    struct counter_total total = {0};
-    for (size_t i = 0; i < scope_count(run_scope(run)); i++)
-        counter_add_span(&total, counter,
-                         counter->kind == COUNTER_LEVEL ? stretch_at(run, i) : scope_span(run_scope(run), i));
-    return total;
+static void *make_idle_zones(const struct run *run, struct task *task) {
+    (void)task;
+    uint32_t *zones = memory_zeroed(IDLE_GAPS, sizeof *zones);
+    for (size_t i = 0; i < run_gpu(run)->gap_count; i++) zones[i] = gpu_gap_zone(run, &run_gpu(run)->gaps[i]);
+    return zones;
 }
 
+const struct analysis idle_zones_analysis = {.needs = NEEDS(GPU) | NEEDS(NOISE), .make = make_idle_zones};
+
+static void *make_counter_totals(const struct run *run, struct task *task) {
+    (void)task;
+    const struct gpu *gpu = &run->trace->gpu;
+    struct counter_total *totals = memory_zeroed(gpu->counters.count, sizeof *totals);
+    for (size_t id = 0; id < gpu->counters.count; id++) {
+        const struct counter *counter = &gpu->counters.items[id];
+        for (size_t i = 0; i < scope_count(run_scope(run)); i++)
+            counter_add_span(&totals[id], counter,
+                             counter->kind == COUNTER_LEVEL ? stretch_at(run, i)
+                                                            : scope_span(run_scope(run), i));
+    }
+    return totals;
+}
+
+const struct analysis counter_totals_analysis = {.needs = NEEDS(EXTENT), .make = make_counter_totals};
+
 static void *make_gpu(const struct run *run, struct task *task) {
-    struct gpu_figures figures = {.idle = {.track = NO_ID}, .bound_cause = IDLE_CAUSE_COUNT};
+    struct gpu_figures figures = {.idle = {.track = NO_ID},
+                                  .load_is_known = gpu_shows_all_work(run->trace),
+                                  .bound_cause = IDLE_CAUSE_COUNT};
     if (run_activity(run)->devices.count)
         describe_devices(&figures, run, task);
     else

@@ -62,6 +62,7 @@ struct gpu_figures {
     size_t gap_count;
     size_t lead_device;   /* the place of the one that the lead thread drives */
     struct gpu_idle idle; /* of that one, as is the bound */
+    bool load_is_known;   /* false where the capture misses some work, so that idle time means nothing */
     enum gpu_bound bound;
     enum idle_cause bound_cause; /* IDLE_CAUSE_COUNT if the bound is the device's own work */
 };
@@ -73,10 +74,10 @@ struct gpu_figures {
 
 /* "compute", "launch" and so on; NULL for BOUND_UNKNOWN. */
 const char *gpu_bound_name(enum gpu_bound bound);
-/* False where the device has work that the capture does not show, so that its idle time means nothing. */
-bool gpu_load_is_known(const struct trace *trace);
-/* Sets the bound of an otherwise whole summary. */
-void gpu_find_bound(struct gpu_figures *figures, const struct trace *trace);
+/* Whether the lanes hold all that the devices did. */
+bool gpu_shows_all_work(const struct trace *trace);
+/* Sets the bound of figures that are otherwise whole. */
+void gpu_find_bound(struct gpu_figures *figures);
 
 /* gpu_kernels.c */
 
@@ -87,13 +88,18 @@ void gpu_list_work(struct gpu_figures *figures, const struct run *run, struct ta
 struct stats *gpu_collect_work(const struct run *run, const uint32_t *rows_of_operations, size_t row_count,
                                struct task *task);
 
-/* gpu_summary.c */
+/* gpu_figures.c */
 
-/* The innermost zone shown that covers at least half of one of the run's `gaps`, or NO_ID. */
+/* The innermost zone shown that covers at least half of a gap, or NO_ID. It needs the lanes. */
 uint32_t gpu_gap_zone(const struct run *run, const struct idle_gap *gap);
-/* A counter over the scope. */
-struct counter_total gpu_counter_total(const struct run *run, const struct counter *counter);
 
 RUN_RESULT(bool, work, WORK) /* by row of gpu.work: whether it is in scope */
 RUN_RESULT(struct gpu_figures, gpu, GPU)
 RUN_RESULT(struct work_list, short_kernels, SHORT_KERNELS) /* the kernels by short name */
+
+RUN_RESULT(uint32_t, idle_zones, IDLE_ZONES)                     /* gpu_gap_zone() of each of the `gaps` */
+RUN_RESULT(struct counter_total, counter_totals, COUNTER_TOTALS) /* by counter, over the scope */
+
+static inline struct counter_total gpu_counter_total(const struct run *run, const struct counter *counter) {
+    return run_counter_totals(run)[counter - run->trace->gpu.counters.items];
+}

@@ -4,7 +4,7 @@
 #include "core/base/text.h"
 #include "core/model/launches.h"
 
-/* More would make a summary large, and tell no more than the last of each step does. */
+/* More would make a rank too large to store, and tell no more than the last of each step does. */
 enum { MOST_COLLECTIVES = 8192, MOST_KINDS = 64 };
 
 struct exchange {

@@ -3,9 +3,10 @@
 
 #include <string.h>
 
+#include "core/analysis/lender.h"
+#include "core/analysis/waits/waiting.h"
 #include "core/base/text.h"
 #include "core/base/units.h"
-#include "core/summary/summary.h"
 
 /* A step lasts until the next begins, under any rules: the other ranks wait for the gaps too. */
 static void add_steps(struct rank *rank, const struct run *run, const struct frames *frames) {
@@ -90,7 +91,8 @@ static struct rank reduce(const struct run *run, const struct process *process, 
  * has. */
 bool run_has_several_ranks(const struct run *run) {
     const struct trace *trace = run->trace;
-    if (trace->summary) return ((const struct ranks *)trace->summary->results[ANALYSIS_RANKS])->count > 1;
+    const struct ranks *lent = lent_result(run, ANALYSIS_RANKS);
+    if (lent) return lent->count > 1;
     size_t count = run_frames(run)->processes.count;
     for (size_t i = 0; trace->processes.count > 1 && i < trace->processes.count && count < 2; i++)
         count += process_communicates(run, &trace->processes.items[i]);

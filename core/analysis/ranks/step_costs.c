@@ -2,7 +2,7 @@
 #include "core/analysis/ranks/reduction.h"
 #include "core/analysis/stats.h"
 
-/* So many figures keep a summary small. A long run has fewer zones in it. */
+/* So many figures keep a rank small enough to store. A long run has fewer zones in it. */
 enum { MOST_FIGURES = 60000, FEWEST_ZONES = 4, MOST_ZONES = 24, ZONES_A_KERNEL = 4 };
 /* One in so many places goes by the longest call, so that a rare stall is there. */
 enum { BY_LONGEST_ONE_IN = 3 };

@@ -3,13 +3,15 @@
 #include <stdio.h>
 #include <string.h>
 
+#include "core/analysis/lender.h"
 #include "core/analysis/run.h"
+#include "core/analysis/stacks/profile_tables.h"
 #include "core/analysis/stacks/profile_traced.h"
 #include "core/analysis/stacks/profile_waits.h"
+#include "core/analysis/waits/states.h"
 #include "core/analysis/zones/zone_ranges.h"
 #include "core/base/text.h"
 #include "core/model/launches.h"
-#include "core/summary/summary.h"
 
 /* The times during which the zone is open on the track. */
 static struct scope zone_scope(const struct run *run, uint32_t zone, const struct track *track) {
@@ -210,8 +212,17 @@ static bool build(struct profile *profile, const struct run *run, const struct p
 
 bool profile_try_build(struct profile *profile, const struct run *run, const struct profile_filter *filter,
                        struct task *task) {
-    if (run->trace->summary) *profile = summary_profile(run->trace, filter);
-    return run->trace->summary || build(profile, run, filter, false, task);
+    const struct profile_tables *lent = lent_result(run, ANALYSIS_PROFILE_TABLES);
+    if (!lent) return build(profile, run, filter, false, task);
+    *profile = (struct profile){.source = filter->source};
+    for (size_t i = 0; filter->zone == NO_ID && i < lent->tables.count; i++) {
+        const struct profile_table *table = &lent->tables.items[i];
+        if (table->profile.source != filter->source || table->track != filter->track) continue;
+        *profile = table->profile;
+        profile->table = table;
+    }
+    profile->trace = run->trace;
+    return true;
 }
 
 static struct profile_filter filter_of_run(const struct run *run) {

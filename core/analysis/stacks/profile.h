@@ -48,8 +48,8 @@ struct profile {
     int64_t totals[WEIGHT_KINDS];
     int64_t *traced_ns; /* by stack, while a profile of traced calls is being built */
     size_t idle_hidden;
-    size_t leaf_only;                       /* of the samples */
-    const struct summary_functions *stored; /* of a summary file, in place of samples: its rows, by weight */
+    size_t leaf_only;                  /* of the samples */
+    const struct profile_table *table; /* where the reader lent one, in place of the samples */
 };
 
 /* An empty profile results for STACK_SOURCE_COUNT. */

@@ -2,8 +2,8 @@
 #include <string.h>
 
 #include "core/analysis/stacks/profile.h"
+#include "core/analysis/stacks/profile_tables.h"
 #include "core/base/sort.h"
-#include "core/summary/summary.h"
 
 /* A leaf can be a thousand levels deep, so the job hears of progress more often than in a plain loop. */
 enum { LEAVES_A_STEP = 4096 };
@@ -179,9 +179,9 @@ bool profile_try_rows(struct profile_rows *rows, const struct profile *profile,
 struct profile_rows profile_rows_make(const struct profile *profile, const struct profile_view *view,
                                       bool by_self) {
     struct profile_rows rows = {0};
-    for (size_t i = 0; profile->stored && i < profile->stored[view->weight].count; i++)
-        ARRAY_PUSH(rows, profile->stored[view->weight].items[i].row);
-    if (!profile->trace->summary) profile_try_rows(&rows, profile, view, by_self, &(struct task){0});
+    if (!profile->table) profile_try_rows(&rows, profile, view, by_self, &(struct task){0});
+    for (size_t i = 0; profile->table && i < profile->table->rows[view->weight].count; i++)
+        ARRAY_PUSH(rows, profile->table->rows[view->weight].items[i].row);
     return rows;
 }
 

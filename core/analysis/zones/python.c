@@ -5,7 +5,6 @@
 
 #include "core/analysis/zones/zone_stats.h"
 #include "core/base/text.h"
-#include "core/summary/summary.h"
 
 size_t python_module_length(const char *name) {
     const char *last_dot = strrchr(name, '.');
@@ -76,20 +75,21 @@ void modules_free(struct modules *modules) {
     ARRAY_FREE(*modules);
 }
 
-struct gil_use gil_use_of(const struct run *run, uint32_t track) {
-    if (run->trace->summary) return run->trace->summary->threads.items[track].gil;
-    const struct track *owner = &run->trace->tracks.items[track];
+static void *make_gil_use(const struct run *run, struct task *task) {
+    (void)task;
     const uint32_t holding = pool_find_text(&run->trace->zones, GIL_HOLDING);
-    struct gil_use use = {0};
-    for (uint32_t id = owner->first_lane; id < owner->first_lane + owner->lane_count; id++) {
-        const struct lane *lane = trace_lane(run->trace, id);
+    struct gil_use *uses = memory_zeroed(run->trace->tracks.count, sizeof *uses);
+    for (const struct lane *lane = run->trace->lanes.items; lane < ARRAY_END(run->trace->lanes); lane++) {
+        struct gil_use *use = &uses[lane->track];
         for (struct scope_walk walk = {.scope = run_scope(run),
                                       .times_ns = lane->start_ns,
                                       .end = lane->count};
              lane->kind == LANE_GIL && scope_walk_next(&walk);)
             for (size_t i = walk.from; i < walk.to; i++)
-                *(lane->name[i] == holding ? &use.holding_ns : &use.waiting_ns) +=
+                *(lane->name[i] == holding ? &use->holding_ns : &use->waiting_ns) +=
                     span_length(lane_span(lane, i));
     }
-    return use;
+    return uses;
 }
+
+const struct analysis gil_use_analysis = {.needs = NEEDS(EXTENT), .make = make_gil_use};

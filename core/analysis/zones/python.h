@@ -34,5 +34,4 @@ struct gil_use {
     int64_t holding_ns, waiting_ns;
 };
 
-/* In scope. All zero for a thread without GIL ranges. */
-struct gil_use gil_use_of(const struct run *run, uint32_t track);
+RUN_RESULT(struct gil_use, gil_use, GIL_USE) /* by track, in scope; zero without GIL ranges */

@@ -139,7 +139,7 @@ static const struct frames *frames_of_process(const struct frames *frames, uint3
     return frames;
 }
 
-/* A table of totals or a summary has the zones of one scope and one process, and no others. */
+/* A trace without lanes has the zones of one scope and one process, and no others. */
 static void check_stored(struct budget_checks *checks, const struct run *run,
                          const struct zone_budgets *budgets) {
     struct stats *in_frames = memory_copy(run_zones(run), run_zone_count(run), sizeof *in_frames);

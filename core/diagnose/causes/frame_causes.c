@@ -1,7 +1,8 @@
 #include "core/diagnose/causes/frame_causes.h"
 
+#include "core/analysis/stats.h"
 #include "core/diagnose/causes/step_table.h"
-#include "core/summary/summary.h"
+#include "core/diagnose/kept/kept_causes.h"
 
 struct zone_time {
     struct frame_cause cause;
@@ -109,15 +110,10 @@ void causes_among_zones(const struct run *run, size_t frame, const bool *hidden,
 }
 
 void causes_of_frame(const struct run *run, size_t frame, struct frame_causes *causes) {
-    if (!run->trace->summary) {
+    if (trace_has(run->trace, HAS_LANES))
         causes_among_zones(run, frame, run_hidden(run), causes);
-        return;
-    }
-    const struct summary_slow_frame *stored = summary_slow_frame(run->trace->summary, frame);
-    *causes = (struct frame_causes){.are_unknown = !stored};
-    for (size_t i = 0; stored && i < stored->causes.count; i++)
-        if (!run_hidden(run)[stored->causes.items[i].zone])
-            causes->items[causes->count++] = stored->causes.items[i];
+    else
+        kept_causes_of_frame(run, frame, causes);
 }
 
 const struct frame_cause *causes_chief(const struct run *run, const struct frame_causes *causes) {

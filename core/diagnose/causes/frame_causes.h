@@ -9,14 +9,14 @@ struct frame_cause {
     uint32_t zone;
     int64_t self_ns, usual_ns, extra_ns;
     size_t count;
-    struct range_ref range; /* its range with the most self time; NO_RANGE in a summary file */
+    struct range_ref range; /* its range with the most self time; NO_RANGE without lanes */
     uint32_t track;         /* of that range */
 };
 
 struct frame_causes {
     struct frame_cause items[MAX_CAUSES]; /* by extra time, largest first */
     size_t count;
-    bool are_unknown; /* a summary file has those of its slowest frames only */
+    bool are_unknown; /* without lanes, only those of the slowest frames are known */
 };
 
 /* The zones that are shown and took longer than usual. A range counts only up to the frame's end. */

@@ -39,7 +39,7 @@ size_t frames_affordable(const struct run *run) {
 }
 
 struct span_set span_set_of_frames(const struct run *run, const size_t *frames, size_t count) {
-    if (run->trace->summary) return span_set_of_kept_steps(run, frames, count);
+    if (!trace_has(run->trace, HAS_LANES)) return span_set_of_kept_steps(run, frames, count);
     const size_t taken = MIN(count, frames_affordable(run) / CONTRAST_ONE_IN);
     struct span_set span_set = {.run = run, .count = (double)taken};
     /* An even stride could keep in step with something that happens every so many frames. */

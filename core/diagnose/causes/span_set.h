@@ -24,7 +24,7 @@ struct frame_list frames_of_lengths(const struct run *run, struct span lengths_n
 struct piece_of_time frame_piece(const struct run *run, size_t frame);
 /* How many frames can be walked event by event, in a small part of the time that loading took. */
 size_t frames_affordable(const struct run *run);
-/* An even choice of these frames, which rise: as many as can be afforded. Of a summary file, its kept steps
+/* An even choice of these frames, which rise: as many as can be afforded. Without lanes, its kept steps
  * among them. */
 struct span_set span_set_of_frames(const struct run *run, const size_t *frames, size_t count);
 /* The same of the runtime frames in scope with lengths in this range. */

@@ -4,11 +4,11 @@
 #include <math.h>
 #include <string.h>
 
+#include "core/analysis/gpu/gpu_figures.h"
 #include "core/analysis/zones/zone_stats.h"
 #include "core/base/text.h"
 #include "core/base/units.h"
 #include "core/diagnose/compare/reduced_run.h"
-#include "core/summary/summary.h"
 
 static bool is_empty(const struct run *run) {
     if (run_frames_in_scope(run)) return false;
@@ -17,8 +17,8 @@ static bool is_empty(const struct run *run) {
     return !run_gpu(run)->kernels.count && !run_gpu(run)->copies.count;
 }
 
-int64_t span_of_work_ns(const struct run *run) {
-    if (run->trace->summary) return run->trace->summary->span_of_work_ns;
+static void *find_span_of_work(const struct run *run, struct task *task) {
+    (void)task;
     struct span span = {INT64_MAX, INT64_MIN};
     for (size_t id = 0; id < run->trace->lanes.count; id++) {
         const struct lane *lane = &run->trace->lanes.items[id];
@@ -31,10 +31,14 @@ int64_t span_of_work_ns(const struct run *run) {
             span = (struct span){can_begin ? MIN(span.start_ns, lane->start_ns[walk.from]) : span.start_ns,
                                  MAX(span.end_ns, lane->end_ns[walk.to - 1])};
     }
-    return span.start_ns < span.end_ns ? span_length(span) : 0;
+    const int64_t length_ns = span.start_ns < span.end_ns ? span_length(span) : 0;
+    return memory_copy(&length_ns, 1, sizeof length_ns);
 }
 
-/* A summary has no span; its largest zone stands in for one. */
+const struct analysis span_of_work_ns_analysis = {.needs = NEEDS(TRACKS) | NEEDS(EXTENT),
+                                                  .make = find_span_of_work};
+
+/* A table of totals has no span; its largest zone stands in for one. */
 static int64_t largest_total_ns(const struct run *run) {
     int64_t largest_ns = 0;
     for (uint32_t zone = 0; zone < run_zone_count(run); zone++)
@@ -55,7 +59,7 @@ static bool is_of_runtime(const struct run *run) {
 
 int64_t run_work_ns(const struct run *run, bool by_events) {
     return !is_of_runtime(run) ? phase_length_ns(run)
-           : by_events         ? span_of_work_ns(run)
+           : by_events         ? *run_span_of_work_ns(run)
                                : largest_total_ns(run);
 }
 

@@ -33,7 +33,7 @@ struct comparison {
     enum verdict verdict;
     enum measure measure;
     bool per_frame; /* the basis; else totals */
-    bool has_self;  /* false with a summary, whose cause is only likely */
+    bool has_self;  /* false with a table of totals, whose cause is only likely */
     bool has_change;
     enum statistic statistic;   /* of the frames; the mean wherever there are no single frames */
     bool by_loading;            /* slower only by the steps that the measure leaves out */
@@ -72,7 +72,7 @@ void comparison_withhold(struct comparison *comparison, const char *reason);
 int64_t run_work_ns(const struct run *run, bool by_events);
 
 /* From the first range in scope, or without ranges the first GPU work, to the last end of either. */
-int64_t span_of_work_ns(const struct run *run);
+RUN_RESULT(int64_t, span_of_work_ns, SPAN_OF_WORK)
 
 /* What a run's totals are divided by on the comparison's basis. */
 static inline double comparison_units(const struct comparison *comparison, const struct run *run) {

@@ -8,7 +8,7 @@
 /* No host's clock is off by more, where a job can run at all. */
 static const int64_t WORST_SKEW_NS = 600 * NS_PER_S;
 
-/* By the notices, which a summary has too. */
+/* Read from the notices, since those are known without lanes too. */
 unsigned run_flaws(const struct run *run) {
     static const struct {
         const char *code;
@@ -35,7 +35,7 @@ struct reduced_run reduced_run_of(const struct run *run) {
         .work_ns = pace_is_known(run_ranks(run)->items) ? 0 : run_work_ns(run, trace_has(trace, HAS_EVENTS)),
         .flaws = run_flaws(run),
         .world_size = trace->capture.world_size,
-        .has_events = trace_has(trace, HAS_EVENTS) && !trace->summary,
+        .has_events = trace_has(trace, HAS_LANES),
         .ranks = ranks_copy(run_ranks(run))};
 }
 

@@ -1,6 +1,6 @@
 /* The events of a bounded choice of frames, the kept steps: all that cause_find() reads, on every thread and
- * stream. A summary holds an excerpt, and a comparison cuts the same one from a whole capture, so the two
- * cannot disagree on a cause. docs/summaries.md describes the packed strings. */
+ * stream. A comparison reads only these, even where it has every event, so that it names the same cause
+ * from stored results. docs/summaries.md describes the packed strings. */
 #pragma once
 
 #include "core/analysis/run.h"
@@ -35,15 +35,16 @@ struct kept_events_track {
     const char *ranges, *waits, *samples[KEPT_EVENTS_SOURCES]; /* packed */
 };
 
-/* It borrows all that it points to. */
+/* Names belong to the trace. */
 struct kept_events {
     const char *kept_steps, *stretches, *stacks; /* packed */
     ARRAY(struct kept_events_label) labels;
     ARRAY(struct kept_events_function) functions;
     ARRAY(struct kept_events_track) tracks; /* rising */
+    struct arena arena;
 };
 
-/* specimen_choice.c */
+/* kept_step_choice.c */
 
 /* A function of the run's frames and events alone. Empty if no frame is small enough. The caller frees it. */
 struct kept_step_list kept_steps_choose(const struct run *run);
@@ -53,14 +54,13 @@ struct span kept_step_window(const struct run *run, size_t frame, bool of_others
 bool kept_step_track_is_other(const struct run *run, uint32_t track);
 bool kept_step_keeps_lane(const struct lane *lane);
 
-/* excerpt_cut.c */
+/* kept_events_cut.c */
 
-/* Of a run with its events. The result borrows from the run's trace and from the arena. */
-struct kept_events kept_events_cut(const struct run *run, struct arena *arena);
+RUN_RESULT(struct kept_events, kept_events, KEPT_EVENTS)
 
-/* excerpt_open.c */
+/* kept_events_open.c */
 
-/* An excerpt as a trace. It has the ids of zones and tracks that the whole trace has. It must not move. */
+/* Kept events as a trace. It has the ids of zones and tracks that the whole trace has. It must not move. */
 struct open_kept_events {
     struct kept_step_list kept_steps; /* empty if there is nothing to search */
     struct trace trace;               /* borrows from `built` and from the whole trace */

@@ -5,15 +5,14 @@
 
 struct cutter {
     const struct run *run;
-    struct arena *arena;
     struct kept_events kept_events;
-    struct map labels, functions, stacks; /* the excerpt's numbers, by the trace's ids */
+    struct map labels, functions, stacks; /* the kept events' numbers, by the trace's ids */
     struct buffer stack_text;
     ARRAY(uint32_t) unnumbered;
 };
 
-static const char *keep(const struct cutter *cutter, struct buffer *text) {
-    return arena_keep(cutter->arena, buffer_take(text));
+static const char *keep(struct cutter *cutter, struct buffer *text) {
+    return arena_keep(&cutter->kept_events.arena, buffer_take(text));
 }
 
 static uint32_t label_number(struct cutter *cutter, const struct lane *lane, size_t index,
@@ -156,7 +155,7 @@ static struct scope scope_around(const struct run *run, const struct kept_step_l
     return scope;
 }
 
-static const char *pack_kept_steps(const struct cutter *cutter, const struct kept_step_list *kept_steps) {
+static const char *pack_kept_steps(struct cutter *cutter, const struct kept_step_list *kept_steps) {
     struct buffer text = {0};
     for (size_t i = 0, last = 0; i < kept_steps->count; last = kept_steps->items[i++].frame + 1) {
         packed_add(&text, (int64_t)(kept_steps->items[i].frame + 1 - last));
@@ -166,15 +165,16 @@ static const char *pack_kept_steps(const struct cutter *cutter, const struct kep
     return keep(cutter, &text);
 }
 
-static const char *pack_stretches(const struct cutter *cutter, const struct scope *scope) {
+static const char *pack_stretches(struct cutter *cutter, const struct scope *scope) {
     struct buffer text = {0};
     int64_t last_ns = 0;
     for (size_t i = 0; i < scope_count(scope); i++) packed_add_span(&text, &last_ns, scope_span(scope, i));
     return keep(cutter, &text);
 }
 
-struct kept_events kept_events_cut(const struct run *run, struct arena *arena) {
-    struct cutter cutter = {.run = run, .arena = arena};
+static void *cut_kept_events(const struct run *run, struct task *task) {
+    (void)task;
+    struct cutter cutter = {.run = run};
     const struct kept_step_list kept_steps = kept_steps_choose(run);
     struct scope own = scope_around(run, &kept_steps, false), others = scope_around(run, &kept_steps, true);
     for (uint32_t id = 0; kept_steps.count && id < run->trace->tracks.count; id++)
@@ -182,9 +182,6 @@ struct kept_events kept_events_cut(const struct run *run, struct arena *arena) {
     cutter.kept_events.kept_steps = pack_kept_steps(&cutter, &kept_steps);
     cutter.kept_events.stretches = pack_stretches(&cutter, &others);
     cutter.kept_events.stacks = keep(&cutter, &cutter.stack_text);
-    arena_keep(arena, cutter.kept_events.labels.items);
-    arena_keep(arena, cutter.kept_events.functions.items);
-    arena_keep(arena, cutter.kept_events.tracks.items);
     map_free(&cutter.labels);
     map_free(&cutter.functions);
     map_free(&cutter.stacks);
@@ -192,5 +189,18 @@ struct kept_events kept_events_cut(const struct run *run, struct arena *arena) {
     scope_free(&others);
     free(cutter.unnumbered.items);
     free(kept_steps.items);
-    return cutter.kept_events;
+    return memory_copy(&cutter.kept_events, 1, sizeof cutter.kept_events);
 }
+
+static void release_kept_events(void *result) {
+    struct kept_events *kept_events = result;
+    free(kept_events->labels.items);
+    free(kept_events->functions.items);
+    free(kept_events->tracks.items);
+    arena_free(&kept_events->arena);
+}
+
+const struct analysis kept_events_analysis = {.needs = NEEDS(FRAMES) | NEEDS(TRACKS) | NEEDS(EXTENT) |
+                                                       NEEDS(NOISE) | NEEDS(STATES),
+                                              .make = cut_kept_events,
+                                              .release = release_kept_events};

@@ -1,10 +1,10 @@
-/* Unpacks an excerpt: once when a summary is read, only to check it, and again into a trace when a cause is
- * sought. The builder nests the ranges, so the lanes are sound whatever the file held. */
-#include "core/build/builder.h"
+/* Unpacks kept events: once when they are read from a file, only to check them, and again into a trace when a
+ * cause is sought. The builder nests the ranges, so the lanes are sound whatever the file held. */
+#include <string.h>
 
 #include "core/base/packed.h"
+#include "core/build/builder.h"
 #include "core/diagnose/kept/kept_events.h"
-#include <string.h>
 
 struct unpacked_wait {
     struct span span;

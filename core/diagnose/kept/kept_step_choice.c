@@ -3,7 +3,7 @@
 #include "core/diagnose/causes/span_set.h"
 #include "core/diagnose/kept/kept_events.h"
 
-/* An event takes about nine bytes of a summary, and a sample with its share of the stacks twice that. */
+/* An event takes about nine bytes when packed, and a sample with its share of the stacks twice that. */
 enum { USUAL_EVENTS = 50000, EVENTS_A_SAMPLE = 2 };
 enum { MOST_TURNS = 1024, MOST_REFUSED = 32, MOST_SLOW = 64, SLOW_ONE_IN = 4 };
 /* What ends a wait can trail it, and tells something only if a pause follows. */

@@ -1,6 +1,5 @@
 #include "core/diagnose/kept/kept_steps.h"
-
-#include "core/summary/summary.h"
+#include "core/diagnose/kept/kept_events.h"
 
 /* With so many of the even spread, the frames that were taken for being slow would only bias the result. */
 enum { ENOUGH_SPREAD = 8 };
@@ -13,11 +12,7 @@ struct kept_steps {
 
 static void *make_kept_steps(const struct run *run, struct task *task) {
     struct kept_steps *kept_steps = memory_zeroed(1, sizeof *kept_steps);
-    struct arena arena = {0};
-    const struct kept_events kept_events =
-        run->trace->summary ? run->trace->summary->kept_events : kept_events_cut(run, &arena);
-    kept_events_open(&kept_steps->open, &kept_events, run);
-    arena_free(&arena);
+    kept_events_open(&kept_steps->open, run_kept_events(run), run);
     kept_steps->query = query_copy(run->query);
     kept_steps->run = *run;
     kept_steps->run.trace = &kept_steps->open.trace;
@@ -41,7 +36,7 @@ static void release_kept_steps(void *result) {
 
 static const struct kept_steps *run_kept_steps(const struct run *run) {
     static const struct analysis analysis = {.inputs = QUERY_MARKER | QUERY_FRAME_MODEL,
-                                             .needs = NEEDS(FRAMES) | NEEDS(TRACKS) | NEEDS(EXTENT) |
+                                             .needs = NEEDS(FRAMES) | NEEDS(TRACKS) | NEEDS(KEPT_EVENTS) |
                                                       NEEDS(NOISE) | NEEDS(STATES),
                                              .make = make_kept_steps,
                                              .release = release_kept_steps};
@@ -65,7 +60,7 @@ static struct kept_step_list kept_steps_among(const struct kept_step_list *all, 
 
 struct span_set span_set_of_kept_steps(const struct run *run, const size_t *frames, size_t count) {
     const struct kept_step_list *all = &run_kept_steps(run)->open.kept_steps;
-    if (!all->count && !run->trace->summary) return span_set_of_frames(run, frames, count);
+    if (!all->count && trace_has(run->trace, HAS_LANES)) return span_set_of_frames(run, frames, count);
     const struct kept_step_list found = kept_steps_among(all, frames, count);
     size_t spread = 0;
     for (size_t i = 0; i < found.count; i++) spread += found.items[i].is_spread;

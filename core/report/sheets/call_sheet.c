@@ -74,7 +74,7 @@ void sheet_add_zone_calls(struct sheet *sheet, const struct run *run, uint32_t z
 }
 
 void sheet_add_thread_calls(struct sheet *sheet, const struct run *run, uint32_t track, size_t rows) {
-    if (run->trace->summary && run_calls(run)->count) sheet_add_calls(sheet, run, rows);
+    if (!trace_has(run->trace, HAS_LANES) && run_calls(run)->count) sheet_add_calls(sheet, run, rows);
     const struct call_shares shares = calls_of_track(run, track);
     if (shares.count) {
         sheet_heading(sheet, "Calls made by %s", short_name(run->trace->tracks.items[track].name).text);

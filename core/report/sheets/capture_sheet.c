@@ -5,7 +5,6 @@
 #include "core/analysis/thread_use.h"
 #include "core/analysis/zones/python.h"
 #include "core/report/sheets/sheets.h"
-#include "core/summary/summary.h"
 
 enum { MOST_THREADS = 5000 };
 
@@ -24,7 +23,7 @@ static void add_facts(struct sheet *sheet, const struct run *run) {
     if (capture->command) sheet_text(sheet, TONE_STRONG, "$ %s", capture->command);
     sheet_table(sheet, FACT_COLUMNS, COUNT_OF(FACT_COLUMNS));
     add_fact(sheet, "File", capture->file);
-    add_fact(sheet, "Summary of", run->trace->summary ? run->trace->summary->capture_file : NULL);
+    add_fact(sheet, "Summary of", capture->summary_of);
     add_fact(sheet, "Read through", capture->export_file);
     add_fact(sheet, "Duration",
              !trace_has(run->trace, HAS_EVENTS) ? NULL : units_time(run_duration_ns(run)).text);
@@ -120,7 +119,7 @@ void sheet_add_threads(struct sheet *sheet, const struct run *run, size_t rows) 
         listed++;
         const struct track *track = &trace->tracks.items[id];
         const struct process *process = track->process;
-        const struct thread_use use = thread_use_of(run, id);
+        const struct thread_use use = run_thread_use(run)[id];
         sheet_row(sheet, run_tracks(run)[id] ? TONE_PLAIN : TONE_QUIET, NO_LINK);
         sheet_cell(sheet, track->name);
         sheet_cell(sheet, process->name ? process->name : "");
@@ -138,7 +137,7 @@ void sheet_add_gil(struct sheet *sheet, const struct run *run) {
     const struct table table = gil_table(run);
     bool started = false;
     for (uint32_t id = 0; id < run->trace->tracks.count; id++) {
-        const struct gil_use use = gil_use_of(run, id);
+        const struct gil_use use = run_gil_use(run)[id];
         if (!run_tracks(run)[id] || (!use.holding_ns && !use.waiting_ns)) continue;
         if (!started) {
             sheet_heading(sheet, "The GIL");
@@ -181,7 +180,7 @@ static void add_streams(struct sheet *sheet, const struct output *output) {
 
 void sheet_add_output(struct sheet *sheet, const struct run *run) {
     const struct capture *capture = &run->trace->capture;
-    if (run->trace->summary) sheet_heading(sheet, "The program's output");
+    if (run->trace->capture.summary_of) sheet_heading(sheet, "The program's output");
     if (sheet_add_needs_capture(sheet, run, "the program's output, or the profiler's warnings")) return;
     add_streams(sheet, run_output(run));
     if (capture->diagnostics.count) sheet_heading(sheet, "The profiler's warnings");

@@ -76,7 +76,8 @@ void sheet_add_zone_work_change(struct sheet *sheet, const struct comparison *co
 
 void sheet_add_kernel_change(struct sheet *sheet, const struct comparison *comparison,
                              const struct change_row *kernel) {
-    if (comparison->runs[0].trace->summary || comparison->runs[1].trace->summary) return;
+    if (!trace_has(comparison->runs[0].trace, HAS_LANES) || !trace_has(comparison->runs[1].trace, HAS_LANES))
+        return;
     struct pairing zones = {.comparison = comparison}, lines = zones;
     for (size_t side = 0; side < SIDES; side++) {
         if (kernel->ids[side] == NO_ID) continue;

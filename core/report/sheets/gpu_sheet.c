@@ -67,7 +67,7 @@ void sheet_add_gpu_breakdown(struct sheet *sheet, const struct run *run) {
     static const enum thread_state looks[BUSY_PART_COUNT] = {STATE_GPU_WAIT, STATE_COMMUNICATION, STATE_IO,
                                                              STATE_THREAD_WAIT};
     const struct gpu_figures *gpu = run_gpu(run);
-    if (!gpu->devices.count || !run_gpu_scope_ns(run) || !gpu_load_is_known(run->trace)) return;
+    if (!gpu->devices.count || !run_gpu_scope_ns(run) || !run_gpu(run)->load_is_known) return;
     const struct device_figures *device = &gpu->devices.items[gpu->lead_device];
     char *label = string_printf("GPU %u", run_activity(run)->devices.items[gpu->lead_device].device->id);
     sheet_split(sheet, (struct link){.kind = LINK_GPU}, label);
@@ -154,7 +154,7 @@ static struct link link_to_gap(const struct idle_gap *gap) {
 static struct link link_to_gap_in(const struct run *run, uint32_t zone) {
     for (const struct idle_gap *gap = run_gpu(run)->gaps; gap < run_gpu(run)->gaps + run_gpu(run)->gap_count;
          gap++)
-        if (gap->device == run_gpu(run)->lead_device && gpu_gap_zone(run, gap) == zone)
+        if (gap->device == run_gpu(run)->lead_device && run_idle_zones(run)[gap - run_gpu(run)->gaps] == zone)
             return link_to_gap(gap);
     return zone == NO_ID ? NO_LINK : (struct link){.kind = LINK_ZONE, .id = zone};
 }

@@ -1,11 +1,10 @@
 /* What a summary file cannot show. */
 #include "core/base/text.h"
 #include "core/report/sheets/sheets.h"
-#include "core/summary/summary.h"
 
 bool sheet_add_needs_capture(struct sheet *sheet, const struct run *run, const char *what) {
-    if (!run->trace->summary) return false;
-    const char *file = run->trace->summary->capture_file;
+    if (!run->trace->capture.summary_of) return false;
+    const char *file = run->trace->capture.summary_of;
     struct buffer clean = {0}, command = {0};
     buffer_add(&clean, *file == '-' ? "./" : "");
     text_add_clean(&clean, file);

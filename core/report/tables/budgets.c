@@ -25,7 +25,8 @@ static const char *name_of(const struct budget_check *check) {
 
 static const char *why_unmeasured(const struct run *run, const struct budget_check *check) {
     if (check->status == BUDGET_NO_ZONE)
-        return run->trace->summary ? "the summary has no such zone" : "the capture has no such zone";
+        return run->trace->capture.summary_of ? "the summary has no such zone"
+                                              : "the capture has no such zone";
     if (check->status == BUDGET_OUTSIDE_FRAMES) return in_words(run, "it runs only outside the frames");
     if (check->figure_ns >= 0) return "a summary holds the zones of one phase and one process, and no others";
     return check->budget->measure == BUDGET_PER_FRAME ? in_words(run, "there is no frame in scope")

@@ -55,15 +55,6 @@ static const struct column_def FUNCTION_COLUMNS[] = {
 };
 /* clang-format on */
 
-struct function_list function_list_make(const struct run *run) {
-    struct function_list list = {.view = {.weight = profile_natural_weight(run_profile(run)),
-                                          .with_calls = run->source == STACKS_WAITS,
-                                          .focus = NO_ID}};
-    /* A native stack has dozens of wrappers with the same total; there, self time is what tells. */
-    list.rows = profile_rows_make(run_profile(run), &list.view, run->source != STACKS_PYTHON);
-    return list;
-}
-
 struct table function_table(const struct run *run, const struct function_list *list) {
     return TABLE_OF(FUNCTION_COLUMNS, .run = run, .context = list);
 }

@@ -83,7 +83,7 @@ GETTER(get_gap_device, value_of(run_activity(row->run)->devices.items[gap(row)->
 GETTER(get_gap_start, value_of(gap(row)->span.start_ns))
 GETTER(get_gap_length, value_of(span_length(gap(row)->span)))
 GETTER(get_gap_zone,
-       zone_or(row, gpu_gap_zone(row->run, gap(row)), row->run->trace->range_count ? "(no zone)" : NULL))
+       zone_or(row, run_idle_zones(row->run)[row->id], row->run->trace->range_count ? "(no zone)" : NULL))
 
 static const struct column_def GAP_COLUMNS[] = {
     {"device", VALUE_ID, get_gap_device, 3, "GPU", .drop = 1},

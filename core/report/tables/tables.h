@@ -3,6 +3,7 @@
 
 #include "core/analysis/ranks/spreads.h"
 #include "core/analysis/stacks/profile.h"
+#include "core/analysis/stacks/profile_tables.h"
 #include "core/diagnose/compare/compare.h"
 #include "core/diagnose/compare/trend.h"
 #include "core/report/tables/table.h"
@@ -44,13 +45,6 @@ struct table range_table(const struct run *run, const struct lane *lane);
 
 /* functions.c */
 
-/* The sampled functions, in the order in which reports list them. The caller frees `rows`. */
-struct function_list {
-    struct profile_view view;
-    struct profile_rows rows;
-};
-
-struct function_list function_list_make(const struct run *run);
 struct table function_table(const struct run *run, const struct function_list *list);
 
 /* changes.c */

@@ -7,7 +7,7 @@ static const struct track *thread(const struct row *row) {
 }
 
 static struct gil_use gil(const struct row *row) {
-    return gil_use_of(row->run, (uint32_t)row->id);
+    return run_gil_use(row->run)[row->id];
 }
 
 static const struct lane *lane_of(const struct row *row) {

@@ -30,7 +30,7 @@ static void add_devices(cJSON *gpu, const struct run *run) {
 
 static void add_idle(cJSON *gpu, const struct run *run) {
     const struct gpu_figures *figures = run_gpu(run);
-    cJSON *idle = json_object_if(gpu, "idle", figures->devices.count && gpu_load_is_known(run->trace));
+    cJSON *idle = json_object_if(gpu, "idle", figures->devices.count && run_gpu(run)->load_is_known);
     if (!idle) return;
     json_count(idle, "device", run_activity(run)->devices.items[figures->lead_device].device->id);
     for (enum idle_cause cause = 0; cause < IDLE_CAUSE_COUNT; cause++) {

@@ -1,12 +1,13 @@
 /* The JSON report of one run. Keys may be added here, but never removed or changed. */
 #include <math.h>
 
+#include "core/analysis/waits/waiting.h"
 #include "core/analysis/zones/noise.h"
 #include "core/analysis/zones/python.h"
 #include "core/analysis/zones/zone_stats.h"
+#include "core/diagnose/causes/frame_causes.h"
 #include "core/diagnose/causes/stragglers.h"
 #include "core/report/writers/json_values.h"
-#include "core/summary/summary.h"
 
 enum { CAUSES_LISTED = 5 };
 
@@ -16,7 +17,7 @@ static void add_capture(cJSON *root, const struct run *run) {
     const struct capture *capture = &run->trace->capture;
     cJSON *object = cJSON_AddObjectToObject(root, "capture");
     json_text(object, "file", capture->file);
-    if (run->trace->summary) json_text(object, "summary_of", run->trace->summary->capture_file);
+    if (run->trace->capture.summary_of) json_text(object, "summary_of", run->trace->capture.summary_of);
     json_text(object, "kind", capture->format->key);
     json_ms_if(object, "duration_ms",
                capture->has_duration ||
@@ -149,7 +150,7 @@ static void add_gil(cJSON *root, const struct run *run) {
     const struct table table = gil_table(run);
     cJSON *array = NULL;
     for (uint32_t id = 0; id < run->trace->tracks.count; id++) {
-        const struct gil_use use = gil_use_of(run, id);
+        const struct gil_use use = run_gil_use(run)[id];
         if (!run_tracks(run)[id] || (!use.holding_ns && !use.waiting_ns)) continue;
         if (!array) array = cJSON_AddArrayToObject(root, "gil");
         json_row(json_item(array), &table, id);

@@ -5,7 +5,6 @@
 #include "core/analysis/zones/zone_tree.h"
 #include "core/base/text.h"
 #include "core/report/sheets/sheets.h"
-#include "core/summary/summary.h"
 #include "tui/panes/parts.h"
 #include "tui/panes/zones/zones_table.h"
 #include "tui/widgets/tree_view.h"
@@ -50,7 +49,8 @@ static bool has_calls(const struct run *run) {
 static unsigned modes_of(const struct run *run) {
     if (!trace_has(run->trace, HAS_EVENTS)) return 1U << AS_TABLE;
     if (!has_zones(run)) return 1U << BY_CALL;
-    const unsigned modes = 1U << AS_TABLE | (run->trace->summary ? 0 : 1U << AS_TREE | 1U << AS_FLAME) |
+    const unsigned modes = 1U << AS_TABLE |
+                           (trace_has(run->trace, HAS_LANES) ? 1U << AS_TREE | 1U << AS_FLAME : 0) |
                            (has_calls(run) ? 1U << BY_CALL : 0);
     for (uint32_t zone = 0; zone < run_zone_count(run); zone++)
         if (python_module_length(run_zone_name(run, zone))) return modes | 1U << BY_MODULE;
@@ -263,9 +263,9 @@ static bool act(const struct view *view, enum action action) {
         if (!trace_has(view->run->trace, HAS_EVENTS))
             view_say(view, "A %s has no call tree. %s gives one.", view->run->trace->capture.format->title,
                      view->run->trace->capture.format->events_tool);
-        else if (view->run->trace->summary && !shows_detail(state) && state->mode == AS_TABLE)
+        else if (view->run->trace->capture.summary_of && !shows_detail(state) && state->mode == AS_TABLE)
             view_say(view, "The call tree needs the capture, %s.",
-                     text_base_name(view->run->trace->summary->capture_file));
+                     text_base_name(view->run->trace->capture.summary_of));
         if (!shows_detail(state)) state->mode = mode_after(view, state->mode);
         state->opened = NO_LINK;
         settle(view);

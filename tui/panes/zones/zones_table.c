@@ -157,7 +157,7 @@ void zones_table_draw_strip(const struct zones_table *table, struct canvas canva
                       run->trace->capture.format->events_tool);
         return;
     }
-    if (run->trace->summary) {
+    if (!trace_has(run->trace, HAS_LANES)) {
         draw_stored_strip(run, canvas, zone);
         return;
     }
