@@ -239,8 +239,9 @@ static bool choose_sources(const struct new_runs *fresh) {
     if (own_command && wanted != STACKS_PYTHON)
         return error_set(fresh->error, "%s: a %s has only Python stacks. Leave out --stacks", capture->file,
                          capture->format->file);
-    const char *command = own_command ? own_command : profile_recording_command(fresh->runs[0].trace, wanted);
-    if (!command)
+    const struct nsys_words nsys = profile_recording_command(fresh->runs[0].trace, wanted);
+    const char *command = own_command ? own_command : nsys.text;
+    if (!*command)
         return error_set(fresh->error, "%s: nsys records no %s stacks on Windows. Leave out --stacks",
                          capture->file, stack_source_name(wanted));
     return error_set(fresh->error, "%s: it has no %s stacks. To record them:\n  %s", capture->file,

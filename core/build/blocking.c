@@ -31,11 +31,11 @@ struct candidate {
 NAMED_ARRAY(candidates, struct candidate);
 
 static enum name_meaning meaning_of(const char *name) {
-    const bool is_async = patterns_match(ASYNC_CALLS, name);
-    if (patterns_match(SYNC_CALLS, name)) return NAME_SYNCS;
-    if (patterns_match(QUERY_CALLS, name)) return NAME_QUERIES;
-    if (patterns_match(COPY_CALLS, name)) return is_async ? NAME_COPIES_ASYNC : NAME_COPIES;
-    return !is_async && patterns_match(ALLOCATION_CALLS, name) ? NAME_ALLOCATES : NAME_PLAIN;
+    const bool is_async = known_name_find(ASYNC_CALLS, name) != NULL;
+    if (known_name_find(SYNC_CALLS, name)) return NAME_SYNCS;
+    if (known_name_find(QUERY_CALLS, name)) return NAME_QUERIES;
+    if (known_name_find(COPY_CALLS, name)) return is_async ? NAME_COPIES_ASYNC : NAME_COPIES;
+    return !is_async && known_name_find(ALLOCATION_CALLS, name) ? NAME_ALLOCATES : NAME_PLAIN;
 }
 
 static enum call_role role_of_copy(const struct trace *trace, uint32_t call, bool is_async) {

@@ -59,10 +59,10 @@ void operations_name(struct trace *trace) {
 enum launch_meaning { UNSEEN, NO_LAUNCH, LAUNCHES, BEGINS_GRAPH, ENDS_GRAPH };
 
 static enum launch_meaning meaning_of(const char *name) {
-    return patterns_match(KERNEL_LAUNCH_CALLS, name) ? LAUNCHES
-           : patterns_match(GRAPH_BEGIN_CALLS, name) ? BEGINS_GRAPH
-           : patterns_match(GRAPH_END_CALLS, name)   ? ENDS_GRAPH
-                                                     : NO_LAUNCH;
+    return known_name_find(KERNEL_LAUNCH_CALLS, name) ? LAUNCHES
+           : known_name_find(GRAPH_BEGIN_CALLS, name) ? BEGINS_GRAPH
+           : known_name_find(GRAPH_END_CALLS, name)   ? ENDS_GRAPH
+                                                      : NO_LAUNCH;
 }
 
 void operations_count_lost(struct trace *trace) {

@@ -16,12 +16,14 @@ struct pair {
     bool key_is_quoted;
 };
 
-static void add_name(const struct pair *pair, const struct known_name *list, struct known_name known) {
-    ARRAY_PUSH(pair->at->config->team.names, (struct team_name){list, known});
+static void add_name(const struct pair *pair, struct known_name row) {
+    row.match = MATCH_ANY_CASE;
+    row.is_teams = true;
+    ARRAY_PUSH(pair->at->config->team.names, row);
 }
 
 static void add_kernel(const struct pair *pair, const char *pattern, enum kernel_family family) {
-    ARRAY_PUSH(pair->at->config->team.kernels, (struct team_kernel){pattern, family});
+    add_name(pair, (struct known_name){KERNEL_FAMILIES, pattern, .family = family});
 }
 
 /* Groups or families: the built-in ones, and then the team's. */
@@ -33,11 +35,11 @@ struct series {
 };
 
 static const char *group_at(size_t index) {
-    return NOISE_GROUPS[index].name;
+    return noise_group_name((enum noise_group)index);
 }
 
 static const char *family_at(size_t index) {
-    return BUILT_IN_FAMILIES[index].name;
+    return family_name((enum kernel_family)index);
 }
 
 static bool find_or_add(const struct pair *pair, struct series series, size_t *index) {
@@ -71,12 +73,12 @@ static bool take_noise(const struct pair *pair) {
         return CONFIG_FAIL(pair->at,
                            "that group is the hide list. Above the first section, write: hide = %.200s",
                            pair->value);
-    add_name(pair, NOISE_NAMES, (struct known_name){.text = pair->value, .group = (enum noise_group)group});
+    add_name(pair, (struct known_name){NOISE_NAMES, pair->value, .group = (enum noise_group)group});
     return true;
 }
 
 static bool take_meaning(const struct pair *pair) {
-    add_name(pair, KIT_MEANINGS, (struct known_name){.text = pair->key, .meaning = pair->value});
+    add_name(pair, (struct known_name){ZONE_MEANINGS, pair->key, .meaning = pair->value});
     return true;
 }
 
@@ -95,7 +97,7 @@ static bool take_collective(const struct pair *pair) {
     const bool of_ranges = !pair->value || !strcasecmp(pair->key, "zone"),
                of_kernels = !pair->value || !strcasecmp(pair->key, "kernel");
     if (of_ranges)
-        add_name(pair, COLLECTIVE_RANGES, (struct known_name){.text = pattern, .part = STATE_COMMUNICATION});
+        add_name(pair, (struct known_name){COLLECTIVE_RANGES, pattern, .part = STATE_COMMUNICATION});
     if (of_kernels) add_kernel(pair, pattern, FAMILY_COMMUNICATION);
     return of_ranges || of_kernels ||
            CONFIG_FAIL(

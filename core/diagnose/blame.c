@@ -231,24 +231,23 @@ static const char *advice_for(const struct run *run, const struct cause *cause) 
                    run->trace->tracks.items[cause->place.example.track].process)
         return "Add workers, or make their work cheaper.";
     if (!end && waits_for_loader(run, cause))
-        return trace_can_record(run->trace, "--trace-fork-before-exec")
-                   ? "Add workers, or make their work cheaper. To see it, record with "
-                     "--trace-fork-before-exec=true."
+        return trace_can_record(run->trace, RECORD_FORKS)
+                   ? "Add workers, or make their work cheaper. To see it, record with " NSYS_FORKS "."
                    : "Add workers, or make their work cheaper.";
     if (end) return "Start that work earlier, share it out, or make it cheaper.";
     if (cause->place.part == STATE_IO) return "Move the file or network work to another thread.";
     if (cause->place.part == STATE_PREEMPTED)
         return cause->place.is_anywhere
                    ? "Run fewer threads or programs on these cores, or pin the loop to its own."
-               : run_states(run)->sees_thread_waits || !trace_can_record(run->trace, "--trace=osrt")
+               : run_states(run)->sees_thread_waits || !trace_can_record(run->trace, RECORD_OS_CALLS)
                    ? NULL
-                   : "Record with --trace=osrt,nvtx to see what it waits for.";
+                   : "Record with " NSYS_OS_CALLS ",nvtx to see what it waits for.";
     if (cause->hot_function.library) return "Install the library's debug symbols, and record again.";
     const bool is_sampled = stacks->sample_counts[STACKS_PYTHON] || stacks->sample_counts[STACKS_NATIVE];
     if (cause->place.part != STATE_RUNNING || is_sampled || place_ran_more_often(&cause->place)) return NULL;
-    return trace_has(run->trace, HAS_NVTX)
-               ? "Record with --python-sampling=true or --sample=process-tree to see the function."
-               : run->trace->capture.format->function_advice;
+    return trace_has(run->trace, HAS_NVTX) ? "Record with " NSYS_PYTHON_SAMPLES " or " NSYS_NATIVE_SAMPLES
+                                             " to see the function."
+                                           : run->trace->capture.format->function_advice;
 }
 
 static struct link link_to_range(struct range_ref range, struct piece_of_time otherwise) {

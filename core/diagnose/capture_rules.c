@@ -60,7 +60,7 @@ static bool recorded_no_ranges(const struct trace *trace) {
 void notice_no_nvtx(const struct inquiry *inquiry) {
     const struct trace *trace = inquiry->run->trace;
     if (!recorded_no_ranges(trace) || !trace_has(trace, HAS_NVTX)) return;
-    const char *os_calls = trace_can_record(trace, "osrt") ? ",osrt" : "";
+    const unsigned usual = trace_recordable(trace, RECORD_CUDA | RECORD_NVTX | RECORD_OS_CALLS);
     if (trace_is_kit(trace)) {
         inquiry_report(
             inquiry,
@@ -69,8 +69,7 @@ void notice_no_nvtx(const struct inquiry *inquiry) {
                 .text = memory_string(
                     "This is a Kit app whose profiler was off, so there are no frames or zones."),
                 .advice = "Record again with Kit's profiler flags; Isaac Lab takes them in --kit_args.",
-                .fix = string_printf("nsys profile --trace=cuda,nvtx,vulkan%s APP " KIT_PROFILER_FLAGS,
-                                     os_calls)});
+                .fix = memory_string(nsys_command(usual | RECORD_VULKAN | RECORD_KIT_ZONES, "APP").text)});
         return;
     }
     inquiry_notice(inquiry,
@@ -81,8 +80,8 @@ void notice_no_nvtx(const struct inquiry *inquiry) {
                                  "    with nvtx.annotate(\"step\"):\n"
                                  "        with nvtx.annotate(\"forward\"):\n"
                                  "            forward()\n\n"
-                                 "nsys profile --trace=cuda,nvtx%s --python-sampling=true python app.py",
-                                 os_calls));
+                                 "%s",
+                                 nsys_command(usual | RECORD_PYTHON_SAMPLES, "python app.py").text));
 }
 
 void notice_no_zones(const struct inquiry *inquiry) {

@@ -61,7 +61,7 @@ void state_launches(struct statement *statement) {
                       time_a_frame(run, lead_device(run)->busy_ns).text,
                       time_a_frame(run, gpu->idle.total.ns[IDLE_LAUNCHING]).text);
     }
-    const bool optimizes = launches && patterns_match(OPTIMIZER_ZONES, statement->finding.zone);
+    const bool optimizes = launches && known_name_find(OPTIMIZER_ZONES, statement->finding.zone);
     statement->finding.advice =
         optimizes ? "Try a fused optimizer, or a CUDA graph."
                   : "Launch fewer, larger kernels: fuse them, raise the batch size, or use a CUDA graph.";

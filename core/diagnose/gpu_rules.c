@@ -62,18 +62,14 @@ static void show_metrics(struct statement *statement) {
     }
 }
 
-/* By the name of the lead device, or else by those of the calls. */
-static const struct gpu_maker *maker_of(const struct run *run) {
+/* The tool of the GPU's maker, who is known by the name of the lead device, or else by those of the calls. */
+static const char *next_tool(const struct run *run, enum name_role tools) {
     const struct gpu_figures *gpu = run_gpu(run);
     const char *device = run_activity(run)->devices.items[gpu->lead_device].device->name;
-    const struct gpu_maker *maker = GPU_MAKERS;
-    for (; maker->devices; maker++)
-        if (device && patterns_match(maker->devices, device)) return maker;
-    for (maker = GPU_MAKERS; maker->calls; maker++)
-        for (size_t i = 0; i < gpu->calls.names.count; i++)
-            if (patterns_match(maker->calls, trace_symbol(run->trace, gpu->calls.names.items[i].name)))
-                return maker;
-    return maker;
+    const struct known_name *maker = device ? known_name_find(MAKER_DEVICES, device) : NULL;
+    for (size_t i = 0; !maker && i < gpu->calls.names.count; i++)
+        maker = known_name_find(MAKER_CALLS, trace_symbol(run->trace, gpu->calls.names.items[i].name));
+    return known_name_find(tools, maker ? maker->short_name : "")->remedy;
 }
 
 static void state_compute(struct statement *statement) {
@@ -97,9 +93,9 @@ static void state_compute(struct statement *statement) {
         buffer_printf(&statement->text, " takes %s of kernel time",
                       units_share(ratio(kernel->stats.total_ns, gpu->kernels_ns)).text);
     }
-    statement->finding.advice = kernel->kind == WORK_GRAPH
-                                    ? "Record with --cuda-graph-trace=node to see the graph's kernels."
-                                    : maker_of(run)->kernel_advice;
+    statement->finding.advice = kernel->kind == WORK_GRAPH ? "Record with " NSYS_GRAPH_KERNELS
+                                                             " to see the graph's kernels."
+                                                           : next_tool(run, KERNEL_PROFILERS);
     show_kernels(statement);
 }
 
@@ -107,7 +103,7 @@ static void state_graphics(struct statement *statement) {
     const struct run *run = statement->run;
     buffer_printf(&statement->text, "drawing takes %s%s",
                   time_a_frame(run, lead_device(run)->budget_ns[BUSY_GRAPHICS]).text, a_frame(run));
-    statement->finding.advice = maker_of(run)->graphics_advice;
+    statement->finding.advice = next_tool(run, GRAPHICS_PROFILERS);
 }
 
 /* The call in which the zone mostly waits, where that is most of the idle time. */
@@ -178,9 +174,9 @@ static void state_idling(struct statement *statement, enum idle_cause cause) {
     }
     if (cause != IDLE_HOST) add_waiting_call(statement, zone, idle_ns);
     if (cause == IDLE_HOST && !run_states(run)->shows[STATE_IO] &&
-        trace_can_record(run->trace, PARTS[STATE_IO].flag))
+        trace_can_record(run->trace, RECORD_OS_CALLS))
         statement->finding.advice =
-            "Shorten that work, or overlap it with the GPU's. --trace=osrt shows if it is waiting.";
+            "Shorten that work, or overlap it with the GPU's. " NSYS_OS_CALLS " shows if it is waiting.";
     statement_show_idle_zones(statement, cause);
 }
 
@@ -297,8 +293,8 @@ void notice_lost_kernels(const struct inquiry *inquiry) {
             .link = {.kind = LINK_CAPTURE},
             .text = string_printf("%s %s no kernel in the file, so the GPU did more than is shown.",
                                   units_counted(lost, "launch").text, lost == 1 ? "has" : "have"),
-            .advice = trace_can_record(trace, "--cuda-flush-interval")
-                          ? "Let the program exit by itself, or record with --cuda-flush-interval=1000."
+            .advice = trace_can_record(trace, RECORD_LAST_KERNELS)
+                          ? "Let the program exit by itself, or record with " NSYS_LAST_KERNELS "."
                           : "Give the profiler's schedule a warm-up step, and synchronise before it stops."});
 }
 

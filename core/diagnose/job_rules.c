@@ -90,8 +90,9 @@ void notice_no_collectives(const struct inquiry *inquiry) {
             inquiry,
             (struct finding){
                 .text = memory_string("No communication was recorded, so who waits for whom cannot be told."),
-                .advice = trace_can_record(inquiry->run->trace, "--trace=mpi")
-                              ? "Record with --trace=mpi or cuda, or put a range named all_reduce around the "
+                .advice = trace_can_record(inquiry->run->trace, RECORD_MPI)
+                              ? "Record with " NSYS_MPI
+                                " or cuda, or put a range named all_reduce around the "
                                 "collective."
                               : "Put a range named all_reduce around the collective."});
     else if (job->matching == MATCHED_BY_STEP && !job->meeting_count)

@@ -72,7 +72,7 @@ const struct rule RULES[] = {
     {"no-frames", notice_no_frames, ABOUT_CAPTURE, TONE_PLAIN, NEVER,
      "Name the zone that is one step with --marker."},
     {"silent-workers", notice_silent_workers, ABOUT_CAPTURE, TONE_PLAIN, NEVER,
-     "Record with --trace-fork-before-exec=true."},
+     "Record with " NSYS_FORKS "."},
     {"tracy-summary", notice_totals, ABOUT_CAPTURE, TONE_PLAIN, NEVER, NULL},
     {"no-threads", notice_no_threads, ABOUT_CAPTURE, TONE_WARNING, NEVER, NULL},
     {"kit-no-kernels", notice_kit_without_kernels, ABOUT_CAPTURE, TONE_QUIET, NEVER, NULL},

@@ -7,13 +7,14 @@ void notice_leaf_only_samples(const struct inquiry *inquiry) {
     const size_t all = stacks->sample_counts[STACKS_NATIVE], leaf_only = stacks->leaf_only_samples;
     if (!leaf_only) return;
     if (leaf_only == all) {
-        static const char with_callers[] = "nsys profile --backtrace=dwarf --samples-per-backtrace=1 PROGRAM";
-        inquiry_notice(inquiry,
-                       memory_string("No native sample has its callers, so each total is only the function's "
-                                     "self. For whole stacks, record with:"),
-                       memory_string(trace_can_record(inquiry->run->trace, with_callers)
-                                         ? with_callers
-                                         : profile_recording_command(inquiry->run->trace, STACKS_NATIVE)));
+        const unsigned with_callers = RECORD_DWARF_STACKS | RECORD_EVERY_STACK;
+        inquiry_notice(
+            inquiry,
+            memory_string("No native sample has its callers, so each total is only the function's "
+                          "self. For whole stacks, record with:"),
+            memory_string(trace_can_record(inquiry->run->trace, with_callers)
+                              ? nsys_command(with_callers, "PROGRAM").text
+                              : profile_recording_command(inquiry->run->trace, STACKS_NATIVE).text));
         return;
     }
     inquiry_notice(
@@ -23,7 +24,7 @@ void notice_leaf_only_samples(const struct inquiry *inquiry) {
                       "with every sample, record with:",
                       units_count(leaf_only).text, units_counted(all, "native sample").text,
                       units_count(all - leaf_only).text),
-        memory_string(profile_recording_command(inquiry->run->trace, STACKS_NATIVE)));
+        memory_string(profile_recording_command(inquiry->run->trace, STACKS_NATIVE).text));
 }
 
 void notice_other_programs(const struct inquiry *inquiry) {
@@ -35,5 +36,5 @@ void notice_other_programs(const struct inquiry *inquiry) {
                                  units_counted(stacks->other_samples, "native sample").text,
                                  units_count(stacks->other_processes).text,
                                  stacks->other_processes == 1 ? "process" : "processes"),
-                   memory_string(profile_recording_command(inquiry->run->trace, STACKS_NATIVE)));
+                   memory_string(profile_recording_command(inquiry->run->trace, STACKS_NATIVE).text));
 }

@@ -124,7 +124,7 @@ void notice_flood(const struct inquiry *inquiry) {
 
 void notice_traced_nvtx(const struct inquiry *inquiry) {
     const struct trace *trace = inquiry->run->trace;
-    if (!trace_has(trace, HAS_NVTX) || pool_find_text(&trace->zones, "nvtx.nvtx.__enter__") == NO_ID) return;
+    if (!trace_has(trace, HAS_NVTX) || !known_name_in(HOOKED_NVTX, &trace->zones)) return;
     inquiry_notice(inquiry,
                    memory_string("The tracing hook follows the nvtx module itself, which ends your own "
                                  "nvtx.annotate ranges as soon as they begin. Record again without it."),

@@ -74,7 +74,7 @@ static bool is_for_sampler(const struct run *run, const struct cause *wait) {
     const struct place *place = &wait->place;
     const struct hop *end = chain_end(&wait->chain);
     const bool on_gil = place->part == STATE_GIL_WAIT || (place->part == STATE_THREAD_WAIT &&
-                                                          text_starts_with(wait->calls[0], "pthread_cond_"));
+                                                          known_name_find(CONDITION_CALLS, wait->calls[0]));
     return on_gil && (!end || 2 * end->share < 1) &&
            run->trace->tracks.items[place->example.track].samples[STACKS_PYTHON].count &&
            (double)place->ns < place->times * (double)NS_PER_MS &&
@@ -122,7 +122,7 @@ static void report_plainly(const struct inquiry *inquiry, const struct cause *wa
     else
         blame_add_clause(&text, inquiry->run, wait);
     add_cost(&text, inquiry->run, wait->place.ns);
-    report(inquiry, wait, text, for_sampler ? "Record with a lower --python-sampling-frequency." : NULL);
+    report(inquiry, wait, text, for_sampler ? "Record with a lower " NSYS_SAMPLING_RATE "." : NULL);
 }
 
 static const struct cause *first_wait(const struct run *run, enum thread_state part) {

@@ -1,10 +1,83 @@
-/* What we know of the names that Kit, PyTorch and the profilers write. It is all data, in knowledge.c. */
+/* What we know of the names that Kit, PyTorch, the GPU's libraries, Python and the OS write. It is one table,
+ * in known_names.c, to which a team's settings add rows. */
 #pragma once
 
-#include <stdbool.h>
-#include <stddef.h>
-
+#include "core/base/pool.h"
 #include "core/knowledge/thread_state.h"
+
+/* What a row says of a name. A name may have several roles. The field after a colon holds the role's value.
+ */
+enum name_role {
+    NO_ROLE,
+    /* The loop */
+    KIT_MARKERS,     /* whole names, the preferred one first */
+    FRAMEWORK_STEPS, /* other frameworks' own steps */
+    PRESENT_CALLS,   /* calls that end a frame */
+    NEVER_MARKERS,   /* what repeats, but is never a frame */
+    TURN_WORDS,      /* the zone is one turn of a loop */
+    FRAME_WORDS,     /* that turn is called a frame, not a step */
+    EPOCH_WORDS,     /* the zone is many turns */
+    LAYER_WORDS,     /* the zone is a part of a model */
+    IDLE_WORDS,      /* the zone is a wait */
+    STEP_WORDS,      /* a number after this word counts the turns */
+    /* Zones */
+    NOISE_NAMES,      /* hidden at first: group */
+    ZONE_MEANINGS,    /* explained to the user: meaning */
+    NAME_SUFFIXES,    /* plain text that opens the changing tail of a name, before its number */
+    INPUT_ZONES,      /* fetch a step's input */
+    OPTIMIZER_ZONES,  /* update a model's weights */
+    DELEGATED_RANGES, /* a helper thread does the main thread's work in these */
+    HOOKED_ZONES,     /* Python functions that nobody marks by hand, so a tracing hook is at work */
+    HOOKED_NVTX,      /* that hook follows the nvtx module itself */
+    /* Waits. The first seven give a thread's state: part */
+    OS_WAITS,
+    MPI_WAITS,
+    VULKAN_WAITS,
+    OPENGL_WAITS,
+    GIL_WAITS,
+    PYTHON_WAITS, /* traced calls of built-in functions */
+    COLLECTIVE_RANGES,
+    MEETING_CALLS,     /* no rank leaves these before all have come */
+    NEVER_MEETINGS,    /* any other communication that does not bring all ranks together */
+    POLLING_CALLS,     /* OS calls that wait until a pipe or a socket is ready */
+    CONDITION_CALLS,   /* OS calls that wait on a condition variable, as a wait for the GIL does */
+    INPUT_CALLS,       /* OS calls in which a thread may wait for a step's input */
+    QUEUE_PLACES,      /* Python files and zones in which reading or polling is waiting on a queue */
+    DELEGATING_PLACES, /* zones, functions and threads in which a framework's own thread does the caller's
+                          work */
+    FORK_SIGNS,        /* calls and zones that show that workers were forked */
+    /* Stacks and threads */
+    LIBRARY_FILES,       /* paths of code that is not the user's own */
+    PROFILER_FILES,      /* Python files of the profiler that recorded the stack */
+    RUNTIME_LIBRARIES,   /* what every program runs on, so that naming it tells nothing */
+    INTERPRETERS,        /* libraries whose functions only run or trace other code */
+    ENTRY_FUNCTIONS,     /* where every stack begins */
+    COLLECTOR_FUNCTIONS, /* native functions of Python's garbage collector */
+    PROFILER_THREADS,
+    KIT_THREADS, /* only a Kit app has these */
+    /* Calls of CUDA, HIP and oneAPI */
+    KERNEL_LAUNCH_CALLS, /* must start a kernel */
+    SYNC_CALLS,          /* only wait */
+    QUERY_CALLS,         /* ask whether work is done */
+    COPY_CALLS,
+    ASYNC_CALLS,       /* return before their work is done */
+    ALLOCATION_CALLS,  /* get or free memory */
+    GRAPH_BEGIN_CALLS, /* after these, launches are recorded into a graph and start nothing */
+    GRAPH_END_CALLS,
+    /* Kernels and devices */
+    KERNEL_FAMILIES, /* what the kernel computes: family */
+    WRAPPER_KERNELS, /* only run what their template arguments name; any tag to show after that: short_name */
+    WRAPPER_PLUMBING,   /* template arguments that say nothing of what a wrapper runs */
+    WRAPPED_PREFIXES,   /* plain text that is cut from the start of a wrapped name, in this order */
+    WRAPPED_SUFFIXES,   /* the same for its end */
+    KEPT_NAMESPACES,    /* plain text without which a kernel's short name says too little */
+    KEY_METRICS,        /* the GPU metrics that say the most: rank */
+    MAKER_DEVICES,      /* who made the device: short_name */
+    MAKER_CALLS,        /* whose API the call is: short_name */
+    KERNEL_PROFILERS,   /* by that maker's name, the tool for a slow kernel: remedy */
+    GRAPHICS_PROFILERS, /* and for slow drawing: remedy */
+    NAME_ROLE_COUNT
+};
 
 enum noise_group {
     NOISE_IDLE,
@@ -17,66 +90,54 @@ enum noise_group {
     NOISE_NONE
 };
 
-struct known_name {
-    const char *text; /* NULL ends a list */
-    const char *meaning;
-    enum { MATCH_WHOLE, MATCH_START, MATCH_START_ANY_CASE, MATCH_PART, MATCH_WORD } match;
-    enum noise_group group;
-    enum thread_state part; /* of a call or range in which a thread waits */
-    bool may_be_pipe;       /* its file may be another thread's or process's queue */
-    bool is_lock;
-    bool only_queues; /* a collective that runs as a kernel, which a later call may launch */
+enum kernel_family {
+    FAMILY_COMMUNICATION,
+    FAMILY_ATTENTION,
+    FAMILY_CONVOLUTION,
+    FAMILY_MATMUL,
+    FAMILY_NORMALISATION,
+    FAMILY_REDUCTION,
+    FAMILY_ELEMENTWISE,
+    FAMILY_OTHER,
+    FAMILY_OF_TEAM, /* the first of a team's own */
+    FAMILY_COUNT = FAMILY_OF_TEAM + 32
 };
 
-/* In order of preference. */
-extern const struct known_name KIT_MARKERS[];
-/* Other frameworks' own steps. */
-extern const struct known_name FRAMEWORK_STEPS[];
-/* Calls that end a frame. */
-extern const struct known_name PRESENT_CALLS[];
-/* Words in a zone's name that say that it is a turn of a loop, a frame, many turns, a part of a model, or a
- * wait. */
-extern const struct known_name TURN_WORDS[], FRAME_WORDS[], EPOCH_WORDS[], LAYER_WORDS[], IDLE_WORDS[];
-/* Calls and zones that show that workers were forked. */
-extern const struct known_name FORK_SIGNS[];
-/* What repeats, but is never a frame. */
-extern const struct known_name NEVER_MARKERS[];
-extern const struct known_name NOISE_NAMES[];
-extern const struct known_name KIT_MEANINGS[];
-/* Ranges in which a helper thread does the main thread's work. */
-extern const struct known_name DELEGATED_RANGES[];
-/* Zones, functions and threads in which a framework does the caller's work on a thread of its own. */
-extern const struct known_name DELEGATING_PLACES[];
-/* The calls in which a thread waits, and the ranges that are collectives. For CUDA's, see blocking.h. */
-extern const struct known_name OS_WAITS[], MPI_WAITS[], VULKAN_WAITS[], OPENGL_WAITS[], GIL_WAITS[],
-    COLLECTIVE_RANGES[];
-/* Of MPI's calls and of those ranges: the ones that no rank leaves before all have come, and the ones that
- * are no part of a loop's communication. */
-extern const struct known_name MEETING_CALLS[], NEVER_MEETINGS[];
-/* The same for traced calls of Python's built-in functions. */
-extern const struct known_name PYTHON_WAITS[];
-/* Python files, and zones, in which reading or polling is waiting on a queue. */
-extern const struct known_name QUEUE_PLACES[];
-/* Native functions of Python's garbage collector. */
-extern const struct known_name COLLECTOR_FUNCTIONS[];
-/* What every program runs on, and where every stack begins: naming these tells nothing. */
-extern const struct known_name RUNTIME_LIBRARIES[], INTERPRETERS[], ENTRY_FUNCTIONS[];
-extern const struct known_name PROFILER_THREADS[];
-/* What opens the changing tail of a name, before its number. */
-extern const struct known_name NAME_SUFFIXES[];
-/* Words after which a number counts the turns of a loop. */
-extern const struct known_name STEP_WORDS[];
+enum name_match {
+    MATCH_GLOB,     /* the text is the whole name, or a shell glob without escapes */
+    MATCH_ANY_CASE, /* the same, ignoring case */
+    MATCH_WORD,     /* it is a word of the name, in any case: "step" in "trainStep", but not in "steps" */
+};
+
+struct known_name {
+    enum name_role role;
+    const char *text;
+    enum name_match match;
+    union {
+        enum noise_group group;
+        enum thread_state part;
+        enum kernel_family family;
+        int rank; /* the order in which they are shown */
+    };
+    const char *meaning, *short_name, *remedy; /* optional */
+    const char *unless;                        /* optional: a glob, in any case, of names to pass over */
+    bool is_lock;
+    bool may_be_pipe; /* the call's file may be another thread's or process's queue */
+    bool only_queues; /* a collective that runs as a kernel, which a later call may launch */
+    bool is_teams;
+    /* Worked out from the text, so that most rows need no fnmatch(). */
+    enum { FORM_GLOB, FORM_WHOLE, FORM_START, FORM_PART } form;
+    const char *literal;
+};
 
 #define GIL_HOLDING "Holding GIL"
 #define GIL_WAITING "Waiting for GIL"
 
-/* What the team has added to the list and matches; else the first of the list that does; or NULL. */
-const struct known_name *known_name_find(const struct known_name *list, const char *name);
+/* The team's last row of that role that matches; else the first built-in one; or NULL. */
+const struct known_name *known_name_find(enum name_role role, const char *name);
+/* Whether any of the names has that role. */
+bool known_name_in(enum name_role role, const struct pool *names);
+/* The built-in rows of a role, in order, each with one pattern. A row without text ends them. */
+const struct known_name *known_names(enum name_role role);
 
-struct noise_group_text {
-    const char *name, *members;
-};
-
-extern const struct noise_group_text NOISE_GROUPS[NOISE_OF_TEAM];
-/* OS calls that wait until a pipe or a socket is ready. */
-extern const struct known_name POLLING_CALLS[];
+enum kernel_family family_of(const char *kernel);

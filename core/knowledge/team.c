@@ -1,6 +1,7 @@
 #include "core/knowledge/team.h"
 
 #include "core/base/text.h"
+#include "core/knowledge/known_names.h"
 
 static const struct team NO_TEAM;
 /* Names are looked up from the readers to the panes, far from any options that could carry this. */
@@ -13,25 +14,13 @@ void team_install(const struct team *team) {
 void team_free(struct team *team) {
     if (installed == team) installed = &NO_TEAM;
     ARRAY_FREE(team->names);
-    ARRAY_FREE(team->kernels);
     pool_free(&team->noise_groups);
     pool_free(&team->families);
     pool_free(&team->texts);
 }
 
-const struct known_name *team_find(const struct known_name *list, const char *name) {
-    for (size_t i = installed->names.count; i-- > 0;) {
-        const struct team_name *own = &installed->names.items[i];
-        if (own->list == list && text_matches_any_case(name, own->known.text)) return &own->known;
-    }
-    return NULL;
-}
-
-enum kernel_family team_family_of(const char *name) {
-    for (size_t i = installed->kernels.count; i-- > 0;)
-        if (text_matches_any_case(name, installed->kernels.items[i].pattern))
-            return installed->kernels.items[i].family;
-    return FAMILY_COUNT;
+const struct team *team_installed(void) {
+    return installed;
 }
 
 size_t noise_group_count(void) {
@@ -44,7 +33,7 @@ const char *noise_group_name(enum noise_group group) {
 }
 
 const char *family_name(enum kernel_family family) {
-    return family < FAMILY_OF_TEAM ? BUILT_IN_FAMILIES[family].name
+    return family < FAMILY_OF_TEAM ? FAMILY_NAMES[family]
                                    : pool_text(&installed->families, family - FAMILY_OF_TEAM);
 }
 
@@ -57,9 +46,9 @@ char *noise_group_members(enum noise_group group) {
     struct buffer members = {0};
     if (group < NOISE_OF_TEAM) buffer_add(&members, NOISE_GROUPS[group].members);
     for (size_t i = 0; i < installed->names.count; i++) {
-        const struct team_name *own = &installed->names.items[i];
-        if (own->list == NOISE_NAMES && own->known.group == group)
-            buffer_printf(&members, "%s%s", members.length ? ", " : "", own->known.text);
+        const struct known_name *own = &installed->names.items[i];
+        if (own->role == NOISE_NAMES && own->group == group)
+            buffer_printf(&members, "%s%s", members.length ? ", " : "", own->text);
     }
     return buffer_take(&members);
 }

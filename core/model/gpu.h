@@ -3,7 +3,7 @@
 
 #include "core/base/pool.h"
 #include "core/base/units.h"
-#include "core/knowledge/gpu_knowledge.h"
+#include "core/knowledge/knowledge.h"
 #include "core/model/counter.h"
 
 enum work_kind { WORK_KERNEL, WORK_GRAPH, WORK_COPY, WORK_MEMSET, WORK_GRAPHICS };

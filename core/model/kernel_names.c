@@ -5,7 +5,7 @@
 
 #include "core/base/memory.h"
 #include "core/base/text.h"
-#include "core/knowledge/gpu_knowledge.h"
+#include "core/knowledge/knowledge.h"
 
 const char *kernel_short_name(const char *name, size_t *length) {
     static const char anonymous[] = "(anonymous namespace)";
@@ -56,7 +56,7 @@ static char *first_telling_word(const char *text) {
         while (is_in_word(text[length])) length++;
         if (length && !isdigit((unsigned char)*text) && text[length] != ':') {
             char *word = string_printf("%.*s", (int)length, text);
-            if (!patterns_match(WRAPPER_PLUMBING, word)) return word;
+            if (!known_name_find(WRAPPER_PLUMBING, word)) return word;
             free(word);
         }
         text += MAX(length, 1);
@@ -66,19 +66,20 @@ static char *first_telling_word(const char *text) {
 
 /* Returns a part of the word, which is never empty. */
 static const char *trim(char *word) {
-    for (const char *const *prefix = WRAPPED_PREFIXES; *prefix; prefix++)
-        if (text_starts_with(word, *prefix) && word[strlen(*prefix)]) word += strlen(*prefix);
-    for (const char *const *suffix = WRAPPED_SUFFIXES; *suffix; suffix++)
-        if (text_ends_with(word, *suffix) && strlen(word) > strlen(*suffix))
-            word[strlen(word) - strlen(*suffix)] = '\0';
+    for (const struct known_name *prefix = known_names(WRAPPED_PREFIXES); prefix->text; prefix++)
+        if (text_starts_with(word, prefix->text) && word[strlen(prefix->text)]) word += strlen(prefix->text);
+    for (const struct known_name *suffix = known_names(WRAPPED_SUFFIXES); suffix->text; suffix++)
+        if (text_ends_with(word, suffix->text) && strlen(word) > strlen(suffix->text))
+            word[strlen(word) - strlen(suffix->text)] = '\0';
     return word;
 }
 
 /* "deep_ep::dispatch" for a kernel whose own name is in a namespace that we keep, or NULL. */
 static char *qualified_name(const char *short_name, const char *full_name) {
-    for (const char *const *space = KEPT_NAMESPACES; *space; space++) {
-        const char *at = strstr(full_name, *space);
-        if (at && at < full_name + strcspn(full_name, "<(")) return string_printf("%s%s", *space, short_name);
+    for (const struct known_name *space = known_names(KEPT_NAMESPACES); space->text; space++) {
+        const char *at = strstr(full_name, space->text);
+        if (at && at < full_name + strcspn(full_name, "<("))
+            return string_printf("%s%s", space->text, short_name);
     }
     return NULL;
 }
@@ -88,12 +89,12 @@ char *kernel_wrapped_name(const char *short_name, const char *full_name) {
     if (qualified) return qualified;
     char *arguments = template_arguments(short_name, full_name);
     if (!arguments) return NULL;
-    const struct wrapper *wrapper = wrapper_find(short_name);
+    const struct known_name *wrapper = known_name_find(WRAPPER_KERNELS, short_name);
     /* Any kernel that is given a lambda is a wrapper, and the lambda is known by the function that holds it.
      */
     const bool wraps = wrapper || strstr(arguments, "::[lambda") || strstr(arguments, "::{lambda");
     char *word = wraps ? first_telling_word(arguments) : NULL;
-    const char *tag = wrapper ? wrapper->tag : short_name;
+    const char *tag = wrapper ? wrapper->short_name : short_name;
     char *name = !word ? NULL : tag ? string_printf("%s [%s]", trim(word), tag) : memory_string(word);
     free(word);
     free(arguments);

@@ -1,7 +1,7 @@
 #include "core/model/names.h"
 
+#include <stdio.h>
 #include <string.h>
-#include <strings.h>
 
 #include "core/knowledge/knowledge.h"
 #include "core/model/totals.h"
@@ -24,7 +24,7 @@ size_t name_length_without_suffix(const char *name, size_t length) {
     const char *end = name + length;
     for (const char *at = memchr(name, ',', length); at; at = memchr(at + 1, ',', (size_t)(end - at - 1))) {
         const size_t left = (size_t)(end - at);
-        for (const struct known_name *suffix = NAME_SUFFIXES; suffix->text; suffix++)
+        for (const struct known_name *suffix = known_names(NAME_SUFFIXES); suffix->text; suffix++)
             if (opens_suffix(at, left, suffix->text)) return length - left;
     }
     return length;
@@ -48,19 +48,18 @@ bool name_folds(const char *name, const struct pool *patterns, struct buffer *pa
 }
 
 bool name_counts_steps(const char *name) {
-
     size_t end = strlen(name);
     if (!end || !is_digit(name[end - 1])) return false;
     while (end && is_digit(name[end - 1])) end--;
     while (end && strchr(" _-#:=./", name[end - 1])) end--;
-    for (const struct known_name *known = STEP_WORDS; known->text; known++) {
-        const size_t length = strlen(known->text);
-        if (end < length || strncasecmp(name + end - length, known->text, length) != 0) continue;
-        /* A word of its own: "ProfilerStep 3" counts steps, and "writer 3" does not. */
-        const char *word = name + end - length;
-        if (word == name || !is_letter(word[-1]) || (word[0] <= 'Z' && word[-1] >= 'a')) return true;
-    }
-    return false;
+    /* A word of its own: "ProfilerStep 3" counts steps, and "writer 3" does not. */
+    size_t start = end;
+    while (start && is_letter(name[start - 1]) &&
+           !(start < end && name[start] <= 'Z' && name[start - 1] >= 'a'))
+        start--;
+    char word[32];
+    snprintf(word, sizeof word, "%.*s", (int)(end - start), name + start);
+    return known_name_find(STEP_WORDS, word) != NULL;
 }
 
 bool name_is_gil(const char *name) {

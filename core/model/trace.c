@@ -25,9 +25,12 @@ bool trace_has_events_like(const struct trace *trace, unsigned flags) {
     return false;
 }
 
-bool trace_can_record(const struct trace *trace, const char *flags) {
-    const bool on_windows = trace->host->os && text_contains(trace->host->os, "Windows");
-    return trace_has(trace, HAS_RECORDING) && !(on_windows && patterns_match(LINUX_ONLY_FLAGS, flags));
+unsigned trace_recordable(const struct trace *trace, unsigned things) {
+    return trace->host->os && text_contains(trace->host->os, "Windows") ? nsys_on_windows(things) : things;
+}
+
+bool trace_can_record(const struct trace *trace, unsigned things) {
+    return trace_has(trace, HAS_RECORDING) && trace_recordable(trace, things) == things;
 }
 
 size_t trace_listed_devices(const struct trace *trace) {

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "core/base/pool.h"
+#include "core/knowledge/recipes.h"
 #include "core/model/capture.h"
 #include "core/model/edges.h"
 #include "core/model/entities.h"
@@ -159,8 +160,10 @@ struct range_ref trace_range_of(const struct trace *trace, uint32_t event);
 size_t trace_count_events(const struct trace *trace, enum lane_kind kind);
 /* Whether any were of a kind with one of these flags. */
 bool trace_has_events_like(const struct trace *trace, unsigned flags);
-/* Whether the profiler that made it has these flags of nsys profile, on the system that it ran on. */
-bool trace_can_record(const struct trace *trace, const char *flags);
+/* Those of a set of enum recordable that nsys can record on the system of this trace. */
+unsigned trace_recordable(const struct trace *trace, unsigned things);
+/* Whether nsys made it, and could have recorded all of these too. */
+bool trace_can_record(const struct trace *trace, unsigned things);
 /* How many devices, from the first, the file lists by name. */
 size_t trace_listed_devices(const struct trace *trace);
 /* NULL if there is none. O(log n). */

@@ -4,11 +4,12 @@
 #include <string.h>
 
 #include "core/base/text.h"
+#include "core/knowledge/recipes.h"
 #include "core/model/capture.h"
 #include "core/read/tracy/tracy.h"
 
 #define EXPORT_ADVICE "\n  " NSYS_EXPORT_ADVICE(" report.nsys-rep")
-#define RECORD_ADVICE "\n  nsys profile --trace=cuda,nvtx PROGRAM"
+#define RECORD_ADVICE "\n  " NSYS_CUDA_COMMAND
 
 /* `command`, where there is one, is followed by the file's name and then by `after`. */
 struct foreign {

@@ -70,7 +70,8 @@ static bool write_folded(FILE *out, const struct study *study, bool of_many, str
     const struct recipe recipe = run->trace->capture.format->stacks;
     if (run->source == STACK_SOURCE_COUNT)
         return error_set(error, "%s: it has no stacks to fold. To record them:\n  %s", file,
-                         recipe.code ? recipe.code : profile_recording_command(run->trace, STACKS_PYTHON));
+                         recipe.code ? recipe.code
+                                     : profile_recording_command(run->trace, STACKS_PYTHON).text);
     if (run->trace->capture.summary_of)
         return error_set(error, "%.400s: a summary does not hold whole stacks. Use its capture, %.1000s",
                          file, run->trace->capture.summary_of);

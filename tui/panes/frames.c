@@ -377,11 +377,10 @@ static bool act(const struct view *view, enum action action) {
     case ACT_COLORS:
         if (frame_breakdown_is_known(view->run))
             state->by_state = !state->by_state;
-        else if (!trace_can_record(view->run->trace, PARTS[STATE_THREAD_WAIT].flag))
+        else if (!trace_can_record(view->run->trace, RECORD_OS_CALLS))
             view_say(view, "This capture shows no waits.");
         else
-            view_say(view, "This capture shows no waits. Record them with %s.",
-                     PARTS[STATE_THREAD_WAIT].flag);
+            view_say(view, "This capture shows no waits. Record them with " NSYS_OS_CALLS ".");
         return true;
     case ACT_VIEW: state->focus = state->focus == FOCUS_BINS ? FOCUS_LIST : FOCUS_BINS; return true;
     case ACT_SORT:

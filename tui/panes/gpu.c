@@ -152,7 +152,7 @@ static bool explain(const struct view *view, struct sheet *sheet) {
         sheet_text(sheet, TONE_PLAIN, "This capture has no CUDA kernels, copies or memsets.");
     if (parts_add_recipe(sheet, view->run->trace->capture.format->gpu)) return true;
     sheet_text(sheet, TONE_PLAIN, "If the program uses CUDA, this records it:");
-    sheet_code(sheet, "nsys profile --trace=cuda,nvtx PROGRAM");
+    sheet_code(sheet, NSYS_CUDA_COMMAND);
     return true;
 }
 

@@ -99,7 +99,7 @@ static void add_thread_time(struct sheet *sheet, const struct run *run) {
     if (sampled && mostly_runs) sheet_add_thread_functions(sheet, run, whole->track, FUNCTIONS_LISTED);
     sheet_add_thread_calls(sheet, run, whole->track, CALLS_LISTED);
     if (sampled && !mostly_runs) sheet_add_thread_functions(sheet, run, whole->track, FUNCTIONS_LISTED);
-    const char *how = trace_has(run->trace, HAS_RECORDING) ? "--python-sampling=true or --sample=process-tree"
+    const char *how = trace_has(run->trace, HAS_RECORDING) ? NSYS_PYTHON_SAMPLES " or " NSYS_NATIVE_SAMPLES
                                                            : run->trace->capture.format->stacks.code;
     if (!sampled && mostly_runs && sheet_has_breakdown(run) && how)
         sheet_text(sheet, TONE_QUIET, "To see which functions ran: %s.", how);

@@ -26,7 +26,7 @@ static bool is_wanted(const struct marker_request *request, const struct track *
     return request->pid == NO_ID || track->process->pid == request->pid;
 }
 
-static bool *mark_symbols(const struct trace *trace, const struct known_name *list) {
+static bool *mark_symbols(const struct trace *trace, enum name_role list) {
     bool *marked = memory_alloc(pool_count(&trace->symbols), sizeof *marked);
     for (uint32_t symbol = 0; symbol < pool_count(&trace->symbols); symbol++)
         marked[symbol] = known_name_find(list, trace_symbol(trace, symbol)) != NULL;

@@ -64,7 +64,7 @@ static const char *name_of(const struct detection *detection, uint32_t group) {
                          : pool_text(&detection->patterns, group - zones);
 }
 
-static bool is_named(const struct known_name *words, const char *name) {
+static bool is_named(enum name_role words, const char *name) {
     return known_name_find(words, name) != NULL;
 }
 

@@ -62,8 +62,9 @@ static bool fits_pattern(const char *name, const void *pattern) {
     return fits;
 }
 
-static bool is_known(const char *name, const void *list) {
-    return known_name_find(list, name) != NULL;
+static bool is_framework_step(const char *name, const void *unused) {
+    (void)unused;
+    return known_name_find(FRAMEWORK_STEPS, name) != NULL;
 }
 
 static struct marker marker_of_zone(const struct marker_request *request, const char *name) {
@@ -87,12 +88,12 @@ struct marker marker_named(const struct marker_request *request, const char *pat
 
 static struct marker framework_marker(const struct marker_request *request) {
     struct marker marker = {0};
-    for (const struct known_name *known = KIT_MARKERS; known->text && !marker.name; known++)
+    for (const struct known_name *known = known_names(KIT_MARKERS); known->text && !marker.name; known++)
         marker = marker_of_zone(request, known->text);
     if (marker.name) {
         marker.reason = memory_string("it is Kit's own frame");
     } else {
-        take_zones(&marker, request, is_known, FRAMEWORK_STEPS);
+        take_zones(&marker, request, is_framework_step, NULL);
         if (!marker.zones.count) return marker;
         struct buffer pattern = {0};
         const char *first = trace_zone_name(request->trace, marker.zones.items[0]);

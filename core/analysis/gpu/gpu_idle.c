@@ -68,7 +68,7 @@ void gpu_idle_free(struct gpu_idle *idle) {
 static void find_input_ranges(struct idle_sweep *sweep) {
     bool *fetches = memory_alloc(run_zone_count(sweep->run), sizeof *fetches), any = false;
     for (uint32_t zone = 0; zone < run_zone_count(sweep->run); zone++)
-        any |= fetches[zone] = patterns_match(INPUT_ZONES, run_zone_name(sweep->run, zone));
+        any |= fetches[zone] = known_name_find(INPUT_ZONES, run_zone_name(sweep->run, zone)) != NULL;
     ARRAY(struct span) ranges = {0};
     for (size_t depth = 0; any && depth < sweep->depth; depth++)
         for (size_t i = 0; i < sweep->nested[depth].count; i++)
@@ -149,8 +149,8 @@ static enum idle_cause cause_of_wait(struct idle_sweep *sweep, const struct wait
     const uint32_t name = lane->name[call.index], known = map_find(&sweep->wait_causes, name);
     if (known != NO_ID) return known;
     return map_find_or_add(&sweep->wait_causes, name,
-                           patterns_match(INPUT_CALLS, trace_symbol(sweep->trace, name)) ? IDLE_INPUT
-                                                                                         : IDLE_HOST);
+                           known_name_find(INPUT_CALLS, trace_symbol(sweep->trace, name)) ? IDLE_INPUT
+                                                                                          : IDLE_HOST);
 }
 
 /* A piece in which the thread was in no CUDA call. */

@@ -83,8 +83,7 @@ static struct coverage cover(struct exchanges *exchanges) {
 
 /* A message joins only two ranks, as the stages of a pipeline are joined. */
 static bool is_meeting(const char *name) {
-    return text_starts_with(name, "MPI_") ? known_name_find(MEETING_CALLS, name) != NULL
-                                          : !known_name_find(NEVER_MEETINGS, name);
+    return known_name_find(MEETING_CALLS, name) || !known_name_find(NEVER_MEETINGS, name);
 }
 
 static uint64_t by_end(const void *collective) {

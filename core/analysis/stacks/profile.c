@@ -265,27 +265,22 @@ struct figure profile_size_text(const struct profile *profile) {
     return out;
 }
 
-const char *profile_recording_command(const struct trace *trace, enum stack_source source) {
-    static const char *const commands[STACK_SOURCE_COUNT] = {
-        [STACKS_PYTHON] = "nsys profile --trace=nvtx --python-sampling=true python app.py",
-        [STACKS_CUDA] =
-            "nsys profile --trace=cuda,nvtx --cudabacktrace=all:1000 --python-backtrace=cuda python app.py",
-        [STACKS_NATIVE] = "nsys profile --trace=nvtx --sample=process-tree --samples-per-backtrace=1 PROGRAM",
-        [STACKS_WAITS] = "nsys profile --trace=nvtx,osrt --sample=process-tree PROGRAM"};
-    if (!trace_has(trace, HAS_RECORDING) || trace_can_record(trace, commands[source]))
-        return commands[source];
-    return source == STACKS_NATIVE ? "nsys profile --trace=nvtx --sample=process-tree PROGRAM" : NULL;
+struct nsys_words profile_recording_command(const struct trace *trace, enum stack_source source) {
+    static const struct {
+        unsigned needed, useful;
+        const char *program;
+    } ways[STACK_SOURCE_COUNT] = {
+        [STACKS_PYTHON] = {RECORD_PYTHON_SAMPLES, RECORD_NVTX, "python app.py"},
+        [STACKS_CUDA] = {RECORD_CUDA | RECORD_CUDA_BACKTRACES, RECORD_NVTX, "python app.py"},
+        [STACKS_NATIVE] = {RECORD_NATIVE_SAMPLES, RECORD_NVTX | RECORD_EVERY_STACK, "PROGRAM"},
+        [STACKS_WAITS] = {RECORD_OS_CALLS | RECORD_NATIVE_SAMPLES, RECORD_NVTX, "PROGRAM"}};
+    const unsigned things = trace_recordable(trace, ways[source].needed | ways[source].useful);
+    return ways[source].needed & ~things ? (struct nsys_words){""}
+                                         : nsys_command(things, ways[source].program);
 }
 
 bool profile_is_library(const char *file) {
-    static const char *const parts[] = {"site-packages", "dist-packages", "/lib/python",
-                                        "/lib64/python", "\\Lib\\",       "<frozen ",
-                                        "/usr/lib",      "/lib/x86_64",   "/lib/aarch64"};
-    for (size_t i = 0; i < COUNT_OF(parts); i++)
-        if (strstr(file, parts[i])) return true;
-    /* PyTorch's profiler leaves out the folder that a package is installed in. */
-    return *file == '[' || text_starts_with(file, "/lib64/") || text_starts_with(file, "torch/") ||
-           text_starts_with(file, "torchvision/") || !strcmp(file, BUILT_IN_FILE);
+    return known_name_find(LIBRARY_FILES, file) || !strcmp(file, BUILT_IN_FILE);
 }
 
 uint32_t profile_own_level(const struct stacks *stacks, uint32_t stack) {

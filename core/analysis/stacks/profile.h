@@ -90,8 +90,8 @@ enum weight profile_natural_weight(const struct profile *profile);
 const char *profile_noun(enum stack_source source);
 /* "1,200 Python samples", or for traced calls "1.20 s of Python calls". */
 struct figure profile_size_text(const struct profile *profile);
-/* NULL if nsys cannot record such stacks on the system of this trace, as it always can Python's. */
-const char *profile_recording_command(const struct trace *trace, enum stack_source source);
+/* Empty if nsys cannot record such stacks on the system of this trace, as it always can Python's. */
+struct nsys_words profile_recording_command(const struct trace *trace, enum stack_source source);
 
 /* How stacks become paths of keys. A key is a function, or with `by_line` a site; calls follow those. */
 struct profile_view {

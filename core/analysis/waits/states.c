@@ -4,14 +4,14 @@
 
 /* clang-format off */
 const struct part_names PARTS[STATE_COUNT] = {
-    [STATE_RUNNING]       = {"running", "running", NULL, "running"},
-    [STATE_GPU_WAIT]      = {"gpu_wait", "GPU", "--trace=cuda", "waiting for the GPU"},
-    [STATE_THREAD_WAIT]   = {"thread_wait", "threads", "--trace=osrt", "waiting for a thread"},
-    [STATE_GIL_WAIT]      = {"gil_wait", "GIL", "--trace=python-gil", "waiting for the GIL"},
-    [STATE_COMMUNICATION] = {"communication", "communication", "--trace=mpi", "communicating"},
-    [STATE_IO]            = {"io", "I/O", "--trace=osrt", "in I/O"},
-    [STATE_SLEEP]         = {"sleep", "sleep", "--trace=osrt", "asleep"},
-    [STATE_PREEMPTED]     = {"preempted", "preempted", "--cpuctxsw=process-tree", "preempted"},
+    [STATE_RUNNING]       = {"running", "running", 0, "running"},
+    [STATE_GPU_WAIT]      = {"gpu_wait", "GPU", RECORD_CUDA, "waiting for the GPU"},
+    [STATE_THREAD_WAIT]   = {"thread_wait", "threads", RECORD_OS_CALLS, "waiting for a thread"},
+    [STATE_GIL_WAIT]      = {"gil_wait", "GIL", RECORD_GIL, "waiting for the GIL"},
+    [STATE_COMMUNICATION] = {"communication", "communication", RECORD_MPI, "communicating"},
+    [STATE_IO]            = {"io", "I/O", RECORD_OS_CALLS, "in I/O"},
+    [STATE_SLEEP]         = {"sleep", "sleep", RECORD_OS_CALLS, "asleep"},
+    [STATE_PREEMPTED]     = {"preempted", "preempted", RECORD_SWITCHES, "preempted"},
 };
 /* clang-format on */
 
@@ -32,12 +32,11 @@ NAMED_ARRAY(found_waits, struct found_wait);
 const struct known_name *wait_meaning(const struct trace *trace, uint32_t event) {
     const struct range_ref range = trace_range_of(trace, event);
     const struct lane *lane = trace_lane(trace, range.lane);
-    return KINDS[lane->kind].waits
-               ? known_name_find(KINDS[lane->kind].waits, trace_label(trace, lane, range.index))
-               : NULL;
+    const enum name_role role = KINDS[lane->kind].waits;
+    return role ? known_name_find(role, trace_label(trace, lane, range.index)) : NULL;
 }
 
-static uint8_t *parts_by_name(const struct pool *names, const struct known_name *list) {
+static uint8_t *parts_by_name(const struct pool *names, enum name_role list) {
     uint8_t *parts = memory_alloc(pool_count(names), sizeof *parts);
     bool any = false;
     for (uint32_t id = 0; id < pool_count(names); id++) {
@@ -55,15 +54,16 @@ static void learn_kinds(struct state_build *build) {
     const struct trace *trace = build->trace;
     bool seen[LANE_KIND_COUNT] = {0}, *shows = build->states->shows;
     for (const struct lane *lane = trace->lanes.items; lane < ARRAY_END(trace->lanes); lane++) {
-        const struct known_name *list = KINDS[lane->kind].waits;
+        const enum name_role list = KINDS[lane->kind].waits;
         shows[STATE_PREEMPTED] |= lane->kind == LANE_OFF_CPU;
         shows[STATE_GPU_WAIT] |= lane->kind == LANE_CALLS;
         if (seen[lane->kind] || !list) continue;
         seen[lane->kind] = true;
         build->parts[lane->kind] = parts_by_name(trace_names_of(trace, lane), list);
-        for (; list->text && (build->parts[lane->kind] || !kind_is(lane->kind, KIND_ANNOTATION)); list++) {
-            shows[list->part] = true;
-            build->states->sees_thread_waits |= list->part == STATE_THREAD_WAIT && lane->kind != LANE_TRACED;
+        if (!build->parts[lane->kind] && kind_is(lane->kind, KIND_ANNOTATION)) continue;
+        for (const struct known_name *row = known_names(list); row->text; row++) {
+            shows[row->part] = true;
+            build->states->sees_thread_waits |= row->part == STATE_THREAD_WAIT && lane->kind != LANE_TRACED;
         }
     }
     for (enum thread_state part = 0; part < STATE_COUNT; part++) build->states->shows_any_wait |= shows[part];

@@ -71,9 +71,10 @@ struct breakdown states_mark_unseen(const struct states *states, struct breakdow
 int64_t breakdown_waiting_ns(const struct breakdown *breakdown);
 enum thread_state breakdown_largest(const struct breakdown *breakdown);
 
-/* For programs, and for people: "gpu_wait" and "GPU". The flag records it; NULL for running. */
+/* For programs, and for people: "gpu_wait" and "GPU". */
 struct part_names {
-    const char *key, *label, *flag;
+    const char *key, *label;
+    unsigned shown_by; /* the enum recordable that shows it; 0 for running */
     const char *doing; /* what a thread in it is */
 };
 

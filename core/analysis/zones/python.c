@@ -20,10 +20,7 @@ size_t python_module_length(const char *name) {
 }
 
 static bool only_a_hook_writes(const char *name, size_t module_length) {
-    static const char *const modules[] = {"__main__.",  "argparse.", "importlib.",  "posixpath.",
-                                          "threading.", "gettext.",  "genericpath."};
-    for (size_t i = 0; i < COUNT_OF(modules); i++)
-        if (text_starts_with(name, modules[i])) return true;
+    if (known_name_find(HOOKED_ZONES, name)) return true;
     const char *function = name + module_length + 1;
     return *function == '<' || !strcmp(function, "__init__");
 }

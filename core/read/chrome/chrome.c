@@ -50,9 +50,7 @@ static void note_start(struct capture *capture, const struct fields *header, int
 static enum producer producer_of(const struct intake *intake, const struct fields *header) {
     const struct pool *zones = &intake->draft->trace->zones;
     if (fields_have(header, FIELD_OVERFLOW)) return MAX(intake->producer, BY_VIZTRACER);
-    for (const struct known_name *marker = KIT_MARKERS; marker->text; marker++)
-        if (pool_find_text(zones, marker->text) != NO_ID) return MAX(intake->producer, BY_KIT);
-    return intake->producer;
+    return known_name_in(KIT_MARKERS, zones) ? MAX(intake->producer, BY_KIT) : intake->producer;
 }
 
 static void describe(struct capture *capture, const struct intake *intake, const struct trace_scan *scan) {

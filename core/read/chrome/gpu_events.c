@@ -4,7 +4,7 @@
 
 #include "core/base/sort.h"
 #include "core/base/text.h"
-#include "core/knowledge/gpu_knowledge.h"
+#include "core/knowledge/knowledge.h"
 #include "core/model/kernel_names.h"
 #include "core/read/secrets.h"
 
@@ -126,7 +126,7 @@ void gpu_events_add_call(const struct gpu_events *gpu, const struct fields *even
                          struct span span) {
     const char *name = fields_text(event, FIELD_NAME);
     uint32_t correlation = (uint32_t)fields_integer(event, FIELD_CORRELATION, 0);
-    if (!correlation && !patterns_match(SYNC_CALLS, name))
+    if (!correlation && !known_name_find(SYNC_CALLS, name))
         correlation = origin_correlation((uint32_t)fields_integer(event, FIELD_EXTERNAL_ID, 0));
     ARRAY_PUSH(gpu->draft->calls, (struct call_record){span.start_ns, span.end_ns, thread, correlation,
                                                        pool_add_text(&gpu->draft->trace->symbols,

@@ -201,7 +201,7 @@ static void take_complete(struct intake *intake, const struct fields *event, int
 
 static void take_metadata(struct intake *intake, const struct fields *event) {
     const char *name = fields_text(event, FIELD_GIVEN_NAME);
-    if (text_starts_with(name, "carb.")) note_producer(intake, BY_KIT);
+    if (known_name_find(KIT_THREADS, name)) note_producer(intake, BY_KIT);
     if (text_starts_with(name, "/host:")) note_producer(intake, BY_JAX);
     owners_take_name(&intake->owners, event, intake->draft);
 }

@@ -1,10 +1,11 @@
 #include "core/read/chrome/producers.h"
 
+#include "core/knowledge/recipes.h"
+
 #define CHROME_FORMAT(title_, profiler_)                                                                     \
     .key = "chrome-trace", .title = (title_), .file = "Chrome trace", .profiler = (profiler_),               \
     .exporter = (profiler_)
 #define CALLS_AND_THREADS (HAS_EVENTS | HAS_MAIN_THREAD | HAS_STACKS)
-#define TORCH_PROFILE "torch.profiler.profile(activities=[ProfilerActivity.CPU, ProfilerActivity.CUDA]"
 
 const struct format PRODUCER_FORMATS[PRODUCER_COUNT] = {
     [BY_UNKNOWN] = {CHROME_FORMAT("Chrome trace", "an unknown tracer"), .contents = CALLS_AND_THREADS,
@@ -15,7 +16,7 @@ const struct format PRODUCER_FORMATS[PRODUCER_COUNT] = {
                                "records every call:",
                                "viztracer app.py"},
                     .gpu = {"Of Chrome traces, only PyTorch's tie kernels to what launched them:",
-                            TORCH_PROFILE ")"}},
+                            TORCH_CUDA_CALL}},
     [BY_KIT] = {CHROME_FORMAT("Kit trace", "Kit's CPU profiler"), .contents = CALLS_AND_THREADS,
                 .why_empty = "The trace has no zones. Start Kit with --/app/profileFromStart=1.",
                 .stacks = {"Kit records Python calls, at a high cost, when it is started with:",
@@ -30,19 +31,20 @@ const struct format PRODUCER_FORMATS[PRODUCER_COUNT] = {
                       .why_empty = "The trace has no calls. Check viztracer's filters.",
                       .stacks = {"Its filters left no Python call. Record without them:", "viztracer app.py"},
                       .gpu = {"viztracer's own events are all the CPU's. PyTorch's profiler records kernels:",
-                              TORCH_PROFILE ")"}},
+                              TORCH_CUDA_CALL}},
     [BY_ONNX] = {CHROME_FORMAT("ONNX Runtime trace", "ONNX Runtime's profiler"),
                  .contents = CALLS_AND_THREADS | HAS_GPU_WORK,
                  .why_empty = "The trace has no nodes. Run the session before end_profiling().",
                  .stacks = {"ONNX Runtime's profiler records no Python calls.", NULL},
                  .gpu = {"ONNX Runtime records kernels only if it was built with:",
                          "--enable_cuda_profiling"}},
-    [BY_PYTORCH] =
-        {CHROME_FORMAT("PyTorch trace", "PyTorch's profiler"), .contents = CALLS_AND_THREADS | HAS_GPU_WORK,
-         .function_advice = "Record with with_stack=True to see the function.",
-         .why_empty = "The trace has no operators, so no steps or zones. Add ProfilerActivity.CPU to "
-                      "the profiler's activities.",
-         .stacks = {"PyTorch's profiler records Python calls when it is asked to:",
-                    "torch.profiler.profile(with_stack=True)"},
-         .gpu = {"PyTorch's profiler records them when the program uses a GPU, with:", TORCH_PROFILE ")"}},
+    [BY_PYTORCH] = {CHROME_FORMAT("PyTorch trace", "PyTorch's profiler"),
+                    .contents = CALLS_AND_THREADS | HAS_GPU_WORK,
+                    .function_advice = "Record with " TORCH_STACKS " to see the function.",
+                    .why_empty = "The trace has no operators, so no steps or zones. Add " TORCH_CPU " to "
+                                 "the profiler's activities.",
+                    .stacks = {"PyTorch's profiler records Python calls when it is asked to:",
+                               "torch.profiler.profile(" TORCH_STACKS ")"},
+                    .gpu = {"PyTorch's profiler records them when the program uses a GPU, with:",
+                            TORCH_CUDA_CALL}},
 };

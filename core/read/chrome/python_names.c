@@ -113,8 +113,7 @@ uint32_t python_stack_of(struct stacks *stacks, const char *text) {
         ARRAY_PUSH(levels, level);
     /* A user's range has the stack of the profiler's code that opened it, which is not where it runs. */
     size_t skipped = 0;
-    while (skipped + 1 < levels.count && strstr(levels.items[skipped], "torch/autograd/profiler.py"))
-        skipped++;
+    while (skipped + 1 < levels.count && known_name_find(PROFILER_FILES, levels.items[skipped])) skipped++;
     uint32_t stack = NO_ID;
     for (size_t i = levels.count <= LIMIT_STACK_DEPTH ? levels.count : 0; i > skipped; i--) {
         const struct place place = parse_pytorch(levels.items[i - 1]);

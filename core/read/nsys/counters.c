@@ -62,6 +62,7 @@ static void take_metric(void *context, sqlite3_value **values) {
     const bool is_clock = text_contains(name, "Clock Frequency"),
                is_share = !is_clock && (!bracket || strchr(bracket, '%'));
     if (bracket && (is_clock || is_share)) *bracket = '\0';
+    const struct known_name *key = is_share ? known_name_find(KEY_METRICS, name) : NULL;
     const uint32_t hardware_id = (uint32_t)value_or(values[0], 0) & HARDWARE_ID_MASK;
     add_counter(reading, metric_key(values[0], values[1]),
                 (struct counter){.name = name,
@@ -69,7 +70,7 @@ static void take_metric(void *context, sqlite3_value **values) {
                                          : is_share ? "%"
                                                     : "",
                                  .device = export_hardware_device(reading->export, hardware_id),
-                                 .rank = is_share ? patterns_find(KEY_METRICS, name) : -1});
+                                 .rank = key ? key->rank : -1});
 }
 
 static void take_sample(void *context, sqlite3_value **values) {

@@ -240,7 +240,7 @@ bool read_facts(struct export *export) {
 static void take_thread_name(void *context, sqlite3_value **values) {
     struct export *export = context;
     const char *name = string_table_find(&export->strings, value_or(values[1], -1));
-    if (name && patterns_match(KIT_THREADS, name)) export->trace->capture.has_kit_threads = true;
+    if (name && known_name_find(KIT_THREADS, name)) export->trace->capture.has_kit_threads = true;
     if (name)
         note_name(export, (struct entity_fact){.what = FACT_THREAD_NAME, .thread = export_thread(values[0])},
                   name);

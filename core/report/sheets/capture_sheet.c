@@ -69,24 +69,21 @@ static void add_contents(struct sheet *sheet, const struct trace *trace) {
     const struct {
         const char *name;
         size_t count;
-        const char *flags;
+        unsigned things;
     } kinds[] = {
-        {"NVTX ranges", trace->range_count + capture->losses.unfinished, "--trace=nvtx"},
+        {"NVTX ranges", trace->range_count + capture->losses.unfinished, RECORD_NVTX},
         {"Python samples", trace->stacks.sample_counts[STACKS_PYTHON] + capture->losses.stackless_samples,
-         "--python-sampling=true"},
-        {"CUDA backtraces", trace->stacks.sample_counts[STACKS_CUDA],
-         "--cudabacktrace=all:1000 --python-backtrace=cuda"},
+         RECORD_PYTHON_SAMPLES},
+        {"CUDA backtraces", trace->stacks.sample_counts[STACKS_CUDA], RECORD_CUDA_BACKTRACES},
         {"Native samples", trace->stacks.sample_counts[STACKS_NATIVE],
-         trace_can_record(trace, "--samples-per-backtrace=1")
-             ? "--sample=process-tree --samples-per-backtrace=1"
-             : "--sample=process-tree"},
-        {"GIL ranges", by_kind[LANE_GIL], "--trace=python-gil"},
-        {"OS calls", by_kind[LANE_OS], "--trace=osrt"},
-        {"Context switches", by_kind[LANE_OFF_CPU], "--cpuctxsw=process-tree"},
-        {"MPI calls", by_kind[LANE_MPI], "--trace=mpi"},
-        {"Graphics calls", by_kind[LANE_VULKAN] + by_kind[LANE_OPENGL], "--trace=vulkan,opengl"},
-        {"CUDA calls", by_kind[LANE_CALLS], "--trace=cuda"},
-        {"GPU work", by_kind[LANE_GPU], "--trace=cuda"},
+         trace_recordable(trace, RECORD_NATIVE_SAMPLES | RECORD_EVERY_STACK)},
+        {"GIL ranges", by_kind[LANE_GIL], RECORD_GIL},
+        {"OS calls", by_kind[LANE_OS], RECORD_OS_CALLS},
+        {"Context switches", by_kind[LANE_OFF_CPU], RECORD_SWITCHES},
+        {"MPI calls", by_kind[LANE_MPI], RECORD_MPI},
+        {"Graphics calls", by_kind[LANE_VULKAN] + by_kind[LANE_OPENGL], RECORD_VULKAN | RECORD_OPENGL},
+        {"CUDA calls", by_kind[LANE_CALLS], RECORD_CUDA},
+        {"GPU work", by_kind[LANE_GPU], RECORD_CUDA},
     };
     sheet_heading(sheet, "What was recorded");
     sheet_table(sheet, columns, COUNT_OF(columns));
@@ -94,7 +91,8 @@ static void add_contents(struct sheet *sheet, const struct trace *trace) {
         sheet_row(sheet, kinds[i].count ? TONE_PLAIN : TONE_QUIET, NO_LINK);
         sheet_cell(sheet, kinds[i].name);
         sheet_cell(sheet, kinds[i].count ? units_count(kinds[i].count).text : "none");
-        if (!kinds[i].count && trace_can_record(trace, kinds[i].flags)) sheet_cell(sheet, kinds[i].flags);
+        if (!kinds[i].count && trace_can_record(trace, kinds[i].things))
+            sheet_cell(sheet, nsys_flags(kinds[i].things).text);
     }
     if (capture->unread_tables)
         sheet_text(sheet, TONE_QUIET, "Also recorded, but not read by this program: %s.",

@@ -25,16 +25,17 @@ static void add_hidden_parts(struct sheet *sheet, const struct run *run) {
                                                    [STATE_GIL_WAIT] = "GIL waits",
                                                    [STATE_PREEMPTED] = "preemption"};
     struct buffer list = {0};
-    const char *flag = NULL;
+    unsigned needed = 0;
     for (enum thread_state part = 0; part < STATE_COUNT; part++) {
         if (!may_hide(run, part)) continue;
-        if (flag && trace_can_record(run->trace, flag) && strcmp(flag, PARTS[part].flag) != 0)
-            buffer_printf(&list, " (%s)", flag);
-        buffer_printf(&list, "%s%s", flag ? ", " : "", nouns[part] ? nouns[part] : PARTS[part].label);
-        flag = PARTS[part].flag;
+        if (needed && needed != PARTS[part].shown_by && trace_can_record(run->trace, needed))
+            buffer_printf(&list, " (%s)", nsys_flags(needed).text);
+        buffer_printf(&list, "%s%s", needed ? ", " : "", nouns[part] ? nouns[part] : PARTS[part].label);
+        needed = PARTS[part].shown_by;
     }
-    if (flag && trace_can_record(run->trace, flag)) buffer_printf(&list, " (%s)", flag);
-    if (flag) sheet_text(sheet, TONE_QUIET, "Running may hide %s.", list.text);
+    if (needed && trace_can_record(run->trace, needed))
+        buffer_printf(&list, " (%s)", nsys_flags(needed).text);
+    if (needed) sheet_text(sheet, TONE_QUIET, "Running may hide %s.", list.text);
     free(list.text);
 }
 

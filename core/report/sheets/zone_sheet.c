@@ -91,11 +91,9 @@ static void add_figures(struct sheet *sheet, const struct run *run, uint32_t zon
 
 void sheet_add_zone(struct sheet *sheet, const struct run *run, uint32_t zone) {
     const struct stats *stats = &run_zones(run)[zone];
-    const char *meaning = zone_meaning(run_zone_name(run, zone));
+    const struct known_name *known = known_name_find(ZONE_MEANINGS, run_zone_name(run, zone));
     sheet_heading(sheet, "%s", run_zone_name(run, zone));
-    if (meaning)
-        sheet_text(sheet, TONE_QUIET,
-                   team_find(KIT_MEANINGS, run_zone_name(run, zone)) ? "%s" : "In Kit: %s.", meaning);
+    if (known) sheet_text(sheet, TONE_QUIET, known->is_teams ? "%s" : "In Kit: %s.", known->meaning);
     if (!stats->count) {
         sheet_text(sheet, TONE_PLAIN, "None of its ranges starts in this scope. Press %c for another phase.",
                    run->keys->phase);

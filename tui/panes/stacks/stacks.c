@@ -424,10 +424,10 @@ static bool explain(const struct view *view, struct sheet *sheet) {
         "Native code, on the threads that Python cannot see:", "The native stack behind each long wait:"};
     sheet_text(sheet, TONE_PLAIN, "This capture has no sampled call stacks. Nsight Systems records these:");
     for (enum stack_source source = STACKS_PYTHON; source < STACK_SOURCE_COUNT; source++) {
-        const char *command = profile_recording_command(view->run->trace, source);
-        if (!command) continue;
+        const struct nsys_words command = profile_recording_command(view->run->trace, source);
+        if (!*command.text) continue;
         sheet_text(sheet, TONE_QUIET, "%s", uses[source]);
-        sheet_code(sheet, command);
+        sheet_code(sheet, command.text);
     }
     return true;
 }

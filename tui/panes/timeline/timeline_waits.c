@@ -131,9 +131,10 @@ void timeline_follow_wait(const struct timeline *timeline) {
     const size_t at = chief_wait(waits, timeline_cursor_span(timeline), state->focus_ns);
     if (at == waits->count) {
         view_say(timeline->view, run_states(timeline->run)->sees_thread_waits ? "There is no wait in this."
-                                 : !trace_can_record(timeline->trace, "--trace=osrt")
+                                 : !trace_can_record(timeline->trace, RECORD_OS_CALLS)
                                      ? "No wait was recorded in this."
-                                     : "No wait was recorded in this. Those for threads need --trace=osrt.");
+                                     : "No wait was recorded in this. Those for threads need " NSYS_OS_CALLS
+                                       ".");
         return;
     }
     const struct span wait = waits_span(waits, at);
