@@ -5,11 +5,9 @@
 #include <string.h>
 
 #include "core/base/text.h"
-#include "core/knowledge/known_names.h"
 #include "core/knowledge/team.h"
 
-/* The table by role, with one pattern to a row. It is made at the first lookup, and lasts as long as the
- * process. */
+/* The table by role, with one pattern to a row. It is made at the first lookup, and never freed. */
 static ARRAY(struct known_name) by_role[NAME_ROLE_COUNT];
 
 static void add_pattern(struct known_name row, const char *pattern, size_t length) {

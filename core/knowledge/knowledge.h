@@ -5,8 +5,7 @@
 #include "core/base/pool.h"
 #include "core/knowledge/thread_state.h"
 
-/* What a row says of a name. A name may have several roles. The field after a colon holds the role's value.
- */
+/* What a row says of a name, which may have several roles. After a colon is the field for its value. */
 enum name_role {
     NO_ROLE,
     /* The loop */
@@ -43,8 +42,7 @@ enum name_role {
     CONDITION_CALLS,   /* OS calls that wait on a condition variable, as a wait for the GIL does */
     INPUT_CALLS,       /* OS calls in which a thread may wait for a step's input */
     QUEUE_PLACES,      /* Python files and zones in which reading or polling is waiting on a queue */
-    DELEGATING_PLACES, /* zones, functions and threads in which a framework's own thread does the caller's
-                          work */
+    DELEGATING_PLACES, /* where a framework's own thread does the caller's work */
     FORK_SIGNS,        /* calls and zones that show that workers were forked */
     /* Stacks and threads */
     LIBRARY_FILES,       /* paths of code that is not the user's own */
@@ -71,7 +69,7 @@ enum name_role {
     WRAPPED_PREFIXES,   /* plain text that is cut from the start of a wrapped name, in this order */
     WRAPPED_SUFFIXES,   /* the same for its end */
     KEPT_NAMESPACES,    /* plain text without which a kernel's short name says too little */
-    KEY_METRICS,        /* the GPU metrics that say the most: rank */
+    KEY_METRICS,        /* the GPU metrics that say the most, in the order that they are shown */
     MAKER_DEVICES,      /* who made the device: short_name */
     MAKER_CALLS,        /* whose API the call is: short_name */
     KERNEL_PROFILERS,   /* by that maker's name, the tool for a slow kernel: remedy */
@@ -117,7 +115,6 @@ struct known_name {
         enum noise_group group;
         enum thread_state part;
         enum kernel_family family;
-        int rank; /* the order in which they are shown */
     };
     const char *meaning, *short_name, *remedy; /* optional */
     const char *unless;                        /* optional: a glob, in any case, of names to pass over */
@@ -132,6 +129,9 @@ struct known_name {
 
 #define GIL_HOLDING "Holding GIL"
 #define GIL_WAITING "Waiting for GIL"
+
+/* As written in known_names.c, where a text may be several patterns with | between them. */
+extern const struct known_name KNOWN_NAMES[];
 
 /* The team's last row of that role that matches; else the first built-in one; or NULL. */
 const struct known_name *known_name_find(enum name_role role, const char *name);

@@ -1,6 +1,5 @@
-/* The table of names, by the software that writes them. Among the rows of one role, the first that matches
- * wins. */
-#include "core/knowledge/known_names.h"
+/* The table of names, by the software that writes them. Of the rows of a role, the first that fits wins. */
+#include "core/knowledge/knowledge.h"
 
 /* clang-format off */
 #define EXACT .match = MATCH_GLOB
@@ -109,13 +108,7 @@ const struct known_name KNOWN_NAMES[] = {
     {PROFILER_THREADS, "[NSys*|NSys *|CUPTI worker*", EXACT},
     {RUNTIME_LIBRARIES, "libToolsInjection*", EXACT},
     {INTERPRETERS, "libToolsInjection*", EXACT},
-    {KEY_METRICS, "SM* Active", ANY_CASE, .rank = 0},
-    {KEY_METRICS, "SM Issue", ANY_CASE, .rank = 1},
-    {KEY_METRICS, "Tensor Active*", ANY_CASE, .rank = 2},
-    {KEY_METRICS, "DRAM Read *", ANY_CASE, .rank = 3},
-    {KEY_METRICS, "DRAM Write *", ANY_CASE, .rank = 4},
-    {KEY_METRICS, "PCIe RX *", ANY_CASE, .rank = 5},
-    {KEY_METRICS, "PCIe TX *", ANY_CASE, .rank = 6},
+    {KEY_METRICS, "SM* Active|SM Issue|Tensor Active*|DRAM Read *|DRAM Write *|PCIe RX *|PCIe TX *", ANY_CASE},
 
     /* Vulkan and OpenGL */
     {PRESENT_CALLS, "vkQueuePresentKHR|glXSwapBuffers|eglSwapBuffers*|SwapBuffers|wglSwapBuffers", EXACT},
@@ -210,19 +203,5 @@ const struct known_name KNOWN_NAMES[] = {
     {GRAPHICS_PROFILERS, "NVIDIA", .remedy = "Nsight Graphics is the next tool."},
     {GRAPHICS_PROFILERS, "*", .remedy = "The frame profiler of the device's maker is the next tool."},
     {0},
-};
-
-const struct noise_group_text NOISE_GROUPS[NOISE_OF_TEAM] = {
-    [NOISE_IDLE]      = {"idle",      "Thread waiting; blocked threads; the profiler's"},
-    [NOISE_FRAMEWORK] = {"framework", "Carbonite::*, carb::*"},
-    [NOISE_SCHEDULER] = {"scheduler", "Executing task, Running fiber"},
-    [NOISE_GIL]       = {"GIL",       GIL_HOLDING ", " GIL_WAITING},
-    [NOISE_YOURS]     = {"yours",     "--hide, --only"},
-};
-
-const char *const FAMILY_NAMES[FAMILY_OF_TEAM] = {
-    [FAMILY_COMMUNICATION] = "communication", [FAMILY_ATTENTION] = "attention", [FAMILY_CONVOLUTION] = "convolution",
-    [FAMILY_MATMUL] = "matmul", [FAMILY_NORMALISATION] = "normalisation", [FAMILY_REDUCTION] = "reduction",
-    [FAMILY_ELEMENTWISE] = "elementwise", [FAMILY_OTHER] = "other",
 };
 /* clang-format on */

@@ -63,9 +63,3 @@ struct nsys_words nsys_command(unsigned things, const char *program) {
         if ((things & recipe->thing) && recipe->program) append(&command, " ", recipe->program);
     return command;
 }
-
-unsigned nsys_on_windows(unsigned things) {
-    for (const struct recording_recipe *recipe = RECIPES; recipe->name; recipe++)
-        if (recipe->is_linux_only) things &= ~(unsigned)recipe->thing;
-    return things;
-}

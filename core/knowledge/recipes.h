@@ -64,5 +64,3 @@ struct nsys_words {
 struct nsys_words nsys_flags(unsigned things);
 /* A whole command, in which `program` is a short stand-in such as "python app.py". */
 struct nsys_words nsys_command(unsigned things, const char *program);
-/* Those of the things that nsys can record on Windows. */
-unsigned nsys_on_windows(unsigned things);

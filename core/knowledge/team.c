@@ -1,7 +1,22 @@
 #include "core/knowledge/team.h"
 
 #include "core/base/text.h"
-#include "core/knowledge/known_names.h"
+
+static const struct {
+    const char *name, *members;
+} NOISE_GROUPS[NOISE_OF_TEAM] = {
+    [NOISE_IDLE] = {"idle", "Thread waiting; blocked threads; the profiler's"},
+    [NOISE_FRAMEWORK] = {"framework", "Carbonite::*, carb::*"},
+    [NOISE_SCHEDULER] = {"scheduler", "Executing task, Running fiber"},
+    [NOISE_GIL] = {"GIL", GIL_HOLDING ", " GIL_WAITING},
+    [NOISE_YOURS] = {"yours", "--hide, --only"},
+};
+
+static const char *const FAMILY_NAMES[FAMILY_OF_TEAM] = {
+    [FAMILY_COMMUNICATION] = "communication", [FAMILY_ATTENTION] = "attention",
+    [FAMILY_CONVOLUTION] = "convolution",     [FAMILY_MATMUL] = "matmul",
+    [FAMILY_NORMALISATION] = "normalisation", [FAMILY_REDUCTION] = "reduction",
+    [FAMILY_ELEMENTWISE] = "elementwise",     [FAMILY_OTHER] = "other"};
 
 static const struct team NO_TEAM;
 /* Names are looked up from the readers to the panes, far from any options that could carry this. */

@@ -1,5 +1,4 @@
-/* What a team adds to the built-in knowledge: rows of the table of names, noise groups and kernel families.
- */
+/* What a team adds to the built-in knowledge: names, noise groups and kernel families. */
 #pragma once
 
 #include "core/knowledge/knowledge.h"

@@ -26,7 +26,10 @@ bool trace_has_events_like(const struct trace *trace, unsigned flags) {
 }
 
 unsigned trace_recordable(const struct trace *trace, unsigned things) {
-    return trace->host->os && text_contains(trace->host->os, "Windows") ? nsys_on_windows(things) : things;
+    const bool on_windows = trace->host->os && text_contains(trace->host->os, "Windows");
+    for (const struct recording_recipe *recipe = RECIPES; on_windows && recipe->name; recipe++)
+        if (recipe->is_linux_only) things &= ~(unsigned)recipe->thing;
+    return things;
 }
 
 bool trace_can_record(const struct trace *trace, unsigned things) {

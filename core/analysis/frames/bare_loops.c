@@ -26,17 +26,12 @@ static bool is_wanted(const struct marker_request *request, const struct track *
     return request->pid == NO_ID || track->process->pid == request->pid;
 }
 
-static bool *mark_symbols(const struct trace *trace, enum name_role list) {
-    bool *marked = memory_alloc(pool_count(&trace->symbols), sizeof *marked);
-    for (uint32_t symbol = 0; symbol < pool_count(&trace->symbols); symbol++)
-        marked[symbol] = known_name_find(list, trace_symbol(trace, symbol)) != NULL;
-    return marked;
-}
-
 /* A frame runs from the return of one present to the return of the next. */
 struct marker loop_of_presents(const struct marker_request *request) {
     const struct trace *trace = request->trace;
-    bool *presents = mark_symbols(trace, PRESENT_CALLS);
+    bool *presents = memory_alloc(pool_count(&trace->symbols), sizeof *presents);
+    for (uint32_t symbol = 0; symbol < pool_count(&trace->symbols); symbol++)
+        presents[symbol] = known_name_find(PRESENT_CALLS, trace_symbol(trace, symbol)) != NULL;
     struct marker best = {0};
     for (uint32_t id = 0; id < trace->lanes.count; id++) {
         const struct lane *lane = trace_lane(trace, id);

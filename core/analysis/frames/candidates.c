@@ -64,10 +64,6 @@ static const char *name_of(const struct detection *detection, uint32_t group) {
                          : pool_text(&detection->patterns, group - zones);
 }
 
-static bool is_named(enum name_role words, const char *name) {
-    return known_name_find(words, name) != NULL;
-}
-
 /* Imports and set-up leave no ranges or kernels, and are no part of what a loop should fill. */
 static void measure_run(struct detection *detection) {
     const struct trace *trace = detection->trace;
@@ -128,8 +124,8 @@ static bool repeats(const struct detection *detection, uint32_t group) {
     const char *name = name_of(detection, group);
     const bool fills_run = spread >= LEAST_SPREAD && !is_a_corner(detection->trace, usage->span);
     const bool says_so =
-        is_named(TURN_WORDS, name) && (usage->count >= FEW_REPEATS || spread >= LEAST_SPREAD);
-    return (fills_run || says_so) && marker_is_eligible(name) && !is_named(LAYER_WORDS, name);
+        known_name_find(TURN_WORDS, name) && (usage->count >= FEW_REPEATS || spread >= LEAST_SPREAD);
+    return (fills_run || says_so) && marker_is_eligible(name) && !known_name_find(LAYER_WORDS, name);
 }
 
 /* The loop that a zone's ranges are, by itself or with those that differ in their numbers; or NO_ID. */
@@ -141,11 +137,12 @@ static uint32_t loop_of(const struct detection *detection, uint32_t zone) {
 
 static bool is_epoch_of(const struct detection *detection, uint32_t outer, uint32_t inner) {
     const struct usage *epochs = &detection->usage[outer], *steps = &detection->usage[inner];
-    if (steps->count < 2 * epochs->count || is_named(TURN_WORDS, name_of(detection, outer))) return false;
-    if (is_named(EPOCH_WORDS, name_of(detection, outer))) return true;
+    if (steps->count < 2 * epochs->count || known_name_find(TURN_WORDS, name_of(detection, outer)))
+        return false;
+    if (known_name_find(EPOCH_WORDS, name_of(detection, outer))) return true;
     const bool fills = ratio(steps->total_ns, epochs->total_ns) >= NAMED_FILLING_SHARE;
     return fills && steps->count >= STEPS_PER_EPOCH * epochs->count &&
-           (is_named(TURN_WORDS, name_of(detection, inner)) || epochs->count < STEPS_PER_EPOCH);
+           (known_name_find(TURN_WORDS, name_of(detection, inner)) || epochs->count < STEPS_PER_EPOCH);
 }
 
 /* Groups were first seen from the outside in, so a parent is settled before its children. */
@@ -157,8 +154,8 @@ static void settle_nesting(struct detection *detection) {
         uint32_t outer = loop_of(detection, usage->parent);
         const struct usage *parent = &detection->usage[usage->parent];
         usage->is_in_layer =
-            parent->is_in_layer ||
-            (parent->count >= FEWEST_REPEATS && is_named(LAYER_WORDS, name_of(detection, usage->parent)));
+            parent->is_in_layer || (parent->count >= FEWEST_REPEATS &&
+                                    known_name_find(LAYER_WORDS, name_of(detection, usage->parent)));
         if (outer != NO_ID && !parent->is_enclosed && repeats(detection, group) &&
             is_epoch_of(detection, outer, group)) {
             /* "epoch > train > step": what is around the epoch's parts is as much an epoch. */
@@ -167,7 +164,8 @@ static void settle_nesting(struct detection *detection) {
                 outer = loop_of(detection, detection->usage[outer].parent);
             }
         } else {
-            const bool is_part_of_epoch = outer != NO_ID && is_named(EPOCH_WORDS, name_of(detection, outer));
+            const bool is_part_of_epoch =
+                outer != NO_ID && known_name_find(EPOCH_WORDS, name_of(detection, outer));
             usage->is_enclosed = parent->is_enclosed || (outer != NO_ID && !is_part_of_epoch);
         }
     }
@@ -210,7 +208,7 @@ static bool examine(const struct detection *detection, uint32_t group, struct ca
     }
     const double even_share =
         ratio(select_median(lengths_ns.items, lengths_ns.count) * (int64_t)lengths_ns.count, sampled_ns);
-    const bool named = is_named(TURN_WORDS, candidate->name);
+    const bool named = known_name_find(TURN_WORDS, candidate->name);
     const double filled = ratio(candidate->total_ns, span_length(candidate->span));
     /* A short range that hands the GPU all its work is a turn; one that launches a small part of it is inside
      * a turn. */
@@ -222,7 +220,7 @@ static bool examine(const struct detection *detection, uint32_t group, struct ca
     const bool is_leaf = !candidate->has_children && !candidate->launches;
     if (is_leaf)
         candidate->score *=
-            is_named(IDLE_WORDS, candidate->name) || ratio(waiting_ns, sampled_ns) >= WAITING_SHARE
+            known_name_find(IDLE_WORDS, candidate->name) || ratio(waiting_ns, sampled_ns) >= WAITING_SHARE
                 ? ONLY_WAITS
                 : LEAF;
     free(lengths_ns.items);
@@ -236,7 +234,7 @@ static double first_score(const struct detection *detection, const struct track 
                    (1 + ratio(usage->total_ns, span_length(usage->span))) / 2;
     if (!track->thread.is_main) score *= HELPER_THREAD;
     if (track->process != detection->started) score *= WORKER_PROCESS;
-    if (is_named(TURN_WORDS, name_of(detection, group))) score *= NAMED_AS_TURN;
+    if (known_name_find(TURN_WORDS, name_of(detection, group))) score *= NAMED_AS_TURN;
     if (group >= pool_count(&detection->trace->zones)) score *= OF_NUMBERS;
     return usage->is_enclosed || usage->is_epoch ? score * INSIDE_ANOTHER : score;
 }

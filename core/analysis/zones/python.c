@@ -20,9 +20,8 @@ size_t python_module_length(const char *name) {
 }
 
 static bool only_a_hook_writes(const char *name, size_t module_length) {
-    if (known_name_find(HOOKED_ZONES, name)) return true;
     const char *function = name + module_length + 1;
-    return *function == '<' || !strcmp(function, "__init__");
+    return known_name_find(HOOKED_ZONES, name) || *function == '<' || !strcmp(function, "__init__");
 }
 
 void traced_python_find(struct traced_python *traced, const struct trace *trace) {

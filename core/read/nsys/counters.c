@@ -70,7 +70,7 @@ static void take_metric(void *context, sqlite3_value **values) {
                                          : is_share ? "%"
                                                     : "",
                                  .device = export_hardware_device(reading->export, hardware_id),
-                                 .rank = key ? key->rank : -1});
+                                 .rank = key ? (int)(key - known_names(KEY_METRICS)) : -1});
 }
 
 static void take_sample(void *context, sqlite3_value **values) {
