@@ -28,12 +28,12 @@ enum recordable {
 };
 
 struct recording_recipe {
-    enum recordable thing;
     const char *name;
+    enum recordable thing;
+    bool is_linux_only;
     const char *nsys;    /* flags of nsys profile */
     const char *torch;   /* optional: what torch.profiler.profile() takes for the same */
     const char *program; /* optional: flags that the recorded program needs */
-    bool is_linux_only;
 };
 
 /* In the order of their flags in a command. A row without a name ends them. */

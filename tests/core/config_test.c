@@ -119,7 +119,8 @@ TEST(a_mistake_gets_its_line_and_cause) {
 }
 
 TEST(a_key_may_be_as_long_as_a_kernels_signature) {
-    char *name = string_printf("ns::kernel<%01000d>", 0), *text = string_printf("[meanings]\n%s = long\n", name);
+    char *name = string_printf("ns::kernel<%01000d>", 0),
+         *text = string_printf("[meanings]\n%s = long\n", name);
     struct program *program = WITH(text, KIT);
     assert_string_equal(zone_meaning(name), "long");
     program_end(program);
@@ -347,7 +348,8 @@ TEST(another_users_file_is_ignored_where_anyone_may_write) {
     check_ignored(start_as_other_user(open, left, NULL), 1, 1);
 }
 
-RUN_TESTS(CASE(another_users_file_is_ignored_where_anyone_may_write), CASE(a_file_reads_as_people_type_it),
+RUN_TESTS(CASE(a_key_may_be_as_long_as_a_kernels_signature),
+          CASE(another_users_file_is_ignored_where_anyone_may_write), CASE(a_file_reads_as_people_type_it),
           CASE(a_mistake_gets_its_line_and_cause), CASE(the_file_of_release_1_1_reads_the_same),
           CASE(a_teams_knowledge_reaches_the_reports_and_panes),
           CASE(flags_lie_over_the_project_and_that_over_the_user),

@@ -1,5 +1,4 @@
 /* The table of names with its matcher, and the recording recipes. */
-#include <fnmatch.h>
 #include <stdio.h>
 
 #include "core/base/text.h"
@@ -9,8 +8,8 @@
 
 static const struct known_name *find_plainly(enum name_role role, const char *name) {
     for (const struct known_name *row = known_names(role); row->text; row++)
-        if (!fnmatch(row->text, name, FNM_NOESCAPE | (row->match == MATCH_ANY_CASE ? FNM_CASEFOLD : 0)) &&
-            (!row->unless || fnmatch(row->unless, name, FNM_CASEFOLD)))
+        if ((row->match == MATCH_ANY_CASE ? text_matches_any_case : text_matches)(name, row->text) &&
+            (!row->unless || !text_matches_any_case(name, row->unless)))
             return row;
     return NULL;
 }
@@ -22,7 +21,7 @@ static bool has_word_rows(enum name_role role) {
 }
 
 /* Each name is a pattern with its stars filled in, and now and then a letter changed in case or left out. */
-TEST(the_matcher_equals_fnmatch) {
+TEST(the_matcher_equals_plain_globbing) {
     uint64_t seed = 0;
     for (enum name_role role = NO_ROLE + 1; role < NAME_ROLE_COUNT; role++) {
         assert_non_null(known_names(role)->text);
@@ -78,5 +77,5 @@ TEST(the_manual_has_every_recipe) {
     }
 }
 
-RUN_TESTS(CASE(the_matcher_equals_fnmatch), CASE(a_word_must_stand_alone),
+RUN_TESTS(CASE(the_matcher_equals_plain_globbing), CASE(a_word_must_stand_alone),
           CASE(a_command_has_one_list_of_what_is_traced), CASE(the_manual_has_every_recipe))
