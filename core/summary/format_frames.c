@@ -37,15 +37,17 @@ static void take_columns(struct codec codec, struct frames *frames, struct frame
         frames->own_end_ns[i] += frames->start_ns[i];
         frames->end_ns[i] += frames->own_end_ns[i];
         frames->ranges[i] = NO_RANGE;
-        frames->by_length[i] = (struct keyed){(uint64_t)frames_length_ns(frames, i), i};
+
         codec_check(codec, "pauses_ns",
                     frames->start_ns[i] >= (i ? frames->start_ns[i - 1] : -LIMIT_TIME_NS) &&
                         frames->end_ns[i] <= LIMIT_TIME_NS);
-        codec_add_length(codec, "marker_ns", frames_length_ns(frames, i));
+        codec_add_length(codec, "marker_ns", span_length(frames_span(frames, i)));
+        if (!frames->queued_ns) continue;
+        codec_check(codec, "queued_ns", frames_length_ns(frames, i) > 0);
+        codec_add_length(codec, "queued_ns", llabs(frames->queued_ns[i]));
     }
     if (!codec_has_read(codec)) return;
-    sort_keyed(frames->by_length, frames->count);
-    frames->median_ns = (int64_t)frames->by_length[frames->count / 2].key;
+    frames_sort(frames);
     frames->whole = frames_describe(frames, &(struct limit){0});
     codec_check(codec, "warm_up", frames->whole.runtime > 0);
 }
@@ -56,6 +58,10 @@ static void code_times(struct codec codec, struct frames *frames) {
                  2 * LIMIT_TIME_NS);
     codec_column(codec, "marker_ns", &columns.lengths_ns, frames->count, 1, LIMIT_TIME_NS);
     codec_column(codec, "tails_ns", &columns.tails_ns, frames->count, 0, LIMIT_TIME_NS);
+    if (codec_writes(codec) ? frames->queued_ns != NULL : codec_has(codec, "queued_ns")) {
+        codec_column(codec, "queued_ns", &frames->queued_ns, frames->count, -LIMIT_TIME_NS, LIMIT_TIME_NS);
+        codec_length(codec, "drain_ns", &frames->drain_ns);
+    }
     /* Sorting them by length takes a second copy. */
     codec_spend(codec, frames->count, sizeof *frames->ranges + 2 * sizeof *frames->by_length);
     if (codec_has_read(codec)) take_columns(codec, frames, columns);
@@ -74,7 +80,7 @@ static void code_frame_waits(struct codec codec, const struct frames *frames) {
         int64_t waited_ns = 0;
         for (enum thread_state part = 0; part < STATE_COUNT; part++)
             waited_ns += waits_ns[part] ? waits_ns[part][frame] : 0;
-        codec_check(codec, NULL, waited_ns <= frames_length_ns(frames, frame));
+        codec_check(codec, NULL, waited_ns <= span_length(frames_span(frames, frame)));
     }
 }
 

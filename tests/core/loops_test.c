@@ -46,7 +46,7 @@ TEST(a_step_owns_the_kernels_that_it_launched) {
 
 TEST(a_librarys_ranges_are_no_steps) {
     struct program *program = START(FAULT("library-ranges"));
-    assert_not_recorded(program, "frames");
+    assert_text(program, "frames.source", "launches");
     assert_number(program, "gpu.kernels.=denoise.count", 900);
     program_end(program);
 }
@@ -287,6 +287,34 @@ TEST(launches_at_start_up_and_at_exit_are_no_loop) {
     program_end(program);
 }
 
+/* The host queues every kernel at once, or as many as the queue holds, and waits only at the end. */
+static struct program *start_queued_kernels(int devices, int64_t queue_length) {
+    struct script script = script_begin(true, 1);
+    for (int64_t i = 0; i < STEPS * devices; i++) {
+        const int64_t step = i / devices, call_ns = MAX(step - queue_length, 0) * FRAME_NS + i * 1000;
+        export_call(&script.file, "cudaLaunchKernel", ++script.correlation, call_ns, call_ns + 500);
+        export_kernel(&script.file, "relax", script.correlation, (int)(i % devices), MS + step * FRAME_NS,
+                      MS + (step + 1) * FRAME_NS);
+    }
+    script.now_ns = STEPS * FRAME_NS + 2 * MS;
+    export_call(&script.file, "cudaDeviceSynchronize", ++script.correlation,
+                MAX(STEPS - queue_length, 0) * FRAME_NS + MS, script.now_ns);
+    return script_start(&script);
+}
+
+TEST(the_gpu_sets_the_rate_of_a_host_that_runs_ahead) {
+    for (int devices = 1; devices <= 4; devices += 3) {
+        for (int64_t queue_length = 8; queue_length <= STEPS; queue_length *= 5) {
+            struct program *program = start_queued_kernels(devices, queue_length);
+            assert_text(program, "frames.source", "launches");
+            assert_number(program, "frames.count", STEPS);
+            assert_near(number_at(program, "frames.rate"), 100, 1);
+            assert_number(program, "frames.hitch_count", 0);
+            program_end(program);
+        }
+    }
+}
+
 TEST(a_present_ends_a_frame) {
     struct export_file file = loop_create("presents.sqlite");
     export_sql(&file, "CREATE TABLE VULKAN_API (start, end, globalTid, nameId)");
@@ -302,12 +330,13 @@ TEST(a_present_ends_a_frame) {
     program_end(program);
 }
 
-RUN_TESTS(CASE(a_present_ends_a_frame), CASE(small_captures_get_their_loop),
-          CASE(a_step_owns_the_kernels_that_it_launched), CASE(a_librarys_ranges_are_no_steps),
-          CASE(only_a_steady_loop_has_no_hitches), CASE(stalls_make_a_run_slower),
-          CASE(the_statistic_chooses_what_is_judged), CASE(a_worse_tail_is_told_with_its_cause),
-          CASE(loading_that_grew_makes_a_kit_run_slower), CASE(the_rules_say_which_slow_steps_are_left_out),
-          CASE(no_marker_asks_for_no_loop), CASE(two_runs_get_a_marker_that_both_have),
-          CASE(notices_speak_of_steps), CASE(no_period_is_no_loop), CASE(a_period_is_found_among_other_work),
+RUN_TESTS(CASE(the_gpu_sets_the_rate_of_a_host_that_runs_ahead), CASE(a_present_ends_a_frame),
+          CASE(small_captures_get_their_loop), CASE(a_step_owns_the_kernels_that_it_launched),
+          CASE(a_librarys_ranges_are_no_steps), CASE(only_a_steady_loop_has_no_hitches),
+          CASE(stalls_make_a_run_slower), CASE(the_statistic_chooses_what_is_judged),
+          CASE(a_worse_tail_is_told_with_its_cause), CASE(loading_that_grew_makes_a_kit_run_slower),
+          CASE(the_rules_say_which_slow_steps_are_left_out), CASE(no_marker_asks_for_no_loop),
+          CASE(two_runs_get_a_marker_that_both_have), CASE(notices_speak_of_steps),
+          CASE(no_period_is_no_loop), CASE(a_period_is_found_among_other_work),
           CASE(a_last_step_that_is_cut_short_takes_nothing_from_what_follows),
           CASE(launches_at_start_up_and_at_exit_are_no_loop))

@@ -52,10 +52,9 @@ bool marker_is_eligible(const char *name) {
     return noise_group_of(name) == NOISE_NONE && !known_name_find(NEVER_MARKERS, name);
 }
 
-bool is_a_corner(const struct trace *trace, struct span span) {
-    return trace->capture.has_duration &&
-           ratio(span_length(span),
-                 MIN(trace->capture.duration_ns, trace->events_span.end_ns + MOST_SILENCE_NS)) < CORNER_SHARE;
+bool is_a_corner(const struct trace *trace, int64_t length_ns, int64_t from_ns) {
+    const int64_t end_ns = MIN(trace->capture.duration_ns, trace->events_span.end_ns + MOST_SILENCE_NS);
+    return trace->capture.has_duration && (double)length_ns < CORNER_SHARE * (double)(end_ns - from_ns);
 }
 
 static const char *name_of(const struct detection *detection, uint32_t group) {
@@ -122,7 +121,8 @@ static bool repeats(const struct detection *detection, uint32_t group) {
     const double spread = ratio(span_length(usage->span), detection->run_ns);
     if (spread < LEAST_NAMED_SPREAD || usage->total_ns > span_length(usage->span)) return false;
     const char *name = name_of(detection, group);
-    const bool fills_run = spread >= LEAST_SPREAD && !is_a_corner(detection->trace, usage->span);
+    const bool fills_run =
+        spread >= LEAST_SPREAD && !is_a_corner(detection->trace, span_length(usage->span), 0);
     const bool says_so =
         known_name_find(TURN_WORDS, name) && (usage->count >= FEW_REPEATS || spread >= LEAST_SPREAD);
     return (fills_run || says_so) && marker_is_eligible(name) && !known_name_find(LAYER_WORDS, name);

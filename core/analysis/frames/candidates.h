@@ -25,11 +25,13 @@ void candidates_free(struct candidates *candidates);
 /* Whether a zone of this name is worth offering as a marker. */
 bool marker_is_eligible(const char *name);
 
-/* Whether a stretch is so small a part of the capture that what repeats in it is not the program's loop. */
-bool is_a_corner(const struct trace *trace, struct span span);
+/* Whether this much time is so small a part of the capture from `from_ns` on that what repeats in it is not
+ * the program's loop. */
+bool is_a_corner(const struct trace *trace, int64_t length_ns, int64_t from_ns);
 
 /* bare_loops.c: loops with no range around them. Each returns a zeroed marker if there is none. */
 struct marker loop_of_presents(const struct marker_request *request);
 /* Of the ranges beside the candidate's. */
 struct marker loop_of_siblings(const struct trace *trace, const struct candidate *candidate);
+/* launch_loop.c */
 struct marker loop_of_launches(const struct marker_request *request);

@@ -4,6 +4,18 @@
 
 #include "core/analysis/stats.h"
 
+void frames_sort(struct frames *frames) {
+    for (size_t i = 0; i < frames->count; i++)
+        frames->by_length[i] = (struct keyed){(uint64_t)frames_length_ns(frames, i), i};
+    sort_keyed(frames->by_length, frames->count);
+    frames->median_ns = (int64_t)frames->by_length[frames->count / 2].key;
+}
+
+struct span frames_drain(const struct frames *frames) {
+    const int64_t end_ns = frames->end_ns[frames->count - 1];
+    return (struct span){end_ns, end_ns + (frames_are_gpu_paced(frames) ? frames->drain_ns : 0)};
+}
+
 size_t frames_nearest(const struct frames *frames, int64_t time_ns) {
     const size_t after = search_at_least(frames->start_ns, 0, frames->count, time_ns + 1);
     return after ? after - 1 : 0;
@@ -60,15 +72,17 @@ static void find_limited(const struct frames *frames, const struct limit *limit,
     }
 }
 
+static bool is_counted(const struct frames *frames, const struct frame_stats *stats, size_t frame) {
+    return is_described(stats, frame) && !(stats->loading && frames_is_loading(frames, frame));
+}
+
 /* `rising` has every frame, keyed by the length to describe. */
 static struct length_stats describe_lengths(const struct frames *frames, const struct frame_stats *stats,
-                                            const struct keyed *rising, const int64_t *end_ns) {
+                                            const struct keyed *rising) {
     const size_t count = stats->runtime;
     struct length_stats lengths = {0};
     for (size_t i = 0, rank = 0; rank < count; i++) {
-        if (!is_described(stats, rising[i].value) ||
-            (stats->loading && frames_is_loading(frames, rising[i].value)))
-            continue;
+        if (!is_counted(frames, stats, rising[i].value)) continue;
         const int64_t length_ns = lengths.max_ns = (int64_t)rising[i].key;
         lengths.total_ns += length_ns;
         if (rank == 0) lengths.min_ns = length_ns;
@@ -79,10 +93,9 @@ static struct length_stats describe_lengths(const struct frames *frames, const s
     }
     lengths.mean_ns = mean_of(lengths.total_ns, (int64_t)count);
     double squares = 0;
-    for (size_t i = stats->first; i < stats->end; i++) {
-        const double off_ns =
-            frames_is_loading(frames, i) ? 0 : (double)(end_ns[i] - frames->start_ns[i] - lengths.mean_ns);
-        squares += off_ns * off_ns;
+    for (size_t i = 0; i < frames->count; i++) {
+        const double off_ns = (double)((int64_t)rising[i].key - lengths.mean_ns);
+        if (is_counted(frames, stats, rising[i].value)) squares += off_ns * off_ns;
     }
     lengths.stddev_ns = count > 1 ? sqrt(squares / (double)(count - 1)) : 0;
     return lengths;
@@ -93,7 +106,7 @@ static struct length_stats describe_markers(const struct frames *frames, const s
     for (size_t i = 0; i < frames->count; i++)
         rising[i] = (struct keyed){(uint64_t)(frames->own_end_ns[i] - frames->start_ns[i]), i};
     sort_keyed(rising, frames->count);
-    const struct length_stats lengths = describe_lengths(frames, stats, rising, frames->own_end_ns);
+    const struct length_stats lengths = describe_lengths(frames, stats, rising);
     free(rising);
     return lengths;
 }
@@ -138,7 +151,7 @@ struct frame_stats frames_describe(const struct frames *frames, const struct lim
     stats.gap_ns = mean_of(gaps_ns, (int64_t)stats.periods);
     stats.period_ns = mean_of(periods_ns, (int64_t)stats.periods);
     stats.period_stddev_ns = period_deviation_ns(frames, &stats);
-    stats.lengths = describe_lengths(frames, &stats, frames->by_length, frames->end_ns);
+    stats.lengths = describe_lengths(frames, &stats, frames->by_length);
     stats.own = frames->own_end_ns == frames->end_ns ? stats.lengths : describe_markers(frames, &stats);
     return stats;
 }
@@ -188,6 +201,9 @@ void frames_phase_scope(const struct frames *frames, enum phase phase, const str
     for (size_t i = first; i < end; i++)
         if (phase == PHASE_ALL || frames_is_loading(frames, i) == (phase == PHASE_LOADING))
             scope_add(scope, span_clip(frames_span(frames, i), bounds));
+    /* The drain is the work of all the frames, and would swell the share of a few. */
+    if (phase != PHASE_LOADING && first <= frames->warm_up && end == frames->count)
+        scope_add(scope, span_clip(frames_drain(frames), bounds));
 }
 
 void frames_gap_scope(const struct frames *frames, const struct frame_stats *stats, struct scope *scope) {

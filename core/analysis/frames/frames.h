@@ -44,6 +44,9 @@ struct frames {
     enum frame_model frame_model;
     int64_t *start_ns, *end_ns; /* under the loop's rules, a frame lasts until the next begins */
     int64_t *own_end_ns;        /* of its marker */
+    /* By how much the GPU fell further behind the host in each frame, or caught up. NULL if it keeps up. */
+    int64_t *queued_ns;
+    int64_t drain_ns; /* how far behind it is after the last */
     struct range_ref *ranges;
     struct keyed *by_length; /* rising; the value is the frame */
     int64_t median_ns;
@@ -56,12 +59,25 @@ struct frames {
     ARRAY(struct process_frames) processes; /* filled where several have the marker */
 };
 
+static inline bool frames_are_gpu_paced(const struct frames *frames) {
+    return frames->queued_ns && frames->frame_model == FRAME_MODEL_LOOP;
+}
+
+/* On the host: its zones, calls and samples start in this. */
 static inline struct span frames_span(const struct frames *frames, size_t index) {
     return (struct span){frames->start_ns[index], frames->end_ns[index]};
 }
 
+/* Until the next frame begins, under any rules. */
+static inline int64_t frames_turn_end_ns(const struct frames *frames, size_t index) {
+    return index + 1 < frames->count ? frames->start_ns[index + 1] : frames->end_ns[index];
+}
+
+/* Under the loop's rules a step ends when its work does. So where the host runs ahead, this is the time from
+ * the end of the last step's work to the end of this one's, and not the length of its span. */
 static inline int64_t frames_length_ns(const struct frames *frames, size_t index) {
-    return frames->end_ns[index] - frames->start_ns[index];
+    return frames->end_ns[index] - frames->start_ns[index] +
+           (frames_are_gpu_paced(frames) ? frames->queued_ns[index] : 0);
 }
 
 static inline bool frames_is_loading(const struct frames *frames, size_t index) {
@@ -79,6 +95,11 @@ static inline bool frames_is_stall(const struct frames *frames, size_t index) {
            !frames_is_loading(frames, index);
 }
 
+/* Fills `by_length` and `median_ns` from the frames' times. */
+void frames_sort(struct frames *frames);
+/* From the last frame's end on the host to the end of its work. It counts as runtime. There must be frames.
+ */
+struct span frames_drain(const struct frames *frames);
 /* The frame that is open at this time, or `count`. */
 size_t frames_at(const struct frames *frames, int64_t time_ns);
 /* The last frame that has started by this time; the first if none has. There must be frames. */

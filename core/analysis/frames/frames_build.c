@@ -2,6 +2,7 @@
 #include <math.h>
 #include <string.h>
 
+#include "core/analysis/frames/backlog.h"
 #include "core/analysis/run.h"
 #include "core/analysis/zones/zone_ranges.h"
 
@@ -77,10 +78,8 @@ static void take_frames(struct frames *frames, const struct run *run, const stru
                              ? memory_copy(frames->end_ns, count, sizeof(int64_t))
                              : frames->end_ns;
     if (run->frame_model == FRAME_MODEL_LOOP) extend_to_next(frames, &run->trace->capture);
-    for (size_t i = 0; i < count; i++)
-        frames->by_length[i] = (struct keyed){(uint64_t)frames_length_ns(frames, i), i};
-    sort_keyed(frames->by_length, count);
-    frames->median_ns = (int64_t)frames->by_length[count / 2].key;
+    backlog_find(frames, run->trace);
+    frames_sort(frames);
     frames->loading_above_ns = run->query->spike_factor * (double)frames->median_ns;
     if (run->frame_model == FRAME_MODEL_LOOP && !run->query->spikes_load) {
         while (frames_is_loading(frames, frames->warm_up)) frames->warm_up++;
@@ -90,7 +89,7 @@ static void take_frames(struct frames *frames, const struct run *run, const stru
 }
 
 static void find_phases(struct frames *frames, const struct trace *trace) {
-    int64_t first_ns = frames->start_ns[0], last_frame_ns = INT64_MIN;
+    int64_t first_ns = frames->start_ns[0], last_frame_ns = frames_drain(frames).end_ns;
     for (size_t i = 0; i < frames->count; i++) last_frame_ns = MAX(last_frame_ns, frames->end_ns[i]);
     int64_t last_ns = last_frame_ns;
     for (size_t i = 0; i < trace->processes.count; i++)
@@ -115,6 +114,7 @@ static void free_lists(struct frames *frames) {
     if (frames->own_end_ns != frames->end_ns) free(frames->own_end_ns);
     free(frames->start_ns);
     free(frames->end_ns);
+    free(frames->queued_ns);
     free(frames->ranges);
     free(frames->by_length);
 }

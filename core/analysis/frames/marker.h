@@ -37,6 +37,10 @@ struct marker_request {
     struct task *task;
 };
 
+static inline bool request_wants(const struct marker_request *request, const struct track *track) {
+    return request->pid == NO_ID || track->process->pid == request->pid;
+}
+
 /* The zones with a finished range that have this name, glob or pattern of numbers ("step #"). */
 struct marker marker_named(const struct marker_request *request, const char *pattern);
 /* A framework's own step; else a detected range, the present call, or a repeating sequence of ranges or

@@ -96,17 +96,22 @@ static struct anchor best_anchor(const struct search *search, size_t symbol_coun
     return is_whole_turn(search->sequence, shortest) ? shortest : longest;
 }
 
-static struct anchor best_anchor_of_runs(struct search *search) {
-    const size_t count = search->sequence->count;
-    uint32_t *runs = memory_alloc(count, sizeof *runs);
+/* An anchor of runs if it explains much more than `single` does; else `single`. Leaves the places of
+ * whichever it returns. */
+static struct anchor better_anchor_of_runs(struct search *search, struct anchor single) {
+    const struct sequence *sequence = search->sequence;
+    uint32_t *runs = memory_alloc(sequence->count, sizeof *runs);
     struct map ids = {0};
-    for (size_t i = 0; i < count; i++)
-        runs[i] = map_find_or_add(&ids, hash_of(search, i, MIN(i + RUN_SYMBOLS, count)), (uint32_t)ids.count);
+    for (size_t i = 0; i < sequence->count; i++)
+        runs[i] = map_find_or_add(&ids, hash_of(search, i, MIN(i + RUN_SYMBOLS, sequence->count)),
+                                  (uint32_t)ids.count);
     list_places(search, runs, ids.count);
     const struct anchor anchor = best_anchor(search, ids.count);
     map_free(&ids);
     free(runs);
-    return anchor;
+    if (RIVAL_SHARE * (double)explained_by(anchor) >= (double)explained_by(single)) return anchor;
+    list_places(search, sequence->symbols, sequence->symbol_count);
+    return single;
 }
 
 /* How many symbols of regular turns follow an anchor at `from`, passing over up to `strangers` others. */
@@ -189,11 +194,16 @@ struct period sequence_find_period(const struct sequence *sequence) {
     }
     list_places(&search, sequence->symbols, sequence->symbol_count);
     struct anchor anchor = best_anchor(&search, sequence->symbol_count);
-    if (!anchor.regular) anchor = best_anchor_of_runs(&search);
+    if (2 * explained_by(anchor) < count) anchor = better_anchor_of_runs(&search, anchor);
     const struct period period = anchor.regular ? cut_into_turns(&search, anchor) : (struct period){0};
     free(search.hashes);
     free(search.powers);
     free(search.first_of);
     free(search.places);
     return period;
+}
+
+size_t period_last_of_turn(const struct period *period, size_t turn) {
+    const size_t next = turn + 1 < period->starts.count ? period->starts.items[turn + 1] : period->end;
+    return MIN(next, period->starts.items[turn] + period->length) - 1;
 }

@@ -3,6 +3,10 @@
 
 #include "core/base/memory.h"
 
+/* The share of a thread's ranges or launches that a loop must hold, leaving room for start-up and evaluation.
+ */
+#define SEQUENCE_LEAST_SHARE 0.4
+
 struct sequence {
     const uint32_t *symbols; /* each below symbol_count */
     size_t count, symbol_count;
@@ -22,3 +26,6 @@ struct period {
 
 /* O(count). The caller frees `starts`. */
 struct period sequence_find_period(const struct sequence *sequence);
+
+/* The last of a turn's symbols: the one before the next turn, or as many as a regular turn has. */
+size_t period_last_of_turn(const struct period *period, size_t turn);

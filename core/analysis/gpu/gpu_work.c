@@ -6,6 +6,7 @@
 struct choosing {
     const struct trace *trace;
     const struct scope *scope;
+    struct span drain;
     bool *chosen;
 };
 
@@ -17,12 +18,16 @@ static void choose_by_launch(void *context, size_t from, size_t to) {
     int64_t last_ns = 0;
     for (struct launch_walk walk = {.trace = choosing->trace, .next = from};
          walk.next < to && launch_walk_next(&walk);) {
-        stretch = search_ahead(scope->end_ns.items, walk.call_ns < last_ns ? 0 : stretch, scope_count(scope),
-                               walk.call_ns + 1);
-        last_ns = walk.call_ns;
+        /* What is launched while the GPU finishes the last step belongs to whatever follows the loop. */
+        const bool is_late =
+            walk.call_ns >= choosing->drain.start_ns && walk.call_ns < choosing->drain.end_ns;
+        const int64_t call_ns = is_late ? choosing->drain.end_ns : walk.call_ns;
+        stretch = search_ahead(scope->end_ns.items, call_ns < last_ns ? 0 : stretch, scope_count(scope),
+                               call_ns + 1);
+        last_ns = call_ns;
         choosing->chosen[walk.lane->row[walk.index]] = scope->tracks[walk.lane->track] &&
                                                        stretch < scope_count(scope) &&
-                                                       scope->start_ns.items[stretch] <= walk.call_ns;
+                                                       scope->start_ns.items[stretch] <= call_ns;
     }
 }
 
@@ -40,7 +45,7 @@ static void *choose_work(const struct run *run, struct task *task) {
     /* A stretch of time that the user chose means that time, whatever the rules. */
     if (run->frame_model == FRAME_MODEL_LOOP && run_frames(run)->count && run->limit.kind != LIMIT_TIME)
         task_run_slices(task, trace->edges[EDGE_LAUNCH].count, choose_by_launch,
-                        &(struct choosing){trace, run_scope(run), chosen});
+                        &(struct choosing){trace, run_scope(run), frames_drain(run_frames(run)), chosen});
     return chosen;
 }
 

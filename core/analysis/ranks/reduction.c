@@ -20,11 +20,11 @@ static void add_steps(struct rank *rank, const struct run *run, const struct fra
         return;
     }
     for (rank->first_frame = stats->first; frames_is_loading(frames, rank->first_frame);) rank->first_frame++;
-    for (size_t i = rank->first_frame; i < stats->end; i++) {
-        const int64_t end_ns = i + 1 < frames->count ? frames->start_ns[i + 1] : frames->end_ns[i];
+    for (size_t i = rank->first_frame; i < stats->end; i++)
         ARRAY_PUSH(rank->steps,
-                   (struct step){.start_ns = frames->start_ns[i], .length_ns = end_ns - frames->start_ns[i]});
-    }
+                   (struct step){.start_ns = frames->start_ns[i],
+                                 .length_ns = frames_turn_end_ns(frames, i) - frames->start_ns[i],
+                                 .queued_ns = frames->queued_ns ? frames->queued_ns[i] : 0});
 }
 
 static void add_budget(const struct reduction *reduction, const struct frames *frames) {
@@ -78,7 +78,7 @@ static struct rank reduce(const struct run *run, const struct process *process, 
     struct reduction reduction = {.run = run, .process = process, .track = track, .rank = &rank};
     add_claims(&reduction);
     add_steps(&rank, run, frames);
-    reduction_add_overhang(&reduction);
+    reduction_add_overhang(&reduction, frames);
     add_budget(&reduction, frames);
     reduction_add_communication(&reduction);
     reduction_add_costs(&reduction);

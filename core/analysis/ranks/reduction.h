@@ -29,7 +29,7 @@ void reduction_add_communication(struct reduction *reduction);
 bool process_communicates(const struct run *run, const struct process *process);
 
 /* overhang.c. Fills the steps' queued time, and the time after the loop. */
-void reduction_add_overhang(const struct reduction *reduction);
+void reduction_add_overhang(const struct reduction *reduction, const struct frames *frames);
 
 /* step_costs.c. After that. */
 void reduction_add_costs(const struct reduction *reduction);

@@ -29,6 +29,7 @@ struct breakdown frame_waits_breakdown(const struct run *run, size_t frame) {
     struct breakdown breakdown = {0};
     for (enum thread_state state = 0; state < STATE_COUNT; state++)
         if (waits->ns[state]) breakdown.ns[state] = waits->ns[state][frame];
-    breakdown.ns[STATE_RUNNING] = frames_length_ns(run_frames(run), frame) - breakdown_waiting_ns(&breakdown);
+    breakdown.ns[STATE_RUNNING] =
+        span_length(frames_span(run_frames(run), frame)) - breakdown_waiting_ns(&breakdown);
     return breakdown;
 }

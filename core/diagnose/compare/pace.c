@@ -75,16 +75,14 @@ static struct judged judge_steps(const struct rank *rank, const struct rank *oth
     const size_t shared = rank->loop.frame_model == FRAME_MODEL_KIT ? 0 : count_shared_warm_up(rank, other);
     /* Kit's last frame has no period. */
     const bool by_periods = rank->loop.frame_model == FRAME_MODEL_KIT && stats->periods;
-    double total_ns =
-        by_periods ? (double)stats->period_ns * (double)stats->periods : (double)stats->lengths.total_ns;
     struct judged judged = {.rank = rank, .left_out = pace_warm_up_steps(rank) + shared};
-    for (size_t i = 0; i < rank->steps.count; i++) {
-        const struct step step = rank->steps.items[i];
-        total_ns += i < shared ? -(double)step.length_ns : (double)step.queued_ns;
-        if (i >= shared) ARRAY_PUSH(judged.ns, MAX(step.length_ns + step.queued_ns, 0));
-    }
+    for (size_t i = shared; i < rank->steps.count; i++)
+        ARRAY_PUSH(judged.ns, MAX(rank->steps.items[i].length_ns + rank->steps.items[i].queued_ns, 0));
     drop_longest(&judged, stats->mid_run_loading);
-    judged.mean_ns = total_ns / (double)((by_periods ? stats->periods : stats->runtime) - shared);
+    for (size_t i = 0; i < judged.ns.count; i++) judged.mean_ns += (double)judged.ns.items[i];
+    judged.mean_ns =
+        by_periods ? (double)stats->period_ns + ratio(rank_total(rank).queued_ns, (int64_t)stats->periods)
+                   : judged.mean_ns / (double)judged.ns.count;
     judged.rising = sort_lengths(judged.ns.items, judged.ns.count);
     judged.median_ns = (int64_t)judged.rising[judged.ns.count / 2].key;
     return judged;

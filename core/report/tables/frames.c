@@ -11,6 +11,10 @@ static struct span span(const struct row *row) {
     return frames_span(run_frames(row->run), row->id);
 }
 
+static int64_t length_ns(const struct row *row) {
+    return frames_length_ns(run_frames(row->run), row->id);
+}
+
 static struct value get_kind(const struct row *row) {
     const struct frames *frames = run_frames(row->run);
     return value_text_of(frames_is_loading(frames, row->id) ? "loading"
@@ -82,10 +86,10 @@ static struct value get_mean_bar(const struct row *row) {
 /* clang-format off */
 GETTER(get_number, value_of((int64_t)row->id + 1))
 GETTER(get_start, value_of(span(row).start_ns))
-GETTER(get_length, value_of(span_length(span(row))))
+GETTER(get_length, value_of(length_ns(row)))
 GETTER(get_gpu, value_of(gpu_activity_busy_ns(run_activity(row->run), run_frames(row->run)->pid, span(row))))
-GETTER(get_relative, value_ratio(span_length(span(row)), run_frames(row->run)->median_ns))
-GETTER(get_bar, value_ratio(span_length(span(row)), run_frame_stats(row->run)->lengths.max_ns))
+GETTER(get_relative, value_ratio(length_ns(row), run_frames(row->run)->median_ns))
+GETTER(get_bar, value_ratio(length_ns(row), run_frame_stats(row->run)->lengths.max_ns))
 
 static const struct column_def FRAME_COLUMNS[] = {
     [FRAME_NUMBER] = {"frame", VALUE_ID, get_number, 1, "Frame", 0, 5, .csv_place = 1},
