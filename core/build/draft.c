@@ -42,6 +42,17 @@ static void name_entities(const struct draft *draft) {
     }
 }
 
+static void set_stream_kinds(const struct draft *draft) {
+    struct map kinds = {0};
+    for (const struct stream_fact *fact = draft->streams.items; fact < ARRAY_END(draft->streams); fact++)
+        map_find_or_add(&kinds, map_pair(fact->pid, fact->stream), fact->kind);
+    for (struct track *track = draft->trace->tracks.items; track < ARRAY_END(draft->trace->tracks); track++) {
+        const uint32_t kind = map_find(&kinds, map_pair(track->process->pid, track->stream.id));
+        if (track->is_stream && kind != NO_ID) track->stream.kind = (enum stream_kind)kind;
+    }
+    map_free(&kinds);
+}
+
 /* In a capture of unknown length, what never ended is drawn to the last event. */
 static void end_open_ranges(const struct trace *trace) {
     for (size_t i = 0; !trace->capture.has_duration && i < trace->lanes.count; i++) {
@@ -60,6 +71,8 @@ bool draft_finish(struct draft *draft, struct task *task, struct error *error) {
         return false;
     overlong_cut(trace, &draft->work);
     builder_measure(trace);
+    syncs_find_calls(&draft->syncs, &draft->calls, &trace->symbols);
+
     if (!tracing_add_stacks(trace, &draft->traced_calls, task) ||
         !correlation_match(trace, &draft->builder, &draft->calls, &draft->work, task) ||
         !attribution_build(trace, task))
@@ -67,6 +80,9 @@ bool draft_finish(struct draft *draft, struct task *task, struct error *error) {
     operations_name(trace);
     operations_count_lost(trace);
     blocking_classify(trace);
+    set_stream_kinds(draft);
+    syncs_make_edges(trace, &draft->syncs);
+
     sampling_attach(&draft->samples, &draft->builder, trace);
     end_open_ranges(trace);
     name_entities(draft);
@@ -83,6 +99,9 @@ void draft_free(struct draft *draft) {
     free(draft->traced_calls.items);
     free(draft->calls.items);
     free(draft->work.items);
+    free(draft->syncs.items);
+    free(draft->streams.items);
+
     free(draft->switches.items);
     free(draft->facts.items);
 }

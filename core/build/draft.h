@@ -6,6 +6,7 @@
 #include "core/build/correlation.h"
 #include "core/build/sampling.h"
 #include "core/build/scheduling.h"
+#include "core/build/syncs.h"
 #include "core/build/tracing.h"
 
 /* Something that the file says of a thread or of its process. It is passed over if they recorded nothing. */
@@ -14,6 +15,12 @@ struct entity_fact {
     uint64_t thread; /* a track key */
     char *name;      /* owned; of several, the first counts */
     int64_t time_ns;
+};
+
+/* Of several for one stream, the first counts. */
+struct stream_fact {
+    uint32_t pid, stream;
+    enum stream_kind kind;
 };
 
 struct draft {
@@ -25,6 +32,8 @@ struct draft {
     struct traced_calls traced_calls; /* optional: by the row of a range */
     struct call_records calls;
     struct work_records work;
+    struct sync_records syncs;
+    ARRAY(struct stream_fact) streams;
     struct switches switches;
     ARRAY(struct entity_fact) facts;
 };

@@ -99,7 +99,11 @@ static void copy_process(struct source *source, const struct process *process, c
                              : thread_key(pid, track->thread.is_main      ? pid
                                                : track->thread.tid == pid ? process->pid
                                                                           : track->thread.tid);
-        if (!track->is_stream)
+        if (track->is_stream)
+            ARRAY_PUSH(merging->draft.streams,
+                       (struct stream_fact){key_pid(key), track->stream.id, track->stream.kind});
+        else
+
             ARRAY_PUSH(merging->draft.facts,
                        (struct entity_fact){FACT_THREAD_NAME, key, memory_string(track->name), 0});
         for (uint32_t id = track->first_lane; id < track->first_lane + track->lane_count; id++)

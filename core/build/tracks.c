@@ -38,8 +38,9 @@ void tracks_make(struct trace *trace, const struct known_track *keys, size_t cou
                               .is_stream = key_is_stream(key),
                               .first_ns = keys[i].time_ns};
         if (track.is_stream) {
-            track.stream = (struct stream){&trace->devices.items[map_find(&device_places, key_device(key))],
-                                           key_number(key)};
+            track.stream =
+                (struct stream){.device = &trace->devices.items[map_find(&device_places, key_device(key))],
+                                .id = key_number(key)};
             track.name = track.stream.id == GRAPHICS_STREAM ? memory_string("graphics")
                                                             : string_printf("stream %u", track.stream.id);
         } else {

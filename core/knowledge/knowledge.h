@@ -57,7 +57,8 @@ enum name_role {
     KERNEL_LAUNCH_CALLS, /* must start a kernel */
     SYNC_CALLS,          /* only wait */
     QUERY_CALLS,         /* ask whether work is done */
-    COPY_CALLS,
+    ORDERING_CALLS, /* tie work to an event, a stream or a device: action */
+ COPY_CALLS,
     ASYNC_CALLS,       /* return before their work is done */
     ALLOCATION_CALLS,  /* get or free memory */
     GRAPH_BEGIN_CALLS, /* after these, launches are recorded into a graph and start nothing */
@@ -101,6 +102,17 @@ enum kernel_family {
     FAMILY_COUNT = FAMILY_OF_TEAM + 32
 };
 
+/* What a call does to order work. */
+enum sync_action {
+    SYNC_RECORD_EVENT,
+    SYNC_STREAM_TO_EVENT, /* makes a stream wait, and returns */
+    SYNC_QUERY_EVENT,
+    SYNC_EVENT, /* in these three the thread waits */
+    SYNC_STREAM,
+    SYNC_DEVICE,
+    SYNC_NONE
+};
+
 enum name_match {
     MATCH_GLOB,     /* the text is the whole name, or a shell glob without escapes */
     MATCH_ANY_CASE, /* the same, ignoring case */
@@ -115,6 +127,7 @@ struct known_name {
         enum noise_group group;
         enum thread_state part;
         enum kernel_family family;
+enum sync_action action;
     };
     const char *meaning, *short_name, *remedy; /* optional */
     const char *unless;                        /* optional: a glob, in any case, of names to pass over */

@@ -31,7 +31,15 @@ struct device {
     int64_t memory_bytes; /* 0 if unknown */
 };
 
+enum stream_kind {
+    STREAM_UNKNOWN,
+    STREAM_DEFAULT, /* the null stream: it and the blocking streams of its device wait for each other */
+    STREAM_BLOCKING,
+    STREAM_NON_BLOCKING,
+};
+
 struct stream {
     const struct device *device;
     uint32_t id;
+    enum stream_kind kind;
 };

@@ -17,6 +17,10 @@ enum copy_trait {
     COPY_WITHIN_DEVICE = 1 << 2,
     COPY_MIGRATION = 1 << 3, /* of managed memory */
     COPY_PREFETCH = 1 << 4,  /* a migration that the program asked for */
+    COPY_DOWNLOAD = 1 << 5,
+    COPY_BETWEEN_DEVICES =
+        1 << 6, /* peer to peer; one that goes through the host is a download and an upload */
+
 };
 
 /* What a piece of work does. A kernel has one operation for each full name and launch shape. */

@@ -33,7 +33,9 @@ static const char *copy_name(const char *name) {
 static unsigned copy_traits(const char *name) {
     return (strstr(name, "Pageable") ? COPY_PAGEABLE : 0) |
            (strstr(name, "HtoD") || strstr(name, "HostToDevice") ? COPY_UPLOAD : 0) |
-           (strstr(name, "DtoD") || strstr(name, "DeviceToDevice") ? COPY_WITHIN_DEVICE : 0);
+           (strstr(name, "DtoD") || strstr(name, "DeviceToDevice") ? COPY_WITHIN_DEVICE : 0) |
+           (strstr(name, "DtoH") || strstr(name, "DeviceToHost") ? COPY_DOWNLOAD : 0) |
+           (strstr(name, "PtoP") ? COPY_BETWEEN_DEVICES : 0);
 }
 
 /* PyTorch gives a list, and ONNX Runtime three fields from `x` on. */
@@ -133,6 +135,27 @@ void gpu_events_add_call(const struct gpu_events *gpu, const struct fields *even
                                                                      *name ? name : "(unnamed call)")});
 }
 
+/* Kineto writes -1 for what it does not know, and later versions the largest 32-bit number. */
+static uint32_t id_of(const struct fields *event, enum field field) {
+    return (uint32_t)MIN((uint64_t)fields_integer(event, field, -1), (uint64_t)NO_ID);
+}
+
+/* Event ids are reused, so the correlation id of the call that recorded an event stands for it. */
+void gpu_events_add_sync(const struct gpu_events *gpu, const struct fields *event, uint32_t source) {
+    const uint32_t record = id_of(event, FIELD_AWAITED_RECORD);
+    if (record != NO_ID)
+        ARRAY_PUSH(gpu->draft->syncs, (struct sync_record){.pid = source,
+                                                           .correlation = record,
+                                                           .device = NO_ID,
+                                                           .stream = id_of(event, FIELD_AWAITED_STREAM),
+                                                           .event = record});
+    ARRAY_PUSH(gpu->draft->syncs, (struct sync_record){.pid = source,
+                                                       .correlation = id_of(event, FIELD_CORRELATION),
+                                                       .device = id_of(event, FIELD_DEVICE),
+                                                       .stream = id_of(event, FIELD_STREAM),
+                                                       .event = record});
+}
+
 static int compare_devices(const void *a, const void *b, void *unused) {
     (void)unused;
     return ORDER(((const struct device *)a)->id, ((const struct device *)b)->id);
@@ -167,6 +190,8 @@ static void part_devices(struct gpu_events *gpu) {
         is_taken[number] = true;
         *stream = stream_key(source, number, key_number(*stream));
     }
+    for (struct sync_record *sync = gpu->draft->syncs.items; sync < ARRAY_END(gpu->draft->syncs); sync++)
+        sync->device = map_find(&numbers, map_pair(sync->pid, sync->device));
     map_free(&numbers);
 }
 
@@ -175,6 +200,10 @@ void gpu_events_finish(struct gpu_events *gpu, const struct sources *sources, in
     struct trace *trace = draft->trace;
     struct batch batch = {0};
     part_devices(gpu);
+    for (struct sync_record *sync = draft->syncs.items; sync < ARRAY_END(draft->syncs); sync++)
+        sync->pid =
+            sources->list.items[sync->pid].has_several_callers ? NO_ID : sources->list.items[sync->pid].pid;
+
     for (size_t i = 0; i < draft->work.count; i++) {
         struct work_record *work = &draft->work.items[i];
         const uint64_t stream = gpu->streams.items[i];

@@ -20,6 +20,8 @@ void gpu_events_add_work(struct gpu_events *gpu, const struct fields *event, enu
                          uint32_t source, struct span span);
 void gpu_events_add_call(const struct gpu_events *gpu, const struct fields *event, uint64_t thread,
                          struct span span);
+/* Until gpu_events_finish(), its records have the source in place of the process. */
+void gpu_events_add_sync(const struct gpu_events *gpu, const struct fields *event, uint32_t source);
 void gpu_events_add_operator(struct gpu_events *gpu, const struct fields *event, uint64_t thread,
                              int64_t start_ns);
 void gpu_events_add_device(const struct gpu_events *gpu, const struct fields *device);

@@ -5,7 +5,7 @@
 #include "core/base/limits.h"
 #include "core/base/text.h"
 
-enum role { ROLE_RANGE, ROLE_OPERATOR, ROLE_CALL, ROLE_WORK, ROLE_INSTANT, ROLE_REPEAT };
+enum role { ROLE_RANGE, ROLE_OPERATOR, ROLE_CALL, ROLE_WORK, ROLE_SYNC, ROLE_INSTANT, ROLE_REPEAT };
 
 /* A trace that really starts at 0 is not then silent for both a minute and ten times as long as all the rest.
  * An event at 0 that lasts over an hour explains no more of that silence: only its end was timed. */
@@ -36,11 +36,12 @@ static const struct category CATEGORIES[] = {
     {"Memcpy", ROLE_WORK, FIELD_CORRELATION, WORK_COPY},
     {"gpu_memset", ROLE_WORK, FIELD_NAME, WORK_MEMSET},
     {"Memset", ROLE_WORK, FIELD_CORRELATION, WORK_MEMSET},
+        {"cuda_sync", ROLE_SYNC, .needs = FIELD_NAME},
     /* PyTorch's exporter in Python writes these as ranges that last until the recording ends. */
     {"cpu_instant_event", ROLE_INSTANT, .needs = FIELD_NAME},
     /* Drawn on GPU rows, but only what the CPU's ranges and calls say already. */
     {"gpu_user_annotation", ROLE_REPEAT, .needs = FIELD_NAME},
-    {"cuda_sync", ROLE_REPEAT, .needs = FIELD_NAME},
+    
     {"cuda_event", ROLE_REPEAT, .needs = FIELD_NAME},
 };
 /* clang-format on */
@@ -180,7 +181,10 @@ static void take_complete(struct intake *intake, const struct fields *event, int
     if (category->role != ROLE_RANGE)
         note_producer(intake, fields_have(event, FIELD_ONNX_OP) ? BY_ONNX : BY_PYTORCH);
     if (category->role == ROLE_INSTANT) take_instant(intake, event, start_ns);
-    if (category->role == ROLE_INSTANT || category->role == ROLE_REPEAT) return;
+    if (category->role == ROLE_SYNC)
+        gpu_events_add_sync(&intake->gpu, event, sources_find(&intake->sources, event));
+    if (category->role == ROLE_INSTANT || category->role == ROLE_SYNC || category->role == ROLE_REPEAT)
+        return;
     const bool of_gpu = category->role == ROLE_CALL || category->role == ROLE_WORK;
     int64_t length_ns = 0;
     /* CUPTI gives the time 0 to what it could not time. */

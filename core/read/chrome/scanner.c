@@ -58,6 +58,7 @@ static const struct key ARG_KEYS[] = {
     KEY("dtype", FIELD_ELEMENT_TYPE), KEY("Group size", FIELD_GROUP_SIZE),
     KEY("Bytes", FIELD_MEMORY_CHANGE), KEY("Device Type", FIELD_MEMORY_KIND), KEY("Device Id", FIELD_MEMORY_DEVICE),
     KEY("Total Allocated", FIELD_ALLOCATED), KEY("Total Reserved", FIELD_RESERVED),
+        KEY("wait_on_stream", FIELD_AWAITED_STREAM), KEY("wait_on_cuda_event_record_corr_id", FIELD_AWAITED_RECORD),
     KEY("grid_x", FIELD_GRID_X), KEY("grid_y", FIELD_GRID_Y), KEY("grid_z", FIELD_GRID_Z),
     KEY("block_x", FIELD_BLOCK_X), KEY("block_y", FIELD_BLOCK_Y), KEY("block_z", FIELD_BLOCK_Z), {0},
 };

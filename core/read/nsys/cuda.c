@@ -23,7 +23,14 @@ enum {
 #define GRAPHICS_COLUMNS "!start,!end,gpu,none,none,globalTid,none,textId"
 /* The exporter's numbers. */
 enum { PAGEABLE_MEMORY = 0, USER_PREFETCH = 1 };
-enum { HOST_TO_DEVICE = 1, DEVICE_TO_DEVICE = 8, FIRST_MIGRATION = 11, LAST_MIGRATION = 13 };
+enum {
+    HOST_TO_DEVICE = 1,
+    DEVICE_TO_HOST = 2,
+    DEVICE_TO_DEVICE = 8,
+    PEER_TO_PEER = 10,
+    FIRST_MIGRATION = 11,
+    LAST_MIGRATION = 13
+};
 /* A kernel has these before the rest. */
 #define SHAPE_COLUMNS "blockZ,blockY,blockX,gridZ,gridY,gridX,"
 enum { SHAPE_VALUES = 6 };
@@ -82,7 +89,9 @@ static unsigned copy_traits(sqlite3_value **values) {
     const bool is_pageable = value_or(values[SOURCE_MEMORY], -1) == PAGEABLE_MEMORY ||
                              value_or(values[TARGET_MEMORY], -1) == PAGEABLE_MEMORY;
     return (is_pageable ? COPY_PAGEABLE : 0) | (direction == HOST_TO_DEVICE ? COPY_UPLOAD : 0) |
-           (direction == DEVICE_TO_DEVICE ? COPY_WITHIN_DEVICE : 0);
+           (direction == DEVICE_TO_HOST ? COPY_DOWNLOAD : 0) |
+           (direction == DEVICE_TO_DEVICE ? COPY_WITHIN_DEVICE : 0) |
+           (direction == PEER_TO_PEER ? COPY_BETWEEN_DEVICES : 0);
 }
 
 static uint64_t stream_of(const struct work_reading *reading, uint32_t pid, sqlite3_value **values) {

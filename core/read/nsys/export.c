@@ -15,7 +15,7 @@ static bool read_tables(struct export *export, struct nvtx_result *nvtx) {
     task_stage(task, "Reading ranges", 0.02, 0.7);
     if (!read_nvtx(export, nvtx)) return false;
     task_stage(task, "Reading GPU work", 0.7, 0.78);
-    if (!read_cuda(export) || !read_counters(export)) return false;
+    if (!read_cuda(export) || !read_streams(export) || !read_counters(export)) return false;
     task_stage(task, "Reading calls", 0.78, 0.85);
     if (!read_api_calls(export) || !read_debug_ranges(export) || !read_switches(export)) return false;
     task_stage(task, "Reading samples", 0.85, 0.88);

@@ -52,6 +52,7 @@ bool read_device_ids(struct export *export);
 uint32_t export_cuda_device(const struct export *export, uint32_t pid, uint32_t cuda_id);
 uint32_t export_hardware_device(const struct export *export, uint32_t hardware_id);
 bool read_cuda(struct export *export);
+bool read_streams(struct export *export);
 bool read_counters(struct export *export);
 bool read_api_calls(struct export *export);
 bool read_switches(struct export *export);
