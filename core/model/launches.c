@@ -51,6 +51,7 @@ bool launch_walk_next(struct launch_walk *walk) {
     walk->lane = lane_of(walk->trace, walk->lane, edge.to);
     walk->index = edge.to - walk->lane->first_event;
     walk->work = lane_span(walk->lane, walk->index);
-    walk->call_ns = walk->calls->start_ns[edge.from - walk->calls->first_event];
+    walk->call_index = edge.from - walk->calls->first_event;
+    walk->call_ns = walk->calls->start_ns[walk->call_index];
     return true;
 }

@@ -15,7 +15,7 @@ struct launch_walk {
     const struct trace *trace;
     size_t next;
     const struct lane *calls, *lane; /* of the call, and of the work */
-    size_t index;                    /* of the work in its lane */
+    size_t call_index, index;        /* of each in its lane */
     struct span work;
     int64_t call_ns;
 };

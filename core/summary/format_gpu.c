@@ -51,6 +51,9 @@ static void code_device(struct codec codec, void *item) {
     codec_length(codec, "idle_ns", &device->idle_ns);
     codec_lengths(codec, "budget_ns", device->budget_ns, BUSY_WORDS, BUSY_PART_COUNT);
     codec_lengths(codec, "work_ns", device->work_ns, BUSY_WORDS, BUSY_PART_COUNT);
+    if (!codec_is_present(codec, "queue_delay_ns", device->has_queue_delay)) return;
+    codec_length(codec, "queue_delay_ns", &device->queue_delay_ns);
+    if (codec_has_read(codec)) device->has_queue_delay = true;
 }
 
 static void code_work(struct codec codec, void *item) {

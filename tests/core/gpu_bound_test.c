@@ -6,6 +6,7 @@
 #include "core/model/kernel_names.h"
 #include "tests/support/check.h"
 #include "tests/support/gpu_cases.h"
+#include "tests/support/summaries.h"
 
 static void assert_verdict(struct export_file *file, const char *bound, const char *code, const char *part) {
     struct program *program = gpu_loop_start(file);
@@ -40,6 +41,28 @@ TEST(a_busy_gpu_is_bound_by_its_own_work) {
         "NULL AS textId FROM NVTX_EVENTS; INSERT INTO VULKAN_WORKLOAD SELECT start, end, globalTid, 0, 1 "
         "FROM VULKAN_WORKLOAD");
     assert_verdict(&file, "graphics", "gpu-busy", "drawing takes 8.00 ms");
+}
+
+TEST(the_queue_delay_is_the_median_over_launches_and_summaries_keep_it) {
+    struct export_file file = export_create(scratch_path("queue.sqlite"));
+    static const int64_t delays_ms[] = {9, 1, 2, 30, 0};
+    for (int i = 0; i < (int)COUNT_OF(delays_ms); i++) {
+        const int64_t return_ns = (100 * i + 1) * MS, start_ns = return_ns + delays_ms[i] * MS;
+        export_call(&file, "cudaGraphLaunch", i + 1, return_ns - MS, return_ns);
+        for (int node = 0; node < 4; node++)
+            export_kernel(&file, "node", i + 1, 0, start_ns + node * MS, start_ns + (node + 1) * MS);
+    }
+    export_call(&file, "cudaLaunchKernel", 10, 500 * MS, 503 * MS);
+    export_kernel(&file, "early", 10, 1, 501 * MS, 502 * MS);
+    export_kernel(&file, "unlaunched", 11, 2, 501 * MS, 502 * MS);
+    struct program *program = START(export_finish(&file), "--phase", "all");
+    for (int round = 0; round < 2; round++) {
+        if (round) program = START(summary_of(program, "queue.json"));
+        assert_number(program, "gpu.devices.0.queue_delay_p50_ms", 2);
+        assert_number(program, "gpu.devices.1.queue_delay_p50_ms", 0);
+        assert_not_recorded(program, "gpu.devices.2.queue_delay_p50_ms");
+    }
+    program_end(program);
 }
 
 TEST(an_idle_gpu_is_bound_by_what_its_thread_does) {
@@ -214,7 +237,8 @@ TEST(a_comparison_says_who_launches_the_kernel_that_changed) {
     program_end(program);
 }
 
-RUN_TESTS(CASE(a_comparison_says_who_launches_the_kernel_that_changed),
+RUN_TESTS(CASE(the_queue_delay_is_the_median_over_launches_and_summaries_keep_it),
+          CASE(a_comparison_says_who_launches_the_kernel_that_changed),
           CASE(a_busy_gpu_is_bound_by_its_own_work), CASE(an_idle_gpu_is_bound_by_what_its_thread_does),
           CASE(a_kit_app_is_known_by_its_threads_and_never_idles),
           CASE(the_budget_equals_a_plain_loop_and_idle_time_adds_up),

@@ -94,6 +94,7 @@ static void sweep_calls_or_gaps(void *context, size_t of_gaps, size_t worker) {
     for (size_t place = 0; place < figures->devices.count; place++)
         find_gaps(figures, run, place, place == figures->lead_device ? sweep : NULL, task);
     idle_sweep_end(sweep);
+    gpu_measure_queues(figures, run);
 }
 
 static void describe_devices(struct gpu_figures *figures, const struct run *run, struct task *task) {

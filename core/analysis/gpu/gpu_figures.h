@@ -12,6 +12,8 @@ struct device_figures {
     int64_t budget_ns[BUSY_PART_COUNT]; /* these add up to `busy_ns` */
     int64_t work_ns[BUSY_PART_COUNT];   /* totals of the work in scope, which overlap where streams do */
     struct span longest_gap;            /* between two pieces of its work */
+    int64_t queue_delay_ns;             /* the median, from a launch's return to its kernel's start */
+    bool has_queue_delay;
 };
 
 /* All the work of one name. */
@@ -87,6 +89,11 @@ void gpu_list_work(struct gpu_figures *figures, const struct run *run, struct ta
  * `rows_of_operations` gives. NULL if the task was cancelled. */
 struct stats *gpu_collect_work(const struct run *run, const uint32_t *rows_of_operations, size_t row_count,
                                struct task *task);
+
+/* gpu_queue.c */
+
+/* Sets the devices' queue delays, from the kernels in scope. */
+void gpu_measure_queues(struct gpu_figures *figures, const struct run *run);
 
 /* gpu_figures.c */
 

@@ -45,6 +45,8 @@ void sheet_add_devices(struct sheet *sheet, const struct run *run) {
             buffer_printf(&line, "%s %s %s", before, BUSY_LABELS[part], units_time(ns).text);
             before = ",";
         }
+        if (figures->has_queue_delay)
+            buffer_printf(&line, "; median queue delay %s", units_time(figures->queue_delay_ns).text);
         sheet_text(sheet, TONE_STRONG, "%s", line.text);
         add_busy_chart(sheet, run, device);
         free(line.text);

@@ -25,6 +25,7 @@ static void add_devices(cJSON *gpu, const struct run *run) {
         json_ms(device, "compute_union_ms", figures->budget_ns[BUSY_COMPUTE]);
         for (enum busy_part part = BUSY_COMPUTE + 1; part < BUSY_PART_COUNT; part++)
             json_ms(device, exposed[part], figures->budget_ns[part]);
+        json_ms_if(device, "queue_delay_p50_ms", figures->has_queue_delay, figures->queue_delay_ns);
     }
 }
 
