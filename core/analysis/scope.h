@@ -4,6 +4,7 @@
 
 #include "core/base/limits.h"
 #include "core/base/memory.h"
+#include "core/model/trace.h"
 
 #define ALL_TIME ((struct span){-2 * LIMIT_TIME_NS, 2 * LIMIT_TIME_NS})
 
@@ -49,3 +50,8 @@ struct scope_walk {
 bool scope_walk_next(struct scope_walk *walk);
 /* How many of these sorted times are in scope. */
 size_t scope_count_times(const struct scope *scope, const int64_t *times_ns, size_t count);
+
+/* Over the events of a lane, by their starts. */
+static inline struct scope_walk scope_walk_lane(const struct scope *scope, const struct lane *lane) {
+    return (struct scope_walk){.scope = scope, .times_ns = lane->start_ns, .end = lane->count};
+}

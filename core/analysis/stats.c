@@ -6,7 +6,7 @@
 
 enum { RANGES_PER_PART = 16384, PARTS_PER_WORKER = 4, RANGES_PER_ROW_OF_A_PART = 12, ROW_TASKS = 512 };
 
-struct tally {
+struct row_sums {
     int64_t count; /* after the first pass: where the part's next length goes */
     int64_t self_ns, lead_self_ns, gpu_ns, self_gpu_ns, launches;
     uint64_t lanes;
@@ -17,14 +17,14 @@ struct collection {
     ARRAY(uint32_t) lanes;
     ARRAY(int64_t) lane_ends; /* running total of their ranges */
     size_t part_count;
-    struct tally *tallies; /* by part, then row */
+    struct row_sums *tallies; /* by part, then row */
     struct stats *rows;
     struct lengths lengths;
     atomic_bool *has_long; /* by row */
     size_t *row_starts;
 };
 
-typedef void lane_pass(const struct collection *collection, struct tally *tallies, const struct lane *lane,
+typedef void lane_pass(const struct collection *collection, struct row_sums *tallies, const struct lane *lane,
                        struct scope_walk *walk);
 
 /* `launch` and `child` are places at or before the parent's first. */
@@ -52,7 +52,7 @@ static bool is_within_itself(const struct scope *scope, const struct lane *lane,
     return false;
 }
 
-static void count_lane(const struct collection *collection, struct tally *tallies, const struct lane *lane,
+static void count_lane(const struct collection *collection, struct row_sums *tallies, const struct lane *lane,
                        struct scope_walk *walk) {
     const struct stats_request *request = collection->request;
     const struct lane *child_lane = trace_child_lane(request->trace, lane),
@@ -69,7 +69,7 @@ static void count_lane(const struct collection *collection, struct tally *tallie
             const struct span range = lane_span(&own, i);
             const size_t child_before = child, launch_before = launch;
             const int64_t self_ns = span_length(range) - children_length_ns(&children, &child, range);
-            struct tally *tally = &tallies[row_of ? row_of[own.row[i]] : own.name[i]];
+            struct row_sums *tally = &tallies[row_of ? row_of[own.row[i]] : own.name[i]];
             tally->count++;
             tally->lanes |= bit;
             tally->self_ns += self_ns;
@@ -88,8 +88,8 @@ static void count_lane(const struct collection *collection, struct tally *tallie
     free(outer);
 }
 
-static void gather_lane(const struct collection *collection, struct tally *tallies, const struct lane *lane,
-                        struct scope_walk *walk) {
+static void gather_lane(const struct collection *collection, struct row_sums *tallies,
+                        const struct lane *lane, struct scope_walk *walk) {
     const uint32_t *row_of = collection->request->row_of;
     const struct lengths lengths = collection->lengths;
     while (scope_walk_next(walk)) {
@@ -137,7 +137,7 @@ static size_t add_up_parts(struct collection *collection) {
         struct stats *row = &collection->rows[id];
         collection->row_starts[id] = at;
         for (size_t part = 0; part < collection->part_count; part++) {
-            struct tally *tally = &collection->tallies[part * row_count + id];
+            struct row_sums *tally = &collection->tallies[part * row_count + id];
             const int64_t count = tally->count;
             tally->count = (int64_t)at + row->count;
             row->count += count;

@@ -8,9 +8,7 @@ static struct thread_use measure_thread(const struct run *run, uint32_t thread) 
         if (lane->kind == LANE_CALLS)
             use.calls += scope_count_times(run_scope(run), lane->start_ns, lane->count);
         int64_t lane_ns = 0;
-        for (struct scope_walk walk = {.scope = run_scope(run),
-                                      .times_ns = lane->start_ns,
-                                      .end = lane->count};
+        for (struct scope_walk walk = scope_walk_lane(run_scope(run), lane);
              lane_is_measured(lane) && scope_walk_next(&walk);) {
             use.ranges += walk.to - walk.from;
             /* Outer lanes hold the inner, so the first with a range in scope is enough. */

@@ -33,34 +33,9 @@ static const char *statistic_at(size_t index) {
     return index < STATISTIC_COUNT ? statistic_name((enum statistic)index) : NULL;
 }
 
-static bool take_frame_model(const struct assignment *given) {
-    given->options->query.frame_model = (enum frame_model)given->choice;
-    return true;
-}
-
-static bool take_statistic(const struct assignment *given) {
-    given->options->query.statistic = (enum statistic)given->choice;
-    return true;
-}
-
 static bool take_format(const struct assignment *given) {
     given->options->prints = true;
     given->options->report.format = (enum report_format)given->choice;
-    return true;
-}
-
-static bool take_phase(const struct assignment *given) {
-    given->options->query.phase = (enum phase)given->choice;
-    return true;
-}
-
-static bool take_sort(const struct assignment *given) {
-    given->options->report.sort = (enum zone_column)given->choice;
-    return true;
-}
-
-static bool take_stacks(const struct assignment *given) {
-    given->options->query.source = (enum stack_source)given->choice;
     return true;
 }
 
@@ -222,7 +197,19 @@ static bool take_unset(const struct assignment *given) {
         return true;                                                                                         \
     }
 
+/* A setting whose value is one of an enum's names. */
+#define CHOICE(function, member, type)                                                                       \
+    static bool function(const struct assignment *given) {                                                   \
+        given->options->member = (type)given->choice;                                                        \
+        return true;                                                                                         \
+    }
+
 /* clang-format off */
+CHOICE(take_frame_model, query.frame_model, enum frame_model)
+CHOICE(take_statistic, query.statistic, enum statistic)
+CHOICE(take_phase, query.phase, enum phase)
+CHOICE(take_sort, report.sort, enum zone_column)
+CHOICE(take_stacks, query.source, enum stack_source)
 TEXT(take_pane, bookmark.pane, "the name of a pane")
 TEXT(take_select, bookmark.select, "a name")
 TEXT(take_filter, bookmark.filter, "a part of a name, or a glob")

@@ -105,10 +105,9 @@ bool report_write(FILE *out, const struct study *study, const struct report_opti
     } else if (options->format != REPORT_CSV) {
         write_sheet(out, study, options);
     } else if (group && grouping == GROUPING_JOB) {
-        report_write_table_csv(out, peer_table(study->runs, &group->job), group->job.peers.count,
-                               options->unjudged);
+        report_write_peers_csv(out, study->runs, &group->job, options->unjudged);
     } else if (group && grouping == GROUPING_SERIES) {
-        report_write_table_csv(out, trend_table(&group->trend), group->trend.points.count, options->unjudged);
+        report_write_series_csv(out, &group->trend, options->unjudged);
     } else if (study->run_count > 1) {
         report_write_comparison_csv(out, study_comparison(study), options);
     } else {

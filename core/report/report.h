@@ -58,8 +58,8 @@ void report_write_json(FILE *out, const struct study *study, const struct report
 /* `unjudged` is optional, as in the options. */
 void report_write_zones_csv(FILE *out, const struct run *run, const struct zone_list *zones,
                             const char *unjudged);
-/* The rows from 0 to `count`. */
-void report_write_table_csv(FILE *out, struct table table, size_t count, const char *unjudged);
+void report_write_peers_csv(FILE *out, const struct run *run, const struct job *job, const char *unjudged);
+void report_write_series_csv(FILE *out, const struct trend *trend, const char *unjudged);
 void report_write_frames_csv(FILE *out, const struct run *run, const uint32_t *frames, size_t count);
 void report_write_comparison_csv(FILE *out, const struct comparison *comparison,
                                  const struct report_options *options);

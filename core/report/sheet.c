@@ -83,6 +83,7 @@ void sheet_chart(struct sheet *sheet, const double *fractions, size_t count) {
 }
 
 void sheet_table(struct sheet *sheet, const struct column *columns, size_t count) {
+    sheet->last_table = sheet->entries.count;
     begin(sheet, ENTRY_TABLE, TONE_PLAIN, NO_LINK);
     ARRAY_LAST(sheet->entries).columns = memory_copy(columns, count, sizeof *columns);
     ARRAY_LAST(sheet->entries).cell_count = count;
@@ -105,10 +106,6 @@ void sheet_cellf(struct sheet *sheet, const char *format, ...) {
 
 void sheet_time(struct sheet *sheet, int64_t ns) {
     sheet_cell(sheet, units_time(ns).text);
-}
-
-void sheet_count(struct sheet *sheet, uint64_t count) {
-    sheet_cell(sheet, units_count(count).text);
 }
 
 void sheet_bar(struct sheet *sheet, double fraction) {

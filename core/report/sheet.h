@@ -52,6 +52,7 @@ struct sheet_entry {
 struct sheet {
     ARRAY(struct sheet_entry) entries;
     ARRAY(struct sheet_cell) cells;
+    size_t last_table; /* the entry that is its head */
 };
 
 PRINTF_LIKE(2) void sheet_heading(struct sheet *sheet, const char *format, ...);
@@ -74,7 +75,7 @@ void sheet_row(struct sheet *sheet, enum tone tone, struct link link);
 void sheet_cell(struct sheet *sheet, const char *text);
 PRINTF_LIKE(2) void sheet_cellf(struct sheet *sheet, const char *format, ...);
 void sheet_time(struct sheet *sheet, int64_t ns);
-void sheet_count(struct sheet *sheet, uint64_t count);
+
 void sheet_bar(struct sheet *sheet, double fraction);
 /* Takes back the last entry if it is a heading, under which nothing was added. */
 void sheet_drop_empty_heading(struct sheet *sheet);
@@ -102,6 +103,10 @@ static inline const struct sheet_cell *sheet_segments(const struct sheet *sheet,
 
 static inline struct link link_to_range(uint32_t lane, size_t index) {
     return (struct link){.kind = lane == NO_ID ? LINK_NONE : LINK_RANGE, .id = lane, .index = index};
+}
+
+static inline struct link link_to_zone(uint32_t zone) {
+    return (struct link){.kind = zone == NO_ID ? LINK_NONE : LINK_ZONE, .id = zone};
 }
 
 #define NO_LINK ((struct link){.kind = LINK_NONE})

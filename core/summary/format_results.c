@@ -38,10 +38,10 @@ static void code_breakdown(struct codec codec, void *item) {
 }
 
 static void code_call(struct codec codec, void *item) {
-    struct api_call *call = item;
+    struct tally *call = item;
     CODEC_WORD(codec, "api", call->kind, EVENT_WORDS);
     codec_check(codec, "api", kind_is(call->kind, KIND_API_CALL));
-    codec_symbol(codec, "name", &call->name);
+    codec_symbol(codec, "name", &call->id);
     codec_tally(codec, "count", &call->count);
     codec_total(codec, "total_ns", &call->total_ns);
     codec_length(codec, "max_ns", &call->longest_ns);
@@ -49,7 +49,7 @@ static void code_call(struct codec codec, void *item) {
 }
 
 static void code_calls(struct codec codec, void *calls) {
-    CODEC_LIST(codec, "items", *(struct api_calls *)calls, code_call, 0);
+    CODEC_LIST(codec, "items", *(struct tallies *)calls, code_call, 0);
 }
 
 static void code_entry(struct codec codec, void *item) {
@@ -102,7 +102,7 @@ const struct stored_result STORED_RESULTS[] = {
     {STORED("frames", FRAMES, frames, struct frames, code_frames)},
     {STORED("states", STATES, states, struct states, code_states)},
     {STORED("budget", BREAKDOWN, breakdown, struct loop_breakdown, code_breakdown)},
-    {STORED("calls", CALLS, calls, struct api_calls, code_calls)},
+    {STORED("calls", CALLS, calls, struct tallies, code_calls)},
     {STORED("waits", WAIT_SITES, wait_sites, struct wait_sites, code_wait_sites)},
     {STORED("gpu_activity", ACTIVITY, activity, struct gpu_activity, code_activity)},
     {STORED("gpu", GPU, gpu, struct gpu_figures, code_gpu)},

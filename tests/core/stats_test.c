@@ -170,6 +170,29 @@ TEST(a_sampled_shape_keeps_the_rare_thread_and_the_outlier) {
     program_end(program);
 }
 
-RUN_TESTS(CASE(a_sampled_shape_keeps_the_rare_thread_and_the_outlier), CASE(statistics_equal_plain_loops),
-          CASE(lengths_of_any_size_have_the_figures_of_a_sorted_copy),
+TEST(tallies_equal_plain_sums) {
+    enum { IDS = 200, EVENTS = 5000 };
+    struct tally plain[IDS] = {{0}};
+    struct tallies tallies = {0};
+    uint64_t seed = 1;
+    for (int i = 0; i < EVENTS; i++) {
+        const int64_t id = random_below(&seed, IDS), ns = random_below(&seed, 1000);
+        tallies_add(&tallies, (uint32_t)id, ns);
+        plain[id].count++;
+        plain[id].total_ns += ns;
+        plain[id].longest_ns = MAX(plain[id].longest_ns, ns);
+    }
+    tallies_sort(&tallies);
+    assert_int_equal(tallies.count, IDS);
+    for (const struct tally *tally = tallies.items; tally < ARRAY_END(tallies); tally++) {
+        assert_int_equal(tally->count, plain[tally->id].count);
+        assert_int_equal(tally->total_ns, plain[tally->id].total_ns);
+        assert_int_equal(tally->longest_ns, plain[tally->id].longest_ns);
+        assert_true(tally == tallies.items || tally[-1].total_ns >= tally->total_ns);
+    }
+    free(tallies.items);
+}
+
+RUN_TESTS(CASE(tallies_equal_plain_sums), CASE(a_sampled_shape_keeps_the_rare_thread_and_the_outlier),
+          CASE(statistics_equal_plain_loops), CASE(lengths_of_any_size_have_the_figures_of_a_sorted_copy),
           CASE(deviations_of_long_ranges_do_not_overflow))

@@ -145,16 +145,21 @@ static size_t field_named(const char *head, const char *key) {
     }
 }
 
-static void check_sorted_column(const char *path, const struct column_def *column) {
+static void check_sorted_column(const char *path, enum zone_column id) {
+    const struct row_cell cell = {.key = ZONE_COLUMNS[id].key,
+                                  .value.type = id == ZONE_NAME    ? VALUE_NAME
+                                                : id == ZONE_COUNT ? VALUE_COUNT
+                                                                   : VALUE_TIME},
+                          *column = &cell;
     struct program *program = START(path, "--sort", column->key, "--top", "0");
     assert_rows(program, "zones", 5);
     const char *line = program_report(program, REPORT_CSV);
-    const size_t index = field_named(line, column_key(column, FOR_CSV).text);
+    const size_t index = field_named(line, cell_key(column, true).text);
     const cJSON *last = NULL;
     for (const cJSON *zone = program_json(program, "zones")->child; zone; zone = zone->next) {
-        const cJSON *value = cJSON_GetObjectItemCaseSensitive(zone, column_key(column, FOR_JSON).text);
+        const cJSON *value = cJSON_GetObjectItemCaseSensitive(zone, cell_key(column, false).text);
         char *field = copy_field(line = next_line(line), index);
-        if (value_type_is_text(column->type)) {
+        if (id == ZONE_NAME) {
             assert_true(cJSON_IsString(value));
             assert_string_equal(field, value->valuestring);
             assert_true(!last || strcasecmp(last->valuestring, field) <= 0);
@@ -172,13 +177,29 @@ static void check_sorted_column(const char *path, const struct column_def *colum
 
 TEST(every_zone_column_is_in_json_and_csv_and_sorts_both) {
     const char *path = write_zones();
-    for (const struct column_def *column = ZONE_COLUMNS; column < ZONE_COLUMNS + ZONE_COLUMN_COUNT;
-         column++) {
-        if (column->type == VALUE_BAR) continue;
-        assert_non_null(column->key);
+    for (enum zone_column column = 0; column < ZONE_BAR; column++) {
+        assert_non_null(ZONE_COLUMNS[column].key);
         check_sorted_column(path, column);
     }
 }
 
-RUN_TESTS(CASE(top_lists_the_same_functions_in_text_and_json), CASE(forty_columns_are_written_whole),
+TEST(rows_share_a_head_until_their_titles_change) {
+    struct sheet sheet = {0};
+    const char *const titles[] = {"Zone", "Zone", "Thread"};
+    for (size_t i = 0; i < COUNT_OF(titles); i++)
+        SHEET_ROW(&sheet, TONE_PLAIN, NO_LINK, SHOWN(titles[i], 0, AS_NAME("a")), KEYED("unseen", AS_ID(7)),
+                  SHOWN("Count", 0, dash_unless(i > 0, AS_COUNT(i))));
+    const enum entry_kind kinds[] = {ENTRY_TABLE, ENTRY_ROW, ENTRY_ROW, ENTRY_TABLE, ENTRY_ROW};
+    assert_int_equal(sheet.entries.count, COUNT_OF(kinds));
+    for (size_t i = 0; i < COUNT_OF(kinds); i++) {
+        assert_int_equal(sheet.entries.items[i].kind, kinds[i]);
+        assert_int_equal(sheet.entries.items[i].cell_count, 2);
+    }
+    assert_string_equal(sheet_text_at(&sheet, &sheet.entries.items[1], 1), "-");
+    assert_string_equal(sheet_text_at(&sheet, &sheet.entries.items[2], 1), "1");
+    sheet_free(&sheet);
+}
+
+RUN_TESTS(CASE(rows_share_a_head_until_their_titles_change),
+          CASE(top_lists_the_same_functions_in_text_and_json), CASE(forty_columns_are_written_whole),
           CASE(forty_columns_are_drawn_whole), CASE(every_zone_column_is_in_json_and_csv_and_sorts_both))

@@ -236,7 +236,7 @@ static struct link zone_of_change(struct app *app, struct link link) {
 static struct link subject_of(const struct run *run, enum pane_id id, struct link link) {
 
     if (link.kind != LINK_CALL || id == PANE_ZONES) return link;
-    const struct api_call *call = calls_find(run, (enum lane_kind)link.index, link.id);
+    const struct tally *call = calls_find(run, (enum lane_kind)link.index, link.id);
     return call ? link_to_range(call->longest.lane, call->longest.index) : NO_LINK;
 }
 

@@ -33,9 +33,9 @@ void app_write_pane(struct app *app) {
         app_say(app, "This pane has nothing to write.");
         return;
     }
+    const char *type = pane->file_type_of ? pane->file_type_of(&view) : pane->file_type;
     struct buffer name = {0};
-    FILE *file = create(view.run->trace->capture.file, pane->name,
-                        pane->file_type ? pane->file_type(&view) : "txt", &name);
+    FILE *file = create(view.run->trace->capture.file, pane->name, type ? type : "txt", &name);
     if (file) pane->write(&view, file);
     const bool failed = !file || ferror(file);
     if ((file && fclose(file) != 0) || failed) {

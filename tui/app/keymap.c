@@ -123,17 +123,14 @@ struct key_names keymap_names(void) {
 }
 
 void keymap_add_help(struct sheet *sheet, enum pane_id pane, const char *pane_name) {
-    static const struct column columns[] = {{"", COLUMN_NUMBER, 0}, {"", COLUMN_NAME, 0}};
     for (int everywhere = 0; everywhere < 2; everywhere++) {
         sheet_heading(sheet, "%s", everywhere ? "Everywhere" : pane_name);
-        sheet_table(sheet, columns, COUNT_OF(columns));
         for (const struct binding *binding = BINDINGS; binding < BINDINGS + COUNT_OF(BINDINGS); binding++) {
             if (!binding->shown || !(binding->panes >> pane & 1) ||
                 (binding->panes == EVERY_PANE) != everywhere)
                 continue;
-            sheet_row(sheet, TONE_PLAIN, NO_LINK);
-            sheet_cell(sheet, binding->shown);
-            sheet_cell(sheet, binding->help);
+            SHEET_ROW(sheet, TONE_PLAIN, NO_LINK, SHOWN("", 0, value_borrowing(VALUE_PAIR, binding->shown)),
+                      SHOWN("", 0, AS_NAME(binding->help)));
         }
     }
 }

@@ -124,11 +124,6 @@ static void write_page(const struct view *view, FILE *out) {
     sheet_write_markdown(out, &page(view)->sheet, view->options->ascii);
 }
 
-static const char *file_type(const struct view *view) {
-    (void)view;
-    return "md";
-}
-
 static void forget(void *cache) {
     sheet_view_free(&((struct cache *)cache)->page);
 }
@@ -144,5 +139,5 @@ const struct pane compare_pane = {.name = "Compare",
                                   .open = open,
                                   .list_place = list_place,
                                   .write = write_page,
-                                  .file_type = file_type,
+                                  .file_type = "md",
                                   .forget = forget};

@@ -161,31 +161,23 @@ static void draw_list_title(const struct view *view, struct canvas line) {
     free(title.text);
 }
 
-static int list_width_of(const void *frames, const struct column_def *column) {
-    return column->type == VALUE_ID && ((const struct frames *)frames)->count > 99999 ? 8 : column->width;
-}
-
 static void draw_list(const struct view *view, struct canvas canvas) {
-    static const enum frame_column sorted[] = {
-        [BY_TIME] = FRAME_LENGTH, [BY_NUMBER] = FRAME_NUMBER, [BY_GPU] = FRAME_GPU};
+    static const char *const keys[] = {[BY_TIME] = "", [BY_NUMBER] = "frame", [BY_GPU] = "gpu_busy"};
     struct state *state = view->state;
     const struct cache *cache = view->cache;
-    struct typed_table list = {.table = frame_table(view->run),
-                               .rising = state->listing.reversed != (state->listing.sort == BY_NUMBER),
-                               .width_of = list_width_of,
-                               .context = run_frames(view->run)};
-    list.sorted = &list.table.columns[sorted[state->listing.sort]];
     draw_list_title(view, canvas_take_top(&canvas, 1));
-    typed_table_begin(&list, &canvas);
+    struct typed_table list =
+        typed_table_begin(&canvas, frame_row(view->run, 0), keys[state->listing.sort],
+                          state->listing.reversed != (state->listing.sort == BY_NUMBER));
     cursor_settle(&state->list, cache->rows.count, canvas.height);
     for (int y = 0; y < canvas.height && state->list.top + (size_t)y < cache->rows.count; y++) {
         const size_t row = state->list.top + (size_t)y, frame = cache->rows.items[row];
-        typed_table_draw_row(&list, canvas, y, frame,
+        typed_table_draw_row(&list, canvas, y, frame_row(view->run, frame),
                              (struct row_look){PLAIN, parts_frame_style(view->run, frame), PLAIN});
         if (row != state->list.row || frame == *view->frame)
             cursor_mark(&state->list, canvas, y, row, state->focus == FOCUS_LIST);
     }
-    typed_table_end(&list);
+    table_layout_free(&list.layout);
     if (!cache->rows.count) canvas_text(canvas, 2, 0, QUIET, "None in this phase: press p.");
 }
 
@@ -437,11 +429,6 @@ static void write_frames(const struct view *view, FILE *out) {
     report_write_frames_csv(out, view->run, cache->rows.items, cache->rows.count);
 }
 
-static const char *file_type(const struct view *view) {
-    (void)view;
-    return "csv";
-}
-
 static void forget(void *cache) {
     free(((struct cache *)cache)->rows.items);
 }
@@ -455,5 +442,5 @@ const struct pane frames_pane = {.name = "Frames",
                                  .open = open,
                                  .list_place = list_place,
                                  .write = write_frames,
-                                 .file_type = file_type,
+                                 .file_type = "csv",
                                  .forget = forget};

@@ -242,11 +242,9 @@ static void draw_headline(struct canvas line, const struct run *run) {
                           units_rate(ratio(NS_PER_S, stats->period_ns)).text) +
             2;
     x = draw_figure(line, x, "mean", units_time(stats->lengths.mean_ns).text);
-    const struct table table = frame_stats_table(run);
-    for (const struct column_def *column = NULL;
-         run_frames(run)->count && (column = next_percentile(column));)
-        x = draw_figure(line, x, column->title,
-                        beside_mean(line, stats, table_value(&table, column, 0, NULL).integer).text);
+    for (enum statistic p = STATISTIC_P50; run_frames(run)->count && p < STATISTIC_COUNT; p++)
+        x = draw_figure(line, x, statistic_name(p),
+                        beside_mean(line, stats, frame_percentile_ns(run, p)).text);
     if (stats->lengths.max_ns >= 0)
         x = draw_figure(line, x, "max", beside_mean(line, stats, stats->lengths.max_ns).text);
     if (stats->lengths.min_ns >= 0)

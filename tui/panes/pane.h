@@ -73,9 +73,10 @@ struct pane {
     void (*list_place)(const struct view *view, struct place_words *words);
     /* Rewrites the ids in the state, which are those of `from`, for the view's run. */
     void (*change_run)(const struct view *view, const struct run *from);
-    /* Writes what the pane shows. The type is a file extension; "txt" if not given. */
+    /* Writes what the pane shows. The type is a file extension: fixed, or by the view, or else "txt". */
     void (*write)(const struct view *view, FILE *out);
-    const char *(*file_type)(const struct view *view);
+    const char *file_type;
+    const char *(*file_type_of)(const struct view *view);
     void (*forget)(void *cache);
 };
 

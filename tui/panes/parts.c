@@ -151,14 +151,12 @@ int parts_draw_frame_chart(struct canvas canvas, const struct run *run, const st
 
 /* " p50/95": the percentiles that fall in a bin. */
 static struct figure marks_of(const struct run *run, const struct histogram *histogram, size_t bin) {
-    const struct table table = frame_stats_table(run);
     struct figure marks = {""};
     size_t at = 0;
-    for (const struct column_def *column = NULL;
-         run->phase != PHASE_LOADING && (column = next_percentile(column));)
-        if (histogram_bin_of(histogram, table_value(&table, column, 0, NULL).integer) == bin)
+    for (enum statistic p = STATISTIC_P50; run->phase != PHASE_LOADING && p < STATISTIC_COUNT; p++)
+        if (histogram_bin_of(histogram, frame_percentile_ns(run, p)) == bin)
             at += (size_t)snprintf(marks.text + at, sizeof marks.text - at, "%s%s", at ? "/" : " p",
-                                   column->title + 1);
+                                   statistic_name(p) + 1);
     return marks;
 }
 

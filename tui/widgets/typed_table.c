@@ -1,45 +1,40 @@
 #include "tui/widgets/typed_table.h"
 
-void typed_table_begin(struct typed_table *view, struct canvas *canvas) {
-    struct column *columns = memory_alloc(view->table.column_count, sizeof *columns);
-    int *wanted = memory_alloc(view->table.column_count, sizeof *wanted);
-    size_t count = 0, sorted = NO_COLUMN;
-    for (const struct column_def *column = NULL; (column = table_next(&view->table, FOR_PEOPLE, column));
-         count++) {
-        columns[count] = table_column(&view->table, column);
-        wanted[count] = !table_records(&view->table, column) ? 0
-                        : view->width_of                     ? view->width_of(view->context, column)
-                                                             : column->width;
-        if (column == view->sorted) sorted = count;
+#include <string.h>
+
+struct typed_table typed_table_begin(struct canvas *canvas, struct row head, const char *sorted_key,
+                                     bool rising) {
+    struct column *columns = memory_alloc(head.count, sizeof *columns);
+    int *wanted = memory_alloc(head.count, sizeof *wanted);
+    struct typed_table table = {.sorted = NO_COLUMN};
+    for (size_t at = 0; at < head.count; at++) {
+        columns[at] = cell_column(&head.items[at]);
+        wanted[at] = head.items[at].width;
+        if (head.items[at].key && !strcmp(head.items[at].key, sorted_key)) table.sorted = at;
     }
-    view->layout = table_lay_out(columns, wanted, count, sorted, canvas->width);
-    table_draw_head(canvas_take_top(canvas, 1), 0, &view->layout, sorted, view->rising);
+    table.layout = table_lay_out(columns, wanted, head.count, table.sorted, canvas->width);
+    table_draw_head(canvas_take_top(canvas, 1), 0, &table.layout, table.sorted, rising);
     free(columns);
     free(wanted);
+    row_free(head);
+    return table;
 }
 
-void typed_table_draw_row(const struct typed_table *view, struct canvas canvas, int y, size_t id,
+void typed_table_draw_row(const struct typed_table *table, struct canvas canvas, int y, struct row row,
                           struct row_look look) {
-    struct buffer scratch = {0};
-    size_t at = 0;
-    for (const struct column_def *column = NULL; (column = table_next(&view->table, FOR_PEOPLE, column));
-         at++) {
-        if (!view->layout.widths[at]) continue;
-        const struct style style = column->flags & COLUMN_ACCENTED ? look.accent
-                                   : column->flags & COLUMN_QUIET  ? QUIET
-                                   : column->type == VALUE_NAME    ? look.name
-                                   : column == view->sorted        ? look.sorted
-                                                                   : PLAIN;
-        if (column->type == VALUE_BAR)
-            table_draw_bar(canvas, y, &view->layout, at, style,
-                           table_value(&view->table, column, id, NULL).real);
+    for (size_t at = 0; at < row.count; at++) {
+        const struct row_cell *cell = &row.items[at];
+        if (!table->layout.widths[at]) continue;
+        const struct style style = cell->accented                   ? look.accent
+                                   : cell->quiet                    ? QUIET
+                                   : cell->value.type == VALUE_NAME ? look.name
+                                   : at == table->sorted            ? look.sorted
+                                                                    : PLAIN;
+        if (cell->value.type == VALUE_BAR)
+            table_draw_bar(canvas, y, &table->layout, at, style, cell->value.real);
         else
-            table_draw_text(canvas, y, &view->layout, at, style,
-                            table_text(&view->table, column, id, &scratch));
+            table_draw_text(canvas, y, &table->layout, at, style,
+                            value_shown(cell->value, &(struct figure){""}));
     }
-    free(scratch.text);
-}
-
-void typed_table_end(struct typed_table *view) {
-    table_layout_free(&view->layout);
+    row_free(row);
 }

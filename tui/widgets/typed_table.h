@@ -1,17 +1,12 @@
-/* Draws a typed table whose rows are too many to measure. */
+/* Draws typed rows that are too many to measure. */
 #pragma once
 
-#include "core/report/tables/table.h"
+#include "core/report/tables/row.h"
 #include "tui/widgets/table.h"
 
 struct typed_table {
-    struct table table;
-    const struct column_def *sorted;
-    bool rising;
-    /* Optional: a column's width, where its definition cannot know it. */
-    int (*width_of)(const void *context, const struct column_def *column);
-    const void *context;
-    struct table_layout layout;
+    struct table_layout layout; /* the caller frees it */
+    size_t sorted;
 };
 
 /* How one row is drawn. */
@@ -19,8 +14,9 @@ struct row_look {
     struct style name, accent, sorted;
 };
 
-/* Lays the table out, and draws its head on the line that it takes off the canvas. End it after the rows. */
-void typed_table_begin(struct typed_table *view, struct canvas *canvas);
-void typed_table_draw_row(const struct typed_table *view, struct canvas canvas, int y, size_t id,
+/* Lays the table out by the widths in any one row, and draws its head on the line that it takes off the
+ * canvas. */
+struct typed_table typed_table_begin(struct canvas *canvas, struct row head, const char *sorted_key,
+                                     bool rising);
+void typed_table_draw_row(const struct typed_table *table, struct canvas canvas, int y, struct row row,
                           struct row_look look);
-void typed_table_end(struct typed_table *view);

@@ -110,14 +110,11 @@ static void add_up_names(struct gpu_calls *calls, const struct cuda_call *all) {
         const struct call_site *site = &calls->sites.items[id];
         const uint32_t place = map_find_or_add(&places, site->name, (uint32_t)calls->names.count);
         if (place == calls->names.count)
-            ARRAY_PUSH(calls->names,
-                       (struct call_figures){.name = site->name, .longest = site->longest, .site = id});
+            ARRAY_PUSH(calls->names, (struct call_figures){.name = site->name, .site = id});
         struct call_figures *row = &calls->names.items[place];
         row->count += site->count;
         row->total_ns += site->total_ns;
-        if (span_length(call_span(&all[site->longest])) > span_length(call_span(&all[row->longest])))
-            row->longest = site->longest;
-        row->longest_ns = span_length(call_span(&all[row->longest]));
+        row->longest_ns = MAX(row->longest_ns, span_length(call_span(&all[site->longest])));
     }
     map_free(&places);
     sort_by_key(calls->names.items, calls->names.count, sizeof *calls->names.items, name_size);

@@ -14,8 +14,7 @@ enum { LAUNCH_GAP_NS = 200000 };
 struct call_figures {
     uint32_t name;
     int64_t count, total_ns, longest_ns;
-    uint32_t longest; /* a call */
-    uint32_t site;    /* the place of its largest */
+    uint32_t site; /* the place of its largest */
 };
 
 /* Those of one name and role that one zone made itself. */

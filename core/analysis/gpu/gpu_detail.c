@@ -6,28 +6,6 @@
 #include "core/analysis/zones/zone_stats.h"
 #include "core/model/launches.h"
 
-struct tallying {
-    struct tallies tallies;
-    struct map places;
-};
-
-static void tally_add(struct tallying *tallying, struct tally part) {
-    const uint32_t place = map_find_or_add(&tallying->places, part.id, (uint32_t)tallying->tallies.count);
-    if (place == tallying->tallies.count) ARRAY_PUSH(tallying->tallies, (struct tally){.id = part.id});
-    tallying->tallies.items[place].count += part.count;
-    tallying->tallies.items[place].total_ns += part.total_ns;
-}
-
-static uint64_t by_total(const void *tally) {
-    return key_falling(((const struct tally *)tally)->total_ns);
-}
-
-static struct tallies tally_finish(struct tallying *tallying) {
-    map_free(&tallying->places);
-    sort_by_key(tallying->tallies.items, tallying->tallies.count, sizeof(struct tally), by_total);
-    return tallying->tallies;
-}
-
 /* The innermost line that is not a library's; failing that, the innermost. */
 static uint32_t own_site(const struct stacks *stacks, uint32_t stack) {
     for (uint32_t level = stack; level != NO_ID; level = stacks->levels.items[level].caller)
@@ -41,24 +19,24 @@ static bool has_python(const struct trace *trace) {
 }
 
 /* Counts `ns` for the line that made the call, if a stack was taken during it. */
-static void tally_line(struct tallying *lines, const struct trace *trace, const struct cuda_call *call,
+static void tally_line(struct tallies *lines, const struct trace *trace, const struct cuda_call *call,
                        int64_t ns) {
     const enum stack_source source = trace->stacks.sample_counts[STACKS_CUDA] ? STACKS_CUDA : STACKS_PYTHON;
     const struct samples *samples = &trace->tracks.items[call->track].samples[source];
     const size_t at = search_at_least(samples->time_ns, 0, samples->count, call->start_ns);
     if (at < samples->count && samples->time_ns[at] <= call->end_ns && samples->items[at].stack != NO_ID)
-        tally_add(lines, (struct tally){own_site(&trace->stacks, samples->items[at].stack), 1, ns});
+        tallies_add(lines, own_site(&trace->stacks, samples->items[at].stack), ns);
 }
 
 struct tallies gpu_site_lines(const struct run *run, const struct call_site *site) {
     const struct trace *trace = run->trace;
-    struct tallying lines = {0};
+    struct tallies lines = {0};
     for (size_t id = 0; has_python(trace) && id < trace->gpu.calls.count; id++) {
         const struct cuda_call *call = &trace->gpu.calls.items[id];
         if (call->name == site->name && call->zone == site->zone && gpu_call_is_in_scope(run, call))
             tally_line(&lines, trace, call, span_length(call_span(call)));
     }
-    return tally_finish(&lines);
+    return tallies_sort(&lines);
 }
 
 const char *gpu_add_line(struct buffer *out, const struct trace *trace, uint32_t site) {
@@ -91,7 +69,7 @@ struct stats *gpu_operation_stats(const struct run *run, struct task *task) {
 struct kernel_origins kernel_origins_find(const struct run *run, uint32_t name) {
     const struct trace *trace = run->trace;
     struct range_ref slowest = NO_RANGE;
-    struct tallying zones = {0}, lines = {0};
+    struct tallies zones = {0}, lines = {0};
     int64_t slowest_ns = -1;
     for (uint32_t id = 0; id < trace->lanes.count; id++) {
         const struct lane *lane = trace_lane(trace, id);
@@ -99,14 +77,13 @@ struct kernel_origins kernel_origins_find(const struct run *run, uint32_t name) 
             if (lane->name[i] != name || !run_work(run)[lane->row[i]]) continue;
             const uint32_t call = launch_call_of(trace, (struct range_ref){id, i});
             const int64_t length_ns = span_length(lane_span(lane, i));
-            tally_add(&zones, (struct tally){call == NO_ID ? NO_ID : trace->gpu.calls.items[call].zone, 1,
-                                             length_ns});
+            tallies_add(&zones, call == NO_ID ? NO_ID : trace->gpu.calls.items[call].zone, length_ns);
             if (call != NO_ID) tally_line(&lines, trace, &trace->gpu.calls.items[call], length_ns);
             if (length_ns > slowest_ns) slowest = (struct range_ref){id, i};
             slowest_ns = MAX(slowest_ns, length_ns);
         }
     }
-    return (struct kernel_origins){tally_finish(&zones), tally_finish(&lines), slowest};
+    return (struct kernel_origins){tallies_sort(&zones), tallies_sort(&lines), slowest};
 }
 
 void kernel_origins_free(struct kernel_origins *origins) {
@@ -114,28 +91,22 @@ void kernel_origins_free(struct kernel_origins *origins) {
     ARRAY_FREE(origins->lines);
 }
 
-static struct zone_walk walk_zone(const struct run *run, uint32_t zone) {
-    return (struct zone_walk){
-        .trace = run->trace, .scope = run_scope(run), .zone = zone, .lacking = ~run_zones(run)[zone].lanes};
-}
-
-static void tally_work(struct tallying *work, const struct trace *trace, uint32_t call) {
+static void tally_work(struct tallies *work, const struct trace *trace, uint32_t call) {
     const struct edge_list edges =
         edges_from(&trace->edges[EDGE_LAUNCH], trace_event_of(trace, launch_range_of_call(trace, call)));
     for (size_t i = 0; i < edges.count; i++) {
         const struct range_ref range = trace_range_of(trace, edges.items[i].to);
-        tally_add(work, (struct tally){trace_lane(trace, range.lane)->name[range.index], 1,
-                                       span_length(trace_span_of(trace, range))});
+        tallies_add_event(work, trace_lane(trace, range.lane)->name[range.index], trace, range);
     }
 }
 
 struct tallies zone_launched_work(const struct run *run, uint32_t zone) {
     const struct trace *trace = run->trace;
-    struct tallying work = {0};
-    if (!run_zones(run)[zone].gpu_ns) return work.tallies;
+    struct tallies work = {0};
+    if (!run_zones(run)[zone].gpu_ns) return work;
     /* A zone's ranges may lie inside one another. */
     bool *is_counted = memory_zeroed(trace->gpu.calls.count, sizeof *is_counted);
-    for (struct zone_walk walk = walk_zone(run, zone); zone_walk_next(&walk);) {
+    for (struct zone_walk walk = run_walk_zone(run, zone); zone_walk_next(&walk);) {
         const struct launched *launched = &trace_track_of(trace, walk.lane)->launched;
         const struct span range = lane_span(walk.lane, walk.range.index);
         for (size_t at = search_at_least(launched->time_ns, 0, launched->count, range.start_ns);
@@ -145,12 +116,12 @@ struct tallies zone_launched_work(const struct run *run, uint32_t zone) {
         }
     }
     free(is_counted);
-    return tally_finish(&work);
+    return tallies_sort(&work);
 }
 
 struct counter_total zone_counter_total(const struct run *run, uint32_t zone, const struct counter *counter) {
     struct counter_total total = {0};
-    for (struct zone_walk walk = walk_zone(run, zone); zone_walk_next(&walk);)
+    for (struct zone_walk walk = run_walk_zone(run, zone); zone_walk_next(&walk);)
         counter_add_span(&total, counter, lane_span(walk.lane, walk.range.index));
     return total;
 }

@@ -4,15 +4,9 @@
 #include "core/analysis/gpu/gpu_calls.h"
 #include "core/analysis/run.h"
 #include "core/analysis/stats.h"
+#include "core/analysis/tally.h"
 
-/* The part of something that has one id: a zone (NO_ID outside any), a symbol, or a site among the stacks. */
-struct tally {
-    uint32_t id;
-    int64_t count, total_ns;
-};
-
-NAMED_ARRAY(tallies, struct tally); /* the most time first. The caller frees all that are returned. */
-
+/* What the ids of a tally are: zones, symbols, or sites among the stacks. The caller frees all tallies. */
 enum tally_subject { OF_ZONES, OF_WORK, OF_LINES };
 
 void tally_add_name(struct buffer *out, const struct trace *trace, enum tally_subject subject, uint32_t id);

@@ -36,10 +36,7 @@ static void *choose_work(const struct run *run, struct task *task) {
     bool *chosen = memory_zeroed(trace->gpu.work.count, sizeof *chosen);
     for (const struct lane *lane = trace->lanes.items; lane < ARRAY_END(trace->lanes); lane++) {
         if (lane->kind != LANE_GPU || !run_scope(run)->tracks[lane->track]) continue;
-        for (struct scope_walk walk = {.scope = run_scope(run),
-                                      .times_ns = lane->start_ns,
-                                      .end = lane->count};
-             scope_walk_next(&walk);)
+        for (struct scope_walk walk = scope_walk_lane(run_scope(run), lane); scope_walk_next(&walk);)
             for (size_t i = walk.from; i < walk.to; i++) chosen[lane->row[i]] = true;
     }
     /* A stretch of time that the user chose means that time, whatever the rules. */

@@ -47,8 +47,7 @@ static void add_up_lane(void *context, size_t id, size_t worker) {
         totals->by_worker[worker] =
             memory_zeroed(pool_count(&totals->trace->zones), sizeof(struct zone_waiting));
     size_t child = 0;
-    for (struct scope_walk walk = {.scope = totals->scope, .times_ns = lane->start_ns, .end = lane->count};
-         scope_walk_next(&walk);) {
+    for (struct scope_walk walk = scope_walk_lane(totals->scope, lane); scope_walk_next(&walk);) {
         for (size_t i = walk.from; i < walk.to; i++) {
             int64_t waited_ns = waited_in(&own, lane_span(lane, i));
             if (!waited_ns) continue;
@@ -82,47 +81,24 @@ const struct analysis zone_waiting_analysis = {.stage = "Adding up waits",
                                                         NEEDS(STATES),
                                                .make = make_zone_waiting};
 
-static uint64_t by_total(const void *call) {
-    return key_falling(((const struct api_call *)call)->total_ns);
-}
-
 static void *make_calls(const struct run *run, struct task *task) {
     const struct trace *trace = run->trace;
-    struct api_calls *calls = memory_zeroed(1, sizeof *calls);
-    uint32_t *places[LANE_KIND_COUNT] = {0}; /* by symbol: its place, plus one */
+    struct tallies *calls = memory_zeroed(1, sizeof *calls);
     ARRAY_RESERVE(*calls, 1);
     for (uint32_t id = 0; id < trace->lanes.count && task_continues(task); id++) {
         const struct lane *lane = trace_lane(trace, id);
         if (!kind_is(lane->kind, KIND_API_CALL) || !run_scope(run)->tracks[lane->track]) continue;
-        if (!places[lane->kind])
-            places[lane->kind] = memory_zeroed(pool_count(&trace->symbols), sizeof(uint32_t));
-        for (struct scope_walk walk = {.scope = run_scope(run),
-                                      .times_ns = lane->start_ns,
-                                      .end = lane->count};
-             scope_walk_next(&walk);) {
-            for (size_t i = walk.from; i < walk.to; i++) {
-                uint32_t *place = &places[lane->kind][lane->name[i]];
-                if (!*place)
-                    *place = (uint32_t)ARRAY_PUSH(*calls, (struct api_call){.kind = lane->kind,
-                                                                            .name = lane->name[i],
-                                                                            .longest = {id, i}}) +
-                             1;
-                struct api_call *call = &calls->items[*place - 1];
-                call->count++;
-                call->total_ns += span_length(lane_span(lane, i));
-                if (span_length(lane_span(lane, i)) > call->longest_ns)
-                    call->longest = (struct range_ref){id, i};
-                call->longest_ns = MAX(call->longest_ns, span_length(lane_span(lane, i)));
-            }
+        for (struct scope_walk walk = scope_walk_lane(run_scope(run), lane); scope_walk_next(&walk);) {
+            for (size_t i = walk.from; i < walk.to; i++)
+                tallies_add_event(calls, lane->name[i], trace, (struct range_ref){id, i});
         }
     }
-    for (size_t kind = 0; kind < LANE_KIND_COUNT; kind++) free(places[kind]);
-    sort_by_key(calls->items, calls->count, sizeof *calls->items, by_total);
+    tallies_sort(calls);
     return calls;
 }
 
 static void release_calls(void *calls) {
-    free(((struct api_calls *)calls)->items);
+    free(((struct tallies *)calls)->items);
 }
 
 const struct analysis calls_analysis = {.needs = NEEDS(EXTENT), .make = make_calls, .release = release_calls};

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "core/analysis/run.h"
+#include "core/analysis/tally.h"
 #include "core/analysis/waits/chain.h"
 
 /* Of the lead thread, in all. Zeroed, with no track, if the run has no such thread. */
@@ -17,16 +18,6 @@ struct zone_waiting {
     int64_t ns;
     int64_t lead_ns; /* the part of that on the lead thread */
 };
-
-/* All the calls of one name in scope, on any thread. */
-struct api_call {
-    enum lane_kind kind;
-    uint32_t name; /* a symbol */
-    int64_t count, total_ns, longest_ns;
-    struct range_ref longest;
-};
-
-NAMED_ARRAY(api_calls, struct api_call); /* the most time first */
 
 /* A place where the lead thread waits, and what for. */
 struct wait_site {
@@ -45,5 +36,5 @@ struct wait_sites {
 
 RUN_RESULT(struct loop_breakdown, breakdown, BREAKDOWN)
 RUN_RESULT(struct zone_waiting, zone_waiting, ZONE_WAITING) /* by zone */
-RUN_RESULT(struct api_calls, calls, CALLS)
+RUN_RESULT(struct tallies, calls, CALLS)                    /* into any API, on any thread, by symbol */
 RUN_RESULT(struct wait_sites, wait_sites, WAIT_SITES)

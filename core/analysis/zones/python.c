@@ -77,9 +77,7 @@ static void *make_gil_use(const struct run *run, struct task *task) {
     struct gil_use *uses = memory_zeroed(run->trace->tracks.count, sizeof *uses);
     for (const struct lane *lane = run->trace->lanes.items; lane < ARRAY_END(run->trace->lanes); lane++) {
         struct gil_use *use = &uses[lane->track];
-        for (struct scope_walk walk = {.scope = run_scope(run),
-                                      .times_ns = lane->start_ns,
-                                      .end = lane->count};
+        for (struct scope_walk walk = scope_walk_lane(run_scope(run), lane);
              lane->kind == LANE_GIL && scope_walk_next(&walk);)
             for (size_t i = walk.from; i < walk.to; i++)
                 *(lane->name[i] == holding ? &use->holding_ns : &use->waiting_ns) +=

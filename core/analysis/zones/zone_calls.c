@@ -3,42 +3,15 @@
 #include "core/analysis/zones/zone_ranges.h"
 #include "core/analysis/zones/zone_stats.h"
 
-struct tally {
-    const struct trace *trace;
-    struct call_shares shares;
-    struct map places;
-};
-
-static void tally_add(struct tally *tally, uint32_t id, struct range_ref call) {
-    const enum lane_kind kind = trace_lane(tally->trace, call.lane)->kind;
-    const uint32_t place = map_find_or_add(&tally->places, map_pair(kind, id), (uint32_t)tally->shares.count);
-    ARRAY_EXTEND(tally->shares, (size_t)place + 1);
-    struct call_share *share = &tally->shares.items[place];
-    const int64_t length_ns = span_length(trace_span_of(tally->trace, call));
-    if (!share->count) *share = (struct call_share){.id = id, .kind = kind, .longest = call};
-    if (length_ns > span_length(trace_span_of(tally->trace, share->longest))) share->longest = call;
-    share->count++;
-    share->total_ns += length_ns;
-}
-
-static uint64_t by_total(const void *share) {
-    return key_falling(((const struct call_share *)share)->total_ns);
-}
-
-static struct call_shares tally_finish(struct tally *tally) {
-    map_free(&tally->places);
-    sort_by_key(tally->shares.items, tally->shares.count, sizeof *tally->shares.items, by_total);
-    return tally->shares;
-}
-
 /* Adds the calls that start within the span, by name. */
-static void tally_span(struct tally *tally, const struct track *track, struct span span) {
+static void tally_span(struct tallies *tally, const struct trace *trace, const struct track *track,
+                       struct span span) {
     for (uint32_t id = track->first_lane; id < track->first_lane + track->lane_count; id++) {
-        const struct lane *lane = trace_lane(tally->trace, id);
+        const struct lane *lane = trace_lane(trace, id);
         if (!kind_is(lane->kind, KIND_API_CALL)) continue;
         for (size_t i = search_at_least(lane->start_ns, 0, lane->count, span.start_ns);
              i < lane->count && lane->start_ns[i] < span.end_ns; i++)
-            tally_add(tally, lane->name[i], (struct range_ref){id, i});
+            tallies_add_event(tally, lane->name[i], trace, (struct range_ref){id, i});
     }
 }
 
@@ -51,24 +24,20 @@ static bool is_recursive(const struct zone_walk *walk) {
     return false;
 }
 
-static struct zone_walk walk_of(const struct run *run, uint32_t zone) {
-    return (struct zone_walk){
-        .trace = run->trace, .scope = run_scope(run), .zone = zone, .lacking = ~run_zones(run)[zone].lanes};
-}
-
-struct call_shares calls_of_zone(const struct run *run, uint32_t zone) {
-    struct tally tally = {.trace = run->trace};
-    for (struct zone_walk walk = walk_of(run, zone); run_calls(run)->count && zone_walk_next(&walk);)
+struct tallies calls_of_zone(const struct run *run, uint32_t zone) {
+    struct tallies tally = {0};
+    for (struct zone_walk walk = run_walk_zone(run, zone); run_calls(run)->count && zone_walk_next(&walk);)
         if (!is_recursive(&walk))
-            tally_span(&tally, trace_track_of(run->trace, walk.lane), lane_span(walk.lane, walk.range.index));
-    return tally_finish(&tally);
+            tally_span(&tally, run->trace, trace_track_of(run->trace, walk.lane),
+                       lane_span(walk.lane, walk.range.index));
+    return tallies_sort(&tally);
 }
 
-struct call_shares calls_of_track(const struct run *run, uint32_t track) {
-    struct tally tally = {.trace = run->trace};
+struct tallies calls_of_track(const struct run *run, uint32_t track) {
+    struct tallies tally = {0};
     for (size_t i = 0; i < scope_count(run_scope(run)); i++)
-        tally_span(&tally, &run->trace->tracks.items[track], scope_span(run_scope(run), i));
-    return tally_finish(&tally);
+        tally_span(&tally, run->trace, &run->trace->tracks.items[track], scope_span(run_scope(run), i));
+    return tallies_sort(&tally);
 }
 
 uint32_t calls_stack_of(const struct trace *trace, struct range_ref call) {
@@ -93,38 +62,35 @@ static uint32_t origin_of(const struct run *run, struct range_ref call, enum cal
     return range.lane == NO_ID ? NO_ID : trace_lane(run->trace, range.lane)->name[range.index];
 }
 
-struct call_shares calls_by_origin(const struct run *run, const struct api_call *call,
-                                   enum call_origin origin) {
-    struct tally tally = {.trace = run->trace};
+struct tallies calls_by_origin(const struct run *run, const struct tally *call, enum call_origin origin) {
+    struct tallies tally = {0};
     for (uint32_t id = 0; id < run->trace->lanes.count; id++) {
         const struct lane *lane = trace_lane(run->trace, id);
         if (lane->kind != call->kind || !run_scope(run)->tracks[lane->track]) continue;
-        for (struct scope_walk walk = {.scope = run_scope(run),
-                                      .times_ns = lane->start_ns,
-                                      .end = lane->count};
-             scope_walk_next(&walk);) {
-            for (size_t i = lane_find_name(lane, walk.from, walk.to, call->name); i < walk.to;
-                 i = lane_find_name(lane, i + 1, walk.to, call->name)) {
+        for (struct scope_walk walk = scope_walk_lane(run_scope(run), lane); scope_walk_next(&walk);) {
+            for (size_t i = lane_find_name(lane, walk.from, walk.to, call->id); i < walk.to;
+                 i = lane_find_name(lane, i + 1, walk.to, call->id)) {
                 const uint32_t from = origin_of(run, (struct range_ref){id, i}, origin);
                 if (from != NO_ID || origin == ORIGIN_ZONE)
-                    tally_add(&tally, from, (struct range_ref){id, i});
+                    tallies_add_event(&tally, from, run->trace, (struct range_ref){id, i});
             }
         }
     }
-    return tally_finish(&tally);
+    return tallies_sort(&tally);
 }
 
-const struct api_call *calls_find(const struct run *run, enum lane_kind kind, uint32_t name) {
-    const struct api_calls *calls = run_calls(run);
+const struct tally *calls_find(const struct run *run, enum lane_kind kind, uint32_t name) {
+    const struct tallies *calls = run_calls(run);
     for (size_t i = 0; i < calls->count; i++)
-        if (calls->items[i].kind == kind && calls->items[i].name == name) return &calls->items[i];
+        if (calls->items[i].kind == kind && calls->items[i].id == name) return &calls->items[i];
     return NULL;
 }
 
 struct ledger zone_waits(const struct run *run, uint32_t zone) {
     struct ledger ledger = {
         .trace = run->trace, .states = run_states(run), .hidden = run_hidden(run), .only_waits = true};
-    for (struct zone_walk walk = walk_of(run, zone); ledger.states->shows_any_wait && zone_walk_next(&walk);)
+    for (struct zone_walk walk = run_walk_zone(run, zone);
+         ledger.states->shows_any_wait && zone_walk_next(&walk);)
         if (ledger.states->tracks[walk.lane->track].count && !is_recursive(&walk))
             ledger_add(&ledger, walk.lane->track, lane_span(walk.lane, walk.range.index));
     ledger_sort(&ledger);

@@ -3,13 +3,8 @@
 #include "core/analysis/zones/zone_ranges.h"
 #include "core/analysis/zones/zone_stats.h"
 
-static struct zone_walk ranges_of(const struct run *run, uint32_t zone) {
-    return (struct zone_walk){
-        .trace = run->trace, .scope = run_scope(run), .zone = zone, .lacking = ~run_zones(run)[zone].lanes};
-}
-
 void zone_count_lengths(const struct run *run, uint32_t zone, struct histogram *histogram) {
-    for (struct zone_walk walk = ranges_of(run, zone); zone_walk_next(&walk);)
+    for (struct zone_walk walk = run_walk_zone(run, zone); zone_walk_next(&walk);)
         histogram_add(histogram, span_length(lane_span(walk.lane, walk.range.index)), 1);
 }
 
@@ -31,7 +26,7 @@ void zone_shape_build(struct zone_shape *shape, const struct run *run, uint32_t 
     uint32_t track = NO_ID;
     const size_t stride = (size_t)stats->count / SHAPE_RANGES + 1;
     int64_t unseen = stats->count, slowest_ns = 0;
-    for (struct zone_walk walk = ranges_of(run, zone); unseen && zone_walk_next(&walk); unseen--) {
+    for (struct zone_walk walk = run_walk_zone(run, zone); unseen && zone_walk_next(&walk); unseen--) {
         if (stride > 1) skip_to_sampled_block(&walk, stride);
         const struct span range = lane_span(walk.lane, walk.range.index);
         const size_t point =
@@ -60,36 +55,12 @@ struct range_ref zone_shown_parent(const struct run *run, struct range_ref range
     return range;
 }
 
-struct share_list {
-    struct zone_shares *shares;
-    struct map places;
-};
-
-static void add_share(struct share_list *share_list, uint32_t id, int64_t length_ns) {
-    const uint32_t place = map_find_or_add(&share_list->places, id, (uint32_t)share_list->shares->count);
-    if (place >= share_list->shares->count) ARRAY_PUSH(*share_list->shares, (struct zone_share){.id = id});
-    share_list->shares->items[place].count++;
-    share_list->shares->items[place].total_ns += length_ns;
-}
-
-static int compare_shares(const void *left, const void *right, void *unused) {
-    (void)unused;
-    const struct zone_share *a = left, *b = right;
-    return a->total_ns != b->total_ns ? ORDER(b->total_ns, a->total_ns) : ORDER(a->id, b->id);
-}
-
-static void finish_shares(struct share_list *share_list) {
-    sort_with(share_list->shares->items, share_list->shares->count, sizeof(struct zone_share), compare_shares,
-              NULL);
-    map_free(&share_list->places);
-}
-
 /* Ranges arrive in time order within a lane, so each lane's last place is near its next. */
 struct relatives_search {
     const struct run *run;
     size_t *places; /* by lane */
     ARRAY(struct range_ref) to_open;
-    struct share_list callers, callees, threads;
+    struct tallies *callees;
 };
 
 static size_t seek(struct relatives_search *search, uint32_t id, int64_t time_ns) {
@@ -122,7 +93,7 @@ static void add_callees(struct relatives_search *search, struct range_ref range)
             if (run_hidden(search->run)[children->name[i]])
                 ARRAY_PUSH(search->to_open, (struct range_ref){parent.lane + 1, i});
             else
-                add_share(&search->callees, children->name[i], span_length(lane_span(children, i)));
+                tallies_add(search->callees, children->name[i], span_length(lane_span(children, i)));
         }
     }
     search->to_open.count = 0;
@@ -144,19 +115,17 @@ void zone_relatives_build(struct zone_relatives *relatives, const struct run *ru
     *relatives = (struct zone_relatives){0};
     struct relatives_search search = {.run = run,
                                       .places = memory_zeroed(run->trace->lanes.count, sizeof(size_t)),
-                                      .callers = {.shares = &relatives->callers},
-                                      .callees = {.shares = &relatives->callees},
-                                      .threads = {.shares = &relatives->threads}};
-    for (struct zone_walk walk = ranges_of(run, zone); zone_walk_next(&walk);) {
+                                      .callees = &relatives->callees};
+    for (struct zone_walk walk = run_walk_zone(run, zone); zone_walk_next(&walk);) {
         const int64_t length_ns = span_length(lane_span(walk.lane, walk.range.index));
-        add_share(&search.callers, caller_of(&search, walk.range), length_ns);
-        add_share(&search.threads, walk.lane->track, length_ns);
+        tallies_add(&relatives->callers, caller_of(&search, walk.range), length_ns);
+        tallies_add(&relatives->threads, walk.lane->track, length_ns);
         add_callees(&search, walk.range);
         consider_slowest(relatives, run->trace, walk.range, length_ns);
     }
-    finish_shares(&search.callers);
-    finish_shares(&search.callees);
-    finish_shares(&search.threads);
+    tallies_sort(&relatives->callers);
+    tallies_sort(&relatives->callees);
+    tallies_sort(&relatives->threads);
     free(search.places);
     free(search.to_open.items);
 }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "core/analysis/run.h"
+#include "core/analysis/tally.h"
 
 enum { TREND_POINTS = 64, SLOWEST_RANGES = 20, SHAPE_RANGES = 100000 };
 
@@ -20,17 +21,9 @@ void zone_shape_build(struct zone_shape *shape, const struct run *run, uint32_t 
 /* Adds the zone's lengths to a histogram with any edges. */
 void zone_count_lengths(const struct run *run, uint32_t zone, struct histogram *histogram);
 
-/* A caller, a callee or a thread, and its part of the zone. */
-struct zone_share {
-    uint32_t id; /* a zone or a track; NO_ID for ranges that have no caller */
-    int64_t count, total_ns;
-};
-
-NAMED_ARRAY(zone_shares, struct zone_share); /* largest first */
-
 /* Hidden zones are looked through: their children count as the callees, and their parent as the caller. */
 struct zone_relatives {
-    struct zone_shares callers, callees, threads;
+    struct tallies callers, callees, threads; /* the caller of a range at the top is NO_ID */
     struct range_ref slowest[SLOWEST_RANGES];
     size_t slowest_count;
 };

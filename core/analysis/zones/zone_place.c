@@ -10,10 +10,7 @@ static struct range_ref *find_slowest_ranges(const struct run *run) {
     for (uint32_t id = 0; id < run->trace->lanes.count; id++) {
         const struct lane *lane = trace_lane(run->trace, id);
         if (!lane_is_measured(lane) || !run_tracks(run)[lane->track]) continue;
-        for (struct scope_walk walk = {.scope = run_scope(run),
-                                      .times_ns = lane->start_ns,
-                                      .end = lane->count};
-             scope_walk_next(&walk);)
+        for (struct scope_walk walk = scope_walk_lane(run_scope(run), lane); scope_walk_next(&walk);)
             for (size_t i = walk.from; i < walk.to; i++)
                 if (span_length(lane_span(lane, i)) == zones[lane->name[i]].max_ns &&
                     slowest[lane->name[i]].lane == NO_ID)

@@ -18,8 +18,7 @@ static void add_lane(struct tree *tree, const struct run *run, const struct lane
         memset(own, 0, lane->count * sizeof *own);
     }
     size_t child = 0, launch = 0;
-    for (struct scope_walk walk = {.scope = run_scope(run), .times_ns = lane->start_ns, .end = lane->count};
-         scope_walk_next(&walk);) {
+    for (struct scope_walk walk = scope_walk_lane(run_scope(run), lane); scope_walk_next(&walk);) {
         for (size_t i = walk.from; i < walk.to; i++) {
             if (run_hidden(run)[lane->name[i]]) continue;
             const struct span range = lane_span(lane, i);

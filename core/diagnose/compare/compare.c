@@ -24,10 +24,7 @@ static void *find_span_of_work(const struct run *run, struct task *task) {
         const struct lane *lane = &run->trace->lanes.items[id];
         if (!run_tracks(run)[lane->track] || !(lane_is_measured(lane) || lane->kind == LANE_GPU)) continue;
         const bool can_begin = lane_is_measured(lane) || !run->trace->range_count;
-        for (struct scope_walk walk = {.scope = run_scope(run),
-                                      .times_ns = lane->start_ns,
-                                      .end = lane->count};
-             scope_walk_next(&walk);)
+        for (struct scope_walk walk = scope_walk_lane(run_scope(run), lane); scope_walk_next(&walk);)
             span = (struct span){can_begin ? MIN(span.start_ns, lane->start_ns[walk.from]) : span.start_ns,
                                  MAX(span.end_ns, lane->end_ns[walk.to - 1])};
     }

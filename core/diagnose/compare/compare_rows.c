@@ -174,7 +174,7 @@ void comparison_list_children(const struct comparison *comparison, const struct 
         struct zone_relatives relatives;
         zone_relatives_build(&relatives, &runs[side], parent->ids[side]);
         for (size_t i = 0; i < relatives.callees.count; i++) {
-            const struct zone_share *share = &relatives.callees.items[i];
+            const struct tally *share = &relatives.callees.items[i];
             add_stats(row_for(&row_index, run_zone_name(&runs[side], share->id), NULL), side, share->id,
                       &(struct stats){.count = share->count, .total_ns = share->total_ns},
                       comparison_units(comparison, &runs[side]));

@@ -8,20 +8,15 @@
 
 enum { MOST_THREADS = 5000 };
 
-static const struct column FACT_COLUMNS[] = {{"", COLUMN_WORD, 0}, {"", COLUMN_NAME, 0}};
-
 static void add_fact(struct sheet *sheet, const char *name, const char *value) {
-    if (!value) return;
-    sheet_row(sheet, TONE_PLAIN, NO_LINK);
-    sheet_cell(sheet, name);
-    sheet_cell(sheet, value);
+    if (value)
+        SHEET_ROW(sheet, TONE_PLAIN, NO_LINK, SHOWN("", 0, AS_WORD(name)), SHOWN("", 0, AS_NAME(value)));
 }
 
 static void add_facts(struct sheet *sheet, const struct run *run) {
     const struct capture *capture = &run->trace->capture;
     sheet_heading(sheet, "Recording");
     if (capture->command) sheet_text(sheet, TONE_STRONG, "$ %s", capture->command);
-    sheet_table(sheet, FACT_COLUMNS, COUNT_OF(FACT_COLUMNS));
     add_fact(sheet, "File", capture->file);
     add_fact(sheet, "Summary of", capture->summary_of);
     add_fact(sheet, "Read through", capture->export_file);
@@ -60,8 +55,6 @@ static void add_facts(struct sheet *sheet, const struct run *run) {
 }
 
 static void add_contents(struct sheet *sheet, const struct trace *trace) {
-    static const struct column columns[] = {
-        {"", COLUMN_WORD, 0}, {"", COLUMN_NUMBER, 0}, {"", COLUMN_NAME, 0}};
     size_t by_kind[LANE_KIND_COUNT];
     for (enum lane_kind kind = 0; kind < LANE_KIND_COUNT; kind++)
         by_kind[kind] = trace_count_events(trace, kind);
@@ -86,13 +79,12 @@ static void add_contents(struct sheet *sheet, const struct trace *trace) {
         {"GPU work", by_kind[LANE_GPU], RECORD_CUDA},
     };
     sheet_heading(sheet, "What was recorded");
-    sheet_table(sheet, columns, COUNT_OF(columns));
     for (size_t i = 0; i < COUNT_OF(kinds); i++) {
-        sheet_row(sheet, kinds[i].count ? TONE_PLAIN : TONE_QUIET, NO_LINK);
-        sheet_cell(sheet, kinds[i].name);
-        sheet_cell(sheet, kinds[i].count ? units_count(kinds[i].count).text : "none");
-        if (!kinds[i].count && trace_can_record(trace, kinds[i].things))
-            sheet_cell(sheet, nsys_flags(kinds[i].things).text);
+        const size_t count = kinds[i].count;
+        const bool can_record = !count && trace_can_record(trace, kinds[i].things);
+        SHEET_ROW(sheet, count ? TONE_PLAIN : TONE_QUIET, NO_LINK, SHOWN("", 0, AS_WORD(kinds[i].name)),
+                  SHOWN("", 0, shown_instead(known_if(count, AS_COUNT(count)), "none")),
+                  SHOWN("", 0, known_if(can_record, AS_NAME(nsys_flags(kinds[i].things).text))));
     }
     if (capture->unread_tables)
         sheet_text(sheet, TONE_QUIET, "Also recorded, but not read by this program: %s.",
@@ -100,10 +92,6 @@ static void add_contents(struct sheet *sheet, const struct trace *trace) {
 }
 
 void sheet_add_threads(struct sheet *sheet, const struct run *run, size_t rows) {
-    static const struct column columns[] = {{"Thread", COLUMN_NAME, 0},    {"Process", COLUMN_NAME, 2},
-                                            {"Pid", COLUMN_NUMBER, 1},     {"Tid", COLUMN_NUMBER, 1},
-                                            {"Ranges", COLUMN_NUMBER, 0},  {"In ranges", COLUMN_NUMBER, 3},
-                                            {"Samples", COLUMN_NUMBER, 4}, {"CUDA calls", COLUMN_NUMBER, 5}};
     const struct trace *trace = run->trace;
     size_t threads = 0;
     for (uint32_t id = 0; id < trace->tracks.count; id++)
@@ -111,39 +99,29 @@ void sheet_add_threads(struct sheet *sheet, const struct run *run, size_t rows) 
     if (!threads) return;
     sheet_heading(sheet, "%s in %s", units_counted(threads, "thread").text,
                   units_counted(trace->processes.count, "process").text);
-    sheet_table(sheet, columns, COUNT_OF(columns));
     for (uint32_t id = 0, listed = 0; listed < MIN(threads, rows); id++) {
         if (run_hides_track(run, id)) continue;
         listed++;
         const struct track *track = &trace->tracks.items[id];
-        const struct process *process = track->process;
         const struct thread_use use = run_thread_use(run)[id];
-        sheet_row(sheet, run_tracks(run)[id] ? TONE_PLAIN : TONE_QUIET, NO_LINK);
-        sheet_cell(sheet, track->name);
-        sheet_cell(sheet, process->name ? process->name : "");
-        sheet_cellf(sheet, "%.0u", track->process->pid);
-        sheet_cellf(sheet, "%u", track->thread.tid);
-        sheet_cell(sheet, use.ranges ? units_count(use.ranges).text : "");
-        sheet_cell(sheet, use.ranges ? units_time(use.covered_ns).text : "");
-        sheet_cell(sheet, use.samples ? units_count(use.samples).text : "");
-        sheet_cell(sheet, use.calls ? units_count(use.calls).text : "");
+        SHEET_ROW(sheet, run_tracks(run)[id] ? TONE_PLAIN : TONE_QUIET, NO_LINK,
+                  SHOWN("Thread", 0, AS_NAME(track->name)),
+                  SHOWN("Process", 2, AS_NAME(track->process->name)),
+                  SHOWN("Pid", 1, known_if(track->process->pid, AS_ID(track->process->pid))),
+                  SHOWN("Tid", 1, AS_ID(track->thread.tid)),
+                  SHOWN("Ranges", 0, known_if(use.ranges, AS_COUNT(use.ranges))),
+                  SHOWN("In ranges", 3, known_if(use.ranges, AS_TIME(use.covered_ns))),
+                  SHOWN("Samples", 4, known_if(use.samples, AS_COUNT(use.samples))),
+                  SHOWN("CUDA calls", 5, known_if(use.calls, AS_COUNT(use.calls))));
     }
-    sheet_add_more(sheet, threads - MIN(threads, rows), "thread");
+    sheet_add_more(sheet, threads, rows, "thread");
 }
 
 void sheet_add_gil(struct sheet *sheet, const struct run *run) {
-    const struct table table = gil_table(run);
-    bool started = false;
-    for (uint32_t id = 0; id < run->trace->tracks.count; id++) {
-        const struct gil_use use = run_gil_use(run)[id];
-        if (!run_tracks(run)[id] || (!use.holding_ns && !use.waiting_ns)) continue;
-        if (!started) {
-            sheet_heading(sheet, "The GIL");
-            sheet_add_head(sheet, &table);
-            started = true;
-        }
-        sheet_add_row(sheet, &table, id, TONE_PLAIN, NO_LINK);
-    }
+    sheet_heading(sheet, "The GIL");
+    for (uint32_t id = 0; id < run->trace->tracks.count; id++)
+        if (has_gil_row(run, id)) sheet_add_row(sheet, TONE_PLAIN, NO_LINK, gil_row(run, id));
+    sheet_drop_empty_heading(sheet);
 }
 
 /* False if there is nothing in it. */

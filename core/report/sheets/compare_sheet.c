@@ -11,40 +11,23 @@
 
 enum { USUAL_CAUSES = 5, MOST_PATHS = 20, HISTOGRAM_BINS = 12 };
 
-static const struct column PAIR_COLUMNS[] = {{"", COLUMN_NAME, 0},
-                                             {"Before", COLUMN_NUMBER, 0},
-                                             {"After", COLUMN_NUMBER, 0},
-                                             {"Change", COLUMN_NUMBER, 0},
-                                             {"", COLUMN_NUMBER, 1}};
-
-static void add_percent(struct sheet *sheet, double before, double after) {
-    if (before > 0 && after > 0)
-        sheet_cellf(sheet, "%+.1f %%", 100 * (after - before) / before);
-    else
-        sheet_cell(sheet, "");
+static void add_pair(struct sheet *sheet, const char *name, struct value before, struct value after,
+                     struct value change, struct value growth) {
+    SHEET_ROW(sheet, TONE_PLAIN, NO_LINK, SHOWN("", 0, AS_NAME(name)), SHOWN("Before", 0, before),
+              SHOWN("After", 0, after), SHOWN("Change", 0, change), SHOWN("", 1, growth));
 }
 
-/* A negative value stands for "not recorded". */
-static void add_pair(struct sheet *sheet, const char *name, int64_t before, int64_t after, bool is_time) {
+/* Of times or counts. A negative value stands for "not recorded". */
+static void add_figure(struct sheet *sheet, const char *name, int64_t before, int64_t after,
+                       enum value_type type) {
     if (before < 0 && after < 0) return;
-    const int64_t values[] = {before, after};
-    sheet_row(sheet, TONE_PLAIN, NO_LINK);
-    sheet_cell(sheet, name);
-    for (size_t side = 0; side < SIDES; side++)
-        sheet_cell(sheet, values[side] < 0 ? "-"
-                          : is_time        ? units_time(values[side]).text
-                                           : units_count((uint64_t)values[side]).text);
-    if (before < 0 || after < 0) return;
-    if (is_time)
-        sheet_cell(sheet, units_time_change(after - before).text);
-    else
-        sheet_cellf(sheet, after == before ? "%lld" : "%+lld", (long long)(after - before));
-    add_percent(sheet, (double)before, (double)after);
-}
-
-static int64_t recorded_value(const struct table *table, const struct column_def *column, size_t id) {
-    const struct value value = table_value(table, column, id, NULL);
-    return value.known ? value.integer : -1;
+    const struct value change =
+        type == VALUE_TIME ? AS_CHANGE(after - before)
+                           : value_taking(VALUE_PAIR, string_printf(after == before ? "%lld" : "%+lld",
+                                                                    (long long)(after - before)));
+    add_pair(sheet, name, dash_unless(before >= 0, AS_INTEGER(type, before)),
+             dash_unless(after >= 0, AS_INTEGER(type, after)), known_if(before >= 0 && after >= 0, change),
+             value_growth((double)before, (double)after));
 }
 
 /* The figures of one run that the first tables set side by side; -1 where it has none. */
@@ -73,21 +56,13 @@ static struct figures figures_of(const struct run *run, bool per_frame) {
 }
 
 static void add_histograms(struct sheet *sheet, const struct histogram both[SIDES]) {
-    static const struct column columns[] = {{"From", COLUMN_NUMBER, 0},
-                                            {"Before", COLUMN_NUMBER, 0},
-                                            {"", COLUMN_BAR, 0},
-                                            {"After", COLUMN_NUMBER, 0},
-                                            {"", COLUMN_BAR, 0}};
-    sheet_table(sheet, columns, COUNT_OF(columns));
-    for (size_t bin = 0; bin < both[0].bin_count; bin++) {
-        if (!both[0].counts[bin] && !both[1].counts[bin]) continue;
-        sheet_row(sheet, TONE_PLAIN, NO_LINK);
-        sheet_time(sheet, both[0].edges_ns[bin]);
-        for (size_t side = 0; side < SIDES; side++) {
-            sheet_count(sheet, (uint64_t)both[side].counts[bin]);
-            sheet_bar(sheet, ratio(both[side].counts[bin], both[side].tallest));
-        }
-    }
+    for (size_t bin = 0; bin < both[0].bin_count; bin++)
+        if (both[0].counts[bin] || both[1].counts[bin])
+            SHEET_ROW(sheet, TONE_PLAIN, NO_LINK, SHOWN("From", 0, AS_TIME(both[0].edges_ns[bin])),
+                      SHOWN("Before", 0, AS_COUNT(both[0].counts[bin])),
+                      SHOWN("", 0, AS_BAR(both[0].counts[bin], both[0].tallest)),
+                      SHOWN("After", 0, AS_COUNT(both[1].counts[bin])),
+                      SHOWN("", 0, AS_BAR(both[1].counts[bin], both[1].tallest)));
 }
 
 static void add_frames(struct sheet *sheet, const struct comparison *comparison, const struct figures *a,
@@ -96,26 +71,19 @@ static void add_frames(struct sheet *sheet, const struct comparison *comparison,
                              *after = run_frame_stats(&comparison->runs[1]);
     sheet_heading(sheet, comparison->has_self ? in_words(&comparison->runs[1], "Runtime frames")
                                               : in_words(&comparison->runs[1], "Frames"));
-    sheet_table(sheet, PAIR_COLUMNS, COUNT_OF(PAIR_COLUMNS));
     if (before->runtime && after->runtime) {
-        sheet_row(sheet, TONE_PLAIN, NO_LINK);
-        sheet_cell(sheet, in_words(&comparison->runs[1], "FPS"));
-        sheet_cell(sheet, units_rate(frame_stats_headline(before, comparison->runs[1].frame_model)).text);
-        sheet_cell(sheet, units_rate(frame_stats_headline(after, comparison->runs[1].frame_model)).text);
-        sheet_cellf(sheet, "%+.1f",
-                    frame_stats_headline(after, comparison->runs[1].frame_model) -
-                        frame_stats_headline(before, comparison->runs[1].frame_model));
-        add_percent(sheet, frame_stats_headline(before, comparison->runs[1].frame_model),
-                    frame_stats_headline(after, comparison->runs[1].frame_model));
+        const double from = frame_stats_headline(before, comparison->runs[1].frame_model),
+                     to = frame_stats_headline(after, comparison->runs[1].frame_model);
+        add_pair(sheet, in_words(&comparison->runs[1], "FPS"), AS_REAL(VALUE_RATE, from),
+                 AS_REAL(VALUE_RATE, to), value_taking(VALUE_PAIR, string_printf("%+.1f", to - from)),
+                 value_growth(from, to));
     }
-    add_pair(sheet, "Mean", a->mean, b->mean, true);
-    const struct table tables[SIDES] = {frame_stats_table(&comparison->runs[0]),
-                                        frame_stats_table(&comparison->runs[1])};
-    for (const struct column_def *column = NULL; (column = next_percentile(column));)
-        add_pair(sheet, column->title, recorded_value(&tables[0], column, 0),
-                 recorded_value(&tables[1], column, 0), true);
+    add_figure(sheet, "Mean", a->mean, b->mean, VALUE_TIME);
+    for (enum statistic p = STATISTIC_P50; p < STATISTIC_COUNT; p++)
+        add_figure(sheet, statistic_name(p), frame_percentile_ns(&comparison->runs[0], p),
+                   frame_percentile_ns(&comparison->runs[1], p), VALUE_TIME);
     if (comparison->measure == MEASURE_PERIOD && comparison->runs[1].frame_model == FRAME_MODEL_KIT)
-        add_pair(sheet, "Period", a->period, b->period, true);
+        add_figure(sheet, "Period", a->period, b->period, VALUE_TIME);
     if (!comparison->has_self || !before->runtime || !after->runtime ||
         comparison->runs[0].phase == PHASE_LOADING)
         return;
@@ -134,24 +102,22 @@ static void add_figures(struct sheet *sheet, const struct comparison *comparison
                          b = figures_of(&comparison->runs[1], per_frame);
     if (a.mean >= 0 || b.mean >= 0) add_frames(sheet, comparison, &a, &b);
     sheet_heading(sheet, "Overall");
-    sheet_table(sheet, PAIR_COLUMNS, COUNT_OF(PAIR_COLUMNS));
-    add_pair(sheet, "Duration", a.duration, b.duration, true);
+    add_figure(sheet, "Duration", a.duration, b.duration, VALUE_TIME);
     if (comparison->measure == MEASURE_SPAN && comparison->has_self)
-        add_pair(sheet, "Span of the work", llround(comparison->measured_ns[0]),
-                 llround(comparison->measured_ns[1]), true);
-    add_pair(sheet, in_words(&comparison->runs[1], "Frames"), a.frames, b.frames, false);
+        add_figure(sheet, "Span of the work", llround(comparison->measured_ns[0]),
+                   llround(comparison->measured_ns[1]), VALUE_TIME);
+    add_figure(sheet, in_words(&comparison->runs[1], "Frames"), a.frames, b.frames, VALUE_COUNT);
     char *busy = string_printf("GPU busy%s%s", per_frame ? in_words(&comparison->runs[1], " a frame") : "",
                                run_gpu(&comparison->runs[0])->devices.count > 1 ? ", lead GPU" : "");
-    add_pair(sheet, busy, a.gpu_busy, b.gpu_busy, true);
+    add_figure(sheet, busy, a.gpu_busy, b.gpu_busy, VALUE_TIME);
     free(busy);
     if (a.startup >= 0 || b.startup >= 0) {
         sheet_heading(sheet, "Phases");
-        sheet_table(sheet, PAIR_COLUMNS, COUNT_OF(PAIR_COLUMNS));
-        add_pair(sheet, "Startup", a.startup, b.startup, true);
-        add_pair(sheet, in_words(&comparison->runs[1], "Loading frames"), a.loading_frames, b.loading_frames,
-                 false);
-        add_pair(sheet, in_words(&comparison->runs[1], "Loading"), a.loading, b.loading, true);
-        add_pair(sheet, "Shutdown", a.shutdown, b.shutdown, true);
+        add_figure(sheet, "Startup", a.startup, b.startup, VALUE_TIME);
+        add_figure(sheet, in_words(&comparison->runs[1], "Loading frames"), a.loading_frames,
+                   b.loading_frames, VALUE_COUNT);
+        add_figure(sheet, in_words(&comparison->runs[1], "Loading"), a.loading, b.loading, VALUE_TIME);
+        add_figure(sheet, "Shutdown", a.shutdown, b.shutdown, VALUE_TIME);
     }
 }
 
@@ -161,18 +127,16 @@ static struct link link_to(const struct comparison *comparison, const struct cha
 
 static void add_changes(struct sheet *sheet, struct change_list list, const struct report_options *options) {
     const struct comparison *comparison = list.comparison;
-    const struct table table = change_table(&list);
     const size_t count = report_rows(options, list.order->count, USUAL_CHANGES);
     if (!count || !list.title) return;
     sheet_heading(sheet, "%s, %s", list.title,
                   comparison->per_frame ? in_words(&comparison->runs[1], "per frame") : "in total");
-    sheet_add_head(sheet, &table);
     for (size_t i = 0; i < count; i++) {
-        const size_t id = list.order->items[i];
-        sheet_add_row(sheet, &table, id, TONE_PLAIN,
-                      list.rows == &comparison->zones ? link_to(comparison, &list.rows->items[id]) : NO_LINK);
+        const struct change_row *row = &list.rows->items[list.order->items[i]];
+        sheet_add_row(sheet, TONE_PLAIN, list.rows == &comparison->zones ? link_to(comparison, row) : NO_LINK,
+                      change_list_row(&list, row));
     }
-    sheet_add_more(sheet, list.order->count - count, "other");
+    sheet_add_more(sheet, list.order->count, count, "other");
     if (list.rows == &comparison->kernels)
         sheet_add_kernel_change(sheet, comparison, &list.rows->items[list.order->items[0]]);
 }
@@ -196,35 +160,22 @@ static void add_cause_rows(struct sheet *sheet, const struct comparison *compari
         const double change_ns = comparison_own_change_ns(comparison, row);
         struct buffer path = {0};
         if (i < MOST_PATHS) add_path(&path, comparison, row);
-        sheet_row(sheet,
-                  row == comparison->cause_zone ? TONE_STRONG
-                  : offsets                     ? TONE_QUIET
-                                                : TONE_PLAIN,
-                  link_to(comparison, row));
-        sheet_cell(sheet, row->name);
-        sheet_cell(sheet, units_time_change(llround(change_ns)).text);
-        sheet_cellf(sheet, "%s%s", offsets ? "offsets " : "",
-                    units_share(fabs(change_ns / comparison_shared_change_ns(comparison))).text);
-        sheet_cell(sheet, change_how(row, comparison->has_self));
-        sheet_cell(sheet, buffer_text(&path));
-        free(path.text);
+        char *share =
+            string_printf("%s%s", offsets ? "offsets " : "",
+                          units_share(fabs(change_ns / comparison_shared_change_ns(comparison))).text);
+        const enum tone tone = row == comparison->cause_zone ? TONE_STRONG
+                               : offsets                     ? TONE_QUIET
+                                                             : TONE_PLAIN;
+        SHEET_ROW(sheet, tone, link_to(comparison, row), SHOWN("Zone", 0, AS_NAME(row->name)),
+                  SHOWN(comparison->has_self ? "Self" : "Total", 0, AS_CHANGE(llround(change_ns))),
+                  SHOWN("Of the change", 1, value_taking(VALUE_PAIR, share)),
+                  SHOWN("How", 2, AS_WORD(change_how(row, comparison->has_self))),
+                  SHOWN("Inside", 3, value_taking(VALUE_NAME, path.text)));
     }
 }
 
 static void add_cause(struct sheet *sheet, const struct comparison *comparison,
                       const struct report_options *options) {
-    static const struct column columns[][5] = {
-        {{"Zone", COLUMN_NAME, 0},
-         {"Total", COLUMN_NUMBER, 0},
-         {"Of the change", COLUMN_NUMBER, 1},
-         {"How", COLUMN_WORD, 2},
-         {"Inside", COLUMN_NAME, 3}},
-        {{"Zone", COLUMN_NAME, 0},
-         {"Self", COLUMN_NUMBER, 0},
-         {"Of the change", COLUMN_NUMBER, 1},
-         {"How", COLUMN_WORD, 2},
-         {"Inside", COLUMN_NAME, 3}},
-    };
     if (!comparison->causes.count && !comparison->offsets.count) return;
     /* The GIL, a lack of CPUs and the garbage collector strike in zones that are not to blame. */
     const bool are_victims = comparison->cause_text && !comparison->cause_zone && !comparison->cause_kernel;
@@ -233,7 +184,6 @@ static void add_cause(struct sheet *sheet, const struct comparison *comparison,
                   : comparison->has_self ? "Root cause"
                                          : "Likely root cause",
                   comparison->per_frame ? in_words(&comparison->runs[1], "per frame") : "in total");
-    sheet_table(sheet, columns[comparison->has_self], COUNT_OF(columns[0]));
     add_cause_rows(sheet, comparison, &comparison->causes, false, options);
     add_cause_rows(sheet, comparison, &comparison->offsets, true, options);
     if (comparison->has_self && comparison->cause_zone) {
@@ -335,11 +285,6 @@ static void add_distributions(struct sheet *sheet, const struct comparison *comp
 
 static void add_children(struct sheet *sheet, const struct comparison *comparison,
                          const struct change_row *parent) {
-    static const struct column columns[] = {{"Zone", COLUMN_NAME, 0},
-                                            {"Before", COLUMN_NUMBER, 0},
-                                            {"After", COLUMN_NUMBER, 0},
-                                            {"Change", COLUMN_NUMBER, 0},
-                                            {"", COLUMN_NUMBER, 1}};
     enum { MOST_CHILDREN = 100 };
     struct change_rows children = {0};
     struct row_list order = {0};
@@ -347,17 +292,16 @@ static void add_children(struct sheet *sheet, const struct comparison *compariso
     if (order.count)
         sheet_heading(sheet, "Its children, %s",
                       comparison->per_frame ? in_words(&comparison->runs[1], "per frame") : "in total");
-    sheet_table(sheet, columns, COUNT_OF(columns));
     for (size_t i = 0; i < MIN(order.count, (size_t)MOST_CHILDREN); i++) {
         const struct change_row *child = &children.items[order.items[i]],
                                 *whole = comparison_find_zone(comparison, child->name);
-        sheet_row(sheet, TONE_PLAIN, whole ? link_to(comparison, whole) : NO_LINK);
-        sheet_cell(sheet, child->name);
-        for (size_t side = 0; side < SIDES; side++)
-            sheet_cell(sheet,
-                       child->ids[side] == NO_ID ? "-" : units_time(llround(child->time_ns[side])).text);
-        sheet_cell(sheet, units_time_change(llround(change_of(child->time_ns))).text);
-        add_percent(sheet, child->time_ns[0], child->time_ns[1]);
+        SHEET_ROW(
+            sheet, TONE_PLAIN, whole ? link_to(comparison, whole) : NO_LINK,
+            SHOWN("Zone", 0, AS_NAME(child->name)),
+            SHOWN("Before", 0, dash_unless(child->ids[0] != NO_ID, AS_TIME(llround(child->time_ns[0])))),
+            SHOWN("After", 0, dash_unless(child->ids[1] != NO_ID, AS_TIME(llround(child->time_ns[1])))),
+            SHOWN("Change", 0, AS_CHANGE(llround(change_of(child->time_ns)))),
+            SHOWN("", 1, value_growth(child->time_ns[0], child->time_ns[1])));
     }
     free(children.items);
     free(order.items);
@@ -366,23 +310,22 @@ static void add_children(struct sheet *sheet, const struct comparison *compariso
 void sheet_add_zone_change(struct sheet *sheet, const struct comparison *comparison,
                            const struct change_row *row) {
     sheet_heading(sheet, "%s: %s", row->name, change_how(row, false));
-    sheet_table(sheet, PAIR_COLUMNS, COUNT_OF(PAIR_COLUMNS));
-    add_pair(sheet, comparison->per_frame ? in_words(&comparison->runs[1], "Per frame") : "Total",
-             llround(row->time_ns[0]), llround(row->time_ns[1]), true);
+    add_figure(sheet, comparison->per_frame ? in_words(&comparison->runs[1], "Per frame") : "Total",
+               llround(row->time_ns[0]), llround(row->time_ns[1]), VALUE_TIME);
     if (comparison->has_self)
-        add_pair(sheet, comparison->per_frame ? in_words(&comparison->runs[1], "Self per frame") : "Self",
-                 llround(row->self_ns[0]), llround(row->self_ns[1]), true);
-    add_pair(sheet, "Calls", row->totals[0].count, row->totals[1].count, false);
+        add_figure(sheet, comparison->per_frame ? in_words(&comparison->runs[1], "Self per frame") : "Self",
+                   llround(row->self_ns[0]), llround(row->self_ns[1]), VALUE_TIME);
+    add_figure(sheet, "Calls", row->totals[0].count, row->totals[1].count, VALUE_COUNT);
     static const enum zone_column columns[] = {ZONE_MEAN, ZONE_MEDIAN, ZONE_MAX, ZONE_GPU};
     for (size_t i = 0; i < COUNT_OF(columns); i++) {
         int64_t values[SIDES];
         for (size_t side = 0; side < SIDES; side++) {
             const struct run *run = &comparison->runs[side];
-            const struct table table = zone_table(run, NULL);
             const bool is_there = row->ids[side] != NO_ID && run_zones(run)[row->ids[side]].count;
-            values[side] = is_there ? recorded_value(&table, &ZONE_COLUMNS[columns[i]], row->ids[side]) : -1;
+            const struct value value = zone_value(run, is_there ? row->ids[side] : NO_ID, columns[i]);
+            values[side] = value.known ? value.integer : -1;
         }
-        add_pair(sheet, ZONE_COLUMNS[columns[i]].title, values[0], values[1], true);
+        add_figure(sheet, ZONE_COLUMNS[columns[i]].title, values[0], values[1], VALUE_TIME);
     }
     if (!comparison->has_self) return;
     for (size_t side = 0; side < SIDES; side++)

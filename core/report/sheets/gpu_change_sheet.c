@@ -36,11 +36,6 @@ static void pair(struct pairing *pairing, size_t side, enum tally_subject subjec
 
 /* The largest changes first. Frees the pairing. */
 static void add_pairing(struct sheet *sheet, const char *title, struct pairing *pairing) {
-    const struct column columns[] = {{title, COLUMN_NAME, 0},
-                                     {"Before", COLUMN_NUMBER, 1},
-                                     {"After", COLUMN_NUMBER, 1},
-                                     {"Change", COLUMN_NUMBER, 0},
-                                     {"Launches", COLUMN_NUMBER, 2}};
     const size_t count = pairing->rows.count;
     struct keyed *order = memory_alloc(count, sizeof *order);
     for (size_t i = 0; i < count; i++) {
@@ -48,14 +43,16 @@ static void add_pairing(struct sheet *sheet, const char *title, struct pairing *
         order[i] = (struct keyed){key_falling(llround(fabs(ns[1] - ns[0]))), i};
     }
     sort_keyed(order, count);
-    if (count) sheet_table(sheet, columns, COUNT_OF(columns));
     for (size_t i = 0; i < MIN(count, (size_t)MOST_CHANGES); i++) {
         const struct paired_tally *row = &pairing->rows.items[order[i].value];
-        sheet_row(sheet, TONE_PLAIN, NO_LINK);
-        sheet_cell(sheet, pool_text(&pairing->names, (uint32_t)order[i].value));
-        for (size_t side = 0; side < SIDES; side++) sheet_time(sheet, llround(row->ns[side]));
-        sheet_cell(sheet, units_time_change(llround(row->ns[1] - row->ns[0])).text);
-        sheet_cellf(sheet, "%.6g to %.6g", round(row->counts[0] * 10) / 10, round(row->counts[1] * 10) / 10);
+        char *launches =
+            string_printf("%.6g to %.6g", round(row->counts[0] * 10) / 10, round(row->counts[1] * 10) / 10);
+        SHEET_ROW(sheet, TONE_PLAIN, NO_LINK,
+                  SHOWN(title, 0, AS_NAME(pool_text(&pairing->names, (uint32_t)order[i].value))),
+                  SHOWN("Before", 1, AS_TIME(llround(row->ns[0]))),
+                  SHOWN("After", 1, AS_TIME(llround(row->ns[1]))),
+                  SHOWN("Change", 0, AS_CHANGE(llround(change_of(row->ns)))),
+                  SHOWN("Launches", 2, value_taking(VALUE_PAIR, launches)));
     }
     free(order);
     free(pairing->rows.items);

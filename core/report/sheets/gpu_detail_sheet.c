@@ -8,42 +8,23 @@ static void add_tallies(struct sheet *sheet, const struct run *run, const char *
                         enum tally_subject subject, const struct tallies *tallies) {
     static const enum link_kind links[] = {
         [OF_ZONES] = LINK_ZONE, [OF_WORK] = LINK_KERNEL, [OF_LINES] = LINK_NONE};
-    const struct column columns[] = {{title, COLUMN_NAME, 0},
-                                     {"Count", COLUMN_NUMBER, 1},
-                                     {"Total", COLUMN_NUMBER, 0},
-                                     {"", COLUMN_BAR, 2}};
     const size_t count = MIN(tallies->count, (size_t)MOST_TALLIES);
-    if (count) sheet_table(sheet, columns, COUNT_OF(columns));
     for (size_t i = 0; i < count; i++) {
         const struct tally *tally = &tallies->items[i];
         struct buffer name = {0};
         tally_add_name(&name, run->trace, subject, tally->id);
-        sheet_row(sheet, tally->id == NO_ID ? TONE_QUIET : TONE_PLAIN,
-                  tally->id == NO_ID ? NO_LINK : (struct link){.kind = links[subject], .id = tally->id});
-        sheet_cell(sheet, buffer_text(&name));
-        sheet_count(sheet, (uint64_t)tally->count);
-        sheet_time(sheet, tally->total_ns);
-        sheet_bar(sheet, ratio(tally->total_ns, tallies->items[0].total_ns));
-        free(name.text);
+        const struct link link = {.kind = tally->id == NO_ID ? LINK_NONE : links[subject], .id = tally->id};
+        SHEET_ROW(sheet, tally->id == NO_ID ? TONE_QUIET : TONE_PLAIN, link,
+                  SHOWN(title, 0, value_taking(VALUE_NAME, name.text)),
+                  SHOWN("Count", 1, AS_COUNT(tally->count)), SHOWN("Total", 0, AS_TIME(tally->total_ns)),
+                  SHOWN("", 2, AS_BAR(tally->total_ns, tallies->items[0].total_ns)));
     }
-    sheet_add_more(sheet, tallies->count - count, "row");
-}
-
-static void add_spread(struct sheet *sheet, const struct stats *stats) {
-    sheet_count(sheet, (uint64_t)stats->count);
-    sheet_time(sheet, mean_of(stats->total_ns, stats->count));
-    sheet_time(sheet, stats->median_ns);
-    sheet_time(sheet, stats->min_ns);
-    sheet_time(sheet, stats->max_ns);
+    sheet_add_more(sheet, tallies->count, count, "row");
 }
 
 /* Full names run to hundreds of characters, so each is a paragraph above the table of its launch shapes. */
 static void add_shapes(struct sheet *sheet, const struct run *run, uint32_t name,
                        const struct stats *by_operation) {
-    static const struct column columns[] = {{"Grid", COLUMN_WORD, 0},    {"Block", COLUMN_WORD, 0},
-                                            {"Total", COLUMN_NUMBER, 0}, {"Count", COLUMN_NUMBER, 1},
-                                            {"Mean", COLUMN_NUMBER, 2},  {"Median", COLUMN_NUMBER, 4},
-                                            {"Min", COLUMN_NUMBER, 5},   {"Max", COLUMN_NUMBER, 3}};
     const struct gpu *gpu = &run->trace->gpu;
     int64_t *by_full_name_ns = memory_zeroed(pool_count(&run->trace->symbols), sizeof *by_full_name_ns);
     ARRAY(struct keyed) order = {0};
@@ -67,15 +48,16 @@ static void add_shapes(struct sheet *sheet, const struct run *run, uint32_t name
             sheet_heading(sheet, "%s under this full name",
                           units_time(by_full_name_ns[operation->full_name]).text);
             sheet_text(sheet, TONE_PLAIN, "%s", trace_symbol(run->trace, operation->full_name));
-            sheet_table(sheet, columns, COUNT_OF(columns));
         }
-        sheet_row(sheet, TONE_PLAIN, NO_LINK);
-        sheet_cell(sheet, gpu_shape_text(operation->grid).text);
-        sheet_cell(sheet, gpu_shape_text(operation->block).text);
-        sheet_time(sheet, by_operation[order.items[i].value].total_ns);
-        add_spread(sheet, &by_operation[order.items[i].value]);
+        const struct stats *stats = &by_operation[order.items[i].value];
+        SHEET_ROW(sheet, TONE_PLAIN, NO_LINK, SHOWN("Grid", 0, AS_WORD(gpu_shape_text(operation->grid).text)),
+                  SHOWN("Block", 0, AS_WORD(gpu_shape_text(operation->block).text)),
+                  SHOWN("Total", 0, AS_TIME(stats->total_ns)), SHOWN("Count", 1, AS_COUNT(stats->count)),
+                  SHOWN("Mean", 2, AS_TIME(mean_of(stats->total_ns, stats->count))),
+                  SHOWN("Median", 4, AS_TIME(stats->median_ns)), SHOWN("Min", 5, AS_TIME(stats->min_ns)),
+                  SHOWN("Max", 3, AS_TIME(stats->max_ns)));
     }
-    sheet_add_more(sheet, order.count - count, "launch shape");
+    sheet_add_more(sheet, order.count, count, "launch shape");
     free(order.items);
     free(by_full_name_ns);
 }
@@ -89,10 +71,7 @@ void sheet_add_kernel(struct sheet *sheet, const struct run *run, uint32_t name,
         const struct span slowest = trace_span_of(run->trace, origins.slowest);
         char *text = string_printf("The slowest took %s, at %s", units_time(span_length(slowest)).text,
                                    units_moment(slowest.start_ns, NS_PER_MS / 10).text);
-        sheet_bullet(
-            sheet, TONE_PLAIN,
-            (struct link){.kind = LINK_RANGE, .id = origins.slowest.lane, .index = origins.slowest.index},
-            text);
+        sheet_bullet(sheet, TONE_PLAIN, link_to_range(origins.slowest.lane, origins.slowest.index), text);
         free(text);
         if (run->trace->range_count) add_tallies(sheet, run, "Launched in", OF_ZONES, &origins.zones);
         add_tallies(sheet, run, "Launched from", OF_LINES, &origins.lines);

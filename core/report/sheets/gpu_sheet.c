@@ -11,10 +11,6 @@ enum { MOST_IDLE_ZONES = 30 };
 /* Less of a whole than one part in so many is not shown. */
 enum { LISTED_ONE_IN = 100 };
 
-static const char *gpu_text(const struct run *run, uint32_t string) {
-    return trace_symbol(run->trace, string);
-}
-
 static void add_busy_chart(struct sheet *sheet, const struct run *run, const struct device_activity *device) {
     const struct span hull = scope_hull(run_scope(run), run->trace->work_span);
     double busy[BUSY_CHART_POINTS];
@@ -97,8 +93,8 @@ static bool *filter_variants(const struct run *run, const char *filter) {
     for (size_t i = 0; i < gpu->operations.count; i++) {
         const struct gpu_operation *operation = &gpu->operations.items[i];
         passes[operation->variant] = passes[operation->variant] ||
-                                     filter_accepts(filter, gpu_text(run, operation->variant)) ||
-                                     filter_accepts(filter, gpu_text(run, operation->full_name)) ||
+                                     filter_accepts(filter, trace_symbol(run->trace, operation->variant)) ||
+                                     filter_accepts(filter, trace_symbol(run->trace, operation->full_name)) ||
                                      filter_accepts(filter, family_name(operation->family));
     }
     return passes;
@@ -115,7 +111,6 @@ static void add_families(struct sheet *sheet, const struct gpu_figures *gpu) {
 
 void sheet_add_kernels(struct sheet *sheet, const struct run *run, size_t rows, enum zone_column sort,
                        const char *filter) {
-    const struct table table = kernel_table(run);
     const struct gpu_figures *gpu = run_gpu(run);
     ARRAY(struct keyed) order = {0};
     bool *passes = filter_variants(run, filter);
@@ -126,26 +121,24 @@ void sheet_add_kernels(struct sheet *sheet, const struct run *run, size_t rows, 
     free(passes);
     sheet_heading(sheet, "Kernels by %s", ZONE_COLUMNS[sort].key);
     add_families(sheet, gpu);
-    sheet_add_head(sheet, &table);
-    for (size_t i = 0; i < MIN(order.count, rows); i++)
-        sheet_add_row(
-            sheet, &table, order.items[i].value, TONE_PLAIN,
-            (struct link){.kind = LINK_KERNEL, .id = gpu->kernels.items[order.items[i].value].name});
+    for (size_t i = 0; i < MIN(order.count, rows); i++) {
+        const struct work_figures *kernel = &gpu->kernels.items[order.items[i].value];
+        sheet_add_row(sheet, TONE_PLAIN, (struct link){.kind = LINK_KERNEL, .id = kernel->name},
+                      kernel_row(run, kernel, true));
+    }
     if (!order.count)
         sheet_text(sheet, TONE_QUIET, "No kernel %s.",
                    gpu->kernels.count ? "matches the filter" : "ran in this scope");
-    sheet_add_more(sheet, order.count - MIN(order.count, rows), "kernel");
+    sheet_add_more(sheet, order.count, rows, "kernel");
     free(order.items);
 }
 
 void sheet_add_copies(struct sheet *sheet, const struct run *run) {
-    const struct table table = copy_table(run);
-    if (!run_gpu(run)->copies.count) return;
-    sheet_heading(sheet, "Copies");
-    sheet_add_head(sheet, &table);
-    for (size_t i = 0; i < run_gpu(run)->copies.count; i++)
-        sheet_add_row(sheet, &table, i, TONE_PLAIN,
-                      (struct link){.kind = LINK_KERNEL, .id = run_gpu(run)->copies.items[i].name});
+    const struct work_list *copies = &run_gpu(run)->copies;
+    if (copies->count) sheet_heading(sheet, "Copies");
+    for (const struct work_figures *copy = copies->items; copy < ARRAY_END(*copies); copy++)
+        sheet_add_row(sheet, TONE_PLAIN, (struct link){.kind = LINK_KERNEL, .id = copy->name},
+                      copy_row(run, copy));
 }
 
 static struct link link_to_gap(const struct idle_gap *gap) {
@@ -158,34 +151,24 @@ static struct link link_to_gap_in(const struct run *run, uint32_t zone) {
          gap++)
         if (gap->device == run_gpu(run)->lead_device && run_idle_zones(run)[gap - run_gpu(run)->gaps] == zone)
             return link_to_gap(gap);
-    return zone == NO_ID ? NO_LINK : (struct link){.kind = LINK_ZONE, .id = zone};
+    return link_to_zone(zone);
 }
 
 static void add_idle_causes(struct sheet *sheet, const struct run *run) {
-    static const struct column columns[] = {{"While the CPU is", COLUMN_NAME, 0},
-                                            {"GPU idle", COLUMN_NUMBER, 0},
-                                            {"Of all idle", COLUMN_NUMBER, 1},
-                                            {"", COLUMN_BAR, 2}};
     const struct gpu_idle *idle = &run_gpu(run)->idle;
     const int64_t idle_ns = idle_split_ns(&idle->total);
-    sheet_table(sheet, columns, COUNT_OF(columns));
     for (enum idle_cause cause = 0; cause < IDLE_CAUSE_COUNT; cause++) {
-        if (idle->total.ns[cause] <= idle_ns / LISTED_ONE_IN) continue;
-        sheet_row(sheet, TONE_PLAIN,
-                  link_to_gap(&(struct idle_gap){.span = idle->longest[cause], .track = idle->track}));
-        sheet_cell(sheet, IDLE_CAUSES[cause].label);
-        sheet_time(sheet, idle->total.ns[cause]);
-        sheet_cell(sheet, units_share(ratio(idle->total.ns[cause], idle_ns)).text);
-        sheet_bar(sheet, ratio(idle->total.ns[cause], idle_ns));
+        const struct idle_gap longest = {.span = idle->longest[cause], .track = idle->track};
+        const int64_t ns = idle->total.ns[cause];
+        if (ns <= idle_ns / LISTED_ONE_IN) continue;
+        SHEET_ROW(sheet, TONE_PLAIN, link_to_gap(&longest),
+                  SHOWN("While the CPU is", 0, AS_NAME(IDLE_CAUSES[cause].label)),
+                  SHOWN("GPU idle", 0, AS_TIME(ns)), SHOWN("Of all idle", 1, AS_SHARE(ns, idle_ns)),
+                  SHOWN("", 2, AS_BAR(ns, idle_ns)));
     }
 }
 
 static void add_idle_zones(struct sheet *sheet, const struct run *run, size_t rows) {
-    static const struct column columns[] = {{"While the CPU is in", COLUMN_NAME, 0},
-                                            {"GPU idle", COLUMN_NUMBER, 0},
-                                            {"Of all idle", COLUMN_NUMBER, 1},
-                                            {"", COLUMN_BAR, 3},
-                                            {"Mostly", COLUMN_WORD, 2}};
     const struct gpu_idle *idle = &run_gpu(run)->idle;
     const int64_t idle_ns = idle_split_ns(&idle->total);
     ARRAY(struct keyed) order = {0};
@@ -196,18 +179,17 @@ static void add_idle_zones(struct sheet *sheet, const struct run *run, size_t ro
     if (run->trace->range_count && idle_split_ns(&idle->outside) > idle_ns / LISTED_ONE_IN)
         ARRAY_PUSH(order, (struct keyed){key_falling(idle_split_ns(&idle->outside)), NO_ID});
     sort_keyed(order.items, order.count);
-    if (order.count) sheet_table(sheet, columns, COUNT_OF(columns));
     int64_t listed_ns = 0;
     for (size_t i = 0; i < MIN(order.count, rows); i++) {
         const uint32_t zone = (uint32_t)order.items[i].value;
         const struct idle_split *split = zone == NO_ID ? &idle->outside : &idle->by_zone[zone];
         const int64_t own_ns = idle_split_ns(split);
-        sheet_row(sheet, TONE_PLAIN, link_to_gap_in(run, zone));
-        sheet_cell(sheet, zone == NO_ID ? "(no zone)" : run_zone_name(run, zone));
-        sheet_time(sheet, own_ns);
-        sheet_cell(sheet, units_share(ratio(own_ns, idle_ns)).text);
-        sheet_bar(sheet, ratio(own_ns, idle_ns));
-        sheet_cell(sheet, IDLE_CAUSES[idle_split_largest(split, IDLE_CAUSE_COUNT)].label);
+        const char *name = zone == NO_ID ? "(no zone)" : run_zone_name(run, zone);
+        SHEET_ROW(
+            sheet, TONE_PLAIN, link_to_gap_in(run, zone), SHOWN("While the CPU is in", 0, AS_NAME(name)),
+            SHOWN("GPU idle", 0, AS_TIME(own_ns)), SHOWN("Of all idle", 1, AS_SHARE(own_ns, idle_ns)),
+            SHOWN("", 3, AS_BAR(own_ns, idle_ns)),
+            SHOWN("Mostly", 2, AS_WORD(IDLE_CAUSES[idle_split_largest(split, IDLE_CAUSE_COUNT)].label)));
         listed_ns += own_ns;
     }
     if (listed_ns > idle_ns)
@@ -216,7 +198,6 @@ static void add_idle_zones(struct sheet *sheet, const struct run *run, size_t ro
 }
 
 void sheet_add_idle(struct sheet *sheet, const struct run *run, size_t rows) {
-    const struct table table = idle_gap_table(run);
     if (!run_gpu(run)->gap_count || trace_is_kit(run->trace)) return;
     if (run_gpu(run)->devices.count > 1)
         sheet_heading(sheet, "Idle time of GPU %u, and all GPUs' gaps",
@@ -225,46 +206,30 @@ void sheet_add_idle(struct sheet *sheet, const struct run *run, size_t rows) {
         sheet_heading(sheet, "Idle time");
     add_idle_causes(sheet, run);
     add_idle_zones(sheet, run, MIN(rows, (size_t)MOST_IDLE_ZONES));
-    sheet_add_head(sheet, &table);
     for (size_t i = 0; i < MIN(run_gpu(run)->gap_count, rows); i++)
-        sheet_add_row(sheet, &table, i, TONE_PLAIN, link_to_gap(&run_gpu(run)->gaps[i]));
+        sheet_add_row(sheet, TONE_PLAIN, link_to_gap(&run_gpu(run)->gaps[i]), idle_gap_row(run, i));
 }
 
 void sheet_add_cuda_calls(struct sheet *sheet, const struct run *run, size_t rows) {
-    const struct table table = cuda_call_table(run);
     const struct gpu_calls *calls = &run_gpu(run)->calls;
     if (!calls->names.count) return;
     sheet_heading(sheet, "CUDA calls");
-    sheet_add_head(sheet, &table);
     for (size_t i = 0; i < MIN(calls->names.count, rows); i++)
-        sheet_add_row(
-            sheet, &table, i, TONE_PLAIN,
-            (struct link){.kind = LINK_CALL, .id = calls->names.items[i].name, .index = LANE_CALLS});
+        sheet_add_row(sheet, TONE_PLAIN,
+                      (struct link){.kind = LINK_CALL, .id = calls->names.items[i].name, .index = LANE_CALLS},
+                      cuda_call_row(run, &calls->names.items[i]));
 }
 
 void sheet_add_counters(struct sheet *sheet, const struct run *run, uint32_t zone, bool all) {
-    static const struct column columns[] = {{"Counter", COLUMN_NAME, 0},
-                                            {"GPU", COLUMN_NUMBER, 1},
-                                            {"Mean", COLUMN_NUMBER, 0},
-                                            {"Max", COLUMN_NUMBER, 2},
-                                            {"Total", COLUMN_NUMBER, 0}};
-    for (size_t i = 0, shown = 0; i < run->trace->gpu.counters.count; i++) {
+    sheet_heading(sheet, zone == NO_ID ? "Counters" : "Counters while it is open");
+    for (size_t i = 0; i < run->trace->gpu.counters.count; i++) {
         const struct counter *counter = &run->trace->gpu.counters.items[i];
         if (!all && counter->rank < 0) continue;
         const struct counter_total total =
             zone == NO_ID ? gpu_counter_total(run, counter) : zone_counter_total(run, zone, counter);
-        if (total.weight <= 0) continue;
-        if (!shown++) {
-            sheet_heading(sheet, zone == NO_ID ? "Counters" : "Counters while it is open");
-            sheet_table(sheet, columns, COUNT_OF(columns));
-        }
-        sheet_row(sheet, TONE_PLAIN, NO_LINK);
-        sheet_cell(sheet, counter->name);
-        sheet_cell(sheet, counter->device == NO_ID ? "" : units_count(counter->device).text);
-        sheet_cell(sheet, counter_figure(counter, counter_mean(&total)).text);
-        sheet_cell(sheet, counter_figure(counter, total.max).text);
-        if (counter->kind == COUNTER_EVENTS) sheet_cell(sheet, counter_figure(counter, total.sum).text);
+        if (total.weight > 0) sheet_add_row(sheet, TONE_PLAIN, NO_LINK, counter_row(counter, total));
     }
+    sheet_drop_empty_heading(sheet);
 }
 
 void sheet_add_gpu_verdict(struct sheet *sheet, const struct run *run) {

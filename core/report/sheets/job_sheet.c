@@ -1,5 +1,4 @@
 /* A job's ranks side by side, and a series of runs. */
-#include <math.h>
 
 #include "core/base/text.h"
 #include "core/diagnose/rank_words.h"
@@ -43,28 +42,24 @@ static const char *each_step(const struct run *run, const struct job *job) {
 
 void sheet_add_peers(struct sheet *sheet, const struct run *run, const struct job *job,
                      const struct report_options *options) {
-    const struct table table = peer_table(run, job);
     const size_t count = report_rows(options, job->peers.count, USUAL_RANKS);
     size_t *order = sheet_order_peers(job, count < job->peers.count);
     sheet_heading(sheet, "Ranks%s", count < job->peers.count && job->lost_steps ? ", the latest first" : "");
-    sheet_add_head(sheet, &table);
     for (size_t i = 0; i < count; i++)
-        sheet_add_row(sheet, &table, order[i], sheet_tone_of_peer(job, order[i]), link_to_peer(order[i]));
-    sheet_add_more(sheet, job->peers.count - count, "rank");
+        sheet_add_row(sheet, sheet_tone_of_peer(job, order[i]), link_to_peer(order[i]),
+                      peer_row(run, job, order[i]));
+    sheet_add_more(sheet, job->peers.count, count, "rank");
     free(order);
 }
 
 static void add_spreads(struct sheet *sheet, struct spreads spreads, const char *title, bool are_costs,
                         size_t rows) {
-    const struct table table = spread_table(&spreads, title);
-    if (spreads.count) sheet_add_head(sheet, &table);
-    for (size_t i = 0; i < MIN(spreads.count, rows); i++)
-        sheet_add_row(sheet, &table, i, TONE_PLAIN,
-                      are_costs ? (struct link){.kind = LINK_COST,
-                                                .id = (uint32_t)spreads.items[i].peer,
-                                                .index = spreads.items[i].cost}
-                                : NO_LINK);
-    sheet_add_more(sheet, spreads.count - MIN(spreads.count, rows), "other");
+    for (size_t i = 0; i < MIN(spreads.count, rows); i++) {
+        const struct spread *spread = &spreads.items[i];
+        const struct link link = {.kind = LINK_COST, .id = (uint32_t)spread->peer, .index = spread->cost};
+        sheet_add_row(sheet, TONE_PLAIN, are_costs ? link : NO_LINK, spread_row(spread, title));
+    }
+    sheet_add_more(sheet, spreads.count, rows, "other");
     free(spreads.items);
 }
 
@@ -85,10 +80,6 @@ void sheet_add_collectives(struct sheet *sheet, const struct run *run, const str
 
 void sheet_add_cost(struct sheet *sheet, const struct run *run, const struct job *job,
                     const struct step_cost *like) {
-    static const struct column columns[] = {{"Rank", COLUMN_NUMBER, 0},
-                                            {"Host", COLUMN_NAME, 1},
-                                            {"Time", COLUMN_NUMBER, 0},
-                                            {"", COLUMN_BAR, 0}};
     ARRAY(struct keyed) order = {0};
     int64_t most_ns = 0;
     for (size_t i = 0; i < job->peers.count; i++) {
@@ -98,15 +89,13 @@ void sheet_add_cost(struct sheet *sheet, const struct run *run, const struct job
     }
     sort_keyed(order.items, order.count);
     sheet_heading(sheet, "%s, %s", short_name(like->name).text, each_step(run, job));
-    sheet_table(sheet, columns, COUNT_OF(columns));
     for (size_t i = 0; i < order.count; i++) {
         const struct peer *peer = &job->peers.items[order.items[i].value];
         const int64_t time_ns = rank_find_cost(peer->rank, like->kind, like->name)->mean_ns;
-        sheet_row(sheet, sheet_tone_of_peer(job, order.items[i].value), link_to_peer(order.items[i].value));
-        sheet_cellf(sheet, "%u", peer->number);
-        sheet_cell(sheet, job->host_count > 1 && peer->host ? peer->host : "");
-        sheet_time(sheet, time_ns);
-        sheet_bar(sheet, ratio(time_ns, most_ns));
+        SHEET_ROW(sheet, sheet_tone_of_peer(job, order.items[i].value), link_to_peer(order.items[i].value),
+                  SHOWN("Rank", 0, AS_ID(peer->number)),
+                  SHOWN("Host", 1, known_if(job->host_count > 1, AS_NAME(peer->host))),
+                  SHOWN("Time", 0, AS_TIME(time_ns)), SHOWN("", 0, AS_BAR(time_ns, most_ns)));
     }
     if (order.count < job->peers.count)
         sheet_text(sheet, TONE_QUIET, "It is not among the chief zones of %s.",
@@ -144,7 +133,6 @@ void sheet_add_job(struct sheet *sheet, const struct run *run, const struct grou
 void sheet_add_series(struct sheet *sheet, const struct run *run, const struct group *group,
                       const struct report_options *options) {
     const struct trend *trend = &group->trend;
-    const struct table table = trend_table(trend);
     const size_t count = trend->points.count, first = count - report_rows(options, count, USUAL_RUNS);
     double *fractions = memory_alloc(count, sizeof *fractions);
     sheet_heading(sheet, "%s, by %s %s", units_counted(count, "run").text,
@@ -157,14 +145,12 @@ void sheet_add_series(struct sheet *sheet, const struct run *run, const struct g
     sheet_heading(sheet, "Each against the best median of those before it");
     if (count > USUAL_RANKS) sheet_chart(sheet, fractions, count);
     free(fractions);
-    sheet_add_more(sheet, first, "earlier run");
-    sheet_add_head(sheet, &table);
-    for (size_t i = first; i < count; i++)
-        sheet_add_row(sheet, &table, i,
-                      trend->points.items[i].verdict == VERDICT_SAME
-                          ? TONE_PLAIN
-                          : sheet_tone_of_verdict(trend->points.items[i].verdict),
-                      (struct link){.kind = LINK_RUN, .index = i});
+    sheet_add_more(sheet, count, count - first, "earlier run");
+    for (size_t i = first; i < count; i++) {
+        const enum verdict verdict = trend->points.items[i].verdict;
+        sheet_add_row(sheet, verdict == VERDICT_SAME ? TONE_PLAIN : sheet_tone_of_verdict(verdict),
+                      (struct link){.kind = LINK_RUN, .index = i}, trend_row(trend, i));
+    }
 }
 
 void sheet_add_shown_rank(struct sheet *sheet, const struct collection *collection) {

@@ -1,5 +1,4 @@
 /* The text and Markdown report of one run. */
-#include <math.h>
 
 #include "core/analysis/waits/waiting.h"
 #include "core/analysis/zones/python.h"
@@ -17,8 +16,8 @@ enum {
     HISTOGRAM_BINS = 10
 };
 
-void sheet_add_more(struct sheet *sheet, size_t left_out, const char *noun) {
-    if (left_out) sheet_text(sheet, TONE_QUIET, "%s not listed.", units_counted(left_out, noun).text);
+void sheet_add_more(struct sheet *sheet, size_t count, size_t most, const char *noun) {
+    if (count > most) sheet_text(sheet, TONE_QUIET, "%s not listed.", units_counted(count - most, noun).text);
 }
 
 static void add_title(struct sheet *sheet, const struct run *run) {
@@ -47,10 +46,8 @@ static void add_frame_times(struct sheet *sheet, const struct run *run) {
         buffer_printf(&line, " (true rate %s a second, one every %s)",
                       units_rate(ratio(NS_PER_S, stats->period_ns)).text, units_time(stats->period_ns).text);
     buffer_printf(&line, ": mean %s", units_time(stats->lengths.mean_ns).text);
-    const struct table table = frame_stats_table(run);
-    for (const struct column_def *column = NULL;
-         run_frames(run)->count && (column = next_percentile(column));)
-        buffer_printf(&line, ", %s %s", column->title, table_figure(&table, column, 0).text);
+    for (enum statistic p = STATISTIC_P50; run_frames(run)->count && p < STATISTIC_COUNT; p++)
+        buffer_printf(&line, ", %s %s", statistic_name(p), units_time(frame_percentile_ns(run, p)).text);
     if (stats->lengths.max_ns >= 0)
         buffer_printf(&line, ", min %s, max %s", units_time(stats->lengths.min_ns).text,
                       units_time(stats->lengths.max_ns).text);
@@ -59,26 +56,21 @@ static void add_frame_times(struct sheet *sheet, const struct run *run) {
 }
 
 static void add_histogram(struct sheet *sheet, const struct run *run) {
-    const struct column columns[] = {
-        {"From", COLUMN_NUMBER, 0}, {in_words(run, "Frames"), COLUMN_NUMBER, 0}, {"", COLUMN_BAR, 0}};
     struct histogram histogram;
     run_frame_histogram(run, HISTOGRAM_BINS, false, &histogram);
-    sheet_table(sheet, columns, COUNT_OF(columns));
     for (size_t bin = 0; bin < histogram.bin_count; bin++) {
         if (!histogram.counts[bin]) continue;
-        sheet_row(sheet, TONE_PLAIN, NO_LINK);
-        sheet_time(sheet, histogram.edges_ns[bin]);
-        sheet_count(sheet, (uint64_t)histogram.counts[bin]);
-        sheet_bar(sheet, ratio(histogram.counts[bin], histogram.tallest));
+        SHEET_ROW(sheet, TONE_PLAIN, NO_LINK, SHOWN("From", 0, AS_TIME(histogram.edges_ns[bin])),
+                  SHOWN(in_words(run, "Frames"), 0, AS_COUNT(histogram.counts[bin])),
+                  SHOWN("", 0, AS_BAR(histogram.counts[bin], histogram.tallest)));
     }
 }
 
 void sheet_add_process_frames(struct sheet *sheet, const struct run *run) {
-    const struct table table = process_table(run);
-    sheet_add_head(sheet, &table);
     for (size_t i = 0; i < run_frames(run)->processes.count; i++)
-        sheet_add_row(sheet, &table, i, TONE_PLAIN,
-                      (struct link){.kind = LINK_PROCESS, .id = run_frames(run)->processes.items[i].pid});
+        sheet_add_row(sheet, TONE_PLAIN,
+                      (struct link){.kind = LINK_PROCESS, .id = run_frames(run)->processes.items[i].pid},
+                      process_row(run, &run_ranks(run)->items[i]));
 }
 
 void sheet_add_marker(struct sheet *sheet, const struct run *run) {
@@ -115,27 +107,27 @@ static void add_frames(struct sheet *sheet, const struct run *run) {
 }
 
 static void add_hitches(struct sheet *sheet, const struct run *run, const struct report_options *options) {
-    const struct table table = hitch_table(run);
     size_t count = 0,
            *hitches =
                frames_hitches(run_frames(run), run_frame_stats(run),
                               report_rows(options, run_frame_stats(run)->hitch_count, USUAL_HITCHES), &count);
     sheet_heading(sheet,
                   frame_stats_is_uneven(run_frame_stats(run)) ? in_words(run, "Slowest frames") : "Hitches");
-    sheet_add_head(sheet, &table);
-    for (size_t i = 0; i < count; i++) sheet_add_row(sheet, &table, hitches[i], TONE_PLAIN, NO_LINK);
-    sheet_add_more(sheet, run_frame_stats(run)->hitch_count - count, "other");
+    for (size_t i = 0; i < count; i++) {
+        struct frame_causes causes;
+        causes_of_frame(run, hitches[i], &causes);
+        sheet_add_row(sheet, TONE_PLAIN, NO_LINK, hitch_row(run, hitches[i], &causes));
+    }
+    sheet_add_more(sheet, run_frame_stats(run)->hitch_count, count, "other");
     free(hitches);
 }
 
 static void add_zones(struct sheet *sheet, const struct run *run, const struct report_options *options) {
-    const struct table table = zone_table(run, NULL);
     size_t left_out = 0;
     struct zone_list zones = report_zones(run, options, &left_out);
     sheet_heading(sheet, "Zones");
-    if (zones.count) sheet_add_head(sheet, &table);
     for (size_t i = 0; i < zones.count; i++)
-        sheet_add_row(sheet, &table, zones.items[i], TONE_PLAIN, NO_LINK);
+        sheet_add_row(sheet, TONE_PLAIN, NO_LINK, zone_row(run, zones.items[i], 0));
     if (left_out)
         sheet_text(sheet, TONE_QUIET, "%s not listed; --top 0 lists all.",
                    units_counted(left_out, "zone").text);
@@ -153,7 +145,6 @@ static void add_zones(struct sheet *sheet, const struct run *run, const struct r
 
 static void add_stacks(struct sheet *sheet, const struct run *run, const struct report_options *options) {
     const struct function_list list = function_list_make(run);
-    const struct table table = function_table(run, &list);
     const size_t count = report_rows(options, list.rows.count, USUAL_FUNCTIONS);
     sheet_heading(sheet, "Stacks");
     const struct profile *profile = run_profile(run);
@@ -169,9 +160,8 @@ static void add_stacks(struct sheet *sheet, const struct run *run, const struct 
                    run->source == STACKS_CUDA && list.view.weight == WEIGHT_CALL_TIME
                        ? ", weighed by the time of their calls"
                        : "");
-    sheet_add_head(sheet, &table);
-    for (size_t i = 0; i < count; i++) sheet_add_row(sheet, &table, i, TONE_PLAIN, NO_LINK);
-    sheet_add_more(sheet, list.rows.count - count, "function");
+    for (size_t i = 0; i < count; i++) sheet_add_row(sheet, TONE_PLAIN, NO_LINK, function_row(run, &list, i));
+    sheet_add_more(sheet, list.rows.count, count, "function");
     free(list.rows.items);
 }
 

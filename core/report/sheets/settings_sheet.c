@@ -7,7 +7,7 @@ enum { USUAL_BUDGETS = 30 };
 static struct link link_to(const struct study *study, const struct budget_check *check) {
     if (!check->zone) return NO_LINK;
     const uint32_t zone = pool_find_text(&study->runs[0].trace->zones, check->zone);
-    if (study->run_count == 1) return zone == NO_ID ? NO_LINK : (struct link){.kind = LINK_ZONE, .id = zone};
+    if (study->run_count == 1) return link_to_zone(zone);
     const struct comparison *comparison = study_comparison(study);
     const struct change_row *row = comparison_find_zone(comparison, check->zone);
     return row ? (struct link){.kind = LINK_CHANGE, .index = (size_t)(row - comparison->zones.items)}
@@ -18,7 +18,6 @@ static void add_budgets(struct sheet *sheet, const struct study *study,
                         const struct report_options *options) {
     const struct run *run = &study->runs[study->pair[1]];
     struct budget_checks checks = collection_check_budgets(options->collection);
-    const struct table table = budget_table(run, &checks);
     const size_t count = report_rows(options, checks.count, USUAL_BUDGETS);
     size_t at = 0;
     if (count) sheet_heading(sheet, "Zone budgets%s", study->run_count > 1 ? ", after" : "");
@@ -32,9 +31,10 @@ static void add_budgets(struct sheet *sheet, const struct study *study,
         if (check->status == BUDGET_OVER) sheet_add_command(sheet, options, link_to(study, check));
         free(text.text);
     }
-    if (at < count) sheet_add_head(sheet, &table);
-    for (; at < count; at++) sheet_add_row(sheet, &table, at, TONE_PLAIN, link_to(study, &checks.items[at]));
-    sheet_add_more(sheet, checks.count - count, "other");
+    for (; at < count; at++)
+        sheet_add_row(sheet, TONE_PLAIN, link_to(study, &checks.items[at]),
+                      budget_row(run, &checks.items[at]));
+    sheet_add_more(sheet, checks.count, count, "other");
     budget_checks_free(&checks);
 }
 

@@ -13,10 +13,10 @@ void sheet_add_run(struct sheet *sheet, const struct run *run, const struct repo
 /* Which loop was used, and why. */
 void sheet_add_marker(struct sheet *sheet, const struct run *run);
 void sheet_add_process_frames(struct sheet *sheet, const struct run *run);
-/* Says how many rows a table left out, if any. */
-void sheet_add_more(struct sheet *sheet, size_t left_out, const char *noun);
+/* Says how many of `count` rows a table of at most `most` left out, if any. */
+void sheet_add_more(struct sheet *sheet, size_t count, size_t most, const char *noun);
 
-/* digest_sheet.c */
+/* summary_sheet.c */
 
 /* Says that a summary file lacks something, and names its capture. False, adding nothing, for any other file.
  */

@@ -7,79 +7,34 @@
 
 enum { MOST_RELATIVES = 200 };
 
-static const struct column SHARE_COLUMNS[][5] = {
-    {{"Called by", COLUMN_NAME, 0},
-     {"Calls", COLUMN_NUMBER, 1},
-     {"Total", COLUMN_NUMBER, 0},
-     {"Share", COLUMN_NUMBER, 0},
-     {"", COLUMN_BAR, 2}},
-    {{"What it calls", COLUMN_NAME, 0},
-     {"Calls", COLUMN_NUMBER, 1},
-     {"Total", COLUMN_NUMBER, 0},
-     {"Share", COLUMN_NUMBER, 0},
-     {"", COLUMN_BAR, 2}},
-    {{"On thread", COLUMN_NAME, 0},
-     {"Calls", COLUMN_NUMBER, 1},
-     {"Total", COLUMN_NUMBER, 0},
-     {"Share", COLUMN_NUMBER, 0},
-     {"", COLUMN_BAR, 2}},
-};
-
-static void add_share(struct sheet *sheet, const char *name, struct link link, const struct zone_share *share,
-                      int64_t whole_ns) {
-    sheet_row(sheet, link.kind == LINK_NONE ? TONE_QUIET : TONE_PLAIN, link);
-    sheet_cell(sheet, name);
-    sheet_count(sheet, (uint64_t)share->count);
-    sheet_time(sheet, share->total_ns);
-    sheet_cell(sheet, units_share(ratio(share->total_ns, whole_ns)).text);
-    sheet_bar(sheet, ratio(share->total_ns, whole_ns));
-}
-
-static void add_zone_shares(struct sheet *sheet, const struct run *run, const struct zone_shares *shares,
-                            int64_t whole_ns) {
+static void add_zone_shares(struct sheet *sheet, const struct run *run, const char *title,
+                            const struct tallies *shares, int64_t whole_ns) {
     for (size_t i = 0; i < MIN(shares->count, (size_t)MOST_RELATIVES); i++) {
-        const struct zone_share *share = &shares->items[i];
-        if (share->id == NO_ID)
-            add_share(sheet, "(top level)", NO_LINK, share, whole_ns);
-        else
-            add_share(sheet, run_zone_name(run, share->id), (struct link){.kind = LINK_ZONE, .id = share->id},
-                      share, whole_ns);
+        const uint32_t zone = shares->items[i].id;
+        const char *name = zone == NO_ID ? "(top level)" : run_zone_name(run, zone);
+        sheet_add_row(sheet, zone == NO_ID ? TONE_QUIET : TONE_PLAIN, link_to_zone(zone),
+                      share_row(title, AS_NAME(name), "Calls", &shares->items[i], whole_ns));
     }
 }
 
-static void add_slowest(struct sheet *sheet, const struct run *run, uint32_t zone,
-                        const struct zone_relatives *relatives) {
-    const struct column columns[] = {{"Slowest calls", COLUMN_NUMBER, 0},
-                                     {"× median", COLUMN_NUMBER, 1},
-                                     {"Self", COLUMN_NUMBER, 2},
-                                     {"At", COLUMN_NUMBER, 0},
-                                     {in_words(run, "Frame"), COLUMN_NUMBER, 1},
-                                     {"Thread", COLUMN_NAME, 3}};
-    sheet_table(sheet, columns, COUNT_OF(columns));
-    for (size_t i = 0; i < relatives->slowest_count; i++) {
-        const struct range_ref range = relatives->slowest[i];
-        const struct lane *lane = trace_lane(run->trace, range.lane);
-        const struct span span = lane_span(lane, range.index);
-        const size_t frame = frames_at(run_frames(run), span.start_ns);
-        sheet_row(sheet, TONE_PLAIN,
-                  (struct link){.kind = LINK_RANGE, .id = range.lane, .index = range.index});
-        sheet_time(sheet, span_length(span));
-        sheet_cellf(sheet, "%.1f×", ratio(span_length(span), run_zones(run)[zone].median_ns));
-        sheet_time(sheet, trace_self_ns(run->trace, range));
-        sheet_cell(sheet, units_moment(span.start_ns, NS_PER_MS / 10).text);
-        if (frame < run_frames(run)->count)
-            sheet_cellf(sheet, "%zu", frame + 1);
-        else
-            sheet_cell(sheet, "");
-        sheet_cell(sheet, trace_track_of(run->trace, lane)->name);
-    }
+static void add_slow_call(struct sheet *sheet, const struct run *run, uint32_t zone, struct range_ref range) {
+    const struct lane *lane = trace_lane(run->trace, range.lane);
+    const struct span span = lane_span(lane, range.index);
+    const size_t frame = frames_at(run_frames(run), span.start_ns);
+    char *factor = string_printf("%.1f×", ratio(span_length(span), run_zones(run)[zone].median_ns));
+    SHEET_ROW(sheet, TONE_PLAIN, link_to_range(range.lane, range.index),
+              SHOWN("Slowest calls", 0, AS_TIME(span_length(span))),
+              SHOWN("× median", 1, value_taking(VALUE_PAIR, factor)),
+              SHOWN("Self", 2, AS_TIME(trace_self_ns(run->trace, range))),
+              SHOWN("At", 0, AS_INTEGER(VALUE_FINE_MOMENT, span.start_ns)),
+              SHOWN(in_words(run, "Frame"), 1, known_if(frame < run_frames(run)->count, AS_ID(frame + 1))),
+              SHOWN("Thread", 3, AS_NAME(trace_track_of(run->trace, lane)->name)));
 }
 
 static void add_figures(struct sheet *sheet, const struct run *run, uint32_t zone) {
     struct buffer line = {0};
     buffer_add(&line, units_counted((uint64_t)run_zones(run)[zone].count, "call").text);
-    for (enum zone_column column = 0; column < ZONE_COLUMN_COUNT; column++) {
-        if (ZONE_COLUMNS[column].type != VALUE_TIME) continue;
+    for (enum zone_column column = ZONE_TOTAL; column < ZONE_BAR; column++) {
         const char *title = column == ZONE_GPU ? "GPU time" : in_words(run, ZONE_COLUMNS[column].title);
         if (zone_column_exists(run, column))
             buffer_printf(&line, ", %c%s %s", column == ZONE_GPU ? *title : *title | 0x20, title + 1,
@@ -111,43 +66,40 @@ void sheet_add_zone(struct sheet *sheet, const struct run *run, uint32_t zone) {
     sheet_add_zone_waits(sheet, run, zone);
     struct zone_relatives relatives;
     zone_relatives_build(&relatives, run, zone);
-    sheet_table(sheet, SHARE_COLUMNS[0], COUNT_OF(SHARE_COLUMNS[0]));
-    add_zone_shares(sheet, run, &relatives.callers, stats->total_ns);
-    sheet_table(sheet, SHARE_COLUMNS[1], COUNT_OF(SHARE_COLUMNS[1]));
-    add_zone_shares(sheet, run, &relatives.callees, stats->total_ns);
-    add_share(sheet, "(its own time)", NO_LINK,
-              &(struct zone_share){.count = stats->count, .total_ns = stats->self_ns}, stats->total_ns);
+    add_zone_shares(sheet, run, "Called by", &relatives.callers, stats->total_ns);
+    add_zone_shares(sheet, run, "What it calls", &relatives.callees, stats->total_ns);
+    const struct tally own = {.count = stats->count, .total_ns = stats->self_ns};
+    sheet_add_row(sheet, TONE_QUIET, NO_LINK,
+                  share_row("What it calls", AS_NAME("(its own time)"), "Calls", &own, stats->total_ns));
     sheet_add_zone_calls(sheet, run, zone);
-    sheet_table(sheet, SHARE_COLUMNS[2], COUNT_OF(SHARE_COLUMNS[2]));
-    for (size_t i = 0; i < MIN(relatives.threads.count, (size_t)MOST_RELATIVES); i++)
-        add_share(sheet, run->trace->tracks.items[relatives.threads.items[i].id].name, NO_LINK,
-                  &relatives.threads.items[i], stats->total_ns);
+    for (size_t i = 0; i < MIN(relatives.threads.count, (size_t)MOST_RELATIVES); i++) {
+        const struct tally *thread = &relatives.threads.items[i];
+        sheet_add_row(sheet, TONE_QUIET, NO_LINK,
+                      share_row("On thread", AS_NAME(run->trace->tracks.items[thread->id].name), "Calls",
+                                thread, stats->total_ns));
+    }
     sheet_add_zone_gpu(sheet, run, zone);
-    add_slowest(sheet, run, zone, &relatives);
+    for (size_t i = 0; i < relatives.slowest_count; i++)
+        add_slow_call(sheet, run, zone, relatives.slowest[i]);
     sheet_add_counters(sheet, run, zone, false);
     zone_relatives_free(&relatives);
 }
 
 void sheet_add_modules(struct sheet *sheet, const struct run *run, size_t rows) {
-    static const struct column columns[] = {{"Module", COLUMN_NAME, 0},  {"Self", COLUMN_NUMBER, 0},
-                                            {"Share", COLUMN_NUMBER, 1}, {"", COLUMN_BAR, 3},
-                                            {"Calls", COLUMN_NUMBER, 1}, {"Functions", COLUMN_NUMBER, 2}};
     struct modules modules;
     modules_build(&modules, run);
     int64_t whole_ns = 0;
     for (size_t i = 0; i < modules.count; i++) whole_ns += modules.items[i].self_ns;
     sheet_heading(sheet, "Zones by Python module");
-    sheet_table(sheet, columns, COUNT_OF(columns));
     for (size_t i = 0; i < MIN(modules.count, rows); i++) {
         const struct module_stats *module = &modules.items[i];
-        sheet_row(sheet, TONE_PLAIN, (struct link){.kind = LINK_MODULE, .id = module->first_zone});
-        sheet_cell(sheet, module->name);
-        sheet_time(sheet, module->self_ns);
-        sheet_cell(sheet, units_share(ratio(module->self_ns, whole_ns)).text);
-        sheet_bar(sheet, ratio(module->self_ns, whole_ns));
-        sheet_count(sheet, (uint64_t)module->count);
-        sheet_count(sheet, module->functions);
+        const struct link link = {.kind = LINK_MODULE, .id = module->first_zone};
+        SHEET_ROW(sheet, TONE_PLAIN, link, SHOWN("Module", 0, AS_NAME(module->name)),
+                  SHOWN("Self", 0, AS_TIME(module->self_ns)),
+                  SHOWN("Share", 1, AS_SHARE(module->self_ns, whole_ns)),
+                  SHOWN("", 3, AS_BAR(module->self_ns, whole_ns)), SHOWN("Calls", 1, AS_COUNT(module->count)),
+                  SHOWN("Functions", 2, AS_COUNT(module->functions)));
     }
-    sheet_add_more(sheet, modules.count - MIN(modules.count, rows), "module");
+    sheet_add_more(sheet, modules.count, rows, "module");
     modules_free(&modules);
 }

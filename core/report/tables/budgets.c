@@ -1,7 +1,5 @@
 #include "core/report/tables/budgets.h"
 
-#include <string.h>
-
 #include "core/base/text.h"
 #include "core/diagnose/findings.h"
 
@@ -55,42 +53,21 @@ void budget_check_describe(const struct run *run, const struct budget_check *che
         buffer_printf(out, ", in process %u", check->pid);
 }
 
-static const struct budget_check *check(const struct row *row) {
-    return &((const struct budget_checks *)row->context)->items[row->id];
-}
-
-static struct value get_text(const struct row *row) {
-    budget_check_describe(row->run, check(row), row->scratch);
-    return value_text_of(buffer_text(row->scratch));
-}
-
 /* clang-format off */
-GETTER(get_zone, value_text_of(name_of(check(row))))
-GETTER(get_status, value_text_of(STATUS_NAMES[check(row)->status]))
-GETTER(get_measure, value_text_of(budget_measure_name(check(row)->budget->measure)))
-GETTER(get_phrase, value_text_of(measure_phrase(row->run, check(row)->budget->measure)))
-GETTER(get_figure, value_or_dash(is_judged(check(row)), check(row)->figure_ns))
-GETTER(get_budget, value_of(check(row)->budget->most_ns))
-GETTER(get_share, value_ratio(check(row)->figure_ns, check(row)->budget->most_ns))
-GETTER(get_rank, value_if(check(row)->rank != NO_ID, check(row)->rank))
-GETTER(get_file, value_text_of(check(row)->budget->path))
-GETTER(get_line, value_of((int64_t)check(row)->budget->line))
-
-static const struct column_def COLUMNS[] = {
-    {"name", VALUE_NAME, get_zone, 1, .title = "Within budget"},
-    {"status", VALUE_WORD, get_status, .place = 0},
-    {"measure", VALUE_WORD, get_measure, .place = 0},
-    {"measured", VALUE_TIME, get_figure, 2, .title = "Takes"},
-    {"budget", VALUE_TIME, get_budget, 3, .title = "Budget"},
-    {NULL, VALUE_SHARE, get_share, 4, "Used", .drop = 1},
-    {NULL, VALUE_WORD, get_phrase, 5, .title = ""},
-    {"rank", VALUE_ID, get_rank, .place = 0},
-    {"file", VALUE_NAME, get_file, .place = 0},
-    {"line", VALUE_ID, get_line, .place = 0},
-    {"text", VALUE_NAME, get_text, .place = 0},
-};
-/* clang-format on */
-
-struct table budget_table(const struct run *run, const struct budget_checks *checks) {
-    return TABLE_OF(COLUMNS, .run = run, .context = checks);
+struct row budget_row(const struct run *run, const struct budget_check *check) {
+    const struct zone_budget *budget = check->budget;
+    struct buffer text = {0};
+    budget_check_describe(run, check, &text);
+    return ROW(SHOWN("Within budget", 0, AS_NAME(name_of(check)), .key = "name"),
+               KEYED("status", AS_WORD(STATUS_NAMES[check->status])),
+               KEYED("measure", AS_WORD(budget_measure_name(budget->measure))),
+               SHOWN("Takes", 0, dash_unless(is_judged(check), AS_TIME(check->figure_ns)), .key = "measured"),
+               SHOWN("Budget", 0, AS_TIME(budget->most_ns), .key = "budget"),
+               SHOWN("Used", 1, AS_SHARE(check->figure_ns, budget->most_ns)),
+               SHOWN("", 0, AS_WORD(measure_phrase(run, budget->measure))),
+               KEYED("rank", known_if(check->rank != NO_ID, AS_ID(check->rank))),
+               KEYED("file", AS_NAME(budget->path)),
+               KEYED("line", AS_ID(budget->line)),
+               KEYED("text", value_taking(VALUE_NAME, text.text)));
 }
+/* clang-format on */

@@ -2,9 +2,10 @@
 #pragma once
 
 #include "core/analysis/zones/zone_budgets.h"
-#include "core/report/tables/table.h"
+#include "core/base/buffer.h"
+#include "core/report/tables/row.h"
 
-/* Row ids are places among the checks. `run` gives the word for a frame. */
-struct table budget_table(const struct run *run, const struct budget_checks *checks);
+/* `run` gives the word for a frame. */
+struct row budget_row(const struct run *run, const struct budget_check *check);
 /* "Physics takes 5.20 ms per frame, 1.20 ms over its budget of 4.00 ms". */
 void budget_check_describe(const struct run *run, const struct budget_check *check, struct buffer *out);

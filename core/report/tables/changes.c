@@ -3,161 +3,71 @@
 
 #include "core/report/tables/tables.h"
 
-enum {
-    OF_FUNCTIONS = COLUMN_OWN_FLAGS,
-    NOT_OF_FUNCTIONS = COLUMN_OWN_FLAGS << 1,
-    OF_ZONES = COLUMN_OWN_FLAGS << 2
+/* One figure in both runs, and its change. */
+struct times {
+    struct value before, after, delta;
 };
-/* A value is of one side, or is their difference. */
-enum part { BEFORE, AFTER, DELTA };
 
-static const struct change_list *list_of(const struct row *row) {
-    return row->context;
+static struct times times_if(bool known, const double ns[SIDES]) {
+    return (struct times){known_if(known, AS_TIME(llround(ns[0]))), known_if(known, AS_TIME(llround(ns[1]))),
+                          known_if(known, AS_CHANGE(llround(change_of(ns))))};
 }
 
-static const struct comparison *whole(const struct row *row) {
-    return list_of(row)->comparison;
+static struct value from_to(struct value before, struct value after) {
+    return value_taking(VALUE_PAIR,
+                        string_printf("%s → %s", value_figure(before).text, value_figure(after).text));
 }
 
-static const struct change_row *change(const struct row *row) {
-    return &list_of(row)->rows->items[row->id];
-}
-
-static struct value part_of(bool known, const double values_ns[SIDES], enum part part) {
-    return value_if(known, llround(part == DELTA ? change_of(values_ns) : values_ns[part]));
-}
-
-static struct value time_of(const struct row *row, enum part part) {
-    return part_of(true, change(row)->time_ns, part);
-}
-
-static struct value time_if_there(const struct row *row, enum part side) {
-    return value_or_dash(change(row)->ids[side] != NO_ID, time_of(row, side).integer);
-}
-
-static struct value total_of(const struct row *row, enum part part) {
-    const struct stats *totals = change(row)->totals;
-    return value_of(part == DELTA ? totals[AFTER].total_ns - totals[BEFORE].total_ns : totals[part].total_ns);
-}
-
-static struct value self_of(const struct row *row, enum part part) {
-    return part_of(whole(row)->has_self, change(row)->self_ns, part);
-}
-
-static struct value each_of(const struct row *row, enum part part) {
-    const struct stats *totals = change(row)->totals;
-    return part_of(totals[BEFORE].count && totals[AFTER].count,
-                   (const double[]){ratio(totals[BEFORE].total_ns, totals[BEFORE].count),
-                                    ratio(totals[AFTER].total_ns, totals[AFTER].count)},
-                   part);
-}
-
-static struct value gpu_of(const struct row *row, enum part part) {
-    return part_of(run_has_gpu_work(&whole(row)->runs[BEFORE]) && run_has_gpu_work(&whole(row)->runs[AFTER]),
-                   change(row)->gpu_ns, part);
-}
-
-static struct value only_if(bool wanted, struct value value) {
-    value.known &= wanted;
-    return value;
-}
-
-static struct value get_label(const struct row *row) {
-    buffer_add(row->scratch, change(row)->name);
-    if (change(row)->file || change(row)->between_frames)
-        buffer_printf(row->scratch, " (%s)", change(row)->file ? change(row)->file : "between frames");
-    return value_text_of(row->scratch->text);
-}
-
-static struct value get_growth(const struct row *row) {
-    const double *time_ns = change(row)->time_ns;
-    return time_ns[BEFORE] > 0 && time_ns[AFTER] > 0
-               ? value_real_if(true, 100 * change_of(time_ns) / time_ns[BEFORE])
-               : (struct value){0};
-}
-
-static struct value get_how(const struct row *row) {
-    const struct row_list *order = list_of(row)->order;
-    return value_text_of(change_how(change(row), whole(row)->has_self && (order == &whole(row)->causes ||
-                                                                          order == &whole(row)->offsets)));
-}
-
-static struct value from_to(const struct row *row, struct figure before, struct figure after) {
-    buffer_printf(row->scratch, "%s → %s", before.text, after.text);
-    return value_text_of(row->scratch->text);
-}
-
-static struct value get_counts(const struct row *row) {
-    const struct stats *totals = change(row)->totals;
-    return from_to(row, units_count((uint64_t)totals[BEFORE].count),
-                   units_count((uint64_t)totals[AFTER].count));
-}
-
-static struct value get_totals(const struct row *row) {
-    const struct stats *totals = change(row)->totals;
-    return whole(row)->per_frame
-               ? from_to(row, units_time(totals[BEFORE].total_ns), units_time(totals[AFTER].total_ns))
-               : value_text_of(NULL);
+static struct value label_of(const struct change_row *change) {
+    const char *note = change->file ? change->file : change->between_frames ? "between frames" : NULL;
+    return note ? value_taking(VALUE_NAME, string_printf("%s (%s)", change->name, note))
+                : AS_NAME(change->name);
 }
 
 /* clang-format off */
-/* The getters of a figure before, after, and of its change. */
-#define GETTERS(name, figure) \
-    GETTER(name##_before, figure(row, BEFORE)) \
-    GETTER(name##_after, figure(row, AFTER)) \
-    GETTER(name##_delta, figure(row, DELTA))
-
-GETTERS(get_time, time_of)
-GETTERS(get_total, total_of)
-GETTERS(get_self, self_of)
-GETTERS(get_each, each_of)
-GETTERS(get_gpu, gpu_of)
-GETTER(get_name, value_text_of(change(row)->name))
-GETTER(get_file, value_text_of(change(row)->file))
-GETTER(get_kind, value_text_of(list_of(row)->csv_kind))
-GETTER(get_basis, value_text_of(whole(row)->per_frame ? "per-frame" : "total"))
-GETTER(get_count_before, value_of(change(row)->totals[BEFORE].count))
-GETTER(get_count_after, value_of(change(row)->totals[AFTER].count))
-GETTER(show_before, time_if_there(row, BEFORE))
-GETTER(show_after, time_if_there(row, AFTER))
-GETTER(show_self, only_if(list_of(row)->rows != &whole(row)->kernels, self_of(row, DELTA)))
-GETTER(show_each, only_if(!whole(row)->per_frame, each_of(row, DELTA)))
-GETTER(show_gpu, part_of(change(row)->gpu_ns[BEFORE] > 0 && change(row)->gpu_ns[AFTER] > 0,
-                         change(row)->gpu_ns, DELTA))
-
-static const struct column_def CHANGE_COLUMNS[] = {
-    {"name", VALUE_NAME, get_name, .csv_place = 1},
-    {"file", VALUE_NAME, get_file, .flags = OF_FUNCTIONS},
-    {"before", VALUE_TIME, get_time_before, .csv_place = 4},
-    {"after", VALUE_TIME, get_time_after, .csv_place = 5},
-    {"delta", VALUE_TIME_CHANGE, get_time_delta, 4, "Change", .csv_place = 6},
-    {"before_total", VALUE_TIME, get_total_before, .csv_place = 8},
-    {"after_total", VALUE_TIME, get_total_after, .csv_place = 9},
-    {"delta_total", VALUE_TIME_CHANGE, .get = get_total_delta},
-    {"before_self", VALUE_TIME, .get = get_self_before},
-    {"after_self", VALUE_TIME, .get = get_self_after},
-    {"delta_self", VALUE_TIME_CHANGE, get_self_delta, .csv_place = 7, .csv_key = "self_delta"},
-    {"before_per_call", VALUE_TIME, get_each_before, .flags = NOT_OF_FUNCTIONS},
-    {"after_per_call", VALUE_TIME, get_each_after, .flags = NOT_OF_FUNCTIONS},
-    {"delta_per_call", VALUE_TIME_CHANGE, get_each_delta, .flags = NOT_OF_FUNCTIONS},
-    {"before_gpu", VALUE_TIME, get_gpu_before, .flags = OF_ZONES},
-    {"after_gpu", VALUE_TIME, get_gpu_after, .flags = OF_ZONES},
-    {"delta_gpu", VALUE_TIME_CHANGE, get_gpu_delta, .flags = OF_ZONES},
-    {"before_count", VALUE_COUNT, get_count_before, .csv_place = 10, .flags = NOT_OF_FUNCTIONS},
-    {"after_count", VALUE_COUNT, get_count_after, .csv_place = 11, .flags = NOT_OF_FUNCTIONS},
-    {"how", VALUE_WORD, get_how, .flags = NOT_OF_FUNCTIONS},
-    {NULL, VALUE_WORD, get_kind, .csv_place = 2, .csv_key = "change"},
-    {NULL, VALUE_WORD, get_basis, .csv_place = 3, .csv_key = "basis"},
-    {NULL, VALUE_NAME, get_label, .place = 1},
-    {NULL, VALUE_TIME, show_before, 2, "Before", .drop = 1},
-    {NULL, VALUE_TIME, show_after, 3, "After", .drop = 1},
-    {NULL, VALUE_GROWTH, get_growth, 5, .drop = 4},
-    {NULL, VALUE_TIME_CHANGE, show_self, 6, "Self", .drop = 2},
-    {NULL, VALUE_TIME_CHANGE, show_each, 7, "Per call", 3, .flags = NOT_OF_FUNCTIONS},
-    {NULL, VALUE_TIME_CHANGE, show_gpu, 8, "GPU", 5, .flags = OF_ZONES},
-    {NULL, VALUE_PAIR, get_counts, 9, "Calls", 6, .flags = NOT_OF_FUNCTIONS},
-    {NULL, VALUE_PAIR, get_totals, 10, "Totals", 7, .flags = NOT_OF_FUNCTIONS},
-};
+struct row change_list_row(const struct change_list *list, const struct change_row *change) {
+    const struct comparison *whole = list->comparison;
+    const struct stats *before = &change->totals[0], *after = &change->totals[1];
+    const bool of_zones = list->rows == &whole->zones, of_kernels = list->rows == &whole->kernels,
+               has_calls = of_zones || of_kernels,
+               by_self = whole->has_self && (list->order == &whole->causes || list->order == &whole->offsets);
+    const double each_ns[SIDES] = {ratio(before->total_ns, before->count), ratio(after->total_ns, after->count)};
+    const struct times time = times_if(true, change->time_ns), self = times_if(whole->has_self, change->self_ns),
+                       each = times_if(has_calls && before->count && after->count, each_ns),
+                       gpu = times_if(run_has_gpu_work(&whole->runs[0]) && run_has_gpu_work(&whole->runs[1]),
+                                      change->gpu_ns);
+    return ROW(
+        SHOWN(of_zones ? "Zone" : of_kernels ? "Kernel" : "Function", 0, label_of(change)),
+        KEYED("name", AS_NAME(change->name), .csv_place = 1),
+        KEYED(has_calls ? NULL : "file", AS_NAME(change->file)),
+        KEYED(NULL, AS_WORD(list->csv_kind), .csv_key = "change", .csv_place = 2),
+        KEYED(NULL, AS_WORD(whole->per_frame ? "per-frame" : "total"), .csv_key = "basis", .csv_place = 3),
+        KEYED("before", time.before, .csv_place = 4),
+        KEYED("after", time.after, .csv_place = 5),
+        SHOWN("Before", 1, dash_unless(change->ids[0] != NO_ID, time.before)),
+        SHOWN("After", 1, dash_unless(change->ids[1] != NO_ID, time.after)),
+        SHOWN("Change", 0, time.delta, .key = "delta", .csv_place = 6),
+        SHOWN("", 4, value_growth(change->time_ns[0], change->time_ns[1])),
+        KEYED("before_total", AS_TIME(before->total_ns), .csv_place = 8),
+        KEYED("after_total", AS_TIME(after->total_ns), .csv_place = 9),
+        KEYED("delta_total", AS_CHANGE(after->total_ns - before->total_ns)),
+        KEYED("before_self", self.before),
+        KEYED("after_self", self.after),
+        SHOWN(of_kernels ? NULL : "Self", 2, self.delta, .key = "delta_self", .csv_key = "self_delta", .csv_place = 7),
+        KEYED(has_calls ? "before_per_call" : NULL, each.before),
+        KEYED(has_calls ? "after_per_call" : NULL, each.after),
+        SHOWN(whole->per_frame ? NULL : "Per call", 3, each.delta, .key = has_calls ? "delta_per_call" : NULL),
+        KEYED(of_zones ? "before_gpu" : NULL, gpu.before),
+        KEYED(of_zones ? "after_gpu" : NULL, gpu.after),
+        KEYED(of_zones ? "delta_gpu" : NULL, gpu.delta),
+        SHOWN("GPU", 5, known_if(of_zones && change->gpu_ns[0] > 0 && change->gpu_ns[1] > 0, gpu.delta)),
+        KEYED(has_calls ? "before_count" : NULL, AS_COUNT(before->count), .csv_place = 10),
+        KEYED(has_calls ? "after_count" : NULL, AS_COUNT(after->count), .csv_place = 11),
+        KEYED(has_calls ? "how" : NULL, AS_WORD(change_how(change, by_self))),
+        SHOWN("Calls", 6, known_if(has_calls, from_to(AS_COUNT(before->count), AS_COUNT(after->count)))),
+        SHOWN("Totals", 7, known_if(has_calls && whole->per_frame,
+                                    from_to(AS_TIME(before->total_ns), AS_TIME(after->total_ns)))));
+}
 /* clang-format on */
 
 struct change_list change_list_at(const struct comparison *comparison, size_t index) {
@@ -174,14 +84,4 @@ struct change_list change_list_at(const struct comparison *comparison, size_t in
          "Python functions that grew"},
     };
     return lists[index];
-}
-
-struct table change_table(const struct change_list *list) {
-    const bool of_zones = list->rows == &list->comparison->zones,
-               of_functions = list->rows == &list->comparison->functions;
-    return TABLE_OF(CHANGE_COLUMNS, .context = list,
-                    .without = (of_functions ? NOT_OF_FUNCTIONS : OF_FUNCTIONS) | (of_zones ? 0U : OF_ZONES),
-                    .name_title = of_zones       ? "Zone"
-                                  : of_functions ? "Function"
-                                                 : "Kernel");
 }

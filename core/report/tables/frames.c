@@ -2,189 +2,106 @@
 #include <math.h>
 
 #include "core/analysis/gpu/gpu_activity.h"
-#include "core/diagnose/causes/frame_causes.h"
 #include "core/report/tables/tables.h"
 
-enum { OF_PROCESS = COLUMN_OWN_FLAGS, IS_PERCENTILE = COLUMN_OWN_FLAGS << 1 };
-
-static struct span span(const struct row *row) {
-    return frames_span(run_frames(row->run), row->id);
-}
-
-static int64_t length_ns(const struct row *row) {
-    return frames_length_ns(run_frames(row->run), row->id);
-}
-
-static struct value get_kind(const struct row *row) {
-    const struct frames *frames = run_frames(row->run);
-    return value_text_of(frames_is_loading(frames, row->id) ? "loading"
-                         : frames_is_hitch(frames, row->id) ? "hitch"
-                                                            : "runtime");
-}
-
-static struct value get_odd_kind(const struct row *row) {
-    const struct frames *frames = run_frames(row->run);
-    return value_text_of(frames_is_loading(frames, row->id) ? in_words(row->run, "loading")
-                         : frames_is_stall(frames, row->id) ? "stall"
-                         : frames_is_hitch(frames, row->id) ? "hitch"
-                                                            : NULL);
-}
-
-static bool has_odd_frames(const struct run *run) {
-    return run_frames(run)->whole.loading || run_frames(run)->whole.hitch_count;
-}
-
-static struct value get_causes(const struct row *row) {
+static struct value causes_named(const struct run *run, const struct frame_causes *causes) {
     enum { MOST_NAMED = 3, NAMED_ONE_IN = 10 };
-    struct frame_causes causes;
-    causes_of_frame(row->run, row->id, &causes);
-    if (causes.are_unknown) return value_text_of("(not in the summary)");
-    for (size_t at = 0; at < MIN(causes.count, (size_t)MOST_NAMED) &&
-                        causes.items[at].extra_ns >= causes.items[0].extra_ns / NAMED_ONE_IN;
+    if (causes->are_unknown) return AS_NAME("(not in the summary)");
+    struct buffer text = {0};
+    for (size_t at = 0; at < MIN(causes->count, (size_t)MOST_NAMED) &&
+                        causes->items[at].extra_ns >= causes->items[0].extra_ns / NAMED_ONE_IN;
          at++)
-        buffer_printf(row->scratch, "%s%s %s", at ? ", " : "",
-                      short_name(run_zone_name(row->run, causes.items[at].zone)).text,
-                      units_time_change(causes.items[at].extra_ns).text);
-    return value_text_of(buffer_text(row->scratch));
+        buffer_printf(&text, "%s%s %s", at ? ", " : "",
+                      short_name(run_zone_name(run, causes->items[at].zone)).text,
+                      units_time_change(causes->items[at].extra_ns).text);
+    return value_taking(VALUE_NAME, text.text);
 }
 
-static const struct rank *process(const struct row *row) {
-    return (const struct rank *)row->context + row->id;
-}
-
-static const struct frame_stats *stats(const struct row *row) {
-    return row->context ? &process(row)->loop.stats : run_frame_stats(row->run);
-}
-
-static enum frame_model frame_model_of(const struct row *row) {
-    return row->context ? process(row)->loop.frame_model : row->run->frame_model;
-}
-
-/* A summary has figures for its frames, but not the frames. */
-static bool is_single(const struct row *row) {
-    return row->context ? process(row)->loop.has_single_frames : trace_has(row->run->trace, HAS_EVENTS);
-}
-
-static struct value of_runtime(const struct row *row, bool known, int64_t time_ns) {
-    return value_if(known && stats(row)->runtime, time_ns);
-}
-
-static struct value get_process(const struct row *row) {
-    buffer_printf(row->scratch, "%u%s", process(row)->pid,
-                  process(row)->pid == run_frames(row->run)->pid ? " (shown)" : "");
-    return value_text_of(row->scratch->text);
-}
-
-static struct value get_mean_bar(const struct row *row) {
-    const struct ranks *ranks = run_ranks(row->run);
-    int64_t slowest_ns = 0;
-    for (size_t i = 0; i < ranks->count; i++)
-        slowest_ns = MAX(slowest_ns, ranks->items[i].loop.stats.lengths.mean_ns);
-    return value_ratio(stats(row)->lengths.mean_ns, slowest_ns);
+int64_t frame_percentile_ns(const struct run *run, enum statistic statistic) {
+    const struct frame_stats *stats = run_frame_stats(run);
+    if (!stats->runtime || !trace_has(run->trace, HAS_EVENTS)) return -1;
+    return statistic == STATISTIC_P50   ? stats->lengths.p50_ns
+           : statistic == STATISTIC_P95 ? stats->lengths.p95_ns
+                                        : stats->lengths.p99_ns;
 }
 
 /* clang-format off */
-GETTER(get_number, value_of((int64_t)row->id + 1))
-GETTER(get_start, value_of(span(row).start_ns))
-GETTER(get_length, value_of(length_ns(row)))
-GETTER(get_gpu, value_of(gpu_activity_busy_ns(run_activity(row->run), run_frames(row->run)->pid, span(row))))
-GETTER(get_relative, value_ratio(length_ns(row), run_frames(row->run)->median_ns))
-GETTER(get_bar, value_ratio(length_ns(row), run_frame_stats(row->run)->lengths.max_ns))
+struct row frame_row(const struct run *run, size_t frame) {
+    const struct frames *frames = run_frames(run);
+    const struct span span = frames_span(frames, frame);
+    const int64_t length_ns = frames_length_ns(frames, frame);
+    const bool loads = frames_is_loading(frames, frame), is_hitch = frames_is_hitch(frames, frame),
+               has_gpu = run_has_gpu_work(run), has_odd_frames = frames->whole.loading || frames->whole.hitch_count;
+    const char *oddity = loads                            ? in_words(run, "loading")
+                         : frames_is_stall(frames, frame) ? "stall"
+                         : is_hitch                       ? "hitch"
+                                                          : NULL;
+    const int64_t gpu_ns = has_gpu ? gpu_activity_busy_ns(run_activity(run), frames->pid, span) : 0;
+    return ROW(
+        SHOWN(in_words(run, "Frame"), 0, AS_ID(frame + 1), .key = "frame", .csv_place = 1,
+              .width = frames->count > 99999 ? 8 : 5),
+        KEYED("kind", AS_WORD(loads ? "loading" : is_hitch ? "hitch" : "runtime"), .csv_place = 2),
+        SHOWN("Time", 0, AS_TIME(length_ns), .key = "", .csv_place = 4, .width = 8),
+        SHOWN("GPU busy", 1, known_if(has_gpu, AS_TIME(gpu_ns)), .key = "gpu_busy", .csv_place = 5,
+              .width = has_gpu ? 8 : 0),
+        SHOWN("", 2, AS_WORD(oddity), .width = has_odd_frames ? 7 : 0, .accented = true),
+        SHOWN("× median", 4, AS_REAL(VALUE_FACTOR, ratio(length_ns, frames->median_ns)), .width = 8,
+              .quiet = true),
+        SHOWN("At", 3, AS_INTEGER(VALUE_MOMENT, span.start_ns), .key = "start", .csv_place = 3, .width = 10,
+              .quiet = true),
+        SHOWN("", 5, AS_BAR(length_ns, run_frame_stats(run)->lengths.max_ns), .width = 1, .accented = true));
+}
 
-static const struct column_def FRAME_COLUMNS[] = {
-    [FRAME_NUMBER] = {"frame", VALUE_ID, get_number, 1, "Frame", 0, 5, .csv_place = 1},
-    [FRAME_KIND]   = {"kind", VALUE_WORD, get_kind, .csv_place = 2},
-    [FRAME_START]  = {"start", VALUE_MOMENT, get_start, 6, "At", 3, 10, 3, .flags = COLUMN_QUIET},
-    [FRAME_LENGTH] = {"", VALUE_TIME, get_length, 2, "Time", 0, 8, .csv_place = 4},
-    [FRAME_GPU]    = {"gpu_busy", VALUE_TIME, get_gpu, 3, "GPU busy", 1, 8, 5, .recorded = run_has_gpu_work},
-    {NULL, VALUE_WORD, get_odd_kind, 4, "", 2, 7, .flags = COLUMN_ACCENTED, .recorded = has_odd_frames},
-    {NULL, VALUE_FACTOR, get_relative, 5, "× median", 4, 8, .flags = COLUMN_QUIET},
-    {NULL, VALUE_BAR, get_bar, 7, "", 5, 1, .flags = COLUMN_ACCENTED},
-};
+struct row hitch_row(const struct run *run, size_t frame, const struct frame_causes *causes) {
+    const struct span span = frames_span(run_frames(run), frame);
+    return ROW(SHOWN(in_words(run, "Frame"), 0, AS_ID(frame + 1), .key = "frame"),
+               SHOWN("Time", 0, AS_TIME(frames_length_ns(run_frames(run), frame)), .key = ""),
+               SHOWN("At", 0, AS_INTEGER(VALUE_MOMENT, span.start_ns), .key = "start"),
+               SHOWN("More self time than usual in", 0, causes_named(run, causes)));
+}
 
-static const struct column_def HITCH_COLUMNS[] = {
-    {"frame", VALUE_ID, get_number, 1, .title = "Frame"},
-    {"", VALUE_TIME, get_length, 2, .title = "Time"},
-    {"start", VALUE_MOMENT, get_start, 3, .title = "At"},
-    {NULL, VALUE_NAME, get_causes, 4, .title = "More self time than usual in"},
-};
+/* The plain keys are of the marker's own range, which under Kit's rules is the same as the whole step. */
+struct row frame_stats_row(const struct frame_stats *stats, enum frame_model model, bool has_single_frames) {
+    const bool runs = stats->runtime > 0, has_spread = runs && has_single_frames;
+    return ROW(
+        KEYED("count", AS_COUNT(stats->end - stats->first)),
+        KEYED("loading", known_if(has_single_frames, AS_COUNT(stats->loading))),
+        KEYED("runtime", known_if(has_single_frames, AS_COUNT(stats->runtime))),
+        KEYED("stalls", known_if(has_single_frames && model == FRAME_MODEL_LOOP, AS_COUNT(stats->stall_count))),
+        KEYED("span", known_if(has_single_frames && stats->end > stats->first, AS_TIME(stats->span_ns))),
+        KEYED("mean", known_if(runs, AS_TIME(stats->own.mean_ns))),
+        KEYED("p50", known_if(has_spread, AS_TIME(stats->own.p50_ns))),
+        KEYED("p95", known_if(has_spread, AS_TIME(stats->own.p95_ns))),
+        KEYED("p99", known_if(has_spread, AS_TIME(stats->own.p99_ns))),
+        KEYED("min", known_if(runs && stats->own.min_ns >= 0, AS_TIME(stats->own.min_ns))),
+        KEYED("max", known_if(runs && stats->own.max_ns >= 0, AS_TIME(stats->own.max_ns))),
+        KEYED("stddev", known_if(runs && !isnan(stats->own.stddev_ns), AS_TIME(llround(stats->own.stddev_ns)))),
+        KEYED("fps", known_if(stats->own.total_ns > 0, AS_REAL(VALUE_RATE, frame_stats_fps(stats)))),
+        KEYED("rate", known_if(has_spread, AS_REAL(VALUE_RATE, frame_stats_rate(stats, model)))),
+        KEYED("step_mean", known_if(runs, AS_TIME(stats->lengths.mean_ns))),
+        KEYED("step_p50", known_if(has_spread, AS_TIME(stats->lengths.p50_ns))),
+        KEYED("step_p95", known_if(has_spread, AS_TIME(stats->lengths.p95_ns))),
+        KEYED("step_p99", known_if(has_spread, AS_TIME(stats->lengths.p99_ns))),
+        KEYED("step_max", known_if(runs && stats->lengths.max_ns >= 0, AS_TIME(stats->lengths.max_ns))),
+        KEYED("period", known_if(stats->periods > 0, AS_TIME(stats->period_ns))));
+}
 
-GETTER(get_pid, value_of(process(row)->pid))
-GETTER(get_count, value_of((int64_t)(stats(row)->end - stats(row)->first)))
-GETTER(get_loading, value_if(is_single(row), (int64_t)stats(row)->loading))
-GETTER(get_runtime, value_if(is_single(row), (int64_t)stats(row)->runtime))
-GETTER(get_span, value_if(is_single(row) && stats(row)->end > stats(row)->first, stats(row)->span_ns))
-GETTER(get_mean, of_runtime(row, true, stats(row)->lengths.mean_ns))
-GETTER(get_p50, of_runtime(row, is_single(row), stats(row)->lengths.p50_ns))
-GETTER(get_p95, of_runtime(row, is_single(row), stats(row)->lengths.p95_ns))
-GETTER(get_p99, of_runtime(row, is_single(row), stats(row)->lengths.p99_ns))
-GETTER(get_max, of_runtime(row, stats(row)->lengths.max_ns >= 0, stats(row)->lengths.max_ns))
-GETTER(get_own_mean, of_runtime(row, true, stats(row)->own.mean_ns))
-GETTER(get_own_p50, of_runtime(row, is_single(row), stats(row)->own.p50_ns))
-GETTER(get_own_p95, of_runtime(row, is_single(row), stats(row)->own.p95_ns))
-GETTER(get_own_p99, of_runtime(row, is_single(row), stats(row)->own.p99_ns))
-GETTER(get_own_min, of_runtime(row, stats(row)->own.min_ns >= 0, stats(row)->own.min_ns))
-GETTER(get_own_max, of_runtime(row, stats(row)->own.max_ns >= 0, stats(row)->own.max_ns))
-GETTER(get_own_stddev, isnan(stats(row)->own.stddev_ns) ? value_if(false, 0)
-                                                        : of_runtime(row, true, llround(stats(row)->own.stddev_ns)))
-GETTER(get_fps, value_real_if(stats(row)->own.total_ns > 0, frame_stats_fps(stats(row))))
-GETTER(get_rate, value_real_if(is_single(row) && stats(row)->runtime, frame_stats_rate(stats(row), frame_model_of(row))))
-GETTER(get_headline, value_real_if(stats(row)->runtime > 0, frame_stats_headline(stats(row), frame_model_of(row))))
-GETTER(get_period, value_if(stats(row)->periods > 0, stats(row)->period_ns))
-GETTER(get_stalls, value_if(is_single(row) && frame_model_of(row) == FRAME_MODEL_LOOP, (int64_t)stats(row)->stall_count))
-
-/* People see whole steps. The plain JSON keys are of the marker's own range, which under Kit's rules is the same. */
-static const struct column_def STATS_COLUMNS[] = {
-    {"pid", VALUE_ID, get_pid, .flags = OF_PROCESS},
-    {NULL, VALUE_WORD, get_process, 1, "Process", .flags = OF_PROCESS},
-    {"count", VALUE_COUNT, get_count, 2, "Frames", .drop = 2},
-    {"loading", VALUE_COUNT, .get = get_loading},
-    {"runtime", VALUE_COUNT, .get = get_runtime},
-    {"stalls", VALUE_COUNT, .get = get_stalls},
-    {"span", VALUE_TIME, .get = get_span},
-    {"mean", VALUE_TIME, .get = get_own_mean},
-    {"p50", VALUE_TIME, .get = get_own_p50},
-    {"p95", VALUE_TIME, .get = get_own_p95},
-    {"p99", VALUE_TIME, .get = get_own_p99},
-    {"min", VALUE_TIME, .get = get_own_min},
-    {"max", VALUE_TIME, .get = get_own_max},
-    {"stddev", VALUE_TIME, .get = get_own_stddev},
-    {"fps", VALUE_RATE, .get = get_fps},
-    {"rate", VALUE_RATE, .get = get_rate},
-    {NULL, VALUE_RATE, get_headline, 3, "FPS", .drop = 1},
-    {"step_mean", VALUE_TIME, get_mean, 4, .title = "Mean"},
-    {NULL, VALUE_BAR, get_mean_bar, 5, "", 3, .flags = OF_PROCESS},
-    {"step_p50", VALUE_TIME, get_p50, 6, "p50", 4, .flags = IS_PERCENTILE},
-    {"step_p95", VALUE_TIME, get_p95, 7, "p95", 2, .flags = IS_PERCENTILE},
-    {"step_p99", VALUE_TIME, get_p99, 0, "p99", .flags = IS_PERCENTILE},
-    {"step_max", VALUE_TIME, get_max, 8, "Max", .drop = 5},
-    {"period", VALUE_TIME, .get = get_period},
-};
+struct row process_row(const struct run *run, const struct rank *process) {
+    const struct frame_stats *stats = &process->loop.stats;
+    const bool runs = stats->runtime > 0, has_spread = runs && process->loop.has_single_frames;
+    const double rate = frame_stats_headline(stats, process->loop.frame_model);
+    char *name = string_printf("%u%s", process->pid, process->pid == run_frames(run)->pid ? " (shown)" : "");
+    int64_t slowest_ns = 0;
+    for (size_t i = 0; i < run_ranks(run)->count; i++)
+        slowest_ns = MAX(slowest_ns, run_ranks(run)->items[i].loop.stats.lengths.mean_ns);
+    return ROW(KEYED("pid", AS_ID(process->pid)),
+               SHOWN("Process", 0, value_taking(VALUE_WORD, name)),
+               SHOWN(in_words(run, "Frames"), 2, AS_COUNT(stats->end - stats->first)),
+               SHOWN(in_words(run, "FPS"), 1, known_if(runs, AS_REAL(VALUE_RATE, rate))),
+               SHOWN("Mean", 0, known_if(runs, AS_TIME(stats->lengths.mean_ns))),
+               SHOWN("", 3, AS_BAR(stats->lengths.mean_ns, slowest_ns)),
+               SHOWN("p50", 4, known_if(has_spread, AS_TIME(stats->lengths.p50_ns))),
+               SHOWN("p95", 2, known_if(has_spread, AS_TIME(stats->lengths.p95_ns))),
+               SHOWN("Max", 5, known_if(runs && stats->lengths.max_ns >= 0, AS_TIME(stats->lengths.max_ns))));
+}
 /* clang-format on */
-
-struct table frame_table(const struct run *run) {
-    return TABLE_OF(FRAME_COLUMNS, .run = run);
-}
-
-struct table hitch_table(const struct run *run) {
-    return TABLE_OF(HITCH_COLUMNS, .run = run);
-}
-
-struct table frame_stats_table(const struct run *run) {
-    return TABLE_OF(STATS_COLUMNS, .run = run, .without = OF_PROCESS);
-}
-
-struct table process_table(const struct run *run) {
-    return TABLE_OF(STATS_COLUMNS, .run = run, .context = run_ranks(run)->items);
-}
-
-struct table rank_frames_table(const struct rank *rank) {
-    return TABLE_OF(STATS_COLUMNS, .context = rank, .without = OF_PROCESS);
-}
-
-const struct column_def *next_percentile(const struct column_def *column) {
-    for (column = column ? column + 1 : STATS_COLUMNS; column < STATS_COLUMNS + COUNT_OF(STATS_COLUMNS);
-         column++)
-        if (column->flags & IS_PERCENTILE) return column;
-    return NULL;
-}

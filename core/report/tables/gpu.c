@@ -1,131 +1,100 @@
-/* Kernels, copies, idle gaps and CUDA calls. */
-#include "core/analysis/gpu/gpu_figures.h"
+/* Devices, kernels, copies, idle gaps, CUDA calls and counters. */
 #include "core/report/tables/tables.h"
 
-enum { OF_VARIANTS = COLUMN_OWN_FLAGS };
-
-static const struct work_figures *work(const struct row *row) {
-    return (const struct work_figures *)row->context + row->id;
+static struct value zone_name(const struct run *run, uint32_t zone) {
+    return AS_NAME(zone == NO_ID ? NULL : run_zone_name(run, zone));
 }
 
-static const char *work_name(const struct row *row) {
-    return trace_symbol(row->run->trace, work(row)->name);
-}
-
-static const struct idle_gap *gap(const struct row *row) {
-    return &run_gpu(row->run)->gaps[row->id];
-}
-
-static const struct call_figures *call(const struct row *row) {
-    return &run_gpu(row->run)->calls.names.items[row->id];
-}
-
-static const struct call_site *main_site(const struct row *row) {
-    return &run_gpu(row->run)->calls.sites.items[call(row)->site];
-}
-
-static struct value zone_or(const struct row *row, uint32_t zone, const char *otherwise) {
-    return zone == NO_ID ? (struct value){.text = otherwise} : value_text_of(run_zone_name(row->run, zone));
+static struct value in_unit(const struct counter *counter, double number) {
+    return value_taking(VALUE_PAIR, memory_string(counter_figure(counter, number).text));
 }
 
 /* clang-format off */
-GETTER(get_name, value_text_of(work_name(row)))
-GETTER(get_kind, value_text_of(work_kind_name(work(row)->kind, work_name(row))))
-GETTER(get_short_name, value_text_of(trace_symbol(row->run->trace, work(row)->short_name)))
-GETTER(get_family, value_text_of(family_name(work(row)->family)))
-GETTER(get_known_family, value_text_of(work(row)->family == FAMILY_OTHER ? NULL : family_name(work(row)->family)))
-GETTER(get_pageable, value_real_if(work(row)->pageable_ns > 0, ratio(work(row)->pageable_ns, work(row)->stats.total_ns)))
-GETTER(get_count, value_of(work(row)->stats.count))
-GETTER(get_total, value_of(work(row)->stats.total_ns))
-GETTER(get_mean, value_of(mean_of(work(row)->stats.total_ns, work(row)->stats.count)))
-GETTER(get_median, value_of(work(row)->stats.median_ns))
-GETTER(get_min, value_of(work(row)->stats.min_ns))
-GETTER(get_max, value_of(work(row)->stats.max_ns))
-GETTER(get_share, value_ratio(work(row)->stats.total_ns, run_gpu(row->run)->kernels_ns))
-GETTER(get_bar, value_ratio(work(row)->stats.total_ns, run_gpu(row->run)->kernels.items[0].stats.total_ns))
-GETTER(get_bytes, value_real_if(true, work(row)->bytes))
-GETTER(get_any_bytes, value_real_if(work(row)->bytes > 0, work(row)->bytes))
-GETTER(get_bandwidth,
-       value_real_if(work(row)->bytes > 0, work(row)->bytes * ratio(NS_PER_S, work(row)->stats.total_ns)))
+struct row device_row(const struct run *run, size_t device) {
+    const struct device_figures *figures = &run_gpu(run)->devices.items[device];
+    const double busy_percent = 100 * ratio(figures->busy_ns, run_gpu_scope_ns(run));
+    return ROW(KEYED("id", AS_ID(run_activity(run)->devices.items[device].device->id)),
+               KEYED("name", AS_NAME(run_activity(run)->devices.items[device].device->name)),
+               KEYED("busy", AS_TIME(figures->busy_ns)),
+               KEYED("busy_percent", known_if(run_gpu_scope_ns(run) > 0, AS_REAL(VALUE_REAL, busy_percent))),
+               KEYED("idle", AS_TIME(figures->idle_ns)),
+               KEYED("compute", AS_TIME(figures->work_ns[BUSY_COMPUTE])),
+               KEYED("communication", AS_TIME(figures->work_ns[BUSY_COMMUNICATION])),
+               KEYED("copy", AS_TIME(figures->work_ns[BUSY_COPY])),
+               KEYED("graphics", AS_TIME(figures->work_ns[BUSY_GRAPHICS])),
+               KEYED("compute_union", AS_TIME(figures->budget_ns[BUSY_COMPUTE])),
+               KEYED("exposed_communication", AS_TIME(figures->budget_ns[BUSY_COMMUNICATION])),
+               KEYED("exposed_copy", AS_TIME(figures->budget_ns[BUSY_COPY])),
+               KEYED("exposed_graphics", AS_TIME(figures->budget_ns[BUSY_GRAPHICS])),
+               KEYED("queue_delay_p50", known_if(figures->has_queue_delay, AS_TIME(figures->queue_delay_ns))));
+}
 
-static const struct column_def KERNEL_COLUMNS[] = {
-    {"name", VALUE_NAME, get_name, 1, .title = "Kernel"},
-    {"kind", VALUE_WORD, .get = get_kind},
-    {"short_name", VALUE_NAME, get_short_name, .flags = OF_VARIANTS},
-    {"family", VALUE_WORD, get_family, .flags = OF_VARIANTS},
-    {NULL, VALUE_WORD, get_known_family, 2, "Family", .drop = 4},
-    {"count", VALUE_COUNT, get_count, 6, "Count", .drop = 1},
-    {"total", VALUE_TIME, get_total, 3, .title = "Total"},
-    {NULL, VALUE_SHARE, get_share, 4, .title = "Share"},
-    {NULL, VALUE_BAR, get_bar, 5, .drop = 5},
-    {"mean", VALUE_TIME, get_mean, 7, "Mean", .drop = 2},
-    {"median", VALUE_TIME, get_median, 8, "Median", .drop = 6},
-    {"min", VALUE_TIME, get_min, 9, "Min", .drop = 7},
-    {"max", VALUE_TIME, get_max, 10, "Max", .drop = 3},
-};
+struct row kernel_row(const struct run *run, const struct work_figures *work, bool is_variant) {
+    const struct gpu_figures *gpu = run_gpu(run);
+    const struct stats *stats = &work->stats;
+    const char *name = trace_symbol(run->trace, work->name);
+    return ROW(SHOWN("Kernel", 0, AS_NAME(name), .key = "name"),
+               KEYED("kind", AS_WORD(work_kind_name(work->kind, name))),
+               KEYED(is_variant ? "short_name" : NULL, AS_NAME(trace_symbol(run->trace, work->short_name))),
+               KEYED(is_variant ? "family" : NULL, AS_WORD(family_name(work->family))),
+               SHOWN("Family", 4, known_if(work->family != FAMILY_OTHER, AS_WORD(family_name(work->family)))),
+               SHOWN("Total", 0, AS_TIME(stats->total_ns), .key = "total"),
+               SHOWN("Share", 0, AS_SHARE(stats->total_ns, gpu->kernels_ns)),
+               SHOWN("", 5, AS_BAR(stats->total_ns, is_variant ? gpu->kernels.items[0].stats.total_ns : 0)),
+               SHOWN("Count", 1, AS_COUNT(stats->count), .key = "count"),
+               SHOWN("Mean", 2, AS_TIME(mean_of(stats->total_ns, stats->count)), .key = "mean"),
+               SHOWN("Median", 6, AS_TIME(stats->median_ns), .key = "median"),
+               SHOWN("Min", 7, AS_TIME(stats->min_ns), .key = "min"),
+               SHOWN("Max", 3, AS_TIME(stats->max_ns), .key = "max"));
+}
 
-static const struct column_def COPY_COLUMNS[] = {
-    {"name", VALUE_NAME, get_name, 1, .title = "Direction"},
-    {"kind", VALUE_WORD, .get = get_kind},
-    {"count", VALUE_COUNT, get_count, 3, "Count", .drop = 1},
-    {"total", VALUE_TIME, get_total, 2, .title = "Total"},
-    {"mean", VALUE_TIME, .get = get_mean},
-    {"median", VALUE_TIME, .get = get_median},
-    {"min", VALUE_TIME, .get = get_min},
-    {"max", VALUE_TIME, .get = get_max},
-    {"bytes", VALUE_BYTES, .get = get_bytes},
-    {NULL, VALUE_BYTES, get_any_bytes, 4, .title = "Bytes"},
-    {NULL, VALUE_BANDWIDTH, get_bandwidth, 5, .title = "Bandwidth"},
-    {NULL, VALUE_SHARE, get_pageable, 6, "Pageable", .drop = 2},
-};
+struct row copy_row(const struct run *run, const struct work_figures *work) {
+    const struct stats *stats = &work->stats;
+    const char *name = trace_symbol(run->trace, work->name);
+    const double bytes_a_second = work->bytes * ratio(NS_PER_S, stats->total_ns);
+    return ROW(SHOWN("Direction", 0, AS_NAME(name), .key = "name"),
+               KEYED("kind", AS_WORD(work_kind_name(work->kind, name))),
+               SHOWN("Total", 0, AS_TIME(stats->total_ns), .key = "total"),
+               SHOWN("Count", 1, AS_COUNT(stats->count), .key = "count"),
+               KEYED("mean", AS_TIME(mean_of(stats->total_ns, stats->count))),
+               KEYED("median", AS_TIME(stats->median_ns)),
+               KEYED("min", AS_TIME(stats->min_ns)),
+               KEYED("max", AS_TIME(stats->max_ns)),
+               KEYED("bytes", AS_REAL(VALUE_BYTES, work->bytes)),
+               SHOWN("Bytes", 0, known_if(work->bytes > 0, AS_REAL(VALUE_BYTES, work->bytes))),
+               SHOWN("Bandwidth", 0, known_if(work->bytes > 0, AS_REAL(VALUE_BANDWIDTH, bytes_a_second))),
+               SHOWN("Pageable", 2, known_if(work->pageable_ns > 0, AS_SHARE(work->pageable_ns, stats->total_ns))));
+}
 
-GETTER(get_gap_device, value_of(run_activity(row->run)->devices.items[gap(row)->device].device->id))
-GETTER(get_gap_start, value_of(gap(row)->span.start_ns))
-GETTER(get_gap_length, value_of(span_length(gap(row)->span)))
-GETTER(get_gap_zone,
-       zone_or(row, run_idle_zones(row->run)[row->id], row->run->trace->range_count ? "(no zone)" : NULL))
+struct row idle_gap_row(const struct run *run, size_t gap) {
+    const struct idle_gap *idle = &run_gpu(run)->gaps[gap];
+    const struct value zone = zone_name(run, run_idle_zones(run)[gap]);
+    return ROW(SHOWN("Longest gaps", 0, AS_TIME(span_length(idle->span)), .key = ""),
+               SHOWN("At", 0, AS_INTEGER(VALUE_FINE_MOMENT, idle->span.start_ns), .key = "start"),
+               SHOWN("GPU", 1, AS_ID(run_activity(run)->devices.items[idle->device].device->id), .key = "device"),
+               SHOWN("The CPU was in", 0, shown_instead(zone, run->trace->range_count ? "(no zone)" : NULL), .key = "zone"));
+}
 
-static const struct column_def GAP_COLUMNS[] = {
-    {"device", VALUE_ID, get_gap_device, 3, "GPU", .drop = 1},
-    {"start", VALUE_FINE_MOMENT, get_gap_start, 2, .title = "At"},
-    {"", VALUE_TIME, get_gap_length, 1, .title = "Longest gaps"},
-    {"zone", VALUE_NAME, get_gap_zone, 4, .title = "The CPU was in"},
-};
+struct row cuda_call_row(const struct run *run, const struct call_figures *call) {
+    const struct call_site *site = &run_gpu(run)->calls.sites.items[call->site];
+    return ROW(SHOWN("Call", 0, AS_NAME(trace_symbol(run->trace, call->name)), .key = "name"),
+               SHOWN("Total", 0, AS_TIME(call->total_ns), .key = "total"),
+               SHOWN("Count", 1, AS_COUNT(call->count), .key = "count"),
+               SHOWN("Longest", 0, AS_TIME(call->longest_ns), .key = "max"),
+               SHOWN("Most time in", 2, zone_name(run, site->zone)),
+               SHOWN("Share", 3, known_if(site->zone != NO_ID, AS_SHARE(site->total_ns, call->total_ns))));
+}
 
-GETTER(get_call_name, value_text_of(trace_symbol(row->run->trace, call(row)->name)))
-GETTER(get_call_count, value_of(call(row)->count))
-GETTER(get_call_total, value_of(call(row)->total_ns))
-GETTER(get_call_max, value_of(call(row)->longest_ns))
-GETTER(get_call_zone, zone_or(row, main_site(row)->zone, NULL))
-GETTER(get_call_zone_share, value_real_if(main_site(row)->zone != NO_ID, ratio(main_site(row)->total_ns, call(row)->total_ns)))
-
-static const struct column_def CALL_COLUMNS[] = {
-    {"name", VALUE_NAME, get_call_name, 1, .title = "Call"},
-    {"count", VALUE_COUNT, get_call_count, 3, "Count", .drop = 1},
-    {"total", VALUE_TIME, get_call_total, 2, .title = "Total"},
-    {"max", VALUE_TIME, get_call_max, 4, .title = "Longest"},
-    {NULL, VALUE_NAME, get_call_zone, 5, "Most time in", .drop = 2},
-    {NULL, VALUE_SHARE, get_call_zone_share, 6, "Share", .drop = 3},
-};
+struct row counter_row(const struct counter *counter, struct counter_total total) {
+    const bool adds_up = counter->kind == COUNTER_EVENTS;
+    return ROW(SHOWN("Counter", 0, AS_NAME(counter->name), .key = "name"),
+               KEYED("unit", AS_WORD(counter->unit)),
+               SHOWN("GPU", 1, known_if(counter->device != NO_ID, AS_ID(counter->device)), .key = "device"),
+               SHOWN("Mean", 0, in_unit(counter, counter_mean(&total))),
+               SHOWN("Max", 2, in_unit(counter, total.max)),
+               SHOWN("Total", 0, known_if(adds_up, in_unit(counter, total.sum))),
+               KEYED("mean", known_if(total.weight > 0, AS_REAL(VALUE_REAL, counter_mean(&total)))),
+               KEYED("max", known_if(total.weight > 0, AS_REAL(VALUE_REAL, total.max))),
+               KEYED("total", known_if(adds_up, AS_REAL(VALUE_REAL, total.sum))));
+}
 /* clang-format on */
-
-struct table kernel_table(const struct run *run) {
-    return TABLE_OF(KERNEL_COLUMNS, .run = run, .context = run_gpu(run)->kernels.items);
-}
-
-struct table short_kernel_table(const struct run *run) {
-    return TABLE_OF(KERNEL_COLUMNS, .run = run, .context = run_short_kernels(run)->items,
-                    .without = OF_VARIANTS);
-}
-
-struct table copy_table(const struct run *run) {
-    return TABLE_OF(COPY_COLUMNS, .run = run, .context = run_gpu(run)->copies.items);
-}
-
-struct table idle_gap_table(const struct run *run) {
-    return TABLE_OF(GAP_COLUMNS, .run = run);
-}
-
-struct table cuda_call_table(const struct run *run) {
-    return TABLE_OF(CALL_COLUMNS, .run = run);
-}

@@ -1,55 +1,50 @@
-/* The tables, other than the zones'. Each says what its row ids are, and borrows what it is given. */
+/* The tables that more than one format or pane shows, other than the zones' and the budgets'. A row borrows
+ * the names of what it is made from. */
 #pragma once
 
+#include "core/analysis/gpu/gpu_figures.h"
 #include "core/analysis/ranks/spreads.h"
 #include "core/analysis/stacks/profile.h"
 #include "core/analysis/stacks/profile_tables.h"
+#include "core/analysis/tally.h"
+#include "core/diagnose/causes/frame_causes.h"
 #include "core/diagnose/compare/compare.h"
 #include "core/diagnose/compare/trend.h"
-#include "core/report/tables/table.h"
+#include "core/report/tables/row.h"
 
 /* frames.c */
+struct row frame_row(const struct run *run, size_t frame);
+struct row hitch_row(const struct run *run, size_t frame, const struct frame_causes *causes);
+/* Tracy's totals have figures for the frames, but not the single frames. */
+struct row frame_stats_row(const struct frame_stats *stats, enum frame_model model, bool has_single_frames);
+/* What people see of those figures, for one of run_ranks(). */
+struct row process_row(const struct run *run, const struct rank *process);
 
-/* Ids are frames. */
-struct table frame_table(const struct run *run);
-struct table hitch_table(const struct run *run);
-enum frame_column { FRAME_NUMBER, FRAME_KIND, FRAME_START, FRAME_LENGTH, FRAME_GPU };
-/* One row, of any id. */
-struct table frame_stats_table(const struct run *run);
-/* Ids are places in the frames' processes. */
-struct table process_table(const struct run *run);
-/* One row, with id 0; not for people. */
-struct table rank_frames_table(const struct rank *rank);
-/* The percentile after this one (NULL: the first) among the columns of those two, or NULL. */
-const struct column_def *next_percentile(const struct column_def *column);
+/* A percentile of the steps in scope; -1 if the run has none. */
+int64_t frame_percentile_ns(const struct run *run, enum statistic statistic);
 
-/* gpu.c. Ids are places in the summary's list of that name. */
+/* gpu.c */
+struct row device_row(const struct run *run, size_t device);
+/* Kernels by their short names are not variants. */
+struct row kernel_row(const struct run *run, const struct work_figures *work, bool is_variant);
+struct row copy_row(const struct run *run, const struct work_figures *work);
+struct row idle_gap_row(const struct run *run, size_t gap);
+struct row cuda_call_row(const struct run *run, const struct call_figures *call);
+struct row counter_row(const struct counter *counter, struct counter_total total);
 
-struct table kernel_table(const struct run *run);
-/* Ids are places in run_short_kernels(). */
-struct table short_kernel_table(const struct run *run);
-struct table copy_table(const struct run *run);
-struct table idle_gap_table(const struct run *run);
-struct table cuda_call_table(const struct run *run);
-
-/* calls.c. Ids are places in run_calls(). */
-
-struct table api_call_table(const struct run *run);
-
-/* threads.c */
-
-/* Ids are tracks. */
-struct table gil_table(const struct run *run);
-/* Ids are the lane's ranges. */
-struct table range_table(const struct run *run, const struct lane *lane);
-
-/* functions.c */
-
-struct table function_table(const struct run *run, const struct function_list *list);
+/* cpu.c */
+struct row api_call_row(const struct run *run, const struct tally *call);
+/* A caller, a callee or a thread, and its part of a whole. */
+struct row share_row(const char *title, struct value name, const char *count_title, const struct tally *part,
+                     int64_t whole_ns);
+struct row function_row(const struct run *run, const struct function_list *list, size_t index);
+/* Whether the track is in scope and has held the GIL or waited for it. */
+bool has_gil_row(const struct run *run, uint32_t track);
+struct row gil_row(const struct run *run, uint32_t track);
 
 /* changes.c */
 
-/* One of a comparison's lists. Ids are places in `rows`. */
+/* One of a comparison's lists. `order` holds places in `rows`. */
 struct change_list {
     const struct comparison *comparison;
     const struct change_rows *rows;
@@ -60,10 +55,9 @@ struct change_list {
 enum { CHANGE_LISTS = 8 };
 
 struct change_list change_list_at(const struct comparison *comparison, size_t index);
-struct table change_table(const struct change_list *list);
+struct row change_list_row(const struct change_list *list, const struct change_row *change);
 
-/* ranks.c. Ids are places in the peers, the spreads and the points. The run only lends its words. */
-
-struct table peer_table(const struct run *run, const struct job *ranks);
-struct table spread_table(const struct spreads *spreads, const char *title);
-struct table trend_table(const struct trend *runs);
+/* ranks.c. The run only lends its words. */
+struct row peer_row(const struct run *run, const struct job *job, size_t index);
+struct row spread_row(const struct spread *spread, const char *title);
+struct row trend_row(const struct trend *trend, size_t index);

@@ -7,72 +7,82 @@
 #include "core/analysis/zones/zone_stats.h"
 #include "core/base/text.h"
 
-enum { IS_BAR = COLUMN_OWN_FLAGS };
-
-static const struct stats *stats(const struct row *row) {
-    return &run_zones(row->run)[row->id];
-}
-
-static bool has_events(const struct run *run) {
-    return trace_has(run->trace, HAS_EVENTS);
-}
-
-static bool has_waits(const struct run *run) {
-    return run_states(run)->shows_any_wait;
-}
-
-static bool has_frames(const struct run *run) {
-    return run_frames_in_scope(run) > 0;
-}
-
 /* clang-format off */
-GETTER(get_name, value_text_of(run_zone_name(row->run, (uint32_t)row->id)))
-GETTER(get_count, value_of(stats(row)->count))
-GETTER(get_total, value_of(stats(row)->total_ns))
-GETTER(get_self, value_of(stats(row)->self_ns))
-GETTER(get_mean, value_of(mean_of(stats(row)->total_ns, stats(row)->count)))
-GETTER(get_median, value_or_dash(stats(row)->median_ns >= 0, stats(row)->median_ns))
-GETTER(get_min, value_or_dash(stats(row)->min_ns >= 0, stats(row)->min_ns))
-GETTER(get_max, value_or_dash(stats(row)->max_ns >= 0, stats(row)->max_ns))
-GETTER(get_stddev, isnan(stats(row)->stddev_ns) ? value_or_dash(false, -1)
-                                                : value_of(llround(stats(row)->stddev_ns)))
-GETTER(get_per_frame, value_of(mean_of(stats(row)->total_ns, (int64_t)run_frames_in_scope(row->run))))
-GETTER(get_gpu, value_of(stats(row)->gpu_ns))
-GETTER(get_waiting, value_of(run_zone_waiting(row->run)[row->id].ns))
-GETTER(get_running, value_of(stats(row)->self_ns - run_zone_waiting(row->run)[row->id].ns))
-GETTER(get_bar, value_ratio(stats(row)->total_ns, *(const int64_t *)row->context))
-
-const struct column_def ZONE_COLUMNS[ZONE_COLUMN_COUNT] = {
-    
-    [ZONE_NAME]      = {"name", VALUE_NAME, get_name, 1, "Zone", .csv_place = 1},
-    [ZONE_COUNT]     = {"count", VALUE_COUNT, get_count, 9, "Count", 3, 5, .csv_place = 2},
-    [ZONE_TOTAL]     = {"total", VALUE_TIME, get_total, 4, "Total", 0, 8, .csv_place = 3},
-    [ZONE_SELF]      = {"self", VALUE_TIME, get_self, 5, "Self", 1, 8, 4, .recorded = has_events},
-    [ZONE_MEAN]      = {"mean", VALUE_TIME, get_mean, 10, "Mean", 5, 8, .csv_place = 5},
-    [ZONE_MEDIAN]    = {"median", VALUE_TIME, get_median, 11, "Median", 7, 8, 6, .recorded = has_events},
-    [ZONE_MIN]       = {"min", VALUE_TIME, get_min, 12, "Min", 9, 8, .csv_place = 7},
-    [ZONE_MAX]       = {"max", VALUE_TIME, get_max, 13, "Max", 4, 8, .csv_place = 8},
-    [ZONE_STDDEV]    = {"stddev", VALUE_TIME, get_stddev, 14, "Std dev", 8, 8, .csv_place = 9},
-    [ZONE_PER_FRAME] = {"per_frame", VALUE_TIME, get_per_frame, 2, "Per frame", 1, 9, 10, .recorded = has_frames},
-    [ZONE_GPU]       = {"gpu", VALUE_TIME, get_gpu, 8, "GPU", 2, 8, 11, .recorded = run_has_gpu_work},
-    [ZONE_WAITING]   = {"waiting", VALUE_TIME, get_waiting, 7, "Waiting", 1, 8, 12, .recorded = has_waits},
-    [ZONE_RUNNING]   = {"running", VALUE_TIME, get_running, 6, "Running", 3, 8, 13, .recorded = has_waits},
-    [ZONE_BAR]       = {NULL, VALUE_BAR, get_bar, 3, "", 6, 1, .flags = IS_BAR | COLUMN_ACCENTED},
+const struct row_cell ZONE_COLUMNS[ZONE_COLUMN_COUNT] = {
+    [ZONE_NAME]      = {"Zone", "name", .width = 12, .csv_place = 1},
+    [ZONE_COUNT]     = {"Count", "count", .drop = 3, .width = 5, .csv_place = 2},
+    [ZONE_TOTAL]     = {"Total", "total", .width = 8, .csv_place = 3},
+    [ZONE_SELF]      = {"Self", "self", .drop = 1, .width = 8, .csv_place = 4},
+    [ZONE_MEAN]      = {"Mean", "mean", .drop = 5, .width = 8, .csv_place = 5},
+    [ZONE_MEDIAN]    = {"Median", "median", .drop = 7, .width = 8, .csv_place = 6},
+    [ZONE_MIN]       = {"Min", "min", .drop = 9, .width = 8, .csv_place = 7},
+    [ZONE_MAX]       = {"Max", "max", .drop = 4, .width = 8, .csv_place = 8},
+    [ZONE_STDDEV]    = {"Std dev", "stddev", .drop = 8, .width = 8, .csv_place = 9},
+    [ZONE_PER_FRAME] = {"Per frame", "per_frame", .drop = 1, .width = 9, .csv_place = 10},
+    [ZONE_GPU]       = {"GPU", "gpu", .drop = 2, .width = 8, .csv_place = 11},
+    [ZONE_WAITING]   = {"Waiting", "waiting", .drop = 1, .width = 8, .csv_place = 12},
+    [ZONE_RUNNING]   = {"Running", "running", .drop = 3, .width = 8, .csv_place = 13},
+    [ZONE_BAR]       = {"", NULL, .drop = 6, .width = 1, .accented = true},
 };
 /* clang-format on */
 
-struct table zone_table(const struct run *run, const int64_t *longest_ns) {
-    return TABLE_OF(ZONE_COLUMNS, .run = run, .context = longest_ns, .without = longest_ns ? 0 : IS_BAR);
-}
+static const enum zone_column SHOWN_ORDER[ZONE_COLUMN_COUNT] = {
+    ZONE_NAME, ZONE_PER_FRAME, ZONE_BAR,  ZONE_TOTAL,  ZONE_SELF, ZONE_RUNNING, ZONE_WAITING,
+    ZONE_GPU,  ZONE_COUNT,     ZONE_MEAN, ZONE_MEDIAN, ZONE_MIN,  ZONE_MAX,     ZONE_STDDEV};
 
 bool zone_column_exists(const struct run *run, enum zone_column column) {
-    return table_records(&(struct table){.run = run}, &ZONE_COLUMNS[column]);
+    if (column == ZONE_SELF || column == ZONE_MEDIAN) return trace_has(run->trace, HAS_EVENTS);
+    if (column == ZONE_WAITING || column == ZONE_RUNNING) return run_states(run)->shows_any_wait;
+    if (column == ZONE_PER_FRAME) return run_frames_in_scope(run) > 0;
+    return column != ZONE_GPU || run_has_gpu_work(run);
+}
+
+enum zone_column zone_column_after(const struct run *run, enum zone_column column) {
+    size_t at = 0;
+    while (SHOWN_ORDER[at] != column) at++;
+    do column = SHOWN_ORDER[++at % ZONE_COLUMN_COUNT];
+    while (column == ZONE_BAR || !zone_column_exists(run, column));
+    return column;
+}
+
+struct value zone_value(const struct run *run, uint32_t zone, enum zone_column column) {
+    if (zone == NO_ID && column <= ZONE_COUNT) return column == ZONE_NAME ? AS_NAME(NULL) : AS_COUNT(0);
+    if (zone == NO_ID || !zone_column_exists(run, column)) return known_if(false, AS_TIME(0));
+    const struct stats *stats = &run_zones(run)[zone];
+    switch (column) {
+    case ZONE_NAME: return AS_NAME(run_zone_name(run, zone));
+    case ZONE_COUNT: return AS_COUNT(stats->count);
+    case ZONE_SELF: return AS_TIME(stats->self_ns);
+    case ZONE_MEAN: return AS_TIME(mean_of(stats->total_ns, stats->count));
+    case ZONE_MEDIAN: return dash_unless(stats->median_ns >= 0, AS_TIME(stats->median_ns));
+    case ZONE_MIN: return dash_unless(stats->min_ns >= 0, AS_TIME(stats->min_ns));
+    case ZONE_MAX: return dash_unless(stats->max_ns >= 0, AS_TIME(stats->max_ns));
+    case ZONE_STDDEV:
+        return dash_unless(!isnan(stats->stddev_ns), AS_TIME(llround(fmax(stats->stddev_ns, -1))));
+    case ZONE_PER_FRAME: return AS_TIME(mean_of(stats->total_ns, (int64_t)run_frames_in_scope(run)));
+    case ZONE_GPU: return AS_TIME(stats->gpu_ns);
+    case ZONE_WAITING: return AS_TIME(run_zone_waiting(run)[zone].ns);
+    case ZONE_RUNNING: return AS_TIME(stats->self_ns - run_zone_waiting(run)[zone].ns);
+    default: return AS_TIME(stats->total_ns);
+    }
+}
+
+struct row zone_row(const struct run *run, uint32_t zone, int64_t longest_ns) {
+    struct row row = {0};
+    for (size_t at = 0; at < ZONE_COLUMN_COUNT; at++) {
+        const enum zone_column column = SHOWN_ORDER[at];
+        struct row_cell cell = ZONE_COLUMNS[column];
+        if (column == ZONE_PER_FRAME) cell.title = in_words(run, cell.title);
+        cell.value = zone_value(run, zone, column);
+        if (column == ZONE_BAR) cell.value = AS_BAR(cell.value.integer, longest_ns);
+        if (!zone_column_exists(run, column)) cell.width = 0;
+        ARRAY_PUSH(row, cell);
+    }
+    return row;
 }
 
 struct figure zone_figure(const struct run *run, uint32_t zone, enum zone_column column) {
-    const struct table table = zone_table(run, NULL);
-    return zone_column_exists(run, column) ? table_figure(&table, &ZONE_COLUMNS[column], zone)
-                                           : (struct figure){"-"};
+    return value_figure(shown_instead(zone_value(run, zone, column), "-"));
 }
 
 static int compare_names(const void *a, const void *b, void *run) {
@@ -89,7 +99,7 @@ struct zone_list zone_list_make(const struct run *run, const struct zone_order *
         if (!run_shows_zone(run, zone) ||
             (order->above_total_ns && run_zones(run)[zone].total_ns <= order->above_total_ns))
             continue;
-        const int64_t value = ZONE_COLUMNS[column].get(&(struct row){.run = run, .id = zone}).integer;
+        const int64_t value = zone_value(run, zone, column).integer;
         if (filter_accepts(order->filter, run_zone_name(run, zone)))
             ARRAY_PUSH(rows, (struct keyed){key_falling(value), zone});
     }

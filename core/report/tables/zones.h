@@ -1,8 +1,8 @@
 /* The columns of the zone table, and its rows in order. The pane and every report format use these. */
 #pragma once
 
-#include "core/base/units.h"
-#include "core/report/tables/table.h"
+#include "core/analysis/run.h"
+#include "core/report/tables/row.h"
 
 enum zone_column {
     ZONE_NAME,
@@ -22,10 +22,15 @@ enum zone_column {
     ZONE_COLUMN_COUNT
 };
 
-extern const struct column_def ZONE_COLUMNS[ZONE_COLUMN_COUNT];
+/* Without values, which are worked out one at a time, since there may be a million zones to sort. */
+extern const struct row_cell ZONE_COLUMNS[ZONE_COLUMN_COUNT];
 
-/* Row ids are zones. With `longest_ns`, the total that fills it, there is a bar. */
-struct table zone_table(const struct run *run, const int64_t *longest_ns);
+struct value zone_value(const struct run *run, uint32_t zone, enum zone_column column);
+/* `longest_ns` is the total that fills the bar, or 0 for no bar. Zone NO_ID gives a row to take the head
+ * from. */
+struct row zone_row(const struct run *run, uint32_t zone, int64_t longest_ns);
+/* The next that people see and can sort by, round and round. */
+enum zone_column zone_column_after(const struct run *run, enum zone_column column);
 /* Whether the run records this column at all. */
 bool zone_column_exists(const struct run *run, enum zone_column column);
 /* "-" if it is not recorded. */

@@ -1,6 +1,4 @@
 /* CSV as RFC 4180 has it. Times are milliseconds; a value that was not recorded is an empty cell. */
-#include <inttypes.h>
-#include <math.h>
 #include <string.h>
 
 #include "core/base/text.h"
@@ -23,75 +21,95 @@ static void write_name(FILE *out, const char *name) {
     free(clean.text);
 }
 
+/* NULL after the last. */
+static const struct row_cell *cell_at(const struct row *row, int place) {
+    for (size_t i = 0; i < row->count; i++)
+        if (row->items[i].csv_place == place) return &row->items[i];
+    return NULL;
+}
+
 /* A gate's reason is the first row, in the first of its cells. */
-static void write_head(FILE *out, const struct table *table, const char *unjudged) {
-    size_t count = 0;
-    for (const struct column_def *column = NULL; (column = table_next(table, FOR_CSV, column)); count++)
-        fprintf(out, "%s%s", count ? "," : "", column_key(column, FOR_CSV).text);
+static void write_head(FILE *out, struct row row, const char *unjudged) {
+    int count = 0;
+    for (const struct row_cell *cell = NULL; (cell = cell_at(&row, count + 1)); count++)
+        fprintf(out, "%s%s", count ? "," : "", cell_key(cell, true).text);
     fputc('\n', out);
+    row_free(row);
     if (!unjudged) return;
     char *reason = string_printf("Not judged: %s", unjudged);
     write_name(out, reason);
     free(reason);
-    while (--count) fputc(',', out);
+    while (--count > 0) fputc(',', out);
     fputc('\n', out);
 }
 
-static void write_row(FILE *out, const struct table *table, size_t id) {
-    struct buffer scratch = {0};
-    const char *separator = "";
-    for (const struct column_def *column = NULL; (column = table_next(table, FOR_CSV, column));
-         separator = ",") {
-        const struct value value = table_value(table, column, id, &scratch);
-        fputs(separator, out);
-        if (value.known && value_type_is_text(column->type))
-            write_name(out, value.text);
-        else if (value.known)
-            fputs(value_digits(column->type, value).text, out);
+static void write_row(FILE *out, struct row row) {
+    const struct row_cell *cell = NULL;
+    for (int place = 1; (cell = cell_at(&row, place)); place++) {
+        if (place > 1) fputc(',', out);
+        if (cell->value.known && value_is_text(cell->value))
+            write_name(out, cell->value.text);
+        else if (cell->value.known)
+            fputs(value_digits(cell->value).text, out);
     }
     fputc('\n', out);
-    free(scratch.text);
+    row_free(row);
 }
 
-static void write_table(FILE *out, struct table table, const uint32_t *ids, size_t count,
-                        const char *unjudged) {
-    write_head(out, &table, unjudged);
-    for (size_t i = 0; i < count && !ferror(out); i++) write_row(out, &table, ids[i]);
+void report_write_peers_csv(FILE *out, const struct run *run, const struct job *job, const char *unjudged) {
+    if (job->peers.count) write_head(out, peer_row(run, job, 0), unjudged);
+    for (size_t i = 0; i < job->peers.count; i++) write_row(out, peer_row(run, job, i));
 }
 
-void report_write_table_csv(FILE *out, struct table table, size_t count, const char *unjudged) {
-    write_head(out, &table, unjudged);
-    for (size_t id = 0; id < count && !ferror(out); id++) write_row(out, &table, id);
+void report_write_series_csv(FILE *out, const struct trend *trend, const char *unjudged) {
+    if (trend->points.count) write_head(out, trend_row(trend, 0), unjudged);
+    for (size_t i = 0; i < trend->points.count; i++) write_row(out, trend_row(trend, i));
 }
 
 void report_write_zones_csv(FILE *out, const struct run *run, const struct zone_list *zones,
                             const char *unjudged) {
-    write_table(out, zone_table(run, NULL), zones->items, zones->count, unjudged);
+    write_head(out, zone_row(run, NO_ID, 0), unjudged);
+    for (size_t i = 0; i < zones->count && !ferror(out); i++)
+        write_row(out, zone_row(run, zones->items[i], 0));
 }
 
 void report_write_frames_csv(FILE *out, const struct run *run, const uint32_t *frames, size_t count) {
-    write_table(out, frame_table(run), frames, count, NULL);
+    write_head(out, frame_row(run, 0), NULL);
+    for (size_t i = 0; i < count && !ferror(out); i++) write_row(out, frame_row(run, frames[i]));
 }
 
 void report_write_comparison_csv(FILE *out, const struct comparison *comparison,
                                  const struct report_options *options) {
     for (size_t at = 0; at < CHANGE_LISTS; at++) {
         const struct change_list list = change_list_at(comparison, at);
-        const struct table table = change_table(&list);
-        if (!at) write_head(out, &table, options->unjudged);
+        if (!at) write_head(out, change_list_row(&list, &(struct change_row){0}), options->unjudged);
         for (size_t i = 0; list.csv_kind && i < report_rows(options, list.order->count, USUAL_CHANGES); i++)
-            write_row(out, &table, list.order->items[i]);
+            write_row(out, change_list_row(&list, &list.rows->items[list.order->items[i]]));
     }
 }
 
+/* clang-format off */
+static struct row range_row(const char *name, const struct track *owner, const struct lane *lane, struct span span) {
+    return ROW(KEYED("name", AS_NAME(name), .csv_place = 1),
+               KEYED("thread", AS_NAME(owner->name), .csv_place = 2),
+               KEYED("pid", AS_ID(owner->process ? owner->process->pid : 0), .csv_place = 3),
+               KEYED("tid", AS_ID(owner->is_stream ? owner->stream.id : owner->thread.tid), .csv_place = 4),
+               KEYED("kind", AS_WORD(KINDS[lane->kind].name), .csv_place = 5),
+               KEYED("depth", AS_COUNT(lane->depth), .csv_place = 6),
+               KEYED("start", AS_TIME(span.start_ns), .csv_place = 7),
+               KEYED("", known_if(!kind_is(lane->kind, KIND_OPEN_ENDED), AS_TIME(span_length(span))), .csv_place = 8));
+}
+/* clang-format on */
+
 void report_write_ranges_csv(FILE *out, const struct run *run, const uint32_t *lanes, size_t lane_count,
                              struct span span) {
-    write_table(out, range_table(run, NULL), NULL, 0, NULL);
+    write_head(out, range_row(NULL, &(struct track){0}, &(struct lane){0}, span), NULL);
     for (size_t at = 0; at < lane_count; at++) {
         const struct lane *lane = trace_lane(run->trace, lanes[at]);
-        const struct table table = range_table(run, lane);
         for (size_t i = search_at_least(lane->end_ns, 0, lane->count, span.start_ns);
              i < lane->count && lane->start_ns[i] < span.end_ns && !ferror(out); i++)
-            if (!lane_names_zones(lane) || !run_hidden(run)[lane->name[i]]) write_row(out, &table, i);
+            if (!lane_names_zones(lane) || !run_hidden(run)[lane->name[i]])
+                write_row(out, range_row(trace_label(run->trace, lane, i), trace_track_of(run->trace, lane),
+                                         lane, lane_span(lane, i)));
     }
 }

@@ -3,14 +3,8 @@
  */
 #include <math.h>
 
+#include "core/report/tables/budgets.h"
 #include "core/report/writers/json_values.h"
-
-static void add_changes(cJSON *object, struct change_list list, const struct report_options *options) {
-    const struct table table = change_table(&list);
-    cJSON *array = cJSON_AddArrayToObject(object, list.key);
-    for (size_t i = 0; i < report_rows(options, list.order->count, USUAL_CHANGES); i++)
-        json_row(json_item(array), &table, list.order->items[i]);
-}
 
 void json_add_cause(cJSON *object, const char *text, const char *zone, const char *kernel,
                     const char *function) {
@@ -43,8 +37,30 @@ static void add_comparison(cJSON *root, const struct comparison *comparison,
                    comparison->cause_kernel ? comparison->cause_kernel->name : NULL,
                    comparison->cause_function);
     free(cause);
-    for (size_t at = 0; at < CHANGE_LISTS; at++) add_changes(object, change_list_at(comparison, at), options);
+    for (size_t at = 0; at < CHANGE_LISTS; at++) {
+        const struct change_list list = change_list_at(comparison, at);
+        JSON_ROWS(object, list.key, i, report_rows(options, list.order->count, USUAL_CHANGES),
+                  change_list_row(&list, &list.rows->items[list.order->items[i]]));
+    }
     json_findings(object, "notices", &comparison->notices);
+}
+
+static void add_texts(cJSON *object, const char *key, const char *member, const struct pool *texts) {
+    cJSON *array = cJSON_AddArrayToObject(object, key);
+    for (uint32_t id = 0; texts && id < pool_count(texts); id++)
+        json_text(json_item(array), member, pool_text(texts, id));
+}
+
+/* What the settings files did to the report. */
+static void add_settings(cJSON *root, const struct study *study, const struct report_options *options) {
+    cJSON *settings = cJSON_AddObjectToObject(root, "settings");
+    add_texts(settings, "files", "path", options->settings_files);
+    add_texts(settings, "notices", "text", options->settings_notices);
+    struct budget_checks checks =
+        options->collection ? collection_check_budgets(options->collection) : (struct budget_checks){0};
+    JSON_ROWS(root, "zone_budgets", i, checks.count,
+              budget_row(&study->runs[study->pair[1]], &checks.items[i]));
+    budget_checks_free(&checks);
 }
 
 void report_write_json(FILE *out, const struct study *study, const struct report_options *options) {
@@ -67,7 +83,7 @@ void report_write_json(FILE *out, const struct study *study, const struct report
     cJSON *jobs = grouping == GROUPING_JOBS ? cJSON_AddArrayToObject(root, "jobs") : NULL;
     for (size_t side = 0; jobs && side < SIDES; side++)
         json_add_job(json_item(jobs), &study->runs[side], &options->collection->groups[side]);
-    json_add_settings(root, study, options);
+    add_settings(root, study, options);
     char *text = cJSON_Print(root);
     if (!text) memory_exhausted();
     fputs(text, out);

@@ -4,28 +4,26 @@
 static void add_loop(cJSON *object, const struct rank *rank) {
     cJSON *frames = json_object_if(object, "frames", rank->loop.marker != NULL);
     if (!frames) return;
-    const struct table table = rank_frames_table(rank);
     json_text(frames, "marker", rank->loop.marker);
     json_text(frames, "rules", frame_model_name(rank->loop.frame_model));
     json_text(frames, "source", marker_source_name(rank->loop.source));
-    json_row(frames, &table, 0);
+    json_row(frames,
+             frame_stats_row(&rank->loop.stats, rank->loop.frame_model, rank->loop.has_single_frames));
     json_count_if(frames, "hitch_count", rank->loop.has_single_frames, (int64_t)rank->loop.stats.hitch_count);
 }
 
 void json_add_ranks(cJSON *root, const struct run *run, const struct job *job) {
-    const struct table table = peer_table(run, job);
-    cJSON *array =
-        job->peers.count ? cJSON_AddArrayToObject(root, "ranks") : cJSON_AddNullToObject(root, "ranks");
+    cJSON *array = json_array_if(root, "ranks", job->peers.count > 0);
     for (size_t i = 0; i < job->peers.count; i++) {
         const struct rank *rank = job->peers.items[i].rank;
-        cJSON *item = json_row(json_item(array), &table, i);
+        cJSON *item = json_row(json_item(array), peer_row(run, job, i));
         add_loop(item, rank);
         json_add_breakdown(item, rank->thread, &rank->breakdown, rank->breakdown_frames);
     }
 }
 
 static void add_spreads(cJSON *root, const char *key, struct spreads spreads) {
-    json_rows(root, key, spread_table(&spreads, NULL), spreads.count);
+    JSON_ROWS(root, key, i, spreads.count, spread_row(&spreads.items[i], NULL));
     free(spreads.items);
 }
 
@@ -41,12 +39,11 @@ void json_add_job(cJSON *root, const struct run *run, const struct group *group)
 
 void json_add_series(cJSON *root, const struct group *group) {
     const struct trend *trend = &group->trend;
-    const struct table table = trend_table(trend);
     json_count(root, "format", 1);
     cJSON *array = cJSON_AddArrayToObject(root, "series");
     for (size_t i = 0; i < trend->points.count; i++) {
         const struct trend_point *point = &trend->points.items[i];
-        cJSON *item = json_row(json_item(array), &table, i);
+        cJSON *item = json_row(json_item(array), trend_row(trend, i));
         json_add_cause(item, point->cause, point->zone, point->kernel, point->function);
         add_loop(item, point->member->ranks.items);
     }

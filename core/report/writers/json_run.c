@@ -1,9 +1,7 @@
 /* The JSON report of one run. Keys may be added here, but never removed or changed. */
-#include <math.h>
 
 #include "core/analysis/waits/waiting.h"
 #include "core/analysis/zones/noise.h"
-#include "core/analysis/zones/python.h"
 #include "core/analysis/zones/zone_stats.h"
 #include "core/diagnose/causes/frame_causes.h"
 #include "core/diagnose/causes/stragglers.h"
@@ -29,7 +27,7 @@ static void add_capture(cJSON *root, const struct run *run) {
     json_text(object, "cpu", host->cpu);
     json_text(object, "os", host->os);
     json_text(object, "driver", host->driver);
-    cJSON *gpus = listed ? cJSON_AddArrayToObject(object, "gpus") : cJSON_AddNullToObject(object, "gpus");
+    cJSON *gpus = json_array_if(object, "gpus", listed > 0);
     for (size_t i = 0; i < listed; i++) json_text(json_item(gpus), "name", run->trace->devices.items[i].name);
     json_count_if(object, "ranges", trace_has(run->trace, HAS_EVENTS), (int64_t)run->trace->range_count);
     json_count_if(object, "processes", trace_has(run->trace, HAS_EVENTS),
@@ -63,28 +61,28 @@ static void add_phases(cJSON *root, const struct run *run) {
     json_ms(phases, "shutdown_ms", span_length(run_frames(run)->shutdown));
 }
 
+static struct row cause_row(const struct run *run, const struct frame_cause *cause) {
+    return ROW(KEYED("zone", AS_NAME(run_zone_name(run, cause->zone))),
+               KEYED("extra", AS_TIME(cause->extra_ns)), KEYED("self", AS_TIME(cause->self_ns)));
+}
+
 static void add_hitches(cJSON *frames, const struct run *run, const struct report_options *options) {
     json_count_if(frames, "hitch_count", run_frames(run)->count > 0,
                   (int64_t)run_frame_stats(run)->hitch_count);
-    cJSON *array = run_frames(run)->count ? cJSON_AddArrayToObject(frames, "hitches")
-                                          : cJSON_AddNullToObject(frames, "hitches");
+    cJSON *array = json_array_if(frames, "hitches", run_frames(run)->count > 0);
     size_t count = 0,
            *hitches =
                frames_hitches(run_frames(run), run_frame_stats(run),
                               report_rows(options, run_frame_stats(run)->hitch_count, USUAL_ROWS), &count);
-    const struct table table = hitch_table(run);
     for (size_t i = 0; i < count; i++) {
-        cJSON *hitch = json_row(json_item(array), &table, hitches[i]);
         struct frame_causes causes;
         causes_of_frame(run, hitches[i], &causes);
-        cJSON *list = causes.are_unknown ? cJSON_AddNullToObject(hitch, "causes")
-                                         : cJSON_AddArrayToObject(hitch, "causes");
-        for (size_t at = 0; at < MIN(causes.count, (size_t)CAUSES_LISTED); at++) {
-            cJSON *cause = json_item(list);
-            json_text(cause, "zone", run_zone_name(run, causes.items[at].zone));
-            json_ms(cause, "extra_ms", causes.items[at].extra_ns);
-            json_ms(cause, "self_ms", causes.items[at].self_ns);
-        }
+        cJSON *hitch = json_row(json_item(array), hitch_row(run, hitches[i], &causes));
+        if (causes.are_unknown)
+            cJSON_AddNullToObject(hitch, "causes");
+        else
+            JSON_ROWS(hitch, "causes", at, MIN(causes.count, (size_t)CAUSES_LISTED),
+                      cause_row(run, &causes.items[at]));
     }
     free(hitches);
 }
@@ -97,13 +95,15 @@ static void add_frames(cJSON *root, const struct run *run, const struct report_o
     json_text(frames, "source", marker_source_name(run->marker.source));
     json_text(frames, "reason", run->marker.reason);
     json_text(frames, "runner_up", run->marker.runner_up);
-    const struct table table = frame_stats_table(run);
-    json_row(frames, &table, 0);
+    json_row(frames,
+             frame_stats_row(run_frame_stats(run), run->frame_model, trace_has(run->trace, HAS_EVENTS)));
     add_hitches(frames, run, options);
-    if (run_frames(run)->processes.count)
-        json_rows(frames, "processes", process_table(run), run_frames(run)->processes.count);
-    else
-        cJSON_AddNullToObject(frames, "processes");
+    cJSON *processes = json_array_if(frames, "processes", run_frames(run)->processes.count > 0);
+    for (size_t i = 0; i < run_frames(run)->processes.count; i++) {
+        const struct loop_facts *loop = &run_ranks(run)->items[i].loop;
+        cJSON *item = json_row(json_item(processes), process_row(run, &run_ranks(run)->items[i]));
+        json_row(item, frame_stats_row(&loop->stats, loop->frame_model, loop->has_single_frames));
+    }
 }
 
 void json_add_breakdown(cJSON *root, const char *thread, const struct breakdown *breakdown, size_t frames) {
@@ -129,9 +129,7 @@ static void add_budget(cJSON *root, const struct run *run) {
 static void add_zones(cJSON *root, const struct run *run, const struct report_options *options) {
     size_t left_out = 0;
     struct zone_list zones = report_zones(run, options, &left_out);
-    cJSON *array = cJSON_AddArrayToObject(root, "zones");
-    const struct table table = zone_table(run, NULL);
-    for (size_t i = 0; i < zones.count; i++) json_row(json_item(array), &table, zones.items[i]);
+    JSON_ROWS(root, "zones", i, zones.count, zone_row(run, zones.items[i], 0));
     free(zones.items);
 }
 
@@ -141,19 +139,17 @@ static void add_stacks(cJSON *root, const struct run *run, const struct report_o
     const struct function_list list = function_list_make(run);
     json_text(stacks, "source", stack_source_name(run->source));
     json_count(stacks, "samples", (int64_t)run_profile(run)->samples.count);
-    json_rows(stacks, "functions", function_table(run, &list),
-              report_rows(options, list.rows.count, USUAL_ROWS));
+    JSON_ROWS(stacks, "functions", i, report_rows(options, list.rows.count, USUAL_ROWS),
+              function_row(run, &list, i));
     free(list.rows.items);
 }
 
 static void add_gil(cJSON *root, const struct run *run) {
-    const struct table table = gil_table(run);
     cJSON *array = NULL;
     for (uint32_t id = 0; id < run->trace->tracks.count; id++) {
-        const struct gil_use use = run_gil_use(run)[id];
-        if (!run_tracks(run)[id] || (!use.holding_ns && !use.waiting_ns)) continue;
+        if (!has_gil_row(run, id)) continue;
         if (!array) array = cJSON_AddArrayToObject(root, "gil");
-        json_row(json_item(array), &table, id);
+        json_row(json_item(array), gil_row(run, id));
     }
     if (!array) cJSON_AddNullToObject(root, "gil");
 }
@@ -167,7 +163,8 @@ void json_add_run(cJSON *root, const struct run *run, const struct report_option
     add_budget(root, run);
     json_add_ranks(root, run, run_job(run));
     add_zones(root, run, options);
-    json_rows(root, "calls", api_call_table(run), report_rows(options, run_calls(run)->count, USUAL_ROWS));
+    JSON_ROWS(root, "calls", i, report_rows(options, run_calls(run)->count, USUAL_ROWS),
+              api_call_row(run, &run_calls(run)->items[i]));
     add_stacks(root, run, options);
     add_gil(root, run);
     json_add_gpu(root, run, options);

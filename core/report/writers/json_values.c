@@ -1,43 +1,16 @@
 #include "core/report/writers/json_values.h"
 
-#include <inttypes.h>
-
 #include "core/base/text.h"
 
-void json_text(cJSON *object, const char *key, const char *text) {
-    struct buffer clean = {0};
-    if (text) text_add_clean(&clean, text);
-    cJSON_AddItemToObject(object, key, text ? cJSON_CreateString(buffer_text(&clean)) : cJSON_CreateNull());
-    free(clean.text);
-}
-
 /* Numbers go in as digits, because a double would round them. */
-static void add_digits(cJSON *object, const char *key, bool known, struct figure digits) {
-    cJSON_AddItemToObject(object, key, known ? cJSON_CreateRaw(digits.text) : cJSON_CreateNull());
-}
-
-void json_count_if(cJSON *object, const char *key, bool known, int64_t count) {
-    struct figure digits;
-    snprintf(digits.text, sizeof digits.text, "%" PRId64, count);
-    add_digits(object, key, known, digits);
-}
-
-void json_ms_if(cJSON *object, const char *key, bool known, int64_t ns) {
-    add_digits(object, key, known, units_exact_ms(ns));
-}
-
-void json_real_if(cJSON *object, const char *key, bool known, double number) {
-    struct figure digits;
-    snprintf(digits.text, sizeof digits.text, "%.6f", number);
-    add_digits(object, key, known, digits);
-}
-
-void json_count(cJSON *object, const char *key, int64_t count) {
-    json_count_if(object, key, true, count);
-}
-
-void json_ms(cJSON *object, const char *key, int64_t ns) {
-    json_ms_if(object, key, true, ns);
+void json_value(cJSON *object, const char *key, struct value value) {
+    struct buffer clean = {0};
+    if (value.known && value_is_text(value)) text_add_clean(&clean, value.text);
+    cJSON_AddItemToObject(object, key,
+                          !value.known           ? cJSON_CreateNull()
+                          : value_is_text(value) ? cJSON_CreateString(buffer_text(&clean))
+                                                 : cJSON_CreateRaw(value_digits(value).text));
+    free(clean.text);
 }
 
 cJSON *json_object_if(cJSON *object, const char *key, bool known) {
@@ -52,23 +25,15 @@ cJSON *json_item(cJSON *array) {
     return item;
 }
 
-cJSON *json_row(cJSON *object, const struct table *table, size_t id) {
-    struct buffer scratch = {0};
-    for (const struct column_def *column = NULL; (column = table_next(table, FOR_JSON, column));) {
-        const struct value value = table_value(table, column, id, &scratch);
-        const struct figure key = column_key(column, FOR_JSON);
-        if (value_type_is_text(column->type))
-            json_text(object, key.text, value.known ? value.text : NULL);
-        else
-            add_digits(object, key.text, value.known, value_digits(column->type, value));
-    }
-    free(scratch.text);
-    return object;
+cJSON *json_array_if(cJSON *object, const char *key, bool known) {
+    return known ? cJSON_AddArrayToObject(object, key) : cJSON_AddNullToObject(object, key);
 }
 
-void json_rows(cJSON *object, const char *key, struct table table, size_t count) {
-    cJSON *array = cJSON_AddArrayToObject(object, key);
-    for (size_t id = 0; id < count; id++) json_row(json_item(array), &table, id);
+cJSON *json_row(cJSON *object, struct row row) {
+    for (const struct row_cell *cell = row.items; cell < ARRAY_END(row); cell++)
+        if (cell->key) json_value(object, cell_key(cell, false).text, cell->value);
+    row_free(row);
+    return object;
 }
 
 void json_findings(cJSON *object, const char *key, const struct findings *findings) {

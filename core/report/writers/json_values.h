@@ -9,22 +9,31 @@
 /* How many rows a list has, unless the user says. */
 enum { USUAL_ROWS = 30 };
 
+void json_value(cJSON *object, const char *key, struct value value);
 /* NULL becomes null. */
-void json_text(cJSON *object, const char *key, const char *text);
-void json_count(cJSON *object, const char *key, int64_t count);
-void json_ms(cJSON *object, const char *key, int64_t ns);
-/* These are null unless `known`. */
-void json_count_if(cJSON *object, const char *key, bool known, int64_t count);
-void json_ms_if(cJSON *object, const char *key, bool known, int64_t ns);
-void json_real_if(cJSON *object, const char *key, bool known, double number);
+#define json_text(object, key, text) json_value(object, key, AS_NAME(text))
+#define json_count(object, key, count) json_value(object, key, AS_COUNT(count))
+#define json_ms(object, key, ns) json_value(object, key, AS_TIME(ns))
+/* These are null unless `is_known`. */
+#define json_count_if(object, key, is_known, count)                                                          \
+    json_value(object, key, known_if(is_known, AS_COUNT(count)))
+#define json_ms_if(object, key, is_known, ns) json_value(object, key, known_if(is_known, AS_TIME(ns)))
+#define json_real_if(object, key, is_known, number)                                                          \
+    json_value(object, key, known_if(is_known, AS_REAL(VALUE_REAL, number)))
 /* Adds an object and returns it; or adds null, and returns NULL. */
 cJSON *json_object_if(cJSON *object, const char *key, bool known);
+/* Adds an array, or null. */
+cJSON *json_array_if(cJSON *object, const char *key, bool known);
 /* Appends an object to an array. */
 cJSON *json_item(cJSON *array);
 /* Adds a row's values to an object, and returns the object. */
-cJSON *json_row(cJSON *object, const struct table *table, size_t id);
-/* Adds an array of the rows from 0 to `count`. */
-void json_rows(cJSON *object, const char *key, struct table table, size_t count);
+cJSON *json_row(cJSON *object, struct row row);
+/* Adds an array with a row for each `index` below `count`. */
+#define JSON_ROWS(object, key, index, count, row)                                                            \
+    do {                                                                                                     \
+        cJSON *rows_ = cJSON_AddArrayToObject(object, key);                                                  \
+        for (size_t index = 0; (index) < (count); (index)++) json_row(json_item(rows_), row);                \
+    } while (0)
 void json_findings(cJSON *object, const char *key, const struct findings *findings);
 
 /* "cause", which is null without a text. */
@@ -38,6 +47,5 @@ void json_add_job(cJSON *root, const struct run *run, const struct group *group)
 void json_add_series(cJSON *root, const struct group *group);
 /* "gpu" and "counters". */
 void json_add_gpu(cJSON *root, const struct run *run, const struct report_options *options);
-/* "settings" and "zone_budgets". */
-void json_add_settings(cJSON *root, const struct study *study, const struct report_options *options);
+
 void json_add_run(cJSON *root, const struct run *run, const struct report_options *options);

@@ -160,12 +160,7 @@ static bool shows_all(const struct view *view) {
 }
 
 static void write_table(const struct view *view, FILE *out) {
-    report_write_table_csv(out, peer_table(view->run, view_ranks(view)), view_ranks(view)->peers.count, NULL);
-}
-
-static const char *file_type(const struct view *view) {
-    (void)view;
-    return "csv";
+    report_write_peers_csv(out, view->run, view_ranks(view), NULL);
 }
 
 static void forget(void *memory) {
@@ -187,5 +182,5 @@ const struct pane ranks_pane = {.name = "Ranks",
                                 .change_run = change_run,
                                 .list_place = list_place,
                                 .write = write_table,
-                                .file_type = file_type,
+                                .file_type = "csv",
                                 .forget = forget};

@@ -443,11 +443,6 @@ static void write_stacks(const struct view *view, FILE *out) {
     profile_free(&profile);
 }
 
-static const char *file_type(const struct view *view) {
-    (void)view;
-    return "folded";
-}
-
 const struct pane stacks_pane = {.name = "Stacks",
                                  .cache_size = sizeof(struct stacks_cache),
                                  .explain = explain,
@@ -459,5 +454,5 @@ const struct pane stacks_pane = {.name = "Stacks",
                                  .list_place = list_place,
                                  .change_run = change_run,
                                  .write = write_stacks,
-                                 .file_type = file_type,
+                                 .file_type = "folded",
                                  .forget = forget};

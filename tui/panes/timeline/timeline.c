@@ -331,11 +331,6 @@ static void write_ranges(const struct view *view, FILE *out) {
     free(lanes.items);
 }
 
-static const char *file_type(const struct view *view) {
-    (void)view;
-    return "csv";
-}
-
 static void forget(void *memory) {
     struct timeline_cache *cache = memory;
     skyline_free(&cache->skyline);
@@ -354,5 +349,5 @@ const struct pane timeline_pane = {.name = "Timeline",
                                    .list_place = list_place,
                                    .change_run = change_run,
                                    .write = write_ranges,
-                                   .file_type = file_type,
+                                   .file_type = "csv",
                                    .forget = forget};

@@ -8,6 +8,7 @@
 #include "tui/panes/parts.h"
 #include "tui/panes/zones/zones_table.h"
 #include "tui/widgets/tree_view.h"
+#include "tui/widgets/typed_table.h"
 
 enum mode { AS_TABLE, AS_TREE, AS_FLAME, BY_CALL, BY_MODULE, MODE_COUNT };
 
@@ -155,54 +156,35 @@ static void settle(const struct view *view) {
     fill_page(view);
 }
 
-enum {
-    TREE_NAME,
-    TREE_PER_FRAME,
-    TREE_TOTAL,
-    TREE_SHARE,
-    TREE_BAR,
-    TREE_SELF,
-    TREE_GPU,
-    TREE_COUNT,
-    TREE_COLUMNS
-};
+/* The outline draws the name itself. */
+static struct row tree_row(const struct run *run, const struct tree_node *node, int width) {
+    const bool wide = width >= 100, has_gpu = run_has_gpu_work(run);
+    const int64_t frames = (int64_t)run_frames_in_scope(run);
+    return ROW(SHOWN("Zone", 0, AS_NAME(NULL), .width = MAX(width * 2 / 5, 60)),
+               SHOWN(in_words(run, "Per frame"), 3, AS_TIME(mean_of(node->total, frames)),
+                     .width = frames && (wide || !has_gpu) ? 9 : 0),
+               SHOWN("Total", 0, AS_TIME(node->total), .width = 8),
+               SHOWN("Share", 4, AS_SHARE(node->total, run_scope_ns(run)), .width = wide ? 6 : 0),
+               SHOWN("", 5, AS_BAR(node->total, run_scope_ns(run)), .width = wide, .accented = true),
+               SHOWN("Self", 0, AS_TIME(node->self), .width = 8),
+               SHOWN("GPU", 1, AS_TIME(node->gpu_ns), .width = has_gpu ? 8 : 0),
+               SHOWN("Count", 2, AS_COUNT(node->count), .width = 7));
+}
 
-static void draw_tree_row(const struct outline *outline, struct canvas row, const struct tree_node *node,
+static void draw_tree_row(const struct outline *outline, struct canvas line, const struct tree_node *node,
                           int name_end) {
     (void)name_end;
-    const struct run *run = outline->context;
-    const double share = ratio(node->total, run_scope_ns(run));
-    table_draw_text(row, 0, outline->layout, TREE_PER_FRAME, PLAIN,
-                    units_time(mean_of(node->total, (int64_t)run_frames_in_scope(run))).text);
-    table_draw_text(row, 0, outline->layout, TREE_TOTAL, PLAIN, units_time(node->total).text);
-    table_draw_text(row, 0, outline->layout, TREE_SHARE, PLAIN, units_share(share).text);
-    table_draw_bar(row, 0, outline->layout, TREE_BAR, STYLE(INK_BAR), share);
-    table_draw_text(row, 0, outline->layout, TREE_SELF, PLAIN, units_time(node->self).text);
-    table_draw_text(row, 0, outline->layout, TREE_GPU, PLAIN, units_time(node->gpu_ns).text);
-    table_draw_text(row, 0, outline->layout, TREE_COUNT, PLAIN, units_count((uint64_t)node->count).text);
+    typed_table_draw_row(&(struct typed_table){*outline->layout, NO_COLUMN}, line, 0,
+                         tree_row(outline->context, node, line.width),
+                         (struct row_look){PLAIN, STYLE(INK_BAR), PLAIN});
 }
 
 static void draw_tree(const struct view *view, struct canvas canvas) {
-    const struct column columns[] = {
-        {"Zone", COLUMN_NAME, 0},    {in_words(view->run, "Per frame"), COLUMN_NUMBER, 3},
-        {"Total", COLUMN_NUMBER, 0}, {"Share", COLUMN_NUMBER, 4},
-        {"", COLUMN_BAR, 5},         {"Self", COLUMN_NUMBER, 0},
-        {"GPU", COLUMN_NUMBER, 1},   {"Count", COLUMN_NUMBER, 2}};
-    const struct run *run = view->run;
-    const bool wide = canvas.width >= 100;
-    const int wanted[TREE_COLUMNS] = {MAX(canvas.width * 2 / 5, 60),
-                                      run_frames_in_scope(run) && (wide || !run_has_gpu_work(run)) ? 9 : 0,
-                                      8,
-                                      wide ? 6 : 0,
-                                      wide,
-                                      8,
-                                      run_has_gpu_work(run) ? 8 : 0,
-                                      7};
-    struct table_layout layout = table_lay_out(columns, wanted, TREE_COLUMNS, NO_COLUMN, canvas.width);
-    table_draw_head(canvas_take_top(&canvas, 1), 0, &layout, NO_COLUMN, false);
+    struct typed_table table =
+        typed_table_begin(&canvas, tree_row(view->run, &(struct tree_node){0}, canvas.width), "", false);
     tree_view_draw_outline(&((struct cache *)view->cache)->tree, &((struct state *)view->state)->tree, canvas,
-                           &(struct outline){&layout, TREE_NAME, draw_tree_row, run, view->filter});
-    table_layout_free(&layout);
+                           &(struct outline){&table.layout, 0, draw_tree_row, view->run, view->filter});
+    table_layout_free(&table.layout);
 }
 
 static void draw_title(const struct view *view, struct canvas line) {
@@ -296,7 +278,7 @@ static struct link selected(const struct view *view) {
         return link.kind != LINK_NONE ? link : ((const struct state *)view->state)->opened;
     }
     const uint32_t zone = selected_zone(view);
-    return zone == NO_ID ? NO_LINK : (struct link){.kind = LINK_ZONE, .id = zone};
+    return link_to_zone(zone);
 }
 
 static void open(const struct view *view, struct link link) {
@@ -403,5 +385,5 @@ const struct pane zones_pane = {.name = "Zones",
                                 .list_place = list_place,
                                 .change_run = change_run,
                                 .write = write_zones,
-                                .file_type = file_type,
+                                .file_type_of = file_type,
                                 .forget = forget};

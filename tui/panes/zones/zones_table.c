@@ -22,7 +22,7 @@ static void list_zones(const struct zones_table *table) {
     cache->zones = zone_list_make(
         run,
         &(struct zone_order){.column = cache->sort, .reversed = cache->reversed, .filter = cache->filter});
-    cache->name_cells = 12;
+    cache->name_cells = ZONE_COLUMNS[ZONE_NAME].width;
     cache->largest_ns = 0;
     for (size_t i = 0; i < cache->zones.count; i++) {
         const int cells = i < NAMES_MEASURED ? text_cells(run_zone_name(run, cache->zones.items[i])) : 0;
@@ -67,15 +67,16 @@ void zones_table_list_place(const struct zones_table *table, struct place_words 
     state->cursor.top = words_number(words, "top", state->cursor.top, WORDS_ANY);
 }
 
-static int width_of(const void *context, const struct column_def *column) {
+static struct row measured_head(const struct zones_table *table) {
     enum { SUMMARY_COUNT = 1000000 };
-    const struct zones_table *table = context;
     const struct trace *trace = table->view->run->trace;
-    if (column == &ZONE_COLUMNS[ZONE_NAME]) return table->cache->name_cells;
-    if (column != &ZONE_COLUMNS[ZONE_COUNT]) return column->width;
-    const int cells =
-        text_cells(units_count(trace_has(trace, HAS_EVENTS) ? trace->range_count : SUMMARY_COUNT).text);
-    return MAX(column->width, cells - 1);
+    const struct figure most = units_count(trace_has(trace, HAS_EVENTS) ? trace->range_count : SUMMARY_COUNT);
+    const struct row head = zone_row(table->view->run, NO_ID, 0);
+    for (struct row_cell *cell = head.items; cell < ARRAY_END(head); cell++) {
+        if (cell->value.type == VALUE_NAME) cell->width = table->cache->name_cells;
+        if (cell->value.type == VALUE_COUNT) cell->width = MAX(cell->width, text_cells(most.text) - 1);
+    }
+    return head;
 }
 
 void zones_table_draw(const struct zones_table *table, struct canvas canvas) {
@@ -83,21 +84,18 @@ void zones_table_draw(const struct zones_table *table, struct canvas canvas) {
     const struct zone_list *zones = &table->cache->zones;
     struct cursor *cursor = &table->state->cursor;
     zones_table_settle(table);
-    struct typed_table view = {.table = zone_table(run, &table->cache->largest_ns),
-                               .sorted = &ZONE_COLUMNS[table->state->sort],
-                               .rising = table->state->reversed != (table->state->sort == ZONE_NAME),
-                               .width_of = width_of,
-                               .context = table};
-    typed_table_begin(&view, &canvas);
+    struct typed_table view =
+        typed_table_begin(&canvas, measured_head(table), ZONE_COLUMNS[table->state->sort].key,
+                          table->state->reversed != (table->state->sort == ZONE_NAME));
     cursor_settle(cursor, zones->count, canvas.height);
     for (int y = 0; y < canvas.height && cursor->top + (size_t)y < zones->count; y++) {
         const uint32_t zone = zones->items[cursor->top + (size_t)y];
-        typed_table_draw_row(&view, canvas, y, zone,
+        typed_table_draw_row(&view, canvas, y, zone_row(run, zone, table->cache->largest_ns),
                              (struct row_look){run_noise(run)[zone] == NOISE_NONE ? PLAIN : QUIET,
                                                STYLE(INK_BAR), BOLD(INK_PLAIN)});
         cursor_mark(cursor, canvas, y, cursor->top + (size_t)y, true);
     }
-    typed_table_end(&view);
+    table_layout_free(&view.layout);
     if (!zones->count)
         canvas_text(canvas, 2, 0, QUIET,
                     *table->view->filter       ? "No zone matches the filter: c clears it."
@@ -186,11 +184,7 @@ bool zones_table_act(const struct zones_table *table, enum action action) {
     if (action == ACT_REVERSE) {
         state->reversed = !state->reversed;
     } else if (action == ACT_SORT) {
-        const struct table zones = zone_table(table->view->run, NULL);
-        const struct column_def *column = &ZONE_COLUMNS[state->sort];
-        do column = table_next(&zones, FOR_PEOPLE, column);
-        while (!column || !table_records(&zones, column));
-        state->sort = (enum zone_column)(column - ZONE_COLUMNS);
+        state->sort = zone_column_after(table->view->run, state->sort);
         state->reversed = false;
     } else {
         return cursor_move(&state->cursor, match_as_move(action), table->cache->zones.count) ||
