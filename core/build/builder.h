@@ -39,7 +39,7 @@ struct builder {
     struct map known_track_ids;
 };
 
-struct stretch {
+struct row_stretch {
     uint64_t group;
     size_t from;
 };
@@ -47,7 +47,7 @@ struct stretch {
 /* A zeroed batch is empty. */
 struct batch {
     ARRAY(struct record) records;
-    ARRAY(struct stretch) stretches;
+    ARRAY(struct row_stretch) stretches;
     uint64_t group;
 };
 
@@ -59,7 +59,7 @@ static inline void batch_add(struct batch *batch, uint64_t track_key, enum lane_
                              struct record record) {
     const uint64_t group = track_key << KIND_BITS | kind;
     if (group != batch->group || !batch->records.count) {
-        ARRAY_PUSH(batch->stretches, (struct stretch){group, batch->records.count});
+        ARRAY_PUSH(batch->stretches, (struct row_stretch){group, batch->records.count});
         batch->group = group;
     }
     ARRAY_PUSH(batch->records, record);

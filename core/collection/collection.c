@@ -4,7 +4,7 @@
 
 #include "core/base/text.h"
 #include "core/build/merging.h"
-#include "core/diagnose/rank_words.h"
+#include "core/diagnose/words/rank_words.h"
 
 /* The study's, less what belongs to one capture: its process, its threads, and a stretch of its time. */
 static struct query query_for_any(const struct collection *collection) {

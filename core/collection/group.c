@@ -4,8 +4,8 @@
 
 #include "core/base/text.h"
 #include "core/diagnose/causes/stragglers.h"
-#include "core/diagnose/rank_words.h"
 #include "core/diagnose/rules.h"
+#include "core/diagnose/words/rank_words.h"
 
 static bool study_members(struct member_study *member_study, const struct reduced_run *a,
                           const struct reduced_run *b, struct error *error) {
@@ -31,6 +31,7 @@ static void detach(struct group *group, struct finding *finding) {
         finding->link.kind == LINK_RANK
             ? finding->link
             : (struct link){.kind = LINK_RANK, .id = (uint32_t)group->job.lead, .index = SIZE_MAX};
+    finding_drop_grounds(finding);
     finding->code = keep(group, finding->code);
     finding->zone = keep(group, finding->zone);
     finding->thread = keep(group, finding->thread);
@@ -54,6 +55,9 @@ static void add_copy(struct group *group, struct findings *list, struct finding 
     copy.fix = copy.fix ? memory_string(copy.fix) : NULL;
     if (advice_is_fix) copy.advice = copy.fix;
     copy.evidence = (struct evidence){0};
+    copy.change = (struct change){0};
+    copy.grounds = NULL;
+    copy.clause = NULL;
     copy.link = (struct link){0};
     copy.rank = lead->number;
     detach(group, &copy);
@@ -74,7 +78,7 @@ static void add_lead_findings(struct group *group, const struct run *run) {
             (finding->waits_for_ranks && job_is_judged(&group->job)))
             continue;
         if (finding->severity == SEVERITY_PROBLEM ||
-            (!has_problem && finding->weighing != AS_ASIDE && group->findings.count == on_ranks))
+            (!has_problem && finding->precedence != STANDS_ASIDE && group->findings.count == on_ranks))
             add_copy(group, &group->findings, *finding);
     }
     for (size_t i = 0; i < run_notices(run)->count; i++)

@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-#include "core/diagnose/doubt_words.h"
+#include "core/diagnose/words/doubt_words.h"
 #include "core/report/tables/budgets.h"
 
 /* These return the reason, or NULL if there is none. */

@@ -129,6 +129,7 @@ bool options_open(struct options *options, struct collection *collection, struct
 }
 
 void options_free(struct options *options) {
+    what_ifs_free(&options->what_ifs);
     query_free(&options->query);
     free(options->files);
     free(options->flags.items);

@@ -19,6 +19,7 @@ struct options {
     double fail_above_percent;
     bool checks_budgets;
     bool prints; /* a flag asks for a report, and not for the viewer */
+    struct what_ifs what_ifs;
     struct bookmark bookmark;
     struct pool unhidden; /* names of noise groups */
     const char *program;  /* as it was called */

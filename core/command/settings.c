@@ -87,6 +87,12 @@ static bool take_spike_factor(const struct assignment *given) {
            refuse(given, "a number of at least 1");
 }
 
+static bool take_what_if(const struct assignment *assignment) {
+    struct options *options = assignment->options;
+    options->report.what_ifs = &options->what_ifs;
+    return what_ifs_parse(&options->what_ifs, assignment->value, assignment->error);
+}
+
 static bool take_fail_above(const struct assignment *given) {
     struct options *options = given->options;
     char *number =
@@ -249,6 +255,7 @@ const struct setting SETTINGS[] = {
     {"stacks", "SOURCE", "python, cuda, native or waits", take_stacks, source_at, SCOPE},
     {"ranks", NULL, "the files are the ranks of one job", take_ranks, NULL, FLAG_ONLY | CARRIED},
     {"series", NULL, "the files are runs, one after another", take_series, NULL, FLAG_ONLY | CARRIED},
+    {"what-if", "NAME=FACTOR", "predict the gain if this took less, as in gpu=0.5; repeats", take_what_if, NULL, NAMES | REPEATS | FLAG_ONLY},
     {"fail-above", "PERCENT", "exit 1 if AFTER is clearly slower, by more than this", take_fail_above, NULL, 0},
     {"check-budgets", NULL, "exit 1 if a zone is over its budget in the settings", take_check_budgets, NULL, 0},
     {"statistic", "NAME", "what a verdict judges: mean, p50, p95 or p99 (mean)", take_statistic, statistic_at, CARRIED},

@@ -1,60 +1,89 @@
 #include "core/diagnose/findings.h"
 
-#include <stdio.h>
-
-#include "core/base/text.h"
 #include "core/diagnose/causes/stragglers.h"
 #include "core/diagnose/rules.h"
 
-int64_t saving_of(const struct run *run, int64_t total_ns) {
-    return mean_of(total_ns, (int64_t)MAX(run_frames_in_scope(run), 1));
+const char *const BOUND_NAMES[BOUND_COUNT] = {
+    [BOUND_COMPUTE] = "compute", [BOUND_COMMUNICATION] = "communication",
+    [BOUND_COPY] = "copy",       [BOUND_GRAPHICS] = "graphics",
+    [BOUND_LAUNCH] = "launch",   [BOUND_SYNC] = "sync",
+    [BOUND_INPUT] = "input",     [BOUND_HOST] = "host"};
+
+static const struct rule *rule_of(const char *code) {
+    const struct rule *rule = RULES;
+    while (strcmp(rule->code, code) != 0) rule++;
+    return rule;
 }
 
-static bool is_costly(const struct run *run, int64_t saving_ns) {
-    const struct frame_stats *stats = run_frame_stats(run);
-    const int64_t whole_ns =
-        run_frames_in_scope(run) && stats->periods ? stats->period_ns : saving_of(run, run_scope_ns(run));
-    return ratio(saving_ns, whole_ns) >= PROBLEM_SHARE;
-}
-
-void inquiry_report(const struct inquiry *inquiry, struct finding finding) {
-    const struct rule *rule = inquiry->rule;
-    const bool is_problem = finding.weighing == BY_RULE
-                                ? rule->problem == IF_COSTLY && is_costly(inquiry->run, finding.saving_ns)
-                                : finding.weighing == AS_PROBLEM;
-    const bool is_notice = rule->subject >= ABOUT_CAPTURE;
-    finding.about = rule->subject;
-    if (!is_notice) finding.text = statement_of(finding.text);
+static void add_finding(const struct inquiry *inquiry, struct finding finding) {
+    const struct rule *rule = finding.code ? rule_of(finding.code) : inquiry->rule;
     finding.code = rule->code;
-    finding.severity = is_problem ? SEVERITY_PROBLEM : SEVERITY_NOTE;
+    finding.about = rule->subject;
     if (finding.tone == TONE_PLAIN) finding.tone = rule->tone;
-    if (!is_notice && !is_problem && tone_alarms(finding.tone)) finding.tone = TONE_PLAIN;
-    if (!finding.advice) finding.advice = rule->advice ? rule->advice : finding.fix;
     ARRAY_PUSH(*inquiry->findings, finding);
 }
 
-void evidence_add(struct evidence *evidence, struct link link, const char *what, const char *figure,
-                  const char *second_figure) {
-    struct clue clue = {.what = memory_string(what), .link = link};
-    snprintf(clue.figures[0].text, sizeof clue.figures[0].text, "%s", figure ? figure : "");
-    snprintf(clue.figures[1].text, sizeof clue.figures[1].text, "%s", second_figure ? second_figure : "");
-    ARRAY_PUSH(*evidence, clue);
+struct finding *inquiry_find(const struct inquiry *inquiry, struct finding finding, struct grounds grounds) {
+    finding.grounds = memory_copy(&grounds, 1, sizeof grounds);
+    if (grounds.found.is_found) finding.grounds->cause = &finding.grounds->found;
+    finding.precedence = STANDS_AS_NOTE;
+    const struct cause *cause = finding.grounds->cause;
+    if (cause && cause->is_found) {
+        const struct hop *end = chain_end(&cause->chain);
+        const struct hot_function *function = end ? &cause->far_hot_function : &cause->hot_function;
+        const uint32_t zone = end ? end->zone : function->is_collector ? NO_ID : cause->place.zone;
+        finding.zone = zone == NO_ID ? NULL : run_zone_name(cause->run, zone);
+        finding.thread = cause->run->trace->tracks.items[end ? end->track : cause->place.example.track].name;
+        finding.function = function->count ? function->functions[function->count - 1] : NULL;
+        finding.state = cause->place.part;
+        finding.waits_for_ranks |= cause_waits_for_ranks(cause);
+    }
+    add_finding(inquiry, finding);
+    return &ARRAY_LAST(*inquiry->findings);
 }
 
-void evidence_heading(struct evidence *evidence, const char *heading, const char *title,
-                      const char *second_title) {
-    evidence_add(evidence, (struct link){0}, heading, title, second_title);
-    ARRAY_LAST(*evidence).is_heading = true;
+void inquiry_report(const struct inquiry *inquiry, struct finding notice) {
+    if (!notice.advice) notice.advice = inquiry->rule->advice ? inquiry->rule->advice : notice.fix;
+    add_finding(inquiry, notice);
 }
 
 void inquiry_notice(const struct inquiry *inquiry, char *text, char *fix) {
     inquiry_report(inquiry, (struct finding){.link = {.kind = LINK_CAPTURE}, .text = text, .fix = fix});
 }
 
+/* Those that follow the ranking say what is left to say, once the others have their savings. */
+static void check_rules(struct inquiry inquiry, enum rule_subject subject, bool follows_ranking) {
+    for (inquiry.rule = RULES; inquiry.rule->code; inquiry.rule++)
+        if (inquiry.rule->subject == subject && inquiry.rule->check &&
+            inquiry.rule->follows_ranking == follows_ranking)
+            inquiry.rule->check(&inquiry);
+}
+
+static void weigh_from(struct findings *findings, size_t first, int64_t basis_ns) {
+    for (size_t i = first; i < findings->count; i++) ranking_weigh(&findings->items[i], basis_ns);
+}
+
 void findings_inquire(const struct inquiry *inquiry, enum rule_subject subject) {
-    struct inquiry own = *inquiry;
-    for (own.rule = RULES; own.rule->code; own.rule++)
-        if (own.rule->subject == subject) own.rule->check(&own);
+    struct findings *findings = inquiry->findings;
+    const size_t first = findings->count;
+    check_rules(*inquiry, subject, false);
+    if (subject >= ABOUT_CAPTURE) return;
+    if (subject == ABOUT_PROGRAM) ranking_price(inquiry->run, findings);
+    const int64_t basis_ns = subject == ABOUT_PROGRAM ? ranking_basis_ns(inquiry->run)
+                             : inquiry->job           ? inquiry->job->step_ns
+                                                      : 0;
+    weigh_from(findings, first, basis_ns);
+    const size_t ranked = findings->count;
+    check_rules(*inquiry, subject, true);
+    weigh_from(findings, ranked, basis_ns);
+    for (struct finding *finding = findings->items + first;
+         first < findings->count && finding < ARRAY_END(*findings); finding++) {
+        const struct rule *rule = rule_of(finding->code);
+        struct buffer text = {0};
+        rule->tell(&text, inquiry, finding);
+        finding->text = statement_of(text.text);
+        if (rule->advice) finding->advice = rule->advice;
+    }
 }
 
 void findings_doubt_comparison(struct findings *notices, const struct comparison *comparison) {
@@ -72,22 +101,6 @@ static struct findings *inquire_of_run(const struct run *run, enum rule_subject 
     return findings;
 }
 
-static uint64_t by_urgency(const void *item) {
-    const struct finding *finding = item;
-    /* Until the ranks are level, mending anything else on one of them gains nothing. */
-    const int64_t head_start_ns = finding->about == ABOUT_RANKS ? LIMIT_TOTAL_NS : 0;
-    return key_falling(finding->severity == SEVERITY_PROBLEM ? MAX(finding->saving_ns, 0) + head_start_ns
-                       : finding->weighing == AS_ASIDE       ? -2
-                                                             : -1);
-}
-
-void findings_sort(struct findings *findings) {
-    sort_by_key(findings->items, findings->count, sizeof *findings->items, by_urgency);
-    /* A calm line is no good news beside a problem. */
-    for (size_t i = 1; i < findings->count && findings->items[0].severity == SEVERITY_PROBLEM; i++)
-        if (findings->items[i].tone == TONE_GOOD) findings->items[i].tone = TONE_PLAIN;
-}
-
 static bool are_equal(const char *a, const char *b) {
     return a && b && !strcmp(a, b);
 }
@@ -95,9 +108,9 @@ static bool are_equal(const char *a, const char *b) {
 bool finding_is_explained(const struct finding *finding, const struct findings *on_ranks, size_t count) {
     for (size_t i = 0; i < count; i++) {
         const struct finding *other = &on_ranks->items[i];
-        const bool is_same = finding->zone ? are_equal(finding->zone, other->zone)
-                                           : are_equal(finding->thread, other->thread) &&
-                                                 are_equal(finding->advice, other->advice);
+        const bool is_same =
+            finding->zone ? are_equal(finding->zone, other->zone)
+                          : are_equal(finding->thread, other->thread) && finding->state == other->state;
         if (other->about == ABOUT_RANKS && other->severity == SEVERITY_PROBLEM &&
             (finding->waits_for_ranks || is_same))
             return true;
@@ -111,9 +124,8 @@ static void *make_findings(const struct run *run, struct task *task) {
     for (size_t i = 0; i < findings->count; i++) {
         struct finding *finding = &findings->items[i];
         if (finding->about != ABOUT_PROGRAM || !finding_is_explained(finding, findings, i)) continue;
-        finding->severity = SEVERITY_NOTE;
         finding->weighing = AS_ASIDE;
-        finding->tone = TONE_PLAIN;
+        ranking_weigh(finding, 0);
     }
     findings_sort(findings);
     return findings;
@@ -136,35 +148,29 @@ const struct analysis findings_analysis = {.stage = "Looking for causes",
 const struct analysis notices_analysis = {
     .inputs = ~0U, .needs = NEEDS_ANY, .make = make_notices, .release = release_findings};
 
+const struct finding *run_gpu_verdict(const struct run *run) {
+    for (size_t i = 0; i < run_findings(run)->count; i++)
+        if (run_findings(run)->items[i].bound) return &run_findings(run)->items[i];
+    return NULL;
+}
+
+void finding_drop_grounds(struct finding *finding) {
+    if (finding->grounds) cause_free(&finding->grounds->found);
+    free(finding->grounds);
+    finding->grounds = NULL;
+    change_free(&finding->change);
+}
+
+void finding_free(struct finding *finding) {
+    finding_drop_grounds(finding);
+    free(finding->text);
+    free(finding->clause);
+    free(finding->fix);
+    for (size_t i = 0; i < finding->evidence.count; i++) free(finding->evidence.items[i].what);
+    free(finding->evidence.items);
+}
+
 void findings_free(struct findings *findings) {
-    for (size_t i = 0; i < findings->count; i++) {
-        free(findings->items[i].text);
-        free(findings->items[i].fix);
-        for (size_t j = 0; j < findings->items[i].evidence.count; j++)
-            free(findings->items[i].evidence.items[j].what);
-        free(findings->items[i].evidence.items);
-    }
+    for (size_t i = 0; i < findings->count; i++) finding_free(&findings->items[i]);
     ARRAY_FREE(*findings);
-}
-
-char *statement_of(char *text) {
-    if (text_cells(text) <= STATEMENT_CELLS) return text;
-    struct buffer fitted = {0};
-    text_add_fitted(&fitted, text, STATEMENT_CELLS);
-    free(text);
-    return fitted.text;
-}
-
-struct short_name short_name(const char *name) {
-    enum { CELLS = 64 };
-    return name_within(name, CELLS);
-}
-
-struct short_name name_within(const char *name, int cells) {
-    struct buffer fitted = {0};
-    struct short_name result;
-    text_add_fitted(&fitted, name, cells);
-    snprintf(result.text, sizeof result.text, "%s", buffer_text(&fitted));
-    free(fitted.text);
-    return result;
 }

@@ -1,10 +1,13 @@
-/* What the numbers support, in plain words. Findings are about the program; notices are about the capture.
- * The rules that make both are in rules.c. */
+/* What the numbers support. Findings are about the program; notices are about the capture. A rule makes a
+ * finding as data, replay prices it, and core/diagnose/words puts it into words, last. The rules are listed
+ * in rules.c. */
 #pragma once
 
 #include "core/analysis/run.h"
 #include "core/base/units.h"
 #include "core/diagnose/link.h"
+#include "core/diagnose/words/names.h"
+#include "core/graph/replay.h"
 
 enum severity { SEVERITY_NOTE, SEVERITY_PROBLEM };
 
@@ -18,9 +21,53 @@ enum rule_subject {
     ABOUT_FILES,
 };
 
-/* How much is made of a finding. Problems come first, by saving; then notes and asides, in their rules'
- * order. */
-enum weighing { BY_RULE, AS_PROBLEM, AS_NOTE, AS_ASIDE };
+/* How much a rule makes of its finding. */
+enum weighing {
+    AS_NOTE,
+    IF_COSTLY, /* a problem if it saves PROBLEM_SHARE */
+    AS_PROBLEM,
+    AS_RECURRING, /* a problem that leads, whatever it saves */
+    AS_ASIDE,
+};
+
+/* Findings are listed in this order. */
+enum precedence {
+    STANDS_FIRST,   /* nothing else counts until it is mended */
+    STANDS_LEADING, /* it gains LEADING_SHARE, or is a hitch that recurs */
+    STANDS_AS_STARTUP,
+    STANDS_AS_BOUND, /* the first of these is the largest part of the path, and the others step back */
+    STANDS_AS_PROBLEM,
+    STANDS_AS_NOTE,
+    STANDS_ASIDE,
+};
+
+/* When a finding's change is tried. What happens in some steps is more telling than what happens in all, and
+ * work that has to be done is priced only once the waste around it is gone. */
+enum pricing_turn { NOT_PRICED, PRICED_FIRST, PRICED_AS_PATTERN, PRICED_BY_GAIN, PRICED_LAST };
+
+struct pricing {
+    enum pricing_turn turn;
+    /* Where the graph holds only a sample of a cost: the size of that sample, and the whole cost. */
+    int64_t size_ns, cost_ns;
+    bool needs_saving; /* it is dropped if it saves less than TOLD_SHARE */
+};
+
+/* What the GPU's verdict says bounds it. */
+enum gpu_bound {
+    BOUND_UNKNOWN,
+    BOUND_COMPUTE,
+    BOUND_COMMUNICATION,
+    BOUND_COPY,
+    BOUND_GRAPHICS,
+    BOUND_LAUNCH,
+    BOUND_SYNC,
+    BOUND_INPUT,
+    BOUND_HOST,
+    BOUND_COUNT
+};
+
+/* "compute", "launch" and so on; NULL for BOUND_UNKNOWN. */
+extern const char *const BOUND_NAMES[BOUND_COUNT];
 
 /* One line of evidence: a heading, which titles the figures below it; or a thing, its figures, and where it
  * leads. */
@@ -33,30 +80,37 @@ struct clue {
 
 NAMED_ARRAY(evidence, struct clue);
 
-/* The titles and figures may be NULL. */
-void evidence_heading(struct evidence *evidence, const char *heading, const char *title,
-                      const char *second_title);
-void evidence_add(struct evidence *evidence, struct link link, const char *what, const char *figure,
-                  const char *second_figure);
-
-/* It owns `text`, `fix` and `evidence`; the other strings are static, or belong to the trace. All but `code`
- * and `text` may be NULL. */
+/* It owns its grounds, its change, its evidence and each string that is not const. The other strings are
+ * static, or belong to the trace. All but `code` and `text` may be NULL. */
 struct finding {
     const char *code; /* stable, for programs */
     enum rule_subject about;
-    enum severity severity;
-    enum weighing weighing;
-    enum tone tone;
-    struct link link;
-    char *text;
-    const char *advice; /* what to try, in a line */
-    char *fix;          /* lines to type */
-    int64_t
-        saving_ns; /* the most that mending it could give a frame, or in all without frames; 0 if unknown */
+
+    /* What was found. One that was read from a summary has no grounds and no change. */
+    struct grounds *grounds;
     const char *zone, *thread, *function;
+    enum thread_state state;
+    enum gpu_bound bound; /* of the GPU's verdict alone */
     bool waits_for_ranks; /* it may be only a symptom of another rank's fault */
     bool has_rank;
     uint32_t rank;
+    struct change change; /* that would mend it, in the run's graph */
+
+    /* How much it matters. */
+    struct pricing pricing;
+    int64_t
+        saving_ns; /* the most that mending it could give a step, or the scope without steps; 0 if unknown */
+    enum weighing weighing;
+    enum severity severity;
+    enum precedence precedence;
+    enum tone tone;
+
+    /* Its words. */
+    char *text;
+    char *clause;       /* the same as a part of another sentence, for a finding on the ranks */
+    const char *advice; /* what to try, in a line */
+    char *fix;          /* lines to type */
+    struct link link;
     struct evidence evidence;
 };
 
@@ -67,27 +121,18 @@ RUN_RESULT(struct findings, findings, FINDINGS)
 RUN_RESULT(struct findings, notices, NOTICES)
 /* clang-format on */
 
+/* The finding that says what bounds the GPU, or NULL. */
+const struct finding *run_gpu_verdict(const struct run *run);
+
 struct comparison;
 /* Reasons to doubt a comparison. */
 void findings_doubt_comparison(struct findings *notices, const struct comparison *comparison);
 struct inquiry;
-/* Adds what the rules of one subject find. */
+/* Adds what the rules of one subject find, priced and in words. */
 void findings_inquire(const struct inquiry *inquiry, enum rule_subject subject);
-/* Whether a finding on one process says nothing beyond those on the ranks. */
+/* Whether a finding on one process says nothing beyond the first so many on the ranks. */
 bool finding_is_explained(const struct finding *finding, const struct findings *on_ranks, size_t count);
-/* Puts the most pressing first. */
-void findings_sort(struct findings *findings);
+/* Frees what points into a run's analyses, so that the finding can outlast them. */
+void finding_drop_grounds(struct finding *finding);
+void finding_free(struct finding *finding);
 void findings_free(struct findings *findings);
-
-/* A name cut to a length that leaves room for a sentence, and cleaned. */
-struct short_name {
-    char text[320];
-};
-
-struct short_name short_name(const char *name);
-struct short_name name_within(const char *name, int cells);
-
-enum { STATEMENT_CELLS = 240 };
-
-/* Takes a sentence, and returns it cut to what a finding or a verdict may hold. */
-char *statement_of(char *text);

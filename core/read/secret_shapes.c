@@ -20,11 +20,11 @@ enum {
 static const char *const TOKEN_PREFIXES[] = {"hf_", "ghp_",   "gho_",  "ghs_",  "github_pat_", "glpat-",
                                              "sk-", "nvapi-", "xoxb-", "xoxp-", "AKIA",        "eyJ"};
 
-struct stretch {
+struct row_stretch {
     const char *start, *end;
 };
 
-static const struct stretch NOTHING = {NULL, NULL};
+static const struct row_stretch NOTHING = {NULL, NULL};
 
 /* The last two keep the pass linear: no long stretch is searched again for each word in it. */
 struct scan {
@@ -42,8 +42,8 @@ static bool is_word_byte(char c) {
            c == '.';
 }
 
-static struct stretch word_around(const char *text, const char *at) {
-    struct stretch word = {at, at};
+static struct row_stretch word_around(const char *text, const char *at) {
+    struct row_stretch word = {at, at};
     while (word.start > text && is_word_byte(word.start[-1])) word.start--;
     while (is_word_byte(*word.end)) word.end++;
     return word;
@@ -71,12 +71,12 @@ static const char *skip_quote(const char *at) {
     return is_quote(*at) ? at + 1 : *at == '\\' && is_quote(at[1]) ? at + 2 : at;
 }
 
-static bool ends_in(struct stretch word, const char *ending) {
+static bool ends_in(struct row_stretch word, const char *ending) {
     const size_t length = strlen(ending);
     return (size_t)(word.end - word.start) >= length && !strncasecmp(word.end - length, ending, length);
 }
 
-static bool is_word(struct stretch word, const char *text) {
+static bool is_word(struct row_stretch word, const char *text) {
     return (size_t)(word.end - word.start) == strlen(text) && ends_in(word, text);
 }
 
@@ -87,7 +87,7 @@ static bool looks_random(const char *at, const char *end) {
     return false;
 }
 
-static bool looks_like_token(struct stretch word) {
+static bool looks_like_token(struct row_stretch word) {
     for (size_t i = 0; word.end - word.start >= SHORTEST_TOKEN && i < COUNT_OF(TOKEN_PREFIXES); i++)
         if (*word.start == *TOKEN_PREFIXES[i] && text_starts_with(word.start, TOKEN_PREFIXES[i]))
             return looks_random(word.start + strlen(TOKEN_PREFIXES[i]), word.end);
@@ -95,20 +95,20 @@ static bool looks_like_token(struct stretch word) {
 }
 
 /* A quote ends it too, as in `sh -c "run --token X"`, unless the value plainly goes on. */
-static struct stretch bare_value(const struct scan *scan, const char *start) {
+static struct row_stretch bare_value(const struct scan *scan, const char *start) {
     const char *at = MAX(start, scan->hidden_to);
     while (!ends_line(*at) && !is_blank(*at) && !(is_quote(*at) && !isalnum((unsigned char)at[1]))) at++;
-    return (struct stretch){start, at};
+    return (struct row_stretch){start, at};
 }
 
 /* Without its quotes. */
-static struct stretch value_at(const struct scan *scan, const char *start) {
+static struct row_stretch value_at(const struct scan *scan, const char *start) {
     if (*start == 'b' && is_quote(start[1])) start++; /* Python's bytes */
     const char *const inside = skip_quote(start), *at = inside;
     if (inside == start) return bare_value(scan, start);
     while (!ends_line(*at) && (*at != *start || (*start == '\\' && at[1] != start[1])))
         at += *at == '\\' && !ends_line(at[1]) ? 2 : 1;
-    return (struct stretch){inside, at};
+    return (struct row_stretch){inside, at};
 }
 
 /* What follows "Bearer " or the like at `start`, or NULL. */
@@ -135,17 +135,17 @@ static bool is_measurement(const char *at) {
 }
 
 /* In "forward pass: 3 ms", "key: name" and "next token: hello", the word names no secret. */
-static bool is_prose(const char *text, struct stretch name, char sign, const char *value) {
+static bool is_prose(const char *text, struct row_stretch name, char sign, const char *value) {
     const bool is_plain = name.end - name.start <= LONGEST_PLAIN_WORD && islower((unsigned char)*name.start);
     if (is_measurement(value) || (is_plain && (sign == ':' || is_word(name, "key")))) return true;
     if (!is_word(name, "token") || name.start == text) return false;
-    const struct stretch before = word_around(text, name.start - 1);
+    const struct row_stretch before = word_around(text, name.start - 1);
     return secret_name_is_of_model(before.start, (size_t)(before.end - before.start));
 }
 
 /* Where the value begins in "name=X", "name : X", "'name' => X", "--name X" or "'--name', 'X'", or NULL.
  * `*sign` is the byte that parts them. */
-static const char *find_value(struct stretch name, char *sign) {
+static const char *find_value(struct row_stretch name, char *sign) {
     const char *const after = skip_quote(name.end), *at = skip_blanks(after);
     *sign = *at;
     if (*at == '=' || *at == ':') {
@@ -159,7 +159,7 @@ static const char *find_value(struct stretch name, char *sign) {
     return at != after && *skip_quote(at) != '-' ? at : NULL;
 }
 
-static struct stretch named_value(const struct scan *scan, struct stretch name) {
+static struct row_stretch named_value(const struct scan *scan, struct row_stretch name) {
     char sign = 0;
     const char *const start = find_value(name, &sign);
     const enum secrecy secrecy =
@@ -167,10 +167,11 @@ static struct stretch named_value(const struct scan *scan, struct stretch name) 
     if (secrecy == SECRECY_NONE) return NOTHING;
     const bool may_be_prose = sign == ':' || (sign == '=' && *name.end != '=');
     if (secrecy == SECRECY_LIKELY && may_be_prose && is_prose(scan->text, name, sign, start)) return NOTHING;
-    struct stretch value = value_at(scan, start);
+    struct row_stretch value = value_at(scan, start);
     const bool is_bare = value.start == start;
     const char *const credentials = after_scheme(value.start);
-    if (credentials) return is_bare ? value_at(scan, credentials) : (struct stretch){credentials, value.end};
+    if (credentials)
+        return is_bare ? value_at(scan, credentials) : (struct row_stretch){credentials, value.end};
     /* Other schemes take several words, up to the end of the line or of the quoted header. */
     if (is_bare && sign == ':' && ends_in(name, "authorization")) {
         const bool is_quoted = name.start > scan->text && is_quote(name.start[-1]);
@@ -180,8 +181,8 @@ static struct stretch named_value(const struct scan *scan, struct stretch name) 
 }
 
 /* "Bearer X" needs no name before it, but "a bearer token" and "the bearer of" are prose. */
-static struct stretch bearer_value(const struct scan *scan, struct stretch word) {
-    const struct stretch value = value_at(scan, skip_blanks(word.end));
+static struct row_stretch bearer_value(const struct scan *scan, struct row_stretch word) {
+    const struct row_stretch value = value_at(scan, skip_blanks(word.end));
     if (is_word(value, "token") || is_word(value, "token:")) return NOTHING;
     const bool is_secret = *word.start == 'B' || value.end - value.start >= SHORTEST_TOKEN ||
                            looks_random(value.start, value.end);
@@ -193,7 +194,7 @@ static bool ends_url(char c) {
 }
 
 /* The password in "user:password@host". It may hold '/' and '@'. */
-static struct stretch url_password(struct scan *scan, const char *authority) {
+static struct row_stretch url_password(struct scan *scan, const char *authority) {
     const char *at = authority;
     if (authority < scan->no_sign_to || *at == '[') return NOTHING; /* "[::1]" is a host */
     while (!ends_url(*at) && *at != ':' && *at != '/') at++;
@@ -206,16 +207,16 @@ static struct stretch url_password(struct scan *scan, const char *authority) {
     for (; !ends_url(*at) && !(sign && *at == '/'); at++)
         if (*at == '@') sign = at;
     if (!sign) scan->no_sign_to = at;
-    return sign ? (struct stretch){start, sign} : NOTHING;
+    return sign ? (struct row_stretch){start, sign} : NOTHING;
 }
 
-static struct stretch secret_at_word(const struct scan *scan, struct stretch word) {
+static struct row_stretch secret_at_word(const struct scan *scan, struct row_stretch word) {
     if (looks_like_token(word)) return word;
     if (is_word(word, "bearer") && is_blank(*word.end)) return bearer_value(scan, word);
     return named_value(scan, word);
 }
 
-static void hide(struct scan *scan, struct stretch secret, bool *hidden) {
+static void hide(struct scan *scan, struct row_stretch secret, bool *hidden) {
     if (!secret.start) return;
     const char *const start = MAX(secret.start, scan->hidden_to);
     if (secret.end <= start) return;
@@ -238,16 +239,16 @@ static void add_clue(bool *matters, const char *word) {
 /* Returns where to read on. */
 static const char *follow_clue(struct scan *scan, const char *last, bool *hidden) {
     if (is_word_byte(*last)) {
-        const struct stretch word = word_around(scan->text, last);
+        const struct row_stretch word = word_around(scan->text, last);
         hide(scan, secret_at_word(scan, word), hidden);
         /* The words inside a value are read too: one names the secret in `credentials: {"password": "X"}`. */
         return word.end;
     }
     const char *const user = last + 1;
     if (user - scan->text < CLUE_BYTES || !text_starts_with(user - CLUE_BYTES, "://")) return user;
-    struct stretch secret = url_password(scan, user);
+    struct row_stretch secret = url_password(scan, user);
     if (!secret.start) return user;
-    if (looks_like_token((struct stretch){user, secret.start - 1})) secret.start = user;
+    if (looks_like_token((struct row_stretch){user, secret.start - 1})) secret.start = user;
     hide(scan, secret, hidden);
     return secret.end;
 }

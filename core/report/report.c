@@ -34,6 +34,11 @@ static void write_sheet(FILE *out, const struct study *study, const struct repor
         sheet_heading(&sheet, "Not judged");
         sheet_text(&sheet, TONE_WARNING, "%s", options->unjudged);
     }
+    if (options->prediction && (grouping != GROUPING_RUNS || study->run_count > 1)) {
+        const struct run *last = &study->runs[study->run_count - 1];
+        sheet_add_prediction(&sheet, last, options->prediction);
+        sheet_text(&sheet, TONE_QUIET, "This replays %s alone.", last->trace->capture.file);
+    }
     if (grouping == GROUPING_JOB)
         sheet_add_job(&sheet, study->runs, options->collection->groups, options);
     else if (grouping == GROUPING_SERIES)
@@ -93,17 +98,24 @@ static bool write_summary(FILE *out, const struct study *study, bool are_many, s
     return true;
 }
 
-bool report_write(FILE *out, const struct study *study, const struct report_options *options,
-                  struct error *error) {
+static bool write_report(FILE *out, const struct study *study, const struct report_options *options,
+                         struct error *error) {
     const enum grouping grouping = report_grouping(options);
     const struct group *group = options->collection ? options->collection->groups : NULL;
     const bool are_many = study->run_count > 1 || grouping != GROUPING_RUNS;
+    const struct run *last = &study->runs[study->run_count - 1];
+    if (options->prediction && options->format == REPORT_FOLDED) {
+        report_write_folded_path(out, last, &options->prediction->after);
+        return true;
+    }
     if (options->format == REPORT_FOLDED) return write_folded(out, study, are_many, error);
     if (options->format == REPORT_SUMMARY) return write_summary(out, study, are_many, error);
     if (options->format == REPORT_JSON) {
         report_write_json(out, study, options);
     } else if (options->format != REPORT_CSV) {
         write_sheet(out, study, options);
+    } else if (options->prediction && !options->unjudged) {
+        report_write_prediction_csv(out, last, options->prediction);
     } else if (group && grouping == GROUPING_JOB) {
         report_write_peers_csv(out, study->runs, &group->job, options->unjudged);
     } else if (group && grouping == GROUPING_SERIES) {
@@ -117,4 +129,21 @@ bool report_write(FILE *out, const struct study *study, const struct report_opti
         free(zones.items);
     }
     return true;
+}
+
+bool report_write(FILE *out, const struct study *study, const struct report_options *options,
+                  struct error *error) {
+    if (!options->what_ifs || !options->what_ifs->count) return write_report(out, study, options, error);
+    if (options->format == REPORT_SUMMARY)
+        return error_set(
+            error,
+            "a summary holds what was recorded, so it takes no --what-if. Use --format json for the answer");
+    struct prediction prediction = {0};
+    struct report_options with_answer = *options;
+    with_answer.prediction = &prediction;
+    const bool is_written =
+        what_ifs_predict(&study->runs[study->run_count - 1], options->what_ifs, &prediction, error) &&
+        write_report(out, study, &with_answer, error);
+    free(prediction.after.places.items);
+    return is_written;
 }

@@ -6,6 +6,7 @@
 
 #include "core/analysis/stacks/profile.h"
 #include "core/collection/collection.h"
+#include "core/report/tables/path.h"
 #include "core/report/tables/zones.h"
 
 enum report_format {
@@ -35,9 +36,11 @@ struct report_options {
     bool verdict_is_withheld;      /* the comparison tells that, in place of its verdict */
     struct collection *collection; /* optional: that the study is the part in view of */
     const struct pool *settings_files,
-        *settings_notices;           /* optional: the files that applied, and what was wrong */
-    const struct options *given;     /* optional: what the viewer was started with */
-    const struct reopener *reopener; /* optional */
+        *settings_notices;               /* optional: the files that applied, and what was wrong */
+    const struct what_ifs *what_ifs;     /* optional: to be asked of the last run */
+    const struct prediction *prediction; /* report_write() sets this to their answer */
+    const struct options *given;         /* optional: what the viewer was started with */
+    const struct reopener *reopener;     /* optional */
 };
 
 static inline enum grouping report_grouping(const struct report_options *options) {
@@ -54,6 +57,9 @@ size_t report_rows(const struct report_options *options, size_t count, size_t us
 /* The zones that a report lists. `*left_out` counts the shown zones that it does not. */
 struct zone_list report_zones(const struct run *run, const struct report_options *options, size_t *left_out);
 
+void report_write_prediction_csv(FILE *out, const struct run *run, const struct prediction *prediction);
+/* One line for each place: "zone;place nanoseconds". */
+void report_write_folded_path(FILE *out, const struct run *run, const struct path *path);
 void report_write_json(FILE *out, const struct study *study, const struct report_options *options);
 /* `unjudged` is optional, as in the options. */
 void report_write_zones_csv(FILE *out, const struct run *run, const struct zone_list *zones,

@@ -22,6 +22,7 @@ struct summary {
 /* What all the codecs of one file share. */
 struct coding {
     bool reading, failed;
+    int64_t version; /* of the format */
     struct summary *summary;
     struct trace *trace;
     struct error *error;

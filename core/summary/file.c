@@ -31,7 +31,7 @@ static char *print_by_lines(const cJSON *root) {
 
 /* Writing changes neither the trace nor the summary. */
 static char *write_text(const struct trace *trace, struct summary *summary) {
-    struct coding coding = {.summary = summary, .trace = (struct trace *)trace};
+    struct coding coding = {.version = SUMMARY_VERSION, .summary = summary, .trace = (struct trace *)trace};
     const struct codec file = {.coding = &coding, .node = cJSON_CreateObject()};
     coding.lists_zone = heaviest_zones(file);
     codec_text(file, "kind", &(const char *){SUMMARY_KIND}, REQUIRED);
@@ -50,6 +50,7 @@ static bool check_version(struct codec file) {
     codec_text(file, "kind", &kind, REQUIRED);
     codec_check(file, "kind", kind && !strcmp(kind, SUMMARY_KIND));
     codec_integer(file, "version", &version, 1, INT64_MAX);
+    file.coding->version = version;
     if (version <= SUMMARY_VERSION) return codec_has_read(file);
     codec_text(file, "written_by", &writer, NULLABLE);
     return error_set(file.coding->error,
@@ -91,6 +92,7 @@ static bool read_json(struct coding *coding, const char *text, size_t length) {
     file.node = cJSON_ParseWithOpts(text, &end, true);
     const bool is_json = file.node && end == text + length, is_known = is_json && check_version(file);
     if (is_known) code_body(file);
+    if (is_known && coding->version == 1 && !coding->failed) migrate_from_version_1(file);
     cJSON_Delete(file.node);
     if (is_json) return is_known && !coding->failed;
     return error_set(coding->error,

@@ -15,6 +15,7 @@ struct stored_result {
     size_t size;      /* 0 for an array that its part allocates */
     item_codec *code; /* what it reads must belong to the summary: the analysis's `release` is not called */
     enum analysis_id id;
+    int64_t since_version; /* older files lack it */
     bool is_optional; /* files without it are sound; the analysis is then made from a trace without lanes */
 };
 
@@ -71,3 +72,6 @@ void summary_gather(struct summary *summary, const struct run *run);
 static inline const struct frames *coded_frames(struct codec codec) {
     return CODED(codec, FRAMES);
 }
+
+/* migration.c. The rest of the file has been read. */
+void migrate_from_version_1(struct codec file);

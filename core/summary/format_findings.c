@@ -43,6 +43,24 @@ static void code_clue(struct codec codec, void *item) {
     code_link(codec, &clue->link);
 }
 
+/* Version 1 has only whether a finding is an aside. */
+static void code_ranking(struct codec codec, struct finding *finding) {
+    static const char *const precedences[] = {"first",   "leading", "startup", "bound",
+                                              "problem", "note",    "aside"};
+    if (codec.coding->version == 1) {
+        bool is_aside = false;
+        codec_flag(codec, "is_aside", &is_aside);
+        finding->precedence = is_aside                                ? STANDS_ASIDE
+                              : finding->severity == SEVERITY_PROBLEM ? STANDS_LEADING
+                                                                      : STANDS_AS_NOTE;
+        return;
+    }
+    CODEC_WORD(codec, "precedence", finding->precedence, precedences);
+    CODEC_WORD(codec, "state", finding->state, STATE_WORDS);
+    CODEC_WORD_OR(codec, "bound", finding->bound, BOUND_NAMES, BOUND_UNKNOWN);
+    codec_kept_text(codec, "clause", &finding->clause, NULLABLE);
+}
+
 static void code_finding(struct codec codec, void *item) {
     static const char *const severities[] = {[SEVERITY_NOTE] = "note", [SEVERITY_PROBLEM] = "problem"};
     static const char *const tones[] = {
@@ -53,13 +71,12 @@ static void code_finding(struct codec codec, void *item) {
                                            [ABOUT_CAPTURE] = "capture",
                                            [ABOUT_JOB] = "job"};
     struct finding *finding = item;
-    bool is_aside = finding->weighing == AS_ASIDE;
     uint32_t rank = finding->has_rank ? finding->rank : NO_ID;
     codec_text(codec, "code", &finding->code, REQUIRED);
     CODEC_WORD(codec, "severity", finding->severity, severities);
     CODEC_WORD(codec, "tone", finding->tone, tones);
     CODEC_WORD(codec, "about", finding->about, subjects);
-    codec_flag(codec, "is_aside", &is_aside);
+    code_ranking(codec, finding);
     codec_flag(codec, "waits_for_ranks", &finding->waits_for_ranks);
     codec_kept_text(codec, "text", &finding->text, REQUIRED);
     codec_text(codec, "advice", &finding->advice, NULLABLE);
@@ -77,7 +94,6 @@ static void code_finding(struct codec codec, void *item) {
     codec_check(codec, "fix", !finding->fix || text_is_plain(finding->fix));
     finding->has_rank = rank != NO_ID;
     finding->rank = rank;
-    finding->weighing = is_aside ? AS_ASIDE : BY_RULE;
 }
 
 void code_findings(struct codec codec, void *findings) {

@@ -200,18 +200,14 @@ static void add_operations(struct gpu *gpu, const struct work_list *kernels) {
 }
 
 void code_gpu(struct codec codec, void *item) {
-    static const char *const bounds[] = {[BOUND_COMPUTE] = "compute", [BOUND_COMMUNICATION] = "communication",
-                                         [BOUND_COPY] = "copy",       [BOUND_GRAPHICS] = "graphics",
-                                         [BOUND_LAUNCH] = "launch",   [BOUND_SYNC] = "sync",
-                                         [BOUND_INPUT] = "input",     [BOUND_HOST] = "host"};
+
     struct gpu_figures *figures = item;
     const struct gpu_activity *activity = CODED(codec, ACTIVITY);
     CODEC_LIST(codec, "devices", figures->devices, code_device, 0);
     codec_check(codec, "devices", figures->devices.count == activity->devices.count);
     codec_index(codec, "lead_device", &figures->lead_device, MAX(figures->devices.count, 1), 0);
     codec_flag(codec, "load_is_known", &figures->load_is_known);
-    CODEC_WORD_OR(codec, "bound", figures->bound, bounds, BOUND_UNKNOWN);
-    CODEC_WORD_OR(codec, "bound_cause", figures->bound_cause, CAUSE_WORDS, IDLE_CAUSE_COUNT);
+
     codec_total(codec, "kernels_ns", &figures->kernels_ns);
     CODEC_LIST(codec, "kernels", figures->kernels, code_work, 0);
     CODEC_LIST(codec, "copies", figures->copies, code_work, 0);

@@ -12,6 +12,7 @@
 #include "core/diagnose/findings.h"
 #include "core/diagnose/kept/kept_causes.h"
 #include "core/diagnose/kept/kept_events.h"
+#include "core/graph/path.h"
 #include "core/summary/format.h"
 
 /* The waits themselves are not stored, but only which of them the capture can show. */
@@ -52,44 +53,27 @@ static void code_calls(struct codec codec, void *calls) {
     CODEC_LIST(codec, "items", *(struct tallies *)calls, code_call, 0);
 }
 
-static void code_entry(struct codec codec, void *item) {
-    struct ledger_entry *entry = item;
-    codec_zone(codec, "zone", &entry->zone, NULLABLE);
-    CODEC_WORD(codec, "state", entry->part, STATE_WORDS);
-    codec_text(codec, "call", &entry->call, NULLABLE);
-    codec_length(codec, "ns", &entry->ns);
+static void code_place(struct codec codec, void *item) {
+    static const char *const ties[PLACE_TIE_COUNT] = {"own", "waits_for", "lock", "gil"};
+    struct path_place *place = item;
+    CODEC_WORD(codec, "kind", place->kind, PLACE_KINDS);
+    CODEC_WORD(codec, "tie", place->tie, ties);
+    CODEC_WORD(codec, "state", place->state, STATE_WORDS);
+    codec_text(codec, "name", &place->name, NULLABLE);
+    codec_zone(codec, "zone", &place->zone, NULLABLE);
+    codec_zone(codec, "loop_zone", &place->loop_zone, NULLABLE);
+    codec_track(codec, "track", &place->track, place->name && place->tie == TIE_OWN ? NULLABLE : REQUIRED);
+    codec_count(codec, "tracks", &place->track_count);
+    codec_length(codec, "ns", &place->ns);
+    if (codec_has_read(codec)) place->example.track = place->event = NO_ID;
 }
 
-static void code_hop(struct codec codec, void *item) {
-    struct hop *hop = item;
-    codec_track(codec, "track", &hop->track, REQUIRED);
-    codec_count(codec, "threads", &hop->thread_count);
-    codec_zone(codec, "zone", &hop->zone, NULLABLE);
-    CODEC_WORD(codec, "state", hop->part, STATE_WORDS);
-    codec_text(codec, "call", &hop->call, NULLABLE);
-    codec_real(codec, "share", &hop->share, 0, 1, REQUIRED);
-    if (codec_has_read(codec)) hop->range = NO_RANGE;
-}
-
-static void code_site(struct codec codec, void *item) {
-    struct wait_site *site = item;
-    struct chain *chain = &site->chain;
-    ARRAY(struct hop) hops = {chain->hops, chain->count, 0};
-    if (!codec_writes(codec)) site->entry = codec_allocate(codec, 1, sizeof *site->entry);
-    code_entry(codec, (void *)site->entry);
-    codec_flag(codec, "is_lock", &chain->is_lock);
-    CODEC_LIST(codec, "waits_for", hops, code_hop, 0);
-    codec_check(codec, "waits_for", hops.count <= MOST_HOPS);
-    for (; codec_has_read(codec) && chain->count < hops.count; chain->count++)
-        chain->hops[chain->count] = hops.items[chain->count];
-}
-
-static void code_wait_sites(struct codec codec, void *item) {
-    struct wait_sites *sites = item;
-    const struct loop_breakdown *breakdown = CODED(codec, BREAKDOWN);
-    CODEC_LIST(codec, "by_zone", sites->ledger.entries, code_entry, 0);
-    CODEC_LIST(codec, "largest", sites->sites, code_site, 0);
-    codec_check(codec, "largest", !sites->sites.count || breakdown->track != NO_ID);
+static void code_path(struct codec codec, void *item) {
+    struct path *path = item;
+    codec_flag(codec, "is_by_step", &path->is_by_step);
+    codec_count(codec, "sampled_steps", &path->sampled_steps);
+    codec_length(codec, "whole_ns", &path->whole_ns);
+    CODEC_LIST(codec, "places", path->places, code_place, 0);
 }
 
 #define STORED(key_, id_, name, type, code_)                                                                 \
@@ -103,7 +87,7 @@ const struct stored_result STORED_RESULTS[] = {
     {STORED("states", STATES, states, struct states, code_states)},
     {STORED("budget", BREAKDOWN, breakdown, struct loop_breakdown, code_breakdown)},
     {STORED("calls", CALLS, calls, struct tallies, code_calls)},
-    {STORED("waits", WAIT_SITES, wait_sites, struct wait_sites, code_wait_sites)},
+    {STORED("path", PATH, path, struct path, code_path), .since_version = 2},
     {STORED("gpu_activity", ACTIVITY, activity, struct gpu_activity, code_activity)},
     {STORED("gpu", GPU, gpu, struct gpu_figures, code_gpu)},
     {STORED("kernels_by_short_name", SHORT_KERNELS, short_kernels, struct work_list, code_short_kernels)},
@@ -132,7 +116,7 @@ void code_results(struct codec file) {
     for (const struct stored_result *stored = STORED_RESULTS; stored->analysis && !file.coding->failed;
          stored++) {
         void **result = &file.coding->summary->lender.results[stored->id];
-        if (!stored->key) continue;
+        if (!stored->key || file.coding->version < stored->since_version) continue;
         if (stored->is_optional && !codec_is_present(codec, stored->key, *result != NULL))
             *result = NULL;
         else

@@ -6,7 +6,7 @@
 
 #define SUMMARY_KIND "nvtop-report-summary"
 /* Raise it for any change that an older reader would misread. A key may be added without that. */
-enum { SUMMARY_VERSION = 1 };
+enum { SUMMARY_VERSION = 2 };
 
 /* The summary of a run, which may be a summary's, for the caller to free. NULL if it could not be read
  * again. */

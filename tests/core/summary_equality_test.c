@@ -1,6 +1,6 @@
 /* A summary gives the figures, verdicts and causes that its capture gives. */
-#include "core/diagnose/blame.h"
 #include "core/diagnose/kept/kept_steps.h"
+#include "core/diagnose/words/cause_words.h"
 #include "core/summary/format.h"
 #include "core/summary/summary.h"
 #include "tests/support/captures.h"
@@ -194,7 +194,7 @@ TEST(chosen_frames_of_a_summary_have_a_cause) {
                         span_set_of_lengths(run, (struct span){0, HITCH_FACTOR * run_frames(run)->median_ns});
     struct cause cause = cause_find(&slow, &usual, ANY_SUBJECT);
     struct buffer text = {0};
-    blame_add_clause(&text, slow.run, &cause);
+    cause_add_clause(&text, slow.run, &cause);
     assert_contains(text.text, "Scene waits for a lock that streamer holds in CommitTiles");
     free(text.text);
     free(worst);

@@ -3,7 +3,7 @@
 
 #include "core/base/text.h"
 #include "core/diagnose/causes/stragglers.h"
-#include "core/diagnose/rank_words.h"
+#include "core/diagnose/words/rank_words.h"
 #include "tui/app/app.h"
 
 const struct group *view_job(const struct view *view) {

@@ -86,7 +86,7 @@ static void sweep_calls_or_gaps(void *context, size_t of_gaps, size_t worker) {
     struct task *task = task_begin_inner(&inner, summing->task, worker);
     const struct device_activity *lead = &run_activity(run)->devices.items[figures->lead_device];
     if (!of_gaps) {
-        gpu_calls_build(&figures->calls, run, lead, task);
+        gpu_calls_build(&figures->calls, run, task);
         gpu_list_work(figures, run, task);
         return;
     }
@@ -109,7 +109,6 @@ static void describe_devices(struct gpu_figures *figures, const struct run *run,
     (void)run_tracks(run);
     (void)run_work(run);
     task_run(task, 2, sweep_calls_or_gaps, &(struct summing){figures, run, task});
-    gpu_find_bound(figures);
 }
 
 uint32_t gpu_gap_zone(const struct run *run, const struct idle_gap *gap) {
@@ -151,14 +150,22 @@ static void *make_counter_totals(const struct run *run, struct task *task) {
 
 const struct analysis counter_totals_analysis = {.needs = NEEDS(EXTENT), .make = make_counter_totals};
 
+/* Kit renders through Vulkan, whether or not that was recorded. */
+static bool gpu_shows_all_work(const struct trace *trace) {
+    bool draws = false, shows_drawing = false;
+    for (const struct lane *lane = trace->lanes.items; lane < ARRAY_END(trace->lanes); lane++) {
+        draws |= lane->kind == LANE_VULKAN || lane->kind == LANE_OPENGL;
+        shows_drawing |= lane->kind == LANE_GPU && trace_track_of(trace, lane)->stream.id == GRAPHICS_STREAM;
+    }
+    return !trace_is_kit(trace) && !trace->capture.losses.lost_kernels && (shows_drawing || !draws);
+}
+
 static void *make_gpu(const struct run *run, struct task *task) {
-    struct gpu_figures figures = {.idle = {.track = NO_ID},
-                                  .load_is_known = gpu_shows_all_work(run->trace),
-                                  .bound_cause = IDLE_CAUSE_COUNT};
+    struct gpu_figures figures = {.idle = {.track = NO_ID}, .load_is_known = gpu_shows_all_work(run->trace)};
     if (run_activity(run)->devices.count)
         describe_devices(&figures, run, task);
     else
-        gpu_calls_build(&figures.calls, run, NULL, task);
+        gpu_calls_build(&figures.calls, run, task);
     return memory_copy(&figures, 1, sizeof figures);
 }
 

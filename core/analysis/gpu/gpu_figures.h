@@ -1,4 +1,4 @@
-/* What the GPUs did within a scope, what the CPU did meanwhile, and which of them bounds the other. */
+/* What the GPUs did within a scope, and what the CPU did meanwhile. */
 #pragma once
 
 #include "core/analysis/gpu/gpu_idle.h"
@@ -41,18 +41,6 @@ struct idle_gap {
     uint32_t track; /* the thread that feeds the device, or NO_ID */
 };
 
-enum gpu_bound {
-    BOUND_UNKNOWN,
-    BOUND_COMPUTE,
-    BOUND_COMMUNICATION,
-    BOUND_COPY,
-    BOUND_GRAPHICS,
-    BOUND_LAUNCH,
-    BOUND_SYNC,
-    BOUND_INPUT,
-    BOUND_HOST,
-};
-
 struct gpu_figures {
     ARRAY(struct device_figures) devices;  /* as in the activity */
     struct work_list kernels;              /* by variant, with graph launches */
@@ -63,23 +51,12 @@ struct gpu_figures {
     struct idle_gap gaps[IDLE_GAPS]; /* longest first */
     size_t gap_count;
     size_t lead_device;   /* the place of the one that the lead thread drives */
-    struct gpu_idle idle; /* of that one, as is the bound */
+    struct gpu_idle idle; /* of that one */
     bool load_is_known;   /* false where the capture misses some work, so that idle time means nothing */
-    enum gpu_bound bound;
-    enum idle_cause bound_cause; /* IDLE_CAUSE_COUNT if the bound is the device's own work */
 };
-
-/* gpu_bound.c */
 
 /* A GPU that is busy for less of the time is held back by something else. */
 #define LOW_BUSY_SHARE 0.8
-
-/* "compute", "launch" and so on; NULL for BOUND_UNKNOWN. */
-const char *gpu_bound_name(enum gpu_bound bound);
-/* Whether the lanes hold all that the devices did. */
-bool gpu_shows_all_work(const struct trace *trace);
-/* Sets the bound of figures that are otherwise whole. */
-void gpu_find_bound(struct gpu_figures *figures);
 
 /* gpu_kernels.c */
 
@@ -109,4 +86,8 @@ RUN_RESULT(struct counter_total, counter_totals, COUNTER_TOTALS) /* by counter, 
 
 static inline struct counter_total gpu_counter_total(const struct run *run, const struct counter *counter) {
     return run_counter_totals(run)[counter - run->trace->gpu.counters.items];
+}
+
+static inline bool run_has_gpu_time(const struct run *run) {
+    return run_gpu(run)->devices.count && run_gpu_scope_ns(run);
 }

@@ -3,7 +3,7 @@
 #include "core/analysis/run.h"
 #include "core/analysis/stats.h"
 
-enum { WAITS_FOLLOWED = 64, NEIGHBOURS_EXAMINED = 400, MOST_PATH_WAITS = 200, MOST_WORKERS = 64 };
+enum { WAITS_FOLLOWED = 64, NEIGHBOURS_EXAMINED = 400, MOST_WORKERS = 64 };
 /* A thread is followed on into its own wait if that took this share of the time for which it was waited for.
  */
 static const double FOLLOWED_SHARE = 0.5;
@@ -171,8 +171,7 @@ static bool is_handed_over(const struct run *run, struct waking waking, struct p
 }
 
 static bool find_waker(const struct run *run, const struct ledger_entry *entry, const struct pieces *waits,
-                       bool is_lock, struct guide guide, struct hop *hop) {
-    const struct waker waker = waker_find(run->trace, run_states(run), &entry->pieces);
+                       struct waker waker, bool is_lock, struct guide guide, struct hop *hop) {
     struct ledger ledger = new_ledger(run, false);
     size_t woken = 0;
     for (size_t i = 0; waker.found && i < waits->count; i++) {
@@ -244,26 +243,29 @@ static bool may_be_wait(const struct run *run, const struct ledger_entry *entry,
            (entry->part != STATE_IO || (meaning && meaning->may_be_pipe));
 }
 
-struct chain chain_follow(const struct run *run, const struct ledger_entry *entry) {
-    return chain_follow_guided(run, entry, NULL, NULL);
-}
-
-struct chain chain_follow_guided(const struct run *run, const struct ledger_entry *entry, chain_guide *guide,
-                                 void *context) {
+static struct chain follow(const struct run *run, const struct ledger_entry *entry, struct guide guide,
+                           size_t most_hops) {
     struct chain chain = {0};
-    for (struct ledger_entry wait = *entry; chain.count < MOST_HOPS && wait.pieces.count;) {
+    for (struct ledger_entry wait = *entry; chain.count < most_hops && wait.pieces.count;) {
         const struct known_name *meaning = meaning_at(run, pieces_longest(&wait.pieces));
         const bool is_lock = wait.part == STATE_THREAD_WAIT && meaning && meaning->is_lock;
         struct pieces sample = pieces_sample(&wait.pieces, WAITS_FOLLOWED);
         struct hop *hop = &chain.hops[chain.count];
+        const bool overlaps = wait.part == STATE_GPU_WAIT || wait.part == STATE_GIL_WAIT;
+        struct waker waker = !overlaps && may_be_wait(run, &wait, meaning)
+                                 ? waker_find(run->trace, run_states(run), &wait.pieces)
+                                 : (struct waker){0};
         bool found = wait.part == STATE_GPU_WAIT ? find_overlap(run, &sample, LANE_GPU, hop)
                      : wait.part == STATE_GIL_WAIT
                          ? find_gil_holder(run, &sample, hop)
-                         : may_be_wait(run, &wait, meaning) &&
-                               find_waker(run, &wait, &sample, is_lock, (struct guide){guide, context}, hop);
-        if ((!found || hop->zone == NO_ID) && is_on_queue(run, &wait, meaning))
-            found |= find_workers(run, &sample, (struct guide){guide, context}, hop);
+                         : find_waker(run, &wait, &sample, waker, is_lock, guide, hop);
+        if ((!found || hop->zone == NO_ID) && is_on_queue(run, &wait, meaning) &&
+            find_workers(run, &sample, guide, hop)) {
+            found = true;
+            waker = (struct waker){0};
+        }
         free(sample.items);
+        if (!chain.count) chain.waker = waker;
         if (!chain.count) chain.is_lock = is_lock;
         if (!found) break;
         /* Two threads that take turns each wait for the other. */
@@ -277,6 +279,19 @@ struct chain chain_follow_guided(const struct run *run, const struct ledger_entr
             .zone = hop->zone, .part = hop->part, .call = hop->call, .pieces = hop->pieces};
     }
     return chain;
+}
+
+struct chain chain_follow(const struct run *run, const struct ledger_entry *entry) {
+    return follow(run, entry, (struct guide){0}, MOST_HOPS);
+}
+
+struct chain chain_first_hop(const struct run *run, const struct ledger_entry *entry) {
+    return follow(run, entry, (struct guide){0}, 1);
+}
+
+struct chain chain_follow_guided(const struct run *run, const struct ledger_entry *entry, chain_guide *guide,
+                                 void *context) {
+    return follow(run, entry, (struct guide){guide, context}, MOST_HOPS);
 }
 
 void chain_free(struct chain *chain) {
@@ -320,32 +335,4 @@ struct range_ref chain_what_ended(const struct run *run, uint32_t track, int64_t
     return waits_state_at(waits, time_ns) == STATE_RUNNING
                ? NO_RANGE
                : end_of_wait(run, track, waits_first_after(waits, time_ns)).range;
-}
-
-struct pieces chain_critical_path(const struct run *run, uint32_t track, struct span span) {
-    enum { WAIT_ONE_IN = 100 };
-    struct pieces path = {0}, to_walk = {0};
-    size_t followed = 0;
-    ARRAY_PUSH(to_walk, (struct piece_of_time){span, track});
-    while (to_walk.count) {
-        struct piece_of_time piece = to_walk.items[--to_walk.count];
-        const struct waits *waits = &run_states(run)->tracks[piece.track];
-        for (size_t at = waits_first_after(waits, piece.span.start_ns);
-             at < waits->count && waits->start_ns[at] < piece.span.end_ns && followed < MOST_PATH_WAITS;
-             at++) {
-            const struct span wait = span_clip(waits_span(waits, at), piece.span);
-            if (span_length(wait) * WAIT_ONE_IN < span_length(span)) continue;
-            followed++;
-            const struct waking waking = end_of_wait(run, piece.track, at);
-            if (waking.track == NO_ID || (waking.track == track && piece.track != track)) continue;
-            if (wait.start_ns > piece.span.start_ns)
-                ARRAY_PUSH(path, (struct piece_of_time){{piece.span.start_ns, wait.start_ns}, piece.track});
-            ARRAY_PUSH(to_walk, (struct piece_of_time){wait, waking.track});
-            piece.span.start_ns = wait.end_ns;
-        }
-        if (span_length(piece.span) > 0) ARRAY_PUSH(path, piece);
-    }
-    free(to_walk.items);
-    sort_by_leading_time(path.items, path.count, sizeof *path.items);
-    return path;
 }

@@ -1,5 +1,4 @@
-/* What a wait waited for, hop by hop across threads, processes and the GPU; and from that a step's critical
- * path. */
+/* What a wait waited for, hop by hop across threads, processes and the GPU. */
 #pragma once
 
 #include "core/analysis/waits/wakers.h"
@@ -25,13 +24,16 @@ enum { MOST_HOPS = 4 };
 struct chain {
     struct hop hops[MOST_HOPS];
     size_t count;
-    bool is_lock; /* the first wait is for a lock */
+    bool is_lock;       /* the first wait is for a lock */
+    struct waker waker; /* that ends the first wait, if that is how its hop was found */
 };
 
 /* For an entry of a ledger. One that is running is taken for a wait only where OS calls were not recorded,
  * and another thread's work begins and ends with it. */
 struct chain chain_follow(const struct run *run, const struct ledger_entry *entry);
-/* The same, with a guide (optional) that chooses among what each thread did, from a sorted ledger. */
+/* The same, but only its first hop. */
+struct chain chain_first_hop(const struct run *run, const struct ledger_entry *entry);
+/* The whole chain, with a guide (optional) that chooses among what each thread did, from a sorted ledger. */
 typedef struct ledger_entry *chain_guide(void *context, struct ledger *ledger);
 struct chain chain_follow_guided(const struct run *run, const struct ledger_entry *entry, chain_guide *guide,
                                  void *context);
@@ -44,6 +46,3 @@ static inline const struct hop *chain_end(const struct chain *chain) {
 /* The range, call or kernel that ended the wait in which a thread is at this time. NO_RANGE if it is in none,
  * or the capture does not tell. */
 struct range_ref chain_what_ended(const struct run *run, uint32_t track, int64_t time_ns);
-/* The stretches of threads and streams on which the end of this span of a thread depends. The caller frees
- * them. */
-struct pieces chain_critical_path(const struct run *run, uint32_t track, struct span span);

@@ -65,10 +65,10 @@ static void mark_as_pipe(struct waits *waits, const struct ledger_entry *entry) 
  * another thread; and so it does in any zone where the same function polls. */
 static void find_pipes(const struct trace *trace, struct states *states, uint32_t id,
                        const bool *is_queue_function, size_t *examined) {
-    enum { MOST_EXAMINED = 24 };
+    enum { MOST_EXAMINED = 24, EXAMINED_ONE_IN = 100 };
     struct waits *waits = &states->tracks[id];
     const struct breakdown whole = waits_breakdown(waits, trace->events_span);
-    const int64_t least_ns = span_length(trace->events_span) / SITE_ONE_IN;
+    const int64_t least_ns = span_length(trace->events_span) / EXAMINED_ONE_IN;
     if (*examined >= MOST_EXAMINED || whole.ns[STATE_IO] <= least_ns) return;
     struct ledger ledger = {.trace = trace, .states = states, .only_waits = true};
     for (size_t i = 0; i < waits->count; i++)

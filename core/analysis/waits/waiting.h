@@ -1,5 +1,4 @@
-/* What the states come to within a run's scope: the loop's budget, each zone's waiting, the calls, and the
- * waits that matter. */
+/* What the states come to within a run's scope: the loop's budget, each zone's waiting, and the calls. */
 #pragma once
 
 #include "core/analysis/run.h"
@@ -19,22 +18,6 @@ struct zone_waiting {
     int64_t lead_ns; /* the part of that on the lead thread */
 };
 
-/* A place where the lead thread waits, and what for. */
-struct wait_site {
-    const struct ledger_entry *entry;
-    struct chain chain;
-};
-
-/* Sites that take one part in SITE_ONE_IN of the scope or more, largest first. */
-enum { SITE_ONE_IN = 100, MOST_SITES = 12 };
-
-struct wait_sites {
-    struct ledger ledger;   /* of all the lead thread's waits */
-    struct ledger inferred; /* of zones that pass for running, where OS calls were not recorded */
-    ARRAY(struct wait_site) sites;
-};
-
 RUN_RESULT(struct loop_breakdown, breakdown, BREAKDOWN)
 RUN_RESULT(struct zone_waiting, zone_waiting, ZONE_WAITING) /* by zone */
 RUN_RESULT(struct tallies, calls, CALLS)                    /* into any API, on any thread, by symbol */
-RUN_RESULT(struct wait_sites, wait_sites, WAIT_SITES)

@@ -199,7 +199,7 @@ struct cause cause_find(const struct span_set *these, const struct span_set *usu
                       (struct step_set){&usual_table, .end = 1, .count = usual->count});
     step_table_free(&table);
     step_table_free(&usual_table);
-    struct cause cause = {0};
+    struct cause cause = {.run = run};
     for (size_t i = 0; i < rows.count && place_extra_ns(&rows.items[i]) > 0; i++) {
         if (cause.other_count < MOST_PLACES_KEPT) cause.others[cause.other_count++] = rows.items[i];
         if (cause.is_found || !is_subject(&rows.items[i], subject)) continue;
@@ -247,4 +247,35 @@ bool causes_are_one(const struct cause *a, const struct cause *b) {
     if (a_end && b_end)
         return a_end->zone == b_end->zone && (a_end->zone != NO_ID || a_end->track == b_end->track);
     return a->place.zone == b->place.zone;
+}
+
+bool zone_holds_frames(const struct run *run, uint32_t zone) {
+    const struct frames *frames = run_frames(run);
+    const bool has_range = run->marker.source != MARKER_SEQUENCE;
+    if (!frames->count || frames->track == NO_ID) return false;
+    const struct span frame = frames_span(frames, frames->count / 2);
+    for (struct range_ref range = trace_innermost_at(run->trace, frames->track, frame.start_ns, NULL);
+         range.lane != NO_ID; range = trace_parent(run->trace, range))
+        if (trace_lane(run->trace, range.lane)->name[range.index] == zone &&
+            trace_span_of(run->trace, range).end_ns > frame.end_ns)
+            return true;
+    return has_range && run_is_marker(run, zone);
+}
+
+bool cause_is_beyond_zone(const struct cause *cause) {
+    return cause->place.part != STATE_RUNNING || cause->chain.count || cause->hot_function.is_collector;
+}
+
+bool cause_waits_for_ranks(const struct cause *cause) {
+    const struct hop *end = chain_end(&cause->chain);
+    return end ? end->part == STATE_COMMUNICATION ||
+                     (end->call && family_of(end->call) == FAMILY_COMMUNICATION)
+               : cause->place.part == STATE_COMMUNICATION;
+}
+
+bool cause_has_zone(const struct cause *cause, const char *name) {
+    const uint32_t zone = cause->is_found ? pool_find_text(&cause->run->trace->zones, name) : NO_ID;
+    for (size_t i = 0; zone != NO_ID && i < cause->chain.count; i++)
+        if (cause->chain.hops[i].zone == zone) return true;
+    return zone != NO_ID && cause->place.zone == zone;
 }

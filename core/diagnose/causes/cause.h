@@ -18,7 +18,8 @@ struct subject {
 enum { MOST_PLACES_KEPT = 16 };
 
 struct cause {
-    bool is_found; /* false if nothing took longer */
+    const struct run *run; /* whose zones and tracks it names */
+    bool is_found;         /* false if nothing took longer */
     struct place place;
     const char *calls[2];             /* in which it waits, the chief one first; or NULL */
     struct hot_function hot_function; /* at work there, or making those calls */
@@ -34,3 +35,13 @@ void cause_free(struct cause *cause);
 
 /* Whether two are the same thing, though it may have struck in different zones. */
 bool causes_are_one(const struct cause *a, const struct cause *b);
+
+/* Whether the time went elsewhere than to the zone's own work: to a wait, or to the garbage collector. */
+bool cause_is_beyond_zone(const struct cause *cause);
+/* Whether it ends in communication, on the CPU or on the GPU. */
+bool cause_waits_for_ranks(const struct cause *cause);
+/* Whether it is the marker, or a zone around many frames: its own time is outside the zones of a frame. */
+bool zone_holds_frames(const struct run *run, uint32_t zone);
+
+/* Whether its place, or one on its chain, is in the zone of this name. */
+bool cause_has_zone(const struct cause *cause, const char *name);

@@ -328,7 +328,7 @@ static struct pattern pattern_of(const struct search *search, const struct lead 
                               .extra_ns = (int64_t)(shown * (double)mean_excess_ns(search, &lead->shape)),
                               .from_ns = lead->from_ns,
                               .to_ns = lead->to_ns,
-                              .saving_ns = (int64_t)(shown * (double)lead->cost_ns),
+                              .cost_ns = (int64_t)(shown * (double)lead->cost_ns),
                               .is_spread = lead->is_spread,
                               .around = search->steps.table.rows.items[lead->place].place.zone,
                               .cause = lead->cause};
@@ -338,6 +338,9 @@ static struct pattern pattern_of(const struct search *search, const struct lead 
     for (size_t i = 0; i < search->count; i++) {
         if (lead->shape.roles[i] == ROLE_USUAL && search->lengths_ns[i] == usual_ns)
             pattern.usual_frame = frames[i];
+        if (lead->shape.excess_ns[i] > 0)
+            ARRAY_PUSH(pattern.excess,
+                       (struct excess){frames[i], (int64_t)(shown * (double)lead->shape.excess_ns[i])});
         if (lead->shape.roles[i] != ROLE_SLOW) continue;
         slow += weight_of(search, i);
         pattern.is_estimate |= weight_of(search, i) > 1;
@@ -390,6 +393,11 @@ static void find_leads(struct search *search, struct task *task) {
         if (search->leads.items[i].is_joined) reshape_joined(search, &search->leads.items[i]);
 }
 
+static void pattern_free(struct pattern *pattern) {
+    cause_free(&pattern->cause);
+    free(pattern->excess.items);
+}
+
 static void *make_patterns(const struct run *run, struct task *task) {
     static const double LEAST_SHOWN = 0.04;
     struct patterns *patterns = memory_zeroed(1, sizeof *patterns);
@@ -404,13 +412,13 @@ static void *make_patterns(const struct run *run, struct task *task) {
     find_leads(&search, task);
     for (size_t i = 0; i < search.leads.count; i++) {
         struct lead *lead = &search.leads.items[i];
-        const struct pattern pattern = pattern_of(&search, lead, shown_part(&search, lead));
+        struct pattern pattern = pattern_of(&search, lead, shown_part(&search, lead));
         if (lead->cause.is_found &&
-            ratio(pattern.kind == SHAPE_DRIFT ? 2 * pattern.saving_ns : pattern.extra_ns, search.frame_ns) >=
+            ratio(pattern.kind == SHAPE_DRIFT ? 2 * pattern.cost_ns : pattern.extra_ns, search.frame_ns) >=
                 LEAST_SHOWN)
             ARRAY_PUSH(*patterns, pattern);
         else
-            cause_free(&lead->cause);
+            pattern_free(&pattern);
     }
     for (size_t i = 0; i < search.leads.count; i++) shape_free(&search.leads.items[i].shape);
     free(search.leads.items);
@@ -421,7 +429,7 @@ static void *make_patterns(const struct run *run, struct task *task) {
 
 static void release_patterns(void *result) {
     struct patterns *patterns = result;
-    for (size_t i = 0; i < patterns->count; i++) cause_free(&patterns->items[i].cause);
+    for (size_t i = 0; i < patterns->count; i++) pattern_free(&patterns->items[i]);
     free(patterns->items);
 }
 

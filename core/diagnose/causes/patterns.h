@@ -5,6 +5,7 @@
 #include "core/analysis/run.h"
 #include "core/diagnose/causes/cause.h"
 #include "core/diagnose/causes/shapes.h"
+#include "core/graph/changes.h"
 
 struct pattern {
     enum shape_kind kind;
@@ -14,19 +15,15 @@ struct pattern {
     size_t slow_count, hitch_count;
     bool is_estimate; /* those two come from a sample */
     size_t first_frame, last_frame, worst_frame,
-        usual_frame;        /* a step begins at the first, or ends at the last */
-    int64_t extra_ns;       /* in a slow frame */
-    int64_t from_ns, to_ns; /* of a drift: the place's time at the two ends */
-    int64_t saving_ns;      /* a frame */
-    bool is_spread;         /* no one place holds most of it, and the cause is only the largest */
-    uint32_t around;        /* the zone that holds it, or NO_ID */
+        usual_frame;             /* a step begins at the first, or ends at the last */
+    int64_t extra_ns;            /* in a slow frame */
+    int64_t from_ns, to_ns;      /* of a drift: the place's time at the two ends */
+    int64_t cost_ns;             /* a frame, over the run */
+    ARRAY(struct excess) excess; /* of each sampled frame that has any */
+    bool is_spread;              /* no one place holds most of it, and the cause is only the largest */
+    uint32_t around;             /* the zone that holds it, or NO_ID */
     struct cause cause;
 };
-
-/* Whether the pattern is most of what its cause's place costs, so that nothing else need tell of that. */
-static inline bool pattern_covers_place(const struct pattern *pattern) {
-    return !pattern->is_spread && pattern->cause.place.usual_ns < pattern->saving_ns;
-}
 
 NAMED_ARRAY(patterns, struct pattern); /* the most costly first */
 

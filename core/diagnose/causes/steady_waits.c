@@ -4,35 +4,6 @@
 
 #include "core/analysis/run.h"
 
-enum { MOST_WAITS = 5 };
-
-static int64_t middle_half_ns(int64_t *ns, size_t count) {
-    int64_t *copy = memory_copy(ns, count, sizeof *ns);
-    const int64_t width_ns = select_rank(ns, count, count * 3 / 4, 0, LIMIT_TIME_NS) -
-                             select_rank(copy, count, count / 4, 0, LIMIT_TIME_NS);
-    free(copy);
-    return width_ns;
-}
-
-/* A limiter waits the less, the more work there was, so the frames vary less than the rest of them does. */
-static bool is_paced(const struct span_set *frames, enum thread_state part) {
-    enum { FEWEST_FRAMES = 8 };
-    const size_t count = frames->pieces.count;
-    if (count < FEWEST_FRAMES) return false;
-    int64_t *lengths_ns = memory_alloc(count, sizeof *lengths_ns),
-            *awake_ns = memory_alloc(count, sizeof *awake_ns);
-    for (size_t i = 0; i < count; i++) {
-        const struct piece_of_time *frame = &frames->pieces.items[i];
-        lengths_ns[i] = span_length(frame->span);
-        awake_ns[i] = lengths_ns[i] -
-                      waits_breakdown(&run_states(frames->run)->tracks[frame->track], frame->span).ns[part];
-    }
-    const bool paced = 3 * middle_half_ns(lengths_ns, count) < 2 * middle_half_ns(awake_ns, count);
-    free(lengths_ns);
-    free(awake_ns);
-    return paced;
-}
-
 /* A result comes from another process through sockets, in the zone that waited for it. */
 static bool is_handover(const struct run *run, const struct cause *wait, const struct cause *lesser) {
     const struct track *tracks = run->trace->tracks.items;
@@ -43,14 +14,15 @@ static bool is_handover(const struct run *run, const struct cause *wait, const s
 /* Takes the cause. */
 static void add_wait(struct steady_waits *steady_waits, const struct run *run, struct cause cause) {
     const bool waits = cause.is_found && (cause.place.part != STATE_RUNNING || cause.chain.count);
-    struct cause *same = NULL;
-    for (size_t i = 0; i < steady_waits->waits.count; i++)
-        if (causes_are_one(&steady_waits->waits.items[i], &cause) ||
-            is_handover(run, &steady_waits->waits.items[i], &cause))
-            same = &steady_waits->waits.items[i];
-    if (same) same->place.ns += cause.place.ns;
+    struct steady_wait *same = NULL;
+    for (struct steady_wait *wait = steady_waits->waits.items; wait < ARRAY_END(steady_waits->waits); wait++)
+        if (causes_are_one(&wait->cause, &cause) || is_handover(run, &wait->cause, &cause)) same = wait;
+    if (same) {
+        same->cause.place.ns += cause.place.ns;
+        same->places[same->place_count++] = cause.place;
+    }
     if (waits && !same)
-        ARRAY_PUSH(steady_waits->waits, cause);
+        ARRAY_PUSH(steady_waits->waits, (struct steady_wait){cause, {cause.place}, 1});
     else
         cause_free(&cause);
 }
@@ -86,12 +58,6 @@ static void *make_steady_waits(const struct run *run, struct task *task) {
         steady_waits->chief = cause_find(&ordinary, &(struct span_set){0}, ANY_SUBJECT);
         steady_waits->collector_ns = collector_ns(&ordinary);
         find_waits(steady_waits, &ordinary, task);
-        for (size_t i = 0; by_frame && !steady_waits->limiter && i < steady_waits->waits.count; i++) {
-            const struct cause *wait = &steady_waits->waits.items[i];
-            if (!wait->chain.count && wait->calls[0] && !wait->place.is_anywhere &&
-                wait->place.part != STATE_COMMUNICATION && is_paced(&ordinary, wait->place.part))
-                steady_waits->limiter = wait;
-        }
     }
     span_set_free(&ordinary);
     return steady_waits;
@@ -100,7 +66,7 @@ static void *make_steady_waits(const struct run *run, struct task *task) {
 static void release_steady_waits(void *result) {
     struct steady_waits *steady_waits = result;
     cause_free(&steady_waits->chief);
-    for (size_t i = 0; i < steady_waits->waits.count; i++) cause_free(&steady_waits->waits.items[i]);
+    for (size_t i = 0; i < steady_waits->waits.count; i++) cause_free(&steady_waits->waits.items[i].cause);
     free(steady_waits->waits.items);
 }
 

@@ -5,14 +5,19 @@
 #include "core/diagnose/causes/cause.h"
 
 /* A wait is examined if it takes one part in so many. */
-enum { STEADY_WAIT_ONE_IN = 25 };
+enum { STEADY_WAIT_ONE_IN = 25, MOST_WAITS = 5 };
+
+struct steady_wait {
+    struct cause cause;
+    struct place places[MOST_WAITS]; /* in which the thread waits for that */
+    size_t place_count;
+};
 
 struct steady_waits {
-    int64_t whole_ns;            /* of an ordinary frame, or of the scope */
-    struct cause chief;          /* the largest part of that, of any kind */
-    ARRAY(struct cause) waits;   /* largest first, each cause once; none for the GPU */
-    int64_t collector_ns;        /* in Python's garbage collector */
-    const struct cause *limiter; /* the one of those that fills each frame up to a set length, or NULL */
+    int64_t whole_ns;                /* of an ordinary frame, or of the scope */
+    struct cause chief;              /* the largest part of that, of any kind */
+    ARRAY(struct steady_wait) waits; /* largest first, each cause once; none for the GPU */
+    int64_t collector_ns;            /* in Python's garbage collector */
 };
 
 RUN_RESULT(struct steady_waits, steady_waits, STEADY_WAITS)

@@ -3,8 +3,8 @@
 
 #include "core/analysis/gpu/gpu_figures.h"
 #include "core/base/units.h"
-#include "core/diagnose/blame.h"
 #include "core/diagnose/compare/compare.h"
+#include "core/diagnose/words/cause_words.h"
 
 static double direction(const struct comparison *comparison) {
     return comparison->verdict == VERDICT_FASTER ? -1 : 1;
@@ -138,14 +138,14 @@ static void deepen(struct comparison *comparison, const struct cause *cause) {
     if (!cause->is_found ||
         (double)place_extra_ns(&cause->place) < TELLING_SHARE * fabs(comparison_shared_change_ns(comparison)))
         return;
-    if (!is_told && !blame_is_beyond_zone(cause) && !hot_function->count && !hot_function->library) return;
+    if (!is_told && !cause_is_beyond_zone(cause) && !hot_function->count && !hot_function->library) return;
     comparison->cause_function =
         hot_function->count ? hot_function->functions[hot_function->count - 1] : NULL;
     comparison->cause_is_minor = false;
     struct buffer text = {0};
-    if (is_told && !blame_is_beyond_zone(cause)) {
+    if (is_told && !cause_is_beyond_zone(cause)) {
         buffer_add(&text, comparison->cause_text);
-        if (!place_ran_more_often(&cause->place)) blame_add_hot_function(&text, hot_function, ", in ");
+        if (!place_ran_more_often(&cause->place)) hot_function_add_words(&text, hot_function, ", in ");
     }
     free(comparison->cause_text);
     comparison->cause_text = text.text ? text.text : comparison_describe_deep_cause(comparison, cause);

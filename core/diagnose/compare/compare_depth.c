@@ -3,10 +3,11 @@
 
 #include "core/analysis/waits/waiting.h"
 #include "core/analysis/zones/zone_place.h"
-#include "core/diagnose/blame.h"
 #include "core/diagnose/causes/sampled_steps.h"
 #include "core/diagnose/compare/compare.h"
 #include "core/diagnose/kept/kept_steps.h"
+#include "core/diagnose/words/cause_words.h"
+#include "core/graph/path.h"
 
 /* The change is in the tail if the median made less than this part of it. */
 static const double MEDIAN_SHARE = 0.35;
@@ -65,7 +66,8 @@ static struct cause find_collector(const struct span_set *these, const struct sp
                                 .example = pieces_longest(&these->pieces)};
     const double extra_ns = (double)pieces_length_ns(&these->pieces) / these->count -
                             (double)pieces_length_ns(&usual->pieces) / usual->count;
-    return (struct cause){.is_found =
+    return (struct cause){.run = these->run,
+                          .is_found =
                               extra_ns > 0 && (double)place_extra_ns(&place) >= CHIEF_SHARE * extra_ns,
                           .place = place,
                           .hot_function.is_collector = true};
@@ -120,8 +122,9 @@ bool comparison_is_on_path(const struct comparison *comparison, const struct cau
     const uint32_t track = zone_place_of(run, row->ids[side]).track;
     bool is_waited_for = false;
     if (side == slower && chain_has(&cause->chain, row->ids[side], track, &is_waited_for)) return true;
-    for (size_t i = 0; i < run_wait_sites(run)->sites.count; i++)
-        chain_has(&run_wait_sites(run)->sites.items[i].chain, NO_ID, track, &is_waited_for);
+    for (size_t i = 0; i < run_path(run)->places.count; i++)
+        is_waited_for |=
+            run_path(run)->places.items[i].tie != TIE_OWN && run_path(run)->places.items[i].track == track;
     const double *frame_ns = comparison->measured_ns;
     const double by_clock_ns = row->self_ns[0] * (frame_ns[1] / frame_ns[0] - 1);
     return is_waited_for && fabs(change_of(row->self_ns) - by_clock_ns) > CLOCK_SLACK * fabs(by_clock_ns);
@@ -134,8 +137,8 @@ char *comparison_describe_deep_cause(const struct comparison *comparison, const 
     const char *each = in_words(run, comparison_is_of_tail(comparison) ? "in a slow frame" : "a frame");
     if (comparison->verdict == VERDICT_FASTER)
         buffer_printf(&text, "the first run lost %s %s to this: ", extra.text, each);
-    blame_add_clause(&text, run_of_kept_steps(run), cause);
-    if (comparison->verdict != VERDICT_FASTER && blame_is_beyond_zone(cause))
+    cause_add_clause(&text, run_of_kept_steps(run), cause);
+    if (comparison->verdict != VERDICT_FASTER && cause_is_beyond_zone(cause))
         buffer_printf(&text, ", which adds %s %s", extra.text, each);
     return text.text;
 }

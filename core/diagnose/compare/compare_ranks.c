@@ -1,5 +1,5 @@
 /* In a job, the rank that is compared may only be waiting: the cause is then what was found on the job. */
-#include <ctype.h>
+
 #include <math.h>
 #include <string.h>
 
@@ -22,18 +22,16 @@ void comparison_blame_ranks(struct comparison *comparison, const struct findings
     double most_ns = CHIEF_SHARE * fabs(comparison_shared_change_ns(comparison));
     for (size_t i = 0; i < found->count; i++) {
         const struct finding *finding = &found->items[i];
-        double grown_ns = finding->about == ABOUT_RANKS ? (double)finding->saving_ns : 0;
+        double grown_ns = finding->clause ? (double)finding->saving_ns : 0;
         for (size_t j = 0; j < other->count; j++)
             if (!strcmp(other->items[j].code, finding->code)) grown_ns -= (double)other->items[j].saving_ns;
         if (grown_ns > most_ns) best = finding;
         most_ns = MAX(most_ns, grown_ns);
     }
     if (!best) return;
-    const char *others = strrchr(best->text, ';');
+
     free(comparison->cause_text);
-    comparison->cause_text =
-        string_printf("%s%c%.*s", slower ? "" : "in the first job, ", tolower((unsigned char)*best->text),
-                      (int)(others ? (size_t)(others - best->text) : strlen(best->text)) - 1, best->text + 1);
+    comparison->cause_text = string_printf("%s%s", slower ? "" : "in the first job, ", best->clause);
     comparison->cause_zone = best->zone ? comparison_find_zone(comparison, best->zone) : NULL;
     comparison->cause_function = best->function;
     comparison->cause_is_minor = false;

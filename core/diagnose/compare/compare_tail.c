@@ -1,9 +1,9 @@
 /* Whether the slowest frames of a run got worse, whatever the verdict is. */
 #include <math.h>
 
-#include "core/diagnose/blame.h"
 #include "core/diagnose/compare/compare.h"
 #include "core/diagnose/kept/kept_steps.h"
+#include "core/diagnose/words/cause_words.h"
 
 /* A tail is worse when its percentile, as a multiple of the median, grew by this much, in at least so many
  * frames. */
@@ -25,7 +25,7 @@ static void add_tail_cause(struct buffer *text, const struct comparison *compari
     if (cause.is_found && usual.pieces.count && !is_told &&
         (double)place_extra_ns(&cause.place) >= TAIL_CAUSE_SHARE * extra_ns) {
         buffer_add(text, ", as ");
-        blame_add_clause(text, slow.run, &cause);
+        cause_add_clause(text, slow.run, &cause);
     }
     cause_free(&cause);
     span_set_free(&slow);

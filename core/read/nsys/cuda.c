@@ -85,7 +85,8 @@ static bool read_span(const struct export_clock *clock, sqlite3_value **values, 
 static unsigned copy_traits(sqlite3_value **values) {
     const int64_t direction = value_or(values[WHAT], -1);
     if (direction >= FIRST_MIGRATION && direction <= LAST_MIGRATION)
-        return COPY_MIGRATION | (value_or(values[MIGRATION_CAUSE], -1) == USER_PREFETCH ? COPY_PREFETCH : 0);
+        return COPY_MIGRATION | (direction == FIRST_MIGRATION + 1 ? COPY_DOWNLOAD : 0) |
+               (value_or(values[MIGRATION_CAUSE], -1) == USER_PREFETCH ? COPY_PREFETCH : 0);
     const bool is_pageable = value_or(values[SOURCE_MEMORY], -1) == PAGEABLE_MEMORY ||
                              value_or(values[TARGET_MEMORY], -1) == PAGEABLE_MEMORY;
     return (is_pageable ? COPY_PAGEABLE : 0) | (direction == HOST_TO_DEVICE ? COPY_UPLOAD : 0) |

@@ -233,12 +233,11 @@ void sheet_add_counters(struct sheet *sheet, const struct run *run, uint32_t zon
 }
 
 void sheet_add_gpu_verdict(struct sheet *sheet, const struct run *run) {
-    const struct findings *findings = run_findings(run);
-    for (size_t i = 0; i < findings->count; i++) {
-        const struct finding *finding = &findings->items[i];
-        if (strcmp(finding->code, "gpu-idle") != 0 && strcmp(finding->code, "gpu-busy") != 0) continue;
-        sheet_heading(sheet, "What bounds the GPU");
-        sheet_bullet(sheet, finding->tone, (struct link){.kind = LINK_FINDING, .index = i}, finding->text);
-        if (finding->advice) sheet_text(sheet, TONE_QUIET, "%s", finding->advice);
-    }
+    const struct finding *verdict = run_gpu_verdict(run);
+    if (!verdict) return;
+    sheet_heading(sheet, "What bounds the GPU");
+    sheet_bullet(sheet, verdict->tone,
+                 (struct link){.kind = LINK_FINDING, .index = (size_t)(verdict - run_findings(run)->items)},
+                 verdict->text);
+    if (verdict->advice) sheet_text(sheet, TONE_QUIET, "%s", verdict->advice);
 }

@@ -1,7 +1,7 @@
 /* A job's ranks side by side, and a series of runs. */
 
 #include "core/base/text.h"
-#include "core/diagnose/rank_words.h"
+#include "core/diagnose/words/rank_words.h"
 #include "core/report/sheets/sheets.h"
 
 enum { USUAL_RANKS = 16, USUAL_SPREADS = 10, USUAL_RUNS = 60 };

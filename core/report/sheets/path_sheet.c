@@ -6,98 +6,167 @@
 #include "core/report/sheets/sheets.h"
 
 /* A row of less than this is not where the time goes. */
-enum { LISTED_ONE_IN = 200 };
-/* Rows that pass the whole by more than this part of it need a word. */
-enum { OVERLAP_ONE_IN = 20 };
+enum { LISTED_ONE_IN = 200, PLACES_UNDER_ZONE = 3, UNDER_ZONE_ONE_IN = 100 };
 
-struct zone_time {
-    uint32_t zone; /* NO_ID: outside those that are shown */
+/* A zone, with the places of the path that it waits for or launched; or one place that is in no zone. */
+struct group_of_places {
     int64_t ns;
+    uint32_t zone; /* NO_ID: outside those that are shown */
+    const struct path_place *alone;
 };
 
-NAMED_ARRAY(zone_times, struct zone_time);
+NAMED_ARRAY(groups_of_places, struct group_of_places);
 
-/* The loop's own thread, so that other threads count only as far as it waits for them. A wait in a hidden
- * zone goes to the zone around it. */
-static struct zone_times times_on_path(const struct run *run) {
-    const struct ledger *waits = &run_wait_sites(run)->ledger;
-    int64_t *waited_ns = memory_zeroed(run_zone_count(run) + 1, sizeof *waited_ns),
-            rest_ns = run_breakdown(run)->total_ns;
-    for (size_t i = 0; i < waits->entries.count; i++)
-        waited_ns[MIN(waits->entries.items[i].zone, run_zone_count(run))] += waits->entries.items[i].ns;
-    struct zone_times times = {0};
-    for (uint32_t zone = 0; zone < run_zone_count(run); zone++) {
-        const int64_t ns =
-            run_zones(run)[zone].lead_self_ns - run_zone_waiting(run)[zone].lead_ns + waited_ns[zone];
-        if (!run_shows_zone(run, zone) || ns <= 0) continue;
-        ARRAY_PUSH(times, (struct zone_time){zone, ns});
-        rest_ns -= ns;
-    }
-    rest_ns = MAX(rest_ns, waited_ns[run_zone_count(run)]);
-    if (rest_ns) ARRAY_PUSH(times, (struct zone_time){NO_ID, rest_ns});
-    free(waited_ns);
-    return times;
+/* A row's share is of the whole, and its bar of the longest. */
+struct scale {
+    int64_t whole_ns, longest_ns;
+    int64_t frames; /* that the totals of zones are shared out over */
+};
+
+bool sheet_shows_path(const struct run *run) {
+    return run_path(run)->places.count && (run_path(run)->is_by_step || run_has_gpu_work(run));
 }
 
-static struct zone_times times_everywhere(const struct run *run, bool by_self) {
-    struct zone_times times = {0};
+struct link link_to_path_place(const struct run *run, const struct path_place *place) {
+    if (place->example.track == NO_ID) return NO_LINK;
+    const struct range_ref range = place->event != NO_ID ? trace_range_of(run->trace, place->event)
+                                   : place->kind == PLACE_ZONE
+                                       ? trace_innermost_at(run->trace, place->example.track,
+                                                            place->example.span.start_ns, run_hidden(run))
+                                       : NO_RANGE;
+    if (range.lane != NO_ID && !kind_is(trace_lane(run->trace, range.lane)->kind, KIND_UNDRAWN))
+        return link_to_range(range.lane, range.index);
+    return (struct link){.kind = place->kind == PLACE_FUNCTION ? LINK_STACKS : LINK_TIME,
+                         .id = place->example.track,
+                         .span = place->example.span};
+}
+
+static uint32_t shown_zone(const struct run *run, const struct path_place *place) {
+    return place->loop_zone != NO_ID && run_shows_zone(run, place->loop_zone) ? place->loop_zone : NO_ID;
+}
+
+static bool is_own_work(const struct path_place *place) {
+    return place->kind == PLACE_ZONE && place->tie == TIE_OWN && !place->name;
+}
+
+static void add_to_group(struct groups_of_places *groups, struct group_of_places more) {
+    struct group_of_places *group = groups->items;
+    while (group < ARRAY_END(*groups) &&
+           (group->zone != more.zone ||
+            (group->alone && more.alone
+                 ? group->alone->name != more.alone->name || group->alone->tie != more.alone->tie
+                 : group->alone != more.alone)))
+        group++;
+    if (group < ARRAY_END(*groups))
+        group->ns += more.ns;
+    else
+        ARRAY_PUSH(*groups, more);
+}
+
+static struct groups_of_places groups_on_path(const struct run *run) {
+    struct groups_of_places groups = {0};
+    for (const struct path_place *place = run_path(run)->places.items;
+         place < ARRAY_END(run_path(run)->places); place++) {
+        const uint32_t zone = shown_zone(run, place);
+        add_to_group(&groups, (struct group_of_places){place->ns, zone,
+                                                       zone == NO_ID && !is_own_work(place) ? place : NULL});
+    }
+    return groups;
+}
+
+static struct groups_of_places zones_everywhere(const struct run *run, bool by_self, int64_t frames) {
+    struct groups_of_places groups = {0};
     for (uint32_t zone = 0; zone < run_zone_count(run); zone++)
         if (run_shows_zone(run, zone))
-            ARRAY_PUSH(times, (struct zone_time){zone, by_self ? run_zones(run)[zone].self_ns
-                                                               : run_zones(run)[zone].total_ns});
-    return times;
+            ARRAY_PUSH(groups, (struct group_of_places){mean_of(by_self ? run_zones(run)[zone].self_ns
+                                                                        : run_zones(run)[zone].total_ns,
+                                                                frames),
+                                                        zone, NULL});
+    return groups;
 }
 
-static uint64_t by_time(const void *time) {
-    return key_falling(((const struct zone_time *)time)->ns);
+static uint64_t by_time(const void *group) {
+    return key_falling(((const struct group_of_places *)group)->ns);
 }
 
-static void add_zone(struct sheet *sheet, const struct run *run, struct zone_time time,
-                     const struct time_scale *scale) {
-    const bool is_zone = time.zone != NO_ID;
-    sheet_row(sheet, TONE_PLAIN, is_zone ? (struct link){.kind = LINK_ZONE, .id = time.zone} : NO_LINK);
-    sheet_cell(sheet, is_zone                    ? run_zone_name(run, time.zone)
-                      : run_hidden_in_scope(run) ? "(hidden zones, or none)"
-                                                 : OUTSIDE_ZONES);
-    sheet_add_time_cells(sheet, scale, time.ns);
-    if (!is_zone) return;
-    const struct stats *stats = &run_zones(run)[time.zone];
-    const char *meaning = zone_meaning(run_zone_name(run, time.zone));
-    sheet_cell(sheet, units_counted((uint64_t)stats->count, "call").text);
-    sheet_cellf(sheet, stats->self_gpu_ns ? "GPU %s" : "%.0s",
-                units_time(mean_of(stats->self_gpu_ns, (int64_t)MAX(scale->frames, 1))).text);
-    /* The rest of a meaning is for the Zones pane. */
-    if (meaning) sheet_cellf(sheet, "%.*s", (int)strcspn(meaning, ";"), meaning);
+/* It takes the name. */
+static void add_row(struct sheet *sheet, const struct run *run, enum tone tone, struct link link, char *name,
+                    struct group_of_places group, struct scale scale) {
+    const struct stats *stats = group.zone == NO_ID ? NULL : &run_zones(run)[group.zone];
+    const char *meaning = stats ? zone_meaning(name) : NULL;
+    SHEET_ROW(
+        sheet, tone, link, SHOWN("", 0, value_taking(VALUE_NAME, name)), SHOWN("", 0, AS_TIME(group.ns)),
+        SHOWN("", 1, known_if(scale.whole_ns > 0, AS_SHARE(group.ns, scale.whole_ns))),
+        SHOWN("", 2, AS_BAR(group.ns, scale.longest_ns)),
+        SHOWN("", 4,
+              value_taking(VALUE_PAIR,
+                           stats ? memory_string(units_counted((uint64_t)stats->count, "call").text) : NULL)),
+        SHOWN("", 3,
+              value_taking(
+                  VALUE_PAIR,
+                  stats && stats->self_gpu_ns
+                      ? string_printf("GPU %s", units_time(mean_of(stats->self_gpu_ns, scale.frames)).text)
+                      : NULL)),
+        /* The rest of a meaning is for the Zones pane. */
+        SHOWN("", 5,
+              value_taking(VALUE_NAME,
+                           meaning ? string_printf("%.*s", (int)strcspn(meaning, ";"), meaning) : NULL)));
+}
+
+static void add_group(struct sheet *sheet, const struct run *run, struct group_of_places group,
+                      struct scale scale) {
+    if (group.alone) {
+        add_row(sheet, run, TONE_PLAIN, link_to_path_place(run, group.alone),
+                path_place_label(run, group.alone), group, scale);
+        return;
+    }
+    const bool is_zone = group.zone != NO_ID;
+    add_row(sheet, run, TONE_PLAIN, is_zone ? (struct link){.kind = LINK_ZONE, .id = group.zone} : NO_LINK,
+            memory_string(is_zone                    ? run_zone_name(run, group.zone)
+                          : run_hidden_in_scope(run) ? "(hidden zones, or none)"
+                                                     : OUTSIDE_ZONES),
+            group, scale);
+    const struct path *path = run_path(run);
+    for (size_t i = 0, listed = 0; is_zone && i < path->places.count && listed < PLACES_UNDER_ZONE; i++) {
+        const struct path_place *place = &path->places.items[i];
+        if (place->loop_zone != group.zone || is_own_work(place) ||
+            place->ns * UNDER_ZONE_ONE_IN < path->whole_ns || place->ns > group.ns)
+            continue;
+        char *label = path_place_label(run, place);
+        add_row(sheet, run, place->tie == TIE_OWN ? TONE_QUIET : TONE_PLAIN, link_to_path_place(run, place),
+                string_printf("└ %s", label), (struct group_of_places){place->ns, NO_ID, NULL}, scale);
+        free(label);
+        listed++;
+    }
 }
 
 void sheet_add_path(struct sheet *sheet, const struct run *run, size_t rows) {
-    static const struct column columns[] = {
-        {"", COLUMN_NAME, 0},   {"", COLUMN_NUMBER, 0}, {"", COLUMN_NUMBER, 1}, {"", COLUMN_BAR, 2},
-        {"", COLUMN_NUMBER, 4}, {"", COLUMN_NUMBER, 3}, {"", COLUMN_NAME, 5}};
-    struct time_scale scale = {.frames = run_frames_to_average(run)};
-    const bool by_self = zone_column_exists(run, ZONE_SELF), on_path = by_self && scale.frames;
-    struct zone_times times = on_path ? times_on_path(run) : times_everywhere(run, by_self);
-    if (!times.count) return;
-    sort_by_key(times.items, times.count, sizeof *times.items, by_time);
-    scale.longest_ns = times.items[0].ns;
-    if (scale.frames) scale.whole_ns = on_path ? run_scope_ns(run) : run_frame_stats(run)->lengths.total_ns;
+    const struct path *path = run_path(run);
+    const bool by_self = zone_column_exists(run, ZONE_SELF), on_path = sheet_shows_path(run);
+    const size_t frames = on_path && path->is_by_step ? run_frames_in_scope(run) : run_frames_to_average(run);
+    struct scale scale = {.frames = (int64_t)MAX(frames, 1)};
+    struct groups_of_places groups =
+        on_path ? groups_on_path(run) : zones_everywhere(run, by_self, scale.frames);
+    if (!groups.count) return;
+    sort_by_key(groups.items, groups.count, sizeof *groups.items, by_time);
+    scale.longest_ns = groups.items[0].ns;
+    scale.whole_ns = on_path ? path->whole_ns : frames ? run_frame_stats(run)->lengths.mean_ns : 0;
     /* Without frames, shares are of all threads' time together. */
-    for (size_t i = 0; !scale.frames && i < times.count; i++)
-        scale.whole_ns += run_zones(run)[times.items[i].zone].self_ns;
-    sheet_heading(sheet, "Where %s goes (%s time)", scale.frames ? in_words(run, "a frame") : "the time",
-                  by_self ? "self" : "total");
-    sheet_table(sheet, columns, COUNT_OF(columns));
-    for (size_t i = 0; i < MIN(times.count, rows) && times.items[i].ns >= scale.longest_ns / LISTED_ONE_IN;
-         i++) {
-        add_zone(sheet, run, times.items[i], &scale);
-        if (by_self) sheet_add_sites(sheet, run, times.items[i].zone, &scale);
-    }
-    int64_t sum_ns = 0;
-    for (size_t i = 0; i < times.count; i++) sum_ns += times.items[i].ns;
-    if (on_path && sum_ns > scale.whole_ns + scale.whole_ns / OVERLAP_ONE_IN)
-        sheet_text(sheet, TONE_QUIET, "Some of these overlap without nesting, so they add up to %s.",
-                   units_share(ratio(sum_ns, scale.whole_ns)).text);
-    free(times.items);
+    for (size_t i = 0; !on_path && !frames && i < groups.count; i++)
+        scale.whole_ns += run_zones(run)[groups.items[i].zone].self_ns;
+    char *basis = path->sampled_steps
+                      ? string_printf("critical path of %s",
+                                      units_counted(path->sampled_steps, in_words(run, "frame")).text)
+                      : memory_string("critical path");
+    sheet_heading(sheet, "Where %s goes (%s)", frames ? in_words(run, "a frame") : "the time",
+                  on_path   ? basis
+                  : by_self ? "self time"
+                            : "total time");
+    for (size_t i = 0; i < MIN(groups.count, rows) && groups.items[i].ns >= scale.longest_ns / LISTED_ONE_IN;
+         i++)
+        add_group(sheet, run, groups.items[i], scale);
+    free(basis);
+    free(groups.items);
 }
 
 void sheet_add_thread_functions(struct sheet *sheet, const struct run *run, uint32_t track, size_t rows) {

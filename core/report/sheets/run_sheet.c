@@ -175,6 +175,7 @@ static bool has_calls_beyond_cuda(const struct run *run) {
 void sheet_add_run(struct sheet *sheet, const struct run *run, const struct report_options *options) {
     add_title(sheet, run);
     if (run_has_frame_stats(run)) add_frames(sheet, run);
+    if (options->prediction) sheet_add_prediction(sheet, run, options->prediction);
     if (run_findings(run)->count)
         sheet_heading(sheet, "Findings%s", sheet_saving_note(run, run_findings(run)));
     sheet_add_findings(sheet, run_findings(run), options);
@@ -184,8 +185,7 @@ void sheet_add_run(struct sheet *sheet, const struct run *run, const struct repo
         sheet_add_breakdown(sheet, run);
         sheet_add_gpu_breakdown(sheet, run);
     }
-    if (trace_has(run->trace, HAS_EVENTS) && run_frames_to_average(run) && run_wait_sites(run)->sites.count)
-        sheet_add_path(sheet, run, report_rows(options, SIZE_MAX, USUAL_CALLS));
+    if (sheet_shows_path(run)) sheet_add_path(sheet, run, report_rows(options, SIZE_MAX, USUAL_CALLS));
     if (run_frame_stats(run)->hitch_count && (run->phase == PHASE_ALL || run->phase == PHASE_RUNTIME))
         add_hitches(sheet, run, options);
     if (run->trace->range_count || run->trace->totals.count) add_zones(sheet, run, options);

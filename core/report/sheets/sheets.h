@@ -42,24 +42,19 @@ void sheet_add_modules(struct sheet *sheet, const struct run *run, size_t rows);
 
 #define OUTSIDE_ZONES "(outside any zone)"
 
-/* A row's time is shared out over the frames, if any; its share is of the whole, and its bar of the longest.
- */
-struct time_scale {
-    size_t frames;
-    int64_t whole_ns, longest_ns;
-};
-
-/* Three cells: the time, the share and a bar. */
-void sheet_add_time_cells(struct sheet *sheet, const struct time_scale *scale, int64_t ns);
 bool sheet_has_breakdown(const struct run *run);
 /* The bar, and the states that the capture cannot show. The run must have a budget. */
 void sheet_add_breakdown(struct sheet *sheet, const struct run *run);
-/* Rows, of a name and those three cells, for the lead thread's waits in a zone (NO_ID: outside any). */
-void sheet_add_sites(struct sheet *sheet, const struct run *run, uint32_t zone,
-                     const struct time_scale *scale);
 void sheet_add_zone_waits(struct sheet *sheet, const struct run *run, uint32_t zone);
 
+/* what_if_sheet.c */
+void sheet_add_prediction(struct sheet *sheet, const struct run *run, const struct prediction *prediction);
+
 /* path_sheet.c */
+
+/* Whether the critical path says where the time goes. Without steps or a GPU, all threads' zones say more. */
+bool sheet_shows_path(const struct run *run);
+struct link link_to_path_place(const struct run *run, const struct path_place *place);
 void sheet_add_path(struct sheet *sheet, const struct run *run, size_t rows);
 void sheet_add_thread_functions(struct sheet *sheet, const struct run *run, uint32_t track, size_t rows);
 

@@ -1,6 +1,7 @@
 /* The budget as a bar, and waits as rows that say what was waited for. */
 #include <string.h>
 
+#include "core/analysis/waits/waiting.h"
 #include "core/analysis/zones/zone_calls.h"
 #include "core/analysis/zones/zone_stats.h"
 #include "core/report/sheets/sheets.h"
@@ -55,12 +56,12 @@ static struct link link_to_hop(const struct run *run, const struct hop *hop) {
                                     : link_to_wait(run, &hop->pieces, hop->call != NULL);
 }
 
-/* What the largest wait was for, or else that wait. */
+/* The largest place of the path that is not the loop's own work. */
 static struct link link_to_cause(const struct run *run) {
-    if (!run_wait_sites(run)->sites.count) return NO_LINK;
-    const struct wait_site *site = run_wait_sites(run)->sites.items;
-    return site->chain.count ? link_to_hop(run, chain_end(&site->chain))
-                             : link_to_wait(run, &site->entry->pieces, site->entry->call != NULL);
+    for (const struct path_place *place = run_path(run)->places.items;
+         place < ARRAY_END(run_path(run)->places); place++)
+        if (place->tie != TIE_OWN || place->kind > PLACE_FUNCTION) return link_to_path_place(run, place);
+    return NO_LINK;
 }
 
 bool sheet_has_breakdown(const struct run *run) {
@@ -104,77 +105,58 @@ static void describe_hop(struct buffer *out, const struct run *run, const struct
     if (hop->share < WHOLE_SHARE) buffer_printf(out, " (%s)", units_share(hop->share).text);
 }
 
-void sheet_add_time_cells(struct sheet *sheet, const struct time_scale *scale, int64_t ns) {
-    sheet_time(sheet, mean_of(ns, (int64_t)MAX(scale->frames, 1)));
-    sheet_cell(sheet, scale->whole_ns ? units_share(ratio(ns, scale->whole_ns)).text : "");
-    sheet_bar(sheet, ratio(ns, scale->longest_ns));
+/* It takes the text. Only the first row of a wait has its time. */
+static void add_wait_row(struct sheet *sheet, struct link link, char *text, int64_t ns, int64_t zone_ns) {
+    SHEET_ROW(sheet, TONE_PLAIN, link, SHOWN("Its waits", 0, value_taking(VALUE_NAME, text)),
+              SHOWN("Total", 0, known_if(ns > 0, AS_TIME(ns))),
+              SHOWN("Share", 1, known_if(ns > 0, AS_SHARE(ns, zone_ns))),
+              SHOWN("", 2, known_if(ns > 0, AS_BAR(ns, zone_ns))));
 }
 
-static void add_wait(struct sheet *sheet, const struct run *run, const struct wait_site *site,
-                     const struct time_scale *scale, enum tone tone, const char *lead_in) {
-    const struct ledger_entry *entry = site->entry;
-    const struct chain *chain = &site->chain;
-    if (!chain->count) {
-        sheet_row(sheet, tone, link_to_wait(run, &entry->pieces, entry->call != NULL));
-        sheet_cellf(sheet, entry->call ? "%s%s: %s" : "%s%s%.0s", lead_in,
-                    entry->part == STATE_THREAD_WAIT ? "waits" : PARTS[entry->part].label,
-                    entry->call ? entry->call : "");
-        sheet_add_time_cells(sheet, scale, entry->ns);
-    }
-    for (size_t i = 0; i < chain->count; i++) {
-        const struct hop *hop = &chain->hops[i];
+static void add_wait(struct sheet *sheet, const struct run *run, const struct ledger_entry *entry,
+                     uint32_t zone) {
+    const int64_t zone_ns = run_zones(run)[zone].total_ns;
+    struct chain chain = chain_follow(run, entry);
+    for (size_t i = 0; i < MAX(chain.count, 1); i++) {
+        const struct hop *hop = &chain.hops[i];
         struct buffer text = {0};
+        if (!i && entry->zone != zone && entry->zone != NO_ID)
+            buffer_printf(&text, "in %s, ", short_name(run_zone_name(run, entry->zone)).text);
         if (i)
             buffer_printf(&text, "%*s└ for ", 2 * (int)i, "");
+        else if (chain.count)
+            buffer_add(&text, entry->part == STATE_PREEMPTED  ? "off CPU during "
+                              : entry->part == STATE_GIL_WAIT ? "GIL held by "
+                              : chain.is_lock                 ? "lock held by "
+                                                              : "waits for ");
         else
-            buffer_printf(&text, "%s%s ", lead_in,
-                          entry->part == STATE_PREEMPTED  ? "off CPU during"
-                          : entry->part == STATE_GIL_WAIT ? "GIL held by"
-                          : chain->is_lock                ? "lock held by"
-                                                          : "waits for");
-        describe_hop(&text, run, hop,
-                     &run->trace->tracks.items[i                     ? hop[-1].track
-                                               : entry->pieces.count ? entry->pieces.items[0].track
-                                                                     : run_lead_track(run)]);
-        sheet_row(sheet, TONE_PLAIN, link_to_hop(run, hop));
-        sheet_cell(sheet, text.text);
-        if (!i) sheet_add_time_cells(sheet, scale, entry->ns);
-        free(text.text);
+            buffer_printf(&text, entry->call ? "%s: %s" : "%s",
+                          entry->part == STATE_THREAD_WAIT ? "waits" : PARTS[entry->part].label, entry->call);
+        if (chain.count)
+            describe_hop(&text, run, hop,
+                         &run->trace->tracks.items[i ? hop[-1].track : entry->pieces.items[0].track]);
+        add_wait_row(sheet,
+                     chain.count ? link_to_hop(run, hop)
+                                 : link_to_wait(run, &entry->pieces, entry->call != NULL),
+                     text.text, i ? 0 : entry->ns, zone_ns);
     }
-}
-
-void sheet_add_sites(struct sheet *sheet, const struct run *run, uint32_t zone,
-                     const struct time_scale *scale) {
-    const struct wait_sites *sites = run_wait_sites(run);
-    for (size_t i = 0; i < sites->sites.count; i++)
-        if (sites->sites.items[i].entry->zone == zone)
-            add_wait(sheet, run, &sites->sites.items[i], scale, TONE_QUIET, "└ ");
+    chain_free(&chain);
 }
 
 void sheet_add_zone_waits(struct sheet *sheet, const struct run *run, uint32_t zone) {
-    static const struct column columns[] = {{"Its waits", COLUMN_NAME, 0},
-                                            {"Total", COLUMN_NUMBER, 0},
-                                            {"Share", COLUMN_NUMBER, 1},
-                                            {"", COLUMN_BAR, 2}};
-    const struct time_scale scale = {.whole_ns = run_zones(run)[zone].total_ns,
-                                     .longest_ns = run_zones(run)[zone].total_ns};
-    const struct wait_sites *sites = run_wait_sites(run);
+    const int64_t zone_ns = run_zones(run)[zone].total_ns;
     struct ledger ledger = zone_waits(run, zone);
-    sheet_table(sheet, columns, COUNT_OF(columns));
-    /* Without OS calls, a wait passes for running. */
-    for (size_t i = 0; i < sites->sites.count; i++)
-        if (sites->sites.items[i].entry->zone == zone && sites->sites.items[i].entry->part == STATE_RUNNING)
-            add_wait(sheet, run, &sites->sites.items[i], &scale, TONE_PLAIN, "");
-    for (size_t i = 0; i < MIN(ledger.entries.count, (size_t)MOST_WAITS_OF_ZONE); i++) {
-        const struct ledger_entry *entry = &ledger.entries.items[i];
-        if (entry->ns <= scale.whole_ns / SHOWN_ONE_IN) break;
-        struct wait_site site = {entry, chain_follow(run, entry)};
-        char *inner = entry->zone == zone || entry->zone == NO_ID
-                          ? memory_string("")
-                          : string_printf("in %s, ", short_name(run_zone_name(run, entry->zone)).text);
-        add_wait(sheet, run, &site, &scale, TONE_PLAIN, inner);
-        free(inner);
-        chain_free(&site.chain);
+    /* Without OS calls a wait passes for running, and only the path shows it. */
+    for (const struct path_place *place = run_path(run)->places.items;
+         !ledger.entries.count && place < ARRAY_END(run_path(run)->places); place++) {
+        const int64_t ns = place->ns * (int64_t)(run_path(run)->is_by_step ? run_frames_in_scope(run) : 1);
+        if (place->loop_zone == zone && place->tie != TIE_OWN && ns > zone_ns / SHOWN_ONE_IN)
+            add_wait_row(sheet, link_to_path_place(run, place), path_place_label(run, place),
+                         MIN(ns, zone_ns), zone_ns);
     }
+    for (size_t i = 0; i < MIN(ledger.entries.count, (size_t)MOST_WAITS_OF_ZONE) &&
+                       ledger.entries.items[i].ns > zone_ns / SHOWN_ONE_IN;
+         i++)
+        add_wait(sheet, run, &ledger.entries.items[i], zone);
     ledger_free(&ledger);
 }

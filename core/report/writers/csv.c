@@ -113,3 +113,8 @@ void report_write_ranges_csv(FILE *out, const struct run *run, const uint32_t *l
                                          lane, lane_span(lane, i)));
     }
 }
+
+void report_write_prediction_csv(FILE *out, const struct run *run, const struct prediction *prediction) {
+    write_head(out, prediction_row(run, prediction), NULL);
+    write_row(out, prediction_row(run, prediction));
+}

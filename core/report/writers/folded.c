@@ -5,6 +5,28 @@
 #include "core/base/text.h"
 #include "core/report/report.h"
 
+static void add_level(struct buffer *path, const char *name) {
+    const size_t from = path->length;
+    text_add_clean(path, name);
+    for (size_t i = from; i < path->length; i++)
+        if (path->text[i] == ';') path->text[i] = ':';
+}
+
+void report_write_folded_path(FILE *out, const struct run *run, const struct path *path) {
+    for (const struct path_place *place = path->places.items; place < ARRAY_END(path->places); place++) {
+        struct buffer line = {0};
+        char *label = path_place_label(run, place);
+        if (place->loop_zone != NO_ID && strcmp(label, run_zone_name(run, place->loop_zone)) != 0) {
+            add_level(&line, run_zone_name(run, place->loop_zone));
+            buffer_add(&line, ";");
+        }
+        add_level(&line, label);
+        fprintf(out, "%s %" PRId64 "\n", buffer_text(&line), place->ns);
+        free(label);
+        free(line.text);
+    }
+}
+
 void report_write_folded(FILE *out, const struct tree *tree,
                          void (*label)(const void *context, uint32_t key, struct buffer *name),
                          const void *context) {
@@ -16,12 +38,9 @@ void report_write_folded(FILE *out, const struct tree *tree,
         lengths.count = node->depth;
         path.length = ARRAY_LAST(lengths);
         buffer_add(&path, node->depth > 1 ? ";" : "");
-        const size_t from = path.length;
         buffer_clear(&name);
         label(context, node->key, &name);
-        text_add_clean(&path, buffer_text(&name));
-        for (char *separator = strchr(path.text + from, ';'); separator; separator = strchr(separator, ';'))
-            *separator = ':';
+        add_level(&path, buffer_text(&name));
         ARRAY_PUSH(lengths, path.length);
         if (node->self) fprintf(out, "%s %" PRId64 "\n", path.text, node->self);
     }

@@ -63,6 +63,18 @@ static void add_settings(cJSON *root, const struct study *study, const struct re
     budget_checks_free(&checks);
 }
 
+static void add_prediction(cJSON *root, const struct run *run, const struct report_options *options) {
+    const struct prediction *prediction = options->prediction;
+    const struct what_if *changes = prediction->what_ifs->items;
+    const size_t places = report_rows(options, prediction->after.places.count, USUAL_ROWS);
+    cJSON *object = cJSON_AddObjectToObject(root, "what_if");
+    JSON_ROWS(object, "changes", i, prediction->what_ifs->count,
+              ROW(KEYED("name", AS_NAME(changes[i].name)),
+                  KEYED("factor", AS_REAL(VALUE_REAL, changes[i].factor))));
+    json_row(object, prediction_row(run, prediction));
+    JSON_ROWS(object, "path", i, places, path_row(run, &prediction->after, i, places));
+}
+
 void report_write_json(FILE *out, const struct study *study, const struct report_options *options) {
     cJSON *root = cJSON_CreateObject();
     const enum grouping grouping = report_grouping(options);
@@ -83,6 +95,7 @@ void report_write_json(FILE *out, const struct study *study, const struct report
     cJSON *jobs = grouping == GROUPING_JOBS ? cJSON_AddArrayToObject(root, "jobs") : NULL;
     for (size_t side = 0; jobs && side < SIDES; side++)
         json_add_job(json_item(jobs), &study->runs[side], &options->collection->groups[side]);
+    if (options->prediction) add_prediction(root, &study->runs[study->run_count - 1], options);
     add_settings(root, study, options);
     char *text = cJSON_Print(root);
     if (!text) memory_exhausted();

@@ -41,7 +41,7 @@ void json_add_gpu(cJSON *root, const struct run *run, const struct report_option
               counter_row(&counters[i], gpu_counter_total(run, &counters[i])));
     if (!gpu) return;
     const size_t most = report_rows(options, SIZE_MAX, USUAL_ROWS);
-    json_text(gpu, "bound", gpu_bound_name(figures->bound));
+    json_text(gpu, "bound", run_gpu_verdict(run) ? BOUND_NAMES[run_gpu_verdict(run)->bound] : NULL);
     JSON_ROWS(gpu, "devices", i, figures->devices.count, device_row(run, i));
     add_idle(gpu, run);
     /* "kernels" holds kernels alone, so that its totals equal the kernel table's in nsys stats. */

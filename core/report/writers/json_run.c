@@ -5,6 +5,7 @@
 #include "core/analysis/zones/zone_stats.h"
 #include "core/diagnose/causes/frame_causes.h"
 #include "core/diagnose/causes/stragglers.h"
+#include "core/report/tables/path.h"
 #include "core/report/writers/json_values.h"
 
 enum { CAUSES_LISTED = 5 };
@@ -161,6 +162,8 @@ void json_add_run(cJSON *root, const struct run *run, const struct report_option
     add_phases(root, run);
     add_frames(root, run, options);
     add_budget(root, run);
+    const size_t places = report_rows(options, run_path(run)->places.count, USUAL_ROWS);
+    JSON_ROWS(root, "path", i, places, path_row(run, run_path(run), i, places));
     json_add_ranks(root, run, run_job(run));
     add_zones(root, run, options);
     JSON_ROWS(root, "calls", i, report_rows(options, run_calls(run)->count, USUAL_ROWS),

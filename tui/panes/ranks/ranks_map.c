@@ -4,7 +4,7 @@
 
 #include "core/base/text.h"
 #include "core/diagnose/causes/stragglers.h"
-#include "core/diagnose/rank_words.h"
+#include "core/diagnose/words/rank_words.h"
 #include "core/report/sheets/sheets.h"
 #include "tui/panes/ranks/ranks.h"
 

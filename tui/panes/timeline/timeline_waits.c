@@ -177,7 +177,7 @@ const struct pieces *timeline_path(const struct timeline *timeline) {
     if (lit.track != known.track || lit.span.start_ns != known.span.start_ns ||
         lit.span.end_ns != known.span.end_ns) {
         free(cache->path.items);
-        cache->path = chain_critical_path(timeline->run, lit.track, lit.span);
+        cache->path = path_through(timeline->run, lit.track, lit.span);
         cache->path_of = lit;
     }
     return &cache->path;

@@ -1,0 +1,225 @@
+/* The words for when the loop is slow, for the time around it, and for a loop in which nothing is wrong. */
+#include "core/analysis/waits/waiting.h"
+#include "core/diagnose/causes/steady_waits.h"
+#include "core/diagnose/rules.h"
+#include "core/diagnose/words/cause_words.h"
+
+enum { PLACES_NAMED = 3 };
+/* More slow frames than this, and than a tenth of all, are given as a share and not as a count. */
+enum { MOST_COUNTED = 3, UNEVEN_ONE_IN = 10 };
+/* A thread that runs for this share of its frames is bound by its own work. */
+static const double BUSY_SHARE = 0.8;
+
+static void add_spread(struct buffer *text, const struct run *run, const struct pattern *pattern) {
+    const struct cause *cause = &pattern->cause;
+    const size_t count = MIN(cause->other_count, (size_t)PLACES_NAMED);
+    if (pattern->around != NO_ID && !run_is_marker(run, pattern->around))
+        buffer_printf(text, "the time is in %s, spread over ", place_name(run, pattern->around).text);
+    else
+        buffer_add(text, "the time is spread over ");
+    for (size_t i = 0; i < count; i++) {
+        const struct place *place = &cause->others[i];
+        buffer_add(text, !i ? "" : i + 1 < count ? ", " : " and ");
+        buffer_add(text, place->is_anywhere ? PARTS[place->part].label : place_name(run, place->zone).text);
+        if (!place->is_anywhere && place->part != STATE_RUNNING)
+            buffer_printf(text, " (%s)", PARTS[place->part].doing);
+        buffer_printf(text, " %s", units_time_change(place_extra_ns(place)).text);
+    }
+}
+
+static void add_spikes(struct buffer *text, const struct run *run, const struct pattern *pattern) {
+    const struct figure extra = units_time_change(pattern->extra_ns);
+    /* A rhythm is named for most of its frames, but what is counted as hitches is hitches alone. */
+    const bool are_hitches = pattern->rhythm.period ? 2 * pattern->hitch_count >= pattern->slow_count
+                                                    : pattern->hitch_count == pattern->slow_count;
+    const bool stalls = are_hitches && run->frame_model == FRAME_MODEL_LOOP &&
+                        pattern->extra_ns > (STALL_FACTOR - 1) * run_frames(run)->median_ns;
+    const char *noun = stalls ? "stall" : are_hitches ? "hitch" : in_words(run, "slow frame");
+    const char *every = pattern->rhythm.is_exact ? "Every" : "About every";
+    if (pattern->rhythm.period && !are_hitches)
+        buffer_printf(text, in_words(run, "%s %zu frames, one takes %s longer"), every,
+                      pattern->rhythm.period, units_time(pattern->extra_ns).text);
+    else if (pattern->rhythm.period)
+        buffer_printf(text, in_words(run, "%s %zu frames, a %s of %s"), every, pattern->rhythm.period, noun,
+                      extra.text);
+    else if (pattern->rhythm.bursts == 1)
+        buffer_printf(text, in_words(run, "Frames %zu to %zu take %s longer"), pattern->first_frame + 1,
+                      pattern->last_frame + 1, units_time(pattern->extra_ns).text);
+    else if (pattern->hitch_count && frame_stats_is_uneven(run_frame_stats(run)) &&
+             pattern->slow_count > MOST_COUNTED &&
+             pattern->slow_count * UNEVEN_ONE_IN > run_frame_stats(run)->runtime)
+        buffer_printf(
+            text, in_words(run, "Frame times are uneven, %s of them by %s"),
+            units_share(ratio((int64_t)pattern->slow_count, (int64_t)run_frame_stats(run)->runtime)).text,
+            extra.text);
+    else
+        buffer_printf(text, "%s%s of %s", pattern->is_estimate ? "About " : "",
+                      units_counted(pattern->slow_count, noun).text, extra.text);
+    if (pattern->rhythm.bursts > 1) buffer_printf(text, ", in %zu bursts", pattern->rhythm.bursts);
+    if (pattern->slow_count == 1)
+        buffer_printf(text, in_words(run, " at frame %zu"), pattern->worst_frame + 1);
+}
+
+/* False if that says all there is to say of the cause. */
+static bool add_drift(struct buffer *text, const struct run *run, const struct pattern *pattern) {
+    const struct cause *cause = &pattern->cause;
+    const bool is_general = cause->place.is_anywhere ||
+                            (pattern->around == NO_ID && (pattern->is_spread || cause_is_beyond_zone(cause)));
+    const char *verb = pattern->is_falling ? "shrinks" : "grows";
+    if (is_general) {
+        buffer_printf(text, in_words(run, "Frame time %s through the run, by %s"), verb,
+                      units_time(llabs(pattern->to_ns - pattern->from_ns)).text);
+        return true;
+    }
+    buffer_printf(text, in_words(run, "%s %s through the run, from %s to %s a frame"),
+                  place_name(run, pattern->around).text, verb, units_time(pattern->from_ns).text,
+                  units_time(pattern->to_ns).text);
+    if (pattern->is_spread || cause_is_beyond_zone(cause) || place_ran_more_often(&cause->place)) return true;
+    hot_function_add_words(text, &cause->hot_function, ", in ");
+    return false;
+}
+
+static void add_frame_clue(struct evidence *evidence, const struct run *run, const char *which,
+                           size_t frame) {
+    char *what = string_printf(in_words(run, "%s: frame %zu"), which, frame + 1);
+    evidence_add(evidence, (struct link){.kind = LINK_FRAME, .index = frame}, what,
+                 units_time(frames_length_ns(run_frames(run), frame)).text, NULL);
+    free(what);
+}
+
+void tell_pattern(struct buffer *text, const struct inquiry *inquiry, struct finding *finding) {
+    static const double LEAST_SHARE = 0.01;
+    const struct run *run = inquiry->run;
+    const struct pattern *pattern = finding->grounds->pattern;
+    bool wants_cause = true;
+    if (pattern->kind == SHAPE_SPIKES)
+        add_spikes(text, run, pattern);
+    else if (pattern->kind == SHAPE_DRIFT)
+        wants_cause = add_drift(text, run, pattern);
+    else
+        buffer_printf(text,
+                      pattern->is_falling ? in_words(run, "Up to frame %zu, each takes %s longer")
+                                          : in_words(run, "From frame %zu on, each takes %s longer"),
+                      (pattern->is_falling ? pattern->last_frame : pattern->first_frame) + 1,
+                      units_time(pattern->extra_ns).text);
+    if (wants_cause) buffer_add(text, ": ");
+    if (pattern->is_spread)
+        add_spread(text, run, pattern);
+    else if (wants_cause)
+        cause_add_clause(text, run, &pattern->cause);
+    const double share = ratio(finding->saving_ns, run_frame_stats(run)->lengths.mean_ns);
+    if (share >= LEAST_SHARE) buffer_printf(text, "; %s of the loop", units_share(share).text);
+    cause_explain(finding, run, &pattern->cause);
+    if (pattern->is_spread) finding->advice = NULL;
+    cause_add_places(&finding->evidence, run, &pattern->cause, in_words(run, "Slow frames"), "The others");
+    evidence_heading(&finding->evidence, "Examples", "Length", NULL);
+    add_frame_clue(&finding->evidence, run, "The worst", pattern->worst_frame);
+    add_frame_clue(&finding->evidence, run, "A usual one", pattern->usual_frame);
+}
+
+/* Ends the text with what filled the time, or made it longer than usual. */
+static void add_cause(struct buffer *text, const struct run *run, struct finding *finding, const char *title,
+                      const char *usual_title) {
+    const struct cause *cause = finding->grounds->cause;
+    if (!cause) return;
+    buffer_add(text, ": ");
+    cause_add_clause(text, run, cause);
+    if (cause_is_beyond_zone(cause)) buffer_printf(text, ", for %s", units_time(cause->place.ns).text);
+    cause_explain(finding, run, cause);
+    cause_add_places(&finding->evidence, run, cause, title, usual_title);
+}
+
+void tell_loading_frames(struct buffer *text, const struct inquiry *inquiry, struct finding *finding) {
+    const struct run *run = inquiry->run;
+    const struct frame_stats *stats = run_frame_stats(run);
+    buffer_printf(text, "%s took %s, ", units_counted(stats->loading, in_words(run, "loading frame")).text,
+                  units_time(stats->loading_ns).text);
+    if (stats->mid_run_loading && stats->loading > 1)
+        buffer_printf(text, "%zu of them ", stats->mid_run_loading);
+    const size_t rivals = stats->mid_run_loading ? stats->mid_run_loading : stats->loading;
+    buffer_printf(text, in_words(run, "%s%s at frame %zu"),
+                  stats->mid_run_loading ? "mid-run" : "at the start",
+                  rivals > 1               ? ", worst"
+                  : stats->mid_run_loading ? ""
+                                           : ",",
+                  finding->grounds->indices[0] + 1);
+    add_cause(text, run, finding, in_words(run, "That frame"), finding->grounds->count ? "Usually" : NULL);
+}
+
+void tell_frame_gaps(struct buffer *text, const struct inquiry *inquiry, struct finding *finding) {
+    const struct run *run = inquiry->run;
+    const struct frame_stats *stats = run_frame_stats(run);
+    const int64_t gap_ns = finding->grounds->ns;
+    if (run->frame_model == FRAME_MODEL_KIT)
+        buffer_printf(text, "%s goes between frames, so the true rate is %s a second, not %s",
+                      units_time(gap_ns).text, units_rate(ratio(NS_PER_S, stats->period_ns)).text,
+                      units_rate(frame_stats_fps(stats)).text);
+    else
+        buffer_printf(text, in_words(run, "%s a frame, %s of the loop, is outside %s"),
+                      units_time(gap_ns).text, units_share(ratio(gap_ns, stats->period_ns)).text,
+                      short_name(run->marker.name).text);
+    add_cause(text, run, finding, "A gap", NULL);
+}
+
+void tell_startup(struct buffer *text, const struct inquiry *inquiry, struct finding *finding) {
+    const struct run *run = inquiry->run;
+    const struct grounds *grounds = finding->grounds;
+    const struct cost_part *calls = &grounds->cost.calls;
+    buffer_printf(text, "Start-up takes %s, %s of the run", units_time(grounds->ns).text,
+                  units_share(grounds->share).text);
+    finding->link = (struct link){.kind = LINK_TIME, .id = run_lead_track(run), .span = grounds->span};
+    if (grounds->call == NO_ID) {
+        add_cause(text, run, finding, "In all", NULL);
+        return;
+    }
+    buffer_printf(text, ": %s in %s, as the first calls make a context and load code",
+                  units_time(calls->name_ns).text, short_name(calls->name).text);
+    finding->link = link_to_node(run, calls->longest);
+    finding->advice = "Warm up before recording, or leave it out with --range.";
+}
+
+void tell_lagging_process(struct buffer *text, const struct inquiry *inquiry, struct finding *finding) {
+    const struct grounds *grounds = finding->grounds;
+    const struct peer *peers = inquiry->job->peers.items;
+    buffer_printf(text,
+                  in_words(inquiry->run, "Process %u lags: its frames take %s, against %s in process %u"),
+                  peers[grounds->indices[0]].rank->pid, units_time(grounds->ns).text,
+                  units_time(grounds->usual_ns).text, peers[grounds->indices[1]].rank->pid);
+    finding->link = (struct link){.kind = LINK_PROCESS, .id = peers[grounds->indices[0]].rank->pid};
+}
+
+/* Ends the text with what bounds the loop. */
+static void add_bound(struct buffer *text, const struct run *run, struct finding *finding) {
+    const struct cause *chief = finding->grounds->cause;
+    const struct figure share = units_share(ratio(chief->place.ns, run_steady_waits(run)->whole_ns));
+    const bool is_busy =
+        run_states(run)->sees_thread_waits && !run_has_gpu_work(run) &&
+        ratio(run_breakdown(run)->breakdown.ns[STATE_RUNNING], run_breakdown(run)->total_ns) >= BUSY_SHARE;
+    if (cause_is_beyond_zone(chief)) {
+        buffer_printf(text, ". For %s of that, ", share.text);
+        cause_add_clause(text, run, chief);
+    } else {
+        buffer_printf(text, "%s %s takes the most, %s", is_busy ? ", bound by the CPU:" : ";",
+                      place_name(run, chief->place.zone).text, share.text);
+        hot_function_add_words(text, &chief->hot_function, ", in ");
+    }
+    cause_explain(finding, run, chief);
+    finding->advice = NULL;
+    cause_add_places(&finding->evidence, run, chief, in_words(run, "A frame"), NULL);
+}
+
+void tell_calm(struct buffer *text, const struct inquiry *inquiry, struct finding *finding) {
+    const struct run *run = inquiry->run;
+    const struct frame_stats *stats = run_frame_stats(run);
+    const struct figure median = units_time(stats->lengths.p50_ns);
+    if (frame_stats_is_steady(stats))
+        buffer_printf(text, in_words(run, "No hitches: a steady %s a frame"), median.text);
+    else if (stats->runtime == 1)
+        buffer_printf(text, in_words(run, "The only frame takes %s"), median.text);
+    else
+        buffer_printf(text, in_words(run, "Frames vary from %s to %s; the median is %s"),
+                      units_time(stats->lengths.min_ns).text, units_time(stats->lengths.max_ns).text,
+                      median.text);
+    finding->link = (struct link){.kind = LINK_FRAME, .index = frames_typical(run_frames(run), stats)};
+    if (finding->grounds->cause) add_bound(text, run, finding);
+}

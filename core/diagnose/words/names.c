@@ -1,0 +1,28 @@
+#include "core/diagnose/words/names.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+
+#include "core/base/text.h"
+
+char *statement_of(char *text) {
+    if (text_cells(text) <= STATEMENT_CELLS) return text;
+    struct buffer fitted = {0};
+    text_add_fitted(&fitted, text, STATEMENT_CELLS);
+    free(text);
+    return fitted.text;
+}
+
+struct short_name short_name(const char *name) {
+    enum { CELLS = 64 };
+    return name_within(name, CELLS);
+}
+
+struct short_name name_within(const char *name, int cells) {
+    struct buffer fitted = {0};
+    struct short_name result;
+    text_add_fitted(&fitted, name, cells);
+    snprintf(result.text, sizeof result.text, "%s", buffer_text(&fitted));
+    free(fitted.text);
+    return result;
+}

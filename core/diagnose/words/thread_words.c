@@ -1,0 +1,95 @@
+/* The words for what holds the loop's thread up all the time, and for where its time goes. */
+#include "core/analysis/stacks/profile.h"
+#include "core/analysis/zones/zone_stats.h"
+#include "core/base/text.h"
+#include "core/diagnose/causes/steady_waits.h"
+#include "core/diagnose/rules.h"
+#include "core/diagnose/words/cause_words.h"
+
+static void add_cost(struct buffer *text, const struct run *run, int64_t ns) {
+    /* The figures are of the ordinary frames, which hitches can leave far from the mean. */
+    static const double LIKE_MEAN = 0.9;
+    const bool is_typical =
+        ratio(run_steady_waits(run)->whole_ns, run_frame_stats(run)->lengths.mean_ns) >= LIKE_MEAN;
+    buffer_printf(text, ": %s%s, %s of %s", units_time(ns).text,
+                  run_graph(run)->is_by_step ? in_words(run, " a frame") : "",
+                  units_share(MIN(ratio(ns, run_steady_waits(run)->whole_ns), 1.0)).text,
+                  !run_graph(run)->is_by_step ? "the time"
+                  : is_typical                ? "the loop"
+                                              : "an ordinary one");
+}
+
+static void explain_wait(struct finding *finding, const struct run *run) {
+    cause_explain(finding, run, finding->grounds->cause);
+    cause_add_places(&finding->evidence, run, &run_steady_waits(run)->chief,
+                     run_graph(run)->is_by_step ? in_words(run, "A frame") : "In all", NULL);
+}
+
+void tell_wait(struct buffer *text, const struct inquiry *inquiry, struct finding *finding) {
+    const struct grounds *grounds = finding->grounds;
+    if (!grounds->cause) {
+        buffer_printf(text, "%s waits for the GIL %s of the time", short_name(finding->thread).text,
+                      units_share(grounds->share).text);
+        finding->link = (struct link){.kind = LINK_CAPTURE};
+        finding->advice = GIL_ADVICE;
+        return;
+    }
+    if (grounds->is_profilers)
+        buffer_add(text, "The profiler's Python sampler takes the GIL, again and again");
+    else
+        cause_add_clause(text, inquiry->run, grounds->cause);
+    add_cost(text, inquiry->run, grounds->ns);
+    explain_wait(finding, inquiry->run);
+    if (grounds->is_profilers) finding->advice = "Record with a lower " NSYS_SAMPLING_RATE ".";
+}
+
+void tell_cap(struct buffer *text, const struct inquiry *inquiry, struct finding *finding) {
+    const struct run *run = inquiry->run;
+    const int64_t frame_ns = run_frame_stats(run)->lengths.p50_ns,
+                  work_ns = MAX(run_steady_waits(run)->whole_ns - finding->grounds->ns, 1);
+    buffer_printf(text, in_words(run, "The rate is capped at %s fps: "),
+                  units_rate(ratio(NS_PER_S, frame_ns)).text);
+    cause_add_clause(text, run, finding->grounds->cause);
+    buffer_printf(text, in_words(run, ". The work takes %s of %s, enough for %s fps"),
+                  units_time(work_ns).text, units_time(frame_ns).text,
+                  units_rate(ratio(NS_PER_S, work_ns)).text);
+    explain_wait(finding, run);
+}
+
+void tell_collector(struct buffer *text, const struct inquiry *inquiry, struct finding *finding) {
+    buffer_add(text, "Python's garbage collector runs all through, in whichever zone allocates");
+    add_cost(text, inquiry->run, finding->grounds->ns);
+    finding->link = (struct link){.kind = LINK_STACKS, .id = run_lead_track(inquiry->run), .span = ALL_TIME};
+    finding->advice = COLLECTOR_ADVICE;
+}
+
+void tell_heaviest_zone(struct buffer *text, const struct inquiry *inquiry, struct finding *finding) {
+    const struct run *run = inquiry->run;
+    const size_t frames = run_frames_to_average(run);
+    buffer_printf(
+        text, "%s has the most %s time: %s %s%s", short_name(finding->zone).text,
+        !trace_has(run->trace, HAS_EVENTS) ? "total"
+        : run_states(run)->shows_any_wait  ? "running"
+                                           : "self",
+        units_time(mean_of(finding->grounds->ns, (int64_t)MAX(frames, 1))).text,
+        frames ? in_words(run, "a frame") : "in ",
+        frames ? "" : units_counted((uint64_t)run_zones(run)[finding->grounds->zone].count, "call").text);
+    finding->link = (struct link){.kind = LINK_ZONE, .id = finding->grounds->zone};
+}
+
+void tell_heaviest_function(struct buffer *text, const struct inquiry *inquiry, struct finding *finding) {
+    const struct grounds *grounds = finding->grounds;
+    if (grounds->cause) {
+        buffer_printf(text, "%s spends %s of its time running", short_name(finding->thread).text,
+                      units_share(grounds->share).text);
+        hot_function_add_words(text, &grounds->cause->hot_function, " in ");
+        cause_explain(finding, inquiry->run, grounds->cause);
+    } else {
+        buffer_printf(
+            text, "%s%s is running in %s of the %ss",
+            short_name(grounds->library ? text_base_name(grounds->library) : finding->function).text,
+            grounds->library ? ", which has no symbols," : "", units_share(grounds->share).text,
+            profile_noun(inquiry->run->source));
+    }
+    finding->link = (struct link){.kind = LINK_STACKS, .id = NO_ID, .span = ALL_TIME};
+}

@@ -1,0 +1,199 @@
+#include "core/graph/changes.h"
+
+#include <string.h>
+
+#include "core/analysis/waits/states.h"
+#include "core/base/text.h"
+#include "core/graph/coverings.h"
+#include "core/knowledge/team.h"
+
+struct change change_of_choice(const struct graph *graph, node_choice *choice, const void *context) {
+    struct change change = {0};
+    for (uint32_t id = 0; id < graph->nodes.count; id++) {
+        struct edit edit = {.node = id};
+        if (choice(context, &graph->nodes.items[id], &edit)) ARRAY_PUSH(change.edits, edit);
+    }
+    return change;
+}
+
+enum keyword { ALL_KERNELS, ALL_RUNNING, ALL_COPIES, ALL_COMMUNICATION, ALL_SYNCS, ALL_INPUT, NO_KEYWORD };
+
+/* All that one name stands for. */
+struct named {
+    const struct run *run;
+    const struct graph *graph;
+    enum keyword keyword;
+    bool *zones, *stacks, *symbols; /* NULL where it matches none */
+    struct map labels;              /* the addresses of the names of the calls and GPU work that it matches */
+    float *shares;                  /* by node: how much of it lies in those zones and functions */
+    bool launches_kernels;
+};
+
+static bool *matches_in(const struct pool *names, const char *name) {
+    bool *matches = memory_alloc(pool_count(names), sizeof *matches), any = false;
+    for (uint32_t id = 0; id < pool_count(names); id++)
+        any |= matches[id] = text_matches(pool_text(names, id), name);
+    if (any) return matches;
+    free(matches);
+    return NULL;
+}
+
+static bool *stacks_through(const struct stacks *stacks, const char *name) {
+    bool *strings = matches_in(&stacks->strings, name), any = false;
+    if (!strings) return NULL;
+    bool *through = memory_alloc(stacks->levels.count, sizeof *through);
+    for (uint32_t id = 0; id < stacks->levels.count; id++) {
+        const uint32_t caller = stacks->levels.items[id].caller;
+        any |= through[id] = strings[stacks->functions.items[stacks_site_of(stacks, id)->function].name] ||
+                             (caller != NO_ID && through[caller]);
+    }
+    free(strings);
+    if (any) return through;
+    free(through);
+    return NULL;
+}
+
+static void find_labels(struct named *named, const char *name) {
+    const struct trace *trace = named->run->trace;
+    for (uint32_t id = 0; named->symbols && id < pool_count(&trace->symbols); id++)
+        if (named->symbols[id]) map_find_or_add(&named->labels, (uintptr_t)trace_symbol(trace, id), 0);
+    for (const struct gpu_operation *one = trace->gpu.operations.items;
+         one < ARRAY_END(trace->gpu.operations); one++)
+        if ((named->symbols && (named->symbols[one->name] || named->symbols[one->full_name])) ||
+            (work_computes(one->kind) && !strcmp(family_name(one->family), name)))
+            map_find_or_add(&named->labels, (uintptr_t)trace_symbol(trace, one->variant), 0);
+}
+
+/* When a thread is in the zones, and when in the functions. */
+struct presence {
+    bool is_known;
+    struct coverage parts[2];
+};
+
+static float share_in(const struct named *named, struct presence *presences, const struct stretch *stretch,
+                      uint32_t track, struct span span) {
+    struct presence *presence = &presences[track];
+    const struct trace *trace = named->run->trace;
+    if (!presence->is_known) {
+        presence->is_known = true;
+        if (named->zones) presence->parts[0] = covering_of_zones(trace, track, named->zones, stretch->span);
+        if (named->stacks && named->run->source < STACKS_WAITS)
+            presence->parts[1] = covering_of_stacks(&trace->tracks.items[track].samples[named->run->source],
+                                                    named->stacks, stretch->span);
+    }
+    int64_t ns = 0;
+    for (size_t i = 0; i < COUNT_OF(presence->parts); i++)
+        if (scope_count(&presence->parts[i].stretches)) ns = MAX(ns, coverage_ns(&presence->parts[i], span));
+    return (float)ratio(ns, span_length(span));
+}
+
+/* What a thread does for the loop while the loop waits for it is in the loop's zone too. */
+static float share_of_span(const struct named *named, struct presence *presences,
+                           const struct stretch *stretch, uint32_t track, struct span span) {
+    const struct graph *graph = named->graph;
+    const float share = share_in(named, presences, stretch, track, span);
+    if (track == graph->lead ||
+        !node_is(&graph->nodes.items[strand_node_at(graph, stretch_lead(graph, stretch), span.start_ns)],
+                 NODE_DELEGATED))
+        return share;
+    const float loop_share = share_in(named, presences, stretch, graph->lead, span);
+    return MAX(share, loop_share);
+}
+
+static float share_of_node(struct named *named, struct presence *presences, const struct stretch *stretch,
+                           const struct node *node) {
+    if (!node_is(node, NODE_ON_GPU)) {
+        const float own = share_of_span(named, presences, stretch, node->track, node_span(node)),
+                    held = node->holder == NO_ID
+                               ? 0
+                               : share_in(named, presences, stretch, node->holder, node_span(node));
+        return MAX(own, held);
+    }
+    if (node->call == NO_ID) return 0;
+    const struct cuda_call *call = &named->run->trace->gpu.calls.items[node->call];
+    const bool is_inside = call->start_ns < stretch->span.start_ns
+                               ? named->zones && node->zone != NO_ID && named->zones[node->zone]
+                               : share_of_span(named, presences, stretch, call->track,
+                                               (struct span){call->start_ns, call->start_ns + 1}) > 0;
+    named->launches_kernels |= is_inside && node_is(node, NODE_KERNEL | NODE_COMMUNICATION);
+    return is_inside;
+}
+
+static void find_shares(struct named *named) {
+    const struct graph *graph = named->graph;
+    const size_t tracks = named->run->trace->tracks.count;
+    named->shares = memory_zeroed(graph->nodes.count, sizeof *named->shares);
+    for (size_t i = 0; (named->zones || named->stacks) && i < graph->stretches.count; i++) {
+        const struct stretch *stretch = &graph->stretches.items[i];
+        struct presence *presences = memory_zeroed(tracks, sizeof *presences);
+        for (uint32_t id = stretch_lead(graph, stretch)->first;
+             id < graph->strands.items[stretch->end_strand - 1].end; id++)
+            named->shares[id] = share_of_node(named, presences, stretch, &graph->nodes.items[id]);
+        for (size_t track = 0; track < tracks; track++)
+            for (size_t part = 0; part < COUNT_OF(presences->parts); part++)
+                coverage_free(&presences[track].parts[part]);
+        free(presences);
+    }
+}
+
+static float running_share(const struct run *run, const struct node *node) {
+    if (node->holder == NO_ID) return !node_is(node, NODE_ON_GPU) && node->state == STATE_RUNNING;
+    return (float)ratio(
+        waits_breakdown(&run_states(run)->tracks[node->holder], node_span(node)).ns[STATE_RUNNING],
+        span_length(node_span(node)));
+}
+
+static struct edit edit_of_keyword(const struct named *named, const struct node *node) {
+    const bool waits_on_clock = node->holder != NO_ID;
+    switch (named->keyword) {
+    case ALL_KERNELS: return (struct edit){.own = node_is(node, NODE_KERNEL)};
+    case ALL_RUNNING:
+        return (struct edit){.own = running_share(named->run, node),
+                             .wait = waits_on_clock ? running_share(named->run, node) : 0};
+    case ALL_COPIES: return (struct edit){.own = node_is(node, NODE_COPY) ? 1 : node->faulting};
+    case ALL_COMMUNICATION: return (struct edit){.own = node_is(node, NODE_COMMUNICATION)};
+    case ALL_SYNCS:
+        return (struct edit){.own = node_is(node, NODE_SYNC) && !node_is(node, NODE_COPY | NODE_ALLOCATION),
+                             .wait = node_is(node, NODE_SYNC)};
+    case ALL_INPUT: return (struct edit){.own = node_is(node, NODE_INPUT), .wait = node_is(node, NODE_INPUT)};
+    default: return (struct edit){0};
+    }
+}
+
+/* A wait inside a zone shrinks with it, unless it is for work that does so itself. A helper's rest is no
+ * work. */
+static bool choose_named(const void *context, const struct node *node, struct edit *edit) {
+    const struct named *named = context;
+    const struct edit general = edit_of_keyword(named, node);
+    const float share = node->name && map_find(&named->labels, (uintptr_t)node->name) != NO_ID
+                            ? 1
+                            : named->shares[edit->node];
+    const bool keeps_wait = node_is(node, NODE_ON_GPU | NODE_DELEGATED) ||
+                            (!node_is(node, NODE_ON_LOOP) && node->holder == NO_ID) ||
+                            (node->state == STATE_GPU_WAIT && named->launches_kernels);
+    edit->own = MAX(general.own, share);
+    edit->wait = MAX(general.wait, keeps_wait ? 0 : share);
+    return edit->own > 0 || edit->wait > 0;
+}
+
+bool change_of_name(const struct run *run, const char *name, struct change *change) {
+    static const char *const keywords[NO_KEYWORD] = {"gpu",           "cpu",   "copies",
+                                                     "communication", "syncs", "input"};
+    const struct trace *trace = run->trace;
+    struct named named = {.run = run,
+                          .graph = run_graph(run),
+                          .zones = matches_in(&trace->zones, name),
+                          .stacks = stacks_through(&trace->stacks, name),
+                          .symbols = matches_in(&trace->symbols, name)};
+    while (named.keyword < NO_KEYWORD && strcmp(keywords[named.keyword], name) != 0) named.keyword++;
+    find_labels(&named, name);
+    find_shares(&named);
+    *change = change_of_choice(named.graph, choose_named, &named);
+    const bool exists = named.keyword != NO_KEYWORD || named.zones || named.stacks || named.labels.count;
+    free(named.zones);
+    free(named.stacks);
+    free(named.symbols);
+    free(named.shares);
+    map_free(&named.labels);
+    return exists;
+}

@@ -1,0 +1,14 @@
+/* When a thread was in some zones or functions. The caller frees each result. */
+#pragma once
+
+#include "core/analysis/gpu/gpu_activity.h"
+
+NAMED_ARRAY(spans, struct span);
+
+/* Takes the spans, in any order. Gaps of up to `bridged_ns` between them are covered too. */
+struct coverage covering_of_spans(struct spans spans, int64_t bridged_ns);
+/* `chosen` is by zone. */
+struct coverage covering_of_zones(const struct trace *trace, uint32_t track, const bool *chosen,
+                                  struct span span);
+/* `chosen` is by stack. A sample stands for the time up to halfway to its neighbours. */
+struct coverage covering_of_stacks(const struct samples *samples, const bool *chosen, struct span span);

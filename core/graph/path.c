@@ -1,0 +1,293 @@
+#include "core/graph/path.h"
+
+#include <math.h>
+
+#include "core/analysis/stacks/profile.h"
+#include "core/base/hash.h"
+
+const char *const PLACE_KINDS[PLACE_KIND_COUNT] = {"zone", "function", "call", "kernel", "copy", "wait"};
+
+/* Some time of one node on the path, in a replay's times. */
+struct segment {
+    struct span span;
+    uint32_t node;
+    uint32_t waiter; /* the node of the loop's thread that waits for it, or NO_ID */
+    bool is_pause;   /* it is the time before GPU work, and not the work */
+};
+
+NAMED_ARRAY(segments, struct segment);
+
+/* The dependency that let a node go, or NULL. A clock leads nowhere, and nor does a wait that was scaled. */
+static const struct dependency *binding_of(const struct replay *replay, uint32_t id) {
+    const struct graph *graph = replay->graph;
+    const struct dependency *best = NULL;
+    if (replay->factors[id].wait != 1) return NULL;
+    for (uint32_t i = graph->nodes.items[id].first_dependency; i < graph_dependencies_end(graph, id); i++) {
+        const struct dependency *one = &graph->dependencies.items[i];
+        if (one->kind == BY_CAP || one->kind == BY_PRODUCER ||
+            replay_met_ns(replay, one) != replay->timings[id].release_ns)
+            continue;
+        if (!best || best->from == NO_ID ||
+            (one->from != NO_ID && replay->timings[one->from].end_ns > replay->timings[best->from].end_ns))
+            best = one;
+    }
+    return best;
+}
+
+static void add_segment(struct segments *segments, struct segment segment, int64_t from_ns,
+                        int64_t *until_ns) {
+    segment.span = (struct span){from_ns, *until_ns};
+    if (from_ns >= *until_ns) return;
+    ARRAY_PUSH(*segments, segment);
+    *until_ns = from_ns;
+}
+
+/* From a node's end back to the start of its stretch, the latest first. */
+static void walk_back(struct segments *segments, const struct replay *replay, const struct stretch *stretch,
+                      uint32_t id) {
+    const struct graph *graph = replay->graph;
+    const int64_t origin_ns = stretch->span.start_ns;
+    int64_t until_ns = replay->timings[id].end_ns;
+    segments->count = 0;
+    for (uint32_t waiter = NO_ID; id != NO_ID && until_ns > origin_ns;) {
+        const struct node *node = &graph->nodes.items[id];
+        const int64_t release_ns = replay->timings[id].release_ns, ready_ns = replay_ready_ns(replay, id);
+        if (node->track == graph->lead) waiter = NO_ID;
+        add_segment(segments, (struct segment){.node = id, .waiter = waiter}, MAX(release_ns, origin_ns),
+                    &until_ns);
+        const struct dependency *binding = release_ns > ready_ns ? binding_of(replay, id) : NULL;
+        const uint32_t next = binding ? binding->from : node->is_first ? NO_ID : id - 1;
+        const bool is_pause = node_is(node, NODE_ON_GPU) && !(binding && binding->kind == BY_STAGING);
+        add_segment(segments, (struct segment){.node = id, .waiter = waiter, .is_pause = is_pause},
+                    next == NO_ID ? origin_ns : MAX(replay->timings[next].end_ns, origin_ns), &until_ns);
+        if (node->track == graph->lead && binding && binding->kind != BY_SYNC && binding->kind != BY_QUEUE &&
+            !node_is(node, NODE_DELEGATED))
+            waiter = id;
+        id = next;
+    }
+}
+
+struct tallied_path {
+    const struct run *run;
+    struct path path;
+    ARRAY(double) sums_ns;
+    struct map places, tracks;
+};
+
+static void add_place(struct tallied_path *tally, struct path_place place, double ns) {
+    const uint64_t key =
+        hash_integer(hash_integer((uintptr_t)place.name) ^ map_pair(place.zone, place.loop_zone)) ^
+        (place.kind | place.tie << 4 | place.state << 8 | (place.traits & NODE_ONE_TIME) << 8);
+    const uint32_t at = map_find_or_add(&tally->places, key, (uint32_t)tally->path.places.count);
+    if (at == tally->path.places.count) {
+        ARRAY_PUSH(tally->path.places, place);
+        ARRAY_PUSH(tally->sums_ns, 0);
+    }
+    struct path_place *known = &tally->path.places.items[at];
+    const size_t pairs = tally->tracks.count;
+    map_find_or_add(&tally->tracks, map_pair(at, place.track), 0);
+    known->track_count += tally->tracks.count - pairs;
+    known->traits |= place.traits;
+    if (span_length(place.example.span) > span_length(known->example.span)) {
+        known->example = place.example;
+        known->event = place.event;
+    }
+    tally->sums_ns.items[at] += ns;
+}
+
+/* Running time outside any zone goes to the program's own functions, by the samples in it. */
+static void add_running(struct tallied_path *tally, struct path_place place, double ns) {
+    enum { MOST_SAMPLES = 512 };
+    const struct trace *trace = tally->run->trace;
+    const struct samples *both = trace->tracks.items[place.track].samples,
+                         *samples = both[STACKS_PYTHON].count ? &both[STACKS_PYTHON] : &both[STACKS_NATIVE];
+    const size_t first = search_at_least(samples->time_ns, 0, samples->count, place.example.span.start_ns),
+                 count = search_at_least(samples->time_ns, first, samples->count, place.example.span.end_ns) -
+                         first,
+                 taken = place.zone == NO_ID ? MIN(count, (size_t)MOST_SAMPLES) : 0;
+    if (!taken) add_place(tally, place, ns);
+    for (size_t i = 0; i < taken; i++) {
+        const uint32_t stack = samples->items[first + i * count / taken].stack;
+        const char *name =
+            stack == NO_ID
+                ? NO_SYMBOL
+                : stacks_function_name(
+                      &trace->stacks,
+                      stacks_site_of(&trace->stacks, profile_own_level(&trace->stacks, stack))->function);
+        place.name = strcmp(name, NO_SYMBOL) ? name : NULL;
+        place.kind = place.name ? PLACE_FUNCTION : PLACE_ZONE;
+        add_place(tally, place, ns / (double)taken);
+    }
+}
+
+/* The time goes to what the holder did meanwhile. */
+static void add_held(struct tallied_path *tally, const struct node *node, struct path_place place,
+                     double ns) {
+    const struct run *run = tally->run;
+    const struct known_name *meaning = node->event == NO_ID ? NULL : wait_meaning(run->trace, node->event);
+    struct ledger ledger = {.trace = run->trace, .states = run_states(run), .hidden = run_hidden(run)};
+    ledger_add(&ledger, node->holder, node_span(node));
+    place.tie = node->state == STATE_GIL_WAIT ? TIE_GIL
+                : meaning && meaning->is_lock ? TIE_LOCK
+                                              : TIE_WAITS_FOR;
+    place.track = node->holder;
+    place.event = NO_ID;
+    for (const struct ledger_entry *entry = ledger.entries.items; entry < ARRAY_END(ledger.entries);
+         entry++) {
+        if (!entry->ns) continue;
+        place.kind = entry->part == STATE_RUNNING ? PLACE_ZONE : PLACE_WAIT;
+        place.state = entry->part;
+        place.name = entry->call;
+        place.zone = entry->zone;
+        place.example = pieces_longest(&entry->pieces);
+        (place.kind == PLACE_ZONE ? add_running : add_place)(
+            tally, place, ns * ratio(entry->ns, span_length(node_span(node))));
+    }
+    ledger_free(&ledger);
+}
+
+static enum place_kind kind_of(const struct node *node) {
+    if (node_is(node, NODE_ON_GPU)) return node_is(node, NODE_COPY) ? PLACE_COPY : PLACE_KERNEL;
+    return node->call != NO_ID ? PLACE_CALL : node->state == STATE_RUNNING ? PLACE_ZONE : PLACE_WAIT;
+}
+
+static void add_to_places(struct tallied_path *tally, const struct graph *graph,
+                          const struct segment *segment, double weight) {
+    const struct node *node = &graph->nodes.items[segment->node],
+                      *waiter = segment->waiter == NO_ID ? NULL : &graph->nodes.items[segment->waiter];
+    const struct known_name *meaning =
+        waiter && waiter->event != NO_ID ? wait_meaning(graph->trace, waiter->event) : NULL;
+    const double ns = weight * (double)span_length(segment->span);
+    struct path_place place = {
+        .kind = kind_of(node),
+        .tie = !waiter                       ? TIE_OWN
+               : meaning && meaning->is_lock ? TIE_LOCK
+                                             : TIE_WAITS_FOR,
+        .state = node->state,
+        .name = node->name,
+        .zone = node->zone,
+        .loop_zone = waiter ? waiter->zone : node->zone,
+        .track = node->track,
+        .traits = node->traits,
+        .example = {node_is(node, NODE_ON_GPU) ? node_own_span(node) : node_span(node), node->track},
+        .event = node->event};
+    if (segment->is_pause) {
+        place.kind = PLACE_WAIT;
+        place.name = NULL;
+        place.traits &= NODE_ON_GPU | NODE_ONE_TIME;
+        place.example.span = (struct span){node->start_ns, node->release_ns};
+        place.event = NO_ID;
+    }
+    if (node->holder != NO_ID)
+        add_held(tally, node, place, ns);
+    else
+        (place.kind == PLACE_ZONE ? add_running : add_place)(tally, place, ns);
+}
+
+static uint64_t by_time(const void *place) {
+    return key_falling(((const struct path_place *)place)->ns);
+}
+
+void path_sort(struct path *path) {
+    enum { MOST_PLACES = 300 };
+    sort_by_key(path->places.items, path->places.count, sizeof *path->places.items, by_time);
+    while (path->places.count && ARRAY_LAST(path->places).ns <= 0) path->places.count--;
+    for (; path->places.count > MOST_PLACES; path->places.count--) {
+        struct path_place *rest = &path->places.items[MOST_PLACES - 1];
+        *rest = (struct path_place){.name = SMALLER_PLACES,
+                                    .zone = NO_ID,
+                                    .loop_zone = NO_ID,
+                                    .track = NO_ID,
+                                    .ns = rest->ns + ARRAY_LAST(path->places).ns,
+                                    .example.track = NO_ID,
+                                    .event = NO_ID};
+    }
+}
+
+/* What rounding leaves over goes to the largest. */
+static void share_out(struct tallied_path *tally) {
+    struct path *path = &tally->path;
+    double sum_ns = 0;
+    int64_t rest_ns = path->whole_ns;
+    for (size_t i = 0; i < path->places.count; i++) sum_ns += MAX(tally->sums_ns.items[i], 0);
+    for (size_t i = 0; sum_ns > 0 && i < path->places.count; i++) {
+        struct path_place *place = &path->places.items[i];
+        rest_ns -= place->ns = (int64_t)(MAX(tally->sums_ns.items[i], 0) / sum_ns * (double)path->whole_ns);
+        if (place->traits & NODE_KERNEL) path->kernels_ns += place->ns;
+        if (place->traits & NODE_ONE_TIME) path->one_time_ns += place->ns;
+    }
+    path_sort(path);
+    if (path->places.count) path->places.items[0].ns += rest_ns;
+}
+
+/* A stretch lasts from the end of the work that was queued before it, so the path to that is taken off. */
+struct path path_of_replay(const struct run *run, const struct replay *replay, int64_t whole_ns) {
+    const struct graph *graph = replay->graph;
+    struct tallied_path tally = {.run = run, .path = {.whole_ns = whole_ns, .is_by_step = graph->is_by_step}};
+    struct segments segments = {0};
+    for (const struct stretch *stretch = graph->stretches.items; stretch < ARRAY_END(graph->stretches);
+         stretch++) {
+        const uint32_t ends[] = {replay_last_node(replay, stretch), replay_last_backlog(replay, stretch)};
+        for (size_t end = 0; end < COUNT_OF(ends) && ends[end] != NO_ID; end++) {
+            walk_back(&segments, replay, stretch, ends[end]);
+            for (size_t i = 0; i < segments.count; i++)
+                add_to_places(&tally, graph, &segments.items[i], end ? -stretch->weight : stretch->weight);
+        }
+        if (graph->is_sampled &&
+            (stretch == graph->stretches.items || stretch->first_frame != stretch[-1].first_frame))
+            tally.path.sampled_steps += stretch->frame_count;
+    }
+    share_out(&tally);
+    free(segments.items);
+    free(tally.sums_ns.items);
+    map_free(&tally.places);
+    map_free(&tally.tracks);
+    return tally.path;
+}
+
+const char *path_place_name(const struct run *run, const struct path_place *place) {
+    if (place->name) return place->name;
+    if (run->trace->tracks.items[place->track].is_stream) return "pauses between GPU work";
+    if (place->kind == PLACE_WAIT) return "off the CPU";
+    return place->zone == NO_ID ? "(outside any zone)" : run_zone_name(run, place->zone);
+}
+
+static void *make_path(const struct run *run, struct task *task) {
+    (void)task;
+    struct replay replay = replay_make(run_graph(run));
+    const struct path path = path_of_replay(run, &replay, run_graph(run)->whole_ns);
+    replay_free(&replay);
+    return memory_copy(&path, 1, sizeof path);
+}
+
+static void release_path(void *path) {
+    free(((struct path *)path)->places.items);
+}
+
+const struct analysis path_analysis = {
+    .needs = NEEDS(GRAPH) | NEEDS(STATES) | NEEDS(NOISE), .make = make_path, .release = release_path};
+
+struct pieces path_through(const struct run *run, uint32_t track, struct span span) {
+    struct pieces pieces = {0};
+    if (run->trace->tracks.items[track].is_stream) ARRAY_PUSH(pieces, (struct piece_of_time){span, track});
+    if (pieces.count) return pieces;
+    struct graph graph = graph_of_span(run, track, (struct stretch){.span = span});
+    struct replay replay = replay_make(&graph);
+    struct segments segments = {0};
+    if (graph.stretches.count)
+        walk_back(&segments, &replay, graph.stretches.items,
+                  replay_last_node(&replay, graph.stretches.items));
+    for (size_t i = segments.count; i-- > 0;) {
+        const struct node *node = &graph.nodes.items[segments.items[i].node];
+        const struct piece_of_time piece = {segments.items[i].span,
+                                            node->holder == NO_ID ? node->track : node->holder};
+        if (pieces.count && ARRAY_LAST(pieces).track == piece.track)
+            ARRAY_LAST(pieces).span.end_ns = piece.span.end_ns;
+        else
+            ARRAY_PUSH(pieces, piece);
+    }
+    free(segments.items);
+    replay_free(&replay);
+    graph_free(&graph);
+    return pieces;
+}

@@ -1,0 +1,139 @@
+/* Which thread ended each wait. No capture records that, so it is inferred; see wakers.h. A thread that is
+ * found to end a wait joins the graph, and its own waits are followed in turn. */
+#include "core/graph/builder.h"
+
+/* The places of a thread that are examined: its largest, if they take a hundredth of its time. */
+enum { PLACES_EXAMINED = 6, EXAMINED_ONE_IN = 100, MOST_STRANDS_ADDED = 32 };
+/* Without OS calls, a thread that is in no zone and no call for this long is taken to be idle. */
+#define LEAST_IDLE_NS NS_PER_MS
+/* A thread that is signalled runs within this time, even if it needs the GIL. */
+#define LONGEST_WAKING_NS (7 * NS_PER_MS)
+
+static const struct thread_waits *waits_of(struct graph_builder *builder, uint32_t track) {
+    struct thread_waits *waits = &builder->waits[track];
+    if (waits->is_known) return waits;
+    const struct run *run = builder->run;
+    const struct stretches *stretches = &builder->graph->stretches;
+    *waits = (struct thread_waits){.is_known = true,
+                                   .ledger = {.trace = run->trace,
+                                              .states = run_states(run),
+                                              .hidden = run_hidden(run),
+                                              .only_waits = run_states(run)->sees_thread_waits}};
+    int64_t whole_ns = 0;
+    for (size_t i = 0; i < stretches->count && run->trace->tracks.count > 1; i++) {
+        ledger_add(&waits->ledger, track, stretches->items[i].span);
+        whole_ns += span_length(stretches->items[i].span);
+    }
+    ledger_sort(&waits->ledger);
+    for (size_t i = 0; i < MIN(waits->ledger.entries.count, (size_t)PLACES_EXAMINED); i++) {
+        const struct ledger_entry *entry = &waits->ledger.entries.items[i];
+        if (entry->ns * EXAMINED_ONE_IN < whole_ns) break;
+        struct chain chain = entry->part == STATE_GPU_WAIT ? (struct chain){0} : chain_first_hop(run, entry);
+        ARRAY_PUSH(waits->sources,
+                   (struct wait_source){.waker = chain.waker,
+                                        .holder = chain.count ? chain.hops[0].track : NO_ID,
+                                        .is_exclusion = chain.is_lock || entry->part == STATE_GIL_WAIT});
+        chain_free(&chain);
+    }
+    return waits;
+}
+
+static const struct wait_source *source_of(const struct thread_waits *waits, const struct node *node) {
+    const struct ledger_entry *entry = ledger_find(
+        &waits->ledger, &(struct ledger_entry){.zone = node->zone, .part = node->state, .call = node->name});
+    const size_t place = entry ? (size_t)(entry - waits->ledger.entries.items) : SIZE_MAX;
+    return place < waits->sources.count && waits->sources.items[place].holder != NO_ID
+               ? &waits->sources.items[place]
+               : NULL;
+}
+
+/* The holder of a lock goes its own way, so it is not brought in: the loop's next wait for it would then be
+ * fixed in time, whatever else changed. */
+static void follow_wait(struct graph_builder *builder, uint32_t strand, uint32_t id,
+                        const struct wait_source *source, uint32_t strands_end) {
+    const struct node node = *builder_node(builder, id);
+    const struct waking waking = waker_ending(builder->trace, run_states(builder->run), source->waker,
+                                              (struct piece_of_time){node_span(&node), node.track});
+    if (waking.track == NO_ID) {
+        if (!source->waker.found) builder_node(builder, id)->holder = source->holder;
+        return;
+    }
+    const bool joins = builder->strand_of[waking.track] != NO_ID ||
+                       (!source->is_exclusion && builder->stretch->end_strand < strands_end &&
+                        thread_is_affordable(builder->run, waking.track, builder->stretch->span));
+    if (joins)
+        builder_tie(builder, id, threads_add(builder, waking.track, strand), MIN(waking.time_ns, node.end_ns),
+                    BY_WAKE);
+    else
+        builder_node(builder, id)->holder = waking.track;
+}
+
+static bool is_linked(const struct node *node) {
+    return node->release_ns > node->start_ns || node->holder != NO_ID;
+}
+
+/* Whether a thread that works for another has nothing to do in this node. */
+static bool is_idle(const struct graph_builder *builder, const struct node *node) {
+    const bool may_hide_wait = !run_states(builder->run)->sees_thread_waits || node->is_first ||
+                               builder_track(builder, node->track)->launched.count;
+    if (node->state == STATE_THREAD_WAIT) return true;
+    return node->zone == NO_ID && node->call == NO_ID &&
+           (node->state == STATE_SLEEP ||
+            (node->name == NULL && may_hide_wait && span_length(node_span(node)) >= LEAST_IDLE_NS));
+}
+
+/* A thread that launches work for the loop, as PyTorch's autograd thread does, is idle but while the loop
+ * does nothing else. That shows even in one step, and without OS calls. */
+static void link_handovers(const struct graph_builder *builder, uint32_t strand) {
+    const struct strand helper = builder_strand(builder, strand),
+                        loop = builder_strand(builder, helper.serves);
+    for (uint32_t id = loop.first; id < loop.end; id++) {
+        struct node *node = builder_node(builder, id);
+        if (node->call != NO_ID || is_linked(node) || span_length(node_span(node)) < LEAST_IDLE_NS / 4)
+            continue;
+        const uint32_t before = strand_node_at(builder->graph, &helper, node->start_ns),
+                       after = strand_node_at(builder->graph, &helper, node->end_ns - 1);
+        const struct span burst = {builder_node(builder, before)->end_ns,
+                                   builder_node(builder, after)->start_ns};
+        if (2 * span_length(burst) < span_length(node_span(node)) ||
+            !is_idle(builder, builder_node(builder, before)) ||
+            !is_idle(builder, builder_node(builder, after)))
+            continue;
+        node->traits |= NODE_DELEGATED;
+        builder_tie(builder, id, strand, burst.end_ns, BY_WAKE);
+    }
+}
+
+/* A helper rests until the thread that it serves has come far enough to need it again. That does not hold if
+ * the latter has long been waiting itself. */
+static void link_rests(const struct graph_builder *builder, uint32_t strand) {
+    const struct strand helper = builder_strand(builder, strand),
+                        served = builder_strand(builder, helper.serves);
+    for (uint32_t id = helper.first; id < helper.end; id++) {
+        const struct node *node = builder_node(builder, id);
+        if (is_linked(node) || !is_idle(builder, node)) continue;
+        const struct node *meanwhile =
+            builder_node(builder, strand_node_at(builder->graph, &served, node->end_ns - 1));
+        if (meanwhile->release_ns < node->end_ns || meanwhile->state == STATE_GPU_WAIT ||
+            node_is(meanwhile, NODE_DELEGATED) || node->end_ns - meanwhile->start_ns <= LONGEST_WAKING_NS)
+            builder_tie(builder, id, helper.serves, node->end_ns, BY_WAKE);
+    }
+}
+
+void wakes_link(struct graph_builder *builder) {
+    const struct stretch *stretch = builder->stretch;
+    const uint32_t strands_end = stretch->end_strand + MOST_STRANDS_ADDED;
+    for (uint32_t id = stretch->first_strand; id < stretch->end_strand; id++)
+        if (builder_strand(builder, id).serves != NO_ID) link_handovers(builder, id);
+    for (uint32_t id = stretch->first_strand; id < stretch->end_strand; id++) {
+        const struct strand strand = builder_strand(builder, id);
+        if (builder_track(builder, strand.track)->is_stream) continue;
+        if (strand.serves != NO_ID) link_rests(builder, id);
+        const struct thread_waits *waits = waits_of(builder, strand.track);
+        for (uint32_t node = strand.first; waits->sources.count && node < strand.end; node++) {
+            const struct wait_source *source =
+                is_linked(builder_node(builder, node)) ? NULL : source_of(waits, builder_node(builder, node));
+            if (source) follow_wait(builder, id, node, source, strands_end);
+        }
+    }
+}

@@ -1,0 +1,13 @@
+/* The critical path, and what a what-if makes of it, as rows. */
+#pragma once
+
+#include "core/diagnose/what_if.h"
+#include "core/report/tables/row.h"
+
+/* "GPU: gemm", "I/O: fsync", "lock held by Commit on streamer". The caller frees it. */
+char *path_place_label(const struct run *run, const struct path_place *place);
+/* One of the first `rows` places. The last of those takes in all the rest, so that the rows add up. */
+struct row path_row(const struct run *run, const struct path *path, size_t index, size_t rows);
+/* The largest part of a path, and its time; NULL if the path is empty. */
+const struct path_place *path_bound(const struct path *path, int64_t *ns);
+struct row prediction_row(const struct run *run, const struct prediction *prediction);
