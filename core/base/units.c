@@ -74,9 +74,12 @@ struct figure units_count(uint64_t count) {
 }
 
 struct figure units_counted(uint64_t count, const char *noun) {
-    const char *plural = *noun && strchr("sh", noun[strlen(noun) - 1]) ? "es" : "s";
+    const int length = (int)MIN(strlen(noun), 21);
+    const bool drops_y =
+        count != 1 && length > 1 && noun[length - 1] == 'y' && !strchr("aeou", noun[length - 2]);
+    const char *plural = drops_y ? "ies" : length && strchr("sh", noun[length - 1]) ? "es" : "s";
     struct figure out;
-    snprintf(out.text, sizeof out.text, "%.15s %.21s%s", units_count(count).text, noun,
+    snprintf(out.text, sizeof out.text, "%.15s %.*s%s", units_count(count).text, length - drops_y, noun,
              count == 1 ? "" : plural);
     return out;
 }

@@ -35,7 +35,7 @@ enum precedence {
     STANDS_FIRST,   /* nothing else counts until it is mended */
     STANDS_LEADING, /* it gains LEADING_SHARE, or is a hitch that recurs */
     STANDS_AS_STARTUP,
-    STANDS_AS_BOUND, /* the first of these is the largest part of the path, and the others step back */
+    STANDS_AS_BOUND, /* the largest part of the path. Only one stands here, and only if no problem leads. */
     STANDS_AS_PROBLEM,
     STANDS_AS_NOTE,
     STANDS_ASIDE,

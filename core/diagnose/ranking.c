@@ -91,6 +91,9 @@ void findings_sort(struct findings *findings) {
     bool has_bound = false, has_problem = false;
     for (struct finding *finding = findings->items; finding < ARRAY_END(*findings); finding++) {
         has_problem |= finding->severity == SEVERITY_PROBLEM;
+        has_bound |= finding->precedence <= STANDS_LEADING;
+    }
+    for (struct finding *finding = findings->items; finding < ARRAY_END(*findings); finding++) {
         if (finding->precedence != STANDS_AS_BOUND) continue;
         if (has_bound)
             finding->precedence = finding->severity == SEVERITY_PROBLEM ? STANDS_AS_PROBLEM : STANDS_AS_NOTE;

@@ -120,8 +120,9 @@ static void link_limiter(const struct graph_builder *builder) {
 }
 
 static bool waits_for_producer(const struct node *node, int64_t step_ns) {
-    return node_is(node, NODE_INPUT) && node->state == STATE_THREAD_WAIT && is_unexplained_wait(node) &&
-           span_length(node_span(node)) * PRODUCER_ONE_IN >= step_ns;
+    return node_is(node, NODE_INPUT) &&
+           (node->state == STATE_THREAD_WAIT || node->state == STATE_PREEMPTED) &&
+           node->release_ns == node->start_ns && span_length(node_span(node)) * PRODUCER_ONE_IN >= step_ns;
 }
 
 /* Each delivery keeps its recorded distance from the one before. */

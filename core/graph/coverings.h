@@ -5,8 +5,8 @@
 
 NAMED_ARRAY(spans, struct span);
 
-/* Takes the spans, in any order. Gaps of up to `bridged_ns` between them are covered too. */
-struct coverage covering_of_spans(struct spans spans, int64_t bridged_ns);
+/* Takes the spans, in any order. */
+struct coverage covering_of_spans(struct spans spans);
 /* `chosen` is by zone. */
 struct coverage covering_of_zones(const struct trace *trace, uint32_t track, const bool *chosen,
                                   struct span span);

@@ -20,6 +20,7 @@ enum node_trait {
     NODE_ONE_TIME = 1 << 10,  /* in a run without steps: it prepares the GPU's work, or clears up after it */
     NODE_DELEGATED = 1 << 11, /* a wait for a thread that launches GPU work in this one's place */
     NODE_CAPPED = 1 << 12,    /* a wait that fills its step up to a set length */
+    NODE_FEEDS = 1 << 13,     /* on the loop's thread, or on one that launches much of its compute */
 };
 
 struct node {
@@ -77,7 +78,7 @@ struct stretch {
     double weight;                     /* how many times its length it stands for */
     size_t first_frame, frame_count;   /* none without steps */
     uint32_t first_strand, end_strand; /* the first is the lead thread's */
-    /* Of each of the lead process's streams: its last work from before the stretch, and its last of all. */
+    /* Of the work that the loop gave each stream: the last from before the stretch, and the last of all. */
     ARRAY(uint32_t) backlog, last_work;
 };
 

@@ -71,13 +71,14 @@ struct tallied_path {
     const struct run *run;
     struct path path;
     ARRAY(double) sums_ns;
+    double kernels_ns, one_time_ns;
     struct map places, tracks;
 };
 
 static void add_place(struct tallied_path *tally, struct path_place place, double ns) {
     const uint64_t key =
         hash_integer(hash_integer((uintptr_t)place.name) ^ map_pair(place.zone, place.loop_zone)) ^
-        (place.kind | place.tie << 4 | place.state << 8 | (place.traits & NODE_ONE_TIME) << 8);
+        (place.kind | place.tie << 4 | place.state << 8);
     const uint32_t at = map_find_or_add(&tally->places, key, (uint32_t)tally->path.places.count);
     if (at == tally->path.places.count) {
         ARRAY_PUSH(tally->path.places, place);
@@ -93,6 +94,8 @@ static void add_place(struct tallied_path *tally, struct path_place place, doubl
         known->event = place.event;
     }
     tally->sums_ns.items[at] += ns;
+    if (place.traits & NODE_KERNEL) tally->kernels_ns += ns;
+    if (place.traits & NODE_ONE_TIME) tally->one_time_ns += ns;
 }
 
 /* Running time outside any zone goes to the program's own functions, by the samples in it. */
@@ -213,8 +216,10 @@ static void share_out(struct tallied_path *tally) {
     for (size_t i = 0; sum_ns > 0 && i < path->places.count; i++) {
         struct path_place *place = &path->places.items[i];
         rest_ns -= place->ns = (int64_t)(MAX(tally->sums_ns.items[i], 0) / sum_ns * (double)path->whole_ns);
-        if (place->traits & NODE_KERNEL) path->kernels_ns += place->ns;
-        if (place->traits & NODE_ONE_TIME) path->one_time_ns += place->ns;
+    }
+    if (sum_ns > 0) {
+        path->kernels_ns = llround(CLAMP(tally->kernels_ns / sum_ns, 0, 1) * (double)path->whole_ns);
+        path->one_time_ns = llround(CLAMP(tally->one_time_ns / sum_ns, 0, 1) * (double)path->whole_ns);
     }
     path_sort(path);
     if (path->places.count) path->places.items[0].ns += rest_ns;

@@ -81,11 +81,6 @@ void streams_add(struct graph_builder *builder, const struct process *process) {
         if (track->lane_count > 1) sort_by_leading_time(works.items, works.count, sizeof *works.items);
         builder->strand_of[id] = graph_begin_strand(builder->graph, stretch, id, NO_ID);
         for (size_t i = 0; i < works.count; i++) add_work(builder, &works.items[i]);
-        if (!is_lead) continue;
-        const uint32_t backlog =
-            work_launched_before(builder, builder->strand_of[id], stretch->span.start_ns);
-        if (backlog != NO_ID) ARRAY_PUSH(stretch->backlog, backlog);
-        ARRAY_PUSH(stretch->last_work, (uint32_t)builder->graph->nodes.count - 1);
     }
     free(works.items);
 }
@@ -243,6 +238,58 @@ static void link_work(const struct graph_builder *builder, uint32_t node, struct
     }
 }
 
+/* By track: whether it feeds the GPU for the loop. Another thread's work, such as a loader's copies, holds a
+ * step up only where something of the loop's waits for it. */
+static bool *find_feeders(const struct graph_builder *builder) {
+    enum { FEEDER_ONE_IN = 5 };
+    const struct trace *trace = builder->trace;
+    int64_t *launched_ns = memory_zeroed(trace->tracks.count, sizeof *launched_ns), all_ns = 0;
+    bool *feeds = memory_alloc(trace->tracks.count, sizeof *feeds);
+    const struct process *process = builder_track(builder, builder->graph->lead)->process;
+    for (size_t i = 0; i < builder->work_ends.count; i++) {
+        const struct node *work = builder_node(builder, (uint32_t)builder->work_ends.items[i].value);
+        const uint32_t track = work->call == NO_ID ? NO_ID : trace->gpu.calls.items[work->call].track;
+        if (track == NO_ID || !node_is(work, NODE_KERNEL) ||
+            builder_track(builder, track)->process != process)
+            continue;
+        launched_ns[track] += span_length(node_own_span(work));
+        all_ns += span_length(node_own_span(work));
+    }
+    for (uint32_t id = 0; id < trace->tracks.count; id++)
+        feeds[id] =
+            id == builder->graph->lead || (launched_ns[id] > 0 && launched_ns[id] >= all_ns / FEEDER_ONE_IN);
+    free(launched_ns);
+    return feeds;
+}
+
+/* The last of the loop's work on a stream, up to this node. */
+static uint32_t last_of_loop(const struct graph_builder *builder, const bool *feeds, uint32_t id) {
+    for (; id != NO_ID; id = builder_node(builder, id)->is_first ? NO_ID : id - 1) {
+        const uint32_t call = builder_node(builder, id)->call;
+        if (call == NO_ID || feeds[builder->trace->gpu.calls.items[call].track]) break;
+    }
+    return id;
+}
+
+static void find_ends(const struct graph_builder *builder) {
+    struct stretch *stretch = builder->stretch;
+    const struct process *process = builder_track(builder, builder->graph->lead)->process;
+    bool *feeds = find_feeders(builder);
+    for (uint32_t id = stretch->first_strand; id < stretch->end_strand; id++) {
+        const struct strand strand = builder_strand(builder, id);
+        const struct track *track = builder_track(builder, strand.track);
+        for (uint32_t node = strand.first; feeds[strand.track] && node < strand.end; node++)
+            builder_node(builder, node)->traits |= NODE_FEEDS;
+        if (!track->is_stream || (track->process != process && track->process->pid)) continue;
+        const uint32_t backlog = last_of_loop(builder, feeds,
+                                              work_launched_before(builder, id, stretch->span.start_ns)),
+                       last = last_of_loop(builder, feeds, strand.end - 1);
+        if (backlog != NO_ID) ARRAY_PUSH(stretch->backlog, backlog);
+        if (last != NO_ID) ARRAY_PUSH(stretch->last_work, last);
+    }
+    free(feeds);
+}
+
 void streams_link(struct graph_builder *builder) {
     struct needs needs = {0};
     sort_keyed(builder->work_ends.items, builder->work_ends.count);
@@ -251,4 +298,5 @@ void streams_link(struct graph_builder *builder) {
         link_work(builder, node - node_is(builder_node(builder, node), NODE_COMMUNICATION), &needs);
     }
     free(needs.items);
+    find_ends(builder);
 }

@@ -22,12 +22,21 @@ static size_t events_of_thread(const struct run *run, uint32_t id, struct span s
     return count;
 }
 
+/* Migrations have a stream of their own, and are no nodes. */
+static bool only_migrates(const struct trace *trace, const struct track *stream) {
+    const struct lane *lane = stream->lane_count ? trace_lane(trace, stream->first_lane) : NULL;
+    return lane && lane->kind == LANE_GPU && lane->count &&
+           trace_operation_at(trace, lane, 0)->traits &
+               trace_operation_at(trace, lane, lane->count / 2)->traits & COPY_MIGRATION;
+}
+
 /* Of the tracks that are sure to be in the graph. */
 static size_t events_in(const struct run *run, uint32_t lead, struct span span) {
     const struct track *tracks = run->trace->tracks.items;
     size_t count = 0;
     for (uint32_t id = 0; id < run->trace->tracks.count; id++)
-        if (id == lead || tracks[id].is_stream || tracks[id].launched.count)
+        if (id == lead || tracks[id].launched.count ||
+            (tracks[id].is_stream && !only_migrates(run->trace, &tracks[id])))
             count += events_of_thread(run, id, span);
     return count;
 }
@@ -114,8 +123,12 @@ static bool add_span(struct stretches *stretches, const struct run *run, uint32_
             taken.end_ns -= span_length(taken) / 2;
         taken.end_ns = after_gpu_wait_ns(waits, taken.end_ns, part.end_ns);
         is_sampled |= taken.end_ns < part.end_ns;
-        ARRAY_PUSH(*stretches,
-                   (struct stretch){.span = taken, .weight = ratio(span_length(part), span_length(taken))});
+        if (from_ns > span.start_ns && taken.end_ns == part.end_ns &&
+            ARRAY_LAST(*stretches).span.end_ns == taken.start_ns)
+            ARRAY_LAST(*stretches).span.end_ns = taken.end_ns;
+        else
+            ARRAY_PUSH(*stretches, (struct stretch){.span = taken,
+                                                    .weight = ratio(span_length(part), span_length(taken))});
         from_ns = part.end_ns;
     }
     return is_sampled;

@@ -102,7 +102,7 @@ uint32_t threads_add(struct graph_builder *builder, uint32_t track, uint32_t ser
     struct cutter cutter = {.builder = builder,
                             .track = builder_track(builder, track),
                             .waits = &run_states(builder->run)->tracks[track],
-                            .traits = serves == NO_ID ? NODE_ON_LOOP : 0,
+                            .traits = serves == NO_ID ? NODE_ON_LOOP | NODE_FEEDS : 0,
                             .at_ns = span.start_ns};
     cutter.call = first_call_near(builder->trace, cutter.track, span.start_ns);
     nesting_follow(&cutter.nesting, builder->trace, cutter.track);

@@ -4,11 +4,14 @@
 #include "core/graph/coverings.h"
 #include "core/model/launches.h"
 
-/* Faults that follow one another this closely stall whoever touches the pages all through. */
-enum { FAULT_GAP_NS = 500000 };
+/* The driver takes some 20 to 50 µs to serve a page fault, before the page moves. */
+enum { FAULT_SERVICE_NS = 50000 };
 /* A call of this length that holds nearly all the time of its name loads code or makes a context. */
 #define FIRST_CALL_NS NS_PER_MS
 static const double FIRST_CALL_SHARE = 0.9;
+#define TIME_SLICE_NS (10 * NS_PER_MS)
+/* A call that is made this often is a habit, even before the first kernel or after the last. */
+enum { HABIT_CALLS = 32 };
 
 static bool is_launch(const struct graph_builder *builder, const struct node *node) {
     return node->call != NO_ID && builder->trace->gpu.effects[node->call].role == CALL_LAUNCH &&
@@ -46,8 +49,12 @@ static bool uploads_next(const struct trace *trace, const struct node *node) {
 /* A wait on a file or a queue is for input, unless another thread of the program is seen to end it and no
  * upload follows. */
 static bool waits_for_input(const struct graph_builder *builder, const struct node *node) {
-    if ((node->state != STATE_THREAD_WAIT && node->state != STATE_IO) || node_is(node, NODE_DELEGATED))
-        return false;
+    if (node_is(node, NODE_DELEGATED)) return false;
+    /* Without OS calls, only the length of a pause tells a wait from the loss of a time slice. */
+    if (node->state == STATE_PREEMPTED)
+        return !run_states(builder->run)->sees_thread_waits && span_length(node_span(node)) > TIME_SLICE_NS &&
+               uploads_next(builder->trace, node);
+    if (node->state != STATE_THREAD_WAIT && node->state != STATE_IO) return false;
     const char *zone = node->zone == NO_ID ? "" : run_zone_name(builder->run, node->zone);
     if (!known_name_find(INPUT_CALLS, node->name) || known_name_find(DELEGATING_PLACES, zone)) return false;
     return node->release_ns == node->start_ns || known_name_find(QUEUE_PLACES, zone) ||
@@ -88,14 +95,29 @@ static struct span span_of_kernels(const struct trace *trace) {
     return span;
 }
 
-static bool is_first_call(const struct graph_builder *builder, const struct node *node) {
-    if (node->call == NO_ID || node->state == STATE_GPU_WAIT || span_length(node_span(node)) < FIRST_CALL_NS)
-        return false;
+/* Those of the scope with the same name, or NULL. */
+static const struct call_figures *calls_like(const struct graph_builder *builder, uint32_t call) {
     const struct gpu_calls *calls = &run_gpu(builder->run)->calls;
-    for (size_t i = 0; i < calls->names.count; i++)
-        if (calls->names.items[i].name == builder->trace->gpu.calls.items[node->call].name)
-            return ratio(span_length(node_span(node)), calls->names.items[i].total_ns) >= FIRST_CALL_SHARE;
-    return false;
+    for (size_t i = 0; call != NO_ID && i < calls->names.count; i++)
+        if (calls->names.items[i].name == builder->trace->gpu.calls.items[call].name)
+            return &calls->names.items[i];
+    return NULL;
+}
+
+static bool is_one_time(const struct graph_builder *builder, const struct node *node) {
+    const struct span kernels = builder->graph->kernels;
+    const int64_t from_ns = node_is(node, NODE_ON_GPU) ? node->release_ns : node->start_ns,
+                  length_ns = span_length(node_span(node));
+    if (node_is(node, NODE_KERNEL)) return false;
+    if (from_ns < kernels.start_ns || from_ns >= kernels.end_ns) {
+        const struct call_figures *calls =
+            node_is(node, NODE_COPY | NODE_SYNC) ? calls_like(builder, node->call) : NULL;
+        return !calls || calls->count < HABIT_CALLS || node_is(node, NODE_ALLOCATION);
+    }
+    if (node_is(node, NODE_ON_GPU) || node->state == STATE_GPU_WAIT || length_ns < FIRST_CALL_NS)
+        return false;
+    const struct call_figures *calls = calls_like(builder, node->call);
+    return calls && ratio(length_ns, calls->total_ns) >= FIRST_CALL_SHARE;
 }
 
 static void mark_one_time(const struct graph_builder *builder) {
@@ -104,9 +126,7 @@ static void mark_one_time(const struct graph_builder *builder) {
     for (uint32_t id = stretch_lead(graph, builder->stretch)->first;
          kernels.start_ns < kernels.end_ns && id < graph->nodes.count; id++) {
         struct node *node = builder_node(builder, id);
-        const int64_t from_ns = node_is(node, NODE_ON_GPU) ? node->release_ns : node->start_ns;
-        if (!node_is(node, NODE_KERNEL) &&
-            (from_ns < kernels.start_ns || from_ns >= kernels.end_ns || is_first_call(builder, node)))
+        if (is_one_time(builder, node))
             node->traits = (uint16_t)((node->traits | NODE_ONE_TIME) & ~NODE_INPUT);
     }
 }
@@ -123,10 +143,10 @@ static struct coverage faults_of(const struct graph_builder *builder, bool to_ho
             const unsigned traits = trace_operation_at(trace, lane, i)->traits;
             if ((traits & (COPY_MIGRATION | COPY_PREFETCH)) == COPY_MIGRATION &&
                 !(traits & COPY_DOWNLOAD) == !to_host)
-                ARRAY_PUSH(spans, lane_span(lane, i));
+                ARRAY_PUSH(spans, (struct span){lane->start_ns[i] - FAULT_SERVICE_NS, lane->end_ns[i]});
         }
     }
-    return covering_of_spans(spans, FAULT_GAP_NS);
+    return covering_of_spans(spans);
 }
 
 static void mark_faults(const struct graph_builder *builder) {

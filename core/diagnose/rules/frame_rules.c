@@ -150,9 +150,10 @@ void find_long_startup(const struct inquiry *inquiry) {
     scope_add(&scope, grounds.span);
     if (grounds.call == NO_ID) grounds.found = cause_of(span_set_of_scope(run, &scope), (struct span_set){0});
     scope_free(&scope);
-    const bool leads = grounds.share >= LEADING_STARTUP;
-    inquiry_find(inquiry, (struct finding){.weighing = leads ? AS_NOTE : AS_ASIDE}, grounds)->precedence =
-        STANDS_AS_STARTUP;
+    const bool is_all = !frames->count && grounds.share >= 1 - LEADING_SHARE;
+    inquiry_find(inquiry, (struct finding){.weighing = grounds.share >= LEADING_STARTUP ? AS_NOTE : AS_ASIDE},
+                 grounds)
+        ->precedence = is_all ? STANDS_FIRST : STANDS_AS_STARTUP;
 }
 
 /* Nothing ties the processes together, so the saving is that of the slower one's own frames. */
@@ -185,6 +186,7 @@ void find_calm(const struct inquiry *inquiry) {
          other++) {
         if (other->about != ABOUT_PROGRAM || other->weighing == AS_ASIDE) continue;
         if (other->grounds->pattern) return;
+        is_told |= other->bound || other->grounds->waste;
         is_told |= other->precedence <= STANDS_AS_BOUND && other->grounds->cause &&
                    cause_is_beyond_zone(chief) && causes_are_one(other->grounds->cause, chief);
     }

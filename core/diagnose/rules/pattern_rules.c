@@ -8,6 +8,8 @@
 static const double LONE_HITCH_FACTOR = 3;
 /* Frames that are this much longer are seen as a stutter if they recur. */
 static const double STUTTER_SHARE = 0.5;
+/* Nobody sees a shorter delay, so it matters only by what it costs. */
+#define LEAST_STUTTER_NS NS_PER_MS
 enum { RECURRING = 3 };
 
 static const char *code_of(const struct run *run, const struct pattern *pattern) {
@@ -35,6 +37,7 @@ static enum weighing weighing_of(const struct run *run, const struct pattern *pa
         return share >= LEADING_SHARE || (pattern->hitch_count >= RECURRING && 2 * share >= PROBLEM_SHARE)
                    ? AS_RECURRING
                    : AS_ASIDE;
+    if (pattern->extra_ns < LEAST_STUTTER_NS) return share >= PROBLEM_SHARE ? IF_COSTLY : AS_ASIDE;
     if (pattern->hitch_count > 1 || (pattern->slow_count >= RECURRING && extra >= STUTTER_SHARE &&
                                      (pattern->rhythm.period || 2 * share >= PROBLEM_SHARE)))
         return AS_RECURRING;

@@ -20,7 +20,7 @@ struct waste_choice {
 
 /* A call that mostly waits for its own copy is a part of that copy. */
 static bool waits_for_other_work(const struct trace *trace, const struct node *node) {
-    return node_is(node, NODE_SYNC) && !node_is(node, NODE_ALLOCATION) &&
+    return node_is(node, NODE_SYNC) && node_is(node, NODE_FEEDS) && !node_is(node, NODE_ALLOCATION) &&
            2 * trace->gpu.calls.items[node->call].gpu_ns < span_length(node_span(node));
 }
 
@@ -32,12 +32,11 @@ static enum waste waste_of_copy(const struct trace *trace, const struct node *no
 }
 
 /* The loop's time, or that of a thread that launches for it, in which no launch is near. */
-static bool is_other_work(const struct trace *trace, const struct node *node) {
+static bool is_other_work(const struct node *node) {
     if (node_is(node, NODE_ON_GPU | NODE_INPUT | NODE_DELEGATED | NODE_CAPPED | NODE_COMMUNICATION) ||
         node->state == STATE_GPU_WAIT)
         return false;
-    if (!node_is(node, NODE_ON_LOOP) &&
-        (!trace->tracks.items[node->track].launched.count || node->release_ns > node->start_ns))
+    if (!node_is(node, NODE_FEEDS) || (!node_is(node, NODE_ON_LOOP) && node->release_ns > node->start_ns))
         return false;
     return node->call == NO_ID ? !node_is(node, NODE_AMONG_CALLS)
                                : !node_is(node, NODE_COPY) && span_length(node_span(node)) > LAUNCH_GAP_NS;
@@ -53,7 +52,7 @@ static bool choose_waste(const void *context, const struct node *node, struct ed
     case WASTE_SYNCS: edit->wait = 1; return waits_for_other_work(choice->trace, node);
     case WASTE_ALLOCATIONS: edit->wait = 1; return node_is(node, NODE_ALLOCATION);
     case WASTE_RANKS: edit->wait = 1; return !on_gpu && node_is(node, NODE_COMMUNICATION);
-    case WASTE_HOST: edit->wait = 1; return is_other_work(choice->trace, node);
+    case WASTE_HOST: edit->wait = 1; return is_other_work(node);
     case WASTE_MIGRATIONS: return node->faulting > 0;
     case WASTE_COMMUNICATION: return on_gpu && node_is(node, NODE_COMMUNICATION);
     case WASTE_DISPATCH: return node_is(node, NODE_DISPATCH) && !node_is(node, NODE_COPY | NODE_INPUT);
@@ -76,7 +75,7 @@ static const struct {
     const char *code; /* NULL: it is told only as the verdict */
     enum gpu_bound bound;
     bool is_idling; /* it leaves the GPU idle, which only a capture of all the GPU's work can show */
-    double weight;  /* in the choice of the verdict: a fault counts for more than work that has to be done */
+    double weight;  /* of two that gain about as much, the verdict is the one that says more */
 } WASTES[WASTE_COUNT] = {
     [WASTE_INPUT] = {"input-wait", BOUND_INPUT, true, 1.25},
     [WASTE_DEFAULT_STREAM] = {"default-stream", BOUND_SYNC, true, 1.25},
@@ -89,13 +88,13 @@ static const struct {
     [WASTE_ALLOCATIONS] = {"loop-allocations", BOUND_HOST, true, 1.25},
     [WASTE_DISPATCH] = {"tiny-kernels", BOUND_LAUNCH, true, 1},
     [WASTE_RANKS] = {NULL, BOUND_COMMUNICATION, true, 1},
-    [WASTE_HOST] = {NULL, BOUND_HOST, true, 0.75},
+    [WASTE_HOST] = {NULL, BOUND_HOST, true, 1.1},
 };
 
 struct candidate {
     struct change change;
     struct cost cost;
-    int64_t gain_ns; /* with no other change */
+    int64_t gain_ns; /* with no other waste mended */
     bool exists;
 };
 
@@ -105,7 +104,8 @@ static bool has_dependency(const struct graph *graph, enum dependency_kind kind)
     return false;
 }
 
-static struct candidate try_waste(const struct run *run, struct replay *replay, enum waste waste) {
+static struct candidate try_waste(const struct run *run, struct replay *replay, int64_t now_ns,
+                                  enum waste waste) {
     const struct graph *graph = run_graph(run);
     const bool is_default_stream = waste == WASTE_DEFAULT_STREAM;
     struct candidate candidate = {
@@ -123,7 +123,7 @@ static struct candidate try_waste(const struct run *run, struct replay *replay, 
         : waste == WASTE_ALLOCATIONS
             ? graph->is_by_step && 2 * candidate.cost.calls.count >= 1 && run_frame_stats(run)->runtime > 1
             : run_gpu(run)->load_is_known || !WASTES[waste].is_idling;
-    if (candidate.exists) candidate.gain_ns = graph->whole_ns - replay_try(replay, &candidate.change);
+    if (candidate.exists) candidate.gain_ns = now_ns - replay_try(replay, &candidate.change);
     return candidate;
 }
 
@@ -171,6 +171,13 @@ static struct finding *add_waste(const struct inquiry *inquiry, enum waste waste
     return finding;
 }
 
+/* Other work is one thing to mend only as far as it is in one zone. */
+static double claim_of(const struct candidate *candidate, enum waste waste) {
+    const double share =
+        waste == WASTE_HOST ? MAX(candidate->cost.zone_share, candidate->cost.unzoned_share) : 1;
+    return (double)candidate->gain_ns * WASTES[waste].weight * share;
+}
+
 /* WASTE_NONE if the GPU's own work bounds it. */
 static enum waste choose_verdict(const struct run *run, const struct candidate *candidates, bool idles) {
     const int64_t basis_ns = ranking_basis_ns(run), kernels_ns = run_path(run)->kernels_ns;
@@ -179,8 +186,7 @@ static enum waste choose_verdict(const struct run *run, const struct candidate *
         const int64_t gain_ns = candidates[waste].gain_ns;
         const bool can_bound = ratio(gain_ns, basis_ns) >= LEADING_SHARE &&
                                (idles || (!WASTES[waste].is_idling && 2 * gain_ns > kernels_ns));
-        if (can_bound &&
-            (double)gain_ns * WASTES[waste].weight > (double)candidates[best].gain_ns * WASTES[best].weight)
+        if (can_bound && claim_of(&candidates[waste], waste) > claim_of(&candidates[best], best))
             best = waste;
     }
     return !best && idles && 2 * kernels_ns < basis_ns ? WASTE_HOST : best;
@@ -239,8 +245,14 @@ void find_waste(const struct inquiry *inquiry) {
     if (!run_has_gpu_time(run) || !run_graph(run)->nodes.count) return;
     struct replay replay = replay_make(run_graph(run));
     struct candidate candidates[WASTE_COUNT] = {0};
-    for (enum waste waste = WASTE_NONE + 1; waste < WASTE_COUNT; waste++)
-        candidates[waste] = try_waste(run, &replay, waste);
+    candidates[WASTE_INPUT] = try_waste(run, &replay, run_graph(run)->whole_ns, WASTE_INPUT);
+    /* What slows only some steps has a finding of its own. */
+    for (size_t i = 0; i < inquiry->findings->count; i++)
+        if (inquiry->findings->items[i].pricing.turn == PRICED_AS_PATTERN)
+            replay_apply(&replay, &inquiry->findings->items[i].change, 0);
+    const int64_t now_ns = replay_run(&replay);
+    for (enum waste waste = WASTE_INPUT + 1; waste < WASTE_COUNT; waste++)
+        candidates[waste] = try_waste(run, &replay, now_ns, waste);
     add_verdict(inquiry, &replay, candidates);
     for (enum waste waste = WASTE_NONE + 1; waste < WASTE_COUNT; waste++) {
         struct candidate *candidate = &candidates[waste];

@@ -31,7 +31,7 @@ struct figure mean_counted(double mean, const char *noun) {
     static const double NEARLY_ONE = 0.9;
     if (mean >= NEARLY_ONE) return units_counted((uint64_t)llround(mean), noun);
     struct figure figure;
-    snprintf(figure.text, sizeof figure.text, "%.2g %ss", mean, noun);
+    snprintf(figure.text, sizeof figure.text, "%.2g%.24s", mean, units_counted(0, noun).text + 1);
     return figure;
 }
 
