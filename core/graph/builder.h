@@ -63,7 +63,7 @@ void streams_link(struct graph_builder *builder);
 int64_t work_launch_ns(const struct graph_builder *builder, uint32_t node);
 /* The last of a stream's nodes that was launched before this time, or NO_ID. */
 uint32_t work_launched_before(const struct graph_builder *builder, uint32_t strand, int64_t time_ns);
-/* The node that ends last within the span, among those launched by that time, or NO_ID. */
+/* The node that ends last within the span, among those not known to be launched after that time, or NO_ID. */
 uint32_t work_ending_in(const struct graph_builder *builder, struct span span, int64_t launched_ns);
 /* The node of an event of GPU work, or NO_ID if the stretch lacks it. */
 uint32_t work_of_event(const struct graph_builder *builder, uint32_t event);

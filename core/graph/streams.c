@@ -7,8 +7,9 @@
  * the next, and from a launch's return to its work. */
 enum { ORDER_LAG_NS = 2000, LAUNCH_LAG_NS = 5000 };
 /* Work that starts later than this after all that it is known to need waited for something else. That is
- * taken to be work on another stream, if some ended within the second time before. */
-enum { UNEXPLAINED_LAG_NS = 10000, EVENT_LAG_NS = 50000 };
+ * taken to be work on another stream, if some ended within the second time before, or within a thousandth of
+ * the lag. */
+enum { UNEXPLAINED_LAG_NS = 10000, EVENT_LAG_NS = 50000, EVENT_LAG_ONE_IN = 1000 };
 /* The clocks of a host and its GPU differ by less than this. */
 #define CLOCK_ERROR_NS (10 * NS_PER_MS)
 
@@ -117,7 +118,7 @@ uint32_t work_ending_in(const struct graph_builder *builder, struct span span, i
             to = middle;
     }
     for (size_t i = from; i-- > 0 && from - i <= MOST_TRIED && ends[i].key > key_rising(span.start_ns);)
-        if (work_launch_ns(builder, (uint32_t)ends[i].value) <= launched_ns) return (uint32_t)ends[i].value;
+        if (builder_node(builder, (uint32_t)ends[i].value)->call == NO_ID || work_launch_ns(builder, (uint32_t)ends[i].value) <= launched_ns) return (uint32_t)ends[i].value;
     return NO_ID;
 }
 
@@ -201,9 +202,12 @@ static void need_unrecorded(struct needs *needs, const struct graph_builder *bui
     const struct node *work = builder_node(builder, node);
     const int64_t met_ns = needs->items[last_met(needs)].at_ns;
     if (work->release_ns - met_ns <= UNEXPLAINED_LAG_NS) return;
-    const uint32_t other =
-        work_ending_in(builder, (struct span){MAX(met_ns, work->release_ns - EVENT_LAG_NS), work->release_ns},
-                       work_launch_ns(builder, node));
+    const uint32_t other = work_ending_in(
+        builder,
+        (struct span){
+            MAX(met_ns, work->release_ns - MAX(EVENT_LAG_NS, (work->release_ns - met_ns) / EVENT_LAG_ONE_IN)),
+            work->release_ns},
+        work_launch_ns(builder, node));
     if (other != NO_ID && builder_node(builder, other)->track != work->track) {
         need_work(needs, builder, node, other,
                   is_held_as_default(builder, work, builder_node(builder, other)) ? BY_DEFAULT_STREAM

@@ -74,33 +74,62 @@ static bool is_linked(const struct node *node) {
 
 /* Whether a thread that works for another has nothing to do in this node. */
 static bool is_idle(const struct graph_builder *builder, const struct node *node) {
-    const bool may_hide_wait = !run_states(builder->run)->sees_thread_waits || node->is_first ||
+    const bool is_at_edge = node->is_first || node->end_ns == builder->stretch->span.end_ns,
+               may_hide_wait = !run_states(builder->run)->sees_thread_waits ||
                                builder_track(builder, node->track)->launched.count;
     if (node->state == STATE_THREAD_WAIT) return true;
     return node->zone == NO_ID && node->call == NO_ID &&
            (node->state == STATE_SLEEP ||
-            (node->name == NULL && may_hide_wait && span_length(node_span(node)) >= LEAST_IDLE_NS));
+            (!node->name &&
+             (is_at_edge || (may_hide_wait && span_length(node_span(node)) >= LEAST_IDLE_NS))));
 }
 
-/* A thread that launches work for the loop, as PyTorch's autograd thread does, is idle but while the loop
- * does nothing else. That shows even in one step, and without OS calls. */
-static void link_handovers(const struct graph_builder *builder, uint32_t strand) {
-    const struct strand helper = builder_strand(builder, strand),
-                        loop = builder_strand(builder, helper.serves);
-    for (uint32_t id = loop.first; id < loop.end; id++) {
+static bool may_wait_for_helper(const struct node *node) {
+    return node->call == NO_ID && !is_linked(node) && span_length(node_span(node)) >= LEAST_IDLE_NS / 4;
+}
+
+/* What a helper does outside any zone of its own is in the zone that waits for it. */
+static void lend_zone(const struct graph_builder *builder, struct strand helper, struct span span, uint32_t zone) {
+for (uint32_t id = strand_node_at(builder->graph, &helper, span.start_ns); id < helper.end && builder_node(builder, id)->start_ns < span.end_ns; id++)
+if (builder_node(builder, id)->zone == NO_ID) builder_node(builder, id)->zone = zone;
+}
+
+/* A thread that launches work for the loop, as PyTorch's autograd thread does, works in bursts. The loop does
+ * next to nothing in one, and goes on as soon as it ends. That shows even in one step, and without OS calls.
+ */
+static void link_burst(const struct graph_builder *builder, uint32_t strand, struct span burst) {
+    enum { BUSY_ONE_IN = 10 };
+    const struct strand loop = builder_strand(builder, builder_strand(builder, strand).serves);
+    const uint32_t first = strand_node_at(builder->graph, &loop, burst.start_ns),
+                   last = strand_node_at(builder->graph, &loop, burst.end_ns - 1);
+    const int64_t slack_ns = span_length(burst) / BUSY_ONE_IN;
+    int64_t busy_ns = 0;
+    for (uint32_t id = first; id <= last; id++)
+        if (!may_wait_for_helper(builder_node(builder, id)))
+            busy_ns += span_length(span_clip(node_span(builder_node(builder, id)), burst));
+    if (busy_ns > slack_ns ||
+        builder_node(builder, last)->end_ns - burst.end_ns > MAX(slack_ns, LEAST_IDLE_NS) ||
+        burst.start_ns - builder_node(builder, first)->start_ns > span_length(burst))
+        return;
+    for (uint32_t id = first; id <= last; id++) {
         struct node *node = builder_node(builder, id);
-        if (node->call != NO_ID || is_linked(node) || span_length(node_span(node)) < LEAST_IDLE_NS / 4)
-            continue;
-        const uint32_t before = strand_node_at(builder->graph, &helper, node->start_ns),
-                       after = strand_node_at(builder->graph, &helper, node->end_ns - 1);
-        const struct span burst = {builder_node(builder, before)->end_ns,
-                                   builder_node(builder, after)->start_ns};
-        if (2 * span_length(burst) < span_length(node_span(node)) ||
-            !is_idle(builder, builder_node(builder, before)) ||
-            !is_idle(builder, builder_node(builder, after)))
-            continue;
+        if (!may_wait_for_helper(node)) continue;
         node->traits |= NODE_DELEGATED;
-        builder_tie(builder, id, strand, burst.end_ns, BY_WAKE);
+        builder_tie(builder, id, strand, MIN(burst.end_ns, node->end_ns), BY_WAKE);
+lend_zone(builder, builder_strand(builder, strand), span_clip(burst, node_span(node)), node->zone);
+}
+}
+
+static void link_handovers(const struct graph_builder *builder, uint32_t strand) {
+    const struct strand helper = builder_strand(builder, strand);
+    int64_t since_ns = builder->stretch->span.start_ns;
+    for (uint32_t id = helper.first; id < helper.end; id++) {
+        const struct node *node = builder_node(builder, id);
+        if (!is_idle(builder, node) ||
+            (span_length(node_span(node)) < LEAST_IDLE_NS && id != helper.first && id + 1 < helper.end))
+            continue;
+        if (node->start_ns > since_ns) link_burst(builder, strand, (struct span){since_ns, node->start_ns});
+        since_ns = node->end_ns;
     }
 }
 
