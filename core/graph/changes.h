@@ -19,6 +19,8 @@ struct excess {
     int64_t ns;
 };
 
+NAMED_ARRAY(excesses, struct excess);
+
 /* Where in the lead thread that time is. */
 struct excess_place {
     bool has_zone;

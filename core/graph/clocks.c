@@ -61,6 +61,13 @@ static int64_t period_of(const struct graph_builder *builder, const char *name) 
     return period_ns;
 }
 
+/* NO_ID for the start of the strand. */
+static uint32_t node_ending_near(const struct graph *graph, const struct strand *strand, int64_t time_ns) {
+const uint32_t id = strand_node_at(graph, strand, time_ns);
+const struct node *node = &graph->nodes.items[id];
+return node->end_ns - time_ns < time_ns - node->start_ns ? id : node->is_first ? NO_ID : id - 1;
+}
+
 /* Each sleep ends one period after some moment of the frame before. A frame that overran and did not sleep
  * would have, had it been quicker. */
 static void link_cap(const struct graph_builder *builder, const struct stretch *stretch, const char *name) {
@@ -74,12 +81,10 @@ static void link_cap(const struct graph_builder *builder, const struct stretch *
         for (; id < lead->end && graph->nodes.items[id].end_ns <= span.end_ns; id++) {
             struct node *node = &graph->nodes.items[id];
             if (node->name != name || !is_unexplained_wait(node)) continue;
-            const int64_t since_ns = MIN(node->end_ns - graph->cap_ns, node->start_ns - 1);
-            const uint32_t from =
-                since_ns < stretch->span.start_ns ? NO_ID : strand_node_at(graph, lead, since_ns);
+            const uint32_t from = node_ending_near(graph, lead, MIN(node->end_ns - graph->cap_ns, node->start_ns));
             node->traits = (uint16_t)((node->traits | NODE_CAPPED) & ~NODE_INPUT);
             graph_add_dependency(graph,
-                                 (struct dependency){node->end_ns, from == id ? id - 1 : from, id, BY_CAP});
+                                 (struct dependency){node->end_ns, from, id, BY_CAP});
             sleeps = true;
         }
         const uint32_t first = strand_node_at(graph, lead, span.start_ns);

@@ -287,6 +287,7 @@ static const struct rule_case CASES[] = {
     {"missing-launches", .start = unlaunched_kernel},
     {"lost-kernels", .start = gpu_case_lost_kernels},
     {"lost-kernels", .start = gpu_case_first_kernels_lost},
+    {"contradictions", .start = gpu_case_contradiction},
     {"overlong-kernels", .start = gpu_case_overlong_kernel},
     {"plot-rows", .start = plots},
 };

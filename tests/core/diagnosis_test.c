@@ -1,5 +1,6 @@
 /* Seeded loops with planted faults: each must be named, and a healthy loop must raise no alarm. */
 #include "core/base/text.h"
+#include "core/diagnose/grounds.h"
 #include "tests/support/check.h"
 #include "tests/support/planted_loop.h"
 
@@ -21,40 +22,52 @@ static size_t count_problems(const struct findings *findings) {
 }
 
 static bool says_when(const struct finding *finding, const struct plant *plant) {
-    char wanted[64] = "";
-    if (plant->when == EVERY_NTH) snprintf(wanted, sizeof wanted, "Every %d steps", plant->number);
-    if (plant->when == FROM_STEP) snprintf(wanted, sizeof wanted, "From step %d on", plant->number);
-    if (plant->when == GROWING) snprintf(wanted, sizeof wanted, "grows through the run");
-    if (plant->when == IN_HITCHES) snprintf(wanted, sizeof wanted, "%d hitches", plant->number);
-    return strstr(finding->text, wanted) != NULL;
+    const struct pattern *pattern = finding->grounds->pattern;
+    if (plant->when == ALWAYS || !pattern) return plant->when == ALWAYS;
+    return plant->when == EVERY_NTH
+               ? pattern->rhythm.period == (size_t)plant->number && pattern->rhythm.is_exact
+           : plant->when == FROM_STEP
+               ? pattern->kind == SHAPE_STEP && pattern->first_frame + 1 == (size_t)plant->number
+           : plant->when == GROWING
+               ? pattern->kind == SHAPE_DRIFT && !pattern->is_falling
+               : plant->when != IN_HITCHES || pattern->hitch_count == (size_t)plant->number;
+}
+
+static bool is(const char *text, const char *wanted) {
+    return text && !strcmp(text, wanted);
 }
 
 static bool says_what(const struct finding *finding, const struct plant *plant,
                       const struct plant_truth *truth) {
-    const char *const words[][3] = {[SLOWER_CALL] = {truth->zone},
-                                    [MORE_CALLS] = {truth->zone, "is called"},
-                                    [IN_FUNCTION] = {truth->zone, truth->function.text},
-                                    [IN_LIBRARY] = {truth->zone, PLANTED_LIBRARY ", a library"},
-                                    [IN_COLLECTOR] = {"garbage collector"},
-                                    [OUTSIDE_RANGES] = {"outside", truth->function.text},
-                                    [FOR_LOCK] = {"a lock", truth->thread.text, truth->far_zone.text},
-                                    [FOR_WORKER] = {truth->zone, truth->thread.text, truth->far_zone.text},
-                                    [FOR_FILE] = {truth->zone, "fsync"},
-                                    [IN_SLEEP] = {truth->zone, "sleeps"},
-                                    [FOR_RANKS] = {truth->zone, "other ranks"},
-                                    [FOR_GIL] = {"GIL", truth->thread.text},
-                                    [FOR_CPU] = {"preempted"}};
-    for (size_t i = 0; i < COUNT_OF(*words); i++)
-        if (words[plant->what][i] && !strstr(finding->text, words[plant->what][i])) return false;
-    return true;
+    const struct cause *cause = finding->grounds->cause;
+    if (!cause) return plant->what == IN_COLLECTOR && is(finding->code, "garbage-collection");
+    const bool in_zone = cause_has_zone(cause, truth->zone),
+               at_far_end =
+                   is(finding->thread, truth->thread.text) && is(finding->zone, truth->far_zone.text);
+    switch (plant->what) {
+    case SLOWER_CALL: return in_zone;
+    case MORE_CALLS: return in_zone && place_ran_more_often(&cause->place);
+    case IN_FUNCTION: return in_zone && is(finding->function, truth->function.text);
+    case IN_LIBRARY: return in_zone && is(cause->hot_function.library, PLANTED_LIBRARY);
+    case IN_COLLECTOR: return cause->hot_function.is_collector;
+    case OUTSIDE_RANGES: return !finding->zone && is(finding->function, truth->function.text);
+    case FOR_LOCK: return cause->chain.is_lock && at_far_end;
+    case FOR_WORKER: return in_zone && at_far_end;
+    case FOR_FILE: return in_zone && (is(cause->calls[0], "fsync") || is(cause->calls[1], "fsync"));
+    case IN_SLEEP: return in_zone && finding->state == STATE_SLEEP;
+    case FOR_RANKS: return in_zone && finding->waits_for_ranks;
+    case FOR_GIL: return finding->state == STATE_GIL_WAIT && is(finding->thread, truth->thread.text);
+    default: return finding->state == STATE_PREEMPTED && cause->place.is_anywhere;
+    }
 }
 
 static bool is_found(const struct findings *findings, const struct plant *plant,
                      const struct plant_truth *truth) {
     static const double SAVING_WITHIN = 0.3;
-    for (size_t i = 0; i < count_problems(findings); i++) {
+    for (size_t i = 0; i < findings->count; i++) {
         const struct finding *finding = &findings->items[i];
-        if (says_when(finding, plant) && says_what(finding, plant, truth) &&
+        if (finding->severity == SEVERITY_PROBLEM && says_when(finding, plant) &&
+            says_what(finding, plant, truth) &&
             fabs(ratio(finding->saving_ns, MS) / truth->saving_ms - 1) <= SAVING_WITHIN)
             return true;
     }
@@ -82,7 +95,7 @@ static bool is_diagnosed(struct planted_loop loop) {
     for (; planted < PLANTS && loop.plants[planted].when; planted++)
         is_right &= is_found(findings, &loop.plants[planted], &loop.truths[planted]);
     is_right &= count_problems(findings) == planted;
-    if (is_right && planted == PLANTS)
+    if (is_right && planted == PLANTS && findings->items[1].severity == SEVERITY_PROBLEM)
         is_right = findings->items[0].saving_ns >= findings->items[1].saving_ns;
     if (!is_right) print_findings(&loop, findings);
     program_end(program);
@@ -154,8 +167,8 @@ TEST(work_that_a_limiter_absorbs_is_no_problem) {
         loop.cap = 2;
         struct program *program = planted_start(&loop);
         const struct findings *findings = run_findings(program->study.runs);
-        if (count_problems(findings) != 1) print_findings(&loop, findings);
-        assert_int_equal(count_problems(findings), 1);
+        if (count_problems(findings)) print_findings(&loop, findings);
+        assert_int_equal(count_problems(findings), 0);
         assert_string_equal(findings->items->code, "rate-capped");
         program_end(program);
     }

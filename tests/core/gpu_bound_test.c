@@ -8,12 +8,15 @@
 #include "tests/support/gpu_cases.h"
 #include "tests/support/summaries.h"
 
-static void assert_verdict(struct export_file *file, const char *bound, const char *code, const char *part) {
-    struct program *program = gpu_loop_start(file);
-    char *path = string_printf("findings.=%s.text", code);
-    assert_text(program, "gpu.bound", bound);
-    assert_contains(text_at(program, path), part);
-    free(path);
+/* Takes the program. */
+static void assert_verdict(struct program *program, enum gpu_bound bound, const char *code, enum waste waste,
+                           const char *zone) {
+    const struct finding *verdict = run_findings(program->study.runs)->items;
+    assert_int_equal(verdict->bound, bound);
+    assert_string_equal(verdict->code, code);
+    assert_int_equal(verdict->grounds->waste, waste);
+    assert_string_equal(verdict->zone ? verdict->zone : "", zone);
+    assert_text(program, "gpu.bound", BOUND_NAMES[bound]);
     program_end(program);
 }
 
@@ -25,22 +28,52 @@ static struct export_file loop_with_kernel(const char *name, int64_t offset_ns, 
     return file;
 }
 
+static const struct instruction SYNC = {.operation = DO_SYNC}, GEMM = {DO_LAUNCH, "sgemm", .ns = 3 * MS};
+
 TEST(a_busy_gpu_is_bound_by_its_own_work) {
-    struct export_file file = loop_with_kernel("sgemm", 0, 9 * MS);
-    assert_verdict(&file, "compute", "gpu-busy", "Compute-bound: sgemm (matmul)");
-    file = loop_with_kernel("ncclKernel_AllReduce", 0, 9 * MS);
-    assert_verdict(&file, "communication", "gpu-busy", "9.00 ms a step of communication");
-    file = loop_with_kernel("sgemm", 9 * MS, MS);
-    for (int64_t at_ns = 0; at_ns < LOOP_FRAMES * FRAME_NS; at_ns += FRAME_NS)
-        gpu_add_copy(&file, "cudaMemcpyAsync", PAGEABLE_MEMORY, (struct span){at_ns, at_ns + 8 * MS});
-    assert_verdict(&file, "copy", "gpu-busy", "cudaMemcpyAsync of pageable memory");
-    file = loop_with_kernel("sgemm", 9 * MS, MS);
+    assert_verdict(START_SCRIPT(GEMM, SYNC), BOUND_COMPUTE, "gpu-busy", WASTE_NONE, "");
+    assert_verdict(START_SCRIPT(GEMM, {DO_LAUNCH, "ncclKernel_AllReduce", .ns = 7 * MS}, SYNC),
+                   BOUND_COMMUNICATION, "gpu-busy", WASTE_COMMUNICATION, "");
+    assert_verdict(START_SCRIPT({DO_PAGEABLE_COPY, "cudaMemcpyAsync", .ns = 7 * MS}, GEMM, SYNC), BOUND_COPY,
+                   "gpu-busy", WASTE_PAGEABLE_COPIES, "");
+    struct export_file file = loop_with_kernel("sgemm", 9 * MS, MS);
     export_sql(
         &file,
         "CREATE TABLE VULKAN_WORKLOAD AS SELECT start, start + 8000000 AS end, globalTid, 0 AS gpu, "
         "NULL AS textId FROM NVTX_EVENTS; INSERT INTO VULKAN_WORKLOAD SELECT start, end, globalTid, 0, 1 "
         "FROM VULKAN_WORKLOAD");
-    assert_verdict(&file, "graphics", "gpu-busy", "drawing takes 8.00 ms");
+    assert_verdict(gpu_loop_start(&file), BOUND_GRAPHICS, "gpu-busy", WASTE_NONE, "");
+}
+
+TEST(an_idle_gpu_is_bound_by_what_its_thread_does) {
+    assert_verdict(START_SCRIPT({DO_WORK, "parse", .ns = 7 * MS}, GEMM, SYNC), BOUND_HOST, "gpu-idle",
+                   WASTE_HOST, "parse");
+    assert_verdict(START_SCRIPT({DO_WORK, "next_batch", .ns = 7 * MS}, GEMM, SYNC), BOUND_INPUT, "gpu-idle",
+                   WASTE_INPUT, "next_batch");
+    for (int syncs = 0; syncs < 2; syncs++) {
+        struct export_file file = gpu_loop_create();
+        loop_add_zone(&file, "optimizer", 0, 8 * MS);
+        for (int64_t at_ns = 0; at_ns < LOOP_FRAMES * FRAME_NS; at_ns += 100 * US) {
+            gpu_add_kernel(&file, "add", at_ns, (struct span){at_ns + 2 * US, at_ns + 42 * US});
+            if (syncs) export_call(&file, "cudaDeviceSynchronize", 0, at_ns + 2 * US, at_ns + 45 * US);
+        }
+        assert_verdict(gpu_loop_start(&file), syncs ? BOUND_SYNC : BOUND_LAUNCH, "gpu-idle",
+                       syncs ? WASTE_SYNCS : WASTE_DISPATCH, "optimizer");
+    }
+}
+
+TEST(a_small_problem_comes_after_the_kernel_that_takes_the_time) {
+    struct program *program =
+        START_SCRIPT({DO_LAUNCH, "sgemm", .ns = 13 * MS}, SYNC, {DO_WORK, "log", .ns = MS});
+    assert_text(program, "findings.1.code", "sync-wait");
+    assert_text(program, "findings.1.severity", "problem");
+    assert_verdict(program, BOUND_COMPUTE, "gpu-busy", WASTE_NONE, "");
+}
+
+TEST(communication_on_the_kernels_stream_is_said_to_be) {
+    struct program *program = gpu_case_communication(true);
+    assert_contains(text_at(program, "findings.=exposed-communication.text"), "shares the kernels' stream");
+    program_end(program);
 }
 
 TEST(the_queue_delay_is_the_median_over_launches_and_summaries_keep_it) {
@@ -63,27 +96,6 @@ TEST(the_queue_delay_is_the_median_over_launches_and_summaries_keep_it) {
         assert_not_recorded(program, "gpu.devices.2.queue_delay_p50_ms");
     }
     program_end(program);
-}
-
-TEST(an_idle_gpu_is_bound_by_what_its_thread_does) {
-    struct export_file file = loop_with_kernel("sgemm", 7 * MS, 3 * MS);
-    loop_add_zone(&file, "parse", 0, 7 * MS);
-    assert_verdict(&file, "host", "gpu-idle", "100 % of it in parse");
-    file = loop_with_kernel("sgemm", 7 * MS, 3 * MS);
-    loop_add_zone(&file, "next_batch", 0, 7 * MS);
-    assert_verdict(&file, "input", "gpu-idle",
-                   "7.00 ms a step of GPU idle time while the CPU waits for input");
-    for (int syncs = 0; syncs < 2; syncs++) {
-        file = gpu_loop_create();
-        loop_add_zone(&file, "optimizer", 0, 8 * MS);
-        for (int64_t at_ns = 0; at_ns < LOOP_FRAMES * FRAME_NS; at_ns += 100 * US) {
-            gpu_add_kernel(&file, "add", at_ns, (struct span){at_ns + 2 * US, at_ns + 42 * US});
-            if (syncs) export_call(&file, "cudaDeviceSynchronize", 0, at_ns + 2 * US, at_ns + 45 * US);
-        }
-        assert_verdict(&file, syncs ? "sync" : "launch", "gpu-idle",
-                       syncs ? "100 calls a step to cudaDeviceSynchronize, mostly in optimizer"
-                             : "optimizer makes 80 launches a step for 3.20 ms of GPU work in 8.00 ms");
-    }
 }
 
 TEST(a_kit_app_is_known_by_its_threads_and_never_idles) {
@@ -239,7 +251,10 @@ TEST(a_comparison_says_who_launches_the_kernel_that_changed) {
 
 RUN_TESTS(CASE(the_queue_delay_is_the_median_over_launches_and_summaries_keep_it),
           CASE(a_comparison_says_who_launches_the_kernel_that_changed),
-          CASE(a_busy_gpu_is_bound_by_its_own_work), CASE(an_idle_gpu_is_bound_by_what_its_thread_does),
+          CASE(a_busy_gpu_is_bound_by_its_own_work),
+          CASE(a_small_problem_comes_after_the_kernel_that_takes_the_time),
+          CASE(communication_on_the_kernels_stream_is_said_to_be),
+          CASE(an_idle_gpu_is_bound_by_what_its_thread_does),
           CASE(a_kit_app_is_known_by_its_threads_and_never_idles),
           CASE(the_budget_equals_a_plain_loop_and_idle_time_adds_up),
           CASE(a_wrapper_is_named_for_what_it_wraps), CASE(variants_split_a_short_name),

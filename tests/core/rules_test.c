@@ -75,12 +75,8 @@ static void add_kernels(struct export_file *file, int device, int64_t length_ns)
 }
 
 static struct program *idle_gpu(bool fires) {
-    struct export_file file = loop_create("idle.sqlite");
-    loop_add_frames(&file, "step", LOOP_FRAMES);
-    loop_add_zone(&file, "forward", 0, 7 * MS);
-    loop_add_zone(&file, "load", 7 * MS, 3 * MS);
-    add_kernels(&file, 0, fires ? 15 * MS / 2 : 8 * MS);
-    return START(export_finish(&file), "--marker", "step");
+    return START_SCRIPT({DO_LAUNCH, "gemm", .ns = fires ? 7500 * US : 8100 * US}, {.operation = DO_SYNC},
+                        {DO_WORK, "load", .ns = fires ? 2500 * US : 1900 * US});
 }
 
 static struct program *busy_gpu(bool fires) {
@@ -88,11 +84,13 @@ static struct program *busy_gpu(bool fires) {
 }
 
 static struct program *two_devices(bool fires) {
-    struct export_file file = loop_create("devices.sqlite");
-    loop_add_frames(&file, "step", LOOP_FRAMES);
-    add_kernels(&file, 0, 5 * MS);
-    add_kernels(&file, 1, fires ? 6 * MS : 11 * MS / 2);
-    return START(export_finish(&file), "--marker", "step");
+    struct export_file file = gpu_simulation_create(&(struct simulation){
+        .threads = {{.script = {{DO_LAUNCH, "gemm", .ns = 5 * MS},
+                                {DO_LAUNCH, "gemm", fires ? 6 * MS : 11 * MS / 2, .id = 1},
+                                {.operation = DO_SYNC}}}},
+        .steps = LOOP_FRAMES});
+    export_sql(&file, "UPDATE CUPTI_ACTIVITY_KIND_KERNEL SET deviceId = streamId - 7");
+    return gpu_loop_start(&file);
 }
 
 static struct program *kit_kernels(bool fires) {
@@ -118,6 +116,10 @@ static struct program *only_samples(bool fires) {
     return START(export_finish(&file));
 }
 
+static struct program *only_zones(bool fires) {
+    return only_samples(!fires);
+}
+
 /* A saving is the planted extra time, shared over the runtime frames. */
 static const struct rule_case CASES[] = {
     {"hitches", one_hitch, SEVERITY_PROBLEM, 14.0 / LOOP_FRAMES, "physics", MAIN_THREAD, "rebuild"},
@@ -137,7 +139,7 @@ static const struct rule_case CASES[] = {
     {"gil-wait", gil_wait, SEVERITY_PROBLEM, 0.5, .thread = MAIN_THREAD},
     {"steady-frames", no_hitch, .zone = "physics", MAIN_THREAD, "update"},
     LOOP_CASES,
-    {"heaviest-zone", no_hitch, .zone = "physics"},
+    {"heaviest-zone", only_zones, .zone = "work"},
     {"heaviest-function", only_samples, .thread = MAIN_THREAD, "solve"},
 };
 

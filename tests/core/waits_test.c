@@ -203,11 +203,9 @@ TEST(the_waker_is_named_and_no_decoy_is) {
         const bool has_worker = seed % 4 == 0;
         struct program *program = start_waiting_loop(seed, has_worker);
         const struct run *run = program->study.runs;
-        const struct wait_sites *sites = run_wait_sites(run);
-        assert_int_equal(sites->sites.count, 1);
-        assert_int_equal(sites->sites.items->chain.count, has_worker);
-        if (has_worker)
-            assert_string_equal(run_zone_name(run, sites->sites.items->chain.hops->zone), "decode");
+        const struct path_place *largest = run_path(run)->places.items;
+        assert_string_equal(path_place_name(run, largest), has_worker ? "decode" : "pthread_cond_wait");
+        assert_string_equal(run_zone_name(run, largest->loop_zone), "collect");
         program_end(program);
     }
 }
@@ -218,7 +216,7 @@ TEST(the_critical_path_goes_through_the_waker_and_covers_the_step) {
         struct program *program = start_waiting_loop(seed, has_worker);
         const struct run *run = program->study.runs;
         const struct span step = frames_span(run_frames(run), 5 * seed % STEPS);
-        const struct pieces path = chain_critical_path(run, 0, step);
+        const struct pieces path = path_through(run, 0, step);
         assert_int_equal(path.count, has_worker ? 3 : 1);
         int64_t reached_ns = step.start_ns;
         for (size_t i = 0; i < path.count; reached_ns = path.items[i++].span.end_ns) {

@@ -11,13 +11,32 @@ static void add_call(struct export_file *file, const char *name, struct span spa
     export_call(file, name, correlation_at(span.start_ns), span.start_ns, span.end_ns);
 }
 
-struct export_file gpu_loop_create(void) {
+static struct export_file create_with_copies(void) {
     struct export_file file = loop_create("gpu-loop.sqlite");
     export_sql(&file,
                "CREATE TABLE CUPTI_ACTIVITY_KIND_MEMCPY (start, end, deviceId, streamId, correlationId, "
                "globalPid, bytes, copyKind, srcKind, dstKind, migrationCause)");
+    return file;
+}
+
+struct export_file gpu_loop_create(void) {
+    struct export_file file = create_with_copies();
     loop_add_frames(&file, "step", LOOP_FRAMES);
     return file;
+}
+
+struct export_file gpu_simulation_create(const struct simulation *simulation) {
+    struct export_file file = create_with_copies();
+    if (simulation->has_default_stream)
+        export_sql(&file, "CREATE TABLE TARGET_INFO_CUDA_STREAM (processId, streamId, flag);"
+                          "INSERT INTO TARGET_INFO_CUDA_STREAM VALUES (100, 7, 3), (100, 8, 1), (100, 9, 1)");
+    simulate(simulation, &file);
+    return file;
+}
+
+struct program *gpu_simulation_start(const struct simulation *simulation) {
+    struct export_file file = gpu_simulation_create(simulation);
+    return gpu_loop_start(&file);
 }
 
 struct program *gpu_loop_start(struct export_file *file) {
@@ -40,88 +59,76 @@ void gpu_add_copy(struct export_file *file, const char *call, int memory, struct
                call ? TO_DEVICE : MIGRATION_TO_DEVICE, memory, DEVICE_MEMORY);
 }
 
-/* Each step's kernel takes this long from its start, and a zone of 8 ms waits for the last `wait_ns` of that.
- */
-static struct program *start_waiting(int64_t kernel_ns, int64_t wait_ns) {
-    struct export_file file = gpu_loop_create();
-    loop_add_zone(&file, "readback", 2 * MS, 8 * MS);
-    for (int64_t at_ns = 0; at_ns < LOOP_FRAMES * FRAME_NS; at_ns += FRAME_NS) {
-        gpu_add_kernel(&file, "gemm", at_ns, (struct span){at_ns, at_ns + kernel_ns});
-        add_call(&file, "cudaStreamSynchronize",
-                 (struct span){at_ns + kernel_ns - wait_ns, at_ns + kernel_ns});
-    }
-    return gpu_loop_start(&file);
+/* Each of these programs has 9 ms of kernels in a step. Its fault costs a millisecond, or else is hidden
+ * beside them. */
+#define GEMM                                                                                                 \
+    { DO_LAUNCH, "gemm", .ns = 9 * MS }
+#define SYNC                                                                                                 \
+    { .operation = DO_SYNC }
+#define END                                                                                                  \
+    { .operation = DO_END }
+
+static struct program *start_fault(struct instruction fault, const char *zone, bool fires) {
+    const struct instruction begin = {DO_BEGIN, .name = zone};
+    fault.id = !fires;
+    return fires ? START_SCRIPT(begin, fault, END, GEMM, SYNC) : START_SCRIPT(GEMM, begin, fault, END, SYNC);
+}
+
+struct program *gpu_case_input(bool fires) {
+    return start_fault((struct instruction){DO_OS_CALL, "read", .ns = MS}, "next_batch", fires);
+}
+
+struct program *gpu_case_default_stream(bool fires) {
+    return gpu_simulation_start(
+        &(struct simulation){.threads = {{.script = {{DO_LAUNCH, "halo", MS, .id = 1}, GEMM, SYNC}}},
+                             .steps = LOOP_FRAMES,
+                             .has_default_stream = fires});
 }
 
 struct program *gpu_case_sync(bool fires) {
-    return start_waiting(fires ? 9 * MS : 9900 * US, 1500 * US);
+    const struct instruction begin = {DO_BEGIN, .name = "readback"}, work = {DO_WORK, "log", .ns = MS};
+    return fires ? START_SCRIPT(GEMM, begin, SYNC, END, work) : START_SCRIPT(GEMM, work, SYNC);
 }
 
 struct program *gpu_case_harmless_sync(bool fires) {
-    return start_waiting(9900 * US, fires ? 2 * MS : 1999 * US);
-}
-
-/* A millisecond of copying, before the kernel or else beside it. */
-static struct program *start_copying(const char *call, int memory, bool is_exposed) {
-    struct export_file file = gpu_loop_create();
-    loop_add_zone(&file, "upload", 0, 2 * MS);
-    for (int64_t at_ns = 0; at_ns < LOOP_FRAMES * FRAME_NS; at_ns += FRAME_NS) {
-        gpu_add_copy(&file, call, memory, (struct span){at_ns + 2 * US, at_ns + 2 * US + MS});
-        gpu_add_kernel(&file, "gemm", at_ns,
-                       (struct span){at_ns + (is_exposed ? 2 * US + MS : 0), at_ns + FRAME_NS});
-    }
-    return gpu_loop_start(&file);
+    return START_SCRIPT(GEMM, {DO_WORK, "log", .ns = fires ? 7 * MS : 7300 * US},
+                        {DO_BEGIN, .name = "readback"}, SYNC, END);
 }
 
 struct program *gpu_case_pageable_copy(bool fires) {
-    return start_copying("cudaMemcpyAsync", PAGEABLE_MEMORY, fires);
+    return start_fault((struct instruction){DO_PAGEABLE_COPY, "cudaMemcpyAsync", .ns = MS}, "upload", fires);
 }
 
 struct program *gpu_case_synchronous_copy(bool fires) {
-    return start_copying(fires ? "cudaMemcpy" : "cudaMemcpyAsync", PAGEABLE_MEMORY, true);
+    return start_fault((struct instruction){DO_PINNED_COPY, "cudaMemcpy", .ns = MS}, "upload", fires);
 }
 
 struct program *gpu_case_pinned_copy(bool fires) {
-    return start_copying("cudaMemcpyAsync", PINNED_MEMORY, fires);
+    return start_fault((struct instruction){DO_PINNED_COPY, "cudaMemcpyAsync", .ns = MS}, "upload", fires);
 }
 
+/* A page moves for a millisecond while the kernel runs, on a fault or else by a prefetch. */
 struct program *gpu_case_migration(bool fires) {
-    return start_copying(fires ? NULL : "cudaMemcpyAsync", PINNED_MEMORY, false);
+    struct export_file file = gpu_simulation_create(
+        &(struct simulation){.threads = {{.script = {GEMM, SYNC}}}, .steps = LOOP_FRAMES});
+    export_sql(&file,
+               "INSERT INTO CUPTI_ACTIVITY_KIND_MEMCPY SELECT start + 1000000, start + 2000000, 0, 0, 0, "
+               "globalPid, 4096, %d, 0, 0, %d FROM CUPTI_ACTIVITY_KIND_KERNEL",
+               MIGRATION_TO_DEVICE, fires ? 2 : 1);
+    return gpu_loop_start(&file);
 }
 
 struct program *gpu_case_communication(bool fires) {
-    struct export_file file = gpu_loop_create();
-    for (int64_t at_ns = 0; at_ns < LOOP_FRAMES * FRAME_NS; at_ns += FRAME_NS) {
-        gpu_add_kernel(&file, "gemm", at_ns, (struct span){at_ns, at_ns + (fires ? 9 * MS : FRAME_NS)});
-        gpu_add_kernel(&file, "ncclDevKernel_AllReduce", at_ns + MS,
-                       (struct span){at_ns + 8 * MS, at_ns + FRAME_NS});
-    }
-    return gpu_loop_start(&file);
+    return START_SCRIPT(GEMM, {DO_LAUNCH, "ncclDevKernel_AllReduce", MS, .id = !fires}, SYNC);
 }
 
-/* In every step, or else for as long in all in two of them. */
 struct program *gpu_case_allocation(bool fires) {
-    struct export_file file = gpu_loop_create();
-    loop_add_zone(&file, "setup", 0, MS);
-    for (int64_t step = 0; step < LOOP_FRAMES; step++) {
-        const int64_t at_ns = step * FRAME_NS, ready_ns = at_ns + (fires ? MS : step < 2 ? 9 * MS : 0);
-        if (ready_ns > at_ns) add_call(&file, "cudaMalloc", (struct span){at_ns, ready_ns});
-        gpu_add_kernel(&file, "gemm", ready_ns, (struct span){ready_ns, at_ns + FRAME_NS});
-    }
-    return gpu_loop_start(&file);
+    return start_fault((struct instruction){DO_CUDA_CALL, "cudaMalloc", .ns = MS}, "setup", fires);
 }
 
-/* As much idle time between many short kernels, or else a few longer ones. */
+/* A launch takes 4 µs, and a kernel with its lag 3 µs. */
 struct program *gpu_case_tiny_kernels(bool fires) {
-    const int64_t pitch_ns = fires ? 10 * US : 100 * US;
-    struct export_file file = gpu_loop_create();
-    loop_add_zone(&file, "update", 0, MS);
-    for (int64_t at_ns = 0; at_ns < LOOP_FRAMES * FRAME_NS; at_ns += FRAME_NS) {
-        for (int64_t start_ns = at_ns; start_ns < at_ns + MS; start_ns += pitch_ns)
-            gpu_add_kernel(&file, "add", start_ns, (struct span){start_ns, start_ns + pitch_ns * 2 / 5});
-        gpu_add_kernel(&file, "gemm", at_ns + MS, (struct span){at_ns + MS, at_ns + FRAME_NS});
-    }
-    return gpu_loop_start(&file);
+    return start_fault((struct instruction){DO_LAUNCH, "add", US, .times = 600}, "update", fires);
 }
 
 struct program *gpu_case_slow_call(bool fires) {
@@ -135,8 +142,24 @@ struct program *gpu_case_gap(bool fires) {
     struct export_file file = loop_create("gap.sqlite");
     const int64_t second_ns = (fires ? 3500 : 3499) * MS;
     gpu_add_kernel(&file, "solve", 0, (struct span){0, 3000 * MS});
+    add_call(&file, "cudaDeviceSynchronize", (struct span){2 * US, 3000 * MS});
     gpu_add_kernel(&file, "check", second_ns, (struct span){second_ns, second_ns + 1000 * MS});
     return START(export_finish(&file));
+}
+
+struct program *gpu_case_lost_work(bool fires) {
+    struct export_file file = gpu_simulation_create(
+        &(struct simulation){.threads = {{.script = {GEMM, SYNC}}}, .steps = LOOP_FRAMES});
+    export_sql(&file, "DELETE FROM CUPTI_ACTIVITY_KIND_KERNEL WHERE rowid > %d", LOOP_FRAMES / 2 - fires);
+    return gpu_loop_start(&file);
+}
+
+/* Each kernel is given to the launch of a later step. */
+struct program *gpu_case_contradiction(bool fires) {
+    struct export_file file = gpu_simulation_create(
+        &(struct simulation){.threads = {{.script = {GEMM, SYNC}}}, .steps = LOOP_FRAMES});
+    if (fires) export_sql(&file, "UPDATE CUPTI_ACTIVITY_KIND_KERNEL SET correlationId = correlationId + 6");
+    return gpu_loop_start(&file);
 }
 
 /* The capture may stop before the last few kernels have run. */

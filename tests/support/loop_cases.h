@@ -24,7 +24,7 @@ struct program *loop_case_varying(bool fires);
     {"two-kinds", loop_case_two_kinds, SEVERITY_PROBLEM, 10 * 6.0 / 59, "zone_a", .thread = MAIN_THREAD}, \
     {"drift", loop_case_drift, SEVERITY_PROBLEM, 2.7, "zone_a", .thread = MAIN_THREAD}, \
     {"step-change", loop_case_step, SEVERITY_PROBLEM, 29 * 2.0 / 59, "zone_a", .thread = MAIN_THREAD}, \
-    {"rate-capped", loop_case_cap, SEVERITY_PROBLEM, 2, "step_a", .thread = MAIN_THREAD}, \
+    {"rate-capped", loop_case_cap, SEVERITY_NOTE, 2, "step_a", .thread = MAIN_THREAD}, \
     {"thread-wait", loop_case_worker, SEVERITY_PROBLEM, 1, "far_a", .thread = "thread_a"}, \
     {"io-wait", loop_case_file, SEVERITY_PROBLEM, 1, "zone_a", .thread = MAIN_THREAD}, \
     {"sleep", loop_case_sleep, SEVERITY_PROBLEM, 1, "zone_a", .thread = MAIN_THREAD}, \

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "core/diagnose/findings.h"
+#include "core/diagnose/words/words.h"
 #include "tests/support/check.h"
 #include "tests/support/export_file.h"
 

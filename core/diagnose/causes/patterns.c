@@ -338,8 +338,7 @@ static struct pattern pattern_of(const struct search *search, const struct lead 
     for (size_t i = 0; i < search->count; i++) {
         if (lead->shape.roles[i] == ROLE_USUAL && search->lengths_ns[i] == usual_ns)
             pattern.usual_frame = frames[i];
-        if (lead->shape.excess_ns[i] > 0)
-            ARRAY_PUSH(pattern.excess,
+        ARRAY_PUSH(pattern.excess,
                        (struct excess){frames[i], (int64_t)(shown * (double)lead->shape.excess_ns[i])});
         if (lead->shape.roles[i] != ROLE_SLOW) continue;
         slow += weight_of(search, i);

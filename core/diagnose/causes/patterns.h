@@ -19,7 +19,7 @@ struct pattern {
     int64_t extra_ns;            /* in a slow frame */
     int64_t from_ns, to_ns;      /* of a drift: the place's time at the two ends */
     int64_t cost_ns;             /* a frame, over the run */
-    ARRAY(struct excess) excess; /* of each sampled frame that has any */
+    struct excesses excess; /* of each frame that was searched */
     bool is_spread;              /* no one place holds most of it, and the cause is only the largest */
     uint32_t around;             /* the zone that holds it, or NO_ID */
     struct cause cause;

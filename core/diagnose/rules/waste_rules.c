@@ -146,7 +146,9 @@ static struct finding *add_waste(const struct inquiry *inquiry, enum waste waste
                                  const char *code) {
     const struct run *run = inquiry->run;
     const struct cost *cost = &candidate->cost;
-    const bool is_work = waste == WASTE_HOST || waste == WASTE_RANKS;
+    /* The thread's own findings say more than a verdict on all its work, which in turn says more than the sync after that work. */
+bool is_work = waste == WASTE_HOST || waste == WASTE_RANKS;
+for (size_t i = 0; i < inquiry->findings->count; i++) is_work |= inquiry->findings->items[i].bound && inquiry->findings->items[i].pricing.turn == PRICED_LAST;
     struct finding *finding = inquiry_find(
         inquiry,
         (struct finding){.code = code,
