@@ -55,24 +55,46 @@ static bool choose_pids(const struct new_runs *fresh) {
     return true;
 }
 
-static struct marker_request request_for(const struct new_runs *fresh, const struct run *run) {
-    return (struct marker_request){run->trace, run->chosen_pid, fresh->task};
+/* The caller frees the windows. */
+static struct marker_request request_for(const struct new_runs *fresh, const struct run *run,
+                                         struct scope *windows) {
+    if (windows) *windows = windows_find(run->trace, fresh->query);
+    return (struct marker_request){run->trace, run->chosen_pid, fresh->task, windows,
+                                   fresh->query->frame_model == FRAME_MODEL_KIT};
+}
+
+/* Kit's frame may fill the turns of one run and not of another, yet both must be measured by one set of
+ * rules: a summary's, which are fixed, or else the loop's. */
+static enum marker_source shared_source(const struct new_runs *fresh, const char *name) {
+    enum marker_source source = known_name_find(KIT_MARKERS, name) ? MARKER_FRAMEWORK : MARKER_RANGE;
+    for (const struct run *run = fresh->runs; run < fresh->runs + fresh->count; run++) {
+        if (!run->marker.name || strcmp(run->marker.name, name) != 0 || !known_name_find(KIT_MARKERS, name))
+            continue;
+        if (fixed_choices_of(run))
+            return run->marker.source == MARKER_RANGE ? MARKER_RANGE : MARKER_FRAMEWORK;
+        if (run->marker.source == MARKER_RANGE) source = MARKER_RANGE;
+    }
+    return source;
 }
 
 /* Gives every run the marker of this name, if all have it. */
 static bool share_marker(const struct new_runs *fresh, const char *name) {
     struct marker *markers = memory_zeroed(fresh->count, sizeof *markers);
+    const enum marker_source source = shared_source(fresh, name);
     bool shared = true;
     for (size_t i = 0; shared && i < fresh->count; i++) {
-        const struct marker_request request = request_for(fresh, &fresh->runs[i]);
+        const struct marker_request request = request_for(fresh, &fresh->runs[i], NULL);
         const struct marker *own = &fresh->runs[i].marker;
         const bool is_own = own->name && own->zones.count && !strcmp(own->name, name);
         markers[i] = is_own                              ? marker_copy(own)
                      : fixed_choices_of(&fresh->runs[i]) ? (struct marker){0}
                                                          : marker_named(&request, name);
         shared = markers[i].name != NULL;
-        if (is_own) continue;
-        markers[i].source = marker_is_kits(&markers[i]) ? MARKER_FRAMEWORK : MARKER_RANGE;
+        if (is_own && (fixed_choices_of(&fresh->runs[i]) || own->source == source ||
+                       !known_name_find(KIT_MARKERS, name)))
+            continue;
+        markers[i].source = source;
+        free(markers[i].reason);
         markers[i].reason = memory_string("it is the best loop that the runs share");
     }
     for (size_t i = 0; i < fresh->count; i++) {
@@ -109,7 +131,7 @@ static void agree_on_marker(const struct new_runs *fresh) {
         free(name);
     }
     for (size_t i = 0; !agreed && i < fresh->count; i++) {
-        const struct marker_request request = request_for(fresh, &fresh->runs[i]);
+        const struct marker_request request = request_for(fresh, &fresh->runs[i], NULL);
         struct candidates candidates =
             fresh->runs[i].marker.name ? candidates_find(&request) : (struct candidates){0};
         for (size_t at = 0; !agreed && at < MIN(candidates.count, (size_t)MOST_LISTED); at++)
@@ -126,12 +148,14 @@ static bool choose_markers(const struct new_runs *fresh) {
     if (fresh->query->no_marker) return true;
     task_stage(fresh->task, "Finding the loop", 0, 1);
     for (size_t i = 0; i < fresh->count; i++) {
-        const struct marker_request request = request_for(fresh, &runs[i]);
+        struct scope windows;
+        const struct marker_request request = request_for(fresh, &runs[i], &windows);
         const struct fixed_choices *fixed = fixed_choices_of(&runs[i]);
         runs[i].marker = fixed     ? marker_copy(&fixed->marker)
                          : pattern ? marker_named(&request, pattern)
                                    : marker_detect(&request);
         any |= runs[i].marker.name != NULL;
+        scope_free(&windows);
     }
     if (!pattern) agree_on_marker(fresh);
     if (!pattern || any) return true;
@@ -176,6 +200,18 @@ static bool check_scope(const struct run *run, struct error *error) {
         return error_set(
             error, "%s: a %s has no phases, frames or times to choose from. Export its events instead:\n  %s",
             file, run->trace->capture.format->title, run->trace->capture.format->events_command);
+    if (windows_are_named(run->query) && !scope_count(&run_frames(run)->windows))
+        return error_set(
+            error,
+            "%s: nothing lies between the marks \"%.200s\". Give --between FROM..TO with the names "
+            "or globs of two marks or ranges, or the name of one range",
+            file, run->query->between);
+    if (run->query->marker && run->marker.name && scope_count(&run_frames(run)->windows) &&
+        !run_frames(run)->count)
+        return error_set(error,
+                         "%s: no range of the marker \"%.200s\" starts between the marks. Name another "
+                         "marker, or give --between all",
+                         file, run->marker.name);
     if (needs_frames && !run_frames(run)->count)
         return error_set(error,
                          "%s: no frames were found, so there is no %s. Name the zone that is one frame with "
@@ -206,6 +242,7 @@ static bool choose_scopes(const struct new_runs *fresh) {
     for (size_t i = 0; i < fresh->count; i++) all_have_frames &= run_frames(&fresh->runs[i])->count > 0;
     for (size_t i = 0; i < fresh->count; i++) {
         struct run *run = &fresh->runs[i];
+        run->has_requests = run_frames(run)->overlap;
         run->limit = close_limit(run, query_limit(query, i));
         run->phase = query->phase != PHASE_DEFAULT                      ? query->phase
                      : all_have_frames && run->limit.kind == LIMIT_NONE ? PHASE_RUNTIME

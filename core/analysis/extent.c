@@ -50,6 +50,18 @@ static struct frame_stats describe_frames(const struct run *run) {
         .end = (size_t)frame.count, .runtime = (size_t)frame.count, .lengths = lengths, .own = lengths};
 }
 
+/* A GPU that is behind as the loop begins is still busy with earlier work, which may not have been recorded.
+ */
+static struct span find_gpu_bounds(const struct run *run) {
+    const struct frames *frames = run_frames(run);
+    struct span bounds = run->trace->work_span;
+    if (!frames_are_gpu_paced(frames) || run->phase != PHASE_RUNTIME) return bounds;
+    int64_t behind_ns = frames->drain_ns;
+    for (size_t i = 0; i < frames->count; i++) behind_ns -= frames->queued_ns[i];
+    bounds.start_ns = CLAMP(frames->start_ns[0] + behind_ns, bounds.start_ns, bounds.end_ns);
+    return bounds;
+}
+
 static void *measure_extent(const struct run *run, struct task *task) {
     (void)task;
     const struct frames *frames = run_frames(run);
@@ -57,7 +69,8 @@ static void *measure_extent(const struct run *run, struct task *task) {
     extent->scope.tracks = run_tracks(run);
     frames_phase_scope(frames, run->phase, &run->limit, &extent->scope);
     extent->length_ns = scope_length_ns(&extent->scope, run->trace->events_span);
-    extent->gpu_length_ns = scope_length_ns(&extent->scope, run->trace->work_span);
+    extent->gpu_bounds = find_gpu_bounds(run);
+    extent->gpu_length_ns = scope_length_ns(&extent->scope, extent->gpu_bounds);
     if (trace_has(run->trace, HAS_EVENTS)) {
         extent->frame_stats =
             run->limit.kind == LIMIT_NONE ? frames->whole : frames_describe(frames, &run->limit);

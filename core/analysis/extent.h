@@ -5,7 +5,9 @@
 
 struct extent {
     struct scope scope;
-    int64_t gpu_length_ns; /* the part of it against which a GPU is called busy or idle */
+    struct span
+        gpu_bounds; /* a GPU is called busy or idle against the part of the scope that is within these */
+    int64_t gpu_length_ns; /* of that part */
     int64_t length_ns;     /* for the whole run, from the first event to the last */
     struct frame_stats frame_stats;
     size_t frames; /* that start in scope */

@@ -2,6 +2,7 @@
 
 static void impose(struct query *query, const struct fixed_choices *made) {
     const struct query *asked = &made->asked;
+    if (!query->between) query_set_between(query, asked->between);
     if (!query->marker && !query->no_marker) {
         query_set_marker(query, asked->marker);
         query->no_marker = asked->no_marker;

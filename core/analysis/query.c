@@ -46,11 +46,16 @@ static bool same_noise(const struct query *a, const struct query *b) {
            same_names(&a->only, &b->only) && same_names(&a->dropped, &b->dropped);
 }
 
+static bool same_text(const char *a, const char *b) {
+    return a && b ? !strcmp(a, b) : a == b;
+}
+
 unsigned query_changes(const struct query *from, const struct query *to) {
-    const bool same_marker =
-        from->marker && to->marker ? !strcmp(from->marker, to->marker) : from->marker == to->marker;
     unsigned changes = 0;
-    if (!same_marker || from->no_marker != to->no_marker) changes |= QUERY_MARKER;
+    if (!same_text(from->marker, to->marker) || from->no_marker != to->no_marker ||
+        !same_text(from->between, to->between) ||
+        (from->frame_model == FRAME_MODEL_KIT) != (to->frame_model == FRAME_MODEL_KIT))
+        changes |= QUERY_MARKER;
     if (from->spike_factor != to->spike_factor || from->spikes_load != to->spikes_load ||
         from->frame_model != to->frame_model)
         changes |= QUERY_FRAME_MODEL;
@@ -71,6 +76,7 @@ static struct pool copy_names(const struct pool *names) {
 struct query query_copy(const struct query *query) {
     struct query copy = *query;
     copy.marker = query->marker ? memory_string(query->marker) : NULL;
+    copy.between = query->between ? memory_string(query->between) : NULL;
     copy.limits = limits_copy(&query->limits);
     copy.threads = copy_names(&query->threads);
     copy.hide = copy_names(&query->hide);
@@ -88,7 +94,13 @@ void query_set_marker(struct query *query, const char *marker) {
     query->marker = marker ? memory_string(marker) : NULL;
 }
 
+void query_set_between(struct query *query, const char *between) {
+    free(query->between);
+    query->between = between ? memory_string(between) : NULL;
+}
+
 void query_free(struct query *query) {
+    query_set_between(query, NULL);
     query_set_marker(query, NULL);
     ARRAY_FREE(query->limits);
     pool_free(&query->threads);

@@ -34,6 +34,7 @@ enum statistic { STATISTIC_MEAN, STATISTIC_P50, STATISTIC_P95, STATISTIC_P99, ST
 struct query {
     char *marker; /* NULL: choose one */
     bool no_marker;
+    char *between; /* the marks that bound the run, as "FROM..TO"; NULL: a benchmark's, if it has any */
     enum frame_model frame_model;
     double spike_factor;
     bool spikes_load; /* the factor was given, so slow frames are loading under any rules */
@@ -57,7 +58,7 @@ struct query {
 
 /* What an analysis can depend on. */
 enum query_part {
-    QUERY_MARKER = 1 << 0,
+    QUERY_MARKER = 1 << 0,      /* and all else that decides which ranges are frames */
     QUERY_FRAME_MODEL = 1 << 1, /* how frames are measured, and which are loading */
     QUERY_PROCESS = 1 << 2,
     QUERY_THREADS = 1 << 3,
@@ -78,6 +79,7 @@ struct query query_copy(const struct query *query);
 /* Whether the group "yours" has any rule. */
 bool query_hides_own(const struct query *query);
 void query_set_marker(struct query *query, const char *marker);
+void query_set_between(struct query *query, const char *between);
 void query_free(struct query *query);
 
 const char *phase_name(enum phase phase);

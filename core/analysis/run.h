@@ -18,6 +18,7 @@ struct run {
     uint32_t chosen_pid;  /* by the user, or NO_ID */
     struct marker marker;
     enum frame_model frame_model;
+    bool has_requests; /* its frames overlap */
     enum phase phase;
     struct limit limit;
     enum stack_source source; /* STACK_SOURCE_COUNT if there are no stacks */
@@ -105,13 +106,18 @@ static inline bool run_covers_runtime(const struct run *run) {
     return run_frames(run)->count && (run->phase == PHASE_ALL || run->phase == PHASE_RUNTIME);
 }
 
+/* Whether each kind of step is shown by itself. */
+static inline bool run_splits_kinds(const struct run *run) {
+    return run->phase != PHASE_LOADING && frame_stats_kind_count(run_frame_stats(run)) > 1;
+}
+
 static inline bool run_has_gpu_work(const struct run *run) {
     return run->trace->gpu.work.count > 0 || run->trace->events_left_out[LANE_GPU] > 0;
 }
 
-/* One of our own phrases, written in Kit's words, in those of this run's loop: "frame" may become "step",
- * "fps" "steps/s" and "loading" "warm-up". Never give it a name from a profile. The result lasts as long as
- * the study. */
+/* One of our own phrases, written in Kit's words, in those of this run's loop: "frame" may become "step" or
+ * "request", "fps" "steps/s" and "loading" "warm-up". Never give it a name from a profile. The result lasts
+ * as long as the study. */
 __attribute__((format_arg(2))) const char *in_words(const struct run *run, const char *phrase);
 
 bool run_is_marker(const struct run *run, uint32_t zone);
@@ -123,8 +129,9 @@ int64_t run_duration_ns(const struct run *run);
 void run_describe_scope(const struct run *run, struct buffer *out);
 void run_describe_limit(const struct run *run, struct buffer *out);
 
-/* The described frames' lengths, in the finest bins of which at most `rows` are not empty. Loading frames
- * count as `above`, unless the phase is loading. */
-void run_frame_histogram(const struct run *run, size_t rows, bool logarithmic, struct histogram *histogram);
+/* The described frames' lengths, in the finest bins of which at most `rows` are not empty. Of any kind,
+ * loading frames count as `above`, unless the phase is loading. */
+void run_frame_histogram(const struct run *run, enum step_kind kind, size_t rows, bool logarithmic,
+                         struct histogram *histogram);
 /* Adds those lengths to a histogram with any edges. There must be frames. O(bins log frames). */
-void run_count_frames(const struct run *run, struct histogram *histogram);
+void run_count_frames(const struct run *run, enum step_kind kind, struct histogram *histogram);

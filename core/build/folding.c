@@ -62,12 +62,16 @@ static void find_families(const struct trace *trace, struct families *families) 
 struct renaming {
     const struct trace *trace;
     const uint32_t *new_ids;
+    const bool *folds; /* by old id; NULL if the old ids are not kept */
 };
 
 static void rename_lane(void *context, size_t index, size_t worker) {
     (void)worker;
     const struct renaming *renaming = context;
-    const struct lane *lane = &renaming->trace->lanes.items[index];
+    struct lane *lane = &renaming->trace->lanes.items[index];
+    for (size_t i = 0; renaming->folds && lane_names_zones(lane) && !lane->unfolded && i < lane->count; i++)
+        if (renaming->folds[lane->name[i]])
+            lane->unfolded = memory_copy(lane->name, lane->count, sizeof *lane->name);
     for (size_t i = 0; lane_names_zones(lane) && i < lane->count; i++)
         lane->name[i] = renaming->new_ids[lane->name[i]];
 }
@@ -76,14 +80,15 @@ static void fold(struct trace *trace, const struct families *families, const str
                  struct task *task) {
     const uint32_t count = pool_count(&trace->zones);
     uint32_t *new_ids = memory_alloc(count, sizeof *new_ids);
+    bool *folds = memory_alloc(count, sizeof *folds);
     struct pool zones = {0};
     for (uint32_t zone = 0; zone < count; zone++) {
         const char *pattern =
             families->of_zone[zone] == NO_ID ? NULL : pool_text(&families->patterns, families->of_zone[zone]);
-        const bool folds = pattern && pool_find_text(folding, pattern) != NO_ID;
+        folds[zone] = pattern && pool_find_text(folding, pattern) != NO_ID;
         const uint32_t fresh = pool_count(&zones);
         const uint32_t id = new_ids[zone] =
-            pool_add_text(&zones, folds ? pattern : trace_zone_name(trace, zone));
+            pool_add_text(&zones, folds[zone] ? pattern : trace_zone_name(trace, zone));
         /* New ids never exceed old ones, so the tables by zone can be rewritten in place. */
         if (id == fresh && zone < trace->zone_colors.count)
             trace->zone_colors.items[id] = trace->zone_colors.items[zone];
@@ -94,13 +99,18 @@ static void fold(struct trace *trace, const struct families *families, const str
             zone_totals_merge(&trace->totals.items[id], &trace->totals.items[zone]);
     }
     trace->totals.count = MIN(trace->totals.count, pool_count(&zones));
-    task_run(task, trace->lanes.count, rename_lane, &(struct renaming){trace, new_ids});
+    task_run(task, trace->lanes.count, rename_lane,
+             &(struct renaming){trace, new_ids, trace->folded_from ? NULL : folds});
     for (size_t i = 0; i < trace->gpu.calls.count; i++) {
         uint32_t *zone = &trace->gpu.calls.items[i].zone;
         if (*zone != NO_ID) *zone = new_ids[*zone];
     }
-    pool_free(&trace->zones);
+    if (trace->folded_from)
+        pool_free(&trace->zones);
+    else
+        trace->unfolded_zones = trace->zones;
     trace->zones = zones;
+    free(folds);
     free(new_ids);
 }
 
@@ -128,6 +138,7 @@ void folding_apply(struct trace *trace, struct task *task) {
 /* A copy that owns whatever fold() rewrites. */
 static struct trace *copy_names(const struct trace *trace) {
     struct trace *view = memory_copy(trace, 1, sizeof *view);
+    view->folded_from = trace;
     view->zones = (struct pool){0};
     for (uint32_t zone = 0; zone < pool_count(&trace->zones); zone++)
         pool_add_text(&view->zones, trace_zone_name(trace, zone));

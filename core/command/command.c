@@ -97,6 +97,7 @@ static void add_scope(struct composer *composer) {
     const struct query *query = composer->request->study->query;
     if (query->marker) add_flag(composer, "marker", query->marker);
     if (query->no_marker) add_flag(composer, "no-marker", "");
+    if (query->between) add_flag(composer, "between", query->between);
     if (query->phase != PHASE_DEFAULT) add_flag(composer, "phase", phase_name(query->phase));
     add_limits(composer);
     if (query->pid != NO_ID && report_grouping(&composer->request->given->report) == GROUPING_RUNS)

@@ -27,9 +27,11 @@ struct editor {
 static void choose_marker(struct editor *editor, const struct config *config, const struct run *run) {
     const struct choice *in_file = config_choice_of(config, "marker");
     editor->no_marker = run->query->no_marker;
-    editor->marker = run->query->marker        ? run->query->marker
-                     : run->marker.zones.count ? run->marker.name
-                                               : NULL;
+    editor->marker = run->query->marker ? run->query->marker
+                     : run->marker.zones.count && marker_is_kits(&run->marker) ==
+                                                      (known_name_find(KIT_MARKERS, run->marker.name) != NULL)
+                         ? run->marker.name
+                         : NULL;
     editor->keeps_marker = in_file && in_file->misfit && !run->query->marker && !editor->no_marker;
 }
 

@@ -80,6 +80,12 @@ static bool take_range(const struct assignment *given) {
     return true;
 }
 
+static bool take_between(const struct assignment *given) {
+    query_set_between(&given->options->query, given->value);
+    return (*given->value && strcmp(given->value, "..") != 0) ||
+           refuse(given, "the names of two marks, as in warm..done");
+}
+
 static bool take_spike_factor(const struct assignment *given) {
     given->options->query.spikes_load = true;
     double *factor = &given->options->query.spike_factor;
@@ -244,6 +250,7 @@ const struct setting SETTINGS[] = {
     {"phase", "PHASE", "all, startup, loading, runtime or shutdown", take_phase, phase_at, SCOPE},
     {"frames", "N[:M]", "only these frames, both ends included", take_frames, NULL, SCOPE},
     {"range", "FROM:TO", "only this time, as in 1.5s:2500ms; twice for two runs", take_range, NULL, REPEATS | SCOPE},
+    {"between", "FROM..TO", "only the time between these marks (a benchmark's)", take_between, NULL, NAMES | SCOPE},
     {"pid", "PID", "only this process", take_pid, NULL, SCOPE},
     {"thread", "NAME|TID", "only this thread; repeats", take_thread, NULL, NAMES | REPEATS | SCOPE},
     {"show-noise", NULL, "show idle, framework, scheduler and GIL zones", take_show_noise, NULL, STEERED},

@@ -45,6 +45,7 @@ struct grounds {
     const struct trend_point *point; /* of a series, with its runs in `indices` */
     int64_t ns, usual_ns;            /* what something takes, and what that is set against */
     double share;
+    double in_flight[2]; /* as slow requests begin, and as usual ones do */
     size_t count;
     size_t indices[2]; /* of frames, ranks, devices or runs: the one that is named, and another */
     uint32_t zone;

@@ -6,7 +6,7 @@
 enum link_kind {
     LINK_NONE,
     LINK_FRAME,         /* index: a frame */
-    LINK_FRAME_LENGTHS, /* span: the frames whose length lies in it */
+    LINK_FRAME_LENGTHS, /* span: the frames whose length lies in it; id: their enum step_kind */
     LINK_ZONE,          /* id: a zone */
     LINK_MODULE,        /* id: a zone of the module */
     LINK_RANGE,         /* id: a lane; index: a range in it */

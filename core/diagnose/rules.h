@@ -49,7 +49,8 @@ int64_t price_apart_ns(const struct run *run, struct excess excess, struct exces
 /* rules/wait_rules.c */
 rule_check find_waits, find_gil_wait, find_garbage_collection;
 /* rules/frame_rules.c */
-rule_check find_frame_gaps, find_loading_frames, find_long_startup, find_laggard, find_calm;
+rule_check find_frame_gaps, find_loading_frames, find_long_startup, find_work_after_loop, find_slow_requests,
+    find_laggard, find_calm;
 /* rules/work_rules.c */
 rule_check find_heaviest_zone, find_heaviest_function;
 /* rules/waste_rules.c and rules/gpu_rules.c */

@@ -60,13 +60,15 @@ static void add_frames(struct stretches *stretches, const struct frames *frames,
                        double weight) {
     while (first < end) {
         size_t to = first;
-        while (to < end && !frames_is_loading(frames, to)) to++;
+        while (to < end && !frames_is_loading(frames, to) &&
+               (to == first || frames_has_successor(frames, to - 1)))
+            to++;
         if (to > first && span_length(span_of_frames(frames, first, to)) > 0)
             ARRAY_PUSH(*stretches, (struct stretch){.span = span_of_frames(frames, first, to),
                                                     .weight = weight,
                                                     .first_frame = first,
                                                     .frame_count = to - first});
-        first = to + 1;
+        first = MAX(to, first + 1);
     }
 }
 

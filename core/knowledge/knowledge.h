@@ -9,16 +9,25 @@
 enum name_role {
     NO_ROLE,
     /* The loop */
-    KIT_MARKERS,     /* whole names, the preferred one first */
-    FRAMEWORK_STEPS, /* other frameworks' own steps */
-    PRESENT_CALLS,   /* calls that end a frame */
-    NEVER_MARKERS,   /* what repeats, but is never a frame */
-    TURN_WORDS,      /* the zone is one turn of a loop */
-    FRAME_WORDS,     /* that turn is called a frame, not a step */
-    EPOCH_WORDS,     /* the zone is many turns */
-    LAYER_WORDS,     /* the zone is a part of a model */
-    IDLE_WORDS,      /* the zone is a wait */
-    STEP_WORDS,      /* a number after this word counts the turns */
+    KIT_MARKERS,        /* whole names, the preferred one first */
+    FRAMEWORK_STEPS,    /* other frameworks' own steps */
+    ENGINE_STEPS,       /* an inference engine's, whose names tell what each did */
+    DECODE_STEPS,       /* those among them that read no prompt */
+    ENVIRONMENT_STEPS,  /* of a simulator that drives Kit */
+    PHYSICS_SUBSTEPS,   /* comes once in each substep of such a step */
+    POLICY_UPDATES,     /* the learner's turn after a rollout */
+    EVALUATION_WORDS,   /* the zone evaluates a model, and does not train it */
+    SET_UP_RANGES,      /* imports and the starting of workers, in which nothing is a loop */
+    MEASUREMENT_STARTS, /* the marks around what a benchmark measures */
+    MEASUREMENT_ENDS,
+    PRESENT_CALLS, /* calls that end a frame */
+    NEVER_MARKERS, /* what repeats, but is never a frame */
+    TURN_WORDS,    /* the zone is one turn of a loop */
+    FRAME_WORDS,   /* that turn is called a frame, not a step */
+    EPOCH_WORDS,   /* the zone is many turns */
+    LAYER_WORDS,   /* the zone is a part of a model */
+    IDLE_WORDS,    /* the zone is a wait */
+    STEP_WORDS,    /* a number after this word counts the turns */
     /* Zones */
     NOISE_NAMES,      /* hidden at first: group */
     ZONE_MEANINGS,    /* explained to the user: meaning */
@@ -57,8 +66,8 @@ enum name_role {
     KERNEL_LAUNCH_CALLS, /* must start a kernel */
     SYNC_CALLS,          /* only wait */
     QUERY_CALLS,         /* ask whether work is done */
-    ORDERING_CALLS, /* tie work to an event, a stream or a device: action */
- COPY_CALLS,
+    ORDERING_CALLS,      /* tie work to an event, a stream or a device: action */
+    COPY_CALLS,
     ASYNC_CALLS,       /* return before their work is done */
     ALLOCATION_CALLS,  /* get or free memory */
     GRAPH_BEGIN_CALLS, /* after these, launches are recorded into a graph and start nothing */
@@ -127,7 +136,7 @@ struct known_name {
         enum noise_group group;
         enum thread_state part;
         enum kernel_family family;
-enum sync_action action;
+        enum sync_action action;
     };
     const char *meaning, *short_name, *remedy; /* optional */
     const char *unless;                        /* optional: a glob, in any case, of names to pass over */

@@ -25,14 +25,25 @@ const struct known_name KNOWN_NAMES[] = {
     {EPOCH_WORDS, "epoch|episode", WORD},
     {LAYER_WORDS, "layer|layers|blocks", WORD},
     {IDLE_WORDS, "wait|waiting|poll|sleep|idle|heartbeat", WORD},
+    {EVALUATION_WORDS, "eval|evaluate|evaluation|val|validate|validation|test|testing", WORD},
     {STEP_WORDS, "step|iter|iteration|batch|frame", ANY_CASE},
     {INPUT_ZONES, "data|*dataload*|*data[ _-]load*|load[ _-]data*|load[ _-]batch*|next[ _-]batch*", ANY_CASE},
     {INPUT_ZONES, "get[ _-]batch*|fetch[ _-]batch*|IteratorGetNext*", ANY_CASE},
     {OPTIMIZER_ZONES, "*optimi[sz]er*|optim[ ._]step*", ANY_CASE},
     {DELEGATING_PLACES, "backward|bwd", WORD},
 
+    /* Inference engines: vLLM, SGLang and TensorRT-LLM */
+    {ENGINE_STEPS, "execute_*context_*generation_*|execute_new_*_cached_*|step[* bs=*|*_forward_step *ctx reqs*", EXACT},
+    {DECODE_STEPS, "*context_0(*|execute_new_0_*|*: 0 ctx reqs*", EXACT},
+    {DECODE_STEPS, "step?DECODE*|step?TARGET_VERIFY*|step?DRAFT*|step?IDLE*", EXACT},
+
     /* Kit */
     {KIT_MARKERS, "App Update|App Main loop", EXACT},
+    {ENVIRONMENT_STEPS, "*ManagerBasedRLEnv.step*|*DirectRLEnv.step*|*DirectMARLEnv.step*|*ManagerBasedEnv.step*", EXACT},
+    {PHYSICS_SUBSTEPS, "fetchResults::waitForCompletion", EXACT},
+    {POLICY_UPDATES, "*PPO.update*|*PPO._update*|*PPO.train*|*Distillation.update*", EXACT},
+    {MEASUREMENT_STARTS, "*Measurement] Start*", EXACT},
+    {MEASUREMENT_ENDS, "*Measurement] End*", EXACT},
     {KIT_THREADS, "carb.*|Omniverse Kit*", ANY_CASE},
     {NEVER_MARKERS, "App::beginUpdate", EXACT},
     {NOISE_NAMES, "*Thread waiting*|Waiting...|Wait for task|Coroutine yield", .group = NOISE_IDLE},
@@ -69,6 +80,7 @@ const struct known_name KNOWN_NAMES[] = {
     {PYTHON_WAITS, "TextIOWrapper.*|fsync", IO},
     {QUEUE_PLACES, "*/multiprocessing/*|*/concurrent/futures/*|*/subprocess.py*", EXACT},
     {HOOKED_ZONES, "__main__.*|argparse.*|importlib.*|posixpath.*|threading.*|gettext.*|genericpath.*", EXACT},
+    {SET_UP_RANGES, "*<module>*|*_find_and_load*|*Thread.start*|*Process.start*", EXACT},
     {HOOKED_NVTX, "nvtx.nvtx.__enter__", EXACT},
     {LIBRARY_FILES, "*site-packages*|*dist-packages*|*/lib/python*|*/lib64/python*|*\\Lib\\*|*<frozen *", EXACT},
     {RUNTIME_LIBRARIES, "libpython*|python3*|python", EXACT},

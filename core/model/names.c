@@ -65,3 +65,12 @@ bool name_counts_steps(const char *name) {
 bool name_is_gil(const char *name) {
     return !strcmp(name, GIL_HOLDING) || !strcmp(name, GIL_WAITING);
 }
+
+bool *mark_known_zones(const struct trace *trace, enum name_role role) {
+    bool *marked = memory_alloc(pool_count(&trace->zones), sizeof *marked), any = false;
+    for (uint32_t zone = 0; zone < pool_count(&trace->zones); zone++)
+        any |= marked[zone] = known_name_find(role, trace_zone_name(trace, zone)) != NULL;
+    if (any) return marked;
+    free(marked);
+    return NULL;
+}

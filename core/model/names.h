@@ -17,3 +17,6 @@ bool name_counts_steps(const char *name);
 bool name_is_gil(const char *name);
 /* Whether the name's pattern, which is left in `pattern`, is one of these. */
 bool name_folds(const char *name, const struct pool *patterns, struct buffer *pattern);
+
+/* By zone: whether its name has this role. NULL if none has. The caller frees it. */
+bool *mark_known_zones(const struct trace *trace, enum name_role role);

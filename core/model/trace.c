@@ -166,6 +166,13 @@ static void host_free(struct host *host) {
     free(host);
 }
 
+const char *trace_unfolded_name(const struct trace *trace, struct range_ref range) {
+    if (trace->folded_from) trace = trace->folded_from;
+    const struct lane *lane = trace_lane(trace, range.lane);
+    return lane->unfolded ? pool_text(&trace->unfolded_zones, lane->unfolded[range.index])
+                          : trace_label(trace, lane, range.index);
+}
+
 void trace_free(struct trace *trace) {
     if (trace->details.close) trace->details.close(trace->details.context);
     for (size_t i = 0; i < trace->tracks.count; i++) {
@@ -180,7 +187,9 @@ void trace_free(struct trace *trace) {
     for (size_t type = 0; type < EDGE_TYPE_COUNT; type++) edges_free(&trace->edges[type]);
     host_free(trace->host);
     free(trace->devices.items);
+    for (size_t i = 0; i < trace->lanes.count; i++) free(trace->lanes.items[i].unfolded);
     pool_free(&trace->zones);
+    pool_free(&trace->unfolded_zones);
     pool_free(&trace->symbols);
     pool_free(&trace->counters);
     free(trace->zone_colors.items);

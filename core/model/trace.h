@@ -14,9 +14,10 @@
 /* Ranges that are sorted and disjoint, so that both starts and ends can be searched. */
 struct lane {
     int64_t *start_ns, *end_ns;
-    uint32_t *name;  /* what it is called: an id in trace_names_of() */
-    uint32_t *row;   /* what the reader needs to fetch the details, or NO_ID */
-    uint32_t *stack; /* the Python stack inside each range, or NO_ID; NULL unless Python was traced here */
+    uint32_t *name;     /* what it is called: an id in trace_names_of() */
+    uint32_t *row;      /* what the reader needs to fetch the details, or NO_ID */
+    uint32_t *stack;    /* the Python stack inside each range, or NO_ID; NULL unless Python was traced here */
+    uint32_t *unfolded; /* ids in the trace's unfolded_zones; NULL unless a name in the lane was folded */
     size_t count;
     enum lane_kind kind;
     uint32_t track;
@@ -61,6 +62,8 @@ struct trace {
     struct pool zones;               /* the names of ranges and marks */
     struct pool symbols;             /* all other names: of calls, GPU work and sampled functions */
     struct pool counters;            /* the patterns, such as "step #", by which its zones were folded */
+    struct pool unfolded_zones;      /* the zones as they were before that */
+    const struct trace *folded_from; /* set in a view that folds another trace further */
     ARRAY(uint32_t) zone_colors;     /* ARGB of each zone's first range; 0 or missing for none */
     ARRAY(struct lane) lanes;        /* by track, then kind, then depth */
     ARRAY(struct track) tracks;      /* threads by pid and tid, then streams */
@@ -154,6 +157,8 @@ static inline const struct gpu_operation *trace_operation_at(const struct trace 
     return &trace->gpu.operations.items[trace->gpu.work.operation[lane->row[index]]];
 }
 
+/* The range's name with the numbers that folding took out of its zone's. */
+const char *trace_unfolded_name(const struct trace *trace, struct range_ref range);
 /* O(log lanes). */
 struct range_ref trace_range_of(const struct trace *trace, uint32_t event);
 /* How many events of this kind were recorded. O(lanes). */

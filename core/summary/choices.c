@@ -41,6 +41,9 @@ static void describe_conflict(const struct query *query, const struct trace *tra
                       made->marker.name ? short_name(made->marker.name).text : "");
     else if (query->frame_model != FRAME_MODEL_DEFAULT && query->frame_model != made->frame_model)
         buffer_printf(out, "with --rules %s", frame_model_name(made->frame_model));
+    else if (query->between && (!made->asked.between || strcmp(query->between, made->asked.between) != 0))
+        buffer_printf(out, made->asked.between ? "with --between %s" : "without --between%s",
+                      made->asked.between ? short_name(made->asked.between).text : "");
     else if (query->spikes_load && !made->asked.spikes_load)
         buffer_add(out, "without --spike-factor");
     else if (query->spike_factor != made->asked.spike_factor)

@@ -34,6 +34,8 @@ static void code_options(struct codec codec, struct query *asked) {
     double spike_factor = asked->spikes_load ? asked->spike_factor : (double)NAN;
     codec_string(codec, "marker", &asked->marker, NULLABLE);
     codec_flag(codec, "no_marker", &asked->no_marker);
+    if (codec_is_present(codec, "between", asked->between != NULL))
+        codec_string(codec, "between", &asked->between, REQUIRED);
     CODEC_WORD_OR(codec, "rules", asked->frame_model, FRAME_MODEL_WORDS, FRAME_MODEL_DEFAULT);
     codec_real(codec, "spike_factor", &spike_factor, 1, DBL_MAX, NULLABLE);
     CODEC_WORD_OR(codec, "phase", asked->phase, PHASE_WORDS, PHASE_DEFAULT);

@@ -52,13 +52,35 @@ static void take_columns(struct codec codec, struct frames *frames, struct frame
     codec_check(codec, "warm_up", frames->whole.runtime > 0);
 }
 
+/* A column of small values that may be missing. */
+static void code_bytes(struct codec codec, const char *key, uint8_t **bytes, size_t count, int64_t low,
+                       int64_t high) {
+    if (!codec_is_present(codec, key, *bytes != NULL)) return;
+    int64_t *written = codec_writes(codec) ? memory_alloc(count, sizeof *written) : NULL, *values = written;
+    for (size_t i = 0; written && i < count; i++) written[i] = (*bytes)[i];
+    codec_column(codec, key, &values, count, low, high);
+    free(written);
+    if (codec_has_read(codec)) *bytes = codec_allocate(codec, count, sizeof **bytes);
+    for (size_t i = 0; i < count && codec_has_read(codec); i++) (*bytes)[i] = (uint8_t)values[i];
+}
+
+static void code_labels(struct codec codec, struct frames *frames) {
+    code_bytes(codec, "kinds", &frames->kinds, frames->count, STEP_ANY + 1, STEP_KIND_COUNT - 1);
+    code_bytes(codec, "breaks", &frames->breaks, frames->count, 0, 1);
+    if (codec_is_present(codec, "overlap", frames->overlap)) codec_flag(codec, "overlap", &frames->overlap);
+    if (!codec_is_present(codec, "numbers", frames->numbers != NULL)) return;
+    codec_column(codec, "numbers", &frames->numbers, frames->count, 0, INT32_MAX);
+    for (size_t i = 1; i < frames->count && codec_has_read(codec); i++)
+        codec_check(codec, "numbers", frames->numbers[i] > frames->numbers[i - 1]);
+}
+
 static void code_times(struct codec codec, struct frames *frames) {
     struct frame_columns columns = codec_writes(codec) ? columns_of(frames) : (struct frame_columns){0};
     codec_column(codec, "pauses_ns", &columns.pauses_ns, frames->count, -2 * LIMIT_TIME_NS,
                  2 * LIMIT_TIME_NS);
     codec_column(codec, "marker_ns", &columns.lengths_ns, frames->count, 1, LIMIT_TIME_NS);
     codec_column(codec, "tails_ns", &columns.tails_ns, frames->count, 0, LIMIT_TIME_NS);
-    if (codec_writes(codec) ? frames->queued_ns != NULL : codec_has(codec, "queued_ns")) {
+    if (codec_is_present(codec, "queued_ns", frames->queued_ns != NULL)) {
         codec_column(codec, "queued_ns", &frames->queued_ns, frames->count, -LIMIT_TIME_NS, LIMIT_TIME_NS);
         codec_length(codec, "drain_ns", &frames->drain_ns);
     }
@@ -118,12 +140,19 @@ void code_frames(struct codec codec, void *item) {
     codec_number(codec, "pid", &frames->pid);
     CODEC_LIST(codec, "processes", frames->processes, code_process_frames, 0);
     if (codec_has_read(codec)) frames->frame_model = choices->frame_model;
+    if (codec_is_present(codec, "windows", scope_count(&frames->windows) > 0))
+        codec_stretches(codec, "windows", &frames->windows);
     if (!frames->count) return;
     codec_index(codec, "warm_up", &frames->warm_up, frames->count, 0);
     codec_real(codec, "loading_above_ns", &frames->loading_above_ns, 0, DBL_MAX, NULLABLE);
     if (isnan(frames->loading_above_ns)) frames->loading_above_ns = INFINITY;
     codec_span(codec, "startup", &frames->startup);
     codec_span(codec, "shutdown", &frames->shutdown);
+    if (codec_has_read(codec))
+        frames->epilogue = (struct span){frames->shutdown.start_ns, frames->shutdown.start_ns};
+    if (codec_is_present(codec, "epilogue", span_length(frames->epilogue) > 0))
+        codec_span(codec, "epilogue", &frames->epilogue);
+    code_labels(codec, frames);
     code_times(codec, frames);
     code_frame_waits(codec_object(codec, "waits_ns"), frames);
     CODEC_LIST(codec, "slowest", *(struct slow_frames *)CODED(codec, KEPT_CAUSES), code_slow_frame, 0);

@@ -17,7 +17,7 @@ static void gather_choices(struct fixed_choices *choices, const struct run *run)
 
 /* The edges of every frame, and of every point of the chart. */
 static struct scope coarse_stretches(const struct run *run, const struct device_activity *device) {
-    const struct span hull = scope_hull(run_scope(run), run->trace->work_span);
+    const struct span hull = scope_hull(run_scope(run), run_extent(run)->gpu_bounds);
     ARRAY(int64_t) edges_ns = {0};
     for (int i = 0; i <= BUSY_CHART_POINTS; i++)
         ARRAY_PUSH(edges_ns, span_slice(hull, i, BUSY_CHART_POINTS).start_ns);

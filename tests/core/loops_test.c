@@ -14,8 +14,8 @@ TEST(small_captures_get_their_loop) {
         const char *path, *source;
         double count, rate;
     } cases[] = {
-        {FAULT("async-kernels"), "range", 20, 100},       {FAULT("async-marker"), "range", 200, 200},
-        {FAULT("sibling-phases"), "sequence", 10, 116.3}, {FAULT("batch-names"), "range", 120, 95.2},
+        {FAULT("async-kernels"), "range", 20, 100},       {FAULT("async-marker"), "framework", 200, 200},
+        {FAULT("sibling-phases"), "sequence", 10, 116.3}, {FAULT("batch-names"), "framework", 120, 95.2},
         {FAULT("mixed-steps"), "range", 250, 225.7},      {FAULT("stalls-after"), "range", 100, 43.9}};
     for (size_t i = 0; i < COUNT_OF(cases); i++) {
         struct program *program = START(cases[i].path);

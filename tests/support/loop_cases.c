@@ -79,3 +79,26 @@ struct program *loop_case_varying(bool fires) {
     return planted_start(
         &(struct planted_loop){.steps = STEPS, .jitter_kind = JITTER_UNIFORM, .jitter = fires ? 0.55 : 0.02});
 }
+
+struct program *loop_case_epilogue(bool fires) {
+    struct export_file file = loop_create("epilogue.sqlite");
+    loop_add_frames(&file, "step", LOOP_FRAMES);
+    export_range(&file, fires ? "evaluate" : "clean up", LOOP_FRAMES * FRAME_NS, 2 * FRAME_NS * LOOP_FRAMES);
+    export_sql(&file, "UPDATE ANALYSIS_DETAILS SET duration = 401000000");
+    return START(export_finish(&file));
+}
+
+/* Eight threads take turns, and every tenth request is slow. */
+struct program *loop_case_requests(bool fires) {
+    struct export_file file = loop_create("requests.sqlite");
+    for (int64_t i = 0; i < STEPS; i++) {
+        const int64_t start_ns = i * FRAME_NS / 2, end_ns = start_ns + (i % 10 != 5 ? 1
+                                                                        : fires     ? 3
+                                                                                    : 2) *
+                                                                           FRAME_NS;
+        export_on_thread(&file, 100, 101 + i % 8);
+        export_range(&file, "serve", start_ns, end_ns);
+        export_range(&file, "query", start_ns + MS, end_ns);
+    }
+    return START("--marker=serve", export_finish(&file));
+}

@@ -16,6 +16,8 @@ struct program *loop_case_starved(bool fires);
 struct program *loop_case_collector(bool fires);
 struct program *loop_case_startup(bool fires);
 struct program *loop_case_varying(bool fires);
+struct program *loop_case_epilogue(bool fires);
+struct program *loop_case_requests(bool fires);
 
 /* A pattern's saving is shared over the 59 steps that are searched: all but the last. */
 /* clang-format off */
@@ -32,5 +34,7 @@ struct program *loop_case_varying(bool fires);
     {"cpu-starved", loop_case_starved, SEVERITY_PROBLEM, 2, .thread = MAIN_THREAD}, \
     {"garbage-collection", loop_case_collector, SEVERITY_PROBLEM, 1, .thread = MAIN_THREAD}, \
     {"long-startup", loop_case_startup, .zone = "start_up", .thread = MAIN_THREAD}, \
+    {"work-after-loop", loop_case_epilogue, .zone = "evaluate", .thread = MAIN_THREAD}, \
+    {"slow-requests", .start = loop_case_requests}, \
     {"varying-frames", loop_case_varying, .zone = "zone_b", .thread = MAIN_THREAD}
 /* clang-format on */

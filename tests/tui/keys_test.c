@@ -123,7 +123,7 @@ TEST(one_slow_frame_among_many_stays_visible) {
     struct export_file file = export_create(scratch_path("many.sqlite"));
     for (int64_t frame = 0; frame < 50000; frame++)
         export_range(&file, "App Update", frame * 5000, frame * 5000 + (frame == 31234 ? 4000 : 1000));
-    struct program *program = START(export_finish(&file));
+    struct program *program = START("--rules=kit", export_finish(&file));
     const char *top = strstr(program_press(program, "2"), "\n  4.00 µs ");
     assert_non_null(top);
     /* The chart has 41 columns, and the frame is five eighths along it. */

@@ -67,11 +67,15 @@ static void go_to(struct app *app, const char *text) {
     const struct span events = run->trace->events_span;
     int64_t number = 0;
     if (run_frames(run)->count && units_parse_count(text, &number)) {
-        if (number >= 1 && (uint64_t)number <= run_frames(run)->count)
-            choose_frame(app, (size_t)number - 1);
+        const struct frames *frames = run_frames(run);
+        const size_t frame = frames_numbered(frames, number), first = frames_number(frames, 0),
+                     last = frames_number(frames, frames->count - 1);
+        if (frame < frames->count)
+            choose_frame(app, frame);
+        else if ((size_t)number > first && (size_t)number < last)
+            app_say(app, in_words(run, "Frame %s was not recorded."), text);
         else
-            app_say(app, in_words(run, "There is no frame %s: they run from 1 to %zu."), text,
-                    run_frames(run)->count);
+            app_say(app, in_words(run, "There is no frame %s: they run from %zu to %zu."), text, first, last);
     } else if (!units_parse_time(text, &number)) {
         app_say(app, "Give %sa time with its unit, as in 1.5s or 2500ms.",
                 run_frames(run)->count ? in_words(run, "a frame's number, or ") : "");

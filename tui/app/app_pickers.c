@@ -31,7 +31,8 @@ static void add_marker(struct app *app, const char *name, size_t count, int64_t 
 /* The likely loops of every process. */
 static void list_candidates(struct app *app, struct pool *listed) {
     const struct trace *trace = app_run(app)->trace;
-    struct candidates candidates = candidates_find(&(struct marker_request){trace, NO_ID, app->task});
+    struct candidates candidates =
+        candidates_find(&(struct marker_request){.trace = trace, .pid = NO_ID, .task = app->task});
     for (size_t i = 0; i < candidates.count; i++) {
         const struct candidate *candidate = &candidates.items[i];
         const struct track *track = &trace->tracks.items[candidate->track];
@@ -201,8 +202,10 @@ static void undrop(struct query *query, uint32_t dropped) {
 }
 
 static bool process_has_marker(const struct app *app, const char *name) {
-    struct marker marker = marker_named(
-        &(struct marker_request){app_run(app)->trace, app_run(app)->chosen_pid, app->task}, name);
+    struct marker marker = marker_named(&(struct marker_request){.trace = app_run(app)->trace,
+                                                                 .pid = app_run(app)->chosen_pid,
+                                                                 .task = app->task},
+                                        name);
     const bool found = marker.name != NULL;
     marker_free(&marker);
     return found;

@@ -17,6 +17,7 @@ struct list_order {
     enum sort sort;
     bool reversed;
     struct span lengths; /* of the chosen bin; empty for all */
+    enum step_kind kind; /* of that bin */
 };
 
 struct state {
@@ -37,7 +38,7 @@ struct cache {
     size_t caused_plus_one, usual_plus_one;
     struct frame_causes causes;
     size_t bin_count;
-    struct span bin_lengths;
+    struct link bin;
     struct canvas chart;
     int chart_columns;
 };
@@ -51,7 +52,8 @@ static bool is_listed(const struct run *run, const struct list_order *listing, s
     if (frame < run_frame_stats(run)->first || frame >= run_frame_stats(run)->end) return false;
     if (listing->lengths.end_ns == LOADING_LENGTHS.end_ns) return frames_is_loading(run_frames(run), frame);
     if (span_length(listing->lengths))
-        return length_ns >= listing->lengths.start_ns && length_ns < listing->lengths.end_ns &&
+        return (listing->kind == STEP_ANY || listing->kind == frames_kind(run_frames(run), frame)) &&
+               length_ns >= listing->lengths.start_ns && length_ns < listing->lengths.end_ns &&
                frames_is_loading(run_frames(run), frame) == (run->phase == PHASE_LOADING);
     return run->phase == PHASE_ALL ||
            run->phase == (frames_is_loading(run_frames(run), frame) ? PHASE_LOADING : PHASE_RUNTIME);
@@ -81,7 +83,7 @@ static void settle(const struct view *view) {
     struct cache *cache = view->cache;
     const struct run *run = view->run;
     const struct list_order *a = &state->listing, *b = &cache->listing;
-    if (!cache->listed || a->sort != b->sort || a->reversed != b->reversed ||
+    if (!cache->listed || a->sort != b->sort || a->reversed != b->reversed || a->kind != b->kind ||
         a->lengths.start_ns != b->lengths.start_ns || a->lengths.end_ns != b->lengths.end_ns)
         list_frames(run, a, cache);
     if (state->list.row != state->listed_row && state->list.row < cache->rows.count)
@@ -95,8 +97,9 @@ static void settle(const struct view *view) {
     state->listed_row = state->list.row = MIN(state->list.row, cache->rows.count - (cache->rows.count > 0));
     if (cache->caused_plus_one != *view->frame + 1) causes_of_frame(run, *view->frame, &cache->causes);
     cache->caused_plus_one = *view->frame + 1;
-    if (!cache->usual_plus_one)
-        cache->usual_plus_one = frames_typical(run_frames(run), &run_frames(run)->whole) + 1;
+    const enum step_kind kind = frames_kind(run_frames(run), *view->frame);
+    if (!cache->usual_plus_one || frames_kind(run_frames(run), cache->usual_plus_one - 1) != kind)
+        cache->usual_plus_one = frames_typical_of(run_frames(run), kind) + 1;
     if (state->anchor_plus_one > run_frames(run)->count) state->anchor_plus_one = 0;
 }
 
@@ -123,8 +126,12 @@ static void draw_chart(const struct view *view, struct canvas canvas) {
     struct cache *cache = view->cache;
     const struct frame_chart chart = chart_of(view);
     char *note = chart.selected_end
-                     ? string_printf("%zu-%zu selected: Enter", chart.selected_first + 1, chart.selected_end)
-                     : string_printf(in_words(view->run, "frames %zu-%zu"), chart.first + 1, chart.end);
+                     ? string_printf("%zu-%zu selected: Enter",
+                                     frames_number(run_frames(view->run), chart.selected_first),
+                                     frames_number(run_frames(view->run), chart.selected_end - 1))
+                     : string_printf(in_words(view->run, "frames %zu-%zu"),
+                                     frames_number(run_frames(view->run), chart.first),
+                                     frames_number(run_frames(view->run), chart.end - 1));
     canvas_title(canvas_take_top(&canvas, 1), 0,
                  chart.logarithmic ? in_words(view->run, "Frame time (log)")
                                    : in_words(view->run, "Frame time"),
@@ -140,10 +147,10 @@ static void draw_bins(const struct view *view, struct canvas canvas) {
     canvas_title(canvas_take_top(&canvas, 1), 0, "Distribution",
                  state->focus == FOCUS_BINS ? "a: list" : "a: bins");
     if (cache->bin_count) cursor_settle(&state->bins, cache->bin_count, canvas.height);
-    cache->bin_lengths = (struct span){0, 0};
+    cache->bin = NO_LINK;
     cache->bin_count =
         parts_draw_distribution(canvas, view->run, state->logarithmic,
-                                state->focus == FOCUS_BINS ? state->bins.row : SIZE_MAX, &cache->bin_lengths);
+                                state->focus == FOCUS_BINS ? state->bins.row : SIZE_MAX, &cache->bin);
 }
 
 static void draw_list_title(const struct view *view, struct canvas line) {
@@ -203,8 +210,9 @@ static void draw_causes(const struct view *view, struct canvas canvas) {
     if (spare < 28) wanted[SELF] = wanted[USUAL] = 0;
     if (spare < 8) wanted[BAR] = 0;
     struct table_layout layout = table_lay_out(columns, wanted, COLUMN_COUNT, NO_COLUMN, canvas.width);
-    char *title = string_printf(in_words(view->run, "Frame %zu: %s, %.1f× the median"), *view->frame + 1,
-                                units_time(length_ns).text, ratio(length_ns, run_frames(run)->median_ns));
+    char *title = string_printf(in_words(view->run, "Frame %zu: %s, %.1f× the median"),
+                                frames_number(run_frames(run), *view->frame), units_time(length_ns).text,
+                                ratio(length_ns, frames_usual_ns(run_frames(run), *view->frame)));
     canvas_title(canvas_take_top(&canvas, 1), 0, title, NULL);
     free(title);
     if (frame_breakdown_is_known(run) && canvas.height >= FEWEST_LINES_FOR_BREAKDOWN)
@@ -282,6 +290,8 @@ static void open(const struct view *view, struct link link) {
     state->focus = FOCUS_LIST;
     state->anchor_plus_one = 0;
     state->listing.lengths = link.kind == LINK_FRAME_LENGTHS ? link.span : (struct span){0, 0};
+    state->listing.kind =
+        link.kind == LINK_FRAME_LENGTHS && link.id < STEP_KIND_COUNT ? (enum step_kind)link.id : STEP_ANY;
     *view->frame = link.kind == LINK_FRAME ? link.index : SIZE_MAX;
     settle(view);
     /* A loading frame is not in the runtime's list, so its fellows are listed instead. */
@@ -297,6 +307,8 @@ static void list_listing(struct list_order *listing, struct place_words *words) 
     listing->reversed = words_switch(words, "reversed", listing->reversed);
     const bool of_loading = words_switch(words, "loading", listing->lengths.end_ns == LOADING_LENGTHS.end_ns);
     listing->lengths = of_loading ? LOADING_LENGTHS : words_span(words, "lengths", listing->lengths);
+    listing->kind = (enum step_kind)words_number(
+        words, "kind", span_length(listing->lengths) ? listing->kind : STEP_ANY, STEP_KIND_COUNT);
 }
 
 static void list_place(const struct view *view, struct place_words *words) {
@@ -406,10 +418,7 @@ static struct link selected(const struct view *view) {
     const struct state *state = view->state;
     const struct cache *cache = view->cache;
     settle(view);
-    if (state->focus == FOCUS_BINS)
-        return span_length(cache->bin_lengths)
-                   ? (struct link){.kind = LINK_FRAME_LENGTHS, .span = cache->bin_lengths}
-                   : NO_LINK;
+    if (state->focus == FOCUS_BINS) return cache->bin.kind == LINK_FRAME_LENGTHS ? cache->bin : NO_LINK;
     if (state->focus == FOCUS_LIST || state->causes.row >= cache->causes.count)
         return (struct link){.kind = LINK_FRAME, .index = *view->frame};
     return link_to_event(cache->causes.items[state->causes.row].range);

@@ -138,6 +138,10 @@ static void fill_summary(struct sheet *sheet, const struct run *run) {
     if (sheet_has_breakdown(run)) sheet_add_breakdown(sheet, run);
     sheet_add_gpu_breakdown(sheet, run);
     if (has_chart(run)) sheet_picture(sheet);
+    if (run_splits_kinds(run)) {
+        sheet_heading(sheet, "%s", in_words(run, "Kinds of frame"));
+        sheet_add_step_kinds(sheet, run);
+    }
     if (run_frames(run)->processes.count) {
         sheet_heading(sheet, "%s", in_words(run, "Frames by process"));
         sheet_add_process_frames(sheet, run);
@@ -241,6 +245,11 @@ static void draw_headline(struct canvas line, const struct run *run) {
         x = canvas_printf(line, x, 0, BOLD(INK_WARNING), "true rate %s",
                           units_rate(ratio(NS_PER_S, stats->period_ns)).text) +
             2;
+    if (stats->most_in_flight) {
+        char in_flight[32];
+        snprintf(in_flight, sizeof in_flight, "%.1f", frame_stats_in_flight(stats));
+        x = draw_figure(line, x, "in flight", in_flight);
+    }
     x = draw_figure(line, x, "mean", units_time(stats->lengths.mean_ns).text);
     for (enum statistic p = STATISTIC_P50; run_frames(run)->count && p < STATISTIC_COUNT; p++)
         x = draw_figure(line, x, statistic_name(p),
@@ -266,7 +275,7 @@ static void draw_charts(struct canvas canvas, const void *context) {
                                                  .end = run_frame_stats(run)->end,
                                                  .cursor = SIZE_MAX});
     canvas_title(canvas_take_top(&right, 1), 0, "Distribution", NULL);
-    struct span unused;
+    struct link unused;
     parts_draw_distribution(right, run, false, SIZE_MAX, &unused);
 }
 
@@ -276,7 +285,7 @@ static int chart_rows(const struct run *run, int height) {
     enum { FEWEST_ROWS = 5, MOST_ROWS = 10 };
     const struct frame_stats *stats = run_frame_stats(run);
     const bool are_alike = !stats->loading && ratio(stats->lengths.max_ns, stats->lengths.min_ns) <= ALIKE;
-    return are_alike ? FEWEST_ROWS : CLAMP(height / 4, FEWEST_ROWS, MOST_ROWS);
+    return are_alike ? FEWEST_ROWS : CLAMP(height / 4, FEWEST_ROWS + 2 * run_splits_kinds(run), MOST_ROWS);
 }
 
 static void draw(const struct view *view, struct canvas canvas) {

@@ -21,7 +21,10 @@ static enum phase phase_during(const struct run *run, struct span slice) {
     const struct frames *frames = run_frames(run);
     if (!frames->count) return PHASE_ALL;
     if (slice.end_ns <= frames->startup.end_ns) return PHASE_STARTUP;
-    if (slice.start_ns >= frames->shutdown.start_ns) return PHASE_SHUTDOWN;
+    /* Work after the loop, and time between the windows, is as far out of the runtime as the shutdown is. */
+    if (slice.start_ns >= frames->epilogue.start_ns ||
+        (scope_count(&frames->windows) && !scope_length_ns(&frames->windows, slice)))
+        return PHASE_SHUTDOWN;
     for (size_t i = frames_nearest(frames, slice.start_ns);
          frames->whole.loading && i < frames->count && frames->start_ns[i] < slice.end_ns; i++)
         if (frames_is_loading(frames, i) && frames->end_ns[i] > slice.start_ns) return PHASE_LOADING;
@@ -81,14 +84,16 @@ size_t parts_frame_in_column(const struct run *run, const struct frame_chart *ch
     return slowest;
 }
 
-static void draw_frame_axis(struct canvas axis, const struct frame_chart *chart) {
+static void draw_frame_axis(struct canvas axis, const struct frames *frames,
+                            const struct frame_chart *chart) {
     const size_t count = chart->end - chart->first,
                  step = (size_t)round_step_at_least((int64_t)(count * 10 / (size_t)axis.width) + 1);
-    int free_from = canvas_printf(axis, 0, 0, QUIET, "%zu", chart->first + 1) + 2;
-    for (size_t number = (chart->first / step + 1) * step; number <= chart->end; number += step) {
-        const int x = (int)(((number - 1 - chart->first) * (size_t)axis.width + count - 1) / count);
+    const size_t first_number = frames_number(frames, chart->first);
+    int free_from = canvas_printf(axis, 0, 0, QUIET, "%zu", first_number) + 2;
+    for (size_t offset = step - first_number % step; offset < count; offset += step) {
+        const int x = (int)((offset * (size_t)axis.width + count - 1) / count);
         char label[24];
-        const int length = snprintf(label, sizeof label, "%zu", number);
+        const int length = snprintf(label, sizeof label, "%zu", frames_number(frames, chart->first + offset));
         if (x >= free_from && x + length <= axis.width) free_from = canvas_text(axis, x, 0, QUIET, label) + 2;
     }
 }
@@ -112,7 +117,7 @@ int parts_draw_frame_chart(struct canvas canvas, const struct run *run, const st
     top_ns = MAX(top_ns, least_ns);
     const double floor_ns = (double)least_ns / 2;
     const size_t count = chart->end - chart->first;
-    draw_frame_axis(axis, chart);
+    draw_frame_axis(axis, frames, chart);
     for (int x = 0; x < plot.width; x++) {
         size_t from = 0, to = 0, next = 0, unused = 0;
         frames_in_column(chart, x, plot.width, &from, &to);
@@ -150,13 +155,19 @@ int parts_draw_frame_chart(struct canvas canvas, const struct run *run, const st
 }
 
 /* " p50/95": the percentiles that fall in a bin. */
-static struct figure marks_of(const struct run *run, const struct histogram *histogram, size_t bin) {
+static struct figure marks_of(const struct run *run, enum step_kind kind, const struct histogram *histogram,
+                              size_t bin) {
+    const struct frame_stats *stats = run_frame_stats(run);
+    const struct length_stats *lengths = kind == STEP_ANY ? &stats->lengths : &stats->kinds[kind].lengths;
+    const struct {
+        int percent;
+        int64_t ns;
+    } percentiles[] = {{50, lengths->p50_ns}, {95, lengths->p95_ns}, {99, lengths->p99_ns}};
     struct figure marks = {""};
-    size_t at = 0;
-    for (enum statistic p = STATISTIC_P50; run->phase != PHASE_LOADING && p < STATISTIC_COUNT; p++)
-        if (histogram_bin_of(histogram, frame_percentile_ns(run, p)) == bin)
-            at += (size_t)snprintf(marks.text + at, sizeof marks.text - at, "%s%s", at ? "/" : " p",
-                                   statistic_name(p) + 1);
+    for (size_t i = 0, at = 0; run->phase != PHASE_LOADING && i < COUNT_OF(percentiles); i++)
+        if (histogram_bin_of(histogram, percentiles[i].ns) == bin)
+            at += (size_t)snprintf(marks.text + at, sizeof marks.text - at, "%s%d", at ? "/" : " p",
+                                   percentiles[i].percent);
     return marks;
 }
 
@@ -166,12 +177,13 @@ struct bin_scale {
     double cells_a_frame;
 };
 
-static struct bin_scale scale_bins(const struct run *run, const struct histogram *histogram, int width) {
+static struct bin_scale scale_bins(const struct run *run, enum step_kind kind,
+                                   const struct histogram *histogram, int width) {
     const int64_t tallest = MAX(histogram->tallest, histogram->above);
     struct bin_scale scale = {.x = 12 + text_cells(units_count((uint64_t)tallest).text)};
     scale.cells_a_frame = ratio(width - scale.x - 1, tallest);
     for (size_t bin = 0; bin < histogram->bin_count; bin++) {
-        const int room = width - scale.x - 1 - text_cells(marks_of(run, histogram, bin).text);
+        const int room = width - scale.x - 1 - text_cells(marks_of(run, kind, histogram, bin).text);
         if (histogram->counts[bin])
             scale.cells_a_frame = MIN(scale.cells_a_frame, ratio(MAX(room, 1), histogram->counts[bin]));
     }
@@ -187,37 +199,62 @@ static void draw_bin(struct canvas row, const char *label, int64_t count, struct
     canvas_text(row, scale.x + (int)ceil(cells - 1e-6), 0, BOLD(INK_PLAIN), marks);
 }
 
-size_t parts_draw_distribution(struct canvas canvas, const struct run *run, bool logarithmic, size_t selected,
-                               struct span *lengths) {
-    const struct frame_stats *stats = run_frame_stats(run);
-    const bool of_loading = run->phase == PHASE_LOADING, has_loading_row = stats->loading && !of_loading;
-    struct histogram histogram;
-    run_frame_histogram(run, (size_t)MAX(canvas.height - has_loading_row, 1), logarithmic, &histogram);
-    const struct bin_scale scale = scale_bins(run, &histogram, canvas.width);
+struct bin_cursor {
+    size_t drawn, selected;
+    struct link *link; /* gets the selected bin's frames */
+};
 
-    size_t row = 0;
-    for (size_t bin = 0; bin < histogram.bin_count + has_loading_row; bin++) {
-        const struct canvas line = canvas_part(canvas, 0, (int)row, canvas.width, 1);
+/* Takes a line from the canvas for each bin that is not empty. */
+static void draw_histogram(struct canvas *canvas, const struct run *run, const struct histogram *histogram,
+                           enum step_kind kind, struct bin_cursor *cursor) {
+    const struct frames *frames = run_frames(run);
+    const struct frame_stats *stats = run_frame_stats(run);
+    const bool of_loading = run->phase == PHASE_LOADING;
+    const struct bin_scale scale = scale_bins(run, kind, histogram, canvas->width);
+    const int64_t least_ns = kind == STEP_ANY ? stats->lengths.min_ns : stats->kinds[kind].lengths.min_ns,
+                  usual_ns = kind == STEP_ANY ? frames->median_ns : frames->kind_median_ns[kind];
+    for (size_t bin = 0; bin < histogram->bin_count + (histogram->above > 0); bin++) {
+        if (bin < histogram->bin_count && !histogram->counts[bin]) continue;
+        const struct canvas line = canvas_take_top(canvas, 1);
         struct span held = LOADING_LENGTHS;
-        if (bin == histogram.bin_count) {
-            draw_bin(line, in_words(run, "loading"), histogram.above, scale, STYLE(INK_WARNING), "");
-        } else if (histogram.counts[bin]) {
-            held = (struct span){histogram.edges_ns[bin], histogram.edges_ns[bin + 1]};
-            draw_bin(line,
-                     units_time(held.start_ns || of_loading ? held.start_ns : stats->lengths.min_ns).text,
-                     histogram.counts[bin], scale,
-                     STYLE(of_loading                                                   ? INK_WARNING
-                           : held.start_ns >= HITCH_FACTOR * run_frames(run)->median_ns ? INK_BAD
-                                                                                        : INK_BAR),
-                     marks_of(run, &histogram, bin).text);
+        if (bin == histogram->bin_count) {
+            draw_bin(line, in_words(run, "loading"), histogram->above, scale, STYLE(INK_WARNING), "");
         } else {
-            continue;
+            held = (struct span){histogram->edges_ns[bin], histogram->edges_ns[bin + 1]};
+            draw_bin(line, units_time(held.start_ns || of_loading ? held.start_ns : least_ns).text,
+                     histogram->counts[bin], scale,
+                     STYLE(of_loading                                                         ? INK_WARNING
+                           : held.start_ns >= HITCH_FACTOR * usual_ns && kind != STEP_PREFILL ? INK_BAD
+                                                                                              : INK_BAR),
+                     marks_of(run, kind, histogram, bin).text);
         }
-        if (row++ != selected) continue;
+        if (cursor->drawn++ != cursor->selected) continue;
         canvas_select(line, 0, true);
-        *lengths = held;
+        *cursor->link = (struct link){.kind = LINK_FRAME_LENGTHS, .id = kind, .span = held};
     }
-    return row;
+}
+
+size_t parts_draw_distribution(struct canvas canvas, const struct run *run, bool logarithmic, size_t selected,
+                               struct link *link) {
+    const struct frame_stats *stats = run_frame_stats(run);
+    struct bin_cursor cursor = {.selected = selected, .link = link};
+    struct histogram histogram;
+    int kinds_left = run_splits_kinds(run) ? (int)frame_stats_kind_count(stats) : 0;
+    if (!kinds_left || canvas.height < 2 * kinds_left) {
+        const bool has_loading_row = stats->loading && run->phase != PHASE_LOADING;
+        run_frame_histogram(run, STEP_ANY, (size_t)MAX(canvas.height - has_loading_row, 1), logarithmic,
+                            &histogram);
+        draw_histogram(&canvas, run, &histogram, STEP_ANY, &cursor);
+        return cursor.drawn;
+    }
+    for (enum step_kind kind = STEP_ANY; kind < STEP_KIND_COUNT; kind++) {
+        if (!stats->kinds[kind].count) continue;
+        const int lines = canvas.height / kinds_left--;
+        run_frame_histogram(run, kind, (size_t)MAX(lines - 1, 1), logarithmic, &histogram);
+        canvas_text(canvas_take_top(&canvas, 1), 1, 0, BOLD(INK_PLAIN), step_kind_name(kind));
+        draw_histogram(&canvas, run, &histogram, kind, &cursor);
+    }
+    return cursor.drawn;
 }
 
 void parts_draw_title(struct canvas line, const char *title, const char *const *names, size_t count,

@@ -41,7 +41,7 @@ static int64_t drop_background_work(const struct frames *frames, const int64_t *
 }
 
 void backlog_find(struct frames *frames, const struct trace *trace) {
-    if (!trace->edges[EDGE_LAUNCH].count) return;
+    if (!trace->edges[EDGE_LAUNCH].count || frames->overlap) return;
     int64_t *ends_ns = memory_alloc(frames->count, sizeof *ends_ns),
             *queued_ns = memory_alloc(frames->count, sizeof *queued_ns);
     int64_t lag_ns = find_work_ends(frames, trace, ends_ns);
@@ -57,7 +57,7 @@ void backlog_find(struct frames *frames, const struct trace *trace) {
                                                              ? end_ns
                                                              : MIN(end_ns + lag_ns, limit_ns);
         queued_ns[i] = MAX(MAX(done_ns - end_ns, 0) - lag_ns, MIN(1 - length_ns, 0));
-        lag_ns += queued_ns[i];
+        lag_ns = frames->breaks && frames->breaks[i] ? 0 : lag_ns + queued_ns[i];
         total_ns += length_ns;
         net_ns += queued_ns[i];
         moved_ns += llabs(queued_ns[i]);

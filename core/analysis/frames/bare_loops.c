@@ -95,14 +95,18 @@ struct marker loop_of_siblings(const struct trace *trace, const struct candidate
         ARRAY_PUSH(marker.turns,
                    (struct turn){span_of_siblings(trace, range, period_last_of_turn(&period, turn)), range});
     }
-    bool has_own = false;
+    bool has_own = false, recurses = false;
     size_t eligible = 0;
     for (size_t i = 0; i < period.length; i++) {
         has_own |= !strcmp(trace_label(trace, lane, period.example + i), candidate->name);
+        const struct range_ref parent =
+            trace_parent(trace, (struct range_ref){candidate->lane, period.example + i});
+        recurses |= parent.lane != NO_ID &&
+                    trace_lane(trace, parent.lane)->name[parent.index] == lane->name[period.example + i];
         eligible += marker_is_eligible(trace_label(trace, lane, period.example + i));
     }
-    if (marker.turns.count && has_own && 2 * eligible > period.length && period.length <= MOST_SIBLINGS &&
-        period.length > 1 && account_for_turns(trace, lane, &marker)) {
+    if (marker.turns.count && has_own && !recurses && 2 * eligible > period.length &&
+        period.length <= MOST_SIBLINGS && period.length > 1 && account_for_turns(trace, lane, &marker)) {
         marker.name = memory_string(trace_label(trace, lane, period.example));
         marker.reason = describe_siblings(trace, lane->name + period.example, period.length);
     } else {

@@ -45,6 +45,9 @@ struct detection {
     ARRAY(uint32_t) used;
     int64_t run_ns;
     const struct process *started;
+    bool *sets_up;       /* by zone */
+    struct scope set_up; /* of the thread in hand: its imports and the like */
+    bool pools;          /* the usage is of all the helper threads of a process */
     struct candidates found;
 };
 
@@ -79,6 +82,8 @@ static void measure_run(struct detection *detection) {
         started_ns = process->first_row_ns;
         detection->started = process;
     }
+    const struct scope *windows = detection->request->windows;
+    if (windows && scope_count(windows)) run = scope_hull(windows, run);
     detection->run_ns = run.start_ns < run.end_ns ? span_length(run) : 0;
 }
 
@@ -105,6 +110,9 @@ static void note_lane(struct detection *detection, uint32_t id) {
     const struct lane *lane = trace_lane(detection->trace, id),
                       *above = lane->kind == LANE_NESTED && lane->depth ? lane - 1 : NULL;
     for (size_t i = 0, at = 0; i < lane->count; i++) {
+        if (!windows_hold(detection->request->windows, lane->start_ns[i]) ||
+            (scope_count(&detection->set_up) && scope_holds(&detection->set_up, lane->start_ns[i])))
+            continue;
         while (above && above->end_ns[at] <= lane->start_ns[i]) at++;
         const uint32_t zone = lane->name[i], parent = above ? above->name[at] : NO_ID;
         note_range(detection, zone, zone, lane_span(lane, i), parent, id);
@@ -113,16 +121,26 @@ static void note_lane(struct detection *detection, uint32_t id) {
     }
 }
 
+/* Start-up may be of any length, but what is over long before the capture is did not keep the program busy.
+ */
+static bool ends_early(const struct trace *trace, struct span span) {
+    return ratio(span_length(span), trace->work_span.end_ns - span.start_ns) < LEAST_NAMED_SPREAD;
+}
+
 static bool repeats(const struct detection *detection, uint32_t group) {
     const struct usage *usage = &detection->usage[group];
     if (usage->count < FEWEST_REPEATS || usage->is_in_layer ||
         (group >= pool_count(&detection->trace->zones) && !usage->is_mixed))
         return false;
     const double spread = ratio(span_length(usage->span), detection->run_ns);
-    if (spread < LEAST_NAMED_SPREAD || usage->total_ns > span_length(usage->span)) return false;
+    /* Push/pop ranges of one thread can only overlap by recursion. */
+    const bool may_overlap = detection->pools || trace_lane(detection->trace, usage->lane)->kind == LANE_FREE;
+    if (spread < LEAST_NAMED_SPREAD || (usage->total_ns > span_length(usage->span) && !may_overlap))
+        return false;
     const char *name = name_of(detection, group);
-    const bool fills_run =
-        spread >= LEAST_SPREAD && !is_a_corner(detection->trace, span_length(usage->span), 0);
+    const bool fills_run = spread >= LEAST_SPREAD &&
+                           !is_a_corner(detection->trace, span_length(usage->span), 0) &&
+                           !ends_early(detection->trace, usage->span);
     const bool says_so =
         known_name_find(TURN_WORDS, name) && (usage->count >= FEW_REPEATS || spread >= LEAST_SPREAD);
     return (fills_run || says_so) && marker_is_eligible(name) && !known_name_find(LAYER_WORDS, name);
@@ -150,6 +168,7 @@ static void settle_nesting(struct detection *detection) {
     for (size_t i = 0; i < detection->used.count; i++) {
         const uint32_t group = detection->used.items[i];
         struct usage *usage = &detection->usage[group];
+
         if (usage->parent == NO_ID || usage->parent == group) continue;
         uint32_t outer = loop_of(detection, usage->parent);
         const struct usage *parent = &detection->usage[usage->parent];
@@ -217,7 +236,8 @@ static bool examine(const struct detection *detection, uint32_t group, struct ca
     candidate->stands_alone =
         filled >= (named ? NAMED_FILLING_SHARE : FILLING_SHARE) ||
         (others * FEWEST_REPEATS <= seen && (named || (drives_gpu && seen >= FEW_REPEATS)));
-    const bool is_leaf = !candidate->has_children && !candidate->launches;
+    const bool is_leaf = !candidate->has_children && !candidate->launches && !candidate->overlaps;
+    if (is_leaf && known_name_find(IDLE_WORDS, candidate->name)) candidate->stands_alone = false;
     if (is_leaf)
         candidate->score *=
             known_name_find(IDLE_WORDS, candidate->name) || ratio(waiting_ns, sampled_ns) >= WAITING_SHARE
@@ -231,7 +251,7 @@ static double first_score(const struct detection *detection, const struct track 
     const struct usage *usage = &detection->usage[group];
     /* Among zones that all span the run, the one that fills most of it comes first. */
     double score = ratio(span_length(usage->span), detection->run_ns) *
-                   (1 + ratio(usage->total_ns, span_length(usage->span))) / 2;
+                   (1 + MIN(ratio(usage->total_ns, span_length(usage->span)), 1.0)) / 2;
     if (!track->thread.is_main) score *= HELPER_THREAD;
     if (track->process != detection->started) score *= WORKER_PROCESS;
     if (known_name_find(TURN_WORDS, name_of(detection, group))) score *= NAMED_AS_TURN;
@@ -247,9 +267,74 @@ static bool is_filled(const struct detection *detection, size_t from) {
     return false;
 }
 
+static struct candidate candidate_of(const struct detection *detection, uint32_t group) {
+    const struct usage *usage = &detection->usage[group];
+    const struct lane *lane = trace_lane(detection->trace, usage->lane);
+    return (struct candidate){.name = memory_string(name_of(detection, group)),
+                              .track = lane->track,
+                              .lane = usage->lane,
+                              .count = usage->count,
+                              .total_ns = usage->total_ns,
+                              .span = usage->span,
+                              .score = first_score(detection, trace_track_of(detection->trace, lane), group),
+                              .overlaps = usage->total_ns > span_length(usage->span),
+                              .is_part = usage->is_enclosed};
+}
+
+static void forget_usage(struct detection *detection) {
+    for (size_t i = 0; i < detection->used.count; i++)
+        detection->usage[detection->used.items[i]] = (struct usage){0};
+    detection->used.count = 0;
+    scope_free(&detection->set_up);
+}
+
+/* A server may start a thread for each request. Workers that all last as long as the run are not that. */
+static void search_pool(struct detection *detection, const struct process *process) {
+    const struct trace *trace = detection->trace;
+    detection->pools = true;
+    for (uint32_t id = 0; id < trace->lanes.count; id++) {
+        const struct lane *lane = trace_lane(trace, id);
+        const struct track *track = trace_track_of(trace, lane);
+        if (track->process == process && !track->is_stream && !track->thread.is_main &&
+            (lane->kind == LANE_FREE || (lane->kind == LANE_NESTED && !lane->depth)))
+            note_lane(detection, id);
+    }
+    for (size_t i = 0; i < detection->used.count; i++) {
+        const struct usage *usage = &detection->usage[detection->used.items[i]];
+        if (usage->count < FEW_REPEATS || !repeats(detection, detection->used.items[i]) ||
+            usage->total_ns / (int64_t)usage->count > span_length(usage->span) / FEWEST_REPEATS)
+            continue;
+        struct candidate candidate = candidate_of(detection, detection->used.items[i]);
+        candidate.is_pooled = candidate.stands_alone = true;
+        if (known_name_find(IDLE_WORDS, candidate.name)) candidate.score *= ONLY_WAITS;
+        ARRAY_PUSH(detection->found, candidate);
+    }
+    forget_usage(detection);
+}
+
+/* The main script is a module too, but takes most of the run. */
+static struct scope find_set_up(const struct detection *detection, const struct track *track) {
+    const struct trace *trace = detection->trace;
+    struct spans spans = {0};
+    for (uint32_t id = track->first_lane; detection->sets_up && id < track->first_lane + track->lane_count;
+         id++) {
+        const struct lane *lane = trace_lane(trace, id);
+        for (size_t i = 0; lane_is_measured(lane) && i < lane->count; i++)
+            if (detection->sets_up[lane->name[i]] &&
+                2 * span_length(lane_span(lane, i)) < span_length(trace->events_span))
+                ARRAY_PUSH(spans, lane_span(lane, i));
+    }
+    sort_by_leading_time(spans.items, spans.count, sizeof *spans.items);
+    struct scope scope = {0};
+    for (size_t i = 0; i < spans.count; i++) scope_add(&scope, spans.items[i]);
+    free(spans.items);
+    return scope;
+}
+
 static void search_track(struct detection *detection, uint32_t id) {
     const struct track *track = &detection->trace->tracks.items[id];
     uint32_t deepest = NO_ID;
+    detection->set_up = find_set_up(detection, track);
     for (uint32_t at = track->first_lane; at < track->first_lane + track->lane_count; at++) {
         const struct lane *lane = trace_lane(detection->trace, at);
         const size_t known = detection->used.count;
@@ -271,23 +356,13 @@ static void search_track(struct detection *detection, uint32_t id) {
     sort_keyed(order.items, order.count);
     for (size_t i = 0; i < MIN(order.count, (size_t)MOST_EXAMINED); i++) {
         const uint32_t group = (uint32_t)order.items[i].value;
-        const struct usage *usage = &detection->usage[group];
-        struct candidate candidate = {.name = memory_string(name_of(detection, group)),
-                                      .track = id,
-                                      .lane = usage->lane,
-                                      .count = usage->count,
-                                      .total_ns = usage->total_ns,
-                                      .span = usage->span,
-                                      .score = first_score(detection, track, group),
-                                      .is_part = usage->is_enclosed};
+        struct candidate candidate = candidate_of(detection, group);
         if (examine(detection, group, &candidate))
             ARRAY_PUSH(detection->found, candidate);
         else
             free(candidate.name);
     }
-    for (size_t i = 0; i < detection->used.count; i++)
-        detection->usage[detection->used.items[i]] = (struct usage){0};
-    detection->used.count = 0;
+    forget_usage(detection);
     free(order.items);
 }
 
@@ -310,14 +385,17 @@ struct candidates candidates_find(const struct marker_request *request) {
                                        ? zones + pool_add_text(&detection.patterns, pattern.text)
                                        : NO_ID;
     detection.usage = memory_zeroed((size_t)zones + pool_count(&detection.patterns), sizeof *detection.usage);
+    detection.sets_up = mark_known_zones(trace, SET_UP_RANGES);
     measure_run(&detection);
     for (uint32_t id = 0; id < trace->tracks.count && task_continues(request->task); id++)
         if (request->pid == NO_ID || trace->tracks.items[id].process->pid == request->pid)
             search_track(&detection, id);
+    if (!detection.found.count && detection.started) search_pool(&detection, detection.started);
     sort_with(detection.found.items, detection.found.count, sizeof(struct candidate), compare_scores, NULL);
     pool_free(&detection.patterns);
     free(pattern.text);
     free(detection.group_of);
+    free(detection.sets_up);
     free(detection.usage);
     free(detection.used.items);
     return detection.found;

@@ -13,6 +13,8 @@ struct candidate {
     struct span span;
     double score;
     bool has_children, launches;
+    bool overlaps;     /* its ranges are open several at a time */
+    bool is_pooled;    /* it repeats only if all the helper threads of its process are taken together */
     bool is_part;      /* of another candidate's ranges */
     bool stands_alone; /* it is a turn by itself, and not one part of a turn among its siblings */
 };
@@ -35,3 +37,13 @@ struct marker loop_of_presents(const struct marker_request *request);
 struct marker loop_of_siblings(const struct trace *trace, const struct candidate *candidate);
 /* launch_loop.c */
 struct marker loop_of_launches(const struct marker_request *request);
+
+/* kit_loop.c */
+struct marker loop_of_kit_app(const struct marker_request *request);
+
+/* marker.c: the first name of that role that the trace has; and any loop but Kit's own. */
+struct marker marker_known(const struct marker_request *request, enum name_role role, const char *reason);
+struct marker marker_detect_without_kit(const struct marker_request *request);
+
+/* Frees the marker and puts the better one in its place, if there is one. */
+void marker_prefer(struct marker *marker, struct marker better);

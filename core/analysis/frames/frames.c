@@ -4,11 +4,45 @@
 
 #include "core/analysis/stats.h"
 
+const char *step_kind_name(enum step_kind kind) {
+    static const char *const names[STEP_KIND_COUNT] = {
+        [STEP_PREFILL] = "prefill",       [STEP_DECODE] = "decode",   [STEP_TRAINING] = "training",
+        [STEP_EVALUATION] = "evaluation", [STEP_ROLLOUT] = "rollout", [STEP_UPDATE] = "update"};
+    return names[kind];
+}
+
+static void find_kind_medians(struct frames *frames) {
+    size_t counts[STEP_KIND_COUNT] = {0}, seen[STEP_KIND_COUNT] = {0};
+    for (size_t i = 0; i < frames->count; i++) counts[frames->kinds[i]]++;
+    for (const struct keyed *frame = frames->by_length; frame < frames->by_length + frames->count; frame++) {
+        const enum step_kind kind = frames_kind(frames, frame->value);
+        if (seen[kind]++ == counts[kind] / 2) frames->kind_median_ns[kind] = (int64_t)frame->key;
+    }
+    for (enum step_kind kind = STEP_ANY; kind < STEP_KIND_COUNT; kind++)
+        if (counts[kind] >= counts[frames->main_kind]) frames->main_kind = kind;
+}
+
 void frames_sort(struct frames *frames) {
     for (size_t i = 0; i < frames->count; i++)
         frames->by_length[i] = (struct keyed){(uint64_t)frames_length_ns(frames, i), i};
     sort_keyed(frames->by_length, frames->count);
     frames->median_ns = (int64_t)frames->by_length[frames->count / 2].key;
+    if (frames->kinds) find_kind_medians(frames);
+}
+
+size_t frames_numbered(const struct frames *frames, int64_t number) {
+    const size_t index =
+        frames->numbers ? search_at_least(frames->numbers, 0, frames->count, number) : (size_t)number - 1;
+    return index < frames->count && frames_number(frames, index) == (size_t)number ? index : frames->count;
+}
+
+size_t frames_in_flight(const struct frames *frames, int64_t time_ns) {
+    const int64_t longest_ns = (int64_t)frames->by_length[frames->count - 1].key;
+    size_t open = 0;
+    for (size_t i = search_at_least(frames->start_ns, 0, frames->count, time_ns - longest_ns);
+         i < frames->count && frames->start_ns[i] <= time_ns; i++)
+        open += frames->end_ns[i] > time_ns;
+    return open;
 }
 
 struct span frames_drain(const struct frames *frames) {
@@ -37,6 +71,12 @@ size_t frames_typical(const struct frames *frames, const struct frame_stats *sta
     return stats->first < frames->count ? stats->first : 0;
 }
 
+size_t frames_typical_of(const struct frames *frames, enum step_kind kind) {
+    for (size_t i = 0; kind != STEP_ANY && i < frames->count; i++)
+        if (frames->kinds[i] == kind && frames_length_ns(frames, i) == frames->kind_median_ns[kind]) return i;
+    return frames_typical(frames, &frames->whole);
+}
+
 size_t *frames_hitches(const struct frames *frames, const struct frame_stats *stats, size_t most,
                        size_t *count) {
     most = MIN(most, stats->hitch_count);
@@ -50,12 +90,17 @@ size_t *frames_hitches(const struct frames *frames, const struct frame_stats *st
 }
 
 int64_t *frames_sorted_lengths(const struct frames *frames, const struct frame_stats *stats) {
-    int64_t *lengths_ns = memory_alloc(stats->end - stats->first, sizeof *lengths_ns);
+    size_t next_of_kind[STEP_KIND_COUNT], count = stats->end - stats->first;
+    for (enum step_kind kind = STEP_ANY; kind < STEP_KIND_COUNT; count += stats->kinds[kind++].count)
+        next_of_kind[kind] = count;
+    int64_t *lengths_ns = memory_alloc(count, sizeof *lengths_ns);
     for (size_t i = 0, runtime = 0, loading = stats->runtime; i < frames->count; i++) {
         const size_t frame = frames->by_length[i].value;
-        if (is_described(stats, frame))
-            lengths_ns[frames_is_loading(frames, frame) ? loading++ : runtime++] =
-                (int64_t)frames->by_length[i].key;
+        if (!is_described(stats, frame)) continue;
+        const bool is_loading = frames_is_loading(frames, frame);
+        lengths_ns[is_loading ? loading++ : runtime++] = (int64_t)frames->by_length[i].key;
+        if (frames->kinds && !is_loading)
+            lengths_ns[next_of_kind[frames->kinds[frame]]++] = (int64_t)frames->by_length[i].key;
     }
     return lengths_ns;
 }
@@ -72,17 +117,19 @@ static void find_limited(const struct frames *frames, const struct limit *limit,
     }
 }
 
-static bool is_counted(const struct frames *frames, const struct frame_stats *stats, size_t frame) {
-    return is_described(stats, frame) && !(stats->loading && frames_is_loading(frames, frame));
+static bool is_counted(const struct frames *frames, const struct frame_stats *stats, size_t frame,
+                       enum step_kind kind) {
+    return is_described(stats, frame) && !(stats->loading && frames_is_loading(frames, frame)) &&
+           (kind == STEP_ANY || frames->kinds[frame] == kind);
 }
 
 /* `rising` has every frame, keyed by the length to describe. */
 static struct length_stats describe_lengths(const struct frames *frames, const struct frame_stats *stats,
-                                            const struct keyed *rising) {
-    const size_t count = stats->runtime;
+                                            const struct keyed *rising, enum step_kind kind) {
+    const size_t count = kind == STEP_ANY ? stats->runtime : stats->kinds[kind].count;
     struct length_stats lengths = {0};
     for (size_t i = 0, rank = 0; rank < count; i++) {
-        if (!is_counted(frames, stats, rising[i].value)) continue;
+        if (!is_counted(frames, stats, rising[i].value, kind)) continue;
         const int64_t length_ns = lengths.max_ns = (int64_t)rising[i].key;
         lengths.total_ns += length_ns;
         if (rank == 0) lengths.min_ns = length_ns;
@@ -95,7 +142,7 @@ static struct length_stats describe_lengths(const struct frames *frames, const s
     double squares = 0;
     for (size_t i = 0; i < frames->count; i++) {
         const double off_ns = (double)((int64_t)rising[i].key - lengths.mean_ns);
-        if (is_counted(frames, stats, rising[i].value)) squares += off_ns * off_ns;
+        if (is_counted(frames, stats, rising[i].value, kind)) squares += off_ns * off_ns;
     }
     lengths.stddev_ns = count > 1 ? sqrt(squares / (double)(count - 1)) : 0;
     return lengths;
@@ -106,7 +153,7 @@ static struct length_stats describe_markers(const struct frames *frames, const s
     for (size_t i = 0; i < frames->count; i++)
         rising[i] = (struct keyed){(uint64_t)(frames->own_end_ns[i] - frames->start_ns[i]), i};
     sort_keyed(rising, frames->count);
-    const struct length_stats lengths = describe_lengths(frames, stats, rising);
+    const struct length_stats lengths = describe_lengths(frames, stats, rising, STEP_ANY);
     free(rising);
     return lengths;
 }
@@ -115,12 +162,34 @@ static double period_deviation_ns(const struct frames *frames, const struct fram
     double squares = 0;
     for (size_t i = stats->first; i < stats->end && i + 1 < frames->count; i++) {
         const double off_ns =
-            frames_is_loading(frames, i)
+            frames_is_loading(frames, i) || !frames_has_successor(frames, i)
                 ? 0
                 : (double)(frames->start_ns[i + 1] - frames->start_ns[i] - stats->period_ns);
         squares += off_ns * off_ns;
     }
     return stats->periods > 1 ? sqrt(squares / (double)(stats->periods - 1)) : 0;
+}
+
+/* A request's part of the clock: to its end, or on to the next request's start. */
+static struct span busy_span(const struct frames *frames, size_t index) {
+    return (struct span){frames->start_ns[index],
+                         frames->overlap ? MAX(frames->end_ns[index], frames_turn_end_ns(frames, index))
+                                         : frames->end_ns[index]};
+}
+
+static void describe_requests(const struct frames *frames, struct frame_stats *stats) {
+    int64_t *ends_ns = memory_copy(frames->end_ns + stats->first, stats->end - stats->first, sizeof *ends_ns),
+            covered_ns = INT64_MIN;
+    sort_by_leading_time(ends_ns, stats->end - stats->first, sizeof *ends_ns);
+    for (size_t i = stats->first, ended = 0; i < stats->end; i++) {
+        while (ends_ns[ended] <= frames->start_ns[i]) ended++;
+        if (frames_is_loading(frames, i)) continue;
+        const struct span span = busy_span(frames, i);
+        stats->most_in_flight = MAX(stats->most_in_flight, i + 1 - stats->first - ended);
+        stats->clock_ns += MAX(span.end_ns - MAX(span.start_ns, covered_ns), 0);
+        covered_ns = MAX(covered_ns, span.end_ns);
+    }
+    free(ends_ns);
 }
 
 struct frame_stats frames_describe(const struct frames *frames, const struct limit *limit) {
@@ -142,7 +211,8 @@ struct frame_stats frames_describe(const struct frames *frames, const struct lim
         stats.runtime++;
         stats.stall_count += frames_is_stall(frames, i);
         stats.hitch_count += frames_is_hitch(frames, i);
-        if (i + 1 == frames->count) continue;
+        if (frames->kinds) stats.kinds[frames->kinds[i]].count++;
+        if (!frames_has_successor(frames, i)) continue;
         stats.periods++;
         periods_ns += frames->start_ns[i + 1] - frames->start_ns[i];
         gaps_ns += frames->start_ns[i + 1] - frames->own_end_ns[i];
@@ -151,24 +221,43 @@ struct frame_stats frames_describe(const struct frames *frames, const struct lim
     stats.gap_ns = mean_of(gaps_ns, (int64_t)stats.periods);
     stats.period_ns = mean_of(periods_ns, (int64_t)stats.periods);
     stats.period_stddev_ns = period_deviation_ns(frames, &stats);
-    stats.lengths = describe_lengths(frames, &stats, frames->by_length);
+    stats.lengths = describe_lengths(frames, &stats, frames->by_length, STEP_ANY);
+    for (enum step_kind kind = STEP_ANY; kind < STEP_KIND_COUNT; kind++)
+        if (stats.kinds[kind].count)
+            stats.kinds[kind].lengths = describe_lengths(frames, &stats, frames->by_length, kind);
+    if (frames->overlap && stats.runtime) describe_requests(frames, &stats);
     stats.own = frames->own_end_ns == frames->end_ns ? stats.lengths : describe_markers(frames, &stats);
     return stats;
 }
 
 bool frame_stats_has_gaps(const struct frame_stats *stats) {
     /* The last frame has no period, so a short one would pass for gaps between the others. */
-    return stats->periods &&
+    return stats->periods && !stats->most_in_flight &&
            MIN(stats->gap_ns, stats->period_ns - stats->own.mean_ns) > stats->own.mean_ns / 10;
 }
 
 bool frame_stats_is_steady(const struct frame_stats *stats) {
-    return stats->runtime > 1 && !stats->hitch_count && !stats->mid_run_loading &&
-           stats->lengths.min_ns * HITCH_FACTOR >= stats->lengths.p50_ns;
+    return stats->runtime > 1 && frame_stats_kind_count(stats) < 2 && !stats->hitch_count &&
+           !stats->mid_run_loading && stats->lengths.min_ns * HITCH_FACTOR >= stats->lengths.p50_ns;
 }
 
 bool frame_stats_is_uneven(const struct frame_stats *stats) {
     return stats->hitch_count * 10 > stats->runtime;
+}
+
+size_t frame_stats_kind_count(const struct frame_stats *stats) {
+    size_t count = 0;
+    for (enum step_kind kind = STEP_ANY; kind < STEP_KIND_COUNT; kind++)
+        count += stats->kinds[kind].count > 0;
+    return count;
+}
+
+int64_t frame_stats_runtime_ns(const struct frame_stats *stats) {
+    return stats->most_in_flight ? stats->clock_ns : stats->lengths.total_ns;
+}
+
+double frame_stats_in_flight(const struct frame_stats *stats) {
+    return ratio(stats->lengths.total_ns, stats->clock_ns);
 }
 
 double frame_stats_fps(const struct frame_stats *stats) {
@@ -178,7 +267,7 @@ double frame_stats_fps(const struct frame_stats *stats) {
 double frame_stats_rate(const struct frame_stats *stats, enum frame_model frame_model) {
     return frame_model == FRAME_MODEL_KIT && stats->periods
                ? ratio(NS_PER_S, stats->period_ns)
-               : ratio((int64_t)stats->runtime, stats->lengths.total_ns) * (double)NS_PER_S;
+               : ratio((int64_t)stats->runtime, frame_stats_runtime_ns(stats)) * (double)NS_PER_S;
 }
 
 double frame_stats_headline(const struct frame_stats *stats, enum frame_model frame_model) {
@@ -189,7 +278,10 @@ void frames_phase_scope(const struct frames *frames, enum phase phase, const str
                         struct scope *scope) {
     const struct span bounds = limit->kind == LIMIT_TIME ? limit->span : ALL_TIME;
     const bool by_frame = limit->kind == LIMIT_FRAMES;
-    if (phase == PHASE_ALL && !by_frame) scope_add(scope, bounds);
+    /* Without a loop, the windows are all that the marks can narrow. */
+    const size_t windows = frames->count ? 0 : scope_count(&frames->windows);
+    for (size_t i = 0; i < windows; i++) scope_add(scope, span_clip(scope_span(&frames->windows, i), bounds));
+    if (phase == PHASE_ALL && !by_frame && !windows) scope_add(scope, bounds);
     if (!frames->count) return;
     if (phase == PHASE_STARTUP && !by_frame)
         scope_add(scope, span_clip((struct span){ALL_TIME.start_ns, frames->startup.end_ns}, bounds));
@@ -200,7 +292,7 @@ void frames_phase_scope(const struct frames *frames, enum phase phase, const str
     if (by_frame) find_limited(frames, limit, &first, &end);
     for (size_t i = first; i < end; i++)
         if (phase == PHASE_ALL || frames_is_loading(frames, i) == (phase == PHASE_LOADING))
-            scope_add(scope, span_clip(frames_span(frames, i), bounds));
+            scope_add(scope, span_clip(busy_span(frames, i), bounds));
     /* The drain is the work of all the frames, and would swell the share of a few. */
     if (phase != PHASE_LOADING && first <= frames->warm_up && end == frames->count)
         scope_add(scope, span_clip(frames_drain(frames), bounds));
@@ -210,7 +302,7 @@ void frames_gap_scope(const struct frames *frames, const struct frame_stats *sta
     int64_t covered_ns = INT64_MIN;
     for (size_t i = stats->first; i < stats->end && i + 1 < frames->count; i++) {
         covered_ns = MAX(covered_ns, frames->own_end_ns[i]);
-        if (!frames_is_loading(frames, i))
+        if (!frames_is_loading(frames, i) && frames_has_successor(frames, i))
             scope_add(scope, (struct span){covered_ns, frames->start_ns[i + 1]});
     }
 }

@@ -12,9 +12,26 @@ enum { HITCH_FACTOR = 2 };
 /* Under the loop's rules one this many times the median is a stall. */
 enum { STALL_FACTOR = 5 };
 
+/* Steps that differ by design. Each kind has its own usual length. */
+enum step_kind {
+    STEP_ANY,
+    STEP_PREFILL,
+    STEP_DECODE,
+    STEP_TRAINING,
+    STEP_EVALUATION,
+    STEP_ROLLOUT,
+    STEP_UPDATE, /* a step of a rollout, and the learner's update that follows it */
+    STEP_KIND_COUNT
+};
+
 struct length_stats {
     int64_t total_ns, mean_ns, p50_ns, p95_ns, p99_ns, min_ns, max_ns;
     double stddev_ns;
+};
+
+struct kind_stats {
+    size_t count;
+    struct length_stats lengths;
 };
 
 /* Lengths and period are of the runtime frames. */
@@ -31,6 +48,10 @@ struct frame_stats {
     int64_t gap_ns; /* the mean from a marker's end to the next one's start */
     double period_stddev_ns;
     size_t hitch_count, stall_count; /* stalls are hitches too */
+    /* Of requests, else 0: how long they take by the clock, and the most that are open at once. */
+    int64_t clock_ns;
+    size_t most_in_flight;
+    struct kind_stats kinds[STEP_KIND_COUNT]; /* zeroed where steps have no kinds */
 };
 
 struct process_frames {
@@ -47,15 +68,23 @@ struct frames {
     /* By how much the GPU fell further behind the host in each frame, or caught up. NULL if it keeps up. */
     int64_t *queued_ns;
     int64_t drain_ns; /* how far behind it is after the last */
+    /* These three may be NULL. */
+    uint8_t *kinds;   /* each an enum step_kind */
+    int64_t *numbers; /* the program's own, rising */
+    uint8_t *breaks;  /* 1 if the time until the next frame was not recorded, or lies outside the windows */
+    bool overlap;     /* they are requests: several are open at once, and each lasts as long as its marker */
     struct range_ref *ranges;
     struct keyed *by_length; /* rising; the value is the frame */
-    int64_t median_ns;
-    double loading_above_ns; /* infinite where only the warm-up is loading */
-    size_t warm_up;          /* the first so many frames */
-    uint32_t track;          /* the thread with most of the frames, or NO_ID */
-    uint32_t pid;            /* the process that everything covers, or NO_ID for all */
+    int64_t median_ns, kind_median_ns[STEP_KIND_COUNT];
+    enum step_kind main_kind; /* the commonest */
+    double loading_above_ns;  /* infinite where only the warm-up is loading */
+    size_t warm_up;           /* the first so many frames */
+    uint32_t track;           /* the thread with most of the frames, or NO_ID */
+    uint32_t pid;             /* the process that everything covers, or NO_ID for all */
     struct span startup, shutdown;
-    struct frame_stats whole;               /* of all the frames */
+    struct span epilogue;     /* real work between the last frame and the shutdown, such as an evaluation */
+    struct scope windows;     /* frames outside these are left out; empty for the whole run */
+    struct frame_stats whole; /* of all the frames */
     ARRAY(struct process_frames) processes; /* filled where several have the marker */
 };
 
@@ -68,9 +97,23 @@ static inline struct span frames_span(const struct frames *frames, size_t index)
     return (struct span){frames->start_ns[index], frames->end_ns[index]};
 }
 
+/* Whether the loop goes straight on to another frame. */
+static inline bool frames_has_successor(const struct frames *frames, size_t index) {
+    return index + 1 < frames->count && !(frames->breaks && frames->breaks[index]);
+}
+
 /* Until the next frame begins, under any rules. */
 static inline int64_t frames_turn_end_ns(const struct frames *frames, size_t index) {
-    return index + 1 < frames->count ? frames->start_ns[index + 1] : frames->end_ns[index];
+    return frames_has_successor(frames, index) ? frames->start_ns[index + 1] : frames->end_ns[index];
+}
+
+static inline enum step_kind frames_kind(const struct frames *frames, size_t index) {
+    return frames->kinds ? (enum step_kind)frames->kinds[index] : STEP_ANY;
+}
+
+/* What people call the frame: the program's own number, or else its place from 1. */
+static inline size_t frames_number(const struct frames *frames, size_t index) {
+    return frames->numbers && index < frames->count ? (size_t)frames->numbers[index] : index + 1;
 }
 
 /* Under the loop's rules a step ends when its work does. So where the host runs ahead, this is the time from
@@ -80,22 +123,38 @@ static inline int64_t frames_length_ns(const struct frames *frames, size_t index
            (frames_are_gpu_paced(frames) ? frames->queued_ns[index] : 0);
 }
 
+/* The median of the frame's kind. */
+static inline int64_t frames_usual_ns(const struct frames *frames, size_t index) {
+    return frames->kinds ? frames->kind_median_ns[frames->kinds[index]] : frames->median_ns;
+}
+
+/* A prefill takes as long as its prompts are, so none is slow by comparison. */
+static inline bool frames_exceeds_usual(const struct frames *frames, size_t index, int64_t factor) {
+    return frames_length_ns(frames, index) > factor * frames_usual_ns(frames, index) &&
+           frames_kind(frames, index) != STEP_PREFILL;
+}
+
 static inline bool frames_is_loading(const struct frames *frames, size_t index) {
     return index < frames->warm_up || (double)frames_length_ns(frames, index) > frames->loading_above_ns;
 }
 
 static inline bool frames_is_hitch(const struct frames *frames, size_t index) {
-    return frames_length_ns(frames, index) > HITCH_FACTOR * frames->median_ns &&
-           !frames_is_loading(frames, index);
+    return frames_exceeds_usual(frames, index, HITCH_FACTOR) && !frames_is_loading(frames, index);
 }
 
 static inline bool frames_is_stall(const struct frames *frames, size_t index) {
-    return frames->frame_model == FRAME_MODEL_LOOP &&
-           frames_length_ns(frames, index) > STALL_FACTOR * frames->median_ns &&
-           !frames_is_loading(frames, index);
+    return frames->frame_model == FRAME_MODEL_LOOP && !frames->overlap &&
+           frames_exceeds_usual(frames, index, STALL_FACTOR) && !frames_is_loading(frames, index);
 }
 
-/* Fills `by_length` and `median_ns` from the frames' times. */
+/* "prefill"; NULL for STEP_ANY. */
+const char *step_kind_name(enum step_kind kind);
+/* The frame that people call by this number, or `count`. */
+size_t frames_numbered(const struct frames *frames, int64_t number);
+/* How many requests are open at this time. O(those that began within the longest one's length before it). */
+size_t frames_in_flight(const struct frames *frames, int64_t time_ns);
+/* Fills `by_length`, the medians and `main_kind` from the frames' times and kinds. */
+
 void frames_sort(struct frames *frames);
 /* From the last frame's end on the host to the end of its work. It counts as runtime. There must be frames.
  */
@@ -106,12 +165,14 @@ size_t frames_at(const struct frames *frames, int64_t time_ns);
 size_t frames_nearest(const struct frames *frames, int64_t time_ns);
 /* A runtime frame of median length among those described, or the first of them. */
 size_t frames_typical(const struct frames *frames, const struct frame_stats *stats);
+/* The same among all the frames of one kind. */
+size_t frames_typical_of(const struct frames *frames, enum step_kind kind);
 /* Up to `most` hitches among the frames described, slowest first. The caller frees them. */
 size_t *frames_hitches(const struct frames *frames, const struct frame_stats *stats, size_t most,
                        size_t *count);
 
-/* The lengths of the runtime frames described, rising, and then those of the loading frames. The caller frees
- * them. */
+/* The lengths of the runtime frames described, rising, then those of the loading frames; and then those of
+ * the runtime frames again, kind by kind. The caller frees them. */
 int64_t *frames_sorted_lengths(const struct frames *frames, const struct frame_stats *stats);
 
 /* Of the frames that start within the limit. O(frames). */
@@ -122,6 +183,12 @@ bool frame_stats_has_gaps(const struct frame_stats *stats);
 bool frame_stats_is_steady(const struct frame_stats *stats);
 /* So many frames are slow that none of them stands out. */
 bool frame_stats_is_uneven(const struct frame_stats *stats);
+/* How many kinds of step there are; 0 where they have none. */
+size_t frame_stats_kind_count(const struct frame_stats *stats);
+/* How long the runtime frames take by the clock. */
+int64_t frame_stats_runtime_ns(const struct frame_stats *stats);
+/* The mean number of requests that are open. */
+double frame_stats_in_flight(const struct frame_stats *stats);
 /* By the markers' own length. */
 double frame_stats_fps(const struct frame_stats *stats);
 /* Frames a second by the clock. */

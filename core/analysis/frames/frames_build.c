@@ -3,11 +3,16 @@
 #include <string.h>
 
 #include "core/analysis/frames/backlog.h"
+#include "core/analysis/frames/step_names.h"
 #include "core/analysis/run.h"
 #include "core/analysis/zones/zone_ranges.h"
 
+/* Frames are requests if one in this many begins before all the earlier ones have ended. */
+enum { OVERLAPPING_ONE_IN = 10 };
+
 /* The marker's ranges on one process's threads. */
 struct found_frames {
+    const struct scope *windows;
     ARRAY(struct turn) turns;
     uint32_t pid, track;
 };
@@ -18,51 +23,104 @@ static void find_in_lane(const struct run *run, uint32_t id, const bool *is_mark
     for (size_t i = 0; lane_is_measured(lane) && i < lane->count; i++) {
         if (run->marker.zones.count == 1)
             i = lane_find_name(lane, i, lane->count, run->marker.zones.items[0]);
-        if (i < lane->count && is_marker[lane->name[i]])
+        if (i < lane->count && is_marker[lane->name[i]] && windows_hold(found->windows, lane->start_ns[i]))
             ARRAY_PUSH(found->turns, (struct turn){lane_span(lane, i), {id, i}});
     }
 }
 
 /* Consumes the tracks of one process, from `*track` on. */
-static struct found_frames find_in_process(const struct run *run, const bool *is_marker, uint32_t *track) {
+static struct found_frames find_in_process(const struct run *run, const struct scope *windows,
+                                           const bool *is_marker, uint32_t *track) {
     const struct trace *trace = run->trace;
-    struct found_frames found = {.pid = trace->tracks.items[*track].process->pid, .track = NO_ID};
+    struct found_frames found = {
+        .windows = windows, .pid = trace->tracks.items[*track].process->pid, .track = NO_ID};
     size_t most = 0, first_of_most = 0;
+    bool has_main = false;
     for (; *track < trace->tracks.count && trace->tracks.items[*track].process->pid == found.pid; ++*track) {
         const struct track *owner = &trace->tracks.items[*track];
         const size_t before = found.turns.count;
         for (uint32_t id = owner->first_lane; id < owner->first_lane + owner->lane_count; id++)
             find_in_lane(run, id, is_marker, &found);
-        const bool has_main = found.track != NO_ID && trace->tracks.items[found.track].thread.is_main;
-        if (found.turns.count - before <= most || (run->marker.source == MARKER_RANGE && has_main)) continue;
+        if (found.turns.count - before <= most || has_main) continue;
+        /* Where the main thread recorded nothing, `is_main` is only a guess. */
+        has_main = run->marker.source == MARKER_RANGE && owner->thread.tid == found.pid;
         found.track = *track;
         most = found.turns.count - before;
         first_of_most = before;
     }
-    /* A detected loop is one thread's, though another thread may use the name. */
-    if (run->marker.source == MARKER_RANGE && most) {
+    /* A detected loop of the main thread is that thread's, though another may use the name. Helper threads
+     * that share a name are a pool. */
+    if (has_main) {
         memmove(found.turns.items, found.turns.items + first_of_most, most * sizeof *found.turns.items);
         found.turns.count = most;
     }
     return found;
 }
 
-/* The last frame has no successor to end it, so it gets the usual gap. */
+/* A frame with no successor to end it gets the usual gap. */
 static void extend_to_next(struct frames *frames, const struct capture *capture) {
-    const size_t last = frames->count - 1;
-    int64_t *gaps_ns = memory_alloc(last, sizeof *gaps_ns);
-    for (size_t i = 0; i < last; i++) {
+    int64_t *gaps_ns = memory_alloc(frames->count, sizeof *gaps_ns);
+    size_t gaps = 0;
+    for (size_t i = 0; i < frames->count; i++) {
+        if (!frames_has_successor(frames, i)) continue;
         frames->end_ns[i] = MAX(frames->own_end_ns[i], frames->start_ns[i + 1]);
-        gaps_ns[i] = frames->end_ns[i] - frames->own_end_ns[i];
+        gaps_ns[gaps++] = frames->end_ns[i] - frames->own_end_ns[i];
     }
-    const int64_t gap_ns = select_median(gaps_ns, last),
-                  room_ns = capture->has_duration ? capture->duration_ns - frames->end_ns[last] : gap_ns;
-    frames->end_ns[last] += CLAMP(room_ns, 0, gap_ns);
+    const int64_t gap_ns = select_median(gaps_ns, gaps);
+    for (size_t i = 0; i < frames->count; i++) {
+        if (frames_has_successor(frames, i)) continue;
+        const int64_t room_ns = i + 1 < frames->count   ? frames->start_ns[i + 1] - frames->end_ns[i]
+                                : capture->has_duration ? capture->duration_ns - frames->end_ns[i]
+                                                        : gap_ns;
+        frames->end_ns[i] += CLAMP(room_ns, 0, gap_ns);
+    }
     free(gaps_ns);
 }
 
-static void take_frames(struct frames *frames, const struct run *run, const struct turn *turns,
-                        size_t count) {
+static bool frames_overlap(const struct frames *frames) {
+    size_t count = 0;
+    int64_t covered_ns = INT64_MIN;
+    for (size_t i = 0; i < frames->count; i++) {
+        /* A step that only reaches a little into the next is still a step. */
+        count += covered_ns > frames->start_ns[i] + span_length(frames_span(frames, i)) / OVERLAPPING_ONE_IN;
+        covered_ns = MAX(covered_ns, frames->end_ns[i]);
+    }
+    return count * OVERLAPPING_ONE_IN > frames->count;
+}
+
+/* The least by which the program's numbers rise: it may count samples, or mark only some steps. */
+static int64_t stride_of(const struct frames *frames) {
+    int64_t stride = INT64_MAX;
+    for (size_t i = 1; frames->numbers && i < frames->count; i++)
+        stride = MIN(stride, frames->numbers[i] - frames->numbers[i - 1]);
+    return stride;
+}
+
+/* The loop breaks off at the end of a window, and where the program's numbers jump. */
+static void find_breaks(struct frames *frames, const struct scope *windows) {
+    const int64_t stride = stride_of(frames);
+    const bool may_jump = frames->numbers && frames->frame_model == FRAME_MODEL_LOOP && !frames->overlap;
+    for (size_t i = 0, window = 0; (may_jump || scope_count(windows) > 1) && i + 1 < frames->count; i++) {
+        window = search_ahead(windows->end_ns.items, window, scope_count(windows), frames->start_ns[i] + 1);
+        const bool leaves =
+            window < scope_count(windows) && frames->start_ns[i + 1] >= windows->end_ns.items[window];
+        if (!leaves && !(may_jump && frames->numbers[i + 1] - frames->numbers[i] >= 2 * stride)) continue;
+        if (!frames->breaks) frames->breaks = memory_zeroed(frames->count, sizeof *frames->breaks);
+        frames->breaks[i] = 1;
+    }
+}
+
+static void find_warm_up(struct frames *frames, const struct query *query) {
+    frames->loading_above_ns = query->spike_factor * (double)frames->median_ns;
+    if (frames->frame_model != FRAME_MODEL_LOOP || query->spikes_load) return;
+    frames->loading_above_ns = INFINITY;
+    while (frames_exceeds_usual(frames, frames->warm_up, STALL_FACTOR)) frames->warm_up++;
+}
+
+static void take_frames(struct frames *frames, const struct run *run, const struct found_frames *found) {
+    const struct turn *turns = found->turns.items;
+    const size_t count = found->turns.count;
+    frames->track = found->track;
     frames->count = count;
     frames->frame_model = run->frame_model;
     frames->start_ns = memory_alloc(count, sizeof *frames->start_ns);
@@ -74,18 +132,38 @@ static void take_frames(struct frames *frames, const struct run *run, const stru
         frames->start_ns[i] = turns[i].span.start_ns;
         frames->end_ns[i] = turns[i].span.end_ns;
     }
-    frames->own_end_ns = run->frame_model == FRAME_MODEL_LOOP
-                             ? memory_copy(frames->end_ns, count, sizeof(int64_t))
-                             : frames->end_ns;
-    if (run->frame_model == FRAME_MODEL_LOOP) extend_to_next(frames, &run->trace->capture);
+    const bool has_steps = run->frame_model == FRAME_MODEL_LOOP;
+    frames->overlap = has_steps && frames_overlap(frames);
+    frames->numbers = step_numbers_find(frames, run->trace);
+    find_breaks(frames, found->windows);
+    frames->own_end_ns = frames->end_ns;
+    if (has_steps && !frames->overlap) {
+        frames->own_end_ns = memory_copy(frames->end_ns, count, sizeof(int64_t));
+        extend_to_next(frames, &run->trace->capture);
+        frames->kinds = step_kinds_find(frames, run->trace);
+    }
     backlog_find(frames, run->trace);
     frames_sort(frames);
-    frames->loading_above_ns = run->query->spike_factor * (double)frames->median_ns;
-    if (run->frame_model == FRAME_MODEL_LOOP && !run->query->spikes_load) {
-        while (frames_is_loading(frames, frames->warm_up)) frames->warm_up++;
-        frames->loading_above_ns = INFINITY;
-    }
+    find_warm_up(frames, run->query);
     frames->whole = frames_describe(frames, &(struct limit){0});
+}
+
+/* The end of the last real work that begins after the loop: an evaluation, a learner's update, or kernels. */
+static int64_t find_work_end_ns(const struct frames *frames, const struct trace *trace, int64_t loop_end_ns) {
+    const struct track *own = &trace->tracks.items[frames->track];
+    int64_t end_ns = loop_end_ns;
+    for (const struct lane *lane = trace->lanes.items; lane < ARRAY_END(trace->lanes); lane++) {
+        const struct track *track = trace_track_of(trace, lane);
+        const bool is_gpu = lane->kind == LANE_GPU && track->process == own->process;
+        if (!is_gpu && (track != own || !lane_is_measured(lane))) continue;
+        for (size_t i = lane->count; i-- > 0 && lane->end_ns[i] > end_ns &&
+                                     lane->start_ns[i] >= frames->own_end_ns[frames->count - 1];)
+            if (is_gpu ? work_computes(trace_operation_at(trace, lane, i)->kind)
+                       : known_name_find(EVALUATION_WORDS, trace_label(trace, lane, i)) ||
+                             known_name_find(POLICY_UPDATES, trace_label(trace, lane, i)))
+                end_ns = lane->end_ns[i];
+    }
+    return end_ns - loop_end_ns > frames->median_ns ? end_ns : loop_end_ns;
 }
 
 static void find_phases(struct frames *frames, const struct trace *trace) {
@@ -107,7 +185,10 @@ static void find_phases(struct frames *frames, const struct trace *trace) {
      * did. */
     if (frames->frame_model == FRAME_MODEL_LOOP) last_ns = MAX(last_ns, trace->events_span.end_ns);
     frames->startup = (struct span){MIN(MAX(first_ns, 0), frames->start_ns[0]), frames->start_ns[0]};
-    frames->shutdown = (struct span){last_frame_ns, last_ns};
+    frames->epilogue = (struct span){last_frame_ns, frames->frame_model == FRAME_MODEL_LOOP
+                                                        ? find_work_end_ns(frames, trace, last_frame_ns)
+                                                        : last_frame_ns};
+    frames->shutdown = (struct span){frames->epilogue.end_ns, MAX(last_ns, frames->epilogue.end_ns)};
 }
 
 static void free_lists(struct frames *frames) {
@@ -115,6 +196,9 @@ static void free_lists(struct frames *frames) {
     free(frames->start_ns);
     free(frames->end_ns);
     free(frames->queued_ns);
+    free(frames->kinds);
+    free(frames->numbers);
+    free(frames->breaks);
     free(frames->ranges);
     free(frames->by_length);
 }
@@ -127,6 +211,7 @@ static void release_frames(void *result) {
     }
     free_lists(frames);
     free(frames->processes.items);
+    scope_free(&frames->windows);
 }
 
 /* PyTorch's profiler opens one more step at the last call of step(), and closes it on its way out. */
@@ -143,16 +228,15 @@ static void take_ranges(struct frames *frames, const struct run *run) {
     bool *is_marker = memory_zeroed(run_zone_count(run), sizeof *is_marker);
     for (size_t i = 0; i < run->marker.zones.count; i++) is_marker[run->marker.zones.items[i]] = true;
     for (uint32_t track = 0; track < run->trace->tracks.count;) {
-        struct found_frames found = find_in_process(run, is_marker, &track);
+        struct found_frames found = find_in_process(run, &frames->windows, is_marker, &track);
         if (!found.turns.count) continue;
         struct frames *own =
             !frames->count && (pid == NO_ID || pid == found.pid) ? frames : memory_zeroed(1, sizeof *own);
         sort_by_leading_time(found.turns.items, found.turns.count, sizeof(struct turn));
-        if (run->marker.source == MARKER_FRAMEWORK && run->frame_model == FRAME_MODEL_LOOP &&
-            ends_in_stub(&found))
+        if (known_name_find(FRAMEWORK_STEPS, run->marker.name) && run->marker.source == MARKER_FRAMEWORK &&
+            run->frame_model == FRAME_MODEL_LOOP && ends_in_stub(&found))
             found.turns.count--;
-        own->track = found.track;
-        take_frames(own, run, found.turns.items, found.turns.count);
+        take_frames(own, run, &found);
         ARRAY_PUSH(frames->processes, (struct process_frames){found.pid, own == frames ? NULL : own});
         free(found.turns.items);
     }
@@ -165,15 +249,25 @@ static void take_ranges(struct frames *frames, const struct run *run) {
     if (frames->processes.count && pid == NO_ID) frames->pid = frames->processes.items[0].pid;
 }
 
+static void take_turns(struct frames *frames, const struct run *run) {
+    struct found_frames found = {.windows = &frames->windows,
+                                 .track =
+                                     trace_lane(run->trace, run->marker.turns.items[0].range.lane)->track};
+    for (const struct turn *turn = run->marker.turns.items; turn < ARRAY_END(run->marker.turns); turn++)
+        if (windows_hold(found.windows, turn->span.start_ns)) ARRAY_PUSH(found.turns, *turn);
+    if (found.turns.count) take_frames(frames, run, &found);
+    free(found.turns.items);
+}
+
 static void *make_frames(const struct run *run, struct task *task) {
     (void)task;
     struct frames *frames = memory_alloc(1, sizeof *frames);
-    *frames = (struct frames){.frame_model = run->frame_model, .track = NO_ID, .pid = run->chosen_pid};
+    *frames = (struct frames){.frame_model = run->frame_model,
+                              .track = NO_ID,
+                              .pid = run->chosen_pid,
+                              .windows = windows_find(run->trace, run->query)};
     if (run->marker.zones.count) take_ranges(frames, run);
-    if (run->marker.turns.count) {
-        frames->track = trace_lane(run->trace, run->marker.turns.items[0].range.lane)->track;
-        take_frames(frames, run, run->marker.turns.items, run->marker.turns.count);
-    }
+    if (run->marker.turns.count) take_turns(frames, run);
     if (frames->count) find_phases(frames, run->trace);
     return frames;
 }

@@ -47,7 +47,8 @@ static const struct track *busiest_launcher(const struct marker_request *request
     return best;
 }
 
-static struct items list_items(const struct trace *trace, const struct track *track) {
+static struct items list_items(const struct marker_request *request, const struct track *track) {
+    const struct trace *trace = request->trace;
     struct items items = {memory_alloc(track->call_count, sizeof(struct item)), 0, track->call_count};
     for (size_t i = 0; i < track->call_count; i++)
         items.items[i] = (struct item){.call = (uint32_t)(track->first_call + i), .work = NO_ID};
@@ -62,7 +63,8 @@ static struct items list_items(const struct trace *trace, const struct track *tr
         items.items[own].device = trace_track_of(trace, lane)->stream.device->id;
     }
     for (size_t i = 0; i < track->call_count; i++)
-        if (items.items[i].work != NO_ID || trace->gpu.effects[track->first_call + i].role == CALL_SYNC)
+        if ((items.items[i].work != NO_ID || trace->gpu.effects[track->first_call + i].role == CALL_SYNC) &&
+            windows_hold(request->windows, trace->gpu.calls.items[track->first_call + i].start_ns))
             items.items[items.count++] = items.items[i];
     return items;
 }
@@ -239,7 +241,7 @@ static struct marker marker_of(const struct search *search, const struct period 
 struct marker loop_of_launches(const struct marker_request *request) {
     struct search search = {.trace = request->trace, .track = busiest_launcher(request)};
     struct marker marker = {0};
-    if (search.track) search.items = list_items(search.trace, search.track);
+    if (search.track) search.items = list_items(request, search.track);
     for (enum likeness likeness = SAME_SHAPE; likeness <= SAME_NAME && search.items.count && !marker.name;
          likeness++) {
         const struct period period = find_period(&search, likeness);

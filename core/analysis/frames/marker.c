@@ -86,23 +86,61 @@ struct marker marker_named(const struct marker_request *request, const char *pat
     return marker;
 }
 
-static struct marker framework_marker(const struct marker_request *request) {
-    struct marker marker = {0};
-    for (const struct known_name *known = known_names(KIT_MARKERS); known->text && !marker.name; known++)
-        marker = marker_of_zone(request, known->text);
-    if (marker.name) {
-        marker.reason = memory_string("it is Kit's own frame");
-    } else {
-        take_zones(&marker, request, is_framework_step, NULL);
-        if (!marker.zones.count) return marker;
-        struct buffer pattern = {0};
-        const char *first = trace_zone_name(request->trace, marker.zones.items[0]);
-        marker.name =
-            memory_string(marker.zones.count > 1 && name_pattern(first, &pattern) ? pattern.text : first);
-        marker.reason = memory_string("it is the framework's own step");
-        free(pattern.text);
+struct spans marker_spans(const struct marker_request *request, const struct marker *marker) {
+    const struct trace *trace = request->trace;
+    struct spans most = {0}, found = {0};
+    for (size_t i = 0; i < marker->turns.count; i++)
+        if (windows_hold(request->windows, marker->turns.items[i].span.start_ns))
+            ARRAY_PUSH(most, marker->turns.items[i].span);
+    bool *is_marker = memory_zeroed(pool_count(&trace->zones), sizeof *is_marker);
+    for (size_t i = 0; i < marker->zones.count; i++) is_marker[marker->zones.items[i]] = true;
+    for (const struct lane *lane = trace->lanes.items; marker->zones.count && lane < ARRAY_END(trace->lanes);
+         lane++) {
+        if (!lane_counts(trace, lane, request->pid) || lane->count <= most.count) continue;
+        found.count = 0;
+        for (size_t i = 0; i < lane->count; i++) {
+            if (marker->zones.count == 1) i = lane_find_name(lane, i, lane->count, marker->zones.items[0]);
+            if (i < lane->count && is_marker[lane->name[i]] &&
+                windows_hold(request->windows, lane->start_ns[i]))
+                ARRAY_PUSH(found, lane_span(lane, i));
+        }
+        if (found.count <= most.count) continue;
+        const struct spans fewer = most;
+        most = found;
+        found = fewer;
     }
+    free(is_marker);
+    free(found.items);
+    return most;
+}
+
+struct marker marker_known(const struct marker_request *request, enum name_role role, const char *reason) {
+    struct marker marker = {0};
+    for (const struct known_name *known = known_names(role); known->text && !marker.name; known++) {
+        marker = known->form == FORM_WHOLE ? marker_of_zone(request, known->text)
+                                           : marker_named(request, known->text);
+        /* An engine's names tell what each step did, so only the glob is the same in every run. */
+        if (!marker.name || role != ENGINE_STEPS) continue;
+        free(marker.name);
+        marker.name = memory_string(known->text);
+    }
+    if (!marker.name) return marker;
     marker.source = MARKER_FRAMEWORK;
+    marker.reason = memory_string(reason);
+    return marker;
+}
+
+static struct marker loop_of_profiler_steps(const struct marker_request *request) {
+    struct marker marker = {0};
+    take_zones(&marker, request, is_framework_step, NULL);
+    if (!marker.zones.count) return marker;
+    struct buffer pattern = {0};
+    const char *first = trace_zone_name(request->trace, marker.zones.items[0]);
+    marker.name =
+        memory_string(marker.zones.count > 1 && name_pattern(first, &pattern) ? pattern.text : first);
+    marker.reason = memory_string("it is the framework's own step");
+    marker.source = MARKER_FRAMEWORK;
+    free(pattern.text);
     return marker;
 }
 
@@ -112,7 +150,9 @@ static struct marker range_marker(const struct marker_request *request, const st
     struct marker marker = marker_named(request, chosen->name);
     marker.source = MARKER_RANGE;
     marker.reason = string_printf("it repeats through the run on %s%s",
-                                  track->thread.is_main ? "the main thread" : track->name,
+                                  chosen->is_pooled       ? "many threads"
+                                  : track->thread.is_main ? "the main thread"
+                                                          : track->name,
                                   chosen->has_children ? ", around other zones"
                                   : chosen->launches   ? ", and launches the GPU's work"
                                                        : "");
@@ -129,7 +169,8 @@ static struct marker range_marker(const struct marker_request *request, const st
  * children. */
 static bool is_whole_turn(const struct candidates *candidates, const struct candidate *candidate) {
     if (!candidate->stands_alone) return false;
-    if (known_name_find(TURN_WORDS, candidate->name)) return true;
+    if (candidate->is_pooled || candidate->overlaps || known_name_find(TURN_WORDS, candidate->name))
+        return true;
     for (const struct candidate *other = candidates->items; other < ARRAY_END(*candidates); other++)
         if (other != candidate && other->lane == candidate->lane && other->has_children &&
             2 * other->count > candidate->count)
@@ -157,24 +198,31 @@ static struct marker loop_of_ranges(const struct marker_request *request, const 
     return (struct marker){0};
 }
 
-static void prefer(struct marker *marker, struct marker better) {
+void marker_prefer(struct marker *marker, struct marker better) {
     if (!better.name) return;
     marker_free(marker);
     *marker = better;
 }
 
-struct marker marker_detect(const struct marker_request *request) {
-    struct marker marker = framework_marker(request);
+struct marker marker_detect_without_kit(const struct marker_request *request) {
+    struct marker marker = marker_known(request, ENGINE_STEPS, "it is the inference engine's own step");
+    if (!marker.name) marker = marker_known(request, ENVIRONMENT_STEPS, "it is Isaac Lab's own step");
+    if (!marker.name) marker = loop_of_profiler_steps(request);
     if (marker.name) return marker;
     struct candidates candidates = candidates_find(request);
     const struct candidate *chosen = NULL;
     marker = loop_of_ranges(request, &candidates, &chosen);
     const bool convinces = marker.name && chosen->score >= CONVINCING_SCORE;
-    if (!convinces) prefer(&marker, loop_of_launches(request));
+    if (!convinces) marker_prefer(&marker, loop_of_launches(request));
     if (!convinces || marker.source != MARKER_RANGE || 2 * chosen->total_ns < span_length(chosen->span))
-        prefer(&marker, loop_of_presents(request));
+        marker_prefer(&marker, loop_of_presents(request));
     candidates_free(&candidates);
     return marker;
+}
+
+struct marker marker_detect(const struct marker_request *request) {
+    const struct marker kits = loop_of_kit_app(request);
+    return kits.name ? kits : marker_detect_without_kit(request);
 }
 
 static char *copy_text(const char *text) {
@@ -208,7 +256,7 @@ const char *marker_source_name(enum marker_source source) {
 }
 
 bool marker_is_kits(const struct marker *marker) {
-    return marker->name && known_name_find(KIT_MARKERS, marker->name);
+    return marker->name && marker->source != MARKER_RANGE && known_name_find(KIT_MARKERS, marker->name);
 }
 
 void marker_list_nearest(const struct trace *trace, const char *pattern, struct buffer *lines) {

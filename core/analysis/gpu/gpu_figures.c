@@ -4,7 +4,7 @@
 #include "core/analysis/waits/states.h"
 
 static struct span stretch_at(const struct run *run, size_t index) {
-    return span_clip(scope_span(run_scope(run), index), run->trace->work_span);
+    return span_clip(scope_span(run_scope(run), index), run_extent(run)->gpu_bounds);
 }
 
 static int64_t covered_in_scope_ns(const struct run *run, const struct coverage *coverage) {

@@ -7,7 +7,7 @@
 /* Frames are whole even where the last one reaches past the last event. */
 static struct span bounds_of(const struct run *run) {
     struct span bounds = run->trace->events_span;
-    if (run_frames(run)->count) bounds.end_ns = MAX(bounds.end_ns, run_frames(run)->shutdown.start_ns);
+    if (run_frames(run)->count) bounds.end_ns = MAX(bounds.end_ns, run_frames(run)->epilogue.start_ns);
     return bounds;
 }
 

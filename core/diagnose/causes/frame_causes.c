@@ -15,7 +15,17 @@ struct frame_times {
     ARRAY(struct zone_time) zones;
 };
 
-static void add_lane(const struct run *run, uint32_t id, struct span frame, struct frame_times *times) {
+/* Other requests are no cause of this one's time, and neither is what a pool's other threads do for them. */
+static bool serves_another(const struct run *run, struct range_ref own, struct range_ref range) {
+    const struct lane *lane = trace_lane(run->trace, range.lane),
+                      *own_lane = trace_lane(run->trace, own.lane);
+    if (lane->kind == LANE_NESTED) range = trace_ancestor(run->trace, range, own_lane->depth);
+    return (own.lane != range.lane || own.index != range.index) &&
+           run_is_marker(run, trace_lane(run->trace, range.lane)->name[range.index]);
+}
+
+static void add_lane(const struct run *run, uint32_t id, size_t index, struct frame_times *times) {
+    const struct span frame = frames_span(run_frames(run), index);
     const struct lane *lane = trace_lane(run->trace, id), *children = trace_child_lane(run->trace, lane);
     size_t i = search_at_least(lane->start_ns, 0, lane->count, frame.start_ns);
     if (i == lane->count || lane->start_ns[i] >= frame.end_ns) return;
@@ -25,6 +35,9 @@ static void add_lane(const struct run *run, uint32_t id, struct span frame, stru
         /* The frame did not wait for a long range that another thread went on with after it. */
         if (lane->track != run_frames(run)->track && lane->end_ns[i] > frame.end_ns &&
             span_length(lane_span(lane, i)) > run_frames(run)->median_ns)
+            continue;
+        if (run_frames(run)->overlap &&
+            serves_another(run, run_frames(run)->ranges[index], (struct range_ref){id, i}))
             continue;
         const int64_t self_ns =
             span_length(range) - (children ? children_length_ns(children, &child, range) : 0);
@@ -48,8 +61,7 @@ static void fill_times(const struct run *run, size_t frame, struct frame_times *
     times->zones.count = 0;
     for (uint32_t id = 0; id < run->trace->lanes.count; id++) {
         const struct lane *lane = trace_lane(run->trace, id);
-        if (lane_is_measured(lane) && run_tracks(run)[lane->track])
-            add_lane(run, id, frames_span(run_frames(run), frame), times);
+        if (lane_is_measured(lane) && run_tracks(run)[lane->track]) add_lane(run, id, frame, times);
     }
 }
 
@@ -59,26 +71,38 @@ static void free_times(struct frame_times *times) {
 }
 
 /* A zone counts as 0 where it is absent. A long run is sampled at USUAL_FROM_FRAMES evenly spread frames. */
-static void *find_usual(const struct run *run, struct task *task) {
-    (void)task;
+static void find_usual_of_kind(const struct run *run, enum step_kind kind, int64_t *usual_ns) {
     const struct frames *frames = run_frames(run);
-    const size_t runtime = frames->whole.runtime, wanted = MIN(runtime, (size_t)USUAL_FROM_FRAMES);
+    const size_t runtime = kind == STEP_ANY ? frames->whole.runtime : frames->whole.kinds[kind].count,
+                 wanted = MIN(runtime, (size_t)USUAL_FROM_FRAMES);
     struct frame_times times = {0};
     struct step_table table = {0};
     for (size_t i = 0, rank = 0, step = 0; step < wanted; i++) {
-        if (frames_is_loading(frames, i) || rank++ != step * runtime / wanted) continue;
+        if (frames_is_loading(frames, i) || frames_kind(frames, i) != kind ||
+            rank++ != step * runtime / wanted)
+            continue;
         fill_times(run, i, &times);
         for (const struct zone_time *spent = times.zones.items; spent < ARRAY_END(times.zones); spent++)
             step_table_add(&table, step_table_row(&table, (struct place){.id = spent->cause.zone}),
                            (struct step_time){.step = step, .ns = spent->cause.self_ns});
         step++;
     }
-    int64_t *usual_ns = memory_zeroed(run_zone_count(run), sizeof *usual_ns);
+
     for (size_t row = 0; row < table.rows.count; row++)
         usual_ns[table.rows.items[row].place.id] =
             step_set_usual((struct step_set){&table, .end = wanted, .by_median = true}, row).ns;
     step_table_free(&table);
     free_times(&times);
+}
+
+/* By kind of step, and then by zone. */
+static void *find_usual(const struct run *run, struct task *task) {
+    (void)task;
+    const bool has_kinds = run_frames(run)->kinds != NULL;
+    const size_t kinds = has_kinds ? STEP_KIND_COUNT : 1, zones = run_zone_count(run);
+    int64_t *usual_ns = memory_zeroed(kinds * zones, sizeof *usual_ns);
+    for (size_t kind = has_kinds; kind < kinds; kind++)
+        find_usual_of_kind(run, (enum step_kind)kind, usual_ns + kind * zones);
     return usual_ns;
 }
 
@@ -88,12 +112,13 @@ void causes_among_zones(const struct run *run, size_t frame, const bool *hidden,
                         struct frame_causes *causes) {
     struct frame_times times = {0};
     struct step_table table = {0};
+    const int64_t *usual_ns =
+        run_usual_self_ns(run) + (size_t)frames_kind(run_frames(run), frame) * run_zone_count(run);
     fill_times(run, frame, &times);
     for (size_t i = 0; i < times.zones.count; i++) {
         const struct frame_cause *spent = &times.zones.items[i].cause;
         if (!hidden || !hidden[spent->zone])
-            step_table_add_pair(&table, (struct place){.id = i}, spent->self_ns,
-                                run_usual_self_ns(run)[spent->zone]);
+            step_table_add_pair(&table, (struct place){.id = i}, spent->self_ns, usual_ns[spent->zone]);
     }
     const struct contrast contrast = contrast_of_pairs(&table);
     *causes = (struct frame_causes){0};

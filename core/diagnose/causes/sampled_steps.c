@@ -24,10 +24,10 @@ static bool is_sampled(size_t index, size_t count, size_t most) {
 }
 
 static enum stratum stratum_of(const struct frames *frames, size_t frame, int64_t long_ns) {
-    if (frames_is_loading(frames, frame)) return LEFT_OUT;
+    if (frames_is_loading(frames, frame) || frames_kind(frames, frame) != frames->main_kind) return LEFT_OUT;
     if (frames_is_hitch(frames, frame)) return HITCH;
     /* The last step lacks the gap that the others have. */
-    if (frames->frame_model == FRAME_MODEL_LOOP && frame + 1 == frames->count) return LEFT_OUT;
+    if (frames->frame_model == FRAME_MODEL_LOOP && !frames_has_successor(frames, frame)) return LEFT_OUT;
     return frames_length_ns(frames, frame) > long_ns ? LONG : ORDINARY;
 }
 

@@ -55,7 +55,9 @@ struct frame_list frames_of_lengths(const struct run *run, struct span lengths_n
     struct frame_list chosen = {0};
     for (size_t i = run_frame_stats(run)->first; i < run_frame_stats(run)->end; i++)
         if (frames_length_ns(frames, i) >= lengths_ns.start_ns &&
-            frames_length_ns(frames, i) < lengths_ns.end_ns && !frames_is_loading(frames, i))
+            frames_length_ns(frames, i) < lengths_ns.end_ns && !frames_is_loading(frames, i) &&
+            (frames_kind(frames, i) == frames->main_kind ||
+             !run_frame_stats(run)->kinds[frames->main_kind].count))
             ARRAY_PUSH(chosen, i);
     return chosen;
 }

@@ -18,7 +18,7 @@ NAMED_ARRAY(frame_list, size_t);
 
 #define ANY_LENGTH ((struct span){0, INT64_MAX})
 
-/* The runtime frames in scope with lengths in this range. The caller frees them. */
+/* The runtime frames in scope with lengths in this range, of the commonest kind. The caller frees them. */
 struct frame_list frames_of_lengths(const struct run *run, struct span lengths_ns);
 /* The frame, on the thread that ran it. */
 struct piece_of_time frame_piece(const struct run *run, size_t frame);

@@ -189,7 +189,8 @@ static void describe_change(const struct comparison *comparison, const struct ru
             buffer_printf(text, "No change beyond %g %%", comparison->threshold_percent);
         buffer_printf(text, ": %s went from %s to %s (%+.1f %%)", subject, before.text, after.text,
                       comparison->change_percent);
-    } else if (comparison->per_frame && comparison->statistic == STATISTIC_MEAN) {
+    } else if (comparison->per_frame && comparison->statistic == STATISTIC_MEAN &&
+               !(run->has_requests && comparison->measure == MEASURE_FRAME)) {
         buffer_printf(text, in_words(run, "%s %s %.1f %% (%s to %s a frame)"),
                       is_kit_period                         ? "The true frame rate"
                       : run->frame_model == FRAME_MODEL_KIT ? "FPS"

@@ -56,8 +56,10 @@ static const struct change_row *find_chief_zone(const struct comparison *compari
         const size_t id = comparison->causes.items[i];
         const struct change_row *row = &comparison->zones.items[id];
         const double *ns = comparison->has_self ? row->self_ns : row->time_ns;
-        const bool is_background = direction(comparison) * row->lead_self_change_ns <
-                                   TELLING_SHARE * fabs(comparison_shared_change_ns(comparison));
+        /* Requests are served on any thread. */
+        const bool is_background = !comparison->runs[1].has_requests &&
+                                   direction(comparison) * row->lead_self_change_ns <
+                                       TELLING_SHARE * fabs(comparison_shared_change_ns(comparison));
         if (comparison->has_self
                 ? !is_background || comparison_is_on_path(comparison, &(struct cause){0}, row)
                 : !run_is_marker(&comparison->runs[1], row->ids[1]))

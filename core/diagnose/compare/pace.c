@@ -199,16 +199,34 @@ static struct pace_change compare_frames(const struct rank *const ranks[SIDES], 
     return change;
 }
 
-/* A table of totals has only each run's mean and deviation. */
-static struct pace_change compare_totals(const struct rank *const ranks[SIDES],
-                                         const struct criteria *criteria) {
+static double error_of_lengths_ns(const struct rank *const ranks[SIDES]) {
     double variance = 0;
     for (size_t side = 0; side < SIDES; side++) {
         const struct frame_stats *stats = &ranks[side]->loop.stats;
         if (!isnan(stats->lengths.stddev_ns))
             variance += square(stats->lengths.stddev_ns) / (double)stats->runtime;
     }
-    return compare_frames(ranks, sqrt(variance), STATISTIC_MEAN, criteria);
+    return sqrt(variance);
+}
+
+/* A table of totals has only each run's mean and deviation. */
+static struct pace_change compare_totals(const struct rank *const ranks[SIDES],
+                                         const struct criteria *criteria) {
+    return compare_frames(ranks, error_of_lengths_ns(ranks), STATISTIC_MEAN, criteria);
+}
+
+/* Requests are judged by their latency, unless it is the time from one to the next that grew. Arrivals come
+ * at random, so only the mean of that time says anything. */
+static struct pace_change compare_requests(const struct rank *const ranks[SIDES],
+                                           struct pace_change of_periods, const struct criteria *criteria) {
+    const struct pace_change of_latency =
+        compare_frames(ranks, error_of_lengths_ns(ranks), criteria->statistic, criteria);
+    for (size_t side = 0; side < SIDES; side++) of_periods.steps[side] = of_latency.steps[side];
+    const bool rate_decides =
+        criteria->statistic == STATISTIC_MEAN && of_latency.verdict != VERDICT_SLOWER &&
+        (of_periods.verdict == VERDICT_SLOWER ||
+         (of_periods.verdict == VERDICT_FASTER && of_latency.verdict != VERDICT_FASTER));
+    return rate_decides ? of_periods : of_latency;
 }
 
 static struct pace_change compare_steps(const struct rank *const ranks[SIDES],
@@ -234,6 +252,8 @@ static struct pace_change compare_steps(const struct rank *const ranks[SIDES],
         free(judged->rising);
     }
     give_verdict(&change, error_ns, criteria);
+    if (ranks[0]->loop.stats.most_in_flight || ranks[1]->loop.stats.most_in_flight)
+        return compare_requests(ranks, change, criteria);
     if (ranks[1]->loop.frame_model != FRAME_MODEL_KIT) return change;
     /* Kit's users know the frame's own length. The period takes its place where that would hide something. */
     const struct pace_change of_frames = compare_frames(ranks, error_ns, statistic, criteria);

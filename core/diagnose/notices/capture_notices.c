@@ -130,7 +130,7 @@ void notice_overlapping_frames(const struct inquiry *inquiry) {
     const struct frames *frames = run_frames(inquiry->run);
     size_t count = 0;
     for (size_t i = 1; i < frames->count; i++) count += frames->start_ns[i] < frames->end_ns[i - 1];
-    if (count * OVERLAP_ONE_IN <= frames->count) return;
+    if (count * OVERLAP_ONE_IN <= frames->count || frames->overlap) return;
     char *text = string_printf(
         in_words(inquiry->run, "Frames overlap: %s of %s begin before the last one ends, so %s runs on "
                                "several threads at once, or "

@@ -1,4 +1,5 @@
 /* Rules about the time around the runtime frames, and about a loop in which nothing is wrong. */
+#include "core/diagnose/causes/frame_causes.h"
 #include "core/diagnose/causes/steady_waits.h"
 #include "core/diagnose/causes/stragglers.h"
 #include "core/diagnose/rules.h"
@@ -8,6 +9,8 @@
  * long at all. */
 static const double TOLD_STARTUP = 0.25, LEADING_STARTUP = 0.5;
 static const int64_t LONG_STARTUP_NS = NS_PER_S / 2;
+/* Work after the loop is told of from this share of the run. */
+static const double TOLD_EPILOGUE = 0.1;
 
 /* What filled some stretches, or made them longer than the usual ones. Frees both. */
 static struct cause cause_of(struct span_set these, struct span_set usual) {
@@ -60,7 +63,7 @@ static struct span_set ordinary_gaps(const struct run *run) {
         const size_t frame = frames_nearest(frames, gaps.pieces.items[i].span.start_ns);
         const int64_t end_ns = frames->own_end_ns[frame];
         gaps.pieces.items[i].span = (struct span){
-            end_ns, frame + 1 < frames->count ? MAX(frames->start_ns[frame + 1], end_ns) : end_ns};
+            end_ns, frames_has_successor(frames, frame) ? MAX(frames->start_ns[frame + 1], end_ns) : end_ns};
     }
     return gaps;
 }
@@ -92,7 +95,10 @@ void find_frame_gaps(const struct inquiry *inquiry) {
     const struct frame_stats *stats = run_frame_stats(run);
     const enum marker_source source = run->marker.source;
     const bool has_range = source != MARKER_PRESENT && source != MARKER_SEQUENCE && source != MARKER_LAUNCHES;
-    if (!run_covers_runtime(run) || !has_range || !frame_stats_has_gaps(stats)) return;
+    /* A learner's update lies between the steps by design. */
+    if (!run_covers_runtime(run) || !has_range || !frame_stats_has_gaps(stats) ||
+        stats->kinds[STEP_UPDATE].count)
+        return;
     const struct gap_choice choice = {run, memory_alloc(run_zone_count(run), sizeof(bool))};
     for (uint32_t zone = 0; zone < run_zone_count(run); zone++)
         choice.is_around[zone] = zone_holds_frames(run, zone);
@@ -154,6 +160,62 @@ void find_long_startup(const struct inquiry *inquiry) {
     inquiry_find(inquiry, (struct finding){.weighing = grounds.share >= LEADING_STARTUP ? AS_NOTE : AS_ASIDE},
                  grounds)
         ->precedence = is_all ? STANDS_FIRST : STANDS_AS_STARTUP;
+}
+
+void find_work_after_loop(const struct inquiry *inquiry) {
+    const struct run *run = inquiry->run;
+    const struct frames *frames = run_frames(run);
+    struct grounds grounds = {.ns = span_length(frames->epilogue), .span = frames->epilogue};
+    grounds.share = ratio(grounds.ns, run_duration_ns(run));
+    if (!run_covers_runtime(run) || run->limit.kind != LIMIT_NONE || grounds.share < TOLD_EPILOGUE ||
+        scope_count(&frames->windows))
+        return;
+    struct scope scope = {0};
+    scope_add(&scope, grounds.span);
+    grounds.found = cause_of(span_set_of_scope(run, &scope), (struct span_set){0});
+    scope_free(&scope);
+    inquiry_find(inquiry, (struct finding){.weighing = AS_ASIDE}, grounds);
+}
+
+/* A request that waits in a queue shows only the wait. So this looks for another zone that grew by at least
+ * half as much while the slowest request was open. */
+static void find_holdup(const struct run *run, struct grounds *grounds) {
+    size_t count = 0, *slowest = frames_hitches(run_frames(run), run_frame_stats(run), 1, &count);
+    struct frame_causes causes = {0};
+    if (count) causes_of_frame(run, grounds->indices[0] = *slowest, &causes);
+    for (const struct frame_cause *cause = causes.items;
+         cause < causes.items + causes.count && grounds->zone == NO_ID; cause++) {
+        if (run_is_marker(run, cause->zone) ||
+            2 * cause->extra_ns < frames_length_ns(run_frames(run), *slowest) - run_frames(run)->median_ns)
+            continue;
+        grounds->zone = cause->zone;
+        grounds->ns = cause->extra_ns;
+    }
+    free(slowest);
+}
+
+/* The mean number in flight as the requests of these lengths began. */
+static double mean_in_flight(const struct run *run, struct span lengths_ns) {
+    const struct frame_list requests = frames_of_lengths(run, lengths_ns);
+    size_t sum = 0;
+    for (size_t i = 0; i < requests.count; i++)
+        sum += frames_in_flight(run_frames(run), run_frames(run)->start_ns[requests.items[i]]);
+    free(requests.items);
+    return ratio((int64_t)sum, (int64_t)requests.count);
+}
+
+void find_slow_requests(const struct inquiry *inquiry) {
+    const struct run *run = inquiry->run;
+    const struct length_stats *latency = &run_frame_stats(run)->lengths;
+    if (!run->has_requests || !run_covers_runtime(run) || latency->p95_ns <= HITCH_FACTOR * latency->p50_ns)
+        return;
+    const struct span slow = {latency->p95_ns, INT64_MAX}, usual = {0, latency->p50_ns + 1};
+    struct grounds grounds = {.zone = NO_ID,
+                              .in_flight = {mean_in_flight(run, slow), mean_in_flight(run, usual)}};
+    find_holdup(run, &grounds);
+    if (grounds.zone == NO_ID)
+        grounds.found = cause_of(span_set_of_lengths(run, slow), span_set_of_lengths(run, usual));
+    inquiry_find(inquiry, (struct finding){.weighing = AS_NOTE}, grounds);
 }
 
 /* Nothing ties the processes together, so the saving is that of the slower one's own frames. */

@@ -32,7 +32,7 @@ static void add_spikes(struct buffer *text, const struct run *run, const struct 
     /* A rhythm is named for most of its frames, but what is counted as hitches is hitches alone. */
     const bool are_hitches = pattern->rhythm.period ? 2 * pattern->hitch_count >= pattern->slow_count
                                                     : pattern->hitch_count == pattern->slow_count;
-    const bool stalls = are_hitches && run->frame_model == FRAME_MODEL_LOOP &&
+    const bool stalls = are_hitches && run->frame_model == FRAME_MODEL_LOOP && !run->has_requests &&
                         pattern->extra_ns > (STALL_FACTOR - 1) * run_frames(run)->median_ns;
     const char *noun = stalls ? "stall" : are_hitches ? "hitch" : in_words(run, "slow frame");
     const char *every = pattern->rhythm.is_exact ? "Every" : "About every";
@@ -43,8 +43,10 @@ static void add_spikes(struct buffer *text, const struct run *run, const struct 
         buffer_printf(text, in_words(run, "%s %zu frames, a %s of %s"), every, pattern->rhythm.period, noun,
                       extra.text);
     else if (pattern->rhythm.bursts == 1)
-        buffer_printf(text, in_words(run, "Frames %zu to %zu take %s longer"), pattern->first_frame + 1,
-                      pattern->last_frame + 1, units_time(pattern->extra_ns).text);
+        buffer_printf(text, in_words(run, "Frames %zu to %zu take %s longer"),
+                      frames_number(run_frames(run), pattern->first_frame),
+                      frames_number(run_frames(run), pattern->last_frame),
+                      units_time(pattern->extra_ns).text);
     else if (pattern->hitch_count && frame_stats_is_uneven(run_frame_stats(run)) &&
              pattern->slow_count > MOST_COUNTED &&
              pattern->slow_count * UNEVEN_ONE_IN > run_frame_stats(run)->runtime)
@@ -57,7 +59,8 @@ static void add_spikes(struct buffer *text, const struct run *run, const struct 
                       units_counted(pattern->slow_count, noun).text, extra.text);
     if (pattern->rhythm.bursts > 1) buffer_printf(text, ", in %zu bursts", pattern->rhythm.bursts);
     if (pattern->slow_count == 1)
-        buffer_printf(text, in_words(run, " at frame %zu"), pattern->worst_frame + 1);
+        buffer_printf(text, in_words(run, " at frame %zu"),
+                      frames_number(run_frames(run), pattern->worst_frame));
 }
 
 /* False if that says all there is to say of the cause. */
@@ -81,7 +84,7 @@ static bool add_drift(struct buffer *text, const struct run *run, const struct p
 
 static void add_frame_clue(struct evidence *evidence, const struct run *run, const char *which,
                            size_t frame) {
-    char *what = string_printf(in_words(run, "%s: frame %zu"), which, frame + 1);
+    char *what = string_printf(in_words(run, "%s: frame %zu"), which, frames_number(run_frames(run), frame));
     evidence_add(evidence, (struct link){.kind = LINK_FRAME, .index = frame}, what,
                  units_time(frames_length_ns(run_frames(run), frame)).text, NULL);
     free(what);
@@ -97,11 +100,12 @@ void tell_pattern(struct buffer *text, const struct inquiry *inquiry, struct fin
     else if (pattern->kind == SHAPE_DRIFT)
         wants_cause = add_drift(text, run, pattern);
     else
-        buffer_printf(text,
-                      pattern->is_falling ? in_words(run, "Up to frame %zu, each takes %s longer")
-                                          : in_words(run, "From frame %zu on, each takes %s longer"),
-                      (pattern->is_falling ? pattern->last_frame : pattern->first_frame) + 1,
-                      units_time(pattern->extra_ns).text);
+        buffer_printf(
+            text,
+            pattern->is_falling ? in_words(run, "Up to frame %zu, each takes %s longer")
+                                : in_words(run, "From frame %zu on, each takes %s longer"),
+            frames_number(run_frames(run), pattern->is_falling ? pattern->last_frame : pattern->first_frame),
+            units_time(pattern->extra_ns).text);
     if (wants_cause) buffer_add(text, ": ");
     if (pattern->is_spread)
         add_spread(text, run, pattern);
@@ -142,7 +146,7 @@ void tell_loading_frames(struct buffer *text, const struct inquiry *inquiry, str
                   rivals > 1               ? ", worst"
                   : stats->mid_run_loading ? ""
                                            : ",",
-                  finding->grounds->indices[0] + 1);
+                  frames_number(run_frames(run), finding->grounds->indices[0]));
     add_cause(text, run, finding, in_words(run, "That frame"), finding->grounds->count ? "Usually" : NULL);
 }
 
@@ -178,6 +182,31 @@ void tell_startup(struct buffer *text, const struct inquiry *inquiry, struct fin
     finding->advice = "Warm up before recording, or leave it out with --range.";
 }
 
+void tell_work_after_loop(struct buffer *text, const struct inquiry *inquiry, struct finding *finding) {
+    const struct run *run = inquiry->run;
+    const struct grounds *grounds = finding->grounds;
+    buffer_printf(text, in_words(run, "Work goes on for %s after the last frame, %s of the run"),
+                  units_time(grounds->ns).text, units_share(grounds->share).text);
+    finding->link = (struct link){.kind = LINK_TIME, .id = run_lead_track(run), .span = grounds->span};
+    add_cause(text, run, finding, "In all", NULL);
+}
+
+void tell_slow_requests(struct buffer *text, const struct inquiry *inquiry, struct finding *finding) {
+    const struct run *run = inquiry->run;
+    const struct grounds *grounds = finding->grounds;
+    const struct length_stats *latency = &run_frame_stats(run)->lengths;
+    buffer_printf(text, in_words(run, "The slowest 5 %% of frames take %s or more, against a median of %s"),
+                  units_time(latency->p95_ns).text, units_time(latency->p50_ns).text);
+    if (grounds->in_flight[0] >= grounds->in_flight[1] + 1)
+        buffer_printf(text, ", and begin with %.1f in flight, not %.1f", grounds->in_flight[0],
+                      grounds->in_flight[1]);
+    finding->link = (struct link){.kind = LINK_FRAME, .index = grounds->indices[0]};
+    add_cause(text, run, finding, "A slow one", "A usual one");
+    if (grounds->zone != NO_ID)
+        buffer_printf(text, ". During the slowest, %s takes %s more than usual",
+                      short_name(run_zone_name(run, grounds->zone)).text, units_time(grounds->ns).text);
+}
+
 void tell_lagging_process(struct buffer *text, const struct inquiry *inquiry, struct finding *finding) {
     const struct grounds *grounds = finding->grounds;
     const struct peer *peers = inquiry->job->peers.items;
@@ -208,6 +237,24 @@ static void add_bound(struct buffer *text, const struct run *run, struct finding
     cause_add_places(&finding->evidence, run, chief, in_words(run, "A frame"), NULL);
 }
 
+/* Ends with the commonest kind, of which the rest of the sentence speaks. */
+static void add_kinds(struct buffer *text, const struct run *run) {
+    const struct frame_stats *stats = run_frame_stats(run);
+    const enum step_kind main_kind = run_frames(run)->main_kind;
+    for (enum step_kind kind = STEP_ANY; kind < STEP_KIND_COUNT; kind++) {
+        const struct kind_stats *own = &stats->kinds[kind];
+        if (!own->count || kind == main_kind) continue;
+        buffer_printf(text,
+                      own->count > 1 ? in_words(run, "%s %s frames of %s take %s of the loop. ")
+                                     : in_words(run, "%s %s frame of %s takes %s of the loop. "),
+                      units_count(own->count).text, step_kind_name(kind),
+                      units_time(own->lengths.mean_ns).text,
+                      units_share(ratio(own->lengths.total_ns, stats->lengths.total_ns)).text);
+    }
+    buffer_printf(text, in_words(run, "Each %s frame takes %s"), step_kind_name(main_kind),
+                  units_time(stats->kinds[main_kind].lengths.p50_ns).text);
+}
+
 void tell_calm(struct buffer *text, const struct inquiry *inquiry, struct finding *finding) {
     const struct run *run = inquiry->run;
     const struct frame_stats *stats = run_frame_stats(run);
@@ -216,6 +263,8 @@ void tell_calm(struct buffer *text, const struct inquiry *inquiry, struct findin
         buffer_printf(text, in_words(run, "No hitches: a steady %s a frame"), median.text);
     else if (stats->runtime == 1)
         buffer_printf(text, in_words(run, "The only frame takes %s"), median.text);
+    else if (frame_stats_kind_count(stats) > 1)
+        add_kinds(text, run);
     else
         buffer_printf(text, in_words(run, "Frames vary from %s to %s; the median is %s"),
                       units_time(stats->lengths.min_ns).text, units_time(stats->lengths.max_ns).text,

@@ -8,7 +8,8 @@
 typedef void rule_words(struct buffer *text, const struct inquiry *inquiry, struct finding *finding);
 
 /* loop_words.c */
-rule_words tell_pattern, tell_loading_frames, tell_frame_gaps, tell_startup, tell_lagging_process, tell_calm;
+rule_words tell_pattern, tell_loading_frames, tell_frame_gaps, tell_startup, tell_work_after_loop,
+    tell_slow_requests, tell_lagging_process, tell_calm;
 /* thread_words.c */
 rule_words tell_wait, tell_cap, tell_collector, tell_heaviest_zone, tell_heaviest_function;
 /* gpu_words.c */

@@ -91,7 +91,7 @@ static void add_frames(struct sheet *sheet, const struct comparison *comparison,
     for (size_t side = 0; side < SIDES; side++) {
         histogram_init(&both[side], MIN(before->lengths.min_ns, after->lengths.min_ns),
                        MAX(before->lengths.max_ns, after->lengths.max_ns), 2 * (size_t)HISTOGRAM_BINS, false);
-        run_count_frames(&comparison->runs[side], &both[side]);
+        run_count_frames(&comparison->runs[side], STEP_ANY, &both[side]);
     }
     add_histograms(sheet, both);
 }

@@ -12,7 +12,7 @@ enum { MOST_IDLE_ZONES = 30 };
 enum { LISTED_ONE_IN = 100 };
 
 static void add_busy_chart(struct sheet *sheet, const struct run *run, const struct device_activity *device) {
-    const struct span hull = scope_hull(run_scope(run), run->trace->work_span);
+    const struct span hull = scope_hull(run_scope(run), run_extent(run)->gpu_bounds);
     double busy[BUSY_CHART_POINTS];
     for (int i = 0; i < BUSY_CHART_POINTS; i++) {
         const struct span slice = span_slice(hull, i, BUSY_CHART_POINTS);
@@ -22,7 +22,7 @@ static void add_busy_chart(struct sheet *sheet, const struct run *run, const str
 }
 
 void sheet_add_devices(struct sheet *sheet, const struct run *run) {
-    const struct span hull = scope_hull(run_scope(run), run->trace->work_span);
+    const struct span hull = scope_hull(run_scope(run), run_extent(run)->gpu_bounds);
     const int64_t resolution_ns = span_length(hull) / 100;
     sheet_heading(sheet, "GPU busy, from %s to %s", units_moment(hull.start_ns, resolution_ns).text,
                   units_moment(hull.end_ns, resolution_ns).text);

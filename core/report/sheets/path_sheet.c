@@ -24,7 +24,9 @@ struct scale {
 };
 
 bool sheet_shows_path(const struct run *run) {
-    return run_path(run)->places.count && (run_path(run)->is_by_step || run_has_gpu_work(run));
+    /* The path is one thread's, and not that of a request. */
+    return !run->has_requests && run_path(run)->places.count &&
+           (run_path(run)->is_by_step || run_has_gpu_work(run));
 }
 
 struct link link_to_path_place(const struct run *run, const struct path_place *place) {

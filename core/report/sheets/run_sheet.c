@@ -45,6 +45,9 @@ static void add_frame_times(struct sheet *sheet, const struct run *run) {
     if (run->frame_model == FRAME_MODEL_KIT && frame_stats_has_gaps(stats))
         buffer_printf(&line, " (true rate %s a second, one every %s)",
                       units_rate(ratio(NS_PER_S, stats->period_ns)).text, units_time(stats->period_ns).text);
+    if (stats->most_in_flight)
+        buffer_printf(&line, ", %.1f in flight (at most %zu)", frame_stats_in_flight(stats),
+                      stats->most_in_flight);
     buffer_printf(&line, ": mean %s", units_time(stats->lengths.mean_ns).text);
     for (enum statistic p = STATISTIC_P50; run_frames(run)->count && p < STATISTIC_COUNT; p++)
         buffer_printf(&line, ", %s %s", statistic_name(p), units_time(frame_percentile_ns(run, p)).text);
@@ -55,14 +58,28 @@ static void add_frame_times(struct sheet *sheet, const struct run *run) {
     free(line.text);
 }
 
-static void add_histogram(struct sheet *sheet, const struct run *run) {
+static void add_histogram(struct sheet *sheet, const struct run *run, enum step_kind kind) {
     struct histogram histogram;
-    run_frame_histogram(run, HISTOGRAM_BINS, false, &histogram);
+    run_frame_histogram(run, kind, HISTOGRAM_BINS, false, &histogram);
     for (size_t bin = 0; bin < histogram.bin_count; bin++) {
         if (!histogram.counts[bin]) continue;
         SHEET_ROW(sheet, TONE_PLAIN, NO_LINK, SHOWN("From", 0, AS_TIME(histogram.edges_ns[bin])),
-                  SHOWN(in_words(run, "Frames"), 0, AS_COUNT(histogram.counts[bin])),
+                  SHOWN(kind == STEP_ANY ? in_words(run, "Frames") : step_kind_name(kind), 0,
+                        AS_COUNT(histogram.counts[bin])),
                   SHOWN("", 0, AS_BAR(histogram.counts[bin], histogram.tallest)));
+    }
+}
+
+void sheet_add_step_kinds(struct sheet *sheet, const struct run *run) {
+
+    for (enum step_kind kind = STEP_ANY; kind < STEP_KIND_COUNT; kind++) {
+        const struct kind_stats *stats = &run_frame_stats(run)->kinds[kind];
+        if (stats->count)
+            sheet_add_row(sheet, TONE_PLAIN,
+                          (struct link){.kind = LINK_FRAME_LENGTHS,
+                                        .id = kind,
+                                        .span = {stats->lengths.min_ns, stats->lengths.max_ns + 1}},
+                          step_kind_row(run, kind));
     }
 }
 
@@ -95,14 +112,19 @@ static void add_frames(struct sheet *sheet, const struct run *run) {
     if (stats->runtime) add_frame_times(sheet, run);
     sheet_add_marker(sheet, run);
     if (!run_frames(run)->count) return;
+    const int64_t after_ns = span_length(run_frames(run)->epilogue);
     sheet_text(sheet, TONE_PLAIN,
-               in_words(run, "Phases: startup %s, loading %s in %s, runtime %s in %s, shutdown %s."),
+               in_words(run, "Phases: startup %s, loading %s in %s, runtime %s in %s, %s%sshutdown %s."),
                units_time(span_length(run_frames(run)->startup)).text, units_time(whole->loading_ns).text,
                units_counted(whole->loading, in_words(run, "frame")).text,
-               units_time(whole->lengths.total_ns).text,
+               units_time(frame_stats_runtime_ns(whole)).text,
                units_counted(whole->runtime, in_words(run, "frame")).text,
+               after_ns ? units_time(after_ns).text : "", after_ns ? " of work after the loop, " : "",
                units_time(span_length(run_frames(run)->shutdown)).text);
-    if (stats->runtime > 1) add_histogram(sheet, run);
+    if (run_splits_kinds(run)) sheet_add_step_kinds(sheet, run);
+    for (enum step_kind kind = STEP_ANY; run_splits_kinds(run) && kind < STEP_KIND_COUNT; kind++)
+        if (stats->kinds[kind].count > 1) add_histogram(sheet, run, kind);
+    if (!run_splits_kinds(run) && stats->runtime > 1) add_histogram(sheet, run, STEP_ANY);
     if (run_frames(run)->processes.count) sheet_add_process_frames(sheet, run);
 }
 

@@ -12,6 +12,7 @@ void sheet_add_run(struct sheet *sheet, const struct run *run, const struct repo
 
 /* Which loop was used, and why. */
 void sheet_add_marker(struct sheet *sheet, const struct run *run);
+void sheet_add_step_kinds(struct sheet *sheet, const struct run *run);
 void sheet_add_process_frames(struct sheet *sheet, const struct run *run);
 /* Says how many of `count` rows a table of at most `most` left out, if any. */
 void sheet_add_more(struct sheet *sheet, size_t count, size_t most, const char *noun);

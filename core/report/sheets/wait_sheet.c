@@ -71,7 +71,8 @@ bool sheet_has_breakdown(const struct run *run) {
 
 void sheet_add_breakdown(struct sheet *sheet, const struct run *run) {
     const struct loop_breakdown *whole = run_breakdown(run);
-    const size_t frames = run_frames_to_average(run);
+    /* One thread's time is not that of the requests. */
+    const size_t frames = run->has_requests ? 0 : run_frames_to_average(run);
     sheet_split(sheet, link_to_cause(run),
                 frames                                                  ? in_words(run, "A frame")
                 : run->trace->tracks.items[whole->track].thread.is_main ? "Main thread"

@@ -27,7 +27,8 @@ static void add_slow_call(struct sheet *sheet, const struct run *run, uint32_t z
               SHOWN("× median", 1, value_taking(VALUE_PAIR, factor)),
               SHOWN("Self", 2, AS_TIME(trace_self_ns(run->trace, range))),
               SHOWN("At", 0, AS_INTEGER(VALUE_FINE_MOMENT, span.start_ns)),
-              SHOWN(in_words(run, "Frame"), 1, known_if(frame < run_frames(run)->count, AS_ID(frame + 1))),
+              SHOWN(in_words(run, "Frame"), 1,
+                    known_if(frame < run_frames(run)->count, AS_ID(frames_number(run_frames(run), frame)))),
               SHOWN("Thread", 3, AS_NAME(trace_track_of(run->trace, lane)->name)));
 }
 

@@ -17,6 +17,11 @@ static struct value causes_named(const struct run *run, const struct frame_cause
     return value_taking(VALUE_NAME, text.text);
 }
 
+static struct value in_flight(const struct frames *frames, size_t frame) {
+    const size_t count = frames->overlap ? frames_in_flight(frames, frames->start_ns[frame]) : 0;
+    return known_if(frames->overlap, AS_COUNT(count));
+}
+
 int64_t frame_percentile_ns(const struct run *run, enum statistic statistic) {
     const struct frame_stats *stats = run_frame_stats(run);
     if (!stats->runtime || !trace_has(run->trace, HAS_EVENTS)) return -1;
@@ -37,16 +42,21 @@ struct row frame_row(const struct run *run, size_t frame) {
                          : is_hitch                       ? "hitch"
                                                           : NULL;
     const int64_t gpu_ns = has_gpu ? gpu_activity_busy_ns(run_activity(run), frames->pid, span) : 0;
+    const int number_width = frames_number(frames, frames->count - 1) > 99999 ? 9 : frames->overlap ? 8 : 5;
     return ROW(
-        SHOWN(in_words(run, "Frame"), 0, AS_ID(frame + 1), .key = "frame", .csv_place = 1,
-              .width = frames->count > 99999 ? 8 : 5),
+        SHOWN(in_words(run, "Frame"), 0, AS_ID(frames_number(frames, frame)), .key = "frame",
+              .width = number_width),
+        KEYED("place", AS_ID(frame + 1), .csv_place = 1, .csv_key = "frame"),
         KEYED("kind", AS_WORD(loads ? "loading" : is_hitch ? "hitch" : "runtime"), .csv_place = 2),
         SHOWN("Time", 0, AS_TIME(length_ns), .key = "", .csv_place = 4, .width = 8),
+        SHOWN("Kind", 0, AS_WORD(step_kind_name(frames_kind(frames, frame))),
+              .width = frame_stats_kind_count(&frames->whole) > 1 ? 10 : 0),
+        SHOWN("In flight", 1, in_flight(frames, frame), .width = frames->overlap ? 9 : 0),
         SHOWN("GPU busy", 1, known_if(has_gpu, AS_TIME(gpu_ns)), .key = "gpu_busy", .csv_place = 5,
               .width = has_gpu ? 8 : 0),
         SHOWN("", 2, AS_WORD(oddity), .width = has_odd_frames ? 7 : 0, .accented = true),
-        SHOWN("× median", 4, AS_REAL(VALUE_FACTOR, ratio(length_ns, frames->median_ns)), .width = 8,
-              .quiet = true),
+        SHOWN("× median", 4, AS_REAL(VALUE_FACTOR, ratio(length_ns, frames_usual_ns(frames, frame))),
+              .width = 8, .quiet = true),
         SHOWN("At", 3, AS_INTEGER(VALUE_MOMENT, span.start_ns), .key = "start", .csv_place = 3, .width = 10,
               .quiet = true),
         SHOWN("", 5, AS_BAR(length_ns, run_frame_stats(run)->lengths.max_ns), .width = 1, .accented = true));
@@ -54,10 +64,23 @@ struct row frame_row(const struct run *run, size_t frame) {
 
 struct row hitch_row(const struct run *run, size_t frame, const struct frame_causes *causes) {
     const struct span span = frames_span(run_frames(run), frame);
-    return ROW(SHOWN(in_words(run, "Frame"), 0, AS_ID(frame + 1), .key = "frame"),
+    return ROW(KEYED("frame", AS_ID(frame + 1)),
+               SHOWN(in_words(run, "Frame"), 0, AS_ID(frames_number(run_frames(run), frame)), .key = "number"),
                SHOWN("Time", 0, AS_TIME(frames_length_ns(run_frames(run), frame)), .key = ""),
                SHOWN("At", 0, AS_INTEGER(VALUE_MOMENT, span.start_ns), .key = "start"),
+               SHOWN("In flight", 0, in_flight(run_frames(run), frame)),
                SHOWN("More self time than usual in", 0, causes_named(run, causes)));
+}
+
+struct row step_kind_row(const struct run *run, enum step_kind kind) {
+    const struct kind_stats *stats = &run_frame_stats(run)->kinds[kind];
+    return ROW(SHOWN("Kind", 0, AS_WORD(step_kind_name(kind)), .key = "name"),
+               SHOWN(in_words(run, "Frames"), 0, AS_COUNT(stats->count), .key = "count"),
+               SHOWN("Of the time", 0, AS_SHARE(stats->lengths.total_ns, run_frame_stats(run)->lengths.total_ns)),
+               SHOWN("Mean", 0, AS_TIME(stats->lengths.mean_ns), .key = "mean"),
+               SHOWN("p50", 1, AS_TIME(stats->lengths.p50_ns), .key = "p50"),
+               SHOWN("p95", 2, AS_TIME(stats->lengths.p95_ns), .key = "p95"),
+               SHOWN("p99", 3, AS_TIME(stats->lengths.p99_ns), .key = "p99"));
 }
 
 /* The plain keys are of the marker's own range, which under Kit's rules is the same as the whole step. */
@@ -83,7 +106,9 @@ struct row frame_stats_row(const struct frame_stats *stats, enum frame_model mod
         KEYED("step_p95", known_if(has_spread, AS_TIME(stats->lengths.p95_ns))),
         KEYED("step_p99", known_if(has_spread, AS_TIME(stats->lengths.p99_ns))),
         KEYED("step_max", known_if(runs && stats->lengths.max_ns >= 0, AS_TIME(stats->lengths.max_ns))),
-        KEYED("period", known_if(stats->periods > 0, AS_TIME(stats->period_ns))));
+        KEYED("period", known_if(stats->periods > 0, AS_TIME(stats->period_ns))),
+        KEYED("mean_in_flight", known_if(stats->most_in_flight > 0, AS_REAL(VALUE_REAL, frame_stats_in_flight(stats)))),
+        KEYED("max_in_flight", known_if(stats->most_in_flight > 0, AS_COUNT(stats->most_in_flight))));
 }
 
 struct row process_row(const struct run *run, const struct rank *process) {

@@ -58,7 +58,8 @@ static void add_phases(cJSON *root, const struct run *run) {
     if (!phases) return;
     json_ms(phases, "startup_ms", span_length(run_frames(run)->startup));
     json_ms(phases, "loading_ms", run_frames(run)->whole.loading_ns);
-    json_ms(phases, "runtime_ms", run_frames(run)->whole.lengths.total_ns);
+    json_ms(phases, "runtime_ms", frame_stats_runtime_ns(&run_frames(run)->whole));
+    json_ms(phases, "after_loop_ms", span_length(run_frames(run)->epilogue));
     json_ms(phases, "shutdown_ms", span_length(run_frames(run)->shutdown));
 }
 
@@ -98,6 +99,9 @@ static void add_frames(cJSON *root, const struct run *run, const struct report_o
     json_text(frames, "runner_up", run->marker.runner_up);
     json_row(frames,
              frame_stats_row(run_frame_stats(run), run->frame_model, trace_has(run->trace, HAS_EVENTS)));
+    cJSON *kinds = cJSON_AddArrayToObject(frames, "kinds");
+    for (enum step_kind kind = STEP_ANY; kind < STEP_KIND_COUNT; kind++)
+        if (run_frame_stats(run)->kinds[kind].count) json_row(json_item(kinds), step_kind_row(run, kind));
     add_hitches(frames, run, options);
     cJSON *processes = json_array_if(frames, "processes", run_frames(run)->processes.count > 0);
     for (size_t i = 0; i < run_frames(run)->processes.count; i++) {

@@ -121,7 +121,7 @@ static void draw_sample(const struct stacks_pane *pane, struct canvas canvas) {
                           sample_state_name(profile_state_of(
                               run, ref->track, &track->samples[pane->profile->source], ref->index)));
     if (frame < run_frames(run)->count)
-        canvas_printf(head, x, 0, PLAIN, in_words(run, ", frame %zu"), frame + 1);
+        canvas_printf(head, x, 0, PLAIN, in_words(run, ", frame %zu"), frames_number(run_frames(run), frame));
     x = 2;
     if (is_wait)
         x = canvas_printf(head, x, 1, QUIET, "%s   ", units_time(call.call_ns).text);
@@ -165,7 +165,8 @@ static void draw_title(const struct stacks_pane *pane, struct canvas line) {
         buffer_printf(&title, "Waits: %s in ", units_time(pane->profile->totals[WEIGHT_CALL_TIME]).text);
     buffer_add(&title, profile_size_text(pane->profile).text);
     if (within->kind == LINK_FRAME)
-        buffer_printf(&title, in_words(pane->view->run, " in frame %zu"), within->index + 1);
+        buffer_printf(&title, in_words(pane->view->run, " in frame %zu"),
+                      frames_number(run_frames(pane->view->run), within->index));
     if (within->kind == LINK_ZONE) buffer_printf(&title, " in %s", trace_zone_name(trace, within->id));
     if (within->kind == LINK_RANGE && !within->is_chain)
         buffer_printf(&title, " in one %s", trace_label(trace, trace_lane(trace, within->id), within->index));

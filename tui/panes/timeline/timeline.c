@@ -14,7 +14,7 @@ PANE_STATE_FITS(struct timeline_state);
 static void show_frame(const struct timeline *timeline, size_t frame, bool with_cause) {
     const struct run *run = timeline->run;
     struct range_ref range = run_frames(run)->ranges[frame];
-    if (with_cause && frames_length_ns(run_frames(run), frame) > HITCH_FACTOR * run_frames(run)->median_ns) {
+    if (with_cause && frames_exceeds_usual(run_frames(run), frame, HITCH_FACTOR)) {
         struct frame_causes causes;
         causes_of_frame(run, frame, &causes);
         if (causes.count) range = causes_chief(run, &causes)->range;

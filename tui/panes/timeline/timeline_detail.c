@@ -127,7 +127,8 @@ static void describe_moment(const struct timeline *timeline, struct range_ref ra
     buffer_printf(times, "%sat %s",
                   kind_is(lane->kind, KIND_OPEN_ENDED) || lane->kind == LANE_MARKS ? "" : "   ",
                   units_moment(span.start_ns, resolution_ns).text);
-    if (frame < run_frames(run)->count) buffer_printf(times, in_words(run, "   frame %zu"), frame + 1);
+    if (frame < run_frames(run)->count)
+        buffer_printf(times, in_words(run, "   frame %zu"), frames_number(run_frames(run), frame));
 }
 
 /* A wait says what it is for; a range that holds waits, what most of them are for. Returns the column after

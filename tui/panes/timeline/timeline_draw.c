@@ -38,11 +38,29 @@ static void draw_phase(const struct timeline *timeline, struct canvas line, stru
     if (width >= text_cells(name) + 4) canvas_printf(line, from + 1, 0, STYLE(INK_EDGE), " %s ", name);
 }
 
+/* Requests overlap, so their ruler is a count: a digit a column, and + for ten or more. */
+static void draw_in_flight(const struct timeline *timeline, struct canvas line) {
+    const struct frames *frames = run_frames(timeline->run);
+    const int64_t step_ns = timeline->state->step_ns, start_ns = timeline_window(timeline).start_ns;
+    for (int x = 0; x < line.width; x++) {
+        const size_t count = frames_in_flight(frames, start_ns + x * step_ns + step_ns / 2);
+        const bool is_crowded = (double)count > HITCH_FACTOR * frame_stats_in_flight(&frames->whole);
+        if (count)
+            canvas_put(line, x, 0, is_crowded ? BOLD(INK_WARNING) : QUIET,
+                       count > 9 ? '+' : '0' + (uint32_t)count);
+    }
+}
+
 /* Frames narrower than a column merge, and take the look of the slowest among them. */
 static void draw_frame_ruler(const struct timeline *timeline, struct canvas line) {
     const struct frames *frames = run_frames(timeline->run);
     draw_phase(timeline, line, frames->startup, "startup");
+    draw_phase(timeline, line, frames->epilogue, "after the loop");
     draw_phase(timeline, line, frames->shutdown, "shutdown");
+    if (frames->overlap) {
+        draw_in_flight(timeline, line);
+        return;
+    }
     const struct span window = timeline_window(timeline);
     /* Like a range, a frame begins in the first column whose middle it covers. */
     const int64_t nudge_ns = (timeline->state->step_ns - 1) / 2;
@@ -69,7 +87,7 @@ static void draw_frame_ruler(const struct timeline *timeline, struct canvas line
             continue;
         }
         char full[96], number[32];
-        snprintf(number, sizeof number, "%zu", end);
+        snprintf(number, sizeof number, "%zu", frames_number(frames, end - 1));
         snprintf(full, sizeof full, "%s  %s%s", number, units_time(frames_length_ns(frames, end - 1)).text,
                  frames_is_loading(frames, end - 1) ? in_words(timeline->run, " loading") : "");
         canvas_repeat(line, x, 0, width, style.bold ? style : QUIET, loads ? L'▒' : L'─');
@@ -308,7 +326,8 @@ void timeline_draw(const struct timeline *timeline, struct canvas canvas) {
     canvas_printf(rulers, 1, 1, QUIET, "%s wide", units_time(span_length(window)).text);
     draw_time_ruler(timeline, canvas_part(rulers, gutter, 1, columns, 1));
     if (run_frames(timeline->run)->count) {
-        canvas_text(rulers, 1, 2, QUIET, in_words(timeline->run, "frames"));
+        canvas_text(rulers, 1, 2, QUIET,
+                    timeline->run->has_requests ? "in flight" : in_words(timeline->run, "frames"));
         draw_frame_ruler(timeline, canvas_part(rulers, gutter, 2, columns, 1));
     }
     struct timeline_legend legend = {0};
