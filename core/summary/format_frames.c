@@ -48,6 +48,7 @@ static void take_columns(struct codec codec, struct frames *frames, struct frame
     }
     if (!codec_has_read(codec)) return;
     frames_sort(frames);
+    codec_keep(codec, frames->sorted_ends_ns);
     frames->whole = frames_describe(frames, &(struct limit){0});
     codec_check(codec, "warm_up", frames->whole.runtime > 0);
 }
@@ -85,7 +86,9 @@ static void code_times(struct codec codec, struct frames *frames) {
         codec_length(codec, "drain_ns", &frames->drain_ns);
     }
     /* Sorting them by length takes a second copy. */
-    codec_spend(codec, frames->count, sizeof *frames->ranges + 2 * sizeof *frames->by_length);
+    codec_spend(codec, frames->count,
+                sizeof *frames->ranges + 2 * sizeof *frames->by_length +
+                    (frames->overlap ? sizeof(int64_t) : 0));
     if (codec_has_read(codec)) take_columns(codec, frames, columns);
     if (!codec_writes(codec)) return;
     free(columns.pauses_ns);

@@ -28,6 +28,9 @@ void frames_sort(struct frames *frames) {
     sort_keyed(frames->by_length, frames->count);
     frames->median_ns = (int64_t)frames->by_length[frames->count / 2].key;
     if (frames->kinds) find_kind_medians(frames);
+    if (!frames->overlap) return;
+    frames->sorted_ends_ns = memory_copy(frames->end_ns, frames->count, sizeof *frames->end_ns);
+    sort_by_leading_time(frames->sorted_ends_ns, frames->count, sizeof *frames->end_ns);
 }
 
 size_t frames_numbered(const struct frames *frames, int64_t number) {
@@ -37,12 +40,8 @@ size_t frames_numbered(const struct frames *frames, int64_t number) {
 }
 
 size_t frames_in_flight(const struct frames *frames, int64_t time_ns) {
-    const int64_t longest_ns = (int64_t)frames->by_length[frames->count - 1].key;
-    size_t open = 0;
-    for (size_t i = search_at_least(frames->start_ns, 0, frames->count, time_ns - longest_ns);
-         i < frames->count && frames->start_ns[i] <= time_ns; i++)
-        open += frames->end_ns[i] > time_ns;
-    return open;
+    return search_at_least(frames->start_ns, 0, frames->count, time_ns + 1) -
+           search_at_least(frames->sorted_ends_ns, 0, frames->count, time_ns + 1);
 }
 
 struct span frames_drain(const struct frames *frames) {
@@ -178,18 +177,15 @@ static struct span busy_span(const struct frames *frames, size_t index) {
 }
 
 static void describe_requests(const struct frames *frames, struct frame_stats *stats) {
-    int64_t *ends_ns = memory_copy(frames->end_ns + stats->first, stats->end - stats->first, sizeof *ends_ns),
-            covered_ns = INT64_MIN;
-    sort_by_leading_time(ends_ns, stats->end - stats->first, sizeof *ends_ns);
-    for (size_t i = stats->first, ended = 0; i < stats->end; i++) {
-        while (ends_ns[ended] <= frames->start_ns[i]) ended++;
+    int64_t covered_ns = INT64_MIN;
+    for (size_t i = stats->first; i < stats->end; i++) {
         if (frames_is_loading(frames, i)) continue;
         const struct span span = busy_span(frames, i);
-        stats->most_in_flight = MAX(stats->most_in_flight, i + 1 - stats->first - ended);
+        const size_t open = frames_in_flight(frames, span.start_ns);
+        stats->most_in_flight = MAX(stats->most_in_flight, open);
         stats->clock_ns += MAX(span.end_ns - MAX(span.start_ns, covered_ns), 0);
         covered_ns = MAX(covered_ns, span.end_ns);
     }
-    free(ends_ns);
 }
 
 struct frame_stats frames_describe(const struct frames *frames, const struct limit *limit) {

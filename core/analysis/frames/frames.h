@@ -75,6 +75,7 @@ struct frames {
     bool overlap;     /* they are requests: several are open at once, and each lasts as long as its marker */
     struct range_ref *ranges;
     struct keyed *by_length; /* rising; the value is the frame */
+    int64_t *sorted_ends_ns; /* of requests; else NULL */
     int64_t median_ns, kind_median_ns[STEP_KIND_COUNT];
     enum step_kind main_kind; /* the commonest */
     double loading_above_ns;  /* infinite where only the warm-up is loading */
@@ -151,9 +152,10 @@ static inline bool frames_is_stall(const struct frames *frames, size_t index) {
 const char *step_kind_name(enum step_kind kind);
 /* The frame that people call by this number, or `count`. */
 size_t frames_numbered(const struct frames *frames, int64_t number);
-/* How many requests are open at this time. O(those that began within the longest one's length before it). */
+/* How many requests are open at this time. O(log n). */
 size_t frames_in_flight(const struct frames *frames, int64_t time_ns);
-/* Fills `by_length`, the medians and `main_kind` from the frames' times and kinds. */
+/* Fills `by_length`, the medians and `main_kind` from the frames' times and kinds. Allocates
+ * `sorted_ends_ns`. */
 
 void frames_sort(struct frames *frames);
 /* From the last frame's end on the host to the end of its work. It counts as runtime. There must be frames.

@@ -199,6 +199,7 @@ static void free_lists(struct frames *frames) {
     free(frames->kinds);
     free(frames->numbers);
     free(frames->breaks);
+    free(frames->sorted_ends_ns);
     free(frames->ranges);
     free(frames->by_length);
 }

@@ -66,8 +66,8 @@ static size_t count_kind(const struct frames *frames, const uint8_t *kinds, enum
     return count;
 }
 
-/* Gives the kind `inside` to the frames that start within a range of these names, or for `!around` in which
- * one starts; and `other` to the rest. */
+/* The frames that start within a range of these names (if `around`), or else that hold one, are of the kind
+ * `inside`. The rest are of the `other`. */
 struct kind_rule {
     enum name_role names;
     enum step_kind inside, other;

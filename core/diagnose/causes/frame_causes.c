@@ -17,6 +17,7 @@ struct frame_times {
 
 /* Other requests are no cause of this one's time, and neither is what a pool's other threads do for them. */
 static bool serves_another(const struct run *run, struct range_ref own, struct range_ref range) {
+    if (own.lane == NO_ID) return false;
     const struct lane *lane = trace_lane(run->trace, range.lane),
                       *own_lane = trace_lane(run->trace, own.lane);
     if (lane->kind == LANE_NESTED) range = trace_ancestor(run->trace, range, own_lane->depth);

@@ -26,4 +26,4 @@ void causes_among_zones(const struct run *run, size_t frame, const bool *hidden,
 /* The one to name, or NULL. */
 const struct frame_cause *causes_chief(const struct run *run, const struct frame_causes *causes);
 
-RUN_RESULT(int64_t, usual_self_ns, USUAL) /* by zone: its median self time in a runtime frame */
+RUN_RESULT(int64_t, usual_self_ns, USUAL) /* by kind of step and zone: its median self time */
