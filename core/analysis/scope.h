@@ -8,6 +8,8 @@
 
 #define ALL_TIME ((struct span){-2 * LIMIT_TIME_NS, 2 * LIMIT_TIME_NS})
 
+NAMED_ARRAY(spans, struct span);
+
 struct scope {
     ARRAY(int64_t) start_ns;
     ARRAY(int64_t) end_ns; /* sorted and disjoint */

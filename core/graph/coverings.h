@@ -3,8 +3,6 @@
 
 #include "core/analysis/gpu/gpu_activity.h"
 
-NAMED_ARRAY(spans, struct span);
-
 /* Takes the spans, in any order. */
 struct coverage covering_of_spans(struct spans spans);
 /* `chosen` is by zone. */

@@ -22,8 +22,6 @@ struct turn {
     struct range_ref range; /* what to show of it */
 };
 
-NAMED_ARRAY(spans, struct span);
-
 /* Either zones or turns. Zeroed: there is no loop. */
 struct marker {
     char *name; /* the zone's, or the pattern of several; else that of the turns' first range or call */
