@@ -29,11 +29,12 @@ struct finding *inquiry_find(const struct inquiry *inquiry, struct finding findi
     finding.precedence = STANDS_AS_NOTE;
     const struct cause *cause = finding.grounds->cause;
     if (cause && cause->is_found) {
+        const struct run *run = grounds.kept_run ? grounds.kept_run : inquiry->run;
         const struct hop *end = chain_end(&cause->chain);
         const struct hot_function *function = end ? &cause->far_hot_function : &cause->hot_function;
         const uint32_t zone = end ? end->zone : function->is_collector ? NO_ID : cause->place.zone;
-        finding.zone = zone == NO_ID ? NULL : run_zone_name(cause->run, zone);
-        finding.thread = cause->run->trace->tracks.items[end ? end->track : cause->place.example.track].name;
+        finding.zone = zone == NO_ID ? NULL : run_zone_name(run, zone);
+        finding.thread = run->trace->tracks.items[end ? end->track : cause->place.example.track].name;
         finding.function = function->count ? function->functions[function->count - 1] : NULL;
         finding.state = cause->place.part;
         finding.waits_for_ranks |= cause_waits_for_ranks(cause);

@@ -39,6 +39,7 @@ struct grounds {
     const struct pattern *pattern; /* when it happens; NULL if all the time */
     const struct cause *cause;     /* the place and the chain behind it, or NULL; it may be `found` */
     struct cause found;            /* owned */
+    const struct run *kept_run;    /* of a late rank's cause, which may be in the run's kept steps */
     enum waste waste;
     struct cost cost; /* of the finding's change */
     struct delay delay;

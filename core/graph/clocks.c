@@ -46,13 +46,15 @@ static int64_t quartile_ns(const int64_t *ns, size_t count, size_t quarters) {
     return value_ns;
 }
 
-/* A limiter waits the less, the more work there was, so the frames vary less than the work in them does.
- * Returns its period, or 0. */
+/* A limiter waits in most frames, and the less, the more work there was, so the frames vary less than the
+ * work in them does. Returns its period, or 0. */
 static int64_t period_of(const struct graph_builder *builder, const char *name) {
     const struct frame_times times = time_frames(builder, name);
     const int64_t *lengths_ns = times.lengths_ns.items, *awake_ns = times.awake_ns.items;
     const size_t count = times.lengths_ns.count;
-    const bool is_paced = count >= FEWEST_FRAMES &&
+    size_t waiting = 0;
+    for (size_t i = 0; i < count; i++) waiting += awake_ns[i] < lengths_ns[i];
+    const bool is_paced = count >= FEWEST_FRAMES && 2 * waiting > count &&
                           3 * (quartile_ns(lengths_ns, count, 3) - quartile_ns(lengths_ns, count, 1)) <
                               2 * (quartile_ns(awake_ns, count, 3) - quartile_ns(awake_ns, count, 1));
     const int64_t period_ns = is_paced ? quartile_ns(lengths_ns, count, 2) : 0;
@@ -63,9 +65,9 @@ static int64_t period_of(const struct graph_builder *builder, const char *name) 
 
 /* NO_ID for the start of the strand. */
 static uint32_t node_ending_near(const struct graph *graph, const struct strand *strand, int64_t time_ns) {
-const uint32_t id = strand_node_at(graph, strand, time_ns);
-const struct node *node = &graph->nodes.items[id];
-return node->end_ns - time_ns < time_ns - node->start_ns ? id : node->is_first ? NO_ID : id - 1;
+    const uint32_t id = strand_node_at(graph, strand, time_ns);
+    const struct node *node = &graph->nodes.items[id];
+    return node->end_ns - time_ns < time_ns - node->start_ns ? id : node->is_first ? NO_ID : id - 1;
 }
 
 /* Each sleep ends one period after some moment of the frame before. A frame that overran and did not sleep
@@ -81,10 +83,10 @@ static void link_cap(const struct graph_builder *builder, const struct stretch *
         for (; id < lead->end && graph->nodes.items[id].end_ns <= span.end_ns; id++) {
             struct node *node = &graph->nodes.items[id];
             if (node->name != name || !is_unexplained_wait(node)) continue;
-            const uint32_t from = node_ending_near(graph, lead, MIN(node->end_ns - graph->cap_ns, node->start_ns));
+            const uint32_t from =
+                node_ending_near(graph, lead, MIN(node->end_ns - graph->cap_ns, node->start_ns));
             node->traits = (uint16_t)((node->traits | NODE_CAPPED) & ~NODE_INPUT);
-            graph_add_dependency(graph,
-                                 (struct dependency){node->end_ns, from, id, BY_CAP});
+            graph_add_dependency(graph, (struct dependency){node->end_ns, from, id, BY_CAP});
             sleeps = true;
         }
         const uint32_t first = strand_node_at(graph, lead, span.start_ns);

@@ -118,7 +118,9 @@ uint32_t work_ending_in(const struct graph_builder *builder, struct span span, i
             to = middle;
     }
     for (size_t i = from; i-- > 0 && from - i <= MOST_TRIED && ends[i].key > key_rising(span.start_ns);)
-        if (builder_node(builder, (uint32_t)ends[i].value)->call == NO_ID || work_launch_ns(builder, (uint32_t)ends[i].value) <= launched_ns) return (uint32_t)ends[i].value;
+        if (builder_node(builder, (uint32_t)ends[i].value)->call == NO_ID ||
+            work_launch_ns(builder, (uint32_t)ends[i].value) <= launched_ns)
+            return (uint32_t)ends[i].value;
     return NO_ID;
 }
 
@@ -179,10 +181,14 @@ static void need_default_stream(struct needs *needs, const struct graph_builder 
     }
 }
 
+static int64_t usually_met_ns(const struct dependency *need) {
+    return need->at_ns + (need->kind == BY_LAUNCH || need->kind == BY_STAGING ? LAUNCH_LAG_NS : ORDER_LAG_NS);
+}
+
 static size_t last_met(const struct needs *needs) {
     size_t last = 0;
     for (size_t i = 0; i < needs->count; i++)
-        last = needs->items[i].at_ns > needs->items[last].at_ns ? i : last;
+        last = usually_met_ns(&needs->items[i]) > usually_met_ns(&needs->items[last]) ? i : last;
     return last;
 }
 
@@ -235,9 +241,7 @@ static void link_work(const struct graph_builder *builder, uint32_t node, struct
     const size_t last = last_met(needs);
     for (size_t i = 0; i < needs->count; i++) {
         struct dependency need = needs->items[i];
-        const bool is_from_host = need.kind == BY_LAUNCH || need.kind == BY_STAGING;
-        need.at_ns =
-            i == last ? work->release_ns : need.at_ns + (is_from_host ? LAUNCH_LAG_NS : ORDER_LAG_NS);
+        need.at_ns = i == last ? work->release_ns : usually_met_ns(&need);
         graph_add_dependency(builder->graph, need);
     }
 }

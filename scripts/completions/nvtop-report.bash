@@ -25,7 +25,7 @@ _nvtop_report() {
         return 0
         ;;
     --at | --select | --filter | --unset) return ;;
-    --marker | --spike-factor | --frames | --range | --between | --pid | --thread | --hide | --only | --top | --fail-above | :)
+    --marker | --spike-factor | --frames | --range | --between | --pid | --thread | --hide | --only | --top | --what-if | --fail-above | :)
         return
         ;;
     *)
@@ -41,7 +41,7 @@ _nvtop_report() {
         fi
         choices='--format --marker --no-marker --rules --spike-factor --raw-names --phase --frames --range
             --between --pid --thread --show-noise --hide --only --sort --top --stacks --fail-above --statistic
-            --ranks --series --unhide --check-budgets --pane --at --select --filter --config --no-config --unset
+            --what-if --ranks --series --unhide --check-budgets --pane --at --select --filter --config --no-config --unset
             --ascii --no-color --mouse --help --version'
         ;;
     esac

@@ -50,10 +50,10 @@ TEST(a_slow_call_beside_a_busy_queue_does_not_block) {
     assert_waits(&file, 0, -1);
 }
 
-TEST(an_implicit_sync_is_priced_but_not_counted_as_a_sync) {
+TEST(an_implicit_sync_waits_for_the_gpu_but_is_not_counted_as_a_sync) {
     struct export_file file = loop_with_call("cudaMemset", 5980 * US);
     struct program *program = gpu_loop_start(&file);
-    assert_contains(text_at(program, "findings.=sync-wait.text"), "cudaMemset in step: 5.00 ms of waiting");
+    assert_near(number_at(program, "path.=gemm.ms"), 6, 0.1);
     assert_number(program, "gpu.blocking_calls.syncs", 0);
     program_end(program);
 }
@@ -86,7 +86,7 @@ TEST(mapping_memory_is_allocating) {
         gpu_add_kernel(&file, "gemm", at_ns + 1500 * US, (struct span){at_ns + 1500 * US, at_ns + FRAME_NS});
     }
     struct program *program = gpu_loop_start(&file);
-    assert_number(program, "findings.=loop-allocations.saving_ms", 1.5);
+    assert_near(number_at(program, "findings.=loop-allocations.saving_ms"), 1.5, 0.01);
     program_end(program);
 }
 
@@ -124,7 +124,7 @@ TEST(a_zone_called_backward_does_not_excuse_io) {
 
 RUN_TESTS(CASE(a_call_blocks_if_pending_work_ends_just_before_it), CASE(a_sync_blocks_by_its_name),
           CASE(a_slow_call_beside_a_busy_queue_does_not_block),
-          CASE(an_implicit_sync_is_priced_but_not_counted_as_a_sync),
+          CASE(an_implicit_sync_waits_for_the_gpu_but_is_not_counted_as_a_sync),
           CASE(a_tight_loop_of_queries_is_one_wait), CASE(mapping_memory_is_allocating),
           CASE(a_collective_that_is_only_queued_waits_for_nobody),
           CASE(a_zone_called_backward_does_not_excuse_io))

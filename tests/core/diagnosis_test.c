@@ -37,11 +37,11 @@ static bool is(const char *text, const char *wanted) {
     return text && !strcmp(text, wanted);
 }
 
-static bool says_what(const struct finding *finding, const struct plant *plant,
+static bool says_what(const struct run *run, const struct finding *finding, const struct plant *plant,
                       const struct plant_truth *truth) {
     const struct cause *cause = finding->grounds->cause;
     if (!cause) return plant->what == IN_COLLECTOR && is(finding->code, "garbage-collection");
-    const bool in_zone = cause_has_zone(cause, truth->zone),
+    const bool in_zone = cause_has_zone(run, cause, truth->zone),
                at_far_end =
                    is(finding->thread, truth->thread.text) && is(finding->zone, truth->far_zone.text);
     switch (plant->what) {
@@ -61,13 +61,13 @@ static bool says_what(const struct finding *finding, const struct plant *plant,
     }
 }
 
-static bool is_found(const struct findings *findings, const struct plant *plant,
-                     const struct plant_truth *truth) {
+static bool is_found(const struct run *run, const struct plant *plant, const struct plant_truth *truth) {
     static const double SAVING_WITHIN = 0.3;
+    const struct findings *findings = run_findings(run);
     for (size_t i = 0; i < findings->count; i++) {
         const struct finding *finding = &findings->items[i];
         if (finding->severity == SEVERITY_PROBLEM && says_when(finding, plant) &&
-            says_what(finding, plant, truth) &&
+            says_what(run, finding, plant, truth) &&
             fabs(ratio(finding->saving_ns, MS) / truth->saving_ms - 1) <= SAVING_WITHIN)
             return true;
     }
@@ -93,7 +93,7 @@ static bool is_diagnosed(struct planted_loop loop) {
     size_t planted = 0;
     bool is_right = true;
     for (; planted < PLANTS && loop.plants[planted].when; planted++)
-        is_right &= is_found(findings, &loop.plants[planted], &loop.truths[planted]);
+        is_right &= is_found(program->study.runs, &loop.plants[planted], &loop.truths[planted]);
     is_right &= count_problems(findings) == planted;
     if (is_right && planted == PLANTS && findings->items[1].severity == SEVERITY_PROBLEM)
         is_right = findings->items[0].saving_ns >= findings->items[1].saving_ns;
@@ -182,7 +182,7 @@ TEST(a_workers_smaller_zone_is_named_when_it_grew) {
         loop.delegated = 1.5;
         struct program *program = planted_start(&loop);
         const struct findings *findings = run_findings(program->study.runs);
-        const bool found = is_found(findings, loop.plants, loop.truths);
+        const bool found = is_found(program->study.runs, loop.plants, loop.truths);
         if (!found) print_findings(&loop, findings);
         assert_true(found);
         program_end(program);

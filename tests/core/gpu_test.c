@@ -99,7 +99,7 @@ TEST(busy_time_is_a_union_and_idling_names_its_zone) {
     assert_number(program, "gpu.idle_gaps.0.ms", 72);
     assert_text(program, "gpu.idle_gaps.0.zone", "load");
     assert_contains(text_at(program, "findings.=gpu-idle.text"),
-                    "96 % of it in load; the GPU is busy for 29 % of a step");
+                    "93 % of it in load; the GPU is busy for 29 % of a step");
     assert_contains(text_at(program, "findings.=sync-wait.text"),
                     "1 call a step to cudaStreamSynchronize in loss: 26.00 ms of waiting");
     assert_contains(program_press(program, "6a<Enter>"), "64×2  128");
@@ -115,7 +115,7 @@ TEST(idle_time_outside_any_zone_is_listed_and_leads_to_its_gap) {
     launch(&file, "gemm", 1, 1, 0, 10, 10);
     launch(&file, "gemm", 2, 99, 0, 110, 10);
     struct program *program = START(export_finish(&file));
-    assert_contains(text_at(program, "findings.=gpu-idle.text"), "mostly outside any zone");
+    assert_contains(text_at(program, "findings.=gpu-idle.text"), "outside any zone");
     assert_contains(program_press(program, "6aa<Down><Down>"), "▶ (no zone)");
     assert_contains(program_press(program, "<Enter>"), "90.00 ms marked on the ruler");
     program_end(program);

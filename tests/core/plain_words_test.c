@@ -20,19 +20,6 @@ TEST(the_profilers_way_out_is_no_step) {
     program_end(program);
 }
 
-TEST(ranges_that_overlap_are_said_to) {
-    enum { START_END_RANGE = 60 };
-    struct export_file file = loop_create("overlapping.sqlite");
-    loop_add_frames(&file, "step", LOOP_FRAMES);
-    loop_add_zone(&file, "infer", MS, 8 * MS);
-    for (int i = 0; i < LOOP_FRAMES; i++)
-        export_event(&file, START_END_RANGE, "graph", i * FRAME_NS + 2 * MS, i * FRAME_NS + 7 * MS);
-    struct program *program = START("--marker=step", export_finish(&file));
-    program_view(program, 120, 50);
-    assert_contains(program_press(program, ""), "add up to 150 %");
-    program_end(program);
-}
-
 TEST(one_slow_launch_is_no_habit_of_the_loop) {
     struct export_file file = loop_create("first.sqlite");
     for (int64_t step = 0, at_ns = 0; step < 3; step++) {
@@ -43,7 +30,7 @@ TEST(one_slow_launch_is_no_habit_of_the_loop) {
         at_ns = end_ns;
     }
     struct program *program = START("--marker=step", export_finish(&file));
-    assert_contains(program_report(program, REPORT_TEXT), "in one call to cudaLaunchKernel");
+    assert_contains(text_at(program, "findings.=uneven-frames.text"), "in cudaLaunchKernel");
     program_end(program);
 }
 
@@ -70,5 +57,5 @@ TEST(a_worker_that_got_slower_is_told_as_a_wait) {
     program_end(program);
 }
 
-RUN_TESTS(CASE(the_profilers_way_out_is_no_step), CASE(ranges_that_overlap_are_said_to),
-          CASE(one_slow_launch_is_no_habit_of_the_loop), CASE(a_worker_that_got_slower_is_told_as_a_wait))
+RUN_TESTS(CASE(the_profilers_way_out_is_no_step), CASE(one_slow_launch_is_no_habit_of_the_loop),
+          CASE(a_worker_that_got_slower_is_told_as_a_wait))

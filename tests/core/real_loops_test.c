@@ -20,7 +20,7 @@ TEST(bare_loops_have_their_steps) {
     } cases[] = {{"recorded/events", "vulkan.sqlite", "present", 120},
                  {"public/events", "opengl-boids.sqlite", "present", 610},
                  {"public", "tensorrt-2022.sqlite", "sequence", 188},
-                 {"public", "cuda-graphs.sqlite", "launches", 400}};
+                 {"public", "cuda-graphs.sqlite", "launches", 388}};
     for (size_t i = 0; i < COUNT_OF(cases); i++) {
         char *path = more_path(cases[i].folder, cases[i].name);
         struct program *program = START(path);

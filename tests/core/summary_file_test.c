@@ -33,7 +33,7 @@ TEST(so_are_the_ranks_of_version_1) {
     struct program *program = START("tests/captures/summaries/halo.v1");
     assert_number(program, "ranks.0.offset_ms", 79.318888);
     assert_number(program, "ranks.0.collective_ms", 272.679666);
-    assert_number(program, "findings.0.saving_ms", 6.945909);
+    assert_number(program, "findings.0.saving_ms", 6.794662);
     assert_contains(text_at(program, "findings.0.text"),
                     "Rank 2 holds the job back by 20.58 ms in steps 11 to 20: compute");
     program_end(program);
@@ -53,7 +53,7 @@ static struct program *start_changed(const char *old, const char *replacement) {
 }
 
 TEST(a_newer_version_is_refused_and_a_new_key_is_not) {
-    assert_refused(start_changed("\"version\":1", "\"version\":2"), "has version 2 of the format");
+    assert_refused(start_changed("\"version\":1", "\"version\":3"), "has version 3 of the format");
     struct program *program = start_changed("\"version\":1", "\"version\":1,\"later\":{\"a\":[1]}");
     assert_true(program->loaded);
     program_end(program);

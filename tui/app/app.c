@@ -39,6 +39,10 @@ void app_init(struct app *app, struct study *study, struct task *task, const str
         app->caches[id] = memory_zeroed(1, app_pane(id)->cache_size);
     make_track_flags(app);
     bookmark_follow(app);
+    for (size_t i = 0; options->what_ifs && i < options->what_ifs->count; i++)
+        ARRAY_PUSH(app->what_ifs, (struct what_if){memory_string(options->what_ifs->items[i].name),
+                                                   options->what_ifs->items[i].factor});
+    if (app->what_ifs.count) app_show_what_ifs(app);
 }
 
 void app_forget_caches(struct app *app) {
@@ -73,7 +77,8 @@ void app_free(struct app *app) {
     for (size_t i = 0; i < app->steps.count; i++) free(app->steps.items[i].limits.items);
 
     picker_empty(&app->picker);
-    sheet_view_free(&app->help);
+    sheet_view_free(&app->overlay);
+    what_ifs_free(&app->what_ifs);
     dialog_close(&app->dialog);
     free(app->steps.items);
     free(app->message);

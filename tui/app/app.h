@@ -1,6 +1,6 @@
 /* The viewer without a terminal: keys go in, and a grid comes out. app.c keeps the panes and the way back,
  * app_keys.c answers keys, app_draw.c paints the frame around a pane, app_pickers.c fills the pickers,
- * app_many.c moves between many captures, and app_write.c saves a pane. */
+ * app_many.c moves between many captures, app_what_if.c predicts, and app_write.c saves a pane. */
 #pragma once
 
 #include "tui/app/dialog.h"
@@ -31,6 +31,7 @@ enum app_mode {
     MODE_FILTER,
     MODE_GO_TO,
     MODE_HELP,
+    MODE_WHAT_IF,
     MODE_MARKER,
     MODE_THREADS,
     MODE_NOISE,
@@ -53,8 +54,9 @@ struct app {
     char typed[PROMPT_BYTES];     /* where to go */
     struct view_place unfiltered; /* as it was before the filter was edited */
     struct picker picker;
-    struct sheet_view help;
-    struct sheet_place help_place;
+    struct sheet_view overlay; /* the help, or the answer to the what-ifs */
+    struct sheet_place overlay_place;
+    struct what_ifs what_ifs;
     struct dialog dialog;
     char *message;
     bool quit;
@@ -108,3 +110,7 @@ void app_change_side(struct app *app, size_t side);
 void app_open_picker(struct app *app, enum app_mode mode);
 void app_press_in_picker(struct app *app, int key, enum action action);
 void app_write_pane(struct app *app);
+
+void app_ask_what_if(struct app *app, struct link selection);
+void app_show_what_ifs(struct app *app);
+void app_press_in_what_if(struct app *app, enum action action);

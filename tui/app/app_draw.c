@@ -180,10 +180,12 @@ static void draw_bottom_line(struct app *app, struct canvas line, bool has_data)
 }
 
 static void draw_overlay(struct app *app, struct canvas screen) {
-    enum { HELP_WIDTH = 84 };
+    /* An answer has a frame, blank lines and sentences that wrap. */
+    enum { HELP_WIDTH = 84, ANSWER_EXTRA_ROWS = 8 };
     /* Only the overlay takes clicks. */
     screen.grid->hotspots.count = 0;
-    if (app->mode != MODE_HELP) {
+    const bool is_help = app->mode == MODE_HELP;
+    if (!is_help && app->mode != MODE_WHAT_IF) {
         if (app->mode == MODE_DIALOG)
             dialog_draw(&app->dialog, screen);
         else
@@ -191,11 +193,14 @@ static void draw_overlay(struct app *app, struct canvas screen) {
         return;
     }
     const int width = MIN(screen.width, HELP_WIDTH),
-              height = MIN(screen.height, (int)app->help.sheet.entries.count + 1);
-    sheet_view_draw(&app->help, &app->help_place,
+              height = MIN(screen.height,
+                           (int)app->overlay.sheet.entries.count + (is_help ? 1 : ANSWER_EXTRA_ROWS));
+    sheet_view_draw(&app->overlay, &app->overlay_place,
                     canvas_box(canvas_part(screen, (screen.width - width) / 2, (screen.height - height) / 2,
                                            width, height),
-                               "Keys", "↑ ↓ scroll   any other key closes"),
+                               is_help ? "Keys" : "Replay",
+                               is_help ? "↑ ↓ scroll   any other key closes"
+                                       : "i half, nothing, undo   c clear all   Esc keep and close"),
                     NULL);
 }
 

@@ -133,9 +133,9 @@ static void next_pane(struct app *app, bool forwards) {
 }
 
 static void show_help(struct app *app) {
-    sheet_view_free(&app->help);
-    keymap_add_help(&app->help.sheet, app->pane, app_pane(app->pane)->name);
-    app->help_place = (struct sheet_place){0};
+    sheet_view_free(&app->overlay);
+    keymap_add_help(&app->overlay.sheet, app->pane, app_pane(app->pane)->name);
+    app->overlay_place = (struct sheet_place){0};
     app->mode = MODE_HELP;
 }
 
@@ -160,6 +160,7 @@ static void act(struct app *app, enum action action, int key) {
     case ACT_COMMAND: dialog_show_command(app); break;
     case ACT_SAVE_SETTINGS: dialog_ask_to_save(app); break;
     case ACT_HIDE_ZONE: hide_zone(app); break;
+    case ACT_WHAT_IF: app_ask_what_if(app, selection(app)); break;
     case ACT_OPEN: app_follow(app, selection(app)); break;
     case ACT_TIMELINE: app_open(app, PANE_TIMELINE, selection(app)); break;
     case ACT_STACKS: app_open(app, PANE_STACKS, selection(app)); break;
@@ -226,9 +227,10 @@ void app_press(struct app *app, int key) {
     case MODE_FILTER:
     case MODE_GO_TO: press_in_prompt(app, key); break;
     case MODE_HELP:
-        if (!sheet_view_act(&app->help, &app->help_place, key == ' ' ? ACT_PAGE_DOWN : action, NULL))
+        if (!sheet_view_act(&app->overlay, &app->overlay_place, key == ' ' ? ACT_PAGE_DOWN : action, NULL))
             app->mode = MODE_BROWSING;
         break;
+    case MODE_WHAT_IF: app_press_in_what_if(app, action); break;
     case MODE_DIALOG: dialog_press(app, key, action); break;
     case MODE_MARKER:
     case MODE_THREADS:

@@ -16,6 +16,7 @@ enum {
 static const struct binding BINDINGS[] = {
     {{PRESS_ENTER}, ACT_OPEN, EVERY_PANE, "Enter", "open", "go deeper into what is selected"},
     {{PRESS_ESCAPE, PRESS_BACKSPACE}, ACT_BACK, EVERY_PANE, "Esc", "back", "go back, to exactly where you were"},
+    {{'i'}, ACT_WHAT_IF, OVERVIEW | FRAMES | ZONES | TIMELINE | STACKS | GPU | COMPARE, "i", "what if", "what if this took half as long; again, no time; changes stack"},
     {{'b'}, ACT_OTHER_RUN, EVERY_PANE, "b", "other run", "with two files or jobs: show before or after"},
     {{PRESS_RIGHT}, ACT_RIGHT, STACKS, "← →", "sample", "fold and unfold; in the sample view, step"},
     {{'a'}, ACT_VIEW, ZONES | STACKS | GPU | CAPTURE | RANKS, "a", "view", "the next view, named in the title"},

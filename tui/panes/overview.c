@@ -49,7 +49,8 @@ static size_t add_first_findings(struct sheet *sheet, const struct findings *fin
     for (; count < findings->count; count++) {
         const struct finding *finding = &findings->items[count];
         const int needed = lines_of(finding->text) + (count ? 0 : lines_of(finding->advice));
-        if (count && (needed > *lines || (count >= most_notes && finding->severity != SEVERITY_PROBLEM)))
+        if (count && (needed > *lines || finding->precedence == STANDS_ASIDE ||
+                      (count >= most_notes && finding->severity != SEVERITY_PROBLEM)))
             break;
         sheet_add_finding(sheet, findings, count, !count);
         *lines -= needed;

@@ -58,6 +58,7 @@ enum action {
     ACT_TIMELINE,
     ACT_STACKS,
     ACT_HIDE_ZONE,
+    ACT_WHAT_IF,
     /* in a pane */
     ACT_SORT,
     ACT_REVERSE,

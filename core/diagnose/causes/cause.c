@@ -199,7 +199,7 @@ struct cause cause_find(const struct span_set *these, const struct span_set *usu
                       (struct step_set){&usual_table, .end = 1, .count = usual->count});
     step_table_free(&table);
     step_table_free(&usual_table);
-    struct cause cause = {.run = run};
+    struct cause cause = {0};
     for (size_t i = 0; i < rows.count && place_extra_ns(&rows.items[i]) > 0; i++) {
         if (cause.other_count < MOST_PLACES_KEPT) cause.others[cause.other_count++] = rows.items[i];
         if (cause.is_found || !is_subject(&rows.items[i], subject)) continue;
@@ -273,8 +273,8 @@ bool cause_waits_for_ranks(const struct cause *cause) {
                : cause->place.part == STATE_COMMUNICATION;
 }
 
-bool cause_has_zone(const struct cause *cause, const char *name) {
-    const uint32_t zone = cause->is_found ? pool_find_text(&cause->run->trace->zones, name) : NO_ID;
+bool cause_has_zone(const struct run *run, const struct cause *cause, const char *name) {
+    const uint32_t zone = cause->is_found ? pool_find_text(&run->trace->zones, name) : NO_ID;
     for (size_t i = 0; zone != NO_ID && i < cause->chain.count; i++)
         if (cause->chain.hops[i].zone == zone) return true;
     return zone != NO_ID && cause->place.zone == zone;

@@ -18,8 +18,8 @@ struct subject {
 enum { MOST_PLACES_KEPT = 16 };
 
 struct cause {
-    const struct run *run; /* whose zones and tracks it names */
-    bool is_found;         /* false if nothing took longer */
+
+    bool is_found; /* false if nothing took longer */
     struct place place;
     const char *calls[2];             /* in which it waits, the chief one first; or NULL */
     struct hot_function hot_function; /* at work there, or making those calls */
@@ -44,4 +44,4 @@ bool cause_waits_for_ranks(const struct cause *cause);
 bool zone_holds_frames(const struct run *run, uint32_t zone);
 
 /* Whether its place, or one on its chain, is in the zone of this name. */
-bool cause_has_zone(const struct cause *cause, const char *name);
+bool cause_has_zone(const struct run *run, const struct cause *cause, const char *name);

@@ -66,8 +66,7 @@ static struct cause find_collector(const struct span_set *these, const struct sp
                                 .example = pieces_longest(&these->pieces)};
     const double extra_ns = (double)pieces_length_ns(&these->pieces) / these->count -
                             (double)pieces_length_ns(&usual->pieces) / usual->count;
-    return (struct cause){.run = these->run,
-                          .is_found =
+    return (struct cause){.is_found =
                               extra_ns > 0 && (double)place_extra_ns(&place) >= CHIEF_SHARE * extra_ns,
                           .place = place,
                           .hot_function.is_collector = true};

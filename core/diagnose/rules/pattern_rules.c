@@ -67,16 +67,19 @@ int64_t price_apart_ns(const struct run *run, struct excess excess, struct exces
 
 /* Of the graph's frames. In a drift or a step, one that was not searched is like the last that was. */
 static struct excesses excess_in(const struct graph *graph, const struct pattern *pattern) {
-struct excesses excesses = {0};
-const struct excess *known = pattern->excess.items;
-for (const struct stretch *stretch = graph->stretches.items; stretch < ARRAY_END(graph->stretches); stretch++) {
-for (size_t frame = stretch->first_frame; frame < stretch->first_frame + stretch->frame_count; frame++) {
-while (known + 1 < ARRAY_END(pattern->excess) && known[1].frame <= frame) known++;
-if (known->ns > 0 && (known->frame == frame || pattern->kind != SHAPE_SPIKES) && (!excesses.count || ARRAY_LAST(excesses).frame < frame))
-ARRAY_PUSH(excesses, (struct excess){frame, known->ns});
-}
-}
-return excesses;
+    struct excesses excesses = {0};
+    const struct excess *known = pattern->excess.items;
+    for (const struct stretch *stretch = graph->stretches.items; stretch < ARRAY_END(graph->stretches);
+         stretch++) {
+        for (size_t frame = stretch->first_frame; frame < stretch->first_frame + stretch->frame_count;
+             frame++) {
+            while (known + 1 < ARRAY_END(pattern->excess) && known[1].frame <= frame) known++;
+            if (known->ns > 0 && (known->frame == frame || pattern->kind != SHAPE_SPIKES) &&
+                (!excesses.count || ARRAY_LAST(excesses).frame < frame))
+                ARRAY_PUSH(excesses, (struct excess){frame, known->ns});
+        }
+    }
+    return excesses;
 }
 
 static void price(struct finding *finding, const struct run *run, const struct pattern *pattern) {
@@ -87,10 +90,13 @@ static void price(struct finding *finding, const struct run *run, const struct p
                                        .state = pattern->is_spread ? STATE_COUNT : chief->part};
     int64_t size_ns = 0;
     const struct excesses excesses = excess_in(run_graph(run), pattern);
-finding->change = change_of_excess(run, run_graph(run), excesses.items, excesses.count, place, &size_ns);
-free(excesses.items);
+    finding->change = change_of_excess(run, run_graph(run), excesses.items, excesses.count, place, &size_ns);
+    free(excesses.items);
     finding->pricing =
         (struct pricing){.turn = PRICED_AS_PATTERN, .size_ns = size_ns, .cost_ns = pattern->cost_ns};
+    struct replay replay = replay_make(run_graph(run));
+    finding->grounds->cost = cost_of_change(run, &replay, &finding->change);
+    replay_free(&replay);
     if (size_ns > 0) return;
     /* The graph has none of its frames. */
     finding->pricing.turn = NOT_PRICED;

@@ -125,8 +125,7 @@ static struct span_set span_set_on(const struct inquiry *inquiry, const struct r
 
 /* Goes on into the lead rank's own diagnosis, against a usual rank in the same steps. Not found if that does
  * not tell. */
-static struct cause cause_of_delay(const struct inquiry *inquiry, const struct step_list *late,
-                                   int64_t each_ns) {
+static void find_cause(const struct inquiry *inquiry, const struct step_list *late, struct grounds *grounds) {
     const struct job *job = inquiry->job;
     struct span_set these = span_set_on(inquiry, inquiry->run, job->lead, late),
                     usual = span_set_on(inquiry, inquiry->usual_run, job->usual, late);
@@ -134,11 +133,11 @@ static struct cause cause_of_delay(const struct inquiry *inquiry, const struct s
                                                                   : (struct cause){0};
     cause.is_found = cause.is_found && !cause_waits_for_ranks(&cause) &&
                      (!job->place.cost || job->place.cost->kind == COST_ZONE) &&
-                     (double)place_extra_ns(&cause.place) >= TELLING_SHARE * (double)each_ns;
-
+                     (double)place_extra_ns(&cause.place) >= TELLING_SHARE * (double)grounds->delay.each_ns;
+    grounds->found = cause;
+    grounds->kept_run = these.run;
     span_set_free(&these);
     span_set_free(&usual);
-    return cause;
 }
 
 /* The stragglers join those that are mended. The capture of one that is late on its own is not at hand. */
@@ -147,8 +146,7 @@ static void find_delay(const struct inquiry *inquiry, const char *code, bool is_
     struct step_list late = {0};
     struct grounds grounds = {.delay = delay_of(job, &late), .indices = {job->lead}};
     grounds.delay.is_alone = is_alone;
-    if (!is_alone && inquiry->usual_run)
-        grounds.found = cause_of_delay(inquiry, &late, grounds.delay.each_ns);
+    if (!is_alone && inquiry->usual_run) find_cause(inquiry, &late, &grounds);
     free(late.items);
     const int64_t before_ns = replay_arrivals_ns(job, is_mended);
     for (size_t i = 0; i < job->stragglers.count; i++) is_mended[job->stragglers.items[i]] = true;
@@ -164,7 +162,8 @@ static void find_delay(const struct inquiry *inquiry, const char *code, bool is_
                                       .rank = peer_at(job, job->lead)->number},
                      grounds);
     const struct step_cost *cost = job->place.cost;
-    if (cost && cost->kind == COST_ZONE && (!finding->zone || !cause_has_zone(&grounds.found, cost->name)))
+    if (cost && cost->kind == COST_ZONE &&
+        (!finding->zone || !cause_has_zone(grounds.kept_run, &grounds.found, cost->name)))
         finding->zone = cost->name;
 }
 

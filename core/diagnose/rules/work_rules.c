@@ -42,7 +42,7 @@ void find_heaviest_zone(const struct inquiry *inquiry) {
     const uint32_t zone = heaviest_zone(run);
     bool has_bound = false;
     for (size_t i = 0; i < inquiry->findings->count; i++)
-        has_bound |= inquiry->findings->items[i].precedence == STANDS_AS_BOUND;
+        has_bound |= inquiry->findings->items[i].precedence <= STANDS_AS_BOUND;
     if (zone == NO_ID) return;
     inquiry_find(inquiry,
                  (struct finding){.zone = run_zone_name(run, zone),

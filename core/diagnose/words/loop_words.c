@@ -111,6 +111,10 @@ void tell_pattern(struct buffer *text, const struct inquiry *inquiry, struct fin
         add_spread(text, run, pattern);
     else if (wants_cause)
         cause_add_clause(text, run, &pattern->cause);
+    const struct cost *cost = &finding->grounds->cost;
+    if (pattern->cause.place.part == STATE_RUNNING && !pattern->is_spread &&
+        ratio(cost->calls.name_ns, cost->ns) >= CHIEF_SHARE)
+        buffer_printf(text, ", in %s", short_name(cost->calls.name).text);
     const double share = ratio(finding->saving_ns, run_frame_stats(run)->lengths.mean_ns);
     if (share >= LEAST_SHARE) buffer_printf(text, "; %s of the loop", units_share(share).text);
     cause_explain(finding, run, &pattern->cause);

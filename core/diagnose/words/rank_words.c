@@ -136,11 +136,11 @@ static void add_delay(struct buffer *text, const struct inquiry *inquiry, const 
     const struct step_cost *cost = grounds->delay.place.cost;
     add_who(text, inquiry->job, grounds, starts_sentence);
     add_when(text, inquiry, &grounds->delay);
-    if (grounds->cause && cost && !cause_has_zone(grounds->cause, cost->name))
+    if (grounds->cause && cost && !cause_has_zone(grounds->kept_run, grounds->cause, cost->name))
         buffer_printf(text, ", in %s", short_name(cost->name).text);
     buffer_add(text, ": ");
     if (grounds->cause)
-        cause_add_clause(text, grounds->cause->run, grounds->cause);
+        cause_add_clause(text, grounds->kept_run, grounds->cause);
     else if (cost)
         lag_add_clause(text, &grounds->delay.place);
     else
@@ -160,8 +160,8 @@ void tell_delay(struct buffer *text, const struct inquiry *inquiry, struct findi
     if (job->meeting_name)
         buffer_printf(text, "; the %s in %s", job->peers.count == 2 ? "other waits" : "others wait",
                       short_name(job->meeting_name).text);
-    if (cause) cause_explain(finding, cause->run, cause);
-    if (cause) cause_add_places(&finding->evidence, cause->run, cause, "Late rank", "Usual rank");
+    if (cause) cause_explain(finding, grounds->kept_run, cause);
+    if (cause) cause_add_places(&finding->evidence, grounds->kept_run, cause, "Late rank", "Usual rank");
     add_late_ranks(&finding->evidence, inquiry, is_alone ? grounds->indices : job->stragglers.items,
                    is_alone ? 1 : job->stragglers.count);
     finding->link =

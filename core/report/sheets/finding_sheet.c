@@ -8,7 +8,9 @@ static bool has_advice(const struct finding *finding) {
 
 static struct link link_of(const struct findings *findings, size_t index) {
     const struct finding *finding = &findings->items[index];
-    return finding->evidence.count ? (struct link){.kind = LINK_FINDING, .index = index} : finding->link;
+    return finding->evidence.count || finding->change.edits.count
+               ? (struct link){.kind = LINK_FINDING, .index = index}
+               : finding->link;
 }
 
 void sheet_add_finding(struct sheet *sheet, const struct findings *findings, size_t index, bool with_advice) {

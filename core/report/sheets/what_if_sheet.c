@@ -100,7 +100,7 @@ static void add_places(struct sheet *sheet, const struct run *run, const struct 
         SHEET_ROW(sheet, TONE_PLAIN, NO_LINK,
                   SHOWN("On the critical path", 0, AS_NAME(pool_text(&labels, (uint32_t)order[i].value))),
                   SHOWN("Now", 0, dash_unless(ns[0] > 0, AS_TIME(ns[0]))),
-                  SHOWN("Then", 0, dash_unless(ns[1] > 0, AS_TIME(ns[1]))),
+                  SHOWN("New", 0, dash_unless(ns[1] > 0, AS_TIME(ns[1]))),
                   SHOWN("", 1, AS_BAR(ns[1], scale_ns)));
     }
     free(order);
@@ -114,6 +114,6 @@ void sheet_add_prediction(struct sheet *sheet, const struct run *run, const stru
     sheet_heading(sheet, "What if");
     add_answer(sheet, run, prediction);
     add_bar(sheet, "Now", paths[0], scale_ns);
-    add_bar(sheet, "Then", paths[1], scale_ns);
+    add_bar(sheet, "New", paths[1], scale_ns);
     add_places(sheet, run, paths, scale_ns);
 }

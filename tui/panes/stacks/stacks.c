@@ -357,6 +357,14 @@ static void draw(const struct view *view, struct canvas canvas) {
 }
 
 /* A sample stands for the range around it, or for its moment if there is none. */
+static const char *name_selected_function(const struct view *view) {
+    const struct stacks_cache *cache = view->cache;
+    if (cache->given_up) return NULL;
+    const struct stacks_pane pane = begin(view);
+    const uint32_t key = cache->given_up ? NO_ID : stacks_selected_key(&pane);
+    return key == NO_ID ? NULL : profile_label_of(pane.profile, &cache->view, key).name;
+}
+
 static struct link selected(const struct view *view) {
     const struct stacks_cache *cache = view->cache;
     if (cache->given_up) return NO_LINK;
@@ -450,6 +458,7 @@ const struct pane stacks_pane = {.name = "Stacks",
                                  .act = act,
                                  .offers = offers,
                                  .selected = selected,
+                                 .selected_function = name_selected_function,
                                  .open = open,
                                  .list_place = list_place,
                                  .change_run = change_run,
