@@ -4,6 +4,7 @@
 #include "core/build/attribution.h"
 #include "core/build/blocking.h"
 #include "core/build/folding.h"
+#include "core/build/inferring.h"
 #include "core/build/operations.h"
 #include "core/build/overlong.h"
 
@@ -65,6 +66,7 @@ bool draft_finish(struct draft *draft, struct task *task, struct error *error) {
     struct trace *trace = draft->trace;
     task_stage(task, "Nesting ranges", task->stage_to, 1);
     sampling_add_lanes(&draft->samples, trace, &draft->builder);
+    inferring_add_ranges(draft, task);
     if (!correlation_add_lanes(&draft->calls, &draft->builder, task) ||
         !scheduling_add_lanes(&draft->switches, trace, &draft->builder, task) ||
         !builder_finish(&draft->builder, trace, draft->zone_ids.items, task, error))

@@ -8,7 +8,7 @@ static uint64_t series_of(const void *item) {
     return sample->thread << 2 | sample->source;
 }
 
-static size_t series_length(const struct sample_list *list, size_t from) {
+size_t sampling_series_length(const struct sample_list *list, size_t from) {
     size_t end = from + 1;
     while (end < list->count && series_of(&list->items[from]) == series_of(&list->items[end])) end++;
     return end - from;
@@ -60,7 +60,7 @@ void sampling_add_lanes(struct sample_list *list, struct trace *trace, struct bu
     sort_by_key(list->items, list->count, sizeof *list->items, series_of);
     for (size_t from = 0, count = 0, most = 0; from < list->count; from += count) {
         const struct sample_record *samples = &list->items[from];
-        count = series_length(list, from);
+        count = sampling_series_length(list, from);
         builder_note_track(builder, samples->thread, samples->time_ns);
         if (samples->source != STACKS_PYTHON) continue;
         const int64_t interval_ns = usual_interval_ns(samples, count);
@@ -99,7 +99,7 @@ void sampling_attach(const struct sample_list *list, const struct builder *build
         const struct sample_record *records = &list->items[from];
         struct track *track = &trace->tracks.items[builder_track_of(builder, records->thread)];
         struct samples *samples = &track->samples[records->source];
-        count = samples->count = series_length(list, from);
+        count = samples->count = sampling_series_length(list, from);
         samples->time_ns = memory_alloc_bulk(count, sizeof *samples->time_ns);
         samples->items = memory_alloc_bulk(count, sizeof *samples->items);
         for (size_t i = 0; i < count; i++) {

@@ -18,3 +18,6 @@ NAMED_ARRAY(sample_list, struct sample_record);
 void sampling_add_lanes(struct sample_list *list, struct trace *trace, struct builder *builder);
 /* After correlation_match(): hands the samples to their tracks, and finds each backtrace's CUDA call. */
 void sampling_attach(const struct sample_list *list, const struct builder *builder, struct trace *trace);
+
+/* Once they are sorted: how many samples, from this one on, are of one thread and one source. */
+size_t sampling_series_length(const struct sample_list *list, size_t from);

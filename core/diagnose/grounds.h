@@ -52,6 +52,7 @@ struct grounds {
     uint32_t zone;
     uint32_t call; /* in gpu.calls */
     struct span span;
-    const char *library; /* without symbols, in place of a function */
-    bool is_profilers;   /* the cost is the profiler's own */
+    const struct hot_function *imports; /* of a run without a loop */
+    const char *library;                /* without symbols, in place of a function */
+    bool is_profilers;                  /* the cost is the profiler's own */
 };

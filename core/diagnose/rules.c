@@ -89,6 +89,8 @@ const struct rule RULES[] = {
      .advice = "Export the report again."},
     {"unknown-names", notice_unknown_names, ABOUT_CAPTURE, TONE_WARNING,
      .advice = "Export the report again."},
+    {"coarse-samples", notice_coarse_samples, ABOUT_CAPTURE, TONE_PLAIN,
+     .advice = "Mark the step with an NVTX range, and record again."},
     {"leaf-only-samples", notice_leaf_only_samples, ABOUT_CAPTURE, TONE_PLAIN, .advice = NULL},
     {"other-programs", notice_other_programs, ABOUT_CAPTURE, TONE_PLAIN, .advice = NULL},
     {"bad-samples", notice_bad_samples, ABOUT_CAPTURE, TONE_WARNING, .advice = NULL},

@@ -73,7 +73,7 @@ rule_check notice_damaged_rows, notice_unknown_names, notice_bad_samples, notice
     notice_empty_ranges, notice_long_names, notice_missing_launches, notice_plot_rows, notice_lost_kernels,
     notice_overlong_kernels, notice_contradictions;
 /* notices/sample_notices.c */
-rule_check notice_leaf_only_samples, notice_other_programs;
+rule_check notice_coarse_samples, notice_leaf_only_samples, notice_other_programs;
 /* notices/tracing_notices.c */
 rule_check notice_traced_nvtx, notice_lost_hook, notice_flood;
 /* notices/comparison_notices.c */

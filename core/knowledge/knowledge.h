@@ -60,6 +60,17 @@ enum name_role {
     INTERPRETERS,        /* libraries whose functions only run or trace other code */
     ENTRY_FUNCTIONS,     /* where every stack begins */
     COLLECTOR_FUNCTIONS, /* native functions of Python's garbage collector */
+    PYTHON_PROGRAMS,     /* commands and processes */
+    PYTHON_IMPORTERS,    /* files of the import machinery */
+    PYTHON_LAUNCHERS,    /* files that run a module as the main program */
+    PYTHON_WRAPPERS,     /* functions that only pass a call on, or have no name of their own */
+    WRAPPER_FILES,       /* a library's files of such functions */
+    PYTHON_JOINS,        /* library functions that wait for other threads, processes or clients */
+    EVENT_LOOPS,         /* library functions whose loop turns whenever something arrives */
+    TRAINING_FUNCTIONS,  /* their loop is one of steps */
+    PREDICTION_WORDS,    /* between a few of the steps, such a function is an evaluation too */
+    MODEL_FUNCTIONS,     /* their loop is one of a model's layers */
+    OPTIMIZER_FILES,     /* their code ends a step of training */
     PROFILER_THREADS,
     KIT_THREADS, /* only a Kit app has these */
     /* Calls of CUDA, HIP and oneAPI */

@@ -31,6 +31,8 @@ const struct known_name KNOWN_NAMES[] = {
     {INPUT_ZONES, "get[ _-]batch*|fetch[ _-]batch*|IteratorGetNext*", ANY_CASE},
     {OPTIMIZER_ZONES, "*optimi[sz]er*|optim[ ._]step*", ANY_CASE},
     {DELEGATING_PLACES, "backward|bwd", WORD},
+    {PREDICTION_WORDS, "predict|score", WORD},
+    {TRAINING_FUNCTIONS, "train|training", WORD},
 
     /* Inference engines: vLLM, SGLang and TensorRT-LLM */
     {ENGINE_STEPS, "execute_*context_*generation_*|execute_new_*_cached_*|step[* bs=*|*_forward_step *ctx reqs*", EXACT},
@@ -64,8 +66,11 @@ const struct known_name KNOWN_NAMES[] = {
     {NAME_SUFFIXES, ", seq = |, op_id = ", EXACT},
     {DELEGATED_RANGES, "autograd::engine*", EXACT},
     {DELEGATING_PLACES, "pt_autograd*", EXACT},
-    {QUEUE_PLACES, "*/dataloader.py*|*DataLoader*", EXACT},
+    {QUEUE_PLACES, "*DataLoader*", .unless = "*SingleProcess*"},
     {FORK_SIGNS, "*_MultiProcessingDataLoaderIter*", EXACT},
+    {PYTHON_WRAPPERS, "_call_impl|decorate_context|decorate_autocast|_use_grad", EXACT},
+    {MODEL_FUNCTIONS, "forward", EXACT},
+    {OPTIMIZER_FILES, "*torch/optim/*", EXACT},
     {PROFILER_FILES, "*torch/autograd/profiler.py*", EXACT},
     /* Its profiler leaves out the folder that a package is installed in. */
     {LIBRARY_FILES, "torch/*|torchvision/*", EXACT},
@@ -83,6 +88,16 @@ const struct known_name KNOWN_NAMES[] = {
     {SET_UP_RANGES, "*<module>*|*_find_and_load*|*Thread.start*|*Process.start*", EXACT},
     {HOOKED_NVTX, "nvtx.nvtx.__enter__", EXACT},
     {LIBRARY_FILES, "*site-packages*|*dist-packages*|*/lib/python*|*/lib64/python*|*\\Lib\\*|*<frozen *", EXACT},
+    /* Generated code. The user's own is in <stdin>, <string> and <ipython-input>. */
+    {LIBRARY_FILES, "<[!si]*", EXACT},
+    {PYTHON_PROGRAMS, "*python*|*.py|*.py *|*torchrun*|*jupyter*|pt_main_thread", ANY_CASE},
+    {PYTHON_IMPORTERS, "*importlib[./]_bootstrap*", EXACT},
+    {PYTHON_LAUNCHERS, "*runpy*", EXACT},
+    {PYTHON_WRAPPERS, "wrapper|wrapped", WORD},
+    {PYTHON_WRAPPERS, "inner|inner_f|new_method|<lambda>|<genexpr>|<listcomp>|<dictcomp>|<setcomp>", EXACT},
+    {WRAPPER_FILES, "*decorators.py|*decorator.py|*contextlib.py|*/functools.py|<class *", EXACT},
+    {PYTHON_JOINS, "wait|join|_wait_for_tstate_lock|select|poll|accept|_try_wait", EXACT},
+    {EVENT_LOOPS, "serve_forever|run_forever|_run_once", EXACT},
     {RUNTIME_LIBRARIES, "libpython*|python3*|python", EXACT},
     {INTERPRETERS, "libpython*|python*", EXACT},
     {ENTRY_FUNCTIONS, "<module>|_bootstrap*|_PyEval*|PyEval*|Py_*", EXACT},

@@ -115,7 +115,7 @@ struct capture {
     char *exporter, *command, *started;
     bool some_times, some_tables; /* exported with --times, or with --tables */
     bool has_kit_threads;         /* whether or not they recorded anything */
-    bool sampled_python;          /* recorded with --python-sampling */
+    uint32_t flags_used;          /* enum recordable: what the file says that the profiler was asked for */
     const char *why_no_threads;   /* static; set if the file does not say on which thread a range ran */
     char *unread_tables;          /* those with events that the reader has no use for, as a list in words */
 

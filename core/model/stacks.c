@@ -1,12 +1,17 @@
 #include "core/model/stacks.h"
 
+#include <string.h>
+
+#include "core/knowledge/knowledge.h"
+#include "core/model/python_code.h"
+
 uint32_t stacks_add_function(struct stacks *stacks, const char *name, const char *file) {
     const uint32_t name_id = pool_add_text(&stacks->strings, name),
                    file_id = pool_add_text(&stacks->strings, file);
     const uint32_t id =
         map_find_or_add(&stacks->function_ids, map_pair(name_id, file_id), (uint32_t)stacks->functions.count);
     if (id == stacks->functions.count)
-        ARRAY_PUSH(stacks->functions, (struct stack_function){name_id, file_id});
+        ARRAY_PUSH(stacks->functions, (struct stack_function){name_id, file_id, code_traits(name, file)});
     return id;
 }
 
@@ -52,4 +57,8 @@ void stacks_free(struct stacks *stacks) {
     map_free(&stacks->site_ids);
     map_free(&stacks->level_ids);
     *stacks = (struct stacks){0};
+}
+
+bool file_is_library(const char *file) {
+    return known_name_find(LIBRARY_FILES, file) || !strcmp(file, BUILT_IN_FILE);
 }

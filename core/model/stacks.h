@@ -24,6 +24,7 @@ enum sample_state { SAMPLE_UNKNOWN = 0, SAMPLE_RUNNING = 1, SAMPLE_BLOCKED = 2, 
 
 struct stack_function {
     uint32_t name, file; /* strings; a native function's file is its library */
+    unsigned traits;     /* enum code_trait */
 };
 
 /* A line of a function. */
@@ -97,3 +98,6 @@ const char *stack_source_name(enum stack_source source);
 const char *sample_state_name(enum sample_state state);
 void samples_free(struct samples *samples);
 void stacks_free(struct stacks *stacks);
+
+/* The standard library, installed packages and the system's shared objects. */
+bool file_is_library(const char *file);

@@ -32,8 +32,38 @@ unsigned trace_recordable(const struct trace *trace, unsigned things) {
     return things;
 }
 
+static unsigned recorded_things(const struct trace *trace) {
+    const size_t *samples = trace->stacks.sample_counts;
+    return trace->capture.flags_used | (trace_count_events(trace, LANE_OS) ? RECORD_OS_CALLS : 0) |
+           (trace_count_events(trace, LANE_MPI) ? RECORD_MPI : 0) |
+           (samples[STACKS_PYTHON] ||
+                    trace->capture.losses.stackless_samples > trace->capture.losses.stackless_on_cuda
+                ? RECORD_PYTHON_SAMPLES
+                : 0) |
+           (samples[STACKS_NATIVE] ? RECORD_NATIVE_SAMPLES : 0);
+}
+
 bool trace_can_record(const struct trace *trace, unsigned things) {
-    return trace_has(trace, HAS_RECORDING) && trace_recordable(trace, things) == things;
+    return trace_has(trace, HAS_RECORDING) && trace_recordable(trace, things) == things &&
+           things & ~recorded_things(trace);
+}
+
+bool trace_is_kit(const struct trace *trace) {
+    for (const struct known_name *marker = known_names(KIT_MARKERS); marker->text; marker++)
+        if (pool_find_text(&trace->zones, marker->text) != NO_ID) return true;
+    return trace->capture.has_kit_threads;
+}
+
+bool trace_runs_python(const struct trace *trace) {
+    const size_t *samples = trace->stacks.sample_counts;
+    if (trace_is_kit(trace) || samples[STACKS_PYTHON] || samples[STACKS_CUDA] ||
+        trace->capture.losses.stackless_samples ||
+        (trace->capture.command && known_name_find(PYTHON_PROGRAMS, trace->capture.command)))
+        return true;
+    for (const struct process *process = trace->processes.items; process < ARRAY_END(trace->processes);
+         process++)
+        if (process->name && known_name_find(PYTHON_PROGRAMS, process->name)) return true;
+    return false;
 }
 
 size_t trace_listed_devices(const struct trace *trace) {
@@ -199,6 +229,7 @@ void trace_free(struct trace *trace) {
     free(trace->columns.items);
     free(trace->totals.items);
     stacks_free(&trace->stacks);
+    inferred_free(&trace->inferred);
     gpu_free(&trace->gpu);
     capture_free(&trace->capture);
     *trace = (struct trace){0};

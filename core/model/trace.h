@@ -8,6 +8,7 @@
 #include "core/model/edges.h"
 #include "core/model/entities.h"
 #include "core/model/gpu.h"
+#include "core/model/inferred.h"
 #include "core/model/kinds.h"
 #include "core/model/stacks.h"
 
@@ -73,12 +74,13 @@ struct trace {
     struct edges edges[EDGE_TYPE_COUNT];
     ARRAY(void *) columns;            /* the memory behind the lanes */
     ARRAY(struct zone_totals) totals; /* by zone, without HAS_EVENTS */
-    size_t range_count;               /* finished ranges */
+    size_t range_count;               /* finished ranges, inferred ones included */
     struct span ranges_span;          /* first start to last end of those */
     struct span events_span;          /* the same with CUDA calls, GPU work and samples */
     struct span
         work_span; /* that without OS, MPI and graphics calls, which begin long before a GPU is used */
     struct stacks stacks;
+    struct inferred inferred;
     struct gpu gpu;
     struct capture capture;
     struct detail_source details;
@@ -115,6 +117,20 @@ static inline uint32_t lane_call_chain(const struct lane *lane, size_t index) {
 
 static inline const char *trace_zone_name(const struct trace *trace, uint32_t zone) {
     return pool_text(&trace->zones, zone);
+}
+
+/* NULL unless the zone was inferred from samples. */
+static inline const struct inferred_zone *trace_inferred(const struct trace *trace, uint32_t zone) {
+    return inferred_find(&trace->inferred, trace_zone_name(trace, zone));
+}
+
+/* Samples cannot tell one long call from many short ones. `zone` may be NO_ID. */
+static inline bool trace_counts_calls(const struct trace *trace, uint32_t zone) {
+    return zone == NO_ID || !trace_inferred(trace, zone);
+}
+
+static inline size_t trace_recorded_ranges(const struct trace *trace) {
+    return trace->range_count - trace->inferred.range_count;
 }
 
 static inline const struct lane *trace_lane(const struct trace *trace, uint32_t lane) {
@@ -167,8 +183,13 @@ size_t trace_count_events(const struct trace *trace, enum lane_kind kind);
 bool trace_has_events_like(const struct trace *trace, unsigned flags);
 /* Those of a set of enum recordable that nsys can record on the system of this trace. */
 unsigned trace_recordable(const struct trace *trace, unsigned things);
-/* Whether nsys made it, and could have recorded all of these too. */
+/* Whether asking for these is worth advising: nsys made it, can record them all, and was not asked for them
+ * already. */
 bool trace_can_record(const struct trace *trace, unsigned things);
+/* Whether the capture is of an Omniverse Kit app. */
+bool trace_is_kit(const struct trace *trace);
+/* Whether anything shows that the program is written in Python, or embeds it. */
+bool trace_runs_python(const struct trace *trace);
 /* How many devices, from the first, the file lists by name. */
 size_t trace_listed_devices(const struct trace *trace);
 /* NULL if there is none. O(log n). */

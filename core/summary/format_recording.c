@@ -57,6 +57,8 @@ static void code_facts(struct codec codec, struct capture *capture) {
 
     codec_number(codec, "world_size", &capture->world_size);
     codec_flag(codec, "has_kit_threads", &capture->has_kit_threads);
+    if (codec_is_present(codec, "flags_used", capture->flags_used != 0))
+        codec_number(codec, "flags_used", &capture->flags_used);
     codec_string(codec, "unread_tables", &capture->unread_tables, NULLABLE);
     codec = codec_object(codec, "lost");
     codec_count(codec, "unfinished_ranges", &capture->losses.unfinished);
@@ -177,6 +179,24 @@ static void code_counter(struct codec codec, void *item) {
     if (codec_has_read(codec)) counter->rank = is_key ? 0 : -1;
 }
 
+static void code_inferred_zone(struct codec codec, void *item) {
+    struct inferred_zone *zone = item;
+    codec_flag(codec, "is_step", &zone->is_step);
+    codec_string(codec, "file", &zone->file, REQUIRED);
+    codec_number(codec, "line", &zone->line);
+}
+
+static void code_inferred(struct codec recording, struct trace *trace) {
+    struct inferred *inferred = &trace->inferred;
+    struct codec codec;
+    if (!codec_object_if(recording, "inferred", inferred->range_count > 0, &codec)) return;
+    codec_count(codec, "ranges", &inferred->range_count);
+    codec_check(codec, "ranges", inferred->range_count <= trace->range_count);
+    codec_texts(codec, "names", &inferred->names);
+    CODEC_LIST(codec, "zones", inferred->zones, code_inferred_zone, LIST_NOT_KEPT);
+    codec_check(codec, "zones", inferred->zones.count == pool_count(&inferred->names));
+}
+
 void code_recording(struct codec file) {
     struct trace *trace = file.coding->trace;
     const struct codec codec = codec_object(file, "recording");
@@ -186,6 +206,7 @@ void code_recording(struct codec file) {
     code_host(codec_object(codec, "host"), trace->host);
     code_facts(codec, &trace->capture);
     codec_count(codec, "ranges", &trace->range_count);
+    code_inferred(codec, trace);
     codec_span(codec, "ranges_span", &trace->ranges_span);
     codec_span(codec, "events_span", &trace->events_span);
     codec_span(codec, "work_span", &trace->work_span);

@@ -228,6 +228,16 @@ static void bench_depth(const struct bench *bench, bool as_zones) {
            costs[1].seconds / costs[0].seconds, costs[1].bytes / costs[0].bytes);
 }
 
+static void bench_samples(const struct bench *bench) {
+    print_against_floor("a million samples, 30 deep", measure(bench, SHAPE_SAMPLES, MILLION),
+                        "3 × reading their text");
+    char *path = input_make(bench->folder, SHAPE_SAMPLED_LOOP, MILLION),
+         *tenth = input_make(bench->folder, SHAPE_SAMPLED_LOOP, MILLION / 10);
+    bench_sampled_loop(path, tenth);
+    free(path);
+    free(tenth);
+}
+
 static void run_part(const struct bench *bench, const char *part) {
     if (!strcmp(part, "kit")) {
         bench_kit(bench);
@@ -249,8 +259,7 @@ static void run_part(const struct bench *bench, const char *part) {
     } else if (!strcmp(part, "gpu")) {
         bench_gpu(bench);
     } else if (!strcmp(part, "samples")) {
-        print_against_floor("a million samples, 30 deep", measure(bench, SHAPE_SAMPLES, MILLION),
-                            "3 × reading their text");
+        bench_samples(bench);
     } else if (!strcmp(part, "huge")) {
         print_growth("10 to 100 million ranges", measure(bench, SHAPE_KIT, 10 * MILLION),
                      measure(bench, SHAPE_KIT, 100 * MILLION), "12 ×, 11 ×");

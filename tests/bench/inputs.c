@@ -119,8 +119,8 @@ static void write_gpu(struct writing *writing, int64_t count) {
     }
 }
 
-static void write_samples(struct writing *writing, int64_t count) {
-    enum { STACKS = 5000, DEPTH = 30 };
+static void write_samples(struct writing *writing, int64_t count, bool loops) {
+    enum { STACKS = 5000, DEPTH = 30, LOOP_DEPTH = 20, LINES = 5, SAMPLES_A_LINE = 4 };
     char name[64], *stacks[STACKS];
     for (int i = 0; i < STACKS; i++) {
         struct buffer json = {0};
@@ -134,13 +134,19 @@ static void write_samples(struct writing *writing, int64_t count) {
                           file_id =
                               export_string(&writing->file, lettered(name, "/app/module_", function / 20));
             buffer_printf(&json, "%s{\"Function\":%" PRId64 ",\"File\":%" PRId64 ",\"Line\":%d}",
-                          depth ? "," : "", name_id, file_id, 10 + (depth ? function % 400 : i / 50));
+                          depth ? "," : "", name_id, file_id,
+                          10 + (loops && depth == LOOP_DEPTH ? i / (STACKS / LINES)
+                                : depth                      ? function % 400
+                                                             : i / 50));
         }
         buffer_add(&json, "]}}");
         stacks[i] = json.text;
     }
-    for (int64_t i = 0; i < count; i++)
-        export_sample(&writing->file, writing->now_ns + i * MS, stacks[random_below(&writing->seed, STACKS)]);
+    for (int64_t i = 0; i < count; i++) {
+        const int64_t any = random_below(&writing->seed, STACKS),
+                      in_turn = i / SAMPLES_A_LINE % LINES * (STACKS / LINES) + any / LINES;
+        export_sample(&writing->file, writing->now_ns + i * MS, stacks[loops ? in_turn : any]);
+    }
     for (int i = 0; i < STACKS; i++) free(stacks[i]);
 }
 
@@ -275,9 +281,9 @@ static void write_metrics(struct writing *writing, int64_t count) {
 }
 
 char *input_make(const char *folder, enum shape shape, int64_t count) {
-    static const char *const names[] = {"kit",    "suffix",  "frames",   "threads",  "names",
-                                        "gpu",    "samples", "overlaps", "native",   "long-zones",
-                                        "output", "waits",   "siblings", "launches", "metrics"};
+    static const char *const names[] = {"kit",      "suffix",   "frames",  "threads",     "names",  "gpu",
+                                        "samples",  "overlaps", "native",  "long-zones",  "output", "waits",
+                                        "siblings", "launches", "metrics", "sampled-loop"};
     char *path = string_printf("%s/%s-%" PRId64 ".sqlite", folder, names[shape], count),
          *partial = string_printf("%s.partial", path);
     if (access(path, R_OK) != 0) {
@@ -290,8 +296,8 @@ char *input_make(const char *folder, enum shape shape, int64_t count) {
             write_kit(&writing, count);
         else if (shape == SHAPE_GPU)
             write_gpu(&writing, count);
-        else if (shape == SHAPE_SAMPLES)
-            write_samples(&writing, count);
+        else if (shape == SHAPE_SAMPLES || shape == SHAPE_SAMPLED_LOOP)
+            write_samples(&writing, count, shape == SHAPE_SAMPLED_LOOP);
         else if (shape == SHAPE_OVERLAPS)
             write_overlaps(&writing, count);
         else if (shape == SHAPE_NATIVE)

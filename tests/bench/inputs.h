@@ -16,9 +16,10 @@ enum shape {
     SHAPE_LONG_ZONES, /* zones nested in one another, each of which fills the run with a few repeats */
     SHAPE_OUTPUT,     /* processes that each print 3.8 MB */
     SHAPE_WAITS, /* two OS calls and four context switches for every five ranges, on a loop and its worker */
-    SHAPE_SIBLINGS, /* steps of five ranges with no range around them */
-    SHAPE_LAUNCHES, /* steps of 40 launches and a wait, with no ranges at all */
-    SHAPE_METRICS,  /* samples of 20 GPU metrics */
+    SHAPE_SIBLINGS,     /* steps of five ranges with no range around them */
+    SHAPE_LAUNCHES,     /* steps of 40 launches and a wait, with no ranges at all */
+    SHAPE_METRICS,      /* samples of 20 GPU metrics */
+    SHAPE_SAMPLED_LOOP, /* those Python samples, in steps of 20 that go through five lines */
 };
 
 /* Writes about `count` ranges, calls, samples, zones or processes, unless the file is there already. The

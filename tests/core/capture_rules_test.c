@@ -6,6 +6,7 @@
 #include "tests/support/check.h"
 #include "tests/support/gpu_cases.h"
 #include "tests/support/rule_cases.h"
+#include "tests/support/sampled_program.h"
 
 #define REPORT_HEAD "NVIDIA Tegra Profiler Report\n"
 #define EVENT_COLUMNS "name,src_file,src_line,ns_since_start,exec_time_ns"
@@ -59,6 +60,15 @@ static struct program *some_tables(bool fires) {
 
 static struct program *stackless_samples(bool fires) {
     return START(fires ? CAPTURE("train-no-json") : CAPTURE("train-blobs"));
+}
+
+static struct program *short_sampled_steps(bool fires) {
+    struct sampled_program made = {.file = loop_create("coarse.sqlite")};
+    for (int step = 0; step < 40; step++) {
+        sampled_spend(&made, (fires ? 5 : 8) * MS, "main:11");
+        sampled_spend(&made, 3 * MS, "main:12");
+    }
+    return START(export_finish(&made.file));
 }
 
 static struct program *traced_nvtx(bool fires) {
@@ -272,6 +282,7 @@ static const struct rule_case CASES[] = {
     {"no-zones", .start = empty_csv},
     {"no-frames", .start = no_marker},
     {"silent-workers", .start = silent_workers},
+    {"coarse-samples", .start = short_sampled_steps},
     {"leaf-only-samples", .start = leaf_only},
     {"other-programs", .start = other_programs},
     {"tracy-summary", .start = summary},

@@ -55,7 +55,9 @@ TEST(planted_cases_get_their_marker) {
         char *file =
             more_path("diagnosis", cJSON_GetArrayItem(files, cJSON_GetArraySize(files) - 1)->valuestring);
         struct program *program = START(file);
-        const char *found = program->study.runs->marker.name;
+        /* The truths name only markers that the programs recorded. */
+        const struct marker *own = &program->study.runs->marker;
+        const char *found = own->source == MARKER_SAMPLES ? NULL : own->name;
         assert_string_equal(found ? found : "(none)", marker ? marker : "(none)");
         program_end(program);
         free(file);

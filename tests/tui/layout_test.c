@@ -41,6 +41,7 @@ TEST(wide_characters_are_never_cut_in_half) {
 
 TEST(ascii_arrows_stand_apart) {
     struct program *program = START("--ascii", CAPTURE("sim"));
+    program_view(program, 80, 22);
     assert_contains(program_press(program, "1"), " v\n");
     assert_contains(program_press(program, "3"), " Total v ");
     program_end(program);

@@ -230,8 +230,9 @@ static void draw_headline(struct canvas line, const struct run *run) {
                                   !trace_has(trace, HAS_EVENTS) ? trace->capture.format->title
                                                                 : units_time(run_duration_ns(run)).text) +
                       2;
-        if (trace->range_count && is_annotated(run))
-            canvas_printf(line, x, 0, QUIET, "%s over %s", units_counted(trace->range_count, "range").text,
+        if (trace_recorded_ranges(trace) && is_annotated(run))
+            canvas_printf(line, x, 0, QUIET, "%s over %s",
+                          units_counted(trace_recorded_ranges(trace), "range").text,
                           units_time(span_length(trace->ranges_span)).text);
         if (is_annotated(run)) return;
         const int end = canvas_text_right(line, line.width - 1, 0, STYLE(INK_WARNING),

@@ -143,7 +143,8 @@ static bool repeats(const struct detection *detection, uint32_t group) {
                            !ends_early(detection->trace, usage->span);
     const bool says_so =
         known_name_find(TURN_WORDS, name) && (usage->count >= FEW_REPEATS || spread >= LEAST_SPREAD);
-    return (fills_run || says_so) && marker_is_eligible(name) && !known_name_find(LAYER_WORDS, name);
+    return (fills_run || says_so) && !trace_inferred(detection->trace, usage->member) &&
+           marker_is_eligible(name) && !known_name_find(LAYER_WORDS, name);
 }
 
 /* The loop that a zone's ranges are, by itself or with those that differ in their numbers; or NO_ID. */

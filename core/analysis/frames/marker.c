@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "core/analysis/frames/candidates.h"
+#include "core/analysis/frames/sampled_loop.h"
 #include "core/analysis/zones/zone_ranges.h"
 #include "core/base/sort.h"
 #include "core/base/text.h"
@@ -213,6 +214,7 @@ struct marker marker_detect_without_kit(const struct marker_request *request) {
     const struct candidate *chosen = NULL;
     marker = loop_of_ranges(request, &candidates, &chosen);
     const bool convinces = marker.name && chosen->score >= CONVINCING_SCORE;
+    if (!convinces) marker_prefer(&marker, loop_of_samples(request));
     if (!convinces) marker_prefer(&marker, loop_of_launches(request));
     if (!convinces || marker.source != MARKER_RANGE || 2 * chosen->total_ns < span_length(chosen->span))
         marker_prefer(&marker, loop_of_presents(request));
@@ -251,7 +253,8 @@ void marker_free(struct marker *marker) {
 const char *marker_source_name(enum marker_source source) {
     static const char *const names[] = {
         [MARKER_OPTION] = "option",   [MARKER_FRAMEWORK] = "framework", [MARKER_RANGE] = "range",
-        [MARKER_PRESENT] = "present", [MARKER_SEQUENCE] = "sequence",   [MARKER_LAUNCHES] = "launches"};
+        [MARKER_PRESENT] = "present", [MARKER_SEQUENCE] = "sequence",   [MARKER_LAUNCHES] = "launches",
+        [MARKER_SAMPLES] = "samples"};
     return names[source];
 }
 

@@ -13,7 +13,8 @@ enum marker_source {
     MARKER_RANGE,
     MARKER_PRESENT,
     MARKER_SEQUENCE,
-    MARKER_LAUNCHES
+    MARKER_LAUNCHES,
+    MARKER_SAMPLES
 };
 
 /* One turn of a loop that has no range around it. */

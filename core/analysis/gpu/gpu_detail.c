@@ -9,7 +9,7 @@
 /* The innermost line that is not a library's; failing that, the innermost. */
 static uint32_t own_site(const struct stacks *stacks, uint32_t stack) {
     for (uint32_t level = stack; level != NO_ID; level = stacks->levels.items[level].caller)
-        if (!profile_is_library(stacks_function_file(stacks, stacks_site_of(stacks, level)->function)))
+        if (!file_is_library(stacks_function_file(stacks, stacks_site_of(stacks, level)->function)))
             return stacks->levels.items[level].site;
     return stacks->levels.items[stack].site;
 }

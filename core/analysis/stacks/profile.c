@@ -279,13 +279,9 @@ struct nsys_words profile_recording_command(const struct trace *trace, enum stac
                                          : nsys_command(things, ways[source].program);
 }
 
-bool profile_is_library(const char *file) {
-    return known_name_find(LIBRARY_FILES, file) || !strcmp(file, BUILT_IN_FILE);
-}
-
 uint32_t profile_own_level(const struct stacks *stacks, uint32_t stack) {
     for (uint32_t level = stack; level != NO_ID; level = stacks->levels.items[level].caller)
-        if (!profile_is_library(stacks_function_file(stacks, stacks_site_of(stacks, level)->function)))
+        if (!file_is_library(stacks_function_file(stacks, stacks_site_of(stacks, level)->function)))
             return level;
     return stack;
 }
@@ -293,7 +289,7 @@ uint32_t profile_own_level(const struct stacks *stacks, uint32_t stack) {
 void profile_add_place(struct buffer *out, const char *file, uint32_t line) {
     const char *name = text_base_name(file), *from = name;
     if (name > file && text_ends_with(name, ".py") &&
-        (profile_is_library(file) || text_starts_with(name, "__"))) {
+        (file_is_library(file) || text_starts_with(name, "__"))) {
         for (from = name - 1; from > file && from[-1] != '/' && from[-1] != '\\';) from--;
         if (text_starts_with(from, "python") || text_starts_with(from + strcspn(from, "-/"), "-packages"))
             from = name;

@@ -141,8 +141,7 @@ struct profile_label profile_label_of(const struct profile *profile, const struc
                                       uint32_t key);
 /* Adds "encoder.py:406", with as much of the path as tells a library's files apart. */
 void profile_add_place(struct buffer *out, const char *file, uint32_t line);
-/* The standard library, installed packages and the system's shared objects. */
-bool profile_is_library(const char *file);
+
 /* The innermost level of a stack that is in no library; the stack itself if all are. */
 uint32_t profile_own_level(const struct stacks *stacks, uint32_t stack);
 

@@ -44,7 +44,7 @@ static struct path_finder path_finder_make(const struct profile *profile, const 
     if (view->fold_library)
         path_finder.is_library = memory_alloc(stacks->functions.count, sizeof *path_finder.is_library);
     for (uint32_t id = 0; view->fold_library && id < stacks->functions.count; id++)
-        path_finder.is_library[id] = profile_is_library(stacks_function_file(stacks, id));
+        path_finder.is_library[id] = file_is_library(stacks_function_file(stacks, id));
     return path_finder;
 }
 

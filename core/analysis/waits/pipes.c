@@ -20,7 +20,7 @@ static bool is_in_queue(const struct trace *trace, const bool *is_queue_function
          stack = trace->stacks.levels.items[stack].caller, level++) {
         const uint32_t function = stacks_site_of(&trace->stacks, stack)->function;
         if (is_queue_function[function]) return true;
-        if (!profile_is_library(stacks_function_file(&trace->stacks, function))) break;
+        if (!file_is_library(stacks_function_file(&trace->stacks, function))) break;
     }
     return false;
 }

@@ -59,12 +59,6 @@ static void *count_hidden(const struct run *run, struct task *task) {
 
 const struct analysis hidden_count_analysis = {.needs = NEEDS(NOISE) | NEEDS(ZONES), .make = count_hidden};
 
-bool trace_is_kit(const struct trace *trace) {
-    for (const struct known_name *marker = known_names(KIT_MARKERS); marker->text; marker++)
-        if (pool_find_text(&trace->zones, marker->text) != NO_ID) return true;
-    return trace->capture.has_kit_threads;
-}
-
 const char *zone_meaning(const char *name) {
     const struct known_name *known = known_name_find(ZONE_MEANINGS, name);
     return known ? known->meaning : NULL;

@@ -12,7 +12,5 @@ struct noise {
 /* The group of a name, built in or the team's, or NOISE_NONE. */
 enum noise_group noise_group_of(const char *name);
 
-/* Whether the capture is of an Omniverse Kit app. */
-bool trace_is_kit(const struct trace *trace);
 /* What a zone stands for, to the team or in Omniverse Kit; or NULL. */
 const char *zone_meaning(const char *name);

@@ -3,6 +3,7 @@
 #include <math.h>
 
 #include "core/analysis/run.h"
+#include "core/analysis/zones/zone_stats.h"
 #include "core/diagnose/causes/sampled_steps.h"
 
 /* A second call is named if it has one part in so many of the first one's time. */
@@ -43,7 +44,9 @@ static struct step_table table_of(const struct run *run, const struct ledger *le
     struct step_table table = {0};
     for (size_t i = 0; i < ledger->entries.count; i++) {
         const struct ledger_entry *entry = &ledger->entries.items[i];
-        const size_t times = entry->part == STATE_RUNNING ? entry->ranges : entry->pieces.count;
+        const size_t times = entry->part != STATE_RUNNING                  ? entry->pieces.count
+                             : trace_counts_calls(run->trace, entry->zone) ? entry->ranges
+                                                                           : 0;
         step_table_add(&table, step_table_row(&table, place_of_entry(run, entry)),
                        (struct step_time){.ns = entry->ns, .times = (double)times});
     }
@@ -278,4 +281,19 @@ bool cause_has_zone(const struct run *run, const struct cause *cause, const char
     for (size_t i = 0; zone != NO_ID && i < cause->chain.count; i++)
         if (cause->chain.hops[i].zone == zone) return true;
     return zone != NO_ID && cause->place.zone == zone;
+}
+
+bool cause_is_evaluation(const struct run *run, const struct cause *cause) {
+    const struct piece_of_time example = cause->place.example;
+    if (!cause->is_found || example.track == NO_ID) return false;
+    for (struct range_ref range = trace_innermost_at(run->trace, example.track, example.span.start_ns, NULL);
+         range.lane != NO_ID; range = trace_parent(run->trace, range)) {
+        const uint32_t zone = trace_lane(run->trace, range.lane)->name[range.index];
+        const char *name = run_zone_name(run, zone);
+        if (trace_inferred(run->trace, zone) &&
+            (known_name_find(EVALUATION_WORDS, name) || known_name_find(PREDICTION_WORDS, name)) &&
+            2 * (size_t)run_zones(run)[zone].count <= run_frames(run)->count)
+            return true;
+    }
+    return false;
 }

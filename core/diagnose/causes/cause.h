@@ -33,6 +33,8 @@ struct cause {
 struct cause cause_find(const struct span_set *these, const struct span_set *usual, struct subject subject);
 void cause_free(struct cause *cause);
 
+/* Whether it lies in an evaluation that the samples show between a few of the steps, and so is meant. */
+bool cause_is_evaluation(const struct run *run, const struct cause *cause);
 /* Whether two are the same thing, though it may have struck in different zones. */
 bool causes_are_one(const struct cause *a, const struct cause *b);
 

@@ -35,7 +35,7 @@ struct search {
     const struct run *run;
     struct sampled_steps steps;
     size_t count;
-    int64_t frame_ns;
+    int64_t frame_ns, resolution_ns;
     int64_t *lengths_ns;
     int64_t **own_ns;  /* by place, then by step */
     int64_t **rest_ns; /* by place: its time and its descendants', less the shapes that were found in them */
@@ -95,7 +95,7 @@ static void add_lead(struct search *search, struct lead lead) {
 
 static void search_place(struct search *search, size_t place) {
     struct sequence_of_times times = {search->steps.frames.items, search->rest_ns[place], search->count,
-                                      search->frame_ns};
+                                      search->frame_ns, search->resolution_ns};
     struct lead lead = {.place = place, .is_clear = true};
     for (int found = 0; found < SHAPES_A_PLACE && shape_take(&times, &lead.shape); found++) {
         lead.cost_ns = cost_of(search, &lead.shape);
@@ -274,7 +274,7 @@ static double shown_part(const struct search *search, const struct lead *lead) {
 static void reshape_joined(const struct search *search, struct lead *lead) {
     struct sequence_of_times times = {search->steps.frames.items,
                                       memory_copy(lead->shape.excess_ns, search->count, sizeof(int64_t)),
-                                      search->count, search->frame_ns};
+                                      search->count, search->frame_ns, search->resolution_ns};
     struct shape shape = {0};
     if (shape_take(&times, &shape) && shape.kind != SHAPE_SPIKES) {
         lead->place = 0;
@@ -339,7 +339,7 @@ static struct pattern pattern_of(const struct search *search, const struct lead 
         if (lead->shape.roles[i] == ROLE_USUAL && search->lengths_ns[i] == usual_ns)
             pattern.usual_frame = frames[i];
         ARRAY_PUSH(pattern.excess,
-                       (struct excess){frames[i], (int64_t)(shown * (double)lead->shape.excess_ns[i])});
+                   (struct excess){frames[i], (int64_t)(shown * (double)lead->shape.excess_ns[i])});
         if (lead->shape.roles[i] != ROLE_SLOW) continue;
         slow += weight_of(search, i);
         pattern.is_estimate |= weight_of(search, i) > 1;
@@ -405,6 +405,7 @@ static void *make_patterns(const struct run *run, struct task *task) {
     struct search search = {
         .run = run, .steps = sampled_steps_make(run), .frame_ns = run_frame_stats(run)->lengths.p50_ns};
     search.count = search.steps.frames.count;
+    if (run->trace->inferred.range_count) search.resolution_ns = run->trace->stacks.python_interval_ns;
     search.lengths_ns = memory_alloc(search.count, sizeof *search.lengths_ns);
     for (size_t i = 0; i < search.count; i++)
         search.lengths_ns[i] = frames_length_ns(run_frames(run), search.steps.frames.items[i]);

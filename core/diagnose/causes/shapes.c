@@ -186,6 +186,12 @@ static void step_if_at_edge(const struct sequence_of_times *times, struct shape 
     if (slow >= 2 && leading == slow) make_step(times, shape, slow, -rise_ns);
 }
 
+/* A sampled time can be off by a sample at each end, and so can the usual time that it is set against. */
+static double least_spike_ns(const struct sequence_of_times *times) {
+    enum { UNCERTAIN_SAMPLES = 4 };
+    return MAX(LEAST_SPIKE * (double)times->frame_ns, UNCERTAIN_SAMPLES * (double)times->resolution_ns);
+}
+
 static bool find_spikes(const struct sequence_of_times *times, const struct ranking *ranking,
                         struct shape *shape) {
     enum { SMALLEST_ONE_IN = 3 };
@@ -197,8 +203,8 @@ static bool find_spikes(const struct sequence_of_times *times, const struct rank
     const double spread_ns =
                      MAD_TO_DEVIATION *
                      (double)(at_rank(times, ranking, cut * 3 / 4) - at_rank(times, ranking, cut / 4)) / 2,
-                 least_ns = MAX(CLEAR_SPREADS * (1 + FEW_USUAL / (double)cut) * spread_ns,
-                                LEAST_SPIKE * (double)times->frame_ns);
+                 least_ns =
+                     MAX(CLEAR_SPREADS * (1 + FEW_USUAL / (double)cut) * spread_ns, least_spike_ns(times));
     if ((double)rise_ns < least_ns || (double)(at_rank(times, ranking, cut) - usual_ns) < least_ns * 2 / 3)
         return false;
     /* Spikes of one cause differ in size. */
@@ -244,7 +250,7 @@ static bool find_fold(const struct sequence_of_times *times, const struct rankin
     const int64_t rise_ns = median_in_role(times->ns, shape->roles, count, ROLE_SLOW) -
                             median_in_role(times->ns, shape->roles, count, ROLE_USUAL);
     for (size_t i = 0; i < count; i++) shape->excess_ns[i] = shape->roles[i] == ROLE_SLOW ? rise_ns : 0;
-    return (double)rise_ns >= LEAST_SPIKE * (double)times->frame_ns;
+    return (double)rise_ns >= least_spike_ns(times);
 }
 
 static bool varies(const struct sequence_of_times *times) {

@@ -15,7 +15,8 @@ struct sequence_of_times {
     const size_t *frames; /* rising */
     int64_t *ns;
     size_t count;
-    int64_t frame_ns; /* a usual frame's length, against which a shape must be of some size */
+    int64_t frame_ns;      /* a usual frame's length, against which a shape must be of some size */
+    int64_t resolution_ns; /* of the times; 0 if they are exact */
 };
 
 /* It owns both arrays, which go by the places in the series. */

@@ -3,6 +3,7 @@
 #include <math.h>
 
 #include "core/analysis/run.h"
+#include "core/diagnose/causes/sampled_work.h"
 
 /* A result comes from another process through sockets, in the zone that waited for it. */
 static bool is_handover(const struct run *run, const struct cause *wait, const struct cause *lesser) {
@@ -44,6 +45,21 @@ static void find_waits(struct steady_waits *steady_waits, const struct span_set 
     }
 }
 
+static int64_t occasion_ns(const struct span_set *span_set) {
+    return span_set->count > 0 ? llround((double)pieces_length_ns(&span_set->pieces) / span_set->count) : 0;
+}
+
+/* Returns the work in scope. */
+static struct span_set set_imports_apart(struct steady_waits *steady_waits, const struct run *run) {
+    struct sampled_work found = sampled_work_find(run);
+    steady_waits->serving_threads = found.serving_threads;
+    steady_waits->imports_ns = occasion_ns(&found.imports);
+    if (steady_waits->imports_ns)
+        steady_waits->imports = hot_function_at_work(&found.imports, &(struct span_set){0}, NO_ID);
+    span_set_free(&found.imports);
+    return found.work;
+}
+
 static void *make_steady_waits(const struct run *run, struct task *task) {
     struct steady_waits *steady_waits = memory_zeroed(1, sizeof *steady_waits);
     const bool by_frame = run_covers_runtime(run) && run_frame_stats(run)->runtime;
@@ -52,9 +68,10 @@ static void *make_steady_waits(const struct run *run, struct task *task) {
                        run, (struct span){0, HITCH_FACTOR * MAX(run_frames(run)->median_ns,
                                                                 run_frame_stats(run)->lengths.p50_ns) +
                                                  1})
-                 : span_set_of_scope(run, run_scope(run));
+                 : set_imports_apart(steady_waits, run);
     if (pieces_length_ns(&ordinary.pieces)) {
-        steady_waits->whole_ns = llround((double)pieces_length_ns(&ordinary.pieces) / ordinary.count);
+        steady_waits->whole_ns =
+            occasion_ns(&ordinary) + (steady_waits->serving_threads ? 0 : steady_waits->imports_ns);
         steady_waits->chief = cause_find(&ordinary, &(struct span_set){0}, ANY_SUBJECT);
         steady_waits->collector_ns = collector_ns(&ordinary);
         find_waits(steady_waits, &ordinary, task);

@@ -18,6 +18,10 @@ struct steady_waits {
     struct cause chief;              /* the largest part of that, of any kind */
     ARRAY(struct steady_wait) waits; /* largest first, each cause once; none for the GPU */
     int64_t collector_ns;            /* in Python's garbage collector */
+    /* Without frames. Imports are in the whole, but in none of its parts. */
+    int64_t imports_ns;
+    struct hot_function imports;
+    size_t serving_threads; /* if not 0, the whole is these threads' work, for which the lead thread waits */
 };
 
 RUN_RESULT(struct steady_waits, steady_waits, STEADY_WAITS)

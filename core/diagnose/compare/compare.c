@@ -156,7 +156,9 @@ static char *why_not_comparable(struct comparison *comparison, const struct run 
     if (!markers[0] != !markers[1])
         return string_printf("only %s has frames",
                              short_name(text_base_name(runs[!markers[0]].trace->capture.file)).text);
-    if (markers[0] && runs[0].marker.source != MARKER_OPTION && strcmp(markers[0], markers[1]) != 0)
+    if (markers[0] &&
+        !loops_are_one((struct named_loop){markers[0], runs[0].marker.source, run_frames(&runs[0])->count},
+                       (struct named_loop){markers[1], runs[1].marker.source, run_frames(&runs[1])->count}))
         return string_printf("their frames are different zones, %s and %s", short_name(markers[0]).text,
                              short_name(markers[1]).text);
     if (comparison->measure == MEASURE_SPAN &&

@@ -21,6 +21,8 @@ struct change_row {
     double time_ns[SIDES], self_ns[SIDES], counts[SIDES], gpu_ns[SIDES];
     double lead_self_change_ns; /* on the frames' thread */
     bool between_frames;        /* most of it runs in the gaps */
+    bool is_inferred;           /* from samples, so its counts are not of calls */
+    bool is_regrouped; /* only one run has it, but the other may have the same code under other zones */
 };
 
 NAMED_ARRAY(change_rows, struct change_row);

@@ -29,13 +29,14 @@ const char *change_how(const struct change_row *row, bool of_self) {
     const double *time_ns = of_self ? row->self_ns : row->time_ns;
     const double change_ns = change_of(time_ns),
                  by_count_ns = change_of(row->counts) * time_ns[0] / row->counts[0];
+    if (row->is_inferred) return change_ns > 0 ? "slower" : "faster";
     if (change_ns > 0) return by_count_ns > change_ns / 2 ? "called more often" : "slower per call";
     return by_count_ns < change_ns / 2 ? "called less often" : "faster per call";
 }
 
 /* Less than a fiftieth of the change is not worth a line. */
 static double weigh_along(const struct comparison *comparison, const struct change_row *row, double sign) {
-    if (row->other_name) return 0;
+    if (row->other_name || row->is_regrouped) return 0;
     const double along_ns = sign * direction(comparison) * comparison_own_change_ns(comparison, row);
     return along_ns >= fabs(comparison_shared_change_ns(comparison)) / 50 ? along_ns : 0;
 }

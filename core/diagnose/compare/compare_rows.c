@@ -38,6 +38,20 @@ static void add_stats(struct change_row *row, size_t side, uint32_t id, const st
     row->lead_self_change_ns += (double)(side ? stats->lead_self_ns : -stats->lead_self_ns) / units;
 }
 
+/* The function that fills a sampled loop has its lines for parts. Where it no longer fills the loop, it is
+ * one part. */
+static bool is_regrouped(const struct run *run, uint32_t zone, const struct run *other) {
+    if (!trace_inferred(run->trace, zone) || other->marker.source != MARKER_SAMPLES || !run->marker.name ||
+        !strcmp(run->marker.name, other->marker.name))
+        return false;
+    const char *name = run_zone_name(run, zone), *parentheses = strstr(name, "()");
+    if (!parentheses) return true;
+    char *as_loop = string_printf(INFERRED_LOOP_PREFIX "%.*s", (int)(parentheses - name), name);
+    const bool fills_other = !strcmp(as_loop, other->marker.name);
+    free(as_loop);
+    return fills_other;
+}
+
 static void pair_zones(struct row_index *row_index, const struct comparison *comparison,
                        const struct run *run, size_t side, double units) {
     /* The runtime scope leaves out the gaps, but a verdict on the period must be explained by them too. */
@@ -49,6 +63,8 @@ static void pair_zones(struct row_index *row_index, const struct comparison *com
         if (run_hidden(run)[zone] || (!run_zones(run)[zone].count && !in_gaps)) continue;
         struct change_row *row = row_for(row_index, run_zone_name(run, zone), NULL);
         add_stats(row, side, zone, &run_zones(run)[zone], units);
+        row->is_inferred |= !trace_counts_calls(run->trace, zone);
+        row->is_regrouped = row->ids[!side] == NO_ID && is_regrouped(run, zone, &comparison->runs[!side]);
         if (in_gaps) add_stats(row, side, zone, in_gaps, (double)MAX(run_frame_stats(run)->periods, 1));
         row->between_frames |= in_gaps && in_gaps->total_ns > run_zones(run)[zone].total_ns;
     }

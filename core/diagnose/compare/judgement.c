@@ -116,11 +116,23 @@ static void check_work_after(struct judging *judging, const struct peer *before,
         doubt(judging, DOUBT_LOOP_ENDS_EARLY, 1, after, loop_ns_of(after->rank), rest_ns[1]);
 }
 
+/* A sampled loop is named for the innermost function that fills it, which a fix may change. Its number of
+ * steps stays, but for the few that the samples miss. */
+bool loops_are_one(struct named_loop before, struct named_loop after) {
+    enum { MISSED_ONE_IN = 10 };
+    const size_t most = MAX(before.steps, after.steps);
+    return after.source == MARKER_OPTION || !strcmp(before.marker, after.marker) ||
+           (before.source == MARKER_SAMPLES && after.source == MARKER_SAMPLES &&
+            (most - MIN(before.steps, after.steps)) * MISSED_ONE_IN <= most);
+}
+
 static struct pace_change compare_peers(struct judging *judging, const struct peer *before,
                                         const struct peer *after) {
     const struct loop_facts *a = &before->rank->loop, *b = &after->rank->loop;
     if (pace_is_known(before->rank) != pace_is_known(after->rank) || !a->marker != !b->marker ||
-        (a->marker && b->source != MARKER_OPTION && strcmp(a->marker, b->marker) != 0)) {
+        (a->marker &&
+         !loops_are_one((struct named_loop){a->marker, a->source, a->stats.runtime + a->stats.loading},
+                        (struct named_loop){b->marker, b->source, b->stats.runtime + b->stats.loading}))) {
         doubt(judging, DOUBT_OTHER_LOOP, 1, after, 0, 0);
         return (struct pace_change){.verdict = VERDICT_NOT_COMPARABLE};
     }

@@ -54,3 +54,12 @@ static inline bool doubt_overrules(const struct doubt *doubt, enum verdict verdi
 }
 
 struct criteria criteria_of(const struct query *query, double threshold_percent);
+
+struct named_loop {
+    const char *marker;
+    enum marker_source source;
+    size_t steps;
+};
+
+/* Whether the steps of two runs can be set against each other. */
+bool loops_are_one(struct named_loop before, struct named_loop after);

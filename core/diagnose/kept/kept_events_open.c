@@ -255,6 +255,7 @@ static void make_view(struct open_kept_events *open, const struct trace *whole) 
                            .range_count = whole->range_count,
                            .events_span = whole->events_span,
                            .stacks = open->built.stacks,
+                           .inferred = whole->inferred,
                            .capture = whole->capture};
     memcpy(view->stacks.sample_counts, whole->stacks.sample_counts, sizeof view->stacks.sample_counts);
     view->stacks.leaf_only_samples = whole->stacks.leaf_only_samples;

@@ -47,6 +47,7 @@ void notice_missing_stacks(const struct inquiry *inquiry) {
 
 /* The GIL's ranges are the profiler's own. */
 static bool has_own_ranges(const struct trace *trace) {
+    if (trace->inferred.range_count) return trace_recorded_ranges(trace) > 0;
     for (size_t i = 0; i < trace->lanes.count; i++)
         if (kind_is(trace->lanes.items[i].kind, KIND_ANNOTATION)) return true;
     return trace->totals.count > 0;
@@ -70,6 +71,21 @@ void notice_no_nvtx(const struct inquiry *inquiry) {
                     "This is a Kit app whose profiler was off, so there are no frames or zones."),
                 .advice = "Record again with Kit's profiler flags; Isaac Lab takes them in --kit_args.",
                 .fix = memory_string(nsys_command(usual | RECORD_VULKAN | RECORD_KIT_ZONES, "APP").text)});
+        return;
+    }
+    if (run_frames(inquiry->run)->count && inquiry->run->marker.source == MARKER_SAMPLES) return;
+    if (!trace_runs_python(trace)) {
+        inquiry_notice(
+            inquiry,
+            memory_string(
+                "There are no NVTX ranges, so no frames or zones. Mark the steps of your program, and record "
+                "again. Fortran has nvtxStartRange and nvtxEndRange, in its module nvtx."),
+            string_printf("#include <nvtx3/nvToolsExt.h>\n"
+                          "nvtxRangePushA(\"step\");\n"
+                          "step();\n"
+                          "nvtxRangePop();\n\n"
+                          "%s",
+                          nsys_command(usual, "PROGRAM").text));
         return;
     }
     inquiry_notice(inquiry,

@@ -38,3 +38,24 @@ void notice_other_programs(const struct inquiry *inquiry) {
                                  stacks->other_processes == 1 ? "process" : "processes"),
                    memory_string(profile_recording_command(inquiry->run->trace, STACKS_NATIVE).text));
 }
+
+void notice_coarse_samples(const struct inquiry *inquiry) {
+    enum { ENOUGH_SAMPLES_A_STEP = 10 };
+    const struct run *run = inquiry->run;
+    const struct frames *frames = run_frames(run);
+    const int64_t interval_ns = run->trace->stacks.python_interval_ns;
+    if (!frames->count && run->trace->inferred.too_quick && !run->query->no_marker)
+        inquiry_notice(inquiry,
+                       string_printf("The lines of %s change too quickly for a sample every %s to tell its "
+                                     "steps apart. The shares of functions still hold.",
+                                     short_name(run->trace->inferred.too_quick).text,
+                                     units_time(interval_ns).text),
+                       NULL);
+    if (frames->count && run->marker.source == MARKER_SAMPLES &&
+        frames->median_ns < ENOUGH_SAMPLES_A_STEP * interval_ns)
+        inquiry_notice(inquiry,
+                       string_printf("Steps of %s are short for a sample every %s. Each length may be off by "
+                                     "that much, and some steps may be missed.",
+                                     units_time(frames->median_ns).text, units_time(interval_ns).text),
+                       NULL);
+}

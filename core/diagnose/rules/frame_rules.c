@@ -8,6 +8,8 @@
 /* Start-up is told of from the first share of the run, and comes before the bound from the second; if it is
  * long at all. */
 static const double TOLD_STARTUP = 0.25, LEADING_STARTUP = 0.5;
+/* Imports take the same time however long the real run is, and people record short ones. */
+static const double LEADING_IMPORTS = 0.85;
 static const int64_t LONG_STARTUP_NS = NS_PER_S / 2;
 /* Work after the loop is told of from this share of the run. */
 static const double TOLD_EPILOGUE = 0.1;
@@ -138,9 +140,24 @@ static struct grounds startup_of_gpu(const struct run *run) {
     return grounds;
 }
 
+/* Without a loop, the imports are the start-up. */
+static bool find_imports(const struct inquiry *inquiry) {
+    const struct steady_waits *steady_waits = run_steady_waits(inquiry->run);
+    const double share = ratio(steady_waits->imports_ns, run_duration_ns(inquiry->run));
+    if (share < TOLD_STARTUP || !steady_waits->imports.is_import) return false;
+    const bool leads = !steady_waits->serving_threads &&
+                       ratio(steady_waits->imports_ns, steady_waits->whole_ns) >= LEADING_IMPORTS;
+    inquiry_find(
+        inquiry, (struct finding){.weighing = leads ? AS_NOTE : AS_ASIDE},
+        (struct grounds){.ns = steady_waits->imports_ns, .share = share, .imports = &steady_waits->imports})
+        ->precedence = STANDS_AS_STARTUP;
+    return true;
+}
+
 void find_long_startup(const struct inquiry *inquiry) {
     const struct run *run = inquiry->run;
     const struct frames *frames = run_frames(run);
+    if (!frames->count && trace_has(run->trace, HAS_LANES) && find_imports(inquiry)) return;
     if (run->limit.kind != LIMIT_NONE ||
         (frames->count ? !run_covers_runtime(run) && run->phase != PHASE_STARTUP
                        : !run_path(run)->one_time_ns))
@@ -156,10 +173,11 @@ void find_long_startup(const struct inquiry *inquiry) {
     scope_add(&scope, grounds.span);
     if (grounds.call == NO_ID) grounds.found = cause_of(span_set_of_scope(run, &scope), (struct span_set){0});
     scope_free(&scope);
+    const bool leads =
+        grounds.share >= (grounds.found.hot_function.is_import ? LEADING_IMPORTS : LEADING_STARTUP);
     const bool is_all = !frames->count && grounds.share >= 1 - LEADING_SHARE;
-    inquiry_find(inquiry, (struct finding){.weighing = grounds.share >= LEADING_STARTUP ? AS_NOTE : AS_ASIDE},
-                 grounds)
-        ->precedence = is_all ? STANDS_FIRST : STANDS_AS_STARTUP;
+    inquiry_find(inquiry, (struct finding){.weighing = leads ? AS_NOTE : AS_ASIDE}, grounds)->precedence =
+        is_all ? STANDS_FIRST : STANDS_AS_STARTUP;
 }
 
 void find_work_after_loop(const struct inquiry *inquiry) {

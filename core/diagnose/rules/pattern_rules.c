@@ -29,6 +29,7 @@ static enum weighing weighing_of(const struct run *run, const struct pattern *pa
     const struct length_stats *lengths = &run_frame_stats(run)->lengths;
     const double extra = ratio(pattern->extra_ns, lengths->p50_ns),
                  share = ratio(pattern->cost_ns, lengths->mean_ns);
+    if (cause_is_evaluation(run, &pattern->cause)) return AS_ASIDE;
     if (!pattern->is_clear) return frame_stats_is_uneven(run_frame_stats(run)) ? AS_NOTE : AS_ASIDE;
     if (pattern->is_falling) return share >= LEADING_SHARE ? AS_NOTE : AS_ASIDE;
     if (pattern->kind != SHAPE_SPIKES)

@@ -28,7 +28,8 @@ static bool only_waits(const struct run *run, uint32_t zone) {
 static uint32_t heaviest_zone(const struct run *run) {
     uint32_t best = NO_ID;
     for (uint32_t zone = 0; zone < run_zone_count(run); zone++) {
-        if (!run_shows_zone(run, zone) || (!trace_has(run->trace, HAS_EVENTS) && run_is_marker(run, zone)))
+        if (!run_shows_zone(run, zone) || (!run_frames(run)->count && trace_inferred(run->trace, zone)) ||
+            (!trace_has(run->trace, HAS_EVENTS) && run_is_marker(run, zone)))
             continue;
         if ((best == NO_ID || own_time_ns(run, zone) > own_time_ns(run, best)) && !only_waits(run, zone))
             best = zone;
@@ -59,7 +60,9 @@ void find_heaviest_function(const struct inquiry *inquiry) {
         (chief->hot_function.count || chief->hot_function.library) && run->source != STACKS_CUDA) {
         const double share = ratio(chief->place.ns, run_steady_waits(run)->whole_ns) *
                              (chief->hot_function.count ? chief->hot_function.share : 1);
-        inquiry_find(inquiry, (struct finding){0}, (struct grounds){.cause = chief, .share = share})
+        inquiry_find(
+            inquiry, (struct finding){0},
+            (struct grounds){.cause = chief, .share = share, .count = run_steady_waits(run)->serving_threads})
             ->precedence = STANDS_AS_BOUND;
         return;
     }

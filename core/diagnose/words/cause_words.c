@@ -42,8 +42,31 @@ static struct short_name function_name(const char *name) {
     return fitted;
 }
 
+static void add_library_call(struct buffer *text, const char *lead_in, const struct library_call *call) {
+    const struct path_part package = python_package_of(call->file);
+    char *name = *package.text == '<'
+                     ? memory_string(call->function)
+                     : string_printf("%.*s.%s", package.length, package.text, call->function);
+    buffer_printf(text, "%s%s", lead_in, function_name(name).text);
+    free(name);
+}
+
+static void add_imports(struct buffer *text, const struct hot_function *hot_function, const char *lead_in) {
+    buffer_printf(text, "%simports", lead_in);
+    for (size_t i = 0; i < hot_function->import_count; i++) {
+        const struct hot_import *import = &hot_function->imports[i];
+        buffer_printf(text, "%s%.*s %s", i ? ", " : " (", MIN(import->module.length, (int)FUNCTION_CELLS),
+                      import->module.text, units_time(import->ns).text);
+    }
+    if (hot_function->import_count) buffer_add(text, ")");
+}
+
 void hot_function_add_words(struct buffer *text, const struct hot_function *hot_function,
                             const char *lead_in) {
+    if (hot_function->is_import) {
+        add_imports(text, hot_function, lead_in);
+        return;
+    }
     int cells = 0;
     for (size_t i = 0; i < hot_function->count; i++) {
         const struct short_name name = function_name(hot_function->functions[i]);
@@ -53,13 +76,21 @@ void hot_function_add_words(struct buffer *text, const struct hot_function *hot_
             continue;
         buffer_printf(text, "%s%s", i ? " > " : lead_in, name.text);
     }
+    if (hot_function->call.function) add_library_call(text, " > ", &hot_function->call);
     if (hot_function->file) {
         struct buffer place = {0};
         profile_add_place(&place, hot_function->file, hot_function->line);
-        buffer_printf(text, " (%s%s)", hot_function->is_callers_place ? "from " : "",
+        if (hot_function->last_line > hot_function->line)
+            buffer_printf(&place, "-%u", hot_function->last_line);
+        buffer_printf(text, " (%s%s)",
+                      hot_function->is_callers_place || hot_function->call.function ? "from " : "",
                       name_within(buffer_text(&place), FUNCTION_CELLS).text);
         free(place.text);
     }
+    if (hot_function->deep_call.function)
+        add_library_call(text,
+                         2 * hot_function->deep_call.share > 1 ? ", most of it in " : ", much of it in ",
+                         &hot_function->deep_call);
     if (hot_function->library)
         buffer_printf(text, ", in %s, a library without symbols",
                       name_within(hot_function->library, FUNCTION_CELLS).text);
@@ -158,7 +189,9 @@ static bool waits_for_loader(const struct run *run, const struct cause *cause) {
     const struct place *place = &cause->place;
     return place->part == STATE_THREAD_WAIT &&
            ((place->zone != NO_ID && known_name_find(QUEUE_PLACES, run_zone_name(run, place->zone))) ||
-            (cause->hot_function.file && known_name_find(QUEUE_PLACES, cause->hot_function.file)));
+            (cause->hot_function.file && known_name_find(QUEUE_PLACES, cause->hot_function.file)) ||
+            (cause->hot_function.deep_call.file &&
+             known_name_find(QUEUE_PLACES, cause->hot_function.deep_call.file)));
 }
 
 void cause_add_clause(struct buffer *text, const struct run *run, const struct cause *cause) {
@@ -220,9 +253,10 @@ static const char *advice_for(const struct run *run, const struct cause *cause) 
     if (cause->hot_function.library) return "Install the library's debug symbols, and record again.";
     const bool is_sampled = stacks->sample_counts[STACKS_PYTHON] || stacks->sample_counts[STACKS_NATIVE];
     if (cause->place.part != STATE_RUNNING || is_sampled || place_ran_more_often(&cause->place)) return NULL;
-    return trace_has(run->trace, HAS_NVTX) ? "Record with " NSYS_PYTHON_SAMPLES " or " NSYS_NATIVE_SAMPLES
-                                             " to see the function."
-                                           : run->trace->capture.format->function_advice;
+    if (!trace_has(run->trace, HAS_NVTX)) return run->trace->capture.format->function_advice;
+    return trace_runs_python(run->trace) && trace_can_record(run->trace, RECORD_PYTHON_SAMPLES)
+               ? "Record with " NSYS_PYTHON_SAMPLES " or " NSYS_NATIVE_SAMPLES " to see the function."
+               : "Record with " NSYS_NATIVE_SAMPLES " to see the function.";
 }
 
 static struct link link_to_range(struct range_ref range, struct piece_of_time otherwise) {

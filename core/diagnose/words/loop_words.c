@@ -175,6 +175,12 @@ void tell_startup(struct buffer *text, const struct inquiry *inquiry, struct fin
     const struct cost_part *calls = &grounds->cost.calls;
     buffer_printf(text, "Start-up takes %s, %s of the run", units_time(grounds->ns).text,
                   units_share(grounds->share).text);
+    if (grounds->imports) {
+        hot_function_add_words(text, grounds->imports, ", in ");
+        finding->link = (struct link){.kind = LINK_STACKS, .id = NO_ID, .span = ALL_TIME};
+        finding->advice = "Import a heavy module only in the function that needs it.";
+        return;
+    }
     finding->link = (struct link){.kind = LINK_TIME, .id = run_lead_track(run), .span = grounds->span};
     if (grounds->call == NO_ID) {
         add_cause(text, run, finding, "In all", NULL);

@@ -80,8 +80,12 @@ void tell_heaviest_zone(struct buffer *text, const struct inquiry *inquiry, stru
 void tell_heaviest_function(struct buffer *text, const struct inquiry *inquiry, struct finding *finding) {
     const struct grounds *grounds = finding->grounds;
     if (grounds->cause) {
-        buffer_printf(text, "%s spends %s of its time running", short_name(finding->thread).text,
-                      units_share(grounds->share).text);
+        if (grounds->count > 1)
+            buffer_printf(text, "%zu serving threads spend %s of their working time running", grounds->count,
+                          units_share(grounds->share).text);
+        else
+            buffer_printf(text, "%s spends %s of its %stime running", short_name(finding->thread).text,
+                          units_share(grounds->share).text, grounds->count ? "working " : "");
         hot_function_add_words(text, &grounds->cause->hot_function, " in ");
         cause_explain(finding, inquiry->run, grounds->cause);
     } else {

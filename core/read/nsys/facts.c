@@ -4,6 +4,7 @@
 #include "core/base/sort.h"
 #include "core/base/text.h"
 #include "core/base/units.h"
+#include "core/knowledge/recipes.h"
 #include "core/read/nsys/export.h"
 #include "core/read/nsys/output.h"
 #include "core/read/secrets.h"
@@ -71,14 +72,29 @@ static void take_host_fact(void *context, sqlite3_value **values) {
     if (!strcmp(name, "DeviceEnvironment")) secrets_learn(&facts->secrets, value);
 }
 
+static unsigned flag_shown_by(const char *name, const char *value) {
+    static const struct {
+        const char *name, *value;
+        enum recordable thing;
+    } signs[] = {{"CAPTURE_EVENT_TYPE", "NvtxEvents", RECORD_NVTX},
+                 {"CAPTURE_EVENT_TYPE", "OSRuntime", RECORD_OS_CALLS},
+                 {"PROCESS_0:COLLECT_CUDA_TRACE", "true", RECORD_CUDA},
+                 {"PROCESS_0:CUDA_FLUSH_PERIODICALLY", "true", RECORD_LAST_KERNELS},
+                 {"LINUX_PERF_OPTIONS:COLLECT_CPU_CTXSW_TRACE", "true", RECORD_SWITCHES},
+                 {"TRACE_AFTER_FORK_BEFORE_EXEC", "true", RECORD_FORKS},
+                 {"PYTHON_BACKTRACE_SAMPLING_OPTIONS:COLLECT_SAMPLES", "true", RECORD_PYTHON_SAMPLES}};
+    for (size_t i = 0; i < COUNT_OF(signs); i++)
+        if (!strcmp(name, signs[i].name) && !strcmp(value, signs[i].value)) return signs[i].thing;
+    return 0;
+}
+
 static void take_launch_fact(void *context, sqlite3_value **values) {
     static const char argument[] = "PROCESS_0:ARGUMENT_";
     struct facts *facts = context;
     const char *name = value_text(values[0]), *value = value_text(values[1]);
     int64_t position = -1;
     if (text_ends_with(name, "ENVIRONMENT_VARIABLE")) secrets_learn(&facts->secrets, value);
-    if (!strcmp(name, "PYTHON_BACKTRACE_SAMPLING_OPTIONS:COLLECT_SAMPLES"))
-        facts->capture->sampled_python = !strcmp(value, "true");
+    facts->capture->flags_used |= flag_shown_by(name, value);
     if (!strcmp(name, "PROCESS_0:COMMAND") ||
         (text_starts_with(name, argument) && units_parse_count(name + strlen(argument), &position)))
         ARRAY_PUSH(facts->arguments, (struct argument){position, memory_string(value)});

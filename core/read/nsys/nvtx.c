@@ -230,7 +230,7 @@ static enum stack_source source_without_domain(const struct reading *reading,
     for (size_t i = 0; i < reading->python.layouts.count; i++)
         if (reading->python.layouts.items[i].domain == mark->domain)
             return reading->python.layouts.items[i].source;
-    return capture->sampled_python ? STACKS_PYTHON : STACK_SOURCE_COUNT;
+    return capture->flags_used & RECORD_PYTHON_SAMPLES ? STACKS_PYTHON : STACK_SOURCE_COUNT;
 }
 
 static void settle_marks(struct reading *reading, size_t worker_count, const struct nvtx_result *result) {

@@ -64,7 +64,7 @@ static void add_contents(struct sheet *sheet, const struct trace *trace) {
         size_t count;
         unsigned things;
     } kinds[] = {
-        {"NVTX ranges", trace->range_count + capture->losses.unfinished, RECORD_NVTX},
+        {"NVTX ranges", trace_recorded_ranges(trace) + capture->losses.unfinished, RECORD_NVTX},
         {"Python samples", trace->stacks.sample_counts[STACKS_PYTHON] + capture->losses.stackless_samples,
          RECORD_PYTHON_SAMPLES},
         {"CUDA backtraces", trace->stacks.sample_counts[STACKS_CUDA], RECORD_CUDA_BACKTRACES},

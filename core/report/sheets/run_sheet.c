@@ -25,7 +25,7 @@ static void add_title(struct sheet *sheet, const struct run *run) {
     struct buffer facts = {0};
     if (trace_has(run->trace, HAS_EVENTS))
         buffer_printf(&facts, "%s, %s; ", units_time(run_duration_ns(run)).text,
-                      units_counted(run->trace->range_count, "range").text);
+                      units_counted(trace_recorded_ranges(run->trace), "range").text);
     buffer_add(&facts, capture->format->title);
     if (capture->exporter) buffer_printf(&facts, " %s", capture->exporter);
     if (trace_listed_devices(run->trace)) buffer_printf(&facts, "; %s", run->trace->devices.items[0].name);
@@ -211,6 +211,7 @@ void sheet_add_run(struct sheet *sheet, const struct run *run, const struct repo
     if (run_frame_stats(run)->hitch_count && (run->phase == PHASE_ALL || run->phase == PHASE_RUNTIME))
         add_hitches(sheet, run, options);
     if (run->trace->range_count || run->trace->totals.count) add_zones(sheet, run, options);
+    sheet_add_inferred_lines(sheet, run, report_rows(options, SIZE_MAX, USUAL_SHORT_LIST));
     if (run->source != STACK_SOURCE_COUNT) add_stacks(sheet, run, options);
     if (has_calls_beyond_cuda(run)) sheet_add_calls(sheet, run, report_rows(options, SIZE_MAX, USUAL_CALLS));
     sheet_add_gil(sheet, run);

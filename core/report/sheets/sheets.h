@@ -35,6 +35,10 @@ const char *sheet_saving_note(const struct run *run, const struct findings *find
 /* Its evidence must start with a heading. */
 void sheet_add_evidence(struct sheet *sheet, const struct run *run, const struct finding *finding);
 
+/* inferred_sheet.c. These add nothing for zones that the program recorded. */
+void sheet_add_inferred_zone(struct sheet *sheet, const struct run *run, uint32_t zone);
+void sheet_add_inferred_lines(struct sheet *sheet, const struct run *run, size_t rows);
+
 /* zone_sheet.c */
 void sheet_add_zone(struct sheet *sheet, const struct run *run, uint32_t zone);
 void sheet_add_modules(struct sheet *sheet, const struct run *run, size_t rows);

@@ -50,6 +50,7 @@ void sheet_add_zone(struct sheet *sheet, const struct run *run, uint32_t zone) {
     const struct known_name *known = known_name_find(ZONE_MEANINGS, run_zone_name(run, zone));
     sheet_heading(sheet, "%s", run_zone_name(run, zone));
     if (known) sheet_text(sheet, TONE_QUIET, known->is_teams ? "%s" : "In Kit: %s.", known->meaning);
+    sheet_add_inferred_zone(sheet, run, zone);
     if (!stats->count) {
         sheet_text(sheet, TONE_PLAIN, "None of its ranges starts in this scope. Press %c for another phase.",
                    run->keys->phase);

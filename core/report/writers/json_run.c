@@ -30,7 +30,8 @@ static void add_capture(cJSON *root, const struct run *run) {
     json_text(object, "driver", host->driver);
     cJSON *gpus = json_array_if(object, "gpus", listed > 0);
     for (size_t i = 0; i < listed; i++) json_text(json_item(gpus), "name", run->trace->devices.items[i].name);
-    json_count_if(object, "ranges", trace_has(run->trace, HAS_EVENTS), (int64_t)run->trace->range_count);
+    json_count_if(object, "ranges", trace_has(run->trace, HAS_EVENTS),
+                  (int64_t)trace_recorded_ranges(run->trace));
     json_count_if(object, "processes", trace_has(run->trace, HAS_EVENTS),
                   (int64_t)run->trace->processes.count);
 }

@@ -28,7 +28,7 @@ static void draw_place(const struct stacks_pane *pane, struct canvas row, uint32
     canvas_text_right(row, row.width - 1, 0, QUIET,
                       place_within(buffer_text(&place), row.width - name_end - 3));
     const bool is_match = *pane->view->filter && text_contains(label.name, pane->view->filter);
-    if (!is_match && (label.function == NO_ID || !profile_is_library(label.file)))
+    if (!is_match && (label.function == NO_ID || !file_is_library(label.file)))
         canvas_restyle(row, name_from, 0, name_end - name_from,
                        BOLD(label.function == NO_ID ? INK_GOOD : INK_PLAIN));
     free(place.text);

@@ -77,7 +77,7 @@ static void draw_level(struct canvas canvas, int y, const struct stacks *stacks,
     const char *file = stacks_function_file(stacks, site->function);
     struct buffer place = {0};
     profile_add_place(&place, file, site->line);
-    canvas_fit(canvas, 2, y, name_cells, profile_is_library(file) ? PLAIN : BOLD(INK_PLAIN),
+    canvas_fit(canvas, 2, y, name_cells, file_is_library(file) ? PLAIN : BOLD(INK_PLAIN),
                stacks_function_name(stacks, site->function));
     canvas_text(canvas, name_cells + 4, y, QUIET,
                 place_within(buffer_text(&place), canvas.width - name_cells - 5));
