@@ -34,8 +34,8 @@ lacks_color() { ! has_color; }
 start "" "$sim"
 check "the first screen names the hitches' cause" shows "+26.36 ms: ScriptComponent::onUpdate"
 check "in colour" has_color
-term send-keys Down Enter Enter
-check "three keys reach the range" shows "▶ScriptComponent::onUpdate"
+term send-keys Enter Enter
+check "two keys reach the range" shows "▶ScriptComponent::onUpdate"
 term send-keys Escape
 check "Esc goes back" shows "[1 Overview]"
 term resize-window -x 40 -y 10

@@ -45,6 +45,7 @@ struct grounds {
     struct delay delay;
     const struct trend_point *point; /* of a series, with its runs in `indices` */
     int64_t ns, usual_ns;            /* what something takes, and what that is set against */
+    int64_t copies_ns;               /* before the first kernel and after the last */
     double share;
     double in_flight[2]; /* as slow requests begin, and as usual ones do */
     size_t count;

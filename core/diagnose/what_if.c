@@ -58,11 +58,10 @@ static bool apply(struct replay *replay, const struct run *run, const struct wha
 bool what_ifs_predict(const struct run *run, const struct what_ifs *what_ifs, struct prediction *prediction,
                       struct error *error) {
     const struct capture *capture = &run->trace->capture;
-    if (capture->summary_of)
+    if (run->trace->lender)
         return error_set(
-            error,
-            "%.400s: a what-if replays events, which a summary does not hold. It needs the capture, %.1000s",
-            capture->file, capture->summary_of);
+            error, "%.400s: a what-if replays events, which a summary does not hold. It needs the capture",
+            capture->file);
     if (!run_graph(run)->nodes.count)
         return error_set(error, "%.400s: a what-if replays events, and %s", capture->file,
                          trace_has(run->trace, HAS_EVENTS) ? "no thread has any in this scope"

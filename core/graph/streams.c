@@ -5,7 +5,7 @@
 
 /* The lags of a dependency that was met early in the recording, and so shows none: from one piece of work to
  * the next, and from a launch's return to its work. */
-enum { ORDER_LAG_NS = 2000, LAUNCH_LAG_NS = 5000 };
+enum { ORDER_LAG_NS = 1000, LAUNCH_LAG_NS = 5000 };
 /* Work that starts later than this after all that it is known to need waited for something else. That is
  * taken to be work on another stream, if some ended within the second time before, or within a thousandth of
  * the lag. */

@@ -106,7 +106,13 @@ static const struct call_figures *calls_like(const struct graph_builder *builder
 
 static bool is_one_time(const struct graph_builder *builder, const struct node *node) {
     const struct span kernels = builder->graph->kernels;
-    const int64_t from_ns = node_is(node, NODE_ON_GPU) ? node->release_ns : node->start_ns,
+    /* A call that copies goes with its copy, which may have had to wait for the kernels. */
+    const struct range_ref copy = node_is(node, NODE_COPY) && node->call != NO_ID
+                                      ? launch_first_work(builder->trace, node->call)
+                                      : NO_RANGE;
+    const int64_t from_ns = copy.lane != NO_ID           ? trace_span_of(builder->trace, copy).start_ns
+                            : node_is(node, NODE_ON_GPU) ? node->release_ns
+                                                         : node->start_ns,
                   length_ns = span_length(node_span(node));
     if (node_is(node, NODE_KERNEL)) return false;
     if (from_ns < kernels.start_ns || from_ns >= kernels.end_ns) {

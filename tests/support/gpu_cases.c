@@ -128,7 +128,7 @@ struct program *gpu_case_allocation(bool fires) {
 
 /* A launch takes 4 µs, and a kernel with its lag 3 µs. */
 struct program *gpu_case_tiny_kernels(bool fires) {
-    return start_fault((struct instruction){DO_LAUNCH, "add", US, .times = 600}, "update", fires);
+    return start_fault((struct instruction){DO_LAUNCH, "add", 2 * US, .times = 600}, "update", fires);
 }
 
 struct program *gpu_case_slow_call(bool fires) {

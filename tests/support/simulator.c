@@ -11,7 +11,7 @@
 enum {
     LAUNCH_NS = 4000,
     LAUNCH_LAG_NS = 5000,
-    ORDER_LAG_NS = 2000,
+    ORDER_LAG_NS = 1000,
     RETURN_NS = 3000,
     WAKING_NS = 40000,
     FIRST_PID = 100

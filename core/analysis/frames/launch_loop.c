@@ -184,15 +184,15 @@ static int64_t working_time_ns(const struct search *search, const struct period 
     return MAX(sum_ns, computing_ns(search, starts[0], period->end));
 }
 
-/* Whether many launches after the turns hold more of the GPU's time than the turns do. They are then only one
+/* Whether many launches after the turns hold a third of the GPU's time. They are then only one
  * phase. */
-static bool leaves_out_more(const struct search *search, const struct period *period) {
+static bool leaves_out_much(const struct search *search, const struct period *period) {
     enum { MANY_LAUNCHES = 32 };
     int64_t balance_ns = 0;
     size_t later = 0;
     for (size_t i = period->starts.items[0]; i < search->items.count; i++) {
         later += i >= period->end && operation_at(search, i);
-        balance_ns += i < period->end ? -call_at(search, i)->gpu_ns : call_at(search, i)->gpu_ns;
+        balance_ns += i < period->end ? -call_at(search, i)->gpu_ns : 2 * call_at(search, i)->gpu_ns;
     }
     return later >= MANY_LAUNCHES && balance_ns > 0;
 }
@@ -206,7 +206,7 @@ static bool is_loop(const struct search *search, const struct period *period, en
     const int64_t working_ns = working_time_ns(search, period), first_ns = call_at(search, 0)->start_ns;
     if (is_a_corner(search->trace, working_ns, first_ns)) return false;
     if (turn.graphs) return true;
-    if (leaves_out_more(search, period)) return false;
+    if (leaves_out_much(search, period)) return false;
     const double share = ratio((int64_t)(period->regular * period->length), (int64_t)count);
     if (share < (turn.waits && turn.kernels ? SEQUENCE_LEAST_SHARE : NEARLY_ALL)) return false;
     if (!turn.kernels)

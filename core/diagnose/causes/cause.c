@@ -4,6 +4,7 @@
 
 #include "core/analysis/run.h"
 #include "core/analysis/zones/zone_stats.h"
+#include "core/base/units.h"
 #include "core/diagnose/causes/sampled_steps.h"
 
 /* A second call is named if it has one part in so many of the first one's time. */
@@ -187,6 +188,36 @@ static void find_untraced_wait(const struct run *run, struct place *place, const
     }
 }
 
+/* Only a thread whose switches were recorded is known to run. */
+static void find_crowd(struct cause *cause, const struct span_set *place) {
+    enum { PAUSES_EXAMINED = 256 };
+    const struct trace *trace = place->run->trace;
+    int64_t cores = 0, running_ns = 0;
+    if (!trace->host->cores || !units_parse_count(trace->host->cores, &cores)) return;
+    const struct pieces pauses = pieces_sample(&place->pieces, PAUSES_EXAMINED);
+    size_t threads = 1;
+    for (uint32_t id = 0; id < trace->lanes.count; id++) {
+        const struct lane *off = trace_lane(trace, id);
+        if (off->kind != LANE_OFF_CPU || !off->count || off->track == cause->place.example.track ||
+            trace_track_of(trace, off)->thread.is_profilers)
+            continue;
+        int64_t own_ns = 0;
+        for (size_t i = 0; i < pauses.count; i++) {
+            const struct span known =
+                span_clip(pauses.items[i].span, (struct span){off->start_ns[0], off->end_ns[off->count - 1]});
+            own_ns += waits_breakdown(&run_states(place->run)->tracks[off->track], known).ns[STATE_RUNNING];
+        }
+        threads += own_ns > 0;
+        running_ns += own_ns;
+    }
+    if (threads > (size_t)cores &&
+        ratio(running_ns, pieces_length_ns(&pauses)) >= CHIEF_SHARE * (double)cores) {
+        cause->crowd = threads;
+        cause->cores = (size_t)cores;
+    }
+    free(pauses.items);
+}
+
 static bool is_subject(const struct place *place, struct subject subject) {
     return (subject.part == STATE_COUNT || subject.part == place->part) &&
            (!subject.has_zone || (subject.zone == place->zone && !place->is_anywhere));
@@ -214,9 +245,11 @@ struct cause cause_find(const struct span_set *these, const struct span_set *usu
         struct span_set place = gather(these, &ledger, group),
                         usual_place = gather(usual, &usual_ledger, group);
         name_calls(&cause, run, &ledger, group);
-        if (cause.place.is_anywhere && cause.place.part == STATE_PREEMPTED)
+        if (cause.place.part == STATE_PREEMPTED) find_crowd(&cause, &place);
+        if (cause.place.is_anywhere && cause.place.part == STATE_PREEMPTED && !cause.crowd)
             find_untraced_wait(run, &cause.place, &ledger);
-        if (!cause.place.is_anywhere)
+        if (!cause.place.is_anywhere ||
+            (cause.place.part == STATE_PREEMPTED && !run_states(run)->sees_thread_waits))
             cause.hot_function = cause.place.part == STATE_RUNNING
                                      ? hot_function_at_work(&place, &usual_place, cause.place.zone)
                                      : hot_function_of_waits(&place, cause.place.zone);

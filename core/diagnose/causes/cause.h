@@ -23,6 +23,9 @@ struct cause {
     struct place place;
     const char *calls[2];             /* in which it waits, the chief one first; or NULL */
     struct hot_function hot_function; /* at work there, or making those calls */
+    /* Of a thread that is off the CPU while others of the capture keep the cores busy: how many they are with
+     * it, and the cores. */
+    size_t crowd, cores;
     struct chain chain;
     struct hot_function far_hot_function;  /* the same at the chain's end */
     struct place others[MOST_PLACES_KEPT]; /* of any subject, by extra time; the place may be among them */

@@ -11,6 +11,7 @@ static const double TOLD_STARTUP = 0.25, LEADING_STARTUP = 0.5;
 /* Imports take the same time however long the real run is, and people record short ones. */
 static const double LEADING_IMPORTS = 0.85;
 static const int64_t LONG_STARTUP_NS = NS_PER_S / 2;
+enum { FEWEST_LOOPED = 200 };
 /* Work after the loop is told of from this share of the run. */
 static const double TOLD_EPILOGUE = 0.1;
 
@@ -130,6 +131,9 @@ static struct grounds startup_of_gpu(const struct run *run) {
     struct grounds grounds = {.cost = cost_of_change(run, &replay, &change), .call = NO_ID};
     grounds.ns = grounds.cost.ns;
     grounds.share = ratio(grounds.ns, graph->whole_ns);
+    for (const struct path_place *place = run_path(run)->places.items;
+         place < ARRAY_END(run_path(run)->places); place++)
+        if (place->kind == PLACE_COPY && place->traits & NODE_ONE_TIME) grounds.copies_ns += place->ns;
     grounds.span =
         scope_hull(run_scope(run), (struct span){run->trace->events_span.start_ns, graph->kernels.start_ns});
     if (2 * grounds.cost.calls.name_ns > grounds.ns &&
@@ -175,7 +179,9 @@ void find_long_startup(const struct inquiry *inquiry) {
     scope_free(&scope);
     const bool leads =
         grounds.share >= (grounds.found.hot_function.is_import ? LEADING_IMPORTS : LEADING_STARTUP);
-    const bool is_all = !frames->count && grounds.share >= 1 - LEADING_SHARE;
+    /* A few kernels are no loop, whose problems would matter more in a longer run. */
+    const bool is_all =
+        !frames->count && run->trace->gpu.work.count < FEWEST_LOOPED && grounds.share >= 1 - LEADING_SHARE;
     inquiry_find(inquiry, (struct finding){.weighing = leads ? AS_NOTE : AS_ASIDE}, grounds)->precedence =
         is_all ? STANDS_FIRST : STANDS_AS_STARTUP;
 }

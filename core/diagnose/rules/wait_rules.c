@@ -11,7 +11,7 @@ static const double LOOPLESS_SHARE = 0.3;
  * same. */
 static enum thread_state part_of(const struct cause *wait) {
     const bool is_implied = wait->place.part == STATE_RUNNING || wait->place.part == STATE_PREEMPTED;
-    return is_implied && !wait->place.is_anywhere ? STATE_THREAD_WAIT : wait->place.part;
+    return is_implied && !wait->place.is_anywhere && !wait->crowd ? STATE_THREAD_WAIT : wait->place.part;
 }
 
 /* Work that a framework does on a thread of its own is the loop's own work. A file or a sleep is not, on
@@ -71,7 +71,8 @@ static enum weighing weighing_of(const struct run *run, const struct cause *wait
     const bool is_preempted = wait->place.part == STATE_PREEMPTED;
     /* Any machine takes a thread's CPU now and then. */
     if (is_for_sampler(run, wait) ||
-        (is_preempted && (share < LEADING_SHARE || (!wait->place.is_anywhere && !wait->chain.count))))
+        (is_preempted &&
+         (share < LEADING_SHARE || (!wait->place.is_anywhere && !wait->chain.count && !wait->crowd))))
         return AS_ASIDE;
     if (!run_graph(run)->is_by_step) return share >= LOOPLESS_SHARE ? AS_NOTE : AS_ASIDE;
     return is_pooled(run, wait) ? AS_NOTE : IF_COSTLY;

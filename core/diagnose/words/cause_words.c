@@ -209,7 +209,10 @@ void cause_add_clause(struct buffer *text, const struct run *run, const struct c
         is_bare ? brief(thread_name(run, place->example.track)) : brief(run_zone_name(run, place->zone));
     if (place->part == STATE_GIL_WAIT) {
         add_gil(text, run, cause);
-    } else if (place->is_anywhere) {
+    } else if (cause->crowd) {
+        buffer_printf(text, "%s waits for a CPU, as the program runs %zu threads on %s", name.text,
+                      cause->crowd, units_counted(cause->cores, "core").text);
+    } else if (place->is_anywhere && run_states(run)->sees_thread_waits) {
         buffer_printf(text, "%s is preempted: it is ready to run, but something else has its CPU", name.text);
     } else if (cause->chain.count) {
         buffer_printf(text, "%s waits for ", name.text);
@@ -222,7 +225,7 @@ void cause_add_clause(struct buffer *text, const struct run *run, const struct c
                       : waits_for_loader(run, cause) ? "waits for its workers"
                                                      : verbs[place->part]);
         if (place->part == STATE_PREEMPTED)
-            buffer_add(text, ", preempted or in a wait that was not recorded");
+            buffer_add(text, ", in a wait that was not recorded or for want of a core");
         add_calls(text, cause);
     }
 }
@@ -244,8 +247,10 @@ static const char *advice_for(const struct run *run, const struct cause *cause) 
                    : "Add workers, or make their work cheaper.";
     if (end) return "Start that work earlier, share it out, or make it cheaper.";
     if (cause->place.part == STATE_IO) return "Move the file or network work to another thread.";
+    if (cause->crowd)
+        return "Run no more threads than cores, as with OMP_NUM_THREADS or torch.set_num_threads().";
     if (cause->place.part == STATE_PREEMPTED)
-        return cause->place.is_anywhere
+        return cause->place.is_anywhere && run_states(run)->sees_thread_waits
                    ? "Run fewer threads or programs on these cores, or pin the loop to its own."
                : run_states(run)->sees_thread_waits || !trace_can_record(run->trace, RECORD_OS_CALLS)
                    ? NULL

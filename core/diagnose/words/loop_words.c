@@ -9,6 +9,8 @@ enum { PLACES_NAMED = 3 };
 enum { MOST_COUNTED = 3, UNEVEN_ONE_IN = 10 };
 /* A thread that runs for this share of its frames is bound by its own work. */
 static const double BUSY_SHARE = 0.8;
+/* A place with this share of the largest one's time is named beside it. */
+static const double NEARLY_AS_MUCH = 0.75;
 
 static void add_spread(struct buffer *text, const struct run *run, const struct pattern *pattern) {
     const struct cause *cause = &pattern->cause;
@@ -184,6 +186,9 @@ void tell_startup(struct buffer *text, const struct inquiry *inquiry, struct fin
     finding->link = (struct link){.kind = LINK_TIME, .id = run_lead_track(run), .span = grounds->span};
     if (grounds->call == NO_ID) {
         add_cause(text, run, finding, "In all", NULL);
+        if (ratio(grounds->copies_ns, grounds->ns) >= LEADING_SHARE)
+            buffer_printf(text, "; copies before and after the kernels take %s",
+                          units_time(grounds->copies_ns).text);
         return;
     }
     buffer_printf(text, ": %s in %s, as the first calls make a context and load code",
@@ -241,6 +246,11 @@ static void add_bound(struct buffer *text, const struct run *run, struct finding
         buffer_printf(text, "%s %s takes the most, %s", is_busy ? ", bound by the CPU:" : ";",
                       place_name(run, chief->place.zone).text, share.text);
         hot_function_add_words(text, &chief->hot_function, ", in ");
+        const struct place *next = &chief->others[1];
+        if (chief->other_count > 1 && next->part == STATE_RUNNING &&
+            ratio(next->ns, chief->place.ns) >= NEARLY_AS_MUCH)
+            buffer_printf(text, "; then %s, %s", place_name(run, next->zone).text,
+                          units_share(ratio(next->ns, run_steady_waits(run)->whole_ns)).text);
     }
     cause_explain(finding, run, chief);
     finding->advice = NULL;

@@ -263,7 +263,7 @@ static void tell_dispatch(const struct telling *telling) {
     const struct stats *stats = zone == NO_ID ? NULL : &run_zones(run)[zone];
     const int64_t frames = (int64_t)MAX(run_frames_in_scope(run), 1);
     if (!telling->finding->bound) buffer_add(telling->text, "many tiny kernels: ");
-    if (stats && stats->launches)
+    if (stats && stats->launches && telling->cost->zone_share >= TELLING_SHARE)
         buffer_printf(telling->text, "%s makes %s%s for %s of GPU work in %s",
                       short_name(telling->finding->zone).text,
                       mean_counted(ratio(stats->launches, frames), "launch").text, a_frame(run),
