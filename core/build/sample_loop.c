@@ -226,7 +226,9 @@ static void trace_turns(const struct gates *gates, const struct gate *gate, stru
     if (loop->call != NO_ID) {
         find_lines(&body, loop->call);
         loop->edges = find_edges(&body);
-        if (can_be_missed(&visits)) turns_repair(gates->tree, body.numbers, &loop->edges);
+        if (can_be_missed(&visits) && !turns_repair(gates->tree, body.numbers, &loop->edges))
+            loop->edges.count = 0;
+
         loop->first_line = body.first;
     }
     free(body.numbers);

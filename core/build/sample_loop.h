@@ -11,7 +11,7 @@ NAMED_ARRAY(sample_indexes, size_t);
 
 struct sample_loop {
     struct sample_indexes edges; /* the sample with which each turn begins, and the one after the last turn */
-    uint32_t call;               /* whose lines are the loop's; NO_ID if there is no loop */
+    uint32_t call;               /* whose lines are the loop's; there is a loop only if there are edges */
     uint32_t first_line;         /* the number of the first of those */
     uint32_t too_quick;          /* without a loop: a call whose lines change too often to follow, or NO_ID */
 };

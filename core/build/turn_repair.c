@@ -74,18 +74,27 @@ static size_t count_merged(const struct turns *turns, size_t turn) {
                : 1;
 }
 
-void turns_repair(const struct call_tree *tree, const uint32_t *numbers, struct sample_indexes *edges) {
+/* Whether a turn may be more merged ones than can be counted. */
+static bool is_uncountable(const struct turns *turns, size_t turn) {
+    return turn && relative_length(turns, turn) > MOST_MERGED * (1 + WITHIN) && has_usual_lines(turns, turn);
+}
+
+bool turns_repair(const struct call_tree *tree, const uint32_t *numbers, struct sample_indexes *edges) {
     struct turns turns = {.tree = tree, .numbers = numbers, .edges = edges->items, .count = edges->count - 1};
     struct sample_indexes split = {0};
+    size_t uncounted = 0;
     count_uses(&turns);
+
     for (size_t turn = 0; turn < turns.count; turn++) {
         const size_t first = turns.edges[turn], samples = turns.edges[turn + 1] - first,
                      parts = continues_last(&turns, turn) ? 0 : MIN(count_merged(&turns, turn), samples);
         for (size_t part = 0; part < parts; part++) ARRAY_PUSH(split, first + samples * part / parts);
+        if (is_uncountable(&turns, turn)) uncounted += samples;
     }
     ARRAY_PUSH(split, ARRAY_LAST(*edges));
     map_free(&turns.use_ids);
     free(turns.uses.items);
     free(edges->items);
     *edges = split;
+    return (double)uncounted <= WITHIN * (double)(ARRAY_LAST(split) - split.items[0]);
 }

@@ -6,5 +6,6 @@
 
 /* Splits each turn that is two or three times as long as those around it, and goes through only the usual
  * lines. Joins two that together are as long as one. `numbers` is by line of the tree: the line that the
- * loop's function is at, or NO_ID. O(samples). */
-void turns_repair(const struct call_tree *tree, const uint32_t *numbers, struct sample_indexes *edges);
+ * loop's function is at, or NO_ID. Returns false if over a fifth of the time is in longer runs of usual
+ * lines, whose turns cannot be counted. O(samples). */
+bool turns_repair(const struct call_tree *tree, const uint32_t *numbers, struct sample_indexes *edges);

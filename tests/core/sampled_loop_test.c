@@ -77,6 +77,18 @@ TEST(lines_in_no_order_are_no_loop) {
     }
 }
 
+TEST(turns_that_the_samples_often_miss_are_not_called_hitches) {
+    struct sampled_program made = begin("missed.sqlite", 3);
+    for (int turn = 0; turn < 540; turn++) {
+        sampled_spend_about(&made, turn % 90 < 55 ? 6 * MS / 5 : MS / 50, MAIN "11 prepare:21");
+        sampled_spend_about(&made, 8 * MS, MAIN "12 send:31");
+    }
+    struct program *program = START(finish(&made));
+    assert_not_recorded(program, "frames");
+    assert_contains(text_at(program, "findings.0.text"), "send");
+    program_end(program);
+}
+
 TEST(imports_are_start_up_by_module_and_no_loop) {
     struct sampled_program made = begin("imports.sqlite", 1);
     import(&made, 1, "small", 30);
