@@ -10,7 +10,7 @@ check "a slower run fails the gate" gives 1 "rtUpdatePipeline" --fail-above 5 "$
 check "a rerun passes the gate" gives 0 "same" --fail-above 5 "$v1" "$captures/kit-v1-rerun.sqlite"
 check "the gate replaces the 5 %" gives 0 "same" --fail-above 25 "$v1" "$v2"
 check "a faster run passes the gate" gives 0 "faster" --fail-above 5 "$v2" "$v1"
-check "the gate needs a verdict" gives 2 "no verdict" --fail-above 5 "$v1" "$captures/no-nvtx.sqlite"
+check "the gate needs a verdict" gives 2 "baseline's loop" --fail-above 5 "$v1" "$captures/no-nvtx.sqlite"
 check "a range for each run" gives 0 "2.00 s to 3.00 s" --range 1s:2s --range 2s:3s "$v1" "$v2"
 
 check "a series fails the gate by its last run" gives 1 "slower" --fail-above 5 "$v1" "$v1" "$v2"

@@ -240,6 +240,10 @@ static bool choose_scopes(const struct new_runs *fresh) {
     const struct query *query = fresh->query;
     bool all_have_frames = true;
     for (size_t i = 0; i < fresh->count; i++) all_have_frames &= run_frames(&fresh->runs[i])->count > 0;
+    /* Two different loops may cover different parts of the work. A sampled one can change its name alone. */
+    if (all_have_frames && !query->marker && fresh->runs[0].marker.source != MARKER_SAMPLES)
+        all_have_frames = !strcmp(fresh->runs[0].marker.name, fresh->runs[fresh->count - 1].marker.name);
+
     for (size_t i = 0; i < fresh->count; i++) {
         struct run *run = &fresh->runs[i];
         run->has_requests = run_frames(run)->overlap;

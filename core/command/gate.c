@@ -47,10 +47,15 @@ static char *judge_pair(const struct collection *collection, enum verdict *verdi
     const struct group *groups = collection->groups;
     const bool has_others = groups[0].job.peers.count > 1 || groups[1].job.peers.count > 1;
     const struct judgement *judgement = has_others ? &collection->judgement : &comparison->judgement;
-    const struct doubt *doubt = &judgement->doubt;
+    const enum doubt_kind own = comparison->judgement.doubt.kind;
+    const struct doubt *doubt =
+        own == DOUBT_OTHER_WORK || own == DOUBT_UNCOUNTED
+            ? (const struct doubt[]){doubt_graver(judgement->doubt, comparison->judgement.doubt)}
+            : &judgement->doubt;
+
     *verdict = judgement->change.verdict;
     if ((comparison->verdict == VERDICT_NOT_COMPARABLE || *verdict == VERDICT_NOT_COMPARABLE) &&
-        (!doubt_is_grave(doubt) || (doubt->kind == DOUBT_OTHER_LOOP && !has_others)))
+        !doubt_is_grave(doubt))
         return string_printf("--fail-above has no verdict to go by. %s Record the same work in both, or name "
                              "the frames with --marker.",
                              comparison->sentence);

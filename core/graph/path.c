@@ -71,7 +71,7 @@ struct tallied_path {
     const struct run *run;
     struct path path;
     ARRAY(double) sums_ns;
-    double kernels_ns, one_time_ns;
+    double role_ns[PATH_ROLE_COUNT], kernels_ns, one_time_ns;
     struct map places, tracks;
 };
 
@@ -92,8 +92,10 @@ static void add_place(struct tallied_path *tally, struct path_place place, doubl
     if (span_length(place.example.span) > span_length(known->example.span)) {
         known->example = place.example;
         known->event = place.event;
+        known->role = place.role;
     }
     tally->sums_ns.items[at] += ns;
+    tally->role_ns[place.role] += ns;
     if (place.traits & NODE_KERNEL) tally->kernels_ns += ns;
     if (place.traits & NODE_ONE_TIME) tally->one_time_ns += ns;
 }
@@ -154,6 +156,15 @@ static enum place_kind kind_of(const struct node *node) {
     return node->call != NO_ID ? PLACE_CALL : node->state == STATE_RUNNING ? PLACE_ZONE : PLACE_WAIT;
 }
 
+static enum path_role role_of(const struct node *node, const struct node *waiter, bool is_pause) {
+    if (is_pause) return PATH_PAUSES;
+    if (node_is(node, NODE_ON_GPU)) return node_is(node, NODE_COPY) ? PATH_COPIES : PATH_KERNELS;
+    if (node_is(waiter ? waiter : node, NODE_INPUT)) return PATH_INPUT;
+    if (node_is(node, NODE_CAPPED)) return PATH_CAP;
+    if (node_is(node, NODE_ONE_TIME)) return PATH_SETUP;
+    return node_is(node, NODE_AMONG_CALLS | NODE_SYNC) ? PATH_CALLS : PATH_PROGRAM;
+}
+
 static void add_to_places(struct tallied_path *tally, const struct graph *graph,
                           const struct segment *segment, double weight) {
     const struct node *node = &graph->nodes.items[segment->node],
@@ -172,6 +183,8 @@ static void add_to_places(struct tallied_path *tally, const struct graph *graph,
         .loop_zone = waiter ? waiter->zone : node->zone,
         .track = node->track,
         .traits = node->traits,
+        .role = role_of(node, waiter, segment->is_pause),
+
         .example = {node_is(node, NODE_ON_GPU) ? node_own_span(node) : node_span(node), node->track},
         .event = node->event};
     if (segment->is_pause) {
@@ -218,6 +231,10 @@ static void share_out(struct tallied_path *tally) {
         rest_ns -= place->ns = (int64_t)(MAX(tally->sums_ns.items[i], 0) / sum_ns * (double)path->whole_ns);
     }
     if (sum_ns > 0) {
+        for (enum path_role role = 0; role < PATH_ROLE_COUNT; role++)
+            path->role_ns[role] =
+                llround(CLAMP(tally->role_ns[role] / sum_ns, 0, 1) * (double)path->whole_ns);
+
         path->kernels_ns = llround(CLAMP(tally->kernels_ns / sum_ns, 0, 1) * (double)path->whole_ns);
         path->one_time_ns = llround(CLAMP(tally->one_time_ns / sum_ns, 0, 1) * (double)path->whole_ns);
     }

@@ -17,6 +17,20 @@ enum place_kind {
 /* How the loop comes to depend on a place. */
 enum place_tie { TIE_OWN, TIE_WAITS_FOR, TIE_LOCK, TIE_GIL, PLACE_TIE_COUNT };
 
+/* What a stretch of the path is spent on. */
+enum path_role {
+    PATH_PROGRAM, /* its own work on the CPU, and any other wait */
+    PATH_KERNELS,
+    PATH_COPIES,
+    PATH_PAUSES, /* between pieces of GPU work */
+    PATH_CALLS,  /* CUDA calls, and the short times between them */
+    PATH_INPUT,
+    PATH_CAP,
+    PATH_SETUP, /* in a run without steps: on the CPU, before or after the GPU's work */
+
+    PATH_ROLE_COUNT
+};
+
 /* A zone, function, call, kernel or copy, in one state. Its strings belong to the trace. */
 struct path_place {
     enum place_kind kind;
@@ -28,15 +42,18 @@ struct path_place {
     uint32_t track;     /* the first on which it was met */
     size_t track_count;
     unsigned traits; /* of its nodes */
+
     int64_t ns;
     struct piece_of_time example; /* its track is NO_ID if there is none */
     uint32_t event;               /* of that example, or NO_ID */
+    enum path_role role;          /* of that example */
 };
 
 /* The places add up to the whole, the largest first. */
 struct path {
     ARRAY(struct path_place) places;
     int64_t whole_ns;
+    int64_t role_ns[PATH_ROLE_COUNT];
     int64_t kernels_ns, one_time_ns; /* of the places with NODE_KERNEL, and with NODE_ONE_TIME */
     bool is_by_step;
     size_t sampled_steps; /* how many steps stand for all; 0 if none are left out */

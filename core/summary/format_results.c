@@ -53,11 +53,16 @@ static void code_calls(struct codec codec, void *calls) {
     CODEC_LIST(codec, "items", *(struct tallies *)calls, code_call, 0);
 }
 
+static const char *const ROLE_WORDS[PATH_ROLE_COUNT] = {"program", "kernels", "copies", "pauses",
+                                                        "calls",   "input",   "cap",    "setup"};
+
 static void code_place(struct codec codec, void *item) {
     static const char *const ties[PLACE_TIE_COUNT] = {"own", "waits_for", "lock", "gil"};
     struct path_place *place = item;
     CODEC_WORD(codec, "kind", place->kind, PLACE_KINDS);
     CODEC_WORD(codec, "tie", place->tie, ties);
+    CODEC_WORD(codec, "role", place->role, ROLE_WORDS);
+
     CODEC_WORD(codec, "state", place->state, STATE_WORDS);
     codec_text(codec, "name", &place->name, NULLABLE);
     codec_zone(codec, "zone", &place->zone, NULLABLE);
@@ -73,6 +78,7 @@ static void code_path(struct codec codec, void *item) {
     codec_flag(codec, "is_by_step", &path->is_by_step);
     codec_count(codec, "sampled_steps", &path->sampled_steps);
     codec_length(codec, "whole_ns", &path->whole_ns);
+    codec_lengths(codec, "role_ns", path->role_ns, ROLE_WORDS, PATH_ROLE_COUNT);
     CODEC_LIST(codec, "places", path->places, code_place, 0);
 }
 

@@ -38,7 +38,7 @@ TEST(a_new_zone_is_the_cause_and_not_its_parents) {
     assert_text(program, "comparison.basis", "per-frame");
     assert_near(number_at(program, "comparison.change_percent"), 19.8, 0.05);
     assert_text(program, "comparison.cause.zone", "rtUpdatePipeline");
-    assert_contains(text_at(program, "comparison.text"), "FPS fell 16.5 %");
+    assert_contains(text_at(program, "comparison.text"), "rose 19.8 %");
     assert_near(number_at(program, "comparison.improvements.=ComputeGraphImpl::execute.delta_ms"), -1, 0.01);
     assert_text(program, "comparison.removed.0.name", "GizmoController update");
     assert_contains(program_report(program, REPORT_CSV), "\nrtUpdatePipeline,new,per-frame,0,3.9");
@@ -86,7 +86,7 @@ TEST(the_cause_says_how_it_changed) {
     } cases[] = {
         {more, 25, "forward is called more often and adds 5.00 ms a step"},
         {slower, 20, "forward is slower per call and adds 4.00 ms a step"},
-        {kernel, 30, "GPU work gemm is slower per call and adds 6.00 ms a step"},
+        {kernel, 30, "kernel gemm went from 10.00 ms to 16.00 ms a step"},
     };
     for (size_t i = 0; i < COUNT_OF(cases); i++) {
         struct program *program = compare_loops(USUAL, cases[i].after);
@@ -119,13 +119,8 @@ TEST(a_change_within_the_noise_is_no_verdict) {
     program_end(program);
 }
 
-TEST(unlike_runs_get_no_verdict) {
-    struct loop one = USUAL, two = USUAL;
-    one.steps = 1;
-    two.steps = 2;
-    one.forward_calls = two.forward_calls = 1;
-
-    struct program *const programs[] = {START(CAPTURE("kit-v1"), CAPTURE("no-nvtx")), compare_loops(one, two),
+TEST(other_programs_get_no_verdict) {
+    struct program *const programs[] = {START(CAPTURE("kit-v1"), CAPTURE("no-nvtx")),
                                         START(CAPTURE("kit-v1"), CAPTURE("train"))};
     for (size_t i = 0; i < COUNT_OF(programs); i++) {
         assert_text(programs[i], "comparison.verdict", "not-comparable");
@@ -160,5 +155,5 @@ TEST(runs_without_frames_compare_by_their_span) {
 RUN_TESTS(CASE(a_new_zone_is_the_cause_and_not_its_parents),
           CASE(a_parents_total_and_a_hidden_cause_are_told_truly), CASE(a_rerun_is_the_same_and_has_no_cause),
           CASE(the_cause_says_how_it_changed), CASE(a_slower_loader_between_equal_steps_is_slower),
-          CASE(a_change_within_the_noise_is_no_verdict), CASE(unlike_runs_get_no_verdict),
+          CASE(a_change_within_the_noise_is_no_verdict), CASE(other_programs_get_no_verdict),
           CASE(runs_use_a_marker_that_they_share), CASE(runs_without_frames_compare_by_their_span))

@@ -278,6 +278,7 @@ TEST(a_loader_without_workers_does_not_wait_for_them) {
 RUN_TESTS(CASE(a_loop_is_found_among_start_up_and_evaluation), CASE(lines_in_no_order_are_no_loop),
           CASE(imports_are_start_up_by_module_and_no_loop), CASE(starting_four_threads_is_no_loop),
           CASE(steps_quicker_than_the_samples_are_said_to_be),
+          CASE(turns_that_the_samples_often_miss_are_not_called_hitches),
           CASE(a_short_line_that_samples_miss_makes_no_hitch),
           CASE(a_step_of_training_ends_with_the_optimizer), CASE(a_recorded_step_gets_its_parts_from_samples),
           CASE(a_share_is_of_the_lines_that_are_named), CASE(a_servers_work_is_on_its_serving_threads),

@@ -104,7 +104,7 @@ TEST(a_comparison_shows_nothing_that_was_cut_short) {
     const char *const files[] = {write_run("before.sqlite", FRAME_NS), write_run("after.sqlite", 12 * MS),
                                  NULL};
     check_cancelling(files, "", "");
-    check_cancelling(files, "8", "1");
+    check_cancelling(files, "8", "b1");
     check_cancelling(files, "1", "b");
 }
 

@@ -15,12 +15,13 @@ static const double SHORTEST_RANK = 0.9;
 struct peer {
     const struct rank *rank;
     const char *file;
-    const char *host;    /* NULL if not recorded */
-    size_t source;       /* which of the captures it is in */
-    int64_t started_ns;  /* that capture's start since 1970; 0 if not recorded */
-    uint32_t world_size; /* 0 if not recorded */
-    unsigned flaws;      /* that capture's: a bit for each enum flaw */
-    int64_t work_ns;     /* what a verdict judges of it, if it has no steps */
+    const char *host;           /* NULL if not recorded */
+    size_t source;              /* which of the captures it is in */
+    int64_t started_ns;         /* that capture's start since 1970; 0 if not recorded */
+    uint32_t world_size;        /* 0 if not recorded */
+    unsigned flaws;             /* that capture's: a bit for each enum flaw */
+    int64_t work_ns, around_ns; /* its working time and the rest, if it has no steps */
+    int64_t capped_ns;          /* for which a step sleeps to keep to a set rate */
 
     struct step total; /* of all its own steps */
     uint32_t number;

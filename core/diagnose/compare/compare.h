@@ -6,6 +6,7 @@
 #include "core/diagnose/causes/cause.h"
 #include "core/diagnose/compare/judgement.h"
 #include "core/diagnose/findings.h"
+#include "core/graph/path.h"
 
 /* Rows in each list of changes, without --top. */
 enum { USUAL_CHANGES = 15 };
@@ -59,6 +60,7 @@ struct comparison {
     const char *cause_function;                         /* or NULL */
     char *cause_text;                                   /* NULL if there is no cause */
     bool cause_is_minor;                                /* it explains only a small part */
+    bool is_of_other_load;                              /* the cause is that other programs took the CPUs */
     struct findings notices;
 };
 
@@ -70,15 +72,16 @@ void comparison_free(struct comparison *comparison);
 
 /* Puts the reason why a gate has no verdict in the verdict's place. */
 void comparison_withhold(struct comparison *comparison, const char *reason);
-/* What a verdict judges of a run without steps. Not `by_events`, it is the largest zone's total. */
-int64_t run_work_ns(const struct run *run, bool by_events);
-
-/* From the first range in scope, or without ranges the first GPU work, to the last end of either. */
-RUN_RESULT(int64_t, span_of_work_ns, SPAN_OF_WORK)
 
 /* What a run's totals are divided by on the comparison's basis. */
 static inline double comparison_units(const struct comparison *comparison, const struct run *run) {
     return comparison->per_frame ? (double)run_frames_in_scope(run) : 1;
+}
+
+/* What the times of a run's critical path are multiplied by to be on that basis. */
+static inline double comparison_path_scale(const struct comparison *comparison, size_t side) {
+    const struct run *run = &comparison->runs[side];
+    return !comparison->per_frame && run_path(run)->is_by_step ? (double)run_frame_stats(run)->runtime : 1;
 }
 
 /* The change that the zones share out among them: the verdict's or, as they are means, the mean frame's. */
@@ -96,17 +99,24 @@ void comparison_list_children(const struct comparison *comparison, const struct 
                               struct row_list *order);
 
 /* The steps of comparison_build(), each in a file of its own. */
+void comparison_measure(struct comparison *comparison);
+/* Why the runs cannot be compared at all, or NULL. */
+char *comparison_refusal(const struct comparison *comparison);
+/* Adds to the judgement any doubt that two runs without a shared loop did the same work. */
+void comparison_doubt_work(struct comparison *comparison);
 void comparison_list_changes(struct comparison *comparison, const struct run runs[SIDES]);
 
 void comparison_find_renames(struct comparison *comparison);
 /* Whether the median frame moved far less than the verdict's measure. */
 bool comparison_is_of_tail(const struct comparison *comparison);
-/* In the slower run, against the other. Not found without frames and events. The caller frees it. */
+/* In the slower run, against the other. Not found without events. The caller frees it. */
 struct cause comparison_find_deep_cause(const struct comparison *comparison);
 char *comparison_describe_deep_cause(const struct comparison *comparison, const struct cause *cause);
 /* False for a zone that the frames do not wait for, such as one that runs by the clock. */
 bool comparison_is_on_path(const struct comparison *comparison, const struct cause *cause,
                            const struct change_row *row);
+/* NULL unless kernels, copies, calls or input explain the change. It may set `cause_kernel`. */
+char *comparison_explain_by_role(struct comparison *comparison, enum path_role *chief);
 void comparison_find_tail(struct comparison *comparison);
 void comparison_find_cause(struct comparison *comparison, const struct run runs[SIDES]);
 

@@ -1,8 +1,9 @@
-/* Which zone or kernel explains a verdict. */
+/* What explains a verdict: a role on the critical path, the start-up, or else a zone and what lies behind it.
+ */
 #include <math.h>
 
-#include "core/analysis/gpu/gpu_figures.h"
 #include "core/base/units.h"
+#include "core/diagnose/causes/steady_waits.h"
 #include "core/diagnose/compare/compare.h"
 #include "core/diagnose/words/cause_words.h"
 
@@ -74,39 +75,14 @@ static const struct change_row *find_chief_zone(const struct comparison *compari
     return row;
 }
 
-static double on_basis(const struct comparison *comparison, const struct run *run, int64_t time_ns) {
-    return (double)time_ns / comparison_units(comparison, run);
-}
-
-/* A kernel is the cause only if the CPU felt it: by waiting longer in CUDA calls, or because the GPU is what
- * bounds the slower run. */
-static const struct change_row *cause_among_kernels(const struct comparison *comparison,
-                                                    const struct run runs[SIDES]) {
-    const double change_ns = fabs(comparison_shared_change_ns(comparison));
-    const struct change_row *best = NULL;
-    for (size_t i = 0; !best && i < comparison->kernel_changes.count; i++) {
-        const struct change_row *row = &comparison->kernels.items[comparison->kernel_changes.items[i]];
-        if (direction(comparison) * change_of(row->time_ns) >= TELLING_SHARE * change_ns) best = row;
-    }
-    if (!best || !run_gpu(&runs[0])->devices.count || !run_gpu(&runs[1])->devices.count) return NULL;
-    if (comparison->judgement.change.is_gpu_paced) return best;
-    double busy_ns[SIDES], in_calls_ns[SIDES] = {0, 0};
-    for (size_t side = 0; side < SIDES; side++) {
-        const struct gpu_figures *gpu = run_gpu(&runs[side]);
-        busy_ns[side] = on_basis(comparison, &runs[side], gpu->devices.items[gpu->lead_device].busy_ns);
-        for (size_t i = 0; i < gpu->calls.names.count; i++)
-            in_calls_ns[side] += on_basis(comparison, &runs[side], gpu->calls.names.items[i].total_ns);
-    }
-    const size_t slower = comparison->verdict == VERDICT_SLOWER;
-    const bool felt = direction(comparison) * change_of(in_calls_ns) >= TELLING_SHARE * change_ns ||
-                      busy_ns[slower] >= 0.7 * comparison->measured_ns[slower];
-    return felt && direction(comparison) * change_of(busy_ns) >= change_ns / 2 ? best : NULL;
-}
-
-static char *describe(const struct comparison *comparison, const struct change_row *row, bool is_kernel) {
+static char *describe(const struct comparison *comparison, const struct change_row *row) {
     const double change_ns = comparison_own_change_ns(comparison, row);
     const char *how = change_how(row, comparison->has_self);
-    return string_printf("%s%s is %s and %s %s%s%s", is_kernel ? "GPU work " : "", short_name(row->name).text,
+    const size_t side = row->ids[1] != NO_ID;
+    return string_printf("%s is %s and %s %s%s%s",
+                         zone_holds_frames(&comparison->runs[side], row->ids[side])
+                             ? place_name(&comparison->runs[side], row->ids[side]).text
+                             : short_name(row->name).text,
                          row->ids[1] == NO_ID ? "gone" : how, change_ns > 0 ? "adds" : "saves",
                          units_time(llround(fabs(change_ns))).text,
                          comparison->per_frame ? in_words(&comparison->runs[1], " a frame") : "",
@@ -145,6 +121,10 @@ static void deepen(struct comparison *comparison, const struct cause *cause) {
     comparison->cause_function =
         hot_function->count ? hot_function->functions[hot_function->count - 1] : NULL;
     comparison->cause_is_minor = false;
+    comparison->is_of_other_load =
+        cause->place.part == STATE_PREEMPTED && cause->place.is_anywhere && !cause->crowd &&
+        run_states(run)->sees_thread_waits &&
+        2 * (double)place_extra_ns(&cause->place) >= fabs(comparison_shared_change_ns(comparison));
     struct buffer text = {0};
     if (is_told && !cause_is_beyond_zone(cause)) {
         buffer_add(&text, comparison->cause_text);
@@ -158,32 +138,68 @@ static void deepen(struct comparison *comparison, const struct cause *cause) {
         comparison->cause_zone = NULL;
 }
 
+/* NULL unless the time around the work holds most of the change. */
+static char *startup_text(const struct comparison *comparison) {
+    const struct run *runs = comparison->runs, *slower = &runs[comparison->verdict == VERDICT_SLOWER];
+    if (!comparison->judgement.change.counts_startup) return NULL;
+    const int64_t before_ns = working_time_of(&runs[0], true).around_ns,
+                  after_ns = working_time_of(&runs[1], true).around_ns;
+    if ((double)(after_ns - before_ns) / change_of(comparison->measured_ns) < CHIEF_SHARE) return NULL;
+    const struct steady_waits *steady = trace_has(slower->trace, HAS_LANES) ? run_steady_waits(slower) : NULL;
+    const bool is_imports = steady && 2 * steady->imports_ns >= llabs(after_ns - before_ns);
+    struct buffer text = {0};
+    buffer_printf(&text, "%s went from %s to %s", is_imports ? "start-up" : "start-up and shutdown",
+                  units_time(before_ns).text, units_time(after_ns).text);
+    if (is_imports) hot_function_add_words(&text, &steady->imports, ", in ");
+    return text.text;
+}
+
+/* `where` is optional. */
+static void take_text(struct comparison *comparison, char *start, const struct cause *where) {
+    struct buffer text = {0};
+    buffer_add(&text, start);
+    if (where && comparison->cause_zone && !comparison->cause_is_minor)
+        buffer_printf(&text, ", in %s", short_name(comparison->cause_zone->name).text);
+    if (where && where->is_found) hot_function_add_words(&text, &where->hot_function, ", in ");
+    free(start);
+    free(comparison->cause_text);
+    comparison->cause_text = text.text;
+    comparison->cause_is_minor = false;
+}
+
 void comparison_find_cause(struct comparison *comparison, const struct run runs[SIDES]) {
     if (comparison->verdict != VERDICT_SLOWER && comparison->verdict != VERDICT_FASTER) return;
     row_list_rank(&comparison->causes, &comparison->zones, weigh_cause, comparison);
     row_list_rank(&comparison->offsets, &comparison->zones, weigh_offset, comparison);
     comparison->cause_zone = find_chief_zone(comparison);
-    comparison->cause_kernel = cause_among_kernels(comparison, runs);
+    enum path_role role = PATH_PROGRAM;
+    char *by_role = comparison->has_self ? comparison_explain_by_role(comparison, &role) : NULL;
     const double change_ns = fabs(comparison_shared_change_ns(comparison));
     const double gap_change_ns =
         comparison_shared_change_ns(comparison) -
         (double)(run_frame_stats(&runs[1])->own.mean_ns - run_frame_stats(&runs[0])->own.mean_ns);
     const double explained_ns = comparison->cause_zone ? weigh_cause(comparison, comparison->cause_zone) : 0;
-    if (comparison->cause_kernel) {
-        comparison->cause_text = describe(comparison, comparison->cause_kernel, true);
-    } else if (comparison->measure == MEASURE_PERIOD && comparison->statistic == STATISTIC_MEAN &&
-               !comparison->judgement.change.is_gpu_paced && explained_ns < TELLING_SHARE * change_ns &&
-               direction(comparison) * gap_change_ns >= change_ns / 2) {
+    if (comparison->measure == MEASURE_PERIOD && comparison->statistic == STATISTIC_MEAN &&
+        !comparison->judgement.change.is_gpu_paced && explained_ns < TELLING_SHARE * change_ns &&
+        direction(comparison) * gap_change_ns >= change_ns / 2) {
         comparison->cause_zone = NULL;
         comparison->cause_text = string_printf(
             in_words(&comparison->runs[1], "the time between frames %s by %s, where no zone accounts for it"),
             gap_change_ns > 0 ? "grew" : "shrank", units_time(llround(fabs(gap_change_ns))).text);
     } else if (comparison->cause_zone) {
-        comparison->cause_text = describe(comparison, comparison->cause_zone, false);
+        comparison->cause_text = describe(comparison, comparison->cause_zone);
         comparison->cause_is_minor = explained_ns < TELLING_SHARE * change_ns;
     }
     struct cause cause = comparison_find_deep_cause(comparison);
-    if (!comparison->cause_kernel) deepen(comparison, &cause);
+    /* The worker behind a wait for input says more than the wait does. */
+    if (!by_role || (role == PATH_INPUT && cause.chain.count)) {
+        free(by_role);
+        by_role = startup_text(comparison);
+    }
+    if (by_role)
+        take_text(comparison, by_role, role == PATH_INPUT ? &cause : NULL);
+    else
+        deepen(comparison, &cause);
     keep_on_path(comparison, &cause, &comparison->causes);
     keep_on_path(comparison, &cause, &comparison->offsets);
     cause_free(&cause);

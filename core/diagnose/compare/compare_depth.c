@@ -4,10 +4,10 @@
 #include "core/analysis/waits/waiting.h"
 #include "core/analysis/zones/zone_place.h"
 #include "core/diagnose/causes/sampled_steps.h"
+#include "core/diagnose/causes/sampled_work.h"
 #include "core/diagnose/compare/compare.h"
 #include "core/diagnose/kept/kept_steps.h"
 #include "core/diagnose/words/cause_words.h"
-#include "core/graph/path.h"
 
 /* The change is in the tail if the median made less than this part of it. */
 static const double MEDIAN_SHARE = 0.35;
@@ -24,7 +24,8 @@ bool comparison_is_of_tail(const struct comparison *comparison) {
                               *b = &run_frame_stats(&comparison->runs[1])->lengths;
     const double change_ns = comparison->statistic == STATISTIC_MEAN ? (double)(b->mean_ns - a->mean_ns)
                                                                      : change_of(comparison->measured_ns);
-    return change_ns != 0 && (double)(b->p50_ns - a->p50_ns) / change_ns < MEDIAN_SHARE;
+    return comparison->measure != MEASURE_WORK && change_ns != 0 &&
+           (double)(b->p50_ns - a->p50_ns) / change_ns < MEDIAN_SHARE;
 }
 
 /* Under Kit's rules a frame ends with its marker, though the verdict may be on its period. */
@@ -54,6 +55,10 @@ static struct subject subject_of_change(const struct comparison *comparison) {
     return (struct subject){true, row ? row->ids[slower] : NO_ID, STATE_COUNT};
 }
 
+static double mean_ns(const struct span_set *span_set) {
+    return (double)pieces_length_ns(&span_set->pieces) / span_set->count;
+}
+
 /* The collector runs in whichever zone allocates, so no one zone's change shows it. Else not found. */
 static struct cause find_collector(const struct span_set *these, const struct span_set *usual) {
     if (!these->pieces.count || !usual->pieces.count ||
@@ -64,8 +69,7 @@ static struct cause find_collector(const struct span_set *these, const struct sp
                                 .ns = collector_ns(these),
                                 .usual_ns = collector_ns(usual),
                                 .example = pieces_longest(&these->pieces)};
-    const double extra_ns = (double)pieces_length_ns(&these->pieces) / these->count -
-                            (double)pieces_length_ns(&usual->pieces) / usual->count;
+    const double extra_ns = mean_ns(these) - mean_ns(usual);
     return (struct cause){.is_found =
                               extra_ns > 0 && (double)place_extra_ns(&place) >= CHIEF_SHARE * extra_ns,
                           .place = place,
@@ -88,9 +92,43 @@ static struct cause find_wait_for(const struct span_set *these, const struct spa
     return (struct cause){0};
 }
 
+static struct span_set work_of(const struct run *run) {
+    struct scope scope = {0};
+    scope_add(&scope, working_span(run));
+    struct sampled_work found = sampled_work_find(run);
+    span_set_free(&found.imports);
+    if (run->phase == PHASE_ALL && run->trace->range_count > run->trace->inferred.range_count) {
+        span_set_free(&found.work);
+        found.work = span_set_of_scope(run, &scope);
+    }
+    scope_free(&scope);
+    return found.work;
+}
+
+static struct cause find_in_work(const struct comparison *comparison) {
+    const size_t slower = slower_side(comparison);
+    if (!trace_has(comparison->runs[0].trace, HAS_LANES) || !trace_has(comparison->runs[1].trace, HAS_LANES))
+        return (struct cause){0};
+    struct span_set these = work_of(&comparison->runs[slower]), usual = work_of(&comparison->runs[!slower]);
+    const struct cause cause = these.pieces.count && usual.pieces.count
+                                   ? cause_find(&these, &usual, subject_of_change(comparison))
+                                   : (struct cause){0};
+    span_set_free(&these);
+    span_set_free(&usual);
+    return cause;
+}
+
+static double mean_step_ns(const struct comparison *comparison, size_t side) {
+    const struct frame_stats *stats = run_frame_stats(&comparison->runs[side]);
+    return (double)(comparison->measure == MEASURE_PERIOD ? MAX(stats->period_ns, stats->lengths.mean_ns)
+                                                          : stats->lengths.mean_ns);
+}
+
 struct cause comparison_find_deep_cause(const struct comparison *comparison) {
     const size_t slower = slower_side(comparison);
-    if (!comparison->per_frame || !comparison->has_self) return (struct cause){0};
+    if (!comparison->has_self) return (struct cause){0};
+    if (!comparison->per_frame) return find_in_work(comparison);
+
     const struct length_stats *lengths = &run_frame_stats(&comparison->runs[slower])->lengths,
                               *other = &run_frame_stats(&comparison->runs[!slower])->lengths;
     const bool of_tail = comparison_is_of_tail(comparison);
@@ -106,6 +144,14 @@ struct cause comparison_find_deep_cause(const struct comparison *comparison) {
         if (!cause.is_found && subject.has_zone && subject.zone != NO_ID)
             cause = find_wait_for(&these, &usual, subject.zone);
     }
+    /* The steps that were examined include the slowest, so their figures are brought to those of all. */
+    if (cause.is_found && !of_tail) {
+        cause.place.ns =
+            llround((double)cause.place.ns * MIN(mean_step_ns(comparison, slower) / mean_ns(&these), 1));
+        cause.place.usual_ns = llround((double)cause.place.usual_ns *
+                                       MIN(mean_step_ns(comparison, !slower) / mean_ns(&usual), 1));
+    }
+
     span_set_free(&these);
     span_set_free(&usual);
     return cause;
@@ -133,10 +179,12 @@ char *comparison_describe_deep_cause(const struct comparison *comparison, const 
     const struct run *run = &comparison->runs[slower_side(comparison)];
     struct buffer text = {0};
     const struct figure extra = units_time(place_extra_ns(&cause->place));
-    const char *each = in_words(run, comparison_is_of_tail(comparison) ? "in a slow frame" : "a frame");
+    const char *each = !comparison->per_frame
+                           ? "in all"
+                           : in_words(run, comparison_is_of_tail(comparison) ? "in a slow frame" : "a frame");
     if (comparison->verdict == VERDICT_FASTER)
         buffer_printf(&text, "the first run lost %s %s to this: ", extra.text, each);
-    cause_add_clause(&text, run_of_kept_steps(run), cause);
+    cause_add_clause(&text, comparison->per_frame ? run_of_kept_steps(run) : run, cause);
     if (comparison->verdict != VERDICT_FASTER && cause_is_beyond_zone(cause))
         buffer_printf(&text, ", which adds %s %s", extra.text, each);
     return text.text;

@@ -138,9 +138,13 @@ static struct pace_change compare_peers(struct judging *judging, const struct pe
     }
     if (judging->criteria->of_whole_run) check_work_after(judging, before, after);
     if (pace_is_known(after->rank)) check_length(judging, before, after);
-    const struct pace_change change =
-        pace_is_known(after->rank) ? pace_compare(before->rank, after->rank, judging->criteria)
-                                   : pace_compare_spans(before->work_ns, after->work_ns, judging->criteria);
+    struct pace_change change =
+        pace_is_known(after->rank)
+            ? pace_compare(before->rank, after->rank, judging->criteria)
+            : pace_compare_work((struct working_time){before->work_ns, before->around_ns},
+                                (struct working_time){after->work_ns, after->around_ns}, judging->criteria);
+    pace_look_under_cap(&change, (const int64_t[]){before->capped_ns, after->capped_ns}, judging->criteria);
+
     if (change.is_unclear)
         doubt(judging, DOUBT_NOISE, 1, after, llround(1000 * fmin(change.change_percent, INT32_MAX)),
               llround(1000 * fmin(change.error_percent, INT32_MAX)));

@@ -14,10 +14,12 @@ enum doubt_kind {
     DOUBT_RANK_APART,   /* its collectives match no other rank's */
     DOUBT_CUT_SHORT,    /* figures: the number of steps */
     DOUBT_OTHER_LOOP,   /* the two have different markers, or only one has any */
+    DOUBT_OTHER_WORK,   /* they have no loop; figures: the calls of a large zone, or 0 if they share none */
     /* From here on, a run that is clearly slower in what was seen is still called slower. */
     DOUBT_WORK_AFTER_GREW, /* figures: the time of the work that follows the loop */
     DOUBT_LOOP_ENDS_EARLY, /* figures: the time of the loop, and of the work that follows it */
     DOUBT_FEW_STEPS,       /* figures: the number of steps */
+    DOUBT_UNCOUNTED,       /* they have no loop, and nothing else whose count shows how much work they did */
     DOUBT_NOISE,           /* figures: the change and its standard error, in thousandths of a percent */
 };
 
@@ -42,6 +44,10 @@ struct judgement judgement_make(const struct job *before, const struct job *afte
 /* What shows, without a baseline, that a capture or a job is not whole. */
 struct doubt doubt_of_flaws(unsigned flaws);
 struct doubt doubt_of_job(const struct job *job);
+
+static inline struct doubt doubt_graver(struct doubt a, struct doubt b) {
+    return b.kind != DOUBT_NONE && (a.kind == DOUBT_NONE || b.kind < a.kind) ? b : a;
+}
 
 /* Whether even `slower` would be a guess. */
 static inline bool doubt_is_grave(const struct doubt *doubt) {

@@ -304,9 +304,32 @@ struct pace_change pace_compare(const struct rank *before, const struct rank *af
     return change;
 }
 
-struct pace_change pace_compare_spans(int64_t before_ns, int64_t after_ns, const struct criteria *criteria) {
+void pace_look_under_cap(struct pace_change *change, const int64_t capped_ns[SIDES],
+                         const struct criteria *criteria) {
+    /* A sleep's length is known to about this share of the step that it fills. */
+    static const double SLEEP_ERROR = 0.01;
+    if (change->verdict != VERDICT_SAME || criteria->statistic != STATISTIC_MEAN) return;
+    struct pace_change of_work = *change;
+    of_work.measure = MEASURE_WORK;
+    for (size_t side = 0; side < SIDES; side++) of_work.measured_ns[side] -= (double)capped_ns[side];
+    if (!MIN(capped_ns[0], capped_ns[1]) || MIN(of_work.measured_ns[0], of_work.measured_ns[1]) <= 0) return;
+    give_verdict(&of_work, MAX(SLEEP_ERROR, change->error_percent / 100) * change->measured_ns[0], criteria);
+    if (of_work.verdict != VERDICT_SAME) *change = of_work;
+}
+
+struct pace_change pace_compare_work(struct working_time before, struct working_time after,
+                                     const struct criteria *criteria) {
+    /* Start-up varies with caches and drivers. Both runs share it unless it doubles, and grows by this. */
+    static const int64_t UNSHARED_NS = NS_PER_S / 2;
+    const int64_t shared_ns = MIN(before.around_ns, after.around_ns);
     struct pace_change change = {.measure = MEASURE_SPAN,
-                                 .measured_ns = {(double)before_ns, (double)after_ns}};
+                                 .measured_ns = {(double)before.work_ns, (double)after.work_ns},
+                                 .counts_startup =
+                                     llabs(after.around_ns - before.around_ns) > MAX(shared_ns, UNSHARED_NS)};
+    if (change.counts_startup) {
+        change.measured_ns[0] += (double)(before.around_ns - shared_ns);
+        change.measured_ns[1] += (double)(after.around_ns - shared_ns);
+    }
     give_verdict(&change, 0, criteria);
     return change;
 }

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "core/analysis/ranks/rank.h"
+#include "core/diagnose/compare/working_time.h"
 
 enum { SIDES = 2 };
 
@@ -12,7 +13,13 @@ static const double CLEAR_ERRORS = 2;
 enum verdict { VERDICT_SAME, VERDICT_SLOWER, VERDICT_FASTER, VERDICT_NOT_COMPARABLE };
 
 /* What a verdict is about. */
-enum measure { MEASURE_FRAME, MEASURE_PERIOD, MEASURE_SPAN, MEASURE_PHASE };
+enum measure {
+    MEASURE_FRAME,
+    MEASURE_PERIOD,
+    MEASURE_SPAN,
+    MEASURE_PHASE,
+    MEASURE_WORK /* of a step under a cap */
+};
 
 struct criteria {
     enum statistic statistic;
@@ -28,7 +35,8 @@ struct pace_change {
     double change_percent, error_percent; /* the error is one standard error of the change */
     /* The verdict is `same`, but the noise could hide a change of twice the threshold. */
     bool is_unclear;
-    bool is_gpu_paced; /* in either run the host ran ahead, and the GPU set the rate */
+    bool counts_startup; /* one run has far more time around its work, and the excess is measured too */
+    bool is_gpu_paced;   /* in either run the host ran ahead, and the GPU set the rate */
     /* Slower only by the time in steps that the measure leaves out. */
     enum { BY_MEASURE, BY_MID_RUN_LOADING, BY_LONG_START } by;
     struct length_stats steps[SIDES]; /* the percentiles of the steps that were judged */
@@ -39,8 +47,12 @@ bool pace_is_known(const struct rank *rank);
 /* Both must have a known pace. O(steps). */
 struct pace_change pace_compare(const struct rank *before, const struct rank *after,
                                 const struct criteria *criteria);
-/* The verdict on two lengths that were each measured once. */
-struct pace_change pace_compare_spans(int64_t before_ns, int64_t after_ns, const struct criteria *criteria);
+/* Where the steps kept their length by sleeping up to a cap, judges the rest of each step in their place. */
+void pace_look_under_cap(struct pace_change *change, const int64_t capped_ns[SIDES],
+                         const struct criteria *criteria);
+/* The verdict on two runs that were each measured once. */
+struct pace_change pace_compare_work(struct working_time before, struct working_time after,
+                                     const struct criteria *criteria);
 /* The slow steps at the start, which the measure leaves out: how many, and their time. */
 size_t pace_warm_up_steps(const struct rank *rank);
 int64_t pace_warm_up_ns(const struct rank *rank);

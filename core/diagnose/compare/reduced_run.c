@@ -25,14 +25,24 @@ unsigned run_flaws(const struct run *run) {
     return found;
 }
 
+/* The ranks of a job wait for one another, and not for a clock. */
+static bool may_be_capped(const struct run *run) {
+    return run_ranks(run)->count == 1 && run->trace->capture.world_size <= 1 &&
+           trace_has(run->trace, HAS_EVENTS) && run_path(run)->is_by_step;
+}
+
 struct reduced_run reduced_run_of(const struct run *run) {
     const struct trace *trace = run->trace;
+    const bool has_steps = pace_is_known(run_ranks(run)->items);
+
     return (struct reduced_run){
         .file = memory_string(trace->capture.file),
         .host = trace->host->name ? memory_string(trace->host->name) : NULL,
         .started_ns = MIN(trace->capture.started_ns, INT64_MAX / 2),
         .duration_ns = run_duration_ns(run),
-        .work_ns = pace_is_known(run_ranks(run)->items) ? 0 : run_work_ns(run, trace_has(trace, HAS_EVENTS)),
+        .time = has_steps ? (struct working_time){0} : working_time_of(run, trace_has(trace, HAS_EVENTS)),
+        .capped_ns = has_steps && may_be_capped(run) ? run_path(run)->role_ns[PATH_CAP] : 0,
+
         .flaws = run_flaws(run),
         .world_size = trace->capture.world_size,
         .has_events = trace_has(trace, HAS_LANES),
@@ -56,7 +66,9 @@ void reduced_run_add_peers(const struct reduced_run *member, size_t source, stru
                                              .started_ns = member->started_ns,
                                              .world_size = member->world_size,
                                              .flaws = member->flaws,
-                                             .work_ns = member->work_ns});
+                                             .work_ns = member->time.work_ns,
+                                             .around_ns = member->time.around_ns,
+                                             .capped_ns = member->capped_ns});
 }
 
 /* What it says of itself; else its file's name; else the highest of its launchers' variables, since one that

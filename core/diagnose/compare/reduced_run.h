@@ -2,18 +2,19 @@
 #pragma once
 
 #include "core/analysis/ranks/job.h"
-#include "core/analysis/run.h"
 #include "core/analysis/zones/zone_budgets.h"
+#include "core/diagnose/compare/working_time.h"
 
 struct reduced_run {
     char *file;
     char *host;         /* NULL if not recorded */
     int64_t started_ns; /* since 1970; 0 if not recorded */
     int64_t duration_ns, modified_ns;
-    int64_t work_ns;     /* what a verdict judges, if it has no steps */
-    unsigned flaws;      /* a bit for each enum flaw */
-    uint32_t world_size; /* 0 if not recorded */
-    size_t folder;       /* the argument that it came from */
+    struct working_time time; /* if it has no steps */
+    int64_t capped_ns;        /* as in a peer */
+    unsigned flaws;           /* a bit for each enum flaw */
+    uint32_t world_size;      /* 0 if not recorded */
+    size_t folder;            /* the argument that it came from */
     bool has_events;
     struct ranks ranks;           /* never empty */
     struct budget_checks budgets; /* filled by whoever has budgets to check */

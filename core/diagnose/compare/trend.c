@@ -95,7 +95,7 @@ static void judge(const struct judging *judging, size_t at) {
     const struct job *before = &judging->trend->points.items[point->baseline].job;
     struct criteria criteria = judging->trend->criteria;
     criteria.noise = noise_at(judging->trend, at);
-    const struct judgement judgement = judgement_make(before, &point->job, &criteria);
+    struct judgement judgement = judgement_make(before, &point->job, &criteria);
     const bool seeks_loop = judgement.doubt.kind == DOUBT_OTHER_LOOP &&
                             ARRAY_LAST(point->job.peers).file == point->job.peers.items[0].file;
     take_judgement(point, &judgement);
@@ -113,6 +113,11 @@ static void judge(const struct judging *judging, size_t at) {
         return;
     }
     if (seeks_loop) take_judgement(point, &comparison->judgement);
+    if (!seeks_loop && !point->is_per_frame) {
+        judgement.doubt = doubt_graver(judgement.doubt, comparison->judgement.doubt);
+        take_judgement(point, &judgement);
+    }
+
     if (point->verdict != VERDICT_SAME && point->verdict == comparison->verdict)
         take_cause(point, comparison, judgement.peers[1] == point->job.lead ? NO_ID : peer->number);
 }

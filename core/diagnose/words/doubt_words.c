@@ -40,6 +40,20 @@ static void add_fault(struct buffer *text, const struct run *run, const struct d
         buffer_printf(text, " does not have the baseline's loop. Name the zone that is one %s with --marker.",
                       step);
         break;
+    case DOUBT_OTHER_WORK:
+        if (doubt->figures[0])
+            buffer_printf(text, " may have done other work: a large zone or kernel ran %s times, not %s.",
+                          units_count((uint64_t)doubt->figures[1]).text,
+                          units_count((uint64_t)doubt->figures[0]).text);
+        else
+            buffer_add(text,
+                       " may have done other work: it has no zone of any size in common with the baseline.");
+        buffer_add(text, " If a zone is one step in both, name it with --marker.");
+        break;
+    case DOUBT_UNCOUNTED:
+        buffer_add(text, " has no steps or ranges to show that it did all of the baseline's work. Put a "
+                         "range around one step.");
+        break;
     case DOUBT_WORK_AFTER_GREW:
         buffer_printf(text,
                       " goes on for %s after its last whole %s, up from %s: it hangs, or other work grew. To "

@@ -8,6 +8,7 @@
 #include "core/analysis/zones/zone_stats.h"
 #include "core/base/text.h"
 #include "core/report/sheets/sheets.h"
+#include "core/report/tables/waterfall.h"
 
 enum { USUAL_CAUSES = 5, MOST_PATHS = 20, HISTOGRAM_BINS = 12 };
 
@@ -104,7 +105,7 @@ static void add_figures(struct sheet *sheet, const struct comparison *comparison
     sheet_heading(sheet, "Overall");
     add_figure(sheet, "Duration", a.duration, b.duration, VALUE_TIME);
     if (comparison->measure == MEASURE_SPAN && comparison->has_self)
-        add_figure(sheet, "Span of the work", llround(comparison->measured_ns[0]),
+        add_figure(sheet, "Working time", llround(comparison->measured_ns[0]),
                    llround(comparison->measured_ns[1]), VALUE_TIME);
     add_figure(sheet, in_words(&comparison->runs[1], "Frames"), a.frames, b.frames, VALUE_COUNT);
     char *busy = string_printf("GPU busy%s%s", per_frame ? in_words(&comparison->runs[1], " a frame") : "",
@@ -204,6 +205,48 @@ static void add_cause(struct sheet *sheet, const struct comparison *comparison,
     sheet_code(sheet, format->events_command);
 }
 
+static void add_end(struct sheet *sheet, const struct waterfall *waterfall, size_t side) {
+    char name[sizeof "Before"];
+    snprintf(name, sizeof name, "%s", side ? "After" : "Before");
+    sheet_add_row(sheet, TONE_STRONG, NO_LINK,
+                  waterfall_row(waterfall, &(struct waterfall_step){.name = name,
+                                                                    .reached_ns = waterfall->ends_ns[side]}));
+}
+
+/* What holds the second run back. Start-up is no part of a comparison of steps. */
+static void add_next(struct sheet *sheet, const struct comparison *comparison) {
+    const struct findings *findings = run_findings(&comparison->runs[1]);
+    const struct finding *first = findings->items;
+    while (first < ARRAY_END(*findings) && comparison->per_frame && first->precedence == STANDS_AS_STARTUP)
+        first++;
+    if (first == ARRAY_END(*findings)) return;
+    sheet_text(sheet, TONE_PLAIN, "Now: %s", first->text);
+    if (first->advice) sheet_text(sheet, TONE_STRONG, "Next: %s", first->advice);
+}
+
+static void add_waterfall(struct sheet *sheet, const struct comparison *comparison,
+                          const struct report_options *options) {
+    if (comparison->verdict != VERDICT_SLOWER && comparison->verdict != VERDICT_FASTER) return;
+    struct waterfall waterfall =
+        waterfall_make(comparison, report_rows(options, SIZE_MAX, USUAL_WATERFALL_STEPS));
+    if (!waterfall.steps.count) return;
+    sheet_heading(sheet, "What changed on the critical path, %s",
+                  comparison->per_frame ? in_words(&comparison->runs[1], "per frame") : "in total");
+    add_end(sheet, &waterfall, 0);
+    for (const struct waterfall_step *step = waterfall.steps.items; step < ARRAY_END(waterfall.steps);
+         step++) {
+        const struct change_row *zone = step->zone ? comparison_find_zone(comparison, step->zone) : NULL;
+        const enum tone tone = step == &ARRAY_LAST(waterfall.steps) ? TONE_QUIET
+                               : step->ns[1] > step->ns[0]          ? TONE_BAD
+                                                                    : TONE_GOOD;
+        sheet_add_row(sheet, tone, zone ? link_to(comparison, zone) : NO_LINK,
+                      waterfall_row(&waterfall, step));
+    }
+    add_end(sheet, &waterfall, 1);
+    waterfall_free(&waterfall);
+    add_next(sheet, comparison);
+}
+
 static void add_run_notices(struct sheet *sheet, const struct comparison *comparison) {
     for (size_t side = 0; side < SIDES; side++) {
         const struct run *run = &comparison->runs[side];
@@ -238,12 +281,10 @@ void sheet_add_comparison(struct sheet *sheet, const struct comparison *comparis
     else
         sheet_heading(sheet, "Verdict: %s", verdict_name(comparison->verdict));
     sheet_text(sheet, sheet_tone_of_verdict(comparison->verdict), "%s", comparison->sentence);
-    if (comparison->verdict == VERDICT_NOT_COMPARABLE && !comparison->has_change &&
-        comparison->regressions.count + comparison->improvements.count)
+    if (comparison->measure == MEASURE_SPAN && comparison->has_change)
         sheet_text(sheet, TONE_PLAIN,
-                   "If a zone is one step in both, choose it with %c or --marker NAME to compare them step "
-                   "for step.",
-                   comparison->runs[0].keys->marker);
+                   "The runs share no loop, so this assumes that both did the same work.%s",
+                   !comparison->has_self ? "" : " Start-up that both have is left out.");
     const char *before = comparison->runs[0].trace->capture.file,
                *after = comparison->runs[1].trace->capture.file;
     const bool named_apart = strcmp(text_base_name(before), text_base_name(after)) != 0;
@@ -257,6 +298,7 @@ void sheet_add_comparison(struct sheet *sheet, const struct comparison *comparis
     if (comparison->verdict == VERDICT_SLOWER)
         sheet_add_command(sheet, options,
                           comparison->cause_zone ? link_to(comparison, comparison->cause_zone) : NO_LINK);
+    add_waterfall(sheet, comparison, options);
     add_cause(sheet, comparison, options);
     add_figures(sheet, comparison);
     for (size_t at = 0; at < CHANGE_LISTS; at++) add_changes(sheet, change_list_at(comparison, at), options);

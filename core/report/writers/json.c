@@ -4,6 +4,7 @@
 #include <math.h>
 
 #include "core/report/tables/budgets.h"
+#include "core/report/tables/waterfall.h"
 #include "core/report/writers/json_values.h"
 
 void json_add_cause(cJSON *object, const char *text, const char *zone, const char *kernel,
@@ -18,7 +19,7 @@ void json_add_cause(cJSON *object, const char *text, const char *zone, const cha
 
 static void add_comparison(cJSON *root, const struct comparison *comparison,
                            const struct report_options *options) {
-    static const char *const measures[] = {"frame", "period", "span", "phase"};
+    static const char *const measures[] = {"frame", "period", "span", "phase", "work"};
     cJSON *object = cJSON_AddObjectToObject(root, "comparison");
     json_text(object, "verdict", verdict_name(comparison->verdict));
     json_text(object, "text", comparison->sentence);
@@ -42,6 +43,11 @@ static void add_comparison(cJSON *root, const struct comparison *comparison,
         JSON_ROWS(object, list.key, i, report_rows(options, list.order->count, USUAL_CHANGES),
                   change_list_row(&list, &list.rows->items[list.order->items[i]]));
     }
+    struct waterfall waterfall =
+        waterfall_make(comparison, report_rows(options, SIZE_MAX, USUAL_WATERFALL_STEPS));
+    JSON_ROWS(object, "waterfall", i, waterfall.steps.count,
+              waterfall_row(&waterfall, &waterfall.steps.items[i]));
+    waterfall_free(&waterfall);
     json_findings(object, "notices", &comparison->notices);
 }
 
