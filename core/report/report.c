@@ -58,12 +58,8 @@ static void write_sheet(FILE *out, const struct study *study, const struct repor
     sheet_free(&sheet);
 }
 
-static bool write_folded(FILE *out, const struct study *study, bool of_many, struct error *error) {
-    const struct run *run = &study->runs[0];
+static bool has_stacks_to_fold(const struct run *run, struct error *error) {
     const char *file = run->trace->capture.file;
-    if (of_many)
-        return error_set(error, "--format folded takes one file. Run it once for each, and give the results "
-                                "to your flame graph tool");
     if (!trace_has(run->trace, HAS_STACKS))
         return error_set(
             error,
@@ -80,6 +76,17 @@ static bool write_folded(FILE *out, const struct study *study, bool of_many, str
     if (run->trace->capture.summary_of)
         return error_set(error, "%.400s: a summary does not hold whole stacks. Use its capture, %.1000s",
                          file, run->trace->capture.summary_of);
+    return true;
+}
+
+static bool write_folded(FILE *out, const struct study *study, enum grouping grouping, struct error *error) {
+    if (grouping != GROUPING_RUNS)
+        return error_set(error, "--format folded takes one file, or two to compare. Name the files of the "
+                                "ranks or runs that you want");
+    for (size_t i = 0; i < study->run_count; i++)
+        if (!has_stacks_to_fold(&study->runs[i], error)) return false;
+    if (study->run_count > 1) return report_write_folded_diff(out, study_comparison(study), false, error);
+    const struct run *run = &study->runs[0];
     report_write_folded_profile(out, run_profile(run),
                                 &(struct profile_view){.weight = profile_natural_weight(run_profile(run)),
                                                        .with_calls = true,
@@ -108,7 +115,7 @@ static bool write_report(FILE *out, const struct study *study, const struct repo
         report_write_folded_path(out, last, &options->prediction->after);
         return true;
     }
-    if (options->format == REPORT_FOLDED) return write_folded(out, study, are_many, error);
+    if (options->format == REPORT_FOLDED) return write_folded(out, study, grouping, error);
     if (options->format == REPORT_SUMMARY) return write_summary(out, study, are_many, error);
     if (options->format == REPORT_JSON) {
         report_write_json(out, study, options);

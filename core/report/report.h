@@ -78,3 +78,8 @@ void report_write_folded(FILE *out, const struct tree *tree,
                          void (*label)(const void *context, uint32_t key, struct buffer *name),
                          const void *context);
 void report_write_folded_profile(FILE *out, const struct profile *profile, const struct profile_view *view);
+/* The source of stacks that both runs hold whole. Else STACK_SOURCE_COUNT, and the error says why. */
+enum stack_source report_shared_stacks(const struct run runs[SIDES], struct error *error);
+/* "outer;inner before after". Fails, having written nothing, if the runs have no stacks to pair. */
+bool report_write_folded_diff(FILE *out, const struct comparison *comparison, bool fold_library,
+                              struct error *error);

@@ -9,8 +9,9 @@ static void add_level(struct sampled_program *program, struct buffer *json, char
     char *line = strrchr(word, ':'), *slash = strrchr(word, '/');
     REQUIRE(line != NULL);
     *line++ = 0;
-    char *file = slash ? string_printf("/env/site-packages/%.*s", (int)(slash - word), word)
-                       : memory_string("/app/app.py");
+    char *file =
+        slash ? string_printf("%s%.*s", *word == '/' ? "" : "/env/site-packages/", (int)(slash - word), word)
+              : memory_string(program->script ? program->script : "/app/app.py");
     const int64_t name_id = export_string(&program->file, slash ? slash + 1 : word),
                   file_id = export_string(&program->file, file);
     buffer_printf(json, "{\"Function\":%" PRId64 ",\"File\":%" PRId64 ",\"Line\":%s}", name_id, file_id,

@@ -195,6 +195,13 @@ void tree_view_draw_outline(struct tree_view *view, struct tree_place *place, st
     }
 }
 
+static struct flame_block block_of(const struct tree_view *view, uint32_t id, const char *name,
+                                   const void *context) {
+    if (view->block_of) return view->block_of(context, id);
+    return (struct flame_block){theme_ink_for_name(name), "",
+                                units_share(ratio(node_at(view, id)->total, node_at(view, 0)->total))};
+}
+
 void tree_view_draw_flame(struct tree_view *view, struct tree_place *place, struct canvas canvas,
                           const char *search, const void *context) {
     settle(view, place);
@@ -214,12 +221,15 @@ void tree_view_draw_flame(struct tree_view *view, struct tree_place *place, stru
         const int y = (int)node->depth - top_depth;
         const char *name = view->name_of(context, node->key);
         if (to > from && y >= 0) {
-            char *label = string_printf(to - from > text_cells(name) + 8 ? "%s %s" : "%s", name,
-                                        units_share(ratio(node->total, node_at(view, 0)->total)).text);
+            const struct flame_block block = block_of(view, id, name, context);
+            const int needed =
+                text_cells(block.mark) + text_cells(name) + MAX(text_cells(block.note.text) + 2, 9);
+            char *label =
+                string_printf(to - from >= needed ? "%s%s %s" : "%s%s", block.mark, name, block.note.text);
             chart_block(canvas, 1 + from, y, to - from,
                         FILLED(id == place->node        ? INK_SELECTED
                                : is_match(name, search) ? INK_MATCH
-                                                        : theme_ink_for_name(name)),
+                                                        : block.ink),
                         true, label);
             free(label);
         }

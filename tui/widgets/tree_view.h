@@ -2,6 +2,7 @@
 #pragma once
 
 #include "core/base/tree.h"
+#include "core/base/units.h"
 #include "tui/widgets/table.h"
 
 /* Where the reader is. Zeroed: at the top. */
@@ -9,6 +10,13 @@ struct tree_place {
     uint32_t node;
     uint32_t zoomed; /* the flame graph's root */
     size_t top;
+};
+
+/* How a node looks in the flame graph. The note is left out where there is no room for it. */
+struct flame_block {
+    uint16_t ink;
+    const char *mark; /* before the name */
+    struct figure note;
 };
 
 /* A zeroed view is empty. Fill and finish `tree`, then call tree_view_start(). */
@@ -20,6 +28,8 @@ struct tree_view {
     struct cursor cursor;
     size_t marked_row; /* where the cursor was left; a click moves it from there */
     const char *(*name_of)(const void *context, uint32_t key);
+    /* Optional. Without it a block has the colour of its name, and its share as the note. */
+    struct flame_block (*block_of)(const void *context, uint32_t node);
 };
 
 /* Opens the heaviest nodes until about `rows` show. */

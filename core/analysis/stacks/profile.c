@@ -286,7 +286,7 @@ uint32_t profile_own_level(const struct stacks *stacks, uint32_t stack) {
     return stack;
 }
 
-void profile_add_place(struct buffer *out, const char *file, uint32_t line) {
+const char *profile_short_file(const char *file) {
     const char *name = text_base_name(file), *from = name;
     if (name > file && text_ends_with(name, ".py") &&
         (file_is_library(file) || text_starts_with(name, "__"))) {
@@ -294,7 +294,11 @@ void profile_add_place(struct buffer *out, const char *file, uint32_t line) {
         if (text_starts_with(from, "python") || text_starts_with(from + strcspn(from, "-/"), "-packages"))
             from = name;
     }
-    buffer_add(out, from);
+    return from;
+}
+
+void profile_add_place(struct buffer *out, const char *file, uint32_t line) {
+    buffer_add(out, profile_short_file(file));
     if (line) buffer_printf(out, ":%u", line);
 }
 

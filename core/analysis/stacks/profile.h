@@ -139,7 +139,9 @@ struct profile_label {
 
 struct profile_label profile_label_of(const struct profile *profile, const struct profile_view *view,
                                       uint32_t key);
-/* Adds "encoder.py:406", with as much of the path as tells a library's files apart. */
+/* As much of the end of a path as tells a library's files apart. */
+const char *profile_short_file(const char *file);
+/* Adds that and the line: "json/encoder.py:406". */
 void profile_add_place(struct buffer *out, const char *file, uint32_t line);
 
 /* The innermost level of a stack that is in no library; the stack itself if all are. */

@@ -156,6 +156,7 @@ void comparison_free(struct comparison *comparison) {
     free(comparison->zones.items);
     free(comparison->kernels.items);
     free(comparison->functions.items);
+    free(comparison->shrunk_functions.items);
     free(comparison->sentence);
     free(comparison->tail_text);
     free(comparison->cause_text);

@@ -54,7 +54,7 @@ struct comparison {
     struct row_list causes,
         offsets; /* zones on the critical path whose self time moved with the change, and against it */
     struct row_list kernel_changes; /* either way, largest first */
-    struct row_list grown_functions;
+    struct row_list grown_functions, shrunk_functions;
 
     const struct change_row *cause_zone, *cause_kernel; /* either may be NULL */
     const char *cause_function;                         /* or NULL */

@@ -8,6 +8,7 @@
 #include "core/analysis/zones/zone_stats.h"
 #include "core/base/text.h"
 #include "core/diagnose/compare/compare.h"
+#include "core/diagnose/compare/function_pairs.h"
 
 #define NEGLIGIBLE_TOTAL_NS (NS_PER_MS / 10)
 
@@ -16,12 +17,10 @@ struct row_index {
     struct pool keys;
 };
 
-static struct change_row *row_for(struct row_index *row_index, const char *name, const char *file) {
-    char *key = file ? string_printf("%s\n%s", name, file) : NULL;
-    const uint32_t id = pool_add_text(&row_index->keys, key ? key : name);
-    free(key);
+static struct change_row *row_for(struct row_index *row_index, const char *name) {
+    const uint32_t id = pool_add_text(&row_index->keys, name);
     if (id >= row_index->rows->count)
-        ARRAY_PUSH(*row_index->rows, (struct change_row){.name = name, .file = file, .ids = {NO_ID, NO_ID}});
+        ARRAY_PUSH(*row_index->rows, (struct change_row){.name = name, .ids = {NO_ID, NO_ID}});
     return &row_index->rows->items[id];
 }
 
@@ -61,7 +60,7 @@ static void pair_zones(struct row_index *row_index, const struct comparison *com
         const struct stats *in_gaps =
             with_gaps && run_gap_zones(run)[zone].count ? &run_gap_zones(run)[zone] : NULL;
         if (run_hidden(run)[zone] || (!run_zones(run)[zone].count && !in_gaps)) continue;
-        struct change_row *row = row_for(row_index, run_zone_name(run, zone), NULL);
+        struct change_row *row = row_for(row_index, run_zone_name(run, zone));
         add_stats(row, side, zone, &run_zones(run)[zone], units);
         row->is_inferred |= !trace_counts_calls(run->trace, zone);
         row->is_regrouped = row->ids[!side] == NO_ID && is_regrouped(run, zone, &comparison->runs[!side]);
@@ -75,27 +74,39 @@ static void pair_kernels(struct row_index *row_index, const struct run *run, siz
         const struct work_figures *work = i < run_gpu(run)->kernels.count
                                               ? &run_gpu(run)->kernels.items[i]
                                               : &run_gpu(run)->copies.items[i - run_gpu(run)->kernels.count];
-        add_stats(row_for(row_index, trace_symbol(run->trace, work->name), NULL), side, work->name,
-                  &work->stats, units);
+        add_stats(row_for(row_index, trace_symbol(run->trace, work->name)), side, work->name, &work->stats,
+                  units);
     }
 }
 
-/* Samples become time at the run's own sampling interval. Files go by base name: checkouts move. */
-static void pair_functions(struct row_index *row_index, const struct run *run, size_t side, double units) {
-    const struct profile_view view = {.focus = NO_ID};
-    const int64_t interval_ns = run->trace->stacks.python_interval_ns;
-    struct profile profile;
-    profile_build(&profile, run, &(struct profile_filter){STACKS_PYTHON, run_scope(run), NO_ID, NO_ID});
-    struct profile_rows table = profile_rows_make(&profile, &view, false);
-    for (size_t i = 0; i < table.count; i++) {
-        const struct profile_row *row = &table.items[i];
-        const struct profile_label label = profile_label_of(&profile, &view, row->key);
-        const struct stats stats = {
-            .count = row->total, .total_ns = row->total * interval_ns, .self_ns = row->self * interval_ns};
-        add_stats(row_for(row_index, label.name, text_base_name(label.file)), side, row->key, &stats, units);
+/* Samples become time at the run's own sampling interval. */
+static void pair_functions(struct comparison *comparison, const struct run runs[SIDES]) {
+    struct profile profiles[SIDES];
+    struct profile_rows tables[SIDES];
+    for (size_t side = 0; side < SIDES; side++) {
+        profile_build(&profiles[side], &runs[side],
+                      &(struct profile_filter){STACKS_PYTHON, run_scope(&runs[side]), NO_ID, NO_ID});
+        tables[side] = profile_rows_make(&profiles[side], &(struct profile_view){.focus = NO_ID}, false);
     }
-    free(table.items);
-    profile_free(&profile);
+    struct function_pairs pairs;
+    function_pairs_build(&pairs, profiles, tables);
+    for (const struct function_pair *pair = pairs.all.items; pair < ARRAY_END(pairs.all); pair++)
+        ARRAY_PUSH(comparison->functions, (struct change_row){.name = pair->name,
+                                                              .file = function_pairs_file_name(pair->file),
+                                                              .ids = {NO_ID, NO_ID}});
+    for (size_t side = 0; side < SIDES; side++) {
+        const int64_t interval_ns = runs[side].trace->stacks.python_interval_ns;
+        for (const struct profile_row *row = tables[side].items; row < ARRAY_END(tables[side]); row++) {
+            const struct stats stats = {.count = row->total,
+                                        .total_ns = row->total * interval_ns,
+                                        .self_ns = row->self * interval_ns};
+            add_stats(&comparison->functions.items[function_pairs_find(&pairs, side, row->key)], side,
+                      row->key, &stats, comparison_units(comparison, &runs[side]));
+        }
+        free(tables[side].items);
+        profile_free(&profiles[side]);
+    }
+    function_pairs_free(&pairs);
 }
 
 void row_list_rank(struct row_list *list, const struct change_rows *rows,
@@ -146,35 +157,37 @@ static double weigh_any_change(const struct comparison *comparison, const struct
     return fabs(change_of(row->time_ns));
 }
 
-/* Sample counts are Poisson: growth within two deviations of that is chance. */
 static double weigh_growth(const struct comparison *comparison, const struct change_row *row) {
     (void)comparison;
-    const double samples = (double)(row->totals[0].count + row->totals[1].count),
-                 time_ns = row->time_ns[0] + row->time_ns[1];
-    return change_of(row->time_ns) > 2 * time_ns / sqrt(samples) ? change_of(row->time_ns) : 0;
+    return samples_show_change(row->time_ns, row->totals[0].count + row->totals[1].count)
+               ? change_of(row->time_ns)
+               : 0;
+}
+
+static double weigh_shrinkage(const struct comparison *comparison, const struct change_row *row) {
+    return -weigh_growth(comparison, row);
 }
 
 void comparison_list_changes(struct comparison *comparison, const struct run runs[SIDES]) {
-    struct row_index zones = {.rows = &comparison->zones}, kernels = {.rows = &comparison->kernels},
-                     functions = {.rows = &comparison->functions};
-    const bool both_sampled = runs[0].trace->stacks.sample_counts[STACKS_PYTHON] &&
-                              runs[1].trace->stacks.sample_counts[STACKS_PYTHON];
+    struct row_index zones = {.rows = &comparison->zones}, kernels = {.rows = &comparison->kernels};
     for (size_t side = 0; side < SIDES; side++) {
         const double units = comparison_units(comparison, &runs[side]);
         pair_zones(&zones, comparison, &runs[side], side, units);
         if (run_has_gpu_work(&runs[0]) && run_has_gpu_work(&runs[1]))
             pair_kernels(&kernels, &runs[side], side, units);
-        if (both_sampled) pair_functions(&functions, &runs[side], side, units);
     }
+    if (runs[0].trace->stacks.sample_counts[STACKS_PYTHON] &&
+        runs[1].trace->stacks.sample_counts[STACKS_PYTHON])
+        pair_functions(comparison, runs);
     pool_free(&zones.keys);
     pool_free(&kernels.keys);
-    pool_free(&functions.keys);
     row_list_rank(&comparison->regressions, &comparison->zones, weigh_regression, comparison);
     row_list_rank(&comparison->improvements, &comparison->zones, weigh_improvement, comparison);
     row_list_rank(&comparison->added, &comparison->zones, weigh_added, comparison);
     row_list_rank(&comparison->removed, &comparison->zones, weigh_removed, comparison);
     row_list_rank(&comparison->kernel_changes, &comparison->kernels, weigh_any_change, comparison);
     row_list_rank(&comparison->grown_functions, &comparison->functions, weigh_growth, comparison);
+    row_list_rank(&comparison->shrunk_functions, &comparison->functions, weigh_shrinkage, comparison);
 }
 
 static double weigh_child(const struct comparison *comparison, const struct change_row *row) {
@@ -191,7 +204,7 @@ void comparison_list_children(const struct comparison *comparison, const struct 
         zone_relatives_build(&relatives, &runs[side], parent->ids[side]);
         for (size_t i = 0; i < relatives.callees.count; i++) {
             const struct tally *share = &relatives.callees.items[i];
-            add_stats(row_for(&row_index, run_zone_name(&runs[side], share->id), NULL), side, share->id,
+            add_stats(row_for(&row_index, run_zone_name(&runs[side], share->id)), side, share->id,
                       &(struct stats){.count = share->count, .total_ns = share->total_ns},
                       comparison_units(comparison, &runs[side]));
         }

@@ -1,6 +1,7 @@
 /* What changed between two runs: zones, kernels and functions. */
 #include <math.h>
 
+#include "core/base/text.h"
 #include "core/report/tables/tables.h"
 
 /* One figure in both runs, and its change. */
@@ -39,7 +40,7 @@ struct row change_list_row(const struct change_list *list, const struct change_r
     return ROW(
         SHOWN(of_zones ? "Zone" : of_kernels ? "Kernel" : "Function", 0, label_of(change)),
         KEYED("name", AS_NAME(change->name), .csv_place = 1),
-        KEYED(has_calls ? NULL : "file", AS_NAME(change->file)),
+        KEYED(has_calls ? NULL : "file", AS_NAME(has_calls ? NULL : text_base_name(change->file))),
         KEYED(NULL, AS_WORD(list->csv_kind), .csv_key = "change", .csv_place = 2),
         KEYED(NULL, AS_WORD(whole->per_frame ? "per-frame" : "total"), .csv_key = "basis", .csv_place = 3),
         KEYED("before", time.before, .csv_place = 4),
@@ -82,6 +83,8 @@ struct change_list change_list_at(const struct comparison *comparison, size_t in
         {comparison, &comparison->kernels, &comparison->kernel_changes, "kernels", "kernel", "GPU work"},
         {comparison, &comparison->functions, &comparison->grown_functions, "functions", NULL,
          "Python functions that grew"},
+        {comparison, &comparison->functions, &comparison->shrunk_functions, "functions_improved", NULL,
+         "Python functions that shrank"},
     };
     return lists[index];
 }

@@ -53,7 +53,7 @@ struct change_list {
     const char *key, *csv_kind, *title; /* the last two are NULL where CSV or the sheet leaves it out */
 };
 
-enum { CHANGE_LISTS = 8 };
+enum { CHANGE_LISTS = 9 };
 
 struct change_list change_list_at(const struct comparison *comparison, size_t index);
 struct row change_list_row(const struct change_list *list, const struct change_row *change);

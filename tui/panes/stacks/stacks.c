@@ -8,7 +8,7 @@
 
 PANE_STATE_FITS(struct stacks_state);
 
-const char *const STACKS_MODE_NAMES[] = {"top-down", "bottom-up", "flat", "flame", "sample"};
+const char *const STACKS_MODE_NAMES[] = {"top-down", "bottom-up", "flat", "flame", "sample", "diff"};
 
 static const char *key_name(const void *context, uint32_t key) {
     const struct stacks_pane *pane = context;
@@ -17,6 +17,7 @@ static const char *key_name(const void *context, uint32_t key) {
 
 static void forget_views(struct stacks_cache *cache) {
     tree_view_free(&cache->tree);
+    stack_diff_free(&cache->diff);
     ARRAY_FREE(cache->rows);
     cache->viewed = cache->listed = false;
     cache->heaviest_key_plus_one = 0;
@@ -80,6 +81,10 @@ static bool shows_tree(const struct stacks_state *state) {
     return state->mode != STACKS_FLAT && state->mode != STACKS_SAMPLE;
 }
 
+static bool shows_flame(const struct stacks_state *state) {
+    return state->mode == STACKS_FLAME || state->mode == STACKS_DIFF;
+}
+
 /* A wait has no GPU time, which is the last of the weights. */
 static unsigned weight_count(const struct profile *profile) {
     return profile->source == STACKS_WAITS ? WEIGHT_KINDS - 1 : WEIGHT_KINDS;
@@ -89,6 +94,9 @@ static struct profile_view view_wanted(const struct stacks_pane *pane) {
     const struct stacks_state *state = pane->state;
     const enum weight natural = profile_natural_weight(pane->profile);
     const bool of_waits = pane->profile->source == STACKS_WAITS;
+    if (state->mode == STACKS_DIFF)
+        return (struct profile_view){
+            .weight = natural, .with_calls = true, .fold_library = state->fold_library, .focus = NO_ID};
     return (struct profile_view){
         .weight = natural == WEIGHT_COUNT
                       ? WEIGHT_COUNT
@@ -102,13 +110,25 @@ static struct profile_view view_wanted(const struct stacks_pane *pane) {
     };
 }
 
+static void build_tree(const struct stacks_pane *pane) {
+    enum { ROWS_OPEN = 20 };
+    struct stacks_cache *cache = pane->cache;
+    if (cache->is_diff) {
+        if (!stacks_diff_build(pane)) forget_views(cache);
+    } else if (profile_tree_build(&cache->tree.tree, pane->profile, &cache->view, pane->view->task)) {
+        tree_view_start(&cache->tree, ROWS_OPEN, key_name);
+    } else {
+        tree_view_free(&cache->tree);
+    }
+}
+
 /* Builds whatever the state asks for and the cache lacks. Check `given_up` before using the result. */
 static struct stacks_pane begin(const struct view *view) {
-    enum { ROWS_OPEN = 20 };
     struct stacks_state *state = view->state;
     struct stacks_cache *cache = view->cache;
     if (state->generation != view->study->generation) state->tree = (struct tree_place){0};
     state->generation = view->study->generation;
+    if (state->mode >= stacks_mode_count(view)) state->mode = STACKS_FLAME;
     if (!same_within(&cache->within, &state->within)) narrow(view, &state->within);
     cache->given_up = !same_within(&cache->within, &state->within);
     if (cache->given_up) return (struct stacks_pane){view, state, cache, &cache->own};
@@ -117,16 +137,13 @@ static struct stacks_pane begin(const struct view *view) {
     const struct profile_view wanted = view_wanted(&pane), *had = &cache->view;
     if (!cache->viewed || had->weight != wanted.weight || had->by_line != wanted.by_line ||
         had->with_calls != wanted.with_calls || had->fold_library != wanted.fold_library ||
-        had->bottom_up != wanted.bottom_up || had->focus != wanted.focus)
+        had->bottom_up != wanted.bottom_up || had->focus != wanted.focus ||
+        cache->is_diff != (state->mode == STACKS_DIFF))
         forget_views(cache);
     cache->viewed = true;
     cache->view = wanted;
-    if (shows_tree(state) && !cache->tree.started) {
-        if (profile_tree_build(&cache->tree.tree, pane.profile, &wanted, view->task))
-            tree_view_start(&cache->tree, ROWS_OPEN, key_name);
-        else
-            tree_view_free(&cache->tree);
-    }
+    cache->is_diff = state->mode == STACKS_DIFF;
+    if (shows_tree(state) && !cache->tree.started) build_tree(&pane);
     if (state->mode == STACKS_FLAT &&
         (!cache->listed || cache->by_total != state->by_total || strcmp(cache->filter, view->filter) != 0))
         list_rows(&pane);
@@ -144,7 +161,7 @@ uint32_t stacks_selected_key(const struct stacks_pane *pane) {
                                                          : NO_ID;
     const struct tree_node *node =
         shows_tree(state) ? tree_view_selected(&pane->cache->tree, &state->tree) : NULL;
-    return node ? node->key : NO_ID;
+    return !node ? NO_ID : state->mode == STACKS_DIFF ? stacks_diff_key(pane, node) : node->key;
 }
 
 /* By level: whether the label's function, or its line, is there or among the callers. The caller frees it. */
@@ -207,6 +224,8 @@ static void show_sample(const struct stacks_pane *pane) {
     struct stacks_state *state = pane->state;
     const size_t sample = typical_sample(pane);
     const uint32_t function = selected_function(pane);
+    if (sample == SIZE_MAX && state->mode == STACKS_DIFF)
+        view_say(pane->view, "The run in view has no sample of it here. b goes to the other run.");
     if (sample == SIZE_MAX) return;
     view_remember(pane->view);
     state->mode = STACKS_SAMPLE;
@@ -257,12 +276,18 @@ static bool can_be_weighed(const struct run *run) {
     return run->source == STACKS_CUDA || run->source == STACKS_WAITS;
 }
 
+/* The diff is of whole scopes, by function, so it has no use for these. */
+static bool is_for_one_run(enum action action) {
+    return action == ACT_BY_LINE || action == ACT_WEIGHT || action == ACT_FOCUS || action == ACT_FRAME_CHOSEN;
+}
+
 /* The actions that change which tree is shown. */
 static bool reshape(const struct stacks_pane *pane, enum action action) {
     struct stacks_state *state = pane->state;
+    if (state->mode == STACKS_DIFF && is_for_one_run(action)) return false;
     switch (action) {
     case ACT_VIEW:
-        state->mode = (enum stacks_mode)((state->mode + 1) % STACKS_MODE_COUNT);
+        state->mode = (enum stacks_mode)((state->mode + 1) % stacks_mode_count(pane->view));
         state->stepped_plus_one = 0;
         break;
     case ACT_BY_LINE: state->by_line = !state->by_line; break;
@@ -310,7 +335,7 @@ static bool act(const struct view *view, enum action action) {
         change_source(view);
         return true;
     }
-    if (cache->given_up || !pane.profile->samples.count) return false;
+    if (cache->given_up || (!pane.profile->samples.count && state->mode != STACKS_DIFF)) return false;
     if (state->mode == STACKS_SAMPLE) {
         if (action == ACT_LEFT || action == ACT_RIGHT) step_sample(&pane, action == ACT_RIGHT);
         return action == ACT_LEFT || action == ACT_RIGHT ||
@@ -324,12 +349,12 @@ static bool act(const struct view *view, enum action action) {
     if (state->mode == STACKS_FLAT)
         return cursor_move(&state->flat, match_as_move(action), pane.cache->rows.count) ||
                action == ACT_FILTERED;
-    return tree_view_act(&pane.cache->tree, &state->tree, state->mode == STACKS_FLAME, action, view->filter,
-                         &pane);
+    return tree_view_act(&pane.cache->tree, &state->tree, shows_flame(state), action, view->filter, &pane);
 }
 
 static bool offers(const struct view *view, enum action action) {
     const struct stacks_state *state = view->state;
+    if (state->mode == STACKS_DIFF && is_for_one_run(action)) return false;
     size_t sources = 0;
     for (size_t source = 0; source < STACK_SOURCE_COUNT; source++)
         sources += view->run->trace->stacks.sample_counts[source] > 0;
@@ -338,7 +363,7 @@ static bool offers(const struct view *view, enum action action) {
     case ACT_WEIGHT: return can_be_weighed(view->run);
     case ACT_SORT: return state->mode == STACKS_FLAT;
     case ACT_RIGHT: return state->mode == STACKS_SAMPLE;
-    case ACT_ZOOM_IN: return state->mode == STACKS_FLAME;
+    case ACT_ZOOM_IN: return shows_flame(state);
     case ACT_FOLD: return state->mode == STACKS_TOP_DOWN || state->mode == STACKS_BOTTOM_UP;
     case ACT_HOT_PATH: return shows_tree(state);
     case ACT_FOCUS:
@@ -352,6 +377,8 @@ static void draw(const struct view *view, struct canvas canvas) {
     const struct stacks_pane pane = begin(view);
     if (pane.cache->given_up)
         canvas_text(canvas, 2, 1, QUIET, "Cancelled. Any key starts it again.");
+    else if (pane.state->mode == STACKS_DIFF)
+        stacks_diff_draw(&pane, canvas);
     else
         stacks_draw(&pane, canvas);
 }
@@ -390,9 +417,10 @@ static void open(const struct view *view, struct link link) {
                          link.kind == LINK_TIME;
     if (link.kind == LINK_FRAME) link.span = frames_span(run_frames(view->run), link.index);
     if (link.kind == LINK_RANGE) link.span = lane_span(trace_lane(view->run->trace, link.id), link.index);
-    *state = (struct stacks_state){.mode = link.kind == LINK_STACKS       ? STACKS_FLAT
-                                           : state->mode == STACKS_SAMPLE ? STACKS_TOP_DOWN
-                                                                          : state->mode,
+    *state = (struct stacks_state){.mode = link.kind == LINK_STACKS                ? STACKS_FLAT
+                                           : state->mode == STACKS_SAMPLE          ? STACKS_TOP_DOWN
+                                           : state->mode == STACKS_DIFF && narrows ? STACKS_FLAME
+                                                                                   : state->mode,
                                    .by_line = state->by_line,
                                    .fold_library = state->fold_library};
     const bool is_chain = link.kind == LINK_RANGE &&
@@ -418,7 +446,12 @@ static void list_place(const struct view *view, struct place_words *words) {
 
 static void change_run(const struct view *view, const struct run *from) {
     (void)from;
+    struct stacks_state *state = view->state;
+    /* The diff is the same from either side. */
+    const struct tree_place place = state->mode == STACKS_DIFF ? state->tree : (struct tree_place){0};
     open(view, NO_LINK);
+    state->tree = place;
+    state->generation = view->study->generation;
 }
 
 static bool explain(const struct view *view, struct sheet *sheet) {
@@ -443,6 +476,10 @@ static bool explain(const struct view *view, struct sheet *sheet) {
 /* From a profile of its own, which cannot be cancelled: part of a file would pass for the whole. */
 static void write_stacks(const struct view *view, FILE *out) {
     struct stacks_state *state = view->state;
+    struct error error = {0};
+    if (state->mode == STACKS_DIFF &&
+        report_write_folded_diff(out, study_comparison(view->study), state->fold_library, &error))
+        return;
     struct profile profile;
     collect(&profile, view->run, &state->within, &(struct task){0});
     struct profile_view downwards = view_wanted(&(struct stacks_pane){view, state, view->cache, &profile});

@@ -1,7 +1,8 @@
-/* What the files of the Stacks pane share: stacks.c answers keys and links, stacks_draw.c paints, and
- * stacks_words.c puts the state in words. */
+/* What the files of the Stacks pane share: stacks.c answers keys and links, stacks_draw.c paints,
+ * stacks_diff.c shows two runs at once, and stacks_words.c puts the state in words. */
 #pragma once
 
+#include "core/diagnose/compare/stack_diff.h"
 #include "tui/panes/stacks/stacks_sample.h"
 #include "tui/widgets/tree_view.h"
 
@@ -11,10 +12,15 @@ enum stacks_mode {
     STACKS_FLAT,
     STACKS_FLAME,
     STACKS_SAMPLE,
+    STACKS_DIFF, /* only with two runs */
     STACKS_MODE_COUNT
 };
 
 extern const char *const STACKS_MODE_NAMES[STACKS_MODE_COUNT];
+
+static inline size_t stacks_mode_count(const struct view *view) {
+    return view->study->run_count > 1 ? STACKS_MODE_COUNT : STACKS_DIFF;
+}
 
 /* Samples inside a zone, or inside a span, perhaps of one thread. Zeroed: those in scope. */
 struct stacks_within {
@@ -47,6 +53,8 @@ struct stacks_cache {
     bool viewed;
     struct profile_view view;
     struct tree_view tree;
+    bool is_diff; /* the tree is of both runs */
+    struct stack_diff diff;
     bool listed, by_total;
     char filter[PROMPT_BYTES];
     struct profile_rows rows;
@@ -68,3 +76,10 @@ const struct profile_leaf *stacks_heaviest_leaf(const struct stacks_pane *pane, 
 /* The part of the state that decides which samples are shown, and how. */
 void stacks_list_choices(const struct view *view, struct place_words *words);
 void stacks_draw(const struct stacks_pane *pane, struct canvas canvas);
+
+/* Fills the cache's tree with both runs' stacks. It stays empty if they cannot be paired. False if cancelled.
+ */
+bool stacks_diff_build(const struct stacks_pane *pane);
+/* The key that the run in view has for the function of a node of that tree, or NO_ID. */
+uint32_t stacks_diff_key(const struct stacks_pane *pane, const struct tree_node *node);
+void stacks_diff_draw(const struct stacks_pane *pane, struct canvas canvas);

@@ -184,7 +184,7 @@ static void draw_title(const struct stacks_pane *pane, struct canvas line) {
         buffer_printf(&title,
                       pane->profile->source == STACKS_WAITS ? ", %s on other threads: x" : ", %s idle hidden",
                       units_count(pane->profile->idle_hidden).text);
-    parts_draw_title(line, title.text, STACKS_MODE_NAMES, STACKS_MODE_COUNT, state->mode);
+    parts_draw_title(line, title.text, STACKS_MODE_NAMES, stacks_mode_count(pane->view), state->mode);
     free(title.text);
 }
 

@@ -36,7 +36,8 @@ static void list_within(const struct run *run, struct stacks_within *within, str
 void stacks_list_choices(const struct view *view, struct place_words *words) {
     struct stacks_state *state = view->state;
     const size_t functions_end = view->run->trace->stacks.functions.count + 1;
-    state->mode = (enum stacks_mode)words_choice(words, STACKS_MODE_NAMES, STACKS_MODE_COUNT, state->mode);
+    state->mode =
+        (enum stacks_mode)words_choice(words, STACKS_MODE_NAMES, stacks_mode_count(view), state->mode);
     state->by_line = words_switch(words, "lines", state->by_line);
     state->fold_library = words_switch(words, "fold-libraries", state->fold_library);
     state->by_total = words_switch(words, "by-total", state->by_total);
