@@ -3,6 +3,7 @@
 #include <ctype.h>
 #include <fnmatch.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 #include <wchar.h>
 
@@ -146,13 +147,39 @@ bool text_contains(const char *text, const char *part) {
     return strcasestr(text, part) != NULL;
 }
 
+char *text_with_plain_brackets(const char *pattern) {
+    struct buffer plain = {0};
+    for (const char *at = pattern; *at; at++)
+        buffer_add_bytes(&plain, *at == '[' ? "[[]" : at, *at == '[' ? 3 : 1);
+    return buffer_take(&plain);
+}
+
+/* Nobody lists a letter twice in a set, so "[IsaacSim]" is a word in brackets. */
+static bool has_bracketed_word(const char *pattern) {
+    for (const char *open = strchr(pattern, '['); open; open = strchr(open + 1, '[')) {
+        const char *close = strchr(open, ']');
+        if (open[1] == '[' || open[1] == ':') continue;
+        for (const char *at = open + 1; close && at < close; at++)
+            if (isalpha((unsigned char)*at) && memchr(at + 1, *at, (size_t)(close - at))) return true;
+    }
+    return false;
+}
+
+static bool glob_matches(const char *text, const char *pattern, int flags) {
+    if (!strpbrk(pattern, "*?[")) return false;
+    char *plain =
+        strstr(pattern, "[[]") || !has_bracketed_word(pattern) ? NULL : text_with_plain_brackets(pattern);
+    const bool matches = fnmatch(plain ? plain : pattern, text, FNM_NOESCAPE | flags) == 0;
+    free(plain);
+    return matches;
+}
+
 bool text_matches(const char *text, const char *pattern) {
-    return !strcmp(text, pattern) || (strpbrk(pattern, "*?[") && fnmatch(pattern, text, FNM_NOESCAPE) == 0);
+    return !strcmp(text, pattern) || glob_matches(text, pattern, 0);
 }
 
 bool text_matches_any_case(const char *text, const char *pattern) {
-    return !strcasecmp(text, pattern) ||
-           (strpbrk(pattern, "*?[") && fnmatch(pattern, text, FNM_NOESCAPE | FNM_CASEFOLD) == 0);
+    return !strcasecmp(text, pattern) || glob_matches(text, pattern, FNM_CASEFOLD);
 }
 
 const char *text_base_name(const char *path) {

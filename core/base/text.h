@@ -31,9 +31,11 @@ bool text_starts_with(const char *text, const char *prefix);
 bool text_ends_with(const char *text, const char *suffix);
 /* Ignores ASCII case. */
 bool text_contains(const char *text, const char *part);
-/* The whole name, or a shell glob. */
+/* The whole name, or a shell glob. Brackets around a word that repeats a letter stand for themselves. */
 bool text_matches(const char *text, const char *pattern);
 bool text_matches_any_case(const char *text, const char *pattern);
+/* The glob in which each [ stands for itself. The caller frees it. */
+char *text_with_plain_brackets(const char *pattern);
 /* Whether a name passes a filter that the user typed: a part of it, or a glob. NULL passes all. */
 bool filter_accepts(const char *filter, const char *name);
 /* The part after the last slash or backslash. */

@@ -125,8 +125,10 @@ void folding_apply(struct trace *trace, struct task *task) {
     find_families(trace, &families);
     for (uint32_t id = 0; id < families.items.count; id++) {
         const struct family *family = &families.items.items[id];
-        if (family->members >= FEWEST_TO_FOLD && (family->counts_steps || !family->recurs))
-            pool_add_text(&trace->counters, pool_text(&families.patterns, id));
+        const char *pattern = pool_text(&families.patterns, id);
+        if ((family->members >= FEWEST_TO_FOLD && (family->counts_steps || !family->recurs)) ||
+            known_name_find(NUMBERED_ZONES, pattern))
+            pool_add_text(&trace->counters, pattern);
     }
     if (pool_count(&trace->counters)) fold(trace, &families, &trace->counters, task);
     free_families(&families);

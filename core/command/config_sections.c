@@ -82,6 +82,59 @@ static bool take_meaning(const struct pair *pair) {
     return true;
 }
 
+static bool take_remedy(const struct pair *pair) {
+    add_name(pair, (struct known_name){ZONE_REMEDIES, pair->key, .remedy = pair->value});
+    return true;
+}
+
+static bool take_short_name(const struct pair *pair) {
+    add_name(pair, (struct known_name){SHORT_NAMES, pair->key, .short_name = pair->value});
+    return true;
+}
+
+static bool take_output_sign(const struct pair *pair) {
+    char *within = string_printf("*%s*", pair->key);
+    add_name(pair, (struct known_name){OUTPUT_SIGNS, config_keep(pair->at->config, within),
+                                       .meaning = pair->value});
+    free(within);
+    return true;
+}
+
+/* The rows that [roles] makes. Here a row's text is its key. */
+static const struct known_name ROLES[] = {
+    {.role = FRAMEWORK_STEPS, "step"},
+    {.role = INPUT_ZONES, "input"},
+    {.role = OPTIMIZER_ZONES, "optimizer"},
+    {.role = WRAPPER_ZONES, "wrapper"},
+    {.role = NUMBERED_ZONES, "numbered"},
+    {.role = NEEDED_WORK, "needed"},
+    {.role = PROFILER_ZONES, "profiler"},
+    {RENDER_PRODUCTS, "camera", .short_name = "camera"},
+    {ZONE_WAITS, "gpu-wait", .part = STATE_GPU_WAIT},
+    {ZONE_WAITS, "thread-wait", .part = STATE_THREAD_WAIT},
+    {ZONE_WAITS, "lock", .part = STATE_THREAD_WAIT, .is_lock = true},
+    {ZONE_WAITS, "io", .part = STATE_IO},
+    {ZONE_WAITS, "sleep", .part = STATE_SLEEP},
+    {ZONE_WAITS, "cap", .part = STATE_SLEEP, .is_cap = true},
+    {ZONE_WAITS, "running", .part = STATE_RUNNING},
+};
+
+static bool take_role(const struct pair *pair) {
+    char *word = ini_word(pair->key);
+    const struct known_name *nearest = ROLES;
+    for (const struct known_name *role = ROLES; role < ROLES + COUNT_OF(ROLES); role++)
+        if (text_distance(word, role->text) < text_distance(word, nearest->text)) nearest = role;
+    const bool is_role = !strcmp(word, nearest->text);
+    free(word);
+    if (!is_role)
+        return CONFIG_FAIL(pair->at, "unknown role \"%.200s\". The nearest is \"%s\"", pair->key,
+                           nearest->text);
+    struct known_name row = *nearest;
+    row.text = pair->value;
+    add_name(pair, row);
+    return true;
+}
+
 static bool take_family(const struct pair *pair) {
     const struct series families = {"family", family_at, FAMILY_OF_TEAM, FAMILY_COUNT,
                                     &pair->at->config->team.families};
@@ -162,6 +215,10 @@ static const struct section {
 } SECTIONS[] = {
     {{"noise", "noise-groups", "noise-group"}, INI_ITEM, "idle = Poll*", take_noise},
     {{"meanings", "zone-meanings", "meaning"}, INI_NAME, "Solver::* = the cloth solver", take_meaning},
+    {{"remedies", "zone-remedies", "remedy"}, INI_NAME, "Solver::* = Lower solver_iterations.", take_remedy},
+    {{"roles", "zone-roles", "role"}, INI_ITEM, "gpu-wait = Fence*", take_role},
+    {{"short-names", "short-name", "names"}, INI_NAME, "Solver::solve(* = solve", take_short_name},
+    {{"output-signs", "output-sign", "signs"}, INI_NAME, "cache miss = the cache was cold", take_output_sign},
     {{"families", "kernel-families", "family"}, INI_ITEM, "matmul = tile_mm*", take_family},
     {{"collectives", "collective", "communication"}, INI_ITEM, NULL, take_collective},
     {{"budgets", "zone-budgets", "budget"}, INI_PLAIN, "Physics = 4ms", take_budget},

@@ -55,5 +55,6 @@ struct grounds {
     struct span span;
     const struct hot_function *imports; /* of a run without a loop */
     const char *library;                /* without symbols, in place of a function */
+    const struct known_name *known;     /* the row of the zone's remedy */
     bool is_profilers;                  /* the cost is the profiler's own */
 };

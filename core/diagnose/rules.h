@@ -48,6 +48,8 @@ int64_t price_apart_ns(const struct run *run, struct excess excess, struct exces
                        int64_t cost_ns);
 /* rules/wait_rules.c */
 rule_check find_waits, find_gil_wait, find_garbage_collection;
+/* rules/known_rules.c */
+rule_check find_known_zones, find_render_products;
 /* rules/frame_rules.c */
 rule_check find_frame_gaps, find_loading_frames, find_long_startup, find_work_after_loop, find_slow_requests,
     find_laggard, find_calm;
@@ -66,6 +68,8 @@ rule_check find_slower_runs, find_faster_runs, find_steady_series;
 rule_check notice_stale_export, notice_temporary_export, notice_partial_export, notice_missing_stacks,
     notice_no_nvtx, notice_no_zones, notice_no_frames, notice_totals, notice_no_threads,
     notice_kit_without_kernels, notice_overlapping_frames;
+/* notices/known_notices.c */
+rule_check notice_profiler_cost, notice_masked_zones, notice_known_output;
 /* notices/loop_notices.c */
 rule_check notice_silent_workers;
 /* notices/loss_notices.c */

@@ -6,6 +6,7 @@
 #include "core/base/text.h"
 #include "core/graph/coverings.h"
 #include "core/knowledge/team.h"
+#include "core/model/names.h"
 
 struct change change_of_choice(const struct graph *graph, node_choice *choice, const void *context) {
     struct change change = {0};
@@ -23,16 +24,18 @@ struct named {
     const struct run *run;
     const struct graph *graph;
     enum keyword keyword;
-    bool *zones, *stacks, *symbols; /* NULL where it matches none */
-    struct map labels;              /* the addresses of the names of the calls and GPU work that it matches */
-    float *shares;                  /* by node: how much of it lies in those zones and functions */
+    const bool *zones, *stacks, *symbols; /* NULL where it matches none */
+    struct map labels; /* the addresses of the names of the calls and GPU work that it matches */
+    float *shares;     /* by node: how much of it lies in those zones and functions */
     bool launches_kernels;
 };
 
 static bool *matches_in(const struct pool *names, const char *name) {
     bool *matches = memory_alloc(pool_count(names), sizeof *matches), any = false;
+    char *glob = name_glob_for(names, name);
     for (uint32_t id = 0; id < pool_count(names); id++)
-        any |= matches[id] = text_matches(pool_text(names, id), name);
+        any |= matches[id] = text_matches(pool_text(names, id), glob);
+    free(glob);
     if (any) return matches;
     free(matches);
     return NULL;
@@ -176,23 +179,30 @@ static bool choose_named(const void *context, const struct node *node, struct ed
     return edit->own > 0 || edit->wait > 0;
 }
 
+struct change change_of_zones(const struct run *run, const bool *chosen) {
+    struct named named = {.run = run, .graph = run_graph(run), .keyword = NO_KEYWORD, .zones = chosen};
+    find_shares(&named);
+    const struct change change = change_of_choice(named.graph, choose_named, &named);
+    free(named.shares);
+    return change;
+}
+
 bool change_of_name(const struct run *run, const char *name, struct change *change) {
     static const char *const keywords[NO_KEYWORD] = {"gpu",           "cpu",   "copies",
                                                      "communication", "syncs", "input"};
     const struct trace *trace = run->trace;
-    struct named named = {.run = run,
-                          .graph = run_graph(run),
-                          .zones = matches_in(&trace->zones, name),
-                          .stacks = stacks_through(&trace->stacks, name),
-                          .symbols = matches_in(&trace->symbols, name)};
+    bool *zones = matches_in(&trace->zones, name), *stacks = stacks_through(&trace->stacks, name),
+         *symbols = matches_in(&trace->symbols, name);
+    struct named named = {
+        .run = run, .graph = run_graph(run), .zones = zones, .stacks = stacks, .symbols = symbols};
     while (named.keyword < NO_KEYWORD && strcmp(keywords[named.keyword], name) != 0) named.keyword++;
     find_labels(&named, name);
     find_shares(&named);
     *change = change_of_choice(named.graph, choose_named, &named);
     const bool exists = named.keyword != NO_KEYWORD || named.zones || named.stacks || named.labels.count;
-    free(named.zones);
-    free(named.stacks);
-    free(named.symbols);
+    free(zones);
+    free(stacks);
+    free(symbols);
     free(named.shares);
     map_free(&named.labels);
     return exists;

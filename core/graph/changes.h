@@ -13,6 +13,9 @@ struct change change_of_choice(const struct graph *graph, node_choice *choice, c
  * such thing. */
 bool change_of_name(const struct run *run, const char *name, struct change *change);
 
+/* Takes out these zones, with all inside them. `chosen` is by zone. */
+struct change change_of_zones(const struct run *run, const bool *chosen);
+
 /* By how much a frame is longer than it need be. */
 struct excess {
     size_t frame;

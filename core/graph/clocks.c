@@ -47,16 +47,18 @@ static int64_t quartile_ns(const int64_t *ns, size_t count, size_t quarters) {
 }
 
 /* A limiter waits in most frames, and the less, the more work there was, so the frames vary less than the
- * work in them does. Returns its period, or 0. */
+ * work in them does. A zone that is known to be one need not show the latter. Returns its period, or 0. */
 static int64_t period_of(const struct graph_builder *builder, const char *name) {
+    const struct known_name *known = known_name_find(ZONE_WAITS, name);
     const struct frame_times times = time_frames(builder, name);
     const int64_t *lengths_ns = times.lengths_ns.items, *awake_ns = times.awake_ns.items;
     const size_t count = times.lengths_ns.count;
     size_t waiting = 0;
     for (size_t i = 0; i < count; i++) waiting += awake_ns[i] < lengths_ns[i];
     const bool is_paced = count >= FEWEST_FRAMES && 2 * waiting > count &&
-                          3 * (quartile_ns(lengths_ns, count, 3) - quartile_ns(lengths_ns, count, 1)) <
-                              2 * (quartile_ns(awake_ns, count, 3) - quartile_ns(awake_ns, count, 1));
+                          ((known && known->is_cap) ||
+                           3 * (quartile_ns(lengths_ns, count, 3) - quartile_ns(lengths_ns, count, 1)) <
+                               2 * (quartile_ns(awake_ns, count, 3) - quartile_ns(awake_ns, count, 1)));
     const int64_t period_ns = is_paced ? quartile_ns(lengths_ns, count, 2) : 0;
     free(times.lengths_ns.items);
     free(times.awake_ns.items);

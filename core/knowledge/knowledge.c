@@ -20,11 +20,23 @@ static void add_pattern(struct known_name row, const char *pattern, size_t lengt
     ARRAY_PUSH(by_role[row.role], row);
 }
 
+static void add_roles(struct known_name row, const char *pattern, size_t length) {
+    add_pattern(row, pattern, length);
+    if (row.role != ZONE_MEANINGS) return;
+    const enum name_role more[] = {row.part ? ZONE_WAITS : NO_ROLE, row.remedy ? ZONE_REMEDIES : NO_ROLE,
+                                   row.is_work ? NEEDED_WORK : NO_ROLE,
+                                   row.short_name ? SHORT_NAMES : NO_ROLE};
+    for (size_t i = 0; i < COUNT_OF(more); i++) {
+        row.role = more[i];
+        if (row.role) add_pattern(row, pattern, length);
+    }
+}
+
 static void sort_by_role(void) {
     for (const struct known_name *row = KNOWN_NAMES; row->text; row++)
         for (const char *pattern = row->text, *end = NULL; !end || *end; pattern = end + 1) {
             end = pattern + strcspn(pattern, "|");
-            add_pattern(*row, pattern, (size_t)(end - pattern));
+            add_roles(*row, pattern, (size_t)(end - pattern));
         }
     for (size_t role = 0; role < NAME_ROLE_COUNT; role++) ARRAY_PUSH(by_role[role], (struct known_name){0});
 }
@@ -76,6 +88,14 @@ const struct known_name *known_name_find(enum name_role role, const char *name) 
             return &team->names.items[i];
     for (const struct known_name *row = known_names(role); row->text; row++)
         if (matches(row, name)) return row;
+    return NULL;
+}
+
+const struct known_name *known_name_among(enum name_role role, const char *name, const struct pool *zones) {
+    const struct known_name *row = known_name_find(role, name);
+    if (!row || !row->beside) return row;
+    for (uint32_t id = 0; id < pool_count(zones); id++)
+        if (text_matches(pool_text(zones, id), row->beside)) return row;
     return NULL;
 }
 

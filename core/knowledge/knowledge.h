@@ -29,8 +29,19 @@ enum name_role {
     IDLE_WORDS,    /* the zone is a wait */
     STEP_WORDS,    /* a number after this word counts the turns */
     /* Zones */
-    NOISE_NAMES,      /* hidden at first: group */
-    ZONE_MEANINGS,    /* explained to the user: meaning */
+    NOISE_NAMES,   /* hidden at first: group */
+    ZONE_MEANINGS, /* explained to the user: meaning. A row's other values give it the next four roles too. */
+    ZONE_WAITS,    /* the thread does no work in these: part */
+    ZONE_REMEDIES, /* what to try where one holds the loop up: remedy */
+    NEEDED_WORK,   /* such a zone can be made cheaper, but is no fault */
+    SHORT_NAMES,   /* what sentences call it: short_name */
+    WRAPPER_ZONES, /* only call other code */
+    NUMBERED_ZONES,   /* one zone whatever their numbers, which the pattern has as # */
+    RENDER_PRODUCTS,  /* draw one image, whose size follows in the name as _WxH: short_name */
+    PROFILER_ZONES,   /* the profiler's own work */
+    TRACED_CALLS,     /* Kit's profiler makes one of every Python call */
+    MASKED_ZONES,     /* have zones inside them, unless the profiler was told to leave those out */
+    OUTPUT_SIGNS,     /* lines of a program's output that bear on its speed: meaning */
     NAME_SUFFIXES,    /* plain text that opens the changing tail of a name, before its number */
     INPUT_ZONES,      /* fetch a step's input */
     OPTIMIZER_ZONES,  /* update a model's weights */
@@ -151,7 +162,11 @@ struct known_name {
     };
     const char *meaning, *short_name, *remedy; /* optional */
     const char *unless;                        /* optional: a glob, in any case, of names to pass over */
+    const char *beside; /* optional: a common name has this role only in a capture with a zone of this glob */
+    const char *call_noun; /* optional: what each call of the zone is */
     bool is_lock;
+    bool is_cap;      /* the wait fills a step up to a set length */
+    bool is_work;     /* see NEEDED_WORK */
     bool may_be_pipe; /* the call's file may be another thread's or process's queue */
     bool only_queues; /* a collective that runs as a kernel, which a later call may launch */
     bool is_teams;
@@ -168,6 +183,8 @@ extern const struct known_name KNOWN_NAMES[];
 
 /* The team's last row of that role that matches; else the first built-in one; or NULL. */
 const struct known_name *known_name_find(enum name_role role, const char *name);
+/* The same for one of a capture's zones, with regard to the row's `beside`. */
+const struct known_name *known_name_among(enum name_role role, const char *name, const struct pool *zones);
 /* Whether any of the names has that role. */
 bool known_name_in(enum name_role role, const struct pool *names);
 /* The built-in rows of a role, in order, each with one pattern. A row without text ends them. */

@@ -14,6 +14,11 @@
 #define IO_OR_PIPE IO, .may_be_pipe = true
 #define SLEEP .part = STATE_SLEEP
 
+#define WORK .is_work = true
+#define RENDERING GPU, WORK, .meaning = "waiting for the GPU to render", \
+    .remedy = "Give RTX less to do: --/rtx/post/dlss/execMode=0, or Isaac Lab's performance rendering mode."
+#define NO_VIEWPORT "If nobody watches the viewport, set disable_viewport_updates, or pass --no-window."
+
 #define FAMILY(name) ANY_CASE, .family = FAMILY_##name
 /* Inductor names a kernel for every operator that it fused, also for a collective whose result it only reads. */
 #define COLLECTIVE FAMILY(COMMUNICATION), .unless = "triton_*_fused*"
@@ -48,7 +53,8 @@ const struct known_name KNOWN_NAMES[] = {
     {MEASUREMENT_ENDS, "*Measurement] End*", EXACT},
     {KIT_THREADS, "carb.*|Omniverse Kit*", ANY_CASE},
     {NEVER_MARKERS, "App::beginUpdate", EXACT},
-    {NOISE_NAMES, "*Thread waiting*|Waiting...|Wait for task|Coroutine yield", .group = NOISE_IDLE},
+    {NOISE_NAMES, "*Thread waiting*|Waiting...|Wait for task|Coroutine yield*", .group = NOISE_IDLE},
+    {NOISE_NAMES, "Rate limit sleep|Timer *ns. Error is *|FrameCompletionMonitor*", .group = NOISE_IDLE},
     {NOISE_NAMES, "Carbonite::*|carb::*", .group = NOISE_FRAMEWORK},
     {NOISE_NAMES, "Executing task|Running fiber", .group = NOISE_SCHEDULER},
     {ZONE_MEANINGS, "App Update|App Main loop", .meaning = "one frame"},
@@ -58,7 +64,46 @@ const struct known_name KNOWN_NAMES[] = {
     {ZONE_MEANINGS, "Hydra render views*", .meaning = "the Hydra delegate"},
     {ZONE_MEANINGS, "OmniGraph::*|ComputeGraphImpl::*", .meaning = "graph evaluation"},
     {ZONE_MEANINGS, "GeoTreeNode::*|Fabric::*", .meaning = "filling the scene; usual in loading and runtime"},
-    {ZONE_MEANINGS, "PresentFrame", .meaning = "presenting; long if the GPU lags or the display is virtual"},
+    {WRAPPER_ZONES, "App Main loop|Dispatch Event: *|Notify observers*|UsdContext hydraRender", EXACT},
+    {WRAPPER_ZONES, "Poll HydraEngines sync|hydraRenderingThread", EXACT},
+    {NUMBERED_ZONES, "*frame submission index #*|RTX Rendering: ?F: #]*|*Frame: #]*", EXACT},
+    {RENDER_PRODUCTS, "*ViewportTexture_*", .short_name = "viewport", .remedy = NO_VIEWPORT},
+    {RENDER_PRODUCTS, "*HydraTextures/*|*rtaTexturesMC_*", .short_name = "camera"},
+    {PROFILER_ZONES, "ScopedGzJsonFile.writeFile*", EXACT},
+    {TRACED_CALLS, "* (Python)|* (C)", .unless = "Coroutine yield*"},
+    {MASKED_ZONES, "PhysX simulate", .beside = "fetchResults::*"},
+    {OUTPUT_SIGNS, "*Waiting for RtPso async group async compilation*",
+     .meaning = "the shader cache was cold, so this run compiled shaders. Run it again, and measure that run"},
+
+    /* What holds a Kit app up. The remedies are those that NVIDIA and Kit's users give. */
+    {ZONE_WAITS, "Thread waiting...|FrameCompletionMonitor*", THREAD},
+    {ZONE_MEANINGS, "Present Frame|PresentFrame", GPU, WORK, .beside = "App Update",
+     .meaning = "waiting for an image to draw into; the GPU lags, or the display is virtual",
+     .remedy = "If the GPU is busy, give RTX less to draw. If it idles, the display is the limit: run headless."},
+    {ZONE_MEANINGS, "CommandList::waitForLastSubmission*", RENDERING, .short_name = "CommandList::waitForLastSubmission"},
+    {ZONE_MEANINGS, "waitUntilDone", RENDERING, .beside = "RenderGraph::beginFrame*"},
+    {ZONE_MEANINGS, "/app/hydraEngine/waitIdle", GPU, .meaning = "waiting until the GPU has finished the frame",
+     .remedy = "Try --/app/hydraEngine/waitIdle=false, unless sensors are read in the same frame."},
+    {ZONE_MEANINGS, "resolveSamplerFeedback", .meaning = "texture streaming; it stalls once for each camera",
+     .remedy = "Try --/rtx-transient/resourcemanager/enableTextureStreaming=false, which takes more GPU memory."},
+    {ZONE_MEANINGS, "GizmoController *", .meaning = "the viewport's handles; slow in a large scene",
+     .remedy = "Try --/persistent/app/viewport/gizmo/enabled=false."},
+    {ZONE_MEANINGS, "*ViewportTexture_*", WORK, .meaning = "drawing a viewport", .remedy = NO_VIEWPORT},
+    {ZONE_MEANINGS, "*HydraTextures/*|*rtaTexturesMC_*", WORK, .meaning = "drawing one camera's image",
+     .remedy = "Draw fewer or smaller images, or use one tiled camera in place of many."},
+    {ZONE_MEANINGS, "Rate limit sleep|Synchronize with present thread", SLEEP, .is_cap = true,
+     .meaning = "the frame cap; on by default in the full app",
+     .remedy = "To measure the work itself, lift the cap with --/app/runLoops/main/rateLimitEnabled=false."},
+    {ZONE_MEANINGS, "fetchResults::waitForCompletion", THREAD, WORK, .call_noun = "substep",
+     .meaning = "waiting for PhysX",
+     .remedy = "Use fewer substeps or simpler colliders. With physics on the GPU, try --/physics/suppressReadback=true."},
+    {ZONE_MEANINGS, "fetchResults::updateRenderTransforms|updateRenderTransforms|FabricManager::update",
+     .meaning = "publishing poses after each substep",
+     .remedy = "If nothing reads the poses from USD, try --/physics/updateToUsd=false."},
+    {ZONE_MEANINGS, "FlushBatchedContactReport", .meaning = "contact callbacks",
+     .remedy = "If nothing listens for contacts, try --/physics/disableContactProcessing=true."},
+    {ZONE_MEANINGS, "Lock USD", LOCK, .meaning = "waiting for the stage's lock",
+     .remedy = "Try --/app/useFabricSceneDelegate=true, so that rendering reads Fabric and not the stage."},
 
     /* PyTorch */
     {FRAMEWORK_STEPS, "ProfilerStep#*", EXACT},

@@ -31,7 +31,11 @@ const struct recording_recipe RECIPES[] = {
     {"PyTorch's operators and their shapes", RECORD_OPERATORS, .nsys = "--pytorch=autograd-shapes-nvtx",
      .torch = "record_shapes=True"},
     {"Kit's zones", RECORD_KIT_ZONES, .nsys = "--trace=nvtx",
-     .program = "--/app/profilerBackend=nvtx --/app/profileFromStart=true --/profiler/enabled=true"},
+     .program =
+         "--/app/profilerBackend=nvtx --/app/profileFromStart=true --/profiler/enabled=true "
+         "--/profiler/gpu=true --/app/profilerMask=1 "
+         "--/plugins/carb.profiler-tracy.plugin/fibersAsThreads=false "
+         "--/profiler/channels/carb.events/enabled=false --/profiler/channels/carb.tasking/enabled=false"},
     {0},
 };
 

@@ -57,7 +57,7 @@ extern const struct recording_recipe RECIPES[];
 
 /* There is room for every recipe at once. */
 struct nsys_words {
-    char text[768];
+    char text[1024];
 };
 
 /* "--trace=nvtx,osrt --python-sampling=true" */

@@ -3,6 +3,7 @@
 #include <stdio.h>
 #include <string.h>
 
+#include "core/base/text.h"
 #include "core/knowledge/knowledge.h"
 #include "core/model/totals.h"
 
@@ -73,4 +74,13 @@ bool *mark_known_zones(const struct trace *trace, enum name_role role) {
     if (any) return marked;
     free(marked);
     return NULL;
+}
+
+char *name_glob_for(const struct pool *names, const char *glob) {
+    if (!strchr(glob, '[')) return memory_string(glob);
+    char *plain = text_with_plain_brackets(glob);
+    for (uint32_t id = 0; id < pool_count(names); id++)
+        if (text_matches_any_case(pool_text(names, id), plain)) return plain;
+    free(plain);
+    return memory_string(glob);
 }

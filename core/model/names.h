@@ -20,3 +20,7 @@ bool name_folds(const char *name, const struct pool *patterns, struct buffer *pa
 
 /* By zone: whether its name has this role. NULL if none has. The caller frees it. */
 bool *mark_known_zones(const struct trace *trace, enum name_role role);
+
+/* A user's glob as it is meant for these names: its brackets stand for themselves if it then matches one of
+ * them, in any case. The caller frees it. */
+char *name_glob_for(const struct pool *names, const char *glob);

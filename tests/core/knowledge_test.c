@@ -56,7 +56,7 @@ TEST(a_command_has_one_list_of_what_is_traced) {
                         "--trace=nvtx,osrt --python-sampling=true");
     assert_string_equal(nsys_command(RECORD_CUDA | RECORD_NVTX, "PROGRAM").text, NSYS_CUDA_COMMAND);
     assert_contains(nsys_command(RECORD_NVTX | RECORD_KIT_ZONES, "APP").text, "--trace=nvtx APP --/app/");
-    assert_true(text_ends_with(nsys_command(~0U, "python app.py").text, "--/profiler/enabled=true"));
+    assert_true(text_ends_with(nsys_command(~0U, "python app.py").text, "carb.tasking/enabled=false"));
 }
 
 TEST(the_manual_has_every_recipe) {

@@ -80,7 +80,9 @@ static struct marker marker_of_zone(const struct marker_request *request, const 
 struct marker marker_named(const struct marker_request *request, const char *pattern) {
     struct marker marker = marker_of_zone(request, pattern);
     if (marker.name) return marker;
-    take_zones(&marker, request, fits_pattern, pattern);
+    char *glob = name_glob_for(&request->trace->zones, pattern);
+    take_zones(&marker, request, fits_pattern, glob);
+    free(glob);
     if (marker.zones.count)
         marker.name = memory_string(
             marker.zones.count > 1 ? pattern : trace_zone_name(request->trace, marker.zones.items[0]));

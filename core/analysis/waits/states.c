@@ -29,18 +29,25 @@ struct found_wait {
 
 NAMED_ARRAY(found_waits, struct found_wait);
 
+static const struct known_name *wait_named(const struct trace *trace, enum lane_kind kind, const char *name) {
+    const struct known_name *known = KINDS[kind].waits ? known_name_find(KINDS[kind].waits, name) : NULL;
+    return known || !kind_is(kind, KIND_ANNOTATION) || !KINDS[kind].waits
+               ? known
+               : known_name_among(ZONE_WAITS, name, &trace->zones);
+}
+
 const struct known_name *wait_meaning(const struct trace *trace, uint32_t event) {
     const struct range_ref range = trace_range_of(trace, event);
     const struct lane *lane = trace_lane(trace, range.lane);
-    const enum name_role role = KINDS[lane->kind].waits;
-    return role ? known_name_find(role, trace_label(trace, lane, range.index)) : NULL;
+    return wait_named(trace, lane->kind, trace_label(trace, lane, range.index));
 }
 
-static uint8_t *parts_by_name(const struct pool *names, enum name_role list) {
+static uint8_t *parts_by_name(const struct trace *trace, const struct lane *lane) {
+    const struct pool *names = trace_names_of(trace, lane);
     uint8_t *parts = memory_alloc(pool_count(names), sizeof *parts);
     bool any = false;
     for (uint32_t id = 0; id < pool_count(names); id++) {
-        const struct known_name *known = known_name_find(list, pool_text(names, id));
+        const struct known_name *known = wait_named(trace, lane->kind, pool_text(names, id));
         parts[id] = (uint8_t)(known ? known->part : STATE_RUNNING);
         any |= known != NULL;
     }
@@ -59,14 +66,19 @@ static void learn_kinds(struct state_build *build) {
         shows[STATE_GPU_WAIT] |= lane->kind == LANE_CALLS;
         if (seen[lane->kind] || !list) continue;
         seen[lane->kind] = true;
-        build->parts[lane->kind] = parts_by_name(trace_names_of(trace, lane), list);
-        if (!build->parts[lane->kind] && kind_is(lane->kind, KIND_ANNOTATION)) continue;
+        build->parts[lane->kind] = parts_by_name(trace, lane);
+        if (kind_is(lane->kind, KIND_ANNOTATION)) {
+            for (uint32_t zone = 0; build->parts[lane->kind] && zone < pool_count(&trace->zones); zone++)
+                shows[build->parts[lane->kind][zone]] = true;
+            continue;
+        }
         for (const struct known_name *row = known_names(list); row->text; row++) {
             shows[row->part] = true;
             build->states->sees_thread_waits |= row->part == STATE_THREAD_WAIT && lane->kind != LANE_TRACED;
         }
     }
-    for (enum thread_state part = 0; part < STATE_COUNT; part++) build->states->shows_any_wait |= shows[part];
+    for (enum thread_state part = STATE_RUNNING + 1; part < STATE_COUNT; part++)
+        build->states->shows_any_wait |= shows[part];
     shows[STATE_RUNNING] = true;
     for (size_t i = 0; i < trace->gpu.operations.count; i++)
         build->communicates_on_gpu |= trace->gpu.operations.items[i].family == FAMILY_COMMUNICATION;
@@ -91,18 +103,32 @@ static bool only_queues(const struct trace *trace, const struct lane *lane, size
         if (has_launched && role_always_blocks(trace->gpu.effects[*call].role)) return false;
         has_launched = has_launched || launches_collective(trace, (uint32_t)*call);
     }
-    return has_launched ||
-           known_name_find(KINDS[lane->kind].waits, trace_label(trace, lane, index))->only_queues;
+    return has_launched || wait_named(trace, lane->kind, trace_label(trace, lane, index))->only_queues;
+}
+
+/* `*call` is kept as in only_queues(). */
+static bool makes_calls(const struct trace *trace, const struct lane *lane, size_t index, size_t *call) {
+    const struct track *track = trace_track_of(trace, lane);
+    const size_t end = track->first_call + track->call_count;
+    while (*call < end && trace->gpu.calls.items[*call].start_ns < lane->start_ns[index]) ++*call;
+    return *call < end && trace->gpu.calls.items[*call].start_ns < lane->end_ns[index];
+}
+
+/* A zone that makes CUDA calls is not one wait: the calls tell where it waits, and for which work. */
+static bool zone_waits(const struct state_build *build, const struct lane *lane, size_t index, size_t *call) {
+    if (build->parts[lane->kind][lane->name[index]] != STATE_COMMUNICATION)
+        return !makes_calls(build->trace, lane, index, call);
+    return !build->communicates_on_gpu || !only_queues(build->trace, lane, index, call);
 }
 
 static void add_named_waits(struct found_waits *found, const struct state_build *build,
                             const struct lane *lane) {
     const uint8_t *parts = build->parts[lane->kind];
-    const bool may_queue = build->communicates_on_gpu && kind_is(lane->kind, KIND_ANNOTATION);
+    const bool is_zone = kind_is(lane->kind, KIND_ANNOTATION);
     size_t call = trace_track_of(build->trace, lane)->first_call;
     for (size_t i = 0; parts && i < lane->count; i++) {
         const enum thread_state part = parts[lane->name[i]];
-        if (part != STATE_RUNNING && !(may_queue && only_queues(build->trace, lane, i, &call)))
+        if (part != STATE_RUNNING && (!is_zone || zone_waits(build, lane, i, &call)))
             ARRAY_PUSH(*found, (struct found_wait){lane->start_ns[i], lane->end_ns[i],
                                                    lane->first_event + (uint32_t)i, part});
     }

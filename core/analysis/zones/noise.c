@@ -22,22 +22,34 @@ static bool any_matches(const struct pool *patterns, const char *name) {
     return false;
 }
 
+static struct pool globs_for(const struct trace *trace, const struct pool *typed) {
+    struct pool globs = {0};
+    for (uint32_t id = 0; id < pool_count(typed); id++) {
+        char *glob = name_glob_for(&trace->zones, pool_text(typed, id));
+        pool_add_text(&globs, glob);
+        free(glob);
+    }
+    return globs;
+}
+
 static void *classify(const struct run *run, struct task *task) {
     (void)task;
     const struct trace *trace = run->trace;
     const struct query *query = run->query;
+    struct pool only = globs_for(trace, &query->only), hide = globs_for(trace, &query->hide);
     const struct noise noise = {memory_alloc(pool_count(&trace->zones), sizeof(uint8_t)),
                                 memory_alloc(pool_count(&trace->zones), sizeof(bool))};
     for (uint32_t zone = 0; zone < pool_count(&trace->zones); zone++) {
         const char *name = trace_zone_name(trace, zone);
         enum noise_group group = noise_group_of(name);
         /* What --only asks for is wanted even if it is noise. */
-        if (pool_count(&query->only)) group = any_matches(&query->only, name) ? NOISE_NONE : NOISE_YOURS;
-        if (any_matches(&query->hide, name) || pool_find_text(&query->dropped, name) != NO_ID)
-            group = NOISE_YOURS;
+        if (pool_count(&query->only)) group = any_matches(&only, name) ? NOISE_NONE : NOISE_YOURS;
+        if (any_matches(&hide, name) || pool_find_text(&query->dropped, name) != NO_ID) group = NOISE_YOURS;
         noise.groups[zone] = (uint8_t)group;
         noise.hidden[zone] = group != NOISE_NONE && !query->shown[group];
     }
+    pool_free(&only);
+    pool_free(&hide);
     return memory_copy(&noise, 1, sizeof noise);
 }
 

@@ -5,6 +5,7 @@
 #include "core/analysis/run.h"
 #include "core/analysis/zones/zone_stats.h"
 #include "core/base/text.h"
+#include "core/model/names.h"
 
 /* The figures of one process's zones. Each array goes by zone. */
 struct figures {
@@ -75,13 +76,14 @@ static void check_all(struct budget_checks *checks, const struct run *run, const
     for (const struct zone_budget *budget = budgets->items; budget < ARRAY_END(*budgets); budget++) {
         /* Case counts only where it tells two zones apart. */
         const uint32_t exact = pool_find_text(&run->trace->zones, budget->zone);
+        char *glob = name_glob_for(&run->trace->zones, budget->zone);
         for (uint32_t zone = 0; zone < run_zone_count(run); zone++) {
-            if (exact != NO_ID ? zone != exact
-                               : !text_matches_any_case(run_zone_name(run, zone), budget->zone))
+            if (exact != NO_ID ? zone != exact : !text_matches_any_case(run_zone_name(run, zone), glob))
                 continue;
             const struct budget_check check = check_zone(run, figures, budget, zone);
             if (check.status != BUDGET_NO_ZONE) keep_worse(checks, check, run_zone_name(run, zone));
         }
+        free(glob);
     }
 }
 

@@ -330,3 +330,16 @@ bool cause_is_evaluation(const struct run *run, const struct cause *cause) {
     }
     return false;
 }
+
+const char *cause_remedied_name(const struct run *run, const struct cause *cause) {
+    if (!cause->is_found || cause->place.is_anywhere || cause->place.part == STATE_GIL_WAIT ||
+        cause->hot_function.is_collector)
+        return NULL;
+    const struct hop *end = chain_end(&cause->chain);
+    const char *const names[] = {
+        end ? end->call : NULL, end && end->zone != NO_ID ? run_zone_name(run, end->zone) : NULL,
+        cause->calls[0], cause->place.zone == NO_ID ? NULL : run_zone_name(run, cause->place.zone)};
+    for (size_t i = 0; i < COUNT_OF(names); i++)
+        if (names[i] && known_name_among(ZONE_REMEDIES, names[i], &run->trace->zones)) return names[i];
+    return NULL;
+}

@@ -48,5 +48,8 @@ bool cause_waits_for_ranks(const struct cause *cause);
 /* Whether it is the marker, or a zone around many frames: its own time is outside the zones of a frame. */
 bool zone_holds_frames(const struct run *run, uint32_t zone);
 
+/* The name of the zone or the wait in it that has a remedy, the far end of its chain first; or NULL. */
+const char *cause_remedied_name(const struct run *run, const struct cause *cause);
+
 /* Whether its place, or one on its chain, is in the zone of this name. */
 bool cause_has_zone(const struct run *run, const struct cause *cause, const char *name);

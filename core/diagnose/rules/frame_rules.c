@@ -273,6 +273,7 @@ void find_calm(const struct inquiry *inquiry) {
         if (other->about != ABOUT_PROGRAM || other->weighing == AS_ASIDE) continue;
         if (other->grounds->pattern) return;
         is_told |= other->bound || other->grounds->waste;
+        is_told |= other->grounds->known && other->precedence <= STANDS_AS_BOUND;
         is_told |= other->precedence <= STANDS_AS_BOUND && other->grounds->cause &&
                    cause_is_beyond_zone(chief) && causes_are_one(other->grounds->cause, chief);
     }

@@ -75,7 +75,8 @@ static enum weighing weighing_of(const struct run *run, const struct cause *wait
          (share < LEADING_SHARE || (!wait->place.is_anywhere && !wait->chain.count && !wait->crowd))))
         return AS_ASIDE;
     if (!run_graph(run)->is_by_step) return share >= LOOPLESS_SHARE ? AS_NOTE : AS_ASIDE;
-    return is_pooled(run, wait) ? AS_NOTE : IF_COSTLY;
+    const char *remedied = cause_remedied_name(run, wait);
+    return is_pooled(run, wait) || (remedied && known_name_find(NEEDED_WORK, remedied)) ? AS_NOTE : IF_COSTLY;
 }
 
 static void find_wait(const struct inquiry *inquiry, const struct steady_wait *wait) {

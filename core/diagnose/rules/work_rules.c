@@ -28,7 +28,8 @@ static bool only_waits(const struct run *run, uint32_t zone) {
 static uint32_t heaviest_zone(const struct run *run) {
     uint32_t best = NO_ID;
     for (uint32_t zone = 0; zone < run_zone_count(run); zone++) {
-        if (!run_shows_zone(run, zone) || (!run_frames(run)->count && trace_inferred(run->trace, zone)) ||
+        if (!run_shows_zone(run, zone) || known_name_find(WRAPPER_ZONES, run_zone_name(run, zone)) ||
+            (!run_frames(run)->count && trace_inferred(run->trace, zone)) ||
             (!trace_has(run->trace, HAS_EVENTS) && run_is_marker(run, zone)))
             continue;
         if ((best == NO_ID || own_time_ns(run, zone) > own_time_ns(run, best)) && !only_waits(run, zone))

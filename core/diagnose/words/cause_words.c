@@ -21,7 +21,11 @@ struct short_name place_name(const struct run *run, uint32_t zone) {
         return brief(run->trace->range_count ? "code outside any zone" : "the thread's own work");
     struct short_name name = brief(run_zone_name(run, zone));
     const size_t length = strlen(name.text);
-    if (zone_holds_frames(run, zone)) snprintf(name.text + length, sizeof name.text - length, " itself");
+    if (zone_holds_frames(run, zone))
+        snprintf(name.text + length, sizeof name.text - length, " itself");
+    else if (known_name_find(WRAPPER_ZONES, run_zone_name(run, zone)))
+        snprintf(name.text, sizeof name.text, "unmarked code under %.280s",
+                 brief(run_zone_name(run, zone)).text);
     return name;
 }
 
@@ -233,6 +237,8 @@ void cause_add_clause(struct buffer *text, const struct run *run, const struct c
 static const char *advice_for(const struct run *run, const struct cause *cause) {
     const struct hop *end = chain_end(&cause->chain);
     const struct stacks *stacks = &run->trace->stacks;
+    const char *remedied = cause_remedied_name(run, cause);
+    if (remedied) return known_name_find(ZONE_REMEDIES, remedied)->remedy;
     if (cause->hot_function.is_collector) return COLLECTOR_ADVICE;
     if (cause->place.part == STATE_GIL_WAIT) return GIL_ADVICE;
     if (cause->chain.is_lock)

@@ -4,6 +4,7 @@
 #include <stdlib.h>
 
 #include "core/base/text.h"
+#include "core/knowledge/knowledge.h"
 
 char *statement_of(char *text) {
     if (text_cells(text) <= STATEMENT_CELLS) return text;
@@ -21,7 +22,8 @@ struct short_name short_name(const char *name) {
 struct short_name name_within(const char *name, int cells) {
     struct buffer fitted = {0};
     struct short_name result;
-    text_add_fitted(&fitted, name, cells);
+    const struct known_name *known = known_name_find(SHORT_NAMES, name);
+    text_add_fitted(&fitted, known ? known->short_name : name, cells);
     snprintf(result.text, sizeof result.text, "%s", buffer_text(&fitted));
     free(fitted.text);
     return result;

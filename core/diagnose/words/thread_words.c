@@ -54,6 +54,8 @@ void tell_cap(struct buffer *text, const struct inquiry *inquiry, struct finding
                   units_time(work_ns).text, units_time(frame_ns).text,
                   units_rate(ratio(NS_PER_S, work_ns)).text);
     explain_wait(finding, run);
+    if (!cause_remedied_name(run, finding->grounds->cause))
+        finding->advice = "Raise the cap, or lift it to measure the work itself.";
 }
 
 void tell_collector(struct buffer *text, const struct inquiry *inquiry, struct finding *finding) {

@@ -12,6 +12,8 @@ rule_words tell_pattern, tell_loading_frames, tell_frame_gaps, tell_startup, tel
     tell_slow_requests, tell_lagging_process, tell_calm;
 /* thread_words.c */
 rule_words tell_wait, tell_cap, tell_collector, tell_heaviest_zone, tell_heaviest_function;
+/* known_words.c */
+rule_words tell_known_zone, tell_render_products;
 /* gpu_words.c */
 rule_words tell_verdict, tell_lagging_device, tell_heaviest_kernel, tell_slow_call, tell_long_gap,
     tell_lost_work;
