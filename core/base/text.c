@@ -149,8 +149,11 @@ bool text_contains(const char *text, const char *part) {
 
 char *text_with_plain_brackets(const char *pattern) {
     struct buffer plain = {0};
-    for (const char *at = pattern; *at; at++)
-        buffer_add_bytes(&plain, *at == '[' ? "[[]" : at, *at == '[' ? 3 : 1);
+    for (const char *at = pattern; *at; at++) {
+        const bool is_escape = *at == '[' && at[1] && strchr("*?[", at[1]) && at[2] == ']';
+        buffer_add_bytes(&plain, *at == '[' && !is_escape ? "[[]" : at, *at == '[' ? 3 : 1);
+        if (is_escape) at += 2;
+    }
     return buffer_take(&plain);
 }
 
@@ -167,8 +170,7 @@ static bool has_bracketed_word(const char *pattern) {
 
 static bool glob_matches(const char *text, const char *pattern, int flags) {
     if (!strpbrk(pattern, "*?[")) return false;
-    char *plain =
-        strstr(pattern, "[[]") || !has_bracketed_word(pattern) ? NULL : text_with_plain_brackets(pattern);
+    char *plain = has_bracketed_word(pattern) ? text_with_plain_brackets(pattern) : NULL;
     const bool matches = fnmatch(plain ? plain : pattern, text, FNM_NOESCAPE | flags) == 0;
     free(plain);
     return matches;

@@ -34,7 +34,7 @@ bool text_contains(const char *text, const char *part);
 /* The whole name, or a shell glob. Brackets around a word that repeats a letter stand for themselves. */
 bool text_matches(const char *text, const char *pattern);
 bool text_matches_any_case(const char *text, const char *pattern);
-/* The glob in which each [ stands for itself. The caller frees it. */
+/* The glob in which each [ stands for itself, but in the escapes [*], [?] and [[]. The caller frees it. */
 char *text_with_plain_brackets(const char *pattern);
 /* Whether a name passes a filter that the user typed: a part of it, or a glob. NULL passes all. */
 bool filter_accepts(const char *filter, const char *name);

@@ -78,7 +78,7 @@ const struct known_name KNOWN_NAMES[] = {
     /* What holds a Kit app up. The remedies are those that NVIDIA and Kit's users give. */
     {ZONE_WAITS, "Thread waiting...|FrameCompletionMonitor*", THREAD},
     {ZONE_MEANINGS, "Present Frame|PresentFrame", GPU, WORK, .beside = "App Update",
-     .meaning = "waiting for an image to draw into; the GPU lags, or the display is virtual",
+     .meaning = "waiting for an image to draw into; long if the GPU lags or the display is virtual",
      .remedy = "If the GPU is busy, give RTX less to draw. If it idles, the display is the limit: run headless."},
     {ZONE_MEANINGS, "CommandList::waitForLastSubmission*", RENDERING, .short_name = "CommandList::waitForLastSubmission"},
     {ZONE_MEANINGS, "waitUntilDone", RENDERING, .beside = "RenderGraph::beginFrame*"},

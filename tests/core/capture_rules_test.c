@@ -5,6 +5,7 @@
 #include "core/base/limits.h"
 #include "tests/support/check.h"
 #include "tests/support/gpu_cases.h"
+#include "tests/support/kit_cases.h"
 #include "tests/support/rule_cases.h"
 #include "tests/support/sampled_program.h"
 
@@ -279,6 +280,7 @@ static const struct rule_case CASES[] = {
     {"python-hook-lost", .start = lost_hook},
     {"python-flood", .start = flood},
     {"no-nvtx", .start = only_gil_ranges},
+    KIT_NOTICE_CASES,
     {"no-zones", .start = empty_csv},
     {"no-frames", .start = no_marker},
     {"silent-workers", .start = silent_workers},

@@ -1,6 +1,7 @@
 /* The rules about the program, each on both sides of its condition. Frames take 10 ms unless planted. */
 #include "tests/support/check.h"
 #include "tests/support/gpu_cases.h"
+#include "tests/support/kit_cases.h"
 #include "tests/support/loop_cases.h"
 #include "tests/support/rule_cases.h"
 
@@ -139,6 +140,7 @@ static const struct rule_case CASES[] = {
     {"gil-wait", gil_wait, SEVERITY_PROBLEM, 0.5, .thread = MAIN_THREAD},
     {"steady-frames", no_hitch, .zone = "physics", MAIN_THREAD, "update"},
     LOOP_CASES,
+    KIT_FINDING_CASES,
     {"heaviest-zone", only_zones, .zone = "work"},
     {"heaviest-function", only_samples, .thread = MAIN_THREAD, "solve"},
 };

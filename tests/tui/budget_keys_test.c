@@ -121,7 +121,7 @@ TEST(frames_stack_by_state_and_stand_beside_a_usual_one) {
     assert_lacks(program->text, "█ running  = I/O");
     assert_contains(program_press(program, "C"), "█ running  = I/O");
     program_end(program);
-    program = START(CAPTURE("kit-v1"));
+    program = START("--config", scratch_write_text("team.ini", "[roles]\nrunning = *\n"), CAPTURE("kit-v1"));
     assert_contains(program_press(program, ""), "Running may hide locks, I/O, sleep (--trace=osrt)");
     assert_contains(program_press(program, "2C"), "shows no waits");
     assert_lacks(program_press(program, "3"), "Waiting");

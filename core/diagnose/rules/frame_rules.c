@@ -93,6 +93,22 @@ static bool choose_gap(const void *context, const struct node *node, struct edit
     return counts && edit->own > 0;
 }
 
+/* Under Kit's rules a limiter may sleep between the frames, where no steady wait is looked for. */
+static void find_cap_in_gaps(const struct inquiry *inquiry) {
+    const struct run *run = inquiry->run;
+    if (run->frame_model != FRAME_MODEL_KIT || !run_graph(run)->cap_ns) return;
+    struct cause cause = cause_of(ordinary_gaps(run), (struct span_set){0});
+    if (!cause.is_found || cause.place.part != STATE_SLEEP) {
+        cause_free(&cause);
+        return;
+    }
+    inquiry_find(
+        inquiry,
+        (struct finding){.code = "rate-capped", .change.dropped = 1U << BY_CAP, .pricing.turn = PRICED_LAST},
+        (struct grounds){.found = cause, .ns = cause.place.ns, .usual_ns = run_frame_stats(run)->period_ns})
+        ->precedence = STANDS_AS_BOUND;
+}
+
 void find_frame_gaps(const struct inquiry *inquiry) {
     const struct run *run = inquiry->run;
     const struct frame_stats *stats = run_frame_stats(run);
@@ -112,6 +128,7 @@ void find_frame_gaps(const struct inquiry *inquiry) {
                                   .pricing = {.turn = PRICED_LAST, .cost_ns = gap_ns}},
                  (struct grounds){.ns = gap_ns, .found = cause_of(ordinary_gaps(run), (struct span_set){0})});
     free(choice.is_around);
+    find_cap_in_gaps(inquiry);
 }
 
 static bool choose_preparing(const void *context, const struct node *node, struct edit *edit) {

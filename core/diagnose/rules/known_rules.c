@@ -65,12 +65,13 @@ static void find_on_path(const struct inquiry *inquiry, const struct remedied *g
     struct change change = change_of_zones(run, chosen);
     free(chosen);
     const int64_t size_ns = replay_size_ns(replay, &change);
-    if (ratio(size_ns, ranking_basis_ns(run)) < PROBLEM_SHARE) {
+    const char *name = run_zone_name(run, group->largest);
+    const bool is_work = known_name_find(NEEDED_WORK, name) != NULL;
+    if (ratio(size_ns, ranking_basis_ns(run)) < (is_work ? LEADING_SHARE : PROBLEM_SHARE)) {
         change_free(&change);
         return;
     }
-    const char *name = run_zone_name(run, group->largest);
-    const bool is_work = known_name_find(NEEDED_WORK, name) != NULL;
+
     struct finding *finding = inquiry_find(
         inquiry,
         (struct finding){.weighing = is_work ? AS_NOTE : IF_COSTLY,

@@ -102,6 +102,7 @@ static void find_wait(const struct inquiry *inquiry, const struct steady_wait *w
     if (!is_capped(run_graph(run), &finding->change)) return;
     /* A loop that holds its cap does what was meant. */
     finding->code = "rate-capped";
+    finding->grounds->usual_ns = run_steady_waits(run)->whole_ns;
     finding->weighing = AS_NOTE;
     finding->precedence = STANDS_AS_BOUND;
     finding->change.dropped = 1U << BY_CAP;

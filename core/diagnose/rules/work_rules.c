@@ -47,8 +47,11 @@ void find_heaviest_zone(const struct inquiry *inquiry) {
         has_bound |= inquiry->findings->items[i].precedence <= STANDS_AS_BOUND;
     if (zone == NO_ID) return;
     inquiry_find(inquiry,
-                 (struct finding){.zone = run_zone_name(run, zone),
-                                  .weighing = has_bound && run_covers_runtime(run) ? AS_ASIDE : AS_NOTE},
+                 (struct finding){
+                     .zone = run_zone_name(run, zone),
+                     .weighing = has_bound && (run_covers_runtime(run) || !trace_has(run->trace, HAS_EVENTS))
+                                     ? AS_ASIDE
+                                     : AS_NOTE},
                  (struct grounds){.zone = zone, .ns = own_time_ns(run, zone)})
         ->precedence = STANDS_AS_BOUND;
 }

@@ -148,7 +148,7 @@ static void add_far_end(struct buffer *text, const struct cause *cause) {
                            end->part == STATE_RUNNING ? ", in " : ", called by ");
 }
 
-static void add_chain(struct buffer *text, const struct run *run, const struct cause *cause) {
+void cause_add_chain(struct buffer *text, const struct run *run, const struct cause *cause) {
     const struct hop *first = cause->chain.hops, *end = chain_end(&cause->chain);
     const bool on_gpu = run->trace->tracks.items[end->track].is_stream;
     const struct short_name who = other_side(run, cause, first);
@@ -207,8 +207,8 @@ void cause_add_clause(struct buffer *text, const struct run *run, const struct c
                                                    [STATE_PREEMPTED] = "is off the CPU"};
     const struct place *place = &cause->place;
     /* A call may have a range of the same name around it. */
-    const bool is_bare = place->zone == NO_ID ||
-                         (cause->calls[0] && !strcmp(cause->calls[0], run_zone_name(run, place->zone)));
+    const bool is_bare = place->zone == NO_ID || (!cause->chain.count && cause->calls[0] &&
+                                                  !strcmp(cause->calls[0], run_zone_name(run, place->zone)));
     const struct short_name name =
         is_bare ? brief(thread_name(run, place->example.track)) : brief(run_zone_name(run, place->zone));
     if (place->part == STATE_GIL_WAIT) {
@@ -220,7 +220,7 @@ void cause_add_clause(struct buffer *text, const struct run *run, const struct c
         buffer_printf(text, "%s is preempted: it is ready to run, but something else has its CPU", name.text);
     } else if (cause->chain.count) {
         buffer_printf(text, "%s waits for ", name.text);
-        add_chain(text, run, cause);
+        cause_add_chain(text, run, cause);
     } else if (place->part == STATE_RUNNING) {
         add_work(text, run, cause);
     } else {

@@ -13,6 +13,8 @@ void hot_function_add_words(struct buffer *text, const struct hot_function *hot_
                             const char *lead_in);
 /* "Scene waits for a lock that streamer holds in Commit", "Cull takes 15 ms, not 1 ms, in f". */
 void cause_add_clause(struct buffer *text, const struct run *run, const struct cause *cause);
+/* What follows "waits for", of a cause that has a chain. */
+void cause_add_chain(struct buffer *text, const struct run *run, const struct cause *cause);
 
 /* Gives a finding a link to the cause, advice, and the chain as evidence. */
 void cause_explain(struct finding *finding, const struct run *run, const struct cause *cause);

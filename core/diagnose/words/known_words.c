@@ -33,8 +33,8 @@ void tell_known_zone(struct buffer *text, const struct inquiry *inquiry, struct 
     if (meaning) buffer_printf(text, ": %s", meaning);
     finding->link = (struct link){.kind = LINK_ZONE, .id = grounds->zone};
     if (grounds->cause) {
-        buffer_add(text, ". ");
-        cause_add_clause(text, run, grounds->cause);
+        buffer_add(text, ". It waits for ");
+        cause_add_chain(text, run, grounds->cause);
         cause_explain(finding, run, grounds->cause);
     }
     if (trace_has(run->trace, HAS_EVENTS))

@@ -45,8 +45,8 @@ void tell_wait(struct buffer *text, const struct inquiry *inquiry, struct findin
 
 void tell_cap(struct buffer *text, const struct inquiry *inquiry, struct finding *finding) {
     const struct run *run = inquiry->run;
-    const int64_t frame_ns = run_frame_stats(run)->lengths.p50_ns,
-                  work_ns = MAX(run_steady_waits(run)->whole_ns - finding->grounds->ns, 1);
+    const int64_t frame_ns = run_graph(run)->cap_ns,
+                  work_ns = MAX(finding->grounds->usual_ns - finding->grounds->ns, 1);
     buffer_printf(text, in_words(run, "The rate is capped at %s fps: "),
                   units_rate(ratio(NS_PER_S, frame_ns)).text);
     cause_add_clause(text, run, finding->grounds->cause);
