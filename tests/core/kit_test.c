@@ -81,7 +81,8 @@ TEST(under_a_cap_no_remedy_gains_anything) {
         struct export_file file = loop_create("capped.sqlite");
         loop_add_frames(&file, "App Main loop", LOOP_FRAMES);
         loop_add_zone(&file, KIT_MARKER, 1, is_inside ? FRAME_NS - 2 : 4 * MS - 2);
-        loop_add_zone(&file, "resolveSamplerFeedback", MS, 2 * MS);
+        loop_add_zone(&file, "resolveSamplerFeedback", MS, MS);
+        loop_add_zone(&file, PHYSX_WAIT, 2 * MS, 3 * MS / 2);
         loop_add_zone(&file, "Rate limit sleep", 4 * MS, 6 * MS - 2);
         struct program *program = START(export_finish(&file));
         assert_contains(text_at(program, "findings.0.advice"), "rateLimitEnabled=false");

@@ -37,7 +37,7 @@ static struct remedieds group_by_remedy(const struct run *run, const char **reme
         remedies[zone] = row ? row->remedy : NULL;
         if (!row) continue;
         const uint32_t place = map_find_or_add(&places, (uintptr_t)row->remedy, (uint32_t)groups.count);
-        if (place == groups.count) ARRAY_PUSH(groups, (struct remedied){0, row, zone});
+        if (place >= groups.count) ARRAY_PUSH(groups, (struct remedied){0, row, zone});
         struct remedied *group = &groups.items[place];
         if (zones[zone].total_ns > zones[group->largest].total_ns)
             *group = (struct remedied){group->total_ns, row, zone};
@@ -57,17 +57,17 @@ static const struct cause *wait_in(const struct run *run, uint32_t zone) {
 }
 
 static void find_on_path(const struct inquiry *inquiry, const struct remedied *group,
-                         const char *const *remedies, const struct replay *replay) {
+                         const char *const *remedies, struct replay *replay) {
     const struct run *run = inquiry->run;
     bool *chosen = memory_alloc(run_zone_count(run), sizeof *chosen);
     for (uint32_t zone = 0; zone < run_zone_count(run); zone++)
         chosen[zone] = remedies[zone] == group->row->remedy;
     struct change change = change_of_zones(run, chosen);
     free(chosen);
-    const int64_t size_ns = replay_size_ns(replay, &change);
+    const int64_t gain_ns = run_graph(run)->whole_ns - replay_try(replay, &change);
     const char *name = run_zone_name(run, group->largest);
     const bool is_work = known_name_find(NEEDED_WORK, name) != NULL;
-    if (ratio(size_ns, ranking_basis_ns(run)) < (is_work ? LEADING_SHARE : PROBLEM_SHARE)) {
+    if (ratio(gain_ns, ranking_basis_ns(run)) < (is_work ? LEADING_SHARE : PROBLEM_SHARE)) {
         change_free(&change);
         return;
     }
@@ -79,7 +79,7 @@ static void find_on_path(const struct inquiry *inquiry, const struct remedied *g
                          .pricing = {.turn = is_work ? PRICED_LAST : PRICED_BY_GAIN, .needs_saving = true}},
         (struct grounds){.known = group->row, .zone = group->largest, .cause = wait_in(run, group->largest)});
     finding->zone = name;
-    if (run_path(run)->places.count && ratio(size_ns, run_path(run)->places.items[0].ns) >= NEARLY_LARGEST)
+    if (run_path(run)->places.count && ratio(gain_ns, run_path(run)->places.items[0].ns) >= NEARLY_LARGEST)
         finding->precedence = STANDS_AS_BOUND;
 }
 

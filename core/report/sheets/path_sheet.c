@@ -134,6 +134,9 @@ static void add_group(struct sheet *sheet, const struct run *run, struct group_o
         if (place->loop_zone != group.zone || is_own_work(place) ||
             place->ns * UNDER_ZONE_ONE_IN < path->whole_ns || place->ns > group.ns)
             continue;
+        /* A zone that is itself the wait needs no second row. */
+        if (place->kind == PLACE_WAIT && place->name && !strcmp(place->name, run_zone_name(run, group.zone)))
+            continue;
         char *label = path_place_label(run, place);
         add_row(sheet, run, place->tie == TIE_OWN ? TONE_QUIET : TONE_PLAIN, link_to_path_place(run, place),
                 string_printf("└ %s", label), (struct group_of_places){place->ns, NO_ID, NULL}, scale);
