@@ -9,8 +9,8 @@ VERSION := $(shell sed -n 's/^.define NVTOP_REPORT_VERSION "\(.*\)"/\1/p' core/b
 WARNINGS := -Wall -Wextra -Wpedantic -Wshadow -Wconversion -Wno-sign-conversion -Wstrict-prototypes \
 	-Wmissing-prototypes -Wformat=2 -Wno-format-nonliteral -Wundef -Wvla
 # Recursive, so that `make deps` can install pkg-config before anything asks it.
-LIBRARY_CFLAGS ?= $(patsubst -I%,-isystem %,$(filter -I%,$(shell $(PKG_CONFIG) --cflags ncursesw sqlite3 libcjson yajl zlib 2>/dev/null)))
-LIBRARIES ?= $(shell $(PKG_CONFIG) --libs ncursesw sqlite3 libcjson yajl zlib 2>/dev/null || echo -lncursesw -lsqlite3 -lcjson -lyajl -lz)
+LIBRARY_CFLAGS ?= $(patsubst -I%,-isystem %,$(filter -I%,$(shell $(PKG_CONFIG) --cflags ncursesw sqlite3 libcjson yajl zlib libzstd liblz4 2>/dev/null)))
+LIBRARIES ?= $(shell $(PKG_CONFIG) --libs ncursesw sqlite3 libcjson yajl zlib libzstd liblz4 2>/dev/null || echo -lncursesw -lsqlite3 -lcjson -lyajl -lz -lzstd -llz4)
 # Reading a row takes a dozen calls into SQLite, and -fno-plt saves a jump in each. The vectoriser of straight code
 # stores a span's halves one by one and loads them as one, which stalls the processor.
 TUNING := -fno-plt -fno-tree-slp-vectorize

@@ -6,7 +6,8 @@ if ! command -v "$1" >/dev/null; then
 fi
 missing=0
 for need in curses.h:libncurses-dev:ncurses-devel sqlite3.h:libsqlite3-dev:sqlite-devel \
-    cjson/cJSON.h:libcjson-dev:cjson-devel yajl/yajl_parse.h:libyajl-dev:yajl-devel zlib.h:zlib1g-dev:zlib-devel; do
+    cjson/cJSON.h:libcjson-dev:cjson-devel yajl/yajl_parse.h:libyajl-dev:yajl-devel zlib.h:zlib1g-dev:zlib-devel \
+    zstd.h:libzstd-dev:libzstd-devel lz4.h:liblz4-dev:lz4-devel; do
     header=${need%%:*}
     packages=${need#*:}
     if ! echo "#include <$header>" | "$@" -E -x c - >/dev/null 2>&1; then

@@ -15,6 +15,8 @@ has_header sqlite3.h|libsqlite3-dev|sqlite-devel
 has_header cjson/cJSON.h|libcjson-dev|cjson-devel
 has_header yajl/yajl_parse.h|libyajl-dev|yajl-devel
 has_header zlib.h|zlib1g-dev|zlib-devel
+has_header zstd.h|libzstd-dev|libzstd-devel
+has_header lz4.h|liblz4-dev|lz4-devel
 has_header cmocka.h|libcmocka-dev|libcmocka-devel
 has_command tmux|tmux|tmux
 links gcc -fsanitize=address,undefined|gcc|gcc libasan libubsan

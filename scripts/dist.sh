@@ -31,7 +31,7 @@ package_section() {
 
 write_notices() {
     cat <<END
-The static program contains nvtop-report, SQLite, ncurses, cJSON, yajl, zlib, the GNU C Library and libgcc.
+The static program contains nvtop-report, SQLite, ncurses, cJSON, yajl, zlib, zstd, LZ4, the GNU C Library and libgcc.
 The libraries are those of $(sed -n 's/^PRETTY_NAME=//p' /etc/os-release | tr -d '"'), whose archive has the source packages named below.
 To link the program with another build of any of them, unpack $name.tar.gz and run: make static
 END
@@ -41,6 +41,8 @@ END
     section "cJSON (source package $(sed '1!d; s/ (/ /; s/).*//' "$cjson/debian/changelog"))" "$cjson/debian/copyright"
     package_section yajl "$("$@" -print-file-name=libyajl_s.a)"
     package_section zlib "$("$@" -print-file-name=libz.a)"
+    package_section zstd "$("$@" -print-file-name=libzstd.a)"
+    package_section LZ4 "$("$@" -print-file-name=liblz4.a)"
     package_section "GNU C Library" "$("$@" -print-file-name=libc.a)"
     package_section libgcc "$("$@" -print-libgcc-file-name)"
     # The copyright files above only point at these.

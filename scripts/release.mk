@@ -9,7 +9,7 @@ static: $(filter deps deps-dev,$(MAKECMDGOALS))
 	@scripts/static.sh $(STATIC_BUILD) $(CC) $(CPPFLAGS) $(CFLAGS)
 	@$(MAKE) --no-print-directory all BUILD=$(STATIC_BUILD) PROGRAM=$(STATIC_PROGRAM) \
 		LIBRARY_CFLAGS='-isystem $(STATIC_BUILD)/include -include $(STATIC_BUILD)/terminfo.h -Wno-overlength-strings' \
-		LIBRARIES='-static -s $(STATIC_BUILD)/cJSON.o -lncursesw -ltinfo -lsqlite3 -lyajl_s -lz -ldl'
+		LIBRARIES='-static -s $(STATIC_BUILD)/cJSON.o -lncursesw -ltinfo -lsqlite3 -lyajl_s -lz -lzstd -llz4 -ldl'
 
 check-static: static
 	@scripts/check-static.sh $(STATIC_PROGRAM) tests/captures/sim.sqlite

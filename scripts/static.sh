@@ -52,7 +52,7 @@ END
     rm -rf "$apt"
 }
 
-for library in libc.a libncursesw.a libtinfo.a libsqlite3.a libyajl_s.a libz.a; do
+for library in libc.a libncursesw.a libtinfo.a libsqlite3.a libyajl_s.a libz.a libzstd.a liblz4.a; do
     [ -f "$("$@" -print-file-name="$library")" ] ||
         fail "$library is missing. On Debian or Ubuntu, make deps-dev installs it."
 done

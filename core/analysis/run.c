@@ -6,8 +6,8 @@
 #include "core/base/units.h"
 
 static bool has_steps(const struct run *run) {
-    return run->marker.source != MARKER_PRESENT && !marker_is_kits(&run->marker) &&
-           !known_name_find(FRAME_WORDS, run->marker.name);
+    return run->marker.source != MARKER_PRESENT && run->marker.source != MARKER_FRAME_MARKS &&
+           !marker_is_kits(&run->marker) && !known_name_find(FRAME_WORDS, run->marker.name);
 }
 
 const char *in_words(const struct run *run, const char *phrase) {

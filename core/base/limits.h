@@ -14,13 +14,17 @@ enum {
     LIMIT_JSON_VALUE_BYTES = 16 << 20, /* of one string, number or stretch of spaces: refused */
     LIMIT_GZIP_RATIO = 250, /* real traces expand up to 40 times, and endless repeats over 290: refused */
     LIMIT_GZIP_FREE_BYTES = 32 << 20, /* any ratio is allowed up to this much text */
-    LIMIT_FILES = 20000,              /* opened together: refused */
-    LIMIT_SUMMARY_BYTES = 64 << 20,   /* of a summary file: refused, and not written */
+    LIMIT_TRACY_RATIO = 250,          /* the same two for a .tracy file */
+    LIMIT_TRACY_FREE_BYTES = 32 << 20,
+    LIMIT_TRACY_THREADS = 100000,   /* with fibers: refused */
+    LIMIT_TRACY_FRAME_SETS = 256,   /* a file with more goes to csvexport */
+    LIMIT_FILES = 20000,            /* opened together: refused */
+    LIMIT_SUMMARY_BYTES = 64 << 20, /* of a summary file: refused, and not written */
     /* Reading a summary may take this much memory: so many times its size, on top of the free amount. Past
        that it is refused, and not written. Real ones take up to 12 times their size. */
     LIMIT_SUMMARY_GROWTH = 16,
     LIMIT_SUMMARY_FREE_MEMORY = 32 << 20,
-    LIMIT_COUNTERS = 4096,            /* of a Chrome trace; events of further ones are counted */
+    LIMIT_COUNTERS = 4096,            /* of a Chrome trace or Tracy; events of further ones are counted */
     LIMIT_SETTINGS_BYTES = 256 << 10, /* of a settings file: refused */
 };
 

@@ -7,6 +7,7 @@
 #include "core/build/inferring.h"
 #include "core/build/operations.h"
 #include "core/build/overlong.h"
+#include "core/build/releases.h"
 
 void draft_begin(struct draft *draft, struct trace *trace, bool raw_names) {
     *draft = (struct draft){.trace = trace, .raw_names = raw_names, .builder = BUILDER_INIT};
@@ -22,12 +23,22 @@ void draft_restart(struct draft *draft) {
 static void apply_fact(const struct draft *draft, const struct entity_fact *fact) {
     struct process *process = trace_find_process(draft->trace, key_pid(fact->thread));
     const uint32_t track = builder_track_of(&draft->builder, fact->thread);
-    char **name = fact->what == FACT_THREAD_NAME && track != NO_ID ? &draft->trace->tracks.items[track].name
-                  : fact->what == FACT_PROCESS_NAME && process     ? &process->name
-                                                                   : NULL;
+    const bool names_track = fact->what == FACT_THREAD_NAME || fact->what == FACT_GPU_QUEUE;
+    char **name = names_track && track != NO_ID                ? &draft->trace->tracks.items[track].name
+                  : fact->what == FACT_PROCESS_NAME && process ? &process->name
+                                                               : NULL;
     if (name && !*name && *fact->name) *name = memory_string(fact->name);
     if (process && fact->what == FACT_PROCESS_ALIVE)
         process->first_row_ns = MIN(process->first_row_ns, fact->time_ns);
+}
+
+/* Before each process is given its main thread. */
+static void mark_gpu_queues(const struct draft *draft) {
+    for (const struct entity_fact *fact = draft->facts.items; fact < ARRAY_END(draft->facts); fact++) {
+        const uint32_t track =
+            fact->what == FACT_GPU_QUEUE ? builder_track_of(&draft->builder, fact->thread) : NO_ID;
+        if (track != NO_ID) draft->trace->tracks.items[track].thread.is_gpu_queue = true;
+    }
 }
 
 static void name_entities(const struct draft *draft) {
@@ -72,7 +83,9 @@ bool draft_finish(struct draft *draft, struct task *task, struct error *error) {
         !builder_finish(&draft->builder, trace, draft->zone_ids.items, task, error))
         return false;
     overlong_cut(trace, &draft->work);
+    mark_gpu_queues(draft);
     builder_measure(trace);
+    releases_make_edges(trace);
     syncs_find_calls(&draft->syncs, &draft->calls, &trace->symbols);
 
     if (!tracing_add_stacks(trace, &draft->traced_calls, task) ||

@@ -11,7 +11,7 @@
 
 /* Something that the file says of a thread or of its process. It is passed over if they recorded nothing. */
 struct entity_fact {
-    enum { FACT_THREAD_NAME, FACT_PROCESS_NAME, FACT_PROCESS_ALIVE } what;
+    enum { FACT_THREAD_NAME, FACT_PROCESS_NAME, FACT_PROCESS_ALIVE, FACT_GPU_QUEUE } what;
     uint64_t thread; /* a track key */
     char *name;      /* owned; of several, the first counts */
     int64_t time_ns;

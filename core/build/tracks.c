@@ -53,7 +53,7 @@ void tracks_make(struct trace *trace, const struct known_track *keys, size_t cou
 
 /* The main thread has tid = pid; failing that, it is the first to record anything. */
 static bool is_better_main(const struct track *track, const struct track *best) {
-    if (track->is_stream) return false;
+    if (track->is_stream || track->thread.is_gpu_queue) return false;
     const uint32_t pid = track->process->pid;
     return !best ||
            (best->thread.tid != pid && (track->thread.tid == pid || track->first_ns < best->first_ns));

@@ -36,7 +36,7 @@ static bool check_is_file(const char *path, struct stat *status, struct error *e
                          errno == ENOENT ? "no such file" : strerror(errno));
     if (S_ISDIR(status->st_mode))
         return error_set(
-            error, "this is a folder. Name the .sqlite, .nsys-rep, Chrome trace or Tracy CSV file in it");
+            error, "this is a folder. Name the .sqlite, .nsys-rep, Chrome trace, .tracy or CSV file in it");
     if (!S_ISREG(status->st_mode))
         return error_set(error,
                          "this is a pipe or a device, not a file. Save the capture to a file and open that");
@@ -59,7 +59,7 @@ static bool check_unchanged(const char *path, const struct stat *before, struct 
 
 /* A title above a CSV's header can begin as JSON does. */
 static const struct reader *const READERS[] = {&nsys_export_reader, &nsys_report_reader, &summary_reader,
-                                               &tracy_reader, &chrome_reader};
+                                               &tracy_file_reader,  &tracy_csv_reader,   &chrome_reader};
 
 static bool rewind_input(const struct input *input, struct error *error) {
     return (!ferror(input->file) && fseek(input->file, 0, SEEK_SET) == 0) ||

@@ -48,13 +48,14 @@ enum name_role {
     DELEGATED_RANGES, /* a helper thread does the main thread's work in these */
     HOOKED_ZONES,     /* Python functions that nobody marks by hand, so a tracing hook is at work */
     HOOKED_NVTX,      /* that hook follows the nvtx module itself */
-    /* Waits. The first seven give a thread's state: part */
+    /* Waits. The first eight give a thread's state: part */
     OS_WAITS,
     MPI_WAITS,
     VULKAN_WAITS,
     OPENGL_WAITS,
     GIL_WAITS,
     PYTHON_WAITS, /* traced calls of built-in functions */
+    LOCK_WAITS,   /* for a lock that the profiler follows, under the lock's own name */
     COLLECTIVE_RANGES,
     MEETING_CALLS,     /* no rank leaves these before all have come */
     NEVER_MEETINGS,    /* any other communication that does not bring all ranks together */

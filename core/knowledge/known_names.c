@@ -39,6 +39,9 @@ const struct known_name KNOWN_NAMES[] = {
     {PREDICTION_WORDS, "predict|score", WORD},
     {TRAINING_FUNCTIONS, "train|training", WORD},
 
+    /* Tracy */
+    {LOCK_WAITS, "*", LOCK},
+
     /* Inference engines: vLLM, SGLang and TensorRT-LLM */
     {ENGINE_STEPS, "execute_*context_*generation_*|execute_new_*_cached_*|step[* bs=*|*_forward_step *ctx reqs*", EXACT},
     {DECODE_STEPS, "*context_0(*|execute_new_0_*|*: 0 ctx reqs*", EXACT},

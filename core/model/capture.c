@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "core/base/text.h"
+#include <time.h>
 
 static void add_path(struct buffer *command, const char *path, const char *extension) {
     char *renamed = text_with_extension(path, extension);
@@ -73,6 +74,14 @@ bool capture_fail_without_stacks(const struct capture *capture, struct error *er
 const struct output *capture_output(const struct capture *capture, struct task *task) {
     static const struct output none = {.state = OUTPUT_READ};
     return capture->output.fetch ? capture->output.fetch(capture->output.context, task) : &none;
+}
+
+void capture_set_start(struct capture *capture, int64_t since_1970_ns) {
+    struct tm parts;
+    char text[32];
+    capture->started_ns = since_1970_ns;
+    if (gmtime_r(&(time_t){since_1970_ns / NS_PER_S}, &parts) && strftime(text, sizeof text, "%FT%T", &parts))
+        capture->started = memory_string(text);
 }
 
 void losses_add(struct losses *sum, const struct losses *part) {

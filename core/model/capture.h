@@ -103,7 +103,7 @@ struct capture {
     char *file;
     char *summary_of;   /* the capture that a summary file was made of */
     char *export_file;  /* the lasting export that was read for a .nsys-rep */
-    char *export_note;  /* how a .nsys-rep became this export, when the user should know */
+    char *export_note;  /* how the file was exported or read, when the user should know */
     char *newer_report; /* a .nsys-rep beside the export that is another recording */
     uint64_t file_device, file_inode;
     int64_t duration_ns; /* if has_duration */
@@ -142,5 +142,7 @@ char *capture_stacks_command(const struct capture *capture);
 /* Sets the error of one who asked for those stacks. Returns false. */
 bool capture_fail_without_stacks(const struct capture *capture, struct error *error);
 
+/* Sets `started_ns` and `started`. */
+void capture_set_start(struct capture *capture, int64_t since_1970_ns);
 void losses_add(struct losses *sum, const struct losses *part);
 void capture_free(struct capture *capture);

@@ -9,9 +9,10 @@ enum edge_type {
     EDGE_LAUNCH, /* from a call to the GPU work that it started */
     /* These two exist only where the file names the stream, event or device that was waited for. The work may
      * have ended long before the wait began, or up to 20 µs after it by a clock that is off. */
-    EDGE_SYNC,  /* from the last work of a stream to a call that could not return before it ended */
-    EDGE_EVENT, /* from such work to the first that another stream was given after being told to wait for it
-                 */
+    EDGE_SYNC,    /* from the last work of a stream to a call that could not return before it ended */
+    EDGE_EVENT,   /* from such work to the first that another stream was given after being told to wait for it
+                   */
+    EDGE_RELEASE, /* from the holding of a lock to a wait that its end let go on */
     EDGE_TYPE_COUNT
 };
 

@@ -20,6 +20,7 @@ struct process {
 struct thread {
     uint32_t tid;
     bool is_main;
+    bool is_gpu_queue; /* no real thread: it holds the zones that a program timed on the GPU */
     bool is_profilers; /* the profiler started it, for its own work */
 };
 

@@ -22,7 +22,10 @@ enum lane_kind {
     LANE_MPI,
     LANE_VULKAN,
     LANE_OPENGL,
-    LANE_OFF_CPU, /* from each switch out to the next switch in */
+    LANE_OFF_CPU,    /* from each switch out to the next switch in */
+    LANE_FRAMES,     /* that the program marked, under the name of their set */
+    LANE_LOCK_WAITS, /* named for the lock; a row is shared with the hold that was waited for */
+    LANE_LOCK_HOLDS, /* only those that another thread waited for */
     LANE_KIND_COUNT
 };
 

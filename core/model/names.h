@@ -7,6 +7,8 @@
 #include "core/model/trace.h"
 
 #define UNNAMED_ZONE "(unnamed)"
+/* The set of the frames that a program marks without a name. */
+#define PLAIN_FRAME_SET "FrameMark"
 
 /* The name's length without PyTorch's suffix, which runs from ", seq = N" or ", op_id = N" to the end. */
 size_t name_length_without_suffix(const char *name, size_t length);

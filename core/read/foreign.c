@@ -17,9 +17,6 @@ struct foreign {
     const char *what, *command, *after;
 };
 
-#define TRACY(magic)                                                                                         \
-    { magic, "a Tracy capture. Export its zones, then open the CSV:", "tracy-csvexport -u", " > run.csv" }
-
 #define UTF_16(magic)                                                                                        \
     {                                                                                                        \
         magic, "JSON in UTF-16, and a Chrome trace must be UTF-8. Convert it:", "iconv -f UTF-16 -t UTF-8",  \
@@ -40,9 +37,7 @@ static const struct foreign BY_EXTENSION[] = {
 };
 
 static const struct foreign BY_MAGIC[] = {
-    TRACY("tr\xfdP"),
-    TRACY("tlZ\x04"),
-    TRACY("tZst"),
+
     {"\x1f\x8b", "compressed with gzip, and no Chrome trace or summary. Unpack it, then open what is inside:",
      "gunzip --keep --", ""},
     UTF_16("\xff\xfe{"),
@@ -88,8 +83,7 @@ bool explain_foreign(const struct input *input, struct error *error) {
         return error_set(error, "this is a table from nsys stats, which has totals but no ranges. Open the "
                                 ".sqlite that nsys stats left beside the report, or make one:" EXPORT_ADVICE);
     error->is_foreign = true;
-    return error_set(
-        error,
-        "this is neither an Nsight Systems export, a Chrome trace nor a Tracy CSV with its header line. Make "
-        "one with either of:" EXPORT_ADVICE "\n  " TRACY_EVENTS_COMMAND);
+    return error_set(error, "this is neither an Nsight Systems export, a Chrome trace, a Tracy capture nor a "
+                            "Tracy CSV with its header line. Make "
+                            "one with either of:" EXPORT_ADVICE "\n  " TRACY_EVENTS_COMMAND);
 }

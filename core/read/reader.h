@@ -23,5 +23,5 @@ struct reader {
     bool (*read)(const struct input *input, struct draft *draft, struct task *task, struct error *error);
 };
 
-extern const struct reader nsys_export_reader, nsys_report_reader, summary_reader, tracy_reader,
-    chrome_reader;
+extern const struct reader nsys_export_reader, nsys_report_reader, summary_reader, tracy_file_reader,
+    tracy_csv_reader, chrome_reader;

@@ -62,9 +62,10 @@ static void drop_repeated_zones(struct marker *marker) {
 
 static void code_marker(struct codec codec, struct marker *marker) {
     static const char *const sources[] = {
-        [MARKER_OPTION] = "option",   [MARKER_FRAMEWORK] = "framework", [MARKER_RANGE] = "range",
-        [MARKER_PRESENT] = "present", [MARKER_SEQUENCE] = "sequence",   [MARKER_LAUNCHES] = "launches",
-        [MARKER_SAMPLES] = "samples"};
+        [MARKER_OPTION] = "option",           [MARKER_FRAMEWORK] = "framework",
+        [MARKER_FRAME_MARKS] = "frame_marks", [MARKER_RANGE] = "range",
+        [MARKER_PRESENT] = "present",         [MARKER_SEQUENCE] = "sequence",
+        [MARKER_LAUNCHES] = "launches",       [MARKER_SAMPLES] = "samples"};
     codec_string(codec, "name", &marker->name, REQUIRED);
     CODEC_WORD(codec, "source", marker->source, sources);
     codec_string(codec, "reason", &marker->reason, NULLABLE);

@@ -2,7 +2,7 @@
  * change. */
 #include "core/summary/format.h"
 
-_Static_assert(STATE_COUNT == 8 && STACK_SOURCE_COUNT == 4 && LANE_KIND_COUNT == 15,
+_Static_assert(STATE_COUNT == 8 && STACK_SOURCE_COUNT == 4 && LANE_KIND_COUNT == 18,
                "a new value needs a word here");
 
 const char *const STATE_WORDS[STATE_COUNT] = {[STATE_RUNNING] = "running",
@@ -28,7 +28,10 @@ const char *const EVENT_WORDS[LANE_KIND_COUNT] = {[LANE_NESTED] = "push_pop",
                                                   [LANE_MPI] = "mpi",
                                                   [LANE_VULKAN] = "vulkan",
                                                   [LANE_OPENGL] = "opengl",
-                                                  [LANE_OFF_CPU] = "off_cpu"};
+                                                  [LANE_OFF_CPU] = "off_cpu",
+                                                  [LANE_FRAMES] = "marked_frame",
+                                                  [LANE_LOCK_WAITS] = "lock",
+                                                  [LANE_LOCK_HOLDS] = "lock_hold"};
 
 const char *const SOURCE_WORDS[STACK_SOURCE_COUNT] = {
     [STACKS_PYTHON] = "python", [STACKS_CUDA] = "cuda", [STACKS_NATIVE] = "native", [STACKS_WAITS] = "waits"};

@@ -29,10 +29,11 @@ static void add_marker(struct app *app, const char *name, size_t count, int64_t 
 }
 
 /* The likely loops of every process. */
-static void list_candidates(struct app *app, struct pool *listed) {
+static void list_candidates(struct app *app, struct pool *listed,
+                            struct candidates (*find)(const struct marker_request *request)) {
     const struct trace *trace = app_run(app)->trace;
     struct candidates candidates =
-        candidates_find(&(struct marker_request){.trace = trace, .pid = NO_ID, .task = app->task});
+        find(&(struct marker_request){.trace = trace, .pid = NO_ID, .task = app->task});
     for (size_t i = 0; i < candidates.count; i++) {
         const struct candidate *candidate = &candidates.items[i];
         const struct track *track = &trace->tracks.items[candidate->track];
@@ -90,7 +91,8 @@ static void list_markers(struct app *app) {
                (struct pick){memory_string("(no loop)"), memory_string(query->no_marker ? "in use" : ""),
                              PICK_PLAIN, PICK_NO_MARKER, 0});
     if (!marker->name) app->picker.cursor.row = app->picker.picks.count;
-    list_candidates(app, &listed);
+    list_candidates(app, &listed, frame_sets_find);
+    list_candidates(app, &listed, candidates_find);
     list_other_zones(app, &listed);
     pool_free(&listed);
 }

@@ -35,6 +35,10 @@ bool is_a_corner(const struct trace *trace, int64_t length_ns, int64_t from_ns);
 struct marker loop_of_presents(const struct marker_request *request);
 /* Of the ranges beside the candidate's. */
 struct marker loop_of_siblings(const struct trace *trace, const struct candidate *candidate);
+/* frame_sets.c: the sets of frames that the program marked, the loop of one, and that of the likeliest. */
+struct candidates frame_sets_find(const struct marker_request *request);
+struct marker loop_of_frame_set(const struct marker_request *request, const char *name);
+struct marker loop_of_frame_marks(const struct marker_request *request);
 /* launch_loop.c */
 struct marker loop_of_launches(const struct marker_request *request);
 

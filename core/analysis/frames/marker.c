@@ -79,6 +79,7 @@ static struct marker marker_of_zone(const struct marker_request *request, const 
 
 struct marker marker_named(const struct marker_request *request, const char *pattern) {
     struct marker marker = marker_of_zone(request, pattern);
+    if (!marker.name) marker = loop_of_frame_set(request, pattern);
     if (marker.name) return marker;
     char *glob = name_glob_for(&request->trace->zones, pattern);
     take_zones(&marker, request, fits_pattern, glob);
@@ -211,6 +212,7 @@ struct marker marker_detect_without_kit(const struct marker_request *request) {
     struct marker marker = marker_known(request, ENGINE_STEPS, "it is the inference engine's own step");
     if (!marker.name) marker = marker_known(request, ENVIRONMENT_STEPS, "it is Isaac Lab's own step");
     if (!marker.name) marker = loop_of_profiler_steps(request);
+    if (!marker.name) marker = loop_of_frame_marks(request);
     if (marker.name) return marker;
     struct candidates candidates = candidates_find(request);
     const struct candidate *chosen = NULL;
@@ -254,9 +256,10 @@ void marker_free(struct marker *marker) {
 
 const char *marker_source_name(enum marker_source source) {
     static const char *const names[] = {
-        [MARKER_OPTION] = "option",   [MARKER_FRAMEWORK] = "framework", [MARKER_RANGE] = "range",
-        [MARKER_PRESENT] = "present", [MARKER_SEQUENCE] = "sequence",   [MARKER_LAUNCHES] = "launches",
-        [MARKER_SAMPLES] = "samples"};
+        [MARKER_OPTION] = "option",           [MARKER_FRAMEWORK] = "framework",
+        [MARKER_FRAME_MARKS] = "frame_marks", [MARKER_RANGE] = "range",
+        [MARKER_PRESENT] = "present",         [MARKER_SEQUENCE] = "sequence",
+        [MARKER_LAUNCHES] = "launches",       [MARKER_SAMPLES] = "samples"};
     return names[source];
 }
 

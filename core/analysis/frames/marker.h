@@ -10,6 +10,7 @@
 enum marker_source {
     MARKER_OPTION,
     MARKER_FRAMEWORK,
+    MARKER_FRAME_MARKS,
     MARKER_RANGE,
     MARKER_PRESENT,
     MARKER_SEQUENCE,
@@ -48,7 +49,8 @@ static inline bool request_wants(const struct marker_request *request, const str
 /* The ranges of the lane that has most of the marker's, or its turns: those in the windows, by start. The
  * caller frees them. */
 struct spans marker_spans(const struct marker_request *request, const struct marker *marker);
-/* The zones with a finished range that have this name, glob or pattern of numbers ("step #"). */
+/* The zones with a finished range that have this name, glob or pattern of numbers ("step #"); or the set of
+ * marked frames with this name. */
 struct marker marker_named(const struct marker_request *request, const char *pattern);
 /* A framework's own step; else a detected range, the present call, or a repeating sequence of ranges or
  * launches. */

@@ -74,7 +74,8 @@ static void learn_kinds(struct state_build *build) {
         }
         for (const struct known_name *row = known_names(list); row->text; row++) {
             shows[row->part] = true;
-            build->states->sees_thread_waits |= row->part == STATE_THREAD_WAIT && lane->kind != LANE_TRACED;
+            build->states->sees_thread_waits |=
+                row->part == STATE_THREAD_WAIT && lane->kind != LANE_TRACED && lane->kind != LANE_LOCK_WAITS;
         }
     }
     for (enum thread_state part = STATE_RUNNING + 1; part < STATE_COUNT; part++)

@@ -29,7 +29,8 @@ struct states {
     size_t track_count;
     bool shows[STATE_COUNT]; /* whether the capture could show the part; if not, running may hide it */
     bool shows_any_wait;
-    /* All of them. Traced Python calls show those made from Python, and none inside an operator. */
+    /* All of them. Traced Python calls show those made from Python, and none inside an operator; and recorded
+     * locks show no other wait. */
     bool sees_thread_waits;
     const struct scope *recorded; /* of an excerpt: the only time for which it has events; else NULL */
 };

@@ -67,17 +67,18 @@ static void list_on_track(const struct search *search, uint32_t id, struct span 
              lane->start_ns[i] < wait.end_ns - LEAST_LAG_NS / 4;
              i++)
             if (is_closing(lane, i, search->window_ns))
-                ARRAY_PUSH(*endings, (struct ending){{true, true, lane->name[i], search->window_ns},
+                ARRAY_PUSH(*endings, (struct ending){{true, true, false, lane->name[i], search->window_ns},
                                                      {id, lane->end_ns[i], {at, i}},
                                                      false});
     }
     for (size_t i = search_at_least(waits->start_ns, 0, waits->count, from_ns);
          i < waits->count && waits->start_ns[i] <= to_ns; i++)
         if (goes_idle(waits, i))
-            ARRAY_PUSH(*endings, (struct ending){
-                                     {true, false, name_of_wait(search->trace, waits, i), search->window_ns},
-                                     {id, waits->start_ns[i], trace_range_of(search->trace, waits->event[i])},
-                                     false});
+            ARRAY_PUSH(*endings,
+                       (struct ending){
+                           {true, false, false, name_of_wait(search->trace, waits, i), search->window_ns},
+                           {id, waits->start_ns[i], trace_range_of(search->trace, waits->event[i])},
+                           false});
     if (endings->count == before) return;
     const struct breakdown breakdown = waits_breakdown(waits, wait);
     const bool was_working =
@@ -211,7 +212,21 @@ static struct waker find_within(const struct search *search, const struct pieces
     return best;
 }
 
+static struct waking recorded_ending(const struct trace *trace, const struct states *states,
+                                     struct piece_of_time wait) {
+    const struct waits *waits = &states->tracks[wait.track];
+    const size_t at = waits_first_after(waits, wait.span.start_ns);
+    const struct edge_list edges = at < waits->count && waits->start_ns[at] < wait.span.end_ns
+                                       ? edges_to(&trace->edges[EDGE_RELEASE], waits->event[at])
+                                       : (struct edge_list){0};
+    if (!edges.count) return (struct waking){.track = NO_ID, .range = NO_RANGE};
+    const struct range_ref hold = trace_range_of(trace, edges.items[0].from);
+    return (struct waking){trace_lane(trace, hold.lane)->track, trace_span_of(trace, hold).end_ns, hold};
+}
+
 struct waker waker_find(const struct trace *trace, const struct states *states, const struct pieces *waits) {
+    if (waits->count && recorded_ending(trace, states, waits->items[0]).track != NO_ID)
+        return (struct waker){.found = true, .is_recorded = true};
     struct pieces sample = pieces_sample(waits, WAITS_EXAMINED);
     struct waker waker = {0};
     sample.count = MIN(sample.count, (size_t)WAITS_EXAMINED);
@@ -223,6 +238,7 @@ struct waker waker_find(const struct trace *trace, const struct states *states, 
 
 struct waking waker_ending(const struct trace *trace, const struct states *states, struct waker waker,
                            struct piece_of_time wait) {
+    if (waker.is_recorded) return recorded_ending(trace, states, wait);
     struct endings endings = {0};
     struct waking nearest = {.track = NO_ID, .range = NO_RANGE};
     if (waker.found) list_endings(&(struct search){trace, states, waker.window_ns}, wait, &endings);

@@ -1,5 +1,6 @@
-/* Who ended some waits. No capture records that, but a wait ends just after the work that it waited for; so
- * look for something on another thread that ends there time after time, and would not by chance. */
+/* Who ended some waits. Only a profiler that follows locks records that. But a wait ends just after the work
+ * that it waited for; so look for something on another thread that ends there time after time, and would not
+ * by chance. */
 #pragma once
 
 #include "core/analysis/waits/ledger.h"
@@ -7,6 +8,7 @@
 /* The end of a zone's range, or a thread going idle in some call. */
 struct waker {
     bool found, is_zone;
+    bool is_recorded;  /* by an edge to each wait, which leaves nothing to guess */
     uint32_t name;     /* a zone or a symbol */
     int64_t window_ns; /* how long before a wait's end it may come */
 };

@@ -113,7 +113,8 @@ void find_frame_gaps(const struct inquiry *inquiry) {
     const struct run *run = inquiry->run;
     const struct frame_stats *stats = run_frame_stats(run);
     const enum marker_source source = run->marker.source;
-    const bool has_range = source != MARKER_PRESENT && source != MARKER_SEQUENCE && source != MARKER_LAUNCHES;
+    const bool has_range = source != MARKER_PRESENT && source != MARKER_FRAME_MARKS &&
+                           source != MARKER_SEQUENCE && source != MARKER_LAUNCHES;
     /* A learner's update lies between the steps by design. */
     if (!run_covers_runtime(run) || !has_range || !frame_stats_has_gaps(stats) ||
         stats->kinds[STEP_UPDATE].count)

@@ -1,6 +1,5 @@
 /* The reader of Chrome trace JSON, and what the file says of the recording. */
 #include <string.h>
-#include <time.h>
 
 #include "core/base/limits.h"
 #include "core/read/chrome/intake.h"
@@ -39,12 +38,7 @@ static bool check_events(const struct intake *intake, const struct trace_scan *s
 
 static void note_start(struct capture *capture, const struct fields *header, int64_t first_ns) {
     const int64_t started_ns = fields_integer(header, FIELD_BASE_TIME, 0) + first_ns;
-    if (started_ns < EARLIEST_EPOCH_NS) return;
-    capture->started_ns = started_ns;
-    struct tm parts;
-    char text[32];
-    if (gmtime_r(&(time_t){started_ns / NS_PER_S}, &parts) && strftime(text, sizeof text, "%FT%T", &parts))
-        capture->started = memory_string(text);
+    if (started_ns >= EARLIEST_EPOCH_NS) capture_set_start(capture, started_ns);
 }
 
 static enum producer producer_of(const struct intake *intake, const struct fields *header) {

@@ -13,33 +13,10 @@
 #include "core/base/memory.h"
 #include "core/base/text.h"
 #include "core/model/capture.h"
-#include "core/read/nsys/child.h"
+#include "core/read/child.h"
 #include "core/read/nsys/database.h"
 
 #define SCRATCH_EXPORT "export.sqlite"
-
-/* Its absolute path, if it is a program. Links are kept: nsys may be a wrapper that looks at its own name. */
-static char *as_program(const char *path) {
-    struct stat status;
-    if (stat(path, &status) != 0 || !S_ISREG(status.st_mode) || access(path, X_OK) != 0) return NULL;
-    char *here = *path == '/' ? NULL : getcwd(NULL, 0);
-    char *program = here ? string_printf("%s/%s", here, path) : memory_string(path);
-    free(here);
-    return program;
-}
-
-static char *find_on_path(const char *name) {
-    const char *folders = getenv("PATH");
-    char *program = NULL;
-    while (!program && folders && *folders) {
-        const int length = (int)strcspn(folders, ":");
-        char *path = string_printf("%.*s/%s", length, folders, name);
-        if (length) program = as_program(path);
-        free(path);
-        folders += length + (folders[length] == ':');
-    }
-    return program;
-}
 
 /* Folders carry their version in their name, so the last match is the newest, which reads the most reports.
  */
@@ -54,7 +31,7 @@ static char *find_installed(void) {
     char *program = NULL;
     for (size_t i = 0; !program && i < COUNT_OF(patterns); i++) {
         glob_t found = {0};
-        if (glob(patterns[i], 0, NULL, &found) == 0) program = as_program(found.gl_pathv[found.gl_pathc - 1]);
+        if (glob(patterns[i], 0, NULL, &found) == 0) program = child_find(found.gl_pathv[found.gl_pathc - 1]);
         globfree(&found);
     }
     return program;
@@ -63,8 +40,7 @@ static char *find_installed(void) {
 static char *find_nsys(const char *report, struct error *error) {
     const char *chosen = getenv("NVTOP_REPORT_NSYS");
     const bool is_chosen = chosen && *chosen;
-    char *program =
-        is_chosen && strchr(chosen, '/') ? as_program(chosen) : find_on_path(is_chosen ? chosen : "nsys");
+    char *program = child_find(is_chosen ? chosen : "nsys");
     if (!program && !is_chosen) program = find_installed();
     if (program) return program;
     char *command = capture_export_command(report);
@@ -166,8 +142,7 @@ static bool export_anew(const char *nsys, const char *report, const char *beside
     const size_t folder_length = (size_t)(text_base_name(report) - report);
     if (!taken) export->scratch = make_scratch(folder_length ? report : ".", MAX(folder_length, 1));
     const bool keep = export->scratch != NULL;
-    const char *temporary = getenv("TMPDIR");
-    if (!temporary || !*temporary) temporary = "/tmp";
+    const char *temporary = child_temporary_folder();
     if (!keep) export->scratch = make_scratch(temporary, strlen(temporary));
     if (!export->scratch)
         return error_set(

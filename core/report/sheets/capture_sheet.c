@@ -24,7 +24,7 @@ static void add_facts(struct sheet *sheet, const struct run *run) {
              !trace_has(run->trace, HAS_EVENTS) ? NULL : units_time(run_duration_ns(run)).text);
     add_fact(sheet, "Started (UTC)", capture->started);
     const struct host *host = run->trace->host;
-    char *exporter = trace_has(run->trace, HAS_RECORDING)
+    char *exporter = trace_has(run->trace, HAS_RECORDING) || capture->exporter
                          ? string_printf("%s %s", capture->format->exporter,
                                          capture->exporter ? capture->exporter : "(version not recorded)")
                          : memory_string(capture->format->exporter);
@@ -180,5 +180,6 @@ void sheet_add_capture(struct sheet *sheet, const struct run *run) {
     if (trace_has(run->trace, HAS_RECORDING)) add_contents(sheet, run->trace);
     sheet_add_threads(sheet, run, MOST_THREADS);
     sheet_add_gil(sheet, run);
-    if (trace_has(run->trace, HAS_RECORDING)) sheet_add_output(sheet, run);
+    if (trace_has(run->trace, HAS_RECORDING) || run->trace->capture.output.fetch)
+        sheet_add_output(sheet, run);
 }

@@ -6,13 +6,13 @@
 
 #include "core/base/limits.h"
 #include "core/build/builder.h"
-#include "core/model/names.h"
 #include "core/model/totals.h"
 #include "core/read/lines.h"
 #include "core/read/reader.h"
+#include "core/read/tracy/sites.h"
 #include "core/read/tracy/tracy_table.h"
 
-enum { MOST_TITLE_LINES = 100, LINES_BETWEEN_WATCHES = 16384, MOST_THREADS = 0xffffff };
+enum { MOST_TITLE_LINES = 100, LINES_BETWEEN_WATCHES = 16384 };
 
 static const char WHY_EMPTY[] = "The file has a header but no zones. Check that the program was built with "
                                 "TRACY_ENABLE, and export again.";
@@ -33,68 +33,17 @@ static const char WHY_GPU_HAS_NONE[] =
 static const struct format EVENTS = TRACY_FORMAT("tracy-events", "Tracy events", HAS_EVENTS);
 static const struct format SUMMARY = TRACY_FORMAT("tracy-summary", "Tracy summary", 0);
 
-/* Where a zone is in the source; a range's row is the id of one of these. */
-struct sites {
-    struct pool keys; /* the line, then the name and the file, each ending in a NUL */
-    ARRAY(uint32_t) zones;
-};
-
 struct reading {
     struct lines lines;
     struct tracy_table table;
     struct trace *trace;
-    bool raw_names;
-    struct builder *builder;
+    struct draft *draft;
     struct batch batch;
-    struct sites *sites;
-    struct buffer key;
+    struct tracy_sites *sites;
+    uint64_t gpu_track; /* a key, in a file of GPU zones */
     struct map thread_ids;
     int64_t total_ns, total_count;
 };
-
-static void fetch_site(void *context, uint32_t row, struct range_detail *detail) {
-    const char *key = pool_text(&((const struct sites *)context)->keys, row);
-    int64_t line = 0;
-    memcpy(&line, key, sizeof line);
-    const char *name = key + sizeof line, *file = name + strlen(name) + 1;
-    detail->raw_name = memory_string(name);
-    if (*file) detail->source = string_printf(line ? "%s:%" PRId64 : "%s", file, line);
-}
-
-static void close_sites(void *context) {
-    struct sites *sites = context;
-    pool_free(&sites->keys);
-    free(sites->zones.items);
-    free(sites);
-}
-
-static uint32_t zone_named(struct reading *reading, const char *name) {
-    size_t length = strlen(name);
-    if (!reading->raw_names) length = name_length_without_suffix(name, length);
-    reading->trace->capture.losses.long_names += length > LIMIT_NAME_BYTES;
-    return length ? pool_add(&reading->trace->zones, name, MIN(length, (size_t)LIMIT_NAME_BYTES))
-                  : pool_add_text(&reading->trace->zones, UNNAMED_ZONE);
-}
-
-static uint32_t site_of(struct reading *reading, const struct tracy_row *row) {
-    const int64_t line = row->filled[TRACY_LINE] ? row->integers[TRACY_LINE] : 0;
-    buffer_clear(&reading->key);
-    buffer_add_bytes(&reading->key, (const char *)&line, sizeof line);
-    buffer_add_bytes(&reading->key, row->name, strlen(row->name) + 1);
-    buffer_add_bytes(&reading->key, row->file.text, row->file.length);
-    const uint32_t site = pool_add(&reading->sites->keys, reading->key.text, reading->key.length);
-    if (site >= reading->sites->zones.count)
-        ARRAY_PUSH(reading->sites->zones, zone_named(reading, row->name));
-    return site;
-}
-
-/* Tracy numbers threads from 1, but forks write the system's ids, which need not fit a key. */
-static uint32_t thread_of(struct reading *reading, const struct tracy_row *row) {
-    const int64_t id = row->filled[TRACY_THREAD] ? row->integers[TRACY_THREAD] : 1;
-    if (id >= 0 && id < MOST_THREADS / 2) return (uint32_t)id;
-    return map_find_or_add(&reading->thread_ids, (uint64_t)id,
-                           MOST_THREADS / 2 + (uint32_t)reading->thread_ids.count);
-}
 
 static bool add_event(struct reading *reading, const struct tracy_row *row, struct error *error) {
     struct losses *losses = &reading->trace->capture.losses;
@@ -106,11 +55,18 @@ static bool add_event(struct reading *reading, const struct tracy_row *row, stru
     if (start_ns <= -LIMIT_TIME_NS || start_ns + length_ns >= LIMIT_TIME_NS)
         return error_set(error, "its time is years away from the start");
     losses->not_positive += !length_ns;
-    const uint32_t site = site_of(reading, row);
-    batch_add(&reading->batch, thread_key(0, thread_of(reading, row)), length_ns ? LANE_NESTED : LANE_MARKS,
+    const uint32_t site =
+        tracy_sites_add(reading->sites, reading->draft,
+                        &(struct tracy_site){row->name, row->file.text, row->file.length,
+                                             row->filled[TRACY_LINE] ? row->integers[TRACY_LINE] : 0, ""});
+    /* Tracy numbers threads from 1, but forks write the system's ids. */
+    const uint32_t thread = tracy_small_id(
+        &reading->thread_ids, row->filled[TRACY_THREAD] ? (uint64_t)row->integers[TRACY_THREAD] : 1);
+    batch_add(&reading->batch, reading->table.of_gpu ? reading->gpu_track : thread_key(0, thread),
+              length_ns ? LANE_NESTED : LANE_MARKS,
               (struct record){start_ns, start_ns + length_ns, reading->sites->zones.items[site], site});
     if (reading->batch.records.count == BATCH_RECORDS)
-        builder_take(reading->builder, &reading->batch, reading->lines.number);
+        builder_take(&reading->draft->builder, &reading->batch, reading->lines.number);
     return true;
 }
 
@@ -140,7 +96,7 @@ static bool add_summary(struct reading *reading, const struct tracy_row *row, st
                              ", so its fields have slipped or been edited",
                              zone.total_ns, zone.count);
     }
-    const uint32_t id = zone_named(reading, row->name);
+    const uint32_t id = tracy_zone_named(reading->draft, row->name);
     ARRAY_EXTEND(reading->trace->totals, (size_t)id + 1);
     zone_totals_merge(&reading->trace->totals.items[id], &zone);
     return true;
@@ -187,12 +143,13 @@ static bool read_table(struct reading *reading, uint64_t size, struct task *task
     trace->capture.format = events ? &EVENTS : &SUMMARY;
     if (events && !reading->table.has[TRACY_THREAD])
         trace->capture.why_no_threads = reading->table.of_gpu ? WHY_GPU_HAS_NONE : WHY_NO_THREADS;
-    reading->sites = memory_zeroed(1, sizeof *reading->sites);
-    trace->details = (struct detail_source){fetch_site, close_sites, reading->sites};
+    reading->sites = tracy_sites_attach(trace);
+    if (reading->table.of_gpu)
+        reading->gpu_track = tracy_gpu_track(reading->draft, 0, 0, memory_string("the GPU"));
     task_stage(task, "Reading zones", 0, 0.8);
     if (!read_rows(reading, size, task, error)) return false;
 
-    builder_take(reading->builder, &reading->batch, reading->lines.number);
+    builder_take(&reading->draft->builder, &reading->batch, reading->lines.number);
     return true;
 }
 
@@ -211,7 +168,7 @@ static void end_reading(struct reading *reading) {
     tracy_table_free(&reading->table);
     batch_free(&reading->batch);
     map_free(&reading->thread_ids);
-    free(reading->key.text);
+
     free(reading);
 }
 
@@ -225,12 +182,11 @@ static bool has_header(const struct input *input) {
 static bool read_csv(const struct input *input, struct draft *draft, struct task *task, struct error *error) {
     struct reading *reading = begin_reading(input->file);
     reading->trace = draft->trace;
-    reading->raw_names = draft->raw_names;
-    reading->builder = &draft->builder;
+    reading->draft = draft;
     const bool ok = reading->table.mode == TRACY_NO_HEADER ? error_set(error, "its header line is gone")
                                                            : read_table(reading, input->size, task, error);
     end_reading(reading);
     return ok;
 }
 
-const struct reader tracy_reader = {has_header, read_csv};
+const struct reader tracy_csv_reader = {has_header, read_csv};

@@ -1,4 +1,4 @@
-#include "core/read/nsys/child.h"
+#include "core/read/child.h"
 
 #include <ctype.h>
 #include <errno.h>
@@ -8,12 +8,47 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/prctl.h>
+#include <sys/stat.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "core/base/memory.h"
+
 enum { POLL_MS = 30, MOST_KEPT_BYTES = 1 << 20, CANNOT_START = 127 };
 
-static _Noreturn void become(const char *const arguments[], const char *folder, int output) {
+/* Its absolute path, if it is a program. Links are kept: nsys may be a wrapper that looks at its own name. */
+static char *as_program(const char *path) {
+    struct stat status;
+    if (stat(path, &status) != 0 || !S_ISREG(status.st_mode) || access(path, X_OK) != 0) return NULL;
+    char *here = *path == '/' ? NULL : getcwd(NULL, 0);
+    char *program = here ? string_printf("%s/%s", here, path) : memory_string(path);
+    free(here);
+    return program;
+}
+
+static char *find_on_path(const char *name) {
+    const char *folders = getenv("PATH");
+    char *program = NULL;
+    while (!program && folders && *folders) {
+        const int length = (int)strcspn(folders, ":");
+        char *path = string_printf("%.*s/%s", length, folders, name);
+        if (length) program = as_program(path);
+        free(path);
+        folders += length + (folders[length] == ':');
+    }
+    return program;
+}
+
+char *child_find(const char *name) {
+    return strchr(name, '/') ? as_program(name) : find_on_path(name);
+}
+
+const char *child_temporary_folder(void) {
+    const char *folder = getenv("TMPDIR");
+    return folder && *folder ? folder : "/tmp";
+}
+
+static _Noreturn void become(const char *const arguments[], const char *folder, int output, int errors) {
     setsid();
     prctl(PR_SET_PDEATHSIG, SIGKILL);
     signal(SIGPIPE, SIG_DFL);
@@ -23,7 +58,7 @@ static _Noreturn void become(const char *const arguments[], const char *folder, 
     sigprocmask(SIG_SETMASK, &none, NULL);
     const int nothing = open("/dev/null", O_RDONLY);
     if (nothing >= 0) dup2(nothing, STDIN_FILENO);
-    if (dup2(output, STDOUT_FILENO) >= 0 && dup2(output, STDERR_FILENO) >= 0 && chdir(folder) == 0)
+    if (dup2(output, STDOUT_FILENO) >= 0 && dup2(errors, STDERR_FILENO) >= 0 && chdir(folder) == 0)
         execv(arguments[0], (char *const *)arguments);
     const char *cause = strerror(errno);
     _exit(write(STDERR_FILENO, cause, strlen(cause)) < 0 ? 1 : CANNOT_START);
@@ -45,10 +80,11 @@ static bool take_output(int from, struct buffer *said) {
     return length > 0 || (length < 0 && errno == EINTR);
 }
 
-bool child_run(const char *const arguments[], const char *folder, struct task *task, struct buffer *said) {
+bool child_run_into(int file, const char *const arguments[], const char *folder, struct task *task,
+                    struct buffer *said) {
     int ends[2] = {-1, -1};
     const pid_t child = pipe2(ends, O_CLOEXEC) == 0 ? fork() : -1;
-    if (child == 0) become(arguments, folder, ends[1]);
+    if (child == 0) become(arguments, folder, file < 0 ? ends[1] : file, ends[1]);
     if (child < 0) buffer_add(said, strerror(errno));
     if (ends[1] >= 0) close(ends[1]);
     struct pollfd output = {.fd = ends[0], .events = POLLIN};
@@ -69,4 +105,8 @@ bool child_run(const char *const arguments[], const char *folder, struct task *t
     }
     if (ends[0] >= 0) close(ends[0]);
     return status == 0 && !task->cancelled;
+}
+
+bool child_run(const char *const arguments[], const char *folder, struct task *task, struct buffer *said) {
+    return child_run_into(-1, arguments, folder, task, said);
 }

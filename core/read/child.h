@@ -8,3 +8,11 @@
  * percentage that it prints moves the job's bar. A cancelled task kills it and all that it started.
  * True if it exited with 0. */
 bool child_run(const char *const arguments[], const char *folder, struct task *task, struct buffer *said);
+
+/* The same, with its stdout going to an open file. */
+bool child_run_into(int file, const char *const arguments[], const char *folder, struct task *task,
+                    struct buffer *said);
+
+/* The absolute path of a program, from its path or its name on PATH; or NULL. The caller frees it. */
+char *child_find(const char *name);
+const char *child_temporary_folder(void);
