@@ -28,7 +28,7 @@ test-tsan:
 		CFLAGS="$(SANITIZE) -fsanitize=thread" TESTS="tests/core/threads_test tests/core/stats_test" SHELL_TESTS=
 
 FUZZ_SECONDS ?= 600
-FUZZ_TARGETS ?= csv chrome stacks names text options settings model summary
+FUZZ_TARGETS ?= csv tracy chrome stacks names text options settings model summary
 
 $(BUILD)/fuzzer: $(BUILD)/tests/fuzz/entry.o $(SUPPORT)
 	$(LINK) -fsanitize=fuzzer
@@ -38,7 +38,7 @@ fuzz:
 		CFLAGS="$(SANITIZE) -fsanitize=address,undefined,float-cast-overflow,fuzzer-no-link"
 	tests/fuzz/run.sh build/fuzz $(FUZZ_SECONDS) $(FUZZ_TARGETS)
 
-$(BUILD)/bench: $(call objects,$(wildcard tests/bench/*.c) $(filter-out tui/main.c,$(SOURCES)) tests/support/export_file.c tests/support/planted_job.c tests/support/basics.c)
+$(BUILD)/bench: $(call objects,$(wildcard tests/bench/*.c) $(filter-out tui/main.c,$(SOURCES)) tests/support/export_file.c tests/support/planted_job.c tests/support/tracy_file.c tests/support/basics.c)
 	$(LINK) -lutil
 
 bench: $(PROGRAM) $(BUILD)/bench

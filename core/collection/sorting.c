@@ -126,7 +126,7 @@ static bool check_any(const struct group *group, struct error *error) {
                              : "");
     return error_set(error,
                      "%.400s: no file in this folder is a capture. It should hold .sqlite or .nsys-rep "
-                     "files, Chrome traces, Tracy CSVs or summaries",
+                     "files, Chrome traces, Tracy files or summaries",
                      group->name);
 }
 

@@ -15,9 +15,9 @@ void options_write_help(FILE *out) {
           "       nvtop-report [OPTIONS] BEFORE AFTER    compare two runs, or two jobs\n"
           "       nvtop-report [OPTIONS] FOLDER|FILE...  the ranks of a job, or a series\n\n"
           "A file is an Nsight Systems export (.sqlite), a report (.nsys-rep), a Chrome\n"
-          "trace (.json or .gz, as from torch.profiler), a Tracy CSV or a summary. In a\n"
-          "terminal this opens the viewer, where ? lists the keys. Otherwise it prints a\n"
-          "text report.\n\n",
+          "trace (.json or .gz, as from torch.profiler), a Tracy capture or CSV, or a\n"
+          "summary. In a terminal this opens the viewer, where ? lists the keys. Otherwise\n"
+          "it prints a text report.\n\n",
           out);
     for (size_t i = 0; SETTINGS[i].name; i++)
         fprintf(out, "  --%s %-*s %s\n", SETTINGS[i].name, 17 - (int)strlen(SETTINGS[i].name),

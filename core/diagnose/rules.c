@@ -69,7 +69,8 @@ const struct rule RULES[] = {
     {"run-faster", find_faster_runs, ABOUT_SERIES, TONE_GOOD, .tell = tell_spell},
 
     {"stale-export", notice_stale_export, ABOUT_CAPTURE, TONE_WARNING, .advice = NULL},
-    {"temporary-export", notice_temporary_export, ABOUT_CAPTURE, TONE_PLAIN, .advice = NULL},
+    {"unknown-layout", notice_unknown_layout, ABOUT_CAPTURE, TONE_WARNING, .advice = NULL},
+{"temporary-export", notice_temporary_export, ABOUT_CAPTURE, TONE_PLAIN, .advice = NULL},
     {"partial-export", notice_partial_export, ABOUT_CAPTURE, TONE_WARNING, .advice = NULL},
     {"python-json-missing", notice_missing_stacks, ABOUT_CAPTURE, TONE_WARNING, .advice = NULL},
     {"python-hook-traces-nvtx", notice_traced_nvtx, ABOUT_CAPTURE, TONE_WARNING, .advice = NULL},

@@ -65,7 +65,7 @@ rule_check find_delays, find_least_waiting_rank, find_slow_communication, find_s
 rule_check find_slower_runs, find_faster_runs, find_steady_series;
 
 /* notices/capture_notices.c */
-rule_check notice_stale_export, notice_temporary_export, notice_partial_export, notice_missing_stacks,
+rule_check notice_stale_export, notice_temporary_export, notice_unknown_layout, notice_partial_export, notice_missing_stacks,
     notice_no_nvtx, notice_no_zones, notice_no_frames, notice_totals, notice_no_threads,
     notice_kit_without_kernels, notice_overlapping_frames;
 /* notices/known_notices.c */

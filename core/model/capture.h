@@ -103,7 +103,8 @@ struct capture {
     char *file;
     char *summary_of;   /* the capture that a summary file was made of */
     char *export_file;  /* the lasting export that was read for a .nsys-rep */
-    char *export_note;  /* how the file was exported or read, when the user should know */
+    char *export_note;  /* how a .nsys-rep became this export, when the user should know */
+    char *layout_note;  /* how a file in a layout that the reader does not know was read */
     char *newer_report; /* a .nsys-rep beside the export that is another recording */
     uint64_t file_device, file_inode;
     int64_t duration_ns; /* if has_duration */

@@ -33,7 +33,7 @@ _nvtop_report() {
             compopt -o filenames 2>/dev/null
             while IFS= read -r file; do COMPREPLY+=("$file"); done < <(
                 compgen -d -- "$word"
-                compgen -f -- "$word" | grep -E '\.(sqlite3?|db|nsys-rep|qdrep|json|gz|csv)$'
+                compgen -f -- "$word" | grep -E '\.(sqlite3?|db|nsys-rep|qdrep|json|gz|csv|tracy)$'
             )
             # A capture is recognised by its content, so any other name may be one.
             ((${#COMPREPLY[@]})) || compopt -o default 2>/dev/null

@@ -1,7 +1,7 @@
 /* Measures the program beside the floor, and prints a Markdown table.
  * usage: bench PROGRAM FOLDER [PART...]
- * A part is kit, shapes, gpu, waits, shares, samples, chrome, depth, ranks, keys, nsys or huge; or the path
- * of an export to measure. */
+ * A part is kit, shapes, gpu, waits, shares, samples, chrome, tracy, depth, ranks, keys, nsys or huge; or the
+ * path of an export to measure. */
 #include <math.h>
 #include <sqlite3.h>
 #include <stdio.h>
@@ -21,6 +21,7 @@
 #include "tests/bench/interactive.h"
 #include "tests/bench/many.h"
 #include "tests/bench/shares.h"
+#include "tests/bench/tracy.h"
 #include "tests/support/basics.h"
 
 #define MILLION INT64_C(1000000)
@@ -245,6 +246,8 @@ static void run_part(const struct bench *bench, const char *part) {
         bench_shapes(bench);
     } else if (!strcmp(part, "chrome")) {
         bench_chrome(bench);
+    } else if (!strcmp(part, "tracy")) {
+        bench_tracy(bench);
     } else if (!strcmp(part, "depth")) {
         bench_depth(bench, false);
         bench_depth(bench, true);
@@ -275,7 +278,7 @@ static void run_part(const struct bench *bench, const char *part) {
 
 int main(int argc, char **argv) {
     static const char *const usual[] = {"kit",     "nsys",   "shapes", "gpu",   "waits", "shares",
-                                        "samples", "chrome", "depth",  "ranks", "keys"};
+                                        "samples", "chrome", "tracy",  "depth", "ranks", "keys"};
     if (argc < 3) return 2;
     const struct bench bench = {argv[1], argv[2]};
     load_configure();

@@ -18,8 +18,8 @@ static const char *write_export(const char *name, const char *sql) {
 TEST(foreign_files_are_named_for_what_they_are) {
     static const char *const cases[][3] = {
         {"empty", "", "is empty"},
-        {"run.tracy", "tr\xfdP...", "tracy-csvexport -u"},
-        {"zstd", "tZst...", "tracy-csvexport -u"},
+        {"run.tracy", "tr\xfdP...", "cut short"},
+        {"zstd", "tZst...", "cut short"},
         {"a.gz", "\x1f\x8b...", "gzip stream is damaged"},
         {"a.zip", "PK\x03\x04...", "unzip"},
         {"a.qdstrm", "...", "QdstrmImporter"},

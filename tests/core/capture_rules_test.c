@@ -8,6 +8,7 @@
 #include "tests/support/kit_cases.h"
 #include "tests/support/rule_cases.h"
 #include "tests/support/sampled_program.h"
+#include "tests/support/tracy_file.h"
 
 #define REPORT_HEAD "NVIDIA Tegra Profiler Report\n"
 #define EVENT_COLUMNS "name,src_file,src_line,ns_since_start,exec_time_ns"
@@ -26,6 +27,15 @@ static struct program *report_beside(bool fires) {
 }
 
 /* The stand-in for nsys copies an export that lies beside it. An old file has the export's name, or none. */
+static struct program *newer_tracy(bool fires) {
+    const struct buffer contents = tracy_contents(&(struct tracy_plan){.frames = 5});
+    if (fires) contents.text[TRACY_MINOR_AT]++;
+    const char *path = tracy_pack(scratch_path("run.tracy"), contents.text, contents.length,
+                                  (struct tracy_packing){.streams = 1});
+    free(contents.text);
+    return START(path);
+}
+
 static struct program *export_name_taken(bool fires) {
     struct export_file file = steady_loop("nsys.sqlite");
     export_finish(&file);
@@ -272,6 +282,7 @@ static const struct rule_case CASES[] = {
     {"mended-json", .start = invalid_json},
     {"stray-ends", .start = stray_end},
     {"stale-export", .start = report_beside},
+    {"unknown-layout", .start = newer_tracy},
     {"temporary-export", .start = export_name_taken},
     {"partial-export", .start = some_times},
     {"partial-export", .start = some_tables},

@@ -11,7 +11,9 @@ if [ $# -gt 1 ]; then
 fi
 mkdir -p "$build/corpus/$1"
 status=0
-FUZZ_TARGET=$1 "$build/fuzzer" -max_total_time="$seconds" -max_len=1500 -timeout=20 \
+# The smallest real Tracy capture unpacks to a few kilobytes.
+if [ "$1" = tracy ]; then length=5000; else length=1500; fi
+FUZZ_TARGET=$1 "$build/fuzzer" -max_total_time="$seconds" -max_len="$length" -timeout=20 \
     -artifact_prefix="tests/fuzz/cases/$1/" "$build/corpus/$1" "tests/fuzz/cases/$1" >"$build/$1.log" 2>&1 || status=1
 if [ "$status" = 0 ]; then
     echo "$1: $(tail -n 1 "$build/$1.log")"

@@ -12,6 +12,7 @@
 #include "tests/support/basics.h"
 #include "tests/support/export_file.h"
 #include "tests/support/program.h"
+#include "tests/support/tracy_file.h"
 
 static char *as_string(const uint8_t *bytes, size_t length) {
     struct buffer text = {0};
@@ -23,6 +24,11 @@ static void require_harmless(const char *text) {
     REQUIRE(text_is_utf8(text));
     for (const unsigned char *at = (const unsigned char *)text; *at; at++)
         REQUIRE((*at >= ' ' || *at == '\n' || *at == '\t') && *at != 0x7f && !(*at == 0xc2 && at[1] < 0xa0));
+}
+
+static struct program *start_without_csvexport(const char *path, bool twice) {
+    REQUIRE(setenv("NVTOP_REPORT_CSVEXPORT", "/dev/null", true) == 0);
+    return program_start(1, (const char *const[]){path, twice ? path : NULL, NULL});
 }
 
 /* Whatever loads must report in every format and survive some keys; whatever does not must say why. */
@@ -41,15 +47,22 @@ static void exercise(struct program *program, const uint8_t *keys, size_t key_co
 static void fuzz_csv(const uint8_t *bytes, size_t length) {
     const char *path = scratch_write("fuzz.csv", bytes, length);
     /* The report format is recognised by content too, and would start nsys. */
-    if (length && *bytes != 'N')
-        exercise(program_start(1, (const char *const[]){path, length % 4 ? NULL : path, NULL}), NULL, 0);
+    if (length && *bytes != 'N') exercise(start_without_csvexport(path, length % 4 == 0), NULL, 0);
 }
 
 static void fuzz_chrome(const uint8_t *bytes, size_t length) {
     const char *path = scratch_write("fuzz.json", bytes, length);
     if (length && *bytes != 'N')
-        exercise(program_start(1, (const char *const[]){path, length % 4 ? NULL : path, NULL}),
-                 bytes + length / 2, length / 2 % 8);
+        exercise(start_without_csvexport(path, length % 4 == 0), bytes + length / 2, length / 2 % 8);
+}
+
+/* An input that begins as the unpacked contents do is packed first, or few changes would get past zstd. */
+static void fuzz_tracy(const uint8_t *bytes, size_t length) {
+    if (length < 3 || *bytes != 't') return;
+    const char *path = bytes[2] == 'a' ? tracy_pack(scratch_path("fuzz.tracy"), bytes, length,
+                                                    (struct tracy_packing){.streams = 1})
+                                       : scratch_write("fuzz.tracy", bytes, length);
+    exercise(start_without_csvexport(path, length % 4 == 0), bytes + length / 2, length / 2 % 8);
 }
 
 static void fuzz_stacks(const uint8_t *bytes, size_t length) {
@@ -270,9 +283,15 @@ static void fuzz_summary(const uint8_t *bytes, size_t length) {
 }
 
 const struct fuzz_target FUZZ_TARGETS[] = {
-    {"csv", fuzz_csv},           {"chrome", fuzz_chrome},
-    {"stacks", fuzz_stacks},     {"names", fuzz_names},
-    {"text", fuzz_text},         {"options", fuzz_options},
-    {"settings", fuzz_settings}, {"model", fuzz_model},
-    {"summary", fuzz_summary},   {NULL, NULL},
+    {"csv", fuzz_csv},
+    {"tracy", fuzz_tracy},
+    {"chrome", fuzz_chrome},
+    {"stacks", fuzz_stacks},
+    {"names", fuzz_names},
+    {"text", fuzz_text},
+    {"options", fuzz_options},
+    {"settings", fuzz_settings},
+    {"model", fuzz_model},
+    {"summary", fuzz_summary},
+    {NULL, NULL},
 };

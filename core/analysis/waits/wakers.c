@@ -95,7 +95,9 @@ static void list_endings(const struct search *search, struct piece_of_time wait,
     endings->count = 0;
     for (uint32_t id = 0; id < search->trace->tracks.count; id++) {
         const struct track *track = &search->trace->tracks.items[id];
-        if (id != wait.track && !track->is_stream && !track->thread.is_profilers)
+        /* GPU work often ends with the zone that submitted it, whether or not that waits. */
+        if (id != wait.track && !track->is_stream && !track->thread.is_profilers &&
+            !track->thread.is_gpu_queue)
             list_on_track(search, id, wait.span, endings);
     }
 }

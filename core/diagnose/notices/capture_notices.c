@@ -23,6 +23,11 @@ void notice_temporary_export(const struct inquiry *inquiry) {
     if (note) inquiry_notice(inquiry, memory_string(note), NULL);
 }
 
+void notice_unknown_layout(const struct inquiry *inquiry) {
+    const char *note = inquiry->run->trace->capture.layout_note;
+    if (note) inquiry_notice(inquiry, memory_string(note), NULL);
+}
+
 void notice_partial_export(const struct inquiry *inquiry) {
     const struct capture *capture = &inquiry->run->trace->capture;
     if (!capture->some_times && !capture->some_tables) return;

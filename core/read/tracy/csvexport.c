@@ -73,7 +73,7 @@ bool tracy_read_exported(const struct input *input, const char *misfit, struct d
     struct error cause = {.text = "No csvexport was found"};
     const bool ok = program && read_with(program, input, draft, task, &cause);
     if (ok) {
-        draft->trace->capture.export_note =
+        draft->trace->capture.layout_note =
             string_printf("The capture was read through %s, because %s. So it lacks its frame marks, thread "
                           "names, names given at run time, GPU zones, locks, plots and messages.",
                           program, misfit);

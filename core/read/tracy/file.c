@@ -20,10 +20,11 @@ uint64_t tracy_thread_key(struct tracy_file *file, uint64_t id) {
     const uint32_t name = map_find(&file->threads, id);
     /* Tracy's stand-in for a name that never arrived. */
     if (name == NO_ID || !strcmp(pool_text(&file->texts, name), "???")) return key;
-    if (map_find_or_add(&file->named_threads, id, (uint32_t)file->draft->facts.count) ==
-        file->draft->facts.count)
-        ARRAY_PUSH(file->draft->facts, (struct entity_fact){FACT_THREAD_NAME, key,
-                                                            memory_string(pool_text(&file->texts, name)), 0});
+    if (map_find(&file->named_threads, id) != NO_ID) return key;
+    map_find_or_add(&file->named_threads, id, 0);
+    ARRAY_PUSH(file->draft->facts,
+               (struct entity_fact){FACT_THREAD_NAME, key, memory_string(pool_text(&file->texts, name)), 0});
+    tracy_charge(&file->stream, strlen(ARRAY_LAST(file->draft->facts).name));
     return key;
 }
 
@@ -96,7 +97,7 @@ static bool read_file(const struct input *input, struct draft *draft, struct tas
 
     const char *cause = file.stream.cause.text;
     if (tracy_ok(&file.stream) && file.version > TRACY_NEWEST)
-        capture->export_note = string_printf(
+        capture->layout_note = string_printf(
             "Tracy %s is newer than this program knows. The capture was read as one of the newest "
             "known version, and agrees with its own counts.",
             capture->exporter);

@@ -52,6 +52,7 @@ static void end_wait(struct lock *lock, struct lock_user *user, struct hold *hol
     user->is_waiting = false;
     if (!was_held_up) return;
     const uint32_t name = pool_add_text(&lock->file->draft->trace->symbols, lock->name);
+    tracy_charge(&lock->file->stream, strlen(lock->name));
     if (hold->row == NO_ID) {
         hold->row = lock->next_row++;
         tracy_add(lock->file, hold->track, LANE_LOCK_HOLDS,

@@ -77,6 +77,7 @@ void tracy_read_marks(struct tracy_file *file, uint64_t track) {
             return;
         }
         const struct tracy_message *message = &file->messages.items[id];
+        tracy_charge(stream, strlen(message->text));
         tracy_add(file, track, LANE_MARKS,
                   (struct record){message->time_ns, message->time_ns,
                                   tracy_zone_named(file->draft, message->text), NO_ID});

@@ -43,6 +43,7 @@ static void read_plot(struct tracy_file *file) {
     if (file->version >= TRACY_VERSION(0, 8, 3)) tracy_skip(stream, 6); /* how it is drawn */
     const char *name = tracy_literal(file, tracy_number(stream, 8));
     if (type == PLOT_OF_CPU_USE) name = "CPU use of the host";
+    tracy_charge(stream, strlen(name));
     tracy_skip(stream, 24); /* its least value, its greatest and their sum */
     const struct secrets none = {0};
     const size_t place = trace->gpu.counters.count;

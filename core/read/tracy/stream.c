@@ -125,6 +125,12 @@ static uint64_t most_bytes_from(uint64_t packed_bytes) {
     return LIMIT_TRACY_FREE_BYTES + packed_bytes * LIMIT_TRACY_RATIO;
 }
 
+void tracy_charge(struct tracy_stream *stream, uint64_t bytes) {
+    stream->charged_bytes += bytes;
+    if (stream->charged_bytes > most_bytes_from(stream->next_offset))
+        tracy_fail(stream, TRACY_TOO_LARGE, "it unpacks to over %d times its size", LIMIT_TRACY_RATIO);
+}
+
 static bool next_block(struct tracy_stream *stream) {
     const uint64_t size = stream->input->size;
     if (!tracy_ok(stream)) return false;
@@ -144,9 +150,8 @@ static bool next_block(struct tracy_stream *stream) {
     stream->at = decoder->block;
     stream->end = decoder->block + length;
     stream->unpacked_bytes += length;
-    if (stream->unpacked_bytes > most_bytes_from(stream->next_offset))
-        return tracy_fail(stream, TRACY_TOO_LARGE, "it unpacks to over %d times its size", LIMIT_TRACY_RATIO);
-    return keeps_on(stream, ratio((int64_t)stream->next_offset, (int64_t)size));
+    tracy_charge(stream, length);
+    return tracy_ok(stream) && keeps_on(stream, ratio((int64_t)stream->next_offset, (int64_t)size));
 }
 
 void tracy_read_across_blocks(struct tracy_stream *stream, void *into, uint64_t length) {

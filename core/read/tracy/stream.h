@@ -34,7 +34,7 @@ struct tracy_stream {
     char *packed;
     size_t blocks_read;
     uint64_t block_offset, next_offset; /* in the file */
-    uint64_t unpacked_bytes;
+    uint64_t unpacked_bytes, charged_bytes;
 };
 
 bool tracy_stream_probe(const struct input *input);
@@ -43,6 +43,9 @@ void tracy_stream_open(struct tracy_stream *stream, const struct input *input, s
 void tracy_stream_close(struct tracy_stream *stream);
 /* Returns false. */
 PRINTF_LIKE(3) bool tracy_fail(struct tracy_stream *stream, enum tracy_fault fault, const char *format, ...);
+
+/* Counts memory that a few bytes of the file can ask for, such as the copy of a long name, as if unpacked. */
+void tracy_charge(struct tracy_stream *stream, uint64_t bytes);
 
 /* `into` may be NULL. */
 void tracy_read_across_blocks(struct tracy_stream *stream, void *into, uint64_t length);

@@ -37,6 +37,7 @@ static uint32_t add_site(struct walk *walk, const struct tracy_location *locatio
                                                               strlen(location->file), location->line,
                                                               tracy_string(file, extra.text)});
     free(gpu_name);
+    tracy_charge(&file->stream, file->sites->key.length);
     return row;
 }
 
@@ -219,6 +220,7 @@ static uint64_t read_queue(struct walk *walk, uint32_t number) {
     tracy_skip(stream, 4); /* that clock's period */
     const uint64_t api = tracy_number(stream, 1);
     const char *name = tracy_string(file, tracy_number(stream, TRACY_INDEX_BYTES));
+    tracy_charge(stream, strlen(name));
     walk->track = tracy_gpu_track(file->draft, file->pid, number, name_of_queue(number, api, name));
     tracy_skip(stream, 8); /* where that clock wraps round */
     if (has_notes) tracy_skip_list(stream, 8 + TRACY_INDEX_BYTES);
