@@ -21,7 +21,8 @@ static bool is_report(const char *path) {
 bool listing_name_promises(const char *path) {
     const char *name = text_base_name(path);
     return is_report(name) || text_ends_with(name, ".sqlite") || strstr(name, "trace.json") ||
-           text_ends_with(name, ".summary") || strstr(name, ".summary.json");
+           text_ends_with(name, ".tracy") || text_ends_with(name, ".summary") ||
+           strstr(name, ".summary.json");
 }
 
 static int is_visible(const struct dirent *entry) {
