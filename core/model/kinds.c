@@ -22,5 +22,5 @@ const struct kind KINDS[LANE_KIND_COUNT] = {
     [LANE_OS] = {"OS", 74, KIND_API_CALL, .api = "os", .waits = OS_WAITS},
     [LANE_FRAMES] = {"marked frame", 5, .flags = 0},
     [LANE_LOCK_WAITS] = {"lock", 76, KIND_API_CALL, .api = "lock", .waits = LOCK_WAITS},
-    [LANE_LOCK_HOLDS] = {"holding a lock that another thread waits for", 77, .flags = 0},
+    [LANE_LOCK_HOLDS] = {"lock held", 77, .flags = 0},
 };

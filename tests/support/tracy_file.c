@@ -68,14 +68,24 @@ static void put_names(struct buffer *out, const struct tracy_plan *plan) {
     put(out, 0, 8);
     put(out, (int64_t)plan->padding, 8);
     buffer_printf(out, "%*s", (int)plan->padding, "");
-    put_zeros(out, 56); /* seven empty tables */
+    put_zeros(out, 24); /* no literals or names of threads */
+    put(out, 2, 8);     /* Tracy's own numbers for threads, of which the first is none */
+    put(out, 0, 8);
+    put(out, PID, 8);
+    put_zeros(out, 24); /* no other threads, and no compiled locations */
     put(out, NAME_COUNT, 8);
     for (int i = 0; i < NAME_COUNT; i++) {
         put(out, i, 8);
         put(out, 3, 1); /* that was an index */
         put_zeros(out, 26);
     }
-    put_zeros(out, 16);
+    const int64_t counts[LOCK] = {plan->wrappers, plan->frames, plan->frames * plan->zones_a_frame};
+    put(out, LOCK, 8);
+    for (int i = 0; i < LOCK; i++) {
+        put(out, -1 - i, 2);
+        put(out, counts[i], 8);
+    }
+    put(out, 0, 8);
 }
 
 static void put_lock(struct buffer *out, const struct tracy_plan *plan) {

@@ -21,7 +21,7 @@ struct candidates frame_sets_find(const struct marker_request *request) {
     for (const struct lane *lane = trace->lanes.items; lane < ARRAY_END(trace->lanes); lane++) {
         for (size_t i = 0; has_frames(request, lane) && i < lane->count; i++) {
             const uint32_t place = map_find_or_add(&places, lane->name[i], (uint32_t)sets.count);
-            if (place == sets.count)
+            if (place >= sets.count)
                 ARRAY_PUSH(sets, (struct candidate){.name = memory_string(trace_label(trace, lane, i)),
                                                     .track = lane->track});
             sets.items[place].count++;

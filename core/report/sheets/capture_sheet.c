@@ -108,7 +108,7 @@ void sheet_add_threads(struct sheet *sheet, const struct run *run, size_t rows) 
                   SHOWN("Thread", 0, AS_NAME(track->name)),
                   SHOWN("Process", 2, AS_NAME(track->process->name)),
                   SHOWN("Pid", 1, known_if(track->process->pid, AS_ID(track->process->pid))),
-                  SHOWN("Tid", 1, AS_ID(track->thread.tid)),
+                  SHOWN("Tid", 1, known_if(!track->thread.is_gpu_queue, AS_ID(track->thread.tid))),
                   SHOWN("Ranges", 0, known_if(use.ranges, AS_COUNT(use.ranges))),
                   SHOWN("In ranges", 3, known_if(use.ranges, AS_TIME(use.covered_ns))),
                   SHOWN("Samples", 4, known_if(use.samples, AS_COUNT(use.samples))),
