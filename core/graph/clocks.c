@@ -50,15 +50,17 @@ static int64_t quartile_ns(const int64_t *ns, size_t count, size_t quarters) {
  * work in them does. A zone that is known to be one need not show the latter. Returns its period, or 0. */
 static int64_t period_of(const struct graph_builder *builder, const char *name) {
     const struct known_name *known = known_name_find(ZONE_WAITS, name);
+    if (known && !known->is_cap) return 0;
     const struct frame_times times = time_frames(builder, name);
+
     const int64_t *lengths_ns = times.lengths_ns.items, *awake_ns = times.awake_ns.items;
     const size_t count = times.lengths_ns.count;
     size_t waiting = 0;
     for (size_t i = 0; i < count; i++) waiting += awake_ns[i] < lengths_ns[i];
-    const bool is_paced = count >= FEWEST_FRAMES && 2 * waiting > count &&
-                          ((known && known->is_cap) ||
-                           3 * (quartile_ns(lengths_ns, count, 3) - quartile_ns(lengths_ns, count, 1)) <
-                               2 * (quartile_ns(awake_ns, count, 3) - quartile_ns(awake_ns, count, 1)));
+    const bool is_paced =
+        count >= FEWEST_FRAMES && 2 * waiting > count &&
+        (known || 3 * (quartile_ns(lengths_ns, count, 3) - quartile_ns(lengths_ns, count, 1)) <
+                      2 * (quartile_ns(awake_ns, count, 3) - quartile_ns(awake_ns, count, 1)));
     const int64_t period_ns = is_paced ? quartile_ns(lengths_ns, count, 2) : 0;
     free(times.lengths_ns.items);
     free(times.awake_ns.items);
@@ -103,6 +105,7 @@ static void link_cap(const struct graph_builder *builder, const struct stretch *
 struct named_wait {
     int64_t ns;
     const char *name;
+    bool is_sleep;
 };
 
 static void link_limiter(const struct graph_builder *builder) {
@@ -114,16 +117,25 @@ static void link_limiter(const struct graph_builder *builder) {
             (node_is(node, NODE_INPUT) && run_has_gpu_work(builder->run)))
             continue;
         const uint32_t place = map_find_or_add(&places, (uintptr_t)node->name, (uint32_t)waits.count);
-        if (place == waits.count) ARRAY_PUSH(waits, (struct named_wait){.name = node->name});
+        if (place == waits.count)
+            ARRAY_PUSH(waits, (struct named_wait){0, node->name, node->state == STATE_SLEEP});
         waits.items[place].ns += span_length(node_span(node));
     }
     sort_by_leading_time(waits.items, waits.count, sizeof *waits.items);
-    for (size_t i = waits.count; i-- > 0 && waits.count - i <= WAITS_TRIED && !graph->cap_ns;) {
-        if (waits.items[i].ns * LIMITER_ONE_IN < graph->whole_ns) break;
-        graph->cap_ns = period_of(builder, waits.items[i].name);
-        for (size_t at = 0; graph->cap_ns && at < graph->stretches.count; at++)
-            link_cap(builder, &graph->stretches.items[at], waits.items[i].name);
+    /* Under a cap, any wait that varies looks like the limiter, so a sleep is preferred. */
+    const char *limiter = NULL;
+    for (size_t i = waits.count; i-- > 0 && waits.count - i <= WAITS_TRIED;) {
+        const struct named_wait *wait = &waits.items[i];
+        if (wait->ns * LIMITER_ONE_IN < graph->whole_ns) break;
+        const int64_t period_ns = !limiter || wait->is_sleep ? period_of(builder, wait->name) : 0;
+        if (!period_ns) continue;
+        graph->cap_ns = period_ns;
+        limiter = wait->name;
+        if (wait->is_sleep) break;
     }
+    for (size_t at = 0; limiter && at < graph->stretches.count; at++)
+        link_cap(builder, &graph->stretches.items[at], limiter);
+
     free(waits.items);
     map_free(&places);
 }

@@ -109,6 +109,13 @@ static void time_keys(struct desk *desk, const char *what) {
         fprintf(desk->results, "%s%s %.1f", separator, views[i][0], ratio(p99_ns, NS_PER_MS));
         separator = ", ";
     }
+    int64_t what_if_ns = 0;
+    for (const char *key = "1ii\033"
+                           "3ii\033";
+         *key; key++) {
+        const int64_t took_ns = press(desk, *key);
+        what_if_ns = MAX(what_if_ns, took_ns);
+    }
     for (const char *key = "1pppppxx4pppppxx"; *key; key++) {
         const int64_t took_ns = press(desk, *key);
         scope_ns = MAX(scope_ns, took_ns);
@@ -117,6 +124,8 @@ static void time_keys(struct desk *desk, const char *what) {
             " ms | under 16 ms |\n| slowest first opening of a view; slowest change of phase or noise | %s; "
             "%s | under 200 ms, or progress |\n",
             units_time(opening_ns).text, units_time(scope_ns).text);
+    fprintf(desk->results, "| slowest answer to a what-if | %s | under 200 ms |\n",
+            units_time(what_if_ns).text);
 }
 
 static void load_and_time_keys(const char *path, const char *what, FILE *results) {

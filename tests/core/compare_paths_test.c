@@ -44,7 +44,7 @@ TEST(fewer_syncs_are_told_by_their_count) {
     program_end(program);
 }
 
-/* Frames of 16 ms, of which physics takes so many and a sleep the rest. */
+/* Frames of 16 ms, of which a wait for physics takes so long and a sleep the rest. */
 static const char *write_capped(const char *name, int64_t physics_us) {
     struct export_file file = export_create(scratch_path(name));
     uint64_t seed = (uint64_t)physics_us;
@@ -53,6 +53,7 @@ static const char *write_capped(const char *name, int64_t physics_us) {
                       end_ns = start_ns + physics_us * US + random_below(&seed, MS);
         export_range(&file, "frame", start_ns, start_ns + 16 * MS);
         export_range(&file, "physics", start_ns, end_ns);
+        export_os_call(&file, "pthread_cond_wait", start_ns + US, end_ns - US);
         export_os_call(&file, "nanosleep", end_ns + US, start_ns + 16 * MS - US);
     }
     return export_finish(&file);
@@ -64,7 +65,7 @@ TEST(lost_headroom_under_a_cap_is_slower) {
     assert_text(program, "comparison.measure", "work");
     assert_near(number_at(program, "comparison.delta_ms"), 6, 0.1);
     assert_text(program, "comparison.cause.zone", "physics");
-    assert_text(program, "comparison.waterfall.0.name", "physics");
+    assert_contains(text_at(program, "comparison.waterfall.0.name"), "physics");
     assert_adds_up(program);
     program_end(program);
     program = START(write_capped("light.sqlite", 2000), write_capped("again.sqlite", 2001));

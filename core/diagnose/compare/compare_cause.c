@@ -134,8 +134,13 @@ static void deepen(struct comparison *comparison, const struct cause *cause) {
     comparison->cause_text = text.text ? text.text : comparison_describe_deep_cause(comparison, cause);
     if (end && end->zone != NO_ID && comparison_find_zone(comparison, run_zone_name(run, end->zone)))
         comparison->cause_zone = comparison_find_zone(comparison, run_zone_name(run, end->zone));
-    else if (!is_told || cause->place.is_anywhere || hot_function->is_collector)
+    else if (cause->place.is_anywhere || hot_function->is_collector)
         comparison->cause_zone = NULL;
+    else if (!is_told)
+        comparison->cause_zone =
+            cause->place.zone == NO_ID
+                ? NULL
+                : comparison_find_zone(comparison, run_zone_name(run, cause->place.zone));
 }
 
 /* NULL unless the time around the work holds most of the change. */

@@ -52,7 +52,8 @@ static struct subject subject_of_change(const struct comparison *comparison) {
                 CHIEF_SHARE * change_ns)
             return (struct subject){.part = part};
     const struct change_row *row = comparison->cause_is_minor ? NULL : comparison->cause_zone;
-    return (struct subject){true, row ? row->ids[slower] : NO_ID, STATE_COUNT};
+    /* The time of a hidden zone, as of one that only marks a wait, is in no shown zone's self time. */
+    return row ? (struct subject){true, row->ids[slower], STATE_COUNT} : ANY_SUBJECT;
 }
 
 static double mean_ns(const struct span_set *span_set) {

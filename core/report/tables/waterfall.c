@@ -21,6 +21,7 @@ static char *name_of(const struct comparison *comparison, size_t side, const str
         if (!strcmp(row->other_name, zone)) zone = row->name;
     }
     if (zone && place->kind == PLACE_ZONE) return memory_string(zone);
+    if (zone && place->name && !strcmp(zone, place->name)) zone = NULL;
     char *label = path_place_label(run, place),
          *name = string_printf("%s%s%s", label, zone ? ", in " : "", zone ? zone : "");
     free(label);
