@@ -1,7 +1,7 @@
 #include "core/build/call_tree.h"
 
 /* The rest are stacks that were cut short, or something that is done now and then. */
-static const double NEARLY_ALL = 0.97;
+static const double COMMON_CALL_SHARE = 0.97;
 
 struct growth {
     struct call_tree *tree;
@@ -84,8 +84,8 @@ uint32_t call_tree_holder(const struct call_tree *tree, size_t *counts) {
     }
     uint32_t holder = NO_ID;
     for (uint32_t call = TREE_NOWHERE + 1; total && call < tree->calls.count; call++)
-        if ((double)by_call[call] >= NEARLY_ALL * (double)total && !tree->calls.items[call].is_import &&
-            !(call_tree_traits(tree, call) & CODE_WRAPPER))
+        if ((double)by_call[call] >= COMMON_CALL_SHARE * (double)total &&
+            !tree->calls.items[call].is_import && !(call_tree_traits(tree, call) & CODE_WRAPPER))
             holder = call;
     free(by_call);
     return holder;

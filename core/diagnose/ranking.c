@@ -2,11 +2,9 @@
 
 #include <math.h>
 
+#include "core/base/shares.h"
 #include "core/graph/path.h"
 
-/* A finding that gains less than this share of what it seems to cost is off the critical path, or is a part
- * of another. */
-static const double REAL_SHARE = 0.25;
 /* Of two findings about the same time, the GPU's verdict is kept. */
 static const double VERDICT_LEAD = 1.1;
 
@@ -38,7 +36,8 @@ static void set_saving(struct finding *finding, int64_t gain_ns) {
                              ? llround(MIN(ratio(gain_ns, pricing.size_ns), 1) * (double)pricing.cost_ns)
                              : gain_ns;
     finding->pricing.turn = NOT_PRICED;
-    if ((double)finding->saving_ns < REAL_SHARE * (double)pricing.cost_ns) finding->weighing = AS_ASIDE;
+    /* What gains far less than it costs is off the critical path, or is a part of another finding. */
+    if ((double)finding->saving_ns < TELLING_SHARE * (double)pricing.cost_ns) finding->weighing = AS_ASIDE;
 }
 
 void ranking_price(const struct run *run, struct findings *findings) {

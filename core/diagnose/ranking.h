@@ -1,14 +1,8 @@
 /* Prices findings by replay, and puts them in order. */
 #pragma once
 
+#include "core/base/shares.h"
 #include "core/diagnose/findings.h"
-
-/* Less of the loop than this is within what two runs of one program differ by. */
-static const double PROBLEM_SHARE = 0.05;
-/* A problem that gains this much comes before the bound. */
-static const double LEADING_SHARE = 0.1;
-/* What gains less than this is not worth a line. */
-static const double TOLD_SHARE = 0.02;
 
 /* What shares of a run are of: a step; or without steps the scope, less what it does only once. */
 int64_t ranking_basis_ns(const struct run *run);

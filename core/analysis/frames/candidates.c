@@ -5,6 +5,7 @@
 #include "core/analysis/scope.h"
 #include "core/analysis/stats.h"
 #include "core/analysis/zones/noise.h"
+#include "core/base/shares.h"
 #include "core/base/sort.h"
 #include "core/model/names.h"
 
@@ -19,7 +20,7 @@ static const double FILLING_SHARE = 0.75, NAMED_FILLING_SHARE = 0.4;
 /* What a score is multiplied by. */
 static const double HELPER_THREAD = 0.45, WORKER_PROCESS = 0.4, LEAF = 0.7, ONLY_WAITS = 0.1,
                     NAMED_AS_TURN = 1.3, OF_NUMBERS = 0.9, INSIDE_ANOTHER = 0.05;
-static const double WAITING_SHARE = 0.8, CORNER_SHARE = 0.015;
+static const double CORNER_SHARE = 0.015;
 /* A capture that went on for longer than this after its last event was only left running. */
 #define MOST_SILENCE_NS NS_PER_S
 
@@ -241,7 +242,7 @@ static bool examine(const struct detection *detection, uint32_t group, struct ca
     if (is_leaf && known_name_find(IDLE_WORDS, candidate->name)) candidate->stands_alone = false;
     if (is_leaf)
         candidate->score *=
-            known_name_find(IDLE_WORDS, candidate->name) || ratio(waiting_ns, sampled_ns) >= WAITING_SHARE
+            known_name_find(IDLE_WORDS, candidate->name) || ratio(waiting_ns, sampled_ns) >= NEARLY_ALL
                 ? ONLY_WAITS
                 : LEAF;
     free(lengths_ns.items);

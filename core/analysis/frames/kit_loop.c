@@ -2,15 +2,14 @@
  * in only a part of each step, or not at all. */
 #include "core/analysis/frames/candidates.h"
 #include "core/analysis/stats.h"
+#include "core/base/shares.h"
 #include "core/base/units.h"
 
 /* Kit's frame is the loop if it takes this share of a turn; beside an environment's step, only if it takes
  * nearly all. */
-static const double LEAST_SHARE = 0.5, NEARLY_ALL = 0.9;
+static const double LEAST_SHARE = 0.5, WHOLE_TURN_SHARE = 0.9;
 /* Substeps are in different steps if the gap between them is this many times that of the closest quarter. */
 enum { STEP_GAP_FACTOR = 2 };
-/* Of groups of substeps, this share must be of one size. */
-static const double ALIKE_SHARE = 0.7;
 enum { FEWEST_STEPS = 4 };
 
 /* How much of a turn the frames usually take. */
@@ -30,7 +29,7 @@ static double share_of_turn(const struct spans *frames) {
 /* "App Main loop" also holds the sleep of a frame cap, which "App Update" does not. */
 static double kit_share_of_turn(const struct marker_request *request, const struct spans *frames) {
     double share = share_of_turn(frames);
-    for (const struct known_name *known = known_names(KIT_MARKERS); known->text && share < NEARLY_ALL;
+    for (const struct known_name *known = known_names(KIT_MARKERS); known->text && share < WHOLE_TURN_SHARE;
          known++) {
         struct marker marker = marker_named(request, known->text);
         const struct spans spans = marker_spans(request, &marker);
@@ -78,7 +77,7 @@ static size_t *group_substeps(const struct spans *substeps, size_t *groups) {
     int64_t alike = 0;
     for (size_t i = 0; i < *groups; i++) alike += firsts[i + 1] - firsts[i] == size;
     free(values);
-    if (*groups >= FEWEST_STEPS && ratio(alike, (int64_t)*groups) >= ALIKE_SHARE) return firsts;
+    if (*groups >= FEWEST_STEPS && ratio(alike, (int64_t)*groups) >= REGULAR_SHARE) return firsts;
     for (*groups = 0; *groups < count; ++*groups) firsts[*groups + 1] = *groups + 1;
     return firsts;
 }
@@ -153,7 +152,7 @@ static void weigh_share(const struct marker_request *request, struct marker *mar
         marker->reason =
             string_printf("it comes once in each step, and takes %s of it", units_share(share).text);
     }
-    if (share < NEARLY_ALL)
+    if (share < WHOLE_TURN_SHARE)
         marker_prefer(marker, marker_known(request, ENVIRONMENT_STEPS, "it is Isaac Lab's own step"));
 }
 

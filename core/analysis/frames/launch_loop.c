@@ -4,13 +4,14 @@
 #include "core/analysis/frames/candidates.h"
 #include "core/analysis/frames/sequence.h"
 #include "core/analysis/stats.h"
+#include "core/base/shares.h"
 #include "core/base/text.h"
 #include "core/knowledge/knowledge.h"
 #include "core/model/launches.h"
 
-/* Shares of all the thread's launches. A graph stands for many, so few will do; launches that never wait for
- * the GPU are steps only if they are nearly all. */
-static const double LEAST_GRAPH_SHARE = 0.1, NEARLY_ALL = 0.8;
+/* A graph launch stands for many kernels, so a loop of them need hold only this share of a thread's launches.
+ */
+static const double LEAST_GRAPH_SHARE = 0.1;
 /* A turn this many times the usual one is the program doing something else. */
 enum { PAUSE_FACTOR = 1000 };
 

@@ -4,10 +4,11 @@
 
 #include "core/analysis/ranks/job.h"
 #include "core/analysis/stats.h"
+#include "core/base/shares.h"
 
-/* A rank is late if it is behind by this part of a step, and by so many deviations of the ranks' ordinary
+/* A rank is late if it is behind by PROBLEM_SHARE of a step, and by so many deviations of the ranks' ordinary
  * jitter. */
-static const double LATE_SHARE = 0.05, LATE_DEVIATIONS = 5;
+static const double LATE_DEVIATIONS = 5;
 /* Of a normal variable's distances from its mean, a quarter are within so many deviations. */
 static const double QUARTILE_DEVIATIONS = 0.3186;
 enum { FEWEST_FOR_NOISE = 8, MOST_FOR_NOISE = 1 << 16 };
@@ -154,8 +155,8 @@ static bool is_always_behind(const struct measuring *measuring, double noise_ns,
         measuring->waits_ns[i] = -measuring->waits_ns[i];
     }
     *behind_ns = mean_of(most_ns + median_wait(measuring), (int64_t)job->step_count);
-    return (double)*behind_ns >
-           MAX(LATE_SHARE * (double)job->step_ns, LATE_DEVIATIONS * noise_ns / sqrt((double)job->step_count));
+    return (double)*behind_ns > MAX(PROBLEM_SHARE * (double)job->step_ns,
+                                    LATE_DEVIATIONS * noise_ns / sqrt((double)job->step_count));
 }
 
 static void count_late(const struct measuring *measuring) {
@@ -228,7 +229,7 @@ void job_measure_lateness(struct job *job, const struct meetings *meetings) {
                                 ? 0
                                 : MIN(jitter_ns(&measuring, false), jitter_ns(&measuring, true));
     int64_t behind_ns = 0;
-    job->late_above_ns = llround(MAX(LATE_SHARE * (double)job->step_ns, LATE_DEVIATIONS * noise_ns));
+    job->late_above_ns = llround(MAX(PROBLEM_SHARE * (double)job->step_ns, LATE_DEVIATIONS * noise_ns));
     if (is_always_behind(&measuring, noise_ns, &behind_ns))
         job->late_above_ns = MIN(job->late_above_ns, behind_ns / 2);
     job->least_wait_ns = MIN(mean_of(measuring.least_wait_ns, (int64_t)job->step_count), exposed_ns);

@@ -3,10 +3,11 @@
 
 #include "core/analysis/ranks/alignment.h"
 #include "core/analysis/ranks/job.h"
+#include "core/base/shares.h"
 
-/* By chance, three ends in ten agree. A few collectives must nearly all match; of many, the rest may be those
- * of smaller groups. */
-static const double MATCHED_OF_FEW = 0.75, MATCHED_OF_MANY = 0.4;
+/* By chance, three ends in ten agree. So of a few collectives, REGULAR_SHARE must match. Of many, this share
+ * will do, as the rest may be those of smaller groups. */
+static const double MATCHED_OF_MANY = 0.4;
 enum { MANY_MATCHED = 12 };
 /* Up to one rank in so many that matches no other is set apart. More mean that nothing matches. */
 enum { APART_ONE_IN = 3 };
@@ -19,7 +20,7 @@ struct gathering {
 
 static bool is_enough(size_t matched, size_t tried) {
     return matched &&
-           (double)matched >= (matched >= MANY_MATCHED ? MATCHED_OF_MANY : MATCHED_OF_FEW) * (double)tried;
+           (double)matched >= (matched >= MANY_MATCHED ? MATCHED_OF_MANY : REGULAR_SHARE) * (double)tried;
 }
 
 /* Its times less the reference's, by the clocks. Where one is not recorded, the captures begin together. */

@@ -1,5 +1,6 @@
 #include "core/analysis/waits/wakers.h"
 
+#include "core/base/shares.h"
 #include <math.h>
 
 /* A thread wakes within a fraction of a millisecond. Python hands a result over through the GIL, which can
@@ -13,8 +14,8 @@ enum {
     CANDIDATES_WEIGHED = 12,
     FEW_WAITS = 3
 };
-/* A waker ends at least this share of the waits, and chance would do as well less often than this. */
-static const double LEAST_HIT_SHARE = 0.6, CHANCE_ALLOWED = 1e-4, CHANCE_ALLOWED_FOR_FEW = 0.01;
+/* A waker ends most of the waits (CHIEF_SHARE), and chance would do as well less often than this. */
+static const double CHANCE_ALLOWED = 1e-4, CHANCE_ALLOWED_FOR_FEW = 0.01;
 
 struct ending {
     struct waker waker;
@@ -176,8 +177,7 @@ static double log_chance(const struct search *search, const struct candidate *ca
         lags[i] = (struct keyed){.key = (uint64_t)candidate->lags_ns[i]};
     sort_keyed(lags, candidate->hits);
     double best = 0;
-    for (size_t hits = (size_t)ceil(LEAST_HIT_SHARE * (double)waits->count); hits <= candidate->hits;
-         hits++) {
+    for (size_t hits = (size_t)ceil(CHIEF_SHARE * (double)waits->count); hits <= candidate->hits; hits++) {
         const double chance =
             MIN(rate * (double)(MAX(lags[hits - 1].key, (uint64_t)LEAST_LAG_NS) + TRAILING_NS), 1.0);
         double sum = (double)hits * log(chance);
@@ -199,7 +199,7 @@ static struct waker find_within(const struct search *search, const struct pieces
     const bool few = waits->count < FEW_WAITS;
     for (size_t i = 0; i < MIN(candidates.count, (size_t)CANDIDATES_WEIGHED); i++) {
         const struct candidate *candidate = &candidates.items[i];
-        if ((double)candidate->hits < LEAST_HIT_SHARE * (double)waits->count ||
+        if ((double)candidate->hits < CHIEF_SHARE * (double)waits->count ||
             (few && candidate->working < candidate->hits))
             continue;
         const double chance = log_chance(search, candidate, waits);

@@ -4,6 +4,7 @@
 
 #include "core/analysis/run.h"
 #include "core/analysis/zones/zone_stats.h"
+#include "core/base/shares.h"
 #include "core/base/units.h"
 #include "core/diagnose/causes/sampled_steps.h"
 
@@ -11,9 +12,7 @@
 enum { SECOND_CALL_ONE_IN = 5 };
 /* On another thread, the zone that grew is named in place of the largest if it grew by this part of that. */
 static const double TELLING_GROWTH = 0.1;
-/* Being switched out is a wait of one zone's own if the zone has this part of it, and far less of the work.
- */
-static const double GATHERED_SHARE = 0.8;
+/* Fewer pauses than this can fall in one zone by chance. */
 enum { FEWEST_GATHERED = 4 };
 /* A scheduler gives a thread that is ready its turn well within this. */
 static const int64_t LONGEST_PREEMPTION_NS = 150 * NS_PER_MS;
@@ -159,7 +158,7 @@ static bool keeps_to_edges(const struct run *run, const struct pieces *pieces) {
         if (MIN(piece->span.start_ns - around.start_ns, around.end_ns - piece->span.end_ns) < EDGE_NS)
             at_edges_ns += span_length(piece->span);
     }
-    return ratio(at_edges_ns, all_ns) >= GATHERED_SHARE;
+    return ratio(at_edges_ns, all_ns) >= NEARLY_ALL;
 }
 
 /* Some waits make no call that is traced. They gather in one zone, where a lack of CPUs strikes every zone by
@@ -176,11 +175,11 @@ static void find_untraced_wait(const struct run *run, struct place *place, const
     for (size_t i = 0; i < ledger->entries.count; i++) {
         const struct ledger_entry *entry = &ledger->entries.items[i];
         if (entry->part != STATE_PREEMPTED ||
-            ratio(entry->ns, ledger->breakdown.ns[STATE_PREEMPTED]) < GATHERED_SHARE)
+            ratio(entry->ns, ledger->breakdown.ns[STATE_PREEMPTED]) < NEARLY_ALL)
             continue;
         const struct ledger_entry *running = ledger_find(ledger, &(struct ledger_entry){.zone = entry->zone});
         if (entry->pieces.count < FEWEST_GATHERED ||
-            (running && ratio(running->ns, ledger->breakdown.ns[STATE_RUNNING]) > 1 - GATHERED_SHARE &&
+            (running && ratio(running->ns, ledger->breakdown.ns[STATE_RUNNING]) > 1 - NEARLY_ALL &&
              !keeps_to_edges(run, &entry->pieces)))
             return;
         place->zone = entry->zone;

@@ -3,6 +3,7 @@
 #include <math.h>
 #include <string.h>
 
+#include "core/base/shares.h"
 #include "core/base/sort.h"
 
 /* A line of a function, and its part of the extra time. */
@@ -81,7 +82,7 @@ void hot_function_name_lines(struct hot_function *hot_function, const struct sam
         total_ns += add_lines(&lines, &sample_contrast->usual, -1, own, called);
     merge_lines(&lines);
     for (size_t i = 0; i < lines.count; i++) own_ns += lines.items[i].ns;
-    const struct line_run run = lines.count ? choose_run(&lines, OF_FUNCTION * own_ns) : (struct line_run){0};
+    const struct line_run run = lines.count ? choose_run(&lines, CHIEF_SHARE * own_ns) : (struct line_run){0};
     free(lines.items);
     if (run.ns <= 0 || total_ns <= 0) return;
     const double part = extra_part(sample_contrast, tally_key(stacks, called == NO_ID ? own : called, 0));

@@ -4,9 +4,6 @@
 #include "core/diagnose/causes/hot_functions.h"
 #include "core/diagnose/causes/stack_tally.h"
 
-/* Lines, or a call, stand for their function if they hold this part of its time. */
-static const double OF_FUNCTION = 0.6;
-
 /* Names the shortest stretch of the lines of `own` that holds most of its time, or of that in `called` unless
  * it is NO_ID, and makes the share theirs. Another trace's lines may have moved, so only its functions are
  * set against these. */

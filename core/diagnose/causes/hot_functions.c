@@ -3,13 +3,12 @@
 #include <math.h>
 
 #include "core/analysis/run.h"
+#include "core/base/shares.h"
 #include "core/base/text.h"
 #include "core/diagnose/causes/hot_details.h"
 
 /* Fewer samples than this may be chance. */
 enum { FEWEST_SAMPLES = 3 };
-/* A function in this share of what the thread does in other places is the main loop, or a common helper. */
-static const double EVERYWHERE_SHARE = 0.25;
 
 /* The sites of the stack that holds the most blame, innermost first; only those whose functions hold some. */
 static struct stack_list blamed_path(const struct sample_contrast *sample_contrast) {
@@ -76,7 +75,7 @@ static struct library_call library_call_of(const struct sample_contrast *sample_
 static bool holds_most_of(const struct sample_contrast *sample_contrast, uint32_t function, uint32_t outer) {
     const struct stacks *stacks = sample_contrast->these.stacks;
     return extra_part(sample_contrast, tally_key(stacks, function, 0)) >=
-           OF_FUNCTION * extra_part(sample_contrast, tally_key(stacks, outer, 0));
+           CHIEF_SHARE * extra_part(sample_contrast, tally_key(stacks, outer, 0));
 }
 
 /* The standard library counts as one. */
@@ -144,9 +143,10 @@ static struct hot_function name_functions(const struct sample_contrast *sample_c
         const struct stack_site *site = &stacks->sites.items[path.items[i]];
         const char *name = stacks_function_name(stacks, site->function),
                    *file = stacks_function_file(stacks, site->function);
+        /* One that the thread also runs much in other zones is the main loop, or a common helper. */
         const bool everywhere =
-            knows_elsewhere && tally_share(&sample_contrast->elsewhere,
-                                           tally_key(stacks, site->function, 0)) >= EVERYWHERE_SHARE;
+            knows_elsewhere &&
+            tally_share(&sample_contrast->elsewhere, tally_key(stacks, site->function, 0)) >= TELLING_SHARE;
         /* A lambda or a comprehension is a part of the line around it. */
         if (*name == '<' && stacks->functions.items[site->function].traits & CODE_WRAPPER) continue;
         if (!strcmp(name, NO_SYMBOL)) {

@@ -5,18 +5,10 @@
 #include "core/analysis/run.h"
 #include "core/analysis/stats.h"
 #include "core/analysis/waits/waiting.h"
+#include "core/base/shares.h"
 #include "core/diagnose/causes/sampled_steps.h"
 
 enum { SHAPES_A_PLACE = 3, MOST_EXPLAINED = 10 };
-/* Two sets of frames are one if they share this part. */
-static const double SAME_FRAMES = 0.7;
-/* Spikes are worth explaining if they cost this part of the loop, or add this part to a frame. */
-static const double LEAST_COST = 0.02, LEAST_LONE_SPIKE = 0.3;
-/* A wait elsewhere in the frame has absorbed extra work if less than this part of it shows in the frame's
- * length. */
-static const double SHOWN_SHARE = 0.6;
-/* A drift that costs this part of the loop is explained on its own, before it is added to another. */
-static const double COSTLY_DRIFT = 0.04;
 /* Noise moves the frame at which a step is found by up to so many. */
 enum { STEP_SLACK = 3 };
 
@@ -75,9 +67,10 @@ static void find_chief(const struct search *search, struct lead *lead) {
     lead->is_spread = !lead->place || rise_of(search, &lead->shape, search->own_ns[lead->place]) < least_ns;
 }
 
+/* Spikes must cost a little of the loop, or add a fair part to each frame that they strike. */
 static bool is_worth_telling(const struct search *search, const struct lead *lead) {
-    return lead->shape.kind != SHAPE_SPIKES || ratio(lead->cost_ns, search->frame_ns) >= LEAST_COST ||
-           ratio(rise_of(search, &lead->shape, lead->shape.excess_ns), search->frame_ns) >= LEAST_LONE_SPIKE;
+    return lead->shape.kind != SHAPE_SPIKES || ratio(lead->cost_ns, search->frame_ns) >= TOLD_SHARE ||
+           ratio(rise_of(search, &lead->shape, lead->shape.excess_ns), search->frame_ns) >= TELLING_SHARE;
 }
 
 static void add_lead(struct search *search, struct lead lead) {
@@ -139,13 +132,13 @@ static bool share_frames(const struct search *search, const struct lead *a, cons
     if (a->shape.kind == SHAPE_STEP)
         return MAX(a->shape.at, b->shape.at) - MIN(a->shape.at, b->shape.at) <= STEP_SLACK;
     if (a->shape.kind == SHAPE_DRIFT)
-        return ratio(MIN(a->cost_ns, b->cost_ns), search->frame_ns) < COSTLY_DRIFT;
+        return ratio(MIN(a->cost_ns, b->cost_ns), search->frame_ns) < PROBLEM_SHARE;
     size_t both = 0, either = 0;
     for (size_t i = 0; i < search->count; i++) {
         both += a->shape.roles[i] == ROLE_SLOW && b->shape.roles[i] == ROLE_SLOW;
         either += a->shape.roles[i] == ROLE_SLOW || b->shape.roles[i] == ROLE_SLOW;
     }
-    return (double)both >= SAME_FRAMES * (double)either;
+    return (double)both >= REGULAR_SHARE * (double)either;
 }
 
 /* All drifts have the same frames, so only what the thread does in them can tell two causes apart. */
@@ -255,7 +248,7 @@ static double shown_part(const struct search *search, const struct lead *lead) {
     const struct loop_breakdown *breakdown = run_breakdown(search->run);
     const bool can_absorb =
         !run_states(search->run)->shows[STATE_SLEEP] ||
-        ratio(breakdown_waiting_ns(&breakdown->breakdown), breakdown->total_ns) >= LEAST_COST;
+        ratio(breakdown_waiting_ns(&breakdown->breakdown), breakdown->total_ns) >= TOLD_SHARE;
     int64_t *lengths_ns = memory_copy(search->lengths_ns, search->count, sizeof *lengths_ns);
     /* Another cause in other frames must not pass for that. */
     for (const struct lead *other = search->leads.items; other < ARRAY_END(search->leads); other++)
@@ -266,7 +259,7 @@ static double shown_part(const struct search *search, const struct lead *lead) {
         MAX(rise_of(search, &lead->shape, lengths_ns), rise_of(search, &lead->shape, search->lengths_ns)),
         rise_of(search, &lead->shape, lead->shape.excess_ns));
     free(lengths_ns);
-    return can_absorb && part < SHOWN_SHARE ? part : 1;
+    return can_absorb && part < CHIEF_SHARE ? part : 1;
 }
 
 /* What strikes one zone after another looks like spikes in each, though in all it may be a drift or a step.

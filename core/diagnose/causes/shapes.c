@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "core/base/memory.h"
+#include "core/base/shares.h"
 #include "core/base/sort.h"
 
 /* Standard errors by which ranks must differ. Many splits and periods are tried, so it is a high bar. */
@@ -17,14 +18,8 @@ static const double FEW_USUAL = 6;
  * the next. */
 static const double CLEAR_MOVES = 4;
 static const double MAD_TO_DEVIATION = 1.48;
-/* Parts of a frame: the least trend and the least spike that are worth a word. */
-static const double LEAST_TREND = 0.05, LEAST_SPIKE = 0.1;
-/* Beyond this share of the frames, the slow ones are the usual ones. */
-static const double MOST_SPIKES = 0.62;
 /* A trend is a drift if it rises on the two sides of its split by this part of what it rises across it. */
 static const double DRIFT_WITHIN = 0.45;
-/* So much of a rhythm must be kept. */
-static const double KEPT_SHARE = 0.75;
 enum { FEWEST_FOR_SPIKES = 4, FEWEST_FOR_TREND = 16, SHORTEST_LEVEL = 5, LONGEST_FOLD = 64 };
 
 static int64_t median_of(const int64_t *ns, size_t from, size_t to) {
@@ -126,7 +121,7 @@ static int64_t usual_move_ns(const struct sequence_of_times *times) {
 
 static bool find_trend(const struct sequence_of_times *times, const struct ranking *ranking,
                        struct shape *shape) {
-    static const double OF_PERFECT = 0.85, LASTING = 0.6;
+    static const double OF_PERFECT = 0.85;
     const size_t count = times->count;
     const int64_t *ns = times->ns;
     size_t at = 0;
@@ -145,11 +140,11 @@ static bool find_trend(const struct sequence_of_times *times, const struct ranki
                   within_ns = median_of(ns, at / 2, at) - median_of(ns, 0, at / 2) +
                               median_of(ns, late, count) - median_of(ns, at, late);
     /* A slow stretch in the middle is no trend: the run ends as it began. */
-    if (!across_ns || (double)rise_ns / (double)across_ns < LASTING) return false;
+    if (!across_ns || (double)rise_ns / (double)across_ns < CHIEF_SHARE) return false;
     if (best_z < CLEAR_Z && (double)llabs(across_ns) < CLEAR_MOVES * (double)usual_move_ns(times))
         return false;
     const bool drifts = (double)within_ns / (double)across_ns >= DRIFT_WITHIN;
-    if ((double)llabs(drifts ? rise_ns : across_ns) < LEAST_TREND * (double)times->frame_ns) return false;
+    if ((double)llabs(drifts ? rise_ns : across_ns) < PROBLEM_SHARE * (double)times->frame_ns) return false;
     if (drifts)
         make_drift(times, shape, rise_ns < 0);
     else
@@ -189,7 +184,7 @@ static void step_if_at_edge(const struct sequence_of_times *times, struct shape 
 /* A sampled time can be off by a sample at each end, and so can the usual time that it is set against. */
 static double least_spike_ns(const struct sequence_of_times *times) {
     enum { UNCERTAIN_SAMPLES = 4 };
-    return MAX(LEAST_SPIKE * (double)times->frame_ns, UNCERTAIN_SAMPLES * (double)times->resolution_ns);
+    return MAX(LEADING_SHARE * (double)times->frame_ns, UNCERTAIN_SAMPLES * (double)times->resolution_ns);
 }
 
 static bool find_spikes(const struct sequence_of_times *times, const struct ranking *ranking,
@@ -197,7 +192,8 @@ static bool find_spikes(const struct sequence_of_times *times, const struct rank
     enum { SMALLEST_ONE_IN = 3 };
     const size_t count = times->count;
     size_t cut = best_cut(times, ranking);
-    if (!cut || (double)(count - cut) > MOST_SPIKES * (double)count) return false;
+    /* If most frames are slow, the slow ones are the usual ones. */
+    if (!cut || (double)(count - cut) > CHIEF_SHARE * (double)count) return false;
     const int64_t usual_ns = at_rank(times, ranking, cut / 2),
                   rise_ns = at_rank(times, ranking, (cut + count) / 2) - usual_ns;
     const double spread_ns =
@@ -259,7 +255,7 @@ static bool varies(const struct sequence_of_times *times) {
         least_ns = MIN(least_ns, times->ns[i]);
         most_ns = MAX(most_ns, times->ns[i]);
     }
-    return most_ns > least_ns && (double)(most_ns - least_ns) >= LEAST_TREND * (double)times->frame_ns;
+    return most_ns > least_ns && (double)(most_ns - least_ns) >= PROBLEM_SHARE * (double)times->frame_ns;
 }
 
 bool shape_take(struct sequence_of_times *times, struct shape *shape) {
@@ -291,7 +287,7 @@ static bool keeps_beat(const struct shape *shape, const size_t *frames, size_t c
         on_beat += frames[i] % period == phase;
         both += shape->roles[i] == ROLE_SLOW && frames[i] % period == phase;
     }
-    return both >= 3 && (double)both >= KEPT_SHARE * (double)MAX(slow, on_beat);
+    return both >= 3 && (double)both >= REGULAR_SHARE * (double)MAX(slow, on_beat);
 }
 
 struct rhythm shape_rhythm(const struct shape *shape, const size_t *frames, size_t count) {
@@ -314,7 +310,7 @@ struct rhythm shape_rhythm(const struct shape *shape, const size_t *frames, size
             rhythm.is_exact |= keeps_beat(shape, frames, count, period, frames[i] % period);
     }
     if (rhythm.is_exact || (period >= SLACK_ONE_IN && gaps.count >= FEWEST_GAPS &&
-                            (double)alike > KEPT_SHARE * (double)gaps.count))
+                            (double)alike > REGULAR_SHARE * (double)gaps.count))
         rhythm.period = period;
     else if (period == 1 && gaps.count + 1 >= SHORTEST_BURST * bursts)
         rhythm.bursts = bursts;

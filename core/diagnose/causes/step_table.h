@@ -5,6 +5,7 @@
 #pragma once
 
 #include "core/analysis/waits/ledger.h"
+#include "core/base/shares.h"
 
 /* Where time goes: a zone in one state, a kernel, or whatever else a table is of. */
 struct place {
@@ -69,11 +70,6 @@ struct contrast contrast_of_pairs(struct step_table *table);
 static inline int64_t place_extra_ns(const struct place *place) {
     return place->ns - place->usual_ns;
 }
-
-/* A place that holds less of a difference than this does not explain it. */
-static const double TELLING_SHARE = 0.3;
-/* One that holds this much of it is the whole story, and no other need be named. */
-static const double CHIEF_SHARE = 0.6;
 
 enum place_times {
     OWN_TIMES,   /* each moment of a thread is in one place */

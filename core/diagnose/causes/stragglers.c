@@ -4,20 +4,17 @@
 #include "core/analysis/ranks/job.h"
 #include "core/analysis/ranks/reduction.h"
 #include "core/analysis/stats.h"
+#include "core/base/shares.h"
 #include "core/diagnose/causes/step_table.h"
 #include "core/diagnose/causes/stragglers.h"
 
 /* Less of the job's time than this is no imbalance, unless a step was held up for as long again. */
-static const double TOLD_SHARE = 0.03;
-/* A rank with a cause of its own is told of from this part of the job's time. */
-static const double ALSO_TOLD_SHARE = 0.05;
+static const double IMBALANCE_SHARE = 0.03;
 /* A rank is named beside the worst if it is late by this part of that; together they must be last this often.
  */
 static const double OF_WORST = 0.4, OF_LOSS = 0.7;
 /* Several ranks that are each late in fewer steps than this are only chance. */
 enum { FEWEST_OF_SEVERAL = 3 };
-/* A host is slow if this part of its ranks are. */
-static const double OF_HOST = 0.75;
 
 enum { MOST_EXAMINED = 512, MOST_OTHERS = 5 };
 
@@ -108,7 +105,7 @@ static void set_apart_other_causes(struct job *job) {
         const bool matters =
             worst && i < MOST_TRIED && job->also_late_count < MOST_ALSO_LATE &&
             peer->late_steps >= FEWEST_OF_SEVERAL &&
-            (double)peer->late_total_ns >= ALSO_TOLD_SHARE * (double)job->step_ns * (double)job->step_count;
+            (double)peer->late_total_ns >= PROBLEM_SHARE * (double)job->step_ns * (double)job->step_count;
         const struct lag_place place =
             matters ? place_of_peer(job, job->stragglers.items[i]) : (struct lag_place){0};
         if (place.cost && strcmp(place.cost->name, worst->name) != 0)
@@ -161,14 +158,14 @@ static bool are_one_host(const struct job *job) {
         if (!straggler(job, i)->host || strcmp(straggler(job, i)->host, host) != 0) return false;
     for (size_t i = 0; i < job->peers.count; i++)
         on_host += job->peers.items[i].host && !strcmp(job->peers.items[i].host, host);
-    return (double)job->stragglers.count >= OF_HOST * (double)on_host;
+    return (double)job->stragglers.count >= REGULAR_SHARE * (double)on_host;
 }
 
 static bool is_worth_telling(const struct job *job) {
     for (size_t step = 0; job_has_steps(job) && step < job->step_count; step++)
         if (job->lost_ns[step] >= (float)job->peers.items[job->reference].rank->loop.stats.lengths.p50_ns)
             return true;
-    return (double)job->lost_total_ns >= TOLD_SHARE * (double)job->step_ns * (double)job->step_count;
+    return (double)job->lost_total_ns >= IMBALANCE_SHARE * (double)job->step_ns * (double)job->step_count;
 }
 
 static void job_judge(struct job *job) {

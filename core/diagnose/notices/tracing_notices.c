@@ -2,6 +2,7 @@
 #include <string.h>
 
 #include "core/analysis/zones/python.h"
+#include "core/base/shares.h"
 #include "core/base/units.h"
 #include "core/diagnose/rules.h"
 
@@ -10,7 +11,6 @@
 enum { FLOOD_CALLS_PER_S = 20000, FEWEST_FLOOD_CALLS = 2000, MODULES_NAMED = 3 };
 /* With this many zones named module.function, they are taken for traced calls. */
 enum { MANY_FUNCTIONS = 5 };
-static const double NAMED_MODULE_SHARE = 0.01;
 /* The profiler itself takes a moment to stop, so a short silence proves nothing; a long one needs no other
  * sign. */
 #define SHORT_SILENCE_NS (NS_PER_S / 2)
@@ -88,7 +88,7 @@ static void report_flood(const struct inquiry *inquiry, const struct tracing *tr
     for (size_t i = 0; i < MIN(order.count, (size_t)MODULES_NAMED); i++) {
         const struct short_name name = short_name(pool_text(&packages, (uint32_t)order.items[i].value));
         const double share = ratio((int64_t)~order.items[i].key, (int64_t)tracing->total);
-        if (i && share < NAMED_MODULE_SHARE) break;
+        if (i && share < VISIBLE_SHARE) break;
         buffer_printf(&text, "%s %s (%s)", i ? "," : "", name.text, units_share(share).text);
         /* The script itself is what the user came to see. */
         if (strcmp(name.text, "__main__") != 0 && strcmp(name.text, "importlib") != 0)

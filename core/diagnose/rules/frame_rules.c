@@ -1,4 +1,5 @@
 /* Rules about the time around the runtime frames, and about a loop in which nothing is wrong. */
+#include "core/base/shares.h"
 #include "core/diagnose/causes/frame_causes.h"
 #include "core/diagnose/causes/steady_waits.h"
 #include "core/diagnose/causes/stragglers.h"
@@ -12,8 +13,6 @@ static const double TOLD_STARTUP = 0.25, LEADING_STARTUP = 0.5;
 static const double LEADING_IMPORTS = 0.85;
 static const int64_t LONG_STARTUP_NS = NS_PER_S / 2;
 enum { FEWEST_LOOPED = 200 };
-/* Work after the loop is told of from this share of the run. */
-static const double TOLD_EPILOGUE = 0.1;
 
 /* What filled some stretches, or made them longer than the usual ones. Frees both. */
 static struct cause cause_of(struct span_set these, struct span_set usual) {
@@ -209,7 +208,7 @@ void find_work_after_loop(const struct inquiry *inquiry) {
     const struct frames *frames = run_frames(run);
     struct grounds grounds = {.ns = span_length(frames->epilogue), .span = frames->epilogue};
     grounds.share = ratio(grounds.ns, run_duration_ns(run));
-    if (!run_covers_runtime(run) || run->limit.kind != LIMIT_NONE || grounds.share < TOLD_EPILOGUE ||
+    if (!run_covers_runtime(run) || run->limit.kind != LIMIT_NONE || grounds.share < LEADING_SHARE ||
         scope_count(&frames->windows))
         return;
     struct scope scope = {0};

@@ -1,11 +1,9 @@
 /* Rules about what holds the loop's thread up all the time. */
 #include "core/analysis/waits/waiting.h"
 #include "core/analysis/zones/python.h"
+#include "core/base/shares.h"
 #include "core/diagnose/causes/steady_waits.h"
 #include "core/diagnose/rules.h"
-
-/* Without a loop a main thread may well be there to wait, so a wait needs this share to be what bounds it. */
-static const double LOOPLESS_SHARE = 0.3;
 
 /* A zone that is known to wait only by how it ends, or by being switched out, waits for a thread all the
  * same. */
@@ -74,7 +72,8 @@ static enum weighing weighing_of(const struct run *run, const struct cause *wait
         (is_preempted &&
          (share < LEADING_SHARE || (!wait->place.is_anywhere && !wait->chain.count && !wait->crowd))))
         return AS_ASIDE;
-    if (!run_graph(run)->is_by_step) return share >= LOOPLESS_SHARE ? AS_NOTE : AS_ASIDE;
+    /* Without a loop a main thread may well be there to wait. */
+    if (!run_graph(run)->is_by_step) return share >= TELLING_SHARE ? AS_NOTE : AS_ASIDE;
     const char *remedied = cause_remedied_name(run, wait);
     return is_pooled(run, wait) || (remedied && known_name_find(NEEDED_WORK, remedied)) ? AS_NOTE : IF_COSTLY;
 }
@@ -98,7 +97,7 @@ static void find_wait(const struct inquiry *inquiry, const struct steady_wait *w
         (struct grounds){.cause = cause, .ns = cause->place.ns, .is_profilers = is_for_sampler(run, cause)});
     finding->pricing = (struct pricing){.turn = finding->weighing == IF_COSTLY ? PRICED_BY_GAIN : PRICED_LAST,
                                         .needs_saving = true};
-    if (finding->weighing == AS_NOTE && share >= LOOPLESS_SHARE) finding->precedence = STANDS_AS_BOUND;
+    if (finding->weighing == AS_NOTE && share >= TELLING_SHARE) finding->precedence = STANDS_AS_BOUND;
     if (!is_capped(run_graph(run), &finding->change)) return;
     /* A loop that holds its cap does what was meant. */
     finding->code = "rate-capped";

@@ -1,5 +1,6 @@
 /* The words for when the loop is slow, for the time around it, and for a loop in which nothing is wrong. */
 #include "core/analysis/waits/waiting.h"
+#include "core/base/shares.h"
 #include "core/diagnose/causes/steady_waits.h"
 #include "core/diagnose/rules.h"
 #include "core/diagnose/words/cause_words.h"
@@ -7,10 +8,6 @@
 enum { PLACES_NAMED = 3 };
 /* More slow frames than this, and than a tenth of all, are given as a share and not as a count. */
 enum { MOST_COUNTED = 3, UNEVEN_ONE_IN = 10 };
-/* A thread that runs for this share of its frames is bound by its own work. */
-static const double BUSY_SHARE = 0.8;
-/* A place with this share of the largest one's time is named beside it. */
-static const double NEARLY_AS_MUCH = 0.75;
 
 static void add_spread(struct buffer *text, const struct run *run, const struct pattern *pattern) {
     const struct cause *cause = &pattern->cause;
@@ -93,7 +90,6 @@ static void add_frame_clue(struct evidence *evidence, const struct run *run, con
 }
 
 void tell_pattern(struct buffer *text, const struct inquiry *inquiry, struct finding *finding) {
-    static const double LEAST_SHARE = 0.01;
     const struct run *run = inquiry->run;
     const struct pattern *pattern = finding->grounds->pattern;
     bool wants_cause = true;
@@ -118,7 +114,7 @@ void tell_pattern(struct buffer *text, const struct inquiry *inquiry, struct fin
         ratio(cost->calls.name_ns, cost->ns) >= CHIEF_SHARE)
         buffer_printf(text, ", in %s", short_name(cost->calls.name).text);
     const double share = ratio(finding->saving_ns, run_frame_stats(run)->lengths.mean_ns);
-    if (share >= LEAST_SHARE) buffer_printf(text, "; %s of the loop", units_share(share).text);
+    if (share >= VISIBLE_SHARE) buffer_printf(text, "; %s of the loop", units_share(share).text);
     cause_explain(finding, run, &pattern->cause);
     if (pattern->is_spread) finding->advice = NULL;
     cause_add_places(&finding->evidence, run, &pattern->cause, in_words(run, "Slow frames"), "The others");
@@ -238,7 +234,7 @@ static void add_bound(struct buffer *text, const struct run *run, struct finding
     const struct figure share = units_share(ratio(chief->place.ns, run_steady_waits(run)->whole_ns));
     const bool is_busy =
         run_states(run)->sees_thread_waits && !run_has_gpu_work(run) &&
-        ratio(run_breakdown(run)->breakdown.ns[STATE_RUNNING], run_breakdown(run)->total_ns) >= BUSY_SHARE;
+        ratio(run_breakdown(run)->breakdown.ns[STATE_RUNNING], run_breakdown(run)->total_ns) >= NEARLY_ALL;
     if (cause_is_beyond_zone(chief)) {
         buffer_printf(text, ". For %s of that, ", share.text);
         cause_add_clause(text, run, chief);
@@ -248,7 +244,7 @@ static void add_bound(struct buffer *text, const struct run *run, struct finding
         hot_function_add_words(text, &chief->hot_function, ", in ");
         const struct place *next = &chief->others[1];
         if (chief->other_count > 1 && next->part == STATE_RUNNING &&
-            ratio(next->ns, chief->place.ns) >= NEARLY_AS_MUCH)
+            ratio(next->ns, chief->place.ns) >= REGULAR_SHARE)
             buffer_printf(text, "; then %s, %s", place_name(run, next->zone).text,
                           units_share(ratio(next->ns, run_steady_waits(run)->whole_ns)).text);
     }

@@ -2,13 +2,12 @@
 
 #include <stdio.h>
 
+#include "core/base/shares.h"
 #include "core/base/text.h"
 #include "core/diagnose/rules.h"
 #include "core/diagnose/words/cause_words.h"
 
 enum { FILE_CELLS = 32, MOST_LISTED = 6, RANKS_LISTED = 8 };
-/* With so many of its steps late, a stretch or the whole run is. */
-static const double NEARLY_ALL = 0.8;
 
 struct short_name peer_name(const struct job *job, const struct peer *peer) {
     struct short_name name;

@@ -4,12 +4,11 @@
 #include "core/analysis/waits/waiting.h"
 #include "core/analysis/zones/zone_calls.h"
 #include "core/analysis/zones/zone_stats.h"
+#include "core/base/shares.h"
 #include "core/report/sheets/sheets.h"
 
 /* A part or a wait smaller than this would round to 0 %. */
 enum { SHOWN_ONE_IN = 200, MOST_WAITS_OF_ZONE = 6 };
-/* Work that fills less of a wait than this is not all that was waited for, so its share is given. */
-static const double WHOLE_SHARE = 0.8;
 
 /* Waits that a program of this kind cannot have are not worth a warning. */
 static bool may_hide(const struct run *run, enum thread_state part) {
@@ -103,7 +102,7 @@ static void describe_hop(struct buffer *out, const struct run *run, const struct
             buffer_add(out, track->name);
         if (hop->call) buffer_printf(out, ", in %s", hop->call);
     }
-    if (hop->share < WHOLE_SHARE) buffer_printf(out, " (%s)", units_share(hop->share).text);
+    if (hop->share < NEARLY_ALL) buffer_printf(out, " (%s)", units_share(hop->share).text);
 }
 
 /* It takes the text. Only the first row of a wait has its time. */

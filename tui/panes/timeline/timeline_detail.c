@@ -1,5 +1,6 @@
 /* The lines under the timeline that describe the cursor's range. */
 #include "core/analysis/zones/zone_stats.h"
+#include "core/base/shares.h"
 #include "core/base/text.h"
 #include "core/model/launches.h"
 #include "tui/panes/timeline/timeline.h"
@@ -134,7 +135,6 @@ static void describe_moment(const struct timeline *timeline, struct range_ref ra
 /* A wait says what it is for; a range that holds waits, what most of them are for. Returns the column after
  * it. */
 static int draw_waiting(const struct timeline *timeline, struct canvas line, int x, struct range_ref range) {
-    static const double LEAST_SHARE = 0.05; /* less is no part of why a range took so long */
     const struct lane *lane = trace_lane(timeline->trace, range.lane);
     const struct span span = lane_span(lane, range.index);
     enum thread_state part = timeline_part_of(timeline, range);
@@ -145,7 +145,7 @@ static int draw_waiting(const struct timeline *timeline, struct canvas line, int
     breakdown.ns[STATE_RUNNING] = 0;
     part = breakdown_largest(&breakdown);
     const double share = ratio(breakdown.ns[part], span_length(span));
-    if (share < LEAST_SHARE || kind_is(lane->kind, KIND_OPEN_ENDED)) return x;
+    if (share < PROBLEM_SHARE || kind_is(lane->kind, KIND_OPEN_ENDED)) return x;
     return canvas_printf(line, x, 0, STYLE(state_ink(part)), "   %s %s %s", state_glyph(part),
                          units_share(share).text, timeline_part_phrase(part));
 }
