@@ -75,7 +75,7 @@ void viewer_run(struct viewer *viewer, struct app *app) {
     while (!app->quit && !viewer->quit && !signals_received()) {
         if (term_suspend_if_asked(&viewer->term)) continue;
         app_draw(app, begin_paint(&viewer->grid));
-        /* Drawing may run a job, and with it viewer_watch(), which may have left the terminal for good. */
+        /* Drawing may run a task, and with it viewer_watch(), which may have left the terminal for good. */
         if (signals_received()) return;
         /* Queued keys come before painting, so that a slow link never falls behind. */
         struct event event = next_event(viewer);

@@ -15,7 +15,7 @@ struct viewer {
 
 /* False where there is no terminal to draw on. */
 bool viewer_open(struct viewer *viewer, bool ascii, bool color, bool mouse);
-/* A job's `watch`, with the viewer as its context. */
+/* A task's `watch`, with the viewer as its context. */
 bool viewer_watch(void *context, const char *stage, double fraction);
 /* Returns when the user quits, a signal asks to stop, or the terminal is gone. */
 void viewer_run(struct viewer *viewer, struct app *app);

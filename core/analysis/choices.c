@@ -63,8 +63,8 @@ static struct marker_request request_for(const struct new_runs *fresh, const str
                                    fresh->query->frame_model == FRAME_MODEL_KIT};
 }
 
-/* Kit's frame may fill the turns of one run and not of another, yet both must be measured by one set of
- * rules: a summary's, which are fixed, or else the loop's. */
+/* Kit's frame may fill the turns of one run and not of another, yet both must be measured by one frame model:
+ * a summary's, which is fixed, or else the loop's. */
 static enum marker_source shared_source(const struct new_runs *fresh, const char *name) {
     enum marker_source source = known_name_find(KIT_MARKERS, name) ? MARKER_FRAMEWORK : MARKER_RANGE;
     for (const struct run *run = fresh->runs; run < fresh->runs + fresh->count; run++) {

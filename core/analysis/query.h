@@ -25,8 +25,8 @@ struct limit {
 /* By run. The last stands for any further runs; with none, nothing is limited. */
 NAMED_ARRAY(limits, struct limit);
 
-/* Kit's rules are NVIDIA's recipe for frames; the loop's count every moment from one step's start to the
- * next. */
+/* How frames are measured. Kit's model is NVIDIA's recipe; the loop's counts every moment from one step's
+ * start to the next. */
 enum frame_model { FRAME_MODEL_KIT, FRAME_MODEL_LOOP, FRAME_MODEL_COUNT, FRAME_MODEL_DEFAULT };
 /* What a verdict judges. */
 enum statistic { STATISTIC_MEAN, STATISTIC_P50, STATISTIC_P95, STATISTIC_P99, STATISTIC_COUNT };
@@ -37,7 +37,7 @@ struct query {
     char *between; /* the marks that bound the run, as "FROM..TO"; NULL: a benchmark's, if it has any */
     enum frame_model frame_model;
     double spike_factor;
-    bool spikes_load; /* the factor was given, so slow frames are loading under any rules */
+    bool spikes_load; /* the factor was given, so slow frames are loading in any model */
     enum statistic statistic;
     uint32_t pid;        /* NO_ID: choose one where several have frames */
     struct pool threads; /* names, globs and tids; empty for all */

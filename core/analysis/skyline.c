@@ -91,7 +91,8 @@ size_t skyline_best(const struct skyline *skyline, uint32_t id, size_t from, siz
     const struct lane *lane = trace_lane(skyline->trace, id);
     struct contest contest = {lane, skyline->lanes[id].ranks, 0, lane->count};
     const uint32_t *entries = NULL, *level = skyline->lanes[id].winners;
-    /* The ragged ends compete at each level, and the whole blocks between them at the next. */
+    /* The partial blocks at both ends are searched at this level, and the whole blocks between them at the
+     * next. */
     for (size_t count = lane->count / FAN_OUT; from < to; entries = level, level += count, count /= FAN_OUT) {
         const size_t first_block = (from + FAN_OUT - 1) / FAN_OUT, end_block = to / FAN_OUT;
         if (first_block >= end_block) {

@@ -1,4 +1,4 @@
-/* Statistics of the ranges in a scope, by name. O(ranges), on all the job's threads; the result does not
+/* Statistics of the ranges in a scope, by name. O(ranges), on all the task's threads; the result does not
  * depend on how many there are. */
 #pragma once
 

@@ -36,16 +36,17 @@ static inline bool task_continues_at(struct task *task, size_t done, size_t *ask
     return task_continues(task);
 }
 
-/* Runs tasks 0 to count - 1, handed out in that order. Worker 0 is the calling thread, and no worker
- * reaches task_workers(). False if cancelled, in which case some tasks have not run. */
+/* Runs items 0 to count - 1, handed out in that order. Worker 0 is the calling thread, and no worker
+ * reaches task_workers(). False if cancelled, in which case some items have not run. */
 bool task_run(struct task *task, size_t count, task_item_function *function, void *context);
 /* The same for a loop over `count` items, cut into parts of TASK_SLICE_ITEMS. */
 bool task_run_slices(struct task *task, size_t count, task_slice_function *function, void *context);
 size_t task_workers(const struct task *task);
-/* task_continues() for a task, on whichever thread it runs. */
+/* task_continues() for an item of task_run(), on whichever thread it runs. */
 bool task_continues_on(struct task *task, size_t worker);
 
-/* A task of one thread for a long task to hand on, which is cancelled when the task's own task is. */
+/* A single-threaded task that a long item of task_run() can pass to what it calls. It is cancelled when the
+ * outer task is. */
 struct inner_task {
     struct task task;
     struct task *outer;

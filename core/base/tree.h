@@ -25,7 +25,7 @@ uint32_t tree_new_child(struct tree *tree, uint32_t parent, uint32_t key);
 /* Links the nodes and gives the root the total of its children. `compare_keys` (optional) orders equals. */
 void tree_finish(struct tree *tree, int (*compare_keys)(const void *context, uint32_t a, uint32_t b),
                  const void *context);
-/* The same for nodes that have only their own `self` and `count`, which it adds up, in the job's present
+/* The same for nodes that have only their own `self` and `count`, which it adds up, in the task's present
  * stage. False if that was cancelled; the tree can then only be freed. */
 bool tree_add_up_and_finish(struct tree *tree,
                             int (*compare_keys)(const void *context, uint32_t a, uint32_t b),

@@ -1,6 +1,7 @@
 #include "core/build/call_tree.h"
 
-/* The rest are stacks that were cut short, or something that is done now and then. */
+/* A call holds nearly all of some samples from this share on. The rest are stacks that were cut short, or
+ * something that is done now and then. */
 static const double COMMON_CALL_SHARE = 0.97;
 
 struct growth {

@@ -4,7 +4,8 @@
 #include "core/base/sort.h"
 #include "core/base/units.h"
 
-/* A call has gates if it holds this share of the work, and they are this share of the call apart. */
+/* Gates are tried in each call that holds this share of the work, at intervals of this share of the call's
+ * samples. */
 static const double GATE_SPACING = 0.05;
 /* With less of a call than this on one side of a gate, samples would miss that side in most turns. */
 static const double THINNEST_SIDE = 0.01;
@@ -17,8 +18,8 @@ enum { FEWEST_TURNS = 4, FEW_TURNS = 16 };
  * for steady. So a short turn needs more proof, and a shorter one cannot be told from chance. */
 static const double SHORTEST_TURN = 3.3, SHORT_TURN = 6;
 static const double STEADY_SHARE = 0.65, FEW_STEADY_SHARE = 0.8, SURE_SHARE = 0.85;
-/* A loop that is quicker than the samples beats against them, and that is steady too. But one side of its
- * gate then never gets two samples in a row, as it does in this share of a real short loop's turns. */
+/* A loop that is quicker than the sampling aliases into a slower one, which looks steady too. But one side of
+ * its gate then never gets two samples in a row, as it does in this share of a real short loop's turns. */
 static const double UNALIASED_SHARE = 0.15;
 /* A steady turn differs from the median of its block by less than this share, or by a sample and its jitter.
  * Where there are too few turns for a block, chance would allow that, so the share is halved. */

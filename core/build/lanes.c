@@ -8,7 +8,7 @@
 #include "core/base/limits.h"
 #include "core/build/placer.h"
 
-/* Below this many records a piece is not worth a task of its own. */
+/* Below this many records a piece is not worth a thread's turn of its own. */
 enum { SMALL_PIECE = 4096 };
 /* Nearly every slot is below this, and is kept in one byte. */
 enum { HIGH_SLOT = UINT8_MAX };

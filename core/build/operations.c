@@ -4,8 +4,8 @@
 #include "core/model/kernel_names.h"
 
 /* A capture that stops while work is queued lacks its last kernels, so only more than one launch in so many
- * is a loss. Nothing excuses a launch before one whose kernel is there, but under 5 % of them change no
- * verdict. */
+ * is a loss. A missing kernel that was launched before a recorded one is always a loss, but under 5 % of
+ * those change no verdict. */
 enum { LOST_ONE_IN = 4, LOST_EARLY_ONE_IN = 20 };
 
 /* `owners` holds the short name of each variant. */

@@ -7,7 +7,7 @@
 #include "core/diagnose/study.h"
 #include "core/model/names.h"
 
-/* So many captures are whole at once, however many cores there are. */
+/* At most so many captures are in memory at once, however many cores there are. */
 enum { MOST_AT_ONCE = 3 };
 
 struct sighting {

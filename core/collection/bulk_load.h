@@ -1,4 +1,4 @@
-/* Loads many captures, a few at a time, and keeps of each only its member. */
+/* Loads many captures, a few at a time, and keeps of each only its reduced run. */
 #pragma once
 
 #include "core/collection/listing.h"

@@ -6,7 +6,8 @@
 #include "core/build/merging.h"
 #include "core/diagnose/words/rank_words.h"
 
-/* The study's, less what belongs to one capture: its process, its threads, and a stretch of its time. */
+/* The study's query, less what belongs to one capture: its process, its threads, and a stretch of its time.
+ */
 static struct query query_for_any(const struct collection *collection) {
     const struct query *own = &collection->query;
     struct query query =
@@ -155,7 +156,7 @@ static void swap_groups(struct collection *collection, struct group groups[SIDES
     }
 }
 
-/* The bench is cleared last, so that what is on it need not be loaded again to be shown. */
+/* The member study is closed last, so that its captures need not be loaded again to be shown. */
 bool collection_refresh(struct collection *collection, struct error *error) {
     struct query query = query_for_any(collection);
     const struct bulk_load bulk_load = {&collection->listing,         &query,

@@ -1,5 +1,5 @@
 /* All that the user opened: one run, two, a job, two jobs or a series. Of many captures only the few in view
- * are whole, and those are the study. */
+ * are in memory, and those are the study. */
 #pragma once
 
 #include "core/collection/sorting.h"

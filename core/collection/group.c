@@ -25,7 +25,8 @@ static const char *keep(struct group *group, const char *text) {
     return text ? pool_text(&group->strings, pool_add_text(&group->strings, text)) : NULL;
 }
 
-/* Its strings and links are a trace's, which will not stay. A link into one leads to its rank instead. */
+/* A finding's strings and links point into a trace that will be freed. So the strings are copied, and a link
+ * leads to the rank instead. */
 static void detach(struct group *group, struct finding *finding) {
     const struct link to_lead =
         finding->link.kind == LINK_RANK

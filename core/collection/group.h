@@ -1,5 +1,5 @@
 /* Captures that belong together, as the ranks of a job or the runs of a series, and what was found on them. A
- * group owns all of it, and needs no capture to stay whole. */
+ * group owns all of it, and needs no capture to stay in memory. */
 #pragma once
 
 #include "core/collection/trace_cache.h"
@@ -28,7 +28,7 @@ struct member_study {
 
 /* Sets the members side by side. */
 void group_make_job(struct group *group, struct task *task);
-/* Both fill the findings and notices, and leave on the bench the members that tell most. */
+/* Both fill the findings and notices, and leave the members that matter most open in `member_study`. */
 bool group_diagnose_job(struct group *group, struct member_study *member_study, struct error *error);
 bool group_diagnose_series(struct group *group, struct member_study *member_study, struct error *error);
 void group_free(struct group *group);

@@ -144,7 +144,7 @@ static bool make_folder_job(struct group *group, const struct bulk_load *bulk_lo
     return true;
 }
 
-/* In a series of jobs, each is stood for by its rank that tells most. */
+/* In a series of jobs, each job is represented by its lead rank. */
 static bool keep_leads(struct group *all, const char *const *arguments, size_t count,
                        const struct bulk_load *bulk_load, struct error *error) {
     struct reduced_runs leads = {0};

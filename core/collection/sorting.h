@@ -12,8 +12,8 @@ enum grouping {
     GROUPING_SERIES,
 };
 
-/* Surveys the files, and fills one group, or two for GROUPING_JOBS. Jobs have their jobs; nothing is
- * diagnosed yet.
+/* Loads and reduces the files, and fills one group, or two for GROUPING_JOBS. The ranks of each job are
+ * matched, but nothing is diagnosed yet.
  * `*grouping` is what the user said, and becomes what they are. The groups are to be freed even if this
  * fails. */
 bool sorting_make_groups(const struct bulk_load *bulk_load, const char *const *arguments,

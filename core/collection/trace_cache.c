@@ -61,7 +61,7 @@ static bool lend_file(struct trace_cache *trace_cache, const char *file, struct 
     return true;
 }
 
-/* Takes the fresh loan in any case. */
+/* Takes ownership of the newly held traces, even if it fails. */
 static bool replace(struct trace_cache *trace_cache, struct held_traces fresh, const struct query *query,
                     struct study *study, struct held_traces *held_traces, struct error *error) {
     struct study made;

@@ -5,7 +5,8 @@
 #include "core/base/shares.h"
 #include "core/graph/path.h"
 
-/* Of two findings about the same time, the GPU's verdict is kept. */
+/* The GPU's verdict is priced before another finding about the same time, unless that gains this many times
+ * as much. */
 static const double VERDICT_LEAD = 1.1;
 
 int64_t ranking_basis_ns(const struct run *run) {

@@ -24,7 +24,8 @@ struct study {
     struct kept_comparison *comparison;
 };
 
-/* The traces and the job stay the caller's, and the traces are not changed. Only study_move() may move it. */
+/* The traces and the task stay the caller's, and the traces are not changed. Only study_move() may move it.
+ */
 void study_init(struct study *study, const struct trace *traces, size_t count, struct task *task,
                 struct key_names keys);
 /* Keeps a copy of the query, and every result that it leaves true. If the query does not fit the traces, or

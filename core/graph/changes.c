@@ -163,8 +163,8 @@ static struct edit edit_of_keyword(const struct named *named, const struct node 
     }
 }
 
-/* A wait inside a zone shrinks with it, unless it is for work that does so itself. A helper's rest is no
- * work. */
+/* A wait inside a zone shrinks with it, unless it is for work that does so itself. A helper thread's idle
+ * time never shrinks. */
 static bool choose_named(const void *context, const struct node *node, struct edit *edit) {
     const struct named *named = context;
     const struct edit general = edit_of_keyword(named, node);

@@ -62,7 +62,7 @@ static void add_edit(struct change *change, uint32_t id, const struct node *node
         ARRAY_PUSH(change->edits, (struct edit){.node = id, .own = share});
 }
 
-/* So does what another thread does in the loop's place. */
+/* Work that a helper thread does while the loop waits for it shrinks by the same share as that wait. */
 static void add_delegated(struct change *change, const struct graph *graph, const struct stretch *stretch,
                           const struct node *wait, float share) {
     for (uint32_t id = stretch->first_strand; share > 0 && id < stretch->end_strand; id++) {

@@ -61,7 +61,8 @@ static void sort_dependencies(struct graph *graph) {
     graph->dependencies.capacity = graph->dependencies.count;
 }
 
-/* A strand that must be put in order up to a node. */
+/* The nodes are sorted depth first, with a stack of errands in place of recursion. An errand is a strand that
+ * must be put in order up to a node. */
 struct errand {
     uint32_t strand, through;
 };

@@ -55,7 +55,7 @@ uint32_t replay_last_backlog(const struct replay *replay, const struct stretch *
 
 /* A step is done when its work is, so a stretch lasts from the end of the work that was queued before it to
  * the end of its own. It cannot be shorter than the lead thread's own time. */
-int64_t replay_stretch_ns(const struct replay *replay, const struct stretch *stretch) {
+static int64_t replay_stretch_ns(const struct replay *replay, const struct stretch *stretch) {
     const struct strand *lead = stretch_lead(replay->graph, stretch);
     const uint32_t backlog = replay_last_backlog(replay, stretch);
     int64_t own_ns = 0;

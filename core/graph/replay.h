@@ -56,8 +56,6 @@ int64_t replay_met_ns(const struct replay *replay, const struct dependency *depe
 /* The node that ends a stretch, and the GPU work that ends what was queued before it (or NO_ID). */
 uint32_t replay_last_node(const struct replay *replay, const struct stretch *stretch);
 uint32_t replay_last_backlog(const struct replay *replay, const struct stretch *stretch);
-/* From the one to the other. */
-int64_t replay_stretch_ns(const struct replay *replay, const struct stretch *stretch);
 /* By how much a node's time counts towards graph->whole_ns. */
 double replay_weight(const struct replay *replay, uint32_t node);
 /* The time that a change takes out of its nodes, as recorded, on that scale. */

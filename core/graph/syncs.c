@@ -61,8 +61,8 @@ static void link_wait(const struct graph_builder *builder, uint32_t node) {
             wait_for_edges(builder, node, edges_to(&trace->edges[EDGE_SYNC], wait->event), false);
         if (!is_told) wait_for_empty_streams(builder, node, last_stream_of(trace, wait));
     }
-    /* What is left of a long wait is for the work that ended last in it. That may be another thread's, which
-     * held the driver's lock. */
+    /* If most of the wait is still unexplained, it waited for the work that ended last in it. That may be
+     * another thread's, which held the driver's lock. */
     if (2 * (wait->release_ns - wait->start_ns) < span_length(node_span(wait)))
         wait_for(builder, node,
                  work_ending_in(builder, (struct span){wait->release_ns, wait->end_ns},

@@ -10,7 +10,7 @@ enum { FAULT_SERVICE_NS = 50000 };
 #define FIRST_CALL_NS NS_PER_MS
 static const double FIRST_CALL_SHARE = 0.9;
 #define TIME_SLICE_NS (10 * NS_PER_MS)
-/* A call that is made this often is a habit, even before the first kernel or after the last. */
+/* A call that is made this often is no one-time cost, even before the first kernel or after the last. */
 enum { HABIT_CALLS = 32 };
 
 static bool is_launch(const struct graph_builder *builder, const struct node *node) {

@@ -69,8 +69,8 @@ struct call_effect {
     bool blocks;  /* the thread waited for the GPU in it, as an allocation or a launch may too */
 };
 
-/* The launches that count for one thread's ranges, in time order: its own, and on a main thread those that
- * it answers for. A range's GPU time is a difference of two sums. */
+/* The launches that count for one thread's ranges, in time order: its own, and on a main thread those of the
+ * helper threads that work for it. A range's GPU time is a difference of two sums. */
 struct launched {
     int64_t *time_ns;
     int64_t *sum_ns; /* count + 1 running totals */

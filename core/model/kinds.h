@@ -30,10 +30,11 @@ enum lane_kind {
 };
 
 enum kind_flag {
-    KIND_ZONE = 1 << 0,       /* its names are the trace's zones; otherwise they are its symbols */
-    KIND_MEASURED = 1 << 1,   /* counts in its zone's statistics */
-    KIND_NESTS = 1 << 2,      /* placed by depth; otherwise packed into the first lane with room */
-    KIND_ANNOTATION = 1 << 3, /* a stretch that the program marked itself, and that answers for its calls */
+    KIND_ZONE = 1 << 0,     /* its names are the trace's zones; otherwise they are its symbols */
+    KIND_MEASURED = 1 << 1, /* counts in its zone's statistics */
+    KIND_NESTS = 1 << 2,    /* placed by depth; otherwise packed into the first lane with room */
+    KIND_ANNOTATION =
+        1 << 3, /* a stretch that the program marked itself, and that the calls in it count for */
     KIND_OPEN_ENDED = 1 << 4, /* its end is only where the drawing stops */
     KIND_INSTANT = 1 << 5,
     KIND_SAMPLED = 1 << 6, /* inferred from samples, so its length says nothing of how busy a thread is */

@@ -31,7 +31,6 @@ enum activity {
     ACTIVITY_OWN,     /* runs the program's code, or what that calls */
     ACTIVITY_WAIT,    /* waits for other threads, processes or clients */
     ACTIVITY_IMPORT,
-    ACTIVITY_COUNT
 };
 
 /* By stack: what a thread that has it is doing, as an enum activity. The caller frees the array. */

@@ -16,7 +16,7 @@ static void code_lengths(struct codec codec, struct length_stats *lengths) {
     codec_real(codec, "stddev_ns", &lengths->stddev_ns, 0, (double)LIMIT_TIME_NS, REQUIRED);
 }
 
-/* The marker and the rules are those of the file's scope. */
+/* The marker and the frame model are those of the file's scope. */
 static void code_loop(struct codec codec, struct loop_facts *loop) {
     const struct fixed_choices *choices = &codec.coding->summary->lender.choices;
     struct frame_stats *stats = &loop->stats;

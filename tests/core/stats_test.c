@@ -89,15 +89,6 @@ static void check_tree_adds_up(struct program *program) {
     tree_free(&tree);
 }
 
-static void check_walking_ahead(const struct run *run, uint32_t zone, size_t steps) {
-    struct zone_walk slow = {.trace = run->trace, .scope = run_scope(run), .zone = zone}, quick = slow;
-    for (bool found = zone_walk_next(&slow) && zone_walk_next(&quick); found;) {
-        assert_int_equal(trace_event_of(run->trace, quick.range), trace_event_of(run->trace, slow.range));
-        for (size_t i = 0; found && i < steps; i++) found = zone_walk_next(&slow);
-        assert_int_equal(zone_walk_ahead(&quick, steps), found);
-    }
-}
-
 TEST(statistics_equal_plain_loops) {
     for (uint64_t round = 0, seed = 0; round < 40; round++) {
         struct plain_ranges ranges;
@@ -111,7 +102,6 @@ TEST(statistics_equal_plain_loops) {
         assert_true(program->loaded);
         for (int zone = 0; zone < RANDOM_ZONES; zone++)
             check_zone(&program->study.runs[0], &ranges, self_ns, zone, scope);
-        check_walking_ahead(&program->study.runs[0], (uint32_t)round % RANDOM_ZONES, 1 + round % 9);
         check_tree_adds_up(program);
         program_end(program);
         free(self_ns);

@@ -62,7 +62,7 @@ struct app {
     bool quit;
 };
 
-/* The study has had its first query. It and the job stay the caller's. */
+/* The study has had its first query. It and the task stay the caller's. */
 void app_init(struct app *app, struct study *study, struct task *task, const struct report_options *options);
 void app_free(struct app *app);
 /* Draw after every key and click: the next one acts on what was drawn. */

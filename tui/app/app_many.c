@@ -1,4 +1,4 @@
-/* Moving between the ranks of a job or the runs of a series, of which only those in view are whole. */
+/* Moving between the ranks of a job or the runs of a series, of which only those in view are in memory. */
 #include <string.h>
 
 #include "core/base/text.h"

@@ -294,7 +294,7 @@ static void open(const struct view *view, struct link link) {
         link.kind == LINK_FRAME_LENGTHS && link.id < STEP_KIND_COUNT ? (enum step_kind)link.id : STEP_ANY;
     *view->frame = link.kind == LINK_FRAME ? link.index : SIZE_MAX;
     settle(view);
-    /* A loading frame is not in the runtime's list, so its fellows are listed instead. */
+    /* A loading frame is not in the runtime's list, so the other loading frames are listed instead. */
     if (link.kind == LINK_FRAME && frames_is_loading(run_frames(view->run), link.index) &&
         !is_listed(view->run, &cache->listing, link.index))
         state->listing.lengths = LOADING_LENGTHS;

@@ -10,7 +10,8 @@
 #include "tui/panes/parts.h"
 
 enum { ZONES_LISTED = 8, KERNELS_LISTED = 6, THREADS_LISTED = 12, CALLS_LISTED = 5, FUNCTIONS_LISTED = 6 };
-/* What stands above the budget must leave it on the smallest usual screen, where a line holds so many cells.
+/* The findings must leave room for the breakdown's bar on the smallest usual screen. These are the lines that
+ * they may take, and the cells in one.
  */
 enum { OPENING_LINES = 13, OPENING_CELLS = 64, OPENING_FINDINGS = 3 };
 

@@ -33,7 +33,7 @@ static void rescue_and_die(int number) {
 
 static void note_ending(int number, siginfo_t *origin, void *context) {
     (void)context;
-    /* Ctrl-\ after a request that went unheeded is the way out of a program that is stuck. */
+    /* Ctrl-\ after an earlier signal that had no effect ends a stuck program at once. */
     if (received && number == SIGQUIT && origin->si_code == SI_KERNEL) rescue_and_die(number);
     if (!received) received = number;
 }

@@ -23,7 +23,8 @@ void split_bar_draw(struct canvas line, const struct sheet_cell *segments, size_
     }
 }
 
-int split_bar_legend(struct canvas canvas, const struct sheet_cell *segments, size_t count) {
+/* Wraps to the canvas's width. Returns the lines that it needs, whatever the canvas's height. */
+static int split_bar_legend(struct canvas canvas, const struct sheet_cell *segments, size_t count) {
     int x = 0, y = 0;
     for (size_t i = 0; i < count; i++) {
         const int cells = SWATCH_CELLS + text_cells(segments[i].text);

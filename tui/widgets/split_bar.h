@@ -6,8 +6,6 @@
 
 void split_bar_cell(struct canvas canvas, int x, int y, enum thread_state look);
 void split_bar_draw(struct canvas line, const struct sheet_cell *segments, size_t count);
-/* Wraps to the canvas's width. Returns the lines that it needs, whatever the canvas's height. */
-int split_bar_legend(struct canvas canvas, const struct sheet_cell *segments, size_t count);
 /* Rises from the canvas's bottom line to `fraction` of its height, with the first segment lowest. */
 void split_bar_column(struct canvas canvas, int x, double fraction, const struct sheet_cell *segments,
                       size_t count);

@@ -43,7 +43,7 @@ void tree_view_start(struct tree_view *view, size_t rows,
     sort_by_key(order.items, order.count, sizeof *order.items, by_node);
     sort_keyed(order.items, order.count);
     view->open[0] = true;
-    /* A node with one child tells nothing until it is open, so those are free. */
+    /* A node with one child tells nothing until it is open, so it is opened whatever room is left. */
     for (size_t i = 0, shown = count_children(view, 0); i < order.count; i++) {
         const uint32_t id = (uint32_t)order.items[i].value;
         const size_t children = view->open[node_at(view, id)->parent] ? count_children(view, id) : 0;

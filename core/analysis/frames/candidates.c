@@ -9,13 +9,15 @@
 #include "core/base/sort.h"
 #include "core/model/names.h"
 
-/* Below FEW_REPEATS, ranges must be even to be believed: a model's few layers repeat too. */
+/* With fewer than FEW_REPEATS ranges, a zone is a loop only if they are of like lengths: a model's few layers
+ * repeat too. */
 enum { FEWEST_REPEATS = 3, FEW_REPEATS = 8, STEPS_PER_EPOCH = 10 };
 /* Once a loop fills a thread, only so many depths below it are searched, for the steps of an epoch. */
 enum { DEPTHS_BELOW = 2, MOST_EXAMINED = 24, RANGES_SAMPLED = 32 };
 /* A loop's starts spread over at least this share of the run; less if its name says that it is one. */
 static const double LEAST_SPREAD = 0.25, LEAST_NAMED_SPREAD = 0.05;
-/* A zone that fills this share of its own stretch is a turn, whatever is beside it. A name lowers the bar. */
+/* A zone that fills this share of its own stretch is a turn, whatever is beside it. Less will do if it is
+ * named like a step. */
 static const double FILLING_SHARE = 0.75, NAMED_FILLING_SHARE = 0.4;
 /* What a score is multiplied by. */
 static const double HELPER_THREAD = 0.45, WORKER_PROCESS = 0.4, LEAF = 0.7, ONLY_WAITS = 0.1,

@@ -274,7 +274,7 @@ void frames_phase_scope(const struct frames *frames, enum phase phase, const str
                         struct scope *scope) {
     const struct span bounds = limit->kind == LIMIT_TIME ? limit->span : ALL_TIME;
     const bool by_frame = limit->kind == LIMIT_FRAMES;
-    /* Without a loop, the windows are all that the marks can narrow. */
+    /* Without a loop, the scope is simply the windows between the marks. */
     const size_t windows = frames->count ? 0 : scope_count(&frames->windows);
     for (size_t i = 0; i < windows; i++) scope_add(scope, span_clip(scope_span(&frames->windows, i), bounds));
     if (phase == PHASE_ALL && !by_frame && !windows) scope_add(scope, bounds);
@@ -289,7 +289,8 @@ void frames_phase_scope(const struct frames *frames, enum phase phase, const str
     for (size_t i = first; i < end; i++)
         if (phase == PHASE_ALL || frames_is_loading(frames, i) == (phase == PHASE_LOADING))
             scope_add(scope, span_clip(busy_span(frames, i), bounds));
-    /* The drain is the work of all the frames, and would swell the share of a few. */
+    /* The GPU work that is left after the last frame was queued by all of them, so a selection of frames
+     * leaves it out. */
     if (phase != PHASE_LOADING && first <= frames->warm_up && end == frames->count)
         scope_add(scope, span_clip(frames_drain(frames), bounds));
 }

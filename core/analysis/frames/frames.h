@@ -9,7 +9,7 @@
 /* A frame that takes this many times the median is seen as a stutter. */
 enum { HITCH_FACTOR = 2 };
 
-/* Under the loop's rules one this many times the median is a stall. */
+/* In the loop's frame model, a frame this many times the median is a stall. */
 enum { STALL_FACTOR = 5 };
 
 /* Steps that differ by design. Each kind has its own usual length. */
@@ -42,7 +42,7 @@ struct frame_stats {
     int64_t mid_run_loading_ns; /* in loading frames that follow a runtime frame */
     size_t mid_run_loading;
     struct length_stats lengths; /* of the frames */
-    struct length_stats own;     /* of their markers, which under Kit's rules is the same */
+    struct length_stats own;     /* of their markers, which in Kit's frame model is the same */
     size_t periods;              /* runtime frames that have a successor */
     int64_t period_ns;
     int64_t gap_ns; /* the mean from a marker's end to the next one's start */
@@ -63,7 +63,7 @@ struct process_frames {
 struct frames {
     size_t count;
     enum frame_model frame_model;
-    int64_t *start_ns, *end_ns; /* under the loop's rules, a frame lasts until the next begins */
+    int64_t *start_ns, *end_ns; /* in the loop's frame model, a frame lasts until the next begins */
     int64_t *own_end_ns;        /* of its marker */
     /* By how much the GPU fell further behind the host in each frame, or caught up. NULL if it keeps up. */
     int64_t *queued_ns;
@@ -103,7 +103,7 @@ static inline bool frames_has_successor(const struct frames *frames, size_t inde
     return index + 1 < frames->count && !(frames->breaks && frames->breaks[index]);
 }
 
-/* Until the next frame begins, under any rules. */
+/* Until the next frame begins, in any frame model. */
 static inline int64_t frames_turn_end_ns(const struct frames *frames, size_t index) {
     return frames_has_successor(frames, index) ? frames->start_ns[index + 1] : frames->end_ns[index];
 }
@@ -117,8 +117,8 @@ static inline size_t frames_number(const struct frames *frames, size_t index) {
     return frames->numbers && index < frames->count ? (size_t)frames->numbers[index] : index + 1;
 }
 
-/* Under the loop's rules a step ends when its work does. So where the host runs ahead, this is the time from
- * the end of the last step's work to the end of this one's, and not the length of its span. */
+/* In the loop's frame model a step ends when its work does. So where the host runs ahead, this is the time
+ * from the end of the last step's work to the end of this one's, and not the length of its span. */
 static inline int64_t frames_length_ns(const struct frames *frames, size_t index) {
     return frames->end_ns[index] - frames->start_ns[index] +
            (frames_are_gpu_paced(frames) ? frames->queued_ns[index] : 0);
@@ -195,7 +195,7 @@ double frame_stats_in_flight(const struct frame_stats *stats);
 double frame_stats_fps(const struct frame_stats *stats);
 /* Frames a second by the clock. */
 double frame_stats_rate(const struct frame_stats *stats, enum frame_model frame_model);
-/* The one of those two that people are told first. */
+/* The rate that reports lead with: one of the two above. */
 double frame_stats_headline(const struct frame_stats *stats, enum frame_model frame_model);
 
 /* Adds the part of a phase that is within the limit to an empty scope. */

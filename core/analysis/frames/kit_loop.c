@@ -144,7 +144,7 @@ static struct marker loop_during(const struct marker_request *request, struct sp
     return marker;
 }
 
-/* Kit's frame still marks the steps of which it is a small part, but under the loop's rules. */
+/* Kit's frame still marks the steps of which it is a small part, but in the loop's frame model. */
 static void weigh_share(const struct marker_request *request, struct marker *marker, double share) {
     if (share < LEAST_SHARE) {
         free(marker->reason);

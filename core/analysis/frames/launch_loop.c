@@ -169,7 +169,7 @@ static bool copies_alike(const struct search *search, const struct period *perio
 }
 
 /* How long the turns take, on the host or on the GPU, without their pauses. A burst of launches at start-up,
- * and one more at exit, span the run and yet are a corner of it. */
+ * and one more at exit, span the run and yet fill little of it. */
 static int64_t working_time_ns(const struct search *search, const struct period *period) {
     const size_t *starts = period->starts.items, count = period->starts.count - 1;
     int64_t *periods_ns = memory_alloc(count, sizeof *periods_ns);

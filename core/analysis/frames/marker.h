@@ -18,7 +18,7 @@ enum marker_source {
     MARKER_SAMPLES
 };
 
-/* One turn of a loop that has no range around it. */
+/* One turn, or iteration, of a loop that has no range around it. */
 struct turn {
     struct span span;
     struct range_ref range; /* what to show of it */

@@ -1,4 +1,4 @@
-/* Which GPU work is in scope: under Kit's rules what ran in it, and under the loop's what was launched in it.
+/* Which GPU work is in scope: in Kit's frame model what ran in it, and in the loop's what was launched in it.
  */
 #include "core/analysis/run.h"
 #include "core/model/launches.h"
@@ -39,7 +39,7 @@ static void *choose_work(const struct run *run, struct task *task) {
         for (struct scope_walk walk = scope_walk_lane(run_scope(run), lane); scope_walk_next(&walk);)
             for (size_t i = walk.from; i < walk.to; i++) chosen[lane->row[i]] = true;
     }
-    /* A stretch of time that the user chose means that time, whatever the rules. */
+    /* A stretch of time that the user chose means that time, whatever the frame model. */
     if (run->frame_model == FRAME_MODEL_LOOP && run_frames(run)->count && run->limit.kind != LIMIT_TIME)
         task_run_slices(task, trace->edges[EDGE_LAUNCH].count, choose_by_launch,
                         &(struct choosing){trace, run_scope(run), frames_drain(run_frames(run)), chosen});

@@ -64,7 +64,8 @@ struct fit {
     size_t count;
 };
 
-/* The middle of the narrowest half: collectives of a smaller group, which need not agree, may be the rest. */
+/* The median of the half of the values that lie closest together: collectives of a smaller group, which need
+ * not agree, may be the rest. */
 static int64_t densest(struct keyed *values, size_t count) {
     const size_t half = (count + 1) / 2;
     size_t best = 0;

@@ -1,5 +1,6 @@
 /* The ranks of one job side by side: their numbers, their common clock and steps, and who kept whom waiting.
- * The rank that waits least between two meetings came last, which needs no clock. */
+ * A meeting is a collective that all ranks take part in. The rank that waits least between two meetings came
+ * last, which needs no clock. */
 #pragma once
 
 #include "core/analysis/ranks/rank.h"

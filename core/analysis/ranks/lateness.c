@@ -119,8 +119,8 @@ static void move_to_work(const struct measuring *measuring) {
 }
 
 /* The deviation of a rank's own work from step to step; or, if that is less, of its difference from the next
- * rank's, since steps may be long and short for all at once. The quartile is blind to the very stragglers
- * that are sought. */
+ * rank's, since steps may be long and short for all at once. It is taken from the lowest quartile of the
+ * changes, which stragglers do not move. */
 static double jitter_ns(const struct measuring *measuring, bool against_next) {
     const size_t ranks = measuring->active.count, steps = measuring->job->step_count;
     const size_t all = ranks * (steps - 1), count = MIN(all, (size_t)MOST_FOR_NOISE);

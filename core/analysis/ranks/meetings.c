@@ -5,8 +5,8 @@
 #include "core/analysis/ranks/job.h"
 #include "core/base/shares.h"
 
-/* By chance, three ends in ten agree. So of a few collectives, REGULAR_SHARE must match. Of many, this share
- * will do, as the rest may be those of smaller groups. */
+/* Three in ten collectives of unrelated ranks end together by chance. So of a few collectives, REGULAR_SHARE
+ * must match. Of many, this share will do, as the rest may be those of smaller groups. */
 static const double MATCHED_OF_MANY = 0.4;
 enum { MANY_MATCHED = 12 };
 /* Up to one rank in so many that matches no other is set apart. More mean that nothing matches. */
@@ -39,8 +39,8 @@ static void align(void *context, size_t index, size_t worker) {
         alignment_find(&gathering->yardstick, peer->rank, clock_ahead_ns(gathering->job, peer));
 }
 
-/* Another run of a steady program keeps nearly the same beat. So a rank that the clocks put at another time
- * altogether must fit closely. */
+/* Another run of a steady program has nearly the same times between its collectives. So a rank that the
+ * clocks put at another time altogether must fit closely. */
 static bool fits(const struct gathering *gathering, size_t index) {
     static const double CLOSE_MISFIT = 0.1;
     const struct alignment *alignment = &gathering->alignments[index];
@@ -51,7 +51,7 @@ static bool fits(const struct gathering *gathering, size_t index) {
     return is_enough(alignment->matched, alignment->tried) && (!is_far || alignment->misfit <= CLOSE_MISFIT);
 }
 
-static void disperse(struct gathering *gathering) {
+static void gathering_free(struct gathering *gathering) {
     for (size_t i = 0; gathering->alignments && i < gathering->job->peers.count; i++)
         free(gathering->alignments[i].places);
     free(gathering->alignments);
@@ -62,7 +62,7 @@ static void disperse(struct gathering *gathering) {
 static bool gather(struct gathering *gathering, size_t reference, struct task *task) {
     struct job *job = gathering->job;
     const size_t count = job->peers.count;
-    disperse(gathering);
+    gathering_free(gathering);
     job->reference = reference;
     gathering->yardstick = yardstick_make(job->peers.items[reference].rank);
     gathering->alignments = memory_zeroed(count, sizeof *gathering->alignments);
@@ -215,7 +215,7 @@ struct meetings job_meet(struct job *job, struct task *task) {
     job->collective_count = gathering.yardstick.rank->collectives.count;
     if (meetings.count) correct_clocks(&gathering);
     for (size_t i = 0; !meetings.count && i < job->peers.count; i++) job->peers.items[i].is_apart = false;
-    disperse(&gathering);
+    gathering_free(&gathering);
     set_offsets(job);
     share_steps(job, &meetings);
     job->meeting_count = meetings.count;

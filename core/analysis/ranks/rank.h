@@ -53,7 +53,7 @@ struct rank {
     uint32_t pid, tid;                    /* of the thread that its steps are on */
     uint32_t claims[RANK_EVIDENCE_COUNT]; /* its number by each; NO_ID where that says nothing */
     struct loop_facts loop;
-    char *thread;               /* NULL if it has none, and so no budget */
+    char *thread;               /* NULL if it has none, and so no breakdown */
     struct breakdown breakdown; /* of the scope; -1 in the parts that the capture cannot show */
     size_t breakdown_frames;    /* to share that out over; 0 for a total */
     /* The frames in scope, after the warm-up. Without any, one step stands for the whole scope. */

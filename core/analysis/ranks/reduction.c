@@ -8,7 +8,7 @@
 #include "core/base/text.h"
 #include "core/base/units.h"
 
-/* A step lasts until the next begins, under any rules: the other ranks wait for the gaps too. */
+/* A step lasts until the next begins, in any frame model: the other ranks wait for the gaps too. */
 static void add_steps(struct rank *rank, const struct run *run, const struct frames *frames) {
     const struct frame_stats *stats = &rank->loop.stats;
     rank->has_steps = frames->count && stats->runtime && run_covers_runtime(run);
@@ -27,7 +27,7 @@ static void add_steps(struct rank *rank, const struct run *run, const struct fra
                                  .queued_ns = frames->queued_ns ? frames->queued_ns[i] : 0});
 }
 
-static void add_budget(const struct reduction *reduction, const struct frames *frames) {
+static void add_breakdown(const struct reduction *reduction, const struct frames *frames) {
     const struct run *run = reduction->run;
     struct rank *rank = reduction->rank;
     if (reduction->track == NO_ID) return;
@@ -79,7 +79,7 @@ static struct rank reduce(const struct run *run, const struct process *process, 
     add_claims(&reduction);
     add_steps(&rank, run, frames);
     reduction_add_overhang(&reduction, frames);
-    add_budget(&reduction, frames);
+    add_breakdown(&reduction, frames);
     reduction_add_communication(&reduction);
     reduction_add_costs(&reduction);
     coverage_free(&reduction.on_cpu);

@@ -32,7 +32,8 @@ static struct scope zone_scope(const struct run *run, uint32_t zone, const struc
 enum sample_state profile_state_of(const struct run *run, uint32_t track, const struct samples *samples,
                                    size_t index) {
     const enum thread_state part = waits_state_at(&run_states(run)->tracks[track], samples->time_ns[index]);
-    /* Waits for the GPU and for other ranks usually spin, so there the profiler's word stands. */
+    /* Waits for the GPU and for other ranks usually spin, so there the state that the profiler gave the
+     * sample is kept. */
     const bool may_run = part == STATE_RUNNING || part == STATE_GPU_WAIT || part == STATE_COMMUNICATION;
     return may_run ? samples->items[index].state : SAMPLE_BLOCKED;
 }

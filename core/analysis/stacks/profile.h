@@ -54,7 +54,7 @@ struct profile {
 
 /* An empty profile results for STACK_SOURCE_COUNT. */
 void profile_build(struct profile *profile, const struct run *run, const struct profile_filter *filter);
-/* The same, in the job's present stage. False if that was cancelled, which leaves the profile empty. */
+/* The same, in the task's present stage. False if that was cancelled, which leaves the profile empty. */
 bool profile_try_build(struct profile *profile, const struct run *run, const struct profile_filter *filter,
                        struct task *task);
 /* The part of the run's profile in which the thread was running. */
@@ -123,7 +123,7 @@ NAMED_ARRAY(profile_rows, struct profile_row);
  * Self counts leaf-only samples too, so a total is raised to its self where the whole stacks make it less. */
 struct profile_rows profile_rows_make(const struct profile *profile, const struct profile_view *view,
                                       bool by_self);
-/* The same, in the job's present stage. False if that was cancelled, which leaves no rows. */
+/* The same, in the task's present stage. False if that was cancelled, which leaves no rows. */
 bool profile_try_rows(struct profile_rows *rows, const struct profile *profile,
                       const struct profile_view *view, bool by_self, struct task *task);
 /* Fills an empty tree, by the leaves' weights. False if the task was cancelled; free the tree in any case. */

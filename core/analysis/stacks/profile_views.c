@@ -5,7 +5,7 @@
 #include "core/analysis/stacks/profile_tables.h"
 #include "core/base/sort.h"
 
-/* A leaf can be a thousand levels deep, so the job hears of progress more often than in a plain loop. */
+/* A leaf can be a thousand levels deep, so progress is reported more often than in a plain loop. */
 enum { LEAVES_A_STEP = 4096 };
 
 static bool goes_on(struct task *task, const struct profile *profile, size_t leaf) {

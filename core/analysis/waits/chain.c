@@ -132,8 +132,8 @@ static int64_t next_in_range_ns(const struct trace *trace, struct range_ref late
     return MAX(lane->start_ns[next], time_ns);
 }
 
-/* A worker that never rests was at this job before anyone waited for it, since it last rested or handed one
- * over. */
+/* When a worker began the item that is waited for. That may be before the wait: when it last was idle, or
+ * finished the item before. */
 static int64_t start_of_job(const struct run *run, struct waker waker, struct waking waking,
                             struct span wait) {
     const struct lane *lane = trace_lane(run->trace, waking.range.lane);

@@ -56,7 +56,8 @@ static uint8_t *parts_by_name(const struct trace *trace, const struct lane *lane
     return NULL;
 }
 
-/* A kind of call shows every part in its list; ranges show one only if some range is named for it. */
+/* Finds which states the capture can show. A traced API shows all that its calls can stand for, even if none
+ * was made; ranges show states only if one of them has a wait's name. */
 static void learn_kinds(struct state_build *build) {
     const struct trace *trace = build->trace;
     bool seen[LANE_KIND_COUNT] = {0}, *shows = build->states->shows;

@@ -1,4 +1,5 @@
-/* Every thread's state at every moment, and from it the budget of any stretch. It depends on the trace alone.
+/* Every thread's state at every moment, and from it the breakdown of any stretch. It depends on the trace
+ * alone.
  */
 #pragma once
 
@@ -13,12 +14,13 @@ struct breakdown {
     int64_t ns[STATE_COUNT];
 };
 
-/* One track's waits: sorted, disjoint stretches in which it was not running. The outermost meaning wins. */
+/* One track's waits: sorted, disjoint stretches in which it was not running. Where waiting calls nest, the
+ * outermost gives the state. */
 struct waits {
     int64_t *start_ns, *end_ns;
     uint32_t *event;         /* the call or range that tells of it; see trace_range_of() */
     uint8_t *part;           /* enum thread_state */
-    struct breakdown *marks; /* of all the waits before every WAITS_A_MARK-th */
+    struct breakdown *marks; /* running totals, one for every WAITS_A_MARK waits */
     size_t count;
 };
 
@@ -27,12 +29,12 @@ enum { WAITS_A_MARK = 32 };
 struct states {
     struct waits *tracks;
     size_t track_count;
-    bool shows[STATE_COUNT]; /* whether the capture could show the part; if not, running may hide it */
+    bool shows[STATE_COUNT]; /* whether the capture could show it; if not, it passes for running */
     bool shows_any_wait;
-    /* All of them. Traced Python calls show those made from Python, and none inside an operator; and recorded
-     * locks show no other wait. */
+    /* Whether every wait for a thread was recorded. Traced Python calls show only those made from Python, and
+     * recorded locks show no other wait. */
     bool sees_thread_waits;
-    const struct scope *recorded; /* of an excerpt: the only time for which it has events; else NULL */
+    const struct scope *recorded; /* of kept events: the only time that they cover; else NULL */
 };
 
 /* If the task is cancelled, some tracks have no waits. O(events). */
@@ -54,7 +56,7 @@ struct breakdown waits_breakdown(const struct waits *waits, struct span span);
 /* Of the part of the scope that lies within `bounds`. */
 struct breakdown waits_breakdown_of_scope(const struct waits *waits, const struct scope *scope,
                                           struct span bounds);
-/* Makes the marks again, after parts were changed. */
+/* Makes the running totals again, after states were changed. */
 void waits_mark(struct waits *waits);
 
 /* A sweep along one track's waits, for times that never go back. Set `waits`. */
@@ -67,7 +69,7 @@ struct wait_sweep {
 /* All the time waited before this moment. Amortised O(1). */
 int64_t wait_sweep_to(struct wait_sweep *sweep, int64_t time_ns);
 
-/* With -1 in the parts that the capture cannot show. */
+/* With -1 in the states that the capture cannot show. */
 struct breakdown states_mark_unseen(const struct states *states, struct breakdown breakdown);
 int64_t breakdown_waiting_ns(const struct breakdown *breakdown);
 enum thread_state breakdown_largest(const struct breakdown *breakdown);

@@ -1,4 +1,4 @@
-/* What the states come to within a run's scope: the loop's budget, each zone's waiting, and the calls. */
+/* What the states come to within a run's scope: the loop's breakdown, each zone's waiting, and the calls. */
 #pragma once
 
 #include "core/analysis/run.h"

@@ -111,7 +111,7 @@ struct candidate {
 
 NAMED_ARRAY(candidates, struct candidate);
 
-static struct candidates round_up(const struct search *search, const struct pieces *waits) {
+static struct candidates list_candidates(const struct search *search, const struct pieces *waits) {
     struct candidates candidates = {0};
     struct endings endings = {0};
     struct map places = {0};
@@ -192,7 +192,7 @@ static uint64_t by_hits(const void *candidate) {
 }
 
 static struct waker find_within(const struct search *search, const struct pieces *waits) {
-    struct candidates candidates = round_up(search, waits);
+    struct candidates candidates = list_candidates(search, waits);
     sort_by_key(candidates.items, candidates.count, sizeof *candidates.items, by_hits);
     struct waker best = {0};
     double best_score = 0;
@@ -204,7 +204,8 @@ static struct waker find_within(const struct search *search, const struct pieces
             continue;
         const double chance = log_chance(search, candidate, waits);
         if (chance > log(few ? CHANCE_ALLOWED_FOR_FEW : CHANCE_ALLOWED)) continue;
-        /* Several threads can wait for one thing. The one that worked meanwhile is that thing. */
+        /* Threads that wait for the same thing wake together, so one that worked during the wait is
+         * preferred. */
         const double score = -chance * (1 + ratio((int64_t)candidate->working, (int64_t)candidate->hits)) *
                              (candidate->waker.is_zone ? 2 : 1);
         if (score > best_score) best = candidate->waker;

@@ -38,19 +38,6 @@ bool zone_walk_next(struct zone_walk *walk) {
     return false;
 }
 
-bool zone_walk_ahead(struct zone_walk *walk, size_t steps) {
-    for (; steps; steps--) {
-        const struct lane *lane = walk->lane;
-        const size_t end =
-            search_ahead(lane->start_ns, walk->next, lane->count, walk->scope->end_ns.items[walk->stretch]);
-        size_t at = walk->next;
-        for (; at < end && steps > 1; at++) steps -= lane->name[at] == walk->zone;
-        walk->next = at;
-        if (!zone_walk_next(walk)) return false;
-    }
-    return true;
-}
-
 struct range_ref zone_slowest_range(const struct trace *trace, const struct scope *scope, uint32_t zone) {
     struct range_ref slowest = NO_RANGE;
     int64_t slowest_ns = 0;

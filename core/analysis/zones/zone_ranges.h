@@ -21,8 +21,6 @@ struct zone_walk {
 };
 
 bool zone_walk_next(struct zone_walk *walk);
-/* After a step: the same as `steps` more of them, but several times as quick. */
-bool zone_walk_ahead(struct zone_walk *walk, size_t steps);
 
 /* NO_RANGE if the zone has no range in scope. */
 struct range_ref zone_slowest_range(const struct trace *trace, const struct scope *scope, uint32_t zone);

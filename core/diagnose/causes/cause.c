@@ -145,7 +145,8 @@ static void name_calls(struct cause *cause, const struct run *run, const struct 
     }
 }
 
-/* The scheduler does not know where a range begins or ends. */
+/* Whether the pauses lie at the starts and ends of ranges. Preemption falls anywhere, so such pauses are the
+ * program's own waits. */
 static bool keeps_to_edges(const struct run *run, const struct pieces *pieces) {
     static const int64_t EDGE_NS = 100000;
     int64_t all_ns = 0, at_edges_ns = 0;
@@ -161,8 +162,8 @@ static bool keeps_to_edges(const struct run *run, const struct pieces *pieces) {
     return ratio(at_edges_ns, all_ns) >= NEARLY_ALL;
 }
 
-/* Some waits make no call that is traced. They gather in one zone, where a lack of CPUs strikes every zone by
- * its work. */
+/* Some waits make no call that is traced. They look like preemption, but are too long for it or gather in one
+ * zone; a lack of CPUs would strike each zone in proportion to its work. */
 static void find_untraced_wait(const struct run *run, struct place *place, const struct ledger *ledger) {
     const struct piece_of_time longest = place->example;
     if (span_length(longest.span) >= LONGEST_PREEMPTION_NS) {
@@ -187,7 +188,8 @@ static void find_untraced_wait(const struct run *run, struct place *place, const
     }
 }
 
-/* Only a thread whose switches were recorded is known to run. */
+/* Finds whether the program's other threads filled the cores during these pauses. Only threads whose context
+ * switches were recorded count. */
 static void find_crowd(struct cause *cause, const struct span_set *place) {
     enum { PAUSES_EXAMINED = 256 };
     const struct trace *trace = place->run->trace;
@@ -252,7 +254,8 @@ struct cause cause_find(const struct span_set *these, const struct span_set *usu
             cause.hot_function = cause.place.part == STATE_RUNNING
                                      ? hot_function_at_work(&place, &usual_place, cause.place.zone)
                                      : hot_function_of_waits(&place, cause.place.zone);
-        /* Each call of a conversation has an ending of its own. */
+        /* An exchange with another thread may take several calls, each woken by something else. Only the
+         * longest call is followed. */
         const struct ledger_entry *chief_call =
             cause.calls[0] && !cause.place.is_anywhere
                 ? ledger_find(&ledger, &(struct ledger_entry){.zone = cause.place.zone,

@@ -186,7 +186,7 @@ static struct hot_function name_functions(const struct sample_contrast *sample_c
 }
 
 /* Frees the tallies. */
-static struct hot_function hear(struct sample_contrast sample_contrast) {
+static struct hot_function choose_hot_function(struct sample_contrast sample_contrast) {
     struct hot_function hot_function = name_functions(&sample_contrast);
     if (extra_part(&sample_contrast, IMPORT_KEY) > hot_function.share)
         hot_function = hot_function_of_imports(&sample_contrast);
@@ -200,36 +200,36 @@ static const char *thread_of(const struct span_set *these) {
     return these->run->trace->tracks.items[pieces_longest(&these->pieces).track].name;
 }
 
-static struct hot_function hear_samples(const struct span_set *these, const struct span_set *usual,
-                                        uint32_t zone, enum stack_source source) {
+static struct hot_function choose_by_samples(const struct span_set *these, const struct span_set *usual,
+                                             uint32_t zone, enum stack_source source) {
     if (!pieces_length_ns(&these->pieces) || !these->run->trace->stacks.sample_counts[source])
         return (struct hot_function){0};
     /* Where the other run was not sampled, nothing says what is new. */
     if (usual->pieces.count && !usual->run->trace->stacks.sample_counts[source])
         return (struct hot_function){0};
-    return hear((struct sample_contrast){tally_samples(these, source), tally_samples(usual, source),
-                                         tally_elsewhere(these, zone, source), FEWEST_SAMPLES,
-                                         thread_of(these)});
+    return choose_hot_function(
+        (struct sample_contrast){tally_samples(these, source), tally_samples(usual, source),
+                                 tally_elsewhere(these, zone, source), FEWEST_SAMPLES, thread_of(these)});
 }
 
 struct hot_function hot_function_at_work(const struct span_set *these, const struct span_set *usual,
                                          uint32_t zone) {
-    const struct hot_function native = hear_samples(these, usual, zone, STACKS_NATIVE);
+    const struct hot_function native = choose_by_samples(these, usual, zone, STACKS_NATIVE);
     /* The collector runs wherever something was allocated, and that line is not to blame. */
     if (native.is_collector) return (struct hot_function){.is_collector = true};
-    struct hot_function python = hear_samples(these, usual, zone, STACKS_PYTHON);
+    struct hot_function python = choose_by_samples(these, usual, zone, STACKS_PYTHON);
     python.library = native.library;
     return python.count ? python : native;
 }
 
 struct hot_function hot_function_of_waits(const struct span_set *these, uint32_t zone) {
-    const struct hot_function python = hear_samples(these, &(struct span_set){0}, zone, STACKS_PYTHON);
+    const struct hot_function python = choose_by_samples(these, &(struct span_set){0}, zone, STACKS_PYTHON);
     if (python.count || !pieces_length_ns(&these->pieces)) return python;
     struct hot_function native =
-        hear((struct sample_contrast){.these = tally_chains(these),
-                                      .elsewhere = tally_elsewhere(these, zone, STACKS_NATIVE),
-                                      .fewest = 1,
-                                      .thread = thread_of(these)});
+        choose_hot_function((struct sample_contrast){.these = tally_chains(these),
+                                                     .elsewhere = tally_elsewhere(these, zone, STACKS_NATIVE),
+                                                     .fewest = 1,
+                                                     .thread = thread_of(these)});
     /* The C library's wrapper of a call says no more than the call does. */
     native.library = NULL;
     return native.is_own ? native : (struct hot_function){0};

@@ -14,7 +14,7 @@ struct library_call {
 
 struct hot_import {
     struct path_part module;
-    int64_t ns; /* on one occasion, beyond the usual */
+    int64_t ns; /* in one step, beyond the usual */
 };
 
 /* Zeroed: the samples do not tell. The strings belong to the trace. */
@@ -41,5 +41,5 @@ struct hot_function hot_function_at_work(const struct span_set *these, const str
                                          uint32_t zone);
 /* Who makes the calls in which these stretches wait. */
 struct hot_function hot_function_of_waits(const struct span_set *these, uint32_t zone);
-/* The time that goes to Python's garbage collector on one of these occasions. */
+/* The time that goes to Python's garbage collector in these stretches, divided by their `count`. */
 int64_t collector_ns(const struct span_set *these);

@@ -12,7 +12,7 @@ enum { SHAPES_A_PLACE = 3, MOST_EXPLAINED = 10 };
 /* Noise moves the frame at which a step is found by up to so many. */
 enum { STEP_SLACK = 3 };
 
-/* A shape, and the place to which it belongs. */
+/* A lead is a pattern in the making: a shape, and the place in whose times it was found. */
 struct lead {
     struct shape shape;
     size_t place;
@@ -93,7 +93,7 @@ static void search_place(struct search *search, size_t place) {
     for (int found = 0; found < SHAPES_A_PLACE && shape_take(&times, &lead.shape); found++) {
         lead.cost_ns = cost_of(search, &lead.shape);
         if (!is_worth_telling(search, &lead)) {
-            /* With its siblings' it may be. */
+            /* Put back: added to those of the other zones in its parent, it may be large enough. */
             for (size_t i = 0; i < search->count; i++) times.ns[i] += lead.shape.excess_ns[i];
             shape_free(&lead.shape);
             return;
@@ -162,7 +162,8 @@ static bool share_cause(const struct search *search, const struct lead *a, const
     if (a->shape.kind != SHAPE_SPIKES || b->shape.kind != SHAPE_SPIKES || a->is_spread || b->is_spread ||
         !causes_are_one(&a->cause, &b->cause))
         return false;
-    /* Strays are kept apart from a rhythm that they would hide. The collector's rhythm in one zone is chance.
+    /* Irregular spikes are not joined to periodic ones, whose period they would hide. The garbage collector's
+     * are always joined, since the zone in which it runs is chance.
      */
     return a->cause.hot_function.is_collector || is_on_beat(search, &a->shape, &b->shape) ||
            (!is_on_beat(search, &a->shape, &a->shape) && !is_on_beat(search, &b->shape, &b->shape));
@@ -250,7 +251,7 @@ static double shown_part(const struct search *search, const struct lead *lead) {
         !run_states(search->run)->shows[STATE_SLEEP] ||
         ratio(breakdown_waiting_ns(&breakdown->breakdown), breakdown->total_ns) >= TOLD_SHARE;
     int64_t *lengths_ns = memory_copy(search->lengths_ns, search->count, sizeof *lengths_ns);
-    /* Another cause in other frames must not pass for that. */
+    /* The other leads are taken out first, or they would lengthen this one's usual frames. */
     for (const struct lead *other = search->leads.items; other < ARRAY_END(search->leads); other++)
         if (other != lead && 2 * rise_of(search, &other->shape, search->lengths_ns) >
                                  rise_of(search, &other->shape, other->shape.excess_ns))

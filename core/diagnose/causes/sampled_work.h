@@ -5,7 +5,7 @@
 #include "core/diagnose/causes/span_set.h"
 
 struct sampled_work {
-    struct span_set work; /* one occasion; without Python samples, all of the lead thread's time in scope */
+    struct span_set work;    /* without Python samples, all of the lead thread's time in scope */
     struct span_set imports; /* of the lead thread */
     size_t serving_threads;  /* if the lead thread waits for them: how many others the work is on */
 };

@@ -7,9 +7,11 @@
 #include "core/base/shares.h"
 #include "core/base/sort.h"
 
-/* Standard errors by which ranks must differ. Many splits and periods are tried, so it is a high bar. */
+/* Standard errors by which the mean rank order of two sets of frames must differ. Many splits and periods are
+ * tried, so it is a high bar. */
 static const double CLEAR_Z = 5;
-/* Spreads of the usual frames by which spikes must stand above them. Halving one broad hump gives under 4. */
+/* Spikes must be slower than the usual frames by this many times their spread, which is a standard deviation
+ * estimated from the quartiles. Merely cutting one broad distribution in half gives under 4. */
 static const double CLEAR_SPREADS = 6;
 /* A spread that is taken from few frames is often too small, so the bar is doubled where there are this few.
  */
@@ -278,7 +280,8 @@ void shape_free(struct shape *shape) {
     *shape = (struct shape){0};
 }
 
-/* Most slow frames fall on the beat, and most frames on the beat are slow. */
+/* Whether the slow frames are, as a rule, those whose number leaves the remainder `phase`, and the other way
+ * round. */
 static bool keeps_beat(const struct shape *shape, const size_t *frames, size_t count, size_t period,
                        size_t phase) {
     size_t slow = 0, on_beat = 0, both = 0;

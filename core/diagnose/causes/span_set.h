@@ -11,7 +11,7 @@ struct run;
 struct span_set {
     const struct run *run;
     struct pieces pieces; /* owned */
-    double count;         /* what their time is shared out over */
+    double count;         /* how many steps they make; dividing by it gives times for one */
 };
 
 NAMED_ARRAY(frame_list, size_t);
@@ -29,7 +29,7 @@ size_t frames_affordable(const struct run *run);
 struct span_set span_set_of_frames(const struct run *run, const size_t *frames, size_t count);
 /* The same of the runtime frames in scope with lengths in this range. */
 struct span_set span_set_of_lengths(const struct run *run, struct span lengths_ns);
-/* One occasion, of the lead thread in this scope. Of a long one, slices. */
+/* The lead thread's time in this scope, as one step. A long scope is sampled in evenly spread slices. */
 struct span_set span_set_of_scope(const struct run *run, const struct scope *scope);
 void span_set_free(struct span_set *span_set);
 

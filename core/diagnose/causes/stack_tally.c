@@ -92,7 +92,7 @@ static size_t sample_weight(const struct stacks *stacks, const struct samples *s
     return (size_t)MAX((samples->time_ns[at] - MAX(samples->time_ns[at - 1], from_ns)) / interval_ns, 1);
 }
 
-/* Scales a weight so that all come to about MOST_SAMPLES, and rounds it up or down by lot. */
+/* Scales a weight so that all come to about MOST_SAMPLES, and rounds it up or down at random. */
 static size_t copies_to_keep(size_t weight, size_t total, uint64_t serial) {
     if (total <= MOST_SAMPLES) return weight;
     const double lot = 1 - (double)(hash_integer(serial) % total + 1) / (double)total;

@@ -19,7 +19,7 @@ struct tally {
     struct stack_list list;
     struct map places;
     ARRAY(struct keyed) counts; /* and the last stack that was counted, plus one */
-    double ns;                  /* what all the stacks stand for, on one occasion */
+    double ns;                  /* the time in one step that all the stacks stand for */
 };
 
 /* Of a function if the line is 0. */

@@ -45,7 +45,7 @@ static void find_waits(struct steady_waits *steady_waits, const struct span_set 
     }
 }
 
-static int64_t occasion_ns(const struct span_set *span_set) {
+static int64_t step_length_ns(const struct span_set *span_set) {
     return span_set->count > 0 ? llround((double)pieces_length_ns(&span_set->pieces) / span_set->count) : 0;
 }
 
@@ -53,7 +53,7 @@ static int64_t occasion_ns(const struct span_set *span_set) {
 static struct span_set set_imports_apart(struct steady_waits *steady_waits, const struct run *run) {
     struct sampled_work found = sampled_work_find(run);
     steady_waits->serving_threads = found.serving_threads;
-    steady_waits->imports_ns = occasion_ns(&found.imports);
+    steady_waits->imports_ns = step_length_ns(&found.imports);
     if (steady_waits->imports_ns)
         steady_waits->imports = hot_function_at_work(&found.imports, &(struct span_set){0}, NO_ID);
     span_set_free(&found.imports);
@@ -71,7 +71,7 @@ static void *make_steady_waits(const struct run *run, struct task *task) {
                  : set_imports_apart(steady_waits, run);
     if (pieces_length_ns(&ordinary.pieces)) {
         steady_waits->whole_ns =
-            occasion_ns(&ordinary) + (steady_waits->serving_threads ? 0 : steady_waits->imports_ns);
+            step_length_ns(&ordinary) + (steady_waits->serving_threads ? 0 : steady_waits->imports_ns);
         steady_waits->chief = cause_find(&ordinary, &(struct span_set){0}, ANY_SUBJECT);
         steady_waits->collector_ns = collector_ns(&ordinary);
         find_waits(steady_waits, &ordinary, task);

@@ -8,7 +8,7 @@
 #include "core/diagnose/causes/step_table.h"
 #include "core/diagnose/causes/stragglers.h"
 
-/* Less of the job's time than this is no imbalance, unless a step was held up for as long again. */
+/* Less of the job's time than this is no imbalance, unless it doubled some step. */
 static const double IMBALANCE_SHARE = 0.03;
 /* A rank is named beside the worst if it is late by this part of that; together they must be last this often.
  */
@@ -64,7 +64,7 @@ struct lag_place job_find_place(const struct job *job, const struct peer_step *l
     double late_ns = 0;
     for (size_t i = 0; i < count; i++)
         late_ns += (double)job->peers.items[late[i].peer].late_ns[late[i].step] / (double)count;
-    /* A zone that waits for a slow GPU is only where it shows. */
+    /* The GPU is tried first, since a slow GPU also lengthens the zone that waits for it. */
     struct lag_place place = find_grown(job, late, count, COST_GPU, late_ns);
     if (!place.cost) return find_grown(job, late, count, COST_ZONE, late_ns);
     place.kernel = find_grown(job, late, count, COST_KERNEL, (double)(place.ns - place.usual_ns)).cost;

@@ -75,7 +75,7 @@ struct gap_choice {
     bool *is_around; /* by zone: it holds frames */
 };
 
-/* Under the loop's rules a gap is a part of its step, and only work in it that no zone accounts for is a
+/* In the loop's frame model a gap is a part of its step, and only work in it that no zone accounts for is a
  * fault. */
 static bool choose_gap(const void *context, const struct node *node, struct edit *edit) {
     const struct gap_choice *choice = context;
@@ -220,7 +220,7 @@ void find_work_after_loop(const struct inquiry *inquiry) {
 
 /* A request that waits in a queue shows only the wait. So this looks for another zone that grew by at least
  * half as much while the slowest request was open. */
-static void find_holdup(const struct run *run, struct grounds *grounds) {
+static void find_grown_zone(const struct run *run, struct grounds *grounds) {
     size_t count = 0, *slowest = frames_hitches(run_frames(run), run_frame_stats(run), 1, &count);
     struct frame_causes causes = {0};
     if (count) causes_of_frame(run, grounds->indices[0] = *slowest, &causes);
@@ -253,7 +253,7 @@ void find_slow_requests(const struct inquiry *inquiry) {
     const struct span slow = {latency->p95_ns, INT64_MAX}, usual = {0, latency->p50_ns + 1};
     struct grounds grounds = {.zone = NO_ID,
                               .in_flight = {mean_in_flight(run, slow), mean_in_flight(run, usual)}};
-    find_holdup(run, &grounds);
+    find_grown_zone(run, &grounds);
     if (grounds.zone == NO_ID)
         grounds.found = cause_of(span_set_of_lengths(run, slow), span_set_of_lengths(run, usual));
     inquiry_find(inquiry, (struct finding){.weighing = AS_NOTE}, grounds);

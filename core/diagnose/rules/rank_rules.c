@@ -7,7 +7,7 @@
 
 #include "core/diagnose/rules.h"
 
-/* The steps that tell when it happens lose this part of what a typical late step does. The rest is noise. */
+/* A step counts towards when the delay happens if it loses this part of what a typical late step does. */
 static const double OF_TYPICAL = 0.4;
 
 /* Communication that takes less of a step is the ordinary price of a distributed job. */
@@ -79,7 +79,7 @@ static int64_t replay_arrivals_ns(const struct job *job, const bool *is_mended) 
     return llround(sum_ns / (double)job->step_count);
 }
 
-/* A capture's frames are those of one of its ranks. For another, the occasions move to that one's thread and
+/* A capture's frames are those of one of its ranks. For another, the spans move to that one's thread and
  * steps. */
 static void move_to_rank(struct span_set *span_set, const struct rank *rank) {
     const struct trace *trace = span_set->run->trace;

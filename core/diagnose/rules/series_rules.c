@@ -5,7 +5,7 @@
 
 #include "core/diagnose/rules.h"
 
-/* A series that went up and down more often is told from its end. */
+/* A spell is consecutive runs with one verdict. Of more spells than this, only the latest are reported. */
 enum { MOST_SPELLS = 5 };
 
 /* Runs [from, to) all have one verdict. */

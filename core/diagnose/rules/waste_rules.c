@@ -5,7 +5,7 @@
 #include "core/diagnose/rules.h"
 #include "core/graph/path.h"
 
-/* Fewer waits for the GPU than this are no habit: a program must fetch its results some time. */
+/* Fewer waits for the GPU than this are not a fault: a program must fetch its results some time. */
 enum { FEWEST_SYNCS = 3 };
 /* A wait for the GPU that costs nothing is still told of from this share of the time, as it looks like a
  * fault. */
@@ -146,9 +146,12 @@ static struct finding *add_waste(const struct inquiry *inquiry, enum waste waste
                                  const char *code) {
     const struct run *run = inquiry->run;
     const struct cost *cost = &candidate->cost;
-    /* The thread's own findings say more than a verdict on all its work, which in turn says more than the sync after that work. */
-bool is_work = waste == WASTE_HOST || waste == WASTE_RANKS;
-for (size_t i = 0; i < inquiry->findings->count; i++) is_work |= inquiry->findings->items[i].bound && inquiry->findings->items[i].pricing.turn == PRICED_LAST;
+    /* The thread's own findings say more than a verdict on all its work, which in turn says more than the
+     * sync after that work. */
+    bool is_work = waste == WASTE_HOST || waste == WASTE_RANKS;
+    for (size_t i = 0; i < inquiry->findings->count; i++)
+        is_work |=
+            inquiry->findings->items[i].bound && inquiry->findings->items[i].pricing.turn == PRICED_LAST;
     struct finding *finding = inquiry_find(
         inquiry,
         (struct finding){.code = code,

@@ -38,7 +38,7 @@ static uint32_t heaviest_zone(const struct run *run) {
     return best;
 }
 
-/* It bounds a loop of which nothing else says so. */
+/* The heaviest zone is given as the bound, unless another finding names one. */
 void find_heaviest_zone(const struct inquiry *inquiry) {
     const struct run *run = inquiry->run;
     const uint32_t zone = heaviest_zone(run);

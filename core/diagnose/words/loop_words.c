@@ -28,7 +28,7 @@ static void add_spread(struct buffer *text, const struct run *run, const struct 
 
 static void add_spikes(struct buffer *text, const struct run *run, const struct pattern *pattern) {
     const struct figure extra = units_time_change(pattern->extra_ns);
-    /* A rhythm is named for most of its frames, but what is counted as hitches is hitches alone. */
+    /* Periodic frames are called hitches if most of them are; other slow frames only if all of them are. */
     const bool are_hitches = pattern->rhythm.period ? 2 * pattern->hitch_count >= pattern->slow_count
                                                     : pattern->hitch_count == pattern->slow_count;
     const bool stalls = are_hitches && run->frame_model == FRAME_MODEL_LOOP && !run->has_requests &&

@@ -165,7 +165,7 @@ void tell_delay(struct buffer *text, const struct inquiry *inquiry, struct findi
                    is_alone ? 1 : job->stragglers.count);
     finding->link =
         (struct link){.kind = LINK_RANK, .id = (uint32_t)grounds->indices[0], .index = grounds->delay.worst};
-    /* Work can be shared out, but a wait cannot, nor what was not found. */
+    /* Rebalancing is advised only for work, and not for a wait or an unknown cause. */
     if (finding->advice || is_alone ||
         (cause ? cause->place.part != STATE_RUNNING : !cost || !inquiry->usual_run))
         return;

@@ -48,7 +48,7 @@ void sheet_add_modules(struct sheet *sheet, const struct run *run, size_t rows);
 #define OUTSIDE_ZONES "(outside any zone)"
 
 bool sheet_has_breakdown(const struct run *run);
-/* The bar, and the states that the capture cannot show. The run must have a budget. */
+/* The bar, and the states that the capture cannot show. The run must have a breakdown. */
 void sheet_add_breakdown(struct sheet *sheet, const struct run *run);
 void sheet_add_zone_waits(struct sheet *sheet, const struct run *run, uint32_t zone);
 

@@ -1,4 +1,4 @@
-/* The budget as a bar, and waits as rows that say what was waited for. */
+/* The breakdown by state as a bar, and waits as rows that say what was waited for. */
 #include <string.h>
 
 #include "core/analysis/waits/waiting.h"

@@ -83,7 +83,7 @@ struct row step_kind_row(const struct run *run, enum step_kind kind) {
                SHOWN("p99", 3, AS_TIME(stats->lengths.p99_ns), .key = "p99"));
 }
 
-/* The plain keys are of the marker's own range, which under Kit's rules is the same as the whole step. */
+/* The plain keys are of the marker's own range, which in Kit's frame model is the same as the whole step. */
 struct row frame_stats_row(const struct frame_stats *stats, enum frame_model model, bool has_single_frames) {
     const bool runs = stats->runtime > 0, has_spread = runs && has_single_frames;
     return ROW(

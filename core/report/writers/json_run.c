@@ -125,7 +125,7 @@ void json_add_breakdown(cJSON *root, const char *thread, const struct breakdown 
     }
 }
 
-static void add_budget(cJSON *root, const struct run *run) {
+static void add_breakdown(cJSON *root, const struct run *run) {
     const struct loop_breakdown *loop = run_breakdown(run);
     const struct breakdown breakdown = states_mark_unseen(run_states(run), loop->breakdown);
     json_add_breakdown(root, loop->track == NO_ID ? NULL : run->trace->tracks.items[loop->track].name,
@@ -166,7 +166,7 @@ void json_add_run(cJSON *root, const struct run *run, const struct report_option
     add_scope(root, run);
     add_phases(root, run);
     add_frames(root, run, options);
-    add_budget(root, run);
+    add_breakdown(root, run);
     const size_t places = report_rows(options, run_path(run)->places.count, USUAL_ROWS);
     JSON_ROWS(root, "path", i, places, path_row(run, run_path(run), i, places));
     json_add_ranks(root, run, run_job(run));

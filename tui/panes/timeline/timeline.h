@@ -56,7 +56,7 @@ struct timeline {
 /* Builds the index and the rows if they are out of date. False if the user gave up on that. */
 bool timeline_prepare(const struct timeline *timeline);
 bool timeline_wants_track(const struct timeline *timeline, uint32_t track);
-/* From a thread's first event to its last. Outside that, no wait is no sign that it ran. */
+/* From a thread's first event to its last. Outside that, the absence of a wait does not mean that it ran. */
 struct span timeline_life_of(const struct trace *trace, const struct track *track);
 /* Whether the capture can tell a thread at rest from one that runs. */
 bool timeline_sees_rest(const struct timeline *timeline);

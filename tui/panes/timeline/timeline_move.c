@@ -8,7 +8,8 @@ static int64_t columns_of(const struct timeline *timeline) {
     return timeline->cache->lanes.width > 0 ? timeline->cache->lanes.width : USUAL_COLUMNS;
 }
 
-/* Steps come from a ladder, and the view starts on a multiple of its step, so panning never shimmers. */
+/* A column's time is one of a fixed series of values, and the view starts on a multiple of it, so panning
+ * never changes which ranges share a column. */
 static int64_t rung_at_least(int64_t step_ns) {
     static const int64_t tenths[] = {10, 12, 15, 20, 25, 30, 40, 50, 60, 80};
     for (int64_t decade = 1;; decade *= 10)
