@@ -57,3 +57,11 @@ size_t scope_count_times(const struct scope *scope, const int64_t *times_ns, siz
         found += walk.to - walk.from;
     return found;
 }
+
+struct scope scope_of_spans(struct spans spans) {
+    struct scope scope = {0};
+    sort_by_leading_time(spans.items, spans.count, sizeof *spans.items);
+    for (size_t i = 0; i < spans.count; i++) scope_add(&scope, spans.items[i]);
+    free(spans.items);
+    return scope;
+}

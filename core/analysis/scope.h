@@ -19,6 +19,8 @@ struct scope {
 /* Stretches must come in order of start; those that touch are joined, and empty ones left out. */
 void scope_add(struct scope *scope, struct span span);
 void scope_free(struct scope *scope);
+/* Takes the spans, in any order. */
+struct scope scope_of_spans(struct spans spans);
 /* Whether a stretch holds this moment. O(log stretches). */
 bool scope_holds(const struct scope *scope, int64_t time_ns);
 

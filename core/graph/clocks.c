@@ -71,7 +71,7 @@ static int64_t period_of(const struct graph_builder *builder, const char *name) 
 static uint32_t node_ending_near(const struct graph *graph, const struct strand *strand, int64_t time_ns) {
     const uint32_t id = strand_node_at(graph, strand, time_ns);
     const struct node *node = &graph->nodes.items[id];
-    return node->end_ns - time_ns < time_ns - node->start_ns ? id : node->is_first ? NO_ID : id - 1;
+    return node->end_ns - time_ns < time_ns - node->start_ns ? id : node_before(graph, id);
 }
 
 /* Each sleep ends one period after some moment of the frame before. A frame that overran and did not sleep
@@ -96,9 +96,8 @@ static void link_cap(const struct graph_builder *builder, const struct stretch *
         const uint32_t first = strand_node_at(graph, lead, span.start_ns);
         if (!sleeps && id < lead->end && first < id &&
             span.start_ns + graph->cap_ns <= graph->nodes.items[id].start_ns)
-            graph_add_dependency(graph,
-                                 (struct dependency){span.start_ns + graph->cap_ns,
-                                                     first == lead->first ? NO_ID : first - 1, id, BY_CAP});
+            graph_add_dependency(graph, (struct dependency){span.start_ns + graph->cap_ns,
+                                                            node_before(graph, first), id, BY_CAP});
     }
 }
 

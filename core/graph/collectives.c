@@ -32,7 +32,7 @@ static void link_members(const struct graph_builder *builder, const uint32_t *me
             own->release_ns = MAX(own->release_ns, other->start_ns);
             graph_add_dependency(builder->graph,
                                  (struct dependency){other->start_ns,
-                                                     other->is_first ? NO_ID : members[from] - 1, members[to],
+                                                     node_before(builder->graph, members[from]), members[to],
                                                      BY_COLLECTIVE});
         }
     }

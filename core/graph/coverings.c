@@ -1,14 +1,5 @@
 #include "core/graph/coverings.h"
 
-struct coverage covering_of_spans(struct spans spans) {
-    struct coverage coverage = {0};
-    sort_by_leading_time(spans.items, spans.count, sizeof *spans.items);
-    for (size_t i = 0; i < spans.count; i++) scope_add(&coverage.stretches, spans.items[i]);
-    coverage_add_up(&coverage);
-    free(spans.items);
-    return coverage;
-}
-
 struct coverage covering_of_zones(const struct trace *trace, uint32_t track, const bool *chosen,
                                   struct span span) {
     const struct track *thread = &trace->tracks.items[track];
@@ -20,7 +11,7 @@ struct coverage covering_of_zones(const struct trace *trace, uint32_t track, con
              i < lane->count && lane->start_ns[i] < span.end_ns; i++)
             if (chosen[lane->name[i]]) ARRAY_PUSH(spans, lane_span(lane, i));
     }
-    return covering_of_spans(spans);
+    return coverage_of_spans(spans);
 }
 
 struct coverage covering_of_stacks(const struct samples *samples, const bool *chosen, struct span span) {
@@ -35,5 +26,5 @@ struct coverage covering_of_stacks(const struct samples *samples, const bool *ch
                                  i + 1 < samples->count ? times_ns[i] + (times_ns[i + 1] - times_ns[i]) / 2
                                                         : times_ns[i]});
     }
-    return covering_of_spans(spans);
+    return coverage_of_spans(spans);
 }

@@ -3,8 +3,6 @@
 
 #include "core/analysis/gpu/gpu_activity.h"
 
-/* Takes the spans, in any order. */
-struct coverage covering_of_spans(struct spans spans);
 /* `chosen` is by zone. */
 struct coverage covering_of_zones(const struct trace *trace, uint32_t track, const bool *chosen,
                                   struct span span);

@@ -37,10 +37,6 @@ void graph_add_dependency(struct graph *graph, struct dependency dependency) {
     ARRAY_PUSH(graph->dependencies, dependency);
 }
 
-static uint32_t node_before(const struct graph *graph, uint32_t node) {
-    return graph->nodes.items[node].is_first ? NO_ID : node - 1;
-}
-
 /* A thread that waits does nothing, so what seems to come from its wait comes from what it did before. */
 static void sort_dependencies(struct graph *graph) {
     struct node *nodes = graph->nodes.items;

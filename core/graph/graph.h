@@ -119,6 +119,11 @@ static inline struct span node_span(const struct node *node) {
     return (struct span){node->start_ns, node->end_ns};
 }
 
+/* In its strand; NO_ID for the first. */
+static inline uint32_t node_before(const struct graph *graph, uint32_t node) {
+    return graph->nodes.items[node].is_first ? NO_ID : node - 1;
+}
+
 static inline uint32_t graph_dependencies_end(const struct graph *graph, uint32_t node) {
     return node + 1 < graph->nodes.count ? graph->nodes.items[node + 1].first_dependency
                                          : (uint32_t)graph->dependencies.count;

@@ -56,7 +56,7 @@ static void walk_back(struct segments *segments, const struct replay *replay, co
         add_segment(segments, (struct segment){.node = id, .waiter = waiter}, MAX(release_ns, origin_ns),
                     &until_ns);
         const struct dependency *binding = release_ns > ready_ns ? binding_of(replay, id) : NULL;
-        const uint32_t next = binding ? binding->from : node->is_first ? NO_ID : id - 1;
+        const uint32_t next = binding ? binding->from : node_before(graph, id);
         const bool is_pause = node_is(node, NODE_ON_GPU) && !(binding && binding->kind == BY_STAGING);
         add_segment(segments, (struct segment){.node = id, .waiter = waiter, .is_pause = is_pause},
                     next == NO_ID ? origin_ns : MAX(replay->timings[next].end_ns, origin_ns), &until_ns);
@@ -130,7 +130,7 @@ static void add_held(struct tallied_path *tally, const struct node *node, struct
                      double ns) {
     const struct run *run = tally->run;
     const struct known_name *meaning = node->event == NO_ID ? NULL : wait_meaning(run->trace, node->event);
-    struct ledger ledger = {.trace = run->trace, .states = run_states(run), .hidden = run_hidden(run)};
+    struct ledger ledger = run_ledger(run, false);
     ledger_add(&ledger, node->holder, node_span(node));
     place.tie = node->state == STATE_GIL_WAIT ? TIE_GIL
                 : meaning && meaning->is_lock ? TIE_LOCK

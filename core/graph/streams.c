@@ -43,7 +43,7 @@ static uint32_t launching_zone(const struct graph_builder *builder, uint32_t id)
     struct range_ref range = trace_innermost_at(builder->trace, call->track, call->start_ns, hidden);
     if (range.lane == NO_ID)
         range = trace_innermost_at(builder->trace, builder->graph->lead, call->start_ns, hidden);
-    return range.lane == NO_ID ? NO_ID : trace_lane(builder->trace, range.lane)->name[range.index];
+    return trace_name_of(builder->trace, range);
 }
 
 static void add_work(struct graph_builder *builder, const struct work *work) {
@@ -160,10 +160,8 @@ static bool need_launch(struct needs *needs, const struct graph_builder *builder
         strand_node_at(builder->graph, &builder->graph->strands.items[strand], call->start_ns);
     /* A call that waits for its own work gave that work at its start. */
     ARRAY_PUSH(*needs, (struct dependency){is_staged ? call->start_ns : MIN(call->end_ns, work->release_ns),
-                                           !is_staged                              ? from
-                                           : builder_node(builder, from)->is_first ? NO_ID
-                                                                                   : from - 1,
-                                           node, is_staged ? BY_STAGING : BY_LAUNCH});
+                                           is_staged ? node_before(builder->graph, from) : from, node,
+                                           is_staged ? BY_STAGING : BY_LAUNCH});
     return true;
 }
 
@@ -231,7 +229,7 @@ static void link_work(const struct graph_builder *builder, uint32_t node, struct
     const struct node *work = builder_node(builder, node);
     needs->count = 0;
     ARRAY_PUSH(*needs,
-               (struct dependency){work->start_ns, work->is_first ? NO_ID : node - 1, node, BY_ORDER});
+               (struct dependency){work->start_ns, node_before(builder->graph, node), node, BY_ORDER});
     const bool is_launched = need_launch(needs, builder, node);
     const struct edge_list events = edges_to(&builder->trace->edges[EDGE_EVENT], work->event);
     for (size_t i = 0; i < events.count; i++)
@@ -272,7 +270,7 @@ static bool *find_feeders(const struct graph_builder *builder) {
 
 /* The last of the loop's work on a stream, up to this node. */
 static uint32_t last_of_loop(const struct graph_builder *builder, const bool *feeds, uint32_t id) {
-    for (; id != NO_ID; id = builder_node(builder, id)->is_first ? NO_ID : id - 1) {
+    for (; id != NO_ID; id = node_before(builder->graph, id)) {
         const uint32_t call = builder_node(builder, id)->call;
         if (call == NO_ID || feeds[builder->trace->gpu.calls.items[call].track]) break;
     }

@@ -152,7 +152,7 @@ static struct coverage faults_of(const struct graph_builder *builder, bool to_ho
                 ARRAY_PUSH(spans, (struct span){lane->start_ns[i] - FAULT_SERVICE_NS, lane->end_ns[i]});
         }
     }
-    return covering_of_spans(spans);
+    return coverage_of_spans(spans);
 }
 
 static void mark_faults(const struct graph_builder *builder) {

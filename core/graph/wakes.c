@@ -15,15 +15,13 @@ static const struct thread_waits *waits_of(struct graph_builder *builder, uint32
     const struct run *run = builder->run;
     const struct stretches *stretches = &builder->graph->stretches;
     *waits = (struct thread_waits){.is_known = true,
-                                   .ledger = {.trace = run->trace,
-                                              .states = run_states(run),
-                                              .hidden = run_hidden(run),
-                                              .only_waits = run_states(run)->sees_thread_waits}};
+                                   .ledger = run_ledger(run, run_states(run)->sees_thread_waits)};
     int64_t whole_ns = 0;
     for (size_t i = 0; i < stretches->count && run->trace->tracks.count > 1; i++) {
-        const struct span span = span_length(builder->context) > 0 ? builder->context : stretches->items[i].span;
-ledger_add(&waits->ledger, track, span);
-whole_ns += span_length(span);
+        const struct span span =
+            span_length(builder->context) > 0 ? builder->context : stretches->items[i].span;
+        ledger_add(&waits->ledger, track, span);
+        whole_ns += span_length(span);
     }
     ledger_sort(&waits->ledger);
     for (size_t i = 0; i < MIN(waits->ledger.entries.count, (size_t)PLACES_EXAMINED); i++) {
@@ -49,13 +47,14 @@ static const struct wait_source *source_of(const struct thread_waits *waits, con
 }
 
 static bool rests(const struct graph_builder *builder, uint32_t track) {
-enum { RESTING_ONE_IN = 10 };
-const struct span span = builder->stretch->span;
-return waits_breakdown(&run_states(builder->run)->tracks[track], span).ns[STATE_THREAD_WAIT] >= span_length(span) / RESTING_ONE_IN;
+    enum { RESTING_ONE_IN = 10 };
+    const struct span span = builder->stretch->span;
+    return waits_breakdown(&run_states(builder->run)->tracks[track], span).ns[STATE_THREAD_WAIT] >=
+           span_length(span) / RESTING_ONE_IN;
 }
 
-/* The holder of a lock is not brought in if it never waits to be needed. It would then go its own way, and the loop's next
- * wait for it would be fixed in time, whatever else changed. */
+/* The holder of a lock is not brought in if it never waits to be needed. It would then go its own way, and
+ * the loop's next wait for it would be fixed in time, whatever else changed. */
 static void follow_wait(struct graph_builder *builder, uint32_t strand, uint32_t id,
                         const struct wait_source *source, uint32_t strands_end) {
     const struct node node = *builder_node(builder, id);
@@ -66,7 +65,8 @@ static void follow_wait(struct graph_builder *builder, uint32_t strand, uint32_t
         return;
     }
     const bool joins = builder->strand_of[waking.track] != NO_ID ||
-                       ((!source->is_exclusion || rests(builder, waking.track)) && builder->stretch->end_strand < strands_end &&
+                       ((!source->is_exclusion || rests(builder, waking.track)) &&
+                        builder->stretch->end_strand < strands_end &&
                         thread_is_affordable(builder->run, waking.track, builder->stretch->span));
     if (joins)
         builder_tie(builder, id, threads_add(builder, waking.track, strand), MIN(waking.time_ns, node.end_ns),
@@ -79,10 +79,12 @@ static bool is_linked(const struct node *node) {
     return node->release_ns > node->start_ns || node->holder != NO_ID;
 }
 
-/* Whether a thread that works for another has nothing to do in this node. One that marks its work with zones may spin between them. */
+/* Whether a thread that works for another has nothing to do in this node. One that marks its work with zones
+ * may spin between them. */
 static bool is_idle(const struct graph_builder *builder, const struct node *node) {
     const bool is_at_edge = node->is_first || node->end_ns == builder->stretch->span.end_ns,
-               may_hide_wait = is_at_edge || !run_states(builder->run)->sees_thread_waits || builder_track(builder, node->track)->launched.count || node[1].zone != NO_ID;
+               may_hide_wait = is_at_edge || !run_states(builder->run)->sees_thread_waits ||
+                               builder_track(builder, node->track)->launched.count || node[1].zone != NO_ID;
     if (node->state == STATE_THREAD_WAIT) return true;
     return node->zone == NO_ID && node->call == NO_ID &&
            (node->state == STATE_SLEEP ||
@@ -95,9 +97,11 @@ static bool may_wait_for_helper(const struct node *node) {
 }
 
 /* What a helper does outside any zone of its own is in the zone that waits for it. */
-static void lend_zone(const struct graph_builder *builder, struct strand helper, struct span span, uint32_t zone) {
-for (uint32_t id = strand_node_at(builder->graph, &helper, span.start_ns); id < helper.end && builder_node(builder, id)->start_ns < span.end_ns; id++)
-if (builder_node(builder, id)->zone == NO_ID) builder_node(builder, id)->zone = zone;
+static void lend_zone(const struct graph_builder *builder, struct strand helper, struct span span,
+                      uint32_t zone) {
+    for (uint32_t id = strand_node_at(builder->graph, &helper, span.start_ns);
+         id < helper.end && builder_node(builder, id)->start_ns < span.end_ns; id++)
+        if (builder_node(builder, id)->zone == NO_ID) builder_node(builder, id)->zone = zone;
 }
 
 /* A thread that launches work for the loop, as PyTorch's autograd thread does, works in bursts. The loop does
@@ -122,8 +126,8 @@ static void link_burst(const struct graph_builder *builder, uint32_t strand, str
         if (!may_wait_for_helper(node)) continue;
         node->traits |= NODE_DELEGATED;
         builder_tie(builder, id, strand, MIN(burst.end_ns, node->end_ns), BY_WAKE);
-lend_zone(builder, builder_strand(builder, strand), span_clip(burst, node_span(node)), node->zone);
-}
+        lend_zone(builder, builder_strand(builder, strand), span_clip(burst, node_span(node)), node->zone);
+    }
 }
 
 static void link_handovers(const struct graph_builder *builder, uint32_t strand) {

@@ -39,3 +39,9 @@ void gpu_free(struct gpu *gpu) {
     free(gpu->effects);
     *gpu = (struct gpu){0};
 }
+
+bool gpu_communicates(const struct gpu *gpu) {
+    for (size_t i = 0; i < gpu->operations.count; i++)
+        if (gpu->operations.items[i].family == FAMILY_COMMUNICATION) return true;
+    return false;
+}

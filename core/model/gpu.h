@@ -114,6 +114,8 @@ static inline bool work_computes(enum work_kind kind) {
     return kind == WORK_KERNEL || kind == WORK_GRAPH;
 }
 
+/* Whether any kernel is a collective's. */
+bool gpu_communicates(const struct gpu *gpu);
 /* "kernel", "communication", "graph", "copy", "memset" or "graphics". */
 const char *work_kind_name(enum work_kind kind, const char *name);
 /* "128×4", leaving out trailing ones; "" if it was not recorded. */

@@ -141,6 +141,11 @@ static inline const struct track *trace_track_of(const struct trace *trace, cons
     return &trace->tracks.items[lane->track];
 }
 
+/* The zone of a range, or the symbol of any other event; NO_ID for NO_RANGE. */
+static inline uint32_t trace_name_of(const struct trace *trace, struct range_ref range) {
+    return range.lane == NO_ID ? NO_ID : trace_lane(trace, range.lane)->name[range.index];
+}
+
 static inline struct span trace_span_of(const struct trace *trace, struct range_ref range) {
     return lane_span(trace_lane(trace, range.lane), range.index);
 }

@@ -270,9 +270,7 @@ static void follow_call(struct app *app, struct link link) {
     const bool has_stack = lane->kind == LANE_CALLS ? run->trace->stacks.sample_counts[STACKS_CUDA] > 0
                                                     : lane_call_chain(lane, link.index) != NO_ID;
     if (!has_stack && around.lane != NO_ID)
-        app_open(
-            app, PANE_ZONES,
-            (struct link){.kind = LINK_ZONE, .id = trace_lane(run->trace, around.lane)->name[around.index]});
+        app_open(app, PANE_ZONES, (struct link){.kind = LINK_ZONE, .id = trace_name_of(run->trace, around)});
     else if (has_stack || run->source == STACKS_PYTHON)
         app_open(app, PANE_STACKS, link);
     else

@@ -101,8 +101,7 @@ struct marker loop_of_siblings(const struct trace *trace, const struct candidate
         has_own |= !strcmp(trace_label(trace, lane, period.example + i), candidate->name);
         const struct range_ref parent =
             trace_parent(trace, (struct range_ref){candidate->lane, period.example + i});
-        recurses |= parent.lane != NO_ID &&
-                    trace_lane(trace, parent.lane)->name[parent.index] == lane->name[period.example + i];
+        recurses |= parent.lane != NO_ID && trace_name_of(trace, parent) == lane->name[period.example + i];
         eligible += marker_is_eligible(trace_label(trace, lane, period.example + i));
     }
     if (marker.turns.count && has_own && !recurses && 2 * eligible > period.length &&

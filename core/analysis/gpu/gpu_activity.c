@@ -20,6 +20,12 @@ void coverage_add_up(struct coverage *coverage) {
         coverage->sums_ns[i + 1] = coverage->sums_ns[i] + span_length(scope_span(&coverage->stretches, i));
 }
 
+struct coverage coverage_of_spans(struct spans spans) {
+    struct coverage coverage = {.stretches = scope_of_spans(spans)};
+    coverage_add_up(&coverage);
+    return coverage;
+}
+
 void coverage_free(struct coverage *coverage) {
     scope_free(&coverage->stretches);
     free(coverage->sums_ns);

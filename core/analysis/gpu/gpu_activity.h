@@ -40,6 +40,8 @@ static inline enum busy_part busy_part_of(const struct gpu_operation *operation)
 
 /* Call once the stretches are all there. */
 void coverage_add_up(struct coverage *coverage);
+/* Takes the spans, in any order. */
+struct coverage coverage_of_spans(struct spans spans);
 void coverage_free(struct coverage *coverage);
 /* How much of the span is covered. `*cursor` starts at 0; spans whose starts rise then cost O(1) each. */
 int64_t coverage_ahead_ns(const struct coverage *coverage, size_t *cursor, struct span span);

@@ -96,7 +96,7 @@ static void tally_work(struct tallies *work, const struct trace *trace, uint32_t
         edges_from(&trace->edges[EDGE_LAUNCH], trace_event_of(trace, launch_range_of_call(trace, call)));
     for (size_t i = 0; i < edges.count; i++) {
         const struct range_ref range = trace_range_of(trace, edges.items[i].to);
-        tallies_add_event(work, trace_lane(trace, range.lane)->name[range.index], trace, range);
+        tallies_add_event(work, trace_name_of(trace, range), trace, range);
     }
 }
 

@@ -69,14 +69,12 @@ static void find_input_ranges(struct idle_sweep *sweep) {
     bool *fetches = memory_alloc(run_zone_count(sweep->run), sizeof *fetches), any = false;
     for (uint32_t zone = 0; zone < run_zone_count(sweep->run); zone++)
         any |= fetches[zone] = known_name_find(INPUT_ZONES, run_zone_name(sweep->run, zone)) != NULL;
-    ARRAY(struct span) ranges = {0};
+    struct spans ranges = {0};
     for (size_t depth = 0; any && depth < sweep->depth; depth++)
         for (size_t i = 0; i < sweep->nested[depth].count; i++)
             if (fetches[sweep->nested[depth].name[i]])
                 ARRAY_PUSH(ranges, lane_span(&sweep->nested[depth], i));
-    sort_by_leading_time(ranges.items, ranges.count, sizeof *ranges.items);
-    for (size_t i = 0; i < ranges.count; i++) scope_add(&sweep->input, ranges.items[i]);
-    free(ranges.items);
+    sweep->input = scope_of_spans(ranges);
     free(fetches);
 }
 

@@ -27,16 +27,10 @@ static void add_kernels(struct exchanges *found, const struct trace *trace, uint
     }
 }
 
-static bool communicates_on_gpu(const struct trace *trace) {
-    for (size_t i = 0; i < trace->gpu.operations.count; i++)
-        if (trace->gpu.operations.items[i].family == FAMILY_COMMUNICATION) return true;
-    return false;
-}
-
 static struct exchanges find_on_gpu(const struct reduction *reduction) {
     const struct trace *trace = reduction->run->trace;
     struct exchanges found = {0};
-    if (!communicates_on_gpu(trace)) return found;
+    if (!gpu_communicates(&trace->gpu)) return found;
     for (uint32_t id = 0; id < trace->lanes.count; id++)
         if (trace_lane(trace, id)->kind == LANE_GPU &&
             reduction_has_track(reduction, trace_track_of(trace, trace_lane(trace, id))))

@@ -106,17 +106,12 @@ static void add_costs(const struct costing *costing, size_t most) {
 /* When the rank's streams did anything but communicate. */
 static struct coverage cover_computing(const struct costing *kernels) {
     const struct trace *trace = kernels->reduction->run->trace;
-    ARRAY(struct span) spans = {0};
-    struct coverage coverage = {0};
+    struct spans spans = {0};
     for (size_t at = 0; at < kernels->lanes.count; at++)
         for (size_t i = 0; i < kernels->lanes.items[at]->count; i++)
             if (busy_part_of(trace_operation_at(trace, kernels->lanes.items[at], i)) == BUSY_COMPUTE)
                 ARRAY_PUSH(spans, lane_span(kernels->lanes.items[at], i));
-    if (kernels->lanes.count > 1) sort_by_leading_time(spans.items, spans.count, sizeof *spans.items);
-    for (size_t i = 0; i < spans.count; i++) scope_add(&coverage.stretches, spans.items[i]);
-    coverage_add_up(&coverage);
-    free(spans.items);
-    return coverage;
+    return coverage_of_spans(spans);
 }
 
 static void add_gpu(const struct costing *kernels) {

@@ -42,7 +42,7 @@ struct profile_call profile_call_of(const struct profile *profile, size_t index)
     if (profile->source == STACKS_WAITS) {
         const struct range_ref range = profile_range_of_call(profile, index);
         return (struct profile_call){
-            .name = trace_lane(profile->trace, range.lane)->name[range.index],
+            .name = trace_name_of(profile->trace, range),
             .call_ns = profile->waits.items[profile->samples.items[index].index].in_scope_ns};
     }
     const uint32_t id = profile_sample(profile, index)->call;

@@ -8,11 +8,6 @@ enum { WAITS_FOLLOWED = 64, NEIGHBOURS_EXAMINED = 400, MOST_WORKERS = 64 };
  */
 static const double FOLLOWED_SHARE = 0.5;
 
-static struct ledger new_ledger(const struct run *run, bool only_waits) {
-    return (struct ledger){
-        .trace = run->trace, .states = run_states(run), .hidden = run_hidden(run), .only_waits = only_waits};
-}
-
 static const struct known_name *meaning_at(const struct run *run, struct piece_of_time wait) {
     const struct waits *waits = &run_states(run)->tracks[wait.track];
     const size_t at = waits_first_after(waits, wait.span.start_ns);
@@ -114,7 +109,7 @@ static void take_largest(const struct run *run, struct ledger *ledger, struct gu
 static bool find_gil_holder(const struct run *run, const struct pieces *waits, struct hop *hop) {
     if (!find_overlap(run, waits, LANE_GIL, hop)) return false;
     const double share = hop->share;
-    struct ledger ledger = new_ledger(run, false);
+    struct ledger ledger = run_ledger(run, false);
     for (size_t i = 0; i < waits->count; i++) ledger_add(&ledger, hop->track, waits->items[i].span);
     take_largest(run, &ledger, (struct guide){0}, hop);
     hop->share = share;
@@ -172,7 +167,7 @@ static bool is_handed_over(const struct run *run, struct waking waking, struct p
 
 static bool find_waker(const struct run *run, const struct ledger_entry *entry, const struct pieces *waits,
                        struct waker waker, bool is_lock, struct guide guide, struct hop *hop) {
-    struct ledger ledger = new_ledger(run, false);
+    struct ledger ledger = run_ledger(run, false);
     size_t woken = 0;
     for (size_t i = 0; waker.found && i < waits->count; i++) {
         const struct span wait = waits->items[i].span;
@@ -198,7 +193,7 @@ static bool find_waker(const struct run *run, const struct ledger_entry *entry, 
 static bool find_workers(const struct run *run, const struct pieces *waits, struct guide guide,
                          struct hop *hop) {
     const struct trace *trace = run->trace;
-    struct ledger ledger = new_ledger(run, false);
+    struct ledger ledger = run_ledger(run, false);
     const int64_t waited_ns = pieces_length_ns(waits);
     for (size_t at = 0, taken = 0; waits->count && at < trace->processes.count && taken < MOST_WORKERS;
          at++) {
@@ -207,7 +202,7 @@ static bool find_workers(const struct run *run, const struct pieces *waits, stru
         if (track == NO_ID ||
             &trace->processes.items[at] == trace->tracks.items[waits->items[0].track].process)
             continue;
-        struct ledger own = new_ledger(run, false);
+        struct ledger own = run_ledger(run, false);
         for (size_t i = 0; i < waits->count; i++) ledger_add(&own, track, waits->items[i].span);
         for (size_t i = 0; i < own.entries.count; i++) {
             const struct ledger_entry *entry = &own.entries.items[i];
@@ -302,7 +297,7 @@ void chain_free(struct chain *chain) {
 /* One wait proves little, so its waker is sought among the waits around it that are in the same place. */
 static struct waking waking_of(const struct run *run, struct piece_of_time wait, size_t index) {
     const struct waits *waits = &run_states(run)->tracks[wait.track];
-    struct ledger own = new_ledger(run, true), around = new_ledger(run, true);
+    struct ledger own = run_ledger(run, true), around = run_ledger(run, true);
     ledger_add(&own, wait.track, wait.span);
     ledger_add(&around, wait.track,
                (struct span){waits->start_ns[index - MIN(index, (size_t)NEIGHBOURS_EXAMINED)],

@@ -36,6 +36,12 @@ struct ledger {
     uint32_t last_track;
 };
 
+/* An empty one, which looks through the run's hidden zones. */
+static inline struct ledger run_ledger(const struct run *run, bool only_waits) {
+    return (struct ledger){
+        .trace = run->trace, .states = run_states(run), .hidden = run_hidden(run), .only_waits = only_waits};
+}
+
 /* Amortised O(1) for each push/pop range and wait in the span, and for each range that is open at its start
  * and was not at the end of the last one. */
 void ledger_add(struct ledger *ledger, uint32_t track, struct span span);

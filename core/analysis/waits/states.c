@@ -82,8 +82,7 @@ static void learn_kinds(struct state_build *build) {
     for (enum thread_state part = STATE_RUNNING + 1; part < STATE_COUNT; part++)
         build->states->shows_any_wait |= shows[part];
     shows[STATE_RUNNING] = true;
-    for (size_t i = 0; i < trace->gpu.operations.count; i++)
-        build->communicates_on_gpu |= trace->gpu.operations.items[i].family == FAMILY_COMMUNICATION;
+    build->communicates_on_gpu = gpu_communicates(&trace->gpu);
 }
 
 static bool launches_collective(const struct trace *trace, uint32_t call) {

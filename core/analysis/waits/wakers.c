@@ -48,8 +48,7 @@ static bool goes_idle(const struct waits *waits, size_t index) {
 }
 
 static uint32_t name_of_wait(const struct trace *trace, const struct waits *waits, size_t index) {
-    const struct range_ref call = trace_range_of(trace, waits->event[index]);
-    return trace_lane(trace, call.lane)->name[call.index];
+    return trace_name_of(trace, trace_range_of(trace, waits->event[index]));
 }
 
 static void list_on_track(const struct search *search, uint32_t id, struct span wait,

@@ -20,7 +20,7 @@ static bool is_recursive(const struct zone_walk *walk) {
     if (!(walk->lane->depth && kind_is(walk->lane->kind, KIND_NESTS))) return false;
     for (struct range_ref at = trace_parent(walk->trace, walk->range); at.lane != NO_ID;
          at = trace_parent(walk->trace, at))
-        if (trace_lane(walk->trace, at.lane)->name[at.index] == walk->zone) return true;
+        if (trace_name_of(walk->trace, at) == walk->zone) return true;
     return false;
 }
 
@@ -57,9 +57,8 @@ static uint32_t origin_of(const struct run *run, struct range_ref call, enum cal
     const struct lane *lane = trace_lane(run->trace, call.lane);
     if (origin == ORIGIN_THREAD) return lane->track;
     if (origin == ORIGIN_STACK) return calls_stack_of(run->trace, call);
-    const struct range_ref range =
-        trace_innermost_at(run->trace, lane->track, lane->start_ns[call.index], run_hidden(run));
-    return range.lane == NO_ID ? NO_ID : trace_lane(run->trace, range.lane)->name[range.index];
+    return trace_name_of(
+        run->trace, trace_innermost_at(run->trace, lane->track, lane->start_ns[call.index], run_hidden(run)));
 }
 
 struct tallies calls_by_origin(const struct run *run, const struct tally *call, enum call_origin origin) {
@@ -87,8 +86,7 @@ const struct tally *calls_find(const struct run *run, enum lane_kind kind, uint3
 }
 
 struct ledger zone_waits(const struct run *run, uint32_t zone) {
-    struct ledger ledger = {
-        .trace = run->trace, .states = run_states(run), .hidden = run_hidden(run), .only_waits = true};
+    struct ledger ledger = run_ledger(run, true);
     for (struct zone_walk walk = run_walk_zone(run, zone);
          ledger.states->shows_any_wait && zone_walk_next(&walk);)
         if (ledger.states->tracks[walk.lane->track].count && !is_recursive(&walk))

@@ -51,7 +51,7 @@ void zone_shape_build(struct zone_shape *shape, const struct run *run, uint32_t 
 
 struct range_ref zone_shown_parent(const struct run *run, struct range_ref range) {
     do range = trace_parent(run->trace, range);
-    while (range.lane != NO_ID && run_hidden(run)[trace_lane(run->trace, range.lane)->name[range.index]]);
+    while (range.lane != NO_ID && run_hidden(run)[trace_name_of(run->trace, range)]);
     return range;
 }
 

@@ -27,7 +27,7 @@ static struct zone_place place_of_range(const struct trace *trace, struct range_
         .track = own->track,
         .around = arena_zeroed(arena, MIN(own->depth, (uint32_t)MOST_AROUND), sizeof *place.around)};
     while (place.depth < MOST_AROUND && (range = trace_parent(trace, range)).lane != NO_ID)
-        place.around[place.depth++] = trace_lane(trace, range.lane)->name[range.index];
+        place.around[place.depth++] = trace_name_of(trace, range);
     return place;
 }
 

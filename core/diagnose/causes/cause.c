@@ -169,7 +169,7 @@ static void find_untraced_wait(const struct run *run, struct place *place, const
     if (span_length(longest.span) >= LONGEST_PREEMPTION_NS) {
         const struct range_ref range =
             trace_innermost_at(run->trace, longest.track, longest.span.start_ns, run_hidden(run));
-        place->zone = range.lane == NO_ID ? NO_ID : trace_lane(run->trace, range.lane)->name[range.index];
+        place->zone = trace_name_of(run->trace, range);
         place->is_anywhere = false;
         return;
     }
@@ -294,7 +294,7 @@ bool zone_holds_frames(const struct run *run, uint32_t zone) {
     const struct span frame = frames_span(frames, frames->count / 2);
     for (struct range_ref range = trace_innermost_at(run->trace, frames->track, frame.start_ns, NULL);
          range.lane != NO_ID; range = trace_parent(run->trace, range))
-        if (trace_lane(run->trace, range.lane)->name[range.index] == zone &&
+        if (trace_name_of(run->trace, range) == zone &&
             trace_span_of(run->trace, range).end_ns > frame.end_ns)
             return true;
     return has_range && run_is_marker(run, zone);
@@ -323,7 +323,7 @@ bool cause_is_evaluation(const struct run *run, const struct cause *cause) {
     if (!cause->is_found || example.track == NO_ID) return false;
     for (struct range_ref range = trace_innermost_at(run->trace, example.track, example.span.start_ns, NULL);
          range.lane != NO_ID; range = trace_parent(run->trace, range)) {
-        const uint32_t zone = trace_lane(run->trace, range.lane)->name[range.index];
+        const uint32_t zone = trace_name_of(run->trace, range);
         const char *name = run_zone_name(run, zone);
         if (trace_inferred(run->trace, zone) &&
             (known_name_find(EVALUATION_WORDS, name) || known_name_find(PREDICTION_WORDS, name)) &&

@@ -66,7 +66,7 @@ static bool count_zones(const struct run *run, const struct graph *graph, const 
     bool is_inside = false;
     for (int depth = 0; range.lane != NO_ID && depth < DEPTHS_EXAMINED;
          depth++, range = trace_parent(trace, range)) {
-        const uint32_t zone = trace_lane(trace, range.lane)->name[range.index];
+        const uint32_t zone = trace_name_of(trace, range);
         counts[zone] += marks[zone] != moment;
         marks[zone] = moment;
         is_inside = true;

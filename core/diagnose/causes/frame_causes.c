@@ -22,7 +22,7 @@ static bool serves_another(const struct run *run, struct range_ref own, struct r
                       *own_lane = trace_lane(run->trace, own.lane);
     if (lane->kind == LANE_NESTED) range = trace_ancestor(run->trace, range, own_lane->depth);
     return (own.lane != range.lane || own.index != range.index) &&
-           run_is_marker(run, trace_lane(run->trace, range.lane)->name[range.index]);
+           run_is_marker(run, trace_name_of(run->trace, range));
 }
 
 static void add_lane(const struct run *run, uint32_t id, size_t index, struct frame_times *times) {

@@ -82,7 +82,7 @@ static size_t row_of_range(struct sampled_steps *steps, const struct run *run, s
     uint32_t place = NO_ID;
     range = trace_ancestor(run->trace, range, MOST_PLACES);
     for (; range.lane != NO_ID && place == NO_ID; range = trace_parent(run->trace, range)) {
-        const uint32_t zone = trace_lane(run->trace, range.lane)->name[range.index];
+        const uint32_t zone = trace_name_of(run->trace, range);
         place = map_find(known, zone);
         if (place == NO_ID && !run_hidden(run)[zone]) ARRAY_PUSH(missing, zone);
     }

@@ -95,7 +95,7 @@ void span_set_free(struct span_set *span_set) {
 struct ledger span_set_ledger(const struct span_set *span_set, uint32_t track) {
     const struct run *run = span_set->run;
     if (!run) return (struct ledger){0};
-    struct ledger ledger = {.trace = run->trace, .states = run_states(run), .hidden = run_hidden(run)};
+    struct ledger ledger = run_ledger(run, false);
     for (size_t i = 0; i < span_set->pieces.count; i++)
         ledger_add(&ledger, track == NO_ID ? span_set->pieces.items[i].track : track,
                    span_set->pieces.items[i].span);

@@ -145,7 +145,7 @@ static void list_elsewhere(struct stack_list *list, const struct run *run, uint3
     for (size_t i = 0; i < samples->count; i += samples->count / MOST_SAMPLES + 1) {
         const struct range_ref range =
             trace_innermost_at(run->trace, track, samples->time_ns[i], run_hidden(run));
-        if (range.lane != NO_ID && trace_lane(run->trace, range.lane)->name[range.index] != zone)
+        if (range.lane != NO_ID && trace_name_of(run->trace, range) != zone)
             ARRAY_PUSH(*list, samples->items[i].stack);
     }
 }

@@ -56,7 +56,7 @@ static uint32_t zone_of_call(const struct timeline *timeline, const struct lane 
     if (lane->kind == LANE_CALLS) return trace->gpu.calls.items[lane->row[index]].zone;
     const struct range_ref around =
         trace_innermost_at(trace, lane->track, lane->start_ns[index], run_hidden(timeline->run));
-    return around.lane == NO_ID ? NO_ID : trace_lane(trace, around.lane)->name[around.index];
+    return trace_name_of(trace, around);
 }
 
 static void describe_samples(const struct timeline *timeline, const struct lane *lane, size_t index,
