@@ -104,6 +104,40 @@ TEST(seeded_jobs_get_their_cause_or_no_alarm) {
     }
 }
 
+TEST(a_rank_that_is_always_behind_by_less_than_the_jitter_is_found) {
+    const struct planted_job job = {.ranks = 4,
+                                    .steps = 300,
+                                    .transfer_ns = MS,
+                                    .fault = SLOW_RANK,
+                                    .cause = 2,
+                                    .late_ns = 2 * MS,
+                                    .jitter_ns = 4 * MS};
+    check_first(START(planted_job_write(&job, "job")), "Rank 2 holds the job back");
+}
+
+TEST(one_doubled_step_in_a_long_job_is_told_though_it_costs_little) {
+    const struct planted_job job = {.ranks = 4,
+                                    .steps = 200,
+                                    .transfer_ns = MS,
+                                    .fault = SLOW_RANK,
+                                    .cause = 2,
+                                    .first_step = 100,
+                                    .end_step = 101,
+                                    .late_ns = 15 * MS};
+    check_first(START(planted_job_write(&job, "job")), "Rank 2 holds the job back by 15.00 ms in step 101");
+}
+
+TEST(a_rank_from_another_days_run_is_set_apart) {
+    struct planted_job job = {PLAIN_JOB, .numbering = IN_NAME, .jitter_ns = MS};
+    const char *folder = planted_job_write(&job, "job");
+    job.later_ns = A_DAY_NS;
+    job.seed = 1000;
+    planted_rank_write(&job, 3, scratch_path("job/rank3.sqlite"));
+    struct program *program = START("--ranks", folder);
+    assert_non_null(program_json(program, "notices.=ranks-apart"));
+    program_end(program);
+}
+
 TEST(two_ranks_with_two_causes_get_a_finding_each) {
     struct program *program =
         START(planted_job_write(&(struct planted_job){ONE_SLOW, .checkpoint_ns = 9 * MS}, "job"));
@@ -183,5 +217,7 @@ RUN_TESTS(CASE(a_recorded_straggler_is_found_with_its_steps_and_zone),
           CASE(ranks_in_one_file_get_the_same_analysis), CASE(real_jobs_have_their_answers),
           CASE(a_rank_is_known_by_a_table_a_variable_or_a_name), CASE(a_hosts_clock_changes_no_answer),
           CASE(seeded_jobs_get_their_cause_or_no_alarm), CASE(two_ranks_with_two_causes_get_a_finding_each),
-          CASE(summaries_of_ranks_give_the_same_findings), CASE(a_folder_counts_each_recording_once),
-          CASE(two_folders_compare_two_jobs))
+          CASE(a_rank_that_is_always_behind_by_less_than_the_jitter_is_found),
+          CASE(one_doubled_step_in_a_long_job_is_told_though_it_costs_little),
+          CASE(a_rank_from_another_days_run_is_set_apart), CASE(summaries_of_ranks_give_the_same_findings),
+          CASE(a_folder_counts_each_recording_once), CASE(two_folders_compare_two_jobs))

@@ -45,5 +45,15 @@ TEST(of_nested_places_that_grew_alike_the_innermost_is_blamed) {
     free(contrast.items);
 }
 
-RUN_TESTS(CASE(a_contrast_is_the_difference_of_the_means),
+TEST(a_thread_that_only_waits_for_a_slow_step_is_not_blamed) {
+    struct step_table table = {0};
+    step_table_add_pair(&table, (struct place){.name = "idle", .is_background = true}, 31, 10);
+    step_table_add_pair(&table, (struct place){.name = "physics"}, 25, 5);
+    const struct contrast contrast = contrast_of_pairs(&table);
+    assert_string_equal(contrast_chief(&contrast, OWN_TIMES, 0)->name, "physics");
+    free(contrast.items);
+}
+
+RUN_TESTS(CASE(a_thread_that_only_waits_for_a_slow_step_is_not_blamed),
+          CASE(a_contrast_is_the_difference_of_the_means),
           CASE(of_nested_places_that_grew_alike_the_innermost_is_blamed))

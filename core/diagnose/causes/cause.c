@@ -93,7 +93,6 @@ static struct ledger_entry *choose_grown(void *context, struct ledger *ledger) {
     double most_ns = TELLING_GROWTH * (double)best->ns;
     for (size_t i = 0; i < MIN(ledger->entries.count, (size_t)ENTRIES_WEIGHED); i++) {
         struct ledger_entry *entry = &ledger->entries.items[i];
-        if (entry->part == STATE_PREEMPTED) continue;
         const struct ledger_entry *running = ledger_find(ledger, &(struct ledger_entry){.zone = entry->zone});
         struct span_set usual = usual_ranges(side, entry->zone, entry->part);
         const double extra_ns =
@@ -120,9 +119,6 @@ static void follow(struct cause *cause, const struct span_set *place, const stru
         const struct span_set far = {place->run, end->pieces, (double)MAX(end->ranges, 1)};
         struct span_set far_usual =
             end->ranges ? usual_ranges(&side, end->zone, end->part) : (struct span_set){0};
-        if ((double)pieces_length_ns(&far.pieces) / far.count <
-            (1 + TELLING_GROWTH) * (double)pieces_length_ns(&far_usual.pieces) / MAX(far_usual.count, 1))
-            span_set_free(&far_usual);
         cause->far_hot_function = end->part == STATE_RUNNING
                                       ? hot_function_at_work(&far, &far_usual, end->zone)
                                       : hot_function_of_waits(&far, end->zone);

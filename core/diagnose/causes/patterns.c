@@ -4,7 +4,6 @@
 
 #include "core/analysis/run.h"
 #include "core/analysis/stats.h"
-#include "core/analysis/waits/waiting.h"
 #include "core/base/shares.h"
 #include "core/diagnose/causes/sampled_steps.h"
 
@@ -141,32 +140,10 @@ static bool share_frames(const struct search *search, const struct lead *a, cons
     return (double)both >= REGULAR_SHARE * (double)either;
 }
 
-/* All drifts have the same frames, so only what the thread does in them can tell two causes apart. */
-static bool share_drift(const struct search *search, const struct lead *a, const struct lead *b) {
-    (void)search;
-    return a->shape.kind == SHAPE_DRIFT && b->shape.kind == SHAPE_DRIFT &&
-           a->shape.is_falling == b->shape.is_falling && a->cause.place.part == b->cause.place.part &&
-           (causes_are_one(&a->cause, &b->cause) || (!a->cause.chain.count && !b->cause.chain.count));
-}
-
-static bool is_on_beat(const struct search *search, const struct shape *a, const struct shape *b) {
-    struct shape both = {.roles = memory_copy(a->roles, search->count, sizeof *a->roles)};
-    for (size_t i = 0; i < search->count; i++)
-        if (b->roles[i] == ROLE_SLOW) both.roles[i] = ROLE_SLOW;
-    const bool is_exact = shape_rhythm(&both, search->steps.frames.items, search->count).is_exact;
-    shape_free(&both);
-    return is_exact;
-}
-
 static bool share_cause(const struct search *search, const struct lead *a, const struct lead *b) {
-    if (a->shape.kind != SHAPE_SPIKES || b->shape.kind != SHAPE_SPIKES || a->is_spread || b->is_spread ||
-        !causes_are_one(&a->cause, &b->cause))
-        return false;
-    /* Irregular spikes are not joined to periodic ones, whose period they would hide. The garbage collector's
-     * are always joined, since the zone in which it runs is chance.
-     */
-    return a->cause.hot_function.is_collector || is_on_beat(search, &a->shape, &b->shape) ||
-           (!is_on_beat(search, &a->shape, &a->shape) && !is_on_beat(search, &b->shape, &b->shape));
+    (void)search;
+    return a->shape.kind == SHAPE_SPIKES && b->shape.kind == SHAPE_SPIKES && !a->is_spread && !b->is_spread &&
+           causes_are_one(&a->cause, &b->cause);
 }
 
 static size_t common_ancestor(const struct search *search, size_t a, size_t b) {
@@ -246,10 +223,6 @@ static void explain(const struct search *search, struct lead *lead) {
 /* The part of a lead's extra time by which its frames are longer. A limiter's sleep, or a wait for a worker,
  * may make up for it. */
 static double shown_part(const struct search *search, const struct lead *lead) {
-    const struct loop_breakdown *breakdown = run_breakdown(search->run);
-    const bool can_absorb =
-        !run_states(search->run)->shows[STATE_SLEEP] ||
-        ratio(breakdown_waiting_ns(&breakdown->breakdown), breakdown->total_ns) >= TOLD_SHARE;
     int64_t *lengths_ns = memory_copy(search->lengths_ns, search->count, sizeof *lengths_ns);
     /* The other leads are taken out first, or they would lengthen this one's usual frames. */
     for (const struct lead *other = search->leads.items; other < ARRAY_END(search->leads); other++)
@@ -260,7 +233,7 @@ static double shown_part(const struct search *search, const struct lead *lead) {
         MAX(rise_of(search, &lead->shape, lengths_ns), rise_of(search, &lead->shape, search->lengths_ns)),
         rise_of(search, &lead->shape, lead->shape.excess_ns));
     free(lengths_ns);
-    return can_absorb && part < CHIEF_SHARE ? part : 1;
+    return part < CHIEF_SHARE ? part : 1;
 }
 
 /* What strikes one zone after another looks like spikes in each, though in all it may be a drift or a step.
@@ -380,7 +353,6 @@ static void find_leads(struct search *search, struct task *task) {
         shape_free(&ARRAY_LAST(search->leads).shape);
     for (size_t i = 0; i < search->leads.count && task_continues(task); i++)
         explain(search, &search->leads.items[i]);
-    merge_leads(search, share_drift);
     merge_leads(search, share_cause);
     for (size_t i = 0; i < search->leads.count; i++)
         if (search->leads.items[i].is_joined) reshape_joined(search, &search->leads.items[i]);
@@ -429,6 +401,6 @@ static void release_patterns(void *result) {
 
 const struct analysis patterns_analysis = {.stage = "Comparing frames",
                                            .needs = NEEDS(FRAMES) | NEEDS(TRACKS) | NEEDS(EXTENT) |
-                                                    NEEDS(STATES) | NEEDS(NOISE) | NEEDS(BREAKDOWN),
+                                                    NEEDS(STATES) | NEEDS(NOISE),
                                            .make = make_patterns,
                                            .release = release_patterns};

@@ -5,19 +5,12 @@
 #include "core/analysis/run.h"
 #include "core/diagnose/causes/sampled_work.h"
 
-/* A result comes from another process through sockets, in the zone that waited for it. */
-static bool is_handover(const struct run *run, const struct cause *wait, const struct cause *lesser) {
-    const struct track *tracks = run->trace->tracks.items;
-    return wait->chain.count && lesser->place.part == STATE_IO && lesser->place.zone == wait->place.zone &&
-           tracks[wait->chain.hops[0].track].process != tracks[wait->place.example.track].process;
-}
-
 /* Takes the cause. */
-static void add_wait(struct steady_waits *steady_waits, const struct run *run, struct cause cause) {
+static void add_wait(struct steady_waits *steady_waits, struct cause cause) {
     const bool waits = cause.is_found && (cause.place.part != STATE_RUNNING || cause.chain.count);
     struct steady_wait *same = NULL;
     for (struct steady_wait *wait = steady_waits->waits.items; wait < ARRAY_END(steady_waits->waits); wait++)
-        if (causes_are_one(&wait->cause, &cause) || is_handover(run, &wait->cause, &cause)) same = wait;
+        if (causes_are_one(&wait->cause, &cause)) same = wait;
     if (same) {
         same->cause.place.ns += cause.place.ns;
         same->places[same->place_count++] = cause.place;
@@ -39,9 +32,8 @@ static void find_waits(struct steady_waits *steady_waits, const struct span_set 
             (place->part == STATE_RUNNING && !may_hide_waits))
             continue;
         examined++;
-        add_wait(steady_waits, run,
-                 cause_find(ordinary, &(struct span_set){0},
-                            (struct subject){!place->is_anywhere, place->zone, place->part}));
+        add_wait(steady_waits, cause_find(ordinary, &(struct span_set){0},
+                                          (struct subject){!place->is_anywhere, place->zone, place->part}));
     }
 }
 

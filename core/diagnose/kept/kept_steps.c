@@ -64,8 +64,7 @@ struct span_set span_set_of_kept_steps(const struct run *run, const size_t *fram
     const struct kept_step_list found = kept_steps_among(all, frames, count);
     size_t spread = 0;
     for (size_t i = 0; i < found.count; i++) spread += found.items[i].is_spread;
-    const bool are_most = 2 * count > run_frame_stats(run)->runtime,
-               takes_slow = found.count == count || spread < (are_most ? 1 : ENOUGH_SPREAD);
+    const bool takes_slow = found.count == count || spread < ENOUGH_SPREAD;
     struct span_set span_set = {.run = run_of_kept_steps(run)};
     for (size_t i = 0; i < found.count; i++)
         if (takes_slow || found.items[i].is_spread)
