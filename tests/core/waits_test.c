@@ -1,4 +1,4 @@
-/* States and budgets against a naive loop; and who is, and is not, named as the cause of a wait. */
+/* States and breakdowns against a naive loop; and who is, and is not, named as the cause of a wait. */
 #include <inttypes.h>
 
 #include "core/analysis/waits/waiting.h"
@@ -89,14 +89,14 @@ static const char *write_random_threads(uint64_t seed, struct plain_thread *thre
     return export_finish(&file);
 }
 
-static void check_budget(struct breakdown breakdown, const struct plain_thread *thread, struct span ticks) {
+static void check_breakdown(struct breakdown breakdown, const struct plain_thread *thread, struct span ticks) {
     struct breakdown wanted = {0};
     for (int64_t tick = ticks.start_ns; tick < ticks.end_ns; tick++)
         wanted.ns[thread->parts[tick]] += TICK_NS;
     for (size_t part = 0; part < STATE_COUNT; part++) assert_int_equal(breakdown.ns[part], wanted.ns[part]);
 }
 
-TEST(budgets_equal_a_naive_loop) {
+TEST(breakdowns_equal_a_naive_loop) {
     for (uint64_t seed = 0; seed < SEEDS; seed++) {
         struct plain_thread threads[2];
         struct program *program =
@@ -108,13 +108,13 @@ TEST(budgets_equal_a_naive_loop) {
                 fail_msg("seed %d, tick %d: %s, not %s", (int)seed, (int)tick, PARTS[part].key,
                          PARTS[threads->parts[tick]].key);
         }
-        check_budget(run_breakdown(run)->breakdown, threads, (struct span){0, TICKS});
+        check_breakdown(run_breakdown(run)->breakdown, threads, (struct span){0, TICKS});
         uint64_t dice = seed;
         for (size_t i = 0; i < 200; i++) {
             const struct waits *waits = &run_states(run)->tracks[i % 2];
             const int64_t from = random_below(&dice, TICKS),
                           to = from + random_below(&dice, TICKS - from + 1);
-            check_budget(waits_breakdown(waits, (struct span){from * TICK_NS, to * TICK_NS}), &threads[i % 2],
+            check_breakdown(waits_breakdown(waits, (struct span){from * TICK_NS, to * TICK_NS}), &threads[i % 2],
                          (struct span){from, to});
         }
         program_end(program);
@@ -253,7 +253,24 @@ TEST(a_function_that_polls_a_pipe_does_so_in_every_zone) {
     }
 }
 
-RUN_TESTS(CASE(budgets_equal_a_naive_loop), CASE(a_zones_waiting_equals_a_naive_loop),
+/* The worker's ranges end long before the results arrive, as they do when other threads pass them on. */
+TEST(a_wait_on_a_loaders_queue_leads_to_the_process_at_work) {
+    struct export_file file = loop_create("loader.sqlite");
+    for (int64_t at = 100 * MS; at < 3100 * MS; at += 100 * MS) {
+        export_on_thread(&file, 100, 100);
+        export_range(&file, "step", at, at + 99 * MS);
+        export_range(&file, "DataLoader", at + MS, at + 80 * MS);
+        export_os_call(&file, "sem_wait", at + 2 * MS, at + 79 * MS);
+        export_on_thread(&file, 200, 200);
+        export_range(&file, "decode", at - 38 * MS, at + 60 * MS);
+    }
+    struct program *program = START("--marker=step", export_finish(&file));
+    assert_text(program, "findings.0.code", "thread-wait");
+    assert_text(program, "findings.0.zone", "decode");
+    program_end(program);
+}
+
+RUN_TESTS(CASE(a_wait_on_a_loaders_queue_leads_to_the_process_at_work), CASE(breakdowns_equal_a_naive_loop), CASE(a_zones_waiting_equals_a_naive_loop),
           CASE(one_thread_and_many_give_the_same_report), CASE(the_waker_is_named_and_no_decoy_is),
           CASE(the_critical_path_goes_through_the_waker_and_covers_the_step),
           CASE(a_function_that_polls_a_pipe_does_so_in_every_zone))

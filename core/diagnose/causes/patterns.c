@@ -140,6 +140,14 @@ static bool share_frames(const struct search *search, const struct lead *a, cons
     return (double)both >= REGULAR_SHARE * (double)either;
 }
 
+/* All drifts have the same frames, so only what the thread does in them can tell two causes apart. */
+static bool share_drift(const struct search *search, const struct lead *a, const struct lead *b) {
+    (void)search;
+    return a->shape.kind == SHAPE_DRIFT && b->shape.kind == SHAPE_DRIFT &&
+           a->shape.is_falling == b->shape.is_falling && a->cause.place.part == b->cause.place.part &&
+           (causes_are_one(&a->cause, &b->cause) || (!a->cause.chain.count && !b->cause.chain.count));
+}
+
 static bool share_cause(const struct search *search, const struct lead *a, const struct lead *b) {
     (void)search;
     return a->shape.kind == SHAPE_SPIKES && b->shape.kind == SHAPE_SPIKES && !a->is_spread && !b->is_spread &&
@@ -353,6 +361,7 @@ static void find_leads(struct search *search, struct task *task) {
         shape_free(&ARRAY_LAST(search->leads).shape);
     for (size_t i = 0; i < search->leads.count && task_continues(task); i++)
         explain(search, &search->leads.items[i]);
+    merge_leads(search, share_drift);
     merge_leads(search, share_cause);
     for (size_t i = 0; i < search->leads.count; i++)
         if (search->leads.items[i].is_joined) reshape_joined(search, &search->leads.items[i]);
