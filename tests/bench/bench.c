@@ -83,6 +83,21 @@ static void print_growth(const char *what, struct cost small, struct cost large,
            large.floor_seconds / small.floor_seconds, large.bytes / small.bytes, target);
 }
 
+/* The quickest of some rounds, each of one run and then of two. */
+static void bench_comparison(const struct bench *bench) {
+    char *path = input_make(bench->folder, SHAPE_KIT, 10 * MILLION);
+    double seconds[2] = {INFINITY, INFINITY};
+    for (int round = 0; round < 2 * ROUNDS; round++) {
+        const struct cost once = run_once(
+            (const char *const[]){bench->program, "--format", "text", path, round % 2 ? path : NULL, NULL});
+        REQUIRE(once.ok);
+        seconds[round % 2] = MIN(seconds[round % 2], once.seconds);
+    }
+    printf("| comparing two runs of 10 million ranges | %.2f s: %.2f × the report of one | 2.3 × |\n",
+           seconds[1], seconds[1] / seconds[0]);
+    free(path);
+}
+
 static void bench_kit(const struct bench *bench) {
     const struct cost plain = measure(bench, SHAPE_KIT, 10 * MILLION),
                       suffixed = measure(bench, SHAPE_SUFFIX, 10 * MILLION);
@@ -242,6 +257,8 @@ static void bench_samples(const struct bench *bench) {
 static void run_part(const struct bench *bench, const char *part) {
     if (!strcmp(part, "kit")) {
         bench_kit(bench);
+        bench_comparison(bench);
+
     } else if (!strcmp(part, "shapes")) {
         bench_shapes(bench);
     } else if (!strcmp(part, "chrome")) {
