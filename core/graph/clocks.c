@@ -116,7 +116,7 @@ static void link_limiter(const struct graph_builder *builder) {
             (node_is(node, NODE_INPUT) && run_has_gpu_work(builder->run)))
             continue;
         const uint32_t place = map_find_or_add(&places, (uintptr_t)node->name, (uint32_t)waits.count);
-        if (place == waits.count)
+        if (place >= waits.count)
             ARRAY_PUSH(waits, (struct named_wait){0, node->name, node->state == STATE_SLEEP});
         waits.items[place].ns += span_length(node_span(node));
     }

@@ -48,8 +48,8 @@ struct kind {
     int place; /* a track lists its lanes by this, and then by depth */
     unsigned flags;
     uint32_t most_lanes;  /* on one track, beyond which events are left out; 0 for no such bound */
-    const char *api;      /* of a call: its name for programs */
     enum name_role waits; /* optional: in which of these events a thread waits, and for what */
+    const char *api;      /* of a call: its name for programs */
 };
 
 extern const struct kind KINDS[LANE_KIND_COUNT];

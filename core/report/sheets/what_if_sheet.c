@@ -1,17 +1,28 @@
 /* The answer to a what-if: the new rate, what would bound it, and the step before and after. */
 #include <math.h>
+#include <string.h>
 
 #include "core/report/sheets/sheets.h"
 
 enum { PLACES_LISTED = 8, SHOWN_ONE_IN = 200 };
 
-static void add_question(struct buffer *text, const struct what_ifs *what_ifs) {
+static bool names_finding(const struct run *run, const char *name) {
+    for (const struct finding *finding = run_findings(run)->items; finding < ARRAY_END(*run_findings(run));
+         finding++)
+        if (strcspn(name, "#") == strlen(finding->code) &&
+            !strncmp(name, finding->code, strlen(finding->code)))
+            return true;
+    return false;
+}
+
+static void add_question(struct buffer *text, const struct run *run, const struct what_ifs *what_ifs) {
     for (size_t i = 0; i < what_ifs->count; i++) {
         const struct what_if *one = &what_ifs->items[i];
-        buffer_printf(text, "%s%s took ",
+        buffer_printf(text, "%s%s%s took ",
                       !i                        ? "If "
                       : i + 1 < what_ifs->count ? ", "
                                                 : " and ",
+                      names_finding(run, one->name) ? "the cause of the finding " : "",
                       short_name(one->name).text);
         if (one->factor == 0)
             buffer_add(text, "no time");
@@ -27,7 +38,7 @@ static void add_answer(struct sheet *sheet, const struct run *run, const struct 
     const double share = ratio(before_ns - after_ns, before_ns);
     const char *subject = prediction->after.is_by_step ? in_words(run, "a frame") : "the scope";
     struct buffer text = {0};
-    add_question(&text, prediction->what_ifs);
+    add_question(&text, run, prediction->what_ifs);
     if (fabs(share) * SHOWN_ONE_IN < 1) {
         buffer_printf(&text, ", %s would still take %s.", subject, units_time(before_ns).text);
     } else {
