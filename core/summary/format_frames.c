@@ -58,7 +58,7 @@ static void code_bytes(struct codec codec, const char *key, uint8_t **bytes, siz
                        int64_t high) {
     if (!codec_is_present(codec, key, *bytes != NULL)) return;
     int64_t *written = codec_writes(codec) ? memory_alloc(count, sizeof *written) : NULL, *values = written;
-    for (size_t i = 0; written && i < count; i++) written[i] = (*bytes)[i];
+    for (size_t i = 0; written && *bytes && i < count; i++) written[i] = (*bytes)[i];
     codec_column(codec, key, &values, count, low, high);
     free(written);
     if (codec_has_read(codec)) *bytes = codec_allocate(codec, count, sizeof **bytes);

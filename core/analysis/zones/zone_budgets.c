@@ -46,14 +46,14 @@ static struct budget_check check_zone(const struct run *run, const struct figure
     struct budget_check check = {budget, .figure_ns = figure_of(run, stats, figures->frames, budget->measure),
                                  .pid = figures->pid, .rank = NO_ID};
     /* A zone that does not run in a scope that the user chose takes none of it. */
-    if (check.figure_ns < 0)
+        const bool counts = stats->count || has_own_scope(run);
+    if (check.figure_ns < 0 || (!counts && !figures->whole))
         check.status = BUDGET_NOT_MEASURED;
-    else if (stats->count || has_own_scope(run))
+    else if (counts)
         check.status = check.figure_ns > budget->most_ns ? BUDGET_OVER : BUDGET_WITHIN;
-    else if (figures->whole)
-        check.status = figures->whole[zone].count ? BUDGET_OUTSIDE_FRAMES : BUDGET_NO_ZONE;
     else
-        check.status = BUDGET_NOT_MEASURED;
+        check.status = figures->whole[zone].count ? BUDGET_OUTSIDE_FRAMES : BUDGET_NO_ZONE;
+
     return check;
 }
 

@@ -51,7 +51,7 @@ static struct lag_place find_grown(const struct job *job, const struct peer_step
     const struct place *chief = contrast_chief(&contrast, kind == COST_ZONE ? NESTED_TIMES : OWN_TIMES,
                                                TELLING_SHARE * grown_ns * (double)taken);
     struct lag_place place = {0};
-    for (size_t i = 0; chief && !place.cost; i++)
+    for (size_t i = 0; chief && i < count && !place.cost; i++)
         place =
             (struct lag_place){.cost = rank_find_cost(job->peers.items[late[i].peer].rank, kind, chief->name),
                                .ns = chief->ns / (int64_t)taken,

@@ -37,7 +37,7 @@ struct figure time_a_frame(const struct run *run, int64_t total_ns);
 /* "3 calls", or "0.25 calls" for a mean under one. */
 struct figure mean_counted(double mean, const char *noun);
 /* To the moment of a node of the run's graph, or nowhere for NO_ID. */
-struct link link_to_node(const struct run *run, uint32_t node);
+struct link link_to_node(const struct run *run, uint32_t id);
 /* ", from step (train.py:40)", if one line made most of the calls like this one. It becomes the finding's
  * function. */
-void call_add_line(struct buffer *text, const struct run *run, uint32_t call, struct finding *finding);
+void call_add_line(struct buffer *text, const struct run *run, uint32_t id, struct finding *finding);

@@ -41,7 +41,7 @@ static void add_side(struct waterfall *waterfall, struct pool *names, const stru
         if (place->track == NO_ID || !is_measured(comparison, place->role)) continue;
         char *name = name_of(comparison, side, place);
         const uint32_t id = pool_add_text(names, name);
-        if (id == waterfall->steps.count)
+        if (id >= waterfall->steps.count)
             ARRAY_PUSH(
                 waterfall->steps,
                 (struct waterfall_step){.name = name,
