@@ -36,6 +36,8 @@ $(BUILD)/%.o: %.c $(BUILD)/flags
 	@mkdir -p $(@D)
 	$(CC) $(ALL_CFLAGS) -MMD -MP -c -o $@ $<
 
+$(BUILD)/core/command/record/hook.o: core/command/record/sitecustomize.py
+
 $(BUILD)/flags: check-packages
 	@mkdir -p $(@D)
 	@echo '$(subst ','\'',$(CC) $(ALL_CFLAGS) $(LDFLAGS))' > $@.new
@@ -74,6 +76,7 @@ help:
 	@echo 'make deps         install the packages that building and testing need'
 	@echo 'make demo         open the bundled capture'
 	@echo 'make test         run the tests; test-asan and test-tsan do so under the sanitizers'
+	@echo 'make test-nsys    test recording with the nsys that is installed'
 	@echo 'make screens      remake tests/screens, the whole screens and reports that the tests expect'
 	@echo 'make install      install under PREFIX ($(PREFIX)); uninstall undoes it'
 	@echo 'make static       build/nvtop-report-static, one file for any node'

@@ -57,17 +57,20 @@ check "--help lists flags" test -n "$flags"
 for flag in $flags; do
     check "$flag is in the manual" mentions "$MANUAL" "$flag"
     check "$flag is in the zsh completion" mentions "$ZSH_COMPLETION" "$flag"
-    check "bash completes $flag" bash_offers --ascii -- "$flag"
+    check "bash completes $flag" bash_offers record -- "$flag"
 done
 
 # A flag with a fixed set of values lists them when it refuses one.
 for flag in $flags; do
-    values=$("$program" "$flag=?" 2>&1 | sed -n 's/,//g; s/ or / /; s/.* Give //p' | grep -E '^[a-z0-9_ ]*$' | grep -v '^a \|^two ') || continue
+    values=$("$program" record "$flag=?" 2>&1 | sed -n 's/,//g; s/ or / /; s/.* Give //p' | grep -E '^[a-z0-9_ ]*$' | grep -v '^a \|^two ') || continue
     check "zsh completes the values of $flag" grep -- "$flag=.*($values)" "$ZSH_COMPLETION"
     for value in $values; do
         check "$flag $value is in the manual" mentions "$MANUAL" "$value"
         check "bash completes $flag $value" bash_offers "$flag" "" "$value"
     done
 done
+# shellcheck disable=SC2016 # For the other shell.
+check "bash completes the command to record" bash -c '. "$0"; COMP_WORDS=(nvtop-report record -- ech); COMP_CWORD=3
+    _nvtop_report nvtop-report ech --; [[ " ${COMPREPLY[*]} " == *" echo "* ]]' "$BASH_COMPLETION"
 check "bash completes a capture" bash_offers --ascii tests/captures/si tests/captures/sim.sqlite
 finish

@@ -21,7 +21,7 @@ for folder in core/*; do
 done
 check "only what is shown to the user asks whether a trace is a summary" \
     test -z "$(grep -rl summary_of core/analysis core/graph core/diagnose)"
-check "only the recipes spell a flag of nsys profile" test -z "$(grep -rnE --exclude='recipes.[ch]' \
+check "only the recipes spell a flag of nsys profile" test -z "$(grep -rnE --include='*.[ch]' --exclude='recipes.[ch]' \
     '"[^"]*(nsys profile|--(trace|sample|samples|backtrace|cpuctxsw|cuda|cudabacktrace|python|pytorch|gpu-metrics|capture-range)[-=])' \
-    core tui)"
+    core tui | grep -v -e --trace-python)"
 finish

@@ -1,5 +1,5 @@
 # Tests, fuzzers, benchmarks and linters.
-.PHONY: test test-asan test-tsan run-tests fuzz bench lint format screens screenshots
+.PHONY: test test-nsys test-asan test-tsan run-tests fuzz bench lint format screens screenshots
 
 SUPPORT := $(call objects,$(PORTABLE_SOURCES) $(wildcard tests/support/*.c) tests/fuzz/targets.c tests/fuzz/summary_target.c)
 TESTS ?= $(patsubst %.c,%,$(wildcard tests/core/*_test.c tests/tui/*_test.c))
@@ -15,12 +15,16 @@ $(BUILD)/tests/%_test: $(BUILD)/tests/%_test.o $(SUPPORT)
 test: $(PROGRAM) $(addprefix $(BUILD)/,$(TESTS))
 	@tests/run.sh "$(abspath $(PROGRAM))" $(addprefix $(BUILD)/,$(TESTS)) $(SHELL_TESTS)
 
+# Records with the nsys that is installed.
+test-nsys: $(PROGRAM)
+	REAL_NSYS="$${NVTOP_REPORT_NSYS:-$$(command -v nsys)}" tests/record_test.sh "$(abspath $(PROGRAM))"
+
 screens: $(BUILD)/tests/tui/screens_test
 	REMAKE_SCREENS=1 $<
 
 test-asan:
 	@$(MAKE) --no-print-directory test BUILD=build/asan PROGRAM=build/asan/nvtop-report \
-		CFLAGS="$(SANITIZE) -fsanitize=address,undefined,float-cast-overflow" SHELL_TESTS="tests/cli_test.sh tests/settings_test.sh tests/report_file_test.sh"
+		CFLAGS="$(SANITIZE) -fsanitize=address,undefined,float-cast-overflow" SHELL_TESTS="tests/cli_test.sh tests/settings_test.sh tests/report_file_test.sh tests/record_test.sh"
 
 # ThreadSanitizer needs the address layout of older kernels, which setarch gives it.
 test-tsan:

@@ -1,4 +1,4 @@
-/* Reads the options, loads the files, and then runs the viewer or prints a report. */
+/* Reads the options, perhaps records, loads the files, and then runs the viewer or prints a report. */
 #include <errno.h>
 #include <poll.h>
 #include <signal.h>
@@ -10,6 +10,7 @@
 #include "core/collection/load.h"
 #include "core/command/gate.h"
 #include "core/command/options.h"
+#include "core/command/record/record.h"
 #include "tui/app/bookmarks.h"
 #include "tui/app/keymap.h"
 #include "tui/term/signals.h"
@@ -17,6 +18,7 @@
 
 struct program {
     struct options options;
+    struct recording recording;
     struct task task;
     struct collection collection;
     struct study study;
@@ -94,9 +96,22 @@ static bool load(struct program *program) {
                         &program->error);
 }
 
+static bool watch_viewer(void *context, const char *stage, double fraction) {
+    return viewer_watch(&((struct program *)context)->viewer, stage, fraction);
+}
+
+/* A slice of one capture says nothing of a comparison or a job. */
+static void show_preview(void *context, const char *slice) {
+    struct program *program = context;
+    const struct options *options = &program->options;
+    if (options->file_count == 1 && !strcmp(program->viewer.loading, options->files[0]))
+        viewer_preview(&program->viewer, slice, options, &program->task);
+}
+
 static enum status browse(struct program *program) {
-    program->task.watch = viewer_watch;
-    program->task.context = &program->viewer;
+    program->task.watch = watch_viewer;
+    program->task.preview = show_preview;
+    program->task.context = program;
     const bool loaded = load(program), cancelled = program->task.cancelled;
     if (loaded) {
         struct app app;
@@ -152,11 +167,27 @@ static size_t count_threads(void) {
     return chosen && units_parse_count(chosen, &count) && count > 0 ? (size_t)count : cores_available();
 }
 
+static enum status print_plan(struct program *program) {
+    char *command = plan_text(&program->recording.plan, true);
+    puts(command);
+    free(command);
+    return finish_output(&program->error);
+}
+
+static bool record(struct program *program) {
+    const bool recorded = recording_make(&program->recording, &program->options, tell, &program->error);
+    if (!recorded) fail(&program->error);
+    if (program->recording.signal) raise(program->recording.signal);
+    return recorded;
+}
+
 static enum status run(struct program *program) {
     struct options *options = &program->options;
     if (options->action == SHOW_HELP) options_write_help(stdout);
     if (options->action == SHOW_VERSION) puts("nvtop-report " NVTOP_REPORT_VERSION);
     if (options->action != RUN_PROGRAM) return finish_output(&program->error);
+    if (options->record.is_given && !record(program)) return STATUS_ERROR;
+    if (options->record.is_dry) return print_plan(program);
     const char *no_color = getenv("NO_COLOR");
     program->task.threads = count_threads();
     load_configure();
@@ -180,6 +211,7 @@ int main(int argc, char **argv) {
     const enum status status = parsed ? run(program) : fail(&program->error);
     collection_free(&program->collection);
     options_free(&program->options);
+    recording_free(&program->recording);
     free(program);
     return (int)status;
 }

@@ -11,6 +11,9 @@ struct task {
     size_t threads; /* 0 counts as 1 */
     /* Optional. Called often, and only on the thread that started the work. Returns false to cancel. */
     bool (*watch)(void *context, const char *stage, double fraction);
+    /* Optional. Given a capture that holds a part of the one being loaded, on that thread too. The file may
+     * be removed once this returns. */
+    void (*preview)(void *context, const char *file);
     void *context;
 
     const char *stage;

@@ -10,32 +10,48 @@
 /* getopt knows a setting by its place in the table, counted from here. */
 enum { FIRST_FLAG = 256 };
 
+static void write_flags(FILE *out, unsigned records) {
+    for (const struct setting *setting = SETTINGS; setting->name; setting++)
+        if ((setting->traits & SETTING_RECORDS) == records)
+            fprintf(out, "  --%s %-*s %s\n", setting->name, 17 - (int)strlen(setting->name),
+                    setting->value ? setting->value : "", setting->help);
+}
+
 void options_write_help(FILE *out) {
     fputs("Usage: nvtop-report [OPTIONS] FILE            browse one run\n"
           "       nvtop-report [OPTIONS] BEFORE AFTER    compare two runs, or two jobs\n"
-          "       nvtop-report [OPTIONS] FOLDER|FILE...  the ranks of a job, or a series\n\n"
+          "       nvtop-report [OPTIONS] FOLDER|FILE...  the ranks of a job, or a series\n"
+          "       nvtop-report record [OPTIONS] -- COMMAND...   record it, and open that\n\n"
           "A file is an Nsight Systems export (.sqlite), a report (.nsys-rep), a Chrome\n"
           "trace (.json or .gz, as from torch.profiler), a Tracy capture or CSV, or a\n"
           "summary. In a terminal this opens the viewer, where ? lists the keys. Otherwise\n"
           "it prints a text report.\n\n",
           out);
-    for (size_t i = 0; SETTINGS[i].name; i++)
-        fprintf(out, "  --%s %-*s %s\n", SETTINGS[i].name, 17 - (int)strlen(SETTINGS[i].name),
-                SETTINGS[i].value ? SETTINGS[i].value : "", SETTINGS[i].help);
+    write_flags(out, 0);
+    fputs("\nrecord runs the command under nsys. It also takes:\n", out);
+    write_flags(out, SETTING_RECORDS);
     fputs("\nOptions are also read from " PROJECT_CONFIG_NAME ", here or in a folder above, and\n"
           "from ~/.config/nvtop-report/config.ini, as in: hide = Rtx*\n"
           "Exit status: 0 done, 1 --fail-above or a budget was exceeded, 2 any error.\n",
           out);
 }
 
-static bool refuse_unknown(const char *word, struct error *error) {
+static bool refuse_unknown(const struct options *options, const char *word, struct error *error) {
     char *name = string_printf("%.*s", (int)MIN(strcspn(word, "="), 200), word);
     const char *bare = name + strspn(name, "-");
-    const char *nearest = setting_nearest(bare, 0)->name;
-    if (text_starts_with(name, "--") && !strcmp(bare, nearest))
+    const struct setting *setting = setting_nearest(bare, 0);
+    const char *nearest = setting->name;
+    if (!options->record.is_given && setting->traits & SETTING_RECORDS && !strcmp(bare, nearest))
+        error_set(error, "%s is for recording, as in: nvtop-report record %s … -- COMMAND", name, name);
+    else if (text_starts_with(name, "--") && !strcmp(bare, nearest))
         error_set(error, "%s takes no value", name);
     else if (text_distance(bare, nearest) <= 2 && strlen(bare) > 2)
         error_set(error, "unknown option %s. Did you mean --%s?", name, nearest);
+    else if (options->record.is_given)
+        error_set(
+            error,
+            "unknown option %s. See --help; give a flag of nsys as --nsys=FLAG, and the program's after --",
+            name);
     else
         error_set(error, "unknown option %s. See --help; put -- before a file name that starts with a dash",
                   name);
@@ -44,9 +60,15 @@ static bool refuse_unknown(const char *word, struct error *error) {
 }
 
 static bool check_together(const struct options *options, struct error *error) {
-    const size_t file_count = options->file_count;
+    const struct record_request *record = &options->record;
+    const size_t file_count = record->is_given ? (record->baseline ? SIDES : 1) : options->file_count;
+    if (record->is_given && !record->command.count)
+        return error_set(error, "record needs a command, as in: nvtop-report record -- python train.py");
+    if (record->is_given && options->has_gate && !record->baseline)
+        return error_set(error, "--fail-above compares two runs. Name the earlier one with --against");
     if (!file_count)
-        return error_set(error, "no file given. Try: nvtop-report profile.sqlite, or see --help");
+        return error_set(error, "no file given. Open a capture, record a program, or see --help:\n"
+                                "  nvtop-report profile.sqlite\n  nvtop-report record -- python train.py");
 
     if (options->query.marker && options->query.no_marker)
         return error_set(error, "--marker and --no-marker contradict each other. Give one of them");
@@ -70,25 +92,39 @@ static bool take_flag(struct options *options, const struct setting *setting, co
 
 static bool take_arguments(struct options *options, int argc, char **argv, const struct option *flags,
                            struct error *error) {
+    /* "-" keeps the arguments in order, so that `at` is the word that getopt is about to read. "+" also stops
+     * at the command. */
+    const char *letters = options->record.is_given ? "+:ho:" : "-:h";
     optind = 0;
-    /* "-" keeps the arguments in order, so that `at` is the word that getopt is about to read. */
-    for (int at = 1, found = 0; (found = getopt_long(argc, argv, "-:h", flags, NULL)) != -1; at = optind) {
-        if (found == '?') return refuse_unknown(argv[at], error);
+    for (int at = 1, found = 0; (found = getopt_long(argc, argv, letters, flags, NULL)) != -1; at = optind) {
+        if (found == '?') return refuse_unknown(options, argv[at], error);
         if (found == ':') return error_set(error, "%.200s needs a value. See --help", argv[at]);
         if (found == 1)
             options->files[options->file_count++] = optarg;
         else if (found == 'h')
             options->action = SHOW_HELP;
-        else if (!take_flag(options, &SETTINGS[found - FIRST_FLAG], optarg ? optarg : "", error))
+        else if (!take_flag(options, found == 'o' ? setting_named("output") : &SETTINGS[found - FIRST_FLAG],
+                            optarg ? optarg : "", error))
             return false;
     }
+    while (optind < argc && options->record.is_given) ARRAY_PUSH(options->record.command, argv[optind++]);
     while (optind < argc) options->files[options->file_count++] = argv[optind++];
     return true;
+}
+
+/* A file or folder that is named "record" still opens, unless "--" follows. */
+static bool asks_to_record(int argc, char **argv) {
+    if (argc < 2 || strcmp(argv[1], "record") != 0) return false;
+    for (int i = 2; i < argc; i++)
+        if (!strcmp(argv[i], "--")) return true;
+    struct stat status;
+    return stat(argv[1], &status) != 0;
 }
 
 bool options_parse(struct options *options, int argc, char **argv, struct error *error) {
     *options = (struct options){.files = memory_alloc((size_t)argc, sizeof(char *)),
                                 .query = QUERY_DEFAULT,
+                                .record.is_given = asks_to_record(argc, argv),
                                 .program = argv[0],
                                 .report = {.sort = ZONE_TOTAL,
                                            .top = TOP_DEFAULT,
@@ -97,11 +133,13 @@ bool options_parse(struct options *options, int argc, char **argv, struct error 
                                            .given = options}};
     ARRAY(struct option) flags = {0};
     for (int i = 0; SETTINGS[i].name; i++)
-        ARRAY_PUSH(flags,
-                   (struct option){SETTINGS[i].name, SETTINGS[i].value ? required_argument : no_argument,
-                                   NULL, FIRST_FLAG + i});
+        if (options->record.is_given || !(SETTINGS[i].traits & SETTING_RECORDS))
+            ARRAY_PUSH(flags,
+                       (struct option){SETTINGS[i].name, SETTINGS[i].value ? required_argument : no_argument,
+                                       NULL, FIRST_FLAG + i});
     ARRAY_PUSH(flags, (struct option){0});
-    const bool ok = take_arguments(options, argc, argv, flags.items, error);
+    const int skipped = options->record.is_given;
+    const bool ok = take_arguments(options, argc - skipped, argv + skipped, flags.items, error);
     free(flags.items);
     return ok && (options->action != RUN_PROGRAM || check_together(options, error));
 }
@@ -132,6 +170,8 @@ void options_free(struct options *options) {
     what_ifs_free(&options->what_ifs);
     query_free(&options->query);
     free(options->files);
+    free(options->record.command.items);
+    free(options->record.nsys_flags.items);
     free(options->flags.items);
     pool_free(&options->unhidden);
     pool_free(&options->unset);

@@ -3,6 +3,7 @@
 
 #include "core/command/bookmark.h"
 #include "core/command/config.h"
+#include "core/command/record/request.h"
 #include "core/report/report.h"
 
 /* Options must not move once they are parsed. */
@@ -19,6 +20,7 @@ struct options {
     double fail_above_percent;
     bool checks_budgets;
     bool prints; /* a flag asks for a report, and not for the viewer */
+    struct record_request record;
     struct what_ifs what_ifs;
     struct bookmark bookmark;
     struct pool unhidden; /* names of noise groups */

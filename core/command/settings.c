@@ -195,6 +195,36 @@ static bool take_unset(const struct assignment *given) {
     return known;
 }
 
+static bool take_length(const struct assignment *given, int64_t *ns) {
+    return (units_parse_time(given->value, ns) && *ns >= NS_PER_MS) ||
+           refuse(given, "a time with its unit (ms, s or min), as in 30s");
+}
+
+static bool take_skip(const struct assignment *given) {
+    return take_length(given, &given->options->record.skip_ns);
+}
+
+static bool take_for(const struct assignment *given) {
+    return take_length(given, &given->options->record.for_ns);
+}
+
+static bool take_patience(const struct assignment *given) {
+    return take_length(given, &given->options->record.patience_ns);
+}
+
+static bool take_nsys(const struct assignment *given) {
+    struct word_list *flags = &given->options->record.nsys_flags;
+    ARRAY_PUSH(*flags, given->value);
+    return *flags->items[0] == '-' || refuse(given, "a flag of nsys, as in --nsys=--kill=none");
+}
+
+static bool take_trace_python(const struct assignment *given) {
+    given->options->record.modules = given->value;
+    return (given->value[strspn(given->value, ",")] && !strpbrk(given->value, "/*? ") &&
+            !text_ends_with(given->value, ".py")) ||
+           refuse(given, "modules as they are imported, as in __main__,envs.cartpole");
+}
+
 /* A setting whose value is kept as it is. */
 #define TEXT(function, member, wanted)                                                                       \
     static bool function(const struct assignment *given) {                                                   \
@@ -226,6 +256,9 @@ TEXT(take_pane, bookmark.pane, "the name of a pane")
 TEXT(take_select, bookmark.select, "a name")
 TEXT(take_filter, bookmark.filter, "a part of a name, or a glob")
 TEXT(take_config, config_file, "the path of a settings file")
+TEXT(take_output, record.output, "a name for the capture")
+TEXT(take_against, record.baseline, "a capture, a summary or a job's folder")
+SWITCH(take_dry_run, record.is_dry, true)
 SWITCH(take_no_config, no_config, true)
 SWITCH(take_no_marker, query.no_marker, true)
 SWITCH(take_raw_names, raw_names, true)
@@ -238,6 +271,7 @@ SWITCH(take_version, action, SHOW_VERSION)
 enum {
     FLAG_ONLY = SETTING_FLAG_ONLY, NAMES = SETTING_NAMES, REPEATS = SETTING_REPEATS, ADDS_UP = SETTING_ADDS_UP,
     SAVED = SETTING_SAVED, CARRIED = SETTING_CARRIED, STEERED = SETTING_STEERED, SCOPE = SETTING_STEERED | SETTING_MAY_MISFIT,
+    RECORDS = SETTING_RECORDS | SETTING_FLAG_ONLY,
 };
 
 const struct setting SETTINGS[] = {
@@ -278,6 +312,14 @@ const struct setting SETTINGS[] = {
     {"mouse", NULL, "click and scroll", take_mouse, NULL, 0},
     {"help", NULL, "show this help", take_help, NULL, FLAG_ONLY},
     {"version", NULL, "show the version", take_version, NULL, FLAG_ONLY},
+    {"output", "NAME", "or -o: the capture's name (a new one, as train-1)", take_output, NULL, RECORDS},
+    {"skip", "TIME", "begin to record after this long, as in 30s", take_skip, NULL, RECORDS},
+    {"for", "TIME", "record for this long, and then end the program", take_for, NULL, RECORDS},
+    {"against", "BASELINE", "compare with this capture; takes --fail-above", take_against, NULL, RECORDS},
+    {"trace-python", "LIST", "make a range of each call in these modules", take_trace_python, NULL, RECORDS},
+    {"nsys", "FLAG", "give nsys this flag, in place of ours; repeats", take_nsys, NULL, RECORDS | REPEATS},
+    {"patience", "TIME", "how long nsys may idle once the program ends (10s)", take_patience, NULL, RECORDS},
+    {"dry-run", NULL, "only print the command", take_dry_run, NULL, RECORDS},
     {0},
 };
 /* clang-format on */

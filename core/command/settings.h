@@ -20,6 +20,7 @@ enum setting_trait {
     SETTING_ADDS_UP = 1 << 3,    /* the files' values and the flags' all hold; otherwise the strongest's do */
     SETTING_MAY_MISFIT = 1 << 4, /* a capture can refuse it */
     SETTING_SAVED = 1 << 5,      /* the viewer can write it to a file */
+    SETTING_RECORDS = 1 << 8,    /* only `record` takes it */
     /* The command that reopens a view: */
     SETTING_CARRIED = 1 << 6, /* repeats the flag as it was given */
     SETTING_STEERED = 1 << 7, /* gives its present value, which the viewer can change */

@@ -74,6 +74,7 @@ const struct rule RULES[] = {
     {"partial-export", notice_partial_export, ABOUT_CAPTURE, TONE_WARNING, .advice = NULL},
     {"python-json-missing", notice_missing_stacks, ABOUT_CAPTURE, TONE_WARNING, .advice = NULL},
     {"python-hook-traces-nvtx", notice_traced_nvtx, ABOUT_CAPTURE, TONE_WARNING, .advice = NULL},
+    {"python-filter-unmatched", notice_unmatched_filter, ABOUT_CAPTURE, TONE_WARNING, .advice = NULL},
     {"python-hook-lost", notice_lost_hook, ABOUT_CAPTURE, TONE_WARNING, .advice = NULL},
     {"python-flood", notice_flood, ABOUT_CAPTURE, TONE_WARNING, .advice = NULL},
     {"no-nvtx", notice_no_nvtx, ABOUT_CAPTURE, TONE_WARNING,

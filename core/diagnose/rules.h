@@ -65,9 +65,9 @@ rule_check find_delays, find_least_waiting_rank, find_slow_communication, find_s
 rule_check find_slower_runs, find_faster_runs, find_steady_series;
 
 /* notices/capture_notices.c */
-rule_check notice_stale_export, notice_temporary_export, notice_unknown_layout, notice_partial_export, notice_missing_stacks,
-    notice_no_nvtx, notice_no_zones, notice_no_frames, notice_totals, notice_no_threads,
-    notice_kit_without_kernels, notice_overlapping_frames;
+rule_check notice_stale_export, notice_temporary_export, notice_unknown_layout, notice_partial_export,
+    notice_missing_stacks, notice_no_nvtx, notice_no_zones, notice_no_frames, notice_totals,
+    notice_no_threads, notice_kit_without_kernels, notice_overlapping_frames;
 /* notices/known_notices.c */
 rule_check notice_profiler_cost, notice_masked_zones, notice_known_output;
 /* notices/loop_notices.c */
@@ -79,7 +79,7 @@ rule_check notice_damaged_rows, notice_unknown_names, notice_bad_samples, notice
 /* notices/sample_notices.c */
 rule_check notice_coarse_samples, notice_leaf_only_samples, notice_other_programs;
 /* notices/tracing_notices.c */
-rule_check notice_traced_nvtx, notice_lost_hook, notice_flood;
+rule_check notice_traced_nvtx, notice_lost_hook, notice_unmatched_filter, notice_flood;
 /* notices/comparison_notices.c */
 rule_check doubt_same_file, doubt_ranks, doubt_gpu, doubt_cpu, doubt_command, doubt_process_count,
     doubt_profiler, doubt_phase, doubt_few_frames, doubt_verdict;

@@ -67,3 +67,11 @@ struct nsys_words nsys_command(unsigned things, const char *program) {
         if ((things & recipe->thing) && recipe->program) append(&command, " ", recipe->program);
     return command;
 }
+
+const char *nsys_long_flag(char letter) {
+    static const char letters[] = "tsbdyofc";
+    static const char *const names[] = {NSYS_TRACE, "--sample", "--backtrace",       "--duration",
+                                        "--delay",  "--output", "--force-overwrite", NSYS_CAPTURE_RANGE};
+    const char *found = letter ? strchr(letters, letter) : NULL;
+    return found ? names[found - letters] : NULL;
+}

@@ -52,6 +52,12 @@ extern const struct recording_recipe RECIPES[];
 #define TORCH_STACKS "with_stack=True"
 
 #define NSYS_SAMPLING_RATE "--python-sampling-frequency"
+#define NSYS_TRACE "--trace"
+#define NSYS_NO_SAMPLES "--sample=none --cpuctxsw=none"
+#define NSYS_CAPTURE_RANGE "--capture-range"
+#define NSYS_FOR_MPICH "--mpi-impl=mpich"
+/* The variable that tells our own hook which Python modules to trace. */
+#define HOOK_MODULES "NVTOP_REPORT_TRACE_PYTHON"
 #define NSYS_CUDA_COMMAND "nsys profile --trace=cuda,nvtx PROGRAM"
 #define TORCH_CUDA_CALL "torch.profiler.profile(activities=[" TORCH_CPU ", " TORCH_CUDA "])"
 
@@ -64,3 +70,6 @@ struct nsys_words {
 struct nsys_words nsys_flags(unsigned things);
 /* A whole command, in which `program` is a short stand-in such as "python app.py". */
 struct nsys_words nsys_command(unsigned things, const char *program);
+
+/* The long name of a flag such as -t, or NULL. */
+const char *nsys_long_flag(char letter);

@@ -98,10 +98,10 @@ void losses_add(struct losses *sum, const struct losses *part) {
 }
 
 void capture_free(struct capture *capture) {
-    char *const strings[] = {capture->file,        capture->unread_tables, capture->export_note,
-                             capture->layout_note, capture->export_file,   capture->newer_report,
-                             capture->exporter,    capture->command,       capture->started,
-                             capture->summary_of};
+    char *const strings[] = {capture->file,           capture->unread_tables, capture->export_note,
+                             capture->layout_note,    capture->export_file,   capture->newer_report,
+                             capture->exporter,       capture->command,       capture->started,
+                             capture->traced_modules, capture->summary_of};
     for (size_t i = 0; i < COUNT_OF(strings); i++) free(strings[i]);
 
     for (size_t i = 0; i < capture->diagnostics.count; i++) free(capture->diagnostics.items[i].text);

@@ -115,10 +115,15 @@ struct capture {
     bool left_open, overflowed; /* its end is missing, or its beginning */
     char *exporter, *command, *started;
     bool some_times, some_tables; /* exported with --times, or with --tables */
-    bool has_kit_threads;         /* whether or not they recorded anything */
-    uint32_t flags_used;          /* enum recordable: what the file says that the profiler was asked for */
-    const char *why_no_threads;   /* static; set if the file does not say on which thread a range ran */
-    char *unread_tables;          /* those with events that the reader has no use for, as a list in words */
+    /* The modules that a hook was to trace, parted by commas. They come from the environment, so only those
+     * given to our own hook are shown. */
+    char *traced_modules;
+    bool has_own_hook, has_nvidia_hook;
+    bool is_preview;            /* those times are a slice, which is shown until the whole is loaded */
+    bool has_kit_threads;       /* whether or not they recorded anything */
+    uint32_t flags_used;        /* enum recordable: what the file says that the profiler was asked for */
+    const char *why_no_threads; /* static; set if the file does not say on which thread a range ran */
+    char *unread_tables;        /* those with events that the reader has no use for, as a list in words */
 
     struct output_source output;
     ARRAY(struct diagnostic) diagnostics;

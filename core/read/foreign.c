@@ -7,6 +7,7 @@
 #include "core/knowledge/recipes.h"
 #include "core/model/capture.h"
 #include "core/read/tracy/tracy.h"
+#include <unistd.h>
 
 #define EXPORT_ADVICE "\n  " NSYS_EXPORT_ADVICE(" report.nsys-rep")
 #define RECORD_ADVICE "\n  " NSYS_CUDA_COMMAND
@@ -67,6 +68,18 @@ static bool explain(const struct foreign *kind, const char *path, struct error *
     return false;
 }
 
+static bool explain_program(const char *path, bool is_python, struct error *error) {
+    const char *command = is_python ? "nvtop-report record -- python"
+                          : access(path, X_OK) != 0 && text_ends_with(path, ".sh")
+                              ? "nvtop-report record -- bash"
+                              : "nvtop-report record --";
+    char *runnable = string_printf("%s%s", is_python || strchr(path, '/') ? "" : "./", path);
+    explain(&(struct foreign){NULL, "a program, not a capture. Record it, and open the result:", command, ""},
+            runnable, error);
+    free(runnable);
+    return false;
+}
+
 bool explain_foreign(const struct input *input, struct error *error) {
     const char *path = input->path;
     for (size_t i = 0; i < COUNT_OF(BY_MAGIC); i++)
@@ -83,6 +96,10 @@ bool explain_foreign(const struct input *input, struct error *error) {
         return error_set(error, "this is a table from nsys stats, which has totals but no ranges. Open the "
                                 ".sqlite that nsys stats left beside the report, or make one:" EXPORT_ADVICE);
     error->is_foreign = true;
+    const bool is_python = text_ends_with(path, ".py");
+    if (is_python || text_ends_with(path, ".sh") || text_starts_with(input->head, "#!") ||
+        text_starts_with(input->head, "\177ELF"))
+        return explain_program(path, is_python, error);
     return error_set(error, "this is neither an Nsight Systems export, a Chrome trace, a Tracy capture nor a "
                             "Tracy CSV with its header line. Make "
                             "one with either of:" EXPORT_ADVICE "\n  " TRACY_EVENTS_COMMAND);

@@ -1,7 +1,7 @@
 /* Measures the program beside the floor, and prints a Markdown table.
  * usage: bench PROGRAM FOLDER [PART...]
- * A part is kit, shapes, gpu, waits, shares, samples, chrome, tracy, depth, ranks, keys, nsys or huge; or the
- * path of an export to measure. */
+ * A part is kit, shapes, gpu, waits, shares, samples, chrome, tracy, depth, ranks, keys, nsys, report or
+ * huge; or the path of an export to measure. */
 #include <math.h>
 #include <sqlite3.h>
 #include <stdio.h>
@@ -20,6 +20,7 @@
 #include "tests/bench/inputs.h"
 #include "tests/bench/interactive.h"
 #include "tests/bench/many.h"
+#include "tests/bench/nsys_report.h"
 #include "tests/bench/shares.h"
 #include "tests/bench/tracy.h"
 #include "tests/support/basics.h"
@@ -270,6 +271,8 @@ static void run_part(const struct bench *bench, const char *part) {
         bench_depth(bench, true);
     } else if (!strcmp(part, "ranks")) {
         bench_many(bench);
+    } else if (!strcmp(part, "report")) {
+        bench_nsys_report(bench);
     } else if (!strcmp(part, "keys")) {
         bench_interaction(bench);
     } else if (!strcmp(part, "waits")) {
@@ -294,8 +297,8 @@ static void run_part(const struct bench *bench, const char *part) {
 }
 
 int main(int argc, char **argv) {
-    static const char *const usual[] = {"kit",     "nsys",   "shapes", "gpu",   "waits", "shares",
-                                        "samples", "chrome", "tracy",  "depth", "ranks", "keys"};
+    static const char *const usual[] = {"kit",    "nsys",  "shapes", "gpu",   "waits", "shares", "samples",
+                                        "chrome", "tracy", "depth",  "ranks", "keys",  "report"};
     if (argc < 3) return 2;
     const struct bench bench = {argv[1], argv[2]};
     load_configure();

@@ -63,6 +63,23 @@ void bench_first_paint_and_idle(const char *program, const char *path) {
     close(terminal);
 }
 
+struct screens bench_open_report(const char *program, const char *report) {
+    enum { LONGEST_SILENCE_MS = 120000 };
+    struct screens screens;
+    int terminal = -1;
+    const int64_t began_ns = clock_now_ns();
+    const pid_t child = fork_in_terminal(&terminal);
+    if (!child) _exit(execl(program, program, report, NULL));
+    drain(terminal, "Overview", LONGEST_SILENCE_MS);
+    screens.first_seconds = ratio(clock_now_ns() - began_ns, NS_PER_S);
+    drain(terminal, "hidden", LONGEST_SILENCE_MS); /* "noise hidden" takes the place of "PARTIAL" */
+    screens.whole_seconds = ratio(clock_now_ns() - began_ns, NS_PER_S);
+    kill(child, SIGKILL);
+    waitpid(child, NULL, 0);
+    close(terminal);
+    return screens;
+}
+
 struct desk {
     struct viewer viewer;
     struct app app;

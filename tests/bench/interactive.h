@@ -19,3 +19,10 @@ struct pane_opening {
 
 /* From the key to the Stacks pane's first grid, without a terminal. Prints nothing. */
 struct pane_opening bench_open_stacks(const char *path);
+
+struct screens {
+    double first_seconds, whole_seconds;
+};
+
+/* From the start of the real program to a slice of a .nsys-rep, and to the whole. Prints nothing. */
+struct screens bench_open_report(const char *program, const char *report);

@@ -97,6 +97,19 @@ static struct program *lost_hook(bool fires) {
     return START(export_finish(&file));
 }
 
+/* NVIDIA's hook takes "wor" for the start of "work". */
+static struct program *unmatched_filter(bool fires) {
+    struct export_file file = steady_loop("filter.sqlite");
+    export_range(&file, "work.setup", 1, 1000);
+    export_sql(
+        &file,
+        "CREATE TABLE IF NOT EXISTS META_DATA_CAPTURE (name, value);"
+        "INSERT INTO META_DATA_CAPTURE VALUES ('PROCESS_0:ENVIRONMENT_VARIABLE', 'NVTX_PROFILE_PYTHON=1'),"
+        "('PROCESS_0:ENVIRONMENT_VARIABLE', 'NVTX_PROFILE_INCLUDE=\"work,%s\"')",
+        fires ? "word" : "wor");
+    return START(export_finish(&file));
+}
+
 /* 25,000 calls a second, or 16,667. */
 static struct program *flood(bool fires) {
     struct export_file file = steady_loop("flood.sqlite");
@@ -288,6 +301,7 @@ static const struct rule_case CASES[] = {
     {"partial-export", .start = some_tables},
     {"python-json-missing", .start = stackless_samples},
     {"python-hook-traces-nvtx", .start = traced_nvtx},
+    {"python-filter-unmatched", .start = unmatched_filter},
     {"python-hook-lost", .start = lost_hook},
     {"python-flood", .start = flood},
     {"no-nvtx", .start = only_gil_ranges},

@@ -330,7 +330,37 @@ TEST(a_present_ends_a_frame) {
     program_end(program);
 }
 
-RUN_TESTS(CASE(the_gpu_sets_the_rate_of_a_host_that_runs_ahead), CASE(a_present_ends_a_frame),
+TEST(repeating_mpi_calls_are_steps) {
+    struct export_file file = loop_create("mpi.sqlite");
+    export_sql(&file, "CREATE TABLE MPI_COLLECTIVES_EVENTS (start, end, globalTid, textId)");
+    for (int64_t i = 0; i < 2 * (STEPS + 1); i++)
+        export_sql(&file,
+                   "INSERT INTO MPI_COLLECTIVES_EVENTS VALUES (%" PRId64 ", %" PRId64 ", %" PRId64
+                   ", %" PRId64 ")",
+                   i * FRAME_NS / 2, i * FRAME_NS / 2 + MS, file.thread,
+                   export_string(&file, i % 2 ? "MPI_Allreduce" : "MPI_Bcast"));
+    struct program *program = START(export_finish(&file));
+    assert_text(program, "frames.source", "sequence");
+    assert_number(program, "frames.count", STEPS);
+    assert_number(program, "budget.communication_ms", 2);
+    program_end(program);
+}
+
+TEST(a_last_call_in_raw_clock_time_ends_with_the_capture) {
+    struct export_file file = loop_create("raw.sqlite");
+    export_sql(&file,
+               "UPDATE ANALYSIS_DETAILS SET duration = 10000000, startTime = 5000000000000;"
+               "CREATE TABLE MPI_COLLECTIVES_EVENTS (start, end, globalTid, textId);"
+               "INSERT INTO MPI_COLLECTIVES_EVENTS VALUES (5000007000000, 5000007000000, %" PRId64
+               ", %" PRId64 ")",
+               file.thread, export_string(&file, "MPI_Allreduce"));
+    struct program *program = START(export_finish(&file));
+    assert_number(program, "calls.=MPI_Allreduce.total_ms", 3);
+    program_end(program);
+}
+
+RUN_TESTS(CASE(repeating_mpi_calls_are_steps), CASE(a_last_call_in_raw_clock_time_ends_with_the_capture),
+          CASE(the_gpu_sets_the_rate_of_a_host_that_runs_ahead), CASE(a_present_ends_a_frame),
           CASE(small_captures_get_their_loop), CASE(a_step_owns_the_kernels_that_it_launched),
           CASE(a_librarys_ranges_are_no_steps), CASE(only_a_steady_loop_has_no_hitches),
           CASE(stalls_make_a_run_slower), CASE(the_statistic_chooses_what_is_judged),

@@ -59,6 +59,7 @@ struct app {
     struct what_ifs what_ifs;
     struct dialog dialog;
     char *message;
+    struct figure whole_progress; /* in a preview: how far the whole capture is */
     bool quit;
 };
 

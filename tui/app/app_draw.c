@@ -108,9 +108,14 @@ static void describe_filters(const struct app *app, struct buffer *text) {
 
 static void draw_scope_line(const struct app *app, struct canvas line) {
     const struct run *run = app_run(app);
+    const bool is_preview = run->trace->capture.is_preview;
     struct buffer text = {0};
-    describe_filters(app, &text);
-    const int end = canvas_text_right(line, line.width - 1, 0, QUIET, buffer_text(&text));
+    if (is_preview)
+        buffer_printf(&text, "PARTIAL: %s", app->whole_progress.text);
+    else
+        describe_filters(app, &text);
+    const int end = canvas_text_right(line, line.width - 1, 0, is_preview ? BOLD(INK_WARNING) : QUIET,
+                                      buffer_text(&text));
     line = canvas_part(line, 0, 0, end - 1, 1);
     buffer_clear(&text);
     if (run->limit.kind != LIMIT_NONE) {

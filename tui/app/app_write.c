@@ -29,6 +29,10 @@ static FILE *create(const char *capture, const char *pane, const char *type, str
 void app_write_pane(struct app *app) {
     const struct pane *pane = app_pane(app->pane);
     const struct view view = app_view(app, app->pane);
+    if (view.run->trace->capture.is_preview) {
+        app_say(app, "This is only a slice. Write it once the whole is loaded.");
+        return;
+    }
     if (!app_pane_has_data(app, app->pane, NULL)) {
         app_say(app, "This pane has nothing to write.");
         return;

@@ -96,6 +96,18 @@ void bookmark_follow(struct app *app) {
     words_free(&words);
 }
 
+void bookmark_copy(struct app *from, struct app *to, enum pane_id id) {
+    const enum pane_id shown = from->pane;
+    struct place_words words = {0};
+    from->pane = to->pane = id;
+    list_place(from, &words);
+    words.reading = true;
+    list_place(to, &words);
+    memcpy(to->places[id].filter, from->places[id].filter, PROMPT_BYTES);
+    from->pane = shown;
+    words_free(&words);
+}
+
 struct command bookmark_command(struct app *app, const char *program) {
     struct place_words words = {0};
     struct buffer pane = {0};

@@ -13,3 +13,6 @@ struct command bookmark_command(struct app *app, const char *program);
 /* report_write(), with such a command under each problem of a Markdown report. */
 bool bookmark_write_report(FILE *out, struct study *study, const struct report_options *options,
                            struct error *error);
+
+/* Brings a pane into view in one app, at the place that it has in another, whose ids may differ. */
+void bookmark_copy(struct app *from, struct app *to, enum pane_id id);

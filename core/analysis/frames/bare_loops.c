@@ -1,4 +1,4 @@
-/* Loops of present calls and of sibling ranges, which have no range around each turn. */
+/* Loops of present calls, of MPI calls and of sibling ranges, which have no range around each turn. */
 #include <string.h>
 
 #include "core/analysis/frames/candidates.h"
@@ -7,7 +7,7 @@
 #include "core/base/text.h"
 #include "core/knowledge/knowledge.h"
 
-enum { FEWEST_PRESENTS = 4, NAMES_TOLD = 3, NAME_CELLS = 32 };
+enum { FEWEST_PRESENTS = 4, FEWEST_MPI_TURNS = 6, NAMES_TOLD = 3, NAME_CELLS = 32 };
 /* Hundreds of ranges in a row are a layer's operators, not the phases of a step. */
 enum { MOST_SIBLINGS = 64 };
 
@@ -45,6 +45,45 @@ struct marker loop_of_presents(const struct marker_request *request) {
     }
     free(presents);
     return best;
+}
+
+/* A step runs from the return of a call to its return in the next turn, so that it holds the work and the
+ * wait for the other ranks. */
+static struct marker loop_of_mpi_lane(const struct trace *trace, uint32_t id) {
+    const struct lane *lane = trace_lane(trace, id);
+    struct period period = sequence_find_period(
+        &(struct sequence){lane->name, lane->count, pool_count(&trace->symbols), NULL, SEQUENCE_LEAST_SHARE});
+    struct marker marker = {.source = MARKER_SEQUENCE};
+    for (size_t turn = 1; turn < period.starts.count; turn++) {
+        const size_t from = period_last_of_turn(&period, turn - 1), to = period_last_of_turn(&period, turn);
+        if (lane->end_ns[to] > lane->end_ns[from])
+            ARRAY_PUSH(marker.turns, (struct turn){{lane->end_ns[from], lane->end_ns[to]}, {id, to}});
+    }
+    /* Calls that repeat for less than half of the time only set something up. */
+    if (marker.turns.count >= FEWEST_MPI_TURNS &&
+        2 * (ARRAY_LAST(marker.turns).span.end_ns - marker.turns.items[0].span.start_ns) >=
+            lane->start_ns[lane->count - 1] - lane->end_ns[0]) {
+        marker.name = memory_string(trace_label(trace, lane, marker.turns.items[0].range.index));
+        marker.reason = period.length > 1
+                            ? string_printf("%zu MPI calls repeat in the same order", period.length)
+                            : string_printf("%s repeats", marker.name);
+    } else {
+        marker_free(&marker);
+    }
+    free(period.starts.items);
+    return marker;
+}
+
+struct marker loop_of_mpi_calls(const struct marker_request *request) {
+    const struct trace *trace = request->trace;
+    uint32_t busiest = NO_ID;
+    for (uint32_t id = 0; id < trace->lanes.count; id++) {
+        const struct lane *lane = trace_lane(trace, id);
+        if (lane->kind == LANE_MPI && request_wants(request, trace_track_of(trace, lane)) &&
+            (busiest == NO_ID || lane->count > trace_lane(trace, busiest)->count))
+            busiest = id;
+    }
+    return busiest == NO_ID ? (struct marker){0} : loop_of_mpi_lane(trace, busiest);
 }
 
 static char *describe_siblings(const struct trace *trace, const uint32_t *zones, size_t count) {

@@ -33,6 +33,7 @@ bool is_a_corner(const struct trace *trace, int64_t length_ns, int64_t from_ns);
 
 /* bare_loops.c: loops with no range around them. Each returns a zeroed marker if there is none. */
 struct marker loop_of_presents(const struct marker_request *request);
+struct marker loop_of_mpi_calls(const struct marker_request *request);
 /* Of the ranges beside the candidate's. */
 struct marker loop_of_siblings(const struct trace *trace, const struct candidate *candidate);
 /* frame_sets.c: the sets of frames that the program marked, the loop of one, and that of the likeliest. */

@@ -223,7 +223,7 @@ struct marker marker_detect_without_kit(const struct marker_request *request) {
     if (!convinces || marker.source != MARKER_RANGE || 2 * chosen->total_ns < span_length(chosen->span))
         marker_prefer(&marker, loop_of_presents(request));
     candidates_free(&candidates);
-    return marker;
+    return marker.name ? marker : loop_of_mpi_calls(request);
 }
 
 struct marker marker_detect(const struct marker_request *request) {

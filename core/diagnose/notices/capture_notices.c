@@ -30,6 +30,13 @@ void notice_unknown_layout(const struct inquiry *inquiry) {
 
 void notice_partial_export(const struct inquiry *inquiry) {
     const struct capture *capture = &inquiry->run->trace->capture;
+    if (capture->is_preview) {
+        inquiry_notice(
+            inquiry,
+            memory_string("This is one slice of the capture. The whole takes its place once it is loaded."),
+            NULL);
+        return;
+    }
     if (!capture->some_times && !capture->some_tables) return;
     inquiry_notice(inquiry,
                    string_printf("This is only part of the recording: it was exported with %s, so totals and "

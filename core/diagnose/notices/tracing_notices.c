@@ -84,14 +84,17 @@ static void report_flood(const struct inquiry *inquiry, const struct tracing *tr
     buffer_printf(&text,
                   "Traced Python calls flood the capture, %s a second, and slow the program. Most come from",
                   units_count((uint64_t)per_second).text);
-    buffer_add(&fix, "NVTX_PROFILE_INCLUDE=your_package   # or: NVTX_PROFILE_EXCLUDE=importlib");
+    buffer_add(&fix, trace->capture.has_own_hook
+                         ? "nvtop-report record --trace-python your_package.module -- COMMAND"
+                         : "NVTX_PROFILE_INCLUDE=your_package   # or: NVTX_PROFILE_EXCLUDE=importlib");
     for (size_t i = 0; i < MIN(order.count, (size_t)MODULES_NAMED); i++) {
         const struct short_name name = short_name(pool_text(&packages, (uint32_t)order.items[i].value));
         const double share = ratio((int64_t)~order.items[i].key, (int64_t)tracing->total);
         if (i && share < VISIBLE_SHARE) break;
         buffer_printf(&text, "%s %s (%s)", i ? "," : "", name.text, units_share(share).text);
         /* The script itself is what the user came to see. */
-        if (strcmp(name.text, "__main__") != 0 && strcmp(name.text, "importlib") != 0)
+        if (!trace->capture.has_own_hook && strcmp(name.text, "__main__") != 0 &&
+            strcmp(name.text, "importlib") != 0)
             buffer_printf(&fix, ",%s", name.text);
     }
     buffer_add(&text, ". Record again with a filter.");
@@ -115,7 +118,8 @@ static void examine_tracing(const struct inquiry *inquiry, bool must_be_certain,
 }
 
 void notice_lost_hook(const struct inquiry *inquiry) {
-    examine_tracing(inquiry, true, report_lost_hook);
+    /* Kit leaves our own hook alone, so its ranges stop only when the calls do. */
+    if (!inquiry->run->trace->capture.has_own_hook) examine_tracing(inquiry, true, report_lost_hook);
 }
 
 void notice_flood(const struct inquiry *inquiry) {
@@ -124,9 +128,51 @@ void notice_flood(const struct inquiry *inquiry) {
 
 void notice_traced_nvtx(const struct inquiry *inquiry) {
     const struct trace *trace = inquiry->run->trace;
-    if (!trace_has(trace, HAS_NVTX) || !known_name_in(HOOKED_NVTX, &trace->zones)) return;
+    if (!trace_has(trace, HAS_NVTX) || trace->capture.has_own_hook ||
+        !known_name_in(HOOKED_NVTX, &trace->zones))
+        return;
     inquiry_notice(inquiry,
                    memory_string("The tracing hook follows the nvtx module itself, which ends your own "
                                  "nvtx.annotate ranges as soon as they begin. Record again without it."),
                    memory_string("NVTX_PROFILE_EXCLUDE=importlib,nvtx"));
+}
+
+/* NVIDIA's hook takes any name that begins so, and ours a module with those inside it. */
+static bool has_zone_of(const struct trace *trace, const char *module, size_t length) {
+    for (uint32_t zone = 0; zone < pool_count(&trace->zones); zone++) {
+        const char *name = trace_zone_name(trace, zone);
+        if (!strncmp(name, module, length) && (!trace->capture.has_own_hook || name[length] == '.'))
+            return true;
+    }
+    return false;
+}
+
+void notice_unmatched_filter(const struct inquiry *inquiry) {
+    const struct trace *trace = inquiry->run->trace;
+    const struct capture *capture = &trace->capture;
+    if (!capture->traced_modules || capture->some_times ||
+        !(capture->has_own_hook || capture->has_nvidia_hook))
+        return;
+    static const char between[] = ", \""; /* nsys quotes a value that has a comma */
+    struct buffer unmatched = {0};
+    size_t number = 0;
+    for (const char *at = capture->traced_modules; *(at += strspn(at, between)); at += strcspn(at, between)) {
+        const size_t length = strcspn(at, between);
+        number++;
+        if (has_zone_of(trace, at, length)) continue;
+        buffer_add(&unmatched, unmatched.length ? " or " : "");
+        if (capture->has_own_hook)
+            buffer_add_bytes(&unmatched, at, length);
+        else
+            buffer_printf(&unmatched, "name %zu", number);
+    }
+    if (unmatched.length)
+        inquiry_notice(inquiry,
+                       string_printf("No Python call matched %s in %s. Name modules as they are imported, "
+                                     "and the script as __main__. "
+                                     "Python started with -I, -E or -S loads no hook.",
+                                     unmatched.text,
+                                     capture->has_own_hook ? "--trace-python" : "NVTX_PROFILE_INCLUDE"),
+                       NULL);
+    free(unmatched.text);
 }

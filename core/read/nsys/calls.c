@@ -56,6 +56,14 @@ static enum scan_verdict convert_call(const void *context, size_t worker, sqlite
     *row = (struct call_row){{.name = small_id(values[NAME]), .row = small_id(values[CHAIN])},
                              export_thread(values[THREAD])};
     if (!export_time(clock, values[START], &row->record.start_ns)) return SCAN_DAMAGED;
+    /* Some exporters leave a call that never returned in raw clock time, at both ends. */
+    const int64_t since_origin_ns = row->record.start_ns - clock->origin_ns;
+    if (row->record.start_ns > clock->duration_ns && clock->origin_ns > 0 && since_origin_ns >= 0 &&
+        since_origin_ns <= clock->duration_ns + NS_PER_S) {
+        row->record.start_ns = MIN(since_origin_ns, clock->duration_ns);
+        row->record.end_ns = clock->duration_ns;
+        return SCAN_KEEP;
+    }
     if (export_time(clock, values[END], &row->record.end_ns))
         return row->record.end_ns >= row->record.start_ns ? SCAN_KEEP : SCAN_DAMAGED;
     if (sqlite3_value_type(values[END]) != SQLITE_NULL) return SCAN_DAMAGED;

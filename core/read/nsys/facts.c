@@ -88,12 +88,24 @@ static unsigned flag_shown_by(const char *name, const char *value) {
     return 0;
 }
 
+static void take_variable(struct facts *facts, const char *variable) {
+    static const char own[] = HOOK_MODULES "=", nvidia[] = "NVTX_PROFILE_INCLUDE=";
+    struct capture *capture = facts->capture;
+    secrets_learn(&facts->secrets, variable);
+    capture->has_nvidia_hook |= !strcmp(variable, "NVTX_PROFILE_PYTHON=1");
+    const bool is_own = text_starts_with(variable, own);
+    if (!is_own && (capture->has_own_hook || !text_starts_with(variable, nvidia))) return;
+    capture->has_own_hook = is_own;
+    free(capture->traced_modules);
+    capture->traced_modules = string_printf("%.*s", LIMIT_NAME_BYTES, strchr(variable, '=') + 1);
+}
+
 static void take_launch_fact(void *context, sqlite3_value **values) {
     static const char argument[] = "PROCESS_0:ARGUMENT_";
     struct facts *facts = context;
     const char *name = value_text(values[0]), *value = value_text(values[1]);
     int64_t position = -1;
-    if (text_ends_with(name, "ENVIRONMENT_VARIABLE")) secrets_learn(&facts->secrets, value);
+    if (text_ends_with(name, "ENVIRONMENT_VARIABLE")) take_variable(facts, value);
     facts->capture->flags_used |= flag_shown_by(name, value);
     if (!strcmp(name, "PROCESS_0:COMMAND") ||
         (text_starts_with(name, argument) && units_parse_count(name + strlen(argument), &position)))
@@ -216,18 +228,27 @@ static bool is_accounted_for(const char *table) {
     return false;
 }
 
+static int compare_names(const void *a, const void *b, void *unused) {
+    (void)unused;
+    return strcmp(*(const char *const *)a, *(const char *const *)b);
+}
+
+/* By name, since their order in the file depends on how it was exported. */
 static char *list_unread_tables(const struct database *db) {
     enum { MOST_NAMED = 40 };
-    struct buffer list = {0};
-    for (uint32_t id = 0, named = 0; id < pool_count(&db->tables) && named < MOST_NAMED; id++) {
+    ARRAY(const char *) unread = {0};
+    for (uint32_t id = 0; id < pool_count(&db->tables) && unread.count < MOST_NAMED; id++) {
         const char *table = pool_text(&db->tables, id);
         /* The name goes into a query, so it must be one that an exporter would write. */
         const bool is_plain =
             *table &&
             !table[strspn(table, "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789_")];
-        if (is_plain && !is_accounted_for(table) && database_has_rows(db, table))
-            buffer_printf(&list, "%s%.64s", named++ ? ", " : "", table);
+        if (is_plain && !is_accounted_for(table) && database_has_rows(db, table)) ARRAY_PUSH(unread, table);
     }
+    sort_with(unread.items, unread.count, sizeof *unread.items, compare_names, NULL);
+    struct buffer list = {0};
+    for (size_t i = 0; i < unread.count; i++) buffer_printf(&list, "%s%.64s", i ? ", " : "", unread.items[i]);
+    free(unread.items);
     return list.text;
 }
 

@@ -15,8 +15,7 @@
 #include "core/model/capture.h"
 #include "core/read/child.h"
 #include "core/read/nsys/database.h"
-
-#define SCRATCH_EXPORT "export.sqlite"
+#include "core/read/nsys/slices.h"
 
 /* Folders carry their version in their name, so the last match is the newest, which reads the most reports.
  */
@@ -37,18 +36,25 @@ static char *find_installed(void) {
     return program;
 }
 
-static char *find_nsys(const char *report, struct error *error) {
+const char *nsys_chosen(void) {
     const char *chosen = getenv("NVTOP_REPORT_NSYS");
-    const bool is_chosen = chosen && *chosen;
-    char *program = child_find(is_chosen ? chosen : "nsys");
-    if (!program && !is_chosen) program = find_installed();
+    return chosen && *chosen ? chosen : NULL;
+}
+
+char *nsys_find(void) {
+    char *program = child_find(nsys_chosen() ? nsys_chosen() : "nsys");
+    return program || nsys_chosen() ? program : find_installed();
+}
+
+static char *find_nsys(const char *report, struct error *error) {
+    char *program = nsys_find();
     if (program) return program;
     char *command = capture_export_command(report);
     error_set(error,
               "this is an Nsight Systems report, which only nsys can read, and %s. Point NVTOP_REPORT_NSYS "
               "at an nsys at least as new as the recorder, "
               "or run this where there is one and open the .sqlite:\n  %s",
-              is_chosen ? "NVTOP_REPORT_NSYS names no program" : "none is installed here", command);
+              nsys_chosen() ? "NVTOP_REPORT_NSYS names no program" : "none is installed here", command);
     free(command);
     return NULL;
 }
@@ -104,23 +110,22 @@ static bool is_whole_export(const char *path, struct task *task) {
     return whole;
 }
 
-/* nsys expands % in the output's name, so it runs inside the scratch folder and writes a plain one. */
 static bool run_export(const char *nsys, const char *report, const struct report_export *export,
                        struct task *task, struct error *error) {
     struct buffer said = {0};
     char *input = realpath(report, NULL);
     task_stage(task, "Exporting with nsys", 0, 0);
     child_run((const char *const[]){nsys, "export", "--help", NULL}, export->scratch, task, &said);
-    const bool has_json = strstr(buffer_text(&said), "--include-json") != NULL;
-    const char *const with_json[] = {nsys,   "export",   "--type",       "sqlite", "--include-json",
-                                     "true", "--output", SCRATCH_EXPORT, input,    NULL};
-    const char *const without[] = {nsys,       "export",       "--type", "sqlite",
-                                   "--output", SCRATCH_EXPORT, input,    NULL};
+    const struct exporter exporter = {nsys, input, export->scratch,
+                                      strstr(buffer_text(&said), "--include-json") != NULL};
+    const bool has_times = strstr(buffer_text(&said), "--times") != NULL;
     buffer_clear(&said);
-    task_stage(task, "Exporting with nsys", 0, 1);
-    const bool ok = (input && child_run(has_json ? with_json : without, export->scratch, task, &said) &&
-                     is_whole_export(export->path, task)) ||
-                    explain_failure(nsys, buffer_text(&said), error);
+    bool ok = input && has_times && slices_export(&exporter, task);
+    if (input && !ok && !task->cancelled) {
+        task_stage(task, "Exporting with nsys", 0, 1);
+        ok = exporter_run(&exporter, NULL, WHOLE_EXPORT, task, &said) && is_whole_export(export->path, task);
+    }
+    if (!ok) explain_failure(nsys, buffer_text(&said), error);
     free(said.text);
     free(input);
     return ok;
@@ -149,7 +154,7 @@ static bool export_anew(const char *nsys, const char *report, const char *beside
             error,
             "its export can be written neither beside it nor in %s (%s). Set TMPDIR to a folder with room",
             temporary, strerror(errno));
-    export->path = string_printf("%s/" SCRATCH_EXPORT, export->scratch);
+    export->path = string_printf("%s/" WHOLE_EXPORT, export->scratch);
     if (!run_export(nsys, report, export, task, error)) return false;
     if (keep && !reaches_disk(export->path))
         return error_set(error, "its export could not be stored beside it (%s). Make room on that disk",

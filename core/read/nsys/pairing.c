@@ -99,3 +99,35 @@ char *pairing_find_other_report(const char *export_path) {
     free(report);
     return NULL;
 }
+
+/* Protobuf's varint: seven bits a byte, the lowest first. */
+static uint64_t take_varint(const unsigned char **at) {
+    uint64_t value = 0;
+    for (unsigned shift = 0; shift < 64; shift += 7) {
+        value |= (uint64_t)(**at & 0x7f) << shift;
+        if (!(*(*at)++ & 0x80)) break;
+    }
+    return value;
+}
+
+/* The clock's readings at the start and at the end follow a label, as the protobuf fields 17 and 18. */
+int64_t report_duration_ns(const char *report) {
+    enum { HEAD_BYTES = 4 << 20 };
+    static const char before_start[] = CLOCK_LABEL "\x88\x01", before_end[] = "\x90\x01";
+    FILE *file = fopen(report, "rbe");
+    if (!file) return 0;
+    unsigned char *head = memory_zeroed(HEAD_BYTES + MOST_MARK_BYTES, 1);
+    const unsigned char *at =
+        memmem(head, fread(head, 1, HEAD_BYTES, file), before_start, strlen(before_start));
+    uint64_t duration_ns = 0;
+    if (at) {
+        at += strlen(before_start);
+        const uint64_t start_ns = take_varint(&at);
+        const bool has_end = !memcmp(at, before_end, strlen(before_end));
+        at += strlen(before_end);
+        if (has_end) duration_ns = take_varint(&at) - start_ns;
+    }
+    free(head);
+    fclose(file);
+    return duration_ns < (uint64_t)LIMIT_TIME_NS ? (int64_t)duration_ns : 0;
+}
