@@ -65,6 +65,15 @@ static void set_stream_kinds(const struct draft *draft) {
     map_free(&kinds);
 }
 
+static void find_tracks_of_tensors(const struct draft *draft) {
+    const struct trace *trace = draft->trace;
+    for (const struct memory_pool *pool = trace->memory.items; pool < ARRAY_END(trace->memory); pool++)
+        for (struct allocation *event = pool->events.items; event < ARRAY_END(pool->events); event++)
+            event->track = builder_track_of(&draft->builder, event->track);
+    for (struct autograd_mark *mark = trace->autograd.items; mark < ARRAY_END(trace->autograd); mark++)
+        mark->track = builder_track_of(&draft->builder, mark->track);
+}
+
 /* In a capture of unknown length, what never ended is drawn to the last event. */
 static void end_open_ranges(const struct trace *trace) {
     for (size_t i = 0; !trace->capture.has_duration && i < trace->lanes.count; i++) {
@@ -100,6 +109,7 @@ bool draft_finish(struct draft *draft, struct task *task, struct error *error) {
 
     sampling_attach(&draft->samples, &draft->builder, trace);
     end_open_ranges(trace);
+    find_tracks_of_tensors(draft);
     name_entities(draft);
     if (!draft->raw_names) folding_apply(trace, task);
     if (!task->cancelled) attribution_name_zones(trace, task);

@@ -47,7 +47,9 @@ static void find_families(const struct trace *trace, struct families *families) 
     for (uint32_t zone = 0; zone < pool_count(&trace->zones); zone++) {
         const char *name = trace_zone_name(trace, zone);
         families->of_zone[zone] = NO_ID;
-        if (!name_pattern(name, &pattern) || trace_inferred(trace, zone)) continue;
+        if (!name_pattern(name, &pattern) || trace_inferred(trace, zone) ||
+            known_name_find(COMPILED_REGIONS, name))
+            continue;
         const uint32_t id = families->of_zone[zone] =
             pool_add(&families->patterns, pattern.text, pattern.length);
         if (id >= families->items.count)

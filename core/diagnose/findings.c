@@ -84,6 +84,8 @@ void findings_inquire(const struct inquiry *inquiry, enum rule_subject subject) 
         rule->tell(&text, inquiry, finding);
         finding->text = statement_of(text.text);
         if (rule->advice) finding->advice = rule->advice;
+        const char *remedy = subject == ABOUT_PROGRAM ? remedy_for(inquiry->run, finding) : NULL;
+        if (remedy) finding->advice = remedy;
     }
 }
 

@@ -25,6 +25,17 @@ enum waste {
     WASTE_COUNT
 };
 
+/* What the file shows to be wrong with a kernel. Of several, the first counts. */
+enum kernel_fault {
+    FAULT_NONE,
+    FAULT_LAYOUT,
+    FAULT_UNFUSED_ATTENTION,
+    FAULT_FULL_PRECISION,
+    FAULT_SMALL_GRID,
+    FAULT_LOW_OCCUPANCY,
+    FAULT_COUNT
+};
+
 /* The steps in which a job waited for its late ranks. */
 struct delay {
     size_t count, first, last; /* steps of the job */
@@ -41,6 +52,9 @@ struct grounds {
     struct cause found;            /* owned */
     const struct run *kept_run;    /* of a late rank's cause, which may be in the run's kept steps */
     enum waste waste;
+    enum kernel_fault fault;
+    const struct gpu_operation *kernel; /* the heaviest with that fault; of a verdict, that bounds the GPU */
+    const struct memory_use *memory;
     struct cost cost; /* of the finding's change */
     struct delay delay;
     const struct trend_point *point; /* of a series, with its runs in `indices` */

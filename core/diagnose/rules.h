@@ -3,6 +3,7 @@
 #pragma once
 
 #include "core/diagnose/ranking.h"
+#include "core/diagnose/remedies/remedies.h"
 #include "core/diagnose/words/words.h"
 
 /* What a rule looks at, and where its findings go. */
@@ -48,6 +49,10 @@ int64_t price_apart_ns(const struct run *run, struct excess excess, struct exces
                        int64_t cost_ns);
 /* rules/wait_rules.c */
 rule_check find_waits, find_gil_wait, find_garbage_collection;
+/* Takes this share of the loop's time out of all that its thread runs. */
+struct change change_of_running(const struct run *run, double share);
+/* remedies/kernel_faults.c and remedies/torch_faults.c */
+rule_check find_kernel_faults, find_inline_loader, find_anomaly_detection, find_memory_growth;
 /* rules/known_rules.c */
 rule_check find_known_zones, find_render_products;
 /* rules/frame_rules.c */

@@ -48,6 +48,19 @@ enum name_role {
     DELEGATED_RANGES, /* a helper thread does the main thread's work in these */
     HOOKED_ZONES,     /* Python functions that nobody marks by hand, so a tracing hook is at work */
     HOOKED_NVTX,      /* that hook follows the nvtx module itself */
+    /* PyTorch */
+    PYTORCH_SIGNS, /* ranges and kernels that only it has */
+    OPERATOR_ZONES,
+    OPERATOR_FORMULAS, /* operators whose arithmetic follows from their inputs: formula */
+    VALUED_OPERATORS,  /* those among them that need their inputs' values too */
+    BACKWARD_NODES,    /* ranges of the backward pass */
+    COMPILED_REGIONS,  /* a call of compiled code, whose numbers tell which compilation it runs */
+    COMPILING_ZONES,   /* torch.compile is at work */
+    INLINE_LOADERS,    /* a DataLoader without workers */
+    DDP_FORWARDS,      /* DistributedDataParallel sends a model's buffers in these */
+    ANOMALY_FILES,     /* anomaly detection formats its tracebacks in these */
+    LOADER_REMEDIES,   /* for a wait for input in this zone: remedy */
+    SYNC_REMEDIES,     /* for a wait for the GPU in this operator: remedy */
     /* Waits. The first eight give a thread's state: part */
     OS_WAITS,
     MPI_WAITS,
@@ -98,11 +111,19 @@ enum name_role {
     /* Kernels and devices */
     KERNEL_FAMILIES, /* what the kernel computes: family */
     WRAPPER_KERNELS, /* only run what their template arguments name; any tag to show after that: short_name */
-    WRAPPER_PLUMBING,   /* template arguments that say nothing of what a wrapper runs */
-    WRAPPED_PREFIXES,   /* plain text that is cut from the start of a wrapped name, in this order */
-    WRAPPED_SUFFIXES,   /* the same for its end */
+    WRAPPER_PLUMBING, /* template arguments that say nothing of what a wrapper runs */
+    WRAPPED_PREFIXES, /* plain text that is cut from the start of a wrapped name, in this order */
+    WRAPPED_SUFFIXES, /* the same for its end */
+    NAMELESS_KERNELS, /* short names that say nothing */
+    FP32_KERNELS, /* by full name: libraries' kernels that multiply matrices in FP32 without tensor cores, or
+                     with three passes */
+    LAYOUT_KERNELS, /* convert between NCHW and NHWC */
+    SOFTMAX_KERNELS,
+    WAITING_KERNELS,    /* are there to pass time, or to wait */
+    COLLECTIVE_KINDS,   /* of a communication kernel or its range: short_name */
     KEPT_NAMESPACES,    /* plain text without which a kernel's short name says too little */
     KEY_METRICS,        /* the GPU metrics that say the most, in the order that they are shown */
+    PLAIN_DEVICES,      /* have no tensor cores, although their generation does */
     MAKER_DEVICES,      /* who made the device: short_name */
     MAKER_CALLS,        /* whose API the call is: short_name */
     KERNEL_PROFILERS,   /* by that maker's name, the tool for a slow kernel: remedy */
@@ -145,6 +166,16 @@ enum sync_action {
     SYNC_NONE
 };
 
+/* How an operator's arithmetic follows from its inputs. */
+enum formula {
+    FORMULA_PRODUCT,
+    FORMULA_PRODUCT_WITH_BIAS,
+    FORMULA_CONVOLUTION,
+    FORMULA_CONVOLUTION_BACKWARD,
+    FORMULA_ATTENTION,
+    FORMULA_ATTENTION_BACKWARD,
+};
+
 enum name_match {
     MATCH_GLOB,     /* the text is the whole name, or a shell glob without escapes */
     MATCH_ANY_CASE, /* the same, ignoring case */
@@ -160,6 +191,7 @@ struct known_name {
         enum thread_state part;
         enum kernel_family family;
         enum sync_action action;
+        enum formula formula;
     };
     const char *meaning, *short_name, *remedy; /* optional */
     const char *unless;                        /* optional: a glob, in any case, of names to pass over */

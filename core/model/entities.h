@@ -24,12 +24,21 @@ struct thread {
     bool is_profilers; /* the profiler started it, for its own work */
 };
 
+/* What one of a GPU's multiprocessors (SMs) holds at once, and how fast the whole is. 0 where unknown. */
+struct device_limits {
+    uint32_t sm_count;
+    uint32_t warps, blocks, registers, shared_bytes;
+    uint32_t major, minor; /* the compute capability */
+    int64_t memory_bytes_a_second;
+};
+
 struct device {
     const struct host *host;
     uint32_t id;          /* by which work names it; NO_ID for an adapter that CUDA does not see */
     uint32_t hardware_id; /* by which the file's metrics and graphics name a device that it lists */
     char *name;           /* NULL for one that only its work tells of */
     int64_t memory_bytes; /* 0 if unknown */
+    struct device_limits limits;
 };
 
 enum stream_kind {

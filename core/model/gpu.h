@@ -5,6 +5,7 @@
 #include "core/base/units.h"
 #include "core/knowledge/knowledge.h"
 #include "core/model/counter.h"
+#include "core/model/tensors.h"
 
 enum work_kind { WORK_KERNEL, WORK_GRAPH, WORK_COPY, WORK_MEMSET, WORK_GRAPHICS };
 
@@ -26,9 +27,11 @@ enum copy_trait {
 /* What a piece of work does. A kernel has one operation for each full name and launch shape. */
 struct gpu_operation {
     enum work_kind kind;
-    uint32_t name, full_name;   /* symbols */
-    uint32_t grid[3], block[3]; /* 0 if not recorded */
-    unsigned traits;            /* of a copy: enum copy_trait */
+    uint32_t name, full_name;         /* symbols */
+    uint32_t grid[3], block[3];       /* 0 if not recorded */
+    uint32_t registers, shared_bytes; /* of a thread, and of a block; 0 if not recorded */
+    unsigned traits;                  /* of a copy: enum copy_trait */
+    struct collective_size collective;
     /* A reader leaves these two to draft_finish(). */
     uint32_t variant; /* a symbol: a wrapper is named for what it wraps. Each has one short name. */
     enum kernel_family family;

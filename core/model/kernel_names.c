@@ -84,7 +84,27 @@ static char *qualified_name(const char *short_name, const char *full_name) {
     return NULL;
 }
 
+/* A name such as "kernel" says nothing, so it is known by the namespace of its first template argument, where
+ * that has one, or else by its own: "gemvx::kernel". NULL if it has neither. */
+static char *name_by_namespace(const char *short_name, const char *full_name) {
+    char *arguments = template_arguments(short_name, full_name), *own = string_printf("::%s", short_name);
+    const char *text = arguments,
+               *end = arguments ? memrchr(arguments, ':', strcspn(arguments, "<,(")) : NULL;
+    if (end && end > arguments)
+        end--;
+    else
+        end = strstr(text = full_name, own);
+    const char *start = end;
+    while (start && start > text && is_in_word(start[-1])) start--;
+    char *name = start == end ? NULL : string_printf("%.*s%s", (int)(end - start), start, own);
+    free(arguments);
+    free(own);
+    return name;
+}
+
 char *kernel_wrapped_name(const char *short_name, const char *full_name) {
+    if (known_name_find(NAMELESS_KERNELS, short_name) && !strstr(full_name, "lambda"))
+        return name_by_namespace(short_name, full_name);
     char *qualified = qualified_name(short_name, full_name);
     if (qualified) return qualified;
     char *arguments = template_arguments(short_name, full_name);

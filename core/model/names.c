@@ -84,3 +84,11 @@ char *name_glob_for(const struct pool *names, const char *glob) {
     free(plain);
     return memory_string(glob);
 }
+
+bool is_within_known_zone(const struct trace *trace, uint32_t track, int64_t time_ns, enum name_role role) {
+    for (struct range_ref range = trace_innermost_at(trace, track, time_ns, NULL); range.lane != NO_ID;
+         range = trace_parent(trace, range))
+        if (known_name_find(role, trace_label(trace, trace_lane(trace, range.lane), range.index)))
+            return true;
+    return false;
+}

@@ -20,6 +20,8 @@ bool name_is_gil(const char *name);
 /* Whether the name's pattern, which is left in `pattern`, is one of these. */
 bool name_folds(const char *name, const struct pool *patterns, struct buffer *pattern);
 
+/* Whether a push/pop range whose name has this role is open on the track. */
+bool is_within_known_zone(const struct trace *trace, uint32_t track, int64_t time_ns, enum name_role role);
 /* By zone: whether its name has this role. NULL if none has. The caller frees it. */
 bool *mark_known_zones(const struct trace *trace, enum name_role role);
 

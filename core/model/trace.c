@@ -66,6 +66,10 @@ bool trace_runs_python(const struct trace *trace) {
     return false;
 }
 
+bool trace_runs_pytorch(const struct trace *trace) {
+    return known_name_in(PYTORCH_SIGNS, &trace->zones) || known_name_in(PYTORCH_SIGNS, &trace->symbols);
+}
+
 size_t trace_listed_devices(const struct trace *trace) {
     size_t count = 0;
     while (count < trace->devices.count && trace->devices.items[count].name) count++;
@@ -186,6 +190,9 @@ void range_detail_free(struct range_detail *detail) {
     free(detail->payload);
     free(detail->source);
     free(detail->shapes);
+    free(detail->input_sizes);
+    free(detail->input_types);
+    free(detail->input_values);
     *detail = (struct range_detail){0};
 }
 
@@ -231,6 +238,9 @@ void trace_free(struct trace *trace) {
     stacks_free(&trace->stacks);
     inferred_free(&trace->inferred);
     gpu_free(&trace->gpu);
+    for (size_t i = 0; i < trace->memory.count; i++) free(trace->memory.items[i].events.items);
+    free(trace->memory.items);
+    free(trace->autograd.items);
     capture_free(&trace->capture);
     *trace = (struct trace){0};
 }

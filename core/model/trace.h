@@ -50,6 +50,8 @@ struct zone_totals {
 /* What is too rare to keep for each range. Strings are owned, and NULL when not recorded. */
 struct range_detail {
     char *raw_name, *domain, *category, *payload, *source, *shapes;
+    char *input_sizes, *input_types, *input_values; /* of an operator, as lists for list_walk_next() */
+    struct collective_size collective;
     bool file_changed; /* it was overwritten since it was loaded, so the strings are NULL */
 };
 
@@ -82,6 +84,8 @@ struct trace {
     struct stacks stacks;
     struct inferred inferred;
     struct gpu gpu;
+    struct memory_pools memory;
+    struct autograd_marks autograd;
     struct capture capture;
     struct detail_source details;
     /* Set where the file stores results in place of lanes. Closing `details` frees it. */
@@ -193,6 +197,8 @@ unsigned trace_recordable(const struct trace *trace, unsigned things);
 bool trace_can_record(const struct trace *trace, unsigned things);
 /* Whether the capture is of an Omniverse Kit app. */
 bool trace_is_kit(const struct trace *trace);
+/* Whether it has PyTorch's ranges or kernels. O(names). */
+bool trace_runs_pytorch(const struct trace *trace);
 /* Whether anything shows that the program is written in Python, or embeds it. */
 bool trace_runs_python(const struct trace *trace);
 /* How many devices, from the first, the file lists by name. */

@@ -4,6 +4,7 @@
 #include "tests/support/kit_cases.h"
 #include "tests/support/loop_cases.h"
 #include "tests/support/rule_cases.h"
+#include "tests/support/torch_trace.h"
 
 /* `count` frames from `first` on take `slow_ns`. Their extra time is in the zone physics, in rebuild(). */
 static struct program *start_slow_frames(int first, int count, int64_t slow_ns) {
@@ -135,6 +136,7 @@ static const struct rule_case CASES[] = {
     {"gpu-idle", idle_gpu, SEVERITY_PROBLEM, 2.5, "load", .thread = MAIN_THREAD},
     {"gpu-busy", .start = busy_gpu},
     GPU_COST_CASES,
+    TORCH_CASES,
     {"device-lags", two_devices, SEVERITY_PROBLEM, .saving_ms = 1},
     {"heaviest-kernel", .start = kit_kernels},
     {"gil-wait", gil_wait, SEVERITY_PROBLEM, 0.5, .thread = MAIN_THREAD},

@@ -2,17 +2,10 @@
 
 #include "core/analysis/gpu/gpu_figures.h"
 #include "core/analysis/stacks/profile.h"
+#include "core/analysis/stacks/source_site.h"
 #include "core/analysis/zones/zone_ranges.h"
 #include "core/analysis/zones/zone_stats.h"
 #include "core/model/launches.h"
-
-/* The innermost line that is not a library's; failing that, the innermost. */
-static uint32_t own_site(const struct stacks *stacks, uint32_t stack) {
-    for (uint32_t level = stack; level != NO_ID; level = stacks->levels.items[level].caller)
-        if (!file_is_library(stacks_function_file(stacks, stacks_site_of(stacks, level)->function)))
-            return stacks->levels.items[level].site;
-    return stacks->levels.items[stack].site;
-}
 
 static bool has_python(const struct trace *trace) {
     return trace->stacks.sample_counts[STACKS_CUDA] || trace->stacks.sample_counts[STACKS_PYTHON];
@@ -21,11 +14,8 @@ static bool has_python(const struct trace *trace) {
 /* Counts `ns` for the line that made the call, if a stack was taken during it. */
 static void tally_line(struct tallies *lines, const struct trace *trace, const struct cuda_call *call,
                        int64_t ns) {
-    const enum stack_source source = trace->stacks.sample_counts[STACKS_CUDA] ? STACKS_CUDA : STACKS_PYTHON;
-    const struct samples *samples = &trace->tracks.items[call->track].samples[source];
-    const size_t at = search_at_least(samples->time_ns, 0, samples->count, call->start_ns);
-    if (at < samples->count && samples->time_ns[at] <= call->end_ns && samples->items[at].stack != NO_ID)
-        tallies_add(lines, own_site(&trace->stacks, samples->items[at].stack), ns);
+    const uint32_t site = source_site_of(trace, call->track, call_span(call));
+    if (site != NO_ID) tallies_add(lines, site, ns);
 }
 
 struct tallies gpu_site_lines(const struct run *run, const struct call_site *site) {
@@ -39,18 +29,9 @@ struct tallies gpu_site_lines(const struct run *run, const struct call_site *sit
     return tallies_sort(&lines);
 }
 
-const char *gpu_add_line(struct buffer *out, const struct trace *trace, uint32_t site) {
-    const struct stack_site *line = &trace->stacks.sites.items[site];
-    const char *function = stacks_function_name(&trace->stacks, line->function);
-    buffer_printf(out, "%s (", function);
-    profile_add_place(out, stacks_function_file(&trace->stacks, line->function), line->line);
-    buffer_add(out, ")");
-    return function;
-}
-
 void tally_add_name(struct buffer *out, const struct trace *trace, enum tally_subject subject, uint32_t id) {
     if (subject == OF_LINES)
-        gpu_add_line(out, trace, id);
+        source_site_add(out, trace, id);
     else if (subject == OF_WORK)
         buffer_add(out, trace_symbol(trace, id));
     else

@@ -25,8 +25,6 @@ struct stats *gpu_operation_stats(const struct run *run, struct task *task);
 /* The lines of the user's own Python that made a site's calls: of those that have a backtrace, or else those
  * in which a periodic sample fell. */
 struct tallies gpu_site_lines(const struct run *run, const struct call_site *site);
-/* "step (train.py:40)". Returns the function's name. */
-const char *gpu_add_line(struct buffer *out, const struct trace *trace, uint32_t site);
 
 /* By variant: what was launched while a zone was open in scope, whatever was open inside it. */
 struct tallies zone_launched_work(const struct run *run, uint32_t zone);

@@ -67,6 +67,10 @@ void gpu_list_work(struct gpu_figures *figures, const struct run *run, struct ta
 struct stats *gpu_collect_work(const struct run *run, const uint32_t *rows_of_operations, size_t row_count,
                                struct task *task);
 
+/* The heaviest kernel of the heaviest family, or the heaviest of all where no family outweighs it; never a
+ * collective. NULL if there is none. */
+const struct work_figures *gpu_leading_kernel(const struct gpu_figures *gpu);
+
 /* gpu_queue.c */
 
 /* Sets the devices' queue delays, from the kernels in scope. */

@@ -109,6 +109,17 @@ void gpu_list_work(struct gpu_figures *figures, const struct run *run, struct ta
     free(rows_of_operations);
 }
 
+const struct work_figures *gpu_leading_kernel(const struct gpu_figures *gpu) {
+    const struct family_figures *family = gpu->families.items;
+    const struct work_figures *kernel = gpu->kernels.items;
+    while (kernel < ARRAY_END(gpu->kernels) && kernel->family == FAMILY_COMMUNICATION) kernel++;
+    if (kernel == ARRAY_END(gpu->kernels)) return NULL;
+    return gpu->families.count && family->family != FAMILY_OTHER && family->family != FAMILY_COMMUNICATION &&
+                   family->total_ns > kernel->stats.total_ns
+               ? &gpu->kernels.items[family->heaviest]
+               : kernel;
+}
+
 static void *make_short_kernels(const struct run *run, struct task *task) {
     uint32_t *rows_of_operations = memory_alloc(run->trace->gpu.operations.count, sizeof *rows_of_operations);
     const struct work_list all = group_work(run, false, rows_of_operations, task),

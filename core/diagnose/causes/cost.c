@@ -2,6 +2,7 @@
 
 #include <math.h>
 
+#include "core/analysis/gpu/gpu_figures.h"
 #include "core/analysis/zones/zone_stats.h"
 #include "core/diagnose/causes/cause.h"
 
@@ -121,4 +122,10 @@ struct cost cost_of_change(const struct run *run, const struct replay *replay, c
     free(counts);
     free(marks);
     return cost;
+}
+
+bool copies_through_host(const struct run *run, const struct cost *cost) {
+    const struct node *node = cost->work.name ? &run_graph(run)->nodes.items[cost->work.longest] : NULL;
+    return node && node_is(node, NODE_COPY) && node->call != NO_ID &&
+           run->trace->gpu.calls.items[node->call].work_count == 2 && run_gpu(run)->devices.count > 1;
 }

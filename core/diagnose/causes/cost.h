@@ -22,3 +22,6 @@ struct cost {
 };
 
 struct cost cost_of_change(const struct run *run, const struct replay *replay, const struct change *change);
+
+/* Whether the chief copy goes from one GPU to another: one call then makes a download and an upload. */
+bool copies_through_host(const struct run *run, const struct cost *cost);

@@ -131,23 +131,26 @@ static bool choose_running(const void *share, const struct node *node, struct ed
     return node_is(node, NODE_ON_LOOP) && node->state == STATE_RUNNING && !node->name;
 }
 
+struct change change_of_running(const struct run *run, double share) {
+    const struct loop_breakdown *breakdown = run_breakdown(run);
+    const float of_running =
+        (float)MIN(share * ratio(breakdown->total_ns, breakdown->breakdown.ns[STATE_RUNNING]), 1);
+    return change_of_choice(run_graph(run), choose_running, &of_running);
+}
+
 /* The collector runs in whichever zone allocates, so its time comes out of them all. */
 void find_garbage_collection(const struct inquiry *inquiry) {
     const struct run *run = inquiry->run;
     const struct steady_waits *steady_waits = run_steady_waits(run);
-    const struct loop_breakdown *breakdown = run_breakdown(run);
     int64_t steady_ns = steady_waits->collector_ns;
     for (size_t i = 0; i < run_patterns(run)->count; i++)
         if (run_patterns(run)->items[i].cause.hot_function.is_collector)
             steady_ns -= run_patterns(run)->items[i].cost_ns;
     if (ratio(steady_ns, steady_waits->whole_ns) < PROBLEM_SHARE) return;
-    const float share = (float)MIN(ratio(steady_ns, steady_waits->whole_ns) *
-                                       ratio(breakdown->total_ns, breakdown->breakdown.ns[STATE_RUNNING]),
-                                   1);
     inquiry_find(inquiry,
                  (struct finding){.weighing = IF_COSTLY,
                                   .thread = run->trace->tracks.items[run_lead_track(run)].name,
-                                  .change = change_of_choice(run_graph(run), choose_running, &share),
+                                  .change = change_of_running(run, ratio(steady_ns, steady_waits->whole_ns)),
                                   .pricing = {.turn = PRICED_BY_GAIN, .needs_saving = true}},
                  (struct grounds){.ns = steady_waits->collector_ns});
 }

@@ -177,10 +177,13 @@ static struct finding *add_waste(const struct inquiry *inquiry, enum waste waste
 }
 
 /* Other work is one thing to mend only as far as it is in one zone. */
-static double claim_of(const struct candidate *candidate, enum waste waste) {
+static double claim_of(const struct run *run, const struct candidate *candidate, enum waste waste) {
     const double share =
         waste == WASTE_HOST ? MAX(candidate->cost.zone_share, candidate->cost.unzoned_share) : 1;
-    return (double)candidate->gain_ns * WASTES[waste].weight * share;
+    const double weight = candidate->gain_ns && copies_through_host(run, &candidate->cost)
+                              ? WASTES[WASTE_MIGRATIONS].weight
+                              : WASTES[waste].weight;
+    return (double)candidate->gain_ns * weight * share;
 }
 
 /* WASTE_NONE if the GPU's own work bounds it. */
@@ -191,7 +194,7 @@ static enum waste choose_verdict(const struct run *run, const struct candidate *
         const int64_t gain_ns = candidates[waste].gain_ns;
         const bool can_bound = ratio(gain_ns, basis_ns) >= LEADING_SHARE &&
                                (idles || (!WASTES[waste].is_idling && 2 * gain_ns > kernels_ns));
-        if (can_bound && claim_of(&candidates[waste], waste) > claim_of(&candidates[best], best))
+        if (can_bound && claim_of(run, &candidates[waste], waste) > claim_of(run, &candidates[best], best))
             best = waste;
     }
     return !best && idles && 2 * kernels_ns < basis_ns ? WASTE_HOST : best;

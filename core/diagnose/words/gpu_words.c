@@ -76,25 +76,23 @@ static void show_metrics(struct evidence *evidence, const struct run *run) {
     }
 }
 
-/* The tool of the GPU's maker, who is known by the name of the lead device, or else by those of the calls. */
-static const char *next_tool(const struct run *run, enum name_role tools) {
+/* The maker is known by the name of the lead device, or else by those of the calls. */
+const struct known_name *next_tool(const struct run *run, enum name_role tools) {
     const struct gpu_figures *gpu = run_gpu(run);
     const char *device = run_activity(run)->devices.items[gpu->lead_device].device->name;
     const struct known_name *maker = device ? known_name_find(MAKER_DEVICES, device) : NULL;
     for (size_t i = 0; !maker && i < gpu->calls.names.count; i++)
         maker = known_name_find(MAKER_CALLS, trace_symbol(run->trace, gpu->calls.names.items[i].name));
-    return known_name_find(tools, maker ? maker->short_name : "")->remedy;
+    return known_name_find(tools, maker ? maker->short_name : "");
 }
 
 static void add_compute(struct buffer *text, const struct run *run, struct finding *finding) {
     const struct gpu_figures *gpu = run_gpu(run);
     const struct family_figures *family = gpu->families.items;
-    const struct work_figures *kernel = gpu->kernels.items;
-    while (kernel < ARRAY_END(gpu->kernels) && kernel->family == FAMILY_COMMUNICATION) kernel++;
-    if (kernel == ARRAY_END(gpu->kernels)) return;
-    if (gpu->families.count && family->family != FAMILY_OTHER && family->family != FAMILY_COMMUNICATION &&
+    const struct work_figures *kernel = gpu_leading_kernel(gpu);
+    if (!kernel) return;
+    if (gpu->families.count && kernel->family == family->family && family->family != FAMILY_OTHER &&
         family->total_ns > kernel->stats.total_ns) {
-        kernel = &gpu->kernels.items[family->heaviest];
         buffer_printf(text, "%s takes %s of kernel time, led by %s", family_name(family->family),
                       units_share(ratio(family->total_ns, gpu->kernels_ns)).text,
                       short_name(trace_symbol(run->trace, kernel->name)).text);
@@ -108,7 +106,8 @@ static void add_compute(struct buffer *text, const struct run *run, struct findi
     }
     finding->advice = kernel->kind == WORK_GRAPH ? "Record with " NSYS_GRAPH_KERNELS
                                                    " to see the graph's kernels."
-                                                 : next_tool(run, KERNEL_PROFILERS);
+                                                 : next_tool(run, KERNEL_PROFILERS)->remedy;
+    kernel_add_remedy(text, run, finding);
     show_kernels(&finding->evidence, run);
 }
 
@@ -126,7 +125,7 @@ void tell_verdict(struct buffer *text, const struct inquiry *inquiry, struct fin
     } else {
         buffer_printf(text, "drawing takes %s%s",
                       time_a_frame(run, lead_device(run)->budget_ns[BUSY_GRAPHICS]).text, a_frame(run));
-        finding->advice = next_tool(run, GRAPHICS_PROFILERS);
+        finding->advice = next_tool(run, GRAPHICS_PROFILERS)->remedy;
     }
     if (text->length > opening) buffer_add(text, "; ");
     add_busy_share(text, run);

@@ -105,9 +105,10 @@ void tell_pattern(struct buffer *text, const struct inquiry *inquiry, struct fin
             frames_number(run_frames(run), pattern->is_falling ? pattern->last_frame : pattern->first_frame),
             units_time(pattern->extra_ns).text);
     if (wants_cause) buffer_add(text, ": ");
-    if (pattern->is_spread)
+    const bool compiles = wants_cause && compile_add_cause(text, run, finding);
+    if (pattern->is_spread && !compiles)
         add_spread(text, run, pattern);
-    else if (wants_cause)
+    else if (wants_cause && !compiles)
         cause_add_clause(text, run, &pattern->cause);
     const struct cost *cost = &finding->grounds->cost;
     if (pattern->cause.place.part == STATE_RUNNING && !pattern->is_spread &&

@@ -3,6 +3,7 @@
 
 #include "core/analysis/gpu/gpu_detail.h"
 #include "core/analysis/gpu/gpu_figures.h"
+#include "core/analysis/stacks/source_site.h"
 #include "core/diagnose/words/words.h"
 
 void evidence_add(struct evidence *evidence, struct link link, const char *what, const char *figure,
@@ -54,7 +55,7 @@ void call_add_line(struct buffer *text, const struct run *run, uint32_t id, stru
         const struct tallies lines = gpu_site_lines(run, site);
         if (lines.count && 2 * lines.items[0].total_ns >= site->total_ns) {
             buffer_add(text, ", from ");
-            finding->function = gpu_add_line(text, run->trace, lines.items[0].id);
+            finding->function = source_site_add(text, run->trace, lines.items[0].id);
         }
         free(lines.items);
     }

@@ -165,10 +165,7 @@ static void tell_copies(const struct telling *telling) {
     const struct cost *cost = telling->cost;
     const enum waste waste = telling->finding->grounds->waste;
     const uint32_t call = cost->work.name ? node_of(telling, cost->work.longest)->call : NO_ID;
-    /* One call that makes a download and an upload copies from one GPU to another. */
-    const bool is_through_host = call != NO_ID &&
-                                 telling->run->trace->gpu.calls.items[call].work_count == 2 &&
-                                 run_gpu(telling->run)->devices.count > 1;
+    const bool is_through_host = copies_through_host(telling->run, cost);
     buffer_printf(telling->text, "%s%s%s take%s %s", mean_counted(cost->work.count, "copy").text,
                   a_frame(telling->run),
                   is_through_host                  ? " between GPUs, through the host,"

@@ -17,6 +17,8 @@ rule_words tell_known_zone, tell_render_products;
 /* gpu_words.c */
 rule_words tell_verdict, tell_lagging_device, tell_heaviest_kernel, tell_slow_call, tell_long_gap,
     tell_lost_work;
+/* The row of that role for the maker of the GPU. */
+const struct known_name *next_tool(const struct run *run, enum name_role tools);
 /* waste_words.c */
 rule_words tell_waste;
 /* rank_words.c */

@@ -1,4 +1,5 @@
 #include "core/read/chrome/fields.h"
+#include <string.h>
 
 /* Any larger exponent gives 0 or overflows, for a text of the length that a field keeps. */
 enum { LARGEST_EXPONENT = 1000000, NS_DIGITS_IN_US = 3 };
@@ -47,6 +48,24 @@ bool decimal_parse(const char *text, int shift, int64_t *value) {
 int64_t fields_integer(const struct fields *fields, enum field field, int64_t otherwise) {
     int64_t value = 0;
     return decimal_parse(fields_text(fields, field), 0, &value) ? value : otherwise;
+}
+
+uint32_t fields_count(const struct fields *fields, enum field field) {
+    const int64_t count = fields_integer(fields, field, 0);
+    return count > 0 && count <= UINT32_MAX ? (uint32_t)count : 0;
+}
+
+int64_t fields_message_bytes(const struct fields *fields, enum field elements) {
+    const int64_t most = INT64_C(1) << 56, count = fields_integer(fields, elements, 0);
+    const char *type = fields_text(fields, FIELD_ELEMENT_TYPE);
+    return CLAMP(count, 0, most) * tensor_element_bytes(type, strlen(type));
+}
+
+struct collective_size fields_collective(const struct fields *fields) {
+    if (!fields_have(fields, FIELD_COLLECTIVE)) return (struct collective_size){0};
+    const int64_t in = fields_message_bytes(fields, FIELD_ELEMENTS_IN),
+                  out = fields_message_bytes(fields, FIELD_ELEMENTS_OUT);
+    return (struct collective_size){MAX(in, out), fields_count(fields, FIELD_GROUP_SIZE)};
 }
 
 bool fields_time(const struct fields *fields, enum field field, int64_t *time_ns) {

@@ -4,6 +4,7 @@
 
 #include "core/base/buffer.h"
 #include "core/base/memory.h"
+#include "core/model/tensors.h"
 
 enum field {
     /* Of an event. */
@@ -34,8 +35,13 @@ enum field {
     FIELD_BLOCK_X,
     FIELD_BLOCK_Y,
     FIELD_BLOCK_Z,
+    FIELD_REGISTERS,
+    FIELD_SHARED_BYTES,
     FIELD_SHAPES,
     FIELD_TYPES,
+    FIELD_VALUES,
+    FIELD_SEQUENCE,
+    FIELD_FORWARD_THREAD,
     FIELD_CALL_STACK,
     FIELD_FILE,
     FIELD_LINE,
@@ -44,6 +50,7 @@ enum field {
     FIELD_HLO_MODULE,
     FIELD_COLLECTIVE,
     FIELD_ELEMENTS_IN,
+    FIELD_ELEMENTS_OUT,
     FIELD_ELEMENT_TYPE,
     FIELD_GROUP_SIZE,
     FIELD_MEMORY_CHANGE,
@@ -51,7 +58,13 @@ enum field {
     FIELD_MEMORY_DEVICE,
     FIELD_ALLOCATED,
     FIELD_RESERVED,
-    /* Of the file. A device has an id, a name and bytes. */
+    FIELD_ADDRESS,
+    /* Of a device, which also has an id, a name, bytes, and the registers and shared bytes of an SM. */
+    FIELD_SM_COUNT,
+    FIELD_SM_THREADS,
+    FIELD_MAJOR,
+    FIELD_MINOR,
+    /* Of the file. */
     FIELD_BASE_TIME,
     FIELD_RANK,
     FIELD_WORLD_SIZE,
@@ -80,6 +93,11 @@ static inline const char *fields_text(const struct fields *fields, enum field fi
 
 /* `otherwise` if it is absent or no number. */
 int64_t fields_integer(const struct fields *fields, enum field field, int64_t otherwise);
+/* 0 if it is absent, or beyond 32 bits. */
+uint32_t fields_count(const struct fields *fields, enum field field);
+/* The size of a collective's input or output, which that field gives in elements. */
+int64_t fields_message_bytes(const struct fields *fields, enum field elements);
+struct collective_size fields_collective(const struct fields *fields);
 /* Microseconds, whatever displayTimeUnit says. */
 bool fields_time(const struct fields *fields, enum field field, int64_t *time_ns);
 void fields_release(struct fields *fields);

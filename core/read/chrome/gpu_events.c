@@ -8,8 +8,6 @@
 #include "core/model/kernel_names.h"
 #include "core/read/secrets.h"
 
-enum { LARGEST_ELEMENT_BYTES = 16 };
-
 static const char *copy_name(const char *name) {
     static const char *const names[][2] = {{"HtoD", "copy host to device"},
                                            {"DtoH", "copy device to host"},
@@ -62,15 +60,21 @@ static struct gpu_operation make_operation(struct trace *trace, const struct fie
     operation.traits = kind == WORK_COPY ? copy_traits(full_name) : 0;
     parse_shape(event, FIELD_GRID, FIELD_GRID_X, operation.grid);
     parse_shape(event, FIELD_BLOCK, FIELD_BLOCK_X, operation.block);
+    operation.registers = fields_count(event, FIELD_REGISTERS);
+    operation.shared_bytes = fields_count(event, FIELD_SHARED_BYTES);
+    operation.collective = fields_collective(event);
     return operation;
 }
 
 static uint32_t operation_of(struct gpu_events *gpu, const struct fields *event, enum work_kind kind) {
-    static const enum field parts[] = {FIELD_NAME,   FIELD_GRID,    FIELD_BLOCK,   FIELD_GRID_X, FIELD_GRID_Y,
-                                       FIELD_GRID_Z, FIELD_BLOCK_X, FIELD_BLOCK_Y, FIELD_BLOCK_Z};
+    static const enum field parts[] = {FIELD_NAME,    FIELD_GRID,      FIELD_BLOCK,       FIELD_GRID_X,
+                                       FIELD_GRID_Y,  FIELD_GRID_Z,    FIELD_BLOCK_X,     FIELD_BLOCK_Y,
+                                       FIELD_BLOCK_Z, FIELD_REGISTERS, FIELD_SHARED_BYTES};
+    const struct collective_size size = fields_collective(event);
     struct trace *trace = gpu->draft->trace;
     gpu->key.length = 0;
-    buffer_add_bytes(&gpu->key, (const char *)&kind, sizeof kind);
+    const int64_t head[] = {kind, size.bytes, size.ranks};
+    buffer_add_bytes(&gpu->key, (const char *)head, sizeof head);
     for (size_t i = 0; i < COUNT_OF(parts); i++) {
         const char *text = fields_text(event, parts[i]);
         buffer_add_bytes(&gpu->key, text, strlen(text) + 1);
@@ -81,20 +85,9 @@ static uint32_t operation_of(struct gpu_events *gpu, const struct fields *event,
     return id;
 }
 
-/* A collective's size is in elements, of one of PyTorch's scalar types. */
 static int64_t bytes_of(const struct fields *event) {
-    static const struct {
-        const char *type;
-        int64_t bytes;
-    } sizes[] = {{"Float", 4}, {"BFloat16", 2}, {"Half", 2}, {"Double", 8}, {"Long", 8},
-                 {"Int", 4},   {"Short", 2},    {"Byte", 1}, {"Char", 1},   {"Bool", 1}};
-    int64_t bytes = fields_integer(event, FIELD_BYTES, 0);
-    for (size_t i = 0; fields_have(event, FIELD_ELEMENT_TYPE) && i < COUNT_OF(sizes); i++) {
-        const int64_t elements = fields_integer(event, FIELD_ELEMENTS_IN, 0);
-        if (!strcmp(sizes[i].type, fields_text(event, FIELD_ELEMENT_TYPE)))
-            bytes = CLAMP(elements, 0, INT64_MAX / LARGEST_ELEMENT_BYTES) * sizes[i].bytes;
-    }
-    return MAX(bytes, 0);
+    return fields_have(event, FIELD_ELEMENT_TYPE) ? fields_message_bytes(event, FIELD_ELEMENTS_IN)
+                                                  : MAX(fields_integer(event, FIELD_BYTES, 0), 0);
 }
 
 void gpu_events_add_operator(struct gpu_events *gpu, const struct fields *event, uint64_t thread,
@@ -161,6 +154,27 @@ static int compare_devices(const void *a, const void *b, void *unused) {
     return ORDER(((const struct device *)a)->id, ((const struct device *)b)->id);
 }
 
+/* PyTorch leaves out how many blocks an SM holds, which goes by the compute capability. AMD's devices have
+ * such a number too, but other units. */
+static struct device_limits limits_of(const struct fields *device) {
+    enum { WARP_THREADS = 32 };
+    static const struct {
+        uint32_t major, minor, blocks;
+    } sms[] = {{6, 0, 32}, {6, 1, 32}, {7, 0, 32}, {7, 5, 16},  {8, 0, 32},  {8, 6, 16},
+               {8, 7, 16}, {8, 9, 24}, {9, 0, 32}, {10, 0, 32}, {10, 3, 32}, {12, 0, 24}};
+    struct device_limits limits = {.sm_count = fields_count(device, FIELD_SM_COUNT)};
+    const struct known_name *maker = known_name_find(MAKER_DEVICES, fields_text(device, FIELD_NAME));
+    if (!maker || strcmp(maker->short_name, "NVIDIA") != 0) return limits;
+    limits.warps = fields_count(device, FIELD_SM_THREADS) / WARP_THREADS;
+    limits.registers = fields_count(device, FIELD_REGISTERS);
+    limits.shared_bytes = fields_count(device, FIELD_SHARED_BYTES);
+    limits.major = fields_count(device, FIELD_MAJOR);
+    limits.minor = fields_count(device, FIELD_MINOR);
+    for (size_t i = 0; i < COUNT_OF(sms); i++)
+        if (sms[i].major == limits.major && sms[i].minor == limits.minor) limits.blocks = sms[i].blocks;
+    return limits;
+}
+
 void gpu_events_add_device(const struct gpu_events *gpu, const struct fields *device) {
     struct trace *trace = gpu->draft->trace;
     const int64_t id = fields_integer(device, FIELD_ID, -1);
@@ -171,7 +185,8 @@ void gpu_events_add_device(const struct gpu_events *gpu, const struct fields *de
     ARRAY_PUSH(trace->devices, (struct device){.host = trace->host,
                                                .id = (uint32_t)id,
                                                .name = string_printf("%.200s", name),
-                                               .memory_bytes = fields_integer(device, FIELD_BYTES, 0)});
+                                               .memory_bytes = fields_integer(device, FIELD_BYTES, 0),
+                                               .limits = limits_of(device)});
     free(name);
 }
 

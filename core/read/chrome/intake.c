@@ -162,7 +162,8 @@ static void take_instant(struct intake *intake, const struct fields *event, int6
     const char *name = fields_text(event, FIELD_NAME);
     if (!strcmp(name, "Record Window End") || !strcmp(name, "Iteration Start: PyTorch Profiler")) return;
     note_span(intake, (struct span){time_ns, time_ns});
-    if (strcmp(name, "[memory]") != 0 || !counter_events_add_memory(&intake->counters, event, time_ns))
+    if (strcmp(name, "[memory]") != 0 ||
+        !counter_events_add_memory(&intake->counters, event, owners_thread(&intake->owners, event), time_ns))
         add_range(intake, event, LANE_MARKS, (struct span){time_ns, time_ns});
 }
 
@@ -174,6 +175,11 @@ static void take_host_event(struct intake *intake, const struct fields *event, e
         gpu_events_add_call(&intake->gpu, event, thread, span);
     else
         gpu_events_add_operator(&intake->gpu, event, thread, span.start_ns);
+    const int64_t number = fields_integer(event, FIELD_SEQUENCE, -1);
+    if (number >= 0)
+        ARRAY_PUSH(intake->draft->trace->autograd,
+                   (struct autograd_mark){span, thread, (uint32_t)number,
+                                          fields_count(event, FIELD_FORWARD_THREAD) > 0});
 }
 
 static void take_complete(struct intake *intake, const struct fields *event, int64_t start_ns) {
@@ -274,6 +280,9 @@ static void count_from(struct draft *draft, int64_t origin_ns) {
         draft->calls.items[i].end_ns -= origin_ns;
     }
     for (size_t i = 0; i < draft->work.count; i++) draft->work.items[i].start_ns -= origin_ns;
+    for (struct autograd_mark *mark = draft->trace->autograd.items; mark < ARRAY_END(draft->trace->autograd);
+         mark++)
+        mark->span = (struct span){mark->span.start_ns - origin_ns, mark->span.end_ns - origin_ns};
 }
 
 /* For the Python threads of pid 0 that came before any operator. */

@@ -58,7 +58,7 @@ static struct place parse_method(char *name) {
 static struct place parse_pytorch(char *name) {
     if (text_starts_with(name, METHOD_PREFIX)) return parse_method(name);
     if (text_starts_with(name, MODULE_PREFIX))
-        return (struct place){name + strlen(MODULE_PREFIX), "torch/nn/modules/module.py", 0};
+        return (struct place){name + strlen(MODULE_PREFIX), MODULE_CALL_FILE, 0};
     if (text_starts_with(name, FUNCTION_PREFIX)) {
         name[strcspn(name, ">")] = '\0';
         return (struct place){name + strlen(FUNCTION_PREFIX), BUILT_IN_FILE, 0};

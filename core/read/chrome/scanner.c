@@ -40,7 +40,10 @@ static const struct key HEADER_KEYS[] = {
     KEY("overflow", FIELD_OVERFLOW), KEY("baseTimeNanoseconds", FIELD_BASE_TIME), {0},
 };
 static const struct key DEVICE_KEYS[] = {
-    KEY("id", FIELD_ID), KEY("name", FIELD_NAME), KEY("totalGlobalMem", FIELD_BYTES), {0},
+    KEY("id", FIELD_ID), KEY("name", FIELD_NAME), KEY("totalGlobalMem", FIELD_BYTES),
+    KEY("numSms", FIELD_SM_COUNT), KEY("maxThreadsPerMultiprocessor", FIELD_SM_THREADS),
+    KEY("regsPerMultiprocessor", FIELD_REGISTERS), KEY("sharedMemPerMultiprocessor", FIELD_SHARED_BYTES),
+    KEY("computeMajor", FIELD_MAJOR), KEY("computeMinor", FIELD_MINOR), {0},
 };
 static const struct key EVENT_KEYS[] = {
     KEY("ph", FIELD_PHASE), KEY("cat", FIELD_CATEGORY), KEY("name", FIELD_NAME), KEY("pid", FIELD_PID),
@@ -59,6 +62,9 @@ static const struct key ARG_KEYS[] = {
     KEY("Bytes", FIELD_MEMORY_CHANGE), KEY("Device Type", FIELD_MEMORY_KIND), KEY("Device Id", FIELD_MEMORY_DEVICE),
     KEY("Total Allocated", FIELD_ALLOCATED), KEY("Total Reserved", FIELD_RESERVED),
         KEY("wait_on_stream", FIELD_AWAITED_STREAM), KEY("wait_on_cuda_event_record_corr_id", FIELD_AWAITED_RECORD),
+    KEY("Concrete Inputs", FIELD_VALUES), KEY("Sequence number", FIELD_SEQUENCE), KEY("Addr", FIELD_ADDRESS),
+    KEY("Fwd thread id", FIELD_FORWARD_THREAD), KEY("Out msg nelems", FIELD_ELEMENTS_OUT),
+    KEY("registers per thread", FIELD_REGISTERS), KEY("shared memory", FIELD_SHARED_BYTES),
     KEY("grid_x", FIELD_GRID_X), KEY("grid_y", FIELD_GRID_Y), KEY("grid_z", FIELD_GRID_Z),
     KEY("block_x", FIELD_BLOCK_X), KEY("block_y", FIELD_BLOCK_Y), KEY("block_z", FIELD_BLOCK_Z), {0},
 };
@@ -79,6 +85,7 @@ struct scanner {
     struct buffer *list;   /* the value that IN_FIELD adds to */
     struct fields item;    /* the event or device that is open */
     struct buffer arg;     /* the last key of args that may be a counter's */
+    bool list_has_item;    /* the innermost that is open */
     bool is_bare, has_events, is_closed;
 };
 
@@ -99,9 +106,10 @@ static struct buffer *begin_value(struct scanner *scanner, enum place place) {
     return &fields->values[scanner->key->field];
 }
 
-static void add_to_list(struct buffer *list, const char *text, size_t length) {
-    if (list->length && list->text[list->length - 1] != '[') add_text(list, ",", 1, LIMIT_NAME_BYTES);
-    add_text(list, text, length, LIMIT_NAME_BYTES);
+static void add_to_list(struct scanner *scanner, const char *text, size_t length) {
+    if (scanner->list_has_item) add_text(scanner->list, ",", 1, LIMIT_NAME_BYTES);
+    add_text(scanner->list, text, length, LIMIT_NAME_BYTES);
+    scanner->list_has_item = true;
 }
 
 /* The phase can come after the args. */
@@ -116,7 +124,7 @@ static int take_value(struct scanner *scanner, const char *text, size_t length) 
         return 0;
     }
     if (place == IN_FIELD)
-        add_to_list(scanner->list, text, length);
+        add_to_list(scanner, text, length);
     else if (KEYS[place] && scanner->key->field != FIELD_NONE)
         add_text(begin_value(scanner, place), text, length,
                  scanner->key->field == FIELD_CALL_STACK ? LIMIT_JSON_VALUE_BYTES : LIMIT_NAME_BYTES);
@@ -188,7 +196,8 @@ static int enter(struct scanner *scanner, bool is_array) {
     scanner->places[++scanner->depth] = place;
     if (place == IN_EVENT || place == IN_DEVICE) scanner->item.present = scanner->item.series.length = 0;
     if (place == IN_FIELD && outer != IN_FIELD) scanner->list = begin_value(scanner, outer);
-    if (place == IN_FIELD) add_to_list(scanner->list, "[", 1);
+    if (place == IN_FIELD) add_to_list(scanner, "[", 1);
+    scanner->list_has_item = false;
     scanner->scan->stray_values += outer == IN_EVENTS && is_array;
     scanner->has_events |= place == IN_EVENTS;
     scanner->is_bare |= outer == IN_NOTHING && is_array;
@@ -209,6 +218,7 @@ static int on_end(void *context) {
     const enum place place = hear(scanner);
     scanner->is_closed = !--scanner->depth;
     if (place == IN_FIELD) add_text(scanner->list, "]", 1, LIMIT_NAME_BYTES);
+    scanner->list_has_item = scanner->places[scanner->depth] == IN_FIELD;
     if (place == IN_EVENT) scan->take_event(scan->context, &scanner->item);
     if (place == IN_DEVICE) scan->take_device(scan->context, &scanner->item);
     return 1;

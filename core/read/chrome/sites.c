@@ -6,9 +6,11 @@
 #include "core/model/names.h"
 #include "core/read/secrets.h"
 
-/* A key is this, and then the name, category, shapes, types, source and payload, each ending in a NUL. */
+/* A key is this, and then the name, category, shapes, types, values, source and payload, each ending in a
+ * NUL. */
 struct key_head {
     uint32_t stack, names_zone;
+    int64_t collective_bytes, collective_ranks;
 };
 
 static const struct {
@@ -30,35 +32,33 @@ static char *mask_if_any(const char *text) {
     return *text ? secrets_mask_text(&(struct secrets){0}, text) : NULL;
 }
 
-/* The length of the list's next item, which may be a list itself. */
-static size_t item_length(const char *at) {
-    size_t length = 0;
-    for (int depth = 0; at[length] && (depth || (at[length] != ',' && at[length] != ']')); length++)
-        depth += (at[length] == '[') - (at[length] == ']');
-    return length;
-}
-
 /* "[[64,256],[]]" and "[float,Scalar]" make "float[64,256]": what is no tensor has no shape. */
 static char *describe_shapes(const char *shapes, const char *types) {
     struct buffer out = {0};
-    while (*shapes == '[' || *shapes == ',') {
-        types += *types != '\0';
-        const int shape = (int)item_length(++shapes), type = (int)item_length(types);
-        if (shape > (int)strlen("[]"))
-            buffer_printf(&out, "%s%.*s%.*s", out.length ? ", " : "", type, types, shape, shapes);
-        shapes += shape;
-        types += type;
+    for (struct list_walk shape = {.at = shapes}, type = {.at = types}; list_walk_next(&shape);) {
+        const bool has_type = list_walk_next(&type);
+        if (shape.length > (int)strlen("[]"))
+            buffer_printf(&out, "%s%.*s%.*s", out.length ? ", " : "", has_type ? type.length : 0,
+                          has_type ? type.item : "", shape.length, shape.item);
     }
     return out.text;
 }
 
+static char *copy_if_any(const char *text) {
+    return *text ? memory_string(text) : NULL;
+}
+
 static void fetch_site(void *context, uint32_t row, struct range_detail *detail) {
     const char *at = pool_text(context, row) + sizeof(struct key_head);
-    const char *name = next_part(&at);
-    detail->raw_name = *name ? memory_string(name) : NULL;
+    struct key_head head;
+    memcpy(&head, pool_text(context, row), sizeof head);
+    detail->collective = (struct collective_size){head.collective_bytes, (uint32_t)head.collective_ranks};
+    detail->raw_name = copy_if_any(next_part(&at));
     detail->category = mask_if_any(next_part(&at));
-    const char *shapes = next_part(&at);
-    detail->shapes = describe_shapes(shapes, next_part(&at));
+    detail->input_sizes = copy_if_any(next_part(&at));
+    detail->input_types = copy_if_any(next_part(&at));
+    detail->input_values = copy_if_any(next_part(&at));
+    detail->shapes = describe_shapes(detail->input_sizes, detail->input_types);
     detail->source = mask_if_any(next_part(&at));
     detail->payload = mask_if_any(at);
 }
@@ -111,7 +111,8 @@ static uint32_t zone_named(const struct draft *draft, const char *name, size_t l
 struct record sites_record(struct sites *sites, const struct fields *event, enum lane_kind kind,
                            enum python_spelling spelling) {
     struct trace *trace = sites->draft->trace;
-    const struct key_head head = {stack_of(sites, event), kind_is(kind, KIND_ZONE)};
+    const struct collective_size size = fields_collective(event);
+    const struct key_head head = {stack_of(sites, event), kind_is(kind, KIND_ZONE), size.bytes, size.ranks};
     const char *name = fields_text(event, FIELD_NAME);
     const size_t length = strlen(name);
     trace->capture.losses.long_names += length > LIMIT_NAME_BYTES;
@@ -123,6 +124,10 @@ struct record sites_record(struct sites *sites, const struct fields *event, enum
     add_part(key, fields_text(event, FIELD_CATEGORY));
     add_part(key, fields_text(event, FIELD_SHAPES));
     add_part(key, fields_text(event, FIELD_TYPES));
+    /* Other operators' values, such as a learning rate, would make a site of each call. */
+    add_part(key, fields_have(event, FIELD_VALUES) && known_name_find(VALUED_OPERATORS, name)
+                      ? fields_text(event, FIELD_VALUES)
+                      : "");
     add_source_and_payload(key, event);
 
     const uint32_t row = pool_add(sites->keys, key->text, key->length);

@@ -91,13 +91,13 @@ static void take_sample(void *context, sqlite3_value **values) {
 
 /* Rows of memory and of faults begin alike. */
 #define EVENT_COLUMNS "start,globalPid,deviceId,"
-enum { TIME, PROCESS, DEVICE, AMOUNT, MEMORY_KIND, OPERATION };
+enum { TIME, PROCESS, DEVICE, AMOUNT, MEMORY_KIND, OPERATION, ADDRESS };
 
-/* `model` describes a new counter. */
-static void add_event(struct counter_reading *reading, sqlite3_value **values, struct counter model,
-                      int64_t amount) {
+/* `model` describes a new counter. Returns the counter, or NULL for a row without a time. */
+static const struct counter *add_event(struct counter_reading *reading, sqlite3_value **values,
+                                       struct counter model, int64_t amount) {
     int64_t time_ns = 0;
-    if (!export_time(&reading->export->clock, values[TIME], &time_ns)) return;
+    if (!export_time(&reading->export->clock, values[TIME], &time_ns)) return NULL;
     const int64_t cuda_id = value_or(values[DEVICE], -1);
     model.device = cuda_id < 0
                        ? NO_ID
@@ -110,14 +110,38 @@ static void add_event(struct counter_reading *reading, sqlite3_value **values, s
         place = add_counter(reading, model.device, model);
     }
     append(counter_at(reading, place), time_ns, (float)amount);
+    return counter_at(reading, place);
+}
+
+static struct memory_pool *pool_of(struct memory_pools *pools, uint32_t device) {
+    for (struct memory_pool *pool = pools->items; pool < ARRAY_END(*pools); pool++)
+        if (pool->device == device) return pool;
+    ARRAY_PUSH(*pools, (struct memory_pool){.device = device, .is_drivers = true});
+    return &ARRAY_LAST(*pools);
 }
 
 static void take_allocation(void *context, sqlite3_value **values) {
+    struct counter_reading *reading = context;
     /* Pageable and pinned memory are the host's. */
     if (value_or(values[MEMORY_KIND], 0) <= PINNED_MEMORY) return;
-    const int64_t bytes = MAX(value_or(values[AMOUNT], 0), 0);
-    add_event(context, values, (struct counter){.unit = "bytes", .kind = COUNTER_LEVEL, .rank = MEMORY_RANK},
-              value_or(values[OPERATION], 0) == FREES ? -bytes : bytes);
+    const int64_t size = memory_bounded(MAX(value_or(values[AMOUNT], 0), 0)),
+                  bytes = value_or(values[OPERATION], 0) == FREES ? -size : size;
+    const struct counter *counter =
+        add_event(reading, values,
+                  (struct counter){.unit = "bytes", .kind = COUNTER_LEVEL, .rank = MEMORY_RANK}, bytes);
+    if (!counter || counter->device == NO_ID) return;
+    struct memory_pool *pool = pool_of(&reading->export->trace->memory, counter->device);
+    ARRAY_PUSH(pool->events, (struct allocation){.time_ns = ARRAY_LAST(counter->time_ns),
+                                                 .bytes = bytes,
+                                                 .address = (uint64_t)value_or(values[ADDRESS], 0),
+                                                 .track = NO_ID});
+}
+
+static void add_up_pool(const struct memory_pool *pool) {
+    sort_by_leading_time(pool->events.items, pool->events.count, sizeof *pool->events.items);
+    int64_t total_bytes = 0;
+    for (struct allocation *event = pool->events.items; event < ARRAY_END(pool->events); event++)
+        event->total_bytes = total_bytes = memory_bounded(MAX(total_bytes + event->bytes, 0));
 }
 
 static void take_faults(void *context, sqlite3_value **values) {
@@ -155,8 +179,8 @@ bool read_counters(struct export *export) {
                       &metrics) &&
         database_rows(&export->db, "GPU_METRICS", "timestamp,typeId,metricId,value", NULL, take_sample,
                       &metrics) &&
-        read_events(export, "CUDA_GPU_MEMORY_USAGE_EVENTS", EVENT_COLUMNS "bytes,memKind,memoryOperationType",
-                    take_allocation) &&
+        read_events(export, "CUDA_GPU_MEMORY_USAGE_EVENTS",
+                    EVENT_COLUMNS "bytes,memKind,memoryOperationType,address", take_allocation) &&
         read_events(export, "CUDA_UM_GPU_PAGE_FAULT_EVENTS", EVENT_COLUMNS "numberOfPageFaults",
                     take_faults) &&
         read_events(export, "CUDA_UM_CPU_PAGE_FAULT_EVENTS", "start,globalPid,none,none", take_faults);
@@ -172,6 +196,7 @@ bool read_counters(struct export *export) {
             counter_free(counter);
     }
     gpu->counters.count = kept;
+    for (size_t i = 0; i < export->trace->memory.count; i++) add_up_pool(&export->trace->memory.items[i]);
     sort_by_key(gpu->counters.items, kept, sizeof *gpu->counters.items, shown_order);
     return ok;
 }

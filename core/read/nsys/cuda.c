@@ -32,13 +32,14 @@ enum {
     LAST_MIGRATION = 13
 };
 /* A kernel has these before the rest. */
-#define SHAPE_COLUMNS "blockZ,blockY,blockX,gridZ,gridY,gridX,"
-enum { SHAPE_VALUES = 6 };
+#define SHAPE_COLUMNS                                                                                        \
+    "dynamicSharedMemory,staticSharedMemory,registersPerThread,blockZ,blockY,blockX,gridZ,gridY,gridX,"
+enum { SHAPE_REGISTERS = 6, SHAPE_STATIC_BYTES, SHAPE_DYNAMIC_BYTES, SHAPE_VALUES };
 
 /* The bytes that decide a piece of work's operation. It has no padding, so it can be a pool's key. */
 struct operation_key {
     int64_t what, detail; /* a kernel's two names; a graph's id; a copy's direction and traits */
-    uint32_t shape[SHAPE_VALUES];
+    uint32_t shape[SHAPE_VALUES + SHAPE_VALUES % 2];
 };
 
 /* What each scanning thread has seen. Operations get their real ids afterwards, in row order. */
@@ -170,6 +171,8 @@ static uint32_t add_operation(struct export *export, const struct work_table *ta
     operation.traits = kind == WORK_COPY ? (unsigned)key->detail : 0;
     memcpy(operation.grid, key->shape, sizeof operation.grid);
     memcpy(operation.block, key->shape + 3, sizeof operation.block);
+    operation.registers = key->shape[SHAPE_REGISTERS];
+    operation.shared_bytes = key->shape[SHAPE_STATIC_BYTES] + key->shape[SHAPE_DYNAMIC_BYTES];
     return (uint32_t)ARRAY_PUSH(gpu->operations, operation);
 }
 

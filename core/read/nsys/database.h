@@ -43,7 +43,7 @@ bool database_has_rows(const struct database *db, const char *table);
  * is marked with "!". */
 bool database_columns(const struct database *db, const char *table, const char *columns, struct buffer *list);
 
-enum { DATABASE_MAX_COLUMNS = 16 };
+enum { DATABASE_MAX_COLUMNS = 20 };
 typedef void database_row(void *context, sqlite3_value **values);
 
 /* Visits the rows that meet `condition` (optional SQL). A missing table has no rows. */

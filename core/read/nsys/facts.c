@@ -141,6 +141,19 @@ static void take_start_time(void *context, sqlite3_value **values) {
 
 /* Kernels name a device by its CUDA number, which need not be its id. Adapters without CUDA repeat 0 there,
  * so the first to claim a number has it. */
+#define GPU_COLUMNS                                                                                          \
+    "id,name,totalMemory,cuDevice,smCount,maxWarpsPerSm,maxBlocksPerSm,maxRegistersPerSm,"                   \
+    "maxShmemPerSm,computeMajor,computeMinor,memoryBandwidth"
+
+static struct device_limits limits_of(sqlite3_value **values) {
+    struct device_limits limits = {0};
+    uint32_t *const counts[] = {&limits.sm_count,     &limits.warps, &limits.blocks, &limits.registers,
+                                &limits.shared_bytes, &limits.major, &limits.minor};
+    for (size_t i = 0; i < COUNT_OF(counts); i++) *counts[i] = (uint32_t)MAX(sqlite3_value_int(values[i]), 0);
+    limits.memory_bytes_a_second = MAX(value_or(values[COUNT_OF(counts)], 0), 0);
+    return limits;
+}
+
 static void take_gpu(void *context, sqlite3_value **values) {
     enum { MOST_GPUS = 1024 };
     struct trace *trace = ((struct facts *)context)->export->trace;
@@ -151,9 +164,9 @@ static void take_gpu(void *context, sqlite3_value **values) {
         struct device *other = &trace->devices.items[i];
         if (other->id == id) *(is_nvidia && !text_contains(other->name, "nvidia") ? &other->id : &id) = NO_ID;
     }
-    ARRAY_PUSH(trace->devices,
-               (struct device){trace->host, id, (uint32_t)value_or(values[0], 0),
-                               string_printf("%.200s", value_text(values[1])), value_or(values[2], 0)});
+    ARRAY_PUSH(trace->devices, (struct device){trace->host, id, (uint32_t)value_or(values[0], 0),
+                                               string_printf("%.200s", value_text(values[1])),
+                                               value_or(values[2], 0), limits_of(values + 4)});
 }
 
 static int compare_gpus(const void *a, const void *b, void *unused) {
@@ -262,7 +275,7 @@ bool read_facts(struct export *export) {
     ok = ok &&
          database_rows(db, "TARGET_INFO_SESSION_START_TIME", "utcTime,utcEpochNs", NULL, take_start_time,
                        &facts) &&
-         database_rows(db, "TARGET_INFO_GPU", "id,name,totalMemory,cuDevice", NULL, take_gpu, &facts) &&
+         database_rows(db, "TARGET_INFO_GPU", GPU_COLUMNS, NULL, take_gpu, &facts) &&
          read_device_ids(export) &&
          database_rows(db, "DIAGNOSTIC_EVENT", "severity,text", NULL, take_diagnostic, &facts) &&
          database_rows(db, "PROCESSES", "globalPid,name", NULL, take_process_name, &facts) &&

@@ -3,6 +3,7 @@
 #include <inttypes.h>
 
 #include "core/read/nsys/kept_database.h"
+#include <string.h>
 
 #define COLUMNS                                                                                              \
     "text,textId,globalTid,domainId,category,jsonTextId,uint64Value,int64Value,doubleValue,uint32Value,"     \
@@ -65,11 +66,23 @@ static char *payload_of(const struct details *details) {
     return registered_string(details, JSON_ID);
 }
 
+/* "aten::mm, op_id = 7, sizes = [[2, 3], [3, 4]], input_op_ids = ..." */
+static char *sizes_in(const char *name) {
+    static const char sign[] = ", sizes = ";
+    const char *sizes = name ? strstr(name, sign) : NULL;
+    struct list_walk walk = {.at = sizes ? sizes + strlen(sign) : NULL};
+    const char *start = walk.at;
+    if (!start || *start != '[') return NULL;
+    while (list_walk_next(&walk)) continue;
+    return string_printf("%.*s]", (int)(walk.at - start), start);
+}
+
 static void read_row(const struct details *details, uint32_t row, struct range_detail *detail) {
     sqlite3_bind_int64(details->range, 1, details->nvtx.first_rowid + row);
     if (sqlite3_step(details->range) == SQLITE_ROW) {
         detail->raw_name = column_string(details->range, TEXT);
         if (!detail->raw_name) detail->raw_name = registered_string(details, TEXT_ID);
+        detail->input_sizes = sizes_in(detail->raw_name);
         detail->domain = name_of(details, NVTX_DOMAIN);
         detail->category = name_of(details, NVTX_CATEGORY);
         detail->payload = payload_of(details);

@@ -32,7 +32,9 @@ void sheet_add_findings(struct sheet *sheet, const struct findings *findings,
                         const struct report_options *options) {
     for (size_t i = 0; i < findings->count; i++) {
         const struct finding *finding = &findings->items[i];
-        sheet_add_finding(sheet, findings, i, finding->severity == SEVERITY_PROBLEM);
+        sheet_add_finding(sheet, findings, i,
+                          finding->severity == SEVERITY_PROBLEM || finding->bound ||
+                              (finding->saving_ns > 0 && finding->link.kind == LINK_KERNEL));
         if (finding->fix) sheet_code(sheet, finding->fix);
         if (finding->severity != SEVERITY_PROBLEM || !options->reopener) continue;
         /* Two blocks of code in a row would be taken for one. */

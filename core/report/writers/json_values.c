@@ -43,10 +43,11 @@ void json_findings(cJSON *object, const char *key, const struct findings *findin
         cJSON *item = json_item(array);
         struct buffer text = {0};
         text_add_clean(&text, finding->text);
-        if (finding->fix) buffer_printf(&text, "\n%s", finding->fix);
+        if (finding->fix && !finding->bound) buffer_printf(&text, "\n%s", finding->fix);
         json_text(item, "code", finding->code);
         json_text(item, "severity", finding->severity == SEVERITY_PROBLEM ? "problem" : "note");
         json_text(item, "advice", finding->advice);
+        if (finding->bound) json_text(item, "command", finding->fix);
         json_ms_if(item, "saving_ms", finding->saving_ns > 0, finding->saving_ns);
         json_text(item, "zone", finding->zone);
         json_text(item, "thread", finding->thread);
