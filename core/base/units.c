@@ -148,3 +148,11 @@ bool units_parse_number(const char *text, double *number) {
     *number = rest ? (double)parsed : 0;
     return rest && !*rest;
 }
+
+struct figure units_scaled(double amount) {
+    const char *prefix = " kMGTPE";
+    for (; amount >= 999.5 && prefix[1]; prefix++) amount /= 1000;
+    struct figure figure;
+    snprintf(figure.text, sizeof figure.text, "%.3g %c", amount, *prefix);
+    return figure;
+}

@@ -25,6 +25,8 @@ struct figure units_counted(uint64_t count, const char *noun);
 /* "28 %", "0.4 %". */
 struct figure units_share(double fraction);
 struct figure units_bytes(double bytes);
+/* With the letter of its power of a thousand: "12.7 T". */
+struct figure units_scaled(double amount);
 /* Events a second, with a decimal or two when there are few. */
 struct figure units_rate(double per_second);
 

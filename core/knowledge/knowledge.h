@@ -51,16 +51,20 @@ enum name_role {
     /* PyTorch */
     PYTORCH_SIGNS, /* ranges and kernels that only it has */
     OPERATOR_ZONES,
-    OPERATOR_FORMULAS, /* operators whose arithmetic follows from their inputs: formula */
-    VALUED_OPERATORS,  /* those among them that need their inputs' values too */
-    BACKWARD_NODES,    /* ranges of the backward pass */
-    COMPILED_REGIONS,  /* a call of compiled code, whose numbers tell which compilation it runs */
-    COMPILING_ZONES,   /* torch.compile is at work */
-    INLINE_LOADERS,    /* a DataLoader without workers */
-    DDP_FORWARDS,      /* DistributedDataParallel sends a model's buffers in these */
-    ANOMALY_FILES,     /* anomaly detection formats its tracebacks in these */
-    LOADER_REMEDIES,   /* for a wait for input in this zone: remedy */
-    SYNC_REMEDIES,     /* for a wait for the GPU in this operator: remedy */
+    OPERATOR_FORMULAS,  /* operators whose arithmetic follows from their inputs: formula */
+    VALUED_OPERATORS,   /* those among them that need their inputs' values too */
+    CALL_WRAPPERS,      /* its Python functions that only pass a call on, which are noise in stacks */
+    MODULE_DOMAINS,     /* the NVTX domain in which nsys marks nn.Modules */
+    MODULE_ZONES,       /* the ranges in it that are modules */
+    BACKWARD_NODES,     /* ranges of the backward pass */
+    COMPILED_REGIONS,   /* a call of compiled code, whose numbers tell which compilation it runs */
+    COMPILING_ZONES,    /* torch.compile is at work */
+    INLINE_LOADERS,     /* a DataLoader without workers */
+    COLLECTIVE_RECORDS, /* operators that have the size of a collective */
+    DDP_FORWARDS,       /* DistributedDataParallel sends a model's buffers in these */
+    ANOMALY_FILES,      /* anomaly detection formats its tracebacks in these */
+    LOADER_REMEDIES,    /* for a wait for input in this zone: remedy */
+    SYNC_REMEDIES,      /* for a wait for the GPU in this operator: remedy */
     /* Waits. The first eight give a thread's state: part */
     OS_WAITS,
     MPI_WAITS,
@@ -91,6 +95,7 @@ enum name_role {
     PYTHON_WRAPPERS,     /* functions that only pass a call on, or have no name of their own */
     WRAPPER_FILES,       /* a library's files of such functions */
     PYTHON_JOINS,        /* library functions that wait for other threads, processes or clients */
+    WAITING_FILES,       /* the standard library's files of those */
     EVENT_LOOPS,         /* library functions whose loop turns whenever something arrives */
     TRAINING_FUNCTIONS,  /* their loop is one of steps */
     PREDICTION_WORDS,    /* between a few of the steps, such a function is an evaluation too */
@@ -136,6 +141,7 @@ enum noise_group {
     NOISE_FRAMEWORK,
     NOISE_SCHEDULER,
     NOISE_GIL,
+    NOISE_PYTORCH,
     NOISE_YOURS,
     NOISE_OF_TEAM, /* the first of a team's own; noise_group_count() says how many are in use */
     NOISE_GROUP_COUNT = NOISE_OF_TEAM + 16,
@@ -174,6 +180,8 @@ enum formula {
     FORMULA_CONVOLUTION_BACKWARD,
     FORMULA_ATTENTION,
     FORMULA_ATTENTION_BACKWARD,
+    FORMULA_ELEMENTWISE, /* these two give only bytes */
+    FORMULA_COPY,
 };
 
 enum name_match {

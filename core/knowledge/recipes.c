@@ -30,6 +30,7 @@ const struct recording_recipe RECIPES[] = {
     {"GPU memory", RECORD_GPU_MEMORY, .nsys = "--cuda-memory-usage=true", .torch = "profile_memory=True"},
     {"PyTorch's operators and their shapes", RECORD_OPERATORS, .nsys = "--pytorch=autograd-shapes-nvtx",
      .torch = "record_shapes=True"},
+    {"PyTorch's modules", RECORD_MODULES, .nsys = "--pytorch=functions-trace", .torch = TORCH_STACKS},
     {"Kit's zones", RECORD_KIT_ZONES, .nsys = "--trace=nvtx",
      .program =
          "--/app/profilerBackend=nvtx --/app/profileFromStart=true --/profiler/enabled=true "

@@ -25,6 +25,7 @@ enum recordable {
     RECORD_GPU_MEMORY = 1 << 17,
     RECORD_OPERATORS = 1 << 18,
     RECORD_KIT_ZONES = 1 << 19,
+    RECORD_MODULES = 1 << 20,
 };
 
 struct recording_recipe {

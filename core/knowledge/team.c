@@ -9,6 +9,7 @@ static const struct {
     [NOISE_FRAMEWORK] = {"framework", "Carbonite::*, carb::*"},
     [NOISE_SCHEDULER] = {"scheduler", "Executing task, Running fiber"},
     [NOISE_GIL] = {"GIL", GIL_HOLDING ", " GIL_WAITING},
+    [NOISE_PYTORCH] = {"PyTorch", "wrappers of operators, autograd and calls"},
     [NOISE_YOURS] = {"yours", "--hide, --only"},
 };
 

@@ -24,12 +24,11 @@ struct thread {
     bool is_profilers; /* the profiler started it, for its own work */
 };
 
-/* What one of a GPU's multiprocessors (SMs) holds at once, and how fast the whole is. 0 where unknown. */
+/* What one of a GPU's multiprocessors (SMs) holds at once. 0 where unknown. */
 struct device_limits {
     uint32_t sm_count;
     uint32_t warps, blocks, registers, shared_bytes;
     uint32_t major, minor; /* the compute capability */
-    int64_t memory_bytes_a_second;
 };
 
 struct device {

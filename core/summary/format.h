@@ -23,6 +23,9 @@ struct stored_result {
 extern const struct stored_result STORED_RESULTS[];
 void code_results(struct codec file);
 
+/* format_torch.c */
+item_codec code_operators, code_modules, code_memory, code_collective_list;
+
 /* format_words.c */
 extern const char *const STATE_WORDS[STATE_COUNT], *const EVENT_WORDS[LANE_KIND_COUNT],
                                                        *const SOURCE_WORDS[STACK_SOURCE_COUNT];

@@ -8,11 +8,11 @@ static void code_link(struct codec codec, struct link *link) {
                                           [LINK_ZONE] = "zone",   [LINK_TIME] = "events",
                                           [LINK_GPU] = "gpu",     [LINK_CAPTURE] = "capture",
                                           [LINK_RANKS] = "ranks"};
-    static const char *const pages[] = {[GPU_PAGE_SUMMARY] = "summary",
-                                        [GPU_PAGE_KERNELS] = "kernels",
-                                        [GPU_PAGE_IDLE] = "idle",
-                                        [GPU_PAGE_CALLS] = "calls",
-                                        [GPU_PAGE_COUNTERS] = "counters"};
+    static const char *const pages[] = {
+        [GPU_PAGE_SUMMARY] = "summary",  [GPU_PAGE_KERNELS] = "kernels",
+        [GPU_PAGE_IDLE] = "idle",        [GPU_PAGE_CALLS] = "calls",
+        [GPU_PAGE_MEMORY] = "memory",    [GPU_PAGE_COLLECTIVES] = "collectives",
+        [GPU_PAGE_COUNTERS] = "counters"};
     if (!codec_object_if(codec, "link", link->kind != LINK_NONE, &codec)) return;
     enum link_kind kind = link->kind < COUNT_OF(targets) && targets[link->kind] ? link->kind
                           : link->kind == LINK_RANK                             ? LINK_RANKS

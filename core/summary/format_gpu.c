@@ -68,6 +68,12 @@ static void code_work(struct codec codec, void *item) {
     CODEC_WORD(codec, "kind", work->kind, kinds);
     code_family_of(codec, &work->family);
     code_stats(codec, &work->stats);
+    if (codec_is_present(codec, "shape", work->shape.blocks || work->shape.threads_per_block)) {
+        const struct codec shape = codec_object(codec, "shape");
+        codec_integer(shape, "blocks", &work->shape.blocks, 0, INT64_C(1) << 53);
+        codec_integer(shape, "threads_per_block", &work->shape.threads_per_block, 0, INT64_C(1) << 53);
+        codec_real(shape, "occupancy", &work->shape.occupancy, 0, 1, REQUIRED);
+    }
     if (!work_moves_bytes(work->kind)) return;
     codec_real(codec, "bytes", &work->bytes, -(double)FLT_MAX, (double)FLT_MAX, REQUIRED);
     codec_total(codec, "pageable_ns", &work->pageable_ns);

@@ -1,8 +1,12 @@
 /* "results": the table of stored analyses, and those of them that are about waits. */
+#include "core/analysis/gpu/gpu_collectives.h"
 #include "core/analysis/gpu/gpu_figures.h"
 #include "core/analysis/ranks/rank.h"
 #include "core/analysis/stacks/profile_tables.h"
 #include "core/analysis/thread_use.h"
+#include "core/analysis/torch/memory_use.h"
+#include "core/analysis/torch/modules.h"
+#include "core/analysis/torch/operators.h"
 #include "core/analysis/waits/frame_waits.h"
 #include "core/analysis/waits/waiting.h"
 #include "core/analysis/zones/python.h"
@@ -98,6 +102,10 @@ const struct stored_result STORED_RESULTS[] = {
     {STORED("gpu", GPU, gpu, struct gpu_figures, code_gpu)},
     {STORED("kernels_by_short_name", SHORT_KERNELS, short_kernels, struct work_list, code_short_kernels)},
     {STORED("ranks", RANKS, ranks, struct ranks, code_ranks)},
+    {STORED("operators", OPERATORS, operators, struct operators, code_operators), .is_optional = true},
+    {STORED("modules", MODULES, modules, struct module_tree, code_modules), .is_optional = true},
+    {STORED("memory", MEMORY, memory, struct memory_uses, code_memory), .is_optional = true},
+    {STORED("collectives", COLLECTIVES, collective_list, struct collective_list, code_collective_list), .is_optional = true},
     {STORED("findings", FINDINGS, findings, struct findings, code_findings)},
     {STORED("notices", NOTICES, notices, struct findings, code_findings)},
     {HELD_ELSEWHERE(THREAD_USE, thread_use, 0)},

@@ -1,6 +1,8 @@
 /* The frame around a pane: the tabs, the scope line and the key bar; and what is drawn over it. */
 #include <string.h>
 
+#include "core/analysis/stacks/profile.h"
+#include "core/analysis/zones/zone_stats.h"
 #include "core/base/text.h"
 #include "tui/app/app.h"
 #include "tui/app/keymap.h"
@@ -89,6 +91,14 @@ static int draw_phases(const struct run *run, struct canvas line, int detail) {
     return x;
 }
 
+static bool hides_any(const struct app *app) {
+    const struct run *run = app_run(app);
+    for (uint32_t track = 0; track < run->trace->tracks.count; track++)
+        if (run_hides_track(run, track)) return true;
+    return run_hidden_in_scope(run) ||
+           (app->pane == PANE_STACKS && (run_profile(run)->idle_hidden || run_profile(run)->hides_wrappers));
+}
+
 static void describe_filters(const struct app *app, struct buffer *text) {
     const struct run *run = app_run(app);
     const struct query *query = app->study->query;
@@ -101,6 +111,7 @@ static void describe_filters(const struct app *app, struct buffer *text) {
                       pool_count(&query->threads) == 1
                           ? short_name(pool_text(&query->threads, 0)).text
                           : units_counted(pool_count(&query->threads), "thread").text);
+    if (!shown && !hides_any(app)) return;
     buffer_add(text, !shown                             ? "noise hidden"
                      : shown == noise_group_count() - 1 ? "noise shown"
                                                         : "some noise");

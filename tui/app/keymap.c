@@ -41,7 +41,7 @@ static const struct binding BINDINGS[] = {
     {{'f'}, ACT_FOCUS, STACKS, "f", "focus", "only the stacks through this function"},
     {{'C'}, ACT_COLORS, FRAMES, "C", "states", "stack the bars by state: running, or waiting and for what"},
     {{'s'}, ACT_SORT, FRAMES | ZONES | STACKS | GPU, "s", "sort", "sort by the next column"},
-    {{'S'}, ACT_REVERSE, FRAMES | ZONES | STACKS, "S", NULL, "reverse the order"},
+    {{'S'}, ACT_REVERSE, FRAMES | ZONES | STACKS | GPU, "S", NULL, "reverse the order"},
     {{'/'}, ACT_FILTER, ZONES, "/", "filter", "filter the table as you type, or search the view"},
     {{'/'}, ACT_FILTER, OVERVIEW, "/", NULL, "search"},
     {{'/'}, ACT_FILTER, TIMELINE | STACKS | GPU | CAPTURE | COMPARE, "/", "search", "search, or filter a flat list"},

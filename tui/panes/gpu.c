@@ -2,11 +2,16 @@
 #include <string.h>
 
 #include "core/report/sheets/sheets.h"
+#include "core/report/tables/torch.h"
+#include "tui/panes/chosen_page.h"
 #include "tui/panes/parts.h"
 
 enum { MOST_ROWS = 5000, SUMMARY_ROWS = 5 };
 
-static const char *const MODE_NAMES[] = {"summary", "kernels", "idle", "calls", "counters"};
+static const char *const MODE_NAMES[] = {"summary", "kernels",     "idle",    "calls",
+                                         "memory",  "collectives", "counters"};
+static chosen_page *const CHOSEN_PAGES[GPU_PAGE_COUNT] = {
+    [GPU_PAGE_MEMORY] = sheet_add_memory, [GPU_PAGE_COLLECTIVES] = sheet_add_gpu_collectives};
 static const enum zone_column SORTS[] = {ZONE_TOTAL, ZONE_COUNT, ZONE_MEAN, ZONE_MEDIAN, ZONE_MIN, ZONE_MAX};
 
 /* What decides the page. */
@@ -19,11 +24,13 @@ struct contents {
 struct state {
     struct contents contents;
     struct sheet_place place;
+    struct chosen_state chosen;
 };
 PANE_STATE_FITS(struct state);
 
 struct cache {
     struct sheet_view page;
+    struct chosen_cache chosen;
     struct contents contents;
     char filter[PROMPT_BYTES];
 };
@@ -32,8 +39,31 @@ static bool filters(const struct contents *contents) {
     return contents->mode == GPU_PAGE_KERNELS && !contents->kernel_plus_one;
 }
 
-static int page_count(const struct run *run) {
-    return run->trace->gpu.counters.count ? GPU_PAGE_COUNT : GPU_PAGE_COUNTERS;
+/* Without GPU work, the summary has the counters and the calls. */
+static bool has_page(const struct run *run, enum gpu_page mode) {
+    if (mode == GPU_PAGE_SUMMARY) return true;
+    if (mode == GPU_PAGE_MEMORY) return run_has_gpu_work(run) || run_memory(run)->pools.count;
+    if (mode == GPU_PAGE_COLLECTIVES) return run_collective_list(run)->count;
+    return run_has_gpu_work(run) && (mode != GPU_PAGE_COUNTERS || run->trace->gpu.counters.count);
+}
+
+static enum gpu_page page_after(const struct run *run, enum gpu_page mode) {
+    do mode = (enum gpu_page)((mode + 1) % GPU_PAGE_COUNT);
+    while (!has_page(run, mode));
+    return mode;
+}
+
+/* Its `fill` is NULL on the other pages. */
+static struct chosen_view chosen_of(const struct view *view) {
+    struct state *state = view->state;
+    return (struct chosen_view){view,
+                                state->contents.kernel_plus_one ? NULL : CHOSEN_PAGES[state->contents.mode],
+                                &state->chosen, &((struct cache *)view->cache)->chosen};
+}
+
+static struct sheet_place *place_of(const struct view *view) {
+    struct state *state = view->state;
+    return chosen_of(view).fill ? &state->chosen.place : &state->place;
 }
 
 static void fill(struct sheet *sheet, const struct view *view, const struct contents *contents) {
@@ -64,6 +94,7 @@ static void fill(struct sheet *sheet, const struct view *view, const struct cont
 static struct sheet_view *page(const struct view *view) {
     const struct contents *contents = &((const struct state *)view->state)->contents;
     struct cache *cache = view->cache;
+    if (chosen_of(view).fill) return chosen_sheet(chosen_of(view));
     if (cache->page.filled && !memcmp(contents, &cache->contents, sizeof *contents) &&
         (!filters(contents) || !strcmp(cache->filter, view->filter)))
         return &cache->page;
@@ -76,20 +107,27 @@ static struct sheet_view *page(const struct view *view) {
 }
 
 static void draw(const struct view *view, struct canvas canvas) {
-    struct state *state = view->state;
+    const struct contents *contents = &((const struct state *)view->state)->contents;
     struct sheet_view *shown = page(view);
-    sheet_view_draw(shown, &state->place, canvas, view->filter);
-    if (!state->contents.kernel_plus_one && !state->place.top && run_has_gpu_work(view->run))
+    sheet_view_draw(shown, place_of(view), canvas, view->filter);
+    const char *names[GPU_PAGE_COUNT];
+    size_t count = 0, current = 0;
+    for (enum gpu_page mode = 0; mode < GPU_PAGE_COUNT; mode++) {
+        if (mode == contents->mode) current = count;
+        if (mode == contents->mode || has_page(view->run, mode)) names[count++] = MODE_NAMES[mode];
+    }
+    if (!contents->kernel_plus_one && !place_of(view)->top && count > 1)
         parts_draw_title(canvas,
                          shown->sheet.entries.count
                              ? sheet_text_at(&shown->sheet, shown->sheet.entries.items, 0)
                              : "No copies or calls",
-                         MODE_NAMES, (size_t)page_count(view->run), state->contents.mode);
+                         names, count, current);
 }
 
 static bool offers(const struct view *view, enum action action) {
     const struct contents *contents = &((const struct state *)view->state)->contents;
-    return action != ACT_SORT ||
+    if (action == ACT_REVERSE) return chosen_of(view).fill;
+    return action != ACT_SORT || chosen_of(view).fill ||
            ((contents->mode == GPU_PAGE_SUMMARY || contents->mode == GPU_PAGE_KERNELS) &&
             !contents->kernel_plus_one);
 }
@@ -98,10 +136,12 @@ static bool act(const struct view *view, enum action action) {
     struct state *state = view->state;
     struct contents *contents = &state->contents;
     if (action == ACT_VIEW)
-        *state = (struct state){
-            .contents = {.mode = (enum gpu_page)((contents->mode + !contents->kernel_plus_one) %
-                                                 page_count(view->run)),
-                         .sort = contents->sort}};
+        *state = (struct state){.contents = {.mode = contents->kernel_plus_one
+                                                         ? contents->mode
+                                                         : page_after(view->run, contents->mode),
+                                             .sort = contents->sort}};
+    else if (chosen_of(view).fill)
+        return chosen_act(chosen_of(view), action);
     else if (action == ACT_SORT && offers(view, action))
         contents->sort = (contents->sort + 1) % COUNT_OF(SORTS);
     else if (filters(contents) && *view->filter)
@@ -114,7 +154,7 @@ static bool act(const struct view *view, enum action action) {
 }
 
 static struct link selected(const struct view *view) {
-    return sheet_view_link(page(view), &((struct state *)view->state)->place);
+    return sheet_view_link(page(view), place_of(view));
 }
 
 static void open(const struct view *view, struct link link) {
@@ -133,7 +173,10 @@ static void list_place(const struct view *view, struct place_words *words) {
     contents->sort = (uint32_t)words_choice(words, sorts, COUNT_OF(sorts), contents->sort);
     contents->kernel_plus_one =
         words_select(words, &view->run->trace->symbols, contents->kernel_plus_one - 1) + 1;
-    words_sheet(words, page(view), &state->place);
+    if (chosen_of(view).fill)
+        chosen_list_place(chosen_of(view), words);
+    else
+        words_sheet(words, page(view), &state->place);
 }
 
 static void change_run(const struct view *view, const struct run *from) {
@@ -162,6 +205,7 @@ static void write_page(const struct view *view, FILE *out) {
 
 static void forget(void *cache) {
     sheet_view_free(&((struct cache *)cache)->page);
+    sheet_view_free(&((struct cache *)cache)->chosen.sheet);
 }
 
 const struct pane gpu_pane = {.name = "GPU",

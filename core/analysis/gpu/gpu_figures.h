@@ -16,6 +16,12 @@ struct device_figures {
     bool has_queue_delay;
 };
 
+/* A kernel's launch shape, against its device. Each is 0 if the file does not say. */
+struct launch_shape {
+    int64_t blocks, threads_per_block;
+    double occupancy;
+};
+
 /* All the work of one name. */
 struct work_figures {
     uint32_t name, short_name;
@@ -23,6 +29,7 @@ struct work_figures {
     enum kernel_family family;
     struct stats stats;
     double bytes;
+    struct launch_shape shape; /* of a variant: the one with the most time */
     int64_t pageable_ns;
     int64_t fault_count, fault_ns; /* of migrations that the program did not ask for */
 };

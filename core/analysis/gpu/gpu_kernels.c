@@ -1,6 +1,7 @@
 /* The work in scope, by name and by family. */
 #include "core/analysis/gpu/gpu_figures.h"
 #include "core/analysis/run.h"
+#include "core/model/occupancy.h"
 
 struct stats *gpu_collect_work(const struct run *run, const uint32_t *rows_of_operations, size_t row_count,
                                struct task *task) {
@@ -54,8 +55,15 @@ static struct work_list pick(const struct work_list *all, bool (*wanted)(enum wo
     return list;
 }
 
+/* What one operation has come to. */
+struct operation_total {
+    int64_t ns;
+    const struct device *device; /* the last that ran it */
+};
+
 static void add_up_lane(const struct run *run, const struct lane *lane, struct device_figures *device,
-                        const struct work_list *all, const uint32_t *rows_of_operations) {
+                        const struct work_list *all, const uint32_t *rows_of_operations,
+                        struct operation_total *totals) {
     const struct gpu *gpu = &run->trace->gpu;
     const bool *in_scope = run_work(run);
     for (size_t i = 0; i < lane->count; i++) {
@@ -63,6 +71,9 @@ static void add_up_lane(const struct run *run, const struct lane *lane, struct d
         const struct gpu_operation *operation = trace_operation_at(run->trace, lane, i);
         const int64_t length_ns = span_length(lane_span(lane, i));
         device->work_ns[busy_part_of(operation)] += length_ns;
+        struct operation_total *total = &totals[operation - gpu->operations.items];
+        *total =
+            (struct operation_total){total->ns + length_ns, trace_track_of(run->trace, lane)->stream.device};
         if (!work_moves_bytes(operation->kind)) continue;
         struct work_figures *copies = &all->items[rows_of_operations[operation - gpu->operations.items]];
         const bool is_fault = (operation->traits & (COPY_MIGRATION | COPY_PREFETCH)) == COPY_MIGRATION;
@@ -71,6 +82,20 @@ static void add_up_lane(const struct run *run, const struct lane *lane, struct d
         copies->fault_count += is_fault;
         copies->fault_ns += is_fault ? length_ns : 0;
     }
+}
+
+static void find_chief_shapes(const struct work_list *all, const struct gpu *gpu,
+                              const uint32_t *rows_of_operations, const struct operation_total *totals) {
+    int64_t *most_ns = memory_zeroed(all->count + 1, sizeof *most_ns);
+    for (size_t id = 0; id < gpu->operations.count; id++) {
+        const struct gpu_operation *kernel = &gpu->operations.items[id];
+        const uint32_t row = rows_of_operations[id];
+        if (totals[id].ns <= most_ns[row]) continue;
+        most_ns[row] = totals[id].ns;
+        all->items[row].shape = (struct launch_shape){shape_size(kernel->grid), shape_size(kernel->block),
+                                                      occupancy_of(kernel, &totals[id].device->limits).share};
+    }
+    free(most_ns);
 }
 
 static uint64_t family_size(const void *family) {
@@ -98,10 +123,13 @@ void gpu_list_work(struct gpu_figures *figures, const struct run *run, struct ta
     const struct trace *trace = run->trace;
     uint32_t *rows_of_operations = memory_alloc(trace->gpu.operations.count, sizeof *rows_of_operations);
     const struct work_list all = group_work(run, true, rows_of_operations, task);
+    struct operation_total *totals = memory_zeroed(trace->gpu.operations.count + 1, sizeof *totals);
     for (const struct lane *lane = trace->lanes.items; lane < ARRAY_END(trace->lanes); lane++)
         for (size_t place = 0; lane->kind == LANE_GPU && place < figures->devices.count; place++)
             if (run_activity(run)->devices.items[place].device == trace_track_of(trace, lane)->stream.device)
-                add_up_lane(run, lane, &figures->devices.items[place], &all, rows_of_operations);
+                add_up_lane(run, lane, &figures->devices.items[place], &all, rows_of_operations, totals);
+    find_chief_shapes(&all, &trace->gpu, rows_of_operations, totals);
+    free(totals);
     figures->kernels = pick(&all, work_computes);
     figures->copies = pick(&all, work_moves_bytes);
     list_families(figures);

@@ -68,14 +68,23 @@ static bool is_held_up(const struct run *run, uint32_t track, const struct sampl
 
 enum keeps { KEEPS_ALL, KEEPS_BUSY, KEEPS_RUNNING };
 
+static bool is_idle(const struct profile *profile, const struct run *run, uint32_t track, size_t index,
+                    enum keeps keeps) {
+    const struct stacks *stacks = &run->trace->stacks;
+    const struct samples *samples = &run->trace->tracks.items[track].samples[profile->source];
+    if (profile_state_of(run, track, samples, index) == SAMPLE_BLOCKED)
+        return keeps == KEEPS_RUNNING || !is_held_up(run, track, samples, index);
+    return profile_is_traced(profile) &&
+           traced_function_waits(stacks, stacks_site_of(stacks, samples->items[index].stack)->function);
+}
+
 static void add_samples(struct profile *profile, const struct run *run, uint32_t track,
                         const struct scope *scope, enum keeps keeps) {
     const struct samples *samples = &run->trace->tracks.items[track].samples[profile->source];
     for (struct scope_walk walk = {.scope = scope, .times_ns = samples->time_ns, .end = samples->count};
          scope_walk_next(&walk);) {
         for (size_t i = walk.from; i < walk.to; i++) {
-            if (keeps != KEEPS_ALL && profile_state_of(run, track, samples, i) == SAMPLE_BLOCKED &&
-                (keeps == KEEPS_RUNNING || !is_held_up(run, track, samples, i)))
+            if (keeps != KEEPS_ALL && is_idle(profile, run, track, i, keeps))
                 profile->idle_hidden++;
             else
                 ARRAY_PUSH(profile->samples, (struct sample_ref){samples->time_ns[i], track, (uint32_t)i});
@@ -195,6 +204,10 @@ static bool build(struct profile *profile, const struct run *run, const struct p
                   bool only_running, struct task *task) {
     const struct profile empty = {.trace = run->trace, .source = filter->source};
     *profile = empty;
+    for (uint32_t id = 0; filter->source <= STACKS_CUDA && !run->query->shown[NOISE_PYTORCH] &&
+                          id < run->trace->stacks.functions.count;
+         id++)
+        profile->hides_wrappers |= profile_is_wrapper(&run->trace->stacks, id);
     for (uint32_t id = 0; filter->source < STACK_SOURCE_COUNT && id < run->trace->tracks.count; id++)
         if (filter->track == NO_ID ? run_tracks(run)[id] : id == filter->track)
             select_track(profile, run, filter, id, only_running);

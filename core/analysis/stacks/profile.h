@@ -48,6 +48,7 @@ struct profile {
     int64_t totals[WEIGHT_KINDS];
     int64_t *traced_ns; /* by stack, while a profile of traced calls is being built */
     size_t idle_hidden;
+    bool hides_wrappers;               /* it has PyTorch's call wrappers, which its views leave out */
     size_t leaf_only;                  /* of the samples */
     const struct profile_table *table; /* where the reader lent one, in place of the samples */
 };
@@ -144,6 +145,8 @@ const char *profile_short_file(const char *file);
 /* Adds that and the line: "json/encoder.py:406". */
 void profile_add_place(struct buffer *out, const char *file, uint32_t line);
 
+/* Whether it is one of PyTorch's that only pass a call on. */
+bool profile_is_wrapper(const struct stacks *stacks, uint32_t function);
 /* The innermost level of a stack that is in no library; the stack itself if all are. */
 uint32_t profile_own_level(const struct stacks *stacks, uint32_t stack);
 

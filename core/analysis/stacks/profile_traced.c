@@ -30,6 +30,14 @@ static void time_lane(const struct timing *timing, const struct lane *lane, cons
     }
 }
 
+/* A call of a built-in that began before the recording is not in it, so the stack ends at its caller. */
+bool traced_function_waits(const struct stacks *stacks, uint32_t function) {
+    const char *name = stacks_function_name(stacks, function);
+    return known_name_find(PYTHON_WAITS, name) ||
+           (known_name_find(PYTHON_JOINS, name) &&
+            known_name_find(WAITING_FILES, stacks_function_file(stacks, function)));
+}
+
 void profile_time_calls(struct profile *profile, uint32_t track, const struct scope *scope,
                         bool skips_waits) {
     const struct trace *trace = profile->trace;
@@ -38,7 +46,7 @@ void profile_time_calls(struct profile *profile, uint32_t track, const struct sc
     struct timing timing = {stacks, profile->traced_ns, NULL};
     if (skips_waits) timing.is_skipped = memory_alloc(stacks->functions.count, sizeof(bool));
     for (uint32_t id = 0; skips_waits && id < stacks->functions.count; id++)
-        timing.is_skipped[id] = known_name_find(PYTHON_WAITS, stacks_function_name(stacks, id)) != NULL;
+        timing.is_skipped[id] = traced_function_waits(stacks, id);
     const struct track *owner = &trace->tracks.items[track];
     for (uint32_t id = owner->first_lane; id < owner->first_lane + owner->lane_count; id++)
         if (trace_lane(trace, id)->stack) time_lane(&timing, trace_lane(trace, id), scope);

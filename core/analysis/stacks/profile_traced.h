@@ -7,3 +7,6 @@
 void profile_time_calls(struct profile *profile, uint32_t track, const struct scope *scope, bool skips_waits);
 /* Once the samples are weighed: makes those times the leaves' call time, and frees them. */
 void profile_take_times(struct profile *profile);
+
+/* Whether a thread waits while this is its innermost traced function. */
+bool traced_function_waits(const struct stacks *stacks, uint32_t function);

@@ -35,6 +35,7 @@ struct path_finder {
     const struct profile *profile;
     const struct profile_view *view;
     bool *is_library; /* by function, when folding */
+    bool *is_wrapper; /* by function, when those are hidden */
     ARRAY(uint32_t) keys;
 };
 
@@ -45,22 +46,29 @@ static struct path_finder path_finder_make(const struct profile *profile, const 
         path_finder.is_library = memory_alloc(stacks->functions.count, sizeof *path_finder.is_library);
     for (uint32_t id = 0; view->fold_library && id < stacks->functions.count; id++)
         path_finder.is_library[id] = file_is_library(stacks_function_file(stacks, id));
+    if (profile->hides_wrappers)
+        path_finder.is_wrapper = memory_alloc(stacks->functions.count, sizeof *path_finder.is_wrapper);
+    for (uint32_t id = 0; profile->hides_wrappers && id < stacks->functions.count; id++)
+        path_finder.is_wrapper[id] = profile_is_wrapper(stacks, id);
     return path_finder;
 }
 
 static void path_finder_free(struct path_finder *path_finder) {
     free(path_finder->is_library);
+    free(path_finder->is_wrapper);
     free(path_finder->keys.items);
 }
 
-/* Whether the level is a library's call to a library, which the view leaves out. */
+/* Whether the level is a wrapper, or a library's call to a library, which the view leaves out. */
 static bool is_folded(const struct path_finder *path_finder, uint32_t stack) {
-    if (!path_finder->is_library) return false;
+    if (!path_finder->is_library && !path_finder->is_wrapper) return false;
     const struct stacks *stacks = &path_finder->profile->trace->stacks;
     const uint32_t function = stacks_site_of(stacks, stack)->function,
                    caller = stacks->levels.items[stack].caller;
-    return function != path_finder->view->focus && path_finder->is_library[function] && caller != NO_ID &&
-           path_finder->is_library[stacks_site_of(stacks, caller)->function];
+    if (function == path_finder->view->focus || caller == NO_ID) return false;
+    return path_finder->is_library ? path_finder->is_library[function] &&
+                                         path_finder->is_library[stacks_site_of(stacks, caller)->function]
+                                   : path_finder->is_wrapper[function];
 }
 
 /* Leaves the path empty if the leaf is outside the focus. */
@@ -264,4 +272,9 @@ bool profile_tree_build(struct tree *tree, const struct profile *profile, const 
     const bool finished = tree_add_up_and_finish(tree, compare_keys, &path_finder, task);
     path_finder_free(&path_finder);
     return finished;
+}
+
+bool profile_is_wrapper(const struct stacks *stacks, uint32_t function) {
+    return known_name_find(CALL_WRAPPERS, stacks_function_name(stacks, function)) &&
+           file_is_library(stacks_function_file(stacks, function));
 }

@@ -2,6 +2,7 @@
 
 #include "core/analysis/stacks/source_site.h"
 #include "core/base/sort.h"
+#include <stdio.h>
 
 /* Growth is judged by the lowest level that each quarter of the steps ends on. */
 enum { QUARTERS = 4 };
@@ -200,3 +201,9 @@ const struct analysis memory_analysis = {.stage = "Following memory",
                                          .needs = NEEDS(FRAMES) | NEEDS(EXTENT),
                                          .make = make_memory,
                                          .release = release_memory};
+
+struct figure memory_device_name(const struct memory_use *use) {
+    struct figure name = {"CPU"};
+    if (use->device != NO_ID) snprintf(name.text, sizeof name.text, "GPU %u", use->device);
+    return name;
+}

@@ -36,3 +36,6 @@ struct memory_uses {
 };
 
 RUN_RESULT(struct memory_uses, memory, MEMORY)
+
+/* "GPU 0" or "CPU". */
+struct figure memory_device_name(const struct memory_use *use);

@@ -42,6 +42,10 @@ static void *classify(const struct run *run, struct task *task) {
     for (uint32_t zone = 0; zone < pool_count(&trace->zones); zone++) {
         const char *name = trace_zone_name(trace, zone);
         enum noise_group group = noise_group_of(name);
+        /* Reports on nsys's captures have always listed autograd's own ranges, and scripts may look for them.
+         */
+        if (group == NOISE_PYTORCH && trace_has(trace, HAS_NVTX) && known_name_find(DELEGATED_RANGES, name))
+            group = NOISE_NONE;
         /* What --only asks for is wanted even if it is noise. */
         if (pool_count(&query->only)) group = any_matches(&only, name) ? NOISE_NONE : NOISE_YOURS;
         if (any_matches(&hide, name) || pool_find_text(&query->dropped, name) != NO_ID) group = NOISE_YOURS;

@@ -8,15 +8,21 @@
 
 enum { EVIDENCE_OWNERS = 6 };
 
+static bool place_compiles(const struct run *run, const struct place *place) {
+    return place->example.track != NO_ID &&
+           is_within_known_zone(run->trace, place->example.track, place->example.span.start_ns,
+                                COMPILING_ZONES);
+}
+
 static bool is_in_compiler(const struct run *run, const struct finding *finding) {
     const struct pattern *pattern = finding->grounds->pattern;
     const struct cause *cause = finding->grounds->cause;
-    if (!cause || !cause->is_found || cause->place.example.track == NO_ID) return false;
-    if (pattern && pattern->is_spread)
-        return pattern->around != NO_ID &&
-               known_name_find(COMPILING_ZONES, run_zone_name(run, pattern->around));
-    return is_within_known_zone(run->trace, cause->place.example.track, cause->place.example.span.start_ns,
-                                COMPILING_ZONES);
+    if (!cause || !cause->is_found) return false;
+    if (!pattern || !pattern->is_spread) return place_compiles(run, &cause->place);
+    int64_t compiling_ns = 0;
+    for (const struct place *place = cause->others; place < cause->others + cause->other_count; place++)
+        compiling_ns += place_compiles(run, place) ? place_extra_ns(place) : 0;
+    return ratio(compiling_ns, pattern->extra_ns) >= CHIEF_SHARE;
 }
 
 /* "Torch-Compiled Region: 0/2" runs the third compilation of the first function. */
@@ -53,12 +59,9 @@ void tell_anomaly_detection(struct buffer *text, const struct inquiry *inquiry, 
 void tell_memory_growth(struct buffer *text, const struct inquiry *inquiry, struct finding *finding) {
     const struct memory_use *use = finding->grounds->memory;
     const struct memory_owners *keepers = &use->keepers;
-    if (use->device == NO_ID)
-        buffer_add(text, "The CPU's");
-    else
-        buffer_printf(text, "GPU %u's", use->device);
-    buffer_printf(text, " memory grows by %s%s, to %s", units_bytes((double)use->growth_bytes).text,
-                  a_frame(inquiry->run), units_bytes((double)use->peak_bytes).text);
+    buffer_printf(text, "%s memory grows by %s%s, to %s", memory_device_name(use).text,
+                  units_bytes((double)use->growth_bytes).text, a_frame(inquiry->run),
+                  units_bytes((double)use->peak_bytes).text);
     if (keepers->count) {
         buffer_printf(text, "; the most that is kept comes from %s", short_name(keepers->items->name).text);
         if (keepers->items->source) buffer_printf(text, " in %s", short_name(keepers->items->source).text);
@@ -74,7 +77,7 @@ void tell_memory_growth(struct buffer *text, const struct inquiry *inquiry, stru
             what, units_bytes((double)owner->bytes).text, units_count((uint64_t)owner->blocks).text);
         free(what);
     }
-    finding->link = (struct link){.kind = LINK_GPU, .id = GPU_PAGE_COUNTERS};
+    finding->link = (struct link){.kind = LINK_GPU, .id = GPU_PAGE_MEMORY};
     finding->advice =
         finding->severity == SEVERITY_PROBLEM
             ? "Look for a list or a sum that keeps each step's tensors, and keep .item() or .detach() of "

@@ -56,9 +56,9 @@ uint32_t fields_count(const struct fields *fields, enum field field) {
 }
 
 int64_t fields_message_bytes(const struct fields *fields, enum field elements) {
-    const int64_t most = INT64_C(1) << 56, count = fields_integer(fields, elements, 0);
+    const int64_t count = fields_integer(fields, elements, 0);
     const char *type = fields_text(fields, FIELD_ELEMENT_TYPE);
-    return CLAMP(count, 0, most) * tensor_element_bytes(type, strlen(type));
+    return memory_bounded(memory_bounded(MAX(count, 0)) * tensor_element_bytes(type, strlen(type)));
 }
 
 struct collective_size fields_collective(const struct fields *fields) {

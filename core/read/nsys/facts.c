@@ -143,14 +143,14 @@ static void take_start_time(void *context, sqlite3_value **values) {
  * so the first to claim a number has it. */
 #define GPU_COLUMNS                                                                                          \
     "id,name,totalMemory,cuDevice,smCount,maxWarpsPerSm,maxBlocksPerSm,maxRegistersPerSm,"                   \
-    "maxShmemPerSm,computeMajor,computeMinor,memoryBandwidth"
+    "maxShmemPerSm,computeMajor,computeMinor"
 
 static struct device_limits limits_of(sqlite3_value **values) {
     struct device_limits limits = {0};
     uint32_t *const counts[] = {&limits.sm_count,     &limits.warps, &limits.blocks, &limits.registers,
                                 &limits.shared_bytes, &limits.major, &limits.minor};
     for (size_t i = 0; i < COUNT_OF(counts); i++) *counts[i] = (uint32_t)MAX(sqlite3_value_int(values[i]), 0);
-    limits.memory_bytes_a_second = MAX(value_or(values[COUNT_OF(counts)], 0), 0);
+
     return limits;
 }
 

@@ -9,6 +9,7 @@
 #include "core/base/text.h"
 #include "core/report/sheets/sheets.h"
 #include "core/report/tables/waterfall.h"
+#include "core/report/sheets/torch_sheet.h"
 
 enum { USUAL_CAUSES = 5, MOST_PATHS = 20, HISTOGRAM_BINS = 12 };
 
@@ -302,6 +303,7 @@ void sheet_add_comparison(struct sheet *sheet, const struct comparison *comparis
     add_cause(sheet, comparison, options);
     add_figures(sheet, comparison);
     for (size_t at = 0; at < CHANGE_LISTS; at++) add_changes(sheet, change_list_at(comparison, at), options);
+    sheet_add_torch_changes(sheet, comparison, options);
     add_run_notices(sheet, comparison);
 }
 

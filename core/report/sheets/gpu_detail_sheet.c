@@ -1,5 +1,6 @@
 /* One kernel's page, and the GPU's part of one zone's. */
 #include "core/analysis/gpu/gpu_detail.h"
+#include "core/model/occupancy.h"
 #include "core/report/sheets/sheets.h"
 
 enum { MOST_SHAPES = 200, MOST_TALLIES = 12 };
@@ -22,9 +23,30 @@ static void add_tallies(struct sheet *sheet, const struct run *run, const char *
     sheet_add_more(sheet, tallies->count, count, "row");
 }
 
+/* clang-format off */
+static struct row shape_row(const struct gpu_operation *kernel, const struct device_limits *limits,
+                            const struct stats *stats) {
+    const struct occupancy occupancy = occupancy_of(kernel, limits);
+    const double blocks_an_sm = ratio(shape_size(kernel->grid), limits->sm_count);
+    return ROW(SHOWN("Grid", 0, value_taking(VALUE_WORD, memory_string(gpu_shape_text(kernel->grid).text))),
+               SHOWN("Block", 0, value_taking(VALUE_WORD, memory_string(gpu_shape_text(kernel->block).text))),
+               SHOWN("Total", 0, AS_TIME(stats->total_ns)),
+               SHOWN("Count", 1, AS_COUNT(stats->count)),
+               SHOWN("Mean", 6, AS_TIME(mean_of(stats->total_ns, stats->count))),
+               SHOWN("Median", 9, AS_TIME(stats->median_ns)),
+               SHOWN("Min", 10, AS_TIME(stats->min_ns)),
+               SHOWN("Max", 8, AS_TIME(stats->max_ns)),
+               SHOWN("Blocks/SM", 2, known_if(blocks_an_sm > 0, AS_REAL(VALUE_RATE, blocks_an_sm))),
+               SHOWN("Regs", 4, known_if(kernel->registers, AS_COUNT(kernel->registers))),
+               SHOWN("Shared", 5, known_if(kernel->shared_bytes, AS_REAL(VALUE_BYTES, kernel->shared_bytes))),
+               SHOWN("Occupancy", 3, known_if(occupancy.share > 0, AS_REAL(VALUE_SHARE, occupancy.share))),
+               SHOWN("Limited by", 7, AS_WORD(occupancy_limit_name(occupancy.limit))));
+}
+/* clang-format on */
+
 /* Full names run to hundreds of characters, so each is a paragraph above the table of its launch shapes. */
 static void add_shapes(struct sheet *sheet, const struct run *run, uint32_t name,
-                       const struct stats *by_operation) {
+                       const struct stats *by_operation, const struct device_limits *limits) {
     const struct gpu *gpu = &run->trace->gpu;
     int64_t *by_full_name_ns = memory_zeroed(pool_count(&run->trace->symbols), sizeof *by_full_name_ns);
     ARRAY(struct keyed) order = {0};
@@ -49,13 +71,8 @@ static void add_shapes(struct sheet *sheet, const struct run *run, uint32_t name
                           units_time(by_full_name_ns[operation->full_name]).text);
             sheet_text(sheet, TONE_PLAIN, "%s", trace_symbol(run->trace, operation->full_name));
         }
-        const struct stats *stats = &by_operation[order.items[i].value];
-        SHEET_ROW(sheet, TONE_PLAIN, NO_LINK, SHOWN("Grid", 0, AS_WORD(gpu_shape_text(operation->grid).text)),
-                  SHOWN("Block", 0, AS_WORD(gpu_shape_text(operation->block).text)),
-                  SHOWN("Total", 0, AS_TIME(stats->total_ns)), SHOWN("Count", 1, AS_COUNT(stats->count)),
-                  SHOWN("Mean", 2, AS_TIME(mean_of(stats->total_ns, stats->count))),
-                  SHOWN("Median", 4, AS_TIME(stats->median_ns)), SHOWN("Min", 5, AS_TIME(stats->min_ns)),
-                  SHOWN("Max", 3, AS_TIME(stats->max_ns)));
+        sheet_add_row(sheet, TONE_PLAIN, NO_LINK,
+                      shape_row(operation, limits, &by_operation[order.items[i].value]));
     }
     sheet_add_more(sheet, order.count, count, "launch shape");
     free(order.items);
@@ -75,7 +92,15 @@ void sheet_add_kernel(struct sheet *sheet, const struct run *run, uint32_t name,
         free(text);
         if (run->trace->range_count) add_tallies(sheet, run, "Launched in", OF_ZONES, &origins.zones);
         add_tallies(sheet, run, "Launched from", OF_LINES, &origins.lines);
-        add_shapes(sheet, run, name, by_operation);
+        const struct device_limits *limits =
+            &trace_track_of(run->trace, trace_lane(run->trace, origins.slowest.lane))->stream.device->limits;
+        add_shapes(sheet, run, name, by_operation, limits);
+        if (limits->sm_count && trace_operation_at(run->trace, trace_lane(run->trace, origins.slowest.lane),
+                                                   origins.slowest.index)
+                                        ->kind == WORK_KERNEL)
+            sheet_text(sheet, TONE_QUIET,
+                       "The GPU has %s. Occupancy is the most of an SM's warps that such blocks can fill.",
+                       units_counted(limits->sm_count, "SM").text);
     } else {
         sheet_text(sheet, TONE_PLAIN,
                    task->cancelled ? "Cancelled. Any key starts it again." : "It did not run in this scope.");

@@ -6,6 +6,7 @@
 #include "core/base/text.h"
 #include "core/diagnose/causes/stragglers.h"
 #include "core/report/sheets/sheets.h"
+#include "core/report/sheets/torch_sheet.h"
 
 enum {
     USUAL_HITCHES = 5,
@@ -222,6 +223,7 @@ void sheet_add_run(struct sheet *sheet, const struct run *run, const struct repo
         sheet_add_idle(sheet, run, report_rows(options, SIZE_MAX, USUAL_SHORT_LIST));
         sheet_add_cuda_calls(sheet, run, report_rows(options, SIZE_MAX, USUAL_SHORT_LIST));
     }
+    sheet_add_torch_tables(sheet, run, options);
     sheet_add_counters(sheet, run, NO_ID, false);
     if (run_notices(run)->count) sheet_heading(sheet, "Notices");
     sheet_add_findings(sheet, run_notices(run), options);

@@ -65,6 +65,7 @@ struct figure value_figure(struct value value) {
     case VALUE_SHARE: return units_share(value.real);
     case VALUE_RATE: return units_rate(value.real);
     case VALUE_BYTES: return units_bytes(value.real);
+    case VALUE_SCALED: return units_scaled(value.real);
     case VALUE_ID: return value_digits(value);
     case VALUE_GROWTH: snprintf(figure.text, sizeof figure.text, "%+.1f %%", value.real); break;
     case VALUE_FACTOR: snprintf(figure.text, sizeof figure.text, "%.2f×", value.real); break;

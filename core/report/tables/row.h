@@ -23,6 +23,7 @@ enum value_type {
     VALUE_RATE,
     VALUE_BYTES,
     VALUE_BANDWIDTH,
+    VALUE_SCALED, /* "12.7 T" */
     VALUE_BAR,
     VALUE_REAL, /* that only programs read */
 };

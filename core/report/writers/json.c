@@ -48,6 +48,7 @@ static void add_comparison(cJSON *root, const struct comparison *comparison,
     JSON_ROWS(object, "waterfall", i, waterfall.steps.count,
               waterfall_row(&waterfall, &waterfall.steps.items[i]));
     waterfall_free(&waterfall);
+    json_add_torch_changes(object, comparison, options);
     json_findings(object, "notices", &comparison->notices);
 }
 

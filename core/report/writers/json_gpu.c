@@ -1,6 +1,7 @@
 /* The GPU's part of a run's JSON report. Keys may be added here, but never removed or changed. */
 #include "core/analysis/gpu/gpu_figures.h"
 #include "core/analysis/zones/noise.h"
+#include "core/report/tables/torch.h"
 #include "core/report/writers/json_values.h"
 
 enum { USUAL_GAPS = 10 };
@@ -50,6 +51,8 @@ void json_add_gpu(cJSON *root, const struct run *run, const struct report_option
     add_work(gpu, "variants", run, &figures->kernels, WORK_KERNEL, most);
     JSON_ROWS(gpu, "families", i, figures->families.count, family_row(&figures->families.items[i]));
     JSON_ROWS(gpu, "copies", i, figures->copies.count, copy_row(run, &figures->copies.items[i]));
+    JSON_ROWS(gpu, "collectives", i, MIN(run_collective_list(run)->count, most),
+              collective_row(&run_collective_list(run)->items[i]));
     JSON_ROWS(gpu, "idle_gaps", i,
               trace_is_kit(run->trace) ? 0 : report_rows(options, figures->gap_count, USUAL_GAPS),
               idle_gap_row(run, i));

@@ -176,6 +176,7 @@ void json_add_run(cJSON *root, const struct run *run, const struct report_option
     add_stacks(root, run, options);
     add_gil(root, run);
     json_add_gpu(root, run, options);
+    json_add_torch(root, run, options);
     json_findings(root, "findings", run_findings(run));
     json_findings(root, "notices", run_notices(run));
 }

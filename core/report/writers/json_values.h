@@ -48,4 +48,8 @@ void json_add_series(cJSON *root, const struct group *group);
 /* "gpu" and "counters". */
 void json_add_gpu(cJSON *root, const struct run *run, const struct report_options *options);
 
+/* "operators", "modules" and "memory". */
+void json_add_torch(cJSON *root, const struct run *run, const struct report_options *options);
+void json_add_torch_changes(cJSON *object, const struct comparison *comparison,
+                            const struct report_options *options);
 void json_add_run(cJSON *root, const struct run *run, const struct report_options *options);

@@ -1,18 +1,23 @@
-/* Pane 3: the zones as a table, a call tree, a flame graph or by Python module; the calls into APIs; and one
- * zone or call in detail. */
+/* Pane 3: the zones as a table, a call tree, a flame graph or by Python module; PyTorch's operators and
+ * modules; the calls into APIs; and one zone or call in detail. */
 #include "core/analysis/zones/python.h"
 #include "core/analysis/zones/zone_stats.h"
 #include "core/analysis/zones/zone_tree.h"
 #include "core/base/text.h"
 #include "core/report/sheets/sheets.h"
+#include "tui/panes/chosen_page.h"
 #include "tui/panes/parts.h"
 #include "tui/panes/zones/zones_table.h"
 #include "tui/widgets/tree_view.h"
 #include "tui/widgets/typed_table.h"
 
-enum mode { AS_TABLE, AS_TREE, AS_FLAME, BY_CALL, BY_MODULE, MODE_COUNT };
+enum mode { AS_TABLE, AS_TREE, AS_FLAME, BY_OPERATOR, AS_MODEL, BY_CLASS, BY_CALL, BY_MODULE, MODE_COUNT };
 
-static const char *const MODE_NAMES[] = {"table", "tree", "flame", "calls", "modules"};
+static const char *const MODE_NAMES[] = {"table", "tree",    "flame", "operators",
+                                         "model", "classes", "calls", "modules"};
+static chosen_page *const CHOSEN_PAGES[MODE_COUNT] = {[BY_OPERATOR] = sheet_add_operators,
+                                                      [AS_MODEL] = sheet_add_module_tree,
+                                                      [BY_CLASS] = sheet_add_module_classes};
 
 enum { MOST_LISTED = 5000 };
 
@@ -23,6 +28,7 @@ struct state {
     struct tree_place tree;
     uint64_t tree_generation;
     struct sheet_place calls, modules, detail;
+    struct chosen_state chosen;
 };
 PANE_STATE_FITS(struct state);
 
@@ -30,6 +36,7 @@ struct cache {
     struct zones_table_cache table;
     struct tree_view tree;
     struct sheet_view calls, modules, detail;
+    struct chosen_cache chosen;
     struct link opened;
     unsigned modes; /* those that the run has, one bit each */
 };
@@ -49,8 +56,12 @@ static bool has_calls(const struct run *run) {
 
 static unsigned modes_of(const struct run *run) {
     if (!trace_has(run->trace, HAS_EVENTS)) return 1U << AS_TABLE;
+    const unsigned of_pytorch =
+        !trace_runs_pytorch(run->trace)
+            ? 0
+            : 1U << BY_OPERATOR | 1U << AS_MODEL | (trace_has(run->trace, HAS_NVTX) ? 0 : 1U << BY_CLASS);
     if (!has_zones(run)) return 1U << BY_CALL;
-    const unsigned modes = 1U << AS_TABLE |
+    const unsigned modes = 1U << AS_TABLE | of_pytorch |
                            (trace_has(run->trace, HAS_LANES) ? 1U << AS_TREE | 1U << AS_FLAME : 0) |
                            (has_calls(run) ? 1U << BY_CALL : 0);
     for (uint32_t zone = 0; zone < run_zone_count(run); zone++)
@@ -87,6 +98,13 @@ static bool shows_detail(const struct state *state) {
     return state->opened.kind != LINK_NONE;
 }
 
+/* Its `fill` is NULL in the other views. */
+static struct chosen_view chosen_of(const struct view *view) {
+    struct state *state = view->state;
+    return (struct chosen_view){view, shows_detail(state) ? NULL : CHOSEN_PAGES[state->mode], &state->chosen,
+                                &((struct cache *)view->cache)->chosen};
+}
+
 /* The sheet that is shown, and the place in it; both NULL for the table and the trees. */
 struct page {
     struct sheet_view *sheet;
@@ -97,6 +115,7 @@ static struct page page_of(const struct view *view) {
     struct state *state = view->state;
     struct cache *cache = view->cache;
     if (shows_detail(state)) return (struct page){&cache->detail, &state->detail};
+    if (chosen_of(view).fill) return (struct page){chosen_sheet(chosen_of(view)), &state->chosen.place};
     if (state->mode == BY_CALL) return (struct page){&cache->calls, &state->calls};
     return state->mode == BY_MODULE ? (struct page){&cache->modules, &state->modules} : (struct page){0};
 }
@@ -115,7 +134,7 @@ static void fill_page(const struct view *view) {
         sheet_view_free(&cache->detail);
     cache->opened = opened;
     struct sheet_view *shown = page_of(view).sheet;
-    if (!shown || shown->filled) return;
+    if (!shown || shown->filled || chosen_of(view).fill) return;
     shown->filled = true;
     if (opened.kind == LINK_ZONE) {
         sheet_add_zone(&shown->sheet, view->run, opened.id);
@@ -249,11 +268,13 @@ static bool act(const struct view *view, enum action action) {
             view_say(view, "The call tree needs the capture, %s.",
                      text_base_name(view->run->trace->capture.summary_of));
         if (!shows_detail(state)) state->mode = mode_after(view, state->mode);
+        if (!shows_detail(state)) state->chosen = (struct chosen_state){0};
         state->opened = NO_LINK;
         settle(view);
         if (action == ACT_VIEW) return true;
     }
     const struct page page = page_of(view);
+    if (chosen_of(view).fill) return chosen_act(chosen_of(view), action);
     if (page.sheet) return sheet_view_act(page.sheet, page.place, action, view->filter);
     if (state->mode == AS_TABLE) return zones_table_act(&table, action);
     return tree_view_act(&cache->tree, &state->tree, state->mode == AS_FLAME, action, view->filter,
@@ -263,7 +284,8 @@ static bool act(const struct view *view, enum action action) {
 static bool offers(const struct view *view, enum action action) {
     const struct state *state = view->state;
     const bool is_table = !shows_detail(state) && state->mode == AS_TABLE;
-    if (action == ACT_SORT || action == ACT_REVERSE || action == ACT_HIDE_ZONE) return is_table;
+    if (action == ACT_SORT || action == ACT_REVERSE) return is_table || chosen_of(view).fill;
+    if (action == ACT_HIDE_ZONE) return is_table;
     if (action == ACT_FILTER) return !shows_detail(state);
     if (action == ACT_HOT_PATH) return shows_tree(state);
     if (action == ACT_FOLD) return shows_tree(state) && state->mode == AS_TREE;
@@ -314,7 +336,9 @@ static void list_place(const struct view *view, struct place_words *words) {
     list_opened(view, words);
     settle(view);
     const struct page page = page_of(view);
-    if (page.sheet)
+    if (chosen_of(view).fill)
+        chosen_list_place(chosen_of(view), words);
+    else if (page.sheet)
         words_sheet(words, page.sheet, page.place);
     else if (shows_tree(state))
         words_tree(words, &((struct cache *)view->cache)->tree, &state->tree);
@@ -371,6 +395,7 @@ static void forget(void *memory) {
     tree_view_free(&cache->tree);
     sheet_view_free(&cache->calls);
     sheet_view_free(&cache->modules);
+    sheet_view_free(&cache->chosen.sheet);
     sheet_view_free(&cache->detail);
 }
 
