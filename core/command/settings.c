@@ -287,7 +287,7 @@ const struct setting SETTINGS[] = {
     {"between", "FROM..TO", "only the time between these marks (a benchmark's)", take_between, NULL, NAMES | SCOPE},
     {"pid", "PID", "only this process", take_pid, NULL, SCOPE},
     {"thread", "NAME|TID", "only this thread; repeats", take_thread, NULL, NAMES | REPEATS | SCOPE},
-    {"show-noise", NULL, "show idle, framework, scheduler and GIL zones", take_show_noise, NULL, STEERED},
+    {"show-noise", NULL, "show idle, framework, scheduler, GIL and PyTorch zones", take_show_noise, NULL, STEERED},
     {"unhide", "GROUP", "show one group of noise; repeats", take_unhide, NULL, NAMES | REPEATS | STEERED},
     {"hide", "GLOB", "hide these zones or this Python module; repeats", take_hide, NULL, NAMES | REPEATS | ADDS_UP | SAVED},
     {"only", "GLOB", "show only these zones or this module; repeats", take_only, NULL, NAMES | REPEATS | CARRIED},

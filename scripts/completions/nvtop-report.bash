@@ -25,7 +25,7 @@ _nvtop_report() {
     --phase) choices='all startup loading runtime shutdown' ;;
     --sort) choices='name count total self mean median min max stddev per_frame gpu waiting running' ;;
     --stacks) choices='python cuda native waits' ;;
-    --unhide) choices='idle framework scheduler GIL yours' ;;
+    --unhide) choices='idle framework scheduler GIL PyTorch yours' ;;
     --pane) choices='overview frames zones timeline stacks gpu capture compare ranks' ;;
     --config | --output | -o | --against)
         compopt -o default 2>/dev/null

@@ -204,7 +204,8 @@ static bool build(struct profile *profile, const struct run *run, const struct p
                   bool only_running, struct task *task) {
     const struct profile empty = {.trace = run->trace, .source = filter->source};
     *profile = empty;
-    for (uint32_t id = 0; filter->source <= STACKS_CUDA && !run->query->shown[NOISE_PYTORCH] &&
+    /* Sampled stacks keep them: reports have always listed them, and scripts may look for them. */
+    for (uint32_t id = 0; profile_is_traced(profile) && !run->query->shown[NOISE_PYTORCH] &&
                           id < run->trace->stacks.functions.count;
          id++)
         profile->hides_wrappers |= profile_is_wrapper(&run->trace->stacks, id);
