@@ -62,7 +62,7 @@ static struct memory_owners find_owners(const struct trace *trace, struct pool *
                        site = track == NO_ID ? NO_ID
                                              : source_site_of(trace, track, (struct span){time_ns, time_ns}),
                        place = map_find_or_add(&places, map_pair(zone, site), (uint32_t)owners.count);
-        if (place == owners.count)
+        if (place >= owners.count)
             ARRAY_PUSH(owners, (struct memory_owner){.name = zone == NO_ID ? "(no zone)"
                                                                            : trace_zone_name(trace, zone),
                                                      .source = source_site_text(texts, trace, site),

@@ -88,7 +88,7 @@ static void count_backward(const struct growth *growth, struct task *task) {
         const uint32_t id =
             map_find_or_add(&numbers, map_pair(trace->tracks.items[mark->track].process->pid, mark->number),
                             (uint32_t)makers.count);
-        if (id == makers.count) ARRAY_PUSH(makers, (struct maker){NO_ID, INT64_MIN});
+        if (id >= makers.count) ARRAY_PUSH(makers, (struct maker){NO_ID, INT64_MIN});
         struct maker *maker = &makers.items[id];
         if (mark->span.start_ns < maker->counted_until_ns) continue;
         if (!mark->is_backward) {
@@ -185,7 +185,7 @@ struct module_rows modules_by_class(const struct module_tree *modules, bool on_g
     for (const struct module_figures *row = modules->rows.items; row < ARRAY_END(modules->rows); row++) {
         if (!row->class_name) continue;
         const uint32_t id = pool_add_text(&names, row->class_name);
-        if (id == classes.count)
+        if (id >= classes.count)
             ARRAY_PUSH(classes, (struct module_figures){.name = row->class_name,
                                                         .source = row->source,
                                                         .parent = NO_ID,

@@ -87,7 +87,7 @@ static uint32_t row_of(struct listing *listing, struct range_ref range) {
 /* Returns the row that has the range's time, which is `around` unless it is an operator of its own. */
 static uint32_t count_range(struct listing *listing, struct range_ref range, uint32_t around) {
     const struct span span = trace_span_of(listing->run->trace, range);
-    if (around != NO_ID && listing->is_closed.items[around]) return around;
+    if (around < listing->is_closed.count && listing->is_closed.items[around]) return around;
     const int64_t gpu_ns = launched_within_ns(&listing->launched, span);
     if ((!gpu_ns && run_has_gpu_work(listing->run)) ||
         (around == NO_ID && !scope_holds(run_scope(listing->run), span.start_ns)))
@@ -140,6 +140,7 @@ static void *make_operators(const struct run *run, struct task *task) {
     struct listing listing = {.run = run,
                               .operators = operators,
                               .zone_sorts = memory_zeroed(run_zone_count(run), sizeof(uint8_t))};
+
     for (uint32_t id = 0; id < trace->tracks.count; id++)
         if (run_tracks(run)[id]) count_track(&listing, &trace->tracks.items[id], task);
     size_t kept = 0;

@@ -73,6 +73,8 @@ static char *profiler_command(const struct run *run, const struct gpu_operation 
     const char *name = trace_symbol(run->trace, kernel->name),
                *variant = trace_symbol(run->trace, kernel->variant),
                *maker = next_tool(run, KERNEL_PROFILERS)->text;
+    /* nsys cuts some short names off. */
+    if (text_ends_with(name, "...")) name = trace_symbol(run->trace, kernel->full_name);
     const bool is_ncu = !strcmp(maker, "NVIDIA");
     struct buffer command = {0}, clean = {0};
     if (!is_ncu && strcmp(maker, "AMD") != 0) return NULL;
@@ -95,7 +97,8 @@ static char *profiler_command(const struct run *run, const struct gpu_operation 
 
 void kernel_add_remedy(struct buffer *text, const struct run *run, struct finding *verdict) {
     const struct grounds *grounds = verdict->grounds;
-    if (grounds->kernel) verdict->fix = profiler_command(run, grounds->kernel);
+    if (!grounds->kernel) return;
+    verdict->fix = profiler_command(run, grounds->kernel);
     if (!grounds->fault) return;
     add_fault(text, run, grounds);
     verdict->advice = fault_remedy(run, grounds);

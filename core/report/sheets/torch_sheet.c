@@ -46,7 +46,7 @@ void sheet_add_module_tree(struct sheet *sheet, const struct run *run, struct ro
     }
     const int64_t least_ns = modules_least_listed_ns(modules, run_has_gpu_work(run), choice.most);
     size_t listed = 0;
-    for (size_t i = 0; i < modules->count; i++) {
+    for (size_t i = 0; i < rows.count; i++) {
         row_free(rows.items[i].row);
         if (module_time_ns(&modules->items[i], run_has_gpu_work(run)) < least_ns) continue;
         sheet_add_row(sheet, TONE_PLAIN, rows.items[i].link, module_row(run, &modules->items[i], true));

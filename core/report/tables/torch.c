@@ -53,11 +53,11 @@ struct row operator_row(const struct run *run, const struct operator_figures *ro
                SHOWN("CPU", run_has_gpu_work(run) ? 6 : 0, AS_TIME(row->cpu_ns), .key = "cpu"),
                SHOWN("Count", 3, AS_COUNT(row->count), .key = "count"),
                KEYED("gflop", if_positive(VALUE_REAL, row->each.flop * (double)row->count / GIGA)),
-               SHOWN("FLOP/s", 1, if_positive(VALUE_SCALED, tflops * GIGA_A_TERA * GIGA)),
+               SHOWN("FLOP/s", 0, if_positive(VALUE_SCALED, tflops * GIGA_A_TERA * GIGA)),
                KEYED("tflops", if_positive(VALUE_REAL, tflops)),
                SHOWN("Of peak", 5, if_positive(VALUE_SHARE, share)),
                KEYED("peak_percent", if_positive(VALUE_REAL, 100 * share)),
-               SHOWN("Bandwidth", 2, if_positive(VALUE_BANDWIDTH, gb_per_s * GIGA)),
+               SHOWN("Bandwidth", 0, if_positive(VALUE_BANDWIDTH, gb_per_s * GIGA)),
                KEYED("gb_per_s", if_positive(VALUE_REAL, gb_per_s)),
                SHOWN("Source", 7, AS_NAME(row->source), .key = "source"));
 }
