@@ -110,13 +110,13 @@ static const struct known_name ROLES[] = {
     {.role = NEEDED_WORK, "needed"},
     {.role = PROFILER_ZONES, "profiler"},
     {RENDER_PRODUCTS, "camera", .short_name = "camera"},
-    {ZONE_WAITS, "gpu-wait", .part = STATE_GPU_WAIT},
-    {ZONE_WAITS, "thread-wait", .part = STATE_THREAD_WAIT},
-    {ZONE_WAITS, "lock", .part = STATE_THREAD_WAIT, .is_lock = true},
-    {ZONE_WAITS, "io", .part = STATE_IO},
-    {ZONE_WAITS, "sleep", .part = STATE_SLEEP},
-    {ZONE_WAITS, "cap", .part = STATE_SLEEP, .is_cap = true},
-    {ZONE_WAITS, "running", .part = STATE_RUNNING},
+    {ZONE_WAITS, "gpu-wait", .state = STATE_GPU_WAIT},
+    {ZONE_WAITS, "thread-wait", .state = STATE_THREAD_WAIT},
+    {ZONE_WAITS, "lock", .state = STATE_THREAD_WAIT, .is_lock = true},
+    {ZONE_WAITS, "io", .state = STATE_IO},
+    {ZONE_WAITS, "sleep", .state = STATE_SLEEP},
+    {ZONE_WAITS, "cap", .state = STATE_SLEEP, .is_cap = true},
+    {ZONE_WAITS, "running", .state = STATE_RUNNING},
 };
 
 static bool take_role(const struct pair *pair) {
@@ -150,7 +150,7 @@ static bool take_collective(const struct pair *pair) {
     const bool of_ranges = !pair->value || !strcasecmp(pair->key, "zone"),
                of_kernels = !pair->value || !strcasecmp(pair->key, "kernel");
     if (of_ranges)
-        add_name(pair, (struct known_name){COLLECTIVE_RANGES, pattern, .part = STATE_COMMUNICATION});
+        add_name(pair, (struct known_name){COLLECTIVE_RANGES, pattern, .state = STATE_COMMUNICATION});
     if (of_kernels) add_kernel(pair, pattern, FAMILY_COMMUNICATION);
     return of_ranges || of_kernels ||
            CONFIG_FAIL(

@@ -36,7 +36,7 @@ struct finding *inquiry_find(const struct inquiry *inquiry, struct finding findi
         finding.zone = zone == NO_ID ? NULL : run_zone_name(run, zone);
         finding.thread = run->trace->tracks.items[end ? end->track : cause->place.example.track].name;
         finding.function = function->count ? function->functions[function->count - 1] : NULL;
-        finding.state = cause->place.part;
+        finding.state = cause->place.state;
         finding.waits_for_ranks |= cause_waits_for_ranks(cause);
     }
     add_finding(inquiry, finding);

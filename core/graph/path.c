@@ -140,8 +140,8 @@ static void add_held(struct tallied_path *tally, const struct node *node, struct
     for (const struct ledger_entry *entry = ledger.entries.items; entry < ARRAY_END(ledger.entries);
          entry++) {
         if (!entry->ns) continue;
-        place.kind = entry->part == STATE_RUNNING ? PLACE_ZONE : PLACE_WAIT;
-        place.state = entry->part;
+        place.kind = entry->state == STATE_RUNNING ? PLACE_ZONE : PLACE_WAIT;
+        place.state = entry->state;
         place.name = entry->call;
         place.zone = entry->zone;
         place.example = pieces_longest(&entry->pieces);

@@ -105,7 +105,7 @@ static void add_typical_frames(struct stretches *stretches, const struct frames 
 static int64_t after_gpu_wait_ns(const struct waits *waits, int64_t time_ns, int64_t limit_ns) {
     const size_t at = waits_first_after(waits, time_ns);
     return MIN(limit_ns,
-               at < waits->count && waits->start_ns[at] < time_ns && waits->part[at] == STATE_GPU_WAIT
+               at < waits->count && waits->start_ns[at] < time_ns && waits->state[at] == STATE_GPU_WAIT
                    ? waits->end_ns[at]
                    : time_ns);
 }

@@ -62,7 +62,7 @@ static void add_wait(struct cutter *cutter) {
     const uint32_t event = cutter->waits->event[cutter->wait];
     const struct range_ref range = trace_range_of(trace, event);
     const struct lane *lane = trace_lane(trace, range.lane);
-    const uint8_t state = cutter->waits->part[cutter->wait];
+    const uint8_t state = cutter->waits->state[cutter->wait];
     add_event(cutter,
               (struct node){.end_ns = cutter->waits->end_ns[cutter->wait],
                             .name = state == STATE_PREEMPTED ? NULL : trace_label(trace, lane, range.index),

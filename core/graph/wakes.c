@@ -27,11 +27,11 @@ static const struct thread_waits *waits_of(struct graph_builder *builder, uint32
     for (size_t i = 0; i < MIN(waits->ledger.entries.count, (size_t)PLACES_EXAMINED); i++) {
         const struct ledger_entry *entry = &waits->ledger.entries.items[i];
         if (entry->ns * EXAMINED_ONE_IN < whole_ns) break;
-        struct chain chain = entry->part == STATE_GPU_WAIT ? (struct chain){0} : chain_first_hop(run, entry);
+        struct chain chain = entry->state == STATE_GPU_WAIT ? (struct chain){0} : chain_first_hop(run, entry);
         ARRAY_PUSH(waits->sources,
                    (struct wait_source){.waker = chain.waker,
                                         .holder = chain.count ? chain.hops[0].track : NO_ID,
-                                        .is_exclusion = chain.is_lock || entry->part == STATE_GIL_WAIT});
+                                        .is_exclusion = chain.is_lock || entry->state == STATE_GIL_WAIT});
         chain_free(&chain);
     }
     return waits;
@@ -39,7 +39,7 @@ static const struct thread_waits *waits_of(struct graph_builder *builder, uint32
 
 static const struct wait_source *source_of(const struct thread_waits *waits, const struct node *node) {
     const struct ledger_entry *entry = ledger_find(
-        &waits->ledger, &(struct ledger_entry){.zone = node->zone, .part = node->state, .call = node->name});
+        &waits->ledger, &(struct ledger_entry){.zone = node->zone, .state = node->state, .call = node->name});
     const size_t place = entry ? (size_t)(entry - waits->ledger.entries.items) : SIZE_MAX;
     return place < waits->sources.count && waits->sources.items[place].holder != NO_ID
                ? &waits->sources.items[place]

@@ -23,7 +23,7 @@ static void add_pattern(struct known_name row, const char *pattern, size_t lengt
 static void add_roles(struct known_name row, const char *pattern, size_t length) {
     add_pattern(row, pattern, length);
     if (row.role != ZONE_MEANINGS) return;
-    const enum name_role more[] = {row.part ? ZONE_WAITS : NO_ROLE, row.remedy ? ZONE_REMEDIES : NO_ROLE,
+    const enum name_role more[] = {row.state ? ZONE_WAITS : NO_ROLE, row.remedy ? ZONE_REMEDIES : NO_ROLE,
                                    row.is_work ? NEEDED_WORK : NO_ROLE,
                                    row.short_name ? SHORT_NAMES : NO_ROLE};
     for (size_t i = 0; i < COUNT_OF(more); i++) {

@@ -196,7 +196,7 @@ struct known_name {
     enum name_match match;
     union {
         enum noise_group group;
-        enum thread_state part;
+        enum thread_state state;
         enum kernel_family family;
         enum sync_action action;
         enum formula formula;

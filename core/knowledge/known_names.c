@@ -6,13 +6,13 @@
 #define ANY_CASE .match = MATCH_ANY_CASE
 #define WORD .match = MATCH_WORD
 
-#define GPU .part = STATE_GPU_WAIT
-#define THREAD .part = STATE_THREAD_WAIT
+#define GPU .state = STATE_GPU_WAIT
+#define THREAD .state = STATE_THREAD_WAIT
 #define LOCK THREAD, .is_lock = true
-#define OTHERS .part = STATE_COMMUNICATION
-#define IO .part = STATE_IO
+#define OTHERS .state = STATE_COMMUNICATION
+#define IO .state = STATE_IO
 #define IO_OR_PIPE IO, .may_be_pipe = true
-#define SLEEP .part = STATE_SLEEP
+#define SLEEP .state = STATE_SLEEP
 
 #define WORK .is_work = true
 #define RENDERING GPU, WORK, .meaning = "waiting for the GPU to render", \
@@ -162,7 +162,7 @@ const struct known_name KNOWN_NAMES[] = {
 
     /* Python */
     {NOISE_NAMES, GIL_HOLDING "|" GIL_WAITING, .group = NOISE_GIL},
-    {GIL_WAITS, GIL_WAITING, .part = STATE_GIL_WAIT},
+    {GIL_WAITS, GIL_WAITING, .state = STATE_GIL_WAIT},
     {PYTHON_WAITS, "sleep|time.sleep", SLEEP},
     {PYTHON_WAITS, "lock.acquire|RLock.acquire|SemLock.acquire|SimpleQueue.get|waitpid", THREAD},
     {PYTHON_WAITS, "poll.poll|epoll.poll|socket.recv*", IO_OR_PIPE},

@@ -98,13 +98,13 @@ static void code_times(struct codec codec, struct frames *frames) {
 
 static void code_frame_waits(struct codec codec, const struct frames *frames) {
     int64_t **waits_ns = ((struct frame_waits *)CODED(codec, FRAME_WAITS))->ns;
-    for (enum thread_state part = STATE_RUNNING + 1; part < STATE_COUNT; part++)
-        if (codec_is_present(codec, STATE_WORDS[part], waits_ns[part] != NULL))
-            codec_column(codec, STATE_WORDS[part], &waits_ns[part], frames->count, 0, LIMIT_TIME_NS);
+    for (enum thread_state state = STATE_RUNNING + 1; state < STATE_COUNT; state++)
+        if (codec_is_present(codec, STATE_WORDS[state], waits_ns[state] != NULL))
+            codec_column(codec, STATE_WORDS[state], &waits_ns[state], frames->count, 0, LIMIT_TIME_NS);
     for (size_t frame = 0; frame < frames->count && codec_has_read(codec); frame++) {
         int64_t waited_ns = 0;
-        for (enum thread_state part = 0; part < STATE_COUNT; part++)
-            waited_ns += waits_ns[part] ? waits_ns[part][frame] : 0;
+        for (enum thread_state state = 0; state < STATE_COUNT; state++)
+            waited_ns += waits_ns[state] ? waits_ns[state][frame] : 0;
         codec_check(codec, NULL, waited_ns <= span_length(frames_span(frames, frame)));
     }
 }

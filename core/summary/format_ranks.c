@@ -68,8 +68,8 @@ static void code_rank_breakdown(struct codec codec, struct rank *rank) {
     codec_kept_text(codec, "thread", &rank->thread, REQUIRED);
     codec_count(codec, "frames", &rank->breakdown_frames);
     codec = codec_object(codec, "ns");
-    for (enum thread_state part = 0; part < STATE_COUNT; part++)
-        codec_integer(codec, STATE_WORDS[part], &rank->breakdown.ns[part], -1, LIMIT_TIME_NS);
+    for (enum thread_state state = 0; state < STATE_COUNT; state++)
+        codec_integer(codec, STATE_WORDS[state], &rank->breakdown.ns[state], -1, LIMIT_TIME_NS);
 }
 
 static void code_kind(struct codec codec, void *item) {

@@ -23,8 +23,8 @@
 static void code_states(struct codec codec, void *item) {
     struct states *states = item;
     const struct codec shows = codec_object(codec, "shows");
-    for (enum thread_state part = 0; part < STATE_COUNT; part++)
-        codec_flag(shows, STATE_WORDS[part], &states->shows[part]);
+    for (enum thread_state state = 0; state < STATE_COUNT; state++)
+        codec_flag(shows, STATE_WORDS[state], &states->shows[state]);
     codec_flag(codec, "shows_any_wait", &states->shows_any_wait);
     codec_flag(codec, "shows_all_thread_waits", &states->sees_thread_waits);
     if (!codec_has_read(codec)) return;

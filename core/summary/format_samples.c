@@ -57,7 +57,7 @@ static void code_label(struct codec codec, void *item) {
                 label->kind != LANE_CROSSING &&
                     !kind_is(label->kind, KIND_OPEN_ENDED | KIND_INSTANT | KIND_SAMPLED));
     codec_text(codec, "name", &label->name, REQUIRED);
-    CODEC_WORD(codec, "state", label->part, STATE_WORDS);
+    CODEC_WORD(codec, "state", label->state, STATE_WORDS);
     if (!kind_is(label->kind, KIND_ZONE)) return;
     if (codec_has_read(codec)) label->name = codec_folded_name(codec, label->name);
     if (codec_writes(codec))

@@ -144,7 +144,7 @@ TEST(the_file_of_release_1_1_reads_the_same) {
     assert_string_equal(family_name(family_of("solve_cloth_reduce")), "cloth");
     assert_true(family_of("ring_exchange") == FAMILY_COMMUNICATION &&
                 family_of("halo_swap") == FAMILY_COMMUNICATION);
-    assert_int_equal(known_name_find(COLLECTIVE_RANGES, "sync_grads 2")->part, STATE_COMMUNICATION);
+    assert_int_equal(known_name_find(COLLECTIVE_RANGES, "sync_grads 2")->state, STATE_COMMUNICATION);
     assert_true(known_name_find(COLLECTIVE_RANGES, "halo_swap") &&
                 known_name_find(COLLECTIVE_RANGES, "ncclSend"));
     assert_null(known_name_find(COLLECTIVE_RANGES, "ring_exchange"));

@@ -9,7 +9,7 @@ enum { TICKS = 1500, TICK_NS = 1000, SEEDS = 10, ZONES = 4 };
 
 struct plain_wait {
     struct span ticks;
-    enum thread_state part;
+    enum thread_state state;
 };
 
 struct plain_thread {
@@ -19,16 +19,16 @@ struct plain_thread {
 
 static const char *const ZONE_NAMES[ZONES] = {"outer", "middle", "inner", "leaf"};
 
-static void write_wait(struct export_file *file, enum thread_state part, struct span span) {
+static void write_wait(struct export_file *file, enum thread_state state, struct span span) {
     static const char *const os_calls[STATE_COUNT] = {[STATE_RUNNING] = "pthread_create",
                                                       [STATE_THREAD_WAIT] = "sem_wait",
                                                       [STATE_IO] = "fsync",
                                                       [STATE_SLEEP] = "nanosleep"};
-    if (os_calls[part])
-        export_os_call(file, os_calls[part], span.start_ns, span.end_ns);
-    else if (part == STATE_GPU_WAIT)
+    if (os_calls[state])
+        export_os_call(file, os_calls[state], span.start_ns, span.end_ns);
+    else if (state == STATE_GPU_WAIT)
         export_call(file, "cudaStreamSynchronize_v3020", span.start_ns, span.start_ns, span.end_ns);
-    else if (part == STATE_GIL_WAIT)
+    else if (state == STATE_GIL_WAIT)
         export_range(file, GIL_WAITING, span.start_ns, span.end_ns);
     else
         export_sql(file,
@@ -44,7 +44,7 @@ static void write_random_waits(struct export_file *file, uint64_t *seed, struct 
     for (int64_t at = 1; at < TICKS - 60; at += 1 + random_below(seed, 14)) {
         const struct plain_wait wait = {{at, at + 1 + random_below(seed, random_below(seed, 5) ? 6 : 50)},
                                         (enum thread_state)random_below(seed, STATE_PREEMPTED)};
-        write_wait(file, wait.part, (struct span){at * TICK_NS, wait.ticks.end_ns * TICK_NS});
+        write_wait(file, wait.state, (struct span){at * TICK_NS, wait.ticks.end_ns * TICK_NS});
         ARRAY_PUSH(waits, wait);
     }
     for (int64_t at = 1, end = 0; at < TICKS - 60; at = end + 1 + random_below(seed, 30)) {
@@ -56,7 +56,7 @@ static void write_random_waits(struct export_file *file, uint64_t *seed, struct 
         thread->parts[tick] = STATE_RUNNING;
         for (size_t i = 0; i < waits.count && thread->parts[tick] == STATE_RUNNING; i++)
             if (waits.items[i].ticks.start_ns <= tick && tick < waits.items[i].ticks.end_ns)
-                thread->parts[tick] = waits.items[i].part;
+                thread->parts[tick] = waits.items[i].state;
     }
     free(waits.items);
 }
@@ -89,11 +89,13 @@ static const char *write_random_threads(uint64_t seed, struct plain_thread *thre
     return export_finish(&file);
 }
 
-static void check_breakdown(struct breakdown breakdown, const struct plain_thread *thread, struct span ticks) {
+static void check_breakdown(struct breakdown breakdown, const struct plain_thread *thread,
+                            struct span ticks) {
     struct breakdown wanted = {0};
     for (int64_t tick = ticks.start_ns; tick < ticks.end_ns; tick++)
         wanted.ns[thread->parts[tick]] += TICK_NS;
-    for (size_t part = 0; part < STATE_COUNT; part++) assert_int_equal(breakdown.ns[part], wanted.ns[part]);
+    for (size_t state = 0; state < STATE_COUNT; state++)
+        assert_int_equal(breakdown.ns[state], wanted.ns[state]);
 }
 
 TEST(breakdowns_equal_a_naive_loop) {
@@ -105,8 +107,8 @@ TEST(breakdowns_equal_a_naive_loop) {
         for (int64_t tick = 0; tick < TICKS; tick++) {
             const enum thread_state part = waits_state_at(run_states(run)->tracks, tick * TICK_NS);
             if (part != threads->parts[tick])
-                fail_msg("seed %d, tick %d: %s, not %s", (int)seed, (int)tick, PARTS[part].key,
-                         PARTS[threads->parts[tick]].key);
+                fail_msg("seed %d, tick %d: %s, not %s", (int)seed, (int)tick, STATE_NAMES[part].key,
+                         STATE_NAMES[threads->parts[tick]].key);
         }
         check_breakdown(run_breakdown(run)->breakdown, threads, (struct span){0, TICKS});
         uint64_t dice = seed;
@@ -114,8 +116,8 @@ TEST(breakdowns_equal_a_naive_loop) {
             const struct waits *waits = &run_states(run)->tracks[i % 2];
             const int64_t from = random_below(&dice, TICKS),
                           to = from + random_below(&dice, TICKS - from + 1);
-            check_breakdown(waits_breakdown(waits, (struct span){from * TICK_NS, to * TICK_NS}), &threads[i % 2],
-                         (struct span){from, to});
+            check_breakdown(waits_breakdown(waits, (struct span){from * TICK_NS, to * TICK_NS}),
+                            &threads[i % 2], (struct span){from, to});
         }
         program_end(program);
     }
@@ -270,7 +272,8 @@ TEST(a_wait_on_a_loaders_queue_leads_to_the_process_at_work) {
     program_end(program);
 }
 
-RUN_TESTS(CASE(a_wait_on_a_loaders_queue_leads_to_the_process_at_work), CASE(breakdowns_equal_a_naive_loop), CASE(a_zones_waiting_equals_a_naive_loop),
-          CASE(one_thread_and_many_give_the_same_report), CASE(the_waker_is_named_and_no_decoy_is),
+RUN_TESTS(CASE(a_wait_on_a_loaders_queue_leads_to_the_process_at_work), CASE(breakdowns_equal_a_naive_loop),
+          CASE(a_zones_waiting_equals_a_naive_loop), CASE(one_thread_and_many_give_the_same_report),
+          CASE(the_waker_is_named_and_no_decoy_is),
           CASE(the_critical_path_goes_through_the_waker_and_covers_the_step),
           CASE(a_function_that_polls_a_pipe_does_so_in_every_zone))

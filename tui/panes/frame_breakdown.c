@@ -12,8 +12,9 @@ bool frame_breakdown_is_known(const struct run *run) {
 
 static void fill_segments(struct sheet_cell segments[STATE_COUNT], const struct breakdown *breakdown,
                           int64_t whole_ns) {
-    for (enum thread_state part = 0; part < STATE_COUNT; part++)
-        segments[part] = (struct sheet_cell){.fraction = ratio(breakdown->ns[part], whole_ns), .look = part};
+    for (enum thread_state state = 0; state < STATE_COUNT; state++)
+        segments[state] =
+            (struct sheet_cell){.fraction = ratio(breakdown->ns[state], whole_ns), .look = state};
 }
 
 unsigned frame_breakdown_draw_column(struct canvas plot, int x, double fraction, const struct run *run,
@@ -24,20 +25,20 @@ unsigned frame_breakdown_draw_column(struct canvas plot, int x, double fraction,
     unsigned parts = 0;
     fill_segments(segments, &breakdown, length_ns);
     split_bar_column(plot, x, fraction, segments, STATE_COUNT);
-    for (enum thread_state part = 0; part < STATE_COUNT; part++)
-        if (breakdown.ns[part] > length_ns / NAMED_ONE_IN) parts |= 1U << part;
+    for (enum thread_state state = 0; state < STATE_COUNT; state++)
+        if (breakdown.ns[state] > length_ns / NAMED_ONE_IN) parts |= 1U << state;
     return parts;
 }
 
-static int draw_key(struct canvas line, int x, enum thread_state part) {
-    split_bar_cell(line, x, 0, part);
-    return canvas_text(line, x + 2, 0, PLAIN, PARTS[part].label);
+static int draw_key(struct canvas line, int x, enum thread_state state) {
+    split_bar_cell(line, x, 0, state);
+    return canvas_text(line, x + 2, 0, PLAIN, STATE_NAMES[state].label);
 }
 
 void frame_breakdown_draw_legend(struct canvas line, unsigned parts) {
     int x = 2;
-    for (enum thread_state part = 0; part < STATE_COUNT; part++)
-        if (parts >> part & 1) x = draw_key(line, x, part) + 2;
+    for (enum thread_state state = 0; state < STATE_COUNT; state++)
+        if (parts >> state & 1) x = draw_key(line, x, state) + 2;
 }
 
 static void draw_bar(struct canvas line, const char *label, const struct breakdown *breakdown,
@@ -59,17 +60,17 @@ void frame_breakdown_draw_beside(struct canvas *canvas, const struct run *run, s
     draw_bar(canvas_take_top(canvas, 1), "This", &own, whole_ns);
     draw_bar(canvas_take_top(canvas, 1), "Usual", &other, whole_ns);
     struct breakdown unnamed;
-    for (enum thread_state part = 0; part < STATE_COUNT; part++)
-        unnamed.ns[part] = MAX(own.ns[part], other.ns[part]);
+    for (enum thread_state state = 0; state < STATE_COUNT; state++)
+        unnamed.ns[state] = MAX(own.ns[state], other.ns[state]);
     for (int named = 0; named < most_states; named++) {
-        const enum thread_state part = breakdown_largest(&unnamed);
-        if (unnamed.ns[part] <= whole_ns / NAMED_ONE_IN) break;
-        unnamed.ns[part] = 0;
+        const enum thread_state state = breakdown_largest(&unnamed);
+        if (unnamed.ns[state] <= whole_ns / NAMED_ONE_IN) break;
+        unnamed.ns[state] = 0;
         const struct canvas line = canvas_take_top(canvas, 1);
-        draw_key(line, 2, part);
-        canvas_text_right(line, FIGURE_END, 0, PLAIN, units_time(own.ns[part]).text);
+        draw_key(line, 2, state);
+        canvas_text_right(line, FIGURE_END, 0, PLAIN, units_time(own.ns[state]).text);
         canvas_printf(line, FIGURE_END + 2, 0, QUIET, "usual %s",
-                      other.ns[part] ? units_time(other.ns[part]).text : "none");
+                      other.ns[state] ? units_time(other.ns[state]).text : "none");
     }
     canvas_take_top(canvas, roomy);
 }

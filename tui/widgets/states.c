@@ -16,10 +16,10 @@ static const struct {
 };
 /* clang-format on */
 
-uint16_t state_ink(enum thread_state part) {
-    return (uint16_t)LOOKS[part].ink;
+uint16_t state_ink(enum thread_state state) {
+    return (uint16_t)LOOKS[state].ink;
 }
 
-const char *state_glyph(enum thread_state part) {
-    return LOOKS[part].glyph;
+const char *state_glyph(enum thread_state state) {
+    return LOOKS[state].glyph;
 }

@@ -4,6 +4,6 @@
 #include "core/knowledge/thread_state.h"
 #include "tui/widgets/theme.h"
 
-uint16_t state_ink(enum thread_state part);
+uint16_t state_ink(enum thread_state state);
 /* One cell wide. */
-const char *state_glyph(enum thread_state part);
+const char *state_glyph(enum thread_state state);

@@ -140,7 +140,7 @@ static void charge_host(struct idle_sweep *sweep, struct span piece, enum idle_c
 }
 
 static enum idle_cause cause_of_wait(struct idle_sweep *sweep, const struct waits *waits, size_t index) {
-    if (waits->part[index] == STATE_COMMUNICATION) return IDLE_RANKS;
+    if (waits->state[index] == STATE_COMMUNICATION) return IDLE_RANKS;
     const struct range_ref call = trace_range_of(sweep->trace, waits->event[index]);
     const struct lane *lane = trace_lane(sweep->trace, call.lane);
     if (lane->kind != LANE_OS) return IDLE_HOST;

@@ -40,7 +40,7 @@ static struct exchanges find_on_gpu(const struct reduction *reduction) {
 
 static void add_waits(struct exchanges *found, const struct trace *trace, const struct waits *waits) {
     for (size_t i = 0; i < waits->count; i++) {
-        if (waits->part[i] != STATE_COMMUNICATION) continue;
+        if (waits->state[i] != STATE_COMMUNICATION) continue;
         const struct range_ref range = trace_range_of(trace, waits->event[i]);
         const struct lane *lane = trace_lane(trace, range.lane);
         ARRAY_PUSH(*found, (struct exchange){waits_span(waits, i), waits->start_ns[i],

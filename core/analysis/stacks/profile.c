@@ -31,10 +31,10 @@ static struct scope zone_scope(const struct run *run, uint32_t zone, const struc
 
 enum sample_state profile_state_of(const struct run *run, uint32_t track, const struct samples *samples,
                                    size_t index) {
-    const enum thread_state part = waits_state_at(&run_states(run)->tracks[track], samples->time_ns[index]);
+    const enum thread_state state = waits_state_at(&run_states(run)->tracks[track], samples->time_ns[index]);
     /* Waits for the GPU and for other ranks usually spin, so there the state that the profiler gave the
      * sample is kept. */
-    const bool may_run = part == STATE_RUNNING || part == STATE_GPU_WAIT || part == STATE_COMMUNICATION;
+    const bool may_run = state == STATE_RUNNING || state == STATE_GPU_WAIT || state == STATE_COMMUNICATION;
     return may_run ? samples->items[index].state : SAMPLE_BLOCKED;
 }
 
@@ -61,9 +61,9 @@ struct range_ref profile_range_of_call(const struct profile *profile, size_t ind
 
 /* A thread that waits for the GIL or for a CPU has work to do, and is not idle. */
 static bool is_held_up(const struct run *run, uint32_t track, const struct samples *samples, size_t index) {
-    const enum thread_state part = waits_state_at(&run_states(run)->tracks[track], samples->time_ns[index]);
+    const enum thread_state state = waits_state_at(&run_states(run)->tracks[track], samples->time_ns[index]);
     return samples->items[index].state != SAMPLE_BLOCKED &&
-           (part == STATE_GIL_WAIT || part == STATE_PREEMPTED);
+           (state == STATE_GIL_WAIT || state == STATE_PREEMPTED);
 }
 
 enum keeps { KEEPS_ALL, KEEPS_BUSY, KEEPS_RUNNING };

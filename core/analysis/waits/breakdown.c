@@ -3,14 +3,14 @@
 
 enum thread_state waits_state_at(const struct waits *waits, int64_t time_ns) {
     const size_t at = waits_first_after(waits, time_ns);
-    return at < waits->count && waits->start_ns[at] <= time_ns ? (enum thread_state)waits->part[at]
+    return at < waits->count && waits->start_ns[at] <= time_ns ? (enum thread_state)waits->state[at]
                                                                : STATE_RUNNING;
 }
 
 static struct breakdown before_wait(const struct waits *waits, size_t index) {
     struct breakdown sum = waits->marks[index / WAITS_A_MARK];
     for (size_t i = index - index % WAITS_A_MARK; i < index; i++)
-        sum.ns[waits->part[i]] += span_length(waits_span(waits, i));
+        sum.ns[waits->state[i]] += span_length(waits_span(waits, i));
     return sum;
 }
 
@@ -20,11 +20,12 @@ static void add_span(struct breakdown *breakdown, const struct waits *waits, siz
     size_t at = *cursor = search_ahead(waits->end_ns, *cursor, waits->count, span.start_ns + 1);
     const size_t end = search_ahead(waits->start_ns, at, waits->count, span.end_ns);
     for (; at < end; at++) {
-        breakdown->ns[waits->part[at]] += span_length(span_clip(waits_span(waits, at), span));
+        breakdown->ns[waits->state[at]] += span_length(span_clip(waits_span(waits, at), span));
         if (end - at <= 2 * (size_t)WAITS_A_MARK) continue;
         /* All but the first and the last lie wholly inside. */
         const struct breakdown from = before_wait(waits, at + 1), to = before_wait(waits, end - 1);
-        for (size_t part = 0; part < STATE_COUNT; part++) breakdown->ns[part] += to.ns[part] - from.ns[part];
+        for (size_t state = 0; state < STATE_COUNT; state++)
+            breakdown->ns[state] += to.ns[state] - from.ns[state];
         at = end - 2;
     }
 }
@@ -60,14 +61,14 @@ int64_t wait_sweep_to(struct wait_sweep *sweep, int64_t time_ns) {
 
 int64_t breakdown_waiting_ns(const struct breakdown *breakdown) {
     int64_t sum_ns = 0;
-    for (size_t part = 0; part < STATE_COUNT; part++)
-        sum_ns += part == STATE_RUNNING ? 0 : breakdown->ns[part];
+    for (size_t state = 0; state < STATE_COUNT; state++)
+        sum_ns += state == STATE_RUNNING ? 0 : breakdown->ns[state];
     return sum_ns;
 }
 
 enum thread_state breakdown_largest(const struct breakdown *breakdown) {
     enum thread_state largest = STATE_RUNNING;
-    for (enum thread_state part = 0; part < STATE_COUNT; part++)
-        if (breakdown->ns[part] > breakdown->ns[largest]) largest = part;
+    for (enum thread_state state = 0; state < STATE_COUNT; state++)
+        if (breakdown->ns[state] > breakdown->ns[largest]) largest = state;
     return largest;
 }

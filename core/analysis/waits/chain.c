@@ -86,7 +86,7 @@ static void take_largest(const struct run *run, struct ledger *ledger, struct gu
     const struct ledger_entry *running = ledger_find(ledger, &(struct ledger_entry){.zone = chosen->zone});
     /* A thread that shares its core is no less at work. */
     const bool shares_core =
-        chosen->part == STATE_PREEMPTED && running && running->ns && run_states(run)->sees_thread_waits;
+        chosen->state == STATE_PREEMPTED && running && running->ns && run_states(run)->sees_thread_waits;
     struct ledger_entry *top =
         &ledger->entries.items[(shares_core ? running : chosen) - ledger->entries.items];
     const struct piece_of_time longest = pieces_longest(&top->pieces);
@@ -95,7 +95,7 @@ static void take_largest(const struct run *run, struct ledger *ledger, struct gu
     *hop = (struct hop){.track = longest.track == NO_ID ? ledger->last_track : longest.track,
                         .thread_count = tracks.count,
                         .zone = top->zone,
-                        .part = top->part,
+                        .state = top->state,
                         .call = top->call,
                         .ranges = running ? running->ranges : 0,
                         .share = ratio(chosen->ns, ledger->breakdown.ns[STATE_RUNNING] +
@@ -113,7 +113,7 @@ static bool find_gil_holder(const struct run *run, const struct pieces *waits, s
     for (size_t i = 0; i < waits->count; i++) ledger_add(&ledger, hop->track, waits->items[i].span);
     take_largest(run, &ledger, (struct guide){0}, hop);
     hop->share = share;
-    hop->part = STATE_RUNNING;
+    hop->state = STATE_RUNNING;
     hop->call = NULL;
     ledger_free(&ledger);
     return true;
@@ -143,7 +143,7 @@ static int64_t start_of_job(const struct run *run, struct waker waker, struct wa
     for (size_t i = MIN(waits_first_after(waits, wait.start_ns) + 1, waits->count), seen = 0;
          i-- > 0 && seen++ < NEIGHBOURS_EXAMINED && waits->end_ns[i] > start_ns;) {
         const bool rests =
-            waits->part[i] != STATE_PREEMPTED && waits->part[i] != STATE_GIL_WAIT &&
+            waits->state[i] != STATE_PREEMPTED && waits->state[i] != STATE_GIL_WAIT &&
             waits->start_ns[i] <= wait.start_ns &&
             trace_innermost_at(run->trace, waking.track, waits->start_ns[i], run_hidden(run)).lane == NO_ID;
         if (rests) return MIN(waits->end_ns[i], wait.start_ns);
@@ -173,9 +173,10 @@ static bool find_waker(const struct run *run, const struct ledger_entry *entry, 
         const struct span wait = waits->items[i].span;
         const struct waking waking = waker_ending(run->trace, run_states(run), waker, waits->items[i]);
         if (waking.track == NO_ID ||
-            (entry->part == STATE_RUNNING && !is_handed_over(run, waking, waits->items[i])))
+            (entry->state == STATE_RUNNING && !is_handed_over(run, waking, waits->items[i])))
             continue;
-        const bool only_meanwhile = is_lock || entry->part == STATE_RUNNING || entry->part == STATE_PREEMPTED;
+        const bool only_meanwhile =
+            is_lock || entry->state == STATE_RUNNING || entry->state == STATE_PREEMPTED;
         ledger_add(&ledger, waking.track,
                    (struct span){only_meanwhile ? wait.start_ns : start_of_job(run, waker, waking, wait),
                                  MIN(waking.time_ns, wait.end_ns)});
@@ -206,7 +207,7 @@ static bool find_workers(const struct run *run, const struct pieces *waits, stru
         for (size_t i = 0; i < waits->count; i++) ledger_add(&own, track, waits->items[i].span);
         for (size_t i = 0; i < own.entries.count; i++) {
             const struct ledger_entry *entry = &own.entries.items[i];
-            if (entry->zone == NO_ID || entry->part == STATE_THREAD_WAIT || run_is_marker(run, entry->zone))
+            if (entry->zone == NO_ID || entry->state == STATE_THREAD_WAIT || run_is_marker(run, entry->zone))
                 idle_ns += entry->ns;
         }
         ledger_free(&own);
@@ -225,17 +226,17 @@ static bool find_workers(const struct run *run, const struct pieces *waits, stru
 
 static bool is_on_queue(const struct run *run, const struct ledger_entry *wait,
                         const struct known_name *meaning) {
-    return wait->part == STATE_THREAD_WAIT &&
+    return wait->state == STATE_THREAD_WAIT &&
            ((meaning && meaning->may_be_pipe) ||
             (wait->zone != NO_ID && known_name_find(QUEUE_PLACES, run_zone_name(run, wait->zone))));
 }
 
 static bool may_be_wait(const struct run *run, const struct ledger_entry *entry,
                         const struct known_name *meaning) {
-    if (entry->part == STATE_RUNNING) return entry->zone != NO_ID && !run_states(run)->sees_thread_waits;
+    if (entry->state == STATE_RUNNING) return entry->zone != NO_ID && !run_states(run)->sees_thread_waits;
     /* Every rank leaves a collective at once, so its ending tells nothing. */
-    return entry->part != STATE_SLEEP && entry->part != STATE_COMMUNICATION &&
-           (entry->part != STATE_IO || (meaning && meaning->may_be_pipe));
+    return entry->state != STATE_SLEEP && entry->state != STATE_COMMUNICATION &&
+           (entry->state != STATE_IO || (meaning && meaning->may_be_pipe));
 }
 
 static struct chain follow(const struct run *run, const struct ledger_entry *entry, struct guide guide,
@@ -243,15 +244,15 @@ static struct chain follow(const struct run *run, const struct ledger_entry *ent
     struct chain chain = {0};
     for (struct ledger_entry wait = *entry; chain.count < most_hops && wait.pieces.count;) {
         const struct known_name *meaning = meaning_at(run, pieces_longest(&wait.pieces));
-        const bool is_lock = wait.part == STATE_THREAD_WAIT && meaning && meaning->is_lock;
+        const bool is_lock = wait.state == STATE_THREAD_WAIT && meaning && meaning->is_lock;
         struct pieces sample = pieces_sample(&wait.pieces, WAITS_FOLLOWED);
         struct hop *hop = &chain.hops[chain.count];
-        const bool overlaps = wait.part == STATE_GPU_WAIT || wait.part == STATE_GIL_WAIT;
+        const bool overlaps = wait.state == STATE_GPU_WAIT || wait.state == STATE_GIL_WAIT;
         struct waker waker = !overlaps && may_be_wait(run, &wait, meaning)
                                  ? waker_find(run->trace, run_states(run), &wait.pieces)
                                  : (struct waker){0};
-        bool found = wait.part == STATE_GPU_WAIT ? find_overlap(run, &sample, LANE_GPU, hop)
-                     : wait.part == STATE_GIL_WAIT
+        bool found = wait.state == STATE_GPU_WAIT ? find_overlap(run, &sample, LANE_GPU, hop)
+                     : wait.state == STATE_GIL_WAIT
                          ? find_gil_holder(run, &sample, hop)
                          : find_waker(run, &wait, &sample, waker, is_lock, guide, hop);
         if ((!found || hop->zone == NO_ID) && is_on_queue(run, &wait, meaning) &&
@@ -269,9 +270,10 @@ static struct chain follow(const struct run *run, const struct ledger_entry *ent
             break;
         }
         chain.count++;
-        if (hop->part == STATE_RUNNING || hop->part == STATE_PREEMPTED || hop->share < FOLLOWED_SHARE) break;
+        if (hop->state == STATE_RUNNING || hop->state == STATE_PREEMPTED || hop->share < FOLLOWED_SHARE)
+            break;
         wait = (struct ledger_entry){
-            .zone = hop->zone, .part = hop->part, .call = hop->call, .pieces = hop->pieces};
+            .zone = hop->zone, .state = hop->state, .call = hop->call, .pieces = hop->pieces};
     }
     return chain;
 }
@@ -317,10 +319,10 @@ static struct waking end_of_wait(const struct run *run, uint32_t track, size_t i
     const struct waits *waits = &run_states(run)->tracks[track];
     struct piece_of_time wait = {waits_span(waits, index), track};
     struct hop hop;
-    if (waits->part[index] != STATE_GPU_WAIT && waits->part[index] != STATE_GIL_WAIT)
+    if (waits->state[index] != STATE_GPU_WAIT && waits->state[index] != STATE_GIL_WAIT)
         return waking_of(run, wait, index);
     if (!find_overlap(run, &(struct pieces){&wait, 1, 1},
-                      waits->part[index] == STATE_GPU_WAIT ? LANE_GPU : LANE_GIL, &hop))
+                      waits->state[index] == STATE_GPU_WAIT ? LANE_GPU : LANE_GIL, &hop))
         return (struct waking){.track = NO_ID, .range = NO_RANGE};
     return (struct waking){hop.track, wait.span.end_ns, hop.range};
 }

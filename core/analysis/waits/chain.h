@@ -7,15 +7,15 @@ struct run;
 
 /* What another thread, or the GPU, did while it was waited for. */
 struct hop {
-    uint32_t track;         /* the one that did most of it */
-    size_t thread_count;    /* more than 1 for a pool */
-    uint32_t zone;          /* where it spent most of that time; NO_ID outside any, and on the GPU */
-    enum thread_state part; /* running, or what it waited for in its turn */
-    const char *call;       /* that wait's call; on the GPU, the kernel; else NULL */
-    double share;           /* of the time for which it was waited for */
-    size_t ranges;          /* how many of the zone's began in that time */
-    struct range_ref range; /* the best example, or NO_RANGE */
-    struct pieces pieces;   /* when; of a sample of the waits */
+    uint32_t track;          /* the one that did most of it */
+    size_t thread_count;     /* more than 1 for a pool */
+    uint32_t zone;           /* where it spent most of that time; NO_ID outside any, and on the GPU */
+    enum thread_state state; /* running, or what it waited for in its turn */
+    const char *call;        /* that wait's call; on the GPU, the kernel; else NULL */
+    double share;            /* of the time for which it was waited for */
+    size_t ranges;           /* how many of the zone's began in that time */
+    struct range_ref range;  /* the best example, or NO_RANGE */
+    struct pieces pieces;    /* when; of a sample of the waits */
 };
 
 enum { MOST_HOPS = 4 };

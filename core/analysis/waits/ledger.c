@@ -4,7 +4,7 @@
 
 /* Names are interned, so the address of a call's name stands for it. */
 static uint64_t key_of(const struct ledger_entry *entry) {
-    return hash_integer((uintptr_t)entry->call) ^ map_pair(entry->zone, entry->part);
+    return hash_integer((uintptr_t)entry->call) ^ map_pair(entry->zone, entry->state);
 }
 
 static struct ledger_entry *entry_for(struct ledger *ledger, struct ledger_entry like) {
@@ -23,7 +23,7 @@ static void count_ranges_that_begin(struct ledger *ledger, int64_t time_ns) {
     }
 }
 
-static void add_stretch(struct ledger *ledger, uint32_t track, struct span stretch, enum thread_state part,
+static void add_stretch(struct ledger *ledger, uint32_t track, struct span stretch, enum thread_state state,
                         const char *call) {
     while (stretch.start_ns < stretch.end_ns) {
         nesting_move(&ledger->nesting, stretch.start_ns, ledger->hidden);
@@ -31,9 +31,9 @@ static void add_stretch(struct ledger *ledger, uint32_t track, struct span stret
         const struct span span = {stretch.start_ns, MIN(stretch.end_ns, ledger->nesting.until_ns)};
         const uint32_t zone = nesting_zone(&ledger->nesting);
         struct ledger_entry *entry =
-            entry_for(ledger, (struct ledger_entry){.zone = zone, .part = part, .call = call});
+            entry_for(ledger, (struct ledger_entry){.zone = zone, .state = state, .call = call});
         entry->ns += span_length(span);
-        ledger->breakdown.ns[part] += span_length(span);
+        ledger->breakdown.ns[state] += span_length(span);
         ARRAY_PUSH(entry->pieces, (struct piece_of_time){span, track});
         stretch.start_ns = span.end_ns;
     }
@@ -49,8 +49,8 @@ void ledger_add(struct ledger *ledger, uint32_t track, struct span span) {
         const struct range_ref call = trace_range_of(ledger->trace, waits->event[at]);
         if (!ledger->only_waits)
             add_stretch(ledger, track, (struct span){span.start_ns, wait.start_ns}, STATE_RUNNING, NULL);
-        add_stretch(ledger, track, wait, waits->part[at],
-                    waits->part[at] == STATE_PREEMPTED
+        add_stretch(ledger, track, wait, waits->state[at],
+                    waits->state[at] == STATE_PREEMPTED
                         ? NULL
                         : trace_label(ledger->trace, trace_lane(ledger->trace, call.lane), call.index));
         span.start_ns = wait.end_ns;

@@ -16,7 +16,7 @@ NAMED_ARRAY(pieces, struct piece_of_time);
 
 struct ledger_entry {
     uint32_t zone; /* NO_ID outside any */
-    enum thread_state part;
+    enum thread_state state;
     const char *call; /* the name of the call or range in which it waited; NULL while running or preempted */
     int64_t ns;
     size_t ranges; /* of a running entry: how many of the zone's ranges began */

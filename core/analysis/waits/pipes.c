@@ -58,7 +58,7 @@ static uint32_t poller_of(const struct trace *trace, const struct waits *waits,
 
 static void mark_as_pipe(struct waits *waits, const struct ledger_entry *entry) {
     for (size_t i = 0; i < entry->pieces.count; i++)
-        waits->part[waits_first_after(waits, entry->pieces.items[i].span.start_ns)] = STATE_THREAD_WAIT;
+        waits->state[waits_first_after(waits, entry->pieces.items[i].span.start_ns)] = STATE_THREAD_WAIT;
 }
 
 /* A call does not say what its file is. Where it turns out to be a pipe or a queue, the thread waits for
@@ -72,7 +72,7 @@ static void find_pipes(const struct trace *trace, struct states *states, uint32_
     if (*examined >= MOST_EXAMINED || whole.ns[STATE_IO] <= least_ns) return;
     struct ledger ledger = {.trace = trace, .states = states, .only_waits = true};
     for (size_t i = 0; i < waits->count; i++)
-        if (waits->part[i] == STATE_IO) ledger_add(&ledger, id, waits_span(waits, i));
+        if (waits->state[i] == STATE_IO) ledger_add(&ledger, id, waits_span(waits, i));
     struct map pollers = {0};
     for (const struct ledger_entry *entry = ledger.entries.items; entry && entry < ARRAY_END(ledger.entries);
          entry++) {

@@ -3,7 +3,7 @@
 #include "core/model/launches.h"
 
 /* clang-format off */
-const struct part_names PARTS[STATE_COUNT] = {
+const struct state_names STATE_NAMES[STATE_COUNT] = {
     [STATE_RUNNING]       = {"running", "running", 0, "running"},
     [STATE_GPU_WAIT]      = {"gpu_wait", "GPU", RECORD_CUDA, "waiting for the GPU"},
     [STATE_THREAD_WAIT]   = {"thread_wait", "threads", RECORD_OS_CALLS, "waiting for a thread"},
@@ -24,7 +24,7 @@ struct state_build {
 
 struct found_wait {
     int64_t start_ns, end_ns;
-    uint32_t event, part;
+    uint32_t event, state;
 };
 
 NAMED_ARRAY(found_waits, struct found_wait);
@@ -42,13 +42,13 @@ const struct known_name *wait_meaning(const struct trace *trace, uint32_t event)
     return wait_named(trace, lane->kind, trace_label(trace, lane, range.index));
 }
 
-static uint8_t *parts_by_name(const struct trace *trace, const struct lane *lane) {
+static uint8_t *states_by_name(const struct trace *trace, const struct lane *lane) {
     const struct pool *names = trace_names_of(trace, lane);
     uint8_t *parts = memory_alloc(pool_count(names), sizeof *parts);
     bool any = false;
     for (uint32_t id = 0; id < pool_count(names); id++) {
         const struct known_name *known = wait_named(trace, lane->kind, pool_text(names, id));
-        parts[id] = (uint8_t)(known ? known->part : STATE_RUNNING);
+        parts[id] = (uint8_t)(known ? known->state : STATE_RUNNING);
         any |= known != NULL;
     }
     if (any) return parts;
@@ -67,20 +67,20 @@ static void learn_kinds(struct state_build *build) {
         shows[STATE_GPU_WAIT] |= lane->kind == LANE_CALLS;
         if (seen[lane->kind] || !list) continue;
         seen[lane->kind] = true;
-        build->parts[lane->kind] = parts_by_name(trace, lane);
+        build->parts[lane->kind] = states_by_name(trace, lane);
         if (kind_is(lane->kind, KIND_ANNOTATION)) {
             for (uint32_t zone = 0; build->parts[lane->kind] && zone < pool_count(&trace->zones); zone++)
                 shows[build->parts[lane->kind][zone]] = true;
             continue;
         }
         for (const struct known_name *row = known_names(list); row->text; row++) {
-            shows[row->part] = true;
+            shows[row->state] = true;
             build->states->sees_thread_waits |=
-                row->part == STATE_THREAD_WAIT && lane->kind != LANE_TRACED && lane->kind != LANE_LOCK_WAITS;
+                row->state == STATE_THREAD_WAIT && lane->kind != LANE_TRACED && lane->kind != LANE_LOCK_WAITS;
         }
     }
-    for (enum thread_state part = STATE_RUNNING + 1; part < STATE_COUNT; part++)
-        build->states->shows_any_wait |= shows[part];
+    for (enum thread_state state = STATE_RUNNING + 1; state < STATE_COUNT; state++)
+        build->states->shows_any_wait |= shows[state];
     shows[STATE_RUNNING] = true;
     build->communicates_on_gpu = gpu_communicates(&trace->gpu);
 }
@@ -128,10 +128,10 @@ static void add_named_waits(struct found_waits *found, const struct state_build 
     const bool is_zone = kind_is(lane->kind, KIND_ANNOTATION);
     size_t call = trace_track_of(build->trace, lane)->first_call;
     for (size_t i = 0; parts && i < lane->count; i++) {
-        const enum thread_state part = parts[lane->name[i]];
-        if (part != STATE_RUNNING && (!is_zone || zone_waits(build, lane, i, &call)))
+        const enum thread_state state = parts[lane->name[i]];
+        if (state != STATE_RUNNING && (!is_zone || zone_waits(build, lane, i, &call)))
             ARRAY_PUSH(*found, (struct found_wait){lane->start_ns[i], lane->end_ns[i],
-                                                   lane->first_event + (uint32_t)i, part});
+                                                   lane->first_event + (uint32_t)i, state});
     }
 }
 
@@ -183,14 +183,14 @@ static void append(struct waits *waits, struct found_wait wait) {
     waits->start_ns[waits->count] = wait.start_ns;
     waits->end_ns[waits->count] = wait.end_ns;
     waits->event[waits->count] = wait.event;
-    waits->part[waits->count++] = (uint8_t)wait.part;
+    waits->state[waits->count++] = (uint8_t)wait.state;
 }
 
 static void size_waits(struct waits *waits, size_t count) {
     waits->start_ns = memory_resize(waits->start_ns, count, sizeof *waits->start_ns);
     waits->end_ns = memory_resize(waits->end_ns, count, sizeof *waits->end_ns);
     waits->event = memory_resize(waits->event, count, sizeof *waits->event);
-    waits->part = memory_resize(waits->part, count, sizeof *waits->part);
+    waits->state = memory_resize(waits->state, count, sizeof *waits->state);
 }
 
 static void build_track(void *context, size_t id, size_t worker) {
@@ -224,7 +224,7 @@ void waits_mark(struct waits *waits) {
     waits->marks = memory_resize(waits->marks, waits->count / WAITS_A_MARK + 1, sizeof *waits->marks);
     for (size_t i = 0; i <= waits->count; i++) {
         if (i % WAITS_A_MARK == 0) waits->marks[i / WAITS_A_MARK] = sum;
-        if (i < waits->count) sum.ns[waits->part[i]] += span_length(waits_span(waits, i));
+        if (i < waits->count) sum.ns[waits->state[i]] += span_length(waits_span(waits, i));
     }
 }
 
@@ -238,8 +238,8 @@ void states_build(struct states *states, const struct trace *trace, struct task 
 }
 
 struct breakdown states_mark_unseen(const struct states *states, struct breakdown breakdown) {
-    for (enum thread_state part = 0; part < STATE_COUNT; part++)
-        if (!states->shows[part]) breakdown.ns[part] = -1;
+    for (enum thread_state state = 0; state < STATE_COUNT; state++)
+        if (!states->shows[state]) breakdown.ns[state] = -1;
     return breakdown;
 }
 
@@ -248,7 +248,7 @@ void states_free(struct states *states) {
         free(waits->start_ns);
         free(waits->end_ns);
         free(waits->event);
-        free(waits->part);
+        free(waits->state);
         free(waits->marks);
     }
     free(states->tracks);

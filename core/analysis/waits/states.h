@@ -19,7 +19,7 @@ struct breakdown {
 struct waits {
     int64_t *start_ns, *end_ns;
     uint32_t *event;         /* the call or range that tells of it; see trace_range_of() */
-    uint8_t *part;           /* enum thread_state */
+    uint8_t *state;          /* enum thread_state */
     struct breakdown *marks; /* running totals, one for every WAITS_A_MARK waits */
     size_t count;
 };
@@ -75,13 +75,13 @@ int64_t breakdown_waiting_ns(const struct breakdown *breakdown);
 enum thread_state breakdown_largest(const struct breakdown *breakdown);
 
 /* For programs, and for people: "gpu_wait" and "GPU". */
-struct part_names {
+struct state_names {
     const char *key, *label;
     unsigned shown_by; /* the enum recordable that shows it; 0 for running */
     const char *doing; /* what a thread in it is */
 };
 
-extern const struct part_names PARTS[STATE_COUNT];
+extern const struct state_names STATE_NAMES[STATE_COUNT];
 /* What we know of the call or range that a wait is, or NULL. */
 const struct known_name *wait_meaning(const struct trace *trace, uint32_t event);
 

@@ -42,8 +42,8 @@ static bool is_closing(const struct lane *lane, size_t index, int64_t window_ns)
 }
 
 static bool goes_idle(const struct waits *waits, size_t index) {
-    return (waits->part[index] == STATE_THREAD_WAIT || waits->part[index] == STATE_SLEEP ||
-            waits->part[index] == STATE_IO) &&
+    return (waits->state[index] == STATE_THREAD_WAIT || waits->state[index] == STATE_SLEEP ||
+            waits->state[index] == STATE_IO) &&
            span_length(waits_span(waits, index)) >= LEAST_LAG_NS;
 }
 

@@ -18,13 +18,13 @@ enum { FEWEST_GATHERED = 4 };
 static const int64_t LONGEST_PREEMPTION_NS = 150 * NS_PER_MS;
 
 /* By name, since the other side may be another trace. */
-static uint64_t key_of(const struct run *run, uint32_t zone, enum thread_state part) {
+static uint64_t key_of(const struct run *run, uint32_t zone, enum thread_state state) {
     const char *name = zone == NO_ID ? "" : run_zone_name(run, zone);
-    return hash_integer(hash_bytes(name, strlen(name)) + part);
+    return hash_integer(hash_bytes(name, strlen(name)) + state);
 }
 
 static uint64_t group_of(const struct run *run, const struct ledger_entry *entry) {
-    return key_of(run, state_strikes_anywhere(run, entry->part) ? NO_ID : entry->zone, entry->part);
+    return key_of(run, state_strikes_anywhere(run, entry->state) ? NO_ID : entry->zone, entry->state);
 }
 
 /* The stretches of a ledger's entries of one group. */
@@ -44,7 +44,7 @@ static struct step_table table_of(const struct run *run, const struct ledger *le
     struct step_table table = {0};
     for (size_t i = 0; i < ledger->entries.count; i++) {
         const struct ledger_entry *entry = &ledger->entries.items[i];
-        const size_t times = entry->part != STATE_RUNNING                  ? entry->pieces.count
+        const size_t times = entry->state != STATE_RUNNING                 ? entry->pieces.count
                              : trace_counts_calls(run->trace, entry->zone) ? entry->ranges
                                                                            : 0;
         step_table_add(&table, step_table_row(&table, place_of_entry(run, entry)),
@@ -72,12 +72,12 @@ struct far_side {
 };
 
 /* The stretches of a zone there, shared out over its ranges. Zeroed if it has none. */
-static struct span_set usual_ranges(const struct far_side *side, uint32_t zone, enum thread_state part) {
+static struct span_set usual_ranges(const struct far_side *side, uint32_t zone, enum thread_state state) {
     struct span_set per_range = {.run = side->usual->run};
     for (size_t i = 0; zone != NO_ID && i < side->ledger.entries.count; i++)
         if (group_of(per_range.run, &side->ledger.entries.items[i]) == key_of(side->run, zone, STATE_RUNNING))
             per_range.count += (double)side->ledger.entries.items[i].ranges;
-    return per_range.count > 0 ? gather(&per_range, &side->ledger, key_of(side->run, zone, part))
+    return per_range.count > 0 ? gather(&per_range, &side->ledger, key_of(side->run, zone, state))
                                : (struct span_set){0};
 }
 
@@ -94,7 +94,7 @@ static struct ledger_entry *choose_grown(void *context, struct ledger *ledger) {
     for (size_t i = 0; i < MIN(ledger->entries.count, (size_t)ENTRIES_WEIGHED); i++) {
         struct ledger_entry *entry = &ledger->entries.items[i];
         const struct ledger_entry *running = ledger_find(ledger, &(struct ledger_entry){.zone = entry->zone});
-        struct span_set usual = usual_ranges(side, entry->zone, entry->part);
+        struct span_set usual = usual_ranges(side, entry->zone, entry->state);
         const double extra_ns =
             (double)entry->ns -
             (usual.run && running
@@ -110,7 +110,7 @@ static struct ledger_entry *choose_grown(void *context, struct ledger *ledger) {
 static void follow(struct cause *cause, const struct span_set *place, const struct span_set *usual) {
     struct far_side side = {.run = place->run, .usual = usual};
     const struct ledger_entry entry = {.zone = cause->place.zone,
-                                       .part = cause->place.part,
+                                       .state = cause->place.state,
                                        .call = cause->calls[0],
                                        .pieces = place->pieces};
     cause->chain = chain_follow_guided(place->run, &entry, usual->pieces.count ? choose_grown : NULL, &side);
@@ -118,8 +118,8 @@ static void follow(struct cause *cause, const struct span_set *place, const stru
     if (end && end->pieces.count) {
         const struct span_set far = {place->run, end->pieces, (double)MAX(end->ranges, 1)};
         struct span_set far_usual =
-            end->ranges ? usual_ranges(&side, end->zone, end->part) : (struct span_set){0};
-        cause->far_hot_function = end->part == STATE_RUNNING
+            end->ranges ? usual_ranges(&side, end->zone, end->state) : (struct span_set){0};
+        cause->far_hot_function = end->state == STATE_RUNNING
                                       ? hot_function_at_work(&far, &far_usual, end->zone)
                                       : hot_function_of_waits(&far, end->zone);
         span_set_free(&far_usual);
@@ -171,7 +171,7 @@ static void find_untraced_wait(const struct run *run, struct place *place, const
     }
     for (size_t i = 0; i < ledger->entries.count; i++) {
         const struct ledger_entry *entry = &ledger->entries.items[i];
-        if (entry->part != STATE_PREEMPTED ||
+        if (entry->state != STATE_PREEMPTED ||
             ratio(entry->ns, ledger->breakdown.ns[STATE_PREEMPTED]) < NEARLY_ALL)
             continue;
         const struct ledger_entry *running = ledger_find(ledger, &(struct ledger_entry){.zone = entry->zone});
@@ -216,7 +216,7 @@ static void find_crowd(struct cause *cause, const struct span_set *place) {
 }
 
 static bool is_subject(const struct place *place, struct subject subject) {
-    return (subject.part == STATE_COUNT || subject.part == place->part) &&
+    return (subject.state == STATE_COUNT || subject.state == place->state) &&
            (!subject.has_zone || (subject.zone == place->zone && !place->is_anywhere));
 }
 
@@ -238,16 +238,16 @@ struct cause cause_find(const struct span_set *these, const struct span_set *usu
         cause.place = rows.items[i];
     }
     if (cause.is_found) {
-        const uint64_t group = key_of(run, cause.place.zone, cause.place.part);
+        const uint64_t group = key_of(run, cause.place.zone, cause.place.state);
         struct span_set place = gather(these, &ledger, group),
                         usual_place = gather(usual, &usual_ledger, group);
         name_calls(&cause, run, &ledger, group);
-        if (cause.place.part == STATE_PREEMPTED) find_crowd(&cause, &place);
-        if (cause.place.is_anywhere && cause.place.part == STATE_PREEMPTED && !cause.crowd)
+        if (cause.place.state == STATE_PREEMPTED) find_crowd(&cause, &place);
+        if (cause.place.is_anywhere && cause.place.state == STATE_PREEMPTED && !cause.crowd)
             find_untraced_wait(run, &cause.place, &ledger);
         if (!cause.place.is_anywhere ||
-            (cause.place.part == STATE_PREEMPTED && !run_states(run)->sees_thread_waits))
-            cause.hot_function = cause.place.part == STATE_RUNNING
+            (cause.place.state == STATE_PREEMPTED && !run_states(run)->sees_thread_waits))
+            cause.hot_function = cause.place.state == STATE_RUNNING
                                      ? hot_function_at_work(&place, &usual_place, cause.place.zone)
                                      : hot_function_of_waits(&place, cause.place.zone);
         /* An exchange with another thread may take several calls, each woken by something else. Only the
@@ -255,7 +255,7 @@ struct cause cause_find(const struct span_set *these, const struct span_set *usu
         const struct ledger_entry *chief_call =
             cause.calls[0] && !cause.place.is_anywhere
                 ? ledger_find(&ledger, &(struct ledger_entry){.zone = cause.place.zone,
-                                                              .part = cause.place.part,
+                                                              .state = cause.place.state,
                                                               .call = cause.calls[0]})
                 : NULL;
         follow(&cause, chief_call ? &(struct span_set){run, chief_call->pieces, place.count} : &place, usual);
@@ -274,7 +274,7 @@ void cause_free(struct cause *cause) {
 
 bool causes_are_one(const struct cause *a, const struct cause *b) {
     const struct hop *a_end = chain_end(&a->chain), *b_end = chain_end(&b->chain);
-    if (!a->is_found || !b->is_found || a->place.part != b->place.part) return false;
+    if (!a->is_found || !b->is_found || a->place.state != b->place.state) return false;
     if (a->hot_function.is_collector || b->hot_function.is_collector)
         return a->hot_function.is_collector == b->hot_function.is_collector;
     if (a->place.is_anywhere || b->place.is_anywhere) return a->place.is_anywhere == b->place.is_anywhere;
@@ -297,14 +297,14 @@ bool zone_holds_frames(const struct run *run, uint32_t zone) {
 }
 
 bool cause_is_beyond_zone(const struct cause *cause) {
-    return cause->place.part != STATE_RUNNING || cause->chain.count || cause->hot_function.is_collector;
+    return cause->place.state != STATE_RUNNING || cause->chain.count || cause->hot_function.is_collector;
 }
 
 bool cause_waits_for_ranks(const struct cause *cause) {
     const struct hop *end = chain_end(&cause->chain);
-    return end ? end->part == STATE_COMMUNICATION ||
+    return end ? end->state == STATE_COMMUNICATION ||
                      (end->call && family_of(end->call) == FAMILY_COMMUNICATION)
-               : cause->place.part == STATE_COMMUNICATION;
+               : cause->place.state == STATE_COMMUNICATION;
 }
 
 bool cause_has_zone(const struct run *run, const struct cause *cause, const char *name) {
@@ -330,7 +330,7 @@ bool cause_is_evaluation(const struct run *run, const struct cause *cause) {
 }
 
 const char *cause_remedied_name(const struct run *run, const struct cause *cause) {
-    if (!cause->is_found || cause->place.is_anywhere || cause->place.part == STATE_GIL_WAIT ||
+    if (!cause->is_found || cause->place.is_anywhere || cause->place.state == STATE_GIL_WAIT ||
         cause->hot_function.is_collector)
         return NULL;
     const struct hop *end = chain_end(&cause->chain);

@@ -9,11 +9,11 @@
 /* Where to look. */
 struct subject {
     bool has_zone;
-    uint32_t zone;          /* NO_ID: outside any */
-    enum thread_state part; /* STATE_COUNT: any */
+    uint32_t zone;           /* NO_ID: outside any */
+    enum thread_state state; /* STATE_COUNT: any */
 };
 
-#define ANY_SUBJECT ((struct subject){.part = STATE_COUNT})
+#define ANY_SUBJECT ((struct subject){.state = STATE_COUNT})
 
 enum { MOST_PLACES_KEPT = 16 };
 

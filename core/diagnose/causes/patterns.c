@@ -144,7 +144,7 @@ static bool share_frames(const struct search *search, const struct lead *a, cons
 static bool share_drift(const struct search *search, const struct lead *a, const struct lead *b) {
     (void)search;
     return a->shape.kind == SHAPE_DRIFT && b->shape.kind == SHAPE_DRIFT &&
-           a->shape.is_falling == b->shape.is_falling && a->cause.place.part == b->cause.place.part &&
+           a->shape.is_falling == b->shape.is_falling && a->cause.place.state == b->cause.place.state &&
            (causes_are_one(&a->cause, &b->cause) || (!a->cause.chain.count && !b->cause.chain.count));
 }
 
@@ -220,10 +220,10 @@ static void explain(const struct search *search, struct lead *lead) {
     const struct place *place = &search->steps.table.rows.items[lead->place].place;
     struct span_set slow = span_set_in_role(search, lead, ROLE_SLOW),
                     usual = span_set_in_role(search, lead, ROLE_USUAL);
-    lead->cause =
-        cause_find(&slow, &usual,
-                   lead->is_spread ? ANY_SUBJECT
-                                   : (struct subject){place->part == STATE_COUNT, place->zone, place->part});
+    lead->cause = cause_find(&slow, &usual,
+                             lead->is_spread
+                                 ? ANY_SUBJECT
+                                 : (struct subject){place->state == STATE_COUNT, place->zone, place->state});
     span_set_free(&slow);
     span_set_free(&usual);
 }

@@ -10,9 +10,9 @@ enum { RARE_ONE_IN = 16 };
 
 enum stratum { ORDINARY, LONG, HITCH, STRATA, LEFT_OUT = STRATA };
 
-bool state_strikes_anywhere(const struct run *run, enum thread_state part) {
+bool state_strikes_anywhere(const struct run *run, enum thread_state state) {
     /* Without OS calls, being switched out is most often a wait of the zone's own. */
-    return part == STATE_GIL_WAIT || (part == STATE_PREEMPTED && run_states(run)->sees_thread_waits);
+    return state == STATE_GIL_WAIT || (state == STATE_PREEMPTED && run_states(run)->sees_thread_waits);
 }
 
 /* Whether an item is in one of STRETCHES runs that hold `most` of `count`, the first and the last among them.
@@ -59,10 +59,10 @@ static void choose_frames(struct sampled_steps *steps, const struct run *run) {
 }
 
 struct place place_of_entry(const struct run *run, const struct ledger_entry *entry) {
-    const bool anywhere = state_strikes_anywhere(run, entry->part);
+    const bool anywhere = state_strikes_anywhere(run, entry->state);
     const uint32_t zone = anywhere ? NO_ID : entry->zone;
     return (struct place){.name = zone == NO_ID ? NULL : run_zone_name(run, zone),
-                          .part = entry->part,
+                          .state = entry->state,
                           .zone = zone,
                           .is_anywhere = anywhere,
                           .example = pieces_longest(&entry->pieces)};
@@ -89,7 +89,8 @@ static size_t row_of_range(struct sampled_steps *steps, const struct run *run, s
     place = place == NO_ID ? 0 : place;
     while (missing.count && steps->parents.count < MOST_PLACES) {
         const uint32_t zone = missing.items[--missing.count];
-        const struct place whole_zone = {.name = run_zone_name(run, zone), .part = STATE_COUNT, .zone = zone};
+        const struct place whole_zone = {
+            .name = run_zone_name(run, zone), .state = STATE_COUNT, .zone = zone};
         place = map_find_or_add(known, zone, (uint32_t)add_row(steps, whole_zone, place));
     }
     free(missing.items);
@@ -102,7 +103,7 @@ static size_t row_of_entry(struct sampled_steps *steps, const struct run *run, s
     const struct range_ref range =
         trace_innermost_at(run->trace, place.example.track, place.example.span.start_ns, run_hidden(run));
     if (!place.is_anywhere && range.lane != NO_ID) return row_of_range(steps, run, known, range);
-    if (!place.is_anywhere) place.part = STATE_COUNT;
+    if (!place.is_anywhere) place.state = STATE_COUNT;
     return add_row(steps, place, 0);
 }
 
@@ -122,7 +123,7 @@ struct sampled_steps sampled_steps_make(const struct run *run) {
     struct ledger ledger = span_set_ledger(&all, NO_ID);
     ledger_sort(&ledger);
     struct map known = {0};
-    add_row(&steps, (struct place){.zone = NO_ID, .part = STATE_COUNT, .id = 1}, SIZE_MAX);
+    add_row(&steps, (struct place){.zone = NO_ID, .state = STATE_COUNT, .id = 1}, SIZE_MAX);
     for (size_t i = 0; i < ledger.entries.count && ledger.entries.items[i].ns; i++) {
         const struct pieces *pieces = &ledger.entries.items[i].pieces;
         const size_t row = row_of_entry(&steps, run, &known, &ledger.entries.items[i]);

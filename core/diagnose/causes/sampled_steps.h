@@ -15,5 +15,5 @@ struct sampled_steps {
 struct sampled_steps sampled_steps_make(const struct run *run);
 void sampled_steps_free(struct sampled_steps *steps);
 /* Whether time in this state belongs to the thread and not to the zone that it struck. */
-bool state_strikes_anywhere(const struct run *run, enum thread_state part);
+bool state_strikes_anywhere(const struct run *run, enum thread_state state);
 struct place place_of_entry(const struct run *run, const struct ledger_entry *entry);

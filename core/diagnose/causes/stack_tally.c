@@ -76,8 +76,8 @@ static int64_t end_for_samples(const struct run *run, const struct piece_of_time
     int64_t end_ns = piece->span.end_ns;
     for (size_t at = waits_first_after(waits, end_ns);
          at < waits->count && waits->start_ns[at] == end_ns &&
-         (state_strikes_anywhere(run, waits->part[at]) ||
-          (waits->part[at] == STATE_THREAD_WAIT && span_length(waits_span(waits, at)) < HANDOVER_NS));
+         (state_strikes_anywhere(run, waits->state[at]) ||
+          (waits->state[at] == STATE_THREAD_WAIT && span_length(waits_span(waits, at)) < HANDOVER_NS));
          at++)
         end_ns = waits->end_ns[at];
     return end_ns;

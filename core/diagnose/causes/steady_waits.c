@@ -7,7 +7,7 @@
 
 /* Takes the cause. */
 static void add_wait(struct steady_waits *steady_waits, struct cause cause) {
-    const bool waits = cause.is_found && (cause.place.part != STATE_RUNNING || cause.chain.count);
+    const bool waits = cause.is_found && (cause.place.state != STATE_RUNNING || cause.chain.count);
     struct steady_wait *same = NULL;
     for (struct steady_wait *wait = steady_waits->waits.items; wait < ARRAY_END(steady_waits->waits); wait++)
         if (causes_are_one(&wait->cause, &cause)) same = wait;
@@ -28,12 +28,12 @@ static void find_waits(struct steady_waits *steady_waits, const struct span_set 
     for (size_t i = 0, examined = 0;
          i < steady_waits->chief.other_count && examined < MOST_WAITS && task_continues(task); i++) {
         const struct place *place = &steady_waits->chief.others[i];
-        if (place->ns * STEADY_WAIT_ONE_IN < steady_waits->whole_ns || place->part == STATE_GPU_WAIT ||
-            (place->part == STATE_RUNNING && !may_hide_waits))
+        if (place->ns * STEADY_WAIT_ONE_IN < steady_waits->whole_ns || place->state == STATE_GPU_WAIT ||
+            (place->state == STATE_RUNNING && !may_hide_waits))
             continue;
         examined++;
         add_wait(steady_waits, cause_find(ordinary, &(struct span_set){0},
-                                          (struct subject){!place->is_anywhere, place->zone, place->part}));
+                                          (struct subject){!place->is_anywhere, place->zone, place->state}));
     }
 }
 

@@ -9,7 +9,7 @@ static const double MORE_OFTEN = 1.3;
 
 static uint64_t key_of(const struct place *place) {
     const char *name = place->name ? place->name : "";
-    return hash_integer(hash_bytes(name, strlen(name)) + place->part) + place->id;
+    return hash_integer(hash_bytes(name, strlen(name)) + place->state) + place->id;
 }
 
 size_t step_table_row(struct step_table *table, struct place place) {
@@ -112,7 +112,7 @@ const struct place *contrast_chief(const struct contrast *contrast, enum place_t
 }
 
 bool place_ran_more_often(const struct place *place) {
-    return place->part == STATE_RUNNING && place->usual_times > 0 &&
+    return place->state == STATE_RUNNING && place->usual_times > 0 &&
            place->times >= MORE_OFTEN * place->usual_times && place->times >= 2 &&
            (place->times / place->usual_times - 1) * (double)place->usual_ns >=
                CHIEF_SHARE * (double)place_extra_ns(place);

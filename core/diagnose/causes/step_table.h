@@ -10,7 +10,7 @@
 /* Where time goes: a zone in one state, a kernel, or whatever else a table is of. */
 struct place {
     const char *name; /* borrowed; with the state, it tells which places of two tables are the same */
-    enum thread_state part;
+    enum thread_state state;
     uint32_t zone;      /* NO_ID: none */
     bool is_anywhere;   /* it is a state that belongs to the thread, and not to the zone that it struck */
     bool is_background; /* it is not on the loop's own thread */

@@ -122,7 +122,7 @@ static void deepen(struct comparison *comparison, const struct cause *cause) {
         hot_function->count ? hot_function->functions[hot_function->count - 1] : NULL;
     comparison->cause_is_minor = false;
     comparison->is_of_other_load =
-        cause->place.part == STATE_PREEMPTED && cause->place.is_anywhere && !cause->crowd &&
+        cause->place.state == STATE_PREEMPTED && cause->place.is_anywhere && !cause->crowd &&
         run_states(run)->sees_thread_waits &&
         2 * (double)place_extra_ns(&cause->place) >= fabs(comparison_shared_change_ns(comparison));
     struct buffer text = {0};

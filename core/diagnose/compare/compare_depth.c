@@ -45,12 +45,12 @@ static struct subject subject_of_change(const struct comparison *comparison) {
     const size_t slower = slower_side(comparison);
     const struct run *run = &comparison->runs[slower], *other = &comparison->runs[!slower];
     const double change_ns = fabs(comparison_shared_change_ns(comparison));
-    for (enum thread_state part = 0; part < STATE_COUNT; part++)
-        if (state_strikes_anywhere(run, part) && run_states(other)->shows[part] &&
-            (double)run_breakdown(run)->breakdown.ns[part] / comparison_units(comparison, run) -
-                    (double)run_breakdown(other)->breakdown.ns[part] / comparison_units(comparison, other) >=
+    for (enum thread_state state = 0; state < STATE_COUNT; state++)
+        if (state_strikes_anywhere(run, state) && run_states(other)->shows[state] &&
+            (double)run_breakdown(run)->breakdown.ns[state] / comparison_units(comparison, run) -
+                    (double)run_breakdown(other)->breakdown.ns[state] / comparison_units(comparison, other) >=
                 CHIEF_SHARE * change_ns)
-            return (struct subject){.part = part};
+            return (struct subject){.state = state};
     const struct change_row *row = comparison->cause_is_minor ? NULL : comparison->cause_zone;
     /* The time of a hidden zone, as of one that only marks a wait, is in no shown zone's self time. */
     return row ? (struct subject){true, row->ids[slower], STATE_COUNT} : ANY_SUBJECT;
@@ -66,7 +66,7 @@ static struct cause find_collector(const struct span_set *these, const struct sp
         !usual->run->trace->stacks.sample_counts[STACKS_NATIVE])
         return (struct cause){0};
     const struct place place = {.zone = NO_ID,
-                                .part = STATE_RUNNING,
+                                .state = STATE_RUNNING,
                                 .ns = collector_ns(these),
                                 .usual_ns = collector_ns(usual),
                                 .example = pieces_longest(&these->pieces)};

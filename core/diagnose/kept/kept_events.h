@@ -19,7 +19,7 @@ NAMED_ARRAY(kept_step_list, struct kept_step); /* by frame */
 struct kept_events_label {
     enum lane_kind kind;
     const char *name;
-    enum thread_state part; /* in which a wait is; STATE_RUNNING for a range or GPU work */
+    enum thread_state state; /* in which a wait is; STATE_RUNNING for a range or GPU work */
 };
 
 struct kept_events_function {

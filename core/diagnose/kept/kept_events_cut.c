@@ -16,14 +16,14 @@ static const char *keep(struct cutter *cutter, struct buffer *text) {
 }
 
 static uint32_t label_number(struct cutter *cutter, const struct lane *lane, size_t index,
-                             enum thread_state part) {
+                             enum thread_state state) {
     const enum lane_kind kind = lane->kind == LANE_CROSSING ? LANE_NESTED : lane->kind;
     const uint32_t fresh = (uint32_t)cutter->kept_events.labels.count,
                    number = map_find_or_add(&cutter->labels,
-                                            map_pair(kind * STATE_COUNT + part, lane->name[index]), fresh);
+                                            map_pair(kind * STATE_COUNT + state, lane->name[index]), fresh);
     if (number == fresh)
         ARRAY_PUSH(cutter->kept_events.labels,
-                   (struct kept_events_label){kind, trace_label(cutter->run->trace, lane, index), part});
+                   (struct kept_events_label){kind, trace_label(cutter->run->trace, lane, index), state});
     return number;
 }
 
@@ -105,7 +105,7 @@ static const char *cut_waits(struct cutter *cutter, const struct waits *waits, c
         const struct range_ref call = trace_range_of(cutter->run->trace, waits->event[walk.index]);
         const struct lane *lane = trace_lane(cutter->run->trace, call.lane);
         packed_add_span(&text, &last_ns, waits_span(waits, walk.index));
-        packed_add(&text, label_number(cutter, lane, call.index, waits->part[walk.index]));
+        packed_add(&text, label_number(cutter, lane, call.index, waits->state[walk.index]));
         packed_add(&text, stack_number(cutter, lane_call_chain(lane, call.index)));
     }
     return keep(cutter, &text);

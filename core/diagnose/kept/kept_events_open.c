@@ -123,7 +123,7 @@ static bool unpack_waits(struct unpacking *unpacking, const struct kept_events_t
 
         if (text.damaged || unpacking->whole->tracks.items[track->track].is_stream) return false;
         const struct kept_events_label *named = &unpacking->kept_events->labels.items[label];
-        if (named->part == STATE_RUNNING || kind_is(named->kind, KIND_GPU_WORK)) return false;
+        if (named->state == STATE_RUNNING || kind_is(named->kind, KIND_GPU_WORK)) return false;
         if (!unpacking->open) continue;
         ARRAY_PUSH(unpacking->waits, (struct unpacked_wait){span, track->track, label});
         if (!kind_is(named->kind, KIND_ZONE))
@@ -218,12 +218,12 @@ static struct waits waits_of(const struct unpacking *unpacking, size_t from, siz
     struct waits waits = {.start_ns = memory_alloc(to - from, sizeof *waits.start_ns),
                           .end_ns = memory_alloc(to - from, sizeof *waits.end_ns),
                           .event = memory_alloc(to - from, sizeof *waits.event),
-                          .part = memory_alloc(to - from, sizeof *waits.part)};
+                          .state = memory_alloc(to - from, sizeof *waits.state)};
     for (size_t i = from; i < to; i++) {
         const struct unpacked_wait *wait = &unpacking->waits.items[i];
         waits.start_ns[waits.count] = wait->span.start_ns;
         waits.end_ns[waits.count] = wait->span.end_ns;
-        waits.part[waits.count] = (uint8_t)unpacking->kept_events->labels.items[wait->label].part;
+        waits.state[waits.count] = (uint8_t)unpacking->kept_events->labels.items[wait->label].state;
         waits.event[waits.count] = find_event(unpacking, wait);
         waits.count += waits.event[waits.count] != NO_ID;
     }

@@ -97,7 +97,7 @@ static void find_cap_in_gaps(const struct inquiry *inquiry) {
     const struct run *run = inquiry->run;
     if (run->frame_model != FRAME_MODEL_KIT || !run_graph(run)->cap_ns) return;
     struct cause cause = cause_of(ordinary_gaps(run), (struct span_set){0});
-    if (!cause.is_found || cause.place.part != STATE_SLEEP) {
+    if (!cause.is_found || cause.place.state != STATE_SLEEP) {
         cause_free(&cause);
         return;
     }

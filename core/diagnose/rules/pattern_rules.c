@@ -20,8 +20,8 @@ static const char *code_of(const struct run *run, const struct pattern *pattern)
 }
 
 static bool may_be_machine(const struct pattern *pattern) {
-    return !pattern->rhythm.period &&
-           (pattern->cause.place.part == STATE_PREEMPTED || (pattern->is_spread && pattern->around == NO_ID));
+    return !pattern->rhythm.period && (pattern->cause.place.state == STATE_PREEMPTED ||
+                                       (pattern->is_spread && pattern->around == NO_ID));
 }
 
 /* What the machine may have caused must cost as much as a leading problem, or recur as hitches. */
@@ -88,7 +88,7 @@ static void price(struct finding *finding, const struct run *run, const struct p
     const struct excess_place place = {.has_zone = !pattern->is_spread && !chief->is_anywhere &&
                                                    !pattern->cause.hot_function.is_collector,
                                        .zone = chief->zone,
-                                       .state = pattern->is_spread ? STATE_COUNT : chief->part};
+                                       .state = pattern->is_spread ? STATE_COUNT : chief->state};
     int64_t size_ns = 0;
     const struct excesses excesses = excess_in(run_graph(run), pattern);
     finding->change = change_of_excess(run, run_graph(run), excesses.items, excesses.count, place, &size_ns);

@@ -8,8 +8,8 @@
 /* A zone that is known to wait only by how it ends, or by being switched out, waits for a thread all the
  * same. */
 static enum thread_state part_of(const struct cause *wait) {
-    const bool is_implied = wait->place.part == STATE_RUNNING || wait->place.part == STATE_PREEMPTED;
-    return is_implied && !wait->place.is_anywhere && !wait->crowd ? STATE_THREAD_WAIT : wait->place.part;
+    const bool is_implied = wait->place.state == STATE_RUNNING || wait->place.state == STATE_PREEMPTED;
+    return is_implied && !wait->place.is_anywhere && !wait->crowd ? STATE_THREAD_WAIT : wait->place.state;
 }
 
 /* Work that a framework does on a thread of its own is the loop's own work. A file or a sleep is not, on
@@ -17,7 +17,7 @@ static enum thread_state part_of(const struct cause *wait) {
 static bool is_delegated(const struct run *run, const struct cause *wait) {
     const struct hop *end = chain_end(&wait->chain);
     if (wait->chain.is_lock || part_of(wait) != STATE_THREAD_WAIT ||
-        (end && (end->part == STATE_IO || end->part == STATE_SLEEP)))
+        (end && (end->state == STATE_IO || end->state == STATE_SLEEP)))
         return false;
     if (wait->place.zone != NO_ID && known_name_find(DELEGATING_PLACES, run_zone_name(run, wait->place.zone)))
         return true;
@@ -30,7 +30,7 @@ static bool is_delegated(const struct run *run, const struct cause *wait) {
 static bool is_pooled(const struct run *run, const struct cause *wait) {
     const struct hop *end = chain_end(&wait->chain);
     const struct track *tracks = run->trace->tracks.items;
-    return end && !wait->chain.is_lock && end->part == STATE_RUNNING && end->thread_count > 1 &&
+    return end && !wait->chain.is_lock && end->state == STATE_RUNNING && end->thread_count > 1 &&
            tracks[end->track].process == tracks[wait->place.example.track].process;
 }
 
@@ -39,8 +39,8 @@ static bool is_for_sampler(const struct run *run, const struct cause *wait) {
     enum { WAITS_A_SAMPLE = 3 };
     const struct place *place = &wait->place;
     const struct hop *end = chain_end(&wait->chain);
-    const bool on_gil = place->part == STATE_GIL_WAIT || (place->part == STATE_THREAD_WAIT &&
-                                                          known_name_find(CONDITION_CALLS, wait->calls[0]));
+    const bool on_gil = place->state == STATE_GIL_WAIT || (place->state == STATE_THREAD_WAIT &&
+                                                           known_name_find(CONDITION_CALLS, wait->calls[0]));
     return on_gil && (!end || 2 * end->share < 1) &&
            run->trace->tracks.items[place->example.track].samples[STACKS_PYTHON].count &&
            (double)place->ns < place->times * (double)NS_PER_MS &&
@@ -52,7 +52,7 @@ static bool choose_wait(const void *context, const struct node *node, struct edi
     const struct steady_wait *wait = context;
     edit->own = edit->wait = 1;
     for (const struct place *place = wait->places; place < wait->places + wait->place_count; place++)
-        if (node_is(node, NODE_ON_LOOP) && node->state == place->part &&
+        if (node_is(node, NODE_ON_LOOP) && node->state == place->state &&
             (place->is_anywhere || node->zone == place->zone))
             return true;
     return false;
@@ -66,7 +66,7 @@ static bool is_capped(const struct graph *graph, const struct change *change) {
 }
 
 static enum weighing weighing_of(const struct run *run, const struct cause *wait, double share) {
-    const bool is_preempted = wait->place.part == STATE_PREEMPTED;
+    const bool is_preempted = wait->place.state == STATE_PREEMPTED;
     /* Any machine takes a thread's CPU now and then. */
     if (is_for_sampler(run, wait) ||
         (is_preempted &&

@@ -135,7 +135,7 @@ static const struct cause *cause_behind(const struct run *run, const struct cand
     const struct node *node = &run_graph(run)->nodes.items[candidate->cost.longest];
     for (size_t i = 0; i <= steady->waits.count; i++) {
         const struct cause *cause = i < steady->waits.count ? &steady->waits.items[i].cause : &steady->chief;
-        if (cause->is_found && cause->place.zone == node->zone && cause->place.part == node->state &&
+        if (cause->is_found && cause->place.zone == node->zone && cause->place.state == node->state &&
             node->call == NO_ID && (cause->chain.count || cause->hot_function.count))
             return cause;
     }

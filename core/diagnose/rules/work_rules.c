@@ -20,7 +20,7 @@ static int64_t own_time_ns(const struct run *run, uint32_t zone) {
 static bool only_waits(const struct run *run, uint32_t zone) {
     for (size_t i = 0; trace_has(run->trace, HAS_EVENTS) && i < run_steady_waits(run)->waits.count; i++) {
         const struct place *place = &run_steady_waits(run)->waits.items[i].cause.place;
-        if (place->zone == zone && place->part == STATE_RUNNING) return true;
+        if (place->zone == zone && place->state == STATE_RUNNING) return true;
     }
     return false;
 }
@@ -60,7 +60,7 @@ void find_heaviest_function(const struct inquiry *inquiry) {
     const struct run *run = inquiry->run;
     if (heaviest_zone(run) != NO_ID) return;
     const struct cause *chief = &run_steady_waits(run)->chief;
-    if (chief->is_found && chief->place.part == STATE_RUNNING &&
+    if (chief->is_found && chief->place.state == STATE_RUNNING &&
         (chief->hot_function.count || chief->hot_function.library) && run->source != STACKS_CUDA) {
         const double share = ratio(chief->place.ns, run_steady_waits(run)->whole_ns) *
                              (chief->hot_function.count ? chief->hot_function.share : 1);

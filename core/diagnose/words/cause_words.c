@@ -141,11 +141,11 @@ static struct short_name other_side(const struct run *run, const struct cause *c
 /* What the thread at the chain's end is doing, after its name and zone. */
 static void add_far_end(struct buffer *text, const struct cause *cause) {
     const struct hop *end = chain_end(&cause->chain);
-    if (end->call && end->part != STATE_RUNNING)
-        buffer_printf(text, ", which %s in %s", end->part == STATE_SLEEP ? "sleeps" : "blocks",
+    if (end->call && end->state != STATE_RUNNING)
+        buffer_printf(text, ", which %s in %s", end->state == STATE_SLEEP ? "sleeps" : "blocks",
                       brief(end->call).text);
     hot_function_add_words(text, &cause->far_hot_function,
-                           end->part == STATE_RUNNING ? ", in " : ", called by ");
+                           end->state == STATE_RUNNING ? ", in " : ", called by ");
 }
 
 void cause_add_chain(struct buffer *text, const struct run *run, const struct cause *cause) {
@@ -191,7 +191,7 @@ static void add_gil(struct buffer *text, const struct run *run, const struct cau
 
 static bool waits_for_loader(const struct run *run, const struct cause *cause) {
     const struct place *place = &cause->place;
-    return place->part == STATE_THREAD_WAIT &&
+    return place->state == STATE_THREAD_WAIT &&
            ((place->zone != NO_ID && known_name_find(QUEUE_PLACES, run_zone_name(run, place->zone))) ||
             (cause->hot_function.file && known_name_find(QUEUE_PLACES, cause->hot_function.file)) ||
             (cause->hot_function.deep_call.file &&
@@ -211,7 +211,7 @@ void cause_add_clause(struct buffer *text, const struct run *run, const struct c
                                                   !strcmp(cause->calls[0], run_zone_name(run, place->zone)));
     const struct short_name name =
         is_bare ? brief(thread_name(run, place->example.track)) : brief(run_zone_name(run, place->zone));
-    if (place->part == STATE_GIL_WAIT) {
+    if (place->state == STATE_GIL_WAIT) {
         add_gil(text, run, cause);
     } else if (cause->crowd) {
         buffer_printf(text, "%s waits for a CPU, as the program runs %zu threads on %s", name.text,
@@ -221,14 +221,14 @@ void cause_add_clause(struct buffer *text, const struct run *run, const struct c
     } else if (cause->chain.count) {
         buffer_printf(text, "%s waits for ", name.text);
         cause_add_chain(text, run, cause);
-    } else if (place->part == STATE_RUNNING) {
+    } else if (place->state == STATE_RUNNING) {
         add_work(text, run, cause);
     } else {
         buffer_printf(text, "%s %s", name.text,
                       cause->chain.is_lock           ? "waits for a lock"
                       : waits_for_loader(run, cause) ? "waits for its workers"
-                                                     : verbs[place->part]);
-        if (place->part == STATE_PREEMPTED)
+                                                     : verbs[place->state]);
+        if (place->state == STATE_PREEMPTED)
             buffer_add(text, ", in a wait that was not recorded or for want of a core");
         add_calls(text, cause);
     }
@@ -240,7 +240,7 @@ static const char *advice_for(const struct run *run, const struct cause *cause) 
     const char *remedied = cause_remedied_name(run, cause);
     if (remedied) return known_name_find(ZONE_REMEDIES, remedied)->remedy;
     if (cause->hot_function.is_collector) return COLLECTOR_ADVICE;
-    if (cause->place.part == STATE_GIL_WAIT) return GIL_ADVICE;
+    if (cause->place.state == STATE_GIL_WAIT) return GIL_ADVICE;
     if (cause->chain.is_lock)
         return "Do the slow work outside the lock, and hold it only to hand the result over.";
     if (end && run->trace->tracks.items[end->track].is_stream) return NULL;
@@ -252,10 +252,10 @@ static const char *advice_for(const struct run *run, const struct cause *cause) 
                    ? "Add workers, or make their work cheaper. To see it, record with " NSYS_FORKS "."
                    : "Add workers, or make their work cheaper.";
     if (end) return "Start that work earlier, share it out, or make it cheaper.";
-    if (cause->place.part == STATE_IO) return "Move the file or network work to another thread.";
+    if (cause->place.state == STATE_IO) return "Move the file or network work to another thread.";
     if (cause->crowd)
         return "Run no more threads than cores, as with OMP_NUM_THREADS or torch.set_num_threads().";
-    if (cause->place.part == STATE_PREEMPTED)
+    if (cause->place.state == STATE_PREEMPTED)
         return cause->place.is_anywhere && run_states(run)->sees_thread_waits
                    ? "Run fewer threads or programs on these cores, or pin the loop to its own."
                : run_states(run)->sees_thread_waits || !trace_can_record(run->trace, RECORD_OS_CALLS)
@@ -263,7 +263,7 @@ static const char *advice_for(const struct run *run, const struct cause *cause) 
                    : "Record with " NSYS_OS_CALLS ",nvtx to see what it waits for.";
     if (cause->hot_function.library) return "Install the library's debug symbols, and record again.";
     const bool is_sampled = stacks->sample_counts[STACKS_PYTHON] || stacks->sample_counts[STACKS_NATIVE];
-    if (cause->place.part != STATE_RUNNING || is_sampled || place_ran_more_often(&cause->place)) return NULL;
+    if (cause->place.state != STATE_RUNNING || is_sampled || place_ran_more_often(&cause->place)) return NULL;
     if (!trace_has(run->trace, HAS_NVTX)) return run->trace->capture.format->function_advice;
     return trace_runs_python(run->trace) && trace_can_record(run->trace, RECORD_PYTHON_SAMPLES)
                ? "Record with " NSYS_PYTHON_SAMPLES " or " NSYS_NATIVE_SAMPLES " to see the function."
@@ -281,7 +281,7 @@ static struct link link_to_place(const struct run *run, const struct place *plac
     const struct piece_of_time example = place->example;
     if (example.track == NO_ID) return (struct link){0};
     const struct waits *waits = &run_states(run)->tracks[example.track];
-    if (place->part == STATE_RUNNING || place->part == STATE_PREEMPTED)
+    if (place->state == STATE_RUNNING || place->state == STATE_PREEMPTED)
         return link_to_range(
             place->zone == NO_ID
                 ? NO_RANGE
@@ -307,7 +307,7 @@ static void add_function_clue(struct evidence *evidence, const struct hot_functi
 
 static void add_step_clue(struct evidence *evidence, const struct run *run, struct link link,
                           const struct hop *hop, const char *time, const char *share) {
-    const char *state = hop->call ? hop->call : PARTS[hop->part].doing;
+    const char *state = hop->call ? hop->call : STATE_NAMES[hop->state].doing;
     char *what = string_printf("%s: %s%s%s", brief(thread_name(run, hop->track)).text,
                                hop->zone == NO_ID ? "" : short_name(run_zone_name(run, hop->zone)).text,
                                hop->zone == NO_ID ? "" : ", ", short_name(state).text);
@@ -318,7 +318,7 @@ static void add_step_clue(struct evidence *evidence, const struct run *run, stru
 static void add_chain_evidence(struct evidence *evidence, const struct run *run, const struct cause *cause) {
     const struct place *place = &cause->place;
     const struct hop own = {
-        .track = place->example.track, .zone = place->zone, .part = place->part, .call = cause->calls[0]};
+        .track = place->example.track, .zone = place->zone, .state = place->state, .call = cause->calls[0]};
     evidence_heading(evidence, cause->chain.count ? "Who waits for whom" : "Where", "Time", "Of that");
     add_step_clue(evidence, run, link_to_place(run, place), &own, units_time(place->ns).text, NULL);
     add_function_clue(evidence, &cause->hot_function, place->example);
@@ -348,7 +348,7 @@ void cause_add_places(struct evidence *evidence, const struct run *run, const st
         if (place_extra_ns(place) * LISTED_ONE_IN < place_extra_ns(cause->others)) break;
         char *what =
             string_printf("%s, %s", place->is_anywhere ? "any zone" : place_name(run, place->zone).text,
-                          PARTS[place->part].doing);
+                          STATE_NAMES[place->state].doing);
         evidence_add(evidence, link_to_place(run, place), what, units_time(place->ns).text,
                      usual_title ? units_time(place->usual_ns).text : NULL);
         free(what);

@@ -19,9 +19,10 @@ static void add_spread(struct buffer *text, const struct run *run, const struct 
     for (size_t i = 0; i < count; i++) {
         const struct place *place = &cause->others[i];
         buffer_add(text, !i ? "" : i + 1 < count ? ", " : " and ");
-        buffer_add(text, place->is_anywhere ? PARTS[place->part].label : place_name(run, place->zone).text);
-        if (!place->is_anywhere && place->part != STATE_RUNNING)
-            buffer_printf(text, " (%s)", PARTS[place->part].doing);
+        buffer_add(text,
+                   place->is_anywhere ? STATE_NAMES[place->state].label : place_name(run, place->zone).text);
+        if (!place->is_anywhere && place->state != STATE_RUNNING)
+            buffer_printf(text, " (%s)", STATE_NAMES[place->state].doing);
         buffer_printf(text, " %s", units_time_change(place_extra_ns(place)).text);
     }
 }
@@ -111,7 +112,7 @@ void tell_pattern(struct buffer *text, const struct inquiry *inquiry, struct fin
     else if (wants_cause && !compiles)
         cause_add_clause(text, run, &pattern->cause);
     const struct cost *cost = &finding->grounds->cost;
-    if (pattern->cause.place.part == STATE_RUNNING && !pattern->is_spread &&
+    if (pattern->cause.place.state == STATE_RUNNING && !pattern->is_spread &&
         ratio(cost->calls.name_ns, cost->ns) >= CHIEF_SHARE)
         buffer_printf(text, ", in %s", short_name(cost->calls.name).text);
     const double share = ratio(finding->saving_ns, run_frame_stats(run)->lengths.mean_ns);
@@ -244,7 +245,7 @@ static void add_bound(struct buffer *text, const struct run *run, struct finding
                       place_name(run, chief->place.zone).text, share.text);
         hot_function_add_words(text, &chief->hot_function, ", in ");
         const struct place *next = &chief->others[1];
-        if (chief->other_count > 1 && next->part == STATE_RUNNING &&
+        if (chief->other_count > 1 && next->state == STATE_RUNNING &&
             ratio(next->ns, chief->place.ns) >= REGULAR_SHARE)
             buffer_printf(text, "; then %s, %s", place_name(run, next->zone).text,
                           units_share(ratio(next->ns, run_steady_waits(run)->whole_ns)).text);

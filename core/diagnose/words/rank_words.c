@@ -167,7 +167,7 @@ void tell_delay(struct buffer *text, const struct inquiry *inquiry, struct findi
         (struct link){.kind = LINK_RANK, .id = (uint32_t)grounds->indices[0], .index = grounds->delay.worst};
     /* Rebalancing is advised only for work, and not for a wait or an unknown cause. */
     if (finding->advice || is_alone ||
-        (cause ? cause->place.part != STATE_RUNNING : !cost || !inquiry->usual_run))
+        (cause ? cause->place.state != STATE_RUNNING : !cost || !inquiry->usual_run))
         return;
     finding->advice = job->balance == MOVING_STRAGGLER
                           ? "No one rank is to blame: even that work out, or do it on all ranks at once."

@@ -11,12 +11,12 @@
 enum { SHOWN_ONE_IN = 200, MOST_WAITS_OF_ZONE = 6 };
 
 /* Waits that a program of this kind cannot have are not worth a warning. */
-static bool may_hide(const struct run *run, enum thread_state part) {
-    if (part == STATE_THREAD_WAIT) return !run_states(run)->sees_thread_waits;
-    if (run_states(run)->shows[part]) return false;
-    if (part == STATE_GIL_WAIT) return run->trace->stacks.sample_counts[STACKS_PYTHON] > 0;
-    if (part == STATE_GPU_WAIT) return run->trace->devices.count > 0;
-    return part != STATE_COMMUNICATION;
+static bool may_hide(const struct run *run, enum thread_state state) {
+    if (state == STATE_THREAD_WAIT) return !run_states(run)->sees_thread_waits;
+    if (run_states(run)->shows[state]) return false;
+    if (state == STATE_GIL_WAIT) return run->trace->stacks.sample_counts[STACKS_PYTHON] > 0;
+    if (state == STATE_GPU_WAIT) return run->trace->devices.count > 0;
+    return state != STATE_COMMUNICATION;
 }
 
 static void add_hidden_parts(struct sheet *sheet, const struct run *run) {
@@ -26,12 +26,13 @@ static void add_hidden_parts(struct sheet *sheet, const struct run *run) {
                                                    [STATE_PREEMPTED] = "preemption"};
     struct buffer list = {0};
     unsigned needed = 0;
-    for (enum thread_state part = 0; part < STATE_COUNT; part++) {
-        if (!may_hide(run, part)) continue;
-        if (needed && needed != PARTS[part].shown_by && trace_can_record(run->trace, needed))
+    for (enum thread_state state = 0; state < STATE_COUNT; state++) {
+        if (!may_hide(run, state)) continue;
+        if (needed && needed != STATE_NAMES[state].shown_by && trace_can_record(run->trace, needed))
             buffer_printf(&list, " (%s)", nsys_flags(needed).text);
-        buffer_printf(&list, "%s%s", needed ? ", " : "", nouns[part] ? nouns[part] : PARTS[part].label);
-        needed = PARTS[part].shown_by;
+        buffer_printf(&list, "%s%s", needed ? ", " : "",
+                      nouns[state] ? nouns[state] : STATE_NAMES[state].label);
+        needed = STATE_NAMES[state].shown_by;
     }
     if (needed && trace_can_record(run->trace, needed))
         buffer_printf(&list, " (%s)", nsys_flags(needed).text);
@@ -76,12 +77,12 @@ void sheet_add_breakdown(struct sheet *sheet, const struct run *run) {
                 frames                                                  ? in_words(run, "A frame")
                 : run->trace->tracks.items[whole->track].thread.is_main ? "Main thread"
                                                                         : "Its thread");
-    for (enum thread_state part = 0; part < STATE_COUNT; part++) {
-        const int64_t ns = whole->breakdown.ns[part];
+    for (enum thread_state state = 0; state < STATE_COUNT; state++) {
+        const int64_t ns = whole->breakdown.ns[state];
         if (ns <= whole->total_ns / SHOWN_ONE_IN) continue;
-        char *text =
-            string_printf("%s %s", PARTS[part].label, units_time(mean_of(ns, (int64_t)MAX(frames, 1))).text);
-        sheet_segment(sheet, part, ratio(ns, whole->total_ns), text);
+        char *text = string_printf("%s %s", STATE_NAMES[state].label,
+                                   units_time(mean_of(ns, (int64_t)MAX(frames, 1))).text);
+        sheet_segment(sheet, state, ratio(ns, whole->total_ns), text);
         free(text);
     }
     add_hidden_parts(sheet, run);
@@ -125,13 +126,14 @@ static void add_wait(struct sheet *sheet, const struct run *run, const struct le
         if (i)
             buffer_printf(&text, "%*s└ for ", 2 * (int)i, "");
         else if (chain.count)
-            buffer_add(&text, entry->part == STATE_PREEMPTED  ? "off CPU during "
-                              : entry->part == STATE_GIL_WAIT ? "GIL held by "
-                              : chain.is_lock                 ? "lock held by "
-                                                              : "waits for ");
+            buffer_add(&text, entry->state == STATE_PREEMPTED  ? "off CPU during "
+                              : entry->state == STATE_GIL_WAIT ? "GIL held by "
+                              : chain.is_lock                  ? "lock held by "
+                                                               : "waits for ");
         else
             buffer_printf(&text, entry->call ? "%s: %s" : "%s",
-                          entry->part == STATE_THREAD_WAIT ? "waits" : PARTS[entry->part].label, entry->call);
+                          entry->state == STATE_THREAD_WAIT ? "waits" : STATE_NAMES[entry->state].label,
+                          entry->call);
         if (chain.count)
             describe_hop(&text, run, hop,
                          &run->trace->tracks.items[i ? hop[-1].track : entry->pieces.items[0].track]);

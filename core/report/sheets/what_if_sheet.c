@@ -76,10 +76,10 @@ static void add_bar(struct sheet *sheet, const char *label, const struct path *p
     for (size_t i = 0; i < path->places.count; i++)
         parts.ns[look_of(&path->places.items[i])] += path->places.items[i].ns;
     sheet_split(sheet, NO_LINK, label);
-    for (enum thread_state part = 0; part < STATE_COUNT; part++) {
-        if (parts.ns[part] <= scale_ns / SHOWN_ONE_IN) continue;
-        char *text = string_printf("%s %s", PARTS[part].label, units_time(parts.ns[part]).text);
-        sheet_segment(sheet, part, ratio(parts.ns[part], scale_ns), text);
+    for (enum thread_state state = 0; state < STATE_COUNT; state++) {
+        if (parts.ns[state] <= scale_ns / SHOWN_ONE_IN) continue;
+        char *text = string_printf("%s %s", STATE_NAMES[state].label, units_time(parts.ns[state]).text);
+        sheet_segment(sheet, state, ratio(parts.ns[state], scale_ns), text);
         free(text);
     }
 }

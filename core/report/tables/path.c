@@ -24,7 +24,8 @@ char *path_place_label(const struct run *run, const struct path_place *place) {
         add_whereabouts(&text, run, place);
     } else if (place->kind == PLACE_WAIT && place->name) {
         buffer_printf(&text, "%s: %s",
-                      place->state == STATE_THREAD_WAIT ? "waits" : PARTS[place->state].label, place->name);
+                      place->state == STATE_THREAD_WAIT ? "waits" : STATE_NAMES[place->state].label,
+                      place->name);
     } else {
         buffer_add(&text, path_place_name(run, place));
     }

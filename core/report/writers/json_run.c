@@ -117,10 +117,10 @@ void json_add_breakdown(cJSON *root, const char *thread, const struct breakdown 
     if (!object) return;
     json_text(object, "basis", frames ? "per-frame" : "total");
     json_text(object, "thread", thread);
-    for (enum thread_state part = 0; part < STATE_COUNT; part++) {
-        char *key = string_printf("%s_ms", PARTS[part].key);
-        json_ms_if(object, key, breakdown->ns[part] >= 0,
-                   mean_of(breakdown->ns[part], (int64_t)MAX(frames, 1)));
+    for (enum thread_state state = 0; state < STATE_COUNT; state++) {
+        char *key = string_printf("%s_ms", STATE_NAMES[state].key);
+        json_ms_if(object, key, breakdown->ns[state] >= 0,
+                   mean_of(breakdown->ns[state], (int64_t)MAX(frames, 1)));
         free(key);
     }
 }

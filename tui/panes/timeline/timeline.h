@@ -92,7 +92,7 @@ void timeline_click(const struct timeline *timeline, int x, int y);
 /* The state that a call or range stands for, if it is a wait; otherwise STATE_RUNNING. */
 enum thread_state timeline_part_of(const struct timeline *timeline, struct range_ref range);
 /* "asleep", "waiting for the GIL". */
-const char *timeline_part_phrase(enum thread_state part);
+const char *timeline_part_phrase(enum thread_state state);
 void timeline_follow_wait(const struct timeline *timeline);
 /* Lights the path of the frame under the cursor; outside any frame, that of the cursor's range. */
 void timeline_light_path(const struct timeline *timeline);

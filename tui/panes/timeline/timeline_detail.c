@@ -137,17 +137,17 @@ static void describe_moment(const struct timeline *timeline, struct range_ref ra
 static int draw_waiting(const struct timeline *timeline, struct canvas line, int x, struct range_ref range) {
     const struct lane *lane = trace_lane(timeline->trace, range.lane);
     const struct span span = lane_span(lane, range.index);
-    enum thread_state part = timeline_part_of(timeline, range);
-    if (part != STATE_RUNNING)
-        return canvas_printf(line, x, 0, STYLE(state_ink(part)), "   %s %s", state_glyph(part),
-                             timeline_part_phrase(part));
+    enum thread_state state = timeline_part_of(timeline, range);
+    if (state != STATE_RUNNING)
+        return canvas_printf(line, x, 0, STYLE(state_ink(state)), "   %s %s", state_glyph(state),
+                             timeline_part_phrase(state));
     struct breakdown breakdown = waits_breakdown(&run_states(timeline->run)->tracks[lane->track], span);
     breakdown.ns[STATE_RUNNING] = 0;
-    part = breakdown_largest(&breakdown);
-    const double share = ratio(breakdown.ns[part], span_length(span));
+    state = breakdown_largest(&breakdown);
+    const double share = ratio(breakdown.ns[state], span_length(span));
     if (share < PROBLEM_SHARE || kind_is(lane->kind, KIND_OPEN_ENDED)) return x;
-    return canvas_printf(line, x, 0, STYLE(state_ink(part)), "   %s %s %s", state_glyph(part),
-                         units_share(share).text, timeline_part_phrase(part));
+    return canvas_printf(line, x, 0, STYLE(state_ink(state)), "   %s %s %s", state_glyph(state),
+                         units_share(share).text, timeline_part_phrase(state));
 }
 
 static char *describe_state(const struct timeline *timeline) {

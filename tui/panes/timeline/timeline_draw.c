@@ -131,8 +131,9 @@ static struct style style_of(const struct row_painter *row_painter, size_t index
         return (struct style){.ink = INK_ACCENT, .filled = true, .bold = true};
     if (row_painter->lane->kind == LANE_UNFINISHED) return FILLED(INK_WARNING);
     if (kind_is(row_painter->lane->kind, KIND_API_CALL)) {
-        const enum thread_state part = timeline_part_of(timeline, (struct range_ref){row_painter->id, index});
-        if (part != STATE_RUNNING) return FILLED(state_ink(part));
+        const enum thread_state state =
+            timeline_part_of(timeline, (struct range_ref){row_painter->id, index});
+        if (state != STATE_RUNNING) return FILLED(state_ink(state));
     }
     if (!timeline->state->nvtx_colors) return FILLED(theme_ink_for_name(label));
     const uint32_t color = lane_names_zones(row_painter->lane) && name < timeline->trace->zone_colors.count

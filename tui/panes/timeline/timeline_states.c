@@ -27,9 +27,9 @@ void timeline_draw_states(const struct timeline *timeline, struct canvas line, u
         const struct span column = span_clip(timeline_column_span(timeline, x), life);
         if (span_length(column) <= 0) continue;
         const struct breakdown breakdown = waits_breakdown(waits, column);
-        const enum thread_state part = breakdown_largest(&breakdown);
-        canvas_text(line, x, 0, STYLE(state_ink(part)), state_glyph(part));
-        legend->parts[part] = true;
+        const enum thread_state state = breakdown_largest(&breakdown);
+        canvas_text(line, x, 0, STYLE(state_ink(state)), state_glyph(state));
+        legend->parts[state] = true;
     }
     timeline_dim_off_path(timeline, line, track);
 }
@@ -38,13 +38,13 @@ void timeline_draw_legend(const struct timeline *timeline, struct canvas line,
                           const struct timeline_legend *legend) {
     static const char shades_label[] = " idle to busy";
     int x = 0;
-    for (enum thread_state part = STATE_RUNNING; part < STATE_COUNT; part++) {
-        if (!legend->parts[part]) continue;
-        x = canvas_text(line, x + 2, 0, STYLE(state_ink(part)), state_glyph(part));
+    for (enum thread_state state = STATE_RUNNING; state < STATE_COUNT; state++) {
+        if (!legend->parts[state]) continue;
+        x = canvas_text(line, x + 2, 0, STYLE(state_ink(state)), state_glyph(state));
         x = canvas_printf(line, x, 0, QUIET, " %s",
-                          part == STATE_RUNNING && !timeline_sees_rest(timeline)
+                          state == STATE_RUNNING && !timeline_sees_rest(timeline)
                               ? "running, or a wait not recorded"
-                              : PARTS[part].label);
+                              : STATE_NAMES[state].label);
     }
     const int from = line.width - 1 - text_cells(shades_label) - (int)COUNT_OF(SHADES);
     if (!legend->shades || from < x + 2) return;

@@ -10,11 +10,11 @@ enum thread_state timeline_part_of(const struct timeline *timeline, struct range
     if (at == waits->count) return STATE_RUNNING;
     /* A call inside another wait takes that one's meaning. */
     const bool is_inside = kind_is(lane->kind, KIND_API_CALL) && waits->start_ns[at] <= span.start_ns;
-    return is_inside || waits->event[at] == trace_event_of(timeline->trace, range) ? waits->part[at]
+    return is_inside || waits->event[at] == trace_event_of(timeline->trace, range) ? waits->state[at]
                                                                                    : STATE_RUNNING;
 }
 
-const char *timeline_part_phrase(enum thread_state part) {
+const char *timeline_part_phrase(enum thread_state state) {
     static const char *const phrases[STATE_COUNT] = {
         [STATE_RUNNING] = "running",
         [STATE_GPU_WAIT] = "waiting for the GPU",
@@ -25,7 +25,7 @@ const char *timeline_part_phrase(enum thread_state part) {
         [STATE_SLEEP] = "asleep",
         [STATE_PREEMPTED] = "preempted",
     };
-    return phrases[part];
+    return phrases[state];
 }
 
 /* The longest wait of the state in which the span waits most, or `count`. Of very many, only those around the
@@ -34,7 +34,7 @@ static size_t chief_wait(const struct waits *waits, struct span span, int64_t fo
     enum { MOST_EITHER_SIDE = 100000 };
     struct breakdown breakdown = waits_breakdown(waits, span);
     breakdown.ns[STATE_RUNNING] = 0;
-    const enum thread_state part = breakdown_largest(&breakdown);
+    const enum thread_state state = breakdown_largest(&breakdown);
     const size_t middle = waits_first_after(waits, CLAMP(focus_ns, span.start_ns, span.end_ns)),
                  end = MIN(middle + MOST_EITHER_SIDE, waits->count);
     size_t chief = waits->count;
@@ -43,19 +43,19 @@ static size_t chief_wait(const struct waits *waits, struct span span, int64_t fo
              MAX(waits_first_after(waits, span.start_ns), middle - MIN(middle, (size_t)MOST_EITHER_SIDE));
          at < end && waits->start_ns[at] < span.end_ns; at++) {
         const int64_t length_ns = span_length(span_clip(waits_span(waits, at), span));
-        if (waits->part[at] != part || length_ns <= chief_ns) continue;
+        if (waits->state[at] != state || length_ns <= chief_ns) continue;
         chief = at;
         chief_ns = length_ns;
     }
     return chief;
 }
 
-static void say_why_not(const struct timeline *timeline, enum thread_state part) {
-    view_say(timeline->view, part == STATE_SLEEP ? "A sleep ends by itself: nobody kept the thread waiting."
-                             : part == STATE_PREEMPTED
+static void say_why_not(const struct timeline *timeline, enum thread_state state) {
+    view_say(timeline->view, state == STATE_SLEEP ? "A sleep ends by itself: nobody kept the thread waiting."
+                             : state == STATE_PREEMPTED
                                  ? "The thread was off its CPU, and in no call. The capture does not say why."
-                             : part == STATE_IO ? "That is I/O: no thread in the capture is seen to end it."
-                             : part == STATE_COMMUNICATION
+                             : state == STATE_IO ? "That is I/O: no thread in the capture is seen to end it."
+                             : state == STATE_COMMUNICATION
                                  ? "That waits for another rank, which is not in this capture."
                                  : "The capture does not tell what ended that wait.");
 }
@@ -140,7 +140,7 @@ void timeline_follow_wait(const struct timeline *timeline) {
     const struct span wait = waits_span(waits, at);
     const struct range_ref ender = chain_what_ended(timeline->run, track, wait.start_ns);
     if (ender.lane == NO_ID) {
-        say_why_not(timeline, waits->part[at]);
+        say_why_not(timeline, waits->state[at]);
         return;
     }
     if (!timeline_wants_track(timeline, trace_lane(timeline->trace, ender.lane)->track)) {
@@ -153,7 +153,7 @@ void timeline_follow_wait(const struct timeline *timeline) {
     state->ender = state->cursor;
     view_say(timeline->view, "This kept %s waiting%s for %s. e goes back.",
              short_name(timeline->trace->tracks.items[track].name).text,
-             waits->part[at] == STATE_GIL_WAIT ? " on the GIL" : "", units_time(span_length(wait)).text);
+             waits->state[at] == STATE_GIL_WAIT ? " on the GIL" : "", units_time(span_length(wait)).text);
 }
 
 void timeline_light_path(const struct timeline *timeline) {
