@@ -105,6 +105,7 @@ struct named_wait {
     int64_t ns;
     const char *name;
     bool is_sleep;
+    int64_t explained_ns; /* in other waits of that name, which the work of some thread ended */
 };
 
 static void link_limiter(const struct graph_builder *builder) {
@@ -112,13 +113,16 @@ static void link_limiter(const struct graph_builder *builder) {
     ARRAY(struct named_wait) waits = {0};
     struct map places = {0};
     for (const struct node *node = graph->nodes.items; node < ARRAY_END(graph->nodes); node++) {
-        if (node->track != graph->lead || !is_unexplained_wait(node) || node->holder != NO_ID ||
+        if (node->track != graph->lead || !node->name ||
             (node_is(node, NODE_INPUT) && run_has_gpu_work(builder->run)))
             continue;
         const uint32_t place = map_find_or_add(&places, (uintptr_t)node->name, (uint32_t)waits.count);
         if (place >= waits.count)
-            ARRAY_PUSH(waits, (struct named_wait){0, node->name, node->state == STATE_SLEEP});
-        waits.items[place].ns += span_length(node_span(node));
+            ARRAY_PUSH(waits,
+                       (struct named_wait){.name = node->name, .is_sleep = node->state == STATE_SLEEP});
+        struct named_wait *wait = &waits.items[place];
+        *(is_unexplained_wait(node) && node->holder == NO_ID ? &wait->ns : &wait->explained_ns) +=
+            span_length(node_span(node));
     }
     sort_by_leading_time(waits.items, waits.count, sizeof *waits.items);
     /* Under a cap, any wait that varies looks like the limiter, so a sleep is preferred. */
@@ -126,7 +130,9 @@ static void link_limiter(const struct graph_builder *builder) {
     for (size_t i = waits.count; i-- > 0 && waits.count - i <= WAITS_TRIED;) {
         const struct named_wait *wait = &waits.items[i];
         if (wait->ns * LIMITER_ONE_IN < graph->whole_ns) break;
-        const int64_t period_ns = !limiter || wait->is_sleep ? period_of(builder, wait->name) : 0;
+        const int64_t period_ns = wait->ns > wait->explained_ns && (!limiter || wait->is_sleep)
+                                      ? period_of(builder, wait->name)
+                                      : 0;
         if (!period_ns) continue;
         graph->cap_ns = period_ns;
         limiter = wait->name;

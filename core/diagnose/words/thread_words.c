@@ -76,6 +76,12 @@ void tell_heaviest_zone(struct buffer *text, const struct inquiry *inquiry, stru
         units_time(mean_of(finding->grounds->ns, (int64_t)MAX(frames, 1))).text,
         frames ? in_words(run, "a frame") : "in ",
         frames ? "" : units_counted((uint64_t)run_zones(run)[finding->grounds->zone].count, "call").text);
+    /* A zone that was inferred from samples is named for a library's function, and not for its caller. */
+    const struct cause *chief =
+        trace_inferred(run->trace, finding->grounds->zone) ? &run_steady_waits(run)->chief : NULL;
+    if (chief && chief->is_found && chief->place.zone == finding->grounds->zone &&
+        chief->place.state == STATE_RUNNING)
+        hot_function_add_words(text, &chief->hot_function, ", in ");
     finding->link = (struct link){.kind = LINK_ZONE, .id = finding->grounds->zone};
 }
 

@@ -57,11 +57,11 @@ static void check_next_part(struct tracy_file *file) {
 static const struct {
     const char *name;
     void (*read)(struct tracy_file *file);
-} STATE_NAMES[] = {{"the header", tracy_read_header},   {"the frames", tracy_read_frames},
-                   {"the strings", tracy_read_strings}, {"the source locations", tracy_read_locations},
-                   {"the locks", tracy_read_locks},     {"the messages", tracy_read_messages},
-                   {"the zones", tracy_read_threads},   {"the GPU zones", tracy_read_gpu},
-                   {"the plots", tracy_read_plots},     {"the memory events", check_next_part}};
+} PARTS[] = {{"the header", tracy_read_header},   {"the frames", tracy_read_frames},
+             {"the strings", tracy_read_strings}, {"the source locations", tracy_read_locations},
+             {"the locks", tracy_read_locks},     {"the messages", tracy_read_messages},
+             {"the zones", tracy_read_threads},   {"the GPU zones", tracy_read_gpu},
+             {"the plots", tracy_read_plots},     {"the memory events", check_next_part}};
 
 static void file_free(struct tracy_file *file) {
     tracy_stream_close(&file->stream);
@@ -88,9 +88,9 @@ static bool read_file(const struct input *input, struct draft *draft, struct tas
     capture->format = &FORMAT;
     task_stage(task, "Reading zones", 0, 0.8);
     tracy_stream_open(&file.stream, input, task);
-    for (size_t i = 0; i < COUNT_OF(STATE_NAMES) && tracy_ok(&file.stream); i++) {
-        file.stream.state = STATE_NAMES[i].name;
-        STATE_NAMES[i].read(&file);
+    for (size_t i = 0; i < COUNT_OF(PARTS) && tracy_ok(&file.stream); i++) {
+        file.stream.part = PARTS[i].name;
+        PARTS[i].read(&file);
     }
     take_batch(&file);
     file_free(&file);

@@ -31,7 +31,7 @@ bool tracy_fail(struct tracy_stream *stream, enum tracy_fault fault, const char 
     stream->fault = fault;
     stream->at = stream->end;
     error_set(&stream->cause, "%s (in %s%sthe block at byte %" PRIu64 ")", what.text,
-              stream->state ? stream->state : "", stream->state ? ", in " : "", stream->block_offset);
+              stream->part ? stream->part : "", stream->part ? ", in " : "", stream->block_offset);
     free(what.text);
     return false;
 }
