@@ -15,7 +15,7 @@ static bool in_order(int64_t end_ns, int64_t next_ns) {
 
 static enum sync_action action_of(const char *name) {
     const struct known_name *known = known_name_find(ORDERING_CALLS, name);
-return known ? known->action : SYNC_NONE;
+    return known ? known->action : SYNC_NONE;
 }
 
 void syncs_find_calls(struct sync_records *syncs, const struct call_records *calls,

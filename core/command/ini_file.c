@@ -26,9 +26,9 @@ bool ini_fail(const struct ini_file *file, size_t line, struct error *error, con
     return false;
 }
 
-/* The = or : after the key, or NULL where the key stands alone. Neither counts inside quotes or a comment. The
- * keys of sections are names such as Solver::step, so there a colon counts only before a blank, on a line that
- * has no =. */
+/* The = or : after the key, or NULL where the key stands alone. Neither counts inside quotes or a comment.
+ * The keys of sections are names such as Solver::step, so there a colon counts only before a blank, on a line
+ * that has no =. */
 static const char *find_separator(const char *text, bool keys_have_colons) {
     const char *colon = NULL;
     for (const char *at = text + ini_quoted_length(text); *at; at++) {
@@ -54,8 +54,9 @@ static bool add_heading(struct ini_file *file, size_t line, char *text, struct e
     char *end = strchr(text, ']');
     if (!end) return ini_fail(file, line, error, "this heading lacks its closing ]");
     if (!ini_is_comment(end + 1))
-        return ini_fail(file, line, error,
-                        "a heading needs a line of its own. If this is a name that starts with [, put it in quotes");
+        return ini_fail(
+            file, line, error,
+            "a heading needs a line of its own. If this is a name that starts with [, put it in quotes");
     *end = '\0';
     char *section = ini_word(text + 1);
     for (size_t i = 0; i < COUNT_OF(TOP_SECTIONS); i++)

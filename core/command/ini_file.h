@@ -1,5 +1,5 @@
-/* An INI file as people save and type it, split into headings, keys and values. Its names may hold colons, "#",
- * and anything in quotes, which INI libraries take for syntax. */
+/* An INI file as people save and type it, split into headings, keys and values. Its names may hold colons,
+ * "#", and anything in quotes, which INI libraries take for syntax. */
 #pragma once
 
 #include "core/base/buffer.h"

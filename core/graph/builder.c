@@ -61,12 +61,14 @@ static void build_stretch(struct graph_builder *builder) {
 }
 
 /* It takes the stretches. */
-static struct graph graph_make(const struct run *run, uint32_t lead, struct stretches stretches, struct span context) {
+static struct graph graph_make(const struct run *run, uint32_t lead, struct stretches stretches,
+                               struct span context) {
     const struct trace *trace = run->trace;
     struct graph graph = {.trace = trace, .stretches = stretches, .lead = stretches.count ? lead : NO_ID};
     struct graph_builder builder = {.run = run,
                                     .trace = trace,
-                                    .graph = &graph, .context = context,
+                                    .graph = &graph,
+                                    .context = context,
                                     .strand_of = memory_alloc(trace->tracks.count, sizeof(uint32_t)),
                                     .waits = memory_zeroed(trace->tracks.count, sizeof(struct thread_waits)),
                                     .is_input_zone = memory_alloc(run_zone_count(run), sizeof(bool))};
@@ -97,10 +99,13 @@ struct graph graph_of_span(const struct run *run, uint32_t lead, struct stretch 
     if (span_length(stretch.span) > 0 && thread_is_affordable(run, lead, stretch.span))
         ARRAY_PUSH(stretches, stretch);
     /* One wait proves little, so its waker is sought among those around it too. */
-enum { LENGTHS_AROUND = 16 };
-const int64_t reach_ns = MIN(span_length(stretch.span), LIMIT_TIME_NS / LENGTHS_AROUND) * LENGTHS_AROUND;
-const struct span context = span_clip((struct span){stretch.span.start_ns - reach_ns, stretch.span.end_ns + reach_ns}, run->trace->events_span);
-return graph_make(run, lead, stretches, thread_is_affordable(run, lead, context) ? context : stretch.span);
+    enum { LENGTHS_AROUND = 16 };
+    const int64_t reach_ns = MIN(span_length(stretch.span), LIMIT_TIME_NS / LENGTHS_AROUND) * LENGTHS_AROUND;
+    const struct span context =
+        span_clip((struct span){stretch.span.start_ns - reach_ns, stretch.span.end_ns + reach_ns},
+                  run->trace->events_span);
+    return graph_make(run, lead, stretches,
+                      thread_is_affordable(run, lead, context) ? context : stretch.span);
 }
 
 /* Without a loop, the first main thread may only be a launcher's. The one that feeds the GPU matters. */
@@ -114,7 +119,8 @@ static void *make_graph(const struct run *run, struct task *task) {
     const uint32_t lead = trace_has(run->trace, HAS_LANES) && task_continues(task) ? lead_of(run) : NO_ID;
     bool is_sampled = false;
     struct graph graph = graph_make(
-        run, lead, lead == NO_ID ? (struct stretches){0} : stretches_choose(run, lead, &is_sampled), (struct span){0});
+        run, lead, lead == NO_ID ? (struct stretches){0} : stretches_choose(run, lead, &is_sampled),
+        (struct span){0});
     const struct frame_stats *stats = run_frame_stats(run);
     graph.is_sampled = is_sampled;
     graph.whole_ns = !graph.is_by_step ? mean_of(run_scope_ns(run), (int64_t)MAX(run_frames_in_scope(run), 1))

@@ -23,8 +23,8 @@ struct graph_builder {
     const struct trace *trace;
     struct graph *graph;
     struct stretch *stretch;
-    struct span context; /* if not empty: where wakers are sought, in place of the stretches */
-uint32_t *strand_of;        /* by track: its strand in this stretch, or NO_ID */
+    struct span context;        /* if not empty: where wakers are sought, in place of the stretches */
+    uint32_t *strand_of;        /* by track: its strand in this stretch, or NO_ID */
     struct thread_waits *waits; /* by track */
     bool *is_input_zone;
     ARRAY(struct keyed) work_ends; /* the stretch's GPU nodes, by key_rising() of their ends */

@@ -61,7 +61,9 @@ static void follow_wait(struct graph_builder *builder, uint32_t strand, uint32_t
     const struct waking waking = waker_ending(builder->trace, run_states(builder->run), source->waker,
                                               (struct piece_of_time){node_span(&node), node.track});
     if (waking.track == NO_ID) {
-        if (!source->waker.found) builder_node(builder, id)->holder = source->holder;
+        /* A handover that came late is still one of this place's. A lock may have had another holder. */
+        if (!source->waker.found || !source->is_exclusion) builder_node(builder, id)->holder = source->holder;
+
         return;
     }
     const bool joins = builder->strand_of[waking.track] != NO_ID ||
@@ -144,18 +146,20 @@ static void link_handovers(const struct graph_builder *builder, uint32_t strand)
 }
 
 /* A helper rests until the thread that it serves has come far enough to need it again. That does not hold if
- * the latter has long been waiting itself. */
+ * the latter has long been waiting itself, or if another thread was seen to wake the helper. */
 static void link_rests(const struct graph_builder *builder, uint32_t strand) {
     const struct strand helper = builder_strand(builder, strand),
                         served = builder_strand(builder, helper.serves);
     for (uint32_t id = helper.first; id < helper.end; id++) {
-        const struct node *node = builder_node(builder, id);
-        if (is_linked(node) || !is_idle(builder, node)) continue;
+        struct node *node = builder_node(builder, id);
+        if (node->release_ns > node->start_ns || !is_idle(builder, node)) continue;
         const struct node *meanwhile =
             builder_node(builder, strand_node_at(builder->graph, &served, node->end_ns - 1));
         if (meanwhile->release_ns < node->end_ns || meanwhile->state == STATE_GPU_WAIT ||
-            node_is(meanwhile, NODE_DELEGATED) || node->end_ns - meanwhile->start_ns <= LONGEST_WAKING_NS)
+            node_is(meanwhile, NODE_DELEGATED) || node->end_ns - meanwhile->start_ns <= LONGEST_WAKING_NS) {
+            node->holder = NO_ID;
             builder_tie(builder, id, helper.serves, node->end_ns, BY_WAKE);
+        }
     }
 }
 
@@ -167,12 +171,13 @@ void wakes_link(struct graph_builder *builder) {
     for (uint32_t id = stretch->first_strand; id < stretch->end_strand; id++) {
         const struct strand strand = builder_strand(builder, id);
         if (builder_track(builder, strand.track)->is_stream) continue;
-        if (strand.serves != NO_ID) link_rests(builder, id);
+
         const struct thread_waits *waits = waits_of(builder, strand.track);
         for (uint32_t node = strand.first; waits->sources.count && node < strand.end; node++) {
             const struct wait_source *source =
                 is_linked(builder_node(builder, node)) ? NULL : source_of(waits, builder_node(builder, node));
             if (source) follow_wait(builder, id, node, source, strands_end);
         }
+        if (strand.serves != NO_ID) link_rests(builder, id);
     }
 }

@@ -42,7 +42,9 @@ const struct recording_recipe RECIPES[] = {
 
 static void append(struct nsys_words *words, const char *separator, const char *text) {
     const size_t length = strlen(words->text);
-    snprintf(words->text + length, sizeof words->text - length, "%s%s", length ? separator : "", text);
+    if (snprintf(words->text + length, sizeof words->text - length, "%s%s", length ? separator : "", text) >=
+        (int)(sizeof words->text - length))
+        words->text[length] = '\0';
 }
 
 /* nsys heeds only one --trace, so all that is traced goes in one list. */

@@ -142,6 +142,30 @@ TEST(a_lock_that_a_worker_holds_in_each_step) {
     ASSERT_PREDICTED(program, {"commit", 0.5}, {"commit", 0.1}, {"physics", 0.3}, {"draw", 0});
 }
 
+/* A worker delivers every 20 ms to a loop that trains for 5 to 9. Every eighth handover comes late, and each
+ * is followed by a read that does not wait. */
+TEST(a_steady_worker_is_no_cap_and_its_late_handovers_are_its_own) {
+    struct export_file file = export_create(scratch_path("worker.sqlite"));
+    uint64_t seed = 1;
+    for (int64_t step = 0, at_ns = MS; step < 64; step++) {
+        const int64_t ready_ns = (step + 1) * 20 * MS, got_ns = ready_ns + (step % 8 == 3 ? 3 * MS : MS / 20),
+                      end_ns = got_ns + 5 * MS + random_below(&seed, 4 * MS);
+        export_on_thread(&file, 200, 200);
+        export_range(&file, "resize", ready_ns - 20 * MS + MS / 100, ready_ns);
+        export_on_thread(&file, 100, 100);
+        export_range(&file, "step", at_ns, end_ns);
+        export_range(&file, "next_batch", at_ns, got_ns + MS / 50);
+        export_os_call(&file, "read", at_ns + MS / 100, got_ns);
+        export_os_call(&file, "read", got_ns + MS / 200, got_ns + MS / 100);
+        export_range(&file, "train", got_ns + MS / 50, end_ns);
+        at_ns = end_ns;
+    }
+    struct program *program = START("--marker=step", "--what-if=resize=0.05", export_finish(&file));
+    assert_null(program_json(program, "findings.=rate-capped"));
+    assert_near(number_at(program, "what_if.after_ms"), 7.1, 0.4);
+    program_end(program);
+}
+
 TEST(a_cap_absorbs_a_gain_but_not_a_loss) {
     const struct simulation program = {
         .threads = {
@@ -251,6 +275,7 @@ RUN_TESTS(CASE(an_unchanged_replay_gives_the_recorded_times_and_savings_add_up),
           CASE(a_host_that_runs_ahead_gains_only_with_the_gpu),
           CASE(the_default_stream_keeps_the_others_in_turn), CASE(a_worker_that_is_asked_and_awaited),
           CASE(a_producer_behind_a_bounded_queue), CASE(a_lock_that_a_worker_holds_in_each_step),
+          CASE(a_steady_worker_is_no_cap_and_its_late_handovers_are_its_own),
           CASE(a_cap_absorbs_a_gain_but_not_a_loss), CASE(the_next_rank_takes_over_from_the_slowest),
           CASE(a_long_run_is_predicted_from_some_of_its_steps),
           CASE(work_before_its_launch_leaves_the_times_as_they_were), CASE(a_cycle_is_cut_and_the_times_stay),

@@ -41,7 +41,7 @@ static void press_at_random(struct program *program) {
                                                  : program_key_for((uint64_t)random_below(&seed, INT32_MAX)));
         if (i % 4 == 0) check_screen(program);
     }
-        program_end(program);
+    program_end(program);
     assert_int_equal(fchdir(home), 0);
     close(home);
 }

@@ -86,7 +86,7 @@ TEST(a_few_samples_either_way_are_chance) {
     struct program *program =
         START(write_run("a.sqlite", NULL, 1, before), write_run("b.sqlite", NULL, 1, after));
     assert_true(cJSON_IsArray(program_json(program, "comparison.functions_improved")));
- assert_rows(program, "comparison.functions", 0);
+    assert_rows(program, "comparison.functions", 0);
     assert_rows(program, "comparison.functions_improved", 0);
     assert_contains(program_press(program, "5aaaaaj"), "may be chance");
     assert_lacks(program->text, "-f");

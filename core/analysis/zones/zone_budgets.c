@@ -46,7 +46,7 @@ static struct budget_check check_zone(const struct run *run, const struct figure
     struct budget_check check = {budget, .figure_ns = figure_of(run, stats, figures->frames, budget->measure),
                                  .pid = figures->pid, .rank = NO_ID};
     /* A zone that does not run in a scope that the user chose takes none of it. */
-        const bool counts = stats->count || has_own_scope(run);
+    const bool counts = stats->count || has_own_scope(run);
     if (check.figure_ns < 0 || (!counts && !figures->whole))
         check.status = BUDGET_NOT_MEASURED;
     else if (counts)

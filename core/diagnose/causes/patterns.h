@@ -15,13 +15,13 @@ struct pattern {
     size_t slow_count, hitch_count;
     bool is_estimate; /* those two come from a sample */
     size_t first_frame, last_frame, worst_frame,
-        usual_frame;             /* a step begins at the first, or ends at the last */
-    int64_t extra_ns;            /* in a slow frame */
-    int64_t from_ns, to_ns;      /* of a drift: the place's time at the two ends */
-    int64_t cost_ns;             /* a frame, over the run */
+        usual_frame;        /* a step begins at the first, or ends at the last */
+    int64_t extra_ns;       /* in a slow frame */
+    int64_t from_ns, to_ns; /* of a drift: the place's time at the two ends */
+    int64_t cost_ns;        /* a frame, over the run */
     struct excesses excess; /* of each frame that was searched */
-    bool is_spread;              /* no one place holds most of it, and the cause is only the largest */
-    uint32_t around;             /* the zone that holds it, or NO_ID */
+    bool is_spread;         /* no one place holds most of it, and the cause is only the largest */
+    uint32_t around;        /* the zone that holds it, or NO_ID */
     struct cause cause;
 };
 

@@ -8,8 +8,8 @@
 #include "core/analysis/zones/zone_stats.h"
 #include "core/base/text.h"
 #include "core/report/sheets/sheets.h"
-#include "core/report/tables/waterfall.h"
 #include "core/report/sheets/torch_sheet.h"
+#include "core/report/tables/waterfall.h"
 
 enum { USUAL_CAUSES = 5, MOST_PATHS = 20, HISTOGRAM_BINS = 12 };
 
