@@ -190,6 +190,8 @@ enum name_match {
     MATCH_WORD,     /* it is a word of the name, in any case: "step" in "trainStep", but not in "steps" */
 };
 
+enum name_form { FORM_GLOB, FORM_WHOLE, FORM_START, FORM_PART };
+
 struct known_name {
     enum name_role role;
     const char *text;
@@ -212,7 +214,7 @@ struct known_name {
     bool only_queues; /* a collective that runs as a kernel, which a later call may launch */
     bool is_teams;
     /* Worked out from the text, so that most rows need no fnmatch(). */
-    enum { FORM_GLOB, FORM_WHOLE, FORM_START, FORM_PART } form;
+    uint8_t form; /* enum name_form */
     const char *literal;
 };
 

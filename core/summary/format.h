@@ -14,8 +14,9 @@ struct stored_result {
     const struct analysis *analysis;
     size_t size;      /* 0 for an array that its part allocates */
     item_codec *code; /* what it reads must belong to the summary: the analysis's `release` is not called */
-    enum analysis_id id;
     int64_t since_version; /* older files lack it */
+    enum analysis_id id;
+
     bool is_optional; /* files without it are sound; the analysis is then made from a trace without lanes */
 };
 

@@ -117,7 +117,7 @@ void counter_events_finish(struct counter_events *counters, struct trace *trace,
         if (series->pool.events.count) move_pool(series, &counter, trace, origin_ns);
         /* What was allocated before the recording was there from its start, and not 0 until the first event.
          */
-        if (!series->of_changes) counter.time_ns.items[0] = 0;
+        if (!series->of_changes && counter.time_ns.count) counter.time_ns.items[0] = 0;
         ARRAY_FREE(series->readings);
         ARRAY_PUSH(trace->gpu.counters, counter);
     }
