@@ -86,17 +86,20 @@ static void print_growth(const char *what, struct cost small, struct cost large,
 
 /* The quickest of some rounds, each of one run and then of two. */
 static void bench_comparison(const struct bench *bench) {
-    char *path = input_make(bench->folder, SHAPE_KIT, 10 * MILLION);
+    /* A file that is given twice is loaded once. */
+    char *path = input_make(bench->folder, SHAPE_KIT, 10 * MILLION),
+         *other = input_make(bench->folder, SHAPE_KIT, 10 * MILLION + 1);
     double seconds[2] = {INFINITY, INFINITY};
     for (int round = 0; round < 2 * ROUNDS; round++) {
         const struct cost once = run_once(
-            (const char *const[]){bench->program, "--format", "text", path, round % 2 ? path : NULL, NULL});
+            (const char *const[]){bench->program, "--format", "text", path, round % 2 ? other : NULL, NULL});
         REQUIRE(once.ok);
         seconds[round % 2] = MIN(seconds[round % 2], once.seconds);
     }
     printf("| comparing two runs of 10 million ranges | %.2f s: %.2f × the report of one | 2.3 × |\n",
            seconds[1], seconds[1] / seconds[0]);
     free(path);
+    free(other);
 }
 
 static void bench_kit(const struct bench *bench) {
@@ -258,6 +261,7 @@ static void bench_samples(const struct bench *bench) {
 static void run_part(const struct bench *bench, const char *part) {
     if (!strcmp(part, "kit")) {
         bench_kit(bench);
+    } else if (!strcmp(part, "compare")) {
         bench_comparison(bench);
 
     } else if (!strcmp(part, "shapes")) {
@@ -298,7 +302,7 @@ static void run_part(const struct bench *bench, const char *part) {
 
 int main(int argc, char **argv) {
     static const char *const usual[] = {"kit",    "nsys",  "shapes", "gpu",   "waits", "shares", "samples",
-                                        "chrome", "tracy", "depth",  "ranks", "keys",  "report"};
+                                        "chrome", "tracy", "depth",  "ranks", "keys",  "report", "compare"};
     if (argc < 3) return 2;
     const struct bench bench = {argv[1], argv[2]};
     load_configure();

@@ -43,7 +43,7 @@ static void measure_shares(const char *path, const char *what) {
     const int64_t load_ns = lap_ns(&since_ns);
     run_findings(study.runs);
     const int64_t findings_ns = lap_ns(&since_ns);
-    const struct marker_request request = {&trace, NO_ID, &task};
+    const struct marker_request request = {.trace = &trace, .pid = NO_ID, .task = &task};
     struct marker marker = marker_detect(&request);
     /* A framework's marker ends the search early, so it is made anyway. */
     struct candidates candidates =
@@ -93,10 +93,11 @@ static struct loop_cost measure_loop_cost(const char *path) {
         struct trace trace = {0};
         int64_t since_ns = clock_now_ns();
         REQUIRE(load_file(path, false, &trace, &task, &error));
-        struct marker marker = marker_detect(&(struct marker_request){&trace, NO_ID, &task});
+        struct marker marker =
+            marker_detect(&(struct marker_request){.trace = &trace, .pid = NO_ID, .task = &task});
         const int64_t load_ns = lap_ns(&since_ns);
         marker_free(&marker);
-        marker = marker_detect(&(struct marker_request){&trace, NO_ID, &task});
+        marker = marker_detect(&(struct marker_request){.trace = &trace, .pid = NO_ID, .task = &task});
         const int64_t choosing_ns = lap_ns(&since_ns), inferring_ns = time_inferring(&trace, &task);
         REQUIRE(marker.source == MARKER_SAMPLES);
         cost =

@@ -96,7 +96,7 @@ static char *python_of(const char *launcher) {
     char *path = is_among(text_base_name(launcher), PYTHONS) ? NULL : child_find(launcher);
     if (!path) return memory_string(launcher);
     struct buffer head = read_head(path);
-    char *python = text_starts_with(buffer_text(&head), "#!")
+    char *python = head.text && text_starts_with(head.text, "#!")
                        ? string_printf("%.*s", (int)strcspn(head.text + 2, " \n"), head.text + 2)
                        : NULL;
     if (!python || !is_among(text_base_name(python), PYTHONS)) {
