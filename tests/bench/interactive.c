@@ -64,7 +64,7 @@ void bench_first_paint_and_idle(const char *program, const char *path) {
 }
 
 struct screens bench_open_report(const char *program, const char *report) {
-    enum { LONGEST_SILENCE_MS = 120000 };
+    enum { LONGEST_SILENCE_MS = 120000, QUIET_MS = 15000 };
     struct screens screens;
     int terminal = -1;
     const int64_t began_ns = clock_now_ns();
@@ -72,8 +72,9 @@ struct screens bench_open_report(const char *program, const char *report) {
     if (!child) _exit(execl(program, program, report, NULL));
     drain(terminal, "Overview", LONGEST_SILENCE_MS);
     screens.first_seconds = ratio(clock_now_ns() - began_ns, NS_PER_S);
-    drain(terminal, "hidden", LONGEST_SILENCE_MS); /* "noise hidden" takes the place of "PARTIAL" */
-    screens.whole_seconds = ratio(clock_now_ns() - began_ns, NS_PER_S);
+    /* The progress bar keeps the terminal busy until the whole is painted. */
+    drain(terminal, NULL, QUIET_MS);
+    screens.whole_seconds = ratio(clock_now_ns() - began_ns - QUIET_MS * NS_PER_MS, NS_PER_S);
     kill(child, SIGKILL);
     waitpid(child, NULL, 0);
     close(terminal);
