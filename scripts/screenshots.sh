@@ -43,8 +43,8 @@ shoot overview-80x24-light 80x24 light sim.sqlite
 shoot frames 110x32 dark sim.sqlite 2
 shoot zones 110x26 dark sim.sqlite 3 j j j j j
 shoot flame 110x15 dark sim.sqlite 3 a a j
-shoot timeline 110x24 dark sim.sqlite j Return Return
-shoot stacks 140x28 dark sim.sqlite j Return Return y H
+shoot timeline 110x24 dark sim.sqlite Return Return
+shoot stacks 140x28 dark sim.sqlite Return Return y H
 shoot evidence 110x24 dark c-mutex.sqlite Return
 shoot wait 110x26 dark c-mutex.sqlite Return Return
 shoot ranks 110x15 dark halo
