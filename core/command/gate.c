@@ -48,19 +48,18 @@ static char *judge_pair(const struct collection *collection, enum verdict *verdi
     const bool has_others = groups[0].job.peers.count > 1 || groups[1].job.peers.count > 1;
     const struct judgement *judgement = has_others ? &collection->judgement : &comparison->judgement;
     const enum doubt_kind own = comparison->judgement.doubt.kind;
-    const struct doubt *doubt =
-        own == DOUBT_OTHER_WORK || own == DOUBT_UNCOUNTED
-            ? (const struct doubt[]){doubt_graver(judgement->doubt, comparison->judgement.doubt)}
-            : &judgement->doubt;
-
+    struct doubt doubt = judgement->doubt;
+    /* Only the full comparison has the counts that tell whether runs without a loop did the same work. */
+    if (own == DOUBT_OTHER_WORK || own == DOUBT_UNCOUNTED)
+        doubt = doubt_graver(doubt, comparison->judgement.doubt);
     *verdict = judgement->change.verdict;
     if ((comparison->verdict == VERDICT_NOT_COMPARABLE || *verdict == VERDICT_NOT_COMPARABLE) &&
-        !doubt_is_grave(doubt))
+        !doubt_is_grave(&doubt))
         return string_printf("--fail-above has no verdict to go by. %s Record the same work in both, or name "
                              "the frames with --marker.",
                              comparison->sentence);
-    return doubt_overrules(doubt, *verdict)
-               ? doubt_text(&comparison->runs[1], doubt, collection->arguments[0], collection->arguments[1],
+    return doubt_overrules(&doubt, *verdict)
+               ? doubt_text(&comparison->runs[1], &doubt, collection->arguments[0], collection->arguments[1],
                             comparison->threshold_percent)
                : NULL;
 }

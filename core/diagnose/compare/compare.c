@@ -126,7 +126,7 @@ void comparison_build(struct comparison *comparison, const struct run runs[SIDES
     if (refusal) comparison->verdict = VERDICT_NOT_COMPARABLE;
     if (!refusal) comparison_doubt_work(comparison);
     if (!refusal && comparison->other_pid == NO_ID) {
-        if (!comparison->by_loading) comparison_find_cause(comparison, runs);
+        if (!comparison->by_loading) comparison_find_cause(comparison);
         comparison_find_tail(comparison);
     }
     findings_doubt_comparison(&comparison->notices, comparison);

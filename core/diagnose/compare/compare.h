@@ -73,6 +73,11 @@ void comparison_free(struct comparison *comparison);
 /* Puts the reason why a gate has no verdict in the verdict's place. */
 void comparison_withhold(struct comparison *comparison, const char *reason);
 
+/* The sign of a change that goes with the verdict. */
+static inline double comparison_direction(const struct comparison *comparison) {
+    return comparison->verdict == VERDICT_FASTER ? -1 : 1;
+}
+
 /* What a run's totals are divided by on the comparison's basis. */
 static inline double comparison_units(const struct comparison *comparison, const struct run *run) {
     return comparison->per_frame ? (double)run_frames_in_scope(run) : 1;
@@ -118,7 +123,7 @@ bool comparison_is_on_path(const struct comparison *comparison, const struct cau
 /* NULL unless kernels, copies, calls or input explain the change. It may set `cause_kernel`. */
 char *comparison_explain_by_role(struct comparison *comparison, enum path_role *chief);
 void comparison_find_tail(struct comparison *comparison);
-void comparison_find_cause(struct comparison *comparison, const struct run runs[SIDES]);
+void comparison_find_cause(struct comparison *comparison);
 
 /* `refusal` is NULL if they can be compared. */
 void comparison_write_sentence(struct comparison *comparison, const char *refusal);

@@ -7,10 +7,6 @@
 #include "core/diagnose/compare/compare.h"
 #include "core/diagnose/words/cause_words.h"
 
-static double direction(const struct comparison *comparison) {
-    return comparison->verdict == VERDICT_FASTER ? -1 : 1;
-}
-
 double comparison_shared_change_ns(const struct comparison *comparison) {
     const double measured_ns = change_of(comparison->measured_ns);
     if (comparison->statistic == STATISTIC_MEAN) return measured_ns;
@@ -38,7 +34,8 @@ const char *change_how(const struct change_row *row, bool of_self) {
 /* Less than a fiftieth of the change is not worth a line. */
 static double weigh_along(const struct comparison *comparison, const struct change_row *row, double sign) {
     if (row->other_name || row->is_regrouped) return 0;
-    const double along_ns = sign * direction(comparison) * comparison_own_change_ns(comparison, row);
+    const double along_ns =
+        sign * comparison_direction(comparison) * comparison_own_change_ns(comparison, row);
     return along_ns >= fabs(comparison_shared_change_ns(comparison)) / 50 ? along_ns : 0;
 }
 
@@ -60,7 +57,7 @@ static const struct change_row *find_chief_zone(const struct comparison *compari
         const double *ns = comparison->has_self ? row->self_ns : row->time_ns;
         /* Requests are served on any thread. */
         const bool is_background = !comparison->runs[1].has_requests &&
-                                   direction(comparison) * row->lead_self_change_ns <
+                                   comparison_direction(comparison) * row->lead_self_change_ns <
                                        TELLING_SHARE * fabs(comparison_shared_change_ns(comparison));
         if (comparison->has_self
                 ? !is_background || comparison_is_on_path(comparison, &(struct cause){0}, row)
@@ -172,7 +169,8 @@ static void take_text(struct comparison *comparison, char *start, const struct c
     comparison->cause_is_minor = false;
 }
 
-void comparison_find_cause(struct comparison *comparison, const struct run runs[SIDES]) {
+void comparison_find_cause(struct comparison *comparison) {
+    const struct run *runs = comparison->runs;
     if (comparison->verdict != VERDICT_SLOWER && comparison->verdict != VERDICT_FASTER) return;
     row_list_rank(&comparison->causes, &comparison->zones, weigh_cause, comparison);
     row_list_rank(&comparison->offsets, &comparison->zones, weigh_offset, comparison);
@@ -186,7 +184,7 @@ void comparison_find_cause(struct comparison *comparison, const struct run runs[
     const double explained_ns = comparison->cause_zone ? weigh_cause(comparison, comparison->cause_zone) : 0;
     if (comparison->measure == MEASURE_PERIOD && comparison->statistic == STATISTIC_MEAN &&
         !comparison->judgement.change.is_gpu_paced && explained_ns < TELLING_SHARE * change_ns &&
-        direction(comparison) * gap_change_ns >= change_ns / 2) {
+        comparison_direction(comparison) * gap_change_ns >= change_ns / 2) {
         comparison->cause_zone = NULL;
         comparison->cause_text = string_printf(
             in_words(&comparison->runs[1], "the time between frames %s by %s, where no zone accounts for it"),

@@ -52,7 +52,7 @@ static struct both on_path(const struct comparison *comparison, unsigned roles) 
 
 /* Above zero if it moved with the verdict. */
 static double along(const struct comparison *comparison, struct both both) {
-    return comparison->verdict == VERDICT_FASTER ? -change_of(both.of) : change_of(both.of);
+    return comparison_direction(comparison) * change_of(both.of);
 }
 
 static bool count_tells(const struct comparison *comparison, struct both counts) {
