@@ -1,4 +1,5 @@
 # The static program and the release files. docs/install.md describes both.
+# The linker warns that SQLite refers to dlopen. That is for SQLite extensions, and the program loads none.
 STATIC_PROGRAM := build/nvtop-report-static
 STATIC_BUILD := build/static
 

@@ -1,5 +1,6 @@
 /* Many integers in one string, as the Base64 VLQ of source maps has them. That is half the size of a JSON
- * array, far quicker to parse, and exact beyond 2^53. */
+ * array, far quicker to parse, and exact beyond 2^53. A digit holds five bits, the lowest first, and has 32
+ * added if another follows. The sign is the number's lowest bit. "ACDgB" is 0, 1, -1, 16. */
 #pragma once
 
 #include "core/base/buffer.h"

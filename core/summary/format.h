@@ -1,5 +1,34 @@
 /* The parts of a summary file. Each function writes its part, or reads it. Every key and word in them is a
- * promise: add to them, but change none. */
+ * promise: add to them, but change none.
+ *
+ * Times are integer nanoseconds from the start of the capture. Kinds and states are words, and zones, calls
+ * and kernels go by name. A track, device, label or function is an index, from 0, into the file's own list.
+ * Frames count from 1. Text that is not UTF-8, or has control characters, is {"hex": "..."}.
+ *
+ * Long lists of integers are strings, as core/base/packed.h makes them. They hold these numbers for each
+ * item:
+ *
+ *   frames.pauses_ns             the time from the end of the previous frame to this one's start
+ *   frames.marker_ns, tails_ns   the length of its marker; the time from there to the frame's end
+ *   frames.queued_ns             how much further behind the GPU fell
+ *   frames.kinds                 from 1: prefill, decode, training, evaluation, rollout, update
+ *   frames.numbers, breaks       the program's number for the frame; 1 if the loop breaks off after it
+ *   frames.waits_ns.STATE        the loop thread's time in that state
+ *   frames.windows               a span between two marks
+ *   gpu_activity.devices[].busy  a span
+ *   ranks.items[].steps          a span; its time in communication
+ *   ranks.items[].queued_ns      as for frames
+ *   ranks.items[].collectives    its end, less the previous one's; its length; the time in communication
+ *                                since that one; its index in "communication"; its step, or 0
+ *   ranks.items[].costs[].us     the microseconds of a zone, a kernel or the GPU in a step
+ *   zones[].inside               the index of a zone around it, the innermost first
+ *   specimens.frames             its number, less the previous one's; its track; 1 if of the even spread
+ *   specimens.stretches          a span that was kept
+ *   specimens.stacks             its number (from 1) less its caller's (0 at the root); function; line
+ *   specimens.tracks[].ranges    a span; its label
+ *   specimens.tracks[].waits     a span; its label; its stack, or 0
+ *   specimens.tracks[].python    a sample's time, less the previous one's; its stack, or 0. So has "native".
+ */
 #pragma once
 
 #include "core/analysis/stats.h"

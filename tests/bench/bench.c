@@ -1,7 +1,9 @@
 /* Measures the program beside the floor, and prints a Markdown table.
  * usage: bench PROGRAM FOLDER [PART...]
  * A part is kit, shapes, gpu, waits, shares, samples, chrome, tracy, depth, ranks, keys, nsys, report or
- * huge; or the path of an export to measure. */
+ * huge; or the path of an export to measure.
+ * A time runs from the start of the program to the end of its text report. Memory is the peak resident size.
+ */
 #include <math.h>
 #include <sqlite3.h>
 #include <stdio.h>

@@ -1,6 +1,6 @@
 /* The events of a bounded choice of frames, the kept steps: all that cause_find() reads, on every thread and
  * stream. A comparison reads only these, even where it has every event, so that it names the same cause
- * from stored results. docs/summaries.md describes the packed strings. */
+ * from stored results. core/summary/format.h describes the packed strings. */
 #pragma once
 
 #include "core/analysis/run.h"
