@@ -11,6 +11,9 @@ check "a rerun passes the gate" gives 0 "same" --fail-above 5 "$v1" "$captures/k
 check "the gate replaces the 5 %" gives 0 "same" --fail-above 25 "$v1" "$v2"
 check "a faster run passes the gate" gives 0 "faster" --fail-above 5 "$v2" "$v1"
 check "the gate needs a verdict" gives 2 "baseline's loop" --fail-above 5 "$v1" "$captures/no-nvtx.sqlite"
+check "a picture keeps the gate's status" gives 1 "</svg>" --format svg --fail-above 5 "$v1" "$v2"
+check "and its doubt" gives 2 "baseline's loop" --format svg --pane zones --fail-above 5 "$v1" "$captures/no-nvtx.sqlite"
+check "which the picture tells too" grep -q ">Not judged: " "$work/out"
 check "a range for each run" gives 0 "2.00 s to 3.00 s" --range 1s:2s --range 2s:3s "$v1" "$v2"
 
 check "a series fails the gate by its last run" gives 1 "slower" --fail-above 5 "$v1" "$v1" "$v2"
@@ -42,7 +45,7 @@ to_closed_pipe() (
     "$program" "$@" 2>"$work/err"
     [ $? = 2 ] && ! grep . "$work/err" >&2
 )
-for format in text markdown json csv folded; do
+for format in text markdown json csv folded svg; do
     check "a full disk is an error in $format" to_full_disk --format $format --top 0 "$captures/sim.sqlite"
     check "a closed pipe ends $format quietly" to_closed_pipe --format $format --top 0 "$captures/sim.sqlite"
 done

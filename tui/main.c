@@ -207,7 +207,8 @@ int main(int argc, char **argv) {
     const bool parsed = options_parse(&program->options, argc, argv, &program->error) &&
                         config_load(&program->options, &program->error) &&
                         bookmark_check(&program->options, &program->error);
-    program->options.report.ascii |= !utf8;
+    /* A picture is UTF-8 wherever it is made. */
+    program->options.report.ascii |= !utf8 && program->options.report.format != REPORT_SVG;
     const enum status status = parsed ? run(program) : fail(&program->error);
     collection_free(&program->collection);
     options_free(&program->options);

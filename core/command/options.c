@@ -141,7 +141,28 @@ bool options_parse(struct options *options, int argc, char **argv, struct error 
     const int skipped = options->record.is_given;
     const bool ok = take_arguments(options, argc - skipped, argv + skipped, flags.items, error);
     free(flags.items);
+    /* Only the flag asks for them: a settings file that chooses stacks leaves CSV as it is. */
+    options->report.lists_samples = options->query.source != STACK_SOURCE_COUNT;
     return ok && (options->action != RUN_PROGRAM || check_together(options, error));
+}
+
+/* The format may come from a settings file, so this waits until those are read. */
+static bool check_format(const struct options *options, struct error *error) {
+    static const char *const not_for_samples[] = {"what-if", "sort", "top", "hide", "only", "filter"};
+    const struct report_options *report = &options->report;
+    for (const struct choice *flag = options->flags.items; flag < ARRAY_END(options->flags); flag++) {
+        const char *name = flag->setting->name;
+        if (!strcmp(name, "size") && report->format != REPORT_SVG)
+            return error_set(error, "--size is the size of a picture. Give --format svg too");
+        for (size_t i = 0;
+             report->format == REPORT_CSV && report->lists_samples && i < COUNT_OF(not_for_samples); i++)
+            if (!strcmp(name, not_for_samples[i]))
+                return error_set(error,
+                                 "--format csv with --stacks lists every sample in scope, so it takes no "
+                                 "--%s. Leave one of them out",
+                                 name);
+    }
+    return true;
 }
 
 static bool fit(void *options, struct study *study, struct error *error) {
@@ -159,7 +180,7 @@ bool options_open(struct options *options, struct collection *collection, struct
     options->report.collection = collection;
     const struct opening opening = {options->files, options->file_count, &options->query,
                                     options->config.choices.count ? fit : NULL, options};
-    if (!collection_open(collection, &opening, error)) return false;
+    if (!check_format(options, error) || !collection_open(collection, &opening, error)) return false;
     if (!collection_has_verdict(collection) && !collection->groups[0].omissions.count &&
         config_choice_of(&options->config, "fail-above"))
         options->has_gate = false;

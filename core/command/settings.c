@@ -125,6 +125,20 @@ static bool take_top(const struct assignment *given) {
     return true;
 }
 
+static bool take_size(const struct assignment *given) {
+    enum { NARROWEST = 60, LOWEST = 15, LARGEST = 1000 };
+    const char *cross = strchrnul(given->value, 'x');
+    char *first = string_printf("%.*s", (int)(cross - given->value), given->value);
+    int64_t width = 0, height = 0;
+    const bool ok = *cross && units_parse_count(first, &width) && units_parse_count(cross + 1, &height) &&
+                    width >= NARROWEST && height >= LOWEST && MAX(width, height) <= LARGEST;
+    free(first);
+    if (!ok) return refuse(given, "a size between 60x15 and 1000x1000, as in 160x50");
+    given->options->report.width = (int)width;
+    given->options->report.height = (int)height;
+    return true;
+}
+
 static bool is_pattern(const struct assignment *given) {
     return *given->value || refuse(given, "a name or a glob");
 }
@@ -275,7 +289,7 @@ enum {
 };
 
 const struct setting SETTINGS[] = {
-    {"format", "FORMAT", "print text, markdown, json, csv, folded or summary", take_format, format_at, 0},
+    {"format", "FORMAT", "print text, markdown, json, csv, folded, svg or summary", take_format, format_at, 0},
     {"marker", "NAME", "the zone that is one frame or step: a name or a glob", take_marker, NULL, NAMES | SCOPE | SAVED},
     {"no-marker", NULL, "look for no loop, and add up the whole run", take_no_marker, NULL, STEERED | SAVED},
     {"rules", "RULES", "kit or loop: how frames are measured (by the marker)", take_frame_model, frame_model_at, CARRIED},
@@ -293,7 +307,7 @@ const struct setting SETTINGS[] = {
     {"only", "GLOB", "show only these zones or this module; repeats", take_only, NULL, NAMES | REPEATS | CARRIED},
     {"sort", "COLUMN", "sort zones by a column, such as self (total)", take_sort, column_at, CARRIED},
     {"top", "N", "rows in each list; 0 for all (30 zones over 1 ms)", take_top, NULL, CARRIED},
-    {"stacks", "SOURCE", "python, cuda, native or waits", take_stacks, source_at, SCOPE},
+    {"stacks", "SOURCE", "python, cuda, native or waits; csv lists the samples", take_stacks, source_at, SCOPE},
     {"ranks", NULL, "the files are the ranks of one job", take_ranks, NULL, FLAG_ONLY | CARRIED},
     {"series", NULL, "the files are runs, one after another", take_series, NULL, FLAG_ONLY | CARRIED},
     {"what-if", "NAME=FACTOR", "predict the gain if this took less, as in gpu=0.5; repeats", take_what_if, NULL, NAMES | REPEATS | FLAG_ONLY},
@@ -304,6 +318,7 @@ const struct setting SETTINGS[] = {
     {"at", "TIME", "open it at this moment, as in 1.5s", take_at, NULL, 0},
     {"select", "NAME", "open it on this zone, kernel or finding", take_select, NULL, NAMES},
     {"filter", "TEXT", "open it with this filter or search", take_filter, NULL, NAMES},
+    {"size", "WxH", "the columns and lines of --format svg (100x32)", take_size, NULL, 0},
     {"config", "FILE", "read this settings file, and no other", take_config, NULL, FLAG_ONLY | CARRIED},
     {"no-config", NULL, "read no settings file", take_no_config, NULL, FLAG_ONLY | CARRIED},
     {"unset", "KEY", "ignore this key in the settings files; repeats", take_unset, NULL, FLAG_ONLY | CARRIED},

@@ -6,7 +6,7 @@
 #include "core/summary/summary.h"
 
 const char *report_format_name(enum report_format format) {
-    static const char *const names[] = {"text", "markdown", "json", "csv", "folded", "summary"};
+    static const char *const names[] = {"text", "markdown", "json", "csv", "folded", "summary", "svg"};
     return names[format];
 }
 
@@ -58,6 +58,13 @@ static void write_sheet(FILE *out, const struct study *study, const struct repor
     sheet_free(&sheet);
 }
 
+static bool holds_whole_stacks(const struct run *run, struct error *error) {
+    const struct capture *capture = &run->trace->capture;
+    return !capture->summary_of ||
+           error_set(error, "%.400s: a summary does not hold whole stacks. Use its capture, %.1000s",
+                     capture->file, capture->summary_of);
+}
+
 static bool has_stacks_to_fold(const struct run *run, struct error *error) {
     const char *file = run->trace->capture.file;
     if (!trace_has(run->trace, HAS_STACKS))
@@ -73,10 +80,7 @@ static bool has_stacks_to_fold(const struct run *run, struct error *error) {
         return error_set(error, "%s: it has no stacks to fold. To record them:\n  %s", file,
                          recipe.code ? recipe.code
                                      : profile_recording_command(run->trace, STACKS_PYTHON).text);
-    if (run->trace->capture.summary_of)
-        return error_set(error, "%.400s: a summary does not hold whole stacks. Use its capture, %.1000s",
-                         file, run->trace->capture.summary_of);
-    return true;
+    return holds_whole_stacks(run, error);
 }
 
 static bool write_folded(FILE *out, const struct study *study, enum grouping grouping, struct error *error) {
@@ -91,6 +95,16 @@ static bool write_folded(FILE *out, const struct study *study, enum grouping gro
                                 &(struct profile_view){.weight = profile_natural_weight(run_profile(run)),
                                                        .with_calls = true,
                                                        .focus = NO_ID});
+    return true;
+}
+
+static bool write_samples(FILE *out, const struct run *run, bool are_many, const char *unjudged,
+                          struct error *error) {
+    if (are_many)
+        return error_set(error, "--format csv with --stacks lists the samples of one file. Run it once for "
+                                "each, or leave out --stacks");
+    if (!holds_whole_stacks(run, error)) return false;
+    report_write_samples_csv(out, run, unjudged);
     return true;
 }
 
@@ -117,6 +131,8 @@ static bool write_report(FILE *out, const struct study *study, const struct repo
     }
     if (options->format == REPORT_FOLDED) return write_folded(out, study, grouping, error);
     if (options->format == REPORT_SUMMARY) return write_summary(out, study, are_many, error);
+    if (options->format == REPORT_CSV && options->lists_samples)
+        return write_samples(out, last, are_many, options->unjudged, error);
     if (options->format == REPORT_JSON) {
         report_write_json(out, study, options);
     } else if (options->format != REPORT_CSV) {

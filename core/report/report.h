@@ -16,6 +16,7 @@ enum report_format {
     REPORT_CSV,
     REPORT_FOLDED,
     REPORT_SUMMARY,
+    REPORT_SVG, /* a picture of the viewer, so not for report_write() */
     REPORT_FORMAT_COUNT
 };
 
@@ -32,6 +33,8 @@ struct report_options {
     enum zone_column sort;
     size_t top; /* rows in each list; 0 for all */
     bool ascii;
+    bool lists_samples;            /* CSV has the samples, and not the zones */
+    int width, height;             /* of a picture, in cells; 0 for the usual */
     const char *unjudged;          /* optional: why a gate could not judge, which every format tells first */
     bool verdict_is_withheld;      /* the comparison tells that, in place of its verdict */
     struct collection *collection; /* optional: that the study is the part in view of */
@@ -64,6 +67,8 @@ void report_write_json(FILE *out, const struct study *study, const struct report
 /* `unjudged` is optional, as in the options. */
 void report_write_zones_csv(FILE *out, const struct run *run, const struct zone_list *zones,
                             const char *unjudged);
+/* A row for each level of each sample in scope, the outermost first. */
+void report_write_samples_csv(FILE *out, const struct run *run, const char *unjudged);
 void report_write_peers_csv(FILE *out, const struct run *run, const struct job *job, const char *unjudged);
 void report_write_series_csv(FILE *out, const struct trend *trend, const char *unjudged);
 void report_write_frames_csv(FILE *out, const struct run *run, const uint32_t *frames, size_t count);

@@ -19,7 +19,7 @@ _nvtop_report() {
     fi
 
     case $flag in
-    --format) choices='text markdown json csv folded summary' ;;
+    --format) choices='text markdown json csv folded summary svg' ;;
     --rules) choices='kit loop' ;;
     --statistic) choices='mean p50 p95 p99' ;;
     --phase) choices='all startup loading runtime shutdown' ;;
@@ -31,7 +31,7 @@ _nvtop_report() {
         compopt -o default 2>/dev/null
         return 0
         ;;
-    --at | --select | --filter | --unset | --skip | --for | --patience | --trace-python | --nsys) return ;;
+    --at | --select | --filter | --size | --unset | --skip | --for | --patience | --trace-python | --nsys) return ;;
     --marker | --spike-factor | --frames | --range | --between | --pid | --thread | --hide | --only | --top | --what-if | --fail-above | :)
         return
         ;;
@@ -49,7 +49,7 @@ _nvtop_report() {
         fi
         choices='--format --marker --no-marker --rules --spike-factor --raw-names --phase --frames --range
             --between --pid --thread --show-noise --hide --only --sort --top --stacks --fail-above --statistic
-            --what-if --ranks --series --unhide --check-budgets --pane --at --select --filter --config --no-config --unset
+            --what-if --ranks --series --unhide --check-budgets --pane --at --select --filter --size --config --no-config --unset
             --ascii --no-color --mouse --help --version'
         [[ ${COMP_WORDS[1]} != record ]] || choices+=' --output --skip --for --against --trace-python --nsys --patience --dry-run'
         ;;

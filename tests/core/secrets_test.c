@@ -51,19 +51,14 @@ TEST(no_pane_shows_a_secret) {
 TEST(no_written_file_shows_a_secret) {
     struct program *program = START(CAPTURE("faults/secrets"));
     const char *const paths[] = {scratch_path("secrets-capture.txt"), scratch_path("secrets-capture-2.txt")};
-    char *home = getcwd(NULL, 0), *folder = memory_string(paths[0]);
-    *strrchr(folder, '/') = '\0';
-    assert_int_equal(chdir(folder), 0);
-    program_press(program, "7wvw");
-    assert_int_equal(chdir(home), 0);
+    program_press(program, "7EvE");
     for (size_t i = 0; i < COUNT_OF(paths); i++) {
         const struct buffer written = file_contents(paths[i]);
         check_no_leak(written.text);
         assert_contains(written.text, "pw only ***");
         free(written.text);
     }
-    free(folder);
-    free(home);
+
     program_end(program);
 }
 

@@ -90,6 +90,7 @@ void program_view(struct program *program, int width, int height) {
     require_loaded(program);
     if (!program->viewing) app_init(&program->app, &program->study, &program->task, &program->options.report);
     program->viewing = true;
+    program->app.folder = scratch_path(".");
     program->grid.ascii = program->options.report.ascii;
     program->grid.color = !program->options.no_color;
     app_draw(&program->app, grid_begin(&program->grid, width, height));
@@ -131,8 +132,8 @@ int program_key_for(uint64_t choice) {
     size_t count = 0, keys = 0;
     const struct binding *bindings = keymap_bindings(&count), *binding = &bindings[choice % count];
     while (keys < COUNT_OF(binding->keys) && binding->keys[keys]) keys++;
-    return binding->action == ACT_WRITE || binding->action == ACT_SAVE_SETTINGS ||
-                   binding->action == ACT_QUIT || !keys
+    return binding->action == ACT_WRITE_PICTURE || binding->action == ACT_WRITE_DATA ||
+                   binding->action == ACT_SAVE_SETTINGS || binding->action == ACT_QUIT || !keys
                ? PRESS_ENTER
                : binding->keys[choice / count % keys];
 }

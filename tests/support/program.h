@@ -33,9 +33,10 @@ const char *program_report(struct program *program, enum report_format format);
 /* The value at "frames.hitches.0.frame"; in an array, "zones.=App Update" finds a row by its name or code. */
 const cJSON *program_json(struct program *program, const char *path);
 
+/* The files that its keys write land in the scratch folder. */
 void program_view(struct program *program, int width, int height);
 /* Characters, and named keys such as <Enter>, <Esc> and <Down>. Returns the screen. */
 const char *program_press(struct program *program, const char *keys);
-/* Any bound key but `w` and `W`, which would leave files, and `q`. */
+/* Any bound key but `w`, `E` and `W`, which would leave files, and `q`. */
 int program_key_for(uint64_t choice);
 void program_press_key(struct program *program, int key);

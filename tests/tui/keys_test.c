@@ -1,6 +1,5 @@
 /* Key scripts against the cell grid: what a user does, and what they then see. */
 #include <stdio.h>
-#include <unistd.h>
 
 #include "tests/support/check.h"
 
@@ -134,12 +133,10 @@ TEST(one_slow_frame_among_many_stays_visible) {
 
 TEST(writing_a_pane_never_overwrites) {
     struct program *program = START(CAPTURE("sim"));
-    char *home = getcwd(NULL, 0);
+
     const char *first = scratch_write_text("sim-zones.csv", "mine"),
                *second = scratch_path("sim-zones-2.csv");
-    assert_int_equal(chdir(scratch_path(".")), 0);
-    program_press(program, "3/physx<Enter>w");
-    assert_int_equal(chdir(home), 0);
+    program_press(program, "3/physx<Enter>E");
     assert_contains(program->app.message, "sim-zones-2.csv");
     const struct buffer kept = file_contents(first), written = file_contents(second);
     assert_string_equal(kept.text, "mine");
@@ -147,7 +144,7 @@ TEST(writing_a_pane_never_overwrites) {
     assert_lacks(written.text, "App Update");
     free(kept.text);
     free(written.text);
-    free(home);
+
     program_end(program);
 }
 

@@ -1,6 +1,4 @@
 /* Seeded random keys and clicks, at any size, on every capture. */
-#include <fcntl.h>
-#include <unistd.h>
 
 #include "core/base/text.h"
 #include "tests/support/captures.h"
@@ -20,9 +18,6 @@ static void check_screen(struct program *program) {
 }
 
 static void press_at_random(struct program *program) {
-    /* A key of one pane may write a file in another. */
-    const int home = open(".", O_RDONLY | O_CLOEXEC);
-    assert_int_equal(chdir(scratch_path(".")), 0);
 
     for (int i = 0; i < KEYS; i++) {
         const bool tiny = i % (4 * KEYS_A_SIZE) == 0;
@@ -42,8 +37,6 @@ static void press_at_random(struct program *program) {
         if (i % 4 == 0) check_screen(program);
     }
     program_end(program);
-    assert_int_equal(fchdir(home), 0);
-    close(home);
 }
 
 static void browse(const char *path, const char *expected) {

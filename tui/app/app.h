@@ -38,6 +38,11 @@ enum app_mode {
     MODE_DIALOG
 };
 
+struct screen_format {
+    int width, height;
+    bool ascii, color;
+};
+
 struct app {
     struct study *study;
     struct task *task;
@@ -59,6 +64,9 @@ struct app {
     struct what_ifs what_ifs;
     struct dialog dialog;
     char *message;
+    bool missed_place;            /* the options name a place that there is not, as the first message says */
+    struct screen_format screen;  /* as last drawn */
+    const char *folder;           /* for new files; NULL for the working directory */
     struct figure whole_progress; /* in a preview: how far the whole capture is */
     bool quit;
 };
@@ -71,6 +79,10 @@ void app_draw(struct app *app, struct canvas screen);
 void app_press(struct app *app, int key);
 /* `grid` is what was last drawn. */
 void app_click(struct app *app, const struct grid *grid, int x, int y);
+
+/* The view that the options name, as a picture. Fails, having written nothing, if there is no such view. */
+bool app_write_svg_report(FILE *out, struct study *study, const struct report_options *options,
+                          struct error *error);
 
 /* The screen while a file loads, and the line that shows any other long work. */
 void app_draw_loading(struct canvas screen, const char *file, const char *stage, double fraction);
@@ -110,7 +122,8 @@ bool app_go_back(struct app *app);
 void app_change_side(struct app *app, size_t side);
 void app_open_picker(struct app *app, enum app_mode mode);
 void app_press_in_picker(struct app *app, int key, enum action action);
-void app_write_pane(struct app *app);
+void app_write_data(struct app *app);
+void app_write_picture(struct app *app);
 
 void app_ask_what_if(struct app *app, struct link selection);
 void app_show_what_ifs(struct app *app);

@@ -221,6 +221,7 @@ static void draw_overlay(struct app *app, struct canvas screen) {
 }
 
 void app_draw(struct app *app, struct canvas screen) {
+    app->screen = (struct screen_format){screen.width, screen.height, screen.grid->ascii, screen.grid->color};
     if (screen.width < SMALLEST_WIDTH || screen.height < SMALLEST_HEIGHT) {
         canvas_text(screen, 0, 0, BOLD(INK_WARNING), "Terminal too small");
         canvas_printf(screen, 0, 1, PLAIN, "%dx%d; needs %dx%d", screen.width, screen.height, SMALLEST_WIDTH,

@@ -156,7 +156,8 @@ static void act(struct app *app, enum action action, int key) {
     case ACT_NOISE_GROUPS: app_open_picker(app, MODE_NOISE); break;
     case ACT_MARKER: app_open_picker(app, MODE_MARKER); break;
     case ACT_THREADS: app_open_picker(app, MODE_THREADS); break;
-    case ACT_WRITE: app_write_pane(app); break;
+    case ACT_WRITE_PICTURE: app_write_picture(app); break;
+    case ACT_WRITE_DATA: app_write_data(app); break;
     case ACT_COMMAND: dialog_show_command(app); break;
     case ACT_SAVE_SETTINGS: dialog_ask_to_save(app); break;
     case ACT_HIDE_ZONE: hide_zone(app); break;

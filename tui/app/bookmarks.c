@@ -54,12 +54,14 @@ static void tell_of_leftovers(struct app *app, const struct place_words *words) 
     const int64_t end_ns = MAX(run->trace->events_span.end_ns, run_duration_ns(run));
     struct buffer unread = {0};
     words_join(words, &unread);
+    const bool is_outside =
+        left->has_time && (left->at_ns > end_ns || left->at_ns < MIN(run->trace->events_span.start_ns, 0));
+    app->missed_place = unread.length || left->select || is_outside;
     if (unread.length)
         app_say(app, "--pane: this pane has no %s.", unread.text);
     else if (left->select)
         app_say(app, "--select: this view has no %s.", short_name(left->select).text);
-    else if (left->has_time &&
-             (left->at_ns > end_ns || left->at_ns < MIN(run->trace->events_span.start_ns, 0)))
+    else if (is_outside)
         app_say(app, "--at: that is outside the capture, which ends at %s.", units_time(end_ns).text);
     free(unread.text);
 }
@@ -155,6 +157,7 @@ static char *command_for(void *context, struct link link) {
 
 bool bookmark_write_report(FILE *out, struct study *study, const struct report_options *options,
                            struct error *error) {
+    if (options->format == REPORT_SVG) return app_write_svg_report(out, study, options, error);
     if (options->format != REPORT_MARKDOWN || !options->given)
         return report_write(out, study, options, error);
     /* It starts without `given`, so that it does not go where --pane says. */

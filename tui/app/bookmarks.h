@@ -10,7 +10,7 @@ bool bookmark_check(const struct options *options, struct error *error);
 void bookmark_follow(struct app *app);
 /* The command that reopens the present view. The app's options must have `given`. */
 struct command bookmark_command(struct app *app, const char *program);
-/* report_write(), with such a command under each problem of a Markdown report. */
+/* report_write(), with such a command under each problem of a Markdown report; or the picture of a view. */
 bool bookmark_write_report(FILE *out, struct study *study, const struct report_options *options,
                            struct error *error);
 

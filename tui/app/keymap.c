@@ -70,7 +70,8 @@ static const struct binding BINDINGS[] = {
     {{'C'}, ACT_COLORS, TIMELINE, "C", NULL, "colour by name, or by NVTX colour"},
     {{'m'}, ACT_MARKER, EVERY_PANE, "m", "marker", "choose the frame marker"},
     {{'t'}, ACT_THREADS, EVERY_PANE, "t", "threads", "choose the process and threads"},
-    {{'w'}, ACT_WRITE, EVERY_PANE, "w", "write", "write this pane's data to a new file"},
+    {{'w'}, ACT_WRITE_PICTURE, EVERY_PANE, "w", "picture", "write this view to a new file, as a picture (SVG)"},
+    {{'E'}, ACT_WRITE_DATA, EVERY_PANE, "E", "export", "write its data to a new file: CSV, folded stacks or text"},
     {{'Y'}, ACT_COMMAND, EVERY_PANE, "Y", NULL, "show and copy the command that reopens this view"},
     {{'W'}, ACT_SAVE_SETTINGS, EVERY_PANE, "W", NULL, "save the marker and the hide list as settings; it asks first"},
     {{'['}, ACT_PREVIOUS_FRAME, EVERY_PANE, "[ ]", NULL, "previous and next frame"},
@@ -120,7 +121,7 @@ struct key_names keymap_names(void) {
                               .phase = key_for(ACT_NEXT_PHASE),
                               .zones_pane = (char)(key_for(ACT_PANE) + PANE_ZONES),
                               .next_view = key_for(ACT_VIEW),
-                              .write = key_for(ACT_WRITE)};
+                              .write = key_for(ACT_WRITE_DATA)};
 }
 
 void keymap_add_help(struct sheet *sheet, enum pane_id pane, const char *pane_name) {

@@ -114,6 +114,52 @@ void report_write_ranges_csv(FILE *out, const struct run *run, const uint32_t *l
     }
 }
 
+/* `level` is NO_ID for a sample that was in no function, and `depth` SIZE_MAX where that is not known. */
+static struct row level_row(const struct run *run, size_t index, uint32_t level, size_t depth) {
+    const struct profile *profile = run_profile(run);
+    const struct stacks *stacks = &run->trace->stacks;
+    const bool exists = index < profile->samples.count;
+    const struct sample_ref ref = exists ? profile->samples.items[index] : (struct sample_ref){0};
+    const struct track *track = &run->trace->tracks.items[ref.track];
+    const struct profile_call call =
+        exists ? profile_call_of(profile, index) : (struct profile_call){.name = NO_ID};
+    const struct stack_site *site = level == NO_ID ? NULL : stacks_site_of(stacks, level);
+    const bool has_call = call.name != NO_ID;
+    /* clang-format off */
+    return ROW(KEYED("sample", AS_COUNT(index + 1), .csv_place = 1),
+               KEYED("time", AS_TIME(ref.time_ns), .csv_place = 2),
+               KEYED("thread", AS_NAME(track->name), .csv_place = 3),
+               KEYED("pid", AS_ID(track->process->pid), .csv_place = 4),
+               KEYED("tid", AS_ID(track->thread.tid), .csv_place = 5),
+               KEYED("depth", known_if(depth != SIZE_MAX, AS_COUNT(depth)), .csv_place = 6),
+               KEYED("function", AS_NAME(site ? stacks_function_name(stacks, site->function) : NULL), .csv_place = 7),
+               KEYED("file", AS_NAME(site ? stacks_function_file(stacks, site->function) : NULL), .csv_place = 8),
+               KEYED("line", known_if(site && site->line, AS_ID(site ? site->line : 0)), .csv_place = 9),
+               KEYED("call", AS_NAME(has_call ? trace_symbol(run->trace, call.name) : NULL), .csv_place = 10),
+               KEYED("call", known_if(has_call, AS_TIME(call.call_ns)), .csv_place = 11),
+               KEYED("gpu", known_if(has_call && profile->source == STACKS_CUDA, AS_TIME(call.gpu_ns)), .csv_place = 12));
+    /* clang-format on */
+}
+
+void report_write_samples_csv(FILE *out, const struct run *run, const char *unjudged) {
+    const struct profile *profile = run_profile(run);
+    const struct stacks *stacks = &run->trace->stacks;
+    ARRAY(uint32_t) levels = {0};
+    write_head(out, level_row(run, SIZE_MAX, NO_ID, 0), unjudged);
+    for (size_t i = 0; i < profile->samples.count && !ferror(out); i++) {
+        const uint32_t stack = profile_sample(profile, i)->stack;
+        levels.count = 0;
+        for (uint32_t level = stack; level != NO_ID; level = stacks->levels.items[level].caller)
+            ARRAY_PUSH(levels, level);
+        if (stack == NO_ID || stacks_is_leaf_only(stacks, profile->source, stack))
+            write_row(out, level_row(run, i, stack, SIZE_MAX));
+        else
+            for (size_t depth = 0; depth < levels.count; depth++)
+                write_row(out, level_row(run, i, levels.items[levels.count - 1 - depth], depth));
+    }
+    free(levels.items);
+}
+
 void report_write_prediction_csv(FILE *out, const struct run *run, const struct prediction *prediction) {
     write_head(out, prediction_row(run, prediction), NULL);
     write_row(out, prediction_row(run, prediction));
