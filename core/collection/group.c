@@ -53,6 +53,12 @@ static void add_copy(struct group *group, struct findings *list, struct finding 
     copy.text = copy.has_rank ? string_printf("On rank %s: %s", peer_name(job, lead).text, copy.text)
                               : memory_string(copy.text);
     if (list == &group->findings) copy.text = statement_of(copy.text);
+    if (copy.headline) {
+        copy.headline = memory_string(copy.headline);
+        copy.figures = copy.has_rank ? string_printf("On rank %s%s%s", peer_name(job, lead).text,
+                                                     *copy.figures ? ": " : "", copy.figures)
+                                     : memory_string(copy.figures);
+    }
     copy.fix = copy.fix ? memory_string(copy.fix) : NULL;
     if (advice_is_fix) copy.advice = copy.fix;
     copy.evidence = (struct evidence){0};

@@ -82,7 +82,7 @@ void findings_inquire(const struct inquiry *inquiry, enum rule_subject subject) 
         const struct rule *rule = rule_of(finding->code);
         struct buffer text = {0};
         rule->tell(&text, inquiry, finding);
-        finding->text = statement_of(text.text);
+        finding_finish_words(finding, text.text);
         if (rule->advice) finding->advice = rule->advice;
         const char *remedy = subject == ABOUT_PROGRAM ? remedy_for(inquiry->run, finding) : NULL;
         if (remedy) finding->advice = remedy;
@@ -118,6 +118,18 @@ bool finding_is_explained(const struct finding *finding, const struct findings *
             (finding->waits_for_ranks || is_same))
             return true;
     }
+    return false;
+}
+
+bool finding_adds_nothing(const struct findings *findings, size_t index) {
+    const struct finding *note = &findings->items[index];
+    if (note->severity == SEVERITY_PROBLEM || note->saving_ns || note->advice || note->evidence.count)
+        return false;
+    for (const struct finding *above = findings->items; above < note; above++)
+        if (note->link.kind == LINK_FRAME ||
+            (note->link.kind == LINK_KERNEL && above->bound == BOUND_COMPUTE) ||
+            (note->link.kind == LINK_ZONE && are_equal(note->zone, above->zone)))
+            return true;
     return false;
 }
 
@@ -167,6 +179,8 @@ void finding_drop_grounds(struct finding *finding) {
 void finding_free(struct finding *finding) {
     finding_drop_grounds(finding);
     free(finding->text);
+    free(finding->headline);
+    free(finding->figures);
     free(finding->clause);
     free(finding->fix);
     for (size_t i = 0; i < finding->evidence.count; i++) free(finding->evidence.items[i].what);

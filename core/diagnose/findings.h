@@ -106,7 +106,10 @@ struct finding {
     enum tone tone;
 
     /* Its words. */
-    char *text;
+    char *text;         /* all of it in one sentence */
+    char *headline;     /* NULL for a notice */
+    char *figures;      /* the part of the text that the headline does not say; it may be empty */
+    size_t figures_at;  /* where that starts, while the text is written */
     char *clause;       /* the same as a part of another sentence, for a finding on the ranks */
     const char *advice; /* what to try, in a line */
     char *fix;          /* lines to type */
@@ -132,6 +135,8 @@ struct inquiry;
 void findings_inquire(const struct inquiry *inquiry, enum rule_subject subject);
 /* Whether a finding on one process says nothing beyond the first so many on the ranks. */
 bool finding_is_explained(const struct finding *finding, const struct findings *on_ranks, size_t count);
+/* Whether it is a note that tells a reader nothing beyond the findings before it and the loop's figures. */
+bool finding_adds_nothing(const struct findings *findings, size_t index);
 /* Frees what points into a run's analyses, so that the finding can outlast them. */
 void finding_drop_grounds(struct finding *finding);
 void finding_free(struct finding *finding);

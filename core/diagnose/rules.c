@@ -57,6 +57,8 @@ const struct rule RULES[] = {
      .follows_ranking = true},
     {"heaviest-function", find_heaviest_function, ABOUT_PROGRAM, TONE_PLAIN, .tell = tell_heaviest_function,
      .follows_ranking = true},
+    {"no-cause-seen", find_nothing_else, ABOUT_PROGRAM, TONE_PLAIN,
+     "Record again with ranges or stack samples, as the notices say.", .tell = tell_what_was_seen, .follows_ranking = true},
 
     {"rank-stopped", find_stopped_rank, ABOUT_RANKS, TONE_BAD,
      "Read that rank's output, and record the job again.", .tell = tell_stopped_rank},

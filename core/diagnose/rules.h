@@ -59,7 +59,7 @@ rule_check find_known_zones, find_render_products;
 rule_check find_frame_gaps, find_loading_frames, find_long_startup, find_work_after_loop, find_slow_requests,
     find_laggard, find_calm;
 /* rules/work_rules.c */
-rule_check find_heaviest_zone, find_heaviest_function;
+rule_check find_heaviest_zone, find_heaviest_function, find_nothing_else;
 /* rules/waste_rules.c and rules/gpu_rules.c */
 rule_check find_waste, find_lost_work, find_lagging_device, find_heaviest_kernel, find_long_gap,
     find_slow_call;

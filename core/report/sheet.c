@@ -6,6 +6,10 @@
 #include "core/base/text.h"
 #include "core/base/units.h"
 
+const char *const STATE_GLYPHS[STATE_COUNT] = {
+    [STATE_RUNNING] = "█",       [STATE_GPU_WAIT] = "▓", [STATE_THREAD_WAIT] = "▒", [STATE_GIL_WAIT] = "+",
+    [STATE_COMMUNICATION] = "~", [STATE_IO] = "=",       [STATE_SLEEP] = "·",       [STATE_PREEMPTED] = "×"};
+
 static void begin(struct sheet *sheet, enum entry_kind kind, enum tone tone, struct link link) {
     ARRAY_PUSH(
         sheet->entries,
@@ -45,8 +49,8 @@ void sheet_bullet(struct sheet *sheet, enum tone tone, struct link link, const c
     sheet_cell(sheet, text);
 }
 
-void sheet_remark(struct sheet *sheet, const char *text) {
-    begin(sheet, ENTRY_REMARK, TONE_PLAIN, NO_LINK);
+void sheet_remark(struct sheet *sheet, enum tone tone, const char *text) {
+    begin(sheet, ENTRY_REMARK, tone, NO_LINK);
     sheet_cell(sheet, text);
 }
 
@@ -112,10 +116,14 @@ void sheet_bar(struct sheet *sheet, double fraction) {
     add_cell(sheet, (struct sheet_cell){.fraction = CLAMP(fraction, 0.0, 1.0)});
 }
 
+void sheet_drop_last(struct sheet *sheet) {
+    const struct sheet_entry *last = &sheet->entries.items[--sheet->entries.count];
+    while (sheet->cells.count > last->first_cell) free(sheet->cells.items[--sheet->cells.count].text);
+    free(last->columns);
+}
+
 void sheet_drop_empty_heading(struct sheet *sheet) {
-    if (!sheet->entries.count || ARRAY_LAST(sheet->entries).kind != ENTRY_HEADING) return;
-    sheet->entries.count--;
-    free(sheet->cells.items[--sheet->cells.count].text);
+    if (sheet->entries.count && ARRAY_LAST(sheet->entries).kind == ENTRY_HEADING) sheet_drop_last(sheet);
 }
 
 void sheet_free(struct sheet *sheet) {

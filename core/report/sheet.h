@@ -23,7 +23,7 @@ struct column {
 enum entry_kind {
     ENTRY_HEADING,
     ENTRY_TEXT,    /* a paragraph, wrapped to fit */
-    ENTRY_BULLET,  /* the same, as one of a list; a second cell is a figure at its right */
+    ENTRY_BULLET,  /* the same, as one of a list; a second cell makes it a headline, with that at its right */
     ENTRY_REMARK,  /* a paragraph that belongs to the bullet before it */
     ENTRY_CODE,    /* one line, kept as it is */
     ENTRY_LISTING, /* any number of such lines, in one borrowed text */
@@ -39,6 +39,9 @@ struct sheet_cell {
     double fraction;
     enum thread_state look; /* of a segment: the state whose colour it has */
 };
+
+/* What a state is drawn with, in every bar. */
+extern const char *const STATE_GLYPHS[STATE_COUNT];
 
 struct sheet_entry {
     enum entry_kind kind;
@@ -58,7 +61,7 @@ struct sheet {
 PRINTF_LIKE(2) void sheet_heading(struct sheet *sheet, const char *format, ...);
 PRINTF_LIKE(3) void sheet_text(struct sheet *sheet, enum tone tone, const char *format, ...);
 void sheet_bullet(struct sheet *sheet, enum tone tone, struct link link, const char *text);
-void sheet_remark(struct sheet *sheet, const char *text);
+void sheet_remark(struct sheet *sheet, enum tone tone, const char *text);
 /* Starts a bar; then add its segments, whose fractions come to at most 1. */
 void sheet_split(struct sheet *sheet, struct link link, const char *label);
 void sheet_segment(struct sheet *sheet, enum thread_state look, double fraction, const char *text);
@@ -77,6 +80,7 @@ PRINTF_LIKE(2) void sheet_cellf(struct sheet *sheet, const char *format, ...);
 void sheet_time(struct sheet *sheet, int64_t ns);
 
 void sheet_bar(struct sheet *sheet, double fraction);
+void sheet_drop_last(struct sheet *sheet);
 /* Takes back the last entry if it is a heading, under which nothing was added. */
 void sheet_drop_empty_heading(struct sheet *sheet);
 void sheet_free(struct sheet *sheet);
@@ -99,6 +103,10 @@ bool sheet_table_has_titles(const struct sheet_entry *head);
 static inline const struct sheet_cell *sheet_segments(const struct sheet *sheet,
                                                       const struct sheet_entry *split) {
     return sheet->cells.items + split->first_cell + 1;
+}
+
+static inline bool sheet_is_headline(const struct sheet_entry *entry) {
+    return entry->kind == ENTRY_BULLET && entry->cell_count > 1;
 }
 
 static inline struct link link_to_range(uint32_t lane, size_t index) {

@@ -1,6 +1,8 @@
 /* "findings" and "notices" among the results, as they were worded. */
 #include "core/diagnose/findings.h"
+#include "core/diagnose/words/headline.h"
 #include "core/summary/format.h"
+#include <string.h>
 
 /* Any other link leads to events, and so to the timeline, which says where they are. */
 static void code_link(struct codec codec, struct link *link) {
@@ -61,6 +63,17 @@ static void code_ranking(struct codec codec, struct finding *finding) {
     codec_kept_text(codec, "clause", &finding->clause, NULLABLE);
 }
 
+static void code_headline(struct codec codec, struct finding *finding) {
+    if (finding->about >= ABOUT_CAPTURE) return;
+    if (codec.coding->version > 1) {
+        codec_kept_text(codec, "headline", &finding->headline, REQUIRED);
+        codec_kept_text(codec, "figures", &finding->figures, REQUIRED);
+    } else if (finding->text) {
+        finding->headline = headline_from_text(finding->text);
+        finding->figures = memory_string(strcmp(finding->headline, finding->text) ? finding->text : "");
+    }
+}
+
 static void code_finding(struct codec codec, void *item) {
     static const char *const severities[] = {[SEVERITY_NOTE] = "note", [SEVERITY_PROBLEM] = "problem"};
     static const char *const tones[] = {
@@ -79,6 +92,7 @@ static void code_finding(struct codec codec, void *item) {
     code_ranking(codec, finding);
     codec_flag(codec, "waits_for_ranks", &finding->waits_for_ranks);
     codec_kept_text(codec, "text", &finding->text, REQUIRED);
+    code_headline(codec, finding);
     codec_text(codec, "advice", &finding->advice, NULLABLE);
     codec_kept_text(codec, "fix", &finding->fix, NULLABLE);
     codec_time(codec, "saving_ns", &finding->saving_ns);

@@ -11,7 +11,7 @@
 /* Tabs lose their names, the empty ones first and then from the last, until the file's name has room. Returns
  * where they start. */
 static int draw_tabs(struct app *app, struct canvas line, int name_cells) {
-    int lengths[PANE_COUNT] = {0}, total = 1, count = 0;
+    int lengths[PANE_COUNT] = {0}, total = 3, count = 0;
     for (enum pane_id id = PANE_OVERVIEW; id < PANE_COUNT; id++) {
         if (!app_has_tab(app, id)) continue;
         total += (lengths[id] = text_cells(in_words(app_run(app), app_pane(id)->name))) + 3;
@@ -41,8 +41,7 @@ static int draw_tabs(struct app *app, struct canvas line, int name_cells) {
             x = canvas_printf(line, x, 0, style, " %s%s",
                               in_words(app_run(app), app_pane((enum pane_id)id)->name), current ? "]" : "");
         canvas_hotspot(line, (struct hotspot){.x = from, .width = x - from, .key = '1' + id});
-        /* In tight room the brackets stand in for the spaces beside them. */
-        x += gap ? 2 : !current && id + 1 != (int)app->pane;
+        x += 1 + gap;
     }
     return start;
 }
@@ -50,7 +49,7 @@ static int draw_tabs(struct app *app, struct canvas line, int name_cells) {
 static void draw_top_line(struct app *app, struct canvas line) {
     char *name = app_run_title(app);
     const int cells = text_cells(name),
-              end = draw_tabs(app, line, MIN(cells, app->study->run_count == 1 ? 12 : 18) + 1);
+              end = draw_tabs(app, line, MIN(cells, app->study->run_count == 1 ? 10 : 18) + 1);
     char *extension = strrchr(name, '.');
     if (cells > end - 1 && extension) *extension = '\0';
     canvas_fit(line, 1, 0, end - 1, BOLD(INK_PLAIN), name);

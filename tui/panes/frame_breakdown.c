@@ -32,7 +32,7 @@ unsigned frame_breakdown_draw_column(struct canvas plot, int x, double fraction,
 
 static int draw_key(struct canvas line, int x, enum thread_state state) {
     split_bar_cell(line, x, 0, state);
-    return canvas_text(line, x + 2, 0, PLAIN, STATE_NAMES[state].label);
+    return canvas_text(line, x + 2, 0, PLAIN, STATE_NAMES[state].doing);
 }
 
 void frame_breakdown_draw_legend(struct canvas line, unsigned parts) {
@@ -51,7 +51,7 @@ static void draw_bar(struct canvas line, const char *label, const struct breakdo
 }
 
 void frame_breakdown_draw_beside(struct canvas *canvas, const struct run *run, size_t frame, size_t usual) {
-    enum { FIGURE_END = 26, LINES_A_STATE = 3, ROOMY_LINES = 14 };
+    enum { FIGURE_END = 33, LINES_A_STATE = 3, ROOMY_LINES = 14 };
     const struct breakdown own = frame_waits_breakdown(run, frame), other = frame_waits_breakdown(run, usual);
     const int64_t whole_ns =
         MAX(frames_length_ns(run_frames(run), frame), frames_length_ns(run_frames(run), usual));
@@ -69,7 +69,7 @@ void frame_breakdown_draw_beside(struct canvas *canvas, const struct run *run, s
         const struct canvas line = canvas_take_top(canvas, 1);
         draw_key(line, 2, state);
         canvas_text_right(line, FIGURE_END, 0, PLAIN, units_time(own.ns[state]).text);
-        canvas_printf(line, FIGURE_END + 2, 0, QUIET, "usual %s",
+        canvas_printf(line, FIGURE_END + 1, 0, QUIET, line.width < 50 ? "(%s)" : " usual %s",
                       other.ns[state] ? units_time(other.ns[state]).text : "none");
     }
     canvas_take_top(canvas, roomy);

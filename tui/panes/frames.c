@@ -3,6 +3,7 @@
 #include "core/base/text.h"
 #include "core/diagnose/causes/frame_causes.h"
 #include "core/report/tables/tables.h"
+#include "tui/panes/distribution.h"
 #include "tui/panes/frame_breakdown.h"
 #include "tui/panes/parts.h"
 #include "tui/widgets/typed_table.h"
@@ -149,8 +150,8 @@ static void draw_bins(const struct view *view, struct canvas canvas) {
     if (cache->bin_count) cursor_settle(&state->bins, cache->bin_count, canvas.height);
     cache->bin = NO_LINK;
     cache->bin_count =
-        parts_draw_distribution(canvas, view->run, state->logarithmic,
-                                state->focus == FOCUS_BINS ? state->bins.row : SIZE_MAX, &cache->bin);
+        distribution_draw_rows(canvas, view->run, state->logarithmic,
+                               state->focus == FOCUS_BINS ? state->bins.row : SIZE_MAX, &cache->bin);
 }
 
 static void draw_list_title(const struct view *view, struct canvas line) {

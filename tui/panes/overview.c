@@ -7,13 +7,9 @@
 #include "core/base/text.h"
 #include "core/report/sheets/sheets.h"
 #include "core/report/tables/tables.h"
+#include "tui/panes/distribution.h"
+#include "tui/panes/overview_page.h"
 #include "tui/panes/parts.h"
-
-enum { ZONES_LISTED = 8, KERNELS_LISTED = 6, THREADS_LISTED = 12, CALLS_LISTED = 5, FUNCTIONS_LISTED = 6 };
-/* The findings must leave room for the breakdown's bar on the smallest usual screen. These are the lines that
- * they may take, and the cells in one.
- */
-enum { OPENING_LINES = 13, OPENING_CELLS = 64, OPENING_FINDINGS = 3 };
 
 struct state {
     struct sheet_place place, evidence;
@@ -26,152 +22,8 @@ PANE_STATE_FITS(struct state);
 struct cache {
     struct sheet_view summary, evidence;
     size_t finding_plus_one;
+    struct overview_room room; /* that the summary was made for */
 };
-
-/* Whether the program marked any ranges; the GIL's are the profiler's. */
-static bool is_annotated(const struct run *run) {
-    return trace_has_events_like(run->trace, KIND_ANNOTATION) || run->trace->totals.count > 0;
-}
-
-static bool lacks_nvtx(const struct run *run) {
-    for (size_t i = 0; i < run_notices(run)->count; i++)
-        if (!strcmp(run_notices(run)->items[i].code, "no-nvtx")) return true;
-    return false;
-}
-
-static int lines_of(const char *text) {
-    return text ? text_cells(text) / OPENING_CELLS + 1 : 0;
-}
-
-/* Returns how many of the findings it added, and takes their lines off `*lines`. */
-static size_t add_first_findings(struct sheet *sheet, const struct findings *findings, size_t most_notes,
-                                 int *lines) {
-    size_t count = 0;
-    for (; count < findings->count; count++) {
-        const struct finding *finding = &findings->items[count];
-        const int needed = lines_of(finding->text) + (count ? 0 : lines_of(finding->advice));
-        if (count && (needed > *lines || finding->precedence == STANDS_ASIDE ||
-                      (count >= most_notes && finding->severity != SEVERITY_PROBLEM)))
-            break;
-        sheet_add_finding(sheet, findings, count, !count);
-        *lines -= needed;
-    }
-    return count;
-}
-
-static int lines_of_code(const char *code) {
-    int lines = lines_of(code);
-    for (; *code; code++) lines += *code == '\n';
-    return lines;
-}
-
-/* A fix of several lines would push the GPU's tables away; the Capture pane has it. */
-static bool shows_fix(const struct run *run, const struct finding *notice) {
-    return notice->fix && (!run_has_gpu_work(run) || !strchr(notice->fix, '\n'));
-}
-
-static void add_notice(struct sheet *sheet, const struct run *run, const struct finding *notice) {
-    sheet_bullet(sheet, notice->tone, notice->link, notice->text);
-    if (shows_fix(run, notice)) sheet_code(sheet, notice->fix);
-}
-
-/* Adds the warnings among the notices from `first` on, while they fit. Returns where it stopped. */
-static size_t add_warnings(struct sheet *sheet, const struct run *run, size_t first, int lines) {
-    for (; first < run_notices(run)->count; first++) {
-        const struct finding *notice = &run_notices(run)->items[first];
-        if (!tone_alarms(notice->tone)) continue;
-        lines -= lines_of(notice->text) + (shows_fix(run, notice) ? lines_of_code(notice->fix) : 0);
-        if (lines < 0) break;
-        add_notice(sheet, run, notice);
-    }
-    return first;
-}
-
-static bool has_chart(const struct run *run) {
-    return run_frames(run)->count && run_frame_stats(run)->end > run_frame_stats(run)->first;
-}
-
-/* Without zones, the main thread's samples and calls tell where the time goes; whichever explain more come
- * first. */
-static void add_thread_time(struct sheet *sheet, const struct run *run) {
-    const struct loop_breakdown *whole = run_breakdown(run);
-    if (whole->track == NO_ID) return;
-    const bool mostly_runs = whole->breakdown.ns[STATE_RUNNING] > breakdown_waiting_ns(&whole->breakdown);
-    const bool sampled = run->source != STACK_SOURCE_COUNT;
-    if (sampled && mostly_runs) sheet_add_thread_functions(sheet, run, whole->track, FUNCTIONS_LISTED);
-    sheet_add_thread_calls(sheet, run, whole->track, CALLS_LISTED);
-    if (sampled && !mostly_runs) sheet_add_thread_functions(sheet, run, whole->track, FUNCTIONS_LISTED);
-    const char *how = trace_has(run->trace, HAS_RECORDING) ? NSYS_PYTHON_SAMPLES " or " NSYS_NATIVE_SAMPLES
-                                                           : run->trace->capture.format->stacks.code;
-    if (!sampled && mostly_runs && sheet_has_breakdown(run) && how)
-        sheet_text(sheet, TONE_QUIET, "To see which functions ran: %s.", how);
-}
-
-static void add_gpu(struct sheet *sheet, const struct run *run) {
-    if (!run_has_gpu_work(run)) return;
-    sheet_add_devices(sheet, run);
-    sheet_add_kernels(sheet, run, KERNELS_LISTED, ZONE_TOTAL, NULL);
-}
-
-/* Whether a problem or a warning is left, from these places on. */
-static bool has_more_alarms(const struct run *run, size_t finding, size_t notice) {
-    while (notice < run_notices(run)->count && !tone_alarms(run_notices(run)->items[notice].tone)) notice++;
-    return notice < run_notices(run)->count ||
-           (finding < run_findings(run)->count &&
-            run_findings(run)->items[finding].severity == SEVERITY_PROBLEM);
-}
-
-static void fill_summary(struct sheet *sheet, const struct run *run) {
-    const struct findings *findings = run_findings(run), *notices = run_notices(run);
-    int lines = OPENING_LINES;
-    sheet_heading(sheet, "Findings%s", sheet_saving_note(run, run_findings(run)));
-    const size_t first_findings =
-        add_first_findings(sheet, findings, is_annotated(run) ? OPENING_FINDINGS : 1, &lines);
-    const size_t first_warnings = is_annotated(run) ? add_warnings(sheet, run, 0, lines) : 0;
-    if (is_annotated(run) && sheet->entries.count == 1 && !run_scope_ns(run))
-        sheet_text(sheet, TONE_QUIET,
-                   "Nothing starts in this scope. Press p for another phase, or c to clear the selection.");
-    sheet_drop_empty_heading(sheet);
-    if (lacks_nvtx(run))
-        sheet_text(sheet, TONE_QUIET,
-                   trace_is_kit(run->trace)
-                       ? "This Kit app's profiler was off, so it has no frames: 7 shows the flags."
-                       : "To see steps and zones, mark them with nvtx.annotate: 7 shows how.");
-    if (sheet_has_breakdown(run)) sheet_add_breakdown(sheet, run);
-    sheet_add_gpu_breakdown(sheet, run);
-    if (has_chart(run)) sheet_picture(sheet);
-    if (run_splits_kinds(run)) {
-        sheet_heading(sheet, "%s", in_words(run, "Kinds of frame"));
-        sheet_add_step_kinds(sheet, run);
-    }
-    if (run_frames(run)->processes.count) {
-        sheet_heading(sheet, "%s", in_words(run, "Frames by process"));
-        sheet_add_process_frames(sheet, run);
-    }
-    if (is_annotated(run))
-        sheet_add_path(sheet, run, ZONES_LISTED);
-    else
-        add_thread_time(sheet, run);
-    const bool gpu_is_next = !has_more_alarms(run, first_findings, first_warnings);
-    if (gpu_is_next) add_gpu(sheet, run);
-    sheet_heading(sheet, "%s", first_findings < findings->count ? "More findings" : "Notices");
-    for (size_t i = first_findings; i < findings->count; i++) sheet_add_finding(sheet, findings, i, false);
-    add_warnings(sheet, run, first_warnings, INT_MAX);
-    for (size_t i = 0; i < notices->count; i++) {
-        const struct finding *notice = &notices->items[i];
-        if (tone_alarms(notice->tone) || notice->tone == TONE_QUIET) continue;
-        add_notice(sheet, run, notice);
-    }
-    sheet_drop_empty_heading(sheet);
-    if (!gpu_is_next) add_gpu(sheet, run);
-    if (run_has_frame_stats(run)) {
-        sheet_heading(sheet, "The loop");
-        sheet_add_marker(sheet, run);
-    }
-    sheet_add_threads(sheet, run, THREADS_LISTED);
-    for (size_t i = 0; i < notices->count; i++)
-        if (notices->items[i].tone == TONE_QUIET) sheet_text(sheet, TONE_QUIET, "%s", notices->items[i].text);
-}
 
 static uint64_t hash_of(const struct finding *finding) {
     return hash_bytes(finding->text, strlen(finding->text));
@@ -191,7 +43,7 @@ static struct sheet_view *page(const struct view *view) {
     const struct state *state = view->state;
     const struct finding *finding = open_finding(view);
     if (!finding) {
-        if (!cache->summary.filled) fill_summary(&cache->summary.sheet, view->run);
+        if (!cache->summary.filled) overview_fill(&cache->summary, view->run, cache->room);
         cache->summary.filled = true;
         return &cache->summary;
     }
@@ -223,7 +75,7 @@ static struct figure beside_mean(struct canvas line, const struct frame_stats *s
     return figure;
 }
 
-static void draw_headline(struct canvas line, const struct run *run) {
+static void draw_rates(struct canvas line, const struct run *run) {
     const struct frame_stats *stats = run_frame_stats(run);
     if (!stats->runtime) {
         const struct trace *trace = run->trace;
@@ -231,11 +83,11 @@ static void draw_headline(struct canvas line, const struct run *run) {
                                   !trace_has(trace, HAS_EVENTS) ? trace->capture.format->title
                                                                 : units_time(run_duration_ns(run)).text) +
                       2;
-        if (trace_recorded_ranges(trace) && is_annotated(run))
+        if (trace_recorded_ranges(trace) && overview_has_zones(run))
             canvas_printf(line, x, 0, QUIET, "%s over %s",
                           units_counted(trace_recorded_ranges(trace), "range").text,
                           units_time(span_length(trace->ranges_span)).text);
-        if (is_annotated(run)) return;
+        if (overview_has_zones(run)) return;
         const int end = canvas_text_right(line, line.width - 1, 0, STYLE(INK_WARNING),
                                           trace_has(trace, HAS_RECORDING) ? "no NVTX" : "no ranges");
         if (trace->capture.command) canvas_fit(line, x, 0, end - x - 2, QUIET, trace->capture.command);
@@ -277,9 +129,7 @@ static void draw_charts(struct canvas canvas, const void *context) {
                            &(struct frame_chart){.first = run_frame_stats(run)->first,
                                                  .end = run_frame_stats(run)->end,
                                                  .cursor = SIZE_MAX});
-    canvas_title(canvas_take_top(&right, 1), 0, "Distribution", NULL);
-    struct link unused;
-    parts_draw_distribution(right, run, false, SIZE_MAX, &unused);
+    distribution_draw_shape(right, run);
 }
 
 /* Bars that are all alike say no more for being tall. */
@@ -293,13 +143,18 @@ static int chart_rows(const struct run *run, int height) {
 
 static void draw(const struct view *view, struct canvas canvas) {
     const struct run *run = view->run;
-    const bool roomy = canvas.height >= 30;
-    if (run_frames(run)->count)
-        parts_draw_phases(canvas_part(canvas_take_top(&canvas, 1 + roomy), 1, 0, canvas.width - 2, 1), run,
-                          NULL);
-    draw_headline(canvas_take_top(&canvas, 1 + roomy), run);
+    struct cache *cache = view->cache;
+    const bool roomy = canvas.height >= ROOMY_LINES;
+    if (run_frames(run)->count && roomy)
+        parts_draw_phases(canvas_part(canvas_take_top(&canvas, 1), 1, 0, canvas.width - 2, 1), run, NULL);
+    draw_rates(canvas_take_top(&canvas, 1 + roomy), run);
+    const struct overview_room room = {canvas.width - canvas.grid->ascii, canvas.height,
+                                       chart_rows(run, canvas.height)};
+    if (room.width != cache->room.width || room.height != cache->room.height)
+        sheet_view_free(&cache->summary);
+    cache->room = room;
     struct sheet_view *shown = page(view);
-    shown->picture = (struct sheet_picture){chart_rows(run, canvas.height), draw_charts, run};
+    shown->picture = (struct sheet_picture){room.chart_lines, draw_charts, run};
     sheet_view_draw(shown, place(view), canvas, view->filter);
 }
 

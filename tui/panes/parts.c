@@ -32,14 +32,7 @@ static enum phase phase_during(const struct run *run, struct span slice) {
 }
 
 void parts_draw_phases(struct canvas line, const struct run *run, const struct span *window) {
-    static const struct {
-        uint32_t symbol;
-        uint16_t ink;
-    } looks[] = {[PHASE_ALL] = {L'█', INK_BAR},
-                 [PHASE_STARTUP] = {L'░', INK_EDGE},
-                 [PHASE_LOADING] = {L'▒', INK_WARNING},
-                 [PHASE_RUNTIME] = {L'█', INK_BAR},
-                 [PHASE_SHUTDOWN] = {L'░', INK_EDGE}};
+
     const struct span limit = run->limit.kind == LIMIT_NONE ? ALL_TIME : scope_hull(run_scope(run), ALL_TIME);
     for (int x = 0; x < line.width; x++) {
         struct span slice = span_slice(parts_whole_run(run), x, line.width);
@@ -47,19 +40,22 @@ void parts_draw_phases(struct canvas line, const struct run *run, const struct s
         const enum phase phase = phase_during(run, slice);
         const bool in_limit = span_length(span_clip(slice, limit)) > 0,
                    in_window = window && span_length(span_clip(slice, *window)) > 0;
-        const uint32_t faint = phase == PHASE_LOADING                         ? L'━'
-                               : phase == PHASE_RUNTIME || phase == PHASE_ALL ? L'─'
-                                                                              : L'·';
+        const bool is_loop = phase == PHASE_RUNTIME || phase == PHASE_ALL;
         if (in_window)
             canvas_put(line, x, 0, BOLD(INK_ACCENT), L'█');
         else
-            canvas_put(line, x, 0, STYLE(in_limit ? looks[phase].ink : INK_QUIET),
-                       window || !in_limit ? faint : looks[phase].symbol);
+            canvas_put(line, x, 0,
+                       STYLE(!in_limit ? INK_QUIET
+                             : is_loop ? INK_BAR
+                                       : INK_EDGE),
+                       phase == PHASE_LOADING ? L'╌'
+                       : is_loop              ? L'━'
+                                              : L'─');
     }
 }
 
 struct style parts_frame_style(const struct run *run, size_t frame) {
-    return STYLE(frames_is_loading(run_frames(run), frame) ? INK_WARNING
+    return STYLE(frames_is_loading(run_frames(run), frame) ? INK_EDGE
                  : frames_is_hitch(run_frames(run), frame) ? INK_BAD
                                                            : INK_BAR);
 }
@@ -152,109 +148,6 @@ int parts_draw_frame_chart(struct canvas canvas, const struct run *run, const st
     if (median_y > 0)
         canvas_text_right(canvas, FRAME_CHART_MARGIN - 1, median_y, QUIET, units_time(median_ns).text);
     return plot.width;
-}
-
-/* " p50/95": the percentiles that fall in a bin. */
-static struct figure marks_of(const struct run *run, enum step_kind kind, const struct histogram *histogram,
-                              size_t bin) {
-    const struct frame_stats *stats = run_frame_stats(run);
-    const struct length_stats *lengths = kind == STEP_ANY ? &stats->lengths : &stats->kinds[kind].lengths;
-    const struct {
-        int percent;
-        int64_t ns;
-    } percentiles[] = {{50, lengths->p50_ns}, {95, lengths->p95_ns}, {99, lengths->p99_ns}};
-    struct figure marks = {""};
-    for (size_t i = 0, at = 0; run->phase != PHASE_LOADING && i < COUNT_OF(percentiles); i++)
-        if (histogram_bin_of(histogram, percentiles[i].ns) == bin)
-            at += (size_t)snprintf(marks.text + at, sizeof marks.text - at, "%s%d", at ? "/" : " p",
-                                   percentiles[i].percent);
-    return marks;
-}
-
-/* Where the bars start, and how many cells a frame gets so that each bar's marks fit after it. */
-struct bin_scale {
-    int x;
-    double cells_a_frame;
-};
-
-static struct bin_scale scale_bins(const struct run *run, enum step_kind kind,
-                                   const struct histogram *histogram, int width) {
-    const int64_t tallest = MAX(histogram->tallest, histogram->above);
-    struct bin_scale scale = {.x = 12 + text_cells(units_count((uint64_t)tallest).text)};
-    scale.cells_a_frame = ratio(width - scale.x - 1, tallest);
-    for (size_t bin = 0; bin < histogram->bin_count; bin++) {
-        const int room = width - scale.x - 1 - text_cells(marks_of(run, kind, histogram, bin).text);
-        if (histogram->counts[bin])
-            scale.cells_a_frame = MIN(scale.cells_a_frame, ratio(MAX(room, 1), histogram->counts[bin]));
-    }
-    return scale;
-}
-
-static void draw_bin(struct canvas row, const char *label, int64_t count, struct bin_scale scale,
-                     struct style style, const char *marks) {
-    const double cells = scale.cells_a_frame * (double)count;
-    canvas_text_right(row, 10, 0, QUIET, label);
-    canvas_text_right(row, scale.x - 1, 0, PLAIN, units_count((uint64_t)count).text);
-    chart_bar(row, scale.x, 0, row.width, style, cells / MAX(row.width, 1));
-    canvas_text(row, scale.x + (int)ceil(cells - 1e-6), 0, BOLD(INK_PLAIN), marks);
-}
-
-struct bin_cursor {
-    size_t drawn, selected;
-    struct link *link; /* gets the selected bin's frames */
-};
-
-/* Takes a line from the canvas for each bin that is not empty. */
-static void draw_histogram(struct canvas *canvas, const struct run *run, const struct histogram *histogram,
-                           enum step_kind kind, struct bin_cursor *cursor) {
-    const struct frames *frames = run_frames(run);
-    const struct frame_stats *stats = run_frame_stats(run);
-    const bool of_loading = run->phase == PHASE_LOADING;
-    const struct bin_scale scale = scale_bins(run, kind, histogram, canvas->width);
-    const int64_t least_ns = kind == STEP_ANY ? stats->lengths.min_ns : stats->kinds[kind].lengths.min_ns,
-                  usual_ns = kind == STEP_ANY ? frames->median_ns : frames->kind_median_ns[kind];
-    for (size_t bin = 0; bin < histogram->bin_count + (histogram->above > 0); bin++) {
-        if (bin < histogram->bin_count && !histogram->counts[bin]) continue;
-        const struct canvas line = canvas_take_top(canvas, 1);
-        struct span held = LOADING_LENGTHS;
-        if (bin == histogram->bin_count) {
-            draw_bin(line, in_words(run, "loading"), histogram->above, scale, STYLE(INK_WARNING), "");
-        } else {
-            held = (struct span){histogram->edges_ns[bin], histogram->edges_ns[bin + 1]};
-            draw_bin(line, units_time(held.start_ns || of_loading ? held.start_ns : least_ns).text,
-                     histogram->counts[bin], scale,
-                     STYLE(of_loading                                                         ? INK_WARNING
-                           : held.start_ns >= HITCH_FACTOR * usual_ns && kind != STEP_PREFILL ? INK_BAD
-                                                                                              : INK_BAR),
-                     marks_of(run, kind, histogram, bin).text);
-        }
-        if (cursor->drawn++ != cursor->selected) continue;
-        canvas_select(line, 0, true);
-        *cursor->link = (struct link){.kind = LINK_FRAME_LENGTHS, .id = kind, .span = held};
-    }
-}
-
-size_t parts_draw_distribution(struct canvas canvas, const struct run *run, bool logarithmic, size_t selected,
-                               struct link *link) {
-    const struct frame_stats *stats = run_frame_stats(run);
-    struct bin_cursor cursor = {.selected = selected, .link = link};
-    struct histogram histogram;
-    int kinds_left = run_splits_kinds(run) ? (int)frame_stats_kind_count(stats) : 0;
-    if (!kinds_left || canvas.height < 2 * kinds_left) {
-        const bool has_loading_row = stats->loading && run->phase != PHASE_LOADING;
-        run_frame_histogram(run, STEP_ANY, (size_t)MAX(canvas.height - has_loading_row, 1), logarithmic,
-                            &histogram);
-        draw_histogram(&canvas, run, &histogram, STEP_ANY, &cursor);
-        return cursor.drawn;
-    }
-    for (enum step_kind kind = STEP_ANY; kind < STEP_KIND_COUNT; kind++) {
-        if (!stats->kinds[kind].count) continue;
-        const int lines = canvas.height / kinds_left--;
-        run_frame_histogram(run, kind, (size_t)MAX(lines - 1, 1), logarithmic, &histogram);
-        canvas_text(canvas_take_top(&canvas, 1), 1, 0, BOLD(INK_PLAIN), step_kind_name(kind));
-        draw_histogram(&canvas, run, &histogram, kind, &cursor);
-    }
-    return cursor.drawn;
 }
 
 void parts_draw_title(struct canvas line, const char *title, const char *const *names, size_t count,

@@ -25,11 +25,6 @@ int parts_draw_frame_chart(struct canvas canvas, const struct run *run, const st
 /* The slowest frame of one of those columns. */
 size_t parts_frame_in_column(const struct run *run, const struct frame_chart *chart, int column, int columns);
 
-/* A line for each bin that holds a frame, and one for the loading frames. Row `selected` is marked. Returns
- * the number of rows, and sets `*lengths` to those that the selected row holds. */
-size_t parts_draw_distribution(struct canvas canvas, const struct run *run, bool logarithmic, size_t selected,
-                               struct link *link);
-
 /* A title line that names the pane's views. */
 void parts_draw_title(struct canvas line, const char *title, const char *const *names, size_t count,
                       size_t current);

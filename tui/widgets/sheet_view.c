@@ -13,7 +13,7 @@ enum { CHART_LINES = 2, ASIDE_GAP = 2 };
 enum { PASSAGE_BYTES = 16384 };
 
 static int indent_of(enum entry_kind kind, int part) {
-    if (kind == ENTRY_REMARK) return 4;
+
     return kind != ENTRY_CODE && kind != ENTRY_LISTING ? 2 : part ? 6 : 4;
 }
 
@@ -174,6 +174,12 @@ static bool lay_out(struct sheet_view *view, int width) {
     return true;
 }
 
+int sheet_view_measure(struct sheet_view *view, int width) {
+    lay_out(view, width);
+    view->width = 0;
+    return (int)view->line_count;
+}
+
 static bool starts_link(const struct sheet_view *view, size_t line) {
     const struct sheet_line *at = holder_of(view, line);
     return at->entry != BLANK_LINE && !at->part &&
@@ -236,7 +242,8 @@ static void draw_drawing(const struct sheet_view *view, const struct sheet_line 
 static void draw_line(const struct sheet_view *view, const struct sheet_line *line, struct canvas row) {
     const struct sheet *sheet = &view->sheet;
     const struct sheet_entry *entry = &sheet->entries.items[line->entry];
-    const struct style style = theme_for_tone(entry->tone);
+    struct style style = theme_for_tone(entry->tone);
+    style.bold |= sheet_is_headline(entry);
     switch (entry->kind) {
     case ENTRY_HEADING: canvas_title(row, 0, sheet_text_at(sheet, entry, 0), NULL); break;
     case ENTRY_TABLE: table_draw_head(row, 0, &view->layouts.items[line->layout], NO_COLUMN, false); break;
@@ -305,7 +312,11 @@ void sheet_view_draw(struct sheet_view *view, struct sheet_place *place, struct 
             if (line->entry == place->selected && !line->part)
                 canvas_select(canvas_part(row, 0, 0, marked, 1), 0, true);
             if (line->entry == place->selected && kind != ENTRY_SPLIT)
-                canvas_restyle(row, 0, 0, row.width, FILLED(INK_SELECTED));
+                canvas_restyle(
+                    row, 0, 0, row.width,
+                    (struct style){.ink = INK_SELECTED,
+                                   .filled = true,
+                                   .bold = sheet_is_headline(&view->sheet.entries.items[line->entry])});
             canvas_hotspot(
                 row, (struct hotspot){.width = row.width, .target = &place->selected, .value = line->entry});
         }

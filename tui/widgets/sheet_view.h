@@ -44,6 +44,8 @@ struct sheet_view {
 };
 
 /* If the task is cancelled while it wraps, it draws nothing and has no lines until it is drawn again. */
+/* The lines that the sheet takes so far. More entries may follow. */
+int sheet_view_measure(struct sheet_view *view, int width);
 void sheet_view_draw(struct sheet_view *view, struct sheet_place *place, struct canvas canvas,
                      const char *search);
 /* Handles moving, and going to matches. False for other actions, and if nothing matches. */

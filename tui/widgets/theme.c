@@ -18,6 +18,7 @@ static const short INKS[INK_NAMED + NAMED_INKS][2] = {
     [INK_MATCH] = {226, YELLOW},
     [INK_GIL] = {170, MAGENTA},
     [INK_IO] = {99, BLUE},
+    [INK_RANKS] = {142, YELLOW},
     [INK_NAMED] = {110, CYAN},
     {150, GREEN},
     {180, WHITE},

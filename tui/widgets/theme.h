@@ -11,11 +11,12 @@ enum ink {
     INK_WARNING,
     INK_BAD,
     INK_BAR,
-    INK_EDGE, /* startup and shutdown */
+    INK_EDGE, /* start-up, warm-up and shutdown */
     INK_SELECTED,
     INK_MATCH,
     INK_GIL,
     INK_IO,
+    INK_RANKS,      /* communication */
     INK_NAMED,      /* the first of NAMED_INKS, which tell names apart */
     INK_EXACT = 64, /* plus a colour of the 256-colour palette */
     INK_COUNT = INK_EXACT + 256,

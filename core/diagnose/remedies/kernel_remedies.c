@@ -48,6 +48,19 @@ static const char *fault_remedy(const struct run *run, const struct grounds *gro
     }
 }
 
+static void headline_add_fault(struct finding *finding, const struct run *run) {
+    const char *kernel = trace_symbol(run->trace, finding->grounds->kernel->name);
+    switch (finding->grounds->fault) {
+    case FAULT_LAYOUT: headline_add(finding, "The GPU converts tensors between layouts"); break;
+    case FAULT_UNFUSED_ATTENTION: headline_add(finding, "Attention is not fused"); break;
+    case FAULT_FULL_PRECISION: headline_add(finding, "Kernels in FP32 leave the tensor cores idle"); break;
+    case FAULT_SMALL_GRID:
+        headline_add(finding, "%s has too few blocks to fill the GPU", NAMED(kernel));
+        break;
+    default: headline_add(finding, "%s is the limit, at a low occupancy", NAMED(kernel));
+    }
+}
+
 /* What follows the kernel's name. */
 static void add_fault(struct buffer *text, const struct run *run, const struct grounds *grounds) {
     const struct gpu_operation *kernel = grounds->kernel;
@@ -101,6 +114,7 @@ void kernel_add_remedy(struct buffer *text, const struct run *run, struct findin
     verdict->fix = profiler_command(run, grounds->kernel);
     if (!grounds->fault) return;
     add_fault(text, run, grounds);
+    headline_add_fault(verdict, run);
     verdict->advice = fault_remedy(run, grounds);
 }
 
@@ -112,8 +126,11 @@ void tell_kernel_fault(struct buffer *text, const struct inquiry *inquiry, struc
         [FAULT_SMALL_GRID] = "Kernels with fewer blocks than the GPU has SMs"};
     const struct run *run = inquiry->run;
     const struct grounds *grounds = finding->grounds;
-    buffer_printf(text, "%s take %s%s, such as %s", subjects[grounds->fault], units_time(grounds->ns).text,
-                  a_frame(run), short_name(trace_symbol(run->trace, grounds->kernel->variant)).text);
+    headline_add_fault(finding, run);
+    buffer_printf(text, "%s take ", subjects[grounds->fault]);
+    figures_start(finding, text);
+    buffer_printf(text, "%s%s, such as %s", units_time(grounds->ns).text, a_frame(run),
+                  short_name(trace_symbol(run->trace, grounds->kernel->variant)).text);
     if (grounds->fault == FAULT_SMALL_GRID) add_fault(text, run, grounds);
     finding->advice = fault_remedy(run, grounds);
     finding->link = (struct link){.kind = LINK_KERNEL, .id = grounds->kernel->variant};

@@ -13,7 +13,7 @@ void kernel_add_remedy(struct buffer *text, const struct run *run, struct findin
 /* torch_remedies.c */
 rule_words tell_anomaly_detection, tell_memory_growth;
 /* Adds the cause of slow steps that go to torch.compile. False, adding nothing, for any others. */
-bool compile_add_cause(struct buffer *text, const struct run *run, const struct finding *finding);
+bool compile_add_cause(struct buffer *text, const struct run *run, struct finding *finding);
 /* The advice for those; else NULL. */
 const char *compile_remedy(const struct run *run, const struct finding *finding);
 

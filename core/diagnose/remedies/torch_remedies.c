@@ -35,9 +35,11 @@ static bool has_recompiled(const struct run *run) {
     return false;
 }
 
-bool compile_add_cause(struct buffer *text, const struct run *run, const struct finding *finding) {
+bool compile_add_cause(struct buffer *text, const struct run *run, struct finding *finding) {
     if (!is_in_compiler(run, finding)) return false;
-    buffer_add(text, has_recompiled(run) ? "torch.compile recompiles" : "torch.compile compiles");
+    const char *clause = has_recompiled(run) ? "torch.compile recompiles" : "torch.compile compiles";
+    buffer_add(text, clause);
+    headline_add(finding, ": %s", clause);
     return true;
 }
 
@@ -49,18 +51,21 @@ const char *compile_remedy(const struct run *run, const struct finding *finding)
 }
 
 void tell_anomaly_detection(struct buffer *text, const struct inquiry *inquiry, struct finding *finding) {
-    buffer_printf(
-        text,
-        "Autograd's anomaly detection is on: it formats a traceback for each operator, in %s of the time",
-        units_share(finding->grounds->share).text);
+    headline_add(finding, "Autograd's anomaly detection is on");
+    buffer_add(text, "Autograd's anomaly detection is on: ");
+    figures_start(finding, text);
+    buffer_printf(text, "it formats a traceback for each operator, in %s of the time",
+                  units_share(finding->grounds->share).text);
     finding->link = (struct link){.kind = LINK_STACKS, .id = run_lead_track(inquiry->run), .span = ALL_TIME};
 }
 
 void tell_memory_growth(struct buffer *text, const struct inquiry *inquiry, struct finding *finding) {
     const struct memory_use *use = finding->grounds->memory;
     const struct memory_owners *keepers = &use->keepers;
-    buffer_printf(text, "%s memory grows by %s%s, to %s", memory_device_name(use).text,
-                  units_bytes((double)use->growth_bytes).text, a_frame(inquiry->run),
+    headline_add(finding, "%s memory keeps growing", memory_device_name(use).text);
+    buffer_printf(text, "%s memory grows by ", memory_device_name(use).text);
+    figures_start(finding, text);
+    buffer_printf(text, "%s%s, to %s", units_bytes((double)use->growth_bytes).text, a_frame(inquiry->run),
                   units_bytes((double)use->peak_bytes).text);
     if (keepers->count) {
         buffer_printf(text, "; the most that is kept comes from %s", short_name(keepers->items->name).text);

@@ -86,3 +86,14 @@ void find_heaviest_function(const struct inquiry *inquiry) {
     }
     free(table.items);
 }
+
+/* Where there are ranges and nothing is found, it is the scope or a filter that leaves them out. */
+void find_nothing_else(const struct inquiry *inquiry) {
+    const struct run *run = inquiry->run;
+    if (inquiry->findings->count || trace_has_events_like(run->trace, KIND_ANNOTATION) ||
+        !trace_has(run->trace, HAS_EVENTS))
+        return;
+    size_t threads = 0;
+    for (size_t i = 0; i < run->trace->tracks.count; i++) threads += !run->trace->tracks.items[i].is_stream;
+    inquiry_find(inquiry, (struct finding){0}, (struct grounds){.count = threads});
+}

@@ -90,9 +90,14 @@ static void add_compute(struct buffer *text, const struct run *run, struct findi
     const struct gpu_figures *gpu = run_gpu(run);
     const struct family_figures *family = gpu->families.items;
     const struct work_figures *kernel = gpu_leading_kernel(gpu);
+    if (!finding->grounds->fault) headline_add(finding, "The GPU is the limit");
     if (!kernel) return;
-    if (gpu->families.count && kernel->family == family->family && family->family != FAMILY_OTHER &&
-        family->total_ns > kernel->stats.total_ns) {
+    const bool is_family = gpu->families.count && kernel->family == family->family &&
+                           family->family != FAMILY_OTHER && family->total_ns > kernel->stats.total_ns;
+    if (!finding->grounds->fault)
+        headline_add(finding, ", most of all %s",
+                     NAMED(is_family ? family_name(family->family) : trace_symbol(run->trace, kernel->name)));
+    if (is_family) {
         buffer_printf(text, "%s takes %s of kernel time, led by %s", family_name(family->family),
                       units_share(ratio(family->total_ns, gpu->kernels_ns)).text,
                       short_name(trace_symbol(run->trace, kernel->name)).text);
@@ -115,6 +120,7 @@ void tell_verdict(struct buffer *text, const struct inquiry *inquiry, struct fin
     const struct run *run = inquiry->run;
     const char *bound = BOUND_NAMES[finding->bound];
     buffer_printf(text, "%c%s-bound: ", toupper((unsigned char)*bound), bound + 1);
+    figures_start(finding, text);
     const size_t opening = text->length;
     finding->link.kind = LINK_GPU;
     show_breakdown(&finding->evidence, run);
@@ -123,6 +129,7 @@ void tell_verdict(struct buffer *text, const struct inquiry *inquiry, struct fin
     } else if (finding->bound == BOUND_COMPUTE) {
         add_compute(text, run, finding);
     } else {
+        headline_add(finding, "The GPU is the limit, most of all drawing");
         buffer_printf(text, "drawing takes %s%s",
                       time_a_frame(run, lead_device(run)->budget_ns[BUSY_GRAPHICS]).text, a_frame(run));
         finding->advice = next_tool(run, GRAPHICS_PROFILERS)->remedy;
@@ -133,9 +140,10 @@ void tell_verdict(struct buffer *text, const struct inquiry *inquiry, struct fin
 }
 
 void tell_lost_work(struct buffer *text, const struct inquiry *inquiry, struct finding *finding) {
-    buffer_printf(text,
-                  "The capture has lost most of its GPU work: %s have no kernel in the file, so it cannot "
-                  "show what bounds the GPU",
+    headline_add(finding, "The capture has lost most of its GPU work");
+    buffer_add(text, "The capture has lost most of its GPU work: ");
+    figures_start(finding, text);
+    buffer_printf(text, "%s have no kernel in the file, so it cannot show what bounds the GPU",
                   units_counted(finding->grounds->count, "launch").text);
     (void)inquiry;
     finding->link.kind = LINK_CAPTURE;
@@ -146,8 +154,10 @@ void tell_lagging_device(struct buffer *text, const struct inquiry *inquiry, str
     const struct grounds *grounds = finding->grounds;
     const struct device_figures *most = &run_gpu(run)->devices.items[grounds->indices[0]],
                                 *least = &run_gpu(run)->devices.items[grounds->indices[1]];
-    buffer_printf(text, "GPU %u lags: it computes for %s, against %s on GPU %u",
-                  device_id(run, grounds->indices[0]), units_time(grounds->ns).text,
+    headline_add(finding, "GPU %u has more to do than the others", device_id(run, grounds->indices[0]));
+    buffer_printf(text, "GPU %u lags: ", device_id(run, grounds->indices[0]));
+    figures_start(finding, text);
+    buffer_printf(text, "it computes for %s, against %s on GPU %u", units_time(grounds->ns).text,
                   units_time(grounds->usual_ns).text, device_id(run, grounds->indices[1]));
     if (least->work_ns[BUSY_COMMUNICATION] > most->work_ns[BUSY_COMMUNICATION])
         buffer_printf(text, ", which spends %s in collectives",
@@ -159,10 +169,12 @@ void tell_heaviest_kernel(struct buffer *text, const struct inquiry *inquiry, st
     const struct gpu_figures *gpu = run_gpu(inquiry->run);
     const struct work_figures *top = &gpu->kernels.items[0];
     const struct family_figures *family = gpu->families.items;
-    buffer_printf(text, "%s takes %s of kernel time: %s in %s",
-                  short_name(trace_symbol(inquiry->run->trace, top->name)).text,
-                  units_share(ratio(top->stats.total_ns, gpu->kernels_ns)).text,
-                  units_time(top->stats.total_ns).text,
+    const char *name = trace_symbol(inquiry->run->trace, top->name);
+    const struct figure share = units_share(ratio(top->stats.total_ns, gpu->kernels_ns));
+    headline_add(finding, "%s takes %s of kernel time", NAMED(name), share.text);
+    buffer_printf(text, "%s takes %s of kernel time: ", short_name(name).text, share.text);
+    figures_start(finding, text);
+    buffer_printf(text, "%s in %s", units_time(top->stats.total_ns).text,
                   units_counted((uint64_t)top->stats.count, "launch").text);
     if (gpu->families.count && family->family != FAMILY_OTHER && family->total_ns > top->stats.total_ns)
         buffer_printf(text, "; all %s kernels take %s", family_name(family->family),
@@ -173,6 +185,8 @@ void tell_heaviest_kernel(struct buffer *text, const struct inquiry *inquiry, st
 void tell_slow_call(struct buffer *text, const struct inquiry *inquiry, struct finding *finding) {
     const struct run *run = inquiry->run;
     const struct cuda_call *call = &run->trace->gpu.calls.items[finding->grounds->call];
+    headline_add(finding, "One %s makes %s look heavy", NAMED(trace_symbol(run->trace, call->name)),
+                 NAMED(finding->zone));
     buffer_printf(text, "One %s takes %s, at %s", short_name(trace_symbol(run->trace, call->name)).text,
                   units_time(span_length(call_span(call))).text,
                   units_moment(call->start_ns, NS_PER_MS).text);
@@ -184,7 +198,10 @@ void tell_slow_call(struct buffer *text, const struct inquiry *inquiry, struct f
 
 void tell_long_gap(struct buffer *text, const struct inquiry *inquiry, struct finding *finding) {
     const struct span gap = finding->grounds->span;
-    buffer_printf(text, "The GPU has nothing to do for %s at %s", units_time(span_length(gap)).text,
+    headline_add(finding, "The GPU has nothing to do for a long stretch");
+    buffer_add(text, "The GPU has nothing to do for ");
+    figures_start(finding, text);
+    buffer_printf(text, "%s at %s", units_time(span_length(gap)).text,
                   units_moment(gap.start_ns, NS_PER_MS).text);
     if (finding->zone) buffer_printf(text, " in %s", short_name(finding->zone).text);
     finding->link = (struct link){.kind = LINK_TIME, .id = run_gpu(inquiry->run)->idle.track, .span = gap};

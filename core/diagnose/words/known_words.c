@@ -10,10 +10,10 @@ enum { SIZES_NAMED = 3 };
 
 static void add_time(struct buffer *text, const struct run *run, const struct finding *finding) {
     if (!trace_has(run->trace, HAS_EVENTS))
-        buffer_printf(text, " takes %s%s",
-                      time_a_frame(run, run_zones(run)[finding->grounds->zone].total_ns).text, a_frame(run));
+        buffer_printf(text, "%s%s", time_a_frame(run, run_zones(run)[finding->grounds->zone].total_ns).text,
+                      a_frame(run));
     else
-        buffer_printf(text, " costs %s%s, %s of the %s", units_time(finding->saving_ns).text,
+        buffer_printf(text, "%s%s, %s of the %s", units_time(finding->saving_ns).text,
                       run_graph(run)->is_by_step ? a_frame(run) : "",
                       units_share(MIN(ratio(finding->saving_ns, ranking_basis_ns(run)), 1.0)).text,
                       run_graph(run)->is_by_step ? "loop" : "time");
@@ -26,7 +26,14 @@ void tell_known_zone(struct buffer *text, const struct inquiry *inquiry, struct 
     const bool is_by_step = run_graph(run)->is_by_step || !trace_has(run->trace, HAS_EVENTS);
     const double calls =
         is_by_step ? ratio(run_zones(run)[grounds->zone].count, (int64_t)run_frames_to_average(run)) : 0;
+    headline_add(finding,
+                 grounds->known->state == STATE_GPU_WAIT ? "The loop waits for the GPU, in %s"
+                 : grounds->known->state                 ? "The loop waits in %s"
+                                                         : "The loop loses time in %s",
+                 NAMED(finding->zone));
     buffer_add(text, short_name(finding->zone).text);
+    buffer_add(text, trace_has(run->trace, HAS_EVENTS) ? " costs " : " takes ");
+    figures_start(finding, text);
     add_time(text, run, finding);
     if (calls >= 2 || (noun && calls > 0))
         buffer_printf(text, ", in %s", mean_counted(calls, noun ? noun : "call").text);
@@ -53,8 +60,10 @@ void tell_render_products(struct buffer *text, const struct inquiry *inquiry, st
         cameras += product->sort->remedy ? 0 : product->count;
         if (product->sort->remedy) finding->advice = product->sort->remedy;
     }
-    buffer_printf(text, "The GPU draws %s, of %.1f megapixels in all",
-                  units_counted(all, "render product").text, pixels / 1e6);
+    headline_add(finding, "The GPU draws %s", units_counted(all, "render product").text);
+    buffer_printf(text, "The GPU draws %s, of ", units_counted(all, "render product").text);
+    figures_start(finding, text);
+    buffer_printf(text, "%.1f megapixels in all", pixels / 1e6);
     for (size_t i = 0; i < MIN(products.count, (size_t)SIZES_NAMED); i++) {
         const struct render_product *product = &products.items[i];
         buffer_printf(text, "%s%s at %ux%u", i ? ", " : ": ",

@@ -27,8 +27,23 @@ static void add_spread(struct buffer *text, const struct run *run, const struct 
     }
 }
 
-static void add_spikes(struct buffer *text, const struct run *run, const struct pattern *pattern) {
-    const struct figure extra = units_time_change(pattern->extra_ns);
+static void headline_add_spikes(struct finding *finding, const struct run *run, const struct pattern *pattern,
+                                const char *noun) {
+    if (pattern->rhythm.period)
+        headline_add(finding, in_words(run, "A %s every %s%zu frames"), noun,
+                     pattern->rhythm.is_exact ? "" : "~", pattern->rhythm.period);
+    else if (pattern->rhythm.bursts == 1)
+        headline_add(finding, in_words(run, "Frames %zu to %zu are slow"),
+                     frames_number(run_frames(run), pattern->first_frame),
+                     frames_number(run_frames(run), pattern->last_frame));
+    else
+        headline_add(finding, "%s%s", pattern->is_estimate ? "About " : "",
+                     units_counted(pattern->slow_count, noun).text);
+}
+
+static void add_spikes(struct buffer *text, const struct run *run, struct finding *finding) {
+    const struct pattern *pattern = finding->grounds->pattern;
+
     /* Periodic frames are called hitches if most of them are; other slow frames only if all of them are. */
     const bool are_hitches = pattern->rhythm.period ? 2 * pattern->hitch_count >= pattern->slow_count
                                                     : pattern->hitch_count == pattern->slow_count;
@@ -36,27 +51,29 @@ static void add_spikes(struct buffer *text, const struct run *run, const struct 
                         pattern->extra_ns > (STALL_FACTOR - 1) * run_frames(run)->median_ns;
     const char *noun = stalls ? "stall" : are_hitches ? "hitch" : in_words(run, "slow frame");
     const char *every = pattern->rhythm.is_exact ? "Every" : "About every";
+    headline_add_spikes(finding, run, pattern, noun);
     if (pattern->rhythm.period && !are_hitches)
-        buffer_printf(text, in_words(run, "%s %zu frames, one takes %s longer"), every,
-                      pattern->rhythm.period, units_time(pattern->extra_ns).text);
+        buffer_printf(text, in_words(run, "%s %zu frames, one takes "), every, pattern->rhythm.period);
     else if (pattern->rhythm.period)
-        buffer_printf(text, in_words(run, "%s %zu frames, a %s of %s"), every, pattern->rhythm.period, noun,
-                      extra.text);
+        buffer_printf(text, in_words(run, "%s %zu frames, a %s of "), every, pattern->rhythm.period, noun);
     else if (pattern->rhythm.bursts == 1)
-        buffer_printf(text, in_words(run, "Frames %zu to %zu take %s longer"),
+        buffer_printf(text, in_words(run, "Frames %zu to %zu take "),
                       frames_number(run_frames(run), pattern->first_frame),
-                      frames_number(run_frames(run), pattern->last_frame),
-                      units_time(pattern->extra_ns).text);
+                      frames_number(run_frames(run), pattern->last_frame));
     else if (pattern->hitch_count && frame_stats_is_uneven(run_frame_stats(run)) &&
              pattern->slow_count > MOST_COUNTED &&
              pattern->slow_count * UNEVEN_ONE_IN > run_frame_stats(run)->runtime)
         buffer_printf(
-            text, in_words(run, "Frame times are uneven, %s of them by %s"),
-            units_share(ratio((int64_t)pattern->slow_count, (int64_t)run_frame_stats(run)->runtime)).text,
-            extra.text);
+            text, in_words(run, "Frame times are uneven, %s of them by "),
+            units_share(ratio((int64_t)pattern->slow_count, (int64_t)run_frame_stats(run)->runtime)).text);
     else
-        buffer_printf(text, "%s%s of %s", pattern->is_estimate ? "About " : "",
-                      units_counted(pattern->slow_count, noun).text, extra.text);
+        buffer_printf(text, "%s%s of ", pattern->is_estimate ? "About " : "",
+                      units_counted(pattern->slow_count, noun).text);
+    figures_start(finding, text);
+    if (pattern->rhythm.period ? !are_hitches : pattern->rhythm.bursts == 1)
+        buffer_printf(text, "%s longer", units_time(pattern->extra_ns).text);
+    else
+        buffer_add(text, units_time_change(pattern->extra_ns).text);
     if (pattern->rhythm.bursts > 1) buffer_printf(text, ", in %zu bursts", pattern->rhythm.bursts);
     if (pattern->slow_count == 1)
         buffer_printf(text, in_words(run, " at frame %zu"),
@@ -93,20 +110,31 @@ static void add_frame_clue(struct evidence *evidence, const struct run *run, con
 void tell_pattern(struct buffer *text, const struct inquiry *inquiry, struct finding *finding) {
     const struct run *run = inquiry->run;
     const struct pattern *pattern = finding->grounds->pattern;
+    const size_t turning_frame =
+        frames_number(run_frames(run), pattern->is_falling ? pattern->last_frame : pattern->first_frame);
     bool wants_cause = true;
     if (pattern->kind == SHAPE_SPIKES)
-        add_spikes(text, run, pattern);
+        add_spikes(text, run, finding);
     else if (pattern->kind == SHAPE_DRIFT)
         wants_cause = add_drift(text, run, pattern);
     else
-        buffer_printf(
-            text,
-            pattern->is_falling ? in_words(run, "Up to frame %zu, each takes %s longer")
-                                : in_words(run, "From frame %zu on, each takes %s longer"),
-            frames_number(run_frames(run), pattern->is_falling ? pattern->last_frame : pattern->first_frame),
-            units_time(pattern->extra_ns).text);
+        buffer_printf(text,
+                      pattern->is_falling ? in_words(run, "Up to frame %zu, each takes %s longer")
+                                          : in_words(run, "From frame %zu on, each takes %s longer"),
+                      turning_frame, units_time(pattern->extra_ns).text);
+    if (pattern->kind == SHAPE_DRIFT)
+        headline_add(finding, in_words(run, "Frames get ever %s"), pattern->is_falling ? "faster" : "slower");
+    else if (pattern->kind != SHAPE_SPIKES)
+        headline_add(finding,
+                     pattern->is_falling ? in_words(run, "Slower up to frame %zu")
+                                         : in_words(run, "Slower from frame %zu on"),
+                     turning_frame);
     if (wants_cause) buffer_add(text, ": ");
     const bool compiles = wants_cause && compile_add_cause(text, run, finding);
+    if (!compiles && !pattern->is_spread)
+        headline_add_cause(finding, run, &pattern->cause);
+    else if (!compiles && pattern->around != NO_ID && !run_is_marker(run, pattern->around))
+        headline_add(finding, ", in %s", NAMED(run_zone_name(run, pattern->around)));
     if (pattern->is_spread && !compiles)
         add_spread(text, run, pattern);
     else if (wants_cause && !compiles)
@@ -130,6 +158,7 @@ static void add_cause(struct buffer *text, const struct run *run, struct finding
                       const char *usual_title) {
     const struct cause *cause = finding->grounds->cause;
     if (!cause) return;
+    headline_add_cause(finding, run, cause);
     buffer_add(text, ": ");
     cause_add_clause(text, run, cause);
     if (cause_is_beyond_zone(cause)) buffer_printf(text, ", for %s", units_time(cause->place.ns).text);
@@ -140,6 +169,10 @@ static void add_cause(struct buffer *text, const struct run *run, struct finding
 void tell_loading_frames(struct buffer *text, const struct inquiry *inquiry, struct finding *finding) {
     const struct run *run = inquiry->run;
     const struct frame_stats *stats = run_frame_stats(run);
+    if (stats->mid_run_loading)
+        headline_add(finding, "%s mid-run", units_counted(stats->mid_run_loading, "stall").text);
+    else
+        headline_add(finding, "%s", units_counted(stats->loading, in_words(run, "loading frame")).text);
     buffer_printf(text, "%s took %s, ", units_counted(stats->loading, in_words(run, "loading frame")).text,
                   units_time(stats->loading_ns).text);
     if (stats->mid_run_loading && stats->loading > 1)
@@ -158,6 +191,7 @@ void tell_frame_gaps(struct buffer *text, const struct inquiry *inquiry, struct 
     const struct run *run = inquiry->run;
     const struct frame_stats *stats = run_frame_stats(run);
     const int64_t gap_ns = finding->grounds->ns;
+    headline_add(finding, "%s", in_words(run, "Time between frames"));
     if (run->frame_model == FRAME_MODEL_KIT)
         buffer_printf(text, "%s goes between frames, so the true rate is %s a second, not %s",
                       units_time(gap_ns).text, units_rate(ratio(NS_PER_S, stats->period_ns)).text,
@@ -173,9 +207,12 @@ void tell_startup(struct buffer *text, const struct inquiry *inquiry, struct fin
     const struct run *run = inquiry->run;
     const struct grounds *grounds = finding->grounds;
     const struct cost_part *calls = &grounds->cost.calls;
-    buffer_printf(text, "Start-up takes %s, %s of the run", units_time(grounds->ns).text,
-                  units_share(grounds->share).text);
+    headline_add(finding, "Start-up takes %s of the run", units_share(grounds->share).text);
+    buffer_add(text, "Start-up takes ");
+    figures_start(finding, text);
+    buffer_printf(text, "%s, %s of the run", units_time(grounds->ns).text, units_share(grounds->share).text);
     if (grounds->imports) {
+        headline_add(finding, ", in imports");
         hot_function_add_words(text, grounds->imports, ", in ");
         finding->link = (struct link){.kind = LINK_STACKS, .id = NO_ID, .span = ALL_TIME};
         finding->advice = "Import a heavy module only in the function that needs it.";
@@ -191,6 +228,7 @@ void tell_startup(struct buffer *text, const struct inquiry *inquiry, struct fin
     }
     buffer_printf(text, ": %s in %s, as the first calls make a context and load code",
                   units_time(calls->name_ns).text, short_name(calls->name).text);
+    headline_add(finding, ", in %s", NAMED(calls->name));
     finding->link = link_to_node(run, calls->longest);
     finding->advice = "Warm up before recording, or leave it out with --range.";
 }
@@ -198,6 +236,7 @@ void tell_startup(struct buffer *text, const struct inquiry *inquiry, struct fin
 void tell_work_after_loop(struct buffer *text, const struct inquiry *inquiry, struct finding *finding) {
     const struct run *run = inquiry->run;
     const struct grounds *grounds = finding->grounds;
+    headline_add(finding, "Work goes on after the loop");
     buffer_printf(text, in_words(run, "Work goes on for %s after the last frame, %s of the run"),
                   units_time(grounds->ns).text, units_share(grounds->share).text);
     finding->link = (struct link){.kind = LINK_TIME, .id = run_lead_track(run), .span = grounds->span};
@@ -208,6 +247,7 @@ void tell_slow_requests(struct buffer *text, const struct inquiry *inquiry, stru
     const struct run *run = inquiry->run;
     const struct grounds *grounds = finding->grounds;
     const struct length_stats *latency = &run_frame_stats(run)->lengths;
+    headline_add(finding, "%s", in_words(run, "Some frames are slow"));
     buffer_printf(text, in_words(run, "The slowest 5 %% of frames take %s or more, against a median of %s"),
                   units_time(latency->p95_ns).text, units_time(latency->p50_ns).text);
     if (grounds->in_flight[0] >= grounds->in_flight[1] + 1)
@@ -223,10 +263,12 @@ void tell_slow_requests(struct buffer *text, const struct inquiry *inquiry, stru
 void tell_lagging_process(struct buffer *text, const struct inquiry *inquiry, struct finding *finding) {
     const struct grounds *grounds = finding->grounds;
     const struct peer *peers = inquiry->job->peers.items;
-    buffer_printf(text,
-                  in_words(inquiry->run, "Process %u lags: its frames take %s, against %s in process %u"),
-                  peers[grounds->indices[0]].rank->pid, units_time(grounds->ns).text,
-                  units_time(grounds->usual_ns).text, peers[grounds->indices[1]].rank->pid);
+    headline_add(finding, "Process %u is slower than the others", peers[grounds->indices[0]].rank->pid);
+    buffer_printf(text, "Process %u lags: ", peers[grounds->indices[0]].rank->pid);
+    figures_start(finding, text);
+    buffer_printf(text, in_words(inquiry->run, "its frames take %s, against %s in process %u"),
+                  units_time(grounds->ns).text, units_time(grounds->usual_ns).text,
+                  peers[grounds->indices[1]].rank->pid);
     finding->link = (struct link){.kind = LINK_PROCESS, .id = peers[grounds->indices[0]].rank->pid};
 }
 
@@ -238,9 +280,11 @@ static void add_bound(struct buffer *text, const struct run *run, struct finding
         run_states(run)->sees_thread_waits && !run_has_gpu_work(run) &&
         ratio(run_breakdown(run)->breakdown.ns[STATE_RUNNING], run_breakdown(run)->total_ns) >= NEARLY_ALL;
     if (cause_is_beyond_zone(chief)) {
+        headline_add_wait(finding, run, chief, false);
         buffer_printf(text, ". For %s of that, ", share.text);
         cause_add_clause(text, run, chief);
     } else {
+        headline_add_share(finding, run, chief);
         buffer_printf(text, "%s %s takes the most, %s", is_busy ? ", bound by the CPU:" : ";",
                       place_name(run, chief->place.zone).text, share.text);
         hot_function_add_words(text, &chief->hot_function, ", in ");
@@ -288,5 +332,11 @@ void tell_calm(struct buffer *text, const struct inquiry *inquiry, struct findin
                       units_time(stats->lengths.min_ns).text, units_time(stats->lengths.max_ns).text,
                       median.text);
     finding->link = (struct link){.kind = LINK_FRAME, .index = frames_typical(run_frames(run), stats)};
-    if (finding->grounds->cause) add_bound(text, run, finding);
+    if (finding->grounds->cause)
+        add_bound(text, run, finding);
+    else
+        headline_add(finding, "%s",
+                     in_words(run, frame_stats_is_steady(stats) ? "The frames are steady"
+                                   : stats->runtime == 1        ? "There is only one frame"
+                                                                : "The frames vary in length"));
 }

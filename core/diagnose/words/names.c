@@ -5,6 +5,8 @@
 
 #include "core/base/text.h"
 #include "core/knowledge/knowledge.h"
+#include <ctype.h>
+#include <string.h>
 
 char *statement_of(char *text) {
     if (text_cells(text) <= STATEMENT_CELLS) return text;
@@ -12,6 +14,11 @@ char *statement_of(char *text) {
     text_add_fitted(&fitted, text, STATEMENT_CELLS);
     free(text);
     return fitted.text;
+}
+
+const char *known_short_name(const char *name) {
+    const struct known_name *known = known_name_find(SHORT_NAMES, name);
+    return known ? known->short_name : name;
 }
 
 struct short_name short_name(const char *name) {
@@ -22,9 +29,22 @@ struct short_name short_name(const char *name) {
 struct short_name name_within(const char *name, int cells) {
     struct buffer fitted = {0};
     struct short_name result;
-    const struct known_name *known = known_name_find(SHORT_NAMES, name);
-    text_add_fitted(&fitted, known ? known->short_name : name, cells);
+    text_add_fitted(&fitted, known_short_name(name), cells);
     snprintf(result.text, sizeof result.text, "%s", buffer_text(&fitted));
     free(fitted.text);
     return result;
+}
+
+const char *without_qualifiers(const char *name, int cells) {
+    /* What is shorter than this may be a file's extension, or a word such as "step" that says little alone.
+     */
+    enum { SHORTEST_REST = 12 };
+    while (text_cells(name) > cells) {
+        const char *rest = name;
+        while (isalnum((unsigned char)*rest) || *rest == '_') rest++;
+        const size_t separator = rest == name ? 0 : *rest == '.' ? 1 : text_starts_with(rest, "::") ? 2 : 0;
+        if (!separator || strlen(rest + separator) < SHORTEST_REST) break;
+        name = rest + separator;
+    }
+    return name;
 }

@@ -6,8 +6,13 @@ struct short_name {
     char text[320];
 };
 
+/* The short name that the table of names has for it, or else the name itself. */
+const char *known_short_name(const char *name);
 struct short_name short_name(const char *name);
 struct short_name name_within(const char *name, int cells);
+
+/* The end of a name that is too long, past as many of its packages, classes or namespaces as it must lose. */
+const char *without_qualifiers(const char *name, int cells);
 
 enum { STATEMENT_CELLS = 240 };
 

@@ -130,10 +130,33 @@ static void add_who(struct buffer *text, const struct job *job, const struct gro
     buffer_printf(text, "%s the job back ", is_host ? ", holds" : count == 1 ? " holds" : " hold");
 }
 
-static void add_delay(struct buffer *text, const struct inquiry *inquiry, const struct grounds *grounds,
+static void headline_add_delay(struct finding *finding, const struct job *job) {
+    const struct grounds *grounds = finding->grounds;
+    const struct peer *lead = peer_at(job, grounds->indices[0]);
+    const struct step_cost *cost = grounds->delay.place.cost;
+    if (grounds->delay.is_alone ||
+        (job->stragglers.count == 1 && job->balance != SLOW_HOST && job->balance != MOVING_STRAGGLER))
+        headline_add(finding, "Rank %u holds the job back", lead->number);
+    else if (job->balance == SLOW_HOST)
+        headline_add(finding, "Host %s holds the job back", NAMED(lead->host));
+    else if (job->balance == MOVING_STRAGGLER)
+        headline_add(finding, "The ranks take turns to be late");
+    else
+        headline_add(finding, "%zu ranks hold the job back", job->stragglers.count);
+    if (grounds->cause)
+        headline_add_cause(finding, grounds->kept_run, grounds->cause);
+    else if (cost)
+        headline_add(finding, ", in %s", cost->kind == COST_GPU ? "GPU work" : NAMED(cost->name));
+}
+
+static void add_delay(struct buffer *text, const struct inquiry *inquiry, struct finding *finding,
                       bool starts_sentence) {
+    const struct grounds *grounds = finding->grounds;
     const struct step_cost *cost = grounds->delay.place.cost;
     add_who(text, inquiry->job, grounds, starts_sentence);
+    /* The headline does not list several ranks. */
+    if (starts_sentence && (grounds->delay.is_alone || inquiry->job->stragglers.count == 1))
+        figures_start(finding, text);
     add_when(text, inquiry, &grounds->delay);
     if (grounds->cause && cost && !cause_has_zone(grounds->kept_run, grounds->cause, cost->name))
         buffer_printf(text, ", in %s", short_name(cost->name).text);
@@ -153,9 +176,10 @@ void tell_delay(struct buffer *text, const struct inquiry *inquiry, struct findi
     const struct step_cost *cost = grounds->delay.place.cost;
     const bool is_alone = grounds->delay.is_alone;
     struct buffer clause = {0};
-    add_delay(&clause, inquiry, grounds, false);
+    headline_add_delay(finding, job);
+    add_delay(&clause, inquiry, finding, false);
     finding->clause = clause.text;
-    add_delay(text, inquiry, grounds, true);
+    add_delay(text, inquiry, finding, true);
     if (job->meeting_name)
         buffer_printf(text, "; the %s in %s", job->peers.count == 2 ? "other waits" : "others wait",
                       short_name(job->meeting_name).text);
@@ -181,14 +205,16 @@ void tell_slow_communication(struct buffer *text, const struct inquiry *inquiry,
     finding->clause =
         string_printf("communication takes %s %s, most of it in %s", units_time(job->least_wait_ns).text,
                       each_step(inquiry), short_name(job->meeting_name).text);
-    buffer_printf(
-        text,
-        "Communication takes %s %s, %s of the time, even on the rank that comes last, most of it in %s: %s",
-        units_time(job->least_wait_ns).text, each_step(inquiry),
-        units_share(ratio(job->least_wait_ns, job->step_ns)).text, short_name(job->meeting_name).text,
-        job_size(job) > job->peers.count ? "it is slow, or waits for a rank that is missing"
-        : finding->grounds->ns           ? "the transfers themselves are slow"
-                                         : "the messages are slow, or the ranks work in turns");
+    headline_add(finding, "Communication is slow on every rank");
+    buffer_add(text, "Communication takes ");
+    figures_start(finding, text);
+    buffer_printf(text, "%s %s, %s of the time, even on the rank that comes last, most of it in %s: %s",
+                  units_time(job->least_wait_ns).text, each_step(inquiry),
+                  units_share(ratio(job->least_wait_ns, job->step_ns)).text,
+                  short_name(job->meeting_name).text,
+                  job_size(job) > job->peers.count ? "it is slow, or waits for a rank that is missing"
+                  : finding->grounds->ns           ? "the transfers themselves are slow"
+                                                   : "the messages are slow, or the ranks work in turns");
     finding->link.kind = LINK_RANKS;
 }
 
@@ -201,6 +227,7 @@ static struct short_name named_rank(const struct job *job, struct finding *findi
 
 void tell_least_waiting_rank(struct buffer *text, const struct inquiry *inquiry, struct finding *finding) {
     const struct short_name rank = named_rank(inquiry->job, finding);
+    headline_add(finding, "Rank %s comes last", NAMED(rank.text));
     finding->clause = string_printf("rank %s comes last", rank.text);
     buffer_printf(
         text,
@@ -217,10 +244,13 @@ void tell_lagging_rank(struct buffer *text, const struct inquiry *inquiry, struc
                       named_rank(inquiry->job, finding).text, units_time(grounds->ns).text,
                       units_time(grounds->usual_ns).text,
                       peer_name(inquiry->job, peer_at(inquiry->job, grounds->indices[1])).text);
+    headline_add(finding, "Rank %u is slower than the others",
+                 peer_at(inquiry->job, grounds->indices[0])->number);
     buffer_printf(text, "R%s", finding->clause + 1);
 }
 
 void tell_stopped_rank(struct buffer *text, const struct inquiry *inquiry, struct finding *finding) {
+    headline_add(finding, "Rank %u stops early", peer_at(inquiry->job, finding->grounds->indices[0])->number);
     buffer_printf(text,
                   "Rank %s stops after %s, while others go on to %s: it died, or its recording ended early",
                   named_rank(inquiry->job, finding).text,
@@ -232,9 +262,12 @@ void tell_stopped_rank(struct buffer *text, const struct inquiry *inquiry, struc
 
 void tell_balanced_ranks(struct buffer *text, const struct inquiry *inquiry, struct finding *finding) {
     const double share = ratio(finding->grounds->ns, inquiry->job->step_ns);
-    buffer_printf(text, "The %s are balanced: waiting for whichever comes last takes %s %s, %s of the time%s",
-                  units_counted(finding->grounds->count, "rank").text, units_time(finding->grounds->ns).text,
-                  each_step(inquiry), units_share(share).text,
+    const struct figure ranks = units_counted(finding->grounds->count, "rank");
+    headline_add(finding, "The %s are balanced", ranks.text);
+    buffer_printf(text, "The %s are balanced: ", ranks.text);
+    figures_start(finding, text);
+    buffer_printf(text, "waiting for whichever comes last takes %s %s, %s of the time%s",
+                  units_time(finding->grounds->ns).text, each_step(inquiry), units_share(share).text,
                   share >= PROBLEM_SHARE ? ", as all of them jitter" : "");
     finding->link.kind = LINK_RANKS;
 }

@@ -19,6 +19,8 @@ void tell_spell(struct buffer *text, const struct inquiry *inquiry, struct findi
     const size_t from = finding->grounds->indices[0], next = finding->grounds->indices[1];
     const bool is_again = point != &trend->points.items[from], is_slower = point->verdict == VERDICT_SLOWER,
                lasts = next == trend->points.count;
+    headline_add(finding, "%s is %s%s", NAMED(trend_name(trend, from)), verdict_name(point->verdict),
+                 is_again ? " again" : "");
     buffer_printf(text, "%s is %s%s%s", name_of(trend, from).text,
                   from == trend->first_slower ? "the first run that is clearly " : "",
                   verdict_name(point->verdict), is_again ? " again" : "");
@@ -38,8 +40,11 @@ void tell_spell(struct buffer *text, const struct inquiry *inquiry, struct findi
 
 void tell_steady_series(struct buffer *text, const struct inquiry *inquiry, struct finding *finding) {
     const struct grounds *grounds = finding->grounds;
-    buffer_printf(text, "No run is clearly slower than those before it: the %s take from %s to %s%s",
-                  units_counted(grounds->count, "run").text, units_time(grounds->usual_ns).text,
-                  units_time(grounds->ns).text, each_frame(inquiry, &ARRAY_LAST(inquiry->trend->points)));
+    headline_add(finding, "No run is clearly slower than those before it");
+    buffer_add(text, "No run is clearly slower than those before it: ");
+    figures_start(finding, text);
+    buffer_printf(text, "the %s take from %s to %s%s", units_counted(grounds->count, "run").text,
+                  units_time(grounds->usual_ns).text, units_time(grounds->ns).text,
+                  each_frame(inquiry, &ARRAY_LAST(inquiry->trend->points)));
     finding->link = (struct link){.kind = LINK_RUN, .index = inquiry->trend->points.count - 1};
 }

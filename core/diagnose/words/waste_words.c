@@ -88,31 +88,48 @@ static void add_depth(const struct telling *telling) {
     cause_explain(telling->finding, telling->run, cause);
 }
 
-static void tell_input(const struct telling *telling) {
-    buffer_printf(telling->text, "the loop waits for its input for %s%s", units_time(telling->cost->ns).text,
-                  a_frame(telling->run));
+/* " in forward", if most of it is there. */
+static void headline_add_zone(const struct telling *telling) {
+    if (telling->cost->zone != NO_ID && telling->cost->zone_share >= CHIEF_SHARE)
+        headline_add(telling->finding, " in %s", NAMED(run_zone_name(telling->run, telling->cost->zone)));
+}
+
+/* Words that the headline has said, and then how long it takes and where. */
+static void add_time_after(const struct telling *telling, const char *words) {
+    buffer_add(telling->text, words);
+    figures_start(telling->finding, telling->text);
+    buffer_printf(telling->text, "%s%s", units_time(telling->cost->ns).text, a_frame(telling->run));
     add_zone(telling);
+}
+
+static void tell_input(const struct telling *telling) {
+    const uint32_t zone = telling->cost->zone;
+    const bool is_loader =
+        zone != NO_ID && known_name_find(LOADER_REMEDIES, run_zone_name(telling->run, zone));
+    headline_add(telling->finding, "The %s waits for %s", run_has_gpu_time(telling->run) ? "GPU" : "loop",
+                 is_loader ? "the DataLoader" : "its input");
+    if (!is_loader) headline_add_zone(telling);
+    add_time_after(telling, "the loop waits for its input for ");
     add_depth(telling);
     telling->finding->advice = "Fetch the next input while the GPU works: more workers, or prefetching.";
 }
 
 static void tell_ranks(const struct telling *telling) {
-    buffer_printf(telling->text, "the CPU waits for other ranks for %s%s", units_time(telling->cost->ns).text,
-                  a_frame(telling->run));
-    add_zone(telling);
+    headline_add(telling->finding, "The GPU idles while the CPU waits for other ranks");
+    add_time_after(telling, "the CPU waits for other ranks for ");
     add_depth(telling);
     telling->finding->advice = "Overlap the exchange with GPU work, or even out the ranks.";
 }
 
 static void tell_host(const struct telling *telling) {
     const struct run *run = telling->run;
+    headline_add(telling->finding, "The GPU waits for the CPU");
     if (!telling->cost->ns) {
         buffer_add(telling->text, "no one thing on the CPU holds the GPU back");
         return;
     }
-    buffer_printf(telling->text, "the CPU launches nothing for %s%s", units_time(telling->cost->ns).text,
-                  a_frame(run));
-    add_zone(telling);
+    headline_add_zone(telling);
+    add_time_after(telling, "the CPU launches nothing for ");
     add_depth(telling);
     telling->finding->advice =
         !run_states(run)->shows[STATE_IO] && trace_can_record(run->trace, RECORD_OS_CALLS)
@@ -121,9 +138,11 @@ static void tell_host(const struct telling *telling) {
 }
 
 static void tell_default_stream(const struct telling *telling) {
-    buffer_printf(telling->text,
-                  "the %s take turns, as work in the default stream waits for all that came before it",
-                  run_gpu(telling->run)->devices.count > 1 ? "GPUs" : "streams");
+    const char *who = run_gpu(telling->run)->devices.count > 1 ? "GPUs" : "streams";
+    headline_add(telling->finding, "The default stream makes the %s take turns", who);
+    buffer_printf(telling->text, "the %s take turns, as ", who);
+    figures_start(telling->finding, telling->text);
+    buffer_add(telling->text, "work in the default stream waits for all that came before it");
     telling->finding->advice = "Give each GPU's work, and its copies, a non-blocking stream of its own.";
 }
 
@@ -135,6 +154,9 @@ static void tell_syncs(const struct telling *telling) {
     const bool follows_copy = call && effects[call - 1].role == CALL_PAGEABLE_COPY;
     const bool is_harmless =
         ratio(telling->finding->saving_ns, ranking_basis_ns(run)) < TOLD_SHARE && !telling->finding->bound;
+    headline_add(telling->finding, "Syncs");
+    headline_add_zone(telling);
+    headline_add(telling->finding, "%s", is_harmless ? " cost little" : " leave the GPU without work");
     add_calls(telling);
     buffer_printf(telling->text, ": %s of waiting, %s", units_time(cost->calls.name_ns).text,
                   is_harmless ? "which costs little as the GPU stays busy"
@@ -166,6 +188,11 @@ static void tell_copies(const struct telling *telling) {
     const enum waste waste = telling->finding->grounds->waste;
     const uint32_t call = cost->work.name ? node_of(telling, cost->work.longest)->call : NO_ID;
     const bool is_through_host = copies_through_host(telling->run, cost);
+    headline_add(telling->finding, "%s",
+                 is_through_host                     ? "Copies between GPUs go through the host"
+                 : waste == WASTE_PAGEABLE_COPIES    ? "The kernels wait for copies of pageable memory"
+                 : waste == WASTE_SYNCHRONOUS_COPIES ? "The kernels wait for synchronous copies"
+                                                     : "The kernels wait for copies");
     buffer_printf(telling->text, "%s%s%s take%s %s", mean_counted(cost->work.count, "copy").text,
                   a_frame(telling->run),
                   is_through_host                  ? " between GPUs, through the host,"
@@ -195,6 +222,7 @@ static void tell_migrations(const struct telling *telling) {
     int64_t count = 0;
     for (size_t i = 0; i < run_gpu(run)->copies.count; i++)
         count += run_gpu(run)->copies.items[i].fault_count;
+    headline_add(telling->finding, "Managed memory moves on page faults");
     buffer_printf(telling->text, "%s%s of managed memory, on page faults, stall ",
                   mean_counted(ratio(count, (int64_t)MAX(run_frames_in_scope(run), 1)), "migration").text,
                   a_frame(run));
@@ -229,6 +257,7 @@ static void tell_communication(const struct telling *telling) {
     const double covered =
         1 - MIN(ratio(device->budget_ns[BUSY_COMMUNICATION], device->work_ns[BUSY_COMMUNICATION]), 1);
     const bool shares_stream = shares_stream_with_kernels(telling);
+    headline_add(telling->finding, "The kernels wait for communication");
     buffer_printf(telling->text, "%s%s of communication with no compute beside it",
                   time_a_frame(run, device->budget_ns[BUSY_COMMUNICATION]).text, a_frame(run));
     if (shares_stream)
@@ -247,8 +276,10 @@ static void tell_communication(const struct telling *telling) {
 }
 
 static void tell_allocations(const struct telling *telling) {
-    buffer_printf(telling->text, "allocating in the loop takes %s%s: ", units_time(telling->cost->ns).text,
-                  a_frame(telling->run));
+    headline_add(telling->finding, "The loop allocates memory again and again");
+    buffer_add(telling->text, "allocating in the loop takes ");
+    figures_start(telling->finding, telling->text);
+    buffer_printf(telling->text, "%s%s: ", units_time(telling->cost->ns).text, a_frame(telling->run));
     add_calls(telling);
     telling->finding->advice = "Allocate once and reuse the memory, or use a memory pool.";
     show_calls(telling, role_allocates);
@@ -260,6 +291,9 @@ static void tell_dispatch(const struct telling *telling) {
     const struct stats *stats = zone == NO_ID ? NULL : &run_zones(run)[zone];
     const int64_t frames = (int64_t)MAX(run_frames_in_scope(run), 1);
     if (!telling->finding->bound) buffer_add(telling->text, "many tiny kernels: ");
+    headline_add(telling->finding, "The GPU waits for many small launches");
+    headline_add_zone(telling);
+    figures_start(telling->finding, telling->text);
     if (stats && stats->launches && telling->cost->zone_share >= TELLING_SHARE)
         buffer_printf(telling->text, "%s makes %s%s for %s of GPU work in %s",
                       short_name(telling->finding->zone).text,

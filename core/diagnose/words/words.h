@@ -3,15 +3,17 @@
 
 #include "core/diagnose/findings.h"
 #include "core/diagnose/grounds.h"
+#include "core/diagnose/words/headline.h"
 
-/* Writes the sentence of a finding from its grounds, and sets its advice, its link and its evidence. */
+/* Writes the sentence of a finding from its grounds, and sets its headline, advice, link and evidence. */
 typedef void rule_words(struct buffer *text, const struct inquiry *inquiry, struct finding *finding);
 
 /* loop_words.c */
 rule_words tell_pattern, tell_loading_frames, tell_frame_gaps, tell_startup, tell_work_after_loop,
     tell_slow_requests, tell_lagging_process, tell_calm;
 /* thread_words.c */
-rule_words tell_wait, tell_cap, tell_collector, tell_heaviest_zone, tell_heaviest_function;
+rule_words tell_wait, tell_cap, tell_collector, tell_heaviest_zone, tell_heaviest_function,
+    tell_what_was_seen;
 /* known_words.c */
 rule_words tell_known_zone, tell_render_products;
 /* gpu_words.c */

@@ -1,5 +1,12 @@
 /* Findings, and the evidence for one. */
+#include <string.h>
+
+#include "core/base/shares.h"
+#include "core/base/text.h"
+#include "core/diagnose/words/words.h"
 #include "core/report/sheets/sheets.h"
+
+#define GAIN_NOTE ", and the most that a fix could gain"
 
 /* A finding with only a fix has that for its advice too, but a fix is shown as code. */
 static bool has_advice(const struct finding *finding) {
@@ -13,12 +20,42 @@ static struct link link_of(const struct findings *findings, size_t index) {
                : finding->link;
 }
 
-void sheet_add_finding(struct sheet *sheet, const struct findings *findings, size_t index, bool with_advice) {
-    const struct finding *finding = &findings->items[index];
-    sheet_bullet(sheet, finding->tone, link_of(findings, index), finding->text);
-    if (finding->severity == SEVERITY_PROBLEM && finding->saving_ns > 0)
-        sheet_cell(sheet, units_time_change(-finding->saving_ns).text);
-    if (with_advice && has_advice(finding)) sheet_remark(sheet, finding->advice);
+/* "152.0 → 8.51 ms a step" for the first finding. The gains of the others come on top of that one. */
+static void add_gain(struct sheet *sheet, const struct run *run, const struct finding *finding,
+                     bool is_first) {
+    const struct frame_stats *stats = run_frame_stats(run);
+    const int64_t step_ns = frame_stats_has_gaps(stats) ? stats->period_ns : stats->lengths.mean_ns;
+    const char *each = run_frames_in_scope(run) ? a_frame(run) : " in all";
+    if (finding->saving_ns <= 0 || (finding->severity != SEVERITY_PROBLEM && !is_first)) {
+        sheet_cell(sheet, "");
+    } else if (is_first && run->phase == PHASE_RUNTIME && stats->runtime && !run->has_requests &&
+               finding->saving_ns < step_ns && ratio(finding->saving_ns, step_ns) >= VISIBLE_SHARE) {
+        const struct figure before = units_time(step_ns), after = units_time(step_ns - finding->saving_ns);
+        const size_t digits = strcspn(before.text, " ");
+        sheet_cellf(sheet, "%.*s → %s%s",
+                    (int)(text_ends_with(after.text, before.text + digits) ? digits : strlen(before.text)),
+                    before.text, after.text, each);
+    } else {
+        sheet_cellf(sheet, "%s%s", units_time_change(-finding->saving_ns).text, each);
+    }
+}
+
+static void add_headline(struct sheet *sheet, const struct run *run, const struct finding *finding,
+                         struct link link, bool is_first) {
+    sheet_bullet(sheet, finding->tone, link, finding->headline ? finding->headline : finding->text);
+    if (finding->headline) add_gain(sheet, run, finding, is_first);
+}
+
+static void add_detail(struct sheet *sheet, const struct finding *finding, enum finding_detail detail) {
+    if (detail >= WITH_FIGURES && finding->figures && *finding->figures)
+        sheet_remark(sheet, TONE_PLAIN, finding->figures);
+    if (detail >= WITH_ADVICE && has_advice(finding)) sheet_remark(sheet, TONE_GOOD, finding->advice);
+}
+
+void sheet_add_finding(struct sheet *sheet, const struct run *run, const struct findings *findings,
+                       size_t index, enum finding_detail detail) {
+    add_headline(sheet, run, &findings->items[index], link_of(findings, index), !index);
+    add_detail(sheet, &findings->items[index], detail);
 }
 
 void sheet_add_command(struct sheet *sheet, const struct report_options *options, struct link link) {
@@ -28,13 +65,17 @@ void sheet_add_command(struct sheet *sheet, const struct report_options *options
     free(command);
 }
 
-void sheet_add_findings(struct sheet *sheet, const struct findings *findings,
+void sheet_add_findings(struct sheet *sheet, const struct run *run, const struct findings *findings,
                         const struct report_options *options) {
     for (size_t i = 0; i < findings->count; i++) {
         const struct finding *finding = &findings->items[i];
-        sheet_add_finding(sheet, findings, i,
+        if (finding_adds_nothing(findings, i)) continue;
+        sheet_add_finding(sheet, run, findings, i,
                           finding->severity == SEVERITY_PROBLEM || finding->bound ||
-                              (finding->saving_ns > 0 && finding->link.kind == LINK_KERNEL));
+                                  (!i && finding->headline) ||
+                                  (finding->saving_ns > 0 && finding->link.kind == LINK_KERNEL)
+                              ? WITH_ADVICE
+                              : WITH_FIGURES);
         if (finding->fix) sheet_code(sheet, finding->fix);
         if (finding->severity != SEVERITY_PROBLEM || !options->reopener) continue;
         /* Two blocks of code in a row would be taken for one. */
@@ -43,23 +84,19 @@ void sheet_add_findings(struct sheet *sheet, const struct findings *findings,
     }
 }
 
-const char *sheet_saving_note(const struct run *run, const struct findings *findings) {
+void sheet_add_findings_heading(struct sheet *sheet, const struct findings *findings) {
+    bool has_gain = false;
     for (size_t i = 0; i < findings->count; i++)
-        if (findings->items[i].severity == SEVERITY_PROBLEM && findings->items[i].saving_ns > 0)
-            return run_frames_in_scope(run) ? in_words(run, ", and the most that each could save a frame")
-                                            : ", and the most that each could save";
-    return "";
+        has_gain |=
+            (!i || findings->items[i].severity == SEVERITY_PROBLEM) && findings->items[i].saving_ns > 0;
+    sheet_heading(sheet, "Findings%s", has_gain ? GAIN_NOTE : "");
 }
 
 void sheet_add_evidence(struct sheet *sheet, const struct run *run, const struct finding *finding) {
-    sheet_heading(sheet, "Finding");
+    sheet_heading(sheet, "Finding%s", finding->saving_ns > 0 ? GAIN_NOTE : "");
     /* The pointer starts here, so that a second Enter reaches the end of the chain. */
-    sheet_bullet(sheet, finding->tone, finding->link, finding->text);
-    if (finding->saving_ns > 0)
-        sheet_text(sheet, TONE_PLAIN, "Mending it could save up to %s%s.",
-                   units_time(finding->saving_ns).text,
-                   run_frames_in_scope(run) ? in_words(run, " a frame") : "");
-    if (has_advice(finding)) sheet_text(sheet, TONE_PLAIN, "%s", finding->advice);
+    add_headline(sheet, run, finding, finding->link, true);
+    add_detail(sheet, finding, WITH_ADVICE);
     if (finding->fix) sheet_code(sheet, finding->fix);
     for (size_t i = 0; i < finding->evidence.count; i++) {
         const struct clue *clue = &finding->evidence.items[i];

@@ -52,29 +52,6 @@ void sheet_add_devices(struct sheet *sheet, const struct run *run) {
         sheet_text(sheet, TONE_QUIET, "Kit renders through Vulkan, so little CUDA work is normal.");
 }
 
-static void add_segment(struct sheet *sheet, const struct run *run, enum thread_state look, const char *label,
-                        int64_t ns) {
-    if (ns <= run_gpu_scope_ns(run) / LISTED_ONE_IN) return;
-    char *text = string_printf("%s %s", label,
-                               units_time(mean_of(ns, (int64_t)MAX(run_frames_to_average(run), 1))).text);
-    sheet_segment(sheet, look, ratio(ns, run_gpu_scope_ns(run)), text);
-    free(text);
-}
-
-void sheet_add_gpu_breakdown(struct sheet *sheet, const struct run *run) {
-    static const enum thread_state looks[BUSY_PART_COUNT] = {STATE_GPU_WAIT, STATE_COMMUNICATION, STATE_IO,
-                                                             STATE_THREAD_WAIT};
-    const struct gpu_figures *gpu = run_gpu(run);
-    if (!gpu->devices.count || !run_gpu_scope_ns(run) || !run_gpu(run)->load_is_known) return;
-    const struct device_figures *device = &gpu->devices.items[gpu->lead_device];
-    char *label = string_printf("GPU %u", run_activity(run)->devices.items[gpu->lead_device].device->id);
-    sheet_split(sheet, (struct link){.kind = LINK_GPU}, label);
-    for (enum busy_part part = 0; part < BUSY_PART_COUNT; part++)
-        add_segment(sheet, run, looks[part], BUSY_LABELS[part], device->budget_ns[part]);
-    add_segment(sheet, run, STATE_SLEEP, "idle", device->idle_ns);
-    free(label);
-}
-
 static int64_t sort_value(const struct stats *stats, enum zone_column column) {
     switch (column) {
     case ZONE_COUNT: return stats->count;
@@ -236,8 +213,6 @@ void sheet_add_gpu_verdict(struct sheet *sheet, const struct run *run) {
     const struct finding *verdict = run_gpu_verdict(run);
     if (!verdict) return;
     sheet_heading(sheet, "What bounds the GPU");
-    sheet_bullet(sheet, verdict->tone,
-                 (struct link){.kind = LINK_FINDING, .index = (size_t)(verdict - run_findings(run)->items)},
-                 verdict->text);
-    if (verdict->advice) sheet_text(sheet, TONE_QUIET, "%s", verdict->advice);
+    sheet_add_finding(sheet, run, run_findings(run), (size_t)(verdict - run_findings(run)->items),
+                      WITH_ADVICE);
 }

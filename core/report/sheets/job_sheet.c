@@ -119,15 +119,15 @@ void sheet_add_job(struct sheet *sheet, const struct run *run, const struct grou
     sheet_heading(sheet, "%s", group->name);
     sheet_text(sheet, TONE_STRONG, "%s.", facts.text);
     free(facts.text);
-    if (group->findings.count) sheet_heading(sheet, "Findings%s", sheet_saving_note(run, &group->findings));
-    sheet_add_findings(sheet, &group->findings, options);
+    if (group->findings.count) sheet_add_findings_heading(sheet, &group->findings);
+    sheet_add_findings(sheet, run, &group->findings, options);
     sheet_add_peers(sheet, run, job, options);
     sheet_add_costs(sheet, run, job, rows);
     sheet_drop_empty_heading(sheet);
     sheet_add_collectives(sheet, run, job, rows);
     sheet_drop_empty_heading(sheet);
     if (group->notices.count) sheet_heading(sheet, "Notices");
-    sheet_add_findings(sheet, &group->notices, options);
+    sheet_add_findings(sheet, run, &group->notices, options);
 }
 
 void sheet_add_series(struct sheet *sheet, const struct run *run, const struct group *group,
@@ -138,8 +138,9 @@ void sheet_add_series(struct sheet *sheet, const struct run *run, const struct g
     sheet_heading(sheet, "%s, by %s %s", units_counted(count, "run").text,
                   ARRAY_LAST(trend->points).is_per_frame ? statistic_name(run->query->statistic) : "the",
                   ARRAY_LAST(trend->points).is_per_frame ? in_words(run, "frame time") : "span of the work");
-    sheet_add_findings(sheet, &group->findings, options);
-    for (size_t i = 0; i < group->notices.count; i++) sheet_add_finding(sheet, &group->notices, i, false);
+    sheet_add_findings(sheet, run, &group->findings, options);
+    for (size_t i = 0; i < group->notices.count; i++)
+        sheet_add_finding(sheet, run, &group->notices, i, HEADLINE_ONLY);
     for (size_t i = 0; i < count; i++)
         fractions[i] = trend->points.items[i].measured_ns / MAX(trend->most_ns, 1);
     sheet_heading(sheet, "Each against the best median of those before it");

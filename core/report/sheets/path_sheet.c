@@ -3,7 +3,9 @@
 
 #include "core/analysis/waits/waiting.h"
 #include "core/analysis/zones/zone_stats.h"
+#include "core/diagnose/words/words.h"
 #include "core/report/sheets/sheets.h"
+#include <math.h>
 
 /* A row of less than this is not where the time goes. */
 enum { LISTED_ONE_IN = 200, PLACES_UNDER_ZONE = 3, UNDER_ZONE_ONE_IN = 100 };
@@ -95,20 +97,22 @@ static uint64_t by_time(const void *group) {
 static void add_row(struct sheet *sheet, const struct run *run, enum tone tone, struct link link, char *name,
                     struct group_of_places group, struct scale scale) {
     const struct stats *stats = group.zone == NO_ID ? NULL : &run_zones(run)[group.zone];
-    const char *meaning = stats ? zone_meaning(name) : NULL;
+    const double calls = stats ? ratio(stats->count, scale.frames) : 0;
+    const char *meaning = stats ? zone_meaning(run_zone_name(run, group.zone)) : NULL;
     SHEET_ROW(
         sheet, tone, link, SHOWN("", 0, value_taking(VALUE_NAME, name)), SHOWN("", 0, AS_TIME(group.ns)),
         SHOWN("", 1, known_if(scale.whole_ns > 0, AS_SHARE(group.ns, scale.whole_ns))),
         SHOWN("", 2, AS_BAR(group.ns, scale.longest_ns)),
         SHOWN("", 4,
-              value_taking(VALUE_PAIR,
-                           stats ? memory_string(units_counted((uint64_t)stats->count, "call").text) : NULL)),
+              value_taking(VALUE_PAIR, calls > 0 && lround(calls) != 1
+                                           ? memory_string(mean_counted(calls, "call").text)
+                                           : NULL)),
         SHOWN("", 3,
-              value_taking(
-                  VALUE_PAIR,
-                  stats && stats->self_gpu_ns
-                      ? string_printf("GPU %s", units_time(mean_of(stats->self_gpu_ns, scale.frames)).text)
-                      : NULL)),
+              value_taking(VALUE_PAIR,
+                           stats && stats->self_gpu_ns
+                               ? string_printf("launches %s of GPU work",
+                                               units_time(mean_of(stats->self_gpu_ns, scale.frames)).text)
+                               : NULL)),
         /* The rest of a meaning is for the Zones pane. */
         SHOWN("", 5,
               value_taking(VALUE_NAME,
@@ -124,7 +128,7 @@ static void add_group(struct sheet *sheet, const struct run *run, struct group_o
     }
     const bool is_zone = group.zone != NO_ID;
     add_row(sheet, run, TONE_PLAIN, is_zone ? (struct link){.kind = LINK_ZONE, .id = group.zone} : NO_LINK,
-            memory_string(is_zone                    ? run_zone_name(run, group.zone)
+            memory_string(is_zone                    ? known_short_name(run_zone_name(run, group.zone))
                           : run_hidden_in_scope(run) ? "(hidden zones, or none)"
                                                      : OUTSIDE_ZONES),
             group, scale);

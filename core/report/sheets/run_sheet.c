@@ -199,14 +199,15 @@ void sheet_add_run(struct sheet *sheet, const struct run *run, const struct repo
     add_title(sheet, run);
     if (run_has_frame_stats(run)) add_frames(sheet, run);
     if (options->prediction) sheet_add_prediction(sheet, run, options->prediction);
-    if (run_findings(run)->count)
-        sheet_heading(sheet, "Findings%s", sheet_saving_note(run, run_findings(run)));
-    sheet_add_findings(sheet, run_findings(run), options);
+    if (run_findings(run)->count) sheet_add_findings_heading(sheet, run_findings(run));
+    sheet_add_findings(sheet, run, run_findings(run), options);
     if (job_is_judged(run_job(run))) sheet_add_peers(sheet, run, run_job(run), options);
     if (sheet_has_breakdown(run)) {
-        sheet_heading(sheet, "Budget");
-        sheet_add_breakdown(sheet, run);
-        sheet_add_gpu_breakdown(sheet, run);
+        sheet_heading(sheet, "What the time is spent on%s",
+                      run_frames_to_average(run) && !run->has_requests ? in_words(run, ", for each frame")
+                                                                       : "");
+        sheet_add_breakdowns(sheet, run, false);
+        sheet_add_hidden_states(sheet, run);
     }
     if (sheet_shows_path(run)) sheet_add_path(sheet, run, report_rows(options, SIZE_MAX, USUAL_CALLS));
     if (run_frame_stats(run)->hitch_count && (run->phase == PHASE_ALL || run->phase == PHASE_RUNTIME))
@@ -226,5 +227,5 @@ void sheet_add_run(struct sheet *sheet, const struct run *run, const struct repo
     sheet_add_torch_tables(sheet, run, options);
     sheet_add_counters(sheet, run, NO_ID, false);
     if (run_notices(run)->count) sheet_heading(sheet, "Notices");
-    sheet_add_findings(sheet, run_notices(run), options);
+    sheet_add_findings(sheet, run, run_notices(run), options);
 }

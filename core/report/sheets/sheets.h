@@ -24,14 +24,16 @@ void sheet_add_more(struct sheet *sheet, size_t count, size_t most, const char *
 bool sheet_add_needs_capture(struct sheet *sheet, const struct run *run, const char *what);
 
 /* finding_sheet.c */
-void sheet_add_findings(struct sheet *sheet, const struct findings *findings,
+enum finding_detail { HEADLINE_ONLY, WITH_FIGURES, WITH_ADVICE };
+
+void sheet_add_findings(struct sheet *sheet, const struct run *run, const struct findings *findings,
                         const struct report_options *options);
 /* The command that opens the viewer on a link, if the options have a reopener. */
 void sheet_add_command(struct sheet *sheet, const struct report_options *options, struct link link);
-/* One of them, with its saving if it is a problem. */
-void sheet_add_finding(struct sheet *sheet, const struct findings *findings, size_t index, bool with_advice);
-/* What to add to "Findings", to explain the savings beside them. */
-const char *sheet_saving_note(const struct run *run, const struct findings *findings);
+/* One of them: its headline with its gain, and so much detail. A notice has its text for a headline. */
+void sheet_add_finding(struct sheet *sheet, const struct run *run, const struct findings *findings,
+                       size_t index, enum finding_detail detail);
+void sheet_add_findings_heading(struct sheet *sheet, const struct findings *findings);
 /* Its evidence must start with a heading. */
 void sheet_add_evidence(struct sheet *sheet, const struct run *run, const struct finding *finding);
 
@@ -48,8 +50,11 @@ void sheet_add_modules(struct sheet *sheet, const struct run *run, size_t rows);
 #define OUTSIDE_ZONES "(outside any zone)"
 
 bool sheet_has_breakdown(const struct run *run);
-/* The bar, and the states that the capture cannot show. The run must have a breakdown. */
-void sheet_add_breakdown(struct sheet *sheet, const struct run *run);
+/* The bars of the loop's thread and of the lead GPU, where the capture has them, with shares or with times.
+ */
+void sheet_add_breakdowns(struct sheet *sheet, const struct run *run, bool as_shares);
+/* The states that the capture cannot tell from running. */
+void sheet_add_hidden_states(struct sheet *sheet, const struct run *run);
 void sheet_add_zone_waits(struct sheet *sheet, const struct run *run, uint32_t zone);
 
 /* what_if_sheet.c */
@@ -71,8 +76,7 @@ void sheet_add_thread_calls(struct sheet *sheet, const struct run *run, uint32_t
 
 /* gpu_sheet.c */
 void sheet_add_devices(struct sheet *sheet, const struct run *run);
-/* The lead device's time, as one bar. */
-void sheet_add_gpu_breakdown(struct sheet *sheet, const struct run *run);
+
 void sheet_add_kernels(struct sheet *sheet, const struct run *run, size_t rows, enum zone_column sort,
                        const char *filter);
 void sheet_add_copies(struct sheet *sheet, const struct run *run);

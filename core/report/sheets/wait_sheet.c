@@ -1,6 +1,7 @@
 /* The breakdown by state as a bar, and waits as rows that say what was waited for. */
 #include <string.h>
 
+#include "core/analysis/gpu/gpu_figures.h"
 #include "core/analysis/waits/waiting.h"
 #include "core/analysis/zones/zone_calls.h"
 #include "core/analysis/zones/zone_stats.h"
@@ -19,7 +20,7 @@ static bool may_hide(const struct run *run, enum thread_state state) {
     return state != STATE_COMMUNICATION;
 }
 
-static void add_hidden_parts(struct sheet *sheet, const struct run *run) {
+void sheet_add_hidden_states(struct sheet *sheet, const struct run *run) {
     static const char *const nouns[STATE_COUNT] = {[STATE_GPU_WAIT] = "GPU waits",
                                                    [STATE_THREAD_WAIT] = "locks",
                                                    [STATE_GIL_WAIT] = "GIL waits",
@@ -27,7 +28,7 @@ static void add_hidden_parts(struct sheet *sheet, const struct run *run) {
     struct buffer list = {0};
     unsigned needed = 0;
     for (enum thread_state state = 0; state < STATE_COUNT; state++) {
-        if (!may_hide(run, state)) continue;
+        if (!sheet_has_breakdown(run) || !may_hide(run, state)) continue;
         if (needed && needed != STATE_NAMES[state].shown_by && trace_can_record(run->trace, needed))
             buffer_printf(&list, " (%s)", nsys_flags(needed).text);
         buffer_printf(&list, "%s%s", needed ? ", " : "",
@@ -69,23 +70,57 @@ bool sheet_has_breakdown(const struct run *run) {
            (run_states(run)->shows_any_wait || trace_has(run->trace, HAS_RECORDING));
 }
 
-void sheet_add_breakdown(struct sheet *sheet, const struct run *run) {
+/* How a bar's parts are labelled: by their share of the whole, or by their time for each of so many steps. */
+struct bar {
+    struct sheet *sheet;
+    int64_t whole_ns, steps;
+    bool as_shares;
+};
+
+static void add_part(const struct bar *bar, enum thread_state look, const char *label, int64_t ns) {
+    if (ns <= bar->whole_ns / SHOWN_ONE_IN) return;
+    const double share = ratio(ns, bar->whole_ns);
+    char *text = string_printf(
+        "%s %s", label, (bar->as_shares ? units_share(share) : units_time(mean_of(ns, bar->steps))).text);
+    sheet_segment(bar->sheet, look, share, text);
+    free(text);
+}
+
+/* The GPU's parts take the looks of the thread states that mean the same. */
+static void add_gpu_bar(struct bar bar, const struct run *run) {
+    const struct gpu_figures *gpu = run_gpu(run);
+    if (!gpu->devices.count || !run_gpu_scope_ns(run) || !gpu->load_is_known) return;
+    const struct device_figures *device = &gpu->devices.items[gpu->lead_device];
+    const int64_t *ns = device->budget_ns;
+    char *label = string_printf(gpu->devices.count > 1 ? "GPU %u" : "GPU",
+                                run_activity(run)->devices.items[gpu->lead_device].device->id);
+    bar.whole_ns = run_gpu_scope_ns(run);
+    sheet_split(bar.sheet, (struct link){.kind = LINK_GPU}, label);
+    add_part(&bar, STATE_RUNNING,
+             !ns[BUSY_GRAPHICS] ? "computing"
+             : ns[BUSY_COMPUTE] ? "drawing or computing"
+                                : "drawing",
+             ns[BUSY_COMPUTE] + ns[BUSY_GRAPHICS]);
+    add_part(&bar, STATE_COMMUNICATION, STATE_NAMES[STATE_COMMUNICATION].doing, ns[BUSY_COMMUNICATION]);
+    add_part(&bar, STATE_IO, "copying", ns[BUSY_COPY]);
+    add_part(&bar, STATE_SLEEP, "idle", device->idle_ns);
+    free(label);
+}
+
+void sheet_add_breakdowns(struct sheet *sheet, const struct run *run, bool as_shares) {
     const struct loop_breakdown *whole = run_breakdown(run);
     /* One thread's time is not that of the requests. */
     const size_t frames = run->has_requests ? 0 : run_frames_to_average(run);
-    sheet_split(sheet, link_to_cause(run),
-                frames                                                  ? in_words(run, "A frame")
-                : run->trace->tracks.items[whole->track].thread.is_main ? "Main thread"
-                                                                        : "Its thread");
-    for (enum thread_state state = 0; state < STATE_COUNT; state++) {
-        const int64_t ns = whole->breakdown.ns[state];
-        if (ns <= whole->total_ns / SHOWN_ONE_IN) continue;
-        char *text = string_printf("%s %s", STATE_NAMES[state].label,
-                                   units_time(mean_of(ns, (int64_t)MAX(frames, 1))).text);
-        sheet_segment(sheet, state, ratio(ns, whole->total_ns), text);
-        free(text);
+    const struct bar bar = {sheet, whole->total_ns, (int64_t)MAX(frames, 1), as_shares};
+    if (sheet_has_breakdown(run)) {
+        sheet_split(sheet, link_to_cause(run),
+                    frames                                                  ? "CPU"
+                    : run->trace->tracks.items[whole->track].thread.is_main ? "Main thread"
+                                                                            : "Its thread");
+        for (enum thread_state state = 0; state < STATE_COUNT; state++)
+            add_part(&bar, state, STATE_NAMES[state].doing, whole->breakdown.ns[state]);
     }
-    add_hidden_parts(sheet, run);
+    add_gpu_bar(bar, run);
 }
 
 static void describe_hop(struct buffer *out, const struct run *run, const struct hop *hop,
@@ -131,9 +166,7 @@ static void add_wait(struct sheet *sheet, const struct run *run, const struct le
                               : chain.is_lock                  ? "lock held by "
                                                                : "waits for ");
         else
-            buffer_printf(&text, entry->call ? "%s: %s" : "%s",
-                          entry->state == STATE_THREAD_WAIT ? "waits" : STATE_NAMES[entry->state].label,
-                          entry->call);
+            wait_add_label(&text, entry->state, entry->call);
         if (chain.count)
             describe_hop(&text, run, hop,
                          &run->trace->tracks.items[i ? hop[-1].track : entry->pieces.items[0].track]);

@@ -78,7 +78,7 @@ static void add_bar(struct sheet *sheet, const char *label, const struct path *p
     sheet_split(sheet, NO_LINK, label);
     for (enum thread_state state = 0; state < STATE_COUNT; state++) {
         if (parts.ns[state] <= scale_ns / SHOWN_ONE_IN) continue;
-        char *text = string_printf("%s %s", STATE_NAMES[state].label, units_time(parts.ns[state]).text);
+        char *text = string_printf("%s %s", STATE_NAMES[state].doing, units_time(parts.ns[state]).text);
         sheet_segment(sheet, state, ratio(parts.ns[state], scale_ns), text);
         free(text);
     }

@@ -1,5 +1,6 @@
 /* The critical path, and what a what-if makes of it. */
 #include "core/report/tables/path.h"
+#include "core/diagnose/words/names.h"
 
 static void add_whereabouts(struct buffer *text, const struct run *run, const struct path_place *place) {
     const struct track *track = &run->trace->tracks.items[place->track];
@@ -13,19 +14,26 @@ static void add_whereabouts(struct buffer *text, const struct run *run, const st
     if (place->name) buffer_printf(text, ", in %s", place->name);
 }
 
+void wait_add_label(struct buffer *text, enum thread_state state, const char *call) {
+    const char *doing = !call                        ? STATE_NAMES[state].doing
+                        : state == STATE_THREAD_WAIT ? "waiting"
+                        : state == STATE_IO          ? "blocked"
+                                                     : STATE_NAMES[state].doing;
+    buffer_printf(text, call ? "%s in %s" : "%s", doing, call);
+}
+
 char *path_place_label(const struct run *run, const struct path_place *place) {
     static const char *const ties[PLACE_TIE_COUNT] = {
         [TIE_WAITS_FOR] = "waits for ", [TIE_LOCK] = "lock held by ", [TIE_GIL] = "GIL held by "};
     struct buffer text = {0};
     if (place->track != NO_ID && run->trace->tracks.items[place->track].is_stream) {
-        buffer_printf(&text, "GPU: %s", place->name ? place->name : "pauses between its work");
+        buffer_printf(&text, "GPU: %s",
+                      place->name ? known_short_name(place->name) : "pauses between its work");
     } else if (place->tie != TIE_OWN) {
         buffer_add(&text, ties[place->tie]);
         add_whereabouts(&text, run, place);
     } else if (place->kind == PLACE_WAIT && place->name) {
-        buffer_printf(&text, "%s: %s",
-                      place->state == STATE_THREAD_WAIT ? "waits" : STATE_NAMES[place->state].label,
-                      place->name);
+        wait_add_label(&text, place->state, place->name);
     } else {
         buffer_add(&text, path_place_name(run, place));
     }

@@ -11,3 +11,6 @@ struct row path_row(const struct run *run, const struct path *path, size_t index
 /* The largest part of a path, and its time; NULL if the path is empty. */
 const struct path_place *path_bound(const struct path *path, int64_t *ns);
 struct row prediction_row(const struct run *run, const struct prediction *prediction);
+
+/* "asleep in nanosleep". The call may be NULL. */
+void wait_add_label(struct buffer *text, enum thread_state state, const char *call);

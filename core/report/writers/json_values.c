@@ -46,6 +46,7 @@ void json_findings(cJSON *object, const char *key, const struct findings *findin
         if (finding->fix && !finding->bound) buffer_printf(&text, "\n%s", finding->fix);
         json_text(item, "code", finding->code);
         json_text(item, "severity", finding->severity == SEVERITY_PROBLEM ? "problem" : "note");
+        if (finding->headline) json_text(item, "headline", finding->headline);
         json_text(item, "advice", finding->advice);
         if (finding->bound) json_text(item, "command", finding->fix);
         json_ms_if(item, "saving_ms", finding->saving_ns > 0, finding->saving_ns);

@@ -110,17 +110,17 @@ static void add_chart(struct writer *writer, const struct sheet_entry *entry) {
     buffer_add(&writer->line, writer->markdown ? "│`" : "│");
 }
 
-/* After the label. Text has no colour, so segments differ by their place. */
+/* After the label. */
 static void add_split(struct writer *writer, const struct sheet_entry *entry) {
-    static const char *const shades[] = {"█", "░", "▓", "·", "▒", "─", "▄", "▁"};
+
     const struct sheet_cell *segments = sheet_segments(writer->sheet, entry);
     buffer_add(&writer->line, writer->markdown ? " `" : "  ");
     for (size_t i = 0, x = 0; i + 1 < entry->cell_count; i++)
         for (; (int)x < sheet_segment_end(segments, i, SPLIT_CELLS); x++)
-            buffer_add(&writer->line, shades[i % COUNT_OF(shades)]);
+            buffer_add(&writer->line, STATE_GLYPHS[segments[i].look]);
     buffer_add(&writer->line, writer->markdown ? "`" : "");
     for (size_t i = 0; i + 1 < entry->cell_count; i++) {
-        buffer_printf(&writer->line, writer->markdown ? " `%s` " : "  %s ", shades[i % COUNT_OF(shades)]);
+        buffer_printf(&writer->line, writer->markdown ? " `%s` " : "  %s ", STATE_GLYPHS[segments[i].look]);
         add_words(writer, segments[i].text);
     }
 }
@@ -209,12 +209,15 @@ static void write_entry(struct writer *writer, const struct sheet_entry *entry, 
     case ENTRY_CHART: add_chart(writer, entry); break;
     default: buffer_add(&writer->line, bold ? "**" : writer->markdown ? "" : "  "); break;
     }
+    const bool is_headline = sheet_is_headline(entry);
+    buffer_add(&writer->line, is_headline && writer->markdown ? "**" : "");
     if (entry->kind == ENTRY_CODE)
         text_add_clean(&writer->line, text);
     else
         add_words(writer, text);
+    buffer_add(&writer->line, is_headline && writer->markdown ? "**" : "");
     if (entry->kind == ENTRY_SPLIT) add_split(writer, entry);
-    if (entry->kind == ENTRY_BULLET && entry->cell_count > 1)
+    if (is_headline && *sheet_text_at(writer->sheet, entry, 1))
         buffer_printf(&writer->line, " (%s)", sheet_text_at(writer->sheet, entry, 1));
     buffer_add(&writer->line, bold ? "**" : "");
     end_line(writer);

@@ -19,10 +19,10 @@ static bool shows_map(const struct view *view) {
 }
 
 /* In this pane a finding leads to its evidence here. */
-static void add_findings(struct sheet *sheet, const struct findings *findings) {
+static void add_findings(struct sheet *sheet, const struct run *run, const struct findings *findings) {
     for (size_t i = 0; i < findings->count; i++) {
         const size_t entry = sheet->entries.count;
-        sheet_add_finding(sheet, findings, i, true);
+        sheet_add_finding(sheet, run, findings, i, WITH_ADVICE);
         if (findings->items[i].evidence.count)
             sheet->entries.items[entry].link = (struct link){.kind = LINK_RANKS, .index = i + 1};
         if (findings->items[i].fix) sheet_code(sheet, findings->items[i].fix);
@@ -43,10 +43,10 @@ static void fill_page(struct sheet *sheet, const struct view *view) {
     } else if (state->mode == RANKS_COMMUNICATION) {
         sheet_add_collectives(sheet, view->run, job, SIZE_MAX);
     } else {
-        sheet_heading(sheet, "Findings%s", sheet_saving_note(view->run, ranks_findings(view)));
-        add_findings(sheet, ranks_findings(view));
+        sheet_add_findings_heading(sheet, ranks_findings(view));
+        add_findings(sheet, view->run, ranks_findings(view));
         if (ranks_notices(view)->count) sheet_heading(sheet, "Notices");
-        add_findings(sheet, ranks_notices(view));
+        add_findings(sheet, view->run, ranks_notices(view));
     }
     if (sheet->entries.count == 1) sheet_text(sheet, TONE_QUIET, "None were recorded.");
 }

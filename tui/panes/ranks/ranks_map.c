@@ -228,9 +228,11 @@ static int draw_findings(struct canvas canvas, const struct view *view) {
     struct sheet_view *head = &((struct ranks_cache *)view->cache)->head;
     const struct findings *findings = ranks_findings(view), *notices = ranks_notices(view);
     for (size_t i = 0; !head->filled && i < findings->count; i++)
-        if (!i || findings->items[i].about == ABOUT_RANKS) sheet_add_finding(&head->sheet, findings, i, !i);
+        if (!i || findings->items[i].about == ABOUT_RANKS)
+            sheet_add_finding(&head->sheet, view->run, findings, i, i ? HEADLINE_ONLY : WITH_ADVICE);
     for (size_t i = 0; !head->filled && i < notices->count; i++)
-        if (notices->items[i].about != ABOUT_CAPTURE) sheet_add_finding(&head->sheet, notices, i, false);
+        if (notices->items[i].about != ABOUT_CAPTURE)
+            sheet_add_finding(&head->sheet, view->run, notices, i, HEADLINE_ONLY);
     for (size_t i = 0; !head->filled && i < head->sheet.entries.count; i++)
         head->sheet.entries.items[i].link = NO_LINK;
     head->filled = true;
