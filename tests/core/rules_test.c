@@ -118,6 +118,14 @@ static struct program *only_samples(bool fires) {
     return START(export_finish(&file));
 }
 
+static struct program *only_calls(bool fires) {
+    struct export_file file = loop_create("calls.sqlite");
+    export_os_call(&file, "ioctl", 0, 1000);
+    export_os_call(&file, "ioctl", 900 * MS, 900 * MS + 1000);
+    if (!fires) export_range(&file, "work", 0, 10 * MS);
+    return START(export_finish(&file));
+}
+
 static struct program *only_zones(bool fires) {
     return only_samples(!fires);
 }
@@ -145,6 +153,7 @@ static const struct rule_case CASES[] = {
     KIT_FINDING_CASES,
     {"heaviest-zone", only_zones, .zone = "work"},
     {"heaviest-function", only_samples, .thread = MAIN_THREAD, "solve"},
+{"no-cause-seen", .start = only_calls},
 };
 
 TEST(each_rule_fires_on_its_case_and_not_on_a_near_miss) {

@@ -270,7 +270,7 @@ TEST(a_loader_without_workers_does_not_wait_for_them) {
         }
         struct program *program = START(export_finish(&file));
         assert_contains(text_at(program, "findings.0.text"),
-                        has_workers ? "waits for its workers" : "__next__ (read)");
+                        has_workers ? "waits for its workers" : "DataLoader (read)");
         program_end(program);
     }
 }

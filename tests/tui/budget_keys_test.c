@@ -70,13 +70,13 @@ TEST(three_keys_reach_what_a_step_waits_for) {
         {"mutex.sqlite", "pthread_mutex_lock", MAIN, "└ lock held by Produce", "▶Produce"},
         {"condition.sqlite", "pthread_cond_wait", MAIN, "└ waits for Produce", "▶Produce"},
         {"loader.sqlite", "sem_wait", LOADER, "└ waits for Produce", "▶Produce"},
-        {"fsync.sqlite", "fsync", 0, "└ I/O: fsync", "▶fsync"},
-        {"limiter.sqlite", "nanosleep", 0, "└ sleep: nanosleep", "▶nanosleep"},
+        {"fsync.sqlite", "fsync", 0, "└ blocked in fsync", "▶fsync"},
+        {"limiter.sqlite", "nanosleep", 0, "└ asleep in nanosleep", "▶nanosleep"},
     };
     for (size_t i = 0; i < COUNT_OF(cases); i++) {
         struct program *program =
             start_small(waiting_loop(cases[i].file, cases[i].call, cases[i].worker_pid));
-        assert_contains(program_press(program, ""), "█ running 4.06 ms");
+        assert_contains(program_press(program, ""), "█ running 38 %");
         assert_few_keys_select(program, cases[i].selected);
         program_view(program, 160, 50);
         const char *path = strstr(program_press(program, "<Esc><Esc><Esc>1g"), "Where a frame goes");
@@ -94,7 +94,7 @@ TEST(a_finding_shows_its_saving_advice_and_evidence) {
     for (int64_t i = 0; i < 2; i++) {
         struct finding finding = {.code = "made",
                                   .severity = SEVERITY_PROBLEM,
-                                  .text = memory_string(i ? "Second" : "First"),
+                                  .text = memory_string("All of it"), .headline = memory_string(i ? "Second" : "First"), .figures = memory_string("Its figures"),
                                   .advice = i ? "Try less." : "Try harder.",
                                   .saving_ns = (6 - i) * MS};
         evidence_heading(&finding.evidence, "The chain", "Time", NULL);
@@ -104,13 +104,13 @@ TEST(a_finding_shows_its_saving_advice_and_evidence) {
     app_apply(&program->app, query_copy(program->study.query));
     program_view(program, 80, 24);
     char *list = memory_string(program_press(program, "j"));
-    assert_contains(list, "    -6.00 ms\n    Try harder.\n▶ Second");
+    assert_contains(list, " 10.56 → 4.56 ms a frame\n  Its figures\n  Try harder.\n▶ Second");
     assert_lacks(list, "Try less.");
     assert_contains(program_press(program, "<Enter>"), "▶ a slow one");
     assert_contains(program->text, "Try less.");
     assert_contains(program_press(program, "<Enter>"), "[4 Timeline]");
     assert_string_equal(program_press(program, "<Esc><Esc>"), list);
-    assert_contains(program_report(program, REPORT_MARKDOWN), "- Second (-5.00 ms)\n  - Try less.");
+    assert_contains(program_report(program, REPORT_MARKDOWN), "- **Second** (-5.00 ms a frame)\n  - Its figures\n  - Try less.");
     free(list);
     program_end(program);
 }
@@ -118,8 +118,8 @@ TEST(a_finding_shows_its_saving_advice_and_evidence) {
 TEST(frames_stack_by_state_and_stand_beside_a_usual_one) {
     struct program *program = start_small(waiting_loop("frames.sqlite", "fsync", 0));
     assert_contains(program_press(program, "2"), "Usual ███");
-    assert_lacks(program->text, "█ running  = I/O");
-    assert_contains(program_press(program, "C"), "█ running  = I/O");
+    assert_lacks(program->text, "█ running  = in I/O");
+    assert_contains(program_press(program, "C"), "█ running  = in I/O");
     program_end(program);
     program = START("--config", scratch_write_text("team.ini", "[roles]\nrunning = *\n"), CAPTURE("kit-v1"));
     assert_contains(program_press(program, ""), "Running may hide locks, I/O, sleep (--trace=osrt)");
@@ -137,14 +137,14 @@ TEST(zones_and_calls_lead_to_each_other) {
     assert_contains(program->text, "Calls made in it");
     assert_contains(program_press(program, "<Esc><Esc>o"), "▶pthread_cond_wait");
     assert_contains(program_report(program, REPORT_TEXT), "Calls, on all threads");
-    assert_contains(program->text, "█ running 4.06 ms  ░ threads");
+    assert_contains(program->text, "█ running 4.06 ms  ▒ waiting for a thread");
     program_end(program);
 }
 
 TEST(a_capture_without_ranges_shows_what_the_main_thread_did) {
     struct program *program = START(CAPTURE("no-nvtx"));
     program_view(program, 80, 24);
-    assert_contains(program_press(program, ""), "sleep 200.6 ms");
+    assert_contains(program_press(program, ""), "asleep 45 %");
     assert_contains(program->text, "▶ python sleeps in clock_nanosleep");
     assert_contains(program_press(program, "jj<Enter>"), "clock_nanosleep (OS)");
     program_end(program);

@@ -24,7 +24,7 @@ TEST(three_keys_reach_the_slow_range_and_escape_retraces_them) {
     struct program *program = START(CAPTURE("sim"));
     char *screens[STEPS];
     assert_contains(program_press(program, ""), "70.7 fps");
-    assert_contains(program->text, "Every 45 frames, a hitch of +26.36 ms: ScriptComponent::onUpdate");
+    assert_contains(program->text, "+26.36 ms: ScriptComponent::onUpdate");
     for (size_t i = 0; i < STEPS; i++) {
         screens[i] = memory_string(program->text);
         program_press(program, "<Enter>");

@@ -168,6 +168,9 @@ void overview_fill(struct sheet_view *page, const struct run *run, struct overvi
     struct filling filling = {page, sheet, run, room, .finding = 0};
     add_opening(&filling);
     sheet_add_breakdowns(sheet, run, true);
+/* Without the OS's calls the CPU's bar misleads. Any other state that it hides is a detail. */
+const bool bar_misleads = !run_states(run)->sees_thread_waits && !run_has_gpu_work(run);
+if (bar_misleads) sheet_add_hidden_states(sheet, run);
     add_path_and_charts(&filling);
     if (run_splits_kinds(run)) {
         sheet_heading(sheet, "%s", in_words(run, "Kinds of frame"));
@@ -186,7 +189,7 @@ void overview_fill(struct sheet_view *page, const struct run *run, struct overvi
         sheet_add_marker(sheet, run);
     }
     sheet_add_threads(sheet, run, THREADS_LISTED);
-    sheet_add_hidden_states(sheet, run);
+if (!bar_misleads) sheet_add_hidden_states(sheet, run);
     for (const struct finding *notice = run_notices(run)->items; notice < ARRAY_END(*run_notices(run));
          notice++)
         if (notice->tone == TONE_QUIET) sheet_text(sheet, TONE_QUIET, "%s", notice->text);

@@ -64,13 +64,6 @@ static char *fitted_headline(const char *marked) {
     }
 }
 
-bool headline_says(const struct finding *finding, const char *text) {
-    char *headline = fitted_headline(finding->headline);
-    const bool is_same = !strcmp(headline, text);
-    free(headline);
-    return is_same;
-}
-
 char *headline_from_text(const char *text) {
     struct buffer clean = {0};
     text_add_clean(&clean, text);

@@ -10,8 +10,7 @@ enum { HEADLINE_CELLS = 60 };
 PRINTF_LIKE(2) void headline_add(struct finding *finding, const char *format, ...);
 #define NAMED(name) headline_name(name).text
 struct short_name headline_name(const char *name);
-/* Whether the headline so far is this very text, and fits. */
-bool headline_says(const struct finding *finding, const char *text);
+
 /* What is added to the text from here on is what the headline does not say: the finding's figures. */
 void figures_start(struct finding *finding, const struct buffer *text);
 

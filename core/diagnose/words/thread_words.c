@@ -6,15 +6,15 @@
 #include "core/diagnose/causes/steady_waits.h"
 #include "core/diagnose/rules.h"
 #include "core/diagnose/words/cause_words.h"
+#include "core/analysis/zones/zone_calls.h"
 
-static void add_cost(struct buffer *text, const struct run *run, struct finding *finding) {
-    const int64_t ns = finding->grounds->ns;
+/* `is_said`: the headline has all of the text so far. */
+static void add_cost(struct buffer *text, const struct run *run, struct finding *finding, bool is_said) {
+const int64_t ns = finding->grounds->ns;
     /* The figures are of the ordinary frames, which hitches can leave far from the mean. */
     static const double LIKE_MEAN = 0.9;
     const bool is_typical =
         ratio(run_steady_waits(run)->whole_ns, run_frame_stats(run)->lengths.mean_ns) >= LIKE_MEAN;
-    /* A clause that the headline has said in full is no part of the figures. */
-    const bool is_said = headline_says(finding, text->text);
     buffer_add(text, ": ");
     if (is_said) figures_start(finding, text);
     buffer_printf(text, "%s%s, %s of %s", units_time(ns).text,
@@ -42,14 +42,17 @@ void tell_wait(struct buffer *text, const struct inquiry *inquiry, struct findin
         finding->advice = GIL_ADVICE;
         return;
     }
-    if (grounds->is_profilers) {
+    bool is_said = false;
+if (grounds->is_profilers) {
         headline_add(finding, "The profiler slows the program");
         buffer_add(text, "The profiler's Python sampler takes the GIL, again and again");
     } else {
-        headline_add_wait(finding, inquiry->run, grounds->cause, false);
         cause_add_clause(text, inquiry->run, grounds->cause);
+        is_said = text_cells(text->text) <= HEADLINE_CELLS;
+        if (is_said) headline_add(finding, "%s", NAMED(text->text));
+        else headline_add_wait(finding, inquiry->run, grounds->cause, false);
     }
-    add_cost(text, inquiry->run, finding);
+    add_cost(text, inquiry->run, finding, is_said);
     explain_wait(finding, inquiry->run);
     if (grounds->is_profilers) finding->advice = "Record with a lower " NSYS_SAMPLING_RATE ".";
 }
@@ -75,7 +78,7 @@ void tell_cap(struct buffer *text, const struct inquiry *inquiry, struct finding
 void tell_collector(struct buffer *text, const struct inquiry *inquiry, struct finding *finding) {
     headline_add(finding, "Garbage collection slows the program all through");
     buffer_add(text, "Python's garbage collector runs all through, in whichever zone allocates");
-    add_cost(text, inquiry->run, finding);
+    add_cost(text, inquiry->run, finding, false);
     finding->link = (struct link){.kind = LINK_STACKS, .id = run_lead_track(inquiry->run), .span = ALL_TIME};
     finding->advice = COLLECTOR_ADVICE;
 }
@@ -142,11 +145,10 @@ void tell_what_was_seen(struct buffer *text, const struct inquiry *inquiry, stru
         buffer_printf(text, "; %s is %s for %s of the time",
                       short_name(run->trace->tracks.items[whole->track].name).text, STATE_NAMES[state].doing,
                       units_share(ratio(whole->breakdown.ns[state], whole->total_ns)).text);
-    if (run_calls(run)->count) {
-        const struct tally *call = run_calls(run)->items;
-        buffer_printf(text, ". The call that takes longest is %s: %s in %s",
-                      short_name(trace_symbol(run->trace, call->id)).text, units_time(call->total_ns).text,
-                      units_counted((uint64_t)call->count, "call").text);
-    }
+    const struct tallies calls = whole->track == NO_ID ? (struct tallies){0} : calls_of_track(run, whole->track);
+    if (calls.count)
+        buffer_printf(text, ". Of its calls, %s takes the most: %s in %s", short_name(trace_symbol(run->trace, calls.items->id)).text,
+                      units_time(calls.items->total_ns).text, units_counted((uint64_t)calls.items->count, "call").text);
+    free(calls.items);
     finding->link.kind = LINK_CAPTURE;
 }

@@ -21,23 +21,24 @@ static struct link link_of(const struct findings *findings, size_t index) {
 }
 
 /* "152.0 → 8.51 ms a step" for the first finding. The gains of the others come on top of that one. */
-static void add_gain(struct sheet *sheet, const struct run *run, const struct finding *finding,
-                     bool is_first) {
+static void add_gain(struct sheet *sheet, const struct run *run, const struct finding *finding, bool is_first) {
+    /* What a headline and its gain have between them on a screen of 80 columns. */
+    enum { LINE_CELLS = 75 };
     const struct frame_stats *stats = run_frame_stats(run);
     const int64_t step_ns = frame_stats_has_gaps(stats) ? stats->period_ns : stats->lengths.mean_ns;
     const char *each = run_frames_in_scope(run) ? a_frame(run) : " in all";
-    if (finding->saving_ns <= 0 || (finding->severity != SEVERITY_PROBLEM && !is_first)) {
-        sheet_cell(sheet, "");
-    } else if (is_first && run->phase == PHASE_RUNTIME && stats->runtime && !run->has_requests &&
-               finding->saving_ns < step_ns && ratio(finding->saving_ns, step_ns) >= VISIBLE_SHARE) {
-        const struct figure before = units_time(step_ns), after = units_time(step_ns - finding->saving_ns);
-        const size_t digits = strcspn(before.text, " ");
-        sheet_cellf(sheet, "%.*s → %s%s",
-                    (int)(text_ends_with(after.text, before.text + digits) ? digits : strlen(before.text)),
+    const struct figure before = units_time(step_ns), after = units_time(step_ns - finding->saving_ns);
+    const size_t digits = strcspn(before.text, " ");
+    char *change = string_printf("%.*s → %s%s", (int)(text_ends_with(after.text, before.text + digits) ? digits : strlen(before.text)),
                     before.text, after.text, each);
-    } else {
+    const double share = run->phase == PHASE_RUNTIME && !run->has_requests ? ratio(finding->saving_ns, step_ns) : 0;
+    if (finding->saving_ns <= 0 || (finding->severity != SEVERITY_PROBLEM && !is_first))
+        sheet_cell(sheet, "");
+    else if (is_first && share >= VISIBLE_SHARE && share < 1 && text_cells(finding->headline) + text_cells(change) <= LINE_CELLS)
+        sheet_cell(sheet, change);
+    else
         sheet_cellf(sheet, "%s%s", units_time_change(-finding->saving_ns).text, each);
-    }
+    free(change);
 }
 
 static void add_headline(struct sheet *sheet, const struct run *run, const struct finding *finding,
