@@ -123,14 +123,10 @@ bool finding_is_explained(const struct finding *finding, const struct findings *
 
 bool finding_adds_nothing(const struct findings *findings, size_t index) {
     const struct finding *note = &findings->items[index];
-    if (note->severity == SEVERITY_PROBLEM || note->saving_ns || note->advice || note->evidence.count)
-        return false;
-    for (const struct finding *above = findings->items; above < note; above++)
-        if (note->link.kind == LINK_FRAME ||
-            (note->link.kind == LINK_KERNEL && above->bound == BOUND_COMPUTE) ||
-            (note->link.kind == LINK_ZONE && are_equal(note->zone, above->zone)))
-            return true;
-    return false;
+    if (!index || note->precedence < STANDS_AS_NOTE || note->saving_ns || note->advice || note->evidence.count) return false;
+    bool is_bound_by_kernels = false;
+    for (size_t i = 0; i < index; i++) is_bound_by_kernels |= findings->items[i].bound == BOUND_COMPUTE;
+    return note->link.kind == LINK_FRAME || note->link.kind == LINK_ZONE || (note->link.kind == LINK_KERNEL && is_bound_by_kernels);
 }
 
 static void *make_findings(const struct run *run, struct task *task) {

@@ -80,8 +80,8 @@ TEST(a_row_of_self_time_has_only_its_own_gpu_time) {
     struct program *program = START(export_finish(&file));
     program_view(program, 160, 50);
     const char *screen = program_press(program, "");
-    assert_contains(screen, "launches 1.00 ms of GPU work");
-    assert_contains(screen, "launches 2.00 ms of GPU work");
+    assert_contains(screen, "  1.00 ms of GPU work");
+    assert_contains(screen, "  2.00 ms of GPU work");
     assert_number(program, "zones.=step.gpu_ms", 30);
     program_end(program);
 }

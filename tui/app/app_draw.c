@@ -11,7 +11,7 @@
 /* Tabs lose their names, the empty ones first and then from the last, until the file's name has room. Returns
  * where they start. */
 static int draw_tabs(struct app *app, struct canvas line, int name_cells) {
-    int lengths[PANE_COUNT] = {0}, total = 3, count = 0;
+    int lengths[PANE_COUNT] = {0}, total = 2, count = 0;
     for (enum pane_id id = PANE_OVERVIEW; id < PANE_COUNT; id++) {
         if (!app_has_tab(app, id)) continue;
         total += (lengths[id] = text_cells(in_words(app_run(app), app_pane(id)->name))) + 3;

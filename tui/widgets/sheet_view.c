@@ -8,7 +8,8 @@
 
 #define BLANK_LINE SIZE_MAX
 
-enum { CHART_LINES = 2, ASIDE_GAP = 2 };
+/* On a wide screen a headline's figure stays near enough to be read with it. */
+enum { CHART_LINES = 2, ASIDE_GAP = 2, ASIDE_END = 100 };
 /* Small enough to wrap at a key press, and large enough that a list of passages costs nothing. */
 enum { PASSAGE_BYTES = 16384 };
 
@@ -262,7 +263,7 @@ static void draw_line(const struct sheet_view *view, const struct sheet_line *li
             canvas_put(row, 0, 0, style, tone_alarms(entry->tone) ? '!' : L'•');
         canvas_text(row, indent_of(entry->kind, line->part), 0, style, line->text);
         if (!line->part)
-            canvas_text_right(row, row.width - 1, 0, BOLD(INK_GOOD), sheet_text_at(sheet, entry, 1));
+            canvas_text_right(row, MIN(row.width - 1, (int)ASIDE_END), 0, BOLD(INK_GOOD), sheet_text_at(sheet, entry, 1));
         break;
     }
 }

@@ -110,7 +110,7 @@ static void add_row(struct sheet *sheet, const struct run *run, enum tone tone, 
         SHOWN("", 3,
               value_taking(VALUE_PAIR,
                            stats && stats->self_gpu_ns
-                               ? string_printf("launches %s of GPU work",
+                               ? string_printf("%s of GPU work",
                                                units_time(mean_of(stats->self_gpu_ns, scale.frames)).text)
                                : NULL)),
         /* The rest of a meaning is for the Zones pane. */

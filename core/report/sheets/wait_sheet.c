@@ -13,7 +13,8 @@ enum { SHOWN_ONE_IN = 200, MOST_WAITS_OF_ZONE = 6 };
 
 /* Waits that a program of this kind cannot have are not worth a warning. */
 static bool may_hide(const struct run *run, enum thread_state state) {
-    if (state == STATE_THREAD_WAIT) return !run_states(run)->sees_thread_waits;
+    if (state == STATE_RUNNING) return false;
+if (state == STATE_THREAD_WAIT) return !run_states(run)->sees_thread_waits;
     if (run_states(run)->shows[state]) return false;
     if (state == STATE_GIL_WAIT) return run->trace->stacks.sample_counts[STACKS_PYTHON] > 0;
     if (state == STATE_GPU_WAIT) return run->trace->devices.count > 0;
@@ -26,18 +27,18 @@ void sheet_add_hidden_states(struct sheet *sheet, const struct run *run) {
                                                    [STATE_GIL_WAIT] = "GIL waits",
                                                    [STATE_PREEMPTED] = "preemption"};
     struct buffer list = {0};
-    unsigned needed = 0;
-    for (enum thread_state state = 0; state < STATE_COUNT; state++) {
-        if (!sheet_has_breakdown(run) || !may_hide(run, state)) continue;
-        if (needed && needed != STATE_NAMES[state].shown_by && trace_can_record(run->trace, needed))
-            buffer_printf(&list, " (%s)", nsys_flags(needed).text);
-        buffer_printf(&list, "%s%s", needed ? ", " : "",
-                      nouns[state] ? nouns[state] : STATE_NAMES[state].label);
-        needed = STATE_NAMES[state].shown_by;
+    unsigned listed = 0;
+    /* The states that one flag would show are listed together. */
+    for (enum thread_state first = 0; sheet_has_breakdown(run) && first < STATE_COUNT; first++) {
+        const unsigned needed = STATE_NAMES[first].shown_by;
+        if (!may_hide(run, first) || listed & needed) continue;
+        for (enum thread_state state = first; state < STATE_COUNT; state++)
+            if (may_hide(run, state) && STATE_NAMES[state].shown_by == needed)
+                buffer_printf(&list, "%s%s", list.length ? ", " : "", nouns[state] ? nouns[state] : STATE_NAMES[state].label);
+        if (trace_can_record(run->trace, needed)) buffer_printf(&list, " (%s)", nsys_flags(needed).text);
+        listed |= needed;
     }
-    if (needed && trace_can_record(run->trace, needed))
-        buffer_printf(&list, " (%s)", nsys_flags(needed).text);
-    if (needed) sheet_text(sheet, TONE_QUIET, "Running may hide %s.", list.text);
+    if (listed) sheet_text(sheet, TONE_QUIET, "Running may hide %s.", list.text);
     free(list.text);
 }
 
