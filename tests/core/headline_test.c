@@ -57,7 +57,7 @@ TEST(the_headline_names_the_cause) {
         {CAPTURE("diagnosis/c-mutex"), "A hitch every 30 frames: Scene waits for a lock"},
         {CAPTURE("diagnosis/c-limiter"), "The rate is capped at 30.0 fps"},
         {CAPTURE("diagnosis/py-loader"), "prepare waits for augment on a worker process"},
-        {CAPTURE("diagnosis/c-unranged"), "rebuild_name_table takes 44 % of a frame"},
+        {CAPTURE("diagnosis/c-unranged"), "Time between frames, in rebuild_name_table"},
     };
     for (size_t i = 0; i < COUNT_OF(cases); i++) {
         struct program *program = START(cases[i].file);
