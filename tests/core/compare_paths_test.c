@@ -40,7 +40,7 @@ TEST(fewer_syncs_are_told_by_their_count) {
     assert_contains(text_at(program, "comparison.cause.text"), "syncs went from 10 to 1 a step");
     assert_near(number_at(program, "comparison.delta_ms"), -9 * 0.065, 0.001);
     assert_adds_up(program);
-    assert_contains(program_report(program, REPORT_TEXT), "Now: Compute-bound");
+    assert_contains(program_report(program, REPORT_TEXT), "What holds it back now\n  - The GPU is the limit");
     program_end(program);
 }
 

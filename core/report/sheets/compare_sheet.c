@@ -221,8 +221,11 @@ static void add_next(struct sheet *sheet, const struct comparison *comparison) {
     while (first < ARRAY_END(*findings) && comparison->per_frame && first->precedence == STANDS_AS_STARTUP)
         first++;
     if (first == ARRAY_END(*findings)) return;
-    sheet_text(sheet, TONE_PLAIN, "Now: %s", first->text);
-    if (first->advice) sheet_text(sheet, TONE_STRONG, "Next: %s", first->advice);
+    sheet_heading(sheet, "What holds it back now");
+    const size_t entry = sheet->entries.count;
+    sheet_add_finding(sheet, &comparison->runs[1], findings, (size_t)(first - findings->items), WITH_ADVICE);
+    /* A link would lead into whichever run is in view. */
+    sheet->entries.items[entry].link = NO_LINK;
 }
 
 static void add_waterfall(struct sheet *sheet, const struct comparison *comparison,

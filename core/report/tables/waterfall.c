@@ -107,13 +107,12 @@ struct row waterfall_row(const struct waterfall *waterfall, const struct waterfa
                KEYED("kind", AS_WORD(PLACE_KINDS[step->kind])),
                KEYED("before", known_if(has_sides, AS_TIME(step->ns[0]))),
                KEYED("after", known_if(has_sides, AS_TIME(step->ns[1]))),
-               SHOWN("Its time", 2,
-                     known_if(has_sides,
-                              value_taking(VALUE_PAIR, string_printf("%s → %s", units_time(step->ns[0]).text,
-                                                                     units_time(step->ns[1]).text)))),
+               SHOWN("Time", 0,
+                     is_end ? known_if(step->reached_ns >= 0, value_taking(VALUE_PAIR, memory_string(units_time(step->reached_ns).text)))
+   : known_if(has_sides, value_taking(VALUE_PAIR, string_printf("%s → %s", units_time(step->ns[0]).text, units_time(step->ns[1]).text)))),
                SHOWN("Change", 0,
                      known_if(!is_end || step == &ARRAY_LAST(waterfall->steps), AS_CHANGE(change_ns(step))),
                      .key = "delta"),
-               SHOWN("So far", 3, known_if(step->reached_ns >= 0, AS_TIME(step->reached_ns))),
-               SHOWN("", 1, AS_BAR(MAX(step->reached_ns, 0), waterfall->highest_ns)));
+               
+               SHOWN("So far", 1, AS_BAR(MAX(step->reached_ns, 0), waterfall->highest_ns)));
 }
