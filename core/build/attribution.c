@@ -1,7 +1,6 @@
 #include "core/build/attribution.h"
 
 #include "core/base/sort.h"
-#include "core/base/text.h"
 #include "core/knowledge/knowledge.h"
 
 /* Finds one range around each of some rising times. A time that has its range is stepped over from then on,

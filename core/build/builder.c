@@ -2,8 +2,6 @@
 
 #include <string.h>
 
-#include "core/base/buffer.h"
-#include "core/base/limits.h"
 #include "core/base/sort.h"
 #include "core/build/lanes.h"
 #include "core/build/tracks.h"

@@ -2,7 +2,6 @@
 
 #include "core/base/limits.h"
 #include "core/base/sort.h"
-#include "core/base/units.h"
 
 /* Gates are tried in each call that holds this share of the work, at intervals of this share of the call's
  * samples. */

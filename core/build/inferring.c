@@ -1,10 +1,7 @@
 #include "core/build/inferring.h"
 
-#include <string.h>
-
 #include "core/base/sort.h"
 #include "core/base/text.h"
-#include "core/base/units.h"
 #include "core/build/sample_loop.h"
 #include "core/build/sample_parts.h"
 #include "core/model/names.h"

@@ -1,7 +1,6 @@
 #include "core/build/sample_loop.h"
 
 #include "core/base/sort.h"
-#include "core/base/units.h"
 #include "core/build/gates.h"
 #include "core/build/turn_repair.h"
 #include "core/knowledge/knowledge.h"

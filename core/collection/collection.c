@@ -4,7 +4,6 @@
 
 #include "core/base/text.h"
 #include "core/build/merging.h"
-#include "core/diagnose/words/rank_words.h"
 
 /* The study's query, less what belongs to one capture: its process, its threads, and a stretch of its time.
  */

@@ -1,8 +1,5 @@
 #include "core/collection/group.h"
 
-#include <string.h>
-
-#include "core/base/text.h"
 #include "core/diagnose/causes/stragglers.h"
 #include "core/diagnose/rules.h"
 #include "core/diagnose/words/rank_words.h"

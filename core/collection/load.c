@@ -6,13 +6,9 @@
 #include <string.h>
 #include <sys/stat.h>
 
-#include "core/base/text.h"
-#include "core/build/attribution.h"
-#include "core/model/names.h"
 #include "core/read/foreign.h"
 #include "core/read/nsys/export.h"
 #include "core/read/nsys/nsys_report.h"
-#include "core/read/tracy/tracy.h"
 
 static void *allocate_for_json(size_t size) {
     return memory_alloc(1, size);

@@ -2,7 +2,6 @@
 #include <ctype.h>
 #include <string.h>
 
-#include "core/base/text.h"
 #include "core/command/ini_text.h"
 #include "core/command/settings.h"
 

@@ -7,7 +7,6 @@
 #include <unistd.h>
 
 #include "core/base/limits.h"
-#include "core/base/text.h"
 #include "core/command/ini_text.h"
 #include "core/read/lines.h"
 

@@ -1,7 +1,6 @@
 /* Prices findings by replay, and puts them in order. */
 #pragma once
 
-#include "core/base/shares.h"
 #include "core/diagnose/findings.h"
 
 /* What shares of a run are of: a step; or without steps the scope, less what it does only once. */

@@ -2,7 +2,6 @@
 
 #include <string.h>
 
-#include "core/base/text.h"
 #include "core/graph/changes.h"
 
 enum { LARGEST_FACTOR = 1000 };

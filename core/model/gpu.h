@@ -1,7 +1,6 @@
 /* CUDA calls and the GPU work that they launched. The work itself is in the lanes of stream tracks. */
 #pragma once
 
-#include "core/base/pool.h"
 #include "core/base/units.h"
 #include "core/knowledge/knowledge.h"
 #include "core/model/counter.h"

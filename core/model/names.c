@@ -5,7 +5,6 @@
 
 #include "core/base/text.h"
 #include "core/knowledge/knowledge.h"
-#include "core/model/totals.h"
 
 static bool is_digit(char c) {
     return c >= '0' && c <= '9';

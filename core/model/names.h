@@ -3,7 +3,6 @@
 
 #include "core/base/buffer.h"
 #include "core/base/pool.h"
-#include "core/base/task.h"
 #include "core/model/trace.h"
 
 #define UNNAMED_ZONE "(unnamed)"

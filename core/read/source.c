@@ -1,7 +1,6 @@
 #include "core/read/source.h"
 
 #include <fcntl.h>
-#include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
 

@@ -3,7 +3,6 @@
 #include <string.h>
 
 #include "core/analysis/zones/zone_calls.h"
-#include "core/base/text.h"
 #include "tui/app/bookmarks.h"
 
 enum { MOST_STEPS = 1000 };

@@ -1,6 +1,4 @@
 /* What keys and clicks do: first the pane is asked, and what it leaves is done here. */
-#include <string.h>
-
 #include "tui/app/app.h"
 #include "tui/app/keymap.h"
 

@@ -2,7 +2,6 @@
 #include <string.h>
 
 #include "core/analysis/frames/candidates.h"
-#include "core/analysis/zones/noise.h"
 #include "core/analysis/zones/zone_stats.h"
 #include "tui/app/app.h"
 

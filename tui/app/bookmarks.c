@@ -3,8 +3,6 @@
 #include <ctype.h>
 #include <string.h>
 
-#include "core/base/text.h"
-
 static void add_pane_name(struct buffer *out, enum pane_id id) {
     for (const char *at = app_pane(id)->name; *at; at++)
         buffer_printf(out, "%c", tolower((unsigned char)*at));

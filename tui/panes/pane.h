@@ -7,7 +7,6 @@
 #include "core/report/report.h"
 #include "tui/panes/place_words.h"
 #include "tui/widgets/prompt.h"
-#include "tui/widgets/sheet_view.h"
 
 enum pane_id {
     PANE_OVERVIEW,

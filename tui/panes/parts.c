@@ -6,7 +6,6 @@
 #include "core/base/text.h"
 #include "core/base/units.h"
 #include "core/report/sheets/sheets.h"
-#include "core/report/tables/tables.h"
 #include "core/report/writers/sheet_writer.h"
 #include "tui/panes/frame_breakdown.h"
 #include "tui/widgets/chart.h"

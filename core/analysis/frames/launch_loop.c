@@ -5,7 +5,6 @@
 #include "core/analysis/frames/sequence.h"
 #include "core/analysis/stats.h"
 #include "core/base/shares.h"
-#include "core/base/text.h"
 #include "core/knowledge/knowledge.h"
 #include "core/model/launches.h"
 

@@ -3,7 +3,6 @@
 
 #include "core/analysis/run.h"
 #include "core/analysis/scope.h"
-#include "core/model/trace.h"
 
 /* A busy moment counts for the first of these that runs in it. */
 enum busy_part { BUSY_COMPUTE, BUSY_COMMUNICATION, BUSY_COPY, BUSY_GRAPHICS, BUSY_PART_COUNT };

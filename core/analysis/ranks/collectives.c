@@ -1,7 +1,6 @@
 /* A rank's communication: on the GPU if it has any there, else in MPI calls and in ranges named for
  * collectives. */
 #include "core/analysis/ranks/reduction.h"
-#include "core/base/text.h"
 #include "core/model/launches.h"
 
 /* More would make a rank too large to store, and tell no more than the last of each step does. */

@@ -1,7 +1,6 @@
 #include "core/analysis/torch/formulas.h"
 
 #include <math.h>
-#include <string.h>
 
 enum { MOST_INPUTS = 16, MOST_SIDES = 8 };
 /* A convolution's inputs, after its three tensors. Those of the backward pass come one place later. */

@@ -1,7 +1,6 @@
 #include "core/analysis/waits/waiting.h"
 
 #include "core/analysis/run.h"
-#include "core/analysis/zones/zone_ranges.h"
 #include "core/analysis/zones/zone_stats.h"
 
 /* Frames are whole even where the last one reaches past the last event. */

@@ -1,7 +1,6 @@
 /* Which zones are hidden, and what the well-known ones mean. Hiding changes no zone's numbers. */
 #pragma once
 
-#include "core/analysis/query.h"
 #include "core/model/trace.h"
 
 struct noise {

@@ -4,7 +4,6 @@
 #include <string.h>
 
 #include "core/analysis/zones/zone_stats.h"
-#include "core/base/text.h"
 
 size_t python_module_length(const char *name) {
     const char *last_dot = strrchr(name, '.');

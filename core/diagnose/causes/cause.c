@@ -1,7 +1,5 @@
 #include "core/diagnose/causes/cause.h"
 
-#include <math.h>
-
 #include "core/analysis/run.h"
 #include "core/analysis/zones/zone_stats.h"
 #include "core/base/shares.h"

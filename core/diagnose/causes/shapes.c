@@ -1,7 +1,6 @@
 #include "core/diagnose/causes/shapes.h"
 
 #include <math.h>
-#include <string.h>
 
 #include "core/base/memory.h"
 #include "core/base/shares.h"

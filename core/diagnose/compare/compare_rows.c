@@ -6,7 +6,6 @@
 #include "core/analysis/stacks/profile.h"
 #include "core/analysis/zones/zone_detail.h"
 #include "core/analysis/zones/zone_stats.h"
-#include "core/base/text.h"
 #include "core/diagnose/compare/compare.h"
 #include "core/diagnose/compare/function_pairs.h"
 

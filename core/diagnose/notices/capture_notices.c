@@ -1,6 +1,4 @@
 /* Notices of what is wrong with the capture or missing from it, and what to type to mend that. */
-#include <string.h>
-
 #include "core/base/text.h"
 #include "core/diagnose/rules.h"
 

@@ -2,7 +2,6 @@
 #include <string.h>
 
 #include "core/analysis/torch/memory_use.h"
-#include "core/base/text.h"
 #include "core/diagnose/rules.h"
 #include "core/model/names.h"
 

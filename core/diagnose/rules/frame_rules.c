@@ -2,7 +2,6 @@
 #include "core/base/shares.h"
 #include "core/diagnose/causes/frame_causes.h"
 #include "core/diagnose/causes/steady_waits.h"
-#include "core/diagnose/causes/stragglers.h"
 #include "core/diagnose/rules.h"
 #include "core/graph/path.h"
 

@@ -1,6 +1,5 @@
 /* Rules about the ranks of a job: who holds it back, when, where and why. */
 #include <math.h>
-#include <string.h>
 
 #include "core/diagnose/causes/shapes.h"
 #include "core/diagnose/kept/kept_steps.h"

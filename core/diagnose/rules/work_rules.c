@@ -1,9 +1,7 @@
 /* Rules about where the time goes, whatever the frames are like. */
-
 #include "core/analysis/stacks/profile.h"
 #include "core/analysis/waits/waiting.h"
 #include "core/analysis/zones/zone_stats.h"
-#include "core/base/text.h"
 
 #include "core/diagnose/causes/steady_waits.h"
 #include "core/diagnose/rules.h"

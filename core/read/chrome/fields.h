@@ -3,7 +3,6 @@
 #pragma once
 
 #include "core/base/buffer.h"
-#include "core/base/memory.h"
 #include "core/model/tensors.h"
 
 enum field {

@@ -6,7 +6,6 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "core/base/text.h"
 #include "core/model/capture.h"
 
 enum { STEPS_BETWEEN_WATCHES = 200000 };

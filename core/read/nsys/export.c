@@ -1,6 +1,5 @@
 #include "core/read/nsys/export.h"
 
-#include "core/build/attribution.h"
 #include "core/read/nsys/nvtx.h"
 #include "core/read/nsys/nvtx_detail.h"
 

@@ -2,9 +2,7 @@
 #pragma once
 
 #include "core/base/limits.h"
-#include "core/build/correlation.h"
 #include "core/build/draft.h"
-#include "core/build/sampling.h"
 #include "core/read/nsys/database.h"
 #include "core/read/nsys/machines.h"
 #include "core/read/nsys/string_table.h"

@@ -3,7 +3,6 @@
 #include <string.h>
 
 #include "core/base/sort.h"
-#include "core/model/names.h"
 #include "core/read/nsys/python_reader.h"
 #include "core/read/nsys/scan.h"
 #include "core/read/nsys/zone_namer.h"

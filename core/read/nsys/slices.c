@@ -1,7 +1,6 @@
 #include "core/read/nsys/slices.h"
 
 #include <inttypes.h>
-#include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
 

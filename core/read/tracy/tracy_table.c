@@ -1,7 +1,6 @@
 #include "core/read/tracy/tracy_table.h"
 
 #include <ctype.h>
-#include <math.h>
 #include <stdio.h>
 #include <string.h>
 

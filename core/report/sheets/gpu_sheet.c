@@ -1,9 +1,6 @@
 /* The GPU's pages: devices, kernels, copies, idle time and CUDA calls. */
-#include <string.h>
-
 #include "core/analysis/gpu/gpu_detail.h"
 #include "core/analysis/gpu/gpu_figures.h"
-#include "core/analysis/zones/noise.h"
 #include "core/base/text.h"
 #include "core/report/sheets/sheets.h"
 

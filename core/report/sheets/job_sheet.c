@@ -1,6 +1,4 @@
 /* A job's ranks side by side, and a series of runs. */
-
-#include "core/base/text.h"
 #include "core/diagnose/words/rank_words.h"
 #include "core/report/sheets/sheets.h"
 

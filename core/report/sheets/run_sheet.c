@@ -1,9 +1,7 @@
 /* The text and Markdown report of one run. */
-
 #include "core/analysis/waits/waiting.h"
 #include "core/analysis/zones/python.h"
 #include "core/analysis/zones/zone_stats.h"
-#include "core/base/text.h"
 #include "core/diagnose/causes/stragglers.h"
 #include "core/report/sheets/sheets.h"
 #include "core/report/sheets/torch_sheet.h"

@@ -1,5 +1,4 @@
 /* One zone's callers, callees, threads and slowest calls; and the zones by Python module. */
-#include "core/analysis/zones/noise.h"
 #include "core/analysis/zones/python.h"
 #include "core/analysis/zones/zone_detail.h"
 #include "core/analysis/zones/zone_stats.h"

@@ -1,6 +1,5 @@
 #include "core/report/tables/budgets.h"
 
-#include "core/base/text.h"
 #include "core/diagnose/findings.h"
 
 static const char *const STATUS_NAMES[] = {[BUDGET_WITHIN] = "within",

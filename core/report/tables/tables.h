@@ -4,7 +4,6 @@
 
 #include "core/analysis/gpu/gpu_figures.h"
 #include "core/analysis/ranks/spreads.h"
-#include "core/analysis/stacks/profile.h"
 #include "core/analysis/stacks/profile_tables.h"
 #include "core/analysis/tally.h"
 #include "core/diagnose/causes/frame_causes.h"

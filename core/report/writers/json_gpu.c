@@ -1,6 +1,5 @@
 /* The GPU's part of a run's JSON report. Keys may be added here, but never removed or changed. */
 #include "core/analysis/gpu/gpu_figures.h"
-#include "core/analysis/zones/noise.h"
 #include "core/report/tables/torch.h"
 #include "core/report/writers/json_values.h"
 

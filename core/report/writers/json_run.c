@@ -1,7 +1,5 @@
 /* The JSON report of one run. Keys may be added here, but never removed or changed. */
-
 #include "core/analysis/waits/waiting.h"
-#include "core/analysis/zones/noise.h"
 #include "core/analysis/zones/zone_stats.h"
 #include "core/diagnose/causes/frame_causes.h"
 #include "core/diagnose/causes/stragglers.h"

@@ -2,7 +2,6 @@
 #include <math.h>
 #include <string.h>
 
-#include "core/base/text.h"
 #include "tui/panes/parts.h"
 #include "tui/panes/stacks/stacks.h"
 

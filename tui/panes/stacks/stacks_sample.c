@@ -1,7 +1,5 @@
 #include "tui/panes/stacks/stacks_sample.h"
 
-#include <string.h>
-
 #include "core/base/text.h"
 
 size_t stack_depth(const struct stacks *stacks, uint32_t stack) {

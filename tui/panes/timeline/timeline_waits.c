@@ -1,5 +1,4 @@
 /* Follows waits on the timeline: to what ended one, and along a frame's critical path. */
-#include "core/base/text.h"
 #include "tui/panes/timeline/timeline.h"
 
 enum thread_state timeline_part_of(const struct timeline *timeline, struct range_ref range) {

@@ -6,7 +6,6 @@
 #include "core/analysis/zones/zone_place.h"
 #include "core/analysis/zones/zone_stats.h"
 #include "core/base/text.h"
-#include "core/report/report.h"
 #include "tui/widgets/chart.h"
 #include "tui/widgets/typed_table.h"
 
