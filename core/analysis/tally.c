@@ -23,12 +23,8 @@ void tallies_add(struct tallies *tallies, uint32_t id, int64_t ns) {
     add(tallies, id, LANE_NESTED, NO_RANGE, ns);
 }
 
-static uint64_t by_total(const void *tally) {
-    return key_falling(((const struct tally *)tally)->total_ns);
-}
-
 struct tallies tallies_sort(struct tallies *tallies) {
     map_free(&tallies->places);
-    sort_by_key(tallies->items, tallies->count, sizeof *tallies->items, by_total);
+    ARRAY_SORT(*tallies, item, key_falling(item->total_ns));
     return *tallies;
 }

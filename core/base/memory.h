@@ -50,6 +50,15 @@ NEVER_NULL void *memory_grow(void *items, size_t *capacity, size_t needed, size_
 /* C forbids adding even 0 to the NULL of an empty one. */
 #define ARRAY_END(array) ((array).count ? (array).items + (array).count : (array).items)
 #define ARRAY_LAST(array) ((array).items[(array).count - 1])
+/* Keeps, in their order, the items of which `condition` holds, which is an expression in the pointer `item`.
+ */
+#define ARRAY_KEEP(array, item, condition)                                                                   \
+    do {                                                                                                     \
+        size_t kept_ = 0;                                                                                    \
+        for (const __typeof__(*(array).items) *item = (array).items; (item) < ARRAY_END(array); (item)++)    \
+            if (condition) (array).items[kept_++] = *(item);                                                 \
+        (array).count = kept_;                                                                               \
+    } while (0)
 #define ARRAY_FREE(array) (free((array).items), (array).items = NULL, (array).count = (array).capacity = 0)
 
 NEVER_NULL void *memory_extend(void *items, size_t *count, size_t *capacity, size_t length, size_t size);

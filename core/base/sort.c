@@ -56,28 +56,29 @@ void sort_with(void *items, size_t count, size_t size, int (*compare)(const void
     if (count > 1) qsort_r(items, count, size, compare, (void *)context);
 }
 
-void sort_by_key(void *items, size_t count, size_t size, uint64_t (*key_of)(const void *item)) {
-    char *bytes = items;
-    size_t sorted = 1;
-    while (sorted < count && key_of(bytes + (sorted - 1) * size) <= key_of(bytes + sorted * size)) sorted++;
-    if (sorted >= count) return;
-    struct keyed *order = memory_alloc_bulk(count, sizeof *order);
-    for (size_t i = 0; i < count; i++) order[i] = (struct keyed){key_of(bytes + i * size), i};
-    sort_keyed(order, count);
+void sort_into_order(void *items, size_t count, size_t size, struct keyed *keys) {
+    sort_keyed(keys, count);
     char *old = memcpy(memory_alloc_bulk(count, size), items, count * size);
-    for (size_t i = 0; i < count; i++) memcpy(bytes + i * size, old + order[i].value * size, size);
+    for (size_t i = 0; i < count; i++) memcpy((char *)items + i * size, old + keys[i].value * size, size);
     free(old);
-    free(order);
+    free(keys);
 }
 
-static uint64_t leading_time(const void *item) {
+static uint64_t leading_time(const char *item) {
     int64_t time = 0;
     memcpy(&time, item, sizeof time);
     return key_rising(time);
 }
 
 void sort_by_leading_time(void *items, size_t count, size_t size) {
-    sort_by_key(items, count, size, leading_time);
+    const char *bytes = items;
+    size_t sorted = 1;
+    while (sorted < count && leading_time(bytes + (sorted - 1) * size) <= leading_time(bytes + sorted * size))
+        sorted++;
+    if (sorted >= count) return;
+    struct keyed *keys = memory_alloc_bulk(count, sizeof *keys);
+    for (size_t i = 0; i < count; i++) keys[i] = (struct keyed){leading_time(bytes + i * size), i};
+    sort_into_order(items, count, size, keys);
 }
 
 /* Each round counts the values into equal buckets and keeps the one that holds the rank. Unlike

@@ -1,7 +1,7 @@
 /* Sorting, selecting and searching integers. */
 #pragma once
 
-#include "core/base/base.h"
+#include "core/base/memory.h"
 
 struct keyed {
     uint64_t key, value;
@@ -26,8 +26,23 @@ void sort_with(void *items, size_t count, size_t size, int (*compare)(const void
 /* Stable, by the int64_t that each item starts with. O(n). */
 void sort_by_leading_time(void *items, size_t count, size_t size);
 
-/* Stable, by what `key_of` says of each item. O(n). */
-void sort_by_key(void *items, size_t count, size_t size, uint64_t (*key_of)(const void *item));
+/* Puts the items in the order of their keys, whose values are the items' places. Frees the keys. */
+void sort_into_order(void *items, size_t count, size_t size, struct keyed *keys);
+/* Stable, by a uint64_t key, which is an expression in the pointer `item`. O(n), and without memory if they
+ * are in order already. */
+#define SORT_BY(items, count, item, key)                                                                     \
+    do {                                                                                                     \
+        const __typeof__(*(items)) *const first_ = (items), *item = first_;                                  \
+        size_t at_ = 0;                                                                                      \
+        for (uint64_t last_ = 0, key_; at_ < (count) && (key_ = (key)) >= last_; last_ = key_)               \
+            (item) = first_ + ++at_;                                                                         \
+        if (at_ == (count)) break;                                                                           \
+        struct keyed *keys_ = memory_alloc_bulk(count, sizeof *keys_);                                       \
+        for (at_ = 0, (item) = first_; at_ < (count); at_++, (item)++)                                       \
+            keys_[at_] = (struct keyed){key, at_};                                                           \
+        sort_into_order(items, count, sizeof *first_, keys_);                                                \
+    } while (0)
+#define ARRAY_SORT(array, item, key) SORT_BY((array).items, (array).count, item, key)
 
 /* The value that would be at `rank` after sorting; all lie in [low, high]. Overwrites `values`. O(n). */
 int64_t select_rank(int64_t *values, size_t count, size_t rank, int64_t low, int64_t high);

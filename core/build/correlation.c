@@ -2,10 +2,6 @@
 
 #include "core/base/sort.h"
 
-static uint64_t thread_of(const void *call) {
-    return ((const struct call_record *)call)->thread;
-}
-
 struct call_lanes {
     const struct call_record *calls;
     struct builder *builder;
@@ -26,7 +22,7 @@ static void add_call_slice(void *context, size_t from, size_t to) {
 bool correlation_add_lanes(struct call_records *calls, struct builder *builder, struct task *task) {
     size_t kept = 0;
     sort_by_leading_time(calls->items, calls->count, sizeof *calls->items);
-    sort_by_key(calls->items, calls->count, sizeof *calls->items, thread_of);
+    ARRAY_SORT(*calls, item, item->thread);
     for (size_t i = 0; i < calls->count; i++) {
         const struct call_record call = calls->items[i], *last = kept ? &calls->items[kept - 1] : NULL;
         /* With backtraces on, the profiler records a call twice, one row inside the other. */

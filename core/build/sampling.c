@@ -3,8 +3,7 @@
 #include "core/base/sort.h"
 
 /* One thread's samples from one source. */
-static uint64_t series_of(const void *item) {
-    const struct sample_record *sample = item;
+static uint64_t series_of(const struct sample_record *sample) {
     return sample->thread << 2 | sample->source;
 }
 
@@ -57,7 +56,7 @@ static void add_python_lane(const struct sample_record *samples, size_t count, i
 
 void sampling_add_lanes(struct sample_list *list, struct trace *trace, struct builder *builder) {
     sort_by_leading_time(list->items, list->count, sizeof *list->items);
-    sort_by_key(list->items, list->count, sizeof *list->items, series_of);
+    ARRAY_SORT(*list, item, series_of(item));
     for (size_t from = 0, count = 0, most = 0; from < list->count; from += count) {
         const struct sample_record *samples = &list->items[from];
         count = sampling_series_length(list, from);

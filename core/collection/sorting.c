@@ -12,11 +12,9 @@ static void omit(struct group *group, struct reduced_run *member, struct omissio
     reduced_run_free(member);
 }
 
-static void close_ranks(struct reduced_runs *members) {
-    size_t kept = 0;
-    for (size_t i = 0; i < members->count; i++)
-        if (members->items[i].file) members->items[kept++] = members->items[i];
-    members->count = kept;
+/* Drops the members that were moved out or freed. */
+static void drop_empty(struct reduced_runs *members) {
+    ARRAY_KEEP(*members, member, member->file);
 }
 
 /* Of a capture and its summary, the capture stays, without a word. Two copies are both runs of a series. */
@@ -40,14 +38,14 @@ static void drop_repeats(struct group *group, bool of_job) {
         reduced_run_free(member);
     }
     map_free(&firsts);
-    close_ranks(&group->members);
+    drop_empty(&group->members);
 }
 
 /* `chosen` may be NULL, for all. */
 static void make_job(struct group *group, const bool *chosen, const struct bulk_load *bulk_load) {
     for (size_t i = 0; chosen && i < group->members.count; i++)
         if (!chosen[i]) omit(group, &group->members.items[i], (struct omission){.why = OMITTED_OTHER_JOB});
-    close_ranks(&group->members);
+    drop_empty(&group->members);
     drop_repeats(group, true);
     bulk_load_share_marker(bulk_load, &group->members);
     group_make_job(group, bulk_load->task);
@@ -98,21 +96,15 @@ static void make_series(struct group *group) {
 
 /* Moves out the members and omissions of one argument. */
 static void take_folder(struct group *from, size_t argument, const char *folder, struct group *to) {
-    size_t kept = 0;
     for (size_t i = 0; i < from->members.count; i++) {
         if (from->members.items[i].folder != argument) continue;
         ARRAY_PUSH(to->members, from->members.items[i]);
         from->members.items[i] = (struct reduced_run){0};
     }
-    close_ranks(&from->members);
-    for (size_t i = 0; i < from->omissions.count; i++) {
-        const struct omission omission = from->omissions.items[i];
-        if (omission.folder == argument)
-            ARRAY_PUSH(to->omissions, omission);
-        else
-            from->omissions.items[kept++] = omission;
-    }
-    from->omissions.count = kept;
+    drop_empty(&from->members);
+    for (size_t i = 0; i < from->omissions.count; i++)
+        if (from->omissions.items[i].folder == argument) ARRAY_PUSH(to->omissions, from->omissions.items[i]);
+    ARRAY_KEEP(from->omissions, omission, omission->folder != argument);
     to->name = memory_string(folder);
 }
 

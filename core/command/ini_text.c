@@ -70,8 +70,7 @@ static struct ini_text read_quoted(const char *start, const struct quotes *quote
         return (struct ini_text){.doubt = "something follows its closing quote. Give one name on each line"};
     return (struct ini_text){
         .text = string_printf("%.*s", (int)(length - open - strlen(quotes->close)), start + open),
-        .comment = start + length,
-        .is_quoted = true};
+        .comment = start + length};
 }
 
 enum hash_role { HASH_IN_NAME, HASH_OPENS_COMMENT, HASH_IN_DOUBT };

@@ -25,7 +25,6 @@ struct ini_text {
     char *text;          /* NULL if it cannot be read for certain */
     const char *doubt;   /* then, why */
     const char *comment; /* the rest of what was typed */
-    bool is_quoted;
 };
 
 struct ini_text ini_text_read(const char *typed, enum ini_kind kind);

@@ -99,7 +99,7 @@ void findings_sort(struct findings *findings) {
             finding->precedence = finding->severity == SEVERITY_PROBLEM ? STANDS_AS_PROBLEM : STANDS_AS_NOTE;
         has_bound = true;
     }
-    sort_by_key(findings->items, findings->count, sizeof *findings->items, by_precedence);
+    ARRAY_SORT(*findings, item, by_precedence(item));
     /* A calm line is no good news beside a problem. */
     for (size_t i = 0; i < findings->count && has_problem; i++)
         if (findings->items[i].tone == TONE_GOOD) findings->items[i].tone = TONE_PLAIN;

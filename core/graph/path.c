@@ -200,13 +200,9 @@ static void add_to_places(struct tallied_path *tally, const struct graph *graph,
         (place.kind == PLACE_ZONE ? add_running : add_place)(tally, place, ns);
 }
 
-static uint64_t by_time(const void *place) {
-    return key_falling(((const struct path_place *)place)->ns);
-}
-
 void path_sort(struct path *path) {
     enum { MOST_PLACES = 300 };
-    sort_by_key(path->places.items, path->places.count, sizeof *path->places.items, by_time);
+    ARRAY_SORT(path->places, item, key_falling(item->ns));
     while (path->places.count && ARRAY_LAST(path->places).ns <= 0) path->places.count--;
     for (; path->places.count > MOST_PLACES; path->places.count--) {
         struct path_place *rest = &path->places.items[MOST_PLACES - 1];

@@ -14,9 +14,9 @@ static uint64_t target_of(const void *edge) {
 }
 
 struct edges edges_make(struct edge *items, size_t count) {
-    sort_by_key(items, count, sizeof *items, target_of);
+    SORT_BY(items, count, item, target_of(item));
     struct edge *by_from = memory_copy(items, count, sizeof *items);
-    sort_by_key(by_from, count, sizeof *by_from, source_of);
+    SORT_BY(by_from, count, item, source_of(item));
     return (struct edges){.by_from = by_from, .by_to = items, .count = count};
 }
 

@@ -24,28 +24,24 @@ static size_t count_children(const struct tree_view *view, uint32_t id) {
     return count;
 }
 
-static uint64_t by_node(const void *item) {
-    return ((const struct keyed *)item)->value;
-}
-
 void tree_view_start(struct tree_view *view, size_t rows,
                      const char *(*name_of)(const void *context, uint32_t key)) {
     view->started = true;
     view->name_of = name_of;
     view->open = memory_zeroed(view->tree.nodes.count, sizeof *view->open);
-    ARRAY(struct keyed) order = {0};
+    ARRAY(uint32_t) order = {0};
     bool is_heavy = true;
     for (uint32_t id = tree_next(&view->tree, 0, true); id; id = tree_next(&view->tree, id, is_heavy)) {
         const struct tree_node *node = node_at(view, id);
         is_heavy = node->total >= node_at(view, 0)->total / 100;
-        if (is_heavy && node->first_child) ARRAY_PUSH(order, (struct keyed){key_falling(node->total), id});
+        if (is_heavy && node->first_child) ARRAY_PUSH(order, id);
     }
-    sort_by_key(order.items, order.count, sizeof *order.items, by_node);
-    sort_keyed(order.items, order.count);
+    ARRAY_SORT(order, id, *id);
+    ARRAY_SORT(order, id, key_falling(node_at(view, *id)->total));
     view->open[0] = true;
     /* A node with one child tells nothing until it is open, so it is opened whatever room is left. */
     for (size_t i = 0, shown = count_children(view, 0); i < order.count; i++) {
-        const uint32_t id = (uint32_t)order.items[i].value;
+        const uint32_t id = order.items[i];
         const size_t children = view->open[node_at(view, id)->parent] ? count_children(view, id) : 0;
         if (!children || (children > 1 && shown >= rows)) continue;
         view->open[id] = true;

@@ -74,21 +74,8 @@ static struct device_activity unite(const struct trace *trace, const bool *track
     return activity;
 }
 
-static void gpu_activity_build(struct gpu_activity *activity, const struct trace *trace, const bool *tracks) {
-    *activity = (struct gpu_activity){0};
-    ARRAY(struct keyed) used = {0};
-    for (size_t id = 0; id < trace->tracks.count; id++)
-        if (trace->tracks.items[id].is_stream && tracks[id])
-            ARRAY_PUSH(used, (struct keyed){trace->tracks.items[id].stream.device->id, id});
-    sort_keyed(used.items, used.count);
-    for (size_t i = 0; i < used.count; i++)
-        if (!i || used.items[i].key != used.items[i - 1].key)
-            ARRAY_PUSH(activity->devices,
-                       unite(trace, tracks, trace->tracks.items[used.items[i].value].stream.device));
-    free(used.items);
-}
-
-static void gpu_activity_free(struct gpu_activity *activity) {
+static void release_activity(void *result) {
+    struct gpu_activity *activity = result;
     for (size_t i = 0; i < activity->devices.count; i++) {
         coverage_free(&activity->devices.items[i].busy);
         for (enum busy_part part = 0; part < BUSY_PART_COUNT; part++)
@@ -127,13 +114,18 @@ int64_t gpu_activity_busy_ns(const struct gpu_activity *activity, uint32_t pid, 
 
 static void *make_activity(const struct run *run, struct task *task) {
     (void)task;
-    struct gpu_activity *activity = memory_alloc(1, sizeof *activity);
-    gpu_activity_build(activity, run->trace, run_tracks(run));
+    const struct trace *trace = run->trace;
+    struct gpu_activity *activity = memory_zeroed(1, sizeof *activity);
+    struct map seen = {0};
+    for (uint32_t id = 0; id < trace->tracks.count; id++) {
+        const struct track *track = &trace->tracks.items[id];
+        if (track->is_stream && run_tracks(run)[id] &&
+            map_find_or_add(&seen, track->stream.device->id, id) == id)
+            ARRAY_PUSH(activity->devices, unite(trace, run_tracks(run), track->stream.device));
+    }
+    map_free(&seen);
+    ARRAY_SORT(activity->devices, item, item->device->id);
     return activity;
-}
-
-static void release_activity(void *activity) {
-    gpu_activity_free(activity);
 }
 
 const struct analysis activity_analysis = {

@@ -44,14 +44,6 @@ static void walk_track(struct call_walk *walk, const struct track *track, struct
     }
 }
 
-static uint64_t site_size(const void *site) {
-    return key_falling(((const struct call_site *)site)->total_ns);
-}
-
-static uint64_t name_size(const void *name) {
-    return key_falling(((const struct call_figures *)name)->total_ns);
-}
-
 static void add_up_names(struct gpu_calls *calls, const struct cuda_call *all) {
     struct map places = {0};
     for (uint32_t id = 0; id < calls->sites.count; id++) {
@@ -65,7 +57,7 @@ static void add_up_names(struct gpu_calls *calls, const struct cuda_call *all) {
         row->longest_ns = MAX(row->longest_ns, span_length(call_span(&all[site->longest])));
     }
     map_free(&places);
-    sort_by_key(calls->names.items, calls->names.count, sizeof *calls->names.items, name_size);
+    ARRAY_SORT(calls->names, item, key_falling(item->total_ns));
 }
 
 void gpu_calls_build(struct gpu_calls *calls, const struct run *run, struct task *task) {
@@ -74,7 +66,7 @@ void gpu_calls_build(struct gpu_calls *calls, const struct run *run, struct task
     *calls = (struct gpu_calls){0};
     for (size_t id = 0; id < trace->tracks.count; id++)
         if (run_tracks(run)[id]) walk_track(&walk, &trace->tracks.items[id], task);
-    sort_by_key(calls->sites.items, calls->sites.count, sizeof *calls->sites.items, site_size);
+    ARRAY_SORT(calls->sites, item, key_falling(item->total_ns));
     add_up_names(calls, trace->gpu.calls.items);
     for (enum call_role role = 0; role < CALL_ROLE_COUNT; role++) map_free(&walk.places[role]);
 }

@@ -67,10 +67,6 @@ static void count_lane(struct collective_list *list, struct pool *keys, const st
     }
 }
 
-static uint64_t by_total(const void *row) {
-    return key_falling(((const struct collective_figures *)row)->total_ns);
-}
-
 static void *make_collectives(const struct run *run, struct task *task) {
     const struct trace *trace = run->trace;
     struct collective_list *list = memory_zeroed(1, sizeof *list);
@@ -83,7 +79,7 @@ static void *make_collectives(const struct run *run, struct task *task) {
                 trace_track_of(trace, trace_lane(trace, id))->stream.device)
                 count_lane(list, &keys, run, id, &run_activity(run)->devices.items[i]);
     pool_free(&keys);
-    sort_by_key(list->items, list->count, sizeof *list->items, by_total);
+    ARRAY_SORT(*list, item, key_falling(item->total_ns));
     return list;
 }
 

@@ -31,7 +31,7 @@ struct work_figures {
     double bytes;
     struct launch_shape shape; /* of a variant: the one with the most time */
     int64_t pageable_ns;
-    int64_t fault_count, fault_ns; /* of migrations that the program did not ask for */
+    int64_t fault_count; /* of migrations that the program did not ask for */
 };
 
 NAMED_ARRAY(work_list, struct work_figures); /* the most time first */

@@ -43,15 +43,11 @@ static struct work_list group_work(const struct run *run, bool by_variant, uint3
     return list;
 }
 
-static uint64_t by_total(const void *work) {
-    return key_falling(((const struct work_figures *)work)->stats.total_ns);
-}
-
 static struct work_list pick(const struct work_list *all, bool (*wanted)(enum work_kind kind)) {
     struct work_list list = {0};
     for (size_t i = 0; i < all->count; i++)
         if (all->items[i].stats.count && wanted(all->items[i].kind)) ARRAY_PUSH(list, all->items[i]);
-    sort_by_key(list.items, list.count, sizeof *list.items, by_total);
+    ARRAY_SORT(list, item, key_falling(item->stats.total_ns));
     return list;
 }
 
@@ -80,7 +76,6 @@ static void add_up_lane(const struct run *run, const struct lane *lane, struct d
         copies->bytes += (double)gpu->work.bytes[lane->row[i]];
         copies->pageable_ns += operation->traits & COPY_PAGEABLE ? length_ns : 0;
         copies->fault_count += is_fault;
-        copies->fault_ns += is_fault ? length_ns : 0;
     }
 }
 
@@ -98,10 +93,6 @@ static void find_chief_shapes(const struct work_list *all, const struct gpu *gpu
     free(most_ns);
 }
 
-static uint64_t family_size(const void *family) {
-    return key_falling(((const struct family_figures *)family)->total_ns);
-}
-
 /* A graph's kernels are not recorded, so it has no family. */
 static void list_families(struct gpu_figures *figures) {
     struct family_figures families[FAMILY_COUNT] = {0};
@@ -116,7 +107,7 @@ static void list_families(struct gpu_figures *figures) {
     }
     for (enum kernel_family family = 0; family < FAMILY_COUNT; family++)
         if (families[family].count) ARRAY_PUSH(figures->families, families[family]);
-    sort_by_key(figures->families.items, figures->families.count, sizeof *families, family_size);
+    ARRAY_SORT(figures->families, item, key_falling(item->total_ns));
 }
 
 void gpu_list_work(struct gpu_figures *figures, const struct run *run, struct task *task) {

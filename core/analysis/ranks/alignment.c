@@ -57,40 +57,36 @@ void yardstick_free(struct yardstick *yardstick) {
     free(yardstick->slack_ns);
 }
 
-/* How well the ends agree if the n-th of one list is the (n + shift)-th of the other. */
+/* How well the ends agree if one list is shifted by some places against the other. */
 struct fit {
-    int64_t shift, ahead_ns;
+    int64_t ahead_ns;
     double misfit_ns;
     size_t count;
 };
 
 /* The median of the half of the values that lie closest together: collectives of a smaller group, which need
  * not agree, may be the rest. */
-static int64_t densest(struct keyed *values, size_t count) {
+static int64_t densest(int64_t *values, size_t count) {
     const size_t half = (count + 1) / 2;
     size_t best = 0;
-    sort_keyed(values, count);
+    sort_by_leading_time(values, count, sizeof *values);
     for (size_t i = 1; i + half <= count; i++)
-        if (values[i + half - 1].key - values[i].key < values[best + half - 1].key - values[best].key)
-            best = i;
-    return (int64_t)values[best + half / 2].value;
+        if (values[i + half - 1] - values[i] < values[best + half - 1] - values[best]) best = i;
+    return values[best + half / 2];
 }
 
 static struct fit fit_of(const struct kind_list *own, const struct kind_list *other, int64_t shift,
                          int64_t slack_ns) {
     const int64_t from = MAX(0, -shift),
                   to = MIN((int64_t)own->end_ns.count, (int64_t)other->end_ns.count - shift);
-    struct fit fit = {.shift = shift, .count = (size_t)MAX(to - from, 0)};
+    struct fit fit = {.count = (size_t)MAX(to - from, 0)};
     if (!fit.count) return fit;
-    struct keyed *aheads = memory_alloc(fit.count, sizeof *aheads);
-    for (int64_t i = from; i < to; i++) {
-        const int64_t ahead_ns = other->end_ns.items[i + shift] - own->end_ns.items[i];
-        aheads[i - from] = (struct keyed){key_rising(ahead_ns), (uint64_t)ahead_ns};
-    }
+    int64_t *aheads = memory_alloc(fit.count, sizeof *aheads);
+    for (int64_t i = from; i < to; i++)
+        aheads[i - from] = other->end_ns.items[i + shift] - own->end_ns.items[i];
     fit.ahead_ns = densest(aheads, fit.count);
     for (size_t i = 0; i < fit.count; i++)
-        fit.misfit_ns +=
-            (double)MIN(llabs((int64_t)aheads[i].value - fit.ahead_ns), slack_ns) / (double)fit.count;
+        fit.misfit_ns += (double)MIN(llabs(aheads[i] - fit.ahead_ns), slack_ns) / (double)fit.count;
     free(aheads);
     return fit;
 }

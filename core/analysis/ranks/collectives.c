@@ -79,10 +79,6 @@ static bool is_meeting(const char *name) {
     return known_name_find(MEETING_CALLS, name) || !known_name_find(NEVER_MEETINGS, name);
 }
 
-static uint64_t by_end(const void *collective) {
-    return key_rising(((const struct collective *)collective)->end_ns);
-}
-
 static void thin_out(struct rank *rank) {
     struct collective *all = rank->collectives.items;
     const size_t count = rank->collectives.count, stride = count / MOST_COLLECTIVES + 1;
@@ -127,7 +123,7 @@ static void take_exchanges(struct rank *rank, const struct exchanges *exchanges,
                     coverage_ns(coverage, (struct span){ALL_TIME.start_ns, one->span.end_ns}) - before_ns,
                     kind, step});
     }
-    sort_by_key(rank->collectives.items, rank->collectives.count, sizeof(struct collective), by_end);
+    ARRAY_SORT(rank->collectives, item, key_rising(item->end_ns));
     thin_out(rank);
     map_free(&kinds);
 }

@@ -75,12 +75,8 @@ static bool number_by_bare_names(struct job *job) {
     return false;
 }
 
-static uint64_t by_number(const void *peer) {
-    return ((const struct peer *)peer)->number;
-}
-
 void job_number(struct job *job) {
     for (job->evidence = 0; !number_by(job, job->evidence); job->evidence++)
         if (job->evidence == RANK_FILE_NAME && number_by_bare_names(job)) break;
-    sort_by_key(job->peers.items, job->peers.count, sizeof *job->peers.items, by_number);
+    ARRAY_SORT(job->peers, item, item->number);
 }

@@ -38,15 +38,6 @@ static struct spread measure(const struct job *job, struct spread spread, const 
     return spread;
 }
 
-static uint64_t by_excess(const void *item) {
-    const struct spread *spread = item;
-    return key_falling(spread->most_ns - spread->median_ns);
-}
-
-static uint64_t by_median(const void *spread) {
-    return key_falling(((const struct spread *)spread)->median_ns);
-}
-
 /* Of the ranks that are named, and a usual one. */
 struct spreads spreads_of_costs(const struct job *job) {
     size_t peers[2 + MOST_ALSO_LATE] = {job->lead, job->usual}, count = 2;
@@ -67,7 +58,7 @@ struct spreads spreads_of_costs(const struct job *job) {
                                             cost));
         }
     }
-    sort_by_key(spreads.items, spreads.count, sizeof *spreads.items, by_excess);
+    ARRAY_SORT(spreads, item, key_falling(item->most_ns - item->median_ns));
     return spreads;
 }
 
@@ -82,6 +73,6 @@ struct spreads spreads_of_collectives(const struct job *job) {
                 ARRAY_PUSH(spreads, measure(job, (struct spread){.name = kind->name}, NULL));
         }
     }
-    sort_by_key(spreads.items, spreads.count, sizeof *spreads.items, by_median);
+    ARRAY_SORT(spreads, item, key_falling(item->median_ns));
     return spreads;
 }

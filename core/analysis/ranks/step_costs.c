@@ -56,15 +56,12 @@ static struct name_total *total_by_name(const struct costing *costing) {
 static void choose_names(const struct costing *costing, const struct name_total *totals, bool by_longest,
                          size_t most, int64_t **figures) {
     struct rank *rank = costing->reduction->rank;
-    ARRAY(struct keyed) order = {0};
+    ARRAY(uint32_t) order = {0};
     for (uint32_t name = 0; name < pool_count(costing->names); name++)
-        if (totals[name].total_ns && !figures[name])
-            ARRAY_PUSH(order,
-                       (struct keyed){
-                           key_falling(by_longest ? totals[name].longest_ns : totals[name].total_ns), name});
-    sort_keyed(order.items, order.count);
+        if (totals[name].total_ns && !figures[name]) ARRAY_PUSH(order, name);
+    ARRAY_SORT(order, name, key_falling(by_longest ? totals[*name].longest_ns : totals[*name].total_ns));
     for (size_t i = 0; i < order.count && most; i++) {
-        const uint32_t name = (uint32_t)order.items[i].value;
+        const uint32_t name = order.items[i];
         if (!counts(costing, name)) continue;
         figures[name] = memory_zeroed(rank->steps.count, sizeof(int64_t));
         ARRAY_PUSH(rank->costs,

@@ -15,18 +15,14 @@
 
 /* The times during which the zone is open on the track. */
 static struct scope zone_scope(const struct run *run, uint32_t zone, const struct track *track) {
-    ARRAY(struct span) spans = {0};
+    struct spans spans = {0};
     for (struct zone_walk walk = {.trace = run->trace,
                                  .scope = run_scope(run),
                                  .zone = zone,
                                  .range = {track->first_lane, 0}};
          zone_walk_next(&walk) && walk.range.lane < track->first_lane + track->lane_count;)
         ARRAY_PUSH(spans, lane_span(walk.lane, walk.range.index));
-    sort_by_leading_time(spans.items, spans.count, sizeof *spans.items);
-    struct scope scope = {0};
-    for (size_t i = 0; i < spans.count; i++) scope_add(&scope, spans.items[i]);
-    free(spans.items);
-    return scope;
+    return scope_of_spans(spans);
 }
 
 enum sample_state profile_state_of(const struct run *run, uint32_t track, const struct samples *samples,

@@ -44,10 +44,6 @@ static bool *find_held(const struct memory_pool *pool, size_t end) {
     return is_held;
 }
 
-static uint64_t by_bytes(const void *owner) {
-    return key_falling(((const struct memory_owner *)owner)->bytes);
-}
-
 /* Of the blocks that the events [first, end) allocate and do not free. In no order. */
 static struct memory_owners find_owners(const struct trace *trace, struct pool *texts,
                                         const struct memory_pool *pool, size_t first, size_t end) {
@@ -123,7 +119,7 @@ static void find_peak(struct memory_use *use, const struct run *run, struct pool
                                                                              : "(not recorded)",
                                          .bytes = rest_bytes,
                                          .track = NO_ID});
-    sort_by_key(use->owners.items, use->owners.count, sizeof *use->owners.items, by_bytes);
+    ARRAY_SORT(use->owners, item, key_falling(item->bytes));
 }
 
 struct floor {
@@ -156,11 +152,7 @@ static void find_growth(struct memory_use *use, const struct run *run, struct po
     use->grows_steadily = rises[1] > 0 && rises[2] > 0 && 2 * rises[3] >= rises[2];
     if (!use->grows_steadily) return;
     use->keepers = find_owners(run->trace, texts, pool, floors[1].events, events);
-    sort_by_key(use->keepers.items, use->keepers.count, sizeof *use->keepers.items, by_bytes);
-}
-
-static uint64_t by_device(const void *use) {
-    return ((const struct memory_use *)use)->device;
+    ARRAY_SORT(use->keepers, item, key_falling(item->bytes));
 }
 
 static void *make_memory(const struct run *run, struct task *task) {
@@ -182,7 +174,7 @@ static void *make_memory(const struct run *run, struct task *task) {
                 MAX(level_bytes(pool, peak_in(pool, span_slice(use.span, i, MEMORY_CURVE_POINTS))), 0);
         ARRAY_PUSH(uses->pools, use);
     }
-    sort_by_key(uses->pools.items, uses->pools.count, sizeof *uses->pools.items, by_device);
+    ARRAY_SORT(uses->pools, item, item->device);
     return uses;
 }
 

@@ -129,10 +129,6 @@ static void count_track(struct listing *listing, const struct track *track, stru
     launched_free(&listing->launched);
 }
 
-static uint64_t by_time(const void *row) {
-    return key_falling(operator_time_ns(row));
-}
-
 static void *make_operators(const struct run *run, struct task *task) {
     const struct trace *trace = run->trace;
     struct operators *operators = memory_zeroed(1, sizeof *operators);
@@ -152,7 +148,7 @@ static void *make_operators(const struct run *run, struct task *task) {
         operators->rows.items[kept++] = *row;
     }
     operators->rows.count = kept;
-    sort_by_key(operators->rows.items, kept, sizeof *operators->rows.items, by_time);
+    ARRAY_SORT(operators->rows, item, key_falling(operator_time_ns(item)));
     free(listing.zone_sorts);
     free(listing.is_closed.items);
     free(listing.key.text);

@@ -63,12 +63,8 @@ const struct ledger_entry *ledger_find(const struct ledger *ledger, const struct
     return place == NO_ID ? NULL : &ledger->entries.items[place];
 }
 
-static uint64_t size_of(const void *entry) {
-    return key_falling(((const struct ledger_entry *)entry)->ns);
-}
-
 void ledger_sort(struct ledger *ledger) {
-    sort_by_key(ledger->entries.items, ledger->entries.count, sizeof *ledger->entries.items, size_of);
+    ARRAY_SORT(ledger->entries, item, key_falling(item->ns));
     map_free(&ledger->places);
     for (uint32_t i = 0; i < ledger->entries.count; i++)
         map_find_or_add(&ledger->places, key_of(&ledger->entries.items[i]), i);

@@ -147,14 +147,6 @@ static void add_blocking_calls(struct found_waits *found, const struct gpu *gpu,
     }
 }
 
-static int compare_waits(const void *left, const void *right, void *unused) {
-    (void)unused;
-    const struct found_wait *a = left, *b = right;
-    return a->start_ns != b->start_ns ? ORDER(a->start_ns, b->start_ns)
-           : a->end_ns != b->end_ns   ? ORDER(b->end_ns, a->end_ns)
-                                      : ORDER(a->event, b->event);
-}
-
 static struct found_waits find_waits(const struct state_build *build, const struct track *track) {
     struct found_waits found = {0};
     size_t sources = 0;
@@ -168,10 +160,11 @@ static struct found_waits find_waits(const struct state_build *build, const stru
         sources += found.count > before;
     }
     if (sources < 2) return found;
+    /* Of those that begin together, the outermost comes first. */
     sort_by_leading_time(found.items, found.count, sizeof *found.items);
     for (size_t from = 0, to = 0; from < found.count; from = to) {
         while (to < found.count && found.items[to].start_ns == found.items[from].start_ns) to++;
-        sort_with(found.items + from, to - from, sizeof *found.items, compare_waits, NULL);
+        SORT_BY(found.items + from, to - from, wait, key_falling(wait->end_ns));
     }
     return found;
 }

@@ -158,7 +158,7 @@ static size_t count_endings(const struct search *search, struct waker waker, uin
 }
 
 /* The logarithm of the chance that endings as frequent as these would come as close to as many waits. */
-static double log_chance(const struct search *search, const struct candidate *candidate,
+static double log_chance(const struct search *search, struct candidate *candidate,
                          const struct pieces *waits) {
     /* The rate is taken around each wait, since a thread may be busy only then. */
     enum { WINDOWS_AROUND = 300 };
@@ -171,14 +171,11 @@ static double log_chance(const struct search *search, const struct candidate *ca
         ratio((int64_t)MAX(count_endings(search, candidate->waker, middle.track, around), 1),
               search->states->recorded ? MAX(scope_length_ns(search->states->recorded, around), 1)
                                        : span_length(around));
-    struct keyed lags[WAITS_EXAMINED];
-    for (size_t i = 0; i < candidate->hits; i++)
-        lags[i] = (struct keyed){.key = (uint64_t)candidate->lags_ns[i]};
-    sort_keyed(lags, candidate->hits);
+    SORT_BY(candidate->lags_ns, candidate->hits, lag_ns, key_rising(*lag_ns));
     double best = 0;
     for (size_t hits = (size_t)ceil(CHIEF_SHARE * (double)waits->count); hits <= candidate->hits; hits++) {
         const double chance =
-            MIN(rate * (double)(MAX(lags[hits - 1].key, (uint64_t)LEAST_LAG_NS) + TRAILING_NS), 1.0);
+            MIN(rate * (double)(MAX(candidate->lags_ns[hits - 1], LEAST_LAG_NS) + TRAILING_NS), 1.0);
         double sum = (double)hits * log(chance);
         for (size_t k = 0; k < hits; k++) sum += log(ratio((int64_t)(waits->count - k), (int64_t)k + 1));
         best = MIN(best, sum);
@@ -186,18 +183,14 @@ static double log_chance(const struct search *search, const struct candidate *ca
     return best;
 }
 
-static uint64_t by_hits(const void *candidate) {
-    return ~(uint64_t)((const struct candidate *)candidate)->hits;
-}
-
 static struct waker find_within(const struct search *search, const struct pieces *waits) {
     struct candidates candidates = list_candidates(search, waits);
-    sort_by_key(candidates.items, candidates.count, sizeof *candidates.items, by_hits);
+    ARRAY_SORT(candidates, item, ~(uint64_t)item->hits);
     struct waker best = {0};
     double best_score = 0;
     const bool few = waits->count < FEW_WAITS;
     for (size_t i = 0; i < MIN(candidates.count, (size_t)CANDIDATES_WEIGHED); i++) {
-        const struct candidate *candidate = &candidates.items[i];
+        struct candidate *candidate = &candidates.items[i];
         if ((double)candidate->hits < CHIEF_SHARE * (double)waits->count ||
             (few && candidate->working < candidate->hits))
             continue;

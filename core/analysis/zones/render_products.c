@@ -47,17 +47,12 @@ static void add_names(struct render_products *products, struct pool *seen, const
     }
 }
 
-static uint64_t by_pixels(const void *item) {
-    const struct render_product *product = item;
-    return ~((uint64_t)product->width * product->height * product->count);
-}
-
 struct render_products render_products_find(const struct trace *trace) {
     struct render_products products = {0};
     struct pool seen = {0};
     add_names(&products, &seen, pool_count(&trace->unfolded_zones) ? &trace->unfolded_zones : &trace->zones);
     add_names(&products, &seen, &trace->symbols);
     pool_free(&seen);
-    sort_by_key(products.items, products.count, sizeof *products.items, by_pixels);
+    ARRAY_SORT(products, item, ~((uint64_t)item->width * item->height * item->count));
     return products;
 }

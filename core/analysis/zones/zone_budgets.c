@@ -180,11 +180,6 @@ void budget_checks_merge(struct budget_checks *checks, const struct budget_check
     }
 }
 
-static uint64_t by_urgency(const void *item) {
-    const enum budget_status status = ((const struct budget_check *)item)->status;
-    return key_falling(status == BUDGET_WITHIN ? -1 : (int64_t)status);
-}
-
 void budget_checks_finish(struct budget_checks *checks, const struct zone_budgets *budgets) {
     struct budget_checks all = {0};
     for (const struct zone_budget *budget = budgets->items; budget < ARRAY_END(*budgets); budget++) {
@@ -203,7 +198,7 @@ void budget_checks_finish(struct budget_checks *checks, const struct zone_budget
         }
         if (all.count == before) ARRAY_PUSH(all, (struct budget_check){budget, .pid = NO_ID, .rank = NO_ID});
     }
-    sort_by_key(all.items, all.count, sizeof *all.items, by_urgency);
+    ARRAY_SORT(all, item, key_falling(item->status == BUDGET_WITHIN ? -1 : (int64_t)item->status));
     free(checks->items);
     *checks = all;
 }

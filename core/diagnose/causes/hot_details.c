@@ -107,10 +107,6 @@ static void add_imports(struct hot_imports *imports, const struct tally *tally, 
     }
 }
 
-static uint64_t by_time(const void *import) {
-    return key_falling(((const struct hot_import *)import)->ns);
-}
-
 struct hot_function hot_function_of_imports(const struct sample_contrast *sample_contrast) {
     enum { NAMED_ONE_IN = 10 };
     struct hot_function hot_function = {.functions = {"import"},
@@ -120,7 +116,7 @@ struct hot_function hot_function_of_imports(const struct sample_contrast *sample
     struct hot_imports imports = {0};
     add_imports(&imports, &sample_contrast->these, 1);
     add_imports(&imports, &sample_contrast->usual, -1);
-    sort_by_key(imports.items, imports.count, sizeof *imports.items, by_time);
+    ARRAY_SORT(imports, item, key_falling(item->ns));
     for (size_t i = 0; i < MIN(imports.count, (size_t)MOST_HOT_IMPORTS); i++)
         if (imports.items[i].ns > MAX(imports.items[0].ns / NAMED_ONE_IN, 0))
             hot_function.imports[hot_function.import_count++] = imports.items[i];

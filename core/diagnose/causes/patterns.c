@@ -122,10 +122,6 @@ static void add_other_hitches(struct search *search) {
         shape_free(&shape);
 }
 
-static uint64_t by_cost(const void *lead) {
-    return key_falling(((const struct lead *)lead)->cost_ns);
-}
-
 static bool share_frames(const struct search *search, const struct lead *a, const struct lead *b) {
     if (a->shape.kind != b->shape.kind || a->shape.is_falling != b->shape.is_falling) return false;
     if (a->shape.kind == SHAPE_STEP)
@@ -166,7 +162,7 @@ static size_t common_ancestor(const struct search *search, size_t a, size_t b) {
 static void merge_leads(struct search *search,
                         bool (*same)(const struct search *, const struct lead *, const struct lead *)) {
     size_t kept = 0;
-    sort_by_key(search->leads.items, search->leads.count, sizeof *search->leads.items, by_cost);
+    ARRAY_SORT(search->leads, item, key_falling(item->cost_ns));
     for (size_t i = 0; i < search->leads.count; i++) {
         struct lead *lead = &search->leads.items[i], *into = search->leads.items;
         while (into < search->leads.items + kept && !same(search, into, lead)) into++;
@@ -192,7 +188,7 @@ static void merge_leads(struct search *search,
         cause_free(&lead->cause);
     }
     search->leads.count = kept;
-    sort_by_key(search->leads.items, kept, sizeof *search->leads.items, by_cost);
+    ARRAY_SORT(search->leads, item, key_falling(item->cost_ns));
 }
 
 /* Frames that are slow for another reason too are left out, if there are enough others. */

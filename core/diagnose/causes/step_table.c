@@ -59,10 +59,6 @@ struct step_time step_set_usual(struct step_set set, size_t row) {
     return sum;
 }
 
-static uint64_t by_extra(const void *place) {
-    return key_falling(place_extra_ns(place));
-}
-
 struct contrast contrast_make(struct step_set these, struct step_set usual) {
     struct contrast contrast = {0};
     for (size_t row = 0; these.end > these.first && row < these.table->rows.count; row++) {
@@ -77,7 +73,7 @@ struct contrast contrast_make(struct step_set these, struct step_set usual) {
         place.usual_times = others.times;
         ARRAY_PUSH(contrast, place);
     }
-    sort_by_key(contrast.items, contrast.count, sizeof *contrast.items, by_extra);
+    ARRAY_SORT(contrast, item, key_falling(place_extra_ns(item)));
     return contrast;
 }
 

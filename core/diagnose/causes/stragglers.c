@@ -72,13 +72,9 @@ struct lag_place job_find_place(const struct job *job, const struct peer_step *l
 }
 
 static void list_ever_late(struct job *job) {
-    ARRAY(struct keyed) order = {0};
     for (size_t i = 0; i < job->peers.count; i++)
-        if (job->peers.items[i].late_steps)
-            ARRAY_PUSH(order, (struct keyed){key_falling(job->peers.items[i].late_total_ns), i});
-    sort_keyed(order.items, order.count);
-    for (size_t i = 0; i < order.count; i++) ARRAY_PUSH(job->stragglers, order.items[i].value);
-    free(order.items);
+        if (job->peers.items[i].late_steps) ARRAY_PUSH(job->stragglers, i);
+    ARRAY_SORT(job->stragglers, peer, key_falling(job->peers.items[*peer].late_total_ns));
 }
 
 static const struct peer *straggler(const struct job *job, size_t place) {
@@ -192,21 +188,19 @@ static void job_judge(struct job *job) {
     free(late.items);
 }
 
+static int64_t wait_a_step_ns(const struct peer *peer) {
+    return mean_of(peer->total.waited_ns, (int64_t)peer->rank->steps.count);
+}
+
 static void choose_examples(struct job *job) {
-    ARRAY(struct keyed) order = {0};
-    for (size_t i = 0; i < job->peers.count; i++) {
-        const struct peer *peer = &job->peers.items[i];
-        if (!peer->is_apart)
-            ARRAY_PUSH(order,
-                       (struct keyed){
-                           key_rising(mean_of(peer->total.waited_ns, (int64_t)peer->rank->steps.count)), i});
-    }
+    ARRAY(size_t) order = {0};
+    for (size_t i = 0; i < job->peers.count; i++)
+        if (!job->peers.items[i].is_apart) ARRAY_PUSH(order, i);
     if (!order.count) return;
-    sort_keyed(order.items, order.count);
-    job->lead = job->stragglers.count ? job->stragglers.items[0] : order.items[0].value;
-    job->usual = order.items[order.count / 2].value;
-    if (job->usual == job->lead)
-        job->usual = order.items[order.items[0].value == job->lead ? order.count - 1 : 0].value;
+    ARRAY_SORT(order, peer, key_rising(wait_a_step_ns(&job->peers.items[*peer])));
+    job->lead = job->stragglers.count ? job->stragglers.items[0] : order.items[0];
+    job->usual = order.items[order.count / 2];
+    if (job->usual == job->lead) job->usual = order.items[order.items[0] == job->lead ? order.count - 1 : 0];
     free(order.items);
     const struct rank *usual = job->peers.items[job->usual].rank;
     int64_t most_ns = 0;

@@ -98,11 +98,7 @@ static void put_cause_first(struct comparison *comparison) {
 
 static void keep_on_path(const struct comparison *comparison, const struct cause *cause,
                          struct row_list *list) {
-    size_t kept = 0;
-    for (size_t i = 0; i < list->count; i++)
-        if (comparison_is_on_path(comparison, cause, &comparison->zones.items[list->items[i]]))
-            list->items[kept++] = list->items[i];
-    list->count = kept;
+    ARRAY_KEEP(*list, row, comparison_is_on_path(comparison, cause, &comparison->zones.items[*row]));
 }
 
 /* Goes on from the zone that changed: to what it waits for, or to the function in it. */

@@ -111,17 +111,13 @@ static void pair_functions(struct comparison *comparison, const struct run runs[
 void row_list_rank(struct row_list *list, const struct change_rows *rows,
                    double (*weigh)(const struct comparison *, const struct change_row *),
                    const struct comparison *comparison) {
-    ARRAY(struct keyed) order = {0};
     for (size_t i = 0; i < rows->count; i++) {
         const struct change_row *row = &rows->items[i];
         if (row->totals[0].total_ns <= NEGLIGIBLE_TOTAL_NS && row->totals[1].total_ns <= NEGLIGIBLE_TOTAL_NS)
             continue;
-        const int64_t weight_ns = llround(weigh(comparison, row));
-        if (weight_ns > 0) ARRAY_PUSH(order, (struct keyed){key_falling(weight_ns), i});
+        if (llround(weigh(comparison, row)) > 0) ARRAY_PUSH(*list, i);
     }
-    sort_keyed(order.items, order.count);
-    for (size_t i = 0; i < order.count; i++) ARRAY_PUSH(*list, order.items[i].value);
-    free(order.items);
+    ARRAY_SORT(*list, row, key_falling(llround(weigh(comparison, &rows->items[*row]))));
 }
 
 static bool in_both(const struct change_row *row) {

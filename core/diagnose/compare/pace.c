@@ -62,10 +62,7 @@ static void drop_longest(struct judged *judged, size_t count) {
     struct keyed *rising = sort_lengths(judged->ns.items, judged->ns.count);
     for (size_t i = judged->ns.count - count; i < judged->ns.count; i++)
         judged->ns.items[rising[i].value] = -1;
-    size_t kept = 0;
-    for (size_t i = 0; i < judged->ns.count; i++)
-        if (judged->ns.items[i] >= 0) judged->ns.items[kept++] = judged->ns.items[i];
-    judged->ns.count = kept;
+    ARRAY_KEEP(judged->ns, ns, *ns >= 0);
     free(rising);
 }
 

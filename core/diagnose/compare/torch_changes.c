@@ -69,11 +69,6 @@ static size_t add_memory(struct side_of_list own) {
     return uses->pools.count;
 }
 
-static uint64_t by_difference(const void *item) {
-    const struct torch_change *row = item;
-    return key_falling(llabs(row->amounts[1] - row->amounts[0]));
-}
-
 struct torch_changes torch_changes_make(const struct comparison *comparison, enum torch_list list) {
     static size_t (*const adders[TORCH_LIST_COUNT])(struct side_of_list) = {add_operators, add_modules,
                                                                             add_collectives, add_memory};
@@ -89,7 +84,7 @@ struct torch_changes torch_changes_make(const struct comparison *comparison, enu
         if (row->amounts[0] != row->amounts[1]) changes.rows.items[kept++] = *row;
     }
     changes.rows.count = kept;
-    sort_by_key(changes.rows.items, kept, sizeof *changes.rows.items, by_difference);
+    ARRAY_SORT(changes.rows, item, key_falling(llabs(item->amounts[1] - item->amounts[0])));
     return changes;
 }
 

@@ -139,7 +139,7 @@ static void cut_track(struct cutter *cutter, uint32_t id, const struct scope *sc
 
 static struct scope scope_around(const struct run *run, const struct kept_step_list *kept_steps,
                                  bool of_others) {
-    ARRAY(struct span) windows = {0};
+    struct spans windows = {0};
     for (size_t i = 0; i < kept_steps->count; i++)
         ARRAY_PUSH(windows, kept_step_window(run, kept_steps->items[i].frame, of_others));
     /* The ranges that are open as the middle frame begins tell which zones hold the loop. */
@@ -147,12 +147,9 @@ static struct scope scope_around(const struct run *run, const struct kept_step_l
         const int64_t middle_ns = run_frames(run)->start_ns[run_frames(run)->count / 2];
         ARRAY_PUSH(windows, (struct span){middle_ns, middle_ns + 1});
     }
-    sort_by_leading_time(windows.items, windows.count, sizeof *windows.items);
-    struct scope scope = {0};
     for (size_t i = 0; i < windows.count; i++)
-        scope_add(&scope, span_clip(windows.items[i], (struct span){-LIMIT_TIME_NS, LIMIT_TIME_NS}));
-    free(windows.items);
-    return scope;
+        windows.items[i] = span_clip(windows.items[i], (struct span){-LIMIT_TIME_NS, LIMIT_TIME_NS});
+    return scope_of_spans(windows);
 }
 
 static const char *pack_kept_steps(struct cutter *cutter, const struct kept_step_list *kept_steps) {

@@ -152,10 +152,6 @@ static void take_in_turns(struct choice *choice, const struct frame_list *frames
     free(busiest);
 }
 
-static uint64_t by_frame(const void *kept_step) {
-    return ((const struct kept_step *)kept_step)->frame;
-}
-
 struct kept_step_list kept_steps_choose(const struct run *run) {
     struct choice choice = {.run = run};
     if (!run_frames(run)->count) return choice.taken;
@@ -167,7 +163,7 @@ struct kept_step_list kept_steps_choose(const struct run *run) {
                        (struct kept_step){frames.items[i], frame_piece(run, frames.items[i]).track, true});
     else if (frames.count)
         take_in_turns(&choice, &frames);
-    sort_by_key(choice.taken.items, choice.taken.count, sizeof *choice.taken.items, by_frame);
+    ARRAY_SORT(choice.taken, item, item->frame);
     map_free(&choice.places);
     free(frames.items);
     return choice.taken;

@@ -149,11 +149,6 @@ void gpu_events_add_sync(const struct gpu_events *gpu, const struct fields *even
                                                        .event = record});
 }
 
-static int compare_devices(const void *a, const void *b, void *unused) {
-    (void)unused;
-    return ORDER(((const struct device *)a)->id, ((const struct device *)b)->id);
-}
-
 /* PyTorch leaves out how many blocks an SM holds, which goes by the compute capability. AMD's devices have
  * such a number too, but other units. */
 static struct device_limits limits_of(const struct fields *device) {
@@ -237,7 +232,7 @@ void gpu_events_finish(struct gpu_events *gpu, const struct sources *sources, in
         .operation = gpu->operations.items, .bytes = gpu->bytes.items, .count = draft->work.count};
     gpu->operations.items = NULL;
     gpu->bytes.items = NULL;
-    sort_with(trace->devices.items, trace->devices.count, sizeof(struct device), compare_devices, NULL);
+    ARRAY_SORT(trace->devices, device, device->id);
 }
 
 void gpu_events_free(struct gpu_events *gpu) {

@@ -2,15 +2,11 @@
 
 #include "core/base/sort.h"
 
-static uint64_t series_of(const void *half) {
-    return ((const struct half_range *)half)->series;
-}
-
 size_t pairs_join(struct half_ranges *halves,
                   void (*take)(void *context, const struct half_range *begin, const struct half_range *end),
                   void *context) {
     sort_by_leading_time(halves->items, halves->count, sizeof *halves->items);
-    sort_by_key(halves->items, halves->count, sizeof *halves->items, series_of);
+    ARRAY_SORT(*halves, item, item->series);
     size_t *end_of = memory_zeroed(halves->count, sizeof *end_of); /* 0: none, since no end comes first */
     ARRAY(size_t) open = {0};
     size_t stray_ends = 0;

@@ -13,11 +13,6 @@ static enum scan_verdict convert_level(const void *unused, size_t worker, sqlite
                                                                                            : SCAN_DAMAGED;
 }
 
-static int compare_depth(const void *a, const void *b, void *unused) {
-    (void)unused;
-    return ORDER(((const struct native_level *)a)->depth, ((const struct native_level *)b)->depth);
-}
-
 /* NO_ID if the file does not define the symbol. */
 static uint32_t function_of(struct export *export, struct map *known, const struct native_level *level) {
     const bool cacheable = (uint64_t)level->symbol < NO_ID && (uint64_t)level->module < NO_ID;
@@ -46,11 +41,9 @@ bool callchains_collect(struct export *export, const char *table, struct scan_it
 
 bool callchain_add(struct export *export, struct map *known, struct native_level *levels, size_t depth,
                    uint32_t *stack) {
-    bool sorted = true;
     *stack = NO_ID;
     if (depth > LIMIT_STACK_DEPTH) return false;
-    for (size_t i = 1; i < depth; i++) sorted &= levels[i - 1].depth <= levels[i].depth;
-    if (!sorted) sort_with(levels, depth, sizeof *levels, compare_depth, NULL);
+    SORT_BY(levels, depth, level, key_rising(level->depth));
     for (size_t i = depth; i > 0; i--) {
         const uint32_t function = function_of(export, known, &levels[i - 1]);
         if (function == NO_ID) return false;

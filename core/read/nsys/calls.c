@@ -73,13 +73,9 @@ static enum scan_verdict convert_call(const void *context, size_t worker, sqlite
     return SCAN_KEEP;
 }
 
-static uint64_t thread_of(const void *row) {
-    return ((const struct call_row *)row)->thread;
-}
-
 static size_t drop_repeats(struct call_row *rows, size_t count) {
     sort_by_leading_time(rows, count, sizeof *rows);
-    sort_by_key(rows, count, sizeof *rows, thread_of);
+    SORT_BY(rows, count, item, item->thread);
     size_t kept = 0;
     for (size_t i = 0; i < count; i++) {
         const struct call_row *last = kept ? &rows[kept - 1] : NULL;

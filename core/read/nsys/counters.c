@@ -166,11 +166,6 @@ static bool read_events(struct export *export, const char *table, const char *co
     return ok;
 }
 
-static uint64_t shown_order(const void *item) {
-    const struct counter *counter = item;
-    return map_pair(counter->device, (uint32_t)counter->rank);
-}
-
 bool read_counters(struct export *export) {
     struct gpu *gpu = &export->trace->gpu;
     struct counter_reading metrics = {.export = export};
@@ -197,6 +192,6 @@ bool read_counters(struct export *export) {
     }
     gpu->counters.count = kept;
     for (size_t i = 0; i < export->trace->memory.count; i++) add_up_pool(&export->trace->memory.items[i]);
-    sort_by_key(gpu->counters.items, kept, sizeof *gpu->counters.items, shown_order);
+    ARRAY_SORT(gpu->counters, item, map_pair(item->device, (uint32_t)item->rank));
     return ok;
 }

@@ -169,11 +169,6 @@ static void take_gpu(void *context, sqlite3_value **values) {
                                                value_or(values[2], 0), limits_of(values + 4)});
 }
 
-static int compare_gpus(const void *a, const void *b, void *unused) {
-    (void)unused;
-    return ORDER(((const struct device *)a)->id, ((const struct device *)b)->id);
-}
-
 static void take_diagnostic(void *context, sqlite3_value **values) {
     struct facts *facts = context;
     const int64_t severity = value_or(values[0], 0);
@@ -280,8 +275,7 @@ bool read_facts(struct export *export) {
          database_rows(db, "DIAGNOSTIC_EVENT", "severity,text", NULL, take_diagnostic, &facts) &&
          database_rows(db, "PROCESSES", "globalPid,name", NULL, take_process_name, &facts) &&
          output_attach(export, &facts.secrets);
-    sort_with(export->trace->devices.items, export->trace->devices.count, sizeof(struct device), compare_gpus,
-              NULL);
+    ARRAY_SORT(export->trace->devices, device, device->id);
     capture->unread_tables = list_unread_tables(db);
     for (size_t i = 0; i < facts.arguments.count; i++) free(facts.arguments.items[i].text);
     free(facts.arguments.items);

@@ -76,7 +76,7 @@ struct field field_trim(struct field field) {
 struct numeral {
     char digits[LONGEST_NUMBER + 1];
     int count, point;
-    bool negative, has_exponent;
+    bool negative;
     bool could_be_grouped; /* "1.000": the mark was taken as decimal, but is followed by three digits */
 };
 
@@ -126,7 +126,7 @@ static bool read_numeral(struct field field, char decimal_mark, bool whole, stru
     if (!*at) return numeral->count > 0;
     char *end = NULL;
     const long exponent = strtol(at + 1, &end, 10);
-    numeral->has_exponent = true;
+
     numeral->point += (int)CLAMP(exponent, -400, 400);
     return numeral->count && end != at + 1 && !*end;
 }

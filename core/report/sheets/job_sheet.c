@@ -14,13 +14,11 @@ void sheet_describe_job(struct buffer *text, const struct job *job) {
 }
 
 size_t *sheet_order_peers(const struct job *job, bool latest_first) {
-    struct keyed *keys = memory_alloc(job->peers.count, sizeof *keys);
+
     size_t *order = memory_alloc(job->peers.count, sizeof *order);
-    for (size_t i = 0; i < job->peers.count; i++)
-        keys[i] = (struct keyed){latest_first ? key_falling(job->peers.items[i].late_total_ns) : 0, i};
-    sort_keyed(keys, job->peers.count);
-    for (size_t i = 0; i < job->peers.count; i++) order[i] = keys[i].value;
-    free(keys);
+    for (size_t i = 0; i < job->peers.count; i++) order[i] = i;
+    if (latest_first)
+        SORT_BY(order, job->peers.count, peer, key_falling(job->peers.items[*peer].late_total_ns));
     return order;
 }
 

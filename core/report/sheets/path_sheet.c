@@ -89,10 +89,6 @@ static struct groups_of_places zones_everywhere(const struct run *run, bool by_s
     return groups;
 }
 
-static uint64_t by_time(const void *group) {
-    return key_falling(((const struct group_of_places *)group)->ns);
-}
-
 /* It takes the name. */
 static void add_row(struct sheet *sheet, const struct run *run, enum tone tone, struct link link, char *name,
                     struct group_of_places group, struct scale scale) {
@@ -157,7 +153,7 @@ void sheet_add_path(struct sheet *sheet, const struct run *run, size_t rows) {
     struct groups_of_places groups =
         on_path ? groups_on_path(run) : zones_everywhere(run, by_self, scale.frames);
     if (!groups.count) return;
-    sort_by_key(groups.items, groups.count, sizeof *groups.items, by_time);
+    ARRAY_SORT(groups, item, key_falling(item->ns));
     scale.longest_ns = groups.items[0].ns;
     scale.whole_ns = on_path ? path->whole_ns : frames ? run_frame_stats(run)->lengths.mean_ns : 0;
     /* Without frames, shares are of all threads' time together. */

@@ -61,10 +61,6 @@ static int64_t change_ns(const struct waterfall_step *step) {
     return step->ns[1] - step->ns[0];
 }
 
-static uint64_t by_change(const void *step) {
-    return key_falling(llabs(change_ns(step)));
-}
-
 struct waterfall waterfall_make(const struct comparison *comparison, size_t most_steps) {
     struct waterfall waterfall = {0};
     struct pool names = {0};
@@ -73,7 +69,7 @@ struct waterfall waterfall_make(const struct comparison *comparison, size_t most
         return waterfall;
     for (size_t side = 0; side < SIDES; side++) add_side(&waterfall, &names, comparison, side);
     pool_free(&names);
-    sort_by_key(waterfall.steps.items, waterfall.steps.count, sizeof *waterfall.steps.items, by_change);
+    ARRAY_SORT(waterfall.steps, item, key_falling(llabs(change_ns(item))));
     waterfall.highest_ns = MAX(waterfall.ends_ns[0], waterfall.ends_ns[1]);
     for (; waterfall.steps.count &&
            (waterfall.steps.count >= most_steps ||
