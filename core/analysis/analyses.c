@@ -86,3 +86,7 @@ void analyses_free(struct analyses *analyses) {
     for (size_t id = 0; analyses && id < ANALYSIS_COUNT; id++) drop(analyses, id);
     free(analyses);
 }
+
+void release_array(void *result) {
+    free(*(void **)result);
+}

@@ -73,6 +73,9 @@ struct analyses {
     struct task *task;
 };
 
+/* The `release` of a result that begins with an ARRAY, and owns nothing else. */
+void release_array(void *result);
+
 /* Shares with `before` (optional) every result that the changed parts of the query leave true. */
 struct analyses *analyses_make(const struct analyses *before, unsigned changed, struct task *task);
 /* Gives a result that has not been made. It stays the lender's, and must outlast its use. */

@@ -126,7 +126,7 @@ static bool could_stand_in(const struct candidate *candidate, const struct candi
 static void agree_on_marker(const struct new_runs *fresh) {
     bool agreed = markers_agree(fresh);
     for (size_t i = 0; !agreed && i < fresh->count; i++) {
-        char *name = fresh->runs[i].marker.name ? memory_string(fresh->runs[i].marker.name) : NULL;
+        char *name = memory_string_or_null(fresh->runs[i].marker.name);
         agreed = name && share_marker(fresh, name);
         free(name);
     }

@@ -15,8 +15,7 @@ static void impose(struct query *query, const struct fixed_choices *made) {
     if (query->pid == NO_ID) query->pid = made->pid;
     if (query->phase == PHASE_DEFAULT) query->phase = asked->phase;
     if (pool_count(&query->threads)) return;
-    for (uint32_t i = 0; i < pool_count(&asked->threads); i++)
-        pool_add_text(&query->threads, pool_text(&asked->threads, i));
+    pool_add_all(&query->threads, &asked->threads);
 }
 
 static struct limit fixed_limit_or(const struct run *run, struct limit other) {

@@ -69,14 +69,14 @@ unsigned query_changes(const struct query *from, const struct query *to) {
 
 static struct pool copy_names(const struct pool *names) {
     struct pool copy = {0};
-    for (uint32_t id = 0; id < pool_count(names); id++) pool_add_text(&copy, pool_text(names, id));
+    pool_add_all(&copy, names);
     return copy;
 }
 
 struct query query_copy(const struct query *query) {
     struct query copy = *query;
-    copy.marker = query->marker ? memory_string(query->marker) : NULL;
-    copy.between = query->between ? memory_string(query->between) : NULL;
+    copy.marker = memory_string_or_null(query->marker);
+    copy.between = memory_string_or_null(query->between);
     copy.limits = limits_copy(&query->limits);
     copy.threads = copy_names(&query->threads);
     copy.hide = copy_names(&query->hide);
@@ -91,12 +91,12 @@ bool query_hides_own(const struct query *query) {
 
 void query_set_marker(struct query *query, const char *marker) {
     free(query->marker);
-    query->marker = marker ? memory_string(marker) : NULL;
+    query->marker = memory_string_or_null(marker);
 }
 
 void query_set_between(struct query *query, const char *between) {
     free(query->between);
-    query->between = between ? memory_string(between) : NULL;
+    query->between = memory_string_or_null(between);
 }
 
 void query_free(struct query *query) {

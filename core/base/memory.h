@@ -16,6 +16,7 @@ NEVER_NULL void *memory_zeroed(size_t count, size_t size);
 NEVER_NULL void *memory_resize(void *items, size_t count, size_t size);
 NEVER_NULL void *memory_copy(const void *items, size_t count, size_t size);
 NEVER_NULL char *memory_string(const char *text);
+#define memory_string_or_null(text) ((text) ? memory_string(text) : NULL)
 /* Takes the page faults of a block that is about to be filled all at once, which is cheaper. Huge pages are
  * not asked for: in a virtual machine they are often slower than small ones. */
 void memory_prepare(void *block, size_t bytes);

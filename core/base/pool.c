@@ -59,6 +59,14 @@ uint32_t pool_find(const struct pool *pool, const void *bytes, size_t length) {
     return pool->slot_count ? *probe(pool, bytes, length, (uint32_t)hash_bytes(bytes, length)) - 1 : NO_ID;
 }
 
+const char *pool_keep(struct pool *pool, const char *text) {
+    return text ? pool_text(pool, pool_add_text(pool, text)) : NULL;
+}
+
+void pool_add_all(struct pool *pool, const struct pool *more) {
+    for (uint32_t id = 0; id < pool_count(more); id++) pool_add_text(pool, pool_text(more, id));
+}
+
 uint32_t pool_find_text(const struct pool *pool, const char *text) {
     return pool_find(pool, text, strlen(text));
 }

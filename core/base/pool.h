@@ -18,6 +18,9 @@ struct pool {
 
 uint32_t pool_add(struct pool *pool, const void *bytes, size_t length);
 uint32_t pool_add_text(struct pool *pool, const char *text);
+/* The pool's own copy of the text; NULL for NULL. */
+const char *pool_keep(struct pool *pool, const char *text);
+void pool_add_all(struct pool *pool, const struct pool *more);
 /* NO_ID if absent. */
 uint32_t pool_find(const struct pool *pool, const void *bytes, size_t length);
 uint32_t pool_find_text(const struct pool *pool, const char *text);

@@ -14,8 +14,7 @@ static struct query query_for_any(const struct collection *collection) {
     query.pid = NO_ID;
     query.source = own->source;
     pool_free(&query.threads);
-    for (uint32_t i = 0; i < pool_count(&own->threads); i++)
-        pool_add_text(&query.threads, pool_text(&own->threads, i));
+    pool_add_all(&query.threads, &own->threads);
     if (query.limits.count > 1) query_limit_all(&query, query_limit(own, 0));
     return query;
 }

@@ -18,10 +18,6 @@ void group_make_job(struct group *group, struct task *task) {
     job_diagnose(&group->job, task);
 }
 
-static const char *keep(struct group *group, const char *text) {
-    return text ? pool_text(&group->strings, pool_add_text(&group->strings, text)) : NULL;
-}
-
 /* A finding's strings and links point into a trace that will be freed. So the strings are copied, and a link
  * leads to the rank instead. */
 static void detach(struct group *group, struct finding *finding) {
@@ -30,11 +26,11 @@ static void detach(struct group *group, struct finding *finding) {
             ? finding->link
             : (struct link){.kind = LINK_RANK, .id = (uint32_t)group->job.lead, .index = SIZE_MAX};
     finding_drop_grounds(finding);
-    finding->code = keep(group, finding->code);
-    finding->zone = keep(group, finding->zone);
-    finding->thread = keep(group, finding->thread);
-    finding->function = keep(group, finding->function);
-    if (finding->advice != finding->fix) finding->advice = keep(group, finding->advice);
+    finding->code = pool_keep(&group->strings, finding->code);
+    finding->zone = pool_keep(&group->strings, finding->zone);
+    finding->thread = pool_keep(&group->strings, finding->thread);
+    finding->function = pool_keep(&group->strings, finding->function);
+    if (finding->advice != finding->fix) finding->advice = pool_keep(&group->strings, finding->advice);
     if (finding->link.kind != LINK_RANKS) finding->link = to_lead;
     for (size_t i = 0; i < finding->evidence.count; i++) {
         struct link *link = &finding->evidence.items[i].link;

@@ -132,8 +132,7 @@ static char *pattern_for_only(const struct study *study, const char *name) {
 struct pool command_hide_list(const struct study *study) {
     const struct query *query = study->query;
     struct pool patterns = {0};
-    for (uint32_t id = 0; id < pool_count(&query->hide); id++)
-        pool_add_text(&patterns, pool_text(&query->hide, id));
+    pool_add_all(&patterns, &query->hide);
     for (uint32_t id = 0; id < pool_count(&query->dropped); id++) {
         char *pattern = pattern_for_only(study, pool_text(&query->dropped, id));
         pool_add_text(&patterns, pattern);

@@ -7,11 +7,6 @@
 #include "core/base/text.h"
 #include "core/command/settings.h"
 
-const char *config_keep(struct config *config, const char *text) {
-    const uint32_t id = pool_add_text(&config->texts, text);
-    return pool_text(&config->texts, id);
-}
-
 /* A link that leads nowhere is there too, and gets its error when it is read. */
 static bool is_there(const char *path) {
     struct stat facts;

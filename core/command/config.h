@@ -36,7 +36,7 @@ struct config {
     struct team team;
     struct query of_flags; /* as it was before any file had a say */
     struct pool notices;
-    struct pool texts;
+    struct pool texts; /* copies of the keys and values that the others point to */
     uid_t user;
 };
 
@@ -85,5 +85,3 @@ bool config_take_section_line(const struct config_line *at);
 bool config_overrides(const struct setting *later, const struct setting *earlier);
 /* Whether the file, or the one that it links to, is another user's in a folder where anyone may write. */
 bool config_is_strangers(const struct config *config, const char *path);
-/* A copy that lasts as long as the config. */
-const char *config_keep(struct config *config, const char *text);

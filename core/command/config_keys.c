@@ -87,7 +87,7 @@ static bool read_value(const struct config_line *at, struct choice *choice) {
     const struct ini_text value = ini_text_read(at->entry->value ? at->entry->value : "yes", kind);
     if (!value.text) return CONFIG_FAIL(at, "the value of %s is in doubt: %s", setting->name, value.doubt);
     if (kind == INI_PLAIN) tighten(value.text);
-    choice->value = config_keep(at->config, value.text);
+    choice->value = pool_keep(&at->config->texts, value.text);
     free(value.text);
     return setting->value ? check_value(at, choice) : read_switch(at, choice->value, choice);
 }

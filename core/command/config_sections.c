@@ -94,7 +94,7 @@ static bool take_short_name(const struct pair *pair) {
 
 static bool take_output_sign(const struct pair *pair) {
     char *within = string_printf("*%s*", pair->key);
-    add_name(pair, (struct known_name){OUTPUT_SIGNS, config_keep(pair->at->config, within),
+    add_name(pair, (struct known_name){OUTPUT_SIGNS, pool_keep(&pair->at->config->texts, within),
                                        .meaning = pair->value});
     free(within);
     return true;
@@ -241,7 +241,7 @@ static bool read_part(const struct config_line *at, const char *typed, enum ini_
     const struct ini_text read = ini_text_read(typed, kind);
     if (!read.text)
         return CONFIG_FAIL(at, "\"%.200s\" is in doubt: %s", typed + strspn(typed, INI_BLANKS), read.doubt);
-    *kept = config_keep(at->config, read.text);
+    *kept = pool_keep(&at->config->texts, read.text);
     free(read.text);
     return true;
 }
@@ -251,7 +251,7 @@ static bool read_key(struct pair *pair) {
     const struct ini_entry *entry = pair->at->entry;
     pair->key_is_quoted = ini_quoted_length(entry->key) > 0;
     if (pair->key_is_quoted || !entry->value) return read_part(pair->at, entry->key, INI_ITEM, &pair->key);
-    pair->key = config_keep(pair->at->config, entry->key);
+    pair->key = pool_keep(&pair->at->config->texts, entry->key);
     return true;
 }
 

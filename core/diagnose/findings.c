@@ -43,13 +43,23 @@ struct finding *inquiry_find(const struct inquiry *inquiry, struct finding findi
     return &ARRAY_LAST(*inquiry->findings);
 }
 
-void inquiry_report(const struct inquiry *inquiry, struct finding notice) {
-    if (!notice.advice) notice.advice = inquiry->rule->advice ? inquiry->rule->advice : notice.fix;
-    add_finding(inquiry, notice);
+struct finding *inquiry_notice(const struct inquiry *inquiry, const char *format, ...) {
+    struct buffer text = {0};
+    va_list arguments;
+    va_start(arguments, format);
+    buffer_vprintf(&text, format, arguments);
+    va_end(arguments);
+    add_finding(inquiry, (struct finding){
+                             .link = {.kind = inquiry->rule->subject < ABOUT_JOB ? LINK_CAPTURE : LINK_NONE},
+                             .text = text.text,
+                             .advice = inquiry->rule->advice});
+    return &ARRAY_LAST(*inquiry->findings);
 }
 
-void inquiry_notice(const struct inquiry *inquiry, char *text, char *fix) {
-    inquiry_report(inquiry, (struct finding){.link = {.kind = LINK_CAPTURE}, .text = text, .fix = fix});
+void inquiry_add_fix(const struct inquiry *inquiry, char *fix) {
+    struct finding *notice = &ARRAY_LAST(*inquiry->findings);
+    notice->fix = fix;
+    if (!notice->advice) notice->advice = fix;
 }
 
 /* Those that follow the ranking say what is left to say, once the others have their savings. */
@@ -123,10 +133,13 @@ bool finding_is_explained(const struct finding *finding, const struct findings *
 
 bool finding_adds_nothing(const struct findings *findings, size_t index) {
     const struct finding *note = &findings->items[index];
-    if (!index || note->precedence < STANDS_AS_NOTE || note->saving_ns || note->advice || note->evidence.count) return false;
+    if (!index || note->precedence < STANDS_AS_NOTE || note->saving_ns || note->advice ||
+        note->evidence.count)
+        return false;
     bool is_bound_by_kernels = false;
     for (size_t i = 0; i < index; i++) is_bound_by_kernels |= findings->items[i].bound == BOUND_COMPUTE;
-    return note->link.kind == LINK_FRAME || note->link.kind == LINK_ZONE || (note->link.kind == LINK_KERNEL && is_bound_by_kernels);
+    return note->link.kind == LINK_FRAME || note->link.kind == LINK_ZONE ||
+           (note->link.kind == LINK_KERNEL && is_bound_by_kernels);
 }
 
 static void *make_findings(const struct run *run, struct task *task) {

@@ -36,11 +36,11 @@ extern const struct rule RULES[];
 /* Adds a finding, which takes the grounds, and returns it until the next is added. The rule supplies the code
  * unless the finding has its own, and the grounds' cause supplies the zone, the thread and the function. */
 struct finding *inquiry_find(const struct inquiry *inquiry, struct finding finding, struct grounds grounds);
-/* Adds a notice, which has its text. */
-void inquiry_report(const struct inquiry *inquiry, struct finding notice);
-/* The same for a notice that leads to the facts of the capture. Takes ownership of `text` and `fix`
- * (optional). */
-void inquiry_notice(const struct inquiry *inquiry, char *text, char *fix);
+/* Adds a notice with this text and the rule's advice, and returns it until the next is added. One about a
+ * capture leads to its facts. */
+PRINTF_LIKE(2) struct finding *inquiry_notice(const struct inquiry *inquiry, const char *format, ...);
+/* Gives the last notice some lines to type (optional), which it takes. */
+void inquiry_add_fix(const struct inquiry *inquiry, char *fix);
 
 /* rules/pattern_rules.c */
 rule_check find_patterns;
@@ -78,9 +78,7 @@ rule_check notice_profiler_cost, notice_masked_zones, notice_known_output;
 /* notices/loop_notices.c */
 rule_check notice_silent_workers;
 /* notices/loss_notices.c */
-rule_check notice_damaged_rows, notice_unknown_names, notice_bad_samples, notice_unfinished_ranges,
-    notice_empty_ranges, notice_long_names, notice_missing_launches, notice_plot_rows, notice_lost_kernels,
-    notice_overlong_kernels, notice_contradictions;
+rule_check notice_loss, notice_unfinished_ranges, notice_lost_kernels, notice_contradictions;
 /* notices/sample_notices.c */
 rule_check notice_coarse_samples, notice_leaf_only_samples, notice_other_programs;
 /* notices/tracing_notices.c */
@@ -91,14 +89,9 @@ rule_check doubt_same_file, doubt_ranks, doubt_gpu, doubt_cpu, doubt_command, do
 
 /* notices/job_notices.c */
 rule_check notice_missing_ranks, notice_doubled_ranks, notice_counted_ranks, notice_ranks_apart,
-    notice_unmatched_collectives, notice_no_collectives, notice_clock_skew, notice_unreadable_files,
-    notice_other_jobs, notice_repeated_files, notice_other_exports;
+    notice_unmatched_collectives, notice_no_collectives, notice_clock_skew, notice_omissions;
 /* notices/series_notices.c */
 rule_check notice_odd_runs, notice_unordered_runs;
 
-/* Reports "3 rows FATE", unless there are none. */
-void inquiry_loss(const struct inquiry *inquiry, size_t count, const char *noun, const char *fate);
-
 /* notices/trace_notices.c */
-rule_check notice_open_trace, notice_overflowed_trace, notice_unknown_events, notice_damaged_events,
-    notice_stray_ends, notice_mended_json;
+rule_check notice_open_trace, notice_overflowed_trace, notice_mended_json;

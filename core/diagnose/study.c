@@ -16,9 +16,7 @@ struct kept_comparison {
 /* A pattern that folds in one trace folds in all, or their zones could not be paired. */
 static void share_counters(struct study *study, const struct trace *traces) {
     struct pool counters = {0};
-    for (size_t i = 0; i < study->run_count; i++)
-        for (uint32_t id = 0; id < pool_count(&traces[i].counters); id++)
-            pool_add_text(&counters, pool_text(&traces[i].counters, id));
+    for (size_t i = 0; i < study->run_count; i++) pool_add_all(&counters, &traces[i].counters);
     for (size_t i = 0; i < study->run_count; i++) {
         study->views[i] = traces[i].lender ? traces[i].lender->make_view(&traces[i], &counters)
                                            : folding_make_view(&traces[i], &counters, study->task);

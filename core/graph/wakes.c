@@ -27,7 +27,9 @@ static const struct thread_waits *waits_of(struct graph_builder *builder, uint32
     for (size_t i = 0; i < MIN(waits->ledger.entries.count, (size_t)PLACES_EXAMINED); i++) {
         const struct ledger_entry *entry = &waits->ledger.entries.items[i];
         if (entry->ns * EXAMINED_ONE_IN < whole_ns) break;
-        struct chain chain = entry->state == STATE_GPU_WAIT ? (struct chain){0} : chain_first_hop(run, entry);
+        struct chain chain = entry->state == STATE_GPU_WAIT
+                                 ? (struct chain){0}
+                                 : chain_follow(run, entry, (struct chain_guide){0}, 1);
         ARRAY_PUSH(waits->sources,
                    (struct wait_source){.waker = chain.waker,
                                         .holder = chain.count ? chain.hops[0].track : NO_ID,

@@ -108,10 +108,6 @@ void sheet_cellf(struct sheet *sheet, const char *format, ...) {
     va_end(arguments);
 }
 
-void sheet_time(struct sheet *sheet, int64_t ns) {
-    sheet_cell(sheet, units_time(ns).text);
-}
-
 void sheet_bar(struct sheet *sheet, double fraction) {
     add_cell(sheet, (struct sheet_cell){.fraction = CLAMP(fraction, 0.0, 1.0)});
 }

@@ -77,7 +77,6 @@ void sheet_table(struct sheet *sheet, const struct column *columns, size_t count
 void sheet_row(struct sheet *sheet, enum tone tone, struct link link);
 void sheet_cell(struct sheet *sheet, const char *text);
 PRINTF_LIKE(2) void sheet_cellf(struct sheet *sheet, const char *format, ...);
-void sheet_time(struct sheet *sheet, int64_t ns);
 
 void sheet_bar(struct sheet *sheet, double fraction);
 void sheet_drop_last(struct sheet *sheet);

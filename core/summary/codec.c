@@ -326,9 +326,9 @@ static const char *code_text(struct codec codec, const char *key, const char *te
 }
 
 void codec_text(struct codec codec, const char *key, const char **text, enum presence presence) {
-    struct pool *texts = &codec.coding->summary->texts;
+
     const char *read = code_text(codec, key, *text, presence);
-    if (read) *text = pool_text(texts, pool_add_text(texts, read));
+    if (read) *text = pool_keep(&codec.coding->summary->texts, read);
 }
 
 void codec_kept_text(struct codec codec, const char *key, char **text, enum presence presence) {
@@ -366,10 +366,10 @@ int codec_word(struct codec codec, const char *key, int value, const char *const
 }
 
 const char *codec_folded_name(struct codec codec, const char *name) {
-    struct pool *texts = &codec.coding->summary->texts;
+
     struct buffer pattern = {0};
     if (codec.coding->folding && name_folds(name, codec.coding->folding, &pattern))
-        name = pool_text(texts, pool_add_text(texts, pattern.text));
+        name = pool_keep(&codec.coding->summary->texts, pattern.text);
     free(pattern.text);
     return name;
 }

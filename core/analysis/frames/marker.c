@@ -231,15 +231,11 @@ struct marker marker_detect(const struct marker_request *request) {
     return kits.name ? kits : marker_detect_without_kit(request);
 }
 
-static char *copy_text(const char *text) {
-    return text ? memory_string(text) : NULL;
-}
-
 struct marker marker_copy(const struct marker *marker) {
-    struct marker copy = {.name = copy_text(marker->name),
+    struct marker copy = {.name = memory_string_or_null(marker->name),
                           .source = marker->source,
-                          .reason = copy_text(marker->reason),
-                          .runner_up = copy_text(marker->runner_up)};
+                          .reason = memory_string_or_null(marker->reason),
+                          .runner_up = memory_string_or_null(marker->runner_up)};
     for (size_t i = 0; i < marker->zones.count; i++) ARRAY_PUSH(copy.zones, marker->zones.items[i]);
     for (size_t i = 0; i < marker->turns.count; i++) ARRAY_PUSH(copy.turns, marker->turns.items[i]);
     return copy;

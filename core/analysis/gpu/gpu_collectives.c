@@ -83,14 +83,10 @@ static void *make_collectives(const struct run *run, struct task *task) {
     return list;
 }
 
-static void release_collectives(void *list) {
-    free(((struct collective_list *)list)->items);
-}
-
 const struct analysis collective_list_analysis = {.stage = "Listing collectives",
                                                   .needs = NEEDS(ACTIVITY) | NEEDS(WORK),
                                                   .make = make_collectives,
-                                                  .release = release_collectives};
+                                                  .release = release_array};
 
 double collective_bus_bandwidth(const struct collective_figures *row) {
     const double others = ratio((int64_t)row->size.ranks - 1, row->size.ranks);

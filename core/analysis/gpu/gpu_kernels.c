@@ -148,9 +148,5 @@ static void *make_short_kernels(const struct run *run, struct task *task) {
     return memory_copy(&kernels, 1, sizeof kernels);
 }
 
-static void release_list(void *list) {
-    free(((struct work_list *)list)->items);
-}
-
 const struct analysis short_kernels_analysis = {
-    .needs = NEEDS(TRACKS) | NEEDS(WORK), .make = make_short_kernels, .release = release_list};
+    .needs = NEEDS(TRACKS) | NEEDS(WORK), .make = make_short_kernels, .release = release_array};

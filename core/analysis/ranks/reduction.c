@@ -69,7 +69,7 @@ static struct rank reduce(const struct run *run, const struct process *process, 
                           uint32_t track) {
     struct rank rank = {.pid = track == NO_ID ? 0 : run->trace->tracks.items[track].process->pid,
                         .tid = track == NO_ID ? 0 : run->trace->tracks.items[track].thread.tid,
-                        .loop = {.marker = run->marker.name ? memory_string(run->marker.name) : NULL,
+                        .loop = {.marker = memory_string_or_null(run->marker.name),
                                  .source = run->marker.source,
                                  .frame_model = run->frame_model,
                                  .has_single_frames = frames->count > 0,

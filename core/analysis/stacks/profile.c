@@ -313,6 +313,10 @@ void profile_add_place(struct buffer *out, const char *file, uint32_t line) {
     if (line) buffer_printf(out, ":%u", line);
 }
 
+char *profile_place_text(const char *file, uint32_t line) {
+    return string_printf(line ? "%s:%u" : "%s", profile_short_file(file), line);
+}
+
 static void *make_profile(const struct run *run, struct task *task) {
     struct profile *profile = memory_alloc(1, sizeof *profile);
     const struct profile_filter filter = filter_of_run(run);

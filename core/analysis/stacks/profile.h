@@ -144,7 +144,8 @@ struct profile_label profile_label_of(const struct profile *profile, const struc
 const char *profile_short_file(const char *file);
 /* Adds that and the line: "json/encoder.py:406". */
 void profile_add_place(struct buffer *out, const char *file, uint32_t line);
-
+/* The same alone, for the caller to free. */
+char *profile_place_text(const char *file, uint32_t line);
 /* Whether it is one of PyTorch's that only pass a call on. */
 bool profile_is_wrapper(const struct stacks *stacks, uint32_t function);
 /* The innermost level of a stack that is in no library; the stack itself if all are. */

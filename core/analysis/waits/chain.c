@@ -73,13 +73,9 @@ static bool find_overlap(const struct run *run, const struct pieces *waits, enum
     return found;
 }
 
-struct guide {
-    chain_guide *choose;
-    void *context;
-};
-
 /* Fills the hop with the largest entry of what the other threads did, or the guide's choice. */
-static void take_largest(const struct run *run, struct ledger *ledger, struct guide guide, struct hop *hop) {
+static void take_largest(const struct run *run, struct ledger *ledger, struct chain_guide guide,
+                         struct hop *hop) {
     ledger_sort(ledger);
     const struct ledger_entry *chosen =
         guide.choose ? guide.choose(guide.context, ledger) : ledger->entries.items;
@@ -111,7 +107,7 @@ static bool find_gil_holder(const struct run *run, const struct pieces *waits, s
     const double share = hop->share;
     struct ledger ledger = run_ledger(run, false);
     for (size_t i = 0; i < waits->count; i++) ledger_add(&ledger, hop->track, waits->items[i].span);
-    take_largest(run, &ledger, (struct guide){0}, hop);
+    take_largest(run, &ledger, (struct chain_guide){0}, hop);
     hop->share = share;
     hop->state = STATE_RUNNING;
     hop->call = NULL;
@@ -166,7 +162,7 @@ static bool is_handed_over(const struct run *run, struct waking waking, struct p
 }
 
 static bool find_waker(const struct run *run, const struct ledger_entry *entry, const struct pieces *waits,
-                       struct waker waker, bool is_lock, struct guide guide, struct hop *hop) {
+                       struct waker waker, bool is_lock, struct chain_guide guide, struct hop *hop) {
     struct ledger ledger = run_ledger(run, false);
     size_t woken = 0;
     for (size_t i = 0; waker.found && i < waits->count; i++) {
@@ -191,7 +187,7 @@ static bool find_waker(const struct run *run, const struct ledger_entry *entry, 
 /* A worker process hands a result over in several calls and through threads of its own, long after the range
  * that made it. But if the wait is on a queue, and the other processes are at work all through it, that is
  * what it waits for. */
-static bool find_workers(const struct run *run, const struct pieces *waits, struct guide guide,
+static bool find_workers(const struct run *run, const struct pieces *waits, struct chain_guide guide,
                          struct hop *hop) {
     const struct trace *trace = run->trace;
     struct ledger ledger = run_ledger(run, false);
@@ -239,8 +235,8 @@ static bool may_be_wait(const struct run *run, const struct ledger_entry *entry,
            (entry->state != STATE_IO || (meaning && meaning->may_be_pipe));
 }
 
-static struct chain follow(const struct run *run, const struct ledger_entry *entry, struct guide guide,
-                           size_t most_hops) {
+struct chain chain_follow(const struct run *run, const struct ledger_entry *entry, struct chain_guide guide,
+                          size_t most_hops) {
     struct chain chain = {0};
     for (struct ledger_entry wait = *entry; chain.count < most_hops && wait.pieces.count;) {
         const struct known_name *meaning = meaning_at(run, pieces_longest(&wait.pieces));
@@ -278,26 +274,13 @@ static struct chain follow(const struct run *run, const struct ledger_entry *ent
     return chain;
 }
 
-struct chain chain_follow(const struct run *run, const struct ledger_entry *entry) {
-    return follow(run, entry, (struct guide){0}, MOST_HOPS);
-}
-
-struct chain chain_first_hop(const struct run *run, const struct ledger_entry *entry) {
-    return follow(run, entry, (struct guide){0}, 1);
-}
-
-struct chain chain_follow_guided(const struct run *run, const struct ledger_entry *entry, chain_guide *guide,
-                                 void *context) {
-    return follow(run, entry, (struct guide){guide, context}, MOST_HOPS);
-}
-
 void chain_free(struct chain *chain) {
     for (size_t i = 0; i < chain->count; i++) free(chain->hops[i].pieces.items);
     chain->count = 0;
 }
 
 /* One wait proves little, so its waker is sought among the waits around it that are in the same place. */
-static struct waking waking_of(const struct run *run, struct piece_of_time wait, size_t index) {
+static struct range_ref waking_of(const struct run *run, struct piece_of_time wait, size_t index) {
     const struct waits *waits = &run_states(run)->tracks[wait.track];
     struct ledger own = run_ledger(run, true), around = run_ledger(run, true);
     ledger_add(&own, wait.track, wait.span);
@@ -311,25 +294,17 @@ static struct waking waking_of(const struct run *run, struct piece_of_time wait,
         waker = waker_find(run->trace, run_states(run), &place->pieces);
     ledger_free(&own);
     ledger_free(&around);
-    return waker_ending(run->trace, run_states(run), waker, wait);
-}
-
-/* What ended one wait; its track is NO_ID if the capture does not tell. */
-static struct waking end_of_wait(const struct run *run, uint32_t track, size_t index) {
-    const struct waits *waits = &run_states(run)->tracks[track];
-    struct piece_of_time wait = {waits_span(waits, index), track};
-    struct hop hop;
-    if (waits->state[index] != STATE_GPU_WAIT && waits->state[index] != STATE_GIL_WAIT)
-        return waking_of(run, wait, index);
-    if (!find_overlap(run, &(struct pieces){&wait, 1, 1},
-                      waits->state[index] == STATE_GPU_WAIT ? LANE_GPU : LANE_GIL, &hop))
-        return (struct waking){.track = NO_ID, .range = NO_RANGE};
-    return (struct waking){hop.track, wait.span.end_ns, hop.range};
+    return waker_ending(run->trace, run_states(run), waker, wait).range;
 }
 
 struct range_ref chain_what_ended(const struct run *run, uint32_t track, int64_t time_ns) {
     const struct waits *waits = &run_states(run)->tracks[track];
-    return waits_state_at(waits, time_ns) == STATE_RUNNING
-               ? NO_RANGE
-               : end_of_wait(run, track, waits_first_after(waits, time_ns)).range;
+    const enum thread_state state = waits_state_at(waits, time_ns);
+    if (state == STATE_RUNNING) return NO_RANGE;
+    const size_t index = waits_first_after(waits, time_ns);
+    struct piece_of_time wait = {waits_span(waits, index), track};
+    if (state != STATE_GPU_WAIT && state != STATE_GIL_WAIT) return waking_of(run, wait, index);
+    struct hop hop = {.range = NO_RANGE};
+    find_overlap(run, &(struct pieces){&wait, 1, 1}, state == STATE_GPU_WAIT ? LANE_GPU : LANE_GIL, &hop);
+    return hop.range;
 }

@@ -28,15 +28,16 @@ struct chain {
     struct waker waker; /* that ends the first wait, if that is how its hop was found */
 };
 
+/* Chooses, from a sorted ledger of what another thread did, the entry to follow. Zeroed: the largest. */
+struct chain_guide {
+    struct ledger_entry *(*choose)(void *context, struct ledger *ledger);
+    void *context;
+};
+
 /* For an entry of a ledger. One that is running is taken for a wait only where OS calls were not recorded,
  * and another thread's work begins and ends with it. */
-struct chain chain_follow(const struct run *run, const struct ledger_entry *entry);
-/* The same, but only its first hop. */
-struct chain chain_first_hop(const struct run *run, const struct ledger_entry *entry);
-/* The whole chain, with a guide (optional) that chooses among what each thread did, from a sorted ledger. */
-typedef struct ledger_entry *chain_guide(void *context, struct ledger *ledger);
-struct chain chain_follow_guided(const struct run *run, const struct ledger_entry *entry, chain_guide *guide,
-                                 void *context);
+struct chain chain_follow(const struct run *run, const struct ledger_entry *entry, struct chain_guide guide,
+                          size_t most_hops);
 void chain_free(struct chain *chain);
 
 static inline const struct hop *chain_end(const struct chain *chain) {

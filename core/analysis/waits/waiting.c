@@ -96,8 +96,4 @@ static void *make_calls(const struct run *run, struct task *task) {
     return calls;
 }
 
-static void release_calls(void *calls) {
-    free(((struct tallies *)calls)->items);
-}
-
-const struct analysis calls_analysis = {.needs = NEEDS(EXTENT), .make = make_calls, .release = release_calls};
+const struct analysis calls_analysis = {.needs = NEEDS(EXTENT), .make = make_calls, .release = release_array};

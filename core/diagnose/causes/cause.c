@@ -111,7 +111,9 @@ static void follow(struct cause *cause, const struct span_set *place, const stru
                                        .state = cause->place.state,
                                        .call = cause->calls[0],
                                        .pieces = place->pieces};
-    cause->chain = chain_follow_guided(place->run, &entry, usual->pieces.count ? choose_grown : NULL, &side);
+    cause->chain =
+        chain_follow(place->run, &entry,
+                     (struct chain_guide){usual->pieces.count ? choose_grown : NULL, &side}, MOST_HOPS);
     const struct hop *end = chain_end(&cause->chain);
     if (end && end->pieces.count) {
         const struct span_set far = {place->run, end->pieces, (double)MAX(end->ranges, 1)};

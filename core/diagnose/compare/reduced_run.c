@@ -37,7 +37,7 @@ struct reduced_run reduced_run_of(const struct run *run) {
 
     return (struct reduced_run){
         .file = memory_string(trace->capture.file),
-        .host = trace->host->name ? memory_string(trace->host->name) : NULL,
+        .host = memory_string_or_null(trace->host->name),
         .started_ns = MIN(trace->capture.started_ns, INT64_MAX / 2),
         .duration_ns = run_duration_ns(run),
         .time = has_steps ? (struct working_time){0} : working_time_of(run, trace_has(trace, HAS_EVENTS)),

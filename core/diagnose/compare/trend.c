@@ -60,10 +60,6 @@ static size_t choose_baseline(struct judging *judging) {
     return judging->best;
 }
 
-static char *copy_of(const char *text) {
-    return text ? memory_string(text) : NULL;
-}
-
 static void take_judgement(struct trend_point *point, const struct judgement *judgement) {
     point->doubt = judgement->doubt;
     point->verdict = doubt_is_grave(&judgement->doubt) ? VERDICT_NOT_COMPARABLE : judgement->change.verdict;
@@ -82,10 +78,11 @@ static void take_cause(struct trend_point *point, const struct comparison *compa
     if (number != NO_ID) buffer_printf(&text, "on rank %u%s", number, cause ? ", " : "");
     if (cause) buffer_printf(&text, "%s%s", comparison->cause_is_minor ? "in small part, " : "", cause);
     point->cause = text.text;
-    point->zone = copy_of(comparison->cause_zone ? comparison->cause_zone->name : NULL);
-    point->kernel = copy_of(comparison->cause_kernel ? comparison->cause_kernel->name : NULL);
-    point->function = copy_of(comparison->cause_function);
-    point->caveat = copy_of(comparison->notices.count ? comparison->notices.items[0].text : NULL);
+    point->zone = memory_string_or_null(comparison->cause_zone ? comparison->cause_zone->name : NULL);
+    point->kernel = memory_string_or_null(comparison->cause_kernel ? comparison->cause_kernel->name : NULL);
+    point->function = memory_string_or_null(comparison->cause_function);
+    point->caveat =
+        memory_string_or_null(comparison->notices.count ? comparison->notices.items[0].text : NULL);
 }
 
 /* The captures themselves are opened for a cause, to find a loop that both have, and to tell whether runs

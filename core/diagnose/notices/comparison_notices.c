@@ -20,10 +20,8 @@ static const struct trace *trace_on(const struct inquiry *inquiry, size_t side) 
 static void warn_if_different(const struct inquiry *inquiry, const char *what, const char *before,
                               const char *after) {
     if (before && after && strcmp(before, after) != 0)
-        inquiry_notice(inquiry,
-                       string_printf("The %s differs: %s before, %s after.", what, short_name(before).text,
-                                     short_name(after).text),
-                       NULL);
+        inquiry_notice(inquiry, "The %s differs: %s before, %s after.", what, short_name(before).text,
+                       short_name(after).text);
 }
 
 /* The device that did the work, or else the first. */
@@ -61,10 +59,8 @@ static bool is_same_recording(const struct trace *before, const struct trace *af
 void doubt_same_file(const struct inquiry *inquiry) {
     const struct trace *before = trace_on(inquiry, 0), *after = trace_on(inquiry, 1);
     if (is_same_recording(before, after))
-        inquiry_notice(inquiry,
-                       string_printf("This is the same %s twice.",
-                                     is_same_file(&before->capture, &after->capture) ? "file" : "recording"),
-                       NULL);
+        inquiry_notice(inquiry, "This is the same %s twice.",
+                       is_same_file(&before->capture, &after->capture) ? "file" : "recording");
 }
 
 void doubt_ranks(const struct inquiry *inquiry) {
@@ -73,10 +69,8 @@ void doubt_ranks(const struct inquiry *inquiry) {
                          a->started_ns - b->started_ns < b->duration_ns / 2 &&
                          b->started_ns - a->started_ns < a->duration_ns / 2;
     if (!is_same_recording(trace_on(inquiry, 0), trace_on(inquiry, 1)) && (at_once || named_as_ranks(a, b)))
-        inquiry_notice(inquiry,
-                       string_printf("These look like two ranks of one job, not a before and an after: %s.",
-                                     at_once ? "they ran at the same time" : "see their names"),
-                       NULL);
+        inquiry_notice(inquiry, "These look like two ranks of one job, not a before and an after: %s.",
+                       at_once ? "they ran at the same time" : "see their names");
 }
 
 void doubt_gpu(const struct inquiry *inquiry) {
@@ -105,11 +99,8 @@ void doubt_profiler(const struct inquiry *inquiry) {
                                trace_on(inquiry, 1)->capture.format->profiler};
     const int order = strcmp(profilers[0], profilers[1]);
     if (order)
-        inquiry_notice(
-            inquiry,
-            string_printf("One run was recorded by %s and the other by %s, and their overheads differ.",
-                          profilers[order > 0], profilers[order < 0]),
-            NULL);
+        inquiry_notice(inquiry, "One run was recorded by %s and the other by %s, and their overheads differ.",
+                       profilers[order > 0], profilers[order < 0]);
 }
 
 /* Beside a run without frames a capture is taken whole, but a summary file keeps its phase. */
@@ -117,11 +108,10 @@ void doubt_phase(const struct inquiry *inquiry) {
     const struct run *runs = inquiry->comparison->runs, *narrower = &runs[runs[0].phase == PHASE_ALL];
     if (runs[0].phase != runs[1].phase)
         inquiry_notice(inquiry,
-                       string_printf("%s covers only its %s phase, and the other run covers everything. Make "
-                                     "the summary with --phase all.",
-                                     short_name(text_base_name(narrower->trace->capture.file)).text,
-                                     in_words(narrower, phase_name(narrower->phase))),
-                       NULL);
+                       "%s covers only its %s phase, and the other run covers everything. Make "
+                       "the summary with --phase all.",
+                       short_name(text_base_name(narrower->trace->capture.file)).text,
+                       in_words(narrower, phase_name(narrower->phase)));
 }
 
 void doubt_few_frames(const struct inquiry *inquiry) {
@@ -131,11 +121,9 @@ void doubt_few_frames(const struct inquiry *inquiry) {
     if (comparison->per_frame && comparison->has_change && MIN(before, after) < FEW_FRAMES)
         inquiry_notice(
             inquiry,
-            string_printf(
-                in_words(&comparison->runs[1],
-                         "There are few frames to judge by: %zu before, %zu after. Record at least %d."),
-                before, after, FEW_FRAMES),
-            NULL);
+            in_words(&comparison->runs[1],
+                     "There are few frames to judge by: %zu before, %zu after. Record at least %d."),
+            before, after, FEW_FRAMES);
 }
 
 /* The sentence or another notice tells of the other doubts. */
@@ -147,6 +135,6 @@ void doubt_verdict(const struct inquiry *inquiry) {
         return;
     char *text = doubt_text(&comparison->runs[1], doubt, "the first run", "the second run",
                             comparison->threshold_percent);
-    *text = (char)toupper((unsigned char)*text);
-    inquiry_notice(inquiry, text, NULL);
+    inquiry_notice(inquiry, "%c%s", toupper((unsigned char)*text), text + 1);
+    free(text);
 }

@@ -10,19 +10,13 @@ enum { MOST_FILES_NAMED = 20 };
 
 NAMED_ARRAY(numbers, uint32_t);
 
-static void report(const struct inquiry *inquiry, char *text) {
-    inquiry_report(inquiry, (struct finding){.text = text});
-}
-
 /* "Rank 3 is REST", "Ranks 1 and 2 are REST". Frees the numbers, and reports nothing if there are none. */
 static void report_ranks(const struct inquiry *inquiry, struct numbers numbers, const char *rest) {
-    struct buffer text = {0};
-    if (numbers.count) {
-        buffer_add(&text, numbers.count > 1 ? "Ranks " : "Rank ");
-        ranks_add_list(&text, numbers.items, numbers.count);
-        buffer_printf(&text, " %s %s", numbers.count > 1 ? "are" : "is", rest);
-        report(inquiry, text.text);
-    }
+    if (!numbers.count) return;
+    struct buffer list = {0};
+    ranks_add_list(&list, numbers.items, numbers.count);
+    inquiry_notice(inquiry, numbers.count > 1 ? "Ranks %s are %s" : "Rank %s is %s", list.text, rest);
+    free(list.text);
     free(numbers.items);
 }
 
@@ -53,14 +47,12 @@ void notice_counted_ranks(const struct inquiry *inquiry) {
     const bool all_claim_one =
         job->peers.count > 1 && job->peers.items[0].rank->claims[RANK_THREAD_NAME] != NO_ID;
     if (job->evidence == RANK_ORDER && job->peers.count > 1)
-        report(inquiry,
-               memory_string(
-                   "Nothing says which rank is which, so they are numbered in order, by file and process."));
+        inquiry_notice(
+            inquiry, "Nothing says which rank is which, so they are numbered in order, by file and process.");
     else if (job->evidence == RANK_FILE_NAME && all_claim_one)
-        report(inquiry,
-               string_printf(
-                   "Several files call themselves rank %u, so the ranks are taken from the files' names.",
-                   job->peers.items[0].rank->claims[RANK_THREAD_NAME]));
+        inquiry_notice(inquiry,
+                       "Several files call themselves rank %u, so the ranks are taken from the files' names.",
+                       job->peers.items[0].rank->claims[RANK_THREAD_NAME]);
 }
 
 void notice_ranks_apart(const struct inquiry *inquiry) {
@@ -75,30 +67,26 @@ void notice_ranks_apart(const struct inquiry *inquiry) {
 void notice_unmatched_collectives(const struct inquiry *inquiry) {
     const struct job *job = inquiry->job;
     if (job->matching == UNMATCHED || (job->matching == MATCHED && !job_is_judged(job)))
-        report(inquiry, string_printf("The ranks' collectives cannot be matched: %s. So no rank is blamed, "
-                                      "and the clocks are as recorded.",
-                                      job->matching == MATCHED ? "they share no step"
-                                      : job->collective_count
-                                          ? "their ends do not agree"
-                                          : "they exchange only single messages, in different steps"));
+        inquiry_notice(inquiry,
+                       "The ranks' collectives cannot be matched: %s. So no rank is blamed, "
+                       "and the clocks are as recorded.",
+                       job->matching == MATCHED ? "they share no step"
+                       : job->collective_count  ? "their ends do not agree"
+                                                : "they exchange only single messages, in different steps");
 }
 
 void notice_no_collectives(const struct inquiry *inquiry) {
     const struct job *job = inquiry->job;
     if (job->matching == NOTHING_TO_MATCH && job->peers.count > 1)
-        inquiry_report(
-            inquiry,
-            (struct finding){
-                .text = memory_string("No communication was recorded, so who waits for whom cannot be told."),
-                .advice = trace_can_record(inquiry->run->trace, RECORD_MPI)
-                              ? "Record with " NSYS_MPI
-                                " or cuda, or put a range named all_reduce around the "
-                                "collective."
-                              : "Put a range named all_reduce around the collective."});
+        inquiry_notice(inquiry, "No communication was recorded, so who waits for whom cannot be told.")
+            ->advice = trace_can_record(inquiry->run->trace, RECORD_MPI)
+                           ? "Record with " NSYS_MPI " or cuda, or put a range named all_reduce around the "
+                             "collective."
+                           : "Put a range named all_reduce around the collective.";
     else if (job->matching == MATCHED_BY_STEP && !job->meeting_count)
-        report(inquiry, memory_string(in_words(inquiry->run,
-                                               "No collectives could be matched, so the ranks' waiting is "
-                                               "compared frame by frame, and the clocks are as recorded.")));
+        inquiry_notice(inquiry, "%s",
+                       in_words(inquiry->run, "No collectives could be matched, so the ranks' waiting is "
+                                              "compared frame by frame, and the clocks are as recorded."));
 }
 
 void notice_clock_skew(const struct inquiry *inquiry) {
@@ -109,10 +97,11 @@ void notice_clock_skew(const struct inquiry *inquiry) {
     for (size_t i = 0; i < job->peers.count; i++)
         if (llabs(job->peers.items[i].skew_ns) > llabs(worst->skew_ns)) worst = &job->peers.items[i];
     if (llabs(worst->skew_ns) >= TOLD_SKEW_NS && worst->started_ns)
-        report(inquiry, string_printf("The clocks differ, rank %u's by %s from rank %u's. They were "
-                                      "corrected by the ends of the collectives.",
-                                      worst->number, units_time(llabs(worst->skew_ns)).text,
-                                      job->peers.items[job->reference].number));
+        inquiry_notice(inquiry,
+                       "The clocks differ, rank %u's by %s from rank %u's. They were "
+                       "corrected by the ends of the collectives.",
+                       worst->number, units_time(llabs(worst->skew_ns)).text,
+                       job->peers.items[job->reference].number);
 }
 
 static char *describe(const struct omission *omission) {
@@ -129,11 +118,15 @@ static char *describe(const struct omission *omission) {
         omission->file);
 }
 
-static void report_omissions(const struct inquiry *inquiry, unsigned why) {
+void notice_omissions(const struct inquiry *inquiry) {
+    static const char *const codes[] = {[OMITTED_UNREADABLE] = "unreadable-file",
+                                        [OMITTED_OTHER_JOB] = "other-job",
+                                        [OMITTED_REPEATED] = "repeated-file",
+                                        [OMITTED_EXPORT] = "other-export"};
     size_t count = 0;
     for (size_t i = 0; i < inquiry->omissions->count; i++) {
         const struct omission *omission = &inquiry->omissions->items[i];
-        if (omission->why != why || count++ >= MOST_FILES_NAMED) continue;
+        if (strcmp(codes[omission->why], inquiry->rule->code) != 0 || count++ >= MOST_FILES_NAMED) continue;
         /* An error ends in the lines to type, if there are any. */
         char *text = describe(omission), *lines = strstr(text, "\n  ");
         struct buffer fix = {0};
@@ -143,24 +136,10 @@ static void report_omissions(const struct inquiry *inquiry, unsigned why) {
             lines[strcspn(lines, "\n")] = '\0';
             text_add_clean(&fix, lines);
         }
-        inquiry_report(inquiry, (struct finding){.text = text, .fix = fix.text});
+        inquiry_notice(inquiry, "%s", text);
+        inquiry_add_fix(inquiry, fix.text);
+        free(text);
     }
     if (count > MOST_FILES_NAMED)
-        report(inquiry, string_printf("So are %s more.", units_count(count - MOST_FILES_NAMED).text));
-}
-
-void notice_unreadable_files(const struct inquiry *inquiry) {
-    report_omissions(inquiry, OMITTED_UNREADABLE);
-}
-
-void notice_other_jobs(const struct inquiry *inquiry) {
-    report_omissions(inquiry, OMITTED_OTHER_JOB);
-}
-
-void notice_repeated_files(const struct inquiry *inquiry) {
-    report_omissions(inquiry, OMITTED_REPEATED);
-}
-
-void notice_other_exports(const struct inquiry *inquiry) {
-    report_omissions(inquiry, OMITTED_EXPORT);
+        inquiry_notice(inquiry, "So are %s more.", units_count(count - MOST_FILES_NAMED).text);
 }

@@ -26,19 +26,18 @@ void notice_profiler_cost(const struct inquiry *inquiry) {
     const int64_t own_ns = sum_of_role(run, PROFILER_ZONES).total_ns,
                   calls = sum_of_role(run, TRACED_CALLS).count;
     const double per_second = ratio(calls, run_scope_ns(run)) * (double)NS_PER_S;
-    struct finding notice = {.link = {.kind = LINK_CAPTURE}};
-    if (calls >= FEWEST_COSTLY_CALLS && per_second > COSTLY_CALLS_PER_S) {
-        notice.text = string_printf("Kit's profiler made a zone of every Python call, %s a second, and that "
-                                    "slows the app. Do not quote this run's rate.",
-                                    units_count((uint64_t)per_second).text);
-        notice.advice = "Record without CARB_PROFILING_PYTHON=1.";
-    } else if (ratio(own_ns, run_scope_ns(run)) >= PROBLEM_SHARE) {
-        notice.text = string_printf(
-            "The profiler's own work takes %s, %s of the time. Do not quote this run's rate.",
-            units_time(own_ns).text, units_share(MIN(ratio(own_ns, run_scope_ns(run)), 1.0)).text);
-        notice.advice = "Record less, as with --/app/profilerMask=1.";
-    }
-    if (notice.text) inquiry_report(inquiry, notice);
+
+    if (calls >= FEWEST_COSTLY_CALLS && per_second > COSTLY_CALLS_PER_S)
+        inquiry_notice(inquiry,
+                       "Kit's profiler made a zone of every Python call, %s a second, and that "
+                       "slows the app. Do not quote this run's rate.",
+                       units_count((uint64_t)per_second).text)
+            ->advice = "Record without CARB_PROFILING_PYTHON=1.";
+    else if (ratio(own_ns, run_scope_ns(run)) >= PROBLEM_SHARE)
+        inquiry_notice(inquiry,
+                       "The profiler's own work takes %s, %s of the time. Do not quote this run's rate.",
+                       units_time(own_ns).text, units_share(MIN(ratio(own_ns, run_scope_ns(run)), 1.0)).text)
+            ->advice = "Record less, as with --/app/profilerMask=1.";
 }
 
 void notice_masked_zones(const struct inquiry *inquiry) {
@@ -48,11 +47,11 @@ void notice_masked_zones(const struct inquiry *inquiry) {
         if (stats->self_ns < stats->total_ns || ratio(stats->total_ns, run_scope_ns(run)) < LEADING_SHARE ||
             !known_name_among(MASKED_ZONES, run_zone_name(run, zone), &run->trace->zones))
             continue;
-        inquiry_report(inquiry, (struct finding){.link = {.kind = LINK_ZONE, .id = zone},
-                                                 .text = string_printf(
-                                                     "%s has no zones inside it, so the capture cannot tell "
-                                                     "where its time goes. The profiler's mask hides them.",
-                                                     short_name(run_zone_name(run, zone)).text)});
+        inquiry_notice(inquiry,
+                       "%s has no zones inside it, so the capture cannot tell "
+                       "where its time goes. The profiler's mask hides them.",
+                       short_name(run_zone_name(run, zone)).text)
+            ->link = (struct link){.kind = LINK_ZONE, .id = zone};
         return;
     }
 }
@@ -73,10 +72,10 @@ static void report_signs(const struct inquiry *inquiry, const char *text, struct
         buffer_add_bytes(&line, text, length);
         const struct known_name *sign = known_name_find(OUTPUT_SIGNS, buffer_text(&line));
         const uint32_t fresh = pool_count(told);
-        if (sign && pool_add_text(told, sign->meaning) == fresh)
-            inquiry_notice(inquiry,
-                           statement_of(string_printf("The program's output shows that %s.", sign->meaning)),
-                           NULL);
+        if (!sign || pool_add_text(told, sign->meaning) != fresh) continue;
+        struct finding *notice =
+            inquiry_notice(inquiry, "The program's output shows that %s.", sign->meaning);
+        notice->text = statement_of(notice->text);
     }
     free(line.text);
 }

@@ -11,8 +11,6 @@ void notice_silent_workers(const struct inquiry *inquiry) {
     if (!known_name_in(FORK_SIGNS, &trace->zones) &&
         !(known_name_in(FORK_SIGNS, &trace->symbols) && run_frames(run)->count))
         return;
-    inquiry_notice(inquiry,
-                   memory_string("The program forked workers that recorded nothing, so what they do is "
-                                 "unknown. Record with " NSYS_FORKS " to see them."),
-                   NULL);
+    inquiry_notice(inquiry, "The program forked workers that recorded nothing, so what they do is "
+                            "unknown. Record with " NSYS_FORKS " to see them.");
 }

@@ -8,35 +8,35 @@ void notice_leaf_only_samples(const struct inquiry *inquiry) {
     if (!leaf_only) return;
     if (leaf_only == all) {
         const unsigned with_callers = RECORD_DWARF_STACKS | RECORD_EVERY_STACK;
-        inquiry_notice(
-            inquiry,
-            memory_string("No native sample has its callers, so each total is only the function's "
-                          "self. For whole stacks, record with:"),
-            memory_string(trace_can_record(inquiry->run->trace, with_callers)
-                              ? nsys_command(with_callers, "PROGRAM").text
-                              : profile_recording_command(inquiry->run->trace, STACKS_NATIVE).text));
+        inquiry_notice(inquiry, "No native sample has its callers, so each total is only the function's "
+                                "self. For whole stacks, record with:");
+        inquiry_add_fix(
+            inquiry, memory_string(trace_can_record(inquiry->run->trace, with_callers)
+                                       ? nsys_command(with_callers, "PROGRAM").text
+                                       : profile_recording_command(inquiry->run->trace, STACKS_NATIVE).text));
         return;
     }
-    inquiry_notice(
-        inquiry,
-        string_printf("Only the innermost function was recorded for %s of %s. Self counts them all; "
-                      "totals, trees and folded stacks are scaled from the other %s. For a stack "
-                      "with every sample, record with:",
-                      units_count(leaf_only).text, units_counted(all, "native sample").text,
-                      units_count(all - leaf_only).text),
-        memory_string(profile_recording_command(inquiry->run->trace, STACKS_NATIVE).text));
+    inquiry_notice(inquiry,
+                   "Only the innermost function was recorded for %s of %s. Self counts them all; "
+                   "totals, trees and folded stacks are scaled from the other %s. For a stack "
+                   "with every sample, record with:",
+                   units_count(leaf_only).text, units_counted(all, "native sample").text,
+                   units_count(all - leaf_only).text);
+    inquiry_add_fix(inquiry,
+                    memory_string(profile_recording_command(inquiry->run->trace, STACKS_NATIVE).text));
 }
 
 void notice_other_programs(const struct inquiry *inquiry) {
     const struct stacks *stacks = &inquiry->run->trace->stacks;
     if (!stacks->other_samples) return;
     inquiry_notice(inquiry,
-                   string_printf("The whole machine was sampled: %s of %s other %s left out. To sample only "
-                                 "the program and its children, record with:",
-                                 units_counted(stacks->other_samples, "native sample").text,
-                                 units_count(stacks->other_processes).text,
-                                 stacks->other_processes == 1 ? "process" : "processes"),
-                   memory_string(profile_recording_command(inquiry->run->trace, STACKS_NATIVE).text));
+                   "The whole machine was sampled: %s of %s other %s left out. To sample only "
+                   "the program and its children, record with:",
+                   units_counted(stacks->other_samples, "native sample").text,
+                   units_count(stacks->other_processes).text,
+                   stacks->other_processes == 1 ? "process" : "processes");
+    inquiry_add_fix(inquiry,
+                    memory_string(profile_recording_command(inquiry->run->trace, STACKS_NATIVE).text));
 }
 
 void notice_coarse_samples(const struct inquiry *inquiry) {
@@ -46,16 +46,13 @@ void notice_coarse_samples(const struct inquiry *inquiry) {
     const int64_t interval_ns = run->trace->stacks.python_interval_ns;
     if (!frames->count && run->trace->inferred.too_quick && !run->query->no_marker)
         inquiry_notice(inquiry,
-                       string_printf("The lines of %s change too quickly for a sample every %s to tell its "
-                                     "steps apart. The shares of functions still hold.",
-                                     short_name(run->trace->inferred.too_quick).text,
-                                     units_time(interval_ns).text),
-                       NULL);
+                       "The lines of %s change too quickly for a sample every %s to tell its "
+                       "steps apart. The shares of functions still hold.",
+                       short_name(run->trace->inferred.too_quick).text, units_time(interval_ns).text);
     if (frames->count && run->marker.source == MARKER_SAMPLES &&
         frames->median_ns < ENOUGH_SAMPLES_A_STEP * interval_ns)
         inquiry_notice(inquiry,
-                       string_printf("Steps of %s are short for a sample every %s. Each length may be off by "
-                                     "that much, and some steps may be missed.",
-                                     units_time(frames->median_ns).text, units_time(interval_ns).text),
-                       NULL);
+                       "Steps of %s are short for a sample every %s. Each length may be off by "
+                       "that much, and some steps may be missed.",
+                       units_time(frames->median_ns).text, units_time(interval_ns).text);
 }

@@ -11,13 +11,13 @@ void notice_odd_runs(const struct inquiry *inquiry) {
         if (point->verdict != VERDICT_NOT_COMPARABLE &&
             !(i + 1 == trend->points.count && trend_point_is_in_doubt(point)))
             continue;
-        inquiry_report(inquiry, (struct finding){.link = {.kind = LINK_RUN, .index = i},
-                                                 .text = doubt_text_of_point(inquiry->run, trend, i)});
+        char *text = doubt_text_of_point(inquiry->run, trend, i);
+        inquiry_notice(inquiry, "%s", text)->link = (struct link){.kind = LINK_RUN, .index = i};
+        free(text);
         told++;
     }
 }
 
 void notice_unordered_runs(const struct inquiry *inquiry) {
-    if (inquiry->trend && inquiry->trend->is_unordered)
-        inquiry_report(inquiry, (struct finding){.text = memory_string(UNORDERED_RUNS)});
+    if (inquiry->trend && inquiry->trend->is_unordered) inquiry_notice(inquiry, UNORDERED_RUNS);
 }

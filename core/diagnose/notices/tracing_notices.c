@@ -55,12 +55,12 @@ static void report_lost_hook(const struct inquiry *inquiry, const struct tracing
     const bool ran_on =
         tracing->left_open || tracing->others_end_ns > end_ns - silent_ns / 2 || silent_ns > LONG_SILENCE_NS;
     if (silent_ns < SHORT_SILENCE_NS || silent_ns < span_length(tracing->span) || !ran_on) return;
-    inquiry_notice(
-        inquiry,
-        string_printf("Python ranges stop at %s, but the capture runs on to %s. Importing Kit (AppLauncher, "
-                      "carb, isaacsim) replaces the tracing hook. Install it again after that import.",
-                      units_time(tracing->span.end_ns).text, units_time(end_ns).text),
-        memory_string("import importlib, sitecustomize; importlib.reload(sitecustomize)"));
+    inquiry_notice(inquiry,
+                   "Python ranges stop at %s, but the capture runs on to %s. Importing Kit (AppLauncher, "
+                   "carb, isaacsim) replaces the tracing hook. Install it again after that import.",
+                   units_time(tracing->span.end_ns).text, units_time(end_ns).text);
+    inquiry_add_fix(inquiry,
+                    memory_string("import importlib, sitecustomize; importlib.reload(sitecustomize)"));
 }
 
 static void report_flood(const struct inquiry *inquiry, const struct tracing *tracing) {
@@ -81,9 +81,7 @@ static void report_flood(const struct inquiry *inquiry, const struct tracing *tr
     }
     sort_keyed(order.items, order.count);
     struct buffer text = {0}, fix = {0};
-    buffer_printf(&text,
-                  "Traced Python calls flood the capture, %s a second, and slow the program. Most come from",
-                  units_count((uint64_t)per_second).text);
+
     buffer_add(&fix, trace->capture.has_own_hook
                          ? "nvtop-report record --trace-python your_package.module -- COMMAND"
                          : "NVTX_PROFILE_INCLUDE=your_package   # or: NVTX_PROFILE_EXCLUDE=importlib");
@@ -97,8 +95,12 @@ static void report_flood(const struct inquiry *inquiry, const struct tracing *tr
             strcmp(name.text, "importlib") != 0)
             buffer_printf(&fix, ",%s", name.text);
     }
-    buffer_add(&text, ". Record again with a filter.");
-    inquiry_notice(inquiry, text.text, fix.text);
+    inquiry_notice(inquiry,
+                   "Traced Python calls flood the capture, %s a second, and slow the program. Most come "
+                   "from%s. Record again with a filter.",
+                   units_count((uint64_t)per_second).text, text.text);
+    inquiry_add_fix(inquiry, fix.text);
+    free(text.text);
     free(order.items);
     pool_free(&packages);
 }
@@ -131,10 +133,9 @@ void notice_traced_nvtx(const struct inquiry *inquiry) {
     if (!trace_has(trace, HAS_NVTX) || trace->capture.has_own_hook ||
         !known_name_in(HOOKED_NVTX, &trace->zones))
         return;
-    inquiry_notice(inquiry,
-                   memory_string("The tracing hook follows the nvtx module itself, which ends your own "
-                                 "nvtx.annotate ranges as soon as they begin. Record again without it."),
-                   memory_string("NVTX_PROFILE_EXCLUDE=importlib,nvtx"));
+    inquiry_notice(inquiry, "The tracing hook follows the nvtx module itself, which ends your own "
+                            "nvtx.annotate ranges as soon as they begin. Record again without it.");
+    inquiry_add_fix(inquiry, memory_string("NVTX_PROFILE_EXCLUDE=importlib,nvtx"));
 }
 
 /* NVIDIA's hook takes any name that begins so, and ours a module with those inside it. */
@@ -168,11 +169,9 @@ void notice_unmatched_filter(const struct inquiry *inquiry) {
     }
     if (unmatched.length)
         inquiry_notice(inquiry,
-                       string_printf("No Python call matched %s in %s. Name modules as they are imported, "
-                                     "and the script as __main__. "
-                                     "Python started with -I, -E or -S loads no hook.",
-                                     unmatched.text,
-                                     capture->has_own_hook ? "--trace-python" : "NVTX_PROFILE_INCLUDE"),
-                       NULL);
+                       "No Python call matched %s in %s. Name modules as they are imported, "
+                       "and the script as __main__. "
+                       "Python started with -I, -E or -S loads no hook.",
+                       unmatched.text, capture->has_own_hook ? "--trace-python" : "NVTX_PROFILE_INCLUDE");
     free(unmatched.text);
 }

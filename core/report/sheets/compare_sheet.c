@@ -207,10 +207,9 @@ static void add_cause(struct sheet *sheet, const struct comparison *comparison,
 }
 
 static void add_end(struct sheet *sheet, const struct waterfall *waterfall, size_t side) {
-    char name[sizeof "Before"];
-    snprintf(name, sizeof name, "%s", side ? "After" : "Before");
+
     sheet_add_row(sheet, TONE_STRONG, NO_LINK,
-                  waterfall_row(waterfall, &(struct waterfall_step){.name = name,
+                  waterfall_row(waterfall, &(struct waterfall_step){.name = side ? "After" : "Before",
                                                                     .reached_ns = waterfall->ends_ns[side]}));
 }
 

@@ -21,7 +21,8 @@ static struct link link_of(const struct findings *findings, size_t index) {
 }
 
 /* "152.0 → 8.51 ms a step" for the first finding. The gains of the others come on top of that one. */
-static void add_gain(struct sheet *sheet, const struct run *run, const struct finding *finding, bool is_first) {
+static void add_gain(struct sheet *sheet, const struct run *run, const struct finding *finding,
+                     bool is_first) {
     /* What a headline and its gain have between them on a screen of 80 columns. */
     enum { LINE_CELLS = 75 };
     const struct frame_stats *stats = run_frame_stats(run);
@@ -29,12 +30,15 @@ static void add_gain(struct sheet *sheet, const struct run *run, const struct fi
     const char *each = run_frames_in_scope(run) ? a_frame(run) : " in all";
     const struct figure before = units_time(step_ns), after = units_time(step_ns - finding->saving_ns);
     const size_t digits = strcspn(before.text, " ");
-    char *change = string_printf("%.*s → %s%s", (int)(text_ends_with(after.text, before.text + digits) ? digits : strlen(before.text)),
-                    before.text, after.text, each);
-    const double share = run->phase == PHASE_RUNTIME && !run->has_requests ? ratio(finding->saving_ns, step_ns) : 0;
+    char *change = string_printf(
+        "%.*s → %s%s", (int)(text_ends_with(after.text, before.text + digits) ? digits : strlen(before.text)),
+        before.text, after.text, each);
+    const double share =
+        run->phase == PHASE_RUNTIME && !run->has_requests ? ratio(finding->saving_ns, step_ns) : 0;
     if (finding->saving_ns <= 0 || (finding->severity != SEVERITY_PROBLEM && !is_first))
         sheet_cell(sheet, "");
-    else if (is_first && share >= VISIBLE_SHARE && share < 1 && text_cells(finding->headline) + text_cells(change) <= LINE_CELLS)
+    else if (is_first && share >= VISIBLE_SHARE && share < 1 &&
+             text_cells(finding->headline) + text_cells(change) <= LINE_CELLS)
         sheet_cell(sheet, change);
     else
         sheet_cellf(sheet, "%s%s", units_time_change(-finding->saving_ns).text, each);
@@ -99,19 +103,14 @@ void sheet_add_evidence(struct sheet *sheet, const struct run *run, const struct
     add_headline(sheet, run, finding, finding->link, true);
     add_detail(sheet, finding, WITH_ADVICE);
     if (finding->fix) sheet_code(sheet, finding->fix);
-    for (size_t i = 0; i < finding->evidence.count; i++) {
-        const struct clue *clue = &finding->evidence.items[i];
-        if (clue->is_heading) {
-            const struct column columns[] = {{"", COLUMN_NAME, 0},
-                                             {clue->figures[0].text, COLUMN_NUMBER, 0},
-                                             {clue->figures[1].text, COLUMN_NUMBER, 0}};
+    const struct clue *heading = finding->evidence.items;
+    for (const struct clue *clue = heading; clue < ARRAY_END(finding->evidence); clue++) {
+        if (clue->is_heading) heading = clue;
+        if (clue->is_heading)
             sheet_heading(sheet, "%s", clue->what);
-            sheet_table(sheet, columns, COUNT_OF(columns));
-            continue;
-        }
-        sheet_row(sheet, TONE_PLAIN, clue->link);
-        sheet_cell(sheet, clue->what);
-        sheet_cell(sheet, clue->figures[0].text);
-        sheet_cell(sheet, clue->figures[1].text);
+        else
+            SHEET_ROW(sheet, TONE_PLAIN, clue->link, SHOWN("", 0, AS_NAME(clue->what)),
+                      SHOWN(heading->figures[0].text, 0, value_borrowing(VALUE_PAIR, clue->figures[0].text)),
+                      SHOWN(heading->figures[1].text, 0, value_borrowing(VALUE_PAIR, clue->figures[1].text)));
     }
 }

@@ -8,10 +8,10 @@ enum { MOST_CHANGES = 8 };
 
 /* On the comparison's basis. */
 struct paired_tally {
+    const char *name;
     double ns[SIDES], counts[SIDES];
 };
 
-/* Row i has name i. */
 struct pairing {
     const struct comparison *comparison;
     struct pool names;
@@ -27,7 +27,8 @@ static void pair(struct pairing *pairing, size_t side, enum tally_subject subjec
         buffer_clear(&name);
         tally_add_name(&name, run->trace, subject, tallies->items[i].id);
         const uint32_t id = pool_add_text(&pairing->names, buffer_text(&name));
-        ARRAY_EXTEND(pairing->rows, (size_t)id + 1);
+        if (id == pairing->rows.count)
+            ARRAY_PUSH(pairing->rows, (struct paired_tally){.name = pool_text(&pairing->names, id)});
         pairing->rows.items[id].ns[side] += (double)tallies->items[i].total_ns / units;
         pairing->rows.items[id].counts[side] += (double)tallies->items[i].count / units;
     }
@@ -36,25 +37,18 @@ static void pair(struct pairing *pairing, size_t side, enum tally_subject subjec
 
 /* The largest changes first. Frees the pairing. */
 static void add_pairing(struct sheet *sheet, const char *title, struct pairing *pairing) {
-    const size_t count = pairing->rows.count;
-    struct keyed *order = memory_alloc(count, sizeof *order);
-    for (size_t i = 0; i < count; i++) {
-        const double *ns = pairing->rows.items[i].ns;
-        order[i] = (struct keyed){key_falling(llround(fabs(ns[1] - ns[0]))), i};
-    }
-    sort_keyed(order, count);
-    for (size_t i = 0; i < MIN(count, (size_t)MOST_CHANGES); i++) {
-        const struct paired_tally *row = &pairing->rows.items[order[i].value];
+    ARRAY_SORT(pairing->rows, row, key_falling(llround(fabs(change_of(row->ns)))));
+    for (size_t i = 0; i < MIN(pairing->rows.count, (size_t)MOST_CHANGES); i++) {
+        const struct paired_tally *row = &pairing->rows.items[i];
         char *launches =
             string_printf("%.6g to %.6g", round(row->counts[0] * 10) / 10, round(row->counts[1] * 10) / 10);
-        SHEET_ROW(sheet, TONE_PLAIN, NO_LINK,
-                  SHOWN(title, 0, AS_NAME(pool_text(&pairing->names, (uint32_t)order[i].value))),
+        SHEET_ROW(sheet, TONE_PLAIN, NO_LINK, SHOWN(title, 0, AS_NAME(row->name)),
                   SHOWN("Before", 1, AS_TIME(llround(row->ns[0]))),
                   SHOWN("After", 1, AS_TIME(llround(row->ns[1]))),
                   SHOWN("Change", 0, AS_CHANGE(llround(change_of(row->ns)))),
                   SHOWN("Launches", 2, value_taking(VALUE_PAIR, launches)));
     }
-    free(order);
+
     free(pairing->rows.items);
     pool_free(&pairing->names);
 }

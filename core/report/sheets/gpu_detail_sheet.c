@@ -49,30 +49,25 @@ static void add_shapes(struct sheet *sheet, const struct run *run, uint32_t name
                        const struct stats *by_operation, const struct device_limits *limits) {
     const struct gpu *gpu = &run->trace->gpu;
     int64_t *by_full_name_ns = memory_zeroed(pool_count(&run->trace->symbols), sizeof *by_full_name_ns);
-    ARRAY(struct keyed) order = {0};
+    ARRAY(size_t) order = {0};
     for (size_t id = 0; id < gpu->operations.count; id++) {
         if (gpu->operations.items[id].variant != name || !by_operation[id].count) continue;
         by_full_name_ns[gpu->operations.items[id].full_name] += by_operation[id].total_ns;
-        ARRAY_PUSH(order, (struct keyed){key_falling(by_operation[id].total_ns), id});
+        ARRAY_PUSH(order, id);
     }
-    sort_keyed(order.items, order.count);
+    ARRAY_SORT(order, id, key_falling(by_operation[*id].total_ns));
     const size_t count = MIN(order.count, (size_t)MOST_SHAPES);
-    for (int pass = 0; pass < 2; pass++) {
-        for (size_t i = 0; i < count; i++) {
-            const uint32_t full_name = gpu->operations.items[order.items[i].value].full_name;
-            order.items[i].key = pass ? key_falling(by_full_name_ns[full_name]) : full_name;
-        }
-        sort_keyed(order.items, count);
-    }
+    SORT_BY(order.items, count, id, gpu->operations.items[*id].full_name);
+    SORT_BY(order.items, count, id, key_falling(by_full_name_ns[gpu->operations.items[*id].full_name]));
     for (size_t i = 0; i < count; i++) {
-        const struct gpu_operation *operation = &gpu->operations.items[order.items[i].value];
-        if (!i || operation->full_name != gpu->operations.items[order.items[i - 1].value].full_name) {
+        const struct gpu_operation *operation = &gpu->operations.items[order.items[i]];
+        if (!i || operation->full_name != gpu->operations.items[order.items[i - 1]].full_name) {
             sheet_heading(sheet, "%s under this full name",
                           units_time(by_full_name_ns[operation->full_name]).text);
             sheet_text(sheet, TONE_PLAIN, "%s", trace_symbol(run->trace, operation->full_name));
         }
         sheet_add_row(sheet, TONE_PLAIN, NO_LINK,
-                      shape_row(operation, limits, &by_operation[order.items[i].value]));
+                      shape_row(operation, limits, &by_operation[order.items[i]]));
     }
     sheet_add_more(sheet, order.count, count, "launch shape");
     free(order.items);

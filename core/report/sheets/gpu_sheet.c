@@ -86,20 +86,17 @@ static void add_families(struct sheet *sheet, const struct gpu_figures *gpu) {
 void sheet_add_kernels(struct sheet *sheet, const struct run *run, size_t rows, enum zone_column sort,
                        const char *filter) {
     const struct gpu_figures *gpu = run_gpu(run);
-    ARRAY(struct keyed) order = {0};
+    ARRAY(struct work_figures) order = {0};
     bool *passes = filter_variants(run, filter);
     for (size_t i = 0; i < gpu->kernels.count; i++)
-        if (passes[gpu->kernels.items[i].name])
-            ARRAY_PUSH(order, (struct keyed){key_falling(sort_value(&gpu->kernels.items[i].stats, sort)), i});
-    sort_keyed(order.items, order.count);
+        if (passes[gpu->kernels.items[i].name]) ARRAY_PUSH(order, gpu->kernels.items[i]);
+    ARRAY_SORT(order, kernel, key_falling(sort_value(&kernel->stats, sort)));
     free(passes);
     sheet_heading(sheet, "Kernels by %s", ZONE_COLUMNS[sort].key);
     add_families(sheet, gpu);
-    for (size_t i = 0; i < MIN(order.count, rows); i++) {
-        const struct work_figures *kernel = &gpu->kernels.items[order.items[i].value];
-        sheet_add_row(sheet, TONE_PLAIN, (struct link){.kind = LINK_KERNEL, .id = kernel->name},
-                      kernel_row(run, kernel, true));
-    }
+    for (size_t i = 0; i < MIN(order.count, rows); i++)
+        sheet_add_row(sheet, TONE_PLAIN, (struct link){.kind = LINK_KERNEL, .id = order.items[i].name},
+                      kernel_row(run, &order.items[i], true));
     if (!order.count)
         sheet_text(sheet, TONE_QUIET, "No kernel %s.",
                    gpu->kernels.count ? "matches the filter" : "ran in this scope");

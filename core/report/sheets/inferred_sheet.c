@@ -8,57 +8,43 @@
 
 enum { SOURCE_CELLS = 72 };
 
-static struct buffer place_of(const struct inferred_zone *zone) {
-    struct buffer place = {0};
-    profile_add_place(&place, zone->file, zone->line);
-    return place;
-}
-
-static struct buffer source_of(const struct run *run, const struct inferred_zone *zone) {
+/* NULL if it cannot be read. The caller frees it. */
+static char *source_of(const struct run *run, const struct inferred_zone *zone) {
     struct buffer fitted = {0};
     char *text = source_line_read(&run->trace->capture, zone->file, zone->line);
     if (text) text_add_fitted(&fitted, text, SOURCE_CELLS);
     free(text);
-    return fitted;
+    return fitted.text;
 }
 
 void sheet_add_inferred_zone(struct sheet *sheet, const struct run *run, uint32_t zone) {
     const struct inferred_zone *inferred = trace_inferred(run->trace, zone);
     if (!inferred) return;
-    struct buffer place = place_of(inferred), source = source_of(run, inferred);
-    sheet_text(sheet, TONE_QUIET, "Inferred from Python samples, first seen at %s. %s", buffer_text(&place),
+    char *place = profile_place_text(inferred->file, inferred->line), *source = source_of(run, inferred);
+    sheet_text(sheet, TONE_QUIET, "Inferred from Python samples, first seen at %s. %s", place,
                inferred->is_step ? "Its times are only as exact as the sampling."
                                  : "Calls that follow each other count as one.");
-    if (source.length) sheet_code(sheet, source.text);
-    free(place.text);
-    free(source.text);
+    if (source) sheet_code(sheet, source);
+    free(place);
+    free(source);
 }
 
 void sheet_add_inferred_lines(struct sheet *sheet, const struct run *run, size_t rows) {
-    static const struct column columns[] = {{"Part", COLUMN_NAME, 1},
-                                            {"Total", COLUMN_NUMBER, 0},
-                                            {"Line", COLUMN_NAME, 0},
-                                            {"", COLUMN_NAME, 0}};
-    ARRAY(struct keyed) order = {0};
+    ARRAY(uint32_t) zones = {0};
     for (uint32_t zone = 0; run->trace->inferred.range_count && zone < run_zone_count(run); zone++)
         if (run_shows_zone(run, zone) && trace_inferred(run->trace, zone) &&
             !trace_inferred(run->trace, zone)->is_step)
-            ARRAY_PUSH(order, (struct keyed){key_falling(run_zones(run)[zone].total_ns), zone});
-    if (!order.count) return;
-    sort_keyed(order.items, order.count);
-    sheet_heading(sheet, "Lines of the loop, from Python samples");
-    sheet_table(sheet, columns, COUNT_OF(columns));
-    for (size_t i = 0; i < MIN(order.count, rows); i++) {
-        const uint32_t zone = (uint32_t)order.items[i].value;
+            ARRAY_PUSH(zones, zone);
+    ARRAY_SORT(zones, zone, key_falling(run_zones(run)[*zone].total_ns));
+    if (zones.count) sheet_heading(sheet, "Lines of the loop, from Python samples");
+    for (size_t i = 0; i < MIN(zones.count, rows); i++) {
+        const uint32_t zone = zones.items[i];
         const struct inferred_zone *inferred = trace_inferred(run->trace, zone);
-        struct buffer place = place_of(inferred), source = source_of(run, inferred);
-        sheet_row(sheet, TONE_PLAIN, (struct link){.kind = LINK_ZONE, .id = zone});
-        sheet_cell(sheet, run_zone_name(run, zone));
-        sheet_time(sheet, run_zones(run)[zone].total_ns);
-        sheet_cell(sheet, buffer_text(&place));
-        sheet_cell(sheet, buffer_text(&source));
-        free(place.text);
-        free(source.text);
+        SHEET_ROW(
+            sheet, TONE_PLAIN, link_to_zone(zone), SHOWN("Part", 1, AS_NAME(run_zone_name(run, zone))),
+            SHOWN("Total", 0, AS_TIME(run_zones(run)[zone].total_ns)),
+            SHOWN("Line", 0, value_taking(VALUE_NAME, profile_place_text(inferred->file, inferred->line))),
+            SHOWN("", 0, value_taking(VALUE_NAME, source_of(run, inferred))));
     }
-    free(order.items);
+    free(zones.items);
 }

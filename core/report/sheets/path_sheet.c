@@ -175,37 +175,27 @@ void sheet_add_path(struct sheet *sheet, const struct run *run, size_t rows) {
 }
 
 void sheet_add_thread_functions(struct sheet *sheet, const struct run *run, uint32_t track, size_t rows) {
-    static const struct column columns[] = {{"Function", COLUMN_NAME, 0},
-                                            {"Self", COLUMN_NUMBER, 0},
-                                            {"", COLUMN_BAR, 3},
-                                            {"Total", COLUMN_NUMBER, 1},
-                                            {"File", COLUMN_NAME, 2}};
+
     struct profile profile;
     profile_build(&profile, run, &(struct profile_filter){run->source, run_scope(run), NO_ID, track});
     const struct profile_view view = profile_view_of_thread(&profile);
     const struct profile_rows functions = profile_rows_make(&profile, &view, true);
     const int64_t whole = profile.totals[view.weight];
-    if (functions.count) {
+    if (functions.count)
         sheet_heading(sheet, "Functions of %s, in %s", short_name(run->trace->tracks.items[track].name).text,
                       profile_size_text(&profile).text);
-        sheet_table(sheet, columns, COUNT_OF(columns));
-    }
+
     for (size_t i = 0; i < MIN(functions.count, rows) && functions.items[i].self > whole / LISTED_ONE_IN;
          i++) {
         const struct profile_row *function = &functions.items[i];
         const struct profile_label label = profile_label_of(&profile, &view, function->key);
-        struct buffer place = {0};
-        profile_add_place(&place, label.file, 0);
-        sheet_row(sheet, TONE_PLAIN,
-                  (struct link){.kind = LINK_STACKS,
-                                .id = track,
-                                .span = scope_hull(run_scope(run), run->trace->events_span)});
-        sheet_cell(sheet, label.name);
-        sheet_cell(sheet, units_share(ratio(function->self, whole)).text);
-        sheet_bar(sheet, ratio(function->self, whole));
-        sheet_cell(sheet, units_share(ratio(function->total, whole)).text);
-        sheet_cell(sheet, buffer_text(&place));
-        free(place.text);
+        const struct link link = {
+            .kind = LINK_STACKS, .id = track, .span = scope_hull(run_scope(run), run->trace->events_span)};
+        SHEET_ROW(sheet, TONE_PLAIN, link, SHOWN("Function", 0, AS_NAME(label.name)),
+                  SHOWN("Self", 0, AS_SHARE(function->self, whole)),
+                  SHOWN("", 3, AS_BAR(function->self, whole)),
+                  SHOWN("Total", 1, AS_SHARE(function->total, whole)),
+                  SHOWN("File", 2, value_taking(VALUE_NAME, profile_place_text(label.file, 0))));
     }
     free(functions.items);
     profile_free(&profile);

@@ -14,7 +14,7 @@ enum { SHOWN_ONE_IN = 200, MOST_WAITS_OF_ZONE = 6 };
 /* Waits that a program of this kind cannot have are not worth a warning. */
 static bool may_hide(const struct run *run, enum thread_state state) {
     if (state == STATE_RUNNING) return false;
-if (state == STATE_THREAD_WAIT) return !run_states(run)->sees_thread_waits;
+    if (state == STATE_THREAD_WAIT) return !run_states(run)->sees_thread_waits;
     if (run_states(run)->shows[state]) return false;
     if (state == STATE_GIL_WAIT) return run->trace->stacks.sample_counts[STACKS_PYTHON] > 0;
     if (state == STATE_GPU_WAIT) return run->trace->devices.count > 0;
@@ -34,7 +34,8 @@ void sheet_add_hidden_states(struct sheet *sheet, const struct run *run) {
         if (!may_hide(run, first) || listed & needed) continue;
         for (enum thread_state state = first; state < STATE_COUNT; state++)
             if (may_hide(run, state) && STATE_NAMES[state].shown_by == needed)
-                buffer_printf(&list, "%s%s", list.length ? ", " : "", nouns[state] ? nouns[state] : STATE_NAMES[state].label);
+                buffer_printf(&list, "%s%s", list.length ? ", " : "",
+                              nouns[state] ? nouns[state] : STATE_NAMES[state].label);
         if (trace_can_record(run->trace, needed)) buffer_printf(&list, " (%s)", nsys_flags(needed).text);
         listed |= needed;
     }
@@ -153,7 +154,7 @@ static void add_wait_row(struct sheet *sheet, struct link link, char *text, int6
 static void add_wait(struct sheet *sheet, const struct run *run, const struct ledger_entry *entry,
                      uint32_t zone) {
     const int64_t zone_ns = run_zones(run)[zone].total_ns;
-    struct chain chain = chain_follow(run, entry);
+    struct chain chain = chain_follow(run, entry, (struct chain_guide){0}, MOST_HOPS);
     for (size_t i = 0; i < MAX(chain.count, 1); i++) {
         const struct hop *hop = &chain.hops[i];
         struct buffer text = {0};

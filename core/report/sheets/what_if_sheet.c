@@ -85,6 +85,7 @@ static void add_bar(struct sheet *sheet, const char *label, const struct path *p
 }
 
 struct place_change {
+    const char *label;
     int64_t ns[SIDES];
 };
 
@@ -96,25 +97,22 @@ static void add_places(struct sheet *sheet, const struct run *run, const struct 
         for (size_t i = 0; i < paths[side]->places.count; i++) {
             char *label = path_place_label(run, &paths[side]->places.items[i]);
             const uint32_t id = pool_add_text(&labels, label);
-            ARRAY_EXTEND(changes, (size_t)id + 1);
+            if (id == changes.count)
+                ARRAY_PUSH(changes, (struct place_change){.label = pool_text(&labels, id)});
             changes.items[id].ns[side] += paths[side]->places.items[i].ns;
             free(label);
         }
     }
-    struct keyed *order = memory_alloc(changes.count, sizeof *order);
-    for (size_t i = 0; i < changes.count; i++)
-        order[i] = (struct keyed){key_falling(MAX(changes.items[i].ns[0], changes.items[i].ns[1])), i};
-    sort_keyed(order, changes.count);
+    ARRAY_SORT(changes, change, key_falling(MAX(change->ns[0], change->ns[1])));
     for (size_t i = 0; i < MIN(changes.count, (size_t)PLACES_LISTED); i++) {
-        const int64_t *ns = changes.items[order[i].value].ns;
+        const int64_t *ns = changes.items[i].ns;
         if (MAX(ns[0], ns[1]) <= scale_ns / SHOWN_ONE_IN) break;
-        SHEET_ROW(sheet, TONE_PLAIN, NO_LINK,
-                  SHOWN("On the critical path", 0, AS_NAME(pool_text(&labels, (uint32_t)order[i].value))),
-                  SHOWN("Now", 0, dash_unless(ns[0] > 0, AS_TIME(ns[0]))),
-                  SHOWN("New", 0, dash_unless(ns[1] > 0, AS_TIME(ns[1]))),
-                  SHOWN("", 1, AS_BAR(ns[1], scale_ns)));
+        SHEET_ROW(
+            sheet, TONE_PLAIN, NO_LINK, SHOWN("On the critical path", 0, AS_NAME(changes.items[i].label)),
+            SHOWN("Now", 0, dash_unless(ns[0] > 0, AS_TIME(ns[0]))),
+            SHOWN("New", 0, dash_unless(ns[1] > 0, AS_TIME(ns[1]))), SHOWN("", 1, AS_BAR(ns[1], scale_ns)));
     }
-    free(order);
+
     free(changes.items);
     pool_free(&labels);
 }

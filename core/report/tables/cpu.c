@@ -31,14 +31,12 @@ struct row function_row(const struct run *run, const struct function_list *list,
     const struct profile_row *function = &list->rows.items[index];
     const struct profile_label label = profile_label_of(profile, &list->view, function->key);
     const bool is_traced = profile_is_traced(profile), is_timed = list->view.weight == WEIGHT_CALL_TIME;
-    struct buffer place = {0};
-    profile_add_place(&place, label.file, 0);
     return ROW(SHOWN("Self", 0, AS_SHARE(function->self, profile->totals[list->view.weight])),
                SHOWN("Total", 0, AS_SHARE(function->total, profile->totals[list->view.weight])),
                SHOWN("Samples", 0, known_if(!is_traced, AS_COUNT(function->total_count))),
                SHOWN("In calls", 0, known_if(is_traced && is_timed, AS_TIME(function->total))),
                SHOWN("Function", 0, AS_NAME(label.name), .key = "function"),
-               SHOWN("File", 0, value_taking(VALUE_NAME, place.text)),
+               SHOWN("File", 0, value_taking(VALUE_NAME, profile_place_text(label.file, 0))),
                KEYED("file", known_if(*label.file, AS_NAME(label.file))),
                KEYED("self", AS_COUNT(function->self_count)),
                KEYED("total", AS_COUNT(function->total_count)),

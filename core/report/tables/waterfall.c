@@ -33,24 +33,23 @@ static bool is_measured(const struct comparison *comparison, enum path_role role
                             : role != PATH_SETUP || comparison->judgement.change.counts_startup;
 }
 
-static void add_side(struct waterfall *waterfall, struct pool *names, const struct comparison *comparison,
-                     size_t side) {
+static void add_side(struct waterfall *waterfall, const struct comparison *comparison, size_t side) {
     const struct path *path = run_path(&comparison->runs[side]);
     const double scale = comparison_path_scale(comparison, side);
     for (const struct path_place *place = path->places.items; place < ARRAY_END(path->places); place++) {
         if (place->track == NO_ID || !is_measured(comparison, place->role)) continue;
         char *name = name_of(comparison, side, place);
-        const uint32_t id = pool_add_text(names, name);
+        const uint32_t id = pool_add_text(&waterfall->names, name);
+        free(name);
         if (id >= waterfall->steps.count)
             ARRAY_PUSH(
                 waterfall->steps,
-                (struct waterfall_step){.name = name,
+                (struct waterfall_step){.name = pool_text(&waterfall->names, id),
                                         .kind = place->kind,
                                         .zone = place->zone == NO_ID
                                                     ? NULL
                                                     : run_zone_name(&comparison->runs[side], place->zone)});
-        else
-            free(name);
+
         waterfall->steps.items[id].ns[side] += llround((double)place->ns * scale);
     }
     waterfall->ends_ns[side] =
@@ -63,24 +62,20 @@ static int64_t change_ns(const struct waterfall_step *step) {
 
 struct waterfall waterfall_make(const struct comparison *comparison, size_t most_steps) {
     struct waterfall waterfall = {0};
-    struct pool names = {0};
+
     if (!comparison->has_change || !comparison->has_self || comparison->other_pid != NO_ID ||
         !run_path(&comparison->runs[0])->places.count || !run_path(&comparison->runs[1])->places.count)
         return waterfall;
-    for (size_t side = 0; side < SIDES; side++) add_side(&waterfall, &names, comparison, side);
-    pool_free(&names);
+    for (size_t side = 0; side < SIDES; side++) add_side(&waterfall, comparison, side);
+
     ARRAY_SORT(waterfall.steps, item, key_falling(llabs(change_ns(item))));
     waterfall.highest_ns = MAX(waterfall.ends_ns[0], waterfall.ends_ns[1]);
-    for (; waterfall.steps.count &&
-           (waterfall.steps.count >= most_steps ||
-            llabs(change_ns(&ARRAY_LAST(waterfall.steps))) < waterfall.highest_ns / SHOWN_ONE_IN);
-         waterfall.steps.count--)
-        free(ARRAY_LAST(waterfall.steps).name);
-    struct waterfall_step rest = {.name = memory_string(comparison->measure == MEASURE_SPAN
-                                                            ? "(the rest, less shared start-up)"
-                                                            : "(the rest)"),
-                                  .ns = {waterfall.ends_ns[0], waterfall.ends_ns[1]},
-                                  .reached_ns = waterfall.ends_ns[1]};
+    ARRAY_KEEP(waterfall.steps, step, llabs(change_ns(step)) >= waterfall.highest_ns / SHOWN_ONE_IN);
+    waterfall.steps.count = MIN(waterfall.steps.count, most_steps - 1);
+    struct waterfall_step rest = {
+        .name = comparison->measure == MEASURE_SPAN ? "(the rest, less shared start-up)" : "(the rest)",
+        .ns = {waterfall.ends_ns[0], waterfall.ends_ns[1]},
+        .reached_ns = waterfall.ends_ns[1]};
     int64_t reached_ns = waterfall.ends_ns[0];
     for (struct waterfall_step *step = waterfall.steps.items; step < ARRAY_END(waterfall.steps); step++) {
         for (size_t side = 0; side < SIDES; side++) rest.ns[side] -= step->ns[side];
@@ -92,14 +87,14 @@ struct waterfall waterfall_make(const struct comparison *comparison, size_t most
 }
 
 void waterfall_free(struct waterfall *waterfall) {
-    for (size_t i = 0; i < waterfall->steps.count; i++) free(waterfall->steps.items[i].name);
+    pool_free(&waterfall->names);
     ARRAY_FREE(waterfall->steps);
 }
 
 struct row waterfall_row(const struct waterfall *waterfall, const struct waterfall_step *step) {
     const bool is_end = !step->ns[0] && !step->ns[1],
                has_sides = !is_end && step->ns[0] >= 0 && step->ns[1] >= 0;
-    return ROW(SHOWN("Place", 0, value_taking(VALUE_NAME, memory_string(step->name)), .key = "name"),
+    return ROW(SHOWN("Place", 0, AS_NAME(step->name), .key = "name"),
                KEYED("kind", AS_WORD(PLACE_KINDS[step->kind])),
                KEYED("before", known_if(has_sides, AS_TIME(step->ns[0]))),
                KEYED("after", known_if(has_sides, AS_TIME(step->ns[1]))),

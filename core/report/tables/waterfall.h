@@ -5,7 +5,7 @@
 #include "core/report/tables/row.h"
 
 struct waterfall_step {
-    char *name;
+    const char *name;
     enum place_kind kind;
     const char *zone; /* that it lies in, or NULL */
 
@@ -17,6 +17,7 @@ struct waterfall_step {
 struct waterfall {
     ARRAY(struct waterfall_step) steps; /* the largest change first; the last holds all that is left */
     int64_t ends_ns[SIDES], highest_ns;
+    struct pool names;
 };
 
 /* Rows without --top. */

@@ -11,26 +11,27 @@ void json_add_cause(cJSON *object, const char *text, const char *zone, const cha
                     const char *function) {
     cJSON *cause = json_object_if(object, "cause", text != NULL);
     if (!cause) return;
-    json_text(cause, "zone", zone);
-    json_text(cause, "kernel", kernel);
-    json_text(cause, "function", function);
-    json_text(cause, "text", text);
+    JSON_ROW(cause, KEYED("zone", AS_NAME(zone)), KEYED("kernel", AS_NAME(kernel)),
+             KEYED("function", AS_NAME(function)), KEYED("text", AS_NAME(text)));
 }
 
 static void add_comparison(cJSON *root, const struct comparison *comparison,
                            const struct report_options *options) {
     static const char *const measures[] = {"frame", "period", "span", "phase", "work"};
     cJSON *object = cJSON_AddObjectToObject(root, "comparison");
-    json_text(object, "verdict", verdict_name(comparison->verdict));
-    json_text(object, "text", comparison->sentence);
-    json_real_if(object, "change_percent", comparison->has_change, comparison->change_percent);
-    json_text(object, "basis", comparison->per_frame ? "per-frame" : "total");
-    json_text(object, "measure", measures[comparison->measure]);
-    json_text(object, "statistic", comparison->per_frame ? statistic_name(comparison->statistic) : NULL);
-    json_text(object, "tail", comparison->tail_text);
-    json_ms_if(object, "before_ms", comparison->has_change, llround(comparison->measured_ns[0]));
-    json_ms_if(object, "after_ms", comparison->has_change, llround(comparison->measured_ns[1]));
-    json_ms_if(object, "delta_ms", comparison->has_change, llround(change_of(comparison->measured_ns)));
+    JSON_ROW(
+        object, KEYED("verdict", AS_NAME(verdict_name(comparison->verdict))),
+        KEYED("text", AS_NAME(comparison->sentence)),
+        KEYED("change_percent",
+              known_if(comparison->has_change, AS_REAL(VALUE_REAL, comparison->change_percent))),
+        KEYED("basis", AS_NAME(comparison->per_frame ? "per-frame" : "total")),
+        KEYED("measure", AS_NAME(measures[comparison->measure])),
+        KEYED("statistic", AS_NAME(comparison->per_frame ? statistic_name(comparison->statistic) : NULL)),
+        KEYED("tail", AS_NAME(comparison->tail_text)),
+        KEYED("before", known_if(comparison->has_change, AS_TIME(llround(comparison->measured_ns[0])))),
+        KEYED("after", known_if(comparison->has_change, AS_TIME(llround(comparison->measured_ns[1])))),
+        KEYED("delta",
+              known_if(comparison->has_change, AS_TIME(llround(change_of(comparison->measured_ns))))));
     char *cause = comparison->cause_text
                       ? string_printf("%s%s", comparison->has_self ? "" : "likely: ", comparison->cause_text)
                       : NULL;
@@ -55,7 +56,7 @@ static void add_comparison(cJSON *root, const struct comparison *comparison,
 static void add_texts(cJSON *object, const char *key, const char *member, const struct pool *texts) {
     cJSON *array = cJSON_AddArrayToObject(object, key);
     for (uint32_t id = 0; texts && id < pool_count(texts); id++)
-        json_text(json_item(array), member, pool_text(texts, id));
+        JSON_ROW(json_item(array), KEYED(member, AS_NAME(pool_text(texts, id))));
 }
 
 /* What the settings files did to the report. */
@@ -85,7 +86,7 @@ static void add_prediction(cJSON *root, const struct run *run, const struct repo
 void report_write_json(FILE *out, const struct study *study, const struct report_options *options) {
     cJSON *root = cJSON_CreateObject();
     const enum grouping grouping = report_grouping(options);
-    if (options->unjudged) json_text(root, "not_judged", options->unjudged);
+    if (options->unjudged) JSON_ROW(root, KEYED("not_judged", AS_NAME(options->unjudged)));
     if (grouping == GROUPING_JOB) {
         json_add_job(root, study->runs, options->collection->groups);
     } else if (grouping == GROUPING_SERIES) {
@@ -94,7 +95,7 @@ void report_write_json(FILE *out, const struct study *study, const struct report
         json_add_run(root, &study->runs[0], options);
     } else {
         const struct comparison *comparison = study_comparison(study);
-        json_count(root, "format", 1);
+        JSON_ROW(root, KEYED("format", AS_COUNT(1)));
         json_add_run(cJSON_AddObjectToObject(root, "before"), &comparison->runs[0], options);
         json_add_run(cJSON_AddObjectToObject(root, "after"), &comparison->runs[1], options);
         add_comparison(root, comparison, options);

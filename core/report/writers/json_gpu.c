@@ -9,12 +9,10 @@ static void add_idle(cJSON *gpu, const struct run *run) {
     const struct gpu_figures *figures = run_gpu(run);
     cJSON *idle = json_object_if(gpu, "idle", figures->devices.count && run_gpu(run)->load_is_known);
     if (!idle) return;
-    json_count(idle, "device", run_activity(run)->devices.items[figures->lead_device].device->id);
-    for (enum idle_cause cause = 0; cause < IDLE_CAUSE_COUNT; cause++) {
-        char *key = string_printf("%s_ms", IDLE_CAUSES[cause].key);
-        json_ms(idle, key, figures->idle.total.ns[cause]);
-        free(key);
-    }
+    JSON_ROW(idle,
+             KEYED("device", AS_COUNT(run_activity(run)->devices.items[figures->lead_device].device->id)));
+    for (enum idle_cause cause = 0; cause < IDLE_CAUSE_COUNT; cause++)
+        JSON_ROW(idle, KEYED(IDLE_CAUSES[cause].key, AS_TIME(figures->idle.total.ns[cause])));
 }
 
 static void add_work(cJSON *gpu, const char *key, const struct run *run, const struct work_list *list,
@@ -41,7 +39,8 @@ void json_add_gpu(cJSON *root, const struct run *run, const struct report_option
               counter_row(&counters[i], gpu_counter_total(run, &counters[i])));
     if (!gpu) return;
     const size_t most = report_rows(options, SIZE_MAX, USUAL_ROWS);
-    json_text(gpu, "bound", run_gpu_verdict(run) ? BOUND_NAMES[run_gpu_verdict(run)->bound] : NULL);
+    JSON_ROW(gpu,
+             KEYED("bound", AS_NAME(run_gpu_verdict(run) ? BOUND_NAMES[run_gpu_verdict(run)->bound] : NULL)));
     JSON_ROWS(gpu, "devices", i, figures->devices.count, device_row(run, i));
     add_idle(gpu, run);
     /* "kernels" holds kernels alone, so that its totals equal the kernel table's in nsys stats. */
@@ -58,8 +57,8 @@ void json_add_gpu(cJSON *root, const struct run *run, const struct report_option
     JSON_ROWS(gpu, "calls", i, MIN(figures->calls.names.count, most),
               cuda_call_row(run, &figures->calls.names.items[i]));
     cJSON *blocking = cJSON_AddObjectToObject(gpu, "blocking_calls");
-    json_count(blocking, "syncs", figures->calls.counts[CALL_SYNC]);
-    json_count(blocking, "pageable_copies", figures->calls.counts[CALL_PAGEABLE_COPY]);
-    json_count(blocking, "synchronous_copies", figures->calls.counts[CALL_SYNCHRONOUS_COPY]);
-    json_count(blocking, "allocations", figures->calls.counts[CALL_ALLOCATION]);
+    JSON_ROW(blocking, KEYED("syncs", AS_COUNT(figures->calls.counts[CALL_SYNC])),
+             KEYED("pageable_copies", AS_COUNT(figures->calls.counts[CALL_PAGEABLE_COPY])),
+             KEYED("synchronous_copies", AS_COUNT(figures->calls.counts[CALL_SYNCHRONOUS_COPY])),
+             KEYED("allocations", AS_COUNT(figures->calls.counts[CALL_ALLOCATION])));
 }

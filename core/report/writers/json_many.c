@@ -4,12 +4,13 @@
 static void add_loop(cJSON *object, const struct rank *rank) {
     cJSON *frames = json_object_if(object, "frames", rank->loop.marker != NULL);
     if (!frames) return;
-    json_text(frames, "marker", rank->loop.marker);
-    json_text(frames, "rules", frame_model_name(rank->loop.frame_model));
-    json_text(frames, "source", marker_source_name(rank->loop.source));
+    JSON_ROW(frames, KEYED("marker", AS_NAME(rank->loop.marker)),
+             KEYED("rules", AS_NAME(frame_model_name(rank->loop.frame_model))),
+             KEYED("source", AS_NAME(marker_source_name(rank->loop.source))));
     json_row(frames,
              frame_stats_row(&rank->loop.stats, rank->loop.frame_model, rank->loop.has_single_frames));
-    json_count_if(frames, "hitch_count", rank->loop.has_single_frames, (int64_t)rank->loop.stats.hitch_count);
+    JSON_ROW(frames, KEYED("hitch_count",
+                           known_if(rank->loop.has_single_frames, AS_COUNT(rank->loop.stats.hitch_count))));
 }
 
 void json_add_ranks(cJSON *root, const struct run *run, const struct job *job) {
@@ -28,7 +29,7 @@ static void add_spreads(cJSON *root, const char *key, struct spreads spreads) {
 }
 
 void json_add_job(cJSON *root, const struct run *run, const struct group *group) {
-    json_count(root, "format", 1);
+    JSON_ROW(root, KEYED("format", AS_COUNT(1)));
     json_add_ranks(root, run, &group->job);
     add_loop(root, group->job.peers.items[group->job.reference].rank);
     add_spreads(root, "zones", spreads_of_costs(&group->job));
@@ -39,7 +40,7 @@ void json_add_job(cJSON *root, const struct run *run, const struct group *group)
 
 void json_add_series(cJSON *root, const struct group *group) {
     const struct trend *trend = &group->trend;
-    json_count(root, "format", 1);
+    JSON_ROW(root, KEYED("format", AS_COUNT(1)));
     cJSON *array = cJSON_AddArrayToObject(root, "series");
     for (size_t i = 0; i < trend->points.count; i++) {
         const struct trend_point *point = &trend->points.items[i];
@@ -47,8 +48,10 @@ void json_add_series(cJSON *root, const struct group *group) {
         json_add_cause(item, point->cause, point->zone, point->kernel, point->function);
         add_loop(item, point->member->ranks.items);
     }
-    json_text(root, "first_slower",
-              trend->first_slower == SIZE_MAX ? NULL : trend->points.items[trend->first_slower].member->file);
+    JSON_ROW(root,
+             KEYED("first_slower", AS_NAME(trend->first_slower == SIZE_MAX
+                                               ? NULL
+                                               : trend->points.items[trend->first_slower].member->file)));
     json_findings(root, "findings", &group->findings);
     json_findings(root, "notices", &group->notices);
 }

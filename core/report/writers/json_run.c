@@ -13,53 +13,51 @@ static void add_capture(cJSON *root, const struct run *run) {
     const size_t listed = trace_listed_devices(run->trace);
     const struct capture *capture = &run->trace->capture;
     cJSON *object = cJSON_AddObjectToObject(root, "capture");
-    json_text(object, "file", capture->file);
-    if (run->trace->capture.summary_of) json_text(object, "summary_of", run->trace->capture.summary_of);
-    json_text(object, "kind", capture->format->key);
-    json_ms_if(object, "duration_ms",
-               capture->has_duration ||
-                   (trace_has(run->trace, HAS_EVENTS) && !trace_has(run->trace, HAS_RECORDING)),
-               run_duration_ns(run));
-    json_text(object, "exporter", capture->exporter);
-    json_text(object, "command", capture->command);
-    json_text(object, "host", host->name);
-    json_text(object, "cpu", host->cpu);
-    json_text(object, "os", host->os);
-    json_text(object, "driver", host->driver);
+    JSON_ROW(object, KEYED("file", AS_NAME(capture->file)),
+             KEYED(capture->summary_of ? "summary_of" : NULL, AS_NAME(capture->summary_of)),
+             KEYED("kind", AS_NAME(capture->format->key)),
+             KEYED("duration", known_if(capture->has_duration || (trace_has(run->trace, HAS_EVENTS) &&
+                                                                  !trace_has(run->trace, HAS_RECORDING)),
+                                        AS_TIME(run_duration_ns(run)))),
+             KEYED("exporter", AS_NAME(capture->exporter)), KEYED("command", AS_NAME(capture->command)),
+             KEYED("host", AS_NAME(host->name)), KEYED("cpu", AS_NAME(host->cpu)),
+             KEYED("os", AS_NAME(host->os)), KEYED("driver", AS_NAME(host->driver)));
     cJSON *gpus = json_array_if(object, "gpus", listed > 0);
-    for (size_t i = 0; i < listed; i++) json_text(json_item(gpus), "name", run->trace->devices.items[i].name);
-    json_count_if(object, "ranges", trace_has(run->trace, HAS_EVENTS),
-                  (int64_t)trace_recorded_ranges(run->trace));
-    json_count_if(object, "processes", trace_has(run->trace, HAS_EVENTS),
-                  (int64_t)run->trace->processes.count);
+    for (size_t i = 0; i < listed; i++)
+        JSON_ROW(json_item(gpus), KEYED("name", AS_NAME(run->trace->devices.items[i].name)));
+    JSON_ROW(object,
+             KEYED("ranges",
+                   known_if(trace_has(run->trace, HAS_EVENTS), AS_COUNT(trace_recorded_ranges(run->trace)))),
+             KEYED("processes",
+                   known_if(trace_has(run->trace, HAS_EVENTS), AS_COUNT(run->trace->processes.count))));
 }
 
 static void add_scope(cJSON *root, const struct run *run) {
     cJSON *scope = cJSON_AddObjectToObject(root, "scope");
     struct buffer text = {0};
     run_describe_scope(run, &text);
-    json_text(scope, "phase", phase_name(run->phase));
-    json_text(scope, "text", text.text);
-    json_count_if(scope, "first_frame", run->limit.kind == LIMIT_FRAMES,
-                  (int64_t)run_frame_stats(run)->first + 1);
-    json_count_if(scope, "last_frame", run->limit.kind == LIMIT_FRAMES, (int64_t)run_frame_stats(run)->end);
-    json_ms_if(scope, "start_ms", run->limit.kind == LIMIT_TIME, run->limit.span.start_ns);
-    json_ms_if(scope, "end_ms", run->limit.kind == LIMIT_TIME, run->limit.span.end_ns);
-    json_count_if(scope, "pid", run_frames(run)->pid != NO_ID, run_frames(run)->pid);
-    json_count_if(scope, "frames", run_has_frame_stats(run), (int64_t)run_frames_in_scope(run));
-    json_ms_if(scope, "length_ms", trace_has(run->trace, HAS_EVENTS), run_scope_ns(run));
-    json_count(scope, "hidden_zones", (int64_t)run_hidden_in_scope(run));
+    JSON_ROW(
+        scope, KEYED("phase", AS_NAME(phase_name(run->phase))), KEYED("text", AS_NAME(text.text)),
+        KEYED("first_frame",
+              known_if(run->limit.kind == LIMIT_FRAMES, AS_COUNT(run_frame_stats(run)->first + 1))),
+        KEYED("last_frame", known_if(run->limit.kind == LIMIT_FRAMES, AS_COUNT(run_frame_stats(run)->end))),
+        KEYED("start", known_if(run->limit.kind == LIMIT_TIME, AS_TIME(run->limit.span.start_ns))),
+        KEYED("end", known_if(run->limit.kind == LIMIT_TIME, AS_TIME(run->limit.span.end_ns))),
+        KEYED("pid", known_if(run_frames(run)->pid != NO_ID, AS_COUNT(run_frames(run)->pid))),
+        KEYED("frames", known_if(run_has_frame_stats(run), AS_COUNT(run_frames_in_scope(run)))),
+        KEYED("length", known_if(trace_has(run->trace, HAS_EVENTS), AS_TIME(run_scope_ns(run)))),
+        KEYED("hidden_zones", AS_COUNT(run_hidden_in_scope(run))));
     free(text.text);
 }
 
 static void add_phases(cJSON *root, const struct run *run) {
     cJSON *phases = json_object_if(root, "phases", run_frames(run)->count > 0);
     if (!phases) return;
-    json_ms(phases, "startup_ms", span_length(run_frames(run)->startup));
-    json_ms(phases, "loading_ms", run_frames(run)->whole.loading_ns);
-    json_ms(phases, "runtime_ms", frame_stats_runtime_ns(&run_frames(run)->whole));
-    json_ms(phases, "after_loop_ms", span_length(run_frames(run)->epilogue));
-    json_ms(phases, "shutdown_ms", span_length(run_frames(run)->shutdown));
+    JSON_ROW(phases, KEYED("startup", AS_TIME(span_length(run_frames(run)->startup))),
+             KEYED("loading", AS_TIME(run_frames(run)->whole.loading_ns)),
+             KEYED("runtime", AS_TIME(frame_stats_runtime_ns(&run_frames(run)->whole))),
+             KEYED("after_loop", AS_TIME(span_length(run_frames(run)->epilogue))),
+             KEYED("shutdown", AS_TIME(span_length(run_frames(run)->shutdown))));
 }
 
 static struct row cause_row(const struct run *run, const struct frame_cause *cause) {
@@ -68,8 +66,8 @@ static struct row cause_row(const struct run *run, const struct frame_cause *cau
 }
 
 static void add_hitches(cJSON *frames, const struct run *run, const struct report_options *options) {
-    json_count_if(frames, "hitch_count", run_frames(run)->count > 0,
-                  (int64_t)run_frame_stats(run)->hitch_count);
+    JSON_ROW(frames, KEYED("hitch_count", known_if(run_frames(run)->count > 0,
+                                                   AS_COUNT(run_frame_stats(run)->hitch_count))));
     cJSON *array = json_array_if(frames, "hitches", run_frames(run)->count > 0);
     size_t count = 0,
            *hitches =
@@ -91,11 +89,11 @@ static void add_hitches(cJSON *frames, const struct run *run, const struct repor
 static void add_frames(cJSON *root, const struct run *run, const struct report_options *options) {
     cJSON *frames = json_object_if(root, "frames", run_has_frame_stats(run));
     if (!frames) return;
-    json_text(frames, "marker", run->marker.name);
-    json_text(frames, "rules", frame_model_name(run->frame_model));
-    json_text(frames, "source", marker_source_name(run->marker.source));
-    json_text(frames, "reason", run->marker.reason);
-    json_text(frames, "runner_up", run->marker.runner_up);
+    JSON_ROW(frames, KEYED("marker", AS_NAME(run->marker.name)),
+             KEYED("rules", AS_NAME(frame_model_name(run->frame_model))),
+             KEYED("source", AS_NAME(marker_source_name(run->marker.source))),
+             KEYED("reason", AS_NAME(run->marker.reason)),
+             KEYED("runner_up", AS_NAME(run->marker.runner_up)));
     json_row(frames,
              frame_stats_row(run_frame_stats(run), run->frame_model, trace_has(run->trace, HAS_EVENTS)));
     cJSON *kinds = cJSON_AddArrayToObject(frames, "kinds");
@@ -113,14 +111,12 @@ static void add_frames(cJSON *root, const struct run *run, const struct report_o
 void json_add_breakdown(cJSON *root, const char *thread, const struct breakdown *breakdown, size_t frames) {
     cJSON *object = json_object_if(root, "budget", thread != NULL);
     if (!object) return;
-    json_text(object, "basis", frames ? "per-frame" : "total");
-    json_text(object, "thread", thread);
-    for (enum thread_state state = 0; state < STATE_COUNT; state++) {
-        char *key = string_printf("%s_ms", STATE_NAMES[state].key);
-        json_ms_if(object, key, breakdown->ns[state] >= 0,
-                   mean_of(breakdown->ns[state], (int64_t)MAX(frames, 1)));
-        free(key);
-    }
+    JSON_ROW(object, KEYED("basis", AS_NAME(frames ? "per-frame" : "total")),
+             KEYED("thread", AS_NAME(thread)));
+    for (enum thread_state state = 0; state < STATE_COUNT; state++)
+        JSON_ROW(object, KEYED(STATE_NAMES[state].key,
+                               known_if(breakdown->ns[state] >= 0,
+                                        AS_TIME(mean_of(breakdown->ns[state], (int64_t)MAX(frames, 1))))));
 }
 
 static void add_breakdown(cJSON *root, const struct run *run) {
@@ -141,8 +137,8 @@ static void add_stacks(cJSON *root, const struct run *run, const struct report_o
     cJSON *stacks = json_object_if(root, "stacks", run->source != STACK_SOURCE_COUNT);
     if (!stacks) return;
     const struct function_list list = function_list_make(run);
-    json_text(stacks, "source", stack_source_name(run->source));
-    json_count(stacks, "samples", (int64_t)run_profile(run)->samples.count);
+    JSON_ROW(stacks, KEYED("source", AS_NAME(stack_source_name(run->source))),
+             KEYED("samples", AS_COUNT(run_profile(run)->samples.count)));
     JSON_ROWS(stacks, "functions", i, report_rows(options, list.rows.count, USUAL_ROWS),
               function_row(run, &list, i));
     free(list.rows.items);
@@ -159,7 +155,7 @@ static void add_gil(cJSON *root, const struct run *run) {
 }
 
 void json_add_run(cJSON *root, const struct run *run, const struct report_options *options) {
-    json_count(root, "format", 1);
+    JSON_ROW(root, KEYED("format", AS_COUNT(1)));
     add_capture(root, run);
     add_scope(root, run);
     add_phases(root, run);

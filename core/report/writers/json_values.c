@@ -3,7 +3,7 @@
 #include "core/base/text.h"
 
 /* Numbers go in as digits, because a double would round them. */
-void json_value(cJSON *object, const char *key, struct value value) {
+static void json_value(cJSON *object, const char *key, struct value value) {
     struct buffer clean = {0};
     if (value.known && value_is_text(value)) text_add_clean(&clean, value.text);
     cJSON_AddItemToObject(object, key,
@@ -44,16 +44,15 @@ void json_findings(cJSON *object, const char *key, const struct findings *findin
         struct buffer text = {0};
         text_add_clean(&text, finding->text);
         if (finding->fix && !finding->bound) buffer_printf(&text, "\n%s", finding->fix);
-        json_text(item, "code", finding->code);
-        json_text(item, "severity", finding->severity == SEVERITY_PROBLEM ? "problem" : "note");
-        if (finding->headline) json_text(item, "headline", finding->headline);
-        json_text(item, "advice", finding->advice);
-        if (finding->bound) json_text(item, "command", finding->fix);
-        json_ms_if(item, "saving_ms", finding->saving_ns > 0, finding->saving_ns);
-        json_text(item, "zone", finding->zone);
-        json_text(item, "thread", finding->thread);
-        json_text(item, "function", finding->function);
-        json_count_if(item, "rank", finding->has_rank, finding->rank);
+        JSON_ROW(item, KEYED("code", AS_NAME(finding->code)),
+                 KEYED("severity", AS_NAME(finding->severity == SEVERITY_PROBLEM ? "problem" : "note")),
+                 KEYED(finding->headline ? "headline" : NULL, AS_NAME(finding->headline)),
+                 KEYED("advice", AS_NAME(finding->advice)),
+                 KEYED(finding->bound ? "command" : NULL, AS_NAME(finding->fix)),
+                 KEYED("saving", known_if(finding->saving_ns > 0, AS_TIME(finding->saving_ns))),
+                 KEYED("zone", AS_NAME(finding->zone)), KEYED("thread", AS_NAME(finding->thread)),
+                 KEYED("function", AS_NAME(finding->function)),
+                 KEYED("rank", known_if(finding->has_rank, AS_COUNT(finding->rank))));
         cJSON_AddStringToObject(item, "text", buffer_text(&text));
         free(text.text);
     }

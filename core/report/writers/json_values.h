@@ -9,17 +9,6 @@
 /* How many rows a list has, unless the user says. */
 enum { USUAL_ROWS = 30 };
 
-void json_value(cJSON *object, const char *key, struct value value);
-/* NULL becomes null. */
-#define json_text(object, key, text) json_value(object, key, AS_NAME(text))
-#define json_count(object, key, count) json_value(object, key, AS_COUNT(count))
-#define json_ms(object, key, ns) json_value(object, key, AS_TIME(ns))
-/* These are null unless `is_known`. */
-#define json_count_if(object, key, is_known, count)                                                          \
-    json_value(object, key, known_if(is_known, AS_COUNT(count)))
-#define json_ms_if(object, key, is_known, ns) json_value(object, key, known_if(is_known, AS_TIME(ns)))
-#define json_real_if(object, key, is_known, number)                                                          \
-    json_value(object, key, known_if(is_known, AS_REAL(VALUE_REAL, number)))
 /* Adds an object and returns it; or adds null, and returns NULL. */
 cJSON *json_object_if(cJSON *object, const char *key, bool known);
 /* Adds an array, or null. */
@@ -28,6 +17,7 @@ cJSON *json_array_if(cJSON *object, const char *key, bool known);
 cJSON *json_item(cJSON *array);
 /* Adds a row's values to an object, and returns the object. */
 cJSON *json_row(cJSON *object, struct row row);
+#define JSON_ROW(object, ...) json_row(object, ROW(__VA_ARGS__))
 /* Adds an array with a row for each `index` below `count`. */
 #define JSON_ROWS(object, key, index, count, row)                                                            \
     do {                                                                                                     \
