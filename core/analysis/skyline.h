@@ -9,17 +9,20 @@
 enum standing { RANK_HIDDEN = 0, RANK_SHOWN = 1, RANK_MATCH = 2 };
 
 struct skyline_lane {
-    const uint8_t *ranks; /* by the lane's kind of name */
-    uint32_t *winners;    /* all levels, finest first */
-    size_t shown;         /* ranges that are not hidden */
+    const uint8_t *ranks;       /* by name; for GPU work, by operation */
+    const uint32_t *operations; /* of GPU work, by row; NULL in other lanes */
+    uint32_t *winners;          /* all levels, finest first */
+    size_t shown;               /* ranges that are not hidden */
     int64_t shown_ns;
-    int64_t *before_ns; /* the length of all the ranges before each finest block */
+    /* The length of the ranges before each finest block: of all, and of those that are not hidden. The two
+     * are one array where nothing is hidden. */
+    int64_t *all_before_ns, *shown_before_ns;
 };
 
 /* A zeroed skyline is empty. */
 struct skyline {
     const struct trace *trace;
-    uint8_t *zone_ranks, *symbol_ranks;
+    uint8_t *zone_ranks, *symbol_ranks, *operation_ranks;
     struct skyline_lane *lanes;
 };
 
@@ -28,15 +31,33 @@ struct skyline_hit {
     bool merged;  /* the range is narrower than the column, and shares it */
 };
 
-/* `hidden` is by zone; `search` (optional) is a part of a name, or a glob. O(ranges).
- * False if the task was cancelled; the skyline is to be freed in any case. */
+struct skyline_part {
+    int64_t ns;
+    uint32_t name;
+    size_t example; /* one of the ranges */
+};
+
+/* What fills a stretch of a lane, without what is hidden. */
+struct skyline_mix {
+    ARRAY(struct skyline_part) parts; /* one for each name, the largest first */
+    int64_t ns;
+    size_t ranges; /* 0 if the parts are estimates */
+};
+
+/* `hidden` is by zone; `search` (optional) is a part of a name, or a glob; a kernel's full name counts too.
+ * O(ranges). False if the task was cancelled; the skyline is to be freed in any case. */
 bool skyline_build(struct skyline *skyline, const struct trace *trace, const bool *hidden, const char *search,
                    struct task *task);
 void skyline_free(struct skyline *skyline);
 
+static inline enum standing skyline_rank_in(const struct skyline_lane *own, const struct lane *lane,
+                                            size_t index) {
+    return (enum standing)own->ranks[own->operations ? own->operations[lane->row[index]] : lane->name[index]];
+}
+
 /* From here on, `id` is a lane's. */
 static inline enum standing skyline_rank(const struct skyline *skyline, uint32_t id, size_t index) {
-    return (enum standing)skyline->lanes[id].ranks[trace_lane(skyline->trace, id)->name[index]];
+    return skyline_rank_in(&skyline->lanes[id], trace_lane(skyline->trace, id), index);
 }
 
 /* The best range in [from, to) that is not hidden: by rank, then length, then the earliest. Else the lane's
@@ -46,8 +67,16 @@ size_t skyline_best(const struct skyline *skyline, uint32_t id, size_t from, siz
  * columns whose middle it covers, so that children line up under their parents. */
 void skyline_draw(const struct skyline *skyline, uint32_t id, int64_t start_ns, int64_t step_ns,
                   size_t columns, struct skyline_hit *hits);
-/* For how much of the span some range of the lane is open, hidden or not. O(log ranges). */
+/* The best range that reaches into the span. Else the lane's count. */
+size_t skyline_best_during(const struct skyline *skyline, uint32_t id, struct span span);
+/* For how much of the span a range is open that is not hidden. O(log ranges). */
 int64_t skyline_busy_ns(const struct skyline *skyline, uint32_t id, struct span span);
+/* The same as trace_self_ns(), in O(log ranges). */
+int64_t skyline_self_ns(const struct skyline *skyline, struct range_ref range);
+/* Of more than `most_read` ranges, `samples` moments of their time are looked at. The caller frees the parts.
+ */
+struct skyline_mix skyline_mix(const struct skyline *skyline, uint32_t id, struct span span, size_t most_read,
+                               size_t samples);
 /* The first range from `from` on, or the last before it, that has at least this rank. Else the lane's count.
  */
 size_t skyline_next(const struct skyline *skyline, uint32_t id, size_t from, enum standing least);

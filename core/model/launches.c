@@ -36,6 +36,14 @@ struct range_ref launch_first_work(const struct trace *trace, uint32_t call) {
     return first;
 }
 
+bool launched_holds(const struct launched *launched, size_t first, size_t end, uint32_t call,
+                    int64_t time_ns) {
+    for (size_t at = search_at_least(launched->time_ns, first, end, time_ns);
+         at < end && launched->time_ns[at] == time_ns; at++)
+        if (launched->call[at] == call) return true;
+    return false;
+}
+
 /* The lane that holds an event, which is mostly the one that held the last (or NULL). */
 static const struct lane *lane_of(const struct trace *trace, const struct lane *last, uint32_t event) {
     return last && event >= last->first_event && event - last->first_event < last->count

@@ -10,6 +10,10 @@ struct range_ref launch_first_work(const struct trace *trace, uint32_t call);
 /* The call itself, in its thread's lanes. */
 struct range_ref launch_range_of_call(const struct trace *trace, uint32_t call);
 
+/* Whether a call, which began at that time, is among [first, end) of a thread's launches. */
+bool launched_holds(const struct launched *launched, size_t first, size_t end, uint32_t call,
+                    int64_t time_ns);
+
 /* Walks all the GPU work that has a launch, lane by lane, in O(1) each. Set `trace`. */
 struct launch_walk {
     const struct trace *trace;

@@ -27,28 +27,43 @@ static void show_frame(const struct timeline *timeline, size_t frame, bool with_
             (struct piece_of_time){frames_span(run_frames(run), frame), run_frames(run)->track};
 }
 
-/* Without frames: the longest of the ranges around the middle of the first busy lane, with its neighbours. */
-static void show_something_typical(const struct timeline *timeline) {
-    enum { AROUND = 32 };
-    const struct timeline_cache *cache = timeline->cache;
+/* The time in scope during which the program's own ranges or its GPU work go on; all of it if it has neither.
+ */
+static struct span working_time(const struct timeline *timeline) {
     const struct span hull = scope_hull(run_scope(timeline->run), parts_whole_run(timeline->run));
-    for (int pass = 0; pass < 2; pass++) {
-        for (size_t row = 0; row < cache->rows.count; row++) {
-            const uint32_t id = cache->rows.items[row].lane;
-            if (id == NO_ID || (!pass && !lane_is_measured(trace_lane(timeline->trace, id)) &&
-                                trace_lane(timeline->trace, id)->kind != LANE_GPU))
-                continue;
-            const struct lane *lane = trace_lane(timeline->trace, id);
-            const size_t from = search_at_least(lane->start_ns, 0, lane->count, hull.start_ns),
-                         to = search_at_least(lane->start_ns, from, lane->count, hull.end_ns);
-            const size_t middle = from + (to - from) / 2,
-                         best = skyline_best(&cache->skyline, id, MAX(middle, from + AROUND) - AROUND,
-                                             MIN(middle + AROUND, to));
-            if (best == lane->count) continue;
-            timeline_reveal(timeline, (struct range_ref){id, best});
-            return;
-        }
+    struct span work = {INT64_MAX, INT64_MIN};
+    for (const struct timeline_row *row = timeline->cache->rows.items; row < ARRAY_END(timeline->cache->rows);
+         row++) {
+        const struct lane *lane = row->lane == NO_ID ? NULL : trace_lane(timeline->trace, row->lane);
+        if (lane && (lane_is_measured(lane) || lane->kind == LANE_GPU || lane->kind == LANE_PYTHON))
+            work = (struct span){MIN(work.start_ns, lane->start_ns[0]),
+                                 MAX(work.end_ns, lane->end_ns[lane->count - 1])};
     }
+    return work.start_ns < hull.end_ns && work.end_ns > hull.start_ns ? span_clip(work, hull) : hull;
+}
+
+/* Shows a span, with the cursor on the longest range in it of the first track that has any. */
+static void show_longest_in(const struct timeline *timeline, struct span span) {
+    struct range_ref longest = NO_RANGE;
+    int64_t longest_ns = -1;
+    for (const struct timeline_row *row = timeline->cache->rows.items; row < ARRAY_END(timeline->cache->rows);
+         row++) {
+        if (row->lane == NO_ID) continue;
+        if (longest.lane != NO_ID && trace_lane(timeline->trace, longest.lane)->track != row->track) break;
+        const struct lane *lane = trace_lane(timeline->trace, row->lane);
+        const size_t best = skyline_best_during(&timeline->cache->skyline, row->lane, span);
+        const int64_t own_ns = best == lane->count ? -1
+                               : kind_is(lane->kind, KIND_OPEN_ENDED)
+                                   ? 0
+                                   : span_length(span_clip(lane_span(lane, best), span));
+        if (own_ns > longest_ns) longest = (struct range_ref){row->lane, best};
+        longest_ns = MAX(longest_ns, own_ns);
+    }
+    timeline_fit(timeline, span);
+    if (longest.lane == NO_ID) return;
+    const struct span seen = span_clip(trace_span_of(timeline->trace, longest), span);
+    timeline->state->cursor = longest;
+    timeline->state->focus_ns = seen.start_ns + span_length(seen) / 2;
 }
 
 static void show_start(const struct timeline *timeline) {
@@ -64,7 +79,7 @@ static void show_start(const struct timeline *timeline) {
     else if (run_frames_in_scope(run))
         show_frame(timeline, frames_typical(run_frames(run), run_frame_stats(run)), false);
     else
-        show_something_typical(timeline);
+        show_longest_in(timeline, working_time(timeline));
 }
 
 /* False if the user gave up on the index. */
@@ -102,16 +117,21 @@ static void draw(const struct view *view, struct canvas canvas) {
         canvas_text(canvas, 2, 1, QUIET, "Cancelled. Any key starts it again.");
 }
 
+/* The call that launched the cursor's work, or the first launch in its range; else NO_ID. */
+static uint32_t launch_at_cursor(const struct timeline *timeline) {
+    const struct lane *lane = trace_lane(timeline->trace, timeline->state->cursor.lane);
+    size_t first = 0, end = 0;
+    timeline_launches(timeline, &first, &end);
+    return lane->kind == LANE_GPU ? launch_call_of(timeline->trace, timeline->state->cursor)
+           : first < end          ? trace_track_of(timeline->trace, lane)->launched.call[first]
+                                  : NO_ID;
+}
+
 /* From work to the call that launched it; from a call or a range to the first work that it launched. */
 static void follow_launch(const struct timeline *timeline) {
     const struct trace *trace = timeline->trace;
-    const struct range_ref cursor = timeline->state->cursor;
-    const struct lane *lane = trace_lane(trace, cursor.lane);
-    size_t first = 0, end = 0;
-    timeline_launches(timeline, &first, &end);
-    const uint32_t call = lane->kind == LANE_GPU ? launch_call_of(trace, cursor)
-                          : first < end          ? trace_track_of(trace, lane)->launched.call[first]
-                                                 : NO_ID;
+    const struct lane *lane = trace_lane(trace, timeline->state->cursor.lane);
+    const uint32_t call = launch_at_cursor(timeline);
     if (call == NO_ID) {
         view_say(timeline->view, lane->kind == LANE_GPU ? "The call that launched this was not recorded."
                                                         : "This launched no GPU work.");
@@ -144,8 +164,8 @@ static void follow_hot_path(const struct timeline *timeline) {
          child = trace_longest_child(timeline->trace, child)) {
         if (skyline_rank(&timeline->cache->skyline, child.lane, child.index) == RANK_HIDDEN) continue;
         const bool has_moved = hot.lane != timeline->state->cursor.lane;
-        if (has_moved &&
-            span_length(trace_span_of(timeline->trace, child)) < trace_self_ns(timeline->trace, hot))
+        if (has_moved && span_length(trace_span_of(timeline->trace, child)) <
+                             skyline_self_ns(&timeline->cache->skyline, hot))
             break;
         hot = child;
     }
@@ -248,9 +268,37 @@ static bool act(const struct view *view, enum action action) {
     return handled;
 }
 
+/* Whether Enter leads anywhere from a range: a call needs a zone around it, or stacks. */
+static bool leads_on(const struct timeline *timeline, struct range_ref range) {
+    const struct lane *lane = trace_lane(timeline->trace, range.lane);
+    if (!kind_is(lane->kind, KIND_API_CALL))
+        return lane->kind == LANE_GPU || lane->kind == LANE_PYTHON || lane->kind == LANE_TRACED ||
+               lane_is_measured(lane);
+    return timeline->run->source == STACKS_PYTHON || lane_call_chain(lane, range.index) != NO_ID ||
+           (lane->kind == LANE_CALLS && timeline->trace->stacks.sample_counts[STACKS_CUDA]) ||
+           trace_innermost_at(timeline->trace, lane->track, lane->start_ns[range.index],
+                              run_hidden(timeline->run))
+                   .lane != NO_ID;
+}
+
 static bool offers(const struct view *view, enum action action) {
-    if (action == ACT_WHAT_ENDED || action == ACT_CRITICAL_PATH) return run_states(view->run)->shows_any_wait;
-    return action != ACT_LAUNCH || run_has_gpu_work(view->run);
+    struct timeline timeline;
+    if (!begin(&timeline, view)) return false;
+    const struct range_ref cursor = timeline.state->cursor;
+    if (cursor.lane == NO_ID) return action == ACT_NOISE || action == ACT_THREADS;
+    const struct lane *lane = trace_lane(timeline.trace, cursor.lane);
+    switch (action) {
+    case ACT_OPEN: return timeline.state->selecting || leads_on(&timeline, cursor);
+    case ACT_WHAT_IF:
+        return !timeline.state->selecting && !kind_is(lane->kind, KIND_INSTANT | KIND_OPEN_ENDED);
+    case ACT_WHAT_ENDED: return timeline_can_follow_wait(&timeline);
+    case ACT_CRITICAL_PATH: return run_states(view->run)->shows_any_wait || run_has_gpu_work(view->run);
+    case ACT_LAUNCH: return launch_at_cursor(&timeline) != NO_ID;
+    case ACT_HIDE_ZONE: return !timeline.state->selecting && lane_names_zones(lane);
+    case ACT_NEXT_THREAD:
+    case ACT_PIN: return timeline.cache->rows.items[0].track != ARRAY_LAST(timeline.cache->rows).track;
+    default: return true;
+    }
 }
 
 static struct link selected(const struct view *view) {
@@ -334,6 +382,7 @@ static void write_ranges(const struct view *view, FILE *out) {
 static void forget(void *memory) {
     struct timeline_cache *cache = memory;
     skyline_free(&cache->skyline);
+    timeline_forget_layout(cache);
     free(cache->rows.items);
     free(cache->path.items);
 }

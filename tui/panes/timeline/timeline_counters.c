@@ -2,11 +2,14 @@
 #include <string.h>
 
 #include "core/analysis/gpu/gpu_figures.h"
+#include "core/base/text.h"
 #include "tui/panes/timeline/timeline.h"
 #include "tui/widgets/chart.h"
 
-/* They take at most one line in so many. */
-enum { LINES_ONE_IN = 4, MOST_LANES = 10 };
+enum {
+    MOST_LINES = 4, /* of one counter */
+    MOST_READ = 32  /* of the samples in one column */
+};
 
 /* That of the cursor's stream; else the lead device; else the first with a counter. */
 static uint32_t shown_device(const struct timeline *timeline) {
@@ -19,48 +22,80 @@ static uint32_t shown_device(const struct timeline *timeline) {
                                      : trace->gpu.counters.items[0].device;
 }
 
+/* Of many samples, some are read: at even times, or for events at even places. */
+static double estimate(const struct counter *counter, struct span column, size_t from, size_t to) {
+    double sum = 0;
+    for (int i = 0; i < MOST_READ; i++) {
+        const size_t at =
+            counter->kind == COUNTER_LEVEL
+                ? search_at_least(counter->time_ns.items, from, to, span_slice(column, i, MOST_READ).end_ns)
+                : from + (to - from) * (size_t)(i + 1) / MOST_READ;
+        sum += at ? counter->values.items[at - 1] : 0;
+    }
+    return sum / MOST_READ * (counter->kind == COUNTER_EVENTS ? (double)(to - from) : 1);
+}
+
 /* A column between two samples has the one before it. */
 static double value_in(const struct counter *counter, struct span column) {
+    const size_t next = search_at_least(counter->time_ns.items, 0, counter->time_ns.count, column.start_ns),
+                 end = search_ahead(counter->time_ns.items, next, counter->time_ns.count, column.end_ns);
+    if (end - next > MOST_READ) return estimate(counter, column, next, end);
     struct counter_total total = {0};
     counter_add_span(&total, counter, column);
     if (counter->kind == COUNTER_EVENTS) return total.sum;
     if (total.weight > 0) return counter_mean(&total);
-    const size_t next = search_at_least(counter->time_ns.items, 0, counter->time_ns.count, column.start_ns);
     return next && next < counter->time_ns.count ? counter->values.items[next - 1] : 0;
 }
 
-/* Shares are drawn against 100 %, and the rest against their highest in view. That is at the right end. */
-static void draw_counter(const struct timeline *timeline, const struct counter *counter, struct canvas line,
+/* The unit of its figure says "Memory" where there is no room for the word. */
+static const char *name_within(const char *name, int cells) {
+    static const char memory[] = "Memory ";
+    return text_cells(name) > cells && text_starts_with(name, memory) ? name + strlen(memory) : name;
+}
+
+/* Shares are drawn against 100 %, and the rest against their highest in view. The name and that figure are in
+ * the gutter if they fit there, and else at the right end. */
+static void draw_counter(const struct timeline *timeline, const struct counter *counter, struct canvas lines,
                          int gutter, int columns) {
-    const struct timeline_state *state = timeline->state;
     double *values = memory_alloc((size_t)columns, sizeof *values), highest = 0;
     for (int x = 0; x < columns; x++) {
-        const int64_t start_ns = state->start_ns + x * state->step_ns;
-        values[x] = value_in(counter, (struct span){start_ns, start_ns + state->step_ns});
+        values[x] = value_in(counter, timeline_column_span(timeline, x));
         highest = MAX(highest, values[x]);
     }
-    const bool is_share = !strcmp(counter->unit, "%");
-    canvas_fit(line, 1, 0, gutter - 2, QUIET, counter->name);
-    for (int x = 0; highest > 0 && x < columns; x++)
-        chart_column(line, gutter + x, STYLE(INK_ACCENT), MIN(values[x] / (is_share ? 100 : highest), 1));
-    if (!is_share && highest > 0)
-        canvas_text_right(line, gutter + columns, 0, QUIET, counter_figure(counter, highest).text);
+    const struct style style = STYLE(theme_ink_for_name(counter->name));
+    const double top = strcmp(counter->unit, "%") ? highest : 100;
+    for (int x = 0; highest > 0 && x < columns; x++) chart_column(lines, gutter + x, style, values[x] / top);
+    char *peak = string_printf(" max %s", counter_figure(counter, highest).text);
+    if (lines.height > 1 || gutter - 2 - text_cells(peak) >= text_cells(counter->name))
+        canvas_text_right(lines, gutter - 1, lines.height > 1, QUIET, peak);
+    else if (highest > 0)
+        canvas_text_right(lines, gutter + columns, 0, QUIET, peak);
+    canvas_fit(lines, 1, 0, gutter - 2, style, name_within(counter->name, gutter - 2));
+    free(peak);
     free(values);
 }
 
-void timeline_draw_counters(const struct timeline *timeline, struct canvas *canvas, int gutter, int columns) {
+static bool is_shown(const struct counter *counter, uint32_t device) {
+    return counter->rank >= 0 && (counter->device == device || counter->device == NO_ID);
+}
+
+int timeline_count_counters(const struct timeline *timeline) {
     const struct gpu *gpu = &timeline->trace->gpu;
-    if (!gpu->counters.count || columns <= 0) return;
-    const uint32_t device = shown_device(timeline);
-    const struct counter *shown[MOST_LANES];
+    const uint32_t device = gpu->counters.count ? shown_device(timeline) : NO_ID;
     int count = 0;
-    for (size_t i = 0; i < gpu->counters.count && count < MIN(canvas->height / LINES_ONE_IN, MOST_LANES);
-         i++) {
-        const struct counter *counter = &gpu->counters.items[i];
-        if (counter->rank >= 0 && (counter->device == device || counter->device == NO_ID))
-            shown[count++] = counter;
-    }
-    const struct canvas lines = canvas_take_bottom(canvas, count);
-    for (int y = 0; y < count; y++)
-        draw_counter(timeline, shown[y], canvas_part(lines, 0, y, lines.width, 1), gutter, columns);
+    for (size_t i = 0; i < gpu->counters.count; i++) count += is_shown(&gpu->counters.items[i], device);
+    return count;
+}
+
+void timeline_draw_counters(const struct timeline *timeline, struct canvas canvas, int gutter, int columns) {
+    const struct gpu *gpu = &timeline->trace->gpu;
+    const int count = timeline_count_counters(timeline);
+    if (!count || columns <= 0) return;
+    const uint32_t device = shown_device(timeline);
+    const int height = CLAMP(canvas.height / count, 1, MOST_LINES);
+    if (canvas.height > count * height) canvas_take_top(&canvas, 1);
+    for (size_t i = 0; i < gpu->counters.count && canvas.height > 0; i++)
+        if (is_shown(&gpu->counters.items[i], device))
+            draw_counter(timeline, &gpu->counters.items[i], canvas_take_top(&canvas, height), gutter,
+                         columns);
 }

@@ -40,6 +40,8 @@ static void describe_work(const struct timeline *timeline, const struct lane *la
     add_labelled(about, "grid", gpu_shape_text(operation->grid).text);
     add_labelled(about, "block", gpu_shape_text(operation->block).text);
     add_labelled(about, "size", bytes ? units_bytes((double)bytes).text : NULL);
+    if (operation->full_name != operation->variant)
+        buffer_printf(about, "   %s", trace_symbol(timeline->trace, operation->full_name));
 }
 
 static void add_callers(const struct stacks *stacks, uint32_t stack, struct buffer *about) {
@@ -115,7 +117,7 @@ static void describe_times(const struct timeline *timeline, struct range_ref ran
         const int64_t median_ns = run_zones(run)[lane->name[range.index]].median_ns;
         const double times_median = ratio(span_length(span), median_ns);
         if (median_ns) buffer_printf(times, ", %.*f× its median", times_median < 9.95, times_median);
-        add_labelled(times, "self", units_time(trace_self_ns(timeline->trace, range)).text);
+        add_labelled(times, "self", units_time(skyline_self_ns(&timeline->cache->skyline, range)).text);
     }
 }
 
@@ -140,14 +142,14 @@ static int draw_waiting(const struct timeline *timeline, struct canvas line, int
     enum thread_state state = timeline_part_of(timeline, range);
     if (state != STATE_RUNNING)
         return canvas_printf(line, x, 0, STYLE(state_ink(state)), "   %s %s", state_glyph(state),
-                             timeline_part_phrase(state));
+                             STATE_NAMES[state].doing);
     struct breakdown breakdown = waits_breakdown(&run_states(timeline->run)->tracks[lane->track], span);
     breakdown.ns[STATE_RUNNING] = 0;
     state = breakdown_largest(&breakdown);
     const double share = ratio(breakdown.ns[state], span_length(span));
     if (share < PROBLEM_SHARE || kind_is(lane->kind, KIND_OPEN_ENDED)) return x;
     return canvas_printf(line, x, 0, STYLE(state_ink(state)), "   %s %s %s", state_glyph(state),
-                         units_share(share).text, timeline_part_phrase(state));
+                         units_share(share).text, STATE_NAMES[state].doing);
 }
 
 static char *describe_state(const struct timeline *timeline) {
@@ -162,6 +164,7 @@ static char *describe_state(const struct timeline *timeline) {
         return string_printf("%s marked on the ruler", units_time(span_length(timeline->state->opened)).text);
     if (cache->hidden_threads)
         return string_printf("%s hidden: c", units_counted(cache->hidden_threads, "thread").text);
+    if (cache->idle_tracks) return string_printf("%zu more with nothing in view", cache->idle_tracks);
     return cache->quiet_threads
                ? string_printf("%s hidden as noise: x", units_counted(cache->quiet_threads, "thread").text)
                : NULL;
@@ -175,10 +178,8 @@ void timeline_draw_detail(const struct timeline *timeline, struct canvas canvas)
     struct range_detail detail;
     struct buffer times = {0}, moment = {0}, about = {0};
     trace_fetch_detail(trace, range, &detail);
-    const char *name = lane->kind == LANE_GPU
-                           ? trace_symbol(trace, trace_operation_at(trace, lane, range.index)->full_name)
-                       : detail.raw_name && *detail.raw_name ? detail.raw_name
-                                                             : trace_label(trace, lane, range.index);
+    const char *name =
+        detail.raw_name && *detail.raw_name ? detail.raw_name : trace_label(trace, lane, range.index);
     describe_times(timeline, range, &times);
     describe_moment(timeline, range, &moment);
     if (lane->kind == LANE_GPU)

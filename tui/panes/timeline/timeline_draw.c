@@ -3,11 +3,9 @@
 
 #include "core/base/text.h"
 #include "core/diagnose/causes/stragglers.h"
-#include "core/model/launches.h"
+
 #include "tui/panes/parts.h"
 #include "tui/panes/timeline/timeline.h"
-#include "tui/widgets/chart.h"
-#include "tui/widgets/states.h"
 
 static void draw_time_ruler(const struct timeline *timeline, struct canvas line) {
     const struct span window = timeline_window(timeline);
@@ -80,123 +78,19 @@ static void draw_frame_ruler(const struct timeline *timeline, struct canvas line
         next = end;
         if (frames->end_ns[end - 1] <= window.start_ns) continue;
         if (width < 2) {
-            canvas_put(line, x, 0, style.bold ? style : QUIET,
-                       style.bold        ? '!'
-                       : end - first > 1 ? L'▒'
-                                         : L'▏');
+            canvas_put(line, x, 0, style.bold ? style : QUIET, style.bold ? '!' : L'▏');
             continue;
         }
         char full[96], number[32];
         snprintf(number, sizeof number, "%zu", frames_number(frames, end - 1));
         snprintf(full, sizeof full, "%s  %s%s", number, units_time(frames_length_ns(frames, end - 1)).text,
                  frames_is_loading(frames, end - 1) ? in_words(timeline->run, " loading") : "");
-        canvas_repeat(line, x, 0, width, style.bold ? style : QUIET, loads ? L'▒' : L'─');
+        canvas_repeat(line, x, 0, width, style.bold ? style : QUIET, loads ? L'━' : L'─');
         canvas_put(line, x, 0, style, frames->start_ns[end - 1] < window.start_ns ? L'◂' : L'▏');
         if (text_cells(number) < width)
             canvas_printf(canvas_part(line, x + 1, 0, width - 1, 1), 0, 0, style, "%s ",
                           text_cells(full) < width ? full : number);
     }
-}
-
-/* What a row needs to know to paint a range. */
-struct row_painter {
-    const struct timeline *timeline;
-    uint32_t id;
-    const struct lane *lane;
-    const struct launched *launched; /* with [first, end): the launches of the cursor's range */
-    size_t first, end;
-    struct timeline_legend *legend;
-};
-
-static bool is_launched_by_cursor(const struct row_painter *row_painter, size_t index) {
-    const struct gpu *gpu = &row_painter->timeline->trace->gpu;
-    const uint32_t call =
-        row_painter->lane->kind == LANE_GPU && row_painter->first < row_painter->end
-            ? launch_call_of(row_painter->timeline->trace, (struct range_ref){row_painter->id, index})
-            : NO_ID;
-    if (call == NO_ID) return false;
-    const int64_t time_ns = gpu->calls.items[call].start_ns;
-    for (size_t at =
-             search_at_least(row_painter->launched->time_ns, row_painter->first, row_painter->end, time_ns);
-         at < row_painter->end && row_painter->launched->time_ns[at] == time_ns; at++)
-        if (row_painter->launched->call[at] == call) return true;
-    return false;
-}
-
-static struct style style_of(const struct row_painter *row_painter, size_t index, const char *label) {
-    const struct timeline *timeline = row_painter->timeline;
-    const uint32_t name = row_painter->lane->name[index];
-    if (*timeline->view->filter && filter_accepts(timeline->view->filter, label)) return FILLED(INK_MATCH);
-    if (is_launched_by_cursor(row_painter, index))
-        return (struct style){.ink = INK_ACCENT, .filled = true, .bold = true};
-    if (row_painter->lane->kind == LANE_UNFINISHED) return FILLED(INK_WARNING);
-    if (kind_is(row_painter->lane->kind, KIND_API_CALL)) {
-        const enum thread_state state =
-            timeline_part_of(timeline, (struct range_ref){row_painter->id, index});
-        if (state != STATE_RUNNING) return FILLED(state_ink(state));
-    }
-    if (!timeline->state->nvtx_colors) return FILLED(theme_ink_for_name(label));
-    const uint32_t color = lane_names_zones(row_painter->lane) && name < timeline->trace->zone_colors.count
-                               ? timeline->trace->zone_colors.items[name]
-                               : 0;
-    return FILLED(color ? theme_ink_for_argb(color) : INK_QUIET);
-}
-
-/* Paints columns [x, x + width), all of which show one range. `room` runs to the next thing in the row. */
-static void draw_range(const struct row_painter *row_painter, struct canvas line, struct skyline_hit hit,
-                       int x, int width, int room) {
-    const struct timeline *timeline = row_painter->timeline;
-    const struct lane *lane = row_painter->lane;
-    const char *label = trace_label(timeline->trace, lane, hit.range);
-    const bool is_cursor =
-        timeline->state->cursor.lane == row_painter->id && timeline->state->cursor.index == hit.range;
-    const struct style style = is_cursor ? FILLED(INK_SELECTED) : style_of(row_painter, hit.range, label);
-    const struct style unfilled = {.ink = style.ink, .filled = style.ink == INK_MATCH};
-    if (lane->kind == LANE_MARKS) {
-        canvas_put(line, x, 0, style.ink == INK_MATCH ? style : STYLE(INK_ACCENT), L'◆');
-        if (room > 4) canvas_fit(line, x + 1, 0, room - 2, QUIET, label);
-    } else if (timeline_shades(lane) && span_length(lane_span(lane, hit.range)) < timeline->state->step_ns) {
-        for (int at = x; at < x + width; at++)
-            canvas_put(line, at, 0, unfilled, timeline_shade_at(timeline, row_painter->id, at));
-        row_painter->legend->shades = true;
-    } else if (hit.merged) {
-        canvas_put(line, x, 0, unfilled, L'▒');
-    } else if (span_length(lane_span(lane, hit.range)) < timeline->state->step_ns) {
-        /* One range alone, too short for a block of its own, which may straddle two columns. */
-        canvas_put(line, x, 0, unfilled, L'▌');
-    } else {
-        char *flagged = lane->kind == LANE_UNFINISHED ? string_printf("%s (unfinished)", label) : NULL;
-        chart_block(line, x, 0, width, style, x > 0 || lane->start_ns[hit.range] >= timeline->state->start_ns,
-                    flagged ? flagged : label);
-        free(flagged);
-    }
-}
-
-static void draw_lane(struct row_painter *row_painter, struct canvas line, struct skyline_hit *hits) {
-    const struct timeline *timeline = row_painter->timeline;
-    const struct timeline_state *state = timeline->state;
-    const size_t none = row_painter->lane->count;
-    skyline_draw(&timeline->cache->skyline, row_painter->id, state->start_ns, state->step_ns,
-                 (size_t)line.width, hits);
-    int cursor_x = -1;
-    for (int x = 0, end = 0; x < line.width; x = end) {
-        for (end = x + 1;
-             end < line.width && hits[end].range == hits[x].range && !hits[x].merged && !hits[end].merged;)
-            end++;
-        if (hits[x].range == none) continue;
-        int next = end;
-        while (next < line.width && hits[next].range == none) next++;
-        draw_range(row_painter, line, hits[x], x, end - x, next - x);
-        if (cursor_x < 0 && state->cursor.lane == row_painter->id && state->cursor.index == hits[x].range)
-            cursor_x = x;
-    }
-    timeline_dim_off_path(timeline, line, row_painter->lane->track);
-    if (state->cursor.lane != row_painter->id) return;
-    /* The cursor shows even where a longer neighbour won its column. */
-    canvas_put(line,
-               cursor_x >= 0 ? cursor_x
-                             : timeline_column_at(timeline, timeline_cursor_span(timeline).start_ns),
-               0, FILLED(INK_SELECTED), L'▶');
 }
 
 /* With its tid, if another thread of the process has its name. The caller frees it. */
@@ -214,43 +108,69 @@ static char *label_stream(const struct stream *stream, bool has_room) {
     return string_printf(has_room ? "GPU %u stream %u" : "GPU %u s%u", stream->device->id, stream->id);
 }
 
-static void draw_gutter(const struct timeline *timeline, struct canvas gutter, const struct timeline_row *row,
-                        bool opens_track) {
-    const struct track *track = &timeline->trace->tracks.items[row->track];
-    const uint8_t flags = timeline->view->track_flags[row->track];
+static void draw_track_name(const struct timeline *timeline, struct canvas gutter, uint32_t id) {
+    const struct track *track = &timeline->trace->tracks.items[id];
+    const uint8_t flags = timeline->view->track_flags[id];
     const bool has_cursor = timeline->state->cursor.lane != NO_ID &&
-                            trace_lane(timeline->trace, timeline->state->cursor.lane)->track == row->track;
-    if (opens_track) {
-        char *name = track->is_stream ? label_stream(&track->stream, gutter.width > 16)
-                                      : label_thread(timeline->trace, track);
-        canvas_put(gutter, 0, 0, STYLE(INK_ACCENT),
-                   flags & TRACK_FOLDED   ? L'▸'
-                   : flags & TRACK_PINNED ? '*'
-                                          : ' ');
-        canvas_fit(gutter, 1, 0, gutter.width - 2, BOLD(has_cursor ? INK_ACCENT : INK_PLAIN), name);
-        free(name);
-        return;
-    }
-    const struct lane *lane = trace_lane(timeline->trace, row->lane);
-    if (lane->kind != LANE_NESTED && lane->kind != LANE_GPU &&
-        (lane->kind == LANE_UNFINISHED || row[-1].kind != ROW_LANE ||
-         lane->kind != trace_lane(timeline->trace, row[-1].lane)->kind)) {
-        canvas_text_right(gutter, gutter.width - 1, 0, QUIET, KINDS[lane->kind].name);
-    } else if (lane->kind == LANE_NESTED && lane->depth >= 20 && lane->depth % 5 == 0) {
-        canvas_text_right(gutter, gutter.width - 1, 0, QUIET, units_count(lane->depth).text);
-    }
+                            trace_lane(timeline->trace, timeline->state->cursor.lane)->track == id;
+    char *name = track->is_stream ? label_stream(&track->stream, gutter.width > 16)
+                                  : label_thread(timeline->trace, track);
+    canvas_put(gutter, 0, 0, STYLE(INK_ACCENT),
+               flags & TRACK_FOLDED   ? L'▸'
+               : flags & TRACK_PINNED ? '*'
+                                      : ' ');
+    canvas_fit(gutter, 1, 0, gutter.width - 2, BOLD(has_cursor ? INK_ACCENT : INK_PLAIN), name);
+    free(name);
 }
 
-/* Pinned rows stay while they take at most half of the room. */
-static void scroll_to_cursor(const struct timeline *timeline, size_t height) {
-    struct timeline_cache *cache = timeline->cache;
-    size_t *top = &timeline->state->top;
-    const size_t fixed = cache->fixed_rows = 2 * cache->pinned_rows <= height ? cache->pinned_rows : 0;
-    const size_t row = timeline_row_of(timeline, timeline->state->cursor.lane),
-                 margin = MIN((height - fixed) / 4, 3);
-    if (row >= fixed && row < cache->rows.count)
-        *top = CLAMP(*top, MAX(row + margin + 1, height) - height, MAX(row - fixed, margin) - margin);
-    *top = MIN(*top, MAX(cache->rows.count, height) - height);
+static int draw_share(struct canvas gutter, int y, double share) {
+    struct figure text;
+    snprintf(text.text, sizeof text.text, " %.0f %%", 100 * share);
+    return canvas_text_right(gutter, gutter.width - 1, y, QUIET, text.text);
+}
+
+/* A long name takes both lines of a tall chart. */
+static void draw_kernel_name(const struct timeline *timeline, struct canvas gutter,
+                             const struct timeline_line *line) {
+    const char *name = trace_symbol(timeline->trace, line->name);
+    const struct style style = STYLE(theme_ink_for_name(name));
+    const int y = gutter.height - 1, room = draw_share(gutter, y, line->share) - 2;
+    struct buffer clean = {0};
+    text_add_clean(&clean, name);
+    const size_t first =
+        y && text_cells(name) > room ? text_line_length(buffer_text(&clean), gutter.width - 3) : 0;
+    if (first) canvas_printf(gutter, 2, 0, style, "%.*s", (int)first, clean.text);
+    canvas_fit(gutter, 2, y, room, style, buffer_text(&clean) + first);
+    free(clean.text);
+}
+
+/* What the first of some like lines says of them; NULL for the others. */
+static const char *caption_of(const struct timeline *timeline, const struct timeline_line *line) {
+    const struct timeline_line *above = line - 1;
+    if (line->kind != ROW_LANE)
+        return line->kind == above->kind ? NULL : line->kind == ROW_STACK ? "Python stack" : "launched in";
+    const enum lane_kind kind = trace_lane(timeline->trace, line->lane)->kind;
+    if (kind == LANE_NESTED || (kind != LANE_UNFINISHED && above->kind == ROW_LANE &&
+                                trace_lane(timeline->trace, above->lane)->kind == kind))
+        return NULL;
+    return above->kind == ROW_STACK ? "innermost" : kind == LANE_GPU ? "work" : KINDS[kind].name;
+}
+
+static void draw_gutter(const struct timeline *timeline, struct canvas gutter,
+                        const struct timeline_line *line, bool opens_track) {
+    if (opens_track) {
+        draw_track_name(timeline, gutter, line->track);
+        if (line->kind == ROW_BUSY && (gutter.height > 1 || gutter.width > 22))
+            draw_share(gutter, gutter.height - 1, line->share);
+    } else if (line->kind == ROW_KERNEL) {
+        draw_kernel_name(timeline, gutter, line);
+    } else {
+        const char *caption = caption_of(timeline, line);
+        char *more =
+            string_printf(caption ? "%s +%zu" : "%s+%zu deeper", caption ? caption : "", line->left_out);
+        canvas_text_right(gutter, gutter.width - 1, 0, QUIET, line->left_out ? more : caption ? caption : "");
+        free(more);
+    }
 }
 
 /* Ranks that were merged for this view have their numbers for names. */
@@ -264,48 +184,57 @@ static char *name_process(const struct timeline *timeline, const struct process 
     return string_printf("process %u %s", process->pid, name);
 }
 
-static void draw_rows(const struct timeline *timeline, struct canvas canvas, int gutter,
-                      struct timeline_legend *legend) {
+static void draw_line(struct timeline_painter *painter, struct canvas cells,
+                      const struct timeline_line *line) {
+    switch (line->kind) {
+    case ROW_LANE: timeline_draw_lane(painter, cells, line->lane); break;
+    case ROW_STATES: timeline_draw_states(painter->timeline, cells, line->track, painter->legend); break;
+    case ROW_LAUNCHERS:
+    case ROW_STACK: timeline_draw_ancestry(painter, cells, line); break;
+    case ROW_BUSY:
+    case ROW_KERNEL: timeline_draw_busy(painter, cells, line); break;
+    case ROW_PROCESS:
+    case ROW_GAP: break;
+    }
+}
+
+static int height_at(const struct timeline *timeline, int y) {
+    const struct timeline_line *line = timeline_line_at(timeline, y),
+                               *next = timeline_line_at(timeline, y + 1);
+    return 1 + ((line->kind == ROW_BUSY || line->kind == ROW_KERNEL) && next && next->kind == line->kind &&
+                next->lane == line->lane && next->name == line->name);
+}
+
+static void draw_lines(const struct timeline *timeline, struct canvas canvas, int gutter,
+                       struct timeline_legend *legend) {
     const struct timeline_cache *cache = timeline->cache;
-    const struct range_ref cursor = timeline->state->cursor;
-    struct row_painter row_painter = {
-        .timeline = timeline,
-        .legend = legend,
-        .launched =
-            cursor.lane == NO_ID
-                ? NULL
-                : &trace_track_of(timeline->trace, trace_lane(timeline->trace, cursor.lane))->launched};
-    timeline_launches(timeline, &row_painter.first, &row_painter.end);
-    struct skyline_hit *hits = memory_alloc((size_t)canvas.width, sizeof *hits);
-    scroll_to_cursor(timeline, (size_t)canvas.height);
-    for (int y = 0; y < canvas.height; y++) {
-        const size_t at = (size_t)y < cache->fixed_rows ? (size_t)y : timeline->state->top + (size_t)y;
-        if (at >= cache->rows.count) break;
-        const struct timeline_row *row = &cache->rows.items[at];
-        if (row->kind == ROW_PROCESS) {
-            const struct process *process = timeline->trace->tracks.items[row->track].process;
-            char *title = name_process(timeline, process);
+    const size_t edge_count = (size_t)cache->lanes.width + 1;
+    struct timeline_painter painter = {timeline, legend, memory_alloc(edge_count, sizeof(bool)), false};
+    for (int y = 0, height = 1; timeline_line_at(timeline, y); y += height) {
+        const struct timeline_line *line = timeline_line_at(timeline, y),
+                                   *above = timeline_line_at(timeline, y - 1);
+        height = height_at(timeline, y);
+        if (line->kind == ROW_GAP) continue;
+        if (line->kind == ROW_PROCESS) {
+            char *title = name_process(timeline, timeline->trace->tracks.items[line->track].process);
             canvas_title(canvas, y, title, NULL);
             free(title);
             continue;
         }
-        draw_gutter(timeline, canvas_part(canvas, 0, y, gutter, 1), row,
-                    !y || (size_t)y == cache->fixed_rows || row[-1].track != row->track ||
-                        row[-1].kind == ROW_PROCESS);
-        const struct canvas line = canvas_part(canvas, gutter, y, cache->lanes.width, 1);
-        if (row->kind == ROW_STATES) {
-            timeline_draw_states(timeline, line, row->track, legend);
-            continue;
+        const bool opens_track =
+            !above || above->track != line->track || above->kind == ROW_PROCESS || above->kind == ROW_GAP;
+        if (opens_track) {
+            memset(painter.edges, 0, edge_count * sizeof *painter.edges);
+            painter.shows_launcher = false;
         }
-        row_painter.id = row->lane;
-        row_painter.lane = trace_lane(timeline->trace, row->lane);
-        draw_lane(&row_painter, line, hits);
+        draw_gutter(timeline, canvas_part(canvas, 0, y, gutter, height), line, opens_track);
+        draw_line(&painter, canvas_part(canvas, gutter, y, cache->lanes.width, height), line);
     }
-    free(hits);
+    free(painter.edges);
     if (timeline->state->top)
-        canvas_text_right(canvas, canvas.width, (int)cache->fixed_rows, BOLD(INK_ACCENT),
+        canvas_text_right(canvas, canvas.width, (int)cache->fixed_lines, BOLD(INK_ACCENT),
                           canvas.grid->ascii ? " ↑" : "↑");
-    if (timeline->state->top + (size_t)canvas.height < cache->rows.count)
+    if (timeline->state->top + (size_t)canvas.height < cache->lines.count)
         canvas_text_right(canvas, canvas.width, canvas.height - 1, BOLD(INK_ACCENT),
                           canvas.grid->ascii ? " ↓" : "↓");
     if (!cache->rows.count)
@@ -313,25 +242,37 @@ static void draw_rows(const struct timeline *timeline, struct canvas canvas, int
                     "Everything is hidden: x shows the noise, and c the hidden threads.");
 }
 
-void timeline_draw(const struct timeline *timeline, struct canvas canvas) {
-    const int gutter = canvas.width >= 120 ? 22 : 15, columns = canvas.width - gutter - 1;
-    timeline_settle(timeline, columns);
+static void draw_rulers(const struct timeline *timeline, struct canvas rulers, int gutter, int columns) {
     const struct span window = timeline_window(timeline);
-    const struct canvas rulers = canvas_take_top(&canvas, run_frames(timeline->run)->count ? 3 : 2);
-    timeline_draw_detail(timeline, canvas_take_bottom(&canvas, TIMELINE_DETAIL_LINES));
-    const struct canvas legend_line = canvas_take_bottom(&canvas, timeline->cache->has_legend);
-    timeline_draw_counters(timeline, &canvas, gutter, columns);
-    timeline->cache->lanes = canvas_part(canvas, gutter, 0, columns, canvas.height);
     canvas_text(rulers, 1, 0, QUIET, "whole run");
     parts_draw_phases(canvas_part(rulers, gutter, 0, columns, 1), timeline->run, &window);
     canvas_printf(rulers, 1, 1, QUIET, "%s wide", units_time(span_length(window)).text);
     draw_time_ruler(timeline, canvas_part(rulers, gutter, 1, columns, 1));
-    if (run_frames(timeline->run)->count) {
-        canvas_text(rulers, 1, 2, QUIET,
-                    timeline->run->has_requests ? "in flight" : in_words(timeline->run, "frames"));
-        draw_frame_ruler(timeline, canvas_part(rulers, gutter, 2, columns, 1));
-    }
+    if (!run_frames(timeline->run)->count) return;
+    canvas_text(rulers, 1, 2, QUIET,
+                timeline->run->has_requests ? "in flight" : in_words(timeline->run, "frames"));
+    draw_frame_ruler(timeline, canvas_part(rulers, gutter, 2, columns, 1));
+}
+
+/* Counters are sure of one line in eight, and get what the tracks leave. */
+void timeline_draw(const struct timeline *timeline, struct canvas canvas) {
+    const int gutter = canvas.width >= 150   ? 28
+                       : canvas.width >= 120 ? 22
+                                             : 15,
+              columns = canvas.width - gutter - 1;
+    timeline_settle(timeline, columns);
+    draw_rulers(timeline, canvas_take_top(&canvas, run_frames(timeline->run)->count ? 3 : 2), gutter,
+                columns);
+    const struct canvas detail = canvas_take_bottom(&canvas, TIMELINE_DETAIL_LINES),
+                        legend_line = canvas_take_bottom(&canvas, 1);
+    const int height = canvas.height - MIN(timeline_count_counters(timeline), canvas.height / 8);
+    timeline_lay_out(timeline, height);
+    const struct canvas tracks =
+        canvas_take_top(&canvas, (int)MIN(MAX(timeline->cache->lines.count, 2), (size_t)height));
+    timeline->cache->lanes = canvas_part(tracks, gutter, 0, columns, tracks.height);
     struct timeline_legend legend = {0};
-    draw_rows(timeline, canvas, gutter, &legend);
+    draw_lines(timeline, tracks, gutter, &legend);
+    timeline_draw_counters(timeline, canvas, gutter, columns);
     timeline_draw_legend(timeline, legend_line, &legend);
+    timeline_draw_detail(timeline, detail);
 }

@@ -11,7 +11,8 @@ static int64_t columns_of(const struct timeline *timeline) {
 /* A column's time is one of a fixed series of values, and the view starts on a multiple of it, so panning
  * never changes which ranges share a column. */
 static int64_t rung_at_least(int64_t step_ns) {
-    static const int64_t tenths[] = {10, 12, 15, 20, 25, 30, 40, 50, 60, 80};
+    static const int64_t tenths[] = {10, 11, 12, 14, 16, 18, 20, 22, 25, 28,
+                                     32, 36, 40, 45, 50, 56, 63, 70, 80, 90};
     for (int64_t decade = 1;; decade *= 10)
         for (size_t i = 0; i < COUNT_OF(tenths); i++)
             if (decade * tenths[i] / 10 >= step_ns) return decade * tenths[i] / 10;
@@ -309,19 +310,23 @@ bool timeline_find(const struct timeline *timeline, enum action action) {
     return true;
 }
 
+/* A click on a projected range selects the range itself. */
 void timeline_click(const struct timeline *timeline, int x, int y) {
     const struct timeline_cache *cache = timeline->cache;
+    const struct timeline_line *line = timeline_line_at(timeline, y - cache->lanes.y);
     x -= cache->lanes.x;
-    y -= cache->lanes.y;
-    const size_t row = (size_t)y < cache->fixed_rows ? (size_t)y : timeline->state->top + (size_t)y;
-    if (x < 0 || x >= cache->lanes.width || y < 0 || y >= cache->lanes.height || row >= cache->rows.count ||
-        cache->rows.items[row].lane == NO_ID)
+    if (x < 0 || x >= cache->lanes.width || !line || line->lane == NO_ID) return;
+    if (line->kind == ROW_LAUNCHERS) {
+        const struct ancestry_column *column = &cache->ancestries.items[line->ancestry].columns[x];
+        if (column->depth <= line->level) return;
+        const struct range_ref range = trace_range_of(timeline->trace, column->keys[line->level]);
+        if (timeline_row_of(timeline, range.lane) < cache->rows.count) timeline_select(timeline, range);
         return;
-    const int64_t from_ns = timeline->state->start_ns + x * timeline->state->step_ns;
+    }
+    const int64_t from_ns = timeline_column_span(timeline, x).start_ns;
     struct skyline_hit hit;
-    skyline_draw(&cache->skyline, cache->rows.items[row].lane, from_ns, timeline->state->step_ns, 1, &hit);
-    if (hit.range == trace_lane(timeline->trace, cache->rows.items[row].lane)->count) return;
-    timeline->state->cursor = (struct range_ref){cache->rows.items[row].lane, hit.range};
-    const struct span span = timeline_cursor_span(timeline);
-    timeline->state->focus_ns = MAX(from_ns, span.start_ns);
+    skyline_draw(&cache->skyline, line->lane, from_ns, timeline->state->step_ns, 1, &hit);
+    if (hit.range == trace_lane(timeline->trace, line->lane)->count) return;
+    timeline->state->cursor = (struct range_ref){line->lane, hit.range};
+    timeline->state->focus_ns = MAX(from_ns, timeline_cursor_span(timeline).start_ns);
 }

@@ -69,16 +69,14 @@ static void add_track(const struct timeline *timeline, uint32_t id) {
     const struct track *track = &timeline->trace->tracks.items[id];
     struct timeline_cache *cache = timeline->cache;
     const bool folded = timeline->view->track_flags[id] & TRACK_FOLDED;
-    if (!folded && has_states(timeline, id)) {
+    if (!folded && has_states(timeline, id))
         ARRAY_PUSH(cache->rows, (struct timeline_row){ROW_STATES, id, NO_ID});
-        cache->has_legend = true;
-    }
     for (uint32_t lane = track->first_lane; lane < track->first_lane + track->lane_count; lane++) {
         if (!cache->skyline.lanes[lane].shown ||
             kind_is(trace_lane(timeline->trace, lane)->kind, KIND_UNDRAWN))
             continue;
         ARRAY_PUSH(cache->rows, (struct timeline_row){ROW_LANE, id, lane});
-        cache->has_legend |= timeline_shades(trace_lane(timeline->trace, lane));
+
         if (folded) return;
     }
 }
@@ -87,8 +85,8 @@ static void list_rows(const struct timeline *timeline) {
     const struct trace *trace = timeline->trace;
     struct timeline_cache *cache = timeline->cache;
     ARRAY(struct keyed) order = {0};
-    cache->rows.count = cache->pinned_rows = cache->quiet_threads = cache->hidden_threads = 0;
-    cache->has_legend = false;
+    cache->rows.count = cache->quiet_threads = cache->hidden_threads = 0;
+
     for (uint32_t id = 0; id < trace->tracks.count; id++) {
         if (!timeline_wants_track(timeline, id) || !trace->tracks.items[id].lane_count) continue;
         const int64_t busy_ns = busyness_ns(timeline, id);
@@ -115,7 +113,6 @@ static void list_rows(const struct timeline *timeline) {
             ARRAY_PUSH(cache->rows, (struct timeline_row){ROW_PROCESS, id, NO_ID});
         }
         add_track(timeline, id);
-        if (pinned) cache->pinned_rows = cache->rows.count;
     }
     free(order.items);
     cache->listed = true;

@@ -1,42 +1,30 @@
-/* Paints what is a matter of degree on the timeline: threads' states, how busy a lane is, and what is off the
- * critical path. */
+/* Paints threads' states and the legend, and dims what is off the critical path. */
 #include "core/base/text.h"
 #include "tui/panes/timeline/timeline.h"
 #include "tui/widgets/states.h"
-
-/* The first is for next to nothing, so that a lane which mostly idles looks empty. */
-static const struct {
-    double below;
-    uint32_t glyph;
-} SHADES[] = {{0.1, L'·'}, {0.35, L'░'}, {0.65, L'▒'}, {0.9, L'▓'}, {1, L'█'}};
-
-uint32_t timeline_shade_at(const struct timeline *timeline, uint32_t lane, int x) {
-    const double busy =
-        ratio(skyline_busy_ns(&timeline->cache->skyline, lane, timeline_column_span(timeline, x)),
-              timeline->state->step_ns);
-    size_t shade = 0;
-    while (shade + 1 < COUNT_OF(SHADES) && busy >= SHADES[shade].below) shade++;
-    return SHADES[shade].glyph;
-}
 
 void timeline_draw_states(const struct timeline *timeline, struct canvas line, uint32_t track,
                           struct timeline_legend *legend) {
     const struct waits *waits = &run_states(timeline->run)->tracks[track];
     const struct span life = timeline_life_of(timeline->trace, &timeline->trace->tracks.items[track]);
+    /* Where waits are not recorded, a helper thread that is off its CPU is most likely at rest. */
+    const bool may_rest =
+        !run_states(timeline->run)->sees_thread_waits && track != run_lead_track(timeline->run);
     for (int x = 0; x < line.width; x++) {
         const struct span column = span_clip(timeline_column_span(timeline, x), life);
         if (span_length(column) <= 0) continue;
         const struct breakdown breakdown = waits_breakdown(waits, column);
         const enum thread_state state = breakdown_largest(&breakdown);
+        if (may_rest && state == STATE_PREEMPTED) continue;
         canvas_text(line, x, 0, STYLE(state_ink(state)), state_glyph(state));
         legend->parts[state] = true;
     }
     timeline_dim_off_path(timeline, line, track);
 }
 
-void timeline_draw_legend(const struct timeline *timeline, struct canvas line,
-                          const struct timeline_legend *legend) {
-    static const char shades_label[] = " idle to busy";
+/* Returns the column after them. */
+static int draw_state_names(const struct timeline *timeline, struct canvas line,
+                            const struct timeline_legend *legend, bool in_full) {
     int x = 0;
     for (enum thread_state state = STATE_RUNNING; state < STATE_COUNT; state++) {
         if (!legend->parts[state]) continue;
@@ -44,12 +32,23 @@ void timeline_draw_legend(const struct timeline *timeline, struct canvas line,
         x = canvas_printf(line, x, 0, QUIET, " %s",
                           state == STATE_RUNNING && !timeline_sees_rest(timeline)
                               ? "running, or a wait not recorded"
-                              : STATE_NAMES[state].label);
+                          : in_full ? STATE_NAMES[state].doing
+                                    : STATE_NAMES[state].label);
     }
-    const int from = line.width - 1 - text_cells(shades_label) - (int)COUNT_OF(SHADES);
-    if (!legend->shades || from < x + 2) return;
-    for (size_t i = 0; i < COUNT_OF(SHADES); i++) canvas_put(line, from + (int)i, 0, PLAIN, SHADES[i].glyph);
-    canvas_text(line, from + (int)COUNT_OF(SHADES), 0, QUIET, shades_label);
+    return x;
+}
+
+void timeline_draw_legend(const struct timeline *timeline, struct canvas line,
+                          const struct timeline_legend *legend) {
+    static const char heights[] = "▁▃▅█ how busy";
+    const bool in_full =
+        draw_state_names(timeline, canvas_part(line, 0, 0, line.width, 0), legend, true) < line.width;
+    const int x = draw_state_names(timeline, line, legend, in_full) + 2;
+    if (legend->heights && x + text_cells(heights) <= line.width) canvas_text(line, x, 0, QUIET, heights);
+}
+
+static void dim(struct canvas lines, int from, int to) {
+    for (int y = 0; y < lines.height; y++) canvas_restyle(lines, from, y, to - from, QUIET);
 }
 
 void timeline_dim_off_path(const struct timeline *timeline, struct canvas line, uint32_t track) {
@@ -59,8 +58,8 @@ void timeline_dim_off_path(const struct timeline *timeline, struct canvas line, 
     for (size_t i = 0; i < path->count; i++) {
         if (path->items[i].track != track) continue;
         const struct span span = path->items[i].span;
-        canvas_restyle(line, x, 0, timeline_column_at(timeline, span.start_ns) - x, QUIET);
+        dim(line, x, timeline_column_at(timeline, span.start_ns));
         x = MAX(x, timeline_column_at(timeline, span.end_ns - 1) + 1);
     }
-    canvas_restyle(line, x, 0, line.width - x, QUIET);
+    dim(line, x, line.width);
 }

@@ -13,20 +13,6 @@ enum thread_state timeline_part_of(const struct timeline *timeline, struct range
                                                                                    : STATE_RUNNING;
 }
 
-const char *timeline_part_phrase(enum thread_state state) {
-    static const char *const phrases[STATE_COUNT] = {
-        [STATE_RUNNING] = "running",
-        [STATE_GPU_WAIT] = "waiting for the GPU",
-        [STATE_THREAD_WAIT] = "waiting for a thread",
-        [STATE_GIL_WAIT] = "waiting for the GIL",
-        [STATE_COMMUNICATION] = "communicating",
-        [STATE_IO] = "waiting for I/O",
-        [STATE_SLEEP] = "asleep",
-        [STATE_PREEMPTED] = "preempted",
-    };
-    return phrases[state];
-}
-
 /* The longest wait of the state in which the span waits most, or `count`. Of very many, only those around the
  * focus compete. */
 static size_t chief_wait(const struct waits *waits, struct span span, int64_t focus_ns) {
@@ -88,36 +74,57 @@ static void go_to_ender(const struct timeline *timeline, struct range_ref ender,
     if (work.lane != NO_ID) timeline_select(timeline, work);
 }
 
-/* From work on another thread to the wait of the loop's thread that it ended. False if there is none. */
-static bool go_to_waiter(const struct timeline *timeline, uint32_t track) {
+/* The wait of the loop's thread that the cursor's work on another thread ended: its place among that thread's
+ * waits, or SIZE_MAX. */
+static size_t find_waiter(const struct timeline *timeline, uint32_t track) {
     const struct run *run = timeline->run;
     const uint32_t lead = run_lead_track(run);
     const struct span span = timeline_cursor_span(timeline);
     if (lead == NO_ID || lead == track || !timeline_wants_track(timeline, lead) ||
         breakdown_largest((struct breakdown[]){waits_breakdown(&run_states(run)->tracks[track], span)}) !=
             STATE_RUNNING)
-        return false;
+        return SIZE_MAX;
     const struct waits *waits = &run_states(run)->tracks[lead];
     const size_t at = chief_wait(waits, span, span.end_ns);
     const struct range_ref ender =
         at == waits->count ? NO_RANGE : chain_what_ended(run, lead, waits->start_ns[at]);
-    if (ender.lane == NO_ID || trace_lane(run->trace, ender.lane)->track != track) return false;
+    if (ender.lane == NO_ID || trace_lane(run->trace, ender.lane)->track != track) return SIZE_MAX;
     const struct range_ref call = trace_range_of(run->trace, waits->event[at]);
-    if (skyline_rank(&timeline->cache->skyline, call.lane, call.index) == RANK_HIDDEN ||
-        kind_is(trace_lane(run->trace, call.lane)->kind, KIND_UNDRAWN))
-        return false;
+    return skyline_rank(&timeline->cache->skyline, call.lane, call.index) == RANK_HIDDEN ||
+                   kind_is(trace_lane(run->trace, call.lane)->kind, KIND_UNDRAWN)
+               ? SIZE_MAX
+               : at;
+}
+
+static bool go_to_waiter(const struct timeline *timeline, uint32_t track) {
+    const size_t at = find_waiter(timeline, track);
+    if (at == SIZE_MAX) return false;
+    const uint32_t lead = run_lead_track(timeline->run);
+    const struct waits *waits = &run_states(timeline->run)->tracks[lead];
     view_remember(timeline->view);
     timeline_visit_track(timeline, lead);
-    timeline_select(timeline, call);
+    timeline_select(timeline, trace_range_of(timeline->trace, waits->event[at]));
     view_say(timeline->view, "This waited for that, for %s. e goes back.",
              units_time(span_length(waits_span(waits, at))).text);
     return true;
 }
 
+static bool is_on_ender(const struct timeline_state *state) {
+    return state->cursor.lane == state->ender.lane && state->cursor.index == state->ender.index;
+}
+
+bool timeline_can_follow_wait(const struct timeline *timeline) {
+    const uint32_t track = trace_lane(timeline->trace, timeline->state->cursor.lane)->track;
+    if (is_on_ender(timeline->state) || find_waiter(timeline, track) != SIZE_MAX) return true;
+    const struct waits *waits = &run_states(timeline->run)->tracks[track];
+    const size_t at = chief_wait(waits, timeline_cursor_span(timeline), timeline->state->focus_ns);
+    return at < waits->count && chain_what_ended(timeline->run, track, waits->start_ns[at]).lane != NO_ID;
+}
+
 void timeline_follow_wait(const struct timeline *timeline) {
     struct timeline_state *state = timeline->state;
     const struct range_ref cursor = state->cursor;
-    if (cursor.lane == state->ender.lane && cursor.index == state->ender.index) {
+    if (is_on_ender(state)) {
         timeline_visit_track(timeline, trace_lane(timeline->trace, state->waiter.lane)->track);
         timeline_select(timeline, state->waiter);
         state->ender = NO_RANGE;
