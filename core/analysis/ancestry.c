@@ -72,6 +72,7 @@ void ancestry_launchers(struct ancestry *ancestry, const struct skyline *skyline
             columns[x] = launchers_around(skyline, lane, middle_ns);
         else
             columns[x] = launchers_of(skyline, (struct range_ref){lane, hits[x].range});
+        columns[x].is_idle = hits[x].range == trace_lane(skyline->trace, lane)->count;
     }
     free(hits);
 }

@@ -9,6 +9,7 @@
 enum { ANCESTRY_LEVELS = 40 };
 
 struct ancestry_column {
+    bool is_idle; /* the stream does no work in it */
     uint32_t depth;
     uint32_t keys[ANCESTRY_LEVELS];
 };

@@ -9,3 +9,6 @@ void chart_column(struct canvas canvas, int x, struct style style, double fracti
 /* A stretch of a timeline or flame graph. `opens` says that it starts here, and is not cut off. */
 void chart_block(struct canvas canvas, int x, int y, int width, struct style style, bool opens,
                  const char *label);
+
+/* Takes the background from the blocks in these cells. A line is left, and their labels. */
+void chart_hollow(struct canvas canvas, int x, int y, int width);

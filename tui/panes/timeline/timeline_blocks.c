@@ -66,7 +66,7 @@ struct block {
 };
 
 /* A name that is too long loses its namespaces first. */
-static const char *name_within(const char *name, int cells) {
+static const char *trimmed_name(const char *name, int cells) {
     for (const char *rest = strstr(name, "::"); rest && rest[2] && text_cells(name) > cells;
          rest = strstr(name, "::"))
         name = rest + 2;
@@ -77,12 +77,12 @@ static const char *name_within(const char *name, int cells) {
 static void draw_name_after(struct canvas line, struct block block) {
     const int room = block.next - block.end - 2;
     if (room >= MIN(text_cells(block.name), BAND_CELLS))
-        canvas_fit(line, block.end + 1, 0, room, QUIET, name_within(block.name, room));
+        canvas_fit(line, block.end + 1, 0, room, QUIET, trimmed_name(block.name, room));
 }
 
 static void draw_block(struct timeline_painter *painter, struct canvas line, struct block block) {
     const int width = block.end - block.x;
-    const char *name = name_within(block.name, width - 1);
+    const char *name = trimmed_name(block.name, width - 1);
     const bool has_space_after = block.next - block.end - 2 >= text_cells(block.name);
     const bool is_named =
         text_cells(name) < width || width >= (has_space_after ? BAND_CELLS : TIMELINE_NAMED_CELLS);
@@ -186,7 +186,7 @@ static int draw_range(const struct lane_view *view, int x) {
 /* Whether less than half of its name would fit. */
 static bool is_narrow(const struct lane_view *view, int x) {
     const int width = end_of_range(view, x) - x;
-    const char *name = name_within(trace_label(view->timeline->trace, view->lane, view->hits[x].range), 0);
+    const char *name = trimmed_name(trace_label(view->timeline->trace, view->lane, view->hits[x].range), 0);
     return width < BAND_CELLS && text_cells(name) >= (width < TIMELINE_NAMED_CELLS ? width : 2 * width);
 }
 
@@ -238,7 +238,7 @@ static void name_band(const struct lane_view *view, const struct skyline_mix *mi
         const int left =
             (i ? room * 3 / 4 - text_cells(buffer_text(label)) - 2 : room) - text_cells(figure.text);
         const char *name =
-            name_within(trace_label(view->timeline->trace, view->lane, mix->parts.items[i].example), left);
+            trimmed_name(trace_label(view->timeline->trace, view->lane, mix->parts.items[i].example), left);
         if (i && (text_cells(name) > left || mix->parts.items[i].ns < mix->ns / LEAST_ONE_IN)) return;
         const bool has_room = left >= MIN(text_cells(name), BAND_CELLS);
         buffer_add(label, i ? ", " : "");
@@ -247,13 +247,21 @@ static void name_band(const struct lane_view *view, const struct skyline_mix *mi
     }
 }
 
+/* The cursor shows even where a longer neighbour won its column. -1 if it is in another lane. */
+static int cursor_column(const struct lane_view *view) {
+    if (view->timeline->state->cursor.lane != view->id) return -1;
+    for (int x = 0; x < view->line.width; x++)
+        if (view->hits[x].range == view->timeline->state->cursor.index) return x;
+    return timeline_column_at(view->timeline, timeline_cursor_span(view->timeline).start_ns);
+}
+
 /* A band that is mostly full has its name on it. In a sparse one the name would hide too much, so it goes
- * after the band; failing that, into its first half, without a background. */
+ * after the band; failing that, onto its start, without a background. */
 static void label_band(const struct lane_view *view, const struct skyline_mix *mix, int x, int end,
                        uint16_t ink) {
     const int64_t band_ns = span_length(span_of_band(view, x, end));
     const bool is_full = 2 * mix->ns >= band_ns;
-    const int room_after = next_filled(view, end) - end - 2, room = is_full ? end - x - 1 : (end - x) / 2;
+    const int room_after = next_filled(view, end) - end - 2, room = is_full ? end - x - 1 : (end - x) * 2 / 3;
     struct buffer label = {0};
     name_band(view, mix, band_ns, is_full ? room : MAX(room, room_after), &label);
     const int width = text_cells(buffer_text(&label)) + 1;
@@ -261,6 +269,8 @@ static void label_band(const struct lane_view *view, const struct skyline_mix *m
         canvas_text(view->line, end + 1, 0, QUIET, buffer_text(&label));
     } else if (is_full || room > BAND_CELLS) {
         const struct style style = {.ink = ink, .filled = is_full};
+        const int cursor_x = cursor_column(view);
+        if (cursor_x > x && cursor_x < x + width && cursor_x + width <= end) x = cursor_x;
         if (is_full) canvas_put(view->line, x, 0, style, L'▏');
         canvas_text(view->line, x + 1, 0, style, buffer_text(&label));
         for (int at = x; at < x + width; at++)
@@ -295,15 +305,6 @@ static bool draw_band(const struct lane_view *view, int x, int end) {
     return true;
 }
 
-/* The cursor shows even where a longer neighbour won its column. */
-static void draw_cursor(const struct lane_view *view) {
-    int x = 0;
-    while (x < view->line.width && view->hits[x].range != view->timeline->state->cursor.index) x++;
-    if (x == view->line.width)
-        x = timeline_column_at(view->timeline, timeline_cursor_span(view->timeline).start_ns);
-    canvas_put(view->line, x, 0, FILLED(INK_SELECTED), L'▶');
-}
-
 /* The work of the cursor's range is lit where no line above shows that range; but not that of a whole step,
  * which is all of it. */
 static void choose_lit_work(struct lane_view *view) {
@@ -332,7 +333,7 @@ void timeline_draw_lane(struct timeline_painter *painter, struct canvas line, ui
         x = draw_band(&view, x, end) ? end : draw_range(&view, x);
     }
     timeline_dim_off_path(timeline, line, view.lane->track);
-    if (timeline->state->cursor.lane == id) draw_cursor(&view);
+    canvas_put(line, cursor_column(&view), 0, FILLED(INK_SELECTED), L'▶');
     free(view.hits);
 }
 
@@ -380,11 +381,20 @@ static size_t draw_narrow_blocks(struct timeline_painter *painter, struct canvas
     }
     struct buffer label = {0};
     const int width = blocks[run - 1].end - blocks[0].x;
-    text_add_fitted(&label, name_within(blocks[chief].name, width - 2), width - 2);
+    text_add_fitted(&label, trimmed_name(blocks[chief].name, width - 2), width - 2);
     buffer_add(&label, "+");
     chart_block(line, blocks[0].x, 0, width, FILLED(blocks[chief].ink), blocks[0].opens, buffer_text(&label));
     free(label.text);
     return run;
+}
+
+/* Where the stream rests for some columns, a range that spans them thins to a line. */
+static void draw_rests(struct canvas line, const struct ancestry *ancestry) {
+    enum { LEAST_CELLS = 4 };
+    for (int x = 0, end = 0; x < line.width; x = end + 1) {
+        for (end = x; end < line.width && ancestry->columns[end].is_idle;) end++;
+        if (end - x >= LEAST_CELLS) chart_hollow(line, x, 0, end - x);
+    }
 }
 
 void timeline_draw_ancestry(struct timeline_painter *painter, struct canvas line,
@@ -401,6 +411,7 @@ void timeline_draw_ancestry(struct timeline_painter *painter, struct canvas line
         if (!drawn) draw_block(painter, line, blocks.items[i]);
     }
     free(blocks.items);
+    draw_rests(line, ancestry);
     timeline_dim_off_path(painter->timeline, line, of->track);
 }
 

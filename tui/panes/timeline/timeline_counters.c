@@ -48,7 +48,7 @@ static double value_in(const struct counter *counter, struct span column) {
 }
 
 /* The unit of its figure says "Memory" where there is no room for the word. */
-static const char *name_within(const char *name, int cells) {
+static const char *gutter_name(const char *name, int cells) {
     static const char memory[] = "Memory ";
     return text_cells(name) > cells && text_starts_with(name, memory) ? name + strlen(memory) : name;
 }
@@ -70,7 +70,7 @@ static void draw_counter(const struct timeline *timeline, const struct counter *
         canvas_text_right(lines, gutter - 1, lines.height > 1, QUIET, peak);
     else if (highest > 0)
         canvas_text_right(lines, gutter + columns, 0, QUIET, peak);
-    canvas_fit(lines, 1, 0, gutter - 2, style, name_within(counter->name, gutter - 2));
+    canvas_fit(lines, 1, 0, gutter - 2, style, gutter_name(counter->name, gutter - 2));
     free(peak);
     free(values);
 }

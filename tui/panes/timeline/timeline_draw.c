@@ -108,7 +108,8 @@ static char *label_stream(const struct stream *stream, bool has_room) {
     return string_printf(has_room ? "GPU %u stream %u" : "GPU %u s%u", stream->device->id, stream->id);
 }
 
-static void draw_track_name(const struct timeline *timeline, struct canvas gutter, uint32_t id) {
+/* Returns the column after it. */
+static int draw_track_name(const struct timeline *timeline, struct canvas gutter, uint32_t id) {
     const struct track *track = &timeline->trace->tracks.items[id];
     const uint8_t flags = timeline->view->track_flags[id];
     const bool has_cursor = timeline->state->cursor.lane != NO_ID &&
@@ -119,28 +120,33 @@ static void draw_track_name(const struct timeline *timeline, struct canvas gutte
                flags & TRACK_FOLDED   ? L'▸'
                : flags & TRACK_PINNED ? '*'
                                       : ' ');
-    canvas_fit(gutter, 1, 0, gutter.width - 2, BOLD(has_cursor ? INK_ACCENT : INK_PLAIN), name);
+    const int end =
+        canvas_fit(gutter, 1, 0, gutter.width - 2, BOLD(has_cursor ? INK_ACCENT : INK_PLAIN), name);
     free(name);
+    return end;
 }
 
-static int draw_share(struct canvas gutter, int y, double share) {
-    struct figure text;
-    snprintf(text.text, sizeof text.text, " %.0f %%", 100 * share);
-    return canvas_text_right(gutter, gutter.width - 1, y, QUIET, text.text);
+/* Beside the stream's name, or under it, if there is room. */
+static void draw_busy_share(struct canvas gutter, int name_end, double share) {
+    char *text = string_printf("%.0f %% busy", 100 * share);
+    if (gutter.height > 1 || name_end + 1 + text_cells(text) < gutter.width)
+        canvas_text_right(gutter, gutter.width - 1, gutter.height - 1, QUIET, text);
+    free(text);
 }
 
-/* A long name takes both lines of a tall chart. */
+/* After its share. A long name takes both lines of a tall chart. */
 static void draw_kernel_name(const struct timeline *timeline, struct canvas gutter,
                              const struct timeline_line *line) {
+    enum { INDENT = 6 };
     const char *name = trace_symbol(timeline->trace, line->name);
     const struct style style = STYLE(theme_ink_for_name(name));
-    const int y = gutter.height - 1, room = draw_share(gutter, y, line->share) - 2;
+    const int room = gutter.width - INDENT - 1, last = gutter.height - 1;
     struct buffer clean = {0};
     text_add_clean(&clean, name);
-    const size_t first =
-        y && text_cells(name) > room ? text_line_length(buffer_text(&clean), gutter.width - 3) : 0;
-    if (first) canvas_printf(gutter, 2, 0, style, "%.*s", (int)first, clean.text);
-    canvas_fit(gutter, 2, y, room, style, buffer_text(&clean) + first);
+    const size_t first = last && text_cells(name) > room ? text_line_length(buffer_text(&clean), room) : 0;
+    canvas_printf(gutter, 0, first ? 0 : last, QUIET, "%3.0f %%", 100 * line->share);
+    if (first) canvas_printf(gutter, INDENT, 0, style, "%.*s", (int)first, clean.text);
+    canvas_fit(gutter, INDENT, last, room, style, buffer_text(&clean) + first);
     free(clean.text);
 }
 
@@ -159,9 +165,8 @@ static const char *caption_of(const struct timeline *timeline, const struct time
 static void draw_gutter(const struct timeline *timeline, struct canvas gutter,
                         const struct timeline_line *line, bool opens_track) {
     if (opens_track) {
-        draw_track_name(timeline, gutter, line->track);
-        if (line->kind == ROW_BUSY && (gutter.height > 1 || gutter.width > 22))
-            draw_share(gutter, gutter.height - 1, line->share);
+        const int end = draw_track_name(timeline, gutter, line->track);
+        if (line->kind == ROW_BUSY) draw_busy_share(gutter, end, line->share);
     } else if (line->kind == ROW_KERNEL) {
         draw_kernel_name(timeline, gutter, line);
     } else {
@@ -256,7 +261,7 @@ static void draw_rulers(const struct timeline *timeline, struct canvas rulers, i
 
 /* Counters are sure of one line in eight, and get what the tracks leave. */
 void timeline_draw(const struct timeline *timeline, struct canvas canvas) {
-    const int gutter = canvas.width >= 150   ? 28
+    const int gutter = canvas.width >= 150   ? 29
                        : canvas.width >= 120 ? 22
                                              : 15,
               columns = canvas.width - gutter - 1;

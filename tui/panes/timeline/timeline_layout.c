@@ -11,8 +11,8 @@ enum {
     NEED_OTHER_LANE = 4,
     NEED_BUSY = 7,
     NEED_KERNELS = 10,
-    NEED_GAP = 16,
     NEED_TALLER = 26,
+    NEED_GAP = 16,
     NEED_SPARSE = 5,   /* is added for a lane that is nearly empty */
     NEED_NO_NEWS = 12, /* is added for a line that only repeats the one above */
     NEED_IDLE_TRACK = 40,
@@ -188,7 +188,8 @@ static bool offer_lanes(const struct layout *layout, bool with_extras) {
         }
         if (with_extras && opens_kind && kind == LANE_PYTHON && !timeline->trace->stacks.python_is_traced)
             offer_ancestry(layout, ROW_STACK, id);
-        const int need = is_backed    ? need_of_row(layout, row, earlier) + NEED_NO_NEWS / 2
+        const int need = is_backed ? need_of_row(layout, row, earlier) +
+                                         (kind == LANE_NESTED ? NEED_NO_NEWS / 2 : 2 * NEED_NO_NEWS)
                          : has_anchor ? need_of_row(layout, row, earlier++)
                                       : 0;
         offer(layout, (struct timeline_line){.kind = ROW_LANE, .lane = id, .need = need});
@@ -252,23 +253,18 @@ static void offer_tracks(struct layout *layout) {
         layout->leads = !has_leader[is_stream] || place == before_cursor;
         layout->is_near = MAX(place, before_cursor) - MIN(place, before_cursor) <= NEAR_TRACKS;
         has_leader[is_stream] = true;
-        const size_t gap =
-            place && head->kind != ROW_PROCESS
-                ? ARRAY_PUSH(cache->lines,
-                             (struct timeline_line){
-                                 .kind = ROW_GAP, .track = head->track, .lane = NO_ID, .need = NEED_GAP})
-                : SIZE_MAX;
+        if (place && head->kind != ROW_PROCESS)
+            ARRAY_PUSH(
+                cache->lines,
+                (struct timeline_line){
+                    .kind = ROW_GAP, .track = head->track, .lane = NO_ID, .need = NEED_GAP, .leads = true});
         const int need = offer_track(layout);
-        /* A track of one line needs nothing to set it apart. */
-        if (gap != SIZE_MAX && cache->lines.count == gap + 2)
-            cache->lines.items[gap] = cache->lines.items[--cache->lines.count];
         if (title != SIZE_MAX) cache->lines.items[title].need = MIN(cache->lines.items[title].need, need);
     }
 }
 
-/* If the tracks that lead would get less than three quarters of the height, they take that, and the others
- * scroll. Sets how many lines of each need have room: of gaps and taller charts, all or none. Returns whether
- * only the leaders got any. */
+/* Sets how many lines of each need have room. If the tracks that lead would get less than three quarters of
+ * the height, they take that and the others scroll; it then returns true. */
 static bool share_out(const struct timeline_cache *cache, int height, int *room) {
     int essential = 0, leading = 0;
     for (const struct timeline_line *line = cache->lines.items; line < ARRAY_END(cache->lines); line++) {
@@ -280,8 +276,29 @@ static bool share_out(const struct timeline_cache *cache, int height, int *room)
     for (const struct timeline_line *line = cache->lines.items; line < ARRAY_END(cache->lines); line++)
         room[line->need] += !line->need || line->leads || !is_crowded;
     for (int need = 1, left = MAX(MAX(for_all, for_leaders), 0); need < NEEDS; left -= room[need++])
-        room[need] = room[need] <= left ? room[need] : need == NEED_GAP || need == NEED_TALLER + 1 ? 0 : left;
+        room[need] = MIN(room[need], left);
     return is_crowded;
+}
+
+/* Tracks of one line need no gap between them, and an idle one needs none at all. */
+static bool is_useful_gap(const struct timeline_cache *cache, size_t at) {
+    const struct timeline_line *line = &cache->lines.items[at];
+    return !line[1].is_idle && ((at + 2 < cache->lines.count && line[2].track == line->track) ||
+                                (at >= 2 && line[-2].track == line[-1].track && line[-2].kind != ROW_GAP));
+}
+
+/* Gaps between some tracks and not others would suggest groups, so it is all or none. */
+static void choose_gaps(struct timeline_cache *cache, int height) {
+    struct timeline_line *lines = cache->lines.items;
+    int needed = 0;
+    for (size_t i = 0; i < cache->lines.count; i++) {
+        if (lines[i].kind == ROW_GAP && !is_useful_gap(cache, i)) lines[i].need = NEEDS;
+        needed += lines[i].need <= NEED_GAP;
+    }
+    size_t kept = 0;
+    for (size_t i = 0; i < cache->lines.count; i++)
+        if (lines[i].kind != ROW_GAP || (needed <= height && lines[i].need < NEEDS)) lines[kept++] = lines[i];
+    cache->lines.count = kept;
 }
 
 static void keep_what_fits(const struct timeline *timeline, int height) {
@@ -334,6 +351,7 @@ void timeline_lay_out(const struct timeline *timeline, int height) {
     offer_tracks(&(struct layout){.timeline = timeline,
                                   .window = timeline_window(timeline),
                                   .cursor_row = timeline_row_of(timeline, timeline->state->cursor.lane)});
+    choose_gaps(timeline->cache, height);
     keep_what_fits(timeline, height);
     scroll_to_cursor(timeline, (size_t)height);
 }

@@ -52,17 +52,21 @@ static bool draws_with_noise(const struct trace *trace, const struct track *trac
     return track->lane_count > 1 || !kind_is(trace_lane(trace, track->first_lane)->kind, KIND_UNDRAWN);
 }
 
-/* Pinned tracks; then by process, the frames' first; in a process its lead thread, its streams, and the
- * busiest. */
-static uint64_t place_of(const struct timeline *timeline, uint32_t id, uint32_t lead) {
+/* Pinned tracks; then by process, the frames' first; in a process its lead thread, the streams of the busiest
+ * device and then of each other, and the busiest threads. */
+static uint64_t place_of(const struct timeline *timeline, uint32_t id, uint32_t lead,
+                         const struct device *busiest) {
     const struct track *track = &timeline->trace->tracks.items[id];
     const bool in_lead_process =
         lead != NO_ID && timeline->trace->tracks.items[lead].process->pid == track->process->pid;
+    enum { STANDING_BITS = 10, LAST = (1 << STANDING_BITS) - 1 };
     const uint64_t standing = (in_lead_process ? id == lead : track->thread.is_main) ? 0
-                              : track->is_stream                                     ? 1
-                                                                                     : 2;
-    return (uint64_t) !(timeline->view->track_flags[id] & TRACK_PINNED) << 40 |
-           (uint64_t)!in_lead_process << 32 | (uint64_t)track->process->pid << 2 | standing;
+                              : !track->is_stream                                    ? LAST
+                              : track->stream.device == busiest
+                                  ? 1
+                                  : MIN(2 + (uint64_t)track->stream.device->id, LAST - 1U);
+    return (uint64_t) !(timeline->view->track_flags[id] & TRACK_PINNED) << 63 |
+           (uint64_t)!in_lead_process << 62 | (uint64_t)track->process->pid << STANDING_BITS | standing;
 }
 
 static void add_track(const struct timeline *timeline, uint32_t id) {
@@ -101,8 +105,11 @@ static void list_rows(const struct timeline *timeline) {
     }
     sort_keyed(order.items, order.count);
     const uint32_t lead = run_lead_track(timeline->run);
-    for (size_t i = 0; i < order.count; i++)
-        order.items[i].key = place_of(timeline, (uint32_t)order.items[i].value, lead);
+    const struct device *busiest = NULL;
+    for (size_t i = 0; i < order.count; i++) {
+        busiest = busiest ? busiest : trace->tracks.items[order.items[i].value].stream.device;
+        order.items[i].key = place_of(timeline, (uint32_t)order.items[i].value, lead, busiest);
+    }
     sort_keyed(order.items, order.count);
     uint32_t pid = NO_ID;
     for (size_t i = 0; i < order.count; i++) {
