@@ -31,10 +31,32 @@ static size_t plain_best(const struct trace *trace, const struct lane *lane, con
     return best;
 }
 
-static int64_t plain_busy_ns(const struct lane *lane, struct span span) {
+/* Of one zone, or with NO_ID of all that are shown. */
+static int64_t plain_busy_ns(const struct lane *lane, const bool *hidden, struct span span, uint32_t zone) {
     int64_t busy_ns = 0;
-    for (size_t i = 0; i < lane->count; i++) busy_ns += span_length(span_clip(lane_span(lane, i), span));
+    for (size_t i = 0; i < lane->count; i++)
+        if (!hidden[lane->name[i]] && (zone == NO_ID || lane->name[i] == zone))
+            busy_ns += span_length(span_clip(lane_span(lane, i), span));
     return busy_ns;
+}
+
+/* Read whole it is exact; from samples, near. */
+static void check_mix(const struct skyline *skyline, uint32_t id, const bool *hidden, struct span view,
+                      bool is_exact) {
+    enum { SAMPLES = 400 };
+    const struct lane *lane = trace_lane(skyline->trace, id);
+    const struct skyline_mix mix = skyline_mix(skyline, id, view, is_exact ? SIZE_MAX : 0, SAMPLES);
+    int64_t sum_ns = 0;
+    for (size_t i = 0; i < mix.parts.count; i++) {
+        const struct skyline_part *part = &mix.parts.items[i];
+        assert_true(llabs(part->ns - plain_busy_ns(lane, hidden, view, part->name)) <=
+                    (is_exact ? 0 : mix.ns / 8));
+        assert_int_equal(lane->name[part->example], part->name);
+        assert_true(!i || part[-1].ns >= part->ns);
+        sum_ns += part->ns;
+    }
+    assert_int_equal(sum_ns, plain_busy_ns(lane, hidden, view, NO_ID));
+    free(mix.parts.items);
 }
 
 static void check_lane(const struct skyline *skyline, uint32_t id, const bool *hidden, uint64_t *seed) {
@@ -44,7 +66,9 @@ static void check_lane(const struct skyline *skyline, uint32_t id, const bool *h
         const int64_t start_ns =
             random_below(seed, MAX(trace->ranges_span.end_ns - step_ns * COLUMNS, 1)) - step_ns;
         const struct span view = {start_ns, start_ns + step_ns * COLUMNS};
-        assert_int_equal(skyline_busy_ns(skyline, id, view), plain_busy_ns(lane, view));
+        assert_int_equal(skyline_busy_ns(skyline, id, view), plain_busy_ns(lane, hidden, view, NO_ID));
+        check_mix(skyline, id, hidden, view, true);
+        check_mix(skyline, id, hidden, view, false);
         struct skyline_hit hits[COLUMNS];
         skyline_draw(skyline, id, start_ns, step_ns, COLUMNS, hits);
         for (int64_t x = 0; x < COLUMNS; x++)
@@ -53,6 +77,8 @@ static void check_lane(const struct skyline *skyline, uint32_t id, const bool *h
                                         (struct span){start_ns + x * step_ns, start_ns + (x + 1) * step_ns}));
     }
     const size_t from = (size_t)random_below(seed, (int64_t)lane->count + 1);
+    const struct range_ref range = {id, from % lane->count};
+    assert_int_equal(skyline_self_ns(skyline, range), trace_self_ns(trace, range));
     size_t next = from, previous = from;
     while (next < lane->count && plain_rank(trace, lane, next, hidden) != RANK_MATCH) next++;
     while (previous && plain_rank(trace, lane, previous - 1, hidden) != RANK_MATCH) previous--;

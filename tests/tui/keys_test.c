@@ -73,8 +73,8 @@ TEST(a_bin_lists_its_frames) {
 TEST(the_timeline_searches_moves_and_folds) {
     PLAY(START(CAPTURE("sim")), {"4", "▶App Update", NULL},
          {"/populate<Enter>", "GeoTreeNode::populate ─", NULL}, {"k", "UsdFileOp::open ─", NULL},
-         {":1.36s<Enter>", "▏31 ─", NULL}, {" ", "carb.tasking0", "python"},
-         {" D", "carb.tasking0", "python"}, {"c", "python", NULL},
+         {":1.36s<Enter>", "▏31 ─", NULL}, {" ", "carb.tasking0", "innermost"},
+         {" D", "carb.tasking0", "Main Thread  "}, {"c", "Main Thread  ", NULL},
          {"/nothing<Enter>", "Nothing matches", NULL},
          {"/log_ep<Enter>", "log_episode is in the stacks", NULL}, {"cp", "░ shutdown", "frame 3"});
 }

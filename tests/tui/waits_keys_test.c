@@ -73,14 +73,14 @@ static struct style style_of(const struct program *program, const char *text) {
 TEST(threads_show_their_states_and_calls) {
     struct program *program = start_game(NULL);
     assert_contains(program_press(program, "4"), "█▒▒▒");
-    assert_contains(program->text, "█ running  ▒ threads  = I/O");
+    assert_contains(program->text, "█ running  ▒ waiting for a thread  = in I/O");
     assert_contains(program->text, "% waiting for a thread");
     assert_true(strstr(program->text, "animator") < strstr(program->text, "lobby"));
     assert_contains(program_press(program, "/cond<Enter>"), "ms   ▒ waiting for a thread");
     assert_contains(program->text, "OS call in Gather, from gather_meshes < main");
     program_end(program);
     program = start_game("--ascii");
-    assert_contains(program_press(program, "4"), "# running  : threads  = I/O");
+    assert_contains(program_press(program, "4"), "# running  : waiting for a thread  = in I/O");
     program_end(program);
 }
 
@@ -159,7 +159,7 @@ TEST(a_gpu_that_mostly_idles_looks_idle) {
                       i * EVERY_NS + (i < KERNELS / 2 ? EVERY_NS / 50 : EVERY_NS - 1));
     struct program *program = START(export_finish(&file));
     const char *row = strstr(program_press(program, "40"), "GPU 0 s");
-    assert_contains(row, "··········");
+    assert_contains(row, "▁▁▁▁▁▁▁▁▁▁");
     assert_contains(row, "██████████");
     assert_lacks(row, "▒▒");
     program_end(program);

@@ -1,6 +1,7 @@
 #include "tui/widgets/chart.h"
 
 #include <math.h>
+#include <string.h>
 
 #include "core/base/text.h"
 
@@ -20,15 +21,25 @@ void chart_column(struct canvas canvas, int x, struct style style, double fracti
         canvas_put(canvas, x, y, style, (uint32_t)(L'▁' - 1 + MIN(left, 8)));
 }
 
+const char *chart_trim_name(const char *name, int cells) {
+    static const char letters[] = "abcdefghijklmnopqrstuvwxyz0123456789_";
+    for (size_t length = strspn(name, letters);
+         text_starts_with(name + length, "::") && name[length + 2] && text_cells(name) > cells;
+         length = strspn(name, letters))
+        name += length + 2;
+    return name;
+}
+
 void chart_block(struct canvas canvas, int x, int y, int width, struct style style, bool opens,
                  const char *label) {
     /* Without colour a block has no background, so a line shows how far it goes. */
     canvas_repeat(canvas, x, y, width, style, canvas.grid->color ? ' ' : L'─');
     canvas_put(canvas, x, y, style, opens ? L'▏' : L'◂');
     const int room = width - 1;
+    label = chart_trim_name(label, room);
     if (room >= 10 || text_cells(label) <= room)
         canvas_fit(canvas, x + 1, y, room, style, label);
-    else
+    else if (room >= 4) /* fewer letters name nothing */
         canvas_text(canvas_part(canvas, x + 1, y, room, 1), 0, 0, style, label);
 }
 

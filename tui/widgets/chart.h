@@ -12,3 +12,7 @@ void chart_block(struct canvas canvas, int x, int y, int width, struct style sty
 
 /* Takes the background from the blocks in these cells. A line is left, and their labels. */
 void chart_hollow(struct canvas canvas, int x, int y, int width);
+
+/* A part of the name: as many of its namespaces are left out as keep it from fitting. Those are
+ * in lower case; a class says too much to lose. */
+const char *chart_trim_name(const char *name, int cells);

@@ -198,6 +198,25 @@ static struct flame_block block_of(const struct tree_view *view, uint32_t id, co
                                 units_share(ratio(node_at(view, id)->total, node_at(view, 0)->total))};
 }
 
+/* Most blocks of a flame graph are too narrow for their names, so spare lines list those under the cursor. */
+static void draw_children(const struct tree_view *view, uint32_t parent, struct canvas canvas,
+                          const void *context) {
+    enum { LEAST_LINES = 4, NOTE_END = 11 };
+    uint32_t id = node_at(view, parent)->first_child;
+    /* An only child says nothing new. */
+    for (; id && !node_at(view, id)->next_sibling; id = node_at(view, id)->first_child) parent = id;
+    if (!id || canvas.height < LEAST_LINES) return;
+    canvas_fit(canvas, canvas_text(canvas, 2, 1, QUIET, "Inside "), 1, canvas.width - 10, QUIET,
+               view->name_of(context, node_at(view, parent)->key));
+    for (int y = 2; id && y + 1 < canvas.height; y++, id = node_at(view, id)->next_sibling) {
+        const char *name = view->name_of(context, node_at(view, id)->key);
+        const struct flame_block block = block_of(view, id, name, context);
+        canvas_text_right(canvas, NOTE_END, y, PLAIN, block.note.text);
+        canvas_put(canvas, NOTE_END + 1, y, STYLE(block.ink), L'█');
+        canvas_fit(canvas, NOTE_END + 3, y, canvas.width - NOTE_END - 4, PLAIN, name);
+    }
+}
+
 void tree_view_draw_flame(struct tree_view *view, struct tree_place *place, struct canvas canvas,
                           const char *search, const void *context) {
     settle(view, place);
@@ -207,6 +226,7 @@ void tree_view_draw_flame(struct tree_view *view, struct tree_place *place, stru
     const int top_depth = MAX(first_depth, (int)node_at(view, place->node)->depth - canvas.height * 2 / 3);
     const double cells_per_unit = ratio(room, root->total);
     ARRAY(int64_t) next_at = {0}; /* by depth: where the next node starts */
+    int used = 0;
     for (uint32_t id = place->zoomed ? place->zoomed : root->first_child; id;) {
         const struct tree_node *node = node_at(view, id);
         ARRAY_EXTEND(next_at, (size_t)node->depth + 2);
@@ -228,12 +248,15 @@ void tree_view_draw_flame(struct tree_view *view, struct tree_place *place, stru
                                                         : block.ink),
                         true, label);
             free(label);
+            used = MAX(used, y + 1);
         }
         if (id == place->node) canvas_put(canvas, 1 + MIN(from, room - 1), y, FILLED(INK_SELECTED), L'▶');
         id = tree_next(&view->tree, id, to > from && y + 1 < canvas.height);
         if (place->zoomed && node_at(view, id)->depth <= root->depth) break;
     }
     free(next_at.items);
+    draw_children(view, place->node, canvas_part(canvas, 0, used, canvas.width, canvas.height - used),
+                  context);
 }
 
 void tree_view_free(struct tree_view *view) {

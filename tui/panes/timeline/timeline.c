@@ -42,8 +42,9 @@ static struct span working_time(const struct timeline *timeline) {
     return work.start_ns < hull.end_ns && work.end_ns > hull.start_ns ? span_clip(work, hull) : hull;
 }
 
-/* Shows a span, with the cursor on the longest range in it of the first track that has any. */
-static void show_longest_in(const struct timeline *timeline, struct span span) {
+/* Selects the longest range in a span, of the first track that has any. It passes over those around the span.
+ */
+static void select_longest_in(const struct timeline *timeline, struct span span) {
     struct range_ref longest = NO_RANGE;
     int64_t longest_ns = -1;
     for (const struct timeline_row *row = timeline->cache->rows.items; row < ARRAY_END(timeline->cache->rows);
@@ -53,17 +54,39 @@ static void show_longest_in(const struct timeline *timeline, struct span span) {
         const struct lane *lane = trace_lane(timeline->trace, row->lane);
         const size_t best = skyline_best_during(&timeline->cache->skyline, row->lane, span);
         const int64_t own_ns = best == lane->count ? -1
-                               : kind_is(lane->kind, KIND_OPEN_ENDED)
+                               : kind_is(lane->kind, KIND_OPEN_ENDED) || lane->start_ns[best] < span.start_ns
                                    ? 0
                                    : span_length(span_clip(lane_span(lane, best), span));
         if (own_ns > longest_ns) longest = (struct range_ref){row->lane, best};
         longest_ns = MAX(longest_ns, own_ns);
     }
-    timeline_fit(timeline, span);
     if (longest.lane == NO_ID) return;
     const struct span seen = span_clip(trace_span_of(timeline->trace, longest), span);
     timeline->state->cursor = longest;
     timeline->state->focus_ns = seen.start_ns + span_length(seen) / 2;
+}
+
+/* One turn of the loop says too little where it is very short, or where the host only queues its work. */
+static void show_typical_frame(const struct timeline *timeline) {
+    enum { SHORT_FRAMES = 8, QUEUED_FRAMES = 4 };
+    const struct frames *frames = run_frames(timeline->run);
+    const size_t frame = frames_typical(frames, run_frame_stats(timeline->run));
+    const struct span span = frames_span(frames, frame);
+    const int64_t length_ns = frames_length_ns(frames, frame);
+    show_frame(timeline, frame, false);
+    if (2 * span_length(timeline_cursor_span(timeline)) < span_length(span))
+        select_longest_in(timeline, span);
+    const int64_t least_ns = length_ns > 2 * span_length(span) ? QUEUED_FRAMES * length_ns
+                                                               : MIN(SHORT_FRAMES * length_ns, NS_PER_MS / 2);
+    if (least_ns > span_length(span))
+        timeline_fit(timeline, span_clip((struct span){span.start_ns, span.start_ns + least_ns},
+                                         parts_whole_run(timeline->run)));
+}
+
+static void show_work(const struct timeline *timeline) {
+    const struct span work = working_time(timeline);
+    timeline_fit(timeline, work);
+    select_longest_in(timeline, work);
 }
 
 static void show_start(const struct timeline *timeline) {
@@ -77,9 +100,9 @@ static void show_start(const struct timeline *timeline) {
                                             : run_frames(run)->by_length[run_frames(run)->count - 1].value,
                    true);
     else if (run_frames_in_scope(run))
-        show_frame(timeline, frames_typical(run_frames(run), run_frame_stats(run)), false);
+        show_typical_frame(timeline);
     else
-        show_longest_in(timeline, working_time(timeline));
+        show_work(timeline);
 }
 
 /* False if the user gave up on the index. */

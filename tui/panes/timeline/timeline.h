@@ -155,11 +155,14 @@ struct timeline_painter {
     struct timeline_legend *legend;
     bool *edges;         /* by column, and one more: a wide block of a line above starts or ends here */
     bool shows_launcher; /* a line above has the cursor's range, projected onto this stream */
+    ARRAY(struct skyline_mix) mixes; /* of each column of this stream, once a line has needed them */
 };
 
 /* What fills so many columns of a lane, at a cost in proportion to them. The caller frees the parts. */
 struct skyline_mix timeline_mix(const struct timeline *timeline, uint32_t lane, struct span span,
                                 int columns);
+/* Readies the painter for another track. Do so at the end too, and then free `edges`. */
+void timeline_reset_painter(struct timeline_painter *painter);
 void timeline_draw_lane(struct timeline_painter *painter, struct canvas line, uint32_t id);
 void timeline_draw_ancestry(struct timeline_painter *painter, struct canvas line,
                             const struct timeline_line *of);

@@ -17,7 +17,7 @@ enum {
 
 struct skyline_mix timeline_mix(const struct timeline *timeline, uint32_t lane, struct span span,
                                 int columns) {
-    enum { READ_A_COLUMN = 128, SAMPLES_A_COLUMN = 4, LEAST_SAMPLES = 8 };
+    enum { READ_A_COLUMN = 128, SAMPLES_A_COLUMN = 4, LEAST_SAMPLES = 16 };
     return skyline_mix(&timeline->cache->skyline, lane, span, (size_t)columns * READ_A_COLUMN,
                        (size_t)MAX(columns * SAMPLES_A_COLUMN, LEAST_SAMPLES));
 }
@@ -65,24 +65,16 @@ struct block {
     bool opens; /* its start is in view */
 };
 
-/* A name that is too long loses its namespaces first. */
-static const char *trimmed_name(const char *name, int cells) {
-    for (const char *rest = strstr(name, "::"); rest && rest[2] && text_cells(name) > cells;
-         rest = strstr(name, "::"))
-        name = rest + 2;
-    return name;
-}
-
 /* A name that has no room in its block goes into the space after it. */
 static void draw_name_after(struct canvas line, struct block block) {
     const int room = block.next - block.end - 2;
     if (room >= MIN(text_cells(block.name), BAND_CELLS))
-        canvas_fit(line, block.end + 1, 0, room, QUIET, trimmed_name(block.name, room));
+        canvas_fit(line, block.end + 1, 0, room, QUIET, chart_trim_name(block.name, room));
 }
 
 static void draw_block(struct timeline_painter *painter, struct canvas line, struct block block) {
     const int width = block.end - block.x;
-    const char *name = trimmed_name(block.name, width - 1);
+    const char *name = chart_trim_name(block.name, width - 1);
     const bool has_space_after = block.next - block.end - 2 >= text_cells(block.name);
     const bool is_named =
         text_cells(name) < width || width >= (has_space_after ? BAND_CELLS : TIMELINE_NAMED_CELLS);
@@ -186,7 +178,8 @@ static int draw_range(const struct lane_view *view, int x) {
 /* Whether less than half of its name would fit. */
 static bool is_narrow(const struct lane_view *view, int x) {
     const int width = end_of_range(view, x) - x;
-    const char *name = trimmed_name(trace_label(view->timeline->trace, view->lane, view->hits[x].range), 0);
+    const char *name =
+        chart_trim_name(trace_label(view->timeline->trace, view->lane, view->hits[x].range), 0);
     return width < BAND_CELLS && text_cells(name) >= (width < TIMELINE_NAMED_CELLS ? width : 2 * width);
 }
 
@@ -237,8 +230,8 @@ static void name_band(const struct lane_view *view, const struct skyline_mix *mi
         const struct figure figure = figure_of_part(mix, i, band_ns);
         const int left =
             (i ? room * 3 / 4 - text_cells(buffer_text(label)) - 2 : room) - text_cells(figure.text);
-        const char *name =
-            trimmed_name(trace_label(view->timeline->trace, view->lane, mix->parts.items[i].example), left);
+        const char *name = chart_trim_name(
+            trace_label(view->timeline->trace, view->lane, mix->parts.items[i].example), left);
         if (i && (text_cells(name) > left || mix->parts.items[i].ns < mix->ns / LEAST_ONE_IN)) return;
         const bool has_room = left >= MIN(text_cells(name), BAND_CELLS);
         buffer_add(label, i ? ", " : "");
@@ -255,8 +248,9 @@ static int cursor_column(const struct lane_view *view) {
     return timeline_column_at(view->timeline, timeline_cursor_span(view->timeline).start_ns);
 }
 
-/* A band that is mostly full has its name on it. In a sparse one the name would hide too much, so it goes
- * after the band; failing that, onto its start, without a background. */
+/* A band that is mostly full has its name on it, with a background unless those cells are nearly empty. In a
+ * sparse one the name would hide too much, so it goes after the band; failing that, onto its start, without a
+ * background. */
 static void label_band(const struct lane_view *view, const struct skyline_mix *mix, int x, int end,
                        uint16_t ink) {
     const int64_t band_ns = span_length(span_of_band(view, x, end));
@@ -268,10 +262,12 @@ static void label_band(const struct lane_view *view, const struct skyline_mix *m
     if (!is_full && width - 1 <= room_after && room_after >= BAND_CELLS) {
         canvas_text(view->line, end + 1, 0, QUIET, buffer_text(&label));
     } else if (is_full || room > BAND_CELLS) {
-        const struct style style = {.ink = ink, .filled = is_full};
+        const struct style style = {.ink = ink,
+                                    .filled = is_full && 4 * busy_in(view, x, x + width) >=
+                                                             width * view->timeline->state->step_ns};
         const int cursor_x = cursor_column(view);
         if (cursor_x > x && cursor_x < x + width && cursor_x + width <= end) x = cursor_x;
-        if (is_full) canvas_put(view->line, x, 0, style, L'▏');
+        if (style.filled) canvas_put(view->line, x, 0, style, L'▏');
         canvas_text(view->line, x + 1, 0, style, buffer_text(&label));
         for (int at = x; at < x + width; at++)
             if (!is_empty(view, at) && ink_at(view, at, ink) != ink)
@@ -381,7 +377,7 @@ static size_t draw_narrow_blocks(struct timeline_painter *painter, struct canvas
     }
     struct buffer label = {0};
     const int width = blocks[run - 1].end - blocks[0].x;
-    text_add_fitted(&label, trimmed_name(blocks[chief].name, width - 2), width - 2);
+    text_add_fitted(&label, chart_trim_name(blocks[chief].name, width - 2), width - 2);
     buffer_add(&label, "+");
     chart_block(line, blocks[0].x, 0, width, FILLED(blocks[chief].ink), blocks[0].opens, buffer_text(&label));
     free(label.text);
@@ -415,14 +411,21 @@ void timeline_draw_ancestry(struct timeline_painter *painter, struct canvas line
     timeline_dim_off_path(painter->timeline, line, of->track);
 }
 
-static int64_t time_in_name_ns(const struct timeline *timeline, const struct timeline_line *of,
-                               struct span span) {
-    const struct skyline_mix mix = timeline_mix(timeline, of->lane, span, 1);
-    int64_t ns = 0;
-    for (size_t i = 0; i < mix.parts.count; i++)
-        if (mix.parts.items[i].name == of->name) ns = mix.parts.items[i].ns;
-    free(mix.parts.items);
-    return ns;
+static int64_t time_in_name_ns(struct timeline_painter *painter, const struct timeline_line *of, int x) {
+    if ((size_t)x == painter->mixes.count)
+        ARRAY_PUSH(painter->mixes,
+                   timeline_mix(painter->timeline, of->lane, timeline_column_span(painter->timeline, x), 1));
+    const struct skyline_mix *mix = &painter->mixes.items[x];
+    for (size_t i = 0; i < mix->parts.count; i++)
+        if (mix->parts.items[i].name == of->name) return mix->parts.items[i].ns;
+    return 0;
+}
+
+void timeline_reset_painter(struct timeline_painter *painter) {
+    for (size_t x = 0; x < painter->mixes.count; x++) free(painter->mixes.items[x].parts.items);
+    ARRAY_FREE(painter->mixes);
+    memset(painter->edges, 0, ((size_t)painter->timeline->cache->lanes.width + 1) * sizeof *painter->edges);
+    painter->shows_launcher = false;
 }
 
 void timeline_draw_busy(struct timeline_painter *painter, struct canvas line,
@@ -435,7 +438,7 @@ void timeline_draw_busy(struct timeline_painter *painter, struct canvas line,
     for (int x = 0; x < line.width; x++) {
         const struct span column = timeline_column_span(timeline, x);
         draw_height(painter, line, x, ink,
-                    name ? time_in_name_ns(timeline, of, column)
+                    name ? time_in_name_ns(painter, of, x)
                          : skyline_busy_ns(&timeline->cache->skyline, of->lane, column));
     }
     timeline_dim_off_path(timeline, line, of->track);

@@ -68,7 +68,7 @@ static void draw_counter(const struct timeline *timeline, const struct counter *
     char *peak = string_printf(" max %s", counter_figure(counter, highest).text);
     if (lines.height > 1 || gutter - 2 - text_cells(peak) >= text_cells(counter->name))
         canvas_text_right(lines, gutter - 1, lines.height > 1, QUIET, peak);
-    else if (highest > 0)
+    else
         canvas_text_right(lines, gutter + columns, 0, QUIET, peak);
     canvas_fit(lines, 1, 0, gutter - 2, style, gutter_name(counter->name, gutter - 2));
     free(peak);

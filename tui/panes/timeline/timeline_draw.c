@@ -128,7 +128,8 @@ static int draw_track_name(const struct timeline *timeline, struct canvas gutter
 
 /* Beside the stream's name, or under it, if there is room. */
 static void draw_busy_share(struct canvas gutter, int name_end, double share) {
-    char *text = string_printf("%.0f %% busy", 100 * share);
+    char *text =
+        share > 0 && share < 0.01 ? memory_string("<1 % busy") : string_printf("%.0f %% busy", 100 * share);
     if (gutter.height > 1 || name_end + 1 + text_cells(text) < gutter.width)
         canvas_text_right(gutter, gutter.width - 1, gutter.height - 1, QUIET, text);
     free(text);
@@ -213,8 +214,9 @@ static int height_at(const struct timeline *timeline, int y) {
 static void draw_lines(const struct timeline *timeline, struct canvas canvas, int gutter,
                        struct timeline_legend *legend) {
     const struct timeline_cache *cache = timeline->cache;
-    const size_t edge_count = (size_t)cache->lanes.width + 1;
-    struct timeline_painter painter = {timeline, legend, memory_alloc(edge_count, sizeof(bool)), false};
+    struct timeline_painter painter = {.timeline = timeline,
+                                       .legend = legend,
+                                       .edges = memory_zeroed((size_t)cache->lanes.width + 1, sizeof(bool))};
     for (int y = 0, height = 1; timeline_line_at(timeline, y); y += height) {
         const struct timeline_line *line = timeline_line_at(timeline, y),
                                    *above = timeline_line_at(timeline, y - 1);
@@ -228,13 +230,11 @@ static void draw_lines(const struct timeline *timeline, struct canvas canvas, in
         }
         const bool opens_track =
             !above || above->track != line->track || above->kind == ROW_PROCESS || above->kind == ROW_GAP;
-        if (opens_track) {
-            memset(painter.edges, 0, edge_count * sizeof *painter.edges);
-            painter.shows_launcher = false;
-        }
+        if (opens_track) timeline_reset_painter(&painter);
         draw_gutter(timeline, canvas_part(canvas, 0, y, gutter, height), line, opens_track);
         draw_line(&painter, canvas_part(canvas, gutter, y, cache->lanes.width, height), line);
     }
+    timeline_reset_painter(&painter);
     free(painter.edges);
     if (timeline->state->top)
         canvas_text_right(canvas, canvas.width, (int)cache->fixed_lines, BOLD(INK_ACCENT),
@@ -264,7 +264,7 @@ void timeline_draw(const struct timeline *timeline, struct canvas canvas) {
     const int gutter = canvas.width >= 150   ? 29
                        : canvas.width >= 120 ? 22
                                              : 15,
-              columns = canvas.width - gutter - 1;
+              columns = MAX(canvas.width - gutter - 1, 1);
     timeline_settle(timeline, columns);
     draw_rulers(timeline, canvas_take_top(&canvas, run_frames(timeline->run)->count ? 3 : 2), gutter,
                 columns);
