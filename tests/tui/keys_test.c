@@ -76,7 +76,7 @@ TEST(the_timeline_searches_moves_and_folds) {
          {":1.36s<Enter>", "▏31 ─", NULL}, {" ", "carb.tasking0", "innermost"},
          {" D", "carb.tasking0", "Main Thread  "}, {"c", "Main Thread  ", NULL},
          {"/nothing<Enter>", "Nothing matches", NULL},
-         {"/log_ep<Enter>", "log_episode is in the stacks", NULL}, {"cp", "░ shutdown", "frame 3"});
+         {"/log_ep<Enter>", "log_episode is in the stacks", NULL}, {"cp", " shutdown ░", "frame 3"});
 }
 
 TEST(a_kernel_found_by_its_full_name_is_a_match) {
