@@ -1,5 +1,6 @@
 #include "core/base/text.h"
 
+#include "core/base/memory.h"
 #include <ctype.h>
 #include <fnmatch.h>
 #include <stdio.h>
@@ -87,7 +88,23 @@ void text_add_clean(struct buffer *out, const char *text) {
     for (uint32_t c = text_next(&reader); c; c = text_next(&reader)) text_add_code_point(out, c);
 }
 
-void text_add_fitted(struct buffer *out, const char *text, int cells) {
+/* The second "#" of a folded name such as "ProfilerStep##", or NULL. Marks in pairs, as in "## forward ##",
+ * are the program's own. */
+static const char *number_sign_in(const char *name) {
+    const char *pair = strstr(name, "##");
+    if (!pair || pair == name || strstr(pair + 1, "##")) return NULL;
+    return !pair[2] || (isalnum((unsigned char)pair[-1]) && !isalnum((unsigned char)pair[2])) ? pair + 1
+                                                                                              : NULL;
+}
+
+char *text_shown_name(const char *name) {
+    char *shown = memory_string(name);
+    const char *sign = number_sign_in(name);
+    if (sign) shown[sign - name] = 'N';
+    return shown;
+}
+
+static void add_fitted(struct buffer *out, const char *text, int cells) {
     const int total = text_cells(text);
     if (total <= cells) {
         text_add_clean(out, text);
@@ -107,6 +124,12 @@ void text_add_fitted(struct buffer *out, const char *text, int cells) {
         if (!cut || at >= total - tail) text_add_code_point(out, c);
         at += width;
     }
+}
+
+void text_add_fitted(struct buffer *out, const char *text, int cells) {
+    char *shown = text_shown_name(text);
+    add_fitted(out, shown, cells);
+    free(shown);
 }
 
 size_t text_line_length(const char *clean, int cells) {
@@ -176,12 +199,21 @@ static bool glob_matches(const char *text, const char *pattern, int flags) {
     return matches;
 }
 
+/* What people read on the screen, they may type. */
+static bool is_shown_as(const char *name, const char *typed) {
+    size_t at = 0;
+    while (name[at] && name[at] == typed[at]) at++;
+    return typed[at] == 'N' && name[at] == '#' && name + at == number_sign_in(name) &&
+           !strcmp(name + at + 1, typed + at + 1);
+}
+
 bool text_matches(const char *text, const char *pattern) {
-    return !strcmp(text, pattern) || glob_matches(text, pattern, 0);
+    return !strcmp(text, pattern) || is_shown_as(text, pattern) || glob_matches(text, pattern, 0);
 }
 
 bool text_matches_any_case(const char *text, const char *pattern) {
-    return !strcasecmp(text, pattern) || glob_matches(text, pattern, FNM_CASEFOLD);
+    return !strcasecmp(text, pattern) || is_shown_as(text, pattern) ||
+           glob_matches(text, pattern, FNM_CASEFOLD);
 }
 
 const char *text_base_name(const char *path) {

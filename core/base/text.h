@@ -20,7 +20,10 @@ char text_ascii_for(uint32_t code_point);
 
 void text_add_code_point(struct buffer *out, uint32_t code_point);
 void text_add_clean(struct buffer *out, const char *text);
-/* Clean text of at most `cells`, shortened in the middle. */
+/* A folded name has "#" for each number, so "ProfilerStep#7" becomes "ProfilerStep##". Programs read that,
+ * and people this: "ProfilerStep#N". The caller frees it. */
+char *text_shown_name(const char *name);
+/* A name as it is shown: clean, of at most `cells`, and shortened in the middle. */
 void text_add_fitted(struct buffer *out, const char *text, int cells);
 /* How many bytes of clean text fill one line of `cells`, broken at a space where there is one. Never 0
  * unless the text is empty. */

@@ -190,6 +190,19 @@ static void code_overhang(struct codec codec, struct rank *rank) {
     free(written_ns);
 }
 
+static void code_numbers(struct codec codec, struct rank *rank) {
+    int64_t *written = memory_alloc(rank->steps.count, sizeof *written), *shifts = written;
+    bool has_any = false;
+    for (size_t i = 0; i < rank->steps.count; i++)
+        has_any |= (written[i] = rank->steps.items[i].renumbered) != 0;
+    if (codec_is_present(codec, "renumbered_by", has_any)) {
+        codec_column(codec, "renumbered_by", &shifts, rank->steps.count, -1, INT32_MAX);
+        for (size_t i = 0; i < rank->steps.count && codec_has_read(codec); i++)
+            rank->steps.items[i].renumbered = shifts[i];
+    }
+    free(written);
+}
+
 static void code_rank(struct codec codec, void *item) {
     struct rank *rank = item;
     codec_number(codec, "pid", &rank->pid);
@@ -208,6 +221,7 @@ static void code_rank(struct codec codec, void *item) {
         read_collectives(codec, rank);
     }
     code_overhang(codec, rank);
+    code_numbers(codec, rank);
     codec_flag(codec, "has_all_zones", &rank->has_all_zones);
     codec.context = rank;
     CODEC_LIST(codec, "costs", rank->costs, code_cost, 0);

@@ -130,7 +130,7 @@ TEST(frames_stack_by_state_and_stand_beside_a_usual_one) {
 
 TEST(zones_and_calls_lead_to_each_other) {
     struct program *program = start_small(waiting_loop("calls.sqlite", "pthread_cond_wait", MAIN));
-    assert_contains(program_press(program, "3"), "Running   Waiting");
+    assert_contains(program_press(program, "3"), "Self   Waiting");
     assert_contains(program_press(program, "aaa"), "▶ pthread_cond_wait");
     assert_contains(program_press(program, "<Enter>j"), "▶ Gather");
     assert_contains(program_press(program, "<Enter>"), "▶ waits for Produce");

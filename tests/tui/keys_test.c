@@ -60,7 +60,7 @@ TEST(zones_sort_filter_hide_and_open) {
 }
 
 TEST(a_selection_becomes_the_scope) {
-    PLAY(START(CAPTURE("sim")), {"2vjj<Enter>", "[frames 31-33]", NULL}, {"3", "69.38 ms", "3.35 s"},
+    PLAY(START(CAPTURE("sim")), {"2vjj<Enter>", "[frames 31-33]", NULL}, {"3T", "69.38 ms", "3.35 s"},
          {"c", "3.35 s", "[frames"}, {"4:121<Enter>v<Right><Enter>", "[2.637 s to 2.907 s]", NULL},
          {"<Esc>", "[runtime 237", NULL});
 }

@@ -43,7 +43,7 @@ TEST(ascii_arrows_stand_apart) {
     struct program *program = START("--ascii", CAPTURE("sim"));
     program_view(program, 80, 22);
     assert_contains(program_press(program, "1"), " v\n");
-    assert_contains(program_press(program, "3"), " Total v ");
+    assert_contains(program_press(program, "3T"), " Total v ");
     program_end(program);
 }
 

@@ -2,9 +2,12 @@
 #include "tests/support/check.h"
 #include "tests/support/summaries.h"
 
-/* Without the first line, which names the file. */
+/* Without the first line, which names the file, and the last, which offers fewer keys for a summary. */
 static const char *body_of(struct program *program, const char *keys) {
-    return strchr(program_press(program, keys), '\n');
+    program_press(program, keys);
+    *strrchr(program->text, '\n') = '\0';
+    *strrchr(program->text, '\n') = '\0';
+    return strchr(program->text, '\n');
 }
 
 TEST(the_panes_show_what_the_capture_shows) {

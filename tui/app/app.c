@@ -260,40 +260,51 @@ void app_open(struct app *app, enum pane_id id, struct link link) {
     if (app_pane(id)->open && app_pane_has_data(app, id, NULL)) app_pane(id)->open(&view, link);
 }
 
+/* Where a range leads. The pane is PANE_COUNT if there is nowhere to go. */
+struct destination {
+    enum pane_id pane;
+    struct link link;
+};
+
 /* A call leads to its stack; without one, to the zone that made it, or to the samples taken during it. */
-static void follow_call(struct app *app, struct link link) {
-    const struct run *run = app_run(app);
+static struct destination destination_of_call(const struct run *run, struct link link) {
     const struct lane *lane = trace_lane(run->trace, link.id);
     const struct range_ref around =
         trace_innermost_at(run->trace, lane->track, lane->start_ns[link.index], run_hidden(run));
     const bool has_stack = lane->kind == LANE_CALLS ? run->trace->stacks.sample_counts[STACKS_CUDA] > 0
                                                     : lane_call_chain(lane, link.index) != NO_ID;
     if (!has_stack && around.lane != NO_ID)
-        app_open(app, PANE_ZONES, (struct link){.kind = LINK_ZONE, .id = trace_name_of(run->trace, around)});
-    else if (has_stack || run->source == STACKS_PYTHON)
-        app_open(app, PANE_STACKS, link);
-    else
-        app_say(app, lane->kind == LANE_CALLS ? "u goes to the work that this call launched."
-                                              : "This call is in no zone, and its stack was not recorded.");
+        return (struct destination){PANE_ZONES, link_to_zone(trace_name_of(run->trace, around))};
+    return (struct destination){has_stack || run->source == STACKS_PYTHON ? PANE_STACKS : PANE_COUNT, link};
 }
 
 /* From the timeline, a range leads to all of its kind; from anywhere else it leads to the timeline. */
-static void follow_range(struct app *app, struct link link) {
-    const struct trace *trace = app_run(app)->trace;
-    const struct lane *lane = trace_lane(trace, link.id);
+static struct destination destination_of_range(const struct app *app, struct link link) {
+    const struct lane *lane = trace_lane(app_run(app)->trace, link.id);
     const uint32_t name = lane->name[link.index];
-    if (app->pane != PANE_TIMELINE)
-        app_open(app, PANE_TIMELINE, link);
-    else if (lane->kind == LANE_GPU)
-        app_open(app, PANE_GPU, (struct link){.kind = LINK_KERNEL, .id = name});
-    else if (kind_is(lane->kind, KIND_API_CALL))
-        follow_call(app, link);
-    else if (lane->kind == LANE_PYTHON || lane->kind == LANE_TRACED)
-        app_open(app, PANE_STACKS, link);
-    else if (lane_is_measured(lane))
-        app_open(app, PANE_ZONES, (struct link){.kind = LINK_ZONE, .id = name});
+    if (app->pane != PANE_TIMELINE) return (struct destination){PANE_TIMELINE, link};
+    if (lane->kind == LANE_GPU) return (struct destination){PANE_GPU, {.kind = LINK_KERNEL, .id = name}};
+    if (kind_is(lane->kind, KIND_API_CALL)) return destination_of_call(app_run(app), link);
+    if (lane->kind == LANE_PYTHON || lane->kind == LANE_TRACED)
+        return (struct destination){PANE_STACKS, link};
+    return (struct destination){lane_is_measured(lane) ? PANE_ZONES : PANE_COUNT, link_to_zone(name)};
+}
+
+static void follow_range(struct app *app, struct link link) {
+    const struct destination to = destination_of_range(app, link);
+    const enum lane_kind kind = trace_lane(app_run(app)->trace, link.id)->kind;
+    if (to.pane != PANE_COUNT)
+        app_open(app, to.pane, to.link);
     else
-        app_say(app, "This is in no statistic, so there is nothing more to show.");
+        app_say(app, kind == LANE_CALLS ? "u goes to the work that this call launched."
+                     : kind_is(kind, KIND_API_CALL)
+                         ? "This call is in no zone, and its stack was not recorded."
+                         : "This is in no statistic, so there is nothing more to show.");
+}
+
+bool app_can_follow(const struct app *app, struct link link) {
+    return link.kind == LINK_RANGE ? destination_of_range(app, link).pane != PANE_COUNT
+                                   : link.kind != LINK_NONE;
 }
 
 void app_choose_process(struct app *app, uint32_t pid) {

@@ -1,6 +1,7 @@
 /* The viewer without a terminal: keys go in, and a grid comes out. app.c keeps the panes and the way back,
- * app_keys.c answers keys, app_draw.c paints the frame around a pane, app_pickers.c fills the pickers,
- * app_many.c moves between many captures, app_what_if.c predicts, and app_write.c saves a pane. */
+ * app_keys.c answers keys, app_draw.c paints the frame around a pane, app_key_bar.c offers keys,
+ * app_pickers.c fills the pickers, app_many.c moves between many captures, app_what_if.c predicts, and
+ * app_write.c saves a pane. */
 #pragma once
 
 #include "tui/app/dialog.h"
@@ -104,6 +105,15 @@ void app_forget_cancelled(struct app *app);
 void app_forget_caches(struct app *app);
 /* After the study has become other runs: forgets the way back, and the places in the other panes. */
 void app_begin_anew(struct app *app, size_t side);
+/* What the pane in view has selected, and the name of the zone that a link leads to, or NULL. */
+struct link app_selection(struct app *app);
+const char *app_zone_of(struct app *app, struct link link);
+/* Whether a zone, a thread or a sample is hidden as noise. */
+bool app_hides_any(const struct app *app);
+/* The keys that would do something just now, as many as fit. */
+void app_draw_key_bar(struct app *app, struct canvas line);
+/* Returns the column of the next. */
+int app_draw_key(struct canvas line, int x, const char *keys, const char *word, int key);
 void app_choose_process(struct app *app, uint32_t pid);
 /* Brings the rank into view, and turns the link into one to its frame, or to nothing. False if it cannot. */
 bool app_show_rank(struct app *app, struct link *link);
@@ -117,6 +127,7 @@ bool app_has_tab(struct app *app, enum pane_id id);
 /* What the top line calls the run in view. The caller frees it. */
 char *app_run_title(struct app *app);
 void app_open(struct app *app, enum pane_id id, struct link link);
+bool app_can_follow(const struct app *app, struct link link);
 void app_follow(struct app *app, struct link link);
 bool app_go_back(struct app *app);
 void app_change_side(struct app *app, size_t side);
@@ -126,5 +137,6 @@ void app_write_data(struct app *app);
 void app_write_picture(struct app *app);
 
 void app_ask_what_if(struct app *app, struct link selection);
+bool app_can_ask_what_if(struct app *app, struct link selection);
 void app_show_what_ifs(struct app *app);
 void app_press_in_what_if(struct app *app, enum action action);

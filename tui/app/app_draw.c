@@ -5,7 +5,7 @@
 #include "core/analysis/zones/zone_stats.h"
 #include "core/base/text.h"
 #include "tui/app/app.h"
-#include "tui/app/keymap.h"
+
 #include "tui/widgets/chart.h"
 
 /* Tabs lose their names, the empty ones first and then from the last, until the file's name has room. Returns
@@ -90,7 +90,7 @@ static int draw_phases(const struct run *run, struct canvas line, int detail) {
     return x;
 }
 
-static bool hides_any(const struct app *app) {
+bool app_hides_any(const struct app *app) {
     const struct run *run = app_run(app);
     for (uint32_t track = 0; track < run->trace->tracks.count; track++)
         if (run_hides_track(run, track)) return true;
@@ -110,7 +110,7 @@ static void describe_filters(const struct app *app, struct buffer *text) {
                       pool_count(&query->threads) == 1
                           ? short_name(pool_text(&query->threads, 0)).text
                           : units_counted(pool_count(&query->threads), "thread").text);
-    if (!shown && !hides_any(app)) return;
+    if (!shown && !app_hides_any(app)) return;
     buffer_add(text, !shown                             ? "noise hidden"
                      : shown == noise_group_count() - 1 ? "noise shown"
                                                         : "some noise");
@@ -148,41 +148,7 @@ static void draw_scope_line(const struct app *app, struct canvas line) {
     free(text.text);
 }
 
-static int draw_key(struct canvas line, int x, const char *keys, const char *word, int key) {
-    const int end = canvas_text(line, canvas_text(line, x, 0, BOLD(INK_ACCENT), keys) + 1, 0, QUIET, word);
-    canvas_hotspot(line, (struct hotspot){.x = x, .width = end - x, .key = key});
-    return end + 2;
-}
-
-static bool is_offered(struct app *app, const struct binding *binding, bool has_data) {
-    const struct view view = app_view(app, app->pane);
-    if (!binding->bar || !(binding->panes >> app->pane & 1)) return false;
-    switch (binding->action) {
-    case ACT_BACK: return app->steps.count > 0;
-    case ACT_OTHER_RUN: return app->study->run_count > 1;
-    case ACT_NEXT_PHASE: return run_frames(view.run)->count > 0;
-    case ACT_MARKER: return view.run->trace->range_count > 0;
-    case ACT_STACKS: return has_data && view.run->source != STACK_SOURCE_COUNT;
-    default:
-        return has_data &&
-               (!app_pane(app->pane)->offers || app_pane(app->pane)->offers(&view, binding->action));
-    }
-}
-
-static void draw_key_bar(struct app *app, struct canvas line, bool has_data) {
-    enum { HELP_AND_QUIT_CELLS = 15 };
-    size_t count = 0;
-    const struct binding *bindings = keymap_bindings(&count);
-    const int end = line.width - HELP_AND_QUIT_CELLS;
-    int x = 1;
-    for (const struct binding *binding = bindings; binding < bindings + count; binding++)
-        if (is_offered(app, binding, has_data) &&
-            x + text_cells(binding->shown) + text_cells(binding->bar) + 3 <= end)
-            x = draw_key(line, x, binding->shown, binding->bar, binding->keys[0]);
-    draw_key(line, draw_key(line, end, "?", "help", '?'), "q", "quit", 'q');
-}
-
-static void draw_bottom_line(struct app *app, struct canvas line, bool has_data) {
+static void draw_bottom_line(struct app *app, struct canvas line) {
     if (app->mode == MODE_FILTER)
         prompt_draw(line, "/", app->places[app->pane].filter, "part of a name   Enter keeps   Esc cancels");
     else if (app->mode == MODE_GO_TO)
@@ -191,7 +157,7 @@ static void draw_bottom_line(struct app *app, struct canvas line, bool has_data)
     else if (app->message)
         canvas_fit(line, 1, 0, line.width - 2, BOLD(INK_WARNING), app->message);
     else
-        draw_key_bar(app, line, has_data);
+        app_draw_key_bar(app, line);
 }
 
 static void draw_overlay(struct app *app, struct canvas screen) {
@@ -240,13 +206,15 @@ void app_draw(struct app *app, struct canvas screen) {
     else
         sheet_view_draw(&why, &(struct sheet_place){0}, screen, NULL);
     sheet_view_free(&why);
+    grid_tell_names_apart(screen.grid);
     if (study_is_partial(app->study)) {
         for (int y = 0; y < screen.height; y++) canvas_repeat(screen, 0, y, screen.width, PLAIN, ' ');
         canvas_text(screen, 2, 1, QUIET, "Cancelled. Any key starts it again.");
     }
-    draw_bottom_line(app, bottom, has_data);
+    draw_bottom_line(app, bottom);
     if (app->mode != MODE_BROWSING && app->mode != MODE_FILTER && app->mode != MODE_GO_TO)
         draw_overlay(app, screen);
+    grid_tell_names_apart(screen.grid);
 }
 
 static void draw_meter(struct canvas line, int x, int width, double fraction) {
@@ -263,7 +231,7 @@ void app_draw_loading(struct canvas screen, const char *file, const char *stage,
                BOLD(INK_PLAIN), text_base_name(file));
     draw_meter(canvas_part(middle, 0, 2, width, 1), 0, width - 6, fraction);
     canvas_text(middle, 0, 3, PLAIN, stage);
-    draw_key(canvas_part(middle, 0, 5, width, 1), 0, "q", "quit", 'q');
+    app_draw_key(canvas_part(middle, 0, 5, width, 1), 0, "q", "quit", 'q');
 }
 
 void app_draw_progress(struct canvas screen, const char *stage, double fraction) {
@@ -271,5 +239,6 @@ void app_draw_progress(struct canvas screen, const char *stage, double fraction)
     const struct canvas line = canvas_take_bottom(&screen, 1);
     canvas_repeat(line, 0, 0, line.width, PLAIN, ' ');
     draw_meter(line, 1, METER_CELLS, fraction);
-    draw_key(line, canvas_text(line, METER_CELLS + 9, 0, PLAIN, stage) + 3, "Esc", "cancel", PRESS_ESCAPE);
+    app_draw_key(line, canvas_text(line, METER_CELLS + 9, 0, PLAIN, stage) + 3, "Esc", "cancel",
+                 PRESS_ESCAPE);
 }

@@ -7,7 +7,7 @@ static bool ask_pane(struct app *app, enum action action) {
     return app_pane_has_data(app, app->pane, NULL) && app_pane(app->pane)->act(&view, action);
 }
 
-static struct link selection(struct app *app) {
+struct link app_selection(struct app *app) {
     const struct view view = app_view(app, app->pane);
     return app_pane(app->pane)->selected && app_pane_has_data(app, app->pane, NULL)
                ? app_pane(app->pane)->selected(&view)
@@ -27,10 +27,22 @@ static bool check_frames(struct app *app) {
     return true;
 }
 
+static bool is_empty(const struct frames *frames, enum phase phase) {
+    switch (phase) {
+    case PHASE_STARTUP: return span_length(frames->startup) <= 0;
+    case PHASE_LOADING: return !frames->whole.loading;
+    case PHASE_RUNTIME: return !frames->whole.runtime;
+    case PHASE_SHUTDOWN: return span_length(frames->shutdown) <= 0;
+    default: return false;
+    }
+}
+
 static void change_phase(struct app *app, bool forwards) {
     if (!check_frames(app)) return;
     struct query query = query_copy(app->study->query);
-    query.phase = (enum phase)((app_run(app)->phase + (forwards ? 1 : PHASE_COUNT - 1)) % PHASE_COUNT);
+    query.phase = app_run(app)->phase;
+    do query.phase = (enum phase)((query.phase + (forwards ? 1 : PHASE_COUNT - 1)) % PHASE_COUNT);
+    while (is_empty(run_frames(app_run(app)), query.phase));
     query_limit_all(&query, (struct limit){0});
     if (!app_apply(app, query) || app_run(app)->phase == PHASE_ALL) return;
     /* The frame and the timeline's view were in another phase. */
@@ -95,14 +107,17 @@ static void toggle_noise(struct app *app) {
     app_apply(app, query);
 }
 
-static void hide_zone(struct app *app) {
+const char *app_zone_of(struct app *app, struct link link) {
     const struct run *run = app_run(app);
-    const struct link link = selection(app);
     const struct lane *lane = link.kind == LINK_RANGE ? trace_lane(run->trace, link.id) : NULL;
-    const char *name = link.kind == LINK_ZONE     ? run_zone_name(run, link.id)
-                       : link.kind == LINK_CHANGE ? study_comparison(app->study)->zones.items[link.index].name
-                       : lane && lane_names_zones(lane) ? run_zone_name(run, lane->name[link.index])
-                                                        : NULL;
+    return link.kind == LINK_ZONE           ? run_zone_name(run, link.id)
+           : link.kind == LINK_CHANGE       ? study_comparison(app->study)->zones.items[link.index].name
+           : lane && lane_names_zones(lane) ? run_zone_name(run, lane->name[link.index])
+                                            : NULL;
+}
+
+static void hide_zone(struct app *app) {
+    const char *name = app_zone_of(app, app_selection(app));
     if (!name) {
         app_say(app, "Select a zone first.");
         return;
@@ -132,7 +147,7 @@ static void next_pane(struct app *app, bool forwards) {
 
 static void show_help(struct app *app) {
     sheet_view_free(&app->overlay);
-    keymap_add_help(&app->overlay.sheet, app->pane, app_pane(app->pane)->name);
+    keymap_add_help(&app->overlay.sheet, app_run(app), app->pane, app_pane(app->pane)->name);
     app->overlay_place = (struct sheet_place){0};
     app->mode = MODE_HELP;
 }
@@ -159,10 +174,10 @@ static void act(struct app *app, enum action action, int key) {
     case ACT_COMMAND: dialog_show_command(app); break;
     case ACT_SAVE_SETTINGS: dialog_ask_to_save(app); break;
     case ACT_HIDE_ZONE: hide_zone(app); break;
-    case ACT_WHAT_IF: app_ask_what_if(app, selection(app)); break;
-    case ACT_OPEN: app_follow(app, selection(app)); break;
-    case ACT_TIMELINE: app_open(app, PANE_TIMELINE, selection(app)); break;
-    case ACT_STACKS: app_open(app, PANE_STACKS, selection(app)); break;
+    case ACT_WHAT_IF: app_ask_what_if(app, app_selection(app)); break;
+    case ACT_OPEN: app_follow(app, app_selection(app)); break;
+    case ACT_TIMELINE: app_open(app, PANE_TIMELINE, app_selection(app)); break;
+    case ACT_STACKS: app_open(app, PANE_STACKS, app_selection(app)); break;
     case ACT_OTHER_RUN:
         if (app->study->run_count > 1)
             app_change_side(app, app->study->pair[app->side == app->study->pair[0]]);

@@ -62,13 +62,25 @@ static void ask(struct app *app, char *name) {
     app_show_what_ifs(app);
 }
 
-void app_ask_what_if(struct app *app, struct link selection) {
+static char *name_selected(struct app *app, struct link selection) {
     const struct view view = app_view(app, app->pane);
     const struct pane *pane = app_pane(app->pane);
     const char *function = pane->selected_function && app_pane_has_data(app, app->pane, NULL)
                                ? pane->selected_function(&view)
                                : NULL;
-    char *name = function ? memory_string(function) : name_of(app, selection);
+    return function ? memory_string(function) : name_of(app, selection);
+}
+
+bool app_can_ask_what_if(struct app *app, struct link selection) {
+    char *name = name_selected(app, selection);
+    const bool can = (name || app->what_ifs.count) && trace_has(app_run(app)->trace, HAS_LANES) &&
+                     trace_has(app_run(app)->trace, HAS_EVENTS);
+    free(name);
+    return can;
+}
+
+void app_ask_what_if(struct app *app, struct link selection) {
+    char *name = name_selected(app, selection);
     if (name)
         ask(app, name);
     else if (app->what_ifs.count)

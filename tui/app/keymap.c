@@ -1,4 +1,5 @@
 #include "tui/app/keymap.h"
+#include "core/base/text.h"
 
 enum {
     OVERVIEW = 1 << PANE_OVERVIEW,
@@ -16,13 +17,13 @@ enum {
 static const struct binding BINDINGS[] = {
     {{PRESS_ENTER}, ACT_OPEN, EVERY_PANE, "Enter", "open", "go deeper into what is selected"},
     {{PRESS_ESCAPE, PRESS_BACKSPACE}, ACT_BACK, EVERY_PANE, "Esc", "back", "go back, to exactly where you were"},
-    {{'i'}, ACT_WHAT_IF, OVERVIEW | FRAMES | ZONES | TIMELINE | STACKS | GPU | COMPARE, "i", "what if", "what if this took half as long; again, no time; changes stack"},
+    {{'i'}, ACT_WHAT_IF, OVERVIEW | FRAMES | ZONES | TIMELINE | STACKS | GPU | COMPARE, "i", "what if", "what if this took half as long? Again: no time at all"},
     {{'b'}, ACT_OTHER_RUN, EVERY_PANE, "b", "other run", "with two files or jobs: show before or after"},
-    {{PRESS_RIGHT}, ACT_RIGHT, STACKS, "← →", "sample", "fold and unfold; in the sample view, step"},
-    {{'a'}, ACT_VIEW, ZONES | STACKS | GPU | CAPTURE | RANKS, "a", "view", "the next view, named in the title"},
+    {{PRESS_RIGHT}, ACT_RIGHT, STACKS, "← →", "sample", "fold and unfold; in the sample view, the previous and next"},
+    {{'a'}, ACT_VIEW, ZONES | STACKS | GPU | CAPTURE | RANKS, "a", "view", "the next view; the title lists them"},
     {{PRESS_RIGHT}, ACT_RIGHT, RANKS, "← →", "step", "the previous and next step in the map"},
     {{'n'}, ACT_NEXT_MATCH, RANKS, "n N", "next late", "the next and previous step in which a rank was late"},
-    {{'o'}, ACT_TIMELINE, RANKS, "o", "timeline", "this rank and the marked ones, or a usual one, on the common clock"},
+    {{'o'}, ACT_TIMELINE, RANKS, "o", "timeline", "the timeline of this rank, beside the marked ones or a usual one"},
     {{' '}, ACT_SELECT, RANKS, "Space", "mark", "mark a rank for the timeline"},
     {{'s'}, ACT_SORT, RANKS, "s", "sort", "the latest ranks first, or by number"},
     {{' '}, ACT_SELECT, COMPARE, "Space", "mark", "in a series: mark a run, so that Enter compares another with it"},
@@ -33,15 +34,16 @@ static const struct binding BINDINGS[] = {
     {{',', '<'}, ACT_PAN_LEFT, TIMELINE, ", .", "pan", "pan left and right"},
     {{'.', '>'}, ACT_PAN_RIGHT, TIMELINE, NULL, NULL, NULL},
     {{'u'}, ACT_LAUNCH, TIMELINE, "u", "launch", "from a kernel to its launch; from a range to its kernels"},
-    {{'r'}, ACT_SOURCE, STACKS, "r", "source", "Python samples, backtraces on CUDA, native samples, waits"},
+    {{'r'}, ACT_SOURCE, STACKS, "r", "source", "the next kind of stacks: Python, CUDA calls, native, waits"},
     {{'e'}, ACT_WEIGHT, STACKS, "e", "weight", "weigh backtraces and waits by call time, GPU time or count"},
-    {{'H'}, ACT_HOT_PATH, ZONES | STACKS, "H", "hot path", "follow the hot path down the tree"},
-    {{'z'}, ACT_FOLD_LIBRARY, STACKS, "z", "libraries", "fold library frames, so that your own code stands out"},
+    {{'H'}, ACT_HOT_PATH, ZONES | STACKS, "H", "hot path", "go down the tree, always to the heaviest child"},
+    {{'z'}, ACT_FOLD_LIBRARY, STACKS, "z", "libraries", "fold the libraries, so that your own code stands out"},
     {{'L'}, ACT_BY_LINE, STACKS, "L", "lines", "group by function or by line"},
     {{'f'}, ACT_FOCUS, STACKS, "f", "focus", "only the stacks through this function"},
     {{'C'}, ACT_COLORS, FRAMES, "C", "states", "stack the bars by state: running, or waiting and for what"},
     {{'s'}, ACT_SORT, FRAMES | ZONES | STACKS | GPU, "s", "sort", "sort by the next column"},
     {{'S'}, ACT_REVERSE, FRAMES | ZONES | STACKS | GPU, "S", NULL, "reverse the order"},
+    {{'T'}, ACT_TOTALS, ZONES, "T", "totals", "show all sums per frame, or as totals"},
     {{'/'}, ACT_FILTER, ZONES, "/", "filter", "filter the table as you type, or search the view"},
     {{'/'}, ACT_FILTER, OVERVIEW, "/", NULL, "search"},
     {{'/'}, ACT_FILTER, TIMELINE | STACKS | GPU | CAPTURE | COMPARE, "/", "search", "search, or filter a flat list"},
@@ -55,10 +57,10 @@ static const struct binding BINDINGS[] = {
     {{'f'}, ACT_FIT, ZONES, NULL, NULL, NULL},
     {{'0'}, ACT_ZOOM_ALL, FRAMES | TIMELINE | ZONES | STACKS, "0", NULL, "zoom all the way out"},
     {{' '}, ACT_FOLD, ZONES | STACKS, "Space", "fold", "fold or unfold"},
-    {{'p'}, ACT_NEXT_PHASE, EVERY_PANE, "p P", "phase", "walk the phases: all, startup, loading, runtime, shutdown"},
+    {{'p'}, ACT_NEXT_PHASE, EVERY_PANE, "p P", "phase", "the next phase: startup, loading, runtime, shutdown or all"},
     {{'P'}, ACT_PREVIOUS_PHASE, EVERY_PANE, NULL, NULL, NULL},
-    {{'x'}, ACT_NOISE, EVERY_PANE, "x", "noise", "show or hide the noise"},
-    {{'X'}, ACT_NOISE_GROUPS, EVERY_PANE, "X", NULL, "the noise groups, one by one"},
+    {{'x'}, ACT_NOISE, EVERY_PANE, "x", "noise", "show or hide the noise, such as idle threads and wrappers"},
+    {{'X'}, ACT_NOISE_GROUPS, EVERY_PANE, "X", NULL, "choose which groups of noise are hidden"},
     {{'y'}, ACT_STACKS, OVERVIEW | FRAMES | ZONES | TIMELINE | COMPARE, "y", "stacks", "the stacks sampled inside this"},
     {{'d'}, ACT_HIDE_ZONE, OVERVIEW | FRAMES | ZONES | TIMELINE | COMPARE, "d", "hide", "hide this zone; X brings it back"},
     {{'J'}, ACT_NEXT_THREAD, TIMELINE, "J K", "thread", "next and previous thread"},
@@ -68,7 +70,7 @@ static const struct binding BINDINGS[] = {
     {{'*'}, ACT_PIN, TIMELINE, "*", "pin", "pin this thread to the top"},
     {{'D'}, ACT_HIDE_THREAD, TIMELINE, "D", NULL, "hide this thread; c brings it back"},
     {{'C'}, ACT_COLORS, TIMELINE, "C", NULL, "colour by name, or by NVTX colour"},
-    {{'m'}, ACT_MARKER, EVERY_PANE, "m", "marker", "choose the frame marker"},
+    {{'m'}, ACT_MARKER, EVERY_PANE, "m", "marker", "choose the marker: the zone that is one frame"},
     {{'t'}, ACT_THREADS, EVERY_PANE, "t", "threads", "choose the process and threads"},
     {{'w'}, ACT_WRITE_PICTURE, EVERY_PANE, "w", "picture", "write this view to a new file, as a picture (SVG)"},
     {{'E'}, ACT_WRITE_DATA, EVERY_PANE, "E", "export", "write its data to a new file: CSV, folded stacks or text"},
@@ -124,15 +126,18 @@ struct key_names keymap_names(void) {
                               .write = key_for(ACT_WRITE_DATA)};
 }
 
-void keymap_add_help(struct sheet *sheet, enum pane_id pane, const char *pane_name) {
+void keymap_add_help(struct sheet *sheet, const struct run *run, enum pane_id pane, const char *pane_name) {
+    enum { KEYS_CELLS = 9 };
     for (int everywhere = 0; everywhere < 2; everywhere++) {
-        sheet_heading(sheet, "%s", everywhere ? "Everywhere" : pane_name);
+        sheet_heading(sheet, "%s", everywhere ? "Everywhere" : in_words(run, pane_name));
         for (const struct binding *binding = BINDINGS; binding < BINDINGS + COUNT_OF(BINDINGS); binding++) {
             if (!binding->shown || !(binding->panes >> pane & 1) ||
                 (binding->panes == EVERY_PANE) != everywhere)
                 continue;
-            SHEET_ROW(sheet, TONE_PLAIN, NO_LINK, SHOWN("", 0, value_borrowing(VALUE_PAIR, binding->shown)),
-                      SHOWN("", 0, AS_NAME(binding->help)));
+            /* Padded, so that both lists line up. */
+            char *keys = string_printf("%*s%s", KEYS_CELLS - text_cells(binding->shown), "", binding->shown);
+            SHEET_ROW(sheet, TONE_PLAIN, NO_LINK, SHOWN("", 0, value_taking(VALUE_PAIR, keys)),
+                      SHOWN("", 0, AS_NAME(in_words(run, binding->help))));
         }
     }
 }

@@ -18,4 +18,4 @@ struct binding {
 const struct binding *keymap_bindings(size_t *count);
 enum action keymap_action(enum pane_id pane, int key);
 struct key_names keymap_names(void);
-void keymap_add_help(struct sheet *sheet, enum pane_id pane, const char *pane_name);
+void keymap_add_help(struct sheet *sheet, const struct run *run, enum pane_id pane, const char *pane_name);

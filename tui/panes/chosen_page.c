@@ -20,6 +20,14 @@ struct sheet_view *chosen_sheet(struct chosen_view chosen) {
     return &cache->sheet;
 }
 
+bool chosen_has_rows(struct chosen_view chosen) {
+    if (!chosen.fill) return false;
+    const struct sheet *sheet = &chosen_sheet(chosen)->sheet;
+    for (size_t i = 0; i < sheet->entries.count; i++)
+        if (sheet->entries.items[i].kind == ENTRY_ROW) return true;
+    return false;
+}
+
 bool chosen_act(struct chosen_view chosen, enum action action) {
     struct chosen_state *state = chosen.state;
     if (action != ACT_SORT && action != ACT_REVERSE && action != ACT_FILTERED)

@@ -29,5 +29,7 @@ struct chosen_view {
 
 /* The page as it is now chosen. */
 struct sheet_view *chosen_sheet(struct chosen_view chosen);
+/* Whether there are rows to sort. */
+bool chosen_has_rows(struct chosen_view chosen);
 bool chosen_act(struct chosen_view chosen, enum action action);
 void chosen_list_place(struct chosen_view chosen, struct place_words *words);

@@ -415,6 +415,11 @@ static bool act(const struct view *view, enum action action) {
     return true;
 }
 
+static bool offers(const struct view *view, enum action action) {
+    if (action == ACT_FIT) return ((const struct state *)view->state)->anchor_plus_one != 0;
+    return action != ACT_COLORS || frame_breakdown_is_known(view->run);
+}
+
 static struct link selected(const struct view *view) {
     const struct state *state = view->state;
     const struct cache *cache = view->cache;
@@ -448,6 +453,7 @@ const struct pane frames_pane = {.name = "Frames",
                                  .explain = explain,
                                  .draw = draw,
                                  .act = act,
+                                 .offers = offers,
                                  .selected = selected,
                                  .open = open,
                                  .list_place = list_place,

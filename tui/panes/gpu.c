@@ -126,10 +126,12 @@ static void draw(const struct view *view, struct canvas canvas) {
 
 static bool offers(const struct view *view, enum action action) {
     const struct contents *contents = &((const struct state *)view->state)->contents;
-    if (action == ACT_REVERSE) return chosen_of(view).fill;
-    return action != ACT_SORT || chosen_of(view).fill ||
-           ((contents->mode == GPU_PAGE_SUMMARY || contents->mode == GPU_PAGE_KERNELS) &&
-            !contents->kernel_plus_one);
+    if (action == ACT_VIEW)
+        return contents->kernel_plus_one || page_after(view->run, contents->mode) != contents->mode;
+    if (action != ACT_SORT && action != ACT_REVERSE) return true;
+    return chosen_has_rows(chosen_of(view)) ||
+           (action == ACT_SORT && run_has_gpu_work(view->run) && !contents->kernel_plus_one &&
+            (contents->mode == GPU_PAGE_SUMMARY || contents->mode == GPU_PAGE_KERNELS));
 }
 
 static bool act(const struct view *view, enum action action) {

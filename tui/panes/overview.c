@@ -113,7 +113,7 @@ static void draw_rates(struct canvas line, const struct run *run) {
         x = draw_figure(line, x, "max", beside_mean(line, stats, stats->lengths.max_ns).text);
     if (stats->lengths.min_ns >= 0)
         x = draw_figure(line, x, "min", beside_mean(line, stats, stats->lengths.min_ns).text);
-    if (!run_frames(run)->count) draw_figure(line, x, "marker", run->marker.name);
+    if (!run_frames(run)->count) draw_figure(line, x, "marker", short_name(run->marker.name).text);
 }
 
 static void draw_charts(struct canvas canvas, const void *context) {

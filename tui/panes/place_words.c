@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "core/base/text.h"
 #include "core/command/command.h"
 
 struct place_words words_parse(const char *text, struct bookmark bookmark) {
@@ -93,10 +94,18 @@ struct span words_span(struct place_words *words, const char *key, struct span v
     return ok && take_out(words, key, true) ? span : value;
 }
 
+/* The name itself; else the first that is shown so, or fits it as a glob. */
+static uint32_t find_name(const struct pool *names, const char *wanted) {
+    uint32_t found = pool_find_text(names, wanted);
+    for (uint32_t id = 0; found == NO_ID && id < pool_count(names); id++)
+        if (text_matches(pool_text(names, id), wanted)) found = id;
+    return found;
+}
+
 uint32_t words_select(struct place_words *words, const struct pool *names, uint32_t id) {
     if (!words->reading && id != NO_ID) words->bookmark.select = pool_text(names, id);
     const uint32_t found =
-        words->reading && words->bookmark.select ? pool_find_text(names, words->bookmark.select) : NO_ID;
+        words->reading && words->bookmark.select ? find_name(names, words->bookmark.select) : NO_ID;
     if (found == NO_ID) return id;
     words->bookmark.select = NULL;
     return found;

@@ -63,6 +63,7 @@ enum action {
     /* in a pane */
     ACT_SORT,
     ACT_REVERSE,
+    ACT_TOTALS,
     ACT_FILTER,
     ACT_NEXT_MATCH,
     ACT_PREVIOUS_MATCH,

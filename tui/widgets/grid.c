@@ -1,6 +1,12 @@
 #include "tui/widgets/grid.h"
 
+#include "core/base/fitting.h"
 #include "core/base/text.h"
+
+static void forget_shortened(struct grid *grid) {
+    for (size_t i = 0; i < grid->shortened.count; i++) free(grid->shortened.items[i].name);
+    grid->shortened.count = 0;
+}
 
 struct canvas grid_begin(struct grid *grid, int width, int height) {
     const size_t count = (size_t)MAX(width, 0) * (size_t)MAX(height, 0);
@@ -9,6 +15,7 @@ struct canvas grid_begin(struct grid *grid, int width, int height) {
     grid->cells = memory_resize(grid->cells, count, sizeof *grid->cells);
     for (size_t i = 0; i < count; i++) grid->cells[i] = (struct cell){.code_point = ' '};
     grid->hotspots.count = 0;
+    forget_shortened(grid);
     return (struct canvas){grid, 0, 0, grid->width, grid->height};
 }
 
@@ -25,6 +32,8 @@ void grid_add_line(const struct grid *grid, int y, struct buffer *out) {
 void grid_free(struct grid *grid) {
     free(grid->cells);
     free(grid->hotspots.items);
+    forget_shortened(grid);
+    free(grid->shortened.items);
     *grid = (struct grid){0};
 }
 
@@ -114,10 +123,45 @@ int canvas_printf(struct canvas canvas, int x, int y, struct style style, const 
 
 int canvas_fit(struct canvas canvas, int x, int y, int width, struct style style, const char *text) {
     struct buffer fitted = {0};
-    text_add_fitted(&fitted, text, MIN(width, canvas.width - x));
+    width = MIN(width, canvas.width - x);
+    text_add_fitted(&fitted, text, width);
+    if (width > 0 && cell_at(canvas, x, y) && text_cells(text) > width)
+        ARRAY_PUSH(canvas.grid->shortened,
+                   (struct shortened){canvas.x + x, canvas.y + y, width, memory_string(text)});
     x = canvas_text(canvas, x, y, style, buffer_text(&fitted));
     free(fitted.text);
     return x;
+}
+
+/* The cells keep their styles. A name that something has since been drawn over stays as it is. */
+static void rewrite(struct grid *grid, const struct shortened *place, const char *fitted) {
+    struct grid lines = {.ascii = grid->ascii};
+    const struct canvas canvas = grid_begin(&lines, place->width, 2);
+    canvas_fit(canvas, 0, 0, place->width, PLAIN, place->name);
+    canvas_text(canvas, 0, 1, PLAIN, fitted);
+    struct cell *cells = &grid->cells[(ptrdiff_t)place->y * grid->width + place->x];
+    int same = 0;
+    while (same < place->width && cells[same].code_point == lines.cells[same].code_point) same++;
+    for (int x = 0; same == place->width && x < place->width; x++) {
+        cells[x].code_point = lines.cells[place->width + x].code_point;
+        cells[x].accent = lines.cells[place->width + x].accent;
+    }
+    grid_free(&lines);
+}
+
+void grid_tell_names_apart(struct grid *grid) {
+    const size_t count = grid->shortened.count;
+    struct fitting *names = memory_alloc(count, sizeof *names);
+    for (size_t i = 0; i < count; i++)
+        names[i] =
+            (struct fitting){.name = grid->shortened.items[i].name, .cells = grid->shortened.items[i].width};
+    fit_distinctly(names, count);
+    for (size_t i = 0; i < count; i++) {
+        rewrite(grid, &grid->shortened.items[i], names[i].fitted);
+        free(names[i].fitted);
+    }
+    free(names);
+    forget_shortened(grid);
 }
 
 int canvas_text_right(struct canvas canvas, int end, int y, struct style style, const char *text) {

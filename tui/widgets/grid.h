@@ -19,12 +19,19 @@ struct hotspot {
     size_t *target, value;
 };
 
+/* A name that canvas_fit() had to shorten, and where it stands. */
+struct shortened {
+    int x, y, width;
+    char *name;
+};
+
 /* A zeroed grid is empty. */
 struct grid {
     int width, height;
     bool ascii, color;
     struct cell *cells;
     ARRAY(struct hotspot) hotspots;
+    ARRAY(struct shortened) shortened;
 };
 
 struct canvas {
@@ -36,6 +43,8 @@ struct canvas {
 struct canvas grid_begin(struct grid *grid, int width, int height);
 /* Adds a line as UTF-8, without trailing spaces. */
 void grid_add_line(const struct grid *grid, int y, struct buffer *out);
+/* Rewrites the names that were shortened since the last call, wherever different ones read alike. */
+void grid_tell_names_apart(struct grid *grid);
 void grid_free(struct grid *grid);
 
 struct canvas canvas_part(struct canvas canvas, int x, int y, int width, int height);

@@ -158,6 +158,15 @@ bool tree_view_act(struct tree_view *view, struct tree_place *place, bool as_fla
     return handled;
 }
 
+bool tree_view_offers(const struct tree_view *view, const struct tree_place *place, bool as_flame,
+                      enum action action) {
+    const struct tree_node *node = tree_view_selected(view, place);
+    if (action == ACT_HOT_PATH) return node && node->first_child;
+    if (action == ACT_FOLD) return node && node->first_child && !as_flame;
+    if (action != ACT_ZOOM_IN) return true;
+    return node && as_flame && (node->depth > 1 || node->total < node_at(view, 0)->total);
+}
+
 static bool is_match(const char *name, const char *search) {
     return search && *search && text_contains(name, search);
 }

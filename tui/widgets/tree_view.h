@@ -57,3 +57,7 @@ void tree_view_draw_outline(struct tree_view *view, struct tree_place *place, st
 void tree_view_draw_flame(struct tree_view *view, struct tree_place *place, struct canvas canvas,
                           const char *search, const void *context);
 void tree_view_free(struct tree_view *view);
+
+/* Whether folding, zooming or the hot path would do something here; true for any other action. */
+bool tree_view_offers(const struct tree_view *view, const struct tree_place *place, bool as_flame,
+                      enum action action);

@@ -107,9 +107,12 @@ static inline size_t peer_frame(const struct job *job, const struct peer *peer, 
     return peer->rank->first_frame + peer_step(job, peer, step);
 }
 
-/* As people count them: by the reference's frames. */
+/* What the reference's program calls the step, as frames_number() would say. */
 static inline size_t job_step_number(const struct job *job, size_t step) {
-    return peer_frame(job, &job->peers.items[job->reference], step) + 1;
+    const struct peer *peer = &job->peers.items[job->reference];
+    const size_t own = peer_step(job, peer, step);
+    return peer_frame(job, peer, step) + 1 +
+           (own < peer->rank->steps.count ? (size_t)peer->rank->steps.items[own].renumbered : 0);
 }
 
 static inline bool job_has_steps(const struct job *job) {

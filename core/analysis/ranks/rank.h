@@ -47,6 +47,7 @@ struct step {
     /* By how much the GPU fell further behind the host in it. 0 in every step of a loop that the GPU keeps up
      * with. */
     int64_t queued_ns;
+    int64_t renumbered; /* from its place among the frames, counted from 1, to the program's own number */
 };
 
 struct rank {

@@ -24,7 +24,8 @@ static void add_steps(struct rank *rank, const struct run *run, const struct fra
         ARRAY_PUSH(rank->steps,
                    (struct step){.start_ns = frames->start_ns[i],
                                  .length_ns = frames_turn_end_ns(frames, i) - frames->start_ns[i],
-                                 .queued_ns = frames->queued_ns ? frames->queued_ns[i] : 0});
+                                 .queued_ns = frames->queued_ns ? frames->queued_ns[i] : 0,
+                                 .renumbered = (int64_t)frames_number(frames, i) - (int64_t)(i + 1)});
 }
 
 static void add_breakdown(const struct reduction *reduction, const struct frames *frames) {

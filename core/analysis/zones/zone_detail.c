@@ -111,18 +111,33 @@ static void consider_slowest(struct zone_relatives *relatives, const struct trac
     relatives->slowest_count += relatives->slowest_count < SLOWEST_RANGES;
 }
 
+/* Selecting overwrites its values, so it works on a copy. */
+static int64_t percentile_of(const int64_t *lengths_ns, size_t count, size_t percent,
+                             const struct stats *stats) {
+    int64_t *copy = memory_copy(lengths_ns, count, sizeof *copy);
+    const int64_t found_ns =
+        count ? select_rank(copy, count, count * percent / 100, stats->min_ns, stats->max_ns) : 0;
+    free(copy);
+    return found_ns;
+}
+
 void zone_relatives_build(struct zone_relatives *relatives, const struct run *run, uint32_t zone) {
     *relatives = (struct zone_relatives){0};
     struct relatives_search search = {.run = run,
                                       .places = memory_zeroed(run->trace->lanes.count, sizeof(size_t)),
                                       .callees = &relatives->callees};
+    ARRAY(int64_t) lengths_ns = {0};
     for (struct zone_walk walk = run_walk_zone(run, zone); zone_walk_next(&walk);) {
         const int64_t length_ns = span_length(lane_span(walk.lane, walk.range.index));
         tallies_add(&relatives->callers, caller_of(&search, walk.range), length_ns);
         tallies_add(&relatives->threads, walk.lane->track, length_ns);
         add_callees(&search, walk.range);
         consider_slowest(relatives, run->trace, walk.range, length_ns);
+        ARRAY_PUSH(lengths_ns, length_ns);
     }
+    relatives->p95_ns = percentile_of(lengths_ns.items, lengths_ns.count, 95, &run_zones(run)[zone]);
+    relatives->p99_ns = percentile_of(lengths_ns.items, lengths_ns.count, 99, &run_zones(run)[zone]);
+    free(lengths_ns.items);
     tallies_sort(&relatives->callers);
     tallies_sort(&relatives->callees);
     tallies_sort(&relatives->threads);

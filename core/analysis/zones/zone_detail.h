@@ -26,6 +26,7 @@ struct zone_relatives {
     struct tallies callers, callees, threads; /* the caller of a range at the top is NO_ID */
     struct range_ref slowest[SLOWEST_RANGES];
     size_t slowest_count;
+    int64_t p95_ns, p99_ns; /* of its own lengths, by the same ranks as the frames' */
 };
 
 void zone_relatives_build(struct zone_relatives *relatives, const struct run *run, uint32_t zone);

@@ -67,7 +67,7 @@ static void add_when(struct buffer *text, const struct inquiry *inquiry, const s
         buffer_add(text, in_words(run, "a frame"));
     else if (count == 1)
         buffer_printf(text, in_words(run, "in frame %zu"), first);
-    else if ((double)count >= NEARLY_ALL * (double)(last - first + 1))
+    else if ((double)count >= NEARLY_ALL * (double)(delay->last - delay->first + 1))
         buffer_printf(text, in_words(run, "in frames %zu to %zu"), first, last);
     else if (rhythm.period)
         buffer_printf(text, in_words(run, "%severy %zu frames"), rhythm.is_exact ? "" : "about ",

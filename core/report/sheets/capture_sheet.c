@@ -78,7 +78,7 @@ static void add_contents(struct sheet *sheet, const struct trace *trace) {
         {"CUDA calls", by_kind[LANE_CALLS], RECORD_CUDA},
         {"GPU work", by_kind[LANE_GPU], RECORD_CUDA},
     };
-    sheet_heading(sheet, "What was recorded");
+    sheet_heading(sheet, "What was recorded, and the flags of nsys for the rest");
     for (size_t i = 0; i < COUNT_OF(kinds); i++) {
         const size_t count = kinds[i].count;
         const bool can_record = !count && trace_can_record(trace, kinds[i].things);

@@ -146,9 +146,11 @@ static void add_hitches(struct sheet *sheet, const struct run *run, const struct
 static void add_zones(struct sheet *sheet, const struct run *run, const struct report_options *options) {
     size_t left_out = 0;
     struct zone_list zones = report_zones(run, options, &left_out);
-    sheet_heading(sheet, "Zones");
+    struct zone_look look = zone_look_of(run, &zones, (int64_t)run_frames_to_average(run), options->sort);
+    look.fills_bar = 0;
+    sheet_heading(sheet, "Zones, %s", zone_basis(run, look.frames));
     for (size_t i = 0; i < zones.count; i++)
-        sheet_add_row(sheet, TONE_PLAIN, NO_LINK, zone_row(run, zones.items[i], 0));
+        sheet_add_row(sheet, TONE_PLAIN, NO_LINK, zone_shown_row(run, zones.items[i], &look));
     if (left_out)
         sheet_text(sheet, TONE_QUIET, "%s not listed; --top 0 lists all.",
                    units_counted(left_out, "zone").text);

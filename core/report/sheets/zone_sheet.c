@@ -31,17 +31,42 @@ static void add_slow_call(struct sheet *sheet, const struct run *run, uint32_t z
               SHOWN("Thread", 3, AS_NAME(trace_track_of(run->trace, lane)->name)));
 }
 
-static void add_figures(struct sheet *sheet, const struct run *run, uint32_t zone) {
-    struct buffer line = {0};
-    buffer_add(&line, units_counted((uint64_t)run_zones(run)[zone].count, "call").text);
-    for (enum zone_column column = ZONE_TOTAL; column < ZONE_BAR; column++) {
-        const char *title = column == ZONE_GPU ? "GPU time" : in_words(run, ZONE_COLUMNS[column].title);
-        if (zone_column_exists(run, column))
-            buffer_printf(&line, ", %c%s %s", column == ZONE_GPU ? *title : *title | 0x20, title + 1,
-                          zone_figure(run, zone, column).text);
-    }
-    sheet_text(sheet, TONE_PLAIN, "%s", line.text);
-    free(line.text);
+static void add_sums(struct sheet *sheet, const struct run *run, uint32_t zone, int64_t frames) {
+    static const enum zone_column columns[] = {ZONE_TOTAL,   ZONE_GPU,     ZONE_SELF,
+                                               ZONE_WAITING, ZONE_RUNNING, ZONE_COUNT};
+    const struct zone_look look = zone_look_of(run, &(struct zone_list){&zone, 1, 1}, frames, ZONE_TOTAL);
+    struct row row = ROW(SHOWN("", 0, AS_WORD(frames ? in_words(run, "Per frame") : "In total")));
+    for (size_t i = 0; i < COUNT_OF(columns); i++)
+        if (!look.empty[columns[i]])
+            ARRAY_PUSH(row, (struct row_cell)SHOWN(
+                                i ? ZONE_COLUMNS[columns[i]].title : "Time", ZONE_COLUMNS[columns[i]].drop,
+                                zone_value_per(zone_value(run, zone, columns[i]), frames)));
+    sheet_add_row(sheet, TONE_PLAIN, NO_LINK, row);
+}
+
+/* `relatives` is NULL where the file has no single calls. */
+static void add_figures(struct sheet *sheet, const struct run *run, uint32_t zone,
+                        const struct zone_relatives *relatives) {
+    if (run_frames_to_average(run) > 1) add_sums(sheet, run, zone, (int64_t)run_frames_to_average(run));
+    add_sums(sheet, run, zone, 0);
+    if (run_zones(run)[zone].count == 1) return;
+    SHEET_ROW(sheet, TONE_PLAIN, NO_LINK, SHOWN("", 0, AS_WORD("One call")),
+              SHOWN("Min", 3, zone_value(run, zone, ZONE_MIN)),
+              SHOWN("Mean", 1, zone_value(run, zone, ZONE_MEAN)),
+              SHOWN("Median", 0, zone_value(run, zone, ZONE_MEDIAN)),
+              SHOWN("p95", 0, known_if(relatives, AS_TIME(relatives ? relatives->p95_ns : 0))),
+              SHOWN("p99", 0, known_if(relatives, AS_TIME(relatives ? relatives->p99_ns : 0))),
+              SHOWN("Max", 0, zone_value(run, zone, ZONE_MAX)),
+              SHOWN("Std dev", 4, zone_value(run, zone, ZONE_STDDEV)));
+}
+
+/* What is neither the zone's own time nor a listed callee's, so that the shares add up. */
+static void add_hidden_time(struct sheet *sheet, const struct stats *stats, const struct tallies *callees) {
+    struct tally rest = {.count = stats->count, .total_ns = stats->total_ns - stats->self_ns};
+    for (size_t i = 0; i < callees->count; i++) rest.total_ns -= callees->items[i].total_ns;
+    if (rest.total_ns > stats->total_ns / 100)
+        sheet_add_row(sheet, TONE_QUIET, NO_LINK,
+                      share_row("What it calls", AS_NAME("(hidden zones)"), "Calls", &rest, stats->total_ns));
 }
 
 void sheet_add_zone(struct sheet *sheet, const struct run *run, uint32_t zone) {
@@ -55,7 +80,8 @@ void sheet_add_zone(struct sheet *sheet, const struct run *run, uint32_t zone) {
                    run->keys->phase);
         return;
     }
-    add_figures(sheet, run, zone);
+    if (!trace_has(run->trace, HAS_EVENTS) || !trace_has(run->trace, HAS_LANES))
+        add_figures(sheet, run, zone, NULL);
     if (!trace_has(run->trace, HAS_EVENTS)) {
         sheet_text(sheet, TONE_QUIET,
                    "A %s does not record callers, threads or single calls. The list of events does:",
@@ -64,14 +90,16 @@ void sheet_add_zone(struct sheet *sheet, const struct run *run, uint32_t zone) {
         return;
     }
     if (sheet_add_needs_capture(sheet, run, "a zone's waits, callers or single calls")) return;
-    sheet_add_zone_waits(sheet, run, zone);
     struct zone_relatives relatives;
     zone_relatives_build(&relatives, run, zone);
+    add_figures(sheet, run, zone, &relatives);
+    sheet_add_zone_waits(sheet, run, zone);
     add_zone_shares(sheet, run, "Called by", &relatives.callers, stats->total_ns);
     add_zone_shares(sheet, run, "What it calls", &relatives.callees, stats->total_ns);
     const struct tally own = {.count = stats->count, .total_ns = stats->self_ns};
     sheet_add_row(sheet, TONE_QUIET, NO_LINK,
                   share_row("What it calls", AS_NAME("(its own time)"), "Calls", &own, stats->total_ns));
+    add_hidden_time(sheet, stats, &relatives.callees);
     sheet_add_zone_calls(sheet, run, zone);
     for (size_t i = 0; i < MIN(relatives.threads.count, (size_t)MOST_RELATIVES); i++) {
         const struct tally *thread = &relatives.threads.items[i];

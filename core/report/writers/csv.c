@@ -68,9 +68,8 @@ void report_write_series_csv(FILE *out, const struct trend *trend, const char *u
 
 void report_write_zones_csv(FILE *out, const struct run *run, const struct zone_list *zones,
                             const char *unjudged) {
-    write_head(out, zone_row(run, NO_ID, 0), unjudged);
-    for (size_t i = 0; i < zones->count && !ferror(out); i++)
-        write_row(out, zone_row(run, zones->items[i], 0));
+    write_head(out, zone_row(run, NO_ID), unjudged);
+    for (size_t i = 0; i < zones->count && !ferror(out); i++) write_row(out, zone_row(run, zones->items[i]));
 }
 
 void report_write_frames_csv(FILE *out, const struct run *run, const uint32_t *frames, size_t count) {

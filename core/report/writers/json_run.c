@@ -129,7 +129,7 @@ static void add_breakdown(cJSON *root, const struct run *run) {
 static void add_zones(cJSON *root, const struct run *run, const struct report_options *options) {
     size_t left_out = 0;
     struct zone_list zones = report_zones(run, options, &left_out);
-    JSON_ROWS(root, "zones", i, zones.count, zone_row(run, zones.items[i], 0));
+    JSON_ROWS(root, "zones", i, zones.count, zone_row(run, zones.items[i]));
     free(zones.items);
 }
 

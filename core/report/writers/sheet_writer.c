@@ -5,6 +5,7 @@
 #include <string.h>
 #include <strings.h>
 
+#include "core/base/fitting.h"
 #include "core/base/text.h"
 
 enum { NAME_CELLS = 64, BAR_CELLS = 16, CHART_CELLS = 72, SPLIT_CELLS = 40 };
@@ -130,7 +131,9 @@ static void add_cell(struct writer *writer, enum column_kind kind, const char *t
     struct buffer cell = {0};
     add_bar(&cell, fraction);
     if (writer->markdown) {
-        add_escaped(&cell, text);
+        char *shown = text_shown_name(text);
+        add_escaped(&cell, shown);
+        free(shown);
         buffer_printf(&writer->line, " %s |", buffer_text(&cell));
     } else {
         text_add_fitted(&cell, text, width);
@@ -141,16 +144,42 @@ static void add_cell(struct writer *writer, enum column_kind kind, const char *t
     free(cell.text);
 }
 
-/* The head is written as a row of titles. */
+/* The head is written as a row of titles. `fitted` has, for a column that is too narrow, its rows' names. */
 static void write_row(struct writer *writer, const struct sheet_entry *head, const struct sheet_entry *row,
-                      const int *widths) {
+                      const int *widths, struct fitting *const *fitted) {
     buffer_add(&writer->line, writer->markdown ? "|" : "");
     for (size_t i = 0; i < head->cell_count; i++)
         if (widths[i])
             add_cell(writer, head->columns[i].kind,
-                     row == head ? head->columns[i].title : sheet_text_at(writer->sheet, row, i),
+                     row == head ? head->columns[i].title
+                     : fitted[i] ? fitted[i][row - head - 1].fitted
+                                 : sheet_text_at(writer->sheet, row, i),
                      sheet_fraction_at(writer->sheet, row, i), widths[i]);
     end_line(writer);
+}
+
+static struct fitting *fit_column(const struct sheet *sheet, const struct sheet_entry *head, size_t rows,
+                                  size_t column, int width) {
+    struct fitting *names = memory_alloc(rows, sizeof *names);
+    for (size_t i = 0; i < rows; i++)
+        names[i] = (struct fitting){.name = sheet_text_at(sheet, head + 1 + i, column), .cells = width};
+    fit_distinctly(names, rows);
+    return names;
+}
+
+static void write_rows(struct writer *writer, const struct sheet_entry *head, size_t rows,
+                       const int *widths) {
+    struct fitting **fitted = memory_zeroed(head->cell_count, sizeof(struct fitting *));
+    for (size_t i = 0; !writer->markdown && i < head->cell_count; i++)
+        if (head->columns[i].kind == COLUMN_NAME && widths[i] == NAME_CELLS)
+            fitted[i] = fit_column(writer->sheet, head, rows, i, NAME_CELLS);
+    for (size_t row = 0; row < rows && !ferror(writer->out); row++)
+        write_row(writer, head, head + 1 + row, widths, fitted);
+    for (size_t i = 0; i < head->cell_count; i++) {
+        for (size_t row = 0; fitted[i] && row < rows; row++) free(fitted[i][row].fitted);
+        free(fitted[i]);
+    }
+    free(fitted);
 }
 
 static size_t write_table(struct writer *writer, size_t at) {
@@ -167,7 +196,7 @@ static size_t write_table(struct writer *writer, size_t at) {
         free(widths);
         return end;
     }
-    if (writer->markdown || sheet_table_has_titles(head)) write_row(writer, head, head, widths);
+    if (writer->markdown || sheet_table_has_titles(head)) write_row(writer, head, head, widths, NULL);
     if (writer->markdown) {
         buffer_add(&writer->line, "|");
         for (size_t i = 0; i < head->cell_count; i++)
@@ -176,8 +205,7 @@ static size_t write_table(struct writer *writer, size_t at) {
                                                                                : " --- |");
         end_line(writer);
     }
-    for (size_t row = at + 1; row < end && !ferror(writer->out); row++)
-        write_row(writer, head, &writer->sheet->entries.items[row], widths);
+    write_rows(writer, head, end - at - 1, widths);
     free(widths);
     return end;
 }

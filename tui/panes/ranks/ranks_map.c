@@ -44,14 +44,40 @@ static void go_to_peer(const struct view *view, size_t peer) {
     for (state->cursor.row = 0; order[state->cursor.row] != peer;) state->cursor.row++;
 }
 
-/* Returns the peer under the cursor, which at first is the worst, in its worst step. */
+/* The findings that stand above the map. */
+static bool is_shown(const struct findings *findings, size_t index) {
+    return !index || findings->items[index].about == ABOUT_RANKS;
+}
+
+/* The rank that the first of them names, or else the worst. */
+static struct link first_place(const struct view *view) {
+    const struct findings *findings = ranks_findings(view);
+    const struct job *job = view_ranks(view);
+    for (size_t i = 0; i < findings->count; i++)
+        if (is_shown(findings, i) && findings->items[i].link.kind == LINK_RANK)
+            return findings->items[i].link;
+    return job->stragglers.count
+               ? (struct link){.kind = LINK_RANK, .id = (uint32_t)job->lead, .index = SIZE_MAX}
+               : NO_LINK;
+}
+
+/* In the step that the link names, or else in the rank's worst. */
+static void place_cursor(const struct view *view, struct link link) {
+    const struct job *job = view_ranks(view);
+    struct ranks_state *state = view->state;
+    if (link.kind != LINK_RANK || link.id >= job->peers.count) return;
+    const float *late_ns = job->peers.items[link.id].late_ns;
+    go_to_peer(view, link.id);
+    for (size_t step = 0; late_ns && step < job->step_count; step++)
+        if (late_ns[step] > late_ns[state->step]) state->step = step;
+    if (link.index < job->step_count) state->step = link.index;
+}
+
+/* Returns the peer under the cursor. */
 static size_t settle(const struct view *view) {
     const struct job *job = view_ranks(view);
     struct ranks_state *state = view->state;
-    const float *late_ns = job->peers.items[job->lead].late_ns;
-    if (!state->is_placed && job->stragglers.count) go_to_peer(view, job->lead);
-    for (size_t step = 0; !state->is_placed && job->stragglers.count && step < job->step_count; step++)
-        if (late_ns[step] > late_ns[state->step]) state->step = step;
+    if (!state->is_placed) place_cursor(view, first_place(view));
     const size_t *order = order_of(view);
     state->is_placed = true;
     state->step = MIN(state->step, MAX(job->step_count, 1) - 1);
@@ -199,6 +225,13 @@ static void draw_all(struct canvas lines, const struct view *view, const struct 
     }
 }
 
+static void draw_legend(struct canvas line, const struct view *view) {
+    if (!job_is_judged(view_ranks(view))) return;
+    int x = canvas_text(line, 2, 0, QUIET, "Waits: time in communication   Last: how often it came last   ");
+    for (int level = 0; level < 4; level++) draw_shade(line, x++, level / 4.0, true);
+    canvas_text(line, x, 0, QUIET, " how late");
+}
+
 static void draw_detail(struct canvas line, const struct view *view, size_t index) {
     const struct job *job = view_ranks(view);
     const struct peer *peer = &job->peers.items[index];
@@ -228,7 +261,7 @@ static int draw_findings(struct canvas canvas, const struct view *view) {
     struct sheet_view *head = &((struct ranks_cache *)view->cache)->head;
     const struct findings *findings = ranks_findings(view), *notices = ranks_notices(view);
     for (size_t i = 0; !head->filled && i < findings->count; i++)
-        if (!i || findings->items[i].about == ABOUT_RANKS)
+        if (is_shown(findings, i))
             sheet_add_finding(&head->sheet, view->run, findings, i, i ? HEADLINE_ONLY : WITH_ADVICE);
     for (size_t i = 0; !head->filled && i < notices->count; i++)
         if (notices->items[i].about != ABOUT_CAPTURE)
@@ -260,6 +293,7 @@ void ranks_map_draw(const struct view *view, struct canvas canvas) {
         cursor_mark(&state->cursor, canvas_part(canvas, 0, 0, layout.map_x - 1, rows), y, row, true);
     }
     draw_detail(canvas_part(canvas, 0, MIN(rows + 1, canvas.height - 1), canvas.width, 1), view, current);
+    if (rows + 3 < canvas.height) draw_legend(canvas_take_bottom(&canvas, 1), view);
     ((struct ranks_cache *)view->cache)->columns = layout.columns;
 }
 
@@ -346,7 +380,8 @@ struct link ranks_map_selected(const struct view *view) {
 void ranks_map_list_place(const struct view *view, struct place_words *words) {
     const struct job *job = view_ranks(view);
     struct ranks_state *state = view->state;
-    const size_t current = settle(view), first = job_step_number(job, 0);
+    /* Like --frames, the word counts from 1, whatever the program calls its steps. */
+    const size_t current = settle(view), first = peer_frame(job, &job->peers.items[job->reference], 0) + 1;
     const bool usual_order = job->peers.count > RANKS_BY_NUMBER;
     state->latest_first = words_switch(words, usual_order ? "by-number" : "latest-first",
                                        state->latest_first != usual_order) != usual_order;

@@ -35,16 +35,22 @@ static bool same_within(const struct stacks_within *a, const struct stacks_withi
            a->span.start_ns == b->span.start_ns && a->span.end_ns == b->span.end_ns;
 }
 
+uint32_t stacks_thread_of(const struct trace *trace, const struct stacks_within *within) {
+    const uint32_t track = within->kind == LINK_RANGE    ? trace_lane(trace, within->id)->track
+                           : within->kind == LINK_STACKS ? within->id
+                                                         : NO_ID;
+    return track < trace->tracks.count && !trace->tracks.items[track].is_stream ? track : NO_ID;
+}
+
 static bool collect(struct profile *profile, const struct run *run, const struct stacks_within *within,
                     struct task *task) {
     struct scope span = {0};
     scope_add(&span, within->span);
-    const struct track *track =
-        within->kind == LINK_RANGE ? trace_track_of(run->trace, trace_lane(run->trace, within->id)) : NULL;
+    const bool is_all_in_scope =
+        within->kind == LINK_NONE || (within->kind == LINK_STACKS && !span_length(within->span));
     const struct profile_filter filter = {
-        within->is_chain ? STACKS_WAITS : run->source, within->kind == LINK_NONE ? run_scope(run) : &span,
-        within->kind == LINK_ZONE ? within->id : NO_ID,
-        track && !track->is_stream ? (uint32_t)(track - run->trace->tracks.items) : NO_ID};
+        within->is_chain ? STACKS_WAITS : run->source, is_all_in_scope ? run_scope(run) : &span,
+        within->kind == LINK_ZONE ? within->id : NO_ID, stacks_thread_of(run->trace, within)};
     task_stage(task, "Collecting samples", 0, 1);
     const bool collected = profile_try_build(profile, run, &filter, task);
     scope_free(&span);
@@ -355,20 +361,27 @@ static bool act(const struct view *view, enum action action) {
 static bool offers(const struct view *view, enum action action) {
     const struct stacks_state *state = view->state;
     if (state->mode == STACKS_DIFF && is_for_one_run(action)) return false;
+    const struct stacks_cache *cache = view->cache;
+    if (cache->given_up) return action == ACT_VIEW;
+    const struct stacks_pane pane = begin(view);
+    const bool has_lines = pane.profile->source == STACKS_PYTHON || pane.profile->source == STACKS_CUDA;
     size_t sources = 0;
     for (size_t source = 0; source < STACK_SOURCE_COUNT; source++)
         sources += view->run->trace->stacks.sample_counts[source] > 0;
     switch (action) {
     case ACT_SOURCE: return sources > 1;
-    case ACT_WEIGHT: return can_be_weighed(view->run);
-    case ACT_SORT: return state->mode == STACKS_FLAT;
-    case ACT_RIGHT: return state->mode == STACKS_SAMPLE;
-    case ACT_ZOOM_IN: return shows_flame(state);
-    case ACT_FOLD: return state->mode == STACKS_TOP_DOWN || state->mode == STACKS_BOTTOM_UP;
-    case ACT_HOT_PATH: return shows_tree(state);
-    case ACT_FOCUS:
-    case ACT_BY_LINE:
-    case ACT_FOLD_LIBRARY: return state->mode != STACKS_SAMPLE;
+    case ACT_WEIGHT: return can_be_weighed(view->run) && state->mode != STACKS_SAMPLE;
+    case ACT_SORT: return state->mode == STACKS_FLAT && cache->rows.count;
+    case ACT_RIGHT: return state->mode == STACKS_SAMPLE && pane.profile->samples.count > 1;
+    case ACT_ZOOM_IN:
+    case ACT_FOLD:
+    case ACT_HOT_PATH:
+        return shows_tree(state) && tree_view_offers(&cache->tree, &state->tree, shows_flame(state), action);
+    case ACT_OPEN: return state->mode != STACKS_DIFF || stacks_selected_key(&pane) != NO_ID;
+    case ACT_FOCUS: return state->focus_plus_one || selected_function(&pane) != NO_ID;
+    case ACT_BY_LINE: return state->mode != STACKS_SAMPLE && has_lines && stacks_selected_key(&pane) != NO_ID;
+    case ACT_FOLD_LIBRARY:
+    case ACT_FILTER: return state->mode != STACKS_SAMPLE;
     default: return true;
     }
 }
@@ -383,7 +396,6 @@ static void draw(const struct view *view, struct canvas canvas) {
         stacks_draw(&pane, canvas);
 }
 
-/* A sample stands for the range around it, or for its moment if there is none. */
 static const char *name_selected_function(const struct view *view) {
     const struct stacks_cache *cache = view->cache;
     if (cache->given_up) return NULL;
@@ -392,6 +404,7 @@ static const char *name_selected_function(const struct view *view) {
     return key == NO_ID ? NULL : profile_label_of(pane.profile, &cache->view, key).name;
 }
 
+/* A sample stands for the range around it, or for its moment if there is none. */
 static struct link selected(const struct view *view) {
     const struct stacks_cache *cache = view->cache;
     if (cache->given_up) return NO_LINK;
@@ -411,10 +424,18 @@ static struct link selected(const struct view *view) {
                          .span = {ref->time_ns - 5 * NS_PER_MS, ref->time_ns + 5 * NS_PER_MS}};
 }
 
+/* A span that holds the whole scope narrows nothing, and must not bring back what the scope leaves out. */
+static struct span narrower_than_scope(const struct run *run, struct span span) {
+    const struct span hull = scope_hull(run_scope(run), run->trace->events_span);
+    return span.start_ns <= hull.start_ns && span.end_ns >= hull.end_ns ? (struct span){0, 0} : span;
+}
+
 static void open(const struct view *view, struct link link) {
     struct stacks_state *state = view->state;
+    if (link.kind == LINK_STACKS) link.span = narrower_than_scope(view->run, link.span);
     const bool narrows = link.kind == LINK_FRAME || link.kind == LINK_ZONE || link.kind == LINK_RANGE ||
-                         link.kind == LINK_TIME;
+                         link.kind == LINK_TIME ||
+                         (link.kind == LINK_STACKS && (link.id != NO_ID || span_length(link.span)));
     if (link.kind == LINK_FRAME) link.span = frames_span(run_frames(view->run), link.index);
     if (link.kind == LINK_RANGE) link.span = lane_span(trace_lane(view->run->trace, link.id), link.index);
     *state = (struct stacks_state){.mode = link.kind == LINK_STACKS                ? STACKS_FLAT

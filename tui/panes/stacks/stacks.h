@@ -27,8 +27,8 @@ struct stacks_within {
     enum link_kind kind; /* of the link that chose them */
     uint32_t id;         /* a zone, a lane or a track */
     size_t index;
-    struct span span;
-    bool is_chain; /* the range is an OS call, whose own stack is wanted whatever the source */
+    struct span span; /* empty with LINK_STACKS: the whole scope */
+    bool is_chain;    /* the range is an OS call, whose own stack is wanted whatever the source */
 };
 
 struct stacks_state {
@@ -69,6 +69,8 @@ struct stacks_pane {
     const struct profile *profile;
 };
 
+/* The one thread whose samples those are, or NO_ID. */
+uint32_t stacks_thread_of(const struct trace *trace, const struct stacks_within *within);
 /* The key of the selected row or node, or NO_ID. */
 uint32_t stacks_selected_key(const struct stacks_pane *pane);
 /* The leaf with the most weight among those through a key, or NULL. */

@@ -1,5 +1,6 @@
 /* Paints the Stacks pane. */
 #include "core/base/text.h"
+#include "core/diagnose/words/names.h"
 #include "tui/panes/parts.h"
 #include "tui/panes/stacks/stacks.h"
 
@@ -76,7 +77,7 @@ static void draw_table(const struct stacks_pane *pane, struct canvas canvas) {
         {mode == STACKS_BOTTOM_UP ? "Function, and under it its callers" : "Function", COLUMN_NAME, 0}};
     const int wanted[COLUMN_COUNT] = {6, 1, mode == STACKS_BOTTOM_UP ? 0 : 6,
                                       canvas.width >= 90 || pane->cache->view.weight != WEIGHT_COUNT ? 8 : 0,
-                                      canvas.width};
+                                      canvas.width >= 90 ? canvas.width * 11 / 20 : canvas.width};
     struct table_layout layout = table_lay_out(columns, wanted, COLUMN_COUNT, NO_COLUMN, canvas.width);
     table_draw_head(canvas_take_top(&canvas, 1), 0, &layout, mode == STACKS_FLAT ? FIRST : NO_COLUMN, false);
     if (mode == STACKS_FLAT)
@@ -131,8 +132,9 @@ static void draw_sample(const struct stacks_pane *pane, struct canvas canvas) {
     if (stacks_is_leaf_only(&run->trace->stacks, pane->profile->source, sample->stack))
         x = canvas_text(head, x, 1, QUIET, "callers not recorded   ");
     if (around.lane != NO_ID)
-        canvas_printf(head, x, 1, QUIET, "inside %s",
-                      trace_label(run->trace, trace_lane(run->trace, around.lane), around.index));
+        canvas_printf(
+            head, x, 1, QUIET, "inside %s",
+            short_name(trace_label(run->trace, trace_lane(run->trace, around.lane), around.index)).text);
     stack_panel_draw(
         &pane->cache->panel, canvas,
         &(struct stack_shown){pane->profile, sample->stack, call.name, &pane->state->levels, true, NO_ID});
@@ -167,13 +169,19 @@ static void draw_title(const struct stacks_pane *pane, struct canvas line) {
     if (within->kind == LINK_FRAME)
         buffer_printf(&title, in_words(pane->view->run, " in frame %zu"),
                       frames_number(run_frames(pane->view->run), within->index));
-    if (within->kind == LINK_ZONE) buffer_printf(&title, " in %s", trace_zone_name(trace, within->id));
+    if (within->kind == LINK_ZONE)
+        buffer_printf(&title, " in %s", short_name(trace_zone_name(trace, within->id)).text);
     if (within->kind == LINK_RANGE && !within->is_chain)
-        buffer_printf(&title, " in one %s", trace_label(trace, trace_lane(trace, within->id), within->index));
-    if (within->kind == LINK_TIME)
-        buffer_printf(&title, " in %s", units_time(span_length(within->span)).text);
+        buffer_printf(&title, " in one %s",
+                      short_name(trace_label(trace, trace_lane(trace, within->id), within->index)).text);
+    if ((within->kind == LINK_TIME || within->kind == LINK_STACKS) && span_length(within->span))
+        buffer_printf(&title, " in %s at %s", units_time(span_length(within->span)).text,
+                      units_moment(within->span.start_ns, NS_PER_MS).text);
+    if (within->kind == LINK_STACKS && stacks_thread_of(trace, within) != NO_ID)
+        buffer_printf(&title, " on %s", trace->tracks.items[within->id].name);
     if (state->focus_plus_one)
         buffer_printf(&title, ", focus %s", stacks_function_name(&trace->stacks, state->focus_plus_one - 1));
+    if (within->kind != LINK_NONE && !within->is_chain) buffer_add(&title, " (c: all)");
     if (state->fold_library) buffer_add(&title, ", libraries folded");
     if (pane->profile->leaf_only)
         buffer_printf(&title, ", %s with callers",

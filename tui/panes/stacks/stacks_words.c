@@ -22,12 +22,18 @@ static void list_within(const struct run *run, struct stacks_within *within, str
         words_select(words, &run->trace->zones, within->kind == LINK_ZONE ? within->id : NO_ID);
     const size_t frame_plus_one =
         words_number(words, "frame", within->kind == LINK_FRAME ? within->index + 1 : 0, frames->count + 1);
-    const struct span span =
-        words_span(words, "during", within->kind == LINK_TIME ? within->span : (struct span){0, 0});
+    const struct span span = words_span(
+        words, "during",
+        within->kind == LINK_TIME || within->kind == LINK_STACKS ? within->span : (struct span){0, 0});
+    const size_t track_plus_one =
+        words_number(words, "track", within->kind == LINK_STACKS ? (uint32_t)(within->id + 1) : 0,
+                     run->trace->tracks.count + 1);
     list_range(run->trace, within, words);
     if (!words->reading) return;
     if (zone != NO_ID) *within = (struct stacks_within){.kind = LINK_ZONE, .id = zone};
-    if (span_length(span)) *within = (struct stacks_within){.kind = LINK_TIME, .id = NO_ID, .span = span};
+    if (span_length(span) || track_plus_one)
+        *within =
+            (struct stacks_within){.kind = LINK_STACKS, .id = (uint32_t)track_plus_one - 1, .span = span};
     if (frame_plus_one)
         *within = (struct stacks_within){
             .kind = LINK_FRAME, .index = frame_plus_one - 1, .span = frames_span(frames, frame_plus_one - 1)};

@@ -314,6 +314,7 @@ static bool offers(const struct view *view, enum action action) {
     case ACT_OPEN: return timeline.state->selecting || leads_on(&timeline, cursor);
     case ACT_WHAT_IF:
         return !timeline.state->selecting && !kind_is(lane->kind, KIND_INSTANT | KIND_OPEN_ENDED);
+    case ACT_FIT: return timeline.state->selecting;
     case ACT_WHAT_ENDED: return timeline_can_follow_wait(&timeline);
     case ACT_CRITICAL_PATH: return run_states(view->run)->shows_any_wait || run_has_gpu_work(view->run);
     case ACT_LAUNCH: return launch_at_cursor(&timeline) != NO_ID;

@@ -148,8 +148,8 @@ static void fill_page(const struct view *view) {
     }
 }
 
-static const char *zone_named(const void *run, uint32_t zone) {
-    return run_zone_name(run, zone);
+static const char *zone_named(const void *view, uint32_t zone) {
+    return run_zone_name(((const struct view *)view)->run, zone);
 }
 
 static bool shows_tree(const struct state *state) {
@@ -176,18 +176,19 @@ static void settle(const struct view *view) {
 }
 
 /* The outline draws the name itself. */
-static struct row tree_row(const struct run *run, const struct tree_node *node, int width) {
+static struct row tree_row(const struct view *view, const struct tree_node *node, int width) {
+    const struct run *run = view->run;
+    const struct zones_table table = table_of(view);
+    const int64_t frames = zones_table_frames(&table);
     const bool wide = width >= 100, has_gpu = run_has_gpu_work(run);
-    const int64_t frames = (int64_t)run_frames_in_scope(run);
     return ROW(SHOWN("Zone", 0, AS_NAME(NULL), .width = MAX(width * 2 / 5, 60)),
-               SHOWN(in_words(run, "Per frame"), 3, AS_TIME(mean_of(node->total, frames)),
-                     .width = frames && (wide || !has_gpu) ? 9 : 0),
-               SHOWN("Total", 0, AS_TIME(node->total), .width = 8),
-               SHOWN("Share", 4, AS_SHARE(node->total, run_scope_ns(run)), .width = wide ? 6 : 0),
+               SHOWN(frames ? in_words(run, "Per frame") : "Total", 0,
+                     zone_value_per(AS_TIME(node->total), frames), .width = 9),
+               SHOWN("Share", 4, AS_SHARE(node->total, run_scope_ns(run)), .width = wide || !has_gpu ? 6 : 0),
                SHOWN("", 5, AS_BAR(node->total, run_scope_ns(run)), .width = wide, .accented = true),
-               SHOWN("Self", 0, AS_TIME(node->self), .width = 8),
-               SHOWN("GPU", 1, AS_TIME(node->gpu_ns), .width = has_gpu ? 8 : 0),
-               SHOWN("Count", 2, AS_COUNT(node->count), .width = 7));
+               SHOWN("GPU", 0, zone_value_per(AS_TIME(node->gpu_ns), frames), .width = has_gpu ? 8 : 0),
+               SHOWN("Self", 0, zone_value_per(AS_TIME(node->self), frames), .width = 8),
+               SHOWN("Calls", 2, zone_value_per(AS_COUNT(node->count), frames), .width = 7));
 }
 
 static void draw_tree_row(const struct outline *outline, struct canvas line, const struct tree_node *node,
@@ -200,9 +201,9 @@ static void draw_tree_row(const struct outline *outline, struct canvas line, con
 
 static void draw_tree(const struct view *view, struct canvas canvas) {
     struct typed_table table =
-        typed_table_begin(&canvas, tree_row(view->run, &(struct tree_node){0}, canvas.width), "", false);
+        typed_table_begin(&canvas, tree_row(view, &(struct tree_node){0}, canvas.width), "", false);
     tree_view_draw_outline(&((struct cache *)view->cache)->tree, &((struct state *)view->state)->tree, canvas,
-                           &(struct outline){&table.layout, 0, draw_tree_row, view->run, view->filter});
+                           &(struct outline){&table.layout, 0, draw_tree_row, view, view->filter});
     table_layout_free(&table.layout);
 }
 
@@ -215,6 +216,7 @@ static void draw_title(const struct view *view, struct canvas line) {
                state->mode == AS_TABLE ? units_counted(table.cache->zones.count, "zone").text : "Zones");
     if (*view->filter && state->mode == AS_TABLE) buffer_printf(&title, " with \"%s\"", view->filter);
     if (run_hidden_in_scope(view->run)) buffer_printf(&title, ", %zu hidden", run_hidden_in_scope(view->run));
+    buffer_printf(&title, ", %s", zone_basis(view->run, zones_table_frames(&table)));
     draw_modes(view, line, title.text);
     free(title.text);
 }
@@ -226,6 +228,17 @@ static uint32_t selected_zone(const struct view *view) {
     const struct tree_node *node =
         tree_view_selected(&((const struct cache *)view->cache)->tree, &state->tree);
     return node ? node->key : NO_ID;
+}
+
+static void draw_figures_of_node(const struct zones_table *table, struct canvas line,
+                                 const struct tree_node *node) {
+    const int64_t frames = zones_table_frames(table);
+    const struct row row = ROW(KEYED("", zone_value_per(AS_COUNT(node->count), frames)));
+    canvas_printf(line, 2, 0, PLAIN, "Here, %s: %s, self %s, calls %s", zone_basis(table->view->run, frames),
+                  units_time(mean_of(node->total, MAX(frames, 1))).text,
+                  units_time(mean_of(node->self, MAX(frames, 1))).text,
+                  value_shown(row.items[0].value, &(struct figure){""}));
+    row_free(row);
 }
 
 static void draw(const struct view *view, struct canvas canvas) {
@@ -246,11 +259,9 @@ static void draw(const struct view *view, struct canvas canvas) {
     if (state->mode == AS_TREE) draw_tree(view, canvas);
     if (state->mode == AS_FLAME) {
         const struct canvas figures = canvas_take_bottom(&canvas, 1);
-        tree_view_draw_flame(&cache->tree, &state->tree, canvas, view->filter, view->run);
+        tree_view_draw_flame(&cache->tree, &state->tree, canvas, view->filter, view);
         const struct tree_node *node = tree_view_selected(&cache->tree, &state->tree);
-        if (node)
-            canvas_printf(figures, 2, 0, PLAIN, "Here: total %s, self %s, %s", units_time(node->total).text,
-                          units_time(node->self).text, units_counted((uint64_t)node->count, "call").text);
+        if (node) draw_figures_of_node(&table, figures, node);
     }
     zones_table_draw_strip(&table, strip, selected_zone(view));
 }
@@ -276,20 +287,29 @@ static bool act(const struct view *view, enum action action) {
     const struct page page = page_of(view);
     if (chosen_of(view).fill) return chosen_act(chosen_of(view), action);
     if (page.sheet) return sheet_view_act(page.sheet, page.place, action, view->filter);
+    if (action == ACT_TOTALS) {
+        state->table.as_totals = !state->table.as_totals;
+        return true;
+    }
     if (state->mode == AS_TABLE) return zones_table_act(&table, action);
-    return tree_view_act(&cache->tree, &state->tree, state->mode == AS_FLAME, action, view->filter,
-                         view->run);
+    return tree_view_act(&cache->tree, &state->tree, state->mode == AS_FLAME, action, view->filter, view);
 }
 
 static bool offers(const struct view *view, enum action action) {
     const struct state *state = view->state;
     const bool is_table = !shows_detail(state) && state->mode == AS_TABLE;
-    if (action == ACT_SORT || action == ACT_REVERSE) return is_table || chosen_of(view).fill;
+    const struct cache *cache = view->cache;
+    if (action == ACT_SORT || action == ACT_REVERSE)
+        return is_table ? cache->table.zones.count > 1 : chosen_has_rows(chosen_of(view));
+    if (action == ACT_TOTALS) return (is_table || shows_tree(state)) && run_frames_to_average(view->run) > 1;
+    if (action == ACT_VIEW) return shows_detail(state) || mode_after(view, state->mode) != state->mode;
+    if (action == ACT_OPEN && shows_detail(state))
+        return sheet_view_link(page_of(view).sheet, &state->detail).kind != LINK_NONE;
     if (action == ACT_HIDE_ZONE) return is_table;
     if (action == ACT_FILTER) return !shows_detail(state);
-    if (action == ACT_HOT_PATH) return shows_tree(state);
-    if (action == ACT_FOLD) return shows_tree(state) && state->mode == AS_TREE;
-    return action != ACT_ZOOM_IN || (shows_tree(state) && state->mode == AS_FLAME);
+    if (shows_tree(state))
+        return tree_view_offers(&cache->tree, &state->tree, state->mode == AS_FLAME, action);
+    return action != ACT_HOT_PATH && action != ACT_FOLD && action != ACT_ZOOM_IN;
 }
 
 static struct link selected(const struct view *view) {
@@ -333,6 +353,7 @@ static void list_place(const struct view *view, struct place_words *words) {
     struct state *state = view->state;
     const struct zones_table table = table_of(view);
     state->mode = (enum mode)words_choice(words, MODE_NAMES, MODE_COUNT, state->mode);
+    state->table.as_totals = words_switch(words, "totals", state->table.as_totals);
     list_opened(view, words);
     settle(view);
     const struct page page = page_of(view);

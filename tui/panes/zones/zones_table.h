@@ -10,7 +10,9 @@ struct zones_table_state {
     bool started;
     enum zone_column sort;
     bool reversed;
-    uint32_t zone; /* the selection, which follows its row through a sort; NO_ID for the cursor's row */
+    bool as_totals; /* though there are frames to share the sums out over; the trees follow it too */
+    uint32_t zone; /* the selection, which follows its row through a filter or a phase; NO_ID for the cursor's
+                      row */
     struct cursor cursor;
     size_t marked_row; /* where the cursor was left; a click moves it from there */
 };
@@ -23,7 +25,7 @@ struct zones_table_cache {
     char filter[PROMPT_BYTES];
     struct zone_list zones;
     int name_cells;
-    int64_t largest_ns;
+    struct zone_look look;
     uint32_t shaped_plus_one;
     struct zone_shape shape;
 };
@@ -36,6 +38,8 @@ struct zones_table {
 
 /* Brings the rows and the selection up to date. Returns the selected zone, or NO_ID. */
 uint32_t zones_table_settle(const struct zones_table *table);
+/* The frames that sums are shared out over; 0 for totals. */
+int64_t zones_table_frames(const struct zones_table *table);
 void zones_table_draw(const struct zones_table *table, struct canvas canvas);
 bool zones_table_act(const struct zones_table *table, enum action action);
 void zones_table_list_place(const struct zones_table *table, struct place_words *words);
