@@ -102,6 +102,8 @@ enum name_role {
     MODEL_FUNCTIONS,     /* their loop is one of a model's layers */
     OPTIMIZER_FILES,     /* their code ends a step of training */
     PROFILER_THREADS,
+    COLLECTIVE_THREADS, /* they run collectives for the main thread */
+    WAKING_CALLS,
     KIT_THREADS, /* only a Kit app has these */
     /* Calls of CUDA, HIP and oneAPI */
     KERNEL_LAUNCH_CALLS, /* must start a kernel */

@@ -239,6 +239,8 @@ const struct known_name KNOWN_NAMES[] = {
 
     /* MPI, NCCL and other collectives */
     {MPI_WAITS, "*", OTHERS},
+    {COLLECTIVE_THREADS, "pt_gloo_runloop", EXACT},
+    {WAKING_CALLS, "pthread_cond_broadcast|pthread_cond_signal", EXACT},
     {COLLECTIVE_RANGES, "ncclComm*|MPI_*|gloo:*", OTHERS},
     {COLLECTIVE_RANGES, "nccl*|rccl*", ANY_CASE, OTHERS, .only_queues = true},
     {COLLECTIVE_RANGES, "allreduce|all_reduce|allgather|all_gather|reduce_scatter|reducescatter", WORD, OTHERS},

@@ -4,6 +4,7 @@
 #include "core/analysis/waits/waiting.h"
 #include "tests/support/check.h"
 #include "tests/support/rule_cases.h"
+#include "tests/support/gpu_cases.h"
 
 enum { TICKS = 1500, TICK_NS = 1000, SEEDS = 10, ZONES = 4 };
 
@@ -272,7 +273,35 @@ TEST(a_wait_on_a_loaders_queue_leads_to_the_process_at_work) {
     program_end(program);
 }
 
-RUN_TESTS(CASE(a_wait_on_a_loaders_queue_leads_to_the_process_at_work), CASE(breakdowns_equal_a_naive_loop),
+/* Each step waits for 6 ms, and a worker wakes it; or wakes something else, long before the wait ends. */
+TEST(a_wait_that_a_collectives_thread_ends_is_communication) {
+    static const struct {
+        const char *worker;
+        int64_t wake_ns;
+        bool communicates;
+    } cases[] = {{"pt_gloo_runloop", 7900 * US, true},
+                 {"pt_gloo_runloop", 2500 * US, false},
+                 {"decoder", 7900 * US, false}};
+    for (size_t i = 0; i < COUNT_OF(cases); i++) {
+        struct export_file file = loop_create("gloo.sqlite");
+        loop_add_frames(&file, "step", LOOP_FRAMES);
+        for (int64_t at_ns = 0; at_ns < LOOP_FRAMES * FRAME_NS; at_ns += FRAME_NS)
+            export_os_call(&file, "pthread_cond_wait", at_ns + 2 * MS, at_ns + 8 * MS);
+        export_on_thread(&file, 100, 101);
+        export_sql(&file, "INSERT INTO ThreadNames VALUES (%" PRId64 ", %" PRId64 ")",
+                   export_string(&file, cases[i].worker), file.thread);
+        for (int64_t at_ns = cases[i].wake_ns; at_ns < LOOP_FRAMES * FRAME_NS; at_ns += FRAME_NS)
+            export_os_call(&file, "pthread_cond_broadcast", at_ns, at_ns + 4 * US);
+        struct program *program = START(export_finish(&file));
+        const struct breakdown *breakdown = &run_breakdown(&program->study.runs[0])->breakdown;
+        assert_int_equal(breakdown->ns[cases[i].communicates ? STATE_COMMUNICATION : STATE_THREAD_WAIT],
+                         LOOP_FRAMES * 6 * MS);
+        program_end(program);
+    }
+}
+
+RUN_TESTS(CASE(a_wait_that_a_collectives_thread_ends_is_communication),
+          CASE(a_wait_on_a_loaders_queue_leads_to_the_process_at_work), CASE(breakdowns_equal_a_naive_loop),
           CASE(a_zones_waiting_equals_a_naive_loop), CASE(one_thread_and_many_give_the_same_report),
           CASE(the_waker_is_named_and_no_decoy_is),
           CASE(the_critical_path_goes_through_the_waker_and_covers_the_step),

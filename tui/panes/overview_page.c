@@ -122,8 +122,8 @@ static void add_opening(struct filling *filling) {
     if (lacks_nvtx(run))
         sheet_text(sheet, TONE_QUIET,
                    trace_is_kit(run->trace)
-                       ? "This Kit app's profiler was off, so it has no frames: 7 shows the flags."
-                       : "To see steps and zones, mark them with nvtx.annotate: 7 shows how.");
+                       ? "This Kit app's profiler was off, so it has no zones: 7 shows the flags."
+                       : "To see the parts of your program, mark them with NVTX ranges: 7 shows how.");
 }
 
 static void add_where(struct sheet *sheet, const struct run *run) {

@@ -1,5 +1,6 @@
 #include "core/analysis/waits/states.h"
 
+#include "core/analysis/waits/collective_threads.h"
 #include "core/model/launches.h"
 
 /* clang-format off */
@@ -19,7 +20,7 @@ struct state_build {
     const struct trace *trace;
     struct states *states;
     uint8_t *parts[LANE_KIND_COUNT]; /* by name; NULL for a kind in which nothing waits */
-    bool communicates_on_gpu;
+    bool communicates_on_gpu, has_collective_threads;
 };
 
 struct found_wait {
@@ -79,6 +80,8 @@ static void learn_kinds(struct state_build *build) {
                 row->state == STATE_THREAD_WAIT && lane->kind != LANE_TRACED && lane->kind != LANE_LOCK_WAITS;
         }
     }
+    build->has_collective_threads = build->states->sees_thread_waits && trace_has_collective_threads(trace);
+    shows[STATE_COMMUNICATION] |= build->has_collective_threads;
     for (enum thread_state state = STATE_RUNNING + 1; state < STATE_COUNT; state++)
         build->states->shows_any_wait |= shows[state];
     shows[STATE_RUNNING] = true;
@@ -147,6 +150,16 @@ static void add_blocking_calls(struct found_waits *found, const struct gpu *gpu,
     }
 }
 
+static void mark_collectives(const struct found_waits *found, const struct trace *trace,
+                             const struct track *track) {
+    const struct wake_times wakes = collective_wakes_of(trace, track);
+    for (struct found_wait *wait = found->items; wait < ARRAY_END(*found); wait++)
+        if (wait->state == STATE_THREAD_WAIT &&
+            collective_ends_wait(&wakes, (struct span){wait->start_ns, wait->end_ns}))
+            wait->state = STATE_COMMUNICATION;
+    free(wakes.items);
+}
+
 static struct found_waits find_waits(const struct state_build *build, const struct track *track) {
     struct found_waits found = {0};
     size_t sources = 0;
@@ -159,6 +172,7 @@ static struct found_waits find_waits(const struct state_build *build, const stru
             add_named_waits(&found, build, lane);
         sources += found.count > before;
     }
+    if (build->has_collective_threads) mark_collectives(&found, build->trace, track);
     if (sources < 2) return found;
     /* Of those that begin together, the outermost comes first. */
     sort_by_leading_time(found.items, found.count, sizeof *found.items);

@@ -67,8 +67,9 @@ void notice_no_nvtx(const struct inquiry *inquiry) {
     const struct trace *trace = inquiry->run->trace;
     if (!recorded_no_ranges(trace) || !trace_has(trace, HAS_NVTX)) return;
     const unsigned usual = trace_recordable(trace, RECORD_CUDA | RECORD_NVTX | RECORD_OS_CALLS);
-    if (trace_is_kit(trace)) {
-        inquiry_notice(inquiry, "This is a Kit app whose profiler was off, so there are no frames or zones.")
+    const char *lacking = run_frames(inquiry->run)->count ? "zones" : "frames or zones";
+if (trace_is_kit(trace)) {
+inquiry_notice(inquiry, "This is a Kit app whose profiler was off, so there are no %s.", lacking)
             ->advice = "Record again with Kit's profiler flags; Isaac Lab takes them in --kit_args.";
         inquiry_add_fix(inquiry,
                         memory_string(nsys_command(usual | RECORD_VULKAN | RECORD_KIT_ZONES, "APP").text));
@@ -78,8 +79,7 @@ void notice_no_nvtx(const struct inquiry *inquiry) {
     if (!trace_runs_python(trace)) {
         inquiry_notice(
             inquiry,
-            "There are no NVTX ranges, so no frames or zones. Mark the steps of your program, and record "
-            "again. Fortran has nvtxStartRange and nvtxEndRange, in its module nvtx.");
+            "There are no NVTX ranges, so no %s. Mark the steps of your program, and record again. " "Fortran has nvtxStartRange and nvtxEndRange, in its module nvtx.", lacking);
         inquiry_add_fix(inquiry, string_printf("#include <nvtx3/nvToolsExt.h>\n"
                                                "nvtxRangePushA(\"step\");\n"
                                                "step();\n"
@@ -88,8 +88,7 @@ void notice_no_nvtx(const struct inquiry *inquiry) {
                                                nsys_command(usual, "PROGRAM").text));
         return;
     }
-    inquiry_notice(inquiry, "There are no NVTX ranges, so no frames or zones. Mark the steps of your "
-                            "program (pip install nvtx), and record again.");
+    inquiry_notice(inquiry, "There are no NVTX ranges, so no %s. Mark the steps of your program " "(pip install nvtx), and record again.", lacking);
     inquiry_add_fix(inquiry,
                     string_printf("import nvtx\n"
                                   "for step in range(100):\n"
