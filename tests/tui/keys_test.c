@@ -93,7 +93,7 @@ TEST(stacks_have_their_views) {
 }
 
 TEST(an_empty_pane_says_why_and_what_to_run) {
-    PLAY(START(CAPTURE("no-nvtx")), {"", "nvtx.annotate", NULL}, {"5", "--python-sampling=true", NULL},
+    PLAY(START(CAPTURE("no-nvtx")), {"", "NVTX ranges", NULL}, {"5", "--python-sampling=true", NULL},
          {"6", "--trace=cuda", NULL}, {"8", "before.sqlite after.sqlite", NULL});
     PLAY(START(TRACY("v1")), {"3", "App Update", NULL}, {"4", "tracy-csvexport -u", NULL});
 }
