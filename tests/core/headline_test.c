@@ -15,6 +15,7 @@ TEST(a_name_loses_its_brackets_and_packages_before_its_letters) {
     static const struct {
         const char *name, *headline;
     } cases[] = {
+        {"nvkernel__Z7diffuseIdEvPKT_P_1...", "diffuse waits for a lock held by streamer"},
         {"Physics", "Physics waits for a lock held by streamer"},
         {"managers.reward_manager.RewardManager.compute (Python)",
          "RewardManager.compute waits for a lock held by streamer"},

@@ -50,6 +50,7 @@ static void draw_top_line(struct app *app, struct canvas line) {
     char *name = app_run_title(app);
     const int cells = text_cells(name),
               end = draw_tabs(app, line, MIN(cells, app->study->run_count == 1 ? 10 : 18) + 1);
+    if (cells > end - 1 && text_ends_with(name, ".gz")) *strrchr(name, '.') = '\0';
     char *extension = strrchr(name, '.');
     if (cells > end - 1 && extension) *extension = '\0';
     canvas_fit(line, 1, 0, end - 1, BOLD(INK_PLAIN), name);

@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "core/analysis/gpu/gpu_figures.h"
 #include "core/analysis/waits/waiting.h"
 #include "core/report/sheets/sheets.h"
 
@@ -126,8 +127,12 @@ static void add_opening(struct filling *filling) {
                        : "To see the parts of your program, mark them with NVTX ranges: 7 shows how.");
 }
 
+static bool has_path(const struct run *run) {
+    return overview_has_zones(run) || (run_has_gpu_time(run) && sheet_shows_path(run));
+}
+
 static void add_where(struct sheet *sheet, const struct run *run) {
-    if (overview_has_zones(run))
+    if (has_path(run))
         sheet_add_path(sheet, run, ZONES_LISTED);
     else
         add_thread_time(sheet, run);
@@ -139,8 +144,8 @@ static void add_path_and_charts(const struct filling *filling) {
     enum { HEADING_LINES = 2 };
     struct sheet *sheet = filling->sheet;
     const int chart_lines = has_chart(filling->run) ? 1 + filling->room.chart_lines : 0;
-    const bool both_fit = overview_has_zones(filling->run) &&
-                          lines_left(filling) - chart_lines >= HEADING_LINES + FEWEST_PATH_ROWS;
+    const bool both_fit =
+        has_path(filling->run) && lines_left(filling) - chart_lines >= HEADING_LINES + FEWEST_PATH_ROWS;
     if (chart_lines && !both_fit) sheet_picture(sheet);
     add_where(sheet, filling->run);
     if (!chart_lines || !both_fit) return;
@@ -168,9 +173,9 @@ void overview_fill(struct sheet_view *page, const struct run *run, struct overvi
     struct filling filling = {page, sheet, run, room, .finding = 0};
     add_opening(&filling);
     sheet_add_breakdowns(sheet, run, true);
-/* Without the OS's calls the CPU's bar misleads. Any other state that it hides is a detail. */
-const bool bar_misleads = !run_states(run)->sees_thread_waits && !run_has_gpu_work(run);
-if (bar_misleads) sheet_add_hidden_states(sheet, run);
+    /* Without the OS's calls the CPU's bar misleads. Any other state that it hides is a detail. */
+    const bool bar_misleads = !run_states(run)->sees_thread_waits && !run_has_gpu_work(run);
+    if (bar_misleads) sheet_add_hidden_states(sheet, run);
     add_path_and_charts(&filling);
     if (run_splits_kinds(run)) {
         sheet_heading(sheet, "%s", in_words(run, "Kinds of frame"));
@@ -189,7 +194,7 @@ if (bar_misleads) sheet_add_hidden_states(sheet, run);
         sheet_add_marker(sheet, run);
     }
     sheet_add_threads(sheet, run, THREADS_LISTED);
-if (!bar_misleads) sheet_add_hidden_states(sheet, run);
+    if (!bar_misleads) sheet_add_hidden_states(sheet, run);
     for (const struct finding *notice = run_notices(run)->items; notice < ARRAY_END(*run_notices(run));
          notice++)
         if (notice->tone == TONE_QUIET) sheet_text(sheet, TONE_QUIET, "%s", notice->text);

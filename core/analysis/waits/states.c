@@ -6,13 +6,13 @@
 /* clang-format off */
 const struct state_names STATE_NAMES[STATE_COUNT] = {
     [STATE_RUNNING]       = {"running", "running", 0, "running"},
-    [STATE_GPU_WAIT]      = {"gpu_wait", "GPU", RECORD_CUDA, "waiting for the GPU"},
-    [STATE_THREAD_WAIT]   = {"thread_wait", "threads", RECORD_OS_CALLS, "waiting for a thread"},
-    [STATE_GIL_WAIT]      = {"gil_wait", "GIL", RECORD_GIL, "waiting for the GIL"},
+    [STATE_GPU_WAIT]      = {"gpu_wait", "GPU wait", RECORD_CUDA, "waiting for the GPU"},
+    [STATE_THREAD_WAIT]   = {"thread_wait", "thread wait", RECORD_OS_CALLS, "waiting for a thread"},
+    [STATE_GIL_WAIT]      = {"gil_wait", "GIL wait", RECORD_GIL, "waiting for the GIL"},
     [STATE_COMMUNICATION] = {"communication", "communication", RECORD_MPI, "communicating"},
     [STATE_IO]            = {"io", "I/O", RECORD_OS_CALLS, "in I/O"},
     [STATE_SLEEP]         = {"sleep", "sleep", RECORD_OS_CALLS, "asleep"},
-    [STATE_PREEMPTED]     = {"preempted", "preempted", RECORD_SWITCHES, "preempted"},
+    [STATE_PREEMPTED]     = {"preempted", "off CPU", RECORD_SWITCHES, "off the CPU"},
 };
 /* clang-format on */
 

@@ -20,7 +20,7 @@ static void add_spread(struct buffer *text, const struct run *run, const struct 
         const struct place *place = &cause->others[i];
         buffer_add(text, !i ? "" : i + 1 < count ? ", " : " and ");
         buffer_add(text,
-                   place->is_anywhere ? STATE_NAMES[place->state].label : place_name(run, place->zone).text);
+                   place->is_anywhere ? STATE_NAMES[place->state].doing : place_name(run, place->zone).text);
         if (!place->is_anywhere && place->state != STATE_RUNNING)
             buffer_printf(text, " (%s)", STATE_NAMES[place->state].doing);
         buffer_printf(text, " %s", units_time_change(place_extra_ns(place)).text);

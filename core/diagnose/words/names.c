@@ -26,10 +26,21 @@ struct short_name short_name(const char *name) {
     return name_within(name, CELLS);
 }
 
+/* NVIDIA's compilers name an OpenMP kernel for its C++ function, in the mangled form, where a length comes
+ * before the function's own name. NULL for any other name; the caller frees it. */
+static char *offloaded_function(const char *name) {
+    static const char prefix[] = "nvkernel__Z";
+    char *rest = NULL;
+    const long length = text_starts_with(name, prefix) ? strtol(name + strlen(prefix), &rest, 10) : 0;
+    return length > 0 && (size_t)length <= strlen(rest) ? string_printf("%.*s", (int)length, rest) : NULL;
+}
+
 struct short_name name_within(const char *name, int cells) {
     struct buffer fitted = {0};
     struct short_name result;
-    text_add_fitted(&fitted, known_short_name(name), cells);
+    char *function = offloaded_function(name);
+    text_add_fitted(&fitted, function ? function : known_short_name(name), cells);
+    free(function);
     snprintf(result.text, sizeof result.text, "%s", buffer_text(&fitted));
     free(fitted.text);
     return result;

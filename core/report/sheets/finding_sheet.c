@@ -26,7 +26,9 @@ static void add_gain(struct sheet *sheet, const struct run *run, const struct fi
     /* What a headline and its gain have between them on a screen of 80 columns. */
     enum { LINE_CELLS = 75 };
     const struct frame_stats *stats = run_frame_stats(run);
-    const int64_t step_ns = frame_stats_has_gaps(stats) ? stats->period_ns : stats->lengths.mean_ns;
+    const int64_t step_ns = run->frame_model == FRAME_MODEL_KIT && frame_stats_has_gaps(stats)
+                                ? stats->period_ns
+                                : stats->lengths.mean_ns;
     const char *each = run_frames_in_scope(run) ? a_frame(run) : " in all";
     const struct figure before = units_time(step_ns), after = units_time(step_ns - finding->saving_ns);
     const size_t digits = strcspn(before.text, " ");

@@ -15,10 +15,9 @@ static void add_whereabouts(struct buffer *text, const struct run *run, const st
 }
 
 void wait_add_label(struct buffer *text, enum thread_state state, const char *call) {
-    const char *doing = !call                        ? STATE_NAMES[state].doing
-                        : state == STATE_THREAD_WAIT ? "waiting"
-                        : state == STATE_IO          ? "blocked"
-                                                     : STATE_NAMES[state].doing;
+    const char *doing = call && state == STATE_THREAD_WAIT ? "waiting"
+                        : call && state == STATE_IO        ? "blocked"
+                                                           : STATE_NAMES[state].doing;
     buffer_printf(text, call ? "%s in %s" : "%s", doing, call);
 }
 
