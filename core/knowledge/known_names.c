@@ -113,6 +113,8 @@ const struct known_name KNOWN_NAMES[] = {
     {NEVER_MARKERS, "aten::*|autograd::*|torch::autograd::*|c10d::*", EXACT},
     {NAME_SUFFIXES, ", seq = |, op_id = ", EXACT},
     {DELEGATED_RANGES, "autograd::engine*", EXACT},
+    /* Before PyTorch 1.10 no range of the engine's lies around its nodes. */
+    {DELEGATED_RANGES, "[A-Z]*Backward|[A-Z]*Backward[0-9]|torch::autograd::AccumulateGrad", .unless = "* *"},
     {DELEGATING_PLACES, "pt_autograd*", EXACT},
     {QUEUE_PLACES, "*DataLoader*", .unless = "*SingleProcess*"},
     {FORK_SIGNS, "*_MultiProcessingDataLoaderIter*", EXACT},
@@ -132,6 +134,7 @@ const struct known_name KNOWN_NAMES[] = {
     {OPERATOR_FORMULAS, "aten::addmm|aten::baddbmm|aten::_addmm_activation", .formula = FORMULA_PRODUCT_WITH_BIAS},
     {OPERATOR_FORMULAS, "aten::convolution", .formula = FORMULA_CONVOLUTION},
     {OPERATOR_FORMULAS, "aten::convolution_backward", .formula = FORMULA_CONVOLUTION_BACKWARD},
+    {OPERATOR_FORMULAS, "aten::cudnn_convolution_backward_input", .formula = FORMULA_CONVOLUTION_INPUT_GRADIENT},
     {OPERATOR_FORMULAS, "aten::_scaled_dot_product_*_attention_*backward", .formula = FORMULA_ATTENTION_BACKWARD},
     {OPERATOR_FORMULAS, "aten::_scaled_dot_product_*_attention*", .formula = FORMULA_ATTENTION},
     {OPERATOR_FORMULAS, "aten::add|aten::add_|aten::sub|aten::mul|aten::mul_|aten::div|aten::div_|aten::neg|aten::exp",

@@ -26,6 +26,7 @@ TEST(formulas_count_the_arithmetic_and_each_tensor_once) {
         {FORMULA_CONVOLUTION_BACKWARD, "[[1,6,4,4],[1,4,8,8],[6,2,3,3],[],[],[],[],[],[],[],[]]",
          "[float,float,float]", "[,,,[0],[2],[1],[1],False,[0],2,[False, True, False]]", 2 * 96 * 18,
          4 * (96 + 256 + 2 * 108)},
+        {FORMULA_CONVOLUTION_INPUT_GRADIENT, "[[],[1,6,4,4],[6,2,3,3],[],[]]", NULL, NULL, 2 * 96 * 18, 0},
         {FORMULA_ATTENTION, "[[1,2,8,4],[1,2,8,4],[1,2,8,4],[],[]]", "[float,float,float]", "[,,,0.,False]",
          4 * 2 * 64 * 4, 4 * 4 * 64},
         {FORMULA_ATTENTION, "[[1,2,8,4],[1,2,8,4],[1,2,8,4],[],[],[],[]]", NULL, "[,,,,False,0.1,True]",

@@ -55,6 +55,21 @@ TEST(ranges_are_projected_onto_the_stream_that_ran_their_work) {
     program_end(program);
 }
 
+TEST(the_backward_pass_of_an_old_pytorch_is_in_its_step) {
+    struct torch_trace trace = {0};
+    torch_add_steps(&trace);
+    trace.thread = 1;
+    for (int step = 0; step < LOOP_FRAMES; step++) {
+        torch_add_range(&trace, "AddmmBackward", step * STEP_US + 2000, 100, "");
+        torch_add_work(&trace, "dgrad", step * STEP_US + 2010, step * STEP_US + 2100, 5000, "");
+    }
+    struct program *program = START_TORCH(&trace);
+    program_view(program, 160, 50);
+    assert_contains(program_press(program, "4"), "GPU 5.00 ms in 1 launch");
+    assert_contains(line_with(program->text, "launched in"), "▏ProfilerStep#");
+    program_end(program);
+}
+
 TEST(merged_kernels_are_named_for_what_fills_them) {
     struct program *program = start_training(1, 160, 50);
     assert_contains(line_with(program->text, "▏gemm 6"), " %, relu 33 %");
@@ -119,6 +134,7 @@ TEST(without_a_loop_it_opens_on_all_the_work) {
 }
 
 RUN_TESTS(CASE(ranges_are_projected_onto_the_stream_that_ran_their_work),
+          CASE(the_backward_pass_of_an_old_pytorch_is_in_its_step),
           CASE(merged_kernels_are_named_for_what_fills_them),
           CASE(depth_gives_way_to_the_gpu_and_opens_at_the_cursor),
           CASE(a_kernel_has_its_short_name_and_is_found_by_its_full_one),

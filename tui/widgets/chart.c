@@ -43,12 +43,15 @@ void chart_block(struct canvas canvas, int x, int y, int width, struct style sty
         canvas_text(canvas_part(canvas, x + 1, y, room, 1), 0, 0, style, label);
 }
 
+static bool is_blank(const struct cell *cell) {
+    return cell->code_point == ' ' || cell->code_point == L'─' || cell->code_point == L'╌';
+}
+
 void chart_hollow(struct canvas canvas, int x, int y, int width) {
-    for (int at = MAX(x, 0); y < canvas.height && at < MIN(x + width, canvas.width); at++) {
+    for (int at = MAX(x, 1); y < canvas.height && at < MIN(x + width, canvas.width); at++) {
         struct cell *cell = &canvas.grid->cells[(canvas.y + y) * canvas.grid->width + canvas.x + at];
-        const bool is_blank =
-            cell->code_point == ' ' && (!at || cell[-1].code_point == ' ' || cell[-1].code_point == L'╌');
-        if (cell->style.filled && (is_blank || cell->code_point == L'─')) cell->code_point = L'╌';
+        if (!cell->style.filled || !is_blank(cell) || !is_blank(cell - 1)) continue;
+        cell->code_point = L'╌';
         cell->style.filled = false;
     }
 }

@@ -10,7 +10,7 @@ void chart_column(struct canvas canvas, int x, struct style style, double fracti
 void chart_block(struct canvas canvas, int x, int y, int width, struct style style, bool opens,
                  const char *label);
 
-/* Takes the background from the blocks in these cells. A line is left, and their labels. */
+/* Thins the blocks in these cells to a line, but for their labels. */
 void chart_hollow(struct canvas canvas, int x, int y, int width);
 
 /* A part of the name: as many of its namespaces are left out as keep it from fitting. Those are

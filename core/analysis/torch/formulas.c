@@ -108,6 +108,12 @@ static struct workload convolution_backward(const struct input *inputs) {
         bytes_of(inputs, 3, wanted.items[0] * inputs[1].elements + wanted.items[1] * inputs[2].elements)};
 }
 
+/* An old operator, whose inputs are a size, the output's gradient and the filter. */
+static struct workload convolution_input_gradient(const struct input *inputs) {
+    return (struct workload){
+        .flop = inputs[2].sides.count < 3 ? 0 : 2 * inputs[1].elements * product_from(&inputs[2].sides, 1)};
+}
+
 /* In each of these operators, is_causal is the first flag after the rate of dropout. NULL if not recorded. */
 static const char *causal_flag(const struct input *inputs) {
     bool after_dropout = false;
@@ -156,6 +162,7 @@ static struct workload apply(enum formula formula, const struct input *inputs) {
     case FORMULA_PRODUCT_WITH_BIAS: return product(inputs, true);
     case FORMULA_CONVOLUTION: return convolution(inputs);
     case FORMULA_CONVOLUTION_BACKWARD: return convolution_backward(inputs);
+    case FORMULA_CONVOLUTION_INPUT_GRADIENT: return convolution_input_gradient(inputs);
     case FORMULA_ATTENTION: return attention(inputs, false);
     case FORMULA_ATTENTION_BACKWARD: return attention(inputs, true);
     case FORMULA_ELEMENTWISE: return elementwise(inputs);

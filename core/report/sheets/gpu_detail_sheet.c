@@ -1,5 +1,6 @@
 /* One kernel's page, and the GPU's part of one zone's. */
 #include "core/analysis/gpu/gpu_detail.h"
+#include "core/analysis/gpu/gpu_figures.h"
 #include "core/model/occupancy.h"
 #include "core/report/sheets/sheets.h"
 
@@ -74,8 +75,19 @@ static void add_shapes(struct sheet *sheet, const struct run *run, uint32_t name
     free(by_full_name_ns);
 }
 
+static void add_kernel_totals(struct sheet *sheet, const struct gpu_figures *gpu, uint32_t name) {
+    for (const struct work_figures *work = gpu->kernels.items; work < ARRAY_END(gpu->kernels); work++)
+        if (work->name == name)
+            sheet_text(sheet, TONE_PLAIN, "%s in %s, %s of all kernels' time; median %s",
+                       units_time(work->stats.total_ns).text,
+                       units_counted((uint64_t)work->stats.count, "launch").text,
+                       units_share(ratio(work->stats.total_ns, gpu->kernels_ns)).text,
+                       units_time(work->stats.median_ns).text);
+}
+
 void sheet_add_kernel(struct sheet *sheet, const struct run *run, uint32_t name, struct task *task) {
     sheet_heading(sheet, "%s", trace_symbol(run->trace, name));
+    add_kernel_totals(sheet, run_gpu(run), name);
     if (sheet_add_needs_capture(sheet, run, "single launches, or who made them")) return;
     struct kernel_origins origins = kernel_origins_find(run, name);
     struct stats *by_operation = gpu_operation_stats(run, task);

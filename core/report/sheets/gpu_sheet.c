@@ -28,19 +28,19 @@ void sheet_add_devices(struct sheet *sheet, const struct run *run) {
         const struct device_figures *figures = &run_gpu(run)->devices.items[i];
         const char *name = device->device->name;
         struct buffer line = {0};
-        buffer_printf(&line, "GPU %u%s%s: %s busy", device->device->id, name ? ", " : "", name ? name : "",
-                      units_share(ratio(figures->busy_ns, run_gpu_scope_ns(run))).text);
-        const char *before = ";";
+        sheet_text(sheet, TONE_STRONG, "GPU %u%s%s: %s busy", device->device->id, name ? ", " : "",
+                   name ? name : "", units_share(ratio(figures->busy_ns, run_gpu_scope_ns(run))).text);
+
         for (enum busy_part part = 0; part < BUSY_PART_COUNT; part++) {
             /* Kernels that run side by side count once, as in the bar. */
             const int64_t ns = part == BUSY_COMPUTE ? figures->budget_ns[part] : figures->work_ns[part];
             if (!ns) continue;
-            buffer_printf(&line, "%s %s %s", before, BUSY_LABELS[part], units_time(ns).text);
-            before = ",";
+            buffer_printf(&line, "%s%s %s", line.length ? ", " : "", BUSY_LABELS[part], units_time(ns).text);
         }
         if (figures->has_queue_delay)
-            buffer_printf(&line, "; median queue delay %s", units_time(figures->queue_delay_ns).text);
-        sheet_text(sheet, TONE_STRONG, "%s", line.text);
+            buffer_printf(&line, "%smedian queue delay %s", line.length ? "; " : "",
+                          units_time(figures->queue_delay_ns).text);
+        if (line.length) sheet_text(sheet, TONE_QUIET, "%s", line.text);
         add_busy_chart(sheet, run, device);
         free(line.text);
     }
@@ -76,7 +76,9 @@ static bool *filter_variants(const struct run *run, const char *filter) {
 
 static void add_families(struct sheet *sheet, const struct gpu_figures *gpu) {
     struct buffer line = {0};
-    for (size_t i = 0; gpu->families.count > 1 && i < gpu->families.count; i++)
+    for (size_t i = 0; gpu->families.count > 1 && i < gpu->families.count &&
+                       gpu->families.items[i].total_ns >= gpu->kernels_ns / LISTED_ONE_IN;
+         i++)
         buffer_printf(&line, "%s%s %s", i ? ", " : "By family: ", family_name(gpu->families.items[i].family),
                       units_share(ratio(gpu->families.items[i].total_ns, gpu->kernels_ns)).text);
     if (line.length) sheet_text(sheet, TONE_PLAIN, "%s", line.text);
@@ -128,7 +130,12 @@ static struct link link_to_gap_in(const struct run *run, uint32_t zone) {
 static void add_idle_causes(struct sheet *sheet, const struct run *run) {
     const struct gpu_idle *idle = &run_gpu(run)->idle;
     const int64_t idle_ns = idle_split_ns(&idle->total);
-    for (enum idle_cause cause = 0; cause < IDLE_CAUSE_COUNT; cause++) {
+    struct keyed order[IDLE_CAUSE_COUNT];
+    for (size_t i = 0; i < IDLE_CAUSE_COUNT; i++)
+        order[i] = (struct keyed){key_falling(idle->total.ns[i]), i};
+    sort_keyed(order, IDLE_CAUSE_COUNT);
+    for (size_t i = 0; i < IDLE_CAUSE_COUNT; i++) {
+        const enum idle_cause cause = (enum idle_cause)order[i].value;
         const struct idle_gap longest = {.span = idle->longest[cause], .track = idle->track};
         const int64_t ns = idle->total.ns[cause];
         if (ns <= idle_ns / LISTED_ONE_IN) continue;

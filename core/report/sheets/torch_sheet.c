@@ -18,6 +18,15 @@ static struct link link_to(struct range_ref range) {
     return link_to_range(range.lane, range.index);
 }
 
+static bool lacks_strides(const struct operators *operators) {
+    for (const struct operator_figures *row = operators->rows.items; row < ARRAY_END(operators->rows);
+         row++) {
+        const struct known_name *known = known_name_find(OPERATOR_FORMULAS, row->name);
+        if (known && known->formula == FORMULA_CONVOLUTION) return row->each.flop <= 0;
+    }
+    return false;
+}
+
 void sheet_add_operators(struct sheet *sheet, const struct run *run, struct row_choice choice) {
     const struct operators *operators = run_operators(run);
     const struct device_peak *peak = run_device_peak(run);
@@ -30,6 +39,9 @@ void sheet_add_operators(struct sheet *sheet, const struct run *run, struct row_
     else if (peak && operators->rows.items->type)
         sheet_text(sheet, TONE_QUIET, "This GPU's data sheet gives %.0f TFLOP/s in 16 bits, and %.0f GB/s.",
                    peak->half_tflops, peak->gb_per_s);
+    if (lacks_strides(operators))
+        sheet_text(sheet, TONE_QUIET,
+                   "A convolution's FLOP/s needs its stride and padding, which this file lacks.");
     sheet_add_chosen_rows(sheet, rows, choice);
 }
 

@@ -164,7 +164,7 @@ static char *describe_state(const struct timeline *timeline) {
         return string_printf("%s marked on the ruler", units_time(span_length(timeline->state->opened)).text);
     if (cache->hidden_threads)
         return string_printf("%s hidden: c", units_counted(cache->hidden_threads, "thread").text);
-    if (cache->idle_tracks) return string_printf("%zu more with nothing in view", cache->idle_tracks);
+    if (cache->idle_tracks) return string_printf("%zu more with no events in view", cache->idle_tracks);
     return cache->quiet_threads
                ? string_printf("%s hidden as noise: x", units_counted(cache->quiet_threads, "thread").text)
                : NULL;
