@@ -205,7 +205,7 @@ static size_t range_at_total(const struct skyline *skyline, uint32_t id, int64_t
 
 static void add_part(struct skyline_mix *mix, struct map *places, struct skyline_part part) {
     const uint32_t place = map_find_or_add(places, part.name, (uint32_t)mix->parts.count);
-    if (place == mix->parts.count)
+    if (place >= mix->parts.count)
         ARRAY_PUSH(mix->parts, part);
     else
         mix->parts.items[place].ns += part.ns;
