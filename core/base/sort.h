@@ -50,6 +50,18 @@ int64_t select_rank(int64_t *values, size_t count, size_t rank, int64_t low, int
 /* The same, for callers that don't know the bounds. */
 int64_t select_median(int64_t *values, size_t count);
 
+/* Moves `index` up to the first place before `end` at which `is_past` holds, else to `end`. That is an
+ * expression in `index`, which holds at all later places too. O(log n). */
+#define SEARCH_FIRST(index, end, is_past)                                                                    \
+    do {                                                                                                     \
+        size_t from_ = (index), to_ = (end);                                                                 \
+        while (((index) = (__typeof__(index))(from_ + (to_ - from_) / 2)) < to_)                             \
+            if (is_past)                                                                                     \
+                to_ = (index);                                                                               \
+            else                                                                                             \
+                from_ = (index) + 1;                                                                         \
+    } while (0)
+
 /* The first index in [from, to) whose value is at least `value`, else `to`. O(log n). */
 static inline size_t search_at_least(const int64_t *sorted, size_t from, size_t to, int64_t value) {
     while (from < to) {

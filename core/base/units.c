@@ -156,3 +156,12 @@ struct figure units_scaled(double amount) {
     snprintf(figure.text, sizeof figure.text, "%.3g %c", amount, *prefix);
     return figure;
 }
+
+struct figure units_times(double times) {
+    enum { WHOLE_FROM = 10 };
+    static const double NEARLY_WHOLE = 0.15;
+    struct figure figure = units_count((uint64_t)llround(times));
+    if (times < WHOLE_FROM && fabs(times - round(times)) > NEARLY_WHOLE)
+        snprintf(figure.text, sizeof figure.text, "%.1f", times);
+    return figure;
+}

@@ -20,6 +20,8 @@ struct figure units_moment(int64_t ns, int64_t resolution_ns);
 struct figure units_exact_ms(int64_t ns);
 /* "1,234,567". */
 struct figure units_count(uint64_t count);
+/* How often something happens on average: "12", "2.5". */
+struct figure units_times(double times);
 /* "3 frames", "1 frame". The plural adds "s", or "es" where English does. */
 struct figure units_counted(uint64_t count, const char *noun);
 /* "28 %", "0.4 %". */

@@ -71,15 +71,11 @@ static int compare_pieces(const void *left, const void *right, void *unused) {
     return ORDER(KINDS[group_kind(a->group)].place, KINDS[group_kind(b->group)].place);
 }
 
-static int compare_key(const void *key, const void *known) {
-    return ORDER(*(const uint64_t *)key, ((const struct known_track *)known)->key);
-}
-
 uint32_t builder_track_of(const struct builder *builder, uint64_t track_key) {
-    if (!builder->known_tracks.count) return NO_ID;
-    const struct known_track *found = bsearch(&track_key, builder->known_tracks.items,
-                                              builder->known_tracks.count, sizeof *found, compare_key);
-    return found ? (uint32_t)(found - builder->known_tracks.items) : NO_ID;
+    const struct known_track *known = builder->known_tracks.items;
+    uint32_t id = 0;
+    SEARCH_FIRST(id, builder->known_tracks.count, known[id].key >= track_key);
+    return id < builder->known_tracks.count && known[id].key == track_key ? id : NO_ID;
 }
 
 static void widen(struct span *span, struct span part) {

@@ -9,8 +9,7 @@ static void make_processes(struct trace *trace, const struct known_track *keys, 
     sort_keyed(pids, count);
     for (size_t i = 0; i < count; i++)
         if (!i || pids[i].key != pids[i - 1].key)
-            ARRAY_PUSH(trace->processes, (struct process){.host = trace->host,
-                                                          .pid = (uint32_t)pids[i].key,
+            ARRAY_PUSH(trace->processes, (struct process){.pid = (uint32_t)pids[i].key,
                                                           .main_track = NO_ID,
                                                           .first_row_ns = INT64_MAX});
     free(pids);
@@ -24,7 +23,7 @@ static struct map make_devices(struct trace *trace, const struct known_track *ke
     for (size_t i = 0; i < count; i++) {
         const uint32_t id = key_device(keys[i].key), fresh = (uint32_t)trace->devices.count;
         if (key_is_stream(keys[i].key) && map_find_or_add(&places, id, fresh) == fresh)
-            ARRAY_PUSH(trace->devices, (struct device){.host = trace->host, .id = id});
+            ARRAY_PUSH(trace->devices, (struct device){.id = id});
     }
     return places;
 }

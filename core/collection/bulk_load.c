@@ -10,7 +10,7 @@
 /* At most so many captures are in memory at once, however many cores there are. */
 enum { MOST_AT_ONCE = 3 };
 
-struct sighting {
+struct attempt {
     const char *path;
     struct reduced_run member;
     char *error;     /* NULL if it was read */
@@ -20,7 +20,7 @@ struct sighting {
 
 struct round {
     const struct bulk_load *bulk_load;
-    struct sighting *sightings;
+    struct attempt *attempts;
     size_t count, threads_each;
     atomic_size_t done;
     struct task crew;
@@ -43,40 +43,40 @@ static bool watch_other(void *context, const char *stage, double fraction) {
     return !((struct round *)context)->crew.cancelled;
 }
 
-static void sight(void *context, size_t index, size_t worker) {
+static void reduce_one(void *context, size_t index, size_t worker) {
     struct round *round = context;
-    struct sighting *sighting = &round->sightings[index];
+    struct attempt *attempt = &round->attempts[index];
     struct task task = {
         .threads = round->threads_each, .watch = worker ? watch_other : watch_first, .context = round};
     struct error error = {0};
     struct trace trace = {0};
     struct study study = {0};
-    if (load_file(sighting->path, round->bulk_load->raw_names, &trace, &task, &error)) {
-        sighting->is_capture = true;
+    if (load_file(attempt->path, round->bulk_load->raw_names, &trace, &task, &error)) {
+        attempt->is_capture = true;
         study_init(&study, &trace, 1, &task, round->bulk_load->keys);
         if (study_apply(&study, round->bulk_load->query, &error)) {
-            sighting->member = reduced_run_of(&study.runs[0]);
-            sighting->member.budgets = budget_checks_of_run(&study.runs[0], round->bulk_load->budgets);
+            attempt->member = reduced_run_of(&study.runs[0]);
+            attempt->member.budgets = budget_checks_of_run(&study.runs[0], round->bulk_load->budgets);
         }
     }
     /* The query's errors start with the file's name, and the reader's do not. */
-    const size_t named = text_starts_with(error.text, sighting->path)
-                             ? MIN(strlen(sighting->path) + strlen(": "), strlen(error.text))
+    const size_t named = text_starts_with(error.text, attempt->path)
+                             ? MIN(strlen(attempt->path) + strlen(": "), strlen(error.text))
                              : 0;
-    if (!sighting->member.file) sighting->error = memory_string(error.text + named);
-    sighting->is_foreign = error.is_foreign;
+    if (!attempt->member.file) attempt->error = memory_string(error.text + named);
+    attempt->is_foreign = error.is_foreign;
     study_free(&study);
     trace_free(&trace);
     round->done++;
 }
 
-static bool sight_all(const struct bulk_load *bulk_load, struct sighting *sightings, size_t count) {
+static bool reduce_all(const struct bulk_load *bulk_load, struct attempt *attempts, size_t count) {
     const size_t at_once = CLAMP(MIN(task_workers(bulk_load->task), count), 1, (size_t)MOST_AT_ONCE);
-    struct round round = {bulk_load, sightings, count, task_workers(bulk_load->task) / at_once,
+    struct round round = {bulk_load, attempts, count, task_workers(bulk_load->task) / at_once,
                           .crew = {.threads = at_once, .watch = watch_crew}};
     round.crew.context = &round;
     task_stage(bulk_load->task, "Reading the captures", 0, 1);
-    return task_run(&round.crew, count, sight, &round);
+    return task_run(&round.crew, count, reduce_one, &round);
 }
 
 /* With its digits as "#", so that one rank's name stands for all. */
@@ -98,36 +98,36 @@ bool bulk_load_run(const struct bulk_load *bulk_load, struct reduced_runs *membe
                    struct omissions *omissions) {
     const struct listed_file *files = bulk_load->listing->files.items;
     const size_t count = bulk_load->listing->files.count;
-    struct sighting *sightings = memory_zeroed(count, sizeof *sightings);
+    struct attempt *attempts = memory_zeroed(count, sizeof *attempts);
     struct map shapes = {0};
-    for (size_t i = 0; i < count; i++) sightings[i].path = files[i].path;
-    const bool finished = sight_all(bulk_load, sightings, count);
+    for (size_t i = 0; i < count; i++) attempts[i].path = files[i].path;
+    const bool finished = reduce_all(bulk_load, attempts, count);
     for (size_t i = 0; i < count; i++) {
-        if (!sightings[i].member.file) continue;
-        sightings[i].member.folder = files[i].argument;
-        sightings[i].member.modified_ns = files[i].modified_ns;
-        ARRAY_PUSH(*members, sightings[i].member);
+        if (!attempts[i].member.file) continue;
+        attempts[i].member.folder = files[i].argument;
+        attempts[i].member.modified_ns = files[i].modified_ns;
+        ARRAY_PUSH(*members, attempts[i].member);
         map_find_or_add(&shapes, shape_of_name(files[i].path), 0);
         map_find_or_add(&shapes, hash_of_ending(files[i].path), 0);
     }
     for (size_t i = 0; i < count; i++) {
-        if (sightings[i].error &&
-            (!files[i].in_folder || sightings[i].is_capture || listing_name_promises(files[i].path) ||
+        if (attempts[i].error &&
+            (!files[i].in_folder || attempts[i].is_capture || listing_name_promises(files[i].path) ||
              map_find(&shapes, shape_of_name(files[i].path)) != NO_ID ||
-             (!sightings[i].is_foreign && map_find(&shapes, hash_of_ending(files[i].path)) != NO_ID)))
+             (!attempts[i].is_foreign && map_find(&shapes, hash_of_ending(files[i].path)) != NO_ID)))
             ARRAY_PUSH(*omissions, (struct omission){OMITTED_UNREADABLE, memory_string(files[i].path),
-                                                     files[i].argument, sightings[i].error});
+                                                     files[i].argument, attempts[i].error});
         else
-            free(sightings[i].error);
+            free(attempts[i].error);
     }
     /* A report that is opened alone tells of that itself. */
     for (size_t i = 0; count > 1 && i < count; i++)
-        if (files[i].hides_export && sightings[i].member.file)
+        if (files[i].hides_export && attempts[i].member.file)
             ARRAY_PUSH(*omissions,
                        (struct omission){OMITTED_EXPORT, text_with_extension(files[i].path, ".sqlite"),
                                          files[i].argument, memory_string(files[i].path)});
     map_free(&shapes);
-    free(sightings);
+    free(attempts);
     return finished;
 }
 
@@ -154,27 +154,27 @@ void bulk_load_share_marker(const struct bulk_load *bulk_load, struct reduced_ru
     if (bulk_load->query->marker || !*commonest_marker(members)) return;
     struct query query = query_copy(bulk_load->query);
     struct bulk_load again = *bulk_load;
-    ARRAY(struct sighting) sightings = {0};
+    ARRAY(struct attempt) attempts = {0};
     again.query = &query;
     query_set_marker(&query, commonest_marker(members));
     for (size_t i = 0; i < members->count; i++)
         if (strcmp(marker_of(&members->items[i]), query.marker) != 0)
-            ARRAY_PUSH(sightings, (struct sighting){.path = members->items[i].file});
-    if (sightings.count) sight_all(&again, sightings.items, sightings.count);
-    for (size_t i = 0, at = 0; at < sightings.count; i++) {
-        struct sighting *sighting = &sightings.items[at];
-        if (members->items[i].file != sighting->path) continue;
-        if (sighting->member.file) {
+            ARRAY_PUSH(attempts, (struct attempt){.path = members->items[i].file});
+    if (attempts.count) reduce_all(&again, attempts.items, attempts.count);
+    for (size_t i = 0, at = 0; at < attempts.count; i++) {
+        struct attempt *attempt = &attempts.items[at];
+        if (members->items[i].file != attempt->path) continue;
+        if (attempt->member.file) {
             const struct reduced_run old = members->items[i];
-            members->items[i] = sighting->member;
+            members->items[i] = attempt->member;
             members->items[i].folder = old.folder;
             members->items[i].modified_ns = old.modified_ns;
-            sighting->member = old;
+            attempt->member = old;
         }
-        reduced_run_free(&sighting->member);
-        free(sighting->error);
+        reduced_run_free(&attempt->member);
+        free(attempt->error);
         at++;
     }
-    free(sightings.items);
+    free(attempts.items);
     query_free(&query);
 }

@@ -33,7 +33,7 @@ static struct cached_trace *add_empty(struct trace_cache *trace_cache) {
     return ARRAY_LAST(trace_cache->items);
 }
 
-static struct held_traces release_traces(size_t room) {
+static struct held_traces room_to_hold(size_t room) {
     return (struct held_traces){memory_alloc(room, sizeof(struct cached_trace *)),
                                 memory_alloc(room, sizeof(struct trace)), 0};
 }
@@ -82,7 +82,7 @@ static bool replace(struct trace_cache *trace_cache, struct held_traces fresh, c
 bool trace_cache_open(struct trace_cache *trace_cache, const char *const *files, size_t count,
                       const struct query *query, struct study *study, struct held_traces *held_traces,
                       struct error *error) {
-    struct held_traces fresh = release_traces(count);
+    struct held_traces fresh = room_to_hold(count);
     for (size_t i = 0; i < count; i++) {
         if (lend_file(trace_cache, files[i], &fresh, error)) continue;
         give_back(trace_cache, &fresh);
@@ -93,7 +93,7 @@ bool trace_cache_open(struct trace_cache *trace_cache, const char *const *files,
 
 bool trace_cache_open_trace(struct trace_cache *trace_cache, struct trace *trace, const struct query *query,
                             struct study *study, struct held_traces *held_traces, struct error *error) {
-    struct held_traces fresh = release_traces(1);
+    struct held_traces fresh = room_to_hold(1);
     struct cached_trace *item = add_empty(trace_cache);
     item->trace = *trace;
     *trace = (struct trace){0};

@@ -45,8 +45,7 @@ void inquiry_add_fix(const struct inquiry *inquiry, char *fix);
 /* rules/pattern_rules.c */
 rule_check find_patterns;
 /* What a cost saves that lies in frames outside the run's graph, going by a replay of one of them. */
-int64_t price_apart_ns(const struct run *run, struct excess excess, struct excess_place place,
-                       int64_t cost_ns);
+int64_t price_apart_ns(const struct run *run, struct excess excess, struct subject place, int64_t cost_ns);
 /* rules/wait_rules.c */
 rule_check find_waits, find_gil_wait, find_garbage_collection;
 /* Takes this share of the loop's time out of all that its thread runs. */

@@ -44,9 +44,9 @@ static inline const struct track *builder_track(const struct graph_builder *buil
 
 /* Makes a node wait until the thread of a strand has come to where it was at this time. */
 static inline void builder_tie(const struct graph_builder *builder, uint32_t node, uint32_t strand,
-                               int64_t time_ns, enum dependency_kind kind) {
+                               int64_t time_ns) {
     const uint32_t from = strand_node_at(builder->graph, &builder->graph->strands.items[strand], time_ns - 1);
-    graph_add_dependency(builder->graph, (struct dependency){time_ns, from, node, kind});
+    graph_add_dependency(builder->graph, (struct dependency){time_ns, from, node, BY_WAKE});
 }
 
 /* stretches.c */
@@ -60,8 +60,6 @@ uint32_t threads_add(struct graph_builder *builder, uint32_t track, uint32_t ser
 /* streams.c */
 void streams_add(struct graph_builder *builder, const struct process *process);
 void streams_link(struct graph_builder *builder);
-/* When the work was launched; its start if that is unknown. */
-int64_t work_launch_ns(const struct graph_builder *builder, uint32_t node);
 /* The last of a stream's nodes that was launched before this time, or NO_ID. */
 uint32_t work_launched_before(const struct graph_builder *builder, uint32_t strand, int64_t time_ns);
 /* The node that ends last within the span, among those not known to be launched after that time, or NO_ID. */

@@ -24,14 +24,15 @@ struct excess {
 
 NAMED_ARRAY(excesses, struct excess);
 
-/* Where in the lead thread that time is. */
-struct excess_place {
+/* A part of the lead thread's time. */
+struct subject {
     bool has_zone;
-    uint32_t zone;
+    uint32_t zone;           /* NO_ID: outside any */
     enum thread_state state; /* STATE_COUNT: any */
 };
+#define ANY_SUBJECT ((struct subject){.state = STATE_COUNT})
 
 /* Takes the excess out of those of the frames, which rise, that the graph has. `*size_ns` gets how much that
  * is, on the scale of graph->whole_ns. */
 struct change change_of_excess(const struct run *run, const struct graph *graph, const struct excess *excess,
-                               size_t count, struct excess_place place, int64_t *size_ns);
+                               size_t count, struct subject place, int64_t *size_ns);

@@ -40,24 +40,24 @@ static void link_members(const struct graph_builder *builder, const uint32_t *me
 
 void collectives_link(const struct graph_builder *builder) {
     const struct graph *graph = builder->graph;
-    ARRAY(struct keyed) ends = {0};
+    ARRAY(uint32_t) ends = {0};
     for (uint32_t id = stretch_lead(graph, builder->stretch)->first; id < graph->nodes.count; id++) {
         const struct node *node = &graph->nodes.items[id];
         /* A kernel's first node is only its arrival, and a call that the stretch cuts off has no known end.
          */
         if (node_is(node, NODE_COMMUNICATION) && node->end_ns > node->release_ns &&
             (node_is(node, NODE_ON_GPU) || node->end_ns < builder->stretch->span.end_ns))
-            ARRAY_PUSH(ends, (struct keyed){key_rising(node->end_ns), id});
+            ARRAY_PUSH(ends, id);
     }
-    sort_keyed(ends.items, ends.count);
+    ARRAY_SORT(ends, id, key_rising(graph->nodes.items[*id].end_ns));
     for (size_t i = 0; i < ends.count; i++) {
-        uint32_t members[MOST_MEMBERS] = {(uint32_t)ends.items[i].value};
+        uint32_t members[MOST_MEMBERS] = {ends.items[i]};
         size_t count = members[0] != NO_ID;
         for (size_t j = i + 1; count && j < MIN(ends.count, i + MOST_MEMBERS); j++) {
-            const uint32_t id = (uint32_t)ends.items[j].value;
+            const uint32_t id = ends.items[j];
             if (id == NO_ID || !can_join(builder, members, count, id)) continue;
             members[count++] = id;
-            ends.items[j].value = NO_ID;
+            ends.items[j] = NO_ID;
         }
         link_members(builder, members, count);
     }

@@ -8,7 +8,7 @@ struct frame_work {
     float host_share, gpu_share;      /* of those that go */
 };
 
-static bool is_in_place(const struct node *node, struct excess_place place) {
+static bool is_in_place(const struct node *node, struct subject place) {
     return (!place.has_zone || node->zone == place.zone) &&
            (place.state == STATE_COUNT || node->state == place.state) && !node_is(node, NODE_CAPPED);
 }
@@ -80,7 +80,7 @@ struct trimming {
     const struct run *run;
     const struct graph *graph;
     const struct excess *next, *end;
-    struct excess_place place;
+    struct subject place;
     struct change change;
 };
 
@@ -124,7 +124,7 @@ static int64_t trim_stretch(struct trimming *trimming, const struct stretch *str
 }
 
 struct change change_of_excess(const struct run *run, const struct graph *graph, const struct excess *excess,
-                               size_t count, struct excess_place place, int64_t *size_ns) {
+                               size_t count, struct subject place, int64_t *size_ns) {
     struct trimming trimming = {run, graph, excess, count ? excess + count : excess, place, {{0}, 0}};
     double sum_ns = 0, whole_ns = 0;
     for (size_t i = 0; graph->is_by_step && i < graph->stretches.count; i++) {

@@ -1,15 +1,9 @@
 #include "core/graph/graph.h"
 
 uint32_t strand_node_at(const struct graph *graph, const struct strand *strand, int64_t time_ns) {
-    uint32_t from = strand->first, to = strand->end - 1;
-    while (from < to) {
-        const uint32_t middle = from + (to - from) / 2;
-        if (graph->nodes.items[middle].end_ns <= time_ns)
-            from = middle + 1;
-        else
-            to = middle;
-    }
-    return from;
+    uint32_t id = strand->first;
+    SEARCH_FIRST(id, strand->end - 1, graph->nodes.items[id].end_ns > time_ns);
+    return id;
 }
 
 uint32_t graph_begin_strand(struct graph *graph, struct stretch *stretch, uint32_t track, uint32_t serves) {

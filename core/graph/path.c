@@ -71,7 +71,7 @@ struct tallied_path {
     const struct run *run;
     struct path path;
     ARRAY(double) sums_ns;
-    double role_ns[PATH_ROLE_COUNT], kernels_ns, one_time_ns;
+    double role_ns[PATH_ROLE_COUNT], one_time_ns;
     struct map places, tracks;
 };
 
@@ -96,7 +96,7 @@ static void add_place(struct tallied_path *tally, struct path_place place, doubl
     }
     tally->sums_ns.items[at] += ns;
     tally->role_ns[place.role] += ns;
-    if (place.traits & NODE_KERNEL) tally->kernels_ns += ns;
+
     if (place.traits & NODE_ONE_TIME) tally->one_time_ns += ns;
 }
 
@@ -231,7 +231,6 @@ static void share_out(struct tallied_path *tally) {
             path->role_ns[role] =
                 llround(CLAMP(tally->role_ns[role] / sum_ns, 0, 1) * (double)path->whole_ns);
 
-        path->kernels_ns = llround(CLAMP(tally->kernels_ns / sum_ns, 0, 1) * (double)path->whole_ns);
         path->one_time_ns = llround(CLAMP(tally->one_time_ns / sum_ns, 0, 1) * (double)path->whole_ns);
     }
     path_sort(path);
@@ -278,12 +277,8 @@ static void *make_path(const struct run *run, struct task *task) {
     return memory_copy(&path, 1, sizeof path);
 }
 
-static void release_path(void *path) {
-    free(((struct path *)path)->places.items);
-}
-
 const struct analysis path_analysis = {
-    .needs = NEEDS(GRAPH) | NEEDS(STATES) | NEEDS(NOISE), .make = make_path, .release = release_path};
+    .needs = NEEDS(GRAPH) | NEEDS(STATES) | NEEDS(NOISE), .make = make_path, .release = release_array};
 
 struct pieces path_through(const struct run *run, uint32_t track, struct span span) {
     struct pieces pieces = {0};

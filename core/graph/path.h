@@ -54,7 +54,7 @@ struct path {
     ARRAY(struct path_place) places;
     int64_t whole_ns;
     int64_t role_ns[PATH_ROLE_COUNT];
-    int64_t kernels_ns, one_time_ns; /* of the places with NODE_KERNEL, and with NODE_ONE_TIME */
+    int64_t one_time_ns; /* of the places with NODE_ONE_TIME */
     bool is_by_step;
     size_t sampled_steps; /* how many steps stand for all; 0 if none are left out */
 };

@@ -1,5 +1,6 @@
 #include "core/graph/replay.h"
 
+#include "core/base/sort.h"
 #include <math.h>
 
 /* Factors may be large, and may stack. */
@@ -120,16 +121,11 @@ int64_t replay_try(struct replay *replay, const struct change *change) {
 
 double replay_weight(const struct replay *replay, uint32_t node) {
     const struct graph *graph = replay->graph;
-    size_t from = 0, to = graph->stretches.count - 1;
-    while (from < to) {
-        const size_t middle = to - (to - from) / 2;
-        if (stretch_lead(graph, &graph->stretches.items[middle])->first <= node)
-            from = middle;
-        else
-            to = middle - 1;
-    }
+    size_t at = 0;
+    SEARCH_FIRST(at, graph->stretches.count - 1,
+                 stretch_lead(graph, &graph->stretches.items[at + 1])->first > node);
     return replay->recorded_ns > 0
-               ? graph->stretches.items[from].weight * (double)graph->whole_ns / replay->recorded_ns
+               ? graph->stretches.items[at].weight * (double)graph->whole_ns / replay->recorded_ns
                : 0;
 }
 

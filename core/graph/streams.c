@@ -86,7 +86,8 @@ void streams_add(struct graph_builder *builder, const struct process *process) {
     free(works.items);
 }
 
-int64_t work_launch_ns(const struct graph_builder *builder, uint32_t node) {
+/* Its start if that is unknown. */
+static int64_t work_launch_ns(const struct graph_builder *builder, uint32_t node) {
     const struct node *work = builder_node(builder, node);
     return work->call != NO_ID
                ? builder->trace->gpu.calls.items[work->call].start_ns
@@ -95,28 +96,16 @@ int64_t work_launch_ns(const struct graph_builder *builder, uint32_t node) {
 
 uint32_t work_launched_before(const struct graph_builder *builder, uint32_t strand, int64_t time_ns) {
     const uint32_t first = builder_strand(builder, strand).first;
-    uint32_t from = first, to = builder_strand(builder, strand).end;
-    while (from < to) {
-        const uint32_t middle = from + (to - from) / 2;
-        if (work_launch_ns(builder, middle) < time_ns)
-            from = middle + 1;
-        else
-            to = middle;
-    }
-    return from == first ? NO_ID : from - 1;
+    uint32_t later = first;
+    SEARCH_FIRST(later, builder_strand(builder, strand).end, work_launch_ns(builder, later) >= time_ns);
+    return later == first ? NO_ID : later - 1;
 }
 
 uint32_t work_ending_in(const struct graph_builder *builder, struct span span, int64_t launched_ns) {
     enum { MOST_TRIED = 16 };
     const struct keyed *ends = builder->work_ends.items;
-    size_t from = 0, to = builder->work_ends.count;
-    while (from < to) {
-        const size_t middle = from + (to - from) / 2;
-        if (ends[middle].key <= key_rising(span.end_ns))
-            from = middle + 1;
-        else
-            to = middle;
-    }
+    size_t from = 0;
+    SEARCH_FIRST(from, builder->work_ends.count, ends[from].key > key_rising(span.end_ns));
     for (size_t i = from; i-- > 0 && from - i <= MOST_TRIED && ends[i].key > key_rising(span.start_ns);)
         if (builder_node(builder, (uint32_t)ends[i].value)->call == NO_ID ||
             work_launch_ns(builder, (uint32_t)ends[i].value) <= launched_ns)

@@ -85,15 +85,9 @@ static const struct cuda_call *next_call(struct cutter *cutter) {
 }
 
 static size_t first_call_near(const struct trace *trace, const struct track *track, int64_t time_ns) {
-    size_t from = track->first_call, to = from + track->call_count;
-    while (from < to) {
-        const size_t middle = from + (to - from) / 2;
-        if (trace->gpu.calls.items[middle].start_ns < time_ns)
-            from = middle + 1;
-        else
-            to = middle;
-    }
-    return from - (from > track->first_call);
+    size_t id = track->first_call;
+    SEARCH_FIRST(id, track->first_call + track->call_count, trace->gpu.calls.items[id].start_ns >= time_ns);
+    return id - (id > track->first_call);
 }
 
 uint32_t threads_add(struct graph_builder *builder, uint32_t track, uint32_t serves) {

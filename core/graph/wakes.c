@@ -73,8 +73,8 @@ static void follow_wait(struct graph_builder *builder, uint32_t strand, uint32_t
                         builder->stretch->end_strand < strands_end &&
                         thread_is_affordable(builder->run, waking.track, builder->stretch->span));
     if (joins)
-        builder_tie(builder, id, threads_add(builder, waking.track, strand), MIN(waking.time_ns, node.end_ns),
-                    BY_WAKE);
+        builder_tie(builder, id, threads_add(builder, waking.track, strand),
+                    MIN(waking.time_ns, node.end_ns));
     else
         builder_node(builder, id)->holder = waking.track;
 }
@@ -129,7 +129,7 @@ static void link_burst(const struct graph_builder *builder, uint32_t strand, str
         struct node *node = builder_node(builder, id);
         if (!may_wait_for_helper(node)) continue;
         node->traits |= NODE_DELEGATED;
-        builder_tie(builder, id, strand, MIN(burst.end_ns, node->end_ns), BY_WAKE);
+        builder_tie(builder, id, strand, MIN(burst.end_ns, node->end_ns));
         lend_zone(builder, builder_strand(builder, strand), span_clip(burst, node_span(node)), node->zone);
     }
 }
@@ -160,7 +160,7 @@ static void link_rests(const struct graph_builder *builder, uint32_t strand) {
         if (meanwhile->release_ns < node->end_ns || meanwhile->state == STATE_GPU_WAIT ||
             node_is(meanwhile, NODE_DELEGATED) || node->end_ns - meanwhile->start_ns <= LONGEST_WAKING_NS) {
             node->holder = NO_ID;
-            builder_tie(builder, id, helper.serves, node->end_ns, BY_WAKE);
+            builder_tie(builder, id, helper.serves, node->end_ns);
         }
     }
 }

@@ -10,7 +10,6 @@ struct host {
 };
 
 struct process {
-    const struct host *host;
     uint32_t pid;
     char *name;
     uint32_t main_track;  /* NO_ID if it has only streams */
@@ -32,7 +31,6 @@ struct device_limits {
 };
 
 struct device {
-    const struct host *host;
     uint32_t id;          /* by which work names it; NO_ID for an adapter that CUDA does not see */
     uint32_t hardware_id; /* by which the file's metrics and graphics name a device that it lists */
     char *name;           /* NULL for one that only its work tells of */

@@ -76,14 +76,11 @@ size_t trace_listed_devices(const struct trace *trace) {
     return count;
 }
 
-static int compare_process(const void *pid, const void *process) {
-    return ORDER(*(const uint32_t *)pid, ((const struct process *)process)->pid);
-}
-
 struct process *trace_find_process(const struct trace *trace, uint32_t pid) {
-    if (!trace->processes.count) return NULL;
-    return bsearch(&pid, trace->processes.items, trace->processes.count, sizeof(struct process),
-                   compare_process);
+    struct process *processes = trace->processes.items;
+    size_t at = 0;
+    SEARCH_FIRST(at, trace->processes.count, processes[at].pid >= pid);
+    return at < trace->processes.count && processes[at].pid == pid ? &processes[at] : NULL;
 }
 
 const struct lane *trace_inner_calls(const struct trace *trace, const struct lane *lane) {

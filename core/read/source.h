@@ -3,6 +3,7 @@
 #pragma once
 
 #include "core/base/memory.h"
+#include "core/model/capture.h"
 
 /* A zeroed source is empty. */
 struct source {
@@ -13,3 +14,6 @@ struct source {
 /* False, leaving the source empty, if there is no such source file. */
 bool source_read(struct source *source, const char *path);
 void source_free(struct source *source);
+/* One line, without its indent, and with any secret masked. NULL unless the path is absolute, and the file
+ * has not changed since the recording began. The caller frees it. */
+char *source_line_read(const struct capture *capture, const char *path, uint32_t line);

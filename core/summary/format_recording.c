@@ -92,7 +92,6 @@ static void code_process(struct codec codec, void *item) {
     codec_check(codec, "pid",
                 process == codec.coding->trace->processes.items || process[-1].pid < process->pid);
     if (!codec_has_read(codec)) return;
-    process->host = codec.coding->trace->host;
     process->main_track = NO_ID;
     process->first_row_ns = INT64_MAX;
 }
@@ -102,7 +101,6 @@ static void code_device(struct codec codec, void *item) {
     codec_number(codec, "id", &device->id);
     codec_string(codec, "name", &device->name, NULLABLE);
     codec_integer(codec, "memory_bytes", &device->memory_bytes, INT64_MIN, INT64_MAX);
-    if (codec_has_read(codec)) device->host = codec.coding->trace->host;
 }
 
 void code_device_of(struct codec codec, const struct device **device) {

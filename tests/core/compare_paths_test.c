@@ -96,6 +96,19 @@ TEST(the_load_of_another_program_is_said_first) {
     program_end(program);
 }
 
+TEST(a_finding_on_the_job_replaces_the_load_as_the_cause) {
+    struct program *program = START(write_preempted("alone.sqlite", 0), write_preempted("crowded.sqlite", 6));
+    struct finding late = {.code = "straggler", .clause = (char[]){"rank 3 is late"}, .saving_ns = 6 * MS};
+    const struct findings none = {0}, found = {.items = &late, .count = 1};
+    struct comparison comparison;
+    comparison_build(&comparison, program->study.runs, USUAL_THRESHOLD_PERCENT);
+    comparison_blame_ranks(&comparison, (const struct findings *[]){&none, &found});
+    assert_contains(comparison.sentence, "ank 3 is late");
+    assert_null(strstr(comparison.sentence, "Another program's load"));
+    comparison_free(&comparison);
+    program_end(program);
+}
+
 static const char *write_script(const char *name, int64_t import_ms, int64_t parse_ms) {
     struct sampled_program made = {.file = export_create(scratch_path(name)), .seed = 1};
     sampled_spend(&made, import_ms * MS, "<module>:1 heavy/__init__.py/<module>:4");
@@ -144,5 +157,6 @@ TEST(a_fix_that_removes_the_loop_is_judged_by_the_working_time) {
 
 RUN_TESTS(CASE(fewer_syncs_are_told_by_their_count), CASE(lost_headroom_under_a_cap_is_slower),
           CASE(the_load_of_another_program_is_said_first),
+          CASE(a_finding_on_the_job_replaces_the_load_as_the_cause),
           CASE(scripts_are_compared_without_the_imports_that_they_share),
           CASE(a_fix_that_removes_the_loop_is_judged_by_the_working_time))

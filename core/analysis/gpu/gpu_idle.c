@@ -33,9 +33,9 @@ int64_t idle_split_ns(const struct idle_split *split) {
     return sum_ns;
 }
 
-enum idle_cause idle_split_largest(const struct idle_split *split, enum idle_cause end) {
+enum idle_cause idle_split_largest(const struct idle_split *split) {
     enum idle_cause largest = 0;
-    for (enum idle_cause cause = 0; cause < end; cause++)
+    for (enum idle_cause cause = 0; cause < IDLE_CAUSE_COUNT; cause++)
         if (split->ns[cause] > split->ns[largest]) largest = cause;
     return largest;
 }
@@ -56,13 +56,11 @@ uint32_t gpu_feeding_track(const struct run *run, const struct device_activity *
 
 struct gpu_idle gpu_idle_make(const struct run *run, uint32_t track) {
     return (struct gpu_idle){.track = track,
-                             .by_zone = memory_zeroed(run_zone_count(run), sizeof(struct idle_split)),
-                             .by_call_ns = memory_zeroed(pool_count(&run->trace->symbols), sizeof(int64_t))};
+                             .by_zone = memory_zeroed(run_zone_count(run), sizeof(struct idle_split))};
 }
 
 void gpu_idle_free(struct gpu_idle *idle) {
     free(idle->by_zone);
-    free(idle->by_call_ns);
 }
 
 static void find_input_ranges(struct idle_sweep *sweep) {
@@ -215,7 +213,6 @@ static void explain(struct idle_sweep *sweep, struct span gap) {
         enum idle_cause cause = cause_of_call(sweep, id);
         /* No launch takes this long for its own sake: the driver is loading or compiling the kernel. */
         if (cause == IDLE_LAUNCHING && span_length(call) > LAUNCH_GAP_NS) cause = IDLE_IN_CALL;
-        if (cause == IDLE_IN_CALL) sweep->idle->by_call_ns[made->name] += span_length(call);
         charge_by_state(sweep, track, (struct span){gap.start_ns, call.start_ns});
         charge(sweep, call, cause);
         gap.start_ns = call.end_ns;

@@ -31,7 +31,6 @@ struct gpu_idle {
     struct idle_split total;
     struct idle_split outside;  /* while that thread had no range open */
     struct idle_split *by_zone; /* while it had the zone open, whatever was open inside it */
-    int64_t *by_call_ns;        /* by symbol: the parts of IDLE_IN_CALL */
     struct span longest[IDLE_CAUSE_COUNT];
 };
 
@@ -51,5 +50,4 @@ void idle_sweep_add(struct idle_sweep *sweep, struct span gap);
 void idle_sweep_end(struct idle_sweep *sweep);
 
 int64_t idle_split_ns(const struct idle_split *split);
-/* Of the causes before `end`. */
-enum idle_cause idle_split_largest(const struct idle_split *split, enum idle_cause end);
+enum idle_cause idle_split_largest(const struct idle_split *split);

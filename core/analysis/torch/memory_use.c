@@ -74,15 +74,9 @@ static struct memory_owners find_owners(const struct trace *trace, struct pool *
 
 /* How many events come before this time. */
 static size_t events_before(const struct memory_pool *pool, int64_t time_ns) {
-    size_t low = 0;
-    for (size_t high = pool->events.count; low < high;) {
-        const size_t middle = low + (high - low) / 2;
-        if (pool->events.items[middle].time_ns < time_ns)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return low;
+    size_t count = 0;
+    SEARCH_FIRST(count, pool->events.count, pool->events.items[count].time_ns >= time_ns);
+    return count;
 }
 
 /* After so many events. */

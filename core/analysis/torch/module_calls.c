@@ -70,13 +70,7 @@ void module_calls_free(struct module_calls *by_track, size_t track_count) {
 
 const struct module_call *module_call_at(const struct module_calls *calls, int64_t time_ns) {
     size_t begun = 0;
-    for (size_t high = calls->count; begun < high;) {
-        const size_t middle = begun + (high - begun) / 2;
-        if (calls->items[middle].span.start_ns <= time_ns)
-            begun = middle + 1;
-        else
-            high = middle;
-    }
+    SEARCH_FIRST(begun, calls->count, calls->items[begun].span.start_ns > time_ns);
     uint32_t id = begun ? (uint32_t)begun - 1 : NO_ID;
     while (id != NO_ID && calls->items[id].span.end_ns <= time_ns) id = calls->items[id].parent;
     return id == NO_ID ? NULL : &calls->items[id];

@@ -4,15 +4,10 @@
 
 /* The first of the track's lanes that a track lists at this place or later. */
 static const struct lane *first_lane_from(const struct trace *trace, const struct track *track, int place) {
-    uint32_t from = track->first_lane, to = from + track->lane_count;
-    while (from < to) {
-        const uint32_t middle = from + (to - from) / 2;
-        if (KINDS[trace_lane(trace, middle)->kind].place < place)
-            from = middle + 1;
-        else
-            to = middle;
-    }
-    return trace_lane(trace, from);
+    uint32_t id = track->first_lane;
+    SEARCH_FIRST(id, track->first_lane + track->lane_count,
+                 KINDS[trace_lane(trace, id)->kind].place >= place);
+    return trace_lane(trace, id);
 }
 
 static void follow_kind(struct nesting *nesting, const struct trace *trace, enum lane_kind kind) {

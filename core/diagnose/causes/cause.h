@@ -5,15 +5,7 @@
 #include "core/analysis/waits/chain.h"
 #include "core/diagnose/causes/hot_functions.h"
 #include "core/diagnose/causes/step_table.h"
-
-/* Where to look. */
-struct subject {
-    bool has_zone;
-    uint32_t zone;           /* NO_ID: outside any */
-    enum thread_state state; /* STATE_COUNT: any */
-};
-
-#define ANY_SUBJECT ((struct subject){.state = STATE_COUNT})
+#include "core/graph/changes.h"
 
 enum { MOST_PLACES_KEPT = 16 };
 

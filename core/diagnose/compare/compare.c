@@ -138,8 +138,7 @@ void comparison_withhold(struct comparison *comparison, const char *reason) {
     if (comparison->verdict == VERDICT_NOT_COMPARABLE && strstr(reason, comparison->sentence)) return;
     comparison->verdict = VERDICT_NOT_COMPARABLE;
     comparison->causes.count = comparison->offsets.count = 0;
-    free(comparison->cause_text);
-    comparison->cause_text = NULL;
+    comparison_set_cause(comparison, NULL, NULL);
     free(comparison->sentence);
     comparison->sentence = memory_string(reason);
     /* The notice of a doubt comes last, and would only repeat the reason. */
@@ -151,12 +150,12 @@ void comparison_free(struct comparison *comparison) {
     struct row_list *const lists[] = {
         &comparison->regressions,    &comparison->improvements,    &comparison->added,
         &comparison->removed,        &comparison->causes,          &comparison->offsets,
-        &comparison->kernel_changes, &comparison->grown_functions, &comparison->renamed};
+        &comparison->kernel_changes, &comparison->grown_functions, &comparison->shrunk_functions,
+        &comparison->renamed};
     for (size_t i = 0; i < COUNT_OF(lists); i++) free(lists[i]->items);
     free(comparison->zones.items);
     free(comparison->kernels.items);
     free(comparison->functions.items);
-    free(comparison->shrunk_functions.items);
     free(comparison->sentence);
     free(comparison->tail_text);
     free(comparison->cause_text);

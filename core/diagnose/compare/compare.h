@@ -117,13 +117,12 @@ bool comparison_is_of_tail(const struct comparison *comparison);
 /* In the slower run, against the other. Not found without events. The caller frees it. */
 struct cause comparison_find_deep_cause(const struct comparison *comparison);
 char *comparison_describe_deep_cause(const struct comparison *comparison, const struct cause *cause);
-/* False for a zone that the frames do not wait for, such as one that runs by the clock. */
-bool comparison_is_on_path(const struct comparison *comparison, const struct cause *cause,
-                           const struct change_row *row);
-/* NULL unless kernels, copies, calls or input explain the change. It may set `cause_kernel`. */
-char *comparison_explain_by_role(struct comparison *comparison, enum path_role *chief);
+/* Empty unless kernels, copies, calls or input explain the change. It may set `cause_kernel`. */
+struct buffer comparison_explain_by_role(struct comparison *comparison, enum path_role *chief);
 void comparison_find_tail(struct comparison *comparison);
 void comparison_find_cause(struct comparison *comparison);
+/* Replaces all that was said of the cause, but for its kernel. Takes the text. Both may be NULL. */
+void comparison_set_cause(struct comparison *comparison, char *text, const struct change_row *zone);
 
 /* `refusal` is NULL if they can be compared. */
 void comparison_write_sentence(struct comparison *comparison, const char *refusal);

@@ -31,12 +31,30 @@ const char *change_how(const struct change_row *row, bool of_self) {
     return by_count_ns < change_ns / 2 ? "called less often" : "faster per call";
 }
 
+/* A zone on another thread counts only if the loop's wait for it, on the critical path, changed with it. One
+ * that runs by the clock grows with the frames, and is not waited for. */
+static bool is_on_path(const struct comparison *comparison, const struct change_row *row) {
+    const double change_ns = change_of(row->self_ns);
+    if (!comparison->per_frame || !comparison->has_self || 2 * row->lead_self_change_ns / change_ns >= 1)
+        return true;
+    double awaited_ns[SIDES] = {0, 0};
+    for (size_t side = 0; side < SIDES; side++) {
+        const struct path *path = run_path(&comparison->runs[side]);
+        for (const struct path_place *place = path->places.items; place < ARRAY_END(path->places); place++)
+            if (place->tie != TIE_OWN && place->zone != NO_ID && place->zone == row->ids[side])
+                awaited_ns[side] += (double)place->ns;
+    }
+    return comparison->runs[1].has_requests || change_of(awaited_ns) / change_ns > 0;
+}
+
 /* Less than a fiftieth of the change is not worth a line. */
 static double weigh_along(const struct comparison *comparison, const struct change_row *row, double sign) {
     if (row->other_name || row->is_regrouped) return 0;
     const double along_ns =
         sign * comparison_direction(comparison) * comparison_own_change_ns(comparison, row);
-    return along_ns >= fabs(comparison_shared_change_ns(comparison)) / 50 ? along_ns : 0;
+    return along_ns >= fabs(comparison_shared_change_ns(comparison)) / 50 && is_on_path(comparison, row)
+               ? along_ns
+               : 0;
 }
 
 static double weigh_cause(const struct comparison *comparison, const struct change_row *row) {
@@ -59,9 +77,7 @@ static const struct change_row *find_chief_zone(const struct comparison *compari
         const bool is_background = !comparison->runs[1].has_requests &&
                                    comparison_direction(comparison) * row->lead_self_change_ns <
                                        TELLING_SHARE * fabs(comparison_shared_change_ns(comparison));
-        if (comparison->has_self
-                ? !is_background || comparison_is_on_path(comparison, &(struct cause){0}, row)
-                : !run_is_marker(&comparison->runs[1], row->ids[1]))
+        if (comparison->has_self || !run_is_marker(&comparison->runs[1], row->ids[1]))
             step_table_add_pair(&table, (struct place){.id = id, .is_background = is_background},
                                 llround(ns[slower]), llround(ns[!slower]));
     }
@@ -86,19 +102,18 @@ static char *describe(const struct comparison *comparison, const struct change_r
                          row->between_frames ? ", between frames" : "");
 }
 
-static void put_cause_first(struct comparison *comparison) {
-    size_t *rows = comparison->causes.items;
-    for (size_t i = comparison->causes.count; i > 1; i--) {
-        const size_t row = rows[i - 1];
-        if (&comparison->zones.items[row] != comparison->cause_zone) continue;
-        rows[i - 1] = rows[i - 2];
-        rows[i - 2] = row;
-    }
+void comparison_set_cause(struct comparison *comparison, char *text, const struct change_row *zone) {
+    free(comparison->cause_text);
+    comparison->cause_text = text;
+    comparison->cause_zone = zone;
+    comparison->cause_function = NULL;
+    comparison->cause_is_minor = comparison->is_of_other_load = false;
 }
 
-static void keep_on_path(const struct comparison *comparison, const struct cause *cause,
-                         struct row_list *list) {
-    ARRAY_KEEP(*list, row, comparison_is_on_path(comparison, cause, &comparison->zones.items[*row]));
+/* NULL for NO_ID. */
+static const struct change_row *row_of_zone(const struct comparison *comparison, const struct run *run,
+                                            uint32_t zone) {
+    return zone == NO_ID ? NULL : comparison_find_zone(comparison, run_zone_name(run, zone));
 }
 
 /* Goes on from the zone that changed: to what it waits for, or to the function in it. */
@@ -111,96 +126,80 @@ static void deepen(struct comparison *comparison, const struct cause *cause) {
         (double)place_extra_ns(&cause->place) < TELLING_SHARE * fabs(comparison_shared_change_ns(comparison)))
         return;
     if (!is_told && !cause_is_beyond_zone(cause) && !hot_function->count && !hot_function->library) return;
-    comparison->cause_function =
-        hot_function->count ? hot_function->functions[hot_function->count - 1] : NULL;
-    comparison->cause_is_minor = false;
-    comparison->is_of_other_load =
-        cause->place.state == STATE_PREEMPTED && cause->place.is_anywhere && !cause->crowd &&
-        run_states(run)->sees_thread_waits &&
-        2 * (double)place_extra_ns(&cause->place) >= fabs(comparison_shared_change_ns(comparison));
+    const struct change_row *zone = end ? row_of_zone(comparison, run, end->zone) : NULL;
+    if (!zone && !cause->place.is_anywhere && !hot_function->is_collector)
+        zone = is_told ? comparison->cause_zone : row_of_zone(comparison, run, cause->place.zone);
     struct buffer text = {0};
     if (is_told && !cause_is_beyond_zone(cause)) {
         buffer_add(&text, comparison->cause_text);
         if (!place_ran_more_often(&cause->place)) hot_function_add_words(&text, hot_function, ", in ");
     }
-    free(comparison->cause_text);
-    comparison->cause_text = text.text ? text.text : comparison_describe_deep_cause(comparison, cause);
-    if (end && end->zone != NO_ID && comparison_find_zone(comparison, run_zone_name(run, end->zone)))
-        comparison->cause_zone = comparison_find_zone(comparison, run_zone_name(run, end->zone));
-    else if (cause->place.is_anywhere || hot_function->is_collector)
-        comparison->cause_zone = NULL;
-    else if (!is_told)
-        comparison->cause_zone =
-            cause->place.zone == NO_ID
-                ? NULL
-                : comparison_find_zone(comparison, run_zone_name(run, cause->place.zone));
+    comparison_set_cause(comparison,
+                         text.text ? text.text : comparison_describe_deep_cause(comparison, cause), zone);
+    if (hot_function->count) comparison->cause_function = hot_function->functions[hot_function->count - 1];
+    comparison->is_of_other_load =
+        cause->place.state == STATE_PREEMPTED && cause->place.is_anywhere && !cause->crowd &&
+        run_states(run)->sees_thread_waits &&
+        2 * (double)place_extra_ns(&cause->place) >= fabs(comparison_shared_change_ns(comparison));
 }
 
-/* NULL unless the time around the work holds most of the change. */
-static char *startup_text(const struct comparison *comparison) {
+/* Adds nothing unless the time around the work holds most of the change. */
+static void add_startup(struct buffer *text, const struct comparison *comparison) {
     const struct run *runs = comparison->runs, *slower = &runs[comparison->verdict == VERDICT_SLOWER];
-    if (!comparison->judgement.change.counts_startup) return NULL;
+    if (!comparison->judgement.change.counts_startup) return;
     const int64_t before_ns = working_time_of(&runs[0], true).around_ns,
                   after_ns = working_time_of(&runs[1], true).around_ns;
-    if ((double)(after_ns - before_ns) / change_of(comparison->measured_ns) < CHIEF_SHARE) return NULL;
+    if ((double)(after_ns - before_ns) / change_of(comparison->measured_ns) < CHIEF_SHARE) return;
     const struct steady_waits *steady = trace_has(slower->trace, HAS_LANES) ? run_steady_waits(slower) : NULL;
     const bool is_imports = steady && 2 * steady->imports_ns >= llabs(after_ns - before_ns);
-    struct buffer text = {0};
-    buffer_printf(&text, "%s went from %s to %s", is_imports ? "start-up" : "start-up and shutdown",
+    buffer_printf(text, "%s went from %s to %s", is_imports ? "start-up" : "start-up and shutdown",
                   units_time(before_ns).text, units_time(after_ns).text);
-    if (is_imports) hot_function_add_words(&text, &steady->imports, ", in ");
-    return text.text;
+    if (is_imports) hot_function_add_words(text, &steady->imports, ", in ");
 }
 
-/* `where` is optional. */
-static void take_text(struct comparison *comparison, char *start, const struct cause *where) {
-    struct buffer text = {0};
-    buffer_add(&text, start);
-    if (where && comparison->cause_zone && !comparison->cause_is_minor)
-        buffer_printf(&text, ", in %s", short_name(comparison->cause_zone->name).text);
-    if (where && where->is_found) hot_function_add_words(&text, &where->hot_function, ", in ");
-    free(start);
-    free(comparison->cause_text);
-    comparison->cause_text = text.text;
-    comparison->cause_is_minor = false;
-}
-
-void comparison_find_cause(struct comparison *comparison) {
+/* The zone whose own time moved most, or else the time between frames. */
+static void blame_zone(struct comparison *comparison) {
     const struct run *runs = comparison->runs;
-    if (comparison->verdict != VERDICT_SLOWER && comparison->verdict != VERDICT_FASTER) return;
-    row_list_rank(&comparison->causes, &comparison->zones, weigh_cause, comparison);
-    row_list_rank(&comparison->offsets, &comparison->zones, weigh_offset, comparison);
-    comparison->cause_zone = find_chief_zone(comparison);
-    enum path_role role = PATH_PROGRAM;
-    char *by_role = comparison->has_self ? comparison_explain_by_role(comparison, &role) : NULL;
+    const struct change_row *zone = find_chief_zone(comparison);
     const double change_ns = fabs(comparison_shared_change_ns(comparison));
     const double gap_change_ns =
         comparison_shared_change_ns(comparison) -
         (double)(run_frame_stats(&runs[1])->own.mean_ns - run_frame_stats(&runs[0])->own.mean_ns);
-    const double explained_ns = comparison->cause_zone ? weigh_cause(comparison, comparison->cause_zone) : 0;
-    if (comparison->measure == MEASURE_PERIOD && comparison->statistic == STATISTIC_MEAN &&
-        !comparison->judgement.change.is_gpu_paced && explained_ns < TELLING_SHARE * change_ns &&
+    const bool is_minor = !zone || weigh_cause(comparison, zone) < TELLING_SHARE * change_ns;
+    if (is_minor && comparison->measure == MEASURE_PERIOD && comparison->statistic == STATISTIC_MEAN &&
+        !comparison->judgement.change.is_gpu_paced &&
         comparison_direction(comparison) * gap_change_ns >= change_ns / 2) {
-        comparison->cause_zone = NULL;
         comparison->cause_text = string_printf(
-            in_words(&comparison->runs[1], "the time between frames %s by %s, where no zone accounts for it"),
+            in_words(&runs[1], "the time between frames %s by %s, where no zone accounts for it"),
             gap_change_ns > 0 ? "grew" : "shrank", units_time(llround(fabs(gap_change_ns))).text);
-    } else if (comparison->cause_zone) {
-        comparison->cause_text = describe(comparison, comparison->cause_zone);
-        comparison->cause_is_minor = explained_ns < TELLING_SHARE * change_ns;
+    } else if (zone) {
+        comparison_set_cause(comparison, describe(comparison, zone), zone);
+        comparison->cause_is_minor = is_minor;
     }
-    struct cause cause = comparison_find_deep_cause(comparison);
+}
+
+void comparison_find_cause(struct comparison *comparison) {
+    if (comparison->verdict != VERDICT_SLOWER && comparison->verdict != VERDICT_FASTER) return;
+    row_list_rank(&comparison->causes, &comparison->zones, weigh_cause, comparison);
+    row_list_rank(&comparison->offsets, &comparison->zones, weigh_offset, comparison);
+    blame_zone(comparison);
+    enum path_role role = PATH_PROGRAM;
+    struct buffer text = comparison_explain_by_role(comparison, &role);
+    struct cause cause =
+        !text.text || role == PATH_INPUT ? comparison_find_deep_cause(comparison) : (struct cause){0};
     /* The worker behind a wait for input says more than the wait does. */
-    if (!by_role || (role == PATH_INPUT && cause.chain.count)) {
-        free(by_role);
-        by_role = startup_text(comparison);
+    if (cause.chain.count) buffer_clear(&text);
+    if (!text.length) add_startup(&text, comparison);
+    if (text.length && role == PATH_INPUT) {
+        if (comparison->cause_zone && !comparison->cause_is_minor)
+            buffer_printf(&text, ", in %s", short_name(comparison->cause_zone->name).text);
+        hot_function_add_words(&text, &cause.hot_function, ", in ");
     }
-    if (by_role)
-        take_text(comparison, by_role, role == PATH_INPUT ? &cause : NULL);
+    if (text.length)
+        comparison_set_cause(comparison, buffer_take(&text), comparison->cause_zone);
     else
         deepen(comparison, &cause);
-    keep_on_path(comparison, &cause, &comparison->causes);
-    keep_on_path(comparison, &cause, &comparison->offsets);
+    free(text.text);
     cause_free(&cause);
-    put_cause_first(comparison);
+    ARRAY_SORT(comparison->causes, row, &comparison->zones.items[*row] != comparison->cause_zone);
 }

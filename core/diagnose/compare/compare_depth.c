@@ -11,9 +11,6 @@
 
 /* The change is in the tail if the median made less than this part of it. */
 static const double MEDIAN_SHARE = 0.35;
-/* Work runs by the clock if its share of the time moved by less than this part of what a fixed load's would.
- */
-static const double CLOCK_SLACK = 0.4;
 
 static size_t slower_side(const struct comparison *comparison) {
     return comparison->verdict != VERDICT_FASTER;
@@ -77,18 +74,11 @@ static struct cause find_collector(const struct span_set *these, const struct sp
                           .hot_function.is_collector = true};
 }
 
-static bool chain_has(const struct chain *chain, uint32_t zone, uint32_t track, bool *on_track) {
-    for (size_t i = 0; i < chain->count; i++) {
-        *on_track |= chain->hops[i].track == track;
-        if (chain->hops[i].zone == zone) return true;
-    }
-    return false;
-}
-
 /* A zone on another thread has no place in the loop's own time, but the wait for it has. Else not found. */
 static struct cause find_wait_for(const struct span_set *these, const struct span_set *usual, uint32_t zone) {
     struct cause cause = cause_find(these, usual, ANY_SUBJECT);
-    if (chain_has(&cause.chain, zone, NO_ID, &(bool){false})) return cause;
+    for (size_t i = 0; i < cause.chain.count; i++)
+        if (cause.chain.hops[i].zone == zone) return cause;
     cause_free(&cause);
     return (struct cause){0};
 }
@@ -156,24 +146,6 @@ struct cause comparison_find_deep_cause(const struct comparison *comparison) {
     span_set_free(&these);
     span_set_free(&usual);
     return cause;
-}
-
-bool comparison_is_on_path(const struct comparison *comparison, const struct cause *cause,
-                           const struct change_row *row) {
-    const size_t slower = slower_side(comparison), side = row->ids[slower] != NO_ID ? slower : !slower;
-    const struct run *run = &comparison->runs[side];
-    if (!comparison->per_frame || !comparison->has_self ||
-        2 * row->lead_self_change_ns / change_of(row->self_ns) >= 1)
-        return true;
-    const uint32_t track = zone_place_of(run, row->ids[side]).track;
-    bool is_waited_for = false;
-    if (side == slower && chain_has(&cause->chain, row->ids[side], track, &is_waited_for)) return true;
-    for (size_t i = 0; i < run_path(run)->places.count; i++)
-        is_waited_for |=
-            run_path(run)->places.items[i].tie != TIE_OWN && run_path(run)->places.items[i].track == track;
-    const double *frame_ns = comparison->measured_ns;
-    const double by_clock_ns = row->self_ns[0] * (frame_ns[1] / frame_ns[0] - 1);
-    return is_waited_for && fabs(change_of(row->self_ns) - by_clock_ns) > CLOCK_SLACK * fabs(by_clock_ns);
 }
 
 char *comparison_describe_deep_cause(const struct comparison *comparison, const struct cause *cause) {

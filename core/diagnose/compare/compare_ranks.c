@@ -30,10 +30,8 @@ void comparison_blame_ranks(struct comparison *comparison, const struct findings
     }
     if (!best) return;
 
-    free(comparison->cause_text);
-    comparison->cause_text = string_printf("%s%s", slower ? "" : "in the first job, ", best->clause);
-    comparison->cause_zone = best->zone ? comparison_find_zone(comparison, best->zone) : NULL;
+    comparison_set_cause(comparison, string_printf("%s%s", slower ? "" : "in the first job, ", best->clause),
+                         best->zone ? comparison_find_zone(comparison, best->zone) : NULL);
     comparison->cause_function = best->function;
-    comparison->cause_is_minor = false;
     comparison_write_sentence(comparison, NULL);
 }

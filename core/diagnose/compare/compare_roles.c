@@ -64,17 +64,10 @@ static const char *each(const struct comparison *comparison) {
     return comparison->per_frame ? in_words(&comparison->runs[1], " a frame") : "";
 }
 
-static struct figure count_figure(double count) {
-    enum { WHOLE_FROM = 10 };
-    struct figure figure = units_count((uint64_t)llround(count));
-    if (count < WHOLE_FROM) snprintf(figure.text, sizeof figure.text, "%.2g", round(count * 100) / 100);
-    return figure;
-}
-
 static void add_counts(struct buffer *text, const struct comparison *comparison, const char *what,
                        struct both counts) {
-    buffer_printf(text, "%s went from %s to %s%s", what, count_figure(counts.of[0]).text,
-                  count_figure(counts.of[1]).text, each(comparison));
+    buffer_printf(text, "%s went from %s to %s%s", what, units_times(counts.of[0]).text,
+                  units_times(counts.of[1]).text, each(comparison));
 }
 
 static void add_times(struct buffer *text, struct both ns) {
@@ -184,7 +177,7 @@ static void explain_overlap(struct buffer *text, struct comparison *comparison,
     add_times(text, path_ns);
 }
 
-char *comparison_explain_by_role(struct comparison *comparison, enum path_role *chief) {
+struct buffer comparison_explain_by_role(struct comparison *comparison, enum path_role *chief) {
     static const struct {
         enum path_role role;
         unsigned others;
@@ -194,8 +187,9 @@ char *comparison_explain_by_role(struct comparison *comparison, enum path_role *
                 {PATH_CALLS, 1U << PATH_PAUSES, explain_calls},
                 {PATH_INPUT, 0, explain_input},
                 {PATH_PAUSES, 1U << PATH_KERNELS | 1U << PATH_COPIES, explain_overlap}};
-    const struct gpu_totals totals = totals_of(comparison);
     struct buffer best = {0};
+    if (!comparison->has_self) return best;
+    const struct gpu_totals totals = totals_of(comparison);
     double most_ns = TELLING_SHARE * fabs(comparison_shared_change_ns(comparison));
     most_ns = MAX(most_ns, along(comparison,
                                  on_path(comparison, 1U << PATH_PROGRAM |
@@ -215,5 +209,5 @@ char *comparison_explain_by_role(struct comparison *comparison, enum path_role *
         most_ns = along(comparison, path_ns);
         *chief = WAYS[i].role;
     }
-    return best.text;
+    return best;
 }

@@ -1,5 +1,6 @@
 #include "core/diagnose/compare/judgement.h"
 
+#include "core/base/sort.h"
 #include <math.h>
 #include <string.h>
 
@@ -43,16 +44,9 @@ static void doubt(struct judging *judging, enum doubt_kind kind, size_t side, co
 
 /* Peers are sorted by number. NULL if none has it. */
 static const struct peer *find_number(const struct job *job, uint32_t number) {
-    size_t from = 0, to = job->peers.count;
-    while (from < to) {
-        const size_t middle = from + (to - from) / 2;
-        if (job->peers.items[middle].number < number)
-            from = middle + 1;
-        else
-            to = middle;
-    }
-    return from < job->peers.count && job->peers.items[from].number == number ? &job->peers.items[from]
-                                                                              : NULL;
+    size_t at = 0;
+    SEARCH_FIRST(at, job->peers.count, job->peers.items[at].number >= number);
+    return at < job->peers.count && job->peers.items[at].number == number ? &job->peers.items[at] : NULL;
 }
 
 /* A rank that the baseline lacks is set against one that it has. */

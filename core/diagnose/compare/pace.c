@@ -9,7 +9,6 @@ enum { LONG_START_ONE_IN = 10 };
 
 /* The steps of one run that a verdict judges, in order. */
 struct judged {
-    const struct rank *rank;
     ARRAY(int64_t) ns;
     struct keyed *rising;
     size_t left_out; /* at the start, the warm-up included */
@@ -26,7 +25,7 @@ bool pace_is_known(const struct rank *rank) {
     return rank->loop.stats.runtime && (rank->has_steps || !rank->loop.has_single_frames);
 }
 
-size_t pace_warm_up_steps(const struct rank *rank) {
+static size_t warm_up_steps(const struct rank *rank) {
     return rank->loop.stats.loading - MIN(rank->loop.stats.mid_run_loading, rank->loop.stats.loading);
 }
 
@@ -37,7 +36,7 @@ int64_t pace_warm_up_ns(const struct rank *rank) {
 /* Where one run warms up, slow first steps of the other are its warm-up too, if they are no slower in all.
  * Otherwise a first step that became too quick to pass for warm-up would count against its run. */
 static size_t count_shared_warm_up(const struct rank *rank, const struct rank *other) {
-    const size_t own = pace_warm_up_steps(rank), others = pace_warm_up_steps(other);
+    const size_t own = warm_up_steps(rank), others = warm_up_steps(other);
     int64_t spent_ns = pace_warm_up_ns(rank);
     size_t count = 0;
     for (size_t i = 0; own + i < others && 2 * i + 1 < rank->loop.stats.runtime && i + 1 < rank->steps.count;
@@ -72,7 +71,7 @@ static struct judged judge_steps(const struct rank *rank, const struct rank *oth
     const size_t shared = rank->loop.frame_model == FRAME_MODEL_KIT ? 0 : count_shared_warm_up(rank, other);
     /* Kit's last frame has no period. */
     const bool by_periods = rank->loop.frame_model == FRAME_MODEL_KIT && stats->periods;
-    struct judged judged = {.rank = rank, .left_out = pace_warm_up_steps(rank) + shared};
+    struct judged judged = {.left_out = warm_up_steps(rank) + shared};
     for (size_t i = shared; i < rank->steps.count; i++)
         ARRAY_PUSH(judged.ns, MAX(rank->steps.items[i].length_ns + rank->steps.items[i].queued_ns, 0));
     drop_longest(&judged, stats->mid_run_loading);
@@ -273,10 +272,10 @@ static bool grew(const struct rank *const ranks[SIDES], int64_t before_ns, int64
 
 static bool start_grew(const struct rank *const ranks[SIDES], const struct criteria *criteria) {
     const struct frame_stats *before = &ranks[0]->loop.stats, *after = &ranks[1]->loop.stats;
-    const size_t count = pace_warm_up_steps(ranks[1]);
+    const size_t count = warm_up_steps(ranks[1]);
     const bool is_long =
-        count > ORDINARY_WARM_UP && (count > 2 * pace_warm_up_steps(ranks[0]) ||
-                                     count * LONG_START_ONE_IN > after->runtime + after->loading);
+        count > ORDINARY_WARM_UP &&
+        (count > 2 * warm_up_steps(ranks[0]) || count * LONG_START_ONE_IN > after->runtime + after->loading);
     return is_long &&
            grew(ranks, pace_warm_up_ns(ranks[0]), pace_warm_up_ns(ranks[1]),
                 criteria->threshold_percent / 100 *

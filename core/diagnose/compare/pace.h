@@ -53,8 +53,7 @@ void pace_look_under_cap(struct pace_change *change, const int64_t capped_ns[SID
 /* The verdict on two runs that were each measured once. */
 struct pace_change pace_compare_work(struct working_time before, struct working_time after,
                                      const struct criteria *criteria);
-/* The slow steps at the start, which the measure leaves out: how many, and their time. */
-size_t pace_warm_up_steps(const struct rank *rank);
+/* The time of the slow steps at the start, which the measure leaves out. */
 int64_t pace_warm_up_ns(const struct rank *rank);
 
 const char *verdict_name(enum verdict verdict);

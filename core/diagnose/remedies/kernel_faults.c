@@ -118,26 +118,26 @@ static enum kernel_fault fault_of(const struct examination *exam, const struct n
 }
 
 /* The nodes that have one fault. */
-struct suspects {
+struct faulty_nodes {
     struct change change;
     double ns;                  /* a step */
     double of_bound_ns;         /* of that, in the kernel that bounds the GPU */
     const struct node *longest; /* of that kernel if there is one */
 };
 
-static void add_suspect(struct suspects *suspects, const struct node *node, double ns, bool is_bound) {
-    const bool first_of_bound = is_bound && !(suspects->of_bound_ns > 0),
-               competes = is_bound || !(suspects->of_bound_ns > 0);
-    if (!suspects->longest || first_of_bound ||
-        (competes && span_length(node_own_span(node)) > span_length(node_own_span(suspects->longest))))
-        suspects->longest = node;
-    suspects->ns += ns;
-    suspects->of_bound_ns += is_bound ? ns : 0;
+static void add_faulty(struct faulty_nodes *faulty, const struct node *node, double ns, bool is_bound) {
+    const bool first_of_bound = is_bound && !(faulty->of_bound_ns > 0),
+               competes = is_bound || !(faulty->of_bound_ns > 0);
+    if (!faulty->longest || first_of_bound ||
+        (competes && span_length(node_own_span(node)) > span_length(node_own_span(faulty->longest))))
+        faulty->longest = node;
+    faulty->ns += ns;
+    faulty->of_bound_ns += is_bound ? ns : 0;
 }
 
 /* `bound` is the variant that bounds the GPU, or NO_ID. */
-static void examine(struct suspects suspects[FAULT_COUNT], const struct run *run, const struct replay *replay,
-                    uint32_t bound) {
+static void examine(struct faulty_nodes faulty[FAULT_COUNT], const struct run *run,
+                    const struct replay *replay, uint32_t bound) {
     const struct gpu_figures *gpu = run_gpu(run);
     const struct device_figures *device = &gpu->devices.items[gpu->lead_device];
     struct examination exam = {
@@ -152,10 +152,9 @@ static void examine(struct suspects suspects[FAULT_COUNT], const struct run *run
         if (!kernel) continue;
         float share = 0;
         const enum kernel_fault fault = fault_of(&exam, node, &share);
-        add_suspect(&suspects[fault], node,
-                    replay_weight(replay, id) * (double)span_length(node_own_span(node)),
-                    kernel->variant == bound);
-        if (fault) ARRAY_PUSH(suspects[fault].change.edits, (struct edit){.node = id, .own = share});
+        add_faulty(&faulty[fault], node, replay_weight(replay, id) * (double)span_length(node_own_span(node)),
+                   kernel->variant == bound);
+        if (fault) ARRAY_PUSH(faulty[fault].change.edits, (struct edit){.node = id, .own = share});
     }
     free(exam.name_faults);
 }
@@ -176,17 +175,17 @@ static enum weighing weighing_of(enum kernel_fault fault, const struct gpu_opera
 
 /* The fault that most of the bounding kernel's time has, which may be none. */
 static enum kernel_fault join_verdict(struct finding *verdict, const struct graph *graph,
-                                      struct suspects *suspects) {
+                                      struct faulty_nodes *faulty) {
     enum kernel_fault fault = FAULT_NONE;
     for (enum kernel_fault other = FAULT_NONE; other < FAULT_COUNT; other++)
-        if (suspects[other].of_bound_ns > suspects[fault].of_bound_ns) fault = other;
-    if (!(suspects[fault].of_bound_ns > 0)) return FAULT_NONE;
+        if (faulty[other].of_bound_ns > faulty[fault].of_bound_ns) fault = other;
+    if (!(faulty[fault].of_bound_ns > 0)) return FAULT_NONE;
     verdict->grounds->fault = fault;
-    verdict->grounds->kernel = kernel_of(graph, suspects[fault].longest);
+    verdict->grounds->kernel = kernel_of(graph, faulty[fault].longest);
     if (!CODES[fault]) return fault;
     change_free(&verdict->change);
-    verdict->change = suspects[fault].change;
-    suspects[fault].change = (struct change){0};
+    verdict->change = faulty[fault].change;
+    faulty[fault].change = (struct change){0};
     verdict->pricing.turn = PRICED_LAST;
     verdict->weighing = weighing_of(fault, verdict->grounds->kernel);
     return fault;
@@ -198,11 +197,11 @@ void find_kernel_faults(const struct inquiry *inquiry) {
     struct finding *verdict = compute_verdict(inquiry);
     const struct work_figures *bound = verdict ? gpu_leading_kernel(run_gpu(run)) : NULL;
     struct replay replay = replay_make(run_graph(run));
-    struct suspects suspects[FAULT_COUNT] = {0};
-    examine(suspects, run, &replay, bound ? bound->name : NO_ID);
-    const enum kernel_fault joined = verdict ? join_verdict(verdict, run_graph(run), suspects) : FAULT_NONE;
+    struct faulty_nodes faulty[FAULT_COUNT] = {0};
+    examine(faulty, run, &replay, bound ? bound->name : NO_ID);
+    const enum kernel_fault joined = verdict ? join_verdict(verdict, run_graph(run), faulty) : FAULT_NONE;
     for (enum kernel_fault fault = FAULT_NONE; fault < FAULT_COUNT; fault++) {
-        struct suspects *own = &suspects[fault];
+        struct faulty_nodes *own = &faulty[fault];
         if (fault == joined || !CODES[fault] || own->ns <= PROBLEM_SHARE * (double)ranking_basis_ns(run)) {
             change_free(&own->change);
             continue;

@@ -48,7 +48,7 @@ void find_loading_frames(const struct inquiry *inquiry) {
     if (cost_ns > 0)
         finding->saving_ns =
             price_apart_ns(run, (struct excess){worst, frames_length_ns(frames, worst) - frames->median_ns},
-                           (struct excess_place){.state = STATE_COUNT}, cost_ns);
+                           ANY_SUBJECT, cost_ns);
 }
 
 /* The gaps after some ordinary frames. */

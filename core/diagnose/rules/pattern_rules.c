@@ -49,8 +49,7 @@ static enum weighing weighing_of(const struct run *run, const struct pattern *pa
     return pattern->rhythm.period || share >= PROBLEM_SHARE ? IF_COSTLY : AS_ASIDE;
 }
 
-int64_t price_apart_ns(const struct run *run, struct excess excess, struct excess_place place,
-                       int64_t cost_ns) {
+int64_t price_apart_ns(const struct run *run, struct excess excess, struct subject place, int64_t cost_ns) {
     const struct frames *frames = run_frames(run);
     const size_t first = excess.frame - (excess.frame > 0), end = MIN(excess.frame + 2, frames->count);
     const struct span span = {frames->start_ns[first], frames_turn_end_ns(frames, end - 1)};
@@ -85,10 +84,10 @@ static struct excesses excess_in(const struct graph *graph, const struct pattern
 
 static void price(struct finding *finding, const struct run *run, const struct pattern *pattern) {
     const struct place *chief = &pattern->cause.place;
-    const struct excess_place place = {.has_zone = !pattern->is_spread && !chief->is_anywhere &&
-                                                   !pattern->cause.hot_function.is_collector,
-                                       .zone = chief->zone,
-                                       .state = pattern->is_spread ? STATE_COUNT : chief->state};
+    const struct subject place = {.has_zone = !pattern->is_spread && !chief->is_anywhere &&
+                                              !pattern->cause.hot_function.is_collector,
+                                  .zone = chief->zone,
+                                  .state = pattern->is_spread ? STATE_COUNT : chief->state};
     int64_t size_ns = 0;
     const struct excesses excesses = excess_in(run_graph(run), pattern);
     finding->change = change_of_excess(run, run_graph(run), excesses.items, excesses.count, place, &size_ns);

@@ -188,7 +188,7 @@ static double claim_of(const struct run *run, const struct candidate *candidate,
 
 /* WASTE_NONE if the GPU's own work bounds it. */
 static enum waste choose_verdict(const struct run *run, const struct candidate *candidates, bool idles) {
-    const int64_t basis_ns = ranking_basis_ns(run), kernels_ns = run_path(run)->kernels_ns;
+    const int64_t basis_ns = ranking_basis_ns(run), kernels_ns = run_path(run)->role_ns[PATH_KERNELS];
     enum waste best = WASTE_NONE;
     for (enum waste waste = WASTE_NONE + 1; waste < WASTE_COUNT; waste++) {
         const int64_t gain_ns = candidates[waste].gain_ns;

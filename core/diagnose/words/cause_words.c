@@ -103,15 +103,6 @@ void hot_function_add_words(struct buffer *text, const struct hot_function *hot_
     if (hot_function->is_collector) buffer_add(text, ", in garbage collection");
 }
 
-static struct figure times_figure(double times) {
-    enum { WHOLE_FROM = 10 };
-    static const double NEARLY_WHOLE = 0.15;
-    struct figure figure = units_count((uint64_t)llround(times));
-    if (times < WHOLE_FROM && fabs(times - round(times)) > NEARLY_WHOLE)
-        snprintf(figure.text, sizeof figure.text, "%.1f", times);
-    return figure;
-}
-
 static void add_work(struct buffer *text, const struct run *run, const struct cause *cause) {
     enum { NEGLIGIBLE_ONE_IN = 100 };
     const struct place *place = &cause->place;
@@ -119,8 +110,8 @@ static void add_work(struct buffer *text, const struct run *run, const struct ca
     if (cause->hot_function.is_collector) {
         buffer_add(text, "Python's garbage collector runs, in whichever zone allocates");
     } else if (place_ran_more_often(place)) {
-        buffer_printf(text, "%s is called %s times, not %s", name.text, times_figure(place->times).text,
-                      times_figure(place->usual_times).text);
+        buffer_printf(text, "%s is called %s times, not %s", name.text, units_times(place->times).text,
+                      units_times(place->usual_times).text);
     } else {
         buffer_printf(text, "%s takes %s", name.text, units_time(place->ns).text);
         if (place->usual_ns * NEGLIGIBLE_ONE_IN > place->ns)

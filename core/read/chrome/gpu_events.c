@@ -177,8 +177,7 @@ void gpu_events_add_device(const struct gpu_events *gpu, const struct fields *de
     for (size_t i = 0; i < trace->devices.count; i++)
         if (trace->devices.items[i].id == id) return;
     char *name = secrets_mask_text(&(struct secrets){0}, fields_text(device, FIELD_NAME));
-    ARRAY_PUSH(trace->devices, (struct device){.host = trace->host,
-                                               .id = (uint32_t)id,
+    ARRAY_PUSH(trace->devices, (struct device){.id = (uint32_t)id,
                                                .name = string_printf("%.200s", name),
                                                .memory_bytes = fields_integer(device, FIELD_BYTES, 0),
                                                .limits = limits_of(device)});

@@ -164,7 +164,7 @@ static void take_gpu(void *context, sqlite3_value **values) {
         struct device *other = &trace->devices.items[i];
         if (other->id == id) *(is_nvidia && !text_contains(other->name, "nvidia") ? &other->id : &id) = NO_ID;
     }
-    ARRAY_PUSH(trace->devices, (struct device){trace->host, id, (uint32_t)value_or(values[0], 0),
+    ARRAY_PUSH(trace->devices, (struct device){id, (uint32_t)value_or(values[0], 0),
                                                string_printf("%.200s", value_text(values[1])),
                                                value_or(values[2], 0), limits_of(values + 4)});
 }

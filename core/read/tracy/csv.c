@@ -30,7 +30,7 @@ static const char WHY_GPU_HAS_NONE[] =
         .events_tool = "tracy-csvexport -u", .events_command = TRACY_EVENTS_COMMAND                          \
     }
 static const struct format EVENTS = TRACY_FORMAT("tracy-events", "Tracy events", HAS_EVENTS);
-static const struct format SUMMARY = TRACY_FORMAT("tracy-summary", "Tracy summary", 0);
+static const struct format TOTALS = TRACY_FORMAT("tracy-summary", "Tracy summary", 0);
 
 struct reading {
     struct lines lines;
@@ -69,7 +69,7 @@ static bool add_event(struct reading *reading, const struct tracy_row *row, stru
     return true;
 }
 
-static bool add_summary(struct reading *reading, const struct tracy_row *row, struct error *error) {
+static bool add_totals(struct reading *reading, const struct tracy_row *row, struct error *error) {
     const double stddev_ns = row->filled[TRACY_STDDEV] ? row->reals[TRACY_STDDEV] : NAN;
     const struct zone_totals zone = {
         .count = row->integers[TRACY_COUNT],
@@ -112,8 +112,7 @@ static bool read_rows(struct reading *reading, uint64_t size, struct task *task,
             return false;
         if (tracy_table_is_blank(&reading->table, line)) continue;
         if (tracy_table_match(&reading->table, line, &row, &cause)) {
-            if (!(reading->table.mode == TRACY_EVENTS ? add_event : add_summary)(reading, &row, &cause))
-                break;
+            if (!(reading->table.mode == TRACY_EVENTS ? add_event : add_totals)(reading, &row, &cause)) break;
         } else if (!tracy_table_continues_text(&reading->table, line)) {
             break;
         } else if (!reading->lines.has_end) {
@@ -139,7 +138,7 @@ static bool read_table(struct reading *reading, uint64_t size, struct task *task
         return error_set(error, "this is Tracy's list of messages (-m), which has no zones. Export the zones "
                                 "instead:\n  " TRACY_EVENTS_COMMAND);
     const bool events = reading->table.mode == TRACY_EVENTS;
-    trace->capture.format = events ? &EVENTS : &SUMMARY;
+    trace->capture.format = events ? &EVENTS : &TOTALS;
     if (events && !reading->table.has[TRACY_THREAD])
         trace->capture.why_no_threads = reading->table.of_gpu ? WHY_GPU_HAS_NONE : WHY_NO_THREADS;
     reading->sites = tracy_sites_attach(trace);

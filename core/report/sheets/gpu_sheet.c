@@ -163,11 +163,10 @@ static void add_idle_zones(struct sheet *sheet, const struct run *run, size_t ro
         const struct idle_split *split = zone == NO_ID ? &idle->outside : &idle->by_zone[zone];
         const int64_t own_ns = idle_split_ns(split);
         const char *name = zone == NO_ID ? "(no zone)" : run_zone_name(run, zone);
-        SHEET_ROW(
-            sheet, TONE_PLAIN, link_to_gap_in(run, zone), SHOWN("While the CPU is in", 0, AS_NAME(name)),
-            SHOWN("GPU idle", 0, AS_TIME(own_ns)), SHOWN("Of all idle", 1, AS_SHARE(own_ns, idle_ns)),
-            SHOWN("", 3, AS_BAR(own_ns, idle_ns)),
-            SHOWN("Mostly", 2, AS_WORD(IDLE_CAUSES[idle_split_largest(split, IDLE_CAUSE_COUNT)].label)));
+        SHEET_ROW(sheet, TONE_PLAIN, link_to_gap_in(run, zone),
+                  SHOWN("While the CPU is in", 0, AS_NAME(name)), SHOWN("GPU idle", 0, AS_TIME(own_ns)),
+                  SHOWN("Of all idle", 1, AS_SHARE(own_ns, idle_ns)), SHOWN("", 3, AS_BAR(own_ns, idle_ns)),
+                  SHOWN("Mostly", 2, AS_WORD(IDLE_CAUSES[idle_split_largest(split)].label)));
         listed_ns += own_ns;
     }
     if (listed_ns > idle_ns)
