@@ -8,6 +8,8 @@
 #include "core/base/sort.h"
 #include "core/base/text.h"
 
+enum { SHORTEST_HEAD = 6 };
+
 /* Items that read alike, in the order of their names. */
 struct group {
     struct fitting **items;
@@ -48,7 +50,9 @@ static void refit_around(struct fitting *item, size_t differs) {
     if (from + (size_t)MAX(word, 1) < cells) {
         add_cut_at_end(&text, name, item->cells);
     } else {
-        add_start(&text, name, item->cells - 1 - shown);
+        /* A stump of the first word would tell nothing. */
+        const int head = item->cells - 1 - shown;
+        if (head >= SHORTEST_HEAD) add_start(&text, name, head);
         if (from) buffer_add(&text, "…");
         add_cut_at_end(&text, name + from, item->cells - text_cells(buffer_text(&text)));
     }
