@@ -80,8 +80,8 @@ TEST(a_picture_of_something_else_is_an_error) {
 TEST(every_pane_writes_a_new_picture) {
     struct program *program = START(CAPTURE("sim"));
     const char *mine = scratch_write_text("sim-zones.svg", "mine"), *next = scratch_path("sim-zones-2.svg");
-    for (char pane = '1'; pane <= '9'; pane++) {
-        program_press(program, (const char[]){pane, 'w', '\0'});
+    for (int pane = '1'; pane <= '9'; pane++) {
+        program_press(program, (const char[]){(char)pane, 'w', '\0'});
         assert_contains(program->app.message, "Wrote ");
     }
     const struct buffer kept = file_contents(mine), written = file_contents(next);

@@ -1,6 +1,8 @@
 /* No dead ends: whatever the key bar offers does something, in every pane and view of several captures. */
 #include "core/base/text.h"
 #include "tests/support/check.h"
+#include "tests/support/chrome_file.h"
+#include "tests/support/planted_job.h"
 #include "tests/support/summaries.h"
 #include "tui/app/keymap.h"
 
@@ -81,7 +83,7 @@ static void try_every_view(const char *const *arguments) {
     static const char *const states[] = {"", "G", "<Enter>", "/no such name<Enter>"};
     struct tour tour = {.arguments = arguments};
     uint64_t generation = 0;
-    for (char pane = '1'; pane < '1' + PANE_COUNT; pane++) {
+    for (int pane = '1'; pane < '1' + PANE_COUNT; pane++) {
         struct pool seen = {0};
         for (int view = 0; view < MOST_VIEWS; view++) {
             char *keys = string_printf("%c%.*s", pane, view, "aaaaaaaaa");
@@ -137,6 +139,21 @@ TEST(in_a_job) {
     TRY(HALO);
 }
 
-RUN_TESTS(CASE(in_a_capture_with_samples), CASE(in_a_capture_with_waits), CASE(in_a_capture_with_kernels),
-          CASE(in_a_capture_without_ranges), CASE(in_a_table_of_totals), CASE(in_a_summary),
-          CASE(in_a_comparison), CASE(in_a_job))
+TEST(in_a_series) {
+    TRY(SERIES_OF(0, 0, 2 * MS));
+}
+
+/* One step, with a zone inside itself, and a traced call that is shorter than the time between samples. */
+TEST(in_a_trace_of_python_calls) {
+    TRY(chrome_write(
+        "traced.json",
+        "[{'ph':'X','cat':'user_annotation','pid':1,'tid':1,'ts':0,'dur':90000,'name':'ProfilerStep#1'},"
+        "{'ph':'X','cat':'user_annotation','pid':1,'tid':1,'ts':10,'dur':80000,'name':'walk'},"
+        "{'ph':'X','cat':'user_annotation','pid':1,'tid':1,'ts':20,'dur':70000,'name':'walk'},"
+        "{'ph':'X','cat':'python_function','pid':1,'tid':1,'ts':30,'dur':60000,'name':'a.py(1): long'},"
+        "{'ph':'X','cat':'python_function','pid':1,'tid':1,'ts':41,'dur':1,'name':'a.py(9): short'}]"));
+}
+
+RUN_TESTS(CASE(in_a_series), CASE(in_a_trace_of_python_calls), CASE(in_a_capture_with_samples),
+          CASE(in_a_capture_with_waits), CASE(in_a_capture_with_kernels), CASE(in_a_capture_without_ranges),
+          CASE(in_a_table_of_totals), CASE(in_a_summary), CASE(in_a_comparison), CASE(in_a_job))

@@ -65,10 +65,11 @@ struct app {
     struct what_ifs what_ifs;
     struct dialog dialog;
     char *message;
-    bool missed_place;            /* the options name a place that there is not, as the first message says */
-    struct screen_format screen;  /* as last drawn */
+
     const char *folder;           /* for new files; NULL for the working directory */
     struct figure whole_progress; /* in a preview: how far the whole capture is */
+    struct screen_format screen;  /* as last drawn */
+    bool missed_place;            /* the options name a place that there is not, as the first message says */
     bool quit;
 };
 

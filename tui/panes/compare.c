@@ -44,7 +44,17 @@ static struct sheet_view *page(const struct view *view) {
 }
 
 static void draw(const struct view *view, struct canvas canvas) {
-    sheet_view_draw(page(view), &((struct state *)view->state)->place, canvas, view->filter);
+    struct state *state = view->state;
+    struct sheet_view *shown = page(view);
+    sheet_view_draw(shown, &state->place, canvas, view->filter);
+    /* Each line with a link has a hotspot, which tells where the marked run was drawn. */
+    for (const struct hotspot *spot = canvas.grid->hotspots.items; spot < ARRAY_END(canvas.grid->hotspots);
+         spot++) {
+        const struct link link =
+            spot->target == &state->place.selected ? shown->sheet.entries.items[spot->value].link : NO_LINK;
+        if (link.kind == LINK_RUN && link.index + 1 == state->marked_plus_one)
+            canvas_put(canvas, 1, spot->y - canvas.y, BOLD(INK_ACCENT), L'◆');
+    }
 }
 
 static void mark(const struct view *view) {
@@ -67,8 +77,10 @@ static bool act(const struct view *view, enum action action) {
 }
 
 static bool offers(const struct view *view, enum action action) {
-    return action == ACT_SELECT ? shows_all(view)
-                                : !shows_all(view) || (action != ACT_TIMELINE && action != ACT_HIDE_ZONE);
+    const struct state *state = view->state;
+    return action == ACT_SELECT
+               ? shows_all(view) && sheet_view_link(page(view), &state->place).kind == LINK_RUN
+               : !shows_all(view) || (action != ACT_TIMELINE && action != ACT_HIDE_ZONE);
 }
 
 static struct link selected(const struct view *view) {

@@ -416,6 +416,8 @@ static bool act(const struct view *view, enum action action) {
 }
 
 static bool offers(const struct view *view, enum action action) {
+    const struct frame_stats *stats = run_frame_stats(view->run);
+    if (action == ACT_ZOOM_IN) return stats->end - stats->first > FEWEST_SHOWN;
     if (action == ACT_FIT) return ((const struct state *)view->state)->anchor_plus_one != 0;
     return action != ACT_COLORS || frame_breakdown_is_known(view->run);
 }

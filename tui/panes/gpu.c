@@ -145,7 +145,8 @@ static bool act(const struct view *view, enum action action) {
     else if (chosen_of(view).fill)
         return chosen_act(chosen_of(view), action);
     else if (action == ACT_SORT && offers(view, action))
-        contents->sort = (contents->sort + 1) % COUNT_OF(SORTS);
+        *state = (struct state){
+            .contents = {.mode = contents->mode, .sort = (contents->sort + 1) % COUNT_OF(SORTS)}};
     else if (filters(contents) && *view->filter)
         /* The filter matches full names, which a search of the page would not find. */
         return sheet_view_act(page(view), &state->place, match_as_move(action), view->filter) ||

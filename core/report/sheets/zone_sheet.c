@@ -7,11 +7,13 @@
 enum { MOST_RELATIVES = 200 };
 
 static void add_zone_shares(struct sheet *sheet, const struct run *run, const char *title,
-                            const struct tallies *shares, int64_t whole_ns) {
+                            const struct tallies *shares, uint32_t own) {
+    const int64_t whole_ns = run_zones(run)[own].total_ns;
     for (size_t i = 0; i < MIN(shares->count, (size_t)MOST_RELATIVES); i++) {
         const uint32_t zone = shares->items[i].id;
         const char *name = zone == NO_ID ? "(top level)" : run_zone_name(run, zone);
-        sheet_add_row(sheet, zone == NO_ID ? TONE_QUIET : TONE_PLAIN, link_to_zone(zone),
+        sheet_add_row(sheet, zone == NO_ID ? TONE_QUIET : TONE_PLAIN,
+                      zone == own ? NO_LINK : link_to_zone(zone),
                       share_row(title, AS_NAME(name), "Calls", &shares->items[i], whole_ns));
     }
 }
@@ -94,8 +96,8 @@ void sheet_add_zone(struct sheet *sheet, const struct run *run, uint32_t zone) {
     zone_relatives_build(&relatives, run, zone);
     add_figures(sheet, run, zone, &relatives);
     sheet_add_zone_waits(sheet, run, zone);
-    add_zone_shares(sheet, run, "Called by", &relatives.callers, stats->total_ns);
-    add_zone_shares(sheet, run, "What it calls", &relatives.callees, stats->total_ns);
+    add_zone_shares(sheet, run, "Called by", &relatives.callers, zone);
+    add_zone_shares(sheet, run, "What it calls", &relatives.callees, zone);
     const struct tally own = {.count = stats->count, .total_ns = stats->self_ns};
     sheet_add_row(sheet, TONE_QUIET, NO_LINK,
                   share_row("What it calls", AS_NAME("(its own time)"), "Calls", &own, stats->total_ns));

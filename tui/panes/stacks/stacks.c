@@ -232,6 +232,8 @@ static void show_sample(const struct stacks_pane *pane) {
     const uint32_t function = selected_function(pane);
     if (sample == SIZE_MAX && state->mode == STACKS_DIFF)
         view_say(pane->view, "The run in view has no sample of it here. b goes to the other run.");
+    else if (sample == SIZE_MAX)
+        view_say(pane->view, "No sample falls in this function.");
     if (sample == SIZE_MAX) return;
     view_remember(pane->view);
     state->mode = STACKS_SAMPLE;
@@ -377,7 +379,11 @@ static bool offers(const struct view *view, enum action action) {
     case ACT_FOLD:
     case ACT_HOT_PATH:
         return shows_tree(state) && tree_view_offers(&cache->tree, &state->tree, shows_flame(state), action);
-    case ACT_OPEN: return state->mode != STACKS_DIFF || stacks_selected_key(&pane) != NO_ID;
+    case ACT_OPEN:
+        /* A traced call can be too short for any sample to fall in it. */
+        return state->mode == STACKS_SAMPLE ||
+               (state->mode != STACKS_DIFF && !profile_is_traced(pane.profile)) ||
+               typical_sample(&pane) != SIZE_MAX;
     case ACT_FOCUS: return state->focus_plus_one || selected_function(&pane) != NO_ID;
     case ACT_BY_LINE: return state->mode != STACKS_SAMPLE && has_lines && stacks_selected_key(&pane) != NO_ID;
     case ACT_FOLD_LIBRARY:
