@@ -5,15 +5,19 @@
 cat >"$work/cut.py" <<'END'
 import os, sqlite3, sys, time
 
-times, name = sys.argv[1].strip(":"), sys.argv[2]
-first, last = (int(end) if end else default for end, default in zip(times.split("/"), (-(2**62), 2**62)))
-mock, is_first = os.environ["MOCK"], first < 0
+times, name = sys.argv[1:]
+stripes = [
+    [int(end) if end else default for end, default in zip(stripe.strip(":").split("/"), (-(2**62), 2**62))]
+    for stripe in times.split(",")
+]
+within = " OR ".join(f"start BETWEEN {first} AND {last}" for first, last in stripes)
+mock, is_first = os.environ["MOCK"], stripes[0][0] < 0
 while mock == "held" and not is_first and not os.path.exists(os.environ["MOCK_FOLDER"] + "/go"):
     time.sleep(0.05)
 export = sqlite3.connect(name)
 for (table,) in export.execute("SELECT name FROM sqlite_master WHERE type = 'table'").fetchall():
     if any(column[1] == "start" for column in export.execute(f"PRAGMA table_info({table})")):
-        export.execute(f"DELETE FROM {table} WHERE start NOT BETWEEN ? AND ?", (first, last))
+        export.execute(f"DELETE FROM {table} WHERE NOT ({within})")
 export.execute("UPDATE META_DATA_EXPORT SET value = ? WHERE name = 'EXPORT_PARAM_TIMES_TO_EXPORT'", (times,))
 if mock == "strings" and not is_first:
     export.execute("DELETE FROM StringIds WHERE id = (SELECT max(id) FROM StringIds)")
@@ -56,16 +60,25 @@ exports() {
         [ "$(find "$folder" -mindepth 1 | wc -l)" = 2 ] && { [ ! -e "$work/whole" ] || cmp "$work/json" "$work/whole"; }
 }
 
+# The stand-in's report pairs with no export, so the export is opened alone.
+same_when_reopened() {
+    rm "$report"
+    cp "$MOCK_EXPORT" "$work/big.sqlite"
+    (cd "$work" && "$program" --format json --top 0 big.sqlite) >"$work/json" &&
+        (cd "$folder" && "$program" --format json --top 0 big.sqlite) | diff - "$work/json"
+}
+
 check "a small report gets one export" exports 1M 1
 for MOCK_EXPORT in "$captures/hooked.sqlite" "$captures/sim.sqlite"; do
     rm -f "$work/whole"
     exports 1M 1 >/dev/null && mv "$work/json" "$work/whole"
-    check "slices of ${MOCK_EXPORT##*/} give the same report" exports 16M 4
+    check "slices of ${MOCK_EXPORT##*/} give the same report" exports 16M 3
+    check "and so does the export that they leave" same_when_reopened
 done
 MOCK=old
 check "an nsys without --times gets one export" exports 16M 1
 for MOCK in strings full; do
-    check "slices that cannot be joined ($MOCK) give way to one export" exports 16M 5
+    check "slices that cannot be joined ($MOCK) give way to one export" exports 16M 4
 done
 
 term() { env -u TMUX tmux -u -f /dev/null -S "$work/socket" "$@"; }
@@ -89,6 +102,7 @@ check "in the same pane" shows "[3 Zones]"
 check "with the filter that was being typed" shows "Phys"
 term send-keys q
 check "and the export is kept" soon test -s "$folder/big.sqlite"
+check "with nothing else" soon eval '! ls -d "$folder"/.nvtop-report-* 2>/dev/null'
 term kill-server
 soon eval '! term has-session 2>/dev/null'
 

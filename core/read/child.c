@@ -8,6 +8,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/prctl.h>
+#include <sys/resource.h>
 #include <sys/stat.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -109,4 +110,21 @@ bool child_run_into(int file, const char *const arguments[], const char *folder,
 
 bool child_run(const char *const arguments[], const char *folder, struct task *task, struct buffer *said) {
     return child_run_into(-1, arguments, folder, task, said);
+}
+
+pid_t child_fork_detached(void) {
+    enum { LOWER_PRIORITY = 10 };
+    sigset_t all, before;
+    sigfillset(&all);
+    sigprocmask(SIG_BLOCK, &all, &before);
+    const pid_t child = fork();
+    if (child != 0) {
+        sigprocmask(SIG_SETMASK, &before, NULL);
+        return child;
+    }
+    setsid();
+    setpriority(PRIO_PROCESS, 0, getpriority(PRIO_PROCESS, 0) + LOWER_PRIORITY);
+    const int nothing = open("/dev/null", O_RDWR);
+    for (int stream = STDIN_FILENO; stream <= STDERR_FILENO; stream++) dup2(nothing, stream);
+    return 0;
 }

@@ -1,6 +1,8 @@
 /* Runs another program without a shell, and keeps what it says. */
 #pragma once
 
+#include <sys/types.h>
+
 #include "core/base/buffer.h"
 #include "core/base/task.h"
 
@@ -16,3 +18,7 @@ bool child_run_into(int file, const char *const arguments[], const char *folder,
 /* The absolute path of a program, from its path or its name on PATH; or NULL. The caller frees it. */
 char *child_find(const char *name);
 const char *child_temporary_folder(void);
+
+/* fork(), for a short job that must be finished whatever becomes of us: the child has no terminal, ignores
+ * signals and runs at low priority. No other thread may be running. */
+pid_t child_fork_detached(void);

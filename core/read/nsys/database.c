@@ -75,12 +75,14 @@ static bool check_whole(const char *path, struct error *error) {
 }
 
 int database_connect(const struct database *db, sqlite3 **connection) {
-    const int status = sqlite3_open_v2(db->uri, connection,
-                                       SQLITE_OPEN_READONLY | SQLITE_OPEN_URI | SQLITE_OPEN_NOMUTEX, NULL);
+    int status = sqlite3_open_v2(db->uri, connection,
+                                 SQLITE_OPEN_READONLY | SQLITE_OPEN_URI | SQLITE_OPEN_NOMUTEX, NULL);
     if (status != SQLITE_OK) return status;
     sqlite3_db_config(*connection, SQLITE_DBCONFIG_DEFENSIVE, 1, NULL);
     sqlite3_db_config(*connection, SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, 1, NULL);
     sqlite3_db_config(*connection, SQLITE_DBCONFIG_ENABLE_TRIGGER, 0, NULL);
+    status = sqlite3_exec(*connection, buffer_text(&db->attachments), NULL, NULL, NULL);
+    if (status != SQLITE_OK) return status;
     /* Each page is read once, so a cache that fits the processor's own is the fastest. */
     return sqlite3_exec(
         *connection,
@@ -143,6 +145,9 @@ void database_close(struct database *db) {
     sqlite3_close(db->connection);
     pool_free(&db->tables);
     pool_free(&db->not_tables);
+    for (size_t i = 0; i < db->segments.count; i++) free(db->segments.items[i].items);
+    free(db->segments.items);
+    free(db->attachments.text);
     free(db->uri);
     *db = (struct database){0};
 }
@@ -153,6 +158,7 @@ bool database_has(const struct database *db, const char *table) {
 
 bool database_has_rows(const struct database *db, const char *table) {
     if (pool_find_text(&db->tables, table) == NO_ID) return database_has(db, table);
+    if (db->segments.count) return db->segments.items[pool_find_text(&db->tables, table)].count;
     char *sql = sqlite3_mprintf("SELECT 1 FROM \"%w\" LIMIT 1", table);
     if (!sql) memory_exhausted();
     sqlite3_stmt *statement = NULL;
@@ -257,15 +263,49 @@ bool database_columns(const struct database *db, const char *table, const char *
     return ok;
 }
 
+static void note_rowids(void *context, sqlite3_value **values) {
+    struct segments *segments = context;
+    if (sqlite3_value_type(values[0]) != SQLITE_NULL)
+        ARRAY_PUSH(*segments, (struct segment){.first = sqlite3_value_int64(values[0]),
+                                               .last = sqlite3_value_int64(values[1]),
+                                               .schema = "main"});
+}
+
+bool database_segments(const struct database *db, const char *table, struct segments *segments) {
+    if (db->segments.count) {
+        const struct segments *own = &db->segments.items[pool_find_text(&db->tables, table)];
+        for (size_t i = 0; i < own->count; i++) ARRAY_PUSH(*segments, own->items[i]);
+        return true;
+    }
+    char *sql =
+        string_printf("SELECT (SELECT min(_rowid_) FROM %s), (SELECT max(_rowid_) FROM %s)", table, table);
+    const bool ok = query(db, table, sql, note_rowids, segments);
+    free(sql);
+    return ok && (!segments->count || segments->items[0].first <= segments->items[0].last ||
+                  database_fail(db, SQLITE_CORRUPT, table));
+}
+
 bool database_rows(const struct database *db, const char *table, const char *columns, const char *condition,
                    database_row *visit, void *context) {
     if (!database_has(db, table)) return true;
-    struct buffer sql = {0};
-    buffer_add(&sql, "SELECT ");
-    bool ok = database_columns(db, table, columns, &sql);
-    buffer_printf(&sql, " FROM %s WHERE %s", table, condition ? condition : "1");
-    ok = ok && query(db, table, sql.text, visit, context);
-    free(sql.text);
+    struct buffer list = {0};
+    struct segments segments = {0};
+    const bool is_sliced = db->segments.count;
+    bool ok = database_columns(db, table, columns, &list) &&
+              (!is_sliced || database_segments(db, table, &segments));
+    for (size_t i = 0; ok && i < (is_sliced ? segments.count : 1); i++) {
+        struct buffer sql = {0};
+        buffer_printf(&sql, "SELECT %s FROM ", list.text);
+        if (is_sliced) buffer_printf(&sql, "%s.", segments.items[i].schema);
+        buffer_printf(&sql, "%s WHERE (%s)", table, condition ? condition : "1");
+        if (is_sliced)
+            buffer_printf(&sql, " AND _rowid_ BETWEEN %" PRId64 " AND %" PRId64, segments.items[i].first,
+                          segments.items[i].last);
+        ok = query(db, table, sql.text, visit, context);
+        free(sql.text);
+    }
+    free(segments.items);
+    free(list.text);
     return ok;
 }
 

@@ -9,6 +9,14 @@
 #include "core/base/task.h"
 #include "core/read/nsys/machines.h"
 
+/* Rows that follow one another in a table. `shift` turns their rowids into those of the whole table. */
+struct segment {
+    int64_t stripe; /* of the capture's time; it puts a table's segments in order */
+    int64_t first, last, shift;
+    char schema[8]; /* "main", or the name of a slice */
+};
+NAMED_ARRAY(segments, struct segment);
+
 struct database {
     char *uri;
     sqlite3 *connection;
@@ -16,6 +24,9 @@ struct database {
     struct task *task;
     struct error *error;
     struct machines *machines; /* set before a scan, which adds the owners of its rows */
+    /* These are empty unless the export is in slices: see joining.h. */
+    struct buffer attachments;       /* SQL that attaches each */
+    ARRAY(struct segments) segments; /* of each of `tables` */
 };
 
 /* Call once, before any thread starts. */
@@ -42,6 +53,9 @@ bool database_has_rows(const struct database *db, const char *table);
 /* Turns "!start,end" into a select list. A column that the table lacks reads as NULL, or is an error if it
  * is marked with "!". */
 bool database_columns(const struct database *db, const char *table, const char *columns, struct buffer *list);
+
+/* Adds the table's segments, in order. One file has one, or none if the table is empty. */
+bool database_segments(const struct database *db, const char *table, struct segments *segments);
 
 enum { DATABASE_MAX_COLUMNS = 20 };
 typedef void database_row(void *context, sqlite3_value **values);

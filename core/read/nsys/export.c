@@ -31,16 +31,21 @@ static const struct format FORMAT = {
     .contents = HAS_EVENTS | HAS_MAIN_THREAD | HAS_NVTX | HAS_STACKS | HAS_GPU_WORK | HAS_RECORDING,
 };
 
-bool read_export(const char *path, struct draft *draft, struct task *task, struct error *error) {
-    struct export export = {.draft = draft, .trace = draft->trace};
+bool read_database(const struct database *db, struct draft *draft) {
+    struct export export = {.db = *db, .draft = draft, .trace = draft->trace};
     struct nvtx_result nvtx = {0};
     draft->trace->capture.format = &FORMAT;
-    const bool ok = database_open(&export.db, path, task, error) && read_tables(&export, &nvtx) &&
-                    nvtx_detail_attach(&export.db, &nvtx, draft->trace);
+    const bool ok = read_tables(&export, &nvtx) && nvtx_detail_attach(&export.db, &nvtx, draft->trace);
     nvtx_result_free(&nvtx);
-    database_close(&export.db);
     string_table_free(&export.strings);
     machines_free(&export.machines);
     map_free(&export.cuda_devices);
+    return ok;
+}
+
+bool read_export(const char *path, struct draft *draft, struct task *task, struct error *error) {
+    struct database db;
+    const bool ok = database_open(&db, path, task, error) && read_database(&db, draft);
+    database_close(&db);
     return ok;
 }

@@ -58,4 +58,5 @@ bool read_switches(struct export *export);
 bool read_debug_ranges(struct export *export);
 bool read_native_samples(struct export *export);
 
+bool read_database(const struct database *db, struct draft *draft);
 bool read_export(const char *path, struct draft *draft, struct task *task, struct error *error);

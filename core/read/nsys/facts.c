@@ -36,7 +36,7 @@ static void take_export_fact(void *context, sqlite3_value **values) {
     if (!strcmp(name, "EXPORT_PRODUCT_VERSION"))
         keep_first(&export->trace->capture.exporter, value_text(values[1]));
     if (!strcmp(name, "EXPORT_PARAM_TIMES_TO_EXPORT"))
-        export->trace->capture.some_times = *value_text(values[1]);
+        export->trace->capture.some_times = *value_text(values[1]) && !export->db.segments.count;
     if (!strcmp(name, "EXPORT_PARAM_TABLES_TO_EXPORT"))
         export->trace->capture.some_tables = *value_text(values[1]);
     if (!strcmp(name, "EXPORT_CONFIG_TIME_SHIFT")) export->clock.shift_ns = sqlite3_value_int64(values[1]);

@@ -14,8 +14,21 @@
 #include "core/base/text.h"
 #include "core/model/capture.h"
 #include "core/read/child.h"
-#include "core/read/nsys/database.h"
+#include "core/read/nsys/export.h"
+#include "core/read/nsys/joining.h"
 #include "core/read/nsys/slices.h"
+
+#define WHOLE_EXPORT "export.sqlite"
+
+struct conversion {
+    const char *report, *beside;
+    bool is_taken, is_kept; /* another file is at `beside`; the export is to go there */
+    char *scratch, *whole;  /* a folder, and WHOLE_EXPORT in it */
+    struct exporter exporter;
+    struct draft *draft;
+    struct task *task;
+    struct error *error;
+};
 
 /* Folders carry their version in their name, so the last match is the newest, which reads the most reports.
  */
@@ -110,27 +123,6 @@ static bool is_whole_export(const char *path, struct task *task) {
     return whole;
 }
 
-static bool run_export(const char *nsys, const char *report, const struct report_export *export,
-                       struct task *task, struct error *error) {
-    struct buffer said = {0};
-    char *input = realpath(report, NULL);
-    task_stage(task, "Exporting with nsys", 0, 0);
-    child_run((const char *const[]){nsys, "export", "--help", NULL}, export->scratch, task, &said);
-    const struct exporter exporter = {nsys, input, export->scratch,
-                                      strstr(buffer_text(&said), "--include-json") != NULL};
-    const bool has_times = strstr(buffer_text(&said), "--times") != NULL;
-    buffer_clear(&said);
-    bool ok = input && has_times && slices_export(&exporter, task);
-    if (input && !ok && !task->cancelled) {
-        task_stage(task, "Exporting with nsys", 0, 1);
-        ok = exporter_run(&exporter, NULL, WHOLE_EXPORT, task, &said) && is_whole_export(export->path, task);
-    }
-    if (!ok) explain_failure(nsys, buffer_text(&said), error);
-    free(said.text);
-    free(input);
-    return ok;
-}
-
 /* link() never replaces a file. Where the file system has no links, the check before rename() must do. */
 static bool publish(const char *from, const char *to, const char *report) {
     struct stat status, own;
@@ -140,64 +132,152 @@ static bool publish(const char *from, const char *to, const char *report) {
     return link(from, to) == 0 || (errno != EEXIST && lstat(to, &status) != 0 && rename(from, to) == 0);
 }
 
-static bool export_anew(const char *nsys, const char *report, const char *beside,
-                        struct report_export *export, struct task *task, struct error *error) {
-    struct stat status;
-    const bool taken = lstat(beside, &status) == 0;
-    const size_t folder_length = (size_t)(text_base_name(report) - report);
-    if (!taken) export->scratch = make_scratch(folder_length ? report : ".", MAX(folder_length, 1));
-    const bool keep = export->scratch != NULL;
-    const char *temporary = child_temporary_folder();
-    if (!keep) export->scratch = make_scratch(temporary, strlen(temporary));
-    if (!export->scratch)
-        return error_set(
-            error,
-            "its export can be written neither beside it nor in %s (%s). Set TMPDIR to a folder with room",
-            temporary, strerror(errno));
-    export->path = string_printf("%s/" WHOLE_EXPORT, export->scratch);
-    if (!run_export(nsys, report, export, task, error)) return false;
-    if (keep && !reaches_disk(export->path))
-        return error_set(error, "its export could not be stored beside it (%s). Make room on that disk",
-                         strerror(errno));
-    if (keep && publish(export->path, beside, report)) {
-        free(export->path);
-        export->path = memory_string(beside);
-    } else if (!strcmp(beside, report)) {
-        export->note = memory_string("This is a report under an export's name, so a temporary export was "
-                                     "used. Rename it to .nsys-rep to keep the next one.");
-    } else if (taken || keep) {
-        export->note =
-            string_printf("%s is no usable export of this recording, and was left alone. A "
-                          "temporary export was used; move or remove that file to keep the next one.",
-                          beside);
-    } else {
-        export->note = memory_string("The report's folder is read-only, so a temporary export was used. It "
-                                     "is made again at every start.");
-    }
-    return true;
-}
-
-bool report_export_make(const char *report, struct report_export *export, struct task *task,
-                        struct error *error) {
-    char *beside = text_with_extension(report, ".sqlite");
-    char *nsys = find_nsys(report, error);
-    const bool ok = nsys && export_anew(nsys, report, beside, export, task, error);
-    free(nsys);
-    free(beside);
-    return ok;
-}
-
 static int remove_entry(const char *path, const struct stat *status, int type, struct FTW *place) {
-    (void)status, (void)type, (void)place;
-    remove(path);
+    (void)status, (void)type;
+    if (place->level) remove(path);
     return 0;
 }
 
-void report_export_free(struct report_export *export) {
+static void empty_scratch(const char *scratch) {
     enum { OPEN_FOLDERS = 8 };
-    if (export->scratch) nftw(export->scratch, remove_entry, OPEN_FOLDERS, FTW_DEPTH | FTW_PHYS);
-    free(export->path);
-    free(export->note);
-    free(export->scratch);
-    *export = (struct report_export){0};
+    nftw(scratch, remove_entry, OPEN_FOLDERS, FTW_DEPTH | FTW_PHYS);
+}
+
+static void remove_scratch(const char *scratch) {
+    empty_scratch(scratch);
+    rmdir(scratch);
+}
+
+static bool choose_scratch(struct conversion *conversion) {
+    struct stat status;
+    const char *report = conversion->report, *temporary = child_temporary_folder();
+    const size_t folder_length = (size_t)(text_base_name(report) - report);
+    conversion->is_taken = lstat(conversion->beside, &status) == 0;
+    if (!conversion->is_taken)
+        conversion->scratch = make_scratch(folder_length ? report : ".", MAX(folder_length, 1));
+    conversion->is_kept = conversion->scratch != NULL;
+    if (!conversion->is_kept) conversion->scratch = make_scratch(temporary, strlen(temporary));
+    if (!conversion->scratch)
+        return error_set(
+            conversion->error,
+            "its export can be written neither beside it nor in %s (%s). Set TMPDIR to a folder with room",
+            temporary, strerror(errno));
+    conversion->whole = string_printf("%s/" WHOLE_EXPORT, conversion->scratch);
+    return true;
+}
+
+/* Says in the capture where its export is, or why it was temporary. */
+static void note_export(const struct conversion *conversion, bool is_published) {
+    struct capture *capture = &conversion->draft->trace->capture;
+    if (is_published)
+        capture->export_file = memory_string(conversion->beside);
+    else if (!strcmp(conversion->beside, conversion->report))
+        capture->export_note =
+            memory_string("This is a report under an export's name, so a temporary export was "
+                          "used. Rename it to .nsys-rep to keep the next one.");
+    else if (conversion->is_taken || conversion->is_kept)
+        capture->export_note =
+            string_printf("%s is no usable export of this recording, and was left alone. A "
+                          "temporary export was used; move or remove that file to keep the next one.",
+                          conversion->beside);
+    else
+        capture->export_note =
+            memory_string("The report's folder is read-only, so a temporary export was used. It "
+                          "is made again at every start.");
+}
+
+static bool read_one_export(const struct conversion *conversion) {
+    struct task *task = conversion->task;
+    struct error *error = conversion->error;
+    struct buffer said = {0};
+    task_stage(task, "Exporting with nsys", 0, 1);
+    const bool ok = (conversion->exporter.report &&
+                     exporter_run(&conversion->exporter, NULL, WHOLE_EXPORT, task, &said) &&
+                     is_whole_export(conversion->whole, task)) ||
+                    explain_failure(conversion->exporter.nsys, buffer_text(&said), error);
+    free(said.text);
+    if (!ok) return false;
+    if (conversion->is_kept && !reaches_disk(conversion->whole))
+        return error_set(error, "its export could not be stored beside it (%s). Make room on that disk",
+                         strerror(errno));
+    const bool is_published =
+        conversion->is_kept && publish(conversion->whole, conversion->beside, conversion->report);
+    note_export(conversion, is_published);
+    if (read_export(is_published ? conversion->beside : conversion->whole, conversion->draft, task, error))
+        return true;
+    const struct error cause = *error;
+    return error_set(error, "the export that nsys made of it cannot be used: %.1500s", cause.text);
+}
+
+static bool store_slices(const struct conversion *conversion, const struct database *db, struct task *task) {
+    task_stage(task, "Joining the slices", 0, 0);
+    return joining_write(db, conversion->whole, task) && reaches_disk(conversion->whole) &&
+           publish(conversion->whole, conversion->beside, conversion->report);
+}
+
+/* Someone who watches need not wait for the joining. A process of its own does it, even if they quit at once.
+ * The scratch folder then belongs to that process. */
+static void keep_slices(struct conversion *conversion, const struct database *db) {
+    const pid_t child = conversion->task->preview ? child_fork_detached() : -1;
+    if (child == 0) {
+        store_slices(conversion, db, &(struct task){0});
+        remove_scratch(conversion->scratch);
+        _exit(0);
+    }
+    if (child > 0) {
+        free(conversion->scratch);
+        conversion->scratch = NULL;
+    }
+    if (child > 0 || store_slices(conversion, db, conversion->task))
+        note_export(conversion, true);
+    else
+        conversion->draft->trace->capture.export_note =
+            string_printf("The export could not be stored as %s, so it is made again at the next start. Make "
+                          "room on that disk.",
+                          conversion->beside);
+}
+
+/* On failure the scratch folder is empty again. */
+static bool read_slices(struct conversion *conversion) {
+    struct database db = {0};
+    struct error unused; /* one plain export will say what is wrong */
+    const bool ok = slices_export(&conversion->exporter, &db, conversion->task, &unused) &&
+                    read_database(&db, conversion->draft);
+    if (!ok) {
+        draft_restart(conversion->draft);
+        empty_scratch(conversion->scratch);
+    } else if (conversion->is_kept) {
+        keep_slices(conversion, &db);
+    } else {
+        note_export(conversion, false);
+    }
+    database_close(&db);
+    return ok;
+}
+
+static bool convert(struct conversion *conversion, const char *nsys) {
+    struct task *task = conversion->task;
+    struct buffer help = {0};
+    char *input = realpath(conversion->report, NULL);
+    task_stage(task, "Exporting with nsys", 0, 0);
+    child_run((const char *const[]){nsys, "export", "--help", NULL}, conversion->scratch, task, &help);
+    conversion->exporter = (struct exporter){nsys, input, conversion->scratch,
+                                             strstr(buffer_text(&help), "--include-json") != NULL};
+    const bool ok = (input && strstr(buffer_text(&help), "--times") && read_slices(conversion)) ||
+                    (!task->cancelled && read_one_export(conversion));
+    free(help.text);
+    free(input);
+    return ok && !task->cancelled;
+}
+
+bool nsys_report_read(const char *report, const char *beside, struct draft *draft, struct task *task,
+                      struct error *error) {
+    struct conversion conversion = {report, beside, .draft = draft, .task = task, .error = error};
+    char *nsys = find_nsys(report, error);
+    const bool ok = nsys && choose_scratch(&conversion) && convert(&conversion, nsys);
+    if (conversion.scratch) remove_scratch(conversion.scratch);
+    free(conversion.scratch);
+    free(conversion.whole);
+    free(nsys);
+    return ok;
 }

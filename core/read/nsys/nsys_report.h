@@ -1,14 +1,7 @@
-/* Gets an SQLite export for a .nsys-rep, whose own format is private to Nsight Systems. */
+/* Reads a .nsys-rep, whose own format is private to Nsight Systems, through an SQLite export. */
 #pragma once
 
-#include "core/base/error.h"
-#include "core/base/task.h"
-
-struct report_export {
-    char *path;    /* the export to read */
-    char *note;    /* why it is temporary, or NULL */
-    char *scratch; /* a folder that report_export_free() removes, or NULL */
-};
+#include "core/read/reader.h"
 
 /* What NVTOP_REPORT_NSYS says, or NULL. */
 const char *nsys_chosen(void);
@@ -16,8 +9,8 @@ const char *nsys_chosen(void);
  * there is none. */
 char *nsys_find(void);
 
-/* Runs nsys export. No file is overwritten, and an export appears under its real name only when it is
- * complete. */
-bool report_export_make(const char *report, struct report_export *export, struct task *task,
-                        struct error *error);
-void report_export_free(struct report_export *export);
+/* Runs nsys export, and leaves the export at `beside` if it can. No file is overwritten, and the export
+ * appears under that name only when it is complete. For a task with a `preview`, that may be after this
+ * returns. */
+bool nsys_report_read(const char *report, const char *beside, struct draft *draft, struct task *task,
+                      struct error *error);

@@ -22,6 +22,9 @@ enum {
 struct details {
     struct kept_database db;
     sqlite3_stmt *range, *string;
+    struct buffer columns;
+    struct segments segments;
+    const struct segment *segment; /* the one that `range` reads */
     struct nvtx_result nvtx;
 };
 
@@ -77,9 +80,24 @@ static char *sizes_in(const char *name) {
     return string_printf("%.*s]", (int)(walk.at - start), start);
 }
 
-static void read_row(const struct details *details, uint32_t row, struct range_detail *detail) {
-    sqlite3_bind_int64(details->range, 1, details->nvtx.first_rowid + row);
-    if (sqlite3_step(details->range) == SQLITE_ROW) {
+static int seek_row(struct details *details, int64_t rowid) {
+    const struct segment *segment = details->segments.items;
+    while (segment < &ARRAY_LAST(details->segments) && rowid > segment->last + segment->shift) segment++;
+    if (segment != details->segment) {
+        char *sql = string_printf("SELECT %s FROM %s.NVTX_EVENTS WHERE _rowid_ = ?", details->columns.text,
+                                  segment->schema);
+        sqlite3_finalize(details->range);
+        const int status = sqlite3_prepare_v2(details->db.connection, sql, -1, &details->range, NULL);
+        free(sql);
+        details->segment = details->range ? segment : NULL;
+        if (status != SQLITE_OK) return status;
+    }
+    return sqlite3_bind_int64(details->range, 1, rowid - segment->shift);
+}
+
+static void read_row(struct details *details, uint32_t row, struct range_detail *detail) {
+    if (details->segments.count && seek_row(details, details->nvtx.first_rowid + row) == SQLITE_OK &&
+        sqlite3_step(details->range) == SQLITE_ROW) {
         detail->raw_name = column_string(details->range, TEXT);
         if (!detail->raw_name) detail->raw_name = registered_string(details, TEXT_ID);
         detail->input_sizes = sizes_in(detail->raw_name);
@@ -91,7 +109,7 @@ static void read_row(const struct details *details, uint32_t row, struct range_d
 }
 
 static void fetch(void *context, uint32_t row, struct range_detail *detail) {
-    const struct details *details = context;
+    struct details *details = context;
     if (!kept_database_changed(&details->db)) read_row(details, row, detail);
     if (!kept_database_changed(&details->db)) return;
     range_detail_free(detail);
@@ -104,6 +122,8 @@ static void close_details(void *context) {
     sqlite3_finalize(details->string);
     kept_database_close(&details->db);
     nvtx_result_free(&details->nvtx);
+    free(details->columns.text);
+    free(details->segments.items);
     free(details);
 }
 
@@ -114,16 +134,13 @@ bool nvtx_detail_attach(const struct database *db, struct nvtx_result *nvtx, str
     *nvtx = (struct nvtx_result){0};
     trace->details = (struct detail_source){fetch, close_details, details};
 
-    struct buffer sql = {0};
-    buffer_add(&sql, "SELECT ");
-    const bool listed = database_columns(db, "NVTX_EVENTS", COLUMNS, &sql);
-    buffer_add(&sql, " FROM NVTX_EVENTS WHERE _rowid_ = ?");
     int status = kept_database_open(&details->db, db);
-    if (status == SQLITE_OK)
-        status = sqlite3_prepare_v2(details->db.connection, sql.text, -1, &details->range, NULL);
+    if (!database_columns(db, "NVTX_EVENTS", COLUMNS, &details->columns) ||
+        !database_segments(db, "NVTX_EVENTS", &details->segments))
+        return false;
+    if (status == SQLITE_OK && details->segments.count) status = seek_row(details, details->nvtx.first_rowid);
     if (status == SQLITE_OK && database_has(db, "StringIds"))
         status = sqlite3_prepare_v2(details->db.connection, "SELECT value FROM StringIds WHERE id = ?", -1,
                                     &details->string, NULL);
-    free(sql.text);
-    return listed && (status == SQLITE_OK || database_fail(db, status, "NVTX_EVENTS"));
+    return status == SQLITE_OK || database_fail(db, status, "NVTX_EVENTS");
 }

@@ -28,36 +28,23 @@ static bool is_report(const struct input *input) {
            !text_ends_with(input->path, ".qdstrm");
 }
 
-static bool read_new_export(const char *path, struct draft *draft, struct task *task, struct error *error) {
-    struct report_export export = {0};
-    bool ok = report_export_make(path, &export, task, error);
-    if (ok && !read_export(export.path, draft, task, error)) {
-        const struct error cause = *error;
-        ok = error_set(error, "the export that nsys made of it cannot be used: %.1500s", cause.text);
-    }
-    if (export.note)
-        draft->trace->capture.export_note = memory_string(export.note);
-    else if (ok)
-        draft->trace->capture.export_file = memory_string(export.path);
-    report_export_free(&export);
-    return ok;
-}
-
 /* An export that cannot be read, such as one that was interrupted, is passed over like another recording's.
  */
 static bool read_report(const struct input *input, struct draft *draft, struct task *task,
                         struct error *error) {
     char *beside = text_with_extension(input->path, ".sqlite");
     const bool is_there = strcmp(beside, input->path) != 0 && access(beside, F_OK) == 0;
+    bool ok = false;
     if (is_there && pairing_of(input->path, beside) == PAIRING_SAME) {
-        draft->trace->capture.export_file = beside;
-        if (read_export(beside, draft, task, error)) return true;
-        draft_restart(draft);
-        if (task->cancelled) return false;
-    } else {
-        free(beside);
+        ok = read_export(beside, draft, task, error);
+        if (ok)
+            draft->trace->capture.export_file = memory_string(beside);
+        else
+            draft_restart(draft);
     }
-    if (read_new_export(input->path, draft, task, error)) return true;
+    ok = ok || (!task->cancelled && nsys_report_read(input->path, beside, draft, task, error));
+    free(beside);
+    if (ok || task->cancelled) return ok;
     const struct error cause = *error;
     return is_there &&
            error_set(error, "the .sqlite beside it is no whole export of this recording, and %.1900s",

@@ -1,5 +1,6 @@
 #include "core/read/nsys/scan.h"
 
+#include <inttypes.h>
 #include <pthread.h>
 #include <string.h>
 
@@ -25,7 +26,6 @@ struct scanner {
     struct task *task;
     size_t worker;
     sqlite3 *connection;
-    sqlite3_stmt *statement;
     int64_t next_rowid; /* no row of this chunk may come before it */
     bool out_of_order;
     struct owner_column owner;
@@ -36,9 +36,8 @@ struct scanner {
 struct table_scan {
     const struct database *db;
     const struct scan *scan;
-    const char *sql;
-    int64_t last_rowid;
-    uint64_t chunk_rows;
+    struct buffer select, columns; /* the parts of the query that all chunks share */
+    struct segments chunks;
     atomic_int status;
     struct scanner scanners[TASK_MAX_THREADS];
 };
@@ -79,91 +78,94 @@ static int watch(void *context) {
     return !task_continues_on(scanner->task, scanner->worker);
 }
 
-static int prepare(const struct table_scan *table_scan, struct scanner *scanner) {
-    int status = database_connect(table_scan->db, &scanner->connection);
+static int connect_scanner(const struct database *db, struct scanner *scanner) {
+    int status = database_connect(db, &scanner->connection);
     if (status == SQLITE_OK)
         status = sqlite3_create_function(scanner->connection, "take_row", -1, SQLITE_UTF8, scanner, take_row,
                                          NULL, NULL);
     if (status == SQLITE_OK)
         status = sqlite3_create_function(scanner->connection, "take_more", -1, SQLITE_UTF8, scanner,
                                          take_more, NULL, NULL);
-    if (status != SQLITE_OK) return status;
-    sqlite3_progress_handler(scanner->connection, STEPS_BETWEEN_WATCHES, watch, scanner);
-    return sqlite3_prepare_v2(scanner->connection, table_scan->sql, -1, &scanner->statement, NULL);
+    if (status == SQLITE_OK)
+        sqlite3_progress_handler(scanner->connection, STEPS_BETWEEN_WATCHES, watch, scanner);
+    return status;
+}
+
+static int read_chunk(const struct table_scan *table_scan, const struct segment *chunk,
+                      struct scanner *scanner) {
+    struct buffer sql = {0};
+    buffer_printf(&sql,
+                  "%s FROM %s.%s NOT INDEXED WHERE _rowid_ BETWEEN %" PRId64 " AND %" PRId64
+                  " AND take_row(%s,_rowid_",
+                  table_scan->select.text, chunk->schema, table_scan->scan->table, chunk->first, chunk->last,
+                  table_scan->columns.text);
+    buffer_printf(&sql, chunk->shift ? "+%" PRId64 ")" : ")", chunk->shift);
+    scanner->next_rowid = chunk->first + chunk->shift;
+    const int status = sqlite3_exec(scanner->connection, sql.text, NULL, NULL, NULL);
+    free(sql.text);
+    return scanner->out_of_order ? SQLITE_CORRUPT : status;
 }
 
 static void scan_chunk(void *context, size_t chunk, size_t worker) {
     struct table_scan *table_scan = context;
     struct scanner *scanner = &table_scan->scanners[worker];
-    if (table_scan->status != SQLITE_DONE) return;
-    int status = scanner->statement ? SQLITE_OK : prepare(table_scan, scanner);
+    if (table_scan->status != SQLITE_OK) return;
+    int status = scanner->connection ? SQLITE_OK : connect_scanner(table_scan->db, scanner);
     if (status == SQLITE_OK) {
-        const uint64_t first = (uint64_t)table_scan->scan->first_rowid + chunk * table_scan->chunk_rows;
-        const uint64_t rest = MIN(table_scan->chunk_rows - 1, (uint64_t)table_scan->last_rowid - first);
-        scanner->next_rowid = (int64_t)first;
-        sqlite3_bind_int64(scanner->statement, 1, (int64_t)first);
-        sqlite3_bind_int64(scanner->statement, 2, (int64_t)(first + rest));
-        while ((status = sqlite3_step(scanner->statement)) == SQLITE_ROW) continue;
-        sqlite3_reset(scanner->statement);
+        status = read_chunk(table_scan, &table_scan->chunks.items[chunk], scanner);
         table_scan->scan->chunk_done(table_scan->scan->context, worker, chunk);
     }
-    if (scanner->out_of_order) status = SQLITE_CORRUPT;
-    if (status != SQLITE_DONE) table_scan->status = status;
+    if (status != SQLITE_OK) table_scan->status = status;
 }
 
-/* An empty table gives first > last. */
-static bool find_rowids(const struct database *db, const char *table, int64_t *first, int64_t *last) {
-    char *sql =
-        string_printf("SELECT (SELECT min(_rowid_) FROM %s), (SELECT max(_rowid_) FROM %s)", table, table);
-    sqlite3_stmt *statement = NULL;
-    int status = sqlite3_prepare_v2(db->connection, sql, -1, &statement, NULL);
-    if (status == SQLITE_OK) status = sqlite3_step(statement);
-    if (status == SQLITE_ROW) {
-        const bool empty = sqlite3_column_type(statement, 0) == SQLITE_NULL;
-        *first = empty ? 1 : sqlite3_column_int64(statement, 0);
-        *last = sqlite3_column_int64(statement, 1);
-        if (!empty && *first > *last) status = SQLITE_CORRUPT;
+static void cut_chunks(const struct segments *segments, size_t workers, struct segments *chunks) {
+    const uint64_t spread = (uint64_t)(ARRAY_LAST(*segments).last + ARRAY_LAST(*segments).shift) -
+                            (uint64_t)(segments->items[0].first + segments->items[0].shift);
+    const uint64_t usual_rows =
+        CLAMP(spread / (workers * CHUNKS_PER_WORKER), (uint64_t)FEWEST_CHUNK_ROWS, (uint64_t)BATCH_RECORDS);
+    const uint64_t rows = MAX(usual_rows, spread / MOST_CHUNKS);
+    for (size_t i = 0; i < segments->count; i++) {
+        struct segment rest = segments->items[i];
+        for (; (uint64_t)rest.last - (uint64_t)rest.first >= rows; rest.first += (int64_t)rows) {
+            ARRAY_PUSH(*chunks, rest);
+            ARRAY_LAST(*chunks).last = rest.first + (int64_t)rows - 1;
+        }
+        ARRAY_PUSH(*chunks, rest);
     }
-    sqlite3_finalize(statement);
-    free(sql);
-    return status == SQLITE_ROW || database_fail(db, status, table);
 }
 
 /* The count keeps SQLite from handing back each row that it takes more of. */
-static bool write_query(const struct database *db, const struct scan *scan, struct buffer *sql) {
-    buffer_add(sql, scan->more ? "SELECT count(take_more(" : "SELECT count((1");
-    if (scan->more && !database_columns(db, scan->table, scan->more_columns, sql)) return false;
-    buffer_printf(sql, ")) FROM %s NOT INDEXED WHERE _rowid_ BETWEEN ? AND ? AND take_row(", scan->table);
-    if (!database_columns(db, scan->table, scan->columns, sql)) return false;
-    buffer_add(sql, ",_rowid_)");
-    return true;
+static bool write_query(const struct database *db, const struct scan *scan, struct table_scan *table_scan) {
+    buffer_add(&table_scan->select, scan->more ? "SELECT count(take_more(" : "SELECT count((1");
+    if (scan->more && !database_columns(db, scan->table, scan->more_columns, &table_scan->select))
+        return false;
+    buffer_add(&table_scan->select, "))");
+    return database_columns(db, scan->table, scan->columns, &table_scan->columns);
 }
 
 bool scan_run(const struct database *db, struct scan *scan) {
     if (!database_has(db, scan->table)) return true;
-    struct buffer sql = {0};
-    struct table_scan table_scan = {.db = db, .scan = scan, .status = SQLITE_DONE};
-    bool ok = write_query(db, scan, &sql) &&
-              find_rowids(db, scan->table, &scan->first_rowid, &table_scan.last_rowid);
-    if (ok && scan->first_rowid <= table_scan.last_rowid) {
+    struct segments segments = {0};
+    struct table_scan table_scan = {.db = db, .scan = scan, .status = SQLITE_OK};
+    bool ok = write_query(db, scan, &table_scan) && database_segments(db, scan->table, &segments);
+    if (ok && segments.count) {
         const size_t workers = task_workers(db->task);
-        const uint64_t spread = (uint64_t)table_scan.last_rowid - (uint64_t)scan->first_rowid;
-        table_scan.chunk_rows = CLAMP(spread / (workers * CHUNKS_PER_WORKER), (uint64_t)FEWEST_CHUNK_ROWS,
-                                      (uint64_t)BATCH_RECORDS);
-        table_scan.chunk_rows = MAX(table_scan.chunk_rows, spread / MOST_CHUNKS);
-        table_scan.sql = sql.text;
+        scan->first_rowid = segments.items[0].first + segments.items[0].shift;
+        cut_chunks(&segments, workers, &table_scan.chunks);
         for (size_t i = 0; i < workers; i++)
             table_scan.scanners[i] = (struct scanner){
                 .scan = scan, .task = db->task, .worker = i, .owner = find_owner_column(scan->columns)};
-        ok = task_run(db->task, spread / table_scan.chunk_rows + 1, scan_chunk, &table_scan);
+        ok = task_run(db->task, table_scan.chunks.count, scan_chunk, &table_scan);
         for (size_t i = 0; i < workers; i++) {
-            sqlite3_finalize(table_scan.scanners[i].statement);
             sqlite3_close(table_scan.scanners[i].connection);
             machines_join(db->machines, &table_scan.scanners[i].machines);
         }
-        ok = ok && (table_scan.status == SQLITE_DONE || database_fail(db, table_scan.status, scan->table));
+        ok = ok && (table_scan.status == SQLITE_OK || database_fail(db, table_scan.status, scan->table));
     }
-    free(sql.text);
+    free(segments.items);
+    free(table_scan.chunks.items);
+    free(table_scan.select.text);
+    free(table_scan.columns.text);
     return ok;
 }
 

@@ -2,23 +2,26 @@
 
 #include <inttypes.h>
 #include <sys/stat.h>
-#include <unistd.h>
 
 #include "core/base/memory.h"
 #include "core/read/child.h"
 #include "core/read/nsys/joining.h"
 #include "core/read/nsys/pairing.h"
 
-/* Each slice reads the whole report again, which takes about a twentieth of one export. */
-enum { MOST_WORKERS = 8, SLICES_PER_WORKER = 2, MOST_SLICES = MOST_WORKERS * SLICES_PER_WORKER };
+/* Each slice reads the whole report again, which costs this share of one export. So a worker gets one slice,
+ * and there is one more to be seen early. */
+static const double SLICE_OVERHEAD = 0.06, PREVIEW_SHARE = 0.04;
+/* A report does not tell when its events are dense. Stripes that are dealt out in turn make even slices
+ * anyway. */
+enum { MOST_WORKERS = 8, STRIPES_PER_WORKER = 32, MOST_STRIPES = 1 + MOST_WORKERS * STRIPES_PER_WORKER };
 /* Some seconds of exporting. */
 enum { REPORT_BYTES_PER_WORKER = 8 << 20 };
 /* An export is several times the size of its report, so a slice under this share of it is mostly empty. */
-enum { PREVIEW_PARTS_OF_REPORT = 16 };
-static const double EXPORTING_SHARE = 0.9; /* of the bar; joining has the rest */
+enum { PREVIEW_PARTS_OF_REPORT = 64 };
 
 struct slice {
-    char *times, *name, *path;
+    struct buffer times;
+    char *name, *path;
     double share; /* of the capture's time */
     atomic_int percent;
     atomic_int_fast64_t bytes; /* 0 until it is written */
@@ -28,8 +31,9 @@ struct slicing {
     const struct exporter *exporter;
     struct task *task, crew;
     int64_t report_bytes;
-    struct slice slices[MOST_SLICES];
+    struct slice slices[1 + MOST_WORKERS];
     size_t count;
+    int64_t stripe_starts_ns[MOST_STRIPES];
     bool is_previewed;
 };
 
@@ -48,46 +52,45 @@ bool exporter_run(const struct exporter *exporter, const char *times, const char
     return child_run(arguments, exporter->folder, task, said);
 }
 
-/* The part of one worker's time that a slice covers. The first is short, to be seen early, and the one that
- * its worker takes next makes up for that. The last ones are short too, to even out a capture that is denser
- * in places. */
-static double part_of_worker(size_t index, size_t workers) {
-    const double preview = 1.0 / 6, first_round = 0.6;
-    if (index < workers) return index ? first_round : preview;
-    return index > workers ? 1 - first_round : 1 - preview;
-}
-
-/* An event belongs to the slice in which it starts: a colon lets it end later. The outer ends are left open.
+/* The first stripe is the preview. Its worker goes on to the last slice, whose stripes are narrower for that.
+ * An event belongs to the stripe in which it starts: a colon lets it end later. The outer ends are left open.
  */
-static void cut(struct slicing *slicing, size_t workers, int64_t duration_ns) {
-    slicing->count = workers * SLICES_PER_WORKER;
-    int64_t from_ns = 0;
+static size_t cut(struct slicing *slicing, size_t workers, int64_t duration_ns) {
+    const size_t stripes = 1 + workers * STRIPES_PER_WORKER;
+    const double even = (1 + SLICE_OVERHEAD) / (double)workers;
+    slicing->count = 1 + workers;
     for (size_t i = 0; i < slicing->count; i++) {
         struct slice *slice = &slicing->slices[i];
-        slice->share = part_of_worker(i, workers) / (double)workers;
-        const int64_t to_ns = from_ns + (int64_t)(slice->share * (double)duration_ns);
-        slice->times = !i ? string_printf("--times=:/%" PRId64 ":", to_ns)
-                       : i + 1 < slicing->count
-                           ? string_printf("--times=%" PRId64 "/%" PRId64 ":", from_ns, to_ns)
-                           : string_printf("--times=%" PRId64 "/:", from_ns);
+        slice->share = !i ? PREVIEW_SHARE : i < workers ? even : even - PREVIEW_SHARE - SLICE_OVERHEAD;
         slice->name = string_printf("slice-%zu.sqlite", i);
         slice->path = string_printf("%s/%s", slicing->exporter->folder, slice->name);
-        from_ns = to_ns + 1;
     }
+    int64_t from_ns = 0;
+    for (size_t i = 0; i < stripes; i++) {
+        struct slice *slice = &slicing->slices[i ? 1 + (i - 1) % workers : 0];
+        const int64_t to_ns =
+            from_ns + (int64_t)(slice->share * (double)duration_ns) / (i ? STRIPES_PER_WORKER : 1);
+        buffer_add(&slice->times, slice->times.length ? "," : "--times=");
+        buffer_printf(&slice->times, i ? "%" PRId64 "/" : ":/", from_ns);
+        buffer_printf(&slice->times, i + 1 < stripes ? "%" PRId64 ":" : ":", to_ns);
+        slicing->stripe_starts_ns[i] = from_ns = to_ns + 1;
+    }
+    return stripes;
 }
 
 static bool watch_crew(void *context, const char *stage, double fraction) {
     (void)stage, (void)fraction;
     struct slicing *slicing = context;
-    double done = 0;
-    for (const struct slice *slice = slicing->slices; slice < slicing->slices + slicing->count; slice++) {
-        done += slice->share * slice->percent / 100;
-        if (slicing->is_previewed || slice->bytes <= slicing->report_bytes / PREVIEW_PARTS_OF_REPORT)
-            continue;
+    struct task *task = slicing->task;
+    if (task->preview && !slicing->is_previewed &&
+        slicing->slices[0].bytes > slicing->report_bytes / PREVIEW_PARTS_OF_REPORT) {
         slicing->is_previewed = true;
-        if (slicing->task->preview) slicing->task->preview(slicing->task->context, slice->path);
+        task->preview(task->context, slicing->slices[0].path);
     }
-    return task_advance(slicing->task, done);
+    double done = 0;
+    for (size_t i = 0; i < slicing->count; i++)
+        done += slicing->slices[i].share * slicing->slices[i].percent / 100;
+    return task_advance(task, done);
 }
 
 struct slice_watch {
@@ -110,7 +113,7 @@ static void export_slice(void *context, size_t index, size_t worker) {
         .watch = watch_slice, .context = &(struct slice_watch){slicing, slice, worker}, .stage_to = 1};
     struct buffer said = {0};
     struct stat status;
-    if (exporter_run(slicing->exporter, slice->times, slice->name, &own, &said) &&
+    if (exporter_run(slicing->exporter, slice->times.text, slice->name, &own, &said) &&
         stat(slice->path, &status) == 0)
         slice->bytes = status.st_size;
     else
@@ -118,18 +121,8 @@ static void export_slice(void *context, size_t index, size_t worker) {
     free(said.text);
 }
 
-static bool join(const struct slicing *slicing) {
-    const char *paths[MOST_SLICES] = {0};
-    for (size_t i = 0; i < slicing->count; i++) paths[i] = slicing->slices[i].path;
-    char *whole = string_printf("%s/" WHOLE_EXPORT, slicing->exporter->folder);
-    task_stage(slicing->task, "Joining the slices", EXPORTING_SHARE, 1);
-    const bool ok = join_slices(paths, slicing->count, whole, slicing->task);
-    if (!ok) unlink(whole);
-    free(whole);
-    return ok;
-}
-
-bool slices_export(const struct exporter *exporter, struct task *task) {
+bool slices_export(const struct exporter *exporter, struct database *db, struct task *task,
+                   struct error *error) {
     struct stat status;
     if (stat(exporter->report, &status) != 0) return false;
     const size_t workers =
@@ -139,12 +132,16 @@ bool slices_export(const struct exporter *exporter, struct task *task) {
     struct slicing slicing = {
         exporter, task, {.threads = workers, .watch = watch_crew}, .report_bytes = status.st_size};
     slicing.crew.context = &slicing;
-    cut(&slicing, workers, duration_ns);
-    task_stage(task, "Exporting with nsys", 0, EXPORTING_SHARE);
-    const bool ok = task_run(&slicing.crew, slicing.count, export_slice, &slicing) && join(&slicing);
+    const size_t stripes = cut(&slicing, workers, duration_ns);
+    const char *paths[COUNT_OF(slicing.slices)] = {0};
+    for (size_t i = 0; i < slicing.count; i++) paths[i] = slicing.slices[i].path;
+    task_stage(task, "Exporting with nsys", 0, 1);
+    const bool ok =
+        task_run(&slicing.crew, slicing.count, export_slice, &slicing) &&
+        joining_open(db, &(struct slice_set){paths, slicing.count, slicing.stripe_starts_ns, stripes}, task,
+                     error);
     for (struct slice *slice = slicing.slices; slice < slicing.slices + slicing.count; slice++) {
-        unlink(slice->path);
-        free(slice->times);
+        free(slice->times.text);
         free(slice->name);
         free(slice->path);
     }
