@@ -63,6 +63,8 @@ struct analysis {
     /* Returns an allocated result, which must be safe to read even if the task was cancelled. */
     void *(*make)(const struct run *run, struct task *task);
     void (*release)(void *result); /* optional: frees what the result points to */
+    /* Optional. The result is the same in all phases for which this holds, and is kept through the others. */
+    bool (*ignores_phase)(const struct run *run);
 };
 
 struct analyses {
@@ -70,6 +72,7 @@ struct analyses {
     uint64_t allowed;
     void *results[ANALYSIS_COUNT];
     struct kept_result *kept[ANALYSIS_COUNT];
+    struct kept_result *of_phases[ANALYSIS_COUNT]; /* see `ignores_phase` */
     struct task *task;
 };
 

@@ -96,5 +96,10 @@ static void *sort_frame_lengths(const struct run *run, struct task *task) {
     return frames_sorted_lengths(run_frames(run), run_frame_stats(run));
 }
 
-const struct analysis frame_lengths_ns_analysis = {.needs = NEEDS(FRAMES) | NEEDS(EXTENT),
-                                                   .make = sort_frame_lengths};
+static bool always(const struct run *run) {
+    (void)run;
+    return true;
+}
+
+const struct analysis frame_lengths_ns_analysis = {
+    .needs = NEEDS(FRAMES) | NEEDS(EXTENT), .make = sort_frame_lengths, .ignores_phase = always};

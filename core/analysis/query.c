@@ -33,12 +33,12 @@ struct limits limits_copy(const struct limits *limits) {
                            limits->count};
 }
 
-static bool same_scope(const struct query *a, const struct query *b) {
+static bool same_limits(const struct query *a, const struct query *b) {
     for (size_t run = 0; run < MAX(a->limits.count, b->limits.count); run++) {
         const struct limit left = query_limit(a, run), right = query_limit(b, run);
         if (!limits_are_same(&left, &right)) return false;
     }
-    return a->phase == b->phase;
+    return true;
 }
 
 static bool same_noise(const struct query *a, const struct query *b) {
@@ -61,7 +61,8 @@ unsigned query_changes(const struct query *from, const struct query *to) {
         changes |= QUERY_FRAME_MODEL;
     if (from->pid != to->pid) changes |= QUERY_PROCESS;
     if (!same_names(&from->threads, &to->threads)) changes |= QUERY_THREADS;
-    if (!same_scope(from, to)) changes |= QUERY_SCOPE;
+    if (!same_limits(from, to)) changes |= QUERY_LIMITS;
+    if (from->phase != to->phase) changes |= QUERY_PHASE;
     if (!same_noise(from, to)) changes |= QUERY_NOISE;
     if (from->source != to->source) changes |= QUERY_SOURCE;
     return changes;

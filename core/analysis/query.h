@@ -62,9 +62,11 @@ enum query_part {
     QUERY_FRAME_MODEL = 1 << 1, /* how frames are measured, and which are loading */
     QUERY_PROCESS = 1 << 2,
     QUERY_THREADS = 1 << 3,
-    QUERY_SCOPE = 1 << 4, /* the phase and the limits */
+    QUERY_LIMITS = 1 << 4,
     QUERY_NOISE = 1 << 5,
     QUERY_SOURCE = 1 << 6,
+    QUERY_PHASE = 1 << 7,
+    QUERY_SCOPE = QUERY_LIMITS | QUERY_PHASE,
 };
 
 /* The parts that differ. */

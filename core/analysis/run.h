@@ -106,6 +106,11 @@ static inline bool run_covers_runtime(const struct run *run) {
     return run_frames(run)->count && (run->phase == PHASE_ALL || run->phase == PHASE_RUNTIME);
 }
 
+/* Whether the graph and the causes are those of the runtime frames, and not of the scope. */
+static inline bool run_is_by_frame(const struct run *run) {
+    return run_covers_runtime(run) && run_frame_stats(run)->runtime;
+}
+
 /* Whether each kind of step is shown by itself. */
 static inline bool run_splits_kinds(const struct run *run) {
     return run->phase != PHASE_LOADING && frame_stats_kind_count(run_frame_stats(run)) > 1;

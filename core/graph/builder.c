@@ -137,4 +137,5 @@ const struct analysis graph_analysis = {.stage = "Following waits",
                                         .needs = NEEDS(FRAMES) | NEEDS(TRACKS) | NEEDS(EXTENT) |
                                                  NEEDS(STATES) | NEEDS(NOISE) | NEEDS(GPU),
                                         .make = make_graph,
-                                        .release = release_graph};
+                                        .release = release_graph,
+                                        .ignores_phase = run_is_by_frame};

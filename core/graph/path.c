@@ -277,8 +277,11 @@ static void *make_path(const struct run *run, struct task *task) {
     return memory_copy(&path, 1, sizeof path);
 }
 
-const struct analysis path_analysis = {
-    .needs = NEEDS(GRAPH) | NEEDS(STATES) | NEEDS(NOISE), .make = make_path, .release = release_array};
+const struct analysis path_analysis = {.needs = NEEDS(FRAMES) | NEEDS(EXTENT) | NEEDS(GRAPH) | NEEDS(STATES) |
+                                                NEEDS(NOISE),
+                                       .make = make_path,
+                                       .release = release_array,
+                                       .ignores_phase = run_is_by_frame};
 
 struct pieces path_through(const struct run *run, uint32_t track, struct span span) {
     struct pieces pieces = {0};

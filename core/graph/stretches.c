@@ -163,7 +163,7 @@ static bool choose_frames(struct stretches *stretches, const struct run *run, ui
 
 struct stretches stretches_choose(const struct run *run, uint32_t lead, bool *is_sampled) {
     struct stretches stretches = {0};
-    if (run_covers_runtime(run) && run_frame_stats(run)->runtime) {
+    if (run_is_by_frame(run)) {
         *is_sampled = choose_frames(&stretches, run, lead);
         return stretches;
     }

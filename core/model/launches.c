@@ -43,23 +43,3 @@ bool launched_holds(const struct launched *launched, size_t first, size_t end, u
         if (launched->call[at] == call) return true;
     return false;
 }
-
-/* The lane that holds an event, which is mostly the one that held the last (or NULL). */
-static const struct lane *lane_of(const struct trace *trace, const struct lane *last, uint32_t event) {
-    return last && event >= last->first_event && event - last->first_event < last->count
-               ? last
-               : trace_lane(trace, trace_range_of(trace, event).lane);
-}
-
-bool launch_walk_next(struct launch_walk *walk) {
-    const struct edges *edges = &walk->trace->edges[EDGE_LAUNCH];
-    if (walk->next >= edges->count) return false;
-    const struct edge edge = edges->by_to[walk->next++];
-    walk->calls = lane_of(walk->trace, walk->calls, edge.from);
-    walk->lane = lane_of(walk->trace, walk->lane, edge.to);
-    walk->index = edge.to - walk->lane->first_event;
-    walk->work = lane_span(walk->lane, walk->index);
-    walk->call_index = edge.from - walk->calls->first_event;
-    walk->call_ns = walk->calls->start_ns[walk->call_index];
-    return true;
-}

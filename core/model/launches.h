@@ -24,4 +24,23 @@ struct launch_walk {
     int64_t call_ns;
 };
 
-bool launch_walk_next(struct launch_walk *walk);
+/* The lane that holds an event, which is mostly the one that held the last (or NULL). */
+static inline const struct lane *launch_lane_of(const struct trace *trace, const struct lane *last,
+                                                uint32_t event) {
+    return last && event >= last->first_event && event - last->first_event < last->count
+               ? last
+               : trace_lane(trace, trace_range_of(trace, event).lane);
+}
+
+static inline bool launch_walk_next(struct launch_walk *walk) {
+    const struct edges *edges = &walk->trace->edges[EDGE_LAUNCH];
+    if (walk->next >= edges->count) return false;
+    const struct edge edge = edges->by_to[walk->next++];
+    walk->calls = launch_lane_of(walk->trace, walk->calls, edge.from);
+    walk->lane = launch_lane_of(walk->trace, walk->lane, edge.to);
+    walk->index = edge.to - walk->lane->first_event;
+    walk->work = lane_span(walk->lane, walk->index);
+    walk->call_index = edge.from - walk->calls->first_event;
+    walk->call_ns = walk->calls->start_ns[walk->call_index];
+    return true;
+}

@@ -76,25 +76,24 @@ struct summing {
     struct task *task;
 };
 
-/* The sweep of the calls and their work, and that of the gaps, write to different members, so they run side
- * by side. */
-static void sweep_calls_or_gaps(void *context, size_t of_gaps, size_t worker) {
+/* These write to different members, so they run side by side. The longest comes first. */
+enum sweep { SWEEP_GAPS, SWEEP_WORK, SWEEP_QUEUES, SWEEP_CALLS, SWEEP_COUNT };
+
+static void run_sweep(void *context, size_t which, size_t worker) {
     const struct summing *summing = context;
     struct gpu_figures *figures = summing->figures;
     const struct run *run = summing->run;
     struct inner_task inner;
     struct task *task = task_begin_inner(&inner, summing->task, worker);
-    const struct device_activity *lead = &run_activity(run)->devices.items[figures->lead_device];
-    if (!of_gaps) {
-        gpu_calls_build(&figures->calls, run, task);
-        gpu_list_work(figures, run, task);
-        return;
-    }
-    struct idle_sweep *sweep = idle_sweep_begin(&figures->idle, run, lead);
+    if (which == SWEEP_WORK) gpu_list_work(figures, run, task);
+    if (which == SWEEP_QUEUES) gpu_measure_queues(figures, run);
+    if (which == SWEEP_CALLS) gpu_calls_build(&figures->calls, run, task);
+    if (which != SWEEP_GAPS) return;
+    struct idle_sweep *sweep =
+        idle_sweep_begin(&figures->idle, run, &run_activity(run)->devices.items[figures->lead_device]);
     for (size_t place = 0; place < figures->devices.count; place++)
         find_gaps(figures, run, place, place == figures->lead_device ? sweep : NULL, task);
     idle_sweep_end(sweep);
-    gpu_measure_queues(figures, run);
 }
 
 static void describe_devices(struct gpu_figures *figures, const struct run *run, struct task *task) {
@@ -108,7 +107,7 @@ static void describe_devices(struct gpu_figures *figures, const struct run *run,
     (void)run_states(run);
     (void)run_tracks(run);
     (void)run_work(run);
-    task_run(task, 2, sweep_calls_or_gaps, &(struct summing){figures, run, task});
+    task_run(task, SWEEP_COUNT, run_sweep, &(struct summing){figures, run, task});
 }
 
 uint32_t gpu_gap_zone(const struct run *run, const struct idle_gap *gap) {

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "core/analysis/stacks/source_site.h"
+#include "core/analysis/stats.h"
 #include "core/analysis/torch/own_launches.h"
 #include "core/base/sort.h"
 #include "core/base/text.h"
@@ -18,6 +19,7 @@ struct listing {
     struct map rows;       /* by the range's row in its file, which many may share */
     struct buffer key;
     struct launched launched; /* of the thread in hand */
+    size_t next_launch;       /* in the lane in hand */
 };
 
 static const char *keep(struct pool *texts, const char *text, size_t length) {
@@ -67,7 +69,7 @@ static uint32_t row_of(struct listing *listing, struct range_ref range) {
     const struct trace *trace = listing->run->trace;
     const struct lane *lane = trace_lane(trace, range.lane);
     const uint32_t zone = lane->name[range.index];
-    if (listing->zone_sorts[zone] == ZONE_PLAIN) return NO_ID;
+
     uint32_t row = map_find(&listing->rows, lane->row[range.index]);
     if (row != NO_ID) return row;
     struct range_detail detail;
@@ -88,7 +90,8 @@ static uint32_t row_of(struct listing *listing, struct range_ref range) {
 static uint32_t count_range(struct listing *listing, struct range_ref range, uint32_t around) {
     const struct span span = trace_span_of(listing->run->trace, range);
     if (around < listing->is_closed.count && listing->is_closed.items[around]) return around;
-    const int64_t gpu_ns = launched_within_ns(&listing->launched, span);
+    if (listing->zone_sorts[trace_name_of(listing->run->trace, range)] == ZONE_PLAIN) return around;
+    const int64_t gpu_ns = launched_ahead_ns(&listing->launched, &listing->next_launch, span);
     if ((!gpu_ns && run_has_gpu_work(listing->run)) ||
         (around == NO_ID && !scope_holds(run_scope(listing->run), span.start_ns)))
         return around;
@@ -116,6 +119,7 @@ static void count_track(struct listing *listing, const struct track *track, stru
         const struct lane *lane = trace_lane(trace, id);
         if (lane->kind != LANE_NESTED) continue;
         uint32_t *rows = memory_alloc(lane->count, sizeof *rows);
+        listing->next_launch = 0;
         for (size_t i = 0, parent = 0; i < lane->count && !task->cancelled; i++) {
             if (i % TASK_SLICE_ITEMS == 0) task_advance(task, (double)id / (double)trace->lanes.count);
             if (outer_rows) parent = search_ahead(lane[-1].end_ns, parent, lane[-1].count, lane->end_ns[i]);

@@ -408,4 +408,5 @@ const struct analysis patterns_analysis = {.stage = "Comparing frames",
                                            .needs = NEEDS(FRAMES) | NEEDS(TRACKS) | NEEDS(EXTENT) |
                                                     NEEDS(STATES) | NEEDS(NOISE),
                                            .make = make_patterns,
-                                           .release = release_patterns};
+                                           .release = release_patterns,
+                                           .ignores_phase = run_is_by_frame};

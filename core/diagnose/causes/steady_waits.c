@@ -54,7 +54,7 @@ static struct span_set set_imports_apart(struct steady_waits *steady_waits, cons
 
 static void *make_steady_waits(const struct run *run, struct task *task) {
     struct steady_waits *steady_waits = memory_zeroed(1, sizeof *steady_waits);
-    const bool by_frame = run_covers_runtime(run) && run_frame_stats(run)->runtime;
+    const bool by_frame = run_is_by_frame(run);
     struct span_set ordinary =
         by_frame ? span_set_of_lengths(
                        run, (struct span){0, HITCH_FACTOR * MAX(run_frames(run)->median_ns,
@@ -83,4 +83,5 @@ const struct analysis steady_waits_analysis = {.stage = "Following waits",
                                                .needs = NEEDS(FRAMES) | NEEDS(TRACKS) | NEEDS(EXTENT) |
                                                         NEEDS(STATES) | NEEDS(NOISE),
                                                .make = make_steady_waits,
-                                               .release = release_steady_waits};
+                                               .release = release_steady_waits,
+                                               .ignores_phase = run_is_by_frame};

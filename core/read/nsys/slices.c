@@ -8,9 +8,9 @@
 #include "core/read/nsys/joining.h"
 #include "core/read/nsys/pairing.h"
 
-/* Each slice reads the whole report again, which costs this share of one export. So a worker gets one slice,
- * and there is one more to be seen early. */
-static const double SLICE_OVERHEAD = 0.06, PREVIEW_SHARE = 0.04;
+/* Each slice reads the whole report again, which takes a twentieth of one export. So a worker gets one slice,
+ * and there is one more to be seen early. It has this share of the time, and costs that of an export. */
+static const double PREVIEW_SHARE = 0.04, PREVIEW_COST = 0.07;
 /* A report does not tell when its events are dense. Stripes that are dealt out in turn make even slices
  * anyway. */
 enum { MOST_WORKERS = 8, STRIPES_PER_WORKER = 32, MOST_STRIPES = 1 + MOST_WORKERS * STRIPES_PER_WORKER };
@@ -57,11 +57,11 @@ bool exporter_run(const struct exporter *exporter, const char *times, const char
  */
 static size_t cut(struct slicing *slicing, size_t workers, int64_t duration_ns) {
     const size_t stripes = 1 + workers * STRIPES_PER_WORKER;
-    const double even = (1 + SLICE_OVERHEAD) / (double)workers;
+    const double even = (1 - PREVIEW_SHARE + PREVIEW_COST) / (double)workers;
     slicing->count = 1 + workers;
     for (size_t i = 0; i < slicing->count; i++) {
         struct slice *slice = &slicing->slices[i];
-        slice->share = !i ? PREVIEW_SHARE : i < workers ? even : even - PREVIEW_SHARE - SLICE_OVERHEAD;
+        slice->share = !i ? PREVIEW_SHARE : i < workers ? even : even - PREVIEW_COST;
         slice->name = string_printf("slice-%zu.sqlite", i);
         slice->path = string_printf("%s/%s", slicing->exporter->folder, slice->name);
     }
