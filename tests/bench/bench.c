@@ -1,8 +1,8 @@
 /* Measures the program beside the floor, and prints a Markdown table.
  * usage: bench PROGRAM FOLDER [PART...]
- * A part is kit, shapes, gpu, waits, shares, samples, chrome, tracy, depth, ranks, keys, nsys, report or
- * huge; or the path of an export to measure.
- * A time runs from the start of the program to the end of its text report. Memory is the peak resident size.
+ * A part is kit, shapes, gpu, waits, shares, samples, chrome, gzip, tracy, depth, ranks, keys, nsys, report
+ * or huge; or the path of an export to measure. A time runs from the start of the program to the end of its
+ * text report. Memory is the peak resident size.
  */
 #include <math.h>
 #include <sqlite3.h>
@@ -10,6 +10,7 @@
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
+#include <zlib.h>
 
 #include "core/base/cores.h"
 #include "core/base/sort.h"
@@ -208,6 +209,29 @@ static void compare_with_nsys(const struct bench *bench, const char *path, doubl
     free(copy);
 }
 
+static double inflate_seconds(const char *path) {
+    static char piece[1 << 20];
+    const int64_t began_ns = clock_now_ns();
+    gzFile file = gzopen(path, "rbe");
+    REQUIRE(file);
+    while (gzread(file, piece, sizeof piece) > 0) continue;
+    gzclose(file);
+    return ratio(clock_now_ns() - began_ns, NS_PER_S);
+}
+
+static void bench_gzip(const struct bench *bench) {
+    char *plain = chrome_input_make(bench->folder, 300 * MILLION), *path = string_printf("%s.gz", plain);
+    REQUIRE(access(path, F_OK) == 0 || run_once((const char *const[]){"gzip", "-k", plain, NULL}).ok);
+    const struct cost ours = quickest((const char *const[]){bench->program, "--format", "text", path, NULL});
+    REQUIRE(ours.ok);
+    const double once = inflate_seconds(path), again = inflate_seconds(path), zlib = MIN(once, again);
+    printf("| full report, a gzipped PyTorch trace of 300 MB | %.2f s: %.1f × the %.2f s that zlib needs | 3 "
+           "× |\n",
+           ours.seconds, ours.seconds / zlib, zlib);
+    free(plain);
+    free(path);
+}
+
 static void bench_chrome(const struct bench *bench) {
     char *small = chrome_input_make(bench->folder, 50 * MILLION),
          *large = chrome_input_make(bench->folder, 500 * MILLION);
@@ -270,6 +294,8 @@ static void run_part(const struct bench *bench, const char *part) {
         bench_shapes(bench);
     } else if (!strcmp(part, "chrome")) {
         bench_chrome(bench);
+    } else if (!strcmp(part, "gzip")) {
+        bench_gzip(bench);
     } else if (!strcmp(part, "tracy")) {
         bench_tracy(bench);
     } else if (!strcmp(part, "depth")) {
@@ -303,8 +329,9 @@ static void run_part(const struct bench *bench, const char *part) {
 }
 
 int main(int argc, char **argv) {
-    static const char *const usual[] = {"kit",    "nsys",  "shapes", "gpu",   "waits", "shares", "samples",
-                                        "chrome", "tracy", "depth",  "ranks", "keys",  "report", "compare"};
+    static const char *const usual[] = {"kit",    "nsys",    "shapes", "gpu",    "waits",
+                                        "shares", "samples", "chrome", "gzip",   "tracy",
+                                        "depth",  "ranks",   "keys",   "report", "compare"};
     if (argc < 3) return 2;
     const struct bench bench = {argv[1], argv[2]};
     load_configure();

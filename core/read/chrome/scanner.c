@@ -77,7 +77,7 @@ static const struct key *const KEYS[PLACE_COUNT] = {
 static const struct key UNKNOWN_KEY = {.field = FIELD_NONE, .opens = IN_UNKNOWN};
 
 struct scanner {
-    struct json_listener listener; /* first: it is the callbacks' context */
+
     struct trace_scan *scan;
     enum place places[LIMIT_JSON_DEPTH + 1];
     size_t depth;
@@ -89,8 +89,7 @@ struct scanner {
     bool is_bare, has_events, is_closed;
 };
 
-static enum place hear(struct scanner *scanner) {
-    scanner->listener.heard = true;
+static enum place place_now(const struct scanner *scanner) {
     return scanner->places[scanner->depth];
 }
 
@@ -117,12 +116,9 @@ static bool may_be_counter(const struct fields *event) {
     return !fields_have(event, FIELD_PHASE) || *fields_text(event, FIELD_PHASE) == 'C';
 }
 
-static int take_value(struct scanner *scanner, const char *text, size_t length) {
-    const enum place place = hear(scanner);
-    if (length > LIMIT_JSON_VALUE_BYTES) {
-        scanner->listener.refusal = VALUE_TOO_LONG;
-        return 0;
-    }
+static void take_value(struct scanner *scanner, const char *text, size_t length) {
+    const enum place place = place_now(scanner);
+
     if (place == IN_FIELD)
         add_to_list(scanner, text, length);
     else if (KEYS[place] && scanner->key->field != FIELD_NONE)
@@ -130,47 +126,31 @@ static int take_value(struct scanner *scanner, const char *text, size_t length) 
                  scanner->key->field == FIELD_CALL_STACK ? LIMIT_JSON_VALUE_BYTES : LIMIT_NAME_BYTES);
     else
         scanner->scan->stray_values += place == IN_EVENTS;
-    return 1;
 }
 
-static int on_string(void *context, const unsigned char *text, size_t length) {
-    return take_value(context, (const char *)text, length);
-}
-
-static int on_number(void *context, const char *text, size_t length) {
-    struct scanner *scanner = context;
+static void take_number(struct scanner *scanner, const char *text, size_t length) {
     struct buffer *series = &scanner->item.series;
-    if (hear(scanner) == IN_ARGS && may_be_counter(&scanner->item) &&
+    if (place_now(scanner) == IN_ARGS && may_be_counter(&scanner->item) &&
         series->length < LIMIT_JSON_VALUE_BYTES) {
         buffer_add_bytes(series, scanner->arg.text, strlen(scanner->arg.text) + 1);
         buffer_add_bytes(series, text, length);
         buffer_add_bytes(series, "", 1);
     }
-    return take_value(scanner, text, length);
+    take_value(scanner, text, length);
 }
 
-static int on_boolean(void *context, int value) {
-    const char *text = value ? "true" : "false";
-    return take_value(context, text, strlen(text));
-}
-
-static int on_null(void *context) {
-    hear(context);
-    return 1;
-}
-
-static int on_key(void *context, const unsigned char *text, size_t length) {
-    struct scanner *scanner = context;
-    const enum place place = hear(scanner);
+static void take_key(struct scanner *scanner, const char *text, size_t length) {
+    const enum place place = place_now(scanner);
     const struct key *key = KEYS[place];
-    if (!key) return 1;
-    while (key->text && (key->length != length || memcmp(key->text, text, length) != 0)) key++;
+    if (!key) return;
+    while (key->text &&
+           (key->length != length || *key->text != *text || memcmp(key->text, text, length) != 0))
+        key++;
     scanner->key = key->text ? key : &UNKNOWN_KEY;
     if (place == IN_ARGS && may_be_counter(&scanner->item)) {
         scanner->arg.length = 0;
-        add_text(&scanner->arg, (const char *)text, length, LIMIT_NAME_BYTES);
+        add_text(&scanner->arg, text, length, LIMIT_NAME_BYTES);
     }
-    return 1;
 }
 
 static enum place place_inside(const struct scanner *scanner, enum place outer, bool is_array) {
@@ -187,12 +167,9 @@ static enum place place_inside(const struct scanner *scanner, enum place outer, 
     return is_array == (place == IN_EVENTS || place == IN_DEVICES) ? place : IN_UNKNOWN;
 }
 
-static int enter(struct scanner *scanner, bool is_array) {
-    const enum place outer = hear(scanner), place = place_inside(scanner, outer, is_array);
-    if (scanner->depth == LIMIT_JSON_DEPTH) {
-        scanner->listener.refusal = "arrays and objects are nested deeper than the limit of 256";
-        return 0;
-    }
+static void enter(struct scanner *scanner, bool is_array) {
+    const enum place outer = place_now(scanner), place = place_inside(scanner, outer, is_array);
+
     scanner->places[++scanner->depth] = place;
     if (place == IN_EVENT || place == IN_DEVICE) scanner->item.present = scanner->item.series.length = 0;
     if (place == IN_FIELD && outer != IN_FIELD) scanner->list = begin_value(scanner, outer);
@@ -201,43 +178,37 @@ static int enter(struct scanner *scanner, bool is_array) {
     scanner->scan->stray_values += outer == IN_EVENTS && is_array;
     scanner->has_events |= place == IN_EVENTS;
     scanner->is_bare |= outer == IN_NOTHING && is_array;
-    return 1;
 }
 
-static int on_object(void *context) {
-    return enter(context, false);
-}
-
-static int on_array(void *context) {
-    return enter(context, true);
-}
-
-static int on_end(void *context) {
-    struct scanner *scanner = context;
+static void leave(struct scanner *scanner) {
     const struct trace_scan *scan = scanner->scan;
-    const enum place place = hear(scanner);
+    const enum place place = place_now(scanner);
     scanner->is_closed = !--scanner->depth;
     if (place == IN_FIELD) add_text(scanner->list, "]", 1, LIMIT_NAME_BYTES);
     scanner->list_has_item = scanner->places[scanner->depth] == IN_FIELD;
     if (place == IN_EVENT) scan->take_event(scan->context, &scanner->item);
     if (place == IN_DEVICE) scan->take_device(scan->context, &scanner->item);
-    return 1;
 }
 
-static const yajl_callbacks CALLBACKS = {.yajl_null = on_null,
-                                         .yajl_boolean = on_boolean,
-                                         .yajl_number = on_number,
-                                         .yajl_string = on_string,
-                                         .yajl_start_map = on_object,
-                                         .yajl_map_key = on_key,
-                                         .yajl_end_map = on_end,
-                                         .yajl_start_array = on_array,
-                                         .yajl_end_array = on_end};
+static void take_tokens(void *scanner, const struct token *tokens, size_t count) {
+    for (size_t i = 0; i < count; i++) {
+        const struct token token = tokens[i];
+        switch (token.kind) {
+        case TOKEN_KEY: take_key(scanner, token.text, token.length); break;
+        case TOKEN_STRING: take_value(scanner, token.text, token.length); break;
+        case TOKEN_NUMBER: take_number(scanner, token.text, token.length); break;
+        case TOKEN_OBJECT:
+        case TOKEN_ARRAY: enter(scanner, token.kind == TOKEN_ARRAY); break;
+        case TOKEN_END: leave(scanner); break;
+        case TOKEN_NULL: break;
+        }
+    }
+}
 
 bool scanner_run(const struct input *input, struct trace_scan *scan, struct task *task, struct error *error) {
-    struct scanner scanner = {
-        .listener = {.callbacks = &CALLBACKS}, .scan = scan, .places = {IN_NOTHING}, .key = &UNKNOWN_KEY};
-    const enum stream_end end = stream_parse(input, &scanner.listener, scan->mends, task, error);
+    struct scanner scanner = {.scan = scan, .places = {IN_NOTHING}, .key = &UNKNOWN_KEY};
+    const enum stream_end end =
+        stream_parse(input, (struct json_listener){take_tokens, &scanner}, scan->mends, task, error);
     fields_release(&scanner.item);
     free(scanner.arg.text);
     error->is_foreign = end != STREAM_FAILED && scanner.is_closed && !scanner.has_events;

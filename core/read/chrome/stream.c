@@ -13,10 +13,21 @@ enum { PIECE_BYTES = 1 << 20, PROBE_BYTES = 4096 };
 
 #define COPY_AGAIN "Copy the file again, or wait until the profiler has written all of it"
 
+struct piece_of_text {
+    char *text;
+    int length;
+    int64_t file_offset; /* of its end */
+};
+
 struct stream_state {
     gzFile file;
+    struct json_listener listener;
+    struct tape parsed;                      /* the tokens of the last piece */
+    struct piece_of_text spare;              /* that piece, and then the next */
+    _Alignas(64) struct piece_of_text piece; /* from here on, the parsing thread's */
+    bool is_sound;
     yajl_handle parser;
-    struct json_listener *listener;
+    struct recorder recorder;
     uint64_t bytes, lines, line_start; /* passed so far; where the present line begins */
     uint64_t unheard_bytes;
     struct mender *mender;  /* optional */
@@ -71,7 +82,7 @@ static enum stream_end refuse(const struct stream_state *stream, const char *cau
 
 /* The message quotes nothing from the file, which may hold secrets. */
 static enum stream_end explain_parser(const struct stream_state *stream, struct error *error) {
-    if (stream->listener->refusal) return refuse(stream, stream->listener->refusal, error);
+    if (stream->recorder.refusal) return refuse(stream, stream->recorder.refusal, error);
     fail_here(stream, "this is not valid JSON, and there is no telling how much is missing here",
               "If this is a copy, copy it again. If the profiler wrote it so, saving again does not help: "
               "correct this place, or the name or metadata that the program gave",
@@ -121,28 +132,61 @@ static enum stream_end finish(struct stream_state *stream, struct error *error) 
 
 static bool expands_too_far(const struct stream_state *stream) {
     return stream->bytes > LIMIT_GZIP_FREE_BYTES &&
-           stream->bytes / LIMIT_GZIP_RATIO > (uint64_t)gzoffset(stream->file);
+           stream->bytes / LIMIT_GZIP_RATIO > (uint64_t)stream->piece.file_offset;
 }
 
-static enum stream_end parse_pieces(struct stream_state *stream, char *piece, uint64_t size,
-                                    struct task *task, struct error *error) {
-    for (int length = 0; (length = gzread(stream->file, piece, PIECE_BYTES)) > 0;) {
-        const size_t skipped =
-                         stream->bytes || stream->unmended.length ? 0 : mark_length(piece, (size_t)length),
-                     rest = (size_t)length - skipped;
-        stream->listener->heard = false;
-        const bool parsed = stream->mender ? parse_mended(stream, piece + skipped, rest, false)
-                                           : parse_text(stream, piece + skipped, rest);
-        if (!parsed) return explain_parser(stream, error);
-        stream->unheard_bytes = stream->listener->heard ? 0 : stream->unheard_bytes + rest;
+static void parse_piece(struct stream_state *stream) {
+    const char *text = stream->recorder.tape.piece = stream->piece.text;
+    const size_t length = stream->recorder.tape.piece_length = (size_t)stream->piece.length,
+                 skipped = stream->bytes || stream->unmended.length ? 0 : mark_length(text, length);
+    stream->is_sound = stream->mender ? parse_mended(stream, text + skipped, length - skipped, false)
+                                      : parse_text(stream, text + skipped, length - skipped);
+    stream->unheard_bytes = stream->recorder.tape.tokens.count ? 0 : stream->unheard_bytes + length - skipped;
+}
+
+static void hand_on(const struct stream_state *stream, struct tape *tape) {
+    tape_finish(tape);
+    stream->listener.take(stream->listener.context, tape->tokens.items, tape->tokens.count);
+    tape_clear(tape);
+}
+
+static void read_ahead(struct stream_state *stream) {
+    hand_on(stream, &stream->parsed);
+    stream->spare.length = gzread(stream->file, stream->spare.text, PIECE_BYTES);
+    stream->spare.file_offset = gzoffset(stream->file);
+}
+
+static void parse_or_read(void *stream, size_t reads, size_t worker) {
+    (void)worker;
+    (reads ? read_ahead : parse_piece)(stream);
+}
+
+static void turn_over(struct stream_state *stream) {
+    const struct piece_of_text piece = stream->piece;
+    const struct tape tape = stream->recorder.tape;
+    stream->piece = stream->spare;
+    stream->spare = piece;
+    stream->recorder.tape = stream->parsed;
+    stream->parsed = tape;
+}
+
+static enum stream_end parse_pieces(struct stream_state *stream, uint64_t size, struct task *task,
+                                    struct error *error) {
+    read_ahead(stream);
+    for (turn_over(stream); stream->piece.length > 0; turn_over(stream)) {
+        struct task both = {.threads = stream->piece.length < PIECE_BYTES ? 1 : task->threads};
+        task_run(&both, 2, parse_or_read, stream);
+        task->parallel_ns += both.parallel_ns;
+        if (!stream->is_sound) return explain_parser(stream, error);
         if (stream->unheard_bytes > LIMIT_JSON_VALUE_BYTES) return refuse(stream, VALUE_TOO_LONG, error);
         if (expands_too_far(stream)) {
             fail_here(stream, "the gzip stream expands more than 250 times, which is past the limit",
                       "If it is a real trace, unpack it with gunzip and open that", error);
             return STREAM_FAILED;
         }
-        if (!task_advance(task, ratio(gzoffset(stream->file), (int64_t)size))) return STREAM_FAILED;
+        if (!task_advance(task, ratio(stream->piece.file_offset, (int64_t)size))) return STREAM_FAILED;
     }
+    hand_on(stream, &stream->parsed);
     return finish(stream, error);
 }
 
@@ -161,7 +205,7 @@ static void parser_release(void *unused, void *block) {
     free(block);
 }
 
-enum stream_end stream_parse(const struct input *input, struct json_listener *listener, struct mends *mends,
+enum stream_end stream_parse(const struct input *input, struct json_listener listener, struct mends *mends,
                              struct task *task, struct error *error) {
     struct mender mender = {0};
     struct stream_state stream = {
@@ -172,15 +216,20 @@ enum stream_end stream_parse(const struct input *input, struct json_listener *li
     }
     /* yajl does not check what malloc returns. */
     yajl_alloc_funcs memory = {parser_allocate, parser_resize, parser_release, NULL};
-    stream.parser = yajl_alloc(listener->callbacks, &memory, listener);
+    stream.parser = yajl_alloc(&TAPE_CALLBACKS, &memory, &stream.recorder);
     /* Broken UTF-8 in a name is shown as escapes, like that of any other file. */
     yajl_config(stream.parser, yajl_dont_validate_strings, 1);
-    char *piece = memory_alloc(PIECE_BYTES, 1);
-    const enum stream_end end = parse_pieces(&stream, piece, input->size, task, error);
+    stream.piece.text = memory_alloc(PIECE_BYTES, 1);
+    stream.spare.text = memory_alloc(PIECE_BYTES, 1);
+    const enum stream_end end = parse_pieces(&stream, input->size, task, error);
+    hand_on(&stream, &stream.recorder.tape);
     if (mends) *mends = mender.mends;
     free(mender.out.text);
     free(stream.unmended.text);
-    free(piece);
+    free(stream.piece.text);
+    free(stream.spare.text);
+    tape_free(&stream.parsed);
+    tape_free(&stream.recorder.tape);
     yajl_free(stream.parser);
     gzclose(stream.file);
     return end;

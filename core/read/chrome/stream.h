@@ -1,16 +1,15 @@
-/* Feeds a file of JSON, plain or gzipped, through yajl a piece at a time, within the limits. */
+/* Feeds a file of JSON, plain or gzipped, through yajl a piece at a time, within the limits. While one
+ * core parses a piece, another hands on the tokens of the last, and unpacks the next. */
 #pragma once
 
-#include <yajl/yajl_parse.h>
-
 #include "core/model/capture.h"
+#include "core/read/chrome/tape.h"
 #include "core/read/reader.h"
 
-/* What the callbacks, which get it as their context, and the stream tell each other. */
+/* Takes the tokens in order, a run at a time, on any one thread. */
 struct json_listener {
-    const yajl_callbacks *callbacks;
-    bool heard;          /* set by every callback, so that the stream can tell a value that never ends */
-    const char *refusal; /* why a callback returned 0 */
+    void (*take)(void *context, const struct token *tokens, size_t count);
+    void *context;
 };
 
 enum stream_end {
@@ -20,11 +19,9 @@ enum stream_end {
     STREAM_FAILED,    /* unreadable, past a limit, or cancelled */
 };
 
-#define VALUE_TOO_LONG "one value, or one stretch of spaces, is longer than the limit of 16 MiB"
-
 /* Whether the file's text begins as a JSON array or object does. */
 bool stream_holds_json(const char *path);
 /* Sets the error, with the place, for every end but STREAM_WHOLE. With `mends`, invalid JSON is mended on the
  * way, which is slower, and counted there. */
-enum stream_end stream_parse(const struct input *input, struct json_listener *listener, struct mends *mends,
+enum stream_end stream_parse(const struct input *input, struct json_listener listener, struct mends *mends,
                              struct task *task, struct error *error);
