@@ -122,6 +122,21 @@ TEST(spare_lines_show_python_stacks) {
     program_end(program);
 }
 
+TEST(a_counter_grows_into_spare_lines) {
+    struct torch_trace trace = {0};
+    torch_add_steps(&trace);
+    torch_add_work(&trace, "fill", 10, 20, 5, "");
+    torch_add_memory(&trace, 0, 2000000, 1);
+    torch_add_memory(&trace, LOOP_FRAMES * STEP_US, 1000, 2);
+    struct program *program = START_TORCH(&trace);
+    program_view(program, 160, 50);
+    assert_contains(line_with(program_press(program, "4"), "Memory allocated"), "████");
+    const char *below = line_with(program->text, "max 2");
+    assert_contains(below, "████");
+    assert_lacks(below, "Memory allocated");
+    program_end(program);
+}
+
 TEST(without_a_loop_it_opens_on_all_the_work) {
     struct torch_trace trace = {0};
     torch_add_range(&trace, "prepare", 0, 9, "");
@@ -139,4 +154,4 @@ RUN_TESTS(CASE(ranges_are_projected_onto_the_stream_that_ran_their_work),
           CASE(depth_gives_way_to_the_gpu_and_opens_at_the_cursor),
           CASE(a_kernel_has_its_short_name_and_is_found_by_its_full_one),
           CASE(the_bar_offers_only_keys_that_lead_somewhere), CASE(spare_lines_show_python_stacks),
-          CASE(without_a_loop_it_opens_on_all_the_work))
+          CASE(a_counter_grows_into_spare_lines), CASE(without_a_loop_it_opens_on_all_the_work))

@@ -94,8 +94,11 @@ void timeline_draw_counters(const struct timeline *timeline, struct canvas canva
     const uint32_t device = shown_device(timeline);
     const int height = CLAMP(canvas.height / count, 1, MOST_LINES);
     if (canvas.height > count * height) canvas_take_top(&canvas, 1);
-    for (size_t i = 0; i < gpu->counters.count && canvas.height > 0; i++)
-        if (is_shown(&gpu->counters.items[i], device))
-            draw_counter(timeline, &gpu->counters.items[i], canvas_take_top(&canvas, height), gutter,
-                         columns);
+    /* The device's come before the host's. */
+    for (int of_host = 0; of_host < 2; of_host++)
+        for (size_t i = 0; i < gpu->counters.count && canvas.height > 0; i++)
+            if (is_shown(&gpu->counters.items[i], device) &&
+                (gpu->counters.items[i].device == NO_ID) == of_host)
+                draw_counter(timeline, &gpu->counters.items[i], canvas_take_top(&canvas, height), gutter,
+                             columns);
 }
