@@ -19,6 +19,8 @@ enum {
     NEEDS = 128,
 
     MOST_KERNEL_LINES = 8,
+    /* Where columns are estimated from samples, the chart of a smaller part of the work is mostly noise. */
+    LEAST_ESTIMATED_PERCENT = 20,
     LEAST_PERCENT = 2,        /* of the view, below which a lane is nearly empty */
     KERNEL_LINE_COLUMNS = 90, /* a narrower screen has no room for the kernels' names */
     NEAR_TRACKS = 12, /* tracks this far from the cursor's get the lines that are worked out for a view */
@@ -113,7 +115,7 @@ static void offer_kernels(const struct layout *layout, uint32_t lane) {
                                      .name = part->name,
                                      .share = ratio(part->ns, span_length(layout->window)),
                                      .need = NEED_KERNELS + 2 * (int)i};
-        if (part->ns < mix.ns / 100 * LEAST_PERCENT || line.share < 0.005) break;
+        if (part->ns < mix.ns / 100 * (mix.ranges ? LEAST_PERCENT : LEAST_ESTIMATED_PERCENT) || line.share < 0.005) break;
         offer(layout, line);
         line.need = NEED_TALLER + 1;
         if (layout->leads) offer(layout, line);
