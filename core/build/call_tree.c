@@ -3,6 +3,8 @@
 /* A call holds nearly all of some samples from this share on. The rest are stacks that were cut short, or
  * something that is done now and then. */
 static const double COMMON_CALL_SHARE = 0.97;
+/* A line that has less of the work than this is not among the busiest. */
+static const double BUSY_SHARE = 0.25;
 
 struct growth {
     struct call_tree *tree;
@@ -55,6 +57,22 @@ static void add_up_weights(struct call_tree *tree) {
     }
 }
 
+static void find_busiest(struct call_tree *tree) {
+    const struct tree_line *lines = tree->lines.items;
+    uint32_t *busiest_below = memory_zeroed(tree->lines.count, sizeof *busiest_below);
+    for (uint32_t id = TREE_NOWHERE + 1; id < tree->lines.count; id++) {
+        const uint32_t from = tree->calls.items[lines[id].call].from;
+        uint32_t *busiest = &busiest_below[from == NO_ID ? TREE_NOWHERE : from];
+        if (lines[id].number && lines[id].weight > lines[*busiest].weight) *busiest = id;
+    }
+    for (uint32_t id = busiest_below[TREE_NOWHERE];
+         id && (double)lines[id].weight >= BUSY_SHARE * (double)tree->weight &&
+         tree->busiest_count < MOST_BUSIEST;
+         id = busiest_below[id])
+        tree->busiest[tree->busiest_count++] = id;
+    free(busiest_below);
+}
+
 void call_tree_build(struct call_tree *tree, uint32_t *scratch) {
     struct growth growth = {.tree = tree, .line_of_level = scratch};
     ARRAY_PUSH(tree->calls, (struct tree_call){.from = NO_ID, .function = NO_ID});
@@ -65,6 +83,8 @@ void call_tree_build(struct call_tree *tree, uint32_t *scratch) {
         tree->lines.items[tree->line_of[i]].weight++;
     }
     add_up_weights(tree);
+    find_busiest(tree);
+
     for (size_t id = TREE_NOWHERE + 1; id < tree->lines.count; id++) scratch[tree->lines.items[id].level] = 0;
     map_free(&growth.call_ids);
     free(growth.new_levels.items);
@@ -90,6 +110,16 @@ uint32_t call_tree_holder(const struct call_tree *tree, size_t *counts) {
             holder = call;
     free(by_call);
     return holder;
+}
+
+uint32_t *call_tree_numbers(const struct call_tree *tree, uint32_t call) {
+    uint32_t *numbers = memory_alloc(tree->lines.count, sizeof *numbers);
+    for (size_t id = 0; id < tree->lines.count; id++) {
+        const struct tree_line *line = &tree->lines.items[id];
+        const uint32_t from = tree->calls.items[line->call].from;
+        numbers[id] = line->call == call ? line->number : from == NO_ID ? NO_ID : numbers[from];
+    }
+    return numbers;
 }
 
 /* The sampler needs the GIL, so a call that holds it delays the sample, which then shows that call's line. A

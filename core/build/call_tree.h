@@ -21,6 +21,8 @@ struct tree_line {
     uint32_t level; /* among the trace's stacks */
 };
 
+enum { MOST_BUSIEST = 48 };
+
 struct call_tree {
     const struct stacks *stacks;
 
@@ -31,6 +33,10 @@ struct call_tree {
     ARRAY(struct tree_call) calls;
     ARRAY(struct tree_line) lines;
     size_t weight;
+    /* The busiest line at the root, then the busiest that it calls, and so on while they have a fair part of
+     * the work. */
+    uint32_t busiest[MOST_BUSIEST];
+    size_t busiest_count;
 };
 
 /* Line 0, of call 0, stands for being in no function. */
@@ -64,5 +70,8 @@ static inline const char *call_tree_file(const struct call_tree *tree, uint32_t 
 /* The innermost call that holds nearly all of some samples, or NO_ID. `counts` is by innermost line, and is
  * overwritten. */
 uint32_t call_tree_holder(const struct call_tree *tree, size_t *counts);
+/* By line of the tree: the number of the line that this call is at, or NO_ID outside it. The caller frees
+ * them. */
+uint32_t *call_tree_numbers(const struct call_tree *tree, uint32_t call);
 /* When the time that a sample stands for begins; with `count`, when that of the last one ends. */
 int64_t call_tree_edge_ns(const struct call_tree *tree, size_t sample);

@@ -8,6 +8,8 @@
 
 /* A thread with fewer samples than this cannot show a loop. */
 enum { FEWEST_SAMPLES = 30 };
+/* One with less than this part of all samples is not worth the slower searches. */
+enum { MINOR_ONE_IN = 64 };
 /* Recorded steps repeat this often, hold this many samples each, and are this many times all other ranges. */
 enum { FEWEST_STEPS = 3, SAMPLES_A_STEP = 2, OUTNUMBERING = 3 };
 /* They fill this share of their stretch. Else they are some small part of a step. */
@@ -22,15 +24,17 @@ struct inference {
     struct call_tree tree;
     struct record_list recorded; /* the thread's push/pop ranges, in lane order */
     ARRAY(int64_t) edges_ns;     /* their starts and ends, rising */
+    const struct keyed *pieces;  /* the thread's, in the builder */
+    size_t piece_count;
     struct batch batch;
 };
 
 /* False if the thread has start/end ranges, which push/pop ranges would hide, or more ranges than its samples
  * could add to. */
-static bool gather_recorded(struct inference *inference, const struct keyed *pieces, size_t count) {
+static bool gather_recorded(struct inference *inference) {
     const struct piece *all = inference->draft->builder.pieces.items;
-    for (size_t i = 0; i < count; i++) {
-        const struct piece *piece = &all[pieces[i].value];
+    for (size_t i = 0; i < inference->piece_count; i++) {
+        const struct piece *piece = &all[inference->pieces[i].value];
         if (group_kind(piece->group) == LANE_FREE) return false;
         if (group_kind(piece->group) != LANE_NESTED) continue;
         if (inference->recorded.count + piece->count > inference->tree.count / SAMPLES_A_STEP) return false;
@@ -163,7 +167,9 @@ static uint32_t add_step_zone(const struct inference *inference, const struct sa
     char *name = string_printf(INFERRED_LOOP_PREFIX "%s", call_tree_traits(tree, loop->call) & CODE_MODULE
                                                               ? text_base_name(file)
                                                               : call_tree_name(tree, loop->call));
-    return sample_zone_add(inference->draft, name, true, file, loop->first_line);
+    return sample_zone_add(
+        inference->draft, name,
+        (struct inferred_zone){true, memory_string(file), loop->first_line, loop->estimated});
 }
 
 static void add_steps(struct inference *inference, const struct sample_loop *loop) {
@@ -196,9 +202,24 @@ static bool is_annotated(const struct inference *inference, const struct sample_
     return 2 * inside >= loop->edges.count;
 }
 
+static struct sample_loop find_loop(const struct inference *inference) {
+    const struct draft *draft = inference->draft;
+    struct tick_lists ticks = {0};
+
+    for (size_t i = 0; i < inference->piece_count; i++)
+        ticks_add(&ticks, &draft->builder.pieces.items[inference->pieces[i].value], &draft->trace->symbols);
+    ticks_sort(&ticks);
+    const struct sample_loop loop = sample_loop_find(
+        &(struct loop_evidence){&inference->tree, &ticks, &draft->trace->capture,
+                                inference->tree.count < draft->samples.count / MINOR_ONE_IN});
+
+    ticks_free(&ticks);
+    return loop;
+}
+
 static void infer_loop(struct inference *inference) {
     struct inferred *inferred = &inference->draft->trace->inferred;
-    const struct sample_loop loop = sample_loop_find(&inference->tree);
+    const struct sample_loop loop = find_loop(inference);
     if (loop.edges.count && !is_annotated(inference, &loop)) add_steps(inference, &loop);
     if (loop.too_quick != NO_ID && !inferred->too_quick)
         inferred->too_quick =
@@ -248,12 +269,15 @@ void inferring_add_ranges(struct draft *draft, struct task *task) {
         size_t end = first;
         while (end < piece_count && pieces[end].key == samples->thread) end++;
         struct inference inference = {.draft = draft,
+                                      .pieces = pieces + first,
+                                      .piece_count = end - first,
+
                                       .tree = {.stacks = stacks,
 
                                                .samples = samples,
                                                .count = count,
                                                .interval_ns = stacks->python_interval_ns}};
-        if (gather_recorded(&inference, pieces + first, end - first)) infer_thread(&inference, scratch);
+        if (gather_recorded(&inference)) infer_thread(&inference, scratch);
         free(inference.recorded.items);
         free(inference.edges_ns.items);
     }

@@ -2,7 +2,7 @@
 
 #include "core/base/sort.h"
 #include "core/build/gates.h"
-#include "core/build/turn_repair.h"
+#include "core/build/sparse_loop.h"
 #include "core/knowledge/knowledge.h"
 
 /* One loop fills another if it covers this share of it. Less will do in an epoch, which also evaluates. */
@@ -10,8 +10,13 @@ static const double FILLING_SHARE = 0.75, EPOCH_FILLING_SHARE = 0.4;
 /* Two gates whose counts are within this factor see one loop, though one of them misses or splits some turns.
  */
 static const double SAME_LOOP_FACTOR = 1.5;
+/* A count within this factor of the script's, or of a fitted one, needs no replacing. */
+static const double STATED_FACTOR = 1.1;
 /* Fewer turns than this, with this many of another loop in each, are epochs. */
 enum { STEPS_PER_EPOCH = 10 };
+/* A loop of this many turns is the program's, even if the script shows another inside it. */
+enum { MANY_TURNS = 20 };
+enum { FEWEST_EDGES = 4 };
 
 static bool is_called_in(const struct call_tree *tree, uint32_t call, uint32_t outer, enum name_role role) {
     for (; call != NO_ID && call != outer; call = call_tree_caller(tree, call))
@@ -22,6 +27,10 @@ static bool is_called_in(const struct call_tree *tree, uint32_t call, uint32_t o
 static bool overlap(const struct gate *a, const struct gate *b) {
     const int64_t shared_ns = MIN(a->span.end_ns, b->span.end_ns) - MAX(a->span.start_ns, b->span.start_ns);
     return 2 * shared_ns >= MIN(span_length(a->span), span_length(b->span));
+}
+
+static bool is_stated(const struct source_loop *source, size_t turns) {
+    return (double)MAX(turns, source->turns) <= STATED_FACTOR * (double)MIN(turns, source->turns);
 }
 
 /* The loop with the fewest turns among those that cover about the most. */
@@ -59,7 +68,8 @@ static bool updates_weights(const struct call_tree *tree, const struct gate *loo
 
 /* Whether the outer loop only gathers the inner one's turns, as epochs do. A model's layers are never steps.
  */
-static bool has_steps(const struct call_tree *tree, const struct gate *outer, const struct gate *inner) {
+static bool has_steps(const struct call_tree *tree, const struct source_loop *source,
+                      const struct gate *outer, const struct gate *inner) {
     const double filled = ratio(inner->covered_ns, outer->covered_ns);
     if (!inner->is_loop || (double)inner->entries <= 2 * SAME_LOOP_FACTOR * (double)outer->entries ||
         filled < EPOCH_FILLING_SHARE || !overlap(outer, inner) ||
@@ -68,15 +78,20 @@ static bool has_steps(const struct call_tree *tree, const struct gate *outer, co
     if (inner->entries >= STEPS_PER_EPOCH * outer->entries &&
         (outer->entries < STEPS_PER_EPOCH || is_called_in(tree, inner->call, outer->call, EPOCH_WORDS)))
         return true;
+    if (source->has_inner_loop && !source->is_epochs && outer->entries >= MANY_TURNS &&
+        (!source->turns || is_stated(source, outer->entries)))
+        return updates_weights(tree, inner);
     return filled >= FILLING_SHARE &&
            (inner->call == outer->call || is_called_in(tree, inner->call, outer->call, TURN_WORDS) ||
             is_called_in(tree, inner->call, outer->call, TRAINING_FUNCTIONS));
 }
 
-static const struct gate *steps_of(const struct gates *gates, const struct gate *outer) {
+static const struct gate *steps_of(const struct gates *gates, const struct source_loop *source,
+                                   const struct gate *outer) {
     const struct gate *best = NULL;
     for (const struct gate *gate = gates->items; gate < gates->items + gates->count; gate++)
-        if ((!best || gate->entries < best->entries) && has_steps(gates->tree, outer, gate)) best = gate;
+        if ((!best || gate->entries < best->entries) && has_steps(gates->tree, source, outer, gate))
+            best = gate;
     return best && !updates_weights(gates->tree, outer) ? best : NULL;
 }
 
@@ -91,9 +106,14 @@ static const struct gate *clearest_view(const struct gates *gates, const struct 
     return best;
 }
 
-static const struct gate *choose_gate(const struct gates *gates) {
+static const struct gate *choose_gate(const struct gates *gates, const struct source_loop *source) {
     const struct gate *loop = outermost_loop(gates);
-    for (const struct gate *inner = loop; inner; inner = steps_of(gates, loop))
+    /* What is done in every so many turns looks like a loop around them. */
+    for (const struct gate *gate = gates->items; loop && gate < gates->items + gates->count; gate++)
+        if (gate->is_loop && is_stated(source, gate->entries) && overlap(gate, loop) &&
+            !is_stated(source, loop->entries))
+            loop = gate;
+    for (const struct gate *inner = loop; inner; inner = steps_of(gates, source, loop))
         loop = clearest_view(gates, inner);
     return loop;
 }
@@ -138,13 +158,7 @@ static uint32_t number_at(const struct body *body, size_t sample) {
 }
 
 static void find_lines(struct body *body, uint32_t call) {
-    const struct call_tree *tree = body->tree;
-    body->numbers = memory_alloc(tree->lines.count, sizeof *body->numbers);
-    for (size_t id = 0; id < tree->lines.count; id++) {
-        const struct tree_line *line = &tree->lines.items[id];
-        const uint32_t from = tree->calls.items[line->call].from;
-        body->numbers[id] = line->call == call ? line->number : from == NO_ID ? NO_ID : body->numbers[from];
-    }
+    body->numbers = call_tree_numbers(body->tree, call);
     body->first = NO_ID;
     for (size_t i = body->visits->items[1].entry; i < ARRAY_LAST(*body->visits).entry; i++) {
         if (number_at(body, i) == NO_ID) continue;
@@ -208,30 +222,78 @@ static bool only_dispatches(const struct call_tree *tree, uint32_t call) {
            (traits & CODE_LIBRARY && known_name_find(EVENT_LOOPS, call_tree_name(tree, call)));
 }
 
-/* Whether many turns have a single sample on one side of the gate, so that some will have none. */
-static bool can_be_missed(const struct visits *visits) {
+/* How many turns a gate can have missed. One side of it then has a single sample in many turns, and in most
+ * if many are missed. */
+static size_t most_missed(const struct visits *visits) {
+    enum { FEW_ONE_IN = 10 };
     size_t thin = 0;
     for (const struct visit *visit = visits->items; visit + 1 < ARRAY_END(*visits); visit++)
         thin += visit->exit == visit->entry + 1 || visit[1].entry == visit->exit + 1;
-    return 3 * thin >= visits->count;
+    return 2 * thin >= visits->count   ? SIZE_MAX
+           : 3 * thin >= visits->count ? visits->count / FEW_ONE_IN + 1
+                                       : 0;
 }
 
-static void trace_turns(const struct gates *gates, const struct gate *gate, struct sample_loop *loop) {
-    struct visits visits = {0};
-    gates_list_visits(gates, gate, &visits);
-    struct body body = {.tree = gates->tree, .visits = &visits, .usual_samples = median_samples(&visits)};
-    loop->call = find_call(&body);
-    if (loop->call != NO_ID && only_dispatches(gates->tree, loop->call)) loop->call = NO_ID;
-    if (loop->call != NO_ID) {
-        find_lines(&body, loop->call);
-        loop->edges = find_edges(&body);
-        if (can_be_missed(&visits) && !turns_repair(gates->tree, body.numbers, &loop->edges))
-            loop->edges.count = 0;
-
-        loop->first_line = body.first;
-    }
+static struct sample_loop trace_turns(const struct call_tree *tree, const struct visits *visits) {
+    struct body body = {.tree = tree, .visits = visits, .usual_samples = median_samples(visits)};
+    struct sample_loop loop = {.call = find_call(&body)};
+    if (loop.call == NO_ID || only_dispatches(tree, loop.call)) return loop;
+    find_lines(&body, loop.call);
+    loop.edges = find_edges(&body);
     free(body.numbers);
+    return loop;
+}
+
+/* A sparse loop, as a gate would have seen it. */
+static struct gate gate_of(const struct call_tree *tree, const struct sample_loop *loop) {
+    const struct span span = {call_tree_edge_ns(tree, loop->edges.items[0]),
+                              call_tree_edge_ns(tree, ARRAY_LAST(loop->edges))};
+    return (struct gate){.call = loop->call,
+                         .entries = loop->edges.count - 1,
+                         .is_loop = true,
+                         .span = span,
+                         .covered_ns = span_length(span)};
+}
+
+/* Whether a sparse loop is a truer count of the gate's, or is the loop around it. */
+static bool is_better(const struct call_tree *tree, const struct source_loop *source,
+                      const struct gate *sparse, const struct gate *gate, bool may_miss) {
+    if (!overlap(sparse, gate) || ratio(sparse->covered_ns, gate->covered_ns) < FILLING_SHARE) return false;
+    if (SAME_LOOP_FACTOR * (double)sparse->entries >= (double)gate->entries)
+        return source->turns ? may_miss || !is_stated(source, gate->entries)
+                             : may_miss && (double)sparse->entries > STATED_FACTOR * (double)gate->entries;
+    return !has_steps(tree, source, sparse, gate) || updates_weights(tree, sparse);
+}
+
+static struct sample_loop choose_loop(const struct loop_evidence *evidence, const struct source_loop *source,
+                                      const struct gates *gates, const struct gate *gate) {
+    struct visits visits = {0};
+    if (gate) gates_list_visits(gates, gate, &visits);
+    struct sample_loop loop = gate ? trace_turns(gates->tree, &visits) : (struct sample_loop){0};
+    const size_t missed = gate ? most_missed(&visits) : 0;
+    const bool may_miss = missed == SIZE_MAX;
     free(visits.items);
+    if (gate && (!loop.edges.count || (!missed && is_stated(source, gate->entries)))) return loop;
+    const struct sample_loop sparse =
+        evidence->is_minor
+            ? (struct sample_loop){0}
+            : sparse_loop_find(evidence, source,
+                               may_miss || loop.edges.count <= source->turns ? &(struct sample_indexes){0}
+                                                                             : &loop.edges);
+    const struct gate seen = sparse.edges.count ? gate_of(gates->tree, &sparse) : (struct gate){0};
+    const bool takes_sparse =
+        seen.is_loop && (!gate || is_better(gates->tree, source, &seen, gate, may_miss));
+    free(takes_sparse ? loop.edges.items : sparse.edges.items);
+    if (!takes_sparse && missed) sparse_loop_repair(gates->tree, &loop, missed);
+    return takes_sparse ? sparse : loop;
+}
+
+static uint32_t first_line_of(const struct call_tree *tree, const struct sample_loop *loop) {
+    uint32_t *numbers = call_tree_numbers(tree, loop->call), first = NO_ID;
+    for (size_t i = loop->edges.items[1]; i < loop->edges.items[loop->edges.count - 2]; i++)
+        if (numbers[tree->line_of[i]]) first = MIN(first, numbers[tree->line_of[i]]);
+    free(numbers);
+    return first;
 }
 
 /* Some old reports put the samples of all threads on one, where lines change quickly whatever the program
@@ -242,13 +304,20 @@ static bool has_one_root(const struct call_tree *tree) {
     return false;
 }
 
-struct sample_loop sample_loop_find(const struct call_tree *tree) {
-    struct sample_loop loop = {.call = NO_ID, .too_quick = NO_ID};
+struct sample_loop sample_loop_find(const struct loop_evidence *evidence) {
+    const struct call_tree *tree = evidence->tree;
+    const struct source_loop unknown = {.call = NO_ID};
+    struct source_loop source = evidence->is_minor ? unknown : source_loop_find(tree, evidence->capture);
+    /* So few turns are trials or epochs, and the steps are inside them. */
+    if (source.turns && source.turns < STEPS_PER_EPOCH) source = unknown;
     struct gates gates;
     gates_find(&gates, tree);
-    const struct gate *chosen = choose_gate(&gates);
-    if (chosen) trace_turns(&gates, chosen, &loop);
-    for (size_t i = 0; !chosen && loop.too_quick == NO_ID && i < gates.count; i++)
+    const struct gate *chosen = choose_gate(&gates, &source);
+    struct sample_loop loop = choose_loop(evidence, &source, &gates, chosen);
+    if (loop.edges.count < FEWEST_EDGES) loop.edges.count = 0;
+    if (loop.edges.count) loop.first_line = first_line_of(tree, &loop);
+    loop.too_quick = NO_ID;
+    for (size_t i = 0; !chosen && !loop.edges.count && loop.too_quick == NO_ID && i < gates.count; i++)
         if (gate_flickers(&gates, &gates.items[i]) && has_one_root(tree))
             loop.too_quick = gates.items[i].call;
     gates_free(&gates);

@@ -12,14 +12,14 @@ struct part_path {
     bool in_library; /* its functions are no parts, until it calls the program back */
 };
 
-uint32_t sample_zone_add(struct draft *draft, char *name, bool is_step, const char *file, uint32_t line) {
+uint32_t sample_zone_add(struct draft *draft, char *name, struct inferred_zone inferred) {
     struct trace *trace = draft->trace;
     while (pool_find_text(&trace->zones, name) != NO_ID && !inferred_find(&trace->inferred, name)) {
         char *recorded = name;
         name = string_printf("%s (sampled)", recorded);
         free(recorded);
     }
-    inferred_add(&trace->inferred, name, is_step, file, line);
+    inferred_add(&trace->inferred, name, inferred);
     const uint32_t zone = pool_add_text(&trace->zones, name);
     free(name);
     if (!draft->zone_ids.items) return zone;
@@ -76,7 +76,10 @@ static char *name_of_call(const struct call_tree *tree, uint32_t call) {
 
 static uint32_t add_zone_at(const struct sample_parts *parts, char *name, uint32_t line) {
     const struct tree_line *at = &parts->tree->lines.items[line];
-    return sample_zone_add(parts->draft, name, false, call_tree_file(parts->tree, at->call), at->number);
+    return sample_zone_add(
+        parts->draft, name,
+        (struct inferred_zone){.file = memory_string(call_tree_file(parts->tree, at->call)),
+                               .line = at->number});
 }
 
 static uint32_t call_name(const struct sample_parts *parts, uint32_t call) {

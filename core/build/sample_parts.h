@@ -23,5 +23,5 @@ void sample_parts_begin(struct sample_parts *parts, uint32_t call);
 void sample_parts_add(struct sample_parts *parts, struct span span, size_t *cursor);
 void sample_parts_free(struct sample_parts *parts);
 
-/* Adds an inferred zone, and returns its name for the builder. It takes `name`. */
-uint32_t sample_zone_add(struct draft *draft, char *name, bool is_step, const char *file, uint32_t line);
+/* Adds an inferred zone, and returns its name for the builder. It takes `name`, and the zone's file. */
+uint32_t sample_zone_add(struct draft *draft, char *name, struct inferred_zone inferred);

@@ -88,6 +88,7 @@ enum name_role {
     RUNTIME_LIBRARIES,   /* what every program runs on, so that naming it tells nothing */
     INTERPRETERS,        /* libraries whose functions only run or trace other code */
     ENTRY_FUNCTIONS,     /* where every stack begins */
+    GIL_FUNCTIONS,       /* native functions that take or yield the GIL */
     COLLECTOR_FUNCTIONS, /* native functions of Python's garbage collector */
     PYTHON_PROGRAMS,     /* commands and processes */
     PYTHON_IMPORTERS,    /* files of the import machinery */

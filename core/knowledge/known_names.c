@@ -197,6 +197,7 @@ const struct known_name KNOWN_NAMES[] = {
     {RUNTIME_LIBRARIES, "libpython*|python3*|python", EXACT},
     {INTERPRETERS, "libpython*|python*", EXACT},
     {ENTRY_FUNCTIONS, "<module>|_bootstrap*|_PyEval*|PyEval*|Py_*", EXACT},
+    {GIL_FUNCTIONS, "take_gil|drop_gil|PyEval_RestoreThread|PyEval_SaveThread", EXACT},
     {COLLECTOR_FUNCTIONS, "gc_collect*|_PyGC_Collect*|collect_with_callback*|collect_generations*", EXACT},
     {COLLECTOR_FUNCTIONS, "deduce_unreachable*|move_unreachable*|subtract_refs*|update_refs*|visit_decref*", EXACT},
     {COLLECTOR_FUNCTIONS, "visit_reachable*", EXACT},

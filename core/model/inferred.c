@@ -5,10 +5,11 @@ const struct inferred_zone *inferred_find(const struct inferred *inferred, const
     return id == NO_ID ? NULL : &inferred->zones.items[id];
 }
 
-void inferred_add(struct inferred *inferred, const char *name, bool is_step, const char *file,
-                  uint32_t line) {
+void inferred_add(struct inferred *inferred, const char *name, struct inferred_zone zone) {
     if (pool_add_text(&inferred->names, name) == inferred->zones.count)
-        ARRAY_PUSH(inferred->zones, (struct inferred_zone){is_step, memory_string(file), line});
+        ARRAY_PUSH(inferred->zones, zone);
+    else
+        free(zone.file);
 }
 
 void inferred_free(struct inferred *inferred) {

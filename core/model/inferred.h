@@ -12,6 +12,8 @@ struct inferred_zone {
     /* The line that a part stands for or is called from, or the first line of a loop. */
     char *file;
     uint32_t line;
+    size_t estimated; /* of a loop's steps, those whose start or end was not seen, but put evenly between two
+                         that were */
 };
 
 /* Zones are known here by name, which folding leaves alone while it renumbers them. Zeroed, there are none.
@@ -25,6 +27,6 @@ struct inferred {
 
 /* NULL for a zone that the program recorded. */
 const struct inferred_zone *inferred_find(const struct inferred *inferred, const char *name);
-/* Copies the strings. A name that is known already keeps what it has. */
-void inferred_add(struct inferred *inferred, const char *name, bool is_step, const char *file, uint32_t line);
+/* Copies the name, and takes the zone's file. A name that is known already keeps what it has. */
+void inferred_add(struct inferred *inferred, const char *name, struct inferred_zone zone);
 void inferred_free(struct inferred *inferred);

@@ -182,6 +182,8 @@ static void code_inferred_zone(struct codec codec, void *item) {
     codec_flag(codec, "is_step", &zone->is_step);
     codec_string(codec, "file", &zone->file, REQUIRED);
     codec_number(codec, "line", &zone->line);
+    if (codec_is_present(codec, "estimated", zone->estimated > 0))
+        codec_count(codec, "estimated", &zone->estimated);
 }
 
 static void code_inferred(struct codec recording, struct trace *trace) {

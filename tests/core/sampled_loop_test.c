@@ -2,7 +2,7 @@
 #include <stdio.h>
 #include <utime.h>
 
-#include "core/read/source.h"
+#include "core/read/source_line.h"
 #include "tests/support/check.h"
 #include "tests/support/sampled_program.h"
 

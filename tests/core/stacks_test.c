@@ -4,8 +4,8 @@
 #include <unistd.h>
 
 #include "core/base/limits.h"
+#include "core/model/source.h"
 #include "core/read/secrets.h"
-#include "core/read/source.h"
 #include "tests/support/check.h"
 #include "tests/support/chrome_file.h"
 

@@ -65,3 +65,8 @@ struct marker loop_of_samples(const struct marker_request *request) {
                                   text_base_name(loop->file), loop->line);
     return marker;
 }
+
+size_t marker_estimated_steps(const struct trace *trace, const struct marker *marker) {
+    const struct inferred_zone *loop = marker->name ? inferred_find(&trace->inferred, marker->name) : NULL;
+    return loop ? loop->estimated : 0;
+}

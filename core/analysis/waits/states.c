@@ -125,13 +125,39 @@ static bool zone_waits(const struct state_build *build, const struct lane *lane,
     return !build->communicates_on_gpu || !only_queues(build->trace, lane, index, call);
 }
 
+static bool is_only_sampled_thread(const struct trace *trace, const struct track *track) {
+    for (const struct track *other = trace->tracks.items; other < ARRAY_END(trace->tracks); other++)
+        if (other->process == track->process && (other == track) != (other->samples[STACKS_PYTHON].count > 0))
+            return false;
+    return true;
+}
+
+static bool passes_gil(const struct stacks *stacks, uint32_t chain) {
+    enum { DEEPEST = 3 };
+    for (int depth = 0; depth < DEEPEST && chain != NO_ID;
+         depth++, chain = stacks->levels.items[chain].caller)
+        if (known_name_find(GIL_FUNCTIONS,
+                            stacks_function_name(stacks, stacks_site_of(stacks, chain)->function)))
+            return true;
+    return false;
+}
+
+/* A process's only Python thread yields the GIL to the profiler's sampler alone. Such a wait gets a call
+ * chain if it is long, which it is only when one of the two lacks a CPU. So it is left to the context
+ * switches. */
 static void add_named_waits(struct found_waits *found, const struct state_build *build,
                             const struct lane *lane) {
     const uint8_t *parts = build->parts[lane->kind];
     const bool is_zone = kind_is(lane->kind, KIND_ANNOTATION);
-    size_t call = trace_track_of(build->trace, lane)->first_call;
+    const struct track *track = trace_track_of(build->trace, lane);
+    const bool yields_to_sampler = lane->kind == LANE_OS && track->samples[STACKS_PYTHON].count &&
+                                   is_only_sampled_thread(build->trace, track);
+    size_t call = track->first_call;
     for (size_t i = 0; parts && i < lane->count; i++) {
         const enum thread_state state = parts[lane->name[i]];
+        if (yields_to_sampler && state == STATE_THREAD_WAIT &&
+            passes_gil(&build->trace->stacks, lane_call_chain(lane, i)))
+            continue;
         if (state != STATE_RUNNING && (!is_zone || zone_waits(build, lane, i, &call)))
             ARRAY_PUSH(*found, (struct found_wait){lane->start_ns[i], lane->end_ns[i],
                                                    lane->first_event + (uint32_t)i, state});
@@ -200,6 +226,17 @@ static void size_waits(struct waits *waits, size_t count) {
     waits->state = memory_resize(waits->state, count, sizeof *waits->state);
 }
 
+/* The Python sampler borrows the thread's CPU a few times for each sample, very briefly. Such stretches are
+ * no preemption, unless they come to more than the sampler explains. */
+static int64_t shortest_preemption_ns(const struct track *track, const struct lane *off) {
+    enum { BRIEF_NS = 100000, A_SAMPLE_NS = 120000 };
+    const int64_t samplers_ns = (int64_t)track->samples[STACKS_PYTHON].count * A_SAMPLE_NS;
+    int64_t brief_ns = 0;
+    for (size_t i = 0; samplers_ns && i < off->count; i++)
+        brief_ns += span_length(lane_span(off, i)) < BRIEF_NS ? span_length(lane_span(off, i)) : 0;
+    return brief_ns < samplers_ns ? BRIEF_NS : 0;
+}
+
 static void build_track(void *context, size_t id, size_t worker) {
     (void)worker;
     const struct state_build *build = context;
@@ -208,14 +245,16 @@ static void build_track(void *context, size_t id, size_t worker) {
     for (uint32_t lane = track->first_lane; lane < track->first_lane + track->lane_count; lane++)
         if (trace_lane(build->trace, lane)->kind == LANE_OFF_CPU) off = *trace_lane(build->trace, lane);
     const struct found_waits found = find_waits(build, track);
+    const int64_t shortest_off_ns = shortest_preemption_ns(track, &off);
     struct waits waits = {0};
     /* Each wait can cut a stretch off the CPU in two. */
     size_waits(&waits, found.count + (off.count ? found.count + off.count : 0));
     for (size_t i = 0, out = 0; i <= found.count; i++) {
         const int64_t until_ns = i < found.count ? found.items[i].start_ns : INT64_MAX;
         for (; out < off.count && off.start_ns[out] < until_ns; out++) {
-            append(&waits, (struct found_wait){off.start_ns[out], MIN(off.end_ns[out], until_ns),
-                                               off.first_event + (uint32_t)out, STATE_PREEMPTED});
+            if (span_length(lane_span(&off, out)) >= shortest_off_ns)
+                append(&waits, (struct found_wait){off.start_ns[out], MIN(off.end_ns[out], until_ns),
+                                                   off.first_event + (uint32_t)out, STATE_PREEMPTED});
             if (off.end_ns[out] > until_ns) break;
         }
         if (i < found.count) append(&waits, found.items[i]);

@@ -1,4 +1,5 @@
 /* Notices of samples that count for less than the rest, or not at all. */
+#include "core/analysis/frames/sampled_loop.h"
 #include "core/analysis/stacks/profile.h"
 #include "core/diagnose/rules.h"
 
@@ -49,8 +50,15 @@ void notice_coarse_samples(const struct inquiry *inquiry) {
                        "The lines of %s change too quickly for a sample every %s to tell its "
                        "steps apart. The shares of functions still hold.",
                        short_name(run->trace->inferred.too_quick).text, units_time(interval_ns).text);
-    if (frames->count && run->marker.source == MARKER_SAMPLES &&
-        frames->median_ns < ENOUGH_SAMPLES_A_STEP * interval_ns)
+    const size_t estimated = marker_estimated_steps(run->trace, &run->marker);
+    if (frames->count && estimated)
+        inquiry_notice(inquiry,
+                       "The samples missed the start or the end of %s. Those share the time "
+                       "between the ones that were seen, so the mean holds, but a slow one may "
+                       "not show. A range around the step gives exact times.",
+                       units_counted(estimated, "step").text);
+    else if (frames->count && run->marker.source == MARKER_SAMPLES &&
+             frames->median_ns < ENOUGH_SAMPLES_A_STEP * interval_ns)
         inquiry_notice(inquiry,
                        "Steps of %s are short for a sample every %s. Each length may be off by "
                        "that much, and some steps may be missed.",

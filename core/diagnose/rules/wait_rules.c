@@ -98,7 +98,7 @@ static void find_wait(const struct inquiry *inquiry, const struct steady_wait *w
     finding->pricing = (struct pricing){.turn = finding->weighing == IF_COSTLY ? PRICED_BY_GAIN : PRICED_LAST,
                                         .needs_saving = true};
     if (finding->weighing == AS_NOTE && share >= TELLING_SHARE) finding->precedence = STANDS_AS_BOUND;
-    if (!is_capped(run_graph(run), &finding->change)) return;
+    if (finding->grounds->is_profilers || !is_capped(run_graph(run), &finding->change)) return;
     /* A loop that holds its cap does what was meant. */
     finding->code = "rate-capped";
     finding->grounds->usual_ns = run_steady_waits(run)->whole_ns;

@@ -3,7 +3,7 @@
 #include "core/analysis/zones/zone_stats.h"
 #include "core/base/sort.h"
 #include "core/base/text.h"
-#include "core/read/source.h"
+#include "core/read/source_line.h"
 #include "core/report/sheets/sheets.h"
 
 enum { SOURCE_CELLS = 72 };

@@ -1,7 +1,7 @@
 /* The part of the Stacks pane that shows one stack, and the source around one of its lines. */
 #pragma once
 
-#include "core/read/source.h"
+#include "core/model/source.h"
 #include "tui/panes/pane.h"
 
 /* A zeroed panel is empty. It serves one profile. */

@@ -14,6 +14,5 @@ struct source {
 /* False, leaving the source empty, if there is no such source file. */
 bool source_read(struct source *source, const char *path);
 void source_free(struct source *source);
-/* One line, without its indent, and with any secret masked. NULL unless the path is absolute, and the file
- * has not changed since the recording began. The caller frees it. */
-char *source_line_read(const struct capture *capture, const char *path, uint32_t line);
+/* Reads it only if the path is absolute, and the file has not changed since the recording began. */
+bool source_read_unchanged(struct source *source, const struct capture *capture, const char *path);

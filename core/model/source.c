@@ -1,4 +1,4 @@
-#include "core/read/source.h"
+#include "core/model/source.h"
 
 #include <fcntl.h>
 #include <string.h>
@@ -6,7 +6,6 @@
 #include <unistd.h>
 
 #include "core/base/text.h"
-#include "core/read/secrets.h"
 
 enum { LARGEST_SOURCE_BYTES = 8 << 20 };
 
@@ -52,15 +51,9 @@ void source_free(struct source *source) {
     *source = (struct source){0};
 }
 
-char *source_line_read(const struct capture *capture, const char *path, uint32_t line) {
+bool source_read_unchanged(struct source *source, const struct capture *capture, const char *path) {
     struct stat status;
-    struct source source;
-    if (*path != '/' || stat(path, &status) != 0 || status.st_mtime > capture->started_ns / NS_PER_S ||
-        !source_read(&source, path))
-        return NULL;
-    const char *text = line && line <= source.lines.count ? source.lines.items[line - 1] : "";
-    text += strspn(text, " ");
-    char *masked = *text ? secrets_mask_text(&(struct secrets){0}, text) : NULL;
-    source_free(&source);
-    return masked;
+    *source = (struct source){0};
+    return *path == '/' && stat(path, &status) == 0 && status.st_mtime <= capture->started_ns / NS_PER_S &&
+           source_read(source, path);
 }

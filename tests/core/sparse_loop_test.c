@@ -1,0 +1,230 @@
+/* Steps of loops whose own lines the Python samples seldom land on. */
+#include <stdio.h>
+#include <utime.h>
+
+#include "tests/support/check.h"
+#include "tests/support/sampled_program.h"
+
+#define MAIN "<module>:90 main:"
+#define US (MS / 1000)
+
+static struct sampled_program begin(uint64_t seed) {
+    struct sampled_program made = {.file = export_create(scratch_path("sparse.sqlite")), .seed = seed};
+    sampled_spend(&made, 5 * MS, "<module>:1");
+    return made;
+}
+
+/* The capture begins at 2000 s. */
+static struct sampled_program begin_script(const char *text, time_t changed_s) {
+    struct sampled_program made = begin(1);
+    made.script = scratch_write_text("app.py", text);
+    REQUIRE(utime(made.script, &(struct utimbuf){changed_s, changed_s}) == 0);
+    export_sql(&made.file, "CREATE TABLE TARGET_INFO_SESSION_START_TIME (utcEpochNs, utcTime);"
+                           "INSERT INTO TARGET_INFO_SESSION_START_TIME VALUES (2000000000000, 'then')");
+    return made;
+}
+
+static struct program *finish(struct sampled_program *made) {
+    sampled_spend(made, 2 * MS, "<module>:99");
+    export_sql(&made->file, "UPDATE ANALYSIS_DETAILS SET duration = %lld", (long long)(made->now_ns + MS));
+    return START(export_finish(&made->file));
+}
+
+static double count_steps(struct sampled_program *made) {
+    struct program *program = finish(made);
+    const double count =
+        cJSON_IsNull(program_json(program, "frames")) ? 0 : number_at(program, "frames.count");
+    program_end(program);
+    return count;
+}
+
+static void call_os(struct sampled_program *made, const char *name, int64_t ns, const char *stack) {
+    export_os_call(&made->file, name, made->now_ns, made->now_ns + ns);
+    sampled_spend(made, ns, stack);
+}
+
+TEST(a_period_is_fitted_to_lines_that_are_seldom_sampled) {
+    for (uint64_t seed = 1; seed <= 6; seed++) {
+        struct sampled_program made = begin(seed);
+        for (int turn = 0; turn < 100; turn++) {
+            sampled_spend(&made, 400 * US, MAIN "11 prepare:21");
+            sampled_spend_about(&made, 30 * MS, MAIN "12 solve:31");
+        }
+        struct program *program = finish(&made);
+        assert_text(program, "frames.marker", "loop in main");
+        assert_near(number_at(program, "frames.count"), 100, 4);
+        assert_contains(text_at(program, "findings.0.text"), "About 30.");
+        assert_contains(text_at(program, "notices.=coarse-samples.text"), "missed the start or the end");
+        program_end(program);
+    }
+}
+
+TEST(the_fitted_period_follows_turns_that_grow) {
+    struct sampled_program made = begin(1);
+    for (int64_t turn = 0; turn < 100; turn++) {
+        sampled_spend_about(&made, 15 * MS + turn * MS / 2, MAIN "12 solve:31");
+        sampled_spend(&made, 600 * US, MAIN "13");
+    }
+    assert_near(count_steps(&made), 100, 5);
+}
+
+TEST(turns_that_begin_too_short_to_follow_are_still_counted) {
+    struct sampled_program made = begin(1);
+    for (int64_t turn = 0; turn < 300; turn++) {
+        sampled_spend_about(&made, MS, MAIN "11 read:21");
+        sampled_spend_about(&made, MS + turn * MS / 25, MAIN "12 merge:31");
+    }
+    assert_near(count_steps(&made), 300, 15);
+}
+
+TEST(a_slow_turn_is_not_split_where_turns_are_seldom_missed) {
+    struct sampled_program made = begin(1);
+    for (int turn = 0; turn < 80; turn++) {
+        sampled_spend_about(&made, (turn == 40 ? 200 : turn > 77 ? 31 : 20) * MS, MAIN "12 solve:31");
+        sampled_spend(&made, MS, MAIN "13");
+    }
+    assert_near(count_steps(&made), 80, 1);
+}
+
+TEST(sightings_and_calls_at_random_times_are_no_loop) {
+    for (uint64_t seed = 0; seed < 40; seed++) {
+        struct sampled_program made = begin(seed);
+        while (made.now_ns < 1500 * MS) {
+            sampled_spend(&made, MS / 2 + random_below(&made.seed, MS), MAIN "12 solve:31");
+            if (!random_below(&made.seed, 20 + 4 * (int64_t)seed)) sampled_spend(&made, MS, MAIN "13");
+            if (!random_below(&made.seed, 30)) call_os(&made, "write", 10 * US, MAIN "12 solve:31");
+        }
+        assert_near(count_steps(&made), 0, 0);
+    }
+}
+
+TEST(a_write_in_each_turn_counts_the_outer_loop) {
+    struct sampled_program made = begin(1);
+    for (int turn = 0; turn < 60; turn++) {
+        for (int64_t items = 4 + random_below(&made.seed, 3); items; items--) {
+            sampled_spend_about(&made, 4 * MS, MAIN "12 render:31");
+            sampled_spend_about(&made, 4 * MS, MAIN "12 render:32");
+        }
+        call_os(&made, "write", 80 * US, MAIN "13");
+    }
+    struct program *program = finish(&made);
+    assert_number(program, "frames.count", 60);
+    assert_lacks(program_report(program, REPORT_TEXT), "missed");
+    program_end(program);
+}
+
+TEST(sightings_after_every_so_many_calls_count_the_outer_loop) {
+    struct sampled_program made = begin(1);
+    for (int turn = 0; turn < 50; turn++) {
+        for (int item = 0; item < 12; item++) {
+            call_os(&made, "fsync", 2 * MS + random_below(&made.seed, 2 * MS), MAIN "12 store:31");
+            sampled_spend(&made, 300 * US, MAIN "12 store:31");
+        }
+        sampled_spend(&made, 120 * US, MAIN "13");
+    }
+    assert_near(count_steps(&made), 50, 0);
+}
+
+TEST(a_pause_after_every_so_many_calls_counts_the_scripts_outer_loop) {
+    struct sampled_program made =
+        begin_script("for page in pages:\n    for row in page:\n        send(row)\n", 1000);
+    for (int item = 0; item < 40 * 8; item++) {
+        call_os(&made, "nanosleep", 5 * MS, "<module>:3");
+        sampled_spend_about(&made, (item % 8 == 7 ? 30 : 20) * US, "<module>:3");
+    }
+    assert_near(count_steps(&made), 40, 0);
+}
+
+/* Fifty turns of which three are sighted, under this head. Its last line is the fourth. */
+static double count_stated(const char *head, time_t changed_s) {
+    char text[200];
+    snprintf(text, sizeof text, "%s\n    solve()\n    print()\n", head);
+    struct sampled_program made = begin_script(text, changed_s);
+    for (int turn = 0; turn < 50; turn++) {
+        sampled_spend_about(&made, 20 * MS, "<module>:5");
+        if (turn == 6 || turn == 17 || turn == 41) sampled_spend(&made, MS, "<module>:6");
+    }
+    return count_steps(&made);
+}
+
+TEST(the_script_gives_the_count_only_where_it_is_certain) {
+    static const char *const certain[] = {
+        "\n\n\nfor i in range(50):  # all",
+        "\nSIZE, RUNS = 8, 50\n\nfor i in tqdm(range(1, RUNS + 1), desc='x'):",
+        "\n\n\nfor i in range(0, 1_000, 20):",
+        "\njobs = [[f(j) for j in range(3)] for i in range(50)]\n\nfor i, job in enumerate(jobs):",
+        "\nfor i in range(50):\n    while True:\n        break"};
+    static const char *const open[] = {"\n\n\nfor i in range(runs):",
+                                       "\njobs = [i for i in range(99) if i % 2]\n\nfor job in jobs:",
+                                       "\njobs = [i for i in range(51)]\njobs.pop()\nfor job in jobs:",
+                                       "\n\n\nfor i in range(25 * 2):",
+                                       "RUNS = 70\nRUNS -= 20\n\nfor i in range(RUNS):",
+                                       "\nRUNS = 25 * 2\n\nfor i in range(RUNS):",
+                                       "\nfor i in range(90):\n    if done():\n        break",
+                                       "\n\n\nfor i in range(99999999999999999999999):",
+                                       "\n\n\nfor i in range(0, 50, 0):",
+                                       "\n\n\nfor i in range("};
+    for (size_t i = 0; i < COUNT_OF(certain); i++) assert_near(count_stated(certain[i], 1000), 50, 0);
+    for (size_t i = 0; i < COUNT_OF(open); i++) assert_near(count_stated(open[i], 1000), 0, 0);
+    assert_near(count_stated(*certain, 3000), 0, 0);
+}
+
+TEST(the_script_alone_makes_no_steps) {
+    struct sampled_program made = begin_script("\nfor i in range(50):\n    solve()\n", 1000);
+    sampled_spend(&made, 1000 * MS, "<module>:3");
+    assert_near(count_steps(&made), 0, 0);
+}
+
+TEST(a_checkpoint_in_every_tenth_turn_is_not_the_loop) {
+    struct sampled_program made =
+        begin_script("\nfor i in range(120):\n    work()\n    if i % 10 == 0:\n        save()\n", 1000);
+    for (int turn = 0; turn < 120; turn++) {
+        sampled_spend_about(&made, 6 * MS, "<module>:3 work:11");
+        sampled_spend_about(&made, 6 * MS, "<module>:3 work:12");
+        if (turn % 10 == 0) sampled_spend_about(&made, 8 * MS, "<module>:5 save:21");
+    }
+    assert_near(count_steps(&made), 120, 1);
+}
+
+static struct program *start_with_gil_waits(bool has_second_thread) {
+    struct sampled_program made = begin(1);
+    for (int turn = 0; turn < 40; turn++) {
+        sampled_spend_about(&made, 5 * MS, MAIN "11 load:21");
+        call_os(&made, "pthread_cond_wait", 8 * MS, MAIN "12 solve:31");
+        for (int sample = 0; sample < 12; sample++) {
+            for (int64_t at_ns = 0; at_ns < 200 * US; at_ns += 100 * US)
+                export_off_cpu(&made.file, made.now_ns + at_ns, made.now_ns + at_ns + 80 * US);
+            sampled_spend(&made, MS, MAIN "12 solve:31");
+        }
+    }
+    export_sql(
+        &made.file,
+        "UPDATE OSRT_API SET callchainId = 1; CREATE TABLE OSRT_CALLCHAINS (id, stackDepth, symbol, module);"
+        "INSERT INTO OSRT_CALLCHAINS VALUES (1, 0, %d, NULL), (1, 1, %d, NULL)",
+        (int)export_string(&made.file, "pthread_cond_wait"), (int)export_string(&made.file, "drop_gil"));
+    if (has_second_thread) export_on_thread(&made.file, 100, 101);
+    return finish(&made);
+}
+
+TEST(what_the_sampler_takes_from_a_lone_thread_is_no_cause) {
+    struct program *program = start_with_gil_waits(false);
+    assert_contains(text_at(program, "findings.0.text"), "solve()");
+    assert_lacks(program_report(program, REPORT_TEXT), "waits for another thread");
+    assert_lacks(program->text, "is preempted");
+    program_end(program);
+    program = start_with_gil_waits(true);
+    assert_contains(program_report(program, REPORT_TEXT), "waits for another thread");
+    program_end(program);
+}
+
+RUN_TESTS(CASE(a_period_is_fitted_to_lines_that_are_seldom_sampled),
+          CASE(the_fitted_period_follows_turns_that_grow),
+          CASE(turns_that_begin_too_short_to_follow_are_still_counted),
+          CASE(a_slow_turn_is_not_split_where_turns_are_seldom_missed),
+          CASE(sightings_and_calls_at_random_times_are_no_loop),
+          CASE(a_write_in_each_turn_counts_the_outer_loop),
+          CASE(sightings_after_every_so_many_calls_count_the_outer_loop),
+          CASE(a_pause_after_every_so_many_calls_counts_the_scripts_outer_loop),
+          CASE(the_script_gives_the_count_only_where_it_is_certain), CASE(the_script_alone_makes_no_steps),
+          CASE(a_checkpoint_in_every_tenth_turn_is_not_the_loop),
+          CASE(what_the_sampler_takes_from_a_lone_thread_is_no_cause))
