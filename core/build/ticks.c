@@ -112,7 +112,7 @@ static double share_before(const struct ticks *ticks, size_t first, size_t strid
 static struct times some_a_turn(const struct ticks *ticks) {
     const struct tick_question *question = ticks->question;
     const size_t tried = MIN(question->sighting_count, (size_t)TRIED_SIGHTINGS);
-    size_t calls_before[TRIED_SIGHTINGS];
+    size_t calls_before[TRIED_SIGHTINGS] = {0};
     for (size_t i = 0; i < tried; i++) {
         const struct span sighting = question->sightings[i];
         calls_before[i] =

@@ -153,9 +153,10 @@ static bool is_sure(const struct fit *fit, float (*shares)[PERIODS], const doubl
 
 static double choose_pace(const struct fit *fit, size_t count) {
     const size_t tried = MIN(count, (size_t)TRIED_GAPS);
+    const size_t first = (count - tried) / 2;
     struct fit middle = *fit;
-    middle.gaps += (count - tried) / 2;
-    middle.usual += (count - tried) / 2;
+    middle.gaps += first;
+    middle.usual += first;
     float shares[COUNT_OF(PACES)][PERIODS];
     double evidence[COUNT_OF(PACES)];
     size_t best = 0;
