@@ -166,8 +166,9 @@ static double choose_pace(const struct fit *fit, size_t count) {
         if (evidence[pace] > evidence[best]) best = pace;
     }
     if (!is_sure(fit, shares, evidence, best)) return 0;
+    const size_t paces = COUNT_OF(PACES);
     const double whole = run_forward(fit, count, PACES[best]);
-    return trace_back(fit, count, PACES[best]) ? whole - log((double)COUNT_OF(PACES)) : 0;
+    return trace_back(fit, count, PACES[best]) ? whole - log((double)paces) : 0;
 }
 
 double turns_fit(struct gap *gaps, size_t count) {
