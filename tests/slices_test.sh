@@ -69,7 +69,15 @@ same_when_reopened() {
 }
 
 check "a small report gets one export" exports 1M 1
-for MOCK_EXPORT in "$captures/hooked.sqlite" "$captures/sim.sqlite"; do
+# An operator's shapes are fetched by row after loading.
+cp "$captures/sim.sqlite" "$work/shapes.sqlite"
+python3 - "$work/shapes.sqlite" <<'END'
+import sqlite3, sys
+
+with sqlite3.connect(sys.argv[1]) as export:
+    export.execute("UPDATE NVTX_EVENTS SET text = 'aten::mm, op_id = 1, sizes = [[' || rowid || ']]' WHERE rowid % 7 = 0")
+END
+for MOCK_EXPORT in "$work/shapes.sqlite" "$captures/hooked.sqlite" "$captures/sim.sqlite"; do
     rm -f "$work/whole"
     exports 1M 1 >/dev/null && mv "$work/json" "$work/whole"
     check "slices of ${MOCK_EXPORT##*/} give the same report" exports 16M 3

@@ -23,9 +23,11 @@ static size_t frame_of(const struct run *run, const struct graph *graph, const s
         run->trace->tracks.items[call->track].process == run->trace->tracks.items[graph->lead].process;
     if (!is_launched && node->track != graph->lead) return stretch->frame_count;
     const int64_t time_ns = is_launched ? call->start_ns : node->start_ns + span_length(node_span(node)) / 2;
-    return time_ns < stretch->span.start_ns
-               ? stretch->frame_count
-               : MIN(frames_nearest(run_frames(run), time_ns) - stretch->first_frame, stretch->frame_count);
+    if (time_ns < stretch->span.start_ns) return stretch->frame_count;
+    const size_t first = stretch->first_frame,
+                 end = MIN(first + stretch->frame_count + 1, run_frames(run)->count);
+    return MIN(search_at_least(run_frames(run)->start_ns, first, end, time_ns + 1) - 1 - first,
+               stretch->frame_count);
 }
 
 /* A longer wait for the GPU goes only as far as the frame, or the one before, launched more work than usual.

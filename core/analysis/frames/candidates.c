@@ -222,7 +222,7 @@ static bool examine(const struct detection *detection, uint32_t group, struct ca
             others += seen && range.start_ns < candidate->span.end_ns;
             continue;
         }
-        if (seen++ % stride) continue;
+        if (seen++ != lengths_ns.count * stride) continue;
         ARRAY_PUSH(lengths_ns, span_length(range));
         sampled_ns += span_length(range);
         waiting_ns += time_in_os_calls(detection->trace, track, range);

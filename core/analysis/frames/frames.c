@@ -96,7 +96,7 @@ int64_t *frames_sorted_lengths(const struct frames *frames, const struct frame_s
     for (size_t i = 0, runtime = 0, loading = stats->runtime; i < frames->count; i++) {
         const size_t frame = frames->by_length[i].value;
         if (!is_described(stats, frame)) continue;
-        const bool is_loading = frames_is_loading(frames, frame);
+        const bool is_loading = frames_would_load(frames, frame, (int64_t)frames->by_length[i].key);
         lengths_ns[is_loading ? loading++ : runtime++] = (int64_t)frames->by_length[i].key;
         if (frames->kinds && !is_loading)
             lengths_ns[next_of_kind[frames->kinds[frame]]++] = (int64_t)frames->by_length[i].key;

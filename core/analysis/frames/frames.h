@@ -135,8 +135,12 @@ static inline bool frames_exceeds_usual(const struct frames *frames, size_t inde
            frames_kind(frames, index) != STEP_PREFILL;
 }
 
+static inline bool frames_would_load(const struct frames *frames, size_t index, int64_t length_ns) {
+    return index < frames->warm_up || (double)length_ns > frames->loading_above_ns;
+}
+
 static inline bool frames_is_loading(const struct frames *frames, size_t index) {
-    return index < frames->warm_up || (double)frames_length_ns(frames, index) > frames->loading_above_ns;
+    return frames_would_load(frames, index, frames_length_ns(frames, index));
 }
 
 static inline bool frames_is_hitch(const struct frames *frames, size_t index) {
