@@ -9,8 +9,9 @@
 #include "core/read/nsys/pairing.h"
 
 /* Each slice reads the whole report again, which takes a twentieth of one export. So a worker gets one slice,
- * and there is one more to be seen early. It has this share of the time, and costs that of an export. */
-static const double PREVIEW_SHARE = 0.04, PREVIEW_COST = 0.07;
+ * and there is one more to be seen early. That has a share of the capture's time, and costs a share of one
+ * export: little more than the reading, since most runs start slowly. */
+static const double PREVIEW_SHARE = 0.04, PREVIEW_COST = 0.05;
 /* A report does not tell when its events are dense. Stripes that are dealt out in turn make even slices
  * anyway. */
 enum { MOST_WORKERS = 8, STRIPES_PER_WORKER = 32, MOST_STRIPES = 1 + MOST_WORKERS * STRIPES_PER_WORKER };
