@@ -5,7 +5,7 @@
 #include <stddef.h>
 #include <stdint.h>
 
-#define NVTOP_REPORT_VERSION "1.1.0"
+#define NVTOP_REPORT_VERSION "1.2.0"
 
 #define COUNT_OF(array) (sizeof(array) / sizeof((array)[0]))
 #define MIN(a, b) ((a) < (b) ? (a) : (b))

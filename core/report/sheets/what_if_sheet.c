@@ -56,7 +56,8 @@ static void add_answer(struct sheet *sheet, const struct run *run, const struct 
     const struct path_place *bound = path_bound(&prediction->after, &bound_ns);
     if (!bound) return;
     char *label = path_place_label(run, bound);
-    sheet_text(sheet, TONE_PLAIN, "The largest part would be %s, with %s of it.",
+    sheet_text(sheet, TONE_PLAIN, "The largest part would be %s%s, with %s of it.",
+bound->kind == PLACE_WAIT && bound->tie == TIE_OWN && !(bound->traits & (NODE_CAPPED | NODE_ON_GPU)) ? "time " : "",
                bound->traits & NODE_CAPPED ? in_words(run, "the frame cap") : short_name(label).text,
                units_share(ratio(bound_ns, after_ns)).text);
     free(label);
