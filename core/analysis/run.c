@@ -41,6 +41,15 @@ bool run_is_marker(const struct run *run, uint32_t zone) {
     return false;
 }
 
+static uint32_t stand_in_for(const struct run *run, uint32_t main_track) {
+    const struct track *tracks = run->trace->tracks.items;
+    for (uint32_t id = 0; id < run->trace->tracks.count; id++)
+        if (!tracks[id].is_stream && tracks[id].thread.stands_for_main &&
+            tracks[id].process == tracks[main_track].process && run_tracks(run)[id])
+            return id;
+    return main_track;
+}
+
 uint32_t run_lead_track(const struct run *run) {
     if (run_frames(run)->count) return run_frames(run)->track;
     uint32_t best = NO_ID;
@@ -48,10 +57,10 @@ uint32_t run_lead_track(const struct run *run) {
     for (uint32_t id = 0; id < run->trace->tracks.count; id++) {
         const struct track *track = &run->trace->tracks.items[id];
         if (!track->thread.is_main || !run_tracks(run)[id]) continue;
-        if (track->lane_count) return id;
+        if (track->lane_count) return stand_in_for(run, id);
         best = MIN(best, id);
     }
-    return best;
+    return best == NO_ID ? NO_ID : stand_in_for(run, best);
 }
 
 int64_t run_duration_ns(const struct run *run) {

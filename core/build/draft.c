@@ -5,6 +5,7 @@
 #include "core/build/blocking.h"
 #include "core/build/folding.h"
 #include "core/build/inferring.h"
+#include "core/build/joins.h"
 #include "core/build/operations.h"
 #include "core/build/overlong.h"
 #include "core/build/releases.h"
@@ -111,6 +112,7 @@ bool draft_finish(struct draft *draft, struct task *task, struct error *error) {
     end_open_ranges(trace);
     find_tracks_of_tensors(draft);
     name_entities(draft);
+    joins_find_stand_ins(trace);
     if (!draft->raw_names) folding_apply(trace, task);
     if (!task->cancelled) attribution_name_zones(trace, task);
     return !task->cancelled;

@@ -45,11 +45,13 @@ static const struct change *change_of_finding(const struct run *run, const char 
     return NULL;
 }
 
-static bool apply(struct replay *replay, const struct run *run, const struct what_if *what_if) {
+static bool apply(struct replay *replay, const struct run *run, const struct what_if *what_if,
+                  const char **unseen) {
     struct change named = {0};
     const struct change *change =
         change_of_name(run, what_if->name, &named) ? &named : change_of_finding(run, what_if->name);
     if (change) replay_apply(replay, change, what_if->factor);
+    if (change && !change->edits.count && !change->dropped && !*unseen) *unseen = what_if->name;
     change_free(&named);
     return change != NULL;
 }
@@ -67,11 +69,12 @@ bool what_ifs_predict(const struct run *run, const struct what_ifs *what_ifs, st
                                                            : "this file has only totals. Export its events");
     struct replay replay = replay_make(run_graph(run));
     const struct what_if *what_if = what_ifs->items;
-    while (what_if < ARRAY_END(*what_ifs) && apply(&replay, run, what_if)) what_if++;
+    const char *unseen = NULL;
+    while (what_if < ARRAY_END(*what_ifs) && apply(&replay, run, what_if, &unseen)) what_if++;
     const bool is_whole = what_if == ARRAY_END(*what_ifs);
     if (is_whole)
-        *prediction =
-            (struct prediction){what_ifs, run_path(run), path_of_replay(run, &replay, replay_run(&replay))};
+        *prediction = (struct prediction){what_ifs, unseen, run_path(run),
+                                          path_of_replay(run, &replay, replay_run(&replay))};
     replay_free(&replay);
     return is_whole ||
            error_set(error,

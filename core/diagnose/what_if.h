@@ -22,6 +22,7 @@ char *what_if_name_of(const struct run *run, size_t finding);
 
 struct prediction {
     const struct what_ifs *what_ifs;
+    const char *unseen; /* the first name that the capture has, but nowhere in what was replayed; or NULL */
     const struct path *before;
     struct path after; /* the caller frees its places */
 };

@@ -43,6 +43,10 @@ static bool *matches_in(const struct pool *names, const char *name) {
 
 static bool *stacks_through(const struct stacks *stacks, const char *name) {
     bool *strings = matches_in(&stacks->strings, name), any = false;
+    /* A C++ function may be named without its parameters. */
+    char *with_parameters = string_printf("%s(*", name);
+    if (!strings) strings = matches_in(&stacks->strings, with_parameters);
+    free(with_parameters);
     if (!strings) return NULL;
     bool *through = memory_alloc(stacks->levels.count, sizeof *through);
     for (uint32_t id = 0; id < stacks->levels.count; id++) {

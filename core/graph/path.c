@@ -102,13 +102,17 @@ static void add_place(struct tallied_path *tally, struct path_place place, doubl
 
 /* Running time outside any zone goes to the program's own functions, by the samples in it. */
 static void add_running(struct tallied_path *tally, struct path_place place, double ns) {
-    enum { MOST_SAMPLES = 512 };
+    enum { MOST_SAMPLES = 512, NEAR_SAMPLE_NS = 10 * NS_PER_MS };
     const struct trace *trace = tally->run->trace;
     const struct samples *both = trace->tracks.items[place.track].samples,
                          *samples = both[STACKS_PYTHON].count ? &both[STACKS_PYTHON] : &both[STACKS_NATIVE];
-    const size_t first = search_at_least(samples->time_ns, 0, samples->count, place.example.span.start_ns),
-                 count = search_at_least(samples->time_ns, first, samples->count, place.example.span.end_ns) -
-                         first,
+    const struct span span = place.example.span;
+    const size_t first = search_at_least(samples->time_ns, 0, samples->count, span.start_ns),
+                 within = search_at_least(samples->time_ns, first, samples->count, span.end_ns) - first;
+    /* A piece between two waits may be too short to hold a sample. The next one then speaks for it. */
+    const size_t count = within ? within
+                                : first < samples->count &&
+                                      samples->time_ns[first] - span.end_ns <= NEAR_SAMPLE_NS,
                  taken = place.zone == NO_ID ? MIN(count, (size_t)MOST_SAMPLES) : 0;
     if (!taken) add_place(tally, place, ns);
     for (size_t i = 0; i < taken; i++) {

@@ -105,7 +105,9 @@ enum name_role {
     PROFILER_THREADS,
     COLLECTIVE_THREADS, /* they run collectives for the main thread */
     WAKING_CALLS,
-    KIT_THREADS, /* only a Kit app has these */
+    JOIN_CALLS,
+    WORKER_PIPES, /* Python files in which a read is from a worker process */
+    KIT_THREADS,  /* only a Kit app has these */
     /* Calls of CUDA, HIP and oneAPI */
     KERNEL_LAUNCH_CALLS, /* must start a kernel */
     SYNC_CALLS,          /* only wait */

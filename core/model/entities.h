@@ -19,8 +19,9 @@ struct process {
 struct thread {
     uint32_t tid;
     bool is_main;
-    bool is_gpu_queue; /* no real thread: it holds the zones that a program timed on the GPU */
-    bool is_profilers; /* the profiler started it, for its own work */
+    bool stands_for_main; /* the main thread does little but join this one */
+    bool is_gpu_queue;    /* no real thread: it holds the zones that a program timed on the GPU */
+    bool is_profilers;    /* the profiler started it, for its own work */
 };
 
 /* What one of a GPU's multiprocessors (SMs) holds at once. 0 where unknown. */

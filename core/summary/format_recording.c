@@ -122,6 +122,7 @@ static void code_thread(struct codec codec, struct thread *thread, size_t track)
     struct gil_use *gil = item_of(codec, &CODED(codec, GIL_USE), track, count, sizeof *gil);
     codec_number(codec, "tid", &thread->tid);
     codec_flag(codec, "is_main", &thread->is_main);
+    if (codec.coding->version > 1) codec_flag(codec, "stands_for_main", &thread->stands_for_main);
     codec_flag(codec, "is_profilers", &thread->is_profilers);
     codec_count(codec, "ranges", &use->ranges);
     codec_count(codec, "samples", &use->samples);

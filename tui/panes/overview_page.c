@@ -40,14 +40,17 @@ static bool keep_in_opening(const struct filling *filling, size_t first) {
     return false;
 }
 
-/* The first finding in full, and then the other problems: on a small screen only their headlines. */
+/* The first finding in full, and then the other problems, or the notes if there is no problem. On a small
+ * screen those have only their headlines. */
 static void add_first_findings(struct filling *filling) {
     const struct findings *findings = run_findings(filling->run);
     const bool is_roomy = filling->room.height >= ROOMY_LINES;
     for (; filling->finding < MIN(findings->count, (size_t)OPENING_FINDINGS); filling->finding++) {
         const size_t index = filling->finding, first = filling->sheet->entries.count;
         const struct finding *finding = &findings->items[index];
-        if (finding->precedence > STANDS_AS_PROBLEM && index) return;
+        const enum precedence last =
+            findings->items->severity == SEVERITY_PROBLEM ? STANDS_AS_PROBLEM : STANDS_AS_NOTE;
+        if (index && (finding->precedence > last || finding_adds_nothing(findings, index))) return;
         sheet_add_finding(filling->sheet, filling->run, findings, index,
                           !index || is_roomy ? WITH_ADVICE : HEADLINE_ONLY);
         if (index && !keep_in_opening(filling, first)) return;

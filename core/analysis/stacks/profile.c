@@ -285,7 +285,11 @@ struct nsys_words profile_recording_command(const struct trace *trace, enum stac
         [STACKS_CUDA] = {RECORD_CUDA | RECORD_CUDA_BACKTRACES, RECORD_NVTX, "python app.py"},
         [STACKS_NATIVE] = {RECORD_NATIVE_SAMPLES, RECORD_NVTX | RECORD_EVERY_STACK, "PROGRAM"},
         [STACKS_WAITS] = {RECORD_OS_CALLS | RECORD_NATIVE_SAMPLES, RECORD_NVTX, "PROGRAM"}};
-    const unsigned things = trace_recordable(trace, ways[source].needed | ways[source].useful);
+    /* The next capture should lose nothing that this one has. */
+    const unsigned kept = (trace->stacks.sample_counts[STACKS_PYTHON] ? RECORD_PYTHON_SAMPLES : 0) |
+                          (trace_count_events(trace, LANE_CALLS) ? RECORD_CUDA : 0) |
+                          (trace_count_events(trace, LANE_OS) ? RECORD_OS_CALLS : 0);
+    const unsigned things = trace_recordable(trace, ways[source].needed | ways[source].useful | kept);
     return ways[source].needed & ~things ? (struct nsys_words){""}
                                          : nsys_command(things, ways[source].program);
 }

@@ -72,8 +72,9 @@ static enum weighing weighing_of(const struct run *run, const struct cause *wait
         (is_preempted &&
          (share < LEADING_SHARE || (!wait->place.is_anywhere && !wait->chain.count && !wait->crowd))))
         return AS_ASIDE;
-    /* Without a loop a main thread may well be there to wait. */
-    if (!run_graph(run)->is_by_step) return share >= TELLING_SHARE ? AS_NOTE : AS_ASIDE;
+    /* Without a loop a thread may well be there to wait, but not for a lock. */
+    if (!run_graph(run)->is_by_step && !wait->chain.is_lock)
+        return share >= TELLING_SHARE ? AS_NOTE : AS_ASIDE;
     const char *remedied = cause_remedied_name(run, wait);
     return is_pooled(run, wait) || (remedied && known_name_find(NEEDED_WORK, remedied)) ? AS_NOTE : IF_COSTLY;
 }

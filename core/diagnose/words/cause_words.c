@@ -35,8 +35,7 @@ static const char *thread_name(const struct run *run, uint32_t track) {
     return run->trace->tracks.items[track].name;
 }
 
-/* Without the parameters that follow a C++ function's name. */
-static struct short_name function_name(const char *name) {
+struct short_name function_name(const char *name) {
     const char *parameters = strrchr(name, '(');
     char *bare = string_printf("%.*s",
                                (int)(parameters && parameters > name && parameters == strchr(name, '(')
@@ -125,8 +124,10 @@ static struct short_name other_side(const struct run *run, const struct cause *c
     const struct track *tracks = run->trace->tracks.items;
     const bool abroad = tracks[hop->track].process != tracks[cause->place.example.track].process;
     struct short_name name = brief(abroad ? "a worker process" : thread_name(run, hop->track));
+    if (!abroad && !strcmp(thread_name(run, hop->track), thread_name(run, cause->place.example.track)))
+        snprintf(name.text, sizeof name.text, "another %.300s thread", brief(thread_name(run, hop->track)).text);
     if (hop->thread_count > 1)
-        snprintf(name.text, sizeof name.text, "%zu worker %s", hop->thread_count,
+snprintf(name.text, sizeof name.text, "%zu worker %s", hop->thread_count,
                  abroad ? "processes" : "threads");
     return name;
 }
@@ -333,6 +334,15 @@ void headline_add_cause(struct finding *finding, const struct run *run, const st
         headline_add_wait(finding, run, cause, true);
 }
 
+/* A loader's batch comes from its worker through a pipe or a socket. */
+static bool reads_from_workers(const struct cause *cause) {
+    const struct hot_function *caller = &cause->hot_function;
+    const char *file = caller->deep_call.file ? caller->deep_call.file
+                       : caller->call.file    ? caller->call.file
+                                              : caller->file;
+    return cause->place.state == STATE_IO && file && known_name_find(WORKER_PIPES, file);
+}
+
 static const char *advice_for(const struct run *run, const struct cause *cause) {
     const struct hop *end = chain_end(&cause->chain);
     const struct stacks *stacks = &run->trace->stacks;
@@ -346,7 +356,7 @@ static const char *advice_for(const struct run *run, const struct cause *cause) 
     if (end && run->trace->tracks.items[end->track].process !=
                    run->trace->tracks.items[cause->place.example.track].process)
         return "Add workers, or make their work cheaper.";
-    if (!end && waits_for_loader(run, cause))
+    if (!end && (waits_for_loader(run, cause) || reads_from_workers(cause)))
         return trace_can_record(run->trace, RECORD_FORKS)
                    ? "Add workers, or make their work cheaper. To see it, record with " NSYS_FORKS "."
                    : "Add workers, or make their work cheaper.";
@@ -446,8 +456,9 @@ void cause_add_places(struct evidence *evidence, const struct run *run, const st
         const struct place *place = &cause->others[i];
         if (place_extra_ns(place) * LISTED_ONE_IN < place_extra_ns(cause->others)) break;
         char *what =
-            string_printf("%s, %s", place->is_anywhere ? "any zone" : place_name(run, place->zone).text,
-                          STATE_NAMES[place->state].doing);
+            place->is_anywhere || !run->trace->range_count
+                ? memory_string(STATE_NAMES[place->state].doing)
+                : string_printf("%s, %s", place_name(run, place->zone).text, STATE_NAMES[place->state].doing);
         evidence_add(evidence, link_to_place(run, place), what, units_time(place->ns).text,
                      usual_title ? units_time(place->usual_ns).text : NULL);
         free(what);

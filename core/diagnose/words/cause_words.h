@@ -8,6 +8,8 @@
 
 /* A zone as the subject of a sentence; it may be NO_ID. */
 struct short_name place_name(const struct run *run, uint32_t zone);
+/* Without the parameters that follow a C++ function's name. */
+struct short_name function_name(const char *name);
 /* ", in f > g (file:line)", or the same with other leading words; nothing if the samples do not tell. */
 void hot_function_add_words(struct buffer *text, const struct hot_function *hot_function,
                             const char *lead_in);

@@ -1,16 +1,18 @@
 /* The words for what holds the loop's thread up all the time, and for where its time goes. */
 #include "core/analysis/stacks/profile.h"
 #include "core/analysis/waits/waiting.h"
+#include "core/analysis/zones/zone_calls.h"
 #include "core/analysis/zones/zone_stats.h"
 #include "core/base/text.h"
 #include "core/diagnose/causes/steady_waits.h"
 #include "core/diagnose/rules.h"
 #include "core/diagnose/words/cause_words.h"
-#include "core/analysis/zones/zone_calls.h"
 
 /* `is_said`: the headline has all of the text so far. */
 static void add_cost(struct buffer *text, const struct run *run, struct finding *finding, bool is_said) {
-const int64_t ns = finding->grounds->ns;
+    /* Without steps the wait is measured outside imports, but the saving in them too. */
+    const int64_t ns =
+        run_graph(run)->is_by_step ? finding->grounds->ns : MAX(finding->grounds->ns, finding->saving_ns);
     /* The figures are of the ordinary frames, which hitches can leave far from the mean. */
     static const double LIKE_MEAN = 0.9;
     const bool is_typical =
@@ -43,14 +45,16 @@ void tell_wait(struct buffer *text, const struct inquiry *inquiry, struct findin
         return;
     }
     bool is_said = false;
-if (grounds->is_profilers) {
+    if (grounds->is_profilers) {
         headline_add(finding, "The profiler slows the program");
         buffer_add(text, "The profiler's Python sampler takes the GIL, again and again");
     } else {
         cause_add_clause(text, inquiry->run, grounds->cause);
         is_said = text_cells(text->text) <= HEADLINE_CELLS;
-        if (is_said) headline_add(finding, "%s", NAMED(text->text));
-        else headline_add_wait(finding, inquiry->run, grounds->cause, false);
+        if (is_said)
+            headline_add(finding, "%s", NAMED(text->text));
+        else
+            headline_add_wait(finding, inquiry->run, grounds->cause, false);
     }
     add_cost(text, inquiry->run, finding, is_said);
     explain_wait(finding, inquiry->run);
@@ -120,11 +124,12 @@ void tell_heaviest_function(struct buffer *text, const struct inquiry *inquiry, 
                           units_share(grounds->share).text, grounds->count ? "working " : "");
         const struct hot_function *hot = &grounds->cause->hot_function;
         headline_add(finding, "%s runs the most",
-                     NAMED(hot->count ? hot->functions[hot->count - 1] : hot->library));
+                     NAMED(hot->count ? function_name(hot->functions[hot->count - 1]).text : hot->library));
         hot_function_add_words(text, hot, " in ");
         cause_explain(finding, inquiry->run, grounds->cause);
     } else {
-        const char *name = grounds->library ? text_base_name(grounds->library) : finding->function;
+        const struct short_name function = function_name(grounds->library ? "" : finding->function);
+        const char *name = grounds->library ? text_base_name(grounds->library) : function.text;
         headline_add(finding, "%s runs the most", NAMED(name));
         buffer_printf(text, "%s%s is running in %s of the %ss", short_name(name).text,
                       grounds->library ? ", which has no symbols," : "", units_share(grounds->share).text,
@@ -145,10 +150,13 @@ void tell_what_was_seen(struct buffer *text, const struct inquiry *inquiry, stru
         buffer_printf(text, "; %s is %s for %s of the time",
                       short_name(run->trace->tracks.items[whole->track].name).text, STATE_NAMES[state].doing,
                       units_share(ratio(whole->breakdown.ns[state], whole->total_ns)).text);
-    const struct tallies calls = whole->track == NO_ID ? (struct tallies){0} : calls_of_track(run, whole->track);
+    const struct tallies calls =
+        whole->track == NO_ID ? (struct tallies){0} : calls_of_track(run, whole->track);
     if (calls.count)
-        buffer_printf(text, ". Of its calls, %s takes the most: %s in %s", short_name(trace_symbol(run->trace, calls.items->id)).text,
-                      units_time(calls.items->total_ns).text, units_counted((uint64_t)calls.items->count, "call").text);
+        buffer_printf(text, ". Of its calls, %s takes the most: %s in %s",
+                      short_name(trace_symbol(run->trace, calls.items->id)).text,
+                      units_time(calls.items->total_ns).text,
+                      units_counted((uint64_t)calls.items->count, "call").text);
     free(calls.items);
     finding->link.kind = LINK_CAPTURE;
 }

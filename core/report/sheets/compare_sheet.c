@@ -250,16 +250,26 @@ static void add_waterfall(struct sheet *sheet, const struct comparison *comparis
     add_next(sheet, comparison);
 }
 
+static bool has_notice(const struct run *run, const struct finding *like) {
+    for (size_t i = 0; i < run_notices(run)->count; i++)
+        if (!strcmp(run_notices(run)->items[i].text, like->text)) return true;
+    return false;
+}
+
 static void add_run_notices(struct sheet *sheet, const struct comparison *comparison) {
     for (size_t side = 0; side < SIDES; side++) {
         const struct run *run = &comparison->runs[side];
         bool started = false;
         for (size_t i = 0; i < run_notices(run)->count; i++) {
             const struct finding *notice = &run_notices(run)->items[i];
-            if (notice->tone == TONE_QUIET) continue;
+            if (notice->tone == TONE_QUIET || (side && has_notice(&comparison->runs[0], notice))) continue;
             if (!started) sheet_heading(sheet, "Notices on %s", text_base_name(run->trace->capture.file));
             started = true;
-            sheet_bullet(sheet, notice->tone, NO_LINK, notice->text);
+            char *text = string_printf(
+                "%s%s", !side && has_notice(&comparison->runs[1], notice) ? "In both runs: " : "",
+                notice->text);
+            sheet_bullet(sheet, notice->tone, NO_LINK, text);
+            free(text);
             if (notice->fix) sheet_code(sheet, notice->fix);
         }
     }

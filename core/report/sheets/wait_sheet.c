@@ -118,7 +118,7 @@ void sheet_add_breakdowns(struct sheet *sheet, const struct run *run, bool as_sh
         sheet_split(sheet, link_to_cause(run),
                     frames                                                  ? "CPU"
                     : run->trace->tracks.items[whole->track].thread.is_main ? "Main thread"
-                                                                            : "Its thread");
+                                                                            : run->trace->tracks.items[whole->track].thread.stands_for_main ? "A worker" : "Its thread");
         for (enum thread_state state = 0; state < STATE_COUNT; state++)
             add_part(&bar, state, STATE_NAMES[state].doing, whole->breakdown.ns[state]);
     }

@@ -36,7 +36,9 @@ static void add_question(struct buffer *text, const struct run *run, const struc
 static void add_answer(struct sheet *sheet, const struct run *run, const struct prediction *prediction) {
     const int64_t before_ns = prediction->before->whole_ns, after_ns = prediction->after.whole_ns;
     const double share = ratio(before_ns - after_ns, before_ns);
-    const char *subject = prediction->after.is_by_step ? in_words(run, "a frame") : "the scope";
+    const char *subject = prediction->after.is_by_step ? in_words(run, "a frame")
+                          : run->phase == PHASE_ALL && run->limit.kind == LIMIT_NONE ? "the run"
+                                                                                     : "this part of the run";
     struct buffer text = {0};
     add_question(&text, run, prediction->what_ifs);
     if (fabs(share) * SHOWN_ONE_IN < 1) {
@@ -52,12 +54,21 @@ static void add_answer(struct sheet *sheet, const struct run *run, const struct 
     }
     sheet_text(sheet, share * SHOWN_ONE_IN >= 1 ? TONE_GOOD : TONE_STRONG, "%s", text.text);
     free(text.text);
+    if (prediction->unseen)
+        sheet_text(
+            sheet, TONE_WARNING,
+            "That may be wrong: %s was not seen in any thread or GPU work that the run is known to wait for. "
+            "If it runs in a worker that has no ranges or samples, this capture cannot predict the gain.",
+            short_name(prediction->unseen).text);
     int64_t bound_ns = 0;
     const struct path_place *bound = path_bound(&prediction->after, &bound_ns);
     if (!bound) return;
     char *label = path_place_label(run, bound);
     sheet_text(sheet, TONE_PLAIN, "The largest part would be %s%s, with %s of it.",
-bound->kind == PLACE_WAIT && bound->tie == TIE_OWN && !(bound->traits & (NODE_CAPPED | NODE_ON_GPU)) ? "time " : "",
+               bound->kind == PLACE_WAIT && bound->tie == TIE_OWN &&
+                       !(bound->traits & (NODE_CAPPED | NODE_ON_GPU))
+                   ? "time "
+                   : "",
                bound->traits & NODE_CAPPED ? in_words(run, "the frame cap") : short_name(label).text,
                units_share(ratio(bound_ns, after_ns)).text);
     free(label);
