@@ -64,20 +64,6 @@ static void add_edit(struct change *change, uint32_t id, const struct node *node
         ARRAY_PUSH(change->edits, (struct edit){.node = id, .own = share});
 }
 
-/* Work that a helper thread does while the loop waits for it shrinks by the same share as that wait. */
-static void add_delegated(struct change *change, const struct graph *graph, const struct stretch *stretch,
-                          const struct node *wait, float share) {
-    for (uint32_t id = stretch->first_strand; share > 0 && id < stretch->end_strand; id++) {
-        const struct strand *strand = &graph->strands.items[id];
-        if (strand->serves != stretch->first_strand ||
-            !graph->trace->tracks.items[strand->track].launched.count)
-            continue;
-        for (uint32_t at = strand_node_at(graph, strand, wait->start_ns) + 1;
-             at < strand->end && graph->nodes.items[at].end_ns <= wait->release_ns; at++)
-            ARRAY_PUSH(change->edits, (struct edit){.node = at, .own = share});
-    }
-}
-
 struct trimming {
     const struct run *run;
     const struct graph *graph;
@@ -118,8 +104,6 @@ static int64_t trim_stretch(struct trimming *trimming, const struct stretch *str
             (!node_is(node, NODE_ON_GPU) && !is_in_place(node, trimming->place)))
             continue;
         add_edit(&trimming->change, id, node, &frames[at]);
-        if (node_is(node, NODE_DELEGATED))
-            add_delegated(&trimming->change, graph, stretch, node, frames[at].host_share);
     }
     free(frames);
     return size_ns;

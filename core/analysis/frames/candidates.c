@@ -198,15 +198,6 @@ static bool is_member(const struct detection *detection, uint32_t group, uint32_
     return zone == group || detection->group_of[zone] == group;
 }
 
-static int64_t time_in_os_calls(const struct trace *trace, const struct track *track, struct span range) {
-    for (uint32_t id = track->first_lane; id < track->first_lane + track->lane_count; id++) {
-        const struct lane *lane = trace_lane(trace, id);
-        size_t cursor = 0;
-        if (lane->kind == LANE_OS) return children_length_ns(lane, &cursor, range);
-    }
-    return 0;
-}
-
 /* What its ranges are like, and what lies between them. Returns false if they are no loop after all. */
 static bool examine(const struct detection *detection, uint32_t group, struct candidate *candidate) {
     const struct lane *lane = trace_lane(detection->trace, candidate->lane),
@@ -214,7 +205,7 @@ static bool examine(const struct detection *detection, uint32_t group, struct ca
     const struct track *track = trace_track_of(detection->trace, lane);
     const size_t stride = candidate->count / RANGES_SAMPLED + 1;
     ARRAY(int64_t) lengths_ns = {0};
-    int64_t sampled_ns = 0, waiting_ns = 0;
+    int64_t sampled_ns = 0;
     size_t seen = 0, others = 0, launches = 0, child = 0;
     for (size_t i = 0; i < lane->count; i++) {
         const struct span range = lane_span(lane, i);
@@ -225,7 +216,6 @@ static bool examine(const struct detection *detection, uint32_t group, struct ca
         if (seen++ != lengths_ns.count * stride) continue;
         ARRAY_PUSH(lengths_ns, span_length(range));
         sampled_ns += span_length(range);
-        waiting_ns += time_in_os_calls(detection->trace, track, range);
         candidate->has_children |= children && children_length_ns(children, &child, range);
         launches += launched_within(&track->launched, range);
     }
@@ -242,11 +232,7 @@ static bool examine(const struct detection *detection, uint32_t group, struct ca
         (others * FEWEST_REPEATS <= seen && (named || (drives_gpu && seen >= FEW_REPEATS)));
     const bool is_leaf = !candidate->has_children && !candidate->launches && !candidate->overlaps;
     if (is_leaf && known_name_find(IDLE_WORDS, candidate->name)) candidate->stands_alone = false;
-    if (is_leaf)
-        candidate->score *=
-            known_name_find(IDLE_WORDS, candidate->name) || ratio(waiting_ns, sampled_ns) >= NEARLY_ALL
-                ? ONLY_WAITS
-                : LEAF;
+    if (is_leaf) candidate->score *= known_name_find(IDLE_WORDS, candidate->name) ? ONLY_WAITS : LEAF;
     free(lengths_ns.items);
     return seen >= FEW_REPEATS || named || even_share >= NAMED_FILLING_SHARE;
 }

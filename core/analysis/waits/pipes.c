@@ -5,41 +5,15 @@
 #include "core/analysis/stacks/profile.h"
 #include "core/analysis/waits/waiting.h"
 
-/* Whether the thread's Python stack, or its zone, says that it is reading a queue. */
-static bool is_in_queue(const struct trace *trace, const bool *is_queue_function, struct piece_of_time wait) {
-    const struct samples *samples = &trace->tracks.items[wait.track].samples[STACKS_PYTHON];
-    const size_t at =
-        search_at_least(samples->time_ns, 0, samples->count, wait.span.start_ns + span_length(wait.span) / 2);
-    enum { LEVELS_EXAMINED = 3 };
-    const size_t inside = at < samples->count && samples->time_ns[at] < wait.span.end_ns ? at
-                          : at && samples->time_ns[at - 1] >= wait.span.start_ns         ? at - 1
-                                                                                         : SIZE_MAX;
-    /* A worker's own code runs below multiprocessing too, but further from the call. */
-    uint32_t stack = inside == SIZE_MAX ? NO_ID : samples->items[inside].stack;
-    for (int level = 0; stack != NO_ID && level < LEVELS_EXAMINED;
-         stack = trace->stacks.levels.items[stack].caller, level++) {
-        const uint32_t function = stacks_site_of(&trace->stacks, stack)->function;
-        if (is_queue_function[function]) return true;
-        if (!file_is_library(stacks_function_file(&trace->stacks, function))) break;
-    }
-    return false;
-}
-
-static bool is_pipe(const struct trace *trace, const struct states *states, const bool *is_queue_function,
+static bool is_pipe(const struct trace *trace, const struct states *states,
                     const struct ledger_entry *entry) {
-    enum { WAITS_ASKED = 9 };
     const struct piece_of_time longest = pieces_longest(&entry->pieces);
     const struct waits *waits = &states->tracks[longest.track];
     const struct known_name *meaning =
         wait_meaning(trace, waits->event[waits_first_after(waits, longest.span.start_ns)]);
     if (!meaning || !meaning->may_be_pipe) return false;
-    if (entry->zone != NO_ID && known_name_find(QUEUE_PLACES, trace_zone_name(trace, entry->zone)))
-        return true;
-    struct pieces sample = pieces_sample(&entry->pieces, WAITS_ASKED);
-    size_t votes = 0;
-    for (size_t i = 0; i < sample.count; i++) votes += is_in_queue(trace, is_queue_function, sample.items[i]);
-    free(sample.items);
-    return 2 * votes > sample.count || waker_find(trace, states, &entry->pieces).found;
+    return (entry->zone != NO_ID && known_name_find(QUEUE_PLACES, trace_zone_name(trace, entry->zone))) ||
+           waker_find(trace, states, &entry->pieces).found;
 }
 
 /* The function that made a poll, or NO_ID. That of a read tells nothing, as it reads files too. */
@@ -63,8 +37,7 @@ static void mark_as_pipe(struct waits *waits, const struct ledger_entry *entry) 
 
 /* A call does not say what its file is. Where it turns out to be a pipe or a queue, the thread waits for
  * another thread; and so it does in any zone where the same function polls. */
-static void find_pipes(const struct trace *trace, struct states *states, uint32_t id,
-                       const bool *is_queue_function, size_t *examined) {
+static void find_pipes(const struct trace *trace, struct states *states, uint32_t id, size_t *examined) {
     enum { MOST_EXAMINED = 24, EXAMINED_ONE_IN = 100 };
     struct waits *waits = &states->tracks[id];
     const struct breakdown whole = waits_breakdown(waits, trace->events_span);
@@ -76,9 +49,7 @@ static void find_pipes(const struct trace *trace, struct states *states, uint32_
     struct map pollers = {0};
     for (const struct ledger_entry *entry = ledger.entries.items; entry && entry < ARRAY_END(ledger.entries);
          entry++) {
-        if (entry->ns <= least_ns || ++*examined > MOST_EXAMINED ||
-            !is_pipe(trace, states, is_queue_function, entry))
-            continue;
+        if (entry->ns <= least_ns || ++*examined > MOST_EXAMINED || !is_pipe(trace, states, entry)) continue;
         mark_as_pipe(waits, entry);
         const uint32_t poller = poller_of(trace, waits, entry);
         if (poller != NO_ID) map_find_or_add(&pollers, poller, 0);
@@ -96,10 +67,6 @@ static void *make_states(const struct run *run, struct task *task) {
     struct states *states = memory_alloc(1, sizeof *states);
     states_build(states, trace, task);
     if (!states->shows[STATE_IO]) return states;
-    bool *is_queue_function = memory_alloc(trace->stacks.functions.count, sizeof *is_queue_function);
-    for (uint32_t id = 0; id < trace->stacks.functions.count; id++)
-        is_queue_function[id] =
-            known_name_find(QUEUE_PLACES, stacks_function_file(&trace->stacks, id)) != NULL;
     /* The search is bounded, so main threads come first, and then those with ranges. */
     size_t examined = 0;
     for (int pass = 0; pass < 2; pass++) {
@@ -108,10 +75,9 @@ static void *make_states(const struct run *run, struct task *task) {
             const bool has_ranges =
                 track->lane_count && lane_names_zones(trace_lane(trace, track->first_lane));
             if (pass ? has_ranges && !track->thread.is_main : track->thread.is_main)
-                find_pipes(trace, states, id, is_queue_function, &examined);
+                find_pipes(trace, states, id, &examined);
         }
     }
-    free(is_queue_function);
     return states;
 }
 
