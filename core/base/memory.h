@@ -56,7 +56,7 @@ NEVER_NULL void *memory_grow(void *items, size_t *capacity, size_t needed, size_
 #define ARRAY_KEEP(array, item, condition)                                                                   \
     do {                                                                                                     \
         size_t kept_ = 0;                                                                                    \
-        for (const __typeof__(*(array).items) *item = (array).items; (item) < ARRAY_END(array); (item)++)    \
+        for (const __typeof__(*(array).items) *(item) = (array).items; (item) < ARRAY_END(array); (item)++)  \
             if (condition) (array).items[kept_++] = *(item);                                                 \
         (array).count = kept_;                                                                               \
     } while (0)

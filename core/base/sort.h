@@ -32,7 +32,7 @@ void sort_into_order(void *items, size_t count, size_t size, struct keyed *keys)
  * are in order already. */
 #define SORT_BY(items, count, item, key)                                                                     \
     do {                                                                                                     \
-        const __typeof__(*(items)) *const first_ = (items), *item = first_;                                  \
+        const __typeof__(*(items)) *const first_ = (items), *(item) = first_;                                \
         size_t at_ = 0;                                                                                      \
         for (uint64_t last_ = 0, key_; at_ < (count) && (key_ = (key)) >= last_; last_ = key_)               \
             (item) = first_ + ++at_;                                                                         \
