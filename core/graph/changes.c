@@ -28,6 +28,7 @@ struct named {
     struct map labels; /* the addresses of the names of the calls and GPU work that it matches */
     float *shares;     /* by node: how much of it lies in those zones and functions */
     bool launches_kernels;
+    bool runs_on_helpers; /* on threads of the graph other than the loop's */
 };
 
 static bool *matches_in(const struct pool *names, const char *name) {
@@ -114,6 +115,7 @@ static float share_of_node(struct named *named, struct presence *presences, cons
                     held = node->holder == NO_ID
                                ? 0
                                : share_in(named, presences, stretch, node->holder, node_span(node));
+        named->runs_on_helpers |= own > 0 && node->state == STATE_RUNNING && !node_is(node, NODE_ON_LOOP);
         return MAX(own, held);
     }
     if (node->call == NO_ID) return 0;
@@ -175,9 +177,11 @@ static bool choose_named(const void *context, const struct node *node, struct ed
     const float share = node->name && map_find(&named->labels, (uintptr_t)node->name) != NO_ID
                             ? 1
                             : named->shares[edit->node];
-    const bool keeps_wait = node_is(node, NODE_ON_GPU | NODE_DELEGATED) ||
-                            (!node_is(node, NODE_ON_LOOP) && node->holder == NO_ID) ||
-                            (node->state == STATE_GPU_WAIT && named->launches_kernels);
+    const bool keeps_wait =
+        node_is(node, NODE_ON_GPU | NODE_DELEGATED) ||
+        (!node_is(node, NODE_ON_LOOP) && node->holder == NO_ID) ||
+        (node->state == STATE_GPU_WAIT && named->launches_kernels) ||
+        (node->state == STATE_THREAD_WAIT && node->release_ns > node->start_ns && named->runs_on_helpers);
     edit->own = MAX(general.own, share);
     edit->wait = MAX(general.wait, keeps_wait ? 0 : share);
     return edit->own > 0 || edit->wait > 0;
