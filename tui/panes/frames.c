@@ -204,7 +204,8 @@ static void draw_causes(const struct view *view, struct canvas canvas) {
     const int64_t length_ns = frames_length_ns(run_frames(run), *view->frame);
     int wanted[COLUMN_COUNT] = {17, 9, 1, 8, 8, 5, 14};
     for (size_t i = 0; i < causes->count; i++)
-        wanted[ZONE] = MAX(wanted[ZONE], text_cells(run_zone_name(run, causes->items[i].zone)));
+        wanted[ZONE] =
+            MAX(wanted[ZONE], text_cells(known_short_name(run_zone_name(run, causes->items[i].zone))));
     /* The zone's name is the answer, so it comes before any column. */
     const int spare = canvas.width - wanted[ZONE] - wanted[EXTRA] - 5;
     if (spare < 44) wanted[THREAD] = wanted[CALLS] = 0;
@@ -224,7 +225,7 @@ static void draw_causes(const struct view *view, struct canvas canvas) {
     for (int y = 0; y < canvas.height && state->causes.top + (size_t)y < causes->count; y++) {
         const struct frame_cause *cause = &causes->items[state->causes.top + (size_t)y];
         const struct style style = cause->extra_ns < causes->items[0].extra_ns / 10 ? QUIET : PLAIN;
-        table_draw_text(canvas, y, &layout, ZONE, style, run_zone_name(run, cause->zone));
+        table_draw_text(canvas, y, &layout, ZONE, style, known_short_name(run_zone_name(run, cause->zone)));
         table_draw_text(canvas, y, &layout, EXTRA,
                         cause->extra_ns > run_frames(run)->median_ns / 2 ? BOLD(INK_BAD) : style,
                         units_time_change(cause->extra_ns).text);

@@ -125,9 +125,10 @@ static struct short_name other_side(const struct run *run, const struct cause *c
     const bool abroad = tracks[hop->track].process != tracks[cause->place.example.track].process;
     struct short_name name = brief(abroad ? "a worker process" : thread_name(run, hop->track));
     if (!abroad && !strcmp(thread_name(run, hop->track), thread_name(run, cause->place.example.track)))
-        snprintf(name.text, sizeof name.text, "another %.300s thread", brief(thread_name(run, hop->track)).text);
+        snprintf(name.text, sizeof name.text, "another %.300s thread",
+                 brief(thread_name(run, hop->track)).text);
     if (hop->thread_count > 1)
-snprintf(name.text, sizeof name.text, "%zu worker %s", hop->thread_count,
+        snprintf(name.text, sizeof name.text, "%zu worker %s", hop->thread_count,
                  abroad ? "processes" : "threads");
     return name;
 }
@@ -270,6 +271,11 @@ static double headline_add_work(struct finding *finding, const struct run *run, 
 
 void headline_add_share(struct finding *finding, const struct run *run, const struct cause *chief) {
     const double named = headline_add_work(finding, run, chief);
+    /* The figures give the whole place's share, and a second, smaller one would only puzzle. */
+    if (named < NEARLY_ALL) {
+        headline_add(finding, " takes the most time");
+        return;
+    }
     headline_add(finding, " takes %s of %s",
                  units_share(named * ratio(chief->place.ns, run_steady_waits(run)->whole_ns)).text,
                  run_graph(run)->is_by_step ? in_words(run, "a frame") : "the time");

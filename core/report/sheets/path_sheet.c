@@ -93,7 +93,9 @@ static struct groups_of_places zones_everywhere(const struct run *run, bool by_s
 static void add_row(struct sheet *sheet, const struct run *run, enum tone tone, struct link link, char *name,
                     struct group_of_places group, struct scale scale) {
     const struct stats *stats = group.zone == NO_ID ? NULL : &run_zones(run)[group.zone];
-    const double calls = stats ? ratio(stats->count, scale.frames) : 0;
+    /* Samples cannot count calls. */
+    const double calls =
+        stats && !trace_inferred(run->trace, group.zone) ? ratio(stats->count, scale.frames) : 0;
     const char *meaning = stats ? zone_meaning(run_zone_name(run, group.zone)) : NULL;
     SHEET_ROW(
         sheet, tone, link, SHOWN("", 0, value_taking(VALUE_NAME, name)), SHOWN("", 0, AS_TIME(group.ns)),

@@ -22,7 +22,7 @@ static const double DARKEST_SHARE = 0.2;
 /* Where things are across the screen. The figures end before these columns; 0 for none. */
 struct map_layout {
     int rank_end, host_x, step_end, waits_end, last_end, cost_end, map_x, columns;
-    double darkest_ns;
+    double tallest_ns;
 };
 
 static const size_t *order_of(const struct view *view) {
@@ -100,9 +100,9 @@ static struct map_layout lay_out(const struct job *job, int width) {
                          ? (int)MIN((size_t)MAX(width - layout.map_x - 1, 0), WIDEST_STEP * job->step_count)
                          : 0;
     if ((size_t)layout.columns > job->step_count) layout.columns -= layout.columns % (int)job->step_count;
-    layout.darkest_ns = DARKEST_SHARE * (double)job->step_ns;
+    layout.tallest_ns = DARKEST_SHARE * (double)job->step_ns;
     for (size_t step = 0; job->lost_ns && step < job->step_count; step++)
-        layout.darkest_ns = MAX(layout.darkest_ns, (double)job->lost_ns[step]);
+        layout.tallest_ns = MAX(layout.tallest_ns, (double)job->lost_ns[step]);
     return layout;
 }
 
@@ -127,19 +127,18 @@ static int column_of(const struct job *job, size_t step, int columns) {
                                              : (int)(((step + 1) * (size_t)columns - 1) / job->step_count);
 }
 
-static void draw_shade(struct canvas line, int x, double share, bool is_late) {
-    static const wchar_t shades[] = L"░▒▓█";
-    const int levels = COUNT_OF(shades) - 1, level = CLAMP((int)(share * levels), 0, levels - 1);
-    canvas_put(line, x, 0, !is_late ? QUIET : STYLE(level ? INK_BAD : INK_WARNING),
-               is_late ? (uint32_t)shades[level] : L'·');
+static void draw_lateness(struct canvas line, int x, double share, bool is_late) {
+    static const wchar_t heights[] = L"▂▄▆█";
+    const int levels = COUNT_OF(heights) - 1, level = CLAMP((int)(share * levels), 0, levels - 1);
+    canvas_put(line, x, 0, !is_late ? QUIET : STYLE(INK_BAD), is_late ? (uint32_t)heights[level] : L'·');
 }
 
 static void draw_steps(struct canvas line, const struct job *job, const struct map_layout *layout,
                        const float *late_ns) {
     for (int column = 0; column < layout->columns; column++) {
         const float worst_ns = late_ns[worst_in(job, late_ns, column, layout->columns)];
-        draw_shade(line, layout->map_x + column, sqrt((double)worst_ns / layout->darkest_ns),
-                   worst_ns > (float)job->late_above_ns);
+        draw_lateness(line, layout->map_x + column, sqrt((double)worst_ns / layout->tallest_ns),
+                      worst_ns > (float)job->late_above_ns);
     }
 }
 
@@ -221,14 +220,14 @@ static void draw_all(struct canvas lines, const struct view *view, const struct 
         int64_t late_ns = 0;
         for (items_in(job->peers.count, column, columns, &from, &to); from < to; from++)
             late_ns = MAX(late_ns, job->peers.items[from].late_total_ns);
-        draw_shade(lines, layout->map_x + column, ratio(late_ns, most_ns), late_ns > 0);
+        draw_lateness(lines, layout->map_x + column, ratio(late_ns, most_ns), late_ns > 0);
     }
 }
 
 static void draw_legend(struct canvas line, const struct view *view) {
     if (!job_is_judged(view_ranks(view))) return;
     int x = canvas_text(line, 2, 0, QUIET, "Waits: time in communication   Last: how often it came last   ");
-    for (int level = 0; level < 4; level++) draw_shade(line, x++, level / 4.0, true);
+    for (int level = 0; level < 4; level++) draw_lateness(line, x++, level / 4.0, true);
     canvas_text(line, x, 0, QUIET, " how late");
 }
 
