@@ -5,9 +5,7 @@
 #include <string.h>
 
 #include "core/analysis/stacks/profile.h"
-#include "core/base/shares.h"
 #include "core/base/text.h"
-#include "core/diagnose/causes/steady_waits.h"
 
 /* A sentence may hold five names. */
 enum { NAME_CELLS = 44, FUNCTION_CELLS = 32, PLACES_LISTED = 6 };
@@ -119,8 +117,7 @@ static void add_work(struct buffer *text, const struct run *run, const struct ca
     }
 }
 
-/* "streamer", "4 threads" or "a worker process". */
-static struct short_name other_side(const struct run *run, const struct cause *cause, const struct hop *hop) {
+struct short_name cause_other_side(const struct run *run, const struct cause *cause, const struct hop *hop) {
     const struct track *tracks = run->trace->tracks.items;
     const bool abroad = tracks[hop->track].process != tracks[cause->place.example.track].process;
     struct short_name name = brief(abroad ? "a worker process" : thread_name(run, hop->track));
@@ -146,7 +143,7 @@ static void add_far_end(struct buffer *text, const struct cause *cause) {
 void cause_add_chain(struct buffer *text, const struct run *run, const struct cause *cause) {
     const struct hop *first = cause->chain.hops, *end = chain_end(&cause->chain);
     const bool on_gpu = run->trace->tracks.items[end->track].is_stream;
-    const struct short_name who = other_side(run, cause, first);
+    const struct short_name who = cause_other_side(run, cause, first);
     if (cause->chain.is_lock)
         buffer_printf(text, "a lock that %s hold%s", who.text, first->thread_count > 1 ? "" : "s");
     else if (first != end || (end->zone == NO_ID && !on_gpu))
@@ -160,7 +157,7 @@ void cause_add_chain(struct buffer *text, const struct run *run, const struct ca
     }
     if (first != end || (!cause->chain.is_lock && end->zone != NO_ID))
         buffer_printf(text, "%s%s%s", end->zone == NO_ID ? "" : brief(run_zone_name(run, end->zone)).text,
-                      end->zone == NO_ID ? "" : " on ", other_side(run, cause, end).text);
+                      end->zone == NO_ID ? "" : " on ", cause_other_side(run, cause, end).text);
     add_far_end(text, cause);
 }
 
@@ -193,7 +190,7 @@ static bool waits_for_loader(const struct run *run, const struct cause *cause) {
              known_name_find(QUEUE_PLACES, cause->hot_function.deep_call.file)));
 }
 
-static const char *verb_of(const struct run *run, const struct cause *cause) {
+const char *cause_verb(const struct run *run, const struct cause *cause) {
     static const char *const verbs[STATE_COUNT] = {[STATE_RUNNING] = "runs",
                                                    [STATE_GPU_WAIT] = "waits for the GPU",
                                                    [STATE_THREAD_WAIT] = "waits for another thread",
@@ -227,117 +224,11 @@ void cause_add_clause(struct buffer *text, const struct run *run, const struct c
     } else if (place->state == STATE_RUNNING) {
         add_work(text, run, cause);
     } else {
-        buffer_printf(text, "%s %s", name.text, verb_of(run, cause));
+        buffer_printf(text, "%s %s", name.text, cause_verb(run, cause));
         if (place->state == STATE_PREEMPTED)
             buffer_add(text, ", in a wait that was not recorded or for want of a core");
         add_calls(text, cause);
     }
-}
-
-/* Whether a function holds most of the place's time, and says more than the zone does. */
-static bool tells_function(const struct run *run, const struct cause *cause) {
-    const struct hot_function *hot = &cause->hot_function;
-    const uint32_t zone = cause->place.zone;
-    const bool has_own_zone =
-        zone != NO_ID && !zone_holds_frames(run, zone) && !trace_inferred(run->trace, zone);
-    return hot->is_collector || hot->is_import ||
-           (hot->count && hot->share >= CHIEF_SHARE && (hot->is_own || !has_own_zone));
-}
-
-/* The program's own function, and the library call under it. */
-static void headline_add_function(struct finding *finding, const struct hot_function *hot) {
-    if (hot->is_collector || hot->is_import) {
-        headline_add(finding, "%s", hot->is_collector ? "garbage collection" : "importing modules");
-        return;
-    }
-    const size_t last = hot->count - 1;
-    if (hot->is_callers_place && last)
-        headline_add(finding, "%s > ", NAMED(function_name(hot->functions[last - 1]).text));
-    headline_add(finding, "%s", NAMED(function_name(hot->functions[last]).text));
-    if (hot->call.function) headline_add(finding, " > %s", NAMED(function_name(hot->call.function).text));
-}
-
-/* Returns the share of the place's time that is in what it named. */
-static double headline_add_work(struct finding *finding, const struct run *run, const struct cause *cause) {
-    const uint32_t zone = cause->place.zone;
-    if (tells_function(run, cause)) {
-        headline_add_function(finding, &cause->hot_function);
-        return cause->hot_function.share;
-    }
-    headline_add(finding, "%s",
-                 zone == NO_ID ? place_name(run, zone).text : NAMED(place_name(run, zone).text));
-    return 1;
-}
-
-void headline_add_share(struct finding *finding, const struct run *run, const struct cause *chief) {
-    const double named = headline_add_work(finding, run, chief);
-    /* The figures give the whole place's share, and a second, smaller one would only puzzle. */
-    if (named < NEARLY_ALL) {
-        headline_add(finding, " takes the most time");
-        return;
-    }
-    headline_add(finding, " takes %s of %s",
-                 units_share(named * ratio(chief->place.ns, run_steady_waits(run)->whole_ns)).text,
-                 run_graph(run)->is_by_step ? in_words(run, "a frame") : "the time");
-}
-
-static void headline_add_chain(struct finding *finding, const struct run *run, const struct cause *cause,
-                               bool is_brief) {
-    const struct hop *first = cause->chain.hops, *end = chain_end(&cause->chain);
-    if (cause->chain.is_lock && is_brief)
-        headline_add(finding, "a lock");
-    else if (cause->chain.is_lock)
-        headline_add(finding, "a lock held by %s", NAMED(other_side(run, cause, first).text));
-    else if (run->trace->tracks.items[end->track].is_stream)
-        headline_add(finding, "the GPU");
-    else
-        headline_add(finding, "%s",
-                     NAMED(end->zone == NO_ID || end->zone == cause->place.zone
-                               ? other_side(run, cause, end).text
-                               : run_zone_name(run, end->zone)));
-}
-
-void headline_add_wait(struct finding *finding, const struct run *run, const struct cause *cause,
-                       bool is_brief) {
-    const struct place *place = &cause->place;
-    if (cause->crowd) {
-        headline_add(finding, "%zu threads share %s", cause->crowd, units_counted(cause->cores, "core").text);
-        return;
-    }
-    if (cause->hot_function.is_collector) {
-        headline_add(finding, "%s", is_brief ? "garbage collection" : "Garbage collection slows the loop");
-        return;
-    }
-    const bool is_thread = place->zone == NO_ID || place->state == STATE_GIL_WAIT || place->is_anywhere;
-    const struct hot_function *caller = &cause->hot_function;
-    const size_t own = caller->count - (caller->is_callers_place && caller->count > 1);
-    const bool is_inferred = place->zone == NO_ID || trace_inferred(run->trace, place->zone);
-    headline_add(finding, "%s ",
-                 NAMED(is_inferred && own && !place->is_anywhere
-                           ? function_name(caller->functions[own - 1]).text
-                       : is_thread ? thread_name(run, place->example.track)
-                                   : run_zone_name(run, place->zone)));
-    if (place->is_anywhere && place->state == STATE_PREEMPTED && run_states(run)->sees_thread_waits) {
-        headline_add(finding, "%s", is_brief ? "is preempted" : "loses its CPU to other work");
-    } else if (cause->chain.count && place->state != STATE_GIL_WAIT) {
-        headline_add(finding, "waits for ");
-        headline_add_chain(finding, run, cause, is_brief);
-    } else if ((place->state == STATE_IO || (place->state == STATE_SLEEP && !is_brief)) && cause->calls[0]) {
-        headline_add(finding, "%s in %s", verb_of(run, cause), NAMED(cause->calls[0]));
-    } else {
-        headline_add(finding, "%s", verb_of(run, cause));
-    }
-}
-
-void headline_add_cause(struct finding *finding, const struct run *run, const struct cause *cause) {
-    if (!cause || !cause->is_found) return;
-    const bool is_work = cause->place.state == STATE_RUNNING && !cause->chain.count && !cause->crowd;
-    if (is_work && cause->place.zone == NO_ID && !tells_function(run, cause)) return;
-    headline_add(finding, "%s", is_work ? ", in " : ": ");
-    if (is_work)
-        headline_add_work(finding, run, cause);
-    else
-        headline_add_wait(finding, run, cause, true);
 }
 
 /* A loader's batch comes from its worker through a pipe or a socket. */

@@ -17,14 +17,10 @@ void hot_function_add_words(struct buffer *text, const struct hot_function *hot_
 void cause_add_clause(struct buffer *text, const struct run *run, const struct cause *cause);
 /* What follows "waits for", of a cause that has a chain. */
 void cause_add_chain(struct buffer *text, const struct run *run, const struct cause *cause);
-
-/* "solve > dot takes 60 % of a step", of the chief cause among the steady waits, which is work. */
-void headline_add_share(struct finding *finding, const struct run *run, const struct cause *chief);
-/* "Scene waits for a lock held by streamer". A brief one follows other words. */
-void headline_add_wait(struct finding *finding, const struct run *run, const struct cause *cause,
-                       bool is_brief);
-/* Ends a headline with ", in dump_state" or ": Scene waits for a lock"; nothing if there is no cause. */
-void headline_add_cause(struct finding *finding, const struct run *run, const struct cause *cause);
+/* "streamer", "4 worker threads" or "a worker process". */
+struct short_name cause_other_side(const struct run *run, const struct cause *cause, const struct hop *hop);
+/* "sleeps", "waits for a lock". */
+const char *cause_verb(const struct run *run, const struct cause *cause);
 
 /* Gives a finding a link to the cause, advice, and the chain as evidence. */
 void cause_explain(struct finding *finding, const struct run *run, const struct cause *cause);

@@ -28,6 +28,12 @@ struct short_name headline_name(const char *name) {
     return marked;
 }
 
+bool headline_take_if_short(struct finding *finding, const char *clause) {
+    if (text_cells(clause) > HEADLINE_CELLS) return false;
+    headline_add(finding, NAME_MARK "%s" NAME_MARK, clause);
+    return true;
+}
+
 void figures_start(struct finding *finding, const struct buffer *text) {
     finding->figures_at = text->length;
 }

@@ -11,6 +11,8 @@ PRINTF_LIKE(2) void headline_add(struct finding *finding, const char *format, ..
 #define NAMED(name) headline_name(name).text
 struct short_name headline_name(const char *name);
 
+/* Makes a clean clause the headline, just as it is, if it fits. */
+bool headline_take_if_short(struct finding *finding, const char *clause);
 /* What is added to the text from here on is what the headline does not say: the finding's figures. */
 void figures_start(struct finding *finding, const struct buffer *text);
 

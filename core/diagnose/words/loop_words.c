@@ -4,6 +4,7 @@
 #include "core/base/shares.h"
 #include "core/diagnose/causes/steady_waits.h"
 #include "core/diagnose/rules.h"
+#include "core/diagnose/words/cause_headline.h"
 #include "core/diagnose/words/cause_words.h"
 
 enum { PLACES_NAMED = 3 };

@@ -5,6 +5,7 @@
 #include "core/base/shares.h"
 #include "core/base/text.h"
 #include "core/diagnose/rules.h"
+#include "core/diagnose/words/cause_headline.h"
 #include "core/diagnose/words/cause_words.h"
 
 enum { FILE_CELLS = 32, MOST_LISTED = 6, RANKS_LISTED = 8 };

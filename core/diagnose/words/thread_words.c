@@ -6,6 +6,7 @@
 #include "core/base/text.h"
 #include "core/diagnose/causes/steady_waits.h"
 #include "core/diagnose/rules.h"
+#include "core/diagnose/words/cause_headline.h"
 #include "core/diagnose/words/cause_words.h"
 
 /* `is_said`: the headline has all of the text so far. */
@@ -50,11 +51,8 @@ void tell_wait(struct buffer *text, const struct inquiry *inquiry, struct findin
         buffer_add(text, "The profiler's Python sampler takes the GIL, again and again");
     } else {
         cause_add_clause(text, inquiry->run, grounds->cause);
-        is_said = text_cells(text->text) <= HEADLINE_CELLS;
-        if (is_said)
-            headline_add(finding, "%s", NAMED(text->text));
-        else
-            headline_add_wait(finding, inquiry->run, grounds->cause, false);
+        is_said = headline_take_if_short(finding, text->text);
+        if (!is_said) headline_add_wait(finding, inquiry->run, grounds->cause, false);
     }
     add_cost(text, inquiry->run, finding, is_said);
     explain_wait(finding, inquiry->run);
