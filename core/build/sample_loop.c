@@ -265,7 +265,7 @@ static bool is_better(const struct call_tree *tree, const struct source_loop *so
     return !has_steps(tree, source, sparse, gate) || updates_weights(tree, sparse);
 }
 
-static struct sample_loop choose_loop(const struct loop_evidence *evidence, const struct source_loop *source,
+static struct sample_loop choose_loop(const struct loop_evidence *evidence, struct source_loop *source,
                                       const struct gates *gates, const struct gate *gate) {
     struct visits visits = {0};
     if (gate) gates_list_visits(gates, gate, &visits);

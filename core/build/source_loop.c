@@ -1,207 +1,169 @@
 #include "core/build/source_loop.h"
 
-#include <ctype.h>
 #include <string.h>
 
 #include "core/base/text.h"
+#include "core/build/script_count.h"
+#include "core/build/script_names.h"
 #include "core/knowledge/knowledge.h"
-#include "core/model/source.h"
 
-enum { MOST_TURNS = 1000000000 };
-#define WORD_LETTERS "ABCDEFGHIJKLMNOPQRSTUVWXYZ_0123456789abcdefghijklmnopqrstuvwxyz"
-#define CONSTANT_LETTERS "ABCDEFGHIJKLMNOPQRSTUVWXYZ_0123456789"
-
-struct script_line {
-    const char *code; /* without its indent and its comment */
-    size_t indent;
+/* A walk down the busiest lines. */
+struct descent {
+    const struct call_tree *tree;
+    const struct capture *capture;
+    size_t depth;
+    const char *file; /* of the script */
+    struct script script;
+    const struct statement *callers[MOST_BUSIEST]; /* in that script */
+    size_t caller_count;
+    bool runs_once; /* the call at this depth: in the program, and below the loop in each of its turns */
+    struct source_loop loop;
 };
 
-/* By line number, from 1. */
-NAMED_ARRAY(script, struct script_line);
-
-/* Cuts the text up. A # in a string also ends its line, which loses nothing that is looked for. */
-static struct script script_of(const struct source *source) {
-    struct script script = {0};
-    ARRAY_PUSH(script, (struct script_line){"", 0});
-    for (size_t i = 0; i < source->lines.count; i++) {
-        char *line = source->text + (source->lines.items[i] - source->text);
-        const size_t indent = strspn(line, " ");
-        size_t length = strcspn(line, "#");
-        while (length > indent && line[length - 1] == ' ') length--;
-        line[length] = 0;
-        ARRAY_PUSH(script, (struct script_line){line + indent, indent});
-    }
-    return script;
+static const struct tree_line *line_at(const struct descent *descent, size_t depth) {
+    return &descent->tree->lines.items[descent->tree->busiest[depth]];
 }
 
-/* The first use of a whole word, or NULL. */
-static const char *find_word(const char *code, const char *word, size_t length) {
-    for (const char *at = code; *at; at += MAX(strspn(at, WORD_LETTERS), 1))
-        if (strspn(at, WORD_LETTERS) == length && !strncmp(at, word, length)) return at;
+static const struct statement *find_statement(struct descent *descent) {
+    const struct tree_line *line = line_at(descent, descent->depth);
+    const char *file = call_tree_file(descent->tree, line->call);
+    if (!descent->file || strcmp(file, descent->file) != 0) {
+        struct source source;
+        source_read_unchanged(&source, descent->capture, file);
+        script_free(&descent->script);
+        script_read(&descent->script, &source);
+        source_free(&source);
+        descent->file = file;
+        descent->caller_count = 0;
+    }
+    return script_at_line(&descent->script, line->number);
+}
+
+/* The name of the function that the busiest line calls, unless that is a library's. */
+static struct code own_callee(const struct descent *descent, size_t depth) {
+    const struct call_tree *tree = descent->tree;
+    return depth + 1 < tree->busiest_count &&
+                   !(call_tree_traits(tree, line_at(descent, depth + 1)->call) & CODE_LIBRARY)
+               ? code_of(call_tree_name(tree, line_at(descent, depth + 1)->call))
+               : (struct code){0};
+}
+
+static size_t count_comprehensions(const struct statement *statement) {
+    return code_count(statement->code, code_of("for")) - statement_is(statement, "for");
+}
+
+/* Whether one run of the statement may make its busiest call more than once. */
+static bool may_call_again(const struct descent *descent, const struct statement *statement) {
+    const struct code code = statement->code, callee = own_callee(descent, descent->depth);
+    return count_comprehensions(statement) || code_has(code, "map") || code_has(code, "lambda") ||
+           statement_is(statement, "while") || (code_find(code, callee) && !script_call_in(code, callee).at);
+}
+
+/* Whether the work is that of the statement's own loop: in the generator that a `for` draws on, or in the
+ * elements of a comprehension. Else it may be what makes their items, before the first turn. */
+static bool works_in_turns(const struct descent *descent, const struct statement *statement) {
+    struct code callee = own_callee(descent, descent->depth);
+    if (statement_is(statement, "for")) {
+        const struct statement *function = script_function(&descent->script, callee, false);
+        return function && script_count_uses(function, code_of("yield")) &&
+               !code_has(statement->code, "list") && !code_has(statement->code, "sorted");
+    }
+    if (count_comprehensions(statement) != 1 || statement->end > statement + 1) return false;
+    const char *use = code_find(statement->code, callee);
+    return code_is(callee, "<listcomp>") || code_is(callee, "<dictcomp>") || code_is(callee, "<genexpr>") ||
+           (use && use < code_find(statement->code, code_of("for")));
+}
+
+/* What follows the script in the recorded command, or NULL if that does not name it. */
+static const char *script_arguments(const struct descent *descent) {
+    const char *name = text_base_name(descent->file), *command = descent->capture->command;
+    for (struct code words = command ? code_of(command) : (struct code){0}; words.at;) {
+        const struct code word = code_take(&words, " ");
+        const char *base = word.end;
+        while (base > word.at && base[-1] != '/') base--;
+        if (code_is((struct code){base, word.end}, name)) return word.end;
+    }
     return NULL;
 }
 
-static bool has_word(const char *code, const char *word) {
-    return find_word(code, word, strlen(word)) != NULL;
+static size_t count_turns(const struct descent *descent, const struct statement *loop) {
+    const struct script_run run = {&descent->script, script_arguments(descent), descent->callers,
+                                   descent->caller_count};
+    return descent->runs_once && !script_count_uses(loop, code_of("yield")) ? script_count_turns(&run, loop)
+                                                                            : 0;
 }
 
-/* The line that closes a header's brackets may be no further in than the header. */
-static bool begins_statement(const struct script_line *line) {
-    return *line->code && !strchr(")]}", *line->code);
+/* The outermost loop around a statement that is inside `outer`, or anywhere if that is NULL. */
+static const struct statement *outermost_loop(const struct statement *statement,
+                                              const struct statement *outer) {
+    const struct statement *found = NULL;
+    while (statement != outer && (statement = statement_loop(statement)) != outer) found = statement;
+    return found;
 }
 
-/* The header of the innermost loop around a line, in the same function; or 0. */
-static uint32_t loop_around(const struct script *script, uint32_t number) {
-    for (size_t indent = script->items[number].indent; indent && --number;) {
-        const struct script_line *line = &script->items[number];
-        if (!begins_statement(line) || line->indent >= indent) continue;
-        if (text_starts_with(line->code, "for ") || text_starts_with(line->code, "while ")) return number;
-        if (has_word(line->code, "def")) break;
-        indent = line->indent;
-    }
-    return 0;
-}
-
-static struct line_range block_of(const struct script *script, uint32_t header) {
-    uint32_t end = header + 1;
-    while (end < script->count && (!begins_statement(&script->items[end]) ||
-                                   script->items[end].indent > script->items[header].indent))
-        end++;
-    return (struct line_range){header, end - 1};
-}
-
-static bool skip(const char **at, const char *text) {
-    *at += strspn(*at, " ");
-    if (!text_starts_with(*at, text)) return false;
-    *at += strlen(text);
-    return true;
-}
-
-static bool read_digits(const char **at, int64_t *value) {
-    *at += strspn(*at, " ");
-    if (!isdigit((unsigned char)**at)) return false;
-    for (*value = 0; (isdigit((unsigned char)**at) || **at == '_') && *value <= MOST_TURNS; ++*at)
-        if (**at != '_') *value = *value * 10 + **at - '0';
-    return *value <= MOST_TURNS;
-}
-
-/* Of `N = 80`, or of `WIDTH, N = 64, 80`, where `name` points into the line. */
-static bool read_assigned(const char *code, const char *name, int64_t *value) {
-    const char *at = code + strspn(code, WORD_LETTERS ", ");
-    if (!skip(&at, "=")) return false;
-    for (; code < name; code++) {
-        if (*code != ',') continue;
-        at += strcspn(at, ",([{\"'");
-        if (!skip(&at, ",")) return false;
-    }
-    return read_digits(&at, value) && (skip(&at, ",") || !*at);
-}
-
-/* A number, or a name in capitals that is set to one at the top level and nowhere else. */
-static bool read_term(const struct script *script, const char **at, int64_t *value) {
-    if (read_digits(at, value)) return true;
-    const size_t length = strspn(*at, CONSTANT_LETTERS);
-    size_t settings = 0;
-    bool is_known = false;
-    for (const struct script_line *line = script->items; length && line < ARRAY_END(*script); line++) {
-        const char *name = find_word(line->code, *at, length);
-        if (!name || name >= line->code + strspn(line->code, WORD_LETTERS ", ") || !strchr(name, '=') ||
-            line->code[strspn(line->code, WORD_LETTERS ", +-*/:")] != '=')
-            continue;
-        settings++;
-        is_known = !line->indent && read_assigned(line->code, name, value);
-    }
-    *at += length;
-    return settings == 1 && is_known;
-}
-
-static bool read_sum(const struct script *script, const char **at, int64_t *value) {
-    int64_t more = 0;
-    if (!read_term(script, at, value) || (skip(at, "+") && !read_term(script, at, &more))) return false;
-    *value += more;
-    return true;
-}
-
-/* The length of `range(...)`, which is skipped; else 0. */
-static size_t read_range(const struct script *script, const char **at) {
-    int64_t from = 0, to = 0, step = 1;
-    if (!(skip(at, "range(") || skip(at, "trange(")) || !read_sum(script, at, &to)) return 0;
-    if (skip(at, ",")) {
-        from = to;
-        if (!read_sum(script, at, &to) || (skip(at, ",") && !read_sum(script, at, &step))) return 0;
-    }
-    return skip(at, ")") && step && to > from ? (size_t)((to - from + step - 1) / step) : 0;
-}
-
-/* The length of `[... for i in range(...)]`; else 0. */
-static size_t read_comprehension(const struct script *script, const char *at) {
-    if (!skip(&at, "[")) return 0;
-    for (int depth = 0; *at && depth >= 0 && (depth || !text_starts_with(at, " for ")); at++)
-        depth += (strchr("([{", *at) != NULL) - (strchr(")]}", *at) != NULL);
-    if (!skip(&at, "for ") || !(at = strstr(at, " in ")) || !skip(&at, "in")) return 0;
-    const size_t length = read_range(script, &at);
-    return skip(&at, "]") && !*at ? length : 0;
-}
-
-/* The length of a list that one comprehension makes, and that only the loop's header uses; else 0. */
-static size_t read_list(const struct script *script, const char *header, const char **at) {
-    const size_t length = strspn(*at, WORD_LETTERS);
-    size_t uses = 0, items = 0;
-    for (const struct script_line *line = script->items; length && line < ARRAY_END(*script); line++) {
-        const char *name = line->code == header ? NULL : find_word(line->code, *at, length);
-        if (!name) continue;
-        const char *value = name + length;
-        items = name == line->code && skip(&value, "=") ? read_comprehension(script, value) : 0;
-        uses++;
-    }
-    *at += length;
-    return uses == 1 ? items : 0;
-}
-
-/* Of a `for` over either, with or without a progress bar; else 0. */
-static size_t count_turns(const struct script *script, const char *header) {
-    const char *at = strstr(header, " in ");
-    if (!text_starts_with(header, "for ") || !at || !skip(&at, "in")) return 0;
-    skip(&at, "tqdm.");
-    const bool is_wrapped = skip(&at, "tqdm(") || skip(&at, "enumerate(");
-    at += strspn(at, " ");
-    const size_t turns =
-        at[strspn(at, WORD_LETTERS)] == '(' ? read_range(script, &at) : read_list(script, header, &at);
-    return (is_wrapped ? skip(&at, ")") || skip(&at, ",") : skip(&at, ":")) ? turns : 0;
-}
-
-static bool may_end_early(const struct script *script, struct line_range lines) {
-    for (uint32_t number = lines.first; number <= lines.last; number++) {
-        const char *code = script->items[number].code;
-        if (has_word(code, "return") || has_word(code, "raise") || has_word(code, "exit") ||
-            has_word(code, "yield") ||
-            (has_word(code, "break") && loop_around(script, number) == lines.first))
+static bool is_guarded(const struct statement *statement) {
+    for (const struct statement *header = statement->parent; header; header = header->parent)
+        if (statement_is(header, "try") && header->end < header->scope->end &&
+            statement_is(header->end, "except"))
             return true;
-    }
     return false;
 }
 
-static bool has_comprehension(const struct script *script, uint32_t number) {
-    return has_word(script->items[number].code, "for") &&
-           !text_starts_with(script->items[number].code, "for ");
+/* Takes the outermost loop around the statement, or the statement itself if it is a counted loop. */
+static const struct statement *take_loop(struct descent *descent, const struct statement *statement) {
+    const struct statement *header = outermost_loop(statement, NULL);
+    const size_t turns =
+        header || works_in_turns(descent, statement) ? count_turns(descent, header ? header : statement) : 0;
+    if (!header && !turns) return NULL;
+    if (!header) header = statement;
+    struct source_loop *loop = &descent->loop;
+    loop->call = line_at(descent, descent->depth)->call;
+    loop->depth = descent->depth;
+    loop->lines = statement_block(header);
+    loop->header_end = header == statement ? 0 : header->lines.last;
+    loop->turns = turns;
+    loop->is_epochs = known_name_find(EPOCH_WORDS, header->code.at) != NULL;
+    descent->runs_once = true;
+    return header;
 }
 
-/* Takes the outermost loop around the line, if there is one. */
-static void take_loop(struct source_loop *loop, const struct script *script,
-                      const struct tree_line *busiest) {
-    uint32_t outer = 0, inner = 0;
-    for (uint32_t header = busiest->number; (header = loop_around(script, header)); outer = header)
-        inner = outer;
-    if (!outer) return;
-    const char *header = script->items[outer].code;
-    *loop = (struct source_loop){.call = busiest->call,
-                                 .lines = block_of(script, outer),
-                                 .inner = inner ? block_of(script, inner)
-                                                : (struct line_range){busiest->number, busiest->number},
-                                 .has_inner_loop = inner || has_comprehension(script, busiest->number),
-                                 .calls_once = !inner && !has_comprehension(script, busiest->number),
-                                 .is_epochs = known_name_find(EPOCH_WORDS, header) != NULL};
-    if (!may_end_early(script, loop->lines)) loop->turns = count_turns(script, header);
+/* Of a statement in the loop, or in a function that it calls; `header` is NULL for those. */
+static void enter_loop(struct descent *descent, const struct statement *statement,
+                       const struct statement *header) {
+    struct source_loop *loop = &descent->loop;
+    const struct statement *inner = outermost_loop(statement, header),
+                           *block = header ? header : statement->scope;
+    const struct line_range lines = inner ? statement_block(inner) : statement->lines;
+    if (header) loop->inner = lines;
+    if (descent->runs_once) {
+        loop->core = lines;
+        loop->core_depth = descent->depth;
+        loop->has_branch |= statement_holds(block, "if") || statement_holds(block, "except");
+    }
+    /* A comprehension that is the loop has a frame of its own on the same line, before Python 3.12. */
+    const bool is_loop =
+        loop->call != NO_ID && !loop->header_end && statement->lines.first == loop->lines.first;
+    loop->has_inner_loop |= inner || (!is_loop && count_comprehensions(statement));
+    descent->runs_once &=
+        is_loop ? !statement_is(statement, "for") : !inner && !may_call_again(descent, statement);
+}
+
+static void read_line(struct descent *descent) {
+    const unsigned traits = call_tree_traits(descent->tree, line_at(descent, descent->depth)->call);
+    const struct statement *statement = traits & CODE_LIBRARY ? NULL : find_statement(descent),
+                           *header = NULL;
+    if (!statement) {
+        descent->runs_once &= traits & CODE_LIBRARY && traits & CODE_LAUNCHER;
+    } else if (descent->loop.call != NO_ID) {
+        enter_loop(descent, statement, NULL);
+    } else {
+        descent->loop.is_guarded |= is_guarded(statement);
+        if ((header = take_loop(descent, statement)))
+            enter_loop(descent, statement, header);
+        else
+            descent->runs_once &= !may_call_again(descent, statement);
+        descent->callers[descent->caller_count++] = statement;
+    }
 }
 
 static bool is_in_loop(const struct call_tree *tree, const struct source_loop *loop, size_t sample) {
@@ -212,37 +174,21 @@ static bool is_in_loop(const struct call_tree *tree, const struct source_loop *l
            tree->lines.items[id].number <= loop->lines.last;
 }
 
-/* Returns whether what the line calls may be called again and again. */
-static bool read_line(struct source_loop *loop, const struct call_tree *tree, const struct capture *capture,
-                      const struct tree_line *line) {
-    const unsigned traits = call_tree_traits(tree, line->call);
-    if (traits & CODE_LIBRARY) return !(traits & CODE_LAUNCHER);
-    struct source source;
-    source_read_unchanged(&source, capture, call_tree_file(tree, line->call));
-    struct script script = script_of(&source);
-    const bool is_known = line->number && line->number < script.count;
-    const bool repeats =
-        is_known && (loop_around(&script, line->number) || has_comprehension(&script, line->number));
-    if (loop->call != NO_ID)
-        loop->has_inner_loop |= repeats;
-    else if (is_known)
-        take_loop(loop, &script, line);
-    const bool may_repeat = repeats || !is_known || has_word(script.items[line->number].code, "map");
-    free(script.items);
-    source_free(&source);
-    return may_repeat;
+static bool printed_traceback(const struct capture *capture) {
+    const struct output *output = capture_output(capture, &(struct task){0});
+    for (size_t i = 0; i < output->count; i++)
+        if (output->streams[i].text && strstr(output->streams[i].text, "Traceback (most recent call last)"))
+            return true;
+    return false;
 }
 
 struct source_loop source_loop_find(const struct call_tree *tree, const struct capture *capture) {
-    struct source_loop loop = {.call = NO_ID};
-    for (size_t depth = 0, runs_once = true; depth < tree->busiest_count && !loop.has_inner_loop; depth++) {
-        const bool was_outside = loop.call == NO_ID;
-        const bool may_repeat = read_line(&loop, tree, capture, &tree->lines.items[tree->busiest[depth]]);
-        if (was_outside) loop.depth = depth;
-        if (was_outside && !runs_once) loop.turns = 0;
-        runs_once &= !may_repeat;
-    }
-    if (loop.turns && (is_in_loop(tree, &loop, 0) || is_in_loop(tree, &loop, tree->count - 1)))
-        loop.turns = 0;
-    return loop;
+    struct descent descent = {.tree = tree, .capture = capture, .runs_once = true, .loop = {.call = NO_ID}};
+    struct source_loop *loop = &descent.loop;
+    for (; descent.depth < tree->busiest_count && !loop->has_inner_loop; descent.depth++) read_line(&descent);
+    script_free(&descent.script);
+    if (loop->turns &&
+        (is_in_loop(tree, loop, 0) || is_in_loop(tree, loop, tree->count - 1) || printed_traceback(capture)))
+        loop->turns = 0;
+    return *loop;
 }

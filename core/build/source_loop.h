@@ -3,21 +3,23 @@
 #pragma once
 
 #include "core/build/call_tree.h"
-#include "core/model/capture.h"
-
-struct line_range {
-    uint32_t first, last;
-};
+#include "core/build/script.h"
 
 struct source_loop {
     uint32_t call;           /* NO_ID if nothing is known */
     size_t depth;            /* of that call, among the tree's busiest lines */
     struct line_range lines; /* the header and the body */
+    uint32_t header_end;     /* the last line that may run before the first turn */
     struct line_range inner; /* the loop inside it that has the busiest line; else that line */
-    size_t turns;            /* if the text fixes them, and all were sampled; else 0 */
-    bool has_inner_loop;     /* around the busiest line, in this function or in one that it calls */
-    bool calls_once;         /* the busiest line is run once in a turn, and has no comprehension */
-    bool is_epochs;          /* by the words of its header */
+    /* The same in the deepest of the busiest calls that is made once in a turn. The samples cannot leave
+     * these lines and come back within one turn. */
+    struct line_range core;
+    size_t core_depth;
+    size_t turns;        /* if the text fixes them, and all were sampled; else 0 */
+    bool has_inner_loop; /* around the busiest line, in this function or in one that it calls */
+    bool has_branch;     /* on the way to the core, so that some lines may run in only some turns */
+    bool is_guarded;     /* by a `try`, so that an exception may have ended it without a trace */
+    bool is_epochs;      /* by the words of its header */
 };
 
 struct source_loop source_loop_find(const struct call_tree *tree, const struct capture *capture);

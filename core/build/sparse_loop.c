@@ -13,10 +13,9 @@ enum { BRIEF_SAMPLES = 2 };
  * of the busiest are left out of the core. */
 enum { MOST_CORES = 12, MOST_CALLS = 5, MOST_LEFT_OUT = 4 };
 enum { FEWEST_TURNS = 6, SHORTEST_TURN_SAMPLES = 4 };
-/* The script's word for the number of turns is taken only of a loop that the samples saw come round. */
+/* With fewer sightings than this, the loop was not seen to come round. */
 enum { FEWEST_SIGHTINGS = 2 };
-/* Its core may then have as little as this. */
-static const double STATED_CORE_SHARE = 0.4, NEARLY_ALL = 0.9;
+static const double NEARLY_ALL = 0.9;
 /* The logarithm of the odds that a period needs; less where the script or a gate shows that the sightings are
  * of a loop. */
 static const double CLEAR_EVIDENCE = 5, FAIR_EVIDENCE = 2;
@@ -299,66 +298,89 @@ static void try_levels(struct search *search) {
     }
 }
 
-static bool share_out(struct search *search, const struct level *level, struct line_range core) {
-    search->most_sightings = 2 * search->source->turns;
-    if (!list_sightings(search, level, core, STATED_CORE_SHARE) || search->sightings.count < FEWEST_SIGHTINGS)
-        return false;
+/* The sightings of the script's core are of separate turns. So there cannot be more of them than turns, and
+ * any clear period in them is the turn's: or a multiple, of a line under an `if`; or an inner loop's. */
+static bool agrees_with_script(struct search *search, const struct level *core) {
+    const struct source_loop *source = search->source;
+    search->most_sightings = (size_t)(SAME_LOOP_FACTOR * (double)source->turns);
+    if (!list_sightings(search, core, source->core, 0)) return false;
     list_gaps(search);
-    /* If nearly every turn was sighted, a long gap is a slow turn. */
-    if ((double)search->gaps.count >= NEARLY_ALL * (double)search->source->turns)
-        for (size_t i = 0; i < search->gaps.count; i++) search->gaps.items[i].turns = 1;
-    else
-        turns_share(search->gaps.items, search->gaps.count, search->source->turns);
-    search->best = loop_of_gaps(search, level);
-    return true;
+    if (turns_fit(search->gaps.items, search->gaps.count) < CLEAR_EVIDENCE) return true;
+    const size_t fitted = count_turns(&search->gaps);
+    return are_one_loop(fitted, source->turns) ||
+           (fitted > source->turns ? source->has_inner_loop : source->has_branch);
 }
 
-/* The core is the whole of the call that the loop's busiest line makes. */
-static bool share_out_by_callee(struct search *search, const struct level *level, size_t depth) {
-    const struct call_tree *tree = search->tree;
-    if (!search->source->calls_once || depth + 1 == tree->busiest_count) return false;
-    const struct tree_line *busiest = &tree->lines.items[tree->busiest[depth + 1]];
-    const struct level callee = {busiest, call_tree_numbers(tree, busiest->call), level->stretch};
-    const bool is_shared = share_out(search, &callee, (struct line_range){1, NO_ID - 1});
-    free(callee.numbers);
-    return is_shared;
+static void share_out(struct search *search, const struct level *core) {
+    const struct source_loop *source = search->source;
+    search->most_sightings = SIZE_MAX;
+    list_sightings(search, core, source->core, 0);
+    list_gaps(search);
+    const bool is_sighted = search->sightings.count >= FEWEST_SIGHTINGS;
+    if (!is_sighted && search->inner->count > 2 * source->turns) {
+        search->best = loop_of_inner(search->inner, source->turns);
+        return;
+    }
+    if (!is_sighted && source->is_guarded) return;
+    /* If nearly every turn was sighted, a long gap is a slow turn. */
+    if ((double)search->gaps.count >= NEARLY_ALL * (double)source->turns)
+        for (size_t i = 0; i < search->gaps.count; i++) search->gaps.items[i].turns = 1;
+    else
+        turns_share(search->gaps.items, search->gaps.count, source->turns);
+    search->best = loop_of_gaps(search, core);
 }
 
 /* With the number of turns known, all that is left is to place them, by the best clock that there is. */
-static void place_stated_turns(struct search *search, const struct level *level, size_t depth) {
+static void place_stated_turns(struct search *search, const struct level *level, const struct level *core) {
     const size_t turns = search->source->turns, inner_edges = search->inner->count;
+    search->sightings.count = 0;
     search->best = loop_of_ticks(search, level, turns);
     if (!search->best.edges.count && inner_edges > turns && (inner_edges - 1) % turns == 0)
         search->best = loop_of_inner(search->inner, turns);
     if (!search->best.edges.count) try_levels(search);
-    if (!search->best.edges.count && !share_out_by_callee(search, level, depth) &&
-        !share_out(search, level, search->source->inner) && inner_edges > 2 * turns)
-        search->best = loop_of_inner(search->inner, turns);
+    if (!search->best.edges.count) share_out(search, core);
+    search->best.call = search->source->call;
 }
 
-/* The loop that the script shows, without the help of any core. */
-static void try_source(struct search *search) {
+/* The samples of the script's loop, without a long start in which its header makes the items. */
+static struct level level_of_source(const struct search *search) {
     const struct source_loop *source = search->source;
-    const struct level level =
+    struct level level =
         level_at(search, &search->tree->lines.items[search->tree->busiest[source->depth]], source->lines);
-    search->span = span_of(search->tree, level.stretch);
+    size_t body = level.stretch.first;
+    while (body + 1 < level.stretch.end && number_at(search, &level, body) <= source->header_end) body++;
+    if ((body - level.stretch.first) * source->turns > level.stretch.end - body) level.stretch.first = body;
+    return level;
+}
+
+/* The loop that the script shows. False if the samples contradict its count. */
+static bool try_source(struct search *search) {
+    const struct source_loop *source = search->source;
+    const struct call_tree *tree = search->tree;
+    const struct level level = level_of_source(search);
+    bool agrees = true;
+    search->span = span_of(tree, level.stretch);
     search->sightings.count = 0;
     search->holder = source->call;
     if (source->turns && source->turns * SHORTEST_TURN_SAMPLES <= level.stretch.end - level.stretch.first) {
-        place_stated_turns(search, &level, source->depth);
-        search->best.call = source->call;
+        const struct tree_line *busiest = &tree->lines.items[tree->busiest[source->core_depth]];
+        const struct level core = {busiest, call_tree_numbers(tree, busiest->call), level.stretch};
+        if ((agrees = agrees_with_script(search, &core))) place_stated_turns(search, &level, &core);
+        free(core.numbers);
     } else if (!source->turns && source->has_inner_loop) {
         offer(search, loop_of_ticks(search, &level, 0), CLEAR_EVIDENCE);
     }
     free(level.numbers);
+    return agrees;
 }
 
-struct sample_loop sparse_loop_find(const struct loop_evidence *evidence, const struct source_loop *source,
+struct sample_loop sparse_loop_find(const struct loop_evidence *evidence, struct source_loop *source,
                                     const struct sample_indexes *inner) {
     struct search search = {
         .tree = evidence->tree, .ticks = evidence->ticks, .source = source, .inner = inner, .holder = NO_ID};
+    if (source->turns && !try_source(&search)) source->turns = 0;
     if (!source->turns) try_levels(&search);
-    if (source->call != NO_ID) try_source(&search);
+    if (!source->turns && source->call != NO_ID) try_source(&search);
     free(search.sightings.items);
     free(search.gaps.items);
     map_free(&search.tried);

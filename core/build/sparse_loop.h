@@ -8,8 +8,9 @@
 #include "core/build/source_loop.h"
 
 /* Without edges if the evidence cannot tell. `inner` is the edges of a loop that is known and is not the one
- * sought, and may be empty. O(samples) for each of a few cores. */
-struct sample_loop sparse_loop_find(const struct loop_evidence *evidence, const struct source_loop *source,
+ * sought, and may be empty. A count of the script's that the samples contradict is set to 0. O(samples) for
+ * each of a few cores. */
+struct sample_loop sparse_loop_find(const struct loop_evidence *evidence, struct source_loop *source,
                                     const struct sample_indexes *inner);
 /* Adds the turns that a gate missed, or takes the edges away if those cannot be counted. O(samples). */
 void sparse_loop_repair(const struct call_tree *tree, struct sample_loop *loop, size_t most_missed);
