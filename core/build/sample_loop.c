@@ -307,7 +307,8 @@ static bool has_one_root(const struct call_tree *tree) {
 struct sample_loop sample_loop_find(const struct loop_evidence *evidence) {
     const struct call_tree *tree = evidence->tree;
     const struct source_loop unknown = {.call = NO_ID};
-    struct source_loop source = evidence->is_minor ? unknown : source_loop_find(tree, evidence->capture);
+    struct source_loop source =
+        evidence->is_minor ? unknown : source_loop_find(tree, evidence->capture, evidence->ticks->exit_ns);
     /* So few turns are trials or epochs, and the steps are inside them. */
     if (source.turns && source.turns < STEPS_PER_EPOCH) source = unknown;
     struct gates gates;

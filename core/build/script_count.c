@@ -367,7 +367,7 @@ static struct value evaluate_library(struct site site, struct code callee, struc
         return (struct value){NUMBER_ARRAY, rows_of(site, size.at ? size : positional(arguments, 2))};
     if (code_is_among(name, "zeros ones empty rand randn random standard_normal") && is_member)
         return (struct value){NUMBER_ARRAY, rows_of(site, size.at ? size : first)};
-    if (code_is_among(name, "astype tolist copy") && is_member && !code_has(callee, "np")) {
+    if (code_is_among(name, "astype tolist copy") && is_member) {
         const struct value owner = evaluate(site, code_between(callee.at, name.at - 1));
         return code_is(name, "tolist") && owner.kind != NUMBER ? (struct value){LIST, owner.amount} : owner;
     }

@@ -182,13 +182,19 @@ static bool printed_traceback(const struct capture *capture) {
     return false;
 }
 
-struct source_loop source_loop_find(const struct call_tree *tree, const struct capture *capture) {
+struct source_loop source_loop_find(const struct call_tree *tree, const struct capture *capture,
+                                    int64_t exit_ns) {
     struct descent descent = {.tree = tree, .capture = capture, .runs_once = true, .loop = {.call = NO_ID}};
     struct source_loop *loop = &descent.loop;
     for (; descent.depth < tree->busiest_count && !loop->has_inner_loop; descent.depth++) read_line(&descent);
     script_free(&descent.script);
-    if (loop->turns &&
-        (is_in_loop(tree, loop, 0) || is_in_loop(tree, loop, tree->count - 1) || printed_traceback(capture)))
+    loop->is_flat = loop->call != NO_ID && !loop->has_inner_loop && !loop->has_branch;
+    for (size_t depth = loop->core_depth; depth < tree->busiest_count; depth++)
+        loop->is_flat &= !own_callee(&descent, depth).at;
+    /* The recording may have begun or ended in the loop, or the program may have died there. */
+    const bool exited = exit_ns > tree->samples[tree->count - 1].time_ns;
+    if (loop->turns && (is_in_loop(tree, loop, 0) || (is_in_loop(tree, loop, tree->count - 1) && !exited) ||
+                        printed_traceback(capture)))
         loop->turns = 0;
     return *loop;
 }

@@ -18,8 +18,11 @@ struct source_loop {
     size_t turns;        /* if the text fixes them, and all were sampled; else 0 */
     bool has_inner_loop; /* around the busiest line, in this function or in one that it calls */
     bool has_branch;     /* on the way to the core, so that some lines may run in only some turns */
+    bool is_flat;        /* it has neither, and none of the program's own calls is below the core */
     bool is_guarded;     /* by a `try`, so that an exception may have ended it without a trace */
     bool is_epochs;      /* by the words of its header */
 };
 
-struct source_loop source_loop_find(const struct call_tree *tree, const struct capture *capture);
+/* `exit_ns` is that of ticks.h. */
+struct source_loop source_loop_find(const struct call_tree *tree, const struct capture *capture,
+                                    int64_t exit_ns);

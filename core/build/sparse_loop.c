@@ -157,6 +157,7 @@ static struct sample_loop loop_of_ticks(const struct search *search, const struc
         .sightings = search->sightings.items,
         .sighting_count = search->sightings.count,
         .interval_ns = tree->interval_ns,
+        .is_flat = search->source->is_flat,
         .turns = turns};
     const struct times starts = ticks_find_turns(search->ticks, &question);
     struct sample_loop loop = {0};
@@ -191,7 +192,8 @@ static void offer(struct search *search, struct sample_loop loop, double evidenc
     const size_t count = loop.edges.count, best = search->best.edges.count;
     const bool is_better =
         count > FEWEST_TURNS &&
-        (!best || (are_one_loop(count, best) ? evidence > search->best_evidence : count < best));
+        (!best || (are_one_loop(count, best) || search->source->is_flat ? evidence > search->best_evidence
+                                                                        : count < best));
     free(is_better ? search->best.edges.items : loop.edges.items);
     if (!is_better) return;
     search->best = loop;

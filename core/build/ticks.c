@@ -12,21 +12,26 @@ static const double BESIDE = 0.75;
 /* This share of the sightings must be where a turn ends, and of the turns must be like the one before: within
  * this factor of its length. */
 static const double AGREEING_SHARE = 0.8, ALIKE_FACTOR = 2;
-/* The odds against chance that are needed of one call in each turn, and of some number of them. */
-static const double ODDS_OF_ONE = 10, ODDS_OF_SOME = 100;
+/* The odds against chance that are needed of one call in each turn, and of some number of them; more of
+ * that where the script shows no inner loop to make them. */
+static const double ODDS_OF_ONE = 10, ODDS_OF_SOME = 100, ODDS_OF_SOME_IF_FLAT = 1e4;
 
 void ticks_add(struct tick_lists *lists, const struct piece *piece, const struct pool *symbols) {
-    enum { PASSED_OVER = NO_ID - 1 };
+    enum { PASSED_OVER = NO_ID - 1, EXIT_CALL = NO_ID - 2 };
     for (size_t i = 0; group_kind(piece->group) == LANE_OS && i < piece->count; i++) {
         const struct record *call = &piece->records[i];
         uint32_t id = map_find(&lists->kinds, call->name);
         if (id == NO_ID) {
-            const struct known_name *known = known_name_find(OS_WAITS, pool_text(symbols, call->name));
+            const char *name = pool_text(symbols, call->name);
+            const struct known_name *known = known_name_find(OS_WAITS, name);
             const bool is_tick = known && (known->state == STATE_IO || known->state == STATE_SLEEP);
             id = map_find_or_add(&lists->kinds, call->name,
-                                 is_tick ? (uint32_t)lists->starts.count : PASSED_OVER);
+                                 known_name_find(EXIT_CALLS, name) ? EXIT_CALL
+                                 : is_tick                         ? (uint32_t)lists->starts.count
+                                                                   : PASSED_OVER);
             if (is_tick) ARRAY_PUSH(lists->starts, (struct times){0});
         }
+        if (id == EXIT_CALL) lists->exit_ns = MAX(lists->exit_ns, call->start_ns);
         if (id >= lists->starts.count) continue;
         ARRAY_PUSH(lists->starts.items[id], call->start_ns);
         ARRAY_PUSH(lists->ends, call->end_ns);
@@ -126,7 +131,8 @@ static struct times some_a_turn(const struct ticks *ticks) {
         for (size_t i = 0; i < tried; i++) agreeing += calls_before[i] % stride == first;
         if ((double)agreeing >= AGREEING_SHARE * (double)tried &&
             pow(share_before(ticks, first, stride),
-                is_whole ? -(double)agreeing - 1 : 1 - (double)agreeing) >= ODDS_OF_SOME)
+                is_whole ? -(double)agreeing - 1 : 1 - (double)agreeing) >=
+                (question->is_flat ? ODDS_OF_SOME_IF_FLAT : ODDS_OF_SOME))
             return every_turn(ticks, first, stride);
     }
     return (struct times){0};

@@ -11,6 +11,7 @@ struct tick_lists {
     ARRAY(struct times) starts; /* for each kind of call */
     struct times ends;          /* of all kinds */
     struct map kinds;           /* by symbol */
+    int64_t exit_ns;            /* when the last of the calls that Python makes at its exit began */
 };
 
 /* Adds a thread's piece of the builder, if it has calls that do I/O or sleep.  */
@@ -23,6 +24,7 @@ struct tick_question {
     const struct span *sightings;
     size_t sighting_count;
     int64_t interval_ns;
+    bool is_flat; /* the script shows no loop inside this one */
     size_t turns; /* if it is known; else 0 */
 };
 

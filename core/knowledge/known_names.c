@@ -194,6 +194,7 @@ const struct known_name KNOWN_NAMES[] = {
     {WRAPPER_FILES, "*decorators.py|*decorator.py|*contextlib.py|*/functools.py|<class *", EXACT},
     {PYTHON_JOINS, "wait|join|_wait_for_tstate_lock|select|poll|accept|_try_wait", EXACT},
     {WAITING_FILES, "*threading.py|*selectors.py|*socket.py|*connection.py|*subprocess.py", EXACT},
+        {EXIT_CALLS, "sigaction", EXACT},
     {EVENT_LOOPS, "serve_forever|run_forever|_run_once", EXACT},
     {RUNTIME_LIBRARIES, "libpython*|python3*|python", EXACT},
     {INTERPRETERS, "libpython*|python*", EXACT},

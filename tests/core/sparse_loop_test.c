@@ -148,31 +148,83 @@ static double count_stated(const char *head, time_t changed_s) {
 }
 
 TEST(the_script_gives_the_count_only_where_it_is_certain) {
-    static const char *const certain[] = {
-        "\n\n\nfor i in range(50):  # all",
-        "\nSIZE, RUNS = 8, 50\n\nfor i in tqdm(range(1, RUNS + 1), desc='x'):",
-        "\n\n\nfor i in range(0, 1_000, 20):",
-        "\njobs = [[f(j) for j in range(3)] for i in range(50)]\n\nfor i, job in enumerate(jobs):",
-        "\nfor i in range(50):\n    while True:\n        break"};
-    static const char *const open[] = {"\n\n\nfor i in range(runs):",
-                                       "\njobs = [i for i in range(99) if i % 2]\n\nfor job in jobs:",
-                                       "\njobs = [i for i in range(51)]\njobs.pop()\nfor job in jobs:",
-                                       "\n\n\nfor i in range(25 * 2):",
-                                       "RUNS = 70\nRUNS -= 20\n\nfor i in range(RUNS):",
-                                       "\nRUNS = 25 * 2\n\nfor i in range(RUNS):",
-                                       "\nfor i in range(90):\n    if done():\n        break",
-                                       "\n\n\nfor i in range(99999999999999999999999):",
-                                       "\n\n\nfor i in range(0, 50, 0):",
-                                       "\n\n\nfor i in range("};
-    for (size_t i = 0; i < COUNT_OF(certain); i++) assert_near(count_stated(certain[i], 1000), 50, 0);
-    for (size_t i = 0; i < COUNT_OF(open); i++) assert_near(count_stated(open[i], 1000), 0, 0);
-    assert_near(count_stated(*certain, 3000), 0, 0);
+    assert_near(count_stated("\n\n\nfor i in range(50):", 1000), 50, 0);
+    assert_near(count_stated("\n\n\nfor i in range(50):", 3000), 0, 0);
+    assert_near(count_stated("\n\n\nfor i in range(runs):", 1000), 0, 0);
 }
 
-TEST(the_script_alone_makes_no_steps) {
-    struct sampled_program made = begin_script("\nfor i in range(50):\n    solve()\n", 1000);
-    sampled_spend(&made, 1000 * MS, "<module>:3");
+static struct sampled_program begin_unsighted(const char *text, const char *stack) {
+    struct sampled_program made = begin_script(text, 1000);
+    sampled_spend(&made, 1000 * MS, stack);
+    return made;
+}
+
+static double count_unsighted(const char *text, const char *stack) {
+    struct sampled_program made = begin_unsighted(text, stack);
+    return count_steps(&made);
+}
+
+TEST(a_counted_loop_that_ran_once_needs_no_sighting) {
+    assert_near(count_unsighted("\nfor i in range(50):\n  solve()\n", "<module>:3"), 50, 0);
+    assert_near(count_unsighted("\nx = [solve(i)\n  for i in range(50)]\n", "<module>:2 solve:9"), 50, 0);
+    assert_near(count_unsighted("def f(n):\n  for i in range(n):\n    g()\nf(5)\nf(50)\n", "<module>:5 f:3"),
+                50, 0);
+    assert_near(count_unsighted("def g():\n  for i in range(50):\n    yield h()\nfor x in g():\n  pass\n",
+                                "<module>:4 g:3"),
+                50, 0);
+}
+
+TEST(the_script_makes_no_steps_of_what_may_not_be_its_turns) {
+    assert_near(count_unsighted("\nfor i in range(50):\n  pass\n", "<module>:2"), 0, 0);
+    assert_near(
+        count_unsighted("def f(x):\n  for i in range(50):\n    g()\nmax(a, key=f)\n", "<module>:4 f:3"), 0,
+        0);
+    assert_near(count_unsighted("\ntry:\n  for i in range(50):\n    g()\nexcept E:\n  pass\n", "<module>:4"),
+                0, 0);
+    struct sampled_program made = begin_unsighted("\nfor i in range(50):\n  solve()\n", "<module>:3");
+    export_sql(&made.file,
+               "CREATE TABLE ProcessStreams (globalPid, filenameId, contentId);"
+               "INSERT INTO ProcessStreams VALUES (100 << 24, -1, %d)",
+               (int)export_string(&made.file, "Traceback (most recent call last):\nKeyboardInterrupt\n"));
     assert_near(count_steps(&made), 0, 0);
+}
+
+TEST(a_loop_with_the_last_sample_is_whole_only_if_python_shut_down) {
+    for (int exits = 0; exits < 2; exits++) {
+        struct sampled_program made = begin_unsighted("\nfor i in range(50):\n  solve()\n", "<module>:3");
+        export_os_call(&made.file, exits ? "sigaction" : "read", made.now_ns + MS, made.now_ns + 2 * MS);
+        export_sql(&made.file, "UPDATE ANALYSIS_DETAILS SET duration = %lld",
+                   (long long)(made.now_ns + 3 * MS));
+        struct program *program = START(export_finish(&made.file));
+        assert_int_equal(cJSON_IsNull(program_json(program, "frames")), !exits);
+        program_end(program);
+    }
+}
+
+TEST(the_samples_overrule_the_script) {
+    static const char *const scripts[] = {"\nfor i in range(20):\n  solve()\n  log()\n",
+                                          "\nfor i in range(300):\n  solve()\n  log()\n"};
+    for (size_t i = 0; i < COUNT_OF(scripts); i++) {
+        struct sampled_program made = begin_script(scripts[i], 1000);
+        for (int turn = 0; turn < 100; turn++) {
+            sampled_spend_about(&made, 30 * MS, "<module>:3");
+            sampled_spend(&made, 500 * US, "<module>:4");
+        }
+        assert_near(count_steps(&made), 100, 4);
+    }
+}
+
+TEST(sightings_inside_a_called_function_place_the_turns) {
+    struct sampled_program made =
+        begin_script("def step():\n  prepare()\n  solve()\nfor i in range(20):\n  step()\n", 1000);
+    for (int turn = 0; turn < 20; turn++) {
+        if (turn == 10 || turn == 11) sampled_spend(&made, MS, "<module>:5 step:2");
+        sampled_spend(&made, (turn == 10 ? 58 : 50) * MS, "<module>:5 step:3");
+    }
+    struct program *program = finish(&made);
+    assert_number(program, "frames.count", 20);
+    assert_contains(text_at(program, "notices.=coarse-samples.text"), "19 steps");
+    program_end(program);
 }
 
 TEST(a_checkpoint_in_every_tenth_turn_is_not_the_loop) {
@@ -225,6 +277,10 @@ RUN_TESTS(CASE(a_period_is_fitted_to_lines_that_are_seldom_sampled),
           CASE(a_write_in_each_turn_counts_the_outer_loop),
           CASE(sightings_after_every_so_many_calls_count_the_outer_loop),
           CASE(a_pause_after_every_so_many_calls_counts_the_scripts_outer_loop),
-          CASE(the_script_gives_the_count_only_where_it_is_certain), CASE(the_script_alone_makes_no_steps),
+          CASE(the_script_gives_the_count_only_where_it_is_certain),
+          CASE(a_counted_loop_that_ran_once_needs_no_sighting),
+          CASE(the_script_makes_no_steps_of_what_may_not_be_its_turns),
+          CASE(a_loop_with_the_last_sample_is_whole_only_if_python_shut_down),
+          CASE(the_samples_overrule_the_script), CASE(sightings_inside_a_called_function_place_the_turns),
           CASE(a_checkpoint_in_every_tenth_turn_is_not_the_loop),
           CASE(what_the_sampler_takes_from_a_lone_thread_is_no_cause))

@@ -1,4 +1,5 @@
 /* The text and Markdown report of one run. */
+#include "core/analysis/frames/sampled_loop.h"
 #include "core/analysis/waits/waiting.h"
 #include "core/analysis/zones/python.h"
 #include "core/analysis/zones/zone_stats.h"
@@ -100,6 +101,8 @@ void sheet_add_marker(struct sheet *sheet, const struct run *run) {
         buffer_printf(&text, " of the marker %s", short_name(marker->name).text);
     if (marker->reason) buffer_printf(&text, ": %s", marker->reason);
     if (marker->runner_up) buffer_printf(&text, ". %s came close", short_name(marker->runner_up).text);
+    if (2 * marker_estimated_steps(run->trace, marker) > stats->end - stats->first)
+        buffer_add(&text, ". Most of their ends are estimated, so only the mean holds");
     buffer_add(&text, ".");
     sheet_bullet(sheet, TONE_PLAIN, (struct link){.kind = LINK_MARKER}, text.text);
     free(text.text);
