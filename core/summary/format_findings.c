@@ -69,8 +69,9 @@ static void code_headline(struct codec codec, struct finding *finding) {
         codec_kept_text(codec, "headline", &finding->headline, REQUIRED);
         codec_kept_text(codec, "figures", &finding->figures, REQUIRED);
     } else if (finding->text) {
-        finding->headline = headline_from_text(finding->text);
-        finding->figures = memory_string(strcmp(finding->headline, finding->text) ? finding->text : "");
+        finding->headline = codec_keep(codec, headline_from_text(finding->text));
+        finding->figures =
+            strcmp(finding->headline, finding->text) != 0 ? finding->text : strchr(finding->text, '\0');
     }
 }
 
