@@ -1,6 +1,7 @@
 #include "core/build/sampling.h"
 
 #include "core/base/sort.h"
+#include "core/build/late_samples.h"
 
 /* One thread's samples from one source. */
 static uint64_t series_of(const struct sample_record *sample) {
@@ -57,6 +58,8 @@ static void add_python_lane(const struct sample_record *samples, size_t count, i
 void sampling_add_lanes(struct sample_list *list, struct trace *trace, struct builder *builder) {
     sort_by_leading_time(list->items, list->count, sizeof *list->items);
     ARRAY_SORT(*list, item, series_of(item));
+    late_samples_move(list, trace);
+
     for (size_t from = 0, count = 0, most = 0; from < list->count; from += count) {
         const struct sample_record *samples = &list->items[from];
         count = sampling_series_length(list, from);

@@ -98,6 +98,7 @@ enum name_role {
     PYTHON_JOINS,        /* library functions that wait for other threads, processes or clients */
     WAITING_FILES,       /* the standard library's files of those */
     EVENT_LOOPS,         /* library functions whose loop turns whenever something arrives */
+    SCAN_FUNCTIONS,      /* the interpreter's own, for `in` on a sequence */
     EXIT_CALLS,          /* of the OS, which Python makes as it shuts down */
     TRAINING_FUNCTIONS,  /* their loop is one of steps */
     PREDICTION_WORDS,    /* between a few of the steps, such a function is an evaluation too */

@@ -195,6 +195,7 @@ const struct known_name KNOWN_NAMES[] = {
     {PYTHON_JOINS, "wait|join|_wait_for_tstate_lock|select|poll|accept|_try_wait", EXACT},
     {WAITING_FILES, "*threading.py|*selectors.py|*socket.py|*connection.py|*subprocess.py", EXACT},
         {EXIT_CALLS, "sigaction", EXACT},
+        {SCAN_FUNCTIONS, "list_contains*|tuplecontains*|tuple_contains*|deque_contains*", EXACT},
     {EVENT_LOOPS, "serve_forever|run_forever|_run_once", EXACT},
     {RUNTIME_LIBRARIES, "libpython*|python3*|python", EXACT},
     {INTERPRETERS, "libpython*|python*", EXACT},
