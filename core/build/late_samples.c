@@ -22,31 +22,39 @@ struct route {
     size_t count;
 };
 
-struct test_search {
-    const struct script *script;
-    struct route route, found;
-    size_t tests, searched;
-};
+NAMED_ARRAY(routes, struct route);
 
-static void find_tests(struct test_search *search, const struct statement *block,
-                       const struct statement *scope) {
-    const struct statement *module = search->script->statements.items;
-    const size_t depth = search->route.count++;
-    for (const struct statement *statement = block + (block == scope);
-         statement < block->end && search->searched++ < MOST_SEARCHED; statement++) {
-        if (statement->scope != scope || statement_is(statement, "def")) continue;
-        search->route.statements[depth] = statement;
-        if (code_count(statement->code, code_of("in")) > code_count(statement->code, code_of("for"))) {
-            search->found = search->route;
-            search->tests++;
-        }
-        for (const struct statement *callee = module; depth + 1 < MOST_NESTED && callee < module->end;
-             callee++)
-            if (statement_is(callee, "def") &&
-                script_call_in(statement->code, script_defined_name(callee)).at)
-                find_tests(search, callee, callee);
+/* Adds a route to each statement of a block, but for those of the functions that it defines. */
+static void add_block(struct routes *routes, struct route route, const struct statement *block,
+                      const struct statement *scope) {
+    route.count++;
+    for (const struct statement *statement = block; statement < block->end; statement++) {
+        route.statements[route.count - 1] = statement;
+        if (statement->scope == scope && !statement_is(statement, "def")) ARRAY_PUSH(*routes, route);
     }
-    search->route.count = depth;
+}
+
+/* Counts the tests in a block and in what it calls, and finds the last. SIZE_MAX if that is too much code. */
+static size_t find_tests(const struct script *script, const struct statement *block,
+                         const struct statement *scope, struct route *found) {
+    const struct statement *module = script->statements.items;
+    struct routes routes = {0};
+    size_t tests = 0;
+    add_block(&routes, (struct route){0}, block, scope);
+    for (size_t i = 0; i < routes.count && routes.count <= MOST_SEARCHED; i++) {
+        const struct route route = routes.items[i];
+        const struct code code = route.statements[route.count - 1]->code;
+        if (code_count(code, code_of("in")) > code_count(code, code_of("for"))) {
+            *found = route;
+            tests++;
+        }
+        for (const struct statement *callee = module; route.count < MOST_NESTED && callee < module->end;
+             callee++)
+            if (statement_is(callee, "def") && script_call_in(code, script_defined_name(callee)).at)
+                add_block(&routes, route, callee, callee);
+    }
+    free(routes.items);
+    return routes.count <= MOST_SEARCHED ? tests : SIZE_MAX;
 }
 
 /* The stack that a route from a level leads to. */
@@ -94,11 +102,10 @@ static uint32_t find_stack(struct stacks *stacks, const struct script *script, u
         if (stacks->functions.items[site->function].file != file || !block) break;
         if (statement_is(block, "def") && site->line == block->lines.first) continue;
         const bool is_loop = code_is_among(code_first_word(block->code), "for while");
-        struct test_search search = {.script = script};
-        find_tests(&search, block, is_loop ? block->scope : block);
-        if (search.tests == 1 && search.searched <= MOST_SEARCHED)
-            return add_route(stacks, level, &search.found);
-        if (search.tests || is_loop || !site->line) break;
+        struct route route = {0};
+        const size_t tests = find_tests(script, block, is_loop ? block->scope : block, &route);
+        if (tests == 1) return add_route(stacks, level, &route);
+        if (tests || is_loop || !site->line) break;
     }
     return stack;
 }
