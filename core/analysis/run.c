@@ -4,6 +4,7 @@
 
 #include "core/base/text.h"
 #include "core/base/units.h"
+#include "core/analysis/frames/sampled_loop.h"
 
 static bool has_steps(const struct run *run) {
     return run->marker.source != MARKER_PRESENT && run->marker.source != MARKER_FRAME_MARKS &&
@@ -61,6 +62,10 @@ uint32_t run_lead_track(const struct run *run) {
         best = MIN(best, id);
     }
     return best == NO_ID ? NO_ID : stand_in_for(run, best);
+}
+
+bool run_frames_are_estimated(const struct run *run) {
+    return 2 * marker_estimated_steps(run->trace, &run->marker) > run_frames(run)->count;
 }
 
 int64_t run_duration_ns(const struct run *run) {

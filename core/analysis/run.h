@@ -128,6 +128,8 @@ __attribute__((format_arg(2))) const char *in_words(const struct run *run, const
 bool run_is_marker(const struct run *run, uint32_t zone);
 /* The thread that the frames are on; without frames, the first main thread that counts. Or NO_ID. */
 uint32_t run_lead_track(const struct run *run);
+/* Whether most frames were placed between sightings, so that of all their figures only the mean holds. */
+bool run_frames_are_estimated(const struct run *run);
 /* The recorded duration, else up to the last event. */
 int64_t run_duration_ns(const struct run *run);
 /* "runtime", "frames 10-20", "1.5 s to 2.5 s", with the process and threads if they are chosen. */

@@ -21,6 +21,7 @@ static void code_loop(struct codec codec, struct loop_facts *loop) {
     const struct fixed_choices *choices = &codec.coding->summary->lender.choices;
     struct frame_stats *stats = &loop->stats;
     codec_flag(codec, "has_single_frames", &loop->has_single_frames);
+    if (codec.coding->version > 1) codec_flag(codec, "are_estimated", &loop->are_estimated);
     codec_count(codec, "before_scope", &stats->first);
     codec_count(codec, "to_end_of_scope", &stats->end);
     codec_check(codec, "before_scope", stats->first <= stats->end);

@@ -269,7 +269,19 @@ TEST(what_the_sampler_takes_from_a_lone_thread_is_no_cause) {
     program_end(program);
 }
 
-RUN_TESTS(CASE(a_period_is_fitted_to_lines_that_are_seldom_sampled),
+TEST(steps_that_were_not_seen_have_only_a_mean) {
+    struct sampled_program made = begin_unsighted("\nfor i in range(50):\n  solve()\n", "<module>:3");
+    struct program *program = finish(&made);
+    assert_near(number_at(program, "frames.mean_ms"), 20, 1);
+    assert_true(cJSON_IsNull(program_json(program, "frames.p95_ms")));
+    assert_true(cJSON_IsNull(program_json(program, "frames.step_max_ms")));
+    assert_lacks(program_report(program, REPORT_TEXT), "p95");
+    assert_lacks(program_press(program, ""), "p95");
+    assert_lacks(program->text, "Distribution");
+    program_end(program);
+}
+
+RUN_TESTS(CASE(steps_that_were_not_seen_have_only_a_mean), CASE(a_period_is_fitted_to_lines_that_are_seldom_sampled),
           CASE(the_fitted_period_follows_turns_that_grow),
           CASE(turns_that_begin_too_short_to_follow_are_still_counted),
           CASE(a_slow_turn_is_not_split_where_turns_are_seldom_missed),

@@ -130,7 +130,7 @@ static void draw_chart(const struct view *view, struct canvas canvas) {
                      ? string_printf("%zu-%zu selected: Enter",
                                      frames_number(run_frames(view->run), chart.selected_first),
                                      frames_number(run_frames(view->run), chart.selected_end - 1))
-                     : string_printf(in_words(view->run, "frames %zu-%zu"),
+                     : string_printf(run_frames_are_estimated(view->run) ? "%zu-%zu, estimated: only the mean holds" : in_words(view->run, "frames %zu-%zu"),
                                      frames_number(run_frames(view->run), chart.first),
                                      frames_number(run_frames(view->run), chart.end - 1));
     canvas_title(canvas_take_top(&canvas, 1), 0,

@@ -106,7 +106,11 @@ static void draw_rates(struct canvas line, const struct run *run) {
         x = draw_figure(line, x, "in flight", in_flight);
     }
     x = draw_figure(line, x, "mean", units_time(stats->lengths.mean_ns).text);
-    for (enum statistic p = STATISTIC_P50; run_frames(run)->count && p < STATISTIC_COUNT; p++)
+    if (run_frames_are_estimated(run)) {
+    canvas_text(line, x, 0, QUIET, in_words(run, "the samples do not show single frames"));
+    return;
+}
+for (enum statistic p = STATISTIC_P50; run_frames(run)->count && p < STATISTIC_COUNT; p++)
         x = draw_figure(line, x, statistic_name(p),
                         beside_mean(line, stats, frame_percentile_ns(run, p)).text);
     if (stats->lengths.max_ns >= 0)

@@ -1,5 +1,4 @@
 /* The words for when the loop is slow, for the time around it, and for a loop in which nothing is wrong. */
-#include "core/analysis/frames/sampled_loop.h"
 #include "core/analysis/waits/waiting.h"
 #include "core/base/shares.h"
 #include "core/diagnose/causes/steady_waits.h"
@@ -323,7 +322,7 @@ void tell_calm(struct buffer *text, const struct inquiry *inquiry, struct findin
     const struct run *run = inquiry->run;
     const struct frame_stats *stats = run_frame_stats(run);
     const struct figure median = units_time(stats->lengths.p50_ns);
-    if (2 * marker_estimated_steps(run->trace, &run->marker) > run_frames(run)->count)
+    if (run_frames_are_estimated(run))
         buffer_printf(text, in_words(run, "About %s a frame"), units_time(stats->lengths.mean_ns).text);
     else if (frame_stats_is_steady(stats))
         buffer_printf(text, in_words(run, "No hitches: a steady %s a frame"), median.text);

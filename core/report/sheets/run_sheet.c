@@ -1,5 +1,4 @@
 /* The text and Markdown report of one run. */
-#include "core/analysis/frames/sampled_loop.h"
 #include "core/analysis/waits/waiting.h"
 #include "core/analysis/zones/python.h"
 #include "core/analysis/zones/zone_stats.h"
@@ -49,9 +48,9 @@ static void add_frame_times(struct sheet *sheet, const struct run *run) {
         buffer_printf(&line, ", %.1f in flight (at most %zu)", frame_stats_in_flight(stats),
                       stats->most_in_flight);
     buffer_printf(&line, ": mean %s", units_time(stats->lengths.mean_ns).text);
-    for (enum statistic p = STATISTIC_P50; run_frames(run)->count && p < STATISTIC_COUNT; p++)
+    for (enum statistic p = STATISTIC_P50; frame_percentile_ns(run, STATISTIC_P50) >= 0 && p < STATISTIC_COUNT; p++)
         buffer_printf(&line, ", %s %s", statistic_name(p), units_time(frame_percentile_ns(run, p)).text);
-    if (stats->lengths.max_ns >= 0)
+    if (stats->lengths.max_ns >= 0 && !run_frames_are_estimated(run))
         buffer_printf(&line, ", min %s, max %s", units_time(stats->lengths.min_ns).text,
                       units_time(stats->lengths.max_ns).text);
     sheet_text(sheet, TONE_STRONG, "%s", line.text);
@@ -101,7 +100,7 @@ void sheet_add_marker(struct sheet *sheet, const struct run *run) {
         buffer_printf(&text, " of the marker %s", short_name(marker->name).text);
     if (marker->reason) buffer_printf(&text, ": %s", marker->reason);
     if (marker->runner_up) buffer_printf(&text, ". %s came close", short_name(marker->runner_up).text);
-    if (2 * marker_estimated_steps(run->trace, marker) > stats->end - stats->first)
+    if (run_frames_are_estimated(run))
         buffer_add(&text, ". Most of their ends are estimated, so only the mean holds");
     buffer_add(&text, ".");
     sheet_bullet(sheet, TONE_PLAIN, (struct link){.kind = LINK_MARKER}, text.text);
@@ -126,7 +125,7 @@ static void add_frames(struct sheet *sheet, const struct run *run) {
     if (run_splits_kinds(run)) sheet_add_step_kinds(sheet, run);
     for (enum step_kind kind = STEP_ANY; run_splits_kinds(run) && kind < STEP_KIND_COUNT; kind++)
         if (stats->kinds[kind].count > 1) add_histogram(sheet, run, kind);
-    if (!run_splits_kinds(run) && stats->runtime > 1) add_histogram(sheet, run, STEP_ANY);
+    if (!run_splits_kinds(run) && stats->runtime > 1 && !run_frames_are_estimated(run)) add_histogram(sheet, run, STEP_ANY);
     if (run_frames(run)->processes.count) sheet_add_process_frames(sheet, run);
 }
 

@@ -109,7 +109,7 @@ static void add_places(struct sheet *sheet, const struct run *run, const struct 
         for (size_t i = 0; i < paths[side]->places.count; i++) {
             char *label = path_place_label(run, &paths[side]->places.items[i]);
             const uint32_t id = pool_add_text(&labels, label);
-            if (id == changes.count)
+            if (id >= changes.count)
                 ARRAY_PUSH(changes, (struct place_change){.label = pool_text(&labels, id)});
             changes.items[id].ns[side] += paths[side]->places.items[i].ns;
             free(label);

@@ -24,7 +24,7 @@ static struct value in_flight(const struct frames *frames, size_t frame) {
 
 int64_t frame_percentile_ns(const struct run *run, enum statistic statistic) {
     const struct frame_stats *stats = run_frame_stats(run);
-    if (!stats->runtime || !trace_has(run->trace, HAS_EVENTS)) return -1;
+    if (!stats->runtime || !trace_has(run->trace, HAS_EVENTS) || run_frames_are_estimated(run)) return -1;
     return statistic == STATISTIC_P50   ? stats->lengths.p50_ns
            : statistic == STATISTIC_P95 ? stats->lengths.p95_ns
                                         : stats->lengths.p99_ns;
@@ -84,8 +84,10 @@ struct row step_kind_row(const struct run *run, enum step_kind kind) {
 }
 
 /* The plain keys are of the marker's own range, which in Kit's frame model is the same as the whole step. */
-struct row frame_stats_row(const struct frame_stats *stats, enum frame_model model, bool has_single_frames) {
-    const bool runs = stats->runtime > 0, has_spread = runs && has_single_frames;
+struct row frame_stats_row(const struct frame_stats *stats, enum frame_model model, bool has_single_frames,
+                           bool are_estimated) {
+    const bool runs = stats->runtime > 0, is_measured = runs && !are_estimated;
+    const bool has_spread = is_measured && has_single_frames;
     return ROW(
         KEYED("count", AS_COUNT(stats->end - stats->first)),
         KEYED("loading", known_if(has_single_frames, AS_COUNT(stats->loading))),
@@ -96,16 +98,16 @@ struct row frame_stats_row(const struct frame_stats *stats, enum frame_model mod
         KEYED("p50", known_if(has_spread, AS_TIME(stats->own.p50_ns))),
         KEYED("p95", known_if(has_spread, AS_TIME(stats->own.p95_ns))),
         KEYED("p99", known_if(has_spread, AS_TIME(stats->own.p99_ns))),
-        KEYED("min", known_if(runs && stats->own.min_ns >= 0, AS_TIME(stats->own.min_ns))),
-        KEYED("max", known_if(runs && stats->own.max_ns >= 0, AS_TIME(stats->own.max_ns))),
-        KEYED("stddev", known_if(runs && !isnan(stats->own.stddev_ns), AS_TIME(llround(stats->own.stddev_ns)))),
+        KEYED("min", known_if(is_measured && stats->own.min_ns >= 0, AS_TIME(stats->own.min_ns))),
+        KEYED("max", known_if(is_measured && stats->own.max_ns >= 0, AS_TIME(stats->own.max_ns))),
+        KEYED("stddev", known_if(is_measured && !isnan(stats->own.stddev_ns), AS_TIME(llround(stats->own.stddev_ns)))),
         KEYED("fps", known_if(stats->own.total_ns > 0, AS_REAL(VALUE_RATE, frame_stats_fps(stats)))),
-        KEYED("rate", known_if(has_spread, AS_REAL(VALUE_RATE, frame_stats_rate(stats, model)))),
+        KEYED("rate", known_if(runs && has_single_frames, AS_REAL(VALUE_RATE, frame_stats_rate(stats, model)))),
         KEYED("step_mean", known_if(runs, AS_TIME(stats->lengths.mean_ns))),
         KEYED("step_p50", known_if(has_spread, AS_TIME(stats->lengths.p50_ns))),
         KEYED("step_p95", known_if(has_spread, AS_TIME(stats->lengths.p95_ns))),
         KEYED("step_p99", known_if(has_spread, AS_TIME(stats->lengths.p99_ns))),
-        KEYED("step_max", known_if(runs && stats->lengths.max_ns >= 0, AS_TIME(stats->lengths.max_ns))),
+        KEYED("step_max", known_if(is_measured && stats->lengths.max_ns >= 0, AS_TIME(stats->lengths.max_ns))),
         KEYED("period", known_if(stats->periods > 0, AS_TIME(stats->period_ns))),
         KEYED("mean_in_flight", known_if(stats->most_in_flight > 0, AS_REAL(VALUE_REAL, frame_stats_in_flight(stats)))),
         KEYED("max_in_flight", known_if(stats->most_in_flight > 0, AS_COUNT(stats->most_in_flight))));
@@ -113,7 +115,7 @@ struct row frame_stats_row(const struct frame_stats *stats, enum frame_model mod
 
 struct row process_row(const struct run *run, const struct rank *process) {
     const struct frame_stats *stats = &process->loop.stats;
-    const bool runs = stats->runtime > 0, has_spread = runs && process->loop.has_single_frames;
+    const bool runs = stats->runtime > 0, has_spread = runs && process->loop.has_single_frames && !process->loop.are_estimated;
     const double rate = frame_stats_headline(stats, process->loop.frame_model);
     char *name = string_printf("%u%s", process->pid, process->pid == run_frames(run)->pid ? " (shown)" : "");
     int64_t slowest_ns = 0;
