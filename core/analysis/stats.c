@@ -1,10 +1,12 @@
 /* The lanes are cut into equal parts. One pass counts and sums self time; a second, knowing the counts, lays
- * each row's lengths side by side; the rest comes from those. */
+ * each row's lengths side by side; the rest comes from those. Where the lengths are many, the second pass is
+ * made twice, for half the rows each time. */
 #include "core/analysis/stats.h"
 
 #include "core/analysis/lengths.h"
 
 enum { RANGES_PER_PART = 16384, PARTS_PER_WORKER = 4, RANGES_PER_ROW_OF_A_PART = 12, ROW_TASKS = 512 };
+enum { MOST_LENGTHS_AT_ONCE = 1 << 23 };
 
 struct row_sums {
     int64_t count; /* after the first pass: where the part's next length goes */
@@ -22,6 +24,7 @@ struct collection {
     struct lengths lengths;
     atomic_bool *has_long; /* by row */
     size_t *row_starts;
+    size_t first_row, end_row; /* those whose lengths are being gathered */
 };
 
 typedef void lane_pass(const struct collection *collection, struct row_sums *tallies, const struct lane *lane,
@@ -92,10 +95,13 @@ static void gather_lane(const struct collection *collection, struct row_sums *ta
                         const struct lane *lane, struct scope_walk *walk) {
     const uint32_t *row_of = collection->request->row_of;
     const struct lengths lengths = collection->lengths;
+    const size_t first_row = collection->first_row, rows = collection->end_row - first_row,
+                 skipped = collection->row_starts[first_row];
     while (scope_walk_next(walk)) {
         for (size_t i = walk->from, end = walk->to; i < end; i++) {
             const uint32_t row = row_of ? row_of[lane->row[i]] : lane->name[i];
-            if (lengths_set(lengths, (size_t)tallies[row].count++, span_length(lane_span(lane, i))))
+            if (row - first_row < rows &&
+                lengths_set(lengths, (size_t)tallies[row].count++ - skipped, span_length(lane_span(lane, i))))
                 collection->has_long[row] = true;
         }
     }
@@ -129,8 +135,7 @@ static void gather_part(void *collection, size_t part, size_t worker) {
     pass_over_part(collection, part, gather_lane);
 }
 
-/* Returns how many ranges are in scope. */
-static size_t add_up_parts(struct collection *collection) {
+static void add_up_parts(struct collection *collection) {
     const size_t row_count = collection->request->row_count;
     size_t at = 0;
     for (size_t id = 0; id < row_count; id++) {
@@ -150,13 +155,14 @@ static size_t add_up_parts(struct collection *collection) {
         }
         at += (size_t)row->count;
     }
-    return at;
+    collection->row_starts[row_count] = at;
 }
 
 static void describe(const struct collection *collection, size_t id) {
     struct stats *row = &collection->rows[id];
     const struct length_figures figures = lengths_describe(lengths_slice(
-        collection->lengths, collection->row_starts[id], (size_t)row->count, collection->has_long[id]));
+        collection->lengths, collection->row_starts[id] - collection->row_starts[collection->first_row],
+        (size_t)row->count, collection->has_long[id]));
     row->total_ns = figures.total_ns;
     row->min_ns = figures.min_ns;
     row->max_ns = figures.max_ns;
@@ -172,9 +178,23 @@ static void prepare_lengths(void *collection, size_t from, size_t to) {
 static void describe_rows(void *context, size_t task, size_t worker) {
     (void)worker;
     const struct collection *collection = context;
-    const size_t row_count = collection->request->row_count;
-    for (size_t id = row_count * task / ROW_TASKS; id < row_count * (task + 1) / ROW_TASKS; id++)
+    const size_t first = collection->first_row, rows = collection->end_row - first;
+    for (size_t id = first + rows * task / ROW_TASKS; id < first + rows * (task + 1) / ROW_TASKS; id++)
         if (collection->rows[id].count) describe(collection, id);
+}
+
+static bool describe_lengths(struct collection *collection, size_t first_row, size_t end_row,
+                             struct task *task) {
+    const size_t count = collection->row_starts[end_row] - collection->row_starts[first_row];
+    if (!count) return true;
+    collection->first_row = first_row;
+    collection->end_row = end_row;
+    collection->lengths = lengths_make(count);
+    const bool done = task_run_slices(task, count, prepare_lengths, collection) &&
+                      task_run(task, collection->part_count, gather_part, collection) &&
+                      task_run(task, ROW_TASKS, describe_rows, collection);
+    lengths_free(&collection->lengths);
+    return done;
 }
 
 static bool collect(struct collection *collection, struct task *task) {
@@ -185,13 +205,15 @@ static bool collect(struct collection *collection, struct task *task) {
     const size_t wanted = MIN(task_workers(task) * PARTS_PER_WORKER, total / RANGES_PER_PART + 1);
     collection->part_count = MIN(wanted, affordable);
     collection->tallies = memory_zeroed(collection->part_count * row_count, sizeof *collection->tallies);
-    collection->row_starts = memory_alloc(row_count, sizeof *collection->row_starts);
+    collection->row_starts = memory_alloc(row_count + 1, sizeof *collection->row_starts);
     if (!task_run(task, collection->part_count, count_part, collection)) return false;
-    collection->lengths = lengths_make(add_up_parts(collection));
+    add_up_parts(collection);
     collection->has_long = memory_zeroed(row_count, sizeof *collection->has_long);
-    return task_run_slices(task, collection->lengths.count, prepare_lengths, collection) &&
-           task_run(task, collection->part_count, gather_part, collection) &&
-           task_run(task, ROW_TASKS, describe_rows, collection);
+    const size_t *starts = collection->row_starts, count = starts[row_count];
+    size_t middle = 0;
+    while (count > MOST_LENGTHS_AT_ONCE && starts[middle] + starts[middle + 1] < count) middle++;
+    return describe_lengths(collection, 0, middle, task) &&
+           describe_lengths(collection, middle, row_count, task);
 }
 
 struct stats *stats_collect(const struct stats_request *request, struct task *task) {
@@ -211,7 +233,7 @@ struct stats *stats_collect(const struct stats_request *request, struct task *ta
     free(collection.lanes.items);
     free(collection.lane_ends.items);
     free(collection.tallies);
-    lengths_free(&collection.lengths);
+
     free(collection.has_long);
     free(collection.row_starts);
     if (done) return collection.rows;

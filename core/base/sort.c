@@ -15,14 +15,18 @@ static void insertion_sort(struct keyed *items, size_t count) {
     }
 }
 
+static void sizes_to_starts(size_t sizes[DIGITS]) {
+    for (size_t digit = 0, sum = 0; digit < DIGITS; digit++) {
+        const size_t size = sizes[digit];
+        sizes[digit] = sum;
+        sum += size;
+    }
+}
+
 static void distribute(const struct keyed *from, struct keyed *to, size_t count, int shift) {
     size_t next[DIGITS] = {0};
     for (size_t i = 0; i < count; i++) next[from[i].key >> shift & (DIGITS - 1)]++;
-    for (size_t digit = 0, sum = 0; digit < DIGITS; digit++) {
-        const size_t size = next[digit];
-        next[digit] = sum;
-        sum += size;
-    }
+    sizes_to_starts(next);
     for (size_t i = 0; i < count; i++) to[next[from[i].key >> shift & (DIGITS - 1)]++] = from[i];
 }
 
@@ -48,6 +52,33 @@ void sort_keyed(struct keyed *items, size_t count) {
         to = emptied;
     }
     if (from != items) memcpy(items, from, count * sizeof *items);
+    free(spare);
+}
+
+static void distribute_numbers(const int64_t *from, int64_t *to, size_t count, int shift) {
+    size_t next[DIGITS] = {0};
+    for (size_t i = 0; i < count; i++) next[key_rising(from[i]) >> shift & (DIGITS - 1)]++;
+    sizes_to_starts(next);
+    for (size_t i = 0; i < count; i++) to[next[key_rising(from[i]) >> shift & (DIGITS - 1)]++] = from[i];
+}
+
+void sort_numbers(int64_t *numbers, size_t count) {
+    if (count < FEW) {
+        sort_by_leading_time(numbers, count, sizeof *numbers);
+        return;
+    }
+    uint64_t varying = 0;
+    for (size_t i = 1; i < count; i++) varying |= (uint64_t)(numbers[i] ^ numbers[0]);
+    int64_t *spare = memory_alloc_bulk(count, sizeof *spare), *from = numbers, *to = spare;
+    while (varying) {
+        const int shift = __builtin_ctzll(varying);
+        distribute_numbers(from, to, count, shift);
+        varying &= ~((uint64_t)(DIGITS - 1) << shift);
+        int64_t *emptied = from;
+        from = to;
+        to = emptied;
+    }
+    if (from != numbers) memcpy(numbers, from, count * sizeof *numbers);
     free(spare);
 }
 

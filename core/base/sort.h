@@ -19,6 +19,9 @@ static inline uint64_t key_falling(int64_t number) {
 /* Stable, by key. O(n). */
 void sort_keyed(struct keyed *items, size_t count);
 
+/* Rising. O(n), with room for one copy. */
+void sort_numbers(int64_t *numbers, size_t count);
+
 /* qsort_r that accepts an empty array. */
 void sort_with(void *items, size_t count, size_t size, int (*compare)(const void *, const void *, void *),
                const void *context);

@@ -14,9 +14,9 @@ static bool is_in_place(const struct node *node, struct subject place) {
 }
 
 /* The frame of the stretch that a node of the lead thread is in, or that launched GPU work; else its count.
- */
+ * `*cursor` keeps the last answer, which the next is mostly near. */
 static size_t frame_of(const struct run *run, const struct graph *graph, const struct stretch *stretch,
-                       const struct node *node) {
+                       const struct node *node, size_t *cursor) {
     const struct cuda_call *call = node->call == NO_ID ? NULL : &run->trace->gpu.calls.items[node->call];
     const bool is_launched =
         node_is(node, NODE_ON_GPU) && call &&
@@ -26,8 +26,9 @@ static size_t frame_of(const struct run *run, const struct graph *graph, const s
     if (time_ns < stretch->span.start_ns) return stretch->frame_count;
     const size_t first = stretch->first_frame,
                  end = MIN(first + stretch->frame_count + 1, run_frames(run)->count);
-    return MIN(search_at_least(run_frames(run)->start_ns, first, end, time_ns + 1) - 1 - first,
-               stretch->frame_count);
+    const int64_t *starts_ns = run_frames(run)->start_ns;
+    const size_t from = starts_ns[first + *cursor] <= time_ns ? first + *cursor : first;
+    return *cursor = MIN(search_ahead(starts_ns, from, end, time_ns + 1) - 1 - first, stretch->frame_count);
 }
 
 /* A longer wait for the GPU goes only as far as the frame, or the one before, launched more work than usual.
@@ -78,8 +79,9 @@ static int64_t trim_stretch(struct trimming *trimming, const struct stretch *str
     const uint32_t first = stretch_lead(graph, stretch)->first,
                    end = graph->strands.items[stretch->end_strand - 1].end;
     struct frame_work *frames = memory_zeroed(stretch->frame_count + 1, sizeof *frames);
+    size_t cursor = 0;
     for (const struct node *node = &graph->nodes.items[first]; node < &graph->nodes.items[end]; node++) {
-        struct frame_work *frame = &frames[frame_of(trimming->run, graph, stretch, node)];
+        struct frame_work *frame = &frames[frame_of(trimming->run, graph, stretch, node, &cursor)];
         if (node_is(node, NODE_ON_GPU)) frame->launched_ns += span_length(node_own_span(node));
         if (node_is(node, NODE_ON_GPU) || !is_in_place(node, trimming->place)) continue;
         frame->in_place_ns += span_length(node_span(node));
@@ -99,7 +101,7 @@ static int64_t trim_stretch(struct trimming *trimming, const struct stretch *str
     }
     for (uint32_t id = first; id < end; id++) {
         const struct node *node = &graph->nodes.items[id];
-        const size_t at = frame_of(trimming->run, graph, stretch, node);
+        const size_t at = frame_of(trimming->run, graph, stretch, node, &cursor);
         if (at == stretch->frame_count ||
             (!node_is(node, NODE_ON_GPU) && !is_in_place(node, trimming->place)))
             continue;

@@ -30,13 +30,11 @@ static void take_columns(struct codec codec, struct frames *frames, struct frame
     frames->start_ns = columns.pauses_ns;
     frames->own_end_ns = columns.lengths_ns;
     frames->end_ns = columns.tails_ns;
-    frames->ranges = codec_allocate(codec, frames->count, sizeof *frames->ranges);
-    frames->by_length = codec_allocate(codec, frames->count, sizeof *frames->by_length);
+
     for (size_t i = 0; i < frames->count && codec_has_read(codec); i++) {
         frames->start_ns[i] += i ? frames->end_ns[i - 1] : 0;
         frames->own_end_ns[i] += frames->start_ns[i];
         frames->end_ns[i] += frames->own_end_ns[i];
-        frames->ranges[i] = NO_RANGE;
 
         codec_check(codec, "pauses_ns",
                     frames->start_ns[i] >= (i ? frames->start_ns[i - 1] : -LIMIT_TIME_NS) &&
@@ -47,7 +45,7 @@ static void take_columns(struct codec codec, struct frames *frames, struct frame
         codec_add_length(codec, "queued_ns", llabs(frames->queued_ns[i]));
     }
     if (!codec_has_read(codec)) return;
-    frames_sort(frames);
+    frames_measure(frames);
     codec_keep(codec, frames->sorted_ends_ns);
     frames->whole = frames_describe(frames, &(struct limit){0});
     codec_check(codec, "warm_up", frames->whole.runtime > 0);
@@ -85,10 +83,8 @@ static void code_times(struct codec codec, struct frames *frames) {
         codec_column(codec, "queued_ns", &frames->queued_ns, frames->count, -LIMIT_TIME_NS, LIMIT_TIME_NS);
         codec_length(codec, "drain_ns", &frames->drain_ns);
     }
-    /* Sorting them by length takes a second copy. */
-    codec_spend(codec, frames->count,
-                sizeof *frames->ranges + 2 * sizeof *frames->by_length +
-                    (frames->overlap ? sizeof(int64_t) : 0));
+    /* Sorting them by length takes two copies. */
+    codec_spend(codec, frames->count, 2 * sizeof(struct keyed) + (frames->overlap ? sizeof(int64_t) : 0));
     if (codec_has_read(codec)) take_columns(codec, frames, columns);
     if (!codec_writes(codec)) return;
     free(columns.pauses_ns);

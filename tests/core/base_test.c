@@ -27,6 +27,10 @@ TEST(sorting_and_selecting_equal_qsort) {
         qsort(plain, count, sizeof *plain, compare_keyed);
         assert_memory_equal(fast, plain, count * sizeof *fast);
         for (size_t i = 0; i < count; i++) sorted[i] = (int64_t)plain[i].key;
+        static int64_t signed_values[MOST];
+        for (size_t i = 0; i < count; i++) signed_values[i] = values[i] - spread / 2;
+        sort_numbers(signed_values, count);
+        for (size_t i = 0; i < count; i++) assert_int_equal(signed_values[i], sorted[i] - spread / 2);
         const size_t rank = (size_t)random_below(&seed, (int64_t)count);
         assert_int_equal(select_rank(values, count, rank, 0, spread), sorted[rank]);
         size_t first = 0;

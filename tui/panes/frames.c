@@ -66,14 +66,14 @@ static void list_frames(const struct run *run, const struct list_order *listing,
     for (size_t i = 0; by_gpu && i < frames->count; i++)
         by_gpu[i] = (struct keyed){(uint64_t)gpu_busy_ns(run, i), i};
     if (by_gpu) sort_keyed(by_gpu, frames->count);
-    const struct keyed *rising = by_gpu ? by_gpu : frames->by_length;
+    struct keyed *rising = by_gpu || listing->sort == BY_NUMBER ? by_gpu : frames_by_length(frames);
     cache->rows.count = 0;
     for (size_t i = 0; i < frames->count; i++) {
         const size_t at = (listing->sort == BY_NUMBER) == listing->reversed ? frames->count - 1 - i : i;
-        const size_t frame = listing->sort == BY_NUMBER ? at : rising[at].value;
+        const size_t frame = rising ? rising[at].value : at;
         if (is_listed(run, listing, frame)) ARRAY_PUSH(cache->rows, (uint32_t)frame);
     }
-    free(by_gpu);
+    free(rising);
     cache->listed = true;
     cache->listing = *listing;
 }
@@ -353,7 +353,7 @@ static bool enter(const struct view *view) {
         state->focus = FOCUS_CAUSES;
         state->causes.row = (size_t)(causes_chief(view->run, &cache->causes) - cache->causes.items);
     } else if (state->focus == FOCUS_LIST) {
-        const struct range_ref range = run_frames(view->run)->ranges[*view->frame];
+        const struct range_ref range = frames_range(run_frames(view->run), view->run->trace, *view->frame);
         view_follow(view, link_to_event(range));
     } else {
         return false;

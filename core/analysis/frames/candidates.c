@@ -194,8 +194,27 @@ static void settle_nesting(struct detection *detection) {
     }
 }
 
-static bool is_member(const struct detection *detection, uint32_t group, uint32_t zone) {
-    return zone == group || detection->group_of[zone] == group;
+/* Moves `*index` along the lane until it is past `most` ranges of the group. Returns how many it passed. */
+static size_t pass_members(const struct detection *detection, uint32_t group, const struct lane *lane,
+                           size_t *index, size_t most) {
+    size_t passed = 0, at = *index;
+    if (group < pool_count(&detection->trace->zones))
+        for (; at < lane->count && passed < most; at++) passed += lane->name[at] == group;
+    else
+        for (; at < lane->count && passed < most; at++)
+            passed += detection->group_of[lane->name[at]] == group;
+    *index = at;
+    return passed;
+}
+
+/* The ranges of other groups from the first of the lane's `members` until `end_ns`. */
+static size_t count_others(const struct detection *detection, uint32_t group, const struct lane *lane,
+                           size_t members, int64_t end_ns) {
+    size_t from = 0;
+    if (!pass_members(detection, group, lane, &from, 1)) return 0;
+    size_t to = search_at_least(lane->start_ns, from, lane->count, end_ns);
+    const size_t between = to - from;
+    return between - (members - 1 - pass_members(detection, group, lane, &to, members));
 }
 
 /* What its ranges are like, and what lies between them. Returns false if they are no loop after all. */
@@ -206,19 +225,16 @@ static bool examine(const struct detection *detection, uint32_t group, struct ca
     const size_t stride = candidate->count / RANGES_SAMPLED + 1;
     ARRAY(int64_t) lengths_ns = {0};
     int64_t sampled_ns = 0;
-    size_t seen = 0, others = 0, launches = 0, child = 0;
-    for (size_t i = 0; i < lane->count; i++) {
-        const struct span range = lane_span(lane, i);
-        if (!is_member(detection, group, lane->name[i])) {
-            others += seen && range.start_ns < candidate->span.end_ns;
-            continue;
-        }
-        if (seen++ != lengths_ns.count * stride) continue;
+    size_t seen = 0, launches = 0, child = 0;
+    for (size_t after = 0, wanted = 1;
+         (seen += pass_members(detection, group, lane, &after, wanted - seen)) == wanted; wanted += stride) {
+        const struct span range = lane_span(lane, after - 1);
         ARRAY_PUSH(lengths_ns, span_length(range));
         sampled_ns += span_length(range);
         candidate->has_children |= children && children_length_ns(children, &child, range);
         launches += launched_within(&track->launched, range);
     }
+    const size_t others = count_others(detection, group, lane, seen, candidate->span.end_ns);
     const double even_share =
         ratio(select_median(lengths_ns.items, lengths_ns.count) * (int64_t)lengths_ns.count, sampled_ns);
     const bool named = known_name_find(TURN_WORDS, candidate->name);

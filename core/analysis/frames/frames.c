@@ -11,26 +11,36 @@ const char *step_kind_name(enum step_kind kind) {
     return names[kind];
 }
 
-static void find_kind_medians(struct frames *frames) {
-    size_t counts[STEP_KIND_COUNT] = {0}, seen[STEP_KIND_COUNT] = {0};
-    for (size_t i = 0; i < frames->count; i++) counts[frames->kinds[i]]++;
-    for (const struct keyed *frame = frames->by_length; frame < frames->by_length + frames->count; frame++) {
-        const enum step_kind kind = frames_kind(frames, frame->value);
-        if (seen[kind]++ == counts[kind] / 2) frames->kind_median_ns[kind] = (int64_t)frame->key;
-    }
-    for (enum step_kind kind = STEP_ANY; kind < STEP_KIND_COUNT; kind++)
-        if (counts[kind] >= counts[frames->main_kind]) frames->main_kind = kind;
+/* Returns how many frames are of the kind. */
+static size_t find_median(const struct frames *frames, enum step_kind kind, int64_t *median_ns) {
+    int64_t *lengths_ns = memory_alloc_bulk(frames->count, sizeof *lengths_ns);
+    size_t count = 0;
+    for (size_t i = 0; i < frames->count; i++)
+        if (kind == STEP_ANY || frames->kinds[i] == kind) lengths_ns[count++] = frames_length_ns(frames, i);
+    *median_ns = select_median(lengths_ns, count);
+    free(lengths_ns);
+    return count;
 }
 
-void frames_sort(struct frames *frames) {
-    for (size_t i = 0; i < frames->count; i++)
-        frames->by_length[i] = (struct keyed){(uint64_t)frames_length_ns(frames, i), i};
-    sort_keyed(frames->by_length, frames->count);
-    frames->median_ns = (int64_t)frames->by_length[frames->count / 2].key;
-    if (frames->kinds) find_kind_medians(frames);
+void frames_measure(struct frames *frames) {
+    find_median(frames, STEP_ANY, &frames->median_ns);
+    size_t most = 0;
+    for (enum step_kind kind = STEP_ANY + 1; frames->kinds && kind < STEP_KIND_COUNT; kind++) {
+        const size_t count = find_median(frames, kind, &frames->kind_median_ns[kind]);
+        if (count >= most) frames->main_kind = kind;
+        most = MAX(most, count);
+    }
     if (!frames->overlap) return;
     frames->sorted_ends_ns = memory_copy(frames->end_ns, frames->count, sizeof *frames->end_ns);
-    sort_by_leading_time(frames->sorted_ends_ns, frames->count, sizeof *frames->end_ns);
+    sort_numbers(frames->sorted_ends_ns, frames->count);
+}
+
+struct keyed *frames_by_length(const struct frames *frames) {
+    struct keyed *rising = memory_alloc_bulk(frames->count, sizeof *rising);
+    for (size_t i = 0; i < frames->count; i++)
+        rising[i] = (struct keyed){(uint64_t)frames_length_ns(frames, i), i};
+    sort_keyed(rising, frames->count);
+    return rising;
 }
 
 size_t frames_numbered(const struct frames *frames, int64_t number) {
@@ -60,10 +70,6 @@ size_t frames_at(const struct frames *frames, int64_t time_ns) {
     return frames->start_ns[index] <= time_ns && time_ns < frames->end_ns[index] ? index : frames->count;
 }
 
-static bool is_described(const struct frame_stats *stats, size_t frame) {
-    return frame >= stats->first && frame < stats->end;
-}
-
 size_t frames_typical(const struct frames *frames, const struct frame_stats *stats) {
     for (size_t i = stats->first; i < stats->end; i++)
         if (frames_length_ns(frames, i) == stats->lengths.p50_ns && !frames_is_loading(frames, i)) return i;
@@ -78,29 +84,41 @@ size_t frames_typical_of(const struct frames *frames, enum step_kind kind) {
 
 size_t *frames_hitches(const struct frames *frames, const struct frame_stats *stats, size_t most,
                        size_t *count) {
-    most = MIN(most, stats->hitch_count);
-    size_t *hitches = memory_alloc(most, sizeof *hitches);
-    *count = 0;
-    for (size_t i = frames->count; i > 0 && *count < most; i--) {
-        const size_t frame = frames->by_length[i - 1].value;
-        if (is_described(stats, frame) && frames_is_hitch(frames, frame)) hitches[(*count)++] = frame;
-    }
+    ARRAY(struct keyed) rising = {0};
+    for (size_t i = stats->first; i < stats->end && rising.count < stats->hitch_count; i++)
+        if (frames_is_hitch(frames, i))
+            ARRAY_PUSH(rising, (struct keyed){(uint64_t)frames_length_ns(frames, i), i});
+    sort_keyed(rising.items, rising.count);
+    *count = MIN(most, rising.count);
+    size_t *hitches = memory_alloc(*count, sizeof *hitches);
+    for (size_t i = 0; i < *count; i++) hitches[i] = rising.items[rising.count - 1 - i].value;
+    free(rising.items);
     return hitches;
 }
 
+enum measured { RUNTIME_FRAMES, RUNTIME_MARKERS, LOADING_FRAMES };
+
+/* Of the described frames of a kind. Returns how many there are. */
+static size_t sort_lengths(const struct frames *frames, const struct frame_stats *stats, enum step_kind kind,
+                           enum measured what, int64_t *lengths_ns) {
+    size_t count = 0;
+    for (size_t i = stats->first; i < stats->end; i++)
+        if ((stats->loading && frames_is_loading(frames, i)) == (what == LOADING_FRAMES) &&
+            (kind == STEP_ANY || frames->kinds[i] == kind))
+            lengths_ns[count++] = what == RUNTIME_MARKERS ? frames->own_end_ns[i] - frames->start_ns[i]
+                                                          : frames_length_ns(frames, i);
+    sort_numbers(lengths_ns, count);
+    return count;
+}
+
 int64_t *frames_sorted_lengths(const struct frames *frames, const struct frame_stats *stats) {
-    size_t next_of_kind[STEP_KIND_COUNT], count = stats->end - stats->first;
-    for (enum step_kind kind = STEP_ANY; kind < STEP_KIND_COUNT; count += stats->kinds[kind++].count)
-        next_of_kind[kind] = count;
-    int64_t *lengths_ns = memory_alloc(count, sizeof *lengths_ns);
-    for (size_t i = 0, runtime = 0, loading = stats->runtime; i < frames->count; i++) {
-        const size_t frame = frames->by_length[i].value;
-        if (!is_described(stats, frame)) continue;
-        const bool is_loading = frames_would_load(frames, frame, (int64_t)frames->by_length[i].key);
-        lengths_ns[is_loading ? loading++ : runtime++] = (int64_t)frames->by_length[i].key;
-        if (frames->kinds && !is_loading)
-            lengths_ns[next_of_kind[frames->kinds[frame]]++] = (int64_t)frames->by_length[i].key;
-    }
+    int64_t *lengths_ns = memory_alloc_bulk(stats->end - stats->first + (frames->kinds ? stats->runtime : 0),
+                                            sizeof *lengths_ns);
+    size_t count = sort_lengths(frames, stats, STEP_ANY, RUNTIME_FRAMES, lengths_ns);
+    count += sort_lengths(frames, stats, STEP_ANY, LOADING_FRAMES, lengths_ns + count);
+    for (enum step_kind kind = STEP_ANY; kind < STEP_KIND_COUNT; kind++)
+        if (stats->kinds[kind].count)
+            count += sort_lengths(frames, stats, kind, RUNTIME_FRAMES, lengths_ns + count);
     return lengths_ns;
 }
 
@@ -116,44 +134,25 @@ static void find_limited(const struct frames *frames, const struct limit *limit,
     }
 }
 
-static bool is_counted(const struct frames *frames, const struct frame_stats *stats, size_t frame,
-                       enum step_kind kind) {
-    return is_described(stats, frame) && !(stats->loading && frames_is_loading(frames, frame)) &&
-           (kind == STEP_ANY || frames->kinds[frame] == kind);
-}
-
-/* `rising` has every frame, keyed by the length to describe. */
 static struct length_stats describe_lengths(const struct frames *frames, const struct frame_stats *stats,
-                                            const struct keyed *rising, enum step_kind kind) {
-    const size_t count = kind == STEP_ANY ? stats->runtime : stats->kinds[kind].count;
-    struct length_stats lengths = {0};
-    for (size_t i = 0, rank = 0; rank < count; i++) {
-        if (!is_counted(frames, stats, rising[i].value, kind)) continue;
-        const int64_t length_ns = lengths.max_ns = (int64_t)rising[i].key;
-        lengths.total_ns += length_ns;
-        if (rank == 0) lengths.min_ns = length_ns;
-        if (rank == count / 2) lengths.p50_ns = length_ns;
-        if (rank == count * 95 / 100) lengths.p95_ns = length_ns;
-        if (rank == count * 99 / 100) lengths.p99_ns = length_ns;
-        rank++;
-    }
+                                            enum step_kind kind, enum measured what) {
+    if (!stats->runtime) return (struct length_stats){0};
+    int64_t *rising_ns = memory_alloc_bulk(stats->runtime, sizeof *rising_ns);
+    const size_t count = sort_lengths(frames, stats, kind, what, rising_ns);
+    struct length_stats lengths = {.min_ns = rising_ns[0],
+                                   .p50_ns = rising_ns[count / 2],
+                                   .p95_ns = rising_ns[count * 95 / 100],
+                                   .p99_ns = rising_ns[count * 99 / 100],
+                                   .max_ns = rising_ns[count - 1]};
+    for (size_t i = 0; i < count; i++) lengths.total_ns += rising_ns[i];
     lengths.mean_ns = mean_of(lengths.total_ns, (int64_t)count);
     double squares = 0;
-    for (size_t i = 0; i < frames->count; i++) {
-        const double off_ns = (double)((int64_t)rising[i].key - lengths.mean_ns);
-        if (is_counted(frames, stats, rising[i].value, kind)) squares += off_ns * off_ns;
+    for (size_t i = 0; i < count; i++) {
+        const double off_ns = (double)(rising_ns[i] - lengths.mean_ns);
+        squares += off_ns * off_ns;
     }
     lengths.stddev_ns = count > 1 ? sqrt(squares / (double)(count - 1)) : 0;
-    return lengths;
-}
-
-static struct length_stats describe_markers(const struct frames *frames, const struct frame_stats *stats) {
-    struct keyed *rising = memory_alloc(frames->count, sizeof *rising);
-    for (size_t i = 0; i < frames->count; i++)
-        rising[i] = (struct keyed){(uint64_t)(frames->own_end_ns[i] - frames->start_ns[i]), i};
-    sort_keyed(rising, frames->count);
-    const struct length_stats lengths = describe_lengths(frames, stats, rising, STEP_ANY);
-    free(rising);
+    free(rising_ns);
     return lengths;
 }
 
@@ -217,12 +216,14 @@ struct frame_stats frames_describe(const struct frames *frames, const struct lim
     stats.gap_ns = mean_of(gaps_ns, (int64_t)stats.periods);
     stats.period_ns = mean_of(periods_ns, (int64_t)stats.periods);
     stats.period_stddev_ns = period_deviation_ns(frames, &stats);
-    stats.lengths = describe_lengths(frames, &stats, frames->by_length, STEP_ANY);
+    stats.lengths = describe_lengths(frames, &stats, STEP_ANY, RUNTIME_FRAMES);
     for (enum step_kind kind = STEP_ANY; kind < STEP_KIND_COUNT; kind++)
         if (stats.kinds[kind].count)
-            stats.kinds[kind].lengths = describe_lengths(frames, &stats, frames->by_length, kind);
+            stats.kinds[kind].lengths = describe_lengths(frames, &stats, kind, RUNTIME_FRAMES);
     if (frames->overlap && stats.runtime) describe_requests(frames, &stats);
-    stats.own = frames->own_end_ns == frames->end_ns ? stats.lengths : describe_markers(frames, &stats);
+    stats.own = frames->own_end_ns == frames->end_ns
+                    ? stats.lengths
+                    : describe_lengths(frames, &stats, STEP_ANY, RUNTIME_MARKERS);
     return stats;
 }
 

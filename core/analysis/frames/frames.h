@@ -73,8 +73,7 @@ struct frames {
     int64_t *numbers; /* the program's own, rising */
     uint8_t *breaks;  /* 1 if the time until the next frame was not recorded, or lies outside the windows */
     bool overlap;     /* they are requests: several are open at once, and each lasts as long as its marker */
-    struct range_ref *ranges;
-    struct keyed *by_length; /* rising; the value is the frame */
+    uint32_t *events; /* what to show of each, or NO_ID; NULL in a summary */
     int64_t *sorted_ends_ns; /* of requests; else NULL */
     int64_t median_ns, kind_median_ns[STEP_KIND_COUNT];
     enum step_kind main_kind; /* the commonest */
@@ -96,6 +95,12 @@ static inline bool frames_are_gpu_paced(const struct frames *frames) {
 /* On the host: its zones, calls and samples start in this. */
 static inline struct span frames_span(const struct frames *frames, size_t index) {
     return (struct span){frames->start_ns[index], frames->end_ns[index]};
+}
+
+static inline struct range_ref frames_range(const struct frames *frames, const struct trace *trace,
+                                            size_t index) {
+    return frames->events && frames->events[index] != NO_ID ? trace_range_of(trace, frames->events[index])
+                                                            : NO_RANGE;
 }
 
 /* Whether the loop goes straight on to another frame. */
@@ -158,10 +163,10 @@ const char *step_kind_name(enum step_kind kind);
 size_t frames_numbered(const struct frames *frames, int64_t number);
 /* How many requests are open at this time. O(log n). */
 size_t frames_in_flight(const struct frames *frames, int64_t time_ns);
-/* Fills `by_length`, the medians and `main_kind` from the frames' times and kinds. Allocates
- * `sorted_ends_ns`. */
-
-void frames_sort(struct frames *frames);
+/* Fills the medians and `main_kind` from the frames' times and kinds. Allocates `sorted_ends_ns`. */
+void frames_measure(struct frames *frames);
+/* All the frames, keyed by length and rising. O(frames). The caller frees them. */
+struct keyed *frames_by_length(const struct frames *frames);
 /* From the last frame's end on the host to the end of its work. It counts as runtime. There must be frames.
  */
 struct span frames_drain(const struct frames *frames);

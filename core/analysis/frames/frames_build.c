@@ -13,7 +13,7 @@ enum { OVERLAPPING_ONE_IN = 10 };
 /* The marker's ranges on one process's threads. */
 struct found_frames {
     const struct scope *windows;
-    ARRAY(struct turn) turns;
+    ARRAY(uint32_t) events;
     uint32_t pid, track;
 };
 
@@ -24,7 +24,7 @@ static void find_in_lane(const struct run *run, uint32_t id, const bool *is_mark
         if (run->marker.zones.count == 1)
             i = lane_find_name(lane, i, lane->count, run->marker.zones.items[0]);
         if (i < lane->count && is_marker[lane->name[i]] && windows_hold(found->windows, lane->start_ns[i]))
-            ARRAY_PUSH(found->turns, (struct turn){lane_span(lane, i), {id, i}});
+            ARRAY_PUSH(found->events, trace_event_of(run->trace, (struct range_ref){id, i}));
     }
 }
 
@@ -38,21 +38,21 @@ static struct found_frames find_in_process(const struct run *run, const struct s
     bool has_main = false;
     for (; *track < trace->tracks.count && trace->tracks.items[*track].process->pid == found.pid; ++*track) {
         const struct track *owner = &trace->tracks.items[*track];
-        const size_t before = found.turns.count;
+        const size_t before = found.events.count;
         for (uint32_t id = owner->first_lane; id < owner->first_lane + owner->lane_count; id++)
             find_in_lane(run, id, is_marker, &found);
-        if (found.turns.count - before <= most || has_main) continue;
+        if (found.events.count - before <= most || has_main) continue;
         /* Where the main thread recorded nothing, `is_main` is only a guess. */
         has_main = run->marker.source == MARKER_RANGE && owner->thread.tid == found.pid;
         found.track = *track;
-        most = found.turns.count - before;
+        most = found.events.count - before;
         first_of_most = before;
     }
     /* A detected loop of the main thread is that thread's, though another may use the name. Helper threads
      * that share a name are a pool. */
     if (has_main) {
-        memmove(found.turns.items, found.turns.items + first_of_most, most * sizeof *found.turns.items);
-        found.turns.count = most;
+        memmove(found.events.items, found.events.items + first_of_most, most * sizeof *found.events.items);
+        found.events.count = most;
     }
     return found;
 }
@@ -117,33 +117,32 @@ static void find_warm_up(struct frames *frames, const struct query *query) {
     while (frames_exceeds_usual(frames, frames->warm_up, STALL_FACTOR)) frames->warm_up++;
 }
 
-static void take_frames(struct frames *frames, const struct run *run, const struct found_frames *found) {
-    const struct turn *turns = found->turns.items;
-    const size_t count = found->turns.count;
-    frames->track = found->track;
-    frames->count = count;
+static void make_room(struct frames *frames, size_t count) {
+    frames->start_ns = memory_alloc_bulk(count, sizeof *frames->start_ns);
+    frames->end_ns = memory_alloc_bulk(count, sizeof *frames->end_ns);
+    frames->events = memory_alloc_bulk(count, sizeof *frames->events);
+}
+
+static void add_frame(struct frames *frames, struct span span, uint32_t event) {
+    frames->start_ns[frames->count] = span.start_ns;
+    frames->end_ns[frames->count] = span.end_ns;
+    frames->events[frames->count++] = event;
+}
+
+static void finish_frames(struct frames *frames, const struct run *run, const struct scope *windows) {
     frames->frame_model = run->frame_model;
-    frames->start_ns = memory_alloc(count, sizeof *frames->start_ns);
-    frames->end_ns = memory_alloc(count, sizeof *frames->end_ns);
-    frames->ranges = memory_alloc(count, sizeof *frames->ranges);
-    frames->by_length = memory_alloc(count, sizeof *frames->by_length);
-    for (size_t i = 0; i < count; i++) {
-        frames->ranges[i] = turns[i].range;
-        frames->start_ns[i] = turns[i].span.start_ns;
-        frames->end_ns[i] = turns[i].span.end_ns;
-    }
     const bool has_steps = run->frame_model == FRAME_MODEL_LOOP;
     frames->overlap = has_steps && frames_overlap(frames);
     frames->numbers = step_numbers_find(frames, run->trace);
-    find_breaks(frames, found->windows);
+    find_breaks(frames, windows);
     frames->own_end_ns = frames->end_ns;
     if (has_steps && !frames->overlap) {
-        frames->own_end_ns = memory_copy(frames->end_ns, count, sizeof(int64_t));
+        frames->own_end_ns = memory_copy(frames->end_ns, frames->count, sizeof(int64_t));
         extend_to_next(frames, &run->trace->capture);
         frames->kinds = step_kinds_find(frames, run->trace);
     }
     backlog_find(frames, run->trace);
-    frames_sort(frames);
+    frames_measure(frames);
     find_warm_up(frames, run->query);
     frames->whole = frames_describe(frames, &(struct limit){0});
 }
@@ -200,8 +199,7 @@ static void free_lists(struct frames *frames) {
     free(frames->numbers);
     free(frames->breaks);
     free(frames->sorted_ends_ns);
-    free(frames->ranges);
-    free(frames->by_length);
+    free(frames->events);
 }
 
 static void release_frames(void *result) {
@@ -216,12 +214,30 @@ static void release_frames(void *result) {
 }
 
 /* PyTorch's profiler opens one more step at the last call of step(), and closes it on its way out. */
-static bool ends_in_stub(const struct found_frames *found) {
+static bool ends_in_stub(const struct frames *frames) {
     enum { STUB_ONE_IN = 20 };
-    const int64_t last_ns = span_length(ARRAY_LAST(found->turns).span);
-    for (size_t i = 0; i + 1 < found->turns.count; i++)
-        if (last_ns >= span_length(found->turns.items[i].span) / STUB_ONE_IN) return false;
-    return found->turns.count > 1;
+    const int64_t last_ns = span_length(frames_span(frames, frames->count - 1));
+    for (size_t i = 0; i + 1 < frames->count; i++)
+        if (last_ns >= span_length(frames_span(frames, i)) / STUB_ONE_IN) return false;
+    return frames->count > 1;
+}
+
+static struct span span_of_event(const struct trace *trace, uint32_t event) {
+    return trace_span_of(trace, trace_range_of(trace, event));
+}
+
+/* Frees what was found. */
+static void take_found(struct frames *frames, const struct run *run, struct found_frames found) {
+    ARRAY_SORT(found.events, event, key_rising(span_of_event(run->trace, *event).start_ns));
+    make_room(frames, found.events.count);
+    for (const uint32_t *event = found.events.items; event < ARRAY_END(found.events); event++)
+        add_frame(frames, span_of_event(run->trace, *event), *event);
+    free(found.events.items);
+    if (known_name_find(FRAMEWORK_STEPS, run->marker.name) && run->marker.source == MARKER_FRAMEWORK &&
+        run->frame_model == FRAME_MODEL_LOOP && ends_in_stub(frames))
+        frames->count--;
+    frames->track = found.track;
+    finish_frames(frames, run, found.windows);
 }
 
 static void take_ranges(struct frames *frames, const struct run *run) {
@@ -229,17 +245,12 @@ static void take_ranges(struct frames *frames, const struct run *run) {
     bool *is_marker = memory_zeroed(run_zone_count(run), sizeof *is_marker);
     for (size_t i = 0; i < run->marker.zones.count; i++) is_marker[run->marker.zones.items[i]] = true;
     for (uint32_t track = 0; track < run->trace->tracks.count;) {
-        struct found_frames found = find_in_process(run, &frames->windows, is_marker, &track);
-        if (!found.turns.count) continue;
+        const struct found_frames found = find_in_process(run, &frames->windows, is_marker, &track);
+        if (!found.events.count) continue;
         struct frames *own =
             !frames->count && (pid == NO_ID || pid == found.pid) ? frames : memory_zeroed(1, sizeof *own);
-        sort_by_leading_time(found.turns.items, found.turns.count, sizeof(struct turn));
-        if (known_name_find(FRAMEWORK_STEPS, run->marker.name) && run->marker.source == MARKER_FRAMEWORK &&
-            run->frame_model == FRAME_MODEL_LOOP && ends_in_stub(&found))
-            found.turns.count--;
-        take_frames(own, run, &found);
+        take_found(own, run, found);
         ARRAY_PUSH(frames->processes, (struct process_frames){found.pid, own == frames ? NULL : own});
-        free(found.turns.items);
     }
     free(is_marker);
     if (frames->processes.count == 1) {
@@ -251,13 +262,14 @@ static void take_ranges(struct frames *frames, const struct run *run) {
 }
 
 static void take_turns(struct frames *frames, const struct run *run) {
-    struct found_frames found = {.windows = &frames->windows,
-                                 .track =
-                                     trace_lane(run->trace, run->marker.turns.items[0].range.lane)->track};
+    make_room(frames, run->marker.turns.count);
     for (const struct turn *turn = run->marker.turns.items; turn < ARRAY_END(run->marker.turns); turn++)
-        if (windows_hold(found.windows, turn->span.start_ns)) ARRAY_PUSH(found.turns, *turn);
-    if (found.turns.count) take_frames(frames, run, &found);
-    free(found.turns.items);
+        if (windows_hold(&frames->windows, turn->span.start_ns))
+            add_frame(frames, turn->span,
+                      turn->range.lane == NO_ID ? NO_ID : trace_event_of(run->trace, turn->range));
+    if (!frames->count) return;
+    frames->track = trace_lane(run->trace, run->marker.turns.items[0].range.lane)->track;
+    finish_frames(frames, run, &frames->windows);
 }
 
 static void *make_frames(const struct run *run, struct task *task) {

@@ -26,13 +26,13 @@ static bool read_counter(const struct frames *frames, const struct trace *trace,
                          int64_t *numbers) {
     size_t by_one = 0;
     for (size_t i = 0; i < frames->count; i++) {
-        numbers[i] = is_zone(trace, frames->ranges[i])
-                         ? number_in(trace_unfolded_name(trace, frames->ranges[i]), place)
+        numbers[i] = is_zone(trace, frames_range(frames, trace, i))
+                         ? number_in(trace_unfolded_name(trace, frames_range(frames, trace, i)), place)
                          : -1;
         if (numbers[i] < 0 || (i && numbers[i] <= numbers[i - 1])) return false;
         by_one += i && numbers[i] == numbers[i - 1] + 1;
     }
-    const char *name = trace_unfolded_name(trace, frames->ranges[0]);
+    const char *name = trace_unfolded_name(trace, frames_range(frames, trace, 0));
     if (name_counts_steps(name) && number_in(name, place + 1) < 0) return true;
     return frames->count > 2 && 2 * by_one >= frames->count;
 }
@@ -50,11 +50,11 @@ int64_t *step_numbers_find(const struct frames *frames, const struct trace *trac
 
 /* Returns whether they are an engine's steps. */
 static bool find_prefills(const struct frames *frames, const struct trace *trace, uint8_t *kinds) {
-    if (!is_zone(trace, frames->ranges[0]) ||
-        !known_name_find(ENGINE_STEPS, trace_unfolded_name(trace, frames->ranges[0])))
+    if (!is_zone(trace, frames_range(frames, trace, 0)) ||
+        !known_name_find(ENGINE_STEPS, trace_unfolded_name(trace, frames_range(frames, trace, 0))))
         return false;
     for (size_t i = 0; i < frames->count; i++)
-        kinds[i] = known_name_find(DECODE_STEPS, trace_unfolded_name(trace, frames->ranges[i]))
+        kinds[i] = known_name_find(DECODE_STEPS, trace_unfolded_name(trace, frames_range(frames, trace, i)))
                        ? STEP_DECODE
                        : STEP_PREFILL;
     return true;

@@ -38,7 +38,7 @@ static void add_lane(const struct run *run, uint32_t id, size_t index, struct fr
             span_length(lane_span(lane, i)) > run_frames(run)->median_ns)
             continue;
         if (run_frames(run)->overlap &&
-            serves_another(run, run_frames(run)->ranges[index], (struct range_ref){id, i}))
+            serves_another(run, frames_range(run_frames(run), run->trace, index), (struct range_ref){id, i}))
             continue;
         const int64_t self_ns =
             span_length(range) - (children ? children_length_ns(children, &child, range) : 0);

@@ -9,7 +9,7 @@ enum { CONTRAST_ONE_IN = 6 };
 
 struct piece_of_time frame_piece(const struct run *run, size_t frame) {
     const struct frames *frames = run_frames(run);
-    const uint32_t lane = frames->ranges[frame].lane;
+    const uint32_t lane = frames_range(frames, run->trace, frame).lane;
     const uint32_t track = lane == NO_ID ? frames->track : trace_lane(run->trace, lane)->track;
     return (struct piece_of_time){frames_span(frames, frame),
                                   run->trace->tracks.items[track].is_stream ? frames->track : track};

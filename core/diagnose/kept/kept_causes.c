@@ -15,14 +15,16 @@ static void *make_kept_causes(const struct run *run, struct task *task) {
     (void)task;
     const struct frames *frames = run_frames(run);
     struct slow_frames *kept = memory_zeroed(1, sizeof *kept);
+    struct keyed *rising = frames_by_length(frames);
     size_t runtime = 0, loading = 0;
     for (size_t i = frames->count; i-- > 0;) {
-        const size_t frame = frames->by_length[i].value;
+        const size_t frame = rising[i].value;
         if (frame < run_frame_stats(run)->first || frame >= run_frame_stats(run)->end) continue;
         size_t *taken = frames_is_loading(frames, frame) ? &loading : &runtime;
         if ((*taken)++ < (frames_is_hitch(frames, frame) ? MOST_HITCHES : SLOWEST_FRAMES))
             ARRAY_PUSH(*kept, explain(run, frame));
     }
+    free(rising);
     return kept;
 }
 

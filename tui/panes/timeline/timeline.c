@@ -13,7 +13,7 @@ PANE_STATE_FITS(struct timeline_state);
 /* A slow frame opens on what made it slow. */
 static void show_frame(const struct timeline *timeline, size_t frame, bool with_cause) {
     const struct run *run = timeline->run;
-    struct range_ref range = run_frames(run)->ranges[frame];
+    struct range_ref range = frames_range(run_frames(run), run->trace, frame);
     if (with_cause && frames_exceeds_usual(run_frames(run), frame, HITCH_FACTOR)) {
         struct frame_causes causes;
         causes_of_frame(run, frame, &causes);
@@ -89,16 +89,20 @@ static void show_work(const struct timeline *timeline) {
     select_longest_in(timeline, work);
 }
 
+static size_t longest_frame(const struct frames *frames) {
+    size_t longest = 0;
+    for (size_t i = 1; i < frames->count; i++)
+        if (frames_length_ns(frames, i) >= frames_length_ns(frames, longest)) longest = i;
+    return longest;
+}
+
 static void show_start(const struct timeline *timeline) {
     const struct run *run = timeline->run;
     const size_t frame = *timeline->view->frame;
     if (frame < run_frames(run)->count)
         show_frame(timeline, frame, true);
     else if (run_frames_in_scope(run) && run->phase == PHASE_LOADING)
-        show_frame(timeline,
-                   run_frames(run)->warm_up ? 0
-                                            : run_frames(run)->by_length[run_frames(run)->count - 1].value,
-                   true);
+        show_frame(timeline, run_frames(run)->warm_up ? 0 : longest_frame(run_frames(run)), true);
     else if (run_frames_in_scope(run))
         show_typical_frame(timeline);
     else
