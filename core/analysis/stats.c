@@ -23,6 +23,7 @@ struct collection {
     struct stats *rows;
     struct lengths lengths;
     atomic_bool *has_long; /* by row */
+    bool *recurs;          /* by zone: a thread that launches work has it at several depths */
     size_t *row_starts;
     size_t first_row, end_row; /* those whose lengths are being gathered */
 };
@@ -55,6 +56,22 @@ static bool is_within_itself(const struct scope *scope, const struct lane *lane,
     return false;
 }
 
+static bool *find_recurring(const struct trace *trace) {
+    bool *recurs = memory_zeroed(pool_count(&trace->zones), sizeof *recurs);
+    uint32_t *lane_after = memory_zeroed(pool_count(&trace->zones), sizeof *lane_after);
+    for (uint32_t id = 0; id < trace->lanes.count; id++) {
+        const struct lane lane = *trace_lane(trace, id);
+        const struct track *track = trace_track_of(trace, &lane);
+        for (size_t i = 0; lane.kind == LANE_NESTED && track->launched.count && i < lane.count; i++) {
+            if (lane_after[lane.name[i]] > id) continue;
+            recurs[lane.name[i]] |= lane_after[lane.name[i]] > track->first_lane;
+            lane_after[lane.name[i]] = id + 1;
+        }
+    }
+    free(lane_after);
+    return recurs;
+}
+
 static void count_lane(const struct collection *collection, struct row_sums *tallies, const struct lane *lane,
                        struct scope_walk *walk) {
     const struct stats_request *request = collection->request;
@@ -83,7 +100,7 @@ static void count_lane(const struct collection *collection, struct row_sums *tal
             const int64_t childrens_ns =
                 launched_by_children_ns(&launched, launch_before, &children, child_before, range);
             tally->self_gpu_ns = MIN(tally->self_gpu_ns + launches.gpu_ns - childrens_ns, LIMIT_TOTAL_NS);
-            if (is_within_itself(request->scope, lane, i, outer)) continue;
+            if (collection->recurs[own.name[i]] && is_within_itself(request->scope, lane, i, outer)) continue;
             tally->launches += launches.count;
             tally->gpu_ns = MIN(tally->gpu_ns + launches.gpu_ns, LIMIT_TOTAL_NS);
         }
@@ -206,6 +223,7 @@ static bool collect(struct collection *collection, struct task *task) {
     collection->part_count = MIN(wanted, affordable);
     collection->tallies = memory_zeroed(collection->part_count * row_count, sizeof *collection->tallies);
     collection->row_starts = memory_alloc(row_count + 1, sizeof *collection->row_starts);
+    if (!collection->request->of_gpu_work) collection->recurs = find_recurring(collection->request->trace);
     if (!task_run(task, collection->part_count, count_part, collection)) return false;
     add_up_parts(collection);
     collection->has_long = memory_zeroed(row_count, sizeof *collection->has_long);
@@ -235,6 +253,7 @@ struct stats *stats_collect(const struct stats_request *request, struct task *ta
     free(collection.tallies);
 
     free(collection.has_long);
+    free(collection.recurs);
     free(collection.row_starts);
     if (done) return collection.rows;
     free(collection.rows);
