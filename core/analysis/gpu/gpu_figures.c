@@ -70,14 +70,62 @@ static void find_gaps(struct gpu_figures *figures, const struct run *run, size_t
     }
 }
 
+RUN_RESULT(struct known_idle, loop_idle, LOOP_IDLE)
+
+/* All but the ends of the loop, so that both the loop and the whole run hold it. There must be frames. */
+static struct span middle_of_loop(const struct frames *frames) {
+    enum { END_ONE_IN = 32 };
+    const size_t last = frames->count - 1, skipped = frames->count / END_ONE_IN;
+    return (struct span){frames->start_ns[MIN(frames->warm_up + skipped + 1, last - skipped)],
+                         frames->start_ns[last - skipped]};
+}
+
+static void *make_loop_idle(const struct run *run, struct task *task) {
+    const struct gpu_activity *activity = run_activity(run);
+    const struct span middle = middle_of_loop(run_frames(run));
+    struct gpu_figures figures = {0};
+    for (const struct device_activity *device = activity->devices.items;
+         device < ARRAY_END(activity->devices); device++)
+        ARRAY_PUSH(figures.devices, (struct device_figures){.busy_ns = device_busy_ns(device, middle)});
+    (void)run_states(run);
+    (void)run_tracks(run);
+    const struct known_idle known =
+        known_idle_make(run, &activity->devices.items[choose_lead_device(&figures, run)], middle, task);
+    free(figures.devices.items);
+    return memory_copy(&known, 1, sizeof known);
+}
+
+static void release_loop_idle(void *known) {
+    known_idle_free(known);
+}
+
+/* Explaining the gaps is slow, and this part of it is kept through changes of phase. */
+const struct analysis loop_idle_analysis = {.needs = NEEDS(FRAMES) | NEEDS(TRACKS) | NEEDS(ACTIVITY) |
+                                                     NEEDS(STATES),
+                                            .make = make_loop_idle,
+                                            .release = release_loop_idle};
+
+/* NULL unless one stretch of the scope holds it all. */
+static const struct known_idle *known_in_scope(const struct run *run, const struct device_activity *device) {
+    if (!run_frames(run)->count) return NULL;
+    const struct span middle = middle_of_loop(run_frames(run));
+    const size_t count = scope_count(run_scope(run)),
+                 at = search_at_least(run_scope(run)->end_ns.items, 0, count, middle.end_ns);
+    if (at == count || stretch_at(run, at).start_ns > middle.start_ns ||
+        stretch_at(run, at).end_ns < middle.end_ns)
+        return NULL;
+    return run_loop_idle(run)->device == device ? run_loop_idle(run) : NULL;
+}
+
 struct summing {
     struct gpu_figures *figures;
     const struct run *run;
+    const struct known_idle *known;
     struct task *task;
 };
 
-/* These write to different members, so they run side by side. The longest comes first. */
-enum sweep { SWEEP_GAPS, SWEEP_WORK, SWEEP_QUEUES, SWEEP_CALLS, SWEEP_COUNT };
+/* These write to different members, so they run side by side. The longest come first. */
+enum sweep { SWEEP_WORK, SWEEP_GAPS, SWEEP_QUEUES, SWEEP_CALLS, SWEEP_COUNT };
 
 static void run_sweep(void *context, size_t which, size_t worker) {
     const struct summing *summing = context;
@@ -89,8 +137,8 @@ static void run_sweep(void *context, size_t which, size_t worker) {
     if (which == SWEEP_QUEUES) gpu_measure_queues(figures, run);
     if (which == SWEEP_CALLS) gpu_calls_build(&figures->calls, run, task);
     if (which != SWEEP_GAPS) return;
-    struct idle_sweep *sweep =
-        idle_sweep_begin(&figures->idle, run, &run_activity(run)->devices.items[figures->lead_device]);
+    struct idle_sweep *sweep = idle_sweep_begin(
+        &figures->idle, run, &run_activity(run)->devices.items[figures->lead_device], summing->known);
     for (size_t place = 0; place < figures->devices.count; place++)
         find_gaps(figures, run, place, place == figures->lead_device ? sweep : NULL, task);
     idle_sweep_end(sweep);
@@ -107,7 +155,7 @@ static void describe_devices(struct gpu_figures *figures, const struct run *run,
     (void)run_states(run);
     (void)run_tracks(run);
     (void)run_work(run);
-    task_run(task, SWEEP_COUNT, run_sweep, &(struct summing){figures, run, task});
+    task_run(task, SWEEP_COUNT, run_sweep, &(struct summing){figures, run, known_in_scope(run, lead), task});
 }
 
 uint32_t gpu_gap_zone(const struct run *run, const struct idle_gap *gap) {
@@ -180,6 +228,7 @@ static void release_gpu(void *result) {
 
 const struct analysis gpu_analysis = {.stage = "Adding up GPU work",
                                       .needs = NEEDS(FRAMES) | NEEDS(TRACKS) | NEEDS(EXTENT) |
-                                               NEEDS(ACTIVITY) | NEEDS(WORK) | NEEDS(STATES),
+                                               NEEDS(ACTIVITY) | NEEDS(WORK) | NEEDS(STATES) |
+                                               NEEDS(LOOP_IDLE),
                                       .make = make_gpu,
                                       .release = release_gpu};

@@ -2,6 +2,7 @@
 
 #include "core/analysis/run.h"
 #include "core/analysis/waits/states.h"
+#include <string.h>
 
 const struct idle_names IDLE_CAUSES[IDLE_CAUSE_COUNT] = {
     [IDLE_LAUNCHING] = {"launch", "launching"},
@@ -25,6 +26,8 @@ struct idle_sweep {
     size_t depth, *lane_cursors;
     size_t *call_cursors; /* by track */
     size_t launch_cursor;
+    const struct known_idle *known;
+    bool has_added_known;
 };
 
 int64_t idle_split_ns(const struct idle_split *split) {
@@ -77,9 +80,10 @@ static void find_input_ranges(struct idle_sweep *sweep) {
 }
 
 struct idle_sweep *idle_sweep_begin(struct gpu_idle *idle, const struct run *run,
-                                    const struct device_activity *device) {
+                                    const struct device_activity *device, const struct known_idle *known) {
     const struct trace *trace = run->trace;
     struct idle_sweep sweep = {.idle = idle,
+                               .known = known,
                                .run = run,
                                .trace = trace,
                                .track = idle->track == NO_ID ? NULL : &trace->tracks.items[idle->track],
@@ -220,11 +224,81 @@ static void explain(struct idle_sweep *sweep, struct span gap) {
     charge_by_state(sweep, track, gap);
 }
 
+static void add_split(struct idle_split *sum, const struct idle_split *part) {
+    for (enum idle_cause cause = 0; cause < IDLE_CAUSE_COUNT; cause++)
+        if (part->ns[cause]) sum->ns[cause] += part->ns[cause];
+}
+
+static void add_later_idle(struct gpu_idle *sum, const struct gpu_idle *later, size_t zone_count) {
+    add_split(&sum->total, &later->total);
+    add_split(&sum->outside, &later->outside);
+    for (size_t zone = 0; zone < zone_count; zone++) add_split(&sum->by_zone[zone], &later->by_zone[zone]);
+    for (enum idle_cause cause = 0; cause < IDLE_CAUSE_COUNT; cause++)
+        if (span_length(later->longest[cause]) > span_length(sum->longest[cause]))
+            sum->longest[cause] = later->longest[cause];
+}
+
+static void add_known(struct idle_sweep *sweep) {
+    if (sweep->has_added_known) return;
+    sweep->has_added_known = true;
+    add_later_idle(sweep->idle, &sweep->known->idle, run_zone_count(sweep->run));
+    memcpy(sweep->call_cursors, sweep->known->call_cursors, sweep->trace->tracks.count * sizeof(size_t));
+}
+
 void idle_sweep_add(struct idle_sweep *sweep, struct span gap) {
-    if (gap.end_ns <= sweep->working.start_ns || gap.start_ns >= sweep->working.end_ns)
+    if (sweep->known && gap.start_ns > sweep->known->span.start_ns && gap.end_ns < sweep->known->span.end_ns)
+        add_known(sweep);
+    else if (gap.end_ns <= sweep->working.start_ns || gap.start_ns >= sweep->working.end_ns)
         charge(sweep, gap, IDLE_OUTSIDE);
     else if (sweep->track)
         explain(sweep, gap);
     else
         charge(sweep, gap, IDLE_HOST);
+}
+
+enum { HALVES = 2 };
+
+struct halves {
+    const struct scope *busy;
+    size_t first, end; /* the gaps after these stretches */
+    struct idle_sweep *sweeps[HALVES];
+    struct task *task;
+};
+
+static void sweep_half(void *context, size_t half, size_t worker) {
+    const struct halves *halves = context;
+    struct inner_task inner;
+    struct task *task = task_begin_inner(&inner, halves->task, worker);
+    const size_t count = halves->end - halves->first, end = halves->first + count * (half + 1) / HALVES;
+    for (size_t i = halves->first + count * half / HALVES, asked_at = i;
+         i < end && task_continues_at(task, i, &asked_at); i++)
+        idle_sweep_add(halves->sweeps[half],
+                       (struct span){halves->busy->end_ns.items[i], halves->busy->start_ns.items[i + 1]});
+}
+
+struct known_idle known_idle_make(const struct run *run, const struct device_activity *device,
+                                  struct span span, struct task *task) {
+    const struct scope *busy = &device->busy.stretches;
+    const size_t first = search_at_least(busy->end_ns.items, 0, scope_count(busy), span.start_ns + 1),
+                 started = search_at_least(busy->start_ns.items, 0, scope_count(busy), span.end_ns);
+    struct known_idle known = {device, span, gpu_idle_make(run, gpu_feeding_track(run, device)), NULL};
+    struct gpu_idle later = gpu_idle_make(run, known.idle.track);
+    struct halves halves = {
+        busy,
+        first,
+        MAX(started, first + 1) - 1,
+        {idle_sweep_begin(&known.idle, run, device, NULL), idle_sweep_begin(&later, run, device, NULL)},
+        task};
+    task_run(task, HALVES, sweep_half, &halves);
+    add_later_idle(&known.idle, &later, run_zone_count(run));
+    known.call_cursors =
+        memory_copy(halves.sweeps[1]->call_cursors, run->trace->tracks.count, sizeof(size_t));
+    for (size_t half = 0; half < HALVES; half++) idle_sweep_end(halves.sweeps[half]);
+    gpu_idle_free(&later);
+    return known;
+}
+
+void known_idle_free(struct known_idle *known) {
+    gpu_idle_free(&known->idle);
+    free(known->call_cursors);
 }

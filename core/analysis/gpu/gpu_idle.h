@@ -40,12 +40,26 @@ uint32_t gpu_feeding_track(const struct run *run, const struct device_activity *
 struct gpu_idle gpu_idle_make(const struct run *run, uint32_t track);
 void gpu_idle_free(struct gpu_idle *idle);
 
+/* The idle time of one device in the gaps that lie strictly within a span. */
+struct known_idle {
+    const struct device_activity *device;
+    struct span span;
+    struct gpu_idle idle;
+    size_t *call_cursors; /* by track: the calls before these ended before the last gap */
+};
+
+/* On all the task's threads. The caller must have asked for run_states() and run_tracks(). */
+struct known_idle known_idle_make(const struct run *run, const struct device_activity *device,
+                                  struct span span, struct task *task);
+void known_idle_free(struct known_idle *known);
+
 /* Adds idle gaps to a `gpu_idle`. They must come in order; each costs O(depth) and O(1) for each call in it.
  */
 struct idle_sweep;
 
+/* `known` is optional. If it is given, every gap that it covers must be added, and those cost O(1). */
 struct idle_sweep *idle_sweep_begin(struct gpu_idle *idle, const struct run *run,
-                                    const struct device_activity *device);
+                                    const struct device_activity *device, const struct known_idle *known);
 void idle_sweep_add(struct idle_sweep *sweep, struct span gap);
 void idle_sweep_end(struct idle_sweep *sweep);
 

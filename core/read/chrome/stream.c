@@ -62,10 +62,23 @@ bool stream_holds_json(const char *path) {
     return is_json;
 }
 
+/* Lines are short, so this is quicker than memchr(). The compiler vectorises a loop of fixed length. */
+static size_t count_lines(const char *text, size_t length) {
+    enum { BLOCK_BYTES = 128 };
+    size_t lines = 0;
+    for (; length >= BLOCK_BYTES; text += BLOCK_BYTES, length -= BLOCK_BYTES) {
+        uint8_t in_block = 0;
+        for (size_t i = 0; i < BLOCK_BYTES; i++) in_block += (uint8_t)(text[i] == '\n');
+        lines += in_block;
+    }
+    for (size_t i = 0; i < length; i++) lines += text[i] == '\n';
+    return lines;
+}
+
 static void pass(struct stream_state *stream, const char *text, size_t length) {
-    const char *end = text + length;
-    for (const char *at = text; (at = memchr(at, '\n', (size_t)(end - at))) != NULL; stream->lines++)
-        stream->line_start = stream->bytes + (uint64_t)(++at - text);
+    const char *last = memrchr(text, '\n', length);
+    if (last) stream->line_start = stream->bytes + (uint64_t)(last + 1 - text);
+    stream->lines += count_lines(text, length);
     stream->bytes += length;
 }
 
