@@ -6,7 +6,7 @@
 #include "core/analysis/lengths.h"
 
 enum { RANGES_PER_PART = 16384, PARTS_PER_WORKER = 4, RANGES_PER_ROW_OF_A_PART = 12, ROW_TASKS = 512 };
-enum { MOST_LENGTHS_AT_ONCE = 1 << 23 };
+enum { MOST_LENGTHS_AT_ONCE = 1 << 23, MOST_ROWS_KEPT = 1 << 14 };
 
 struct row_sums {
     int64_t count; /* after the first pass: where the part's next length goes */
@@ -23,7 +23,9 @@ struct collection {
     struct stats *rows;
     struct lengths lengths;
     atomic_bool *has_long; /* by row */
-    bool *recurs;          /* by zone: a thread that launches work has it at several depths */
+    const bool *recurs;
+    const struct scope *uncounted; /* the part of the scope that the first pass visits */
+    atomic_bool *looks_outside;    /* set if a sum would differ in a scope that began earlier */
     size_t *row_starts;
     size_t first_row, end_row; /* those whose lengths are being gathered */
 };
@@ -43,15 +45,15 @@ static int64_t launched_by_children_ns(const struct launched *launched, size_t l
 
 /* Whether the range lies in another of its zone that is in scope, and that so counts its launches already.
  * `cursors` holds a place in each lane above, for ranges that come in order. */
-static bool is_within_itself(const struct scope *scope, const struct lane *lane, size_t index,
+static bool is_within_itself(const struct collection *collection, const struct lane *lane, size_t index,
                              size_t *cursors) {
     for (uint32_t up = 1; lane->kind == LANE_NESTED && up <= lane->depth; up++) {
         const struct lane *outer = lane - up;
         const size_t at = cursors[up - 1] =
             search_ahead(outer->end_ns, cursors[up - 1], outer->count, lane->start_ns[index] + 1);
-        if (at < outer->count && outer->name[at] == lane->name[index] &&
-            scope_holds(scope, outer->start_ns[at]))
-            return true;
+        if (at == outer->count || outer->name[at] != lane->name[index]) continue;
+        if (scope_holds(collection->request->scope, outer->start_ns[at])) return true;
+        if (collection->looks_outside) *collection->looks_outside = true;
     }
     return false;
 }
@@ -100,7 +102,7 @@ static void count_lane(const struct collection *collection, struct row_sums *tal
             const int64_t childrens_ns =
                 launched_by_children_ns(&launched, launch_before, &children, child_before, range);
             tally->self_gpu_ns = MIN(tally->self_gpu_ns + launches.gpu_ns - childrens_ns, LIMIT_TOTAL_NS);
-            if (collection->recurs[own.name[i]] && is_within_itself(request->scope, lane, i, outer)) continue;
+            if (collection->recurs[own.name[i]] && is_within_itself(collection, lane, i, outer)) continue;
             tally->launches += launches.count;
             tally->gpu_ns = MIN(tally->gpu_ns + launches.gpu_ns, LIMIT_TOTAL_NS);
         }
@@ -124,7 +126,8 @@ static void gather_lane(const struct collection *collection, struct row_sums *ta
     }
 }
 
-static void pass_over_part(const struct collection *collection, size_t part, lane_pass *pass) {
+static void pass_over_part(const struct collection *collection, size_t part, const struct scope *scope,
+                           lane_pass *pass) {
     const size_t total = (size_t)ARRAY_LAST(collection->lane_ends);
     const size_t from = total * part / collection->part_count,
                  to = total * (part + 1) / collection->part_count;
@@ -134,7 +137,7 @@ static void pass_over_part(const struct collection *collection, size_t part, lan
         const struct lane *lane = trace_lane(collection->request->trace, collection->lanes.items[i]);
         const size_t first = (size_t)collection->lane_ends.items[i] - lane->count;
         if (first >= to) break;
-        struct scope_walk walk = {.scope = collection->request->scope,
+        struct scope_walk walk = {.scope = scope,
                                   .times_ns = lane->start_ns,
                                   .to = MAX(from, first) - first,
                                   .end = MIN(to - first, lane->count)};
@@ -144,12 +147,12 @@ static void pass_over_part(const struct collection *collection, size_t part, lan
 
 static void count_part(void *collection, size_t part, size_t worker) {
     (void)worker;
-    pass_over_part(collection, part, count_lane);
+    pass_over_part(collection, part, ((struct collection *)collection)->uncounted, count_lane);
 }
 
 static void gather_part(void *collection, size_t part, size_t worker) {
     (void)worker;
-    pass_over_part(collection, part, gather_lane);
+    pass_over_part(collection, part, ((struct collection *)collection)->request->scope, gather_lane);
 }
 
 static void add_up_parts(struct collection *collection) {
@@ -214,29 +217,8 @@ static bool describe_lengths(struct collection *collection, size_t first_row, si
     return done;
 }
 
-static bool collect(struct collection *collection, struct task *task) {
-    const size_t total = (size_t)ARRAY_LAST(collection->lane_ends),
-                 row_count = collection->request->row_count;
-    /* Each part has a tally for every row, so a million names leave room for few parts. */
-    const size_t affordable = MAX(total / (row_count * RANGES_PER_ROW_OF_A_PART), 2);
-    const size_t wanted = MIN(task_workers(task) * PARTS_PER_WORKER, total / RANGES_PER_PART + 1);
-    collection->part_count = MIN(wanted, affordable);
-    collection->tallies = memory_zeroed(collection->part_count * row_count, sizeof *collection->tallies);
-    collection->row_starts = memory_alloc(row_count + 1, sizeof *collection->row_starts);
-    if (!collection->request->of_gpu_work) collection->recurs = find_recurring(collection->request->trace);
-    if (!task_run(task, collection->part_count, count_part, collection)) return false;
-    add_up_parts(collection);
-    collection->has_long = memory_zeroed(row_count, sizeof *collection->has_long);
-    const size_t *starts = collection->row_starts, count = starts[row_count];
-    size_t middle = 0;
-    while (count > MOST_LENGTHS_AT_ONCE && starts[middle] + starts[middle + 1] < count) middle++;
-    return describe_lengths(collection, 0, middle, task) &&
-           describe_lengths(collection, middle, row_count, task);
-}
-
-struct stats *stats_collect(const struct stats_request *request, struct task *task) {
-    struct collection collection = {.request = request,
-                                    .rows = memory_zeroed(request->row_count, sizeof(struct stats))};
+static void list_lanes(struct collection *collection) {
+    const struct stats_request *request = collection->request;
     int64_t total = 0;
     for (uint32_t id = 0; id < request->trace->lanes.count; id++) {
         const struct lane *lane = &request->trace->lanes.items[id];
@@ -244,18 +226,104 @@ struct stats *stats_collect(const struct stats_request *request, struct task *ta
             !(request->of_gpu_work ? lane->kind == LANE_GPU : lane_is_measured(lane)))
             continue;
         total += (int64_t)lane->count;
-        ARRAY_PUSH(collection.lanes, id);
-        ARRAY_PUSH(collection.lane_ends, total);
+        ARRAY_PUSH(collection->lanes, id);
+        ARRAY_PUSH(collection->lane_ends, total);
     }
-    const bool done = !total || !request->row_count || collect(&collection, task);
-    free(collection.lanes.items);
-    free(collection.lane_ends.items);
-    free(collection.tallies);
+}
 
-    free(collection.has_long);
-    free(collection.recurs);
-    free(collection.row_starts);
+static bool has_ranges(const struct collection *collection) {
+    return collection->lanes.count && ARRAY_LAST(collection->lane_ends) && collection->request->row_count;
+}
+
+static bool count_all(struct collection *collection, struct task *task) {
+    const size_t total = (size_t)ARRAY_LAST(collection->lane_ends),
+                 row_count = collection->request->row_count;
+    /* Each part has a tally for every row, so a million names leave room for few parts. */
+    const size_t affordable = MAX(total / (row_count * RANGES_PER_ROW_OF_A_PART), 2);
+    const size_t wanted = MIN(task_workers(task) * PARTS_PER_WORKER, total / RANGES_PER_PART + 1);
+    collection->part_count = MIN(wanted, affordable);
+    collection->tallies = memory_zeroed(collection->part_count * row_count, sizeof *collection->tallies);
+    collection->uncounted = collection->request->scope;
+    return task_run(task, collection->part_count, count_part, collection);
+}
+
+static bool count_around(struct collection *collection, const struct span_sums *known, struct task *task) {
+    const struct scope *scope = collection->request->scope;
+    struct scope rest = {0};
+    for (size_t i = 0; i < scope_count(scope); i++) {
+        scope_add(&rest, span_clip(scope_span(scope, i), (struct span){INT64_MIN, known->span.start_ns}));
+        scope_add(&rest, span_clip(scope_span(scope, i), (struct span){known->span.end_ns, INT64_MAX}));
+    }
+    collection->part_count = known->part_count;
+    collection->tallies = memory_copy(known->tallies, known->part_count * collection->request->row_count,
+                                      sizeof *known->tallies);
+    collection->uncounted = &rest;
+    const bool done = task_run(task, collection->part_count, count_part, collection);
+    collection->uncounted = NULL;
+    scope_free(&rest);
+    return done;
+}
+
+static bool describe_all(struct collection *collection, struct task *task) {
+    const size_t row_count = collection->request->row_count;
+    collection->row_starts = memory_alloc(row_count + 1, sizeof *collection->row_starts);
+    collection->has_long = memory_zeroed(row_count, sizeof *collection->has_long);
+    add_up_parts(collection);
+    const size_t *starts = collection->row_starts, count = starts[row_count];
+    size_t middle = 0;
+    while (count > MOST_LENGTHS_AT_ONCE && starts[middle] + starts[middle + 1] < count) middle++;
+    return describe_lengths(collection, 0, middle, task) &&
+           describe_lengths(collection, middle, row_count, task);
+}
+
+static void collection_release(struct collection *collection) {
+    free(collection->lanes.items);
+    free(collection->lane_ends.items);
+    free(collection->tallies);
+    free(collection->has_long);
+    free(collection->row_starts);
+}
+
+struct span_sums stats_sum_span(const struct stats_request *request, struct task *task) {
+    struct span_sums sums = {.span = scope_span(request->scope, 0), .recurs = find_recurring(request->trace)};
+    atomic_bool looks_outside = false;
+    struct collection collection = {
+        .request = request, .recurs = sums.recurs, .looks_outside = &looks_outside};
+    list_lanes(&collection);
+    if (has_ranges(&collection) && request->row_count <= MOST_ROWS_KEPT && count_all(&collection, task) &&
+        !looks_outside) {
+        sums.part_count = collection.part_count;
+        sums.tallies = collection.tallies;
+        collection.tallies = NULL;
+    }
+    collection_release(&collection);
+    return sums;
+}
+
+void span_sums_free(struct span_sums *sums) {
+    free(sums->tallies);
+    free(sums->recurs);
+}
+
+struct stats *stats_collect_around(const struct stats_request *request, const struct span_sums *known,
+                                   struct task *task) {
+    struct collection collection = {.request = request,
+                                    .recurs = known->recurs,
+                                    .rows = memory_zeroed(request->row_count, sizeof(struct stats))};
+    list_lanes(&collection);
+    const bool done =
+        !has_ranges(&collection) ||
+        ((known->tallies ? count_around(&collection, known, task) : count_all(&collection, task)) &&
+         describe_all(&collection, task));
+    collection_release(&collection);
     if (done) return collection.rows;
     free(collection.rows);
     return NULL;
+}
+
+struct stats *stats_collect(const struct stats_request *request, struct task *task) {
+    struct span_sums none = {.recurs = request->of_gpu_work ? NULL : find_recurring(request->trace)};
+    struct stats *rows = stats_collect_around(request, &none, task);
+    span_sums_free(&none);
+    return rows;
 }

@@ -34,6 +34,21 @@ struct stats_request {
 /* `row_count` rows for the caller to free, or NULL if the task was cancelled. */
 struct stats *stats_collect(const struct stats_request *request, struct task *task);
 
+/* The sums of the ranges in a span, which need not be made again for a scope that holds it. */
+struct span_sums {
+    struct span span;
+    struct row_sums *tallies; /* by part, then row. NULL if they cannot be reused. */
+    size_t part_count;
+    bool *recurs; /* by zone: a thread that launches work has it at several depths */
+};
+
+/* The request's scope is one span. */
+struct span_sums stats_sum_span(const struct stats_request *request, struct task *task);
+/* Like stats_collect(). The sums are of the same request, but for a span that this scope holds. */
+struct stats *stats_collect_around(const struct stats_request *request, const struct span_sums *known,
+                                   struct task *task);
+void span_sums_free(struct span_sums *sums);
+
 /* The children's total length. `*cursor` is a place in `children` at or before the first of them, and is
  * left after the last, so that a sweep along a lane costs O(1) a range. */
 static inline int64_t children_length_ns(const struct lane *children, size_t *cursor, struct span parent) {

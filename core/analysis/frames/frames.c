@@ -59,6 +59,12 @@ struct span frames_drain(const struct frames *frames) {
     return (struct span){end_ns, end_ns + (frames_are_gpu_paced(frames) ? frames->drain_ns : 0)};
 }
 
+struct span frames_middle(const struct frames *frames) {
+    enum { END_ONE_IN = 32 };
+    const size_t skipped = frames->count / END_ONE_IN, last = frames->count - 1 - skipped;
+    return (struct span){frames->start_ns[MIN(frames->warm_up + skipped + 1, last)], frames->start_ns[last]};
+}
+
 size_t frames_nearest(const struct frames *frames, int64_t time_ns) {
     const size_t after = search_at_least(frames->start_ns, 0, frames->count, time_ns + 1);
     return after ? after - 1 : 0;

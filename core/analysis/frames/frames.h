@@ -170,6 +170,9 @@ struct keyed *frames_by_length(const struct frames *frames);
 /* From the last frame's end on the host to the end of its work. It counts as runtime. There must be frames.
  */
 struct span frames_drain(const struct frames *frames);
+/* All but the ends of the loop, so that mostly both its phase and the whole run hold it. There must be
+ * frames. */
+struct span frames_middle(const struct frames *frames);
 /* The frame that is open at this time, or `count`. */
 size_t frames_at(const struct frames *frames, int64_t time_ns);
 /* The last frame that has started by this time; the first if none has. There must be frames. */

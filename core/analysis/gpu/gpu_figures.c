@@ -72,17 +72,9 @@ static void find_gaps(struct gpu_figures *figures, const struct run *run, size_t
 
 RUN_RESULT(struct known_idle, loop_idle, LOOP_IDLE)
 
-/* All but the ends of the loop, so that both the loop and the whole run hold it. There must be frames. */
-static struct span middle_of_loop(const struct frames *frames) {
-    enum { END_ONE_IN = 32 };
-    const size_t last = frames->count - 1, skipped = frames->count / END_ONE_IN;
-    return (struct span){frames->start_ns[MIN(frames->warm_up + skipped + 1, last - skipped)],
-                         frames->start_ns[last - skipped]};
-}
-
 static void *make_loop_idle(const struct run *run, struct task *task) {
     const struct gpu_activity *activity = run_activity(run);
-    const struct span middle = middle_of_loop(run_frames(run));
+    const struct span middle = frames_middle(run_frames(run));
     struct gpu_figures figures = {0};
     for (const struct device_activity *device = activity->devices.items;
          device < ARRAY_END(activity->devices); device++)
@@ -105,14 +97,12 @@ const struct analysis loop_idle_analysis = {.needs = NEEDS(FRAMES) | NEEDS(TRACK
                                             .make = make_loop_idle,
                                             .release = release_loop_idle};
 
-/* NULL unless one stretch of the scope holds it all. */
+/* NULL unless the scope holds it all. */
 static const struct known_idle *known_in_scope(const struct run *run, const struct device_activity *device) {
     if (!run_frames(run)->count) return NULL;
-    const struct span middle = middle_of_loop(run_frames(run));
-    const size_t count = scope_count(run_scope(run)),
-                 at = search_at_least(run_scope(run)->end_ns.items, 0, count, middle.end_ns);
-    if (at == count || stretch_at(run, at).start_ns > middle.start_ns ||
-        stretch_at(run, at).end_ns < middle.end_ns)
+    const struct span middle = frames_middle(run_frames(run));
+    if (scope_length_ns(run_scope(run), span_clip(middle, run_extent(run)->gpu_bounds)) <
+        MAX(span_length(middle), 1))
         return NULL;
     return run_loop_idle(run)->device == device ? run_loop_idle(run) : NULL;
 }

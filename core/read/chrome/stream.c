@@ -68,7 +68,7 @@ static size_t count_lines(const char *text, size_t length) {
     size_t lines = 0;
     for (; length >= BLOCK_BYTES; text += BLOCK_BYTES, length -= BLOCK_BYTES) {
         uint8_t in_block = 0;
-        for (size_t i = 0; i < BLOCK_BYTES; i++) in_block += (uint8_t)(text[i] == '\n');
+        for (size_t i = 0; i < BLOCK_BYTES; i++) in_block = (uint8_t)(in_block + (text[i] == '\n'));
         lines += in_block;
     }
     for (size_t i = 0; i < length; i++) lines += text[i] == '\n';
