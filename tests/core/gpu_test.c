@@ -1,4 +1,5 @@
 /* Which zone asked for GPU work, and how busy the devices were. */
+#include "core/analysis/stats.h"
 #include "core/analysis/zones/zone_stats.h"
 #include "tests/support/check.h"
 #include "tests/support/random_trace.h"
@@ -153,6 +154,28 @@ static void take_off_repeats(const struct trace *trace, int zone, int64_t *gpu_n
     }
 }
 
+/* Returns whether the span's sums could be reused. */
+static bool check_known_span(const struct run *run, struct span span) {
+    struct task task = {.threads = 1};
+    struct scope scope = {.tracks = run_tracks(run)};
+    struct stats_request request = {.trace = run->trace,
+                                    .scope = &scope,
+                                    .row_count = run_zone_count(run),
+                                    .lead_track = run_frames(run)->track};
+    scope_add(&scope, span);
+    struct span_sums known = stats_sum_span(&request, &task);
+    request.scope = run_scope(run);
+    struct stats *around = stats_collect_around(&request, &known, &task),
+                 *afresh = stats_collect(&request, &task);
+    assert_memory_equal(around, afresh, request.row_count * sizeof *around);
+    const bool is_reused = known.tallies != NULL;
+    free(around);
+    free(afresh);
+    span_sums_free(&known);
+    scope_free(&scope);
+    return is_reused;
+}
+
 TEST(gpu_time_equals_a_plain_loop) {
     enum { LAUNCHES = 200 };
     for (uint64_t round = 0, seed = 0; round < 10; round++) {
@@ -191,6 +214,10 @@ TEST(gpu_time_equals_a_plain_loop) {
             assert_int_equal(
                 run_zones(run)[pool_find_text(&run->trace->zones, random_zone_name(zone))].gpu_ns,
                 wanted_ns[zone]);
+        size_t reused = 0;
+        for (int64_t from_ns = 0; from_ns < 700; from_ns += 20)
+            reused += check_known_span(run, (struct span){from_ns, from_ns + 1 + random_below(&seed, 300)});
+        assert_true(reused > 0);
         program_end(program);
         free(ranges.items);
     }
