@@ -36,7 +36,6 @@ static void code_loop(struct codec codec, struct loop_facts *loop) {
     codec_total(codec, "mid_run_loading_ns", &stats->mid_run_loading_ns);
     codec_length(codec, "period_ns", &stats->period_ns);
     codec_time(codec, "gap_ns", &stats->gap_ns);
-    codec_real(codec, "period_stddev_ns", &stats->period_stddev_ns, 0, (double)LIMIT_TIME_NS, REQUIRED);
     if (codec_is_present(codec, "most_in_flight", stats->most_in_flight > 0)) {
         codec_count(codec, "most_in_flight", &stats->most_in_flight);
         codec_length(codec, "clock_ns", &stats->clock_ns);

@@ -132,6 +132,30 @@ TEST(counters_fold_and_steps_beat_epochs) {
     program_end(program);
 }
 
+TEST(many_turns_inside_a_few_are_the_steps) {
+    static const struct {
+        const char *outer, *inner;
+        int64_t outer_count, inner_count;
+        bool is_inner;
+    } cases[] = {{"epoch", "optimize", 12, 4, true},
+                 {"fold", "solve", 4, 30, true},
+                 {"round", "step", 12, 12, true},
+                 {"round", "solve", 12, 12, false},
+                 {"step", "solve", 4, 30, false}};
+    for (size_t i = 0; i < COUNT_OF(cases); i++) {
+        struct export_file file = export_create(scratch_path("nested.sqlite"));
+        const int64_t inner_count = cases[i].inner_count, outer_ms = 10 * inner_count + 2;
+        for (int64_t outer = 0; outer < cases[i].outer_count; outer++) {
+            add_ms(&file, cases[i].outer, outer * outer_ms, outer_ms);
+            for (int64_t inner = 0; inner < inner_count; inner++)
+                add_ms(&file, cases[i].inner, outer * outer_ms + 1 + 10 * inner, 9);
+        }
+        struct program *program = START(export_finish(&file));
+        assert_text(program, "frames.marker", cases[i].is_inner ? cases[i].inner : cases[i].outer);
+        program_end(program);
+    }
+}
+
 TEST(frames_are_never_invented) {
     struct export_file file = export_create(scratch_path("sparse.sqlite"));
     add_ms(&file, "main", 0, 1000);
@@ -188,4 +212,5 @@ RUN_TESTS(CASE(phases_divide_the_run), CASE(options_choose_the_scope_and_what_is
           CASE(a_part_of_the_run_keeps_its_place_in_the_whole), CASE(hiding_a_zone_changes_no_numbers),
           CASE(a_scope_that_does_not_fit_is_refused), CASE(counters_fold_and_steps_beat_epochs),
           CASE(frames_are_never_invented), CASE(gaps_between_frames_are_explained),
-          CASE(processes_are_covered_one_at_a_time), CASE(frames_on_two_threads_get_a_notice))
+          CASE(processes_are_covered_one_at_a_time), CASE(frames_on_two_threads_get_a_notice),
+          CASE(many_turns_inside_a_few_are_the_steps))

@@ -124,6 +124,43 @@ TEST(loading_that_grew_makes_a_kit_run_slower) {
     }
 }
 
+TEST(a_loop_that_draws_has_frames_and_others_have_steps) {
+    static const char *const cases[][2] = {
+        {"step", "a step"}, {"RenderFrame", "a frame"}, {KIT_MARKER, "a frame"}};
+    for (size_t i = 0; i < COUNT_OF(cases); i++) {
+        struct program *program =
+            START("--rules=loop",
+                  write_stalling_loop("words.sqlite", (struct stalling_loop){.marker = cases[i][0]}));
+        assert_string_equal(in_words(program->study.runs, "a frame"), cases[i][1]);
+        program_end(program);
+    }
+}
+
+TEST(loading_in_mid_run_is_no_part_of_a_percentile) {
+    const struct stalling_loop level = {.marker = KIT_MARKER}, loading = {KIT_MARKER, 25, 50, 10 * FRAME_NS};
+    struct program *program = START("--statistic=p99", write_stalling_loop("level.sqlite", level),
+                                    write_stalling_loop("loading.sqlite", loading));
+    assert_number(program, "after.frames.loading", 4);
+    assert_text(program, "comparison.verdict", "same");
+    program_end(program);
+}
+
+TEST(one_more_of_a_few_hitches_is_noise_but_longer_checkpoints_are_not) {
+    static const struct {
+        struct stalling_loop before, after;
+        const char *verdict;
+    } cases[] = {{{"step", 10, 70, 20 * FRAME_NS}, {"step", 25, 50, 20 * FRAME_NS}, "same"},
+                 {{"step", 10, 25, 20 * FRAME_NS}, {"step", 20, 25, 26 * FRAME_NS}, "slower"}};
+    for (size_t i = 0; i < COUNT_OF(cases); i++) {
+        struct program *program =
+            START("--fail-above=5", write_stalling_loop("before.sqlite", cases[i].before),
+                  write_stalling_loop("after.sqlite", cases[i].after));
+        assert_true(number_at(program, "comparison.change_percent") > 5);
+        assert_text(program, "comparison.verdict", cases[i].verdict);
+        program_end(program);
+    }
+}
+
 TEST(the_rules_say_which_slow_steps_are_left_out) {
     static const struct {
         const char *marker, *option, *frame_model, *word;
@@ -276,6 +313,23 @@ TEST(a_last_step_that_is_cut_short_takes_nothing_from_what_follows) {
     }
 }
 
+TEST(the_layers_of_one_forward_pass_are_no_steps) {
+    for (int is_named = 0; is_named < 2; is_named++) {
+        struct script script = script_begin(true, 1);
+        for (int layer = 0; layer < STEPS; layer++) {
+            const int64_t start_ns = script.now_ns;
+            script_add_step(&script, 4, false);
+            if (is_named) export_range(&script.file, "decoder layer", start_ns, script.now_ns);
+        }
+        struct program *program = script_start(&script);
+        if (is_named)
+            assert_not_recorded(program, "frames");
+        else
+            assert_text(program, "frames.source", "launches");
+        program_end(program);
+    }
+}
+
 TEST(launches_at_start_up_and_at_exit_are_no_loop) {
     struct script script = script_begin(true, 1);
     for (int step = 0; step < STEPS; step++) {
@@ -369,4 +423,8 @@ RUN_TESTS(CASE(repeating_mpi_calls_are_steps), CASE(a_last_call_in_raw_clock_tim
           CASE(two_runs_get_a_marker_that_both_have), CASE(notices_speak_of_steps),
           CASE(no_period_is_no_loop), CASE(a_period_is_found_among_other_work),
           CASE(a_last_step_that_is_cut_short_takes_nothing_from_what_follows),
-          CASE(launches_at_start_up_and_at_exit_are_no_loop))
+          CASE(launches_at_start_up_and_at_exit_are_no_loop),
+          CASE(a_loop_that_draws_has_frames_and_others_have_steps),
+          CASE(loading_in_mid_run_is_no_part_of_a_percentile),
+          CASE(one_more_of_a_few_hitches_is_noise_but_longer_checkpoints_are_not),
+          CASE(the_layers_of_one_forward_pass_are_no_steps))

@@ -195,6 +195,28 @@ TEST(a_long_run_is_predicted_from_some_of_its_steps) {
     program_end(program);
 }
 
+TEST(a_long_run_without_steps_keeps_a_sync_with_its_kernel) {
+    struct simulation simulation = {.threads = {{.script = {{DO_LAUNCH, "add", 10 * US, 0, 12000},
+                                                            {DO_SYNC},
+                                                            {DO_LAUNCH, "solve", 500 * MS},
+                                                            {DO_SYNC},
+                                                            {DO_WORK, "save", 100 * MS}}}},
+                                    .steps = 3};
+    struct export_file file = gpu_simulation_create(&simulation);
+    struct program *program = START("--no-marker", export_finish(&file));
+    assert_true(run_graph(program->study.runs)->is_sampled);
+    assert_exact(program->study.runs);
+    for (int i = 0; i < 5; i++) {
+        char p[30], q[30];
+        sprintf(p, "path.%d.name", i);
+        sprintf(q, "path.%d.ms", i);
+        printf("DBG %s %f\n", text_at(program, p), number_at(program, q));
+    }
+    assert_near(number_at(program, "path.=solve.ms"), 3 * 500, 15);
+    assert_near(number_at(program, "path.=save.ms"), 3 * 100, 15);
+    program_end(program);
+}
+
 TEST(work_before_its_launch_leaves_the_times_as_they_were) {
     struct program *program = gpu_case_contradiction(true);
     assert_exact(program->study.runs);
@@ -281,4 +303,5 @@ RUN_TESTS(CASE(an_unchanged_replay_gives_the_recorded_times_and_savings_add_up),
           CASE(work_before_its_launch_leaves_the_times_as_they_were), CASE(a_cycle_is_cut_and_the_times_stay),
           CASE(changes_stack_and_every_format_answers),
           CASE(a_finding_or_a_glob_is_a_name_and_an_unknown_one_is_an_error),
-          CASE(a_summary_keeps_the_path_and_needs_its_capture_for_a_what_if))
+          CASE(a_summary_keeps_the_path_and_needs_its_capture_for_a_what_if),
+          CASE(a_long_run_without_steps_keeps_a_sync_with_its_kernel))

@@ -199,6 +199,26 @@ TEST(a_servers_work_is_on_its_serving_threads) {
     program_end(program);
 }
 
+TEST(a_workers_loop_is_not_the_programs_while_that_is_busy) {
+    for (int has_loop = 0; has_loop < 2; has_loop++) {
+        struct sampled_program made = begin("worker.sqlite", 1);
+        sampled_spend(&made, (has_loop ? 400 : 1200) * MS, MAIN "5 prepare:50");
+        if (has_loop) train(&made, 40, 13 * MS);
+        export_on_thread(&made.file, 101, 101);
+        made.now_ns = made.next_sample_ns = 50 * MS;
+        for (int item = 0; item < 60; item++) {
+            sampled_spend_about(&made, 8 * MS, "<module>:90 serve:71 fetch:75");
+            sampled_spend_about(&made, 12 * MS, "<module>:90 serve:72 decode:80");
+        }
+        struct program *program = START(finish(&made));
+        if (has_loop)
+            assert_text(program, "frames.marker", "loop in main");
+        else
+            assert_not_recorded(program, "frames");
+        program_end(program);
+    }
+}
+
 TEST(two_sampled_runs_are_compared_by_their_parts) {
     struct sampled_program before = begin("before.sqlite", 1), after = begin("after.sqlite", 2);
     train(&before, 40, 13 * MS);
@@ -286,4 +306,5 @@ RUN_TESTS(CASE(a_loop_is_found_among_start_up_and_evaluation), CASE(lines_in_no_
           CASE(a_loop_that_one_function_comes_to_fill_is_still_compared),
           CASE(source_is_shown_only_if_it_is_as_it_was_recorded),
           CASE(advice_fits_the_language_and_the_flags_that_were_used),
-          CASE(a_loader_without_workers_does_not_wait_for_them))
+          CASE(a_loader_without_workers_does_not_wait_for_them),
+          CASE(a_workers_loop_is_not_the_programs_while_that_is_busy))

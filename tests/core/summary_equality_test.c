@@ -1,10 +1,12 @@
 /* A summary gives the figures, verdicts and causes that its capture gives. */
+#include "core/diagnose/kept/kept_events.h"
 #include "core/diagnose/kept/kept_steps.h"
 #include "core/diagnose/words/cause_words.h"
 #include "core/summary/format.h"
 #include "core/summary/summary.h"
 #include "tests/support/captures.h"
 #include "tests/support/check.h"
+#include "tests/support/planted_job.h"
 #include "tests/support/planted_loop.h"
 #include "tests/support/summaries.h"
 
@@ -160,7 +162,7 @@ static size_t count_kept_steps(const char *path) {
     return count;
 }
 
-TEST(runs_too_long_for_an_kept_events_compare_alike_and_rightly) {
+TEST(runs_too_long_to_keep_whole_compare_alike_and_rightly) {
     static const struct plant plants[] = {{ALWAYS, IN_FUNCTION, 0.5, 0},
                                           {ALWAYS, FOR_WORKER, 0.5, 0},
                                           {AT_RANDOM, FOR_LOCK, 3, 15},
@@ -183,6 +185,29 @@ TEST(runs_too_long_for_an_kept_events_compare_alike_and_rightly) {
         assert_in_range(count_kept_steps(after), 8, LONG_RUN_STEPS / 2);
         check_pair(before, after, causes[i], 2);
     }
+}
+
+/* In the slowest steps this rank only waits for another's checkpoint. */
+TEST(the_steps_in_which_a_rank_is_late_are_kept_though_others_are_slower) {
+    const struct planted_job job = {.ranks = 2,
+                                    .steps = 1500,
+                                    .parts = 60,
+                                    .transfer_ns = MS,
+                                    .checkpoint_ns = 8 * MS,
+                                    .fault = SLOW_RANK,
+                                    .cause = 1,
+                                    .first_step = 700,
+                                    .end_step = 712,
+                                    .late_ns = 4 * MS};
+    const char *path = scratch_path("late.sqlite");
+    planted_rank_write(&job, job.cause, path);
+    struct program *program = START(path);
+    struct kept_step_list kept = kept_steps_choose(program->study.runs);
+    assert_in_range(kept.count, 1, job.steps * 2 / 3);
+    ARRAY_KEEP(kept, step, step->frame >= (size_t)job.first_step && step->frame < (size_t)job.end_step);
+    assert_int_equal(kept.count, job.end_step - job.first_step);
+    free(kept.items);
+    program_end(program);
 }
 
 TEST(chosen_frames_of_a_summary_have_a_cause) {
@@ -225,6 +250,7 @@ TEST(the_lightest_zones_are_left_out_and_that_is_said) {
 RUN_TESTS(CASE(a_summary_reports_what_its_capture_does_and_is_always_the_same),
           CASE(the_choices_that_it_was_made_with_are_adopted), CASE(zones_can_be_hidden_sorted_and_listed),
           CASE(recorded_pairs_compare_alike), CASE(names_fold_in_a_summary_as_they_do_beside_it),
-          CASE(runs_too_long_for_an_kept_events_compare_alike_and_rightly),
+          CASE(runs_too_long_to_keep_whole_compare_alike_and_rightly),
           CASE(chosen_frames_of_a_summary_have_a_cause),
-          CASE(the_lightest_zones_are_left_out_and_that_is_said))
+          CASE(the_lightest_zones_are_left_out_and_that_is_said),
+          CASE(the_steps_in_which_a_rank_is_late_are_kept_though_others_are_slower))

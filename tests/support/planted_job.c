@@ -89,8 +89,9 @@ const char *planted_job_write(const struct planted_job *job, const char *folder)
     const char *path = scratch_folder(folder);
     for (int rank = 0; rank < job->ranks; rank++) {
         /* The letters run against the ranks. */
-        char *name = job->numbering == IN_NAME
-                         ? string_printf("%s/rank%d.sqlite", folder, rank)
+        char *name = job->numbering == IN_NAME ? string_printf("%s/rank%d.sqlite", folder, rank)
+                     : job->numbering == IN_BARE_NAME
+                         ? string_printf("%s/%c-4711.%d.sqlite", folder, 'z' - rank, rank)
                          : string_printf("%s/%c%c.sqlite", folder, 'z' - rank / 26, 'z' - rank % 26);
         planted_rank_write(job, rank, scratch_path(name));
         free(name);

@@ -4,8 +4,8 @@
 #include "tests/support/export_file.h"
 
 enum job_fault { NO_FAULT, SLOW_RANK, SLOW_NODE, TAKING_TURNS, TWO_LATE };
-/* Where a file says which rank it is. Its name says so only under IN_NAME. */
-enum job_numbering { IN_TABLE, IN_VARIABLE, IN_NAME, NOWHERE };
+/* Where a file says which rank it is. Its name says so only under IN_NAME and IN_BARE_NAME. */
+enum job_numbering { IN_TABLE, IN_VARIABLE, IN_NAME, IN_BARE_NAME, NOWHERE };
 
 #define JOB_LOAD_NS (2 * MS)
 #define JOB_COMPUTE_NS (8 * MS)

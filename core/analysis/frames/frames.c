@@ -162,18 +162,6 @@ static struct length_stats describe_lengths(const struct frames *frames, const s
     return lengths;
 }
 
-static double period_deviation_ns(const struct frames *frames, const struct frame_stats *stats) {
-    double squares = 0;
-    for (size_t i = stats->first; i < stats->end && i + 1 < frames->count; i++) {
-        const double off_ns =
-            frames_is_loading(frames, i) || !frames_has_successor(frames, i)
-                ? 0
-                : (double)(frames->start_ns[i + 1] - frames->start_ns[i] - stats->period_ns);
-        squares += off_ns * off_ns;
-    }
-    return stats->periods > 1 ? sqrt(squares / (double)(stats->periods - 1)) : 0;
-}
-
 /* A request's part of the clock: to its end, or on to the next request's start. */
 static struct span busy_span(const struct frames *frames, size_t index) {
     return (struct span){frames->start_ns[index],
@@ -221,7 +209,6 @@ struct frame_stats frames_describe(const struct frames *frames, const struct lim
 
     stats.gap_ns = mean_of(gaps_ns, (int64_t)stats.periods);
     stats.period_ns = mean_of(periods_ns, (int64_t)stats.periods);
-    stats.period_stddev_ns = period_deviation_ns(frames, &stats);
     stats.lengths = describe_lengths(frames, &stats, STEP_ANY, RUNTIME_FRAMES);
     for (enum step_kind kind = STEP_ANY; kind < STEP_KIND_COUNT; kind++)
         if (stats.kinds[kind].count)

@@ -45,8 +45,7 @@ struct frame_stats {
     struct length_stats own;     /* of their markers, which in Kit's frame model is the same */
     size_t periods;              /* runtime frames that have a successor */
     int64_t period_ns;
-    int64_t gap_ns; /* the mean from a marker's end to the next one's start */
-    double period_stddev_ns;
+    int64_t gap_ns;                  /* the mean from a marker's end to the next one's start */
     size_t hitch_count, stall_count; /* stalls are hitches too */
     /* Of requests, else 0: how long they take by the clock, and the most that are open at once. */
     int64_t clock_ns;
