@@ -1,4 +1,4 @@
-/* Which parts of a run go into its graph. A short run goes in whole. A long one is cut into equal parts, and
+/* Which parts of a run go into its graph. A short run goes in whole. A long one is cut into parts, and
  * a stretch of each stands for the rest of it. */
 #include <math.h>
 
@@ -110,29 +110,67 @@ static int64_t after_gpu_wait_ns(const struct waits *waits, int64_t time_ns, int
                    : time_ns);
 }
 
-/* Adds the span whole, or the start of each of its parts that has too many events. */
+/* Cuts a span into parts, and also where it turns from many events to few, as at one long kernel: a sample of
+ * the one cannot stand for the other. */
+static struct stretches cut_span(const struct run *run, uint32_t lead, struct span span) {
+    enum { SLICES = 16 * PARTS_OF_SCOPE, QUIET_ONE_IN = 8 };
+    const struct waits *waits = &run_states(run)->tracks[lead];
+    const double quiet_per_ns = ratio((int64_t)events_in(run, lead, span), span_length(span)) / QUIET_ONE_IN;
+    struct stretches parts = {0};
+    bool was_quiet = false;
+    for (int64_t i = 0, from_ns = span.start_ns; i < SLICES; i++) {
+        const struct span slice = {from_ns,
+                                   after_gpu_wait_ns(waits, span_slice(span, i, SLICES).end_ns, span.end_ns)};
+        if (span_length(slice) <= 0) continue;
+        const bool is_quiet = ratio((int64_t)events_in(run, lead, slice), span_length(slice)) < quiet_per_ns;
+        if (parts.count && is_quiet == was_quiet &&
+            span_length(ARRAY_LAST(parts).span) < span_length(span) / PARTS_OF_SCOPE)
+            ARRAY_LAST(parts).span.end_ns = slice.end_ns;
+        else
+            ARRAY_PUSH(parts, (struct stretch){.span = slice, .weight = 1});
+        was_quiet = is_quiet;
+        from_ns = slice.end_ns;
+    }
+    return parts;
+}
+
+/* The part, or as much of its middle as has at most so many events. Its edges can be like its neighbours. */
+static struct span sample_of(const struct run *run, uint32_t lead, struct span part, size_t most_events) {
+    const struct waits *waits = &run_states(run)->tracks[lead];
+    struct span taken = part;
+    while (span_length(taken) >= 4 && events_in(run, lead, taken) > most_events)
+        taken = (struct span){taken.start_ns + span_length(taken) / 4, taken.end_ns - span_length(taken) / 4};
+    taken.end_ns = after_gpu_wait_ns(waits, taken.end_ns, part.end_ns);
+    return taken;
+}
+
+/* Adds the span whole, or a sample of each of its parts that has too many events. Returns whether it left any
+ * out. */
 static bool add_span(struct stretches *stretches, const struct run *run, uint32_t lead, struct span span,
                      size_t most_events) {
-    const struct waits *waits = &run_states(run)->tracks[lead];
-    const int64_t parts = events_in(run, lead, span) > most_events ? PARTS_OF_SCOPE : 1;
-    bool is_sampled = false;
-    for (int64_t i = 0, from_ns = span.start_ns; i < parts; i++) {
-        const struct span part = {from_ns,
-                                  after_gpu_wait_ns(waits, span_slice(span, i, parts).end_ns, span.end_ns)};
-        if (span_length(part) <= 0) continue;
-        struct span taken = part;
-        while (span_length(taken) > 1 && events_in(run, lead, taken) > most_events / (size_t)parts)
-            taken.end_ns -= span_length(taken) / 2;
-        taken.end_ns = after_gpu_wait_ns(waits, taken.end_ns, part.end_ns);
-        is_sampled |= taken.end_ns < part.end_ns;
-        if (from_ns > span.start_ns && taken.end_ns == part.end_ns &&
-            ARRAY_LAST(*stretches).span.end_ns == taken.start_ns)
+    if (span_length(span) <= 0) return false;
+    if (events_in(run, lead, span) <= most_events) {
+        ARRAY_PUSH(*stretches, (struct stretch){.span = span, .weight = 1});
+        return false;
+    }
+    const struct stretches parts = cut_span(run, lead, span);
+    size_t crowded = 0;
+    for (size_t i = 0; i < parts.count; i++)
+        crowded += events_in(run, lead, parts.items[i].span) > most_events / parts.count;
+    bool is_sampled = false, was_whole = false;
+    for (size_t i = 0; i < parts.count; i++) {
+        const struct span part = parts.items[i].span,
+                          taken = sample_of(run, lead, part, most_events / MAX(crowded, (size_t)1));
+        const bool is_whole = span_length(taken) == span_length(part);
+        if (is_whole && was_whole)
             ARRAY_LAST(*stretches).span.end_ns = taken.end_ns;
         else
             ARRAY_PUSH(*stretches, (struct stretch){.span = taken,
                                                     .weight = ratio(span_length(part), span_length(taken))});
-        from_ns = part.end_ns;
+        is_sampled |= !is_whole;
+        was_whole = is_whole;
     }
+    free(parts.items);
     return is_sampled;
 }
 

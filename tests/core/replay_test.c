@@ -196,7 +196,7 @@ TEST(a_long_run_is_predicted_from_some_of_its_steps) {
 }
 
 TEST(a_long_run_without_steps_keeps_a_sync_with_its_kernel) {
-    struct simulation simulation = {.threads = {{.script = {{DO_LAUNCH, "add", 10 * US, 0, 12000},
+    struct simulation simulation = {.threads = {{.script = {{DO_LAUNCH, "add", 2 * US, 0, 20000},
                                                             {DO_SYNC},
                                                             {DO_LAUNCH, "solve", 500 * MS},
                                                             {DO_SYNC},
@@ -206,12 +206,6 @@ TEST(a_long_run_without_steps_keeps_a_sync_with_its_kernel) {
     struct program *program = START("--no-marker", export_finish(&file));
     assert_true(run_graph(program->study.runs)->is_sampled);
     assert_exact(program->study.runs);
-    for (int i = 0; i < 5; i++) {
-        char p[30], q[30];
-        sprintf(p, "path.%d.name", i);
-        sprintf(q, "path.%d.ms", i);
-        printf("DBG %s %f\n", text_at(program, p), number_at(program, q));
-    }
     assert_near(number_at(program, "path.=solve.ms"), 3 * 500, 15);
     assert_near(number_at(program, "path.=save.ms"), 3 * 100, 15);
     program_end(program);

@@ -88,13 +88,13 @@ TEST(it_may_be_gzipped) {
 }
 
 TEST(what_would_take_far_more_memory_than_its_size_is_refused) {
-    enum { REPEATS = 3000000 };
+    enum { REPEATS = 6000000 };
     static const struct {
         const char *after, *opening, *item, *closing;
     } floods[] = {
         {"\"version\":1", ",\"later\":[", "0,", "0]"},
         {"\"results\":{\"frames\":{",
-         "\"count\":3000000,\"pauses_ns\":\"@\",\"tails_ns\":\"@\",\"marker_ns\":\"", "C", "\","},
+         "\"count\":6000000,\"pauses_ns\":\"@\",\"tails_ns\":\"@\",\"marker_ns\":\"", "C", "\","},
     };
     for (size_t i = 0; i < COUNT_OF(floods); i++) {
         struct buffer flood = {0}, text = {0};
