@@ -111,6 +111,19 @@ void skyline_free(struct skyline *skyline) {
     *skyline = (struct skyline){0};
 }
 
+static void *index_run(const struct run *run, struct task *task) {
+    struct skyline skyline;
+    skyline_build(&skyline, run->trace, run_hidden(run), NULL, task);
+    return memory_copy(&skyline, 1, sizeof skyline);
+}
+
+static void release_skyline(void *skyline) {
+    skyline_free(skyline);
+}
+
+const struct analysis skyline_analysis = {
+    .needs = NEEDS(NOISE), .make = index_run, .release = release_skyline};
+
 size_t skyline_best(const struct skyline *skyline, uint32_t id, size_t from, size_t to) {
     const struct lane *lane = trace_lane(skyline->trace, id);
     struct contest contest = {lane, &skyline->lanes[id], 0, lane->count};

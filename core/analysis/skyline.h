@@ -2,8 +2,7 @@
  * 16 ranges, per 256, and so on makes a row cost O(columns * log ranges), whatever it covers. */
 #pragma once
 
-#include "core/base/task.h"
-#include "core/model/trace.h"
+#include "core/analysis/run.h"
 
 /* A match beats any range that is only shown, so that it stays visible from afar. */
 enum standing { RANK_HIDDEN = 0, RANK_SHOWN = 1, RANK_MATCH = 2 };
@@ -49,6 +48,8 @@ struct skyline_mix {
 bool skyline_build(struct skyline *skyline, const struct trace *trace, const bool *hidden, const char *search,
                    struct task *task);
 void skyline_free(struct skyline *skyline);
+/* The one without a search. It is incomplete if the task was cancelled. */
+RUN_RESULT(struct skyline, skyline, SKYLINE)
 
 static inline enum standing skyline_rank_in(const struct skyline_lane *own, const struct lane *lane,
                                             size_t index) {

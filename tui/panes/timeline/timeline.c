@@ -52,7 +52,7 @@ static void select_longest_in(const struct timeline *timeline, struct span span)
         if (row->lane == NO_ID) continue;
         if (longest.lane != NO_ID && trace_lane(timeline->trace, longest.lane)->track != row->track) break;
         const struct lane *lane = trace_lane(timeline->trace, row->lane);
-        const size_t best = skyline_best_during(&timeline->cache->skyline, row->lane, span);
+        const size_t best = skyline_best_during(timeline->cache->skyline, row->lane, span);
         const int64_t own_ns = best == lane->count ? -1
                                : kind_is(lane->kind, KIND_OPEN_ENDED) || lane->start_ns[best] < span.start_ns
                                    ? 0
@@ -189,10 +189,10 @@ static void follow_hot_path(const struct timeline *timeline) {
     struct range_ref hot = timeline->state->cursor;
     for (struct range_ref child = trace_longest_child(timeline->trace, hot); child.lane != NO_ID;
          child = trace_longest_child(timeline->trace, child)) {
-        if (skyline_rank(&timeline->cache->skyline, child.lane, child.index) == RANK_HIDDEN) continue;
+        if (skyline_rank(timeline->cache->skyline, child.lane, child.index) == RANK_HIDDEN) continue;
         const bool has_moved = hot.lane != timeline->state->cursor.lane;
         if (has_moved && span_length(trace_span_of(timeline->trace, child)) <
-                             skyline_self_ns(&timeline->cache->skyline, hot))
+                             skyline_self_ns(timeline->cache->skyline, hot))
             break;
         hot = child;
     }
@@ -409,7 +409,7 @@ static void write_ranges(const struct view *view, FILE *out) {
 
 static void forget(void *memory) {
     struct timeline_cache *cache = memory;
-    skyline_free(&cache->skyline);
+    skyline_free(&cache->searched);
     timeline_forget_layout(cache);
     free(cache->rows.items);
     free(cache->path.items);

@@ -54,8 +54,9 @@ struct timeline_line {
 };
 
 struct timeline_cache {
-    struct skyline skyline;
-    bool indexed, listed;
+    const struct skyline *skyline; /* the run's, or `searched`; NULL until one is complete */
+    struct skyline searched;
+    bool listed;
     char search[PROMPT_BYTES];
     ARRAY(struct timeline_row) rows;
     ARRAY(struct timeline_line) lines;

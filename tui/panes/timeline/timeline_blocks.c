@@ -18,7 +18,7 @@ enum {
 struct skyline_mix timeline_mix(const struct timeline *timeline, uint32_t lane, struct span span,
                                 int columns) {
     enum { READ_A_COLUMN = 128, SAMPLES_A_COLUMN = 4, LEAST_SAMPLES = 16 };
-    return skyline_mix(&timeline->cache->skyline, lane, span, (size_t)columns * READ_A_COLUMN,
+    return skyline_mix(timeline->cache->skyline, lane, span, (size_t)columns * READ_A_COLUMN,
                        (size_t)MAX(columns * SAMPLES_A_COLUMN, LEAST_SAMPLES));
 }
 
@@ -139,7 +139,7 @@ static uint16_t ink_at(const struct lane_view *view, int x, uint16_t usual) {
 }
 
 static int64_t busy_in(const struct lane_view *view, int x, int end) {
-    return skyline_busy_ns(&view->timeline->cache->skyline, view->id,
+    return skyline_busy_ns(view->timeline->cache->skyline, view->id,
                            (struct span){timeline_column_span(view->timeline, x).start_ns,
                                          timeline_column_span(view->timeline, end).start_ns});
 }
@@ -322,7 +322,7 @@ void timeline_draw_lane(struct timeline_painter *painter, struct canvas line, ui
                              .lane = trace_lane(timeline->trace, id),
                              .hits = memory_alloc((size_t)line.width, sizeof *view.hits)};
     choose_lit_work(&view);
-    skyline_draw(&timeline->cache->skyline, id, timeline->state->start_ns, timeline->state->step_ns,
+    skyline_draw(timeline->cache->skyline, id, timeline->state->start_ns, timeline->state->step_ns,
                  (size_t)line.width, view.hits);
     for (int x = next_filled(&view, 0); x < line.width; x = next_filled(&view, x)) {
         const int end = end_of_band(&view, x);
@@ -439,7 +439,7 @@ void timeline_draw_busy(struct timeline_painter *painter, struct canvas line,
         const struct span column = timeline_column_span(timeline, x);
         draw_height(painter, line, x, ink,
                     name ? time_in_name_ns(painter, of, x)
-                         : skyline_busy_ns(&timeline->cache->skyline, of->lane, column));
+                         : skyline_busy_ns(timeline->cache->skyline, of->lane, column));
     }
     timeline_dim_off_path(timeline, line, of->track);
 }

@@ -117,7 +117,7 @@ static void describe_times(const struct timeline *timeline, struct range_ref ran
         const int64_t median_ns = run_zones(run)[lane->name[range.index]].median_ns;
         const double times_median = ratio(span_length(span), median_ns);
         if (median_ns) buffer_printf(times, ", %.*f× its median", times_median < 9.95, times_median);
-        add_labelled(times, "self", units_time(skyline_self_ns(&timeline->cache->skyline, range)).text);
+        add_labelled(times, "self", units_time(skyline_self_ns(timeline->cache->skyline, range)).text);
     }
 }
 

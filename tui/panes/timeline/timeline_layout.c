@@ -69,7 +69,7 @@ static void offer_ancestry(const struct layout *layout, enum row_kind kind, uint
     if (kind == ROW_STACK)
         ancestry_stacks(&ancestry, timeline->trace, lane);
     else
-        ancestry_launchers(&ancestry, &timeline->cache->skyline, lane);
+        ancestry_launchers(&ancestry, timeline->cache->skyline, lane);
     const uint32_t id = (uint32_t)ARRAY_PUSH(timeline->cache->ancestries, ancestry);
     size_t news[ANCESTRY_LEVELS];
     uint32_t levels = 0;
@@ -88,7 +88,7 @@ static void offer_ancestry(const struct layout *layout, enum row_kind kind, uint
 }
 
 static double share_of(const struct layout *layout, uint32_t lane) {
-    return ratio(skyline_busy_ns(&layout->timeline->cache->skyline, lane, layout->window),
+    return ratio(skyline_busy_ns(layout->timeline->cache->skyline, lane, layout->window),
                  span_length(layout->window));
 }
 
@@ -115,7 +115,9 @@ static void offer_kernels(const struct layout *layout, uint32_t lane) {
                                      .name = part->name,
                                      .share = ratio(part->ns, span_length(layout->window)),
                                      .need = NEED_KERNELS + 2 * (int)i};
-        if (part->ns < mix.ns / 100 * (mix.ranges ? LEAST_PERCENT : LEAST_ESTIMATED_PERCENT) || line.share < 0.005) break;
+        if (part->ns < mix.ns / 100 * (mix.ranges ? LEAST_PERCENT : LEAST_ESTIMATED_PERCENT) ||
+            line.share < 0.005)
+            break;
         offer(layout, line);
         line.need = NEED_TALLER + 1;
         if (layout->leads) offer(layout, line);
@@ -127,7 +129,7 @@ static bool is_in_view(const struct layout *layout, size_t row) {
     const uint32_t lane = layout->timeline->cache->rows.items[row].lane;
     return lane != NO_ID && (row == layout->cursor_row ||
                              MAX(row, layout->cursor_row) - MIN(row, layout->cursor_row) > NEAR_ROWS ||
-                             skyline_best_during(&layout->timeline->cache->skyline, lane, layout->window) <
+                             skyline_best_during(layout->timeline->cache->skyline, lane, layout->window) <
                                  trace_lane(layout->timeline->trace, lane)->count);
 }
 
@@ -145,7 +147,7 @@ static bool is_backdrop(const struct layout *layout, size_t row) {
         return false;
     const struct lane *inner = lane_of_row(layout, row + 1);
     const size_t best = skyline_best_during(
-        &layout->timeline->cache->skyline, layout->timeline->cache->rows.items[row + 1].lane, layout->window);
+        layout->timeline->cache->skyline, layout->timeline->cache->rows.items[row + 1].lane, layout->window);
     return best < inner->count && span_length(span_clip(lane_span(inner, best), layout->window)) >=
                                       span_length(layout->window) / 100 * FILLS_PERCENT;
 }

@@ -83,7 +83,7 @@ static bool is_in(struct span span, struct span window) {
 /* The range of a lane nearest to the focus. */
 static struct range_ref nearest_in(const struct timeline *timeline, uint32_t lane) {
     const size_t index =
-        lane == NO_ID ? 0 : skyline_nearest(&timeline->cache->skyline, lane, timeline->state->focus_ns);
+        lane == NO_ID ? 0 : skyline_nearest(timeline->cache->skyline, lane, timeline->state->focus_ns);
     return lane == NO_ID || index == trace_lane(timeline->trace, lane)->count
                ? NO_RANGE
                : (struct range_ref){lane, index};
@@ -98,7 +98,7 @@ static void rescue_cursor(const struct timeline *timeline) {
     struct timeline_state *state = timeline->state;
     const struct timeline_cache *cache = timeline->cache;
     if (timeline_row_of(timeline, state->cursor.lane) < cache->rows.count &&
-        skyline_rank(&cache->skyline, state->cursor.lane, state->cursor.index) != RANK_HIDDEN)
+        skyline_rank(cache->skyline, state->cursor.lane, state->cursor.index) != RANK_HIDDEN)
         return;
     const uint32_t track =
         state->cursor.lane == NO_ID ? NO_ID : trace_lane(timeline->trace, state->cursor.lane)->track;
@@ -248,7 +248,7 @@ static void move_across(const struct timeline *timeline, bool down, size_t rows)
 
 bool timeline_move(const struct timeline *timeline, enum action action) {
     const struct range_ref cursor = timeline->state->cursor;
-    const struct skyline *skyline = &timeline->cache->skyline;
+    const struct skyline *skyline = timeline->cache->skyline;
     if (cursor.lane == NO_ID) return false;
     const size_t count = trace_lane(timeline->trace, cursor.lane)->count,
                  page = (size_t)MAX(timeline->cache->lanes.height - 1, 1);
@@ -284,7 +284,7 @@ static struct range_ref match_beyond(const struct timeline *timeline, int64_t ti
         const size_t split = search_at_least(lane->start_ns, 0, lane->count,
                                              time_ns + (forwards ? id <= at_lane : id < at_lane));
         const size_t index =
-            (forwards ? skyline_next : skyline_previous)(&timeline->cache->skyline, id, split, RANK_MATCH);
+            (forwards ? skyline_next : skyline_previous)(timeline->cache->skyline, id, split, RANK_MATCH);
         if (index == lane->count || (best.lane != NO_ID && (lane->start_ns[index] < best_ns) != forwards))
             continue;
         best = (struct range_ref){id, index};
@@ -325,7 +325,7 @@ void timeline_click(const struct timeline *timeline, int x, int y) {
     }
     const int64_t from_ns = timeline_column_span(timeline, x).start_ns;
     struct skyline_hit hit;
-    skyline_draw(&cache->skyline, line->lane, from_ns, timeline->state->step_ns, 1, &hit);
+    skyline_draw(cache->skyline, line->lane, from_ns, timeline->state->step_ns, 1, &hit);
     if (hit.range == trace_lane(timeline->trace, line->lane)->count) return;
     timeline->state->cursor = (struct range_ref){line->lane, hit.range};
     timeline->state->focus_ns = MAX(from_ns, timeline_cursor_span(timeline).start_ns);

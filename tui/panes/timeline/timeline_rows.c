@@ -39,7 +39,7 @@ static int64_t busyness_ns(const struct timeline *timeline, uint32_t track_id) {
                                                        timeline_life_of(timeline->trace, track));
     int64_t busiest_ns = -1;
     for (uint32_t id = track->first_lane; id < track->first_lane + track->lane_count; id++) {
-        const struct skyline_lane *lane = &timeline->cache->skyline.lanes[id];
+        const struct skyline_lane *lane = &timeline->cache->skyline->lanes[id];
         const enum lane_kind kind = trace_lane(timeline->trace, id)->kind;
         const bool tells = !kind_is(kind, KIND_SAMPLED | KIND_OPEN_ENDED) && kind != LANE_OS;
         if (lane->shown && !kind_is(kind, KIND_UNDRAWN))
@@ -76,7 +76,7 @@ static void add_track(const struct timeline *timeline, uint32_t id) {
     if (!folded && has_states(timeline, id))
         ARRAY_PUSH(cache->rows, (struct timeline_row){ROW_STATES, id, NO_ID});
     for (uint32_t lane = track->first_lane; lane < track->first_lane + track->lane_count; lane++) {
-        if (!cache->skyline.lanes[lane].shown ||
+        if (!cache->skyline->lanes[lane].shown ||
             kind_is(trace_lane(timeline->trace, lane)->kind, KIND_UNDRAWN))
             continue;
         ARRAY_PUSH(cache->rows, (struct timeline_row){ROW_LANE, id, lane});
@@ -129,14 +129,17 @@ bool timeline_prepare(const struct timeline *timeline) {
     const struct view *view = timeline->view;
     struct timeline_cache *cache = timeline->cache;
     /* While a search is being typed, matches are only highlighted; the index waits for Enter. */
-    if (!cache->indexed || (!view->typing && strcmp(cache->search, view->filter) != 0)) {
-        skyline_free(&cache->skyline);
+    if (!cache->skyline || (!view->typing && strcmp(cache->search, view->filter) != 0)) {
+        skyline_free(&cache->searched);
         memcpy(cache->search, view->filter, PROMPT_BYTES);
-        cache->indexed = skyline_build(&cache->skyline, timeline->trace, run_hidden(timeline->run),
-                                       cache->search, view->task);
+        if (*cache->search)
+            skyline_build(&cache->searched, timeline->trace, run_hidden(timeline->run), cache->search,
+                          view->task);
+        cache->skyline = *cache->search ? &cache->searched : run_skyline(timeline->run);
+        if (view->task->cancelled) cache->skyline = NULL;
     }
-    if (cache->indexed && !cache->listed) list_rows(timeline);
-    return cache->indexed;
+    if (cache->skyline && !cache->listed) list_rows(timeline);
+    return cache->skyline != NULL;
 }
 
 void timeline_visit_track(const struct timeline *timeline, uint32_t track) {

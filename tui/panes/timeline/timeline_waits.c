@@ -50,7 +50,7 @@ static void say_why_not(const struct timeline *timeline, enum thread_state state
 static struct range_ref work_behind(const struct timeline *timeline, struct range_ref ender,
                                     struct span wait) {
     const struct lane *lane = trace_lane(timeline->trace, ender.lane);
-    const bool is_shown = skyline_rank(&timeline->cache->skyline, ender.lane, ender.index) != RANK_HIDDEN;
+    const bool is_shown = skyline_rank(timeline->cache->skyline, ender.lane, ender.index) != RANK_HIDDEN;
     if (is_shown && kind_is(lane->kind, KIND_ANNOTATION | KIND_GPU_WORK)) return ender;
     const struct span during =
         kind_is(lane->kind, KIND_API_CALL)
@@ -90,7 +90,7 @@ static size_t find_waiter(const struct timeline *timeline, uint32_t track) {
         at == waits->count ? NO_RANGE : chain_what_ended(run, lead, waits->start_ns[at]);
     if (ender.lane == NO_ID || trace_lane(run->trace, ender.lane)->track != track) return SIZE_MAX;
     const struct range_ref call = trace_range_of(run->trace, waits->event[at]);
-    return skyline_rank(&timeline->cache->skyline, call.lane, call.index) == RANK_HIDDEN ||
+    return skyline_rank(timeline->cache->skyline, call.lane, call.index) == RANK_HIDDEN ||
                    kind_is(trace_lane(run->trace, call.lane)->kind, KIND_UNDRAWN)
                ? SIZE_MAX
                : at;

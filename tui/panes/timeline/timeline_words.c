@@ -37,7 +37,7 @@ static void list_cursor(const struct timeline *timeline, struct place_words *wor
     const uint32_t id = (uint32_t)lane_plus_one - 1;
     const struct lane *lane = trace_lane(timeline->trace, id);
     if (kind_is(lane->kind, KIND_UNDRAWN)) return;
-    const size_t nearest = skyline_nearest(&timeline->cache->skyline, id, state->focus_ns);
+    const size_t nearest = skyline_nearest(timeline->cache->skyline, id, state->focus_ns);
     const size_t index_plus_one = words_number(
         words, "range", words->reading || state->cursor.index == nearest ? 0 : state->cursor.index + 1,
         lane->count + 1);
