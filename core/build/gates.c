@@ -121,7 +121,7 @@ struct turn_tally {
     size_t turns, steady, short_ones;
     size_t
         dwelling; /* with two samples or more on each side of the gate, so that neither side can be missed */
-    int64_t covered_ns, total_ns;
+    int64_t covered_ns, total_ns, quickest_ns;
 };
 
 static void tally_block(const struct call_tree *tree, const struct visit *visits, size_t count,
@@ -139,6 +139,7 @@ static void tally_block(const struct call_tree *tree, const struct visit *visits
         tally->covered_ns += lengths_ns[i] / INTERRUPTED_FACTOR > median_ns ? median_ns : lengths_ns[i];
         tally->total_ns += lengths_ns[i];
     }
+    tally->quickest_ns = tally->turns ? MIN(tally->quickest_ns, median_ns) : median_ns;
     tally->turns += count;
     tally->short_ones += (double)median_ns < SHORT_TURN * (double)tree->interval_ns ? count : 0;
 }
@@ -222,6 +223,7 @@ static void judge(struct gates *gates, struct gate *gate) {
     gate->span = (struct span){tree->samples[visit_of(gates, gate, 0).entry].time_ns,
                                tree->samples[last_entry].time_ns};
     gate->covered_ns = (int64_t)MIN(scale * (double)tally.covered_ns, (double)LIMIT_TIME_NS);
+    gate->quickest_ns = tally.quickest_ns;
     gate->evenness = scale * (2 * (double)tally.steady - (double)tally.turns);
     gate->is_loop = covered >= OF_WORK * (double)tree->weight && covered >= OF_THREAD * (double)tree->count &&
                     is_believable(gates, gate, turns, &tally);

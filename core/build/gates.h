@@ -13,9 +13,10 @@ struct gate {
     ARRAY(uint32_t) crossings; /* the runs that enter it and leave it, in turn */
     bool is_loop;
     /* The rest is set only if it is a loop. */
-    struct span span;   /* from the first entry to the last */
-    int64_t covered_ns; /* by its turns, without what interrupts them */
-    double evenness;    /* steady turns less the others */
+    struct span span;    /* from the first entry to the last */
+    int64_t covered_ns;  /* by its turns, without what interrupts them */
+    int64_t quickest_ns; /* the median turn, where the loop is at its quickest */
+    double evenness;     /* steady turns less the others */
 };
 
 /* Consecutive samples that are inside the same gates. */

@@ -95,13 +95,25 @@ static const struct gate *steps_of(const struct gates *gates, const struct sourc
     return best && !updates_weights(gates->tree, outer) ? best : NULL;
 }
 
+static bool is_within(const struct call_tree *tree, uint32_t call, uint32_t outer) {
+    while (call != NO_ID && call != outer) call = call_tree_caller(tree, call);
+    return call == outer;
+}
+
+/* A gate deep in the loop's body can miss any number of turns, but those that it sees are of the right
+ * length. */
+static bool sees_same_loop(const struct call_tree *tree, const struct gate *gate, const struct gate *loop) {
+    return (double)gate->entries <= SAME_LOOP_FACTOR * (double)loop->entries ||
+           ((double)loop->quickest_ns <= SAME_LOOP_FACTOR * (double)gate->quickest_ns &&
+            is_within(tree, loop->call, gate->call));
+}
+
 /* Of the gates that see the same loop, the one that misses and splits the fewest turns. */
 static const struct gate *clearest_view(const struct gates *gates, const struct gate *loop) {
     const struct gate *best = loop;
     for (const struct gate *gate = gates->items; gate < gates->items + gates->count; gate++)
         if (gate->is_loop && gate->entries >= loop->entries && overlap(gate, loop) &&
-            (double)gate->entries <= SAME_LOOP_FACTOR * (double)loop->entries &&
-            gate->evenness > best->evenness)
+            gate->evenness > best->evenness && sees_same_loop(gates->tree, gate, loop))
             best = gate;
     return best;
 }
