@@ -11,7 +11,7 @@ const char *const PLACE_KINDS[PLACE_KIND_COUNT] = {"zone", "function", "call", "
 struct segment {
     struct span span;
     uint32_t node;
-    uint32_t waiter; /* the node of the loop's thread that waits for it, or NO_ID */
+    uint32_t waiter; /* if the loop's thread waits for it, now or later: its node at that time; or NO_ID */
     bool is_pause;   /* it is the time before GPU work, and not the work */
 };
 
@@ -34,12 +34,24 @@ static const struct dependency *binding_of(const struct replay *replay, uint32_t
     return best;
 }
 
-static void add_segment(struct segments *segments, struct segment segment, int64_t from_ns,
-                        int64_t *until_ns) {
-    segment.span = (struct span){from_ns, *until_ns};
-    if (from_ns >= *until_ns) return;
-    ARRAY_PUSH(*segments, segment);
-    *until_ns = from_ns;
+struct walk {
+    struct segments *segments;
+    const struct replay *replay;
+    int64_t until_ns; /* how far back it has come */
+    uint32_t waiter;
+};
+
+/* Another thread's time is cut wherever the loop's thread goes on to something else. */
+static void add_segments(struct walk *walk, uint32_t node, bool is_pause, int64_t from_ns) {
+    while (from_ns < walk->until_ns) {
+        const bool is_cut = walk->waiter != NO_ID && node_before(walk->replay->graph, walk->waiter) != NO_ID;
+        const int64_t start_ns = is_cut ? MAX(from_ns, replay_ready_ns(walk->replay, walk->waiter)) : from_ns;
+        if (start_ns < walk->until_ns)
+            ARRAY_PUSH(*walk->segments,
+                       (struct segment){{start_ns, walk->until_ns}, node, walk->waiter, is_pause});
+        walk->until_ns = MIN(walk->until_ns, start_ns);
+        if (start_ns > from_ns) walk->waiter = node_before(walk->replay->graph, walk->waiter);
+    }
 }
 
 /* From a node's end back to the start of its stretch, the latest first. */
@@ -47,22 +59,21 @@ static void walk_back(struct segments *segments, const struct replay *replay, co
                       uint32_t id) {
     const struct graph *graph = replay->graph;
     const int64_t origin_ns = stretch->span.start_ns;
-    int64_t until_ns = replay->timings[id].end_ns;
+    struct walk walk = {segments, replay, replay->timings[id].end_ns, NO_ID};
     segments->count = 0;
-    for (uint32_t waiter = NO_ID; id != NO_ID && until_ns > origin_ns;) {
+    while (id != NO_ID && walk.until_ns > origin_ns) {
         const struct node *node = &graph->nodes.items[id];
         const int64_t release_ns = replay->timings[id].release_ns, ready_ns = replay_ready_ns(replay, id);
-        if (node->track == graph->lead) waiter = NO_ID;
-        add_segment(segments, (struct segment){.node = id, .waiter = waiter}, MAX(release_ns, origin_ns),
-                    &until_ns);
+        if (node->track == graph->lead) walk.waiter = NO_ID;
+        add_segments(&walk, id, false, MAX(release_ns, origin_ns));
         const struct dependency *binding = release_ns > ready_ns ? binding_of(replay, id) : NULL;
         const uint32_t next = binding ? binding->from : node_before(graph, id);
         const bool is_pause = node_is(node, NODE_ON_GPU) && !(binding && binding->kind == BY_STAGING);
-        add_segment(segments, (struct segment){.node = id, .waiter = waiter, .is_pause = is_pause},
-                    next == NO_ID ? origin_ns : MAX(replay->timings[next].end_ns, origin_ns), &until_ns);
+        add_segments(&walk, id, is_pause,
+                     next == NO_ID ? origin_ns : MAX(replay->timings[next].end_ns, origin_ns));
         if (node->track == graph->lead && binding && binding->kind != BY_SYNC && binding->kind != BY_QUEUE &&
             !node_is(node, NODE_DELEGATED))
-            waiter = id;
+            walk.waiter = id;
         id = next;
     }
 }
@@ -136,9 +147,10 @@ static void add_held(struct tallied_path *tally, const struct node *node, struct
     const struct known_name *meaning = node->event == NO_ID ? NULL : wait_meaning(run->trace, node->event);
     struct ledger ledger = run_ledger(run, false);
     ledger_add(&ledger, node->holder, node_span(node));
-    place.tie = node->state == STATE_GIL_WAIT ? TIE_GIL
-                : meaning && meaning->is_lock ? TIE_LOCK
-                                              : TIE_WAITS_FOR;
+    place.tie = place.tie == TIE_ALONGSIDE      ? TIE_ALONGSIDE
+                : node->state == STATE_GIL_WAIT ? TIE_GIL
+                : meaning && meaning->is_lock   ? TIE_LOCK
+                                                : TIE_WAITS_FOR;
     place.track = node->holder;
     place.event = NO_ID;
     for (const struct ledger_entry *entry = ledger.entries.items; entry < ARRAY_END(ledger.entries);
@@ -169,18 +181,25 @@ static enum path_role role_of(const struct node *node, const struct node *waiter
     return node_is(node, NODE_AMONG_CALLS | NODE_SYNC) ? PATH_CALLS : PATH_PROGRAM;
 }
 
+/* Without OS calls a wait passes for running, but it still depends on something. */
+static enum place_tie tie_of(const struct graph *graph, uint32_t id) {
+    if (id == NO_ID) return TIE_OWN;
+    const struct node *waiter = &graph->nodes.items[id];
+    const struct known_name *meaning =
+        waiter->event != NO_ID ? wait_meaning(graph->trace, waiter->event) : NULL;
+    if (waiter->first_dependency == graph_dependencies_end(graph, id) && waiter->state != STATE_THREAD_WAIT)
+        return TIE_ALONGSIDE;
+    return meaning && meaning->is_lock ? TIE_LOCK : TIE_WAITS_FOR;
+}
+
 static void add_to_places(struct tallied_path *tally, const struct graph *graph,
                           const struct segment *segment, double weight) {
     const struct node *node = &graph->nodes.items[segment->node],
                       *waiter = segment->waiter == NO_ID ? NULL : &graph->nodes.items[segment->waiter];
-    const struct known_name *meaning =
-        waiter && waiter->event != NO_ID ? wait_meaning(graph->trace, waiter->event) : NULL;
     const double ns = weight * (double)span_length(segment->span);
     struct path_place place = {
         .kind = kind_of(node),
-        .tie = !waiter                       ? TIE_OWN
-               : meaning && meaning->is_lock ? TIE_LOCK
-                                             : TIE_WAITS_FOR,
+        .tie = tie_of(graph, segment->waiter),
         .state = node->state,
         .name = node->name,
         .zone = node->zone,

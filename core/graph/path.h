@@ -15,7 +15,14 @@ enum place_kind {
 };
 
 /* How the loop comes to depend on a place. */
-enum place_tie { TIE_OWN, TIE_WAITS_FOR, TIE_LOCK, TIE_GIL, PLACE_TIE_COUNT };
+enum place_tie {
+    TIE_OWN,
+    TIE_WAITS_FOR,
+    TIE_LOCK,
+    TIE_GIL,
+    TIE_ALONGSIDE, /* the loop is still at work, and will wait for it later */
+    PLACE_TIE_COUNT
+};
 
 /* What a stretch of the path is spent on. */
 enum path_role {
@@ -38,7 +45,7 @@ struct path_place {
     enum thread_state state;
     const char *name;   /* NULL for a zone's own work, for time off the CPU, and for the GPU's pauses */
     uint32_t zone;      /* in which it lies, on its own thread; or NO_ID */
-    uint32_t loop_zone; /* the loop's zone that waits for it, or launched it; or NO_ID */
+    uint32_t loop_zone; /* the loop's zone that waits for it, runs alongside or launched it; or NO_ID */
     uint32_t track;     /* the first on which it was met */
     size_t track_count;
     unsigned traits; /* of its nodes */

@@ -61,7 +61,7 @@ static const char *const ROLE_WORDS[PATH_ROLE_COUNT] = {"program", "kernels", "c
                                                         "calls",   "input",   "cap",    "setup"};
 
 static void code_place(struct codec codec, void *item) {
-    static const char *const ties[PLACE_TIE_COUNT] = {"own", "waits_for", "lock", "gil"};
+    static const char *const ties[PLACE_TIE_COUNT] = {"own", "waits_for", "lock", "gil", "alongside"};
     struct path_place *place = item;
     CODEC_WORD(codec, "kind", place->kind, PLACE_KINDS);
     CODEC_WORD(codec, "tie", place->tie, ties);

@@ -116,9 +116,10 @@ void sheet_add_breakdowns(struct sheet *sheet, const struct run *run, bool as_sh
     const struct bar bar = {sheet, whole->total_ns, (int64_t)MAX(frames, 1), as_shares};
     if (sheet_has_breakdown(run)) {
         sheet_split(sheet, link_to_cause(run),
-                    frames                                                  ? "CPU"
-                    : run->trace->tracks.items[whole->track].thread.is_main ? "Main thread"
-                                                                            : run->trace->tracks.items[whole->track].thread.stands_for_main ? "A worker" : "Its thread");
+                    frames                                                          ? "CPU"
+                    : run->trace->tracks.items[whole->track].thread.is_main         ? "Main thread"
+                    : run->trace->tracks.items[whole->track].thread.stands_for_main ? "A worker"
+                                                                                    : "Its thread");
         for (enum thread_state state = 0; state < STATE_COUNT; state++)
             add_part(&bar, state, STATE_NAMES[state].doing, whole->breakdown.ns[state]);
     }
@@ -187,7 +188,8 @@ void sheet_add_zone_waits(struct sheet *sheet, const struct run *run, uint32_t z
     for (const struct path_place *place = run_path(run)->places.items;
          !ledger.entries.count && place < ARRAY_END(run_path(run)->places); place++) {
         const int64_t ns = place->ns * (int64_t)(run_path(run)->is_by_step ? run_frames_in_scope(run) : 1);
-        if (place->loop_zone == zone && place->tie != TIE_OWN && ns > zone_ns / SHOWN_ONE_IN)
+        if (place->loop_zone == zone && place->tie != TIE_OWN && place->tie != TIE_ALONGSIDE &&
+            ns > zone_ns / SHOWN_ONE_IN)
             add_wait_row(sheet, link_to_path_place(run, place), path_place_label(run, place),
                          MIN(ns, zone_ns), zone_ns);
     }

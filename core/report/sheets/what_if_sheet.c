@@ -63,7 +63,9 @@ static void add_answer(struct sheet *sheet, const struct run *run, const struct 
     int64_t bound_ns = 0;
     const struct path_place *bound = path_bound(&prediction->after, &bound_ns);
     if (!bound) return;
-    char *label = path_place_label(run, bound);
+    struct path_place awaited = *bound;
+    if (awaited.tie == TIE_ALONGSIDE) awaited.tie = TIE_WAITS_FOR;
+    char *label = path_place_label(run, &awaited);
     sheet_text(sheet, TONE_PLAIN, "The largest part would be %s%s, with %s of it.",
                bound->kind == PLACE_WAIT && bound->tie == TIE_OWN &&
                        !(bound->traits & (NODE_CAPPED | NODE_ON_GPU))
@@ -78,6 +80,7 @@ static void add_answer(struct sheet *sheet, const struct run *run, const struct 
 static enum thread_state look_of(const struct path_place *place) {
     return place->traits & NODE_COMMUNICATION ? STATE_COMMUNICATION
            : place->traits & NODE_ON_GPU      ? STATE_GPU_WAIT
+           : place->tie == TIE_ALONGSIDE      ? STATE_RUNNING
            : place->tie == TIE_GIL            ? STATE_GIL_WAIT
            : place->tie != TIE_OWN            ? STATE_THREAD_WAIT
                                               : place->state;

@@ -11,7 +11,10 @@ static void add_whereabouts(struct buffer *text, const struct run *run, const st
         buffer_printf(text, "%zu %s", place->track_count, is_abroad ? "processes" : "threads");
     else
         buffer_printf(text, is_abroad ? "%s (pid %u)" : "%s", track->name, track->process->pid);
-    if (place->name) buffer_printf(text, ", in %s", place->name);
+    if (place->name)
+        buffer_printf(text, ", in %s", place->name);
+    else if (place->kind == PLACE_WAIT)
+        buffer_add(text, ", off the CPU");
 }
 
 void wait_add_label(struct buffer *text, enum thread_state state, const char *call) {
@@ -22,8 +25,10 @@ void wait_add_label(struct buffer *text, enum thread_state state, const char *ca
 }
 
 char *path_place_label(const struct run *run, const struct path_place *place) {
-    static const char *const ties[PLACE_TIE_COUNT] = {
-        [TIE_WAITS_FOR] = "waits for ", [TIE_LOCK] = "lock held by ", [TIE_GIL] = "GIL held by "};
+    static const char *const ties[PLACE_TIE_COUNT] = {[TIE_WAITS_FOR] = "waits for ",
+                                                      [TIE_LOCK] = "lock held by ",
+                                                      [TIE_GIL] = "GIL held by ",
+                                                      [TIE_ALONGSIDE] = "overlaps "};
     struct buffer text = {0};
     if (place->track != NO_ID && run->trace->tracks.items[place->track].is_stream) {
         buffer_printf(&text, "GPU: %s",

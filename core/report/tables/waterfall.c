@@ -33,10 +33,23 @@ static bool is_measured(const struct comparison *comparison, enum path_role role
                             : role != PATH_SETUP || comparison->judgement.change.counts_startup;
 }
 
+/* Work of the loop that comes to overlap a worker's leaves the path, but has not become any quicker. */
+static struct path_place as_the_loop_sees(const struct run *run, struct path_place place) {
+    return place.tie != TIE_ALONGSIDE ? place
+                                      : (struct path_place){.kind = PLACE_ZONE,
+                                                            .state = STATE_RUNNING,
+                                                            .zone = place.loop_zone,
+                                                            .track = run_lead_track(run),
+                                                            .ns = place.ns,
+                                                            .role = place.role};
+}
+
 static void add_side(struct waterfall *waterfall, const struct comparison *comparison, size_t side) {
     const struct path *path = run_path(&comparison->runs[side]);
     const double scale = comparison_path_scale(comparison, side);
-    for (const struct path_place *place = path->places.items; place < ARRAY_END(path->places); place++) {
+    for (size_t i = 0; i < path->places.count; i++) {
+        const struct path_place own = as_the_loop_sees(&comparison->runs[side], path->places.items[i]),
+                                *place = &own;
         if (place->track == NO_ID || !is_measured(comparison, place->role)) continue;
         char *name = name_of(comparison, side, place);
         const uint32_t id = pool_add_text(&waterfall->names, name);
@@ -94,16 +107,20 @@ void waterfall_free(struct waterfall *waterfall) {
 struct row waterfall_row(const struct waterfall *waterfall, const struct waterfall_step *step) {
     const bool is_end = !step->ns[0] && !step->ns[1],
                has_sides = !is_end && step->ns[0] >= 0 && step->ns[1] >= 0;
-    return ROW(SHOWN("Place", 0, AS_NAME(step->name), .key = "name"),
-               KEYED("kind", AS_WORD(PLACE_KINDS[step->kind])),
-               KEYED("before", known_if(has_sides, AS_TIME(step->ns[0]))),
-               KEYED("after", known_if(has_sides, AS_TIME(step->ns[1]))),
-               SHOWN("Time", 0,
-                     is_end ? known_if(step->reached_ns >= 0, value_taking(VALUE_PAIR, memory_string(units_time(step->reached_ns).text)))
-   : known_if(has_sides, value_taking(VALUE_PAIR, string_printf("%s → %s", units_time(step->ns[0]).text, units_time(step->ns[1]).text)))),
-               SHOWN("Change", 0,
-                     known_if(!is_end || step == &ARRAY_LAST(waterfall->steps), AS_CHANGE(change_ns(step))),
-                     .key = "delta"),
-               
-               SHOWN("So far", 1, AS_BAR(MAX(step->reached_ns, 0), waterfall->highest_ns)));
+    return ROW(
+        SHOWN("Place", 0, AS_NAME(step->name), .key = "name"),
+        KEYED("kind", AS_WORD(PLACE_KINDS[step->kind])),
+        KEYED("before", known_if(has_sides, AS_TIME(step->ns[0]))),
+        KEYED("after", known_if(has_sides, AS_TIME(step->ns[1]))),
+        SHOWN("Time", 0,
+              is_end ? known_if(step->reached_ns >= 0,
+                                value_taking(VALUE_PAIR, memory_string(units_time(step->reached_ns).text)))
+                     : known_if(has_sides, value_taking(VALUE_PAIR,
+                                                        string_printf("%s → %s", units_time(step->ns[0]).text,
+                                                                      units_time(step->ns[1]).text)))),
+        SHOWN("Change", 0,
+              known_if(!is_end || step == &ARRAY_LAST(waterfall->steps), AS_CHANGE(change_ns(step))),
+              .key = "delta"),
+
+        SHOWN("So far", 1, AS_BAR(MAX(step->reached_ns, 0), waterfall->highest_ns)));
 }
