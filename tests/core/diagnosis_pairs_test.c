@@ -93,7 +93,7 @@ TEST(a_percentile_and_a_mended_hitch_have_the_hitchs_cause) {
     assert_contains(study_comparison(&program->study)->cause_text, slow.truths[0].far_zone.text);
     program_end(program);
     program = START(paths[1], paths[0]);
-    assert_contains(study_comparison(&program->study)->cause_text, "in a slow step");
+    assert_contains(study_comparison(&program->study)->cause_text, "in each slow step");
     program_end(program);
 }
 

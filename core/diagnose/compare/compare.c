@@ -47,6 +47,14 @@ static void describe_change(const struct comparison *comparison, const struct ru
     }
 }
 
+/* Spreading a stall's work over all steps gains on the mean at this cost. */
+static void add_slower_median(struct buffer *text, const struct comparison *comparison) {
+    const struct length_stats *steps = comparison->judgement.change.steps;
+    if (ratio(steps[1].p50_ns, steps[0].p50_ns) > 1 + comparison->threshold_percent / 100)
+        buffer_printf(text, "; but the median rose from %s to %s", units_time(steps[0].p50_ns).text,
+                      units_time(steps[1].p50_ns).text);
+}
+
 /* What a sentence that is too long does without, in this order. */
 enum brevity { IN_FULL, WITHOUT_TAIL_CAUSE, WITHOUT_RENAME, WITHOUT_TAIL_FIGURES };
 
@@ -93,6 +101,9 @@ static char *sentence_of(const struct comparison *comparison, const struct run r
                       units_time(b->loading_ns - b->mid_run_loading_ns).text,
                       a->loading > a->mid_run_loading ? units_time(a->loading_ns - a->mid_run_loading_ns).text
                                                       : "none");
+    if (comparison->verdict == VERDICT_FASTER && comparison->per_frame &&
+        comparison->measure != MEASURE_WORK && comparison->has_self && brevity < WITHOUT_RENAME)
+        add_slower_median(&text, comparison);
     if (!refusal && comparison->renamed.count && brevity < WITHOUT_RENAME) {
         const struct change_row *row = &comparison->zones.items[comparison->renamed.items[0]];
         buffer_printf(&text, "; %s was only renamed %s", short_name(row->other_name).text,

@@ -201,5 +201,8 @@ void comparison_find_cause(struct comparison *comparison) {
         deepen(comparison, &cause);
     free(text.text);
     cause_free(&cause);
-    ARRAY_SORT(comparison->causes, row, &comparison->zones.items[*row] != comparison->cause_zone);
+    /* The work behind a wait can be the cause though it only moved, and then does not lead the list. */
+    if (comparison->cause_zone && weigh_cause(comparison, comparison->cause_zone) >=
+                                      TELLING_SHARE * fabs(comparison_shared_change_ns(comparison)))
+        ARRAY_SORT(comparison->causes, row, &comparison->zones.items[*row] != comparison->cause_zone);
 }

@@ -152,9 +152,20 @@ char *comparison_describe_deep_cause(const struct comparison *comparison, const 
     const struct run *run = &comparison->runs[slower_side(comparison)];
     struct buffer text = {0};
     const struct figure extra = units_time(place_extra_ns(&cause->place));
-    const char *each = !comparison->per_frame
-                           ? "in all"
-                           : in_words(run, comparison_is_of_tail(comparison) ? "in a slow frame" : "a frame");
+    const char *each =
+        !comparison->per_frame
+            ? "in all"
+            : in_words(run, comparison_is_of_tail(comparison) ? "in each slow frame" : "a frame");
+    const struct hot_function *hot = &cause->hot_function;
+    /* Without a zone, the place is all of the thread's work, and only the function says anything. */
+    if (cause->place.zone == NO_ID && !cause_is_beyond_zone(cause) && hot->count) {
+        buffer_printf(&text, "the %s run spent %s more%s%s",
+                      comparison->verdict == VERDICT_FASTER ? "first" : "second",
+                      units_time(llround(hot->share * (double)place_extra_ns(&cause->place))).text,
+                      comparison->per_frame ? " " : "", comparison->per_frame ? each : "");
+        hot_function_add_words(&text, hot, " in ");
+        return text.text;
+    }
     if (comparison->verdict == VERDICT_FASTER)
         buffer_printf(&text, "the first run lost %s %s to this: ", extra.text, each);
     cause_add_clause(&text, comparison->per_frame ? run_of_kept_steps(run) : run, cause);

@@ -2,6 +2,7 @@
 #include <math.h>
 
 #include "core/analysis/zones/zone_place.h"
+#include "core/base/shares.h"
 #include "core/diagnose/compare/compare.h"
 
 enum { MOST_PAIRED = 20 };
@@ -34,6 +35,8 @@ void comparison_find_renames(struct comparison *comparison) {
     const char *places[MOST_PAIRED] = {0};
     for (size_t i = 0; comparison->has_self && i < MIN(comparison->added.count, (size_t)MOST_PAIRED); i++) {
         struct change_row *added = &comparison->zones.items[comparison->added.items[i]], *best = NULL;
+        /* A few samples make any two lines look alike. */
+        if (added->is_inferred && added->time_ns[1] < VISIBLE_SHARE * comparison->measured_ns[1]) continue;
         const char *place = NULL;
         double least = ALIKE_WITHIN;
         for (size_t j = 0; j < removed; j++) {
