@@ -78,7 +78,8 @@ bool what_ifs_predict(const struct run *run, const struct what_ifs *what_ifs, st
     replay_free(&replay);
     return is_whole ||
            error_set(error,
-                     "%.400s: nothing in it is called \"%.200s\". --what-if takes a zone, function, call, "
+                     "%.400s: nothing in it is called \"%.200s\". --what-if takes a zone, function, "
+                     "FILE:LINE, call, "
                      "kernel or family, "
                      "by name or glob; a finding's code; or gpu, cpu, copies, communication, syncs or input",
                      capture->file, what_if->name);

@@ -42,18 +42,33 @@ static bool *matches_in(const struct pool *names, const char *name) {
     return NULL;
 }
 
-static bool *stacks_through(const struct stacks *stacks, const char *name) {
-    bool *strings = matches_in(&stacks->strings, name), any = false;
-    /* A C++ function may be named without its parameters. */
+/* A function, or a zone that stands for one, may be named without its brackets and parameters. */
+static bool *matches_of_call(const struct pool *names, const char *name) {
     char *with_parameters = string_printf("%s(*", name);
-    if (!strings) strings = matches_in(&stacks->strings, with_parameters);
+    bool *matches = matches_in(names, name);
+    if (!matches) matches = matches_in(names, with_parameters);
     free(with_parameters);
-    if (!strings) return NULL;
+    return matches;
+}
+
+/* Whether the name is a place such as "train.py:34", and the site is there. */
+static bool is_at_place(const struct stacks *stacks, const struct stack_site *site, const char *name) {
+    const char *colon = strrchr(name, ':'), *file = stacks_function_file(stacks, site->function);
+    char *end = NULL;
+    if (!colon || !site->line || strtoul(colon + 1, &end, 10) != site->line || *end) return false;
+    const size_t length = (size_t)(colon - name), skipped = strlen(file) - MIN(length, strlen(file));
+    return length && !strncmp(file + skipped, name, length) && (!skipped || file[skipped - 1] == '/');
+}
+
+static bool *stacks_through(const struct stacks *stacks, const char *name) {
+    bool *strings = matches_of_call(&stacks->strings, name), any = false;
     bool *through = memory_alloc(stacks->levels.count, sizeof *through);
     for (uint32_t id = 0; id < stacks->levels.count; id++) {
         const uint32_t caller = stacks->levels.items[id].caller;
-        any |= through[id] = strings[stacks->functions.items[stacks_site_of(stacks, id)->function].name] ||
-                             (caller != NO_ID && through[caller]);
+        const struct stack_site *site = stacks_site_of(stacks, id);
+        any |= through[id] = (caller != NO_ID && through[caller]) ||
+                             (strings ? strings[stacks->functions.items[site->function].name]
+                                      : is_at_place(stacks, site, name));
     }
     free(strings);
     if (any) return through;
@@ -199,7 +214,7 @@ bool change_of_name(const struct run *run, const char *name, struct change *chan
     static const char *const keywords[NO_KEYWORD] = {"gpu",           "cpu",   "copies",
                                                      "communication", "syncs", "input"};
     const struct trace *trace = run->trace;
-    bool *zones = matches_in(&trace->zones, name), *stacks = stacks_through(&trace->stacks, name),
+    bool *zones = matches_of_call(&trace->zones, name), *stacks = stacks_through(&trace->stacks, name),
          *symbols = matches_in(&trace->symbols, name);
     struct named named = {
         .run = run, .graph = run_graph(run), .zones = zones, .stacks = stacks, .symbols = symbols};

@@ -68,7 +68,8 @@ static char *name_selected(struct app *app, struct link selection) {
     const char *function = pane->selected_function && app_pane_has_data(app, app->pane, NULL)
                                ? pane->selected_function(&view)
                                : NULL;
-    return function ? memory_string(function) : name_of(app, selection);
+    char *name = function ? memory_string(function) : name_of(app, selection);
+    return name || !pane->subject ? name : name_of(app, pane->subject(&view));
 }
 
 bool app_can_ask_what_if(struct app *app, struct link selection) {

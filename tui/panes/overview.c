@@ -107,10 +107,10 @@ static void draw_rates(struct canvas line, const struct run *run) {
     }
     x = draw_figure(line, x, "mean", units_time(stats->lengths.mean_ns).text);
     if (run_frames_are_estimated(run)) {
-    canvas_text(line, x, 0, QUIET, in_words(run, "the samples do not show single frames"));
-    return;
-}
-for (enum statistic p = STATISTIC_P50; run_frames(run)->count && p < STATISTIC_COUNT; p++)
+        canvas_text(line, x, 0, QUIET, in_words(run, "the samples do not show single frames"));
+        return;
+    }
+    for (enum statistic p = STATISTIC_P50; run_frames(run)->count && p < STATISTIC_COUNT; p++)
         x = draw_figure(line, x, statistic_name(p),
                         beside_mean(line, stats, frame_percentile_ns(run, p)).text);
     if (stats->lengths.max_ns >= 0)
@@ -170,6 +170,13 @@ static struct link selected(const struct view *view) {
     return sheet_view_link(page(view), place(view));
 }
 
+static struct link subject(const struct view *view) {
+    const struct finding *finding = open_finding(view);
+    return finding ? (struct link){.kind = LINK_FINDING,
+                                   .index = (size_t)(finding - run_findings(view->run)->items)}
+                   : NO_LINK;
+}
+
 static void open(const struct view *view, struct link link) {
     struct state *state = view->state;
     state->evidence = (struct sheet_place){0};
@@ -222,6 +229,7 @@ const struct pane overview_pane = {.name = "Overview",
                                    .draw = draw,
                                    .act = act,
                                    .selected = selected,
+                                   .subject = subject,
                                    .open = open,
                                    .list_place = list_place,
                                    .write = write_report,

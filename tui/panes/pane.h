@@ -69,6 +69,8 @@ struct pane {
     struct link (*selected)(const struct view *view);
     /* The name of the selected function, where the selection is one; else NULL. */
     const char *(*selected_function)(const struct view *view);
+    /* What the whole page is about. It stands in for a selection that has no name. */
+    struct link (*subject)(const struct view *view);
     void (*open)(const struct view *view, struct link link);
     /* Writes the state as words, or reads it from them. Without this the pane reopens at its top. */
     void (*list_place)(const struct view *view, struct place_words *words);

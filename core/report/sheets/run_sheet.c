@@ -48,7 +48,8 @@ static void add_frame_times(struct sheet *sheet, const struct run *run) {
         buffer_printf(&line, ", %.1f in flight (at most %zu)", frame_stats_in_flight(stats),
                       stats->most_in_flight);
     buffer_printf(&line, ": mean %s", units_time(stats->lengths.mean_ns).text);
-    for (enum statistic p = STATISTIC_P50; frame_percentile_ns(run, STATISTIC_P50) >= 0 && p < STATISTIC_COUNT; p++)
+    for (enum statistic p = STATISTIC_P50;
+         frame_percentile_ns(run, STATISTIC_P50) >= 0 && p < STATISTIC_COUNT; p++)
         buffer_printf(&line, ", %s %s", statistic_name(p), units_time(frame_percentile_ns(run, p)).text);
     if (stats->lengths.max_ns >= 0 && !run_frames_are_estimated(run))
         buffer_printf(&line, ", min %s, max %s", units_time(stats->lengths.min_ns).text,
@@ -125,7 +126,8 @@ static void add_frames(struct sheet *sheet, const struct run *run) {
     if (run_splits_kinds(run)) sheet_add_step_kinds(sheet, run);
     for (enum step_kind kind = STEP_ANY; run_splits_kinds(run) && kind < STEP_KIND_COUNT; kind++)
         if (stats->kinds[kind].count > 1) add_histogram(sheet, run, kind);
-    if (!run_splits_kinds(run) && stats->runtime > 1 && !run_frames_are_estimated(run)) add_histogram(sheet, run, STEP_ANY);
+    if (!run_splits_kinds(run) && stats->runtime > 1 && !run_frames_are_estimated(run))
+        add_histogram(sheet, run, STEP_ANY);
     if (run_frames(run)->processes.count) sheet_add_process_frames(sheet, run);
 }
 
@@ -199,8 +201,8 @@ static bool has_calls_beyond_cuda(const struct run *run) {
 
 void sheet_add_run(struct sheet *sheet, const struct run *run, const struct report_options *options) {
     add_title(sheet, run);
-    if (run_has_frame_stats(run)) add_frames(sheet, run);
     if (options->prediction) sheet_add_prediction(sheet, run, options->prediction);
+    if (run_has_frame_stats(run)) add_frames(sheet, run);
     if (run_findings(run)->count) sheet_add_findings_heading(sheet, run_findings(run));
     sheet_add_findings(sheet, run, run_findings(run), options);
     if (job_is_judged(run_job(run))) sheet_add_peers(sheet, run, run_job(run), options);
