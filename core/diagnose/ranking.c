@@ -3,6 +3,7 @@
 #include <math.h>
 
 #include "core/base/shares.h"
+#include "core/diagnose/grounds.h"
 #include "core/graph/path.h"
 
 /* The GPU's verdict is priced before another finding about the same time, unless that gains this many times
@@ -63,6 +64,14 @@ void ranking_price(const struct run *run, struct findings *findings) {
     findings->count = kept;
 }
 
+/* Other programs' load is no fault of this one, and hides what bounds it only if it is heavy. */
+static double leading_share(const struct finding *finding) {
+    const struct cause *cause = finding->grounds ? finding->grounds->cause : NULL;
+    return cause && cause->place.state == STATE_PREEMPTED && cause->place.is_anywhere && !cause->crowd
+               ? TELLING_SHARE
+               : LEADING_SHARE;
+}
+
 void ranking_weigh(struct finding *finding, int64_t basis_ns) {
     const double share = ratio(finding->saving_ns, basis_ns);
     const bool is_problem = finding->weighing == AS_PROBLEM || finding->weighing == AS_RECURRING ||
@@ -72,7 +81,7 @@ void ranking_weigh(struct finding *finding, int64_t basis_ns) {
     /* Until the ranks are level, mending anything else on one of them gains nothing. */
     if (is_problem && finding->about != ABOUT_PROGRAM)
         finding->precedence = STANDS_FIRST;
-    else if (is_problem && (share >= LEADING_SHARE || finding->weighing == AS_RECURRING))
+    else if (is_problem && (share >= leading_share(finding) || finding->weighing == AS_RECURRING))
         finding->precedence = MIN(finding->precedence, STANDS_LEADING);
     else if (finding->weighing == AS_ASIDE)
         finding->precedence = STANDS_ASIDE;

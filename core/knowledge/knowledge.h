@@ -64,6 +64,7 @@ enum name_role {
     DDP_FORWARDS,       /* DistributedDataParallel sends a model's buffers in these */
     ANOMALY_FILES,      /* anomaly detection formats its tracebacks in these */
     LOADER_REMEDIES,    /* for a wait for input in this zone: remedy */
+    BOUND_REMEDIES,     /* for this zone as the largest part of a step: remedy */
     SYNC_REMEDIES,      /* for a wait for the GPU in this operator: remedy */
     /* Waits. The first eight give a thread's state: part */
     OS_WAITS,

@@ -164,6 +164,8 @@ const struct known_name KNOWN_NAMES[] = {
      .remedy = "The DataLoader has no workers: set num_workers, and persistent_workers=True."},
     {LOADER_REMEDIES, "*_MultiProcessingDataLoaderIter*",
      .remedy = "The workers fall behind: raise num_workers, or make each sample cheaper."},
+    {BOUND_REMEDIES, "adam.step()|adamw.step()",
+     .remedy = "Try fused=True. For large embeddings, use sparse=True with SparseAdam."},
     {SYNC_REMEDIES, "aten::_is_any_true",
      .remedy = "Anomaly detection checks each gradient: turn off torch.autograd.set_detect_anomaly."},
     {SYNC_REMEDIES, "aten::item|aten::_local_scalar_dense|aten::is_nonzero",

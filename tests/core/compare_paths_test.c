@@ -155,8 +155,42 @@ TEST(a_fix_that_removes_the_loop_is_judged_by_the_working_time) {
     program_end(program);
 }
 
+TEST(other_programs_lead_the_findings_only_if_their_load_is_heavy) {
+    for (int is_heavy = 0; is_heavy < 2; is_heavy++) {
+        struct program *program = START(write_preempted("crowded.sqlite", is_heavy ? 8 : 2));
+        assert_text(program, "findings.=cpu-starved.severity", "problem");
+        assert_int_equal(!strcmp(text_at(program, "findings.0.code"), "cpu-starved"), is_heavy);
+        program_end(program);
+    }
+}
+
+/* The work of 20 steps is done in one of them, or else spread out at half the cost. */
+static const char *write_bursts(const char *name, bool is_spread) {
+    struct export_file file = export_create(scratch_path(name));
+    for (int64_t step = 0, at_ns = MS; step < 400; step++) {
+        const int64_t plan_ns = is_spread         ? 2 * MS
+                                : step % 20 == 10 ? 80 * MS
+                                                  : MS / 100,
+                      end_ns = at_ns + 5 * MS + plan_ns;
+        export_range(&file, "step", at_ns, end_ns);
+        export_range(&file, "plan", at_ns, at_ns + plan_ns);
+        at_ns = end_ns;
+    }
+    return export_finish(&file);
+}
+
+TEST(a_gain_that_costs_the_usual_step_says_so) {
+    struct program *program =
+        START(write_bursts("bursts.sqlite", false), write_bursts("spread.sqlite", true));
+    assert_text(program, "comparison.verdict", "faster");
+    assert_contains(text_at(program, "comparison.text"), "the median rose from 5.01 ms to 7.00 ms");
+    program_end(program);
+}
+
 RUN_TESTS(CASE(fewer_syncs_are_told_by_their_count), CASE(lost_headroom_under_a_cap_is_slower),
           CASE(the_load_of_another_program_is_said_first),
           CASE(a_finding_on_the_job_replaces_the_load_as_the_cause),
           CASE(scripts_are_compared_without_the_imports_that_they_share),
-          CASE(a_fix_that_removes_the_loop_is_judged_by_the_working_time))
+          CASE(a_fix_that_removes_the_loop_is_judged_by_the_working_time),
+          CASE(other_programs_lead_the_findings_only_if_their_load_is_heavy),
+          CASE(a_gain_that_costs_the_usual_step_says_so))

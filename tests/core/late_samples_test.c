@@ -20,6 +20,11 @@ static void assert_stack(const char *script, const char *sampled, const char *na
     export_sql(&made.file, "UPDATE ANALYSIS_DETAILS SET duration = %lld", (long long)made.now_ns);
     struct program *program = START(export_finish(&made.file));
     assert_contains(text_at(program, "findings.0.text"), shown);
+    assert_int_equal(strstr(text_at(program, "findings.0.advice"), "a set") != NULL,
+                     !strcmp(native, "list_contains"));
+    program_view(program, 80, 24);
+    assert_contains(program_press(program, "<Enter>"),
+                    strstr(shown, "is_new") ? "return key not in seen" : "return key.lower()");
     program_end(program);
 }
 

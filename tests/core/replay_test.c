@@ -286,6 +286,57 @@ TEST(a_summary_keeps_the_path_and_needs_its_capture_for_a_what_if) {
     program_end(program);
 }
 
+/* The worker starts with the step, and the loop waits for it once it has drawn. */
+static const char *write_helped(const char *name, int64_t skin_ns, int calls) {
+    struct simulation simulation = {.threads = {{.script = {{DO_PUT, .ns = 1},
+                                                            {DO_WORK, "draw", 3 * MS},
+                                                            {DO_BEGIN, "gather"},
+                                                            {DO_TAKE, .id = 1},
+                                                            {DO_END},
+                                                            {DO_WORK, "present", MS}}},
+                                                {.script = {{DO_TAKE}}}},
+                                    .steps = STEPS,
+                                    .jitter = 0.1};
+    for (int i = 1; i <= calls; i++)
+        simulation.threads[1].script[i] = (struct instruction){DO_WORK, "skin", skin_ns / calls};
+    simulation.threads[1].script[calls + 1] = (struct instruction){DO_PUT, .ns = 1, .id = 1};
+    struct export_file file = gpu_simulation_create(&simulation);
+    const char *path = scratch_path(name);
+    REQUIRE(rename(export_finish(&file), path) == 0);
+    return path;
+}
+
+TEST(a_workers_time_lies_under_what_the_loop_did_meanwhile) {
+    const char *slow = write_helped("slow.sqlite", 7 * MS, 1);
+    struct program *program = START(slow);
+    const struct run *run = program->study.runs;
+    int64_t ns[PLACE_TIE_COUNT] = {0};
+    for (const struct path_place *place = run_path(run)->places.items;
+         place < ARRAY_END(run_path(run)->places); place++) {
+        if (strcmp(path_place_name(run, place), "skin") != 0 || place->ns < MS) continue;
+        assert_string_equal(run_zone_name(run, place->loop_zone),
+                            place->tie == TIE_ALONGSIDE ? "draw" : "gather");
+        ns[place->tie] += place->ns;
+    }
+    assert_near(ratio(ns[TIE_ALONGSIDE], MS), 3, 0.2);
+    assert_near(ratio(ns[TIE_WAITS_FOR], MS), 4, 0.2);
+    program_end(program);
+    program = START(write_helped("quick.sqlite", 2 * MS, 1), slow);
+    assert_contains(text_at(program, "comparison.waterfall.0.name"), "waits for skin");
+    assert_null(program_json(program, "comparison.waterfall.=draw"));
+    assert_near(number_at(program, "comparison.waterfall.0.delta_ms"), 4, 0.2);
+    program_end(program);
+}
+
+TEST(a_wait_for_many_calls_leads_to_them_all) {
+    struct program *program = START(write_helped("many.sqlite", 24 * MS, 8));
+    assert_int_equal(run_findings(program->study.runs)->items[0].link.kind, LINK_TIME);
+    program_view(program, 100, 30);
+    assert_contains(program_press(program, "<Enter>"), " calls ");
+    assert_contains(program_press(program, "i"), "half as long");
+    program_end(program);
+}
+
 RUN_TESTS(CASE(an_unchanged_replay_gives_the_recorded_times_and_savings_add_up),
           CASE(the_host_and_two_streams_take_over_from_each_other),
           CASE(a_host_that_runs_ahead_gains_only_with_the_gpu),
@@ -298,4 +349,6 @@ RUN_TESTS(CASE(an_unchanged_replay_gives_the_recorded_times_and_savings_add_up),
           CASE(changes_stack_and_every_format_answers),
           CASE(a_finding_or_a_glob_is_a_name_and_an_unknown_one_is_an_error),
           CASE(a_summary_keeps_the_path_and_needs_its_capture_for_a_what_if),
-          CASE(a_long_run_without_steps_keeps_a_sync_with_its_kernel))
+          CASE(a_long_run_without_steps_keeps_a_sync_with_its_kernel),
+          CASE(a_workers_time_lies_under_what_the_loop_did_meanwhile),
+          CASE(a_wait_for_many_calls_leads_to_them_all))

@@ -295,6 +295,60 @@ TEST(a_loader_without_workers_does_not_wait_for_them) {
     }
 }
 
+TEST(a_line_deep_in_a_library_that_misses_many_turns_does_not_merge_them) {
+    for (uint64_t seed = 1; seed <= 8; seed++) {
+        struct sampled_program made = begin("patchy.sqlite", seed);
+        for (int step = 0; step < 100; step++) {
+            sampled_spend_about(&made, 6 * MS, MAIN "11 load:21");
+            sampled_spend_about(&made, 10 * MS, MAIN "12 fit:31");
+            const bool is_seen = random_below(&made.seed, 100) < 60;
+            sampled_spend(&made, 2 * MS, is_seen ? MAIN "13 lib/opt.py/step:5" : MAIN "13 lib/opt.py/step:9");
+            sampled_spend(&made, 2 * MS, MAIN "13 lib/opt.py/step:9");
+        }
+        struct program *program = START(finish(&made));
+        assert_number(program, "frames.count", 100);
+        program_end(program);
+    }
+}
+
+static const char *write_optimizer(const char *name, int log_line) {
+    struct sampled_program made = begin(name, (uint64_t)log_line);
+    char log[32];
+    snprintf(log, sizeof log, MAIN "%d", log_line);
+    for (int step = 0; step < 40; step++) {
+        sampled_spend_about(&made, 10 * MS, MAIN "11 load:21");
+        sampled_spend_about(&made, 30 * MS, MAIN "12 torch/optim/adam.py/step:7");
+        if (step % 10 == 5) sampled_spend(&made, MS, log);
+    }
+    return finish(&made);
+}
+
+TEST(a_librarys_call_is_named_once_and_as_the_user_would) {
+    const char *path = write_optimizer("adam.sqlite", 13);
+    struct program *program = START(path);
+    assert_contains(text_at(program, "findings.0.headline"), "adam.step() takes 7");
+    assert_lacks(text_at(program, "findings.0.text"), ", in step");
+    assert_contains(text_at(program, "findings.0.text"), "app.py:12");
+    assert_contains(text_at(program, "findings.0.advice"), "fused=True");
+    program_end(program);
+    static const char *const names[] = {"adam.step=0", "app.py:12=0", "/app/app.py:12=0"};
+    for (size_t i = 0; i < COUNT_OF(names); i++) {
+        program = START("--what-if", names[i], path);
+        assert_near(number_at(program, "what_if.saving_ms"), 30, 1.5);
+        program_end(program);
+    }
+    program = START("--what-if", "pp.py:12=0", path);
+    assert_null(program_report(program, REPORT_TEXT));
+    program_end(program);
+}
+
+TEST(lines_with_a_few_samples_are_not_called_renamed) {
+    struct program *program =
+        START(write_optimizer("before.sqlite", 13), write_optimizer("after.sqlite", 14));
+    assert_int_equal(study_comparison(&program->study)->renamed.count, 0);
+    program_end(program);
+}
+
 RUN_TESTS(CASE(a_loop_is_found_among_start_up_and_evaluation), CASE(lines_in_no_order_are_no_loop),
           CASE(imports_are_start_up_by_module_and_no_loop), CASE(starting_four_threads_is_no_loop),
           CASE(steps_quicker_than_the_samples_are_said_to_be),
@@ -307,4 +361,7 @@ RUN_TESTS(CASE(a_loop_is_found_among_start_up_and_evaluation), CASE(lines_in_no_
           CASE(source_is_shown_only_if_it_is_as_it_was_recorded),
           CASE(advice_fits_the_language_and_the_flags_that_were_used),
           CASE(a_loader_without_workers_does_not_wait_for_them),
-          CASE(a_workers_loop_is_not_the_programs_while_that_is_busy))
+          CASE(a_workers_loop_is_not_the_programs_while_that_is_busy),
+          CASE(a_line_deep_in_a_library_that_misses_many_turns_does_not_merge_them),
+          CASE(a_librarys_call_is_named_once_and_as_the_user_would),
+          CASE(lines_with_a_few_samples_are_not_called_renamed))

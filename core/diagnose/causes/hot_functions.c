@@ -136,7 +136,8 @@ static struct hot_function name_functions(const struct sample_contrast *sample_c
     const struct stacks *stacks = sample_contrast->these.stacks;
     const bool knows_elsewhere = sample_contrast->elsewhere.list.count >= ENOUGH_WHOLE_STACKS;
     struct hot_function hot_function = {.is_collector =
-                                            extra_part(sample_contrast, COLLECTOR_KEY) >= OF_EXTRA};
+                                            extra_part(sample_contrast, COLLECTOR_KEY) >= OF_EXTRA,
+                                        .is_scan = extra_part(sample_contrast, SCAN_KEY) >= OF_EXTRA};
     struct stack_list path = blamed_path(sample_contrast);
     const struct stack_site *own = NULL, *called = NULL, *named = NULL;
     for (size_t i = 0; stacks && i < path.count; i++) {
@@ -212,6 +213,13 @@ static struct hot_function choose_by_samples(const struct span_set *these, const
                                  tally_elsewhere(these, zone, source), FEWEST_SAMPLES, thread_of(these)});
 }
 
+/* As "adam.step()" is for "step", and "render" for "render(int)". */
+static bool is_named_for(const char *zone, const char *function) {
+    const char *dot = strrchr(zone, '.'), *last = dot ? dot + 1 : zone;
+    const size_t length = strcspn(last, "(");
+    return length == strcspn(function, "(") && !strncmp(last, function, length);
+}
+
 struct hot_function hot_function_at_work(const struct span_set *these, const struct span_set *usual,
                                          uint32_t zone) {
     const struct hot_function native = choose_by_samples(these, usual, zone, STACKS_NATIVE);
@@ -219,7 +227,11 @@ struct hot_function hot_function_at_work(const struct span_set *these, const str
     if (native.is_collector) return (struct hot_function){.is_collector = true};
     struct hot_function python = choose_by_samples(these, usual, zone, STACKS_PYTHON);
     python.library = native.library;
-    return python.count ? python : native;
+    python.is_scan = native.is_scan;
+    struct hot_function hot = python.count ? python : native;
+    hot.is_zone = zone != NO_ID && hot.count == 1 && !hot.call.function && !hot.is_import &&
+                  is_named_for(run_zone_name(these->run, zone), hot.functions[0]);
+    return hot;
 }
 
 struct hot_function hot_function_of_waits(const struct span_set *these, uint32_t zone) {

@@ -26,6 +26,8 @@ struct hot_function {
     bool is_callers_place;         /* they are instead of the line that called it, a library function */
     const char *library;           /* the time goes to this one, which has no symbols */
     bool is_own;                   /* the functions are the program's, and special to the place */
+    bool is_zone;                  /* there is only one, and the zone has its name */
+    bool is_scan;                  /* the time goes to Python's `in` on a list or the like */
     bool is_collector;             /* it goes to Python's garbage collector */
     struct library_call call;      /* if those lines of the program's own function spend their time in one */
     struct library_call deep_call; /* where much of a library call's time goes, if that is another library */

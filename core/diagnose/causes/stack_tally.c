@@ -52,6 +52,9 @@ static struct tally tally_of(const struct span_set *span_set, struct stack_list 
             if (source == STACKS_NATIVE &&
                 known_name_find(COLLECTOR_FUNCTIONS, stacks_function_name(stacks, site->function)))
                 count_key(&tally, COLLECTOR_KEY, at);
+            if (source == STACKS_NATIVE &&
+                known_name_find(SCAN_FUNCTIONS, stacks_function_name(stacks, site->function)))
+                count_key(&tally, SCAN_KEY, at);
         }
     }
     return tally;

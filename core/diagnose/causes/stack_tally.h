@@ -6,7 +6,7 @@
 /* With fewer whole stacks than this, samples that hold only a leaf are counted too. */
 enum { ENOUGH_WHOLE_STACKS = 8 };
 /* Keys that are no function's. A stack in an import counts for that alone. */
-enum { COLLECTOR_KEY = 1, IMPORT_KEY };
+enum { COLLECTOR_KEY = 1, IMPORT_KEY, SCAN_KEY };
 /* A hot function holds this part of the extra time, or of all the time. */
 static const double OF_EXTRA = 0.55, OF_ALL = 0.35;
 

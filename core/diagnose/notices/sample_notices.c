@@ -6,7 +6,7 @@
 void notice_leaf_only_samples(const struct inquiry *inquiry) {
     const struct stacks *stacks = &inquiry->run->trace->stacks;
     const size_t all = stacks->sample_counts[STACKS_NATIVE], leaf_only = stacks->leaf_only_samples;
-    if (!leaf_only) return;
+    if (!leaf_only || inquiry->run->source != STACKS_NATIVE) return;
     if (leaf_only == all) {
         const unsigned with_callers = RECORD_DWARF_STACKS | RECORD_EVERY_STACK;
         inquiry_notice(inquiry, "No native sample has its callers, so each total is only the function's "

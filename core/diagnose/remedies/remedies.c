@@ -21,6 +21,11 @@ static const char *loader_remedy(const struct run *run, const struct finding *fi
                                 : remedy_of_zone(LOADER_REMEDIES, run_zone_name(run, cause->place.zone));
 }
 
+static const char *bound_remedy(const struct run *run, const struct finding *finding) {
+    (void)run;
+    return finding->precedence == STANDS_AS_BOUND ? remedy_of_zone(BOUND_REMEDIES, finding->zone) : NULL;
+}
+
 /* A wait that costs nothing has no advice, and needs no remedy. */
 static const char *sync_remedy(const struct run *run, const struct finding *finding) {
     (void)run;
@@ -88,7 +93,7 @@ static const char *round_trip_remedy(const struct run *run, const struct finding
 
 const char *remedy_for(const struct run *run, const struct finding *finding) {
     static const char *(*const remedies[])(const struct run *, const struct finding *) = {
-        compile_remedy, loader_remedy, sync_remedy, buffer_remedy, round_trip_remedy};
+        compile_remedy, loader_remedy, sync_remedy, buffer_remedy, round_trip_remedy, bound_remedy};
     const char *remedy = NULL;
     for (size_t i = 0; i < COUNT_OF(remedies) && !remedy; i++) remedy = remedies[i](run, finding);
     return remedy;

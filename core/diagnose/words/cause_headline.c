@@ -11,7 +11,7 @@ static bool tells_function(const struct run *run, const struct cause *cause) {
     const bool has_own_zone =
         zone != NO_ID && !zone_holds_frames(run, zone) && !trace_inferred(run->trace, zone);
     return hot->is_collector || hot->is_import ||
-           (hot->count && hot->share >= CHIEF_SHARE && (hot->is_own || !has_own_zone));
+           (hot->count && hot->share >= CHIEF_SHARE && (hot->is_own || (!has_own_zone && !hot->is_zone)));
 }
 
 /* The program's own function, and the library call under it. */

@@ -8,9 +8,11 @@
 #include "core/base/text.h"
 
 /* A sentence may hold five names. */
-enum { NAME_CELLS = 44, FUNCTION_CELLS = 32, PLACES_LISTED = 6 };
+enum { NAME_CELLS = 44, FUNCTION_CELLS = 32, PLACES_LISTED = 6, FEW_CALLS = 3 };
 /* Functions are named from the outside in only while they fit in so many cells. */
 enum { FUNCTIONS_CELLS = 64 };
+
+#define SCAN_ADVICE "`in` searches a list item by item. Make it a set or a dict."
 
 static struct short_name brief(const char *name) {
     return name_within(name, NAME_CELLS);
@@ -71,7 +73,8 @@ void hot_function_add_words(struct buffer *text, const struct hot_function *hot_
         return;
     }
     int cells = 0;
-    for (size_t i = 0; i < hot_function->count; i++) {
+    const bool is_said = hot_function->is_zone && !strcmp(lead_in, ", in ");
+    for (size_t i = is_said; i < hot_function->count; i++) {
         const struct short_name name = function_name(hot_function->functions[i]);
         cells += text_cells(name.text);
         if (i && i + 1 < hot_function->count &&
@@ -246,6 +249,7 @@ static const char *advice_for(const struct run *run, const struct cause *cause) 
     const char *remedied = cause_remedied_name(run, cause);
     if (remedied) return known_name_find(ZONE_REMEDIES, remedied)->remedy;
     if (cause->hot_function.is_collector) return COLLECTOR_ADVICE;
+    if (cause->hot_function.is_scan || cause->far_hot_function.is_scan) return SCAN_ADVICE;
     if (cause->place.state == STATE_GIL_WAIT) return GIL_ADVICE;
     if (cause->chain.is_lock)
         return "Do the slow work outside the lock, and hold it only to hand the result over.";
@@ -297,8 +301,22 @@ static struct link link_to_place(const struct run *run, const struct place *plac
         trace_range_of(run->trace, waits->event[waits_first_after(waits, example.span.start_ns)]), example);
 }
 
-static struct link link_to_hop(const struct hop *hop) {
-    return link_to_range(hop->range, pieces_longest(&hop->pieces));
+/* How many ranges like the hop's example begin in a wait. */
+static size_t calls_in(const struct run *run, const struct hop *hop, struct span wait) {
+    if (hop->range.lane == NO_ID || hop->zone == NO_ID || hop->state != STATE_RUNNING) return 0;
+    const struct lane *lane = trace_lane(run->trace, hop->range.lane);
+    size_t calls = 0;
+    for (size_t i = search_at_least(lane->start_ns, 0, lane->count, wait.start_ns);
+         i < lane->count && lane->start_ns[i] < wait.end_ns; i++)
+        calls += lane->name[i] == lane->name[hop->range.index];
+    return calls;
+}
+
+/* Where one wait is for many calls, no one of them shows why. */
+static struct link link_to_hop(const struct run *run, const struct hop *hop, struct span wait) {
+    return calls_in(run, hop, wait) > FEW_CALLS
+               ? link_to_range(NO_RANGE, (struct piece_of_time){wait, hop->track})
+               : link_to_range(hop->range, pieces_longest(&hop->pieces));
 }
 
 static void add_function_clue(struct evidence *evidence, const struct hot_function *hot_function,
@@ -328,8 +346,12 @@ static void add_chain_evidence(struct evidence *evidence, const struct run *run,
     evidence_heading(evidence, cause->chain.count ? "Who waits for whom" : "Where", "Time", "Of that");
     add_step_clue(evidence, run, link_to_place(run, place), &own, units_time(place->ns).text, NULL);
     add_function_clue(evidence, &cause->hot_function, place->example);
-    for (const struct hop *hop = cause->chain.hops; hop < cause->chain.hops + cause->chain.count; hop++)
-        add_step_clue(evidence, run, link_to_hop(hop), hop, NULL, units_share(hop->share).text);
+    for (const struct hop *hop = cause->chain.hops; hop < cause->chain.hops + cause->chain.count; hop++) {
+        const size_t calls = calls_in(run, hop, place->example.span);
+        add_step_clue(evidence, run, link_to_hop(run, hop, place->example.span), hop,
+                      calls > FEW_CALLS ? units_counted(calls, "call").text : NULL,
+                      units_share(hop->share).text);
+    }
     if (cause->chain.count)
         add_function_clue(evidence, &cause->far_hot_function,
                           pieces_longest(&chain_end(&cause->chain)->pieces));
@@ -338,7 +360,8 @@ static void add_chain_evidence(struct evidence *evidence, const struct run *run,
 void cause_explain(struct finding *finding, const struct run *run, const struct cause *cause) {
     if (!cause || !cause->is_found) return;
     const struct hop *end = chain_end(&cause->chain);
-    finding->link = end ? link_to_hop(end) : link_to_place(run, &cause->place);
+    finding->link =
+        end ? link_to_hop(run, end, cause->place.example.span) : link_to_place(run, &cause->place);
     finding->advice = advice_for(run, cause);
     add_chain_evidence(&finding->evidence, run, cause);
 }

@@ -296,7 +296,7 @@ static void add_bound(struct buffer *text, const struct run *run, struct finding
                           units_share(ratio(next->ns, run_steady_waits(run)->whole_ns)).text);
     }
     cause_explain(finding, run, chief);
-    finding->advice = NULL;
+    if (!chief->hot_function.is_scan) finding->advice = NULL;
     cause_add_places(&finding->evidence, run, chief, in_words(run, "A frame"), NULL);
 }
 

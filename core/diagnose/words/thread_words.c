@@ -105,6 +105,7 @@ void tell_heaviest_zone(struct buffer *text, const struct inquiry *inquiry, stru
         chief->place.state == STATE_RUNNING) {
         hot_function_add_words(text, &chief->hot_function, ", in ");
         headline_add_share(finding, run, chief);
+        if (chief->hot_function.is_scan) cause_explain(finding, run, chief);
     } else {
         headline_add(finding, "%s takes the most time", NAMED(finding->zone));
     }

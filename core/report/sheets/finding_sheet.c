@@ -105,6 +105,7 @@ void sheet_add_evidence(struct sheet *sheet, const struct run *run, const struct
     add_headline(sheet, run, finding, finding->link, true);
     add_detail(sheet, finding, WITH_ADVICE);
     if (finding->fix) sheet_code(sheet, finding->fix);
+    sheet_add_blamed_line(sheet, run, finding);
     const struct clue *heading = finding->evidence.items;
     for (const struct clue *clue = heading; clue < ARRAY_END(finding->evidence); clue++) {
         if (clue->is_heading) heading = clue;

@@ -40,6 +40,8 @@ void sheet_add_evidence(struct sheet *sheet, const struct run *run, const struct
 /* inferred_sheet.c. These add nothing for zones that the program recorded. */
 void sheet_add_inferred_zone(struct sheet *sheet, const struct run *run, uint32_t zone);
 void sheet_add_inferred_lines(struct sheet *sheet, const struct run *run, size_t rows);
+/* Nothing unless the finding names one line, and its file is as it was recorded. */
+void sheet_add_blamed_line(struct sheet *sheet, const struct run *run, const struct finding *finding);
 
 /* zone_sheet.c */
 void sheet_add_zone(struct sheet *sheet, const struct run *run, uint32_t zone);
