@@ -62,12 +62,40 @@ static struct span find_gpu_bounds(const struct run *run) {
     return bounds;
 }
 
+/* From the first thing that a process recorded to the last. */
+static struct span life_of(const struct trace *trace, uint32_t pid) {
+    struct span life = {INT64_MAX, INT64_MIN};
+    for (const struct track *track = trace->tracks.items; track < ARRAY_END(trace->tracks); track++) {
+        if (track->process->pid != pid && (!track->is_stream || track->process->pid)) continue;
+        life.start_ns = MIN(life.start_ns, track->first_ns);
+        for (uint32_t id = track->first_lane; id < track->first_lane + track->lane_count; id++) {
+            const struct lane *lane = trace_lane(trace, id);
+            if (!kind_is(lane->kind, KIND_UNDRAWN))
+                life.end_ns = MAX(life.end_ns, lane->end_ns[lane->count - 1] + 1);
+        }
+        for (const struct samples *samples = track->samples; samples < track->samples + STACK_SOURCE_COUNT;
+             samples++)
+            if (samples->count) life.end_ns = MAX(life.end_ns, samples->time_ns[samples->count - 1] + 1);
+    }
+    return life.start_ns < life.end_ns ? life : ALL_TIME;
+}
+
+/* A worker that has no loop is judged only while it exists. */
+static struct limit limit_of(const struct run *run) {
+    if (run->chosen_pid == NO_ID || run_frames(run)->count || run->limit.kind == LIMIT_FRAMES)
+        return run->limit;
+    const struct span life = life_of(run->trace, run->chosen_pid);
+    return (struct limit){.kind = LIMIT_TIME,
+                          .span = run->limit.kind == LIMIT_TIME ? span_clip(run->limit.span, life) : life};
+}
+
 static void *measure_extent(const struct run *run, struct task *task) {
     (void)task;
     const struct frames *frames = run_frames(run);
     struct extent *extent = memory_zeroed(1, sizeof *extent);
     extent->scope.tracks = run_tracks(run);
-    frames_phase_scope(frames, run->phase, &run->limit, &extent->scope);
+    const struct limit limit = limit_of(run);
+    frames_phase_scope(frames, run->phase, &limit, &extent->scope);
     extent->length_ns = scope_length_ns(&extent->scope, run->trace->events_span);
     extent->gpu_bounds = find_gpu_bounds(run);
     extent->gpu_length_ns = scope_length_ns(&extent->scope, extent->gpu_bounds);

@@ -349,6 +349,26 @@ TEST(lines_with_a_few_samples_are_not_called_renamed) {
     program_end(program);
 }
 
+TEST(a_worker_is_judged_while_it_exists_and_not_by_its_waits_for_the_sampler) {
+    struct sampled_program made = begin("worker.sqlite", 1);
+    export_on_thread(&made.file, 100, 100);
+    export_os_call(&made.file, "waitpid", 0, 4000 * MS);
+    export_on_thread(&made.file, 200, 200);
+    made.now_ns = made.next_sample_ns = 2000 * MS;
+    sampled_spend(&made, 300 * MS, MAIN "11 work:4");
+    export_sql(&made.file,
+               "INSERT INTO OSRT_API (start, end, globalTid, nameId) SELECT start - 20000, start + 20000, "
+               "globalTid, %lld FROM NVTX_EVENTS",
+               (long long)export_string(&made.file, "pthread_cond_wait"));
+    export_os_call(&made.file, "clock_nanosleep", made.now_ns + MS, made.now_ns + 700 * MS);
+    sampled_spend(&made, 700 * MS, MAIN "11 work:5");
+    made.now_ns = 4000 * MS;
+    struct program *program = START("--pid=200", finish(&made));
+    assert_near(number_at(program, "budget.running_ms"), 300, 20);
+    assert_contains(text_at(program, "findings.=heaviest-function.text"), "work is running in 30 %");
+    program_end(program);
+}
+
 RUN_TESTS(CASE(a_loop_is_found_among_start_up_and_evaluation), CASE(lines_in_no_order_are_no_loop),
           CASE(imports_are_start_up_by_module_and_no_loop), CASE(starting_four_threads_is_no_loop),
           CASE(steps_quicker_than_the_samples_are_said_to_be),
@@ -364,4 +384,5 @@ RUN_TESTS(CASE(a_loop_is_found_among_start_up_and_evaluation), CASE(lines_in_no_
           CASE(a_workers_loop_is_not_the_programs_while_that_is_busy),
           CASE(a_line_deep_in_a_library_that_misses_many_turns_does_not_merge_them),
           CASE(a_librarys_call_is_named_once_and_as_the_user_would),
-          CASE(lines_with_a_few_samples_are_not_called_renamed))
+          CASE(lines_with_a_few_samples_are_not_called_renamed),
+          CASE(a_worker_is_judged_while_it_exists_and_not_by_its_waits_for_the_sampler))

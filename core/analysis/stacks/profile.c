@@ -25,9 +25,22 @@ static struct scope zone_scope(const struct run *run, uint32_t zone, const struc
     return scope_of_spans(spans);
 }
 
+/* The Python sampler takes the GIL, so a busy thread is in a brief wait whenever it is sampled. */
+static enum thread_state state_at_sample(const struct run *run, uint32_t track, const struct samples *samples,
+                                         size_t index) {
+    const struct waits *waits = &run_states(run)->tracks[track];
+    const enum thread_state state = waits_state_at(waits, samples->time_ns[index]);
+    const bool is_for_sampler =
+        samples == &run->trace->tracks.items[track].samples[STACKS_PYTHON] &&
+        (state == STATE_THREAD_WAIT || state == STATE_GIL_WAIT) &&
+        2 * span_length(waits_span(waits, waits_first_after(waits, samples->time_ns[index]))) <
+            run->trace->stacks.python_interval_ns;
+    return is_for_sampler ? STATE_RUNNING : state;
+}
+
 enum sample_state profile_state_of(const struct run *run, uint32_t track, const struct samples *samples,
                                    size_t index) {
-    const enum thread_state state = waits_state_at(&run_states(run)->tracks[track], samples->time_ns[index]);
+    const enum thread_state state = state_at_sample(run, track, samples, index);
     /* Waits for the GPU and for other ranks usually spin, so there the state that the profiler gave the
      * sample is kept. */
     const bool may_run = state == STATE_RUNNING || state == STATE_GPU_WAIT || state == STATE_COMMUNICATION;
@@ -57,7 +70,7 @@ struct range_ref profile_range_of_call(const struct profile *profile, size_t ind
 
 /* A thread that waits for the GIL or for a CPU has work to do, and is not idle. */
 static bool is_held_up(const struct run *run, uint32_t track, const struct samples *samples, size_t index) {
-    const enum thread_state state = waits_state_at(&run_states(run)->tracks[track], samples->time_ns[index]);
+    const enum thread_state state = state_at_sample(run, track, samples, index);
     return samples->items[index].state != SAMPLE_BLOCKED &&
            (state == STATE_GIL_WAIT || state == STATE_PREEMPTED);
 }
