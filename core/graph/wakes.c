@@ -83,6 +83,17 @@ static bool is_linked(const struct node *node) {
     return node->release_ns > node->start_ns || node->holder != NO_ID;
 }
 
+/* Of a thread that marks no work, whose waits would show, and that has samples in the node. */
+static bool is_seen_running(const struct graph_builder *builder, const struct node *node) {
+    const struct track *track = builder_track(builder, node->track);
+    const struct samples *samples = &track->samples[STACKS_NATIVE];
+    for (uint32_t id = track->first_lane; id < track->first_lane + track->lane_count; id++)
+        if (lane_is_measured(trace_lane(builder->trace, id))) return false;
+    const size_t first = search_at_least(samples->time_ns, 0, samples->count, node->start_ns);
+    return run_states(builder->run)->sees_thread_waits && !track->launched.count && first < samples->count &&
+           samples->time_ns[first] < node->end_ns;
+}
+
 /* Whether a thread that works for another has nothing to do in this node. One that marks its work with zones
  * may spin between them. */
 static bool is_idle(const struct graph_builder *builder, const struct node *node) {
@@ -90,6 +101,7 @@ static bool is_idle(const struct graph_builder *builder, const struct node *node
                may_hide_wait = is_at_edge || !run_states(builder->run)->sees_thread_waits ||
                                builder_track(builder, node->track)->launched.count || node[1].zone != NO_ID;
     if (node->state == STATE_THREAD_WAIT) return true;
+    if (node->state == STATE_RUNNING && is_seen_running(builder, node)) return false;
     return node->zone == NO_ID && node->call == NO_ID &&
            (node->state == STATE_SLEEP ||
             (!node->name &&

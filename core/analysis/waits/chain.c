@@ -73,6 +73,29 @@ static bool find_overlap(const struct run *run, const struct pieces *waits, enum
     return found;
 }
 
+/* The most threads that take part at one time. A loader that starts a new worker for each epoch has one. */
+static size_t count_at_once(const struct pieces *pieces) {
+    struct map places = {0};
+    struct spans lives = {0};
+    for (const struct piece_of_time *piece = pieces->items; piece < pieces->items + pieces->count; piece++) {
+        const uint32_t at = map_find_or_add(&places, piece->track, (uint32_t)lives.count);
+        if (at >= lives.count) ARRAY_PUSH(lives, piece->span);
+        lives.items[at] = (struct span){MIN(lives.items[at].start_ns, piece->span.start_ns),
+                                        MAX(lives.items[at].end_ns, piece->span.end_ns)};
+    }
+    size_t most = 0;
+    for (size_t i = 0; i < lives.count; i++) {
+        size_t living = 0;
+        for (size_t j = 0; j < lives.count; j++)
+            living += lives.items[j].start_ns <= lives.items[i].start_ns &&
+                      lives.items[i].start_ns <= lives.items[j].end_ns;
+        most = MAX(most, living);
+    }
+    map_free(&places);
+    free(lives.items);
+    return most;
+}
+
 /* Fills the hop with the largest entry of what the other threads did, or the guide's choice. */
 static void take_largest(const struct run *run, struct ledger *ledger, struct chain_guide guide,
                          struct hop *hop) {
@@ -86,10 +109,8 @@ static void take_largest(const struct run *run, struct ledger *ledger, struct ch
     struct ledger_entry *top =
         &ledger->entries.items[(shares_core ? running : chosen) - ledger->entries.items];
     const struct piece_of_time longest = pieces_longest(&top->pieces);
-    struct map tracks = {0};
-    for (size_t i = 0; i < top->pieces.count; i++) map_find_or_add(&tracks, top->pieces.items[i].track, 0);
     *hop = (struct hop){.track = longest.track == NO_ID ? ledger->last_track : longest.track,
-                        .thread_count = tracks.count,
+                        .thread_count = count_at_once(&top->pieces),
                         .zone = top->zone,
                         .state = top->state,
                         .call = top->call,
@@ -99,7 +120,6 @@ static void take_largest(const struct run *run, struct ledger *ledger, struct ch
                         .pieces = top->pieces};
     hop->range = trace_innermost_at(run->trace, hop->track, longest.span.start_ns, run_hidden(run));
     top->pieces = (struct pieces){0};
-    map_free(&tracks);
 }
 
 static bool find_gil_holder(const struct run *run, const struct pieces *waits, struct hop *hop) {

@@ -29,6 +29,7 @@ struct search {
     const struct trace *trace;
     const struct states *states;
     int64_t window_ns;
+    bool of_signals; /* and of no other endings */
 };
 
 static bool has_endings(const struct lane *lane) {
@@ -51,13 +52,29 @@ static uint32_t name_of_wait(const struct trace *trace, const struct waits *wait
     return trace_name_of(trace, trace_range_of(trace, waits->event[index]));
 }
 
-static void list_on_track(const struct search *search, uint32_t id, struct span wait,
-                          struct endings *endings) {
+static void list_signals(const struct search *search, uint32_t id, struct span wait,
+                         struct endings *endings) {
+    const struct track *track = &search->trace->tracks.items[id];
+    const int64_t from_ns = MAX(wait.start_ns, wait.end_ns - search->window_ns);
+    for (uint32_t at = track->first_lane; at < track->first_lane + track->lane_count; at++) {
+        const struct lane *lane = trace_lane(search->trace, at);
+        for (size_t i = search_at_least(lane->start_ns, 0, lane->count, from_ns);
+             lane->kind == LANE_OS && i < lane->count && lane->start_ns[i] < wait.end_ns; i++)
+            if (known_name_find(WAKING_CALLS, trace_label(search->trace, lane, i)))
+                ARRAY_PUSH(*endings, (struct ending){.waker = {.found = true,
+                                                               .name = lane->name[i],
+                                                               .window_ns = search->window_ns,
+                                                               .is_signal = true},
+                                                     .waking = {id, lane->start_ns[i], {at, i}}});
+    }
+}
+
+static void list_ends_of_work(const struct search *search, uint32_t id, struct span wait,
+                              struct endings *endings) {
     const struct track *track = &search->trace->tracks.items[id];
     const struct waits *waits = &search->states->tracks[id];
     const int64_t from_ns = MAX(wait.start_ns, wait.end_ns - search->window_ns),
                   to_ns = wait.end_ns + TRAILING_NS;
-    const size_t before = endings->count;
     for (uint32_t at = track->first_lane; at < track->first_lane + track->lane_count; at++) {
         const struct lane *lane = trace_lane(search->trace, at);
         if (!has_endings(lane)) continue;
@@ -67,20 +84,27 @@ static void list_on_track(const struct search *search, uint32_t id, struct span 
              lane->start_ns[i] < wait.end_ns - LEAST_LAG_NS / 4;
              i++)
             if (is_closing(lane, i, search->window_ns))
-                ARRAY_PUSH(*endings, (struct ending){{true, true, false, lane->name[i], search->window_ns},
-                                                     {id, lane->end_ns[i], {at, i}},
-                                                     false});
+                ARRAY_PUSH(*endings,
+                           (struct ending){{true, true, false, lane->name[i], search->window_ns, false},
+                                           {id, lane->end_ns[i], {at, i}},
+                                           false});
     }
     for (size_t i = search_at_least(waits->start_ns, 0, waits->count, from_ns);
          i < waits->count && waits->start_ns[i] <= to_ns; i++)
         if (goes_idle(waits, i))
-            ARRAY_PUSH(*endings,
-                       (struct ending){
-                           {true, false, false, name_of_wait(search->trace, waits, i), search->window_ns},
-                           {id, waits->start_ns[i], trace_range_of(search->trace, waits->event[i])},
-                           false});
+            ARRAY_PUSH(*endings, (struct ending){
+                                     {true, false, false, name_of_wait(search->trace, waits, i),
+                                      search->window_ns, false},
+                                     {id, waits->start_ns[i], trace_range_of(search->trace, waits->event[i])},
+                                     false});
+}
+
+static void list_on_track(const struct search *search, uint32_t id, struct span wait,
+                          struct endings *endings) {
+    const size_t before = endings->count;
+    (search->of_signals ? list_signals : list_ends_of_work)(search, id, wait, endings);
     if (endings->count == before) return;
-    const struct breakdown breakdown = waits_breakdown(waits, wait);
+    const struct breakdown breakdown = waits_breakdown(&search->states->tracks[id], wait);
     const bool was_working =
         2 * (breakdown.ns[STATE_RUNNING] + breakdown.ns[STATE_PREEMPTED]) >= span_length(wait);
     size_t kept = before;
@@ -97,7 +121,8 @@ static void list_endings(const struct search *search, struct piece_of_time wait,
         const struct track *track = &search->trace->tracks.items[id];
         /* GPU work often ends with the zone that submitted it, whether or not that waits. */
         if (id != wait.track && !track->is_stream && !track->thread.is_profilers &&
-            !track->thread.is_gpu_queue)
+            !track->thread.is_gpu_queue &&
+            (!search->of_signals || track->process == search->trace->tracks.items[wait.track].process))
             list_on_track(search, id, wait.span, endings);
     }
 }
@@ -141,14 +166,15 @@ static size_t count_endings(const struct search *search, struct waker waker, uin
                             struct span span) {
     const struct trace *trace = search->trace;
     size_t count = 0;
-    for (const struct lane *lane = trace->lanes.items; waker.is_zone && lane < ARRAY_END(trace->lanes);
-         lane++) {
-        if (lane->track == waiter || !has_endings(lane)) continue;
+    for (const struct lane *lane = trace->lanes.items;
+         (waker.is_zone || waker.is_signal) && lane < ARRAY_END(trace->lanes); lane++) {
+        if (lane->track == waiter || (waker.is_signal ? lane->kind != LANE_OS : !has_endings(lane))) continue;
         for (size_t i = search_at_least(lane->end_ns, 0, lane->count, span.start_ns);
              i < lane->count && lane->end_ns[i] <= span.end_ns; i++)
-            count += lane->name[i] == waker.name && is_closing(lane, i, search->window_ns);
+            count +=
+                lane->name[i] == waker.name && (waker.is_signal || is_closing(lane, i, search->window_ns));
     }
-    for (uint32_t id = 0; !waker.is_zone && id < trace->tracks.count; id++) {
+    for (uint32_t id = 0; !waker.is_zone && !waker.is_signal && id < trace->tracks.count; id++) {
         const struct waits *waits = &search->states->tracks[id];
         for (size_t i = waits_first_after(waits, span.start_ns);
              id != waiter && i < waits->count && waits->start_ns[i] <= span.end_ns; i++)
@@ -226,7 +252,12 @@ struct waker waker_find(const struct trace *trace, const struct states *states, 
     struct waker waker = {0};
     sample.count = MIN(sample.count, (size_t)WAITS_EXAMINED);
     for (size_t i = 0; sample.count && !waker.found && i < COUNT_OF(WINDOWS_NS); i++)
-        waker = find_within(&(struct search){trace, states, WINDOWS_NS[i]}, &sample);
+        waker = find_within(&(struct search){trace, states, WINDOWS_NS[i], false}, &sample);
+    /* Signals come last, since Python sends one whenever it hands the GIL over. */
+    if (sample.count && !waker.found &&
+        waits_state_at(&states->tracks[sample.items->track], sample.items->span.start_ns) ==
+            STATE_THREAD_WAIT)
+        waker = find_within(&(struct search){trace, states, WINDOWS_NS[0], true}, &sample);
     free(sample.items);
     return waker;
 }
@@ -236,7 +267,8 @@ struct waking waker_ending(const struct trace *trace, const struct states *state
     if (waker.is_recorded) return recorded_ending(trace, states, wait);
     struct endings endings = {0};
     struct waking nearest = {.track = NO_ID, .range = NO_RANGE};
-    if (waker.found) list_endings(&(struct search){trace, states, waker.window_ns}, wait, &endings);
+    if (waker.found)
+        list_endings(&(struct search){trace, states, waker.window_ns, waker.is_signal}, wait, &endings);
     for (size_t i = 0; i < endings.count; i++) {
         const struct ending *ending = &endings.items[i];
         if (ending->waker.is_zone != waker.is_zone || ending->waker.name != waker.name) continue;

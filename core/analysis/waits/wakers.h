@@ -5,12 +5,13 @@
 
 #include "core/analysis/waits/ledger.h"
 
-/* The end of a zone's range, or a thread going idle in some call. */
+/* The end of a zone's range, a thread going idle in some call, or its signalling a condition. */
 struct waker {
     bool found, is_zone;
     bool is_recorded;  /* by an edge to each wait, which leaves nothing to guess */
     uint32_t name;     /* a zone or a symbol */
     int64_t window_ns; /* how long before a wait's end it may come */
+    bool is_signal;
 };
 
 /* `waits` are of one place in one thread. */
