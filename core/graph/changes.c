@@ -7,6 +7,7 @@
 #include "core/graph/coverings.h"
 #include "core/knowledge/team.h"
 #include "core/model/names.h"
+#include "core/model/python_code.h"
 
 struct change change_of_choice(const struct graph *graph, node_choice *choice, const void *context) {
     struct change change = {0};
@@ -60,6 +61,15 @@ static bool is_at_place(const struct stacks *stacks, const struct stack_site *si
     return length && !strncmp(file + skipped, name, length) && (!skipped || file[skipped - 1] == '/');
 }
 
+/* Whether the name is that of the site's function with its package, as in "pandas.apply". */
+static bool is_of_package(const struct stacks *stacks, const struct stack_site *site, const char *name) {
+    const char *dot = strchr(name, '.');
+    if (!dot || !site->line || strcmp(dot + 1, stacks_function_name(stacks, site->function)) != 0)
+        return false;
+    const struct path_part package = python_package_of(stacks_function_file(stacks, site->function));
+    return package.length == dot - name && !memcmp(package.text, name, (size_t)package.length);
+}
+
 static bool *stacks_through(const struct stacks *stacks, const char *name) {
     bool *strings = matches_of_call(&stacks->strings, name), any = false;
     bool *through = memory_alloc(stacks->levels.count, sizeof *through);
@@ -68,7 +78,7 @@ static bool *stacks_through(const struct stacks *stacks, const char *name) {
         const struct stack_site *site = stacks_site_of(stacks, id);
         any |= through[id] = (caller != NO_ID && through[caller]) ||
                              (strings ? strings[stacks->functions.items[site->function].name]
-                                      : is_at_place(stacks, site, name));
+                                      : is_at_place(stacks, site, name) || is_of_package(stacks, site, name));
     }
     free(strings);
     if (any) return through;
@@ -87,27 +97,50 @@ static void find_labels(struct named *named, const char *name) {
             map_find_or_add(&named->labels, (uintptr_t)trace_symbol(trace, one->variant), 0);
 }
 
-/* When a thread is in the zones, and when in the functions. */
+/* When a thread is in what was named, by the most exact record that shows it there: its ranges, its Python
+ * samples, or its native samples. */
 struct presence {
-    bool is_known;
-    struct coverage parts[2];
+    bool is_known, is_native;
+    struct coverage coverage;
 };
+
+static const struct presence *presence_of(const struct named *named, struct presence *presences,
+                                          const struct stretch *stretch, uint32_t track) {
+    static const enum stack_source sources[] = {STACKS_PYTHON, STACKS_NATIVE, STACKS_CUDA};
+    struct presence *presence = &presences[track];
+    const struct trace *trace = named->run->trace;
+    if (presence->is_known) return presence;
+    presence->is_known = true;
+    if (named->zones) presence->coverage = covering_of_zones(trace, track, named->zones, stretch->span);
+    for (size_t i = 0; named->stacks && i < COUNT_OF(sources) && !scope_count(&presence->coverage.stretches);
+         i++) {
+        coverage_free(&presence->coverage);
+        presence->coverage = covering_of_stacks(trace, track, sources[i], named->stacks, stretch->span);
+        presence->is_native = sources[i] == STACKS_NATIVE;
+    }
+    return presence;
+}
 
 static float share_in(const struct named *named, struct presence *presences, const struct stretch *stretch,
                       uint32_t track, struct span span) {
-    struct presence *presence = &presences[track];
-    const struct trace *trace = named->run->trace;
-    if (!presence->is_known) {
-        presence->is_known = true;
-        if (named->zones) presence->parts[0] = covering_of_zones(trace, track, named->zones, stretch->span);
-        if (named->stacks && named->run->source < STACKS_WAITS)
-            presence->parts[1] = covering_of_stacks(&trace->tracks.items[track].samples[named->run->source],
-                                                    named->stacks, stretch->span);
-    }
-    int64_t ns = 0;
-    for (size_t i = 0; i < COUNT_OF(presence->parts); i++)
-        if (scope_count(&presence->parts[i].stretches)) ns = MAX(ns, coverage_ns(&presence->parts[i], span));
-    return (float)ratio(ns, span_length(span));
+    const struct coverage *coverage = &presence_of(named, presences, stretch, track)->coverage;
+    return scope_count(&coverage->stretches) ? (float)ratio(coverage_ns(coverage, span), span_length(span))
+                                             : 0;
+}
+
+/* Native samples stop while a thread is blocked, so only the call's own stack says where it waits. Negative
+ * if the node is no such wait. */
+static float share_of_blocked(const struct named *named, struct presence *presences,
+                              const struct stretch *stretch, const struct node *node) {
+    if (node->state == STATE_RUNNING || node->state == STATE_PREEMPTED || node->event == NO_ID ||
+        !named->stacks)
+        return -1;
+    const struct range_ref call = trace_range_of(named->run->trace, node->event);
+    const struct lane *lane = trace_lane(named->run->trace, call.lane);
+    const struct presence *presence = presence_of(named, presences, stretch, node->track);
+    if (lane->kind != LANE_OS || (scope_count(&presence->coverage.stretches) && !presence->is_native))
+        return -1;
+    return lane_call_chain(lane, call.index) != NO_ID && named->stacks[lane_call_chain(lane, call.index)];
 }
 
 /* What a thread does for the loop while the loop waits for it is in the loop's zone too. */
@@ -126,7 +159,10 @@ static float share_of_span(const struct named *named, struct presence *presences
 static float share_of_node(struct named *named, struct presence *presences, const struct stretch *stretch,
                            const struct node *node) {
     if (!node_is(node, NODE_ON_GPU)) {
-        const float own = share_of_span(named, presences, stretch, node->track, node_span(node)),
+        const float blocked = share_of_blocked(named, presences, stretch, node),
+                    own = blocked >= 0
+                              ? blocked
+                              : share_of_span(named, presences, stretch, node->track, node_span(node)),
                     held = node->holder == NO_ID
                                ? 0
                                : share_in(named, presences, stretch, node->holder, node_span(node));
@@ -153,9 +189,7 @@ static void find_shares(struct named *named) {
         for (uint32_t id = stretch_lead(graph, stretch)->first;
              id < graph->strands.items[stretch->end_strand - 1].end; id++)
             named->shares[id] = share_of_node(named, presences, stretch, &graph->nodes.items[id]);
-        for (size_t track = 0; track < tracks; track++)
-            for (size_t part = 0; part < COUNT_OF(presences->parts); part++)
-                coverage_free(&presences[track].parts[part]);
+        for (size_t track = 0; track < tracks; track++) coverage_free(&presences[track].coverage);
         free(presences);
     }
 }

@@ -6,5 +6,7 @@
 /* `chosen` is by zone. */
 struct coverage covering_of_zones(const struct trace *trace, uint32_t track, const bool *chosen,
                                   struct span span);
-/* `chosen` is by stack. A sample stands for the time up to halfway to its neighbours. */
-struct coverage covering_of_stacks(const struct samples *samples, const bool *chosen, struct span span);
+/* `chosen` is by stack. A sample stands for the time up to halfway to its neighbours. Where some have their
+ * callers, only those count. */
+struct coverage covering_of_stacks(const struct trace *trace, uint32_t track, enum stack_source source,
+                                   const bool *chosen, struct span span);
