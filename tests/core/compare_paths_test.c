@@ -1,6 +1,7 @@
 /* Two runs by the contrast of their critical paths: counts, the waterfall, caps, and runs without a loop. */
 #include <math.h>
 
+#include "core/command/gate.h"
 #include "tests/support/check.h"
 #include "tests/support/sampled_program.h"
 
@@ -187,10 +188,23 @@ TEST(a_gain_that_costs_the_usual_step_says_so) {
     program_end(program);
 }
 
+TEST(the_gate_does_not_judge_what_another_program_slowed) {
+    const char *alone = write_preempted("alone.sqlite", 0), *crowded = write_preempted("crowded.sqlite", 6);
+    for (int swaps = 0; swaps < 2; swaps++) {
+        struct program *program = START("--fail-above=5", swaps ? crowded : alone, swaps ? alone : crowded);
+        struct gate gate = gate_judge(&program->options);
+        assert_int_equal(gate.status, STATUS_ERROR);
+        assert_contains(gate.reason, "quiet machine");
+        gate_free(&gate);
+        program_end(program);
+    }
+}
+
 RUN_TESTS(CASE(fewer_syncs_are_told_by_their_count), CASE(lost_headroom_under_a_cap_is_slower),
           CASE(the_load_of_another_program_is_said_first),
           CASE(a_finding_on_the_job_replaces_the_load_as_the_cause),
           CASE(scripts_are_compared_without_the_imports_that_they_share),
           CASE(a_fix_that_removes_the_loop_is_judged_by_the_working_time),
           CASE(other_programs_lead_the_findings_only_if_their_load_is_heavy),
-          CASE(a_gain_that_costs_the_usual_step_says_so))
+          CASE(a_gain_that_costs_the_usual_step_says_so),
+          CASE(the_gate_does_not_judge_what_another_program_slowed))

@@ -294,7 +294,7 @@ void sheet_add_comparison(struct sheet *sheet, const struct comparison *comparis
     else
         sheet_heading(sheet, "Verdict: %s", verdict_name(comparison->verdict));
     sheet_text(sheet, sheet_tone_of_verdict(comparison->verdict), "%s", comparison->sentence);
-    if (comparison->measure == MEASURE_SPAN && comparison->has_change)
+    if (comparison->measure == MEASURE_SPAN && comparison->verdict != VERDICT_NOT_COMPARABLE)
         sheet_text(sheet, TONE_PLAIN,
                    "The runs share no loop, so this assumes that both did the same work.%s",
                    !comparison->has_self ? "" : " Start-up that both have is left out.");
