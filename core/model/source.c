@@ -51,9 +51,12 @@ void source_free(struct source *source) {
     *source = (struct source){0};
 }
 
-bool source_read_unchanged(struct source *source, const struct capture *capture, const char *path) {
+bool source_is_unchanged(const struct capture *capture, const char *path) {
     struct stat status;
+    return stat(path, &status) == 0 && status.st_mtime <= capture->started_ns / NS_PER_S;
+}
+
+bool source_read_unchanged(struct source *source, const struct capture *capture, const char *path) {
     *source = (struct source){0};
-    return *path == '/' && stat(path, &status) == 0 && status.st_mtime <= capture->started_ns / NS_PER_S &&
-           source_read(source, path);
+    return *path == '/' && source_is_unchanged(capture, path) && source_read(source, path);
 }

@@ -13,6 +13,8 @@ struct source {
 
 /* False, leaving the source empty, if there is no such source file. */
 bool source_read(struct source *source, const char *path);
+/* Whether the file was last written before the recording began. */
+bool source_is_unchanged(const struct capture *capture, const char *path);
 void source_free(struct source *source);
 /* Reads it only if the path is absolute, and the file has not changed since the recording began. */
 bool source_read_unchanged(struct source *source, const struct capture *capture, const char *path);

@@ -32,6 +32,9 @@ static void load_source(struct stack_panel *panel, const struct profile *profile
     panel->file_plus_one = file + 1;
     if (!source_read(&panel->source, pool_text(&stacks->strings, file))) return;
     panel->line_counts = memory_zeroed(panel->source.lines.count + 1, sizeof *panel->line_counts);
+    panel->is_newer = profile->trace->capture.started_ns &&
+                      !source_is_unchanged(&profile->trace->capture, pool_text(&stacks->strings, file));
+    if (panel->is_newer) return;
     const struct profile_view view = {.by_line = true, .focus = NO_ID};
     struct profile_rows table = profile_rows_make(profile, &view, false);
     for (size_t i = 0; i < table.count; i++) {
@@ -49,7 +52,8 @@ static void load_source(struct stack_panel *panel, const struct profile *profile
 static void draw_source(const struct stack_panel *panel, struct canvas canvas, const char *file,
                         uint32_t at_line) {
     const size_t count = panel->source.lines.count;
-    canvas_title(canvas_take_top(&canvas, 1), 0, text_base_name(file), "samples per line");
+    canvas_title(canvas_take_top(&canvas, 1), 0, text_base_name(file),
+                 panel->is_newer ? "written since; lines may have moved" : "samples per line");
     const size_t height = (size_t)canvas.height,
                  first = MIN(MAX(at_line, height / 2 + 1) - height / 2, MAX(count, height) - height + 1);
     const int counts_end = 2 + text_cells(units_count((uint64_t)panel->most).text);
@@ -60,7 +64,7 @@ static void draw_source(const struct stack_panel *panel, struct canvas canvas, c
                               units_count((uint64_t)panel->line_counts[line]).text);
         canvas_text(canvas, canvas_printf(canvas, counts_end, y, QUIET, "%5zu ", line), y, PLAIN,
                     panel->source.lines.items[line - 1]);
-        if (line == at_line) canvas_select(canvas, y, false);
+        if (line == at_line && !panel->is_newer) canvas_select(canvas, y, false);
     }
 }
 

@@ -10,6 +10,7 @@ struct stack_panel {
     struct source source;
     int64_t *line_counts; /* samples at or below each line of that source */
     int64_t most;
+    bool is_newer; /* than the recording, so it gets no counts */
 };
 
 /* Innermost first. With `has_focus` the cursor chooses the level whose source is shown; otherwise it is put
