@@ -88,7 +88,8 @@ struct tallied_path {
 
 static void add_place(struct tallied_path *tally, struct path_place place, double ns) {
     const uint64_t key =
-        hash_integer(hash_integer((uintptr_t)place.name) ^ map_pair(place.zone, place.loop_zone)) ^
+        hash_integer(hash_integer((uintptr_t)place.name ^ hash_integer((uintptr_t)place.loop_function)) ^
+                     map_pair(place.zone, place.loop_zone)) ^
         (place.kind | place.tie << 4 | place.state << 8);
     const uint32_t at = map_find_or_add(&tally->places, key, (uint32_t)tally->path.places.count);
     if (at == tally->path.places.count) {
@@ -111,33 +112,51 @@ static void add_place(struct tallied_path *tally, struct path_place place, doubl
     if (place.traits & NODE_ONE_TIME) tally->one_time_ns += ns;
 }
 
+static const struct samples *samples_of(const struct trace *trace, uint32_t track) {
+    const struct samples *both = trace->tracks.items[track].samples;
+    return both[STACKS_PYTHON].count ? &both[STACKS_PYTHON] : &both[STACKS_NATIVE];
+}
+
+/* The program's own function in a sample, or NULL. */
+static const char *own_function_of(const struct stacks *stacks, uint32_t stack) {
+    if (stack == NO_ID) return NULL;
+    const char *name =
+        stacks_function_name(stacks, stacks_site_of(stacks, profile_own_level(stacks, stack))->function);
+    return strcmp(name, NO_SYMBOL) ? name : NULL;
+}
+
+/* The samples from `*first` on that speak for a span. One between two waits may be too short to hold any, and
+ * then takes the next. */
+static size_t count_samples(const struct samples *samples, struct span span, size_t *first) {
+    enum { NEAR_SAMPLE_NS = 10 * NS_PER_MS };
+    *first = search_at_least(samples->time_ns, 0, samples->count, span.start_ns);
+    const size_t within = search_at_least(samples->time_ns, *first, samples->count, span.end_ns) - *first;
+    return within ? within
+                  : *first < samples->count && samples->time_ns[*first] - span.end_ns <= NEAR_SAMPLE_NS;
+}
+
 /* Running time outside any zone goes to the program's own functions, by the samples in it. */
 static void add_running(struct tallied_path *tally, struct path_place place, double ns) {
-    enum { MOST_SAMPLES = 512, NEAR_SAMPLE_NS = 10 * NS_PER_MS };
+    enum { MOST_SAMPLES = 512 };
     const struct trace *trace = tally->run->trace;
-    const struct samples *both = trace->tracks.items[place.track].samples,
-                         *samples = both[STACKS_PYTHON].count ? &both[STACKS_PYTHON] : &both[STACKS_NATIVE];
-    const struct span span = place.example.span;
-    const size_t first = search_at_least(samples->time_ns, 0, samples->count, span.start_ns),
-                 within = search_at_least(samples->time_ns, first, samples->count, span.end_ns) - first;
-    /* A piece between two waits may be too short to hold a sample. The next one then speaks for it. */
-    const size_t count = within ? within
-                                : first < samples->count &&
-                                      samples->time_ns[first] - span.end_ns <= NEAR_SAMPLE_NS,
+    const struct samples *samples = samples_of(trace, place.track);
+    size_t first = 0;
+    const size_t count = count_samples(samples, place.example.span, &first),
                  taken = place.zone == NO_ID ? MIN(count, (size_t)MOST_SAMPLES) : 0;
     if (!taken) add_place(tally, place, ns);
     for (size_t i = 0; i < taken; i++) {
-        const uint32_t stack = samples->items[first + i * count / taken].stack;
-        const char *name =
-            stack == NO_ID
-                ? NO_SYMBOL
-                : stacks_function_name(
-                      &trace->stacks,
-                      stacks_site_of(&trace->stacks, profile_own_level(&trace->stacks, stack))->function);
-        place.name = strcmp(name, NO_SYMBOL) ? name : NULL;
+        place.name = own_function_of(&trace->stacks, samples->items[first + i * count / taken].stack);
         place.kind = place.name ? PLACE_FUNCTION : PLACE_ZONE;
         add_place(tally, place, ns / (double)taken);
     }
+}
+
+/* By the sample in its middle. */
+static const char *function_of_node(const struct trace *trace, const struct node *node) {
+    const struct samples *samples = samples_of(trace, node->track);
+    size_t first = 0;
+    const size_t count = count_samples(samples, node_span(node), &first);
+    return count ? own_function_of(&trace->stacks, samples->items[first + count / 2].stack) : NULL;
 }
 
 /* The time goes to what the holder did meanwhile. */
@@ -192,8 +211,21 @@ static enum place_tie tie_of(const struct graph *graph, uint32_t id) {
     return meaning && meaning->is_lock ? TIE_LOCK : TIE_WAITS_FOR;
 }
 
-static void add_to_places(struct tallied_path *tally, const struct graph *graph,
+/* The recorded time that a segment stands for. A worker that never pauses is one long node, of which each
+ * wait for it takes a little. */
+static struct span recorded_part(const struct replay *replay, const struct segment *segment) {
+    const struct span own = node_own_span(&replay->graph->nodes.items[segment->node]);
+    const struct timing timing = replay->timings[segment->node];
+    const double scale = ratio(span_length(own), timing.end_ns - timing.release_ns);
+    return span_clip(
+        (struct span){own.start_ns + llround(scale * (double)(segment->span.start_ns - timing.release_ns)),
+                      own.start_ns + llround(scale * (double)(segment->span.end_ns - timing.release_ns))},
+        own);
+}
+
+static void add_to_places(struct tallied_path *tally, const struct replay *replay,
                           const struct segment *segment, double weight) {
+    const struct graph *graph = replay->graph;
     const struct node *node = &graph->nodes.items[segment->node],
                       *waiter = segment->waiter == NO_ID ? NULL : &graph->nodes.items[segment->waiter];
     const double ns = weight * (double)span_length(segment->span);
@@ -210,6 +242,10 @@ static void add_to_places(struct tallied_path *tally, const struct graph *graph,
 
         .example = {node_is(node, NODE_ON_GPU) ? node_own_span(node) : node_span(node), node->track},
         .event = node->event};
+    if (waiter && place.tie == TIE_ALONGSIDE && waiter->zone == NO_ID)
+        place.loop_function = function_of_node(graph->trace, waiter);
+    if (waiter && place.kind == PLACE_ZONE && node->zone == NO_ID)
+        place.example.span = recorded_part(replay, segment);
     if (segment->is_pause) {
         place.kind = PLACE_WAIT;
         place.name = NULL;
@@ -271,7 +307,7 @@ struct path path_of_replay(const struct run *run, const struct replay *replay, i
         for (size_t end = 0; end < COUNT_OF(ends) && ends[end] != NO_ID; end++) {
             walk_back(&segments, replay, stretch, ends[end]);
             for (size_t i = 0; i < segments.count; i++)
-                add_to_places(&tally, graph, &segments.items[i], end ? -stretch->weight : stretch->weight);
+                add_to_places(&tally, replay, &segments.items[i], end ? -stretch->weight : stretch->weight);
         }
         if (graph->is_sampled &&
             (stretch == graph->stretches.items || stretch->first_frame != stretch[-1].first_frame))

@@ -46,7 +46,8 @@ struct path_place {
     const char *name;   /* NULL for a zone's own work, for time off the CPU, and for the GPU's pauses */
     uint32_t zone;      /* in which it lies, on its own thread; or NO_ID */
     uint32_t loop_zone; /* the loop's zone that waits for it, runs alongside or launched it; or NO_ID */
-    uint32_t track;     /* the first on which it was met */
+    const char *loop_function; /* that runs alongside it, where no zone does; or NULL */
+    uint32_t track;            /* the first on which it was met */
     size_t track_count;
     unsigned traits; /* of its nodes */
 

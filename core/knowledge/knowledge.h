@@ -108,6 +108,7 @@ enum name_role {
     PROFILER_THREADS,
     COLLECTIVE_THREADS, /* they run collectives for the main thread */
     WAKING_CALLS,
+    THREAD_STARTS, /* the C library runs a thread from these */
     JOIN_CALLS,
     WORKER_PIPES, /* Python files in which a read is from a worker process */
     KIT_THREADS,  /* only a Kit app has these */

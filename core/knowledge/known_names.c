@@ -250,6 +250,7 @@ const struct known_name KNOWN_NAMES[] = {
     /* MPI, NCCL and other collectives */
     {MPI_WAITS, "*", OTHERS},
     {COLLECTIVE_THREADS, "pt_gloo_runloop", EXACT},
+    {THREAD_STARTS, "_start|__libc_start*|start_thread|clone|clone3|__clone*|__GI___clone*", EXACT},
     {WAKING_CALLS, "pthread_cond_broadcast|pthread_cond_signal", EXACT},
     {COLLECTIVE_RANGES, "ncclComm*|MPI_*|gloo:*", OTHERS},
     {COLLECTIVE_RANGES, "nccl*|rccl*", ANY_CASE, OTHERS, .only_queues = true},

@@ -71,6 +71,8 @@ static void code_place(struct codec codec, void *item) {
     codec_text(codec, "name", &place->name, NULLABLE);
     codec_zone(codec, "zone", &place->zone, NULLABLE);
     codec_zone(codec, "loop_zone", &place->loop_zone, NULLABLE);
+    if (codec_is_present(codec, "loop_function", place->loop_function != NULL))
+        codec_text(codec, "loop_function", &place->loop_function, REQUIRED);
     codec_track(codec, "track", &place->track, place->name && place->tie == TIE_OWN ? NULLABLE : REQUIRED);
     codec_count(codec, "tracks", &place->track_count);
     codec_length(codec, "ns", &place->ns);

@@ -235,9 +235,18 @@ TEST(a_cancelled_view_shows_nothing_and_the_next_key_shows_it_whole) {
     }
 }
 
+TEST(a_stack_that_reaches_its_threads_start_is_not_called_broken) {
+    struct program *program = START(CAPTURE("diagnosis/c-mutex"));
+    const char *folded = program_report(program, REPORT_FOLDED);
+    assert_contains(folded, "\n__libc_start_call_main (libc.so.6);main (game);");
+    assert_lacks(folded, "]);__libc_start");
+    program_end(program);
+}
+
 RUN_TESTS(CASE(main_is_in_every_sample_of_a_dwarf_capture), CASE(whole_stacks_stand_for_their_own_thread),
           CASE(a_failure_to_unwind_stays_in_the_tree), CASE(a_capture_without_backtraces_keeps_its_samples),
           CASE(other_programs_are_left_out_and_children_are_not),
           CASE(all_count_in_a_process_tree_and_where_nothing_was_launched),
           CASE(trees_agree_with_rows_under_any_focus_and_folding),
-          CASE(a_cancelled_view_shows_nothing_and_the_next_key_shows_it_whole))
+          CASE(a_cancelled_view_shows_nothing_and_the_next_key_shows_it_whole),
+          CASE(a_stack_that_reaches_its_threads_start_is_not_called_broken))

@@ -331,7 +331,7 @@ TEST(a_librarys_call_is_named_once_and_as_the_user_would) {
     assert_contains(text_at(program, "findings.0.text"), "app.py:12");
     assert_contains(text_at(program, "findings.0.advice"), "fused=True");
     program_end(program);
-    static const char *const names[] = {"adam.step=0", "app.py:12=0", "/app/app.py:12=0"};
+    static const char *const names[] = {"adam.step=0", "torch.step=0", "app.py:12=0", "/app/app.py:12=0"};
     for (size_t i = 0; i < COUNT_OF(names); i++) {
         program = START("--what-if", names[i], path);
         assert_near(number_at(program, "what_if.saving_ms"), 30, 1.5);

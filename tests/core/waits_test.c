@@ -3,8 +3,8 @@
 
 #include "core/analysis/waits/waiting.h"
 #include "tests/support/check.h"
-#include "tests/support/rule_cases.h"
 #include "tests/support/gpu_cases.h"
+#include "tests/support/rule_cases.h"
 
 enum { TICKS = 1500, TICK_NS = 1000, SEEDS = 10, ZONES = 4 };
 
@@ -300,9 +300,75 @@ TEST(a_wait_that_a_collectives_thread_ends_is_communication) {
     }
 }
 
+/* With no ranges, a thread parses batches without a pause, and signals each. The main thread sums them. */
+static const char *write_signalled(bool is_in_time) {
+    struct export_file file = export_create(scratch_path("signalled.sqlite"));
+    uint64_t seed = 1;
+    int64_t free_ns = MS, ready_ns = MS;
+    for (int batch = 0; batch < 100; batch++) {
+        const int64_t from_ns = ready_ns;
+        ready_ns += 16 * MS + random_below(&seed, 8 * MS);
+        export_on_thread(&file, 100, 101);
+        for (int64_t at_ns = from_ns; at_ns < ready_ns; at_ns += MS)
+            export_native_sample(&file, at_ns, "parse_line", "/app/ingest", "reader");
+        const int64_t signal_ns = is_in_time ? ready_ns : from_ns + random_below(&seed, 16 * MS);
+        export_os_call(&file, "pthread_cond_signal", signal_ns, signal_ns + 5000);
+        export_on_thread(&file, 100, 100);
+        export_os_call(&file, "pthread_cond_wait", free_ns, ready_ns + 30000);
+        free_ns = ready_ns + 5 * MS;
+        for (int64_t at_ns = ready_ns + MS / 2; at_ns < free_ns; at_ns += MS)
+            export_native_sample(&file, at_ns, "aggregate", "/app/ingest", "main");
+    }
+    export_sql(&file, "UPDATE ANALYSIS_DETAILS SET duration = %lld", (long long)free_ns);
+    return export_finish(&file);
+}
+
+TEST(a_wait_is_followed_to_the_thread_that_signals_its_end) {
+    const char *path = write_signalled(true);
+    struct program *program = START("--what-if=parse_line=0.1", path);
+    assert_text(program, "findings.0.function", "parse_line");
+    assert_contains(text_at(program, "findings.0.headline"), "parse_line");
+    assert_near(number_at(program, "what_if.after_ms"), 100 * 5, 40);
+    program_end(program);
+    program = START("--what-if=aggregate=0", path);
+    assert_near(number_at(program, "what_if.saving_ms"), 5, 5);
+    program_end(program);
+}
+
+TEST(signals_at_other_times_end_nothing_and_a_function_does_not_hold_the_waits_beside_it) {
+    struct program *program = START("--what-if=aggregate=0", write_signalled(false));
+    assert_lacks(text_at(program, "findings.0.text"), "parse_line");
+    assert_true(number_at(program, "what_if.saving_ms") <= 100 * 5);
+    program_end(program);
+}
+
+TEST(a_worker_that_is_started_for_each_epoch_is_one_worker) {
+    struct export_file file = export_create(scratch_path("epochs.sqlite"));
+    uint64_t seed = 1;
+    for (int64_t step = 0, at_ns = MS; step < 120; step++) {
+        const int64_t ready_ns = at_ns + (step % 30 ? 10 : 60) * MS + random_below(&seed, 3 * MS),
+                      end_ns = ready_ns + 10 * MS;
+        export_on_thread(&file, 200 + step / 30, 200 + step / 30);
+        export_range(&file, step % 30 ? "decode" : "open", at_ns, ready_ns - MS / 20);
+        export_on_thread(&file, 100, 100);
+        export_range(&file, "step", at_ns, end_ns);
+        export_range(&file, "next_batch", at_ns, ready_ns + 1000);
+        export_os_call(&file, "sem_wait", at_ns + 1000, ready_ns);
+        at_ns = end_ns;
+    }
+    struct program *program = START("--marker=step", export_finish(&file));
+    assert_contains(text_at(program, "findings.=thread-wait.text"), "a worker process");
+    assert_lacks(text_at(program, "findings.=thread-wait.advice"), "persistent_workers");
+    assert_contains(program_report(program, REPORT_TEXT), "persistent_workers=True");
+    program_end(program);
+}
+
 RUN_TESTS(CASE(a_wait_that_a_collectives_thread_ends_is_communication),
           CASE(a_wait_on_a_loaders_queue_leads_to_the_process_at_work), CASE(breakdowns_equal_a_naive_loop),
           CASE(a_zones_waiting_equals_a_naive_loop), CASE(one_thread_and_many_give_the_same_report),
           CASE(the_waker_is_named_and_no_decoy_is),
           CASE(the_critical_path_goes_through_the_waker_and_covers_the_step),
-          CASE(a_function_that_polls_a_pipe_does_so_in_every_zone))
+          CASE(a_function_that_polls_a_pipe_does_so_in_every_zone),
+          CASE(a_wait_is_followed_to_the_thread_that_signals_its_end),
+          CASE(signals_at_other_times_end_nothing_and_a_function_does_not_hold_the_waits_beside_it),
+          CASE(a_worker_that_is_started_for_each_epoch_is_one_worker))

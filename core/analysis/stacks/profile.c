@@ -307,9 +307,17 @@ struct nsys_words profile_recording_command(const struct trace *trace, enum stac
                                          : nsys_command(things, ways[source].program);
 }
 
+/* C++'s library is compiled into the program. A template's name may begin with the type that it returns. */
+static bool is_standard_template(const char *name) {
+    const char *own = name + strcspn(name, "(<");
+    while (own > name && own[-1] != ' ') own--;
+    return text_starts_with(own, "std::") || text_starts_with(own, "__gnu_cxx::");
+}
+
 uint32_t profile_own_level(const struct stacks *stacks, uint32_t stack) {
     for (uint32_t level = stack; level != NO_ID; level = stacks->levels.items[level].caller)
-        if (!file_is_library(stacks_function_file(stacks, stacks_site_of(stacks, level)->function)))
+        if (!file_is_library(stacks_function_file(stacks, stacks_site_of(stacks, level)->function)) &&
+            !is_standard_template(stacks_function_name(stacks, stacks_site_of(stacks, level)->function)))
             return level;
     return stack;
 }

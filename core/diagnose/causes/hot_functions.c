@@ -153,6 +153,9 @@ static struct hot_function name_functions(const struct sample_contrast *sample_c
         if (!strcmp(name, NO_SYMBOL)) {
             if (!own && !hot_function.library && !known_name_find(RUNTIME_LIBRARIES, text_base_name(file)))
                 hot_function.library = text_base_name(file);
+            /* One that also calls the program, as to start a thread, holds all of its time for that reason.
+             */
+            if (own && hot_function.library == text_base_name(file)) hot_function.library = NULL;
         } else if (file_is_library(file) || known_name_find(RUNTIME_LIBRARIES, text_base_name(file))) {
             if (!own && !everywhere && !known_name_find(ENTRY_FUNCTIONS, name) &&
                 !known_name_find(INTERPRETERS, text_base_name(file)) &&

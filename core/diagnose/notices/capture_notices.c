@@ -68,8 +68,8 @@ void notice_no_nvtx(const struct inquiry *inquiry) {
     if (!recorded_no_ranges(trace) || !trace_has(trace, HAS_NVTX)) return;
     const unsigned usual = trace_recordable(trace, RECORD_CUDA | RECORD_NVTX | RECORD_OS_CALLS);
     const char *lacking = run_frames(inquiry->run)->count ? "zones" : "frames or zones";
-if (trace_is_kit(trace)) {
-inquiry_notice(inquiry, "This is a Kit app whose profiler was off, so there are no %s.", lacking)
+    if (trace_is_kit(trace)) {
+        inquiry_notice(inquiry, "This is a Kit app whose profiler was off, so there are no %s.", lacking)
             ->advice = "Record again with Kit's profiler flags; Isaac Lab takes them in --kit_args.";
         inquiry_add_fix(inquiry,
                         memory_string(nsys_command(usual | RECORD_VULKAN | RECORD_KIT_ZONES, "APP").text));
@@ -78,17 +78,22 @@ inquiry_notice(inquiry, "This is a Kit app whose profiler was off, so there are 
     if (run_frames(inquiry->run)->count && inquiry->run->marker.source == MARKER_SAMPLES) return;
     if (!trace_runs_python(trace)) {
         inquiry_notice(
-            inquiry,
-            "There are no NVTX ranges, so no %s. Mark the steps of your program, and record again. " "Fortran has nvtxStartRange and nvtxEndRange, in its module nvtx.", lacking);
-        inquiry_add_fix(inquiry, string_printf("#include <nvtx3/nvToolsExt.h>\n"
-                                               "nvtxRangePushA(\"step\");\n"
-                                               "step();\n"
-                                               "nvtxRangePop();\n\n"
-                                               "%s",
-                                               nsys_command(usual, "PROGRAM").text));
+            inquiry, "There are no NVTX ranges, so no %s. Mark the steps of your program, and record again.",
+            lacking);
+        inquiry_add_fix(inquiry,
+                        string_printf("#include <nvtx3/nvToolsExt.h>\n"
+                                      "nvtxRangePushA(\"step\");\n"
+                                      "step();\n"
+                                      "nvtxRangePop();\n"
+                                      "// Fortran: nvtxStartRange and nvtxEndRange, in the module nvtx\n\n"
+                                      "%s",
+                                      nsys_command(usual, "PROGRAM").text));
         return;
     }
-    inquiry_notice(inquiry, "There are no NVTX ranges, so no %s. Mark the steps of your program " "(pip install nvtx), and record again.", lacking);
+    inquiry_notice(inquiry,
+                   "There are no NVTX ranges, so no %s. Mark the steps of your program "
+                   "(pip install nvtx), and record again.",
+                   lacking);
     inquiry_add_fix(inquiry,
                     string_printf("import nvtx\n"
                                   "for step in range(100):\n"

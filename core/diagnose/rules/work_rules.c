@@ -68,6 +68,8 @@ void find_heaviest_function(const struct inquiry *inquiry) {
             ->precedence = STANDS_AS_BOUND;
         return;
     }
+    /* The finding on that wait names the work behind it. */
+    if (chief->is_found && chief->far_hot_function.count) return;
     const struct profile *profile = run_profile(run);
     const struct profile_view view = {.weight = profile_natural_weight(profile), .focus = NO_ID};
     struct profile running;

@@ -24,7 +24,8 @@ static void headline_add_function(struct finding *finding, const struct hot_func
     if (hot->is_callers_place && last)
         headline_add(finding, "%s > ", NAMED(function_name(hot->functions[last - 1]).text));
     headline_add(finding, "%s", NAMED(function_name(hot->functions[last]).text));
-    if (hot->call.function) headline_add(finding, " > %s", NAMED(function_name(hot->call.function).text));
+    if (hot->call.function && strcmp(hot->call.function, hot->functions[last]) != 0)
+        headline_add(finding, " > %s", NAMED(function_name(hot->call.function).text));
 }
 
 /* Returns the share of the place's time that is in what it named. */
@@ -60,6 +61,10 @@ static void headline_add_chain(struct finding *finding, const struct run *run, c
         headline_add(finding, "a lock held by %s", NAMED(cause_other_side(run, cause, first).text));
     else if (run->trace->tracks.items[end->track].is_stream)
         headline_add(finding, "the GPU");
+    else if (end->zone == NO_ID && end->state == STATE_RUNNING && cause->far_hot_function.is_own &&
+             run->trace->tracks.items[end->track].process ==
+                 run->trace->tracks.items[cause->place.example.track].process)
+        headline_add_function(finding, &cause->far_hot_function);
     else
         headline_add(finding, "%s",
                      NAMED(end->zone == NO_ID || end->zone == cause->place.zone

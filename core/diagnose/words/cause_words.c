@@ -243,6 +243,16 @@ static bool reads_from_workers(const struct cause *cause) {
     return cause->place.state == STATE_IO && file && known_name_find(WORKER_PIPES, file);
 }
 
+/* Whether all that the worker did for these waits came as soon as it was born. */
+static bool is_for_new_worker(const struct run *run, const struct cause *cause) {
+    const struct pieces *work = &chain_end(&cause->chain)->pieces;
+    for (size_t i = 0; i < work->count; i++)
+        if (work->items[i].span.start_ns - run->trace->tracks.items[work->items[i].track].first_ns >
+            2 * cause->place.ns)
+            return false;
+    return work->count > 0;
+}
+
 static const char *advice_for(const struct run *run, const struct cause *cause) {
     const struct hop *end = chain_end(&cause->chain);
     const struct stacks *stacks = &run->trace->stacks;
@@ -256,7 +266,9 @@ static const char *advice_for(const struct run *run, const struct cause *cause) 
     if (end && run->trace->tracks.items[end->track].is_stream) return NULL;
     if (end && run->trace->tracks.items[end->track].process !=
                    run->trace->tracks.items[cause->place.example.track].process)
-        return "Add workers, or make their work cheaper.";
+        return is_for_new_worker(run, cause) ? "It waits for a new worker to start. Keep workers alive, as "
+                                               "with persistent_workers=True."
+                                             : "Add workers, or make their work cheaper.";
     if (!end && (waits_for_loader(run, cause) || reads_from_workers(cause)))
         return trace_can_record(run->trace, RECORD_FORKS)
                    ? "Add workers, or make their work cheaper. To see it, record with " NSYS_FORKS "."
@@ -312,9 +324,10 @@ static size_t calls_in(const struct run *run, const struct hop *hop, struct span
     return calls;
 }
 
-/* Where one wait is for many calls, no one of them shows why. */
+/* Where one wait is for many calls, or for work in no zone, no one range shows why. */
 static struct link link_to_hop(const struct run *run, const struct hop *hop, struct span wait) {
-    return calls_in(run, hop, wait) > FEW_CALLS
+    return calls_in(run, hop, wait) > FEW_CALLS ||
+                   (hop->zone == NO_ID && hop->state == STATE_RUNNING && !hop->call)
                ? link_to_range(NO_RANGE, (struct piece_of_time){wait, hop->track})
                : link_to_range(hop->range, pieces_longest(&hop->pieces));
 }

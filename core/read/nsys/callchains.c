@@ -2,6 +2,7 @@
 
 #include "core/base/sort.h"
 #include "core/base/text.h"
+#include "core/knowledge/knowledge.h"
 
 static enum scan_verdict convert_level(const void *unused, size_t worker, sqlite3_value **values,
                                        void *item) {
@@ -39,11 +40,21 @@ bool callchains_collect(struct export *export, const char *table, struct scan_it
     return ok;
 }
 
+/* nsys puts "[Broken backtraces]" above most stacks, even above the start of their thread. */
+static bool has_false_root(struct export *export, struct map *known, const struct native_level *outermost) {
+    const struct stacks *stacks = &export->trace->stacks;
+    const uint32_t root = function_of(export, known, outermost),
+                   below = function_of(export, known, outermost - 1);
+    return root != NO_ID && below != NO_ID && *stacks_function_name(stacks, root) == '[' &&
+           known_name_find(THREAD_STARTS, stacks_function_name(stacks, below));
+}
+
 bool callchain_add(struct export *export, struct map *known, struct native_level *levels, size_t depth,
                    uint32_t *stack) {
     *stack = NO_ID;
     if (depth > LIMIT_STACK_DEPTH) return false;
     SORT_BY(levels, depth, level, key_rising(level->depth));
+    if (depth > 2 && has_false_root(export, known, &levels[depth - 1])) depth--;
     for (size_t i = depth; i > 0; i--) {
         const uint32_t function = function_of(export, known, &levels[i - 1]);
         if (function == NO_ID) return false;

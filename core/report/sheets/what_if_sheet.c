@@ -110,7 +110,8 @@ static void add_places(struct sheet *sheet, const struct run *run, const struct 
     ARRAY(struct place_change) changes = {0};
     for (size_t side = 0; side < SIDES; side++) {
         for (size_t i = 0; i < paths[side]->places.count; i++) {
-            char *label = path_place_label(run, &paths[side]->places.items[i]);
+            const struct path_place place = path_place_of_loop(run, paths[side]->places.items[i]);
+            char *label = path_place_label(run, &place);
             const uint32_t id = pool_add_text(&labels, label);
             if (id >= changes.count)
                 ARRAY_PUSH(changes, (struct place_change){.label = pool_text(&labels, id)});

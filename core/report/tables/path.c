@@ -1,5 +1,6 @@
 /* The critical path, and what a what-if makes of it. */
 #include "core/report/tables/path.h"
+#include "core/diagnose/words/cause_words.h"
 #include "core/diagnose/words/names.h"
 
 static void add_whereabouts(struct buffer *text, const struct run *run, const struct path_place *place) {
@@ -12,7 +13,8 @@ static void add_whereabouts(struct buffer *text, const struct run *run, const st
     else
         buffer_printf(text, is_abroad ? "%s (pid %u)" : "%s", track->name, track->process->pid);
     if (place->name)
-        buffer_printf(text, ", in %s", place->name);
+        buffer_printf(text, ", in %s",
+                      place->kind == PLACE_FUNCTION ? function_name(place->name).text : place->name);
     else if (place->kind == PLACE_WAIT)
         buffer_add(text, ", off the CPU");
 }
@@ -38,10 +40,24 @@ char *path_place_label(const struct run *run, const struct path_place *place) {
         add_whereabouts(&text, run, place);
     } else if (place->kind == PLACE_WAIT && place->name) {
         wait_add_label(&text, place->state, place->name);
+    } else if (place->kind == PLACE_FUNCTION && place->name) {
+        buffer_add(&text, function_name(place->name).text);
     } else {
         buffer_add(&text, path_place_name(run, place));
     }
     return text.text;
+}
+
+struct path_place path_place_of_loop(const struct run *run, struct path_place place) {
+    return place.tie != TIE_ALONGSIDE
+               ? place
+               : (struct path_place){.kind = place.loop_function ? PLACE_FUNCTION : PLACE_ZONE,
+                                     .name = place.loop_function,
+                                     .state = STATE_RUNNING,
+                                     .zone = place.loop_zone,
+                                     .track = run_lead_track(run),
+                                     .ns = place.ns,
+                                     .role = place.role};
 }
 
 struct row path_row(const struct run *run, const struct path *path, size_t index, size_t rows) {

@@ -33,22 +33,11 @@ static bool is_measured(const struct comparison *comparison, enum path_role role
                             : role != PATH_SETUP || comparison->judgement.change.counts_startup;
 }
 
-/* Work of the loop that comes to overlap a worker's leaves the path, but has not become any quicker. */
-static struct path_place as_the_loop_sees(const struct run *run, struct path_place place) {
-    return place.tie != TIE_ALONGSIDE ? place
-                                      : (struct path_place){.kind = PLACE_ZONE,
-                                                            .state = STATE_RUNNING,
-                                                            .zone = place.loop_zone,
-                                                            .track = run_lead_track(run),
-                                                            .ns = place.ns,
-                                                            .role = place.role};
-}
-
 static void add_side(struct waterfall *waterfall, const struct comparison *comparison, size_t side) {
     const struct path *path = run_path(&comparison->runs[side]);
     const double scale = comparison_path_scale(comparison, side);
     for (size_t i = 0; i < path->places.count; i++) {
-        const struct path_place own = as_the_loop_sees(&comparison->runs[side], path->places.items[i]),
+        const struct path_place own = path_place_of_loop(&comparison->runs[side], path->places.items[i]),
                                 *place = &own;
         if (place->track == NO_ID || !is_measured(comparison, place->role)) continue;
         char *name = name_of(comparison, side, place);
