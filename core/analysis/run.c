@@ -2,9 +2,9 @@
 
 #include <string.h>
 
+#include "core/analysis/frames/sampled_loop.h"
 #include "core/base/text.h"
 #include "core/base/units.h"
-#include "core/analysis/frames/sampled_loop.h"
 
 static bool has_steps(const struct run *run) {
     return run->marker.source != MARKER_PRESENT && run->marker.source != MARKER_FRAME_MARKS &&

@@ -42,7 +42,7 @@ static struct track *joined_thread(const struct trace *trace, const struct track
             continue;
         const struct span life = life_of(trace, track);
         const struct span both = {MAX(life.start_ns, join.start_ns), MIN(life.end_ns, join.end_ns)};
-if (both.start_ns > both.end_ns || ratio(span_length(both), span_length(join)) < NEARLY_ALL) continue;
+        if (both.start_ns > both.end_ns || ratio(span_length(both), span_length(join)) < NEARLY_ALL) continue;
         const int64_t gap_ns = llabs(life.end_ns - join.end_ns);
         if (gap_ns < best_gap_ns) best = track;
         best_gap_ns = MIN(best_gap_ns, gap_ns);

@@ -135,7 +135,8 @@ struct inquiry;
 void findings_inquire(const struct inquiry *inquiry, enum rule_subject subject);
 /* Whether a finding on one process says nothing beyond the first so many on the ranks. */
 bool finding_is_explained(const struct finding *finding, const struct findings *on_ranks, size_t count);
-/* Whether it is a note that tells a reader nothing beyond the findings before it, the loop's figures and the top of a table of zones. */
+/* Whether it is a note that tells a reader nothing beyond the findings before it, the loop's figures and the
+ * top of a table of zones. */
 bool finding_adds_nothing(const struct findings *findings, size_t index);
 /* Frees what points into a run's analyses, so that the finding can outlast them. */
 void finding_drop_grounds(struct finding *finding);

@@ -224,7 +224,7 @@ TEST(counters_have_means_for_the_scope_and_for_a_zone) {
     assert_number(program, "counters.=Device memory.max", 4096);
     assert_number(program, "counters.=GPU page faults.total", 7);
     program_view(program, 120, 60);
- assert_contains(program_press(program, "4"), "SMs Active");
+    assert_contains(program_press(program, "4"), "SMs Active");
     const char *page = program_press(program, "3/forward<Enter><Enter>");
     assert_contains(page, "GPU work that it launches");
     assert_contains(page, "80 %");

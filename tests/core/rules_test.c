@@ -153,7 +153,7 @@ static const struct rule_case CASES[] = {
     KIT_FINDING_CASES,
     {"heaviest-zone", only_zones, .zone = "work"},
     {"heaviest-function", only_samples, .thread = MAIN_THREAD, "solve"},
-{"no-cause-seen", .start = only_calls},
+    {"no-cause-seen", .start = only_calls},
 };
 
 TEST(each_rule_fires_on_its_case_and_not_on_a_near_miss) {

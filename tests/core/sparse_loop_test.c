@@ -281,7 +281,8 @@ TEST(steps_that_were_not_seen_have_only_a_mean) {
     program_end(program);
 }
 
-RUN_TESTS(CASE(steps_that_were_not_seen_have_only_a_mean), CASE(a_period_is_fitted_to_lines_that_are_seldom_sampled),
+RUN_TESTS(CASE(steps_that_were_not_seen_have_only_a_mean),
+          CASE(a_period_is_fitted_to_lines_that_are_seldom_sampled),
           CASE(the_fitted_period_follows_turns_that_grow),
           CASE(turns_that_begin_too_short_to_follow_are_still_counted),
           CASE(a_slow_turn_is_not_split_where_turns_are_seldom_missed),

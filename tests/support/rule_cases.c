@@ -4,9 +4,9 @@
 #include <math.h>
 #include <string.h>
 
-#include "tests/support/basics.h"
 #include "core/base/text.h"
 #include "core/diagnose/words/headline.h"
+#include "tests/support/basics.h"
 
 /* A subject that is added here needs a table of cases too. */
 static const char *list_about(enum rule_subject subject) {
@@ -51,7 +51,8 @@ static size_t count_wrong_fields(const cJSON *finding, const struct rule_case *r
 /* A headline that had to be cut off at its end has too many words. */
 static bool headline_is_wrong(const cJSON *finding, const struct rule_case *row) {
     const char *headline = cJSON_GetStringValue(cJSON_GetObjectItemCaseSensitive(finding, "headline"));
-    if (headline && *headline && text_cells(headline) <= HEADLINE_CELLS && !text_ends_with(headline, "…")) return false;
+    if (headline && *headline && text_cells(headline) <= HEADLINE_CELLS && !text_ends_with(headline, "…"))
+        return false;
     fprintf(stderr, "%s: the headline is %s\n", row->code, headline ? headline : "missing");
     return true;
 }
@@ -65,7 +66,9 @@ static size_t count_wrong(const struct rule_case *row, const char *list, bool fi
     if (fires != (finding != NULL))
         fprintf(stderr, "%s: %s\n", row->code, fires ? "does not fire" : "fires on its near miss");
     else
-        wrong = finding ? count_wrong_fields(finding, row) + (!strcmp(list, "findings") && headline_is_wrong(finding, row)) : 0;
+        wrong = finding ? count_wrong_fields(finding, row) +
+                              (!strcmp(list, "findings") && headline_is_wrong(finding, row))
+                        : 0;
     free(path);
     program_end(program);
     return wrong;

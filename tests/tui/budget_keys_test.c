@@ -94,7 +94,9 @@ TEST(a_finding_shows_its_saving_advice_and_evidence) {
     for (int64_t i = 0; i < 2; i++) {
         struct finding finding = {.code = "made",
                                   .severity = SEVERITY_PROBLEM,
-                                  .text = memory_string("All of it"), .headline = memory_string(i ? "Second" : "First"), .figures = memory_string("Its figures"),
+                                  .text = memory_string("All of it"),
+                                  .headline = memory_string(i ? "Second" : "First"),
+                                  .figures = memory_string("Its figures"),
                                   .advice = i ? "Try less." : "Try harder.",
                                   .saving_ns = (6 - i) * MS};
         evidence_heading(&finding.evidence, "The chain", "Time", NULL);
@@ -110,7 +112,8 @@ TEST(a_finding_shows_its_saving_advice_and_evidence) {
     assert_contains(program->text, "Try less.");
     assert_contains(program_press(program, "<Enter>"), "[4 Timeline]");
     assert_string_equal(program_press(program, "<Esc><Esc>"), list);
-    assert_contains(program_report(program, REPORT_MARKDOWN), "- **Second** (-5.00 ms a frame)\n  - Its figures\n  - Try less.");
+    assert_contains(program_report(program, REPORT_MARKDOWN),
+                    "- **Second** (-5.00 ms a frame)\n  - Its figures\n  - Try less.");
     free(list);
     program_end(program);
 }

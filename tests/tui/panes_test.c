@@ -143,7 +143,7 @@ TEST(a_folded_name_is_shown_whole_and_keeps_its_key) {
     char *file = string_printf("%s/rank2.json", write_numbered_job());
     struct program *program = START("--marker=ProfilerStep#N", "--what-if=ProfilerStep#N=0.5", file);
     assert_text(program, "frames.marker", "ProfilerStep##");
-    
+
     assert_lacks(program_report(program, REPORT_TEXT), "Step##");
     assert_lacks(program_report(program, REPORT_MARKDOWN), "Step## ");
     program_view(program, 160, 50);

@@ -126,13 +126,15 @@ static struct frame_chart chart_of(const struct view *view) {
 static void draw_chart(const struct view *view, struct canvas canvas) {
     struct cache *cache = view->cache;
     const struct frame_chart chart = chart_of(view);
-    char *note = chart.selected_end
-                     ? string_printf("%zu-%zu selected: Enter",
-                                     frames_number(run_frames(view->run), chart.selected_first),
-                                     frames_number(run_frames(view->run), chart.selected_end - 1))
-                     : string_printf(run_frames_are_estimated(view->run) ? "%zu-%zu, estimated: only the mean holds" : in_words(view->run, "frames %zu-%zu"),
-                                     frames_number(run_frames(view->run), chart.first),
-                                     frames_number(run_frames(view->run), chart.end - 1));
+    char *note =
+        chart.selected_end
+            ? string_printf("%zu-%zu selected: Enter",
+                            frames_number(run_frames(view->run), chart.selected_first),
+                            frames_number(run_frames(view->run), chart.selected_end - 1))
+            : string_printf(run_frames_are_estimated(view->run) ? "%zu-%zu, estimated: only the mean holds"
+                                                                : in_words(view->run, "frames %zu-%zu"),
+                            frames_number(run_frames(view->run), chart.first),
+                            frames_number(run_frames(view->run), chart.end - 1));
     canvas_title(canvas_take_top(&canvas, 1), 0,
                  chart.logarithmic ? in_words(view->run, "Frame time (log)")
                                    : in_words(view->run, "Frame time"),

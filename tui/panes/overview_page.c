@@ -79,7 +79,8 @@ static void add_warnings(struct filling *filling, bool in_opening) {
 }
 
 static bool has_chart(const struct run *run) {
-    return run_frames(run)->count && !run_frames_are_estimated(run) && run_frame_stats(run)->end > run_frame_stats(run)->first;
+    return run_frames(run)->count && !run_frames_are_estimated(run) &&
+           run_frame_stats(run)->end > run_frame_stats(run)->first;
 }
 
 /* Without zones, the main thread's samples and calls tell where the time goes; whichever explain more come

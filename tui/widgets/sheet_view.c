@@ -263,7 +263,8 @@ static void draw_line(const struct sheet_view *view, const struct sheet_line *li
             canvas_put(row, 0, 0, style, tone_alarms(entry->tone) ? '!' : L'•');
         canvas_text(row, indent_of(entry->kind, line->part), 0, style, line->text);
         if (!line->part)
-            canvas_text_right(row, MIN(row.width - 1, (int)ASIDE_END), 0, BOLD(INK_GOOD), sheet_text_at(sheet, entry, 1));
+            canvas_text_right(row, MIN(row.width - 1, (int)ASIDE_END), 0, BOLD(INK_GOOD),
+                              sheet_text_at(sheet, entry, 1));
         break;
     }
 }

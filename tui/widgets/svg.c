@@ -5,13 +5,14 @@
 #include "core/base/text.h"
 
 /* In pixels. */
-enum { CELL_WIDTH = 8, CELL_HEIGHT = 16, BASELINE = 12,  MARGIN = 8 };
+enum { CELL_WIDTH = 8, CELL_HEIGHT = 16, BASELINE = 12, MARGIN = 8 };
 enum { PAPER_RGB = 0x16181d, INK_RGB = 0xd8dee9 };
 
 /* Of most monospace fonts, as a part of their size. */
 static const double LETTER_WIDTH = 0.602;
 
-struct colors { uint32_t ink, paper;
+struct colors {
+    uint32_t ink, paper;
 };
 
 /* Of the 256-colour palette, from which the theme takes only the cube and the greys. */

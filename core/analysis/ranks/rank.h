@@ -14,7 +14,7 @@ struct loop_facts {
     enum marker_source source;
     enum frame_model frame_model;
     bool has_single_frames;
-bool are_estimated; /* see run_frames_are_estimated() */
+    bool are_estimated; /* see run_frames_are_estimated() */
     struct frame_stats stats;
 };
 

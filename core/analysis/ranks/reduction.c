@@ -73,7 +73,8 @@ static struct rank reduce(const struct run *run, const struct process *process, 
                         .loop = {.marker = memory_string_or_null(run->marker.name),
                                  .source = run->marker.source,
                                  .frame_model = run->frame_model,
-                                 .has_single_frames = frames->count > 0, .are_estimated = run_frames_are_estimated(run),
+                                 .has_single_frames = frames->count > 0,
+                                 .are_estimated = run_frames_are_estimated(run),
                                  .stats = frames == run_frames(run) ? *run_frame_stats(run)
                                                                     : frames_describe(frames, &run->limit)}};
     struct reduction reduction = {.run = run, .process = process, .track = track, .rank = &rank};

@@ -16,7 +16,8 @@ struct row frame_row(const struct run *run, size_t frame);
 struct row hitch_row(const struct run *run, size_t frame, const struct frame_causes *causes);
 struct row step_kind_row(const struct run *run, enum step_kind kind);
 /* Tracy's totals have figures for the frames, but not the single frames. */
-struct row frame_stats_row(const struct frame_stats *stats, enum frame_model model, bool has_single_frames, bool are_estimated);
+struct row frame_stats_row(const struct frame_stats *stats, enum frame_model model, bool has_single_frames,
+                           bool are_estimated);
 /* What people see of those figures, for one of run_ranks(). */
 struct row process_row(const struct run *run, const struct rank *process);
 

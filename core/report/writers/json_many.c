@@ -7,8 +7,8 @@ static void add_loop(cJSON *object, const struct rank *rank) {
     JSON_ROW(frames, KEYED("marker", AS_NAME(rank->loop.marker)),
              KEYED("rules", AS_NAME(frame_model_name(rank->loop.frame_model))),
              KEYED("source", AS_NAME(marker_source_name(rank->loop.source))));
-    json_row(frames,
-             frame_stats_row(&rank->loop.stats, rank->loop.frame_model, rank->loop.has_single_frames, rank->loop.are_estimated));
+    json_row(frames, frame_stats_row(&rank->loop.stats, rank->loop.frame_model, rank->loop.has_single_frames,
+                                     rank->loop.are_estimated));
     JSON_ROW(frames, KEYED("hitch_count",
                            known_if(rank->loop.has_single_frames, AS_COUNT(rank->loop.stats.hitch_count))));
 }

@@ -94,8 +94,8 @@ static void add_frames(cJSON *root, const struct run *run, const struct report_o
              KEYED("source", AS_NAME(marker_source_name(run->marker.source))),
              KEYED("reason", AS_NAME(run->marker.reason)),
              KEYED("runner_up", AS_NAME(run->marker.runner_up)));
-    json_row(frames,
-             frame_stats_row(run_frame_stats(run), run->frame_model, trace_has(run->trace, HAS_EVENTS), run_frames_are_estimated(run)));
+    json_row(frames, frame_stats_row(run_frame_stats(run), run->frame_model,
+                                     trace_has(run->trace, HAS_EVENTS), run_frames_are_estimated(run)));
     cJSON *kinds = cJSON_AddArrayToObject(frames, "kinds");
     for (enum step_kind kind = STEP_ANY; kind < STEP_KIND_COUNT; kind++)
         if (run_frame_stats(run)->kinds[kind].count) json_row(json_item(kinds), step_kind_row(run, kind));
@@ -104,7 +104,8 @@ static void add_frames(cJSON *root, const struct run *run, const struct report_o
     for (size_t i = 0; i < run_frames(run)->processes.count; i++) {
         const struct loop_facts *loop = &run_ranks(run)->items[i].loop;
         cJSON *item = json_row(json_item(processes), process_row(run, &run_ranks(run)->items[i]));
-        json_row(item, frame_stats_row(&loop->stats, loop->frame_model, loop->has_single_frames, loop->are_estimated));
+        json_row(item, frame_stats_row(&loop->stats, loop->frame_model, loop->has_single_frames,
+                                       loop->are_estimated));
     }
 }
 
