@@ -27,6 +27,7 @@ has_command clang-format|clang-format|clang-tools-extra
 has_command clang-tidy|clang-tidy|clang-tools-extra
 links clang -fsanitize=address,undefined|libclang-rt-dev|compiler-rt
 has_command shellcheck|shellcheck|ShellCheck
+has_command mypy|mypy|python3-mypy
 has_command groff|groff-base|groff-base
 has_command mandb|man-db|man-db
 has_command zsh|zsh|zsh
@@ -88,9 +89,22 @@ install_with_dnf() {
     return 1
 }
 
+# Debian 12 has no package of it. conda-forge's goes into build/, where scripts/lint.sh looks too.
+install_ruff() {
+    if has_command ruff >/dev/null || [ -x build/ruff/bin/ruff ]; then return; fi
+    if has_command micromamba >/dev/null; then
+        micromamba create -y -q -p "$PWD/build/ruff" -c conda-forge ruff
+    else
+        echo "make lint also needs ruff. Install your system's package, or run: pipx install ruff" >&2
+    fi
+}
+
 case "$*" in
 '') rows=$BASE ;;
---dev) rows=$(printf '%s\n' "$BASE" "$DEV") ;;
+--dev)
+    rows=$(printf '%s\n' "$BASE" "$DEV")
+    install_ruff
+    ;;
 *)
     echo "Usage: $0 [--dev]" >&2
     exit 2

@@ -9,6 +9,11 @@ echo clang-format
 find core tui tests -name '*.[ch]' -exec clang-format --dry-run -Werror {} +
 echo shellcheck
 find scripts tests \( -name '*.sh' -o -name '*.bash' \) -exec shellcheck -x .ci/run {} +
+echo ruff and mypy
+PATH=$PATH:build/ruff/bin
+ruff check --quiet core tests
+ruff format --quiet --diff core tests
+mypy --strict --no-error-summary --cache-dir build/mypy core/command/record/sitecustomize.py
 echo clang -Werror
 printf '%s\n' $sources | xargs -P "$(nproc)" -n 8 clang $flags -Werror -fsyntax-only
 echo clang-tidy

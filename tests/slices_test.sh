@@ -110,6 +110,7 @@ check "in the same pane" shows "[3 Zones]"
 check "with the filter that was being typed" shows "Phys"
 term send-keys q
 check "and the export is kept" soon test -s "$folder/big.sqlite"
+# shellcheck disable=SC2016 # eval expands it.
 check "with nothing else" soon eval '! ls -d "$folder"/.nvtop-report-* 2>/dev/null'
 term kill-server
 soon eval '! term has-session 2>/dev/null'

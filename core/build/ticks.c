@@ -17,7 +17,7 @@ static const double AGREEING_SHARE = 0.8, ALIKE_FACTOR = 2;
 static const double ODDS_OF_ONE = 10, ODDS_OF_SOME = 100, ODDS_OF_SOME_IF_FLAT = 1e4;
 
 void ticks_add(struct tick_lists *lists, const struct piece *piece, const struct pool *symbols) {
-    enum { PASSED_OVER = NO_ID - 1, EXIT_CALL = NO_ID - 2 };
+    static const uint32_t PASSED_OVER = NO_ID - 1, EXIT_CALL = NO_ID - 2;
     for (size_t i = 0; group_kind(piece->group) == LANE_OS && i < piece->count; i++) {
         const struct record *call = &piece->records[i];
         uint32_t id = map_find(&lists->kinds, call->name);

@@ -34,7 +34,6 @@ class Nvtx:
             for module, table in functions.items()
         }
 
-        @c.CFUNCTYPE(c.c_int, c.c_int, c.POINTER(pointer), c.POINTER(c.c_uint))
         def get_slots(module: int, table: Any, size: Any) -> int:
             if module not in slots:
                 return 0
@@ -44,9 +43,9 @@ class Nvtx:
                 size[0] = self.SLOTS - 1
             return 1
 
-        callbacks = (pointer * 2)(2 * c.sizeof(pointer), c.cast(get_slots, pointer))
+        slots_callback = c.CFUNCTYPE(c.c_int, c.c_int, c.POINTER(pointer), c.POINTER(c.c_uint))(get_slots)
+        callbacks = (pointer * 2)(2 * c.sizeof(pointer), c.cast(slots_callback, pointer))
 
-        @c.CFUNCTYPE(pointer, c.c_uint32)
         def get_table(which: int) -> int | None:
             return c.addressof(callbacks) if which == self.CALLBACKS_TABLE else None
 
@@ -59,9 +58,10 @@ class Nvtx:
                 ("message", pointer),
             ]
 
-        self._kept = (functions, slots, callbacks, get_slots, get_table)
-        filled = functions[self.DOMAIN_MODULE]
-        if not c.CDLL(library).InitializeInjectionNvtx2(get_table) or not filled[self.PUSH]:
+        table_callback = c.CFUNCTYPE(pointer, c.c_uint32)(get_table)
+        self._kept = (functions, slots, callbacks, slots_callback, table_callback)
+        filled: Any = functions[self.DOMAIN_MODULE]
+        if not c.CDLL(library).InitializeInjectionNvtx2(table_callback) or not filled[self.PUSH]:
             raise OSError("the profiler does not take NVTX ranges")
         # These keep the GIL, so that a traced call gives no other thread a turn.
         self.push = c.PYFUNCTYPE(c.c_int)(filled[self.PUSH])
