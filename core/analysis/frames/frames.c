@@ -16,7 +16,8 @@ static size_t find_median(const struct frames *frames, enum step_kind kind, int6
     int64_t *lengths_ns = memory_alloc_bulk(frames->count, sizeof *lengths_ns);
     size_t count = 0;
     for (size_t i = 0; i < frames->count; i++)
-        if (kind == STEP_ANY || frames->kinds[i] == kind) lengths_ns[count++] = frames_length_ns(frames, i);
+        if (kind == STEP_ANY || frames_kind(frames, i) == kind)
+            lengths_ns[count++] = frames_length_ns(frames, i);
     *median_ns = select_median(lengths_ns, count);
     free(lengths_ns);
     return count;
@@ -84,7 +85,8 @@ size_t frames_typical(const struct frames *frames, const struct frame_stats *sta
 
 size_t frames_typical_of(const struct frames *frames, enum step_kind kind) {
     for (size_t i = 0; kind != STEP_ANY && i < frames->count; i++)
-        if (frames->kinds[i] == kind && frames_length_ns(frames, i) == frames->kind_median_ns[kind]) return i;
+        if (frames_kind(frames, i) == kind && frames_length_ns(frames, i) == frames->kind_median_ns[kind])
+            return i;
     return frames_typical(frames, &frames->whole);
 }
 
@@ -110,7 +112,7 @@ static size_t sort_lengths(const struct frames *frames, const struct frame_stats
     size_t count = 0;
     for (size_t i = stats->first; i < stats->end; i++)
         if ((stats->loading && frames_is_loading(frames, i)) == (what == LOADING_FRAMES) &&
-            (kind == STEP_ANY || frames->kinds[i] == kind))
+            (kind == STEP_ANY || frames_kind(frames, i) == kind))
             lengths_ns[count++] = what == RUNTIME_MARKERS ? frames->own_end_ns[i] - frames->start_ns[i]
                                                           : frames_length_ns(frames, i);
     sort_numbers(lengths_ns, count);
