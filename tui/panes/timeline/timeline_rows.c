@@ -37,7 +37,8 @@ static int64_t busyness_ns(const struct timeline *timeline, uint32_t track_id) {
     const struct track *track = &timeline->trace->tracks.items[track_id];
     const struct breakdown breakdown = waits_breakdown(&run_states(timeline->run)->tracks[track_id],
                                                        timeline_life_of(timeline->trace, track));
-    int64_t busiest_ns = -1;
+    /* A worker of OpenMP may have nothing but samples and states. */
+    int64_t busiest_ns = track->samples[STACKS_NATIVE].count && has_states(timeline, track_id) ? 0 : -1;
     for (uint32_t id = track->first_lane; id < track->first_lane + track->lane_count; id++) {
         const struct skyline_lane *lane = &timeline->cache->skyline->lanes[id];
         const enum lane_kind kind = trace_lane(timeline->trace, id)->kind;
