@@ -2,9 +2,11 @@
 
 #include <string.h>
 
+#include "core/analysis/waits/chain.h"
 #include "core/analysis/waits/states.h"
 #include "core/base/text.h"
 #include "core/graph/coverings.h"
+#include "core/graph/pools.h"
 #include "core/knowledge/team.h"
 #include "core/model/names.h"
 #include "core/model/python_code.h"
@@ -43,12 +45,17 @@ static bool *matches_in(const struct pool *names, const char *name) {
     return NULL;
 }
 
-/* A function, or a zone that stands for one, may be named without its brackets and parameters. */
+/* A function, or a zone that stands for one, may be named as its source does: without brackets, parameters,
+ * its class, or what a Fortran compiler adds. */
 static bool *matches_of_call(const struct pool *names, const char *name) {
-    char *with_parameters = string_printf("%s(*", name);
+    static const char *const forms[] = {"%.*s", "%.*s(*", "*::%.*s(*", "__*_MOD_%.*s", "%.*s_"};
+    const size_t length = strlen(name) - (text_ends_with(name, "()") ? strlen("()") : 0);
     bool *matches = matches_in(names, name);
-    if (!matches) matches = matches_in(names, with_parameters);
-    free(with_parameters);
+    for (size_t i = 0; !matches && i < COUNT_OF(forms); i++) {
+        char *glob = string_printf(forms[i], (int)length, name);
+        matches = matches_in(names, glob);
+        free(glob);
+    }
     return matches;
 }
 
@@ -100,8 +107,9 @@ static void find_labels(struct named *named, const char *name) {
 /* When a thread is in what was named, by the most exact record that shows it there: its ranges, its Python
  * samples, or its native samples. */
 struct presence {
-    bool is_known, is_native;
+    bool is_known, is_native, knows_pool;
     struct coverage coverage;
+    float pool_share;
 };
 
 static const struct presence *presence_of(const struct named *named, struct presence *presences,
@@ -156,6 +164,15 @@ static float share_of_span(const struct named *named, struct presence *presences
     return MAX(share, loop_share);
 }
 
+static float share_of_pool(const struct named *named, struct presence *presences,
+                           const struct stretch *stretch, uint32_t worker) {
+    struct presence *presence = &presences[worker];
+    if (!presence->knows_pool && named->stacks)
+        presence->pool_share = pool_share_in(named->run, worker, named->stacks, stretch->span);
+    presence->knows_pool = true;
+    return presence->pool_share;
+}
+
 static float share_of_node(struct named *named, struct presence *presences, const struct stretch *stretch,
                            const struct node *node) {
     if (!node_is(node, NODE_ON_GPU)) {
@@ -163,8 +180,9 @@ static float share_of_node(struct named *named, struct presence *presences, cons
                     own = blocked >= 0
                               ? blocked
                               : share_of_span(named, presences, stretch, node->track, node_span(node)),
-                    held = node->holder == NO_ID
-                               ? 0
+                    held = node->holder == NO_ID ? 0
+                           : waits_for_pool(named->run, node->zone)
+                               ? share_of_pool(named, presences, stretch, node->holder)
                                : share_in(named, presences, stretch, node->holder, node_span(node));
         named->runs_on_helpers |= own > 0 && node->state == STATE_RUNNING && !node_is(node, NODE_ON_LOOP);
         return MAX(own, held);
@@ -256,6 +274,8 @@ bool change_of_name(const struct run *run, const char *name, struct change *chan
     find_labels(&named, name);
     find_shares(&named);
     *change = change_of_choice(named.graph, choose_named, &named);
+    for (uint32_t id = 0; stacks && id < trace->stacks.levels.count; id++)
+        if (stacks[id]) ARRAY_PUSH(change->stacks, id);
     const bool exists = named.keyword != NO_KEYWORD || named.zones || named.stacks || named.labels.count;
     free(zones);
     free(stacks);

@@ -113,7 +113,7 @@ static int64_t trim_stretch(struct trimming *trimming, const struct stretch *str
 
 struct change change_of_excess(const struct run *run, const struct graph *graph, const struct excess *excess,
                                size_t count, struct subject place, int64_t *size_ns) {
-    struct trimming trimming = {run, graph, excess, count ? excess + count : excess, place, {{0}, 0}};
+    struct trimming trimming = {run, graph, excess, count ? excess + count : excess, place, {.dropped = 0}};
     double sum_ns = 0, whole_ns = 0;
     for (size_t i = 0; graph->is_by_step && i < graph->stretches.count; i++) {
         const struct stretch *stretch = &graph->stretches.items[i];

@@ -80,6 +80,7 @@ static void walk_back(struct segments *segments, const struct replay *replay, co
 
 struct tallied_path {
     const struct run *run;
+    const float *stack_factors; /* optional */
     struct path path;
     ARRAY(double) sums_ns;
     double role_ns[PATH_ROLE_COUNT], one_time_ns;
@@ -135,6 +136,11 @@ static size_t count_samples(const struct samples *samples, struct span span, siz
                   : *first < samples->count && samples->time_ns[*first] - span.end_ns <= NEAR_SAMPLE_NS;
 }
 
+/* What a what-if has left of a sample. */
+static double weight_of(const struct tallied_path *tally, uint32_t stack) {
+    return tally->stack_factors && stack != NO_ID ? tally->stack_factors[stack] : 1;
+}
+
 /* Running time outside any zone goes to the program's own functions, by the samples in it. */
 static void add_running(struct tallied_path *tally, struct path_place place, double ns) {
     enum { MOST_SAMPLES = 512 };
@@ -143,20 +149,32 @@ static void add_running(struct tallied_path *tally, struct path_place place, dou
     size_t first = 0;
     const size_t count = count_samples(samples, place.example.span, &first),
                  taken = place.zone == NO_ID ? MIN(count, (size_t)MOST_SAMPLES) : 0;
-    if (!taken) add_place(tally, place, ns);
-    for (size_t i = 0; i < taken; i++) {
-        place.name = own_function_of(&trace->stacks, samples->items[first + i * count / taken].stack);
+    double whole = 0;
+    for (size_t i = 0; i < taken; i++)
+        whole += weight_of(tally, samples->items[first + i * count / taken].stack);
+    if (whole <= 0) add_place(tally, place, ns);
+    for (size_t i = 0; whole > 0 && i < taken; i++) {
+        const uint32_t stack = samples->items[first + i * count / taken].stack;
+        place.name = own_function_of(&trace->stacks, stack);
         place.kind = place.name ? PLACE_FUNCTION : PLACE_ZONE;
-        add_place(tally, place, ns / (double)taken);
+        add_place(tally, place, ns * weight_of(tally, stack) / whole);
     }
 }
 
-/* By the sample in its middle. */
-static const char *function_of_node(const struct trace *trace, const struct node *node) {
-    const struct samples *samples = samples_of(trace, node->track);
+/* That of the sample in its middle, or NO_ID. */
+static uint32_t stack_of(const struct trace *trace, struct piece_of_time piece) {
+    const struct samples *samples = samples_of(trace, piece.track);
     size_t first = 0;
-    const size_t count = count_samples(samples, node_span(node), &first);
-    return count ? own_function_of(&trace->stacks, samples->items[first + count / 2].stack) : NULL;
+    const size_t count = count_samples(samples, piece.span, &first);
+    return count ? samples->items[first + count / 2].stack : NO_ID;
+}
+
+/* In no zone, its functions are weighed one by one later. */
+static double weigh_entry(const struct tallied_path *tally, const struct ledger_entry *entry) {
+    return !tally->stack_factors || !entry->ns || entry->zone == NO_ID
+               ? (double)entry->ns
+               : (double)entry->ns *
+                     weight_of(tally, stack_of(tally->run->trace, pieces_longest(&entry->pieces)));
 }
 
 /* The time goes to what the holder did meanwhile. */
@@ -172,16 +190,18 @@ static void add_held(struct tallied_path *tally, const struct node *node, struct
                                                 : TIE_WAITS_FOR;
     place.track = node->holder;
     place.event = NO_ID;
+    double whole = 0;
+    for (size_t i = 0; i < ledger.entries.count; i++) whole += weigh_entry(tally, &ledger.entries.items[i]);
     for (const struct ledger_entry *entry = ledger.entries.items; entry < ARRAY_END(ledger.entries);
          entry++) {
-        if (!entry->ns) continue;
+        if (!entry->ns || whole <= 0) continue;
         place.kind = entry->state == STATE_RUNNING ? PLACE_ZONE : PLACE_WAIT;
         place.state = entry->state;
         place.name = entry->call;
         place.zone = entry->zone;
         place.example = pieces_longest(&entry->pieces);
-        (place.kind == PLACE_ZONE ? add_running : add_place)(
-            tally, place, ns * ratio(entry->ns, span_length(node_span(node))));
+        (place.kind == PLACE_ZONE ? add_running : add_place)(tally, place,
+                                                             ns * weigh_entry(tally, entry) / whole);
     }
     ledger_free(&ledger);
 }
@@ -243,7 +263,9 @@ static void add_to_places(struct tallied_path *tally, const struct replay *repla
         .example = {node_is(node, NODE_ON_GPU) ? node_own_span(node) : node_span(node), node->track},
         .event = node->event};
     if (waiter && place.tie == TIE_ALONGSIDE && waiter->zone == NO_ID)
-        place.loop_function = function_of_node(graph->trace, waiter);
+        place.loop_function =
+            own_function_of(&graph->trace->stacks,
+                            stack_of(graph->trace, (struct piece_of_time){node_span(waiter), waiter->track}));
     if (waiter && place.kind == PLACE_ZONE && node->zone == NO_ID)
         place.example.span = recorded_part(replay, segment);
     if (segment->is_pause) {
@@ -299,7 +321,9 @@ static void share_out(struct tallied_path *tally) {
 /* A stretch lasts from the end of the work that was queued before it, so the path to that is taken off. */
 struct path path_of_replay(const struct run *run, const struct replay *replay, int64_t whole_ns) {
     const struct graph *graph = replay->graph;
-    struct tallied_path tally = {.run = run, .path = {.whole_ns = whole_ns, .is_by_step = graph->is_by_step}};
+    struct tallied_path tally = {.run = run,
+                                 .stack_factors = replay->stack_factors,
+                                 .path = {.whole_ns = whole_ns, .is_by_step = graph->is_by_step}};
     struct segments segments = {0};
     for (const struct stretch *stretch = graph->stretches.items; stretch < ARRAY_END(graph->stretches);
          stretch++) {

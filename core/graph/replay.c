@@ -94,8 +94,20 @@ struct replay replay_make(const struct graph *graph) {
     return replay;
 }
 
+static const double LARGEST_FACTOR = 1e12;
+
+static void scale_stacks(struct replay *replay, const struct change *change, double factor) {
+    const size_t count = replay->graph->trace->stacks.levels.count;
+    if (!replay->stack_factors) {
+        replay->stack_factors = memory_alloc(count, sizeof *replay->stack_factors);
+        for (size_t i = 0; i < count; i++) replay->stack_factors[i] = 1;
+    }
+    for (const uint32_t *stack = change->stacks.items; stack < ARRAY_END(change->stacks); stack++)
+        replay->stack_factors[*stack] = (float)MIN(replay->stack_factors[*stack] * factor, LARGEST_FACTOR);
+}
+
 void replay_apply(struct replay *replay, const struct change *change, double factor) {
-    static const double LARGEST_FACTOR = 1e12;
+    if (change->stacks.count) scale_stacks(replay, change, factor);
     if (factor < 1) replay->dropped |= change->dropped;
     for (const struct edit *edit = change->edits.items; edit < ARRAY_END(change->edits); edit++) {
         struct node_factors *factors = &replay->factors[edit->node];
@@ -138,5 +150,6 @@ int64_t replay_size_ns(const struct replay *replay, const struct change *change)
 
 void replay_free(struct replay *replay) {
     free(replay->factors);
+    free(replay->stack_factors);
     free(replay->timings);
 }

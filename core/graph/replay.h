@@ -13,7 +13,8 @@ struct edit {
 /* Zeroed: none. */
 struct change {
     ARRAY(struct edit) edits;
-    unsigned dropped; /* a bit for each kind of dependency that goes */
+    unsigned dropped;       /* a bit for each kind of dependency that goes */
+    ARRAY(uint32_t) stacks; /* those in the functions that it names */
 };
 
 /* Relative to the graph's stretches, as the recorded times are. */
@@ -30,6 +31,7 @@ struct node_factors {
 struct replay {
     const struct graph *graph;
     struct node_factors *factors; /* by node */
+    float *stack_factors; /* by stack: what is left of its samples' time; NULL while that is all of each */
     unsigned dropped;
     struct timing *timings; /* by node, as of the last replay_run() */
     double recorded_ns;     /* the weighted length of the stretches, unchanged */
@@ -41,7 +43,8 @@ struct replay replay_make(const struct graph *graph);
 void replay_apply(struct replay *replay, const struct change *change, double factor);
 /* What graph->whole_ns becomes. O(nodes + dependencies). */
 int64_t replay_run(struct replay *replay);
-/* The same with one more change, in full, which is then taken back. The timings are those with it. */
+/* The same with one more change that names no function, in full, which is then taken back. The timings are
+ * those with it. */
 int64_t replay_try(struct replay *replay, const struct change *change);
 void replay_free(struct replay *replay);
 
@@ -69,5 +72,6 @@ static inline double edit_size_ns(const struct graph *graph, const struct edit *
 
 static inline void change_free(struct change *change) {
     free(change->edits.items);
+    free(change->stacks.items);
     *change = (struct change){0};
 }

@@ -80,6 +80,7 @@ enum name_role {
     POLLING_CALLS,     /* OS calls that wait until a pipe or a socket is ready */
     CONDITION_CALLS,   /* OS calls that wait on a condition variable, as a wait for the GIL does */
     INPUT_CALLS,       /* OS calls in which a thread may wait for a step's input */
+    POOL_PLACES,       /* zones from Python samples that wait for an executor's workers */
     QUEUE_PLACES,      /* Python files and zones in which reading or polling is waiting on a queue */
     DELEGATING_PLACES, /* where a framework's own thread does the caller's work */
     FORK_SIGNS,        /* calls and zones that show that workers were forked */

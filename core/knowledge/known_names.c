@@ -181,6 +181,7 @@ const struct known_name KNOWN_NAMES[] = {
     {PYTHON_WAITS, "poll.poll|epoll.poll|socket.recv*", IO_OR_PIPE},
     {PYTHON_WAITS, "socket.send*|socket._accept|socket.connect|BufferedReader.read*|BufferedWriter.*|FileIO.*", IO},
     {PYTHON_WAITS, "TextIOWrapper.*|fsync", IO},
+    {POOL_PLACES, "concurrent.*()", EXACT},
     {QUEUE_PLACES, "*/multiprocessing/*|*/concurrent/futures/*|*/subprocess.py*", EXACT},
     {HOOKED_ZONES, "__main__.*|argparse.*|importlib.*|posixpath.*|threading.*|gettext.*|genericpath.*", EXACT},
     {SET_UP_RANGES, "*<module>*|*_find_and_load*|*Thread.start*|*Process.start*", EXACT},

@@ -243,10 +243,47 @@ TEST(a_stack_that_reaches_its_threads_start_is_not_called_broken) {
     program_end(program);
 }
 
+TEST(a_what_if_without_ranges_shrinks_only_the_function_that_it_names) {
+    struct export_file file = export_create(scratch_path("solver.sqlite"));
+    export_os_call(&file, "read", 0, MS / 10);
+    for (int64_t at_ms = 1; at_ms < 1000; at_ms++)
+        export_native_sample(&file, at_ms * MS, at_ms % 50 < 40 ? "__la_MOD_factor" : "source_", "/app/heat",
+                             "MAIN__");
+    export_os_call(&file, "write", 1000 * MS, 1000 * MS + MS / 10);
+    const char *path = export_finish(&file);
+    struct program *program = START("--what-if=factor=0.1", path);
+    assert_near(number_at(program, "what_if.after_ms"), 280, 10);
+    assert_text(program, "what_if.bound", "source_");
+    program_end(program);
+    program = START("--what-if=source=0", path);
+    assert_near(number_at(program, "what_if.after_ms"), 800, 10);
+    program_end(program);
+}
+
+TEST(a_worker_with_only_samples_and_states_is_on_the_timeline) {
+    struct export_file file = export_create(scratch_path("team.sqlite"));
+    export_os_call(&file, "read", 0, MS / 10);
+    for (int64_t at_ns = MS; at_ns < 400 * MS; at_ns += 20 * MS) {
+        export_on_thread(&file, 100, 100);
+        export_range(&file, "step", at_ns, at_ns + 19 * MS);
+        export_on_thread(&file, 100, 107);
+        export_native_sample(&file, at_ns + MS, "forces", "/app/md", "main");
+        export_off_cpu(&file, at_ns + 8 * MS, at_ns + 20 * MS);
+    }
+    struct program *program = START(export_finish(&file));
+    program_view(program, 100, 30);
+    assert_contains(program_press(program, "4"), "107");
+    for (uint64_t seed = 1, i = 0; i < 500; i++)
+        program_press_key(program, program_key_for((uint64_t)random_below(&seed, 100000)));
+    program_end(program);
+}
+
 RUN_TESTS(CASE(main_is_in_every_sample_of_a_dwarf_capture), CASE(whole_stacks_stand_for_their_own_thread),
           CASE(a_failure_to_unwind_stays_in_the_tree), CASE(a_capture_without_backtraces_keeps_its_samples),
           CASE(other_programs_are_left_out_and_children_are_not),
           CASE(all_count_in_a_process_tree_and_where_nothing_was_launched),
           CASE(trees_agree_with_rows_under_any_focus_and_folding),
           CASE(a_cancelled_view_shows_nothing_and_the_next_key_shows_it_whole),
-          CASE(a_stack_that_reaches_its_threads_start_is_not_called_broken))
+          CASE(a_stack_that_reaches_its_threads_start_is_not_called_broken),
+          CASE(a_what_if_without_ranges_shrinks_only_the_function_that_it_names),
+          CASE(a_worker_with_only_samples_and_states_is_on_the_timeline))

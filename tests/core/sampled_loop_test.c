@@ -369,6 +369,64 @@ TEST(a_worker_is_judged_while_it_exists_and_not_by_its_waits_for_the_sampler) {
     program_end(program);
 }
 
+#define JOB "threading.py/_bootstrap:9 concurrent/futures/thread.py/run:58 job:"
+
+/* In each step, each of two workers fetches for 30 ms and resizes for 10. With a lock it first waits for 60.
+ */
+static const char *write_pool(bool has_lock) {
+    struct sampled_program made = begin("pool.sqlite", 1);
+    const int64_t queue_ns = has_lock ? 60 * MS : 0, busy_ns = queue_ns + 40 * MS, step_ns = busy_ns + 4 * MS;
+    for (int thread = 100; thread < 103; thread++) {
+        export_on_thread(&made.file, 100, thread);
+        made.now_ns = made.next_sample_ns = MS;
+        for (int step = 0; step < 30; step++) {
+            const int64_t at_ns = made.now_ns;
+            if (thread == 100) {
+                export_os_call(&made.file, "sem_wait", at_ns, at_ns + busy_ns);
+                sampled_spend(&made, busy_ns, MAIN "11 concurrent/futures/_base.py/result:9");
+                sampled_spend(&made, step_ns - busy_ns, MAIN "12 save:40");
+                continue;
+            }
+            if (has_lock) export_os_call(&made.file, "sem_wait", at_ns, at_ns + queue_ns);
+            sampled_spend(&made, queue_ns, JOB "25 get:18");
+            export_os_call(&made.file, "recv", made.now_ns, made.now_ns + 30 * MS);
+            sampled_spend(&made, 30 * MS, JOB "25 get:20 fetch:11");
+            sampled_spend(&made, 10 * MS, JOB "26 resize:31");
+            export_os_call(&made.file, "sem_wait", made.now_ns, at_ns + step_ns);
+            sampled_spend(&made, step_ns - busy_ns,
+                          "threading.py/_bootstrap:9 concurrent/futures/thread.py/run:50");
+        }
+    }
+    return finish(&made);
+}
+
+static double saving_of(const char *path, const char *what_if) {
+    struct program *program = START("--what-if", what_if, path);
+    const double saving_ms = number_at(program, "what_if.saving_ms");
+    program_end(program);
+    return saving_ms;
+}
+
+TEST(a_wait_for_an_executor_is_for_what_its_threads_do) {
+    const char *path = write_pool(false);
+    struct program *program = START(path);
+    assert_text(program, "findings.0.function", "fetch");
+    program_end(program);
+    assert_near(saving_of(path, "fetch=0.5"), 15, 1.5);
+    assert_near(saving_of(path, "resize=0"), 10, 1.5);
+}
+
+TEST(an_executor_that_queues_at_a_lock_gains_only_under_that_lock) {
+    const char *path = write_pool(true);
+    struct program *program = START(path);
+    assert_contains(text_at(program, "findings.0.text"), "wait for a lock (app.py:18)");
+    assert_contains(text_at(program, "findings.0.advice"), "outside the lock");
+    program_end(program);
+    assert_near(saving_of(path, "resize=0"), 0, 1);
+    assert_near(saving_of(path, "fetch=0.5"), 50, 3);
+    assert_near(saving_of(path, "app.py:18=0"), 60, 3);
+}
+
 RUN_TESTS(CASE(a_loop_is_found_among_start_up_and_evaluation), CASE(lines_in_no_order_are_no_loop),
           CASE(imports_are_start_up_by_module_and_no_loop), CASE(starting_four_threads_is_no_loop),
           CASE(steps_quicker_than_the_samples_are_said_to_be),
@@ -385,4 +443,6 @@ RUN_TESTS(CASE(a_loop_is_found_among_start_up_and_evaluation), CASE(lines_in_no_
           CASE(a_line_deep_in_a_library_that_misses_many_turns_does_not_merge_them),
           CASE(a_librarys_call_is_named_once_and_as_the_user_would),
           CASE(lines_with_a_few_samples_are_not_called_renamed),
-          CASE(a_worker_is_judged_while_it_exists_and_not_by_its_waits_for_the_sampler))
+          CASE(a_worker_is_judged_while_it_exists_and_not_by_its_waits_for_the_sampler),
+          CASE(a_wait_for_an_executor_is_for_what_its_threads_do),
+          CASE(an_executor_that_queues_at_a_lock_gains_only_under_that_lock))

@@ -2,6 +2,7 @@
 
 #include "core/analysis/run.h"
 #include "core/analysis/stats.h"
+#include "core/model/python_code.h"
 
 enum { WAITS_FOLLOWED = 64, NEIGHBOURS_EXAMINED = 400, MOST_WORKERS = 64 };
 /* A thread is followed on into its own wait if that took this share of the time for which it was waited for.
@@ -240,6 +241,42 @@ static bool find_workers(const struct run *run, const struct pieces *waits, stru
     return found;
 }
 
+bool waits_for_pool(const struct run *run, uint32_t zone) {
+    return zone != NO_ID && known_name_find(POOL_PLACES, run_zone_name(run, zone));
+}
+
+static bool runs_own_code(const struct samples *samples, const uint8_t *activities,
+                          const struct pieces *waits) {
+    size_t all = 0, own = 0;
+    for (const struct piece_of_time *wait = waits->items; wait < ARRAY_END(*waits); wait++)
+        for (size_t i = search_at_least(samples->time_ns, 0, samples->count, wait->span.start_ns);
+             i < samples->count && samples->time_ns[i] < wait->span.end_ns; i++, all++)
+            own += samples->items[i].stack != NO_ID && activities[samples->items[i].stack] == ACTIVITY_OWN;
+    return 2 * own > all;
+}
+
+/* An executor's jobs end in any order, and samples are too coarse to tell which ended a wait. The wait is for
+ * all the threads that run the program's code meanwhile. */
+static bool find_pool(const struct run *run, const struct pieces *waits, struct chain_guide guide,
+                      struct hop *hop) {
+    const struct track *tracks = run->trace->tracks.items;
+    const uint32_t waiter = waits->items[0].track;
+    uint8_t *activities = python_activities(&run->trace->stacks);
+    struct ledger ledger = run_ledger(run, false);
+    for (uint32_t id = 0, taken = 0; id < run->trace->tracks.count && taken < MOST_WORKERS; id++) {
+        if (id == waiter || tracks[id].process != tracks[waiter].process ||
+            !runs_own_code(&tracks[id].samples[STACKS_PYTHON], activities, waits))
+            continue;
+        for (size_t i = 0; i < waits->count; i++) ledger_add(&ledger, id, waits->items[i].span);
+        taken++;
+    }
+    const bool found = ledger.entries.count > 0;
+    if (found) take_largest(run, &ledger, guide, hop);
+    ledger_free(&ledger);
+    free(activities);
+    return found;
+}
+
 static bool is_on_queue(const struct run *run, const struct ledger_entry *wait,
                         const struct known_name *meaning) {
     return wait->state == STATE_THREAD_WAIT &&
@@ -263,6 +300,12 @@ struct chain chain_follow(const struct run *run, const struct ledger_entry *entr
         const bool is_lock = wait.state == STATE_THREAD_WAIT && meaning && meaning->is_lock;
         struct pieces sample = pieces_sample(&wait.pieces, WAITS_FOLLOWED);
         struct hop *hop = &chain.hops[chain.count];
+        if (wait.state == STATE_THREAD_WAIT && waits_for_pool(run, wait.zone) &&
+            find_pool(run, &sample, guide, hop)) {
+            free(sample.items);
+            chain.count++;
+            break;
+        }
         const bool overlaps = wait.state == STATE_GPU_WAIT || wait.state == STATE_GIL_WAIT;
         struct waker waker = !overlaps && may_be_wait(run, &wait, meaning)
                                  ? waker_find(run->trace, run_states(run), &wait.pieces)

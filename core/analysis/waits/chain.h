@@ -38,6 +38,8 @@ struct chain_guide {
  * and another thread's work begins and ends with it. */
 struct chain chain_follow(const struct run *run, const struct ledger_entry *entry, struct chain_guide guide,
                           size_t most_hops);
+/* Whether a thread that waits in this zone, which may be NO_ID, waits for an executor's workers. */
+bool waits_for_pool(const struct run *run, uint32_t zone);
 void chain_free(struct chain *chain);
 
 static inline const struct hop *chain_end(const struct chain *chain) {

@@ -238,7 +238,9 @@ struct hot_function hot_function_at_work(const struct span_set *these, const str
 }
 
 struct hot_function hot_function_of_waits(const struct span_set *these, uint32_t zone) {
-    const struct hot_function python = choose_by_samples(these, &(struct span_set){0}, zone, STACKS_PYTHON);
+    struct hot_function python = choose_by_samples(these, &(struct span_set){0}, zone, STACKS_PYTHON);
+    python.is_zone = zone != NO_ID && python.count && !python.call.function && !python.is_callers_place &&
+                     is_named_for(run_zone_name(these->run, zone), python.functions[python.count - 1]);
     if (python.count || !pieces_length_ns(&these->pieces)) return python;
     struct hot_function native =
         choose_hot_function((struct sample_contrast){.these = tally_chains(these),

@@ -26,7 +26,7 @@ struct hot_function {
     bool is_callers_place;         /* they are instead of the line that called it, a library function */
     const char *library;           /* the time goes to this one, which has no symbols */
     bool is_own;                   /* the functions are the program's, and special to the place */
-    bool is_zone;                  /* there is only one, and the zone has its name */
+    bool is_zone;                  /* the zone has the last one's name, and the others add little */
     bool is_scan;                  /* the time goes to Python's `in` on a list or the like */
     bool is_collector;             /* it goes to Python's garbage collector */
     struct library_call call;      /* if those lines of the program's own function spend their time in one */

@@ -73,8 +73,9 @@ void hot_function_add_words(struct buffer *text, const struct hot_function *hot_
         return;
     }
     int cells = 0;
-    const bool is_said = hot_function->is_zone && !strcmp(lead_in, ", in ");
-    for (size_t i = is_said; i < hot_function->count; i++) {
+    /* After a comma they follow the zone's name, which says as much. */
+    const bool is_said = hot_function->is_zone && *lead_in == ',';
+    for (size_t i = 0; !is_said && i < hot_function->count; i++) {
         const struct short_name name = function_name(hot_function->functions[i]);
         cells += text_cells(name.text);
         if (i && i + 1 < hot_function->count &&
@@ -133,11 +134,26 @@ struct short_name cause_other_side(const struct run *run, const struct cause *ca
     return name;
 }
 
+/* Python's queues, events and conditions wait in library code. Only its plain lock waits on a line of the
+ * program. */
+static bool ends_at_python_lock(const struct cause *cause) {
+    const struct hop *end = chain_end(&cause->chain);
+    const struct hot_function *hot = &cause->far_hot_function;
+    return end && end->state == STATE_THREAD_WAIT && end->call && text_starts_with(end->call, "sem_") &&
+           hot->file && !file_is_library(hot->file) && !hot->is_callers_place && !hot->call.function;
+}
+
 /* What the thread at the chain's end is doing, after its name and zone. */
 static void add_far_end(struct buffer *text, const struct cause *cause) {
     const struct hop *end = chain_end(&cause->chain);
+    const char *ending = end->thread_count > 1 ? "" : "s";
+    if (ends_at_python_lock(cause)) {
+        buffer_printf(text, ", which wait%s for a lock", ending);
+        hot_function_add_words(text, &cause->far_hot_function, ", in ");
+        return;
+    }
     if (end->call && end->state != STATE_RUNNING)
-        buffer_printf(text, ", which %s in %s", end->state == STATE_SLEEP ? "sleeps" : "blocks",
+        buffer_printf(text, ", which %s%s in %s", end->state == STATE_SLEEP ? "sleep" : "block", ending,
                       brief(end->call).text);
     hot_function_add_words(text, &cause->far_hot_function,
                            end->state == STATE_RUNNING ? ", in " : ", called by ");
@@ -153,7 +169,7 @@ void cause_add_chain(struct buffer *text, const struct run *run, const struct ca
         buffer_add(text, who.text);
     if (cause->chain.is_lock && first->zone != NO_ID)
         buffer_printf(text, " in %s", brief(run_zone_name(run, first->zone)).text);
-    if (first != end) buffer_add(text, ", which waits for ");
+    if (first != end) buffer_printf(text, ", which wait%s for ", first->thread_count > 1 ? "" : "s");
     if (on_gpu) {
         buffer_printf(text, "the GPU, most of all for %s", brief(end->call).text);
         return;
@@ -261,7 +277,7 @@ static const char *advice_for(const struct run *run, const struct cause *cause) 
     if (cause->hot_function.is_collector) return COLLECTOR_ADVICE;
     if (cause->hot_function.is_scan || cause->far_hot_function.is_scan) return SCAN_ADVICE;
     if (cause->place.state == STATE_GIL_WAIT) return GIL_ADVICE;
-    if (cause->chain.is_lock)
+    if (cause->chain.is_lock || ends_at_python_lock(cause))
         return "Do the slow work outside the lock, and hold it only to hand the result over.";
     if (end && run->trace->tracks.items[end->track].is_stream) return NULL;
     if (end && run->trace->tracks.items[end->track].process !=
@@ -273,6 +289,8 @@ static const char *advice_for(const struct run *run, const struct cause *cause) 
         return trace_can_record(run->trace, RECORD_FORKS)
                    ? "Add workers, or make their work cheaper. To see it, record with " NSYS_FORKS "."
                    : "Add workers, or make their work cheaper.";
+    if (end && end->thread_count > 1 && end->state != STATE_RUNNING)
+        return "Add workers, or make their work cheaper.";
     if (end) return "Start that work earlier, share it out, or make it cheaper.";
     if (cause->place.state == STATE_IO) return "Move the file or network work to another thread.";
     if (cause->crowd)

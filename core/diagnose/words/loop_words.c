@@ -201,7 +201,10 @@ void tell_frame_gaps(struct buffer *text, const struct inquiry *inquiry, struct 
         buffer_printf(text, in_words(run, "%s a frame, %s of the loop, is outside %s"),
                       units_time(gap_ns).text, units_share(ratio(gap_ns, stats->period_ns)).text,
                       short_name(run->marker.name).text);
-    add_cause(text, run, finding, "A gap", NULL);
+    /* The cause is of the usual gap, and a few long ones can make the mean. */
+    const struct cause *cause = finding->grounds->cause;
+    if (cause && ratio(cause->place.ns, gap_ns) >= LEADING_SHARE)
+        add_cause(text, run, finding, "A gap", NULL);
 }
 
 void tell_startup(struct buffer *text, const struct inquiry *inquiry, struct finding *finding) {
