@@ -113,7 +113,7 @@ bool child_run(const char *const arguments[], const char *folder, struct task *t
 }
 
 pid_t child_fork_detached(void) {
-    enum { LOWER_PRIORITY = 10 };
+    enum { LOWEST_PRIORITY = 19 };
     sigset_t all, before;
     sigfillset(&all);
     sigprocmask(SIG_BLOCK, &all, &before);
@@ -122,8 +122,9 @@ pid_t child_fork_detached(void) {
         sigprocmask(SIG_SETMASK, &before, NULL);
         return child;
     }
-    setsid();
-    setpriority(PRIO_PROCESS, 0, getpriority(PRIO_PROCESS, 0) + LOWER_PRIORITY);
+    /* Not setsid(): Linux shares the CPU evenly between sessions, whatever their priority. */
+    setpgid(0, 0);
+    setpriority(PRIO_PROCESS, 0, LOWEST_PRIORITY);
     const int nothing = open("/dev/null", O_RDWR);
     for (int stream = STDIN_FILENO; stream <= STDERR_FILENO; stream++) dup2(nothing, stream);
     return 0;
