@@ -164,10 +164,15 @@ static float share_of_span(const struct named *named, struct presence *presences
     return MAX(share, loop_share);
 }
 
+static bool is_for_sampled_pool(const struct named *named, const struct node *node) {
+    return named->stacks && waits_for_pool(named->run, node->zone) &&
+           named->run->trace->tracks.items[node->holder].samples[STACKS_PYTHON].count;
+}
+
 static float share_of_pool(const struct named *named, struct presence *presences,
                            const struct stretch *stretch, uint32_t worker) {
     struct presence *presence = &presences[worker];
-    if (!presence->knows_pool && named->stacks)
+    if (!presence->knows_pool)
         presence->pool_share = pool_share_in(named->run, worker, named->stacks, stretch->span);
     presence->knows_pool = true;
     return presence->pool_share;
@@ -181,7 +186,7 @@ static float share_of_node(struct named *named, struct presence *presences, cons
                               ? blocked
                               : share_of_span(named, presences, stretch, node->track, node_span(node)),
                     held = node->holder == NO_ID ? 0
-                           : waits_for_pool(named->run, node->zone)
+                           : is_for_sampled_pool(named, node)
                                ? share_of_pool(named, presences, stretch, node->holder)
                                : share_in(named, presences, stretch, node->holder, node_span(node));
         named->runs_on_helpers |= own > 0 && node->state == STATE_RUNNING && !node_is(node, NODE_ON_LOOP);

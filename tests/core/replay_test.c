@@ -337,6 +337,19 @@ TEST(a_wait_for_many_calls_leads_to_them_all) {
     program_end(program);
 }
 
+TEST(a_what_if_on_requests_gives_no_rate) {
+    struct export_file file = export_create(scratch_path("requests.sqlite"));
+    for (int64_t i = 0; i < 90; i++) {
+        export_on_thread(&file, 100, 101 + i % 3);
+        export_range(&file, "request", i * 10 * MS, i * 10 * MS + 25 * MS);
+        export_range(&file, "infer", i * 10 * MS + MS, i * 10 * MS + 21 * MS);
+    }
+    struct program *program = START("--marker=request", "--what-if=infer=0.5", export_finish(&file));
+    assert_contains(program_report(program, REPORT_TEXT), "in place of");
+    assert_lacks(program->text, "requests/s, from");
+    program_end(program);
+}
+
 RUN_TESTS(CASE(an_unchanged_replay_gives_the_recorded_times_and_savings_add_up),
           CASE(the_host_and_two_streams_take_over_from_each_other),
           CASE(a_host_that_runs_ahead_gains_only_with_the_gpu),
@@ -351,4 +364,4 @@ RUN_TESTS(CASE(an_unchanged_replay_gives_the_recorded_times_and_savings_add_up),
           CASE(a_summary_keeps_the_path_and_needs_its_capture_for_a_what_if),
           CASE(a_long_run_without_steps_keeps_a_sync_with_its_kernel),
           CASE(a_workers_time_lies_under_what_the_loop_did_meanwhile),
-          CASE(a_wait_for_many_calls_leads_to_them_all))
+          CASE(a_wait_for_many_calls_leads_to_them_all), CASE(a_what_if_on_requests_gives_no_rate))

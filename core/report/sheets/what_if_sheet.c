@@ -46,7 +46,8 @@ static void add_answer(struct sheet *sheet, const struct run *run, const struct 
     } else {
         buffer_printf(&text, ", %s would take %s in place of %s, %s %s", subject, units_time(after_ns).text,
                       units_time(before_ns).text, units_share(fabs(share)).text, share > 0 ? "less" : "more");
-        if (prediction->after.is_by_step && after_ns)
+        /* The rate of requests that overlap does not follow from their latency. */
+        if (prediction->after.is_by_step && after_ns && !run->has_requests)
             buffer_printf(&text, in_words(run, ": %s fps, from %s"),
                           units_rate(ratio(NS_PER_S, after_ns)).text,
                           units_rate(ratio(NS_PER_S, before_ns)).text);
