@@ -87,8 +87,8 @@ void findings_inquire(const struct inquiry *inquiry, enum rule_subject subject) 
     const size_t ranked = findings->count;
     check_rules(*inquiry, subject, true);
     weigh_from(findings, ranked, basis_ns);
-    for (struct finding *finding = findings->items + first;
-         first < findings->count && finding < ARRAY_END(*findings); finding++) {
+    for (size_t i = first; i < findings->count; i++) {
+        struct finding *finding = &findings->items[i];
         const struct rule *rule = rule_of(finding->code);
         struct buffer text = {0};
         rule->tell(&text, inquiry, finding);

@@ -166,7 +166,7 @@ static size_t pack_block(void *compressor, bool is_zstd, ZSTD_inBuffer in, ZSTD_
 const char *tracy_pack(const char *path, const void *contents, size_t length, struct tracy_packing packing) {
     FILE *file = fopen(path, "wb");
     REQUIRE(file && packing.streams);
-    fprintf(file, "tr\xfdP%c%c", packing.is_zstd, packing.streams);
+    fprintf(file, "tr\xfdP%c%c", (int)packing.is_zstd, packing.streams);
     void *compressors[UINT8_MAX] = {0};
     const ZSTD_outBuffer out = {memory_alloc(2, BLOCK_BYTES), (size_t)2 * BLOCK_BYTES, 0};
     for (size_t at = 0; at < length; at += BLOCK_BYTES) {

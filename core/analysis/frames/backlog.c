@@ -46,7 +46,7 @@ void backlog_find(struct frames *frames, const struct trace *trace) {
             *queued_ns = memory_alloc(frames->count, sizeof *queued_ns);
     int64_t lag_ns = find_work_ends(frames, trace, ends_ns);
     const int64_t first_done_ns = drop_background_work(frames, ends_ns, queued_ns);
-    lag_ns = MIN(lag_ns, first_done_ns - frames->start_ns[0]);
+    if (first_done_ns != INT64_MAX) lag_ns = MIN(lag_ns, first_done_ns - frames->start_ns[0]);
     int64_t total_ns = 0, net_ns = 0, moved_ns = 0;
     for (size_t i = 0; i < frames->count; i++) {
         const int64_t end_ns = frames_turn_end_ns(frames, i), length_ns = end_ns - frames->start_ns[i];
