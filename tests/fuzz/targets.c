@@ -136,7 +136,7 @@ static void fuzz_options(const uint8_t *bytes, size_t length) {
     struct error error = {0};
     if (options_parse(&options, argc, argv, &error)) {
         const struct limit last = query_limit(&options.query, 1), *limit = &last;
-        REQUIRE(options.action != RUN_PROGRAM || options.file_count >= 1);
+        REQUIRE(options.action != RUN_PROGRAM || options.file_count >= 1 || options.record.command.count);
         REQUIRE(options.query.spike_factor >= 1 && limit->first_frame <= limit->last_frame &&
                 span_length(limit->span) >= 0);
     } else {
