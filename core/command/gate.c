@@ -58,11 +58,11 @@ static char *judge_pair(const struct collection *collection, enum verdict *verdi
         return string_printf("--fail-above has no verdict to go by. %s Record the same work in both, or name "
                              "the frames with --marker.",
                              comparison->sentence);
-    if (comparison->is_of_other_load && !doubt_overrules(&doubt, *verdict))
-        return string_printf("%s Record it again on a quiet machine.", comparison->sentence);
-    return doubt_overrules(&doubt, *verdict)
-               ? doubt_text(&comparison->runs[1], &doubt, collection->arguments[0], collection->arguments[1],
-                            comparison->threshold_percent)
+    if (doubt_overrules(&doubt, *verdict))
+        return doubt_text(&comparison->runs[1], &doubt, collection->arguments[0], collection->arguments[1],
+                          comparison->threshold_percent);
+    return comparison->is_of_other_load
+               ? string_printf("%s Record it again on a quiet machine.", comparison->sentence)
                : NULL;
 }
 

@@ -31,7 +31,7 @@ struct finding *inquiry_find(const struct inquiry *inquiry, struct finding findi
     if (cause && cause->is_found) {
         const struct run *run = grounds.kept_run ? grounds.kept_run : inquiry->run;
         const struct hop *end = chain_end(&cause->chain);
-        const struct hot_function *function = end ? &cause->far_hot_function : &cause->hot_function;
+        const struct hot_function *function = cause_last_function(cause);
         const uint32_t zone = end ? end->zone : function->is_collector ? NO_ID : cause->place.zone;
         finding.zone = zone == NO_ID ? NULL : run_zone_name(run, zone);
         finding.thread = run->trace->tracks.items[end ? end->track : cause->place.example.track].name;

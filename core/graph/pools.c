@@ -31,9 +31,9 @@ static uint32_t find_contended(const struct worker *worker, const bool *chosen) 
     uint32_t most = NO_ID;
     for (size_t i = worker->first; i < worker->end; i++) {
         const uint32_t stack = worker->samples->items[i].stack;
-        working += !is_waiting(worker, i);
-        if (stack == NO_ID || chosen[stack] || !is_waiting(worker, i) ||
-            level_traits(worker->stacks, stack) & CODE_LIBRARY)
+        const bool waits = is_waiting(worker, i);
+        working += !waits;
+        if (stack == NO_ID || chosen[stack] || !waits || level_traits(worker->stacks, stack) & CODE_LIBRARY)
             continue;
         const uint32_t function = stacks_site_of(worker->stacks, stack)->function;
         waiting[function]++;

@@ -26,6 +26,11 @@ struct cause {
 
 /* `usual` may be zeroed. */
 struct cause cause_find(const struct span_set *these, const struct span_set *usual, struct subject subject);
+/* What the last thread of its chain does; without a chain, its own thread. */
+static inline const struct hot_function *cause_last_function(const struct cause *cause) {
+    return cause->chain.count ? &cause->far_hot_function : &cause->hot_function;
+}
+
 void cause_free(struct cause *cause);
 
 /* Whether it lies in an evaluation that the samples show between a few of the steps, and so is meant. */

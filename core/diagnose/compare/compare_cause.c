@@ -120,7 +120,7 @@ static const struct change_row *row_of_zone(const struct comparison *comparison,
 static void deepen(struct comparison *comparison, const struct cause *cause) {
     const struct run *run = &comparison->runs[comparison->verdict == VERDICT_SLOWER];
     const struct hop *end = chain_end(&cause->chain);
-    const struct hot_function *hot_function = end ? &cause->far_hot_function : &cause->hot_function;
+    const struct hot_function *hot_function = cause_last_function(cause);
     const bool is_told = comparison->cause_zone && !comparison->cause_is_minor;
     if (!cause->is_found ||
         (double)place_extra_ns(&cause->place) < TELLING_SHARE * fabs(comparison_shared_change_ns(comparison)))

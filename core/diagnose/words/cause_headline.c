@@ -62,8 +62,7 @@ static void headline_add_chain(struct finding *finding, const struct run *run, c
     else if (run->trace->tracks.items[end->track].is_stream)
         headline_add(finding, "the GPU");
     else if (end->zone == NO_ID && end->state == STATE_RUNNING && cause->far_hot_function.is_own &&
-             run->trace->tracks.items[end->track].process ==
-                 run->trace->tracks.items[cause->place.example.track].process)
+             !hop_is_abroad(run, cause, end))
         headline_add_function(finding, &cause->far_hot_function);
     else
         headline_add(finding, "%s",

@@ -12,6 +12,7 @@ enum { NAME_CELLS = 44, FUNCTION_CELLS = 32, PLACES_LISTED = 6, FEW_CALLS = 3 };
 /* Functions are named from the outside in only while they fit in so many cells. */
 enum { FUNCTIONS_CELLS = 64 };
 
+#define WORKERS_ADVICE "Add workers, or make their work cheaper."
 #define SCAN_ADVICE "`in` searches a list item by item. Make it a set or a dict."
 
 static struct short_name brief(const char *name) {
@@ -121,9 +122,13 @@ static void add_work(struct buffer *text, const struct run *run, const struct ca
     }
 }
 
-struct short_name cause_other_side(const struct run *run, const struct cause *cause, const struct hop *hop) {
+bool hop_is_abroad(const struct run *run, const struct cause *cause, const struct hop *hop) {
     const struct track *tracks = run->trace->tracks.items;
-    const bool abroad = tracks[hop->track].process != tracks[cause->place.example.track].process;
+    return tracks[hop->track].process != tracks[cause->place.example.track].process;
+}
+
+struct short_name cause_other_side(const struct run *run, const struct cause *cause, const struct hop *hop) {
+    const bool abroad = hop_is_abroad(run, cause, hop);
     struct short_name name = brief(abroad ? "a worker process" : thread_name(run, hop->track));
     if (!abroad && !strcmp(thread_name(run, hop->track), thread_name(run, cause->place.example.track)))
         snprintf(name.text, sizeof name.text, "another %.300s thread",
@@ -280,17 +285,15 @@ static const char *advice_for(const struct run *run, const struct cause *cause) 
     if (cause->chain.is_lock || ends_at_python_lock(cause))
         return "Do the slow work outside the lock, and hold it only to hand the result over.";
     if (end && run->trace->tracks.items[end->track].is_stream) return NULL;
-    if (end && run->trace->tracks.items[end->track].process !=
-                   run->trace->tracks.items[cause->place.example.track].process)
+    if (end && hop_is_abroad(run, cause, end))
         return is_for_new_worker(run, cause) ? "It waits for a new worker to start. Keep workers alive, as "
                                                "with persistent_workers=True."
-                                             : "Add workers, or make their work cheaper.";
+                                             : WORKERS_ADVICE;
     if (!end && (waits_for_loader(run, cause) || reads_from_workers(cause)))
-        return trace_can_record(run->trace, RECORD_FORKS)
-                   ? "Add workers, or make their work cheaper. To see it, record with " NSYS_FORKS "."
-                   : "Add workers, or make their work cheaper.";
-    if (end && end->thread_count > 1 && end->state != STATE_RUNNING)
-        return "Add workers, or make their work cheaper.";
+        return trace_can_record(run->trace, RECORD_FORKS) ? WORKERS_ADVICE
+                   " To see it, record with " NSYS_FORKS "."
+                                                          : WORKERS_ADVICE;
+    if (end && end->thread_count > 1 && end->state != STATE_RUNNING) return WORKERS_ADVICE;
     if (end) return "Start that work earlier, share it out, or make it cheaper.";
     if (cause->place.state == STATE_IO) return "Move the file or network work to another thread.";
     if (cause->crowd)

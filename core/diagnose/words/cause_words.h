@@ -19,6 +19,8 @@ void cause_add_clause(struct buffer *text, const struct run *run, const struct c
 void cause_add_chain(struct buffer *text, const struct run *run, const struct cause *cause);
 /* "streamer", "4 worker threads" or "a worker process". */
 struct short_name cause_other_side(const struct run *run, const struct cause *cause, const struct hop *hop);
+/* Whether the hop is in another process than the one that waits. */
+bool hop_is_abroad(const struct run *run, const struct cause *cause, const struct hop *hop);
 /* "sleeps", "waits for a lock". */
 const char *cause_verb(const struct run *run, const struct cause *cause);
 

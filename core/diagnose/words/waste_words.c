@@ -83,8 +83,7 @@ static void add_depth(const struct telling *telling) {
         buffer_printf(telling->text, " (%s)", short_name(cost->calls.name).text);
     if (end && end->zone != NO_ID)
         buffer_printf(telling->text, ", for %s", short_name(run_zone_name(telling->run, end->zone)).text);
-    if (cause)
-        hot_function_add_words(telling->text, end ? &cause->far_hot_function : &cause->hot_function, ", in ");
+    if (cause) hot_function_add_words(telling->text, cause_last_function(cause), ", in ");
     cause_explain(telling->finding, telling->run, cause);
 }
 

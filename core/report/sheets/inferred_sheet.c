@@ -34,7 +34,7 @@ void sheet_add_inferred_zone(struct sheet *sheet, const struct run *run, uint32_
 void sheet_add_blamed_line(struct sheet *sheet, const struct run *run, const struct finding *finding) {
     const struct cause *cause = finding->grounds ? finding->grounds->cause : NULL;
     if (!cause || !cause->is_found) return;
-    const struct hot_function *hot = cause->chain.count ? &cause->far_hot_function : &cause->hot_function;
+    const struct hot_function *hot = cause_last_function(cause);
     char *source = hot->file && hot->last_line <= hot->line ? source_of(run, hot->file, hot->line) : NULL;
     if (source) sheet_code(sheet, source);
     free(source);
